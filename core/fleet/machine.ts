@@ -1,0 +1,97 @@
+import { Annotation, keyOf } from '../resources/names.js';
+import type { Phase } from '../resources/phases.js';
+import type { Grant, Retirement, VpsieNode, VpsieNodeStatus } from '../resources/vpsie-node.js';
+import { fromTimestamp } from '../time.js';
+
+/**
+ * What a machine means to a plan.
+ *
+ * | State      | Room for pods | In the group's size | Against caps |
+ * | ---------- | ------------- | ------------------- | ------------ |
+ * | arriving   | yes           | yes                 | yes          |
+ * | serving    | yes           | yes                 | yes          |
+ * | unresolved | no            | no                  | yes          |
+ * | leaving    | no            | no                  | yes          |
+ * | gone       | no            | no                  | no           |
+ */
+export type MachineState = 'arriving' | 'serving' | 'unresolved' | 'leaving' | 'gone';
+
+/** A VPSieNode, as the planners see it. Times are epoch milliseconds. */
+export interface Machine {
+  /** `namespace/name` of the VPSieNode. */
+  key: string;
+  /** `namespace/name` of its NodeGroup. */
+  group: string;
+  state: MachineState;
+  offering: string;
+  zone?: string;
+  monthlyPrice: number;
+  cpu: number;
+  memoryMB: number;
+  createdAt: number;
+  readyAt?: number;
+  nodeName?: string;
+  nodeUid?: string;
+  grant?: Grant;
+  /** It may be someone else's, so it is never removed. */
+  unproven?: boolean;
+  failure?: { code: string; at: number };
+  verdict?: VpsieNodeStatus['verdict'];
+  retirement?: Retirement;
+  drainFailedAt?: number;
+}
+
+export function toMachine(record: VpsieNode): Machine {
+  const { metadata, spec, status = {} } = record;
+  return {
+    key: keyOf(metadata),
+    group: groupKeyOf(record),
+    state: stateOf(record),
+    offering: spec.instanceType,
+    zone: spec.grant?.zone,
+    monthlyPrice: spec.grant?.monthlyPrice ?? 0,
+    cpu: spec.grant?.cpu ?? status.resources?.cpu ?? 0,
+    memoryMB: spec.grant?.memoryMB ?? status.resources?.memoryMB ?? 0,
+    createdAt: Date.parse(status.createdAt ?? metadata.creationTimestamp),
+    readyAt: fromTimestamp(status.readyAt),
+    nodeName: status.nodeName,
+    nodeUid: status.nodeUID,
+    grant: spec.grant,
+    unproven: isUnproven(record),
+    failure: status.failure && { code: status.failure.code, at: Date.parse(status.failure.at) },
+    verdict: status.verdict,
+    retirement: status.retirement,
+    drainFailedAt: fromTimestamp(status.drainFailedAt),
+  };
+}
+
+function stateOf(record: VpsieNode): MachineState {
+  const { metadata, status = {} } = record;
+  const phase = phaseOf(record);
+  if (status.deletedAt) return 'gone';
+  if (phase === 'Failed') return status.hostname ? 'leaving' : 'gone';
+  if (phase === 'Terminating' || phase === 'Deleting') return 'leaving';
+  if (metadata.deletionTimestamp || status.retirement) return 'leaving';
+  if (phase === 'Ready') return 'serving';
+  return status.request?.outcome === 'Unresolved' && !status.hostname ? 'unresolved' : 'arriving';
+}
+
+export function groupKeyOf({ metadata, spec }: VpsieNode): string {
+  return keyOf({ namespace: metadata.namespace, name: spec.nodeGroupName });
+}
+
+export function phaseOf(record: VpsieNode): Phase {
+  return (record.status?.phase ?? 'Pending') as Phase;
+}
+
+export function isUnproven({ metadata, status }: VpsieNode): boolean {
+  return status?.unproven === true && metadata.annotations?.[Annotation.confirmed] !== 'true';
+}
+
+export function countsTowardSize({ state }: Machine): boolean {
+  return state === 'arriving' || state === 'serving';
+}
+
+export function countsAgainstCaps({ state }: Machine): boolean {
+  return state !== 'gone';
+}

@@ -1,0 +1,20 @@
+import { Label, nameFromKey } from '../resources/names.js';
+import type { NodeGroupSpec } from '../resources/node-group.js';
+import type { Offering } from './offering.js';
+
+/** The labels that we put on a node. Plans predict them and activities apply them, both from here. */
+export function groupLabels(
+  group: { key: string; spec: NodeGroupSpec },
+  offering: Pick<Offering, 'id' | 'zone'>,
+): Record<string, string> {
+  const { namespace, name } = nameFromKey(group.key);
+  return {
+    ...group.spec.labels,
+    [Label.managed]: 'true',
+    [Label.nodeGroup]: name,
+    [Label.nodeGroupNamespace]: namespace,
+    [Label.offering]: offering.id,
+    [Label.instanceType]: offering.id,
+    ...(offering.zone && { [Label.zone]: offering.zone }),
+  };
+}

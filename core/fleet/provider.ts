@@ -1,0 +1,46 @@
+import type { Offering } from './offering.js';
+
+export type ProviderErrorKind =
+  /** This offering is sold out; another may not be. */
+  | 'OutOfStock'
+  | 'OverQuota'
+  /** The provider said no, and would again: wrong credentials, an unknown cluster or size. */
+  | 'Refused'
+  /** A write may or may not have taken effect. It must not be repeated blindly. */
+  | 'Unclear'
+  /** Nothing happened, and the same call may work later. */
+  | 'Transient';
+
+/** Its message is fit for a condition: it names the cause and the fix, and holds no secret. */
+export class ProviderError extends Error {
+  override name = 'ProviderError';
+
+  constructor(
+    readonly kind: ProviderErrorKind,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Where a group's machines live, as recorded on each of its VPSieNodes. */
+export interface Site {
+  resourceIdentifier: string;
+  datacenterID?: string;
+}
+
+export interface Catalogue {
+  site: Site;
+  offerings: Offering[];
+  /** The version that new machines get, such as `v1.34.1`. */
+  kubernetesVersion?: string;
+}
+
+/** A machine that the provider is billing. */
+export interface ListedMachine {
+  hostname: string;
+  /** The key to delete it by. */
+  id?: string;
+  number?: number;
+  ipAddress?: string;
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import type { ResourceDefinition } from './definitions.js';
+
+/** The part of OpenAPI that a CRD may use. */
+export interface OpenApiSchema {
+  [keyword: string]: unknown;
+  type?: string;
+  description?: string;
+  enum?: unknown[];
+  required?: string[];
+  properties?: Record<string, OpenApiSchema>;
+  items?: OpenApiSchema;
+  additionalProperties?: OpenApiSchema | boolean;
+}
+
+export function toOpenApi(schema: z.ZodType): OpenApiSchema {
+  return z.toJSONSchema(schema, {
+    target: 'openapi-3.0',
+    io: 'input',
+    override: ({ jsonSchema }) => makeStructural(jsonSchema as OpenApiSchema),
+  }) as OpenApiSchema;
+}
+
+/** Kubernetes takes only "structural" schemas, which are narrower than what zod emits. */
+function makeStructural(schema: OpenApiSchema): void {
+  if (schema.properties) delete schema.additionalProperties;
+  delete schema.propertyNames;
+  if (schema.format === 'date-time') delete schema.pattern;
+  if (schema['x-kubernetes-int-or-string']) {
+    schema.anyOf = [{ type: 'integer' }, { type: 'string' }];
+    schema.maxLength = 32;
+  }
+  if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
+  if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
+}
+
+export function toCrd(definition: ResourceDefinition): object {
+  const { group, version, kind, plural, shortNames, scope, description, scale } = definition;
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope,
+      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          subresources: { status: {}, ...(scale && { scale }) },
+          additionalPrinterColumns: [
+            ...definition.columns,
+            { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+          ],
+          schema: {
+            openAPIV3Schema: {
+              type: 'object',
+              description,
+              required: ['spec'],
+              properties: {
+                apiVersion: { type: 'string' },
+                kind: { type: 'string' },
+                metadata: { type: 'object' },
+                spec: toOpenApi(definition.spec),
+                status: toOpenApi(definition.status),
+              },
+            },
+          },
+        },
+      ],
+    },
+  };
+}

@@ -1,0 +1,133 @@
+// Field types that several resources share. Each is checked twice from one definition: by zod
+// offline, and by the API server through the generated CRD.
+import { z } from 'zod';
+import { DURATION_PATTERN } from '../time.js';
+
+export interface Rule<T> {
+  /** The CEL expression for the API server. */
+  cel: string;
+  /** The same test for zod. */
+  holds: (value: T) => boolean;
+  message: string;
+  /** The child field to blame. */
+  field?: string;
+}
+
+export function withRules<S extends z.ZodType>(schema: S, ...rules: Rule<z.output<S>>[]): S {
+  const refined = rules.reduce(
+    (result, { holds, message, field }) =>
+      result.refine(holds, { message, path: field ? [field] : [] }),
+    schema,
+  );
+  return refined.meta({
+    ...schema.meta(),
+    'x-kubernetes-validations': rules.map(({ cel, message, field }) => ({
+      rule: cel,
+      message,
+      ...(field && { fieldPath: `.${field}` }),
+    })),
+  });
+}
+
+const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
+const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const LABEL_KEY = `^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${NAME}$`;
+const LABEL_VALUE = `^(${NAME})?$`;
+const RESERVED_KEY = '^(kubernetes|k8s)[.]io/';
+const QUANTITY = '^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$';
+const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
+
+const matches = (pattern: string, text: string): boolean => new RegExp(pattern).test(text);
+const intOrString = { 'x-kubernetes-int-or-string': true };
+
+export const count = z.int32().min(0);
+export const percentage = z.int32().min(0).max(100);
+export const timestamp = z.iso.datetime({ offset: true });
+export const duration = z
+  .string()
+  .max(32)
+  .regex(new RegExp(DURATION_PATTERN), 'must be a duration such as 90s, 10m or 1h30m');
+export const quantity = z
+  .union([z.number().min(0), z.string().regex(new RegExp(QUANTITY))], {
+    error: 'must be a quantity such as 500m, 2 or 4Gi',
+  })
+  .meta({ ...intOrString, pattern: QUANTITY });
+
+const COUNT_OR_PERCENT = '^([0-9]{1,6}|(100|[0-9]{1,2})%)$';
+export const countOrPercent = withRules(z.union([z.int32(), z.string()]).meta(intOrString), {
+  cel: `type(self) == int ? self >= 0 : self.matches('${COUNT_OR_PERCENT}')`,
+  holds: (value) => matches(COUNT_OR_PERCENT, String(value)),
+  message: 'must be a count such as 3, or a percentage from 0% to 100%',
+});
+
+export const kubernetesVersion = z
+  .string()
+  .regex(
+    /^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$/,
+    'must be a version such as v1.34.1',
+  );
+
+export const deletionPolicy = z.enum(['Delete', 'Retain']);
+
+export const nodeLabels = withRules(
+  z
+    .record(
+      z.string(),
+      z.string().max(63).regex(new RegExp(LABEL_VALUE), 'must be a valid label value'),
+    )
+    .meta({ maxProperties: 64 }),
+  {
+    cel: 'self.all(key, !format.qualifiedName().validate(key).hasValue())',
+    holds: (labels) => Object.keys(labels).every((key) => matches(LABEL_KEY, key)),
+    message: 'every key must be a valid label key, such as example.com/tier',
+  },
+  {
+    cel: "self.all(key, !key.startsWith('kubernetes.io/') && !key.startsWith('k8s.io/'))",
+    holds: (labels) => !Object.keys(labels).some((key) => matches(RESERVED_KEY, key)),
+    message: 'keys under kubernetes.io/ and k8s.io/ are reserved',
+  },
+);
+
+const taint = withRules(
+  z.strictObject({
+    key: z.string().max(317),
+    value: z.string().max(63).optional(),
+    effect: z.string().max(32).describe('NoSchedule, PreferNoSchedule or NoExecute.'),
+    timeAdded: timestamp.optional(),
+  }),
+  {
+    field: 'key',
+    cel: `self.key.matches('${LABEL_KEY}') && !self.key.matches('${RESERVED_KEY}')`,
+    holds: ({ key }) => matches(LABEL_KEY, key) && !matches(RESERVED_KEY, key),
+    message: 'a taint key must be a valid label key, outside kubernetes.io/ and k8s.io/',
+  },
+  {
+    field: 'value',
+    cel: `!has(self.value) || self.value.matches('${LABEL_VALUE}')`,
+    holds: ({ value }) => matches(LABEL_VALUE, value ?? ''),
+    message: 'a taint value must be a valid label value',
+  },
+  {
+    field: 'effect',
+    cel: `self.effect in ${JSON.stringify(TAINT_EFFECTS)}`,
+    holds: ({ effect }) => TAINT_EFFECTS.includes(effect),
+    message: 'a taint effect must be NoSchedule, PreferNoSchedule or NoExecute',
+  },
+);
+
+export const taints = withRules(z.array(taint).max(32), {
+  cel: 'self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))',
+  holds: (all) => new Set(all.map(({ key, effect }) => `${key}:${effect}`)).size === all.length,
+  message: 'two taints may not share a key and an effect',
+});
+
+export const conditions = z.array(
+  z.object({
+    type: z.string(),
+    status: z.string(),
+    reason: z.string().optional(),
+    message: z.string().optional(),
+    lastTransitionTime: timestamp.optional(),
+    lastUpdateTime: timestamp.optional(),
+  }),
+);

@@ -1,0 +1,64 @@
+// Every label, annotation, taint and finalizer that we read or write on our own behalf.
+
+export const API_GROUP = 'autoscaler.vpsie.com';
+export const API_VERSION = `${API_GROUP}/v1alpha1` as const;
+
+export const Label = {
+  managed: `${API_GROUP}/managed`,
+  nodeGroup: `${API_GROUP}/nodegroup`,
+  nodeGroupNamespace: `${API_GROUP}/nodegroup-namespace`,
+  vpsieNode: `${API_GROUP}/vpsienode`,
+  datacenter: `${API_GROUP}/datacenter`,
+  offering: `${API_GROUP}/offering`,
+  scaleDownDisabled: `${API_GROUP}/scale-down-disabled`,
+  instanceType: 'node.kubernetes.io/instance-type',
+  zone: 'topology.kubernetes.io/zone',
+  hostname: 'kubernetes.io/hostname',
+  excludeFromLoadBalancers: 'node.kubernetes.io/exclude-from-external-load-balancers',
+} as const;
+
+export const Annotation = {
+  /** On a VPSieNode: the purchase was sent and must not be repeated. */
+  creationRequested: `${API_GROUP}/creation-requested`,
+  /** On a VPSieNode: a person vouches that an unproven machine is ours to delete. */
+  confirmed: `${API_GROUP}/confirmed`,
+  /** On a Node: when its hold ends, whether or not the rest of its plan has arrived. */
+  holdUntil: `${API_GROUP}/hold-until`,
+  /** On a Node: the labels and taints that came from its group, so that they can be taken off. */
+  applied: `${API_GROUP}/applied`,
+  /** On a Node: its VPSieNode was deleted and the machine kept. */
+  retained: `${API_GROUP}/retained`,
+  protected: `${API_GROUP}/protected`,
+  scaleDown: `${API_GROUP}/scale-down`,
+  scaleDownAllowedHours: `${API_GROUP}/scale-down-allowed-hours`,
+  creationReason: `${API_GROUP}/creation-reason`,
+  drainStartTime: `${API_GROUP}/drain-start-time`,
+  drainStatus: `${API_GROUP}/drain-status`,
+} as const;
+
+export const TaintKey = {
+  /** Keeps a plan's nodes closed until they can be opened together. */
+  hold: `${API_GROUP}/hold`,
+  draining: `${API_GROUP}/draining`,
+} as const;
+
+export const Finalizer = {
+  nodeGroup: `nodegroup.${API_GROUP}/finalizer`,
+  vpsieNode: `vpsienode.${API_GROUP}/finalizer`,
+  /** Set by the API server on `kubectl delete --cascade=orphan`. */
+  orphan: 'orphan',
+} as const;
+
+export interface ObjectName {
+  namespace: string;
+  name: string;
+}
+
+export function keyOf({ namespace, name }: { namespace?: string; name: string }): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+export function nameFromKey(key: string): ObjectName {
+  const slash = key.indexOf('/');
+  return { namespace: key.slice(0, Math.max(slash, 0)), name: key.slice(slash + 1) };
+}

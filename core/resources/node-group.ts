@@ -1,0 +1,147 @@
+import { z } from 'zod';
+import { capacitySpec, capacityStatus } from './capacity-fields.js';
+import { disruptionSpec, disruptionStatus } from './disruption-fields.js';
+import {
+  conditions,
+  count,
+  deletionPolicy,
+  kubernetesVersion,
+  nodeLabels,
+  percentage,
+  taints,
+  timestamp,
+  withRules,
+} from './fields.js';
+import type { Stored } from './object.js';
+
+/** Accepted so that the Go autoscaler's manifests apply; a condition names the ones that are set. */
+const inertSpec = {
+  project: z.string().optional().describe('No effect: the cluster decides the project.'),
+  osImageID: z.string().optional().describe('No effect: VPSie chooses the image.'),
+  sshKeyIDs: z.array(z.string()).optional().describe('No effect: workers take no SSH key.'),
+  tags: z.array(z.string()).optional().describe('No effect: workers take no tags.'),
+  spotConfig: z
+    .strictObject({
+      enabled: z.boolean().optional(),
+      maxSpotPercentage: percentage.optional(),
+      fallbackToOnDemand: z.boolean().optional(),
+      interruptionGracePeriod: z.string().optional(),
+      allowedInterruptionRate: percentage.optional(),
+    })
+    .optional()
+    .describe('No effect: VPSie sells no spot machines.'),
+  multiRegion: z
+    .strictObject({
+      enabled: z.boolean().optional(),
+      datacenterIDs: z.array(z.string()).optional(),
+      distributionStrategy: z.string().optional(),
+      minNodesPerRegion: count.optional(),
+      weightedDistribution: z.record(z.string(), z.int32()).optional(),
+      primaryDatacenter: z.string().optional(),
+    })
+    .optional()
+    .describe('No effect: a VPSie cluster lives in one datacenter.'),
+};
+
+export const nodeGroupSpec = withRules(
+  z.strictObject({
+    minNodes: count.max(1000).describe('The group never shrinks below this.'),
+    maxNodes: count.min(1).max(1000).describe('The group never grows beyond this.'),
+    replicas: count
+      .optional()
+      .describe('Pins the size, as `kubectl scale` does. Remove it to scale by demand again.'),
+    paused: z.boolean().optional().describe('Start no purchase or removal. Default false.'),
+    deletionPolicy: deletionPolicy
+      .optional()
+      .describe('Retain keeps the machines when the group or a VPSieNode is deleted.'),
+    resourceIdentifier: z
+      .string()
+      .max(128)
+      .optional()
+      .describe("The VPSie cluster's UUID. Default: --resource-identifier, then the Secret."),
+    datacenterID: z
+      .string()
+      .max(63)
+      .regex(/^[A-Za-z0-9_-]*$/, 'may hold only letters, digits, _ and -')
+      .optional()
+      .describe("The datacenter whose sizes are on offer. Default: the cluster's."),
+    kubeSizeID: count.min(1).optional().describe('The one size to buy. Overrides offeringIDs.'),
+    offeringIDs: z
+      .array(
+        z
+          .string()
+          .max(128)
+          .regex(/^[A-Za-z0-9._-]+$/, 'may hold only letters, digits, ., _ and -'),
+      )
+      .max(500)
+      .optional()
+      .describe('The sizes that may be bought, by id or name. Default: all of them.'),
+    preferredInstanceType: z
+      .string()
+      .optional()
+      .describe('The size to buy when no pod decides it, as for minNodes. Default: the cheapest.'),
+    allowMixedInstances: z
+      .boolean()
+      .optional()
+      .describe('False buys only the preferred size, or else the first allowed. Default true.'),
+    kubernetesVersion: kubernetesVersion
+      .optional()
+      .describe("VPSie installs its cluster's version; a condition says when this one differs."),
+    labels: nodeLabels.optional().describe('Put on every node of the group.'),
+    taints: taints.optional().describe('Put on every node of the group.'),
+    notes: z.string().optional().describe('Free text for people.'),
+    scaleUpPolicy: z
+      .strictObject({
+        enabled: z.boolean().optional().describe('Buy machines for pending pods. Default true.'),
+        stabilizationWindowSeconds: count
+          .max(1800)
+          .optional()
+          .describe('No effect: a pending pod never waits.'),
+        cpuThreshold: percentage.optional().describe('No effect: see headroom.'),
+        memoryThreshold: percentage.optional().describe('No effect: see headroom.'),
+      })
+      .optional(),
+    ...capacitySpec,
+    ...disruptionSpec,
+    ...inertSpec,
+  }),
+  {
+    field: 'minNodes',
+    cel: 'self.minNodes <= self.maxNodes',
+    holds: ({ minNodes, maxNodes }) => minNodes <= maxNodes,
+    message: 'minNodes must not be above maxNodes',
+  },
+);
+
+export const nodeGroupStatus = z
+  .object({
+    currentNodes: count.describe('Machines that serve or are on their way.'),
+    desiredNodes: count.describe('The size that the group is heading for.'),
+    readyNodes: count,
+    monthlyCost: z.number().describe('The price of every machine that is being billed.'),
+    selector: z.string().describe("Selects the group's VPSieNodes, for the scale subresource."),
+    vpsieGroupID: z.int().describe("VPSie's own group, when the machines share one."),
+    observedGeneration: z.int(),
+    lastScaleTime: timestamp,
+    lastScaleUpTime: timestamp,
+    lastScaleDownTime: timestamp,
+    nodes: z.array(
+      z.object({
+        nodeName: z.string(),
+        vpsID: z.int(),
+        instanceType: z.string(),
+        status: z.string().describe('The phase.'),
+        ipAddress: z.string().optional(),
+        createdAt: timestamp.optional(),
+        readyAt: timestamp.optional(),
+      }),
+    ),
+    conditions,
+    ...capacityStatus,
+    ...disruptionStatus,
+  })
+  .partial();
+
+export type NodeGroupSpec = z.infer<typeof nodeGroupSpec>;
+export type NodeGroupStatus = z.infer<typeof nodeGroupStatus>;
+export type NodeGroup = Stored<NodeGroupSpec, NodeGroupStatus>;

@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { conditions, count, deletionPolicy, kubernetesVersion, timestamp } from './fields.js';
+import type { Stored } from './object.js';
+import { PHASES, RETIREMENT_CODES } from './phases.js';
+
+const grant = z.strictObject({
+  plan: z.string().describe('The round of purchases that this machine belongs to.'),
+  reason: z.string().describe('Why it was bought, in words.'),
+  zone: z.string().optional(),
+  monthlyPrice: z.number(),
+  cpu: z.number().describe('Cores, as sold.'),
+  memoryMB: z.number().describe('Memory in MiB, as sold.'),
+  hold: z.boolean().optional().describe('Keep the Node closed until its whole plan can open.'),
+  pods: z
+    .array(z.strictObject({ shape: z.string(), count }))
+    .optional()
+    .describe('How many pending pods of each kind the plan put here.'),
+  replaces: z
+    .array(z.string())
+    .optional()
+    .describe('The VPSieNodes, as namespace/name, that go once this machine is usable.'),
+});
+
+export const vpsieNodeSpec = z.strictObject({
+  nodeGroupName: z.string(),
+  instanceType: z.string().describe("The offering's id."),
+  resourceIdentifier: z.string().optional().describe('The cluster that the machine belongs to.'),
+  datacenterID: z.string().optional(),
+  deletionPolicy: deletionPolicy.optional().describe("Overrides the group's."),
+  grant: grant.optional().describe('The decision to buy. Nothing is bought without one.'),
+  vpsieGroupID: z.int().optional().describe("VPSie's own group for this size."),
+  vpsieInstanceID: z.int().optional().describe("The provider's number for the machine, if any."),
+  vpsieNodeIdentifier: z.string().optional().describe("The provider's id for the machine."),
+  nodeName: z.string().optional(),
+  ipAddress: z.string().optional(),
+  ipv6Address: z.string().optional(),
+  project: z.string().optional().describe('No effect.'),
+  kubernetesVersion: kubernetesVersion.optional().describe('No effect.'),
+  osImageID: z.string().optional().describe('No effect.'),
+  sshKeyIDs: z.array(z.string()).optional().describe('No effect.'),
+});
+
+const request = z.object({
+  sentAt: timestamp,
+  outcome: z
+    .enum(['Unclear', 'Accepted', 'Unresolved', 'Refused'])
+    .describe(
+      'Unclear until the provider answers; Unresolved once nothing has shown for a minute. ' +
+        'Only Refused proves that there is no machine.',
+    ),
+  listedAt: timestamp.optional().describe('When the two fields below were read.'),
+  workersBefore: z
+    .string()
+    .optional()
+    .describe('Fingerprints of the workers that were there already, and so are not this one.'),
+  countBefore: count.optional().describe("The size of VPSie's group before the request."),
+});
+
+const retirement = z.object({
+  code: z.enum(RETIREMENT_CODES),
+  reason: z.string(),
+  requestedBy: z.string(),
+  requestedAt: timestamp,
+  monthlySaving: z.number().optional(),
+  replacements: z
+    .array(z.string())
+    .optional()
+    .describe('The VPSieNodes, as namespace/name, that must be usable before the drain starts.'),
+});
+
+export const vpsieNodeStatus = z
+  .object({
+    phase: z.string().describe(PHASES.join(', ')),
+    nodeName: z.string(),
+    nodeUID: z.string().describe('Tells our Node from a later one of the same name.'),
+    hostname: z.string().describe('Set once a machine has been claimed.'),
+    vpsieStatus: z.string(),
+    lastError: z.string(),
+    observedGeneration: z.int(),
+    resources: z.object({
+      cpu: z.int(),
+      memoryMB: z.int(),
+      diskGB: z.int(),
+      bandwidthGB: z.int().optional(),
+    }),
+    turn: z
+      .enum(['Waiting', 'Granted'])
+      .describe('Sizes that look alike are requested one size at a time.'),
+    request: request.describe('Written before the provider is called, and at most once.'),
+    unproven: z
+      .boolean()
+      .describe("The machine may be someone else's, and is not deleted until confirmed."),
+    failure: z.object({ code: z.string(), at: timestamp }),
+    verdict: z
+      .object({ removable: z.boolean(), code: z.string(), reason: z.string(), since: timestamp })
+      .describe('Why the node stays, or since when it has not been needed.'),
+    retirement: retirement.describe('The decision to remove the machine.'),
+    drainFailedAt: timestamp.describe('When a drain was last undone.'),
+    createdAt: timestamp,
+    provisionedAt: timestamp,
+    joinedAt: timestamp,
+    readyAt: timestamp,
+    terminatingAt: timestamp,
+    deletedAt: timestamp.describe('When the provider stopped listing the machine.'),
+    conditions,
+  })
+  .partial();
+
+export type Grant = z.infer<typeof grant>;
+export type MachineRequest = z.infer<typeof request>;
+export type Retirement = z.infer<typeof retirement>;
+export type VpsieNodeSpec = z.infer<typeof vpsieNodeSpec>;
+export type VpsieNodeStatus = z.infer<typeof vpsieNodeStatus>;
+export type VpsieNode = Stored<VpsieNodeSpec, VpsieNodeStatus>;

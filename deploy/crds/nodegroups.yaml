@@ -1,0 +1,570 @@
+# Generated from core/resources by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodegroups.autoscaler.vpsie.com
+spec:
+  group: autoscaler.vpsie.com
+  scope: Namespaced
+  names:
+    kind: NodeGroup
+    listKind: NodeGroupList
+    plural: nodegroups
+    singular: nodegroup
+    shortNames:
+      - ng
+      - ngs
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.currentNodes
+          labelSelectorPath: .status.selector
+      additionalPrinterColumns:
+        - name: Min
+          type: integer
+          jsonPath: .spec.minNodes
+        - name: Max
+          type: integer
+          jsonPath: .spec.maxNodes
+        - name: Desired
+          type: integer
+          jsonPath: .status.desiredNodes
+        - name: Current
+          type: integer
+          jsonPath: .status.currentNodes
+        - name: Ready
+          type: integer
+          jsonPath: .status.readyNodes
+        - name: Paused
+          type: boolean
+          jsonPath: .spec.paused
+          priority: 1
+        - name: Monthly Cost
+          type: number
+          jsonPath: .status.monthlyCost
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A set of machines that grows and shrinks with the pods that need
+            them.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                minNodes:
+                  type: integer
+                  minimum: 0
+                  maximum: 1000
+                  description: The group never shrinks below this.
+                maxNodes:
+                  type: integer
+                  minimum: 1
+                  maximum: 1000
+                  description: The group never grows beyond this.
+                replicas:
+                  description: Pins the size, as `kubectl scale` does. Remove it to scale by
+                    demand again.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                paused:
+                  description: Start no purchase or removal. Default false.
+                  type: boolean
+                deletionPolicy:
+                  description: Retain keeps the machines when the group or a VPSieNode is deleted.
+                  type: string
+                  enum:
+                    - Delete
+                    - Retain
+                resourceIdentifier:
+                  description: "The VPSie cluster's UUID. Default: --resource-identifier, then the
+                    Secret."
+                  type: string
+                  maxLength: 128
+                datacenterID:
+                  description: "The datacenter whose sizes are on offer. Default: the cluster's."
+                  type: string
+                  maxLength: 63
+                  pattern: ^[A-Za-z0-9_-]*$
+                kubeSizeID:
+                  description: The one size to buy. Overrides offeringIDs.
+                  type: integer
+                  minimum: 1
+                  maximum: 2147483647
+                offeringIDs:
+                  description: "The sizes that may be bought, by id or name. Default: all of
+                    them."
+                  maxItems: 500
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 128
+                    pattern: ^[A-Za-z0-9._-]+$
+                preferredInstanceType:
+                  description: "The size to buy when no pod decides it, as for minNodes. Default:
+                    the cheapest."
+                  type: string
+                allowMixedInstances:
+                  description: False buys only the preferred size, or else the first allowed.
+                    Default true.
+                  type: boolean
+                kubernetesVersion:
+                  description: VPSie installs its cluster's version; a condition says when this
+                    one differs.
+                  type: string
+                  pattern: ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$
+                labels:
+                  description: Put on every node of the group.
+                  type: object
+                  additionalProperties:
+                    type: string
+                    maxLength: 63
+                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                  maxProperties: 64
+                  x-kubernetes-validations:
+                    - rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                      message: every key must be a valid label key, such as example.com/tier
+                    - rule: self.all(key, !key.startsWith('kubernetes.io/') &&
+                        !key.startsWith('k8s.io/'))
+                      message: keys under kubernetes.io/ and k8s.io/ are reserved
+                taints:
+                  description: Put on every node of the group.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      key:
+                        type: string
+                        maxLength: 317
+                      value:
+                        type: string
+                        maxLength: 63
+                      effect:
+                        type: string
+                        maxLength: 32
+                        description: NoSchedule, PreferNoSchedule or NoExecute.
+                      timeAdded:
+                        type: string
+                        format: date-time
+                    required:
+                      - key
+                      - effect
+                    x-kubernetes-validations:
+                      - rule: self.key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                          && !self.key.matches('^(kubernetes|k8s)[.]io/')
+                        message: a taint key must be a valid label key, outside kubernetes.io/ and
+                          k8s.io/
+                        fieldPath: .key
+                      - rule: "!has(self.value) ||
+                          self.value.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61\
+                          }[A-Za-z0-9])?)?$')"
+                        message: a taint value must be a valid label value
+                        fieldPath: .value
+                      - rule: self.effect in ["NoSchedule","PreferNoSchedule","NoExecute"]
+                        message: a taint effect must be NoSchedule, PreferNoSchedule or NoExecute
+                        fieldPath: .effect
+                  x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))
+                      message: two taints may not share a key and an effect
+                notes:
+                  description: Free text for people.
+                  type: string
+                scaleUpPolicy:
+                  type: object
+                  properties:
+                    enabled:
+                      description: Buy machines for pending pods. Default true.
+                      type: boolean
+                    stabilizationWindowSeconds:
+                      description: "No effect: a pending pod never waits."
+                      type: integer
+                      minimum: 0
+                      maximum: 1800
+                    cpuThreshold:
+                      description: "No effect: see headroom."
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                    memoryThreshold:
+                      description: "No effect: see headroom."
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                priority:
+                  description: Groups with a higher priority are filled first, whatever the price.
+                    Default 0.
+                  type: integer
+                  minimum: -2147483648
+                  maximum: 2147483647
+                limits:
+                  description: Hard caps beside maxNodes. Machines on their way count.
+                  type: object
+                  properties:
+                    cpu:
+                      description: Total cores of the machines.
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      maxLength: 32
+                    memory:
+                      description: Total memory of the machines.
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      maxLength: 32
+                    monthlyCost:
+                      description: Total monthly price of the machines.
+                      type: number
+                      minimum: 0
+                headroom:
+                  description: Spare room, kept without placeholder pods.
+                  type: object
+                  properties:
+                    pods:
+                      description: Keep room for this many more pods of each shape.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          count:
+                            type: integer
+                            minimum: 0
+                            maximum: 10000
+                          requests:
+                            type: object
+                            additionalProperties:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                              maxLength: 32
+                            description: The requests of one such pod.
+                        required:
+                          - count
+                          - requests
+                    percent:
+                      description: Keep this share of the CPU and memory that the group's pods request
+                        free too.
+                      type: integer
+                      minimum: 0
+                      maximum: 1000
+                startupTaints:
+                  description: Taints that a new node carries until something else, such as a CNI,
+                    lifts them.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      key:
+                        type: string
+                        maxLength: 317
+                      value:
+                        type: string
+                        maxLength: 63
+                      effect:
+                        type: string
+                        maxLength: 32
+                        description: NoSchedule, PreferNoSchedule or NoExecute.
+                      timeAdded:
+                        type: string
+                        format: date-time
+                    required:
+                      - key
+                      - effect
+                    x-kubernetes-validations:
+                      - rule: self.key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                          && !self.key.matches('^(kubernetes|k8s)[.]io/')
+                        message: a taint key must be a valid label key, outside kubernetes.io/ and
+                          k8s.io/
+                        fieldPath: .key
+                      - rule: "!has(self.value) ||
+                          self.value.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61\
+                          }[A-Za-z0-9])?)?$')"
+                        message: a taint value must be a valid label value
+                        fieldPath: .value
+                      - rule: self.effect in ["NoSchedule","PreferNoSchedule","NoExecute"]
+                        message: a taint effect must be NoSchedule, PreferNoSchedule or NoExecute
+                        fieldPath: .effect
+                  x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))
+                      message: two taints may not share a key and an effect
+                scaleDownPolicy:
+                  type: object
+                  properties:
+                    enabled:
+                      description: Remove nodes that are not needed. Default true.
+                      type: boolean
+                    stabilizationWindowSeconds:
+                      description: How long a node must stay unneeded before it goes. Default 600.
+                      type: integer
+                      minimum: 0
+                      maximum: 3600
+                    cooldownSeconds:
+                      description: The pause between rounds of removal. Default 600.
+                      type: integer
+                      minimum: 0
+                      maximum: 3600
+                    cpuThreshold:
+                      description: A node is underused below this share of its CPU, by requests.
+                        Default 50.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                    memoryThreshold:
+                      description: The same for memory. Default 50.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                costOptimization:
+                  type: object
+                  properties:
+                    enabled:
+                      description: Replace nodes by cheaper ones. Default true.
+                      type: boolean
+                    minMonthlySavings:
+                      description: The least that a replacement must save a month. Default 10.
+                      type: number
+                    requireApproval:
+                      description: Hold each replacement for an `approve` signal. Default false.
+                      type: boolean
+                    strategy:
+                      description: No effect.
+                      type: string
+                    optimizationInterval:
+                      description: No effect.
+                      type: string
+                    maxPerformanceImpact:
+                      description: No effect.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                disruption:
+                  type: object
+                  properties:
+                    drain:
+                      type: object
+                      properties:
+                        timeout:
+                          description: A drain that takes longer is undone and names its blocker. Default
+                            10m.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                        force:
+                          description: At the timeout, delete the pods that are left, PDB or not. Default
+                            false.
+                          type: boolean
+                project:
+                  description: "No effect: the cluster decides the project."
+                  type: string
+                osImageID:
+                  description: "No effect: VPSie chooses the image."
+                  type: string
+                sshKeyIDs:
+                  description: "No effect: workers take no SSH key."
+                  type: array
+                  items:
+                    type: string
+                tags:
+                  description: "No effect: workers take no tags."
+                  type: array
+                  items:
+                    type: string
+                spotConfig:
+                  description: "No effect: VPSie sells no spot machines."
+                  type: object
+                  properties:
+                    enabled:
+                      type: boolean
+                    maxSpotPercentage:
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                    fallbackToOnDemand:
+                      type: boolean
+                    interruptionGracePeriod:
+                      type: string
+                    allowedInterruptionRate:
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                multiRegion:
+                  description: "No effect: a VPSie cluster lives in one datacenter."
+                  type: object
+                  properties:
+                    enabled:
+                      type: boolean
+                    datacenterIDs:
+                      type: array
+                      items:
+                        type: string
+                    distributionStrategy:
+                      type: string
+                    minNodesPerRegion:
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    weightedDistribution:
+                      type: object
+                      additionalProperties:
+                        type: integer
+                        minimum: -2147483648
+                        maximum: 2147483647
+                    primaryDatacenter:
+                      type: string
+              required:
+                - minNodes
+                - maxNodes
+              x-kubernetes-validations:
+                - rule: self.minNodes <= self.maxNodes
+                  message: minNodes must not be above maxNodes
+                  fieldPath: .minNodes
+            status:
+              type: object
+              properties:
+                currentNodes:
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                  description: Machines that serve or are on their way.
+                desiredNodes:
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                  description: The size that the group is heading for.
+                readyNodes:
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                monthlyCost:
+                  type: number
+                  description: The price of every machine that is being billed.
+                selector:
+                  type: string
+                  description: Selects the group's VPSieNodes, for the scale subresource.
+                vpsieGroupID:
+                  type: integer
+                  description: VPSie's own group, when the machines share one.
+                observedGeneration:
+                  type: integer
+                lastScaleTime:
+                  type: string
+                  format: date-time
+                lastScaleUpTime:
+                  type: string
+                  format: date-time
+                lastScaleDownTime:
+                  type: string
+                  format: date-time
+                nodes:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      nodeName:
+                        type: string
+                      vpsID:
+                        type: integer
+                      instanceType:
+                        type: string
+                      status:
+                        type: string
+                        description: The phase.
+                      ipAddress:
+                        type: string
+                      createdAt:
+                        type: string
+                        format: date-time
+                      readyAt:
+                        type: string
+                        format: date-time
+                    required:
+                      - nodeName
+                      - vpsID
+                      - instanceType
+                      - status
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      lastUpdateTime:
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                learned:
+                  description: What joined nodes of each size really offered. It replaces the
+                    estimate.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      offering:
+                        type: string
+                      allocatable:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      labels:
+                        type: object
+                        additionalProperties:
+                          type: string
+                    required:
+                      - offering
+                      - allocatable
+                unhelpful:
+                  description: Sizes that were bought for a kind of pod which then would not run
+                    on them.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      offering:
+                        type: string
+                      shape:
+                        type: string
+                      until:
+                        type: string
+                        format: date-time
+                    required:
+                      - offering
+                      - shape
+                      - until
