@@ -1,0 +1,89 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { LOOPBACK, reservePort } from './ports.js';
+import { supervise, untilReady, type Exit } from './process.js';
+
+export interface TemporalServerOptions {
+  /** The path of the Temporal CLI. */
+  program: string;
+  /** Without it, histories are kept in memory. */
+  dbFile?: string;
+  /** Both ports default to free ones, as does 0. */
+  port?: number;
+  uiPort?: number;
+  logFile?: string;
+  /** Names and their types, such as `{ NodeGroup: 'Keyword' }`. */
+  searchAttributes?: Record<string, string>;
+}
+
+export interface TemporalServer {
+  address: string;
+  uiUrl: string;
+  exited: Promise<Exit>;
+  logs(): string;
+  stop(): Promise<void>;
+}
+
+const RETENTION_SECONDS = 30 * 24 * 3600;
+
+/** A Temporal server and its web UI in one process, on loopback. */
+export async function startTemporalServer(options: TemporalServerOptions): Promise<TemporalServer> {
+  const port = options.port || (await reservePort());
+  const uiPort = options.uiPort || (await reservePort());
+  const httpPort = await reservePort();
+  if (options.dbFile) await mkdir(dirname(options.dbFile), { recursive: true });
+
+  const child = supervise({
+    command: options.program,
+    args: [
+      ...['server', 'start-dev', `--ip=${LOOPBACK}`, `--port=${port}`, `--ui-port=${uiPort}`],
+      `--http-port=${httpPort}`,
+      '--dynamic-config-value=frontend.enableServerVersionCheck=false',
+      ...storageArgs(options.dbFile),
+      ...Object.entries(options.searchAttributes ?? {}).map(
+        ([name, type]) => `--search-attribute=${name}=${type}`,
+      ),
+    ],
+    env: { ...withoutTemporalSettings(process.env), TEMPORAL_VERSION_CHECK_DISABLED: '1' },
+    logFile: options.logFile,
+  });
+
+  try {
+    // The server prints its addresses once the search attributes are registered.
+    const hasStarted = (): boolean => /UI: +http/.test(child.logs());
+    await untilReady(child, async () => hasStarted() && (await extendRetention(httpPort)));
+  } catch (error) {
+    await child.stop(0);
+    throw error;
+  }
+  return {
+    address: `${LOOPBACK}:${port}`,
+    uiUrl: `http://${LOOPBACK}:${uiPort}`,
+    exited: child.exited,
+    logs: () => child.logs(),
+    stop: () => child.stop(options.dbFile ? 3000 : 0),
+  };
+}
+
+/** A user's TEMPORAL_* variables describe some other server, and may hold its key. */
+export function withoutTemporalSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('TEMPORAL_')));
+}
+
+function storageArgs(dbFile: string | undefined): string[] {
+  if (!dbFile) return [];
+  // Workflows start about five times faster with these pragmas.
+  const pragmas = ['journal_mode=WAL', 'synchronous=NORMAL'];
+  return [`--db-filename=${dbFile}`, ...pragmas.map((pragma) => `--sqlite-pragma=${pragma}`)];
+}
+
+/** The default of one day would soon forget what became of a machine. */
+async function extendRetention(httpPort: number): Promise<boolean> {
+  const response = await fetch(`http://${LOOPBACK}:${httpPort}/api/v1/namespaces/default/update`, {
+    method: 'POST',
+    body: JSON.stringify({ config: { workflowExecutionRetentionTtl: `${RETENTION_SECONDS}s` } }),
+    signal: AbortSignal.timeout(10_000),
+  });
+  await response.arrayBuffer();
+  return response.ok;
+}
