@@ -1,0 +1,184 @@
+import type { Logger } from 'pino';
+import type { z } from 'zod';
+import type { Offering } from '../../core/fleet/offering.js';
+import { ProviderError, type ListedMachine } from '../../core/fleet/provider.js';
+import { Connection, type Call, type ConnectionOptions } from './connection.js';
+import { isMissing } from './failures.js';
+import { toOffering } from './offerings.js';
+import { clusterDetail, clusterList, groupList, offerList, type ClusterNode } from './replies.js';
+
+export type { VpsieObserver } from './connection.js';
+
+export interface VpsieClientOptions extends ConnectionOptions {
+  log?: Pick<Logger, 'debug'>;
+}
+
+export interface ClusterSummary {
+  id: string;
+  name: string;
+  /** Such as `v1.34.1`. */
+  kubernetesVersion?: string;
+}
+
+export interface VpsieCluster extends Omit<ClusterSummary, 'id'> {
+  workers: ListedMachine[];
+}
+
+export interface VpsieGroup {
+  id: number;
+  name: string;
+  sizeId: number;
+  nodeCount: number;
+  datacenterId?: string;
+}
+
+/** VPSie's managed Kubernetes API. Every failure is a ProviderError, and retries are the caller's. */
+export class VpsieClient {
+  private readonly connection: Connection;
+  private readonly log: VpsieClientOptions['log'];
+
+  constructor(options: VpsieClientOptions) {
+    this.connection = new Connection(options);
+    this.log = options.log;
+  }
+
+  async listClusters(): Promise<ClusterSummary[]> {
+    const clusters = await this.read(clusterList, {
+      action: 'list the VPSie clusters',
+      method: 'GET',
+      path: '/k8s/cluster/all',
+    });
+    return clusters.map((cluster) => ({
+      id: cluster.identifier,
+      name: cluster.cluster_name,
+      kubernetesVersion: withV(cluster.kube_version),
+    }));
+  }
+
+  async getCluster(clusterId: string): Promise<VpsieCluster> {
+    const cluster = await this.read(clusterDetail, {
+      action: `read the VPSie cluster ${clusterId}`,
+      method: 'GET',
+      path: clusterPath(clusterId),
+    });
+    return {
+      name: cluster.cluster_name,
+      kubernetesVersion: withV(cluster.kube_version),
+      workers: cluster.nodes.filter((node) => !isMaster(node)).map(toListedMachine),
+    };
+  }
+
+  async listGroups(clusterId: string): Promise<VpsieGroup[]> {
+    const groups = await this.read(groupList, {
+      action: `list the groups of the VPSie cluster ${clusterId}`,
+      method: 'GET',
+      path: `/k8s/node/groups/byClusterId/${segment(clusterId)}`,
+    });
+    return groups
+      .filter((group) => !group.is_deleted)
+      .map((group) => ({
+        id: group.id,
+        name: group.group_name,
+        sizeId: group.boxsize_id,
+        nodeCount: group.nodes_count,
+        datacenterId: group.dcIdentifier,
+      }));
+  }
+
+  /** Afterwards the cluster has a group of this size, under this name or an older one. */
+  async createGroup(clusterId: string, name: string, sizeId: number): Promise<void> {
+    await this.call({
+      action: `create a VPSie group of size ${sizeId}`,
+      method: 'POST',
+      path: '/k8s/cluster/add/group',
+      body: { clusterIdentifier: clusterId, groupName: name, KubeSizeID: sizeId },
+      isDone: ({ message }) => /same selected size/i.test(message),
+    });
+  }
+
+  async listOfferings(datacenterId: string): Promise<Offering[]> {
+    const offers = await this.read(offerList, {
+      action: `list the sizes in the VPSie datacenter ${datacenterId}`,
+      method: 'POST',
+      path: '/k8s/offers',
+      body: { dcIdentifier: datacenterId },
+    });
+    return offers.filter((offer) => offer !== undefined).map(toOffering);
+  }
+
+  /**
+   * Buys one machine. `beforeSend` runs after the login and the rate limit, just before the request
+   * goes out. Any error but an Unclear one proves that nothing was bought.
+   */
+  async addWorker(
+    clusterId: string,
+    groupId: number,
+    beforeSend: () => Promise<void>,
+  ): Promise<void> {
+    const action = `add a worker to the VPSie group ${groupId}`;
+    const path = `${clusterPath(clusterId)}/add/slave/group/${groupId}`;
+    const data = await this.call({ action, method: 'POST', path, isPurchase: true, beforeSend });
+    if (data === false) {
+      throw new ProviderError('Unclear', `Could not ${action}: VPSie said no, with no reason.`);
+    }
+  }
+
+  /** Asks for the deletion. Only a later listing proves it. */
+  async deleteWorker(clusterId: string, identifier: string): Promise<void> {
+    await this.call({
+      action: `delete the VPSie worker ${identifier}`,
+      method: 'DELETE',
+      path: `${clusterPath(clusterId)}/delete/slave`,
+      body: { identifier },
+      isDone: isMissing,
+    });
+  }
+
+  private async read<Data>(schema: z.ZodType<Data>, call: Call): Promise<Data> {
+    const data = await this.call(call);
+    if (data === false || data === null) {
+      const problem = 'VPSie does not know it. Check the id, and that it belongs to this account';
+      throw new ProviderError('Refused', `Could not ${call.action}: ${problem}.`);
+    }
+    const parsed = schema.safeParse(data);
+    if (parsed.success) return parsed.data;
+    const field = ['data', ...(parsed.error.issues[0]?.path ?? [])].join('.');
+    const problem = `"${field}" in VPSie's reply is missing or malformed`;
+    throw new ProviderError('Transient', `Could not ${call.action}: ${problem}.`);
+  }
+
+  private call(call: Call): Promise<unknown> {
+    this.log?.debug({ method: call.method, path: call.path }, 'Calling VPSie');
+    return this.connection.call(call);
+  }
+}
+
+function clusterPath(clusterId: string): string {
+  return `/k8s/cluster/byId/${segment(clusterId)}`;
+}
+
+function segment(id: string): string {
+  // No encoding keeps a URL from reading "." and ".." as steps along its path.
+  if (/^\.{0,2}$/.test(id))
+    throw new ProviderError('Refused', `"${id}" is not a VPSie cluster id.`);
+  return encodeURIComponent(id);
+}
+
+/** Hostnames are `<cluster>-<role>-<suffix>`, and a cluster's own name may hold either word. */
+function isMaster({ role, hostname }: ClusterNode): boolean {
+  const named = /.*-(master|slave)(?![a-z])/i.exec(hostname)?.[1];
+  return /master|manager|control/i.test(role ?? named ?? '');
+}
+
+function toListedMachine(node: ClusterNode): ListedMachine {
+  return {
+    hostname: node.hostname.toLowerCase(),
+    id: node.identifier,
+    number: node.id,
+    ipAddress: node.default_ip ?? node.ip,
+  };
+}
+
+function withV(version: string | undefined): string | undefined {
+  return version?.replace(/^v?/, 'v');
+}

@@ -1,0 +1,72 @@
+import { ProviderError } from '../../core/fleet/provider.js';
+
+export interface ApiKey {
+  clientId: string;
+  clientSecret: string;
+}
+
+export interface VpsieCredentials {
+  /** The API's base address, with no trailing slash. */
+  url: string;
+  auth: { token: string } | ApiKey;
+  /** Where they came from, for messages. */
+  secretName: string;
+  resourceIdentifier?: string;
+  datacenterId?: string;
+}
+
+const API_PATH = '/apps/v2';
+const DEFAULT_URL = `https://api.vpsie.com${API_PATH}`;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+export const HEADER_SAFE = /^[\x20-\x7e]+$/;
+
+/** Reads a Secret's decoded data. Its errors name keys and never quote values. */
+export function parseSecret(data: Record<string, string>, secretName: string): VpsieCredentials {
+  const read = (key: string): string | undefined => data[key]?.trim() || undefined;
+  return {
+    url: parseUrl(read('url') ?? DEFAULT_URL, secretName),
+    auth: parseAuth(read, secretName),
+    secretName,
+    resourceIdentifier: read('resourceIdentifier'),
+    datacenterId: read('datacenterId'),
+  };
+}
+
+function parseAuth(
+  read: (key: string) => string | undefined,
+  secretName: string,
+): VpsieCredentials['auth'] {
+  const [token, clientId, clientSecret] = ['token', 'clientId', 'clientSecret'].map(read);
+  if (token) {
+    if (HEADER_SAFE.test(token)) return { token };
+    throw invalid(
+      secretName,
+      'has a line break or a non-ASCII character in "token"; copy it again',
+    );
+  }
+  if (clientId && clientSecret) return { clientId, clientSecret };
+  if (clientId) throw invalid(secretName, 'has "clientId" but no "clientSecret"; add it');
+  if (clientSecret) throw invalid(secretName, 'has "clientSecret" but no "clientId"; add it');
+  throw invalid(secretName, 'has no credentials; set "token", or "clientId" and "clientSecret"');
+}
+
+function parseUrl(text: string, secretName: string): string {
+  const refuse = (problem: string): ProviderError =>
+    invalid(secretName, `has a "url" that ${problem}; remove the key to use ${DEFAULT_URL}`);
+  if (!URL.canParse(text)) throw refuse('is not an address');
+  const url = new URL(text);
+  const isLocal = url.protocol === 'http:' && LOOPBACK.test(url.hostname);
+  if (url.protocol !== 'https:' && !isLocal) throw refuse('is not https');
+  if (url.username || url.password || url.search) throw refuse('holds a user, password or query');
+  const path = url.pathname.replace(/\/+$/, '');
+  // The Go autoscaler's samples say /v2, where VPSie's own clients all use /apps/v2.
+  return url.origin + (path === '' || path === '/v2' ? API_PATH : path);
+}
+
+function invalid(secretName: string, problem: string): ProviderError {
+  return new ProviderError('Refused', `The Secret ${secretName} ${problem}.`);
+}
+
+export function secretsOf({ auth }: VpsieCredentials): string[] {
+  return 'token' in auth ? [auth.token] : [auth.clientSecret, auth.clientId];
+}
