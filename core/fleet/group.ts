@@ -1,3 +1,4 @@
+import { digest } from '../digest.js';
 import { Label } from '../resources/names.js';
 import type { NodeGroupSpec, NodeGroupStatus } from '../resources/node-group.js';
 import type { ObjectMeta } from '../resources/object.js';
@@ -43,7 +44,15 @@ export function sizeBounds({ minNodes, maxNodes, replicas }: NodeGroupSpec): {
 
 /** The sizes that new machines must have: the spec's, unless a rollback overrides them. */
 export function sizeChoiceOf(group: Pick<Group, 'spec' | 'status'>): SizeChoice {
-  return group.spec;
+  const { rollback, revision } = group.status.rollout ?? {};
+  return rollback && revision === revisionOf(group.spec) ? rollback.to : group.spec;
+}
+
+/** Tells one choice of sizes from another. */
+export function revisionOf(choice: SizeChoice): string {
+  const { kubeSizeID, offeringIDs = [], preferredInstanceType, allowMixedInstances } = choice;
+  const mixed = allowMixedInstances ?? true;
+  return digest(JSON.stringify([kubeSizeID, offeringIDs, preferredInstanceType, mixed]));
 }
 
 export function allowedOfferings(group: Pick<Group, 'spec' | 'status' | 'catalogue'>): Offering[] {

@@ -1,6 +1,55 @@
 // The NodeGroup fields that steer removal, replacement and repair.
 import { z } from 'zod';
-import { count, duration, percentage } from './fields.js';
+import { budget } from './budget-fields.js';
+import { count, countOrPercent, duration, percentage, timestamp, withRules } from './fields.js';
+
+const isZero = (amount: number | string | undefined): boolean =>
+  amount !== undefined && parseInt(String(amount)) === 0;
+const celIsZero = (field: string): string =>
+  `has(self.${field}) && string(self.${field}).matches('^0+%?$')`;
+
+const drain = z.strictObject({
+  timeout: duration
+    .optional()
+    .describe('A drain that takes longer is undone and names its blocker. Default 10m.'),
+  force: z
+    .boolean()
+    .optional()
+    .describe('At the timeout, delete the pods that are left, PDB or not. Default false.'),
+  waitForJobs: z
+    .boolean()
+    .optional()
+    .describe("Let Jobs' pods finish on the closed node, within the timeout. Default false."),
+  surgeSingleReplica: z
+    .boolean()
+    .optional()
+    .describe("Have a one-replica Deployment's new pod Ready before the old goes. Default false."),
+});
+
+const rollout = withRules(
+  z.strictObject({
+    maxSurge: countOrPercent
+      .optional()
+      .describe('Nodes replaced at once, new machine first. Rounded up. Default 10%.'),
+    maxUnavailable: countOrPercent
+      .optional()
+      .describe(
+        'Nodes drained at once with no new machine first, if their pods fit elsewhere. ' +
+          'Rounded down. Default 0, or 1 while there is no room to surge.',
+      ),
+  }),
+  {
+    field: 'maxUnavailable',
+    cel: `!(${celIsZero('maxSurge')} && ${celIsZero('maxUnavailable')})`,
+    holds: ({ maxSurge, maxUnavailable }) => !(isZero(maxSurge) && isZero(maxUnavailable)),
+    message: 'maxSurge and maxUnavailable must not both be 0',
+  },
+);
+
+const repair = z.strictObject({
+  enabled: z.boolean().optional().describe('Replace broken nodes. Default true.'),
+  notReadyAfter: duration.optional().describe('How long a node may be NotReady. Default 5m.'),
+});
 
 export const disruptionSpec = {
   scaleDownPolicy: z
@@ -38,19 +87,62 @@ export const disruptionSpec = {
     .optional(),
   disruption: z
     .strictObject({
-      drain: z
-        .strictObject({
-          timeout: duration
-            .optional()
-            .describe('A drain that takes longer is undone and names its blocker. Default 10m.'),
-          force: z
-            .boolean()
-            .optional()
-            .describe('At the timeout, delete the pods that are left, PDB or not. Default false.'),
-        })
-        .optional(),
+      budgets: z
+        .array(budget)
+        .max(16)
+        .optional()
+        .describe(
+          'How many nodes may be leaving at once; the strictest wins. ' +
+            'Default: 10% for drains, and no limit for empty nodes.',
+        ),
+      minNodeAge: duration.optional().describe('A younger node is not consolidated. Default 10m.'),
+      maxNodeAge: duration.optional().describe('An older node is replaced. Default: no limit.'),
+      billingPeriod: duration
+        .optional()
+        .describe('Keep an unneeded machine until shortly before its paid period ends.'),
+      drain: drain.optional(),
+      rollout: rollout.optional(),
+      repair: repair.optional(),
     })
     .optional(),
 };
 
-export const disruptionStatus = {};
+const sizeChoice = z.object({
+  kubeSizeID: z.int32().optional(),
+  offeringIDs: z.array(z.string()).optional(),
+  preferredInstanceType: z.string().optional(),
+  allowMixedInstances: z.boolean().optional(),
+});
+
+const rolloutStatus = z.object({
+  phase: z.enum(['Complete', 'Progressing', 'RolledBack']),
+  revision: z.string().describe("A fingerprint of the spec's sizes."),
+  updatedNodes: count.describe('Serving machines that need no replacing.'),
+  outdatedNodes: count.describe('Machines that have yet to go.'),
+  startedAt: timestamp.optional(),
+  requestedAt: timestamp.optional().describe('Machines older than this `roll` are replaced.'),
+  lastGood: sizeChoice.optional().describe('The sizes on which the group last settled.'),
+  previous: sizeChoice.optional().describe('The good sizes before those.'),
+  rollback: z
+    .object({ to: sizeChoice, at: timestamp, reason: z.string() })
+    .optional()
+    .describe("Overrides the spec's sizes until they change, or until the next `roll`."),
+});
+
+const proposal = z.object({
+  id: z.string(),
+  summary: z.string(),
+  remove: z.array(z.string()).describe('The VPSieNodes that would go, as namespace/name.'),
+  launch: z.array(z.string()).describe('The sizes that would be bought.'),
+  monthlySaving: z.number(),
+  proposedAt: timestamp,
+  approvedAt: timestamp.optional().describe('Set by the `approve` signal.'),
+});
+
+export const disruptionStatus = {
+  rollout: rolloutStatus.describe('The progress of rolling replacement.'),
+  proposal: proposal.describe('A consolidation that waits for approval.'),
+};
+
+export type RolloutStatus = z.infer<typeof rolloutStatus>;
+export type Proposal = z.infer<typeof proposal>;

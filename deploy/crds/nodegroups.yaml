@@ -366,6 +366,95 @@ spec:
                 disruption:
                   type: object
                   properties:
+                    budgets:
+                      description: "How many nodes may be leaving at once; the strictest wins.
+                        Default: 10% for drains, and no limit for empty nodes."
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          nodes:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                              - rule: "type(self) == int ? self >= 0 :
+                                  self.matches('^([0-9]{1,6}|(100|[0-9]{1,2})%)\
+                                  $')"
+                                message: must be a count such as 3, or a percentage from 0% to 100%
+                            description: A count, or a percentage of the group, rounded up.
+                            maxLength: 32
+                          reasons:
+                            description: "The removals that it limits. Default: all but Unhealthy."
+                            minItems: 1
+                            maxItems: 6
+                            type: array
+                            items:
+                              type: string
+                              enum:
+                                - Empty
+                                - Underused
+                                - Consolidated
+                                - Drifted
+                                - Expired
+                                - Unhealthy
+                          schedule:
+                            description: "When it starts to apply, as cron. Default: always."
+                            type: string
+                            maxLength: 64
+                            x-kubernetes-validations:
+                              - rule: self.matches('(?i)^(@(yearly|annually|monthly|weekly|daily|hourly)|(([0-5]?[0-9])|([*]|([0-5]?[0-9])-([0-5]?[0-9]))(/([1-9]|[1-5][0-9]))?)(,(([0-5]?[0-9])|([*]|([0-5]?[0-9])-([0-5]?[0-9]))(/([1-9]|[1-5][0-9]))?))*
+                                  +(([01]?[0-9]|2[0-3])|([*]|([01]?[0-9]|2[0-3])-([01]?[0-9]|2[0-3]))(/([1-9]|1[0-9]|2[0-3]))?)(,(([01]?[0-9]|2[0-3])|([*]|([01]?[0-9]|2[0-3])-([01]?[0-9]|2[0-3]))(/([1-9]|1[0-9]|2[0-3]))?))*
+                                  +((0?[1-9]|[12][0-9]|3[01])|([*]|(0?[1-9]|[12][0-9]|3[01])-(0?[1-9]|[12][0-9]|3[01]))(/([1-9]|[12][0-9]|3[01]))?)(,((0?[1-9]|[12][0-9]|3[01])|([*]|(0?[1-9]|[12][0-9]|3[01])-(0?[1-9]|[12][0-9]|3[01]))(/([1-9]|[12][0-9]|3[01]))?))*
+                                  +((0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|([*]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(/([1-9]|1[0-2]))?)(,((0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|([*]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(/([1-9]|1[0-2]))?))*
+                                  +(([0-7]|sun|mon|tue|wed|thu|fri|sat)|([*]|([0-7]|sun|mon|tue|wed|thu|fri|sat)-([0-7]|sun|mon|tue|wed|thu|fri|sat))(/([1-7]))?)(,(([0-7]|sun|mon|tue|wed|thu|fri|sat)|([*]|([0-7]|sun|mon|tue|wed|thu|fri|sat)-([0-7]|sun|mon|tue|wed|thu|fri|sat))(/([1-7]))?))*)$')
+                                message: must be a cron schedule of five fields, such as "0 9 * * mon-fri"
+                              - rule: self.findAll('[0-9]{1,2}-[0-9]{1,2}').all(r, int(r.find('^[0-9]+')) <=
+                                  int(r.find('[0-9]+$')))
+                                message: a range must run from low to high; write 22-2 as 22-23,0-2
+                          duration:
+                            description: How long it applies from each start.
+                            type: string
+                            maxLength: 32
+                            pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                          timeZone:
+                            description: The schedule's time zone. Default UTC.
+                            type: string
+                            maxLength: 64
+                            x-kubernetes-validations:
+                              - rule: self.matches('^[A-Z]') && self != 'Local' &&
+                                  timestamp('2000-01-01T00:00:00Z').getHours(self)
+                                  >= 0
+                                message: must be a time zone such as Europe/Berlin
+                        required:
+                          - nodes
+                        x-kubernetes-validations:
+                          - rule: has(self.schedule) == has(self.duration)
+                            message: schedule and duration must be set together
+                            fieldPath: .duration
+                          - rule: "!has(self.duration) || self.duration.matches('[1-9]')"
+                            message: a window must last longer than 0
+                            fieldPath: .duration
+                          - rule: "!has(self.timeZone) || has(self.schedule)"
+                            message: timeZone needs a schedule
+                            fieldPath: .timeZone
+                    minNodeAge:
+                      description: A younger node is not consolidated. Default 10m.
+                      type: string
+                      maxLength: 32
+                      pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                    maxNodeAge:
+                      description: "An older node is replaced. Default: no limit."
+                      type: string
+                      maxLength: 32
+                      pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                    billingPeriod:
+                      description: Keep an unneeded machine until shortly before its paid period ends.
+                      type: string
+                      maxLength: 32
+                      pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
                     drain:
                       type: object
                       properties:
@@ -379,6 +468,60 @@ spec:
                           description: At the timeout, delete the pods that are left, PDB or not. Default
                             false.
                           type: boolean
+                        waitForJobs:
+                          description: Let Jobs' pods finish on the closed node, within the timeout.
+                            Default false.
+                          type: boolean
+                        surgeSingleReplica:
+                          description: Have a one-replica Deployment's new pod Ready before the old goes.
+                            Default false.
+                          type: boolean
+                    rollout:
+                      type: object
+                      properties:
+                        maxSurge:
+                          description: Nodes replaced at once, new machine first. Rounded up. Default 10%.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 :
+                                self.matches('^([0-9]{1,6}|(100|[0-9]{1,2})%)$'\
+                                )"
+                              message: must be a count such as 3, or a percentage from 0% to 100%
+                          maxLength: 32
+                        maxUnavailable:
+                          description: Nodes drained at once with no new machine first, if their pods fit
+                            elsewhere. Rounded down. Default 0, or 1 while there
+                            is no room to surge.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 :
+                                self.matches('^([0-9]{1,6}|(100|[0-9]{1,2})%)$'\
+                                )"
+                              message: must be a count such as 3, or a percentage from 0% to 100%
+                          maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: "!(has(self.maxSurge) && string(self.maxSurge).matches('^0+%?$') &&
+                            has(self.maxUnavailable) &&
+                            string(self.maxUnavailable).matches('^0+%?$'))"
+                          message: maxSurge and maxUnavailable must not both be 0
+                          fieldPath: .maxUnavailable
+                    repair:
+                      type: object
+                      properties:
+                        enabled:
+                          description: Replace broken nodes. Default true.
+                          type: boolean
+                        notReadyAfter:
+                          description: How long a node may be NotReady. Default 5m.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
                 project:
                   description: "No effect: the cluster decides the project."
                   type: string
@@ -568,3 +711,133 @@ spec:
                       - offering
                       - shape
                       - until
+                rollout:
+                  type: object
+                  properties:
+                    phase:
+                      type: string
+                      enum:
+                        - Complete
+                        - Progressing
+                        - RolledBack
+                    revision:
+                      type: string
+                      description: A fingerprint of the spec's sizes.
+                    updatedNodes:
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      description: Serving machines that need no replacing.
+                    outdatedNodes:
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      description: Machines that have yet to go.
+                    startedAt:
+                      type: string
+                      format: date-time
+                    requestedAt:
+                      description: Machines older than this `roll` are replaced.
+                      type: string
+                      format: date-time
+                    lastGood:
+                      description: The sizes on which the group last settled.
+                      type: object
+                      properties:
+                        kubeSizeID:
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        offeringIDs:
+                          type: array
+                          items:
+                            type: string
+                        preferredInstanceType:
+                          type: string
+                        allowMixedInstances:
+                          type: boolean
+                    previous:
+                      description: The good sizes before those.
+                      type: object
+                      properties:
+                        kubeSizeID:
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        offeringIDs:
+                          type: array
+                          items:
+                            type: string
+                        preferredInstanceType:
+                          type: string
+                        allowMixedInstances:
+                          type: boolean
+                    rollback:
+                      description: Overrides the spec's sizes until they change, or until the next
+                        `roll`.
+                      type: object
+                      properties:
+                        to:
+                          type: object
+                          properties:
+                            kubeSizeID:
+                              type: integer
+                              minimum: -2147483648
+                              maximum: 2147483647
+                            offeringIDs:
+                              type: array
+                              items:
+                                type: string
+                            preferredInstanceType:
+                              type: string
+                            allowMixedInstances:
+                              type: boolean
+                        at:
+                          type: string
+                          format: date-time
+                        reason:
+                          type: string
+                      required:
+                        - to
+                        - at
+                        - reason
+                  required:
+                    - phase
+                    - revision
+                    - updatedNodes
+                    - outdatedNodes
+                  description: The progress of rolling replacement.
+                proposal:
+                  type: object
+                  properties:
+                    id:
+                      type: string
+                    summary:
+                      type: string
+                    remove:
+                      type: array
+                      items:
+                        type: string
+                      description: The VPSieNodes that would go, as namespace/name.
+                    launch:
+                      type: array
+                      items:
+                        type: string
+                      description: The sizes that would be bought.
+                    monthlySaving:
+                      type: number
+                    proposedAt:
+                      type: string
+                      format: date-time
+                    approvedAt:
+                      description: Set by the `approve` signal.
+                      type: string
+                      format: date-time
+                  required:
+                    - id
+                    - summary
+                    - remove
+                    - launch
+                    - monthlySaving
+                    - proposedAt
+                  description: A consolidation that waits for approval.

@@ -1,0 +1,28 @@
+import { allowedOfferings, sizeChoiceOf, type Group } from '../../fleet/group.js';
+import type { Machine } from '../../fleet/machine.js';
+import { answersTo } from '../../fleet/offering.js';
+import { fromTimestamp } from '../../time.js';
+
+/** Returns a test that says why a machine differs from what its group would buy now, if it does. */
+export function driftIn(group: Group): (machine: Machine) => string | undefined {
+  const allowed = new Set(allowedOfferings(group).map(({ id }) => id));
+  const listed = new Set(group.catalogue.map(({ id }) => id));
+  const excludesUnlisted = namesOnlyListedSizes(group);
+  const rollAt = fromTimestamp(group.status.rollout?.requestedAt) ?? -Infinity;
+  return ({ offering, createdAt }) => {
+    // With nothing to buy, a broken catalogue or a typo would condemn every machine.
+    if (allowed.size === 0) return undefined;
+    if (listed.has(offering) ? !allowed.has(offering) : excludesUnlisted) {
+      return `its size ${offering} is no longer allowed in ${group.key}`;
+    }
+    return createdAt < rollAt ? `it is older than the last roll of ${group.key}` : undefined;
+  };
+}
+
+/** A size that is merely off sale has not drifted: the spec must clearly mean other sizes. */
+function namesOnlyListedSizes(group: Group): boolean {
+  const { kubeSizeID, offeringIDs = [] } = sizeChoiceOf(group);
+  const names = kubeSizeID === undefined ? offeringIDs : [String(kubeSizeID)];
+  const isListed = (name: string): boolean => group.catalogue.some((one) => answersTo(one, name));
+  return names.length > 0 && names.every(isListed);
+}
