@@ -1,0 +1,216 @@
+import type { KubeObject } from '../../core/resources/object.js';
+import { SECOND } from '../../core/time.js';
+import { isStatus, type Status } from './errors.js';
+import type { Kubeconfig } from './kubeconfig.js';
+import {
+  collectionPath,
+  groupOf,
+  objectPath,
+  Resource,
+  type ObjectRef,
+  type ResourceType,
+} from './paths.js';
+import { Transport, type KubeRequest } from './transport.js';
+
+export { isStatus, KubeError } from './errors.js';
+
+export interface Selection {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface ListOptions extends Selection {
+  metadataOnly?: boolean;
+}
+
+export interface WatchOptions extends Selection {
+  resourceVersion: string;
+  /** The server ends the watch after this long; a connection that outlasts it is dead. */
+  seconds: number;
+  signal: AbortSignal;
+}
+
+export interface DeleteOptions {
+  uid?: string;
+  resourceVersion?: string;
+  gracePeriodSeconds?: number;
+}
+
+export interface Page<T> {
+  items: T[];
+  metadata: { resourceVersion: string; continue?: string };
+}
+
+export type WatchEvent<T> =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
+  | { type: 'ERROR'; object: Status };
+
+export interface Access {
+  verb: string;
+  type: ResourceType;
+  subresource?: string;
+  namespace?: string;
+  name?: string;
+}
+
+export interface KubeClientOptions {
+  /** Makes every write throw. */
+  readOnly?: boolean;
+  /** For each call, in milliseconds. */
+  timeout?: number;
+}
+
+const PAGE_SIZE = 500;
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
+
+/** The Kubernetes API as plain JSON. Failures are thrown as `KubeError`. */
+export class KubeClient {
+  readonly readOnly: boolean;
+  private readonly timeout: number;
+  private readonly transport: Transport;
+
+  constructor(config: Kubeconfig, options: KubeClientOptions = {}) {
+    this.readOnly = options.readOnly ?? false;
+    this.timeout = options.timeout ?? 20 * SECOND;
+    this.transport = new Transport(config);
+  }
+
+  async get<T>(type: ResourceType, ref: ObjectRef): Promise<T | undefined> {
+    try {
+      return await this.send<T>({ method: 'GET', path: objectPath(type, ref) });
+    } catch (error) {
+      if (isStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  async list<T>(type: ResourceType, options: ListOptions = {}): Promise<T[]> {
+    const items: T[] = [];
+    for await (const page of this.pages<T>(type, options)) items.push(...page.items);
+    return items;
+  }
+
+  /** One consistent list, a page at a time, so that a large one is never in memory whole. */
+  async *pages<T>(type: ResourceType, options: ListOptions = {}): AsyncIterable<Page<T>> {
+    const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
+    const { apiVersion, kind } = type;
+    let next: string | undefined;
+    do {
+      const page: Page<T & object> = await this.send({
+        method: 'GET',
+        path: collectionPath(type, namespace),
+        query: { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next },
+        accept: metadataOnly ? METADATA_ONLY : undefined,
+      });
+      // Lists leave the type off their items, and send null for no metadata.
+      const items = (page.items ?? []).map((item) => Object.assign(item, { apiVersion, kind }));
+      yield { ...page, items };
+      next = page.metadata.continue;
+    } while (next);
+  }
+
+  watch<T>(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<WatchEvent<T>>> {
+    const { namespace, seconds, signal, ...query } = options;
+    return this.transport.stream({
+      method: 'GET',
+      path: collectionPath(type, namespace),
+      query: { ...query, watch: true, allowWatchBookmarks: true, timeoutSeconds: seconds },
+      timeout: (seconds + Math.min(seconds, 5)) * SECOND,
+      signal,
+    });
+  }
+
+  async create<T>(type: ResourceType, object: KubeObject | (T & KubeObject)): Promise<T> {
+    const path = collectionPath(type, object.metadata.namespace);
+    return this.write({ method: 'POST', path, body: typed(type, object) });
+  }
+
+  /** A JSON merge patch. With `metadata.resourceVersion` in it, it is a compare-and-swap. */
+  async patch<T>(
+    type: ResourceType,
+    ref: ObjectRef,
+    mergePatch: object,
+    { subresource }: { subresource?: string } = {},
+  ): Promise<T> {
+    const path = objectPath(type, ref, subresource);
+    return this.write({ method: 'PATCH', path, body: mergePatch });
+  }
+
+  async replace<T>(
+    type: ResourceType,
+    object: KubeObject | (T & KubeObject),
+    { subresource }: { subresource?: string } = {},
+  ): Promise<T> {
+    const path = objectPath(type, object.metadata, subresource);
+    return this.write({ method: 'PUT', path, body: typed(type, object) });
+  }
+
+  /** An object that is already gone counts as deleted. A failed precondition is a 409. */
+  async delete(type: ResourceType, ref: ObjectRef, options: DeleteOptions = {}): Promise<void> {
+    const { uid, resourceVersion, gracePeriodSeconds } = options;
+    const body = { preconditions: { uid, resourceVersion }, gracePeriodSeconds };
+    try {
+      await this.write({ method: 'DELETE', path: objectPath(type, ref), body });
+    } catch (error) {
+      if (!isStatus(error, 404)) throw error;
+    }
+  }
+
+  /** 429: a budget forbids it for now. 404: the pod is gone. 409: another pod has its name. */
+  async evict(pod: { namespace: string; name: string; uid?: string }): Promise<void> {
+    const { namespace, name, uid } = pod;
+    await this.write({
+      method: 'POST',
+      path: objectPath(Resource.pods, pod, 'eviction'),
+      impatient: true,
+      body: {
+        apiVersion: 'policy/v1',
+        kind: 'Eviction',
+        metadata: { namespace, name },
+        deleteOptions: { preconditions: { uid } },
+      },
+    });
+  }
+
+  /** Asks whether we are allowed to do something. It stores nothing, so it counts as a read. */
+  async may({ type, ...access }: Access): Promise<boolean> {
+    const resourceAttributes = { ...access, group: groupOf(type), resource: type.plural };
+    const review = await this.send<{ status: { allowed: boolean } }>({
+      method: 'POST',
+      path: collectionPath(Resource.accessReviews),
+      body: typed(Resource.accessReviews, { spec: { resourceAttributes } }),
+    });
+    return review.status.allowed;
+  }
+
+  /** Whether the server has this type at all; for one of ours, whether its CRD is installed. */
+  async serves(type: ResourceType): Promise<boolean> {
+    const path = collectionPath(type).replace(/\/[^/]+$/, '');
+    try {
+      const found = await this.send<{ resources: { name: string }[] }>({ method: 'GET', path });
+      return found.resources.some(({ name }) => name === type.plural);
+    } catch (error) {
+      if (isStatus(error, 404)) return false;
+      throw error;
+    }
+  }
+
+  /** Drops every connection, watches included. */
+  close(): void {
+    this.transport.close();
+  }
+
+  private write<T>(request: Omit<KubeRequest, 'timeout'>): Promise<T> {
+    if (this.readOnly) throw new Error(`Read-only: refused to ${request.method} ${request.path}`);
+    return this.send(request);
+  }
+
+  private send<T>(request: Omit<KubeRequest, 'timeout'>): Promise<T> {
+    return this.transport.json({ ...request, timeout: this.timeout });
+  }
+}
+
+function typed({ apiVersion, kind }: ResourceType, object: object): object {
+  return { apiVersion, kind, ...object };
+}

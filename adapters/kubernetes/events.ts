@@ -1,0 +1,144 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import pLimit from 'p-limit';
+import { messageOf } from '../../core/errors.js';
+import { keyOf } from '../../core/resources/names.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import { isStatus, type KubeClient } from './client.js';
+import { Resource } from './paths.js';
+
+export interface Happening {
+  reason: string;
+  message: string;
+  warning?: boolean;
+}
+
+interface KubeEvent extends KubeObject {
+  involvedObject: object;
+  type: string;
+  reason: string;
+  message: string;
+  source: { component: string; host: string };
+  count: number;
+  firstTimestamp: string;
+  lastTimestamp: string;
+}
+
+/** One Event and its repeats. */
+interface Series {
+  event: KubeEvent;
+  stored: boolean;
+  sending: boolean;
+}
+
+const CONCURRENCY = 4;
+const MOST_QUEUED = 5000;
+const MOST_REMEMBERED = 2000;
+const LONGEST_MESSAGE = 1024;
+
+/** Logs what happens to an object and, unless the client is read-only, writes it as an Event. */
+export class EventRecorder {
+  private readonly recent = new Map<string, Series>();
+  private readonly queued = new Set<Promise<void>>();
+  private readonly limit = pLimit(CONCURRENCY);
+
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly log: Logger,
+    private readonly metrics: Pick<Metrics, 'eventsEmittedTotal'>,
+  ) {}
+
+  /** Never waits and never throws: an Event is not worth holding up or failing a step for. */
+  record(object: KubeObject, happening: Happening): void {
+    const { reason, message, warning } = happening;
+    const { kind = 'Unknown' } = object;
+    this.log[warning ? 'warn' : 'info']({ kind, object: keyOf(object.metadata), reason }, message);
+    if (this.kube.readOnly) return;
+
+    const series = this.seriesOf(object, happening);
+    series.event.count++;
+    series.event.lastTimestamp = new Date().toISOString();
+    const labels = { event_type: series.event.type, reason, object_kind: kind };
+    this.metrics.eventsEmittedTotal.inc(labels);
+    if (!series.sending) this.enqueue(series);
+  }
+
+  /** Resolves once everything recorded so far has been written or given up on. */
+  async flush(): Promise<void> {
+    await Promise.all(this.queued);
+  }
+
+  private seriesOf(object: KubeObject, happening: Happening): Series {
+    const { reason, message, warning = false } = happening;
+    const { kind, metadata } = object;
+    const key = JSON.stringify([kind, keyOf(metadata), metadata.uid, reason, message, warning]);
+    const series = this.recent.get(key) ?? {
+      event: toEvent(object, happening),
+      stored: false,
+      sending: false,
+    };
+    // A Map keeps its order, so the least recently used comes first.
+    this.recent.delete(key);
+    this.recent.set(key, series);
+    const [oldest = key] = this.recent.keys();
+    if (this.recent.size > MOST_REMEMBERED) this.recent.delete(oldest);
+    return series;
+  }
+
+  private enqueue(series: Series): void {
+    if (this.queued.size >= MOST_QUEUED) return this.log.warn('Dropped an Event: too many wait');
+    series.sending = true;
+    const task = this.limit(() => this.send(series)).finally(() => this.queued.delete(task));
+    this.queued.add(task);
+  }
+
+  private async send(series: Series): Promise<void> {
+    try {
+      for (let sent = 0; sent < series.event.count;) {
+        sent = series.event.count;
+        await this.store(series);
+      }
+    } catch (error) {
+      this.log.warn(`Could not write the Event ${series.event.reason}: ${messageOf(error)}`);
+    } finally {
+      series.sending = false;
+    }
+  }
+
+  private async store(series: Series): Promise<void> {
+    const { metadata, count, lastTimestamp } = series.event;
+    const update = (): Promise<unknown> =>
+      this.kube.patch(Resource.events, metadata, { count, lastTimestamp });
+    const create = (): Promise<unknown> => this.kube.create(Resource.events, series.event);
+    try {
+      await (series.stored ? update() : create());
+    } catch (error) {
+      // The server expires Events, and a create whose answer was lost may have landed.
+      if (!isStatus(error, 404, 409)) throw error;
+      await (series.stored ? create() : update());
+    }
+    series.stored = true;
+  }
+}
+
+function toEvent(object: KubeObject, { reason, message, warning }: Happening): KubeEvent {
+  const { apiVersion, kind } = object;
+  const { namespace, name, uid } = object.metadata;
+  const stem = name.slice(0, 200).replace(/[.-]+$/, '');
+  const now = new Date().toISOString();
+  // Names in order of time, since `kubectl get events` sorts by name and stamps are to the second.
+  const suffix = Date.now().toString(16) + randomBytes(4).toString('hex');
+  return {
+    metadata: { namespace: namespace || 'default', name: `${stem}.${suffix}` },
+    involvedObject: { apiVersion, kind, namespace, name, uid },
+    type: warning ? 'Warning' : 'Normal',
+    reason,
+    message: message.slice(0, LONGEST_MESSAGE),
+    source: { component: 'vpsie-autoscaler', host: hostname() },
+    count: 0,
+    firstTimestamp: now,
+    lastTimestamp: now,
+  };
+}

@@ -1,0 +1,231 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../core/errors.js';
+import { keyOf } from '../../core/resources/names.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import { SECOND } from '../../core/time.js';
+import type { Logger } from '../telemetry/logger.js';
+import { isStatus, KubeError, type KubeClient, type Selection } from './client.js';
+import type { ResourceType } from './paths.js';
+
+export interface InformerOptions<Raw, T> extends Selection {
+  /** Keeps only what is needed of each object; the raw one is then dropped. */
+  convert: (raw: Raw) => T;
+  log: Logger;
+  /** How long each watch lasts, which bounds how long a dead connection goes unnoticed. */
+  watchSeconds?: number;
+}
+
+export type ChangeListener<T> = (before: T | undefined, after: T | undefined) => void;
+
+interface Entry<T> {
+  version: bigint;
+  /** Undefined while no version of the object could be converted. */
+  value: T | undefined;
+}
+
+const LONGEST_BACKOFF = 5 * SECOND;
+const CATCH_UP_TIMEOUT = 20 * SECOND;
+/** A watch that has not delivered a known change by now is opened again. */
+const STALL = 2 * SECOND;
+
+/** A cache of one type of object, kept current by a watch. */
+export class Informer<Raw extends KubeObject, T> {
+  /** False before the first list, and while cut off from the server. */
+  healthy = false;
+  private entries = new Map<string, Entry<T>>();
+  /** Every change up to this resource version is in the cache. */
+  private cursor = 0n;
+  private readonly listeners: ChangeListener<T>[] = [];
+  private readonly waiters = new Set<() => void>();
+  private readonly stopped = new AbortController();
+  private connection = new AbortController();
+  private readonly selection: Selection;
+  private readonly log: Logger;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly type: ResourceType,
+    private readonly options: InformerOptions<Raw, T>,
+  ) {
+    const { namespace, labelSelector, fieldSelector, log } = options;
+    this.selection = { namespace, labelSelector, fieldSelector };
+    this.log = log.child({ watching: type.plural });
+  }
+
+  /** Resolves once the cache is full, and rejects if the first list fails. */
+  async start(): Promise<void> {
+    await this.relist();
+    this.healthy = true;
+    void this.follow();
+  }
+
+  stop(): void {
+    this.stopped.abort();
+    this.connection.abort();
+    this.wakeWaiters();
+  }
+
+  get(key: string): T | undefined {
+    return this.entries.get(key)?.value;
+  }
+
+  all(): T[] {
+    const values: T[] = [];
+    for (const { value } of this.entries.values()) if (value !== undefined) values.push(value);
+    return values;
+  }
+
+  /** Called after the cache has changed; if added before `start`, for the first list too. */
+  onChange(listener: ChangeListener<T>): void {
+    this.listeners.push(listener);
+  }
+
+  /** Resolves once the cache shows every write, deletions included, that ended before the call. */
+  async catchUp(): Promise<void> {
+    const listed = new Set<string>();
+    let newest = 0n;
+    let asOf = 0n;
+    const selection = { ...this.selection, metadataOnly: true };
+    for await (const page of this.client.pages<KubeObject>(this.type, selection)) {
+      asOf = versionOf(page);
+      for (const object of page.items) {
+        listed.add(keyOf(object.metadata));
+        if (versionOf(object) > newest) newest = versionOf(object);
+      }
+    }
+    // The list's own version moves with other types too, so the watch may never reach it.
+    await this.until(() => this.cursor >= newest);
+    const deleted = [...this.entries.keys()].filter((key) => !listed.has(key));
+    await this.until(() => this.cursor >= asOf || !deleted.some((key) => this.entries.has(key)));
+  }
+
+  private async follow(): Promise<void> {
+    let expired = false;
+    let failures = 0;
+    while (!this.stopped.signal.aborted) {
+      this.connection = new AbortController();
+      try {
+        if (expired) await this.relist();
+        expired = false;
+        await this.watch();
+        failures = 0;
+      } catch (error) {
+        if (this.connection.signal.aborted) continue;
+        if (isStatus(error, 410)) expired = true;
+        else this.setHealthy(false, error);
+        await this.pause(Math.min(50 * 2 ** failures++, LONGEST_BACKOFF));
+      }
+    }
+  }
+
+  private async watch(): Promise<void> {
+    const events = await this.client.watch<Raw>(this.type, {
+      ...this.selection,
+      resourceVersion: String(this.cursor),
+      seconds: this.options.watchSeconds ?? 30 + Math.floor(Math.random() * 15),
+      signal: this.connection.signal,
+    });
+    this.setHealthy(true);
+    const opened = performance.now();
+    for await (const event of events) {
+      if (event.type === 'ERROR') throw KubeError.fromStatus(event.object);
+      this.cursor = versionOf(event.object);
+      if (event.type !== 'BOOKMARK') this.apply(event.object, event.type === 'DELETED');
+      this.wakeWaiters();
+    }
+    // A server that is shutting down ends each watch at once.
+    if (performance.now() - opened < SECOND) await this.pause(SECOND / 4);
+  }
+
+  private apply(raw: Raw, deleted: boolean): void {
+    const key = keyOf(raw.metadata);
+    const before = this.get(key);
+    if (deleted) this.entries.delete(key);
+    else this.entries.set(key, this.toEntry(raw));
+    this.announce(before, this.get(key));
+  }
+
+  private async relist(): Promise<void> {
+    const fresh = new Map<string, Entry<T>>();
+    let version = 0n;
+    for await (const page of this.client.pages<Raw>(this.type, this.selection)) {
+      version = versionOf(page);
+      for (const raw of page.items) fresh.set(keyOf(raw.metadata), this.toEntry(raw));
+    }
+    const old = this.entries;
+    this.entries = fresh;
+    this.cursor = version;
+    for (const [key, { value }] of old) if (!fresh.has(key)) this.announce(value, undefined);
+    for (const [key, { value }] of fresh) this.announce(old.get(key)?.value, value);
+    this.wakeWaiters();
+  }
+
+  private toEntry(raw: Raw): Entry<T> {
+    const key = keyOf(raw.metadata);
+    const known = this.entries.get(key);
+    const version = versionOf(raw);
+    if (known?.version === version) return known;
+    try {
+      return { version, value: this.options.convert(raw) };
+    } catch (error) {
+      this.log.warn({ object: key }, `Skipped an unreadable object: ${messageOf(error)}`);
+      // Its last good version stays, or it would look deleted.
+      return { version, value: known?.value };
+    }
+  }
+
+  private announce(before: T | undefined, after: T | undefined): void {
+    if (before === after) return;
+    for (const listener of this.listeners) {
+      try {
+        listener(before, after);
+      } catch (err) {
+        this.log.error({ err }, 'A change listener failed');
+      }
+    }
+  }
+
+  private setHealthy(healthy: boolean, error?: unknown): void {
+    if (healthy === this.healthy) return;
+    this.healthy = healthy;
+    if (healthy) return this.log.info('The watch is back');
+    // A parse error quotes the line, which may hold a Secret.
+    const cause = error instanceof SyntaxError ? 'a line was not JSON' : messageOf(error);
+    this.log.warn(`The watch was cut off, and will be retried: ${cause}`);
+  }
+
+  private async until(reached: () => boolean): Promise<void> {
+    const deadline = performance.now() + CATCH_UP_TIMEOUT;
+    while (!reached()) {
+      if (this.stopped.signal.aborted || performance.now() > deadline) {
+        throw new KubeError(0, 'Stale', `The cache of ${this.type.plural} is behind the server`);
+      }
+      if (!(await this.progress())) this.connection.abort();
+    }
+  }
+
+  /** Resolves true at the next change, or false if the watch stalls. */
+  private progress(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, STALL, false);
+      this.waiters.add(() => {
+        clearTimeout(timer);
+        resolve(true);
+      });
+    });
+  }
+
+  private wakeWaiters(): void {
+    for (const wake of this.waiters) wake();
+    this.waiters.clear();
+  }
+
+  private async pause(ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: this.connection.signal }).catch(() => undefined);
+  }
+}
+
+/** Within one type, resource versions are integers that only grow. */
+function versionOf({ metadata }: { metadata: { resourceVersion?: string } }): bigint {
+  return BigInt(metadata.resourceVersion ?? 0);
+}

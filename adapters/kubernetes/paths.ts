@@ -1,0 +1,66 @@
+import { API_VERSION } from '../../core/resources/names.js';
+
+export interface ResourceType {
+  apiVersion: string;
+  plural: string;
+  kind: string;
+}
+
+export interface ObjectRef {
+  namespace?: string;
+  name: string;
+}
+
+function type(apiVersion: string, plural: string, kind: string): ResourceType {
+  return { apiVersion, plural, kind };
+}
+
+export const Resource = {
+  nodeGroups: type(API_VERSION, 'nodegroups', 'NodeGroup'),
+  vpsieNodes: type(API_VERSION, 'vpsienodes', 'VPSieNode'),
+  pods: type('v1', 'pods', 'Pod'),
+  nodes: type('v1', 'nodes', 'Node'),
+  daemonSets: type('apps/v1', 'daemonsets', 'DaemonSet'),
+  deployments: type('apps/v1', 'deployments', 'Deployment'),
+  replicaSets: type('apps/v1', 'replicasets', 'ReplicaSet'),
+  disruptionBudgets: type('policy/v1', 'poddisruptionbudgets', 'PodDisruptionBudget'),
+  volumes: type('v1', 'persistentvolumes', 'PersistentVolume'),
+  claims: type('v1', 'persistentvolumeclaims', 'PersistentVolumeClaim'),
+  storageClasses: type('storage.k8s.io/v1', 'storageclasses', 'StorageClass'),
+  csiNodes: type('storage.k8s.io/v1', 'csinodes', 'CSINode'),
+  volumeAttachments: type('storage.k8s.io/v1', 'volumeattachments', 'VolumeAttachment'),
+  namespaces: type('v1', 'namespaces', 'Namespace'),
+  limitRanges: type('v1', 'limitranges', 'LimitRange'),
+  secrets: type('v1', 'secrets', 'Secret'),
+  configMaps: type('v1', 'configmaps', 'ConfigMap'),
+  leases: type('coordination.k8s.io/v1', 'leases', 'Lease'),
+  events: type('v1', 'events', 'Event'),
+  accessReviews: type(
+    'authorization.k8s.io/v1',
+    'selfsubjectaccessreviews',
+    'SelfSubjectAccessReview',
+  ),
+} as const;
+
+/** The API group, which is empty for the core types. */
+export function groupOf({ apiVersion }: ResourceType): string {
+  return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
+}
+
+export function collectionPath(type: ResourceType, namespace?: string): string {
+  const root = groupOf(type) ? 'apis' : 'api';
+  const scope = namespace ? ['namespaces', namespace] : [];
+  return toPath([root, ...type.apiVersion.split('/'), ...scope, type.plural]);
+}
+
+export function objectPath(type: ResourceType, ref: ObjectRef, subresource?: string): string {
+  const parts = subresource ? [ref.name, subresource] : [ref.name];
+  return collectionPath(type, ref.namespace) + toPath(parts);
+}
+
+function toPath(parts: string[]): string {
+  // These would address the parent, so that deleting one object would delete them all.
+  const unsafe = parts.findIndex((part) => !part || part === '.' || part === '..');
+  if (unsafe >= 0) throw new Error(`"${parts[unsafe]}" is not a Kubernetes name`);
+  return parts.map((part) => `/${encodeURIComponent(part)}`).join('');
+}

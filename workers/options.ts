@@ -1,0 +1,184 @@
+import type { Command } from 'commander';
+import type { LogOptions } from '../adapters/telemetry/logger.js';
+import type { EmbeddedSettings, TemporalSettings } from '../adapters/temporal/settings.js';
+import { UserError } from '../core/errors.js';
+import type { ClusterLimits } from '../core/fleet/fleet.js';
+import type { ListenAddress } from './flag-values.js';
+import { inertFlags } from './flags.js';
+
+export { addClusterFlags, addLimitFlags, addTemporalFlags, addWorkerFlags } from './flags.js';
+
+/** What any command needs to read a cluster and its cloud. */
+export interface ClusterOptions {
+  kubeconfig?: string;
+  context?: string;
+  vpsieSecretName: string;
+  vpsieSecretNamespace: string;
+  resourceIdentifier?: string;
+  defaultDatacenterId?: string;
+  defaultOfferingIds?: string[];
+  kubeSizeId?: number;
+  /** Requests a minute. */
+  vpsieRateLimit: number;
+  limits: ClusterLimits;
+}
+
+/** In milliseconds. */
+export interface Timings {
+  syncPeriod: number;
+  /** 0 keeps Failed records. */
+  failedVpsienodeTtl: number;
+  provisionTimeout: number;
+  joinTimeout: number;
+  unclearAddTimeout: number;
+  /** 0 turns holding off. */
+  holdTimeout: number;
+  drainSettle: number;
+  detachTimeout: number;
+  sweepPeriod: number;
+}
+
+/** Holds no secret, so that it can be logged whole. */
+export interface WorkerOptions extends ClusterOptions, Timings {
+  dryRun: boolean;
+  metricsAddr: ListenAddress;
+  healthAddr: ListenAddress;
+  leaderElection: boolean;
+  leaderElectionId: string;
+  leaderElectionNamespace: string;
+  logLevel: LogOptions['level'];
+  logFormat: LogOptions['format'];
+  temporal: TemporalSettings;
+  embedded: EmbeddedSettings;
+  /** Flags that were given and have no effect, each with the reason. */
+  ignoredFlags: string[];
+}
+
+/** Commander's values, which the flags' readers have already checked one by one. */
+function valuesOf<T>(command: Command, keys: (keyof T)[]): T {
+  const values = command.opts() as T;
+  return Object.fromEntries(keys.map((key) => [key, values[key]])) as T;
+}
+
+/** Charts pass an empty string for a flag that is not set. */
+function text(command: Command, key: string): string | undefined {
+  return (command.getOptionValue(key) as string | undefined) || undefined;
+}
+
+function number(command: Command, key: string): number | undefined {
+  return command.getOptionValue(key) as number | undefined;
+}
+
+export function limitOptions(command: Command): ClusterLimits {
+  return {
+    nodes: number(command, 'maxNodesTotal'),
+    cpu: number(command, 'maxCpuTotal'),
+    memoryMB: number(command, 'maxMemoryTotal'),
+    monthlyCost: number(command, 'maxMonthlyCost'),
+  };
+}
+
+export function clusterOptions(command: Command): ClusterOptions {
+  const flags = command.opts<ClusterOptions>();
+  return {
+    kubeconfig: text(command, 'kubeconfig'),
+    context: text(command, 'context'),
+    vpsieSecretName: flags.vpsieSecretName,
+    vpsieSecretNamespace: flags.vpsieSecretNamespace,
+    resourceIdentifier: text(command, 'resourceIdentifier'),
+    defaultDatacenterId: text(command, 'defaultDatacenterId'),
+    defaultOfferingIds: flags.defaultOfferingIds?.length ? flags.defaultOfferingIds : undefined,
+    kubeSizeId: flags.kubeSizeId || undefined,
+    vpsieRateLimit: flags.vpsieRateLimit,
+    limits: limitOptions(command),
+  };
+}
+
+export function temporalOptions(command: Command): TemporalSettings {
+  const settings = {
+    address: text(command, 'temporalAddress'),
+    namespace: text(command, 'temporalNamespace') ?? 'default',
+    tls: command.opts<{ temporalTls?: boolean }>().temporalTls,
+    caFile: text(command, 'temporalTlsCa'),
+    certFile: text(command, 'temporalTlsCert'),
+    keyFile: text(command, 'temporalTlsKey'),
+    serverName: text(command, 'temporalTlsServerName'),
+    apiKeyFile: text(command, 'temporalApiKeyFile'),
+  };
+  const { address, namespace, tls, caFile, certFile, keyFile, serverName, apiKeyFile } = settings;
+  const tlsDetail = caFile ?? certFile ?? serverName;
+  if (!certFile !== !keyFile) {
+    throw new UserError('--temporal-tls-cert and --temporal-tls-key go together: pass both.');
+  }
+  if (tls === false && tlsDetail) {
+    throw new UserError('--temporal-tls=false contradicts the other --temporal-tls-* flags.');
+  }
+  if (!address && (tls || tlsDetail || apiKeyFile || namespace !== 'default')) {
+    throw new UserError('A Temporal namespace, TLS or API key needs --temporal-address.');
+  }
+  return settings;
+}
+
+function embeddedOptions(command: Command): EmbeddedSettings {
+  const dataDir = text(command, 'temporalDataDir');
+  const port = number(command, 'temporalPort');
+  const uiPort = number(command, 'temporalUiPort');
+  if (text(command, 'temporalAddress') && (dataDir ?? port ?? uiPort) !== undefined) {
+    throw new UserError(
+      '--temporal-data-dir, --temporal-port and --temporal-ui-port are for the embedded server: ' +
+        'drop them, or drop --temporal-address (and TEMPORAL_ADDRESS).',
+    );
+  }
+  return { dataDir, port, uiPort };
+}
+
+/** Call it after parsing, on a command that had `addWorkerFlags`. */
+export function workerOptions(command: Command): WorkerOptions {
+  const flags = command.opts<WorkerOptions & { development: boolean }>();
+  const given = (key: string): boolean => command.getOptionValueSource(key) === 'cli';
+  const options: WorkerOptions = {
+    ...clusterOptions(command),
+    ...valuesOf<Timings>(command, [
+      'syncPeriod',
+      'failedVpsienodeTtl',
+      'provisionTimeout',
+      'joinTimeout',
+      'unclearAddTimeout',
+      'holdTimeout',
+      'drainSettle',
+      'detachTimeout',
+      'sweepPeriod',
+    ]),
+    dryRun: flags.dryRun,
+    metricsAddr: flags.metricsAddr,
+    healthAddr: flags.healthAddr,
+    leaderElection: flags.leaderElection,
+    leaderElectionId: flags.leaderElectionId,
+    leaderElectionNamespace: flags.leaderElectionNamespace,
+    logLevel: flags.development && !given('logLevel') ? 'debug' : flags.logLevel,
+    logFormat: flags.development && !given('logFormat') ? 'console' : flags.logFormat,
+    temporal: temporalOptions(command),
+    embedded: embeddedOptions(command),
+    ignoredFlags: inertFlags()
+      .filter((option) => command.getOptionValue(option.attributeName()))
+      .map((option) => `${option.long} (${option.description})`),
+  };
+  refuseSharedPorts(options);
+  return options;
+}
+
+function refuseSharedPorts({ metricsAddr, healthAddr, embedded }: WorkerOptions): void {
+  const portOf = (address: ListenAddress): number => (address === 'off' ? 0 : address.port);
+  const ports = Object.entries({
+    '--metrics-addr': portOf(metricsAddr),
+    '--health-addr': portOf(healthAddr),
+    '--temporal-port': embedded.port,
+    '--temporal-ui-port': embedded.uiPort,
+  });
+  for (const [name, port] of ports) {
+    const other = ports.find((entry) => entry[0] !== name && entry[1] === port);
+    if (port && other) {
+      throw new UserError(`${name} and ${other[0]} both use port ${port}: give each its own.`);
+    }
+  }
+}
