@@ -1,0 +1,43 @@
+/** The value under the key, made and stored first if there is none. */
+export function ensure<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = make()));
+  return value;
+}
+
+/** Node 20 has no `Map.groupBy`. */
+export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
+  const groups = new Map<K, V[]>();
+  for (const value of values) ensure(groups, keyOf(value), () => []).push(value);
+  return groups;
+}
+
+/** Adds to a count, and forgets a count that reaches zero. Returns the new count. */
+export function tally<K>(counts: Map<K, number>, key: K, change: number): number {
+  const count = (counts.get(key) ?? 0) + change;
+  if (count === 0) counts.delete(key);
+  else counts.set(key, count);
+  return count;
+}
+
+export function sumOf<V>(values: Iterable<V>, amountOf: (value: V) => number): number {
+  let total = 0;
+  for (const value of values) total += amountOf(value);
+  return total;
+}
+
+/** The first of the values with the lowest score. */
+export function minBy<V>(values: Iterable<V>, scoreOf: (value: V) => number): V | undefined {
+  let best: V | undefined;
+  let lowest = Infinity;
+  for (const value of values) {
+    const score = scoreOf(value);
+    if (best === undefined || score < lowest) [best, lowest] = [value, score];
+  }
+  return best;
+}
+
+/** Orders text the same way in every locale. */
+export function compareText(first: string, second: string): number {
+  return first < second ? -1 : Number(first > second);
+}

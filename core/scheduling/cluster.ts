@@ -1,0 +1,88 @@
+import { keyOf } from '../resources/names.js';
+import type { KubeObject } from '../resources/object.js';
+import { toNode, type Node } from './node.js';
+import type { Labels, LabelSelector, RawDisruptionBudget } from './objects.js';
+import { toPod, type Pod } from './pod.js';
+import { ShapeInterner } from './shape.js';
+import {
+  toClaim,
+  toCsiNode,
+  toStorageClass,
+  toVolume,
+  type Claim,
+  type CsiNode,
+  type StorageClass,
+  type Volume,
+} from './storage.js';
+import { toDaemonSet, toLimitRange, type DaemonSet, type LimitRange } from './templates.js';
+
+export { toClaim, toCsiNode, toDaemonSet, toLimitRange, toNode, toPod, toStorageClass, toVolume };
+export { ShapeInterner };
+export type { Claim, CsiNode, DaemonSet, LimitRange, Node, Pod, StorageClass, Volume };
+
+/** Kubernetes' side of the world. Plain data, so that it can cross to another thread. */
+export interface Cluster {
+  pods: Pod[];
+  nodes: Node[];
+  daemonSets: DaemonSet[];
+  disruptionBudgets: DisruptionBudget[];
+  volumes: Volume[];
+  claims: Claim[];
+  storageClasses: StorageClass[];
+  csiNodes: CsiNode[];
+  namespaces: Namespace[];
+  limitRanges: LimitRange[];
+}
+
+export interface DisruptionBudget {
+  key: string;
+  namespace: string;
+  name: string;
+  selector?: LabelSelector;
+  disruptionsAllowed: number;
+  currentHealthy: number;
+  desiredHealthy: number;
+  unhealthyPodEvictionPolicy?: string;
+}
+
+export interface Namespace {
+  name: string;
+  labels: Labels;
+}
+
+/** Objects of other kinds are skipped. */
+export function toCluster(objects: KubeObject[]): Cluster {
+  const interner = new ShapeInterner();
+  const all = <T>(kind: string, convert: (raw: KubeObject) => T): T[] =>
+    objects.filter((object) => object.kind === kind).map(convert);
+  return {
+    pods: all('Pod', (raw) => toPod(raw, interner)),
+    nodes: all('Node', toNode),
+    daemonSets: all('DaemonSet', toDaemonSet),
+    disruptionBudgets: all('PodDisruptionBudget', toDisruptionBudget),
+    volumes: all('PersistentVolume', toVolume),
+    claims: all('PersistentVolumeClaim', toClaim),
+    storageClasses: all('StorageClass', toStorageClass),
+    csiNodes: all('CSINode', toCsiNode),
+    namespaces: all('Namespace', toNamespace),
+    limitRanges: all('LimitRange', toLimitRange),
+  };
+}
+
+export function toDisruptionBudget(raw: RawDisruptionBudget): DisruptionBudget {
+  const { name, namespace = 'default' } = raw.metadata;
+  return {
+    key: keyOf({ namespace, name }),
+    namespace,
+    name,
+    selector: raw.spec?.selector,
+    disruptionsAllowed: raw.status?.disruptionsAllowed ?? 0,
+    currentHealthy: raw.status?.currentHealthy ?? 0,
+    desiredHealthy: raw.status?.desiredHealthy ?? 0,
+    unhealthyPodEvictionPolicy: raw.spec?.unhealthyPodEvictionPolicy,
+  };
+}
+
+export function toNamespace({ metadata }: KubeObject): Namespace {
+  return { name: metadata.name, labels: metadata.labels ?? {} };
+}

@@ -1,0 +1,79 @@
+import { ensure } from '../collections.js';
+import { digest } from '../digest.js';
+import type { Cluster } from './cluster.js';
+import { Mounts, type Mount } from './mounts.js';
+import type { Labels, NodeSelectorTerm } from './objects.js';
+import type { Pod } from './pod.js';
+import type { Resources } from './quantity.js';
+import type { Shape } from './shape.js';
+
+/** Pods that are interchangeable in one cluster: a shape, narrowed by where its volumes are. */
+export interface Kind {
+  /** The shape's id, unless volumes or selectors tell its pods apart. */
+  id: string;
+  shape: Shape;
+  labels: Labels;
+  terminating: boolean;
+  /** Requests by slot, with the pod itself in the `pods` slot. */
+  needs: number[];
+  /** A node must match one term of each list. */
+  reach: NodeSelectorTerm[][];
+  /** The CSI driver of each volume. */
+  drivers: string[];
+}
+
+export const CPU = 0;
+export const MEMORY = 1;
+export const PODS = 2;
+
+/** Sorts pods into kinds, and gives each resource a slot so that sums are plain arrays. */
+export class Kinds {
+  readonly resources = ['cpu', 'memory', 'pods'];
+  readonly mounts: Mounts;
+  private readonly byId = new Map<string, Kind>();
+  private readonly byPod = new Map<Pod, Kind>();
+  private readonly replicasDiffer: boolean;
+
+  constructor(cluster: Cluster) {
+    this.mounts = new Mounts(cluster);
+    this.replicasDiffer = cluster.pods.some(({ shape }) => shape.selectsReplicas);
+  }
+
+  of(pod: Pod): Kind {
+    const { shape } = pod;
+    const ownLabels = this.replicasDiffer && pod.labels !== shape.labels;
+    if (!ownLabels && pod.claims.length === 0 && pod.terminatingAt === undefined) {
+      return this.byId.get(shape.id) ?? this.create(shape.id, pod, []);
+    }
+    return ensure(this.byPod, pod, () => {
+      const mounts = this.mounts.of(pod);
+      const needs = mounts.map(({ reach, driver, problem }) => [reach, driver, problem]);
+      const traits = [shape.id, needs, ownLabels && pod.labels, pod.terminatingAt !== undefined];
+      const id = digest(JSON.stringify(traits));
+      return this.byId.get(id) ?? this.create(id, pod, mounts);
+    });
+  }
+
+  toSlots(resources: Resources): number[] {
+    for (const name in resources) {
+      if (resources[name] && !this.resources.includes(name)) this.resources.push(name);
+    }
+    const slots = this.resources.map((name) => resources[name] ?? 0);
+    while (slots.length > PODS + 1 && slots.at(-1) === 0) slots.pop();
+    return slots;
+  }
+
+  private create(id: string, pod: Pod, mounts: Mount[]): Kind {
+    const kind = {
+      id,
+      shape: pod.shape,
+      labels: pod.labels,
+      terminating: pod.terminatingAt !== undefined,
+      needs: this.toSlots({ ...pod.shape.requests, pods: 1 }),
+      reach: mounts.flatMap(({ reach }) => reach),
+      drivers: mounts.flatMap(({ driver }) => driver ?? []),
+    };
+    this.byId.set(id, kind);
+    return kind;
+  }
+}

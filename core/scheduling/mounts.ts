@@ -1,0 +1,83 @@
+import { groupBy } from '../collections.js';
+import type { Cluster } from './cluster.js';
+import type { NodeSelectorTerm } from './objects.js';
+import type { Pod } from './pod.js';
+import type { Claim, StorageClass, Volume } from './storage.js';
+
+/** What one of a pod's claims asks of a node. */
+export interface Mount {
+  claim: string;
+  /** Why no node can help, if none can. It follows "its claim ...". */
+  problem?: string;
+  /** A node must match one term of each list. */
+  reach: NodeSelectorTerm[][];
+  /** The CSI driver whose attach limit it counts against. */
+  driver?: string;
+  exclusive?: boolean;
+}
+
+const NO_MOUNTS: Mount[] = [];
+const ANY_NODE = { matchFields: [{ key: 'metadata.name', operator: 'NotIn', values: [''] }] };
+
+/** Follows pods' claims to their volumes and classes. */
+export class Mounts {
+  private readonly byClaim: Map<string, Mount>;
+  private readonly volumes: Map<string, Volume>;
+  private readonly volumesByClass: Map<string | undefined, Volume[]>;
+  private readonly classes: StorageClass[];
+
+  constructor({ claims, volumes, storageClasses }: Cluster) {
+    this.volumes = new Map(volumes.map((volume) => [volume.name, volume]));
+    this.volumesByClass = groupBy(volumes, ({ storageClass }) => storageClass);
+    this.classes = storageClasses;
+    this.byClaim = new Map(claims.map((claim) => [claim.key, this.follow(claim)]));
+  }
+
+  of(pod: Pod): Mount[] {
+    if (pod.claims.length === 0) return NO_MOUNTS;
+    return pod.claims.map((name) => {
+      const claim = `${pod.namespace}/${name}`;
+      return this.byClaim.get(claim) ?? { claim, reach: [], problem: 'does not exist' };
+    });
+  }
+
+  private follow(claim: Claim): Mount {
+    const found = claim.volumeName ? this.bound(claim.volumeName) : this.unbound(claim);
+    return {
+      claim: claim.key,
+      exclusive: claim.exclusive,
+      reach: [],
+      ...found,
+      ...(claim.deleting && { problem: 'is being deleted' }),
+    };
+  }
+
+  private bound(name: string): Partial<Mount> {
+    const volume = this.volumes.get(name);
+    if (!volume) return { problem: `is bound to the volume ${name}, which does not exist` };
+    return { reach: volume.reach, driver: volume.driver };
+  }
+
+  private unbound(claim: Claim): Partial<Mount> {
+    const storageClass = this.classes.find(({ name, isDefault }) =>
+      claim.storageClass === undefined ? isDefault : name === claim.storageClass,
+    );
+    if (!storageClass?.waitsForConsumer) return { problem: 'is not bound to a volume' };
+    const { name, provisioner, allowedTopologies } = storageClass;
+    if (provisioner === 'kubernetes.io/no-provisioner') return this.readyMade(claim, name);
+    const reach = allowedTopologies ? [allowedTopologies] : [];
+    if (claim.selectedNode) {
+      const values = [claim.selectedNode];
+      reach.push([{ matchFields: [{ key: 'metadata.name', operator: 'In', values }] }]);
+    }
+    return { reach, driver: provisioner };
+  }
+
+  /** Nothing makes volumes of this class, so the pod must go where a free one is. */
+  private readyMade({ key }: Claim, storageClass: string): Partial<Mount> {
+    const all = this.volumesByClass.get(storageClass) ?? [];
+    const free = all.filter(({ claim }) => claim === undefined || claim === key);
+    if (free.length === 0) return { problem: `has no free volume of class ${storageClass}` };
+    return { reach: [free.flatMap(({ reach }) => reach[0] ?? ANY_NODE)] };
+  }
+}

@@ -1,0 +1,71 @@
+import type { Offering } from '../fleet/offering.js';
+import type { Taint } from '../resources/object.js';
+import type { Labels, RawNode } from './objects.js';
+import { timeOf } from './pod.js';
+import { isExtended, toAmount, toResources, type Resources } from './quantity.js';
+import { isHoldTaint, isStartupTaint } from './taints.js';
+
+/** A Node, cut down to what planning reads. Plain data; times are epoch milliseconds. */
+export interface Node {
+  name: string;
+  uid: string;
+  labels: Labels;
+  annotations: Labels;
+  taints: Taint[];
+  unschedulable: boolean;
+  capacity: Resources;
+  allocatable: Resources;
+  ready: boolean;
+  /** When the Ready condition last changed, either way. */
+  readySince?: number;
+  createdAt: number;
+  terminatingAt?: number;
+  providerId?: string;
+  internalIp?: string;
+  kubeletVersion?: string;
+}
+
+export function toNode({ metadata, spec, status }: RawNode): Node {
+  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  return {
+    name: metadata.name,
+    uid: metadata.uid ?? metadata.name,
+    labels: metadata.labels ?? {},
+    annotations: metadata.annotations ?? {},
+    taints: (spec?.taints ?? []).map(({ key, value, effect }) => ({
+      key,
+      ...(value && { value }),
+      effect,
+    })),
+    unschedulable: spec?.unschedulable ?? false,
+    capacity: toResources(status?.capacity ?? status?.allocatable),
+    allocatable: toResources(status?.allocatable ?? status?.capacity),
+    ready: ready?.status === 'True',
+    readySince: timeOf(ready?.lastTransitionTime),
+    createdAt: timeOf(metadata.creationTimestamp) ?? 0,
+    terminatingAt: timeOf(metadata.deletionTimestamp),
+    providerId: spec?.providerID,
+    internalIp: status?.addresses?.find(({ type }) => type === 'InternalIP')?.address,
+    kubeletVersion: status?.nodeInfo?.kubeletVersion,
+  };
+}
+
+/** It has finished starting: Ready, rid of start-up taints, and advertising its devices. */
+export function isUsable(
+  node: Node,
+  group?: { spec: { startupTaints?: Taint[] } },
+  offering?: Pick<Offering, 'allocatable'>,
+): boolean {
+  const advertised = ([name, quantity]: [string, string]): boolean =>
+    !isExtended(name) || toAmount(name, quantity) === 0 || (node.allocatable[name] ?? 0) > 0;
+  return (
+    node.ready &&
+    !node.taints.some((taint) => isStartupTaint(taint, group?.spec.startupTaints)) &&
+    Object.entries(offering?.allocatable ?? {}).every(advertised)
+  );
+}
+
+/** It waits for the rest of its plan. */
+export function isHeld(node: Node): boolean {
+  return node.taints.some(isHoldTaint);
+}

@@ -1,0 +1,186 @@
+// The parts of Kubernetes' own JSON that we read.
+import type { Condition, KubeObject, ObjectMeta, Taint } from '../resources/object.js';
+
+export type Labels = Record<string, string>;
+export type Quantity = string | number;
+export type Quantities = Record<string, Quantity>;
+
+export interface Requirement {
+  key: string;
+  operator: string;
+  values?: string[];
+}
+
+export interface LabelSelector {
+  matchLabels?: Labels;
+  matchExpressions?: Requirement[];
+}
+
+export interface NodeSelectorTerm {
+  matchExpressions?: Requirement[];
+  matchFields?: Requirement[];
+}
+
+export interface NodeSelector {
+  nodeSelectorTerms?: NodeSelectorTerm[];
+}
+
+export interface Toleration {
+  key?: string;
+  operator?: string;
+  value?: string;
+  effect?: string;
+}
+
+export interface RawResources {
+  requests?: Quantities;
+  limits?: Quantities;
+}
+
+export interface RawContainer {
+  name?: string;
+  restartPolicy?: string;
+  resources?: RawResources;
+  ports?: { containerPort?: number; hostPort?: number; hostIP?: string; protocol?: string }[];
+}
+
+export interface RawAffinityTerm {
+  topologyKey: string;
+  labelSelector?: LabelSelector;
+  namespaces?: string[];
+  namespaceSelector?: LabelSelector;
+  matchLabelKeys?: string[];
+  mismatchLabelKeys?: string[];
+}
+
+export interface RawSpreadConstraint {
+  topologyKey: string;
+  maxSkew: number;
+  whenUnsatisfiable?: string;
+  labelSelector?: LabelSelector;
+  matchLabelKeys?: string[];
+  minDomains?: number;
+  nodeAffinityPolicy?: string;
+  nodeTaintsPolicy?: string;
+}
+
+export interface RawPodVolume {
+  name: string;
+  persistentVolumeClaim?: { claimName: string };
+  ephemeral?: { volumeClaimTemplate?: { spec?: RawClaim['spec'] } };
+  hostPath?: object;
+  emptyDir?: { medium?: string };
+}
+
+interface Required<T> {
+  requiredDuringSchedulingIgnoredDuringExecution?: T;
+}
+
+export interface RawPodSpec {
+  nodeName?: string;
+  containers?: RawContainer[];
+  initContainers?: RawContainer[];
+  resources?: RawResources;
+  overhead?: Quantities;
+  priority?: number;
+  priorityClassName?: string;
+  hostNetwork?: boolean;
+  nodeSelector?: Labels;
+  tolerations?: Toleration[];
+  affinity?: {
+    nodeAffinity?: Required<NodeSelector>;
+    podAffinity?: Required<RawAffinityTerm[]>;
+    podAntiAffinity?: Required<RawAffinityTerm[]>;
+  };
+  topologySpreadConstraints?: RawSpreadConstraint[];
+  schedulingGates?: { name: string }[];
+  resourceClaims?: { name: string }[];
+  volumes?: RawPodVolume[];
+  terminationGracePeriodSeconds?: number;
+}
+
+export interface RawContainerStatus {
+  name: string;
+  allocatedResources?: Quantities;
+  resources?: RawResources;
+}
+
+export interface RawPod extends KubeObject {
+  spec?: RawPodSpec;
+  status?: {
+    phase?: string;
+    startTime?: string;
+    nominatedNodeName?: string;
+    conditions?: Condition[];
+    containerStatuses?: RawContainerStatus[];
+    initContainerStatuses?: RawContainerStatus[];
+  };
+}
+
+export interface RawPodTemplate {
+  metadata?: Partial<ObjectMeta>;
+  spec?: RawPodSpec;
+}
+
+export interface RawNode extends KubeObject {
+  spec?: { taints?: Taint[]; unschedulable?: boolean; providerID?: string };
+  status?: {
+    capacity?: Quantities;
+    allocatable?: Quantities;
+    conditions?: Condition[];
+    addresses?: { type: string; address: string }[];
+    nodeInfo?: { kubeletVersion?: string };
+  };
+}
+
+export interface RawDaemonSet extends KubeObject {
+  spec?: { template?: RawPodTemplate };
+}
+
+export interface RawDisruptionBudget extends KubeObject {
+  spec?: {
+    selector?: LabelSelector;
+    minAvailable?: number | string;
+    maxUnavailable?: number | string;
+    unhealthyPodEvictionPolicy?: string;
+  };
+  status?: { disruptionsAllowed?: number; currentHealthy?: number; desiredHealthy?: number };
+}
+
+export interface RawVolume extends KubeObject {
+  spec?: {
+    storageClassName?: string;
+    claimRef?: { namespace?: string; name?: string };
+    nodeAffinity?: { required?: NodeSelector };
+    csi?: { driver: string };
+    gcePersistentDisk?: object;
+  };
+}
+
+export interface RawClaim extends KubeObject {
+  spec?: { volumeName?: string; storageClassName?: string; accessModes?: string[] };
+}
+
+export interface RawStorageClass extends KubeObject {
+  provisioner?: string;
+  volumeBindingMode?: string;
+  allowedTopologies?: { matchLabelExpressions?: { key: string; values?: string[] }[] }[];
+}
+
+export interface RawCsiNode extends KubeObject {
+  spec?: {
+    drivers?: { name: string; topologyKeys?: string[]; allocatable?: { count?: number } }[];
+  };
+}
+
+export interface RawLimitRange extends KubeObject {
+  spec?: {
+    limits?: {
+      type?: string;
+      default?: Quantities;
+      defaultRequest?: Quantities;
+      max?: Quantities;
+      min?: Quantities;
+    }[];
+  };
+}

@@ -1,0 +1,144 @@
+import { API_GROUP, keyOf } from '../resources/names.js';
+import type { Labels, RawPod, RawPodVolume } from './objects.js';
+import { toShape, type Shape, type ShapeInterner } from './shape.js';
+
+/** A pod, cut down to what planning reads. Plain data; times are epoch milliseconds. */
+export interface Pod {
+  /** `namespace/name`. */
+  key: string;
+  namespace: string;
+  name: string;
+  uid: string;
+  shape: Shape;
+  labels: Labels;
+  /** Only those that autoscalers read. */
+  annotations: Readonly<Labels>;
+  /** Its controller. */
+  owner?: { kind: string; name: string };
+  priority: number;
+  nodeName?: string;
+  nominatedNodeName?: string;
+  phase: string;
+  ready: boolean;
+  gated: boolean;
+  /** A DaemonSet runs it. */
+  daemon: boolean;
+  /** It stands for a kubelet's static pod. */
+  mirror: boolean;
+  createdAt: number;
+  startedAt?: number;
+  /** Since when the scheduler has found no node for it. */
+  unschedulableAt?: number;
+  /** Its deletion timestamp: when its grace period ends. */
+  terminatingAt?: number;
+  /** The names of its `hostPath` and disk-backed `emptyDir` volumes. */
+  localVolumes: readonly string[];
+  /** The names of its PersistentVolumeClaims, in its own namespace. */
+  claims: readonly string[];
+}
+
+/** Pods below this priority neither get a machine nor keep one. */
+export const EXPENDABLE_BELOW = -10;
+
+const ANNOTATION_PREFIXES = [
+  'cluster-autoscaler.kubernetes.io/',
+  'karpenter.sh/',
+  `${API_GROUP}/`,
+  'controller.kubernetes.io/',
+];
+// Shared, as most pods have neither.
+const NO_NAMES: readonly string[] = Object.freeze([]);
+const NO_ANNOTATIONS: Readonly<Labels> = Object.freeze({});
+
+export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
+  const { metadata, spec, status } = raw;
+  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+  const daemon = owner?.kind === 'DaemonSet';
+  const fresh = toShape(daemon && spec?.nodeName ? withoutNodePin(raw) : raw);
+  const shape = interner?.intern(fresh) ?? fresh;
+  const labels = metadata.labels ?? {};
+  const createdAt = timeOf(metadata.creationTimestamp) ?? 0;
+  const unschedulable = status?.conditions?.find(
+    ({ type, status, reason }) =>
+      type === 'PodScheduled' && status === 'False' && reason === 'Unschedulable',
+  );
+  const key = keyOf({ namespace: shape.namespace, name: metadata.name });
+  return {
+    key,
+    namespace: shape.namespace,
+    name: metadata.name,
+    uid: metadata.uid ?? key,
+    shape,
+    labels: Object.keys(labels).length === Object.keys(shape.labels).length ? shape.labels : labels,
+    annotations: keptAnnotations(metadata.annotations),
+    owner: owner && { kind: owner.kind, name: owner.name },
+    priority: shape.priority,
+    nodeName: spec?.nodeName || undefined,
+    nominatedNodeName: status?.nominatedNodeName || undefined,
+    phase: status?.phase ?? 'Pending',
+    ready: status?.conditions?.some((c) => c.type === 'Ready' && c.status === 'True') ?? false,
+    gated: Boolean(spec?.schedulingGates?.length),
+    daemon,
+    mirror: metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined,
+    createdAt,
+    startedAt: timeOf(status?.startTime),
+    unschedulableAt: unschedulable && (timeOf(unschedulable.lastTransitionTime) ?? createdAt),
+    terminatingAt: timeOf(metadata.deletionTimestamp),
+    localVolumes: namesOf(spec?.volumes, (volume) => (isLocal(volume) ? volume.name : undefined)),
+    claims: namesOf(spec?.volumes, ({ name, ephemeral, persistentVolumeClaim }) =>
+      ephemeral ? `${metadata.name}-${name}` : persistentVolumeClaim?.claimName,
+    ),
+  };
+}
+
+/** The scheduler has tried it and found no node. */
+export function needsNode(pod: Pod): boolean {
+  return pod.unschedulableAt !== undefined && !pod.nodeName && !pod.gated && isMovable(pod);
+}
+
+export function isFinished({ phase }: Pod): boolean {
+  return phase === 'Succeeded' || phase === 'Failed';
+}
+
+export function holdsResources(pod: Pod): boolean {
+  return pod.nodeName !== undefined && !isFinished(pod);
+}
+
+/** It would need room elsewhere if its node went. */
+export function isMovable(pod: Pod): boolean {
+  return !pod.daemon && !pod.mirror && pod.terminatingAt === undefined && !isFinished(pod);
+}
+
+export function isExpendable({ priority }: Pod): boolean {
+  return priority < EXPENDABLE_BELOW;
+}
+
+/** Manifests often say `creationTimestamp: null`. */
+export function timeOf(timestamp: string | undefined): number | undefined {
+  return timestamp ? Date.parse(timestamp) : undefined;
+}
+
+/** A DaemonSet pins each pod to its node, which would give each a shape of its own. */
+function withoutNodePin(raw: RawPod): RawPod {
+  const affinity = { ...raw.spec?.affinity, nodeAffinity: undefined };
+  return { ...raw, spec: { ...raw.spec, affinity } };
+}
+
+function keptAnnotations(annotations: Labels | undefined): Readonly<Labels> {
+  const kept = Object.entries(annotations ?? {}).filter(([key]) =>
+    ANNOTATION_PREFIXES.some((prefix) => key.startsWith(prefix)),
+  );
+  return kept.length > 0 ? Object.fromEntries(kept) : NO_ANNOTATIONS;
+}
+
+function isLocal({ hostPath, emptyDir }: RawPodVolume): boolean {
+  return Boolean(hostPath) || (emptyDir !== undefined && emptyDir?.medium !== 'Memory');
+}
+
+function namesOf(
+  volumes: RawPodVolume[] | undefined,
+  nameOf: (volume: RawPodVolume) => string | undefined,
+): readonly string[] {
+  const names = new Set(volumes?.flatMap((volume) => nameOf(volume) ?? []));
+  return names.size > 0 ? [...names] : NO_NAMES;
+}

@@ -1,0 +1,73 @@
+// What a pod asks of a node, by the scheduler's arithmetic.
+import type { RawContainer, RawPod, RawPodSpec } from './objects.js';
+import { toResources, type Resources } from './quantity.js';
+
+type Reading = (container: RawContainer) => Resources;
+
+export function isSidecar(container: RawContainer): boolean {
+  return container.restartPolicy === 'Always';
+}
+
+export function requestsOf(pod: RawPod): Resources {
+  const spec = pod.spec ?? {};
+  const containers = largest(readingsOf(pod).map((read) => total(spec, read)));
+  return sum({ ...containers, ...podLevel(spec, containers) }, toResources(spec.overhead));
+}
+
+/** During an in-place resize, the spec and the kubelet disagree, and the largest view counts. */
+function readingsOf({ status }: RawPod): Reading[] {
+  const wanted: Reading = ({ resources }) =>
+    toResources({ ...resources?.limits, ...resources?.requests });
+  const statuses = [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])];
+  if (!statuses.some((each) => each.allocatedResources ?? each.resources)) return [wanted];
+  const reported = (prefer: 'allocated' | 'applied'): Reading => {
+    return (container) => {
+      const found = statuses.find(({ name }) => name === container.name);
+      const [allocated, applied] = [found?.allocatedResources, found?.resources?.requests];
+      const quantities = prefer === 'allocated' ? (allocated ?? applied) : (applied ?? allocated);
+      return quantities ? toResources(quantities) : wanted(container);
+    };
+  };
+  const infeasible = status?.conditions?.some(
+    ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
+  );
+  return [reported('allocated'), reported('applied'), ...(infeasible ? [] : [wanted])];
+}
+
+function total(spec: RawPodSpec, read: Reading): Resources {
+  let sidecars: Resources = {};
+  const steps: Resources[] = [];
+  for (const container of spec.initContainers ?? []) {
+    const running = sum(sidecars, read(container));
+    if (isSidecar(container)) sidecars = running;
+    else steps.push(running);
+  }
+  return largest([(spec.containers ?? []).map(read).reduce(sum, sidecars), ...steps]);
+}
+
+/** A pod-level limit stands in for the request only where no container makes one. */
+function podLevel({ resources }: RawPodSpec, containers: Resources): Resources {
+  if (!resources) return {};
+  const isHuge = (name: string): boolean => name.startsWith('hugepages-');
+  const limits = Object.entries(toResources(resources.limits)).filter(
+    ([name]) => isHuge(name) || !(name in containers),
+  );
+  const named = [...limits, ...Object.entries(toResources(resources.requests))];
+  return Object.fromEntries(
+    named.filter(([name]) => name === 'cpu' || name === 'memory' || isHuge(name)),
+  );
+}
+
+function sum(first: Resources, second: Resources): Resources {
+  const result = { ...first };
+  for (const [name, amount] of Object.entries(second)) result[name] = (result[name] ?? 0) + amount;
+  return result;
+}
+
+function largest(all: Resources[]): Resources {
+  const result: Resources = {};
+  for (const [name, amount] of all.flatMap((resources) => Object.entries(resources))) {
+    result[name] = Math.max(result[name] ?? 0, amount);
+  }
+  return result;
+}

@@ -1,0 +1,191 @@
+import { digest } from '../digest.js';
+import type {
+  Labels,
+  LabelSelector,
+  NodeSelectorTerm,
+  RawAffinityTerm,
+  RawPod,
+  RawPodSpec,
+  RawSpreadConstraint,
+  Toleration,
+} from './objects.js';
+import type { Resources } from './quantity.js';
+import { isSidecar, requestsOf } from './requests.js';
+import { keysOf } from './selectors.js';
+
+export interface HostPort {
+  port: number;
+  protocol: string;
+  /** Absent for every address. */
+  ip?: string;
+}
+
+export interface AffinityTerm {
+  topologyKey: string;
+  selector?: LabelSelector;
+  namespaces: string[];
+  namespaceSelector?: LabelSelector;
+}
+
+export interface SpreadConstraint {
+  topologyKey: string;
+  selector?: LabelSelector;
+  maxSkew: number;
+  minDomains: number;
+  honorsAffinity: boolean;
+  honorsTaints: boolean;
+}
+
+/** All that the scheduler's filters read of a pod, but for its claims. Replicas share one. */
+export interface Shape {
+  /** A digest of the rest. */
+  id: string;
+  namespace: string;
+  /** Without the labels that tell one replica from the next. */
+  labels: Labels;
+  requests: Resources;
+  priority: number;
+  nodeSelector?: Labels;
+  nodeAffinity?: NodeSelectorTerm[];
+  tolerations: Toleration[];
+  hostPorts: HostPort[];
+  affinity: AffinityTerm[];
+  antiAffinity: AffinityTerm[];
+  spread: SpreadConstraint[];
+  /** One of its selectors does tell replicas apart. */
+  selectsReplicas: boolean;
+  /** It needs devices from dynamic resource allocation, which we do not model. */
+  claimsDevices: boolean;
+}
+
+const REPLICA_LABELS = new Set([
+  'statefulset.kubernetes.io/pod-name',
+  'apps.kubernetes.io/pod-index',
+  'batch.kubernetes.io/job-completion-index',
+]);
+const BUILT_IN_PRIORITIES: Record<string, number> = {
+  'system-cluster-critical': 2_000_000_000,
+  'system-node-critical': 2_000_001_000,
+};
+
+/** Lets like pods share one shape. It holds a shape only as long as some pod does. */
+export class ShapeInterner {
+  private readonly shapes = new Map<string, WeakRef<Shape>>();
+  private sweepAt = 1024;
+
+  intern(shape: Shape): Shape {
+    const known = this.shapes.get(shape.id)?.deref();
+    if (known) return known;
+    if (this.shapes.size >= this.sweepAt) this.sweep();
+    this.shapes.set(shape.id, new WeakRef(shape));
+    return shape;
+  }
+
+  private sweep(): void {
+    for (const [id, shape] of this.shapes) if (!shape.deref()) this.shapes.delete(id);
+    this.sweepAt = Math.max(1024, 2 * this.shapes.size);
+  }
+}
+
+export function toShape(pod: RawPod): Shape {
+  const spec = pod.spec ?? {};
+  const namespace = pod.metadata.namespace ?? 'default';
+  const labels = pod.metadata.labels ?? {};
+  const { nodeAffinity, podAffinity, podAntiAffinity } = spec.affinity ?? {};
+  const toTerms = (terms?: RawAffinityTerm[]): AffinityTerm[] =>
+    (terms ?? []).map((term) => toAffinityTerm(term, namespace, labels));
+  const affinity = toTerms(podAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
+  const antiAffinity = toTerms(podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
+  const spread = (spec.topologySpreadConstraints ?? [])
+    .filter(({ whenUnsatisfiable }) => whenUnsatisfiable !== 'ScheduleAnyway')
+    .map((constraint) => toSpread(constraint, labels));
+  const required = nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  const shape: Shape = {
+    id: '',
+    namespace,
+    labels: sorted(labels, (key) => !REPLICA_LABELS.has(key)),
+    requests: sorted(requestsOf(pod), (_name, amount) => amount > 0),
+    priority: spec.priority ?? BUILT_IN_PRIORITIES[spec.priorityClassName ?? ''] ?? 0,
+    nodeSelector: spec.nodeSelector ? sorted(spec.nodeSelector) : undefined,
+    nodeAffinity: required ? (required.nodeSelectorTerms ?? []) : undefined,
+    tolerations: (spec.tolerations ?? []).map(({ key, operator, value, effect }) => {
+      return { key, operator, value, effect };
+    }),
+    hostPorts: hostPortsOf(spec),
+    affinity,
+    antiAffinity,
+    spread,
+    selectsReplicas: [...affinity, ...antiAffinity, ...spread].some(({ selector }) =>
+      keysOf(selector).some((key) => REPLICA_LABELS.has(key)),
+    ),
+    claimsDevices: Boolean(spec.resourceClaims?.length),
+  };
+  shape.id = digest(JSON.stringify(shape));
+  return shape;
+}
+
+export function portsClash(first: HostPort, second: HostPort): boolean {
+  return (
+    first.port === second.port &&
+    first.protocol === second.protocol &&
+    (!first.ip || !second.ip || first.ip === second.ip)
+  );
+}
+
+function hostPortsOf(spec: RawPodSpec): HostPort[] {
+  const running = [...(spec.initContainers ?? []).filter(isSidecar), ...(spec.containers ?? [])];
+  return running
+    .flatMap(({ ports }) => ports ?? [])
+    .map(({ hostPort, containerPort, protocol, hostIP }) => ({
+      port: hostPort || (spec.hostNetwork && containerPort) || 0,
+      protocol: protocol || 'TCP',
+      ip: hostIP && hostIP !== '0.0.0.0' ? hostIP : undefined,
+    }))
+    .filter(({ port }) => port > 0);
+}
+
+function toAffinityTerm(term: RawAffinityTerm, namespace: string, labels: Labels): AffinityTerm {
+  const named = term.namespaces ?? [];
+  return {
+    topologyKey: term.topologyKey,
+    selector: withOwnValues(term, labels),
+    namespaces: named.length > 0 || term.namespaceSelector ? named : [namespace],
+    namespaceSelector: term.namespaceSelector,
+  };
+}
+
+function toSpread(constraint: RawSpreadConstraint, labels: Labels): SpreadConstraint {
+  return {
+    topologyKey: constraint.topologyKey,
+    selector: withOwnValues(constraint, labels),
+    maxSkew: constraint.maxSkew,
+    minDomains: constraint.minDomains ?? 1,
+    honorsAffinity: constraint.nodeAffinityPolicy !== 'Ignore',
+    honorsTaints: constraint.nodeTaintsPolicy === 'Honor',
+  };
+}
+
+/** Folds `matchLabelKeys` and `mismatchLabelKeys` into the selector. */
+function withOwnValues(term: RawAffinityTerm, labels: Labels): LabelSelector | undefined {
+  if (!term.labelSelector) return undefined;
+  const own = (keys: string[] | undefined, operator: string): LabelSelector['matchExpressions'] =>
+    keys?.flatMap((key) =>
+      labels[key] === undefined ? [] : { key, operator, values: [labels[key]] },
+    );
+  return {
+    matchLabels: sorted(term.labelSelector.matchLabels ?? {}),
+    matchExpressions: [
+      ...(term.labelSelector.matchExpressions ?? []),
+      ...(own(term.matchLabelKeys, 'In') ?? []),
+      ...(own(term.mismatchLabelKeys, 'NotIn') ?? []),
+    ],
+  };
+}
+
+function sorted<T>(
+  record: Record<string, T>,
+  keep: (key: string, value: T) => boolean = () => true,
+): Record<string, T> {
+  const entries = Object.entries(record).filter(([key, value]) => keep(key, value));
+  return Object.fromEntries(entries.sort(([first], [second]) => (first < second ? -1 : 1)));
+}

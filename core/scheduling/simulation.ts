@@ -1,0 +1,200 @@
+import { tally } from '../collections.js';
+import type { Cluster } from './cluster.js';
+import { Host } from './host.js';
+import { Kinds, type Kind } from './kind.js';
+import type { Mount } from './mounts.js';
+import type { Node } from './node.js';
+import { holdsResources, isFinished, type Pod } from './pod.js';
+import { Topology, type TopologyMisfit } from './topology.js';
+
+/** Why a pod does not fit a node. The codes are stable. */
+export type Misfit =
+  | 'Closed'
+  | 'Cordoned'
+  | 'Taint'
+  | 'NodeSelector'
+  | 'VolumeZone'
+  | 'VolumeUnavailable'
+  | 'AttachLimit'
+  | 'HostPort'
+  | 'InsufficientCpu'
+  | 'InsufficientMemory'
+  | 'TooManyPods'
+  | 'InsufficientResource'
+  | TopologyMisfit;
+
+const SHORTAGES: Misfit[] = ['InsufficientCpu', 'InsufficientMemory', 'TooManyPods'];
+
+/** kube-scheduler's filters over a cluster that can be changed and changed back. */
+export class Simulation {
+  readonly kinds: Kinds;
+  readonly topology: Topology;
+  private readonly byName = new Map<string, Host>();
+  private readonly placements = new Map<Pod, Host>();
+  private readonly exclusiveClaims = new Map<string, number>();
+  private readonly attachLimits: Map<string, Record<string, number>>;
+  /** Kept only from the first checkpoint on. */
+  private journal?: (() => void)[];
+
+  /** Starts with no node and no pod; the cluster supplies volumes and namespaces. */
+  constructor(cluster: Cluster) {
+    this.kinds = new Kinds(cluster);
+    this.topology = new Topology(cluster.namespaces);
+    this.attachLimits = new Map(cluster.csiNodes.map(({ name, limits }) => [name, limits]));
+  }
+
+  /** The cluster as the scheduler sees it. */
+  static of(cluster: Cluster): Simulation {
+    const simulation = new Simulation(cluster);
+    for (const node of cluster.nodes) simulation.addNode(node);
+    for (const pod of cluster.pods) {
+      const host = simulation.host(pod.nodeName ?? pod.nominatedNodeName ?? '');
+      if (holdsResources(pod) && host) simulation.place(pod, host);
+      else if (!isFinished(pod)) host?.nominees.push(pod);
+    }
+    return simulation;
+  }
+
+  hosts(): Host[] {
+    return [...this.byName.values()];
+  }
+
+  host(name: string): Host | undefined {
+    return this.byName.get(name);
+  }
+
+  hostOf(pod: Pod): Host | undefined {
+    return this.placements.get(pod);
+  }
+
+  addNode(node: Node, attachLimits = this.attachLimits.get(node.name) ?? {}): Host {
+    const twin = this.byName.get(node.name);
+    if (twin) this.removeNode(twin);
+    const host = new Host(node, this.kinds.toSlots(node.allocatable), attachLimits);
+    this.link(host, 1);
+    this.journal?.push(() => this.link(host, -1));
+    return host;
+  }
+
+  /** Returns the pods that were on it, which are now nowhere. */
+  removeNode(host: Host): Pod[] {
+    const pods = [...host.pods];
+    for (const pod of pods) this.unplace(pod);
+    this.link(host, -1);
+    this.journal?.push(() => this.link(host, 1));
+    return pods;
+  }
+
+  close(host: Host): void {
+    if (host.closed) return;
+    host.closed = true;
+    this.journal?.push(() => (host.closed = false));
+  }
+
+  /** Puts the pod there, fit or not, taking it from wherever it was. */
+  place(pod: Pod, host: Host): void {
+    this.unplace(pod);
+    this.charge(pod, host, 1);
+    this.journal?.push(() => this.charge(pod, host, -1));
+  }
+
+  unplace(pod: Pod): void {
+    const host = this.placements.get(pod);
+    if (!host) return;
+    this.charge(pod, host, -1);
+    this.journal?.push(() => this.charge(pod, host, 1));
+  }
+
+  /** A mark to roll back to. Marks nest, and one that is not needed can be forgotten. */
+  checkpoint(): number {
+    return (this.journal ??= []).length;
+  }
+
+  /** Undoes every change since the mark, but for the order of `hosts()` and of a host's pods. */
+  rollback(mark: number): void {
+    for (const undo of this.journal?.splice(mark).reverse() ?? []) undo();
+  }
+
+  /** For a pod that is not placed. */
+  whyNot(pod: Pod, host: Host): Misfit | undefined {
+    const misfit = this.filter(pod, host);
+    return misfit ?? (host.nominees.length > 0 ? this.filterWithNominees(pod, host) : undefined);
+  }
+
+  /** The same verdict as `whyNot`, but quicker to say no. */
+  fits(pod: Pod, host: Host): boolean {
+    return host.shortage(this.kinds.of(pod)) < 0 && !this.whyNot(pod, host);
+  }
+
+  /** The first of the hosts that the pod fits. */
+  findHost(pod: Pod, hosts: Iterable<Host> = this.byName.values()): Host | undefined {
+    const kind = this.kinds.of(pod);
+    for (const host of hosts) if (host.shortage(kind) < 0 && !this.whyNot(pod, host)) return host;
+    return undefined;
+  }
+
+  /** Why no node at all could mount the pod's volumes, in words. */
+  volumeProblem(pod: Pod): string | undefined {
+    for (const { claim, problem } of this.kinds.mounts.of(pod)) {
+      if (problem) return `its claim ${claim} ${problem}`;
+      if (this.exclusiveClaims.has(claim)) return `its claim ${claim} is in use by another pod`;
+    }
+    return undefined;
+  }
+
+  private filter(pod: Pod, host: Host): Misfit | undefined {
+    if (host.closed) return 'Closed';
+    const kind = this.kinds.of(pod);
+    return (
+      host.rejects(kind) ??
+      crowding(kind, host) ??
+      (pod.claims.length > 0 ? this.filterVolumes(pod, host) : undefined) ??
+      this.topology.whyNot(kind, host.node)
+    );
+  }
+
+  private filterVolumes(pod: Pod, host: Host): Misfit | undefined {
+    if (this.volumeProblem(pod)) return 'VolumeUnavailable';
+    return host.canAttach(this.kinds.mounts.of(pod)) ? undefined : 'AttachLimit';
+  }
+
+  /** A pod must fit both with and without the nominees that it does not outrank. */
+  private filterWithNominees(pod: Pod, host: Host): Misfit | undefined {
+    const rivals = host.nominees.filter(
+      (other) => other.key !== pod.key && other.priority >= pod.priority && !this.hostOf(other),
+    );
+    for (const rival of rivals) this.charge(rival, host, 1);
+    const misfit = this.filter(pod, host);
+    for (const rival of rivals) this.charge(rival, host, -1);
+    return misfit;
+  }
+
+  private link(host: Host, sign: 1 | -1): void {
+    if (sign > 0) this.byName.set(host.name, host);
+    else this.byName.delete(host.name);
+    this.topology.addNode(host.node, sign);
+  }
+
+  private charge(pod: Pod, host: Host, sign: 1 | -1): void {
+    const kind = this.kinds.of(pod);
+    const mounts: Mount[] = this.kinds.mounts.of(pod);
+    if (sign > 0) {
+      host.pods.add(pod);
+      this.placements.set(pod, host);
+    } else {
+      host.pods.delete(pod);
+      this.placements.delete(pod);
+    }
+    host.charge(kind, mounts, sign);
+    this.topology.addPods(kind, host.node, sign);
+    for (const { claim, exclusive } of mounts) {
+      if (exclusive) tally(this.exclusiveClaims, claim, sign);
+    }
+  }
+}
+
+function crowding(kind: Kind, host: Host): Misfit | undefined {
+  const slot = host.shortage(kind);
+  if (slot >= 0) return SHORTAGES[slot] ?? 'InsufficientResource';
+  return host.hasPortsFor(kind.shape) ? undefined : 'HostPort';
+}

@@ -1,0 +1,108 @@
+import { keyOf, Label } from '../resources/names.js';
+import type {
+  Labels,
+  NodeSelectorTerm,
+  RawClaim,
+  RawCsiNode,
+  RawStorageClass,
+  RawVolume,
+} from './objects.js';
+
+export interface Volume {
+  name: string;
+  storageClass?: string;
+  /** The `namespace/name` of the claim that it is bound to or kept for. */
+  claim?: string;
+  driver?: string;
+  /** A node must match one term of each list. */
+  reach: NodeSelectorTerm[][];
+}
+
+export interface Claim {
+  key: string;
+  volumeName?: string;
+  /** Absent for the default class. */
+  storageClass?: string;
+  /** Set while a volume is being made for a pod on that node. */
+  selectedNode?: string;
+  /** ReadWriteOncePod. */
+  exclusive: boolean;
+  deleting: boolean;
+}
+
+export interface StorageClass {
+  name: string;
+  provisioner: string;
+  isDefault: boolean;
+  waitsForConsumer: boolean;
+  allowedTopologies?: NodeSelectorTerm[];
+}
+
+export interface CsiNode {
+  name: string;
+  /** The most volumes that each driver can attach. */
+  limits: Record<string, number>;
+  topologyKeys: string[];
+}
+
+const GCE_DRIVER = 'pd.csi.storage.gke.io';
+const REGION = 'topology.kubernetes.io/region';
+
+export function toVolume({ metadata, spec }: RawVolume): Volume {
+  const { namespace, name } = spec?.claimRef ?? {};
+  const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms;
+  return {
+    name: metadata.name,
+    storageClass: spec?.storageClassName,
+    claim: name ? keyOf({ namespace, name }) : undefined,
+    driver: spec?.gcePersistentDisk ? GCE_DRIVER : spec?.csi?.driver,
+    reach: [...(terms ? [terms] : []), ...reachByLabels(metadata.labels ?? {})],
+  };
+}
+
+export function toClaim({ metadata, spec }: RawClaim): Claim {
+  return {
+    key: keyOf({ namespace: metadata.namespace ?? 'default', name: metadata.name }),
+    volumeName: spec?.volumeName || undefined,
+    storageClass: spec?.storageClassName ?? undefined,
+    selectedNode: metadata.annotations?.['volume.kubernetes.io/selected-node'],
+    exclusive: spec?.accessModes?.includes('ReadWriteOncePod') ?? false,
+    deleting: Boolean(metadata.deletionTimestamp),
+  };
+}
+
+export function toStorageClass(raw: RawStorageClass): StorageClass {
+  const terms = raw.allowedTopologies?.map(({ matchLabelExpressions }) => ({
+    matchExpressions: matchLabelExpressions?.map(({ key, values }) => {
+      return { key, operator: 'In', values };
+    }),
+  }));
+  return {
+    name: raw.metadata.name,
+    provisioner: raw.provisioner === 'kubernetes.io/gce-pd' ? GCE_DRIVER : (raw.provisioner ?? ''),
+    isDefault: raw.metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true',
+    waitsForConsumer: raw.volumeBindingMode === 'WaitForFirstConsumer',
+    allowedTopologies: terms?.length ? terms : undefined,
+  };
+}
+
+export function toCsiNode({ metadata, spec }: RawCsiNode): CsiNode {
+  const drivers = spec?.drivers ?? [];
+  const limits: CsiNode['limits'] = {};
+  for (const { name, allocatable } of drivers) {
+    if (typeof allocatable?.count === 'number') limits[name] = allocatable.count;
+  }
+  const topologyKeys = drivers.flatMap((driver) => driver.topologyKeys ?? []);
+  return { name: metadata.name, limits, topologyKeys };
+}
+
+/** Older volumes give their zones in a label. It does not bind a node that is in no zone. */
+function reachByLabels(labels: Labels): NodeSelectorTerm[][] {
+  const keys = [Label.zone, REGION];
+  const nowhere = { matchExpressions: keys.map((key) => ({ key, operator: 'DoesNotExist' })) };
+  return keys.flatMap((key) => {
+    const value = labels[key] ?? labels[key.replace('topology', 'failure-domain.beta')];
+    if (!value) return [];
+    return [[{ matchExpressions: [{ key, operator: 'In', values: value.split('__') }] }, nowhere]];
+  });
+}

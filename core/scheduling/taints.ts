@@ -1,0 +1,56 @@
+import { TaintKey } from '../resources/names.js';
+import type { Taint } from '../resources/object.js';
+import type { Toleration } from './objects.js';
+
+/** What `spec.unschedulable` amounts to. */
+export const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+
+const STARTUP_KEYS = new Set([
+  'node.kubernetes.io/not-ready',
+  'node.kubernetes.io/unreachable',
+  'node.kubernetes.io/network-unavailable',
+  'node.cloudprovider.kubernetes.io/uninitialized',
+  'node.cilium.io/agent-not-ready',
+  'karpenter.sh/unregistered',
+]);
+const STARTUP_PREFIXES = [
+  'startup-taint.cluster-autoscaler.kubernetes.io/',
+  'ignore-taint.cluster-autoscaler.kubernetes.io/',
+  'readiness.k8s.io/',
+];
+
+interface Tolerant {
+  shape: { tolerations: Toleration[] };
+}
+
+export function tolerates({ shape }: Tolerant, taint: Taint): boolean {
+  return shape.tolerations.some(
+    ({ key, operator, value, effect }) =>
+      (!effect || effect === taint.effect) &&
+      (key ? key === taint.key : operator === 'Exists') &&
+      (operator === 'Exists' ||
+        ((!operator || operator === 'Equal') && (value ?? '') === (taint.value ?? ''))),
+  );
+}
+
+/** The first taint that keeps the pod off. */
+export function untolerated(pod: Tolerant, taints: Taint[]): Taint | undefined {
+  return taints.find((taint) => taint.effect !== 'PreferNoSchedule' && !tolerates(pod, taint));
+}
+
+/** Something else lifts it once the node has started. `declared` is the group's own list. */
+export function isStartupTaint({ key }: Taint, declared: Taint[] = []): boolean {
+  return (
+    STARTUP_KEYS.has(key) ||
+    STARTUP_PREFIXES.some((prefix) => key.startsWith(prefix)) ||
+    declared.some((taint) => taint.key === key)
+  );
+}
+
+export function isHoldTaint({ key }: Taint): boolean {
+  return key === TaintKey.hold;
+}
+
+export function formatTaint({ key, value, effect }: Taint): string {
+  return `${key}${value ? `=${value}` : ''}:${effect}`;
+}

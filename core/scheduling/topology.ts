@@ -1,0 +1,197 @@
+// The rules between pods: affinity, anti-affinity and spread.
+import { ensure, tally } from '../collections.js';
+import type { Namespace } from './cluster.js';
+import { Counter, SpreadCounter } from './counters.js';
+import { selectsNode } from './host.js';
+import type { Kind } from './kind.js';
+import type { Node } from './node.js';
+import type { Labels } from './objects.js';
+import { keysOf, matchesSelector } from './selectors.js';
+import type { AffinityTerm, SpreadConstraint } from './shape.js';
+import { untolerated } from './taints.js';
+
+export interface SpreadRule {
+  counter: SpreadCounter;
+  maxSkew: number;
+  minDomains: number;
+  /** 1 if the pod matches its own selector. */
+  self: number;
+}
+
+/** The counters that decide where a kind may go. */
+export interface Rules {
+  /** Each must be above zero in the node's domain. */
+  attracted: Counter[];
+  /** It matches its own affinity, so the first of its kind may go anywhere. */
+  mayGoFirst: boolean;
+  /** Each must be zero in the node's domain. */
+  repelled: Counter[];
+  spread: SpreadRule[];
+}
+
+export type TopologyMisfit = 'TopologySpread' | 'PodAffinity' | 'PodAntiAffinity';
+
+interface Entry {
+  kind: Kind;
+  placed: Map<Node, number>;
+  /** The counters that count it. */
+  counted: Counter[];
+  /** Counters of pods whose anti-affinity selects it. */
+  shunnedBy: Counter[];
+  /** Made when it is first checked, which most bound pods never are. */
+  rules?: Rules;
+}
+
+export class Topology {
+  private readonly entries = new Map<Kind, Entry>();
+  private readonly nodes = new Set<Node>();
+  private readonly counters = new Map<string, Counter>();
+  private readonly spreads = new Map<string, SpreadCounter>();
+  /** For each anti-affinity term, where the pods that carry it are. */
+  private readonly carriers = new Map<string, { term: AffinityTerm; counter: Counter }>();
+  private readonly namespaces: Map<string, Labels>;
+
+  constructor(namespaces: Namespace[]) {
+    this.namespaces = new Map(namespaces.map(({ name, labels }) => [name, labels]));
+  }
+
+  addNode(node: Node, change: 1 | -1): void {
+    if (change > 0) this.nodes.add(node);
+    else this.nodes.delete(node);
+    for (const counter of this.spreads.values()) counter.addNode(node, change);
+  }
+
+  addPods(kind: Kind, node: Node, change: number): void {
+    const { placed, counted } = this.entryOf(kind);
+    tally(placed, node, change);
+    for (const counter of counted) counter.add(node, change);
+  }
+
+  rulesOf(kind: Kind): Rules {
+    const entry = this.entryOf(kind);
+    return (entry.rules ??= this.compile(entry));
+  }
+
+  countersOf(kind: Kind): readonly Counter[] {
+    return this.entryOf(kind).counted;
+  }
+
+  whyNot(kind: Kind, node: Node): TopologyMisfit | undefined {
+    return breach(this.rulesOf(kind), node);
+  }
+
+  private entryOf(kind: Kind): Entry {
+    return this.entries.get(kind) ?? this.enter(kind);
+  }
+
+  private enter(kind: Kind): Entry {
+    const entry: Entry = { kind, placed: new Map(), counted: [], shunnedBy: [] };
+    for (const counters of [this.counters, this.spreads]) {
+      for (const counter of counters.values()) {
+        if (counter.selects(kind)) entry.counted.push(counter);
+      }
+    }
+    for (const { term, counter } of this.carriers.values()) {
+      if (this.matches(term, kind)) entry.shunnedBy.push(counter);
+    }
+    this.entries.set(kind, entry);
+    for (const term of kind.shape.antiAffinity) entry.counted.push(this.carriersOf(term));
+    return entry;
+  }
+
+  private carriersOf(term: AffinityTerm): Counter {
+    return ensure(this.carriers, JSON.stringify(term), () => {
+      const counter = new Counter(term.topologyKey, () => false);
+      for (const { kind, shunnedBy, rules } of this.entries.values()) {
+        if (!this.matches(term, kind)) continue;
+        shunnedBy.push(counter);
+        rules?.repelled.push(counter);
+      }
+      return { term, counter };
+    }).counter;
+  }
+
+  private compile({ kind, shunnedBy }: Entry): Rules {
+    const { affinity, antiAffinity, spread } = kind.shape;
+    const avoided = antiAffinity.map((term) => this.counterOf(term.topologyKey, [term]));
+    return {
+      attracted: affinity.map(({ topologyKey }) => this.counterOf(topologyKey, affinity)),
+      mayGoFirst: affinity.every((term) => this.matches(term, kind)),
+      repelled: [...avoided, ...shunnedBy],
+      spread: spread.map((constraint) => ({
+        counter: this.spreadCounterOf(constraint, kind),
+        maxSkew: constraint.maxSkew,
+        minDomains: constraint.minDomains,
+        self: Number(matchesSelector(constraint.selector, kind.labels)),
+      })),
+    };
+  }
+
+  private counterOf(topologyKey: string, terms: AffinityTerm[]): Counter {
+    const selects = (kind: Kind): boolean => terms.every((term) => this.matches(term, kind));
+    return ensure(this.counters, JSON.stringify([topologyKey, terms]), () =>
+      this.catchUp(new Counter(topologyKey, selects)),
+    );
+  }
+
+  private spreadCounterOf(constraint: SpreadConstraint, owner: Kind): SpreadCounter {
+    const { topologyKey, selector, honorsAffinity, honorsTaints } = constraint;
+    const { shape } = owner;
+    const keys = shape.spread.map((each) => each.topologyKey);
+    const identity = JSON.stringify([
+      [topologyKey, selector, shape.namespace, keys],
+      honorsAffinity && [shape.nodeSelector, shape.nodeAffinity],
+      honorsTaints && shape.tolerations,
+    ]);
+    return ensure(this.spreads, identity, () => {
+      // Here alone, the scheduler counts no pod for an empty selector.
+      const counts = keysOf(selector).length > 0;
+      const selects = (kind: Kind): boolean =>
+        counts &&
+        !kind.terminating &&
+        kind.shape.namespace === shape.namespace &&
+        matchesSelector(selector, kind.labels);
+      const isEligible = (node: Node): boolean =>
+        keys.every((key) => node.labels[key] !== undefined) &&
+        (!honorsAffinity || selectsNode(shape, node)) &&
+        (!honorsTaints || !untolerated(owner, node.taints));
+      const counter = new SpreadCounter(topologyKey, selects, isEligible);
+      for (const node of this.nodes) counter.addNode(node, 1);
+      return this.catchUp(counter);
+    });
+  }
+
+  private catchUp<C extends Counter>(counter: C): C {
+    for (const { kind, placed, counted } of this.entries.values()) {
+      if (!counter.selects(kind)) continue;
+      counted.push(counter);
+      for (const [node, count] of placed) counter.add(node, count);
+    }
+    return counter;
+  }
+
+  private matches(term: AffinityTerm, { shape: { namespace }, labels }: Kind): boolean {
+    if (!matchesSelector(term.selector, labels)) return false;
+    if (term.namespaces.includes(namespace)) return true;
+    const own = { 'kubernetes.io/metadata.name': namespace, ...this.namespaces.get(namespace) };
+    return matchesSelector(term.namespaceSelector, own);
+  }
+}
+
+/** The first of the rules that a pod would break on the node. */
+export function breach(rules: Rules, node: Node): TopologyMisfit | undefined {
+  for (const { counter, maxSkew, minDomains, self } of rules.spread) {
+    if (node.labels[counter.topologyKey] === undefined) return 'TopologySpread';
+    if (counter.at(node) + self - counter.minimum(minDomains) > maxSkew) return 'TopologySpread';
+  }
+  for (const counter of rules.attracted) {
+    if (node.labels[counter.topologyKey] === undefined) return 'PodAffinity';
+    if (counter.at(node) === 0 && !goesFirst(rules)) return 'PodAffinity';
+  }
+  for (const counter of rules.repelled) if (counter.at(node) > 0) return 'PodAntiAffinity';
+  return undefined;
+}
+
+function goesFirst({ mayGoFirst, attracted }: Rules): boolean {
+  return mayGoFirst && attracted.every(({ counts }) => counts.size === 0);
+}
