@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import { keyOf } from '../../core/resources/names.js';
 import type { KubeObject } from '../../core/resources/object.js';
 import { SECOND } from '../../core/time.js';
+import { pause } from '../abort.js';
 import type { Logger } from '../telemetry/logger.js';
 import { isStatus, KubeError, type KubeClient, type Selection } from './client.js';
 import type { ResourceType } from './paths.js';
@@ -113,7 +113,7 @@ export class Informer<Raw extends KubeObject, T> {
         if (this.connection.signal.aborted) continue;
         if (isStatus(error, 410)) expired = true;
         else this.setHealthy(false, error);
-        await this.pause(Math.min(50 * 2 ** failures++, LONGEST_BACKOFF));
+        await pause(Math.min(50 * 2 ** failures++, LONGEST_BACKOFF), this.connection.signal);
       }
     }
   }
@@ -134,7 +134,7 @@ export class Informer<Raw extends KubeObject, T> {
       this.wakeWaiters();
     }
     // A server that is shutting down ends each watch at once.
-    if (performance.now() - opened < SECOND) await this.pause(SECOND / 4);
+    if (performance.now() - opened < SECOND) await pause(SECOND / 4, this.connection.signal);
   }
 
   private apply(raw: Raw, deleted: boolean): void {
@@ -218,10 +218,6 @@ export class Informer<Raw extends KubeObject, T> {
   private wakeWaiters(): void {
     for (const wake of this.waiters) wake();
     this.waiters.clear();
-  }
-
-  private async pause(ms: number): Promise<void> {
-    await sleep(ms, undefined, { signal: this.connection.signal }).catch(() => undefined);
   }
 }
 

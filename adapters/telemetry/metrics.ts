@@ -1,5 +1,6 @@
 // Names, labels and buckets are the Go autoscaler's, so that its queries keep working.
 import {
+  collectDefaultMetrics,
   Counter,
   exponentialBuckets,
   Gauge,
@@ -188,4 +189,14 @@ export function createMetrics(): Metrics {
       return registry.metrics();
     },
   };
+}
+
+/** Memory, CPU and the event loop, under the names that every Node exporter uses. */
+export function addProcessMetrics({ registry }: Metrics): void {
+  // Sampling the event loop at the default 10 ms keeps an idle process awake.
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  // These gauges are named like counters, which `promtool check metrics` refuses.
+  for (const what of ['handles', 'requests', 'resources']) {
+    registry.removeSingleMetric(`nodejs_active_${what}_total`);
+  }
 }

@@ -1,0 +1,166 @@
+import { messageOf } from '../../core/errors.js';
+import { keyOf, type ObjectName } from '../../core/resources/names.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import { SECOND } from '../../core/time.js';
+import { pause, unlessAborted } from '../abort.js';
+import type { Logger } from '../telemetry/logger.js';
+import { isStatus, type KubeClient } from './client.js';
+import { Resource } from './paths.js';
+
+interface Lease extends KubeObject {
+  spec?: {
+    holderIdentity?: string;
+    leaseDurationSeconds?: number;
+    acquireTime?: string;
+    renewTime?: string;
+    leaseTransitions?: number;
+  };
+}
+
+export interface ElectionOptions {
+  lease: ObjectName;
+  identity: string;
+  log: Logger;
+  /** How long others wait for a silent leader. Every other interval follows from it. */
+  seconds?: number;
+}
+
+/** Takes turns through a Lease, by the same rules as client-go, so that the two can share one. */
+export class LeaderElection {
+  private readonly seconds: number;
+  /** The holder's last sign of life, by our own clock: its clock may be wrong. */
+  private seen?: { version?: string; at: number };
+  private renewedAt = -Infinity;
+  private lastNote?: string;
+
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly options: ElectionOptions,
+  ) {
+    this.seconds = options.seconds ?? 10;
+  }
+
+  /** Read from the clock, so that it is right even in a process that has just been unfrozen. */
+  get held(): boolean {
+    return this.timeLeft() > 0;
+  }
+
+  /**
+   * Calls `lead` each time the lease is won, with a signal for when it is lost or `until` aborts.
+   * The lease is kept until `lead` has ended, and is then released.
+   */
+  async run(lead: (term: AbortSignal) => Promise<void>, until: AbortSignal): Promise<void> {
+    while (!until.aborted) {
+      if (await this.tryToHold()) await this.serveTerm(lead, until);
+      await pause(this.share(0.05), until);
+    }
+  }
+
+  private async serveTerm(
+    lead: (term: AbortSignal) => Promise<void>,
+    until: AbortSignal,
+  ): Promise<void> {
+    const term = new AbortController();
+    const ended = new AbortController();
+    const endTerm = (): void => term.abort();
+    until.addEventListener('abort', endTerm);
+    this.note('info', 'Became the leader');
+    const renewing = this.keepRenewing(ended.signal).finally(endTerm);
+    try {
+      if (!until.aborted) await lead(term.signal);
+    } finally {
+      until.removeEventListener('abort', endTerm);
+      ended.abort();
+      await renewing;
+      await this.release();
+    }
+  }
+
+  private async keepRenewing(ended: AbortSignal): Promise<void> {
+    while (this.held) {
+      await pause(Math.min(this.share(0.2), this.timeLeft()), ended);
+      if (ended.aborted) return;
+      if (this.held) await this.tryToHold(this.timeLeft());
+    }
+    this.note('warn', 'Lost the lease');
+  }
+
+  private async tryToHold(timeout = this.share(0.5)): Promise<boolean> {
+    const began = performance.now();
+    try {
+      const won = await unlessAborted(this.claim(), AbortSignal.timeout(Math.ceil(timeout)));
+      this.renewedAt = won ? began : -Infinity;
+      return won;
+    } catch (error) {
+      const outrun = isStatus(error, 409);
+      if (!outrun) this.note('warn', `Could not take or renew the lease: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  private async claim(): Promise<boolean> {
+    const { identity, lease: name } = this.options;
+    const lease = await this.kube.get<Lease>(Resource.leases, name);
+    if (lease && this.isAnothers(lease)) {
+      this.note('info', `Standing by: ${lease.spec?.holderIdentity} is the leader`);
+      return false;
+    }
+    const now = microTime();
+    const { holderIdentity, leaseTransitions = -1 } = lease?.spec ?? {};
+    const spec = {
+      ...lease?.spec,
+      ...(holderIdentity !== identity && {
+        acquireTime: now,
+        leaseTransitions: leaseTransitions + 1,
+      }),
+      holderIdentity: identity,
+      leaseDurationSeconds: this.seconds,
+      renewTime: now,
+    };
+    if (lease) await this.kube.replace<Lease>(Resource.leases, { ...lease, spec });
+    else await this.kube.create<Lease>(Resource.leases, { metadata: name, spec });
+    return true;
+  }
+
+  private isAnothers({ metadata, spec = {} }: Lease): boolean {
+    if (!spec.holderIdentity || spec.holderIdentity === this.options.identity) return false;
+    if (!this.seen || this.seen.version !== metadata.resourceVersion) {
+      this.seen = { version: metadata.resourceVersion, at: performance.now() };
+    }
+    return performance.now() - this.seen.at < (spec.leaseDurationSeconds ?? this.seconds) * SECOND;
+  }
+
+  private async release(): Promise<void> {
+    this.renewedAt = -Infinity;
+    const giveUp = async (): Promise<void> => {
+      const lease = await this.kube.get<Lease>(Resource.leases, this.options.lease);
+      if (lease?.spec?.holderIdentity !== this.options.identity) return;
+      const spec = { ...lease.spec, holderIdentity: '', leaseDurationSeconds: 1 };
+      await this.kube.replace<Lease>(Resource.leases, { ...lease, spec });
+      this.note('info', 'Released the lease');
+    };
+    await unlessAborted(giveUp(), AbortSignal.timeout(3 * SECOND)).catch((error) =>
+      this.note('warn', `Could not release the lease, so it will run out: ${messageOf(error)}`),
+    );
+  }
+
+  /** We stop well before anyone else may start. */
+  private timeLeft(): number {
+    return this.renewedAt + this.share(0.7) - performance.now();
+  }
+
+  private share(fraction: number): number {
+    return this.seconds * SECOND * fraction;
+  }
+
+  private note(level: 'info' | 'warn', message: string): void {
+    const { log, lease, identity } = this.options;
+    if (message !== this.lastNote) log[level]({ lease: keyOf(lease), identity }, message);
+    this.lastNote = message;
+  }
+}
+
+/** A Lease's times must have exactly six decimals. */
+function microTime(): string {
+  return new Date().toISOString().replace('Z', '000Z');
+}

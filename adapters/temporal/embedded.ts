@@ -1,0 +1,65 @@
+import { access, constants, mkdir } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import getPort, { clearLockedPorts } from 'get-port';
+import { messageOf, UserError } from '../../core/errors.js';
+import { findPrograms } from '../../programs/find.js';
+import { LOOPBACK } from '../../programs/ports.js';
+import { startTemporalServer, type TemporalServer } from '../../programs/temporal-server.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { EmbeddedSettings } from './settings.js';
+
+const USUAL_PORT = 7233;
+const USUAL_UI_PORT = 8233;
+
+/** Checks at once all that can be checked, and returns what starts the server when it is needed. */
+export async function prepareEmbedded(
+  settings: EmbeddedSettings,
+  clusterUid: string,
+  log: Logger,
+): Promise<() => Promise<TemporalServer>> {
+  const dataDir = await writableDir(settings.dataDir ?? usualDataDir(clusterUid));
+  const { temporal: program } = await findPrograms(['temporal'], (message) => log.info(message));
+  return async () => {
+    const server = await startTemporalServer({
+      program,
+      dbFile: join(dataDir, 'temporal.db'),
+      port: await choosePort('--temporal-port', settings.port, USUAL_PORT),
+      uiPort: await choosePort('--temporal-ui-port', settings.uiPort, USUAL_UI_PORT),
+    });
+    const { address, uiUrl } = server;
+    log.info({ address, uiUrl, dataDir }, 'Started the embedded Temporal server');
+    return server;
+  };
+}
+
+function usualDataDir(clusterUid: string): string {
+  const states = process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state');
+  return join(states, 'vpsie-autoscaler', clusterUid);
+}
+
+async function writableDir(dir: string): Promise<string> {
+  try {
+    await mkdir(dir, { recursive: true, mode: 0o700 });
+    await access(dir, constants.W_OK);
+    return resolve(dir);
+  } catch (error) {
+    throw new UserError(
+      `The embedded Temporal server cannot keep its data (${messageOf(error)}): ` +
+        'pass a writable --temporal-data-dir, or --temporal-address.',
+    );
+  }
+}
+
+/** 0 stands for any free port. */
+async function choosePort(flag: string, asked: number | undefined, usual: number): Promise<number> {
+  if (asked === undefined) return (await isFree(usual)) ? usual : 0;
+  if (asked === 0 || (await isFree(asked))) return asked;
+  throw new UserError(`Port ${asked} is in use: pass another ${flag}, or 0 for any free one.`);
+}
+
+async function isFree(port: number): Promise<boolean> {
+  // The library would refuse the port that it gave us in our last term as leader.
+  clearLockedPorts();
+  return (await getPort({ port, host: LOOPBACK })) === port;
+}

@@ -1,0 +1,95 @@
+// Sends the SDK's own logs and metrics where ours go.
+import type { LogLevel, LogMetadata } from '@temporalio/common';
+import { MetricsBuffer, Runtime, type BufferedMetricUpdate } from '@temporalio/worker';
+import type { Logger as TemporalLogger } from '@temporalio/worker';
+import { Counter, exponentialBuckets, Gauge, Histogram, type Registry } from 'prom-client';
+import { SECOND } from '../../core/time.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { Metrics } from '../telemetry/metrics.js';
+
+/** prom-client must know a metric's labels in advance; the SDK's vary from sample to sample. */
+const LABELS = [
+  'namespace',
+  'task_queue',
+  'operation',
+  'workflow_type',
+  'activity_type',
+  'worker_type',
+  'poller_type',
+  'status_code',
+  'failure_reason',
+];
+const LEVELS = {
+  TRACE: 'trace',
+  DEBUG: 'debug',
+  INFO: 'info',
+  WARN: 'warn',
+  ERROR: 'error',
+} as const;
+
+/** Once a process, before its first connection. */
+export function installRuntime(log: Logger, metrics: Metrics): void {
+  const buffer = new MetricsBuffer({ maxBufferSize: 50_000, useSecondsForDurations: true });
+  Runtime.install({
+    logger: temporalLogger(log),
+    // The worker process decides the order of stopping.
+    shutdownSignals: [],
+    telemetryOptions: {
+      logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} },
+      metrics: { buffer },
+    },
+  });
+  const drain = (): void => {
+    for (const update of buffer.retrieveUpdates()) recordSdkMetric(metrics.registry, update);
+  };
+  setInterval(drain, 2 * SECOND).unref();
+  metrics.onScrape(drain);
+}
+
+export function temporalLogger(logger: Logger): TemporalLogger {
+  const log = (level: LogLevel, message: string, meta: LogMetadata = {}): void => {
+    const { error, ...fields } = meta as Record<string, unknown>;
+    delete fields.taskToken;
+    const ours = fields.sdkComponent === 'workflow' || fields.sdkComponent === 'activity';
+    // The SDK's progress is detail, and our interceptor has already reported a failed activity.
+    const detail = !ours && (level === 'INFO' || message === 'Activity failed');
+    const cause = error instanceof Error ? { err: error } : { error };
+    logger[detail ? 'debug' : LEVELS[level]]({ ...fields, ...cause }, message);
+  };
+  return {
+    log,
+    trace: (message, meta) => log('TRACE', message, meta),
+    debug: (message, meta) => log('DEBUG', message, meta),
+    info: (message, meta) => log('INFO', message, meta),
+    warn: (message, meta) => log('WARN', message, meta),
+    error: (message, meta) => log('ERROR', message, meta),
+  };
+}
+
+export function recordSdkMetric(registry: Registry, update: BufferedMetricUpdate): void {
+  const { metric, value, attributes } = update;
+  const name = nameOf(update);
+  const present = LABELS.filter((label) => label in attributes);
+  const labels = Object.fromEntries(present.map((label) => [label, String(attributes[label])]));
+  const help = metric.description || name;
+  const settings = { name, help, labelNames: LABELS, registers: [registry] };
+  const known = registry.getSingleMetric(name);
+
+  if (metric.kind === 'counter') {
+    (known instanceof Counter ? known : new Counter(settings)).inc(labels, value);
+  } else if (metric.kind === 'histogram') {
+    const buckets = exponentialBuckets(name.endsWith('_seconds') ? 0.004 : 1, 4, 8);
+    const histogram = known instanceof Histogram ? known : new Histogram({ ...settings, buckets });
+    histogram.observe(labels, value);
+  } else {
+    const gauge = known instanceof Gauge ? known : new Gauge(settings);
+    if (metric.kind === 'gauge') gauge.set(labels, value);
+    else gauge.inc(labels, value);
+  }
+}
+
+function nameOf({ metric }: BufferedMetricUpdate): string {
+  const name = `temporal_${metric.name.replace(/^temporal_/, '').replace(/\W/g, '_')}`;
+  if (metric.kind === 'counter') return name.replace(/(_total)?$/, '_total');
+  return /^(s|seconds|duration)$/.test(metric.unit ?? '') ? `${name}_seconds` : name;
+}

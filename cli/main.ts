@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { UserError } from '../core/errors.js';
+import { runProgram } from './program.js';
+
+await runProgram(() => Promise.reject(new UserError('This build has no feature to run.')), []);

@@ -1,0 +1,76 @@
+import { Command, CommanderError } from 'commander';
+import { KubeError } from '../adapters/kubernetes/errors.js';
+import { UserError } from '../core/errors.js';
+import { ProgramError } from '../programs/errors.js';
+import type { StartFeature } from '../workers/feature.js';
+import { addWorkerFlags, workerOptions } from '../workers/options.js';
+import { version } from '../workers/version.js';
+
+const EXIT = { failure: 1, badInput: 2 };
+/** Mistakes, and failures of the world around us: their messages say all there is to say. */
+const SELF_EXPLAINING = [UserError, ProgramError, KubeError];
+
+/** With no command, the program is the worker, and runs the feature. */
+export async function runProgram(startFeature: StartFeature, commands: Command[]): Promise<void> {
+  const program = new Command('vpsie-autoscaler')
+    .description('A Kubernetes node autoscaler on Temporal. With no command, runs the worker.')
+    .version(version(), '--version')
+    .helpCommand(true)
+    .enablePositionalOptions()
+    .allowExcessArguments()
+    .hook('preSubcommand', passFlagsOn);
+  addWorkerFlags(program).action(() => work(program, startFeature));
+  for (const command of commands) program.addCommand(command);
+  throwOnMistakes(program);
+
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    process.exitCode = report(error);
+  }
+  // Temporal's native threads, or a start that was cut short, would keep the worker alive.
+  if (!commands.some((command) => command.name() === program.args[0])) exitOnceWritten();
+}
+
+async function work(program: Command, startFeature: StartFeature): Promise<void> {
+  const [word] = program.args;
+  if (word !== undefined) {
+    const names = program.commands.map((command) => command.name()).join(', ');
+    throw new UserError(`Unknown command '${word}'. Give none for the worker, or one of: ${names}`);
+  }
+  const options = workerOptions(program);
+  const { runWorker } = await import('../workers/worker.js');
+  await runWorker(options, startFeature);
+}
+
+/** `--kubeconfig k explain` means `explain --kubeconfig k`; it must not quietly mean nothing. */
+function passFlagsOn(program: Command, command: Command): void {
+  for (const option of program.options) {
+    const key = option.attributeName();
+    if (program.getOptionValueSource(key) !== 'cli') continue;
+    if (!command.options.some(({ long }) => long === option.long)) {
+      throw new UserError(`${command.name()} does not take ${option.long}.`);
+    }
+    command.setOptionValueWithSource(key, program.getOptionValue(key), 'cli');
+  }
+}
+
+function throwOnMistakes(command: Command): void {
+  command.exitOverride().configureOutput({
+    // The value of a misspelt flag may be a secret.
+    outputError: (text, write) => write(text.replace(/(unknown option '[^=']*)=.*'/s, "$1'")),
+  });
+  command.commands.forEach(throwOnMistakes);
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.badInput;
+  const foreseen = SELF_EXPLAINING.some((type) => error instanceof type);
+  const text = error instanceof Error ? (foreseen ? error.message : error.stack) : String(error);
+  process.stderr.write(`error: ${text}\n`);
+  return error instanceof UserError ? EXIT.badInput : EXIT.failure;
+}
+
+function exitOnceWritten(): void {
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+}

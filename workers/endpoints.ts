@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { unlessAborted } from '../adapters/abort.js';
+import type { Metrics } from '../adapters/telemetry/metrics.js';
+import { messageOf, UserError } from '../core/errors.js';
+import { SECOND } from '../core/time.js';
+import type { ListenAddress } from './flag-values.js';
+
+/** Resolves to the body of a 200. A rejection's message is the body of a 503. */
+type Route = () => string | Promise<string>;
+
+export interface Site {
+  routes: Record<string, Route>;
+  contentType?: string;
+}
+
+export interface Endpoint {
+  port: number;
+  close(): void;
+}
+
+export interface Checks {
+  /** Each rejects with the reason. */
+  ready(): Promise<void>;
+  cloud(): Promise<void>;
+}
+
+const CLOUD_TIMEOUT = 5 * SECOND;
+/** Probes must not use up the cloud's rate limit. */
+const CLOUD_ANSWER_LIFE = 5 * SECOND;
+
+export function metricsSite(metrics: Metrics): Site {
+  return {
+    routes: { '/metrics': () => metrics.scrape() },
+    contentType: metrics.registry.contentType,
+  };
+}
+
+export function healthSite(checks: Checks): Site {
+  const cloud = remembered(CLOUD_ANSWER_LIFE, () =>
+    unlessAborted(checks.cloud(), AbortSignal.timeout(CLOUD_TIMEOUT)),
+  );
+  return {
+    routes: {
+      // A restart cures no outage, and whatever it would cure ends the process by itself.
+      '/healthz': () => 'ok\n',
+      '/ping': () => 'pong\n',
+      '/readyz': () => checks.ready().then(() => 'ok\n'),
+      '/vpsie': () => cloud().then(() => 'ok\n'),
+    },
+  };
+}
+
+function remembered(life: number, check: () => Promise<void>): () => Promise<void> {
+  let last: { answer: Promise<void>; until: number } | undefined;
+  return () => {
+    if (!last || last.until < Date.now()) last = { answer: check(), until: Date.now() + life };
+    return last.answer;
+  };
+}
+
+export async function serve(
+  site: Site,
+  address: ListenAddress,
+  flag: string,
+): Promise<Endpoint | undefined> {
+  if (address === 'off') return undefined;
+  const server = createServer((request, response) => void answer(site, request, response));
+  try {
+    await once(server.listen(address), 'listening');
+  } catch (error) {
+    const inUse = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    const problem = inUse ? `Port ${address.port} is in use` : `Cannot ${messageOf(error)}`;
+    throw new UserError(`${problem}: pass another ${flag}, or :0 for any free port.`);
+  }
+  return {
+    port: (server.address() as AddressInfo).port,
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+async function answer(site: Site, request: IncomingMessage, out: ServerResponse): Promise<void> {
+  const send = (status: number, body: string, type = 'text/plain; charset=utf-8'): void =>
+    void out.writeHead(status, { 'content-type': type }).end(body);
+  const path = request.url?.split('?')[0];
+  const route = Object.entries(site.routes).find(([name]) => name === path)?.[1];
+  if (!route) return send(404, `Not found. Try ${Object.keys(site.routes).join(', ')}\n`);
+  if (request.method !== 'GET' && request.method !== 'HEAD') return send(405, 'Use GET\n');
+  try {
+    send(200, await route(), site.contentType);
+  } catch (error) {
+    send(503, `${messageOf(error)}\n`);
+  }
+}

@@ -1,0 +1,113 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { unlessAborted } from '../adapters/abort.js';
+import { KubeClient } from '../adapters/kubernetes/client.js';
+import { EventRecorder } from '../adapters/kubernetes/events.js';
+import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
+import { createLogger, type Logger } from '../adapters/telemetry/logger.js';
+import { addProcessMetrics, createMetrics } from '../adapters/telemetry/metrics.js';
+import { loadCredentials } from '../adapters/temporal/credentials.js';
+import { SECOND } from '../core/time.js';
+import type { Duty } from './duties.js';
+import { healthSite, metricsSite, serve, type Checks } from './endpoints.js';
+import type { Feature, StartFeature, WorkerContext } from './feature.js';
+import type { WorkerOptions } from './options.js';
+import { checkCluster } from './preflight.js';
+import { stopSignal } from './shutdown.js';
+import { version } from './version.js';
+
+interface Running {
+  feature: Feature;
+  duty: Duty;
+}
+
+const OBSERVE: Duty = {
+  run: (feature, until) => feature.observe(until),
+  problem: () => Promise.resolve(undefined),
+};
+
+/** Runs until SIGINT, SIGTERM or SIGQUIT. The caller then ends the process. */
+export async function runWorker(options: WorkerOptions, startFeature: StartFeature): Promise<void> {
+  const log = createLogger({ level: options.logLevel, format: options.logFormat });
+  const stopping = stopSignal(log);
+  const context = createContext(options, log);
+  let running: Running | undefined;
+  const closeEndpoints = await openEndpoints(
+    context,
+    checksOf(() => running, stopping),
+  );
+  try {
+    running = await unlessAborted(start(context, startFeature), stopping);
+    await running.duty.run(running.feature, stopping);
+  } catch (error) {
+    if (error !== stopping.reason) throw error;
+  } finally {
+    const tidy = Promise.all([running?.feature.stop(), context.events.flush()]);
+    await unlessAborted(tidy, AbortSignal.timeout(3 * SECOND)).catch((err: unknown) =>
+      log.warn({ err }, 'Could not finish tidying up'),
+    );
+    closeEndpoints();
+    context.kube.close();
+  }
+  log.info('Stopped');
+}
+
+function createContext(options: WorkerOptions, log: Logger): WorkerContext {
+  // Only to refuse a bad certificate or key before anything else is done.
+  if (options.temporal.address && !options.dryRun) loadCredentials(options.temporal);
+  const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
+  const kubeconfig = {
+    source: config.source,
+    context: config.context,
+    server: new URL(config.server).origin,
+  };
+  const { ignoredFlags, ...effective } = options;
+  log.info({ version: version(), kubeconfig, options: effective }, 'Starting vpsie-autoscaler');
+  if (ignoredFlags.length > 0) log.warn(`These flags have no effect: ${ignoredFlags.join(', ')}`);
+
+  const kube = new KubeClient(config, { readOnly: options.dryRun });
+  const metrics = createMetrics();
+  addProcessMetrics(metrics);
+  return { options, kube, log, metrics, events: new EventRecorder(kube, log, metrics) };
+}
+
+async function start(context: WorkerContext, startFeature: StartFeature): Promise<Running> {
+  const { kube, options, log } = context;
+  const clusterUid = await checkCluster(kube, options);
+  if (options.dryRun) {
+    log.info('Dry run: nothing will be changed, in the cluster or the cloud');
+    return { duty: OBSERVE, feature: await startFeature(context) };
+  }
+  const { prepareTemporalDuty } = await import('./duties.js');
+  const identity = `${hostname()}_${process.pid}_${randomBytes(3).toString('hex')}`;
+  const duty = await prepareTemporalDuty({ ...context, identity, clusterUid });
+  return { duty, feature: await startFeature(context) };
+}
+
+function checksOf(current: () => Running | undefined, stopping: AbortSignal): Checks {
+  const running = (): Running => {
+    const state = current();
+    if (stopping.aborted) throw new Error('The worker is stopping');
+    if (!state) throw new Error('The worker is starting');
+    return state;
+  };
+  return {
+    async ready() {
+      const { feature, duty } = running();
+      const problem = feature.ready() ?? (await duty.problem());
+      if (problem) throw new Error(problem);
+    },
+    cloud: () => running().feature.checkCloud(),
+  };
+}
+
+async function openEndpoints(context: WorkerContext, checks: Checks): Promise<() => void> {
+  const { options, log } = context;
+  const metrics = await serve(metricsSite(context.metrics), options.metricsAddr, '--metrics-addr');
+  const health = await serve(healthSite(checks), options.healthAddr, '--health-addr');
+  log.info({ metricsPort: metrics?.port, healthPort: health?.port }, 'Listening');
+  return () => {
+    metrics?.close();
+    health?.close();
+  };
+}
