@@ -1,0 +1,69 @@
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { messageOf, UserError } from '../../core/errors.js';
+import type { Document } from '../../core/manifests/document.js';
+import { decode } from './decode.js';
+import { parseDocuments } from './parse.js';
+
+export const STANDARD_INPUT = '-';
+
+const MAX_MEBIBYTES = 256;
+const MAX_BYTES = MAX_MEBIBYTES * 2 ** 20;
+const MANIFEST_NAME = /^[^.].*\.(ya?ml|json)$/i;
+const SYSTEM_ERRORS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  ENOTDIR: 'there is no such file',
+  EACCES: 'permission denied',
+};
+
+/** The documents in a file, in standard input, or (as with kubectl) in a folder's own files. */
+export async function readDocuments(
+  path: string,
+  stdin: () => Readable = () => process.stdin,
+): Promise<Document[]> {
+  if (path === STANDARD_INPUT) return readStream(stdin(), 'standard input');
+  const stats = await stat(path).catch(cannotRead(path));
+  if (stats.isDirectory()) return readFolder(path);
+  if (stats.size > MAX_BYTES) throw tooLarge(path);
+  return readStream(createReadStream(path, { highWaterMark: 2 ** 20 }), path);
+}
+
+async function readFolder(path: string): Promise<Document[]> {
+  const entries = await readdir(path, { withFileTypes: true }).catch(cannotRead(path));
+  const names = entries
+    .filter((entry) => !entry.isDirectory() && MANIFEST_NAME.test(entry.name))
+    .map(({ name }) => name);
+  if (names.length === 0) throw new UserError(`${path}: the folder has no YAML or JSON file`);
+  const files: Document[][] = [];
+  for (const name of names.sort()) files.push(await readDocuments(join(path, name)));
+  return files.flat();
+}
+
+async function readStream(stream: Readable, name: string): Promise<Document[]> {
+  const text = decode(await readBytes(stream, name).catch(cannotRead(name)), name);
+  return parseDocuments(text, name);
+}
+
+async function readBytes(stream: Readable, name: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_BYTES) throw tooLarge(name);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function cannotRead(name: string): (error: NodeJS.ErrnoException) => never {
+  return (error) => {
+    if (error instanceof UserError) throw error;
+    throw new UserError(`${name}: ${SYSTEM_ERRORS[error.code ?? ''] ?? messageOf(error)}`);
+  };
+}
+
+function tooLarge(name: string): UserError {
+  return new UserError(`${name}: larger than ${MAX_MEBIBYTES} MiB; split it into several files`);
+}

@@ -1,0 +1,143 @@
+// Kubernetes' own fields, checked only where a plan reads them. The rest pass through, so that
+// objects of any version can be read.
+import { z } from 'zod';
+import { parseQuantity } from '../scheduling/quantity.js';
+
+/** A mapping whose listed fields are all optional. */
+export function some<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<{ [Key in keyof Shape]: z.ZodOptional<Shape[Key]> }, z.core.$loose> {
+  return z.looseObject(shape).partial();
+}
+
+export const text = z.string();
+export const texts = z.array(text);
+export const whole = z.int().min(0);
+export const labels = z.record(text, text);
+export const time = text.refine(
+  (value) => !Number.isNaN(Date.parse(value)),
+  'must be a time such as 2030-01-31T12:00:00Z',
+);
+
+export const quantities = z.record(
+  text,
+  z.custom<string | number>((value) => {
+    const amount = (typeof value === 'string' || typeof value === 'number') && parseQuantity(value);
+    return typeof amount === 'number' && amount >= 0 && Number.isFinite(amount);
+  }, 'must be a quantity such as 500m, 2 or 4Gi'),
+);
+
+const effect = z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']);
+export const taints = z.array(z.looseObject({ key: text, value: text.optional(), effect }));
+export const conditions = z.array(
+  some({ reason: text, lastTransitionTime: time }).extend({ type: text, status: text }),
+);
+
+export const metadata = some({
+  namespace: text,
+  uid: text,
+  labels,
+  annotations: labels,
+  creationTimestamp: time,
+  deletionTimestamp: time,
+  ownerReferences: z.array(some({ controller: z.boolean() }).extend({ kind: text, name: text })),
+}).extend({ name: text.min(1) });
+
+const labelOperators = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
+const requirements = (operators: string[]): z.ZodType =>
+  z.array(z.looseObject({ key: text, operator: z.enum(operators), values: texts.optional() }));
+
+export const labelSelector = z
+  .strictObject({ matchLabels: labels, matchExpressions: requirements(labelOperators) })
+  .partial();
+
+const nodeRequirements = requirements([...labelOperators, 'Gt', 'Lt']);
+export const nodeSelector = some({
+  nodeSelectorTerms: z.array(
+    some({ matchExpressions: nodeRequirements, matchFields: nodeRequirements }),
+  ),
+});
+
+// Strict, because `request:` for `requests:` would plan for a pod that asks for nothing.
+const resources = z
+  .strictObject({ requests: quantities, limits: quantities, claims: z.unknown() })
+  .partial();
+
+const container = some({
+  name: text,
+  restartPolicy: text,
+  resources,
+  ports: z.array(some({ containerPort: whole, hostPort: whole, hostIP: text, protocol: text })),
+});
+
+const podTerm = some({
+  labelSelector,
+  namespaces: texts,
+  namespaceSelector: labelSelector,
+  matchLabelKeys: texts,
+  mismatchLabelKeys: texts,
+}).extend({ topologyKey: text });
+
+const rule = (required: z.ZodType): z.ZodType =>
+  z
+    .strictObject({
+      requiredDuringSchedulingIgnoredDuringExecution: required,
+      preferredDuringSchedulingIgnoredDuringExecution: z.unknown(),
+    })
+    .partial();
+
+const inclusionPolicy = z.enum(['Honor', 'Ignore']);
+const spreadConstraint = some({
+  whenUnsatisfiable: z.enum(['DoNotSchedule', 'ScheduleAnyway']),
+  labelSelector,
+  matchLabelKeys: texts,
+  minDomains: whole,
+  nodeAffinityPolicy: inclusionPolicy,
+  nodeTaintsPolicy: inclusionPolicy,
+}).extend({ topologyKey: text, maxSkew: whole.min(1) });
+
+export const tolerations = z.array(some({ key: text, operator: text, value: text, effect: text }));
+export const claimSpec = some({ volumeName: text, storageClassName: text, accessModes: texts });
+
+const volume = some({
+  persistentVolumeClaim: z.looseObject({ claimName: text }),
+  ephemeral: some({ volumeClaimTemplate: some({ spec: claimSpec }) }),
+  emptyDir: some({ medium: text }),
+}).extend({ name: text });
+
+export const podSpec = some({
+  nodeName: text,
+  initContainers: z.array(container),
+  resources,
+  overhead: quantities,
+  priority: z.int(),
+  priorityClassName: text,
+  runtimeClassName: text,
+  hostNetwork: z.boolean(),
+  nodeSelector: labels,
+  tolerations,
+  affinity: some({
+    nodeAffinity: rule(nodeSelector),
+    podAffinity: rule(z.array(podTerm)),
+    podAntiAffinity: rule(z.array(podTerm)),
+  }),
+  topologySpreadConstraints: z.array(spreadConstraint),
+  schedulingGates: z.array(z.unknown()),
+  resourceClaims: z.array(z.unknown()),
+  volumes: z.array(volume),
+}).extend({ containers: z.array(container) });
+
+const containerStatuses = z.array(some({ allocatedResources: quantities, resources }));
+export const podStatus = some({
+  phase: text,
+  startTime: time,
+  nominatedNodeName: text,
+  conditions,
+  containerStatuses,
+  initContainerStatuses: containerStatuses,
+});
+
+export const podTemplate = z.looseObject({
+  metadata: some({ labels, annotations: labels }).optional(),
+  spec: podSpec,
+});

@@ -1,0 +1,93 @@
+import { UserError } from '../errors.js';
+import { haltOf, type Group } from '../fleet/group.js';
+import { toMachine, type Machine } from '../fleet/machine.js';
+import { answersTo, type Offering } from '../fleet/offering.js';
+import { keyOf, Label, nameFromKey } from '../resources/names.js';
+import type { NodeGroup } from '../resources/node-group.js';
+import type { VpsieNode } from '../resources/vpsie-node.js';
+import type { Node } from '../scheduling/cluster.js';
+import { MIB } from '../scheduling/quantity.js';
+import { toTimestamp } from '../time.js';
+import type { Manifests } from './manifests.js';
+
+export function groupsOf(manifests: Manifests, catalogue: Offering[]): Group[] {
+  return manifests.all<NodeGroup>('NodeGroup').map(({ metadata, spec, status = {} }) => ({
+    key: keyOf(metadata),
+    spec,
+    status,
+    catalogue,
+    halted: haltOf(metadata, spec),
+  }));
+}
+
+/** A machine for each VPSieNode, and for each other Node whose label names a group. */
+export function machinesOf(
+  manifests: Manifests,
+  { nodes, groups, now }: { nodes: Node[]; groups: Group[]; now: number },
+): Machine[] {
+  const recorded = manifests.all<VpsieNode>('VPSieNode').map((record) => {
+    const creationTimestamp = record.metadata.creationTimestamp ?? toTimestamp(now);
+    return toMachine({ ...record, metadata: { ...record.metadata, creationTimestamp } });
+  });
+  const recordedNodes = new Set(recorded.map(({ nodeName }) => nodeName));
+  const labelled = nodes
+    .filter(({ name }) => !recordedNodes.has(name))
+    .flatMap((node) => {
+      const group = groupOf(node, groups);
+      if (!group) return [];
+      const offering = offeringOf(node, group);
+      if (!offering) {
+        manifests.notes.add(
+          'Nodes whose instance type is not among the offerings are priced at 0.',
+        );
+      }
+      return { ...machineOf(node, offering, now), ...identityIn(group, node) };
+    });
+  return [...recorded, ...labelled];
+}
+
+function groupOf({ name: nodeName, labels }: Node, groups: Group[]): Group | undefined {
+  const named = groups.filter(({ key }) => {
+    const { namespace, name } = nameFromKey(key);
+    const isHere = (labels[Label.nodeGroupNamespace] ?? namespace) === namespace;
+    return isHere && labels[Label.nodeGroup] === name;
+  });
+  if (named.length <= 1) return named[0];
+  throw new UserError(
+    `Node ${nodeName} could belong to ${named.map(({ key }) => key).join(' or ')}; ` +
+      `give it the label ${Label.nodeGroupNamespace}.`,
+  );
+}
+
+function sizeOf({ labels }: Node): string {
+  return labels[Label.offering] ?? labels[Label.instanceType] ?? 'unknown';
+}
+
+function offeringOf(node: Node, { catalogue }: Group): Offering | undefined {
+  const sized = catalogue.filter((offering) => answersTo(offering, sizeOf(node)));
+  return sized.find(({ zone }) => zone === node.labels[Label.zone]) ?? sized[0];
+}
+
+function identityIn(group: Group, { name }: Node): Pick<Machine, 'key' | 'group'> {
+  return { key: keyOf({ ...nameFromKey(group.key), name }), group: group.key };
+}
+
+function machineOf(
+  node: Node,
+  offering: Offering | undefined,
+  now: number,
+): Omit<Machine, 'key' | 'group'> {
+  const createdAt = node.createdAt || now;
+  return {
+    state: node.terminatingAt === undefined ? 'serving' : 'leaving',
+    offering: offering?.id ?? sizeOf(node),
+    zone: offering?.zone,
+    monthlyPrice: offering?.monthlyPrice ?? 0,
+    cpu: offering?.cpu ?? Math.ceil((node.capacity.cpu ?? 0) / 1000),
+    memoryMB: offering?.memoryMB ?? Math.ceil((node.capacity.memory ?? 0) / MIB),
+    createdAt,
+    readyAt: createdAt,
+    nodeName: node.name,
+    nodeUid: node.uid,
+  };
+}

@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { countOrPercent } from '../resources/fields.js';
+import { API_GROUP } from '../resources/names.js';
+import { nodeGroupSpec, nodeGroupStatus } from '../resources/node-group.js';
+import { vpsieNodeSpec, vpsieNodeStatus } from '../resources/vpsie-node.js';
+import * as field from './fields.js';
+import { metadata, quantities, some, text, texts, whole } from './fields.js';
+
+export interface KnownKind {
+  /** The API group. Other projects have a Node or a Job of their own. */
+  group: string;
+  namespaced: boolean;
+  schema: z.ZodType;
+}
+
+function namespaced(group: string, required: z.ZodRawShape, optional = {}): KnownKind {
+  return { group, namespaced: true, schema: some(optional).extend({ metadata, ...required }) };
+}
+
+function clusterWide(group: string, required: z.ZodRawShape, optional = {}): KnownKind {
+  return { ...namespaced(group, required, optional), namespaced: false };
+}
+
+/** Strict at the top too, where a field of the spec lands when it is not indented enough. */
+function ours(spec: z.ZodType, status: z.ZodType): KnownKind {
+  const head = { apiVersion: text.optional(), kind: text.optional(), metadata };
+  const schema = z.strictObject({ ...head, spec, status: status.optional() });
+  return { group: API_GROUP, namespaced: true, schema };
+}
+
+function workload(group: string, spec: z.ZodRawShape = {}, optional = {}): KnownKind {
+  const common = { replicas: whole, selector: field.labelSelector };
+  const template = field.podTemplate;
+  return namespaced(group, { spec: some({ ...common, ...spec }).extend({ template }) }, optional);
+}
+
+const nodeStatus = some({
+  capacity: quantities,
+  allocatable: quantities,
+  conditions: field.conditions,
+  addresses: z.array(some({ type: text, address: text })),
+});
+const limit = some({
+  default: quantities,
+  defaultRequest: quantities,
+  min: quantities,
+  max: quantities,
+});
+const topology = some({ matchLabelExpressions: z.array(some({ key: text, values: texts })) });
+const csiDriver = some({ name: text, topologyKeys: texts, allocatable: some({ count: whole }) });
+
+/** The kinds that bear on a plan. */
+export const KINDS = new Map<string, KnownKind>(
+  Object.entries({
+    NodeGroup: ours(nodeGroupSpec, nodeGroupStatus),
+    VPSieNode: ours(vpsieNodeSpec, vpsieNodeStatus),
+    Node: clusterWide(
+      '',
+      { status: nodeStatus },
+      { spec: some({ taints: field.taints, unschedulable: z.boolean() }) },
+    ),
+    Pod: namespaced('', { spec: field.podSpec }, { status: field.podStatus }),
+    Deployment: workload('apps'),
+    ReplicaSet: workload('apps'),
+    DaemonSet: workload('apps'),
+    StatefulSet: workload('apps', {
+      ordinals: some({ start: whole }),
+      volumeClaimTemplates: z.array(some({ spec: field.claimSpec }).extend({ metadata })),
+    }),
+    Job: workload(
+      'batch',
+      { parallelism: whole, completions: whole, suspend: z.boolean() },
+      { status: some({ succeeded: whole, conditions: field.conditions }) },
+    ),
+    PodDisruptionBudget: namespaced(
+      'policy',
+      {
+        spec: some({
+          selector: field.labelSelector,
+          minAvailable: countOrPercent,
+          maxUnavailable: countOrPercent,
+        }),
+      },
+      { status: some({ disruptionsAllowed: whole, currentHealthy: whole, desiredHealthy: whole }) },
+    ),
+    PersistentVolume: clusterWide('', {
+      spec: some({ storageClassName: text, nodeAffinity: some({ required: field.nodeSelector }) }),
+    }),
+    PersistentVolumeClaim: namespaced('', { spec: field.claimSpec }),
+    StorageClass: clusterWide(
+      'storage.k8s.io',
+      {},
+      {
+        provisioner: text,
+        volumeBindingMode: z.enum(['Immediate', 'WaitForFirstConsumer']),
+        allowedTopologies: z.array(topology),
+      },
+    ),
+    CSINode: clusterWide('storage.k8s.io', { spec: some({ drivers: z.array(csiDriver) }) }),
+    Namespace: clusterWide('', {}),
+    LimitRange: namespaced('', { spec: some({ limits: z.array(limit) }) }),
+    PriorityClass: clusterWide(
+      'scheduling.k8s.io',
+      { value: z.int() },
+      { globalDefault: z.boolean() },
+    ),
+    RuntimeClass: clusterWide(
+      'node.k8s.io',
+      {},
+      {
+        overhead: some({ podFixed: quantities }),
+        scheduling: some({ nodeSelector: field.labels, tolerations: field.tolerations }),
+      },
+    ),
+  }),
+);

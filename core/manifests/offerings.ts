@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { offeringKey, type Offering } from '../fleet/offering.js';
+import { MIB, toResources } from '../scheduling/quantity.js';
+import { inputError, isRecord, partOf, type Document } from './document.js';
+import { labels, quantities, taints, text } from './fields.js';
+import { validate } from './validate.js';
+
+export const KUBELET_MAX_PODS = '110';
+
+const KUBELET_LABELS = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
+
+const entry = z.strictObject({
+  id: z.union([text.min(1), z.int().transform(String)], 'must be text'),
+  monthlyPrice: z.number().min(0),
+  allocatable: quantities.refine((given) => 'cpu' in given && 'memory' in given, {
+    message: 'must have cpu and memory',
+  }),
+  zones: z.array(text.min(1)).optional(),
+  labels: labels.optional(),
+  taints: taints.optional(),
+  cpu: z.number().min(0).optional(),
+  memoryMB: z.number().min(0).optional(),
+});
+
+/** Reads `[{id, monthlyPrice, allocatable, zones?, labels?}]`, giving one offering for each zone. */
+export function toOfferings(documents: Document[]): Offering[] {
+  const offerings = new Map<string, Offering>();
+  for (const document of documents.flatMap(entriesOf)) {
+    const { id } = isRecord(document.value) ? document.value : {};
+    const subject = typeof id === 'string' ? `offering ${id}` : 'offering';
+    for (const offering of expand(validate(entry, document, subject))) {
+      const key = offeringKey(offering);
+      if (offerings.has(key))
+        throw inputError(document, { subject, path: ['id'], cause: 'is used twice' });
+      offerings.set(key, offering);
+    }
+  }
+  return [...offerings.values()];
+}
+
+function entriesOf(document: Document): Document[] {
+  const { value } = document;
+  if (Array.isArray(value)) return value.map((item, index) => partOf(document, [index], item));
+  // PowerShell's ConvertTo-Json unwraps a list of one.
+  if (isRecord(value) && 'id' in value) return [document];
+  const cause = 'offerings must be a list of {id, monthlyPrice, allocatable}';
+  throw inputError(document, { path: [], cause });
+}
+
+function expand({ zones, ...size }: z.infer<typeof entry>): Offering[] {
+  const { cpu = 0, memory = 0 } = toResources(size.allocatable);
+  const allocatable = Object.entries({ pods: KUBELET_MAX_PODS, ...size.allocatable });
+  const offering: Offering = {
+    ...size,
+    cpu: size.cpu ?? Math.ceil(cpu / 1000),
+    memoryMB: size.memoryMB ?? Math.ceil(memory / MIB),
+    allocatable: Object.fromEntries(allocatable.map(([name, amount]) => [name, String(amount)])),
+    labels: { ...KUBELET_LABELS, ...size.labels },
+  };
+  return zones?.length ? [...new Set(zones)].map((zone) => ({ ...offering, zone })) : [offering];
+}

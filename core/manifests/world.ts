@@ -1,0 +1,64 @@
+import type { ClusterLimits, Fleet } from '../fleet/fleet.js';
+import type { Offering } from '../fleet/offering.js';
+import { Label } from '../resources/names.js';
+import { toCluster, toDaemonSet, toNode, type Cluster, type Node } from '../scheduling/cluster.js';
+import type { RawNode } from '../scheduling/objects.js';
+import { withClasses } from './admission.js';
+import { disruptionBudgetsOf } from './disruption-budgets.js';
+import type { Document } from './document.js';
+import { groupsOf, machinesOf } from './fleet.js';
+import { Manifests } from './manifests.js';
+import { KUBELET_MAX_PODS } from './offerings.js';
+import { podsOf } from './pods.js';
+import { storageOf } from './storage.js';
+import type { Workload } from './workloads.js';
+
+export interface OfflineInput {
+  documents: Document[];
+  offerings: Offering[];
+  limits?: ClusterLimits;
+  now: number;
+}
+
+export interface OfflineWorld {
+  cluster: Cluster;
+  fleet: Fleet;
+  /** What was assumed or left out, for people. */
+  notes: string[];
+}
+
+const TAKEN_AS_WRITTEN = ['PersistentVolume', 'CSINode', 'Namespace', 'LimitRange'];
+
+/** The cluster that these manifests would make, just before the scheduler looks at it. */
+export function toWorld({ documents, offerings, limits = {}, now }: OfflineInput): OfflineWorld {
+  const manifests = new Manifests(documents);
+  const setting = {
+    ...toCluster(TAKEN_AS_WRITTEN.flatMap((kind) => manifests.all(kind))),
+    nodes: manifests.all<RawNode>('Node').map(withKubeletDefaults),
+    daemonSets: manifests.all<Workload>('DaemonSet').map(({ metadata, spec: { template } }) => {
+      const spec = withClasses(template.spec ?? {}, manifests);
+      return toDaemonSet({ metadata, spec: { template: { ...template, spec } } });
+    }),
+  };
+  const { pods, claims } = podsOf(manifests, setting);
+  const cluster: Cluster = {
+    ...setting,
+    ...storageOf(manifests, claims),
+    pods,
+    disruptionBudgets: disruptionBudgetsOf(manifests.all('PodDisruptionBudget'), pods),
+  };
+  const groups = groupsOf(manifests, offerings);
+  const machines = machinesOf(manifests, { nodes: cluster.nodes, groups, now });
+  return { cluster, fleet: { groups, machines, limits }, notes: [...manifests.notes] };
+}
+
+/** A hand-written Node need not spell out what every kubelet reports. */
+function withKubeletDefaults(raw: RawNode): Node {
+  const node = toNode(raw);
+  return {
+    ...node,
+    labels: { [Label.hostname]: node.name, ...node.labels },
+    allocatable: { pods: Number(KUBELET_MAX_PODS), ...node.allocatable },
+    ready: node.ready || !raw.status?.conditions,
+  };
+}
