@@ -115,7 +115,7 @@ export function describeExit(child: Supervised, { code, signal }: Exit): string 
   return `${child.name} ${how}.${lastWords(child)}`;
 }
 
-function lastWords(child: Supervised): string {
+export function lastWords(child: Supervised): string {
   const lines = child.logs().trim().split('\n').slice(-12).join('\n');
   return lines && ` Its last output:\n${lines}`;
 }

@@ -3,7 +3,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { findPrograms, type OnProgress, type ProgramName } from '../programs/find.js';
 import { LOOPBACK, reservePort } from '../programs/ports.js';
-import { supervise, untilReady, type Supervised } from '../programs/process.js';
+import { describeExit, supervise, untilReady, type Supervised } from '../programs/process.js';
 import { Api, type Connection } from './api.js';
 
 export interface ControlPlaneOptions {
@@ -23,7 +23,8 @@ export interface ControlPlane {
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
   api: Api;
-  processes: Supervised[];
+  /** Resolves, with the reason, if one of the programs ends unasked. */
+  crashed: Promise<string>;
   /** Writes a kubeconfig for a service account that exists, and returns its path. */
   kubeconfigFor(namespace: string, serviceAccount: string): Promise<string>;
   stop(): Promise<void>;
@@ -54,7 +55,9 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     return child;
   };
   let api: Api | undefined;
+  let stopping = false;
   const stop = async (): Promise<void> => {
+    stopping = true;
     api?.close();
     // The cluster is never started again, so there is nothing for a graceful stop to save.
     await Promise.all(processes.map((child) => child.stop(0)));
@@ -74,7 +77,12 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
       const file = join(state, `${namespace}.${account}.kubeconfig`);
       return writeKubeconfig(file, { ...admin.connection, token });
     };
-    return { kubeconfig, api: admin, processes, kubeconfigFor, stop };
+    const crashed = new Promise<string>((report) => {
+      for (const child of processes) {
+        void child.exited.then((exit) => stopping || report(describeExit(child, exit)));
+      }
+    });
+    return { kubeconfig, api: admin, crashed, kubeconfigFor, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -8,6 +8,7 @@ export interface Metadata {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   deletionTimestamp?: string;
+  deletionGracePeriodSeconds?: number;
   finalizers?: string[];
 }
 
@@ -42,7 +43,15 @@ export interface PodSpec {
   containers: { name: string; image: string }[];
 }
 
-export type Pod = KubeObject<PodSpec, { phase?: string; conditions?: Condition[] }>;
+export type Pod = KubeObject<
+  PodSpec,
+  { phase?: string; startTime?: string; conditions?: Condition[] }
+>;
+
+export type Node = KubeObject<
+  { taints?: Taint[]; unschedulable?: boolean; providerID?: string },
+  { conditions?: Condition[]; allocatable?: Record<string, string> }
+>;
 
 export const Path = {
   nodes: '/api/v1/nodes',

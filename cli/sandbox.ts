@@ -1,0 +1,37 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { UserError } from '../core/errors.js';
+import type { RunOptions } from '../sandbox/run.js';
+
+const MAX_BOOT_SECONDS = 86_400;
+
+export function sandboxCommand(): Command {
+  return new Command('sandbox')
+    .description('run the autoscaler on a local Kubernetes and Temporal, with a simulated cloud')
+    .option(
+      '--dir <folder>',
+      'where to keep sandbox.json, state and logs (default: a temporary one)',
+    )
+    .option('--no-demo', 'leave the cluster empty')
+    .option('--once', 'exit after the demo')
+    .option('--no-worker', 'start no worker, and so no demo')
+    .addOption(
+      new Option('--provider <name>', 'the cloud to simulate')
+        .choices(['vpsie', 'gke'])
+        .default('vpsie'),
+    )
+    .option('--boot-seconds <n>', 'from a purchase until the Node registers', parseSeconds, 2)
+    .option('--offerings <file>', 'the sizes and prices on sale, as for `plan`')
+    .action(async ({ provider, ...options }: RunOptions & { provider: string }) => {
+      if (provider !== 'vpsie') {
+        throw new UserError(`The sandbox cannot simulate ${provider} yet. Use --provider vpsie.`);
+      }
+      const { runSandbox } = await import('../sandbox/run.js');
+      await runSandbox(options);
+    });
+}
+
+function parseSeconds(text: string): number {
+  const seconds = text.trim() === '' ? NaN : Number(text);
+  if (seconds >= 0 && seconds <= MAX_BOOT_SECONDS) return seconds;
+  throw new InvalidArgumentError(`Give a number of seconds from 0 to ${MAX_BOOT_SECONDS}.`);
+}

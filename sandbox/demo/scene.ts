@@ -1,0 +1,51 @@
+import type { VpsieNodeSpec, VpsieNodeStatus } from '../../core/resources/vpsie-node.js';
+import { isTrue, Path, type KubeObject, type Pod } from '../objects.js';
+import type { Sandbox } from '../sandbox.js';
+
+export interface MachineRow {
+  name: string;
+  size: string;
+  phase: string;
+  pods: number;
+  monthlyPrice: number;
+}
+
+/** The cluster at one moment. */
+export interface Scene {
+  machines: MachineRow[];
+  running: number;
+  waiting: number;
+  /** From the cloud's books, not from the autoscaler's. */
+  billed: number;
+  monthlyCost: number;
+}
+
+export async function observe({ api, vpsie }: Sandbox): Promise<Scene> {
+  const [records, allPods] = await Promise.all([
+    api.list<KubeObject<VpsieNodeSpec, VpsieNodeStatus>>(Path.vpsieNodes),
+    api.list<Pod>(Path.pods),
+  ]);
+  const pods = allPods.filter((pod) => !pod.metadata.deletionTimestamp);
+  const running = pods.filter((pod) => isTrue(pod.status?.conditions, 'Ready'));
+  const billed = vpsie.billed();
+
+  const machines = records.map(({ metadata, spec, status }) => {
+    const sizeId = spec?.instanceType;
+    const size = vpsie.cloud.sizes.find(({ id }) => String(id) === sizeId);
+    const nodeName = status?.nodeName ?? spec?.nodeName;
+    return {
+      name: metadata.name,
+      size: size ? `${size.name} (${size.cpu} CPU, ${size.ram / 1024} GB)` : String(sizeId),
+      phase: status?.phase ?? 'Pending',
+      pods: running.filter((pod) => pod.spec?.nodeName === nodeName).length,
+      monthlyPrice: size?.price ?? 0,
+    };
+  });
+  return {
+    machines,
+    running: running.length,
+    waiting: pods.length - running.length,
+    billed: billed.length,
+    monthlyCost: billed.reduce((sum, machine) => sum + machine.monthlyPrice, 0),
+  };
+}

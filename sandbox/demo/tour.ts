@@ -1,0 +1,50 @@
+import { mkdir, symlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import { projectPath } from '../manifests.js';
+import type { Sandbox } from '../sandbox.js';
+
+const WORKFLOW = '--workflow-id nodegroup/default/demo';
+
+/** Addresses, and commands that work when pasted into another terminal. */
+export async function tour(
+  sandbox: Sandbox,
+  { afterDemo }: { afterDemo: boolean },
+): Promise<string> {
+  const bin = await linkPrograms(sandbox);
+  const commands = [
+    `export PATH=${quote(bin)}:"$PATH"`,
+    `export KUBECONFIG=${quote(sandbox.kubeconfig)}`,
+    `export TEMPORAL_ADDRESS=${sandbox.temporalAddress}`,
+    ...(afterDemo ? [] : ['nodegroup.yaml', 'deployment.yaml']).map(
+      (file) => `kubectl apply -f ${quote(projectPath('examples', file))}`,
+    ),
+    'kubectl scale deployment web --replicas 20',
+    'kubectl get nodegroups,vpsienodes,nodes',
+    `temporal workflow query ${WORKFLOW} --name status`,
+    `temporal workflow signal ${WORKFLOW} --name pause`,
+    `temporal workflow signal ${WORKFLOW} --name resume`,
+    `temporal workflow signal ${WORKFLOW} --name resize --input 5`,
+    `temporal workflow signal ${WORKFLOW} --name resize --input '"auto"'`,
+  ];
+  return [
+    `Temporal UI  ${sandbox.temporalUi}`,
+    `Metrics      ${sandbox.metricsUrl}`,
+    `The bill     ${sandbox.machinesUrl}`,
+    `Logs         ${sandbox.logDir}`,
+    '',
+    'To try in another terminal:',
+    ...commands.map((command) => `  ${command}`),
+  ].join('\n');
+}
+
+/** One short entry for PATH, wherever the programs came from. */
+async function linkPrograms({ stateDir, programs }: Sandbox): Promise<string> {
+  const bin = join(stateDir, 'bin');
+  await mkdir(bin);
+  for (const [name, path] of Object.entries(programs)) await symlink(path, join(bin, name));
+  return bin;
+}
+
+function quote(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,38 @@
+import type { Api } from './api.js';
+import { readCrds, readManifests } from './manifests.js';
+import { isTrue, type Condition, type KubeObject, type Manifest } from './objects.js';
+import { until } from './until.js';
+
+export const WORKER_ACCOUNT = { namespace: 'kube-system', name: 'vpsie-autoscaler' };
+
+/** Returns once the API server serves them. */
+export async function installCrds(api: Api): Promise<void> {
+  const install = async (crd: Manifest): Promise<void> => {
+    await api.apply(crd);
+    const path = await api.pathOf(crd);
+    await until(`${crd.metadata.name} to be established`, async () => {
+      const { status } = await api.get<KubeObject<unknown, { conditions?: Condition[] }>>(path);
+      return isTrue(status?.conditions, 'Established');
+    });
+  };
+  await Promise.all((await readCrds()).map(install));
+}
+
+/** The same service account and rights as in a real cluster. */
+export async function installRbac(api: Api): Promise<void> {
+  for (const manifest of await readManifests('deploy/rbac.yaml')) await api.apply(manifest);
+}
+
+/** Creates `vpsie-secret`, or replaces its keys. */
+export async function installSecret(api: Api, keys: Record<string, string>): Promise<void> {
+  const encoded = Object.entries(keys).map(([key, value]): [string, string] => [
+    key,
+    Buffer.from(value).toString('base64'),
+  ]);
+  await api.apply({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { namespace: 'kube-system', name: 'vpsie-secret' },
+    data: Object.fromEntries(encoded),
+  });
+}

@@ -1,0 +1,136 @@
+import { ignoring, type Api, type Watch } from './api.js';
+import { microTime, newLease, newNode, nodeConditions, type Host } from './node-objects.js';
+import { Path, type Node, type Taint } from './objects.js';
+import { PodRunner } from './pod-runner.js';
+import { Timers } from './timers.js';
+
+export interface KubeletSwitches {
+  /** From registering to Ready. */
+  readyAfterMs: number;
+  /** Nodes that register from now on stay NotReady, until `setReady`. */
+  neverReady: boolean;
+  /** Nodes that register from now on carry these, and nothing here takes them off. */
+  startupTaints: Taint[];
+  /** A real kubelet renews every 10 s; the node controller waits for 50. */
+  leaseEveryMs: number;
+}
+
+interface Kubelet {
+  ready: boolean;
+  /** Stopped along with the kubelet. */
+  timers: Timers;
+}
+
+const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
+const RETRY_MS = 500;
+
+/** Simulated kubelets for any number of nodes, at the cost of two watches and a timer a node. */
+export class Kubelets {
+  readonly switches: KubeletSwitches = {
+    readyAfterMs: 500,
+    neverReady: false,
+    startupTaints: [],
+    leaseEveryMs: 15_000,
+  };
+  private readonly running = new Map<string, Kubelet>();
+  private readonly pods: PodRunner;
+  private readonly nodes: Watch;
+
+  private constructor(private readonly api: Api) {
+    this.pods = new PodRunner(api, (name) => this.running.has(name));
+    this.nodes = api.watch<Node>(Path.nodes, (type, node) => {
+      // Like the real one, a kubelet whose Node is deleted does not register again.
+      if (type === 'DELETED') this.stopNode(node.metadata.name);
+      else this.correctUnknown(node);
+    });
+  }
+
+  static async start(api: Api): Promise<Kubelets> {
+    const kubelets = new Kubelets(api);
+    await Promise.all([kubelets.pods.watch.synced, kubelets.nodes.synced]);
+    return kubelets;
+  }
+
+  /** Registers a Node, NotReady at first. Returns once it is registered. */
+  async join(host: Host): Promise<void> {
+    const { name } = host;
+    const { startupTaints, neverReady, readyAfterMs } = this.switches;
+    const kubelet = this.boot(name);
+    const taints = [...(host.taints ?? []), ...startupTaints];
+    const node = await this.api.create<Node>(Path.nodes, newNode({ ...host, taints }));
+    await this.api.create(LEASES, newLease(name, node.metadata.uid)).catch(ignoring(409));
+    if (neverReady || host.neverReady) return;
+    kubelet.timers.after(readyAfterMs, () => this.keepReporting(name, kubelet, true));
+  }
+
+  /** The kubelet goes on running, and reports this. */
+  async setReady(name: string, ready: boolean): Promise<void> {
+    const kubelet = this.running.get(name);
+    if (!kubelet) throw new Error(`No kubelet runs on ${name}`);
+    kubelet.ready = ready;
+    const status = { conditions: nodeConditions(ready) };
+    await this.api.patch(`${Path.nodes}/${name}/status`, { status }, 'strategic');
+  }
+
+  /** The machine goes silent: no Lease is renewed, and its pods neither start nor finish. */
+  stopNode(name: string): void {
+    this.running.get(name)?.timers.stop();
+    this.running.delete(name);
+  }
+
+  /** Undoes `stopNode`. */
+  async restartNode(name: string): Promise<void> {
+    this.boot(name);
+    await this.renewLease(name);
+    await this.setReady(name, true);
+  }
+
+  /** Stops the kubelet and deletes its Node, and with `drain` its pods first. */
+  async removeNode(name: string, { drain = false } = {}): Promise<void> {
+    this.stopNode(name);
+    if (drain) {
+      const cordon = { spec: { unschedulable: true } };
+      await this.api.patch(`${Path.nodes}/${name}`, cordon).catch(ignoring(404));
+      await this.pods.deleteAllOn(name);
+    }
+    await this.api.delete(`${Path.nodes}/${name}`);
+  }
+
+  stop(): void {
+    this.nodes.stop();
+    this.pods.stop();
+    for (const name of this.running.keys()) this.stopNode(name);
+  }
+
+  private boot(name: string): Kubelet {
+    this.stopNode(name);
+    const kubelet = { ready: false, timers: new Timers() };
+    this.running.set(name, kubelet);
+    const beat = (): void => {
+      // The next beat makes up for one that fails.
+      this.renewLease(name).catch(() => {});
+      kubelet.timers.after(this.switches.leaseEveryMs, beat);
+    };
+    // Nodes that join together should not all renew together.
+    kubelet.timers.after(this.switches.leaseEveryMs * (0.5 + Math.random() / 2), beat);
+    this.pods.syncNode(name);
+    return kubelet;
+  }
+
+  private renewLease(name: string): Promise<unknown> {
+    return this.api.patch(`${LEASES}/${name}`, { spec: { renewTime: microTime() } });
+  }
+
+  private keepReporting(name: string, kubelet: Kubelet, ready: boolean): void {
+    this.setReady(name, ready).catch(() => {
+      kubelet.timers.after(RETRY_MS, () => this.keepReporting(name, kubelet, kubelet.ready));
+    });
+  }
+
+  /** The node controller gives up on every node when this process is suspended for a while. */
+  private correctUnknown({ metadata: { name }, status }: Node): void {
+    const kubelet = this.running.get(name);
+    const unknown = status?.conditions?.some((c) => c.type === 'Ready' && c.status === 'Unknown');
+    if (kubelet && unknown) this.keepReporting(name, kubelet, kubelet.ready);
+  }
+}

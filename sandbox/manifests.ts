@@ -1,0 +1,24 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseAllDocuments } from 'yaml';
+import type { Manifest } from './objects.js';
+
+// This file runs from dist/sandbox/, and under Jest from sandbox/.
+const parent = dirname(dirname(fileURLToPath(import.meta.url)));
+const root = basename(parent) === 'dist' ? dirname(parent) : parent;
+
+export function projectPath(...parts: string[]): string {
+  return join(root, ...parts);
+}
+
+/** Every object in a YAML file of the project. */
+export async function readManifests(...parts: string[]): Promise<Manifest[]> {
+  const documents = parseAllDocuments(await readFile(projectPath(...parts), 'utf8'));
+  return documents.map((each) => each.toJS() as Manifest | null).filter((each) => each !== null);
+}
+
+export async function readCrds(): Promise<Manifest[]> {
+  const files = await readdir(projectPath('deploy/crds'));
+  return (await Promise.all(files.map((file) => readManifests('deploy/crds', file)))).flat();
+}

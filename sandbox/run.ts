@@ -1,0 +1,87 @@
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { ProgramError } from '../programs/errors.js';
+import { describeExit, killAllSupervised } from '../programs/process.js';
+import { runDemo } from './demo/demo.js';
+import { createDisplay } from './demo/display.js';
+import { tour } from './demo/tour.js';
+import { startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
+
+export interface RunOptions extends Pick<
+  SandboxOptions,
+  'dir' | 'worker' | 'bootSeconds' | 'offerings'
+> {
+  demo: boolean;
+  once?: boolean;
+}
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGHUP'] as const;
+const SWEEP_MS = 50;
+
+/** The `sandbox` command. When it returns, none of its processes is left. */
+export async function runSandbox(options: RunOptions): Promise<void> {
+  const controller = abortOnSignals();
+  const { signal } = controller;
+  let sandbox: Sandbox | undefined;
+  try {
+    sandbox = await startUnlessStopped(options, signal);
+    await Promise.race([use(sandbox, options, signal), sandbox.broken.then(fail)]);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    // A signal is the usual way to end, except for a run that was to end by itself.
+    const name = signal.reason as (typeof SIGNALS)[number];
+    if (options.once) process.exitCode = 128 + constants.signals[name];
+  } finally {
+    controller.abort();
+    await sandbox?.stop();
+  }
+}
+
+function abortOnSignals(): AbortController {
+  const controller = new AbortController();
+  for (const name of SIGNALS) process.on(name, () => controller.abort(name));
+  // Whoever read our output has gone, as after `| head`.
+  process.stdout.on('error', () => controller.abort('SIGHUP'));
+  return controller;
+}
+
+/** Every step of the start waits on a child, and so ends at once when the children are killed. */
+async function startUnlessStopped(options: RunOptions, signal: AbortSignal): Promise<Sandbox> {
+  const sweeper = setInterval(() => signal.aborted && void killAllSupervised(), SWEEP_MS);
+  try {
+    return await startSandbox({ ...options, signal, onProgress: say });
+  } finally {
+    clearInterval(sweeper);
+  }
+}
+
+async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): Promise<void> {
+  const [worker] = sandbox.workers;
+  const workerEnded = worker?.exited.then((exit) => describeExit(worker, exit));
+  const afterDemo = options.demo && workerEnded !== undefined;
+
+  say(
+    'The sandbox is ready. Kubernetes and Temporal are real; VPSie and the kubelets are simulated.',
+  );
+  if (afterDemo) {
+    const display = createDisplay(process.stdout);
+    await Promise.race([runDemo({ sandbox, display, signal }), workerEnded.then(fail)]);
+  }
+  say(`\n${await tour(sandbox, { afterDemo })}\n`);
+  if (options.once)
+    return say('Stopping. Without --once, the sandbox stays up for these commands.');
+
+  say('Ctrl-C stops the sandbox.');
+  // Killing the worker is one of the things to try, so the sandbox outlives it.
+  const again = `To start another:\n  ${sandbox.worker.command.join(' ')}`;
+  void workerEnded?.then(() => signal.aborted || say(`The worker has ended. ${again}`));
+  if (!signal.aborted) await once(signal, 'abort');
+}
+
+function say(message: string): void {
+  process.stdout.write(`${message}\n`);
+}
+
+function fail(reason: string): never {
+  throw new ProgramError(reason);
+}

@@ -1,0 +1,172 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { findPrograms, type OnProgress } from '../programs/find.js';
+import { withoutTemporalSettings } from '../programs/temporal-server.js';
+import type { Api } from './api.js';
+import { startControlPlane, type ControlPlaneOptions } from './control-plane.js';
+import { claimDirectory, type Directory } from './directory.js';
+import { installCrds, installRbac, installSecret, WORKER_ACCOUNT } from './install.js';
+import { Kubelets } from './kubelets.js';
+import { SandboxTemporal } from './temporal.js';
+import { readSizes } from './vpsie/catalogue.js';
+import { VpsieSimulator, type SimulatorOptions } from './vpsie/simulator.js';
+import {
+  reserveEndpoints,
+  Workers,
+  type Endpoints,
+  type SandboxWorker,
+  type WorkerOptions,
+} from './workers.js';
+
+export interface SandboxOptions
+  extends
+    Pick<ControlPlaneOptions, 'apiServerArgs' | 'controllerManagerArgs'>,
+    Pick<SimulatorOptions, 'sizes' | 'switches'> {
+  /** Default: a temporary folder, which `stop` removes. */
+  dir?: string;
+  /** False starts no worker. */
+  worker?: boolean;
+  /** More flags for the first worker. */
+  workerArgs?: string[];
+  /** From an add until the machine's Node registers. Default 1. */
+  bootSeconds?: number;
+  /** A file of offerings to sell in place of `sizes`. */
+  offerings?: string;
+  onProgress?: OnProgress;
+  /** Makes a start that is under way fail, at its next step, and clean up. */
+  signal?: AbortSignal;
+}
+
+/** The content of sandbox.json. */
+export interface SandboxDescription extends Endpoints {
+  kubeconfig: string;
+  temporalAddress: string;
+  temporalUi: string;
+  machinesUrl: string;
+  worker: { command: string[]; env: Record<string, string> };
+  programs: { kubectl: string; temporal: string };
+}
+
+export interface Sandbox extends SandboxDescription {
+  dir: string;
+  stateDir: string;
+  logDir: string;
+  /** As an administrator. */
+  api: Api;
+  vpsie: VpsieSimulator;
+  kubelets: Kubelets;
+  temporalServer: SandboxTemporal;
+  /** Every worker started so far, oldest first. */
+  workers: SandboxWorker[];
+  /** Resolves, with the reason, if a part of the control plane or Temporal ends unasked. */
+  broken: Promise<string>;
+  /** The real programs. They return standard output, and reject with standard error. */
+  kubectl(...args: string[]): Promise<string>;
+  temporal(...args: string[]): Promise<string>;
+  startWorker(extraArgs?: string[], options?: WorkerOptions): Promise<SandboxWorker>;
+  stop(): Promise<void>;
+}
+
+/** Notes a part that has started, so that it is stopped later. */
+type Keep = <Part extends { stop(): unknown }>(part: Part) => Part;
+
+/** A real control plane, Temporal and worker, around a simulated VPSie and simulated kubelets. */
+export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const parts: { stop(): unknown }[] = [];
+  const keep: Keep = (part) => {
+    parts.push(part);
+    options.signal?.throwIfAborted();
+    return part;
+  };
+  const stop = async (): Promise<void> => {
+    while (parts.length > 0) await parts.pop()?.stop();
+  };
+
+  try {
+    const sizes = options.offerings ? await readSizes(options.offerings) : options.sizes;
+    const directory = await claimDirectory(options.dir);
+    keep({ stop: () => directory.release() });
+    return { ...(await assemble({ ...options, sizes }, directory, keep)), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function assemble(
+  options: SandboxOptions,
+  directory: Directory,
+  keep: Keep,
+): Promise<Omit<Sandbox, 'stop'>> {
+  const { onProgress } = options;
+  const logDir = join(directory.state, 'logs');
+  const programs = await findPrograms(['kubectl', 'temporal'], onProgress);
+
+  onProgress?.('Starting Temporal');
+  const temporalServer = keep(await SandboxTemporal.start(programs.temporal, directory.state));
+
+  onProgress?.('Starting etcd, the API server, the scheduler and the controller manager');
+  const plane = keep(
+    await startControlPlane({ ...options, dir: directory.state, prepare: installCrds }),
+  );
+  const { api, kubeconfig } = plane;
+  const kubelets = keep(await Kubelets.start(api));
+  const vpsie = keep(await startVpsie(options, kubelets));
+  await Promise.all([installSecret(api, vpsie.secret()), installRbac(api)]);
+
+  const endpoints = await reserveEndpoints();
+  const temporalAddress = temporalServer.address;
+  const account = await plane.kubeconfigFor(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
+  const workers = keep(new Workers({ kubeconfig: account, temporalAddress, logDir, endpoints }));
+  if (options.worker ?? true) {
+    onProgress?.('Starting the worker');
+    const worker = await workers.start(options.workerArgs);
+    await worker.ready;
+  }
+
+  const description: SandboxDescription = {
+    kubeconfig,
+    temporalAddress,
+    temporalUi: temporalServer.uiUrl,
+    ...endpoints,
+    machinesUrl: vpsie.machinesUrl,
+    worker: { command: workers.command(), env: {} },
+    programs,
+  };
+  await directory.publish(description);
+
+  const env = { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(directory.state, 'kubectl-cache') };
+  return {
+    ...description,
+    ...{
+      dir: directory.path,
+      stateDir: directory.state,
+      logDir,
+      api,
+      vpsie,
+      kubelets,
+      temporalServer,
+    },
+    workers: workers.started,
+    broken: Promise.race([plane.crashed, temporalServer.crashed]),
+    kubectl: (...args) => run(programs.kubectl, args, env),
+    temporal: (...args) => run(programs.temporal, args, { TEMPORAL_ADDRESS: temporalAddress }),
+    startWorker: (extraArgs, workerOptions) => workers.start(extraArgs, workerOptions),
+  };
+}
+
+function startVpsie(options: SandboxOptions, kubelets: Kubelets): Promise<VpsieSimulator> {
+  const { sizes, bootSeconds = 1 } = options;
+  const bootMs = bootSeconds * 1000;
+  const switches = { joinsAfterMs: bootMs, listedAfterMs: bootMs / 2, ...options.switches };
+  return VpsieSimulator.start({ sizes, switches, kubelets });
+}
+
+async function run(program: string, args: string[], env: NodeJS.ProcessEnv): Promise<string> {
+  const { stdout } = await promisify(execFile)(program, args, {
+    env: { ...withoutTemporalSettings(process.env), ...env },
+    maxBuffer: Infinity,
+  });
+  return stdout;
+}

@@ -1,0 +1,233 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../core/errors.js';
+import { MINUTE } from '../../core/time.js';
+import { LOOPBACK } from '../../programs/ports.js';
+import { Auth } from './auth.js';
+import { DEFAULT_SIZES, type Size } from './catalogue.js';
+import { Cloud, CLUSTER, Refusal, type Hosts, type Machine } from './cloud.js';
+import { spoil, type Fault, type FaultKind } from './faults.js';
+import { HANDLERS, matchRoute, type RouteName } from './routes.js';
+import { defaultSwitches, type MachineBehaviour, type Switches } from './switches.js';
+import { failure, gatewayPage, type Call, type Reply } from './wire.js';
+
+export interface SimulatorOptions {
+  sizes?: Size[];
+  switches?: Partial<Switches>;
+  /** Without them, machines are listed and billed but no Node appears. */
+  kubelets?: Hosts;
+}
+
+export interface LoggedRequest {
+  at: number;
+  method: string;
+  path: string;
+  route?: RouteName;
+  body: Record<string, unknown>;
+  /** Missing while there has been no answer. */
+  status?: number;
+  fault?: FaultKind;
+}
+
+export interface BilledMachine {
+  provider: 'vpsie';
+  id: string;
+  offering: string;
+  monthlyPrice: number;
+}
+
+const MACHINES_PATH = '/sandbox/machines';
+/** A sandbox may run for days; older requests are forgotten. */
+const KEPT_REQUESTS = 100_000;
+
+/** VPSie's managed Kubernetes API over HTTP on loopback, with one cluster. */
+export class VpsieSimulator {
+  readonly clusterId = CLUSTER.identifier;
+  readonly datacenterId = CLUSTER.datacenter;
+  /** Change them at any time. */
+  readonly switches: Switches;
+  readonly cloud: Cloud;
+  readonly auth: Auth;
+  readonly requests: LoggedRequest[] = [];
+  private faults: (Fault & { route: RouteName })[] = [];
+  private origin = '';
+  private readonly server = createServer((request, response) => {
+    this.serve(request, response).catch((error) => {
+      send(response, failure(400, messageOf(error), this.switches));
+    });
+  });
+
+  private constructor({ sizes = DEFAULT_SIZES, switches, kubelets }: SimulatorOptions) {
+    this.switches = { ...defaultSwitches(), ...switches };
+    this.cloud = new Cloud(sizes, this.switches, kubelets);
+    this.auth = new Auth(this.switches);
+    // Were we to close an idle connection just as a client reused it, an add would seem lost.
+    this.server.keepAliveTimeout = 0;
+  }
+
+  static async start(options: SimulatorOptions = {}): Promise<VpsieSimulator> {
+    const simulator = new VpsieSimulator(options);
+    await once(simulator.server.listen(0, LOOPBACK), 'listening');
+    simulator.origin = `http://${LOOPBACK}:${(simulator.server.address() as AddressInfo).port}`;
+    return simulator;
+  }
+
+  get url(): string {
+    return `${this.origin}/apps/v2`;
+  }
+
+  get machinesUrl(): string {
+    return `${this.origin}${MACHINES_PATH}`;
+  }
+
+  /** The keys of a `vpsie-secret` for this simulator. */
+  secret(kind: 'login' | 'token' = 'login'): Record<string, string> {
+    const { token, clientId, clientSecret } = this.auth.credentials;
+    return {
+      url: this.url,
+      resourceIdentifier: this.clusterId,
+      datacenterId: this.datacenterId,
+      ...(kind === 'token' ? { token } : { clientId, clientSecret }),
+    };
+  }
+
+  billed(): BilledMachine[] {
+    return this.cloud.machines.map(({ identifier, size }) => ({
+      provider: 'vpsie',
+      id: identifier,
+      offering: size.name,
+      monthlyPrice: size.price,
+    }));
+  }
+
+  requestsTo(route: RouteName): LoggedRequest[] {
+    return this.requests.filter((request) => request.route === route);
+  }
+
+  /** Spoils the next call to a route. Faults for one route are used up in order. */
+  failNext(route: RouteName, kind: FaultKind, options: Partial<Omit<Fault, 'kind'>> = {}): void {
+    const usual = { times: 1, takesEffect: kind === 'lost-reply', message: 'Something went wrong' };
+    this.faults.push({ route, kind, ...usual, ...options });
+  }
+
+  /** Decides what becomes of the next machine that is added through the API. */
+  nextMachine(behaviour: Partial<MachineBehaviour>): void {
+    this.cloud.scripted.push(behaviour);
+  }
+
+  /** Drops every fault and script, and puts the switches back to their defaults. */
+  reset(): void {
+    this.faults = [];
+    this.cloud.scripted.length = 0;
+    Object.assign(this.switches, defaultSwitches());
+  }
+
+  /** As a person would in VPSie's console. */
+  someoneAdds(sizeId: number, behaviour: Partial<MachineBehaviour> = {}): Machine {
+    const { cloud } = this;
+    const existing = cloud.groups.find(({ size }) => size.id === sizeId);
+    const group = existing ?? cloud.addGroup(`console-${sizeId}`, sizeId);
+    return cloud.addMachine(group, 'someone else', behaviour);
+  }
+
+  someoneDeletes(identifierOrNodeName: string): void {
+    this.cloud.deleteMachine(this.machine(identifierOrNodeName), 'someone else');
+  }
+
+  /** A machine that was late, or was never to come, is listed and joins now. */
+  arrive(identifierOrNodeName: string): void {
+    const machine = this.machine(identifierOrNodeName);
+    this.cloud.join(Object.assign(machine, { listed: true, counted: true }));
+  }
+
+  async stop(): Promise<void> {
+    this.cloud.stop();
+    await new Promise((resolve) => this.server.close(resolve).closeAllConnections());
+  }
+
+  private machine(key: string): Machine {
+    const found = this.cloud.machines.find((each) =>
+      [each.identifier, each.nodeName].includes(key),
+    );
+    if (!found) throw new Error(`No machine ${key} is being billed`);
+    return found;
+  }
+
+  private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method = 'GET', headers } = request;
+    const { pathname: path, searchParams: query } = new URL(request.url ?? '/', this.origin);
+    if (path === MACHINES_PATH) return send(response, { status: 200, body: this.billed() });
+
+    const base = this.switches.basePaths.find((each) => path.startsWith(`${each}/`));
+    const route = base === undefined ? undefined : matchRoute(method, path.slice(base.length));
+    const call = { headers, query, params: route?.params ?? [], ...(await readBody(request)) };
+    const logged = this.log({ at: Date.now(), method, path, route: route?.name, body: call.body });
+
+    const fault = this.takeFault(route?.name);
+    const honest = !fault || fault.takesEffect ? this.answer(route?.name, call) : undefined;
+    logged.fault = fault?.kind;
+    if (this.switches.latencyMs > 0) await sleep(this.switches.latencyMs, null, { ref: false });
+    const reply = fault ? spoil(fault, response, this.switches) : honest;
+    logged.status = reply?.status;
+    if (reply) send(response, reply);
+  }
+
+  private answer(route: RouteName | undefined, call: Call): Reply {
+    const { switches } = this;
+    if (switches.outage) return gatewayPage(503, 'Service Unavailable');
+    if (!route) return gatewayPage(404, 'Not Found');
+    if (this.isOverRateLimit()) return tooManyRequests(switches);
+    if (route === 'login') return this.auth.login(call);
+    if (!this.auth.allows(call)) return failure(401, 'Please authenticate', switches);
+    try {
+      return HANDLERS[route](this.cloud, call);
+    } catch (error) {
+      if (error instanceof Refusal) return failure(switches.refusalStatus, error.message, switches);
+      throw error;
+    }
+  }
+
+  private log(request: LoggedRequest): LoggedRequest {
+    if (this.requests.length >= KEPT_REQUESTS) this.requests.splice(0, KEPT_REQUESTS / 2);
+    this.requests.push(request);
+    return request;
+  }
+
+  private takeFault(route: RouteName | undefined): Fault | undefined {
+    const fault = this.faults.find((each) => each.route === route && each.times > 0);
+    if (fault) fault.times--;
+    return fault;
+  }
+
+  private isOverRateLimit(): boolean {
+    const oneTooMany = this.requests[this.requests.length - 1 - this.switches.requestsPerMinute];
+    return oneTooMany !== undefined && oneTooMany.at > Date.now() - MINUTE;
+  }
+}
+
+function tooManyRequests(switches: Switches): Reply {
+  const { retryAfterSeconds } = switches;
+  const reply = failure(429, 'Too many requests', switches);
+  if (retryAfterSeconds === undefined) return reply;
+  return { ...reply, headers: { 'retry-after': String(retryAfterSeconds) } };
+}
+
+async function readBody(request: IncomingMessage): Promise<Pick<Call, 'encoding' | 'body'>> {
+  const raw = await text(request);
+  const type = request.headers['content-type'] ?? '';
+  if (type.includes('x-www-form-urlencoded')) {
+    return { encoding: 'form', body: Object.fromEntries(new URLSearchParams(raw)) };
+  }
+  const body = raw && type.includes('json') ? (JSON.parse(raw) as Call['body'] | null) : null;
+  return { encoding: 'json', body: body ?? {} };
+}
+
+function send(response: ServerResponse, { status, body, headers }: Reply): void {
+  const isHtml = typeof body === 'string';
+  const contentType = isHtml ? 'text/html' : 'application/json';
+  response.writeHead(status, { 'content-type': contentType, ...headers });
+  response.end(isHtml ? body : JSON.stringify(body));
+}

@@ -1,0 +1,42 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Switches } from './switches.js';
+
+export interface Call {
+  headers: IncomingHttpHeaders;
+  query: URLSearchParams;
+  encoding: 'json' | 'form';
+  body: Record<string, unknown>;
+  /** The variable parts of the path. */
+  params: string[];
+}
+
+export interface Reply {
+  status: number;
+  /** A string is sent as HTML, anything else as JSON. */
+  body?: unknown;
+  headers?: Record<string, string>;
+}
+
+export function success(data: unknown): Reply {
+  return { status: 200, body: { error: false, data } };
+}
+
+export function failure(status: number, message: string, { errorCode }: Switches): Reply {
+  const code = status === 200 ? 500 : status;
+  return {
+    status,
+    body: { error: true, code: errorCode === 'string' ? `${code}` : code, message },
+  };
+}
+
+export function gatewayPage(status: number, title: string): Reply {
+  return { status, body: `<html><body><h1>${status} ${title}</h1><hr>nginx</body></html>` };
+}
+
+export function page(rows: unknown[], { query }: Call, switches: Switches): Reply {
+  const limit = Number(query.get('limit')) || switches.pageSize;
+  const offset = Number(query.get('offset')) || 0;
+  const start = offset > 0 && switches.offsetCounts === 'pages' ? offset * limit : offset;
+  const data = rows.slice(start, start + limit);
+  return { status: 200, body: { error: false, data, total: rows.length } };
+}

@@ -1,0 +1,94 @@
+import { join } from 'node:path';
+import { LOOPBACK, reservePort } from '../programs/ports.js';
+import { supervise, untilReady, type Supervised } from '../programs/process.js';
+import { withoutTemporalSettings } from '../programs/temporal-server.js';
+import { projectPath } from './manifests.js';
+
+export interface WorkerOptions {
+  /** Leaves out --temporal-address, so that the worker runs a Temporal server of its own. */
+  embeddedTemporal?: boolean;
+  env?: Record<string, string>;
+}
+
+export interface Endpoints {
+  /** Ends in /metrics. */
+  metricsUrl: string;
+  /** Ends in /healthz; /readyz and the others are beside it. */
+  healthUrl: string;
+}
+
+export interface SandboxWorker extends Supervised, Endpoints {
+  /** Resolves when /readyz says 200; rejects, with the last output, if the worker ends first. */
+  ready: Promise<void>;
+}
+
+interface Site {
+  kubeconfig: string;
+  temporalAddress: string;
+  logDir: string;
+  /** The first worker listens here, and so does one that replaces it. */
+  endpoints: Endpoints;
+}
+
+/** Starts the real worker, as a process of its own. */
+export class Workers {
+  readonly started: SandboxWorker[] = [];
+  private endpointsTaken = false;
+
+  constructor(private readonly site: Site) {}
+
+  /** A command line that can be run any number of times side by side. */
+  command(addresses = { metrics: `${LOOPBACK}:0`, health: `${LOOPBACK}:0` }): string[] {
+    return [
+      ...[process.execPath, projectPath('dist/cli/main.js')],
+      ...['--kubeconfig', this.site.kubeconfig],
+      ...['--temporal-address', this.site.temporalAddress],
+      ...['--metrics-addr', addresses.metrics, '--health-addr', addresses.health],
+      ...['--vpsie-rate-limit', '6000'],
+    ];
+  }
+
+  async start(extraArgs: string[] = [], options: WorkerOptions = {}): Promise<SandboxWorker> {
+    const isMain = !this.endpointsTaken;
+    this.endpointsTaken = true;
+    const endpoints = isMain ? this.site.endpoints : await reserveEndpoints();
+    const [, ...args] = this.command({
+      metrics: new URL(endpoints.metricsUrl).host,
+      health: new URL(endpoints.healthUrl).host,
+    });
+    if (options.embeddedTemporal) args.splice(args.indexOf('--temporal-address'), 2);
+
+    const child = supervise({
+      name: 'The worker',
+      command: process.execPath,
+      args: [...args, ...extraArgs],
+      env: { ...withoutTemporalSettings(process.env), ...options.env },
+      logFile: join(this.site.logDir, `worker-${this.started.length + 1}.log`),
+    });
+    if (isMain) void child.exited.then(() => (this.endpointsTaken = false));
+
+    const ready = untilReady(child, () => isOk(new URL('/readyz', endpoints.healthUrl)));
+    // A test of a worker that must fail to start need not look at `ready`.
+    ready.catch(() => {});
+    const worker = { ...child, ...endpoints, ready };
+    this.started.push(worker);
+    return worker;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.started.map((worker) => worker.stop(0)));
+  }
+}
+
+export async function reserveEndpoints(): Promise<Endpoints> {
+  return {
+    metricsUrl: `http://${LOOPBACK}:${await reservePort()}/metrics`,
+    healthUrl: `http://${LOOPBACK}:${await reservePort()}/healthz`,
+  };
+}
+
+async function isOk(url: URL): Promise<boolean> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
+  await response.arrayBuffer();
+  return response.ok;
+}
