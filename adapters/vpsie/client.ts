@@ -1,11 +1,19 @@
 import type { Logger } from 'pino';
 import type { z } from 'zod';
+import { messageOf } from '../../core/errors.js';
 import type { Offering } from '../../core/fleet/offering.js';
 import { ProviderError, type ListedMachine } from '../../core/fleet/provider.js';
-import { Connection, type Call, type ConnectionOptions } from './connection.js';
+import { Connection, type Call, type ConnectionOptions, type Envelope } from './connection.js';
 import { isMissing } from './failures.js';
 import { toOffering } from './offerings.js';
-import { clusterDetail, clusterList, groupList, offerList, type ClusterNode } from './replies.js';
+import {
+  clusterDetail,
+  clusterList,
+  groupList,
+  offerList,
+  serverList,
+  type ClusterNode,
+} from './replies.js';
 
 export type { VpsieObserver } from './connection.js';
 
@@ -61,10 +69,11 @@ export class VpsieClient {
       method: 'GET',
       path: clusterPath(clusterId),
     });
+    const workers = cluster.nodes.filter((node) => !isMaster(node)).map(toListedMachine);
     return {
       name: cluster.cluster_name,
       kubernetesVersion: withV(cluster.kube_version),
-      workers: cluster.nodes.filter((node) => !isMaster(node)).map(toListedMachine),
+      workers: await this.withIdentifiers(workers),
     };
   }
 
@@ -117,7 +126,13 @@ export class VpsieClient {
   ): Promise<void> {
     const action = `add a worker to the VPSie group ${groupId}`;
     const path = `${clusterPath(clusterId)}/add/slave/group/${groupId}`;
-    const data = await this.call({ action, method: 'POST', path, isPurchase: true, beforeSend });
+    const { data } = await this.call({
+      action,
+      method: 'POST',
+      path,
+      isPurchase: true,
+      beforeSend,
+    });
     if (data === false) {
       throw new ProviderError('Unclear', `Could not ${action}: VPSie said no, with no reason.`);
     }
@@ -135,7 +150,7 @@ export class VpsieClient {
   }
 
   private async read<Data>(schema: z.ZodType<Data>, call: Call): Promise<Data> {
-    const data = await this.call(call);
+    const data = await this.readWhole(call);
     if (data === false || data === null) {
       const problem = 'VPSie does not know it. Check the id, and that it belongs to this account';
       throw new ProviderError('Refused', `Could not ${call.action}: ${problem}.`);
@@ -147,7 +162,39 @@ export class VpsieClient {
     throw new ProviderError('Transient', `Could not ${call.action}: ${problem}.`);
   }
 
-  private call(call: Call): Promise<unknown> {
+  /** Whether an offset counts rows or pages is unknown, so a cut list is asked for in one piece. */
+  private async readWhole(call: Call): Promise<unknown> {
+    const isCut = ({ data, total }: Envelope): boolean =>
+      Array.isArray(data) && data.length < Number(total);
+    const first = await this.call(call);
+    if (!isCut(first)) return first.data;
+    const whole = await this.call({
+      ...call,
+      path: `${call.path}?offset=0&limit=${Number(first.total)}`,
+    });
+    if (!isCut(whole)) return whole.data;
+    throw new ProviderError('Transient', `Could not ${call.action}: VPSie sent only a part.`);
+  }
+
+  /** A worker cannot be deleted without its identifier, which the cluster's listing may not give. */
+  private async withIdentifiers(workers: ListedMachine[]): Promise<ListedMachine[]> {
+    if (workers.every(({ id }) => id)) return workers;
+    const call: Call = { action: 'list the VPSie servers', method: 'GET', path: '/storages/vms' };
+    const servers = await this.read(serverList, call).catch((error) => {
+      this.log?.debug(messageOf(error));
+      return [];
+    });
+    return workers.map((worker) => {
+      const namesakes = servers.filter(
+        ({ hostname }) => hostname?.toLowerCase() === worker.hostname,
+      );
+      return worker.id || namesakes.length !== 1
+        ? worker
+        : { ...worker, id: namesakes[0]?.identifier };
+    });
+  }
+
+  private call(call: Call): Promise<Envelope> {
     this.log?.debug({ method: call.method, path: call.path }, 'Calling VPSie');
     return this.connection.call(call);
   }

@@ -29,6 +29,12 @@ export interface Call extends Attempt, Pick<Request, 'method' | 'body'> {
   isDone?: (failure: Failure) => boolean;
 }
 
+export interface Envelope {
+  data?: unknown;
+  /** How many rows a list has in all. */
+  total?: unknown;
+}
+
 interface Access {
   credentials: VpsieCredentials;
   token: string;
@@ -50,8 +56,7 @@ export class Connection {
     this.bucket.content = size;
   }
 
-  /** Resolves to the reply's `data`. */
-  async call(call: Call): Promise<unknown> {
+  async call(call: Call): Promise<Envelope> {
     let access = await this.prepare(call);
     await call.beforeSend?.();
     let outcome = await this.send(call, access);
@@ -59,8 +64,8 @@ export class Connection {
       access = await this.prepare(call);
       outcome = await this.send(call, access);
     }
-    if (outcome.ok) return outcome.body.data;
-    if (call.isDone?.(outcome)) return undefined;
+    if (outcome.ok) return outcome.body;
+    if (call.isDone?.(outcome)) return {};
     throw toProviderError(outcome, call, access.credentials);
   }
 

@@ -4,8 +4,9 @@ import type { Failure } from './exchange.js';
 
 // VPSie tells its conditions apart by message alone, mostly under HTTP 500.
 const THROTTLED = /too many request|rate limit/i;
+const WORKER_CAP = /exceeds the allowed limit/i;
 const OVER_QUOTA =
-  /exceeds the allowed limit|quota exceeded|(plan|subscription) does not allow|maximum number of|limit reached/i;
+  /quota exceeded|(plan|subscription) does not allow|maximum number of|limit reached/i;
 const OUT_OF_STOCK = /out of stock|sold out|(no|not enough|insufficient) capacity/i;
 const NOT_AVAILABLE = /not available/i;
 const OUTAGE = /service|gateway|upstream|database|connections/i;
@@ -59,6 +60,7 @@ function kindOf(failure: Failure, { isPurchase }: Attempt): ProviderErrorKind {
 
 function recognisedRefusal({ status, message }: Failure): ProviderErrorKind | undefined {
   if (OUT_OF_STOCK.test(message)) return 'OutOfStock';
+  if (WORKER_CAP.test(message)) return 'OverQuota';
   // "Service not available" is an outage, and an outage may hide a purchase.
   if (status > 500 || OUTAGE.test(message)) return undefined;
   if (OVER_QUOTA.test(message)) return 'OverQuota';

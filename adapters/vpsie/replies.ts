@@ -36,6 +36,8 @@ export const clusterDetail = z.object({
   nodes: z.array(clusterNode),
 });
 
+export const serverList = z.array(z.object({ hostname: optionalText, identifier: optionalText }));
+
 export const groupList = z.array(
   z.object({
     id: amount,
