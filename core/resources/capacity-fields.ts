@@ -46,10 +46,11 @@ export const capacityStatus = {
         offering: z.string(),
         allocatable: z.record(z.string(), z.string()),
         labels: z.record(z.string(), z.string()).optional(),
+        attachLimits: z.record(z.string(), count).optional(),
       }),
     )
     .optional()
-    .describe('What joined nodes of each size really offered. It replaces the estimate.'),
+    .describe('What joined nodes of each size really offered, less static pods. It replaces the estimate.'),
   unhelpful: z
     .array(z.object({ offering: z.string(), shape: z.string(), until: timestamp }))
     .optional()

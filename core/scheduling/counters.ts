@@ -29,8 +29,6 @@ export class Counter {
 export class SpreadCounter extends Counter {
   /** How many eligible nodes each domain has. */
   readonly domains = new Map<string, number>();
-  /** A plan lowers this when nodes that it has yet to add will be emptier than today's. */
-  assumedMinimum = Infinity;
   /** How many domains have each count above zero. */
   private readonly histogram = new Map<number, number>();
   private lowest?: number;
@@ -45,8 +43,7 @@ export class SpreadCounter extends Counter {
 
   minimum(minDomains: number): number {
     if (this.domains.size < minDomains || this.counts.size < this.domains.size) return 0;
-    this.lowest ??= Math.min(...this.histogram.keys());
-    return Math.min(this.lowest, this.assumedMinimum);
+    return (this.lowest ??= Math.min(...this.histogram.keys()));
   }
 
   addNode(node: Node, change: number): void {

@@ -21,6 +21,8 @@ export class Host {
   readonly nominees: Pod[] = [];
   /** It takes no more pods, though those on it still count for affinity and spread. */
   closed = false;
+  /** The ids of kinds that the real scheduler has been seen to keep off such a node. */
+  refuses?: ReadonlySet<string>;
   private readonly ports: HostPort[] = [];
   /** For each driver, how many pods use each claim. */
   private attached?: Map<string, Map<string, number>>;

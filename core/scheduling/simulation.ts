@@ -126,6 +126,12 @@ export class Simulation {
     return host.shortage(this.kinds.of(pod)) < 0 && !this.whyNot(pod, host);
   }
 
+  /** Leaves out spread and affinity, which hang on the order of arrival, for a plan that has one. */
+  fitsInTurn(pod: Pod, host: Host): boolean {
+    const misfit = this.whyNot(pod, host);
+    return misfit === undefined || misfit === 'TopologySpread' || misfit === 'PodAffinity';
+  }
+
   /** The first of the hosts that the pod fits. */
   findHost(pod: Pod, hosts: Iterable<Host> = this.byName.values()): Host | undefined {
     const kind = this.kinds.of(pod);
@@ -145,6 +151,7 @@ export class Simulation {
   private filter(pod: Pod, host: Host): Misfit | undefined {
     if (host.closed) return 'Closed';
     const kind = this.kinds.of(pod);
+    if (host.refuses?.has(kind.id)) return 'Closed';
     return (
       host.rejects(kind) ??
       crowding(kind, host) ??

@@ -178,8 +178,9 @@ export class Topology {
   }
 }
 
-/** The first of the rules that a pod would break on the node. */
+/** The first of the rules that a pod would break on the node; anti-affinity comes first. */
 export function breach(rules: Rules, node: Node): TopologyMisfit | undefined {
+  for (const counter of rules.repelled) if (counter.at(node) > 0) return 'PodAntiAffinity';
   for (const { counter, maxSkew, minDomains, self } of rules.spread) {
     if (node.labels[counter.topologyKey] === undefined) return 'TopologySpread';
     if (counter.at(node) + self - counter.minimum(minDomains) > maxSkew) return 'TopologySpread';
@@ -188,7 +189,6 @@ export function breach(rules: Rules, node: Node): TopologyMisfit | undefined {
     if (node.labels[counter.topologyKey] === undefined) return 'PodAffinity';
     if (counter.at(node) === 0 && !goesFirst(rules)) return 'PodAffinity';
   }
-  for (const counter of rules.repelled) if (counter.at(node) > 0) return 'PodAntiAffinity';
   return undefined;
 }
 

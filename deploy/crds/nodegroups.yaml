@@ -674,8 +674,8 @@ spec:
                       - type
                       - status
                 learned:
-                  description: What joined nodes of each size really offered. It replaces the
-                    estimate.
+                  description: What joined nodes of each size really offered, less static pods. It
+                    replaces the estimate.
                   type: array
                   items:
                     type: object
@@ -690,6 +690,12 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                      attachLimits:
+                        type: object
+                        additionalProperties:
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
                     required:
                       - offering
                       - allocatable

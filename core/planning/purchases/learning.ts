@@ -1,0 +1,88 @@
+// What a group's joined nodes teach us about its next purchase.
+import { compareText, groupBy, sumOf } from '../../collections.js';
+import type { Group } from '../../fleet/group.js';
+import { countsTowardSize, type Machine } from '../../fleet/machine.js';
+import { answersTo } from '../../fleet/offering.js';
+import { Label } from '../../resources/names.js';
+import type { NodeGroupStatus } from '../../resources/node-group.js';
+import type { Cluster } from '../../scheduling/cluster.js';
+import { isUsable, type Node } from '../../scheduling/node.js';
+import type { Labels } from '../../scheduling/objects.js';
+import { holdsResources } from '../../scheduling/pod.js';
+import { toQuantity } from '../../scheduling/quantity.js';
+import { nodeOf, offeringOf } from './berths.js';
+import { findUnhelpful, type Joined } from './unhelpful.js';
+
+export type Lessons = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
+type Learned = Lessons['learned'][number];
+
+/** Labels that come with the machine. Any other may be a person's, or a past spec's. */
+const MACHINE_LABEL =
+  /^((beta\.|topology\.|failure-domain\.beta\.|(feature\.)?node\.)?kubernetes\.io|cloud\.google\.com|([a-z.]+\.)?gke\.io|nvidia\.com|topology\.[a-z.-]+|csi\.vpsie\.com)\//;
+const NOT_LEARNED: string[] = [Label.hostname, Label.instanceType, Label.excludeFromLoadBalancers];
+
+/** The group's new `status.learned` and `status.unhelpful`. Unchanged facts give equal values. */
+export function learn(group: Group, machines: Machine[], cluster: Cluster, now: number): Lessons {
+  const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
+  const joined = machines
+    .filter((machine) => machine.group === group.key && countsTowardSize(machine))
+    .flatMap((machine) => {
+      const node = nodeOf(machine, nodes);
+      return node && isUsable(node, group, offeringOf(machine, group)) ? { machine, node } : [];
+    });
+  const bySize = groupBy(joined, ({ machine }) => offeringOf(machine, group).id);
+  const isSold = (id: string): boolean =>
+    group.catalogue.length === 0 || group.catalogue.some((offering) => answersTo(offering, id));
+  const learned = [
+    ...(group.status.learned ?? []).filter(
+      ({ offering }) => !bySize.has(offering) && isSold(offering),
+    ),
+    ...[...bySize].map(([offering, same]) => ({ offering, ...measure(same, group, cluster) })),
+  ].sort((first, second) => compareText(first.offering, second.offering));
+  const wiser = { ...group, status: { ...group.status, learned } };
+  return { learned, unhelpful: findUnhelpful(wiser, joined, { cluster, now }) };
+}
+
+/** The least that every one of the nodes offers. Taints are never learned: the spec decides them. */
+function measure(joined: Joined[], group: Group, cluster: Cluster): Omit<Learned, 'offering'> {
+  const nodes = joined.map(({ node }) => node);
+  const names = new Set(nodes.map(({ name }) => name));
+  const statics = cluster.pods.filter((pod) => pod.mirror && holdsResources(pod));
+  const staticsOn = groupBy(statics, ({ nodeName }) => nodeName);
+  const usable = ({ name, allocatable }: Node, resource: string): number => {
+    const taken = sumOf(staticsOn.get(name) ?? [], ({ shape }) =>
+      resource === 'pods' ? 1 : (shape.requests[resource] ?? 0),
+    );
+    return Math.max(0, (allocatable[resource] ?? 0) - taken);
+  };
+  const resources = new Set(nodes.flatMap(({ allocatable }) => Object.keys(allocatable)));
+  const allocatable = [...resources].sort().map((resource): [string, string] => {
+    const least = Math.min(...nodes.map((node) => usable(node, resource)));
+    return [resource, toQuantity(resource, least)];
+  });
+  const attachLimits: Record<string, number> = {};
+  for (const { limits } of cluster.csiNodes.filter(({ name }) => names.has(name))) {
+    for (const [driver, limit] of Object.entries(limits)) {
+      attachLimits[driver] = Math.min(limit, attachLimits[driver] ?? limit);
+    }
+  }
+  const labels = sharedLabels(joined, group);
+  return {
+    allocatable: Object.fromEntries(allocatable),
+    ...(Object.keys(labels).length > 0 && { labels }),
+    ...(Object.keys(attachLimits).length > 0 && { attachLimits }),
+  };
+}
+
+function sharedLabels(joined: Joined[], { spec }: Group): Labels {
+  const zoned = joined.some(({ machine }) => machine.zone !== undefined);
+  const shared = Object.entries(joined[0]?.node.labels ?? {}).filter(
+    ([key, value]) =>
+      MACHINE_LABEL.test(key) &&
+      !NOT_LEARNED.includes(key) &&
+      !(key in (spec.labels ?? {})) &&
+      !(zoned && key.endsWith('/zone')) &&
+      joined.every(({ node }) => node.labels[key] === value && value !== node.name),
+  );
+  return Object.fromEntries(shared.sort(([first], [second]) => compareText(first, second)));
+}

@@ -1,0 +1,72 @@
+// For pods that must share a node with others, which packing cannot express: try a machine in the
+// simulation, and see who fits.
+import { minBy } from '../../collections.js';
+import type { Host } from '../../scheduling/host.js';
+import type { Kind } from '../../scheduling/kind.js';
+import type { Pod } from '../../scheduling/pod.js';
+import type { Simulation } from '../../scheduling/simulation.js';
+import { admits, isPerNode } from './lots.js';
+import type { Option } from './market.js';
+import type { Outlook } from './outlook.js';
+import type { Work } from './packing/problem.js';
+
+export type Queues = [Kind, Pod[]][];
+
+/** How many options are tried for a machine once the work has run out. */
+const FEW = 4;
+
+/** The kinds that follow others onto a node, with the kinds that they follow. */
+export function inseparable({ topology }: Simulation, queues: Queues): Queues {
+  const pullsOn = (kind: Kind): unknown[] => topology.rulesOf(kind).attracted.filter(isPerNode);
+  const pulls = new Set(queues.flatMap(([kind]) => pullsOn(kind)));
+  if (pulls.size === 0) return [];
+  return queues.filter(
+    ([kind]) => pullsOn(kind).length > 0 || topology.countersOf(kind).some((c) => pulls.has(c)),
+  );
+}
+
+/** The cheapest of the options that take the most pods: those left may have nobody to follow. */
+export function bestSingle(
+  { simulation, market }: Outlook,
+  queues: Queues,
+  { options, work }: { options: Option[]; work: Work },
+): Option | undefined {
+  const suits = (option: Option, kind: Kind): boolean =>
+    option.blank.shortage(kind) < 0 && admits(option, kind);
+  const hopeful = options.filter((option) => queues.some(([kind]) => suits(option, kind)));
+  const stride = work.left > 0 ? 1 : Math.ceil(hopeful.length / FEW);
+  const trials = hopeful
+    .filter((_, index) => (hopeful.length - 1 - index) % stride === 0)
+    .map((option) => {
+      const mark = simulation.checkpoint();
+      const taken = fillInTurns(simulation, queues, { option, host: market.launch(option) });
+      simulation.rollback(mark);
+      work.left -= 50 * (taken + queues.length + 10);
+      return { option, taken };
+    });
+  const best = minBy(trials, ({ taken }) => -taken);
+  return best?.taken ? best.option : undefined;
+}
+
+/** One pod of each kind in turn, so that leaders leave room for followers. */
+export function fillInTurns(
+  simulation: Simulation,
+  queues: Queues,
+  { option, host }: { option: Option; host: Host },
+): number {
+  const lines = queues
+    .filter(([kind]) => admits(option, kind))
+    .map(([, pods]) => ({ pods, next: 0 }));
+  let taken = 0;
+  for (let before = -1; taken > before;) {
+    before = taken;
+    for (const line of lines) {
+      const pod = line.pods[line.next];
+      if (!pod || !simulation.fits(pod, host)) continue;
+      simulation.place(pod, host);
+      line.next++;
+      taken++;
+    }
+  }
+  return taken;
+}

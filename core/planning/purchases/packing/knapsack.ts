@@ -1,0 +1,128 @@
+// The most valuable way to fill one bin: a quick guess, and a bounded search.
+import type { Basket } from './basket.js';
+import type { Item, Pattern, Work } from './problem.js';
+
+export interface Shelf {
+  items: Item[];
+  /** By item index. */
+  values: ArrayLike<number>;
+  wanted: number[];
+  work: Work;
+}
+
+/**
+ * Keeps adding the item that is worth most for its share of what is left, so that a resource
+ * grows dearer as it runs out. Returns the value added.
+ */
+export function fillGreedily(basket: Basket, { items, values, wanted, work }: Shelf): number {
+  const open = [...items];
+  let total = 0;
+  for (;;) {
+    work.left -= open.length + 4;
+    let best: Item | undefined;
+    let bestScore = 0;
+    let bestRoom = 0;
+    let kept = 0;
+    for (const item of open) {
+      const room = Math.min(basket.roomFor(item), wanted[item.index]! - basket.countOf(item));
+      if (room <= 0) continue;
+      open[kept++] = item;
+      const score = values[item.index]! / shareOf(item, basket.free);
+      if (score <= bestScore) continue;
+      best = item;
+      bestScore = score;
+      bestRoom = room;
+    }
+    if (!best) return total;
+    open.length = kept;
+    const count = Math.ceil(bestRoom / 4);
+    basket.add(best, count);
+    total += values[best.index]! * count;
+  }
+}
+
+/** The length of the item's needs, each as a share of what is free. */
+function shareOf({ needs }: Item, free: Float64Array): number {
+  let squares = 0;
+  for (let slot = 0; slot < needs.length; slot++) {
+    if (needs[slot]! > 0) squares += (needs[slot]! / free[slot]!) ** 2;
+  }
+  return Math.sqrt(squares);
+}
+
+/** Branch and bound, from an empty basket, for a pattern worth more than `floor`. */
+export function searchPattern(
+  basket: Basket,
+  shelf: Shelf,
+  { floor, steps }: { floor: number; steps: number },
+): Pattern | undefined {
+  const { values, wanted, work } = shelf;
+  const density = (item: Item): number => values[item.index]! / shareOf(item, basket.free);
+  const items = shelf.items
+    .filter((item) => basket.roomFor(item) > 0)
+    .sort((first, second) => density(second) - density(first));
+  const ceiling = new Ceiling(basket, items, shelf);
+  let best: Pattern | undefined;
+  let stepsLeft = steps;
+  const visit = (from: number, value: number): void => {
+    if (value > floor) [floor, best] = [value, basket.pattern()];
+    for (let at = from; at < items.length && stepsLeft-- > 0; at++) {
+      const item = items[at]!;
+      const most = Math.min(basket.roomFor(item), wanted[item.index]!);
+      if (most === 0) continue;
+      if (value + ceiling.from(at) <= floor) return;
+      basket.add(item, most);
+      for (let count = most; count > 0; count--) {
+        visit(at + 1, value + count * values[item.index]!);
+        basket.add(item, -1);
+      }
+    }
+  };
+  visit(0, 0);
+  work.left -= 3 * (steps - stepsLeft) + 12 * items.length;
+  return best;
+}
+
+/** Blends of the first two resources, CPU and memory, which are the ones that usually bind. */
+const BLENDS = [0, 0.25, 0.5, 0.75, 1];
+
+/** An upper bound on what the items from some position on can add to the basket. */
+class Ceiling {
+  private readonly totals: Float64Array;
+  /** By position and blend: the most value that any later item gives for a unit of the blend. */
+  private readonly rates: Float64Array;
+
+  constructor(
+    private readonly basket: Basket,
+    items: Item[],
+    { values, wanted }: Shelf,
+  ) {
+    this.totals = new Float64Array(items.length + 1);
+    this.rates = new Float64Array((items.length + 1) * BLENDS.length);
+    for (let at = items.length - 1; at >= 0; at--) {
+      const item = items[at]!;
+      const value = values[item.index]!;
+      const most = Math.min(wanted[item.index]!, basket.roomFor(item));
+      this.totals[at] = this.totals[at + 1]! + value * most;
+      BLENDS.forEach((blend, which) => {
+        const cell = at * BLENDS.length + which;
+        const rate = value / (this.measure(item.needs, blend) + 1e-12);
+        this.rates[cell] = Math.max(rate, this.rates[cell + BLENDS.length]!);
+      });
+    }
+  }
+
+  from(at: number): number {
+    let bound = this.totals[at]!;
+    for (let which = 0; which < BLENDS.length; which++) {
+      const room = this.measure(this.basket.free, BLENDS[which]!) + 1e-9;
+      bound = Math.min(bound, room * this.rates[at * BLENDS.length + which]!);
+    }
+    return bound;
+  }
+
+  private measure(amounts: ArrayLike<number>, blend: number): number {
+    const { room } = this.basket.bin;
+    return (blend * amounts[0]!) / (room[0]! + 1) + ((1 - blend) * amounts[1]!) / (room[1]! + 1);
+  }
+}

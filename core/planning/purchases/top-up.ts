@@ -1,0 +1,114 @@
+// Machines that no pod asks for: a group's minimum, and what its workflows demand.
+import { compareText, minBy } from '../../collections.js';
+import { sizeBounds, sizeChoiceOf, type Group } from '../../fleet/group.js';
+import { countsTowardSize } from '../../fleet/machine.js';
+import { answersTo } from '../../fleet/offering.js';
+import { tiersOf, type Purchase } from './buy.js';
+import { blockingCap, capsAfter, type Cap } from './caps.js';
+import { whyNoOptions, whyNotOnSale } from './explain.js';
+import type { Option } from './market.js';
+import type { Outlook } from './outlook.js';
+
+/** One machine that a group asks for. Hard caps hold, but a replacement may pass a pin. */
+export interface Demand {
+  group: string;
+  reason: string;
+  /** The size. Default: the preferred one, or else the cheapest. */
+  offering?: string;
+  /** The machines that it stands in for. It is not bought again while a stand-in exists. */
+  replaces?: string[];
+}
+
+export interface Extra extends Purchase {
+  reason?: string;
+  replaces?: string[];
+}
+
+export interface Capped {
+  group: string;
+  reason: string;
+}
+
+export interface TopUp {
+  purchases: Extra[];
+  /** One for each machine that could not be bought. */
+  capped: Capped[];
+}
+
+export function missingForMinimum({ world }: Outlook, planned: Purchase[]): Demand[] {
+  const { groups, machines } = world.fleet;
+  const members = [
+    ...machines.filter(countsTowardSize).map(({ group }) => group),
+    ...planned.map(({ group }) => group.key),
+  ];
+  return groups
+    .filter(({ halted }) => !halted)
+    .sort((a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0) || compareText(a.key, b.key))
+    .flatMap(({ key, spec }) => {
+      const { min } = sizeBounds(spec);
+      const length = min - members.filter((group) => group === key).length;
+      const reason = `to reach ${spec.replicas === undefined ? 'minNodes' : 'replicas'} ${min}`;
+      return Array.from({ length }, () => ({ group: key, reason }));
+    });
+}
+
+export function stillWanted({ world }: Outlook, demands: Demand[]): Demand[] {
+  const { machines } = world.fleet;
+  const covered = new Set(
+    machines.filter(countsTowardSize).flatMap((m) => m.grant?.replaces ?? []),
+  );
+  return demands.filter(({ replaces }) => !replaces?.some((key) => covered.has(key)));
+}
+
+export function topUp(outlook: Outlook, demands: Demand[], planned: Purchase[]): TopUp {
+  const result: TopUp = { purchases: [], capped: [] };
+  let caps = capsAfter(outlook.caps, planned);
+  for (const demand of demands) {
+    const group = outlook.world.fleet.groups.find(({ key }) => key === demand.group);
+    if (!group) continue;
+    const { reason, replaces } = demand;
+    const binding = caps.filter(({ pin }) => !(pin && replaces?.length));
+    const option = choose(
+      outlook,
+      { group, size: demand.offering, caps: binding },
+      result.purchases,
+    );
+    if (typeof option === 'string') {
+      result.capped.push({ group: group.key, reason: option });
+      continue;
+    }
+    const host = outlook.market.launch(option);
+    result.purchases.push({ group, offering: option.offering, host, reason, replaces });
+    caps = capsAfter(caps, [option]);
+  }
+  return result;
+}
+
+/** The option to buy, or why there is none. Among equals, the zone with the fewest machines. */
+function choose(
+  outlook: Outlook,
+  { group, size, caps }: { group: Group; size?: string; caps: Cap[] },
+  planned: Purchase[],
+): Option | string {
+  const { market, world } = outlook;
+  const options = market.options.filter((option) => option.group === group);
+  const [tier] = tiersOf(
+    options.filter((each) => market.isOnSale(each) && !blockingCap(caps, each)),
+  );
+  if (!tier) {
+    const refusal = options[0] && whyNotOnSale(outlook, options[0], caps);
+    return (refusal ?? whyNoOptions(outlook, group)).reason;
+  }
+  const name = size ?? sizeChoiceOf(group).preferredInstanceType ?? '';
+  const preferred = tier.filter(({ offering }) => answersTo(offering, name));
+  // A size that its DaemonSets overfill would never run a pod.
+  const viable = tier.filter(({ blank }) => blank.free.every((amount) => amount >= 0));
+  const candidates = [preferred, viable].find(({ length }) => length > 0) ?? tier;
+  const price = candidates[0]?.offering.monthlyPrice;
+  const cheapest = candidates.filter(({ offering }) => offering.monthlyPrice === price);
+  const zones = [
+    ...world.fleet.machines.filter((each) => each.group === group.key && countsTowardSize(each)),
+    ...planned.filter((each) => each.group === group).map(({ offering }) => offering),
+  ].map(({ zone }) => zone);
+  return minBy(cheapest, ({ offering }) => zones.filter((zone) => zone === offering.zone).length)!;
+}
