@@ -58,7 +58,8 @@ function passFlagsOn(program: Command, command: Command): void {
 function throwOnMistakes(command: Command): void {
   command.exitOverride().configureOutput({
     // The value of a misspelt flag may be a secret.
-    outputError: (text, write) => write(text.replace(/(unknown option '[^=']*)=.*'/s, "$1'")),
+    outputError: (text, write) =>
+      write(text.replace(/(unknown option '[^=']*)=.*'/s, "$1'").replace('\n(Did', ' (Did')),
   });
   command.commands.forEach(throwOnMistakes);
 }

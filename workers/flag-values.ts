@@ -1,5 +1,6 @@
 // Readers of flag values. Commander puts the flag and the value in front of each refusal.
 import { InvalidArgumentError, Option } from 'commander';
+import { MIB, parseQuantity } from '../core/scheduling/quantity.js';
 import { formatDuration, HOUR, parseDuration } from '../core/time.js';
 
 export type Reader<T> = (text: string) => T;
@@ -38,7 +39,8 @@ export function anyText(text: string): string {
 
 export function oneOf<T extends string>(...choices: T[]): Reader<T> {
   return (text) =>
-    choices.find((choice) => choice === text.toLowerCase()) ?? refuse(choices.join(', or '));
+    choices.find((choice) => choice === text.toLowerCase()) ??
+    refuse(`one of ${choices.join(', ')}`);
 }
 
 export function durationFrom(least: number, most = LONGEST_TIMER): Reader<number> {
@@ -62,10 +64,9 @@ export function amount(text: string): number {
 }
 
 export function mebibytes(text: string): number {
-  const [, digits, prefix = '', binary] = /^(\d+(?:\.\d+)?)([MGTP])(i?)$/.exec(text) ?? [];
-  if (text === '0') return 0;
-  if (!digits) refuse('a quantity with its unit, such as 512Gi');
-  return (Number(digits) * (binary ? 1024 : 1000) ** ('MGTP'.indexOf(prefix) + 2)) / 2 ** 20;
+  const bytes = parseQuantity(text) ?? -1;
+  // A bare 512 is 512 bytes, which nobody means.
+  return bytes === 0 || bytes >= MIB ? bytes / MIB : refuse('a quantity such as 512Gi');
 }
 
 export function list(text: string): string[] {

@@ -35,6 +35,8 @@ export class Informer<Raw extends KubeObject, T> {
   private entries = new Map<string, Entry<T>>();
   /** Every change up to this resource version is in the cache. */
   private cursor = 0n;
+  /** The server cannot resume from the cursor, so only a new list will do. */
+  private expired = false;
   private readonly listeners: ChangeListener<T>[] = [];
   private readonly waiters = new Set<() => void>();
   private readonly stopped = new AbortController();
@@ -82,6 +84,7 @@ export class Informer<Raw extends KubeObject, T> {
 
   /** Resolves once the cache shows every write, deletions included, that ended before the call. */
   async catchUp(): Promise<void> {
+    const seen = this.cursor;
     const listed = new Set<string>();
     let newest = 0n;
     let asOf = 0n;
@@ -93,25 +96,28 @@ export class Informer<Raw extends KubeObject, T> {
         if (versionOf(object) > newest) newest = versionOf(object);
       }
     }
+    if (asOf < seen) {
+      // Versions go backwards when etcd is restored from a backup.
+      this.expired = true;
+      this.connection.abort();
+    }
     // The list's own version moves with other types too, so the watch may never reach it.
-    await this.until(() => this.cursor >= newest);
+    await this.until(() => !this.expired && this.cursor >= newest);
     const deleted = [...this.entries.keys()].filter((key) => !listed.has(key));
     await this.until(() => this.cursor >= asOf || !deleted.some((key) => this.entries.has(key)));
   }
 
   private async follow(): Promise<void> {
-    let expired = false;
     let failures = 0;
     while (!this.stopped.signal.aborted) {
       this.connection = new AbortController();
       try {
-        if (expired) await this.relist();
-        expired = false;
+        if (this.expired) await this.relist();
         await this.watch();
         failures = 0;
       } catch (error) {
         if (this.connection.signal.aborted) continue;
-        if (isStatus(error, 410)) expired = true;
+        if (isStatus(error, 410)) this.expired = true;
         else this.setHealthy(false, error);
         await pause(Math.min(50 * 2 ** failures++, LONGEST_BACKOFF), this.connection.signal);
       }
@@ -155,6 +161,7 @@ export class Informer<Raw extends KubeObject, T> {
     const old = this.entries;
     this.entries = fresh;
     this.cursor = version;
+    this.expired = false;
     for (const [key, { value }] of old) if (!fresh.has(key)) this.announce(value, undefined);
     for (const [key, { value }] of fresh) this.announce(old.get(key)?.value, value);
     this.wakeWaiters();

@@ -22,7 +22,7 @@ export function loadKubeconfig(
 ): Kubeconfig {
   const { source, files } = locate(path, env);
   const config = merge(files.map(readFile));
-  if (source === 'in-cluster') config.loadFromCluster();
+  if (source === 'in-cluster') loadServiceAccount(config, env);
   if (context) config.setCurrentContext(context);
   const { server, proxyUrl } = clusterOf(config, files.join(', ') || 'the in-cluster config');
   return {
@@ -56,6 +56,14 @@ function locate(
     'No cluster to connect to: pass --kubeconfig, set KUBECONFIG or run in a pod. ' +
       'To try the autoscaler without a cluster, run `vpsie-autoscaler sandbox`.',
   );
+}
+
+function loadServiceAccount(config: KubeConfig, env: NodeJS.ProcessEnv): void {
+  const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = env;
+  // The library would send the token in the clear to ports such as 8080.
+  const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
+  config.loadFromCluster();
+  config.clusters = config.clusters.map((cluster) => ({ ...cluster, server }));
 }
 
 function readFile(file: string): KubeConfig {

@@ -77,10 +77,13 @@ export class LeaderElection {
   }
 
   private async keepRenewing(ended: AbortSignal): Promise<void> {
+    let renewed = true;
     while (this.held) {
-      await pause(Math.min(this.share(0.2), this.timeLeft()), ended);
+      await pause(Math.min(this.share(renewed ? 0.2 : 0.02), this.timeLeft()), ended);
       if (ended.aborted) return;
-      if (this.held) await this.tryToHold(this.timeLeft());
+      // One dead connection must leave time to try another.
+      const timeout = Math.min(this.share(0.3), this.timeLeft());
+      renewed = timeout > 0 && (await this.tryToHold(timeout));
     }
     this.note('warn', 'Lost the lease');
   }

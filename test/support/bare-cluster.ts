@@ -1,0 +1,38 @@
+// A real API server with no controllers, for tests that need nothing scheduled.
+import { execFile } from 'node:child_process';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { findPrograms } from '../../programs/find.js';
+import { startControlPlane } from '../../sandbox/control-plane.js';
+
+export async function startBareCluster() {
+  const dir = await mkdtemp(join(tmpdir(), 'bare-cluster-'));
+  const plane = await startControlPlane({ dir, controllers: false });
+  const programs = await findPrograms(['kubectl']);
+
+  /** Rejects, with what kubectl printed, when it fails. */
+  async function kubectl(args: string[], input?: object) {
+    const flags = [`--kubeconfig=${plane.kubeconfig}`, `--cache-dir=${join(dir, 'cache')}`];
+    const running = promisify(execFile)(programs.kubectl, [...flags, ...args]);
+    running.child.stdin?.end(input && JSON.stringify(input));
+    return (await running).stdout;
+  }
+
+  return {
+    ...plane,
+    dir,
+    kubectl,
+    async installCrds() {
+      await kubectl(['apply', '-f', 'deploy/crds']);
+      await kubectl(['wait', '--for=condition=Established', '--all', 'crd']);
+    },
+    async stop() {
+      await plane.stop();
+      await rm(dir, { recursive: true, force: true });
+    },
+  };
+}
+
+export type BareCluster = Awaited<ReturnType<typeof startBareCluster>>;
