@@ -1,10 +1,14 @@
 // Writes the files that are derived from the source. With --check, fails if one is out of date.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { Command } from 'commander';
 import { stringify } from 'yaml';
+import { createMetrics } from '../dist/adapters/telemetry/metrics.js';
 import { toCrd, toOpenApi } from '../dist/core/resources/crd.js';
 import { DEFINITIONS } from '../dist/core/resources/definitions.js';
+import { addWorkerFlags } from '../dist/workers/flags.js';
 
-const NOTICE = 'Generated from core/resources by `npm run generate`. Do not edit.';
+const notice = (source) => `Generated from ${source} by \`npm run generate\`. Do not edit.`;
+const NOTICE = notice('core/resources');
 
 function crdFile(definition) {
   const yaml = stringify(toCrd(definition), { aliasDuplicateObjects: false, version: '1.1' });
@@ -33,10 +37,41 @@ function fieldPage({ kind, group, version, description, spec, status }) {
   ].join('\n');
 }
 
+function flagPage() {
+  const { options } = addWorkerFlags(new Command());
+  const row = ({ flags, defaultValueDescription: fallback, description, envVar }) => {
+    const meaning = description.replaceAll('<', '&lt;') + (envVar ? `. Also $${envVar}` : '');
+    return `| \`${flags}\` | ${fallback ? `\`${fallback}\`` : ''} | ${meaning.replaceAll('$', '\\$')} |`;
+  };
+  const section = (heading) => [
+    `## ${heading.replace(':', '')}\n\n| Flag | Default | Meaning |\n| --- | --- | --- |`,
+    ...options.filter((option) => option.helpGroupHeading === heading).map(row),
+    '',
+  ];
+  return [
+    `<!-- ${notice('workers/flags.ts')} -->\n\n# The worker's flags\n`,
+    'A duration is written as `90s` or `1h30m`. A switch is `--name`, or `--name=false`.\n',
+    ...[...new Set(options.map((option) => option.helpGroupHeading))].flatMap(section),
+  ].join('\n');
+}
+
+function metricPage() {
+  const row = ({ name, type, labelNames, help }) =>
+    `| \`${name}\` | ${type} | ${labelNames.join(', ')} | ${help} |`;
+  return [
+    `<!-- ${notice('adapters/telemetry/metrics.ts')} -->\n\n# Metrics\n`,
+    "Beside these, `/metrics` has the Temporal SDK's `temporal_*`, and `process_*` and `nodejs_*`.\n",
+    '| Metric | Type | Labels | Meaning |\n| --- | --- | --- | --- |',
+    ...createMetrics().registry.getMetricsAsArray().map(row),
+    '',
+  ].join('\n');
+}
+
 const files = DEFINITIONS.flatMap((definition) => [
   [`deploy/crds/${definition.plural}.yaml`, crdFile(definition)],
   [`docs/reference/${definition.kind.toLowerCase()}.md`, fieldPage(definition)],
 ]);
+files.push(['docs/reference/flags.md', flagPage()], ['docs/reference/metrics.md', metricPage()]);
 
 for (const [path, content] of files) {
   const url = new URL(`../${path}`, import.meta.url);
