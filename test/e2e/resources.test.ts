@@ -1,0 +1,120 @@
+import { readFileSync } from 'node:fs';
+import { parseAllDocuments } from 'yaml';
+import { toCrd } from '../../core/resources/crd.js';
+import { DEFINITIONS } from '../../core/resources/definitions.js';
+import { API_VERSION } from '../../core/resources/names.js';
+import { nodeGroupSpec } from '../../core/resources/node-group.js';
+import { startBareCluster, type BareCluster } from '../support/bare-cluster.js';
+
+const GO_MANIFEST = 'test/e2e/fixtures/go-autoscaler.yaml';
+
+let cluster: BareCluster;
+
+beforeAll(async () => {
+  cluster = await startBareCluster();
+  await cluster.installCrds();
+});
+afterAll(() => cluster?.stop());
+
+const bounded = (spec: object) => ({ minNodes: 0, maxNodes: 5, ...spec });
+const apply = (name: string, spec: object) =>
+  cluster.kubectl(['apply', '-f', '-'], {
+    apiVersion: API_VERSION,
+    kind: 'NodeGroup',
+    metadata: { name },
+    spec: bounded(spec),
+  });
+const specOf = async (...args: string[]) =>
+  JSON.parse(await cluster.kubectl(['get', ...args, '-o', 'json'])).spec;
+
+const taint = (fields: object) => ({ taints: [{ key: 'gpu', effect: 'NoSchedule', ...fields }] });
+const rollout = (fields: object) => ({ disruption: { rollout: fields } });
+const budget = (fields: object) => ({ disruption: { budgets: [{ nodes: 1, ...fields }] } });
+const window = { schedule: '@daily', duration: '1h' };
+const twice = { key: 'gpu', effect: 'NoSchedule' };
+
+const MISTAKES: [field: string, spec: object][] = [
+  ['spec.minNodes', { minNodes: 6 }],
+  ['spec.minNodes', { minNodes: -1 }],
+  ['spec.maxNodes', { maxNodes: 0 }],
+  ['spec.maxNodes', { maxNodes: undefined }],
+  ['spec.maxNode', { maxNode: 3 }],
+  ['spec.labels', { labels: { 'no spaces': 'a' } }],
+  ['spec.labels', { labels: { 'kubernetes.io/role': 'a' } }],
+  ['spec.labels.tier', { labels: { tier: 'no spaces' } }],
+  ['spec.taints[0].key', taint({ key: 'k8s.io/mine' })],
+  ['spec.taints[0].value', taint({ value: 'no spaces' })],
+  ['spec.taints[0].effect', taint({ effect: 'Never' })],
+  ['spec.taints', { taints: [twice, twice] }],
+  ['spec.startupTaints[0].effect', { startupTaints: [{ key: 'cni', effect: 'Never' }] }],
+  ['spec.kubernetesVersion', { kubernetesVersion: '1.34' }],
+  ['spec.limits.memory', { limits: { memory: 'plenty' } }],
+  ['spec.disruption.minNodeAge', { disruption: { minNodeAge: '3 days' } }],
+  ['spec.disruption.rollout.maxSurge', rollout({ maxSurge: '120%' })],
+  ['spec.disruption.rollout.maxUnavailable', rollout({ maxSurge: 0, maxUnavailable: '0%' })],
+  ['spec.disruption.budgets[0].nodes', budget({ nodes: -1 })],
+  ['spec.disruption.budgets[0].schedule', budget({ ...window, schedule: 'at night' })],
+  ['spec.disruption.budgets[0].schedule', budget({ ...window, schedule: '0 22-2 * * *' })],
+  ['spec.disruption.budgets[0].timeZone', budget({ ...window, timeZone: 'Europe/Atlantis' })],
+  ['spec.disruption.budgets[0].timeZone', budget({ timeZone: 'UTC' })],
+  ['spec.disruption.budgets[0].duration', budget({ ...window, duration: undefined })],
+  ['spec.disruption.budgets[0].duration', budget({ ...window, duration: '0s' })],
+];
+
+/** The messages of our own rules that the spec breaks, as zod sees it offline. */
+function brokenRules(spec: object) {
+  const issues = nodeGroupSpec.safeParse(bounded(spec)).error?.issues ?? [];
+  return issues.filter(({ code }) => code === 'custom').map(({ message }) => message);
+}
+
+test.each(MISTAKES)(
+  'a mistake in %s is refused by name, and offline too: %j',
+  async (field, spec) => {
+    const refusal = await apply('mistaken', spec).catch((error) => error.stderr);
+    for (const words of [field, ...brokenRules(spec)]) expect(refusal).toContain(words);
+    expect(nodeGroupSpec.safeParse(bounded(spec)).success).toBe(false);
+  },
+);
+
+test('those mistakes break every CEL rule', () => {
+  const messages = new Set<string>();
+  JSON.stringify(toCrd(DEFINITIONS[0]!), (key, value) => {
+    if (key === 'x-kubernetes-validations') for (const rule of value) messages.add(rule.message);
+    return value;
+  });
+  expect(new Set(MISTAKES.flatMap(([, spec]) => brokenRules(spec)))).toEqual(messages);
+});
+
+test('a group needs only its bounds, and gains no other field', async () => {
+  await apply('least', {});
+  expect(await specOf('ng', 'least')).toEqual({ minNodes: 0, maxNodes: 5 });
+});
+
+describe("the Go autoscaler's manifests", () => {
+  beforeAll(() => cluster.kubectl(['apply', '-f', GO_MANIFEST]));
+
+  test('are stored whole', async () => {
+    for (const document of parseAllDocuments(readFileSync(GO_MANIFEST, 'utf8'))) {
+      const { kind, metadata, spec } = document.toJS();
+      expect(await specOf(kind, metadata.name, '-n', 'kube-system')).toEqual(spec);
+    }
+  });
+
+  test.each([
+    [['ng', 'ngs'], /^NAME +MIN +MAX +DESIRED +CURRENT +READY +AGE\nlegacy +2 +9 /],
+    [
+      ['vn', 'vns'],
+      /^NAME +VPS ID +NODE +PHASE +INSTANCE TYPE +NODEGROUP +AGE\n\S+ +0 +14 +legacy /,
+    ],
+  ])('are listed by %j in the same columns', async (names, table) => {
+    for (const name of names) {
+      expect(await cluster.kubectl(['get', name, '-n', 'kube-system'])).toMatch(table);
+    }
+  });
+});
+
+test('kubectl scale pins a group that was not pinned', async () => {
+  await apply('scaled', {});
+  await cluster.kubectl(['scale', 'ng/scaled', '--replicas=3']);
+  expect(await specOf('ng', 'scaled')).toMatchObject({ replicas: 3 });
+});
