@@ -90,7 +90,8 @@ function embedded(replica: Replica, startServer: () => Promise<TemporalServer>):
 async function crashOf(server: TemporalServer): Promise<never> {
   const { code, signal } = await server.exited;
   const lastLine = server.logs().trim().split('\n').at(-1);
-  throw new ProgramError(`The embedded Temporal server ended (${signal ?? code}): ${lastLine}`);
+  const how = signal ? `was ended by ${signal}` : `exited with status ${code}: ${lastLine}`;
+  throw new ProgramError(`The embedded Temporal server ${how}`);
 }
 
 async function unreachable({ client }: Session): Promise<string | undefined> {

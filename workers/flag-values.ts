@@ -21,7 +21,7 @@ export function flag<T>(usage: string, help: string, read: Reader<T>, fallback?:
 
 /** As in Go: `--name` alone is true, and `--name=false` is false. */
 export function toggle(name: string, help: string, fallback?: boolean): Option {
-  return flag(`${name} [bool]`, help, boolean, fallback?.toString()).preset('true');
+  return flag(`${name} [bool]`, help, boolean, fallback?.toString());
 }
 
 function refuse(expected: string): never {

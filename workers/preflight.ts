@@ -67,6 +67,7 @@ function to(verbs: string[], type: ResourceType, where?: Partial<Access>): Acces
 
 function neededAccess(options: WorkerOptions): Access[] {
   const secret = { namespace: options.vpsieSecretNamespace, name: options.vpsieSecretName };
+  const stopSwitch = { namespace: options.leaderElectionNamespace, name: 'vpsie-autoscaler' };
   const { nodeGroups, vpsieNodes, nodes, pods, namespaces, daemonSets, disruptionBudgets } =
     Resource;
   const { volumes, claims, storageClasses, csiNodes, limitRanges } = Resource;
@@ -83,6 +84,7 @@ function neededAccess(options: WorkerOptions): Access[] {
     ...[nodeGroups, vpsieNodes, nodes, pods, namespaces].flatMap((type) => to(READ, type)),
     ...watched.flatMap((type) => to(WATCH, type)),
     ...to(READ, Resource.secrets, secret),
+    ...to(READ, Resource.configMaps, stopSwitch),
     ...(options.dryRun ? [] : accessToAct(options)),
   ];
 }

@@ -281,6 +281,14 @@ test('a dry run writes nothing, takes no lease and needs no Temporal', async () 
   expect(await cluster.api.list('/api/v1/events?fieldSelector=reason=Observed')).toEqual([]);
 });
 
+test('a worker that is stuck starting is alive, is not ready, and can be stopped', async () => {
+  const worker = startWorker(['--dry-run'], { NEVER_START: '1' });
+  await worker.logged('The feature is starting');
+  expect(await worker.get('/healthz')).toBe('200 ok');
+  expect(await worker.get('/readyz')).toBe('503 The worker is starting');
+  await worker.stopBy('SIGTERM');
+});
+
 describe('bad input gets one line, with no stack trace or secret', () => {
   const takenPort = () => temporal.address.split(':')[1];
   const cases: [string, () => Promise<string[]> | string[], RegExp][] = [
