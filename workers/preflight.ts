@@ -67,7 +67,7 @@ function to(verbs: string[], type: ResourceType, where?: Partial<Access>): Acces
 
 function neededAccess(options: WorkerOptions): Access[] {
   const secret = { namespace: options.vpsieSecretNamespace, name: options.vpsieSecretName };
-  const stopSwitch = { namespace: options.leaderElectionNamespace, name: 'vpsie-autoscaler' };
+  const stopSwitch = { namespace: options.vpsieSecretNamespace, name: 'vpsie-autoscaler' };
   const { nodeGroups, vpsieNodes, nodes, pods, namespaces, daemonSets, disruptionBudgets } =
     Resource;
   const { volumes, claims, storageClasses, csiNodes, limitRanges } = Resource;
