@@ -8,6 +8,7 @@ import { fromTimestamp, SECOND, toTimestamp } from '../../time.js';
 import { budgetProblem } from './budgets.js';
 import { driftIn } from './drift.js';
 import { rolloutLimits } from './settings.js';
+import { blockedReasonOf } from './verdicts.js';
 
 export interface RolloutEvent {
   reason: string;
@@ -167,7 +168,7 @@ function progressFinding(rollout: RolloutStatus, group: Group, machines: Machine
     const message = `${progress} maxNodes or a limit leaves no room for a new machine, ${fallback}. Raise it to surge.`;
     return { type, holds: true, reason: 'NoRoomToSurge', message };
   }
-  const held = staying.find((one) => drift(one) && one.verdict?.removable === false);
+  const held = staying.find((one) => drift(one) && blockedReasonOf(one.verdict?.code ?? ''));
   const blocker = held ? ` ${held.key} stays: ${held.verdict?.reason}.` : '';
   return { type, holds: true, reason: 'Replacing', message: progress + blocker };
 }

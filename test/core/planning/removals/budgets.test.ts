@@ -1,9 +1,10 @@
 import { budgetProblem, Budgets } from '../../../../core/planning/removals/budgets.js';
 import { HOUR } from '../../../../core/time.js';
-import { group, leaving, machine, NOW } from './fleet-builders.js';
+import { group, machine, NOW } from '../../../support/builders.js';
+import { leaving } from './scene.js';
 
 const machines = (count) => Array.from({ length: count }, (_, index) => machine(`n${index}`));
-const specWith = (...budgets) => group({ disruption: { budgets } }).spec;
+const specWith = (...budgets) => group('web', { disruption: { budgets } }).spec;
 const officeHours = { nodes: 0, schedule: '0 9 * * mon-fri', duration: '8h' };
 
 describe('budgets', () => {
@@ -16,7 +17,7 @@ describe('budgets', () => {
   });
 
   it('leave the pace of a rollout to maxSurge when only that is set', () => {
-    const { spec } = group({ disruption: { rollout: { maxSurge: 3 } } });
+    const { spec } = group('web', { disruption: { rollout: { maxSurge: 3 } } });
     expect(new Budgets(spec, machines(6), NOW).left('Drifted')).toBe(Infinity);
   });
 

@@ -6,7 +6,8 @@ import {
   reviewRollout,
 } from '../../../../core/planning/removals/rollout.js';
 import { MINUTE } from '../../../../core/time.js';
-import { group, leaving, machine, NOW } from './fleet-builders.js';
+import { group, machine, NOW } from '../../../support/builders.js';
+import { leaving } from './scene.js';
 
 const old = [machine('a'), machine('b')];
 const large = (name, overrides = {}) =>
@@ -24,7 +25,7 @@ function review(subject, machines, now = NOW) {
 }
 
 function settled(spec = {}) {
-  const subject = group({ offeringIDs: ['medium'], ...spec });
+  const subject = group('web', { offeringIDs: ['medium'], ...spec });
   review(subject, old);
   return subject;
 }
@@ -65,7 +66,7 @@ describe('a rollout', () => {
   it('spares a size that is off sale, unless the spec names others', () => {
     const retired = [machine('a', { offering: 'legacy' })];
     expect(review(group(), retired).rollout.outdatedNodes).toBe(0);
-    expect(review(group({ offeringIDs: ['large'] }), retired).rollout.outdatedNodes).toBe(1);
+    expect(review(group('web', { offeringIDs: ['large'] }), retired).rollout.outdatedNodes).toBe(1);
   });
 
   it('rolls back when a new machine fails, until the spec changes', () => {
@@ -73,7 +74,9 @@ describe('a rollout', () => {
     const machines = [...old, failed('c', 'JoinTimeout')];
     const result = review(subject, machines);
     expect(result.events).toEqual(['RollbackStarted']);
-    expect(result.finding('RolledBack').message).toContain('ops/c (large) failed with JoinTimeout');
+    expect(result.finding('RolledBack').message).toContain(
+      'kube-system/c (large) failed with JoinTimeout',
+    );
     expect(sizes(subject)).toEqual(['medium']);
     expect(review(subject, machines).events).toEqual([]);
 
@@ -132,7 +135,7 @@ describe('a rollout', () => {
   });
 
   it('reports an invalid budget', () => {
-    const subject = group({ disruption: { budgets: [{ nodes: 'many' }] } });
+    const subject = group('web', { disruption: { budgets: [{ nodes: 'many' }] } });
     expect(review(subject, old).finding('BudgetsValid')).toMatchObject({
       holds: false,
       message: expect.stringContaining('"many" is not a count'),
