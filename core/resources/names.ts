@@ -28,6 +28,8 @@ export const Annotation = {
   applied: `${API_GROUP}/applied`,
   /** On a Node: its VPSieNode was deleted and the machine kept. */
   retained: `${API_GROUP}/retained`,
+  /** On a NodeGroup: the latest signals that were applied, so that none is applied twice. */
+  commands: `${API_GROUP}/commands`,
   protected: `${API_GROUP}/protected`,
   scaleDown: `${API_GROUP}/scale-down`,
   scaleDownAllowedHours: `${API_GROUP}/scale-down-allowed-hours`,
@@ -52,6 +54,15 @@ export const Finalizer = {
 export interface ObjectName {
   namespace: string;
   name: string;
+}
+
+/** One incarnation of an object: a namesake that is created later has another UID. */
+export interface ObjectRef extends ObjectName {
+  uid: string;
+}
+
+export function refOf({ metadata: { namespace, name, uid } }: { metadata: ObjectRef }): ObjectRef {
+  return { namespace, name, uid };
 }
 
 export function keyOf({ namespace, name }: { namespace?: string; name: string }): string {

@@ -64,7 +64,9 @@ export const nodeGroupSpec = withRules(
       .max(63)
       .regex(/^[A-Za-z0-9_-]*$/, 'may hold only letters, digits, _ and -')
       .optional()
-      .describe("The datacenter whose sizes are on offer. Default: the cluster's."),
+      .describe(
+        "Becomes a label on the nodes. It selects the sizes on offer only where VPSie does not name the cluster's datacenter.",
+      ),
     kubeSizeID: count.min(1).optional().describe('The one size to buy. Overrides offeringIDs.'),
     offeringIDs: z
       .array(

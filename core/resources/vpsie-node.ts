@@ -74,7 +74,7 @@ export const vpsieNodeStatus = z
     nodeName: z.string(),
     nodeUID: z.string().describe('Tells our Node from a later one of the same name.'),
     hostname: z.string().describe('Set once a machine has been claimed.'),
-    vpsieStatus: z.string(),
+    vpsieStatus: z.string().describe('Not written: VPSie gives workers no dependable status.'),
     lastError: z.string(),
     observedGeneration: z.int(),
     resources: z.object({
@@ -95,12 +95,14 @@ export const vpsieNodeStatus = z
       .object({ removable: z.boolean(), code: z.string(), reason: z.string(), since: timestamp })
       .describe('Why the node stays, or since when it has not been needed.'),
     retirement: retirement.describe('The decision to remove the machine.'),
+    evictedPods: z.array(z.string()).describe('What the drain has evicted so far.'),
     drainFailedAt: timestamp.describe('When a drain was last undone.'),
     createdAt: timestamp,
     provisionedAt: timestamp,
     joinedAt: timestamp,
     readyAt: timestamp,
     terminatingAt: timestamp,
+    deletionSentAt: timestamp.describe('From here on, the machine can no longer be retained.'),
     deletedAt: timestamp.describe('When the provider stopped listing the machine.'),
     conditions,
   })

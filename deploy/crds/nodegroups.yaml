@@ -99,7 +99,8 @@ spec:
                   type: string
                   maxLength: 128
                 datacenterID:
-                  description: "The datacenter whose sizes are on offer. Default: the cluster's."
+                  description: Becomes a label on the nodes. It selects the sizes on offer only
+                    where VPSie does not name the cluster's datacenter.
                   type: string
                   maxLength: 63
                   pattern: ^[A-Za-z0-9_-]*$

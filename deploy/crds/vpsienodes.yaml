@@ -176,6 +176,7 @@ spec:
                   description: Set once a machine has been claimed.
                 vpsieStatus:
                   type: string
+                  description: "Not written: VPSie gives workers no dependable status."
                 lastError:
                   type: string
                 observedGeneration:
@@ -302,6 +303,11 @@ spec:
                     - requestedBy
                     - requestedAt
                   description: The decision to remove the machine.
+                evictedPods:
+                  type: array
+                  items:
+                    type: string
+                  description: What the drain has evicted so far.
                 drainFailedAt:
                   type: string
                   format: date-time
@@ -321,6 +327,10 @@ spec:
                 terminatingAt:
                   type: string
                   format: date-time
+                deletionSentAt:
+                  type: string
+                  format: date-time
+                  description: From here on, the machine can no longer be retained.
                 deletedAt:
                   type: string
                   format: date-time

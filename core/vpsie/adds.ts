@@ -1,0 +1,77 @@
+// The ledger is not stored: it is read off the VPSieNodes each time.
+import { digest } from '../digest.js';
+import { phaseOf } from '../fleet/machine.js';
+import type { MachineRequest, VpsieNode } from '../resources/vpsie-node.js';
+import { lookAlike, type Size } from './sizes.js';
+
+/** An add-worker call that may have made a machine which nobody has claimed yet. */
+export interface OpenAdd {
+  record: VpsieNode;
+  request: MachineRequest;
+  size: Size;
+  /** Its deadline has passed; a machine that still turns up is claimed to be deleted. */
+  failed: boolean;
+  /** Whether the worker appeared after the add was sent. */
+  couldHaveMade(hostname: string): boolean;
+}
+
+const fingerprint = (hostname: string): string => digest(hostname.toLowerCase()).slice(0, 10);
+
+/** The compact form of `request.workersBefore`. */
+export function fingerprints(hostnames: string[]): string {
+  return [...new Set(hostnames.map(fingerprint))].sort().join(' ');
+}
+
+export function sizeOf({ spec }: VpsieNode): Size {
+  return { cpu: spec.grant?.cpu ?? 0, memoryMB: spec.grant?.memoryMB ?? 0 };
+}
+
+export function hasOpenAdd({ status }: VpsieNode): boolean {
+  return status?.request !== undefined && status.request.outcome !== 'Refused' && !status.hostname;
+}
+
+/** Oldest first. */
+export function openAdds(records: VpsieNode[]): OpenAdd[] {
+  return records
+    .flatMap((record): OpenAdd[] => {
+      const request = record.status?.request;
+      if (!request || !hasOpenAdd(record)) return [];
+      const before = new Set(request.workersBefore?.split(' '));
+      const couldHaveMade = (hostname: string): boolean => !before.has(fingerprint(hostname));
+      const failed = phaseOf(record) === 'Failed';
+      return [{ record, request, size: sizeOf(record), failed, couldHaveMade }];
+    })
+    .sort((a, b) => a.request.sentAt.localeCompare(b.request.sentAt) || byName(a.record, b.record));
+}
+
+/** The waiting records that may send their add now, as no size that looks alike is under way. */
+export function nextTurns(records: VpsieNode[]): VpsieNode[] {
+  const isPending = (record: VpsieNode, turn: string): boolean =>
+    phaseOf(record) === 'Pending' && record.status?.turn === turn;
+  const underWay = records.filter(
+    (record) =>
+      isPending(record, 'Granted') || (phaseOf(record) === 'Provisioning' && hasOpenAdd(record)),
+  );
+  const waiting = records.filter((record) => isPending(record, 'Waiting')).sort(byAge);
+  // Those still waiting block the younger ones too, so that no size starves.
+  return waiting.filter(
+    (record, place) =>
+      ![...underWay, ...waiting.slice(0, place)].some(
+        (other) =>
+          other.spec.instanceType !== record.spec.instanceType &&
+          lookAlike(sizeOf(other), sizeOf(record)),
+      ),
+  );
+}
+
+function byAge(a: VpsieNode, b: VpsieNode): number {
+  return (
+    a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp) ||
+    a.spec.instanceType.localeCompare(b.spec.instanceType) ||
+    byName(a, b)
+  );
+}
+
+function byName(a: VpsieNode, b: VpsieNode): number {
+  return a.metadata.name.localeCompare(b.metadata.name);
+}

@@ -1,0 +1,102 @@
+// Compares one VPSie cluster with our records, and says what must be written down.
+import { phaseOf } from '../fleet/machine.js';
+import type { ListedMachine } from '../fleet/provider.js';
+import { refOf, type ObjectRef } from '../resources/names.js';
+import type { VpsieNode } from '../resources/vpsie-node.js';
+import type { Node } from '../scheduling/node.js';
+import { sizeOf } from './adds.js';
+import { matchWorkers } from './matching.js';
+import type { Size } from './sizes.js';
+import { joinWorkers, type ClusterListing, type Worker } from './workers.js';
+
+export interface LedgerInput {
+  records: VpsieNode[];
+  listing: ClusterListing;
+  nodes: Node[];
+  onSale: Size[];
+  unclearTimeout: number;
+}
+
+/** Ties a record to its machine, or adds to what a record knows of it. */
+export interface Claim {
+  record: ObjectRef;
+  machine: ListedMachine;
+  node?: { name: string; uid: string };
+  unproven?: boolean;
+}
+
+export interface LedgerEntries {
+  claims: Claim[];
+  unresolved: ObjectRef[];
+  /** Records whose machine is neither listed nor alive. */
+  vanished: ObjectRef[];
+  /** Hostnames that appeared beside our adds, beyond what we asked for. */
+  surplus: string[];
+  /** Hostnames that VPSie bills and no record accounts for. They are never touched. */
+  strangers: string[];
+}
+
+export function reviewLedger(input: LedgerInput): LedgerEntries {
+  const { records, listing, nodes, unclearTimeout } = input;
+  const workers = joinWorkers(listing, nodes, {
+    onSale: [...input.onSale, ...records.map(sizeOf)],
+    claimed: new Set(records.map(({ status }) => status?.hostname?.toLowerCase())),
+  });
+  const byHostname = new Map(workers.map((worker) => [worker.hostname, worker]));
+  const owned = records.flatMap((record) => {
+    const { hostname, deletedAt } = record.status ?? {};
+    if (!hostname || deletedAt) return [];
+    const worker = byHostname.get(hostname.toLowerCase());
+    return [{ record, worker: worker && isSameMachine(record, worker) ? worker : undefined }];
+  });
+  const claimed = new Set(owned.map(({ worker }) => worker));
+  const unclaimed = workers.filter((worker) => !claimed.has(worker));
+  const matches = matchWorkers({ records, unclaimed, listing, unclearTimeout });
+
+  return {
+    claims: [
+      ...matches.claims.map(({ record, worker, unproven }) => ({
+        ...toClaim(record, worker),
+        unproven,
+      })),
+      ...owned.flatMap(({ record, worker }) =>
+        worker && hasNews(record, worker) ? [toClaim(record, worker)] : [],
+      ),
+    ],
+    unresolved: matches.unresolved.map(refOf),
+    vanished: owned
+      .filter(({ record, worker }) => hasVanished(record, worker))
+      .map(({ record }) => refOf(record)),
+    surplus: matches.surplus.map(({ hostname }) => hostname),
+    strangers: unclaimed
+      .filter((worker) => worker.listed && !matches.expected.includes(worker))
+      .map(({ hostname }) => hostname),
+  };
+}
+
+/** A later machine may reuse a hostname, but never an id. */
+function isSameMachine({ spec }: VpsieNode, { listed }: Worker): boolean {
+  return !spec.vpsieNodeIdentifier || !listed?.id || spec.vpsieNodeIdentifier === listed.id;
+}
+
+/** The list entry came after the Node, or the kubelet has registered again. */
+function hasNews({ spec, status }: VpsieNode, { listed, node }: Worker): boolean {
+  if (!listed) return false;
+  const learnedId = listed.id !== undefined && !spec.vpsieNodeIdentifier;
+  return learnedId || (node !== undefined && node.uid !== status?.nodeUID);
+}
+
+/** A Ready Node outweighs a listing, which may be partial. */
+function hasVanished(record: VpsieNode, worker: Worker | undefined): boolean {
+  const serving = phaseOf(record) === 'Ready' && !record.status?.retirement;
+  const wasListed = Boolean(record.spec.vpsieNodeIdentifier);
+  return serving && wasListed && !worker?.listed && !worker?.node?.ready;
+}
+
+function toClaim(record: VpsieNode, { hostname, listed, node }: Worker): Claim {
+  return {
+    record: refOf(record),
+    machine: listed ?? { hostname },
+    node: node && { name: node.name, uid: node.uid },
+  };
+}

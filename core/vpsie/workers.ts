@@ -1,0 +1,55 @@
+import type { ListedMachine } from '../fleet/provider.js';
+import { Annotation, Label } from '../resources/names.js';
+import type { Node } from '../scheduling/node.js';
+import { soldSize, type Size } from './sizes.js';
+
+/** What VPSie says of one cluster. */
+export interface ClusterListing {
+  name: string;
+  workers: ListedMachine[];
+  /** `nodes_count` by size id. */
+  groupSizes: Record<string, number>;
+  listedAt: number;
+}
+
+/** A machine of the cluster. Its list entry and its Node arrive in either order, or never. */
+export interface Worker {
+  hostname: string;
+  listed?: ListedMachine;
+  node?: Node;
+  /** Known once the Node has registered. */
+  size?: Size;
+}
+
+const CONTROL_PLANE = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
+
+/** @param claimed The hostnames on our records, which are workers whether listed or not. */
+export function joinWorkers(
+  listing: ClusterListing,
+  nodes: Node[],
+  { onSale, claimed }: { onSale: Size[]; claimed: Set<string | undefined> },
+): Worker[] {
+  const workers = new Map<string, Worker>(
+    listing.workers.map((listed) => [listed.hostname, { hostname: listed.hostname, listed }]),
+  );
+  const prefix = `${listing.name.toLowerCase()}-`;
+  for (const node of nodes) {
+    const hostname = node.name.toLowerCase();
+    if (CONTROL_PLANE.some((role) => role in node.labels)) {
+      workers.delete(hostname);
+    } else if (workers.has(hostname) || claimed.has(hostname) || hostname.startsWith(prefix)) {
+      const capacity = {
+        cpu: Math.round((node.capacity.cpu ?? 0) / 1000),
+        memoryMB: (node.capacity.memory ?? 0) / 2 ** 20,
+      };
+      const size = soldSize(capacity, onSale) ?? capacity;
+      workers.set(hostname, { ...workers.get(hostname), hostname, node, size });
+    }
+  }
+  return [...workers.values()].sort((a, b) => a.hostname.localeCompare(b.hostname));
+}
+
+/** A Node that had a VPSieNode once is not new, whatever the listing before an add showed. */
+export function wasOursBefore({ node }: Worker): boolean {
+  return !!node && (Label.vpsieNode in node.labels || Annotation.retained in node.annotations);
+}
