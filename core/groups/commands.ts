@@ -1,0 +1,148 @@
+// What people's signals and updates do to a NodeGroup.
+import { z } from 'zod';
+import { digest } from '../digest.js';
+import { UserError } from '../errors.js';
+import type { Group } from '../fleet/group.js';
+import { requestRoll, requestRollback } from '../planning/removals/rollout.js';
+import type { NodeGroupSpec, NodeGroupStatus } from '../resources/node-group.js';
+import { MINUTE, toTimestamp } from '../time.js';
+
+export type CommandName = 'pause' | 'resume' | 'resize' | 'roll' | 'rollback' | 'approve';
+
+export interface Command {
+  name: CommandName;
+  payload?: unknown;
+}
+
+/** Null removes a field. */
+export type SpecPatch = {
+  [Field in 'paused' | 'replicas' | 'minNodes' | 'maxNodes']?: NodeGroupSpec[Field] | null;
+};
+
+export interface Effect {
+  message: string;
+  spec?: SpecPatch;
+  status?: NodeGroupStatus;
+}
+
+type Target = Pick<Group, 'key' | 'spec' | 'status'>;
+
+/** @throws UserError when the command is refused. */
+export function effectOf({ name, payload }: Command, group: Target, now: number): Effect {
+  if (name === 'resize') return resize(payload, group.spec);
+  if (name === 'approve') return approve(payload, group.status, now);
+  if (!isEmpty(payload)) throw new UserError(`${name} takes no input`);
+  switch (name) {
+    case 'pause':
+      return { message: 'Paused', spec: { paused: true } };
+    case 'resume':
+      return { message: 'Resumed', spec: { paused: false } };
+    case 'roll':
+      return { message: 'Replacing every machine', status: { rollout: requestRoll(group, now) } };
+    case 'rollback':
+      return { message: 'Rolling back', status: { rollout: requestRollback(group, now) } };
+  }
+}
+
+/** The web UI's form and scripts send "nothing" in several ways. */
+function isEmpty(payload: unknown): boolean {
+  return ['null', '""', '{}', '[]'].includes(JSON.stringify(payload ?? null));
+}
+
+const size = z.int().min(0).max(1000);
+const resizePayload = z.union([
+  size,
+  z.literal('auto'),
+  z
+    .strictObject({ minNodes: size.optional(), maxNodes: size.min(1).optional() })
+    .refine((bounds) => Object.keys(bounds).length > 0),
+]);
+
+function resize(payload: unknown, spec: NodeGroupSpec): Effect {
+  const { data: wanted } = resizePayload.safeParse(payload);
+  if (wanted === undefined) {
+    const got = JSON.stringify(payload)?.slice(0, 100) ?? 'nothing';
+    throw new UserError(
+      `resize takes a size such as 5, bounds up to 1000 such as {"minNodes":1,"maxNodes":9}, or "auto"; it got ${got}`,
+    );
+  }
+  if (wanted === 'auto') return { message: 'Scaling by demand', spec: { replicas: null } };
+  if (typeof wanted === 'number') {
+    if (wanted < spec.minNodes || wanted > spec.maxNodes) {
+      throw new UserError(
+        `${wanted} is outside minNodes ${spec.minNodes} and maxNodes ${spec.maxNodes}; change the bounds first`,
+      );
+    }
+    return { message: `Pinned the size at ${wanted}`, spec: { replicas: wanted } };
+  }
+  const { minNodes, maxNodes } = { ...spec, ...wanted };
+  if (minNodes > maxNodes) {
+    throw new UserError(`minNodes ${minNodes} would be above maxNodes ${maxNodes}`);
+  }
+  return { message: `Set the bounds to ${minNodes}..${maxNodes}`, spec: wanted };
+}
+
+function approve(payload: unknown, { proposal }: NodeGroupStatus, now: number): Effect {
+  if (!proposal) throw new UserError('there is no proposal to approve');
+  if (!isEmpty(payload) && payload !== proposal.id) {
+    throw new UserError(`the proposal that waits has the id "${proposal.id}"`);
+  }
+  return {
+    message: `Approved the proposal ${proposal.id}`,
+    status: { proposal: { ...proposal, approvedAt: toTimestamp(now) } },
+  };
+}
+
+/** A command's place among all that a workflow and its continuations have received. */
+export interface Serial {
+  chain: string;
+  number: number;
+}
+
+const JOURNAL_LENGTH = 10;
+const journal = z.object({ chain: z.string(), applied: z.array(z.tuple([z.int(), z.string()])) });
+
+/**
+ * The journal of applied commands with this one added, or undefined if it is there already.
+ * Resetting a workflow delivers its old signals again, and they must not undo later edits.
+ */
+export function journalWith(
+  stored: string | undefined,
+  command: Command,
+  { chain, number }: Serial,
+): string | undefined {
+  const old = readJournal(stored);
+  const applied = old?.chain === chain ? old.applied : [];
+  const print = digest(JSON.stringify([command.name, command.payload])).slice(0, 6);
+  const forgotten = applied.length === JOURNAL_LENGTH && applied.every(([at]) => at > number);
+  if (forgotten || applied.some(([at, was]) => at === number && was === print)) return undefined;
+  return JSON.stringify({ chain, applied: [...applied, [number, print]].slice(-JOURNAL_LENGTH) });
+}
+
+function readJournal(stored = ''): z.infer<typeof journal> | undefined {
+  try {
+    return journal.parse(JSON.parse(stored));
+  } catch {
+    return undefined;
+  }
+}
+
+/** What signals have just written, kept for a while to see whether it sticks. */
+export interface RecentPatch {
+  spec: SpecPatch;
+  at: number;
+}
+
+export const REVERT_WATCH = 10 * MINUTE;
+
+export function revertedFields(patch: SpecPatch, spec: NodeGroupSpec): string[] {
+  const normal = (value: unknown): unknown => (value === false ? null : (value ?? null));
+  return (Object.keys(patch) as (keyof SpecPatch)[])
+    .filter((field) => normal(spec[field]) !== normal(patch[field]))
+    .map((field) => `spec.${field}`);
+}
+
+export function patched(spec: NodeGroupSpec, patch: SpecPatch = {}): NodeGroupSpec {
+  const fields = Object.entries({ ...spec, ...patch }).filter(([, value]) => value !== null);
+  return Object.fromEntries(fields) as NodeGroupSpec;
+}

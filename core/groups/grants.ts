@@ -1,0 +1,67 @@
+// Turns a plan into the records that carry it out.
+import { digest } from '../digest.js';
+import type { Launch } from '../planning/purchases/plan-purchases.js';
+import { API_VERSION, Finalizer, Label } from '../resources/names.js';
+import type { NodeGroup } from '../resources/node-group.js';
+import type { KubeObject, OwnerReference } from '../resources/object.js';
+import type { VpsieNodeSpec } from '../resources/vpsie-node.js';
+import type { ResolvedGroup } from './resolve.js';
+
+/** A VPSieNode to be, small enough for a workflow's history. */
+export interface Purchase {
+  namespace: string;
+  name: string;
+  groupUid: string;
+  spec: VpsieNodeSpec;
+}
+
+/** A VPSieNode's name is also a label value, of 63 characters at most. */
+const LONGEST_STEM = 54;
+
+/** @param serial Tells this launch from the others of its plan. */
+export function toPurchase(
+  launch: Launch,
+  { resource: { metadata }, source }: ResolvedGroup,
+  { plan, serial }: { plan: string; serial: string },
+): Purchase {
+  const { offering, reason, hold, shapes, replaces } = launch;
+  const { zone, monthlyPrice, cpu, memoryMB } = offering;
+  const stem = metadata.name.slice(0, LONGEST_STEM).replace(/[.-]+$/, '');
+  return {
+    namespace: metadata.namespace,
+    name: `${stem}-${digest(`${plan}/${serial}`).slice(0, 8)}`,
+    groupUid: metadata.uid,
+    spec: {
+      nodeGroupName: metadata.name,
+      instanceType: offering.id,
+      ...source?.site,
+      grant: { plan, reason, zone, monthlyPrice, cpu, memoryMB, hold, pods: shapes, replaces },
+    },
+  };
+}
+
+export function toRecord({
+  namespace,
+  name,
+  groupUid,
+  spec,
+}: Purchase): KubeObject & { spec: object } {
+  return {
+    metadata: {
+      namespace,
+      name,
+      labels: { [Label.managed]: 'true', [Label.nodeGroup]: spec.nodeGroupName },
+      finalizers: [Finalizer.vpsieNode],
+      ownerReferences: [ownedBy({ name: spec.nodeGroupName, uid: groupUid })],
+    },
+    spec: { vpsieInstanceID: 0, ...spec },
+  };
+}
+
+export function ownedBy({
+  name,
+  uid,
+}: Pick<NodeGroup['metadata'], 'name' | 'uid'>): OwnerReference {
+  const controls = { controller: true, blockOwnerDeletion: true };
+  return { apiVersion: API_VERSION, kind: 'NodeGroup', name, uid, ...controls };
+}

@@ -1,0 +1,53 @@
+// No field is silently ignored: whatever is set and does nothing is named in a condition.
+import type { Finding } from '../resources/conditions.js';
+import { unknownSizes, type ResolvedGroup } from './resolve.js';
+
+const INERT = [
+  'project',
+  'osImageID',
+  'sshKeyIDs',
+  'tags',
+  'spotConfig',
+  'multiRegion',
+  'scaleUpPolicy.stabilizationWindowSeconds',
+  'scaleUpPolicy.cpuThreshold',
+  'scaleUpPolicy.memoryThreshold',
+  'costOptimization.strategy',
+  'costOptimization.optimizationInterval',
+  'costOptimization.maxPerformanceImpact',
+];
+const OVERRULED_BY_SIZE_ID = ['offeringIDs', 'preferredInstanceType'];
+
+export function ineffectiveFields(group: ResolvedGroup): Finding[] {
+  const { spec } = group.resource;
+  const isSet = (path: string): boolean =>
+    path
+      .split('.')
+      .reduce<unknown>(
+        (value, key) => (value as Record<string, unknown> | undefined)?.[key],
+        spec,
+      ) !== undefined;
+  const ignored = [
+    ...INERT.filter(isSet),
+    ...(spec.kubeSizeID ? OVERRULED_BY_SIZE_ID : [])
+      .filter(isSet)
+      .map((field) => `${field} (kubeSizeID alone decides the size)`),
+    ...unknownSizes(group).map((name) => `the size "${name}" (it is not on offer)`),
+  ];
+  const type = 'FieldsIgnored';
+  return [
+    ignored.length > 0
+      ? { type, holds: true, reason: 'NoEffect', message: `No effect: ${ignored.join(', ')}.` }
+      : { type, holds: false, reason: 'AllInEffect' },
+    versionFinding(spec.kubernetesVersion, group.source?.kubernetesVersion),
+  ];
+}
+
+function versionFinding(wanted: string | undefined, actual: string | undefined): Finding {
+  const type = 'VersionIgnored';
+  if (!wanted || wanted === actual) return { type, holds: false, reason: 'SameAsCluster' };
+  const message =
+    `kubernetesVersion is ${wanted}, but VPSie gives each new worker its cluster's version` +
+    `${actual ? ` (${actual})` : ''}, so no node is replaced. Upgrade the cluster at VPSie.`;
+  return { type, holds: true, reason: 'ProviderDecides', message };
+}

@@ -1,0 +1,133 @@
+// A NodeGroup's counts and conditions, from its machines.
+import { sizeBounds, type Group } from '../fleet/group.js';
+import { countsAgainstCaps, countsTowardSize, phaseOf, toMachine } from '../fleet/machine.js';
+import { findCondition, type Finding } from '../resources/conditions.js';
+import { Label } from '../resources/names.js';
+import type { NodeGroupSpec, NodeGroupStatus } from '../resources/node-group.js';
+import type { VpsieNode } from '../resources/vpsie-node.js';
+import type { ResolvedGroup } from './resolve.js';
+
+export interface Tally {
+  desiredNodes: number;
+  currentNodes: number;
+  readyNodes: number;
+  monthlyCost: number;
+}
+
+export function tally(spec: NodeGroupSpec, records: VpsieNode[]): Tally {
+  const machines = records.map(toMachine);
+  const billed = machines.filter(countsAgainstCaps);
+  const { min, max } = sizeBounds(spec);
+  const cost = billed.reduce((sum, { monthlyPrice }) => sum + monthlyPrice, 0);
+  return {
+    desiredNodes: Math.min(Math.max(machines.filter(countsTowardSize).length, min), max),
+    currentNodes: billed.filter(({ state }) => state !== 'unresolved').length,
+    readyNodes: records.filter(isReady).length,
+    monthlyCost: Math.round(cost * 100) / 100,
+  };
+}
+
+function isReady(record: VpsieNode): boolean {
+  const nodeReady = findCondition(record.status?.conditions, 'NodeReady');
+  return phaseOf(record) === 'Ready' && nodeReady?.status !== 'False';
+}
+
+export function countedStatus(group: ResolvedGroup, records: VpsieNode[]): NodeGroupStatus {
+  const { metadata } = group.resource;
+  const [groupId, ...otherIds] = new Set(records.flatMap(({ spec }) => spec.vpsieGroupID ?? []));
+  return {
+    ...tally(group.spec, records),
+    observedGeneration: metadata.generation,
+    selector: `${Label.nodeGroup}=${metadata.name}`,
+    vpsieGroupID: otherIds.length === 0 ? groupId : undefined,
+    nodes: records
+      .toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name))
+      .map((record) => ({
+        nodeName: record.status?.nodeName ?? record.metadata.name,
+        vpsID: record.spec.vpsieInstanceID ?? 0,
+        instanceType: record.spec.instanceType,
+        status: phaseOf(record),
+        ipAddress: record.spec.ipAddress,
+        createdAt: record.metadata.creationTimestamp,
+        readyAt: record.status?.readyAt,
+      })),
+  };
+}
+
+export function groupFindings(group: ResolvedGroup, records: VpsieNode[]): Finding[] {
+  const { desiredNodes, currentNodes, readyNodes } = tally(group.spec, records);
+  const { minNodes, maxNodes, replicas } = group.spec;
+  const settled = readyNodes === desiredNodes && currentNodes === desiredNodes;
+  const progress = settled ? 'ScalingComplete' : 'Reconciling';
+  const message = `${readyNodes} ready and ${currentNodes} in all, of ${desiredNodes} desired`;
+  const trouble = group.problem ?? machineTrouble(records);
+  const when = (holds: boolean, type: string, reason: string, why?: string): Finding =>
+    holds ? { type, holds, reason, message: why } : { type, holds, reason: 'NotApplicable' };
+  const pinned = sizeBounds(group.spec).min;
+  const held = group.halted?.code === 'Broken' ? undefined : group.halted;
+  return [
+    {
+      type: 'Ready',
+      holds: settled && !group.problem,
+      reason: progress,
+      message,
+      ...group.problem,
+    },
+    { type: 'Scaling', holds: !settled && !group.halted, reason: progress, message },
+    { type: 'Error', holds: trouble !== undefined, reason: 'NoError', ...trouble },
+    when(currentNodes <= minNodes, 'AtMinCapacity', 'AtMinimumCapacity'),
+    when(currentNodes >= maxNodes, 'AtMaxCapacity', 'AtMaximumCapacity'),
+    when(held !== undefined, 'Paused', held?.code ?? '', `The group ${held?.reason}`),
+    when(
+      replicas !== undefined && replicas !== pinned,
+      'ReplicasClamped',
+      'OutsideBounds',
+      `replicas is ${replicas}, outside ${minNodes}..${maxNodes}; the group is held at ${pinned}`,
+    ),
+  ];
+}
+
+const GROUP_REASONS: Record<string, string> = {
+  CapacityLimitReached: 'ClusterCapacityLimitReached',
+  ProvisioningTimeout: 'NodeProvisioningFailed',
+  JoiningTimeout: 'NodeProvisioningFailed',
+  DrainFailed: 'ScaleDownFailed',
+  VPSDeleteFailed: 'ScaleDownFailed',
+};
+
+/** The latest thing wrong with a machine. A failure counts until a later machine is Ready. */
+function machineTrouble(records: VpsieNode[]): { reason: string; message: string } | undefined {
+  const lastSuccess =
+    records
+      .map(({ status }) => status?.readyAt ?? '')
+      .sort()
+      .at(-1) ?? '';
+  const [latest] = records
+    .filter(({ status }) => !status?.failure || status.failure.at > lastSuccess)
+    .flatMap(({ metadata, status }) => {
+      const error = findCondition(status?.conditions, 'Error');
+      return error?.status === 'True' ? [{ name: metadata.name, ...error }] : [];
+    })
+    .sort((a, b) => (b.lastUpdateTime ?? '').localeCompare(a.lastUpdateTime ?? ''));
+  if (!latest?.reason) return undefined;
+  const reason = GROUP_REASONS[latest.reason] ?? latest.reason;
+  return { reason, message: `${latest.name}: ${latest.message}` };
+}
+
+/** The group's story in a few lines, for the Temporal UI. */
+export function summarizeGroup({ spec, status, halted }: Group): string[] {
+  const { readyNodes = 0, currentNodes = 0, monthlyCost = 0, conditions = [], proposal } = status;
+  const { min, max } = sizeBounds(spec);
+  const size = spec.replicas === undefined ? `between ${min} and ${max}` : `pinned at ${min}`;
+  const notable = ['Error', 'RollingOut', 'RolledBack', 'ReplicasClamped'];
+  return [
+    `${readyNodes} of ${currentNodes} machines ready, ${size}, for ${monthlyCost.toFixed(2)} a month.`,
+    ...(halted && halted.code !== 'Broken' ? [`The group ${halted.reason}.`] : []),
+    ...conditions
+      .filter(({ type, status }) => status === 'True' && notable.includes(type))
+      .map(({ type, message }) => `${type}: ${message}`),
+    ...(proposal && !proposal.approvedAt
+      ? [`Waits for the approve signal: ${proposal.summary}`]
+      : []),
+  ];
+}

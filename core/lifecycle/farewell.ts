@@ -1,0 +1,43 @@
+import { toTimestamp } from '../time.js';
+import type { MachineView } from './view.js';
+
+/** Why a machine went. It is the result of its workflow. */
+export interface Farewell {
+  node?: string;
+  code: string;
+  reason: string;
+  requestedBy?: string;
+  evicted: string[];
+  evictedCount: number;
+  monthlySaving?: number;
+  at: string;
+}
+
+export function farewellOf(view: MachineView, now: number): Farewell {
+  const ending = view.retained
+    ? { code: 'Retained', reason: 'its VPSieNode was deleted, and the machine kept' }
+    : (view.retirement ?? { code: view.phase, reason: view.note ?? 'the purchase was called off' });
+  return {
+    node: view.nodeName,
+    code: ending.code,
+    reason: ending.reason,
+    requestedBy: view.retirement?.requestedBy,
+    evicted: view.evicted ?? [],
+    evictedCount: view.evictedCount ?? 0,
+    monthlySaving: view.retirement?.monthlySaving,
+    at: toTimestamp(now),
+  };
+}
+
+export function describeFarewell(farewell: Farewell): string {
+  const { node, code, reason, requestedBy, evicted, evictedCount, monthlySaving } = farewell;
+  const more = evictedCount > evicted.length ? ` and ${evictedCount - evicted.length} more` : '';
+  return [
+    `Removed node ${node} (${code}): ${reason}.`,
+    requestedBy && `Asked by ${requestedBy}.`,
+    evictedCount > 0 ? `Evicted ${evicted.join(', ')}${more}.` : 'No pod was evicted.',
+    monthlySaving && `Saves ${monthlySaving.toFixed(2)} a month.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -1,0 +1,134 @@
+// The labels, annotations and taints that we put on a Node, and take off again.
+import { Annotation, Label, TaintKey } from '../resources/names.js';
+import type { ObjectMeta, Taint } from '../resources/object.js';
+import { toTimestamp } from '../time.js';
+
+export interface MarkedNode {
+  metadata: ObjectMeta;
+  spec: { taints?: Taint[]; unschedulable?: boolean };
+}
+
+export interface Outfit {
+  labels: Record<string, string>;
+  taints: Taint[];
+  /** Applied only the first time, when the Node has just registered. */
+  holdUntil?: number;
+}
+
+/** What we applied last. Anything else on the Node is someone else's, and stays. */
+interface Applied {
+  labels: string[];
+  taints: string[];
+  /** The drain marks that we set, as opposed to ones that were there already. */
+  closed?: ('cordon' | 'loadBalancers')[];
+}
+
+const taintId = ({ key, effect }: Taint): string => `${key}:${effect}`;
+
+export function wear(node: MarkedNode, outfit: Outfit): MarkedNode {
+  const old = appliedTo(node);
+  const next = structuredClone(node);
+  const labels = (next.metadata.labels ??= {});
+  for (const key of old?.labels ?? []) delete labels[key];
+  Object.assign(labels, outfit.labels);
+
+  const ours = new Set([...(old?.taints ?? []), ...outfit.taints.map(taintId)]);
+  const missing = outfit.taints.filter((taint) => !next.spec.taints?.some(sameAs(taint)));
+  const stays = (taint: Taint): boolean =>
+    !ours.has(taintId(taint)) || outfit.taints.some(sameAs(taint));
+  setTaints(next, [...(next.spec.taints ?? []).filter(stays), ...missing]);
+  if (!old && outfit.holdUntil !== undefined) {
+    addTaint(next, TaintKey.hold);
+    annotate(next, Annotation.holdUntil, toTimestamp(outfit.holdUntil));
+  }
+  const applied = { labels: Object.keys(outfit.labels).sort(), taints: outfit.taints.map(taintId) };
+  return remember(next, { ...applied, closed: old?.closed });
+}
+
+export function liftHold(node: MarkedNode): MarkedNode {
+  const next = structuredClone(node);
+  removeTaint(next, TaintKey.hold);
+  annotate(next, Annotation.holdUntil, undefined);
+  return next;
+}
+
+/** Keeps new pods and load balancers off a node that is about to be drained. */
+export function close(node: MarkedNode, now: number): MarkedNode {
+  const applied = appliedTo(node) ?? { labels: [], taints: [] };
+  const next = structuredClone(node);
+  const labels = (next.metadata.labels ??= {});
+  const closed = new Set(applied.closed);
+  if (!next.spec.unschedulable) closed.add('cordon');
+  if (!(Label.excludeFromLoadBalancers in labels)) closed.add('loadBalancers');
+  next.spec.unschedulable = true;
+  labels[Label.excludeFromLoadBalancers] ??= 'true';
+  addTaint(next, TaintKey.draining);
+  annotate(next, Annotation.drainStatus, 'draining');
+  if (!applied.closed) annotate(next, Annotation.drainStartTime, toTimestamp(now));
+  return remember(next, { ...applied, closed: [...closed] });
+}
+
+/** Undoes `close`. A cordon that a person set beforehand stays. */
+export function reopen(node: MarkedNode): MarkedNode {
+  const applied = appliedTo(node);
+  if (!applied?.closed) return node;
+  const next = structuredClone(node);
+  if (applied.closed.includes('cordon')) delete next.spec.unschedulable;
+  if (applied.closed.includes('loadBalancers')) {
+    delete next.metadata.labels?.[Label.excludeFromLoadBalancers];
+  }
+  removeTaint(next, TaintKey.draining);
+  annotate(next, Annotation.drainStatus, 'failed');
+  return remember(next, { ...applied, closed: undefined });
+}
+
+/** Makes a Node one that we do not manage. The labels and taints that pods rely on stay. */
+export function disown(node: MarkedNode, recordKey: string): MarkedNode {
+  const next = liftHold(reopen(node));
+  for (const key of [Label.managed, Label.vpsieNode, Label.nodeGroup, Label.nodeGroupNamespace]) {
+    delete next.metadata.labels?.[key];
+  }
+  annotate(next, Annotation.applied, undefined);
+  annotate(next, Annotation.retained, recordKey);
+  return next;
+}
+
+function appliedTo(node: MarkedNode): Applied | undefined {
+  const text = node.metadata.annotations?.[Annotation.applied];
+  if (text === undefined) return undefined;
+  try {
+    return { labels: [], taints: [], ...(JSON.parse(text) as Partial<Applied>) };
+  } catch {
+    return { labels: [], taints: [] };
+  }
+}
+
+function remember(node: MarkedNode, { labels, taints, closed }: Applied): MarkedNode {
+  annotate(node, Annotation.applied, JSON.stringify({ labels, taints, closed }));
+  return node;
+}
+
+function sameAs(taint: Taint): (other: Taint) => boolean {
+  return (other) =>
+    taintId(other) === taintId(taint) && (other.value ?? '') === (taint.value ?? '');
+}
+
+function annotate({ metadata }: MarkedNode, key: string, value: string | undefined): void {
+  if (value === undefined) delete metadata.annotations?.[key];
+  else metadata.annotations = { ...metadata.annotations, [key]: value };
+}
+
+function addTaint(node: MarkedNode, key: string): void {
+  const taints = node.spec.taints ?? [];
+  if (taints.some((taint) => taint.key === key)) return;
+  setTaints(node, [...taints, { key, effect: 'NoSchedule' }]);
+}
+
+function removeTaint(node: MarkedNode, key: string): void {
+  setTaints(node, node.spec.taints?.filter((taint) => taint.key !== key) ?? []);
+}
+
+function setTaints({ spec }: MarkedNode, taints: Taint[]): void {
+  if (taints.length > 0) spec.taints = taints;
+  else delete spec.taints;
+}

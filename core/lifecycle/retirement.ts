@@ -1,0 +1,80 @@
+// When a serving machine may start to leave, and whether it is deleted at all.
+import type { Group } from '../fleet/group.js';
+import { isUnproven, phaseOf } from '../fleet/machine.js';
+import { Annotation, Finalizer, keyOf } from '../resources/names.js';
+import type { NodeGroupSpec } from '../resources/node-group.js';
+import type { Retirement, VpsieNode } from '../resources/vpsie-node.js';
+import { fromTimestamp, MINUTE, toTimestamp } from '../time.js';
+
+export type RetirementStep =
+  | { kind: 'serve'; note?: string; until?: number }
+  | { kind: 'drain'; retirement: Retirement }
+  | { kind: 'cancel'; reason: string };
+
+export interface Circumstances {
+  halted: Group['halted'];
+  /** The record of each replacement, or undefined where it is gone. */
+  replacements: (VpsieNode | undefined)[];
+  now: number;
+}
+
+const BLOCKED_DELETION_RETRY = MINUTE;
+
+export function retirementStep(record: VpsieNode, around: Circumstances): RetirementStep {
+  const { halted, replacements } = around;
+  if (record.metadata.deletionTimestamp) return deletionStep(record, around);
+  const retirement = record.status?.retirement;
+  if (!retirement) return { kind: 'serve' };
+  if (halted) return { kind: 'cancel', reason: `the group ${halted.reason}` };
+
+  for (const replacement of replacements) {
+    if (!replacement || !isComingOrServing(replacement)) {
+      return { kind: 'cancel', reason: 'its replacement did not become usable' };
+    }
+  }
+  const awaited = replacements.find((other) => other && phaseOf(other) !== 'Ready');
+  if (awaited) return { kind: 'serve', note: `waits for ${keyOf(awaited.metadata)} to be usable` };
+  return { kind: 'drain', retirement };
+}
+
+function isComingOrServing(record: VpsieNode): boolean {
+  const leaving = record.metadata.deletionTimestamp ?? record.status?.retirement;
+  return !leaving && phaseOf(record) !== 'Failed';
+}
+
+function deletionStep(record: VpsieNode, { halted, now }: Circumstances): RetirementStep {
+  if (halted?.code === 'Stopped') return { kind: 'serve', note: STOP_SWITCH_MESSAGE };
+  if (isUnproven(record)) return { kind: 'serve', note: unprovenMessage(record) };
+  const retryAt = (fromTimestamp(record.status?.drainFailedAt) ?? 0) + BLOCKED_DELETION_RETRY;
+  if (now < retryAt) return { kind: 'serve', until: retryAt };
+  return { kind: 'drain', retirement: deletionOf(record, now) };
+}
+
+export function deletionOf({ metadata }: VpsieNode, now: number): Retirement {
+  return {
+    code: 'Deleted',
+    reason: 'its VPSieNode or its NodeGroup was deleted',
+    requestedBy: 'a user',
+    requestedAt: metadata.deletionTimestamp ?? toTimestamp(now),
+  };
+}
+
+export const STOP_SWITCH_MESSAGE = 'Nothing is deleted while the stop switch is set.';
+
+export function unprovenMessage({ metadata, status }: VpsieNode): string {
+  return (
+    `${status?.hostname} appeared while someone else was adding workers too, and may be theirs. ` +
+    `If it may be deleted: kubectl annotate vpsienode -n ${metadata.namespace} ${metadata.name} ` +
+    `${Annotation.confirmed}=true`
+  );
+}
+
+/** Whether the record was deleted with the wish to keep its machine. */
+export function isRetained(record: VpsieNode, group: NodeGroupSpec | undefined): boolean {
+  const { metadata, spec, status } = record;
+  if (!metadata.deletionTimestamp || status?.deletionSentAt) return false;
+  if (metadata.finalizers?.includes(Finalizer.orphan)) return true;
+  // A group's policy is about the machines that serve it, not about ones that never did.
+  const inherited = phaseOf(record) === 'Failed' ? undefined : group?.deletionPolicy;
+  return (spec.deletionPolicy ?? inherited) === 'Retain';
+}

@@ -1,0 +1,86 @@
+// Every change of a VPSieNode's phase, as the status that it leaves behind.
+import { mergeConditions, type Finding } from '../resources/conditions.js';
+import type { Phase } from '../resources/phases.js';
+import type { VpsieNode, VpsieNodeStatus } from '../resources/vpsie-node.js';
+import { toTimestamp } from '../time.js';
+
+type Stamp = 'provisionedAt' | 'joinedAt' | 'readyAt' | 'terminatingAt';
+
+const ON_ENTRY: Partial<Record<Phase, { stamp?: Stamp; findings: Finding[] }>> = {
+  Provisioning: {
+    findings: [
+      { type: 'VPSReady', holds: false, reason: 'Provisioning' },
+      { type: 'Error', holds: false, reason: 'Provisioning' },
+    ],
+  },
+  Provisioned: {
+    stamp: 'provisionedAt',
+    findings: [
+      { type: 'VPSReady', holds: true, reason: 'Provisioned' },
+      { type: 'Error', holds: false, reason: 'Provisioned' },
+    ],
+  },
+  Joining: { stamp: 'joinedAt', findings: [{ type: 'NodeJoined', holds: true, reason: 'Joined' }] },
+  Ready: { stamp: 'readyAt', findings: [{ type: 'NodeReady', holds: true, reason: 'Ready' }] },
+  Terminating: { stamp: 'terminatingAt', findings: [] },
+  Deleting: { findings: [{ type: 'Drained', holds: true, reason: 'Deleting' }] },
+};
+
+export function enter(record: VpsieNode, phase: Phase, now: number): VpsieNodeStatus {
+  const { metadata, status } = record;
+  const { stamp, findings = [] } = ON_ENTRY[phase] ?? {};
+  return {
+    ...note(record, findings, now),
+    phase,
+    observedGeneration: metadata.generation,
+    createdAt: status?.createdAt ?? metadata.creationTimestamp,
+    ...(stamp && { [stamp]: status?.[stamp] ?? toTimestamp(now) }),
+  };
+}
+
+export function note(record: VpsieNode, findings: Finding[], now: number): VpsieNodeStatus {
+  return {
+    ...record.status,
+    conditions: mergeConditions(record.status?.conditions, findings, now),
+  };
+}
+
+export interface Problem {
+  code: string;
+  message: string;
+}
+
+/** The Go autoscaler's condition reasons for our failure codes. */
+const REASONS: Record<string, string> = {
+  OutOfStock: 'CapacityLimitReached',
+  OverQuota: 'CapacityLimitReached',
+  Refused: 'VPSieAPIError',
+};
+
+export function withProblem(record: VpsieNode, problem: Problem, now: number): VpsieNodeStatus {
+  const { code, message } = problem;
+  const finding = { type: 'Error', holds: true, reason: REASONS[code] ?? code, message };
+  return { ...note(record, [finding], now), lastError: message };
+}
+
+export function fail(record: VpsieNode, problem: Problem, now: number): VpsieNodeStatus {
+  return {
+    ...enter({ ...record, status: withProblem(record, problem, now) }, 'Failed', now),
+    failure: { code: problem.code, at: toTimestamp(now) },
+  };
+}
+
+/** Calls off a removal. The node serves again, and is left alone for a while. */
+export function reprieve(record: VpsieNode, blocker: string, now: number): VpsieNodeStatus {
+  const finding = { type: 'Drained', holds: false, reason: 'DrainFailed', message: blocker };
+  return {
+    ...note(record, [finding], now),
+    phase: record.status?.readyAt ? 'Ready' : 'Joining',
+    lastError: blocker,
+    drainFailedAt: toTimestamp(now),
+    retirement: undefined,
+    terminatingAt: undefined,
+    evictedPods: undefined,
+    verdict: undefined,
+  };
+}

@@ -1,0 +1,87 @@
+import { groupKeyOf, phaseOf } from '../fleet/machine.js';
+import type { Phase } from '../resources/phases.js';
+import type { Retirement, VpsieNode } from '../resources/vpsie-node.js';
+import { fromTimestamp } from '../time.js';
+import { hasOpenAdd } from '../vpsie/adds.js';
+import type { Timings } from './timings.js';
+
+/** The little that a machine's workflow knows of its VPSieNode, and keeps in its history. */
+export interface MachineView {
+  phase: Phase;
+  group: string;
+  offering: string;
+  boughtFor?: string;
+  nodeName?: string;
+  /** When the phase began. */
+  since: number;
+  /** When the phase runs out, or should be looked at again. */
+  deadline?: number;
+  /** What it waits for, or what went wrong. */
+  note?: string;
+  /** A machine has been claimed and not yet seen to go. */
+  billed: boolean;
+  /** The record was deleted, and the machine is to be kept. */
+  retained?: boolean;
+  retirement?: Retirement;
+  /** The first few; a pod list does not belong in a history. */
+  evicted?: string[];
+  evictedCount?: number;
+}
+
+export function viewOf(record: VpsieNode, timings: Timings): MachineView {
+  const { metadata, spec, status = {} } = record;
+  const phase = phaseOf(record);
+  const began: Record<Phase, string | undefined> = {
+    Pending: undefined,
+    Provisioning: status.request?.sentAt,
+    Provisioned: status.provisionedAt,
+    Joining: status.provisionedAt,
+    Ready: status.readyAt,
+    Terminating: status.terminatingAt,
+    Deleting: status.terminatingAt,
+    Failed: status.failure?.at,
+  };
+  const since = Date.parse(began[phase] ?? metadata.creationTimestamp);
+  return {
+    phase,
+    group: groupKeyOf(record),
+    offering: spec.instanceType,
+    boughtFor: spec.grant?.reason,
+    nodeName: status.nodeName,
+    since,
+    deadline: deadlineOf(record, since, timings),
+    note: phase === 'Failed' ? status.lastError : undefined,
+    billed: isBilled(record),
+    retirement: status.retirement,
+    evicted: status.evictedPods?.slice(0, 20),
+    evictedCount: status.evictedPods?.length,
+  };
+}
+
+export function isBilled({ status }: VpsieNode): boolean {
+  return Boolean(status?.hostname) && !status?.deletedAt;
+}
+
+function deadlineOf(record: VpsieNode, since: number, timings: Timings): number | undefined {
+  switch (phaseOf(record)) {
+    case 'Pending':
+    case 'Provisioning':
+      return since + timings.provisionTimeout;
+    case 'Provisioned':
+    case 'Joining':
+      return since + timings.joinTimeout;
+    case 'Failed':
+      return failedRecordExpiry(record, timings);
+    default:
+      return undefined;
+  }
+}
+
+/** The record of an open add outlives its deadline, so that a late machine still has an owner. */
+function failedRecordExpiry(record: VpsieNode, timings: Timings): number | undefined {
+  const deleted = record.metadata.deletionTimestamp !== undefined;
+  if (!deleted && timings.failedVpsienodeTtl === 0) return undefined;
+  const kept = deleted ? 0 : timings.failedVpsienodeTtl;
+  const watched = hasOpenAdd(record) ? timings.provisionTimeout : 0;
+  return (fromTimestamp(record.status?.failure?.at) ?? 0) + Math.max(kept, watched);
+}

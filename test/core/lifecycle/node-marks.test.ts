@@ -1,0 +1,49 @@
+import { close, disown, liftHold, reopen, wear } from '../../../core/lifecycle/node-marks.js';
+import { Annotation, Label, TaintKey } from '../../../core/resources/names.js';
+
+const theirs = { key: 'theirs', effect: 'NoSchedule' };
+const ours = { key: 'gpu', value: 'yes', effect: 'NoSchedule' };
+const bare = (spec = {}) => ({
+  metadata: { name: 'n', labels: { zone: 'a' } },
+  spec: { taints: [theirs], ...spec },
+});
+const outfit = { labels: { tier: 'web', [Label.nodeGroup]: 'web' }, taints: [ours] };
+const taintKeys = ({ spec }) => spec.taints.map(({ key }) => key);
+
+test("a changed outfit replaces ours and keeps others' labels and taints", () => {
+  const changed = { ...ours, value: 'no' };
+  const node = wear(wear(bare(), outfit), { labels: { team: 'x' }, taints: [changed] });
+  expect(node.metadata.labels).toEqual({ zone: 'a', team: 'x' });
+  expect(node.spec.taints).toEqual([theirs, changed]);
+});
+
+test('wearing the same outfit again changes nothing', () => {
+  const node = wear(bare(), outfit);
+  expect(wear(node, outfit)).toEqual(node);
+});
+
+test('the hold goes on once, and does not come back after it is lifted', () => {
+  const held = wear(bare(), { ...outfit, holdUntil: 0 });
+  expect(taintKeys(held)).toContain(TaintKey.hold);
+  expect(held.metadata.annotations[Annotation.holdUntil]).toBe('1970-01-01T00:00:00.000Z');
+  expect(taintKeys(wear(liftHold(held), { ...outfit, holdUntil: 5 }))).toEqual(['theirs', 'gpu']);
+});
+
+test('reopening undoes a drain, even one that was closed twice', () => {
+  const serving = wear(bare(), outfit);
+  const closed = close(close(serving, 0), 1);
+  expect(closed.spec.unschedulable).toBe(true);
+  expect(closed.metadata.labels).toHaveProperty([Label.excludeFromLoadBalancers]);
+  expect(reopen(closed).spec).toEqual(serving.spec);
+  expect(reopen(closed).metadata.labels).toEqual(serving.metadata.labels);
+});
+
+test("reopening leaves a person's cordon in place", () => {
+  expect(reopen(close(bare({ unschedulable: true }), 0)).spec.unschedulable).toBe(true);
+});
+
+test('a disowned node keeps what its pods rely on', () => {
+  const node = disown(close(wear(bare(), { ...outfit, holdUntil: 0 }), 0), 'default/a');
+  expect(node.metadata.labels).toEqual({ zone: 'a', tier: 'web' });
+  expect(node.spec).toEqual({ taints: [theirs, ours] });
+});
