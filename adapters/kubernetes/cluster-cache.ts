@@ -1,0 +1,65 @@
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import * as model from '../../core/scheduling/cluster.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { KubeClient } from './client.js';
+import { Informer } from './informer.js';
+import { Resource, type ResourceType } from './paths.js';
+
+type Watched<T> = Informer<KubeObject, T>;
+type ClusterWatches = { [Part in keyof model.Cluster]: Watched<model.Cluster[Part][number]> };
+
+/** Everything that planning reads, kept current by watches. */
+export class ClusterCache {
+  readonly groups: Watched<NodeGroup>;
+  readonly records: Watched<VpsieNode>;
+  readonly cluster: ClusterWatches;
+  private readonly all: Watched<unknown>[] = [];
+
+  constructor(kube: KubeClient, log: Logger) {
+    const watch = <T>(type: ResourceType, convert: (raw: KubeObject) => T): Watched<T> => {
+      const informer = new Informer(kube, type, { convert, log });
+      this.all.push(informer as Watched<unknown>);
+      return informer;
+    };
+    const shapes = new model.ShapeInterner();
+    this.groups = watch(Resource.nodeGroups, whole<NodeGroup>);
+    this.records = watch(Resource.vpsieNodes, whole<VpsieNode>);
+    this.cluster = {
+      pods: watch(Resource.pods, (raw) => model.toPod(raw, shapes)),
+      nodes: watch(Resource.nodes, model.toNode),
+      daemonSets: watch(Resource.daemonSets, model.toDaemonSet),
+      disruptionBudgets: watch(Resource.disruptionBudgets, model.toDisruptionBudget),
+      volumes: watch(Resource.volumes, model.toVolume),
+      claims: watch(Resource.claims, model.toClaim),
+      storageClasses: watch(Resource.storageClasses, model.toStorageClass),
+      csiNodes: watch(Resource.csiNodes, model.toCsiNode),
+      namespaces: watch(Resource.namespaces, model.toNamespace),
+      limitRanges: watch(Resource.limitRanges, model.toLimitRange),
+    };
+  }
+
+  async start(): Promise<void> {
+    await Promise.all(this.all.map((informer) => informer.start()));
+  }
+
+  stop(): void {
+    for (const informer of this.all) informer.stop();
+  }
+
+  get healthy(): boolean {
+    return this.all.every((informer) => informer.healthy);
+  }
+
+  snapshot(): model.Cluster {
+    const parts = Object.entries(this.cluster).map(([part, watch]) => [part, watch.all()]);
+    return Object.fromEntries(parts) as model.Cluster;
+  }
+}
+
+/** An update that leaves managedFields out keeps the server's, so they need no room here. */
+function whole<T extends KubeObject>(raw: KubeObject): T {
+  delete (raw.metadata as { managedFields?: unknown }).managedFields;
+  return raw as T;
+}

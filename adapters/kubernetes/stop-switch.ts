@@ -1,0 +1,44 @@
+import type { KubeObject } from '../../core/resources/object.js';
+import { SharedReading } from '../shared-reading.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { KubeClient } from './client.js';
+import { Informer } from './informer.js';
+import { Resource } from './paths.js';
+
+type ConfigMap = KubeObject & { data?: Record<string, string> };
+
+export const STOP_SWITCH_NAME = 'vpsie-autoscaler';
+
+/** Someone who wrote `paused: yes` in a hurry meant it. */
+function isOn(configMap: ConfigMap | undefined): boolean {
+  return !['', 'false'].includes(configMap?.data?.paused?.trim().toLowerCase() ?? '');
+}
+
+/** `paused: "true"` in the ConfigMap `vpsie-autoscaler` stops every purchase and removal. */
+export class StopSwitch {
+  readonly watch: Informer<ConfigMap, boolean>;
+  private readonly reading: SharedReading<ConfigMap | undefined>;
+
+  constructor(kube: KubeClient, namespace: string, log: Logger) {
+    const fieldSelector = `metadata.name=${STOP_SWITCH_NAME}`;
+    this.watch = new Informer(kube, Resource.configMaps, {
+      namespace,
+      fieldSelector,
+      convert: isOn,
+      log,
+    });
+    const read = (): Promise<ConfigMap | undefined> =>
+      kube.get(Resource.configMaps, { namespace, name: STOP_SWITCH_NAME });
+    this.reading = new SharedReading(read, 20);
+  }
+
+  /** For plans. */
+  get lastSeenSet(): boolean {
+    return this.watch.all().includes(true);
+  }
+
+  /** For the moment before a write: it asks the API server. */
+  async isSet(): Promise<boolean> {
+    return isOn((await this.reading.since(Date.now() - 1)).value);
+  }
+}

@@ -1,0 +1,109 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { KubeObject, ObjectMeta } from '../../core/resources/object.js';
+import { isStatus, type KubeClient } from './client.js';
+import type { ResourceType } from './paths.js';
+
+export interface Target {
+  namespace?: string;
+  name: string;
+  /** When given, a namesake with another UID counts as missing. */
+  uid?: string;
+}
+
+/** The object before and after. `changed` is false when the edit declined or made no difference. */
+export interface Edited<T> {
+  before: T;
+  after: T;
+  changed: boolean;
+}
+
+const MOST_CONFLICTS = 8;
+
+/**
+ * Reads and compare-and-swap edits of one type of object, straight from the API server. An edit is
+ * a function of the current object, and runs again if someone else wrote first. All resolve to
+ * undefined when the object is gone.
+ */
+export class Store<T extends KubeObject & { status?: object }> {
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly type: ResourceType,
+  ) {}
+
+  async read(target: Target): Promise<T | undefined> {
+    const object = await this.kube.get<T>(this.type, target);
+    return target.uid === undefined || object?.metadata.uid === target.uid ? object : undefined;
+  }
+
+  /** Edits the metadata and the spec. `known` is a recent copy, which saves the first read. */
+  edit(
+    target: Target,
+    edit: (current: T) => T | undefined,
+    known?: T,
+  ): Promise<Edited<T> | undefined> {
+    return this.swap(target, edit, {}, known);
+  }
+
+  editStatus(
+    target: Target,
+    edit: (current: T) => T['status'] | undefined,
+    known?: T,
+  ): Promise<Edited<T> | undefined> {
+    const withStatus = (current: T): T | undefined => {
+      const status = edit(current);
+      return status && { ...current, status };
+    };
+    return this.swap(target, withStatus, { subresource: 'status' }, known);
+  }
+
+  async removeFinalizer(
+    target: Target,
+    finalizer: string,
+    onlyIf: (current: T) => boolean = () => true,
+  ): Promise<void> {
+    await this.edit(target, (current) => {
+      const finalizers = current.metadata.finalizers?.filter((name) => name !== finalizer);
+      return onlyIf(current) ? withMetadata(current, { finalizers }) : undefined;
+    });
+  }
+
+  /** Leaves a namesake alone, and, given a version, an object that has changed since. */
+  async delete(target: Target, resourceVersion?: string): Promise<void> {
+    try {
+      await this.kube.delete(this.type, target, { uid: target.uid, resourceVersion });
+    } catch (error) {
+      if (!isStatus(error, 409)) throw error;
+    }
+  }
+
+  private async swap(
+    target: Target,
+    edit: (current: T) => T | undefined,
+    options: { subresource?: string },
+    known?: T,
+  ): Promise<Edited<T> | undefined> {
+    for (let conflicts = 0; ; conflicts++) {
+      const before = (conflicts === 0 ? known : undefined) ?? (await this.read(target));
+      if (!before) return undefined;
+      const wanted = edit(before);
+      if (!wanted || isSameJson(wanted, before)) return { before, after: before, changed: false };
+      try {
+        const after = await this.kube.replace<T>(this.type, wanted, options);
+        return { before, after, changed: true };
+      } catch (error) {
+        if (isStatus(error, 404)) return undefined;
+        if (!isStatus(error, 409) || conflicts === MOST_CONFLICTS) throw error;
+      }
+    }
+  }
+}
+
+export function withMetadata<T extends KubeObject>(object: T, changes: Partial<ObjectMeta>): T {
+  return { ...object, metadata: { ...object.metadata, ...changes } };
+}
+
+/** Equal once sent, when an undefined field is the same as none. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  const asSent = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+  return isDeepStrictEqual(asSent(a), asSent(b));
+}

@@ -1,0 +1,80 @@
+// What a drain does to pods and their owners.
+import type { KubeObject } from '../../core/resources/object.js';
+import { toPod, type Pod } from '../../core/scheduling/pod.js';
+import { isStatus, KubeError, type KubeClient } from './client.js';
+import { Resource } from './paths.js';
+
+interface Deployment extends KubeObject {
+  spec: { strategy?: { type?: string; rollingUpdate?: { maxUnavailable?: number | string } } };
+}
+
+export async function podsOn(kube: KubeClient, nodeName: string): Promise<Pod[]> {
+  const fieldSelector = `spec.nodeName=${nodeName}`;
+  return (await kube.list<KubeObject>(Resource.pods, { fieldSelector })).map((raw) => toPod(raw));
+}
+
+/** Resolves to the API server's refusal, if it refuses. A pod that is gone counts as evicted. */
+export async function evict(kube: KubeClient, pod: Pod): Promise<KubeError | undefined> {
+  try {
+    await kube.evict(pod);
+    return undefined;
+  } catch (error) {
+    if (isStatus(error, 404, 409)) return undefined;
+    if (error instanceof KubeError && isStatus(error, 429, 403, 500)) return error;
+    throw error;
+  }
+}
+
+export async function deletePod(kube: KubeClient, pod: Pod): Promise<void> {
+  try {
+    await kube.delete(Resource.pods, pod, { uid: pod.uid });
+  } catch (error) {
+    if (!isStatus(error, 409)) throw error;
+  }
+}
+
+/**
+ * Has the pod's Deployment start a new pod before it stops this one, as `kubectl rollout restart`
+ * does. The same `stamp` restarts it once. False when its strategy would stop the old pod first.
+ */
+export async function restartDeployment(
+  kube: KubeClient,
+  { namespace, owner }: Pod,
+  stamp: string,
+): Promise<boolean> {
+  if (!owner) return false;
+  const replicaSet = await kube.get<KubeObject>(Resource.replicaSets, { namespace, ...owner });
+  const parent = replicaSet?.metadata.ownerReferences?.find(({ kind }) => kind === 'Deployment');
+  const target = parent && { namespace, name: parent.name };
+  const deployment = target && (await kube.get<Deployment>(Resource.deployments, target));
+  if (!target || !deployment) return false;
+  const { type, rollingUpdate: { maxUnavailable = 0 } = {} } = deployment.spec.strategy ?? {};
+  const stopsFirst = maxUnavailable === '100%' || Number(maxUnavailable) > 0;
+  if (type === 'Recreate' || stopsFirst) return false;
+  const annotations = { 'kubectl.kubernetes.io/restartedAt': stamp };
+  await kube.patch(Resource.deployments, target, {
+    spec: { template: { metadata: { annotations } } },
+  });
+  return true;
+}
+
+/** Best effort: it never overwrites a nomination, and a pod that has changed is left alone. */
+export async function nominate(kube: KubeClient, pod: Pod, nodeName: string): Promise<void> {
+  const raw = await kube.get<KubeObject>(Resource.pods, pod);
+  const current = raw && toPod(raw);
+  if (!raw || current?.uid !== pod.uid || current.nodeName || current.nominatedNodeName) return;
+  const patch = {
+    metadata: { resourceVersion: raw.metadata.resourceVersion },
+    status: { nominatedNodeName: nodeName },
+  };
+  try {
+    await kube.patch(Resource.pods, pod, patch, { subresource: 'status' });
+  } catch (error) {
+    if (!isStatus(error, 403, 404, 409, 422)) throw error;
+  }
+}
+
+export async function hasAttachedVolumes(kube: KubeClient, nodeName: string): Promise<boolean> {
+  const all = await kube.list<{ spec: { nodeName: string } }>(Resource.volumeAttachments);
+  return all.some(({ spec }) => spec.nodeName === nodeName);
+}

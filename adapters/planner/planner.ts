@@ -1,0 +1,40 @@
+import { Worker } from 'node:worker_threads';
+import type { Answer, Questions } from './thread.js';
+
+/** The pure planners of core/, off the main thread. */
+export class Planner {
+  private readonly open = new Map<number, (answer: Omit<Answer, 'id'>) => void>();
+  private lastId = 0;
+  private thread: Worker | undefined = this.startThread();
+
+  ask<Name extends keyof Questions>(
+    name: Name,
+    input: Parameters<Questions[Name]>[0],
+  ): Promise<ReturnType<Questions[Name]>> {
+    return new Promise((resolve, reject) => {
+      const id = ++this.lastId;
+      (this.thread ??= this.startThread()).postMessage({ id, name, input });
+      this.open.set(id, ({ result, error }) => {
+        this.open.delete(id);
+        if (error) reject(error);
+        else resolve(result as ReturnType<Questions[Name]>);
+      });
+    });
+  }
+
+  async stop(): Promise<void> {
+    await this.thread?.terminate();
+  }
+
+  private startThread(): Worker {
+    const thread = new Worker(new URL('./thread.js', import.meta.url));
+    let error = new Error('The planning thread stopped');
+    thread.on('message', (answer: Answer) => this.open.get(answer.id)?.(answer));
+    thread.on('error', (cause) => (error = cause));
+    thread.on('exit', () => {
+      this.thread = undefined;
+      for (const settle of this.open.values()) settle({ error });
+    });
+    return thread;
+  }
+}

@@ -1,0 +1,189 @@
+import { ProviderError, type Catalogue, type ListedMachine } from '../../core/fleet/provider.js';
+import type { NodeGroupSpec } from '../../core/resources/node-group.js';
+import type { VpsieNode, VpsieNodeSpec } from '../../core/resources/vpsie-node.js';
+import { MINUTE, SECOND, toTimestamp } from '../../core/time.js';
+import { fingerprints, sizeOf } from '../../core/vpsie/adds.js';
+import { lookAlike } from '../../core/vpsie/sizes.js';
+import type { ClusterListing } from '../../core/vpsie/workers.js';
+import type { Evidence, Preparation, Provider } from '../provider.js';
+import { SharedReading } from '../shared-reading.js';
+import { CatalogueCache } from './catalogues.js';
+import type { VpsieClient, VpsieCluster, VpsieGroup } from './client.js';
+
+export interface VpsieProviderOptions {
+  client: VpsieClient;
+  requestsPerMinute: number;
+  /** From flags and the Secret, for groups that do not say. */
+  defaults: () => { resourceIdentifier?: string; datacenterId?: string };
+  nodeNames: () => string[];
+}
+
+interface Readings {
+  cluster: SharedReading<VpsieCluster>;
+  groups: SharedReading<VpsieGroup[]>;
+}
+
+type Whereabouts = Pick<NodeGroupSpec, 'resourceIdentifier' | 'datacenterID'>;
+
+/** The adds of one burst share a listing of this age at most. */
+const BASELINE_AGE = 2 * SECOND;
+/** The share of the rate limit that one kind of listing may use. */
+const LISTING_SHARE = 0.3;
+
+export class VpsieProvider implements Provider {
+  private readonly client: VpsieClient;
+  private readonly catalogues = new CatalogueCache();
+  private readonly readings = new Map<string, Readings>();
+  private readonly creations = new Map<string, Promise<void>>();
+
+  constructor(private readonly options: VpsieProviderOptions) {
+    this.client = options.client;
+  }
+
+  catalogue({ resourceIdentifier, datacenterID }: Whereabouts): Promise<Catalogue> {
+    const key = JSON.stringify([resourceIdentifier, datacenterID]);
+    return this.catalogues.get(key, () => this.loadCatalogue({ resourceIdentifier, datacenterID }));
+  }
+
+  /** New credentials may see other clusters and sizes. */
+  forgetCatalogues(): void {
+    this.catalogues.clear();
+  }
+
+  async prepare(record: VpsieNode): Promise<Preparation> {
+    const [{ offerings }, group] = await Promise.all([
+      this.catalogue(record.spec),
+      this.groupFor(record),
+      this.of(clusterOf(record)).cluster.since(Date.now() - BASELINE_AGE),
+    ]);
+    const needsTurn = offerings.some(
+      (other) => other.id !== record.spec.instanceType && lookAlike(other, sizeOf(record)),
+    );
+    return { needsTurn, createdGroup: group ? undefined : await this.createGroup(record) };
+  }
+
+  async launch(
+    record: VpsieNode,
+    commit: (evidence: Evidence) => Promise<void>,
+  ): Promise<Partial<VpsieNodeSpec>> {
+    const clusterId = clusterOf(record);
+    const [group, cluster] = await Promise.all([
+      this.groupFor(record),
+      this.of(clusterId).cluster.since(Date.now() - BASELINE_AGE),
+    ]);
+    if (!group) throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
+    const listed = cluster.value.workers.map(({ hostname }) => hostname);
+    await this.client.addWorker(clusterId, group.id, () =>
+      commit({
+        listedAt: toTimestamp(group.listedAt),
+        workersBefore: fingerprints([...listed, ...this.options.nodeNames()]),
+        countBefore: group.nodeCount,
+      }),
+    );
+    return { vpsieGroupID: group.id };
+  }
+
+  async listMachines(record: VpsieNode, notBefore: number): Promise<ListedMachine[]> {
+    return (await this.of(clusterOf(record)).cluster.since(notBefore)).value.workers;
+  }
+
+  delete(record: VpsieNode, machineId: string): Promise<void> {
+    return this.client.deleteWorker(clusterOf(record), machineId);
+  }
+
+  /** For the ledger. The group sizes cost a second call, and only an unclear add needs them. */
+  async listing(clusterId: string, notBefore: number, counts: boolean): Promise<ClusterListing> {
+    const { cluster, groups } = this.of(clusterId);
+    const [{ value, at }, sizes] = await Promise.all([
+      cluster.since(notBefore),
+      counts ? groups.since(notBefore) : undefined,
+    ]);
+    const groupSizes = (sizes?.value ?? []).map(
+      (group) => [group.sizeId, group.nodeCount] as const,
+    );
+    return { ...value, groupSizes: Object.fromEntries(groupSizes), listedAt: at };
+  }
+
+  private async loadCatalogue(wanted: Whereabouts): Promise<Catalogue> {
+    const defaults = this.options.defaults();
+    const clusterId =
+      wanted.resourceIdentifier || defaults.resourceIdentifier || (await this.discoverCluster());
+    const readings = this.of(clusterId);
+    const [cluster, groups] = await Promise.all([
+      readings.cluster.since(Date.now() - BASELINE_AGE),
+      readings.groups.since(Date.now() - BASELINE_AGE),
+    ]);
+    // The Go autoscaler only made a label of datacenterID, so old manifests may hold anything.
+    const datacenterID =
+      groups.value.find((group) => group.datacenterId)?.datacenterId ??
+      defaults.datacenterId ??
+      wanted.datacenterID;
+    if (!datacenterID) {
+      throw new ProviderError(
+        'Refused',
+        'The datacenter is not known. Set spec.datacenterID, --default-datacenter-id, or datacenterId in the Secret.',
+      );
+    }
+    return {
+      site: { resourceIdentifier: clusterId, datacenterID },
+      offerings: await this.client.listOfferings(datacenterID),
+      kubernetesVersion: cluster.value.kubernetesVersion,
+    };
+  }
+
+  /** Node names begin with their cluster's. */
+  private async discoverCluster(): Promise<string> {
+    const nodes = this.options.nodeNames();
+    const [only, ...others] = (await this.client.listClusters()).filter(({ name }) =>
+      nodes.some((node) => node.toLowerCase().startsWith(`${name.toLowerCase()}-`)),
+    );
+    if (only && others.length === 0) return only.id;
+    throw new ProviderError(
+      'Refused',
+      "The VPSie cluster's id is not known. Set spec.resourceIdentifier, --resource-identifier, or resourceIdentifier in the Secret.",
+    );
+  }
+
+  private async groupFor(
+    record: VpsieNode,
+    notBefore = Date.now() - BASELINE_AGE,
+  ): Promise<(VpsieGroup & { listedAt: number }) | undefined> {
+    const { value, at } = await this.of(clusterOf(record)).groups.since(notBefore);
+    const group = value.find(({ sizeId }) => String(sizeId) === record.spec.instanceType);
+    return group && { ...group, listedAt: at };
+  }
+
+  /** VPSie allows one group per size, so a burst creates it once and NodeGroups share it. */
+  private async createGroup(record: VpsieNode): Promise<string | undefined> {
+    const { nodeGroupName, instanceType } = record.spec;
+    const key = `${clusterOf(record)}/${instanceType}`;
+    const underWay = this.creations.get(key);
+    if (underWay) return underWay.then(() => undefined);
+    const name = `${nodeGroupName}-${instanceType}`;
+    const creation = this.client
+      .createGroup(clusterOf(record), name, Number(instanceType))
+      .then(async () => {
+        if (await this.groupFor(record, Date.now() - 1)) return;
+        throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
+      })
+      .finally(() => this.creations.delete(key));
+    this.creations.set(key, creation);
+    await creation;
+    return name;
+  }
+
+  private of(clusterId: string): Readings {
+    const gap = Math.max(MINUTE / (this.options.requestsPerMinute * LISTING_SHARE), SECOND / 10);
+    const readings = this.readings.get(clusterId) ?? {
+      cluster: new SharedReading(() => this.client.getCluster(clusterId), gap),
+      groups: new SharedReading(() => this.client.listGroups(clusterId), gap),
+    };
+    this.readings.set(clusterId, readings);
+    return readings;
+  }
+}
+
+function clusterOf({ spec }: VpsieNode): string {
+  if (spec.resourceIdentifier) return spec.resourceIdentifier;
+  throw new ProviderError('Refused', 'The VPSieNode has no spec.resourceIdentifier.');
+}
