@@ -7,6 +7,7 @@ const inDist = (path) => fileURLToPath(new URL(`../dist/${path}`, import.meta.ur
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: inDist('workflows/index.js'),
+  payloadConverterPath: inDist('workflows/payloads.js'),
   logger: new DefaultLogger('WARN'),
 });
 await writeFile(inDist('workflow-bundle.js'), code);

@@ -1,0 +1,52 @@
+import type { PurchasePlan } from '../../core/planning/purchases/plan-purchases.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import type { Pod } from '../../core/scheduling/pod.js';
+import type { Dependencies } from '../dependencies.js';
+import type { World } from '../world.js';
+
+/** Tells each pending pod why it gets no machine: once, and again only when the reason changes. */
+export class Explainer {
+  /** What each pod (by UID) and each group (by key) was last told. */
+  private told = new Map<string, string>();
+
+  constructor(private readonly dependencies: Pick<Dependencies, 'events' | 'metrics'>) {}
+
+  explain(plan: PurchasePlan, { fleet }: World): void {
+    const { events, metrics } = this.dependencies;
+    const before = this.told;
+    this.told = new Map();
+    const isNews = (id: string, message: string): boolean => {
+      this.told.set(id, message);
+      return before.get(id) !== message;
+    };
+    const count = ({ uid, namespace }: Pod, constraint: string): void => {
+      if (!before.has(uid)) metrics.unschedulablePodsTotal.inc({ constraint, namespace });
+    };
+
+    for (const pod of [
+      ...plan.launch.flatMap(({ pods }) => pods),
+      ...plan.waiting.map((w) => w.pod),
+    ]) {
+      count(pod, 'unknown');
+      this.told.set(pod.uid, '');
+    }
+    for (const { pod, reason: message, constraint } of plan.unschedulable) {
+      count(pod, constraint);
+      if (!isNews(pod.uid, message)) continue;
+      events.record(asObject(pod), { reason: 'NotTriggerScaleUp', message, warning: true });
+    }
+    for (const { group: key, reason } of plan.capped) {
+      const group = fleet.groups.find((candidate) => candidate.key === key);
+      if (!group || !isNews(key, reason)) continue;
+      events.record(group.resource, {
+        reason: 'CapacityLimitReached',
+        message: reason,
+        warning: true,
+      });
+    }
+  }
+}
+
+function asObject({ namespace, name, uid }: Pod): KubeObject {
+  return { apiVersion: 'v1', kind: 'Pod', metadata: { namespace, name, uid } };
+}

@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
+import { isSameJson } from '../../adapters/kubernetes/store.js';
+import { nominate } from '../../adapters/kubernetes/workloads.js';
+import { toPurchase, type Purchase } from '../../core/groups/grants.js';
+import { liftHold } from '../../core/lifecycle/node-marks.js';
+import { learn } from '../../core/planning/purchases/learning.js';
+import type { Launch, PurchasePlan } from '../../core/planning/purchases/plan-purchases.js';
+import { refOf } from '../../core/resources/names.js';
+import { isHeld } from '../../core/scheduling/node.js';
+import { needsNode } from '../../core/scheduling/pod.js';
+import { SECOND } from '../../core/time.js';
+import type { Dependencies } from '../dependencies.js';
+import { validFromNow } from '../validity.js';
+import { cachedWorld, readWorld, type World } from '../world.js';
+import type { Grants } from './grants.js';
+import { Explainer } from './explainer.js';
+
+export interface Decision {
+  grants?: Grants;
+  summary: string;
+  /** When to decide again, though nothing changes. */
+  recheckAt: number;
+}
+
+export interface PurchaseActivities {
+  decidePurchases: () => Promise<Decision & { holding: boolean }>;
+  /** Opens the plans that are complete or out of time. Returns when the next may be. */
+  openHeldNodes: () => Promise<number | undefined>;
+}
+
+/** Keeps a decision well inside Temporal's payload limit; the next pass buys the rest. */
+const MOST_PURCHASES = 1000;
+/** No watch says when a provider is back or a refused write would work, so we look again. */
+export const RETRY_PERIOD = 15 * SECOND;
+
+export function createPurchaseActivities(dependencies: Dependencies): PurchaseActivities {
+  const { planner, groups, nodes, kube, timings } = dependencies;
+  const explainer = new Explainer(dependencies);
+
+  /** Before planning, so that the plan already uses what joined nodes have shown. */
+  async function learnFromNodes({ cluster, fleet, now }: World): Promise<void> {
+    for (const group of fleet.groups) {
+      if (group.halted?.code === 'Unmanaged') continue;
+      const lessons = learn(group, fleet.machines, cluster, now);
+      const { learned = [], unhelpful = [] } = group.status;
+      if (isSameJson({ learned, unhelpful }, lessons)) continue;
+      group.status = { ...group.status, ...lessons };
+      await groups.editStatus(refOf(group.resource), ({ status }) => ({ ...status, ...lessons }));
+    }
+  }
+
+  return {
+    async decidePurchases() {
+      const world = await readWorld(dependencies);
+      await learnFromNodes(world);
+      const plan = await planner.ask('planPurchases', world);
+      explainer.explain(plan, world);
+      const purchases = toPurchases(plan.launch.slice(0, MOST_PURCHASES), world, newPlanId());
+      const unsettled =
+        purchases.length > 0 ||
+        plan.waiting.length > 0 ||
+        world.fleet.groups.some(({ problem }) => problem?.reason === 'VPSieAPIError');
+      return {
+        grants: purchases[0] && { purchases, removals: [], validity: validFromNow() },
+        holding: world.cluster.nodes.some(isHeld),
+        summary: summarize(plan, world),
+        recheckAt: Math.min(
+          plan.recheckAt ?? Infinity,
+          world.now + Math.min(timings.syncPeriod, unsettled ? RETRY_PERIOD : Infinity),
+        ),
+      };
+    },
+
+    async openHeldNodes() {
+      const { open, recheckAt } = await planner.ask(
+        'planOpenings',
+        await cachedWorld(dependencies),
+      );
+      const nominations = open.flatMap(({ node, nominate: pods }) =>
+        pods.map((pod) => ({ pod, node })),
+      );
+      await pLimit(16).map(nominations, ({ pod, node }) => nominate(kube, pod, node));
+      await pLimit(32).map(open, ({ node }) => nodes.edit({ name: node }, liftHold));
+      return recheckAt;
+    },
+  };
+}
+
+export function newPlanId(): string {
+  return randomUUID().slice(0, 13);
+}
+
+export function toPurchases(launches: Launch[], { fleet }: World, plan: string): Purchase[] {
+  return launches.flatMap((launch, index) => {
+    const group = fleet.groups.find(({ key }) => key === launch.group);
+    return group ? [toPurchase(launch, group, { plan, serial: String(index) })] : [];
+  });
+}
+
+function summarize(plan: PurchasePlan, { cluster }: World): string {
+  const pending = cluster.pods.filter(needsNode).length;
+  const [stuck] = plan.unschedulable;
+  return [
+    `Pending pods: ${pending}.`,
+    plan.launch.length > 0 &&
+      `Machines being bought: ${plan.launch.length}, for ${plan.monthlyCost.toFixed(2)} a month.`,
+    stuck && `No machine helps ${plan.unschedulable.length}; ${stuck.pod.key}: ${stuck.reason}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -1,0 +1,112 @@
+import pLimit from 'p-limit';
+import { isSameJson } from '../../adapters/kubernetes/store.js';
+import { groupKeyOf } from '../../core/fleet/machine.js';
+import type { RemovalPlan } from '../../core/planning/removals/plan-removals.js';
+import { blockedReasonOf, type Verdict } from '../../core/planning/removals/verdicts.js';
+import { keyOf, refOf } from '../../core/resources/names.js';
+import { toTimestamp } from '../../core/time.js';
+import { metricLabels, type Dependencies } from '../dependencies.js';
+import { advance, tellGroup } from '../machine/journal.js';
+import { validFromNow } from '../validity.js';
+import { readWorld, type World } from '../world.js';
+import type { Grants } from './grants.js';
+import { newPlanId, toPurchases, type Decision } from './purchases.js';
+
+export interface RemovalActivities {
+  decideRemovals: () => Promise<Decision>;
+}
+
+export function createRemovalActivities(dependencies: Dependencies): RemovalActivities {
+  const { planner, cache, groups, events, metrics, timings, startedAt } = dependencies;
+  let lastBrake: string | undefined;
+
+  /** The verdict's `since` is the clock of the stabilization window, so it outlives a restart. */
+  async function recordVerdict({ machine, removable, code, reason }: Verdict): Promise<void> {
+    const record = cache.records.get(machine);
+    const old = record?.status?.verdict;
+    if (!record || (old?.removable === removable && old.code === code && old.reason === reason)) {
+      return;
+    }
+    await advance(dependencies, record, ['Ready'], ({ status }, now) => {
+      const since = status?.verdict?.removable === removable ? status.verdict.since : undefined;
+      return { ...status, verdict: { removable, code, reason, since: since ?? toTimestamp(now) } };
+    });
+    const blocked = blockedReasonOf(code);
+    if (!blocked || old?.code === code) return;
+    metrics.scaleDownBlockedTotal.inc({ ...metricLabels(groupKeyOf(record)), reason: blocked });
+    const message = `${record.status?.nodeName} stays because ${reason}`;
+    events.record(record, { reason: 'ScaleDownBlocked', message });
+    if (code === 'Unproven')
+      tellGroup(dependencies, record, { reason: 'MachineUnproven', message });
+  }
+
+  async function recordProposals({ proposals }: RemovalPlan, { fleet }: World): Promise<void> {
+    for (const { key, resource, status: seen } of fleet.groups) {
+      const proposal = proposals.find(({ group }) => group === key)?.proposal;
+      if (isSameJson(proposal, seen.proposal)) continue;
+      await groups.editStatus(refOf(resource), ({ status }) => {
+        // An approval may have arrived since the plan was made.
+        const same = proposal && status?.proposal?.id === proposal.id;
+        const approvedAt = same ? status.proposal?.approvedAt : undefined;
+        return { ...status, proposal: proposal && { ...proposal, approvedAt } };
+      });
+      if (!proposal || proposal.id === seen.proposal?.id) continue;
+      const message = `${proposal.summary} Send the approve signal to allow it.`;
+      events.record(resource, { reason: 'PlanCreated', message });
+    }
+  }
+
+  function announceBrake(brake: string | undefined, { fleet }: World): void {
+    if (brake && !lastBrake) {
+      for (const { resource } of fleet.groups) {
+        events.record(resource, { reason: 'SafetyCheckFailed', message: brake, warning: true });
+      }
+    }
+    lastBrake = brake;
+  }
+
+  function toGrants({ actions }: RemovalPlan, world: World): Grants {
+    const grants: Grants = { purchases: [], removals: [], validity: validFromNow() };
+    for (const { code, reason, machines, launch, monthlySaving } of actions) {
+      const replaces = machines.map(({ key }) => key);
+      const launches = launch.map((one) => ({ ...one, replaces }));
+      const purchases = toPurchases(launches, world, newPlanId());
+      grants.purchases.push(...purchases);
+      const retirement = {
+        code,
+        reason,
+        requestedBy: requesterOf(code),
+        requestedAt: toTimestamp(world.now),
+        // Shared out, so that the machines' savings add up to the action's.
+        monthlySaving: Math.round((monthlySaving / machines.length) * 100) / 100,
+        replacements: purchases.length > 0 ? purchases.map(keyOf) : undefined,
+      };
+      for (const record of replaces.flatMap((key) => cache.records.get(key) ?? [])) {
+        grants.removals.push({ record: refOf(record), retirement });
+      }
+    }
+    return grants;
+  }
+
+  return {
+    async decideRemovals() {
+      const world = await readWorld(dependencies);
+      const plan = await planner.ask('planRemovals', { ...world, startedAt });
+      await pLimit(16).map(plan.verdicts, recordVerdict);
+      await recordProposals(plan, world);
+      announceBrake(plan.brake, world);
+      const grants = toGrants(plan, world);
+      const waiting = plan.verdicts.filter(({ removable }) => removable).length;
+      return {
+        grants: grants.removals.length > 0 ? grants : undefined,
+        summary: plan.brake ?? `Nodes serving: ${plan.verdicts.length}. Not needed: ${waiting}.`,
+        recheckAt: Math.min(plan.recheckAt ?? Infinity, world.now + timings.syncPeriod),
+      };
+    },
+  };
+}
+
+function requesterOf(code: string): string {
+  const byUser = code === 'Resized' || code === 'Drifted';
+  return byUser ? 'a change to the NodeGroup' : 'the autoscaler';
+}

@@ -1,0 +1,69 @@
+import { isStatus } from '../../adapters/kubernetes/client.js';
+import { withMetadata } from '../../adapters/kubernetes/store.js';
+import { messageOf, UserError } from '../../core/errors.js';
+import { effectOf, journalWith, patched } from '../../core/groups/commands.js';
+import type { Command, Effect, RecentPatch, Serial } from '../../core/groups/commands.js';
+import { Annotation, keyOf, type ObjectRef } from '../../core/resources/names.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { Dependencies } from '../dependencies.js';
+
+export interface CommandOutcome {
+  message: string;
+  refused?: boolean;
+  paused?: boolean;
+  recentPatch?: RecentPatch;
+}
+
+export interface CommandActivities {
+  applyCommand: (group: ObjectRef, command: Command, serial: Serial) => Promise<CommandOutcome>;
+}
+
+export function createCommandActivities({ groups, events }: Dependencies): CommandActivities {
+  function effectOn({ metadata, spec, status = {} }: NodeGroup, command: Command): Effect {
+    return effectOf(command, { key: keyOf(metadata), spec, status }, Date.now());
+  }
+
+  /** The spec and the journal change in one write, so a command takes effect exactly once. */
+  async function apply(ref: ObjectRef, command: Command, serial: Serial): Promise<CommandOutcome> {
+    let effect: Effect | undefined;
+    const edited = await groups.edit(ref, (group) => {
+      const { annotations } = group.metadata;
+      const journal = journalWith(annotations?.[Annotation.commands], command, serial);
+      effect = journal === undefined ? undefined : effectOn(group, command);
+      if (journal === undefined) return undefined;
+      const noted = withMetadata(group, {
+        annotations: { ...annotations, [Annotation.commands]: journal },
+      });
+      return { ...noted, spec: patched(group.spec, effect?.spec) };
+    });
+    if (!edited) return { refused: true, message: 'the NodeGroup is gone' };
+    const paused = edited.after.spec.paused ?? false;
+    if (!effect) return { paused, message: `${command.name} had been applied already` };
+    if (effect.status) {
+      await groups.editStatus(ref, (group) => ({
+        ...group.status,
+        ...effectOn(group, command).status,
+      }));
+    }
+    const { message, spec } = effect;
+    events.record(edited.after, {
+      reason: 'NodeGroupUpdated',
+      message: `${command.name}: ${message}`,
+    });
+    return { paused, message, recentPatch: spec && { spec, at: Date.now() } };
+  }
+
+  return {
+    async applyCommand(ref, command, serial) {
+      try {
+        return await apply(ref, command, serial);
+      } catch (error) {
+        if (!(error instanceof UserError) && !isStatus(error, 400, 403, 422)) throw error;
+        const message = `${command.name} was refused: ${messageOf(error)}`;
+        const group = await groups.read(ref);
+        if (group) events.record(group, { reason: 'ValidationFailed', message, warning: true });
+        return { refused: true, message };
+      }
+    },
+  };
+}

@@ -1,0 +1,59 @@
+// A NodeGroup's hold on its VPSieNodes: taking it, and letting go when the group is deleted.
+import pLimit from 'p-limit';
+import { withMetadata } from '../../adapters/kubernetes/store.js';
+import { ownedBy } from '../../core/groups/grants.js';
+import { Finalizer, refOf } from '../../core/resources/names.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import type { Dependencies } from '../dependencies.js';
+
+/** Sets the finalizer, and takes in the records that an earlier group of this name orphaned. */
+export async function takeCharge(
+  { groups, records }: Dependencies,
+  group: NodeGroup,
+  members: VpsieNode[],
+): Promise<void> {
+  const protect = (current: NodeGroup): NodeGroup | undefined => {
+    const { finalizers = [], deletionTimestamp } = current.metadata;
+    if (deletionTimestamp || finalizers.includes(Finalizer.nodeGroup)) return undefined;
+    return withMetadata(current, { finalizers: [...finalizers, Finalizer.nodeGroup] });
+  };
+  await groups.edit(refOf(group), protect, group);
+
+  const orphans = members.filter(({ metadata }) => !metadata.ownerReferences?.length);
+  // They may have been orphaned a moment ago, by the deletion of this very group.
+  if (orphans.length === 0 || !isAlive(await groups.read(refOf(group)))) return;
+  await pLimit(8).map(orphans, (orphan) =>
+    records.edit(refOf(orphan), (current) =>
+      withMetadata(current, { ownerReferences: [ownedBy(group.metadata)] }),
+    ),
+  );
+}
+
+function isAlive(group: NodeGroup | undefined): boolean {
+  return group !== undefined && !group.metadata.deletionTimestamp;
+}
+
+/** Deletes or orphans the group's records. True once none is left and the group may go. */
+export async function letGo(
+  { groups, records }: Dependencies,
+  group: NodeGroup,
+  members: VpsieNode[],
+): Promise<boolean> {
+  const { uid, finalizers } = group.metadata;
+  const owned = members.filter(({ metadata }) =>
+    metadata.ownerReferences?.some((owner) => owner.uid === uid),
+  );
+  const orphaning = finalizers?.includes(Finalizer.orphan);
+  const orphan = (record: VpsieNode): VpsieNode => {
+    const ownerReferences = record.metadata.ownerReferences?.filter((owner) => owner.uid !== uid);
+    return withMetadata(record, { ownerReferences });
+  };
+  await pLimit(8).map(owned, async (record) => {
+    if (orphaning) await records.edit(refOf(record), orphan);
+    else if (!record.metadata.deletionTimestamp) await records.delete(refOf(record));
+  });
+  if (owned.length > 0 && !orphaning) return false;
+  await groups.removeFinalizer(refOf(group), Finalizer.nodeGroup);
+  return true;
+}

@@ -1,0 +1,40 @@
+import { createGrantActivities, type GrantActivities } from './autoscaler/grants.js';
+import { createPurchaseActivities, type PurchaseActivities } from './autoscaler/purchases.js';
+import { createRemovalActivities, type RemovalActivities } from './autoscaler/removals.js';
+import type { Dependencies } from './dependencies.js';
+import { createAdoptActivities, type AdoptActivities } from './group/adopt.js';
+import { createCommandActivities, type CommandActivities } from './group/commands.js';
+import { createReviewActivities, type ReviewActivities } from './group/review.js';
+import { createLedgerActivities, type LedgerActivities } from './ledger.js';
+import { createDrainActivities, type DrainActivities } from './machine/drain.js';
+import { createReleaseActivities, type ReleaseActivities } from './machine/release.js';
+import { createRequestActivities, type RequestActivities } from './machine/request.js';
+import { createServeActivities, type ServeActivities } from './machine/serve.js';
+
+export type Activities = PurchaseActivities &
+  RemovalActivities &
+  GrantActivities &
+  AdoptActivities &
+  CommandActivities &
+  ReviewActivities &
+  RequestActivities &
+  ServeActivities &
+  DrainActivities &
+  ReleaseActivities &
+  LedgerActivities;
+
+export function createActivities(dependencies: Dependencies): Activities {
+  return {
+    ...createPurchaseActivities(dependencies),
+    ...createRemovalActivities(dependencies),
+    ...createGrantActivities(dependencies),
+    ...createAdoptActivities(dependencies),
+    ...createCommandActivities(dependencies),
+    ...createReviewActivities(dependencies),
+    ...createRequestActivities(dependencies),
+    ...createServeActivities(dependencies),
+    ...createDrainActivities(dependencies),
+    ...createReleaseActivities(dependencies),
+    ...createLedgerActivities(dependencies),
+  };
+}

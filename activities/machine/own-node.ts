@@ -1,0 +1,55 @@
+// A machine's Node: finding it, and putting its group's labels and taints on it.
+import type { Target } from '../../adapters/kubernetes/store.js';
+import { groupLabels } from '../../core/fleet/node-template.js';
+import { wear, type MarkedNode } from '../../core/lifecycle/node-marks.js';
+import { Label } from '../../core/resources/names.js';
+import { groupKeyOf } from '../../core/fleet/machine.js';
+import { isManaged } from '../../core/fleet/group.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { toNode, type Node } from '../../core/scheduling/node.js';
+import type { Dependencies } from '../dependencies.js';
+
+/** Undefined when the Node is gone, has not come, or is a namesake of ours. */
+export async function editNode(
+  { nodes }: Dependencies,
+  record: VpsieNode,
+  edit: (node: MarkedNode) => MarkedNode = (node) => node,
+): Promise<Node | undefined> {
+  const target = nodeTarget(record);
+  const edited = target && (await nodes.edit(target, edit));
+  return edited && toNode(edited.after);
+}
+
+export const readNode = (
+  dependencies: Dependencies,
+  record: VpsieNode,
+): Promise<Node | undefined> => editNode(dependencies, record);
+
+export function nodeTarget({ status }: VpsieNode): Target | undefined {
+  return status?.nodeName ? { name: status.nodeName, uid: status.nodeUID } : undefined;
+}
+
+/** The edit that brings a Node in line with its group as it is now. */
+export function outfit(
+  { cache, timings }: Dependencies,
+  record: VpsieNode,
+): (node: MarkedNode) => MarkedNode {
+  const { metadata, spec, status } = record;
+  const key = groupKeyOf(record);
+  const group = cache.groups.get(key);
+  if (!group || !isManaged(group.metadata)) return (node) => node;
+  const datacenter = group.spec.datacenterID || spec.datacenterID;
+  const labels = {
+    ...groupLabels({ key, spec: group.spec }, { id: spec.instanceType, zone: spec.grant?.zone }),
+    [Label.vpsieNode]: metadata.name,
+    ...(datacenter && { [Label.datacenter]: datacenter }),
+  };
+  const taints = (group.spec.taints ?? []).map(({ key, value, effect }) => ({
+    key,
+    value,
+    effect,
+  }));
+  const held = spec.grant?.hold && timings.holdTimeout > 0 && !status?.readyAt;
+  const holdUntil = held ? Date.now() + timings.holdTimeout : undefined;
+  return (node) => wear(node, { labels, taints, holdUntil });
+}

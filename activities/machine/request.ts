@@ -1,0 +1,173 @@
+// Pending → Provisioning: the one call that spends money.
+import type { Evidence } from '../../adapters/provider.js';
+import { withMetadata } from '../../adapters/kubernetes/store.js';
+import { messageOf } from '../../core/errors.js';
+import { phaseOf } from '../../core/fleet/machine.js';
+import { ProviderError } from '../../core/fleet/provider.js';
+import { enter, fail, withProblem } from '../../core/lifecycle/transitions.js';
+import type { MachineView } from '../../core/lifecycle/view.js';
+import { Annotation, Finalizer, keyOf, refOf, type ObjectRef } from '../../core/resources/names.js';
+import { PHASES } from '../../core/resources/phases.js';
+import type { VpsieNode, VpsieNodeSpec } from '../../core/resources/vpsie-node.js';
+import { toTimestamp } from '../../core/time.js';
+import type { Dependencies } from '../dependencies.js';
+import { groupOf } from '../world.js';
+import { advance, reportProblem, tellGroup, view } from './journal.js';
+
+export interface RequestActivities {
+  prepareRequest: (ref: ObjectRef) => Promise<{ view?: MachineView; ready: boolean }>;
+  requestMachine: (ref: ObjectRef) => Promise<MachineView | undefined>;
+}
+
+/** Thrown from the last check, so that the provider sends nothing. */
+class NotOursToSend extends Error {}
+
+export function createRequestActivities(dependencies: Dependencies): RequestActivities {
+  const { records, provider, stopSwitch, events, cache } = dependencies;
+
+  /** Only for steps whose writes are compare-and-swaps, which a stale copy cannot fool. */
+  async function recent(ref: ObjectRef): Promise<VpsieNode | undefined> {
+    const cached = cache.records.get(keyOf(ref));
+    return cached?.metadata.uid === ref.uid && maySend(cached) ? cached : records.read(ref);
+  }
+
+  async function prepare(record: VpsieNode): Promise<VpsieNode | 'ready' | undefined> {
+    if (phaseOf(record) !== 'Pending') return record;
+    const group = await groupOf(dependencies, record);
+    if (!record.spec.grant || wasSent(record)) return refuse(record, 'NoGrant', NO_GRANT);
+    if (!group || group.halted || record.metadata.deletionTimestamp) return withdraw(record);
+    try {
+      const { needsTurn, createdGroup } = await provider.prepare(record);
+      if (createdGroup) {
+        const message = `Created the VPSie group ${createdGroup}`;
+        tellGroup(dependencies, record, { reason: 'VPSieNodeGroupCreated', message });
+      }
+      if (!needsTurn || record.status?.turn === 'Granted') return 'ready';
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      if (isRefusal(error)) return refuse(record, error.kind, error.message);
+      await reportProblem(dependencies, record, { code: 'VPSieAPIError', message: error.message });
+      throw error;
+    }
+    const queued = await advance(dependencies, refOf(record), ['Pending'], (current, now) => ({
+      ...enter(current, 'Pending', now),
+      turn: current.status?.turn ?? 'Waiting',
+    }));
+    return queued?.after.status?.turn === 'Granted' ? 'ready' : queued?.after;
+  }
+
+  async function refuse(
+    record: VpsieNode,
+    code: string,
+    message: string,
+  ): Promise<VpsieNode | undefined> {
+    const failed = await advance(dependencies, record, ['Pending'], (current, now) =>
+      fail(current, { code, message }, now),
+    );
+    return failed?.after;
+  }
+
+  /** Nothing was bought, so the grant is simply taken back; a later plan may make it again. */
+  async function withdraw(record: VpsieNode): Promise<VpsieNode | undefined> {
+    const ref = refOf(record);
+    await records.delete(ref, record.metadata.resourceVersion);
+    await records.removeFinalizer(
+      ref,
+      Finalizer.vpsieNode,
+      (current) => current.metadata.deletionTimestamp !== undefined && !wasSent(current),
+    );
+    return records.read(ref);
+  }
+
+  /** Only the caller whose compare-and-swap wins may send. The mark says "Unclear" until told. */
+  async function mark(record: VpsieNode, evidence: Evidence): Promise<VpsieNode> {
+    if (await stopSwitch.isSet()) throw new NotOursToSend();
+    const marked = await advance(dependencies, record, ['Pending'], (current, now) => {
+      const request = { ...evidence, sentAt: toTimestamp(now), outcome: 'Unclear' } as const;
+      return maySend(current) ? { ...enter(current, 'Provisioning', now), request } : undefined;
+    });
+    if (!marked?.changed) throw new NotOursToSend();
+    return marked.after;
+  }
+
+  async function accepted(
+    record: VpsieNode,
+    learned: Partial<VpsieNodeSpec>,
+  ): Promise<VpsieNode | undefined> {
+    events.record(record, { reason: 'VPSCreated', message: 'The provider accepted the request' });
+    const edited = await advance(dependencies, record, [...PHASES], ({ status }) =>
+      status?.request ? { ...status, request: { ...status.request, outcome: 'Accepted' } } : status,
+    );
+    const remember = (current: VpsieNode): VpsieNode => {
+      const annotations = {
+        ...current.metadata.annotations,
+        [Annotation.creationRequested]: 'true',
+      };
+      return { ...withMetadata(current, { annotations }), spec: { ...current.spec, ...learned } };
+    };
+    return (await records.edit(refOf(record), remember, edited?.after))?.after;
+  }
+
+  async function rejected(record: VpsieNode, error: unknown): Promise<VpsieNode | undefined> {
+    const kind = error instanceof ProviderError ? error.kind : 'Unclear';
+    const message = messageOf(error);
+    if (kind !== 'Transient') {
+      events.record(record, { reason: 'VPSCreateFailed', message, warning: true });
+    }
+    const edited = await advance(dependencies, record, ['Provisioning'], (current, now) => {
+      const request = current.status?.request;
+      const noted = withProblem(current, { code: 'VPSieAPIError', message }, now);
+      if (kind === 'Unclear' || !request) return noted;
+      // The provider has proved that it never saw the request, so it may be sent after all.
+      if (kind === 'Transient') return { ...noted, phase: 'Pending', request: undefined };
+      const failed = fail(current, { code: kind, message }, now);
+      return { ...failed, request: { sentAt: request.sentAt, outcome: 'Refused' } };
+    });
+    return edited?.after;
+  }
+
+  async function send(record: VpsieNode): Promise<VpsieNode | undefined> {
+    let marked: VpsieNode | undefined;
+    let learned: Partial<VpsieNodeSpec>;
+    try {
+      learned = await provider.launch(record, async (evidence) => {
+        marked ??= await mark(record, evidence);
+      });
+    } catch (error) {
+      if (marked) return rejected(marked, error);
+      if (error instanceof NotOursToSend) return records.read(refOf(record));
+      throw error;
+    }
+    return accepted(marked ?? record, learned);
+  }
+
+  return {
+    async prepareRequest(ref) {
+      const record = await recent(ref);
+      const result = record && (await prepare(record));
+      const ready = result === 'ready';
+      return { ready, view: await view(dependencies, ready ? record : result) };
+    },
+
+    async requestMachine(ref) {
+      const record = await recent(ref);
+      return view(dependencies, record && maySend(record) ? await send(record) : record);
+    },
+  };
+}
+
+const NO_GRANT =
+  'Only a VPSieNode that the autoscaler has granted, and never requested, gets a machine. Resize the NodeGroup instead.';
+
+function wasSent({ metadata, status }: VpsieNode): boolean {
+  return Boolean(status?.request ?? metadata.annotations?.[Annotation.creationRequested]);
+}
+
+function maySend(record: VpsieNode): boolean {
+  const wanted = record.spec.grant !== undefined && !record.metadata.deletionTimestamp;
+  return wanted && phaseOf(record) === 'Pending' && !wasSent(record);
+}
+
+function isRefusal({ kind }: ProviderError): boolean {
+  return kind !== 'Transient' && kind !== 'Unclear';
+}

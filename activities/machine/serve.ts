@@ -1,0 +1,132 @@
+// From a registered Node to the moment that it is asked to leave.
+import { evict, podsOn } from '../../adapters/kubernetes/workloads.js';
+import { phaseOf } from '../../core/fleet/machine.js';
+import { STOPPED, type ResolvedGroup } from '../../core/groups/resolve.js';
+import { reopen } from '../../core/lifecycle/node-marks.js';
+import { retirementStep, type RetirementStep } from '../../core/lifecycle/retirement.js';
+import { enter, fail, note, reprieve, type Problem } from '../../core/lifecycle/transitions.js';
+import type { MachineView } from '../../core/lifecycle/view.js';
+import { nameFromKey, type ObjectRef } from '../../core/resources/names.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { isUsable, type Node } from '../../core/scheduling/node.js';
+import { isMovable } from '../../core/scheduling/pod.js';
+import { untolerated } from '../../core/scheduling/taints.js';
+import { formatDuration } from '../../core/time.js';
+import type { Dependencies } from '../dependencies.js';
+import { groupOf } from '../world.js';
+import { advance, isKept, view } from './journal.js';
+import { editNode, outfit } from './own-node.js';
+
+type Step = (ref: ObjectRef) => Promise<MachineView | undefined>;
+
+export type ServeActivities = Record<
+  'inspectMachine' | 'admitNode' | 'giveUpOnMachine' | 'tendNode',
+  Step
+>;
+
+export function createServeActivities(dependencies: Dependencies): ServeActivities {
+  const { records, kube, stopSwitch, events, timings } = dependencies;
+
+  /** Workers register bare, so a pod can land before the group's taints are on. */
+  async function evictIntruders(node: Node, group: ResolvedGroup | undefined): Promise<void> {
+    const taints = group?.spec.taints ?? [];
+    if (taints.length === 0) return;
+    const pods = await podsOn(kube, node.name);
+    const intruders = pods.filter((pod) => isMovable(pod) && untolerated(pod, taints));
+    if (intruders.length === 0 || (await stopSwitch.isSet())) return;
+    await Promise.all(intruders.map((pod) => evict(kube, pod)));
+  }
+
+  async function retireIfDue(record: VpsieNode): Promise<MachineView | undefined> {
+    if (await isKept(dependencies, record)) return view(dependencies, record);
+    const names = record.status?.retirement?.replacements ?? [];
+    const replacements = await Promise.all(names.map((key) => records.read(nameFromKey(key))));
+    const halted = stopSwitch.lastSeenSet ? STOPPED : (await groupOf(dependencies, record))?.halted;
+    const step = retirementStep(record, { halted, replacements, now: Date.now() });
+    const result = await view(dependencies, await take(step, record));
+    if (!result || step.kind !== 'serve') return result;
+    return { ...result, note: step.note, deadline: step.until ?? result.deadline };
+  }
+
+  async function take(step: RetirementStep, record: VpsieNode): Promise<VpsieNode | undefined> {
+    if (step.kind === 'serve') {
+      if (step.note && record.metadata.deletionTimestamp) {
+        events.record(record, {
+          reason: 'NodeTerminationFailed',
+          message: step.note,
+          warning: true,
+        });
+      }
+      return record;
+    }
+    if (step.kind === 'cancel') {
+      const message = `The removal was called off: ${step.reason}`;
+      events.record(record, { reason: 'NodeDrainFailed', message, warning: true });
+    }
+    const edited = await advance(dependencies, record, ['Joining', 'Ready'], (current, now) =>
+      step.kind === 'drain'
+        ? { ...enter(current, 'Terminating', now), retirement: step.retirement }
+        : reprieve(current, step.reason, now),
+    );
+    return edited?.after;
+  }
+
+  function timeoutOf(record: VpsieNode): Problem {
+    const { hostname, lastError } = record.status ?? {};
+    if (hostname) {
+      const limit = formatDuration(timings.joinTimeout);
+      return { code: 'JoiningTimeout', message: `${hostname} was not usable within ${limit}.` };
+    }
+    const message = `No node appeared within ${formatDuration(timings.provisionTimeout)}.`;
+    return { code: 'ProvisioningTimeout', message: [message, lastError].join(' ').trim() };
+  }
+
+  return {
+    inspectMachine: async (ref) => view(dependencies, await records.read(ref)),
+
+    async admitNode(ref) {
+      const record = await records.read(ref);
+      if (!record || !['Provisioned', 'Joining'].includes(phaseOf(record))) {
+        return view(dependencies, record);
+      }
+      const group = await groupOf(dependencies, record);
+      const node = await editNode(dependencies, record, outfit(dependencies, record));
+      if (node) await evictIntruders(node, group);
+      const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
+
+      let edited = await advance(dependencies, record, ['Provisioned'], (current, now) =>
+        enter(current, 'Joining', now),
+      );
+      if (edited && node && isUsable(node, group, offering)) {
+        edited = await advance(dependencies, edited.after, ['Joining'], (current, now) =>
+          enter(current, 'Ready', now),
+        );
+      }
+      return edited && retireIfDue(edited.after);
+    },
+
+    async giveUpOnMachine(ref) {
+      const record = await records.read(ref);
+      const seen = await view(dependencies, record);
+      const arriving = ['Pending', 'Provisioning', 'Provisioned', 'Joining'];
+      if (!record || !seen?.deadline || seen.deadline > Date.now()) return seen;
+      if (!arriving.includes(seen.phase)) return seen;
+      const edited = await advance(dependencies, record, [seen.phase], (current, now) =>
+        fail(current, timeoutOf(current), now),
+      );
+      return view(dependencies, edited?.after);
+    },
+
+    async tendNode(ref) {
+      const record = await records.read(ref);
+      if (!record || phaseOf(record) !== 'Ready') return view(dependencies, record);
+      const dress = outfit(dependencies, record);
+      const node = await editNode(dependencies, record, (raw) => reopen(dress(raw)));
+      const reason = !node ? 'NodeNotFound' : node.ready ? 'Ready' : 'NotReady';
+      const edited = await advance(dependencies, record, ['Ready'], (current, now) =>
+        note(current, [{ type: 'NodeReady', holds: reason === 'Ready', reason }], now),
+      );
+      return edited && retireIfDue(edited.after);
+    },
+  };
+}

@@ -1,0 +1,64 @@
+// The view that decisions are made from.
+import type { ClusterCache } from '../adapters/kubernetes/cluster-cache.js';
+import { KubeError } from '../adapters/kubernetes/errors.js';
+import type { StopSwitch } from '../adapters/kubernetes/stop-switch.js';
+import type { Provider } from '../adapters/provider.js';
+import { messageOf } from '../core/errors.js';
+import type { ClusterLimits, Fleet } from '../core/fleet/fleet.js';
+import type { SizeChoice } from '../core/fleet/group.js';
+import { groupKeyOf, toMachine } from '../core/fleet/machine.js';
+import { resolveGroup, type ResolvedGroup } from '../core/groups/resolve.js';
+import type { NodeGroup } from '../core/resources/node-group.js';
+import type { VpsieNode } from '../core/resources/vpsie-node.js';
+import type { Cluster } from '../core/scheduling/cluster.js';
+
+export interface WorldSources {
+  cache: ClusterCache;
+  stopSwitch: StopSwitch;
+  provider: Provider;
+  limits: ClusterLimits;
+  defaultSizes: SizeChoice;
+}
+
+export interface World {
+  cluster: Cluster;
+  fleet: Omit<Fleet, 'groups'> & { groups: ResolvedGroup[] };
+  now: number;
+}
+
+/** A view that shows every earlier grant, whichever replica made it. */
+export async function readWorld(sources: WorldSources): Promise<World> {
+  const { cache } = sources;
+  await Promise.all([cache.groups.catchUp(), cache.records.catchUp()]);
+  // After the records, or a machine recorded as Ready could seem to have no Node.
+  await cache.cluster.nodes.catchUp();
+  return cachedWorld(sources);
+}
+
+export async function cachedWorld(sources: WorldSources): Promise<World> {
+  const { cache, limits } = sources;
+  const groups = await resolveAll(sources);
+  if (!cache.healthy) throw new KubeError(0, 'Stale', 'A watch is cut off, so nothing is decided');
+  const machines = cache.records.all().map(toMachine);
+  return { cluster: cache.snapshot(), fleet: { groups, machines, limits }, now: Date.now() };
+}
+
+export function resolveAll(sources: WorldSources): Promise<ResolvedGroup[]> {
+  return Promise.all(sources.cache.groups.all().map((group) => resolve(sources, group)));
+}
+
+export async function resolve(sources: WorldSources, resource: NodeGroup): Promise<ResolvedGroup> {
+  const { provider, defaultSizes, stopSwitch } = sources;
+  const catalogue = await provider
+    .catalogue(resource.spec)
+    .catch((error: unknown) => ({ error: messageOf(error) }));
+  return resolveGroup(resource, { catalogue, defaultSizes, stopped: stopSwitch.lastSeenSet });
+}
+
+export async function groupOf(
+  sources: WorldSources,
+  record: VpsieNode,
+): Promise<ResolvedGroup | undefined> {
+  const resource = sources.cache.groups.get(groupKeyOf(record));
+  return resource && resolve(sources, resource);
+}

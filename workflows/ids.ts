@@ -1,0 +1,9 @@
+import { keyOf, type ObjectName } from '../core/resources/names.js';
+
+/** A workflow's id is its lock: Temporal runs at most one workflow under each. */
+export const WorkflowId = {
+  autoscaler: 'autoscaler',
+  nodeGroup: (group: ObjectName): string => `nodegroup/${keyOf(group)}`,
+  vpsieNode: (record: ObjectName): string => `node/${keyOf(record)}`,
+  vpsieCluster: (clusterId: string): string => `vpsie/${clusterId}`,
+};

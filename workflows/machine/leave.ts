@@ -1,0 +1,53 @@
+import { sleep } from '@temporalio/workflow';
+import { longSteps, quickSteps, unlessExhausted } from '../steps.js';
+import type { TrackedNode } from './tracked-node.js';
+
+const { inspectMachine, closeNode, undoDrain, finishDrain, dropRecord } = quickSteps();
+const { deleteMachine } = longSteps({ summary: 'Delete the machine, and see it go' });
+
+/** Terminating → Deleting, or back to Ready with the blocker named. */
+export async function drain(node: TrackedNode): Promise<void> {
+  if (!node.isIn('Terminating')) return;
+  const blocker = await emptyNode(node);
+  await node.do(blocker === undefined ? finishDrain : (ref) => undoDrain(ref, blocker));
+}
+
+/** The one way that pods are moved off a node, whatever the reason. Returns what stopped it. */
+async function emptyNode(node: TrackedNode): Promise<string | undefined> {
+  const terms = await closeNode(node.ref);
+  if (!terms) return undefined;
+  await sleep(terms.settle, { summary: 'Let the scheduler and load balancers notice' });
+
+  const within = (ms: number, summary: string): ReturnType<typeof longSteps> =>
+    longSteps({ scheduleToCloseTimeout: ms, startToCloseTimeout: ms, summary });
+  let outcome = await unlessExhausted(within(terms.timeout, 'Evict').evictPods(node.ref, false));
+  if (!outcome && terms.force) {
+    outcome = await unlessExhausted(within(terms.forceTimeout, 'Force').evictPods(node.ref, true));
+  }
+  if (!outcome) return 'the drain ran out of time';
+  if (outcome.blocker) return outcome.blocker;
+
+  await unlessExhausted(within(terms.detachTimeout, 'Detach').awaitVolumes(node.ref));
+  return undefined;
+}
+
+/** Deleting → gone. */
+export async function release(node: TrackedNode): Promise<void> {
+  if (!node.isIn('Deleting')) return;
+  await node.do(deleteMachine);
+  await node.do(dropRecord);
+}
+
+/** A failed machine is deleted at once, or whenever it turns up. Its record stays for a while. */
+export async function clearUpFailure(node: TrackedNode): Promise<void> {
+  while (node.isIn('Failed')) {
+    if (node.view?.billed) {
+      if (await emptyNode(node)) await sleep('1m', { summary: 'The drain is blocked' });
+      await node.do(deleteMachine);
+    } else if (await node.changedInTime()) {
+      await node.do(inspectMachine);
+    } else {
+      await node.do(dropRecord);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import type { MachineView } from '../../core/lifecycle/view.js';
+import type { ObjectRef } from '../../core/resources/names.js';
+import type { Phase } from '../../core/resources/phases.js';
+import { toTimestamp } from '../../core/time.js';
+import { Changes } from '../changes.js';
+import { plain, showFacets } from '../display.js';
+
+export const machineStatusQuery = defineQuery<MachineView | undefined>('status');
+
+/** An activity that acts on a VPSieNode, if its phase still calls for it, and says how it stands. */
+type Step = (ref: ObjectRef) => Promise<MachineView | undefined>;
+
+/** A VPSieNode as its workflow last saw it. */
+export class TrackedNode {
+  /** Undefined once the record is gone. */
+  view: MachineView | undefined;
+  /** Survives the record, to tell its story. */
+  lastView: MachineView | undefined;
+  private readonly changes = new Changes();
+
+  constructor(readonly ref: ObjectRef) {
+    setHandler(machineStatusQuery, () => this.view, { description: 'The phase, and why' });
+  }
+
+  isIn(...phases: Phase[]): boolean {
+    return this.view !== undefined && !this.view.retained && phases.includes(this.view.phase);
+  }
+
+  async do(step: Step): Promise<void> {
+    this.see(await step(this.ref));
+  }
+
+  see(view: MachineView | undefined): void {
+    this.view = view ?? undefined;
+    if (!view) return;
+    this.lastView = view;
+    showFacets({
+      NodeGroup: view.group,
+      Phase: view.phase,
+      NodeName: view.nodeName,
+      Offering: view.offering,
+    });
+    setCurrentDetails(describe(view));
+  }
+
+  /** Resolves to true when the record or its Node changes, or to false at the phase's deadline. */
+  async changedInTime(): Promise<boolean> {
+    return this.changes.next(this.view?.deadline, `End of the wait in ${this.view?.phase}`);
+  }
+}
+
+function describe(view: MachineView): string {
+  const { phase, since, boughtFor, offering, group, nodeName, retirement, note } = view;
+  return [
+    `**${phase}** since ${toTimestamp(since)}${boughtFor ? `, ${plain(boughtFor)}` : ''}`,
+    plain(`Size ${offering} in ${group}${nodeName ? `, node ${nodeName}` : ''}`),
+    retirement && plain(`Leaving, as asked by ${retirement.requestedBy}: ${retirement.reason}`),
+    note && plain(note),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

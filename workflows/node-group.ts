@@ -1,0 +1,100 @@
+import {
+  allHandlersFinished,
+  condition,
+  continueAsNew,
+  defineQuery,
+  ParentClosePolicy,
+  setCurrentDetails,
+  setHandler,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { GroupReport } from '../activities/group/review.js';
+import type { RecentPatch } from '../core/groups/commands.js';
+
+import { keyOf, type ObjectRef } from '../core/resources/names.js';
+import { Changes, historyIsLong } from './changes.js';
+import { plain, showFacets } from './display.js';
+import { acceptCommands, type QueuedCommand } from './group/commands.js';
+import { WorkflowId } from './ids.js';
+import { quickSteps, unlessExhausted } from './steps.js';
+
+const { adoptGroup, applyCommand, reviewGroup } = quickSteps();
+
+export const groupStatusQuery = defineQuery<GroupReport>('status');
+
+/** What one run hands to the next. */
+interface Memory {
+  commandCount: number;
+  recentPatch?: RecentPatch;
+  report: GroupReport;
+}
+
+/**
+ * Runs one NodeGroup: takes people's commands, keeps its status and rollout up to date, and
+ * releases its machines when it is deleted.
+ *
+ * @param input A NodeGroup manifest, or `{namespace, name}`.
+ */
+export async function nodeGroup(
+  input: unknown,
+  memory: Memory = { commandCount: 0, report: { paused: false } },
+): Promise<void> {
+  const changes = new Changes();
+  const commands = acceptCommands(() => changes.note());
+  setHandler(groupStatusQuery, () => memory.report, { description: "The group's status" });
+
+  // A reset run must not bring back a group that has since been deleted.
+  const { runId, firstExecutionRunId } = workflowInfo();
+  const group = await adoptGroup(input, { mayCreate: runId === firstExecutionRunId });
+  if (!group) return refuseAll(commands, 'the NodeGroup is gone');
+  if (workflowInfo().workflowId !== WorkflowId.nodeGroup(group)) {
+    await handOver(group);
+    return refuseAll(commands, `send this to the workflow ${WorkflowId.nodeGroup(group)}`);
+  }
+  showFacets({ NodeGroup: keyOf(group) });
+
+  while (!historyIsLong() || commands.length > 0 || !allHandlersFinished()) {
+    await applyInOrder(group, commands, memory);
+    const review = await reviewGroup(group, memory.recentPatch);
+    if (!review) return refuseAll(commands, 'the NodeGroup is gone');
+    memory.report = review.report;
+    memory.recentPatch = review.recentPatch;
+    setCurrentDetails(review.summary.map(plain).join('\n\n'));
+    if (!historyIsLong()) await changes.next(review.recheckAt, 'Next review');
+  }
+  await continueAsNew<typeof nodeGroup>(group, memory);
+}
+
+async function applyInOrder(
+  group: ObjectRef,
+  commands: QueuedCommand[],
+  memory: Memory,
+): Promise<void> {
+  for (let command = commands.shift(); command; command = commands.shift()) {
+    const serial = { chain: workflowInfo().firstExecutionRunId, number: ++memory.commandCount };
+    const outcome = await applyCommand(group, command, serial);
+    memory.recentPatch = outcome.recentPatch ?? memory.recentPatch;
+    memory.report.paused = outcome.paused ?? memory.report.paused;
+    command.result = outcome;
+  }
+}
+
+/** It is no fault if the watches have started the canonical workflow first. */
+async function handOver(group: ObjectRef): Promise<void> {
+  await unlessExhausted(
+    startChild(nodeGroup, {
+      workflowId: WorkflowId.nodeGroup(group),
+      args: [group],
+      parentClosePolicy: ParentClosePolicy.ABANDON,
+      staticSummary: `NodeGroup ${keyOf(group)}`,
+    }),
+  );
+}
+
+async function refuseAll(commands: QueuedCommand[], message: string): Promise<void> {
+  await condition(() => {
+    for (const command of commands.splice(0)) command.result = { refused: true, message };
+    return allHandlersFinished();
+  });
+}

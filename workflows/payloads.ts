@@ -1,0 +1,16 @@
+import { defaultPayloadConverter, type Payload, type PayloadConverter } from '@temporalio/common';
+
+/**
+ * A signal whose payload cannot be decoded would fail its workflow's task for ever. Here it arrives
+ * as a note that says so, and is refused like any other bad input.
+ */
+export const payloadConverter: PayloadConverter = {
+  toPayload: (value) => defaultPayloadConverter.toPayload(value),
+  fromPayload<T>(payload: Payload): T {
+    try {
+      return defaultPayloadConverter.fromPayload<T>(payload);
+    } catch {
+      return 'input that is not JSON' as T;
+    }
+  },
+};

@@ -1,0 +1,39 @@
+import { continueAsNew } from '@temporalio/workflow';
+import { farewellOf, type Farewell } from '../core/lifecycle/farewell.js';
+import type { ObjectRef } from '../core/resources/names.js';
+import { historyIsLong } from './changes.js';
+import { join, provision } from './machine/arrive.js';
+import { clearUpFailure, drain, release } from './machine/leave.js';
+import { TrackedNode } from './machine/tracked-node.js';
+import { quickSteps } from './steps.js';
+
+const { inspectMachine, tendNode, retainMachine } = quickSteps();
+
+/**
+ * The life of one machine. Each step returns at once unless the VPSieNode is in its phase, so a
+ * restarted or reset run carries on from wherever the record stands, and an undone drain goes
+ * round to serve again.
+ */
+export async function vpsieNode(ref: ObjectRef): Promise<Farewell | undefined> {
+  const node = new TrackedNode(ref);
+  await node.do(inspectMachine);
+  while (node.view) {
+    await provision(node);
+    await join(node);
+    await serveUntilRetired(node);
+    await drain(node);
+    await release(node);
+    await clearUpFailure(node);
+    if (node.view?.retained) await node.do(retainMachine);
+    if (node.view && historyIsLong()) await continueAsNew<typeof vpsieNode>(ref);
+  }
+  return node.lastView && farewellOf(node.lastView, Date.now());
+}
+
+async function serveUntilRetired(node: TrackedNode): Promise<void> {
+  if (node.isIn('Ready')) await node.do(tendNode);
+  while (node.isIn('Ready') && !historyIsLong()) {
+    await node.changedInTime();
+    await node.do(tendNode);
+  }
+}
