@@ -1,9 +1,9 @@
 #!/usr/bin/env node
-import { UserError } from '../core/errors.js';
+import type { StartFeature } from '../workers/feature.js';
 import { runProgram } from './program.js';
 import { sandboxCommand } from './sandbox.js';
 
-await runProgram(
-  () => Promise.reject(new UserError('This build has no feature to run.')),
-  [sandboxCommand()],
-);
+const nodeScaling: StartFeature = async (context) =>
+  (await import('../workers/node-scaling/index.js')).startNodeScaling(context);
+
+await runProgram(nodeScaling, [sandboxCommand()]);

@@ -3,6 +3,7 @@ import type { LogOptions } from '../adapters/telemetry/logger.js';
 import type { EmbeddedSettings, TemporalSettings } from '../adapters/temporal/settings.js';
 import { UserError } from '../core/errors.js';
 import type { ClusterLimits } from '../core/fleet/fleet.js';
+import type { Timings } from '../core/lifecycle/timings.js';
 import type { ListenAddress } from './flag-values.js';
 import { inertFlags } from './flags.js';
 
@@ -21,21 +22,6 @@ export interface ClusterOptions {
   /** Requests a minute. */
   vpsieRateLimit: number;
   limits: ClusterLimits;
-}
-
-/** In milliseconds. */
-export interface Timings {
-  syncPeriod: number;
-  /** 0 keeps Failed records. */
-  failedVpsienodeTtl: number;
-  provisionTimeout: number;
-  joinTimeout: number;
-  unclearAddTimeout: number;
-  /** 0 turns holding off. */
-  holdTimeout: number;
-  drainSettle: number;
-  detachTimeout: number;
-  sweepPeriod: number;
 }
 
 /** Holds no secret, so that it can be logged whole. */

@@ -6,6 +6,7 @@ import {
   type KubeClient,
 } from '../adapters/kubernetes/client.js';
 import { groupOf, Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
+import { STOP_SWITCH_NAME } from '../adapters/kubernetes/stop-switch.js';
 import { UserError } from '../core/errors.js';
 import type { KubeObject } from '../core/resources/object.js';
 import type { WorkerOptions } from './options.js';
@@ -67,7 +68,6 @@ function to(verbs: string[], type: ResourceType, where?: Partial<Access>): Acces
 
 function neededAccess(options: WorkerOptions): Access[] {
   const secret = { namespace: options.vpsieSecretNamespace, name: options.vpsieSecretName };
-  const stopSwitch = { namespace: options.vpsieSecretNamespace, name: 'vpsie-autoscaler' };
   const { nodeGroups, vpsieNodes, nodes, pods, namespaces, daemonSets, disruptionBudgets } =
     Resource;
   const { volumes, claims, storageClasses, csiNodes, limitRanges } = Resource;
@@ -84,7 +84,7 @@ function neededAccess(options: WorkerOptions): Access[] {
     ...[nodeGroups, vpsieNodes, nodes, pods, namespaces].flatMap((type) => to(READ, type)),
     ...watched.flatMap((type) => to(WATCH, type)),
     ...to(READ, Resource.secrets, secret),
-    ...to(READ, Resource.configMaps, stopSwitch),
+    ...to(READ, Resource.configMaps, { namespace: secret.namespace, name: STOP_SWITCH_NAME }),
     ...(options.dryRun ? [] : accessToAct(options)),
   ];
 }
@@ -96,18 +96,17 @@ function accessToAct(options: WorkerOptions): Access[] {
     ...to(['create'], Resource.leases, { namespace }),
   ];
   return [
-    ...to(['create', 'patch'], Resource.nodeGroups),
-    ...to(['create', 'patch', 'delete'], Resource.vpsieNodes),
-    ...[Resource.nodeGroups, Resource.vpsieNodes, Resource.pods].flatMap((type) =>
-      to(['patch'], type, { subresource: 'status' }),
+    ...to(['create', 'update'], Resource.nodeGroups),
+    ...to(['create', 'update', 'delete'], Resource.vpsieNodes),
+    ...[Resource.nodeGroups, Resource.vpsieNodes].flatMap((type) =>
+      to(['update'], type, { subresource: 'status' }),
     ),
-    ...to(['patch', 'delete'], Resource.nodes),
-    ...to(['patch', 'delete'], Resource.pods),
+    ...to(['update', 'delete'], Resource.nodes),
+    ...to(['delete'], Resource.pods),
+    ...to(['patch'], Resource.pods, { subresource: 'status' }),
     ...to(['create'], Resource.pods, { subresource: 'eviction' }),
     ...to(['create', 'patch'], Resource.events),
     ...to(['list'], Resource.volumeAttachments),
-    ...to(['get'], Resource.deployments),
-    ...to(['get'], Resource.replicaSets),
     ...(leaderElection ? lease : []),
   ];
 }

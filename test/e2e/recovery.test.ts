@@ -1,0 +1,116 @@
+// Whatever happens to the worker, to Temporal or to a reply, each machine is bought once.
+import { NEVER, until, useStage } from '../support/stage.js';
+
+const stage = useStage();
+const temporal = (...args) => stage.sandbox.temporal('workflow', ...args);
+
+async function expectExactly(count) {
+  const records = await stage.untilReady(count);
+  await stage.untilPlanned();
+  expect([stage.adds.length, stage.deletes.length]).toEqual([count, 0]);
+  const recorded = (await stage.records()).map(({ spec }) => spec.vpsieNodeIdentifier);
+  expect(recorded.sort()).toEqual(
+    stage.vpsie
+      .billed()
+      .map(({ id }) => id)
+      .sort(),
+  );
+  return records;
+}
+
+async function runningWorkflows() {
+  const query = "ExecutionStatus = 'Running' AND TaskQueue = 'vpsie-autoscaler'";
+  const list = JSON.parse(await temporal('list', '-q', query, '-o', 'json'));
+  return list.map(({ execution }) => execution.workflowId).sort();
+}
+
+async function untilAllRun(records) {
+  const ids = [
+    'autoscaler',
+    'nodegroup/default/web',
+    `vpsie/${stage.vpsie.clusterId}`,
+    ...records.map(({ metadata }) => `node/default/${metadata.name}`),
+  ].sort();
+  await until(
+    'every workflow to run',
+    async () => String(await runningWorkflows()) === String(ids),
+  );
+  return ids;
+}
+
+test('kill -9 with the adds in flight ends with exactly the planned machines', async () => {
+  await stage.applyGroup('web', { scaleDownPolicy: NEVER });
+  stage.vpsie.failNext('addWorker', 'hang', { takesEffect: true, times: 3 });
+  await stage.deploy('shop', 3);
+  await until('the adds to reach VPSie', () => stage.adds.length === 3);
+  await stage.killWorker();
+  await stage.startWorker();
+  await stage.untilRunning('shop', 3);
+  await expectExactly(3);
+});
+
+test.each(['lost-reply', 'bad-gateway', 'error-in-200'])(
+  'an add that succeeds behind a %s is not repeated',
+  async (fault) => {
+    stage.vpsie.failNext('addWorker', fault, { takesEffect: true });
+    await stage.applyGroup('web', { minNodes: 2 });
+    const records = await expectExactly(2);
+    expect(records.map(({ status }) => status.request.outcome).sort()).toEqual([
+      'Accepted',
+      'Unclear',
+    ]);
+  },
+);
+
+test('terminating, cancelling or resetting every workflow buys and deletes nothing', async () => {
+  await stage.applyGroup('web', { minNodes: 2 });
+  const records = await stage.untilReady(2);
+  const ids = await untilAllRun(records);
+  // A reset delivers old signals again; this one must not undo the later edit.
+  await temporal('update', 'execute', '-w', 'nodegroup/default/web', '--name', 'pause');
+  await stage.signal('web', 'resize', 5);
+  await until('the pin', async () => (await stage.group('web')).spec.replicas === 5);
+  await stage.patchGroup('web', { replicas: null, paused: false });
+
+  const verbs = [
+    ['reset', '--type', 'FirstWorkflowTask', '--reason', 'test'],
+    ['terminate'],
+    ['cancel'],
+  ];
+  for (const [verb, ...flags] of verbs) {
+    const runs = () =>
+      Promise.all(
+        ids.map(
+          async (id) => (await stage.describeWorkflow(id)).workflowExecutionInfo.execution.runId,
+        ),
+      );
+    const before = await runs();
+    for (const id of ids) await temporal(verb, '-w', id, ...flags);
+    await until('new runs', async () => (await runs()).every((run) => !before.includes(run)));
+    await untilAllRun(records);
+    await expectExactly(2);
+  }
+  expect((await stage.group('web')).spec).toMatchObject({ paused: false });
+  expect((await stage.group('web')).spec).not.toHaveProperty('replicas');
+});
+
+test("losing Temporal's database while machines are on their way buys and deletes nothing", async () => {
+  stage.vpsie.switches.joinsAfterMs = Infinity;
+  await stage.applyGroup('web', { minNodes: 2 });
+  await until('both adds', () => stage.adds.length === 2);
+  await stage.killWorker();
+  await stage.sandbox.temporalServer.restart({ loseData: true });
+  await stage.startWorker();
+  for (const { identifier } of stage.adds) stage.vpsie.arrive(identifier);
+  await untilAllRun(await expectExactly(2));
+});
+
+test('two workers at once buy each machine once', async () => {
+  const first = stage.worker;
+  await stage.startWorker();
+  await stage.applyGroup('web', { scaleDownPolicy: NEVER });
+  await stage.deploy('shop', 5);
+  await stage.untilRunning('shop', 5);
+  await expectExactly(5);
+  await first.stop();
+});

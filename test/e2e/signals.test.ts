@@ -1,0 +1,156 @@
+import { API_VERSION } from '../../core/resources/names.js';
+import { GROUPS, Size, until, useStage } from '../support/stage.js';
+
+const stage = useStage();
+const ID = 'nodegroup/default/web';
+const temporal = (...args) => stage.sandbox.temporal('workflow', ...args);
+
+async function runningGroup(spec = {}) {
+  await stage.applyGroup('web', spec);
+  await stage.untilCondition('web', 'Ready', () => true);
+}
+
+const untilSpec = (what, matches) =>
+  until(what, async () => matches((await stage.group('web')).spec));
+
+async function queryStatus() {
+  const reply = JSON.parse(await temporal('query', '-w', ID, '--name', 'status', '-o', 'json'));
+  return reply.queryResult[0];
+}
+
+test('pause stops purchases and resume lets them through', async () => {
+  await runningGroup();
+  await stage.signal('web', 'pause');
+  await untilSpec('paused', ({ paused }) => paused);
+  await until('the query to say so', async () => (await queryStatus()).paused);
+
+  await stage.deploy('shop', 1);
+  const pod = await until('a pod', async () => (await stage.pods('shop'))[0]);
+  expect((await stage.untilEvent(pod.metadata.name, 'NotTriggerScaleUp')).message).toContain(
+    'paused',
+  );
+  expect(stage.adds).toEqual([]);
+
+  await stage.signal('web', 'resume');
+  await stage.untilRunning('shop', 1);
+  await until('the query to count it', async () => (await queryStatus()).readyNodes === 1);
+  expect(await queryStatus()).toMatchObject({ paused: false, desiredNodes: 1, currentNodes: 1 });
+});
+
+test('resize pins the size, changes the bounds and unpins', async () => {
+  await runningGroup();
+  await stage.signal('web', 'resize', 3);
+  await stage.untilReady(3);
+  await stage.sandbox.kubectl('scale', 'ng/web', '--replicas=2');
+  await stage.untilReady(2);
+  expect((await stage.untilEvent('web', 'SignalReverted')).message).toContain('spec.replicas');
+
+  await stage.signal('web', 'resize', { minNodes: 1, maxNodes: 1 });
+  await stage.untilCondition('web', 'ReplicasClamped', ({ status }) => status === 'True');
+  await stage.untilReady(1);
+
+  await stage.signal('web', 'resize', { minNodes: 0 });
+  await stage.signal('web', 'resize', 'auto');
+  await stage.untilReady(0);
+  expect((await stage.group('web')).spec).not.toHaveProperty('replicas');
+  expect([stage.adds.length, stage.deletes.length]).toEqual([3, 3]);
+});
+
+test('a bad payload changes nothing, is an Event, and leaves the workflow running', async () => {
+  await runningGroup();
+  const before = await stage.group('web');
+  const { runId } = (await stage.describeWorkflow(ID)).workflowExecutionInfo.execution;
+  const payloads = [11, -1, 'five', { minNodes: 11 }, { size: 2 }, undefined];
+  for (const payload of payloads) await stage.signal('web', 'resize', payload);
+  await temporal(
+    'signal',
+    '-w',
+    ID,
+    '--name',
+    'resize',
+    '--input-meta',
+    'encoding=json/plain',
+    '--input-base64',
+    '--input',
+    btoa('{oops'),
+  );
+
+  await until('every refusal', async () => {
+    const events = await stage.events('web', 'ValidationFailed');
+    return (
+      events.filter((e) => e.involvedObject.uid === before.metadata.uid).length > payloads.length
+    );
+  });
+  expect((await stage.group('web')).spec).toEqual(before.spec);
+  expect((await stage.describeWorkflow(ID)).workflowExecutionInfo).toMatchObject({
+    execution: { runId },
+    status: 'WORKFLOW_EXECUTION_STATUS_RUNNING',
+  });
+});
+
+test('an update returns after the patch, or refuses its caller', async () => {
+  await runningGroup();
+  await temporal('update', 'execute', '-w', ID, '--name', 'pause');
+  expect((await stage.group('web')).spec.paused).toBe(true);
+  await expect(
+    temporal('update', 'execute', '-w', ID, '--name', 'resize', '--input', '50'),
+  ).rejects.toThrow(/outside minNodes 0 and maxNodes 10/);
+});
+
+test("the web UI's own API sends a signal", async () => {
+  await runningGroup();
+  const base = `${stage.sandbox.temporalUi}/api/v1`;
+  const cookie = (await fetch(`${base}/settings`)).headers.get('set-cookie')!.split(';')[0];
+  const reply = await fetch(
+    `${base}/namespaces/default/workflows/${encodeURIComponent(ID)}/signal/resize`,
+    {
+      method: 'POST',
+      headers: { cookie, 'x-csrf-token': cookie.split('=')[1], 'content-type': 'application/json' },
+      body: JSON.stringify({
+        input: {
+          payloads: [{ metadata: { encoding: btoa('json/plain') }, data: btoa('{"maxNodes":4}') }],
+        },
+      }),
+    },
+  );
+  expect(reply.status).toBe(200);
+  await untilSpec('the new bound', ({ maxNodes }) => maxNodes === 4);
+});
+
+describe('temporal workflow start', () => {
+  const start = (verb, input) =>
+    temporal(
+      verb,
+      '--type',
+      'nodeGroup',
+      '--task-queue',
+      'vpsie-autoscaler',
+      '--input',
+      JSON.stringify(input),
+    );
+
+  test('creates the group from a manifest and hands over to the canonical workflow', async () => {
+    const spec = { minNodes: 1, maxNodes: 2, kubeSizeID: Size.small };
+    await start('execute', {
+      apiVersion: API_VERSION,
+      kind: 'NodeGroup',
+      metadata: { name: 'web' },
+      spec,
+    });
+    await stage.untilReady(1);
+    await start('execute', { namespace: 'default', name: 'web' });
+    await until('the canonical workflow', async () => (await queryStatus()).readyNodes === 1);
+    expect(stage.adds).toHaveLength(1);
+  });
+
+  test.each([
+    [{ namespace: 'default', name: 'nope' }, 'There is no NodeGroup default/nope'],
+    [{ metadata: { name: 'web' }, spec: { minNodes: 3, maxNodes: 1 } }, 'spec.minNodes'],
+    ['web', 'must be a NodeGroup manifest'],
+  ])('fails on %j, naming the cause', async (input, cause) => {
+    await expect(start('execute', input)).rejects.toMatchObject({
+      stdout: expect.stringContaining(cause),
+    });
+    expect(await stage.api.list(GROUPS)).toEqual([]);
+  });
+});

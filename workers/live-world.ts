@@ -1,0 +1,24 @@
+import { cachedWorld, type World } from '../activities/world.js';
+import { KubeClient, KubeError } from '../adapters/kubernetes/client.js';
+import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
+import { createLogger } from '../adapters/telemetry/logger.js';
+import { UserError } from '../core/errors.js';
+import { openSources } from './node-scaling/sources.js';
+import type { ClusterOptions } from './options.js';
+import { checkCrds } from './preflight.js';
+
+/** The cluster and the fleet as the worker would see them now. It changes nothing. */
+export async function readLiveWorld(options: ClusterOptions): Promise<World> {
+  const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
+  const kube = new KubeClient(config, { readOnly: true });
+  const log = createLogger({ level: 'error', format: 'console' });
+  try {
+    await checkCrds(kube);
+    const sources = await openSources(kube, options, { log });
+    return await cachedWorld(sources).finally(sources.stop);
+  } catch (error) {
+    throw error instanceof KubeError ? new UserError(error.message) : error;
+  } finally {
+    kube.close();
+  }
+}

@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowNotFoundError, type Client } from '@temporalio/client';
+import pLimit from 'p-limit';
+import type { Logger } from '../../adapters/telemetry/logger.js';
+import { causeOf, TASK_QUEUE } from '../../adapters/temporal/client.js';
+import { SECOND } from '../../core/time.js';
+
+/** A workflow that should be running, for as long as its resource exists. */
+export interface Charge {
+  type: 'autoscaler' | 'nodeGroup' | 'vpsieNode' | 'vpsieCluster';
+  id: string;
+  args: unknown[];
+  summary: string;
+  group?: string;
+  /** Asked before a start, so that a late signal does not raise a workflow that has finished. */
+  isWanted: () => Promise<boolean>;
+}
+
+export interface DispatcherOptions {
+  temporal: Client;
+  searchAttributes: boolean;
+  until: AbortSignal;
+  log: Logger;
+}
+
+/** Starts workflows and signals them. Calls for one workflow are merged, and none is dropped. */
+export class Dispatcher {
+  /** For each workflow with a call under way, the call to make after it. */
+  private readonly following = new Map<string, (() => Promise<void>) | undefined>();
+  private readonly limit = pLimit(24);
+
+  constructor(private readonly options: DispatcherOptions) {}
+
+  /** Sends `changed`, or starts the workflow if it is not running. */
+  wake(charge: Charge): void {
+    this.enqueue(charge.id, async () => {
+      try {
+        await this.options.temporal.workflow.getHandle(charge.id).signal('changed');
+      } catch (error) {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+        if (await charge.isWanted()) await this.startNow(charge);
+      }
+    });
+  }
+
+  /** Leaves a running workflow's history untouched. */
+  ensure(charge: Charge, { surelyWanted = false } = {}): void {
+    if (this.following.has(charge.id)) return;
+    this.enqueue(charge.id, async () => {
+      if (surelyWanted || (await charge.isWanted())) await this.startNow(charge);
+    });
+  }
+
+  private async startNow({ type, id, args, summary, group }: Charge): Promise<void> {
+    const { temporal, searchAttributes } = this.options;
+    const key = { name: 'NodeGroup', type: 'KEYWORD' } as const;
+    await temporal.workflow.start(type, {
+      workflowId: id,
+      taskQueue: TASK_QUEUE,
+      args,
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      staticSummary: summary,
+      typedSearchAttributes: searchAttributes && group ? [{ key, value: group }] : undefined,
+    });
+  }
+
+  private enqueue(id: string, call: () => Promise<void>): void {
+    const busy = this.following.has(id);
+    this.following.set(id, call);
+    if (!busy) void this.drain(id);
+  }
+
+  private async drain(id: string): Promise<void> {
+    const { until, log } = this.options;
+    for (let call = this.following.get(id); call && !until.aborted; call = this.following.get(id)) {
+      this.following.set(id, undefined);
+      try {
+        await this.limit(call);
+      } catch (error) {
+        if (!until.aborted) log.warn({ workflowId: id }, `Could not reach it: ${causeOf(error)}`);
+        this.following.set(id, this.following.get(id) ?? call);
+        await sleep(2 * SECOND, undefined, { ref: false });
+      }
+    }
+    this.following.delete(id);
+  }
+}

@@ -1,0 +1,86 @@
+import type { Dependencies } from '../../activities/dependencies.js';
+import { createActivities } from '../../activities/index.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { Store } from '../../adapters/kubernetes/store.js';
+import { Planner } from '../../adapters/planner/planner.js';
+import { messageOf } from '../../core/errors.js';
+import { refOf } from '../../core/resources/names.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import type { Feature, WorkerContext } from '../feature.js';
+import { exportGauges, vpsieObserver } from './gauges.js';
+import { Leader } from './leader.js';
+import { Observer } from './observer.js';
+import { openSources, type Sources } from './sources.js';
+import { isBeingOrphaned, listen, type Audience } from './triggers.js';
+
+export async function startNodeScaling(context: WorkerContext): Promise<Feature> {
+  const { kube, options, log, metrics } = context;
+  const planner = new Planner();
+  const sources = await openSources(kube, options, { log, observer: vpsieObserver(metrics) });
+  const dependencies = wire(context, sources, planner);
+  exportGauges(metrics, sources.cache);
+  warnOfBadSecret(sources, context);
+
+  // Every replica watches; only the leader has anyone to tell.
+  let audience: Partial<Audience> | undefined;
+  listen(sources, {
+    autoscaler: () => audience?.autoscaler?.(),
+    group: (group) => audience?.group?.(group),
+    machine: (record, isNew) => audience?.machine?.(record, isNew),
+  });
+  if (!options.dryRun) {
+    sources.cache.records.onChange((_, record) => {
+      if (record && isBeingOrphaned(record)) keepMachine(dependencies, record);
+    });
+  }
+
+  return {
+    activities: createActivities(dependencies),
+    lead(temporal, until, searchAttributes) {
+      const leader = new Leader(dependencies, { temporal, until, searchAttributes, log });
+      audience = leader;
+      void leader.run();
+    },
+    observe(until) {
+      const observer = new Observer(dependencies);
+      audience = observer;
+      return observer.run(until);
+    },
+    ready: () => (sources.cache.healthy ? undefined : 'A watch of the API server is cut off'),
+    checkCloud: async () => void (await sources.client.listClusters()),
+    async stop() {
+      sources.stop();
+      await planner.stop();
+    },
+  };
+}
+
+function wire(context: WorkerContext, sources: Sources, planner: Planner): Dependencies {
+  const { kube, options, log, metrics, events } = context;
+  return {
+    ...sources,
+    ...{ kube, log, metrics, events, planner },
+    vpsie: sources.provider,
+    groups: new Store(kube, Resource.nodeGroups),
+    records: new Store(kube, Resource.vpsieNodes),
+    nodes: new Store(kube, Resource.nodes),
+    timings: options,
+    startedAt: Date.now(),
+  };
+}
+
+/** The worker carries on, since the Secret is read again as soon as it changes. */
+function warnOfBadSecret({ secret }: Sources, { log }: WorkerContext): void {
+  try {
+    secret.credentials();
+  } catch (error) {
+    log.warn(messageOf(error));
+  }
+}
+
+/** Writes the wish down as a policy, where the machine's workflow will find it. */
+function keepMachine({ records, log }: Dependencies, record: VpsieNode): void {
+  records
+    .edit(refOf(record), (old) => ({ ...old, spec: { ...old.spec, deletionPolicy: 'Retain' } }))
+    .catch((error: unknown) => log.warn(`Could not mark a machine as kept: ${messageOf(error)}`));
+}

@@ -1,0 +1,156 @@
+// The leader's job: a running workflow for every resource, told whenever something changes.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Dependencies } from '../../activities/dependencies.js';
+import { resolveAll } from '../../activities/world.js';
+import { causeOf, TASK_QUEUE } from '../../adapters/temporal/client.js';
+import { isManaged } from '../../core/fleet/group.js';
+import { groupKeyOf } from '../../core/fleet/machine.js';
+import { Finalizer, keyOf, refOf } from '../../core/resources/names.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { SECOND } from '../../core/time.js';
+import { WorkflowId } from '../../workflows/ids.js';
+import { Dispatcher, type Charge, type DispatcherOptions } from './dispatcher.js';
+import type { Audience } from './triggers.js';
+
+/** How long a workflow that someone terminated stays away, at most. */
+const ROLL_CALL_PERIOD = 5 * SECOND;
+const OUR_WORKFLOWS =
+  `TaskQueue = '${TASK_QUEUE}' AND ExecutionStatus = 'Running' AND ` +
+  "WorkflowType IN ('autoscaler', 'nodeGroup', 'vpsieNode', 'vpsieCluster')";
+
+const always = (): Promise<boolean> => Promise.resolve(true);
+
+export class Leader implements Audience {
+  private readonly dispatcher: Dispatcher;
+  private readonly knownClusters = new Set<string>();
+
+  constructor(
+    private readonly dependencies: Dependencies,
+    private readonly options: DispatcherOptions,
+  ) {
+    this.dispatcher = new Dispatcher(options);
+  }
+
+  autoscaler(): void {
+    this.dispatcher.wake(AUTOSCALER);
+  }
+
+  group(group: NodeGroup): void {
+    this.dispatcher.wake(this.groupCharge(group));
+  }
+
+  machine(record: VpsieNode, isNew = false): void {
+    const charge = this.machineCharge(record);
+    if (isNew) this.dispatcher.ensure(charge, { surelyWanted: true });
+    else this.dispatcher.wake(charge);
+    const clusterId = record.spec.resourceIdentifier;
+    if (!clusterId || this.knownClusters.has(clusterId)) return;
+    this.knownClusters.add(clusterId);
+    this.dispatcher.ensure(clusterCharge(clusterId));
+  }
+
+  async run(): Promise<void> {
+    const { cache, timings } = this.dependencies;
+    const { until, log } = this.options;
+    // Whatever changed while nobody led has not been signalled.
+    this.autoscaler();
+    for (const group of cache.groups.all()) this.group(group);
+    for (const record of cache.records.all()) this.machine(record);
+
+    let calledByName = 0;
+    while (!until.aborted) {
+      try {
+        const byName = Date.now() > calledByName + timings.syncPeriod;
+        await this.callRoll(byName);
+        if (byName) calledByName = Date.now();
+      } catch (error) {
+        if (!until.aborted) log.warn(`Could not list the running workflows: ${causeOf(error)}`);
+      }
+      await sleep(ROLL_CALL_PERIOD, undefined, { ref: false });
+    }
+  }
+
+  /** Starts what is missing. Counting is cheap, so names are read only when the count is off. */
+  private async callRoll(byName: boolean): Promise<void> {
+    const { workflow } = this.options.temporal;
+    const charges = await this.charges();
+    if (!byName && (await workflow.count(OUR_WORKFLOWS)).count === charges.length) return;
+    const running = new Set<string>();
+    for await (const { workflowId } of workflow.list({ query: OUR_WORKFLOWS }))
+      running.add(workflowId);
+    for (const charge of charges) if (!running.has(charge.id)) this.dispatcher.ensure(charge);
+  }
+
+  private async charges(): Promise<Charge[]> {
+    const records = this.dependencies.cache.records.all().filter(needsWorkflow);
+    const groups = await resolveAll(this.dependencies);
+    const clusters = [
+      ...records.map(({ spec }) => spec.resourceIdentifier),
+      ...groups.map(({ source }) => source?.site.resourceIdentifier),
+    ];
+    return [
+      AUTOSCALER,
+      ...groups.flatMap(({ resource }) => (isOurs(resource) ? this.groupCharge(resource) : [])),
+      ...records.map((record) => this.machineCharge(record)),
+      ...[...new Set(clusters)].flatMap((id) => (id ? clusterCharge(id) : [])),
+    ];
+  }
+
+  private groupCharge(group: NodeGroup): Charge {
+    const ref = refOf(group);
+    return {
+      type: 'nodeGroup',
+      id: WorkflowId.nodeGroup(ref),
+      args: [ref],
+      summary: `NodeGroup ${keyOf(ref)}`,
+      group: keyOf(ref),
+      isWanted: async () => isOurs(await this.dependencies.groups.read(ref)),
+    };
+  }
+
+  private machineCharge(record: VpsieNode): Charge {
+    const ref = refOf(record);
+    const { instanceType, grant } = record.spec;
+    return {
+      type: 'vpsieNode',
+      id: WorkflowId.vpsieNode(ref),
+      args: [ref],
+      summary: `A machine of size ${instanceType}${grant ? `, ${grant.reason}` : ''}`.slice(0, 190),
+      group: groupKeyOf(record),
+      isWanted: async () => needsWorkflow(await this.dependencies.records.read(ref)),
+    };
+  }
+}
+
+const AUTOSCALER: Charge = {
+  type: 'autoscaler',
+  id: WorkflowId.autoscaler,
+  args: [],
+  summary: 'Decides what to buy and what to remove',
+  isWanted: always,
+};
+
+function clusterCharge(clusterId: string): Charge {
+  return {
+    type: 'vpsieCluster',
+    id: WorkflowId.vpsieCluster(clusterId),
+    args: [clusterId],
+    summary: "Matches our requests to VPSie's new workers",
+    isWanted: always,
+  };
+}
+
+function isOurs(group: NodeGroup | undefined): boolean {
+  if (!group) return false;
+  const { metadata } = group;
+  const holds = metadata.finalizers?.includes(Finalizer.nodeGroup) ?? false;
+  return metadata.deletionTimestamp ? holds : isManaged(metadata);
+}
+
+/** Once our finalizer is off a deleted record, whatever still keeps it is not our affair. */
+function needsWorkflow(record: VpsieNode | undefined): boolean {
+  if (!record) return false;
+  const { deletionTimestamp, finalizers = [] } = record.metadata;
+  return !deletionTimestamp || finalizers.includes(Finalizer.vpsieNode);
+}

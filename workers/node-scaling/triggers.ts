@@ -1,0 +1,150 @@
+// Which changes in the cluster matter to which workflow.
+import { isDeepStrictEqual } from 'node:util';
+import { groupKeyOf, isUnproven, toMachine } from '../../core/fleet/machine.js';
+import { findCondition } from '../../core/resources/conditions.js';
+import { Finalizer, keyOf } from '../../core/resources/names.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
+import { Batch } from './batch.js';
+import type { Sources } from './sources.js';
+
+export interface Audience {
+  autoscaler(): void;
+  group(group: NodeGroup): void;
+  /** `isNew` when the record has only just been created. */
+  machine(record: VpsieNode, isNew?: boolean): void;
+}
+
+function differs<T>(
+  before: T | undefined,
+  after: T | undefined,
+  facts: (value: T) => unknown,
+): boolean {
+  return !before || !after || !isDeepStrictEqual(facts(before), facts(after));
+}
+
+const podFacts = (pod: Pod): unknown => [
+  [pod.shape.id, pod.nodeName, pod.nominatedNodeName, pod.terminatingAt, pod.annotations],
+  [needsNode(pod), isFinished(pod)],
+];
+
+/** What the user asks of a group, as opposed to what we write on it. */
+const groupWishes = ({ metadata }: NodeGroup): unknown => [
+  [metadata.generation, metadata.labels, metadata.deletionTimestamp],
+];
+
+/** What happens to a record that its own workflow did not do. */
+const recordNews = (record: VpsieNode): unknown => {
+  const { metadata, spec, status = {} } = record;
+  return [
+    [metadata.deletionTimestamp, spec.deletionPolicy, isUnproven(record)],
+    [status.turn, status.hostname, status.nodeUID, status.retirement?.requestedAt],
+  ];
+};
+
+const recordStanding = (record: VpsieNode): unknown => {
+  const { state, nodeName, unproven, failure } = toMachine(record);
+  return [state, nodeName, unproven, failure];
+};
+
+const recordSummary = (record: VpsieNode): unknown => {
+  const { metadata, spec, status = {} } = record;
+  const conditions = ['Error', 'NodeReady'].map((type) => findCondition(status.conditions, type));
+  return [
+    recordStanding(record),
+    spec,
+    metadata.ownerReferences,
+    status.phase,
+    conditions,
+    status.verdict?.code,
+  ];
+};
+
+/** Connects the watches to an audience, once for the life of the process. */
+export function listen({ cache, stopSwitch, secret }: Sources, audience: Audience): void {
+  // A burst of pending pods is planned as one, and is not kept waiting by the cluster's other noise.
+  const pending = new Batch(() => audience.autoscaler());
+  const noise = new Batch(() => pending.open || audience.autoscaler());
+  const groupBatches = new Map<string, Batch>();
+
+  function wakeGroup(key: string): void {
+    const act = (): void => {
+      groupBatches.delete(key);
+      const group = cache.groups.get(key);
+      if (group) audience.group(group);
+    };
+    const batch = groupBatches.get(key) ?? new Batch(act);
+    groupBatches.set(key, batch);
+    batch.add();
+  }
+
+  function wakeMachines(matches: (record: VpsieNode) => unknown): void {
+    for (const record of cache.records.all()) if (matches(record)) audience.machine(record);
+  }
+
+  const { pods, nodes, ...otherKinds } = cache.cluster;
+  pods.onChange((before, after) => {
+    if (after && needsNode(after) && !(before && needsNode(before))) pending.add();
+    else if (differs(before, after, podFacts)) noise.add();
+  });
+
+  nodes.onChange((before, after) => {
+    if (!differs(before, after, (node) => node)) return;
+    noise.add();
+    const { name } = after ?? before ?? {};
+    if (differs(before, after, (n) => [n.ready, n.taints, n.labels, n.allocatable])) {
+      wakeMachines(({ status }) => status?.nodeName === name);
+    }
+  });
+
+  for (const watch of Object.values(otherKinds)) {
+    watch.onChange((before: unknown, after: unknown) => {
+      if (!isDeepStrictEqual(before, after)) noise.add();
+    });
+  }
+
+  cache.groups.onChange((before, after) => {
+    const group = after ?? before;
+    if (!group) return;
+    const key = keyOf(group.metadata);
+    if (differs(before, after, groupWishes)) {
+      audience.group(group);
+      wakeMachines((record) => groupKeyOf(record) === key);
+      noise.add();
+    } else if (differs(before, after, ({ status }) => [status?.rollout, status?.proposal])) {
+      wakeGroup(key);
+      noise.add();
+    } else if (
+      differs(before, after, ({ metadata, status }) => [metadata.finalizers, status?.lastScaleTime])
+    ) {
+      wakeGroup(key);
+    }
+  });
+
+  cache.records.onChange((before, after) => {
+    const record = after ?? before;
+    if (!record) return;
+    if (differs(before, after, recordNews)) audience.machine(record, !before);
+    if (differs(before, after, recordSummary)) wakeGroup(groupKeyOf(record));
+    if (!differs(before, after, recordStanding)) return;
+    // Pods were counting on a machine that has failed, so the next best is sought at once.
+    if (after?.status?.failure && !before?.status?.failure) pending.add();
+    else noise.add();
+    const replaced = record.spec.grant?.replaces;
+    if (replaced) wakeMachines(({ metadata }) => replaced.includes(keyOf(metadata)));
+  });
+
+  const wakeAll = (): void => {
+    noise.add();
+    for (const { metadata } of cache.groups.all()) wakeGroup(keyOf(metadata));
+    wakeMachines(({ metadata, status }) => metadata.deletionTimestamp ?? status?.retirement);
+  };
+  stopSwitch.watch.onChange(wakeAll);
+  secret.watch.onChange(wakeAll);
+}
+
+/** `kubectl delete --cascade=orphan`, in the moment before the garbage collector erases the sign. */
+export function isBeingOrphaned({ metadata }: VpsieNode): boolean {
+  return Boolean(metadata.deletionTimestamp && metadata.finalizers?.includes(Finalizer.orphan));
+}
