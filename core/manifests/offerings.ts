@@ -7,8 +7,6 @@ import { validate } from './validate.js';
 
 export const KUBELET_MAX_PODS = '110';
 
-const KUBELET_LABELS = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
-
 const entry = z.strictObject({
   id: z.union([text.min(1), z.int().transform(String)], 'must be text'),
   monthlyPrice: z.number().min(0),
@@ -55,7 +53,6 @@ function expand({ zones, ...size }: z.infer<typeof entry>): Offering[] {
     cpu: size.cpu ?? Math.ceil(cpu / 1000),
     memoryMB: size.memoryMB ?? Math.ceil(memory / MIB),
     allocatable: Object.fromEntries(allocatable.map(([name, amount]) => [name, String(amount)])),
-    labels: { ...KUBELET_LABELS, ...size.labels },
   };
   return zones?.length ? [...new Set(zones)].map((zone) => ({ ...offering, zone })) : [offering];
 }

@@ -1,0 +1,80 @@
+import type { Machine } from '../core/fleet/machine.js';
+import type { World } from '../core/planning/purchases/outlook.js';
+import { planPurchases } from '../core/planning/purchases/plan-purchases.js';
+import { planRemovals } from '../core/planning/removals/plan-removals.js';
+import { nameFromKey } from '../core/resources/names.js';
+import { isFinished, needsNode, type Pod } from '../core/scheduling/pod.js';
+import { sizeName } from './plan-output.js';
+import { counted, money } from './print.js';
+
+/** Undefined when there is no such pod. */
+export function explainPod(key: string, world: World): string | undefined {
+  const pod = world.cluster.pods.find((each) => each.key === key);
+  if (!pod) return undefined;
+  return `Pod ${key} ${needsNode(pod) ? outlookFor(pod, world) : whyNoNeed(pod)}.`;
+}
+
+function whyNoNeed(pod: Pod): string {
+  if (isFinished(pod)) return 'has finished';
+  if (pod.terminatingAt !== undefined) return 'is being deleted';
+  if (pod.nodeName) return `is on the node ${pod.nodeName}`;
+  if (pod.gated) return 'has a scheduling gate; nothing is bought until that is lifted';
+  if (pod.daemon || pod.mirror) return 'belongs to one node, so a new machine would not help it';
+  return 'has not been marked Unschedulable; nothing is bought until its scheduler has tried it';
+}
+
+function outlookFor(pod: Pod, world: World): string {
+  const { launch, unschedulable, waiting } = planPurchases(world);
+  const refusal = unschedulable.find((each) => each.pod === pod);
+  if (refusal) return `gets no machine (${refusal.code}): ${refusal.reason}`;
+  const bought = launch.find(({ pods }) => pods.includes(pod));
+  if (bought) {
+    const { group, offering, pods } = bought;
+    const zone = offering.zone ? ` in zone ${offering.zone}` : '';
+    const shared = pods.length > 1 ? `, shared with ${counted(pods.length - 1, 'other pod')}` : '';
+    const price = `${money(offering.monthlyPrice)} a month`;
+    return `needs a new machine: ${sizeName(offering)}${zone} from ${group}, at ${price}${shared}`;
+  }
+  const host = waiting.find((each) => each.pod === pod)?.on;
+  const machine = world.fleet.machines.find(({ key, nodeName }) => host === (nodeName ?? key));
+  return machine?.state === 'arriving'
+    ? `waits for the machine ${machine.key}, which is on its way`
+    : `has room on the node ${host}, so nothing is bought for it`;
+}
+
+/** Takes a Node's name or a VPSieNode's. Undefined when neither is there any more. */
+export function explainNode(
+  name: string,
+  world: World,
+  options: { ignoreWaits: boolean },
+): string | undefined {
+  const machines = world.fleet.machines.filter(({ state }) => state !== 'gone');
+  const machine =
+    machines.find(({ nodeName }) => nodeName === name) ??
+    machines.find(({ key }) => nameFromKey(key).name === name);
+  if (!machine) {
+    if (!world.cluster.nodes.some((node) => node.name === name)) return undefined;
+    return `Node ${name} stays: no NodeGroup owns it, so it is never removed.`;
+  }
+  const { group, offering, monthlyPrice, grant } = machine;
+  const origin = grant ? `, ${grant.reason}` : '';
+  return [
+    `Node ${name} ${fateOf(machine, { ...world, ...options })}.`,
+    `It is a machine of size ${offering} in ${group}, at ${money(monthlyPrice)} a month${origin}.`,
+  ].join('\n');
+}
+
+function fateOf(machine: Machine, input: World & { ignoreWaits: boolean }): string {
+  const { state, retirement, failure } = machine;
+  if (retirement) {
+    const { code, reason, requestedBy, monthlySaving } = retirement;
+    const saving = monthlySaving ? `, saving ${money(monthlySaving)} a month` : '';
+    return `is leaving (${code}): ${reason}. Asked by ${requestedBy}${saving}`;
+  }
+  if (state === 'leaving') return `is leaving (${failure?.code ?? 'Deleted'})`;
+  if (state === 'arriving') return 'is on its way';
+  if (state === 'unresolved') return 'was requested, and the provider has not shown it yet';
+  const verdict = planRemovals(input).verdicts.find((each) => each.machine === machine.key);
+  if (!verdict) return 'stays: its NodeGroup is not there to decide';
+  return `${verdict.removable ? 'will go' : 'stays'} (${verdict.code}): ${verdict.reason}`;
+}

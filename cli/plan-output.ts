@@ -1,0 +1,148 @@
+import { compareText, groupBy, sumOf } from '../core/collections.js';
+import { countsAgainstCaps } from '../core/fleet/machine.js';
+import type { Offering } from '../core/fleet/offering.js';
+import { Market } from '../core/planning/purchases/market.js';
+import type { World } from '../core/planning/purchases/outlook.js';
+import type { Launch } from '../core/planning/purchases/plan-purchases.js';
+import { Simulation } from '../core/scheduling/simulation.js';
+import type { Preview } from './preview.js';
+import { counted, money } from './print.js';
+
+type Row = (string | number)[];
+
+/** The form that scripts rely on; docs/plan.md describes it. */
+export function toJson(plan: Preview): string {
+  const launch = plan.launch.map(({ group, offering, pods }) => ({
+    nodeGroup: group,
+    offering: offering.id,
+    zone: offering.zone ?? null,
+    pods: pods.map(({ key }) => key),
+  }));
+  const remove = plan.removals.actions
+    .flatMap(({ machines, code, reason }) =>
+      machines.map(({ nodeName, key }) => ({ node: nodeName ?? key, code, reason })),
+    )
+    .sort((first, second) => compareText(first.node, second.node));
+  const unschedulable = plan.unschedulable.map(({ pod, code, reason }) => {
+    return { pod: pod.key, code, reason };
+  });
+  // Prices add up with binary noise, as in 0.1 + 0.2.
+  const monthlyCost = Number(priceOf(plan.launch).toFixed(6));
+  return JSON.stringify({ launch, remove, unschedulable, monthlyCost }, null, 2);
+}
+
+export function toTables(plan: Preview, world: World): string {
+  const sections = [
+    launches(plan, world),
+    removals(plan),
+    unschedulable(plan),
+    summary(plan, world),
+  ];
+  return sections.filter(Boolean).join('\n\n');
+}
+
+/** `3 (large)` where the provider's id says little. */
+export function sizeName({ id, aliases }: Offering): string {
+  return aliases?.[0] ? `${id} (${aliases[0]})` : id;
+}
+
+function launches({ launch }: Preview, world: World): string {
+  const fullness = fullnessIn(world);
+  const rows = launch.map((each) => {
+    const { group, offering, pods, reason } = each;
+    const [cpu, memory] = [fullness(each, 'cpu'), fullness(each, 'memory')];
+    const price = money(offering.monthlyPrice);
+    return [
+      group,
+      sizeName(offering),
+      offering.zone ?? '-',
+      price,
+      pods.length,
+      cpu,
+      memory,
+      reason,
+    ];
+  });
+  const title = `Launch ${counted(launch.length, 'machine')} for ${money(priceOf(launch))} a month:`;
+  return table(title, ['GROUP', 'SIZE', 'ZONE', 'MONTHLY', 'PODS', 'CPU', 'MEMORY', 'WHY'], rows);
+}
+
+/** The share of a machine's allocatable that its pods and DaemonSets request. */
+function fullnessIn(world: World): (launch: Launch, resource: string) => string {
+  const { options } = new Market(new Simulation(world.cluster), world);
+  return ({ group, offering: { id, zone }, pods }, resource) => {
+    const option = options.find(
+      (each) => each.group.key === group && each.offering.id === id && each.offering.zone === zone,
+    );
+    const room = option?.blank.node.allocatable[resource];
+    if (!room) return '-';
+    const used = sumOf([...option.daemons, ...pods], ({ shape }) => shape.requests[resource] ?? 0);
+    return `${Math.floor((100 * used) / room)}%`;
+  };
+}
+
+function removals({ removals: { actions } }: Preview): string {
+  const rows = actions.flatMap(({ machines, code, reason }) =>
+    machines.map(({ key, nodeName, group, offering, monthlyPrice }) => {
+      return [nodeName ?? key, group, offering, money(monthlyPrice), `${code}: ${reason}`];
+    }),
+  );
+  const replacements = actions.flatMap(({ launch }) => launch);
+  const saving = removedPrice(actions) - priceOf(replacements);
+  const net =
+    replacements.length > 0 ? ` after ${counted(replacements.length, 'replacement')}` : '';
+  const effect = `${saving < 0 ? 'adding' : 'saving'} ${money(Math.abs(saving))} a month${net}`;
+  const title = `Remove ${counted(rows.length, 'node')}, ${effect}:`;
+  return table(title, ['NODE', 'GROUP', 'SIZE', 'MONTHLY', 'WHY'], rows);
+}
+
+function unschedulable({ unschedulable: all }: Preview): string {
+  const alike = groupBy(all, ({ pod, code, reason }) =>
+    [pod.namespace, pod.owner?.name ?? pod.name, code, reason].join('\n'),
+  );
+  const rows = [...alike.values()].flatMap(([first, ...others]) => {
+    const more = others.length > 0 ? ` and ${others.length} more` : '';
+    return first ? [[first.pod.key + more, `${first.code}: ${first.reason}`]] : [];
+  });
+  return table(`No machine for ${counted(all.length, 'pod')}:`, ['POD', 'WHY'], rows);
+}
+
+function summary({ launch, removals, waiting, capped }: Preview, { fleet }: World): string {
+  const before = sumOf(fleet.machines.filter(countsAgainstCaps), (each) => each.monthlyPrice);
+  const after = before + priceOf(launch) - removedPrice(removals.actions);
+  const isIdle = launch.length === 0 && removals.actions.length === 0;
+  const lines = [
+    waiting.length > 0 && `There is room already for ${counted(waiting.length, 'pending pod')}.`,
+    ...capped.map(({ group, reason }) => `Held back in ${group}: ${reason}.`),
+    removals.brake,
+    isIdle
+      ? `Nothing to launch or remove. Monthly cost: ${money(before)}.`
+      : `Monthly cost: ${money(before)} now, ${money(Math.max(after, 0))} after this plan.`,
+  ];
+  return lines.filter(Boolean).join('\n');
+}
+
+function priceOf(launch: Launch[]): number {
+  return sumOf(launch, ({ offering }) => offering.monthlyPrice);
+}
+
+function removedPrice(actions: Preview['removals']['actions']): number {
+  return sumOf(
+    actions.flatMap(({ machines }) => machines),
+    ({ monthlyPrice }) => monthlyPrice,
+  );
+}
+
+const FIGURES = new Set(['MONTHLY', 'PODS', 'CPU', 'MEMORY']);
+
+/** Bare columns as kubectl prints them, which grep and awk can read. Empty with no rows. */
+function table(title: string, head: string[], rows: Row[]): string {
+  if (rows.length === 0) return '';
+  const cells = [head, ...rows].map((row) => row.map(String));
+  const widths = head.map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  const pad = (cell: string, column: number): string =>
+    cell[FIGURES.has(head[column] ?? '') ? 'padStart' : 'padEnd'](widths[column] ?? 0);
+  return [title, ...cells.map((row) => `  ${row.map(pad).join('  ')}`.trimEnd())].join('\n');
+}
