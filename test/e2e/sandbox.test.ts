@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { projectPath } from '../../sandbox/manifests.js';
 import { isTrue, Path } from '../../sandbox/objects.js';
 import { PodAnnotation } from '../../sandbox/pod-runner.js';
@@ -136,6 +137,22 @@ describe('the sandbox command', () => {
       status: once(child, 'close').then(([code]) => code),
     };
   }
+
+  test('the demo grows and shrinks the cluster, and its commands work when pasted', async () => {
+    const { child, says, status, output } = run('--boot-seconds', '0');
+    await says('Ctrl-C stops');
+    expect(output()).toMatch(/30 running, 0 waiting.*0 running, 0 waiting. Machines billed: 0/s);
+
+    const commands = output().match(/^ {2}(export|kubectl|temporal) .*$/gm);
+    await promisify(execFile)('sh', ['-ec', commands.join('\n')]);
+    const { machinesUrl } = JSON.parse(readFileSync(at('sandbox.json'), 'utf8'));
+    await until('a machine', async () => (await (await fetch(machinesUrl)).json()).length > 0);
+
+    const children = childrenOf(child.pid);
+    child.kill('SIGINT');
+    expect([await status, stillAlive(children)]).toEqual([0, []]);
+    expect(existsSync(at('sandbox.json'))).toBe(false);
+  });
 
   test('Ctrl-C during the start leaves no process', async () => {
     const { child, says, status, output } = run();
