@@ -1,3 +1,4 @@
+import { GrantGate } from './autoscaler/gate.js';
 import { createGrantActivities, type GrantActivities } from './autoscaler/grants.js';
 import { createPurchaseActivities, type PurchaseActivities } from './autoscaler/purchases.js';
 import { createRemovalActivities, type RemovalActivities } from './autoscaler/removals.js';
@@ -24,10 +25,11 @@ export type Activities = PurchaseActivities &
   LedgerActivities;
 
 export function createActivities(dependencies: Dependencies): Activities {
+  const gate = new GrantGate();
   return {
-    ...createPurchaseActivities(dependencies),
-    ...createRemovalActivities(dependencies),
-    ...createGrantActivities(dependencies),
+    ...createPurchaseActivities(dependencies, gate),
+    ...createRemovalActivities(dependencies, gate),
+    ...createGrantActivities(dependencies, gate),
     ...createAdoptActivities(dependencies),
     ...createCommandActivities(dependencies),
     ...createReviewActivities(dependencies),

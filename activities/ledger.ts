@@ -2,23 +2,23 @@
 import { sleep } from '@temporalio/activity';
 import pLimit from 'p-limit';
 import { digest } from '../core/digest.js';
-import { phaseOf } from '../core/fleet/machine.js';
+import { groupKeyOf, phaseOf } from '../core/fleet/machine.js';
 import type { ResolvedGroup } from '../core/groups/resolve.js';
 import { unprovenMessage } from '../core/lifecycle/retirement.js';
-import { enter } from '../core/lifecycle/transitions.js';
 import { refOf, type ObjectRef } from '../core/resources/names.js';
 import { PHASES } from '../core/resources/phases.js';
-import type { VpsieNode, VpsieNodeStatus } from '../core/resources/vpsie-node.js';
+import type { VpsieNode } from '../core/resources/vpsie-node.js';
 import { SECOND, toTimestamp } from '../core/time.js';
 import { hasOpenAdd, nextTurns } from '../core/vpsie/adds.js';
+import { holds, withClaim, withLapse } from '../core/vpsie/entries.js';
 import { reviewLedger, type Claim, type LedgerEntries } from '../core/vpsie/ledger.js';
 import type { Dependencies } from './dependencies.js';
 import { advance } from './machine/journal.js';
-import { editNode, outfit } from './machine/own-node.js';
+import { dress } from './machine/own-node.js';
 import { isStillValid, validFromNow, type Validity } from './validity.js';
 import { resolveAll } from './world.js';
 
-export interface LedgerNews extends Pick<LedgerEntries, 'claims' | 'unresolved' | 'vanished'> {
+export interface LedgerNews extends Pick<LedgerEntries, 'claims' | 'lapses' | 'sightings'> {
   turns: ObjectRef[];
   /** Set when the workers that are not ours have changed. */
   report?: { surplus: boolean; message: string };
@@ -77,8 +77,7 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
     await cache.records.catchUp();
     const ours = recordsOf(clusterId);
     const onSale = catalogue?.offerings ?? [];
-    const unclearTimeout = timings.unclearAddTimeout;
-    const entries = reviewLedger({ records: ours, listing, nodes, onSale, unclearTimeout });
+    const entries = reviewLedger({ records: ours, listing, nodes, onSale, timings });
     return { ...entries, turns: nextTurns(ours).map(refOf) };
   }
 
@@ -90,17 +89,17 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
   async function recordClaim(claim: Claim): Promise<void> {
     const { machine, record: ref } = claim;
     const edited = await advance(dependencies, ref, [...PHASES], (record, now) =>
-      claimed(record, claim, now),
+      withClaim(record, claim, now),
     );
     const record = edited?.after;
-    if (record?.status?.hostname !== machine.hostname) return;
+    if (!record || !holds(record, claim)) return;
     if (claim.unproven) {
       const message = unprovenMessage(record);
       events.record(record, { reason: 'MachineUnproven', message, warning: true });
     }
     // Without waiting for the machine's workflow: the Node is bare, and may be Ready any moment.
     if (phaseOf(record) === 'Provisioned') {
-      await editNode(dependencies, record, outfit(dependencies, record));
+      await dress(dependencies, record, cache.groups.get(groupKeyOf(record)));
     }
     const facts = {
       nodeName: claim.node?.name,
@@ -112,45 +111,43 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
     await records.edit(ref, (old) => ({ ...old, spec: { ...old.spec, ...known } }), record);
   }
 
-  async function recordUnresolved(ref: ObjectRef): Promise<void> {
-    const edited = await advance(dependencies, ref, ['Provisioning'], ({ status }) =>
-      status?.request?.outcome === 'Unclear'
-        ? { ...status, request: { ...status.request, outcome: 'Unresolved' } }
-        : undefined,
+  async function recordLapse({ record, lapse }: LedgerEntries['lapses'][number]): Promise<void> {
+    const edited = await advance(dependencies, record, ['Provisioning', 'Failed'], (current, now) =>
+      withLapse(current, lapse, now),
     );
-    if (!edited?.changed) return;
+    if (!edited?.changed || lapse !== 'unresolved') return;
     const message =
       'The request left no trace. It may be replaced; a late machine is still claimed';
     events.record(edited.after, { reason: 'RequestUnresolved', message, warning: true });
   }
 
-  async function recordVanished(ref: ObjectRef): Promise<void> {
-    await advance(dependencies, ref, ['Ready'], ({ status }, now) => ({
-      retirement: {
-        code: 'Unhealthy',
-        reason: 'the provider no longer lists its machine',
-        requestedBy: 'the sweep',
-        requestedAt: toTimestamp(now),
-      },
-      ...status,
-    }));
+  /** Only the fact: it is the planner that grants a repair, within the brake and the budgets. */
+  async function recordSighting({
+    record,
+    vanished,
+  }: LedgerEntries['sightings'][number]): Promise<void> {
+    await advance(dependencies, record, ['Ready'], ({ status }) => ({ ...status, vanished }));
   }
 
   async function recordTurn(ref: ObjectRef): Promise<void> {
-    await advance(dependencies, ref, ['Pending'], ({ status }) => ({ ...status, turn: 'Granted' }));
+    await advance(dependencies, ref, ['Pending'], ({ status }, now) => ({
+      ...status,
+      turn: 'Granted',
+      turnAt: toTimestamp(now),
+    }));
   }
 
   return {
     async watchLedger(clusterId, reported) {
       while (recordsOf(clusterId).length > 0 || (await groupsOf(clusterId)).length > 0) {
-        const [listedAt, nodes] = [Date.now(), seen.nodes];
+        const [listedAt, nodes, validity] = [Date.now(), seen.nodes, validFromNow()];
         const { strangers, surplus, ...entries } = await review(clusterId);
         const fingerprint = strangers.length > 0 ? digest(strangers.join()) : '';
         const summary = describeStrangers(strangers);
         if (fingerprint !== reported || Object.values(entries).some((list) => list.length > 0)) {
           const changed = fingerprint !== reported && strangers.length > 0;
           const report = changed ? { surplus: surplus.length > 0, message: summary } : undefined;
-          return { ...entries, report, fingerprint, summary, validity: validFromNow() };
+          return { ...entries, report, fingerprint, summary, validity };
         }
         await nextOccasion(clusterId, listedAt, nodes);
       }
@@ -161,8 +158,8 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
       const writes = [
         ...news.claims.map((claim) => () => recordClaim(claim)),
         ...news.turns.map((ref) => () => recordTurn(ref)),
-        ...news.unresolved.map((ref) => () => recordUnresolved(ref)),
-        ...news.vanished.map((ref) => () => recordVanished(ref)),
+        ...news.lapses.map((lapse) => () => recordLapse(lapse)),
+        ...news.sightings.map((sighting) => () => recordSighting(sighting)),
       ];
       await pLimit(16).map(writes, (write) => (isStillValid(news.validity) ? write() : undefined));
       if (!news.report) return;
@@ -172,20 +169,6 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
         events.record(resource, { reason, message, warning: surplus });
       }
     },
-  };
-}
-
-function claimed(record: VpsieNode, claim: Claim, now: number): VpsieNodeStatus | undefined {
-  const { machine, node, unproven } = claim;
-  const { hostname, request } = record.status ?? {};
-  if (hostname ? hostname !== machine.hostname : !hasOpenAdd(record)) return undefined;
-  const arrives = phaseOf(record) === 'Provisioning';
-  return {
-    ...(arrives ? enter(record, 'Provisioned', now) : record.status),
-    hostname: machine.hostname,
-    request: request && { sentAt: request.sentAt, outcome: request.outcome },
-    ...(node && { nodeName: node.name, nodeUID: node.uid }),
-    ...(unproven && { unproven }),
   };
 }
 

@@ -9,6 +9,7 @@ export interface Validity {
 
 const SHELF_LIFE = 30 * SECOND;
 
+/** Call it before reading the world: a decision is as old as what it was made from. */
 export function validFromNow(): Validity {
   return { runId: activityInfo().workflowExecution?.runId, until: Date.now() + SHELF_LIFE };
 }

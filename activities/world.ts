@@ -5,9 +5,9 @@ import type { StopSwitch } from '../adapters/kubernetes/stop-switch.js';
 import type { Provider } from '../adapters/provider.js';
 import { messageOf } from '../core/errors.js';
 import type { ClusterLimits, Fleet } from '../core/fleet/fleet.js';
-import type { SizeChoice } from '../core/fleet/group.js';
+import { haltOf, type Group, type SizeChoice } from '../core/fleet/group.js';
 import { groupKeyOf, toMachine } from '../core/fleet/machine.js';
-import { resolveGroup, type ResolvedGroup } from '../core/groups/resolve.js';
+import { resolveGroup, STOPPED, type ResolvedGroup } from '../core/groups/resolve.js';
 import type { NodeGroup } from '../core/resources/node-group.js';
 import type { VpsieNode } from '../core/resources/vpsie-node.js';
 import type { Cluster } from '../core/scheduling/cluster.js';
@@ -61,4 +61,11 @@ export async function groupOf(
 ): Promise<ResolvedGroup | undefined> {
   const resource = sources.cache.groups.get(groupKeyOf(record));
   return resource && resolve(sources, resource);
+}
+
+/** Why nothing may be started for this record, with the stop switch as it is this moment. */
+export async function haltOver(sources: WorldSources, record: VpsieNode): Promise<Group['halted']> {
+  if (await sources.stopSwitch.isSet()) return STOPPED;
+  const group = sources.cache.groups.get(groupKeyOf(record));
+  return group && haltOf(group.metadata, group.spec);
 }

@@ -28,6 +28,6 @@ export interface Provider {
   ): Promise<Partial<VpsieNodeSpec>>;
   /** The machines being billed where the record's is, as of `notBefore` or later. */
   listMachines(record: VpsieNode, notBefore: number): Promise<ListedMachine[]>;
-  /** Asks for a deletion. Safe to repeat. */
-  delete(record: VpsieNode, machineId: string): Promise<void>;
+  /** Asks for a deletion, awaiting `commit` as `launch` does. Safe to repeat. */
+  delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void>;
 }

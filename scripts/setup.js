@@ -88,4 +88,5 @@ async function installPrograms() {
 checkNode();
 installPackages();
 build();
-await installPrograms();
+// The worker finds the one program that it may need by itself.
+if (!process.argv.includes('--no-programs')) await installPrograms();

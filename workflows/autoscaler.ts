@@ -1,9 +1,11 @@
 import { continueAsNew, setCurrentDetails } from '@temporalio/workflow';
 import { Changes, historyIsLong } from './changes.js';
 import { plain } from './display.js';
-import { quickSteps } from './steps.js';
+import { longSteps, quickSteps } from './steps.js';
 
-const { decidePurchases, decideRemovals, recordGrants, openHeldNodes } = quickSteps();
+const { decidePurchases, decideRemovals, openHeldNodes } = quickSteps();
+// Not local: a local step would start before the decision that it carries out was stored.
+const { recordGrants } = longSteps({ summary: 'Write the decision on the VPSieNodes' });
 
 /**
  * The one place that grants purchases and removals. A decision enters the history, with the names

@@ -19,7 +19,7 @@ import { acceptCommands, type QueuedCommand } from './group/commands.js';
 import { WorkflowId } from './ids.js';
 import { quickSteps, unlessExhausted } from './steps.js';
 
-const { adoptGroup, applyCommand, reviewGroup } = quickSteps();
+const { adoptGroup, applyCommand, findSuccessor, reviewGroup } = quickSteps();
 
 export const groupStatusQuery = defineQuery<GroupReport>('status');
 
@@ -57,7 +57,7 @@ export async function nodeGroup(
   while (!historyIsLong() || commands.length > 0 || !allHandlersFinished()) {
     await applyInOrder(group, commands, memory);
     const review = await reviewGroup(group, memory.recentPatch);
-    if (!review) return refuseAll(commands, 'the NodeGroup is gone');
+    if (!review) return end(group, commands);
     memory.report = review.report;
     memory.recentPatch = review.recentPatch;
     setCurrentDetails(review.summary.map(plain).join('\n\n'));
@@ -90,6 +90,13 @@ async function handOver(group: ObjectRef): Promise<void> {
       staticSummary: `NodeGroup ${keyOf(group)}`,
     }),
   );
+}
+
+/** A namesake's signals come to this id, so its run follows at once. */
+async function end(group: ObjectRef, commands: QueuedCommand[]): Promise<void> {
+  const successor = await findSuccessor(group);
+  await refuseAll(commands, 'the NodeGroup is gone, or labelled managed=false');
+  if (successor) await continueAsNew<typeof nodeGroup>(successor);
 }
 
 async function refuseAll(commands: QueuedCommand[], message: string): Promise<void> {

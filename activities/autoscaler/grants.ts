@@ -11,8 +11,10 @@ import type { NodeGroup } from '../../core/resources/node-group.js';
 import type { Retirement, VpsieNode } from '../../core/resources/vpsie-node.js';
 import { toTimestamp } from '../../core/time.js';
 import { metricLabels, type Dependencies } from '../dependencies.js';
+import { protect } from '../group/ownership.js';
 import { advance } from '../machine/journal.js';
-import { isStillValid, type Validity } from '../validity.js';
+import type { Validity } from '../validity.js';
+import type { GrantGate } from './gate.js';
 
 export interface Grants {
   purchases: Purchase[];
@@ -26,7 +28,10 @@ export interface GrantActivities {
 
 const PARALLEL_WRITES = 16;
 
-export function createGrantActivities(dependencies: Dependencies): GrantActivities {
+export function createGrantActivities(
+  dependencies: Dependencies,
+  gate: GrantGate,
+): GrantActivities {
   const { kube, groups, cache, events, metrics } = dependencies;
 
   async function create(purchase: Purchase): Promise<VpsieNode | undefined> {
@@ -113,13 +118,17 @@ export function createGrantActivities(dependencies: Dependencies): GrantActiviti
         write: (item: T) => Promise<VpsieNode | undefined>,
       ): Promise<Map<string, VpsieNode[]>> => {
         const written = await pLimit(PARALLEL_WRITES).map(items, (item) =>
-          isStillValid(validity) ? write(item) : undefined,
+          gate.write(validity, () => write(item)),
         );
         return groupBy(
           written.filter((record) => record !== undefined),
           groupKeyOf,
         );
       };
+      for (const group of cache.groups.all()) {
+        const buys = purchases.some(({ groupUid }) => groupUid === group.metadata.uid);
+        if (buys) await protect(dependencies, group);
+      }
       // Replacements first: a machine whose replacement does not exist calls its removal off.
       const bought = await writeAll(purchases, create);
       const retired = await writeAll(removals, retire);

@@ -11,8 +11,8 @@ import { isHeld } from '../../core/scheduling/node.js';
 import { needsNode } from '../../core/scheduling/pod.js';
 import { SECOND } from '../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { validFromNow } from '../validity.js';
 import { cachedWorld, readWorld, type World } from '../world.js';
+import type { GrantGate } from './gate.js';
 import type { Grants } from './grants.js';
 import { Explainer } from './explainer.js';
 
@@ -34,7 +34,10 @@ const MOST_PURCHASES = 1000;
 /** No watch says when a provider is back or a refused write would work, so we look again. */
 export const RETRY_PERIOD = 15 * SECOND;
 
-export function createPurchaseActivities(dependencies: Dependencies): PurchaseActivities {
+export function createPurchaseActivities(
+  dependencies: Dependencies,
+  gate: GrantGate,
+): PurchaseActivities {
   const { planner, groups, nodes, kube, timings } = dependencies;
   const explainer = new Explainer(dependencies);
 
@@ -52,6 +55,7 @@ export function createPurchaseActivities(dependencies: Dependencies): PurchaseAc
 
   return {
     async decidePurchases() {
+      const validity = await gate.beginDecision();
       const world = await readWorld(dependencies);
       await learnFromNodes(world);
       const plan = await planner.ask('planPurchases', world);
@@ -62,7 +66,7 @@ export function createPurchaseActivities(dependencies: Dependencies): PurchaseAc
         plan.waiting.length > 0 ||
         world.fleet.groups.some(({ problem }) => problem?.reason === 'VPSieAPIError');
       return {
-        grants: purchases[0] && { purchases, removals: [], validity: validFromNow() },
+        grants: purchases[0] && { purchases, removals: [], validity },
         holding: world.cluster.nodes.some(isHeld),
         summary: summarize(plan, world),
         recheckAt: Math.min(

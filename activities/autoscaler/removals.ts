@@ -7,8 +7,8 @@ import { keyOf, refOf } from '../../core/resources/names.js';
 import { toTimestamp } from '../../core/time.js';
 import { metricLabels, type Dependencies } from '../dependencies.js';
 import { advance, tellGroup } from '../machine/journal.js';
-import { validFromNow } from '../validity.js';
 import { readWorld, type World } from '../world.js';
+import type { GrantGate } from './gate.js';
 import type { Grants } from './grants.js';
 import { newPlanId, toPurchases, type Decision } from './purchases.js';
 
@@ -16,7 +16,10 @@ export interface RemovalActivities {
   decideRemovals: () => Promise<Decision>;
 }
 
-export function createRemovalActivities(dependencies: Dependencies): RemovalActivities {
+export function createRemovalActivities(
+  dependencies: Dependencies,
+  gate: GrantGate,
+): RemovalActivities {
   const { planner, cache, groups, events, metrics, timings, startedAt } = dependencies;
   let lastBrake: string | undefined;
 
@@ -65,8 +68,8 @@ export function createRemovalActivities(dependencies: Dependencies): RemovalActi
     lastBrake = brake;
   }
 
-  function toGrants({ actions }: RemovalPlan, world: World): Grants {
-    const grants: Grants = { purchases: [], removals: [], validity: validFromNow() };
+  function toGrants({ actions }: RemovalPlan, world: World): Omit<Grants, 'validity'> {
+    const grants: Omit<Grants, 'validity'> = { purchases: [], removals: [] };
     for (const { code, reason, machines, launch, monthlySaving } of actions) {
       const replaces = machines.map(({ key }) => key);
       const launches = launch.map((one) => ({ ...one, replaces }));
@@ -90,6 +93,7 @@ export function createRemovalActivities(dependencies: Dependencies): RemovalActi
 
   return {
     async decideRemovals() {
+      const validity = await gate.beginDecision();
       const world = await readWorld(dependencies);
       const plan = await planner.ask('planRemovals', { ...world, startedAt });
       await pLimit(16).map(plan.verdicts, recordVerdict);
@@ -98,7 +102,7 @@ export function createRemovalActivities(dependencies: Dependencies): RemovalActi
       const grants = toGrants(plan, world);
       const waiting = plan.verdicts.filter(({ removable }) => removable).length;
       return {
-        grants: grants.removals.length > 0 ? grants : undefined,
+        grants: grants.removals.length > 0 ? { ...grants, validity } : undefined,
         summary: plan.brake ?? `Nodes serving: ${plan.verdicts.length}. Not needed: ${waiting}.`,
         recheckAt: Math.min(plan.recheckAt ?? Infinity, world.now + timings.syncPeriod),
       };

@@ -10,6 +10,8 @@ import type { Dependencies } from '../dependencies.js';
 export interface AdoptActivities {
   /** Finds or creates the NodeGroup that a workflow was started for. Undefined if it has gone. */
   adoptGroup: (input: unknown, options: { mayCreate: boolean }) => Promise<ObjectRef | undefined>;
+  /** The group that has been created under the name of one that has gone. */
+  findSuccessor: (group: ObjectRef) => Promise<ObjectRef | undefined>;
 }
 
 const name = z.string().regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/, 'must be a Kubernetes name');
@@ -37,6 +39,11 @@ export function createAdoptActivities({ kube, groups }: Dependencies): AdoptActi
   }
 
   return {
+    async findSuccessor({ uid, ...name }) {
+      const group = await groups.read(name);
+      return group && group.metadata.uid !== uid ? refOf(group) : undefined;
+    },
+
     async adoptGroup(input, { mayCreate }) {
       if (typeof input === 'object' && input !== null && 'metadata' in input) {
         const wanted = parse(manifest, input);

@@ -23,28 +23,28 @@ export function createCommandActivities({ groups, events }: Dependencies): Comma
     return effectOf(command, { key: keyOf(metadata), spec, status }, Date.now());
   }
 
-  /** The spec and the journal change in one write, so a command takes effect exactly once. */
+  /**
+   * The spec and the journal change in one write, so a patch takes effect exactly once. A status
+   * goes first: a roll that is asked for twice in a moment is harmless, and one that is lost is not.
+   */
   async function apply(ref: ObjectRef, command: Command, serial: Serial): Promise<CommandOutcome> {
+    const journalOf = ({ metadata }: NodeGroup): string | undefined =>
+      journalWith(metadata.annotations?.[Annotation.commands], command, serial);
     let effect: Effect | undefined;
+    await groups.editStatus(ref, (group) => {
+      effect = journalOf(group) ? effectOn(group, command) : undefined;
+      return effect?.status && { ...group.status, ...effect.status };
+    });
     const edited = await groups.edit(ref, (group) => {
-      const { annotations } = group.metadata;
-      const journal = journalWith(annotations?.[Annotation.commands], command, serial);
-      effect = journal === undefined ? undefined : effectOn(group, command);
-      if (journal === undefined) return undefined;
-      const noted = withMetadata(group, {
-        annotations: { ...annotations, [Annotation.commands]: journal },
-      });
-      return { ...noted, spec: patched(group.spec, effect?.spec) };
+      const journal = journalOf(group);
+      if (!journal) return undefined;
+      if (!effect?.status) effect = effectOn(group, command);
+      const annotations = { ...group.metadata.annotations, [Annotation.commands]: journal };
+      return { ...withMetadata(group, { annotations }), spec: patched(group.spec, effect.spec) };
     });
     if (!edited) return { refused: true, message: 'the NodeGroup is gone' };
     const paused = edited.after.spec.paused ?? false;
     if (!effect) return { paused, message: `${command.name} had been applied already` };
-    if (effect.status) {
-      await groups.editStatus(ref, (group) => ({
-        ...group.status,
-        ...effectOn(group, command).status,
-      }));
-    }
     const { message, spec } = effect;
     events.record(edited.after, {
       reason: 'NodeGroupUpdated',

@@ -7,19 +7,24 @@ import type { NodeGroup } from '../../core/resources/node-group.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import type { Dependencies } from '../dependencies.js';
 
-/** Sets the finalizer, and takes in the records that an earlier group of this name orphaned. */
-export async function takeCharge(
-  { groups, records }: Dependencies,
-  group: NodeGroup,
-  members: VpsieNode[],
-): Promise<void> {
-  const protect = (current: NodeGroup): NodeGroup | undefined => {
+/** Without the finalizer, a group could go before its deletion policy had been read. */
+export async function protect({ groups }: Dependencies, group: NodeGroup): Promise<void> {
+  const withFinalizer = (current: NodeGroup): NodeGroup | undefined => {
     const { finalizers = [], deletionTimestamp } = current.metadata;
     if (deletionTimestamp || finalizers.includes(Finalizer.nodeGroup)) return undefined;
     return withMetadata(current, { finalizers: [...finalizers, Finalizer.nodeGroup] });
   };
-  await groups.edit(refOf(group), protect, group);
+  await groups.edit(refOf(group), withFinalizer, group);
+}
 
+/** Protects the group, and takes in the records that an earlier one of this name orphaned. */
+export async function takeCharge(
+  dependencies: Dependencies,
+  group: NodeGroup,
+  members: VpsieNode[],
+): Promise<void> {
+  const { groups, records } = dependencies;
+  await protect(dependencies, group);
   const orphans = members.filter(({ metadata }) => !metadata.ownerReferences?.length);
   // They may have been orphaned a moment ago, by the deletion of this very group.
   if (orphans.length === 0 || !isAlive(await groups.read(refOf(group)))) return;

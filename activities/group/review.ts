@@ -24,7 +24,7 @@ export interface GroupReview {
 }
 
 export interface ReviewActivities {
-  /** Brings the group's status up to date, or carries out its deletion. Undefined once it is gone. */
+  /** Brings the group's status up to date, or carries out its deletion. Undefined once it is gone or unmanaged. */
   reviewGroup: (group: ObjectRef, recentPatch?: RecentPatch) => Promise<GroupReview | undefined>;
 }
 
@@ -95,13 +95,14 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
       await cache.records.catchUp();
       const members = cache.records.all().filter((record) => groupKeyOf(record) === keyOf(ref));
       const group = await resolve(dependencies, resource);
-      const unmanaged = !isManaged(resource.metadata);
       if (resource.metadata.deletionTimestamp) {
         if (await letGo(dependencies, resource, members)) return undefined;
-      } else if (!unmanaged) {
+      } else if (isManaged(resource.metadata)) {
         await takeCharge(dependencies, resource, members);
+      } else {
+        return undefined;
       }
-      const current = unmanaged ? resource : await writeStatus(group, members);
+      const current = await writeStatus(group, members);
       const { status = {}, spec } = current;
       const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
       const period = group.problem?.reason === 'VPSieAPIError' ? RETRY_PERIOD : Infinity;

@@ -11,9 +11,6 @@ import type { VpsieNode, VpsieNodeStatus } from '../../core/resources/vpsie-node
 import { SECOND } from '../../core/time.js';
 import { metricLabels, type Dependencies } from '../dependencies.js';
 
-/** After an outage of ours, a machine that came meanwhile needs this long to be noticed. */
-const GRACE_AFTER_START = 20 * SECOND;
-
 /** Edits the status if the record is in one of the phases `from`. */
 export async function advance(
   dependencies: Dependencies,
@@ -47,12 +44,7 @@ export async function view(
   record: VpsieNode | undefined,
 ): Promise<MachineView | undefined> {
   if (!record) return undefined;
-  const { timings, startedAt } = dependencies;
-  const result = viewOf(record, timings);
-  if (result.phase === 'Provisioning' && result.since < startedAt) {
-    result.deadline = Math.max(result.deadline ?? 0, startedAt + GRACE_AFTER_START);
-  }
-  return { ...result, retained: await isKept(dependencies, record) };
+  return { ...viewOf(record, dependencies.timings), retained: await isKept(dependencies, record) };
 }
 
 export async function isKept({ groups }: Dependencies, record: VpsieNode): Promise<boolean> {

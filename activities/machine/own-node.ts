@@ -1,13 +1,17 @@
 // A machine's Node: finding it, and putting its group's labels and taints on it.
+import { isStatus } from '../../adapters/kubernetes/client.js';
 import type { Target } from '../../adapters/kubernetes/store.js';
+import { messageOf } from '../../core/errors.js';
 import { groupLabels } from '../../core/fleet/node-template.js';
 import { wear, type MarkedNode } from '../../core/lifecycle/node-marks.js';
 import { Label } from '../../core/resources/names.js';
 import { groupKeyOf } from '../../core/fleet/machine.js';
 import { isManaged } from '../../core/fleet/group.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { toNode, type Node } from '../../core/scheduling/node.js';
 import type { Dependencies } from '../dependencies.js';
+import { reportProblem } from './journal.js';
 
 /** Undefined when the Node is gone, has not come, or is a namesake of ours. */
 export async function editNode(
@@ -29,14 +33,32 @@ export function nodeTarget({ status }: VpsieNode): Target | undefined {
   return status?.nodeName ? { name: status.nodeName, uid: status.nodeUID } : undefined;
 }
 
-/** The edit that brings a Node in line with its group as it is now. */
-export function outfit(
-  { cache, timings }: Dependencies,
+/**
+ * Brings the Node in line with its group. If the API server refuses, the record says why and the
+ * result is undefined, as if there were no Node to use.
+ */
+export async function dress(
+  dependencies: Dependencies,
   record: VpsieNode,
+  group: NodeGroup | undefined,
+): Promise<Node | undefined> {
+  try {
+    return await editNode(dependencies, record, outfit(dependencies, record, group));
+  } catch (error) {
+    if (!isStatus(error, 400, 403, 422)) throw error;
+    const message = `The Node cannot be given its labels and taints: ${messageOf(error)}`;
+    await reportProblem(dependencies, record, { code: 'KubernetesAPIError', message });
+    return undefined;
+  }
+}
+
+function outfit(
+  { timings }: Dependencies,
+  record: VpsieNode,
+  group: NodeGroup | undefined,
 ): (node: MarkedNode) => MarkedNode {
   const { metadata, spec, status } = record;
   const key = groupKeyOf(record);
-  const group = cache.groups.get(key);
   if (!group || !isManaged(group.metadata)) return (node) => node;
   const datacenter = group.spec.datacenterID || spec.datacenterID;
   const labels = {

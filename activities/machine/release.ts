@@ -1,20 +1,19 @@
 // Deleting: the machine goes, is seen to be gone, and only then is its record dropped.
-import { sleep } from '@temporalio/activity';
 import { podsOn } from '../../adapters/kubernetes/workloads.js';
 import { messageOf } from '../../core/errors.js';
-import { groupKeyOf, isUnproven, phaseOf, toMachine } from '../../core/fleet/machine.js';
-import { ProviderError, type ListedMachine } from '../../core/fleet/provider.js';
+import { groupKeyOf, phaseOf, toMachine } from '../../core/fleet/machine.js';
+import { ProviderError } from '../../core/fleet/provider.js';
 import { describeFarewell, farewellOf } from '../../core/lifecycle/farewell.js';
 import { disown } from '../../core/lifecycle/node-marks.js';
-import { STOP_SWITCH_MESSAGE, unprovenMessage } from '../../core/lifecycle/retirement.js';
 import { isBilled, type MachineView } from '../../core/lifecycle/view.js';
 import { backoffs } from '../../core/planning/purchases/backoff.js';
-import { Finalizer, keyOf, type ObjectRef } from '../../core/resources/names.js';
+import { Finalizer, keyOf, refOf, type ObjectRef } from '../../core/resources/names.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { isMovable } from '../../core/scheduling/pod.js';
-import { fromTimestamp, SECOND, toTimestamp } from '../../core/time.js';
+import { SECOND, toTimestamp } from '../../core/time.js';
 import { metricLabels, type Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
+import { checkMayDelete, deleteAtProvider } from './deletion.js';
 import { advance, isKept, reportProblem, tellGroup, view } from './journal.js';
 import { editNode, nodeTarget, readNode } from './own-node.js';
 
@@ -23,36 +22,7 @@ type Step = (ref: ObjectRef) => Promise<MachineView | undefined>;
 export type ReleaseActivities = Record<'deleteMachine' | 'dropRecord' | 'retainMachine', Step>;
 
 export function createReleaseActivities(dependencies: Dependencies): ReleaseActivities {
-  const { records, nodes, kube, provider, stopSwitch, events, metrics, timings } = dependencies;
-
-  async function findListed(record: VpsieNode): Promise<ListedMachine | undefined> {
-    const id = record.spec.vpsieNodeIdentifier;
-    const hostname = record.status?.hostname?.toLowerCase();
-    return (await provider.listMachines(record, Date.now())).find((listed) =>
-      id && listed.id ? listed.id === id : listed.hostname === hostname,
-    );
-  }
-
-  /** Returns once the provider has stopped listing the machine. */
-  async function deleteAtProvider(record: VpsieNode): Promise<void> {
-    const id = record.spec.vpsieNodeIdentifier || (await findListed(record))?.id;
-    const isSurelyGone = async (): Promise<boolean> =>
-      !(await findListed(record)) && !(await readNode(dependencies, record))?.ready;
-    if (!id) {
-      // Absence proves nothing while the list entry may still be on its way.
-      const dueBy = (fromTimestamp(record.status?.request?.sentAt) ?? 0) + timings.provisionTimeout;
-      if (Date.now() > dueBy && (await isSurelyGone())) return;
-      const message = `The provider gives no id for ${record.status?.hostname} to delete it by.`;
-      throw new ProviderError('Transient', message);
-    }
-    try {
-      await provider.delete(record, id);
-    } catch (error) {
-      // Nobody knows how the provider answers a repeat.
-      if (!(await isSurelyGone())) throw error;
-    }
-    while (await findListed(record)) await sleep(SECOND / 2);
-  }
+  const { records, nodes, kube, events, metrics } = dependencies;
 
   /** A failed machine that came up after all may have been given pods. */
   async function runsPods(record: VpsieNode): Promise<boolean> {
@@ -61,22 +31,15 @@ export function createReleaseActivities(dependencies: Dependencies): ReleaseActi
   }
 
   async function deleteUnlessSpared(record: VpsieNode): Promise<VpsieNode | undefined> {
-    if (await stopSwitch.isSet()) throw new ProviderError('Transient', STOP_SWITCH_MESSAGE);
-    if (isUnproven(record)) throw new ProviderError('Transient', unprovenMessage(record));
+    await checkMayDelete(dependencies, record);
     if (!record.status?.deletionSentAt && (await runsPods(record))) return record;
-    const marked = await advance(dependencies, record, ['Deleting', 'Failed'], (current, now) => ({
-      deletionSentAt: toTimestamp(now),
-      ...current.status,
-    }));
-    if (!marked?.after.status?.deletionSentAt) return marked?.after;
-
-    await deleteAtProvider(record);
+    await deleteAtProvider(dependencies, record);
     const node = nodeTarget(record);
     if (node) await nodes.delete(node);
     events.record(record, { reason: 'VPSDeleted', message: `${record.status?.hostname} is gone` });
     const gone = await advance(
       dependencies,
-      marked.after,
+      refOf(record),
       ['Deleting', 'Failed'],
       (current, now) => ({
         ...current.status,
@@ -89,7 +52,7 @@ export function createReleaseActivities(dependencies: Dependencies): ReleaseActi
   /** Back-off is read from failed records, so they stay at least as long as it lasts. */
   async function keptUntil(record: VpsieNode, seen: MachineView): Promise<number> {
     if (seen.phase !== 'Failed') return seen.phase === 'Deleting' ? 0 : Infinity;
-    if (record.metadata.deletionTimestamp) return seen.deadline ?? 0;
+    if (record.metadata.deletionTimestamp) return seen.deadline ?? Infinity;
     const { fleet, now } = await cachedWorld(dependencies);
     const { group, offering } = toMachine(record);
     const ends = backoffs(fleet, now)

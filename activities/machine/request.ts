@@ -11,7 +11,7 @@ import { PHASES } from '../../core/resources/phases.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/resources/vpsie-node.js';
 import { toTimestamp } from '../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { groupOf } from '../world.js';
+import { groupOf, haltOver } from '../world.js';
 import { advance, reportProblem, tellGroup, view } from './journal.js';
 
 export interface RequestActivities {
@@ -23,7 +23,7 @@ export interface RequestActivities {
 class NotOursToSend extends Error {}
 
 export function createRequestActivities(dependencies: Dependencies): RequestActivities {
-  const { records, provider, stopSwitch, events, cache } = dependencies;
+  const { records, provider, events, cache } = dependencies;
 
   /** Only for steps whose writes are compare-and-swaps, which a stale copy cannot fool. */
   async function recent(ref: ObjectRef): Promise<VpsieNode | undefined> {
@@ -81,7 +81,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
 
   /** Only the caller whose compare-and-swap wins may send. The mark says "Unclear" until told. */
   async function mark(record: VpsieNode, evidence: Evidence): Promise<VpsieNode> {
-    if (await stopSwitch.isSet()) throw new NotOursToSend();
+    if (await haltOver(dependencies, record)) throw new NotOursToSend();
     const marked = await advance(dependencies, record, ['Pending'], (current, now) => {
       const request = { ...evidence, sentAt: toTimestamp(now), outcome: 'Unclear' } as const;
       return maySend(current) ? { ...enter(current, 'Provisioning', now), request } : undefined;

@@ -1,21 +1,30 @@
 // From a registered Node to the moment that it is asked to leave.
 import { evict, podsOn } from '../../adapters/kubernetes/workloads.js';
-import { phaseOf } from '../../core/fleet/machine.js';
-import { STOPPED, type ResolvedGroup } from '../../core/groups/resolve.js';
+import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
+import type { ResolvedGroup } from '../../core/groups/resolve.js';
 import { reopen } from '../../core/lifecycle/node-marks.js';
 import { retirementStep, type RetirementStep } from '../../core/lifecycle/retirement.js';
-import { enter, fail, note, reprieve, type Problem } from '../../core/lifecycle/transitions.js';
+import {
+  enter,
+  fail,
+  note,
+  recoverClaim,
+  reprieve,
+  type Problem,
+} from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import { nameFromKey, type ObjectRef } from '../../core/resources/names.js';
+import { PHASES } from '../../core/resources/phases.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { isUsable, type Node } from '../../core/scheduling/node.js';
 import { isMovable } from '../../core/scheduling/pod.js';
 import { untolerated } from '../../core/scheduling/taints.js';
 import { formatDuration } from '../../core/time.js';
+import { hasOpenAdd } from '../../core/vpsie/adds.js';
 import type { Dependencies } from '../dependencies.js';
-import { groupOf } from '../world.js';
+import { groupOf, haltOver } from '../world.js';
 import { advance, isKept, view } from './journal.js';
-import { editNode, outfit } from './own-node.js';
+import { dress, editNode } from './own-node.js';
 
 type Step = (ref: ObjectRef) => Promise<MachineView | undefined>;
 
@@ -25,7 +34,7 @@ export type ServeActivities = Record<
 >;
 
 export function createServeActivities(dependencies: Dependencies): ServeActivities {
-  const { records, kube, stopSwitch, events, timings } = dependencies;
+  const { records, groups, kube, stopSwitch, events, timings } = dependencies;
 
   /** Workers register bare, so a pod can land before the group's taints are on. */
   async function evictIntruders(node: Node, group: ResolvedGroup | undefined): Promise<void> {
@@ -41,7 +50,8 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
     if (await isKept(dependencies, record)) return view(dependencies, record);
     const names = record.status?.retirement?.replacements ?? [];
     const replacements = await Promise.all(names.map((key) => records.read(nameFromKey(key))));
-    const halted = stopSwitch.lastSeenSet ? STOPPED : (await groupOf(dependencies, record))?.halted;
+    const asked = record.metadata.deletionTimestamp ?? record.status?.retirement;
+    const halted = asked ? await haltOver(dependencies, record) : undefined;
     const step = retirementStep(record, { halted, replacements, now: Date.now() });
     const result = await view(dependencies, await take(step, record));
     if (!result || step.kind !== 'serve') return result;
@@ -82,7 +92,10 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
   }
 
   return {
-    inspectMachine: async (ref) => view(dependencies, await records.read(ref)),
+    async inspectMachine(ref) {
+      const edited = await advance(dependencies, ref, [...PHASES], recoverClaim);
+      return view(dependencies, edited?.after);
+    },
 
     async admitNode(ref) {
       const record = await records.read(ref);
@@ -90,7 +103,7 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
         return view(dependencies, record);
       }
       const group = await groupOf(dependencies, record);
-      const node = await editNode(dependencies, record, outfit(dependencies, record));
+      const node = await dress(dependencies, record, group?.resource);
       if (node) await evictIntruders(node, group);
       const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
 
@@ -111,6 +124,14 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
       const arriving = ['Pending', 'Provisioning', 'Provisioned', 'Joining'];
       if (!record || !seen?.deadline || seen.deadline > Date.now()) return seen;
       if (!arriving.includes(seen.phase)) return seen;
+      // After an outage the machine may well be there, and the ledger has yet to look.
+      if (hasOpenAdd(record) && !record.status?.request?.overdueAt) {
+        return {
+          ...seen,
+          deadline: undefined,
+          note: 'overdue; waiting for the provider to confirm it',
+        };
+      }
       const edited = await advance(dependencies, record, [seen.phase], (current, now) =>
         fail(current, timeoutOf(current), now),
       );
@@ -120,8 +141,9 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
     async tendNode(ref) {
       const record = await records.read(ref);
       if (!record || phaseOf(record) !== 'Ready') return view(dependencies, record);
-      const dress = outfit(dependencies, record);
-      const node = await editNode(dependencies, record, (raw) => reopen(dress(raw)));
+      // Not from the cache, which on this replica may be behind the signal: no other will come.
+      await dress(dependencies, record, await groups.read(nameFromKey(groupKeyOf(record))));
+      const node = await editNode(dependencies, record, reopen);
       const reason = !node ? 'NodeNotFound' : node.ready ? 'Ready' : 'NotReady';
       const edited = await advance(dependencies, record, ['Ready'], (current, now) =>
         note(current, [{ type: 'NodeReady', holds: reason === 'Ready', reason }], now),

@@ -139,13 +139,18 @@ export class VpsieClient {
   }
 
   /** Asks for the deletion. Only a later listing proves it. */
-  async deleteWorker(clusterId: string, identifier: string): Promise<void> {
+  async deleteWorker(
+    clusterId: string,
+    identifier: string,
+    beforeSend?: () => Promise<void>,
+  ): Promise<void> {
     await this.call({
       action: `delete the VPSie worker ${identifier}`,
       method: 'DELETE',
       path: `${clusterPath(clusterId)}/delete/slave`,
       body: { identifier },
       isDone: isMissing,
+      beforeSend,
     });
   }
 

@@ -87,8 +87,8 @@ export class VpsieProvider implements Provider {
     return (await this.of(clusterOf(record)).cluster.since(notBefore)).value.workers;
   }
 
-  delete(record: VpsieNode, machineId: string): Promise<void> {
-    return this.client.deleteWorker(clusterOf(record), machineId);
+  delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void> {
+    return this.client.deleteWorker(clusterOf(record), machineId, commit);
   }
 
   /** For the ledger. The group sizes cost a second call, and only an unclear add needs them. */

@@ -35,6 +35,8 @@ export interface Machine {
   grant?: Grant;
   /** It may be someone else's, so it is never removed. */
   unproven?: boolean;
+  /** The provider lists it no more, so waiting for it to recover is pointless. */
+  vanished?: boolean;
   failure?: { code: string; at: number };
   verdict?: VpsieNodeStatus['verdict'];
   retirement?: Retirement;
@@ -58,6 +60,7 @@ export function toMachine(record: VpsieNode): Machine {
     nodeUid: status.nodeUID,
     grant: spec.grant,
     unproven: isUnproven(record),
+    vanished: status.vanished,
     failure: status.failure && { code: status.failure.code, at: Date.parse(status.failure.at) },
     verdict: status.verdict,
     retirement: status.retirement,

@@ -1,4 +1,6 @@
 // No field is silently ignored: whatever is set and does nothing is named in a condition.
+import { allowedOfferings } from '../fleet/group.js';
+import { answersTo } from '../fleet/offering.js';
 import type { Finding } from '../resources/conditions.js';
 import { unknownSizes, type ResolvedGroup } from './resolve.js';
 
@@ -16,7 +18,6 @@ const INERT = [
   'costOptimization.optimizationInterval',
   'costOptimization.maxPerformanceImpact',
 ];
-const OVERRULED_BY_SIZE_ID = ['offeringIDs', 'preferredInstanceType'];
 
 export function ineffectiveFields(group: ResolvedGroup): Finding[] {
   const { spec } = group.resource;
@@ -29,9 +30,10 @@ export function ineffectiveFields(group: ResolvedGroup): Finding[] {
       ) !== undefined;
   const ignored = [
     ...INERT.filter(isSet),
-    ...(spec.kubeSizeID ? OVERRULED_BY_SIZE_ID : [])
-      .filter(isSet)
-      .map((field) => `${field} (kubeSizeID alone decides the size)`),
+    ...(spec.kubeSizeID && spec.offeringIDs
+      ? ['offeringIDs (kubeSizeID alone decides the size)']
+      : []),
+    ...(isPreferenceMoot(group) ? ['preferredInstanceType (the group may not buy that size)'] : []),
     ...unknownSizes(group).map((name) => `the size "${name}" (it is not on offer)`),
   ];
   const type = 'FieldsIgnored';
@@ -41,6 +43,12 @@ export function ineffectiveFields(group: ResolvedGroup): Finding[] {
       : { type, holds: false, reason: 'AllInEffect' },
     versionFinding(spec.kubernetesVersion, group.source?.kubernetesVersion),
   ];
+}
+
+function isPreferenceMoot(group: ResolvedGroup): boolean {
+  const preferred = group.spec.preferredInstanceType;
+  if (!preferred || group.problem) return false;
+  return !allowedOfferings(group).some((offering) => answersTo(offering, preferred));
 }
 
 function versionFinding(wanted: string | undefined, actual: string | undefined): Finding {

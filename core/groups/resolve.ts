@@ -69,7 +69,7 @@ export function describeSizes({ catalogue }: Group): string {
 /** Names in the spec that match no size, in a group that has others to buy. */
 export function unknownSizes({ spec, catalogue }: Group): string[] {
   if (spec.kubeSizeID !== undefined || catalogue.length === 0) return [];
-  return [...(spec.offeringIDs ?? []), spec.preferredInstanceType ?? []]
-    .flat()
-    .filter((name) => !catalogue.some((offering) => answersTo(offering, name)));
+  return (spec.offeringIDs ?? []).filter(
+    (name) => !catalogue.some((offering) => answersTo(offering, name)),
+  );
 }

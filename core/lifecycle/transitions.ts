@@ -1,5 +1,7 @@
 // Every change of a VPSieNode's phase, as the status that it leaves behind.
+import { phaseOf } from '../fleet/machine.js';
 import { mergeConditions, type Finding } from '../resources/conditions.js';
+import { Annotation } from '../resources/names.js';
 import type { Phase } from '../resources/phases.js';
 import type { VpsieNode, VpsieNodeStatus } from '../resources/vpsie-node.js';
 import { toTimestamp } from '../time.js';
@@ -83,4 +85,15 @@ export function reprieve(record: VpsieNode, blocker: string, now: number): Vpsie
     evictedPods: undefined,
     verdict: undefined,
   };
+}
+
+/** A record that was restored without its status, or written by the Go autoscaler, names its Node. */
+export function recoverClaim(record: VpsieNode, now: number): VpsieNodeStatus | undefined {
+  const { metadata, spec, status } = record;
+  const nodeName = status?.nodeName ?? spec.nodeName;
+  const wasBought = metadata.annotations?.[Annotation.creationRequested] === 'true';
+  if (status?.hostname || !nodeName || !wasBought) return undefined;
+  const arriving = ['Pending', 'Provisioning'].includes(phaseOf(record));
+  const entered = arriving ? enter(record, 'Provisioned', now) : status;
+  return { ...entered, nodeName, hostname: nodeName };
 }

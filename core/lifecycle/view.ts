@@ -32,7 +32,7 @@ export function viewOf(record: VpsieNode, timings: Timings): MachineView {
   const { metadata, spec, status = {} } = record;
   const phase = phaseOf(record);
   const began: Record<Phase, string | undefined> = {
-    Pending: undefined,
+    Pending: status.turnAt,
     Provisioning: status.request?.sentAt,
     Provisioned: status.provisionedAt,
     Joining: status.provisionedAt,
@@ -65,6 +65,7 @@ export function isBilled({ status }: VpsieNode): boolean {
 function deadlineOf(record: VpsieNode, since: number, timings: Timings): number | undefined {
   switch (phaseOf(record)) {
     case 'Pending':
+      return record.status?.turn === 'Waiting' ? undefined : since + timings.provisionTimeout;
     case 'Provisioning':
       return since + timings.provisionTimeout;
     case 'Provisioned':
@@ -77,11 +78,10 @@ function deadlineOf(record: VpsieNode, since: number, timings: Timings): number 
   }
 }
 
-/** The record of an open add outlives its deadline, so that a late machine still has an owner. */
+/** The record of an open add outlives its TTL, so that a late machine still has an owner. */
 function failedRecordExpiry(record: VpsieNode, timings: Timings): number | undefined {
   const deleted = record.metadata.deletionTimestamp !== undefined;
-  if (!deleted && timings.failedVpsienodeTtl === 0) return undefined;
-  const kept = deleted ? 0 : timings.failedVpsienodeTtl;
-  const watched = hasOpenAdd(record) ? timings.provisionTimeout : 0;
-  return (fromTimestamp(record.status?.failure?.at) ?? 0) + Math.max(kept, watched);
+  if (hasOpenAdd(record) || (!deleted && timings.failedVpsienodeTtl === 0)) return undefined;
+  const failedAt = fromTimestamp(record.status?.failure?.at) ?? 0;
+  return failedAt + (deleted ? 0 : timings.failedVpsienodeTtl);
 }

@@ -48,6 +48,12 @@ const request = z.object({
       'Unclear until the provider answers; Unresolved once nothing has shown for a minute. ' +
         'Only Refused proves that there is no machine.',
     ),
+  overdueAt: timestamp
+    .optional()
+    .describe('A listing taken past the provisioning deadline had no node for it.'),
+  closedAt: timestamp
+    .optional()
+    .describe('A listing taken at the end of the watch for a late machine had none.'),
   listedAt: timestamp.optional().describe('When the two fields below were read.'),
   workersBefore: z
     .string()
@@ -86,6 +92,7 @@ export const vpsieNodeStatus = z
     turn: z
       .enum(['Waiting', 'Granted'])
       .describe('Sizes that look alike are requested one size at a time.'),
+    turnAt: timestamp.describe('When the turn was granted.'),
     request: request.describe('Written before the provider is called, and at most once.'),
     unproven: z
       .boolean()
@@ -96,6 +103,9 @@ export const vpsieNodeStatus = z
       .describe('Why the node stays, or since when it has not been needed.'),
     retirement: retirement.describe('The decision to remove the machine.'),
     evictedPods: z.array(z.string()).describe('What the drain has evicted so far.'),
+    vanished: z
+      .boolean()
+      .describe('The provider lists the machine no more, and its Node is not Ready.'),
     drainFailedAt: timestamp.describe('When a drain was last undone.'),
     createdAt: timestamp,
     provisionedAt: timestamp,

@@ -27,17 +27,24 @@ export function sizeOf({ spec }: VpsieNode): Size {
 }
 
 export function hasOpenAdd({ status }: VpsieNode): boolean {
-  return status?.request !== undefined && status.request.outcome !== 'Refused' && !status.hostname;
+  const { request, hostname } = status ?? {};
+  return !!request && request.outcome !== 'Refused' && !request.closedAt && !hostname;
 }
 
 /** Oldest first. */
 export function openAdds(records: VpsieNode[]): OpenAdd[] {
+  const prints = new Map<string, string>();
+  const printOf = (hostname: string): string => {
+    const print = prints.get(hostname) ?? fingerprint(hostname);
+    prints.set(hostname, print);
+    return print;
+  };
   return records
     .flatMap((record): OpenAdd[] => {
       const request = record.status?.request;
       if (!request || !hasOpenAdd(record)) return [];
       const before = new Set(request.workersBefore?.split(' '));
-      const couldHaveMade = (hostname: string): boolean => !before.has(fingerprint(hostname));
+      const couldHaveMade = (hostname: string): boolean => !before.has(printOf(hostname));
       const failed = phaseOf(record) === 'Failed';
       return [{ record, request, size: sizeOf(record), failed, couldHaveMade }];
     })
@@ -48,10 +55,11 @@ export function openAdds(records: VpsieNode[]): OpenAdd[] {
 export function nextTurns(records: VpsieNode[]): VpsieNode[] {
   const isPending = (record: VpsieNode, turn: string): boolean =>
     phaseOf(record) === 'Pending' && record.status?.turn === turn;
-  const underWay = records.filter(
-    (record) =>
-      isPending(record, 'Granted') || (phaseOf(record) === 'Provisioning' && hasOpenAdd(record)),
-  );
+  const isExpected = (record: VpsieNode): boolean =>
+    phaseOf(record) === 'Provisioning' &&
+    hasOpenAdd(record) &&
+    record.status?.request?.outcome !== 'Unresolved';
+  const underWay = records.filter((record) => isPending(record, 'Granted') || isExpected(record));
   const waiting = records.filter((record) => isPending(record, 'Waiting')).sort(byAge);
   // Those still waiting block the younger ones too, so that no size starves.
   return waiting.filter(

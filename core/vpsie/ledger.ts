@@ -5,7 +5,7 @@ import { refOf, type ObjectRef } from '../resources/names.js';
 import type { VpsieNode } from '../resources/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
 import { sizeOf } from './adds.js';
-import { matchWorkers } from './matching.js';
+import { matchWorkers, type Lapse, type LedgerTimings } from './matching.js';
 import type { Size } from './sizes.js';
 import { joinWorkers, type ClusterListing, type Worker } from './workers.js';
 
@@ -14,7 +14,7 @@ export interface LedgerInput {
   listing: ClusterListing;
   nodes: Node[];
   onSale: Size[];
-  unclearTimeout: number;
+  timings: LedgerTimings;
 }
 
 /** Ties a record to its machine, or adds to what a record knows of it. */
@@ -27,9 +27,9 @@ export interface Claim {
 
 export interface LedgerEntries {
   claims: Claim[];
-  unresolved: ObjectRef[];
-  /** Records whose machine is neither listed nor alive. */
-  vanished: ObjectRef[];
+  lapses: { record: ObjectRef; lapse: Lapse }[];
+  /** Records whose machine is now neither listed nor alive, or is so no longer. */
+  sightings: { record: ObjectRef; vanished: boolean }[];
   /** Hostnames that appeared beside our adds, beyond what we asked for. */
   surplus: string[];
   /** Hostnames that VPSie bills and no record accounts for. They are never touched. */
@@ -37,7 +37,7 @@ export interface LedgerEntries {
 }
 
 export function reviewLedger(input: LedgerInput): LedgerEntries {
-  const { records, listing, nodes, unclearTimeout } = input;
+  const { records, listing, nodes, timings } = input;
   const workers = joinWorkers(listing, nodes, {
     onSale: [...input.onSale, ...records.map(sizeOf)],
     claimed: new Set(records.map(({ status }) => status?.hostname?.toLowerCase())),
@@ -51,7 +51,7 @@ export function reviewLedger(input: LedgerInput): LedgerEntries {
   });
   const claimed = new Set(owned.map(({ worker }) => worker));
   const unclaimed = workers.filter((worker) => !claimed.has(worker));
-  const matches = matchWorkers({ records, unclaimed, listing, unclearTimeout });
+  const matches = matchWorkers({ records, unclaimed, listing, timings });
 
   return {
     claims: [
@@ -63,10 +63,12 @@ export function reviewLedger(input: LedgerInput): LedgerEntries {
         worker && hasNews(record, worker) ? [toClaim(record, worker)] : [],
       ),
     ],
-    unresolved: matches.unresolved.map(refOf),
-    vanished: owned
-      .filter(({ record, worker }) => hasVanished(record, worker))
-      .map(({ record }) => refOf(record)),
+    lapses: matches.lapses.map(({ record, lapse }) => ({ record: refOf(record), lapse })),
+    sightings: owned.flatMap(({ record, worker }) => {
+      const vanished = hasVanished(record, worker);
+      const isNews = phaseOf(record) === 'Ready' && vanished !== Boolean(record.status?.vanished);
+      return isNews ? [{ record: refOf(record), vanished }] : [];
+    }),
     surplus: matches.surplus.map(({ hostname }) => hostname),
     strangers: unclaimed
       .filter((worker) => worker.listed && !matches.expected.includes(worker))
@@ -88,9 +90,8 @@ function hasNews({ spec, status }: VpsieNode, { listed, node }: Worker): boolean
 
 /** A Ready Node outweighs a listing, which may be partial. */
 function hasVanished(record: VpsieNode, worker: Worker | undefined): boolean {
-  const serving = phaseOf(record) === 'Ready' && !record.status?.retirement;
   const wasListed = Boolean(record.spec.vpsieNodeIdentifier);
-  return serving && wasListed && !worker?.listed && !worker?.node?.ready;
+  return wasListed && !worker?.listed && !worker?.node?.ready;
 }
 
 function toClaim(record: VpsieNode, { hostname, listed, node }: Worker): Claim {

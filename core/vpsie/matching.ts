@@ -1,22 +1,34 @@
 // Decides which new worker belongs to which add.
+import { groupBy } from '../collections.js';
+import type { Timings } from '../lifecycle/timings.js';
 import type { VpsieNode } from '../resources/vpsie-node.js';
 import { openAdds, type OpenAdd } from './adds.js';
 import { lookAlike } from './sizes.js';
 import { wasOursBefore, type ClusterListing, type Worker } from './workers.js';
+
+export type LedgerTimings = Pick<
+  Timings,
+  'unclearAddTimeout' | 'provisionTimeout' | 'failedVpsienodeTtl'
+>;
 
 export interface MatchInput {
   records: VpsieNode[];
   /** The workers that no record has claimed. */
   unclaimed: Worker[];
   listing: ClusterListing;
-  /** How long an unclear add may show no trace before a replacement is bought. */
-  unclearTimeout: number;
+  timings: LedgerTimings;
 }
+
+/**
+ * Only a listing taken after a deadline can say that nothing came before it, so it is the ledger
+ * that finds an add `unresolved` (buy another), `overdue` (fail it) and `closed` (stop watching).
+ */
+export type Lapse = 'unresolved' | 'overdue' | 'closed';
 
 export interface Matches {
   claims: { record: VpsieNode; worker: Worker; unproven: boolean }[];
-  /** Unclear adds that have left no trace in time. */
-  unresolved: VpsieNode[];
+  /** Adds that have had no machine by one of their deadlines. */
+  lapses: { record: VpsieNode; lapse: Lapse }[];
   /** New workers beyond what we asked for: someone else is buying too. */
   surplus: Worker[];
   /** New workers that an add accounts for, claimed or not yet. */
@@ -28,27 +40,32 @@ export function matchWorkers(input: MatchInput): Matches {
   const fresh = input.unclaimed.filter(
     (worker) => !wasOursBefore(worker) && adds.some((add) => add.couldHaveMade(worker.hostname)),
   );
-  const pairs = pair(adds, fresh);
+  const pairs = pairLikeliest(adds, fresh);
   const taken = new Set(pairs.values());
   const surplus = fresh.filter((worker) => !taken.has(worker));
 
   // With no Node there is no size to go by. Such a worker is claimed only to be deleted, and only
-  // once no live add could be its owner.
+  // once no live add could be its owner. If its add left no trace, it is more likely a person's.
+  const isGuess = (add: OpenAdd, worker: Worker): boolean =>
+    !worker.node && add.request.outcome === 'Unresolved';
   const isSettled = (add: OpenAdd, worker: Worker): boolean =>
     worker.node !== undefined ||
-    (add.failed && !adds.some((other) => !other.failed && couldOwn(other, worker)));
+    ((isGuess(add, worker) ? isWatchOver(add, input) : add.failed) &&
+      !adds.some((other) => !other.failed && couldOwn(other, worker)));
   // Between workers with no Node, even an accepted add cannot tell its own.
   const isUnproven = (add: OpenAdd, worker: Worker): boolean =>
-    (add.request.outcome !== 'Accepted' || !worker.node) &&
-    surplus.some((other) => couldOwn(add, other));
+    isGuess(add, worker) ||
+    ((add.request.outcome !== 'Accepted' || !worker.node) &&
+      surplus.some((other) => couldOwn(add, other)));
 
   return {
     claims: [...pairs]
       .filter(([add, worker]) => isSettled(add, worker))
       .map(([add, worker]) => ({ record: add.record, worker, unproven: isUnproven(add, worker) })),
-    unresolved: adds
-      .filter((add) => !pairs.has(add) && isOverdue(add, input) && !wasCounted(add, input))
-      .map((add) => add.record),
+    lapses: adds.flatMap((add) => {
+      const lapse = lapseOf(add, pairs.get(add), input);
+      return lapse ? [{ record: add.record, lapse }] : [];
+    }),
     surplus,
     expected: [...taken],
   };
@@ -58,30 +75,59 @@ function couldOwn(add: OpenAdd, worker: Worker): boolean {
   return add.couldHaveMade(worker.hostname) && (!worker.size || lookAlike(add.size, worker.size));
 }
 
-/**
- * A worker goes to the add with the fewest candidates, so that no later add is left with only
- * workers that predate it; then to the add most likely to have happened; then to the oldest.
- */
-function pair(adds: OpenAdd[], workers: Worker[]): Map<OpenAdd, Worker> {
-  const queue = adds
-    .map((add) => ({ add, choices: workers.filter((w) => add.couldHaveMade(w.hostname)).length }))
-    .sort((a, b) => a.choices - b.choices || doubt(a.add) - doubt(b.add));
-  const pairs = new Map<OpenAdd, Worker>();
-  for (const worker of workers.toSorted((a, b) => Number(!a.node) - Number(!b.node))) {
-    const owner = queue.find(({ add }) => !pairs.has(add) && couldOwn(add, worker));
-    if (owner) pairs.set(owner.add, worker);
+/** Doubtful adds join in only where the likelier ones cannot account for every worker. */
+function pairLikeliest(adds: OpenAdd[], workers: Worker[]): Map<OpenAdd, Worker> {
+  let [admitted, best]: [OpenAdd[], Map<OpenAdd, Worker>] = [[], new Map<OpenAdd, Worker>()];
+  for (const [, tier] of [...groupBy(adds, doubt)].sort(([a], [b]) => a - b)) {
+    const pairs = pair([...admitted, ...tier], workers);
+    if (worth(pairs) > worth(best)) [admitted, best] = [[...admitted, ...tier], pairs];
   }
-  return pairs;
+  return best;
 }
 
 function doubt({ request, failed }: OpenAdd): number {
   return (failed ? 3 : 0) + ['Accepted', 'Unclear', 'Unresolved'].indexOf(request.outcome);
 }
 
-/** Only a listing taken after the timeout can say that nothing showed within it. */
-function isOverdue({ request, failed }: OpenAdd, { listing, unclearTimeout }: MatchInput): boolean {
-  const due = Date.parse(request.sentAt) + unclearTimeout;
-  return !failed && request.outcome === 'Unclear' && listing.listedAt >= due;
+/** A worker with a Node is waiting to be claimed, so it counts for more. */
+function worth(pairs: Map<OpenAdd, Worker>): number {
+  return [...pairs.values()].reduce((sum, { node }) => sum + (node ? 2 : 1), 0);
+}
+
+/**
+ * A worker goes to the add with the fewest candidates, so that no later add is left with only
+ * workers that predate it; then to the first in the list. Its exact size goes before a look-alike.
+ */
+function pair(adds: OpenAdd[], workers: Worker[]): Map<OpenAdd, Worker> {
+  const queue = adds
+    .map((add) => ({ add, choices: workers.filter((w) => add.couldHaveMade(w.hostname)).length }))
+    .sort((a, b) => a.choices - b.choices)
+    .map(({ add }) => add);
+  const pairs = new Map<OpenAdd, Worker>();
+  for (const worker of workers.toSorted((a, b) => Number(!a.node) - Number(!b.node))) {
+    const owners = queue.filter((add) => !pairs.has(add) && couldOwn(add, worker));
+    const owner = owners.find(({ size }) => size.memoryMB === worker.size?.memoryMB) ?? owners[0];
+    if (owner) pairs.set(owner, worker);
+  }
+  return pairs;
+}
+
+function lapseOf(add: OpenAdd, worker: Worker | undefined, input: MatchInput): Lapse | undefined {
+  const { request, failed } = add;
+  const { listing, timings } = input;
+  const waited = listing.listedAt - Date.parse(request.sentAt);
+  if (failed) return !worker && isWatchOver(add, input) ? 'closed' : undefined;
+  if (worker?.node) return undefined;
+  const doubtful = !worker && request.outcome === 'Unclear' && waited >= timings.unclearAddTimeout;
+  if (doubtful && !wasCounted(add, input)) return 'unresolved';
+  return waited >= timings.provisionTimeout && !request.overdueAt ? 'overdue' : undefined;
+}
+
+/** A failed add is watched while its record would stay anyway, and for one more timeout at least. */
+function isWatchOver({ record: { metadata, status } }: OpenAdd, input: MatchInput): boolean {
+  const { provisionTimeout, failedVpsienodeTtl } = input.timings;
+  const watch = Math.max(provisionTimeout, metadata.deletionTimestamp ? 0 : failedVpsienodeTtl);
+  return !!status?.failure && input.listing.listedAt >= Date.parse(status.failure.at) + watch;
 }
 
 /** Whether VPSie's count for the size has grown by more than our other adds explain. */

@@ -202,6 +202,10 @@ spec:
                     - Waiting
                     - Granted
                   description: Sizes that look alike are requested one size at a time.
+                turnAt:
+                  type: string
+                  format: date-time
+                  description: When the turn was granted.
                 request:
                   type: object
                   properties:
@@ -218,6 +222,15 @@ spec:
                       description: Unclear until the provider answers; Unresolved once nothing has
                         shown for a minute. Only Refused proves that there is no
                         machine.
+                    overdueAt:
+                      description: A listing taken past the provisioning deadline had no node for it.
+                      type: string
+                      format: date-time
+                    closedAt:
+                      description: A listing taken at the end of the watch for a late machine had
+                        none.
+                      type: string
+                      format: date-time
                     listedAt:
                       description: When the two fields below were read.
                       type: string
@@ -308,6 +321,9 @@ spec:
                   items:
                     type: string
                   description: What the drain has evicted so far.
+                vanished:
+                  type: boolean
+                  description: The provider lists the machine no more, and its Node is not Ready.
                 drainFailedAt:
                   type: string
                   format: date-time

@@ -120,3 +120,19 @@ test('a deletion is repeated until the provider lists the machine no more', asyn
   expect(billedIds()).toEqual([]);
   await stage.untilEvent(metadata.name, 'VPSDeleteFailed');
 });
+
+test('a machine that came while VPSie could not be asked is adopted, however late', async () => {
+  stage.vpsie.switches.joinsAfterMs = Infinity;
+  await stage.applyGroup('web', { minNodes: 1, ...MEDIUM });
+  const { metadata } = await stage.untilRecord('the add', (s) => s.request?.outcome === 'Accepted');
+  stage.vpsie.switches.outage = true;
+  stage.vpsie.arrive(stage.adds[0].identifier);
+  await until('the deadline to pass', async () => {
+    const id = `node/default/${metadata.name}`;
+    const status = await stage.sandbox.temporal('workflow', 'query', '-w', id, '--name', 'status');
+    return status.includes('overdue');
+  });
+  stage.vpsie.switches.outage = false;
+  expect((await stage.untilReady(1))[0].metadata.name).toBe(metadata.name);
+  expect([stage.adds.length, stage.deletes.length]).toEqual([1, 0]);
+});

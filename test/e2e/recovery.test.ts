@@ -1,5 +1,5 @@
 // Whatever happens to the worker, to Temporal or to a reply, each machine is bought once.
-import { NEVER, until, useStage } from '../support/stage.js';
+import { NEVER, RECORDS, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
 const temporal = (...args) => stage.sandbox.temporal('workflow', ...args);
@@ -113,4 +113,14 @@ test('two workers at once buy each machine once', async () => {
   await stage.untilRunning('shop', 5);
   await expectExactly(5);
   await first.stop();
+});
+
+test('a record that has lost its status, as in a restore, finds its machine again', async () => {
+  await stage.applyGroup('web', { minNodes: 1 });
+  const [{ metadata }] = await stage.untilReady(1);
+  await stage.killWorker();
+  await stage.api.patch(`${RECORDS}/${metadata.name}/status`, { status: null });
+  await temporal('terminate', '-w', `node/default/${metadata.name}`);
+  await stage.startWorker();
+  await expectExactly(1);
 });

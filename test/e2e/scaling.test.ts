@@ -150,7 +150,7 @@ test('a pod beyond the cap is told why, once', async () => {
     return pending.length === 1 && pending[0].metadata.name;
   });
   expect((await stage.untilEvent(left, 'NotTriggerScaleUp')).message).toMatch(
-    /default\/web.*maxNodes/,
+    'default/web is at its cap of 2 nodes',
   );
   const told = async () =>
     (await stage.events(left, 'NotTriggerScaleUp')).reduce((sum, { count }) => sum + count, 0);

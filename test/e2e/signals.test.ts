@@ -62,18 +62,8 @@ test('a bad payload changes nothing, is an Event, and leaves the workflow runnin
   const { runId } = (await stage.describeWorkflow(ID)).workflowExecutionInfo.execution;
   const payloads = [11, -1, 'five', { minNodes: 11 }, { size: 2 }, undefined];
   for (const payload of payloads) await stage.signal('web', 'resize', payload);
-  await temporal(
-    'signal',
-    '-w',
-    ID,
-    '--name',
-    'resize',
-    '--input-meta',
-    'encoding=json/plain',
-    '--input-base64',
-    '--input',
-    btoa('{oops'),
-  );
+  const unreadable = ['--input-meta', 'encoding=binary/unknown', '--input', '3'];
+  await temporal('signal', '-w', ID, '--name', 'resize', ...unreadable);
 
   await until('every refusal', async () => {
     const events = await stage.events('web', 'ValidationFailed');

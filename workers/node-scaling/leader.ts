@@ -60,6 +60,8 @@ export class Leader implements Audience {
 
     let calledByName = 0;
     while (!until.aborted) {
+      // A missing and a stray workflow can cancel out in the count; a purchase must not wait on that.
+      this.knownClusters.clear();
       try {
         const byName = Date.now() > calledByName + timings.syncPeriod;
         await this.callRoll(byName);

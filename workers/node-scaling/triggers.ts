@@ -40,12 +40,13 @@ const recordNews = (record: VpsieNode): unknown => {
   return [
     [metadata.deletionTimestamp, spec.deletionPolicy, isUnproven(record)],
     [status.turn, status.hostname, status.nodeUID, status.retirement?.requestedAt],
+    [status.request?.overdueAt, status.request?.closedAt, status.failure],
   ];
 };
 
 const recordStanding = (record: VpsieNode): unknown => {
-  const { state, nodeName, unproven, failure } = toMachine(record);
-  return [state, nodeName, unproven, failure];
+  const { state, nodeName, unproven, vanished, failure } = toMachine(record);
+  return [state, nodeName, unproven, vanished, failure];
 };
 
 const recordSummary = (record: VpsieNode): unknown => {
@@ -125,7 +126,9 @@ export function listen({ cache, stopSwitch, secret }: Sources, audience: Audienc
   cache.records.onChange((before, after) => {
     const record = after ?? before;
     if (!record) return;
-    if (differs(before, after, recordNews)) audience.machine(record, !before);
+    // The activity that takes a request back may have outlived the run that was waiting for it.
+    const takenBack = before?.status?.request && !after?.status?.request;
+    if (takenBack || differs(before, after, recordNews)) audience.machine(record, !before);
     if (differs(before, after, recordSummary)) wakeGroup(groupKeyOf(record));
     if (!differs(before, after, recordStanding)) return;
     // Pods were counting on a machine that has failed, so the next best is sought at once.

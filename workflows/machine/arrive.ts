@@ -25,7 +25,8 @@ export async function provision(node: TrackedNode): Promise<void> {
 
 /** Does what can be repeated before the one call that cannot, until the phase runs out. */
 async function readyToRequest(node: TrackedNode): Promise<boolean> {
-  const scheduleToCloseTimeout = timeUntil(node.view?.deadline ?? 0);
+  const deadline = node.view?.deadline;
+  const scheduleToCloseTimeout = deadline && timeUntil(deadline);
   const { prepareRequest } = quickSteps({ scheduleToCloseTimeout });
   const prepared = await unlessExhausted(prepareRequest(node.ref));
   if (prepared) node.see(prepared.view);

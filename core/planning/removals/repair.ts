@@ -12,8 +12,12 @@ const VANISHED_AFTER = 30 * SECOND;
 export function repair({ ledger, rehearsal }: Pass, broken: Candidate[]): void {
   const { now, ignoreWaits } = ledger.clock;
   for (const candidate of broken) {
-    const { node, settings, group } = candidate;
-    const state = node ? 'it is NotReady' : 'its Node has vanished';
+    const { settings, group, machine } = candidate;
+    const node = machine.vanished ? undefined : candidate.node;
+    const lost = machine.vanished
+      ? 'the provider no longer lists its machine'
+      : 'its Node has vanished';
+    const state = node ? 'it is NotReady' : lost;
     if (!settings.repair) {
       ledger.keep(candidate, { code: 'NotReady', reason: `${state}, and repair is turned off` });
       continue;

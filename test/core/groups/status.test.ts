@@ -62,5 +62,8 @@ test('every field without effect is named', () => {
   expect(
     ignored({ tags: [], scaleUpPolicy: { cpuThreshold: 80 }, offeringIDs: ['1', '9'] }).message,
   ).toBe('No effect: tags, scaleUpPolicy.cpuThreshold, the size "9" (it is not on offer).');
+  expect(ignored({ offeringIDs: ['1'], preferredInstanceType: '2' }).message).toContain(
+    'preferredInstanceType',
+  );
   expect(ignored({ kubeSizeID: 1, offeringIDs: ['2'] }).message).toContain('kubeSizeID alone');
 });

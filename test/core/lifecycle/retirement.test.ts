@@ -47,7 +47,7 @@ test.each([
   ['Refused', 30, 30],
   ['Refused', 0, undefined],
   ['Refused', 1, 1],
-  ['Unresolved', 1, 10],
+  ['Unresolved', 1, undefined],
 ])(
   'a failed record whose add was %s, with a TTL of %d min, stays %s min',
   (outcome, ttl, minutes) => {

@@ -8,6 +8,11 @@ import { ago, record } from '../../support/records.js';
 
 const SMALL = { cpu: 2, memoryMB: 4096 };
 const LARGE = { cpu: 2, memoryMB: 8192 };
+const timings = {
+  unclearAddTimeout: 60_000,
+  provisionTimeout: 600_000,
+  failedVpsienodeTtl: 1_800_000,
+};
 const BIG = { grant: LARGE, spec: { instanceType: '2' } };
 
 function add(name, { outcome = 'Accepted', age = 10, before = [], countBefore = 0, ...rest } = {}) {
@@ -30,12 +35,12 @@ function node(name, { memory = '3900Mi', ready = 'True', uid = name, ...metadata
 function review(records, { nodes = [], listed = nodes.map(({ name }) => name), groupSizes = {} }) {
   const workers = listed.map((hostname) => ({ hostname, id: `id-${hostname}` }));
   const listing = { name: 'HEL-K8s', workers, groupSizes, listedAt: NOW };
-  return reviewLedger({ records, listing, nodes, onSale: [SMALL, LARGE], unclearTimeout: 60_000 });
+  return reviewLedger({ records, listing, nodes, onSale: [SMALL, LARGE], timings });
 }
 
 const pairs = ({ claims }) =>
   Object.fromEntries(claims.map((c) => [c.record.name, c.machine.hostname]));
-const names = (refs) => refs.map(({ name }) => name);
+const lapses = (result) => result.lapses.map(({ record, lapse }) => `${record.name} ${lapse}`);
 
 describe('claiming', () => {
   test('a new Node goes to the oldest open add of its size', () => {
@@ -147,50 +152,95 @@ describe('an unclear add', () => {
   const unclear = (age) => add('a', { outcome: 'Unclear', age, countBefore: 3 });
 
   test('is unresolved once neither the list nor the count has shown it in time', () => {
-    expect(review([unclear(59)], { groupSizes: { 1: 3 } }).unresolved).toEqual([]);
-    expect(names(review([unclear(60)], { groupSizes: { 1: 3 } }).unresolved)).toEqual(['a']);
+    expect(lapses(review([unclear(59)], { groupSizes: { 1: 3 } }))).toEqual([]);
+    expect(lapses(review([unclear(60)], { groupSizes: { 1: 3 } }))).toEqual(['a unresolved']);
   });
 
   test('is waited for when the list or the count shows it', () => {
-    expect(review([unclear(60)], { listed: ['w1'] }).unresolved).toEqual([]);
-    expect(review([unclear(60)], { groupSizes: { 1: 4 } }).unresolved).toEqual([]);
+    expect(lapses(review([unclear(60)], { listed: ['w1'] }))).toEqual([]);
+    expect(lapses(review([unclear(60)], { groupSizes: { 1: 4 } }))).toEqual([]);
   });
 
   test('is not vouched for by a count that another add explains', () => {
     const result = review([unclear(60), add('b', { age: 30 })], { groupSizes: { 1: 4 } });
-    expect(names(result.unresolved)).toEqual(['a']);
+    expect(lapses(result)).toEqual(['a unresolved']);
+  });
+
+  test("does not take an accepted add's worker, though it was sent later", () => {
+    const adds = [
+      add('a1', { age: 30 }),
+      add('a2', { age: 20 }),
+      add('lost', { outcome: 'Unclear', before: ['w1'] }),
+    ];
+    expect(pairs(review(adds, { nodes: [node('w1'), node('w2')] }))).toEqual({
+      a1: 'w1',
+      a2: 'w2',
+    });
+  });
+});
+
+describe('an add past its deadline', () => {
+  const failed = (seconds, outcome = 'Unresolved') =>
+    add('a', { phase: 'Failed', outcome, age: 9000, failure: { code: 'x', at: ago(seconds) } });
+
+  test('is overdue, unless its Node is there to be claimed', () => {
+    expect(lapses(review([add('a', { age: 600 })], {}))).toEqual(['a overdue']);
+    const late = review([add('a', { age: 9000 })], { nodes: [node('w1')] });
+    expect([lapses(late), pairs(late)]).toEqual([[], { a: 'w1' }]);
+  });
+
+  test('is closed at the end of its watch, unless a worker has come', () => {
+    expect(lapses(review([failed(1799)], {}))).toEqual([]);
+    expect(lapses(review([failed(1800)], {}))).toEqual(['a closed']);
+    const late = review([failed(8000)], { nodes: [node('w1')] });
+    expect(late).toMatchObject({ lapses: [], claims: [{ unproven: false }] });
+  });
+
+  test('that left no trace does not take a worker of unknown size as its own', () => {
+    expect(review([failed(10)], { listed: ['w1'] }).claims).toEqual([]);
+    expect(review([failed(1800)], { listed: ['w1'] }).claims).toMatchObject([{ unproven: true }]);
   });
 });
 
 describe('a claimed machine', () => {
-  const serving = (id = 'id-w1') =>
+  const serving = (id = 'id-w1', status = {}) =>
     record('a', {
       phase: 'Ready',
-      hostname: 'w1',
+      hostname: 'W1',
       nodeUID: 'w1',
       spec: { vpsieNodeIdentifier: id },
+      ...status,
     });
+  const dead = { nodes: [node('w1', { ready: 'Unknown' })], listed: [] };
 
   test('needs no entry while all is well', () => {
     expect(review([serving()], { nodes: [node('w1')] })).toMatchObject({
       claims: [],
-      vanished: [],
+      sightings: [],
       strangers: [],
     });
   });
 
   test('has vanished only when it is not listed and its Node is not Ready', () => {
-    expect(review([serving()], { nodes: [node('w1')], listed: [] }).vanished).toEqual([]);
-    expect(
-      names(
-        review([serving()], { nodes: [node('w1', { ready: 'Unknown' })], listed: [] }).vanished,
-      ),
-    ).toEqual(['a']);
+    expect(review([serving()], { nodes: [node('w1')], listed: [] }).sightings).toEqual([]);
+    expect(review([serving()], dead).sightings).toMatchObject([{ vanished: true }]);
+  });
+
+  test('is noted as vanished once, and no more when it is listed again', () => {
+    const noted = serving('id-w1', { vanished: true });
+    expect(review([noted], dead).sightings).toEqual([]);
+    expect(review([noted], { ...dead, listed: ['w1'] }).sightings).toMatchObject([
+      { vanished: false },
+    ]);
   });
 
   test('is not confused with a later machine of the same name', () => {
     const result = review([serving('id-of-the-dead')], { nodes: [node('w1', { uid: 'new' })] });
-    expect(result).toMatchObject({ claims: [], vanished: [{ name: 'a' }], strangers: ['w1'] });
+    expect(result).toMatchObject({
+      claims: [],
+      sightings: [{ vanished: true }],
+      strangers: ['w1'],
+    });
   });
 
   test('is followed when its kubelet registers again', () => {
@@ -211,6 +261,7 @@ describe('turns', () => {
 
   test('wait for an open add of a size that looks alike', () => {
     expect(turns([add('a'), waiting('b', '7')])).toEqual([]);
+    expect(turns([add('a', { outcome: 'Unresolved' }), waiting('b', '7')])).toEqual(['b']);
     expect(turns([add('a', { hostname: 'w1' }), waiting('b', '7')])).toEqual(['b']);
   });
 });
