@@ -32,7 +32,9 @@ export function minBy<V>(values: Iterable<V>, scoreOf: (value: V) => number): V 
   let lowest = Infinity;
   for (const value of values) {
     const score = scoreOf(value);
-    if (best === undefined || score < lowest) [best, lowest] = [value, score];
+    if (best !== undefined && score >= lowest) continue;
+    best = value;
+    lowest = score;
   }
   return best;
 }

@@ -2,7 +2,7 @@ import type { Offering } from '../fleet/offering.js';
 import type { Taint } from '../resources/object.js';
 import type { Labels, RawNode } from './objects.js';
 import { timeOf } from './pod.js';
-import { isExtended, toAmount, toResources, type Resources } from './quantity.js';
+import { isExtended, parseQuantity, toResources, type Resources } from './quantity.js';
 import { isHoldTaint, isStartupTaint } from './taints.js';
 
 /** A Node, cut down to what planning reads. Plain data; times are epoch milliseconds. */
@@ -57,7 +57,7 @@ export function isUsable(
   offering?: Pick<Offering, 'allocatable'>,
 ): boolean {
   const advertised = ([name, quantity]: [string, string]): boolean =>
-    !isExtended(name) || toAmount(name, quantity) === 0 || (node.allocatable[name] ?? 0) > 0;
+    !isExtended(name) || !parseQuantity(quantity) || (node.allocatable[name] ?? 0) > 0;
   return (
     node.ready &&
     !node.taints.some((taint) => isStartupTaint(taint, group?.spec.startupTaints)) &&

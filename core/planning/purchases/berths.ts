@@ -7,7 +7,7 @@ import { TaintKey } from '../../resources/names.js';
 import { isHeld, isUsable, type Node } from '../../scheduling/node.js';
 import { MINUTE } from '../../time.js';
 import { membershipLabels } from './headroom.js';
-import { renamed, started, type Predictor } from './prediction.js';
+import { started, type Predictor } from './prediction.js';
 
 export interface Berth {
   /** The node as it will be once it has started and opened. */
@@ -68,7 +68,7 @@ function expected(
   const choice = { group, offering: offeringOf(machine, group) };
   try {
     return {
-      node: node ? predictor.finished(node, choice) : renamed(predictor.node(choice), machine.key),
+      node: node ? predictor.finished(node, choice) : predictor.node(choice, machine.key),
       machine,
       state: 'unopened',
       attachLimits: predictor.attachLimits(choice),

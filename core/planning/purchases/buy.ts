@@ -23,7 +23,7 @@ export interface Order {
   caps?: Cap[];
   /** Narrows what may be bought. Halted groups and offerings in back-off never are. */
   allows?: (option: Option) => boolean;
-  /** The steps that the search may take, at about 50,000 a millisecond. Default: by the pods. */
+  /** The steps that the search may take, at about 30,000 a millisecond. Default: by the pods. */
   effort?: number;
 }
 
@@ -65,6 +65,23 @@ export function costOf(purchases: Choice[]): number {
   return Math.round(sumOf(purchases, ({ offering }) => offering.monthlyPrice) * 1e6) / 1e6;
 }
 
+/** Tens of milliseconds for a burst, and about a second at most. */
+function effortFor(pods: number): number {
+  return Math.min(10_000 * pods, 1.2e6 + 1000 * pods, 2.5e7);
+}
+
+/** Of the pods that share a claim for one pod at a time, only the first can run. */
+function mountable(simulation: Simulation, pods: Pod[]): Pod[] {
+  const taken = new Set<string>();
+  return pods.filter((pod) => {
+    if (pod.claims.length === 0) return true;
+    const own = simulation.kinds.mounts.of(pod).filter(({ exclusive }) => exclusive);
+    if (simulation.volumeProblem(pod) || own.some(({ claim }) => taken.has(claim))) return false;
+    for (const { claim } of own) taken.add(claim);
+    return true;
+  });
+}
+
 class Buyer {
   /** Its new nodes lowered the minimum of a spread over nodes, which it had counted on. */
   overreached = false;
@@ -78,7 +95,7 @@ class Buyer {
     private readonly cautious: boolean,
   ) {
     this.simulation = outlook.simulation;
-    this.work = { left: order.effort ?? Math.min(2e6 + 1000 * order.pods.length, 3e7) };
+    this.work = { left: order.effort ?? effortFor(order.pods.length) };
   }
 
   buy(): Bought {
@@ -102,7 +119,7 @@ class Buyer {
     const caps = this.caps();
     const options = tier.filter((option) => !blockingCap(caps, option));
     if (pods.length === 0 || options.length === 0) return false;
-    const lots = toLots(simulation, pods, options);
+    const lots = toLots(simulation, mountable(simulation, pods), options);
     for (const machine of cheapestMix(simulation, { lots, options, caps, work, cautious })) {
       const host = this.launch(machine.option);
       for (const pod of machine.pods) if (this.mayJoin(pod, host)) simulation.place(pod, host);

@@ -50,9 +50,10 @@ export function toLaunches(outlook: Outlook, purchases: Extra[]): Launch[] {
 function placementMatters({ simulation, rooms, pending }: Outlook, purchases: Extra[]): boolean {
   const coming = new Set([...rooms.filter((r) => r.unopened), ...purchases].map((r) => r.host));
   const pods = pending.filter((pod) => coming.has(simulation.hostOf(pod)!));
-  if (new Set(pods.map((pod) => simulation.hostOf(pod))).size < 2) return false;
-  const kinds = new Set(pods.map((pod) => simulation.kinds.of(pod)));
-  return kinds.size > 1 || pods.some(({ shape }) => shape.spread.length > 0);
+  const differ = (traitOf: (pod: Pod) => unknown): boolean =>
+    pods.some((pod) => traitOf(pod) !== traitOf(pods[0]!));
+  if (!differ((pod) => simulation.hostOf(pod))) return false;
+  return differ((pod) => simulation.kinds.of(pod)) || pods[0]!.shape.spread.length > 0;
 }
 
 function boughtFor(pods: Pod[]): string {

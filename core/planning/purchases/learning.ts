@@ -11,6 +11,7 @@ import type { Labels } from '../../scheduling/objects.js';
 import { holdsResources } from '../../scheduling/pod.js';
 import { toQuantity } from '../../scheduling/quantity.js';
 import { nodeOf, offeringOf } from './berths.js';
+import type { World } from './outlook.js';
 import { findUnhelpful, type Joined } from './unhelpful.js';
 
 export type Lessons = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
@@ -28,27 +29,49 @@ export function learn(group: Group, machines: Machine[], cluster: Cluster, now: 
     .filter((machine) => machine.group === group.key && countsTowardSize(machine))
     .flatMap((machine) => {
       const node = nodeOf(machine, nodes);
-      return node && isUsable(node, group, offeringOf(machine, group)) ? { machine, node } : [];
+      const offering = offeringOf(machine, group);
+      return node && isUsable(node, group, offering) ? { machine, node, size: offering.id } : [];
     });
-  const bySize = groupBy(joined, ({ machine }) => offeringOf(machine, group).id);
+  const bySize = groupBy(joined, ({ size }) => size);
+  const statics = cluster.pods.filter((pod) => pod.mirror && holdsResources(pod));
   const isSold = (id: string): boolean =>
     group.catalogue.length === 0 || group.catalogue.some((offering) => answersTo(offering, id));
   const learned = [
     ...(group.status.learned ?? []).filter(
       ({ offering }) => !bySize.has(offering) && isSold(offering),
     ),
-    ...[...bySize].map(([offering, same]) => ({ offering, ...measure(same, group, cluster) })),
+    ...[...bySize].map(([offering, same]) => ({
+      offering,
+      ...measure(same, group, { ...cluster, pods: statics }),
+    })),
   ].sort((first, second) => compareText(first.offering, second.offering));
   const wiser = { ...group, status: { ...group.status, learned } };
-  return { learned, unhelpful: findUnhelpful(wiser, joined, { cluster, now }) };
+  return { learned, unhelpful: findUnhelpful(joined, { group: wiser, cluster, now }) };
 }
 
-/** The least that every one of the nodes offers. Taints are never learned: the spec decides them. */
+/** A plan cannot wait for the status to be written: by then it would have repeated the mistake. */
+export function withLessons(world: World): World {
+  const { cluster, fleet, now } = world;
+  const bought = groupBy(
+    fleet.machines.filter(({ grant }) => grant),
+    ({ group }) => group,
+  );
+  const groups = fleet.groups.map((group) => {
+    const machines = bought.get(group.key);
+    if (!machines) return group;
+    return { ...group, status: { ...group.status, ...learn(group, machines, cluster, now) } };
+  });
+  return { cluster, now, fleet: { ...fleet, groups } };
+}
+
+/**
+ * The least that every one of the nodes offers beside the cluster's pods, which are the static ones.
+ * Taints are never learned: the spec decides them.
+ */
 function measure(joined: Joined[], group: Group, cluster: Cluster): Omit<Learned, 'offering'> {
   const nodes = joined.map(({ node }) => node);
   const names = new Set(nodes.map(({ name }) => name));
-  const statics = cluster.pods.filter((pod) => pod.mirror && holdsResources(pod));
-  const staticsOn = groupBy(statics, ({ nodeName }) => nodeName);
+  const staticsOn = groupBy(cluster.pods, ({ nodeName }) => nodeName);
   const usable = ({ name, allocatable }: Node, resource: string): number => {
     const taken = sumOf(staticsOn.get(name) ?? [], ({ shape }) =>
       resource === 'pods' ? 1 : (shape.requests[resource] ?? 0),

@@ -141,7 +141,7 @@ class Choices {
   }
 
   private select(wanted: (option: Option) => boolean): Uint8Array {
-    const allowed = Uint8Array.from(this.options, (option) => Number(wanted(option)));
+    const allowed = new Uint8Array(this.options.map((option) => Number(wanted(option))));
     return ensure(this.byContent, allowed.join(''), () => allowed);
   }
 }

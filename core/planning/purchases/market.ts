@@ -4,7 +4,7 @@ import type { Fleet } from '../../fleet/fleet.js';
 import { allowedOfferings, type Group } from '../../fleet/group.js';
 import type { Cluster } from '../../scheduling/cluster.js';
 import { Host } from '../../scheduling/host.js';
-import type { Node } from '../../scheduling/node.js';
+
 import type { Pod } from '../../scheduling/pod.js';
 import type { Simulation } from '../../scheduling/simulation.js';
 import { daemonPod } from '../../scheduling/templates.js';
@@ -20,8 +20,10 @@ export interface Option extends Choice {
   /** Its latest run of failures, whether or not the wait is over. */
   setback?: Backoff;
   /** The kinds of pod that it was bought for in vain, and until when that is held against it. */
-  unhelpful: Map<string, number>;
+  unhelpful: ReadonlyMap<string, number>;
 }
+
+const NONE: Option['unhelpful'] = new Map();
 
 /** What every group sells, as nodes that can be tried in one simulation. */
 export class Market {
@@ -31,6 +33,7 @@ export class Market {
   private readonly daemons: Pod[];
   private readonly fleet: Fleet;
   private readonly now: number;
+  private readonly setbacks = new Map<string, Backoff>();
   private listed?: Option[];
   private serial = 0;
 
@@ -75,20 +78,16 @@ export class Market {
   }
 
   private list(): Option[] {
-    const failed = new Map(
-      setbacks(this.fleet, this.now).map((each) => {
-        return [choiceKey(each.group, { id: each.offering, zone: each.zone }), each];
-      }),
-    );
-    const keyOf = ({ group, offering }: Choice): string => choiceKey(group.key, offering);
+    for (const each of setbacks(this.fleet, this.now)) {
+      this.setbacks.set(choiceKey(each.group, { id: each.offering, zone: each.zone }), each);
+    }
     return this.fleet.groups
       .flatMap((group) => this.optionsOf(group))
-      .map((option) => ({ ...option, setback: failed.get(keyOf(option)) }))
       .sort(
         (a, b) =>
           a.offering.monthlyPrice - b.offering.monthlyPrice ||
           a.offering.cpu - b.offering.cpu ||
-          compareText(keyOf(a), keyOf(b)),
+          compareText(a.blank.name, b.blank.name),
       );
   }
 
@@ -103,7 +102,9 @@ export class Market {
 
   private toOption(choice: Choice): Option {
     const { kinds } = this.simulation;
-    const node: Node = this.predictor.node(choice);
+    const { group, offering } = choice;
+    const key = choiceKey(group.key, offering);
+    const node = this.predictor.node(choice, key);
     const blank = new Host(
       node,
       kinds.toSlots(node.allocatable),
@@ -111,18 +112,15 @@ export class Market {
     );
     const daemons = this.daemons.filter((daemon) => !blank.rejects(kinds.of(daemon)));
     for (const daemon of daemons) blank.charge(kinds.of(daemon), [], 1);
-    return {
-      ...choice,
-      blank,
-      daemons,
-      unhelpful: unhelpfulFor(choice.group, choice.offering.id, this.now),
-    };
+    const unhelpful = unhelpfulFor(group, offering.id, this.now);
+    return { group, offering, blank, daemons, unhelpful, setback: this.setbacks.get(key) };
   }
 }
 
 /** The kinds of pod not to buy the size for, and until when. Two sizes in vain rule out the rest. */
-export function unhelpfulFor({ status }: Group, size: string, now: number): Map<string, number> {
-  const current = (status.unhelpful ?? []).filter(({ until }) => Date.parse(until) > now);
+function unhelpfulFor({ status }: Group, size: string, now: number): Option['unhelpful'] {
+  if (!status.unhelpful?.length) return NONE;
+  const current = status.unhelpful.filter(({ until }) => Date.parse(until) > now);
   const verdicts = [...groupBy(current, ({ shape }) => shape)]
     .filter(([, tried]) => tried.length > 1 || tried[0]?.offering === size)
     .map(([shape, tried]): [string, number] => {

@@ -8,10 +8,12 @@ import { capsAfter } from './caps.js';
 import { explain, growsOnDemand, refusal, whyNotOnSale, type Refusal } from './explain.js';
 import { headroomGroupOf } from './headroom.js';
 import { toLaunches, type Launch } from './launches.js';
+import { withLessons } from './learning.js';
 import { keepHeadroom, simulateWorkloads, type Outlook, type World } from './outlook.js';
 import { placeAll, unplaced } from './placement.js';
 import { missingForMinimum, stillWanted, topUp } from './top-up.js';
 import type { Capped, Demand, TopUp } from './top-up.js';
+import { PATIENCE } from './unhelpful.js';
 
 export type { Demand, Launch };
 
@@ -36,7 +38,7 @@ const DELAY_ANNOTATION = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
 
 /** What to buy for pending pods, minimum sizes and headroom. The same input gives the same plan. */
 export function planPurchases(input: World & { demands?: Demand[] }): PurchasePlan {
-  const outlook = simulateWorkloads(input);
+  const outlook = simulateWorkloads(withLessons(input));
   const { simulation } = outlook;
   const demanded = topUp(outlook, stillWanted(outlook, input.demands ?? []), []);
   const homeless = unplaced(simulation, [...unreplaced(outlook), ...outlook.pending]);
@@ -177,12 +179,17 @@ function waitingIn({ simulation, rooms, pending }: Outlook): PurchasePlan['waiti
 }
 
 function nextChange(
-  { world, market, rooms, pending }: Outlook,
+  { world, simulation, market, rooms, pending }: Outlook,
   wanting: boolean,
 ): number | undefined {
+  const hosts = new Set(pending.map((pod) => simulation.hostOf(pod)));
+  const awaited = rooms.filter(({ host }) => hosts.has(host));
   const times = [
     ...pending.map(delayedUntil),
-    ...(pending.length > 0 ? rooms.map(({ deadline }) => deadline ?? 0) : []),
+    ...awaited.map(
+      ({ deadline, machine }) =>
+        deadline ?? (machine?.grant && machine.readyAt ? machine.readyAt + PATIENCE : 0),
+    ),
     ...(wanting ? backoffs(world.fleet, world.now).map(({ until }) => until) : []),
     ...(wanting ? market.options.flatMap(({ unhelpful }) => [...unhelpful.values()]) : []),
   ].filter((time) => time > world.now);

@@ -1,25 +1,29 @@
 // What a machine will look like to the scheduler once it has started.
+import { ensure } from '../../collections.js';
 import { groupLabels } from '../../fleet/node-template.js';
+import type { Offering } from '../../fleet/offering.js';
 import { Label } from '../../resources/names.js';
 import type { Taint } from '../../resources/object.js';
 import type { Cluster } from '../../scheduling/cluster.js';
 import type { Node } from '../../scheduling/node.js';
 import type { Labels } from '../../scheduling/objects.js';
-import { isExtended, toResources } from '../../scheduling/quantity.js';
+import { isExtended, toResources, type Resources } from '../../scheduling/quantity.js';
 import { isHoldTaint, isStartupTaint } from '../../scheduling/taints.js';
 import type { Choice } from './caps.js';
 
-const KUBELET_LABELS = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
+const KUBELET_LABELS: Labels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
 const STATUS_TAINT = 'status-taint.cluster-autoscaler.kubernetes.io/';
-const DEFAULT_PODS = 110;
+
 /** Until a node has joined, a disk that the offering does not state is taken to be big enough. */
-const UNKNOWN_DISK = 2 ** 50;
+const DEFAULTS: Resources = { pods: 110, 'ephemeral-storage': 2 ** 50 };
 
 export class Predictor {
   /** The labels under which CSI drivers repeat a node's zone. */
   private readonly zoneKeys: string[];
   /** The lowest limit that each driver has on any node. */
   private readonly lowestLimits: Record<string, number> = {};
+
+  private readonly stated = new Map<Offering, Resources>();
 
   constructor({ csiNodes, volumes, storageClasses }: Cluster) {
     const terms = [
@@ -36,28 +40,35 @@ export class Predictor {
     }
   }
 
-  node(choice: Choice): Node {
+  node(choice: Choice, name: string): Node {
     const { group, offering } = choice;
     const learned = learnedOf(choice);
     const zone = offering.zone ?? offering.labels?.[Label.zone] ?? learned?.labels?.[Label.zone];
-    const allocatable = {
-      pods: DEFAULT_PODS,
-      'ephemeral-storage': UNKNOWN_DISK,
-      ...toResources({ ...offering.allocatable, ...learned?.allocatable }),
-    };
-    const labels: Labels = {
-      ...KUBELET_LABELS,
-      ...learned?.labels,
-      ...(zone && Object.fromEntries(this.zoneKeys.map((key) => [key, zone]))),
-      ...offering.labels,
-      ...groupLabels(group, offering),
-    };
+    const stated = ensure(this.stated, offering, () => toResources(offering.allocatable));
+    const allocatable = merged(DEFAULTS, stated, toResources(learned?.allocatable));
+    const labels = merged(
+      KUBELET_LABELS,
+      learned?.labels,
+      zone ? Object.fromEntries(this.zoneKeys.map((key) => [key, zone])) : undefined,
+      offering.labels,
+      groupLabels(group, offering),
+    );
+    labels[Label.hostname] = name;
     const taints = [...(offering.taints ?? []), ...(group.spec.taints ?? [])].filter(
       (taint) => !passes(taint, group.spec.startupTaints) && !taint.key.startsWith(STATUS_TAINT),
     );
-    const blank = { name: '', uid: '', annotations: {}, unschedulable: false, createdAt: 0 };
-    const node = { ...blank, labels, taints, capacity: allocatable, allocatable, ready: true };
-    return renamed(node, `${group.key}/${offering.id}`);
+    return {
+      name,
+      uid: name,
+      labels,
+      annotations: {},
+      taints,
+      unschedulable: false,
+      capacity: allocatable,
+      allocatable,
+      ready: true,
+      createdAt: 0,
+    };
   }
 
   attachLimits(choice: Choice): Record<string, number> {
@@ -66,13 +77,13 @@ export class Predictor {
 
   /** A Node that has registered, with what it has yet to get and without what it will lose. */
   finished(node: Node, choice: Choice): Node {
-    const predicted = this.node(choice);
+    const predicted = this.node(choice, node.name);
     const allocatable = { ...(node.allocatable.cpu ? node : predicted).allocatable };
     for (const [name, amount] of Object.entries(predicted.allocatable)) {
       if (isExtended(name)) allocatable[name] ||= amount;
     }
     const labels = {
-      ...renamed(predicted, node.name).labels,
+      ...predicted.labels,
       ...node.labels,
       ...groupLabels(choice.group, choice.offering),
     };
@@ -83,6 +94,13 @@ export class Predictor {
 
 export function renamed(node: Node, name: string): Node {
   return { ...node, name, labels: { ...node.labels, [Label.hostname]: name } };
+}
+
+/** Several times quicker than a row of spreads, which tells over thousands of offerings. */
+function merged<T>(...layers: (Record<string, T> | undefined)[]): Record<string, T> {
+  const result: Record<string, T> = {};
+  for (const layer of layers) Object.assign(result, layer);
+  return result;
 }
 
 export function started(node: Node, startupTaints?: Taint[]): Node {

@@ -4,12 +4,11 @@ import type { Group } from '../../fleet/group.js';
 import type { Machine } from '../../fleet/machine.js';
 import type { NodeGroupStatus } from '../../resources/node-group.js';
 import type { Cluster } from '../../scheduling/cluster.js';
-import type { Host } from '../../scheduling/host.js';
+import { Kinds } from '../../scheduling/kind.js';
 import { isHeld, type Node } from '../../scheduling/node.js';
 import { needsNode, type Pod } from '../../scheduling/pod.js';
 import { Simulation } from '../../scheduling/simulation.js';
 import { HOUR, MINUTE, toTimestamp } from '../../time.js';
-import { offeringOf } from './berths.js';
 import { Market } from './market.js';
 
 type Unhelpful = NonNullable<NodeGroupStatus['unhelpful']>[number];
@@ -17,73 +16,89 @@ type Unhelpful = NonNullable<NodeGroupStatus['unhelpful']>[number];
 export interface Joined {
   machine: Machine;
   node: Node;
+  /** The id of its offering. */
+  size: string;
+}
+
+/** A pod that a machine was bought for, and that is still pending now that it is open. */
+interface Suspect extends Joined {
+  pod: Pod;
+  shape: string;
+}
+
+interface Scene {
+  group: Group;
+  cluster: Cluster;
+  now: number;
 }
 
 /** How long the scheduler gets to place a pod that we think fits. */
-const PATIENCE = 2 * MINUTE;
+export const PATIENCE = 2 * MINUTE;
 const REMEMBERED_FOR = HOUR;
 const MOST_ENTRIES = 200;
 /** Taints that tell of a node's state, not of its kind. */
 const PASSING_TAINT = /^(node\.kubernetes\.io|autoscaler\.vpsie\.com)\//;
 
-export function findUnhelpful(
-  group: Group,
-  joined: Joined[],
-  { cluster, now }: { cluster: Cluster; now: number },
-): Unhelpful[] {
+export function findUnhelpful(joined: Joined[], scene: Scene): Unhelpful[] {
+  const { group, cluster, now } = scene;
   const known = (group.status.unhelpful ?? []).filter(({ until }) => Date.parse(until) > now);
-  const pending = cluster.pods.filter((pod) => needsNode(pod) && !pod.nominatedNodeName);
-  if (joined.length === 0 || (pending.length === 0 && known.length === 0)) return known;
+  const kinds = new Kinds(cluster);
+  const until = toTimestamp(now + REMEMBERED_FOR);
+  const fresh = confirmed(suspectsAmong(joined, cluster, kinds), scene).map(({ size, shape }) => {
+    return { offering: size, shape, until };
+  });
+  const keyOf = ({ offering, shape }: Omit<Unhelpful, 'until'>): string => `${offering} ${shape}`;
+  const entries = new Map([...fresh, ...known].map((entry) => [keyOf(entry), entry]));
+  if (entries.size === 0) return [];
+  // One such pod running on that size clears it.
+  const sizes = new Map(joined.map(({ node, size }) => [node.name, size]));
+  for (const pod of cluster.pods) {
+    const offering = sizes.get(pod.nodeName ?? '');
+    if (offering) entries.delete(keyOf({ offering, shape: kinds.of(pod).id }));
+  }
+  return [...entries.values()]
+    .sort((first, second) => compareText(keyOf(first), keyOf(second)))
+    .slice(0, MOST_ENTRIES);
+}
+
+function suspectsAmong(joined: Joined[], { pods }: Cluster, kinds: Kinds): Suspect[] {
+  const pending = pods.filter((pod) => needsNode(pod) && !pod.nominatedNodeName);
+  const waiting = groupBy(pending, (pod) => kinds.of(pod).id);
+  return joined
+    .filter(({ node }) => isOpen(node))
+    .flatMap((each) =>
+      (each.machine.grant?.pods ?? []).flatMap(({ shape }) => {
+        const pod = waiting
+          .get(shape)
+          ?.find(({ createdAt }) => createdAt <= each.machine.createdAt);
+        return pod ? { ...each, pod, shape } : [];
+      }),
+    );
+}
+
+function confirmed(suspects: Suspect[], { group, cluster, now }: Scene): Suspect[] {
+  if (suspects.length === 0) return [];
   const simulation = Simulation.of(cluster);
   const fleet = { groups: [group], machines: [], limits: {} };
-  const market = new Market(simulation, { cluster, fleet, now });
-  const waiting = groupBy(pending, (pod) => simulation.kinds.of(pod).id);
-  const sizeOf = ({ machine }: Joined): string => offeringOf(machine, group).id;
-  const runsOn = (shape: string, { node }: Joined): boolean =>
-    [...(simulation.host(node.name)?.pods ?? [])].some((p) => simulation.kinds.of(p).id === shape);
-  const entries = new Map(known.map((entry) => [`${entry.offering} ${entry.shape}`, entry]));
-  for (const each of joined.filter(({ node }) => isOpen(node))) {
-    const { machine, node } = each;
+  const { options } = new Market(simulation, { cluster, fleet, now });
+  return suspects.filter(({ machine, node, size, pod }) => {
     const host = simulation.host(node.name);
-    const offering = sizeOf(each);
-    const blank = market.options.find(
-      (option) => option.offering.id === offering && option.offering.zone === machine.zone,
-    )?.blank;
-    for (const { shape } of machine.grant?.pods ?? []) {
-      const pod = waiting.get(shape)?.find(({ createdAt }) => createdAt <= machine.createdAt);
-      if (!pod || !host || !blank || entries.has(`${offering} ${shape}`)) continue;
-      const patient = now - Math.max(machine.readyAt ?? now, node.readySince ?? 0) < PATIENCE;
-      if (
-        simulation.fits(pod, host) ? patient : !wasMispredicted(simulation, pod, { host, blank })
-      ) {
-        continue;
-      }
-      const until = toTimestamp(now + REMEMBERED_FOR);
-      entries.set(`${offering} ${shape}`, { offering, shape, until });
+    const option = options.find(
+      ({ offering }) => offering.id === size && offering.zone === machine.zone,
+    );
+    if (!host || !option) return false;
+    if (simulation.fits(pod, host)) {
+      return now - Math.max(machine.readyAt ?? now, node.readySince ?? 0) >= PATIENCE;
     }
-  }
-  return [...entries]
-    .sort(([first], [second]) => compareText(first, second))
-    .map(([, entry]) => entry)
-    .filter(
-      ({ offering, shape }) => !joined.some((j) => sizeOf(j) === offering && runsOn(shape, j)),
-    )
-    .slice(0, MOST_ENTRIES);
+    // The node refuses the pod whatever else runs on it, and yet we would buy its like again.
+    const kind = simulation.kinds.of(pod);
+    const bare = [...host.pods].every(({ daemon, mirror }) => daemon || mirror);
+    const refuses = host.rejects(kind) !== undefined || (bare && host.shortage(kind) >= 0);
+    return refuses && !option.blank.rejects(kind) && option.blank.shortage(kind) < 0;
+  });
 }
 
 function isOpen(node: Node): boolean {
   const passing = node.taints.some(({ key }) => PASSING_TAINT.test(key));
   return !node.unschedulable && !isHeld(node) && !passing;
-}
-
-/** The node would refuse the pod even with no workload on it, yet we would buy its like again. */
-function wasMispredicted(
-  { kinds }: Simulation,
-  pod: Pod,
-  { host, blank }: { host: Host; blank: Host },
-): boolean {
-  const kind = kinds.of(pod);
-  if (blank.rejects(kind) || blank.shortage(kind) >= 0) return false;
-  const bare = [...host.pods].every(({ daemon, mirror }) => daemon || mirror);
-  return host.rejects(kind) !== undefined || (bare && host.shortage(kind) >= 0);
 }

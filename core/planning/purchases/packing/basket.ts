@@ -1,5 +1,7 @@
 import type { Bin, Item, Pattern, Problem } from './problem.js';
 
+const MOST = 2 ** 30;
+
 /** One bin being filled. It is emptied and used again, as this is the innermost loop. */
 export class Basket {
   bin: Bin;
@@ -32,20 +34,20 @@ export class Basket {
   /** How many more of the item fit. */
   roomFor({ allowed, needs, ties }: Item): number {
     if (allowed[this.bin.index] === 0) return 0;
-    let most = Infinity;
+    let most = MOST;
     for (let slot = 0; slot < needs.length; slot++) {
       const need = needs[slot]!;
       if (need === 0) continue;
       if (need > this.free[slot]!) return 0;
-      most = Math.min(most, this.free[slot]! / need);
+      if (this.free[slot]! < most * need) most = this.free[slot]! / need;
     }
     for (const { rule, max, counts, obeys } of ties) {
       if (!obeys && this.obeying[rule] === 0) continue;
       const spare = max - this.counted[rule]!;
       if (spare < 0) return 0;
-      if (counts) most = Math.min(most, spare);
+      if (counts && spare < most) most = spare;
     }
-    return Math.floor(most);
+    return most | 0;
   }
 
   /** A negative count takes some out. */
@@ -64,6 +66,16 @@ export class Basket {
       if (counts) this.counted[rule]! += count;
       if (obeys) this.obeying[rule]! += count;
     }
+  }
+
+  /** Starts again with the pattern, if all of it fits. */
+  holds({ bin, contents }: Pattern): boolean {
+    this.start(bin);
+    for (const { item, count } of contents) {
+      if (this.roomFor(item) < count) return false;
+      this.add(item, count);
+    }
+    return true;
   }
 
   pattern(): Pattern {

@@ -2,6 +2,9 @@
 import type { Basket } from './basket.js';
 import type { Item, Pattern, Work } from './problem.js';
 
+// Looking `Math` up in these loops is slow inside a sandboxed context, such as a test's.
+const { ceil, max, min, sqrt } = Math;
+
 export interface Shelf {
   items: Item[];
   /** By item index. */
@@ -24,7 +27,7 @@ export function fillGreedily(basket: Basket, { items, values, wanted, work }: Sh
     let bestRoom = 0;
     let kept = 0;
     for (const item of open) {
-      const room = Math.min(basket.roomFor(item), wanted[item.index]! - basket.countOf(item));
+      const room = min(basket.roomFor(item), wanted[item.index]! - basket.countOf(item));
       if (room <= 0) continue;
       open[kept++] = item;
       const score = values[item.index]! / shareOf(item, basket.free);
@@ -35,7 +38,7 @@ export function fillGreedily(basket: Basket, { items, values, wanted, work }: Sh
     }
     if (!best) return total;
     open.length = kept;
-    const count = Math.ceil(bestRoom / 4);
+    const count = ceil(bestRoom / 4);
     basket.add(best, count);
     total += values[best.index]! * count;
   }
@@ -47,7 +50,7 @@ function shareOf({ needs }: Item, free: Float64Array): number {
   for (let slot = 0; slot < needs.length; slot++) {
     if (needs[slot]! > 0) squares += (needs[slot]! / free[slot]!) ** 2;
   }
-  return Math.sqrt(squares);
+  return sqrt(squares);
 }
 
 /** Branch and bound, from an empty basket, for a pattern worth more than `floor`. */
@@ -68,7 +71,7 @@ export function searchPattern(
     if (value > floor) [floor, best] = [value, basket.pattern()];
     for (let at = from; at < items.length && stepsLeft-- > 0; at++) {
       const item = items[at]!;
-      const most = Math.min(basket.roomFor(item), wanted[item.index]!);
+      const most = min(basket.roomFor(item), wanted[item.index]!);
       if (most === 0) continue;
       if (value + ceiling.from(at) <= floor) return;
       basket.add(item, most);
@@ -102,12 +105,12 @@ class Ceiling {
     for (let at = items.length - 1; at >= 0; at--) {
       const item = items[at]!;
       const value = values[item.index]!;
-      const most = Math.min(wanted[item.index]!, basket.roomFor(item));
+      const most = min(wanted[item.index]!, basket.roomFor(item));
       this.totals[at] = this.totals[at + 1]! + value * most;
       BLENDS.forEach((blend, which) => {
         const cell = at * BLENDS.length + which;
         const rate = value / (this.measure(item.needs, blend) + 1e-12);
-        this.rates[cell] = Math.max(rate, this.rates[cell + BLENDS.length]!);
+        this.rates[cell] = max(rate, this.rates[cell + BLENDS.length]!);
       });
     }
   }
@@ -116,7 +119,7 @@ class Ceiling {
     let bound = this.totals[at]!;
     for (let which = 0; which < BLENDS.length; which++) {
       const room = this.measure(this.basket.free, BLENDS[which]!) + 1e-9;
-      bound = Math.min(bound, room * this.rates[at * BLENDS.length + which]!);
+      bound = min(bound, room * this.rates[at * BLENDS.length + which]!);
     }
     return bound;
   }

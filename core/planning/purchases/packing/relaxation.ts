@@ -14,6 +14,8 @@ export interface Relaxed {
   bound: number;
   /** Patterns worth starting from when less is left. */
   patterns: Pattern[];
+  /** What one more of each item would cost, by item index. */
+  values: Float64Array;
 }
 
 interface PatternColumn extends Column {
@@ -79,7 +81,13 @@ export class Relaxation {
       .filter(({ times }) => times > 1e-6)
       .sort((first, second) => second.times - first.times);
     const patterns = this.columns.flatMap(({ pattern }) => pattern ?? []);
-    return { loads, bound: simplex.objective(), patterns };
+    return { loads, bound: simplex.objective(), patterns, values: this.values() };
+  }
+
+  private values(): Float64Array {
+    const values = new Float64Array(this.problem.items.length);
+    this.items.forEach(({ index }, row) => (values[index] = this.simplex.duals[row]!));
+    return values;
   }
 
   private toColumn(pattern: Pattern): PatternColumn {
@@ -108,8 +116,7 @@ export class Relaxation {
   /** Goes round the bins, from where it last stopped, until it has found a few patterns. */
   private price(find: (shelf: Shelf, floor: number) => Pattern | undefined): Pattern[] {
     const { bins, work } = this;
-    const values = new Float64Array(this.problem.items.length);
-    this.items.forEach(({ index }, row) => (values[index] = this.simplex.duals[row]!));
+    const values = this.values();
     const items = this.items.filter(({ index }) => values[index]! > 1e-9);
     const shelf = { items, values, wanted: this.packing.wanted, work };
     const found: Pattern[] = [];

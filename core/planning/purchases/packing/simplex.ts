@@ -72,10 +72,11 @@ export class Simplex<C extends Column> {
     levels[leaving]! /= direction[leaving]!;
     for (let row = 0; row < size; row++) {
       const factor = direction[row]!;
-      if (row === leaving || Math.abs(factor) < TINY * TINY) continue;
+      if (row === leaving || factor * factor < TINY ** 3) continue;
       const line = inverse[row]!;
       for (let at = 0; at < size; at++) line[at]! -= factor * pivotLine[at]!;
-      levels[row] = Math.max(0, levels[row]! - factor * levels[leaving]!);
+      levels[row]! -= factor * levels[leaving]!;
+      if (levels[row]! < 0) levels[row] = 0;
       this.work.left -= size / 12;
     }
     this.basis[leaving] = column;
@@ -93,7 +94,8 @@ export class Simplex<C extends Column> {
       for (let at = 0; at < rows.length; at++) rate += line[rows[at]!]! * entries[at]!;
       direction[row] = rate;
       // The nudge breaks ties toward the larger pivot, which is steadier.
-      const distance = rate > 1e-7 ? (levels[row]! + TINY) / rate : Infinity;
+      if (rate <= 1e-7) continue;
+      const distance = (levels[row]! + TINY) / rate;
       if (distance >= nearest) continue;
       leaving = row;
       nearest = distance;

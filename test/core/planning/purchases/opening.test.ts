@@ -1,0 +1,77 @@
+import { planOpenings } from '../../../../core/planning/purchases/opening.js';
+import { Annotation, TaintKey } from '../../../../core/resources/names.js';
+import { SECOND, toTimestamp } from '../../../../core/time.js';
+import { NOW, rawNode, rawPod } from '../../../support/builders.js';
+import { granted, plan, worldOf } from './support.js';
+
+const DEADLINE = NOW + 30 * SECOND;
+const pods = [rawPod('a', { cpu: 7 }), rawPod('b', { cpu: 3 }), rawPod('c', { cpu: '1' })];
+const [first, second] = granted(plan(pods));
+const joined = (machine, nodeName) => ({ ...machine, state: 'serving', nodeName });
+const both = [joined(first, 'n1'), joined(second, 'n2')];
+const held = (name, options = {}) =>
+  rawNode(name, {
+    cpu: name === 'n1' ? 8 : 4,
+    createdAt: NOW,
+    taints: [{ key: TaintKey.hold, effect: 'NoSchedule' }],
+    annotations: { [Annotation.holdUntil]: toTimestamp(DEADLINE) },
+    ...options,
+  });
+
+function openings(objects, machines, now) {
+  const { open, recheckAt } = planOpenings(worldOf(objects, { machines, now }));
+  const names = open.map(({ node, nominate }) => [node, nominate.map(({ name }) => name).sort()]);
+  return { open: Object.fromEntries(names), recheckAt };
+}
+
+const planned = plan(pods).launch.map((launch) => launch.pods.map(({ name }) => name));
+
+test("a plan's nodes open together, two seconds after the last is Ready, as planned", () => {
+  const objects = [...pods, held('n1'), held('n2', { readySince: NOW + 5 * SECOND })];
+  expect(openings(objects, both, NOW + 6 * SECOND)).toEqual({
+    open: {},
+    recheckAt: NOW + 7 * SECOND,
+  });
+  expect(openings(objects, both, NOW + 7 * SECOND)).toEqual({
+    open: { n1: planned[0], n2: planned[1] },
+  });
+});
+
+test('a slow machine is waited for until the deadline', () => {
+  const [objects, machines] = [
+    [...pods, held('n1')],
+    [both[0], second],
+  ];
+  expect(openings(objects, machines, DEADLINE - 1)).toEqual({ open: {}, recheckAt: DEADLINE });
+  expect(openings(objects, machines, DEADLINE).open).toEqual({ n1: planned[0] });
+});
+
+test.each([{ state: 'gone' }, { state: 'unresolved' }, { grant: { plan: 'another' } }])(
+  'a machine with %j is not waited for',
+  (fields) => {
+    const { open } = openings(
+      [...pods, held('n1')],
+      [both[0], { ...second, ...fields }],
+      NOW + 2 * SECOND,
+    );
+    expect(open).toEqual({ n1: planned[0] });
+  },
+);
+
+test('a nomination is never overwritten', () => {
+  const nominated = rawPod('a', { cpu: 7, status: { nominatedNodeName: 'n1' } });
+  const { open } = openings([nominated, held('n1'), held('n2')], both, DEADLINE);
+  expect(open).toEqual({ n1: [], n2: [] });
+});
+
+test('a node that is still starting at its deadline is let go, with no nominations', () => {
+  const objects = [...pods, held('n1', { ready: false })];
+  const machines = [{ ...first, nodeName: 'n1' }];
+  expect(openings(objects, machines, DEADLINE - 1)).toEqual({ open: {}, recheckAt: DEADLINE });
+  expect(openings(objects, machines, DEADLINE).open).toEqual({ n1: [] });
+});
+
+test('a held node with no machine opens at once, and a leaving one stays closed', () => {
+  const machines = [{ ...both[0], state: 'leaving' }];
+  expect(openings([held('n1'), held('n2')], machines, NOW)).toEqual({ open: { n2: [] } });
+});
