@@ -1,6 +1,7 @@
 // Where `plan` and `explain` get their view: files, or a live cluster. Each is loaded only if used.
 import type { Command } from 'commander';
 import { UserError } from '../core/errors.js';
+import type { Document } from '../core/manifests/document.js';
 import type { World } from '../core/planning/purchases/outlook.js';
 import { addClusterFlags, clusterOptions, limitOptions } from '../workers/options.js';
 import { printNote } from './print.js';
@@ -59,15 +60,16 @@ async function readFiles(
   if ([...files, offeringsFile].filter((file) => file === STANDARD_INPUT).length > 1) {
     throw new UserError('Standard input (-) can be read only once.');
   }
-  const offerings =
-    offeringsFile === undefined ? [] : toOfferings(await readDocuments(offeringsFile));
-  const perFile = [];
-  for (const file of files) perFile.push(await readDocuments(file));
-  const documents = perFile.flat();
-  if (documents.length === 0) {
-    const names = files.map((file) => (file === STANDARD_INPUT ? 'standard input' : file));
-    throw new UserError(`${names.join(', ')}: there are no objects to plan for`);
-  }
+  // An empty file is what a failed export leaves, and a plan for nothing would hide that.
+  const readAll = async (paths: string[]): Promise<Document[]> => {
+    const perFile = [];
+    for (const path of paths) perFile.push(await readDocuments(path));
+    if (perFile.some(({ length }) => length > 0)) return perFile.flat();
+    const names = paths.map((path) => (path === STANDARD_INPUT ? 'standard input' : path));
+    throw new UserError(`${names.join(', ')}: there are no objects in it`);
+  };
+  const offerings = offeringsFile === undefined ? [] : toOfferings(await readAll([offeringsFile]));
+  const documents = await readAll(files);
 
   const now = Date.now();
   const { notes, ...world } = toWorld({ documents, offerings, limits: limitOptions(command), now });

@@ -13,6 +13,14 @@ const CAUSES: [RegExp, string][] = [
   [/duplicated mapping key/, 'this key appears twice; is a --- missing between two objects?'],
   [/^tab characters/, 'YAML must be indented with spaces, not tabs'],
 ];
+/** Text that gets pasted into files, which the parser trips over only later and obscurely. */
+const STRAYS: [RegExp, string][] = [
+  [/^```/, 'remove this Markdown fence'],
+  [/^\s*\/\//, 'JSON has no comments; remove this one'],
+  [/^\s*\u00A0|:\u00A0/, 'this line has a non-breaking space; type a plain one'],
+  [/^\s*\{\{/, 'this is a template; give the output of `helm template`'],
+];
+const STRAY_REACH = 3;
 
 /** YAML documents, or JSON values one after another. Empty documents are dropped. */
 export function parseDocuments(source: string, name: string): Document[] {
@@ -48,10 +56,21 @@ function parseYaml(text: string, name: string): unknown[] {
     if (!(error instanceof YAMLException)) throw error;
     // The library's own message quotes the lines around the mistake, which may be a Secret's.
     const { reason, mark } = error;
+    const stray = mark && strayNear(text, mark.line);
+    if (stray) throw new UserError(`${name}:${stray}`);
     const cause = CAUSES.find(([pattern]) => pattern.test(reason))?.[1];
     const place = mark ? `${name}:${mark.line + 1}:${mark.column + 1}` : name;
     throw new UserError(`${place}: ${cause ?? `not valid YAML or JSON: ${reason}`}`);
   }
+}
+
+function strayNear(text: string, errorLine: number): string | undefined {
+  const lines = text.split('\n', errorLine + 1);
+  for (let index = Math.max(0, errorLine - STRAY_REACH); index <= errorLine; index++) {
+    const cause = STRAYS.find(([pattern]) => pattern.test(lines[index] ?? ''))?.[1];
+    if (cause) return `${index + 1}: ${cause}`;
+  }
+  return undefined;
 }
 
 /** JSON allows a few things that YAML does not, such as a repeated key. */

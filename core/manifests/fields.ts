@@ -97,7 +97,13 @@ const spreadConstraint = some({
 }).extend({ topologyKey: text, maxSkew: whole.min(1) });
 
 export const tolerations = z.array(some({ key: text, operator: text, value: text, effect: text }));
-export const claimSpec = some({ volumeName: text, storageClassName: text, accessModes: texts });
+export const claimSpec = some({
+  volumeName: text,
+  storageClassName: text,
+  accessModes: texts,
+  resources,
+  selector: labelSelector,
+});
 
 const volume = some({
   persistentVolumeClaim: z.looseObject({ claimName: text }),

@@ -84,7 +84,12 @@ export const KINDS = new Map<string, KnownKind>(
       { status: some({ disruptionsAllowed: whole, currentHealthy: whole, desiredHealthy: whole }) },
     ),
     PersistentVolume: clusterWide('', {
-      spec: some({ storageClassName: text, nodeAffinity: some({ required: field.nodeSelector }) }),
+      spec: some({
+        storageClassName: text,
+        capacity: quantities,
+        accessModes: texts,
+        nodeAffinity: some({ required: field.nodeSelector }),
+      }),
     }),
     PersistentVolumeClaim: namespaced('', { spec: field.claimSpec }),
     StorageClass: clusterWide(

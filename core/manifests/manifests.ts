@@ -62,7 +62,7 @@ export class Manifests {
       return undefined;
     }
     const siblings = [...KINDS].filter(([, each]) => each.group === group).map(([name]) => name);
-    const meant = closest(kind, siblings);
+    const meant = closest(kind.normalize('NFKC'), siblings);
     if (!meant) return undefined;
     throw inputError(document, { path: ['kind'], cause: `is ${kind}; did you mean ${meant}?` });
   }

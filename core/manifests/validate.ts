@@ -47,6 +47,7 @@ function causeOf(issue: z.core.$ZodRawIssue): string | undefined {
     case 'invalid_value':
       return `must be one of ${issue.values.join(', ')}`;
     case 'too_small':
+      if (unit && issue.minimum === 1) return 'must be filled in';
       return `must ${unit ? 'have' : 'be'} at least ${issue.minimum}${unit}`;
     case 'too_big':
       return `must ${unit ? 'have' : 'be'} at most ${issue.maximum}${unit}`;

@@ -166,6 +166,7 @@ test.each([
     'in.yaml:18: Pod default/web-5d9c-a: spec.containers[0].resources.requests.memory ' +
       'must be a quantity such as 500m, 2 or 4Gi, not "2GB"',
   ],
+  [{ ...nodeGroup(), kind: 'ＮｏｄｅＧｒｏｕｐ' }, 'did you mean NodeGroup?'],
   [replica('web', 'a', podSpec({ cpu: -1 })), 'not -1'],
   [replica('web', 'a', { containers: [{ resources: { request: {} } }] }), 'did you mean requests?'],
   [replica('web', 'a', podSpec({}, { nodeSelector: { gpu: true } })), 'put it in quotes'],
