@@ -10,28 +10,27 @@ export function isSidecar(container: RawContainer): boolean {
 
 export function requestsOf(pod: RawPod): Resources {
   const spec = pod.spec ?? {};
-  const containers = largest(readingsOf(pod).map((read) => total(spec, read)));
+  const containers = total(spec, readingOf(pod));
   return sum({ ...containers, ...podLevel(spec, containers) }, toResources(spec.overhead));
 }
 
-/** During an in-place resize, the spec and the kubelet disagree, and the largest view counts. */
-function readingsOf({ status }: RawPod): Reading[] {
-  const wanted: Reading = ({ resources }) =>
-    toResources({ ...resources?.limits, ...resources?.requests });
+/** During an in-place resize, a container counts as the most that it has or may soon have. */
+function readingOf({ spec, status }: RawPod): Reading {
   const statuses = [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])];
-  if (!statuses.some((each) => each.allocatedResources ?? each.resources)) return [wanted];
-  const reported = (prefer: 'allocated' | 'applied'): Reading => {
-    return (container) => {
-      const found = statuses.find(({ name }) => name === container.name);
-      const [allocated, applied] = [found?.allocatedResources, found?.resources?.requests];
-      const quantities = prefer === 'allocated' ? (allocated ?? applied) : (applied ?? allocated);
-      return quantities ? toResources(quantities) : wanted(container);
-    };
-  };
   const infeasible = status?.conditions?.some(
     ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
   );
-  return [reported('allocated'), reported('applied'), ...(infeasible ? [] : [wanted])];
+  return (container) => {
+    const wanted = toResources({
+      ...container.resources?.limits,
+      ...container.resources?.requests,
+    });
+    const reported = statuses.find(({ name }) => name === container.name);
+    const resizable = isSidecar(container) || spec?.containers?.includes(container);
+    if (!reported?.resources || !resizable) return wanted;
+    const held = [reported.resources.requests, reported.allocatedResources].map(toResources);
+    return largest(infeasible ? held : [wanted, ...held]);
+  };
 }
 
 function total(spec: RawPodSpec, read: Reading): Resources {
