@@ -2,6 +2,7 @@ import { groupBy } from '../collections.js';
 import type { Cluster } from './cluster.js';
 import type { NodeSelectorTerm } from './objects.js';
 import type { Pod } from './pod.js';
+import { matchesSelector } from './selectors.js';
 import type { Claim, StorageClass, Volume } from './storage.js';
 
 /** What one of a pod's claims asks of a node. */
@@ -74,10 +75,20 @@ export class Mounts {
   }
 
   /** Nothing makes volumes of this class, so the pod must go where a free one is. */
-  private readyMade({ key }: Claim, storageClass: string): Partial<Mount> {
+  private readyMade(claim: Claim, storageClass: string): Partial<Mount> {
     const all = this.volumesByClass.get(storageClass) ?? [];
-    const free = all.filter(({ claim }) => claim === undefined || claim === key);
+    const free = all.filter((volume) => suits(volume, claim));
     if (free.length === 0) return { problem: `has no free volume of class ${storageClass}` };
     return { reach: [free.flatMap(({ reach }) => reach[0] ?? ANY_NODE)] };
   }
+}
+
+function suits(volume: Volume, claim: Claim): boolean {
+  if (volume.bytes < claim.bytes || volume.isBlock !== claim.isBlock) return false;
+  if (volume.claim === claim.key) return true;
+  return (
+    volume.available &&
+    matchesSelector(claim.selector ?? {}, volume.labels) &&
+    claim.accessModes.every((mode) => volume.accessModes.includes(mode))
+  );
 }

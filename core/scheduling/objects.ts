@@ -154,11 +154,22 @@ export interface RawVolume extends KubeObject {
     nodeAffinity?: { required?: NodeSelector };
     csi?: { driver: string };
     gcePersistentDisk?: object;
+    capacity?: Quantities;
+    accessModes?: string[];
+    volumeMode?: string;
   };
+  status?: { phase?: string };
 }
 
 export interface RawClaim extends KubeObject {
-  spec?: { volumeName?: string; storageClassName?: string; accessModes?: string[] };
+  spec?: {
+    volumeName?: string;
+    storageClassName?: string;
+    accessModes?: string[];
+    volumeMode?: string;
+    resources?: RawResources;
+    selector?: LabelSelector;
+  };
 }
 
 export interface RawStorageClass extends KubeObject {

@@ -1,15 +1,28 @@
 import { keyOf, Label } from '../resources/names.js';
 import type {
   Labels,
+  LabelSelector,
   NodeSelectorTerm,
+  Quantity,
   RawClaim,
   RawCsiNode,
   RawStorageClass,
   RawVolume,
 } from './objects.js';
+import { toAmount } from './quantity.js';
 
-export interface Volume {
+/** What a volume offers, or what a claim asks for. */
+interface Terms {
+  bytes: number;
+  accessModes: string[];
+  isBlock: boolean;
+}
+
+export interface Volume extends Terms {
   name: string;
+  labels: Labels;
+  /** A new claim could bind to it. */
+  available: boolean;
   storageClass?: string;
   /** The `namespace/name` of the claim that it is bound to or kept for. */
   claim?: string;
@@ -18,8 +31,9 @@ export interface Volume {
   reach: NodeSelectorTerm[][];
 }
 
-export interface Claim {
+export interface Claim extends Terms {
   key: string;
+  selector?: LabelSelector;
   volumeName?: string;
   /** Absent for the default class. */
   storageClass?: string;
@@ -48,11 +62,15 @@ export interface CsiNode {
 const GCE_DRIVER = 'pd.csi.storage.gke.io';
 const REGION = 'topology.kubernetes.io/region';
 
-export function toVolume({ metadata, spec }: RawVolume): Volume {
+export function toVolume({ metadata, spec, status }: RawVolume): Volume {
   const { namespace, name } = spec?.claimRef ?? {};
   const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms;
   return {
     name: metadata.name,
+    ...termsOf(spec, spec?.capacity?.storage),
+    labels: metadata.labels ?? {},
+    available:
+      !name && !metadata.deletionTimestamp && (status?.phase ?? 'Available') === 'Available',
     storageClass: spec?.storageClassName,
     claim: name ? keyOf({ namespace, name }) : undefined,
     driver: spec?.gcePersistentDisk ? GCE_DRIVER : spec?.csi?.driver,
@@ -63,6 +81,8 @@ export function toVolume({ metadata, spec }: RawVolume): Volume {
 export function toClaim({ metadata, spec }: RawClaim): Claim {
   return {
     key: keyOf({ namespace: metadata.namespace ?? 'default', name: metadata.name }),
+    ...termsOf(spec, spec?.resources?.requests?.storage),
+    selector: spec?.selector,
     volumeName: spec?.volumeName || undefined,
     storageClass: spec?.storageClassName ?? undefined,
     selectedNode: metadata.annotations?.['volume.kubernetes.io/selected-node'],
@@ -94,6 +114,14 @@ export function toCsiNode({ metadata, spec }: RawCsiNode): CsiNode {
   }
   const topologyKeys = drivers.flatMap((driver) => driver.topologyKeys ?? []);
   return { name: metadata.name, limits, topologyKeys };
+}
+
+function termsOf(spec: (RawClaim | RawVolume)['spec'], size: Quantity = 0): Terms {
+  return {
+    bytes: toAmount('storage', size),
+    accessModes: spec?.accessModes ?? [],
+    isBlock: spec?.volumeMode === 'Block',
+  };
 }
 
 /** Older volumes give their zones in a label. It does not bind a node that is in no zone. */
