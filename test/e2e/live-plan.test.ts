@@ -1,0 +1,64 @@
+// `plan` and `explain` against the sandbox, through one machine's life.
+import { Path } from '../../sandbox/objects.js';
+import { startSandbox } from '../../sandbox/sandbox.js';
+import { until } from '../../sandbox/until.js';
+import { runCli } from '../support/cli.js';
+import { nodeGroup, workload } from '../support/manifests.js';
+
+let sandbox;
+beforeAll(async () => {
+  sandbox = await startSandbox({ worker: false });
+});
+afterAll(() => sandbox?.stop());
+
+const run = (...args) => runCli([...args, '--kubeconfig', sandbox.kubeconfig]);
+const said = async (...args) => (await run(...args)).stdout;
+
+test('plan changes nothing, and explain follows a machine from its purchase to its removal', async () => {
+  const { api, vpsie } = sandbox;
+  const scaleDownPolicy = { stabilizationWindowSeconds: 0, cooldownSeconds: 0 };
+  await api.apply(nodeGroup('any', { scaleDownPolicy, disruption: { minNodeAge: '0' } }));
+  await api.apply(workload('Deployment', 'web'));
+  const { metadata } = await until('a pod to be found unschedulable', async () =>
+    (await api.list(Path.pods)).find(({ status }) => status.conditions),
+  );
+  const pod = `default/${metadata.name}`;
+
+  expect(JSON.parse(await said('plan', '-o', 'json'))).toEqual({
+    launch: [{ nodeGroup: 'kube-system/any', offering: '1', zone: null, pods: [pod] }],
+    remove: [],
+    unschedulable: [],
+    monthlyCost: 20,
+  });
+  expect(await said('explain', `pod/${pod}`)).toContain('needs a new machine: 1 (small)');
+  expect(await api.list(Path.vpsieNodes)).toEqual([]);
+  expect([...vpsie.requestsTo('addGroup'), ...vpsie.requestsTo('addWorker')]).toEqual([]);
+
+  await sandbox.startWorker(['--drain-settle=0']);
+  const record = await until('the machine to be Ready', async () =>
+    (await api.list(Path.vpsieNodes)).find(({ status }) => status?.phase === 'Ready'),
+  );
+  const { nodeName } = record.status;
+  await until('the pod to be bound', async () => (await api.list(Path.pods))[0].spec.nodeName);
+  expect(await said('explain', `node/${nodeName}`)).toContain(`Node ${nodeName} stays (`);
+
+  await api.apply(workload('Deployment', 'web', { replicas: 0 }));
+  const event = await until('the Event of the removal', async () =>
+    (await api.list(Path.events)).find(({ reason }) => reason === 'NodeTerminated'),
+  );
+  const story = `Removed node ${nodeName} (Empty)`;
+  expect(await said('explain', `node/${nodeName}`)).toContain(story);
+
+  await sandbox.temporal('workflow', 'result', '-w', `node/kube-system/${record.metadata.name}`);
+  await api.delete(`/api/v1/namespaces/kube-system/events/${event.metadata.name}`);
+  expect(await run('explain', `node/${nodeName}`)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('pass --temporal-address'),
+  });
+  // Temporal's listing lags its workflows.
+  const fromHistory = await until('the workflow to be listed as closed', () =>
+    said('explain', `node/${nodeName}`, '--temporal-address', sandbox.temporalAddress),
+  );
+  expect(fromHistory).toContain(story);
+  expect(fromHistory).toContain('Saves 20.00 a month');
+});
