@@ -31,6 +31,7 @@ export interface PurchaseActivities {
 
 /** Keeps a decision well inside Temporal's payload limit; the next pass buys the rest. */
 const MOST_PURCHASES = 1000;
+const PARALLEL_LIFTS = 32;
 /** No watch says when a provider is back or a refused write would work, so we look again. */
 export const RETRY_PERIOD = 15 * SECOND;
 
@@ -51,6 +52,16 @@ export function createPurchaseActivities(
       group.status = { ...group.status, ...lessons };
       await groups.editStatus(refOf(group.resource), ({ status }) => ({ ...status, ...lessons }));
     }
+  }
+
+  /**
+   * The first hold to go makes the scheduler retry every pod, and one whose node is still closed
+   * loses its nomination. So all the reads come first, and the writes as close together as can be.
+   */
+  async function liftHolds(held: { name: string }[]): Promise<void> {
+    const limit = pLimit(PARALLEL_LIFTS);
+    const current = await limit.map(held, (node) => nodes.read(node));
+    await limit.map(held, (node, index) => nodes.edit(node, liftHold, current[index]));
   }
 
   return {
@@ -85,7 +96,7 @@ export function createPurchaseActivities(
         pods.map((pod) => ({ pod, node })),
       );
       await pLimit(16).map(nominations, ({ pod, node }) => nominate(kube, pod, node));
-      await pLimit(32).map(open, ({ node }) => nodes.edit({ name: node }, liftHold));
+      await liftHolds(open.map(({ node }) => ({ name: node })));
       return recheckAt;
     },
   };
