@@ -1,22 +1,20 @@
 // The offline planning benchmarks: cost, speed and growth, each beside first-fit decreasing.
-import Table from 'cli-table3';
-import { buyCheapest } from '../../core/planning/purchases/buy.js';
-import { simulateWorkloads, type World } from '../../core/planning/purchases/outlook.js';
+import type { World } from '../../core/planning/purchases/outlook.js';
 import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
 import { needsNode } from '../../core/scheduling/pod.js';
+import { bestKnownCost } from './best-known.js';
 import { CASE_KINDS, packingCase, readCases, worldOf, type PlanningCase } from './cases.js';
 import { firstFitDecreasing, type Outcome } from './first-fit.js';
 import { busyCluster, constrainedMix, manyShapes } from './large-cases.js';
 import { lowerBound } from './lower-bound.js';
 import { measure } from './measure.js';
+import { print, verdict } from './report.js';
 
 export * from './cases.js';
 export * from './large-cases.js';
 export { firstFitDecreasing, lowerBound };
 
 const SEEDS = [1, 2, 3, 4];
-/** Some thirty times what the planner spends on such a case. */
-const LONG_SEARCH = 6e7;
 
 export async function runPlanningBenchmarks({
   casesDir,
@@ -55,7 +53,7 @@ function costRow(each: PlanningCase): string[] {
   const ours = measure(() => plan(world));
   const baseline = measure(() => firstFitDecreasing(world));
   const cost = ours.result.monthlyCost;
-  const best = each.bestKnown ?? Math.min(longSearch(world), cost, baseline.result.monthlyCost);
+  const best = bestKnownCost(each);
   return [
     each.bestKnown ? each.name : `${each.name} *`,
     String(world.cluster.pods.length),
@@ -67,11 +65,6 @@ function costRow(each: PlanningCase): string[] {
     baseline.ms.toFixed(0),
     verdict(cost <= 1.02 * best && ours.ms <= 1000 && ours.result.left === 0),
   ];
-}
-
-function longSearch(world: World): number {
-  const outlook = simulateWorkloads(world);
-  return buyCheapest(outlook, { pods: outlook.pending, effort: LONG_SEARCH }).monthlyCost;
 }
 
 function speedRow(each: PlanningCase, targetMs: number): string[] {
@@ -105,14 +98,4 @@ function growthRow(make: (pods: number) => PlanningCase, pods: number): string[]
   const factors = [...ours, ...growth(firstFitDecreasing, 1)];
   const met = ours.every((factor) => factor <= 15);
   return [larger.name, ...factors.map((factor) => `${factor.toFixed(1)} x`), verdict(met)];
-}
-
-function verdict(met: boolean): string {
-  return met ? 'met' : 'MISSED';
-}
-
-function print(title: string, head: string[], rows: string[][]): void {
-  const table = new Table({ head, style: { head: [], border: [], compact: true } });
-  table.push(...rows);
-  console.log(`${title}\n${table.toString()}\n`);
 }

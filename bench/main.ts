@@ -1,0 +1,52 @@
+import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { Argument, Command } from 'commander';
+import { messageOf } from '../core/errors.js';
+import { readCases } from './planning/cases.js';
+import { runPlanningBenchmarks } from './planning/index.js';
+import { runSandboxCostBenchmark } from './sandbox/cost.js';
+import { runLatencyBenchmark } from './sandbox/latency.js';
+import { runStockOutBenchmark } from './sandbox/stock-out.js';
+
+const SUITES = {
+  planning: runPlanningBenchmarks,
+  latency: runLatencyBenchmark,
+  'sandbox-cost': runSandboxCostBenchmark,
+  'stock-out': runStockOutBenchmark,
+} satisfies Record<string, (options: { casesDir?: string }) => Promise<void>>;
+
+type Suite = keyof typeof SUITES;
+const ALL = Object.keys(SUITES) as Suite[];
+
+const program = new Command('npm run bench --')
+  .description('Prints each figure beside its target.')
+  .addArgument(new Argument('[suites...]', 'Default: all').choices(ALL))
+  .option('--cases <dir>', 'Packing cases: offerings.json, costs.json and a List for each case')
+  .action(async (named: Suite[], { cases: casesDir }: { cases?: string }) => {
+    if (casesDir) await checkCases(casesDir);
+    console.log(`${describeMachine()}\n`);
+    for (const suite of named.length > 0 ? named : ALL) {
+      console.log(`== ${suite} ==`);
+      await SUITES[suite]({ casesDir });
+    }
+  });
+
+await program.parseAsync();
+
+/** Before any suite, since the one that reads them may come minutes later. */
+async function checkCases(folder: string): Promise<void> {
+  await readCases(folder).catch((error: unknown) => {
+    program.error(`error: cannot read the cases in ${folder}: ${messageOf(error)}`, {
+      exitCode: 2,
+    });
+  });
+}
+
+function describeMachine(): string {
+  return [
+    `${availableParallelism()} cores of ${cpus()[0]?.model ?? 'an unknown CPU'}`,
+    `${(totalmem() / 2 ** 30).toFixed(0)} GiB`,
+    `${process.platform} ${process.arch}`,
+    `Node ${process.version}`,
+    `load ${loadavg()[0]?.toFixed(1)} at the start`,
+  ].join(', ');
+}

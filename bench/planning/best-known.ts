@@ -1,0 +1,18 @@
+import { buyCheapest } from '../../core/planning/purchases/buy.js';
+import { simulateWorkloads } from '../../core/planning/purchases/outlook.js';
+import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
+import { worldOf, type PlanningCase } from './cases.js';
+import { firstFitDecreasing } from './first-fit.js';
+
+/** Some thirty times what the planner spends on such a case. */
+const LONG_SEARCH = 6e7;
+
+/** The case's own figure, or else the cheapest plan that we can find with time to spare. */
+export function bestKnownCost(each: PlanningCase): number {
+  if (each.bestKnown) return each.bestKnown;
+  const world = worldOf(each);
+  const outlook = simulateWorkloads(world);
+  const searched = buyCheapest(outlook, { pods: outlook.pending, effort: LONG_SEARCH });
+  const plans = [searched, planPurchases(world), firstFitDecreasing(world)];
+  return Math.min(...plans.map(({ monthlyCost }) => monthlyCost));
+}
