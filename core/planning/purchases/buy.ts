@@ -19,6 +19,8 @@ export interface Purchase extends Choice {
 export interface Order {
   /** Pods that are not placed in the simulation. */
   pods: Pod[];
+  /** Machines bought earlier in the same plan, to fill first. */
+  earlier?: Purchase[];
   /** Default: the outlook's. After other purchases, pass `capsAfter(outlook.caps, them)`. */
   caps?: Cap[];
   /** Narrows what may be bought. Halted groups and offerings in back-off never are. */
@@ -83,7 +85,7 @@ function mountable(simulation: Simulation, pods: Pod[]): Pod[] {
 }
 
 class Buyer {
-  /** Its new nodes lowered the minimum of a spread over nodes, which it had counted on. */
+  /** Its new nodes lowered the minimum of a spread, which it had counted on. */
   overreached = false;
   private purchases: Purchase[] = [];
   private readonly simulation: Simulation;
@@ -102,7 +104,9 @@ class Buyer {
     const { market } = this.outlook;
     const { allows = () => true } = this.order;
     const onSale = market.options.filter((option) => market.isOnSale(option) && allows(option));
-    for (const tier of tiersOf(onSale)) {
+    const tiers = tiersOf(onSale);
+    // A spread may need zones from several tiers at once, so what is left gets them all.
+    for (const tier of tiers.length > 1 ? [...tiers, onSale] : tiers) {
       this.buyOneByOne(tier, inseparable(this.simulation, this.queues()));
       for (let round = 0; round < MOST_ROUNDS && this.buyMix(tier); round++);
       this.buyOneByOne(tier, this.queues());
@@ -122,21 +126,16 @@ class Buyer {
     const lots = toLots(simulation, mountable(simulation, pods), options);
     for (const machine of cheapestMix(simulation, { lots, options, caps, work, cautious })) {
       const host = this.launch(machine.option);
-      for (const pod of machine.pods) if (this.mayJoin(pod, host)) simulation.place(pod, host);
+      for (const pod of machine.pods)
+        if (simulation.fitsInTurn(pod, host)) simulation.place(pod, host);
     }
-    const skewed = this.isSkewed();
+    const skewed = this.isSkewed(new Set(pods));
     this.overreached ||= skewed && !cautious;
     // The order that made spread and affinity hold counted on every pod getting its machine.
     const short = lots.some((lot) => unplaced(simulation, lot.pods).length > 0);
     if (skewed || short) this.placeAgain();
     this.dropEmpty();
     return skewed || unplaced(simulation, pods).length < pods.length;
-  }
-
-  private mayJoin(pod: Pod, host: Host): boolean {
-    const follows = this.simulation.topology.rulesOf(this.simulation.kinds.of(pod)).attracted;
-    if (follows.some(isPerNode)) return this.simulation.fits(pod, host);
-    return this.simulation.fitsInTurn(pod, host);
   }
 
   private buyOneByOne(tier: Option[], wanted: Queues): void {
@@ -148,9 +147,10 @@ class Buyer {
       if (!option) return;
       fillInTurns(simulation, queues, { option, host: this.launch(option) });
       caps = capsAfter(caps, [option]);
-      queues = queues
-        .map(([kind, pods]): Queues[number] => [kind, unplaced(simulation, pods)])
-        .filter(([, pods]) => pods.length > 0);
+      queues = queues.flatMap(([kind, pods]): Queues => {
+        const next = pods.findIndex((pod) => !simulation.hostOf(pod));
+        return next < 0 ? [] : [[kind, pods.slice(next)]];
+      });
     }
   }
 
@@ -160,7 +160,8 @@ class Buyer {
     return host;
   }
 
-  private isSkewed(): boolean {
+  /** The shares of zones already allow for the new nodes, but only for the pods of this round. */
+  private isSkewed(sharedOut: Set<Pod>): boolean {
     const { simulation } = this;
     return this.order.pods.some((pod) => {
       const host = pod.shape.spread.length > 0 && simulation.hostOf(pod);
@@ -169,7 +170,8 @@ class Buyer {
         .rulesOf(simulation.kinds.of(pod))
         .spread.some(
           ({ counter, maxSkew, minDomains }) =>
-            isPerNode(counter) && counter.at(host.node) - counter.minimum(minDomains) > maxSkew,
+            (isPerNode(counter) || !sharedOut.has(pod)) &&
+            counter.at(host.node) - counter.minimum(minDomains) > maxSkew,
         );
     });
   }
@@ -180,7 +182,7 @@ class Buyer {
   }
 
   private placeOnPurchases(): Pod[] {
-    const hosts = this.purchases.map(({ host }) => host);
+    const hosts = [...(this.order.earlier ?? []), ...this.purchases].map(({ host }) => host);
     return placeAll(this.simulation, unplaced(this.simulation, this.order.pods), hosts);
   }
 

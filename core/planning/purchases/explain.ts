@@ -1,5 +1,5 @@
 // Why we will not buy for a pod, group by group, in plain words.
-import { minBy } from '../../collections.js';
+import { compareText, groupBy } from '../../collections.js';
 import type { Group } from '../../fleet/group.js';
 import type { Kind } from '../../scheduling/kind.js';
 import type { Pod } from '../../scheduling/pod.js';
@@ -54,17 +54,66 @@ export function refusal(
   return { code, reason, constraint };
 }
 
-export function explain(outlook: Outlook, pod: Pod, caps: Cap[]): Refusal {
-  const problem = outlook.simulation.volumeProblem(pod);
-  if (problem) return refusal('VolumeUnavailable', problem);
-  const all = outlook.world.fleet.groups
-    .map((group) => explainGroup(outlook, { pod, group, caps }))
-    .sort((a, b) => nearness(b) - nearness(a) || (a.reason < b.reason ? -1 : 1));
-  const [nearest] = all;
-  if (!nearest) return refusal('NoNodeGroup', 'there is no NodeGroup to buy from');
-  const reasons = all.slice(0, MOST_GROUPS_NAMED).map(({ reason }) => reason);
-  if (all.length > reasons.length) reasons.push(`and ${all.length - reasons.length} more groups`);
-  return { ...nearest, reason: reasons.join('; ') };
+/** Explains against the simulation as it stands, and the caps that a plan has left. */
+export class Explainer {
+  private readonly options: Map<Group, Option[]>;
+
+  constructor(
+    private readonly outlook: Outlook,
+    private readonly caps: Cap[],
+  ) {
+    this.options = groupBy(outlook.market.options, ({ group }) => group);
+  }
+
+  explain(pod: Pod, groups = this.outlook.world.fleet.groups): Refusal {
+    const all = groups
+      .map((group) => this.explainGroup(pod, group))
+      .sort((a, b) => nearness(b) - nearness(a) || compareText(a.reason, b.reason));
+    const [nearest] = all;
+    if (!nearest) return refusal('NoNodeGroup', 'there is no NodeGroup to buy from');
+    const reasons = all.slice(0, MOST_GROUPS_NAMED).map(({ reason }) => reason);
+    if (all.length > reasons.length) reasons.push(`and ${all.length - reasons.length} more groups`);
+    return { ...nearest, reason: reasons.join('; ') };
+  }
+
+  private explainGroup(pod: Pod, group: Group): Refusal {
+    const { outlook } = this;
+    const kind = outlook.simulation.kinds.of(pod);
+    const options = this.options.get(group) ?? [];
+    const [first] = options;
+    if (!first) return whyNoOptions(outlook, group);
+    const admitted = options.filter(({ blank }) => !blank.rejects(kind));
+    if (admitted.length === 0) return inWords(first.blank.rejects(kind), kind, first);
+    const roomy = admitted.filter(({ blank }) => blank.shortage(kind) < 0);
+    const [smallest] = roomy;
+    if (!smallest) return tooLarge(outlook, kind, admitted);
+    const ranked = [...roomy.filter(({ setback }) => setback), ...roomy];
+    const fits = (option: Option): boolean => !this.misfitOn(pod, option);
+    const usable = ranked.find((option) => !option.unhelpful.has(kind.id) && fits(option));
+    if (usable) return this.whyBarred(usable, kind);
+    const tried = roomy.find((option) => option.unhelpful.has(kind.id));
+    if (!tried) return inWords(this.misfitOn(pod, smallest), kind, smallest);
+    return refusal('Unhelpful', `${group.key} bought a machine for it, and it did not run there`);
+  }
+
+  private whyBarred(option: Option, kind: Kind): Refusal {
+    const { key, halted } = option.group;
+    if (!halted && !growsOnDemand(option)) {
+      return refusal('ScaleUpDisabled', `${key} has scale-up turned off`);
+    }
+    return whyNotOnSale(this.outlook, option, this.caps) ?? inWords('TopologySpread', kind, option);
+  }
+
+  private misfitOn(pod: Pod, option: Option): Misfit | undefined {
+    const { simulation, market } = this.outlook;
+    // Only its DaemonSets' pods can change the verdict on a blank node.
+    const misfit = simulation.whyNot(pod, option.blank);
+    if (option.daemons.length === 0 || (misfit && misfit !== 'PodAffinity')) return misfit;
+    const mark = simulation.checkpoint();
+    const withDaemons = simulation.whyNot(pod, market.launch(option));
+    simulation.rollback(mark);
+    return withDaemons;
+  }
 }
 
 /** Why the group cannot buy this option just now, whatever the pod. */
@@ -87,43 +136,6 @@ export function whyNoOptions({ market }: Outlook, { key, halted }: Group): Refus
 
 export function growsOnDemand({ group }: { group: Group }): boolean {
   return group.spec.scaleUpPolicy?.enabled !== false;
-}
-
-function explainGroup(
-  outlook: Outlook,
-  { pod, group, caps }: { pod: Pod; group: Group; caps: Cap[] },
-): Refusal {
-  const kind = outlook.simulation.kinds.of(pod);
-  const options = outlook.market.options.filter((option) => option.group === group);
-  const [first] = options;
-  if (!first) return whyNoOptions(outlook, group);
-  const admitted = options.filter(({ blank }) => !blank.rejects(kind));
-  if (admitted.length === 0) return inWords(first.blank.rejects(kind), kind, first);
-  const roomy = admitted.filter(({ blank }) => blank.shortage(kind) < 0);
-  if (roomy.length === 0) return tooLarge(outlook, kind, admitted);
-  const refusals = roomy.map((option) => explainOption(outlook, { pod, option, caps }));
-  return minBy(refusals, (each) => -nearness(each))!;
-}
-
-function explainOption(
-  outlook: Outlook,
-  { pod, option, caps }: { pod: Pod; option: Option; caps: Cap[] },
-): Refusal {
-  const { simulation, market } = outlook;
-  const kind = simulation.kinds.of(pod);
-  const { key } = option.group;
-  const mark = simulation.checkpoint();
-  const misfit = simulation.whyNot(pod, market.launch(option));
-  simulation.rollback(mark);
-  if (misfit) return inWords(misfit, kind, option);
-  if (option.unhelpful.has(kind.id)) {
-    return refusal(
-      'Unhelpful',
-      `${key} bought ${option.offering.id} for it, and it did not run there`,
-    );
-  }
-  if (!growsOnDemand(option)) return refusal('ScaleUpDisabled', `${key} has scale-up turned off`);
-  return whyNotOnSale(outlook, option, caps) ?? inWords('TopologySpread', kind, option);
 }
 
 function inWords(misfit: Misfit | undefined, kind: Kind, { group, blank }: Option): Refusal {

@@ -39,12 +39,13 @@ export function admits({ blank, unhelpful }: Option, kind: Kind): boolean {
   return !blank.rejects(kind) && blank.hasPortsFor(kind.shape) && !unhelpful.has(kind.id);
 }
 
-/** Pods for which no domain will do are left out. */
+/** Leaves out pods that no domain suits, and those that must join others on a node. */
 export function toLots(simulation: Simulation, pods: Pod[], options: Option[]): Lot[] {
-  const choices = new Choices(options);
+  const choices = new Choices(simulation, options);
   const lots: Lot[] = [];
   const bids: Bid[] = [];
   for (const [kind, all] of byKind(simulation, pods)) {
+    if (simulation.topology.rulesOf(kind).attracted.some(isPerNode)) continue;
     const lot = { kind, pods: all, allowed: choices.allowedFor(kind) };
     const rules = wideRules(simulation.topology.rulesOf(kind));
     const counters = [...rules.attracted, ...rules.repelled, ...rules.spread.map((r) => r.counter)];
@@ -112,16 +113,38 @@ class Choices {
   private readonly sites = new Map<Uint8Array, Map<string, Site[]>>();
   private readonly disappointed: Set<string>;
 
-  constructor(private readonly options: Option[]) {
+  private readonly daemons: [Pod, readonly Counter[]][];
+
+  constructor(
+    private readonly simulation: Simulation,
+    private readonly options: Option[],
+  ) {
+    const { topology, kinds } = simulation;
+    const daemons = new Set(options.flatMap((option) => option.daemons));
+    this.daemons = [...daemons].map((daemon) => [daemon, topology.countersOf(kinds.of(daemon))]);
     this.disappointed = new Set(options.flatMap(({ unhelpful }) => [...unhelpful.keys()]));
   }
 
   allowedFor(kind: Kind): Uint8Array {
     const { tolerations, nodeSelector, nodeAffinity, hostPorts } = kind.shape;
     const id = this.disappointed.has(kind.id) && kind.id;
-    const traits = [tolerations, nodeSelector, nodeAffinity, hostPorts, kind.reach, id];
+    const { repelled } = this.simulation.topology.rulesOf(kind);
+    const shunned = this.daemons
+      .filter(([, counters]) => counters.some((counter) => repelled.includes(counter)))
+      .map(([daemon]) => daemon);
+    const traits = [
+      tolerations,
+      nodeSelector,
+      nodeAffinity,
+      hostPorts,
+      kind.reach,
+      id,
+      shunned.map(({ key }) => key),
+    ];
     return ensure(this.byTraits, JSON.stringify(traits), () =>
-      this.select((option) => admits(option, kind)),
+      this.select(
+        (option) => admits(option, kind) && !shunned.some((pod) => option.daemons.includes(pod)),
+      ),
     );
   }
 

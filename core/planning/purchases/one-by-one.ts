@@ -12,8 +12,8 @@ import type { Work } from './packing/problem.js';
 
 export type Queues = [Kind, Pod[]][];
 
-/** How many options are tried for a machine once the work has run out. */
-const FEW = 4;
+/** So many options are all tried even once the work has run out. */
+const FEW = 12;
 
 /** The kinds that follow others onto a node, with the kinds that they follow. */
 export function inseparable({ topology }: Simulation, queues: Queues): Queues {
@@ -34,18 +34,21 @@ export function bestSingle(
   const suits = (option: Option, kind: Kind): boolean =>
     option.blank.shortage(kind) < 0 && admits(option, kind);
   const hopeful = options.filter((option) => queues.some(([kind]) => suits(option, kind)));
-  const stride = work.left > 0 ? 1 : Math.ceil(hopeful.length / FEW);
-  const trials = hopeful
-    .filter((_, index) => (hopeful.length - 1 - index) % stride === 0)
-    .map((option) => {
+  const bestOf = (candidates: Option[]): Option | undefined => {
+    const trials = candidates.map((option) => {
       const mark = simulation.checkpoint();
       const taken = fillInTurns(simulation, queues, { option, host: market.launch(option) });
       simulation.rollback(mark);
       work.left -= 50 * (taken + queues.length + 10);
       return { option, taken };
     });
-  const best = minBy(trials, ({ taken }) => -taken);
-  return best?.taken ? best.option : undefined;
+    const best = minBy(trials, ({ taken }) => -taken);
+    return best?.taken ? best.option : undefined;
+  };
+  if (work.left > 0 || hopeful.length <= FEW) return bestOf(hopeful);
+  // Ever wider steps up the price list, and the largest, stand in for the rest.
+  const sample = hopeful.filter((_, at) => (at & (at + 1)) === 0 || at === hopeful.length - 1);
+  return bestOf(sample) ?? bestOf(hopeful);
 }
 
 /** One pod of each kind in turn, so that leaders leave room for followers. */

@@ -5,7 +5,7 @@ import { parseDuration } from '../../time.js';
 import { backoffs } from './backoff.js';
 import { buyCheapest, costOf, type Purchase } from './buy.js';
 import { capsAfter } from './caps.js';
-import { explain, growsOnDemand, refusal, whyNotOnSale, type Refusal } from './explain.js';
+import { Explainer, growsOnDemand, refusal, whyNotOnSale, type Refusal } from './explain.js';
 import { headroomGroupOf } from './headroom.js';
 import { toLaunches, type Launch } from './launches.js';
 import { withLessons } from './learning.js';
@@ -115,7 +115,7 @@ function buyWithMinimums(outlook: Outlook, pods: Pod[], earlier: Purchase[]): To
     };
     if (minimumsFirst) reachMinimums();
     const caps = capsAfter(outlook.caps, purchases);
-    const bought = buyCheapest(outlook, { pods: place(), caps, allows: growsOnDemand });
+    const bought = buyCheapest(outlook, { pods, earlier: purchases, caps, allows: growsOnDemand });
     purchases.push(...bought.purchases);
     const capped = reachMinimums();
     return { purchases, capped, score: [capped.length, place().length, costOf(purchases)] };
@@ -138,8 +138,7 @@ function buyHeadroom(outlook: Outlook, earlier: Purchase[]): TopUp {
   const capped = [...groupBy(left, headroomGroupOf)].flatMap(([key, [pod]]) => {
     const groups = outlook.world.fleet.groups.filter((each) => each.key === key && !each.halted);
     if (!key || !pod || groups.length === 0) return [];
-    const world = { ...outlook.world, fleet: { ...outlook.world.fleet, groups } };
-    const { reason } = explain({ ...outlook, world }, pod, capsAfter(caps, purchases));
+    const { reason } = new Explainer(outlook, capsAfter(caps, purchases)).explain(pod, groups);
     return { group: key, reason: `its headroom is short: ${reason}` };
   });
   return { purchases, capped };
@@ -147,12 +146,13 @@ function buyHeadroom(outlook: Outlook, earlier: Purchase[]): TopUp {
 
 function explainAll(outlook: Outlook, purchases: Purchase[]): Unschedulable[] {
   const { simulation, pending } = outlook;
-  const caps = capsAfter(outlook.caps, purchases);
+  const left = unplaced(simulation, pending);
+  if (left.length === 0) return [];
+  const explainer = new Explainer(outlook, capsAfter(outlook.caps, purchases));
   const known = new Map<Kind, Refusal>();
   const why = (pod: Pod): Refusal =>
-    setAside(outlook, pod) ??
-    ensure(known, simulation.kinds.of(pod), () => explain(outlook, pod, caps));
-  return unplaced(simulation, pending)
+    setAside(outlook, pod) ?? ensure(known, simulation.kinds.of(pod), () => explainer.explain(pod));
+  return left
     .map((pod) => ({ pod, ...why(pod) }))
     .sort((first, second) => compareText(first.pod.key, second.pod.key));
 }

@@ -1,3 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { ShapeInterner, toCluster, toNode, toPod } from '../../../core/scheduling/cluster.js';
 import { isUsable } from '../../../core/scheduling/node.js';
 import { needsNode } from '../../../core/scheduling/pod.js';
@@ -105,6 +108,16 @@ describe('shapes', () => {
     'differ by %j',
     (options) => expect(shared({}, options)).toBe(false),
   );
+
+  test('are let go by the interner with their last pod', async () => {
+    setFlagsFromString('--expose-gc');
+    const interner = new ShapeInterner();
+    const shape = new WeakRef(toPod(rawPod('a'), interner).shape);
+    await setImmediate();
+    runInNewContext('gc')();
+    expect(shape.deref()).toBeUndefined();
+    expect(toPod(rawPod('a'), interner).shape.requests.cpu).toBe(100);
+  });
 
   test('stay shared across a structured clone', () => {
     const { pods } = structuredClone(toCluster([rawPod('a-0'), rawPod('a-1')]));

@@ -101,6 +101,12 @@ describe('spread', () => {
     expect(result.monthlyCost).toBe(60);
   });
 
+  test('draws on groups of different priority at once', () => {
+    const groups = [group('a', { priority: 1 }, inZones('a')), group('b', {}, inZones('b'))];
+    const result = plan([full('n', { zone: 'b' }), ...web(12)], { groups });
+    expect(podsByZone(result)).toEqual({ a: 6, b: 6 });
+  });
+
   test('over nodes lets a new node catch up with the old', () => {
     const objects = [full('n'), ...running('n', 6), ...rawPods('web', 10, spreadOver(HOST, 'web'))];
     expect(loads(plan(objects))).toEqual([5, 5]);
@@ -136,6 +142,17 @@ describe('pods that keep together', () => {
     ]);
     expect(sizes(result)).toEqual(['medium', 'medium', 'medium']);
     expect(result.unschedulable).toEqual([]);
+  });
+
+  test('with a pod on a full node do not enlarge what others get', () => {
+    const objects = [
+      full('n'),
+      rawPod('db', { nodeName: 'n', labels: { app: 'db' } }),
+      rawPod('a'),
+    ];
+    expect(sizes(plan([...objects, rawPod('web', { cpu: 6, ...near(HOST, 'db') })]))).toEqual([
+      'small',
+    ]);
   });
 
   test('with a pod on a full node get nothing', () => {

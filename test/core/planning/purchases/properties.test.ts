@@ -110,7 +110,10 @@ test('every pod is accounted for once, and those bought for can be scheduled whe
         ...launch.map((each, at) => nodeFor(each, `n${at}`, groups[0])),
         ...agents,
       ]);
-      added.nodes.forEach((node, at) => simulation.place(added.pods[at], simulation.addNode(node)));
+      // A machine bought with no pods is left out: a spread may rightly send some there instead.
+      added.nodes.forEach((node, at) => {
+        if (launch[at].pods.length > 0) simulation.place(added.pods[at], simulation.addNode(node));
+      });
       const staysPending = ({ pod, on }) => {
         if (!simulation.fits(pod, simulation.host(on))) return true;
         simulation.place(pod, simulation.host(on));
