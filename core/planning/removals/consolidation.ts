@@ -1,7 +1,10 @@
 // Looks for nodes to delete, and for M nodes that N cheaper ones can replace.
-import { groupBy, minBy } from '../../collections.js';
+import { groupBy } from '../../collections.js';
+import type { Pod } from '../../scheduling/pod.js';
+import { HOUR } from '../../time.js';
 import { costOf } from '../purchases/buy.js';
 import { growsOnDemand } from '../purchases/explain.js';
+import type { Option } from '../purchases/market.js';
 import { fullness, priceOf, rankBy, type Candidate } from './candidates.js';
 import type { Pass } from './pass.js';
 import type { Move, Rehearsal } from './rehearsal.js';
@@ -12,9 +15,11 @@ import { Appraiser, subsets } from './waste.js';
 const POOL = 12;
 const LARGEST_SET = 4;
 const TRIALS_PER_POOL = 24;
-/** The search ends after so many pools, or so many that yield nothing. */
-const MOST_POOLS = 16;
+/** The search ends after so many pools that yield nothing, or once its work is spent. */
 const MOST_BARREN_POOLS = 2;
+const MOST_WORK = 12_000;
+const MOST_FAILED_DELETES = 100;
+const MISFIRE_MEMORY = 24 * HOUR;
 
 /** Keeps the savings that it finds in the rehearsal, and returns them. */
 export function consolidate(pass: Pass, all: Candidate[]): Saving[] {
@@ -50,17 +55,30 @@ class Search {
   run(): Saving[] {
     // A proposal is tried first, so that it stands for as long as it can.
     for (const victims of this.proposedSets()) this.take(this.cheapestMove(victims));
-    const byClaim = rankBy([...this.remaining], (one) => [!wasChosen(one), fullness(one)]);
-    for (const victim of byClaim) this.take({ victims: [victim], options: [] });
-
+    this.deleteNodes();
+    const limit = this.rehearsal.work + MOST_WORK;
+    const hasWork = (): boolean => this.rehearsal.work < limit;
     const passedOver = new Set<Candidate>();
-    for (let pools = 0, barren = 0; pools < MOST_POOLS && barren < MOST_BARREN_POOLS; pools++) {
+    for (let barren = 0; barren < MOST_BARREN_POOLS && hasWork();) {
       const pool = this.mostWasteful([...this.remaining].filter((one) => !passedOver.has(one)));
-      if (this.replaceAmong(pool)) continue;
+      if (this.replaceAmong(pool, hasWork)) continue;
       for (const candidate of pool.slice(0, POOL / 2)) passedOver.add(candidate);
       barren++;
     }
     return this.savings;
+  }
+
+  private deleteNodes(): void {
+    let failures = 0;
+    for (const victim of rankBy([...this.remaining], (one) => [!wasChosen(one), fullness(one)])) {
+      const taken = !this.hasMisfired(victim) && this.take({ victims: [victim], options: [] });
+      if (!taken && ++failures >= MOST_FAILED_DELETES) return;
+    }
+  }
+
+  /** Its pods did not land as foreseen, and would not next time, so it gets only the surest move. */
+  private hasMisfired({ machine }: Candidate): boolean {
+    return this.pass.ledger.clock.now < (machine.drainFailedAt ?? -Infinity) + MISFIRE_MEMORY;
   }
 
   private proposedSets(): Candidate[][] {
@@ -77,18 +95,21 @@ class Search {
   }
 
   /** Tries the pool's most promising sets, and takes the best that do not overlap. */
-  private replaceAmong(pool: Candidate[]): boolean {
+  private replaceAmong(pool: Candidate[], hasWork: () => boolean): boolean {
     const sets = [...subsets(pool, LARGEST_SET)].filter((set) => this.isWorthTrying(set));
     const bySize = [...groupBy(sets, ({ length }) => length).values()];
     const trials = bySize.flatMap((same) =>
-      rankBy(same, (set) => [-this.wastedShare(set)]).slice(0, TRIALS_PER_POOL / bySize.length),
+      rankBy(same, (set) => [-this.mergeSaving(set), -this.wastedShare(set)]).slice(
+        0,
+        TRIALS_PER_POOL / bySize.length,
+      ),
     );
-    for (const set of trials) this.tried.add(keyOf(set));
-    const moves = trials.flatMap((set) => this.cheapestMove(set) ?? []);
-    const before = this.savings.length;
-    for (const move of rankBy(moves, (one) => [-savingOf(one) / priceOf(one.victims)]))
-      this.take(move);
-    return this.savings.length > before;
+    const moves = trials.flatMap((set) => {
+      this.tried.add(keyOf(set));
+      return (hasWork() && this.cheapestMove(set)) || [];
+    });
+    const best = rankBy(moves, (move) => [-savingOf(move) / priceOf(move.victims)]);
+    return best.filter((move) => this.take(move)).length > 0;
   }
 
   private isWorthTrying(set: Candidate[]): boolean {
@@ -100,18 +121,42 @@ class Search {
     return fitsBudgets && !this.tried.has(keyOf(set));
   }
 
-  /** Buys for the pods that find no room elsewhere, or for all of them: whichever saves more. */
+  /** One machine for all the pods, a mix for them all, or a mix for those that find no other room. */
   private cheapestMove(victims: Candidate[]): Move | undefined {
     if (!victims.every((victim) => this.remaining.has(victim))) return undefined;
     const alone = { victims, options: [] };
     const all = this.rehearsal.podsOn(victims);
+    let best = this.merged(victims, all);
+    if (victims.some((victim) => this.hasMisfired(victim))) return best;
     const stranded = this.rehearsal.strandedBy(alone);
-    const orders = stranded.length === all.length ? [stranded] : [stranded, all];
-    const affordable = priceOf(victims) - leastSaving(victims);
-    const moves = orders
-      .filter((pods) => this.appraiser.worth(pods) <= affordable)
-      .flatMap((pods) => this.completed(this.rehearsal.buyFor(alone, pods, growsOnDemand)) ?? []);
-    return minBy(moves, ({ options }) => costOf(options));
+    for (const pods of stranded.length === all.length ? [stranded] : [stranded, all]) {
+      const toBeat = best ? costOf(best.options) - 0.01 : affordable(victims);
+      if (this.appraiser.worth(pods) > toBeat) continue;
+      const move = this.completed(this.rehearsal.buyFor(alone, pods, mayReplace(victims)));
+      if (move && costOf(move.options) <= toBeat) best = move;
+    }
+    return best;
+  }
+
+  /** A single machine is the surest move: the scheduler cannot spread its pods wrongly. */
+  private merged(victims: Candidate[], pods: Pod[]): Move | undefined {
+    const kinds = [...new Set(pods.map((pod) => this.rehearsal.simulation.kinds.of(pod)))];
+    // With no pod to decide the size, the group's preferred one does.
+    for (const option of pods.length > 0
+      ? this.appraiser.holders(victims, affordable(victims))
+      : []) {
+      const move = { victims, options: [option] };
+      if (!mayReplace(victims)(option) || kinds.some((kind) => option.blank.rejects(kind)))
+        continue;
+      if (this.rehearsal.isWithinCaps(move)) return this.completed(move);
+    }
+    return undefined;
+  }
+
+  /** The share of their price that one machine for all their pods would save. */
+  private mergeSaving(set: Candidate[]): number {
+    const [holder] = this.appraiser.holders(set, affordable(set));
+    return holder ? 1 - holder.offering.monthlyPrice / priceOf(set) : 0;
   }
 
   /** The move with what minNodes and the scheduler's habits add to it, if it still pays. */
@@ -121,15 +166,16 @@ class Search {
     if (short) return this.completed(this.rehearsal.addOne(move, short));
     const stranded = this.rehearsal.strandedBy(move);
     if (stranded.length === 0) return move;
-    return this.completed(this.rehearsal.buyFor(move, stranded, growsOnDemand));
+    return this.completed(this.rehearsal.buyFor(move, stranded, mayReplace(move.victims)));
   }
 
-  private take(move: Move | undefined): void {
-    if (!move || !pays(move) || !move.victims.every((one) => this.remaining.has(one))) return;
-    if (this.rehearsal.shortGroup(move) || !this.rehearsal.isWithinCaps(move)) return;
-    if (!Array.isArray(this.rehearsal.attempt(move))) return;
+  private take(move: Move | undefined): boolean {
+    if (!move || !pays(move) || !move.victims.every((one) => this.remaining.has(one))) return false;
+    if (this.rehearsal.shortGroup(move) || !this.rehearsal.isWithinCaps(move)) return false;
+    if (!Array.isArray(this.rehearsal.attempt(move))) return false;
     for (const victim of move.victims) this.remaining.delete(victim);
     this.savings.push({ ...move, code: 'Consolidated', reason: describe(move) });
+    return true;
   }
 
   private waste(set: Candidate[]): number {
@@ -141,6 +187,12 @@ class Search {
   }
 }
 
+/** Pods are never moved to a group that is liked less. */
+function mayReplace(victims: Candidate[]): (option: Option) => boolean {
+  const priority = Math.max(...victims.map(({ group }) => group.spec.priority ?? 0));
+  return (option) => growsOnDemand(option) && (option.group.spec.priority ?? 0) >= priority;
+}
+
 /** An earlier pass chose it, and its window is running. */
 function wasChosen({ machine }: Candidate): boolean {
   return machine.verdict?.removable === true;
@@ -150,13 +202,18 @@ function savingOf({ victims, options }: Move): number {
   return priceOf(victims) - costOf(options);
 }
 
+/** The most that replacements may cost. */
+function affordable(victims: Candidate[]): number {
+  return priceOf(victims) - leastSaving(victims) + 1e-6;
+}
+
 /** Never nothing: swapping a node for its equal would go on for ever. */
 function leastSaving(victims: Candidate[]): number {
   return Math.max(0.01, ...victims.map(({ settings }) => settings.minMonthlySavings));
 }
 
 function pays(move: Move): boolean {
-  return savingOf(move) >= leastSaving(move.victims) - 1e-6;
+  return costOf(move.options) <= affordable(move.victims);
 }
 
 function keyOf(set: Candidate[]): string {

@@ -9,42 +9,72 @@ import { MINUTE } from '../../time.js';
 import { simulateWorkloads, type Outlook, type World } from '../purchases/outlook.js';
 import { byKind, dependsOnOrder, placeAll, unplaced } from '../purchases/placement.js';
 
+/** In a large cluster a pod tries the emptiest nodes first: one for each pod, and these too. */
+const SHORTLIST = 16;
+
 /** The order of eviction: large pods go while there is most room. */
 export function largestFirst(simulation: Simulation, pods: Pod[]): Pod[] {
   return byKind(simulation, pods).flatMap(([, alike]) => alike);
 }
 
-/** Places the pods in order as the scheduler would. Returns those left without a node. */
-export function land(simulation: Simulation, pods: Pod[], hosts: Host[]): Pod[] {
+/**
+ * Places the pods in order as the scheduler would, and returns those left without a node.
+ * `giveUp` stops at the first that can never have one.
+ */
+export function land(simulation: Simulation, pods: Pod[], hosts: Host[], giveUp = false): Pod[] {
+  if (pods.length === 0) return pods;
+  let likely: Host[] | undefined;
   let waiting = pods;
   for (let before = Infinity; waiting.length < before;) {
     before = waiting.length;
     for (const pod of waiting) {
-      const host = emptiestFor(simulation, pod, hosts);
-      if (host) simulation.place(pod, host);
+      // Once one pod has landed the rest probably will, and a shortlist pays.
+      const host =
+        (likely && emptiestFor(simulation, pod, likely)) ?? emptiestFor(simulation, pod, hosts);
+      if (host) {
+        simulation.place(pod, host);
+        likely ??= emptiest(hosts, pods.length + SHORTLIST);
+      } else if (giveUp && !dependsOnOrder(pod)) return [pod];
     }
     waiting = unplaced(simulation, waiting).filter(dependsOnOrder);
   }
   return unplaced(simulation, pods);
 }
 
-/** The scheduler's two resource scores, least allocated and balanced, add up to this choice. */
+function emptiest(hosts: Host[], count: number): Host[] {
+  if (hosts.length <= 2 * count) return hosts;
+  const shares = new Float64Array(hosts.length);
+  for (let at = 0; at < hosts.length; at++) shares[at] = shareLeft(hosts[at]!, 0, 0);
+  const least = shares.toSorted().at(-count)!;
+  const above = hosts.filter((_, at) => shares[at]! > least);
+  return [...above, ...hosts.filter((_, at) => shares[at] === least)].slice(0, count);
+}
+
 function emptiestFor(simulation: Simulation, pod: Pod, hosts: Host[]): Host | undefined {
   const { needs } = simulation.kinds.of(pod);
   const [cpu, memory] = [needs[CPU]!, needs[MEMORY]!];
   let best: Host | undefined;
   let most = -Infinity;
   for (const host of hosts) {
-    const cpuLeft = host.free[CPU]! - cpu;
-    const memoryLeft = host.free[MEMORY]! - memory;
-    if (host.closed || (cpuLeft < 0 && cpu > 0) || (memoryLeft < 0 && memory > 0)) continue;
-    const { allocatable } = host.node;
-    const left = Math.min(cpuLeft / (allocatable.cpu || 1), memoryLeft / (allocatable.memory || 1));
+    const { free } = host;
+    if ((cpu > 0 && cpu > free[CPU]!) || (memory > 0 && memory > free[MEMORY]!)) continue;
+    const left = shareLeft(host, cpu, memory);
     if (left <= most || !simulation.fits(pod, host)) continue;
     best = host;
     most = left;
   }
   return best;
+}
+
+/** The scheduler's two resource scores, least allocated and balanced, add up to this one. */
+function shareLeft(
+  { closed, free, node: { allocatable } }: Host,
+  cpu: number,
+  memory: number,
+): number {
+  if (closed) return -Infinity;
+  const cpuLeft = (free[CPU]! - cpu) / (allocatable.cpu || 1);
+  return Math.min(cpuLeft, (free[MEMORY]! - memory) / (allocatable.memory || 1));
 }
 
 export function openHosts({ rooms }: Outlook): Host[] {

@@ -21,13 +21,15 @@ export interface Move {
   options: Option[];
 }
 
-/** Enough for the few machines of one move, and about a millisecond. */
-const EFFORT = 50_000;
+/** A pass tries many moves, so each gets the greedy packing alone. */
+const EFFORT = 0;
 const BETWEEN_PODS: (Misfit | undefined)[] = ['PodAffinity', 'PodAntiAffinity', 'TopologySpread'];
 
 /** Plays moves out in a simulation, each on top of those that were kept before it. */
 export class Rehearsal {
   readonly simulation: Simulation;
+  /** How many pods it has lifted off their nodes, by which searches bound their work. */
+  work = 0;
   private readonly hosts: Host[];
   private readonly headroom: Pod[];
   private sizes = new Map<string, number>();
@@ -65,7 +67,7 @@ export class Rehearsal {
   /** Keeps the move if every pod lands, and says why not otherwise. */
   attempt(move: Move): Purchase[] | Blocker {
     const mark = this.simulation.checkpoint();
-    const { purchases, stranded } = this.play(move);
+    const { purchases, stranded } = this.play(move, true);
     if (!stranded[0]) return this.keep(move, purchases);
     const blocker = this.whyStranded(stranded[0]);
     this.simulation.rollback(mark);
@@ -127,6 +129,7 @@ export class Rehearsal {
     return capsAfter(caps, options);
   }
 
+  /** Each purchase is checked with those before it made. */
   isWithinCaps({ victims, options }: Move): boolean {
     return options.every(
       (option, at) =>
@@ -134,7 +137,10 @@ export class Rehearsal {
     );
   }
 
-  private play({ victims, options }: Move): { purchases: Purchase[]; stranded: Pod[] } {
+  private play(
+    { victims, options }: Move,
+    giveUp = false,
+  ): { purchases: Purchase[]; stranded: Pod[] } {
     const pods = this.podsOn(victims);
     this.vacate(victims);
     const purchases = options.map((option) => {
@@ -146,14 +152,16 @@ export class Rehearsal {
     });
     // Another move's machines may never come, so they are no place for these pods.
     const hosts = purchases.length > 0 ? [...this.hosts, ...hostsOf(purchases)] : this.hosts;
-    return { purchases, stranded: [...land(this.simulation, pods, hosts), ...this.lostHeadroom()] };
+    const homeless = land(this.simulation, pods, hosts, giveUp);
+    if (giveUp && homeless.length > 0) return { purchases, stranded: homeless };
+    return { purchases, stranded: [...homeless, ...this.lostHeadroom()] };
   }
 
   private vacate(victims: Candidate[]): void {
     for (const { host } of victims) {
       if (!host) continue;
       this.simulation.close(host);
-      this.simulation.removeNode(host);
+      this.work += this.simulation.removeNode(host).length + 1;
     }
   }
 

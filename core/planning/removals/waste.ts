@@ -19,7 +19,8 @@ export class Appraiser {
   private readonly rates: Amounts[];
   private readonly requests = new Map<Candidate, Amounts>();
 
-  constructor(options: Option[]) {
+  /** `options` are cheapest first. */
+  constructor(private readonly options: Option[]) {
     const usable = options.filter(({ blank }) => blank.free[CPU]! > 0 && blank.free[MEMORY]! > 0);
     this.rates = RATIOS.map((ratio) => {
       const weight = ratio * MILLICORES_PER_BYTE;
@@ -38,11 +39,26 @@ export class Appraiser {
 
   /** The same for the pods on these nodes. */
   worthOfNodes(nodes: Candidate[]): number {
-    const each = nodes.map((node) => ensure(this.requests, node, () => requestsOf(node.pods)));
-    return this.price({
-      cpu: sumOf(each, (one) => one.cpu),
-      memory: sumOf(each, (one) => one.memory),
-    });
+    return this.price(this.requestsOn(nodes));
+  }
+
+  /** The machines below that price which could each hold all the nodes' pods, cheapest first. */
+  *holders(nodes: Candidate[], price: number): Generator<Option> {
+    const { cpu, memory } = this.requestsOn(nodes);
+    for (const option of this.options) {
+      if (option.offering.monthlyPrice > price) return;
+      if (cpu <= option.blank.free[CPU]! && memory <= option.blank.free[MEMORY]!) yield option;
+    }
+  }
+
+  private requestsOn(nodes: Candidate[]): Amounts {
+    const total = { cpu: 0, memory: 0 };
+    for (const node of nodes) {
+      const { cpu, memory } = ensure(this.requests, node, () => requestsOf(node.pods));
+      total.cpu += cpu;
+      total.memory += memory;
+    }
+    return total;
   }
 
   private price({ cpu, memory }: Amounts): number {

@@ -19,6 +19,17 @@ describe('consolidation', () => {
     expect(scene.plan().steps).toEqual(['Consolidated a']);
   });
 
+  it('does not try a tight move again after its drain was undone', () => {
+    const undone = { drainFailedAt: NOW - 60 * MINUTE };
+    const tight = new Scene().node('a', { pods: [1, 1], machine: undone });
+    expect(
+      tight
+        .foreign('x', { pods: [3] })
+        .foreign('y', { pods: [3] })
+        .plan().steps,
+    ).toEqual(['Consolidated a -> small']);
+  });
+
   it('replaces a node by a smaller one, even at minNodes or a pin', () => {
     for (const spec of [{}, { minNodes: 1 }, { replicas: 1 }]) {
       expect(oversized(spec).plan().steps).toEqual(['Consolidated a -> small']);
