@@ -14,7 +14,7 @@ import {
 import { busyCluster } from '../planning/large-cases.js';
 import { measure } from '../planning/measure.js';
 import { Random } from '../planning/random.js';
-import { print, verdict } from './report.js';
+import { print, verdict } from '../planning/report.js';
 import { PaperCluster } from './paper-cluster.js';
 
 export async function runRemovalBenchmarks({
