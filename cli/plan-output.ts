@@ -113,7 +113,9 @@ function summary({ launch, removals, waiting, capped }: Preview, { fleet }: Worl
   const isIdle = launch.length === 0 && removals.actions.length === 0;
   const lines = [
     waiting.length > 0 && `There is room already for ${counted(waiting.length, 'pending pod')}.`,
-    ...capped.map(({ group, reason }) => `Held back in ${group}: ${reason}.`),
+    ...capped.map(
+      ({ group, reason }) => `Held back${reason.includes(group) ? '' : ` in ${group}`}: ${reason}.`,
+    ),
     removals.brake,
     isIdle
       ? `Nothing to launch or remove. Monthly cost: ${money(before)}.`
