@@ -35,6 +35,8 @@ export type DrainStep =
 
 interface Drain extends World {
   machine: Machine;
+  /** Its time is up and its group allows force: only room for the pods is still waited for. */
+  force?: boolean;
 }
 
 const DRAINING = { key: TaintKey.draining, effect: 'NoSchedule' };
@@ -59,9 +61,11 @@ export function nextDrainStep(drain: Drain): DrainStep {
   const running = ordered.filter(({ terminatingAt }) => terminatingAt === undefined);
   // On a dead node no pod runs, so there is nothing to protect, let finish or keep Ready.
   const alive = node?.ready ?? false;
-  const finishing = running.filter((pod) => alive && isLeftToFinish(pod, settings));
+  const patient = alive && !drain.force;
+  const finishing = running.filter((pod) => patient && isLeftToFinish(pod, settings));
   const workloads = running.filter((pod) => !pod.daemon && !finishing.includes(pod));
-  const guarded = workloads.filter((pod) => alive && podProtection(pod, now));
+  const protects = userAsked ? patient : alive;
+  const guarded = workloads.filter((pod) => protects && podProtection(pod, now));
   const protection = guarded[0] && podProtection(guarded[0], now);
   if (protection && !userAsked) return abort(protection);
 
@@ -70,7 +74,7 @@ export function nextDrainStep(drain: Drain): DrainStep {
     (pod) => tierOf(pod) === tier && !finishing.includes(pod) && !guarded.includes(pod),
   );
   const single =
-    alive && settings.surgeSingleReplica ? due.filter((pod) => isAlone(pod, drain)) : [];
+    patient && settings.surgeSingleReplica ? due.filter((pod) => isAlone(pod, drain)) : [];
   const surge = single.filter((pod) => successorsOf(pod, drain).length === 0);
   const evict = due.filter((pod) => !single.includes(pod));
   const wait = (waitingFor: string): DrainStep => {

@@ -1,4 +1,4 @@
-import { drainSettings } from '../../../../core/planning/removals/drain-step.js';
+import { drainSettings, nextDrainStep } from '../../../../core/planning/removals/drain-step.js';
 import { Annotation } from '../../../../core/resources/names.js';
 import { MINUTE, SECOND, toTimestamp } from '../../../../core/time.js';
 import { machine, NOW, rawPod } from '../../../support/builders.js';
@@ -158,5 +158,28 @@ describe('surging a single replica', () => {
   it('is not for a Deployment with more replicas', () => {
     const twin = rawPod('twin', replica('old', { nodeName: 'x', cpu: 1 }));
     expect(surging().add(twin).drain('a')).toMatchObject({ evict: ['a-0'], surge: [] });
+  });
+});
+
+describe('force', () => {
+  const forced = (scene) =>
+    nextDrainStep({ ...scene.world(NOW), machine: scene.fleet.machines[0], force: true });
+
+  it.each([
+    ['a Job', { owner: { kind: 'Job', name: 'report' } }],
+    ['a protected pod', pinned],
+    ['a single replica', { owner: { kind: 'ReplicaSet', name: 'shop-1' } }],
+  ])('stops waiting for %s', (_, pod) => {
+    const drain = { waitForJobs: true, surgeSingleReplica: true };
+    const scene = draining([pod], { code: 'Deleted', drain });
+    expect(scene.drain('a').evict).toEqual([]);
+    expect(forced(scene).evict).toHaveLength(1);
+  });
+
+  it('still respects a protected pod, and the need for room, when we chose the removal', () => {
+    expect(forced(draining([pinned]))).toMatchObject({ kind: 'abort', code: 'ProtectedPod' });
+    const scene = new Scene().node('a', { pods: [3], machine: leaving('Expired') });
+    scene.fleet.machines.push(machine('new', { state: 'arriving' }));
+    expect(forced(scene)).toMatchObject({ kind: 'proceed', evict: [] });
   });
 });
