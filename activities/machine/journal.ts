@@ -25,6 +25,7 @@ export async function advance(
     known,
   );
   if (edited && phaseOf(edited.before) !== phaseOf(edited.after)) announce(dependencies, edited);
+  if (edited) countReplacement(dependencies, edited);
   return edited;
 }
 
@@ -59,6 +60,18 @@ export function tellGroup(
 ): void {
   const group = cache.groups.get(groupKeyOf(record));
   if (group) events.record(group, happening);
+}
+
+/** A replacement has ended when the old machine is gone, or when its retirement is taken back. */
+function countReplacement({ metrics }: Dependencies, { before, after }: Edited<VpsieNode>): void {
+  const { retirement, deletedAt } = before.status ?? {};
+  if (!retirement?.replacements?.length || deletedAt) return;
+  if (after.status?.retirement && !after.status.deletedAt) return;
+  metrics.rebalancerOperationsTotal.inc({
+    ...metricLabels(groupKeyOf(after)),
+    operation: retirement.code,
+    result: after.status?.deletedAt ? 'completed' : 'failed',
+  });
 }
 
 function announce(dependencies: Dependencies, { before, after }: Edited<VpsieNode>): void {

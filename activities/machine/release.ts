@@ -71,7 +71,7 @@ export function createReleaseActivities(dependencies: Dependencies): ReleaseActi
     if (seen.retirement?.replacements?.length) {
       metrics.rebalancerNodesReplacedTotal.inc({ ...labels, strategy: farewell.code });
     }
-    if (farewell.monthlySaving) {
+    if (farewell.monthlySaving && farewell.monthlySaving > 0) {
       const saving = `Removing ${farewell.node} saves ${farewell.monthlySaving.toFixed(2)} a month`;
       tellGroup(dependencies, record, { reason: 'SavingsRealized', message: saving });
     }

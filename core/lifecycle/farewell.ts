@@ -36,8 +36,13 @@ export function describeFarewell(farewell: Farewell): string {
     `Removed node ${node} (${code}): ${reason}.`,
     requestedBy && `Asked by ${requestedBy}.`,
     evictedCount > 0 ? `Evicted ${evicted.join(', ')}${more}.` : 'No pod was evicted.',
-    monthlySaving && `Saves ${monthlySaving.toFixed(2)} a month.`,
+    monthlySaving && describeSaving(monthlySaving),
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+function describeSaving(saving: number): string {
+  const amount = Math.abs(saving).toFixed(2);
+  return saving > 0 ? `Saves ${amount} a month.` : `Its replacement costs ${amount} more a month.`;
 }
