@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { isSameJson } from '../../adapters/kubernetes/store.js';
 import { groupKeyOf } from '../../core/fleet/machine.js';
+import { requesterOf } from '../../core/lifecycle/retirement.js';
 import type { RemovalPlan } from '../../core/planning/removals/plan-removals.js';
 import { blockedReasonOf, type Verdict } from '../../core/planning/removals/verdicts.js';
 import { keyOf, refOf } from '../../core/resources/names.js';
@@ -54,7 +55,7 @@ export function createRemovalActivities(
         return { ...status, proposal: proposal && { ...proposal, approvedAt } };
       });
       if (!proposal || proposal.id === seen.proposal?.id) continue;
-      const message = `${proposal.summary} Send the approve signal to allow it.`;
+      const message = `${proposal.summary}. Send the approve signal to allow it.`;
       events.record(resource, { reason: 'PlanCreated', message });
     }
   }
@@ -75,10 +76,11 @@ export function createRemovalActivities(
       const launches = launch.map((one) => ({ ...one, replaces }));
       const purchases = toPurchases(launches, world, newPlanId());
       grants.purchases.push(...purchases);
+      const group = world.fleet.groups.find(({ key }) => key === machines[0]?.group);
       const retirement = {
         code,
         reason,
-        requestedBy: requesterOf(code),
+        requestedBy: requesterOf(code, group?.status),
         requestedAt: toTimestamp(world.now),
         // Shared out, so that the machines' savings add up to the action's.
         monthlySaving: Math.round((monthlySaving / machines.length) * 100) / 100,
@@ -108,9 +110,4 @@ export function createRemovalActivities(
       };
     },
   };
-}
-
-function requesterOf(code: string): string {
-  const byUser = code === 'Resized' || code === 'Drifted';
-  return byUser ? 'a change to the NodeGroup' : 'the autoscaler';
 }

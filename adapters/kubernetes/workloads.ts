@@ -8,6 +8,10 @@ interface Deployment extends KubeObject {
   spec: { strategy?: { type?: string; rollingUpdate?: { maxUnavailable?: number | string } } };
 }
 
+interface VolumeAttachment extends KubeObject {
+  spec: { nodeName: string; source: { persistentVolumeName?: string } };
+}
+
 export async function podsOn(kube: KubeClient, nodeName: string): Promise<Pod[]> {
   const fieldSelector = `spec.nodeName=${nodeName}`;
   return (await kube.list<KubeObject>(Resource.pods, { fieldSelector })).map((raw) => toPod(raw));
@@ -74,7 +78,8 @@ export async function nominate(kube: KubeClient, pod: Pod, nodeName: string): Pr
   }
 }
 
-export async function hasAttachedVolumes(kube: KubeClient, nodeName: string): Promise<boolean> {
-  const all = await kube.list<{ spec: { nodeName: string } }>(Resource.volumeAttachments);
-  return all.some(({ spec }) => spec.nodeName === nodeName);
+export async function attachedVolumes(kube: KubeClient, nodeName: string): Promise<string[]> {
+  return (await kube.list<VolumeAttachment>(Resource.volumeAttachments))
+    .filter(({ spec }) => spec.nodeName === nodeName)
+    .map(({ metadata, spec }) => spec.source.persistentVolumeName ?? metadata.name);
 }

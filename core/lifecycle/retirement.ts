@@ -1,8 +1,10 @@
 // When a serving machine may start to leave, and whether it is deleted at all.
 import type { Group } from '../fleet/group.js';
 import { isUnproven, phaseOf } from '../fleet/machine.js';
+import type { DrainSettings } from '../planning/removals/settings.js';
 import { Annotation, Finalizer, keyOf } from '../resources/names.js';
 import type { NodeGroupSpec } from '../resources/node-group.js';
+import type { RetirementCode } from '../resources/phases.js';
 import type { Retirement, VpsieNode } from '../resources/vpsie-node.js';
 import { fromTimestamp, MINUTE, toTimestamp } from '../time.js';
 
@@ -19,6 +21,7 @@ export interface Circumstances {
 }
 
 const BLOCKED_DELETION_RETRY = MINUTE;
+const FORCE_TIMEOUT = 5 * MINUTE;
 
 export function retirementStep(record: VpsieNode, around: Circumstances): RetirementStep {
   const { halted, replacements } = around;
@@ -57,6 +60,22 @@ export function deletionOf({ metadata }: VpsieNode, now: number): Retirement {
     requestedBy: 'a user',
     requestedAt: metadata.deletionTimestamp ?? toTimestamp(now),
   };
+}
+
+/** Who is behind a removal that a plan has granted. */
+export function requesterOf(code: RetirementCode, { rollout }: Group['status'] = {}): string {
+  if (code === 'Drifted' && rollout?.rollback) return 'a rollback';
+  if (code === 'Drifted' && rollout?.requestedAt) return 'the roll signal';
+  return code === 'Resized' || code === 'Drifted' ? 'a change to the NodeGroup' : 'the autoscaler';
+}
+
+/** How a drain goes on once it has been evicting for `elapsed` milliseconds. */
+export function drainManner(
+  { timeoutMs, force }: Pick<DrainSettings, 'timeoutMs' | 'force'>,
+  elapsed: number,
+): 'evict' | 'force' | 'giveUp' {
+  if (elapsed < timeoutMs) return 'evict';
+  return force && elapsed < timeoutMs + FORCE_TIMEOUT ? 'force' : 'giveUp';
 }
 
 export const STOP_SWITCH_MESSAGE = 'Nothing is deleted while the stop switch is set.';

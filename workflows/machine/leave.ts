@@ -1,9 +1,27 @@
 import { sleep } from '@temporalio/workflow';
+import type { DrainBlocker } from '../../activities/machine/evict.js';
 import { longSteps, quickSteps, unlessExhausted } from '../steps.js';
 import type { TrackedNode } from './tracked-node.js';
 
 const { inspectMachine, closeNode, undoDrain, finishDrain, dropRecord } = quickSteps();
 const { deleteMachine } = longSteps({ summary: 'Delete the machine, and see it go' });
+
+// It keeps the drain's deadline itself, so that no eviction can follow the undoing.
+const { evictPods } = longSteps({
+  startToCloseTimeout: '365 days',
+  retry: { initialInterval: '500ms', maximumInterval: '30s', maximumAttempts: 20 },
+  summary: 'Evict the pods, tier by tier',
+});
+const { awaitVolumes } = longSteps({
+  startToCloseTimeout: '365 days',
+  retry: { maximumAttempts: 3 },
+  summary: 'Let the volumes detach',
+});
+
+const KEPT_FAILING: DrainBlocker = {
+  code: 'DrainFailed',
+  reason: "evicting kept failing; the worker's log says why",
+};
 
 /** Terminating → Deleting, or back to Ready with the blocker named. */
 export async function drain(node: TrackedNode): Promise<void> {
@@ -13,21 +31,15 @@ export async function drain(node: TrackedNode): Promise<void> {
 }
 
 /** The one way that pods are moved off a node, whatever the reason. Returns what stopped it. */
-async function emptyNode(node: TrackedNode): Promise<string | undefined> {
+async function emptyNode(node: TrackedNode): Promise<DrainBlocker | undefined> {
   const terms = await closeNode(node.ref);
   if (!terms) return undefined;
   await sleep(terms.settle, { summary: 'Let the scheduler and load balancers notice' });
 
-  const within = (ms: number, summary: string): ReturnType<typeof longSteps> =>
-    longSteps({ scheduleToCloseTimeout: ms, startToCloseTimeout: ms, summary });
-  let outcome = await unlessExhausted(within(terms.timeout, 'Evict').evictPods(node.ref, false));
-  if (!outcome && terms.force) {
-    outcome = await unlessExhausted(within(terms.forceTimeout, 'Force').evictPods(node.ref, true));
-  }
-  if (!outcome) return 'the drain ran out of time';
-  if (outcome.blocker) return outcome.blocker;
+  const { blocker } = (await unlessExhausted(evictPods(node.ref))) ?? { blocker: KEPT_FAILING };
+  if (blocker) return blocker;
 
-  await unlessExhausted(within(terms.detachTimeout, 'Detach').awaitVolumes(node.ref));
+  await unlessExhausted(awaitVolumes(node.ref));
   return undefined;
 }
 

@@ -1,4 +1,9 @@
-import { isRetained, retirementStep } from '../../../core/lifecycle/retirement.js';
+import {
+  drainManner,
+  isRetained,
+  requesterOf,
+  retirementStep,
+} from '../../../core/lifecycle/retirement.js';
 import { viewOf } from '../../../core/lifecycle/view.js';
 import { MINUTE } from '../../../core/time.js';
 import { NOW } from '../../support/builders.js';
@@ -63,3 +68,23 @@ test.each([
     expect(deadline).toBe(minutes && NOW + minutes * MINUTE);
   },
 );
+
+test.each([
+  [false, 9, 'evict'],
+  [false, 10, 'giveUp'],
+  [true, 9, 'evict'],
+  [true, 10, 'force'],
+  [true, 15, 'giveUp'],
+])('a drain of 10 minutes with force %s, after %d: %s', (force, minutes, manner) => {
+  expect(drainManner({ timeoutMs: 10 * MINUTE, force }, minutes * MINUTE)).toBe(manner);
+});
+
+test.each([
+  ['Drifted', {}, 'a change to the NodeGroup'],
+  ['Drifted', { requestedAt: ago(1) }, 'the roll signal'],
+  ['Drifted', { rollback: {} }, 'a rollback'],
+  ['Resized', { requestedAt: ago(1) }, 'a change to the NodeGroup'],
+  ['Empty', { requestedAt: ago(1) }, 'the autoscaler'],
+])('%s with the rollout %j is asked for by %s', (code, rollout, requester) => {
+  expect(requesterOf(code, { rollout })).toBe(requester);
+});
