@@ -1,0 +1,208 @@
+// How pods leave a node, and what stops them.
+import { Finalizer } from '../../core/resources/names.js';
+import { PodAnnotation } from '../../sandbox/pod-runner.js';
+import { ATTACHMENTS, CLOSED, isReady, JOBS, pathOf, useDrains } from '../support/drains.js';
+import { BUDGETS, PODS, Size, until } from '../support/stage.js';
+
+const DETACH_TIMEOUT = 5000;
+const { stage, drains } = useDrains({ workerArgs: [`--detach-timeout=${DETACH_TIMEOUT}ms`] });
+const containers = [{ name: 'main', image: 'example/app' }];
+const allowEvictions = () => stage.api.delete(`${BUDGETS}/shop`);
+const setDrain = (drain) => stage.patchGroup('web', { disruption: { drain } });
+
+describe('a PodDisruptionBudget', () => {
+  test('holds a drain until the deadline, which undoes it and names the budget', async () => {
+    const blocked = () => drains.metric('scale_down_blocked_total', 'reason="pdb"');
+    const { record, pod } = await drains.heldDrain();
+    expect(await drains.marksOf(record)).toEqual(CLOSED);
+    const before = await blocked();
+
+    await setDrain({ timeout: '1s' });
+    const blocker = await drains.untilUndone(record);
+    expect(blocker).toMatch(/ran out of time.*default\/shop-.*disruption budget shop/);
+    expect((await stage.untilEvent(record.metadata.name, 'NodeDrainFailed')).message).toBe(blocker);
+    expect((await stage.untilEvent('web', 'ScaleDownFailed')).message).toContain(blocker);
+    expect(await blocked()).toBe(before + 1);
+    expect(await drains.metric('rebalancer_operations_total', 'result="failed"')).toBe(1);
+    expect(await drains.isUntouched(pod)).toBe(true);
+    expect(stage.deletes).toEqual([]);
+  });
+
+  test('that blocks a deletion leaves the finalizer on, and is passed only with force', async () => {
+    const disruption = { drain: { timeout: '1s' } };
+    const { record, pod } = await drains.shopOnOneNode({ disruption });
+    await stage.protect('shop', { minAvailable: 1 });
+    await stage.api.delete(pathOf(record));
+    expect(await drains.untilUndone(record)).toContain('disruption budget shop');
+    const { metadata } = await stage.api.get(pathOf(record));
+    expect(metadata.finalizers).toContain(Finalizer.vpsieNode);
+    expect(await drains.isUntouched(pod)).toBe(true);
+
+    // The next try is a minute after the last, so the last is moved into the past.
+    const status = { drainFailedAt: new Date(Date.now() - 60_000).toISOString() };
+    await stage.api.patch(`${pathOf(record)}/status`, { status });
+    await setDrain({ force: true });
+    await stage.untilGone(pathOf(record));
+    const { message } = await stage.untilEvent(metadata.name, 'PodForceDeleted');
+    expect(message).toContain(pod.metadata.name);
+    await stage.untilRunning('shop', 1);
+  });
+
+  test('is shared by all the nodes that drain, which go on as it allows', async () => {
+    const records = await drains.groupOf(3);
+    await stage.deploy('shop', 3, { annotations: { [PodAnnotation.neverReady]: 'true' } });
+    const makeReady = async () => {
+      for (const pod of await stage.untilRunning('shop', 3)) {
+        await drains.annotate(pod, { [PodAnnotation.neverReady]: null });
+      }
+    };
+    await makeReady();
+    await until('three Ready pods', async () => (await stage.pods('shop')).every(isReady));
+    await stage.protect('shop', { maxUnavailable: 1 });
+    const ready = await drains.follow(PODS, (pods) => pods.filter(isReady).length);
+
+    const leaving = records.slice(0, 2);
+    await Promise.all(leaving.map((record) => stage.api.delete(pathOf(record))));
+    await until('one to go', () => stage.deletes.length === 1);
+    const held = leaving.find(({ status }) => status.nodeName !== stage.deletes[0].nodeName);
+    await drains.untilWaiting(held, /disruption budget shop/);
+
+    await makeReady();
+    await stage.untilGone(pathOf(held));
+    expect(Math.min(...ready)).toBe(2);
+  });
+});
+
+test('a protected pod that lands after the decision aborts the drain before any eviction', async () => {
+  const { record, pod } = await drains.shopOnOneNode();
+  const startDrain = await drains.retire(record);
+  const annotations = { 'karpenter.sh/do-not-disrupt': 'true' };
+  await stage.deploy('backup', 1, { cpu: '100m', annotations });
+  const [late] = await stage.untilRunning('backup', 1);
+  startDrain();
+
+  expect(await drains.untilUndone(record)).toContain(
+    `${late.metadata.name} is marked karpenter.sh/do-not-disrupt`,
+  );
+  expect([await drains.isUntouched(pod), await drains.isUntouched(late)]).toEqual([true, true]);
+  expect(stage.deletes).toEqual([]);
+});
+
+test('pause undoes a drain', async () => {
+  const { record, pod } = await drains.heldDrain();
+  await stage.signal('web', 'pause');
+  expect(await drains.untilUndone(record)).toBe('The drain was undone: the group is paused');
+  expect(await drains.isUntouched(pod)).toBe(true);
+});
+
+test('pods go by tier: ordinary ones, their DaemonSets, then critical ones', async () => {
+  const annotations = { [PodAnnotation.terminateAfter]: '400ms' };
+  const { record } = await drains.shopOnOneNode({}, { annotations });
+  const critical = { cpu: '100m', annotations, priorityClassName: 'system-cluster-critical' };
+  await stage.deploy('dns', 1, critical);
+  const labels = { app: 'logs' };
+  await stage.api.apply({
+    apiVersion: 'apps/v1',
+    kind: 'DaemonSet',
+    metadata: { name: 'logs' },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels, annotations }, spec: { containers } },
+    },
+  });
+  await Promise.all(['dns', 'logs'].map((app) => stage.untilRunning(app, 1)));
+  const onNode = `${PODS}?fieldSelector=spec.nodeName%3D${record.status.nodeName}`;
+  const states = await drains.follow(onNode, (pods) =>
+    pods
+      .map(({ metadata }) => metadata.labels.app + (metadata.deletionTimestamp ? ' stops' : ''))
+      .sort()
+      .join(', '),
+  );
+
+  await stage.api.delete(pathOf(record));
+  await stage.untilGone(pathOf(record));
+  expect([...new Set(states)]).toEqual([
+    'dns, logs, shop',
+    'dns, logs, shop stops',
+    'dns, logs',
+    'dns, logs stops',
+    'dns',
+    'dns stops',
+    '',
+  ]);
+});
+
+test('a machine is deleted once its volumes have detached, or at the bound', async () => {
+  const [prompt, stuck] = await drains.groupOf(2);
+  for (const [name, { status }] of Object.entries({ prompt, stuck })) {
+    const source = { persistentVolumeName: `${name}-data` };
+    const spec = { attacher: 'csi.example.com', nodeName: status.nodeName, source };
+    await stage.api.create(ATTACHMENTS, { metadata: { name }, spec });
+  }
+  await stage.patchGroup('web', { minNodes: 0 });
+  const askedAt = Date.now();
+  await Promise.all([prompt, stuck].map((record) => stage.api.delete(pathOf(record))));
+  await drains.untilWaiting(prompt, /volumes to detach: prompt-data/);
+  await stage.api.delete(`${ATTACHMENTS}/prompt`);
+
+  await stage.untilReady(0);
+  const { at } = stage.deletes.find(({ nodeName }) => nodeName === stuck.status.nodeName);
+  expect(at - askedAt).toBeGreaterThanOrEqual(DETACH_TIMEOUT);
+  const { message } = await stage.untilEvent(stuck.metadata.name, 'VolumesNotDetached');
+  expect(message).toContain('stuck-data');
+  expect(await stage.events(prompt.metadata.name, 'VolumesNotDetached')).toEqual([]);
+});
+
+test('with waitForJobs, a Job finishes on the closed node while the other pods leave', async () => {
+  const disruption = { drain: { waitForJobs: true } };
+  const { record, pod } = await drains.shopOnOneNode({ disruption });
+  const template = {
+    metadata: { labels: { app: 'report' } },
+    spec: { containers, restartPolicy: 'Never' },
+  };
+  await stage.api.create(JOBS, { metadata: { name: 'report' }, spec: { template } });
+  const [job] = await stage.untilRunning('report', 1);
+  await stage.patchGroup('web', { kubeSizeID: Size.medium });
+
+  await drains.untilWaiting(record, /report-.* of a Job to finish/);
+  await stage.untilGone(`${PODS}/${pod.metadata.name}`);
+  expect(await drains.marksOf(record)).toEqual(CLOSED);
+  expect(await drains.isUntouched(job)).toBe(true);
+
+  await drains.annotate(job, { [PodAnnotation.completeAfter]: '1ms' });
+  await stage.untilGone(pathOf(record));
+  await until('the Job to succeed', async () => {
+    return (await stage.api.get(`${JOBS}/report`)).status.succeeded === 1;
+  });
+});
+
+test('with surgeSingleReplica, the new pod is Ready before the only old one goes', async () => {
+  const annotations = { [PodAnnotation.neverReady]: 'true' };
+  const disruption = { drain: { surgeSingleReplica: true } };
+  const { record, pod } = await drains.shopOnOneNode({ disruption }, { annotations });
+  await drains.annotate(pod, { [PodAnnotation.neverReady]: null });
+  await until('a Ready pod', async () => (await stage.pods('shop')).some(isReady));
+  const ready = await drains.follow(PODS, (pods) => pods.filter(isReady).length);
+  await stage.patchGroup('web', { kubeSizeID: Size.medium });
+
+  await drains.untilWaiting(record, /a new pod of default\/shop to be Ready/);
+  const both = await stage.untilRunning('shop', 2);
+  const successor = both.find(({ metadata }) => metadata.name !== pod.metadata.name);
+  await drains.annotate(successor, { [PodAnnotation.neverReady]: null });
+  await stage.untilGone(pathOf(record));
+  expect(Math.min(...ready)).toBe(1);
+  expect(await drains.isUntouched(successor)).toBe(true);
+});
+
+test('a drain that kill -9 interrupts is resumed, and deletes that one machine', async () => {
+  const { record } = await drains.heldDrain();
+  await stage.killWorker();
+  await allowEvictions();
+  await stage.startWorker();
+
+  const [replacement] = await stage.untilReady(1);
+  const [pod] = await stage.untilRunning('shop', 1);
+  expect(pod.spec.nodeName).toBe(replacement.status.nodeName);
+  expect(stage.deletes.map(({ nodeName }) => nodeName)).toEqual([record.status.nodeName]);
+  expect(stage.adds).toHaveLength(2);
+});
