@@ -44,7 +44,9 @@ export class Blockers {
       return { code: 'Unproven', reason: "it may be someone else's, and no one has confirmed it" };
     }
     const name = machine.nodeName ?? '';
-    if (!node && this.nodeNames.has(name) && !this.claimedNames.has(name)) {
+    const hasNamesake = !node && this.nodeNames.has(name) && !this.claimedNames.has(name);
+    // Once the provider has dropped our machine, the namesake is known to be another.
+    if (hasNamesake && !machine.vanished) {
       const reason = `Node ${name} is not the one that it registered, and may be another machine`;
       return { code: 'UnknownNode', reason };
     }

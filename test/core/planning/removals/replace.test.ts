@@ -149,6 +149,12 @@ describe('repair', () => {
     expect(scene.drain('a')).toEqual({ kind: 'done' });
   });
 
+  it('clears up after a vanished machine whose name someone else has taken', () => {
+    const gone = { nodeUid: 'earlier', vanished: true, ...unneededSince(NOW - HOUR) };
+    const { actions } = new Scene().node('a', { ...busy, machine: gone }).plan();
+    expect(actions).toMatchObject([{ code: 'Unhealthy', launch: [] }]);
+  });
+
   it('stops, with all other removal, while too many nodes are unready', () => {
     const scene = new Scene().node('a', down()).node('b', down()).node('c').node('d').node('e');
     expect(scene.plan()).toMatchObject({ steps: [], brake: expect.stringContaining('unready') });
