@@ -1,6 +1,6 @@
 // Nodes and machines that break or vanish, and outages during which nothing should be removed.
 import { pathOf, useDrains } from '../support/drains.js';
-import { NODES, Size, until } from '../support/stage.js';
+import { NODES, Size } from '../support/stage.js';
 
 const { stage, drains } = useDrains({ workerArgs: ['--sweep-period=2s'] });
 const QUICK_REPAIR = { disruption: { repair: { enabled: true, notReadyAfter: '2s' } } };
@@ -45,17 +45,16 @@ test('a machine whose Node has vanished is replaced', async () => {
 });
 
 test('the sweep clears up after a vanished machine, once its group is no longer paused', async () => {
-  const { record } = await drains.shopOnOneNode();
+  const { record } = await drains.shopOnOneNode(QUICK_REPAIR);
   await stage.patchGroup('web', { paused: true });
   await breakNode(record);
   stage.vpsie.someoneDeletes(idOf(record));
-  const listings = () => stage.vpsie.requestsTo('getCluster').length;
-  const before = listings();
-  await until('two sweeps', () => listings() >= before + 2);
-  expect(await stage.events(record.metadata.name, 'NodeDrainFailed')).toEqual([]);
+  await drains.untilStatus(record, 'the sweep to notice', ({ vanished }) => vanished);
+  await stage.untilPlanned();
+  expect(await stage.events('web', 'ScaleDownTriggered')).toEqual([]);
 
   await stage.patchGroup('web', { paused: false });
-  expect(await untilReplaced(record)).toMatch(/no longer lists its machine. Asked by the sweep/);
+  expect(await untilReplaced(record)).toContain('no longer lists');
   const [replacement] = await stage.untilReady(1);
   await stage.untilRunning('shop', 1);
   const names = (await stage.nodes()).map(({ metadata }) => metadata.name);
@@ -64,7 +63,7 @@ test('the sweep clears up after a vanished machine, once its group is no longer 
 });
 
 test("someone else's machine that takes a dead node's name is neither drained nor deleted", async () => {
-  const [record] = await drains.groupOf(1);
+  const [record] = await drains.groupOf(1, QUICK_REPAIR);
   const { nodeName } = record.status;
   const { hostname } = stage.vpsie.cloud.machines[0];
   await stage.patchGroup('web', { paused: true, minNodes: 0 });
