@@ -3,12 +3,14 @@ import { Argument, Command } from 'commander';
 import { messageOf } from '../core/errors.js';
 import { readCases } from './planning/cases.js';
 import { runPlanningBenchmarks } from './planning/index.js';
+import { runRemovalBenchmarks } from './removals/index.js';
 import { runSandboxCostBenchmark } from './sandbox/cost.js';
 import { runLatencyBenchmark } from './sandbox/latency.js';
 import { runStockOutBenchmark } from './sandbox/stock-out.js';
 
 const SUITES = {
   planning: runPlanningBenchmarks,
+  removals: runRemovalBenchmarks,
   latency: runLatencyBenchmark,
   'sandbox-cost': runSandboxCostBenchmark,
   'stock-out': runStockOutBenchmark,
