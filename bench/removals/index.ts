@@ -50,7 +50,7 @@ export async function runRemovalBenchmarks({
   );
 }
 
-export function shrinkRow(each: PlanningCase, share: number): string[] {
+function shrinkRow(each: PlanningCase, share: number): string[] {
   const world = worldOf(each);
   const gone = scaledAway(world.cluster.pods, share);
   const shrink = ({ cluster }: World): void => {
@@ -92,7 +92,7 @@ function scaledAway(pods: Pod[], share: number): Set<string> {
   return new Set(victims.map(({ key }) => key));
 }
 
-export function steadyRow(each: PlanningCase): string[] {
+function steadyRow(each: PlanningCase): string[] {
   const paper = new PaperCluster(worldOf(each));
   paper.grow();
   const nodes = paper.world.fleet.machines.length;
@@ -106,7 +106,7 @@ export function steadyRow(each: PlanningCase): string[] {
 }
 
 /** The pods stay as many, and ask for this share of what fills their nodes. */
-export function speedRow(fill: number): string[] {
+function speedRow(fill: number): string[] {
   const world = worldOf(busyCluster(1000, 0));
   for (const shape of new Set(world.cluster.pods.map((pod) => pod.shape))) {
     const { cpu = 0, memory = 0 } = shape.requests;

@@ -1,4 +1,5 @@
-// Looks for nodes to delete, and for M nodes that N cheaper ones can replace.
+// Looks for nodes to delete, and for M nodes that N cheaper ones can replace. It reads no stored
+// verdict: if it did, one pass could undo the choice of the last, and no window would ever end.
 import { groupBy } from '../../collections.js';
 import type { Pod } from '../../scheduling/pod.js';
 import { HOUR } from '../../time.js';
@@ -14,7 +15,7 @@ import { Appraiser, subsets } from './waste.js';
 /** Sets are drawn from this many of the most wasteful nodes at a time. */
 const POOL = 12;
 const LARGEST_SET = 4;
-const TRIALS_PER_POOL = 24;
+const TRIALS_PER_POOL = 48;
 /** The search ends after so many pools that yield nothing, or once its work is spent. */
 const MOST_BARREN_POOLS = 2;
 const MOST_WORK = 12_000;
@@ -70,7 +71,7 @@ class Search {
 
   private deleteNodes(): void {
     let failures = 0;
-    for (const victim of rankBy([...this.remaining], (one) => [!wasChosen(one), fullness(one)])) {
+    for (const victim of rankBy([...this.remaining], (one) => [fullness(one)])) {
       const taken = !this.hasMisfired(victim) && this.take({ victims: [victim], options: [] });
       if (!taken && ++failures >= MOST_FAILED_DELETES) return;
     }
@@ -90,7 +91,7 @@ class Search {
   }
 
   private mostWasteful(candidates: Candidate[]): Candidate[] {
-    const ranked = rankBy(candidates, (one) => [!wasChosen(one), -this.wastedShare([one])]);
+    const ranked = rankBy(candidates, (one) => [-this.wastedShare([one])]);
     return ranked.slice(0, POOL);
   }
 
@@ -191,11 +192,6 @@ class Search {
 function mayReplace(victims: Candidate[]): (option: Option) => boolean {
   const priority = Math.max(...victims.map(({ group }) => group.spec.priority ?? 0));
   return (option) => growsOnDemand(option) && (option.group.spec.priority ?? 0) >= priority;
-}
-
-/** An earlier pass chose it, and its window is running. */
-function wasChosen({ machine }: Candidate): boolean {
-  return machine.verdict?.removable === true;
 }
 
 function savingOf({ victims, options }: Move): number {

@@ -93,7 +93,7 @@ export class Rehearsal {
   buyFor(move: Move, pods: Pod[], allows: (option: Option) => boolean): Move | undefined {
     return this.briefly(() => {
       this.vacate(move.victims);
-      const order = { pods, allows, caps: this.capsFor(move), effort: EFFORT };
+      const order = { pods, allows, effort: EFFORT, caps: this.capsFor(move) };
       const { purchases, left } = buyCheapest(this.outlook, order);
       return left.length > 0 ? undefined : this.withChoices(move, purchases);
     });
