@@ -10,9 +10,8 @@ import { MIB } from '../../core/scheduling/quantity.js';
  * Give each pod a value. If no machine can hold more than r times its price in value, every plan
  * costs at least the total value over r. The planner suggests the values; r comes from an exact
  * table that shares none of its code, so the bound holds even if the planner is wrong.
- * More effort makes it tighter.
  */
-export function lowerBound(world: World, effort = 1e8): number {
+export function lowerBound(world: World): number {
   const { simulation, market, pending } = simulateWorkloads(world);
   const inUnits = ([cpu = 0, memory = 0]: number[]): number[] => [cpu, Math.floor(memory / MIB)];
   const allowed = new Uint8Array(market.options.length).fill(1);
@@ -23,7 +22,7 @@ export function lowerBound(world: World, effort = 1e8): number {
     return { index, price: offering.monthlyPrice, room: inUnits(blank.free), draws: [] };
   });
   const problem = { items, bins, caps: [], rules: 0 };
-  const relaxation = new Relaxation(problem, Packing.empty(problem), { left: effort });
+  const relaxation = new Relaxation(problem, Packing.empty(problem), { left: 2e7 });
   const values = relaxation.solve([]).values.map((value) => Math.max(0, value));
   const largest = [0, 1].map((slot) => Math.max(...bins.map(({ room }) => room[slot]!)));
   const mostIn = knapsackTable(items, values, largest);
