@@ -1,10 +1,9 @@
 import { access, constants, mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import getPort, { clearLockedPorts } from 'get-port';
 import { messageOf, UserError } from '../../core/errors.js';
 import { findPrograms } from '../../programs/find.js';
-import { LOOPBACK } from '../../programs/ports.js';
+import { isFree } from '../../programs/ports.js';
 import { startTemporalServer, type TemporalServer } from '../../programs/temporal-server.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { EmbeddedSettings } from './settings.js';
@@ -56,10 +55,4 @@ async function choosePort(flag: string, asked: number | undefined, usual: number
   if (asked === undefined) return (await isFree(usual)) ? usual : 0;
   if (asked === 0 || (await isFree(asked))) return asked;
   throw new UserError(`Port ${asked} is in use: pass another ${flag}, or 0 for any free one.`);
-}
-
-async function isFree(port: number): Promise<boolean> {
-  // The library would refuse the port that it gave us in our last term as leader.
-  clearLockedPorts();
-  return (await getPort({ port, host: LOOPBACK })) === port;
 }
