@@ -5,7 +5,7 @@ import { isStatus, KubeError } from '../../adapters/kubernetes/client.js';
 import * as workloads from '../../adapters/kubernetes/workloads.js';
 import { groupKeyOf, isUnproven, phaseOf, toMachine } from '../../core/fleet/machine.js';
 import { STOPPED } from '../../core/groups/resolve.js';
-import { deletionOf, drainManner } from '../../core/lifecycle/retirement.js';
+import { impliedRetirement, drainManner } from '../../core/lifecycle/retirement.js';
 import { note } from '../../core/lifecycle/transitions.js';
 import type { DrainStep } from '../../core/planning/removals/drain-step.js';
 import { drainSettings } from '../../core/planning/removals/settings.js';
@@ -82,7 +82,7 @@ export async function nextStep(
   force = false,
 ): Promise<DrainStep> {
   const machine = toMachine(record);
-  machine.retirement ??= deletionOf(record, Date.now());
+  machine.retirement ??= impliedRetirement(record, Date.now());
   const halt = await haltReason(dependencies, record, machine.retirement.code === 'Deleted');
   if (halt) return { kind: 'abort', code: 'Halted', reason: halt };
   const node = await readNode(dependencies, record);

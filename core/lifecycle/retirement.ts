@@ -53,7 +53,14 @@ function deletionStep(record: VpsieNode, { halted, now }: Circumstances): Retire
   return { kind: 'drain', retirement: deletionOf(record, now) };
 }
 
-export function deletionOf({ metadata }: VpsieNode, now: number): Retirement {
+/** Why a failed machine goes. Nobody asked, so any pods that it took need somewhere to go. */
+export function impliedRetirement(record: VpsieNode, now: number): Retirement {
+  if (record.metadata.deletionTimestamp) return deletionOf(record, now);
+  const requestedAt = record.status?.failure?.at ?? toTimestamp(now);
+  return { code: 'Unhealthy', reason: 'it failed', requestedBy: 'the autoscaler', requestedAt };
+}
+
+function deletionOf({ metadata }: VpsieNode, now: number): Retirement {
   return {
     code: 'Deleted',
     reason: 'its VPSieNode or its NodeGroup was deleted',

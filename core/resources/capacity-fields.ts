@@ -50,7 +50,9 @@ export const capacityStatus = {
       }),
     )
     .optional()
-    .describe('What joined nodes of each size really offered, less static pods. It replaces the estimate.'),
+    .describe(
+      'What joined nodes of each size really offered, less static pods. It replaces the estimate.',
+    ),
   unhelpful: z
     .array(z.object({ offering: z.string(), shape: z.string(), until: timestamp }))
     .optional()

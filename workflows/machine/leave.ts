@@ -1,5 +1,6 @@
 import { sleep } from '@temporalio/workflow';
 import type { DrainBlocker } from '../../activities/machine/evict.js';
+import { historyIsLong } from '../changes.js';
 import { longSteps, quickSteps, unlessExhausted } from '../steps.js';
 import type { TrackedNode } from './tracked-node.js';
 
@@ -52,7 +53,7 @@ export async function release(node: TrackedNode): Promise<void> {
 
 /** A failed machine is deleted at once, or whenever it turns up. Its record stays for a while. */
 export async function clearUpFailure(node: TrackedNode): Promise<void> {
-  while (node.isIn('Failed')) {
+  while (node.isIn('Failed') && !historyIsLong()) {
     if (node.view?.billed) {
       if (await emptyNode(node)) await sleep('1m', { summary: 'The drain is blocked' });
       await node.do(deleteMachine);

@@ -34,6 +34,11 @@ test("a pause calls off our own removals, but not a user's deletion", () => {
   });
 });
 
+test("a failed machine's pods need room elsewhere, unless the user deleted it", () => {
+  expect(impliedRetirement(record('a', { phase: 'Failed' }), NOW).code).toBe('Unhealthy');
+  expect(impliedRetirement(deleted({ phase: 'Failed' }), NOW).code).toBe('Deleted');
+});
+
 test('a blocked deletion is tried again a minute later', () => {
   expect(step(deleted({ drainFailedAt: ago(20) }))).toEqual({ kind: 'serve', until: NOW + 40_000 });
   expect(step(deleted({ drainFailedAt: ago(60) })).kind).toBe('drain');
