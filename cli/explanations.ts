@@ -67,8 +67,8 @@ export function explainNode(
 function fateOf(machine: Machine, input: World & { ignoreWaits: boolean }): string {
   const { state, retirement, failure } = machine;
   if (retirement) {
-    const { code, reason, requestedBy, monthlySaving } = retirement;
-    const saving = monthlySaving ? `, saving ${money(monthlySaving)} a month` : '';
+    const { code, reason, requestedBy, monthlySaving = 0 } = retirement;
+    const saving = monthlySaving > 0 ? `, saving ${money(monthlySaving)} a month` : '';
     return `is leaving (${code}): ${reason}. Asked by ${requestedBy}${saving}`;
   }
   if (state === 'leaving') return `is leaving (${failure?.code ?? 'Deleted'})`;

@@ -21,7 +21,7 @@ export function quickSteps(options?: LocalActivityOptions): Steps {
     localRetryThreshold: '5s',
     retry,
     ...options,
-  }) as Steps;
+  });
 }
 
 /** Steps that wait on the outside world. A missed heartbeat moves them to another worker. */

@@ -58,7 +58,7 @@ function setGroupGauges(metrics: Metrics, group: NodeGroup, records: VpsieNode[]
   const savings = {
     proposed: group.status?.proposal?.monthlySaving ?? 0,
     under_way: records.reduce(
-      (sum, { status }) => sum + (status?.retirement?.monthlySaving ?? 0),
+      (sum, { status }) => sum + Math.max(status?.retirement?.monthlySaving ?? 0, 0),
       0,
     ),
   };

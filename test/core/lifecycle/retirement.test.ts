@@ -1,5 +1,6 @@
 import {
   drainManner,
+  impliedRetirement,
   isRetained,
   requesterOf,
   retirementStep,
