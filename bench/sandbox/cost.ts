@@ -21,6 +21,8 @@ import { PodLog } from './pod-log.js';
 import { inSandbox, recordsOf, rest, untilGroupsAreSeen } from './rig.js';
 
 const TARGET = 1.03;
+/** Real machines take minutes, so a plan's requests are all out before its first Node comes. */
+const BOOT_SECONDS = 10;
 /** Workers register bare, and a real one takes about this long to get its network and be Ready. */
 const READY_AFTER = 10 * SECOND;
 const PATIENCE = 4 * MINUTE;
@@ -61,7 +63,9 @@ async function billFor(each: PlanningCase, first: First): Promise<Bill> {
   try {
     const offerings = join(folder, 'offerings.json');
     await writeFile(offerings, JSON.stringify(each.sizes));
-    return await inSandbox({ offerings }, (sandbox) => buy(sandbox, each, first));
+    return await inSandbox({ offerings, bootSeconds: BOOT_SECONDS }, (sandbox) =>
+      buy(sandbox, each, first),
+    );
   } finally {
     await rm(folder, { recursive: true });
   }
