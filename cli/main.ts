@@ -1,11 +1,8 @@
 #!/usr/bin/env node
-import type { StartFeature } from '../workers/feature.js';
+import { FEATURES } from '../workers/features.js';
 import { explainCommand } from './explain.js';
 import { planCommand } from './plan.js';
 import { runProgram } from './program.js';
 import { sandboxCommand } from './sandbox.js';
 
-const nodeScaling: StartFeature = async (context) =>
-  (await import('../workers/node-scaling/index.js')).startNodeScaling(context);
-
-await runProgram(nodeScaling, [planCommand(), explainCommand(), sandboxCommand()]);
+await runProgram(FEATURES, [planCommand(), explainCommand(), sandboxCommand()]);

@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { KubeError } from '../adapters/kubernetes/errors.js';
 import { UserError } from '../core/errors.js';
 import { ProgramError } from '../programs/errors.js';
-import type { StartFeature } from '../workers/feature.js';
+import type { FeatureModule } from '../workers/feature.js';
 import { addWorkerFlags, workerOptions } from '../workers/options.js';
 import { version } from '../workers/version.js';
 
@@ -10,8 +10,8 @@ const EXIT = { failure: 1, badInput: 2 };
 /** Mistakes, and failures of the world around us: their messages say all there is to say. */
 const SELF_EXPLAINING = [UserError, ProgramError, KubeError];
 
-/** With no command, the program is the worker, and runs the feature. */
-export async function runProgram(startFeature: StartFeature, commands: Command[]): Promise<void> {
+/** With no command, the program is the worker, and runs the features that are on. */
+export async function runProgram(features: FeatureModule[], commands: Command[]): Promise<void> {
   const program = new Command('vpsie-autoscaler')
     .description('A Kubernetes node autoscaler on Temporal. With no command, runs the worker.')
     .version(version(), '--version')
@@ -19,7 +19,7 @@ export async function runProgram(startFeature: StartFeature, commands: Command[]
     .enablePositionalOptions()
     .allowExcessArguments()
     .hook('preSubcommand', passFlagsOn);
-  addWorkerFlags(program).action(() => work(program, startFeature));
+  addWorkerFlags(program).action(() => work(program, features));
   for (const command of commands) program.addCommand(command);
   throwOnMistakes(program);
 
@@ -32,7 +32,7 @@ export async function runProgram(startFeature: StartFeature, commands: Command[]
   if (!commands.some((command) => command.name() === program.args[0])) exitOnceWritten();
 }
 
-async function work(program: Command, startFeature: StartFeature): Promise<void> {
+async function work(program: Command, features: FeatureModule[]): Promise<void> {
   const [word] = program.args;
   if (word !== undefined) {
     const names = program.commands.map((command) => command.name()).join(', ');
@@ -40,7 +40,7 @@ async function work(program: Command, startFeature: StartFeature): Promise<void>
   }
   const options = workerOptions(program);
   const { runWorker } = await import('../workers/worker.js');
-  await runWorker(options, startFeature);
+  await runWorker(options, features);
 }
 
 /** `--kubeconfig k explain` means `explain --kubeconfig k`; it must not quietly mean nothing. */

@@ -1,5 +1,5 @@
 import type { Api } from './api.js';
-import { readCrds, readManifests } from './manifests.js';
+import { readFolder } from './manifests.js';
 import { isTrue, type Condition, type KubeObject, type Manifest } from './objects.js';
 import { until } from './until.js';
 
@@ -15,12 +15,12 @@ export async function installCrds(api: Api): Promise<void> {
       return isTrue(status?.conditions, 'Established');
     });
   };
-  await Promise.all((await readCrds()).map(install));
+  await Promise.all((await readFolder('deploy/crds')).map(install));
 }
 
 /** The same service account and rights as in a real cluster. */
 export async function installRbac(api: Api): Promise<void> {
-  for (const manifest of await readManifests('deploy/rbac.yaml')) await api.apply(manifest);
+  for (const manifest of await readFolder('deploy/rbac')) await api.apply(manifest);
 }
 
 /** Creates `vpsie-secret`, or replaces its keys. */

@@ -18,7 +18,7 @@ export async function readManifests(...parts: string[]): Promise<Manifest[]> {
   return documents.map((each) => each.toJS() as Manifest | null).filter((each) => each !== null);
 }
 
-export async function readCrds(): Promise<Manifest[]> {
-  const files = await readdir(projectPath('deploy/crds'));
-  return (await Promise.all(files.map((file) => readManifests('deploy/crds', file)))).flat();
+export async function readFolder(folder: string): Promise<Manifest[]> {
+  const files = await readdir(projectPath(folder));
+  return (await Promise.all(files.map((file) => readManifests(folder, file)))).flat();
 }

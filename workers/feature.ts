@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
-import type { KubeClient } from '../adapters/kubernetes/client.js';
+import type { Access, KubeClient } from '../adapters/kubernetes/client.js';
 import type { EventRecorder } from '../adapters/kubernetes/events.js';
+import type { ResourceType } from '../adapters/kubernetes/paths.js';
 import type { Logger } from '../adapters/telemetry/logger.js';
 import type { Metrics } from '../adapters/telemetry/metrics.js';
 import type { WorkerOptions } from './options.js';
@@ -26,8 +27,46 @@ export interface Feature {
   /** Why the feature cannot work yet, if it cannot. */
   ready(): string | undefined;
   /** Rejects, with the cause, when the cloud does not answer to our credentials. */
-  checkCloud(): Promise<void>;
+  checkCloud?(): Promise<void>;
   stop(): Promise<void>;
 }
 
-export type StartFeature = (context: WorkerContext) => Promise<Feature>;
+/** What a feature needs of the cluster. The worker checks it before the feature starts. */
+export interface Needs {
+  crds: ResourceType[];
+  access: Access[];
+}
+
+/** Light to import: `start` loads the rest, so that a feature that is off costs no memory. */
+export interface FeatureModule {
+  isOn(options: WorkerOptions): boolean;
+  needs(options: WorkerOptions): Needs;
+  start(context: WorkerContext): Promise<Feature>;
+}
+
+/** Starts them side by side, as one feature. If one cannot start, none is left running. */
+export async function startAll(
+  modules: FeatureModule[],
+  context: WorkerContext,
+): Promise<Required<Feature>> {
+  const starts = await Promise.allSettled(modules.map((module) => module.start(context)));
+  const features = starts.flatMap((start) => (start.status === 'fulfilled' ? start.value : []));
+  const each = async (act: (feature: Feature) => Promise<void>): Promise<void> =>
+    void (await Promise.all(features.map(act)));
+  const stop = (): Promise<void> => each((feature) => feature.stop());
+  const failure = starts.find((start) => start.status === 'rejected');
+  if (failure) {
+    await stop();
+    throw failure.reason;
+  }
+  return {
+    activities: Object.fromEntries(
+      features.flatMap(({ activities }) => Object.entries(activities)),
+    ),
+    lead: (...leadership) => features.forEach((feature) => feature.lead(...leadership)),
+    observe: (until) => each((feature) => feature.observe(until)),
+    ready: () => features.map((feature) => feature.ready()).find(Boolean),
+    checkCloud: () => each(async (feature) => feature.checkCloud?.()),
+    stop,
+  };
+}

@@ -1,5 +1,5 @@
 // Readers of flag values. Commander puts the flag and the value in front of each refusal.
-import { InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { MIB, parseQuantity } from '../core/scheduling/quantity.js';
 import { formatDuration, HOUR, parseDuration } from '../core/time.js';
 
@@ -22,6 +22,11 @@ export function flag<T>(usage: string, help: string, read: Reader<T>, fallback?:
 /** As in Go: `--name` alone is true, and `--name=false` is false. */
 export function toggle(name: string, help: string, fallback?: boolean): Option {
   return flag(`${name} [bool]`, help, boolean, fallback?.toString());
+}
+
+export function addGroup(command: Command, heading: string, options: Option[]): Command {
+  for (const option of options) command.addOption(option.helpGroup(`${heading}:`));
+  return command;
 }
 
 function refuse(expected: string): never {

@@ -2,16 +2,11 @@
 import type { Command, Option } from 'commander';
 import { HOUR, SECOND } from '../core/time.js';
 import * as read from './flag-values.js';
-import { flag, toggle } from './flag-values.js';
+import { addGroup, flag, toggle } from './flag-values.js';
 
 const anyDuration = read.durationFrom(0);
 const timeout = read.durationFrom(SECOND / 10);
 const port = read.integerFrom(0, 65535);
-
-function addGroup(command: Command, heading: string, options: Option[]): Command {
-  for (const option of options) command.addOption(option.helpGroup(`${heading}:`));
-  return command;
-}
 
 /** Read them with `clusterOptions`. */
 export function addClusterFlags(command: Command): Command {
@@ -108,6 +103,9 @@ export function addTemporalFlags(command: Command): Command {
 
 /** Read them with `workerOptions`. */
 export function addWorkerFlags(command: Command): Command {
+  addGroup(command, 'Features', [
+    toggle('--node-scaling', 'Buy and remove machines for NodeGroups', true),
+  ]);
   addClusterFlags(command);
   addTemporalFlags(command);
   addGroup(command, 'Embedded Temporal', [

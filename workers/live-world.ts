@@ -5,6 +5,7 @@ import { createLogger } from '../adapters/telemetry/logger.js';
 import { UserError } from '../core/errors.js';
 import { openSources } from './node-scaling/sources.js';
 import type { ClusterOptions } from './options.js';
+import { NODE_SCALING_CRDS } from './node-scaling/module.js';
 import { checkCrds } from './preflight.js';
 
 /** The cluster and the fleet as the worker would see them now. It changes nothing. */
@@ -13,7 +14,7 @@ export async function readLiveWorld(options: ClusterOptions): Promise<World> {
   const kube = new KubeClient(config, { readOnly: true });
   const log = createLogger({ level: 'error', format: 'console' });
   try {
-    await checkCrds(kube);
+    await checkCrds(kube, NODE_SCALING_CRDS);
     const sources = await openSources(kube, options, { log });
     return await cachedWorld(sources).finally(sources.stop);
   } catch (error) {

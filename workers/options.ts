@@ -26,6 +26,7 @@ export interface ClusterOptions {
 
 /** Holds no secret, so that it can be logged whole. */
 export interface WorkerOptions extends ClusterOptions, Timings {
+  nodeScaling: boolean;
   dryRun: boolean;
   metricsAddr: ListenAddress;
   healthAddr: ListenAddress;
@@ -135,6 +136,7 @@ export function workerOptions(command: Command): WorkerOptions {
       'detachTimeout',
       'sweepPeriod',
     ]),
+    nodeScaling: flags.nodeScaling,
     dryRun: flags.dryRun,
     metricsAddr: flags.metricsAddr,
     healthAddr: flags.healthAddr,

@@ -6,19 +6,25 @@ import {
   type KubeClient,
 } from '../adapters/kubernetes/client.js';
 import { groupOf, Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
-import { STOP_SWITCH_NAME } from '../adapters/kubernetes/stop-switch.js';
 import { UserError } from '../core/errors.js';
 import type { KubeObject } from '../core/resources/object.js';
+import { to } from './access.js';
+import type { FeatureModule, Needs } from './feature.js';
 import type { WorkerOptions } from './options.js';
 
-const WATCH = ['list', 'watch'];
-const READ = ['get', ...WATCH];
+export function needsOf(modules: FeatureModule[], options: WorkerOptions): Needs {
+  const needs = modules.map((module) => module.needs(options));
+  return {
+    crds: needs.flatMap(({ crds }) => crds),
+    access: [...needs.flatMap(({ access }) => access), ...ownAccess(options)],
+  };
+}
 
 /** Returns the UID of kube-system, which is the nearest thing that a cluster has to an identity. */
-export async function checkCluster(kube: KubeClient, options: WorkerOptions): Promise<string> {
+export async function checkCluster(kube: KubeClient, { crds, access }: Needs): Promise<string> {
   try {
-    await checkCrds(kube);
-    await checkPermissions(kube, options);
+    await checkCrds(kube, crds);
+    await checkPermissions(kube, access);
     const system = await kube.get<KubeObject>(Resource.namespaces, { name: 'kube-system' });
     if (!system?.metadata.uid) throw new UserError('The cluster has no kube-system namespace.');
     return system.metadata.uid;
@@ -34,20 +40,20 @@ function explain(error: KubeError): string {
   return `${error.message}. Check that the cluster is up, and --kubeconfig and --context.`;
 }
 
-export async function checkCrds(kube: KubeClient): Promise<void> {
-  const missing = await lacking([Resource.nodeGroups, Resource.vpsieNodes], (t) => kube.serves(t));
+export async function checkCrds(kube: KubeClient, crds: ResourceType[]): Promise<void> {
+  const missing = await lacking(crds, (type) => kube.serves(type));
   if (missing.length === 0) return;
   const names = missing.map((type) => `${type.plural}.${groupOf(type)}`).join(' or ');
   throw new UserError(`The cluster has no CRD ${names}: run \`kubectl apply -f deploy/crds\`.`);
 }
 
-async function checkPermissions(kube: KubeClient, options: WorkerOptions): Promise<void> {
-  const missing = await lacking(neededAccess(options), (access) => kube.may(access));
+async function checkPermissions(kube: KubeClient, needed: Access[]): Promise<void> {
+  const missing = await lacking(needed, (access) => kube.may(access));
   if (missing.length === 0) return;
   const shown = missing.slice(0, 6).map(describe).join(', ');
   const rest = missing.length > 6 ? ` and ${missing.length - 6} more` : '';
   throw new UserError(
-    `The worker's account may not ${shown}${rest}: run \`kubectl apply -f deploy/rbac.yaml\`, ` +
+    `The worker's account may not ${shown}${rest}: run \`kubectl apply -f deploy/rbac\`, ` +
       "with the Secret's and the Lease's names changed there if you changed them here.",
   );
 }
@@ -62,51 +68,16 @@ function describe({ verb, type, subresource, namespace, name }: Access): string 
   return [verb, resource, name, namespace && `in ${namespace}`].filter(Boolean).join(' ');
 }
 
-function to(verbs: string[], type: ResourceType, where?: Partial<Access>): Access[] {
-  return verbs.map((verb) => ({ verb, type, ...where }));
-}
-
-function neededAccess(options: WorkerOptions): Access[] {
-  const secret = { namespace: options.vpsieSecretNamespace, name: options.vpsieSecretName };
-  const { nodeGroups, vpsieNodes, nodes, pods, namespaces, daemonSets, disruptionBudgets } =
-    Resource;
-  const { volumes, claims, storageClasses, csiNodes, limitRanges } = Resource;
-  const watched = [
-    daemonSets,
-    disruptionBudgets,
-    volumes,
-    claims,
-    storageClasses,
-    csiNodes,
-    limitRanges,
-  ];
-  return [
-    ...[nodeGroups, vpsieNodes, nodes, pods, namespaces].flatMap((type) => to(READ, type)),
-    ...watched.flatMap((type) => to(WATCH, type)),
-    ...to(READ, Resource.secrets, secret),
-    ...to(READ, Resource.configMaps, { namespace: secret.namespace, name: STOP_SWITCH_NAME }),
-    ...(options.dryRun ? [] : accessToAct(options)),
-  ];
-}
-
-function accessToAct(options: WorkerOptions): Access[] {
+/** What the process itself needs, whichever features it runs. */
+function ownAccess(options: WorkerOptions): Access[] {
   const { leaderElection, leaderElectionNamespace: namespace, leaderElectionId: name } = options;
   const lease = [
     ...to(['get', 'update'], Resource.leases, { namespace, name }),
     ...to(['create'], Resource.leases, { namespace }),
   ];
+  const toAct = [...to(['create', 'patch'], Resource.events), ...(leaderElection ? lease : [])];
   return [
-    ...to(['create', 'update'], Resource.nodeGroups),
-    ...to(['create', 'update', 'delete'], Resource.vpsieNodes),
-    ...[Resource.nodeGroups, Resource.vpsieNodes].flatMap((type) =>
-      to(['update'], type, { subresource: 'status' }),
-    ),
-    ...to(['update', 'delete'], Resource.nodes),
-    ...to(['delete'], Resource.pods),
-    ...to(['patch'], Resource.pods, { subresource: 'status' }),
-    ...to(['create'], Resource.pods, { subresource: 'eviction' }),
-    ...to(['create', 'patch'], Resource.events),
-    ...to(['list'], Resource.volumeAttachments),
-    ...(leaderElection ? lease : []),
+    ...to(['get'], Resource.namespaces, { name: 'kube-system' }),
+    ...(options.dryRun ? [] : toAct),
   ];
 }

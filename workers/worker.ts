@@ -7,17 +7,18 @@ import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { createLogger, type Logger } from '../adapters/telemetry/logger.js';
 import { addProcessMetrics, createMetrics } from '../adapters/telemetry/metrics.js';
 import { loadCredentials } from '../adapters/temporal/credentials.js';
+import { UserError } from '../core/errors.js';
 import { SECOND } from '../core/time.js';
 import type { Duty } from './duties.js';
 import { healthSite, metricsSite, serve, type Checks } from './endpoints.js';
-import type { Feature, StartFeature, WorkerContext } from './feature.js';
+import { startAll, type Feature, type FeatureModule, type WorkerContext } from './feature.js';
 import type { WorkerOptions } from './options.js';
-import { checkCluster } from './preflight.js';
+import { checkCluster, needsOf } from './preflight.js';
 import { stopSignal } from './shutdown.js';
 import { version } from './version.js';
 
 interface Running {
-  feature: Feature;
+  feature: Required<Feature>;
   duty: Duty;
 }
 
@@ -27,7 +28,9 @@ const OBSERVE: Duty = {
 };
 
 /** Runs until SIGINT, SIGTERM or SIGQUIT. The caller then ends the process. */
-export async function runWorker(options: WorkerOptions, startFeature: StartFeature): Promise<void> {
+export async function runWorker(options: WorkerOptions, features: FeatureModule[]): Promise<void> {
+  const modules = features.filter((module) => module.isOn(options));
+  if (modules.length === 0) throw new UserError('Every feature is off: see Features in --help.');
   const log = createLogger({ level: options.logLevel, format: options.logFormat });
   const stopping = stopSignal(log);
   const context = createContext(options, log);
@@ -37,7 +40,7 @@ export async function runWorker(options: WorkerOptions, startFeature: StartFeatu
     checksOf(() => running, stopping),
   );
   try {
-    running = await unlessAborted(start(context, startFeature), stopping);
+    running = await unlessAborted(start(context, modules), stopping);
     await running.duty.run(running.feature, stopping);
   } catch (error) {
     if (error !== stopping.reason) throw error;
@@ -71,17 +74,17 @@ function createContext(options: WorkerOptions, log: Logger): WorkerContext {
   return { options, kube, log, metrics, events: new EventRecorder(kube, log, metrics) };
 }
 
-async function start(context: WorkerContext, startFeature: StartFeature): Promise<Running> {
+async function start(context: WorkerContext, modules: FeatureModule[]): Promise<Running> {
   const { kube, options, log } = context;
-  const clusterUid = await checkCluster(kube, options);
+  const clusterUid = await checkCluster(kube, needsOf(modules, options));
   if (options.dryRun) {
     log.info('Dry run: nothing will be changed, in the cluster or the cloud');
-    return { duty: OBSERVE, feature: await startFeature(context) };
+    return { duty: OBSERVE, feature: await startAll(modules, context) };
   }
   const { prepareTemporalDuty } = await import('./duties.js');
   const identity = `${hostname()}_${process.pid}_${randomBytes(3).toString('hex')}`;
   const duty = await prepareTemporalDuty({ ...context, identity, clusterUid });
-  return { duty, feature: await startFeature(context) };
+  return { duty, feature: await startAll(modules, context) };
 }
 
 function checksOf(current: () => Running | undefined, stopping: AbortSignal): Checks {

@@ -1,45 +1,8 @@
 // Names, labels and buckets are the Go autoscaler's, so that its queries keep working.
-import {
-  collectDefaultMetrics,
-  Counter,
-  exponentialBuckets,
-  Gauge,
-  Histogram,
-  linearBuckets,
-  Registry,
-} from 'prom-client';
+import { collectDefaultMetrics, exponentialBuckets, linearBuckets, Registry } from 'prom-client';
+import { counter, gauge, histogram } from './instruments.js';
 
-const PREFIX = 'vpsie_autoscaler_';
 const GROUP = ['nodegroup', 'namespace'] as const;
-
-type Define<M> = (registry: Registry) => M;
-
-function counter<L extends string>(
-  name: string,
-  help: string,
-  labelNames: readonly L[],
-): Define<Counter<L>> {
-  return (registry) =>
-    new Counter({ name: PREFIX + name, help, labelNames, registers: [registry] });
-}
-
-function gauge<L extends string>(
-  name: string,
-  help: string,
-  labelNames: readonly L[],
-): Define<Gauge<L>> {
-  return (registry) => new Gauge({ name: PREFIX + name, help, labelNames, registers: [registry] });
-}
-
-function histogram<L extends string>(
-  name: string,
-  help: string,
-  labelNames: readonly L[],
-  buckets: number[],
-): Define<Histogram<L>> {
-  return (registry) =>
-    new Histogram({ name: PREFIX + name, help, labelNames, buckets, registers: [registry] });
-}
 
 const DEFINITIONS = {
   nodegroupDesiredNodes: gauge(

@@ -30,7 +30,7 @@ beforeAll(async () => {
     startBareCluster(),
     server.startTemporalServer({ program }),
   ]);
-  await cluster.kubectl(['apply', '-f', 'deploy/rbac.yaml']);
+  await cluster.kubectl(['apply', '-f', 'deploy/rbac']);
   kubeconfig = await cluster.kubeconfigFor('kube-system', 'vpsie-autoscaler');
   shared = `--temporal-address=${temporal.address}`;
   certificates = await writeCertificates(cluster.dir);
@@ -48,7 +48,7 @@ afterAll(async () => {
   await killAllSupervised();
 });
 
-/** Under the worker's own service account, so that deploy/rbac.yaml is tested too. */
+/** Under the worker's own service account, so that deploy/rbac is tested too. */
 function startWorker(flags: string[], env: NodeJS.ProcessEnv = {}) {
   const usual = [
     `--kubeconfig=${kubeconfig}`,
@@ -316,7 +316,7 @@ describe('bad input gets one line, with no stack trace or secret', () => {
     [
       'a missing permission',
       () => ['--vpsie-secret-name=other'],
-      /may not get secrets other in kube-system.*rbac.yaml/,
+      /may not get secrets other in kube-system.*deploy\/rbac/,
     ],
     [
       'a port in use',

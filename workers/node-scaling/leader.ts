@@ -1,23 +1,14 @@
 // The leader's job: a running workflow for every resource, told whenever something changes.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dependencies } from '../../activities/dependencies.js';
 import { resolveAll } from '../../activities/world.js';
-import { causeOf, TASK_QUEUE } from '../../adapters/temporal/client.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { groupKeyOf } from '../../core/fleet/machine.js';
 import { Finalizer, keyOf, refOf } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
-import { SECOND } from '../../core/time.js';
 import { WorkflowId } from '../../workflows/ids.js';
-import { Dispatcher, type Charge, type DispatcherOptions } from './dispatcher.js';
+import { Dispatcher, type Charge, type DispatcherOptions } from '../dispatcher.js';
 import type { Audience } from './triggers.js';
-
-/** How long a workflow that someone terminated stays away, at most. */
-const ROLL_CALL_PERIOD = 5 * SECOND;
-const OUR_WORKFLOWS =
-  `TaskQueue = '${TASK_QUEUE}' AND ExecutionStatus = 'Running' AND ` +
-  "WorkflowType IN ('autoscaler', 'nodeGroup', 'vpsieNode', 'vpsieCluster')";
 
 const always = (): Promise<boolean> => Promise.resolve(true);
 
@@ -27,7 +18,7 @@ export class Leader implements Audience {
 
   constructor(
     private readonly dependencies: Dependencies,
-    private readonly options: DispatcherOptions,
+    options: DispatcherOptions,
   ) {
     this.dispatcher = new Dispatcher(options);
   }
@@ -52,39 +43,21 @@ export class Leader implements Audience {
 
   async run(): Promise<void> {
     const { cache, timings } = this.dependencies;
-    const { until, log } = this.options;
     // Whatever changed while nobody led has not been signalled.
     this.autoscaler();
     for (const group of cache.groups.all()) this.group(group);
     for (const record of cache.records.all()) this.machine(record);
 
-    let calledByName = 0;
-    while (!until.aborted) {
-      // A missing and a stray workflow can cancel out in the count; a purchase must not wait on that.
-      this.knownClusters.clear();
-      try {
-        const byName = Date.now() > calledByName + timings.syncPeriod;
-        await this.callRoll(byName);
-        if (byName) calledByName = Date.now();
-      } catch (error) {
-        if (!until.aborted) log.warn(`Could not list the running workflows: ${causeOf(error)}`);
-      }
-      await sleep(ROLL_CALL_PERIOD, undefined, { ref: false });
-    }
-  }
-
-  /** Starts what is missing. Counting is cheap, so names are read only when the count is off. */
-  private async callRoll(byName: boolean): Promise<void> {
-    const { workflow } = this.options.temporal;
-    const charges = await this.charges();
-    if (!byName && (await workflow.count(OUR_WORKFLOWS)).count === charges.length) return;
-    const running = new Set<string>();
-    for await (const { workflowId } of workflow.list({ query: OUR_WORKFLOWS }))
-      running.add(workflowId);
-    for (const charge of charges) if (!running.has(charge.id)) this.dispatcher.ensure(charge);
+    await this.dispatcher.keepRunning({
+      types: ['autoscaler', 'nodeGroup', 'vpsieNode', 'vpsieCluster'],
+      charges: () => this.charges(),
+      byNameEvery: timings.syncPeriod,
+    });
   }
 
   private async charges(): Promise<Charge[]> {
+    // A purchase must not wait for a roll call to find that its cluster's workflow is missing.
+    this.knownClusters.clear();
     const records = this.dependencies.cache.records.all().filter(needsWorkflow);
     const groups = await resolveAll(this.dependencies);
     const clusters = [

@@ -6,7 +6,7 @@ import { Finalizer, keyOf } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
-import { Batch } from './batch.js';
+import { Batch } from '../batch.js';
 import type { Sources } from './sources.js';
 
 export interface Audience {

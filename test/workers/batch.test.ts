@@ -1,5 +1,5 @@
 import { jest } from '@jest/globals';
-import { Batch } from '../../../workers/node-scaling/batch.js';
+import { Batch } from '../../workers/batch.js';
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());

@@ -1,4 +1,4 @@
-import { SECOND } from '../../core/time.js';
+import { SECOND } from '../core/time.js';
 
 const QUIET = SECOND / 2;
 const LONGEST = 5 * SECOND;

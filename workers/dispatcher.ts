@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import pLimit from 'p-limit';
-import type { Logger } from '../../adapters/telemetry/logger.js';
-import { causeOf, TASK_QUEUE } from '../../adapters/temporal/client.js';
-import { SECOND } from '../../core/time.js';
+import type { Logger } from '../adapters/telemetry/logger.js';
+import { causeOf, TASK_QUEUE } from '../adapters/temporal/client.js';
+import { SECOND } from '../core/time.js';
 
 /** A workflow that should be running, for as long as its resource exists. */
 export interface Charge {
-  type: 'autoscaler' | 'nodeGroup' | 'vpsieNode' | 'vpsieCluster';
+  type: string;
   id: string;
   args: unknown[];
   summary: string;
@@ -15,6 +15,17 @@ export interface Charge {
   /** Asked before a start, so that a late signal does not raise a workflow that has finished. */
   isWanted: () => Promise<boolean>;
 }
+
+/** Every workflow of these types that should be running. */
+export interface Roll {
+  types: string[];
+  charges(): Charge[] | Promise<Charge[]>;
+  /** A missing and a stray workflow cancel out in a count, so names are read this often too. */
+  byNameEvery: number;
+}
+
+/** How long a workflow that someone terminated stays away, at most. */
+const ROLL_CALL_PERIOD = 5 * SECOND;
 
 export interface DispatcherOptions {
   temporal: Client;
@@ -49,6 +60,34 @@ export class Dispatcher {
     this.enqueue(charge.id, async () => {
       if (surelyWanted || (await charge.isWanted())) await this.startNow(charge);
     });
+  }
+
+  /** Starts whatever is missing from the roll, for as long as this replica leads. */
+  async keepRunning(roll: Roll): Promise<void> {
+    const { until, log } = this.options;
+    let calledByName = 0;
+    while (!until.aborted) {
+      try {
+        const byName = Date.now() > calledByName + roll.byNameEvery;
+        await this.callRoll(roll, byName);
+        if (byName) calledByName = Date.now();
+      } catch (error) {
+        if (!until.aborted) log.warn(`Could not list the running workflows: ${causeOf(error)}`);
+      }
+      await sleep(ROLL_CALL_PERIOD, undefined, { ref: false });
+    }
+  }
+
+  /** Counting is cheap, so names are read only when the count is off. */
+  private async callRoll(roll: Roll, byName: boolean): Promise<void> {
+    const { workflow } = this.options.temporal;
+    const types = roll.types.map((type) => `'${type}'`).join(', ');
+    const query = `TaskQueue = '${TASK_QUEUE}' AND ExecutionStatus = 'Running' AND WorkflowType IN (${types})`;
+    const charges = await roll.charges();
+    if (!byName && (await workflow.count(query)).count === charges.length) return;
+    const running = new Set<string>();
+    for await (const { workflowId } of workflow.list({ query })) running.add(workflowId);
+    for (const charge of charges) if (!running.has(charge.id)) this.ensure(charge);
   }
 
   private async startNow({ type, id, args, summary, group }: Charge): Promise<void> {

@@ -1,0 +1,5 @@
+import type { FeatureModule } from './feature.js';
+import { nodeScaling } from './node-scaling/module.js';
+
+/** All that a worker can do. Its flags choose among them. */
+export const FEATURES: FeatureModule[] = [nodeScaling];

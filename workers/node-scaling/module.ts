@@ -1,0 +1,54 @@
+import type { Access } from '../../adapters/kubernetes/client.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
+import { READ, to, WATCH } from '../access.js';
+import type { FeatureModule } from '../feature.js';
+import type { WorkerOptions } from '../options.js';
+
+export const NODE_SCALING_CRDS = [Resource.nodeGroups, Resource.vpsieNodes];
+
+export const nodeScaling: FeatureModule = {
+  isOn: (options) => options.nodeScaling,
+  needs: (options) => ({
+    crds: NODE_SCALING_CRDS,
+    access: [...accessToLook(options), ...(options.dryRun ? [] : accessToAct())],
+  }),
+  start: async (context) => (await import('./index.js')).startNodeScaling(context),
+};
+
+function accessToLook(options: WorkerOptions): Access[] {
+  const secret = { namespace: options.vpsieSecretNamespace, name: options.vpsieSecretName };
+  const { nodeGroups, vpsieNodes, nodes, pods, namespaces, daemonSets, disruptionBudgets } =
+    Resource;
+  const { volumes, claims, storageClasses, csiNodes, limitRanges } = Resource;
+  const watched = [
+    daemonSets,
+    disruptionBudgets,
+    volumes,
+    claims,
+    storageClasses,
+    csiNodes,
+    limitRanges,
+  ];
+  return [
+    ...[nodeGroups, vpsieNodes, nodes, pods, namespaces].flatMap((type) => to(READ, type)),
+    ...watched.flatMap((type) => to(WATCH, type)),
+    ...to(READ, Resource.secrets, secret),
+    ...to(READ, Resource.configMaps, { namespace: secret.namespace, name: STOP_SWITCH_NAME }),
+  ];
+}
+
+function accessToAct(): Access[] {
+  return [
+    ...to(['create', 'update'], Resource.nodeGroups),
+    ...to(['create', 'update', 'delete'], Resource.vpsieNodes),
+    ...[Resource.nodeGroups, Resource.vpsieNodes].flatMap((type) =>
+      to(['update'], type, { subresource: 'status' }),
+    ),
+    ...to(['update', 'delete'], Resource.nodes),
+    ...to(['delete'], Resource.pods),
+    ...to(['patch'], Resource.pods, { subresource: 'status' }),
+    ...to(['create'], Resource.pods, { subresource: 'eviction' }),
+    ...to(['list'], Resource.volumeAttachments),
+  ];
+}
