@@ -10,6 +10,8 @@ export interface Program {
   suits: { major: number; from: number; to?: number };
   /** What the version is of, where that is not the program itself. */
   versionOf?: string;
+  /** The sandbox runs without it, so only `npm test` installs it. */
+  onlyForTests?: boolean;
 }
 
 const kubernetesServer: Program = {
@@ -47,11 +49,24 @@ export const PROGRAMS = {
     suits: { major: 1, from: 29 },
     versionOf: 'server',
   },
+  prometheus: {
+    conda: { name: 'prometheus', version: '2.34.0' },
+    homepage: 'https://prometheus.io/download/',
+    versionArgs: ['--version'],
+    versionPattern: /prometheus, version (\d+)\.(\d+)/,
+    suits: { major: 2, from: 34 },
+    onlyForTests: true,
+  },
 } satisfies Record<string, Program>;
 
 export type ProgramName = keyof typeof PROGRAMS;
 
 export const PROGRAM_NAMES = Object.keys(PROGRAMS) as ProgramName[];
+
+export const SANDBOX_PROGRAM_NAMES = PROGRAM_NAMES.filter((name) => {
+  const program: Program = PROGRAMS[name];
+  return !program.onlyForTests;
+});
 
 export function versionSuits({ versionPattern, suits }: Program, printed: string): boolean {
   const [, major, minor] = versionPattern.exec(printed) ?? [];

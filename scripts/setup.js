@@ -80,9 +80,10 @@ function build() {
 }
 
 async function installPrograms() {
-  const { PROGRAM_NAMES } = await import('../dist/programs/catalogue.js');
+  const { PROGRAM_NAMES, SANDBOX_PROGRAM_NAMES } = await import('../dist/programs/catalogue.js');
   const { findPrograms } = await import('../dist/programs/find.js');
-  await findPrograms(PROGRAM_NAMES, say).catch((error) => fail(error.message));
+  const names = process.argv.includes('--for-tests') ? PROGRAM_NAMES : SANDBOX_PROGRAM_NAMES;
+  await findPrograms(names, say).catch((error) => fail(error.message));
 }
 
 checkNode();

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { PROGRAMS, versionSuits } from '../../programs/catalogue.js';
+import { PROGRAMS, SANDBOX_PROGRAM_NAMES, versionSuits } from '../../programs/catalogue.js';
 import { findPrograms } from '../../programs/find.js';
 import { useFolder, writeScript } from './support.js';
 
@@ -39,8 +39,14 @@ test.each([
   ['kubectl', 'Client Version: v2.34.0', false],
   ['temporal', 'temporal version 0.0.0-DEV (Server 1.31.0, UI 2.49.1)', true],
   ['temporal', 'temporal version 1.30.0', false],
+  ['prometheus', 'prometheus, version 2.53.1 (branch: HEAD)', true],
 ])('%s that prints "%s" suits: %s', (name, printed, suits) => {
   expect(versionSuits(PROGRAMS[name], printed)).toBe(suits);
+});
+
+test('the sandbox does without the programs that only tests need', () => {
+  expect(SANDBOX_PROGRAM_NAMES).toContain('etcd');
+  expect(SANDBOX_PROGRAM_NAMES).not.toContain('prometheus');
 });
 
 test('takes a program from PATH when its version suits', async () => {

@@ -14,10 +14,12 @@ function write(file, content) {
 const lockWith = (version) => ({ packages: { '': {}, 'node_modules/yaml': { version } } });
 
 /** Runs the script, and returns the npm commands that it ran. */
-function setUp() {
+function setUp(...flags) {
   write('calls', '');
   const env = { PATH: `${at('bin')}:${process.env.PATH}` };
-  const { status, stderr } = spawnSync(process.execPath, [at('scripts/setup.js')], { env });
+  const { status, stderr } = spawnSync(process.execPath, [at('scripts/setup.js'), ...flags], {
+    env,
+  });
   const npm = fs.readFileSync(at('calls'), 'utf8').split('\n').filter(Boolean);
   return { status, stderr: String(stderr), npm };
 }
@@ -28,8 +30,11 @@ beforeEach(() => {
   write('package-lock.json', lockWith('1.0.0'));
   write('tsconfig.json', { include: ['core'] });
   write('core/a.ts', 'one');
-  write('dist/programs/catalogue.js', 'export const PROGRAM_NAMES = [];');
-  write('dist/programs/find.js', 'export const findPrograms = async (_, say) => say("programs");');
+  write(
+    'dist/programs/catalogue.js',
+    'export const PROGRAM_NAMES = ["etcd", "prometheus"], SANDBOX_PROGRAM_NAMES = ["etcd"];',
+  );
+  write('dist/programs/find.js', 'export const findPrograms = async (names, say) => say(names);');
   writeScript(
     at('bin/npm'),
     `echo "$1" >> calls; test -e broken && exit 1
@@ -40,7 +45,7 @@ beforeEach(() => {
 test('installs, builds and finds the programs, and repeats only what has gone stale', () => {
   expect(setUp()).toEqual({
     status: 0,
-    stderr: 'setup: installing packages\nsetup: building\nsetup: programs\n',
+    stderr: 'setup: installing packages\nsetup: building\nsetup: etcd\n',
     npm: ['ci', 'run'],
   });
   expect(setUp().npm).toEqual([]);
@@ -48,6 +53,10 @@ test('installs, builds and finds the programs, and repeats only what has gone st
   expect(setUp().npm).toEqual(['run']);
   write('package-lock.json', lockWith('2.0.0'));
   expect(setUp().npm).toEqual(['ci', 'run']);
+});
+
+test('installs the programs that only tests need when it is told to', () => {
+  expect(setUp('--for-tests').stderr).toContain('setup: etcd,prometheus\n');
 });
 
 test('leaves a linked node_modules alone', () => {
