@@ -57,6 +57,22 @@ export const PROGRAMS = {
     suits: { major: 2, from: 34 },
     onlyForTests: true,
   },
+  helm: {
+    conda: { name: 'kubernetes-helm', version: '4.2.0' },
+    homepage: 'https://helm.sh/docs/intro/install/',
+    versionArgs: ['version', '--short'],
+    versionPattern: /^v(\d+)\.(\d+)/,
+    suits: { major: 4, from: 2 },
+    onlyForTests: true,
+  },
+  actionlint: {
+    conda: { name: 'actionlint', version: '1.7.12' },
+    homepage: 'https://github.com/rhysd/actionlint',
+    versionArgs: ['--version'],
+    versionPattern: /^v?(\d+)\.(\d+)/,
+    suits: { major: 1, from: 7 },
+    onlyForTests: true,
+  },
 } satisfies Record<string, Program>;
 
 export type ProgramName = keyof typeof PROGRAMS;
