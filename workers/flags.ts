@@ -3,6 +3,7 @@ import type { Command, Option } from 'commander';
 import { HOUR, SECOND } from '../core/time.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, toggle } from './flag-values.js';
+import { addStateMonitorFlags } from './state-monitor/flags.js';
 
 const anyDuration = read.durationFrom(0);
 const timeout = read.durationFrom(SECOND / 10);
@@ -105,8 +106,10 @@ export function addTemporalFlags(command: Command): Command {
 export function addWorkerFlags(command: Command): Command {
   addGroup(command, 'Features', [
     toggle('--node-scaling', 'Buy and remove machines for NodeGroups', true),
+    toggle('--state-monitor', 'Keep pods in proportion to the cluster, for StateMonitors', false),
   ]);
   addClusterFlags(command);
+  addStateMonitorFlags(command);
   addTemporalFlags(command);
   addGroup(command, 'Embedded Temporal', [
     flag(

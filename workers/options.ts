@@ -6,6 +6,7 @@ import type { ClusterLimits } from '../core/fleet/fleet.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import type { ListenAddress } from './flag-values.js';
 import { inertFlags } from './flags.js';
+import { stateMonitorOptions, type StateMonitorOptions } from './state-monitor/flags.js';
 
 export { addClusterFlags, addLimitFlags, addTemporalFlags, addWorkerFlags } from './flags.js';
 
@@ -25,7 +26,7 @@ export interface ClusterOptions {
 }
 
 /** Holds no secret, so that it can be logged whole. */
-export interface WorkerOptions extends ClusterOptions, Timings {
+export interface WorkerOptions extends ClusterOptions, Timings, StateMonitorOptions {
   nodeScaling: boolean;
   dryRun: boolean;
   metricsAddr: ListenAddress;
@@ -136,6 +137,7 @@ export function workerOptions(command: Command): WorkerOptions {
       'detachTimeout',
       'sweepPeriod',
     ]),
+    ...stateMonitorOptions(command),
     nodeScaling: flags.nodeScaling,
     dryRun: flags.dryRun,
     metricsAddr: flags.metricsAddr,

@@ -18,10 +18,12 @@ function type(apiVersion: string, plural: string, kind: string): ResourceType {
 export const Resource = {
   nodeGroups: type(API_VERSION, 'nodegroups', 'NodeGroup'),
   vpsieNodes: type(API_VERSION, 'vpsienodes', 'VPSieNode'),
+  stateMonitors: type('monitor.example.com/v1alpha1', 'statemonitors', 'StateMonitor'),
   pods: type('v1', 'pods', 'Pod'),
   nodes: type('v1', 'nodes', 'Node'),
   daemonSets: type('apps/v1', 'daemonsets', 'DaemonSet'),
   deployments: type('apps/v1', 'deployments', 'Deployment'),
+  statefulSets: type('apps/v1', 'statefulsets', 'StatefulSet'),
   replicaSets: type('apps/v1', 'replicasets', 'ReplicaSet'),
   disruptionBudgets: type('policy/v1', 'poddisruptionbudgets', 'PodDisruptionBudget'),
   volumes: type('v1', 'persistentvolumes', 'PersistentVolume'),

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { API_GROUP } from './names.js';
 import { nodeGroupSpec, nodeGroupStatus } from './node-group.js';
+import { STATE_MONITOR } from './state-monitor.js';
 import { vpsieNodeSpec, vpsieNodeStatus } from './vpsie-node.js';
 
 export interface Column {
@@ -71,4 +72,5 @@ export const DEFINITIONS: ResourceDefinition[] = [
       { name: 'Why', type: 'string', jsonPath: '.status.verdict.reason', priority: 1 },
     ],
   },
+  STATE_MONITOR,
 ];

@@ -1,0 +1,64 @@
+// What a StateMonitor's pods take from their author, under the names that a Pod has for them.
+import { z } from 'zod';
+import { withRules } from './fields.js';
+
+/** Kubernetes' own structure. The API server checks it, strictly, when a pod is made. */
+const passedOn = z.object({}).loose().meta({ 'x-kubernetes-preserve-unknown-fields': true });
+const list = z.array(passedOn).optional();
+const words = z.array(z.string()).optional();
+
+const OWN_VARIABLES = ['MONITOR_INDEX', 'NODES_PER_MONITOR', 'NODE_NAME'];
+
+function textsWithout(keys: string[], why: string): z.ZodRecord<z.ZodString, z.ZodString> {
+  return withRules(z.record(z.string(), z.string()), {
+    cel: keys.map((key) => `!('${key}' in self)`).join(' && '),
+    holds: (texts) => keys.every((key) => !(key in texts)),
+    message: `${keys.join(', ')}: ${why}`,
+  });
+}
+
+const variable = withRules(
+  z.strictObject({
+    name: z.string().min(1).max(253),
+    value: z.string().optional(),
+    valueFrom: passedOn.optional(),
+  }),
+  {
+    field: 'name',
+    cel: `!(self.name in ${JSON.stringify(OWN_VARIABLES)})`,
+    holds: ({ name }) => !OWN_VARIABLES.includes(name),
+    message: `${OWN_VARIABLES.join(', ')}: these are set for you`,
+  },
+);
+
+export const podTemplate = z.strictObject({
+  labels: textsWithout(['app', 'monitor.example.com/name'], 'these are set for you').optional(),
+  annotations: textsWithout(
+    [
+      'cluster-autoscaler.kubernetes.io/safe-to-evict',
+      'karpenter.sh/do-not-disrupt',
+      'karpenter.sh/do-not-evict',
+    ],
+    'use podDisruptionBudget to protect these pods',
+  ).optional(),
+
+  command: words,
+  args: words,
+  env: z.array(variable).max(256).optional(),
+  envFrom: list,
+  ports: list,
+  readinessProbe: passedOn.optional().describe('What a rollout waits for.'),
+  livenessProbe: passedOn.optional(),
+  securityContext: passedOn.optional().describe("The container's."),
+  volumeMounts: list,
+  imagePullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']).optional(),
+
+  tolerations: list,
+  affinity: passedOn.optional(),
+  nodeSelector: z.record(z.string(), z.string()).optional().describe('Where the pods may run.'),
+  topologySpreadConstraints: list.describe('Unset: across nodes, where possible. [] is none.'),
+  priorityClassName: z.string().optional(),
+  imagePullSecrets: list,
+  volumes: list,
+  terminationGracePeriodSeconds: z.int32().min(0).optional(),
+});

@@ -1,0 +1,72 @@
+// A StateMonitor's rules. The names are cluster-proportional-autoscaler's, so its JSON can be pasted.
+import { z } from 'zod';
+import { count, withRules, type Rule } from './fields.js';
+
+const ratio = z.number().positive();
+const steps = z.array(z.array(count).length(2)).max(256);
+
+const max = count.optional().describe('The most replicas, whatever else says more. 0 is no limit.');
+const includeUnschedulableNodes = z
+  .boolean()
+  .optional()
+  .describe('Count cordoned and NotReady nodes too. Unset: true.');
+
+const minUpToMax: Rule<{ min?: number; max?: number }> = {
+  field: 'max',
+  cel: '!has(self.min) || !has(self.max) || self.max == 0 || self.min <= self.max',
+  holds: ({ min = 0, max }) => !max || min <= max,
+  message: 'max must be at least min',
+};
+
+export const linear = withRules(
+  z.strictObject({
+    nodesPerReplica: ratio.optional().describe('Above 0; fractions are allowed.'),
+    coresPerReplica: ratio.optional().describe('Likewise. The larger answer wins.'),
+    min: count.optional().describe('The fewest replicas. Unset or 0: 1.'),
+    max,
+    preventSinglePointFailure: z
+      .boolean()
+      .optional()
+      .describe('At least 2 replicas once there are 2 nodes.'),
+    includeUnschedulableNodes,
+  }),
+  {
+    cel: 'has(self.nodesPerReplica) || has(self.coresPerReplica)',
+    holds: (rule) => Boolean(rule.nodesPerReplica ?? rule.coresPerReplica),
+    message: 'set nodesPerReplica, coresPerReplica or both',
+  },
+  minUpToMax,
+);
+
+export const ladder = withRules(
+  z.strictObject({
+    nodesToReplicas: steps.optional().describe('Pairs of [threshold, replicas], in any order.'),
+    coresToReplicas: steps.optional().describe('Likewise. The larger answer wins.'),
+    min: count.optional().describe('The fewest replicas. Unset: 0.'),
+    max,
+    includeUnschedulableNodes,
+  }),
+  minUpToMax,
+);
+
+const requirement = withRules(
+  z.strictObject({
+    key: z.string().min(1),
+    operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+    values: z.array(z.string()).optional(),
+  }),
+  {
+    field: 'values',
+    cel: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
+    holds: ({ operator, values }) => operator.endsWith('In') === Boolean(values?.length),
+    message: 'In and NotIn need values, and Exists and DoesNotExist take none',
+  },
+);
+
+export const nodeSelector = z.strictObject({
+  matchLabels: z.record(z.string(), z.string()).optional(),
+  matchExpressions: z.array(requirement).max(64).optional(),
+});
+
+export type Linear = z.output<typeof linear>;
+export type Ladder = z.output<typeof ladder>;
