@@ -12,6 +12,7 @@ import {
   timestamp,
   withRules,
 } from './fields.js';
+import { gkeSpec } from './gke-fields.js';
 import type { Stored } from './object.js';
 
 /** Accepted so that the Go autoscaler's manifests apply; a condition names the ones that are set. */
@@ -20,16 +21,6 @@ const inertSpec = {
   osImageID: z.string().optional().describe('No effect: VPSie chooses the image.'),
   sshKeyIDs: z.array(z.string()).optional().describe('No effect: workers take no SSH key.'),
   tags: z.array(z.string()).optional().describe('No effect: workers take no tags.'),
-  spotConfig: z
-    .strictObject({
-      enabled: z.boolean().optional(),
-      maxSpotPercentage: percentage.optional(),
-      fallbackToOnDemand: z.boolean().optional(),
-      interruptionGracePeriod: z.string().optional(),
-      allowedInterruptionRate: percentage.optional(),
-    })
-    .optional()
-    .describe('No effect: VPSie sells no spot machines.'),
   multiRegion: z
     .strictObject({
       enabled: z.boolean().optional(),
@@ -42,6 +33,8 @@ const inertSpec = {
     .optional()
     .describe('No effect: a VPSie cluster lives in one datacenter.'),
 };
+
+const VPSIE_ONLY = ['resourceIdentifier', 'datacenterID', 'kubeSizeID', 'offeringIDs'] as const;
 
 export const nodeGroupSpec = withRules(
   z.strictObject({
@@ -81,14 +74,14 @@ export const nodeGroupSpec = withRules(
     preferredInstanceType: z
       .string()
       .optional()
-      .describe('The size to buy when no pod decides it, as for minNodes. Default: the cheapest.'),
+      .describe('The size, or GKE pool, to buy when no pod decides it. Default: the cheapest.'),
     allowMixedInstances: z
       .boolean()
       .optional()
       .describe('False buys only the preferred size, or else the first allowed. Default true.'),
     kubernetesVersion: kubernetesVersion
       .optional()
-      .describe("VPSie installs its cluster's version; a condition says when this one differs."),
+      .describe('The provider decides the version; a condition says when this one differs.'),
     labels: nodeLabels.optional().describe('Put on every node of the group.'),
     taints: taints.optional().describe('Put on every node of the group.'),
     notes: z.string().optional().describe('Free text for people.'),
@@ -103,6 +96,7 @@ export const nodeGroupSpec = withRules(
         memoryThreshold: percentage.optional().describe('No effect: see headroom.'),
       })
       .optional(),
+    ...gkeSpec,
     ...capacitySpec,
     ...disruptionSpec,
     ...inertSpec,
@@ -113,6 +107,13 @@ export const nodeGroupSpec = withRules(
     holds: ({ minNodes, maxNodes }) => minNodes <= maxNodes,
     message: 'minNodes must not be above maxNodes',
   },
+  ...VPSIE_ONLY.map((field) => ({
+    field,
+    cel: `!has(self.gke) || !has(self.${field})`,
+    holds: (spec: Partial<Record<'gke' | typeof field, unknown>>) =>
+      !spec.gke || spec[field] === undefined,
+    message: `${field} is for VPSie, and cannot be set together with gke`,
+  })),
 );
 
 export const nodeGroupStatus = z

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { conditions, count, deletionPolicy, kubernetesVersion, timestamp } from './fields.js';
+import { gkeSite } from './gke-fields.js';
 import type { Stored } from './object.js';
 import { PHASES, RETIREMENT_CODES } from './phases.js';
 
@@ -10,6 +11,10 @@ const grant = z.strictObject({
   monthlyPrice: z.number(),
   cpu: z.number().describe('Cores, as sold.'),
   memoryMB: z.number().describe('Memory in MiB, as sold.'),
+  spot: z.boolean().optional(),
+  machineType: z.string().optional().describe("Set where the offering's id is not the type."),
+  template: z.string().optional().describe('Tells what the offering was like at the time.'),
+  version: z.string().optional().describe('The Kubernetes version that the offering had.'),
   hold: z.boolean().optional().describe('Keep the Node closed until its whole plan can open.'),
   pods: z
     .array(z.strictObject({ shape: z.string(), count }))
@@ -23,9 +28,10 @@ const grant = z.strictObject({
 
 export const vpsieNodeSpec = z.strictObject({
   nodeGroupName: z.string(),
-  instanceType: z.string().describe("The offering's id."),
+  instanceType: z.string().describe("The offering's id: a VPSie size, or a GKE node pool."),
   resourceIdentifier: z.string().optional().describe('The cluster that the machine belongs to.'),
   datacenterID: z.string().optional(),
+  gke: gkeSite.optional().describe('The cluster of a machine on GKE.'),
   deletionPolicy: deletionPolicy.optional().describe("Overrides the group's."),
   grant: grant.optional().describe('The decision to buy. Nothing is bought without one.'),
   vpsieGroupID: z.int().optional().describe("VPSie's own group for this size."),
@@ -54,6 +60,9 @@ const request = z.object({
   closedAt: timestamp
     .optional()
     .describe('A listing taken at the end of the watch for a late machine had none.'),
+  name: z.string().optional().describe('The name that we chose, where the provider takes one.'),
+  id: z.string().optional().describe('Makes the provider ignore a repeat of the request.'),
+  repeatedAt: timestamp.optional().describe('When it was last repeated under that id.'),
   listedAt: timestamp.optional().describe('When the two fields below were read.'),
   workersBefore: z
     .string()
@@ -106,6 +115,8 @@ export const vpsieNodeStatus = z
     vanished: z
       .boolean()
       .describe('The provider lists the machine no more, and its Node is not Ready.'),
+    rebuildingSince: timestamp.describe('The provider is repairing or upgrading the machine.'),
+    kubeletVersion: z.string().describe('Recorded where the provider upgrades machines.'),
     drainFailedAt: timestamp.describe('When a drain was last undone.'),
     createdAt: timestamp,
     provisionedAt: timestamp,

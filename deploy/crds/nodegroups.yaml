@@ -119,16 +119,16 @@ spec:
                     maxLength: 128
                     pattern: ^[A-Za-z0-9._-]+$
                 preferredInstanceType:
-                  description: "The size to buy when no pod decides it, as for minNodes. Default:
-                    the cheapest."
+                  description: "The size, or GKE pool, to buy when no pod decides it. Default: the
+                    cheapest."
                   type: string
                 allowMixedInstances:
                   description: False buys only the preferred size, or else the first allowed.
                     Default true.
                   type: boolean
                 kubernetesVersion:
-                  description: VPSie installs its cluster's version; a condition says when this
-                    one differs.
+                  description: The provider decides the version; a condition says when this one
+                    differs.
                   type: string
                   pattern: ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$
                 labels:
@@ -206,6 +206,105 @@ spec:
                       maximum: 100
                     memoryThreshold:
                       description: "No effect: see headroom."
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                gke:
+                  description: "Scale node pools of GKE. Unset: the group buys from VPSie."
+                  type: object
+                  properties:
+                    project:
+                      type: string
+                      maxLength: 100
+                      pattern: ^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$
+                      description: The project's id.
+                    cluster:
+                      type: string
+                      maxLength: 40
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      description: The cluster that the autoscaler runs in.
+                    location:
+                      description: Needed only if two clusters of the project share a name.
+                      type: string
+                      maxLength: 40
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                    nodePools:
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 40
+                        pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      description: The pools to add nodes to. GKE's own autoscaling must be off in
+                        them.
+                    prices:
+                      description: Overrides the built-in prices.
+                      type: object
+                      properties:
+                        families:
+                          description: Rates by machine family, such as n2.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              cpu:
+                                type: number
+                                minimum: 0.000001
+                                description: One vCPU for an hour.
+                              memory:
+                                type: number
+                                minimum: 0.000001
+                                description: One GiB for an hour.
+                              spotCpu:
+                                description: One Spot vCPU for an hour.
+                                type: number
+                                minimum: 0.000001
+                              spotMemory:
+                                description: One Spot GiB for an hour.
+                                type: number
+                                minimum: 0.000001
+                            required:
+                              - cpu
+                              - memory
+                          maxProperties: 64
+                        nodePools:
+                          description: The monthly price of one node, by pool. It wins over any rate.
+                          type: object
+                          additionalProperties:
+                            type: number
+                            minimum: 0.000001
+                          maxProperties: 32
+                  required:
+                    - project
+                    - cluster
+                    - nodePools
+                  x-kubernetes-validations:
+                    - rule: self.nodePools.all(a, self.nodePools.exists_one(b, a == b))
+                      message: nodePools may name a pool only once
+                      fieldPath: .nodePools
+                spotConfig:
+                  description: "For a group with Spot pools. Unset: spot first, with no limit on
+                    its share."
+                  type: object
+                  properties:
+                    enabled:
+                      description: False buys no spot machine. Default true.
+                      type: boolean
+                    maxSpotPercentage:
+                      description: No purchase takes the spot share of the group's nodes above this.
+                        Default 80.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                    fallbackToOnDemand:
+                      description: Buy on demand while spot machines cannot be had. Default true.
+                      type: boolean
+                    interruptionGracePeriod:
+                      description: "No effect: the provider decides."
+                      type: string
+                    allowedInterruptionRate:
+                      description: No effect.
                       type: integer
                       minimum: 0
                       maximum: 100
@@ -539,24 +638,6 @@ spec:
                   type: array
                   items:
                     type: string
-                spotConfig:
-                  description: "No effect: VPSie sells no spot machines."
-                  type: object
-                  properties:
-                    enabled:
-                      type: boolean
-                    maxSpotPercentage:
-                      type: integer
-                      minimum: 0
-                      maximum: 100
-                    fallbackToOnDemand:
-                      type: boolean
-                    interruptionGracePeriod:
-                      type: string
-                    allowedInterruptionRate:
-                      type: integer
-                      minimum: 0
-                      maximum: 100
                 multiRegion:
                   description: "No effect: a VPSie cluster lives in one datacenter."
                   type: object
@@ -588,6 +669,18 @@ spec:
                 - rule: self.minNodes <= self.maxNodes
                   message: minNodes must not be above maxNodes
                   fieldPath: .minNodes
+                - rule: "!has(self.gke) || !has(self.resourceIdentifier)"
+                  message: resourceIdentifier is for VPSie, and cannot be set together with gke
+                  fieldPath: .resourceIdentifier
+                - rule: "!has(self.gke) || !has(self.datacenterID)"
+                  message: datacenterID is for VPSie, and cannot be set together with gke
+                  fieldPath: .datacenterID
+                - rule: "!has(self.gke) || !has(self.kubeSizeID)"
+                  message: kubeSizeID is for VPSie, and cannot be set together with gke
+                  fieldPath: .kubeSizeID
+                - rule: "!has(self.gke) || !has(self.offeringIDs)"
+                  message: offeringIDs is for VPSie, and cannot be set together with gke
+                  fieldPath: .offeringIDs
             status:
               type: object
               properties:

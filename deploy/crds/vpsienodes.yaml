@@ -64,12 +64,35 @@ spec:
                   type: string
                 instanceType:
                   type: string
-                  description: The offering's id.
+                  description: "The offering's id: a VPSie size, or a GKE node pool."
                 resourceIdentifier:
                   description: The cluster that the machine belongs to.
                   type: string
                 datacenterID:
                   type: string
+                gke:
+                  description: The cluster of a machine on GKE.
+                  type: object
+                  properties:
+                    project:
+                      type: string
+                      maxLength: 100
+                      pattern: ^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$
+                      description: The project's id.
+                    cluster:
+                      type: string
+                      maxLength: 40
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      description: The cluster that the autoscaler runs in.
+                    location:
+                      type: string
+                      maxLength: 40
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      description: The cluster's region or zone.
+                  required:
+                    - project
+                    - cluster
+                    - location
                 deletionPolicy:
                   description: Overrides the group's.
                   type: string
@@ -96,6 +119,17 @@ spec:
                     memoryMB:
                       type: number
                       description: Memory in MiB, as sold.
+                    spot:
+                      type: boolean
+                    machineType:
+                      description: Set where the offering's id is not the type.
+                      type: string
+                    template:
+                      description: Tells what the offering was like at the time.
+                      type: string
+                    version:
+                      description: The Kubernetes version that the offering had.
+                      type: string
                     hold:
                       description: Keep the Node closed until its whole plan can open.
                       type: boolean
@@ -231,6 +265,16 @@ spec:
                         none.
                       type: string
                       format: date-time
+                    name:
+                      description: The name that we chose, where the provider takes one.
+                      type: string
+                    id:
+                      description: Makes the provider ignore a repeat of the request.
+                      type: string
+                    repeatedAt:
+                      description: When it was last repeated under that id.
+                      type: string
+                      format: date-time
                     listedAt:
                       description: When the two fields below were read.
                       type: string
@@ -324,6 +368,13 @@ spec:
                 vanished:
                   type: boolean
                   description: The provider lists the machine no more, and its Node is not Ready.
+                rebuildingSince:
+                  type: string
+                  format: date-time
+                  description: The provider is repairing or upgrading the machine.
+                kubeletVersion:
+                  type: string
+                  description: Recorded where the provider upgrades machines.
                 drainFailedAt:
                   type: string
                   format: date-time

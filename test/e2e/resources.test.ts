@@ -31,6 +31,7 @@ const taint = (fields: object) => ({ taints: [{ key: 'gpu', effect: 'NoSchedule'
 const rollout = (fields: object) => ({ disruption: { rollout: fields } });
 const budget = (fields: object) => ({ disruption: { budgets: [{ nodes: 1, ...fields }] } });
 const window = { schedule: '@daily', duration: '1h' };
+const gke = (fields = {}) => ({ gke: { project: 'p', cluster: 'c', nodePools: ['a'], ...fields } });
 const twice = { key: 'gpu', effect: 'NoSchedule' };
 
 const MISTAKES: [field: string, spec: object][] = [
@@ -48,6 +49,12 @@ const MISTAKES: [field: string, spec: object][] = [
   ['spec.taints', { taints: [twice, twice] }],
   ['spec.startupTaints[0].effect', { startupTaints: [{ key: 'cni', effect: 'Never' }] }],
   ['spec.kubernetesVersion', { kubernetesVersion: '1.34' }],
+  ['spec.gke.project', gke({ project: '../other' })],
+  ['spec.gke.nodePools', gke({ nodePools: [] })],
+  ['spec.gke.nodePools', gke({ nodePools: ['a', 'a'] })],
+  ['spec.gke.nodePools[0]', gke({ nodePools: ['Pool'] })],
+  ['spec.gke.prices.nodePools.a', gke({ prices: { nodePools: { a: 0 } } })],
+  ['spec.kubeSizeID', { ...gke(), kubeSizeID: 1 }],
   ['spec.limits.memory', { limits: { memory: 'plenty' } }],
   ['spec.disruption.minNodeAge', { disruption: { minNodeAge: '3 days' } }],
   ['spec.disruption.rollout.maxSurge', rollout({ maxSurge: '120%' })],

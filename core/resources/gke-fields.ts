@@ -1,0 +1,81 @@
+// The NodeGroup fields for GKE.
+import { z } from 'zod';
+import { percentage, withRules } from './fields.js';
+
+const name = z
+  .string()
+  .max(40)
+  .regex(/^[a-z]([a-z0-9-]*[a-z0-9])?$/, 'must be lower-case letters, digits and -');
+const price = z.number().min(0.000001);
+
+export const gkeSite = z.strictObject({
+  project: z
+    .string()
+    .max(100)
+    .regex(/^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$/, 'must be a project id such as my-project')
+    .describe("The project's id."),
+  cluster: name.describe('The cluster that the autoscaler runs in.'),
+  location: name.describe("The cluster's region or zone."),
+});
+
+const familyRates = z.strictObject({
+  cpu: price.describe('One vCPU for an hour.'),
+  memory: price.describe('One GiB for an hour.'),
+  spotCpu: price.optional().describe('One Spot vCPU for an hour.'),
+  spotMemory: price.optional().describe('One Spot GiB for an hour.'),
+});
+
+const prices = z.strictObject({
+  families: z
+    .record(z.string(), familyRates)
+    .meta({ maxProperties: 64 })
+    .optional()
+    .describe('Rates by machine family, such as n2.'),
+  nodePools: z
+    .record(z.string(), price)
+    .meta({ maxProperties: 32 })
+    .optional()
+    .describe('The monthly price of one node, by pool. It wins over any rate.'),
+});
+
+const gke = withRules(
+  z.strictObject({
+    ...gkeSite.shape,
+    location: name.optional().describe('Needed only if two clusters of the project share a name.'),
+    nodePools: z
+      .array(name)
+      .min(1)
+      .max(32)
+      .describe("The pools to add nodes to. GKE's own autoscaling must be off in them."),
+    prices: prices.optional().describe('Overrides the built-in prices.'),
+  }),
+  {
+    field: 'nodePools',
+    cel: 'self.nodePools.all(a, self.nodePools.exists_one(b, a == b))',
+    holds: ({ nodePools }) => new Set(nodePools).size === nodePools.length,
+    message: 'nodePools may name a pool only once',
+  },
+);
+
+export const gkeSpec = {
+  gke: gke.optional().describe('Scale node pools of GKE. Unset: the group buys from VPSie.'),
+  spotConfig: z
+    .strictObject({
+      enabled: z.boolean().optional().describe('False buys no spot machine. Default true.'),
+      maxSpotPercentage: percentage
+        .optional()
+        .describe("No purchase takes the spot share of the group's nodes above this. Default 80."),
+      fallbackToOnDemand: z
+        .boolean()
+        .optional()
+        .describe('Buy on demand while spot machines cannot be had. Default true.'),
+      interruptionGracePeriod: z.string().optional().describe('No effect: the provider decides.'),
+      allowedInterruptionRate: percentage.optional().describe('No effect.'),
+    })
+    .optional()
+    .describe('For a group with Spot pools. Unset: spot first, with no limit on its share.'),
+};
+
+export type GkeSite = z.infer<typeof gkeSite>;
+export type GkeSpec = z.infer<typeof gke>;
+export type FamilyRates = z.infer<typeof familyRates>;
