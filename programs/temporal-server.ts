@@ -21,6 +21,7 @@ export interface TemporalServer {
   uiUrl: string;
   exited: Promise<Exit>;
   logs(): string;
+  kill(signal: NodeJS.Signals): void;
   stop(): Promise<void>;
 }
 
@@ -61,6 +62,7 @@ export async function startTemporalServer(options: TemporalServerOptions): Promi
     uiUrl: `http://${LOOPBACK}:${uiPort}`,
     exited: child.exited,
     logs: () => child.logs(),
+    kill: (signal) => child.kill(signal),
     stop: () => child.stop(options.dbFile ? 3000 : 0),
   };
 }

@@ -27,6 +27,8 @@ export interface ControlPlane {
   crashed: Promise<string>;
   /** Writes a kubeconfig for a service account that exists, and returns its path. */
   kubeconfigFor(namespace: string, serviceAccount: string): Promise<string>;
+  /** Kills the API server and starts it again, on the same data and at the same address. */
+  restartApiServer(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -47,20 +49,29 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   await mkdir(join(dir, 'logs'), { recursive: true });
   await mkdir(state, { mode: 0o700 });
 
-  const processes: Supervised[] = [];
+  const processes = new Map<ProgramName, { child: Supervised; args: string[] }>();
+  let onCrash: (reason: string) => void;
+  const crashed = new Promise<string>((report) => (onCrash = report));
   const run: Site['run'] = async (name, args) => {
     const command = (await findPrograms([name], options.onProgress))[name];
     const child = supervise({ command, args, logFile: join(dir, 'logs', `${name}.log`) });
-    processes.push(child);
+    processes.set(name, { child, args });
+    void child.exited.then((exit) => {
+      if (processes.get(name)?.child === child) onCrash(describeExit(child, exit));
+    });
     return child;
   };
   let api: Api | undefined;
-  let stopping = false;
+  const end = async (name: ProgramName): Promise<string[]> => {
+    const { child, args = [] } = processes.get(name) ?? {};
+    processes.delete(name);
+    await child?.stop(0);
+    return args;
+  };
   const stop = async (): Promise<void> => {
-    stopping = true;
     api?.close();
     // The cluster is never started again, so there is nothing for a graceful stop to save.
-    await Promise.all(processes.map((child) => child.stop(0)));
+    await Promise.all([...processes.keys()].map(end));
   };
 
   try {
@@ -77,12 +88,11 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
       const file = join(state, `${namespace}.${account}.kubeconfig`);
       return writeKubeconfig(file, { ...admin.connection, token });
     };
-    const crashed = new Promise<string>((report) => {
-      for (const child of processes) {
-        void child.exited.then((exit) => stopping || report(describeExit(child, exit)));
-      }
-    });
-    return { kubeconfig, api: admin, crashed, kubeconfigFor, stop };
+    const restartApiServer = async (): Promise<void> => {
+      const server = await run('kube-apiserver', await end('kube-apiserver'));
+      await untilReady(server, async () => Boolean(await admin.get('/readyz')));
+    };
+    return { kubeconfig, api: admin, crashed, kubeconfigFor, restartApiServer, stop };
   } catch (error) {
     await stop();
     throw error;

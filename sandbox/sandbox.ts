@@ -65,6 +65,7 @@ export interface Sandbox extends SandboxDescription {
   kubectl(...args: string[]): Promise<string>;
   temporal(...args: string[]): Promise<string>;
   startWorker(extraArgs?: string[], options?: WorkerOptions): Promise<SandboxWorker>;
+  restartApiServer(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -152,6 +153,7 @@ async function assemble(
     broken: Promise.race([plane.crashed, temporalServer.crashed]),
     kubectl: (...args) => run(programs.kubectl, args, env),
     temporal: (...args) => run(programs.temporal, args, { TEMPORAL_ADDRESS: temporalAddress }),
+    restartApiServer: () => plane.restartApiServer(),
     startWorker: (extraArgs, workerOptions) => workers.start(extraArgs, workerOptions),
   };
 }

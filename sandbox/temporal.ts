@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { reservePort } from '../programs/ports.js';
 import {
   startTemporalServer,
@@ -43,6 +44,14 @@ export class SandboxTemporal {
     await this.stop();
     if (loseData) await rm(this.dataDir, { recursive: true });
     this.follow(await startTemporalServer(this.options));
+  }
+
+  /** Its connections stay open and carry nothing, as across a broken network. */
+  async freeze(ms: number): Promise<void> {
+    const { server } = this;
+    server?.kill('SIGSTOP');
+    await sleep(ms);
+    server?.kill('SIGCONT');
   }
 
   async stop(): Promise<void> {
