@@ -1,0 +1,50 @@
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import pLimit from 'p-limit';
+import { compareText, groupBy } from '../../core/collections.js';
+import { flag, integerFrom } from '../../workers/flag-values.js';
+import { print } from '../planning/report.js';
+import { runSeed, type Outcome } from './run.js';
+
+const LOGS = join(tmpdir(), 'vpsie-autoscaler-faults');
+
+await new Command('npm run faults --')
+  .description(
+    "Drives real workers through faults, and checks the simulators' books after each act.",
+  )
+  .addOption(flag('--seed <number>', 'The first seed', integerFrom(0), '1'))
+  .addOption(flag('--runs <count>', 'How many seeds, counting up', integerFrom(1), '1'))
+  .addOption(flag('--parallel <count>', 'Runs at once; each takes 1 GB', integerFrom(1), '4'))
+  .action(async ({ seed: first, runs, parallel }: Record<'seed' | 'runs' | 'parallel', number>) => {
+    const seeds = Array.from({ length: runs }, (_, index) => first + index);
+    const outcomes = await pLimit(parallel).map(seeds, async (seed) => {
+      const outcome = await runSeed({ seed, keepLogsIn: LOGS });
+      console.log(describe(outcome));
+      return outcome;
+    });
+    summarize(outcomes);
+  })
+  .parseAsync();
+
+function describe({ seed, provider, seconds, struck, violations }: Outcome): string {
+  const faults = [...groupBy(struck, ({ act }) => act)].map(
+    ([act, all]) => `${act}: ${[...new Set(all.map(({ fault }) => fault))].join(', ')}`,
+  );
+  const verdict = violations.length > 0 ? 'FAILED' : 'clean';
+  const headline = `seed ${seed} ${verdict} on ${provider} in ${seconds} s (${faults.join('; ')})`;
+  return [headline, ...violations].join('\n  ');
+}
+
+function summarize(outcomes: Outcome[]): void {
+  const strikes = outcomes.flatMap(({ struck }) => [...new Set(struck.map(({ fault }) => fault))]);
+  const rows = [...groupBy(strikes, (fault) => fault)]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([fault, runs]) => [fault, String(runs.length)]);
+  print('\nThe faults that struck.', ['Fault', 'Runs'], rows);
+  const failed = outcomes.filter(({ violations }) => violations.length > 0).map(({ seed }) => seed);
+  console.log(`${outcomes.length - failed.length} of ${outcomes.length} runs were clean.`);
+  if (failed.length === 0) return;
+  console.log(`Failed seeds: ${failed.join(', ')}. Their logs are in ${LOGS}.`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,209 @@
+// One seeded run: real workers play every act while faults strike, and an auditor watches.
+import { cp, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { messageOf } from '../../core/errors.js';
+import { isUnproven } from '../../core/fleet/machine.js';
+import { Annotation, API_VERSION } from '../../core/resources/names.js';
+import { MINUTE, SECOND } from '../../core/time.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
+import { until } from '../../sandbox/until.js';
+import { Random } from '../planning/random.js';
+import { inSandbox } from '../sandbox/rig.js';
+import { ACTS, look, setTheStage, type Act, type Scene } from './acts.js';
+import { Auditor } from './auditor.js';
+import type { FaultyCloud } from './cloud.js';
+import { Crew, tappedKubeconfig } from './crew.js';
+import { armRandomFault, type Battlefield } from './faults.js';
+import { findLeaks } from './leaks.js';
+import { nameKubeCall, Tripwires } from './tripwires.js';
+import { Tap, type Meddler } from './tap.js';
+import { LEASE_RENEWAL, NODE_GRACE, WORKER_TIMINGS } from './timings.js';
+import { faultyVpsie } from './vpsie.js';
+
+export interface RunOptions {
+  seed: number;
+  /** In place of the seed's faults. */
+  arm?: (field: Battlefield, act: Act) => void;
+  workerEnv?: Record<string, string>;
+  /** Where a failed run's logs are copied. */
+  keepLogsIn?: string;
+}
+
+export interface Outcome {
+  seed: number;
+  provider: string;
+  seconds: number;
+  /** Each fault that struck, with its act. */
+  struck: { act: string; fault: string }[];
+  violations: string[];
+}
+
+/** A drain that was undone waits 3 minutes, and a size that failed twice waits one. */
+const PATIENCE = 6 * MINUTE;
+
+export function runSeed(options: RunOptions): Promise<Outcome> {
+  const site = { worker: false, bootSeconds: 0.5, controllerManagerArgs: [NODE_GRACE] };
+  return inSandbox(site, (sandbox) => new Run(sandbox, options).play());
+}
+
+class Run {
+  private readonly struck: Outcome['struck'] = [];
+  private readonly lasting = new Set<Promise<unknown>>();
+  private readonly tripwires = new Tripwires();
+  private readonly cloud: FaultyCloud;
+  private readonly auditor: Auditor;
+  private act = 'set-up';
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly options: RunOptions,
+  ) {
+    Object.assign(sandbox.kubelets.switches, { leaseEveryMs: LEASE_RENEWAL, readyAfterMs: 200 });
+    this.cloud = faultyVpsie(sandbox);
+    this.auditor = new Auditor(sandbox.api, this.cloud, this.cloud.someoneAdds());
+  }
+
+  async play(): Promise<Outcome> {
+    const { sandbox, cloud, auditor, struck } = this;
+    const { seed, keepLogsIn } = this.options;
+    const startedAt = Date.now();
+    const kubeTap = await Tap.start(sandbox.api.connection, this.meddleWithKubernetes);
+    const cloudTap = await Tap.start(cloud, this.meddleWithCloud);
+    const crew = await this.crewBehind(kubeTap, cloudTap);
+    try {
+      await setTheStage(sandbox.api, cloud);
+      await (
+        await crew.hire()
+      )?.ready;
+      const { tripwires, note } = this;
+      await this.playActs({
+        sandbox,
+        cloud,
+        crew,
+        kubeTap,
+        tripwires,
+        alone: pLimit(1),
+        struck: note,
+      });
+    } catch (error) {
+      auditor.violations.add(`${this.act}: ${messageOf(error)}`);
+    } finally {
+      crew.dismiss();
+      await Promise.allSettled(this.lasting);
+      kubeTap.stop();
+      cloudTap.stop();
+    }
+    const violations = [...auditor.violations, ...crew.crashes.filter(isUnexplained)];
+    if (violations.length > 0 && keepLogsIn) {
+      await cp(sandbox.logDir, join(keepLogsIn, `seed-${seed}`), { recursive: true });
+    }
+    const seconds = Math.round((Date.now() - startedAt) / SECOND);
+    return { seed, provider: 'vpsie', seconds, struck, violations };
+  }
+
+  private async crewBehind(kubeTap: Tap, cloudTap: Tap): Promise<Crew> {
+    const { command } = this.sandbox.worker;
+    const own = await readFile(command[command.indexOf('--kubeconfig') + 1] ?? '', 'utf8');
+    const kubeconfig = await tappedKubeconfig(this.sandbox, own, kubeTap.url);
+    const flags = await this.cloud.connect(cloudTap.url);
+    const args = [...WORKER_TIMINGS, ...flags, `--kubeconfig=${kubeconfig}`];
+    return new Crew(this.sandbox, { args, env: this.options.workerEnv });
+  }
+
+  private async playActs(field: Battlefield): Promise<void> {
+    const { seed, arm } = this.options;
+    for (const [index, act] of ACTS.entries()) {
+      this.act = act.name;
+      // A stream for each fault, so that one's timing cannot change the choice of the next.
+      const random = (fault: number): Random => new Random(seed * 100 + index * 10 + fault);
+      await act.begin(this.sandbox.api, this.cloud);
+      if (arm) arm(field, act);
+      else for (const fault of [1, 2]) armRandomFault(field, random(fault), act.writes);
+      await this.settle(act);
+      for (const leak of await findLeaks(this.sandbox, this.cloud.secrets())) {
+        this.auditor.violations.add(leak);
+      }
+      if (this.auditor.violations.size > 0) return;
+    }
+  }
+
+  private async settle(act: Act): Promise<void> {
+    let amiss: string[] = [];
+    const isSettled = async (): Promise<boolean> => {
+      const scene = await look(this.sandbox.api);
+      await this.vouchFor(scene);
+      amiss = act.isOver(scene) ? await this.auditor.looseEnds(scene) : describe(scene);
+      if (amiss.length > 0 || this.lasting.size > 0) return this.auditor.violations.size > 0;
+      this.tripwires.clear();
+      return true;
+    };
+    await until('it to settle', () => isSettled().catch(() => false), PATIENCE).catch(() => {
+      throw new Error(`it never settled\n    ${amiss.join('\n    ')}`);
+    });
+  }
+
+  /** As the docs ask of a person: confirms a machine that the books say is ours, and keeps any other. */
+  private async vouchFor({ records }: Scene): Promise<void> {
+    const { api } = this.sandbox;
+    for (const { metadata, status } of records.filter(isUnproven)) {
+      const path = `/apis/${API_VERSION}/namespaces/default/vpsienodes/${metadata.name}`;
+      const machine = this.cloud.books().find(({ nodeName }) => nodeName === status?.hostname);
+      if (machine?.ours) {
+        await api.patch(path, { metadata: { annotations: { [Annotation.confirmed]: 'true' } } });
+      } else if (!metadata.annotations?.[Annotation.confirmed]) {
+        await api.patch(path, { spec: { deletionPolicy: 'Retain' } });
+        await api.delete(path);
+        await api.patch(`/api/v1/nodes/${status?.nodeName}`, {
+          metadata: { labels: { app: null } },
+        });
+      }
+    }
+  }
+
+  private readonly note = (fault: string, lasting?: Promise<unknown>): void => {
+    this.struck.push({ act: this.act, fault });
+    if (!lasting) return;
+    const tracked = lasting
+      .catch((error: unknown) => this.auditor.violations.add(`${fault}: ${messageOf(error)}`))
+      .finally(() => this.lasting.delete(tracked));
+    this.lasting.add(tracked);
+  };
+
+  private readonly meddleWithKubernetes: Meddler = (call, pass) => {
+    const name = nameKubeCall(call);
+    return this.tripwires.cross(name, async () => {
+      const answer = await pass();
+      await this.auditor.witness(name, answer);
+      return answer;
+    });
+  };
+
+  private readonly meddleWithCloud: Meddler = async (call, pass) => {
+    const name = this.cloud.name(call);
+    const answer = await this.tripwires.cross(name, async () => {
+      const honest = await pass();
+      await this.auditor.witness(name, honest);
+      return honest;
+    });
+    this.auditor.count(call, answer);
+    return answer;
+  };
+}
+
+/** A worker that cannot reach what it needs at its start says so in one line, and exits. */
+function isUnexplained(lastLine: string): boolean {
+  return !lastLine.startsWith('error: ');
+}
+
+function describe({ group, records, pods }: Scene): string[] {
+  return [
+    `rollout: ${JSON.stringify(group?.status?.rollout)}`,
+    ...records.map(({ metadata, status: { phase, request, verdict, nodeName, lastError } = {} }) =>
+      [metadata.name, phase, request?.outcome, nodeName, verdict?.reason, lastError].join(' | '),
+    ),
+    ...pods.map(
+      ({ metadata, spec, status }) => `${metadata.name} ${status?.phase} ${spec?.nodeName}`,
+    ),
+  ];
+}

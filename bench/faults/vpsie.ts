@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import { SECOND } from '../../core/time.js';
+import { installSecret } from '../../sandbox/install.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
+import { matchRoute, type RouteName } from '../../sandbox/vpsie/routes.js';
+import type { Random } from '../planning/random.js';
+import type { BookedMachine, FaultyCloud } from './cloud.js';
+import type { Answer, Call } from './tap.js';
+import { PROVISION_TIMEOUT } from './timings.js';
+
+const [SMALL, MEDIUM] = [1, 2];
+const NAMES: Partial<Record<RouteName, string>> = {
+  addWorker: 'buy',
+  deleteWorker: 'delete',
+  getCluster: 'list',
+};
+
+export function faultyVpsie({ api, vpsie }: Sandbox): FaultyCloud {
+  const { cloud, auth } = vpsie;
+  const { origin, pathname: base } = new URL(vpsie.url);
+  const secrets = Object.values(auth.credentials);
+  const overdue = new Set<string>();
+  let url = vpsie.url;
+  const installCredentials = (): Promise<void> => installSecret(api, { ...vpsie.secret(), url });
+  const name = ({ method, url: { pathname } }: Call): string => {
+    const route = matchRoute(method, pathname.slice(base.length))?.name;
+    return `cloud ${(route && NAMES[route]) ?? 'other'}`;
+  };
+  const spoilWrites = (kind: 'error-in-200' | 'data-false') => (random: Random) => {
+    for (const route of ['addWorker', 'deleteWorker'] as const) {
+      vpsie.failNext(route, kind, { takesEffect: random.pick([true, false]) });
+    }
+  };
+
+  return {
+    server: origin,
+    async connect(tapUrl) {
+      url = tapUrl + base;
+      await installCredentials();
+      return [];
+    },
+    sizes: [{ kubeSizeID: SMALL }, { kubeSizeID: MEDIUM }],
+    name,
+    // Only a refusal of the credentials proves that an add was not looked at.
+    blindPurchases: (call, answer) => Number(name(call) === 'cloud buy' && answer?.status !== 401),
+    books() {
+      for (const { nodeName, behaviour } of cloud.machines) {
+        if (behaviour.joinsAfterMs > PROVISION_TIMEOUT) overdue.add(nodeName);
+      }
+      return cloud.adds.map(({ nodeName, by }): BookedMachine => {
+        const deletion = cloud.deletes.find((entry) => entry.nodeName === nodeName);
+        return {
+          nodeName,
+          ours: by === 'api',
+          deletedBy: deletion && (deletion.by === 'api' ? 'us' : 'someone else'),
+          billed: cloud.machines.some((machine) => machine.nodeName === nodeName),
+          overdue: overdue.has(nodeName),
+        };
+      });
+    },
+    someoneAdds: () => vpsie.someoneAdds(SMALL).nodeName,
+    secrets: () => [...secrets, ...auth.issued.keys()],
+    faults: {
+      'errors inside 200': spoilWrites('error-in-200'),
+      'false inside 200': spoilWrites('data-false'),
+      'a partial list'(random, tripwires) {
+        tripwires.set({
+          at: (call) => call === 'cloud list',
+          skip: random.between(0, 4),
+          harm: () => async (pass) => withoutSomeWorkers(await pass(), random),
+        });
+      },
+      'an add that is accepted and comes to nothing'(_, tripwires) {
+        const accepted = { status: 200, body: JSON.stringify({ error: false, data: true }) };
+        tripwires.set({
+          at: (call) => call === 'cloud buy',
+          harm: () => () => Promise.resolve(accepted),
+        });
+      },
+      'expired credentials'() {
+        for (const token of auth.issued.keys()) auth.issued.set(token, 0);
+      },
+      async 'rotated credentials'() {
+        secrets.push((auth.credentials.clientSecret = `secret-${randomUUID()}`));
+        for (const token of auth.issued.keys()) auth.issued.set(token, 0);
+        await installCredentials();
+      },
+      'a late machine'(random) {
+        const late = random.pick([8 * SECOND, PROVISION_TIMEOUT + 6 * SECOND]);
+        const listed = random.pick([0, late]);
+        vpsie.nextMachine({ joinsAfterMs: late, listedAfterMs: listed, countedAfterMs: listed });
+      },
+      'a machine that never joins': (random) =>
+        vpsie.nextMachine(random.pick([{ joinsAfterMs: Infinity }, { neverReady: true }])),
+      'someone adds a machine': (random) => void vpsie.someoneAdds(random.pick([SMALL, MEDIUM])),
+      'someone deletes a machine'(random) {
+        const ours = cloud.machines.filter((one) => one.addedBy === 'api' && !one.deleting);
+        if (ours.length > 0) vpsie.someoneDeletes(random.pick(ours).identifier);
+      },
+    },
+  };
+}
+
+function withoutSomeWorkers(answer: Answer, random: Random): Answer {
+  const reply = JSON.parse(answer.body) as { data?: { nodes?: unknown[] } };
+  if (reply.data?.nodes) reply.data.nodes = reply.data.nodes.filter(() => random.between(0, 1));
+  return { ...answer, body: JSON.stringify(reply) };
+}
