@@ -6,7 +6,7 @@ const name = z
   .string()
   .max(40)
   .regex(/^[a-z]([a-z0-9-]*[a-z0-9])?$/, 'must be lower-case letters, digits and -');
-const price = z.number().min(0.000001);
+const price = z.number().positive();
 
 export const gkeSite = z.strictObject({
   project: z

@@ -250,20 +250,24 @@ spec:
                             properties:
                               cpu:
                                 type: number
-                                minimum: 0.000001
+                                minimum: 0
+                                exclusiveMinimum: true
                                 description: One vCPU for an hour.
                               memory:
                                 type: number
-                                minimum: 0.000001
+                                minimum: 0
+                                exclusiveMinimum: true
                                 description: One GiB for an hour.
                               spotCpu:
                                 description: One Spot vCPU for an hour.
                                 type: number
-                                minimum: 0.000001
+                                minimum: 0
+                                exclusiveMinimum: true
                               spotMemory:
                                 description: One Spot GiB for an hour.
                                 type: number
-                                minimum: 0.000001
+                                minimum: 0
+                                exclusiveMinimum: true
                             required:
                               - cpu
                               - memory
@@ -273,7 +277,8 @@ spec:
                           type: object
                           additionalProperties:
                             type: number
-                            minimum: 0.000001
+                            minimum: 0
+                            exclusiveMinimum: true
                           maxProperties: 32
                   required:
                     - project
