@@ -7,6 +7,10 @@ import { runRemovalBenchmarks } from './removals/index.js';
 import { runSandboxCostBenchmark } from './sandbox/cost.js';
 import { runLatencyBenchmark } from './sandbox/latency.js';
 import { runStockOutBenchmark } from './sandbox/stock-out.js';
+import { runChurnBenchmark } from './scale/churn.js';
+import { runFailoverBenchmark } from './scale/failover.js';
+import { runBurstBenchmark, runRoundTripBenchmark } from './scale/round-trip.js';
+import { runSteadyBenchmark } from './scale/steady.js';
 
 const SUITES = {
   planning: runPlanningBenchmarks,
@@ -14,6 +18,11 @@ const SUITES = {
   latency: runLatencyBenchmark,
   'sandbox-cost': runSandboxCostBenchmark,
   'stock-out': runStockOutBenchmark,
+  burst: runBurstBenchmark,
+  failover: runFailoverBenchmark,
+  'round-trip': runRoundTripBenchmark,
+  steady: runSteadyBenchmark,
+  churn: runChurnBenchmark,
 } satisfies Record<string, (options: { casesDir?: string }) => Promise<void>>;
 
 type Suite = keyof typeof SUITES;

@@ -1,0 +1,45 @@
+// A group of the smallest size, and a Deployment that needs a machine for each pod.
+import { API_VERSION } from '../../core/resources/names.js';
+import { MINUTE } from '../../core/time.js';
+import type { Manifest } from '../../sandbox/objects.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
+import { until } from '../../sandbox/until.js';
+import { requesting, workload } from '../planning/cases.js';
+import { untilGroupsAreSeen } from '../sandbox/rig.js';
+
+export const PATIENCE = 30 * MINUTE;
+/** The benchmarks measure our own work, not the provider's rate limit. */
+export const NO_RATE_LIMIT = ['--vpsie-rate-limit=1000000'];
+
+export async function addFleet(sandbox: Sandbox, spec: object = {}): Promise<void> {
+  const scaleDownPolicy = { stabilizationWindowSeconds: 0, cooldownSeconds: 0 };
+  await sandbox.api.apply({
+    apiVersion: API_VERSION,
+    kind: 'NodeGroup',
+    metadata: { name: 'fleet' },
+    spec: { minNodes: 0, maxNodes: 2000, kubeSizeID: 1, scaleDownPolicy, ...spec },
+  });
+  await untilGroupsAreSeen(sandbox);
+}
+
+export async function needMachines(
+  { api }: Sandbox,
+  replicas: number,
+  name = 'load',
+): Promise<void> {
+  await api.apply(workload(name, { replicas, spec: requesting(1500, 512) }) as unknown as Manifest);
+}
+
+/** Resolves to the milliseconds from `since` until the provider has had so many requests in all. */
+export async function untilRequests(
+  { vpsie }: Sandbox,
+  count: number,
+  since: number,
+): Promise<number> {
+  const { at } = await until(`${count} requests`, () => vpsie.cloud.adds[count - 1], PATIENCE);
+  return at - since;
+}
+
+export async function untilNothingIsBilled({ vpsie }: Sandbox): Promise<void> {
+  await until('every machine to go', () => vpsie.cloud.machines.length === 0, PATIENCE);
+}

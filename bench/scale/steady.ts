@@ -1,0 +1,121 @@
+// A large cluster at rest: what holding it costs, and how quickly a new pod is still served.
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { sumOf } from '../../core/collections.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import { MINUTE, SECOND } from '../../core/time.js';
+import { Path, type Node } from '../../sandbox/objects.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
+import { until } from '../../sandbox/until.js';
+import { requesting } from '../planning/cases.js';
+import { print, verdict } from '../planning/report.js';
+import { PodLog } from '../sandbox/pod-log.js';
+import { inSandbox, percentile } from '../sandbox/rig.js';
+import { addFleet, needMachines, NO_RATE_LIMIT, PATIENCE, untilRequests } from './fleet.js';
+import { historyLengths, megabytesOf, timed } from './gauges.js';
+
+const [NODES, PODS_A_NODE, SHAPES] = [1000, 30, 300];
+const REACTIONS = 20;
+/** One sweep of the provider falls in each. */
+const IDLE = 2 * MINUTE;
+
+interface Idling {
+  megabytes: number;
+  corePercent: number;
+  newEvents: number;
+  providerCalls: number;
+}
+
+export async function runSteadyBenchmark(): Promise<void> {
+  const { small, large, reactions } = await inSandbox({ workerArgs: NO_RATE_LIMIT }, measure);
+  const p95 = percentile(reactions, 0.95);
+  const row = (what: string, value: number, target: number): string[] => [
+    ...[what, String(Math.round(value * 10) / 10), String(target)],
+    verdict(value <= target),
+  ];
+  print(
+    `Idle for ${IDLE / MINUTE} minutes with one machine, and with ${NODES} holding ` +
+      `${NODES * PODS_A_NODE} pods. Then ${REACTIONS} pods, one by one, that each need a machine.`,
+    ['', 'Measured', 'At most', 'Target'],
+    [
+      row('Memory, small, MB', small.megabytes, 200),
+      row('Memory, large, MB', large.megabytes, 600),
+      row('CPU, large, % of a core', large.corePercent, 2),
+      row('New history events, large', large.newEvents, 0),
+      row('Provider calls, large', large.providerCalls, small.providerCalls + 1),
+      row('Mark to request, large, p50 ms', percentile(reactions, 0.5), 2000),
+      row('Mark to request, large, p95 ms', p95, 2000),
+    ],
+  );
+}
+
+async function measure(
+  sandbox: Sandbox,
+): Promise<{ small: Idling; large: Idling; reactions: number[] }> {
+  await growTo(sandbox, 1);
+  const small = await idle(sandbox);
+  await growTo(sandbox, NODES);
+  await fill(sandbox);
+  // Lower than the fleet, or the planner would have no removal to consider.
+  await addFleet(sandbox, { minNodes: 1 });
+  const large = await idle(sandbox);
+  return { small, large, reactions: await react(sandbox) };
+}
+
+async function growTo(sandbox: Sandbox, minNodes: number): Promise<void> {
+  await addFleet(sandbox, { minNodes });
+  const isGrown = async (): Promise<boolean> =>
+    (await sandbox.api.list<NodeGroup>(Path.nodeGroups))[0]?.status?.readyNodes === minNodes;
+  await until(`${minNodes} machines`, isGrown, PATIENCE);
+}
+
+/** Bound from the start, since the scheduler is not what is measured. They fill nine tenths. */
+async function fill({ api }: Sandbox): Promise<void> {
+  const nodes = await api.list<Node>(Path.nodes);
+  const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };
+  const places = nodes.flatMap(({ metadata }) => Array<string>(PODS_A_NODE).fill(metadata.name));
+  await pLimit(16).map(places, async (nodeName, index) => {
+    const shape = (index * 7) % SHAPES;
+    const metadata = { name: `old-${index}`, labels: { app: `old-${shape}` }, annotations };
+    const spec = { ...requesting(55 + (shape % 6), 32 + Math.floor(shape / 6)), nodeName };
+    await api.create('/api/v1/namespaces/default/pods', { metadata, spec });
+  });
+}
+
+async function idle(sandbox: Sandbox): Promise<Idling> {
+  const worker = sandbox.workers[0]!;
+  const events = async (): Promise<number> => sumOf(await historyLengths(sandbox), Number);
+  let eventsBefore = -1;
+  await until(
+    'the workflows to come to rest',
+    async () => {
+      await sleep(20 * SECOND);
+      const earlier = eventsBefore;
+      eventsBefore = await events();
+      return eventsBefore === earlier;
+    },
+    PATIENCE,
+  );
+  const callsBefore = sandbox.vpsie.requests.length;
+  const { workerCores } = await timed(worker, () => sleep(IDLE));
+  return {
+    providerCalls: sandbox.vpsie.requests.length - callsBefore,
+    megabytes: await megabytesOf(worker),
+    corePercent: workerCores * 100,
+    newEvents: (await events()) - eventsBefore,
+  };
+}
+
+async function react(sandbox: Sandbox): Promise<number[]> {
+  const log = await PodLog.start(sandbox.api);
+  const reactions: number[] = [];
+  for (let pod = 0; pod < REACTIONS; pod++) {
+    const [name, requests] = [`new-${pod}`, sandbox.vpsie.cloud.adds.length + 1];
+    await needMachines(sandbox, 1, name);
+    const mark = await until('its mark', () => log.marks(name)[0]);
+    reactions.push(await untilRequests(sandbox, requests, mark));
+    await until('it to be placed', () => log.placed(name) === 1);
+    await sleep(5 * SECOND);
+  }
+  return reactions;
+}
