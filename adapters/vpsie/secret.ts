@@ -1,29 +1,20 @@
 import { ProviderError } from '../../core/fleet/provider.js';
 import { keyOf, type ObjectName } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
 import type { KubeClient } from '../kubernetes/client.js';
-import { Informer } from '../kubernetes/informer.js';
-import { Resource } from '../kubernetes/paths.js';
+import { watchSecret, type SecretWatch } from '../kubernetes/secret.js';
 import type { Logger } from '../telemetry/logger.js';
 import { parseSecret, type VpsieCredentials } from './credentials.js';
 
-type Secret = KubeObject & { data?: Record<string, string> };
-
 /** The VPSie Secret as it stands now. */
 export class VpsieSecret {
-  readonly watch: Informer<Secret, Record<string, string>>;
+  readonly watch: SecretWatch;
 
   constructor(
     kube: KubeClient,
     private readonly name: ObjectName,
     log: Logger,
   ) {
-    this.watch = new Informer(kube, Resource.secrets, {
-      namespace: name.namespace,
-      fieldSelector: `metadata.name=${name.name}`,
-      convert: decode,
-      log,
-    });
+    this.watch = watchSecret(kube, name, log);
   }
 
   credentials(): VpsieCredentials {
@@ -35,10 +26,4 @@ export class VpsieSecret {
       `The Secret ${keyOf(this.name)} does not exist. Create it: kubectl create secret generic ${name} -n ${namespace} --from-literal=token=YOUR_TOKEN`,
     );
   }
-}
-
-function decode({ data = {} }: Secret): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(data).map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]),
-  );
 }

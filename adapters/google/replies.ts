@@ -1,0 +1,181 @@
+// What we read of Google's replies. They omit every value that is zero, false or empty.
+import { z } from 'zod';
+import type * as api from '../../core/gke/api.js';
+
+const text = z.string().default('');
+const count = z.number().default(0);
+const flag = z.boolean().default(false);
+const map = z.record(z.string(), z.string()).default({});
+const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.array(item).default([]);
+const texts = list(z.string());
+const codedMessage = z.object({ code: text, message: text });
+const lastPart = z.string().transform((url) => url.slice(url.lastIndexOf('/') + 1));
+const nextPageToken = z.string().optional();
+
+const nodeConfig: z.ZodType<api.NodeConfig> = z.object({
+  machineType: z.string(),
+  diskSizeGb: count,
+  diskType: text,
+  imageType: text,
+  serviceAccount: text,
+  oauthScopes: texts,
+  metadata: map,
+  labels: map,
+  resourceLabels: map,
+  tags: texts,
+  spot: flag,
+  preemptible: flag,
+  taints: list(z.object({ key: z.string(), value: text, effect: text })),
+  accelerators: list(
+    z.object({
+      acceleratorType: z.string(),
+      acceleratorCount: z.string().default('0'),
+      gpuPartitionSize: z.string().optional(),
+      gpuDriverInstallationConfig: z.object({ gpuDriverVersion: z.string().optional() }).optional(),
+    }),
+  ),
+  kubeletConfig: z
+    .object({
+      cpuManagerPolicy: z.string(),
+      cpuCfsQuota: z.boolean(),
+      cpuCfsQuotaPeriod: z.string(),
+      podPidsLimit: z.string(),
+    })
+    .partial()
+    .optional(),
+  linuxNodeConfig: z.object({ sysctls: map }).optional(),
+});
+
+export const nodePool: z.ZodType<api.NodePool> = z.object({
+  name: z.string(),
+  config: nodeConfig,
+  initialNodeCount: count,
+  locations: texts,
+  version: text,
+  management: z.object({ autoUpgrade: flag, autoRepair: flag }).prefault({}),
+  upgradeSettings: z
+    .object({ maxSurge: count, maxUnavailable: count, strategy: z.string().optional() })
+    .prefault({}),
+  maxPodsConstraint: z.object({ maxPodsPerNode: z.string() }).optional(),
+  autoscaling: z
+    .object({
+      enabled: flag,
+      minNodeCount: count,
+      maxNodeCount: count,
+      totalMinNodeCount: count,
+      totalMaxNodeCount: count,
+      locationPolicy: z.string().optional(),
+    })
+    .prefault({}),
+  etag: text,
+  instanceGroupUrls: texts,
+  conditions: list(codedMessage),
+  status: text,
+});
+
+export const nodePools = z.object({ nodePools: list(nodePool) });
+
+export const cluster: z.ZodType<api.GkeCluster> = z.object({
+  name: z.string(),
+  location: z.string(),
+  locations: texts,
+  status: text,
+  autopilot: z
+    .object({ enabled: flag })
+    .prefault({})
+    .transform(({ enabled }) => enabled),
+  nodePools: list(nodePool),
+});
+
+export const clusters = z.object({ clusters: list(cluster), missingZones: texts });
+
+export const operation: z.ZodType<api.Operation> = z.object({
+  name: z.string(),
+  operationType: text,
+  status: z.string(),
+  targetLink: text,
+  detail: text,
+  error: z.object({ code: count, message: text }).optional(),
+});
+
+export const operations = z.object({ operations: list(operation) });
+
+export const instanceGroup: z.ZodType<api.InstanceGroup> = z
+  .object({
+    name: z.string(),
+    targetSize: count,
+    baseInstanceName: z.string(),
+    status: z.object({ isStable: flag }).prefault({}),
+  })
+  .transform(({ status, ...group }) => ({ ...group, ...status }));
+
+const errorList = z.object({ errors: list(codedMessage) }).prefault({});
+
+const managedInstance: z.ZodType<api.ManagedInstance> = z
+  .object({
+    instance: lastPart,
+    id: z.string().optional(),
+    instanceStatus: z.string().optional(),
+    currentAction: z.string(),
+    lastAttempt: z.object({ errors: errorList }).prefault({}),
+  })
+  .transform(({ instance, lastAttempt, ...rest }) => ({
+    name: instance,
+    ...rest,
+    ...lastAttempt.errors,
+  }));
+
+export interface Page<T> {
+  items: T[];
+  nextPageToken?: string;
+}
+
+export const managedInstances: z.ZodType<Page<api.ManagedInstance>> = z
+  .object({ managedInstances: list(managedInstance), nextPageToken })
+  .transform((page) => ({ items: page.managedInstances, nextPageToken: page.nextPageToken }));
+
+export const instanceErrors: z.ZodType<Page<api.InstanceError>> = z.object({
+  items: list(
+    z
+      .object({
+        timestamp: text,
+        error: codedMessage,
+        instanceActionDetails: z.object({ action: text, instance: lastPart.default('') }),
+      })
+      .transform((item) => ({
+        timestamp: item.timestamp,
+        ...item.error,
+        ...item.instanceActionDetails,
+      })),
+  ),
+  nextPageToken,
+});
+
+export const zoneOperation: z.ZodType<api.ZoneOperation> = z
+  .object({ name: z.string(), status: z.string(), error: errorList })
+  .transform(({ error, ...rest }) => ({ ...rest, ...error }));
+
+export const machineType: z.ZodType<api.MachineType> = z.object({
+  name: z.string(),
+  guestCpus: z.number(),
+  memoryMb: z.number(),
+  isSharedCpu: flag,
+  architecture: z.string().optional(),
+  accelerators: list(z.object({ guestAcceleratorType: text, guestAcceleratorCount: count })),
+});
+
+export const permissions = z.object({ permissions: texts });
+
+const reasons = list(z.object({ reason: text }));
+
+export const refusal = z.object({
+  error: z.object({ message: text, status: text, errors: reasons, details: reasons }),
+});
+
+export function parseJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,77 @@
+import type { OAuth2Client } from 'google-auth-library';
+import { messageOf } from '../../core/errors.js';
+import { GoogleError } from '../../core/gke/failures.js';
+import { SECOND } from '../../core/time.js';
+import type { GoogleCredentials } from './credentials.js';
+
+export type AuthLibrary = Pick<typeof import('google-auth-library'), 'JWT' | 'Compute'>;
+
+export interface TokenOptions {
+  /** Asked for every request, so that a changed Secret applies at once. */
+  credentials: () => GoogleCredentials;
+  tokenUrl: string;
+  loadLibrary?: () => Promise<AuthLibrary>;
+}
+
+const SCOPES = ['https://www.googleapis.com/auth/cloud-platform'];
+const TIMEOUT = 15 * SECOND;
+
+/** Access tokens, each kept until shortly before it expires. */
+export class Tokens {
+  private current?: { identity: string; client: Promise<OAuth2Client> };
+
+  constructor(private readonly options: TokenOptions) {}
+
+  async get(): Promise<string> {
+    const credentials = this.options.credentials();
+    const identity = JSON.stringify(credentials);
+    if (this.current?.identity !== identity) {
+      this.current = { identity, client: this.clientFor(credentials) };
+    }
+    try {
+      const { token } = await (await this.current.client).getAccessToken();
+      if (!token) throw new Error('the reply holds none');
+      return token;
+    } catch (error) {
+      throw tokenError(error, credentials);
+    }
+  }
+
+  /** For when Google rejects a token before its time. */
+  forget(): void {
+    this.current = undefined;
+  }
+
+  /** Never `GoogleAuth`, which searches files, `gcloud` and the metadata server unasked. */
+  private async clientFor(credentials: GoogleCredentials): Promise<OAuth2Client> {
+    const { tokenUrl, loadLibrary = () => import('google-auth-library') } = this.options;
+    const { Compute, JWT } = await loadLibrary();
+    if (credentials === 'workload-identity') return new Compute({ scopes: SCOPES });
+    // The library's token URL is fixed, so its requests are sent on from here.
+    const fetchImplementation: typeof fetch = (_url, { method, headers, body } = {}) => {
+      const signal = AbortSignal.timeout(TIMEOUT);
+      return fetch(tokenUrl, { method, headers, body, signal, redirect: 'manual' });
+    };
+    return new JWT({
+      email: credentials.email,
+      key: credentials.privateKey,
+      scopes: SCOPES,
+      transporterOptions: { fetchImplementation },
+    });
+  }
+}
+
+/** Keeps only the message: the library's error carries the signed request. */
+function tokenError(error: unknown, credentials: GoogleCredentials): GoogleError {
+  const { status = 0 } = error as { status?: number };
+  const isRefusal = status >= 400 && status < 500 && status !== 408 && status !== 429;
+  const [who, advice] =
+    credentials === 'workload-identity'
+      ? ['through Workload Identity', "Check that it is on for the worker's node pool."]
+      : [`for ${credentials.email}`, 'Check that the key and its account still exist.'];
+  const cause = messageOf(error).replace(/\s+/g, ' ').slice(0, 300).replace(/[. ]+$/, '');
+  const message = `Could not get a Google token ${who}: ${cause}.`;
+  return isRefusal
+    ? new GoogleError('Denied', `${message} ${advice}`)
+    : new GoogleError('Unavailable', message);
+}
