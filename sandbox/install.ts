@@ -23,8 +23,12 @@ export async function installRbac(api: Api): Promise<void> {
   for (const manifest of await readFolder('deploy/rbac')) await api.apply(manifest);
 }
 
-/** Creates `vpsie-secret`, or replaces its keys. */
-export async function installSecret(api: Api, keys: Record<string, string>): Promise<void> {
+/** Creates a Secret in kube-system, or replaces its keys. */
+export async function installSecret(
+  api: Api,
+  keys: Record<string, string>,
+  name = 'vpsie-secret',
+): Promise<void> {
   const encoded = Object.entries(keys).map(([key, value]): [string, string] => [
     key,
     Buffer.from(value).toString('base64'),
@@ -32,7 +36,7 @@ export async function installSecret(api: Api, keys: Record<string, string>): Pro
   await api.apply({
     apiVersion: 'v1',
     kind: 'Secret',
-    metadata: { namespace: 'kube-system', name: 'vpsie-secret' },
+    metadata: { namespace: 'kube-system', name },
     data: Object.fromEntries(encoded),
   });
 }

@@ -6,6 +6,8 @@ import { withoutTemporalSettings } from '../programs/temporal-server.js';
 import type { Api } from './api.js';
 import { startControlPlane, type ControlPlaneOptions } from './control-plane.js';
 import { claimDirectory, type Directory } from './directory.js';
+import { attachGke, type GkeOptions } from './gke/attach.js';
+import type { GkeSimulator } from './gke/simulator.js';
 import { installCrds, installRbac, installSecret, WORKER_ACCOUNT } from './install.js';
 import { Kubelets } from './kubelets.js';
 import { SandboxTemporal } from './temporal.js';
@@ -22,7 +24,8 @@ import {
 export interface SandboxOptions
   extends
     Pick<ControlPlaneOptions, 'apiServerArgs' | 'controllerManagerArgs'>,
-    Pick<SimulatorOptions, 'sizes' | 'switches'> {
+    Pick<SimulatorOptions, 'sizes' | 'switches'>,
+    GkeOptions {
   /** Default: a temporary folder, which `stop` removes. */
   dir?: string;
   /** False starts no worker. */
@@ -33,6 +36,8 @@ export interface SandboxOptions
   bootSeconds?: number;
   /** A file of offerings to sell in place of `sizes`. */
   offerings?: string;
+  /** False leaves `vpsie-secret` out, as in an installation for GKE alone. */
+  vpsieSecret?: boolean;
   onProgress?: OnProgress;
   /** Makes a start that is under way fail, at its next step, and clean up. */
   signal?: AbortSignal;
@@ -55,6 +60,7 @@ export interface Sandbox extends SandboxDescription {
   /** As an administrator. */
   api: Api;
   vpsie: VpsieSimulator;
+  gke: GkeSimulator;
   kubelets: Kubelets;
   temporalServer: SandboxTemporal;
   /** Every worker started so far, oldest first. */
@@ -72,7 +78,7 @@ export interface Sandbox extends SandboxDescription {
 /** Notes a part that has started, so that it is stopped later. */
 type Keep = <Part extends { stop(): unknown }>(part: Part) => Part;
 
-/** A real control plane, Temporal and worker, around a simulated VPSie and simulated kubelets. */
+/** A real control plane, Temporal and worker, around simulated clouds and kubelets. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const parts: { stop(): unknown }[] = [];
   const keep: Keep = (part) => {
@@ -113,13 +119,17 @@ async function assemble(
   );
   const { api, kubeconfig } = plane;
   const kubelets = keep(await Kubelets.start(api));
-  const vpsie = keep(await startVpsie(options, kubelets));
-  await Promise.all([installSecret(api, vpsie.secret()), installRbac(api)]);
+  const { gke, google } = await attachGke(options, { api, kubelets, keep });
+  const vpsie = keep(await startVpsie(options, kubelets, gke));
+  if (options.vpsieSecret ?? true) await installSecret(api, vpsie.secret());
+  await installRbac(api);
 
   const endpoints = await reserveEndpoints();
   const temporalAddress = temporalServer.address;
   const account = await plane.kubeconfigFor(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
-  const workers = keep(new Workers({ kubeconfig: account, temporalAddress, logDir, endpoints }));
+  const workers = keep(
+    new Workers({ kubeconfig: account, temporalAddress, logDir, endpoints, google }),
+  );
   if (options.worker ?? true) {
     onProgress?.('Starting the worker');
     const worker = await workers.start(options.workerArgs);
@@ -132,7 +142,7 @@ async function assemble(
     temporalUi: temporalServer.uiUrl,
     ...endpoints,
     machinesUrl: vpsie.machinesUrl,
-    worker: { command: workers.command(), env: {} },
+    worker: { command: workers.command(), env: google.env },
     programs,
   };
   await directory.publish(description);
@@ -146,6 +156,7 @@ async function assemble(
       logDir,
       api,
       vpsie,
+      gke,
       kubelets,
       temporalServer,
     },
@@ -158,11 +169,15 @@ async function assemble(
   };
 }
 
-function startVpsie(options: SandboxOptions, kubelets: Kubelets): Promise<VpsieSimulator> {
+function startVpsie(
+  options: SandboxOptions,
+  kubelets: Kubelets,
+  gke: GkeSimulator,
+): Promise<VpsieSimulator> {
   const { sizes, bootSeconds = 1 } = options;
   const bootMs = bootSeconds * 1000;
   const switches = { joinsAfterMs: bootMs, listedAfterMs: bootMs / 2, ...options.switches };
-  return VpsieSimulator.start({ sizes, switches, kubelets });
+  return VpsieSimulator.start({ sizes, switches, kubelets, alsoBilled: () => gke.billed() });
 }
 
 async function run(program: string, args: string[], env: NodeJS.ProcessEnv): Promise<string> {

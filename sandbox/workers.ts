@@ -28,6 +28,8 @@ interface Site {
   logDir: string;
   /** The first worker listens here, and so does one that replaces it. */
   endpoints: Endpoints;
+  /** What points a worker at the simulated Google. */
+  google: { flags: string[]; env: Record<string, string> };
 }
 
 /** Starts the real worker, as a process of its own. */
@@ -45,6 +47,7 @@ export class Workers {
       ...['--temporal-address', this.site.temporalAddress],
       ...['--metrics-addr', addresses.metrics, '--health-addr', addresses.health],
       ...['--vpsie-rate-limit', '6000'],
+      ...this.site.google.flags,
     ];
   }
 
@@ -62,7 +65,7 @@ export class Workers {
       name: 'The worker',
       command: process.execPath,
       args: [...args, ...extraArgs],
-      env: { ...withoutTemporalSettings(process.env), ...options.env },
+      env: { ...withoutTemporalSettings(process.env), ...this.site.google.env, ...options.env },
       logFile: join(this.site.logDir, `worker-${this.started.length + 1}.log`),
     });
     if (isMain) void child.exited.then(() => (this.endpointsTaken = false));

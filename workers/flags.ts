@@ -4,6 +4,7 @@ import { HOUR, SECOND } from '../core/time.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, toggle } from './flag-values.js';
 import { addStateMonitorFlags } from './state-monitor/flags.js';
+import { addGoogleFlags } from './google.js';
 
 const anyDuration = read.durationFrom(0);
 const timeout = read.durationFrom(SECOND / 10);
@@ -50,6 +51,7 @@ export function addClusterFlags(command: Command): Command {
     ),
     flag('--vpsie-rate-limit <count>', 'Requests to VPSie a minute', read.integerFrom(1), '100'),
   ]);
+  addGoogleFlags(command);
   return addLimitFlags(command);
 }
 

@@ -34,7 +34,12 @@ export function addGoogleFlags(command: Command): Command {
       'kube-system',
     ),
     toggle('--google-workload-identity', "Turns GKE on, with the pod's own identity", false),
-    flag('--google-container-url <url>', 'The GKE API', apiUrl, 'https://container.googleapis.com/v1'),
+    flag(
+      '--google-container-url <url>',
+      'The GKE API',
+      apiUrl,
+      'https://container.googleapis.com/v1',
+    ),
     flag(
       '--google-compute-url <url>',
       'The Compute Engine API',

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { GoogleOptions } from '../adapters/google/open.js';
 import type { LogOptions } from '../adapters/telemetry/logger.js';
 import type { EmbeddedSettings, TemporalSettings } from '../adapters/temporal/settings.js';
 import { UserError } from '../core/errors.js';
@@ -7,6 +8,7 @@ import type { Timings } from '../core/lifecycle/timings.js';
 import type { ListenAddress } from './flag-values.js';
 import { inertFlags } from './flags.js';
 import { stateMonitorOptions, type StateMonitorOptions } from './state-monitor/flags.js';
+import { googleOptions } from './google.js';
 
 export { addClusterFlags, addLimitFlags, addTemporalFlags, addWorkerFlags } from './flags.js';
 
@@ -22,6 +24,8 @@ export interface ClusterOptions {
   kubeSizeId?: number;
   /** Requests a minute. */
   vpsieRateLimit: number;
+  /** Undefined when GKE is off. */
+  google?: GoogleOptions;
   limits: ClusterLimits;
 }
 
@@ -78,6 +82,7 @@ export function clusterOptions(command: Command): ClusterOptions {
     defaultOfferingIds: flags.defaultOfferingIds?.length ? flags.defaultOfferingIds : undefined,
     kubeSizeId: flags.kubeSizeId || undefined,
     vpsieRateLimit: flags.vpsieRateLimit,
+    google: googleOptions(command),
     limits: limitOptions(command),
   };
 }

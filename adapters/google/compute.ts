@@ -7,7 +7,8 @@ const PAGE_SIZE = '500';
 /** Google holds a wait for up to two minutes. */
 const WAIT_TIMEOUT = 2.5 * MINUTE;
 
-const zonePath = ({ project, zone }: api.ZoneRef): string => path`projects/${project}/zones/${zone}`;
+const zonePath = ({ project, zone }: api.ZoneRef): string =>
+  path`projects/${project}/zones/${zone}`;
 const groupPath = (group: api.GroupRef): string =>
   zonePath(group) + path`/instanceGroupManagers/${group.name}`;
 

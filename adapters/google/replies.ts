@@ -6,7 +6,8 @@ const text = z.string().default('');
 const count = z.number().default(0);
 const flag = z.boolean().default(false);
 const map = z.record(z.string(), z.string()).default({});
-const list = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.array(item).default([]);
+const list = <T>(item: z.ZodType<T>): z.ZodDefault<z.ZodArray<z.ZodType<T>>> =>
+  z.array(item).default([]);
 const texts = list(z.string());
 const codedMessage = z.object({ code: text, message: text });
 const lastPart = z.string().transform((url) => url.slice(url.lastIndexOf('/') + 1));

@@ -69,7 +69,10 @@ function tokenError(error: unknown, credentials: GoogleCredentials): GoogleError
     credentials === 'workload-identity'
       ? ['through Workload Identity', "Check that it is on for the worker's node pool."]
       : [`for ${credentials.email}`, 'Check that the key and its account still exist.'];
-  const cause = messageOf(error).replace(/\s+/g, ' ').slice(0, 300).replace(/[. ]+$/, '');
+  const cause = messageOf(error)
+    .replace(/\s+/g, ' ')
+    .slice(0, 300)
+    .replace(/[. ]+$/, '');
   const message = `Could not get a Google token ${who}: ${cause}.`;
   return isRefusal
     ? new GoogleError('Denied', `${message} ${advice}`)

@@ -1,5 +1,6 @@
 // Names, labels and buckets are the Go autoscaler's, so that its queries keep working.
 import { collectDefaultMetrics, exponentialBuckets, linearBuckets, Registry } from 'prom-client';
+import { GOOGLE_METRICS } from '../google/metrics.js';
 import { counter, gauge, histogram } from './instruments.js';
 
 const GROUP = ['nodegroup', 'namespace'] as const;
@@ -45,6 +46,7 @@ const DEFINITIONS = {
     ['controller'],
     exponentialBuckets(0.001, 2, 15),
   ),
+  ...GOOGLE_METRICS,
   vpsieApiRequestsTotal: counter(
     'vpsie_api_requests_total',
     'Requests to VPSie, by HTTP method and status.',

@@ -1,11 +1,8 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import { MINUTE } from '../../core/time.js';
-import { LOOPBACK } from '../../programs/ports.js';
+import { logRequest, LoopbackServer, readBody, takeFault, type BilledMachine } from '../http.js';
 import { Auth } from './auth.js';
 import { DEFAULT_SIZES, type Size } from './catalogue.js';
 import { Cloud, CLUSTER, Refusal, type Hosts, type Machine } from './cloud.js';
@@ -19,6 +16,8 @@ export interface SimulatorOptions {
   switches?: Partial<Switches>;
   /** Without them, machines are listed and billed but no Node appears. */
   kubelets?: Hosts;
+  /** Other clouds' machines, which `machinesUrl` lists too. */
+  alsoBilled?: () => BilledMachine[];
 }
 
 export interface LoggedRequest {
@@ -32,16 +31,7 @@ export interface LoggedRequest {
   fault?: FaultKind;
 }
 
-export interface BilledMachine {
-  provider: 'vpsie';
-  id: string;
-  offering: string;
-  monthlyPrice: number;
-}
-
 const MACHINES_PATH = '/sandbox/machines';
-/** A sandbox may run for days; older requests are forgotten. */
-const KEPT_REQUESTS = 100_000;
 
 /** VPSie's managed Kubernetes API over HTTP on loopback, with one cluster. */
 export class VpsieSimulator {
@@ -53,34 +43,31 @@ export class VpsieSimulator {
   readonly auth: Auth;
   readonly requests: LoggedRequest[] = [];
   private faults: (Fault & { route: RouteName })[] = [];
-  private origin = '';
-  private readonly server = createServer((request, response) => {
-    this.serve(request, response).catch((error) => {
-      send(response, failure(400, messageOf(error), this.switches));
-    });
-  });
+  private readonly alsoBilled: () => BilledMachine[];
+  private readonly server = new LoopbackServer(
+    (request, response) => this.serve(request, response),
+    (error) => failure(400, messageOf(error), this.switches),
+  );
 
-  private constructor({ sizes = DEFAULT_SIZES, switches, kubelets }: SimulatorOptions) {
+  private constructor({ sizes = DEFAULT_SIZES, switches, kubelets, alsoBilled }: SimulatorOptions) {
     this.switches = { ...defaultSwitches(), ...switches };
     this.cloud = new Cloud(sizes, this.switches, kubelets);
     this.auth = new Auth(this.switches);
-    // Were we to close an idle connection just as a client reused it, an add would seem lost.
-    this.server.keepAliveTimeout = 0;
+    this.alsoBilled = alsoBilled ?? (() => []);
   }
 
   static async start(options: SimulatorOptions = {}): Promise<VpsieSimulator> {
     const simulator = new VpsieSimulator(options);
-    await once(simulator.server.listen(0, LOOPBACK), 'listening');
-    simulator.origin = `http://${LOOPBACK}:${(simulator.server.address() as AddressInfo).port}`;
+    await simulator.server.start();
     return simulator;
   }
 
   get url(): string {
-    return `${this.origin}/apps/v2`;
+    return `${this.server.origin}/apps/v2`;
   }
 
   get machinesUrl(): string {
-    return `${this.origin}${MACHINES_PATH}`;
+    return `${this.server.origin}${MACHINES_PATH}`;
   }
 
   /** The keys of a `vpsie-secret` for this simulator. */
@@ -145,7 +132,7 @@ export class VpsieSimulator {
 
   async stop(): Promise<void> {
     this.cloud.stop();
-    await new Promise((resolve) => this.server.close(resolve).closeAllConnections());
+    await this.server.stop();
   }
 
   private machine(key: string): Machine {
@@ -156,23 +143,29 @@ export class VpsieSimulator {
     return found;
   }
 
-  private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  private async serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<Reply | undefined> {
     const { method = 'GET', headers } = request;
-    const { pathname: path, searchParams: query } = new URL(request.url ?? '/', this.origin);
-    if (path === MACHINES_PATH) return send(response, { status: 200, body: this.billed() });
+    const { pathname: path, searchParams: query } = new URL(request.url ?? '/', this.server.origin);
+    if (path === MACHINES_PATH) {
+      return { status: 200, body: [...this.billed(), ...this.alsoBilled()] };
+    }
 
     const base = this.switches.basePaths.find((each) => path.startsWith(`${each}/`));
     const route = base === undefined ? undefined : matchRoute(method, path.slice(base.length));
     const call = { headers, query, params: route?.params ?? [], ...(await readBody(request)) };
-    const logged = this.log({ at: Date.now(), method, path, route: route?.name, body: call.body });
+    const entry = { at: Date.now(), method, path, route: route?.name, body: call.body };
+    const logged = logRequest<LoggedRequest>(this.requests, entry);
 
-    const fault = this.takeFault(route?.name);
+    const fault = takeFault(this.faults, route?.name);
     const honest = !fault || fault.takesEffect ? this.answer(route?.name, call) : undefined;
     logged.fault = fault?.kind;
     if (this.switches.latencyMs > 0) await sleep(this.switches.latencyMs, null, { ref: false });
     const reply = fault ? spoil(fault, response, this.switches) : honest;
     logged.status = reply?.status;
-    if (reply) send(response, reply);
+    return reply;
   }
 
   private answer(route: RouteName | undefined, call: Call): Reply {
@@ -190,18 +183,6 @@ export class VpsieSimulator {
     }
   }
 
-  private log(request: LoggedRequest): LoggedRequest {
-    if (this.requests.length >= KEPT_REQUESTS) this.requests.splice(0, KEPT_REQUESTS / 2);
-    this.requests.push(request);
-    return request;
-  }
-
-  private takeFault(route: RouteName | undefined): Fault | undefined {
-    const fault = this.faults.find((each) => each.route === route && each.times > 0);
-    if (fault) fault.times--;
-    return fault;
-  }
-
   private isOverRateLimit(): boolean {
     const oneTooMany = this.requests[this.requests.length - 1 - this.switches.requestsPerMinute];
     return oneTooMany !== undefined && oneTooMany.at > Date.now() - MINUTE;
@@ -213,21 +194,4 @@ function tooManyRequests(switches: Switches): Reply {
   const reply = failure(429, 'Too many requests', switches);
   if (retryAfterSeconds === undefined) return reply;
   return { ...reply, headers: { 'retry-after': String(retryAfterSeconds) } };
-}
-
-async function readBody(request: IncomingMessage): Promise<Pick<Call, 'encoding' | 'body'>> {
-  const raw = await text(request);
-  const type = request.headers['content-type'] ?? '';
-  if (type.includes('x-www-form-urlencoded')) {
-    return { encoding: 'form', body: Object.fromEntries(new URLSearchParams(raw)) };
-  }
-  const body = raw && type.includes('json') ? (JSON.parse(raw) as Call['body'] | null) : null;
-  return { encoding: 'json', body: body ?? {} };
-}
-
-function send(response: ServerResponse, { status, body, headers }: Reply): void {
-  const isHtml = typeof body === 'string';
-  const contentType = isHtml ? 'text/html' : 'application/json';
-  response.writeHead(status, { 'content-type': contentType, ...headers });
-  response.end(isHtml ? body : JSON.stringify(body));
 }

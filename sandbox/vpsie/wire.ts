@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { gatewayPage, type Reply } from '../http.js';
 import type { Switches } from './switches.js';
 
 export interface Call {
@@ -10,12 +11,7 @@ export interface Call {
   params: string[];
 }
 
-export interface Reply {
-  status: number;
-  /** A string is sent as HTML, anything else as JSON. */
-  body?: unknown;
-  headers?: Record<string, string>;
-}
+export { gatewayPage, type Reply };
 
 export function success(data: unknown): Reply {
   return { status: 200, body: { error: false, data } };
@@ -27,10 +23,6 @@ export function failure(status: number, message: string, { errorCode }: Switches
     status,
     body: { error: true, code: errorCode === 'string' ? `${code}` : code, message },
   };
-}
-
-export function gatewayPage(status: number, title: string): Reply {
-  return { status, body: `<html><body><h1>${status} ${title}</h1><hr>nginx</body></html>` };
 }
 
 export function page(rows: unknown[], { query }: Call, switches: Switches): Reply {

@@ -1,0 +1,40 @@
+import type { Api } from '../api.js';
+import { installSecret } from '../install.js';
+import type { Kubelets } from '../kubelets.js';
+import { GkeSimulator } from './simulator.js';
+import type { Switches } from './switches.js';
+
+export interface GkeOptions {
+  /** Gives the workers credentials for the simulated Google, which runs either way. */
+  gke?: boolean | { switches: Partial<Switches> };
+}
+
+interface Site {
+  api: Api;
+  kubelets: Kubelets;
+  keep: (simulator: GkeSimulator) => GkeSimulator;
+}
+
+const SECRET_NAME = 'google-credentials';
+
+/** Starts the simulator in a sandbox, and says how a worker reaches it. */
+export async function attachGke(
+  options: GkeOptions & { bootSeconds?: number },
+  { api, kubelets, keep }: Site,
+): Promise<{ gke: GkeSimulator; google: { flags: string[]; env: Record<string, string> } }> {
+  const chosen = typeof options.gke === 'object' ? options.gke.switches : {};
+  const switches = { bootMs: (options.bootSeconds ?? 1) * 1000, ...chosen };
+  const gke = keep(await GkeSimulator.start({ switches, kubelets }));
+  if (!options.gke) return { gke, google: { flags: [], env: {} } };
+
+  await installSecret(api, { 'key.json': gke.key() }, SECRET_NAME);
+  // A key needs no metadata server. Should anything look for one, it finds the simulator's 404.
+  const env = {
+    METADATA_SERVER_DETECTION: 'none',
+    GCE_METADATA_HOST: new URL(gke.urls.token).host,
+    GCE_METADATA_IP: '',
+    GOOGLE_APPLICATION_CREDENTIALS: '',
+    GOOGLE_CLOUD_PROJECT: gke.project,
+  };
+  return { gke, google: { flags: ['--google-secret-name', SECRET_NAME, ...gke.flags()], env } };
+}

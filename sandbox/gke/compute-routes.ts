@@ -1,0 +1,166 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { MINUTE, toTimestamp } from '../../core/time.js';
+import { machineType } from './machine-types.js';
+import { wanted, zoneUrl, type Group, type Instance } from './model.js';
+import { alreadyExists, invalid, notFound } from './refusals.js';
+import { parse, RFC_1035 } from './requests.js';
+import { route, type Call, type Cloud, type Route, type ZoneOperation } from './route.js';
+
+const ZONE = '/compute/v1/projects/{project}/zones/{zone}';
+const GROUP = `${ZONE}/instanceGroupManagers/{group}`;
+const GET = 'compute.instanceGroupManagers.get';
+const GET_OPERATION = 'compute.zoneOperations.get';
+const MAX_BATCH = 1000;
+const MAX_PAGE = 500;
+
+const requestId = z
+  .guid()
+  .regex(/[1-9a-f]/i)
+  .optional();
+const creation = z.strictObject({
+  instances: z
+    .array(z.strictObject({ name: z.string().regex(RFC_1035) }))
+    .min(1)
+    .max(MAX_BATCH),
+});
+const deletion = z.strictObject({
+  instances: z
+    .array(z.string().regex(/zones\/[^/]+\/instances\/[^/]+$/))
+    .min(1)
+    .max(MAX_BATCH),
+  skipInstancesOnValidationError: z.boolean().optional(),
+});
+
+export const COMPUTE_ROUTES = {
+  getGroup: route(`GET ${GROUP}`, GET, (cloud, call) => groupRecord(groupAt(cloud, call))),
+  createInstances: write('createInstances', ({ instances }, group, { body }) => {
+    const names = parse(creation, body).instances.map(({ name }) => name);
+    const taken = group.instances.find(({ name }) => names.includes(name));
+    if (taken) throw alreadyExists(instanceUrl(group, taken.name));
+    for (const name of names) instances.create(group, 'api', name);
+  }),
+  deleteInstances: write('deleteInstances', ({ instances }, group, { body }) => {
+    const { instances: urls, skipInstancesOnValidationError } = parse(deletion, body);
+    const members = wanted(group).filter(({ name }) =>
+      urls.some((url) => url.endsWith(`zones/${group.zone}/instances/${name}`)),
+    );
+    if (members.length < urls.length && !skipInstancesOnValidationError) {
+      throw invalid(`An instance is not a member of ${group.name}, or is being deleted.`);
+    }
+    for (const instance of members) instances.delete(instance, 'api');
+  }),
+  resize: write('resize', ({ instances }, group, { query }) => {
+    const size = parse(z.string().regex(/^\d+$/), query.get('size'));
+    instances.resize(group, Number(size), 'api');
+  }),
+  listManagedInstances: route(`POST ${GROUP}/listManagedInstances`, GET, (cloud, call) => {
+    const { items, nextPageToken } = page(groupAt(cloud, call).instances, cloud, call);
+    return { managedInstances: items.map(instanceRecord), nextPageToken };
+  }),
+  listErrors: route(`GET ${GROUP}/listErrors`, GET, (cloud, call) => {
+    const group = groupAt(cloud, call);
+    const records = group.errors.map(({ at, instance, error }) => ({
+      timestamp: toTimestamp(at),
+      error,
+      instanceActionDetails: { action: 'CREATING', instance: instanceUrl(group, instance) },
+    }));
+    return page(records, cloud, call);
+  }),
+  getZoneOperation: route(`GET ${ZONE}/operations/{name}`, GET_OPERATION, (cloud, call) =>
+    operationRecord(operationAt(cloud, call)),
+  ),
+  waitZoneOperation: route(
+    `POST ${ZONE}/operations/{name}/wait`,
+    GET_OPERATION,
+    async (cloud, call) => {
+      const operation = operationAt(cloud, call);
+      const left = Math.min(operation.doneAt - Date.now() + 2, 2 * MINUTE);
+      if (left > 0) await sleep(left, null, { ref: false });
+      return operationRecord(operation);
+    },
+  ),
+  getMachineType: route(
+    `GET ${ZONE}/machineTypes/{type}`,
+    'compute.machineTypes.get',
+    (_, call) => {
+      const type = machineType(call.params.type ?? '');
+      if (!type) throw notFound(`machine type ${call.params.type}`);
+      const { name, guestCpus, memoryMb, isSharedCpu, architecture } = type;
+      return { name, guestCpus, memoryMb, isSharedCpu, architecture };
+    },
+  ),
+};
+
+/** A write that repeats a request id does nothing, and is given the first one's operation. */
+function write(verb: string, act: (cloud: Cloud, group: Group, call: Call) => void): Route {
+  return route(`POST ${GROUP}/${verb}`, 'compute.instanceGroupManagers.update', (cloud, call) => {
+    const group = groupAt(cloud, call);
+    const id = parse(requestId, call.query.get('requestId') ?? undefined);
+    const earlier = id && cloud.zoneOperations.find((each) => each.clientOperationId === id);
+    if (earlier) return operationRecord(earlier);
+    act(cloud, group, call);
+    const doneAt = Date.now() + cloud.switches.zoneOperationMs;
+    const operation = { name: `operation-${randomUUID()}`, doneAt, clientOperationId: id };
+    cloud.zoneOperations.push(operation);
+    return operationRecord(operation);
+  });
+}
+
+function groupAt({ clusters }: Cloud, { params }: Call): Group {
+  const found = clusters
+    .filter(({ project }) => project === params.project)
+    .flatMap(({ pools }) => pools.flatMap(({ groups }) => groups))
+    .find(({ name, zone }) => name === params.group && zone === params.zone);
+  if (!found) throw notFound(`instance group manager ${params.group}`);
+  return found;
+}
+
+function operationAt({ zoneOperations }: Cloud, { params }: Call): ZoneOperation {
+  const found = zoneOperations.find(({ name }) => name === params.name);
+  if (!found) throw notFound(`operation ${params.name}`);
+  return found;
+}
+
+function page<T>(all: T[], cloud: Cloud, { query }: Call): { items: T[]; nextPageToken?: string } {
+  const asked = parse(z.int().min(1).max(MAX_PAGE), Number(query.get('maxResults') ?? MAX_PAGE));
+  const start = Number(query.get('pageToken'));
+  const end = start + Math.min(asked, cloud.switches.pageSize);
+  return { items: all.slice(start, end), ...(end < all.length && { nextPageToken: `${end}` }) };
+}
+
+function instanceUrl(group: Group, name: string): string {
+  return `${zoneUrl(group)}/instances/${name}`;
+}
+
+function groupRecord(group: Group): object {
+  const doing = (action: Instance['action']): number =>
+    group.instances.filter((instance) => instance.action === action).length;
+  return {
+    name: group.name,
+    baseInstanceName: group.baseInstanceName,
+    targetSize: wanted(group).length,
+    listManagedInstancesResults: 'PAGINATED',
+    status: { isStable: doing('NONE') === group.instances.length },
+    currentActions: {
+      none: doing('NONE'),
+      creating: doing('CREATING'),
+      recreating: doing('RECREATING'),
+      deleting: doing('DELETING'),
+    },
+  };
+}
+
+function instanceRecord({ group, name, id, status, action, lastError }: Instance): object {
+  return {
+    ...{ name, id, instance: instanceUrl(group, name) },
+    instanceStatus: status,
+    currentAction: action,
+    lastAttempt: lastError && { errors: { errors: [lastError] } },
+  };
+}
+
+function operationRecord({ name, doneAt, clientOperationId }: ZoneOperation): object {
+  return { name, status: Date.now() >= doneAt ? 'DONE' : 'RUNNING', clientOperationId };
+}

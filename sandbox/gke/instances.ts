@@ -1,0 +1,134 @@
+import { randomBytes } from 'node:crypto';
+import type { Kubelets } from '../kubelets.js';
+import { Timers } from '../timers.js';
+import { hostOf } from './hosts.js';
+import {
+  wanted,
+  type Actor,
+  type BookEntry,
+  type CodedMessage,
+  type Group,
+  type Instance,
+} from './model.js';
+import type { Switches } from './switches.js';
+
+export type Hosts = Pick<Kubelets, 'join' | 'removeNode'>;
+
+const RETRY_MS = 1000;
+const KEPT_ERRORS = 1000;
+
+/** What managed instance groups do with their VMs, and the books on it. */
+export class Instances {
+  readonly books = { creates: [] as BookEntry[], deletes: [] as BookEntry[] };
+  private readonly timers = new Timers();
+  private lastId = 1000;
+
+  constructor(
+    private readonly switches: Switches,
+    private readonly hosts?: Hosts,
+  ) {}
+
+  create(group: Group, by: Actor, name = newName(group)): Instance {
+    const instance: Instance = { group, name, action: 'CREATING' };
+    group.instances.push(instance);
+    this.books.creates.push(entry(instance, by));
+    this.timers.after(this.switches.attemptMs, () => this.attempt(instance));
+    return instance;
+  }
+
+  delete(instance: Instance, by: Actor): void {
+    if (instance.action === 'DELETING') return;
+    instance.action = 'DELETING';
+    instance.status &&= 'STOPPING';
+    this.books.deletes.push(entry(instance, by));
+    this.removeNode(instance);
+    this.timers.after(this.switches.goneAfterMs, () => {
+      instance.group.instances = instance.group.instances.filter((other) => other !== instance);
+    });
+  }
+
+  /** Shrinking takes the oldest, with no regard for what runs on them. */
+  resize(group: Group, size: number, by: Actor): void {
+    while (wanted(group).length < size) this.create(group, by);
+    const all = wanted(group);
+    for (const instance of all.slice(0, all.length - size)) this.delete(instance, by);
+  }
+
+  /** The VM and its Node go, and the group makes another under the same name. */
+  recreate(instance: Instance, status: 'STOPPING' | 'TERMINATED'): void {
+    if (instance.action !== 'NONE') return;
+    Object.assign(instance, { action: 'RECREATING', status });
+    this.removeNode(instance);
+    this.timers.after(this.switches.recreateAfterMs, () => this.attempt(instance));
+  }
+
+  /** A surge upgrade: an instance with a new name comes, and then the old one goes. */
+  surge(old: Instance): Instance {
+    const { attemptMs, bootMs } = this.switches;
+    const successor = this.create(old.group, 'gke');
+    this.timers.after(attemptMs + bootMs, () => this.delete(old, 'gke'));
+    return successor;
+  }
+
+  /** Why the group cannot make a VM now, if it cannot. */
+  shortageIn({ zone, pool }: Group): CodedMessage | undefined {
+    const { machineType, spot } = pool.settings.config;
+    const code = this.switches.shortages.find(
+      (each) =>
+        (each.zone ?? zone) === zone &&
+        (each.machineType ?? machineType) === machineType &&
+        (each.spot ?? spot) === spot,
+    )?.code;
+    if (!code) return undefined;
+    if (code.includes('QUOTA')) return { code, message: "Quota 'CPUS' exceeded. Limit: 24.0." };
+    const message = /RESOURCE_POOL|CAPACITY/.test(code)
+      ? `The zone '${zone}' does not have enough resources available to fulfill the request.`
+      : `The instance could not be created (${code}).`;
+    return { code, message };
+  }
+
+  stop(): void {
+    this.timers.stop();
+  }
+
+  private attempt(instance: Instance): void {
+    if (instance.action === 'DELETING') return;
+    const { group, name } = instance;
+    const error = (instance.lastError = this.shortageIn(group));
+    if (error) {
+      group.errors = [
+        ...group.errors.slice(-KEPT_ERRORS),
+        { at: Date.now(), instance: name, error },
+      ];
+      return this.timers.after(this.switches.retryMs, () => this.attempt(instance));
+    }
+    const id = `${++this.lastId}000000000000000`;
+    Object.assign(instance, { id, status: 'RUNNING', action: 'NONE' });
+    this.timers.after(this.switches.bootMs, () => this.join(instance, id));
+  }
+
+  private join(instance: Instance, id: string): void {
+    const isUp = (): boolean => instance.action === 'NONE' && instance.id === id;
+    if (!isUp() || !instance.group.pool.cluster.isLocal) return;
+    this.hosts?.join(hostOf(instance)).then(
+      () => instance.action === 'NONE' || this.removeNode(instance),
+      () => this.timers.after(RETRY_MS, () => this.join(instance, id)),
+    );
+  }
+
+  private removeNode(instance: Instance): void {
+    if (!instance.group.pool.cluster.isLocal || instance.action === 'NONE') return;
+    this.hosts
+      ?.removeNode(instance.name, { drain: true })
+      .catch(() => this.timers.after(RETRY_MS, () => this.removeNode(instance)));
+  }
+}
+
+function newName(group: Group): string {
+  const name = `${group.baseInstanceName}-${randomBytes(2).toString('hex')}`;
+  return group.instances.some((other) => other.name === name) ? newName(group) : name;
+}
+
+function entry({ name, group }: Instance, by: Actor): BookEntry {
+  return { at: Date.now(), by, name, pool: group.pool.settings.name, zone: group.zone };
+}

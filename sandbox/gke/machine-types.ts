@@ -1,0 +1,43 @@
+export interface MachineType {
+  name: string;
+  family: string;
+  guestCpus: number;
+  memoryMb: number;
+  isSharedCpu: boolean;
+  architecture: 'X86_64' | 'ARM64';
+  /** On demand. */
+  monthlyPrice: number;
+}
+
+/** Dollars an hour for a vCPU and for a GiB: near Google's, and only for the sandbox's bill. */
+const RATES: Record<string, [number, number]> = {
+  e2: [0.021811, 0.002923],
+  n1: [0.031611, 0.004237],
+  n2: [0.031611, 0.004237],
+  n2d: [0.027502, 0.003686],
+  c2: [0.03398, 0.00455],
+  t2d: [0.027502, 0.003686],
+  t2a: [0.0249, 0.0034],
+  z3: [0.0496, 0.0066],
+};
+const HOURS_A_MONTH = 730;
+const GIB_PER_CPU: Record<string, number> = { standard: 4, highmem: 8, highcpu: 1 };
+const N1_GIB_PER_CPU: Record<string, number> = { standard: 3.75, highmem: 6.5, highcpu: 0.9 };
+/** They show two CPUs, and are billed for a share of them. */
+const SHARED_CORE_GIB: Record<string, number> = { 'e2-micro': 1, 'e2-small': 2, 'e2-medium': 4 };
+
+export function machineType(name: string): MachineType | undefined {
+  const [family = '', kind = '', cpus] = name.split('-');
+  const sharedGib = SHARED_CORE_GIB[name];
+  const guestCpus = sharedGib ? 2 : Number(cpus);
+  const gib =
+    sharedGib ?? guestCpus * ((family === 'n1' ? N1_GIB_PER_CPU : GIB_PER_CPU)[kind] ?? 0);
+  const rates = RATES[family];
+  if (!rates || !gib) return undefined;
+  const hourly = (sharedGib ? sharedGib / 4 : guestCpus) * rates[0] + gib * rates[1];
+  return {
+    ...{ name, family, guestCpus, memoryMb: Math.round(gib * 1024), isSharedCpu: !!sharedGib },
+    architecture: family === 't2a' ? 'ARM64' : 'X86_64',
+    monthlyPrice: hourly * HOURS_A_MONTH,
+  };
+}

@@ -1,0 +1,173 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { Timers } from '../timers.js';
+import type { Instances } from './instances.js';
+import { poolPath, wanted, type Actor, type Cluster, type Group, type Pool } from './model.js';
+import { alreadyExists, busy, invalid, tooManyOperations } from './refusals.js';
+import type { PoolSettings, Update } from './requests.js';
+import type { Switches } from './switches.js';
+
+export interface Operation {
+  name: string;
+  operationType: string;
+  pool: Pool;
+  error?: Failure;
+  /** Missing once it is DONE. */
+  finish?: () => void;
+}
+
+interface Failure {
+  code: number;
+  message: string;
+}
+
+const MAX_OPERATIONS = 5;
+const RESOURCE_EXHAUSTED = 8;
+/** A change to one of these gives the pool new nodes. */
+const ROLLING = [
+  'machineType',
+  'diskType',
+  'diskSizeGb',
+  'imageType',
+  'kubeletConfig',
+  'linuxNodeConfig',
+];
+
+/** What GKE does with node pools: one operation on each at a time. */
+export class Pools {
+  readonly operations: Operation[] = [];
+  private readonly timers = new Timers();
+
+  constructor(
+    private readonly switches: Switches,
+    private readonly instances: Instances,
+  ) {}
+
+  /** At once, with no operation. */
+  add(cluster: Cluster, input: PoolSettings, by: Actor): Pool {
+    const settings = { ...input, locations: input.locations ?? cluster.locations };
+    if (cluster.autopilot) throw invalid('Autopilot node pools cannot be accessed or modified.');
+    if (cluster.pools.some((pool) => pool.settings.name === input.name)) {
+      throw alreadyExists(poolPath({ cluster, settings }));
+    }
+    checkZones(cluster, settings.locations);
+    const pool: Pool = { cluster, settings, status: 'RUNNING', conditions: [], groups: [] };
+    cluster.pools.push(pool);
+    this.spread(pool, settings.initialNodeCount, by);
+    return pool;
+  }
+
+  /** One that fails for want of machines leaves the pool behind, in error. */
+  create(cluster: Cluster, settings: PoolSettings): Operation {
+    this.refuseIfBusy(cluster);
+    const pool = this.add(cluster, settings, 'gke');
+    return this.operate(pool, 'CREATE_NODE_POOL', 'PROVISIONING', () => {
+      const starved = pool.groups.filter((group) => group.instances.some(({ id }) => !id));
+      const shortage = starved.map((group) => this.instances.shortageIn(group)).find(Boolean);
+      if (!shortage) return undefined;
+      const code = shortage.code.includes('QUOTA') ? 'GCE_QUOTA_EXCEEDED' : 'GCE_STOCKOUT';
+      const message = `[${code}]: Instance creation failed: ${shortage.message}`;
+      Object.assign(pool, { status: 'ERROR', conditions: [{ code, message }] });
+      return { code: RESOURCE_EXHAUSTED, message };
+    });
+  }
+
+  /** New labels and taints reach new Nodes only; the real GKE also edits those that exist. */
+  update(pool: Pool, { upgradeSettings, locations, ...config }: Omit<Update, 'etag'>): Operation {
+    if (locations) checkZones(pool.cluster, locations);
+    return this.change(pool, 'UPGRADE_NODES', () => {
+      const { settings, groups } = pool;
+      Object.assign(settings.config, config);
+      settings.upgradeSettings = upgradeSettings ?? settings.upgradeSettings;
+      settings.locations = locations ?? settings.locations;
+      this.spread(pool, groups[0] ? wanted(groups[0]).length : 0, 'gke');
+      if (!ROLLING.some((field) => field in config)) return;
+      for (const instance of pool.groups.flatMap(wanted)) this.instances.surge(instance);
+    });
+  }
+
+  resize(pool: Pool, nodeCount: number): Operation {
+    return this.change(pool, 'SET_NODE_POOL_SIZE', () => {
+      for (const group of pool.groups) this.instances.resize(group, nodeCount, 'gke');
+    });
+  }
+
+  change(pool: Pool, type: string, apply: () => void): Operation {
+    this.refuseIfBusy(pool.cluster, pool);
+    return this.operate(pool, type, 'RECONCILING', () => void apply());
+  }
+
+  delete(pool: Pool): Operation {
+    this.refuseIfBusy(pool.cluster, pool);
+    return this.operate(pool, 'DELETE_NODE_POOL', 'STOPPING', () => void this.remove(pool, 'gke'));
+  }
+
+  /** At once, with no operation. */
+  remove(pool: Pool, by: Actor): void {
+    for (const group of pool.groups) this.instances.resize(group, 0, by);
+    pool.cluster.pools = pool.cluster.pools.filter((other) => other !== pool);
+  }
+
+  stop(): void {
+    this.timers.stop();
+  }
+
+  private refuseIfBusy(cluster: Cluster, pool?: Pool): void {
+    const running = this.operations.filter((each) => each.finish && each.pool.cluster === cluster);
+    const blocker = this.switches.busyWith ?? running.find((each) => each.pool === pool)?.name;
+    if (blocker) throw busy(blocker);
+    if (running.length >= MAX_OPERATIONS) throw tooManyOperations();
+  }
+
+  private operate(
+    pool: Pool,
+    operationType: string,
+    status: string,
+    effect: () => Failure | undefined,
+  ): Operation {
+    const name = `operation-${Date.now()}-${randomUUID()}`;
+    const before = pool.status;
+    const operation: Operation = { name, operationType, pool };
+    operation.finish = () => {
+      operation.finish = undefined;
+      pool.status = before;
+      operation.error = effect();
+    };
+    pool.status = status;
+    this.operations.push(operation);
+    this.timers.after(this.switches.operationMs, () => operation.finish?.());
+    return operation;
+  }
+
+  /** Gives the pool one group in each of its zones, and none elsewhere. */
+  private spread(pool: Pool, size: number, by: Actor): void {
+    const { locations } = pool.settings;
+    for (const group of pool.groups) {
+      if (!locations.includes(group.zone)) this.instances.resize(group, 0, by);
+    }
+    pool.groups = locations.map((zone) => {
+      const existing = pool.groups.find((group) => group.zone === zone);
+      const group = existing ?? newGroup(pool, zone);
+      if (!existing) this.instances.resize(group, size, by);
+      return group;
+    });
+  }
+}
+
+function newGroup(pool: Pool, zone: string): Group {
+  const parts = [pool.cluster.name, pool.settings.name].map((name) => name.slice(0, 20));
+  const baseInstanceName = `gke-${parts.join('-')}-${randomBytes(4).toString('hex')}`;
+  return {
+    pool,
+    zone,
+    baseInstanceName,
+    name: `${baseInstanceName}-grp`,
+    instances: [],
+    errors: [],
+  };
+}
+
+function checkZones(cluster: Cluster, zones: string[]): void {
+  const region = cluster.location.split('-').slice(0, 2).join('-');
+  const stray = zones.find((zone) => !zone.startsWith(`${region}-`));
+  if (stray) throw invalid(`Specified location "${stray}" is not a valid zone in "${region}".`);
+}

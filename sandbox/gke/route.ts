@@ -1,0 +1,59 @@
+import type { Instances } from './instances.js';
+import type { Cluster } from './model.js';
+import type { Pools } from './pools.js';
+import type { Switches } from './switches.js';
+
+export interface ZoneOperation {
+  name: string;
+  doneAt: number;
+  clientOperationId?: string;
+}
+
+/** All that the simulated Google holds. */
+export interface Cloud {
+  switches: Switches;
+  clusters: Cluster[];
+  pools: Pools;
+  instances: Instances;
+  zoneOperations: ZoneOperation[];
+}
+
+export interface Call {
+  /** The variable parts of the path, by their names in the route. */
+  params: Record<string, string | undefined>;
+  query: URLSearchParams;
+  body: Record<string, unknown>;
+}
+
+export interface Route {
+  pattern: RegExp;
+  permission?: string;
+  /** Returns the reply's body, or throws a Refusal. */
+  handle(cloud: Cloud, call: Call): object | Promise<object>;
+}
+
+/** `line` is such as `GET /v1/projects/{project}`. */
+export function route(
+  line: string,
+  permission: string | undefined,
+  handle: Route['handle'],
+): Route {
+  const pattern = new RegExp(`^${line.replace(/\{(\w+)\}/g, '(?<$1>[^/:]+)')}$`);
+  return { pattern, permission, handle };
+}
+
+/** Fields that keep such a value: the entries of maps, and a boolean that may be unset. */
+const KEPT_WHOLE = ['labels', 'resourceLabels', 'metadata', 'sysctls', 'kubeletConfig'];
+
+/** Google's replies leave out what is zero, false or empty. */
+export function omitEmpty(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(omitEmpty);
+  if (typeof value !== 'object' || value === null) return value;
+  const isEmpty = (each: unknown): boolean =>
+    !each || (typeof each === 'object' && Object.keys(each).length === 0);
+  const entries = Object.entries(value).map(([key, each]): [string, unknown] => [
+    key,
+    KEPT_WHOLE.includes(key) ? each : omitEmpty(each),
+  ]);
+  return Object.fromEntries(entries.filter(([, each]) => !isEmpty(each)));
+}

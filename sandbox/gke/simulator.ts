@@ -1,0 +1,225 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../core/errors.js';
+import { gatewayPage, logRequest, LoopbackServer, readBody, takeFault } from '../http.js';
+import type { BilledMachine, Body, Reply } from '../http.js';
+import { Auth } from './auth.js';
+import { FAULTS, type Fault, type FaultKind } from './faults.js';
+import { Instances, type Hosts } from './instances.js';
+import { machineType } from './machine-types.js';
+import type { Cluster, Instance, Pool } from './model.js';
+import { Pools } from './pools.js';
+import { denied, invalid, Refusal, unauthenticated } from './refusals.js';
+import { nodePool, parse, type PoolInput } from './requests.js';
+import { omitEmpty, type Call, type Cloud } from './route.js';
+import { matchRoute, ROUTES, type RouteName } from './routes.js';
+import { defaultSwitches, type Switches } from './switches.js';
+
+export interface GkeSimulatorOptions {
+  switches?: Partial<Switches>;
+  /** Without them, instances are listed and billed but no Node appears. */
+  kubelets?: Hosts;
+}
+
+export interface LoggedRequest {
+  at: number;
+  method: string;
+  path: string;
+  route?: RouteName;
+  query: Record<string, string>;
+  body: Record<string, unknown>;
+  /** Missing while there has been no answer. */
+  status?: number;
+  fault?: FaultKind;
+}
+
+/** What a Spot VM costs, against one on demand. */
+const SPOT_PRICE = 0.35;
+
+/** The GKE and Compute Engine APIs and Google's token exchange, over HTTP on loopback. */
+export class GkeSimulator {
+  readonly project = 'sandbox-project';
+  readonly clusterName = 'sandbox';
+  readonly location = 'us-central1';
+  readonly zones = ['us-central1-a', 'us-central1-b', 'us-central1-c'];
+  /** Change them at any time. */
+  readonly switches: Switches;
+  readonly auth: Auth;
+  readonly cloud: Cloud;
+  /** The one whose instances become Nodes. It starts with no pool. */
+  readonly cluster: Cluster;
+  /** Who asked for each instance, and who deleted it. */
+  readonly books: Instances['books'];
+  readonly requests: LoggedRequest[] = [];
+  private faults: (Fault & { route: RouteName })[] = [];
+  private readonly server = new LoopbackServer(
+    (request, response) => this.serve(request, response),
+    (error) => invalid(messageOf(error)).reply,
+  );
+
+  private constructor(options: GkeSimulatorOptions) {
+    const switches = (this.switches = { ...defaultSwitches(), ...options.switches });
+    const instances = new Instances(switches, options.kubelets);
+    const pools = new Pools(switches, instances);
+    this.cloud = { switches, instances, pools, clusters: [], zoneOperations: [] };
+    this.auth = new Auth(switches);
+    this.books = instances.books;
+    this.cluster = this.addCluster({ name: this.clusterName, isLocal: true });
+  }
+
+  static async start(options: GkeSimulatorOptions = {}): Promise<GkeSimulator> {
+    const simulator = new GkeSimulator(options);
+    await simulator.server.start();
+    return simulator;
+  }
+
+  get urls(): Record<'container' | 'compute' | 'resourceManager' | 'token', string> {
+    const { origin } = this.server;
+    return {
+      container: `${origin}/v1`,
+      compute: `${origin}/compute/v1`,
+      resourceManager: `${origin}/resourcemanager/v1`,
+      token: `${origin}/token`,
+    };
+  }
+
+  /** They point a command at this simulator. It still needs credentials. */
+  flags(): string[] {
+    const { container, compute, resourceManager, token } = this.urls;
+    return [
+      ...['--google-container-url', container, '--google-compute-url', compute],
+      ...['--google-resource-manager-url', resourceManager, '--google-token-url', token],
+    ];
+  }
+
+  /** The text of a service account's key file. */
+  key(): string {
+    return this.auth.key();
+  }
+
+  /** Every instance that is listed, with a VM or not. */
+  get instances(): Instance[] {
+    const pools = this.cloud.clusters.flatMap((cluster) => cluster.pools);
+    return pools.flatMap(({ groups }) => groups.flatMap((group) => group.instances));
+  }
+
+  billed(): BilledMachine[] {
+    const running = this.instances.filter(({ status }) => status && status !== 'TERMINATED');
+    return running.map(({ name, group }) => {
+      const { config } = group.pool.settings;
+      const full = machineType(config.machineType)?.monthlyPrice ?? NaN;
+      const price = full * (config.spot || config.preemptible ? SPOT_PRICE : 1);
+      const monthlyPrice = Math.round(price * 100) / 100;
+      return { provider: 'gke', id: name, offering: config.machineType, monthlyPrice };
+    });
+  }
+
+  requestsTo(route: RouteName): LoggedRequest[] {
+    return this.requests.filter((request) => request.route === route);
+  }
+
+  /** Spoils the next call to a route. Faults for one route are used up in order. */
+  failNext(route: RouteName, kind: FaultKind, options: Partial<Omit<Fault, 'kind'>> = {}): void {
+    this.faults.push({ route, kind, times: 1, takesEffect: kind === 'lost-reply', ...options });
+  }
+
+  /** Drops every fault, and puts the switches back to their defaults. */
+  reset(): void {
+    this.faults = [];
+    Object.assign(this.switches, defaultSwitches());
+  }
+
+  /** Ends the operations on pools now, whatever `operationMs` was. */
+  finishOperations(): void {
+    for (const operation of this.cloud.pools.operations) operation.finish?.();
+  }
+
+  addCluster(fields: Pick<Cluster, 'name'> & Partial<Cluster>): Cluster {
+    const { project, location, zones: locations } = this;
+    const usual = { project, location, locations, autopilot: false, isLocal: false, pools: [] };
+    const cluster = { ...usual, ...fields };
+    this.cloud.clusters.push(cluster);
+    return cluster;
+  }
+
+  /** As a person would in Google's console, but at once. */
+  addPool(input: PoolInput, cluster = this.cluster): Pool {
+    return this.cloud.pools.add(cluster, parse(nodePool, input), 'someone else');
+  }
+
+  pool(name: string, cluster = this.cluster): Pool | undefined {
+    return cluster.pools.find(({ settings }) => settings.name === name);
+  }
+
+  /** The VM stops and its Node goes. The group then makes it again, under the same name. */
+  preempt(name: string): void {
+    this.cloud.instances.recreate(this.instance(name), 'TERMINATED');
+  }
+
+  /** Auto-repair: the same name, with a new id and a new Node. */
+  repair(name: string): void {
+    this.cloud.instances.recreate(this.instance(name), 'STOPPING');
+  }
+
+  /** A surge upgrade. Returns the instance that takes this one's place. */
+  upgrade(name: string): Instance {
+    return this.cloud.instances.surge(this.instance(name));
+  }
+
+  someoneDeletes(name: string): void {
+    this.cloud.instances.delete(this.instance(name), 'someone else');
+  }
+
+  async stop(): Promise<void> {
+    this.cloud.pools.stop();
+    this.cloud.instances.stop();
+    await this.server.stop();
+  }
+
+  private instance(name: string): Instance {
+    const found = this.instances.find((instance) => instance.name === name);
+    if (!found) throw new Error(`No instance ${name} is listed`);
+    return found;
+  }
+
+  private async serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<Reply | undefined> {
+    const { method = 'GET', headers } = request;
+    const { pathname: path, searchParams: query } = new URL(request.url ?? '/', this.server.origin);
+    const { name: route, params } = matchRoute(`${method} ${path}`);
+    const call = { params, query, ...(await readBody(request)) };
+    const fault = takeFault(this.faults, route);
+    const logged = logRequest<LoggedRequest>(this.requests, {
+      ...{ at: Date.now(), method, path, route, body: call.body, fault: fault?.kind },
+      query: Object.fromEntries(query),
+    });
+
+    const isCarriedOut = !fault || fault.takesEffect;
+    const honest = isCarriedOut ? await this.answer(route, call, headers.authorization) : undefined;
+    if (this.switches.latencyMs > 0) await sleep(this.switches.latencyMs, null, { ref: false });
+    const reply = fault ? FAULTS[fault.kind](response) : honest;
+    logged.status = reply?.status;
+    return reply;
+  }
+
+  private async answer(
+    name: RouteName | undefined,
+    call: Call & Body,
+    token?: string,
+  ): Promise<Reply> {
+    if (!name) return gatewayPage(404, 'Not Found');
+    if (name === 'token') return this.auth.exchange(call);
+    if (!this.auth.allows(token)) return unauthenticated().reply;
+    const route = ROUTES[name];
+    const lacking = this.switches.deniedPermissions.find((each) => each === route.permission);
+    if (lacking) return denied(lacking).reply;
+    try {
+      return { status: 200, body: omitEmpty(await route.handle(this.cloud, call)) };
+    } catch (error) {
+      if (error instanceof Refusal) return error.reply;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,55 @@
+/** No instance that matches can be made. A field that is left out matches any. */
+export interface Shortage {
+  zone?: string;
+  machineType?: string;
+  spot?: boolean;
+  /** Such as ZONE_RESOURCE_POOL_EXHAUSTED, QUOTA_EXCEEDED or IP_SPACE_EXHAUSTED. */
+  code: string;
+}
+
+/** Read whenever they matter. A time of Infinity means never, or until `finishOperations`. */
+export interface Switches {
+  /** How long an operation on a pool takes. */
+  operationMs: number;
+  /** How long a Compute operation takes to be DONE, which says nothing of its instances. */
+  zoneOperationMs: number;
+  /** From asking for an instance until the attempt, which makes the VM or fails. */
+  attemptMs: number;
+  /** Between attempts. A group never gives up. */
+  retryMs: number;
+  /** From a new VM until its Node registers. */
+  bootMs: number;
+  /** From a deletion until the instance is no longer listed. */
+  goneAfterMs: number;
+  /** From a preemption or repair until the group tries to make the VM again. */
+  recreateAfterMs: number;
+  /** The longest page, whatever was asked for. */
+  pageSize: number;
+  shortages: Shortage[];
+  /** The name of an operation on the whole cluster, during which no pool can be changed. */
+  busyWith?: string;
+  /** Locations that a list of clusters leaves out, and admits to. */
+  missingZones: string[];
+  deniedPermissions: string[];
+  tokenSeconds: number;
+  latencyMs: number;
+}
+
+export function defaultSwitches(): Switches {
+  return {
+    operationMs: 200,
+    zoneOperationMs: 50,
+    attemptMs: 100,
+    retryMs: 2000,
+    bootMs: 0,
+    goneAfterMs: 100,
+    recreateAfterMs: 1000,
+    pageSize: 500,
+    shortages: [],
+    busyWith: undefined,
+    missingZones: [],
+    deniedPermissions: [],
+    tokenSeconds: 3600,
+    latencyMs: 0,
+  };
+}
