@@ -14,6 +14,7 @@ export interface Host {
   taints?: Taint[];
   providerID?: string;
   address?: string;
+  kubeletVersion?: string;
   neverReady?: boolean;
 }
 
@@ -45,7 +46,7 @@ export function newNode(host: Host): object {
       nodeInfo: {
         architecture: 'amd64',
         operatingSystem: 'linux',
-        kubeletVersion: `v${KUBERNETES_VERSION}`,
+        kubeletVersion: `v${host.kubeletVersion ?? KUBERNETES_VERSION}`,
       },
       conditions: nodeConditions(false),
     },

@@ -96,6 +96,8 @@ export const operation: z.ZodType<api.Operation> = z.object({
   status: z.string(),
   targetLink: text,
   detail: text,
+  startTime: z.string().optional(),
+  endTime: z.string().optional(),
   error: z.object({ code: count, message: text }).optional(),
 });
 

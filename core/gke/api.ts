@@ -146,6 +146,8 @@ export interface Operation {
   status: string;
   targetLink: string;
   detail: string;
+  startTime?: string;
+  endTime?: string;
   /** The code is gRPC's. */
   error?: { code: number; message: string };
 }

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { KUBERNETES_VERSION } from '../node-objects.js';
-import { poolPath, zoneUrl, type Cluster, type Pool } from './model.js';
+import { GKE_VERSION, poolPath, zoneUrl, type Cluster, type Pool } from './model.js';
 import type { Operation } from './pools.js';
 import { notFound, staleEtag } from './refusals.js';
 import { autoscaling, management, nodePool, parse, update } from './requests.js';
@@ -115,7 +114,7 @@ function poolRecord(pool: Pool): object {
   return {
     ...settings,
     config: { ...config, resourceLabels: { ...config.resourceLabels, ...model } },
-    version: `${KUBERNETES_VERSION}-gke.100`,
+    version: GKE_VERSION,
     etag: etagOf(pool),
     instanceGroupUrls: groups.map(
       (group) => `${zoneUrl(group)}/instanceGroupManagers/${group.name}`,
@@ -129,7 +128,7 @@ function etagOf({ settings }: Pool): string {
   return createHash('sha256').update(JSON.stringify(settings)).digest('hex').slice(0, 32);
 }
 
-function operationRecord({ name, operationType, pool, error, finish }: Operation): object {
+function operationRecord({ pool, finish, ...fields }: Operation): object {
   const targetLink = `https://container.googleapis.com/v1/${poolPath(pool)}`;
-  return { name, operationType, status: finish ? 'RUNNING' : 'DONE', targetLink, error };
+  return { ...fields, status: finish ? 'RUNNING' : 'DONE', targetLink };
 }

@@ -2,7 +2,7 @@
 import type { Host, Resources } from '../node-objects.js';
 import type { Taint } from '../objects.js';
 import { machineType, type MachineType } from './machine-types.js';
-import type { Instance } from './model.js';
+import { GKE_VERSION, type Instance } from './model.js';
 import type { PoolSettings } from './requests.js';
 
 /** Up to each limit, this share is reserved. */
@@ -33,6 +33,7 @@ export function hostOf({ name, group }: Instance): Host {
   return {
     name,
     providerID: `gce://${cluster.project}/${group.zone}/${name}`,
+    kubeletVersion: GKE_VERSION,
     labels: labelsOf(settings, type, group.zone),
     taints: taintsOf(settings, type),
     ...resourcesOf(settings, type),

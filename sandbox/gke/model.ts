@@ -1,4 +1,5 @@
 // What the simulated project holds.
+import { KUBERNETES_VERSION } from '../node-objects.js';
 import type { PoolSettings } from './requests.js';
 
 export type Actor = 'api' | 'gke' | 'someone else';
@@ -54,6 +55,8 @@ export interface BookEntry {
   pool: string;
   zone: string;
 }
+
+export const GKE_VERSION = `${KUBERNETES_VERSION}-gke.100`;
 
 const COMPUTE = 'https://www.googleapis.com/compute/v1';
 

@@ -1,4 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { toTimestamp } from '../../core/time.js';
 import { Timers } from '../timers.js';
 import type { Instances } from './instances.js';
 import { poolPath, wanted, type Actor, type Cluster, type Group, type Pool } from './model.js';
@@ -10,6 +11,8 @@ export interface Operation {
   name: string;
   operationType: string;
   pool: Pool;
+  startTime: string;
+  endTime?: string;
   error?: Failure;
   /** Missing once it is DONE. */
   finish?: () => void;
@@ -96,6 +99,11 @@ export class Pools {
     return this.operate(pool, type, 'RECONCILING', () => void apply());
   }
 
+  /** Shows GKE's own work on a pool's nodes as an operation that lasts so long. */
+  maintain(pool: Pool, type: 'UPGRADE_NODES' | 'AUTO_REPAIR_NODES', ms: number): void {
+    this.operate(pool, type, 'RECONCILING', () => undefined, ms);
+  }
+
   delete(pool: Pool): Operation {
     this.refuseIfBusy(pool.cluster, pool);
     return this.operate(pool, 'DELETE_NODE_POOL', 'STOPPING', () => void this.remove(pool, 'gke'));
@@ -123,18 +131,20 @@ export class Pools {
     operationType: string,
     status: string,
     effect: () => Failure | undefined,
+    ms = this.switches.operationMs,
   ): Operation {
     const name = `operation-${Date.now()}-${randomUUID()}`;
-    const before = pool.status;
-    const operation: Operation = { name, operationType, pool };
+    const before = pool.status === 'ERROR' ? 'ERROR' : 'RUNNING';
+    const operation: Operation = { name, operationType, pool, startTime: toTimestamp(Date.now()) };
     operation.finish = () => {
       operation.finish = undefined;
-      pool.status = before;
+      operation.endTime = toTimestamp(Date.now());
+      if (pool.status === status) pool.status = before;
       operation.error = effect();
     };
     pool.status = status;
     this.operations.push(operation);
-    this.timers.after(this.switches.operationMs, () => operation.finish?.());
+    this.timers.after(ms, () => operation.finish?.());
     return operation;
   }
 

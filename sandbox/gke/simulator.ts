@@ -158,12 +158,22 @@ export class GkeSimulator {
 
   /** Auto-repair: the same name, with a new id and a new Node. */
   repair(name: string): void {
-    this.cloud.instances.recreate(this.instance(name), 'STOPPING');
+    const instance = this.instance(name);
+    const { recreateAfterMs, bootMs } = this.switches;
+    this.cloud.pools.maintain(instance.group.pool, 'AUTO_REPAIR_NODES', recreateAfterMs + bootMs);
+    this.cloud.instances.recreate(instance, 'STOPPING');
   }
 
   /** A surge upgrade. Returns the instance that takes this one's place. */
   upgrade(name: string): Instance {
-    return this.cloud.instances.surge(this.instance(name));
+    const instance = this.instance(name);
+    const { attemptMs, bootMs, goneAfterMs } = this.switches;
+    this.cloud.pools.maintain(
+      instance.group.pool,
+      'UPGRADE_NODES',
+      attemptMs + bootMs + goneAfterMs,
+    );
+    return this.cloud.instances.surge(instance);
   }
 
   someoneDeletes(name: string): void {
