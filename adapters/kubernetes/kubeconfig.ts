@@ -1,9 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node';
+import { delimiter, dirname, join, resolve } from 'node:path';
+// Not the library's index, which loads a generated client of 70 MB.
+import * as entries from '@kubernetes/client-node/dist/config_types.js';
+import { load } from 'js-yaml';
 import { messageOf, UserError } from '../../core/errors.js';
+import { credentialsOf, type Login } from './login.js';
 
 export type KubeconfigSource = 'flag' | 'KUBECONFIG' | 'in-cluster' | '~/.kube/config';
 
@@ -11,31 +14,40 @@ export type KubeconfigSource = 'flag' | 'KUBECONFIG' | 'in-cluster' | '~/.kube/c
 export interface Kubeconfig {
   source: KubeconfigSource;
   context: string;
+  /** The context's. */
+  namespace: string;
   server: string;
   /** TLS settings and headers as of now; tokens and certificates rotate. */
   credentials(): Promise<RequestOptions>;
 }
+
+interface Config {
+  clusters: entries.Cluster[];
+  users: Login['user'][];
+  contexts: entries.Context[];
+  current?: string;
+}
+
+const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export function loadKubeconfig(
   { path, context }: { path?: string; context?: string } = {},
   env: NodeJS.ProcessEnv = process.env,
 ): Kubeconfig {
   const { source, files } = locate(path, env);
-  const config = merge(files.map(readFile));
-  if (source === 'in-cluster') loadServiceAccount(config, env);
-  if (context) config.setCurrentContext(context);
-  const { server, proxyUrl } = clusterOf(config, files.join(', ') || 'the in-cluster config');
+  const configs = source === 'in-cluster' ? [serviceAccount(env)] : files.map(readFile);
+  const name = context || (configs.find(({ current }) => current)?.current ?? '');
+  const { namespace, ...login } = loginOf(
+    configs,
+    name,
+    files.join(', ') || 'the in-cluster config',
+  );
   return {
     source,
-    context: config.getCurrentContext(),
-    server,
-    async credentials() {
-      const options: RequestOptions = { headers: {} };
-      await config.applyToHTTPSOptions(options);
-      // The library's agent opens a connection a request, so it is kept only to cross a proxy.
-      if (!proxyUrl) delete options.agent;
-      return options;
-    },
+    context: name,
+    namespace,
+    server: login.cluster.server,
+    credentials: () => credentialsOf(login),
   };
 }
 
@@ -58,19 +70,34 @@ function locate(
   );
 }
 
-function loadServiceAccount(config: KubeConfig, env: NodeJS.ProcessEnv): void {
+function serviceAccount(env: NodeJS.ProcessEnv): Config {
   const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = env;
-  // The library would send the token in the clear to ports such as 8080.
   const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
-  config.loadFromCluster();
-  config.clusters = config.clusters.map((cluster) => ({ ...cluster, server }));
+  const name = 'inClusterContext';
+  return {
+    clusters: [{ name, server, caFile: `${ACCOUNT}/ca.crt`, skipTLSVerify: false }],
+    users: [{ name, tokenFile: `${ACCOUNT}/token` }],
+    contexts: [{ name, cluster: name, user: name }],
+    current: name,
+  };
 }
 
-function readFile(file: string): KubeConfig {
-  const config = new KubeConfig();
+function readFile(file: string): Config {
+  const beside = (path?: string): string | undefined => path && resolve(dirname(file), path);
   try {
-    config.loadFromFile(file);
-    return config;
+    const raw = load(readFileSync(file, 'utf8')) as Record<string, unknown>;
+    return {
+      clusters: entries
+        .newClusters(raw.clusters)
+        .map((cluster) => ({ ...cluster, caFile: beside(cluster.caFile) })),
+      users: entries.newUsers(raw.users).map((user) => ({
+        ...user,
+        certFile: beside(user.certFile),
+        keyFile: beside(user.keyFile),
+      })),
+      contexts: entries.newContexts(raw.contexts),
+      current: raw['current-context'] as string | undefined,
+    };
   } catch (error) {
     // A YAML error goes on to quote the file, tokens included.
     const cause = error instanceof TypeError ? 'it is empty' : messageOf(error).split('\n')[0];
@@ -78,29 +105,26 @@ function readFile(file: string): KubeConfig {
   }
 }
 
-/** As in kubectl, the first file to give a name wins. The library's own merge refuses repeats. */
-function merge(configs: KubeConfig[]): KubeConfig {
-  const merged = new KubeConfig();
-  merged.loadFromOptions({
-    clusters: configs.flatMap(({ clusters }) => clusters),
-    users: configs.flatMap(({ users }) => users),
-    contexts: configs.flatMap(({ contexts }) => contexts),
-    currentContext: configs.find(({ currentContext }) => currentContext)?.currentContext ?? '',
-  });
-  return merged;
-}
-
-function clusterOf(config: KubeConfig, where: string): { server: string; proxyUrl?: string } {
-  const context = config.getCurrentContext();
-  if (!config.getContextObject(context)) {
-    const problem = context ? `no context "${context}"` : 'no current context';
-    const names = config.contexts.map(({ name }) => name).join(', ');
+/** As in kubectl, the first file to give a name wins. */
+function loginOf(configs: Config[], name: string, where: string): Login & { namespace: string } {
+  const contexts = configs.flatMap((config) => config.contexts);
+  const context = contexts.find((each) => each.name === name);
+  if (!context) {
+    const problem = name ? `no context "${name}"` : 'no current context';
+    const names = contexts.map((each) => each.name).join(', ');
     const fix = names ? `Pass --context with one of: ${names}` : 'Is it a kubeconfig?';
     throw new UserError(`There is ${problem} in ${where}. ${fix}`);
   }
-  const cluster = config.getCurrentCluster();
+  const cluster = configs
+    .flatMap(({ clusters }) => clusters)
+    .find((each) => each.name === context.cluster);
   if (!cluster || !/^https?:/.test(cluster.server) || !URL.canParse(cluster.server)) {
-    throw new UserError(`Context "${context}" in ${where} names no cluster with an https:// URL.`);
+    throw new UserError(`Context "${name}" in ${where} names no cluster with an https:// URL.`);
   }
-  return cluster;
+  const user = configs.flatMap(({ users }) => users).find((each) => each.name === context.user);
+  return {
+    cluster,
+    user: user ?? { name: context.user },
+    namespace: context.namespace ?? 'default',
+  };
 }

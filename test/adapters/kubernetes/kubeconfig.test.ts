@@ -52,6 +52,38 @@ test('merges the files of KUBECONFIG as kubectl does', async () => {
 });
 
 test.each([
+  [
+    { 'client-certificate': 'me.crt', 'client-key-data': btoa('key') },
+    { cert: Buffer.from('cert'), key: Buffer.from('key') },
+  ],
+  [
+    { exec: { command: 'echo', args: ['{"status":{"token":"from-plugin"}}'] } },
+    { headers: { Authorization: 'Bearer from-plugin' } },
+  ],
+])(
+  'logs in with files beside the kubeconfig, or with a plugin: case %#',
+  async (user, expected) => {
+    file('me.crt', 'cert');
+    file('ca.crt', 'ca');
+    const cluster = {
+      server: 'https://one.test',
+      'certificate-authority': 'ca.crt',
+      'tls-server-name': 'api',
+    };
+    const config = {
+      clusters: [{ name: 'c', cluster }],
+      users: [{ name: 'me', user }],
+      contexts: [{ name: 'c', context: { cluster: 'c', user: 'me' } }],
+    };
+    const path = file('login', JSON.stringify(config));
+    expect(await loadKubeconfig({ path, context: 'c' }).credentials()).toMatchObject({
+      ...{ ca: Buffer.from('ca'), servername: 'api' },
+      ...expected,
+    });
+  },
+);
+
+test.each([
   [{}, /^No cluster to connect to/],
   [{ path: join(dir, 'absent') }, /Cannot read the kubeconfig .*no such file/],
   [{ path: file('empty', '') }, /it is empty/],

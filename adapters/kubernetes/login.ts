@@ -1,0 +1,47 @@
+// Proves who we are to the API server.
+import { readFile } from 'node:fs/promises';
+import type { RequestOptions } from 'node:https';
+import type { Cluster, KubeConfig, User } from '@kubernetes/client-node';
+
+export interface Login {
+  cluster: Cluster;
+  user: User & { tokenFile?: string };
+}
+
+/** A token or a certificate, as in every pod, is read here. Only the rest is worth the library's memory. */
+export async function credentialsOf(login: Login): Promise<RequestOptions> {
+  const { cluster, user } = login;
+  const isPlain = cluster.server.startsWith('https:') && !cluster.proxyUrl;
+  if (!isPlain || user.exec || user.authProvider || user.username || user.impersonateUser) {
+    return byLibrary(login);
+  }
+  const token = user.tokenFile ? (await readFile(user.tokenFile, 'utf8')).trim() : user.token;
+  return {
+    ca: await pem(cluster.caFile, cluster.caData),
+    cert: await pem(user.certFile, user.certData),
+    key: await pem(user.keyFile, user.keyData),
+    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    ...(cluster.tlsServerName && { servername: cluster.tlsServerName }),
+    ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
+  };
+}
+
+async function pem(file?: string, base64?: string): Promise<Buffer | undefined> {
+  if (file) return readFile(file);
+  return base64 ? Buffer.from(base64, 'base64') : undefined;
+}
+
+/** One for each login, since it remembers the token that a plugin gave it. */
+const libraries = new WeakMap<Login, KubeConfig>();
+
+async function byLibrary(login: Login): Promise<RequestOptions> {
+  const library = await import('@kubernetes/client-node');
+  const config = libraries.get(login) ?? new library.KubeConfig();
+  libraries.set(login, config);
+  config.loadFromClusterAndUser(login.cluster, login.user);
+  const options: RequestOptions = { headers: {} };
+  await config.applyToHTTPSOptions(options);
+  // The library's agent opens a connection a request, so it is kept only to cross a proxy.
+  if (!login.cluster.proxyUrl) delete options.agent;
+  return options;
+}
