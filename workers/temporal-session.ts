@@ -1,9 +1,14 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Connection, type Client } from '@temporalio/client';
+import { pause, Scope, unlessAborted } from '../adapters/abort.js';
 import { causeOf, connectTemporal, type TemporalTarget } from '../adapters/temporal/client.js';
 import { loadApiKey } from '../adapters/temporal/credentials.js';
-import { claimNamespace, ensureSearchAttributes } from '../adapters/temporal/namespace.js';
+import {
+  claimNamespace,
+  ensureSearchAttributes,
+  isClaimed,
+} from '../adapters/temporal/namespace.js';
 import { createTemporalWorker, type TemporalWorker } from '../adapters/temporal/worker.js';
 import { messageOf, UserError } from '../core/errors.js';
 import { SECOND } from '../core/time.js';
@@ -11,6 +16,7 @@ import type { WorkerContext } from './feature.js';
 
 const WORKFLOW_BUNDLE = fileURLToPath(new URL('../workflow-bundle.js', import.meta.url));
 const API_KEY_REFRESH = 10 * SECOND;
+const CLAIM_CHECK = 5 * SECOND;
 
 /** This replica, as Temporal and the lease know it. */
 export interface Replica extends WorkerContext {
@@ -64,14 +70,41 @@ export async function poll(
   });
   const refresh = setInterval(() => void refreshApiKey(replica, session, worker), API_KEY_REFRESH);
   try {
-    const running = worker.run(until);
+    const scope = new Scope(until);
+    scope.add(worker.run(scope.signal));
+    scope.add(keepNamespace(replica, session, scope.signal));
     const { address, namespace } = target;
     log.info({ address, namespace, searchAttributes }, 'Polling Temporal');
     if (!until.aborted) work.onPolling();
-    await running;
+    await scope.ended();
   } finally {
     clearInterval(refresh);
     await client.connection.close();
+  }
+}
+
+/** A server that has lost its database has lost our claim, and the search attributes that starts name. */
+async function keepNamespace(
+  { clusterUid, log }: Replica,
+  { client, searchAttributes }: Session,
+  until: AbortSignal,
+): Promise<void> {
+  const restore = async (): Promise<void> => {
+    if (await isClaimed(client)) return;
+    log.warn('Temporal has lost our workflows; they will be started again from the resources');
+    if (searchAttributes && !(await ensureSearchAttributes(client, log))) {
+      throw new UserError(
+        'Temporal has lost our search attributes. A restart goes on without them.',
+      );
+    }
+    await claimNamespace(client, clusterUid);
+  };
+  while (!until.aborted) {
+    await pause(CLAIM_CHECK, until);
+    await unlessAborted(restore(), until).catch((error: unknown) => {
+      // An outage is for /readyz to report.
+      if (error instanceof UserError) throw error;
+    });
   }
 }
 

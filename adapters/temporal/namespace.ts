@@ -1,6 +1,6 @@
 // What a Temporal namespace needs before a worker polls it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
+import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import { UserError } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -35,6 +35,17 @@ export async function claimNamespace(client: Client, clusterUid: string): Promis
       '--temporal-namespace or --temporal-data-dir. If that cluster is gone, terminate ' +
       `the namespace's workflows, "${CLAIM_WORKFLOW_ID}" among them.`,
   );
+}
+
+/** False once the claim's history is gone. Terminating it, to free the namespace, does not count. */
+export async function isClaimed(client: Client): Promise<boolean> {
+  try {
+    await client.workflow.getHandle(CLAIM_WORKFLOW_ID).describe();
+    return true;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    throw error;
+  }
 }
 
 /** Whether workflows may set our search attributes, after registering them if we are allowed to. */

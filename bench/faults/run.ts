@@ -1,6 +1,7 @@
 // One seeded run: real workers play every act while faults strike, and an auditor watches.
 import { cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../../core/errors.js';
 import { isUnproven } from '../../core/fleet/machine.js';
@@ -41,6 +42,7 @@ export interface Outcome {
 
 /** A drain that was undone waits 3 minutes, and a size that failed twice waits one. */
 const PATIENCE = 6 * MINUTE;
+const LOOK_EVERY = SECOND / 2;
 
 export function runSeed(options: RunOptions): Promise<Outcome> {
   const site = { worker: false, bootSeconds: 0.5, controllerManagerArgs: [NODE_GRACE] };
@@ -131,6 +133,7 @@ class Run {
   private async settle(act: Act): Promise<void> {
     let amiss: string[] = [];
     const isSettled = async (): Promise<boolean> => {
+      await sleep(LOOK_EVERY);
       const scene = await look(this.sandbox.api);
       await this.vouchFor(scene);
       amiss = act.isOver(scene) ? await this.auditor.looseEnds(scene) : describe(scene);

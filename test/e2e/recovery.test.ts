@@ -98,9 +98,7 @@ test("losing Temporal's database while machines are on their way buys and delete
   stage.vpsie.switches.joinsAfterMs = Infinity;
   await stage.applyGroup('web', { minNodes: 2 });
   await until('both adds', () => stage.adds.length === 2);
-  await stage.killWorker();
   await stage.sandbox.temporalServer.restart({ loseData: true });
-  await stage.startWorker();
   for (const { identifier } of stage.adds) stage.vpsie.arrive(identifier);
   await untilAllRun(await expectExactly(2));
 });
