@@ -1,8 +1,22 @@
 #!/usr/bin/env node
 import { FEATURES } from '../workers/features.js';
+import { doctorCommand } from './doctor/command.js';
 import { explainCommand } from './explain.js';
+import { offeringsCommand } from './offerings/command.js';
 import { planCommand } from './plan.js';
 import { runProgram } from './program.js';
 import { sandboxCommand } from './sandbox.js';
+import { statusCommand } from './status/command.js';
+import { pauseCommand, resizeCommand, resumeCommand } from './steer/commands.js';
 
-await runProgram(FEATURES, [planCommand(), explainCommand(), sandboxCommand()]);
+await runProgram(FEATURES, [
+  statusCommand(),
+  planCommand(),
+  explainCommand(),
+  offeringsCommand(),
+  pauseCommand(),
+  resumeCommand(),
+  resizeCommand(),
+  doctorCommand(FEATURES),
+  sandboxCommand(),
+]);

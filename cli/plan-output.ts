@@ -7,8 +7,7 @@ import type { Launch } from '../core/planning/purchases/plan-purchases.js';
 import { Simulation } from '../core/scheduling/simulation.js';
 import type { Preview } from './preview.js';
 import { counted, money } from './print.js';
-
-type Row = (string | number)[];
+import { table } from './table.js';
 
 /** The form that scripts rely on; docs/plan.md describes it. */
 export function toJson(plan: Preview): string {
@@ -133,18 +132,4 @@ function removedPrice(actions: Preview['removals']['actions']): number {
     actions.flatMap(({ machines }) => machines),
     ({ monthlyPrice }) => monthlyPrice,
   );
-}
-
-const FIGURES = new Set(['MONTHLY', 'PODS', 'CPU', 'MEMORY']);
-
-/** Bare columns as kubectl prints them, which grep and awk can read. Empty with no rows. */
-function table(title: string, head: string[], rows: Row[]): string {
-  if (rows.length === 0) return '';
-  const cells = [head, ...rows].map((row) => row.map(String));
-  const widths = head.map((_, column) =>
-    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
-  );
-  const pad = (cell: string, column: number): string =>
-    cell[FIGURES.has(head[column] ?? '') ? 'padStart' : 'padEnd'](widths[column] ?? 0);
-  return [title, ...cells.map((row) => `  ${row.map(pad).join('  ')}`.trimEnd())].join('\n');
 }

@@ -1,4 +1,5 @@
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
+import { outputFlag } from './flags.js';
 import { addWorldFlags, readWorld } from './world-source.js';
 import { print } from './print.js';
 
@@ -8,11 +9,7 @@ export function planCommand(): Command {
     .description(
       'Show what would be bought and removed, for files or a live cluster. Changes nothing.',
     )
-    .addOption(
-      new Option('-o, --output <format>', 'json is for scripts')
-        .choices(['table', 'json'])
-        .default('table'),
-    );
+    .addOption(outputFlag());
   return addWorldFlags(command).action(async ({ output }: { output: string }) => {
     const world = await readWorld(command);
     const [{ preview }, { toJson, toTables }] = await Promise.all([

@@ -1,14 +1,39 @@
+import { styleText } from 'node:util';
+
+/** The colour of each word that should catch the eye in a table. */
+export type Palette = Record<string, 'green' | 'yellow' | 'red'>;
+
 /** Names and reasons come from files and clusters, and must not be able to steer a terminal. */
 function harmless(text: string): string {
   return text.replace(/[^\P{Cc}\n]/gu, '\uFFFD');
 }
 
-export function print(text: string): void {
-  // A reader such as `head` may stop early.
-  process.stdout.once('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
+export function print(text: string, palette?: Palette): void {
+  if (!process.stdout.listeners('error').includes(forgiveEarlyEnd)) {
+    process.stdout.on('error', forgiveEarlyEnd);
+  }
+  const safe = harmless(text);
+  process.stdout.write(`${palette && wantsColour() ? paint(safe, palette) : safe}\n`);
+}
+
+/** A reader such as `head` may stop early. */
+function forgiveEarlyEnd(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EPIPE') throw error;
+}
+
+function wantsColour(): boolean {
+  const { NO_COLOR, FORCE_COLOR } = process.env;
+  if (NO_COLOR) return false;
+  if (FORCE_COLOR) return !['0', 'false'].includes(FORCE_COLOR);
+  return process.stdout.isTTY && process.stdout.hasColors();
+}
+
+/** Only a word that is a cell of its own, and after the layout, so that the columns stay put. */
+function paint(text: string, palette: Palette): string {
+  return text.replace(/(?<= {2})\w+(?= {2}|$)/gm, (word) => {
+    const colour = Object.hasOwn(palette, word) && palette[word];
+    return colour ? styleText(colour, word, { validateStream: false }) : word;
   });
-  process.stdout.write(`${harmless(text)}\n`);
 }
 
 /** On standard error, so that output for scripts stays clean. */

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { KubeError } from '../adapters/kubernetes/errors.js';
 import { UserError } from '../core/errors.js';
+import { ProviderError } from '../core/fleet/provider.js';
 import { ProgramError } from '../programs/errors.js';
 import type { FeatureModule } from '../workers/feature.js';
 import { addWorkerFlags, workerOptions } from '../workers/options.js';
@@ -8,7 +9,7 @@ import { version } from '../workers/version.js';
 
 const EXIT = { failure: 1, badInput: 2 };
 /** Mistakes, and failures of the world around us: their messages say all there is to say. */
-const SELF_EXPLAINING = [UserError, ProgramError, KubeError];
+const SELF_EXPLAINING = [UserError, ProgramError, KubeError, ProviderError];
 
 /** With no command, the program is the worker, and runs the features that are on. */
 export async function runProgram(features: FeatureModule[], commands: Command[]): Promise<void> {

@@ -3,20 +3,27 @@ import { KubeClient, KubeError } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { createLogger } from '../adapters/telemetry/logger.js';
 import { UserError } from '../core/errors.js';
-import { openSources } from './node-scaling/sources.js';
+import { openSources, type Sources } from './node-scaling/sources.js';
 import type { ClusterOptions } from './options.js';
 import { NODE_SCALING_CRDS } from './node-scaling/module.js';
 import { checkCrds } from './preflight.js';
 
 /** The cluster and the fleet as the worker would see them now. It changes nothing. */
-export async function readLiveWorld(options: ClusterOptions): Promise<World> {
+export function readLiveWorld(options: ClusterOptions): Promise<World> {
+  return readLive(options, cachedWorld);
+}
+
+export async function readLive<T>(
+  options: ClusterOptions,
+  read: (sources: Sources) => Promise<T>,
+): Promise<T> {
   const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
   const kube = new KubeClient(config, { readOnly: true });
   const log = createLogger({ level: 'error', format: 'console' });
   try {
     await checkCrds(kube, NODE_SCALING_CRDS);
     const sources = await openSources(kube, options, { log });
-    return await cachedWorld(sources).finally(sources.stop);
+    return await read(sources).finally(sources.stop);
   } catch (error) {
     throw error instanceof KubeError ? new UserError(error.message) : error;
   } finally {

@@ -29,11 +29,11 @@ export async function checkCluster(kube: KubeClient, { crds, access }: Needs): P
     if (!system?.metadata.uid) throw new UserError('The cluster has no kube-system namespace.');
     return system.metadata.uid;
   } catch (error) {
-    throw error instanceof KubeError ? new UserError(explain(error)) : error;
+    throw error instanceof KubeError ? new UserError(explainKubeError(error)) : error;
   }
 }
 
-function explain(error: KubeError): string {
+export function explainKubeError(error: KubeError): string {
   if (isStatus(error, 401, 403)) {
     return `The Kubernetes API server refused the kubeconfig's credentials (${error.message}): renew them, or pass another --kubeconfig or --context.`;
   }
@@ -47,7 +47,10 @@ export async function checkCrds(kube: KubeClient, crds: ResourceType[]): Promise
   throw new UserError(`The cluster has no CRD ${names}: run \`kubectl apply -f deploy/crds\`.`);
 }
 
-async function checkPermissions(kube: KubeClient, needed: Access[]): Promise<void> {
+export async function checkPermissions(
+  kube: Pick<KubeClient, 'may'>,
+  needed: Access[],
+): Promise<void> {
   const missing = await lacking(needed, (access) => kube.may(access));
   if (missing.length === 0) return;
   const shown = missing.slice(0, 6).map(describe).join(', ');

@@ -173,13 +173,14 @@ export class KubeClient {
     });
   }
 
-  /** Asks whether we are allowed to do something. It stores nothing, so it counts as a read. */
-  async may({ type, ...access }: Access): Promise<boolean> {
+  /** Asks whether we, or a service account, may do something. It stores nothing, so it is a read. */
+  async may({ type, ...access }: Access, account?: Required<ObjectRef>): Promise<boolean> {
     const resourceAttributes = { ...access, group: groupOf(type), resource: type.plural };
+    const reviews = account ? Resource.subjectReviews : Resource.accessReviews;
     const review = await this.send<{ status: { allowed: boolean } }>({
       method: 'POST',
-      path: collectionPath(Resource.accessReviews),
-      body: typed(Resource.accessReviews, { spec: { resourceAttributes } }),
+      path: collectionPath(reviews),
+      body: typed(reviews, { spec: { resourceAttributes, ...(account && identityOf(account)) } }),
     });
     return review.status.allowed;
   }
@@ -213,4 +214,15 @@ export class KubeClient {
 
 function typed({ apiVersion, kind }: ResourceType, object: object): object {
   return { apiVersion, kind, ...object };
+}
+
+function identityOf({ namespace, name }: Required<ObjectRef>): { user: string; groups: string[] } {
+  return {
+    user: `system:serviceaccount:${namespace}:${name}`,
+    groups: [
+      'system:authenticated',
+      'system:serviceaccounts',
+      `system:serviceaccounts:${namespace}`,
+    ],
+  };
 }

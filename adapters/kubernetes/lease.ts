@@ -7,7 +7,7 @@ import type { Logger } from '../telemetry/logger.js';
 import { isStatus, type KubeClient } from './client.js';
 import { Resource } from './paths.js';
 
-interface Lease extends KubeObject {
+export interface Lease extends KubeObject {
   spec?: {
     holderIdentity?: string;
     leaseDurationSeconds?: number;

@@ -35,6 +35,8 @@ export const Resource = {
   limitRanges: type('v1', 'limitranges', 'LimitRange'),
   secrets: type('v1', 'secrets', 'Secret'),
   configMaps: type('v1', 'configmaps', 'ConfigMap'),
+  crds: type('apiextensions.k8s.io/v1', 'customresourcedefinitions', 'CustomResourceDefinition'),
+  serviceAccounts: type('v1', 'serviceaccounts', 'ServiceAccount'),
   leases: type('coordination.k8s.io/v1', 'leases', 'Lease'),
   events: type('v1', 'events', 'Event'),
   accessReviews: type(
@@ -42,6 +44,7 @@ export const Resource = {
     'selfsubjectaccessreviews',
     'SelfSubjectAccessReview',
   ),
+  subjectReviews: type('authorization.k8s.io/v1', 'subjectaccessreviews', 'SubjectAccessReview'),
 } as const;
 
 /** The API group, which is empty for the core types. */

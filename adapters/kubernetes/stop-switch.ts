@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../core/resources/object.js';
 import { SharedReading } from '../shared-reading.js';
 import type { Logger } from '../telemetry/logger.js';
-import type { KubeClient } from './client.js';
+import { isStatus, type KubeClient } from './client.js';
 import { Informer } from './informer.js';
 import { Resource } from './paths.js';
 
@@ -40,5 +40,25 @@ export class StopSwitch {
   /** For the moment before a write: it asks the API server. */
   async isSet(): Promise<boolean> {
     return isOn((await this.reading.since(Date.now() - 1)).value);
+  }
+}
+
+/** Leaves the ConfigMap's other keys alone, and makes none just to say "not paused". */
+export async function setStopSwitch(
+  kube: KubeClient,
+  namespace: string,
+  paused: boolean,
+): Promise<void> {
+  const metadata = { namespace, name: STOP_SWITCH_NAME };
+  const data = { paused: String(paused) };
+  const patch = (): Promise<unknown> => kube.patch(Resource.configMaps, metadata, { data });
+  try {
+    await patch();
+  } catch (error) {
+    if (!isStatus(error, 404)) throw error;
+    if (!paused) return;
+    await kube
+      .create<ConfigMap>(Resource.configMaps, { metadata, data })
+      .catch((refusal: Error) => (isStatus(refusal, 409) ? patch() : Promise.reject(refusal)));
   }
 }

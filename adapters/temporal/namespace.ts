@@ -20,15 +20,20 @@ const PROPAGATION = 12 * SECOND;
  * and unlike changing the namespace it needs no administrator.
  */
 export async function claimNamespace(client: Client, clusterUid: string): Promise<void> {
-  const claim = await client.workflow.start('clusterClaim', {
+  await client.workflow.start('clusterClaim', {
     workflowId: CLAIM_WORKFLOW_ID,
     workflowIdConflictPolicy: 'USE_EXISTING',
     taskQueue: `${TASK_QUEUE}-unpolled`,
     memo: { clusterUid },
     staticSummary: 'Ties this namespace to one Kubernetes cluster. It never runs; leave it open.',
   });
-  const owner = String((await claim.describe()).memo?.clusterUid);
-  if (owner === clusterUid) return;
+  await checkClaim(client, clusterUid);
+}
+
+export async function checkClaim(client: Client, clusterUid: string): Promise<void> {
+  const { memo, status } = await client.workflow.getHandle(CLAIM_WORKFLOW_ID).describe();
+  const owner = String(memo?.clusterUid);
+  if (owner === clusterUid || status.name !== 'RUNNING') return;
   throw new UserError(
     `Temporal namespace "${client.options.namespace}" serves another Kubernetes cluster ` +
       `(its kube-system has UID ${owner}; ours has ${clusterUid}). Use another ` +
@@ -51,7 +56,7 @@ export async function isClaimed(client: Client): Promise<boolean> {
 /** Whether workflows may set our search attributes, after registering them if we are allowed to. */
 export async function ensureSearchAttributes(client: Client, log: Logger): Promise<boolean> {
   try {
-    await probe(client).catch(() => register(client));
+    await probeSearchAttributes(client).catch(() => register(client));
     return true;
   } catch (error) {
     log.warn(
@@ -63,7 +68,7 @@ export async function ensureSearchAttributes(client: Client, log: Logger): Promi
 }
 
 /** By a query, since on Temporal Cloud even listing the attributes takes an administrator. */
-async function probe(client: Client): Promise<void> {
+export async function probeSearchAttributes(client: Client): Promise<void> {
   await client.workflow.count(SEARCH_ATTRIBUTES.map((name) => `${name} = "-"`).join(' AND '));
 }
 
@@ -83,7 +88,7 @@ async function register(client: Client): Promise<void> {
   }
   for (const deadline = Date.now() + PROPAGATION; ; await sleep(SECOND / 4)) {
     try {
-      return await probe(client);
+      return await probeSearchAttributes(client);
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }

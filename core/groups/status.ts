@@ -1,6 +1,7 @@
 // A NodeGroup's counts and conditions, from its machines.
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize, phaseOf, toMachine } from '../fleet/machine.js';
+import type { Standing } from '../lifecycle/standing.js';
 import { findCondition, type Finding } from '../resources/conditions.js';
 import { Label } from '../resources/names.js';
 import type { NodeGroupSpec, NodeGroupStatus } from '../resources/node-group.js';
@@ -114,20 +115,38 @@ function machineTrouble(records: VpsieNode[]): { reason: string; message: string
   return { reason, message: `${latest.name}: ${latest.message}` };
 }
 
+/** The conditions that a person should hear of, each with the status that makes it so. */
+const TROUBLES: Record<string, string> = {
+  Error: 'True',
+  RollingOut: 'True',
+  RolledBack: 'True',
+  ReplicasClamped: 'True',
+  BudgetsValid: 'False',
+};
+
+/** What keeps a group from simply following demand. */
+export function troublesOf(status: NodeGroupStatus): Standing[] {
+  const { conditions = [], proposal } = status;
+  const isFull = findCondition(conditions, 'AtMaxCapacity')?.status === 'True';
+  return [
+    ...conditions
+      .filter((condition) => TROUBLES[condition.type] === condition.status)
+      .map(({ type, reason = type, message = '' }) => ({ code: reason, reason: message })),
+    ...(isFull ? [{ code: 'AtMaxCapacity', reason: 'It is at maxNodes, and cannot grow' }] : []),
+    ...(proposal && !proposal.approvedAt
+      ? [{ code: 'AwaitingApproval', reason: `Waits for the approve signal: ${proposal.summary}` }]
+      : []),
+  ];
+}
+
 /** The group's story in a few lines, for the Temporal UI. */
 export function summarizeGroup({ spec, status, halted }: Group): string[] {
-  const { readyNodes = 0, currentNodes = 0, monthlyCost = 0, conditions = [], proposal } = status;
+  const { readyNodes = 0, currentNodes = 0, monthlyCost = 0 } = status;
   const { min, max } = sizeBounds(spec);
   const size = spec.replicas === undefined ? `between ${min} and ${max}` : `pinned at ${min}`;
-  const notable = ['Error', 'RollingOut', 'RolledBack', 'ReplicasClamped'];
   return [
     `${readyNodes} of ${currentNodes} machines ready, ${size}, for ${monthlyCost.toFixed(2)} a month.`,
     ...(halted && halted.code !== 'Broken' ? [`The group ${halted.reason}.`] : []),
-    ...conditions
-      .filter(({ type, status }) => status === 'True' && notable.includes(type))
-      .map(({ type, message }) => `${type}: ${message}`),
-    ...(proposal && !proposal.approvedAt
-      ? [`Waits for the approve signal: ${proposal.summary}`]
-      : []),
+    ...troublesOf(status).map(({ code, reason }) => `${code}: ${reason}`),
   ];
 }

@@ -1,12 +1,12 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 /** Runs the built command, with no cluster or Temporal but those that `args` name. */
-export function runCli(args: string[], input = '') {
+export function runCli(args: string[], input = '', variables = {}) {
   return new Promise<{ status: number | null; stdout: string; stderr: string }>((resolve) => {
-    const env = { HOME: '/nonexistent' };
+    const env = { HOME: '/nonexistent', ...variables };
     const child = execFile(process.execPath, [MAIN, ...args], { env }, (_, stdout, stderr) =>
       resolve({ status: child.exitCode, stdout, stderr }),
     );

@@ -1,0 +1,59 @@
+// A command's connection to the cluster, and how it finds the NodeGroup that it was given.
+import { isStatus, KubeClient } from '../adapters/kubernetes/client.js';
+import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
+import { Resource } from '../adapters/kubernetes/paths.js';
+import { UserError } from '../core/errors.js';
+import { keyOf } from '../core/resources/names.js';
+import type { NodeGroup } from '../core/resources/node-group.js';
+import { NODE_SCALING_CRDS } from '../workers/node-scaling/module.js';
+import { checkCrds } from '../workers/preflight.js';
+import type { GroupName, KubectlFlags } from './flags.js';
+
+export interface Connection {
+  kube: KubeClient;
+  findGroup: (name: GroupName) => Promise<NodeGroup>;
+}
+
+export async function withCluster<T>(
+  flags: Omit<KubectlFlags, 'vpsieSecretNamespace'>,
+  { readOnly }: { readOnly: boolean },
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const config = loadKubeconfig({ path: flags.kubeconfig, context: flags.context });
+  const kube = new KubeClient(config, { readOnly });
+
+  async function findGroup({ namespace: given, name }: GroupName): Promise<NodeGroup> {
+    if (given && flags.namespace && given !== flags.namespace) {
+      throw new UserError(`${given}/${name} and -n ${flags.namespace} name different namespaces.`);
+    }
+    const namespace = given ?? flags.namespace ?? config.namespace;
+    const group = await kube.get<NodeGroup>(Resource.nodeGroups, { namespace, name });
+    if (group) return group;
+    const hint = await hintAt(kube, name);
+    throw new UserError(`There is no NodeGroup ${name} in the namespace ${namespace}.${hint}`);
+  }
+
+  try {
+    await checkCrds(kube, NODE_SCALING_CRDS);
+    return await work({ kube, findGroup });
+  } finally {
+    kube.close();
+  }
+}
+
+/** Every group, or none for someone whose rights end at a namespace. */
+export async function visibleGroups(kube: KubeClient): Promise<NodeGroup[]> {
+  try {
+    return await kube.list<NodeGroup>(Resource.nodeGroups);
+  } catch (error) {
+    if (isStatus(error, 403)) return [];
+    throw error;
+  }
+}
+
+async function hintAt(kube: KubeClient, name: string): Promise<string> {
+  const all = (await visibleGroups(kube)).map(({ metadata }) => metadata);
+  const namesake = all.find((each) => each.name === name);
+  if (namesake) return ` Did you mean -n ${namesake.namespace}?`;
+  return all.length > 0 ? ` Choose from: ${all.slice(0, 20).map(keyOf).join(', ')}.` : '';
+}

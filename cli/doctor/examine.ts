@@ -1,0 +1,54 @@
+import { KubeClient, KubeError } from '../../adapters/kubernetes/client.js';
+import { loadKubeconfig } from '../../adapters/kubernetes/kubeconfig.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { messageOf } from '../../core/errors.js';
+import type { ObjectName } from '../../core/resources/names.js';
+import type { FeatureModule } from '../../workers/feature.js';
+import type { WorkerOptions } from '../../workers/options.js';
+import { explainKubeError, needsOf } from '../../workers/preflight.js';
+import { checkDefinitions, checkLease, checkRights } from './kubernetes.js';
+import { checkNodeScaling } from './node-scaling.js';
+import { failed, ok, run, skipped, type Check } from './report.js';
+import { checkTemporal } from './temporal.js';
+
+/** One failure hides only the checks that cannot be made without it. */
+export async function examine(
+  options: WorkerOptions,
+  features: FeatureModule[],
+  account: Partial<ObjectName>,
+): Promise<Check[]> {
+  const { kube, check } = await connect(options);
+  if (!kube) {
+    const rest = { check: 'Cluster and cloud', ...skipped('They need the kubeconfig.') };
+    return [check, rest, await run('Temporal', () => checkTemporal(options))];
+  }
+  const needs = needsOf(
+    features.filter((feature) => feature.isOn(options)),
+    options,
+  );
+  const checks = await Promise.all([
+    run('CRDs', () => checkDefinitions(kube, needs.crds)),
+    run('RBAC', () => checkRights(kube, needs.access, account)),
+    options.nodeScaling ? checkNodeScaling(kube, options) : [],
+    run('Temporal', () => checkTemporal(options, kube)),
+    run('Worker', () => checkLease(kube, options)),
+  ]);
+  kube.close();
+  return [check, ...checks.flat()];
+}
+
+async function connect(options: WorkerOptions): Promise<{ kube?: KubeClient; check: Check }> {
+  const check = 'Kubeconfig';
+  let kube: KubeClient | undefined;
+  try {
+    const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
+    kube = new KubeClient(config, { readOnly: true });
+    await kube.serves(Resource.pods);
+    const server = new URL(config.server).origin;
+    return { kube, check: { check, ...ok(`Context ${config.context} reaches ${server}.`) } };
+  } catch (error) {
+    kube?.close();
+    const message = error instanceof KubeError ? explainKubeError(error) : messageOf(error);
+    return { check: { check, ...failed(message) } };
+  }
+}

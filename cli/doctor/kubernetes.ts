@@ -1,0 +1,103 @@
+import { isStatus, type Access, type KubeClient } from '../../adapters/kubernetes/client.js';
+import type { Lease } from '../../adapters/kubernetes/lease.js';
+import { groupOf, Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
+import { toOpenApi } from '../../core/resources/crd.js';
+import { DEFINITIONS } from '../../core/resources/definitions.js';
+import { keyOf, type ObjectName } from '../../core/resources/names.js';
+import { formatDuration, MINUTE } from '../../core/time.js';
+import type { WorkerOptions } from '../../workers/options.js';
+import { checkCrds, checkPermissions } from '../../workers/preflight.js';
+import { failed, ok, skipped, warning, type Verdict } from './report.js';
+
+interface Schema {
+  properties?: Record<string, Schema>;
+  items?: Schema;
+  'x-kubernetes-preserve-unknown-fields'?: boolean;
+}
+
+interface Crd {
+  spec: { versions: { name: string; schema?: { openAPIV3Schema: Schema } }[] };
+}
+
+const USUAL_ACCOUNT = { namespace: 'kube-system', name: 'vpsie-autoscaler' };
+/** Generous, since our clock and the worker's may differ. */
+const LEASE_SILENCE = MINUTE;
+
+export async function checkDefinitions(kube: KubeClient, types: ResourceType[]): Promise<Verdict> {
+  await checkCrds(kube, types);
+  const lacking = await Promise.all(types.map((type) => lackingFields(kube, type)));
+  const kinds = [...new Set(types.map(({ kind }) => kind))].join(', ') || 'none is needed';
+  if (lacking.includes(undefined)) return ok(`Installed: ${kinds}. You may not read their fields.`);
+  const fields = lacking.flat();
+  if (fields.length === 0) return ok(`Installed and current: ${kinds}.`);
+  return failed(
+    `They are out of date, and would drop ${fields.slice(0, 4).join(', ')}${fields.length > 4 ? ' and more' : ''}: ` +
+      'upgrade the chart, or run `kubectl apply -f deploy/crds`.',
+  );
+}
+
+/** The API server silently drops a field that the installed CRD does not know. */
+async function lackingFields(kube: KubeClient, type: ResourceType): Promise<string[] | undefined> {
+  const ours = DEFINITIONS.find(({ kind }) => kind === type.kind);
+  if (!ours) return [];
+  const name = `${type.plural}.${groupOf(type)}`;
+  const crd = await unlessForbidden(kube.get<Crd>(Resource.crds, { name }));
+  const installed = crd?.spec.versions.find((version) => version.name === ours.version);
+  const wanted = { properties: { spec: toOpenApi(ours.spec), status: toOpenApi(ours.status) } };
+  return installed && missingFrom(installed.schema?.openAPIV3Schema, wanted, type.kind);
+}
+
+function missingFrom(installed: Schema | undefined, wanted: Schema, path: string): string[] {
+  if (!installed) return [path];
+  if (installed['x-kubernetes-preserve-unknown-fields']) return [];
+  if (wanted.items) return missingFrom(installed.items, wanted.items, path);
+  return Object.entries(wanted.properties ?? {}).flatMap(([name, field]) =>
+    missingFrom(installed.properties?.[name], field, `${path}.${name}`),
+  );
+}
+
+/** An administrator's own rights say nothing of the worker's, so ask about its account. */
+export async function checkRights(
+  kube: KubeClient,
+  needed: Access[],
+  given: Partial<ObjectName>,
+): Promise<Verdict> {
+  const { namespace = USUAL_ACCOUNT.namespace, name = USUAL_ACCOUNT.name } = given;
+  const account = { namespace, name };
+  const mayAsk = await kube.may({ verb: 'create', type: Resource.subjectReviews });
+  const exists = mayAsk && (await unlessForbidden(kube.get(Resource.serviceAccounts, account)));
+  if (exists) {
+    await checkPermissions({ may: (access) => kube.may(access, account) }, needed);
+    return ok(`The service account ${keyOf(account)} has every right that the worker needs.`);
+  }
+  if (given.name ?? given.namespace) {
+    return failed(
+      `There is no service account ${keyOf(account)}, or you may not ask about it. Check -n and --service-account.`,
+    );
+  }
+  await checkPermissions(kube, needed);
+  return ok(
+    'Your own credentials have every right that the worker needs. If it uses others, pass -n or --service-account.',
+  );
+}
+
+export async function checkLease(kube: KubeClient, options: WorkerOptions): Promise<Verdict> {
+  if (!options.leaderElection) return skipped('With no leader election there is no Lease to read.');
+  const name = { namespace: options.leaderElectionNamespace, name: options.leaderElectionId };
+  const { holderIdentity, renewTime = '' } =
+    (await kube.get<Lease>(Resource.leases, name))?.spec ?? {};
+  const fix = 'Start the worker, or see why it stopped: kubectl logs deploy/vpsie-autoscaler.';
+  if (!holderIdentity) return warning(`Nobody holds the Lease ${keyOf(name)}. ${fix}`);
+  const silence = Date.now() - Date.parse(renewTime);
+  if (silence < LEASE_SILENCE) return ok(`${holderIdentity} leads.`);
+  return warning(`${holderIdentity} has been silent for ${formatDuration(silence)}. ${fix}`);
+}
+
+export async function unlessForbidden<T>(reading: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (isStatus(error, 403)) return undefined;
+    throw error;
+  }
+}

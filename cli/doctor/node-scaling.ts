@@ -1,0 +1,47 @@
+import { resolveAll } from '../../activities/world.js';
+import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
+import { silentLogger } from '../../adapters/telemetry/logger.js';
+import { messageOf } from '../../core/errors.js';
+import { isManaged } from '../../core/fleet/group.js';
+import { openSources, type Sources } from '../../workers/node-scaling/sources.js';
+import type { WorkerOptions } from '../../workers/options.js';
+import { counted } from '../print.js';
+import { failed, ok, run, skipped, warning, type Check, type Verdict } from './report.js';
+import { checkVpsie } from './vpsie.js';
+
+/** Looks through the worker's own watches and providers, and so sees what it would. */
+export async function checkNodeScaling(kube: KubeClient, options: WorkerOptions): Promise<Check[]> {
+  let sources: Sources;
+  try {
+    sources = await openSources(kube, options, { log: silentLogger() });
+  } catch (error) {
+    const verdict = isStatus(error, 404)
+      ? skipped('They need the CRDs.')
+      : failed(`${messageOf(error)}. Run doctor as an administrator, or in the worker's pod.`);
+    return [{ check: 'Cloud and NodeGroups', ...verdict }];
+  }
+  const checks = await Promise.all([
+    checkVpsie(sources),
+    run('NodeGroups', () => checkGroups(sources)),
+  ]);
+  sources.stop();
+  return checks.flat();
+}
+
+async function checkGroups(sources: Sources): Promise<Verdict> {
+  const groups = (await resolveAll(sources)).filter(({ resource }) => isManaged(resource.metadata));
+  const problems = groups.flatMap(({ key, problem }) =>
+    problem ? `${key}: ${problem.message}` : [],
+  );
+  if (problems.length > 0) {
+    const more = problems.length > 1 ? ` For the other ${problems.length - 1}, see status.` : '';
+    return failed(`${problems[0]}${more}`);
+  }
+  if (sources.stopSwitch.lastSeenSet) {
+    return warning('The stop switch holds them all. To clear it: vpsie-autoscaler resume --all');
+  }
+  if (groups.length === 0) {
+    return warning('There is none, so nothing scales. Start from examples/real-nodegroup.yaml.');
+  }
+  return ok(`${counted(groups.length, 'group')}, each with sizes to buy.`);
+}

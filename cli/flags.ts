@@ -1,0 +1,56 @@
+// The flags that commands share, spelt as kubectl spells them.
+import { Command, Option } from 'commander';
+import type { ObjectName } from '../core/resources/names.js';
+import { flag, namespaceName, objectName } from '../workers/flag-values.js';
+import { addClusterFlags } from '../workers/flags.js';
+
+export type OutputFormat = 'table' | 'json';
+
+export interface KubectlFlags {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+  /** Where the stop switch is. */
+  vpsieSecretNamespace: string;
+}
+
+export type GroupName = Partial<ObjectName> & { name: string };
+
+export function outputFlag(): Option {
+  return new Option('-o, --output <format>', 'json is for scripts')
+    .choices(['table', 'json'])
+    .default('table');
+}
+
+export function namespaceFlag(help = "The NodeGroup's namespace. Unset: the context's"): Option {
+  return flag('-n, --namespace <name>', help, namespaceName);
+}
+
+/** For a command that talks to Kubernetes alone. */
+export function addKubeconfigFlags(command: Command): Command {
+  const { options } = addClusterFlags(new Command());
+  const wanted = options.filter(({ long }) => long === '--kubeconfig' || long === '--context');
+  return wanted.reduce((result, option) => result.addOption(option), command);
+}
+
+export function stopSwitchFlag(): Option {
+  const help = "The worker's flag of this name: the stop switch is beside that Secret";
+  return flag('--vpsie-secret-namespace <name>', help, namespaceName, 'kube-system');
+}
+
+/** `web`, kubectl's `nodegroup/web`, or `shop/web` as our own output has it. */
+export function groupName(text: string): GroupName {
+  const bare = text.replace(/^(nodegroups?|ngs?)(\.autoscaler\.vpsie\.com)?\//, '');
+  const slash = bare.indexOf('/');
+  if (slash < 0) return { name: objectName(bare) };
+  return {
+    namespace: namespaceName(bare.slice(0, slash)),
+    name: objectName(bare.slice(slash + 1)),
+  };
+}
+
+/** Each is the words after the program's name, and what they do. */
+export function addExamples(command: Command, examples: [string, string][]): Command {
+  const lines = examples.map(([words, effect]) => `  # ${effect}\n  vpsie-autoscaler ${words}`);
+  return command.addHelpText('after', `\nExamples:\n${lines.join('\n\n')}`);
+}

@@ -1,0 +1,37 @@
+import { Command } from 'commander';
+import { addClusterFlags, clusterOptions } from '../../workers/options.js';
+import {
+  addExamples,
+  groupName,
+  namespaceFlag,
+  outputFlag,
+  type GroupName,
+  type KubectlFlags,
+  type OutputFormat,
+} from '../flags.js';
+import { print } from '../print.js';
+
+export function offeringsCommand(): Command {
+  const command = new Command('offerings')
+    .summary('List the sizes on sale and their prices')
+    .description('List the sizes on sale, cheapest first, and the groups that may buy each.')
+    .argument('[group]', 'Only what this group may buy: NAME or NAMESPACE/NAME', groupName)
+    .addOption(
+      namespaceFlag("Only this namespace's groups. Unset: all, or for a NAME the context's"),
+    )
+    .addOption(outputFlag());
+  addExamples(command, [
+    ['offerings', 'Choose sizes for a NodeGroup'],
+    ['offerings -o json > offerings.json', 'Save them for plan --offerings'],
+  ]);
+  return addClusterFlags(command).action(
+    async (group: GroupName | undefined, flags: KubectlFlags & { output: OutputFormat }) => {
+      const [{ readShelves }, { toJson, toTable }] = await Promise.all([
+        import('./shelves.js'),
+        import('./output.js'),
+      ]);
+      const listings = await readShelves(clusterOptions(command), group, flags.namespace);
+      print(flags.output === 'json' ? toJson(listings) : toTable(listings));
+    },
+  );
+}

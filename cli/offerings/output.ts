@@ -1,0 +1,40 @@
+import { groupBy } from '../../core/collections.js';
+import { MIB, toResources } from '../../core/scheduling/quantity.js';
+import { sizeName } from '../plan-output.js';
+import { counted, money } from '../print.js';
+import { table } from '../table.js';
+import type { Listing } from './shelves.js';
+
+/** The form that `plan --offerings` reads. */
+export function toJson(listings: Listing[]): string {
+  const sizes = groupBy(
+    listings.map(({ offering }) => offering),
+    ({ id }) => id,
+  );
+  const entries = [...sizes.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    const { id, monthlyPrice, cpu, memoryMB, allocatable, labels, taints } = first;
+    const zones = first.zone && [first, ...others].map(({ zone }) => zone);
+    return { id, monthlyPrice, cpu, memoryMB, allocatable, zones, labels, taints };
+  });
+  return JSON.stringify(entries, null, 2);
+}
+
+export function toTable(listings: Listing[]): string {
+  const gibibytes = (mebibytes: number): string => `${Number((mebibytes / 1024).toFixed(1))}Gi`;
+  const rows = listings.map(({ offering, groups, setback }) => {
+    const { cpu = 0, memory = 0 } = toResources(offering.allocatable);
+    return [
+      sizeName(offering),
+      offering.zone ?? '-',
+      offering.cpu,
+      gibibytes(offering.memoryMB),
+      `${cpu}m, ${gibibytes(memory / MIB)}`,
+      money(offering.monthlyPrice),
+      groups.join(',') || '-',
+      setback ?? '',
+    ];
+  });
+  const head = ['SIZE', 'ZONE', 'CPU', 'MEMORY', 'ALLOCATABLE', 'MONTHLY', 'GROUPS', 'NOTE'];
+  return table(`${counted(rows.length, 'offering')}:`, head, rows) || 'Nothing is on sale.';
+}

@@ -1,0 +1,88 @@
+import { cachedWorld, type World } from '../../activities/world.js';
+import { compareText, ensure } from '../../core/collections.js';
+import { messageOf } from '../../core/errors.js';
+import { allowedOfferings } from '../../core/fleet/group.js';
+import { offeringKey, type Offering } from '../../core/fleet/offering.js';
+import { ProviderError } from '../../core/fleet/provider.js';
+import type { ResolvedGroup } from '../../core/groups/resolve.js';
+import { backoffs, FAILURE_WORDS } from '../../core/planning/purchases/backoff.js';
+import { keyOf } from '../../core/resources/names.js';
+import { formatDuration } from '../../core/time.js';
+import { readLive } from '../../workers/live-world.js';
+import type { Sources } from '../../workers/node-scaling/sources.js';
+import type { ClusterOptions } from '../../workers/options.js';
+import { withCluster } from '../cluster.js';
+import type { GroupName } from '../flags.js';
+import { printNote } from '../print.js';
+
+export interface Listing {
+  offering: Offering;
+  /** Those that may buy it. */
+  groups: string[];
+  /** Why it is being left alone for now. */
+  setback?: string;
+}
+
+export async function readShelves(
+  options: ClusterOptions,
+  name: GroupName | undefined,
+  namespace: string | undefined,
+): Promise<Listing[]> {
+  const only =
+    name &&
+    (await withCluster({ ...options, namespace }, { readOnly: true }, ({ findGroup }) =>
+      findGroup(name),
+    ));
+  return readLive(options, async (sources) => {
+    const world = await cachedWorld(sources);
+    const groups = world.fleet.groups.filter(({ key, resource }) =>
+      only ? key === keyOf(only.metadata) : !namespace || resource.metadata.namespace === namespace,
+    );
+    const problems = groups.flatMap(({ key, problem }) =>
+      problem ? `${key}: ${problem.message}` : [],
+    );
+    const onSale = only ? [] : await defaultShelf(sources, problems);
+    const listings = listingsOf(onSale, groups, world).filter(
+      (listing) => !only || listing.groups.length > 0,
+    );
+    if (listings.length === 0 && problems[0]) throw new ProviderError('Refused', problems[0]);
+    problems.forEach(printNote);
+    return listings;
+  });
+}
+
+/** What a first group could buy, before there is one. */
+async function defaultShelf({ provider }: Sources, problems: string[]): Promise<Offering[]> {
+  try {
+    return (await provider.catalogue({})).offerings;
+  } catch (error) {
+    problems.unshift(messageOf(error));
+    return [];
+  }
+}
+
+function listingsOf(onSale: Offering[], groups: ResolvedGroup[], world: World): Listing[] {
+  const listings = new Map<string, Listing>();
+  const listingOf = (offering: Offering): Listing =>
+    ensure(listings, offeringKey(offering), () => ({ offering, groups: [] }));
+  [...onSale, ...groups.flatMap(({ catalogue }) => catalogue)].forEach(listingOf);
+
+  for (const group of groups) {
+    for (const offering of allowedOfferings(group)) listingOf(offering).groups.push(group.key);
+    for (const { offering: id, allocatable } of group.status.learned ?? []) {
+      for (const listing of group.catalogue.filter((each) => each.id === id).map(listingOf)) {
+        listing.offering = { ...listing.offering, allocatable };
+      }
+    }
+  }
+  for (const { offering: id, zone, code, until } of backoffs(world.fleet, world.now)) {
+    const listing = listings.get(offeringKey({ id, zone }));
+    const wait = formatDuration(until - world.now);
+    if (listing) listing.setback = `it ${FAILURE_WORDS[code]}; left alone for ${wait}`;
+  }
+  return [...listings.values()].sort(
+    ({ offering: first }, { offering: second }) =>
+      first.monthlyPrice - second.monthlyPrice ||
+      compareText(offeringKey(first), offeringKey(second)),
+  );
+}

@@ -1,0 +1,96 @@
+import { groupBy } from '../../core/collections.js';
+import type { Overview } from '../../core/groups/overview.js';
+import { nameFromKey } from '../../core/resources/names.js';
+import { PHASES } from '../../core/resources/phases.js';
+import { HOUR, MINUTE, SECOND } from '../../core/time.js';
+import { counted, money, type Palette } from '../print.js';
+import { table } from '../table.js';
+
+export const PALETTE: Palette = {
+  Ready: 'green',
+  Scaling: 'yellow',
+  Paused: 'yellow',
+  Unseen: 'yellow',
+  Terminating: 'yellow',
+  Deleting: 'yellow',
+  Stopped: 'red',
+  Error: 'red',
+  Failed: 'red',
+};
+
+/** What needs a person comes last, where a long list of machines cannot scroll it away. */
+export function toTables(overview: Overview, now: number): string {
+  const sections = [
+    machines(overview, now),
+    groups(overview),
+    blockers(overview),
+    pendingPods(overview),
+    summary(overview),
+  ];
+  return sections.filter(Boolean).join('\n\n');
+}
+
+function groups(overview: Overview): string {
+  const rows = overview.groups.map((group) => [
+    group.name,
+    group.state,
+    `${group.readyNodes}/${group.desiredNodes}`,
+    `${group.minNodes}..${group.maxNodes}`,
+    group.replicas ?? '-',
+    money(group.monthlyCost),
+  ]);
+  return table('Groups:', ['GROUP', 'STATE', 'READY', 'BOUNDS', 'PINNED', 'MONTHLY'], rows);
+}
+
+function machines(overview: Overview, now: number): string {
+  const rows = overview.machines.map((machine) => [
+    machine.nodeGroup,
+    nameFromKey(machine.name).name,
+    machine.node ?? '-',
+    machine.zone ? `${machine.offering}@${machine.zone}` : machine.offering,
+    machine.phase,
+    age(now - Date.parse(machine.createdAt)),
+    money(machine.monthlyPrice),
+    machine.code === machine.phase ? machine.reason : `${machine.code}: ${machine.reason}`,
+  ]);
+  const head = ['GROUP', 'MACHINE', 'NODE', 'SIZE', 'PHASE', 'AGE', 'MONTHLY', 'WHY'];
+  return table('Machines:', head, rows);
+}
+
+function blockers(overview: Overview): string {
+  const rows = overview.groups.flatMap(({ name, blockers }) =>
+    blockers.map(({ code, reason }) => [name, `${code}: ${reason}`]),
+  );
+  return table('Blockers:', ['GROUP', 'WHY'], rows);
+}
+
+function pendingPods({ pendingPods: all }: Overview): string {
+  const rows = [...groupBy(all, ({ reason }) => reason)].map(([reason, [first, ...others]]) => [
+    `${first?.pod}${others.length > 0 ? ` and ${others.length} more` : ''}`,
+    reason ?? `Waiting. For more: vpsie-autoscaler explain pod/${first?.pod}`,
+  ]);
+  return table(`${counted(all.length, 'pending pod')}:`, ['POD', 'WHY'], rows);
+}
+
+function summary({ groups, machines, monthlyCost, stopped }: Overview): string {
+  const byPhase = groupBy(machines, ({ phase }) => phase);
+  const phases = PHASES.filter((phase) => byPhase.has(phase))
+    .map((phase) => `${byPhase.get(phase)?.length} ${phase}`)
+    .join(', ');
+  const fleet = `${counted(machines.length, 'machine')}${phases && ` (${phases})`}`;
+  return [
+    `${counted(groups.length, 'group')}, ${fleet}, ${money(monthlyCost)} a month.`,
+    groups.some(({ state }) => state === 'Unseen') &&
+      'No worker has looked at an Unseen group yet. If that lasts: vpsie-autoscaler doctor',
+    stopped && 'The stop switch is set. To clear it: vpsie-autoscaler resume --all',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** One unit, as in kubectl's AGE. */
+function age(ms: number): string {
+  const units = { d: 24 * HOUR, h: HOUR, m: MINUTE };
+  const [unit, length] = Object.entries(units).find(([, one]) => ms >= 2 * one) ?? ['s', SECOND];
+  return `${Math.max(0, Math.floor(ms / length))}${unit}`;
+}

@@ -1,0 +1,82 @@
+import { isStatus, type KubeClient, type Selection } from '../../adapters/kubernetes/client.js';
+import { Informer } from '../../adapters/kubernetes/informer.js';
+import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
+import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
+import { silentLogger } from '../../adapters/telemetry/logger.js';
+import { compareText } from '../../core/collections.js';
+import { overviewOf, type Overview } from '../../core/groups/overview.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { toPod } from '../../core/scheduling/pod.js';
+
+interface PodEvent {
+  involvedObject: { uid?: string };
+  message: string;
+  lastTimestamp?: string;
+}
+
+export interface Scope {
+  namespace?: string;
+  group?: string;
+  stopSwitchNamespace: string;
+}
+
+export interface StatusWatches {
+  read(): Overview;
+  /** False while what `read` returns may be out of date. */
+  isLive(): boolean;
+  /** What the user may not list, and the overview therefore lacks. */
+  forbidden: string[];
+  stop(): void;
+}
+
+export async function watchStatus(kube: KubeClient, scope: Scope): Promise<StatusWatches> {
+  const { namespace, group } = scope;
+  const log = silentLogger();
+  const watch = <T>(
+    type: ResourceType,
+    selection: Selection = {},
+    convert = (raw: KubeObject): T => raw as T,
+  ): Informer<KubeObject, T> => new Informer(kube, type, { namespace, ...selection, convert, log });
+
+  const groups = watch<NodeGroup>(Resource.nodeGroups);
+  const records = watch<VpsieNode>(Resource.vpsieNodes);
+  const pods = watch(Resource.pods, { fieldSelector: 'spec.nodeName=' }, (raw) => toPod(raw));
+  const events = watch<PodEvent>(Resource.events, { fieldSelector: 'reason=NotTriggerScaleUp' });
+  const stopSwitch = new StopSwitch(kube, scope.stopSwitchNamespace, log);
+  // A pending pod belongs to no group.
+  const extras = { 'the stop switch': stopSwitch.watch, ...(!group && { pods, events }) };
+
+  const stop = (): void => [groups, records, ...Object.values(extras)].forEach((one) => one.stop());
+  const forbidden: string[] = [];
+  const starts = Object.entries(extras).map(([name, extra]) =>
+    extra.start().catch((error: unknown) => {
+      if (!isStatus(error, 403)) throw error;
+      forbidden.push(name);
+    }),
+  );
+  await Promise.all([groups.start(), records.start(), ...starts]).catch((error: unknown) => {
+    stop();
+    throw error;
+  });
+
+  return {
+    stop,
+    forbidden: forbidden.sort(),
+    isLive: () => groups.healthy && records.healthy,
+    read: () =>
+      overviewOf({
+        groups: groups.all().filter(({ metadata }) => !group || metadata.name === group),
+        records: records.all().filter(({ spec }) => !group || spec.nodeGroupName === group),
+        pods: pods.all(),
+        refusals: latestMessages(events.all()),
+        stopSwitch: stopSwitch.lastSeenSet,
+      }),
+  };
+}
+
+function latestMessages(events: PodEvent[]): Map<string, string> {
+  const inOrder = events.sort((a, b) => compareText(a.lastTimestamp ?? '', b.lastTimestamp ?? ''));
+  return new Map(inOrder.map(({ involvedObject, message }) => [involvedObject.uid ?? '', message]));
+}

@@ -1,0 +1,94 @@
+// These write to Kubernetes, not Temporal: they must work when the worker and its server do not.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeClient } from '../../adapters/kubernetes/client.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { setStopSwitch, STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
+import { Store } from '../../adapters/kubernetes/store.js';
+import { UserError } from '../../core/errors.js';
+import { haltOf, isManaged, sizeBounds } from '../../core/fleet/group.js';
+import { effectOf, patched, type Command } from '../../core/groups/commands.js';
+import { reportsStopSwitch } from '../../core/groups/overview.js';
+import { keyOf, refOf } from '../../core/resources/names.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import { SECOND } from '../../core/time.js';
+import { visibleGroups, withCluster } from '../cluster.js';
+import type { GroupName, KubectlFlags } from '../flags.js';
+import { print, printNote } from '../print.js';
+
+const CONFIRMATION_WAIT = 10 * SECOND;
+
+/** Finds every group before it changes one, so that a misspelt name changes none. */
+export function steerGroups(
+  names: GroupName[],
+  commands: Command[],
+  flags: KubectlFlags,
+): Promise<void> {
+  return withCluster(flags, { readOnly: false }, async ({ kube, findGroup }) => {
+    for (const group of await Promise.all(names.map(findGroup))) await steer(kube, group, commands);
+  });
+}
+
+async function steer(kube: KubeClient, group: NodeGroup, commands: Command[]): Promise<void> {
+  const key = keyOf(group.metadata);
+  let messages: string[] = [];
+  const edit = (current: NodeGroup): NodeGroup => {
+    messages = [];
+    let { spec } = current;
+    for (const command of commands) {
+      const effect = effectOf(command, { key, spec, status: current.status ?? {} }, Date.now());
+      messages.push(effect.message);
+      spec = patched(spec, effect.spec);
+    }
+    return { ...current, spec };
+  };
+  const edited = await new Store<NodeGroup>(kube, Resource.nodeGroups).edit(refOf(group), edit);
+  if (!edited) throw new UserError(`The NodeGroup ${key} has just been deleted.`);
+  print(`${key}: ${messages.join('. ')}${edited.changed ? '' : ' (unchanged)'}.`);
+  if (commands[0]?.name !== 'pause') caveats(edited.after).forEach(printNote);
+}
+
+/** Why the group may not do what the person now expects. */
+function caveats(group: NodeGroup): string[] {
+  const { metadata, spec } = group;
+  const halt = haltOf(metadata, spec);
+  const { min: held } = sizeBounds(spec);
+  const isClamped = spec.replicas !== undefined && spec.replicas !== held;
+  return [
+    halt && `The group ${halt.reason}, so nothing happens yet.`,
+    reportsStopSwitch(group) && 'The stop switch is set, so nothing happens before resume --all.',
+    isClamped && `It is pinned at ${spec.replicas}, outside the bounds, and so held at ${held}.`,
+  ].filter((caveat) => typeof caveat === 'string');
+}
+
+export function steerEverything(command: 'pause' | 'resume', flags: KubectlFlags): Promise<void> {
+  const stop = command === 'pause';
+  const namespace = flags.vpsieSecretNamespace;
+  return withCluster(flags, { readOnly: false }, async ({ kube }) => {
+    await setStopSwitch(kube, namespace, stop);
+    const state = stop ? 'set. Undo it with: vpsie-autoscaler resume --all' : 'clear.';
+    print(`The stop switch ${namespace}/${STOP_SWITCH_NAME} is ${state}`);
+
+    const { groups, confirmed } = await awaitConfirmation(kube, stop);
+    if (!confirmed) {
+      printNote(
+        'No worker has confirmed it. Either none is running, or it looks elsewhere: pass its --vpsie-secret-namespace.',
+      );
+    } else if (stop && groups.length > 0) {
+      print('The worker confirms that it sends no purchase, eviction or deletion.');
+    }
+    const paused = groups.filter(({ spec }) => spec.paused).map(({ metadata }) => keyOf(metadata));
+    if (!stop && paused.length > 0) printNote(`Still paused by name: ${paused.join(', ')}.`);
+  });
+}
+
+/** A switch in the wrong namespace stops nothing, so wait until a group's condition shows it. */
+async function awaitConfirmation(
+  kube: KubeClient,
+  stop: boolean,
+): Promise<{ groups: NodeGroup[]; confirmed: boolean }> {
+  for (const deadline = Date.now() + CONFIRMATION_WAIT; ; await sleep(SECOND / 4)) {
+    const groups = (await visibleGroups(kube)).filter(({ metadata }) => isManaged(metadata));
+    const confirmed = groups.length === 0 || groups.some(reportsStopSwitch) === stop;
+    if (confirmed || Date.now() > deadline) return { groups, confirmed };
+  }
+}

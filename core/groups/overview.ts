@@ -1,0 +1,116 @@
+// The whole fleet at a glance, from the resources alone. docs/commands.md describes its JSON.
+import { compareText, groupBy, sumOf } from '../collections.js';
+import { haltOf } from '../fleet/group.js';
+import { countsAgainstCaps, groupKeyOf, phaseOf, toMachine } from '../fleet/machine.js';
+import { standingOf, type Standing } from '../lifecycle/standing.js';
+import { findCondition } from '../resources/conditions.js';
+import { keyOf } from '../resources/names.js';
+import type { NodeGroup } from '../resources/node-group.js';
+import type { Phase } from '../resources/phases.js';
+import type { VpsieNode } from '../resources/vpsie-node.js';
+import { needsNode, type Pod } from '../scheduling/pod.js';
+import { tally, troublesOf, type Tally } from './status.js';
+
+export interface OverviewInput {
+  groups: NodeGroup[];
+  records: VpsieNode[];
+  pods: Pod[];
+  /** Why the autoscaler buys nothing for a pod, by the pod's UID. */
+  refusals: Map<string, string>;
+  stopSwitch: boolean;
+}
+
+export interface GroupOverview extends Tally {
+  name: string;
+  state: string;
+  minNodes: number;
+  maxNodes: number;
+  replicas: number | null;
+  blockers: Standing[];
+}
+
+export interface MachineOverview extends Standing {
+  name: string;
+  nodeGroup: string;
+  node: string | null;
+  offering: string;
+  zone: string | null;
+  phase: Phase;
+  /** Zero once it is no longer billed. */
+  monthlyPrice: number;
+  createdAt: string;
+}
+
+export interface Overview {
+  stopped: boolean;
+  monthlyCost: number;
+  groups: GroupOverview[];
+  machines: MachineOverview[];
+  pendingPods: { pod: string; reason: string | null }[];
+}
+
+export function overviewOf(input: OverviewInput): Overview {
+  const members = groupBy(input.records, groupKeyOf);
+  const machines = input.records.map(machineOverview).sort(byName);
+  const groups = input.groups.map((group) =>
+    groupOverview(group, members.get(keyOf(group.metadata)) ?? [], input.stopSwitch),
+  );
+  return {
+    stopped: input.stopSwitch || input.groups.some(reportsStopSwitch),
+    monthlyCost: Math.round(sumOf(machines, ({ monthlyPrice }) => monthlyPrice) * 100) / 100,
+    groups: groups.sort(byName),
+    machines,
+    pendingPods: input.pods
+      .filter(needsNode)
+      .map(({ key, uid }) => ({ pod: key, reason: input.refusals.get(uid) ?? null }))
+      .sort((first, second) => compareText(first.pod, second.pod)),
+  };
+}
+
+/** Whether a worker has said that the stop switch holds this group. */
+export function reportsStopSwitch({ status }: NodeGroup): boolean {
+  const paused = findCondition(status?.conditions, 'Paused');
+  return paused?.status === 'True' && paused.reason === 'Stopped';
+}
+
+function byName(first: { name: string }, second: { name: string }): number {
+  return compareText(first.name, second.name);
+}
+
+function groupOverview(group: NodeGroup, records: VpsieNode[], stopped: boolean): GroupOverview {
+  const { metadata, spec, status = {} } = group;
+  const counts = tally(spec, records);
+  return {
+    name: keyOf(metadata),
+    state: stopped || reportsStopSwitch(group) ? 'Stopped' : stateOf(group, counts),
+    minNodes: spec.minNodes,
+    maxNodes: spec.maxNodes,
+    replicas: spec.replicas ?? null,
+    ...counts,
+    blockers: troublesOf(status),
+  };
+}
+
+function stateOf({ metadata, spec, status }: NodeGroup, counts: Tally): string {
+  const halt = haltOf(metadata, spec);
+  if (halt) return halt.code;
+  if (!status?.conditions) return 'Unseen';
+  if (findCondition(status.conditions, 'Error')?.status === 'True') return 'Error';
+  const { desiredNodes, currentNodes, readyNodes } = counts;
+  return readyNodes === desiredNodes && currentNodes === desiredNodes ? 'Ready' : 'Scaling';
+}
+
+function machineOverview(record: VpsieNode): MachineOverview {
+  const machine = toMachine(record);
+  return {
+    name: machine.key,
+    nodeGroup: machine.group,
+    node: machine.nodeName ?? null,
+    offering: machine.offering,
+    zone: machine.zone ?? null,
+    phase: phaseOf(record),
+    monthlyPrice: countsAgainstCaps(machine) ? machine.monthlyPrice : 0,
+    createdAt: record.metadata.creationTimestamp,
+    ...standingOf(record),
+  };
+}

@@ -1,0 +1,50 @@
+import { isUnproven, phaseOf } from '../fleet/machine.js';
+import { findCondition } from '../resources/conditions.js';
+import type { Phase } from '../resources/phases.js';
+import type { VpsieNode } from '../resources/vpsie-node.js';
+
+/** A stable code for scripts, and words for people. */
+export interface Standing {
+  code: string;
+  reason: string;
+}
+
+const USUALLY: Record<Phase, string> = {
+  Pending: 'about to be requested',
+  Provisioning: 'waiting for the provider to deliver it',
+  Provisioned: 'waiting for its Node to register',
+  Joining: 'waiting for its Node to become usable',
+  Ready: 'serving',
+  Terminating: 'being drained',
+  Deleting: 'waiting for the provider to delete it',
+  Failed: 'it failed',
+};
+
+/** What most needs saying about a machine: what is wrong, else why it goes, stays or waits. */
+export function standingOf(record: VpsieNode): Standing {
+  const { conditions, failure, lastError, retirement, verdict, request } = record.status ?? {};
+  const phase = phaseOf(record);
+  const [error, drained] = ['Error', 'Drained'].map((type) => findCondition(conditions, type));
+
+  if (phase === 'Failed') return { code: failure?.code ?? phase, reason: lastError ?? 'it failed' };
+  if (error?.status === 'True') {
+    return { code: error.reason ?? 'Error', reason: error.message ?? '' };
+  }
+  if (retirement) {
+    const progress = phase === 'Terminating' && drained?.reason === 'Draining' && drained.message;
+    const next = phase === 'Ready' && retirement.replacements && 'waiting for its replacement';
+    const reason = [retirement.reason, progress || next].filter(Boolean).join('; ');
+    return { code: retirement.code, reason };
+  }
+  if (isUnproven(record)) {
+    return { code: 'Unproven', reason: "it may be someone else's, and is kept until confirmed" };
+  }
+  if (drained?.reason === 'DrainFailed' && record.metadata.deletionTimestamp) {
+    return { code: drained.reason, reason: drained.message ?? '' };
+  }
+  if (phase === 'Ready' && verdict) return { code: verdict.code, reason: verdict.reason };
+  if (phase === 'Provisioning' && request?.outcome === 'Unresolved') {
+    return { code: 'Unresolved', reason: 'the answer was lost, and no machine has shown up' };
+  }
+  return { code: phase, reason: USUALLY[phase] ?? phase };
+}

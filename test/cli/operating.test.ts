@@ -1,0 +1,38 @@
+// What the operator's commands say with no cluster at all.
+import { runCli } from '../support/cli.js';
+
+const run = (line) => runCli(line.split(' '));
+
+test.each([
+  ['pause', 'Name the NodeGroups to pause, or pass --all'],
+  ['pause web --all', '--all is for the whole cluster'],
+  ['resume --all -n shop', '--all is for the whole cluster'],
+  ['pause ../secrets', 'Expected a namespace'],
+  ['resize web', 'Give a size, auto, --min or --max'],
+  ['resize web 2.5', 'Expected a whole number from 0 to 1000'],
+  ['status -A -n shop', 'cannot be used with'],
+  ['status', 'pass --kubeconfig, set KUBECONFIG'],
+])('"%s" is refused', async (line, cause) => {
+  expect(await run(line)).toEqual({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining(cause),
+  });
+});
+
+test.each(['status', 'pause', 'resume', 'resize', 'offerings', 'doctor'])(
+  'the help of %s has --context, -n and examples',
+  async (name) => {
+    const { stdout } = await run(`${name} --help`);
+    for (const part of ['--context', '-n, --namespace', `\n  vpsie-autoscaler ${name}`]) {
+      expect(stdout).toContain(part);
+    }
+  },
+);
+
+test('doctor reports a missing kubeconfig as a failed check', async () => {
+  const { status, stdout } = await run('doctor');
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/Kubeconfig +failed +No cluster to connect to: pass --kubeconfig/);
+  expect(stdout).toContain('1 failure, 0 warnings.');
+});

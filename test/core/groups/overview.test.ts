@@ -1,0 +1,81 @@
+import { overviewOf } from '../../../core/groups/overview.js';
+import { standingOf } from '../../../core/lifecycle/standing.js';
+import { nodeGroup, record } from '../../support/records.js';
+
+const overview = (input) =>
+  overviewOf({
+    groups: [],
+    records: [],
+    pods: [],
+    refusals: new Map(),
+    stopSwitch: false,
+    ...input,
+  });
+const holds = (type, reason, status = 'True') => ({ type, status, reason, message: 'words' });
+const seen = (spec, ...conditions) => ({ ...nodeGroup(spec), status: { conditions } });
+
+test.each([
+  ['Unseen', nodeGroup()],
+  ['Ready', seen({})],
+  ['Scaling', seen({ minNodes: 1 })],
+  ['Error', seen({}, holds('Error', 'VPSieAPIError'))],
+  ['Paused', seen({ paused: true }, holds('Error', 'VPSieAPIError'))],
+  ['Stopped', seen({}, holds('Paused', 'Stopped'))],
+  ['Unmanaged', nodeGroup({}, { labels: { 'autoscaler.vpsie.com/managed': 'false' } })],
+])('a group is %s', (state, group) => {
+  expect(overview({ groups: [group] }).groups[0].state).toBe(state);
+});
+
+test('only conditions that call for attention are blockers', () => {
+  const group = seen(
+    {},
+    holds('Ready', 'ScalingComplete'),
+    holds('Error', 'NoError', 'False'),
+    holds('BudgetsValid', 'InvalidBudget', 'False'),
+  );
+  expect(overview({ groups: [group] }).groups[0].blockers).toEqual([
+    { code: 'InvalidBudget', reason: 'words' },
+  ]);
+});
+
+test('the cost counts a machine whose group is gone, and none that is no longer billed', () => {
+  const records = [record('a', { phase: 'Ready' }), record('b', { phase: 'Failed' })];
+  expect(overview({ records }).monthlyCost).toBe(20);
+});
+
+const retirement = { code: 'Empty', reason: 'it is empty' };
+
+test.each([
+  ['Joining', 'to become usable', { phase: 'Joining' }],
+  ['Unresolved', 'lost', { phase: 'Provisioning', request: { outcome: 'Unresolved' } }],
+  ['OutOfStock', 'no', { phase: 'Failed', failure: { code: 'OutOfStock' }, lastError: 'no' }],
+  ['MinNodes', 'min', { phase: 'Ready', verdict: { code: 'MinNodes', reason: 'min' } }],
+  ['Unproven', "someone else's", { phase: 'Ready', unproven: true }],
+  [
+    'Empty',
+    'its replacement',
+    { phase: 'Ready', retirement: { ...retirement, replacements: ['b'] } },
+  ],
+  [
+    'Empty',
+    'it is empty; words',
+    { phase: 'Terminating', retirement, conditions: [holds('Drained', 'Draining', 'False')] },
+  ],
+  [
+    'VPSDeleteFailed',
+    'words',
+    { phase: 'Deleting', retirement, conditions: [holds('Error', 'VPSDeleteFailed')] },
+  ],
+  [
+    'DrainFailed',
+    'words',
+    {
+      phase: 'Ready',
+      metadata: { deletionTimestamp: 'now' },
+      verdict: { code: 'Needed', reason: 'old news' },
+      conditions: [holds('Drained', 'DrainFailed', 'False')],
+    },
+  ],
+])('a machine stands at %s: %s', (code, words, fields) => {
+  expect(standingOf(record('a', fields))).toEqual({ code, reason: expect.stringContaining(words) });
+});

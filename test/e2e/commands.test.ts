@@ -1,0 +1,205 @@
+// The commands of an operator, as the built program, against one group of two machines.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
+import { supervise } from '../../programs/process.js';
+import { installCrds, installSecret } from '../../sandbox/install.js';
+import { startSandbox } from '../../sandbox/sandbox.js';
+import { until } from '../../sandbox/until.js';
+import { MAIN, runCli } from '../support/cli.js';
+import { NEVER, Stage } from '../support/stage.js';
+
+const stage = new Stage([]);
+beforeAll(async () => {
+  stage.sandbox = await startSandbox({ bootSeconds: 0.3 });
+  await stage.applyGroup('web', { maxNodes: 2, scaleDownPolicy: NEVER });
+  await stage.deploy('shop', 3);
+  await stage.untilReady(2);
+});
+afterAll(() => stage.sandbox?.stop());
+
+const run = (line, variables = {}) =>
+  runCli(line.split(' '), '', { KUBECONFIG: stage.sandbox.kubeconfig, ...variables });
+const json = async (line) => JSON.parse((await run(`${line} -o json`)).stdout);
+
+function write(name, content) {
+  writeFileSync(join(stage.sandbox.dir, name), content);
+  return join(stage.sandbox.dir, name);
+}
+
+describe('status', () => {
+  test('shows the groups, machines, cost and blockers, in colour only where wanted', async () => {
+    await stage.untilCondition('web', 'Ready', ({ status }) => status === 'True');
+    const status = await until('the third pod to be refused', async () => {
+      const seen = await json('status');
+      const judged = seen.machines.every(({ code }) => code === 'Disabled');
+      return judged && seen.pendingPods.length === 1 && seen.pendingPods[0].reason && seen;
+    });
+    expect(status).toMatchObject({
+      stopped: false,
+      monthlyCost: 40,
+      groups: [{ name: 'default/web', state: 'Ready', blockers: [{ code: 'AtMaxCapacity' }] }],
+      machines: Array(2).fill({ nodeGroup: 'default/web', phase: 'Ready', monthlyPrice: 20 }),
+      pendingPods: [{ reason: expect.stringContaining('at its cap of 2 nodes') }],
+    });
+
+    const [coloured, plain, elsewhere] = await Promise.all([
+      run('status nodegroup/web', { FORCE_COLOR: '1' }),
+      run('status', { FORCE_COLOR: '1', NO_COLOR: '1' }),
+      json('status -n kube-system'),
+    ]);
+    expect(coloured.stdout).toContain('\x1b[32mReady\x1b[39m');
+    expect(plain.stdout).toMatch(/default\/web +Ready +2\/2 +0\.\.2 +- +40\.00/);
+    expect(plain.stdout).toContain('1 group, 2 machines (2 Ready), 40.00 a month.');
+    expect(plain.stdout).not.toContain('\x1b');
+    expect(elsewhere).toMatchObject({ groups: [], machines: [], pendingPods: [] });
+  });
+});
+
+describe('pause, resume and resize', () => {
+  test('a paused group buys nothing until it is resumed, as status --watch shows', async () => {
+    const watch = supervise({
+      command: process.execPath,
+      args: [MAIN, 'status', '--watch', '-o', 'json', '--kubeconfig', stage.sandbox.kubeconfig],
+    });
+    const untilShown = (what, matches) =>
+      until(what, () => {
+        const latest = watch.logs().split('\n').at(-2);
+        return latest && matches(JSON.parse(latest).groups[0]);
+      });
+    try {
+      expect((await run('pause web')).stdout).toBe('default/web: Paused.\n');
+      expect(await run('resize default/web 3 --max 4')).toEqual({
+        status: 0,
+        stdout: 'default/web: Set the bounds to 0..4. Pinned the size at 3.\n',
+        stderr: 'note: The group is paused, so nothing happens yet.\n',
+      });
+      await untilShown('the pin', ({ state, replicas }) => state === 'Paused' && replicas === 3);
+      await stage.untilPlanned();
+      expect(stage.adds).toHaveLength(2);
+
+      await run('resume web');
+      await untilShown('a third', ({ state, readyNodes }) => state === 'Ready' && readyNodes === 3);
+    } finally {
+      await watch.stop(0);
+    }
+    await run('resize web auto');
+    expect((await stage.group('web')).spec).not.toHaveProperty('replicas');
+  });
+
+  test('--all sets and clears the stop switch, and waits for the worker to see it', async () => {
+    expect((await run('pause --all')).stdout).toContain('The worker confirms');
+    expect(await json('status')).toMatchObject({ stopped: true, groups: [{ state: 'Stopped' }] });
+    expect(await run('resume --all')).toMatchObject({ status: 0, stderr: '' });
+    const { conditions } = (await stage.group('web')).status;
+    expect(conditions).toContainEqual(expect.objectContaining({ type: 'Paused', status: 'False' }));
+  });
+
+  test("a mistake changes nothing, and a name is looked for in the context's namespace", async () => {
+    const config = parse(readFileSync(stage.sandbox.kubeconfig, 'utf8'));
+    const context = { ...config.contexts[0].context, namespace: 'kube-system' };
+    config.contexts.push({ name: 'system', context });
+    const KUBECONFIG = write('two-contexts', stringify(config));
+    const before = (await stage.group('web')).spec;
+
+    const refusals = await Promise.all([
+      run('pause web --context system', { KUBECONFIG }),
+      run('pause web wbe'),
+      run('resize web 9 --max 5'),
+    ]);
+    expect(refusals.map(({ status, stderr }) => `${status} ${stderr}`)).toEqual([
+      '2 error: There is no NodeGroup web in the namespace kube-system. Did you mean -n default?\n',
+      '2 error: There is no NodeGroup wbe in the namespace default. Choose from: default/web.\n',
+      '2 error: 9 is outside minNodes 0 and maxNodes 5; change the bounds first\n',
+    ]);
+    expect((await stage.group('web')).spec).toEqual(before);
+  });
+});
+
+test('offerings lists the sizes, cheapest first, and its JSON is what plan reads', async () => {
+  const [table, all, allowed] = await Promise.all([
+    run('offerings'),
+    json('offerings'),
+    json('offerings web'),
+  ]);
+  expect(table.stdout).toMatch(/^ +1 \(small\) +- +2 +4Gi +1920m, 3.7Gi +20.00 +default\/web$/m);
+  expect(all.map(({ monthlyPrice }) => monthlyPrice)).toEqual([20, 38, 58, 74, 86, 152]);
+  expect(allowed).toEqual([all[0]]);
+
+  const file = write('offerings.json', JSON.stringify(all));
+  const plan = await json(`plan -f examples/plan/shop.yaml --offerings ${file}`);
+  expect(plan.launch.length).toBeGreaterThan(0);
+});
+
+describe('doctor', () => {
+  async function doctor(flags = '') {
+    const address = `--temporal-address ${stage.sandbox.temporalAddress}`;
+    const { status, stdout } = await run(`doctor -o json ${address} ${flags}`.trim());
+    const { checks } = JSON.parse(stdout);
+    const lines = checks.map(({ check, result, message }) => [check, `${result}: ${message}`]);
+    return { status, ...Object.fromEntries(lines) };
+  }
+  const says = (pattern) => expect.stringMatching(pattern);
+
+  test('finds a sound installation sound', async () => {
+    expect(await doctor()).toEqual({
+      status: 0,
+      Kubeconfig: says(/^ok/),
+      CRDs: says(/^ok: Installed and current/),
+      RBAC: says(/^ok: The service account kube-system\/vpsie-autoscaler/),
+      'VPSie credentials': says(/^ok/),
+      'VPSie cluster id': says(`^ok.*${stage.vpsie.clusterId}`),
+      NodeGroups: says(/^ok/),
+      Temporal: says(/^ok/),
+      Worker: says(/^ok/),
+    });
+  });
+
+  test('names every fault at once, each with its fix', async () => {
+    const { api, vpsie } = stage;
+    await stage.worker.stop();
+    await installSecret(api, { ...vpsie.secret(), resourceIdentifier: 'no-such-cluster' });
+    await stage.sandbox.kubectl('create', 'serviceaccount', 'powerless');
+    await stage.sandbox.kubectl(
+      ...['patch', 'crd', 'nodegroups.autoscaler.vpsie.com', '--type=json', '-p'],
+      '[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/paused"}]',
+    );
+    expect(await doctor('-n default --service-account powerless --temporal-namespace x')).toEqual({
+      status: 1,
+      Kubeconfig: says(/^ok/),
+      CRDs: says(/^failed.*NodeGroup.spec.paused.*kubectl apply -f deploy\/crds/),
+      RBAC: says(/^failed.*may not get nodegroups.*deploy\/rbac/),
+      'VPSie credentials': says(/^ok/),
+      'VPSie cluster id': says(`^failed.*no-such-cluster.*clusters: ${vpsie.clusterId}`),
+      NodeGroups: says(/^failed: default\/web/),
+      Temporal: says(/^failed.*no namespace "x": create it/),
+      Worker: says(/^warning: Nobody holds the Lease/),
+    });
+    await installCrds(api);
+  });
+
+  test('tells wrong credentials, and does not repeat them', async () => {
+    await installSecret(stage.api, { ...stage.vpsie.secret('token'), token: 'hunter2' });
+    const checks = await doctor();
+    expect(checks).toMatchObject({
+      'VPSie credentials': says(/^failed.*Secret kube-system\/vpsie-secret are current/),
+      'VPSie cluster id': says(/^skipped/),
+    });
+    expect(JSON.stringify(checks)).not.toContain('hunter2');
+  });
+
+  test("tells another cluster's id, and another cluster's Temporal namespace", async () => {
+    await installSecret(stage.api, stage.vpsie.secret());
+    for (const { metadata } of await stage.nodes()) {
+      await stage.sandbox.kubelets.removeNode(metadata.name);
+    }
+    await stage.sandbox.temporal(
+      ...['workflow', 'start', '-w', 'cluster-claim', '--type', 'clusterClaim', '-t', 'unpolled'],
+      ...['--memo', 'clusterUid="theirs"', '--id-conflict-policy', 'TerminateExisting'],
+    );
+    expect(await doctor()).toMatchObject({
+      'VPSie cluster id': says(/^failed.*is it another cluster/),
+      Temporal: says(/^failed.*serves another Kubernetes cluster/),
+    });
+  });
+});
