@@ -1,13 +1,16 @@
 // The view that decisions are made from.
 import type { ClusterCache } from '../adapters/kubernetes/cluster-cache.js';
 import { KubeError } from '../adapters/kubernetes/errors.js';
+import type { PolicySource } from '../adapters/kubernetes/policy-source.js';
 import type { StopSwitch } from '../adapters/kubernetes/stop-switch.js';
 import type { Provider } from '../adapters/provider.js';
+import { fleetRules, termsOf } from '../core/config/policy.js';
 import { messageOf } from '../core/errors.js';
 import type { ClusterLimits, Fleet } from '../core/fleet/fleet.js';
 import { haltOf, type Group, type SizeChoice } from '../core/fleet/group.js';
 import { groupKeyOf, toMachine } from '../core/fleet/machine.js';
 import { resolveGroup, STOPPED, type ResolvedGroup } from '../core/groups/resolve.js';
+import { asAdopted } from '../core/migration/adoption.js';
 import type { NodeGroup } from '../core/resources/node-group.js';
 import type { VpsieNode } from '../core/resources/vpsie-node.js';
 import type { Cluster } from '../core/scheduling/cluster.js';
@@ -15,6 +18,7 @@ import type { Cluster } from '../core/scheduling/cluster.js';
 export interface WorldSources {
   cache: ClusterCache;
   stopSwitch: StopSwitch;
+  policy: PolicySource;
   provider: Provider;
   limits: ClusterLimits;
   defaultSizes: SizeChoice;
@@ -36,11 +40,23 @@ export async function readWorld(sources: WorldSources): Promise<World> {
 }
 
 export async function cachedWorld(sources: WorldSources): Promise<World> {
-  const { cache, limits } = sources;
+  const { cache, limits, policy } = sources;
   const groups = await resolveAll(sources);
-  if (!cache.healthy) throw new KubeError(0, 'Stale', 'A watch is cut off, so nothing is decided');
-  const machines = cache.records.all().map(toMachine);
-  return { cluster: cache.snapshot(), fleet: { groups, machines, limits }, now: Date.now() };
+  if (!cache.healthy || !policy.watch.healthy)
+    throw new KubeError(0, 'Stale', 'A watch is cut off, so nothing is decided');
+  const machines = recordsAsAdopted(sources, groups).map(toMachine);
+  const fleet = { groups, machines, ...fleetRules(policy.current, limits) };
+  return { cluster: cache.snapshot(), fleet, now: Date.now() };
+}
+
+/** The VPSieNodes, with those that we are yet to take over shown as they will be. */
+export function recordsAsAdopted(
+  { cache }: WorldSources,
+  groups: Group[],
+  subjects?: VpsieNode[],
+): VpsieNode[] {
+  const [records, nodes] = [cache.records.all(), cache.cluster.nodes.all()];
+  return asAdopted({ groups, records, nodes, now: Date.now() }, subjects);
 }
 
 export function resolveAll(sources: WorldSources): Promise<ResolvedGroup[]> {
@@ -49,10 +65,16 @@ export function resolveAll(sources: WorldSources): Promise<ResolvedGroup[]> {
 
 export async function resolve(sources: WorldSources, resource: NodeGroup): Promise<ResolvedGroup> {
   const { provider, defaultSizes, stopSwitch } = sources;
+  const terms = termsOf(resource, sources.policy.current);
   const catalogue = await provider
-    .catalogue(resource.spec)
+    .catalogue(terms.spec)
     .catch((error: unknown) => ({ error: messageOf(error) }));
-  return resolveGroup(resource, { catalogue, defaultSizes, stopped: stopSwitch.lastSeenSet });
+  return resolveGroup(resource, {
+    catalogue,
+    defaultSizes,
+    terms,
+    stopped: stopSwitch.lastSeenSet,
+  });
 }
 
 export async function groupOf(
@@ -67,5 +89,5 @@ export async function groupOf(
 export async function haltOver(sources: WorldSources, record: VpsieNode): Promise<Group['halted']> {
   if (await sources.stopSwitch.isSet()) return STOPPED;
   const group = sources.cache.groups.get(groupKeyOf(record));
-  return group && haltOf(group.metadata, group.spec);
+  return group && haltOf(group.metadata, group.spec, termsOf(group, sources.policy.current).idle);
 }

@@ -19,6 +19,11 @@ export function addClusterFlags(command: Command): Command {
       read.anyText,
     ),
     flag('--context <name>', "The kubeconfig's context. Unset: its current one", read.anyText),
+    toggle(
+      '--require-managed-label',
+      'Leave a NodeGroup idle unless it is labelled autoscaler.vpsie.com/managed=true',
+      false,
+    ),
   ]);
   addGroup(command, 'VPSie', [
     flag(
@@ -242,6 +247,7 @@ export function inertFlags(): Option[] {
   const ignored = (why: string, names: string[]): Option[] =>
     names.map((name) => flag(`${name} <value>`, why, read.anyText));
   const noWebhook = 'the CRDs validate themselves';
+  const noSentry = 'errors go to the log and the Temporal UI';
   return [
     toggle('--enable-webhook', noWebhook),
     ...ignored(noWebhook, [
@@ -250,12 +256,9 @@ export function inertFlags(): Option[] {
       '--webhook-cert-file',
       '--webhook-key-file',
     ]),
-    ...ignored('errors go to the log and the Temporal UI', [
-      '--sentry-dsn',
-      '--sentry-environment',
-      '--sentry-traces-sample-rate',
-      '--sentry-error-sample-rate',
-    ]),
+    flag('--sentry-dsn <value>', noSentry, read.anyText).env('SENTRY_DSN'),
+    flag('--sentry-environment <value>', noSentry, read.anyText).env('SENTRY_ENVIRONMENT'),
+    ...ignored(noSentry, ['--sentry-traces-sample-rate', '--sentry-error-sample-rate']),
     ...ignored("VPSie installs its cluster's version", ['--kubernetes-version']),
   ];
 }

@@ -16,6 +16,7 @@ export { addClusterFlags, addLimitFlags, addTemporalFlags, addWorkerFlags } from
 export interface ClusterOptions {
   kubeconfig?: string;
   context?: string;
+  requireManagedLabel: boolean;
   vpsieSecretName: string;
   vpsieSecretNamespace: string;
   resourceIdentifier?: string;
@@ -75,6 +76,7 @@ export function clusterOptions(command: Command): ClusterOptions {
   return {
     kubeconfig: text(command, 'kubeconfig'),
     context: text(command, 'context'),
+    requireManagedLabel: flags.requireManagedLabel,
     vpsieSecretName: flags.vpsieSecretName,
     vpsieSecretNamespace: flags.vpsieSecretNamespace,
     resourceIdentifier: text(command, 'resourceIdentifier'),

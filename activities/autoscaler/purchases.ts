@@ -5,6 +5,7 @@ import { nominate } from '../../adapters/kubernetes/workloads.js';
 import { toPurchase, type Purchase } from '../../core/groups/grants.js';
 import { liftHold } from '../../core/lifecycle/node-marks.js';
 import { learn } from '../../core/planning/purchases/learning.js';
+import { paced } from '../../core/planning/purchases/pace.js';
 import type { Launch, PurchasePlan } from '../../core/planning/purchases/plan-purchases.js';
 import { refOf } from '../../core/resources/names.js';
 import { isHeld } from '../../core/scheduling/node.js';
@@ -12,6 +13,7 @@ import { needsNode } from '../../core/scheduling/pod.js';
 import { SECOND } from '../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { cachedWorld, readWorld, type World } from '../world.js';
+import { createWantedGroups } from './dynamic-groups.js';
 import type { GrantGate } from './gate.js';
 import type { Grants } from './grants.js';
 import { Explainer } from './explainer.js';
@@ -71,9 +73,11 @@ export function createPurchaseActivities(
       await learnFromNodes(world);
       const plan = await planner.ask('planPurchases', world);
       explainer.explain(plan, world);
-      const purchases = toPurchases(plan.launch.slice(0, MOST_PURCHASES), world, newPlanId());
+      await createWantedGroups(dependencies, plan, world);
+      const due = paced(plan.launch, world);
+      const purchases = toPurchases(due.launch.slice(0, MOST_PURCHASES), world, newPlanId());
       const unsettled =
-        purchases.length > 0 ||
+        plan.launch.length > 0 ||
         plan.waiting.length > 0 ||
         world.fleet.groups.some(({ problem }) => problem?.reason === 'VPSieAPIError');
       return {
@@ -82,6 +86,7 @@ export function createPurchaseActivities(
         summary: summarize(plan, world),
         recheckAt: Math.min(
           plan.recheckAt ?? Infinity,
+          due.recheckAt,
           world.now + Math.min(timings.syncPeriod, unsettled ? RETRY_PERIOD : Infinity),
         ),
       };

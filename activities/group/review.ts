@@ -1,3 +1,4 @@
+import { termsOf } from '../../core/config/policy.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
 import { revertedFields, REVERT_WATCH, type RecentPatch } from '../../core/groups/commands.js';
@@ -11,7 +12,7 @@ import type { NodeGroup, NodeGroupStatus } from '../../core/resources/node-group
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { RETRY_PERIOD } from '../autoscaler/purchases.js';
 import type { Dependencies } from '../dependencies.js';
-import { resolve } from '../world.js';
+import { recordsAsAdopted, resolve } from '../world.js';
 import { letGo, takeCharge } from './ownership.js';
 
 export type GroupReport = NodeGroupStatus & { paused: boolean };
@@ -32,7 +33,7 @@ export interface ReviewActivities {
 const MOST_NODES_REPORTED = 50;
 
 export function createReviewActivities(dependencies: Dependencies): ReviewActivities {
-  const { groups, cache, events, timings } = dependencies;
+  const { groups, cache, events, timings, policy } = dependencies;
 
   async function writeStatus(group: ResolvedGroup, members: VpsieNode[]): Promise<NodeGroup> {
     let news: RolloutEvent[] = [];
@@ -50,6 +51,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
         const findings = [
           ...groupFindings(group, members),
           ...ineffectiveFields(group),
+          ...termsOf(group.resource, policy.current).findings,
           ...review.findings,
         ];
         const conditions = mergeConditions(status.conditions, findings, now);
@@ -98,11 +100,12 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
       if (resource.metadata.deletionTimestamp) {
         if (await letGo(dependencies, resource, members)) return undefined;
       } else if (isManaged(resource.metadata)) {
-        await takeCharge(dependencies, resource, members);
+        const { idle } = termsOf(resource, policy.current);
+        if (!idle) await takeCharge(dependencies, resource, members);
       } else {
         return undefined;
       }
-      const current = await writeStatus(group, members);
+      const current = await writeStatus(group, recordsAsAdopted(dependencies, [group], members));
       const { status = {}, spec } = current;
       const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
       const period = group.problem?.reason === 'VPSieAPIError' ? RETRY_PERIOD : Infinity;

@@ -3,6 +3,7 @@ import { sleep } from '@temporalio/activity';
 import pLimit from 'p-limit';
 import { isStatus, KubeError } from '../../adapters/kubernetes/client.js';
 import * as workloads from '../../adapters/kubernetes/workloads.js';
+import { termsOf } from '../../core/config/policy.js';
 import { groupKeyOf, isUnproven, phaseOf, toMachine } from '../../core/fleet/machine.js';
 import { STOPPED } from '../../core/groups/resolve.js';
 import { impliedRetirement, drainManner } from '../../core/lifecycle/retirement.js';
@@ -48,7 +49,7 @@ export async function evictAll(
   dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<DrainBlocker | undefined> {
-  const { cache, timings, startedAt } = dependencies;
+  const { cache, policy, timings, startedAt } = dependencies;
   const calledAt = Date.now();
   let waiting: DrainBlocker | undefined;
   for (;;) {
@@ -56,7 +57,8 @@ export async function evictAll(
     if (!record) return undefined;
     // The time for which we were down is not held against the pods.
     const began = Math.max(fromTimestamp(record.status?.terminatingAt) ?? calledAt, startedAt);
-    const settings = drainSettings(cache.groups.get(groupKeyOf(record))?.spec ?? {});
+    const group = cache.groups.get(groupKeyOf(record));
+    const settings = drainSettings(group ? termsOf(group, policy.current).spec : {});
     const manner = drainManner(settings, Date.now() - began - timings.drainSettle);
     const force = manner === 'force';
 

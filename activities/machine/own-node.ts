@@ -1,9 +1,12 @@
 // A machine's Node: finding it, and putting its group's labels and taints on it.
 import { isStatus } from '../../adapters/kubernetes/client.js';
 import type { Target } from '../../adapters/kubernetes/store.js';
+import { termsOf } from '../../core/config/policy.js';
 import { messageOf } from '../../core/errors.js';
 import { groupLabels } from '../../core/fleet/node-template.js';
 import { wear, type MarkedNode } from '../../core/lifecycle/node-marks.js';
+import { withoutEviction } from '../../core/migration/adopted-node.js';
+import { isAdopted } from '../../core/migration/go-records.js';
 import { Label } from '../../core/resources/names.js';
 import { groupKeyOf } from '../../core/fleet/machine.js';
 import { isManaged } from '../../core/fleet/group.js';
@@ -53,24 +56,26 @@ export async function dress(
 }
 
 function outfit(
-  { timings }: Dependencies,
+  { timings, policy }: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
 ): (node: MarkedNode) => MarkedNode {
   const { metadata, spec, status } = record;
   const key = groupKeyOf(record);
-  if (!group || !isManaged(group.metadata)) return (node) => node;
-  const datacenter = group.spec.datacenterID || spec.datacenterID;
+  const terms = group && isManaged(group.metadata) ? termsOf(group, policy.current) : undefined;
+  if (!terms || terms.idle) return (node) => node;
+  const datacenter = terms.spec.datacenterID || spec.datacenterID;
   const labels = {
-    ...groupLabels({ key, spec: group.spec }, { id: spec.instanceType, zone: spec.grant?.zone }),
+    ...groupLabels({ key, spec: terms.spec }, { id: spec.instanceType, zone: spec.grant?.zone }),
     [Label.vpsieNode]: metadata.name,
     ...(datacenter && { [Label.datacenter]: datacenter }),
   };
-  const taints = (group.spec.taints ?? []).map(({ key, value, effect }) => ({
+  const asked = (terms.spec.taints ?? []).map(({ key, value, effect }) => ({
     key,
     value,
     effect,
   }));
+  const taints = isAdopted(record) ? withoutEviction(asked) : asked;
   const held = spec.grant?.hold && timings.holdTimeout > 0 && !status?.readyAt;
   const holdUntil = held ? Date.now() + timings.holdTimeout : undefined;
   return (node) => wear(node, { labels, taints, holdUntil });

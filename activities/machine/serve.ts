@@ -13,6 +13,7 @@ import {
   type Problem,
 } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
+import { awaitsAdoption, isAdopted } from '../../core/migration/go-records.js';
 import { nameFromKey, type ObjectRef } from '../../core/resources/names.js';
 import { PHASES } from '../../core/resources/phases.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
@@ -25,6 +26,7 @@ import type { Dependencies } from '../dependencies.js';
 import { groupOf, haltOver } from '../world.js';
 import { advance, isKept, view } from './journal.js';
 import { dress, editNode } from './own-node.js';
+import { takeOver } from './takeover.js';
 
 type Step = (ref: ObjectRef) => Promise<MachineView | undefined>;
 
@@ -93,7 +95,10 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
 
   return {
     async inspectMachine(ref) {
-      const edited = await advance(dependencies, ref, [...PHASES], recoverClaim);
+      const stored = await records.read(ref);
+      const record =
+        stored && awaitsAdoption(stored) ? await takeOver(dependencies, stored) : stored;
+      const edited = record && (await advance(dependencies, record, [...PHASES], recoverClaim));
       return view(dependencies, edited?.after);
     },
 
@@ -104,7 +109,7 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
       }
       const group = await groupOf(dependencies, record);
       const node = await dress(dependencies, record, group?.resource);
-      if (node) await evictIntruders(node, group);
+      if (node && !isAdopted(record)) await evictIntruders(node, group);
       const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
 
       let edited = await advance(dependencies, record, ['Provisioned'], (current, now) =>

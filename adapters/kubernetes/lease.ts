@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.js';
-import { keyOf, type ObjectName } from '../../core/resources/names.js';
+import { Annotation, keyOf, type ObjectName } from '../../core/resources/names.js';
 import type { KubeObject } from '../../core/resources/object.js';
 import { SECOND } from '../../core/time.js';
 import { pause, unlessAborted } from '../abort.js';
@@ -120,8 +120,9 @@ export class LeaderElection {
       leaseDurationSeconds: this.seconds,
       renewTime: now,
     };
+    const metadata = { ...name, annotations: { [Annotation.createdBy]: 'vpsie-autoscaler' } };
     if (lease) await this.kube.replace<Lease>(Resource.leases, { ...lease, spec });
-    else await this.kube.create<Lease>(Resource.leases, { metadata: name, spec });
+    else await this.kube.create<Lease>(Resource.leases, { metadata, spec });
     return true;
   }
 

@@ -19,6 +19,7 @@ export const Resource = {
   nodeGroups: type(API_VERSION, 'nodegroups', 'NodeGroup'),
   vpsieNodes: type(API_VERSION, 'vpsienodes', 'VPSieNode'),
   stateMonitors: type('monitor.example.com/v1alpha1', 'statemonitors', 'StateMonitor'),
+  autoscalerConfigs: type(API_VERSION, 'autoscalerconfigs', 'AutoscalerConfig'),
   pods: type('v1', 'pods', 'Pod'),
   nodes: type('v1', 'nodes', 'Node'),
   daemonSets: type('apps/v1', 'daemonsets', 'DaemonSet'),

@@ -4,9 +4,22 @@ import type { Machine } from './machine.js';
 /** Cluster-wide caps. Nodes that we did not buy count toward all but the cost. */
 export interface ClusterLimits {
   nodes?: number;
+  /** Nodes, less the control plane's. */
+  workers?: number;
   cpu?: number;
   memoryMB?: number;
   monthlyCost?: number;
+}
+
+/** How fast the fleet may change. Unset, there is no limit. */
+export interface Pace {
+  /** The most machines on their way at once. */
+  arriving?: number;
+  /** The most machines leaving at once. */
+  leaving?: number;
+  scaleUpCooldownMs?: number;
+  /** The age at which a pending pod is first bought for. */
+  podGraceMs?: number;
 }
 
 /** Our side of the world: the groups, their machines and the caps over them all. */
@@ -15,4 +28,5 @@ export interface Fleet {
   /** Includes failed records, and machines whose group is gone. */
   machines: Machine[];
   limits: ClusterLimits;
+  pace?: Pace;
 }

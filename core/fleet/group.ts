@@ -26,9 +26,10 @@ export function isManaged(metadata: ObjectMeta): boolean {
 }
 
 /** Why a NodeGroup itself says that nothing may be done, if it does. */
-export function haltOf(metadata: ObjectMeta, spec: NodeGroupSpec): Group['halted'] {
+export function haltOf(metadata: ObjectMeta, spec: NodeGroupSpec, idle?: string): Group['halted'] {
   if (!isManaged(metadata)) return { code: 'Unmanaged', reason: 'is labelled managed=false' };
   if (metadata.deletionTimestamp) return { code: 'Deleting', reason: 'is being deleted' };
+  if (idle) return { code: 'Unmanaged', reason: idle };
   return spec.paused ? { code: 'Paused', reason: 'is paused' } : undefined;
 }
 

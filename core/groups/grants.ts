@@ -21,7 +21,7 @@ const LONGEST_STEM = 54;
 /** @param serial Tells this launch from the others of its plan. */
 export function toPurchase(
   launch: Launch,
-  { resource: { metadata }, source }: ResolvedGroup,
+  { resource: { metadata, spec }, source }: ResolvedGroup,
   { plan, serial }: { plan: string; serial: string },
 ): Purchase {
   const { offering, reason, hold, shapes, replaces } = launch;
@@ -35,6 +35,9 @@ export function toPurchase(
       nodeGroupName: metadata.name,
       instanceType: offering.id,
       ...source?.site,
+      // The Go autoscaler's CRD requires these two, so they keep the way back open.
+      project: spec.project,
+      kubernetesVersion: spec.kubernetesVersion,
       grant: { plan, reason, zone, monthlyPrice, cpu, memoryMB, hold, pods: shapes, replaces },
     },
   };

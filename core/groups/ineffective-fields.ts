@@ -21,28 +21,33 @@ const INERT = [
 
 export function ineffectiveFields(group: ResolvedGroup): Finding[] {
   const { spec } = group.resource;
-  const isSet = (path: string): boolean =>
-    path
-      .split('.')
-      .reduce<unknown>(
-        (value, key) => (value as Record<string, unknown> | undefined)?.[key],
-        spec,
-      ) !== undefined;
   const ignored = [
-    ...INERT.filter(isSet),
+    ...inertFieldsIn(spec),
     ...(spec.kubeSizeID && spec.offeringIDs
       ? ['offeringIDs (kubeSizeID alone decides the size)']
       : []),
     ...(isPreferenceMoot(group) ? ['preferredInstanceType (the group may not buy that size)'] : []),
     ...unknownSizes(group).map((name) => `the size "${name}" (it is not on offer)`),
   ];
-  const type = 'FieldsIgnored';
   return [
-    ignored.length > 0
-      ? { type, holds: true, reason: 'NoEffect', message: `No effect: ${ignored.join(', ')}.` }
-      : { type, holds: false, reason: 'AllInEffect' },
+    ignoredFinding(ignored),
     versionFinding(spec.kubernetesVersion, group.source?.kubernetesVersion),
   ];
+}
+
+export function inertFieldsIn(spec: object): string[] {
+  const valueAt = (path: string): unknown =>
+    path
+      .split('.')
+      .reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], spec);
+  return INERT.filter((path) => valueAt(path) !== undefined);
+}
+
+export function ignoredFinding(fields: string[]): Finding {
+  const type = 'FieldsIgnored';
+  return fields.length > 0
+    ? { type, holds: true, reason: 'NoEffect', message: `No effect: ${fields.join(', ')}.` }
+    : { type, holds: false, reason: 'AllInEffect' };
 }
 
 function isPreferenceMoot(group: ResolvedGroup): boolean {

@@ -1,4 +1,5 @@
 // Turns a stored NodeGroup and what its provider said into the Group that plans use.
+import type { Terms } from '../config/policy.js';
 import { allowedOfferings, haltOf, type Group, type SizeChoice } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
 import type { Catalogue } from '../fleet/provider.js';
@@ -22,20 +23,23 @@ export interface Surroundings {
   /** The sizes for a group that names none. */
   defaultSizes: SizeChoice;
   stopped: boolean;
+  /** Default: the stored spec, as it is. */
+  terms?: Terms;
 }
 
 export const STOPPED = { code: 'Stopped', reason: 'is held by the stop switch' } as const;
 
 export function resolveGroup(resource: NodeGroup, around: Surroundings): ResolvedGroup {
   const { metadata, status = {} } = resource;
-  const namesSizes = resource.spec.kubeSizeID !== undefined || resource.spec.offeringIDs?.length;
-  const spec = namesSizes ? resource.spec : { ...resource.spec, ...around.defaultSizes };
+  const { spec: own = resource.spec, idle } = around.terms ?? {};
+  const namesSizes = own.kubeSizeID !== undefined || own.offeringIDs?.length;
+  const spec = namesSizes ? own : { ...own, ...around.defaultSizes };
   const source = 'error' in around.catalogue ? undefined : around.catalogue;
   const group = { key: keyOf(metadata), spec, status, catalogue: source?.offerings ?? [] };
   const problem = problemOf(group, around.catalogue);
   const halted = around.stopped
     ? STOPPED
-    : (haltOf(metadata, spec) ??
+    : (haltOf(metadata, spec, idle) ??
       (problem && ({ code: 'Broken', reason: `cannot scale: ${problem.message}` } as const)));
   return { ...group, halted, resource, source, problem };
 }

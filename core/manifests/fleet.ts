@@ -1,7 +1,10 @@
+import { CONFIG_NAME, termsOf, type Policy } from '../config/policy.js';
 import { UserError } from '../errors.js';
 import { haltOf, type Group } from '../fleet/group.js';
 import { toMachine, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
+import { NO_INHERITANCE } from '../migration/inheritance.js';
+import type { AutoscalerConfig } from '../resources/autoscaler-config.js';
 import { keyOf, Label, nameFromKey } from '../resources/names.js';
 import type { NodeGroup } from '../resources/node-group.js';
 import type { VpsieNode } from '../resources/vpsie-node.js';
@@ -10,14 +13,21 @@ import { MIB } from '../scheduling/quantity.js';
 import { toTimestamp } from '../time.js';
 import type { Manifests } from './manifests.js';
 
+export function policyOf(manifests: Manifests): Policy {
+  const config = manifests.get<AutoscalerConfig>('AutoscalerConfig', CONFIG_NAME);
+  if (config?.spec?.globalSettings?.enableDynamicNodeGroupCreation) {
+    manifests.notes.add('Dynamic groups that do not exist yet are left out.');
+  }
+  return { requireManagedLabel: false, inheritance: NO_INHERITANCE, config };
+}
+
 export function groupsOf(manifests: Manifests, catalogue: Offering[]): Group[] {
-  return manifests.all<NodeGroup>('NodeGroup').map(({ metadata, spec, status = {} }) => ({
-    key: keyOf(metadata),
-    spec,
-    status,
-    catalogue,
-    halted: haltOf(metadata, spec),
-  }));
+  const policy = policyOf(manifests);
+  return manifests.all<NodeGroup>('NodeGroup').map((resource) => {
+    const { metadata, status = {} } = resource;
+    const { spec } = termsOf(resource, policy);
+    return { key: keyOf(metadata), spec, status, catalogue, halted: haltOf(metadata, spec) };
+  });
 }
 
 /** A machine for each VPSieNode, and for each other Node whose label names a group. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AUTOSCALER_CONFIG } from '../resources/autoscaler-config.js';
 import { countOrPercent } from '../resources/fields.js';
 import { API_GROUP } from '../resources/names.js';
 import { nodeGroupSpec, nodeGroupStatus } from '../resources/node-group.js';
@@ -54,6 +55,10 @@ export const KINDS = new Map<string, KnownKind>(
   Object.entries({
     NodeGroup: ours(nodeGroupSpec, nodeGroupStatus),
     VPSieNode: ours(vpsieNodeSpec, vpsieNodeStatus),
+    AutoscalerConfig: {
+      ...ours(AUTOSCALER_CONFIG.spec, AUTOSCALER_CONFIG.status),
+      namespaced: false,
+    },
     Node: clusterWide(
       '',
       { status: nodeStatus },

@@ -1,3 +1,4 @@
+import { fleetRules } from '../config/policy.js';
 import type { ClusterLimits, Fleet } from '../fleet/fleet.js';
 import type { Offering } from '../fleet/offering.js';
 import { Label } from '../resources/names.js';
@@ -6,7 +7,7 @@ import type { RawNode } from '../scheduling/objects.js';
 import { withClasses } from './admission.js';
 import { disruptionBudgetsOf } from './disruption-budgets.js';
 import type { Document } from './document.js';
-import { groupsOf, machinesOf } from './fleet.js';
+import { groupsOf, machinesOf, policyOf } from './fleet.js';
 import { Manifests } from './manifests.js';
 import { KUBELET_MAX_PODS } from './offerings.js';
 import { podsOf } from './pods.js';
@@ -49,7 +50,9 @@ export function toWorld({ documents, offerings, limits = {}, now }: OfflineInput
   };
   const groups = groupsOf(manifests, offerings);
   const machines = machinesOf(manifests, { nodes: cluster.nodes, groups, now });
-  return { cluster, fleet: { groups, machines, limits }, notes: [...manifests.notes] };
+  // Files do not say how long a pod has waited, so the config's pace is left out.
+  const fleet = { groups, machines, limits: fleetRules(policyOf(manifests), limits).limits };
+  return { cluster, fleet, notes: [...manifests.notes] };
 }
 
 /** A hand-written Node need not spell out what every kubelet reports. */

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { AUTOSCALER_CONFIG } from './autoscaler-config.js';
 import { API_GROUP } from './names.js';
 import { nodeGroupSpec, nodeGroupStatus } from './node-group.js';
 import { STATE_MONITOR } from './state-monitor.js';
@@ -73,4 +74,5 @@ export const DEFINITIONS: ResourceDefinition[] = [
     ],
   },
   STATE_MONITOR,
+  AUTOSCALER_CONFIG,
 ];

@@ -10,6 +10,8 @@ export const Label = {
   vpsieNode: `${API_GROUP}/vpsienode`,
   datacenter: `${API_GROUP}/datacenter`,
   offering: `${API_GROUP}/offering`,
+  /** On a NodeGroup: we made it for pending pods. */
+  dynamic: `${API_GROUP}/dynamic`,
   scaleDownDisabled: `${API_GROUP}/scale-down-disabled`,
   instanceType: 'node.kubernetes.io/instance-type',
   zone: 'topology.kubernetes.io/zone',
@@ -30,6 +32,10 @@ export const Annotation = {
   retained: `${API_GROUP}/retained`,
   /** On a NodeGroup: the latest signals that were applied, so that none is applied twice. */
   commands: `${API_GROUP}/commands`,
+  /** On what the Go autoscaler left: the settings that may now take effect. */
+  optIn: `${API_GROUP}/opt-in`,
+  /** On a Lease: we made it, and not the Go autoscaler. */
+  createdBy: `${API_GROUP}/created-by`,
   protected: `${API_GROUP}/protected`,
   scaleDown: `${API_GROUP}/scale-down`,
   scaleDownAllowedHours: `${API_GROUP}/scale-down-allowed-hours`,

@@ -15,6 +15,10 @@ const grant = z.strictObject({
   machineType: z.string().optional().describe("Set where the offering's id is not the type."),
   template: z.string().optional().describe('Tells what the offering was like at the time.'),
   version: z.string().optional().describe('The Kubernetes version that the offering had.'),
+  adoptedUnder: z
+    .string()
+    .optional()
+    .describe("Set if someone else bought it: a fingerprint of its group's sizes at the time."),
   hold: z.boolean().optional().describe('Keep the Node closed until its whole plan can open.'),
   pods: z
     .array(z.strictObject({ shape: z.string(), count }))
@@ -119,6 +123,7 @@ export const vpsieNodeStatus = z
     kubeletVersion: z.string().describe('Recorded where the provider upgrades machines.'),
     drainFailedAt: timestamp.describe('When a drain was last undone.'),
     createdAt: timestamp,
+    adoptedAt: timestamp.describe('When a machine that we did not buy was taken over.'),
     provisionedAt: timestamp,
     joinedAt: timestamp,
     readyAt: timestamp,

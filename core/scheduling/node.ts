@@ -65,6 +65,10 @@ export function isUsable(
   );
 }
 
+export function isControlPlane({ labels }: Node): boolean {
+  return ['control-plane', 'master'].some((role) => `node-role.kubernetes.io/${role}` in labels);
+}
+
 /** It waits for the rest of its plan. */
 export function isHeld(node: Node): boolean {
   return node.taints.some(isHoldTaint);

@@ -1,6 +1,7 @@
 // Decides which new worker belongs to which add.
 import { groupBy } from '../collections.js';
 import type { Timings } from '../lifecycle/timings.js';
+import { isAdopted } from '../migration/go-records.js';
 import type { VpsieNode } from '../resources/vpsie-node.js';
 import { openAdds, type OpenAdd } from './adds.js';
 import { lookAlike } from './sizes.js';
@@ -55,7 +56,9 @@ export function matchWorkers(input: MatchInput): Matches {
   // Between workers with no Node, even an accepted add cannot tell its own.
   const isUnproven = (add: OpenAdd, worker: Worker): boolean =>
     isGuess(add, worker) ||
-    ((add.request.outcome !== 'Accepted' || !worker.node) &&
+    // For an add that we did not send, the list of earlier workers is only a reconstruction.
+    (isAdopted(add.record) && !worker.node) ||
+    ((add.request.outcome !== 'Accepted' || !worker.node || isAdopted(add.record)) &&
       surplus.some((other) => couldOwn(add, other)));
 
   return {

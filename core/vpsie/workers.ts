@@ -1,7 +1,7 @@
 import type { ListedMachine } from '../fleet/provider.js';
 import { Annotation, Label } from '../resources/names.js';
-import type { Node } from '../scheduling/node.js';
-import { soldSize, type Size } from './sizes.js';
+import { isControlPlane, type Node } from '../scheduling/node.js';
+import { capacityOf, soldSize, type Size } from './sizes.js';
 
 /** What VPSie says of one cluster. */
 export interface ClusterListing {
@@ -21,8 +21,6 @@ export interface Worker {
   size?: Size;
 }
 
-const CONTROL_PLANE = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
-
 /** @param claimed The hostnames on our records, which are workers whether listed or not. */
 export function joinWorkers(
   listing: ClusterListing,
@@ -35,13 +33,10 @@ export function joinWorkers(
   const prefix = `${listing.name.toLowerCase()}-`;
   for (const node of nodes) {
     const hostname = node.name.toLowerCase();
-    if (CONTROL_PLANE.some((role) => role in node.labels)) {
+    if (isControlPlane(node)) {
       workers.delete(hostname);
     } else if (workers.has(hostname) || claimed.has(hostname) || hostname.startsWith(prefix)) {
-      const capacity = {
-        cpu: Math.round((node.capacity.cpu ?? 0) / 1000),
-        memoryMB: (node.capacity.memory ?? 0) / 2 ** 20,
-      };
+      const capacity = capacityOf(node);
       const size = soldSize(capacity, onSale) ?? capacity;
       workers.set(hostname, { ...workers.get(hostname), hostname, node, size });
     }

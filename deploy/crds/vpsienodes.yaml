@@ -130,6 +130,10 @@ spec:
                     version:
                       description: The Kubernetes version that the offering had.
                       type: string
+                    adoptedUnder:
+                      description: "Set if someone else bought it: a fingerprint of its group's sizes
+                        at the time."
+                      type: string
                     hold:
                       description: Keep the Node closed until its whole plan can open.
                       type: boolean
@@ -382,6 +386,10 @@ spec:
                 createdAt:
                   type: string
                   format: date-time
+                adoptedAt:
+                  type: string
+                  format: date-time
+                  description: When a machine that we did not buy was taken over.
                 provisionedAt:
                   type: string
                   format: date-time

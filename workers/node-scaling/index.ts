@@ -7,19 +7,23 @@ import { messageOf } from '../../core/errors.js';
 import { refOf } from '../../core/resources/names.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import type { Feature, WorkerContext } from '../feature.js';
+import { reportOnConfigs } from './config-reporter.js';
 import { exportGauges, vpsieObserver } from './gauges.js';
 import { Leader } from './leader.js';
+import { refuseGoCrds, tellOfInheritance } from './migration.js';
 import { Observer } from './observer.js';
 import { openSources, type Sources } from './sources.js';
 import { isBeingOrphaned, listen, type Audience } from './triggers.js';
 
 export async function startNodeScaling(context: WorkerContext): Promise<Feature> {
   const { kube, options, log, metrics } = context;
+  await refuseGoCrds(context);
   const planner = new Planner();
   const sources = await openSources(kube, options, { log, observer: vpsieObserver(metrics) });
   const dependencies = wire(context, sources, planner);
   exportGauges(metrics, sources.cache);
   warnOfBadSecret(sources, context);
+  tellOfInheritance(sources.policy.current, log);
 
   // Every replica watches; only the leader has anyone to tell.
   let audience: Partial<Audience> | undefined;
@@ -40,6 +44,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
       const leader = new Leader(dependencies, { temporal, until, searchAttributes, log });
       audience = leader;
       void leader.run();
+      void reportOnConfigs(dependencies, until);
     },
     observe(until) {
       const observer = new Observer(dependencies);

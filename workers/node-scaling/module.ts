@@ -4,14 +4,23 @@ import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
 import { READ, to, WATCH } from '../access.js';
 import type { FeatureModule } from '../feature.js';
 import type { WorkerOptions } from '../options.js';
+import { policyAccess } from './migration.js';
 
-export const NODE_SCALING_CRDS = [Resource.nodeGroups, Resource.vpsieNodes];
+export const NODE_SCALING_CRDS = [
+  Resource.nodeGroups,
+  Resource.vpsieNodes,
+  Resource.autoscalerConfigs,
+];
 
 export const nodeScaling: FeatureModule = {
   isOn: (options) => options.nodeScaling,
   needs: (options) => ({
     crds: NODE_SCALING_CRDS,
-    access: [...accessToLook(options), ...(options.dryRun ? [] : accessToAct())],
+    access: [
+      ...accessToLook(options),
+      ...policyAccess(options),
+      ...(options.dryRun ? [] : accessToAct()),
+    ],
   }),
   start: async (context) => (await import('./index.js')).startNodeScaling(context),
 };

@@ -1,10 +1,12 @@
 // --dry-run: the same decisions, logged and not acted on.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { wantedGroups } from '../../activities/autoscaler/dynamic-groups.js';
 import { Explainer } from '../../activities/autoscaler/explainer.js';
 import { RETRY_PERIOD } from '../../activities/autoscaler/purchases.js';
 import type { Dependencies } from '../../activities/dependencies.js';
 import { cachedWorld } from '../../activities/world.js';
 import { messageOf } from '../../core/errors.js';
+import { keyOf } from '../../core/resources/names.js';
 import type { Audience } from './triggers.js';
 
 export class Observer implements Pick<Audience, 'autoscaler'> {
@@ -49,7 +51,9 @@ export class Observer implements Pick<Audience, 'autoscaler'> {
     const problems = world.fleet.groups.flatMap(({ key, problem }) =>
       problem ? [`${key}: ${problem.message}`] : [],
     );
-    const report = { launch, remove, problems };
+    const wanted = await wantedGroups(this.dependencies, purchases, world);
+    const create = wanted.map(({ metadata }) => keyOf(metadata));
+    const report = { launch, remove, problems, ...(create.length > 0 && { create }) };
     if (JSON.stringify(report) === this.lastReport) return;
     this.lastReport = JSON.stringify(report);
     log.info(report, `Dry run: would buy ${launch.length} and remove ${remove.length}`);

@@ -2,6 +2,7 @@
 import type { WorldSources } from '../../activities/world.js';
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
+import { PolicySource } from '../../adapters/kubernetes/policy-source.js';
 import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import { VpsieClient, type VpsieObserver } from '../../adapters/vpsie/client.js';
@@ -9,6 +10,7 @@ import { VpsieProvider } from '../../adapters/vpsie/provider.js';
 import { VpsieSecret } from '../../adapters/vpsie/secret.js';
 import type { SizeChoice } from '../../core/fleet/group.js';
 import type { ClusterOptions } from '../options.js';
+import { policyOptions } from './migration.js';
 
 export interface Sources extends WorldSources {
   provider: VpsieProvider;
@@ -25,6 +27,7 @@ export async function openSources(
   const { vpsieSecretNamespace: namespace, vpsieRateLimit: requestsPerMinute, limits } = options;
   const cache = new ClusterCache(kube, log);
   const stopSwitch = new StopSwitch(kube, namespace, log);
+  const policy = new PolicySource(kube, policyOptions(options), log);
   const secret = new VpsieSecret(kube, { namespace, name: options.vpsieSecretName }, log);
   const credentials = secret.credentials.bind(secret);
   const client = new VpsieClient({ credentials, requestsPerMinute, observer, log });
@@ -39,14 +42,14 @@ export async function openSources(
   });
   secret.watch.onChange(() => provider.forgetCatalogues());
 
-  const watches = [cache, stopSwitch.watch, secret.watch];
+  const watches = [cache, policy, stopSwitch.watch, secret.watch];
   const stop = (): void => watches.forEach((watch) => watch.stop());
   await Promise.all(watches.map((watch) => watch.start())).catch((error: unknown) => {
     stop();
     throw error;
   });
   const defaultSizes = defaultSizesOf(options);
-  return { cache, stopSwitch, secret, client, provider, limits, defaultSizes, stop };
+  return { cache, policy, stopSwitch, secret, client, provider, limits, defaultSizes, stop };
 }
 
 function defaultSizesOf({ kubeSizeId, defaultOfferingIds }: ClusterOptions): SizeChoice {

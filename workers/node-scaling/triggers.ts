@@ -2,8 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupKeyOf, isUnproven, toMachine } from '../../core/fleet/machine.js';
 import { findCondition } from '../../core/resources/conditions.js';
-import { Finalizer, keyOf } from '../../core/resources/names.js';
+import { Annotation, Finalizer, keyOf } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { KubeObject } from '../../core/resources/object.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Batch } from '../batch.js';
@@ -29,9 +30,10 @@ const podFacts = (pod: Pod): unknown => [
   [needsNode(pod), isFinished(pod)],
 ];
 
-/** What the user asks of a group, as opposed to what we write on it. */
-const groupWishes = ({ metadata }: NodeGroup): unknown => [
+/** What the user asks of a resource, as opposed to what we write on it. */
+const wishes = ({ metadata }: KubeObject): unknown => [
   [metadata.generation, metadata.labels, metadata.deletionTimestamp],
+  metadata.annotations?.[Annotation.optIn],
 ];
 
 /** What happens to a record that its own workflow did not do. */
@@ -63,7 +65,7 @@ const recordSummary = (record: VpsieNode): unknown => {
 };
 
 /** Connects the watches to an audience, once for the life of the process. */
-export function listen({ cache, stopSwitch, secret }: Sources, audience: Audience): void {
+export function listen({ cache, stopSwitch, secret, policy }: Sources, audience: Audience): void {
   // A burst of pending pods is planned as one, and is not kept waiting by the cluster's other noise.
   const pending = new Batch(() => audience.autoscaler());
   const noise = new Batch(() => pending.open || audience.autoscaler());
@@ -109,7 +111,7 @@ export function listen({ cache, stopSwitch, secret }: Sources, audience: Audienc
     const group = after ?? before;
     if (!group) return;
     const key = keyOf(group.metadata);
-    if (differs(before, after, groupWishes)) {
+    if (differs(before, after, wishes)) {
       audience.group(group);
       wakeMachines((record) => groupKeyOf(record) === key);
       noise.add();
@@ -145,6 +147,11 @@ export function listen({ cache, stopSwitch, secret }: Sources, audience: Audienc
   };
   stopSwitch.watch.onChange(wakeAll);
   secret.watch.onChange(wakeAll);
+  policy.watch.onChange((before, after) => {
+    if (!differs(before, after, wishes)) return;
+    wakeAll();
+    wakeMachines(() => true);
+  });
 }
 
 /** `kubectl delete --cascade=orphan`, in the moment before the garbage collector erases the sign. */

@@ -3,7 +3,7 @@ import type { Fleet } from '../../fleet/fleet.js';
 import { sizeBounds, type Group } from '../../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize } from '../../fleet/machine.js';
 import type { Offering } from '../../fleet/offering.js';
-import type { Node } from '../../scheduling/node.js';
+import { isControlPlane, type Node } from '../../scheduling/node.js';
 import { formatAmount, MIB, parseQuantity } from '../../scheduling/quantity.js';
 
 type Size = Pick<Offering, 'cpu' | 'memoryMB' | 'monthlyPrice'>;
@@ -52,7 +52,14 @@ export function capsOf({ groups, machines, limits }: Fleet, foreignNodes: Node[]
   return [
     ...groups.flatMap(ofGroup),
     ...measured(limits, [...billed, ...foreign], "the cluster's"),
+    ...workerCap(limits, billed.length + foreignNodes.filter((n) => !isControlPlane(n)).length),
   ];
+}
+
+function workerCap({ workers }: Fleet['limits'], used: number): Cap[] {
+  if (workers === undefined) return [];
+  const reason = `is at the cluster's maxClusterWorkers of ${workers}`;
+  return [{ measure: 'nodes', left: workers - used, reason }];
 }
 
 export function drawOn({ group, measure }: Cap, choice: Choice): number {

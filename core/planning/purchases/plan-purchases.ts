@@ -88,8 +88,15 @@ function setAside({ simulation, world }: Outlook, pod: Pod): Refusal | undefined
   if (delayedUntil(pod) > world.now) {
     return refusal('Delayed', `it asks to wait ${pod.annotations[DELAY_ANNOTATION]} first`);
   }
+  if (graceEnd(world, pod) > world.now) {
+    return refusal('Delayed', 'it is younger than unschedulablePodGracePeriodSeconds');
+  }
   const problem = simulation.volumeProblem(pod);
   return problem ? refusal('VolumeUnavailable', problem) : undefined;
+}
+
+function graceEnd({ fleet }: World, { createdAt, nodeName }: Pod): number {
+  return fleet.pace?.podGraceMs && !nodeName ? createdAt + fleet.pace.podGraceMs : 0;
 }
 
 function delayedUntil({ annotations, createdAt }: Pod): number {
@@ -185,7 +192,7 @@ function nextChange(
   const hosts = new Set(pending.map((pod) => simulation.hostOf(pod)));
   const awaited = rooms.filter(({ host }) => hosts.has(host));
   const times = [
-    ...pending.map(delayedUntil),
+    ...pending.map((pod) => Math.max(delayedUntil(pod), graceEnd(world, pod))),
     ...awaited.map(
       ({ deadline, machine }) =>
         deadline ?? (machine?.grant && machine.readyAt ? machine.readyAt + PATIENCE : 0),

@@ -1,4 +1,4 @@
-import { allowedOfferings, sizeChoiceOf, type Group } from '../../fleet/group.js';
+import { allowedOfferings, revisionOf, sizeChoiceOf, type Group } from '../../fleet/group.js';
 import type { Machine } from '../../fleet/machine.js';
 import { answersTo } from '../../fleet/offering.js';
 import { fromTimestamp } from '../../time.js';
@@ -9,10 +9,13 @@ export function driftIn(group: Group): (machine: Machine) => string | undefined 
   const listed = new Set(group.catalogue.map(({ id }) => id));
   const excludesUnlisted = namesOnlyListedSizes(group);
   const rollAt = fromTimestamp(group.status.rollout?.requestedAt) ?? -Infinity;
-  return ({ offering, createdAt }) => {
+  const revision = revisionOf(group.spec);
+  return ({ offering, createdAt, grant }) => {
     // With nothing to buy, a broken catalogue or a typo would condemn every machine.
     if (allowed.size === 0) return undefined;
-    if (listed.has(offering) ? !allowed.has(offering) : excludesUnlisted) {
+    const isExcluded = listed.has(offering) ? !allowed.has(offering) : excludesUnlisted;
+    // Adoption alone replaces nothing: such a machine stays until the group's sizes change.
+    if (isExcluded && grant?.adoptedUnder !== revision) {
       return `its size ${offering} is no longer allowed in ${group.key}`;
     }
     return createdAt < rollAt ? `it is older than the last roll of ${group.key}` : undefined;

@@ -73,6 +73,9 @@ export class Ledger {
       const reason = `the disruption budget of ${group.key} allows no more for now`;
       return { code: 'Budget', reason, until: budgets.changesAt };
     }
+    if (this.isAtPace(victims.length)) {
+      return { code: 'Budget', reason: 'maxConcurrentScaleDowns allows no more for now' };
+    }
     if (isBacklog(dueAt, this.clock)) {
       const last = victims.map((one) =>
         this.shrunk.has(one.group) ? this.clock.now : lastScaleDown(one),
@@ -118,6 +121,15 @@ export class Ledger {
 
   recheck(time = Infinity): void {
     if (time > this.clock.now) this.recheckAt = Math.min(this.recheckAt, time);
+  }
+
+  /** A merge of more nodes than the limit goes when nothing else does. */
+  private isAtPace(more: number): boolean {
+    const { machines, pace } = this.outlook.world.fleet;
+    if (pace?.leaving === undefined) return false;
+    const leaving = machines.filter(({ state, failure }) => state === 'leaving' && !failure);
+    const underWay = leaving.length + this.granted.size;
+    return underWay > 0 && underWay + more > pace.leaving;
   }
 
   private judge({ machine: { key } }: Candidate, verdict: Omit<Verdict, 'machine'>): void {

@@ -1,0 +1,49 @@
+import type { GlobalSettings, GroupDefaults } from '../resources/autoscaler-config.js';
+import type { NodeGroupSpec } from '../resources/node-group.js';
+
+const LONGEST_COOLDOWN_SECONDS = 3600;
+
+/** The group's own value wins, even `false`, 0 or an empty list; then nodeGroupDefaults'. */
+export function withDefaults(
+  spec: NodeGroupSpec,
+  { defaults, global }: { defaults: GroupDefaults; global: GlobalSettings },
+): NodeGroupSpec {
+  const { labels, taints, scaleUpPolicy, scaleDownPolicy, costOptimization } = defaults;
+  const shared = { labels, taints, scaleUpPolicy, scaleDownPolicy, costOptimization };
+  return fill(fill(spec, { ...shared, ...vpsieDefaults(spec, defaults) }), groupSettings(global));
+}
+
+function vpsieDefaults(spec: NodeGroupSpec, defaults: GroupDefaults): Partial<NodeGroupSpec> {
+  if (spec.gke) return {};
+  const { resourceIdentifier, datacenterID, kubeSizeID, offeringIDs } = defaults;
+  // The two are one choice: a default kubeSizeID would override the group's own offeringIDs.
+  const namesSizes = spec.kubeSizeID !== undefined || spec.offeringIDs?.length;
+  const sizes = kubeSizeID ? { kubeSizeID } : { offeringIDs };
+  return { resourceIdentifier, datacenterID, ...(!namesSizes && sizes) };
+}
+
+function groupSettings(global: GlobalSettings): Partial<NodeGroupSpec> {
+  const { scaleDownCooldownSeconds: cooldown, podEvictionTimeoutSeconds: timeout } = global;
+  const { enableRebalancing: enabled } = global;
+  return {
+    ...(cooldown !== undefined && {
+      scaleDownPolicy: { cooldownSeconds: Math.min(cooldown, LONGEST_COOLDOWN_SECONDS) },
+    }),
+    ...(enabled !== undefined && { costOptimization: { enabled } }),
+    ...(timeout && { disruption: { drain: { timeout: `${timeout}s` } } }),
+  };
+}
+
+function fill<T extends object>(own: T, gaps: Partial<T>): T {
+  const filled = new Map<string, unknown>(Object.entries(own));
+  for (const [key, fallback] of Object.entries(gaps)) {
+    const value = filled.get(key);
+    if (isMap(value) && isMap(fallback)) filled.set(key, fill(value, fallback));
+    else if (value === undefined && fallback !== undefined) filled.set(key, fallback);
+  }
+  return Object.fromEntries(filled) as T;
+}
+
+function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,76 @@
+// NodeGroups that are made for pending pods which no group suits.
+import { digest } from '../digest.js';
+import type { Unschedulable } from '../planning/purchases/plan-purchases.js';
+import type { GroupDefaults } from '../resources/autoscaler-config.js';
+import { API_VERSION, keyOf, Label } from '../resources/names.js';
+import type { NodeGroup } from '../resources/node-group.js';
+import type { Taint } from '../resources/object.js';
+import type { Labels } from '../scheduling/objects.js';
+import type { Pod } from '../scheduling/pod.js';
+
+/** Anyone who may create pods can invent selectors, and each group may buy machines. */
+export const MOST_DYNAMIC_GROUPS = 20;
+
+/** A group that is full, paused or too small for the pod was meant to be its limit. */
+const UNSUITED = ['NoNodeGroup', 'NodeSelector', 'Taint'];
+/** Kubernetes, the provider or we give these their meaning, so a pod cannot conjure them. */
+const SYSTEM_KEY = /^([^/]*[.])?(kubernetes[.]io|k8s[.]io|vpsie[.]com)[/]|^CriticalAddonsOnly$/;
+
+/** One group for each mix of selector and tolerations, unless it exists. Names are repeatable. */
+export function proposeGroups(
+  unschedulable: Unschedulable[],
+  existing: NodeGroup[],
+  defaults: GroupDefaults,
+): NodeGroup[] {
+  const taken = new Set(existing.map(({ metadata }) => keyOf(metadata)));
+  const proposals = new Map<string, NodeGroup>();
+  for (const { pod, code } of unschedulable) {
+    if (!UNSUITED.includes(code)) continue;
+    const group = groupFor(pod, defaults);
+    const key = keyOf(group.metadata);
+    if (!taken.has(key) && !proposals.has(key)) proposals.set(key, group);
+  }
+  return [...proposals.values()];
+}
+
+export function roomForGroups(existing: NodeGroup[]): number {
+  const dynamic = existing.filter(({ metadata }) => metadata.labels?.[Label.dynamic] === 'true');
+  return Math.max(MOST_DYNAMIC_GROUPS - dynamic.length, 0);
+}
+
+/** What it leaves out comes from nodeGroupDefaults, as for any group. */
+function groupFor(pod: Pod, defaults: GroupDefaults): NodeGroup {
+  const selector = Object.entries(pod.shape.nodeSelector ?? {});
+  const labels = Object.fromEntries(selector.filter(([key]) => !SYSTEM_KEY.test(key)));
+  const taints = taintsFor(pod, defaults.taints ?? []);
+  const { minNodes = 1, maxNodes = Math.max(minNodes, 10) } = defaults;
+  const name = `auto-${digest(JSON.stringify([labels, taints])).slice(0, 10)}`;
+  const marks: Labels = { [Label.managed]: 'true', [Label.dynamic]: 'true' };
+  return {
+    apiVersion: API_VERSION,
+    kind: 'NodeGroup',
+    metadata: {
+      namespace: defaults.namespace || 'kube-system',
+      name,
+      labels: marks,
+    } as NodeGroup['metadata'],
+    spec: {
+      minNodes,
+      maxNodes,
+      labels,
+      ...(taints.length > 0 && { taints }),
+      notes: defaults.notes ?? `Made for the pod ${pod.key}`,
+    },
+  };
+}
+
+function taintsFor({ shape }: Pod, defaults: Taint[]): Taint[] {
+  const tolerated = shape.tolerations.flatMap(({ key, value, effect }) =>
+    key && !SYSTEM_KEY.test(key)
+      ? { key, ...(value && { value }), effect: effect || 'NoSchedule' }
+      : [],
+  );
+  if (tolerated.length === 0) return [];
+  const all = new Map([...defaults, ...tolerated].map((one) => [`${one.key}:${one.effect}`, one]));
+  return [...all.keys()].sort().flatMap((id) => all.get(id) ?? []);
+}

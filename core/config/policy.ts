@@ -1,0 +1,87 @@
+// What applies beyond a NodeGroup's own spec: the AutoscalerConfig, and the holds of a migration.
+import type { ClusterLimits, Pace } from '../fleet/fleet.js';
+import { CONFIG_HOLDS, GROUP_HOLDS, hasOptedIn, withHolds } from '../migration/holds.js';
+import { hasManagedLabel, type Inheritance } from '../migration/inheritance.js';
+import type { AutoscalerConfig, GlobalSettings } from '../resources/autoscaler-config.js';
+import type { GroupDefaults } from '../resources/autoscaler-config.js';
+import type { Finding } from '../resources/conditions.js';
+import { Annotation, keyOf, Label } from '../resources/names.js';
+import type { NodeGroup, NodeGroupSpec } from '../resources/node-group.js';
+import { SECOND } from '../time.js';
+import { withDefaults } from './defaults.js';
+
+export const CONFIG_NAME = 'default';
+
+export interface Policy {
+  requireManagedLabel: boolean;
+  inheritance: Inheritance;
+  /** The one named `default`. */
+  config?: AutoscalerConfig;
+}
+
+/** The part of the AutoscalerConfig that is in effect. */
+export interface Settings {
+  defaults: GroupDefaults;
+  global: GlobalSettings;
+  findings: Finding[];
+}
+
+export interface Terms {
+  /** The spec as it takes effect. It is never written back. */
+  spec: NodeGroupSpec;
+  /** Why the group is left alone, as it follows "the group ...". */
+  idle?: string;
+  findings: Finding[];
+}
+
+export function settingsOf({ config, inheritance }: Policy): Settings {
+  const stored = config?.spec ?? {};
+  const { spec, findings } =
+    config && inheritance.configs.includes(config.metadata.name)
+      ? withHolds(CONFIG_HOLDS, { metadata: config.metadata, spec: stored })
+      : { spec: stored, findings: [] };
+  return { defaults: spec.nodeGroupDefaults ?? {}, global: spec.globalSettings ?? {}, findings };
+}
+
+export function termsOf(group: NodeGroup, policy: Policy): Terms {
+  const { metadata } = group;
+  const spec = withDefaults(group.spec, settingsOf(policy));
+  const held = policy.inheritance.groups.includes(keyOf(metadata))
+    ? withHolds(GROUP_HOLDS, { metadata, spec })
+    : { spec, findings: [] };
+  return { ...held, idle: whyIdle(group, policy) };
+}
+
+function whyIdle(group: NodeGroup, policy: Policy): string | undefined {
+  const { metadata, spec } = group;
+  const { unlabelledGroups, unsizedGroups } = policy.inheritance;
+  const key = keyOf(metadata);
+  if (!hasManagedLabel(group)) {
+    const idle = `is idle until it is labelled ${Label.managed}=true`;
+    if (policy.requireManagedLabel) return `${idle}, as --require-managed-label is set`;
+    if (unlabelledGroups.includes(key)) return `${idle}, as it was under the Go autoscaler`;
+  }
+  const unsized = unsizedGroups.includes(key) && spec.kubeSizeID === undefined;
+  if (!unsized || hasOptedIn(metadata, 'sizes')) return undefined;
+  return (
+    'is idle, as it was under the Go autoscaler, until it has a kubeSizeID ' +
+    `or "sizes" (or "all") in the annotation ${Annotation.optIn}`
+  );
+}
+
+/** The flags' caps hold as well. */
+export function fleetRules(
+  policy: Policy,
+  limits: ClusterLimits,
+): { limits: ClusterLimits; pace: Pace } {
+  const { global } = settingsOf(policy);
+  return {
+    limits: { ...limits, workers: global.maxClusterWorkers || undefined },
+    pace: {
+      arriving: global.maxConcurrentScaleUps,
+      leaving: global.maxConcurrentScaleDowns,
+      scaleUpCooldownMs: (global.scaleUpCooldownSeconds ?? 0) * SECOND,
+      podGraceMs: (global.unschedulablePodGracePeriodSeconds ?? 0) * SECOND,
+    },
+  };
+}

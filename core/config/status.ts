@@ -1,0 +1,51 @@
+import { inertFieldsIn, ignoredFinding } from '../groups/ineffective-fields.js';
+import type { AutoscalerConfig } from '../resources/autoscaler-config.js';
+import { mergeConditions } from '../resources/conditions.js';
+import { toTimestamp } from '../time.js';
+import { CONFIG_NAME, settingsOf, type Policy } from './policy.js';
+
+type Status = NonNullable<AutoscalerConfig['status']>;
+
+/** The same config gives the same status, so an idle cluster sees no writes. */
+export function configStatus(config: AutoscalerConfig, policy: Policy, now: number): Status {
+  const { metadata, status: old = {} } = config;
+  const active = metadata.name === CONFIG_NAME;
+  const { findings } = settingsOf({ ...policy, config });
+  const held = findings.filter(({ holds }) => holds).map(({ type }) => type);
+  const message = !active
+    ? `No effect: only the AutoscalerConfig named "${CONFIG_NAME}" is read.`
+    : held.length > 0
+      ? `Parts wait for you to opt in: see ${held.join(', ')}.`
+      : 'In effect.';
+  const unchanged = old.observedGeneration === metadata.generation && old.message === message;
+  return {
+    active,
+    message,
+    observedGeneration: metadata.generation,
+    lastUpdated: unchanged ? old.lastUpdated : toTimestamp(now),
+    conditions: active
+      ? mergeConditions(old.conditions, [...findings, ignoredFinding(ignoredIn(config))], now)
+      : undefined,
+  };
+}
+
+function ignoredIn({ spec }: AutoscalerConfig): string[] {
+  const { nodeGroupDefaults: defaults = {}, globalSettings: global = {} } = spec ?? {};
+  const forDynamicGroups = (['namespace', 'minNodes', 'maxNodes', 'notes'] as const)
+    .filter((key) => defaults[key] !== undefined && !global.enableDynamicNodeGroupCreation)
+    .map((key) => `${key} (dynamic groups are off)`);
+  const ofDefaults = [
+    ...inertFieldsIn(defaults),
+    ...(defaults.kubernetesVersion === undefined ? [] : ['kubernetesVersion']),
+    ...(defaults.kubeSizeID && defaults.offeringIDs
+      ? ['offeringIDs (kubeSizeID alone decides the size)']
+      : []),
+    ...forDynamicGroups,
+  ];
+  return [
+    ...ofDefaults.map((field) => `nodeGroupDefaults.${field}`),
+    ...(global.nodeReadyTimeoutSeconds === undefined
+      ? []
+      : ['globalSettings.nodeReadyTimeoutSeconds (use --join-timeout)']),
+  ];
+}

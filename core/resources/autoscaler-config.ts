@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import type { ResourceDefinition } from './definitions.js';
+import { conditions, count, timestamp, withRules } from './fields.js';
+import { API_GROUP } from './names.js';
+import { nodeGroupSpec } from './node-group.js';
+import type { KubeObject } from './object.js';
+
+const group = nodeGroupSpec.shape;
+
+const nodeGroupDefaults = withRules(
+  z.strictObject({
+    namespace: z
+      .string()
+      .max(63)
+      .regex(/^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$/, 'must be the name of a namespace')
+      .optional()
+      .describe('Where dynamic groups are made. Default kube-system.'),
+    minNodes: group.minNodes.optional().describe('For dynamic groups. Default 1.'),
+    maxNodes: group.maxNodes.optional().describe('For dynamic groups. Default 10.'),
+    notes: group.notes.describe('For dynamic groups.'),
+    resourceIdentifier: group.resourceIdentifier,
+    datacenterID: group.datacenterID,
+    kubeSizeID: count.optional().describe('For groups that name no size. 0 is the same as none.'),
+    offeringIDs: group.offeringIDs.describe('For groups that name no size.'),
+    labels: group.labels.describe('Each goes to the groups that do not set its key.'),
+    taints: group.taints.describe('For groups that have no `taints` field.'),
+    scaleUpPolicy: group.scaleUpPolicy,
+    scaleDownPolicy: group.scaleDownPolicy,
+    costOptimization: group.costOptimization,
+    project: group.project,
+    osImageID: group.osImageID,
+    sshKeyIDs: group.sshKeyIDs,
+    tags: group.tags,
+    spotConfig: group.spotConfig.describe('No effect.'),
+    kubernetesVersion: z.string().optional().describe("No effect: workers get their cluster's."),
+  }),
+  {
+    field: 'minNodes',
+    cel: '!has(self.minNodes) || !has(self.maxNodes) || self.minNodes <= self.maxNodes',
+    holds: ({ minNodes = 0, maxNodes = Infinity }) => minNodes <= maxNodes,
+    message: 'minNodes must not be above maxNodes',
+  },
+);
+
+const globalSettings = z.strictObject({
+  maxClusterWorkers: count
+    .optional()
+    .describe('A cap on all nodes but the control plane, ours or not. Default 0: no cap.'),
+  maxConcurrentScaleUps: count
+    .min(1)
+    .optional()
+    .describe('Buy no more while this many machines are on their way. Default: no limit.'),
+  maxConcurrentScaleDowns: count
+    .min(1)
+    .optional()
+    .describe('Start no removal while this many machines are leaving. Default: no limit.'),
+  scaleUpCooldownSeconds: count
+    .optional()
+    .describe("The pause between a group's rounds of purchases. Default 0."),
+  scaleDownCooldownSeconds: count
+    .optional()
+    .describe("The default of every group's scaleDownPolicy.cooldownSeconds, up to 3600."),
+  unschedulablePodGracePeriodSeconds: count
+    .optional()
+    .describe('No machine is bought for a younger pod. Default 0.'),
+  podEvictionTimeoutSeconds: count
+    .optional()
+    .describe("The default of every group's disruption.drain.timeout. 0 is the same as none."),
+  nodeReadyTimeoutSeconds: count.min(60).optional().describe('No effect: see --join-timeout.'),
+  enableDynamicNodeGroupCreation: z
+    .boolean()
+    .optional()
+    .describe('Create a NodeGroup for pending pods that no group suits. Default false.'),
+  enableRebalancing: z
+    .boolean()
+    .optional()
+    .describe("The default of every group's costOptimization.enabled."),
+});
+
+const spec = z.strictObject({
+  nodeGroupDefaults: nodeGroupDefaults
+    .optional()
+    .describe('Fills what a NodeGroup leaves out, without writing to it.'),
+  globalSettings: globalSettings.optional(),
+});
+
+const status = z
+  .object({
+    active: z.boolean().describe('Only the one named `default` is.'),
+    message: z.string(),
+    lastUpdated: timestamp,
+    observedGeneration: z.int(),
+    conditions,
+  })
+  .partial();
+
+export type GroupDefaults = z.infer<typeof nodeGroupDefaults>;
+export type GlobalSettings = z.infer<typeof globalSettings>;
+
+export interface AutoscalerConfig extends KubeObject {
+  spec?: z.infer<typeof spec>;
+  status?: z.infer<typeof status>;
+}
+
+export const AUTOSCALER_CONFIG: ResourceDefinition = {
+  group: API_GROUP,
+  version: 'v1alpha1',
+  kind: 'AutoscalerConfig',
+  plural: 'autoscalerconfigs',
+  shortNames: ['asc'],
+  scope: 'Cluster',
+  description: 'Limits for the whole cluster, and defaults for its NodeGroups.',
+  spec,
+  status,
+  columns: [
+    { name: 'MaxWorkers', type: 'integer', jsonPath: '.spec.globalSettings.maxClusterWorkers' },
+    { name: 'MinNodes', type: 'integer', jsonPath: '.spec.nodeGroupDefaults.minNodes' },
+    { name: 'MaxNodes', type: 'integer', jsonPath: '.spec.nodeGroupDefaults.maxNodes' },
+    {
+      name: 'DynamicCreation',
+      type: 'boolean',
+      jsonPath: '.spec.globalSettings.enableDynamicNodeGroupCreation',
+    },
+    { name: 'Active', type: 'boolean', jsonPath: '.status.active' },
+  ],
+};

@@ -1,0 +1,156 @@
+// The switch from the Go autoscaler, from resources as it leaves them.
+import { ownedBy } from '../../core/groups/grants.js';
+import { Annotation, API_VERSION, Label } from '../../core/resources/names.js';
+import { GO_LEASE, goConfig, goGroup, goRecord } from '../support/go-cluster.js';
+import { GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
+
+const CONFIGS = `/apis/${API_VERSION}/autoscalerconfigs`;
+const FIRST_START = '/api/v1/namespaces/kube-system/configmaps/vpsie-autoscaler-first-start';
+
+const stage = useStage({ worker: false });
+
+afterEach(async () => {
+  await stage.worker.stop();
+  await stage.api.delete(FIRST_START);
+  await stage.api.delete(CONFIGS);
+});
+
+async function boughtEarlier(size = Size.small) {
+  const { nodeName } = stage.vpsie.someoneAdds(size, { joinsAfterMs: 0 });
+  await until(`${nodeName} to register`, () => stage.api.find(`${NODES}/${nodeName}`));
+  return nodeName;
+}
+
+async function leaveRecord(name, phase, options = {}) {
+  const { status, ...record } = goRecord(name, phase, {
+    metadata: { ownerReferences: [ownedBy((await stage.group('web')).metadata)] },
+    spec: { resourceIdentifier: stage.vpsie.clusterId },
+    ...options,
+  });
+  await stage.api.create(RECORDS, record);
+  await stage.api.patch(`${RECORDS}/${name}/status`, { status });
+  if (['Terminating', 'Deleting'].includes(phase)) await stage.api.delete(`${RECORDS}/${name}`);
+}
+
+const optIn = (path, words) =>
+  stage.api.patch(path, { metadata: { annotations: { [Annotation.optIn]: words } } });
+
+const heldOn = async (path) =>
+  ((await stage.api.get(path)).status?.conditions ?? [])
+    .filter(({ reason }) => reason === 'AwaitingOptIn')
+    .map(({ type }) => type);
+
+test('records in every phase carry on, and the switch buys and deletes nothing', async () => {
+  const taints = [{ key: 'dedicated', value: 'web', effect: 'NoExecute' }];
+  await stage.api.apply(goGroup('web', { minNodes: 6, labels: { tier: 'web' }, taints }));
+  const [ready, joining, provisioned, failed, terminating, deleting, stranger, otherSize] =
+    await Promise.all([...Array(7).fill(Size.small), Size.medium].map(boughtEarlier));
+  await stage.deploy('shop', 1, { nodeSelector: { [Label.hostname]: ready } });
+  const [pod] = await stage.untilRunning('shop', 1);
+  await stage.api.patch(`${NODES}/${otherSize}`, {
+    metadata: { annotations: { [Annotation.drainStatus]: 'draining' } },
+    spec: { unschedulable: true },
+  });
+  await stage.sandbox.kubelets.removeNode(deleting);
+  await leaveRecord('web-ready', 'Ready', { node: ready });
+  await leaveRecord('web-othersize', 'Ready', { node: otherSize });
+  await leaveRecord('web-joining', 'Joining', { node: joining });
+  await leaveRecord('web-provisioned', 'Provisioned', { node: provisioned });
+  await leaveRecord('web-slow', 'Failed', { node: failed });
+  await leaveRecord('web-refused', 'Failed', { status: { lastError: 'no capacity' } });
+  await leaveRecord('web-terminating', 'Terminating', { node: terminating });
+  await leaveRecord('web-deleting', 'Deleting', { node: deleting });
+  await leaveRecord('web-pending', 'Pending');
+  // Creation times are whole seconds, and the stranger's Node is to be older than the request.
+  const strangerAt = (await stage.api.get(`${NODES}/${stranger}`)).metadata.creationTimestamp;
+  await until('the next second', () => Date.now() > Date.parse(strangerAt) + 1000);
+  await leaveRecord('web-provisioning', 'Provisioning');
+  const late = stage.vpsie.someoneAdds(Size.small, { joinsAfterMs: Infinity });
+
+  await stage.startWorker();
+  await stage.untilRecord('the request to be taken over', ({ request }) => request);
+  stage.vpsie.arrive(late.identifier);
+  const records = await stage.untilReady(6);
+  await stage.untilPlanned();
+
+  expect(stage.adds).toEqual([]);
+  // These two were being deleted already.
+  expect(stage.deletes.map(({ nodeName }) => nodeName).sort()).toEqual(
+    [terminating, deleting].sort(),
+  );
+  const claims = records.map(({ metadata, spec, status }) => [
+    metadata.name,
+    [status.nodeName, spec.instanceType],
+  ]);
+  expect(Object.fromEntries(claims)).toEqual({
+    'web-ready': [ready, '1'],
+    'web-othersize': [otherSize, '2'],
+    'web-joining': [joining, '1'],
+    'web-provisioned': [provisioned, '1'],
+    'web-slow': [failed, '1'],
+    'web-provisioning': [late.nodeName, '1'],
+  });
+  await stage.untilCondition('web', 'Ready', ({ status }) => status === 'True');
+  expect((await stage.group('web')).status).toMatchObject({
+    monthlyCost: 5 * 20 + 38,
+    rollout: { phase: 'Complete', outdatedNodes: 0 },
+  });
+  const node = await stage.api.get(`${NODES}/${ready}`);
+  expect(node.metadata.labels.tier).toBe('web');
+  expect(node.spec.taints).toEqual([{ ...taints[0], effect: 'NoSchedule' }]);
+  expect((await stage.pods('shop')).map(({ metadata }) => metadata.uid)).toEqual([
+    pod.metadata.uid,
+  ]);
+  expect((await stage.api.get(`${NODES}/${otherSize}`)).spec.unschedulable).toBeUndefined();
+
+  // From here on it is one of ours.
+  await stage.patchGroup('web', { minNodes: 0 });
+  await stage.api.delete(`${RECORDS}/web-joining`);
+  await stage.untilGone(`${RECORDS}/web-joining`);
+  expect(stage.deletes.at(-1).nodeName).toBe(joining);
+});
+
+test('what it ignored stays without effect, across a restart, until the user opts in', async () => {
+  await stage.api.apply(GO_LEASE);
+  await stage.api.apply(goConfig({ maxClusterWorkers: 1 }));
+  await stage.api.apply(
+    goGroup('web', { minNodes: 0, scaleDownPolicy: { ...NEVER, cpuThreshold: 90 } }),
+  );
+  await stage.api.apply(goGroup('sample', { minNodes: 1 }, { managed: false }));
+  await (await stage.startWorker()).stop();
+  await stage.api.delete(await stage.api.pathOf(GO_LEASE));
+  await stage.startWorker();
+
+  await stage.deploy('gpu', 1, { nodeSelector: { pool: 'gpu' } });
+  await stage.deploy('shop', 2);
+  await stage.untilRunning('shop', 2);
+  await stage.untilPlanned();
+  expect(stage.adds).toHaveLength(2);
+  expect(await stage.api.list(GROUPS)).toHaveLength(2);
+  const idle = await stage.untilCondition('sample', 'Paused', ({ status }) => status === 'True');
+  expect(idle.message).toContain(`${Label.managed}=true`);
+  expect((await stage.group('sample')).metadata.finalizers).toBeUndefined();
+  expect(await heldOn(`${GROUPS}/web`)).toEqual([
+    'CostOptimizationHeld',
+    'ThresholdsHeld',
+    'RepairHeld',
+  ]);
+  expect(await heldOn(`${CONFIGS}/default`)).toEqual(
+    expect.arrayContaining(['WorkerCapHeld', 'ConcurrencyHeld', 'DynamicGroupsHeld']),
+  );
+
+  await optIn(`${GROUPS}/web`, 'all');
+  await until('the holds to end', async () => (await heldOn(`${GROUPS}/web`)).length === 0);
+  await stage.api.patch(`${GROUPS}/sample`, { metadata: { labels: { [Label.managed]: 'true' } } });
+  await stage.untilReady(3);
+
+  await optIn(`${CONFIGS}/default`, 'worker-cap');
+  await until(
+    'the cap',
+    async () => !(await heldOn(`${CONFIGS}/default`)).includes('WorkerCapHeld'),
+  );
+  await stage.patchGroup('web', { minNodes: 3 });
+  const { message } = await stage.untilEvent('web', 'CapacityLimitReached');
+  expect(message).toContain('maxClusterWorkers of 1');
+  expect(stage.adds).toHaveLength(3);
+});
