@@ -17,6 +17,7 @@ export interface RunOptions extends Pick<
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGHUP'] as const;
 const SWEEP_MS = 50;
+const EVERY_FEATURE: SandboxOptions = { stateMonitor: true };
 
 /** The `sandbox` command. When it returns, none of its processes is left. */
 export async function runSandbox(options: RunOptions): Promise<void> {
@@ -49,7 +50,7 @@ function abortOnSignals(): AbortController {
 async function startUnlessStopped(options: RunOptions, signal: AbortSignal): Promise<Sandbox> {
   const sweeper = setInterval(() => signal.aborted && void killAllSupervised(), SWEEP_MS);
   try {
-    return await startSandbox({ ...options, signal, onProgress: say });
+    return await startSandbox({ ...options, ...EVERY_FEATURE, signal, onProgress: say });
   } finally {
     clearInterval(sweeper);
   }

@@ -10,6 +10,7 @@ import { attachGke, type GkeOptions } from './gke/attach.js';
 import type { GkeSimulator } from './gke/simulator.js';
 import { installCrds, installRbac, installSecret, WORKER_ACCOUNT } from './install.js';
 import { Kubelets } from './kubelets.js';
+import { installMonitoring } from './monitoring.js';
 import { SandboxTemporal } from './temporal.js';
 import { readSizes } from './vpsie/catalogue.js';
 import { VpsieSimulator, type SimulatorOptions } from './vpsie/simulator.js';
@@ -30,6 +31,8 @@ export interface SandboxOptions
   dir?: string;
   /** False starts no worker. */
   worker?: boolean;
+  /** Turns StateMonitors on in every worker, and prepares the namespace `monitoring`. */
+  stateMonitor?: boolean;
   /** More flags for the first worker. */
   workerArgs?: string[];
   /** From an add until the machine's Node registers. Default 1. */
@@ -72,6 +75,8 @@ export interface Sandbox extends SandboxDescription {
   temporal(...args: string[]): Promise<string>;
   startWorker(extraArgs?: string[], options?: WorkerOptions): Promise<SandboxWorker>;
   restartApiServer(): Promise<void>;
+  /** The path of a kubeconfig for a service account. */
+  kubeconfigFor(namespace: string, account: string): Promise<string>;
   stop(): Promise<void>;
 }
 
@@ -123,12 +128,14 @@ async function assemble(
   const vpsie = keep(await startVpsie(options, kubelets, gke));
   if (options.vpsieSecret ?? true) await installSecret(api, vpsie.secret());
   await installRbac(api);
+  if (options.stateMonitor) await installMonitoring(api);
 
   const endpoints = await reserveEndpoints();
   const temporalAddress = temporalServer.address;
   const account = await plane.kubeconfigFor(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
+  const flags = [...(options.stateMonitor ? ['--state-monitor'] : [])];
   const workers = keep(
-    new Workers({ kubeconfig: account, temporalAddress, logDir, endpoints, google }),
+    new Workers({ kubeconfig: account, temporalAddress, logDir, endpoints, google, flags }),
   );
   if (options.worker ?? true) {
     onProgress?.('Starting the worker');
@@ -164,6 +171,7 @@ async function assemble(
     broken: Promise.race([plane.crashed, temporalServer.crashed]),
     kubectl: (...args) => run(programs.kubectl, args, env),
     temporal: (...args) => run(programs.temporal, args, { TEMPORAL_ADDRESS: temporalAddress }),
+    kubeconfigFor: (namespace, name) => plane.kubeconfigFor(namespace, name),
     restartApiServer: () => plane.restartApiServer(),
     startWorker: (extraArgs, workerOptions) => workers.start(extraArgs, workerOptions),
   };

@@ -26,6 +26,8 @@ interface Site {
   kubeconfig: string;
   temporalAddress: string;
   logDir: string;
+  /** For every worker. */
+  flags: string[];
   /** The first worker listens here, and so does one that replaces it. */
   endpoints: Endpoints;
   /** What points a worker at the simulated Google. */
@@ -48,6 +50,7 @@ export class Workers {
       ...['--metrics-addr', addresses.metrics, '--health-addr', addresses.health],
       ...['--vpsie-rate-limit', '6000'],
       ...this.site.google.flags,
+      ...this.site.flags,
     ];
   }
 

@@ -35,6 +35,8 @@ export interface Feature {
 export interface Needs {
   crds: ResourceType[];
   access: Access[];
+  /** Not checked at the start: a resource that runs into the lack of one says so. */
+  accessInUse?: Access[];
 }
 
 /** Light to import: `start` loads the rest, so that a feature that is off costs no memory. */

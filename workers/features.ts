@@ -1,5 +1,6 @@
 import type { FeatureModule } from './feature.js';
 import { nodeScaling } from './node-scaling/module.js';
+import { stateMonitor } from './state-monitor/module.js';
 
 /** All that a worker can do. Its flags choose among them. */
-export const FEATURES: FeatureModule[] = [nodeScaling];
+export const FEATURES: FeatureModule[] = [nodeScaling, stateMonitor];

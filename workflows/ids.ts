@@ -4,6 +4,7 @@ import { keyOf, type ObjectName } from '../core/resources/names.js';
 export const WorkflowId = {
   autoscaler: 'autoscaler',
   nodeGroup: (group: ObjectName): string => `nodegroup/${keyOf(group)}`,
+  stateMonitor: (name: string): string => `statemonitor/${name}`,
   vpsieNode: (record: ObjectName): string => `node/${keyOf(record)}`,
   vpsieCluster: (clusterId: string): string => `vpsie/${clusterId}`,
 };

@@ -15,8 +15,10 @@ type Steps = ActivityInterfaceFor<Activities>;
 const retry = { initialInterval: '500ms', maximumInterval: '30s' } as const;
 
 /** Quick, repeatable steps. They run in the workflow's own worker, which saves a round trip. */
-export function quickSteps(options?: LocalActivityOptions): Steps {
-  return proxyLocalActivities<Activities>({
+export function quickSteps<A = Activities>(
+  options?: LocalActivityOptions,
+): ActivityInterfaceFor<A> {
+  return proxyLocalActivities<A>({
     startToCloseTimeout: '1m',
     localRetryThreshold: '5s',
     retry,

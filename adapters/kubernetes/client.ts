@@ -76,9 +76,13 @@ export class KubeClient {
     this.transport = new Transport(config);
   }
 
-  async get<T>(type: ResourceType, ref: ObjectRef): Promise<T | undefined> {
+  async get<T>(
+    type: ResourceType,
+    ref: ObjectRef,
+    { subresource }: { subresource?: string } = {},
+  ): Promise<T | undefined> {
     try {
-      return await this.send<T>({ method: 'GET', path: objectPath(type, ref) });
+      return await this.send<T>({ method: 'GET', path: objectPath(type, ref, subresource) });
     } catch (error) {
       if (isStatus(error, 404)) return undefined;
       throw error;
@@ -121,9 +125,13 @@ export class KubeClient {
     });
   }
 
-  async create<T>(type: ResourceType, object: KubeObject | (T & KubeObject)): Promise<T> {
+  async create<T>(
+    type: ResourceType,
+    object: KubeObject | (T & KubeObject),
+    query?: { fieldValidation?: 'Strict'; dryRun?: 'All' },
+  ): Promise<T> {
     const path = collectionPath(type, object.metadata.namespace);
-    return this.write({ method: 'POST', path, body: typed(type, object) });
+    return this.write({ method: 'POST', path, query, body: typed(type, object) });
   }
 
   /** A JSON merge patch. With `metadata.resourceVersion` in it, it is a compare-and-swap. */

@@ -2,6 +2,7 @@
 import { collectDefaultMetrics, exponentialBuckets, linearBuckets, Registry } from 'prom-client';
 import { GOOGLE_METRICS } from '../google/metrics.js';
 import { counter, gauge, histogram } from './instruments.js';
+import { STATE_MONITOR_METRICS } from './state-monitor-metrics.js';
 
 const GROUP = ['nodegroup', 'namespace'] as const;
 
@@ -129,6 +130,7 @@ const DEFINITIONS = {
     'object_kind',
   ]),
   leader: gauge('leader', '1 on the replica that leads, 0 on the others.', []),
+  ...STATE_MONITOR_METRICS,
 };
 
 type Instruments = { [Name in keyof typeof DEFINITIONS]: ReturnType<(typeof DEFINITIONS)[Name]> };

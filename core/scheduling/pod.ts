@@ -109,8 +109,13 @@ export function isMovable(pod: Pod): boolean {
   return !pod.daemon && !pod.mirror && pod.terminatingAt === undefined && !isFinished(pod);
 }
 
-export function isExpendable({ priority }: Pod): boolean {
-  return priority < EXPENDABLE_BELOW;
+export function isExpendable(pod: Pod): boolean {
+  return pod.priority < EXPENDABLE_BELOW || followsNodes(pod);
+}
+
+/** It is there because the nodes are. Were a node there because of it, each would keep the other. */
+export function followsNodes({ owner }: Pod): boolean {
+  return owner?.kind === 'StateMonitor';
 }
 
 /** Manifests often say `creationTimestamp: null`. */

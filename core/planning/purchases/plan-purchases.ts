@@ -1,6 +1,6 @@
 import { compareText, ensure, groupBy } from '../../collections.js';
 import type { Kind } from '../../scheduling/kind.js';
-import { EXPENDABLE_BELOW, isExpendable, type Pod } from '../../scheduling/pod.js';
+import { EXPENDABLE_BELOW, followsNodes, isExpendable, type Pod } from '../../scheduling/pod.js';
 import { parseDuration } from '../../time.js';
 import { backoffs } from './backoff.js';
 import { buyCheapest, costOf, type Purchase } from './buy.js';
@@ -79,6 +79,12 @@ function unreplaced({ world, displaced }: Outlook): Pod[] {
 
 /** Why no machine is bought for the pod, whatever is on sale. */
 function setAside({ simulation, world }: Outlook, pod: Pod): Refusal | undefined {
+  if (followsNodes(pod)) {
+    return refusal(
+      'Expendable',
+      "it is a StateMonitor's, and more nodes would call for more of them",
+    );
+  }
   if (isExpendable(pod)) {
     return refusal('Expendable', `its priority, ${pod.priority}, is below ${EXPENDABLE_BELOW}`);
   }

@@ -1,0 +1,36 @@
+import type { Access } from '../../adapters/kubernetes/client.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { READ, to, WATCH } from '../access.js';
+import type { FeatureModule } from '../feature.js';
+
+const { stateMonitors, nodes, namespaces, pods, disruptionBudgets } = Resource;
+
+export const stateMonitor: FeatureModule = {
+  isOn: (options) => options.stateMonitor,
+  needs: ({ dryRun, monitorNamespaces }) => ({
+    crds: [stateMonitors],
+    access: [...accessToLook(), ...(dryRun ? [] : accessToReport())],
+    accessInUse: dryRun ? [] : monitorNamespaces.flatMap(accessIn),
+  }),
+  start: async (context) => (await import('./index.js')).startStateMonitor(context),
+};
+
+function accessToLook(): Access[] {
+  return [...to(READ, stateMonitors), ...to(WATCH, nodes), ...to(['get'], namespaces)];
+}
+
+function accessToReport(): Access[] {
+  return ['status', 'finalizers'].flatMap((subresource) =>
+    to(['update'], stateMonitors, { subresource }),
+  );
+}
+
+function accessIn(namespace: string): Access[] {
+  return [
+    ...to([...READ, 'create', 'delete'], pods, { namespace }),
+    ...to(['get', 'create', 'update', 'delete'], disruptionBudgets, { namespace }),
+    ...[Resource.deployments, Resource.statefulSets].flatMap((type) =>
+      to(['get', 'update'], type, { namespace, subresource: 'scale' }),
+    ),
+  ];
+}
