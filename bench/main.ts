@@ -6,6 +6,7 @@ import { runPlanningBenchmarks } from './planning/index.js';
 import { runRemovalBenchmarks } from './removals/index.js';
 import { runSandboxCostBenchmark } from './sandbox/cost.js';
 import { runLatencyBenchmark } from './sandbox/latency.js';
+import { runStateMonitorBenchmark } from './sandbox/state-monitor.js';
 import { runStockOutBenchmark } from './sandbox/stock-out.js';
 import { runChurnBenchmark } from './scale/churn.js';
 import { runFailoverBenchmark } from './scale/failover.js';
@@ -18,6 +19,7 @@ const SUITES = {
   latency: runLatencyBenchmark,
   'sandbox-cost': runSandboxCostBenchmark,
   'stock-out': runStockOutBenchmark,
+  'state-monitor': runStateMonitorBenchmark,
   burst: runBurstBenchmark,
   failover: runFailoverBenchmark,
   'round-trip': runRoundTripBenchmark,

@@ -11,13 +11,16 @@ const folder = new URL(`../test/workflows/fixtures/${release}/`, import.meta.url
 const RECORDS = '/apis/autoscaler.vpsie.com/v1alpha1/vpsienodes';
 const GROUP = ['-w', 'nodegroup/default/demo'];
 
-const sandbox = await startSandbox({ workerArgs: ['--drain-settle=1s', '--join-timeout=5s'] });
+const sandbox = await startSandbox({
+  stateMonitor: true,
+  workerArgs: ['--drain-settle=1s', '--join-timeout=5s'],
+});
 const { api, vpsie, kubectl, temporal } = sandbox;
 const recordIn = (phase) =>
   until(phase, async () => (await api.list(RECORDS)).find((one) => one.status?.phase === phase));
 try {
   vpsie.nextMachine({ neverReady: true });
-  await kubectl('apply', '-f', 'examples/nodegroup.yaml');
+  await kubectl('apply', '-f', 'examples/nodegroup.yaml', '-f', 'examples/statemonitor.yaml');
   await kubectl('wait', 'ng/demo', '--for=condition=Ready');
   await temporal('workflow', 'update', 'execute', ...GROUP, '--name', 'resize', '--input', '1');
   const [failed, served] = [await recordIn('Failed'), await recordIn('Ready')];
@@ -28,6 +31,7 @@ try {
   for (const [name, id] of Object.entries({
     autoscaler: 'autoscaler',
     nodeGroup: GROUP[1],
+    stateMonitor: 'statemonitor/default',
     vpsieCluster: `vpsie/${vpsie.clusterId}`,
     vpsieNode: `node/default/${served.metadata.name}`,
     'vpsieNode-failed': `node/default/${failed.metadata.name}`,
