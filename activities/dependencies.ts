@@ -4,7 +4,6 @@ import type { Store } from '../adapters/kubernetes/store.js';
 import type { Planner } from '../adapters/planner/planner.js';
 import type { Logger } from '../adapters/telemetry/logger.js';
 import type { Metrics } from '../adapters/telemetry/metrics.js';
-import type { VpsieProvider } from '../adapters/vpsie/provider.js';
 import type { MarkedNode } from '../core/lifecycle/node-marks.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import { nameFromKey } from '../core/resources/names.js';
@@ -17,8 +16,6 @@ export interface Dependencies extends WorldSources {
   groups: Store<NodeGroup>;
   records: Store<VpsieNode>;
   nodes: Store<MarkedNode>;
-  /** The same object as `provider`, for the one workflow that is about VPSie itself. */
-  vpsie: VpsieProvider;
   planner: Planner;
   timings: Timings;
   /** When this worker started. */

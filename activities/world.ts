@@ -3,7 +3,7 @@ import type { ClusterCache } from '../adapters/kubernetes/cluster-cache.js';
 import { KubeError } from '../adapters/kubernetes/errors.js';
 import type { PolicySource } from '../adapters/kubernetes/policy-source.js';
 import type { StopSwitch } from '../adapters/kubernetes/stop-switch.js';
-import type { Provider } from '../adapters/provider.js';
+import type { ProviderFor } from '../adapters/provider.js';
 import { fleetRules, termsOf } from '../core/config/policy.js';
 import { messageOf } from '../core/errors.js';
 import type { ClusterLimits, Fleet } from '../core/fleet/fleet.js';
@@ -19,7 +19,7 @@ export interface WorldSources {
   cache: ClusterCache;
   stopSwitch: StopSwitch;
   policy: PolicySource;
-  provider: Provider;
+  providerFor: ProviderFor;
   limits: ClusterLimits;
   defaultSizes: SizeChoice;
 }
@@ -64,9 +64,9 @@ export function resolveAll(sources: WorldSources): Promise<ResolvedGroup[]> {
 }
 
 export async function resolve(sources: WorldSources, resource: NodeGroup): Promise<ResolvedGroup> {
-  const { provider, defaultSizes, stopSwitch } = sources;
+  const { providerFor, defaultSizes, stopSwitch } = sources;
   const terms = termsOf(resource, sources.policy.current);
-  const catalogue = await provider
+  const catalogue = await providerFor(resource.spec)
     .catalogue(terms.spec)
     .catch((error: unknown) => ({ error: messageOf(error) }));
   return resolveGroup(resource, {

@@ -1,9 +1,16 @@
 import type { Catalogue, ListedMachine } from '../core/fleet/provider.js';
+import { providerOf, type ProviderName, type Site } from '../core/fleet/site.js';
+import type { Findings } from '../core/ledger/findings.js';
+import type { Timings } from '../core/lifecycle/timings.js';
 import type { NodeGroupSpec } from '../core/resources/node-group.js';
 import type { MachineRequest, VpsieNode, VpsieNodeSpec } from '../core/resources/vpsie-node.js';
+import type { Node } from '../core/scheduling/node.js';
 
 /** What a provider needs on record to find the machine later, whatever becomes of the call. */
 export type Evidence = Omit<MachineRequest, 'sentAt' | 'outcome'>;
+
+/** The part of a NodeGroup's spec that says where it buys. */
+export type Whereabouts = Pick<NodeGroupSpec, 'resourceIdentifier' | 'datacenterID' | 'gke'>;
 
 export interface Preparation {
   /** Its machine could be taken for one of another size, so requests go one size at a time. */
@@ -12,10 +19,21 @@ export interface Preparation {
   createdGroup?: string;
 }
 
+/** Our side of an audit, for one site. */
+export interface Books {
+  records(): VpsieNode[];
+  nodes(): Node[];
+  /** The ids of the offerings that the site's groups may buy. */
+  offerings(): Promise<string[]>;
+  /** Brings `records` up to date. One older than a listing would make a stranger of our machine. */
+  catchUp(): Promise<void>;
+  timings: Timings;
+}
+
 /** A cloud that sells machines. Every failure is a ProviderError. */
 export interface Provider {
   /** What a group can buy, and where. Answers from a cache when it can. */
-  catalogue(spec: NodeGroupSpec): Promise<Catalogue>;
+  catalogue(spec: Whereabouts): Promise<Catalogue>;
   /** Whatever must exist before `launch`. Safe to repeat. */
   prepare(record: VpsieNode): Promise<Preparation>;
   /**
@@ -26,8 +44,25 @@ export interface Provider {
     record: VpsieNode,
     commit: (evidence: Evidence) => Promise<void>,
   ): Promise<Partial<VpsieNodeSpec>>;
+  /** Sends the request that the records share once more. Only where that cannot buy twice. */
+  repeat?(records: VpsieNode[]): Promise<void>;
+  /** Lists the site's machines, and compares them with the books. It writes nothing. */
+  audit(site: Site, books: Books): Promise<Findings>;
+  /** How many milliseconds may pass between audits, with the books as they stand. */
+  auditPeriod(books: Books): number;
   /** The machines being billed where the record's is, as of `notBefore` or later. */
   listMachines(record: VpsieNode, notBefore: number): Promise<ListedMachine[]>;
+  /** The same for the records whose machines one listing shows. */
+  listingOf(record: VpsieNode): string | undefined;
+  /** The key to delete the record's machine by, if the record has it. */
+  machineId(record: VpsieNode): string | undefined;
   /** Asks for a deletion, awaiting `commit` as `launch` does. Safe to repeat. */
   delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void>;
+}
+
+/** The provider of a NodeGroup's spec, a VPSieNode's or a site. */
+export type ProviderFor = (spec: { gke?: unknown }) => Provider;
+
+export function chooseFrom(providers: Record<ProviderName, Provider>): ProviderFor {
+  return (spec) => providers[providerOf(spec)];
 }

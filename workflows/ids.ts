@@ -1,3 +1,4 @@
+import { siteKey } from '../core/fleet/site.js';
 import { keyOf, type ObjectName } from '../core/resources/names.js';
 
 /** A workflow's id is its lock: Temporal runs at most one workflow under each. */
@@ -6,5 +7,5 @@ export const WorkflowId = {
   nodeGroup: (group: ObjectName): string => `nodegroup/${keyOf(group)}`,
   stateMonitor: (name: string): string => `statemonitor/${name}`,
   vpsieNode: (record: ObjectName): string => `node/${keyOf(record)}`,
-  vpsieCluster: (clusterId: string): string => `vpsie/${clusterId}`,
+  ledger: siteKey,
 };

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { isSameJson } from '../../adapters/kubernetes/store.js';
 import { nominate } from '../../adapters/kubernetes/workloads.js';
 import { toPurchase, type Purchase } from '../../core/groups/grants.js';
+import { awaitsProvider } from '../../core/groups/resolve.js';
 import { liftHold } from '../../core/lifecycle/node-marks.js';
 import { learn } from '../../core/planning/purchases/learning.js';
 import { paced } from '../../core/planning/purchases/pace.js';
@@ -79,7 +80,7 @@ export function createPurchaseActivities(
       const unsettled =
         plan.launch.length > 0 ||
         plan.waiting.length > 0 ||
-        world.fleet.groups.some(({ problem }) => problem?.reason === 'VPSieAPIError');
+        world.fleet.groups.some(awaitsProvider);
       return {
         grants: purchases[0] && { purchases, removals: [], validity },
         holding: world.cluster.nodes.some(isHeld),

@@ -3,6 +3,7 @@ import { withMetadata } from '../../adapters/kubernetes/store.js';
 import { messageOf, UserError } from '../../core/errors.js';
 import { effectOf, journalWith, patched } from '../../core/groups/commands.js';
 import type { Command, Effect, RecentPatch, Serial } from '../../core/groups/commands.js';
+import { withSizes } from '../../core/groups/resolve.js';
 import { Annotation, keyOf, type ObjectRef } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
 import type { Dependencies } from '../dependencies.js';
@@ -18,9 +19,12 @@ export interface CommandActivities {
   applyCommand: (group: ObjectRef, command: Command, serial: Serial) => Promise<CommandOutcome>;
 }
 
-export function createCommandActivities({ groups, events }: Dependencies): CommandActivities {
+export function createCommandActivities(dependencies: Dependencies): CommandActivities {
+  const { groups, events, defaultSizes } = dependencies;
+
   function effectOn({ metadata, spec, status = {} }: NodeGroup, command: Command): Effect {
-    return effectOf(command, { key: keyOf(metadata), spec, status }, Date.now());
+    const group = { key: keyOf(metadata), spec: withSizes(spec, defaultSizes), status };
+    return effectOf(command, group, Date.now());
   }
 
   /**

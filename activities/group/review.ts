@@ -3,7 +3,7 @@ import { isManaged } from '../../core/fleet/group.js';
 import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
 import { revertedFields, REVERT_WATCH, type RecentPatch } from '../../core/groups/commands.js';
 import { ineffectiveFields } from '../../core/groups/ineffective-fields.js';
-import type { ResolvedGroup } from '../../core/groups/resolve.js';
+import { awaitsProvider, type ResolvedGroup } from '../../core/groups/resolve.js';
 import { countedStatus, groupFindings, summarizeGroup } from '../../core/groups/status.js';
 import { reviewRollout, type RolloutEvent } from '../../core/planning/removals/rollout.js';
 import { findCondition, mergeConditions } from '../../core/resources/conditions.js';
@@ -108,7 +108,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
       const current = await writeStatus(group, recordsAsAdopted(dependencies, [group], members));
       const { status = {}, spec } = current;
       const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
-      const period = group.problem?.reason === 'VPSieAPIError' ? RETRY_PERIOD : Infinity;
+      const period = awaitsProvider(group) ? RETRY_PERIOD : Infinity;
       return {
         report: { ...status, nodes, paused: spec.paused ?? false },
         summary: summarizeGroup({ ...group, status }),

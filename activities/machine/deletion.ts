@@ -17,11 +17,12 @@ export async function deleteAtProvider(
   dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<void> {
-  const { provider, timings } = dependencies;
+  const { providerFor, timings } = dependencies;
+  const provider = providerFor(record.spec);
   const isSurelyGone = async (): Promise<boolean> =>
     (await isUnlisted(dependencies, record)) && !(await readNode(dependencies, record))?.ready;
 
-  const id = record.spec.vpsieNodeIdentifier || (await findListed(dependencies, record))?.id;
+  const id = provider.machineId(record) || (await findListed(dependencies, record))?.id;
   if (!id) {
     // Absence proves nothing while the list entry may still be on its way.
     const dueBy = (fromTimestamp(record.status?.request?.sentAt) ?? 0) + timings.provisionTimeout;
@@ -69,22 +70,24 @@ async function findListed(
   dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<ListedMachine | undefined> {
-  const machines = await dependencies.provider.listMachines(record, Date.now());
+  const provider = dependencies.providerFor(record.spec);
+  const machines = await provider.listMachines(record, Date.now());
   if (machines.length === 0 && othersServe(dependencies, record)) {
     throw new ProviderError('Transient', 'The provider lists no machine, though some are serving.');
   }
-  const id = record.spec.vpsieNodeIdentifier;
+  const id = provider.machineId(record);
   const hostname = record.status?.hostname?.toLowerCase();
   return machines.find((one) => (id && one.id ? one.id === id : one.hostname === hostname));
 }
 
-function othersServe({ cache }: Dependencies, { spec }: VpsieNode): boolean {
+function othersServe({ cache, providerFor }: Dependencies, record: VpsieNode): boolean {
+  const provider = providerFor(record.spec);
   return cache.records
     .all()
     .some(
       (other) =>
-        other.spec.resourceIdentifier === spec.resourceIdentifier &&
-        other.spec.vpsieNodeIdentifier !== undefined &&
+        provider.listingOf(other) === provider.listingOf(record) &&
+        provider.machineId(other) !== undefined &&
         phaseOf(other) === 'Ready' &&
         cache.cluster.nodes.get(other.status?.nodeName ?? '')?.ready,
     );

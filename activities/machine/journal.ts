@@ -74,6 +74,12 @@ function countReplacement({ metrics }: Dependencies, { before, after }: Edited<V
   });
 }
 
+const FAILURE_EVENTS: Record<string, string> = {
+  OutOfStock: 'CapacityLimitReached',
+  OverQuota: 'CapacityLimitReached',
+  Preempted: 'NodePreempted',
+};
+
 function announce(dependencies: Dependencies, { before, after }: Edited<VpsieNode>): void {
   const { events, metrics } = dependencies;
   const [from, to] = [phaseOf(before), phaseOf(after)];
@@ -85,8 +91,7 @@ function announce(dependencies: Dependencies, { before, after }: Edited<VpsieNod
   if (from === 'Terminating' && to !== 'Deleting') {
     tellGroup(dependencies, after, { reason: 'ScaleDownFailed', message, warning: true });
   } else if (to === 'Failed') {
-    const shortage = ['OutOfStock', 'OverQuota'].includes(after.status?.failure?.code ?? '');
-    const reason = shortage ? 'CapacityLimitReached' : 'ScaleUpFailed';
+    const reason = FAILURE_EVENTS[after.status?.failure?.code ?? ''] ?? 'ScaleUpFailed';
     tellGroup(dependencies, after, { reason, message, warning: true });
   } else if (to === 'Ready') {
     const took = Date.now() - Date.parse(after.metadata.creationTimestamp);
@@ -116,8 +121,9 @@ function happenings(from: Phase, record: VpsieNode): Happening[] {
     case 'Deleting':
       return normal('NodeDrained', `Node ${nodeName} is empty`);
     case 'Failed':
+      if (record.status?.failure?.code === 'Preempted') return [warning('NodePreempted')];
       return [
-        hostname ? 'NodeJoinFailed' : 'NodeProvisioningFailed',
+        record.status?.provisionedAt ? 'NodeJoinFailed' : 'NodeProvisioningFailed',
         'NodeFailed',
         'PhaseFailed',
       ].map(warning);

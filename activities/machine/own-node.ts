@@ -66,7 +66,7 @@ function outfit(
   if (!terms || terms.idle) return (node) => node;
   const datacenter = terms.spec.datacenterID || spec.datacenterID;
   const labels = {
-    ...groupLabels({ key, spec: terms.spec }, { id: spec.instanceType, zone: spec.grant?.zone }),
+    ...groupLabels({ key, spec: terms.spec }, { ...spec.grant, id: spec.instanceType }),
     [Label.vpsieNode]: metadata.name,
     ...(datacenter && { [Label.datacenter]: datacenter }),
   };

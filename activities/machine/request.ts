@@ -4,6 +4,7 @@ import { withMetadata } from '../../adapters/kubernetes/store.js';
 import { messageOf } from '../../core/errors.js';
 import { phaseOf } from '../../core/fleet/machine.js';
 import { ProviderError } from '../../core/fleet/provider.js';
+import { apiErrorOf } from '../../core/fleet/site.js';
 import { enter, fail, withProblem } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import { Annotation, Finalizer, keyOf, refOf, type ObjectRef } from '../../core/resources/names.js';
@@ -23,7 +24,7 @@ export interface RequestActivities {
 class NotOursToSend extends Error {}
 
 export function createRequestActivities(dependencies: Dependencies): RequestActivities {
-  const { records, provider, events, cache } = dependencies;
+  const { records, providerFor, events, cache } = dependencies;
 
   /** Only for steps whose writes are compare-and-swaps, which a stale copy cannot fool. */
   async function recent(ref: ObjectRef): Promise<VpsieNode | undefined> {
@@ -37,7 +38,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
     if (!record.spec.grant || wasSent(record)) return refuse(record, 'NoGrant', NO_GRANT);
     if (!group || group.halted || record.metadata.deletionTimestamp) return withdraw(record);
     try {
-      const { needsTurn, createdGroup } = await provider.prepare(record);
+      const { needsTurn, createdGroup } = await providerFor(record.spec).prepare(record);
       if (createdGroup) {
         const message = `Created the VPSie group ${createdGroup}`;
         tellGroup(dependencies, record, { reason: 'VPSieNodeGroupCreated', message });
@@ -46,7 +47,10 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       if (isRefusal(error)) return refuse(record, error.kind, error.message);
-      await reportProblem(dependencies, record, { code: 'VPSieAPIError', message: error.message });
+      await reportProblem(dependencies, record, {
+        code: apiErrorOf(record.spec),
+        message: error.message,
+      });
       throw error;
     }
     const queued = await advance(dependencies, refOf(record), ['Pending'], (current, now) => ({
@@ -116,8 +120,9 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
     }
     const edited = await advance(dependencies, record, ['Provisioning'], (current, now) => {
       const request = current.status?.request;
-      const noted = withProblem(current, { code: 'VPSieAPIError', message }, now);
-      if (kind === 'Unclear' || !request) return noted;
+      const noted = withProblem(current, { code: apiErrorOf(record.spec), message }, now);
+      // A refusal of this call says nothing about a repeat of it.
+      if (kind === 'Unclear' || !request || request.repeatedAt) return noted;
       // The provider has proved that it never saw the request, so it may be sent after all.
       if (kind === 'Transient') return { ...noted, phase: 'Pending', request: undefined };
       const failed = fail(current, { code: kind, message }, now);
@@ -130,7 +135,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
     let marked: VpsieNode | undefined;
     let learned: Partial<VpsieNodeSpec>;
     try {
-      learned = await provider.launch(record, async (evidence) => {
+      learned = await providerFor(record.spec).launch(record, async (evidence) => {
         marked ??= await mark(record, evidence);
       });
     } catch (error) {

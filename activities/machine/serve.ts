@@ -1,7 +1,9 @@
 // From a registered Node to the moment that it is asked to leave.
 import { evict, podsOn } from '../../adapters/kubernetes/workloads.js';
 import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
+import { grantFieldsOf } from '../../core/fleet/offering.js';
 import type { ResolvedGroup } from '../../core/groups/resolve.js';
+import { hasOpenAdd } from '../../core/ledger/requests.js';
 import { reopen } from '../../core/lifecycle/node-marks.js';
 import { retirementStep, type RetirementStep } from '../../core/lifecycle/retirement.js';
 import {
@@ -14,14 +16,13 @@ import {
 } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import { awaitsAdoption, isAdopted } from '../../core/migration/go-records.js';
-import { nameFromKey, type ObjectRef } from '../../core/resources/names.js';
+import { Label, nameFromKey, refOf, type ObjectRef } from '../../core/resources/names.js';
 import { PHASES } from '../../core/resources/phases.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { isUsable, type Node } from '../../core/scheduling/node.js';
 import { isMovable } from '../../core/scheduling/pod.js';
 import { untolerated } from '../../core/scheduling/taints.js';
 import { formatDuration } from '../../core/time.js';
-import { hasOpenAdd } from '../../core/vpsie/adds.js';
 import type { Dependencies } from '../dependencies.js';
 import { groupOf, haltOver } from '../world.js';
 import { advance, isKept, view } from './journal.js';
@@ -81,6 +82,22 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
         : reprieve(current, step.reason, now),
     );
     return edited?.after;
+  }
+
+  /** A provider may rebuild a machine as another type, which caps and costs must count. */
+  async function followMachineType(record: VpsieNode, node: Node): Promise<void> {
+    const { instanceType, grant } = record.spec;
+    const machineType = node.labels[Label.instanceType];
+    if (!grant?.machineType || grant.machineType === machineType) return;
+    const offering = (await groupOf(dependencies, record))?.catalogue.find(
+      (one) =>
+        one.id === instanceType && one.zone === grant.zone && one.machineType === machineType,
+    );
+    if (!offering) return;
+    await records.edit(refOf(record), (old) => ({
+      ...old,
+      spec: { ...old.spec, grant: { ...grant, ...grantFieldsOf(offering) } },
+    }));
   }
 
   function timeoutOf(record: VpsieNode): Problem {
@@ -150,9 +167,11 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
       await dress(dependencies, record, await groups.read(nameFromKey(groupKeyOf(record))));
       const node = await editNode(dependencies, record, reopen);
       const reason = !node ? 'NodeNotFound' : node.ready ? 'Ready' : 'NotReady';
-      const edited = await advance(dependencies, record, ['Ready'], (current, now) =>
-        note(current, [{ type: 'NodeReady', holds: reason === 'Ready', reason }], now),
-      );
+      const edited = await advance(dependencies, record, ['Ready'], (current, now) => ({
+        ...note(current, [{ type: 'NodeReady', holds: reason === 'Ready', reason }], now),
+        ...(node && current.spec.grant?.version && { kubeletVersion: node.kubeletVersion }),
+      }));
+      if (node) await followMachineType(record, node);
       return edited && retireIfDue(edited.after);
     },
   };

@@ -1,13 +1,16 @@
 import { ProviderError, type Catalogue, type ListedMachine } from '../../core/fleet/provider.js';
-import type { NodeGroupSpec } from '../../core/resources/node-group.js';
+import type { Site } from '../../core/fleet/site.js';
+import type { Findings } from '../../core/ledger/findings.js';
+import { hasOpenAdd } from '../../core/ledger/requests.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/resources/vpsie-node.js';
 import { MINUTE, SECOND, toTimestamp } from '../../core/time.js';
-import { fingerprints, sizeOf } from '../../core/vpsie/adds.js';
+import { fingerprints, nextTurns, sizeOf } from '../../core/vpsie/adds.js';
+import { reviewLedger } from '../../core/vpsie/ledger.js';
 import { lookAlike } from '../../core/vpsie/sizes.js';
 import type { ClusterListing } from '../../core/vpsie/workers.js';
-import type { Evidence, Preparation, Provider } from '../provider.js';
+import { CatalogueCache } from '../catalogues.js';
+import type { Books, Evidence, Preparation, Provider } from '../provider.js';
 import { SharedReading } from '../shared-reading.js';
-import { CatalogueCache } from './catalogues.js';
 import type { VpsieClient, VpsieCluster, VpsieGroup } from './client.js';
 
 export interface VpsieProviderOptions {
@@ -23,16 +26,17 @@ interface Readings {
   groups: SharedReading<VpsieGroup[]>;
 }
 
-type Whereabouts = Pick<NodeGroupSpec, 'resourceIdentifier' | 'datacenterID'>;
+type Whereabouts = Omit<Site, 'gke'>;
 
 /** The adds of one burst share a listing of this age at most. */
 const BASELINE_AGE = 2 * SECOND;
+const POLL_WHILE_ADDING = 5 * SECOND;
 /** The share of the rate limit that one kind of listing may use. */
 const LISTING_SHARE = 0.3;
 
 export class VpsieProvider implements Provider {
   private readonly client: VpsieClient;
-  private readonly catalogues = new CatalogueCache();
+  private readonly catalogues = new CatalogueCache<Catalogue>();
   private readonly readings = new Map<string, Readings>();
   private readonly creations = new Map<string, Promise<void>>();
 
@@ -87,12 +91,51 @@ export class VpsieProvider implements Provider {
     return (await this.of(clusterOf(record)).cluster.since(notBefore)).value.workers;
   }
 
+  listingOf({ spec }: VpsieNode): string | undefined {
+    return spec.resourceIdentifier;
+  }
+
+  machineId({ spec }: VpsieNode): string | undefined {
+    return spec.vpsieNodeIdentifier;
+  }
+
   delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void> {
     return this.client.deleteWorker(clusterOf(record), machineId, commit);
   }
 
-  /** For the ledger. The group sizes cost a second call, and only an unclear add needs them. */
-  async listing(clusterId: string, notBefore: number, counts: boolean): Promise<ClusterListing> {
+  async audit(site: Site, books: Books): Promise<Findings> {
+    const unclear = books
+      .records()
+      .some((record) => hasOpenAdd(record) && record.status?.request?.outcome === 'Unclear');
+    const [listing, catalogue] = await Promise.all([
+      this.listing(clusterOf({ spec: site }), Date.now() - 1, unclear),
+      this.catalogue(site).catch(() => undefined),
+    ]);
+    const nodes = books.nodes();
+    await books.catchUp();
+    const onSale = catalogue?.offerings ?? [];
+    return reviewLedger({
+      records: books.records(),
+      listing,
+      nodes,
+      onSale,
+      timings: books.timings,
+    });
+  }
+
+  auditPeriod(books: Books): number {
+    const records = books.records();
+    if (nextTurns(records).length > 0) return 0;
+    if (!records.some(hasOpenAdd)) return Infinity;
+    return Math.min(POLL_WHILE_ADDING, books.timings.unclearAddTimeout / 2);
+  }
+
+  /** The group sizes cost a second call, and only an unclear add needs them. */
+  private async listing(
+    clusterId: string,
+    notBefore: number,
+    counts: boolean,
+  ): Promise<ClusterListing> {
     const { cluster, groups } = this.of(clusterId);
     const [{ value, at }, sizes] = await Promise.all([
       cluster.since(notBefore),
@@ -183,7 +226,7 @@ export class VpsieProvider implements Provider {
   }
 }
 
-function clusterOf({ spec }: VpsieNode): string {
+function clusterOf({ spec }: { spec: Site }): string {
   if (spec.resourceIdentifier) return spec.resourceIdentifier;
   throw new ProviderError('Refused', 'The VPSieNode has no spec.resourceIdentifier.');
 }

@@ -23,9 +23,12 @@ async function checkClusterIds(sources: Sources, clusters: ClusterSummary[]): Pr
 
   const found = new Set<string>();
   for (const spec of specs.length > 0 ? specs : [{}]) {
-    const catalogue = await sources.provider.catalogue(spec).catch((error: Error) => error);
+    const catalogue = await sources
+      .providerFor(spec)
+      .catalogue(spec)
+      .catch((error: Error) => error);
     if (catalogue instanceof Error) return failed(`${catalogue.message} ${advice}`);
-    found.add(catalogue.site.resourceIdentifier);
+    found.add(catalogue.site.resourceIdentifier ?? '');
   }
   for (const id of found) {
     const { name, workers } = await sources.client.getCluster(id);

@@ -52,9 +52,9 @@ export async function readShelves(
 }
 
 /** What a first group could buy, before there is one. */
-async function defaultShelf({ provider }: Sources, problems: string[]): Promise<Offering[]> {
+async function defaultShelf({ providerFor }: Sources, problems: string[]): Promise<Offering[]> {
   try {
-    return (await provider.catalogue({})).offerings;
+    return (await providerFor({}).catalogue({})).offerings;
   } catch (error) {
     problems.unshift(messageOf(error));
     return [];

@@ -56,14 +56,41 @@ export function revisionOf(choice: SizeChoice): string {
   return digest(JSON.stringify([kubeSizeID, offeringIDs, preferredInstanceType, mixed]));
 }
 
+export interface SpotPolicy {
+  enabled: boolean;
+  /** From 0 to 1. */
+  maxShare: number;
+  fallback: boolean;
+}
+
+export function spotPolicy({ spotConfig }: NodeGroupSpec): SpotPolicy {
+  return {
+    enabled: spotConfig?.enabled ?? true,
+    maxShare: spotConfig ? (spotConfig.maxSpotPercentage ?? 80) / 100 : 1,
+    fallback: spotConfig?.fallbackToOnDemand ?? true,
+  };
+}
+
+/** It is meant to have spot machines alone. A size that is off sale may be an on-demand one. */
+export function isAllSpot(group: Group): boolean {
+  const allowed = allowedOfferings(group);
+  const isListed = (name: string): boolean => allowed.some((one) => answersTo(one, name));
+  return (
+    allowed.every(({ spot }) => spot) && (sizeChoiceOf(group).offeringIDs ?? []).every(isListed)
+  );
+}
+
 export function allowedOfferings(group: Pick<Group, 'spec' | 'status' | 'catalogue'>): Offering[] {
   const choice = sizeChoiceOf(group);
+  const catalogue = spotPolicy(group.spec).enabled
+    ? group.catalogue
+    : group.catalogue.filter(({ spot }) => !spot);
   const named = (name: string): Offering[] =>
-    group.catalogue.filter((offering) => answersTo(offering, name));
+    catalogue.filter((offering) => answersTo(offering, name));
   if (choice.kubeSizeID !== undefined) return named(String(choice.kubeSizeID));
   const allowed = choice.offeringIDs?.length
     ? [...new Set(choice.offeringIDs.flatMap(named))]
-    : group.catalogue;
+    : catalogue;
   if (choice.allowMixedInstances !== false) return allowed;
   const only =
     allowed.find((offering) => answersTo(offering, choice.preferredInstanceType ?? '')) ??

@@ -37,6 +37,9 @@ export interface Machine {
   unproven?: boolean;
   /** The provider lists it no more, so waiting for it to recover is pointless. */
   vanished?: boolean;
+  /** The provider is repairing or upgrading it, so its Node may be away for a while. */
+  rebuildingSince?: number;
+  kubeletVersion?: string;
   failure?: { code: string; at: number };
   verdict?: VpsieNodeStatus['verdict'];
   retirement?: Retirement;
@@ -61,6 +64,8 @@ export function toMachine(record: VpsieNode): Machine {
     grant: spec.grant,
     unproven: isUnproven(record),
     vanished: status.vanished,
+    rebuildingSince: fromTimestamp(status.rebuildingSince),
+    kubeletVersion: status.kubeletVersion,
     failure: status.failure && { code: status.failure.code, at: Date.parse(status.failure.at) },
     verdict: status.verdict,
     retirement: status.retirement,

@@ -5,7 +5,7 @@ import type { Offering } from './offering.js';
 /** The labels that we put on a node. Plans predict them and activities apply them, both from here. */
 export function groupLabels(
   group: { key: string; spec: NodeGroupSpec },
-  offering: Pick<Offering, 'id' | 'zone'>,
+  offering: Pick<Offering, 'id' | 'zone' | 'machineType'>,
 ): Record<string, string> {
   const { namespace, name } = nameFromKey(group.key);
   return {
@@ -14,7 +14,7 @@ export function groupLabels(
     [Label.nodeGroup]: name,
     [Label.nodeGroupNamespace]: namespace,
     [Label.offering]: offering.id,
-    [Label.instanceType]: offering.id,
+    ...(!offering.machineType && { [Label.instanceType]: offering.id }),
     ...(offering.zone && { [Label.zone]: offering.zone }),
   };
 }

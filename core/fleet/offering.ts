@@ -1,12 +1,17 @@
 import type { Taint } from '../resources/object.js';
+import type { Grant } from '../resources/vpsie-node.js';
 
 /** Something to buy: a size in a zone, at a price. */
 export interface Offering {
-  /** The size. It becomes the node's `node.kubernetes.io/instance-type`. */
+  /** The size. Without `machineType`, it becomes the node's instance-type label. */
   id: string;
+  /** Set where the id names a pool of machines, and the provider labels their type itself. */
+  machineType?: string;
   /** Other names that `offeringIDs` may use for it. */
   aliases?: string[];
   zone?: string;
+  /** The provider may take it back at any time. */
+  spot?: boolean;
   monthlyPrice: number;
   /** Cores, as sold. This and `memoryMB` are what caps count. */
   cpu: number;
@@ -18,13 +23,26 @@ export interface Offering {
   labels?: Record<string, string>;
   /** Taints that the provider puts on such a node. */
   taints?: Taint[];
+  /** Changes when the same id comes to mean another kind of node. */
+  template?: string;
+  /** The Kubernetes version of new nodes, where old ones should follow it. */
+  version?: string;
+  /** The provider is changing such nodes itself just now. */
+  upgrading?: boolean;
 }
 
+type GrantFields = Omit<Grant, 'plan' | 'reason'>;
 type Choice = Pick<Offering, 'id' | 'zone'>;
 
 /** Tells offerings apart within one group. */
 export function offeringKey({ id, zone }: Choice): string {
   return zone === undefined ? id : `${id}@${zone}`;
+}
+
+/** What a VPSieNode's grant remembers of it. */
+export function grantFieldsOf(offering: Offering): GrantFields {
+  const { zone, monthlyPrice, cpu, memoryMB, spot, machineType, template, version } = offering;
+  return { zone, monthlyPrice, cpu, memoryMB, spot, machineType, template, version };
 }
 
 export function answersTo(offering: Offering, name: string): boolean {

@@ -1,4 +1,5 @@
 import type { Offering } from './offering.js';
+import type { Site } from './site.js';
 
 export type ProviderErrorKind =
   /** This offering is sold out; another may not be. */
@@ -23,15 +24,17 @@ export class ProviderError extends Error {
   }
 }
 
-/** Where a group's machines live, as recorded on each of its VPSieNodes. */
-export interface Site {
-  resourceIdentifier: string;
-  datacenterID?: string;
+/** A size that exists, or that the group names, and that cannot be bought now. */
+export interface Unavailable {
+  id: string;
+  reason: string;
+  message: string;
 }
 
 export interface Catalogue {
   site: Site;
   offerings: Offering[];
+  unavailable?: Unavailable[];
   /** The version that new machines get, such as `v1.34.1`. */
   kubernetesVersion?: string;
 }

@@ -1,5 +1,6 @@
 // Turns a plan into the records that carry it out.
 import { digest } from '../digest.js';
+import { grantFieldsOf } from '../fleet/offering.js';
 import type { Launch } from '../planning/purchases/plan-purchases.js';
 import { API_VERSION, Finalizer, Label } from '../resources/names.js';
 import type { NodeGroup } from '../resources/node-group.js';
@@ -25,7 +26,6 @@ export function toPurchase(
   { plan, serial }: { plan: string; serial: string },
 ): Purchase {
   const { offering, reason, hold, shapes, replaces } = launch;
-  const { zone, monthlyPrice, cpu, memoryMB } = offering;
   const stem = metadata.name.slice(0, LONGEST_STEM).replace(/[.-]+$/, '');
   return {
     namespace: metadata.namespace,
@@ -38,7 +38,7 @@ export function toPurchase(
       // The Go autoscaler's CRD requires these two, so they keep the way back open.
       project: spec.project,
       kubernetesVersion: spec.kubernetesVersion,
-      grant: { plan, reason, zone, monthlyPrice, cpu, memoryMB, hold, pods: shapes, replaces },
+      grant: { plan, reason, ...grantFieldsOf(offering), hold, pods: shapes, replaces },
     },
   };
 }

@@ -1,15 +1,23 @@
 // No field is silently ignored: whatever is set and does nothing is named in a condition.
-import { allowedOfferings } from '../fleet/group.js';
+import { allowedOfferings, isAllSpot, spotPolicy } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
+import { PROVIDER_WORDS, providerOf } from '../fleet/site.js';
+import { compareVersions } from '../fleet/version.js';
 import type { Finding } from '../resources/conditions.js';
-import { unknownSizes, type ResolvedGroup } from './resolve.js';
+import {
+  describeUnavailable,
+  namedOfferings,
+  unknownSizes,
+  type ResolvedGroup,
+} from './resolve.js';
 
 const INERT = [
   'project',
   'osImageID',
   'sshKeyIDs',
   'tags',
-  'spotConfig',
+  'spotConfig.interruptionGracePeriod',
+  'spotConfig.allowedInterruptionRate',
   'multiRegion',
   'scaleUpPolicy.stabilizationWindowSeconds',
   'scaleUpPolicy.cpuThreshold',
@@ -27,12 +35,10 @@ export function ineffectiveFields(group: ResolvedGroup): Finding[] {
       ? ['offeringIDs (kubeSizeID alone decides the size)']
       : []),
     ...(isPreferenceMoot(group) ? ['preferredInstanceType (the group may not buy that size)'] : []),
+    ...spotNotes(group),
     ...unknownSizes(group).map((name) => `the size "${name}" (it is not on offer)`),
   ];
-  return [
-    ignoredFinding(ignored),
-    versionFinding(spec.kubernetesVersion, group.source?.kubernetesVersion),
-  ];
+  return [ignoredFinding(ignored), versionFinding(group), availabilityFinding(group)];
 }
 
 export function inertFieldsIn(spec: object): string[] {
@@ -56,11 +62,37 @@ function isPreferenceMoot(group: ResolvedGroup): boolean {
   return !allowedOfferings(group).some((offering) => answersTo(offering, preferred));
 }
 
-function versionFinding(wanted: string | undefined, actual: string | undefined): Finding {
+function spotNotes(group: ResolvedGroup): string[] {
+  if (!group.spec.spotConfig || !group.source || group.unavailable.length > 0) return [];
+  const spot = namedOfferings(group).filter((offering) => offering.spot);
+  if (spot.length === 0) return ['spotConfig (the group has no spot machines to buy)'];
+  if (spotPolicy(group.spec).enabled) {
+    const isMoot = (group.spec.spotConfig.maxSpotPercentage ?? 100) < 100 && isAllSpot(group);
+    return isMoot ? ['spotConfig.maxSpotPercentage (the group has only spot machines to buy)'] : [];
+  }
+  const sizes = [...new Set(spot.map(({ id }) => id))];
+  return sizes.map((id) => `the spot size "${id}" (spotConfig.enabled is false)`);
+}
+
+function versionFinding(group: ResolvedGroup): Finding {
   const type = 'VersionIgnored';
-  if (!wanted || wanted === actual) return { type, holds: false, reason: 'SameAsCluster' };
+  const wanted = group.spec.kubernetesVersion;
+  const versions = allowedOfferings(group).map(({ version }) => version);
+  const actual = [...new Set([...versions, group.source?.kubernetesVersion])].filter(
+    (version) => version !== undefined,
+  );
+  const isWanted = (version: string): boolean => compareVersions(version, wanted ?? '') === 0;
+  if (!wanted || (actual.length > 0 && actual.every(isWanted))) {
+    return { type, holds: false, reason: 'SameAsCluster' };
+  }
+  const { title } = PROVIDER_WORDS[providerOf(group.spec)];
   const message =
-    `kubernetesVersion is ${wanted}, but VPSie gives each new worker its cluster's version` +
-    `${actual ? ` (${actual})` : ''}, so no node is replaced. Upgrade the cluster at VPSie.`;
+    `kubernetesVersion is ${wanted}, but ${title} decides the version of each new node` +
+    `${actual[0] ? ` (${actual.join(', ')})` : ''}, so no node is replaced. Upgrade at ${title}.`;
   return { type, holds: true, reason: 'ProviderDecides', message };
+}
+
+function availabilityFinding({ unavailable }: ResolvedGroup): Finding {
+  const problem = describeUnavailable(unavailable);
+  return { type: 'OfferingsUnavailable', holds: !!problem, reason: 'AllAvailable', ...problem };
 }

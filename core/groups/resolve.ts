@@ -1,13 +1,21 @@
 // Turns a stored NodeGroup and what its provider said into the Group that plans use.
 import type { Terms } from '../config/policy.js';
-import { allowedOfferings, haltOf, type Group, type SizeChoice } from '../fleet/group.js';
-import { answersTo } from '../fleet/offering.js';
-import type { Catalogue } from '../fleet/provider.js';
+import {
+  allowedOfferings,
+  haltOf,
+  sizeChoiceOf,
+  spotPolicy,
+  type Group,
+  type SizeChoice,
+} from '../fleet/group.js';
+import { answersTo, type Offering } from '../fleet/offering.js';
+import type { Catalogue, Unavailable } from '../fleet/provider.js';
+import { apiErrorOf } from '../fleet/site.js';
 import { keyOf } from '../resources/names.js';
-import { nodeGroupSpec, type NodeGroup } from '../resources/node-group.js';
+import { nodeGroupSpec, type NodeGroup, type NodeGroupSpec } from '../resources/node-group.js';
 
 export interface GroupProblem {
-  reason: 'ValidationFailed' | 'VPSieAPIError';
+  reason: string;
   message: string;
 }
 
@@ -15,6 +23,8 @@ export interface ResolvedGroup extends Group {
   resource: NodeGroup;
   source?: Catalogue;
   problem?: GroupProblem;
+  /** The sizes that it names and cannot buy now. */
+  unavailable: Unavailable[];
 }
 
 export interface Surroundings {
@@ -29,34 +39,64 @@ export interface Surroundings {
 
 export const STOPPED = { code: 'Stopped', reason: 'is held by the stop switch' } as const;
 
+/** The spec with the sizes that it means: its own, its node pools, or the worker's defaults. */
+export function withSizes(spec: NodeGroupSpec, defaultSizes: SizeChoice): NodeGroupSpec {
+  if (spec.gke) return { ...spec, offeringIDs: spec.gke.nodePools };
+  const namesSizes = spec.kubeSizeID !== undefined || spec.offeringIDs?.length;
+  return namesSizes ? spec : { ...spec, ...defaultSizes };
+}
+
 export function resolveGroup(resource: NodeGroup, around: Surroundings): ResolvedGroup {
   const { metadata, status = {} } = resource;
   const { spec: own = resource.spec, idle } = around.terms ?? {};
-  const namesSizes = own.kubeSizeID !== undefined || own.offeringIDs?.length;
-  const spec = namesSizes ? own : { ...own, ...around.defaultSizes };
+  const spec = withSizes(own, around.defaultSizes);
   const source = 'error' in around.catalogue ? undefined : around.catalogue;
-  const group = { key: keyOf(metadata), spec, status, catalogue: source?.offerings ?? [] };
-  const problem = problemOf(group, around.catalogue);
+  const named = sizeChoiceOf({ spec, status }).offeringIDs ?? [];
+  const unavailable = source?.unavailable?.filter(({ id }) => named.includes(id)) ?? [];
+  const catalogue = source?.offerings ?? [];
+  const group = { key: keyOf(metadata), spec, status, catalogue, resource, source, unavailable };
+  const problem = mistakeIn(own) ?? problemOf(group, around.catalogue);
   const halted = around.stopped
     ? STOPPED
     : (haltOf(metadata, spec, idle) ??
       (problem && ({ code: 'Broken', reason: `cannot scale: ${problem.message}` } as const)));
-  return { ...group, halted, resource, source, problem };
+  return { ...group, halted, problem };
 }
 
-function problemOf(group: Group, catalogue: Surroundings['catalogue']): GroupProblem | undefined {
+/** No watch says when a provider is back or a size can be bought again, so we must look. */
+export function awaitsProvider({ problem, unavailable }: ResolvedGroup): boolean {
+  return unavailable.length > 0 || (problem !== undefined && problem.reason !== 'ValidationFailed');
+}
+
+export function describeUnavailable(all: Unavailable[]): GroupProblem | undefined {
+  return all[0] && { reason: all[0].reason, message: all.map(({ message }) => message).join(' ') };
+}
+
+function mistakeIn(spec: NodeGroupSpec): GroupProblem | undefined {
   // A bad disruption budget stops disruption alone, and has a condition of its own.
   const mistake = nodeGroupSpec
-    .safeParse(group.spec)
+    .safeParse(spec)
     .error?.issues.find(
       ({ code, path }) => code !== 'unrecognized_keys' && path[0] !== 'disruption',
     );
-  if (mistake) {
-    const message = `spec.${mistake.path.join('.')}: ${mistake.message}`;
+  if (!mistake) return undefined;
+  return {
+    reason: 'ValidationFailed',
+    message: `spec.${mistake.path.join('.')}: ${mistake.message}`,
+  };
+}
+
+function problemOf(
+  group: ResolvedGroup,
+  catalogue: Surroundings['catalogue'],
+): GroupProblem | undefined {
+  if ('error' in catalogue) return { reason: apiErrorOf(group.spec), message: catalogue.error };
+  if (allowedOfferings(group).length > 0) return undefined;
+  if (group.unavailable.length > 0) return describeUnavailable(group.unavailable);
+  if (!spotPolicy(group.spec).enabled && namedOfferings(group).length > 0) {
+    const message = 'spotConfig.enabled is false, and the group has only spot machines to buy.';
     return { reason: 'ValidationFailed', message };
   }
-  if ('error' in catalogue) return { reason: 'VPSieAPIError', message: catalogue.error };
-  if (allowedOfferings(group).length > 0) return undefined;
   const { kubeSizeID, offeringIDs = [] } = group.spec;
   const asked = kubeSizeID ? `kubeSizeID ${kubeSizeID}` : `offeringIDs [${offeringIDs.join(', ')}]`;
   return {
@@ -65,15 +105,22 @@ function problemOf(group: Group, catalogue: Surroundings['catalogue']): GroupPro
   };
 }
 
+/** What it could buy, were it not for its spotConfig. */
+export function namedOfferings(group: Group): Offering[] {
+  return allowedOfferings({ ...group, spec: { ...group.spec, spotConfig: undefined } });
+}
+
 export function describeSizes({ catalogue }: Group): string {
   const sizes = catalogue.map(({ id, cpu, memoryMB }) => `${id} (${cpu} CPU, ${memoryMB} MB)`);
   return [...new Set(sizes)].slice(0, 30).join(', ') || 'none';
 }
 
 /** Names in the spec that match no size, in a group that has others to buy. */
-export function unknownSizes({ spec, catalogue }: Group): string[] {
+export function unknownSizes({ spec, catalogue, unavailable }: ResolvedGroup): string[] {
   if (spec.kubeSizeID !== undefined || catalogue.length === 0) return [];
   return (spec.offeringIDs ?? []).filter(
-    (name) => !catalogue.some((offering) => answersTo(offering, name)),
+    (name) =>
+      !catalogue.some((offering) => answersTo(offering, name)) &&
+      !unavailable.some(({ id }) => id === name),
   );
 }

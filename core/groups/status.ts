@@ -121,6 +121,7 @@ const TROUBLES: Record<string, string> = {
   RollingOut: 'True',
   RolledBack: 'True',
   ReplicasClamped: 'True',
+  OfferingsUnavailable: 'True',
   BudgetsValid: 'False',
 };
 

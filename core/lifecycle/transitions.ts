@@ -1,5 +1,6 @@
 // Every change of a VPSieNode's phase, as the status that it leaves behind.
 import { phaseOf } from '../fleet/machine.js';
+import { apiErrorOf } from '../fleet/site.js';
 import { mergeConditions, type Finding } from '../resources/conditions.js';
 import { Annotation } from '../resources/names.js';
 import type { Phase } from '../resources/phases.js';
@@ -56,12 +57,12 @@ export interface Problem {
 const REASONS: Record<string, string> = {
   OutOfStock: 'CapacityLimitReached',
   OverQuota: 'CapacityLimitReached',
-  Refused: 'VPSieAPIError',
 };
 
 export function withProblem(record: VpsieNode, problem: Problem, now: number): VpsieNodeStatus {
   const { code, message } = problem;
-  const finding = { type: 'Error', holds: true, reason: REASONS[code] ?? code, message };
+  const reason = code === 'Refused' ? apiErrorOf(record.spec) : (REASONS[code] ?? code);
+  const finding = { type: 'Error', holds: true, reason, message };
   return { ...note(record, [finding], now), lastError: message };
 }
 

@@ -1,8 +1,8 @@
 import { groupKeyOf, phaseOf } from '../fleet/machine.js';
+import { hasOpenAdd } from '../ledger/requests.js';
 import type { Phase } from '../resources/phases.js';
 import type { Retirement, VpsieNode } from '../resources/vpsie-node.js';
 import { fromTimestamp } from '../time.js';
-import { hasOpenAdd } from '../vpsie/adds.js';
 import type { Timings } from './timings.js';
 
 /** The little that a machine's workflow knows of its VPSieNode, and keeps in its history. */

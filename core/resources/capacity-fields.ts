@@ -44,6 +44,7 @@ export const capacityStatus = {
     .array(
       z.object({
         offering: z.string(),
+        template: z.string().optional(),
         allocatable: z.record(z.string(), z.string()),
         labels: z.record(z.string(), z.string()).optional(),
         attachLimits: z.record(z.string(), count).optional(),

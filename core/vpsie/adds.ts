@@ -1,6 +1,7 @@
 // The ledger is not stored: it is read off the VPSieNodes each time.
 import { digest } from '../digest.js';
 import { phaseOf } from '../fleet/machine.js';
+import { hasOpenAdd, isAwaited } from '../ledger/requests.js';
 import type { MachineRequest, VpsieNode } from '../resources/vpsie-node.js';
 import { lookAlike, type Size } from './sizes.js';
 
@@ -24,11 +25,6 @@ export function fingerprints(hostnames: string[]): string {
 
 export function sizeOf({ spec }: VpsieNode): Size {
   return { cpu: spec.grant?.cpu ?? 0, memoryMB: spec.grant?.memoryMB ?? 0 };
-}
-
-export function hasOpenAdd({ status }: VpsieNode): boolean {
-  const { request, hostname } = status ?? {};
-  return !!request && request.outcome !== 'Refused' && !request.closedAt && !hostname;
 }
 
 /** Oldest first. */
@@ -55,11 +51,7 @@ export function openAdds(records: VpsieNode[]): OpenAdd[] {
 export function nextTurns(records: VpsieNode[]): VpsieNode[] {
   const isPending = (record: VpsieNode, turn: string): boolean =>
     phaseOf(record) === 'Pending' && record.status?.turn === turn;
-  const isExpected = (record: VpsieNode): boolean =>
-    phaseOf(record) === 'Provisioning' &&
-    hasOpenAdd(record) &&
-    record.status?.request?.outcome !== 'Unresolved';
-  const underWay = records.filter((record) => isPending(record, 'Granted') || isExpected(record));
+  const underWay = records.filter((record) => isPending(record, 'Granted') || isAwaited(record));
   const waiting = records.filter((record) => isPending(record, 'Waiting')).sort(byAge);
   // Those still waiting block the younger ones too, so that no size starves.
   return waiting.filter(

@@ -1,11 +1,12 @@
 // Compares one VPSie cluster with our records, and says what must be written down.
 import { phaseOf } from '../fleet/machine.js';
-import type { ListedMachine } from '../fleet/provider.js';
-import { refOf, type ObjectRef } from '../resources/names.js';
+import type { Claim, Findings } from '../ledger/findings.js';
+import type { LedgerTimings } from '../ledger/requests.js';
+import { refOf } from '../resources/names.js';
 import type { VpsieNode } from '../resources/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
-import { sizeOf } from './adds.js';
-import { matchWorkers, type Lapse, type LedgerTimings } from './matching.js';
+import { nextTurns, sizeOf } from './adds.js';
+import { matchWorkers } from './matching.js';
 import type { Size } from './sizes.js';
 import { joinWorkers, type ClusterListing, type Worker } from './workers.js';
 
@@ -17,26 +18,7 @@ export interface LedgerInput {
   timings: LedgerTimings;
 }
 
-/** Ties a record to its machine, or adds to what a record knows of it. */
-export interface Claim {
-  record: ObjectRef;
-  machine: ListedMachine;
-  node?: { name: string; uid: string };
-  unproven?: boolean;
-}
-
-export interface LedgerEntries {
-  claims: Claim[];
-  lapses: { record: ObjectRef; lapse: Lapse }[];
-  /** Records whose machine is now neither listed nor alive, or is so no longer. */
-  sightings: { record: ObjectRef; vanished: boolean }[];
-  /** Hostnames that appeared beside our adds, beyond what we asked for. */
-  surplus: string[];
-  /** Hostnames that VPSie bills and no record accounts for. They are never touched. */
-  strangers: string[];
-}
-
-export function reviewLedger(input: LedgerInput): LedgerEntries {
+export function reviewLedger(input: LedgerInput): Findings {
   const { records, listing, nodes, timings } = input;
   const workers = joinWorkers(listing, nodes, {
     onSale: [...input.onSale, ...records.map(sizeOf)],
@@ -69,6 +51,9 @@ export function reviewLedger(input: LedgerInput): LedgerEntries {
       const isNews = phaseOf(record) === 'Ready' && vanished !== Boolean(record.status?.vanished);
       return isNews ? [{ record: refOf(record), vanished }] : [];
     }),
+    losses: [],
+    turns: nextTurns(records).map(refOf),
+    repeats: [],
     surplus: matches.surplus.map(({ hostname }) => hostname),
     strangers: unclaimed
       .filter((worker) => worker.listed && !matches.expected.includes(worker))

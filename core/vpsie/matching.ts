@@ -1,16 +1,12 @@
 // Decides which new worker belongs to which add.
 import { groupBy } from '../collections.js';
-import type { Timings } from '../lifecycle/timings.js';
+import type { Lapse } from '../ledger/findings.js';
+import { isWatchOver, type LedgerTimings } from '../ledger/requests.js';
 import { isAdopted } from '../migration/go-records.js';
 import type { VpsieNode } from '../resources/vpsie-node.js';
 import { openAdds, type OpenAdd } from './adds.js';
 import { lookAlike } from './sizes.js';
 import { wasOursBefore, type ClusterListing, type Worker } from './workers.js';
-
-export type LedgerTimings = Pick<
-  Timings,
-  'unclearAddTimeout' | 'provisionTimeout' | 'failedVpsienodeTtl'
->;
 
 export interface MatchInput {
   records: VpsieNode[];
@@ -19,12 +15,6 @@ export interface MatchInput {
   listing: ClusterListing;
   timings: LedgerTimings;
 }
-
-/**
- * Only a listing taken after a deadline can say that nothing came before it, so it is the ledger
- * that finds an add `unresolved` (buy another), `overdue` (fail it) and `closed` (stop watching).
- */
-export type Lapse = 'unresolved' | 'overdue' | 'closed';
 
 export interface Matches {
   claims: { record: VpsieNode; worker: Worker; unproven: boolean }[];
@@ -37,6 +27,7 @@ export interface Matches {
 }
 
 export function matchWorkers(input: MatchInput): Matches {
+  const { listing, timings } = input;
   const adds = openAdds(input.records);
   const fresh = input.unclaimed.filter(
     (worker) => !wasOursBefore(worker) && adds.some((add) => add.couldHaveMade(worker.hostname)),
@@ -51,7 +42,7 @@ export function matchWorkers(input: MatchInput): Matches {
     !worker.node && add.request.outcome === 'Unresolved';
   const isSettled = (add: OpenAdd, worker: Worker): boolean =>
     worker.node !== undefined ||
-    ((isGuess(add, worker) ? isWatchOver(add, input) : add.failed) &&
+    ((isGuess(add, worker) ? isWatchOver(add.record, listing.listedAt, timings) : add.failed) &&
       !adds.some((other) => !other.failed && couldOwn(other, worker)));
   // Between workers with no Node, even an accepted add cannot tell its own.
   const isUnproven = (add: OpenAdd, worker: Worker): boolean =>
@@ -119,18 +110,12 @@ function lapseOf(add: OpenAdd, worker: Worker | undefined, input: MatchInput): L
   const { request, failed } = add;
   const { listing, timings } = input;
   const waited = listing.listedAt - Date.parse(request.sentAt);
-  if (failed) return !worker && isWatchOver(add, input) ? 'closed' : undefined;
+  if (failed)
+    return !worker && isWatchOver(add.record, listing.listedAt, timings) ? 'closed' : undefined;
   if (worker?.node) return undefined;
   const doubtful = !worker && request.outcome === 'Unclear' && waited >= timings.unclearAddTimeout;
   if (doubtful && !wasCounted(add, input)) return 'unresolved';
   return waited >= timings.provisionTimeout && !request.overdueAt ? 'overdue' : undefined;
-}
-
-/** A failed add is watched while its record would stay anyway, and for one more timeout at least. */
-function isWatchOver({ record: { metadata, status } }: OpenAdd, input: MatchInput): boolean {
-  const { provisionTimeout, failedVpsienodeTtl } = input.timings;
-  const watch = Math.max(provisionTimeout, metadata.deletionTimestamp ? 0 : failedVpsienodeTtl);
-  return !!status?.failure && input.listing.listedAt >= Date.parse(status.failure.at) + watch;
 }
 
 /** Whether VPSie's count for the size has grown by more than our other adds explain. */

@@ -781,6 +781,8 @@ spec:
                     properties:
                       offering:
                         type: string
+                      template:
+                        type: string
                       allocatable:
                         type: object
                         additionalProperties:

@@ -65,7 +65,6 @@ function wire(context: WorkerContext, sources: Sources, planner: Planner): Depen
   return {
     ...sources,
     ...{ kube, log, metrics, events, planner },
-    vpsie: sources.provider,
     groups: new Store(kube, Resource.nodeGroups),
     records: new Store(kube, Resource.vpsieNodes),
     nodes: new Store(kube, Resource.nodes),

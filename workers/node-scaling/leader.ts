@@ -1,8 +1,10 @@
 // The leader's job: a running workflow for every resource, told whenever something changes.
 import type { Dependencies } from '../../activities/dependencies.js';
 import { resolveAll } from '../../activities/world.js';
+import { groupBy } from '../../core/collections.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { groupKeyOf } from '../../core/fleet/machine.js';
+import { providerOf, type Site } from '../../core/fleet/site.js';
 import { Finalizer, keyOf, refOf } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
@@ -35,10 +37,10 @@ export class Leader implements Audience {
     const charge = this.machineCharge(record);
     if (isNew) this.dispatcher.ensure(charge, { surelyWanted: true });
     else this.dispatcher.wake(charge);
-    const clusterId = record.spec.resourceIdentifier;
-    if (!clusterId || this.knownClusters.has(clusterId)) return;
-    this.knownClusters.add(clusterId);
-    this.dispatcher.ensure(clusterCharge(clusterId));
+    const [ledger] = ledgerCharges([record.spec]);
+    if (!ledger || this.knownClusters.has(ledger.id)) return;
+    this.knownClusters.add(ledger.id);
+    this.dispatcher.ensure(ledger);
   }
 
   async run(): Promise<void> {
@@ -49,7 +51,7 @@ export class Leader implements Audience {
     for (const record of cache.records.all()) this.machine(record);
 
     await this.dispatcher.keepRunning({
-      types: ['autoscaler', 'nodeGroup', 'vpsieNode', 'vpsieCluster'],
+      types: ['autoscaler', 'nodeGroup', 'vpsieNode', 'vpsieCluster', 'gkeCluster'],
       charges: () => this.charges(),
       byNameEvery: timings.syncPeriod,
     });
@@ -60,15 +62,15 @@ export class Leader implements Audience {
     this.knownClusters.clear();
     const records = this.dependencies.cache.records.all().filter(needsWorkflow);
     const groups = await resolveAll(this.dependencies);
-    const clusters = [
-      ...records.map(({ spec }) => spec.resourceIdentifier),
-      ...groups.map(({ source }) => source?.site.resourceIdentifier),
+    const sites = [
+      ...records.map(({ spec }) => spec),
+      ...groups.flatMap(({ source }) => source?.site ?? []),
     ];
     return [
       AUTOSCALER,
       ...groups.flatMap(({ resource }) => (isOurs(resource) ? this.groupCharge(resource) : [])),
       ...records.map((record) => this.machineCharge(record)),
-      ...[...new Set(clusters)].flatMap((id) => (id ? clusterCharge(id) : [])),
+      ...ledgerCharges(sites),
     ];
   }
 
@@ -106,14 +108,19 @@ const AUTOSCALER: Charge = {
   isWanted: always,
 };
 
-function clusterCharge(clusterId: string): Charge {
-  return {
-    type: 'vpsieCluster',
-    id: WorkflowId.vpsieCluster(clusterId),
-    args: [clusterId],
-    summary: "Matches our requests to VPSie's new workers",
-    isWanted: always,
-  };
+/** One for each cluster among the sites. */
+function ledgerCharges(sites: Site[]): Charge[] {
+  return [...groupBy(sites, WorkflowId.ledger)].flatMap(([id, [site]]) => {
+    if (!id || !site) return [];
+    const { resourceIdentifier, datacenterID, gke } = site;
+    return {
+      type: `${providerOf(site)}Cluster`,
+      id,
+      args: [{ resourceIdentifier, datacenterID, gke }],
+      summary: "Matches our requests to the provider's machines",
+      isWanted: always,
+    };
+  });
 }
 
 function isOurs(group: NodeGroup | undefined): boolean {

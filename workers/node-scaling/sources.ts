@@ -1,9 +1,11 @@
 // Wires the watches and the provider that any reader of the world needs.
 import type { WorldSources } from '../../activities/world.js';
+import { absentProvider } from '../../adapters/absent-provider.js';
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
 import { PolicySource } from '../../adapters/kubernetes/policy-source.js';
 import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
+import { chooseFrom } from '../../adapters/provider.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import { VpsieClient, type VpsieObserver } from '../../adapters/vpsie/client.js';
 import { VpsieProvider } from '../../adapters/vpsie/provider.js';
@@ -13,7 +15,6 @@ import type { ClusterOptions } from '../options.js';
 import { policyOptions } from './migration.js';
 
 export interface Sources extends WorldSources {
-  provider: VpsieProvider;
   client: VpsieClient;
   secret: VpsieSecret;
   stop: () => void;
@@ -48,8 +49,12 @@ export async function openSources(
     stop();
     throw error;
   });
+  const providerFor = chooseFrom({
+    vpsie: provider,
+    gke: absentProvider('GKE is not configured.'),
+  });
   const defaultSizes = defaultSizesOf(options);
-  return { cache, policy, stopSwitch, secret, client, provider, limits, defaultSizes, stop };
+  return { cache, policy, stopSwitch, secret, client, providerFor, limits, defaultSizes, stop };
 }
 
 function defaultSizesOf({ kubeSizeId, defaultOfferingIds }: ClusterOptions): SizeChoice {

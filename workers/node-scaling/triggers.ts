@@ -47,8 +47,9 @@ const recordNews = (record: VpsieNode): unknown => {
 };
 
 const recordStanding = (record: VpsieNode): unknown => {
-  const { state, nodeName, unproven, vanished, failure } = toMachine(record);
-  return [state, nodeName, unproven, vanished, failure];
+  const { state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion } =
+    toMachine(record);
+  return [state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion];
 };
 
 const recordSummary = (record: VpsieNode): unknown => {
@@ -96,7 +97,9 @@ export function listen({ cache, stopSwitch, secret, policy }: Sources, audience:
     if (!differs(before, after, (node) => node)) return;
     noise.add();
     const { name } = after ?? before ?? {};
-    if (differs(before, after, (n) => [n.ready, n.taints, n.labels, n.allocatable])) {
+    if (
+      differs(before, after, (n) => [n.ready, n.taints, n.labels, n.allocatable, n.kubeletVersion])
+    ) {
       wakeMachines(({ status }) => status?.nodeName === name);
     }
   });

@@ -26,6 +26,7 @@ const FORGOTTEN_AFTER = 3 * HOUR;
 export const FAILURE_WORDS: Record<string, string> = {
   OutOfStock: 'is out of stock',
   OverQuota: 'is over quota',
+  Preempted: 'was preempted',
   Refused: 'was refused by the provider',
   ProvisioningTimeout: 'did not arrive in time',
   JoiningTimeout: 'did not join in time',
@@ -58,7 +59,10 @@ function backoffOf(history: Machine[], now: number): Backoff | undefined {
     .sort((first, second) => first.at - second.at);
   const latest = failures.at(-1);
   if (!latest) return undefined;
-  const rounds = new Set(failures.map(({ machine }) => roundOf(machine))).size;
+  // One wave of preemptions takes machines of many plans, and says no more than a single one.
+  const rounds = new Set(
+    failures.map(({ machine, code }) => (code === 'Preempted' ? code : roundOf(machine))),
+  ).size;
   const { group, offering, zone } = latest.machine;
   const until = latest.at + Math.min(FIRST_WAIT * 2 ** (rounds - 1), LONGEST_WAIT);
   return { group, offering, zone, until, code: latest.code, rounds };

@@ -36,7 +36,8 @@ export function offeringOf(machine: Machine, group: Group): Offering {
   const sizes = group.catalogue.filter((offering) => answersTo(offering, id));
   const listed = sizes.find((offering) => offering.zone === zone) ?? sizes[0];
   const allocatable = { cpu: String(cpu), memory: `${memoryMB}Mi` };
-  return { id, cpu, memoryMB, monthlyPrice, allocatable, ...listed, zone };
+  const { machineType, spot } = machine.grant ?? {};
+  return { id, machineType, spot, cpu, memoryMB, monthlyPrice, allocatable, ...listed, zone };
 }
 
 export function berthsOf(

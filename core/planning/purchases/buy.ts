@@ -10,6 +10,8 @@ import { bestSingle, fillInTurns, inseparable, type Queues } from './one-by-one.
 import type { Outlook } from './outlook.js';
 import type { Work } from './packing/problem.js';
 import { byKind, dependsOnOrder, placeAll, unplaced } from './placement.js';
+import { withinSpotShares } from './spot.js';
+import { ZoneBalance } from './zones.js';
 
 /** A machine to buy. Its host is in the simulation, with its pods on it. */
 export interface Purchase extends Choice {
@@ -42,6 +44,14 @@ const MOST_ROUNDS = 8;
 export function buyCheapest(outlook: Outlook, order: Order): Bought {
   if (order.pods.length === 0) return { purchases: [], left: [], monthlyCost: 0 };
   const mark = outlook.simulation.checkpoint();
+  return withinSpotShares(order.caps ?? outlook.caps, (caps) => {
+    outlook.simulation.rollback(mark);
+    return buyEitherWay(outlook, { ...order, caps });
+  });
+}
+
+function buyEitherWay(outlook: Outlook, order: Order): Bought {
+  const mark = outlook.simulation.checkpoint();
   const hopeful = new Buyer(outlook, order, false);
   const bought = hopeful.buy();
   if (!hopeful.overreached) return bought;
@@ -55,12 +65,21 @@ export function buyCheapest(outlook: Outlook, order: Order): Bought {
   return gap <= 0 ? cautious : attempt(false);
 }
 
-/** Options that have not failed lately come first, then groups by priority. */
+/** Options that have not failed lately come first, then groups by priority, then spot. */
 export function tiersOf(options: Option[]): Option[][] {
-  const failures = ({ setback }: Option): number => setback?.rounds ?? 0;
+  const failures = ({ setback, fallback }: Option): number =>
+    Math.max(setback?.rounds ?? 0, fallback?.rounds ?? 0);
+  const second = ({ fallback }: Option): number => Number(fallback !== undefined);
   const priority = ({ group }: Option): number => group.spec.priority ?? 0;
-  const ranked = options.toSorted((a, b) => failures(a) - failures(b) || priority(b) - priority(a));
-  return [...groupBy(ranked, (option) => `${failures(option)} ${priority(option)}`).values()];
+  const ranked = options.toSorted(
+    (a, b) => failures(a) - failures(b) || priority(b) - priority(a) || second(a) - second(b),
+  );
+  return [
+    ...groupBy(
+      ranked,
+      (option) => `${failures(option)} ${priority(option)} ${second(option)}`,
+    ).values(),
+  ];
 }
 
 export function costOf(purchases: Choice[]): number {
@@ -124,8 +143,9 @@ class Buyer {
     const options = tier.filter((option) => !blockingCap(caps, option));
     if (pods.length === 0 || options.length === 0) return false;
     const lots = toLots(simulation, mountable(simulation, pods), options);
+    const zones = this.zones();
     for (const machine of cheapestMix(simulation, { lots, options, caps, work, cautious })) {
-      const host = this.launch(machine.option);
+      const host = this.launch(zones.pick(machine.option, options, machine.suits));
       for (const pod of machine.pods)
         if (simulation.fitsInTurn(pod, host)) simulation.place(pod, host);
     }
@@ -140,10 +160,12 @@ class Buyer {
 
   private buyOneByOne(tier: Option[], wanted: Queues): void {
     const { simulation, work } = this;
+    if (wanted.length === 0) return;
+    const zones = this.zones();
     let caps = this.caps();
     for (let queues = wanted; queues.length > 0;) {
       const options = tier.filter((option) => !blockingCap(caps, option));
-      const option = bestSingle(this.outlook, queues, { options, work });
+      const option = bestSingle(this.outlook, queues, { options, work, zones });
       if (!option) return;
       fillInTurns(simulation, queues, { option, host: this.launch(option) });
       caps = capsAfter(caps, [option]);
@@ -195,6 +217,11 @@ class Buyer {
 
   private queues(): Queues {
     return byKind(this.simulation, this.placeOnPurchases());
+  }
+
+  private zones(): ZoneBalance {
+    const planned = [...(this.order.earlier ?? []), ...this.purchases];
+    return new ZoneBalance(this.outlook.world.fleet.machines, planned);
   }
 
   private caps(): Cap[] {

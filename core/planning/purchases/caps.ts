@@ -1,7 +1,13 @@
 import { sumOf } from '../../collections.js';
 import type { Fleet } from '../../fleet/fleet.js';
-import { sizeBounds, type Group } from '../../fleet/group.js';
-import { countsAgainstCaps, countsTowardSize } from '../../fleet/machine.js';
+import {
+  allowedOfferings,
+  isAllSpot,
+  sizeBounds,
+  spotPolicy,
+  type Group,
+} from '../../fleet/group.js';
+import { countsAgainstCaps, countsTowardSize, type Machine } from '../../fleet/machine.js';
 import type { Offering } from '../../fleet/offering.js';
 import { isControlPlane, type Node } from '../../scheduling/node.js';
 import { formatAmount, MIB, parseQuantity } from '../../scheduling/quantity.js';
@@ -12,8 +18,10 @@ type Size = Pick<Offering, 'cpu' | 'memoryMB' | 'monthlyPrice'>;
 export interface Cap {
   /** Absent for a cluster-wide cap. */
   group?: string;
-  measure: keyof Size | 'nodes';
+  measure: keyof Size | 'nodes' | 'spot';
   left: number;
+  /** For `spot`: what each machine of the group, of either kind, gives back. */
+  share?: number;
   /** A pin holds the group's size, which a replacement does not change. */
   pin?: boolean;
   /** It follows the group's name. */
@@ -32,7 +40,8 @@ export function capsOf({ groups, machines, limits }: Fleet, foreignNodes: Node[]
     const [cpu, memoryMB] = [(capacity.cpu ?? 0) / 1000, (capacity.memory ?? 0) / MIB];
     return { cpu, memoryMB, monthlyPrice: 0 };
   });
-  const ofGroup = ({ key, spec }: Group): Cap[] => {
+  const ofGroup = (owner: Group): Cap[] => {
+    const { key, spec } = owner;
     const own = billed.filter(({ group }) => group === key);
     const { cpu, memory, monthlyCost } = spec.limits ?? {};
     const bounds = {
@@ -41,7 +50,7 @@ export function capsOf({ groups, machines, limits }: Fleet, foreignNodes: Node[]
       memoryMB: memory === undefined ? undefined : (parseQuantity(memory) ?? 0) / MIB,
       monthlyCost,
     };
-    const caps = measured(bounds, own, 'its');
+    const caps = [...measured(bounds, own, 'its'), ...spotShareCaps(owner, own)];
     if (spec.replicas !== undefined) {
       const { max } = sizeBounds(spec);
       const left = max - own.filter(countsTowardSize).length;
@@ -62,8 +71,9 @@ function workerCap({ workers }: Fleet['limits'], used: number): Cap[] {
   return [{ measure: 'nodes', left: workers - used, reason }];
 }
 
-export function drawOn({ group, measure }: Cap, choice: Choice): number {
+export function drawOn({ group, measure, share = 0 }: Cap, choice: Choice): number {
   if (group !== undefined && group !== choice.group.key) return 0;
+  if (measure === 'spot') return Number(choice.offering.spot ?? false) - share;
   return measure === 'nodes' ? 1 : choice.offering[measure];
 }
 
@@ -82,8 +92,19 @@ export function capsAfter(caps: Cap[], bought: Choice[]): Cap[] {
   }));
 }
 
+/** A spot machine uses up the cap, and every machine adds its share to it. */
+function spotShareCaps(group: Group, machines: Machine[]): Cap[] {
+  const { maxShare: share } = spotPolicy(group.spec);
+  if (share >= 1 || isAllSpot(group) || !allowedOfferings(group).some(({ spot }) => spot))
+    return [];
+  const members = machines.filter(countsTowardSize);
+  const left = share * members.length - members.filter(({ grant }) => grant?.spot).length;
+  const reason = `would pass its spot share of ${Math.round(share * 100)}%`;
+  return [{ measure: 'spot', share, left, reason }];
+}
+
 function measured(limits: Fleet['limits'], sizes: Size[], whose: string): Cap[] {
-  const cap = (measure: Cap['measure'], limit: number | undefined, words: string): Cap[] => {
+  const cap = (measure: keyof Size | 'nodes', limit: number | undefined, words: string): Cap[] => {
     if (limit === undefined) return [];
     const used = sumOf(sizes, (size) => (measure === 'nodes' ? 1 : size[measure]));
     const verb = measure === 'nodes' ? 'is at' : 'would pass';

@@ -19,13 +19,18 @@ export interface MixRequest {
   cautious: boolean;
 }
 
+/** One machine of the mix. */
+interface Load {
+  option: Option;
+  pods: Pod[];
+  /** Whether its pods' rules allow another option too. Room is not checked. */
+  suits: (other: Option) => boolean;
+}
+
 /** At the same price, fewer machines are better. It also gives free offerings an order. */
 const HANDLING_FEE = 1e-4;
 
-export function cheapestMix(
-  simulation: Simulation,
-  request: MixRequest,
-): { option: Option; pods: Pod[] }[] {
+export function cheapestMix(simulation: Simulation, request: MixRequest): Load[] {
   const { lots, options, work } = request;
   const kinds = [...new Set(lots.map(({ kind }) => kind))];
   const axes = new Axes(kinds);
@@ -52,10 +57,12 @@ export function cheapestMix(
     draws: caps.map((cap) => drawOn(cap, option)),
   }));
   const loads = pack({ items, bins, caps: caps.map(({ left }) => left), rules: rules.count }, work);
+  const places = new Map(options.map((option, index) => [option, index]));
   return loads.flatMap(({ bin, contents, times }) =>
     Array.from({ length: times }, () => ({
       option: options[bin.index]!,
       pods: contents.flatMap(({ item, count }) => queues[item.index]!.splice(-count).reverse()),
+      suits: (other: Option) => contents.every(({ item }) => item.allowed[places.get(other)!]),
     })),
   );
 }

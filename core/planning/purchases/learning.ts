@@ -30,7 +30,11 @@ export function learn(group: Group, machines: Machine[], cluster: Cluster, now: 
     .flatMap((machine) => {
       const node = nodeOf(machine, nodes);
       const offering = offeringOf(machine, group);
-      return node && isUsable(node, group, offering) ? { machine, node, size: offering.id } : [];
+      // A node from before its offering changed says nothing about the next one.
+      const isTypical = machine.grant?.template === offering.template;
+      return node && isTypical && isUsable(node, group, offering)
+        ? { machine, node, size: offering.id }
+        : [];
     });
   const bySize = groupBy(joined, ({ size }) => size);
   const statics = cluster.pods.filter((pod) => pod.mirror && holdsResources(pod));
@@ -42,6 +46,7 @@ export function learn(group: Group, machines: Machine[], cluster: Cluster, now: 
     ),
     ...[...bySize].map(([offering, same]) => ({
       offering,
+      template: same[0]?.machine.grant?.template,
       ...measure(same, group, { ...cluster, pods: statics }),
     })),
   ].sort((first, second) => compareText(first.offering, second.offering));

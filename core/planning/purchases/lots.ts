@@ -2,6 +2,7 @@
 import { ensure, groupBy } from '../../collections.js';
 import { Label } from '../../resources/names.js';
 import type { Counter, SpreadCounter } from '../../scheduling/counters.js';
+import type { Host } from '../../scheduling/host.js';
 import type { Kind } from '../../scheduling/kind.js';
 import type { Node } from '../../scheduling/node.js';
 import type { Pod } from '../../scheduling/pod.js';
@@ -35,7 +36,9 @@ export function isPerNode({ topologyKey }: Counter): boolean {
   return topologyKey === Label.hostname;
 }
 
-export function admits({ blank, unhelpful }: Option, kind: Kind): boolean {
+export function admits({ blank, unhelpful, fallback }: Option, kind: Kind): boolean {
+  const waitsForSpot = (spot: Host): boolean => !spot.rejects(kind) && spot.shortage(kind) < 0;
+  if (fallback?.barredFrom.some(waitsForSpot)) return false;
   return !blank.rejects(kind) && blank.hasPortsFor(kind.shape) && !unhelpful.has(kind.id);
 }
 
@@ -112,7 +115,8 @@ class Choices {
   private readonly byContent = new Map<string, Uint8Array>();
   private readonly sites = new Map<Uint8Array, Map<string, Site[]>>();
   private readonly disappointed: Set<string>;
-
+  /** Whether a kind's size, and not only its traits, can bar it from an option. */
+  private readonly sizeMatters: boolean;
   private readonly daemons: [Pod, readonly Counter[]][];
 
   constructor(
@@ -123,11 +127,12 @@ class Choices {
     const daemons = new Set(options.flatMap((option) => option.daemons));
     this.daemons = [...daemons].map((daemon) => [daemon, topology.countersOf(kinds.of(daemon))]);
     this.disappointed = new Set(options.flatMap(({ unhelpful }) => [...unhelpful.keys()]));
+    this.sizeMatters = options.some(({ fallback }) => fallback?.barredFrom.length);
   }
 
   allowedFor(kind: Kind): Uint8Array {
     const { tolerations, nodeSelector, nodeAffinity, hostPorts } = kind.shape;
-    const id = this.disappointed.has(kind.id) && kind.id;
+    const id = (this.sizeMatters || this.disappointed.has(kind.id)) && kind.id;
     const { repelled } = this.simulation.topology.rulesOf(kind);
     const shunned = this.daemons
       .filter(([, counters]) => counters.some((counter) => repelled.includes(counter)))

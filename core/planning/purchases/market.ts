@@ -11,6 +11,7 @@ import { daemonPod } from '../../scheduling/templates.js';
 import { choiceKey, setbacks, type Backoff } from './backoff.js';
 import type { Choice } from './caps.js';
 import { Predictor, renamed } from './prediction.js';
+import { withFallbacks, type Fallback } from './spot.js';
 
 /** A machine that a group could buy. */
 export interface Option extends Choice {
@@ -19,6 +20,7 @@ export interface Option extends Choice {
   daemons: Pod[];
   /** Its latest run of failures, whether or not the wait is over. */
   setback?: Backoff;
+  fallback?: Fallback;
   /** The kinds of pod that it was bought for in vain, and until when that is held against it. */
   unhelpful: ReadonlyMap<string, number>;
 }
@@ -93,7 +95,8 @@ export class Market {
 
   private optionsOf(group: Group): Option[] {
     try {
-      return allowedOfferings(group).map((offering) => this.toOption({ group, offering }));
+      const options = allowedOfferings(group).map((offering) => this.toOption({ group, offering }));
+      return withFallbacks(group, options, this.now);
     } catch (error) {
       this.faults.set(group.key, messageOf(error));
       return [];

@@ -9,6 +9,7 @@ import { admits, isPerNode } from './lots.js';
 import type { Option } from './market.js';
 import type { Outlook } from './outlook.js';
 import type { Work } from './packing/problem.js';
+import type { ZoneBalance } from './zones.js';
 
 export type Queues = [Kind, Pod[]][];
 
@@ -29,7 +30,7 @@ export function inseparable({ topology }: Simulation, queues: Queues): Queues {
 export function bestSingle(
   { simulation, market }: Outlook,
   queues: Queues,
-  { options, work }: { options: Option[]; work: Work },
+  { options, work, zones }: { options: Option[]; work: Work; zones: ZoneBalance },
 ): Option | undefined {
   const suits = (option: Option, kind: Kind): boolean =>
     option.blank.shortage(kind) < 0 && admits(option, kind);
@@ -43,7 +44,9 @@ export function bestSingle(
       return { option, taken };
     });
     const best = minBy(trials, ({ taken }) => -taken);
-    return best?.taken ? best.option : undefined;
+    if (!best?.taken) return undefined;
+    const equals = trials.filter(({ taken }) => taken === best.taken).map(({ option }) => option);
+    return zones.pick(best.option, equals, () => true);
   };
   if (work.left > 0 || hopeful.length <= FEW) return bestOf(hopeful);
   // Ever wider steps up the price list, and the largest, stand in for the rest.

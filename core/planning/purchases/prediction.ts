@@ -114,5 +114,7 @@ function passes(taint: Taint, startupTaints: Taint[] | undefined): boolean {
 type Learned = NonNullable<Choice['group']['status']['learned']>[number];
 
 function learnedOf({ group, offering }: Choice): Learned | undefined {
-  return group.status.learned?.find((entry) => entry.offering === offering.id);
+  return group.status.learned?.find(
+    (entry) => entry.offering === offering.id && entry.template === offering.template,
+  );
 }

@@ -1,5 +1,5 @@
 // Machines that no pod asks for: a group's minimum, and what its workflows demand.
-import { compareText, minBy } from '../../collections.js';
+import { compareText } from '../../collections.js';
 import { sizeBounds, sizeChoiceOf, type Group } from '../../fleet/group.js';
 import { countsTowardSize } from '../../fleet/machine.js';
 import { answersTo } from '../../fleet/offering.js';
@@ -8,6 +8,7 @@ import { blockingCap, capsAfter, type Cap } from './caps.js';
 import { whyNoOptions, whyNotOnSale } from './explain.js';
 import type { Option } from './market.js';
 import type { Outlook } from './outlook.js';
+import { ZoneBalance } from './zones.js';
 
 /** One machine that a group asks for. Hard caps hold, but a replacement may pass a pin. */
 export interface Demand {
@@ -68,11 +69,10 @@ export function topUp(outlook: Outlook, demands: Demand[], planned: Purchase[]):
     if (!group) continue;
     const { reason, replaces } = demand;
     const binding = caps.filter(({ pin }) => !(pin && replaces?.length));
-    const option = choose(
-      outlook,
-      { group, size: demand.offering, caps: binding },
-      result.purchases,
-    );
+    const option = choose(outlook, { group, size: demand.offering, caps: binding }, [
+      ...planned,
+      ...result.purchases,
+    ]);
     if (typeof option === 'string') {
       result.capped.push({ group: group.key, reason: option });
       continue;
@@ -93,7 +93,9 @@ function choose(
   const { market, world } = outlook;
   const options = market.options.filter((option) => option.group === group);
   const [tier] = tiersOf(
-    options.filter((each) => market.isOnSale(each) && !blockingCap(caps, each)),
+    options.filter(
+      (each) => market.isOnSale(each) && !each.fallback?.barredFrom[0] && !blockingCap(caps, each),
+    ),
   );
   if (!tier) {
     const refusal = options[0] && whyNotOnSale(outlook, options[0], caps);
@@ -106,9 +108,6 @@ function choose(
   const candidates = [preferred, viable].find(({ length }) => length > 0) ?? tier;
   const price = candidates[0]?.offering.monthlyPrice;
   const cheapest = candidates.filter(({ offering }) => offering.monthlyPrice === price);
-  const zones = [
-    ...world.fleet.machines.filter((each) => each.group === group.key && countsTowardSize(each)),
-    ...planned.filter((each) => each.group === group).map(({ offering }) => offering),
-  ].map(({ zone }) => zone);
-  return minBy(cheapest, ({ offering }) => zones.filter((zone) => zone === offering.zone).length)!;
+  const zones = new ZoneBalance(world.fleet.machines, planned);
+  return zones.pick(cheapest[0]!, cheapest, () => true);
 }

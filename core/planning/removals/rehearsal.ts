@@ -1,17 +1,18 @@
-import { compareText, tally } from '../../collections.js';
+import { compareText, sumOf, tally } from '../../collections.js';
 import { sizeBounds, type Group } from '../../fleet/group.js';
 import { countsTowardSize } from '../../fleet/machine.js';
 import type { Host } from '../../scheduling/host.js';
 import { isExpendable, isMovable, type Pod } from '../../scheduling/pod.js';
 import type { Misfit, Simulation } from '../../scheduling/simulation.js';
+import { offeringOf } from '../purchases/berths.js';
 import { buyCheapest, type Purchase } from '../purchases/buy.js';
-import { blockingCap, capsAfter, type Cap, type Choice } from '../purchases/caps.js';
+import { blockingCap, capsAfter, drawOn, type Cap, type Choice } from '../purchases/caps.js';
 import { keepHeadroom, type Outlook } from '../purchases/outlook.js';
 import { headroomGroupOf } from '../purchases/headroom.js';
 import type { Option } from '../purchases/market.js';
 import { placeAll, unplaced } from '../purchases/placement.js';
 import { topUp } from '../purchases/top-up.js';
-import type { Candidate } from './candidates.js';
+import { rankBy, type Candidate } from './candidates.js';
 import { land, largestFirst, openHosts } from './landing.js';
 import type { Blocker } from './verdicts.js';
 
@@ -118,9 +119,16 @@ export class Rehearsal {
     })?.group;
   }
 
-  /** What is left to buy with. Victims count against every cap until they have gone, but a pin. */
+  /** What is left to buy with. Victims count against every cap until they have gone, but a pin or a share. */
   capsFor({ victims, options }: Move): Cap[] {
     const caps = capsAfter(this.outlook.caps, this.purchases).map((cap) => {
+      if (cap.measure === 'spot') {
+        const gone = victims.map(({ group, machine }) => ({
+          group,
+          offering: offeringOf(machine, group),
+        }));
+        return { ...cap, left: cap.left + sumOf(gone, (choice) => drawOn(cap, choice)) };
+      }
       const group = cap.pin && this.outlook.world.fleet.groups.find(({ key }) => key === cap.group);
       if (!group) return cap;
       const freed = victims.filter((victim) => victim.group === group).length;
@@ -129,8 +137,9 @@ export class Rehearsal {
     return capsAfter(caps, options);
   }
 
-  /** Each purchase is checked with those before it made. */
-  isWithinCaps({ victims, options }: Move): boolean {
+  /** Each purchase is checked with those before it made. On-demand ones make room for spot. */
+  isWithinCaps({ victims, options: all }: Move): boolean {
+    const options = rankBy(all, ({ offering }) => [offering.spot ?? false]);
     return options.every(
       (option, at) =>
         !blockingCap(this.capsFor({ victims, options: options.slice(0, at) }), option),

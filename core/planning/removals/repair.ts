@@ -24,9 +24,11 @@ export function repair({ ledger, rehearsal }: Pass, broken: Candidate[]): void {
     }
     const reason = node ? `${state}, for over ${formatDuration(settings.notReadyAfterMs)}` : state;
     const removal: Removal = { code: 'Unhealthy', reason, victims: [candidate] };
-    const dueAt = node
+    const brokenAt = node
       ? (node.readySince ?? node.createdAt) + settings.notReadyAfterMs
       : removableSince(candidate, now) + Math.min(settings.notReadyAfterMs, VANISHED_AFTER);
+    const rebuiltBy = (machine.rebuildingSince ?? -Infinity) + settings.notReadyAfterMs;
+    const dueAt = Math.max(brokenAt, rebuiltBy);
     const wait =
       dueAt > now && !ignoreWaits
         ? ({ code: 'NotReady', reason: 'it has time to recover', until: dueAt } as const)

@@ -1,33 +1,35 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ProviderError, type Catalogue } from '../../core/fleet/provider.js';
-import { MINUTE, SECOND } from '../../core/time.js';
+import { ProviderError } from '../core/fleet/provider.js';
+import { MINUTE, SECOND } from '../core/time.js';
 
-interface Entry {
-  value?: Catalogue;
+interface Entry<T> {
+  value?: T;
   error?: Error;
   expires: number;
   refreshing?: Promise<void>;
 }
 
-const KEEP_ANSWER = 10 * MINUTE;
 const KEEP_FAILURE = 10 * SECOND;
 /** How long a first answer may hold up a plan, and with it every other group. */
 const PATIENCE = 3 * SECOND;
 
 /** Serves the last known catalogue at once, and refreshes it in the background. */
-export class CatalogueCache {
-  private readonly entries = new Map<string, Entry>();
+export class CatalogueCache<T> {
+  private readonly entries = new Map<string, Entry<T>>();
 
-  async get(key: string, load: () => Promise<Catalogue>): Promise<Catalogue> {
+  /** @param life How long an answer is served before it is refreshed. */
+  constructor(private readonly life = 10 * MINUTE) {}
+
+  async get(key: string, load: () => Promise<T>): Promise<T> {
     const known = this.entries.get(key);
-    const entry = known ?? { expires: 0 };
+    const entry: Entry<T> = known ?? { expires: 0 };
     this.entries.set(key, entry);
-    if (Date.now() >= entry.expires) entry.refreshing ??= refresh(entry, load);
+    if (Date.now() >= entry.expires) entry.refreshing ??= refresh(entry, load, this.life);
     if (!entry.value && !entry.error) {
       await Promise.race([entry.refreshing, sleep(PATIENCE, undefined, { ref: false })]);
     }
     if (entry.value) return entry.value;
-    entry.error ??= new ProviderError('Transient', 'VPSie has not listed its sizes yet.');
+    entry.error ??= new ProviderError('Transient', 'The provider has not listed its sizes yet.');
     throw entry.error;
   }
 
@@ -36,9 +38,9 @@ export class CatalogueCache {
   }
 }
 
-async function refresh(entry: Entry, load: () => Promise<Catalogue>): Promise<void> {
+async function refresh<T>(entry: Entry<T>, load: () => Promise<T>, life: number): Promise<void> {
   try {
-    Object.assign(entry, { value: await load(), expires: Date.now() + KEEP_ANSWER });
+    Object.assign(entry, { value: await load(), expires: Date.now() + life });
   } catch (error) {
     Object.assign(entry, { error, expires: Date.now() + KEEP_FAILURE });
     // Sizes outlast an outage, but a refusal must reach the user.

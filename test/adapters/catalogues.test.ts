@@ -1,6 +1,6 @@
 import { jest } from '@jest/globals';
-import { CatalogueCache } from '../../../adapters/vpsie/catalogues.js';
-import { ProviderError } from '../../../core/fleet/provider.js';
+import { CatalogueCache } from '../../adapters/catalogues.js';
+import { ProviderError } from '../../core/fleet/provider.js';
 
 const catalogue = { site: { resourceIdentifier: 'c' }, offerings: [] };
 afterEach(() => jest.restoreAllMocks());

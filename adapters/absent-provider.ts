@@ -1,0 +1,18 @@
+import { ProviderError } from '../core/fleet/provider.js';
+import type { Provider } from './provider.js';
+
+/** Stands in for a provider that this worker has no credentials for. Every call says so. */
+export function absentProvider(message: string): Provider {
+  const refuse = (): Promise<never> => Promise.reject(new ProviderError('Refused', message));
+  return {
+    catalogue: refuse,
+    prepare: refuse,
+    launch: refuse,
+    audit: refuse,
+    auditPeriod: () => Infinity,
+    listMachines: refuse,
+    listingOf: () => undefined,
+    machineId: () => undefined,
+    delete: refuse,
+  };
+}

@@ -1,0 +1,34 @@
+// The deadlines of a request for a machine.
+import { phaseOf } from '../fleet/machine.js';
+import type { Timings } from '../lifecycle/timings.js';
+import type { VpsieNode } from '../resources/vpsie-node.js';
+
+export type LedgerTimings = Pick<
+  Timings,
+  'unclearAddTimeout' | 'provisionTimeout' | 'failedVpsienodeTtl'
+>;
+
+/** Its request may have made a machine which nobody has claimed yet. */
+export function hasOpenAdd({ status }: VpsieNode): boolean {
+  const { request, hostname } = status ?? {};
+  return !!request && request.outcome !== 'Refused' && !request.closedAt && !hostname;
+}
+
+/** Pods are counting on the machine that it asked for. */
+export function isAwaited(record: VpsieNode): boolean {
+  return (
+    phaseOf(record) === 'Provisioning' &&
+    hasOpenAdd(record) &&
+    record.status?.request?.outcome !== 'Unresolved'
+  );
+}
+
+/** A failed add is watched while its record would stay anyway, and for one more timeout at least. */
+export function isWatchOver(
+  { metadata, status }: VpsieNode,
+  listedAt: number,
+  { provisionTimeout, failedVpsienodeTtl }: LedgerTimings,
+): boolean {
+  const watch = Math.max(provisionTimeout, metadata.deletionTimestamp ? 0 : failedVpsienodeTtl);
+  return !!status?.failure && listedAt >= Date.parse(status.failure.at) + watch;
+}
