@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { findPrograms, type OnProgress, type ProgramName } from '../programs/find.js';
 import { LOOPBACK, reservePort } from '../programs/ports.js';
 import { describeExit, supervise, untilReady, type Supervised } from '../programs/process.js';
+import { frontProxyFlags } from './aggregation.js';
 import { Api, type Connection } from './api.js';
 
 export interface ControlPlaneOptions {
@@ -147,6 +148,7 @@ async function startApiServer(
     `--service-account-key-file=${keyFile}`,
     `--service-account-signing-key-file=${keyFile}`,
     '--service-account-issuer=https://kubernetes.default.svc',
+    ...(await frontProxyFlags(site.state)),
     ...(controllers ? [] : ['--disable-admission-plugins=ServiceAccount,TaintNodesByCondition']),
     ...apiServerArgs,
   ]);

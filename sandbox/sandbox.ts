@@ -2,7 +2,9 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { findPrograms, type OnProgress } from '../programs/find.js';
+import { reservePort } from '../programs/ports.js';
 import { withoutTemporalSettings } from '../programs/temporal-server.js';
+import { installMetricsApi } from './aggregation.js';
 import type { Api } from './api.js';
 import { startControlPlane, type ControlPlaneOptions } from './control-plane.js';
 import { claimDirectory, type Directory } from './directory.js';
@@ -33,6 +35,8 @@ export interface SandboxOptions
   worker?: boolean;
   /** Turns StateMonitors on in every worker, and prepares the namespace `monitoring`. */
   stateMonitor?: boolean;
+  /** Routes external.metrics.k8s.io to the first worker, which must then serve it. */
+  metricsApi?: boolean;
   /** More flags for the first worker. */
   workerArgs?: string[];
   /** From an add until the machine's Node registers. Default 1. */
@@ -131,11 +135,21 @@ async function assemble(
   if (options.stateMonitor) await installMonitoring(api);
 
   const endpoints = await reserveEndpoints();
+  const metricsApiPort = await reservePort();
+  if (options.metricsApi) await installMetricsApi(api, metricsApiPort);
   const temporalAddress = temporalServer.address;
   const account = await plane.kubeconfigFor(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
   const flags = [...(options.stateMonitor ? ['--state-monitor'] : [])];
   const workers = keep(
-    new Workers({ kubeconfig: account, temporalAddress, logDir, endpoints, google, flags }),
+    new Workers({
+      kubeconfig: account,
+      temporalAddress,
+      logDir,
+      endpoints,
+      metricsApiPort,
+      google,
+      flags,
+    }),
   );
   if (options.worker ?? true) {
     onProgress?.('Starting the worker');

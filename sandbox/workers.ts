@@ -32,6 +32,8 @@ interface Site {
   endpoints: Endpoints;
   /** What points a worker at the simulated Google. */
   google: { flags: string[]; env: Record<string, string> };
+  /** Likewise, for the external metrics API. */
+  metricsApiPort: number;
 }
 
 /** Starts the real worker, as a process of its own. */
@@ -48,6 +50,7 @@ export class Workers {
       ...['--kubeconfig', this.site.kubeconfig],
       ...['--temporal-address', this.site.temporalAddress],
       ...['--metrics-addr', addresses.metrics, '--health-addr', addresses.health],
+      ...['--external-metrics-addr', `${LOOPBACK}:0`],
       ...['--vpsie-rate-limit', '6000'],
       ...this.site.google.flags,
       ...this.site.flags,
@@ -63,11 +66,12 @@ export class Workers {
       health: new URL(endpoints.healthUrl).host,
     });
     if (options.embeddedTemporal) args.splice(args.indexOf('--temporal-address'), 2);
+    const metricsApi = ['--external-metrics-addr', `${LOOPBACK}:${this.site.metricsApiPort}`];
 
     const child = supervise({
       name: 'The worker',
       command: process.execPath,
-      args: [...args, ...extraArgs],
+      args: [...args, ...(isMain ? metricsApi : []), ...extraArgs],
       env: { ...withoutTemporalSettings(process.env), ...this.site.google.env, ...options.env },
       logFile: join(this.site.logDir, `worker-${this.started.length + 1}.log`),
     });

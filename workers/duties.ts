@@ -8,7 +8,7 @@ import { SECOND } from '../core/time.js';
 import { ProgramError } from '../programs/errors.js';
 import type { TemporalServer } from '../programs/temporal-server.js';
 import type { Feature } from './feature.js';
-import { openSession, poll, type Replica, type Session } from './temporal-session.js';
+import { awaitSession, openSession, poll, type Replica, type Session } from './temporal-session.js';
 
 export interface Duty {
   run(feature: Feature, until: AbortSignal): Promise<void>;
@@ -18,12 +18,16 @@ export interface Duty {
 
 type Election = Pick<LeaderElection, 'held' | 'run'>;
 
-/** Finds every mistake that can be found before the feature starts. */
-export async function prepareTemporalDuty(replica: Replica): Promise<Duty> {
+/** Finds every mistake that can be found before work starts. `patient` waits out an outage. */
+export async function prepareTemporalDuty(
+  replica: Replica,
+  { patient = false } = {},
+): Promise<Duty> {
   const { options, log, metrics, clusterUid } = replica;
   const { address } = options.temporal;
   installRuntime(log, metrics);
-  if (address) return shared(replica, await openSession(replica, { ...options.temporal, address }));
+  const open = patient ? awaitSession : openSession;
+  if (address) return shared(replica, await open(replica, { ...options.temporal, address }));
   return embedded(replica, await prepareEmbedded(options.embedded, clusterUid, log));
 }
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Server } from 'node:net';
 import { unlessAborted } from '../adapters/abort.js';
 import type { Metrics } from '../adapters/telemetry/metrics.js';
 import { messageOf, UserError } from '../core/errors.js';
@@ -67,6 +67,18 @@ export async function serve(
 ): Promise<Endpoint | undefined> {
   if (address === 'off') return undefined;
   const server = createServer((request, response) => void answer(site, request, response));
+  return {
+    port: await listen(server, address, flag),
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+/** Resolves to the port. `flag` is the one that chose the address. */
+export async function listen(
+  server: Server,
+  address: Exclude<ListenAddress, 'off'>,
+  flag: string,
+): Promise<number> {
   try {
     await once(server.listen(address), 'listening');
   } catch (error) {
@@ -74,10 +86,7 @@ export async function serve(
     const problem = inUse ? `Port ${address.port} is in use` : `Cannot ${messageOf(error)}`;
     throw new UserError(`${problem}: pass another ${flag}, or :0 for any free port.`);
   }
-  return {
-    port: (server.address() as AddressInfo).port,
-    close: () => server.close().closeAllConnections(),
-  };
+  return (server.address() as AddressInfo).port;
 }
 
 async function answer(site: Site, request: IncomingMessage, out: ServerResponse): Promise<void> {

@@ -41,6 +41,8 @@ export interface Needs {
 
 /** Light to import: `start` loads the rest, so that a feature that is off costs no memory. */
 export interface FeatureModule {
+  /** It serves something that must outlast Temporal, so the worker waits for one that is down. */
+  worksWithoutTemporal?: boolean;
   isOn(options: WorkerOptions): boolean;
   needs(options: WorkerOptions): Needs;
   start(context: WorkerContext): Promise<Feature>;

@@ -29,7 +29,7 @@ export function addGroup(command: Command, heading: string, options: Option[]): 
   return command;
 }
 
-function refuse(expected: string): never {
+export function refuse(expected: string): never {
   throw new InvalidArgumentError(`Expected ${expected}.`);
 }
 

@@ -3,6 +3,7 @@ import type { Command, Option } from 'commander';
 import { HOUR, SECOND } from '../core/time.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, toggle } from './flag-values.js';
+import { addMetricsApiFlags } from './metrics-api/options.js';
 import { addStateMonitorFlags } from './state-monitor/flags.js';
 import { addGoogleFlags } from './google.js';
 
@@ -113,10 +114,12 @@ export function addTemporalFlags(command: Command): Command {
 export function addWorkerFlags(command: Command): Command {
   addGroup(command, 'Features', [
     toggle('--node-scaling', 'Buy and remove machines for NodeGroups', true),
+    toggle('--watermark', 'Scale workloads by WatermarkPodAutoscalers', false),
     toggle('--state-monitor', 'Keep pods in proportion to the cluster, for StateMonitors', false),
   ]);
   addClusterFlags(command);
   addStateMonitorFlags(command);
+  addMetricsApiFlags(command);
   addTemporalFlags(command);
   addGroup(command, 'Embedded Temporal', [
     flag(
@@ -193,6 +196,12 @@ function timingFlags(): Option[] {
       "How often the cloud's machines are compared with our records",
       timeout,
       '2m',
+    ),
+    flag(
+      '--watermark-period <duration>',
+      'How often each WatermarkPodAutoscaler is evaluated',
+      timeout,
+      '15s',
     ),
     flag(
       '--sync-period <duration>',

@@ -7,6 +7,7 @@ import type { ClusterLimits } from '../core/fleet/fleet.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import type { ListenAddress } from './flag-values.js';
 import { inertFlags } from './flags.js';
+import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options.js';
 import { stateMonitorOptions, type StateMonitorOptions } from './state-monitor/flags.js';
 import { googleOptions } from './google.js';
 
@@ -33,6 +34,9 @@ export interface ClusterOptions {
 /** Holds no secret, so that it can be logged whole. */
 export interface WorkerOptions extends ClusterOptions, Timings, StateMonitorOptions {
   nodeScaling: boolean;
+  watermark: boolean;
+  watermarkPeriod: number;
+  metricsApi: MetricsApiOptions;
   dryRun: boolean;
   metricsAddr: ListenAddress;
   healthAddr: ListenAddress;
@@ -146,6 +150,9 @@ export function workerOptions(command: Command): WorkerOptions {
     ]),
     ...stateMonitorOptions(command),
     nodeScaling: flags.nodeScaling,
+    watermark: flags.watermark,
+    watermarkPeriod: flags.watermarkPeriod,
+    metricsApi: metricsApiOptions(command),
     dryRun: flags.dryRun,
     metricsAddr: flags.metricsAddr,
     healthAddr: flags.healthAddr,

@@ -1,8 +1,14 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Connection, type Client } from '@temporalio/client';
 import { pause, Scope, unlessAborted } from '../adapters/abort.js';
-import { causeOf, connectTemporal, type TemporalTarget } from '../adapters/temporal/client.js';
+import {
+  causeOf,
+  connectTemporal,
+  TemporalUnreachable,
+  type TemporalTarget,
+} from '../adapters/temporal/client.js';
 import { loadApiKey } from '../adapters/temporal/credentials.js';
 import {
   claimNamespace,
@@ -44,6 +50,19 @@ export async function openSession(replica: Replica, target: TemporalTarget): Pro
     if (error instanceof UserError) throw error;
     const { namespace } = target;
     throw new UserError(`Cannot start workflows in namespace "${namespace}": ${causeOf(error)}`);
+  }
+}
+
+/** Like `openSession`, but tries again for as long as the server cannot be reached. */
+export async function awaitSession(replica: Replica, target: TemporalTarget): Promise<Session> {
+  for (;;) {
+    try {
+      return await openSession(replica, target);
+    } catch (error) {
+      if (!(error instanceof TemporalUnreachable)) throw error;
+      replica.log.warn(`Still trying. ${error.message}`);
+      await sleep(2 * SECOND);
+    }
   }
 }
 

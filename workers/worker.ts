@@ -83,7 +83,12 @@ async function start(context: WorkerContext, modules: FeatureModule[]): Promise<
   }
   const { prepareTemporalDuty } = await import('./duties.js');
   const identity = `${hostname()}_${process.pid}_${randomBytes(3).toString('hex')}`;
-  const duty = await prepareTemporalDuty({ ...context, identity, clusterUid });
+  const replica = { ...context, identity, clusterUid };
+  if (modules.some((module) => module.worksWithoutTemporal)) {
+    const feature = await startAll(modules, context);
+    return { feature, duty: await prepareTemporalDuty(replica, { patient: true }) };
+  }
+  const duty = await prepareTemporalDuty(replica);
   return { duty, feature: await startAll(modules, context) };
 }
 

@@ -40,6 +40,8 @@ export const Resource = {
   serviceAccounts: type('v1', 'serviceaccounts', 'ServiceAccount'),
   leases: type('coordination.k8s.io/v1', 'leases', 'Lease'),
   events: type('v1', 'events', 'Event'),
+  apiServices: type('apiregistration.k8s.io/v1', 'apiservices', 'APIService'),
+  watermarks: type('datadoghq.com/v1alpha1', 'watermarkpodautoscalers', 'WatermarkPodAutoscaler'),
   accessReviews: type(
     'authorization.k8s.io/v1',
     'selfsubjectaccessreviews',

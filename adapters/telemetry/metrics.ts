@@ -3,6 +3,7 @@ import { collectDefaultMetrics, exponentialBuckets, linearBuckets, Registry } fr
 import { GOOGLE_METRICS } from '../google/metrics.js';
 import { counter, gauge, histogram } from './instruments.js';
 import { STATE_MONITOR_METRICS } from './state-monitor-metrics.js';
+import { METRICS_API_METRICS } from './metrics-api.js';
 
 const GROUP = ['nodegroup', 'namespace'] as const;
 
@@ -129,6 +130,7 @@ const DEFINITIONS = {
     'reason',
     'object_kind',
   ]),
+  ...METRICS_API_METRICS,
   leader: gauge('leader', '1 on the replica that leads, 0 on the others.', []),
   ...STATE_MONITOR_METRICS,
 };

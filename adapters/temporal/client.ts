@@ -14,6 +14,9 @@ export const TASK_QUEUE = 'vpsie-autoscaler';
 
 export type TemporalTarget = TemporalSettings & { address: string };
 
+/** Unlike a refusal, it may pass by itself. */
+export class TemporalUnreachable extends UserError {}
+
 const GrpcCode = { notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 /** A client of a namespace that is known to exist. Close it with `client.connection.close()`. */
@@ -35,7 +38,7 @@ export async function connectTemporal(target: TemporalTarget, identity?: string)
     return client;
   } catch (error) {
     await connection.close();
-    throw new UserError(explain(error, target));
+    throw explain(error, target);
   }
 }
 
@@ -52,15 +55,21 @@ export function causeOf(error: unknown): string {
   return error instanceof Error && error.cause ? causeOf(error.cause) : messageOf(error);
 }
 
-function explain(error: unknown, { address, namespace }: TemporalTarget): string {
+function explain(error: unknown, { address, namespace }: TemporalTarget): UserError {
   const code: number | undefined = isGrpcServiceError(error) ? error.code : undefined;
   switch (code) {
     case GrpcCode.notFound:
-      return `Temporal at ${address} has no namespace "${namespace}": create it, or pass another --temporal-namespace.`;
+      return new UserError(
+        `Temporal at ${address} has no namespace "${namespace}": create it, or pass another --temporal-namespace.`,
+      );
     case GrpcCode.permissionDenied:
     case GrpcCode.unauthenticated:
-      return `Temporal at ${address} refused our credentials for namespace "${namespace}": check the API key or the client certificate.`;
+      return new UserError(
+        `Temporal at ${address} refused our credentials for namespace "${namespace}": check the API key or the client certificate.`,
+      );
     default:
-      return `Cannot reach Temporal at ${address}: check --temporal-address and the --temporal-tls flags. (${causeOf(error)})`;
+      return new TemporalUnreachable(
+        `Cannot reach Temporal at ${address}: check --temporal-address and the --temporal-tls flags. (${causeOf(error)})`,
+      );
   }
 }

@@ -1,0 +1,103 @@
+// The default: replicas share a certificate through a Secret, and tell the APIService to trust it.
+import { UserError } from '../../core/errors.js';
+import { keyOf } from '../../core/resources/names.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import { isStatus, type KubeClient } from '../kubernetes/client.js';
+import { Resource, type ObjectRef } from '../kubernetes/paths.js';
+import type { Logger } from '../telemetry/logger.js';
+import { isFresh, isTrusted, issue, unexpired, type KeyPair } from './certificates.js';
+import { API_SERVICE_NAME } from './routes.js';
+
+export type ServiceRef = Required<ObjectRef>;
+
+interface Secret extends KubeObject {
+  data?: Record<string, string>;
+}
+
+interface ApiService extends KubeObject {
+  spec: { service?: ServiceRef; caBundle?: string; insecureSkipTLSVerify?: boolean };
+}
+
+export function secretOf({ namespace, name }: ServiceRef): ServiceRef {
+  return { namespace, name: `${name}-tls` };
+}
+
+export class OwnCertificate {
+  private presented?: KeyPair;
+  private lastWarning?: string;
+
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly service: ServiceRef,
+    private readonly log: Logger,
+  ) {}
+
+  /** Renews what is due, and returns what to present. Any number of replicas may do so at once. */
+  async current(now = Date.now()): Promise<KeyPair> {
+    const { pair, bundle } = await this.renewed(now);
+    const justPublished = await this.publish(bundle);
+    // The API server needs a moment to learn a new CA, so the old certificate serves one more round.
+    if (justPublished && this.presented && isTrusted(this.presented, bundle, now)) {
+      return this.presented;
+    }
+    return (this.presented = pair);
+  }
+
+  private async renewed(now: number): Promise<{ pair: KeyPair; bundle: string }> {
+    const ref = secretOf(this.service);
+    const secret = await this.kube.get<Secret>(Resource.secrets, ref);
+    if (!secret) {
+      throw new UserError(
+        `The Secret ${keyOf(ref)}, for the metrics API's certificate, is missing: create it empty, or pass --external-metrics-cert-dir.`,
+      );
+    }
+    const stored = (key: string): string => atob(secret.data?.[key] ?? '');
+    const pair = { cert: stored('tls.crt'), key: stored('tls.key') };
+    const bundle = stored('ca.crt');
+    const host = `${this.service.name}.${this.service.namespace}.svc`;
+    if (isFresh(pair, bundle, host, now)) return { pair, bundle };
+
+    const { ca, cert, key } = await issue(host, now);
+    // Other replicas still present the old certificate, so its CA stays until it expires.
+    const cas = [ca, ...unexpired(bundle, now).slice(0, 1)].map((each) => String(each).trim());
+    const both = `${cas.join('\n')}\n`;
+    const data = { 'tls.crt': btoa(cert), 'tls.key': btoa(key), 'ca.crt': btoa(both) };
+    try {
+      await this.kube.replace(Resource.secrets, { ...secret, data });
+    } catch (error) {
+      if (isStatus(error, 409)) return this.renewed(now);
+      throw error;
+    }
+    this.log.info({ secret: keyOf(ref) }, 'Issued a certificate for the metrics API');
+    return { pair: { cert, key }, bundle: both };
+  }
+
+  /** Whether the APIService had to be changed. */
+  private async publish(bundle: string): Promise<boolean> {
+    const ref = { name: API_SERVICE_NAME };
+    const found = await this.kube.get<ApiService>(Resource.apiServices, ref);
+    const obstacle = this.obstacle(found);
+    if (obstacle && obstacle !== this.lastWarning) {
+      this.log.warn(`The APIService ${API_SERVICE_NAME} ${obstacle}`);
+    }
+    this.lastWarning = obstacle;
+    const caBundle = btoa(bundle);
+    if (!found || obstacle || found.spec.caBundle === caBundle) return false;
+    const metadata = { resourceVersion: found.metadata.resourceVersion };
+    try {
+      await this.kube.patch(Resource.apiServices, ref, { metadata, spec: { caBundle } });
+    } catch (error) {
+      if (isStatus(error, 409)) return this.publish(bundle);
+      throw error;
+    }
+    return true;
+  }
+
+  private obstacle(found: ApiService | undefined): string | undefined {
+    if (!found) return 'does not exist, so no HPA can reach us yet';
+    const { service, insecureSkipTLSVerify } = found.spec;
+    const [theirs, ours] = [service ? keyOf(service) : 'no Service', keyOf(this.service)];
+    if (theirs !== ours) return `points at ${theirs}, not ${ours}, and is left alone`;
+    return insecureSkipTLSVerify ? 'skips TLS verification, so it gets no caBundle' : undefined;
+  }
+}
