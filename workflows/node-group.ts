@@ -10,16 +10,16 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { GroupReport } from '../activities/group/review.js';
-import type { RecentPatch } from '../core/groups/commands.js';
+import type { Command, RecentPatch } from '../core/groups/commands.js';
 
 import { keyOf, type ObjectRef } from '../core/resources/names.js';
 import { Changes, historyIsLong } from './changes.js';
 import { plain, showFacets } from './display.js';
 import { acceptCommands, type QueuedCommand } from './group/commands.js';
 import { WorkflowId } from './ids.js';
-import { quickSteps, unlessExhausted } from './steps.js';
+import { longSteps, quickSteps, unlessExhausted } from './steps.js';
 
-const { adoptGroup, applyCommand, findSuccessor, reviewGroup } = quickSteps();
+const { adoptGroup, findSuccessor, reviewGroup } = quickSteps();
 
 export const groupStatusQuery = defineQuery<GroupReport>('status');
 
@@ -28,6 +28,8 @@ interface Memory {
   commandCount: number;
   recentPatch?: RecentPatch;
   report: GroupReport;
+  /** Signals that the last run had not got to. */
+  unapplied?: Command[];
 }
 
 /**
@@ -42,6 +44,7 @@ export async function nodeGroup(
 ): Promise<void> {
   const changes = new Changes();
   const commands = acceptCommands(() => changes.note());
+  commands.unshift(...(memory.unapplied ?? []));
   setHandler(groupStatusQuery, () => memory.report, { description: "The group's status" });
 
   // A reset run must not bring back a group that has since been deleted.
@@ -54,7 +57,7 @@ export async function nodeGroup(
   }
   showFacets({ NodeGroup: keyOf(group) });
 
-  while (!historyIsLong() || commands.length > 0 || !allHandlersFinished()) {
+  while (!isTimeForNewRun()) {
     await applyInOrder(group, commands, memory);
     const review = await reviewGroup(group, memory.recentPatch);
     if (!review) return end(group, commands);
@@ -63,7 +66,12 @@ export async function nodeGroup(
     setCurrentDetails(review.summary.map(plain).join('\n\n'));
     if (!historyIsLong()) await changes.next(review.recheckAt, 'Next review');
   }
-  await continueAsNew<typeof nodeGroup>(group, memory);
+  await continueAsNew<typeof nodeGroup>(group, { ...memory, unapplied: commands });
+}
+
+/** An update's caller waits on this run. Signals are handed on, so that no stream of them holds it. */
+function isTimeForNewRun(): boolean {
+  return historyIsLong() && allHandlersFinished();
 }
 
 async function applyInOrder(
@@ -71,8 +79,12 @@ async function applyInOrder(
   commands: QueuedCommand[],
   memory: Memory,
 ): Promise<void> {
-  for (let command = commands.shift(); command; command = commands.shift()) {
+  while (commands[0] && !isTimeForNewRun()) {
+    const command = commands[0];
+    commands.shift();
     const serial = { chain: workflowInfo().firstExecutionRunId, number: ++memory.commandCount };
+    // Not local: a chain of local steps is one workflow task, which a stream of signals would fail.
+    const { applyCommand } = longSteps({ summary: `Apply ${command.name}` });
     const outcome = await applyCommand(group, command, serial);
     memory.recentPatch = outcome.recentPatch ?? memory.recentPatch;
     memory.report.paused = outcome.paused ?? memory.report.paused;
