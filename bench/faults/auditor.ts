@@ -11,6 +11,7 @@ export class Auditor {
   readonly violations = new Set<string>();
   /** The VPSieNodes that were ever marked as sent, by UID. */
   private readonly marked = new Set<string>();
+  private readonly claimed = new Set<string | undefined>();
   private readonly auditedDeletions = new Set<string>();
   private blindPurchases = 0;
 
@@ -26,6 +27,7 @@ export class Auditor {
     if (answer.status < 300 && name === 'PUT vpsienodes/status') {
       const { metadata, status } = JSON.parse(answer.body) as VpsieNode;
       if (status?.request) this.marked.add(metadata.uid);
+      this.claimed.add(status?.hostname?.toLowerCase());
     }
     if (answer.status < 300 && name === 'DELETE pods') this.checkPodDeletion(answer);
     if (name === 'cloud buy') this.checkPurchases();
@@ -60,7 +62,8 @@ export class Auditor {
       unreported.length > awaited &&
         `billed, but neither recorded nor reported: ${names(unreported)}`,
       left.length > taken.length + awaited && `bought, and then lost track of: ${names(left)}`,
-      taken.length > left.length + unseen && `someone else's, and taken: ${names(taken)}`,
+      taken.length > (this.cloud.interchangeable ? left.length + unseen : 0) &&
+        `someone else's, and taken: ${names(taken)}`,
       taken.some(({ nodeName }) => nodeName === this.elder) && 'a machine older than us was taken',
       closed.length > 0 && `left tainted or cordoned: ${closed.join(', ')}`,
     ].filter((problem) => problem !== false);
@@ -73,16 +76,12 @@ export class Auditor {
         'a VPSieNode bought twice: there were more purchases than marked records',
       );
     }
-    const swapped = this.cloud.books().filter((one) => !one.ours && one.deletedBy === 'us');
+    // Having claimed a person's machine for ours, we rightly no longer count ours.
+    const swaps = this.cloud.books().filter((one) => !one.ours && this.claimed.has(one.nodeName));
     const counted = ours.filter(({ deletedBy, overdue }) => !deletedBy && !overdue);
-    if (counted.length > MAX_NODES + swapped.length + this.strangers()) {
+    if (counted.length > MAX_NODES + swaps.length) {
       this.violations.add(`the cap of ${MAX_NODES} was broken: ${names(counted)}`);
     }
-  }
-
-  private strangers(): number {
-    const theirs = this.cloud.books().filter((one) => !one.ours && !one.deletedBy);
-    return theirs.filter(({ nodeName }) => nodeName !== this.elder).length;
   }
 
   /** The API server guards a budget against evictions, but not against these two. */

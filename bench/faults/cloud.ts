@@ -1,7 +1,7 @@
 // What a fault run needs of a simulated cloud, whichever it is.
 import type { Random } from '../planning/random.js';
 import type { Answer, Call } from './tap.js';
-import type { Tripwires } from './tripwires.js';
+import type { Harm, Tripwires } from './tripwires.js';
 
 /** A machine in the simulator's own books. */
 export interface BookedMachine {
@@ -14,6 +14,8 @@ export interface BookedMachine {
   /** It takes longer than the provisioning deadline, past which it counts against no cap. */
   overdue: boolean;
 }
+
+export type CloudFault = (random: Random, tripwires: Tripwires) => void | Promise<void>;
 
 export interface FaultyCloud {
   /** Where the tap relays to. */
@@ -29,8 +31,29 @@ export interface FaultyCloud {
   books(): BookedMachine[];
   /** Adds a machine as a person would, and returns its node's name. */
   someoneAdds(): string;
-  /** What only this cloud can do wrong. */
-  faults: Record<string, (random: Random, tripwires: Tripwires) => void | Promise<void>>;
+  /** Nothing tells our machine from a person's of the same size that comes at the same time. */
+  interchangeable: boolean;
+  faults: Record<string, CloudFault>;
   /** Every credential that it has ever accepted. */
   secrets(): string[];
+}
+
+interface Listing {
+  data?: { nodes?: unknown[] };
+  managedInstances?: unknown[];
+}
+
+/** One listing, soon, leaves out about half of its machines and does not say so. */
+export function partialList(machinesIn: (reply: Listing) => unknown[] | undefined): CloudFault {
+  return (random, tripwires) => {
+    const harm: Harm = async (pass) => {
+      const answer = await pass();
+      const reply = JSON.parse(answer.body) as Listing;
+      const machines = machinesIn(reply) ?? [];
+      machines.push(...machines.splice(0).filter(() => random.between(0, 1)));
+      return { ...answer, body: JSON.stringify(reply) };
+    };
+    const skip = random.between(0, 4);
+    tripwires.set({ at: (call) => call === 'cloud list', skip, harm: () => harm });
+  };
 }

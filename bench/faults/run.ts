@@ -16,6 +16,7 @@ import { Auditor } from './auditor.js';
 import type { FaultyCloud } from './cloud.js';
 import { Crew, tappedKubeconfig } from './crew.js';
 import { armRandomFault, type Battlefield } from './faults.js';
+import { faultyGke } from './gke.js';
 import { findLeaks } from './leaks.js';
 import { nameKubeCall, Tripwires } from './tripwires.js';
 import { Tap, type Meddler } from './tap.js';
@@ -44,29 +45,38 @@ export interface Outcome {
 const PATIENCE = 6 * MINUTE;
 const LOOK_EVERY = SECOND / 2;
 
+/** Every third seed plays on GKE; VPSie has more ways to go wrong. */
 export function runSeed(options: RunOptions): Promise<Outcome> {
-  const site = { worker: false, bootSeconds: 0.5, controllerManagerArgs: [NODE_GRACE] };
-  return inSandbox(site, (sandbox) => new Run(sandbox, options).play());
+  const provider = options.seed % 3 === 0 ? 'gke' : 'vpsie';
+  const site = {
+    gke: provider === 'gke',
+    worker: false,
+    bootSeconds: 0.5,
+    controllerManagerArgs: [NODE_GRACE],
+  };
+  return inSandbox(site, async (sandbox) => {
+    const cloud = provider === 'gke' ? faultyGke(sandbox) : faultyVpsie(sandbox);
+    return { provider, ...(await new Run(sandbox, cloud, options).play()) };
+  });
 }
 
 class Run {
   private readonly struck: Outcome['struck'] = [];
   private readonly lasting = new Set<Promise<unknown>>();
   private readonly tripwires = new Tripwires();
-  private readonly cloud: FaultyCloud;
   private readonly auditor: Auditor;
   private act = 'set-up';
 
   constructor(
     private readonly sandbox: Sandbox,
+    private readonly cloud: FaultyCloud,
     private readonly options: RunOptions,
   ) {
     Object.assign(sandbox.kubelets.switches, { leaseEveryMs: LEASE_RENEWAL, readyAfterMs: 200 });
-    this.cloud = faultyVpsie(sandbox);
-    this.auditor = new Auditor(sandbox.api, this.cloud, this.cloud.someoneAdds());
+    this.auditor = new Auditor(sandbox.api, cloud, cloud.someoneAdds());
   }
 
-  async play(): Promise<Outcome> {
+  async play(): Promise<Omit<Outcome, 'provider'>> {
     const { sandbox, cloud, auditor, struck } = this;
     const { seed, keepLogsIn } = this.options;
     const startedAt = Date.now();
@@ -101,7 +111,7 @@ class Run {
       await cp(sandbox.logDir, join(keepLogsIn, `seed-${seed}`), { recursive: true });
     }
     const seconds = Math.round((Date.now() - startedAt) / SECOND);
-    return { seed, provider: 'vpsie', seconds, struck, violations };
+    return { seed, seconds, struck, violations };
   }
 
   private async crewBehind(kubeTap: Tap, cloudTap: Tap): Promise<Crew> {

@@ -4,8 +4,8 @@ import { installSecret } from '../../sandbox/install.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { matchRoute, type RouteName } from '../../sandbox/vpsie/routes.js';
 import type { Random } from '../planning/random.js';
-import type { BookedMachine, FaultyCloud } from './cloud.js';
-import type { Answer, Call } from './tap.js';
+import { partialList, type BookedMachine, type FaultyCloud } from './cloud.js';
+import type { Call } from './tap.js';
 import { PROVISION_TIMEOUT } from './timings.js';
 
 const [SMALL, MEDIUM] = [1, 2];
@@ -59,17 +59,12 @@ export function faultyVpsie({ api, vpsie }: Sandbox): FaultyCloud {
       });
     },
     someoneAdds: () => vpsie.someoneAdds(SMALL).nodeName,
+    interchangeable: true,
     secrets: () => [...secrets, ...auth.issued.keys()],
     faults: {
       'errors inside 200': spoilWrites('error-in-200'),
       'false inside 200': spoilWrites('data-false'),
-      'a partial list'(random, tripwires) {
-        tripwires.set({
-          at: (call) => call === 'cloud list',
-          skip: random.between(0, 4),
-          harm: () => async (pass) => withoutSomeWorkers(await pass(), random),
-        });
-      },
+      'a partial list': partialList((reply) => reply.data?.nodes),
       'an add that is accepted and comes to nothing'(_, tripwires) {
         const accepted = { status: 200, body: JSON.stringify({ error: false, data: true }) };
         tripwires.set({
@@ -99,10 +94,4 @@ export function faultyVpsie({ api, vpsie }: Sandbox): FaultyCloud {
       },
     },
   };
-}
-
-function withoutSomeWorkers(answer: Answer, random: Random): Answer {
-  const reply = JSON.parse(answer.body) as { data?: { nodes?: unknown[] } };
-  if (reply.data?.nodes) reply.data.nodes = reply.data.nodes.filter(() => random.between(0, 1));
-  return { ...answer, body: JSON.stringify(reply) };
 }

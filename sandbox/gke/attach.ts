@@ -15,7 +15,7 @@ interface Site {
   keep: (simulator: GkeSimulator) => GkeSimulator;
 }
 
-const SECRET_NAME = 'google-credentials';
+export const GOOGLE_SECRET = 'google-credentials';
 
 /** Starts the simulator in a sandbox, and says how a worker reaches it. */
 export async function attachGke(
@@ -27,7 +27,7 @@ export async function attachGke(
   const gke = keep(await GkeSimulator.start({ switches, kubelets }));
   if (!options.gke) return { gke, google: { flags: [], env: {} } };
 
-  await installSecret(api, { 'key.json': gke.key() }, SECRET_NAME);
+  await installSecret(api, { 'key.json': gke.key() }, GOOGLE_SECRET);
   // A key needs no metadata server. Should anything look for one, it finds the simulator's 404.
   const env = {
     METADATA_SERVER_DETECTION: 'none',
@@ -36,5 +36,5 @@ export async function attachGke(
     GOOGLE_APPLICATION_CREDENTIALS: '',
     GOOGLE_CLOUD_PROJECT: gke.project,
   };
-  return { gke, google: { flags: ['--google-secret-name', SECRET_NAME, ...gke.flags()], env } };
+  return { gke, google: { flags: ['--google-secret-name', GOOGLE_SECRET, ...gke.flags()], env } };
 }

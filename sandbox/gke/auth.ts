@@ -9,6 +9,8 @@ const EMAIL = 'autoscaler@sandbox-project.iam.gserviceaccount.com';
 
 /** One service account: its key, and the tokens that it was given for it. */
 export class Auth {
+  /** Every token, revoked or not. */
+  readonly issued: string[] = [];
   private pair?: { publicKey: KeyObject; privateKey: KeyObject };
   private readonly expiries = new Map<string, number>();
 
@@ -39,6 +41,7 @@ export class Auth {
     }
     const token = `ya29.${randomBytes(16).toString('hex')}`;
     const { tokenSeconds } = this.switches;
+    this.issued.push(token);
     this.expiries.set(`Bearer ${token}`, Date.now() + tokenSeconds * SECOND);
     return {
       status: 200,

@@ -1,4 +1,5 @@
 // Whatever happens to the worker, to Temporal or to a reply, each machine is bought once.
+import { findLeaks } from '../../bench/faults/leaks.js';
 import { NEVER, RECORDS, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
@@ -121,4 +122,22 @@ test('a record that has lost its status, as in a restore, finds its machine agai
   await temporal('terminate', '-w', `node/default/${metadata.name}`);
   await stage.startWorker();
   await expectExactly(1);
+});
+
+test('no credential is written anywhere, even when the cloud echoes it', async () => {
+  const { credentials, issued } = stage.vpsie.auth;
+  stage.vpsie.failNext('addWorker', 'error-500', {
+    message: `Bad key ${credentials.clientSecret}`,
+  });
+  await stage.applyGroup('canary', { minNodes: 2 });
+  await stage.untilRecord('a machine', ({ phase }) => phase === 'Ready');
+  await stage.untilRecord('the echo', ({ lastError }) => lastError?.includes('Bad key'));
+  expect(await findLeaks(stage.sandbox, [...Object.values(credentials), ...issued.keys()])).toEqual(
+    [],
+  );
+
+  const found = await findLeaks(stage.sandbox, ['canary']);
+  for (const place of ['logs', 'Events', 'resources', 'Nodes', 'metrics', 'histories']) {
+    expect(found).toContain(`a credential is in the ${place}`);
+  }
 });

@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../core/time.js';
+import { GOOGLE_SECRET } from '../../sandbox/gke/attach.js';
+import { matchRoute, type RouteName } from '../../sandbox/gke/routes.js';
+import type { Switches } from '../../sandbox/gke/switches.js';
+import { installSecret } from '../../sandbox/install.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
+import type { Random } from '../planning/random.js';
+import { partialList, type BookedMachine, type FaultyCloud } from './cloud.js';
+import { PROVISION_TIMEOUT } from './timings.js';
+import type { Tripwires } from './tripwires.js';
+
+const NAMES: Partial<Record<RouteName, string>> = {
+  createInstances: 'buy',
+  deleteInstances: 'delete',
+  listManagedInstances: 'list',
+};
+
+export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
+  const { auth, books, switches, project, clusterName: cluster } = gke;
+  const server = new URL(gke.urls.token).origin;
+  const locations = gke.zones.slice(0, 2);
+  const [first] = ['e2-standard-2', 'e2-standard-4'].map((name) =>
+    gke.addPool({ name, locations, initialNodeCount: 0, config: { machineType: name } }),
+  );
+  const keys = [gke.key()];
+  const someoneAdds = (): string =>
+    gke.cloud.instances.create(first!.groups[0]!, 'someone else').name;
+  const withOneOfOurs = (act: (name: string) => void) => (random: Random) => {
+    const ours = books.creates.filter(({ by }) => by === 'api').map(({ name }) => name);
+    const up = gke.instances.filter(({ name, action }) => action === 'NONE' && ours.includes(name));
+    if (up.length > 0) act(random.pick(up).name);
+  };
+  const atNextPurchase = (tripwires: Tripwires, changes: Partial<Switches>, ms: number): void => {
+    const { bootMs } = switches;
+    const harm = async (): Promise<void> => {
+      Object.assign(switches, changes);
+      await sleep(ms, undefined, { ref: false });
+      Object.assign(switches, { bootMs, shortages: [] });
+    };
+    tripwires.set({
+      at: (call) => call === 'cloud buy',
+      harm: () => (pass) => (void harm(), pass()),
+    });
+  };
+
+  return {
+    server,
+    connect: (tapUrl) => Promise.resolve(gke.flags().map((flag) => flag.replace(server, tapUrl))),
+    sizes: [
+      { gke: { project, cluster, nodePools: ['e2-standard-2'] } },
+      { gke: { project, cluster, nodePools: ['e2-standard-4'] } },
+    ],
+    name({ method, url }) {
+      const route = matchRoute(`${method} ${url.pathname}`).name;
+      return `cloud ${(route && NAMES[route]) ?? 'other'}`;
+    },
+    // Every purchase names its instance, so Google can tell a repeat.
+    blindPurchases: () => 0,
+    books: () =>
+      books.creates.map(({ name, by }, index): BookedMachine => {
+        const turn = books.creates.slice(0, index).filter((one) => one.name === name).length;
+        const deletion = books.deletes.filter((one) => one.name === name)[turn];
+        return {
+          nodeName: name,
+          ours: by === 'api',
+          deletedBy: deletion && (deletion.by === 'api' ? 'us' : 'someone else'),
+          billed: gke.billed().some(({ id }) => id === name),
+          overdue: false,
+        };
+      }),
+    someoneAdds,
+    interchangeable: false,
+    secrets: () => [...keys.map(lineOfPrivateKey), ...auth.issued],
+    faults: {
+      'errors inside 200'(random) {
+        for (const route of ['createInstances', 'deleteInstances'] as const) {
+          gke.failNext(route, 'garbage', { takesEffect: random.pick([true, false]) });
+        }
+      },
+      'a partial list': partialList((reply) => reply.managedInstances),
+      'expired credentials': () => auth.revokeTokens(),
+      async 'rotated credentials'() {
+        keys.push(auth.rotateKey());
+        await installSecret(api, { 'key.json': gke.key() }, GOOGLE_SECRET);
+      },
+      'a late machine'(random, tripwires) {
+        const bootMs = random.pick([8 * SECOND, PROVISION_TIMEOUT + 6 * SECOND]);
+        atNextPurchase(tripwires, { bootMs }, SECOND / 4);
+      },
+      'a machine that never joins': (_, tripwires) =>
+        atNextPurchase(tripwires, { bootMs: Infinity }, SECOND / 4),
+      'a stock-out that ends'(random, tripwires) {
+        const shortages = [{ zone: random.pick(locations), code: 'ZONE_RESOURCE_POOL_EXHAUSTED' }];
+        atNextPurchase(tripwires, { shortages }, random.between(1, 6) * SECOND);
+      },
+      'someone adds a machine': () => void someoneAdds(),
+      'someone deletes a machine': withOneOfOurs((name) => gke.someoneDeletes(name)),
+      'GKE repairs a machine': withOneOfOurs((name) => gke.repair(name)),
+    },
+  };
+}
+
+/** The first line is much the same in every key. */
+function lineOfPrivateKey(key: string): string {
+  return key.split('\\n')[5] ?? key;
+}

@@ -1,0 +1,29 @@
+// A few of the fault runs. `npm run faults` plays any number.
+import { runSeed } from '../../bench/faults/run.js';
+
+const PATIENCE = 480_000;
+
+test.concurrent.each([1, 3])(
+  'seed %i loses no machine, buys none twice and shows no credential',
+  async (seed) => {
+    const { struck, violations } = await runSeed({ seed });
+    expect(violations).toEqual([]);
+    expect(struck.length).toBeGreaterThan(3);
+  },
+  PATIENCE,
+);
+
+test.concurrent('the audit finds a planted blind retry', async () => {
+  const { violations } = await runSeed({
+    seed: 1,
+    workerEnv: {
+      NODE_OPTIONS: `--import=${new URL('fixtures/blind-retry.js', import.meta.url)}`,
+    },
+    arm: ({ tripwires }) =>
+      tripwires.set({
+        at: (call) => call === 'cloud buy',
+        harm: () => (pass) => pass().then(() => undefined),
+      }),
+  });
+  expect(violations).toContainEqual(expect.stringContaining('bought twice'));
+});
