@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { FEATURES } from '../workers/features.js';
+import { adoptCommand } from './adopt/command.js';
 import { doctorCommand } from './doctor/command.js';
 import { explainCommand } from './explain.js';
 import { offeringsCommand } from './offerings/command.js';
@@ -17,6 +18,7 @@ await runProgram(FEATURES, [
   pauseCommand(),
   resumeCommand(),
   resizeCommand(),
+  adoptCommand(),
   doctorCommand(FEATURES),
   sandboxCommand(),
 ]);

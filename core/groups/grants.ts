@@ -19,6 +19,11 @@ export interface Purchase {
 /** A VPSieNode's name is also a label value, of 63 characters at most. */
 const LONGEST_STEM = 54;
 
+export function recordName(groupName: string, seed: string): string {
+  const stem = groupName.slice(0, LONGEST_STEM).replace(/[.-]+$/, '');
+  return `${stem}-${digest(seed).slice(0, 8)}`;
+}
+
 /** @param serial Tells this launch from the others of its plan. */
 export function toPurchase(
   launch: Launch,
@@ -26,10 +31,9 @@ export function toPurchase(
   { plan, serial }: { plan: string; serial: string },
 ): Purchase {
   const { offering, reason, hold, shapes, replaces } = launch;
-  const stem = metadata.name.slice(0, LONGEST_STEM).replace(/[.-]+$/, '');
   return {
     namespace: metadata.namespace,
-    name: `${stem}-${digest(`${plan}/${serial}`).slice(0, 8)}`,
+    name: recordName(metadata.name, `${plan}/${serial}`),
     groupUid: metadata.uid,
     spec: {
       nodeGroupName: metadata.name,

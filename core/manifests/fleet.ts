@@ -3,6 +3,7 @@ import { UserError } from '../errors.js';
 import { haltOf, type Group } from '../fleet/group.js';
 import { toMachine, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
+import { asAdopted } from '../migration/adoption.js';
 import { NO_INHERITANCE } from '../migration/inheritance.js';
 import type { AutoscalerConfig } from '../resources/autoscaler-config.js';
 import { keyOf, Label, nameFromKey } from '../resources/names.js';
@@ -35,10 +36,16 @@ export function machinesOf(
   manifests: Manifests,
   { nodes, groups, now }: { nodes: Node[]; groups: Group[]; now: number },
 ): Machine[] {
-  const recorded = manifests.all<VpsieNode>('VPSieNode').map((record) => {
+  const records = manifests.all<VpsieNode>('VPSieNode').map((record) => {
     const creationTimestamp = record.metadata.creationTimestamp ?? toTimestamp(now);
-    return toMachine({ ...record, metadata: { ...record.metadata, creationTimestamp } });
+    return { ...record, metadata: { ...record.metadata, creationTimestamp } };
   });
+  // The Go autoscaler's records name no real size. One written by hand has no vpsieGroupID.
+  const recorded = records
+    .flatMap((one) =>
+      one.spec.vpsieGroupID ? asAdopted({ groups, records, nodes, now }, [one]) : one,
+    )
+    .map(toMachine);
   const recordedNodes = new Set(recorded.map(({ nodeName }) => nodeName));
   const labelled = nodes
     .filter(({ name }) => !recordedNodes.has(name))

@@ -113,7 +113,7 @@ function betterClaim(record: VpsieNode, name: string, scene: Scene): VpsieNode |
     [Number(!!metadata.deletionTimestamp), metadata.creationTimestamp, keyOf(metadata)].join();
   return scene.records.find(
     (other) =>
-      other.metadata.uid !== record.metadata.uid &&
+      keyOf(other.metadata) !== keyOf(record.metadata) &&
       !other.status?.deletedAt &&
       workerNameOf(other, scene.nodes) === name &&
       (!awaitsAdoption(other) || compareText(rank(other), rank(record)) < 0),

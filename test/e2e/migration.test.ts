@@ -1,6 +1,7 @@
 // The switch from the Go autoscaler, from resources as it leaves them.
 import { ownedBy } from '../../core/groups/grants.js';
-import { Annotation, API_VERSION, Label } from '../../core/resources/names.js';
+import { Annotation, API_GROUP, API_VERSION, Label } from '../../core/resources/names.js';
+import { runCli } from '../support/cli.js';
 import { GO_LEASE, goConfig, goGroup, goRecord } from '../support/go-cluster.js';
 import { GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
 
@@ -66,6 +67,10 @@ test('records in every phase carry on, and the switch buys and deletes nothing',
   await until('the next second', () => Date.now() > Date.parse(strangerAt) + 1000);
   await leaveRecord('web-provisioning', 'Provisioning');
   const late = stage.vpsie.someoneAdds(Size.small, { joinsAfterMs: Infinity });
+
+  const preview = await runCli(['plan', '--kubeconfig', stage.sandbox.kubeconfig, '-o', 'json']);
+  expect(JSON.parse(preview.stdout)).toMatchObject({ launch: [], remove: [] });
+  expect(await stage.api.find(FIRST_START)).toBeUndefined();
 
   await stage.startWorker();
   await stage.untilRecord('the request to be taken over', ({ request }) => request);
@@ -153,4 +158,18 @@ test('what it ignored stays without effect, across a restart, until the user opt
   const { message } = await stage.untilEvent('web', 'CapacityLimitReached');
   expect(message).toContain('maxClusterWorkers of 1');
   expect(stage.adds).toHaveLength(3);
+});
+
+test("the worker refuses the Go autoscaler's CRDs, which have no scale subresource", async () => {
+  const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/nodegroups.${API_GROUP}`;
+  const [version] = (await stage.api.get(path)).spec.versions;
+  await stage.api.patch(path, {
+    spec: { versions: [{ ...version, subresources: { status: {} } }] },
+  });
+  await until('the API server to follow', async () => {
+    const { resources } = await stage.api.get(`/apis/${API_VERSION}`);
+    return resources.every(({ name }) => name !== 'nodegroups/scale');
+  });
+  await expect(stage.startWorker()).rejects.toThrow();
+  expect(stage.worker.logs()).toContain("still has the Go autoscaler's CRDs");
 });

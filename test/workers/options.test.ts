@@ -92,3 +92,11 @@ test("takes Temporal's address from the environment, unless a flag gives one", (
   expect(parse().temporal.address).toBe('env:7233');
   expect(parse('--temporal-address=flag:7233').temporal.address).toBe('flag:7233');
 });
+
+test('a Sentry address in the environment is named as having no effect, and not quoted', () => {
+  process.env.SENTRY_DSN = 'https://key@sentry.example.com/1';
+  const options = parse();
+  delete process.env.SENTRY_DSN;
+  expect(options.ignoredFlags).toEqual([expect.stringContaining('--sentry-dsn')]);
+  expect(JSON.stringify(options)).not.toContain('key@');
+});

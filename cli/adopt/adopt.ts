@@ -1,0 +1,68 @@
+// Writes a VPSieNode for each worker. The autoscaler's worker then takes them over.
+import { recordsAsAdopted, resolve, resolveAll } from '../../activities/world.js';
+import { isStatus } from '../../adapters/kubernetes/client.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { UserError } from '../../core/errors.js';
+import { allowedOfferings } from '../../core/fleet/group.js';
+import { ProviderError } from '../../core/fleet/provider.js';
+import { toRecord, type Purchase } from '../../core/groups/grants.js';
+import { adoptWorkers, clusterToAdoptFrom } from '../../core/migration/existing-workers.js';
+import type { Candidates } from '../../core/migration/existing-workers.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import { readLive } from '../../workers/live-world.js';
+import type { Sources } from '../../workers/node-scaling/sources.js';
+import type { ClusterOptions } from '../../workers/options.js';
+import { withCluster } from '../cluster.js';
+import type { GroupName } from '../flags.js';
+import { counted, money, print, printNote } from '../print.js';
+import { table } from '../table.js';
+import type { AdoptFlags } from './command.js';
+
+export function adoptInto(
+  name: GroupName,
+  nodes: string[] | 'all',
+  { dryRun = false, ...options }: ClusterOptions & AdoptFlags,
+): Promise<void> {
+  return withCluster(options, { readOnly: dryRun }, async ({ kube, findGroup }) => {
+    const resource = await findGroup(name);
+    const candidates = await readLive(options, (sources) => look(sources, resource));
+    const adoptions = adoptWorkers(nodes, candidates);
+    const { key } = candidates.group;
+    if (adoptions.length === 0) return print(`There is no worker left to adopt into ${key}.`);
+    for (const adoption of dryRun ? [] : adoptions) {
+      await kube.create(Resource.vpsieNodes, toRecord(adoption)).catch((error: unknown) => {
+        if (!isStatus(error, 409)) throw error;
+      });
+    }
+    const verb = dryRun ? 'Would adopt' : 'Adopted';
+    const title = `${verb} ${counted(adoptions.length, 'worker')} into ${key}:`;
+    print(table(title, ['NODE', 'SIZE', 'MONTHLY', 'VPSIENODE'], adoptions.map(toRow)));
+    noteOtherSizes(adoptions, candidates);
+  });
+}
+
+async function look(sources: Sources, resource: NodeGroup): Promise<Candidates> {
+  const group = await resolve(sources, resource);
+  const { workers } = await sources.client
+    .getCluster(clusterToAdoptFrom(group))
+    .catch((error: unknown) => {
+      throw error instanceof ProviderError ? new UserError(error.message) : error;
+    });
+  // The records must be no older than the workers, or one that we bought would look free.
+  await sources.cache.records.catchUp();
+  const records = recordsAsAdopted(sources, await resolveAll(sources));
+  return { group, workers, records, nodes: sources.cache.cluster.nodes.all() };
+}
+
+function toRow({ name, spec }: Purchase): string[] {
+  return [spec.nodeName ?? '', spec.instanceType, money(spec.grant?.monthlyPrice ?? 0), name];
+}
+
+function noteOtherSizes(adoptions: Purchase[], { group }: Candidates): void {
+  const allowed = new Set(allowedOfferings(group).map(({ id }) => id));
+  for (const { spec } of adoptions.filter(({ spec }) => !allowed.has(spec.instanceType))) {
+    printNote(
+      `${spec.nodeName} has a size that the group does not buy. The next change of its sizes replaces it.`,
+    );
+  }
+}
