@@ -40,17 +40,16 @@ export function createMonitorActivities(dependencies: MonitorDependencies): Moni
 
 async function review(dependencies: MonitorDependencies, ref: MonitorRef): Promise<MonitorReview> {
   const { kube, cache, syncPeriod } = dependencies;
-  // The replica that runs this may not be the one whose watch saw the change.
-  const [monitor] = await Promise.all([
+  const [monitor, nodes] = await Promise.all([
     kube.get<StateMonitor>(Resource.stateMonitors, ref),
-    cache.nodes.catchUp(),
+    cache.currentNodes(),
   ]);
   // Kubernetes' garbage collector removes what it owned.
   if (!monitor || monitor.metadata.deletionTimestamp) return { gone: true };
   const { name, uid } = monitor.metadata;
   if (uid !== ref.uid) return { gone: true, namesake: { name, uid } };
 
-  const sizing = sizeMonitor(monitor, cache.nodes.all(), Date.now());
+  const sizing = sizeMonitor(monitor, nodes, Date.now());
   const pass = { ...dependencies, monitor, desired: sizing.size.desiredReplicas };
   const progress = await act(pass, sizing);
   const status = await report(pass, sizing, progress);

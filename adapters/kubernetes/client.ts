@@ -39,7 +39,7 @@ export interface DeleteOptions {
 
 export interface Page<T> {
   items: T[];
-  metadata: { resourceVersion: string; continue?: string };
+  metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
 }
 
 export type WatchEvent<T> =
@@ -112,6 +112,17 @@ export class KubeClient {
       yield { ...page, items };
       next = page.metadata.continue;
     } while (next);
+  }
+
+  /** How many there are now, for the price of one. Undefined if the server does not say. */
+  async count(type: ResourceType): Promise<number | undefined> {
+    const { items, metadata } = await this.send<Page<object>>({
+      method: 'GET',
+      path: collectionPath(type),
+      query: { limit: 1 },
+    });
+    const rest = metadata.continue ? metadata.remainingItemCount : 0;
+    return rest === undefined ? undefined : items.length + rest;
   }
 
   watch<T>(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<WatchEvent<T>>> {

@@ -19,7 +19,11 @@ export class MonitorCache {
   readonly pods: Informer<RawPod, MonitorPod>[];
   private readonly stopped = new AbortController();
 
-  constructor(kube: KubeClient, namespaces: string[], log: Logger) {
+  constructor(
+    private readonly kube: KubeClient,
+    namespaces: string[],
+    log: Logger,
+  ) {
     this.monitors = new Informer(kube, Resource.stateMonitors, { convert: (raw) => raw, log });
     this.nodes = new Informer(kube, Resource.nodes, { convert: toCountedNode, log });
     const pods = { labelSelector: MONITOR_POD_SELECTOR, convert: toMonitorPod, log };
@@ -35,6 +39,16 @@ export class MonitorCache {
   async start(): Promise<void> {
     await Promise.all([this.monitors.start(), this.nodes.start()]);
     for (const pods of this.pods) void this.startOnceAllowed(pods);
+  }
+
+  /**
+   * The replica that acts may not be the one whose watch saw the change. Listing a thousand nodes
+   * takes most of a second, so the cache is trusted while it has the right number of them.
+   */
+  async currentNodes(): Promise<CountedNode[]> {
+    const count = await this.kube.count(Resource.nodes);
+    if (!this.nodes.healthy || count !== this.nodes.all().length) await this.nodes.catchUp();
+    return this.nodes.all();
   }
 
   stop(): void {

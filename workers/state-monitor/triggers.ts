@@ -31,7 +31,9 @@ export function listen(cache: MonitorCache, wake: (monitor: StateMonitor) => voi
       const [was, is] = [before, after].map((node) => takeCensus(spec, node ? [node] : []));
       if (isDeepStrictEqual(was, is) && before?.millicores === after?.millicores) continue;
       const resizes = replicasFor(spec, takeCensus(spec, nodes)) !== status?.calculatedReplicas;
-      (resizes ? wake : wakeSoon)(monitor);
+      if (resizes) wake(monitor);
+      // Again in any case: another replica cannot tell from the count that it has missed an edit.
+      wakeSoon(monitor);
     }
   });
 
