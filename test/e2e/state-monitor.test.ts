@@ -253,7 +253,7 @@ test('scaleDownDelay holds pods, and the budget follows the size', async () => {
   await setNodes(3);
   const spec = { nodesPerMonitor: 1, podDisruptionBudget: {} };
   const budget = () => api.get(`${BUDGETS}/state-monitor-slow`);
-  await apply('slow', { ...spec, scaleDownDelay: '2s' });
+  await apply('slow', { ...spec, scaleDownDelay: '1h' });
   await untilReady('slow', 3);
   await until(
     'one eviction to be allowed',
@@ -262,6 +262,7 @@ test('scaleDownDelay holds pods, and the budget follows the size', async () => {
 
   await api.patch(`${MONITORS}/slow`, { spec: { nodeSelector: { matchLabels: { pool: 'a' } } } });
   const { held } = await untilStatus('slow', { calculatedReplicas: 2, desiredReplicas: 3 });
+  await api.patch(`${MONITORS}/slow`, { spec: { scaleDownDelay: '2s' } });
   await untilStatus('slow', { currentReplicas: 2 });
   expect(Date.now() - Date.parse(held[0].since)).toBeGreaterThanOrEqual(2000);
   expect((await budget()).spec.minAvailable).toBe(1);
