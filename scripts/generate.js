@@ -1,11 +1,12 @@
 // Writes the files that are derived from the source. With --check, fails if one is out of date.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { Command } from 'commander';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { createMetrics } from '../dist/adapters/telemetry/metrics.js';
 import { toCrd, toOpenApi } from '../dist/core/resources/crd.js';
 import { DEFINITIONS } from '../dist/core/resources/definitions.js';
 import { addWorkerFlags } from '../dist/workers/flags.js';
+import { dashboardFile } from './dashboard.js';
 
 const notice = (source) => `Generated from ${source} by \`npm run generate\`. Do not edit.`;
 const NOTICE = notice('core/resources');
@@ -67,11 +68,29 @@ function metricPage() {
   ].join('\n');
 }
 
+async function alertPage() {
+  const source = 'deploy/monitoring/alerts.yaml';
+  const { groups } = parse(await readFile(new URL(`../${source}`, import.meta.url), 'utf8'));
+  const inWords = (text) => text.replace(/{{ \$labels\.(\w+) }}/g, (_, name) => name.toUpperCase());
+  const row = ({ alert, for: wait, labels, annotations: { summary, description } }) =>
+    `| \`${alert}\` | ${labels.severity}${wait ? `, after ${wait}` : ''} | ${inWords(summary)} | ${inWords(description)} |`;
+  return [
+    `<!-- ${notice(source)} -->\n\n# Alerts\n`,
+    '| Alert | Severity | Means | What to do |\n| --- | --- | --- | --- |',
+    ...groups.flatMap(({ rules }) => rules.map(row)),
+    '',
+  ].join('\n');
+}
+
 const files = DEFINITIONS.flatMap((definition) => [
   [`deploy/crds/${definition.plural}.yaml`, crdFile(definition)],
   [`docs/reference/${definition.kind.toLowerCase()}.md`, fieldPage(definition)],
 ]);
 files.push(['docs/reference/flags.md', flagPage()], ['docs/reference/metrics.md', metricPage()]);
+files.push(
+  ['deploy/monitoring/dashboard.json', dashboardFile()],
+  ['docs/reference/alerts.md', await alertPage()],
+);
 
 for (const [path, content] of files) {
   const url = new URL(`../${path}`, import.meta.url);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import pLimit from 'p-limit';
 import type { Logger } from '../adapters/telemetry/logger.js';
+import type { Metrics } from '../adapters/telemetry/metrics.js';
 import { causeOf, TASK_QUEUE } from '../adapters/temporal/client.js';
 import { SECOND } from '../core/time.js';
 
@@ -11,6 +12,8 @@ export interface Charge {
   id: string;
   args: unknown[];
   summary: string;
+  /** Markdown that never changes, shown under the summary. */
+  details?: string;
   group?: string;
   /** Asked before a start, so that a late signal does not raise a workflow that has finished. */
   isWanted: () => Promise<boolean>;
@@ -32,6 +35,7 @@ export interface DispatcherOptions {
   searchAttributes: boolean;
   until: AbortSignal;
   log: Logger;
+  metrics?: Pick<Metrics, 'reconciliationQueueDepth'>;
 }
 
 /** Starts workflows and signals them. Calls for one workflow are merged, and none is dropped. */
@@ -44,7 +48,7 @@ export class Dispatcher {
 
   /** Sends `changed`, or starts the workflow if it is not running. */
   wake(charge: Charge): void {
-    this.enqueue(charge.id, async () => {
+    this.enqueue(charge, async () => {
       try {
         await this.options.temporal.workflow.getHandle(charge.id).signal('changed');
       } catch (error) {
@@ -57,7 +61,7 @@ export class Dispatcher {
   /** Leaves a running workflow's history untouched. */
   ensure(charge: Charge, { surelyWanted = false } = {}): void {
     if (this.following.has(charge.id)) return;
-    this.enqueue(charge.id, async () => {
+    this.enqueue(charge, async () => {
       if (surelyWanted || (await charge.isWanted())) await this.startNow(charge);
     });
   }
@@ -90,7 +94,7 @@ export class Dispatcher {
     for (const charge of charges) if (!running.has(charge.id)) this.ensure(charge);
   }
 
-  private async startNow({ type, id, args, summary, group }: Charge): Promise<void> {
+  private async startNow({ type, id, args, summary, details, group }: Charge): Promise<void> {
     const { temporal, searchAttributes } = this.options;
     const key = { name: 'NodeGroup', type: 'KEYWORD' } as const;
     await temporal.workflow.start(type, {
@@ -99,14 +103,19 @@ export class Dispatcher {
       args,
       workflowIdConflictPolicy: 'USE_EXISTING',
       staticSummary: summary,
+      staticDetails: details,
       typedSearchAttributes: searchAttributes && group ? [{ key, value: group }] : undefined,
     });
   }
 
-  private enqueue(id: string, call: () => Promise<void>): void {
+  private enqueue({ id, type }: Charge, call: () => Promise<void>): void {
     const busy = this.following.has(id);
     this.following.set(id, call);
-    if (!busy) void this.drain(id);
+    if (busy) return;
+    const controller = type.toLowerCase();
+    const depth = this.options.metrics?.reconciliationQueueDepth.labels({ controller });
+    depth?.inc();
+    void this.drain(id).finally(() => depth?.dec());
   }
 
   private async drain(id: string): Promise<void> {

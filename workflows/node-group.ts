@@ -14,10 +14,12 @@ import type { Command, RecentPatch } from '../core/groups/commands.js';
 
 import { keyOf, type ObjectRef } from '../core/resources/names.js';
 import { Changes, historyIsLong } from './changes.js';
-import { plain, showFacets } from './display.js';
+import { showFacets } from './display.js';
 import { acceptCommands, type QueuedCommand } from './group/commands.js';
+import { groupStory } from './group/story.js';
 import { WorkflowId } from './ids.js';
 import { longSteps, quickSteps, unlessExhausted } from './steps.js';
+import { enter, type Diary } from './story.js';
 
 const { adoptGroup, findSuccessor, reviewGroup } = quickSteps();
 
@@ -30,6 +32,7 @@ interface Memory {
   report: GroupReport;
   /** Signals that the last run had not got to. */
   unapplied?: Command[];
+  diary?: Diary;
 }
 
 /**
@@ -63,7 +66,8 @@ export async function nodeGroup(
     if (!review) return end(group, commands);
     memory.report = review.report;
     memory.recentPatch = review.recentPatch;
-    setCurrentDetails(review.summary.map(plain).join('\n\n'));
+    enter((memory.diary ??= []), review.summary.join(' '));
+    setCurrentDetails(groupStory(review, memory.diary));
     if (!historyIsLong()) await changes.next(review.recheckAt, 'Next review');
   }
   await continueAsNew<typeof nodeGroup>(group, { ...memory, unapplied: commands });
@@ -88,6 +92,7 @@ async function applyInOrder(
     const outcome = await applyCommand(group, command, serial);
     memory.recentPatch = outcome.recentPatch ?? memory.recentPatch;
     memory.report.paused = outcome.paused ?? memory.report.paused;
+    enter((memory.diary ??= []), `Signal ${command.name}: ${outcome.message}`);
     command.result = outcome;
   }
 }

@@ -1,5 +1,5 @@
 import { continueAsNew } from '@temporalio/workflow';
-import { farewellOf, type Farewell } from '../core/lifecycle/farewell.js';
+import type { Farewell } from '../core/lifecycle/farewell.js';
 import type { ObjectRef } from '../core/resources/names.js';
 import { historyIsLong } from './changes.js';
 import { join, provision } from './machine/arrive.js';
@@ -27,7 +27,7 @@ export async function vpsieNode(ref: ObjectRef): Promise<Farewell | undefined> {
     if (node.view?.retained) await node.do(retainMachine);
     if (node.view && historyIsLong()) await continueAsNew<typeof vpsieNode>(ref);
   }
-  return node.lastView && farewellOf(node.lastView, Date.now());
+  return node.farewell();
 }
 
 async function serveUntilRetired(node: TrackedNode): Promise<void> {

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
 import { isSameJson } from '../../adapters/kubernetes/store.js';
-import { groupKeyOf } from '../../core/fleet/machine.js';
 import { requesterOf } from '../../core/lifecycle/retirement.js';
 import type { RemovalPlan } from '../../core/planning/removals/plan-removals.js';
 import { blockedReasonOf, type Verdict } from '../../core/planning/removals/verdicts.js';
 import { keyOf, refOf } from '../../core/resources/names.js';
 import { toTimestamp } from '../../core/time.js';
-import { metricLabels, type Dependencies } from '../dependencies.js';
+import { countBlocked } from '../blocked.js';
+import type { Dependencies } from '../dependencies.js';
 import { advance, tellGroup } from '../machine/journal.js';
 import { readWorld, type World } from '../world.js';
 import type { GrantGate } from './gate.js';
@@ -35,9 +35,8 @@ export function createRemovalActivities(
       const since = status?.verdict?.removable === removable ? status.verdict.since : undefined;
       return { ...status, verdict: { removable, code, reason, since: since ?? toTimestamp(now) } };
     });
-    const blocked = blockedReasonOf(code);
-    if (!blocked || old?.code === code) return;
-    metrics.scaleDownBlockedTotal.inc({ ...metricLabels(groupKeyOf(record)), reason: blocked });
+    if (!blockedReasonOf(code) || old?.code === code) return;
+    countBlocked(metrics, record, code);
     const message = `${record.status?.nodeName} stays because ${reason}`;
     events.record(record, { reason: 'ScaleDownBlocked', message });
     if (code === 'Unproven')

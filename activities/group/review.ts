@@ -4,6 +4,7 @@ import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
 import { revertedFields, REVERT_WATCH, type RecentPatch } from '../../core/groups/commands.js';
 import { ineffectiveFields } from '../../core/groups/ineffective-fields.js';
 import { awaitsProvider, type ResolvedGroup } from '../../core/groups/resolve.js';
+import { rosterOf, type Roster } from '../../core/groups/overview.js';
 import { countedStatus, groupFindings, summarizeGroup } from '../../core/groups/status.js';
 import { reviewRollout, type RolloutEvent } from '../../core/planning/removals/rollout.js';
 import { findCondition, mergeConditions } from '../../core/resources/conditions.js';
@@ -20,6 +21,7 @@ export type GroupReport = NodeGroupStatus & { paused: boolean };
 export interface GroupReview {
   report: GroupReport;
   summary: string[];
+  roster?: Roster;
   recheckAt: number;
   recentPatch?: RecentPatch;
 }
@@ -112,6 +114,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
       return {
         report: { ...status, nodes, paused: spec.paused ?? false },
         summary: summarizeGroup({ ...group, status }),
+        roster: rosterOf(members),
         recheckAt: Date.now() + Math.min(period, timings.syncPeriod),
         recentPatch: checkRevert(resource, recentPatch),
       };

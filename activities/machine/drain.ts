@@ -1,14 +1,14 @@
 // Terminating: every reason for removing a node comes through here.
 import { sleep } from '@temporalio/activity';
 import { attachedVolumes } from '../../adapters/kubernetes/workloads.js';
-import { groupKeyOf, isUnproven, phaseOf } from '../../core/fleet/machine.js';
+import { isUnproven, phaseOf } from '../../core/fleet/machine.js';
 import { close, reopen } from '../../core/lifecycle/node-marks.js';
 import { enter, reprieve } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
-import { blockedReasonOf } from '../../core/planning/removals/verdicts.js';
 import type { ObjectRef } from '../../core/resources/names.js';
 import { formatDuration } from '../../core/time.js';
-import { metricLabels, type Dependencies } from '../dependencies.js';
+import { countBlocked } from '../blocked.js';
+import type { Dependencies } from '../dependencies.js';
 import { evictAll, nextStep, noteProgress, POLL, readDraining } from './evict.js';
 import type { DrainBlocker } from './evict.js';
 import { advance, view } from './journal.js';
@@ -34,10 +34,7 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
     );
     if (!edited) return undefined;
     const { after, changed } = edited;
-    const blocked = changed && blockedReasonOf(code);
-    if (blocked) {
-      metrics.scaleDownBlockedTotal.inc({ ...metricLabels(groupKeyOf(after)), reason: blocked });
-    }
+    if (changed) countBlocked(metrics, after, code);
     if (['Ready', 'Joining'].includes(phaseOf(after))) await editNode(dependencies, after, reopen);
     return view(dependencies, after);
   };

@@ -72,6 +72,7 @@ export function createReleaseActivities(dependencies: Dependencies): ReleaseActi
       metrics.rebalancerNodesReplacedTotal.inc({ ...labels, strategy: farewell.code });
     }
     if (farewell.monthlySaving && farewell.monthlySaving > 0) {
+      metrics.costSavingsRealizedMonthlyTotal.inc(labels, farewell.monthlySaving);
       const saving = `Removing ${farewell.node} saves ${farewell.monthlySaving.toFixed(2)} a month`;
       tellGroup(dependencies, record, { reason: 'SavingsRealized', message: saving });
     }

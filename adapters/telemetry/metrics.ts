@@ -1,6 +1,7 @@
 // Names, labels and buckets are the Go autoscaler's, so that its queries keep working.
 import { collectDefaultMetrics, exponentialBuckets, linearBuckets, Registry } from 'prom-client';
 import { GOOGLE_METRICS } from '../google/metrics.js';
+import { HEALTH_METRICS } from './health-metrics.js';
 import { counter, gauge, histogram } from './instruments.js';
 import { STATE_MONITOR_METRICS } from './state-monitor-metrics.js';
 import { METRICS_API_METRICS } from './metrics-api.js';
@@ -131,6 +132,7 @@ const DEFINITIONS = {
     'object_kind',
   ]),
   ...METRICS_API_METRICS,
+  ...HEALTH_METRICS,
   leader: gauge('leader', '1 on the replica that leads, 0 on the others.', []),
   ...STATE_MONITOR_METRICS,
 };

@@ -38,6 +38,7 @@ export interface MachineOverview extends Standing {
   phase: Phase;
   /** Zero once it is no longer billed. */
   monthlyPrice: number;
+  boughtFor: string | null;
   createdAt: string;
 }
 
@@ -65,6 +66,31 @@ export function overviewOf(input: OverviewInput): Overview {
       .map(({ key, uid }) => ({ pod: key, reason: input.refusals.get(uid) ?? null }))
       .sort((first, second) => compareText(first.pod, second.pod)),
   };
+}
+
+export interface Roster {
+  shown: Pick<MachineOverview, 'name' | 'offering' | 'phase' | 'reason' | 'boughtFor'>[];
+  more: number;
+}
+
+/** It goes into a workflow's history at every review. */
+const ROSTER_LENGTH = 12;
+
+/** A group's machines for the Temporal UI. Those that simply serve are the first left out. */
+export function rosterOf(records: VpsieNode[]): Roster {
+  const isQuiet = ({ code }: Standing): number => Number(code === 'Needed' || code === 'Ready');
+  const shown = records
+    .map(machineOverview)
+    .sort((first, second) => isQuiet(first) - isQuiet(second) || byName(first, second))
+    .slice(0, ROSTER_LENGTH)
+    .map(({ name, offering, phase, reason, boughtFor }) => ({
+      name,
+      offering,
+      phase,
+      reason,
+      boughtFor,
+    }));
+  return { shown, more: records.length - shown.length };
 }
 
 /** Whether a worker has said that the stop switch holds this group. */
@@ -110,6 +136,7 @@ function machineOverview(record: VpsieNode): MachineOverview {
     zone: machine.zone ?? null,
     phase: phaseOf(record),
     monthlyPrice: countsAgainstCaps(machine) ? machine.monthlyPrice : 0,
+    boughtFor: machine.grant?.reason ?? null,
     createdAt: record.metadata.creationTimestamp,
     ...standingOf(record),
   };

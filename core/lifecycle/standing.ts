@@ -48,3 +48,14 @@ export function standingOf(record: VpsieNode): Standing {
   }
   return { code: phase, reason: USUALLY[phase] ?? phase };
 }
+
+/** For the machine's workflow, which is not told of verdicts and so must not repeat one. */
+export function stepOf(record: VpsieNode): string {
+  const drained = findCondition(record.status?.conditions, 'Drained');
+  const phase = phaseOf(record);
+  if (phase === 'Ready' && drained?.reason === 'DrainFailed' && !record.status?.retirement) {
+    return `serving again. ${drained.message}`;
+  }
+  if (phase === 'Deleting') return USUALLY.Deleting;
+  return standingOf({ ...record, status: { ...record.status, verdict: undefined } }).reason;
+}

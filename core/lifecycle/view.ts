@@ -3,6 +3,7 @@ import { hasOpenAdd } from '../ledger/requests.js';
 import type { Phase } from '../resources/phases.js';
 import type { Retirement, VpsieNode } from '../resources/vpsie-node.js';
 import { fromTimestamp } from '../time.js';
+import { stepOf } from './standing.js';
 import type { Timings } from './timings.js';
 
 /** The little that a machine's workflow knows of its VPSieNode, and keeps in its history. */
@@ -10,8 +11,11 @@ export interface MachineView {
   phase: Phase;
   group: string;
   offering: string;
+  monthlyPrice?: number;
   boughtFor?: string;
   nodeName?: string;
+  /** The phase in words. */
+  step?: string;
   /** When the phase began. */
   since: number;
   /** When the phase runs out, or should be looked at again. */
@@ -28,9 +32,8 @@ export interface MachineView {
   evictedCount?: number;
 }
 
-export function viewOf(record: VpsieNode, timings: Timings): MachineView {
-  const { metadata, spec, status = {} } = record;
-  const phase = phaseOf(record);
+export function phaseBegan(record: VpsieNode): number {
+  const { metadata, status = {} } = record;
   const began: Record<Phase, string | undefined> = {
     Pending: status.turnAt,
     Provisioning: status.request?.sentAt,
@@ -41,13 +44,21 @@ export function viewOf(record: VpsieNode, timings: Timings): MachineView {
     Deleting: status.terminatingAt,
     Failed: status.failure?.at,
   };
-  const since = Date.parse(began[phase] ?? metadata.creationTimestamp);
+  return Date.parse(began[phaseOf(record)] ?? metadata.creationTimestamp);
+}
+
+export function viewOf(record: VpsieNode, timings: Timings): MachineView {
+  const { spec, status = {} } = record;
+  const phase = phaseOf(record);
+  const since = phaseBegan(record);
   return {
     phase,
     group: groupKeyOf(record),
     offering: spec.instanceType,
+    monthlyPrice: spec.grant?.monthlyPrice,
     boughtFor: spec.grant?.reason,
     nodeName: status.nodeName,
+    step: stepOf(record),
     since,
     deadline: deadlineOf(record, since, timings),
     note: phase === 'Failed' ? status.lastError : undefined,

@@ -68,6 +68,8 @@ function setGroupGauges(metrics: Metrics, group: NodeGroup, records: VpsieNode[]
 }
 
 export function vpsieObserver(metrics: Metrics): VpsieObserver {
+  // So that a graph of it shows zero, not "No data".
+  metrics.vpsieApiRateLimitedTotal.inc({ method: 'GET' }, 0);
   return {
     onRequest({ method, status, seconds, errorType }) {
       metrics.vpsieApiRequestsTotal.inc({ method, status });

@@ -9,6 +9,7 @@ import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { reportOnConfigs } from './config-reporter.js';
 import { exportGauges, vpsieObserver } from './gauges.js';
+import { exportHealthGauges } from './health-gauges.js';
 import { Leader } from './leader.js';
 import { refuseGoCrds, tellOfInheritance } from './migration.js';
 import { Observer } from './observer.js';
@@ -22,6 +23,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   const sources = await openSources(kube, options, { log, observer: vpsieObserver(metrics) });
   const dependencies = wire(context, sources, planner);
   exportGauges(metrics, sources.cache);
+  exportHealthGauges(metrics, sources);
   warnOfBadSecret(sources, context);
   tellOfInheritance(sources.policy.current, log);
 
@@ -41,7 +43,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   return {
     activities: createActivities(dependencies),
     lead(temporal, until, searchAttributes) {
-      const leader = new Leader(dependencies, { temporal, until, searchAttributes, log });
+      const leader = new Leader(dependencies, { temporal, until, searchAttributes, log, metrics });
       audience = leader;
       void leader.run();
       void reportOnConfigs(dependencies, until);

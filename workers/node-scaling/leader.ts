@@ -14,6 +14,11 @@ import type { Audience } from './triggers.js';
 
 const always = (): Promise<boolean> => Promise.resolve(true);
 
+const HOW_TO_STEER = `To steer it, choose More Actions, then Send a Signal:
+- \`pause\` or \`resume\`
+- \`resize\` with \`5\`, \`"auto"\` or \`{"maxNodes":9}\`
+- \`roll\`, \`rollback\` or \`approve\``;
+
 export class Leader implements Audience {
   private readonly dispatcher: Dispatcher;
   private readonly knownClusters = new Set<string>();
@@ -81,6 +86,7 @@ export class Leader implements Audience {
       id: WorkflowId.nodeGroup(ref),
       args: [ref],
       summary: `NodeGroup ${keyOf(ref)}`,
+      details: HOW_TO_STEER,
       group: keyOf(ref),
       isWanted: async () => isOurs(await this.dependencies.groups.read(ref)),
     };

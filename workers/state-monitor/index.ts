@@ -25,7 +25,7 @@ export async function startStateMonitor(context: WorkerContext): Promise<Feature
   return {
     activities: createMonitorActivities({ kube, cache, events, metrics, namespaces, syncPeriod }),
     lead(temporal, until, searchAttributes) {
-      const dispatcher = new Dispatcher({ temporal, until, searchAttributes, log });
+      const dispatcher = new Dispatcher({ temporal, until, searchAttributes, log, metrics });
       tell = (monitor) => dispatcher.wake(chargeOf(context, monitor));
       // Whatever changed while nobody led has not been signalled.
       live().forEach(tell);

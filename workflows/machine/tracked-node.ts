@@ -1,10 +1,12 @@
 import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import { farewellOf, type Farewell } from '../../core/lifecycle/farewell.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import type { ObjectRef } from '../../core/resources/names.js';
 import type { Phase } from '../../core/resources/phases.js';
-import { toTimestamp } from '../../core/time.js';
 import { Changes } from '../changes.js';
-import { plain, showFacets } from '../display.js';
+import { showFacets } from '../display.js';
+import { enter, type Diary } from '../story.js';
+import { machineStory } from './story.js';
 
 export const machineStatusQuery = defineQuery<MachineView | undefined>('status');
 
@@ -16,7 +18,8 @@ export class TrackedNode {
   /** Undefined once the record is gone. */
   view: MachineView | undefined;
   /** Survives the record, to tell its story. */
-  lastView: MachineView | undefined;
+  private lastView: MachineView | undefined;
+  private readonly diary: Diary = [];
   private readonly changes = new Changes();
 
   constructor(readonly ref: ObjectRef) {
@@ -41,23 +44,21 @@ export class TrackedNode {
       NodeName: view.nodeName,
       Offering: view.offering,
     });
-    setCurrentDetails(describe(view));
+    enter(this.diary, view.step ? `${view.phase}, ${view.step}` : view.phase);
+    setCurrentDetails(machineStory(view, this.diary));
+  }
+
+  /** Ends the story, once the record is gone. */
+  farewell(): Farewell | undefined {
+    if (!this.lastView) return undefined;
+    const farewell = farewellOf(this.lastView, Date.now());
+    enter(this.diary, 'Gone');
+    setCurrentDetails(machineStory(this.lastView, this.diary, farewell));
+    return farewell;
   }
 
   /** Resolves to true when the record or its Node changes, or to false at the phase's deadline. */
   async changedInTime(): Promise<boolean> {
     return this.changes.next(this.view?.deadline, `End of the wait in ${this.view?.phase}`);
   }
-}
-
-function describe(view: MachineView): string {
-  const { phase, since, boughtFor, offering, group, nodeName, retirement, note } = view;
-  return [
-    `**${phase}** since ${toTimestamp(since)}${boughtFor ? `, ${plain(boughtFor)}` : ''}`,
-    plain(`Size ${offering} in ${group}${nodeName ? `, node ${nodeName}` : ''}`),
-    retirement && plain(`Leaving, as asked by ${retirement.requestedBy}: ${retirement.reason}`),
-    note && plain(note),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
 }

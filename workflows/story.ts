@@ -1,0 +1,39 @@
+// The Markdown that the Temporal UI shows under User Metadata. It is not kept in the history.
+import { workflowInfo } from '@temporalio/workflow';
+import { toTimestamp } from '../core/time.js';
+import { plain } from './display.js';
+
+/** What has happened lately, oldest first. Plain data, so that the next run can take it over. */
+export type Diary = { at: number; text: string }[];
+
+const DIARY_LENGTH = 10;
+
+/** Adds a line, unless the last one says the same. */
+export function enter(diary: Diary, text: string): void {
+  if (diary.at(-1)?.text === text) return;
+  diary.push({ at: Date.now(), text });
+  diary.splice(0, diary.length - DIARY_LENGTH);
+}
+
+export function tell(diary: Diary): string {
+  const lines = diary.map(({ at, text }) => `- \`${clock(at).slice(5, -4)}\` ${inLine(text)}`);
+  return ['**Lately** (UTC)', ...lines].join('\n');
+}
+
+export function clock(time: number): string {
+  return `${toTimestamp(time).slice(0, 19).replace('T', ' ')} UTC`;
+}
+
+/** For an item of a list, which a line break would end. */
+export function inLine(text: string): string {
+  return plain(text).replace(/\s+/g, ' ');
+}
+
+export function linkTo(workflowId: string, text: string): string {
+  const [namespace, id] = [workflowInfo().namespace, workflowId].map(encodeURIComponent);
+  return `[${plain(text)}](/namespaces/${namespace}/workflows/${id})`;
+}
+
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
