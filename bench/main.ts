@@ -5,6 +5,7 @@ import { readCases } from './planning/cases.js';
 import { runPlanningBenchmarks } from './planning/index.js';
 import { runRemovalBenchmarks } from './removals/index.js';
 import { runSandboxCostBenchmark } from './sandbox/cost.js';
+import { runExternalMetricsBenchmark } from './sandbox/external-metrics.js';
 import { runLatencyBenchmark } from './sandbox/latency.js';
 import { runStateMonitorBenchmark } from './sandbox/state-monitor.js';
 import { runStockOutBenchmark } from './sandbox/stock-out.js';
@@ -25,6 +26,7 @@ const SUITES = {
   'round-trip': runRoundTripBenchmark,
   steady: runSteadyBenchmark,
   churn: runChurnBenchmark,
+  'external-metrics': runExternalMetricsBenchmark,
 } satisfies Record<string, (options: { casesDir?: string }) => Promise<void>>;
 
 type Suite = keyof typeof SUITES;

@@ -12,6 +12,7 @@ export function sandboxCommand(): Command {
       'where to keep sandbox.json, state and logs (default: a temporary one)',
     )
     .option('--no-demo', 'leave the cluster empty')
+    .option('--metrics', 'let a Datadog metric drive the demo, through an HPA')
     .option('--once', 'exit after the demo')
     .option('--no-worker', 'start no worker, and so no demo')
     .addOption(

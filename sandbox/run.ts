@@ -4,6 +4,7 @@ import { ProgramError } from '../programs/errors.js';
 import { describeExit, killAllSupervised } from '../programs/process.js';
 import { runDemo } from './demo/demo.js';
 import { createDisplay } from './demo/display.js';
+import { METRICS_SCRIPT } from './demo/metrics.js';
 import { tour } from './demo/tour.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
 
@@ -12,12 +13,14 @@ export interface RunOptions extends Pick<
   'dir' | 'worker' | 'bootSeconds' | 'offerings'
 > {
   demo: boolean;
+  /** Plays the demo of external metrics. */
+  metrics?: boolean;
   once?: boolean;
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGHUP'] as const;
 const SWEEP_MS = 50;
-const EVERY_FEATURE: SandboxOptions = { stateMonitor: true };
+const EVERY_FEATURE: SandboxOptions = { stateMonitor: true, externalMetrics: true };
 
 /** The `sandbox` command. When it returns, none of its processes is left. */
 export async function runSandbox(options: RunOptions): Promise<void> {
@@ -62,13 +65,14 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
   const afterDemo = options.demo && workerEnded !== undefined;
 
   say(
-    'The sandbox is ready. Kubernetes and Temporal are real; VPSie and the kubelets are simulated.',
+    'The sandbox is ready. Kubernetes and Temporal are real; the clouds, Datadog and the kubelets are simulated.',
   );
   if (afterDemo) {
     const display = createDisplay(process.stdout);
-    await Promise.race([runDemo({ sandbox, display, signal }), workerEnded.then(fail)]);
+    const script = options.metrics ? METRICS_SCRIPT : undefined;
+    await Promise.race([runDemo({ sandbox, display, signal }, script), workerEnded.then(fail)]);
   }
-  say(`\n${await tour(sandbox, { afterDemo })}\n`);
+  say(`\n${await tour(sandbox, { afterDemo, metrics: options.metrics })}\n`);
   if (options.once)
     return say('Stopping. Without --once, the sandbox stays up for these commands.');
 

@@ -4,9 +4,11 @@ import { promisify } from 'node:util';
 import { findPrograms, type OnProgress } from '../programs/find.js';
 import { reservePort } from '../programs/ports.js';
 import { withoutTemporalSettings } from '../programs/temporal-server.js';
-import { installMetricsApi } from './aggregation.js';
+import { installMetricsApi, untilMetricsApi } from './aggregation.js';
 import type { Api } from './api.js';
 import { startControlPlane, type ControlPlaneOptions } from './control-plane.js';
+import { DatadogSimulator } from './datadog/simulator.js';
+import { datadogFlags } from './datadog/worker-config.js';
 import { claimDirectory, type Directory } from './directory.js';
 import { attachGke, type GkeOptions } from './gke/attach.js';
 import type { GkeSimulator } from './gke/simulator.js';
@@ -35,6 +37,8 @@ export interface SandboxOptions
   worker?: boolean;
   /** Turns StateMonitors on in every worker, and prepares the namespace `monitoring`. */
   stateMonitor?: boolean;
+  /** Turns external metrics on, from the simulated Datadog, with these of the provider's keys. */
+  externalMetrics?: true | Record<string, unknown>;
   /** Routes external.metrics.k8s.io to the first worker, which must then serve it. */
   metricsApi?: boolean;
   /** More flags for the first worker. */
@@ -56,6 +60,8 @@ export interface SandboxDescription extends Endpoints {
   temporalAddress: string;
   temporalUi: string;
   machinesUrl: string;
+  /** A POST to it, with `?name=N&value=V` and any tags, sets a metric of the simulated Datadog. */
+  datadogMetricsUrl: string;
   worker: { command: string[]; env: Record<string, string> };
   programs: { kubectl: string; temporal: string };
 }
@@ -68,6 +74,7 @@ export interface Sandbox extends SandboxDescription {
   api: Api;
   vpsie: VpsieSimulator;
   gke: GkeSimulator;
+  datadog: DatadogSimulator;
   kubelets: Kubelets;
   temporalServer: SandboxTemporal;
   /** Every worker started so far, oldest first. */
@@ -130,16 +137,20 @@ async function assemble(
   const kubelets = keep(await Kubelets.start(api));
   const { gke, google } = await attachGke(options, { api, kubelets, keep });
   const vpsie = keep(await startVpsie(options, kubelets, gke));
+  const datadog = keep(await DatadogSimulator.start());
   if (options.vpsieSecret ?? true) await installSecret(api, vpsie.secret());
   await installRbac(api);
   if (options.stateMonitor) await installMonitoring(api);
 
   const endpoints = await reserveEndpoints();
   const metricsApiPort = await reservePort();
-  if (options.metricsApi) await installMetricsApi(api, metricsApiPort);
+  if (options.metricsApi ?? options.externalMetrics) await installMetricsApi(api, metricsApiPort);
   const temporalAddress = temporalServer.address;
   const account = await plane.kubeconfigFor(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
   const flags = [...(options.stateMonitor ? ['--state-monitor'] : [])];
+  if (options.externalMetrics) {
+    flags.push(...(await datadogFlags(datadog, directory.state, options.externalMetrics)));
+  }
   const workers = keep(
     new Workers({
       kubeconfig: account,
@@ -155,6 +166,7 @@ async function assemble(
     onProgress?.('Starting the worker');
     const worker = await workers.start(options.workerArgs);
     await worker.ready;
+    if (options.externalMetrics) await untilMetricsApi(api);
   }
 
   const description: SandboxDescription = {
@@ -163,6 +175,7 @@ async function assemble(
     temporalUi: temporalServer.uiUrl,
     ...endpoints,
     machinesUrl: vpsie.machinesUrl,
+    datadogMetricsUrl: datadog.metricsUrl,
     worker: { command: workers.command(), env: google.env },
     programs,
   };
@@ -178,6 +191,7 @@ async function assemble(
       api,
       vpsie,
       gke,
+      datadog,
       kubelets,
       temporalServer,
     },

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { LOOPBACK, reservePort } from '../programs/ports.js';
 import { supervise, untilReady, type Supervised } from '../programs/process.js';
 import { withoutTemporalSettings } from '../programs/temporal-server.js';
+import { withoutDatadogSettings } from './datadog/worker-config.js';
 import { projectPath } from './manifests.js';
 
 export interface WorkerOptions {
@@ -72,7 +73,11 @@ export class Workers {
       name: 'The worker',
       command: process.execPath,
       args: [...args, ...(isMain ? metricsApi : []), ...extraArgs],
-      env: { ...withoutTemporalSettings(process.env), ...this.site.google.env, ...options.env },
+      env: {
+        ...withoutDatadogSettings(withoutTemporalSettings(process.env)),
+        ...this.site.google.env,
+        ...options.env,
+      },
       logFile: join(this.site.logDir, `worker-${this.started.length + 1}.log`),
     });
     if (isMain) void child.exited.then(() => (this.endpointsTaken = false));

@@ -1,6 +1,7 @@
+import { externalMetrics } from './external-metrics/module.js';
 import type { FeatureModule } from './feature.js';
 import { nodeScaling } from './node-scaling/module.js';
 import { stateMonitor } from './state-monitor/module.js';
 
 /** All that a worker can do. Its flags choose among them. */
-export const FEATURES: FeatureModule[] = [nodeScaling, stateMonitor];
+export const FEATURES: FeatureModule[] = [nodeScaling, stateMonitor, externalMetrics];

@@ -1,6 +1,7 @@
 // Every flag of the worker. Other commands borrow the groups that they need.
 import type { Command, Option } from 'commander';
 import { HOUR, SECOND } from '../core/time.js';
+import { addExternalMetricFlags } from './external-metrics/flags.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, toggle } from './flag-values.js';
 import { addMetricsApiFlags } from './metrics-api/options.js';
@@ -114,11 +115,13 @@ export function addTemporalFlags(command: Command): Command {
 export function addWorkerFlags(command: Command): Command {
   addGroup(command, 'Features', [
     toggle('--node-scaling', 'Buy and remove machines for NodeGroups', true),
+    toggle('--external-metrics', 'Serve Datadog and Prometheus metrics to autoscalers', false),
     toggle('--watermark', 'Scale workloads by WatermarkPodAutoscalers', false),
     toggle('--state-monitor', 'Keep pods in proportion to the cluster, for StateMonitors', false),
   ]);
   addClusterFlags(command);
   addStateMonitorFlags(command);
+  addExternalMetricFlags(command);
   addMetricsApiFlags(command);
   addTemporalFlags(command);
   addGroup(command, 'Embedded Temporal', [

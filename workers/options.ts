@@ -5,6 +5,7 @@ import type { EmbeddedSettings, TemporalSettings } from '../adapters/temporal/se
 import { UserError } from '../core/errors.js';
 import type { ClusterLimits } from '../core/fleet/fleet.js';
 import type { Timings } from '../core/lifecycle/timings.js';
+import { externalMetricOptions, type ExternalMetricOptions } from './external-metrics/options.js';
 import type { ListenAddress } from './flag-values.js';
 import { inertFlags } from './flags.js';
 import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options.js';
@@ -34,6 +35,8 @@ export interface ClusterOptions {
 /** Holds no secret, so that it can be logged whole. */
 export interface WorkerOptions extends ClusterOptions, Timings, StateMonitorOptions {
   nodeScaling: boolean;
+  /** Undefined when the feature is off. */
+  externalMetrics?: ExternalMetricOptions;
   watermark: boolean;
   watermarkPeriod: number;
   metricsApi: MetricsApiOptions;
@@ -150,6 +153,7 @@ export function workerOptions(command: Command): WorkerOptions {
     ]),
     ...stateMonitorOptions(command),
     nodeScaling: flags.nodeScaling,
+    externalMetrics: externalMetricOptions(command),
     watermark: flags.watermark,
     watermarkPeriod: flags.watermarkPeriod,
     metricsApi: metricsApiOptions(command),

@@ -4,6 +4,7 @@ import { keyOf, type ObjectName } from '../core/resources/names.js';
 /** A workflow's id is its lock: Temporal runs at most one workflow under each. */
 export const WorkflowId = {
   autoscaler: 'autoscaler',
+  externalMetrics: 'external-metrics',
   nodeGroup: (group: ObjectName): string => `nodegroup/${keyOf(group)}`,
   stateMonitor: (name: string): string => `statemonitor/${name}`,
   vpsieNode: (record: ObjectName): string => `node/${keyOf(record)}`,

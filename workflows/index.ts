@@ -1,4 +1,5 @@
 export { autoscaler } from './autoscaler.js';
+export { externalMetrics } from './external-metrics.js';
 export { nodeGroup } from './node-group.js';
 export { ledger as gkeCluster, ledger as vpsieCluster } from './ledger.js';
 export { stateMonitor } from './state-monitor.js';

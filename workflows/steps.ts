@@ -10,8 +10,6 @@ import {
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 
-type Steps = ActivityInterfaceFor<Activities>;
-
 const retry = { initialInterval: '500ms', maximumInterval: '30s' } as const;
 
 /** Quick, repeatable steps. They run in the workflow's own worker, which saves a round trip. */
@@ -27,8 +25,8 @@ export function quickSteps<A = Activities>(
 }
 
 /** Steps that wait on the outside world. A missed heartbeat moves them to another worker. */
-export function longSteps(options?: ActivityOptions): Steps {
-  return proxyActivities<Activities>({
+export function longSteps<A = Activities>(options?: ActivityOptions): ActivityInterfaceFor<A> {
+  return proxyActivities<A>({
     startToCloseTimeout: '5m',
     heartbeatTimeout: '8s',
     retry,

@@ -2,6 +2,7 @@
 import { collectDefaultMetrics, exponentialBuckets, linearBuckets, Registry } from 'prom-client';
 import { GOOGLE_METRICS } from '../google/metrics.js';
 import { HEALTH_METRICS } from './health-metrics.js';
+import { EXTERNAL_METRICS } from './external-metrics.js';
 import { counter, gauge, histogram } from './instruments.js';
 import { STATE_MONITOR_METRICS } from './state-monitor-metrics.js';
 import { METRICS_API_METRICS } from './metrics-api.js';
@@ -133,6 +134,7 @@ const DEFINITIONS = {
   ]),
   ...METRICS_API_METRICS,
   ...HEALTH_METRICS,
+  ...EXTERNAL_METRICS,
   leader: gauge('leader', '1 on the replica that leads, 0 on the others.', []),
   ...STATE_MONITOR_METRICS,
 };

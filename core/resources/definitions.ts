@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { AUTOSCALER_CONFIG } from './autoscaler-config.js';
+import { METRIC_QUERY_DEFINITIONS } from './metric-queries.js';
 import { API_GROUP } from './names.js';
 import { nodeGroupSpec, nodeGroupStatus } from './node-group.js';
 import { STATE_MONITOR } from './state-monitor.js';
@@ -74,5 +75,6 @@ export const DEFINITIONS: ResourceDefinition[] = [
     ],
   },
   STATE_MONITOR,
+  ...METRIC_QUERY_DEFINITIONS,
   AUTOSCALER_CONFIG,
 ];

@@ -7,11 +7,19 @@ import type { Sandbox } from '../sandbox.js';
 import type { Display } from './display.js';
 import { observe, type Scene } from './scene.js';
 
-interface Act {
+export interface Act {
   title: string;
   replicas: number;
+  /** What brings the replicas about. Default: scaling the Deployment. */
+  begin?(sandbox: Sandbox): void;
   /** What must become of the bill, beside every pod running. */
   isDone(now: Scene, before: Scene): boolean;
+}
+
+export interface Script {
+  /** In examples/. */
+  files: string[];
+  acts: Act[];
 }
 
 const ACTS: Act[] = [
@@ -37,6 +45,8 @@ const ACTS: Act[] = [
   },
 ];
 
+const PODS_SCRIPT: Script = { files: ['nodegroup.yaml', 'deployment.yaml'], acts: ACTS };
+
 const SCALE_PATH = '/apis/apps/v1/namespaces/default/deployments/web/scale';
 const FRAME_MS = 250;
 const PATIENCE_MS = 90 * SECOND;
@@ -48,16 +58,17 @@ interface Stage {
 }
 
 /** Grows the cluster and shrinks it again, with the manifests in examples/. Fails if it does not. */
-export async function runDemo(stage: Stage): Promise<void> {
+export async function runDemo(stage: Stage, { files, acts } = PODS_SCRIPT): Promise<void> {
   const { sandbox, display } = stage;
   let scene = await observe(sandbox);
-  for (const file of ['nodegroup.yaml', 'deployment.yaml']) {
+  for (const file of files) {
     for (const manifest of await readManifests('examples', file)) await sandbox.api.apply(manifest);
   }
   try {
-    for (const [index, act] of ACTS.entries()) {
-      display.heading(`${index + 1}/${ACTS.length}  ${act.title}`);
-      await sandbox.api.patch(SCALE_PATH, { spec: { replicas: act.replicas } });
+    for (const [index, act] of acts.entries()) {
+      display.heading(`${index + 1}/${acts.length}  ${act.title}`);
+      if (act.begin) act.begin(sandbox);
+      else await sandbox.api.patch(SCALE_PATH, { spec: { replicas: act.replicas } });
       scene = await play(act, scene, stage);
     }
   } finally {

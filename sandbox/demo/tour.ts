@@ -2,23 +2,25 @@ import { mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { projectPath } from '../manifests.js';
 import type { Sandbox } from '../sandbox.js';
+import { metricCommands, METRICS_SCRIPT } from './metrics.js';
 
 const WORKFLOW = '--workflow-id nodegroup/default/demo';
 
 /** Addresses, and commands that work when pasted into another terminal. */
 export async function tour(
   sandbox: Sandbox,
-  { afterDemo }: { afterDemo: boolean },
+  { afterDemo, metrics }: { afterDemo: boolean; metrics?: boolean },
 ): Promise<string> {
   const bin = await linkPrograms(sandbox);
+  const files = metrics ? METRICS_SCRIPT.files : ['nodegroup.yaml', 'deployment.yaml'];
   const commands = [
     `export PATH=${quote(bin)}:"$PATH"`,
     `export KUBECONFIG=${quote(sandbox.kubeconfig)}`,
     `export TEMPORAL_ADDRESS=${sandbox.temporalAddress}`,
-    ...(afterDemo ? [] : ['nodegroup.yaml', 'deployment.yaml']).map(
+    ...(afterDemo ? [] : files).map(
       (file) => `kubectl apply -f ${quote(projectPath('examples', file))}`,
     ),
-    'kubectl scale deployment web --replicas 20',
+    ...(metrics ? metricCommands(sandbox) : ['kubectl scale deployment web --replicas 20']),
     'kubectl get nodegroups,vpsienodes,nodes',
     `temporal workflow query ${WORKFLOW} --name status`,
     `temporal workflow signal ${WORKFLOW} --name pause`,

@@ -1,0 +1,150 @@
+import { pause } from '../../adapters/abort.js';
+import type { Demand } from '../../adapters/external-metrics/demand.js';
+import type { MetricSource } from '../../adapters/external-metrics/source.js';
+import type { MetricStore } from '../../adapters/external-metrics/store.js';
+import type { Logger } from '../../adapters/telemetry/logger.js';
+import type { Metrics } from '../../adapters/telemetry/metrics.js';
+import { dueAt, entryFor, nextRefreshAt } from '../../core/external-metrics/entries.js';
+import type { Entry, Schedule, Tracked } from '../../core/external-metrics/entries.js';
+import { overviewOf, summarize, type Overview } from '../../core/external-metrics/overview.js';
+import { HOUR } from '../../core/time.js';
+import { refreshFrom } from './round.js';
+
+export interface RefresherDependencies {
+  demand: Demand;
+  store: MetricStore;
+  sources: MetricSource[];
+  schedule: Schedule;
+  report: (overview: Overview) => Promise<void>;
+  log: Logger;
+  metrics: Pick<Metrics, 'externalMetricRefreshDurationSeconds'>;
+}
+
+export interface MetricNews {
+  /** How many metrics there are, and which fail. Values are left out, since they always change. */
+  summary: string;
+  /** An entry has had no owner for the whole collection period. */
+  hasOrphans: boolean;
+}
+
+const NO_ROOM = { error: 'The store of external metrics is full' };
+
+/** Keeps the store current. When each metric is due follows from the store, on any replica. */
+export class Refresher {
+  private entries = new Map<string, Entry>();
+  private woken = new AbortController();
+
+  constructor(private readonly dependencies: RefresherDependencies) {}
+
+  /** Makes a run look at the wanted metrics now. */
+  wake(): void {
+    this.woken.abort();
+  }
+
+  /** Refreshes until it has news that is wanted. Sources take their turns apart from each other. */
+  async run(isWanted: (news: MetricNews) => boolean, until: AbortSignal): Promise<MetricNews> {
+    const { sources, report } = this.dependencies;
+    const ended = new AbortController();
+    const busy = new Set<MetricSource>();
+    until.addEventListener('abort', () => this.wake(), { signal: ended.signal });
+    try {
+      await this.load();
+      for (;;) {
+        until.throwIfAborted();
+        const { signal: woken } = (this.woken = new AbortController());
+        const overview = await this.save();
+        const news = { summary: summarize(overview), hasOrphans: Date.now() >= this.collectAt() };
+        const settled = busy.size === 0 && !woken.aborted && overview.every((m) => m.reading);
+        if (settled && isWanted(news)) return await report(overview).then(() => news);
+
+        const deadlines = news.hasOrphans ? [] : [this.collectAt()];
+        for (const source of sources) {
+          if (!busy.has(source)) deadlines.push(this.startIfDue(source, busy, ended.signal));
+        }
+        await report(overview);
+        await pause(Math.min(Math.min(...deadlines) - Date.now(), HOUR), woken);
+      }
+    } finally {
+      ended.abort();
+    }
+  }
+
+  /** Drops the entries that nobody asks for, and says how many. A failed list drops nothing. */
+  async collect(): Promise<number> {
+    await this.load();
+    const orphans = this.orphans();
+    for (const [key] of orphans) this.entries.delete(key);
+    await this.save();
+    return orphans.length;
+  }
+
+  /** Returns when to look at the source again. A refresh that ends wakes the run itself. */
+  private startIfDue(source: MetricSource, busy: Set<MetricSource>, until: AbortSignal): number {
+    const { schedule, log } = this.dependencies;
+    const tracked = this.trackedBy(source);
+    const due = dueAt(Date.now(), tracked, schedule);
+    if (due.length === 0) return nextRefreshAt(tracked, schedule);
+    busy.add(source);
+    void this.refresh(source, due, until)
+      .catch(async (err: unknown) => {
+        log.error({ err }, `Could not refresh from ${source.name}`);
+        await pause(schedule.refreshPeriod, until);
+      })
+      .finally(() => {
+        busy.delete(source);
+        this.wake();
+      });
+    return Infinity;
+  }
+
+  private async refresh(source: MetricSource, due: Tracked[], until: AbortSignal): Promise<void> {
+    const { schedule, metrics } = this.dependencies;
+    const stop = metrics.externalMetricRefreshDurationSeconds.startTimer({ source: source.name });
+    const fresh = await refreshFrom(source, due, schedule, until);
+    if (until.aborted) return;
+    stop();
+    for (const [key, entry] of fresh) this.entries.set(key, entry);
+  }
+
+  /** Keeps what an earlier attempt fetched and could not save, or each retry would query again. */
+  private async load(): Promise<void> {
+    const { store, demand } = this.dependencies;
+    const caughtUp = demand.informers.map((informer) => informer.catchUp());
+    const [stored] = await Promise.all([store.load(), Promise.all(caughtUp)]);
+    for (const [key, entry] of this.entries) {
+      const isNewer = entry.checkedAt > (stored.get(key)?.checkedAt ?? 0);
+      if (isNewer && demand.wants().has(key)) stored.set(key, entry);
+    }
+    this.entries = stored;
+  }
+
+  private async save(): Promise<Overview> {
+    const { store, demand } = this.dependencies;
+    const saved = new Map(this.entries);
+    const leftOut = new Set(await store.save(saved));
+    return overviewOf(demand.wants(), (key) => saved.get(key), Date.now()).map((metric) =>
+      leftOut.has(metric.key) ? { ...metric, reading: NO_ROOM } : metric,
+    );
+  }
+
+  private trackedBy({ name }: MetricSource): Tracked[] {
+    return [...this.dependencies.demand.wants()].flatMap(([key, { request, query }]) =>
+      'error' in query || query.source !== name
+        ? []
+        : { key, request, query, entry: entryFor(query, this.entries.get(key)) },
+    );
+  }
+
+  private orphans(): [string, Entry][] {
+    const wants = this.dependencies.demand.wants();
+    return [...this.entries].filter(([key]) => !wants.has(key));
+  }
+
+  private collectAt(): number {
+    const oldest = this.orphans().reduce(
+      (at, [, entry]) => Math.min(at, entry.checkedAt),
+      Infinity,
+    );
+    return oldest + this.dependencies.schedule.gcPeriod;
+  }
+}

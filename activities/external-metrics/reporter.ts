@@ -1,0 +1,105 @@
+import pLimit from 'p-limit';
+import type { Demand } from '../../adapters/external-metrics/demand.js';
+import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
+import type { EventRecorder, Happening } from '../../adapters/kubernetes/events.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { isSameJson } from '../../adapters/kubernetes/store.js';
+import type { Logger } from '../../adapters/telemetry/logger.js';
+import { groupBy } from '../../core/collections.js';
+import { messageOf } from '../../core/errors.js';
+import { queryOf, referenceTo } from '../../core/external-metrics/demand.js';
+import { errorOf, type Overview, type Standing } from '../../core/external-metrics/overview.js';
+import { describeRequest, requirementsOf } from '../../core/external-metrics/request.js';
+import { statusOf } from '../../core/external-metrics/status.js';
+import type { QueryResource } from '../../core/resources/metric-queries.js';
+import { keyOf } from '../../core/resources/names.js';
+import { MINUTE } from '../../core/time.js';
+
+export interface ReporterDependencies {
+  kube: KubeClient;
+  demand: Demand;
+  events: Pick<EventRecorder, 'record'>;
+  log: Logger;
+}
+
+/** What an owner was last told of one metric. */
+interface Told {
+  error?: string;
+  at: number;
+}
+
+/** Events expire after an hour, and a lasting failure should stay in sight. */
+const REMINDER = 10 * MINUTE;
+const PARALLEL_WRITES = 8;
+
+/** Tells users how their metrics fare: Events on autoscalers, and statuses on query resources. */
+export class Reporter {
+  private told = new Map<string, Told>();
+
+  constructor(private readonly dependencies: ReporterDependencies) {}
+
+  async report(overview: Overview): Promise<void> {
+    const { kube, demand } = this.dependencies;
+    this.tellOwners(overview);
+    if (kube.readOnly) return;
+    const uses = groupBy(overview, ({ reference }) => reference);
+    await pLimit(PARALLEL_WRITES).map(demand.resources(), (resource) =>
+      this.writeStatus(resource, uses.get(referenceTo(resource)) ?? []),
+    );
+  }
+
+  private tellOwners(overview: Overview): void {
+    const now = Date.now();
+    const told = new Map<string, Told>();
+    for (const metric of overview) {
+      for (const owner of metric.owners) {
+        const id = `${owner.metadata.uid} ${metric.key}`;
+        const before = this.told.get(id);
+        const news = metric.reading ? newsFor(metric, before, now) : [];
+        for (const happening of news) this.dependencies.events.record(owner, happening);
+        const isNew = news.length > 0 || (metric.reading && !before);
+        const after = isNew ? { error: errorOf(metric.reading), at: now } : before;
+        if (after) told.set(id, after);
+      }
+    }
+    this.told = told;
+  }
+
+  private async writeStatus(resource: QueryResource, uses: Standing[]): Promise<void> {
+    const { kube, demand, log } = this.dependencies;
+    const query = queryOf(resource, demand.rules);
+    const reading = 'error' in query ? query : uses.find((use) => use.reading)?.reading;
+    if (uses.length > 0 && !reading) return;
+    const owners = uses.flatMap((use) => use.owners);
+    const status = statusOf(resource, { owners, reading }, Date.now());
+    if (isSameJson(status, resource.status)) return;
+
+    const { kind, metadata } = resource;
+    const type = kind === 'DatadogMetric' ? Resource.datadogMetrics : Resource.prometheusMetrics;
+    try {
+      await kube.patch(type, metadata, { status }, { subresource: 'status' });
+    } catch (error) {
+      if (isStatus(error, 404)) return;
+      log.warn(`Could not write the status of ${kind} ${keyOf(metadata)}: ${messageOf(error)}`);
+    }
+  }
+}
+
+function newsFor(metric: Standing, before: Told | undefined, now: number): Happening[] {
+  const { request, reference, reading } = metric;
+  const name = describeRequest(request);
+  const error = errorOf(reading);
+  const news: Happening[] = [];
+  // Not an error: a WatermarkPodAutoscaler must give a selector even where none applies.
+  if (!before && reference && requirementsOf(request.selector).length > 0) {
+    const message = `${name}: the selector has no effect, since the resource holds the whole query`;
+    news.push({ reason: 'SelectorIgnored', message });
+  }
+  if (error && (error !== before?.error || now > before.at + REMINDER)) {
+    news.push({ reason: 'ExternalMetricFailed', message: `${name}: ${error}`, warning: true });
+  }
+  if (!error && before?.error) {
+    news.push({ reason: 'ExternalMetricRecovered', message: `${name} has a value again` });
+  }
+  return news;
+}

@@ -1,0 +1,8 @@
+export const BASE_URL = 'an http:// or https:// address with no user, password or query';
+
+/** Without its last slash. Addresses are logged, so one that could hold a secret is turned down. */
+export function baseUrlOf(text: string): string | undefined {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return undefined;
+  const { origin, pathname, username, password, search, hash } = new URL(text);
+  return username || password || search || hash ? undefined : origin + pathname.replace(/\/+$/, '');
+}

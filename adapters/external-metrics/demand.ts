@@ -1,0 +1,104 @@
+import { ALWAYS_ACTIVE, demandOf } from '../../core/external-metrics/demand.js';
+import type { Owner, Rules, Want } from '../../core/external-metrics/demand.js';
+import type { QueryResource } from '../../core/resources/metric-queries.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import type { LabelSelector } from '../../core/scheduling/objects.js';
+import type { KubeClient } from '../kubernetes/client.js';
+import { Informer } from '../kubernetes/informer.js';
+import { Resource, type ResourceType } from '../kubernetes/paths.js';
+import { isSameJson } from '../kubernetes/store.js';
+import type { Logger } from '../telemetry/logger.js';
+import { QUERY_RESOURCES } from './names.js';
+import { storeKey } from './store.js';
+
+/** An HPA spells a metric in the first way, and a WatermarkPodAutoscaler in the second. */
+interface External {
+  metric?: { name: string; selector?: LabelSelector };
+  metricName?: string;
+  metricSelector?: LabelSelector;
+}
+
+interface Autoscaler extends KubeObject {
+  spec?: { metrics?: { type?: string; external?: External }[] };
+}
+
+export interface DemandOptions {
+  rules: Rules;
+  followWatermarks: boolean;
+  hpaLabelSelector?: string;
+  log: Logger;
+}
+
+/** Follows the autoscalers and the query resources, and knows which metrics they add up to. */
+export class Demand {
+  readonly rules: Rules;
+  private readonly owners: Informer<Autoscaler, Owner>[];
+  private readonly queries: Informer<QueryResource, QueryResource>[];
+  private readonly listeners: (() => void)[] = [];
+  private computed: Map<string, Want> | undefined;
+
+  constructor(kube: KubeClient, { rules, log, ...options }: DemandOptions) {
+    this.rules = rules;
+    const follow = (type: ResourceType, labelSelector?: string): Informer<Autoscaler, Owner> =>
+      new Informer(kube, type, { labelSelector, log, convert: toOwner });
+    this.owners = [
+      follow(Resource.hpas, options.hpaLabelSelector),
+      ...(options.followWatermarks ? [follow(Resource.watermarks)] : []),
+    ];
+    this.queries = rules.sources.map(
+      (source) => new Informer(kube, QUERY_RESOURCES[source], { log, convert: toQueryResource }),
+    );
+
+    // Statuses change all the time, and most HPAs have no external metric.
+    for (const informer of this.owners) {
+      const matter = (owner?: Owner): unknown => (owner?.requests.length ? owner : undefined);
+      informer.onChange((before, after) => this.compare(matter(before), matter(after)));
+    }
+    for (const informer of this.queries) {
+      const matter = (each?: QueryResource): unknown => each && [each.metadata, each.spec];
+      informer.onChange((before, after) => this.compare(matter(before), matter(after)));
+    }
+  }
+
+  get informers(): Pick<Informer<KubeObject, unknown>, 'start' | 'stop' | 'catchUp' | 'healthy'>[] {
+    return [...this.owners, ...this.queries];
+  }
+
+  /** By their keys in the store. */
+  wants(): ReadonlyMap<string, Want> {
+    if (this.computed) return this.computed;
+    const owners = this.owners.flatMap((informer) => informer.all());
+    const wants = [...demandOf(owners, this.resources(), this.rules)];
+    return (this.computed = new Map(wants.map(([identity, want]) => [storeKey(identity), want])));
+  }
+
+  resources(): QueryResource[] {
+    return this.queries.flatMap((informer) => informer.all());
+  }
+
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  private compare(before: unknown, after: unknown): void {
+    if (isSameJson(before, after)) return;
+    this.computed = undefined;
+    for (const listener of this.listeners) listener();
+  }
+}
+
+function toOwner({ apiVersion, kind, metadata, spec }: Autoscaler): Owner {
+  const { namespace = '', name, uid } = metadata;
+  const requests = (spec?.metrics ?? []).flatMap(({ type, external }) => {
+    if (type !== 'External' || !external) return [];
+    const { metric, metricName = '', metricSelector } = external;
+    return { namespace, ...(metric ?? { name: metricName, selector: metricSelector }) };
+  });
+  return { apiVersion, kind, metadata: { namespace, name, uid }, requests };
+}
+
+function toQueryResource({ metadata, spec = {}, ...rest }: QueryResource): QueryResource {
+  const { namespace, name, uid, creationTimestamp } = metadata;
+  const annotations = { [ALWAYS_ACTIVE]: metadata.annotations?.[ALWAYS_ACTIVE] ?? '' };
+  return { ...rest, spec, metadata: { namespace, name, uid, creationTimestamp, annotations } };
+}

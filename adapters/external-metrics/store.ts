@@ -1,0 +1,130 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import type { Entry } from '../../core/external-metrics/entries.js';
+import { API_GROUP, keyOf } from '../../core/resources/names.js';
+import type { KubeObject } from '../../core/resources/object.js';
+import { isStatus, type KubeClient } from '../kubernetes/client.js';
+import { Informer } from '../kubernetes/informer.js';
+import { Resource } from '../kubernetes/paths.js';
+import { isSameJson } from '../kubernetes/store.js';
+import type { Logger } from '../telemetry/logger.js';
+import { parseJson } from './http.js';
+import { shardNames } from './names.js';
+
+/** An entry's JSON under each key. */
+type Shard = Record<string, string>;
+
+interface ConfigMap extends KubeObject {
+  data?: Shard;
+}
+
+export interface StorePlace {
+  namespace: string;
+  name: string;
+}
+
+const LABEL = `${API_GROUP}/store`;
+/** The API server takes 1 MiB. */
+const MAX_SHARD_BYTES = 900 * 1024;
+
+const books = z.object({
+  metric: z.string(),
+  query: z.string(),
+  checkedAt: z.number(),
+  refusals: z.object({ count: z.number(), retryAt: z.number() }).optional(),
+});
+const entry = z.union([
+  books.extend({ error: z.string() }),
+  books.extend({ value: z.number(), at: z.number(), expiresAt: z.number() }),
+]);
+
+/** A real hash, so that nobody can craft a metric that shares a key with someone else's. */
+export function storeKey(identity: string): string {
+  return createHash('sha256').update(identity).digest('hex').slice(0, 32);
+}
+
+/** The values, spread over a few ConfigMaps. One replica writes them, and all read a watched copy. */
+export class MetricStore {
+  readonly shards: Informer<ConfigMap, Shard>;
+  private readonly names: string[];
+
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly place: StorePlace,
+    log: Logger,
+  ) {
+    this.names = shardNames(place.name);
+    this.shards = new Informer(kube, Resource.configMaps, {
+      namespace: place.namespace,
+      labelSelector: `${LABEL}=${place.name}`,
+      convert: ({ data }: ConfigMap) => data ?? {},
+      log,
+    });
+  }
+
+  get(key: string): Entry | undefined {
+    const json = this.cached(this.shardOf(key))?.[key];
+    return json === undefined ? undefined : entry.safeParse(parseJson(json)).data;
+  }
+
+  /** Every readable entry, as of now. */
+  async load(): Promise<Map<string, Entry>> {
+    await this.shards.catchUp();
+    const entries = new Map<string, Entry>();
+    for (const key of this.shards.all().flatMap((shard) => Object.keys(shard))) {
+      const found = this.get(key);
+      if (found) entries.set(key, found);
+    }
+    return entries;
+  }
+
+  /**
+   * Makes the store hold just these entries, and returns the keys for which it has no room: the
+   * last in the map's order. A late write by a replaced writer does no harm, since entries expire.
+   */
+  async save(entries: ReadonlyMap<string, Entry>): Promise<string[]> {
+    const empty = (): { data: Shard; bytes: number } => ({ data: {}, bytes: 0 });
+    const shards = new Map(this.names.map((name) => [name, empty()]));
+    const leftOut: string[] = [];
+    for (const [key, value] of entries) {
+      const json = JSON.stringify(value);
+      const bytes = key.length + Buffer.byteLength(json);
+      const shard = shards.get(this.shardOf(key));
+      if (shard && shard.bytes + bytes <= MAX_SHARD_BYTES) {
+        shard.data[key] = json;
+        shard.bytes += bytes;
+      } else {
+        leftOut.push(key);
+      }
+    }
+    const changed = [...shards].filter(
+      ([name, { data }]) => !isSameJson(data, this.cached(name) ?? {}),
+    );
+    if (changed.length === 0 || this.kube.readOnly) return leftOut;
+    await Promise.all(changed.map(([name, { data }]) => this.write(name, data)));
+    await this.shards.catchUp();
+    return leftOut;
+  }
+
+  private async write(name: string, data: Shard): Promise<void> {
+    const metadata = {
+      namespace: this.place.namespace,
+      name,
+      labels: { [LABEL]: this.place.name },
+    };
+    try {
+      await this.kube.replace<ConfigMap>(Resource.configMaps, { metadata, data });
+    } catch (error) {
+      if (!isStatus(error, 404)) throw error;
+      await this.kube.create<ConfigMap>(Resource.configMaps, { metadata, data });
+    }
+  }
+
+  private cached(name: string): Shard | undefined {
+    return this.shards.get(keyOf({ namespace: this.place.namespace, name }));
+  }
+
+  private shardOf(key: string): string {
+    return this.names[parseInt(key.slice(0, 4), 16) % this.names.length] ?? '';
+  }
+}

@@ -1,0 +1,113 @@
+// What the store holds of each metric: when it is due, and whether it may still be served.
+import { digest } from '../digest.js';
+import { formatDuration, MINUTE } from '../time.js';
+import type { Answer, Failure, Point, Query } from './query.js';
+import { describeRequest, type MetricRequest } from './request.js';
+
+interface Bookkeeping {
+  /** For people who read the ConfigMap. */
+  metric: string;
+  /** A fingerprint, since a query may hold the value of a variable. */
+  query: string;
+  checkedAt: number;
+  /** How often in a row the source has refused the query, and when it may be sent again. */
+  refusals?: { count: number; retryAt: number };
+}
+
+export type Entry = Bookkeeping & ((Point & { expiresAt: number }) | { error: string });
+
+/** A wanted metric whose query is sound, and what is known of it under that query. */
+export interface Tracked {
+  key: string;
+  request: MetricRequest;
+  query: Query;
+  entry?: Entry;
+}
+
+export interface Schedule {
+  refreshPeriod: number;
+  /** How long past its maximum age a value that was fresh when it was fetched is served. */
+  validityPeriod: number;
+  gcPeriod: number;
+}
+
+/** Kubernetes reads a value as thousandths, in 64 bits. */
+const LARGEST_VALUE = 9e15;
+const LONGEST_TEXT = 300;
+const LONGEST_BACKOFF = 30 * MINUTE;
+
+/** An entry that was made under another query says nothing of this one. */
+export function entryFor(query: Query, entry: Entry | undefined): Entry | undefined {
+  return entry?.query === fingerprintOf(query) ? entry : undefined;
+}
+
+/** When the oldest entry is a period old. */
+export function nextRefreshAt(metrics: Tracked[], { refreshPeriod }: Schedule): number {
+  const earliest = (time: number, { entry }: Tracked): number =>
+    Math.min(time, entry?.checkedAt ?? Infinity);
+  return metrics.reduce(earliest, Infinity) + refreshPeriod;
+}
+
+/** All at once when the period is over, which keeps batches full. Until then, only newcomers. */
+export function dueAt(now: number, metrics: Tracked[], schedule: Schedule): Tracked[] {
+  return now >= nextRefreshAt(metrics, schedule) ? metrics : metrics.filter(({ entry }) => !entry);
+}
+
+/** Whether the source refused this query so lately that it is not to be sent. */
+export function isResting({ entry }: Tracked, now: number): boolean {
+  return now < (entry?.refusals?.retryAt ?? 0);
+}
+
+/** `now` is when the refresh began. */
+export function toEntry(metric: Tracked, answer: Answer, now: number, schedule: Schedule): Entry {
+  const { request, query, entry: previous } = metric;
+  const books = {
+    metric: `${request.namespace}/${describeRequest(request)}`.slice(0, LONGEST_TEXT),
+    query: fingerprintOf(query),
+    checkedAt: now,
+  };
+  const judged = 'error' in answer ? answer : judge(answer, query, now, schedule);
+  if (!('error' in judged)) return { ...books, ...judged };
+
+  const error = judged.error.slice(0, LONGEST_TEXT);
+  if (!judged.refused) return { ...books, error };
+  const count = (previous?.refusals?.count ?? 0) + 1;
+  const rest = Math.min(schedule.refreshPeriod * 2 ** (count - 1), LONGEST_BACKOFF);
+  return { ...books, error, refusals: { count, retryAt: now + rest } };
+}
+
+function judge(
+  point: Point,
+  { maxAge }: Query,
+  now: number,
+  { refreshPeriod, validityPeriod }: Schedule,
+): (Point & { expiresAt: number }) | Failure {
+  const { value } = point;
+  if (!Number.isFinite(value)) return { error: `The value is ${value}` };
+  if (Math.abs(value) > LARGEST_VALUE) return { error: 'The value is too large for Kubernetes' };
+  // A source whose clock is ahead must not make a value live longer.
+  const at = Math.min(point.at, now);
+  if (now - at > maxAge) return { error: `Stale: the data is over ${formatDuration(maxAge)} old` };
+  return { value, at, expiresAt: at + maxAge + Math.max(validityPeriod, refreshPeriod) };
+}
+
+/**
+ * What to serve, or undefined before the first refresh. An entry expires by itself, so that a
+ * refresh that has stopped cannot leave an old value up.
+ */
+export function readingOf(
+  query: Query | Failure,
+  stored: Entry | undefined,
+  now: number,
+): Answer | undefined {
+  if ('error' in query) return query;
+  const entry = entryFor(query, stored);
+  if (!entry) return undefined;
+  if ('error' in entry) return { error: entry.error };
+  if (now > entry.expiresAt) return { error: 'Stale: the value has not been refreshed in time' };
+  return { value: entry.value, at: entry.at };
+}
+
+function fingerprintOf({ source, text, window, maxAge }: Query): string {
+  return digest(JSON.stringify([source, text, window, maxAge]));
+}

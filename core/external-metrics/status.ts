@@ -1,0 +1,51 @@
+import { findCondition, mergeConditions, type Finding } from '../resources/conditions.js';
+import type { QueryResource, QueryStatus } from '../resources/metric-queries.js';
+import { keyOf } from '../resources/names.js';
+import type { Condition, KubeObject } from '../resources/object.js';
+import { SECOND, toTimestamp } from '../time.js';
+import { errorOf } from './overview.js';
+import type { Answer, Point } from './query.js';
+
+export interface Use {
+  /** Empty when nothing asks for the metric. */
+  owners: KubeObject[];
+  /** Undefined when a sound query is not being sent. */
+  reading?: Answer;
+}
+
+const PREFIXES: Record<string, string> = {
+  HorizontalPodAutoscaler: 'hpa',
+  WatermarkPodAutoscaler: 'wpa',
+};
+
+/** The status of a DatadogMetric, in the form that Datadog's agent writes, or of its twin. */
+export function statusOf(resource: QueryResource, use: Use, now: number): QueryStatus {
+  const { owners, reading } = use;
+  const point = reading && 'value' in reading ? reading : undefined;
+  const error = errorOf(reading);
+  const active = owners.length > 0;
+  const reason = point ? 'Fresh' : error ? 'Failed' : 'Unused';
+  const findings: Finding[] = [
+    { type: 'Active', holds: active, reason: active ? 'InUse' : 'Unused' },
+    { type: 'Valid', holds: point !== undefined, reason },
+    { type: 'Error', holds: error !== undefined, reason, message: error },
+  ];
+  const conditions = mergeConditions(resource.status?.conditions, findings, now);
+  const references = owners.flatMap(({ kind = '', metadata }) =>
+    PREFIXES[kind] ? `${PREFIXES[kind]}:${keyOf(metadata)}` : [],
+  );
+  return {
+    currentValue: point ? String(point.value) : '',
+    autoscalerReferences: [...new Set(references)].sort().join(','),
+    conditions: point ? withPointTime(conditions, point) : conditions,
+  };
+}
+
+function withPointTime(conditions: Condition[], { at }: Point): Condition[] {
+  const lastUpdateTime = toTimestamp(at - (at % SECOND));
+  const { lastTransitionTime = lastUpdateTime } = findCondition(conditions, 'Updated') ?? {};
+  return [
+    ...conditions.filter(({ type }) => type !== 'Updated'),
+    { type: 'Updated', status: 'True', lastTransitionTime, lastUpdateTime },
+  ];
+}

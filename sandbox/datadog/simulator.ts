@@ -1,0 +1,190 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy } from '../../core/collections.js';
+import { SECOND } from '../../core/time.js';
+import { LOOPBACK } from '../../programs/ports.js';
+import { parseQueries, type ParsedQuery, type Tags } from './language.js';
+
+interface Series {
+  tags: Tags;
+  /** Null is a gap. */
+  value: number | null;
+}
+
+interface Reply {
+  status: number;
+  body: object;
+  headers?: Record<string, string | number>;
+}
+
+export interface LoggedQuery {
+  at: number;
+  query: string;
+  /** From `from` to `to`. */
+  seconds: number;
+  status: number;
+}
+
+const METRICS_PATH = '/sandbox/metrics';
+const LONGEST_URL = 8000;
+const MOST_POINTS = 300;
+const KEPT_REQUESTS = 10_000;
+
+/**
+ * Datadog's query API on loopback. A metric has one value, over its whole past, so that a change
+ * shows at once. A POST to `metricsUrl`, with `?name=N&value=V` and any tags, sets it.
+ */
+export class DatadogSimulator {
+  readonly apiKey = randomBytes(16).toString('hex');
+  readonly appKey = randomBytes(20).toString('hex');
+  readonly requests: LoggedQuery[] = [];
+  /** The HTTP status with which every query fails. */
+  outage: number | undefined;
+  latencyMs = 0;
+  private quota: { limit: number; periodMs: number; used: number; endsAt: number } | undefined;
+  private readonly metrics = new Map<string, Series[]>();
+  private readonly lastPoints = new Map<string, number>();
+  private readonly server: Server = createServer((request, response) => {
+    void this.serve(request).then(({ status, body, headers }) => {
+      response.writeHead(status, { 'content-type': 'application/json', ...headers });
+      response.end(JSON.stringify(body));
+    });
+  });
+
+  static async start(): Promise<DatadogSimulator> {
+    const simulator = new DatadogSimulator();
+    await once(simulator.server.listen(0, LOOPBACK), 'listening');
+    return simulator;
+  }
+
+  get url(): string {
+    return `http://${LOOPBACK}:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  get metricsUrl(): string {
+    return this.url + METRICS_PATH;
+  }
+
+  /** Also thaws a frozen metric. */
+  set(metric: string, value: number | null, tags: Tags = {}): void {
+    const idOf = (of: Tags): string => JSON.stringify(Object.entries(of).sort());
+    const others = this.metrics.get(metric)?.filter((each) => idOf(each.tags) !== idOf(tags));
+    this.metrics.set(metric, [...(others ?? []), { tags, value }]);
+    this.lastPoints.delete(metric);
+  }
+
+  /** The metric's reporter died this long ago. */
+  freeze(metric: string, ageMs: number): void {
+    this.lastPoints.set(metric, Date.now() - ageMs);
+  }
+
+  remove(metric: string): void {
+    this.metrics.delete(metric);
+  }
+
+  limitRate(limit: number, periodMs: number): void {
+    this.quota = { limit, periodMs, used: 0, endsAt: 0 };
+  }
+
+  reset(): void {
+    this.metrics.clear();
+    this.requests.length = 0;
+    this.outage = this.quota = undefined;
+    this.latencyMs = 0;
+  }
+
+  stop(): void {
+    this.server.close();
+    this.server.closeAllConnections();
+  }
+
+  private async serve(request: IncomingMessage): Promise<Reply> {
+    const { pathname, searchParams } = new URL(request.url ?? '/', this.url);
+    const route = `${request.method} ${pathname}`;
+    if (route === `POST ${METRICS_PATH}`) return this.setByHand(Object.fromEntries(searchParams));
+    if (route !== 'GET /api/v1/query') return refusal(404, 'Not found');
+
+    const query = searchParams.get('query') ?? '';
+    const [from = 0, to = 0] = ['from', 'to'].map((name) => Number(searchParams.get(name)));
+    const reply = this.turnAway(request) ?? this.meter(() => this.answer(query, from, to));
+    if (this.requests.length >= KEPT_REQUESTS) this.requests.splice(0, KEPT_REQUESTS / 2);
+    this.requests.push({ at: Date.now(), query, seconds: to - from, status: reply.status });
+    if (this.latencyMs > 0) await sleep(this.latencyMs, null, { ref: false });
+    return reply;
+  }
+
+  private setByHand({ name, value, ...tags }: Tags): Reply {
+    if (!name || !value || !Number.isFinite(Number(value))) {
+      return refusal(400, 'Give a name, and a number as the value');
+    }
+    this.set(name, Number(value), tags);
+    return { status: 200, body: { name, value: Number(value), tags } };
+  }
+
+  private turnAway({ url = '', headers }: IncomingMessage): Reply | undefined {
+    if (this.outage) return refusal(this.outage, 'Service unavailable');
+    if (url.length > LONGEST_URL) return refusal(414, 'URI too long');
+    const known =
+      headers['dd-api-key'] === this.apiKey && headers['dd-application-key'] === this.appKey;
+    return known ? undefined : refusal(403, 'Forbidden');
+  }
+
+  private meter(answer: () => Reply): Reply {
+    const { quota } = this;
+    if (!quota) return answer();
+    const now = Date.now();
+    if (now >= quota.endsAt) Object.assign(quota, { used: 0, endsAt: now + quota.periodMs });
+    const reply = ++quota.used > quota.limit ? refusal(429, 'Too many requests') : answer();
+    const headers = {
+      'x-ratelimit-limit': quota.limit,
+      'x-ratelimit-remaining': Math.max(quota.limit - quota.used, 0),
+      'x-ratelimit-period': Math.ceil(quota.periodMs / SECOND),
+      'x-ratelimit-reset': Math.ceil((quota.endsAt - now) / SECOND),
+    };
+    return { ...reply, headers };
+  }
+
+  /** As at Datadog, one bad query fails the whole batch, with HTTP 200. */
+  private answer(batch: string, fromSeconds: number, toSeconds: number): Reply {
+    const [from, to] = [fromSeconds * SECOND, toSeconds * SECOND];
+    if (!(from > 0 && from < to)) return refusal(400, 'Give from and to, in epoch seconds');
+    try {
+      const series = parseQueries(batch).flatMap((query, index) =>
+        this.evaluate(query, from, to).map((each) => ({ ...each, query_index: index })),
+      );
+      return { status: 200, body: { status: 'ok', from_date: from, to_date: to, series } };
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+      const body = { status: 'error', error: `Error parsing query: \n${error.message}` };
+      return { status: 200, body };
+    }
+  }
+
+  private evaluate(query: ParsedQuery, from: number, to: number): object[] {
+    const { metric, scope, rollupSeconds: interval } = query;
+    const step = interval * SECOND;
+    const end = Math.min(to, this.lastPoints.get(metric) ?? to);
+    const times = Array.from({ length: MOST_POINTS }, (_, back) => end - (end % step) - back * step)
+      .filter((time) => time >= from)
+      .reverse();
+    if (times.length === 0) return [];
+
+    const matching = (this.metrics.get(metric) ?? []).filter(({ tags }) => query.matches(tags));
+    const groups = groupBy(matching, ({ tags }) => query.groupBy && tags[query.groupBy]);
+    return [...groups.values()].map((group) => {
+      const values = group.flatMap(({ value }) => value ?? []);
+      const whole = values.length > 0 ? query.aggregate(values) : null;
+      // The rollup that is still open has seen only some of its samples.
+      const valueAt = (time: number): number | null =>
+        whole && time + step > to ? whole / 2 : whole;
+      return { metric, scope, interval, pointlist: times.map((time) => [time, valueAt(time)]) };
+    });
+  }
+}
+
+function refusal(status: number, message: string): Reply {
+  return { status, body: { errors: [message] } };
+}
