@@ -20,7 +20,11 @@ export interface RunOptions extends Pick<
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGHUP'] as const;
 const SWEEP_MS = 50;
-const EVERY_FEATURE: SandboxOptions = { stateMonitor: true, externalMetrics: true };
+const EVERY_FEATURE: SandboxOptions = {
+  stateMonitor: true,
+  externalMetrics: true,
+  watermark: true,
+};
 
 /** The `sandbox` command. When it returns, none of its processes is left. */
 export async function runSandbox(options: RunOptions): Promise<void> {

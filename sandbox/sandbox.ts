@@ -39,6 +39,8 @@ export interface SandboxOptions
   stateMonitor?: boolean;
   /** Turns external metrics on, from the simulated Datadog, with these of the provider's keys. */
   externalMetrics?: true | Record<string, unknown>;
+  /** Turns WatermarkPodAutoscalers on in every worker. */
+  watermark?: boolean;
   /** Routes external.metrics.k8s.io to the first worker, which must then serve it. */
   metricsApi?: boolean;
   /** More flags for the first worker. */
@@ -147,7 +149,10 @@ async function assemble(
   if (options.metricsApi ?? options.externalMetrics) await installMetricsApi(api, metricsApiPort);
   const temporalAddress = temporalServer.address;
   const account = await plane.kubeconfigFor(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
-  const flags = [...(options.stateMonitor ? ['--state-monitor'] : [])];
+  const flags = [
+    ...(options.stateMonitor ? ['--state-monitor'] : []),
+    ...(options.watermark ? ['--watermark'] : []),
+  ];
   if (options.externalMetrics) {
     flags.push(...(await datadogFlags(datadog, directory.state, options.externalMetrics)));
   }

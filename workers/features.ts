@@ -2,6 +2,7 @@ import { externalMetrics } from './external-metrics/module.js';
 import type { FeatureModule } from './feature.js';
 import { nodeScaling } from './node-scaling/module.js';
 import { stateMonitor } from './state-monitor/module.js';
+import { watermark } from './watermark/module.js';
 
 /** All that a worker can do. Its flags choose among them. */
-export const FEATURES: FeatureModule[] = [nodeScaling, stateMonitor, externalMetrics];
+export const FEATURES: FeatureModule[] = [nodeScaling, stateMonitor, externalMetrics, watermark];

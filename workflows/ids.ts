@@ -8,5 +8,6 @@ export const WorkflowId = {
   nodeGroup: (group: ObjectName): string => `nodegroup/${keyOf(group)}`,
   stateMonitor: (name: string): string => `statemonitor/${name}`,
   vpsieNode: (record: ObjectName): string => `node/${keyOf(record)}`,
+  watermark: (watermark: ObjectName): string => `watermark/${keyOf(watermark)}`,
   ledger: siteKey,
 };

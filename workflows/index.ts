@@ -4,3 +4,4 @@ export { nodeGroup } from './node-group.js';
 export { ledger as gkeCluster, ledger as vpsieCluster } from './ledger.js';
 export { stateMonitor } from './state-monitor.js';
 export { vpsieNode } from './vpsie-node.js';
+export { watermark } from './watermark.js';

@@ -206,19 +206,30 @@ export class KubeClient {
 
   /** Whether the server has this type at all; for one of ours, whether its CRD is installed. */
   async serves(type: ResourceType): Promise<boolean> {
-    const path = collectionPath(type).replace(/\/[^/]+$/, '');
-    try {
-      const found = await this.send<{ resources: { name: string }[] }>({ method: 'GET', path });
-      return found.resources.some(({ name }) => name === type.plural);
-    } catch (error) {
-      if (isStatus(error, 404)) return false;
-      throw error;
-    }
+    return (await this.discover(type.apiVersion)).some(({ name }) => name === type.plural);
+  }
+
+  /** For a kind that a user names. */
+  async typeOf(apiVersion: string, kind: string): Promise<ResourceType | undefined> {
+    const resources = await this.discover(apiVersion);
+    const found = resources.find((each) => each.kind === kind && !each.name.includes('/'));
+    return found && { apiVersion, kind, plural: found.name };
   }
 
   /** Drops every connection, watches included. */
   close(): void {
     this.transport.close();
+  }
+
+  private async discover(apiVersion: string): Promise<{ name: string; kind: string }[]> {
+    const path = collectionPath({ apiVersion, plural: 'any', kind: '' }).replace(/\/any$/, '');
+    try {
+      type Found = { resources: { name: string; kind: string }[] };
+      return (await this.send<Found>({ method: 'GET', path })).resources;
+    } catch (error) {
+      if (isStatus(error, 404)) return [];
+      throw error;
+    }
   }
 
   private write<T>(request: Omit<KubeRequest, 'timeout'>): Promise<T> {

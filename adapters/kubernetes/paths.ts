@@ -44,6 +44,9 @@ export const Resource = {
   leases: type('coordination.k8s.io/v1', 'leases', 'Lease'),
   events: type('v1', 'events', 'Event'),
   apiServices: type('apiregistration.k8s.io/v1', 'apiservices', 'APIService'),
+  podMetrics: type('metrics.k8s.io/v1beta1', 'pods', 'PodMetrics'),
+  /** Each metric is a resource of its own name. */
+  externalMetrics: type('external.metrics.k8s.io/v1beta1', '*', 'ExternalMetricValue'),
   watermarks: type('datadoghq.com/v1alpha1', 'watermarkpodautoscalers', 'WatermarkPodAutoscaler'),
   accessReviews: type(
     'authorization.k8s.io/v1',

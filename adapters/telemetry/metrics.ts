@@ -6,6 +6,7 @@ import { EXTERNAL_METRICS } from './external-metrics.js';
 import { counter, gauge, histogram } from './instruments.js';
 import { STATE_MONITOR_METRICS } from './state-monitor-metrics.js';
 import { METRICS_API_METRICS } from './metrics-api.js';
+import { WATERMARK_METRICS } from './watermark-metrics.js';
 
 const GROUP = ['nodegroup', 'namespace'] as const;
 
@@ -135,6 +136,7 @@ const DEFINITIONS = {
   ...METRICS_API_METRICS,
   ...HEALTH_METRICS,
   ...EXTERNAL_METRICS,
+  ...WATERMARK_METRICS,
   leader: gauge('leader', '1 on the replica that leads, 0 on the others.', []),
   ...STATE_MONITOR_METRICS,
 };

@@ -5,6 +5,7 @@ import { API_GROUP } from './names.js';
 import { nodeGroupSpec, nodeGroupStatus } from './node-group.js';
 import { STATE_MONITOR } from './state-monitor.js';
 import { vpsieNodeSpec, vpsieNodeStatus } from './vpsie-node.js';
+import { WATERMARK } from './watermark.js';
 
 export interface Column {
   name: string;
@@ -76,5 +77,6 @@ export const DEFINITIONS: ResourceDefinition[] = [
   },
   STATE_MONITOR,
   ...METRIC_QUERY_DEFINITIONS,
+  WATERMARK,
   AUTOSCALER_CONFIG,
 ];

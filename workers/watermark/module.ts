@@ -1,0 +1,24 @@
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { READ, to } from '../access.js';
+import type { FeatureModule } from '../feature.js';
+
+const { watermarks, pods, podMetrics, externalMetrics } = Resource;
+const ANY_KIND = { apiVersion: '*/*', plural: '*', kind: '*' };
+
+export const watermark: FeatureModule = {
+  isOn: (options) => options.watermark,
+  needs: ({ dryRun }) => ({
+    crds: [watermarks],
+    access: [
+      ...to(READ, watermarks),
+      ...(dryRun ? [] : to(['update'], watermarks)),
+      ...(dryRun ? [] : to(['update'], watermarks, { subresource: 'status' })),
+    ],
+    // These may be granted for only some kinds or namespaces.
+    accessInUse: [
+      ...[pods, podMetrics, externalMetrics].flatMap((type) => to(['list'], type)),
+      ...to(dryRun ? ['get'] : ['get', 'update'], ANY_KIND, { subresource: 'scale' }),
+    ],
+  }),
+  start: async (context) => (await import('./index.js')).startWatermark(context),
+};
