@@ -6,6 +6,7 @@ import { explainCommand } from './explain.js';
 import { offeringsCommand } from './offerings/command.js';
 import { planCommand } from './plan.js';
 import { runProgram } from './program.js';
+import { releaseCommand } from './release.js';
 import { sandboxCommand } from './sandbox.js';
 import { statusCommand } from './status/command.js';
 import { pauseCommand, resizeCommand, resumeCommand } from './steer/commands.js';
@@ -20,5 +21,6 @@ await runProgram(FEATURES, [
   resizeCommand(),
   adoptCommand(),
   doctorCommand(FEATURES),
+  releaseCommand(),
   sandboxCommand(),
 ]);

@@ -7,6 +7,7 @@ import { toCrd, toOpenApi } from '../dist/core/resources/crd.js';
 import { DEFINITIONS } from '../dist/core/resources/definitions.js';
 import { addWorkerFlags } from '../dist/workers/flags.js';
 import { dashboardFile } from './dashboard.js';
+import { chartInputs, plainManifests } from './chart/files.js';
 
 const notice = (source) => `Generated from ${source} by \`npm run generate\`. Do not edit.`;
 const NOTICE = notice('core/resources');
@@ -92,13 +93,18 @@ files.push(
   ['docs/reference/alerts.md', await alertPage()],
 );
 
-for (const [path, content] of files) {
-  const url = new URL(`../${path}`, import.meta.url);
-  if (!process.argv.includes('--check')) {
-    await mkdir(new URL('.', url), { recursive: true });
-    await writeFile(url, content);
-  } else if ((await readFile(url, 'utf8').catch(() => '')) !== content) {
-    console.error(`${path} is out of date: run npm run generate`);
-    process.exitCode = 1;
+async function write(files) {
+  for (const [path, content] of files) {
+    const url = new URL(`../${path}`, import.meta.url);
+    if (!process.argv.includes('--check')) {
+      await mkdir(new URL('.', url), { recursive: true });
+      await writeFile(url, content);
+    } else if ((await readFile(url, 'utf8').catch(() => '')) !== content) {
+      console.error(`${path} is out of date: run npm run generate`);
+      process.exitCode = 1;
+    }
   }
 }
+
+await write([...files, ...chartInputs(files)]);
+await write(await plainManifests(notice('deploy/chart')));

@@ -49,7 +49,7 @@ function installPackages() {
   if (packagesAreCurrent()) return;
   say('installing packages');
   npm(
-    ['ci', '--include=dev', '--no-audit', '--no-fund'],
+    ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'],
     'Check that your npm registry can be reached, and try again.',
   );
 }
@@ -87,7 +87,8 @@ async function installPrograms() {
 }
 
 checkNode();
-installPackages();
+// npm runs `prepare` at the end of an install, which must not start another.
+if (!process.argv.includes('--no-packages')) installPackages();
 build();
 // The worker finds the one program that it may need by itself.
 if (!process.argv.includes('--no-programs')) await installPrograms();

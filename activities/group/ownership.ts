@@ -9,12 +9,13 @@ import type { Dependencies } from '../dependencies.js';
 
 /** Without the finalizer, a group could go before its deletion policy had been read. */
 export async function protect({ groups }: Dependencies, group: NodeGroup): Promise<void> {
-  const withFinalizer = (current: NodeGroup): NodeGroup | undefined => {
-    const { finalizers = [], deletionTimestamp } = current.metadata;
-    if (deletionTimestamp || finalizers.includes(Finalizer.nodeGroup)) return undefined;
-    return withMetadata(current, { finalizers: [...finalizers, Finalizer.nodeGroup] });
-  };
-  await groups.edit(refOf(group), withFinalizer, group);
+  await groups.edit(refOf(group), (current) => withFinalizer(current, Finalizer.nodeGroup), group);
+}
+
+function withFinalizer<T extends NodeGroup | VpsieNode>(object: T, name: string): T | undefined {
+  const { finalizers = [], deletionTimestamp } = object.metadata;
+  if (deletionTimestamp || finalizers.includes(name)) return undefined;
+  return withMetadata(object, { finalizers: [...finalizers, name] });
 }
 
 /** Protects the group, and takes in the records that an earlier one of this name orphaned. */
@@ -25,6 +26,10 @@ export async function takeCharge(
 ): Promise<void> {
   const { groups, records } = dependencies;
   await protect(dependencies, group);
+  // After the `release` command they have no finalizer, and deleting one would leak its machine.
+  await pLimit(8).map(members, (member) =>
+    records.edit(refOf(member), (current) => withFinalizer(current, Finalizer.vpsieNode), member),
+  );
   const orphans = members.filter(({ metadata }) => !metadata.ownerReferences?.length);
   // They may have been orphaned a moment ago, by the deletion of this very group.
   if (orphans.length === 0 || !isAlive(await groups.read(refOf(group)))) return;

@@ -13,6 +13,8 @@ export const Label = {
   /** On a NodeGroup: we made it for pending pods. */
   dynamic: `${API_GROUP}/dynamic`,
   scaleDownDisabled: `${API_GROUP}/scale-down-disabled`,
+  /** On a pod: the autoscaler cannot work without it. */
+  essential: `${API_GROUP}/essential`,
   instanceType: 'node.kubernetes.io/instance-type',
   zone: 'topology.kubernetes.io/zone',
   hostname: 'kubernetes.io/hostname',

@@ -13,7 +13,7 @@ import { drainsAtOnce } from './budgets.js';
 import { driftIn } from './drift.js';
 import { largestFirst, openHosts, simulateLandings } from './landing.js';
 import { PodBudgets } from './pod-budgets.js';
-import { isLeftToFinish, nodeMark, podProtection } from './protection.js';
+import { isEssential, isLeftToFinish, nodeMark, podProtection } from './protection.js';
 import { whyNowhere } from './rehearsal.js';
 import { drainSettings, type DrainSettings } from './settings.js';
 import type { Blocker, BlockerCode } from './verdicts.js';
@@ -81,10 +81,10 @@ export function nextDrainStep(drain: Drain): DrainStep {
     return { kind: 'proceed', evict: [], surge: [], waitingFor };
   };
 
-  if (!userAsked && alive && evict.length + surge.length > 0) {
-    if (group && !hasTurn(drain, group))
+  if (alive && evict.length + surge.length > 0) {
+    if (!userAsked && group && !hasTurn(drain, group))
       return wait('the drains before it in the same replacement');
-    const needy = workloads.filter(
+    const needy = (userAsked ? workloads.filter(isEssential) : workloads).filter(
       (pod) => !(settings.surgeSingleReplica && isSucceeded(pod, drain)),
     );
     const lack = lackOfRoom(drain, needy);
@@ -129,9 +129,12 @@ function holdsUp(pod: Pod, node: Node, { machine, now }: Drain): boolean {
   return !(returns && pod.createdAt > requestedAt && !podProtection(pod, now));
 }
 
-/** Ordinary pods, their DaemonSets, critical pods, and critical DaemonSets. */
-function tierOf({ priority, daemon }: Pod): number {
-  return 2 * Number(priority >= CRITICAL_PRIORITY) + Number(daemon);
+/**
+ * Ordinary pods, their DaemonSets, critical pods, and critical DaemonSets. Essential pods go before
+ * all of them, so that no other takes their room.
+ */
+function tierOf(pod: Pod): number {
+  return isEssential(pod) ? -1 : 2 * Number(pod.priority >= CRITICAL_PRIORITY) + Number(pod.daemon);
 }
 
 /** A ReplicaSet is named for its Deployment, with a hash at the end. */

@@ -81,6 +81,13 @@ function undisturbedUntil({ annotations, startedAt }: Pod, now: number): number 
   return duration ? (startedAt ?? now) + duration : -Infinity;
 }
 
+/** The autoscaler, or its Temporal. Evicted with nowhere to go, nobody would buy it a node. */
+export function isEssential({ labels, daemon }: Pod): boolean {
+  const mark = labels[Label.essential];
+  // The name is the one that Temporal's own chart gives its pods.
+  return !daemon && (mark ? mark === 'true' : labels['app.kubernetes.io/name'] === 'temporal');
+}
+
 /** It is waited for on the closed node, and never evicted. */
 export function isLeftToFinish(pod: Pod, { waitForJobs }: { waitForJobs: boolean }): boolean {
   return waitForJobs && pod.owner?.kind === 'Job';

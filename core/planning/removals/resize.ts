@@ -2,6 +2,7 @@ import { groupBy } from '../../collections.js';
 import { sizeBounds } from '../../fleet/group.js';
 import { fullness, rankBy, type Candidate } from './candidates.js';
 import type { Pass } from './pass.js';
+import { isEssential } from './protection.js';
 
 /** Takes each group down to maxNodes or its pin, at once and whether or not the pods have room. */
 export function resize({ ledger, rehearsal, blockers }: Pass, candidates: Candidate[]): void {
@@ -14,6 +15,7 @@ export function resize({ ledger, rehearsal, blockers }: Pass, candidates: Candid
     const reason = `${group.key} is above its ${limit} of ${max}`;
     const ranked = rankBy(members, (member) => [
       member.node?.ready ?? false,
+      member.pods.some(isEssential),
       blockers.ofPods(member) !== undefined,
       !member.node?.unschedulable,
       member.pods.length > 0,

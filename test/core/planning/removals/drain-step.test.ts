@@ -183,3 +183,39 @@ describe('force', () => {
     expect(forced(scene)).toMatchObject({ kind: 'proceed', evict: [] });
   });
 });
+
+describe('the autoscaler and its Temporal', () => {
+  const ours = { cpu: 1, labels: { 'autoscaler.vpsie.com/essential': 'true' } };
+  const temporal = { cpu: 1, labels: { 'app.kubernetes.io/name': 'temporal' } };
+  const alone = (pods, code) => new Scene().node('a', { pods, machine: leaving(code) });
+
+  it.each([
+    ['Resized', ours],
+    ['Deleted', ours],
+    ['Deleted', temporal],
+  ])('stop a %s drain that has no room for them, before any pod is evicted', (code, pod) => {
+    const reason = 'pod default/a-1 would find no other node';
+    expect(alone([0.5, pod], code).drain('a')).toEqual({ kind: 'abort', code: 'NoRoom', reason });
+  });
+
+  it('are not forced out either', () => {
+    const scene = alone([ours], 'Deleted');
+    const drain = { ...scene.world(), machine: scene.fleet.machines[0], force: true };
+    expect(nextDrainStep(drain)).toMatchObject({ kind: 'abort', code: 'NoRoom' });
+  });
+
+  it('go first, to room that the other pods would have taken', () => {
+    const scene = alone([1, ours], 'Resized').foreign('x', { node: { cpu: 1 } });
+    expect(scene.drain('a').evict).toEqual(['a-1']);
+  });
+
+  it("do not include someone else's Temporal that is labelled so", () => {
+    const labels = { ...temporal.labels, 'autoscaler.vpsie.com/essential': 'false' };
+    expect(alone([{ labels }], 'Deleted').drain('a').evict).toEqual(['a-0']);
+  });
+
+  it('keep their node when a resize can take another', () => {
+    const scene = new Scene({ replicas: 1 }).node('a', { pods: [{ ...ours, cpu: 0.1 }] });
+    expect(scene.node('b', { pods: [1.5] }).plan().steps[0]).toBe('Resized b');
+  });
+});

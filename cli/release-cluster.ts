@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { KubeClient } from '../adapters/kubernetes/client.js';
+import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
+import { Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
+import { Store } from '../adapters/kubernetes/store.js';
+import { UserError } from '../core/errors.js';
+import { phaseOf } from '../core/fleet/machine.js';
+import { releasedNode, withoutOurFinalizers } from '../core/lifecycle/handover.js';
+import { isBilled } from '../core/lifecycle/view.js';
+import { DEFINITIONS } from '../core/resources/definitions.js';
+import { keyOf } from '../core/resources/names.js';
+import type { KubeObject } from '../core/resources/object.js';
+import type { VpsieNode } from '../core/resources/vpsie-node.js';
+import { SECOND } from '../core/time.js';
+import { counted, print, printNote } from './print.js';
+
+export interface ReleaseOptions {
+  kubeconfig?: string;
+  context?: string;
+  leaderElectionId: string;
+  leaderElectionNamespace: string;
+  dryRun?: boolean;
+}
+
+interface Lease {
+  spec?: { holderIdentity?: string; renewTime?: string; leaseDurationSeconds?: number };
+}
+
+const LOOK_AGAIN = SECOND / 4;
+
+export async function releaseCluster(options: ReleaseOptions): Promise<void> {
+  const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
+  const kube = new KubeClient(config, { readOnly: options.dryRun });
+  try {
+    if (!options.dryRun) await refuseWhileRunning(kube, options);
+    await noteUnsettledMachines(kube);
+    let count = await releaseAll(kube, Resource.nodes, releasedNode);
+    for (const { group, version, plural, kind } of DEFINITIONS) {
+      const type = { apiVersion: `${group}/${version}`, plural, kind };
+      if (await kube.serves(type)) count += await releaseAll(kube, type, withoutOurFinalizers);
+    }
+    const done = options.dryRun ? 'Would release' : 'Released';
+    print(`${done} ${counted(count, 'object')}. Machines stay, and are billed.`);
+  } finally {
+    kube.close();
+  }
+}
+
+/** A killed worker leaves its name on the Lease, so only a renewal shows that one runs. */
+async function refuseWhileRunning(kube: KubeClient, options: ReleaseOptions): Promise<void> {
+  const name = { namespace: options.leaderElectionNamespace, name: options.leaderElectionId };
+  const read = async (): Promise<Lease['spec']> =>
+    (await kube.get<Lease>(Resource.leases, name))?.spec;
+  const first = await read();
+  if (!first?.holderIdentity) return;
+  const expiry = Date.now() + (first.leaseDurationSeconds ?? 0) * SECOND;
+  while (Date.now() < expiry) {
+    await sleep(LOOK_AGAIN);
+    const latest = await read();
+    if (!latest?.holderIdentity) return;
+    if (latest.renewTime === first.renewTime) continue;
+    throw new UserError(
+      `The autoscaler is running (${latest.holderIdentity} holds the Lease ${keyOf(name)}), ` +
+        'and would put everything back. Uninstall it first.',
+    );
+  }
+}
+
+/** Nobody will finish these, and a record that was being deleted is about to vanish. */
+async function noteUnsettledMachines(kube: KubeClient): Promise<void> {
+  if (!(await kube.serves(Resource.vpsieNodes))) return;
+  for (const record of await kube.list<VpsieNode>(Resource.vpsieNodes)) {
+    if (phaseOf(record) === 'Failed' && !isBilled(record)) continue;
+    const phase = record.metadata.deletionTimestamp ? 'being deleted' : phaseOf(record);
+    if (phase === 'Ready') continue;
+    const machine = record.status?.hostname ?? record.status?.nodeName ?? 'its machine';
+    printNote(
+      `VPSieNode ${keyOf(record.metadata)} is ${phase}: look for ${machine} at the provider.`,
+    );
+  }
+}
+
+async function releaseAll<T extends KubeObject>(
+  kube: KubeClient,
+  type: ResourceType,
+  release: (object: T) => T | undefined,
+): Promise<number> {
+  const marked = (await kube.list<T>(type)).filter((object) => release(object));
+  for (const object of marked) {
+    if (!kube.readOnly) await new Store<T>(kube, type).edit(object.metadata, release, object);
+    print(`${type.kind} ${keyOf(object.metadata)}`);
+  }
+  return marked.length;
+}

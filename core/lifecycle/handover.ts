@@ -1,0 +1,27 @@
+// What `release` takes off a cluster, so that nothing waits for an autoscaler that has gone.
+import { API_GROUP, TaintKey } from '../resources/names.js';
+import type { KubeObject } from '../resources/object.js';
+import { liftHold, reopen, type MarkedNode } from './node-marks.js';
+
+const OUR_TAINTS: string[] = Object.values(TaintKey);
+
+/** Labels stay, as do a group's own taints: pods rely on them. */
+export function releasedNode(node: MarkedNode): MarkedNode | undefined {
+  const reopened = reopen(node);
+  if (reopened === node && !node.spec.taints?.some(({ key }) => OUR_TAINTS.includes(key))) {
+    return undefined;
+  }
+  const next = liftHold(reopened);
+  return { ...next, spec: { ...next.spec, taints: next.spec.taints?.filter(isNotOurs) } };
+}
+
+function isNotOurs({ key }: { key: string }): boolean {
+  return !OUR_TAINTS.includes(key);
+}
+
+export function withoutOurFinalizers<T extends KubeObject>(object: T): T | undefined {
+  const { finalizers = [] } = object.metadata;
+  const others = finalizers.filter((name) => !`.${name}`.includes(`.${API_GROUP}/`));
+  if (others.length === finalizers.length) return undefined;
+  return { ...object, metadata: { ...object.metadata, finalizers: others } };
+}

@@ -1,0 +1,950 @@
+# Generated from core/resources by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodegroups.autoscaler.vpsie.com
+spec:
+  group: autoscaler.vpsie.com
+  scope: Namespaced
+  names:
+    kind: NodeGroup
+    listKind: NodeGroupList
+    plural: nodegroups
+    singular: nodegroup
+    shortNames:
+      - ng
+      - ngs
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.currentNodes
+          labelSelectorPath: .status.selector
+      additionalPrinterColumns:
+        - name: Min
+          type: integer
+          jsonPath: .spec.minNodes
+        - name: Max
+          type: integer
+          jsonPath: .spec.maxNodes
+        - name: Desired
+          type: integer
+          jsonPath: .status.desiredNodes
+        - name: Current
+          type: integer
+          jsonPath: .status.currentNodes
+        - name: Ready
+          type: integer
+          jsonPath: .status.readyNodes
+        - name: Paused
+          type: boolean
+          jsonPath: .spec.paused
+          priority: 1
+        - name: Monthly Cost
+          type: number
+          jsonPath: .status.monthlyCost
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A set of machines that grows and shrinks with the pods that need
+            them.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                minNodes:
+                  type: integer
+                  minimum: 0
+                  maximum: 1000
+                  description: The group never shrinks below this.
+                maxNodes:
+                  type: integer
+                  minimum: 1
+                  maximum: 1000
+                  description: The group never grows beyond this.
+                replicas:
+                  description: Pins the size, as `kubectl scale` does. Remove it to scale by
+                    demand again.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                paused:
+                  description: Start no purchase or removal. Default false.
+                  type: boolean
+                deletionPolicy:
+                  description: Retain keeps the machines when the group or a VPSieNode is deleted.
+                  type: string
+                  enum:
+                    - Delete
+                    - Retain
+                resourceIdentifier:
+                  description: "The VPSie cluster's UUID. Default: --resource-identifier, then the
+                    Secret."
+                  type: string
+                  maxLength: 128
+                datacenterID:
+                  description: Becomes a label on the nodes. It selects the sizes on offer only
+                    where VPSie does not name the cluster's datacenter.
+                  type: string
+                  maxLength: 63
+                  pattern: ^[A-Za-z0-9_-]*$
+                kubeSizeID:
+                  description: The one size to buy. Overrides offeringIDs.
+                  type: integer
+                  minimum: 1
+                  maximum: 2147483647
+                offeringIDs:
+                  description: "The sizes that may be bought, by id or name. Default: all of
+                    them."
+                  maxItems: 500
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 128
+                    pattern: ^[A-Za-z0-9._-]+$
+                preferredInstanceType:
+                  description: "The size, or GKE pool, to buy when no pod decides it. Default: the
+                    cheapest."
+                  type: string
+                allowMixedInstances:
+                  description: False buys only the preferred size, or else the first allowed.
+                    Default true.
+                  type: boolean
+                kubernetesVersion:
+                  description: The provider decides the version; a condition says when this one
+                    differs.
+                  type: string
+                  pattern: ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$
+                labels:
+                  description: Put on every node of the group.
+                  type: object
+                  additionalProperties:
+                    type: string
+                    maxLength: 63
+                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                  maxProperties: 64
+                  x-kubernetes-validations:
+                    - rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                      message: every key must be a valid label key, such as example.com/tier
+                    - rule: self.all(key, !key.startsWith('kubernetes.io/') &&
+                        !key.startsWith('k8s.io/'))
+                      message: keys under kubernetes.io/ and k8s.io/ are reserved
+                taints:
+                  description: Put on every node of the group.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      key:
+                        type: string
+                        maxLength: 317
+                      value:
+                        type: string
+                        maxLength: 63
+                      effect:
+                        type: string
+                        maxLength: 32
+                        description: NoSchedule, PreferNoSchedule or NoExecute.
+                      timeAdded:
+                        type: string
+                        format: date-time
+                    required:
+                      - key
+                      - effect
+                    x-kubernetes-validations:
+                      - rule: self.key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                          && !self.key.matches('^(kubernetes|k8s)[.]io/')
+                        message: a taint key must be a valid label key, outside kubernetes.io/ and
+                          k8s.io/
+                        fieldPath: .key
+                      - rule: "!has(self.value) ||
+                          self.value.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61\
+                          }[A-Za-z0-9])?)?$')"
+                        message: a taint value must be a valid label value
+                        fieldPath: .value
+                      - rule: self.effect in ["NoSchedule","PreferNoSchedule","NoExecute"]
+                        message: a taint effect must be NoSchedule, PreferNoSchedule or NoExecute
+                        fieldPath: .effect
+                  x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))
+                      message: two taints may not share a key and an effect
+                notes:
+                  description: Free text for people.
+                  type: string
+                scaleUpPolicy:
+                  type: object
+                  properties:
+                    enabled:
+                      description: Buy machines for pending pods. Default true.
+                      type: boolean
+                    stabilizationWindowSeconds:
+                      description: "No effect: a pending pod never waits."
+                      type: integer
+                      minimum: 0
+                      maximum: 1800
+                    cpuThreshold:
+                      description: "No effect: see headroom."
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                    memoryThreshold:
+                      description: "No effect: see headroom."
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                gke:
+                  description: "Scale node pools of GKE. Unset: the group buys from VPSie."
+                  type: object
+                  properties:
+                    project:
+                      type: string
+                      maxLength: 100
+                      pattern: ^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$
+                      description: The project's id.
+                    cluster:
+                      type: string
+                      maxLength: 40
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      description: The cluster that the autoscaler runs in.
+                    location:
+                      description: Needed only if two clusters of the project share a name.
+                      type: string
+                      maxLength: 40
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                    nodePools:
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 40
+                        pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      description: The pools to add nodes to. GKE's own autoscaling must be off in
+                        them.
+                    prices:
+                      description: Overrides the built-in prices.
+                      type: object
+                      properties:
+                        families:
+                          description: Rates by machine family, such as n2.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              cpu:
+                                type: number
+                                minimum: 0
+                                exclusiveMinimum: true
+                                description: One vCPU for an hour.
+                              memory:
+                                type: number
+                                minimum: 0
+                                exclusiveMinimum: true
+                                description: One GiB for an hour.
+                              spotCpu:
+                                description: One Spot vCPU for an hour.
+                                type: number
+                                minimum: 0
+                                exclusiveMinimum: true
+                              spotMemory:
+                                description: One Spot GiB for an hour.
+                                type: number
+                                minimum: 0
+                                exclusiveMinimum: true
+                            required:
+                              - cpu
+                              - memory
+                          maxProperties: 64
+                        nodePools:
+                          description: The monthly price of one node, by pool. It wins over any rate.
+                          type: object
+                          additionalProperties:
+                            type: number
+                            minimum: 0
+                            exclusiveMinimum: true
+                          maxProperties: 32
+                  required:
+                    - project
+                    - cluster
+                    - nodePools
+                  x-kubernetes-validations:
+                    - rule: self.nodePools.all(a, self.nodePools.exists_one(b, a == b))
+                      message: nodePools may name a pool only once
+                      fieldPath: .nodePools
+                spotConfig:
+                  description: "For a group with Spot pools. Unset: spot first, with no limit on
+                    its share."
+                  type: object
+                  properties:
+                    enabled:
+                      description: False buys no spot machine. Default true.
+                      type: boolean
+                    maxSpotPercentage:
+                      description: No purchase takes the spot share of the group's nodes above this.
+                        Default 80.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                    fallbackToOnDemand:
+                      description: Buy on demand while spot machines cannot be had. Default true.
+                      type: boolean
+                    interruptionGracePeriod:
+                      description: "No effect: the provider decides."
+                      type: string
+                    allowedInterruptionRate:
+                      description: No effect.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                priority:
+                  description: Groups with a higher priority are filled first, whatever the price.
+                    Default 0.
+                  type: integer
+                  minimum: -2147483648
+                  maximum: 2147483647
+                limits:
+                  description: Hard caps beside maxNodes. Machines on their way count.
+                  type: object
+                  properties:
+                    cpu:
+                      description: Total cores of the machines.
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      maxLength: 32
+                    memory:
+                      description: Total memory of the machines.
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      maxLength: 32
+                    monthlyCost:
+                      description: Total monthly price of the machines.
+                      type: number
+                      minimum: 0
+                headroom:
+                  description: Spare room, kept without placeholder pods.
+                  type: object
+                  properties:
+                    pods:
+                      description: Keep room for this many more pods of each shape.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          count:
+                            type: integer
+                            minimum: 0
+                            maximum: 10000
+                          requests:
+                            type: object
+                            additionalProperties:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                              maxLength: 32
+                            description: The requests of one such pod.
+                        required:
+                          - count
+                          - requests
+                    percent:
+                      description: Keep this share of the CPU and memory that the group's pods request
+                        free too.
+                      type: integer
+                      minimum: 0
+                      maximum: 1000
+                startupTaints:
+                  description: Taints that a new node carries until something else, such as a CNI,
+                    lifts them.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      key:
+                        type: string
+                        maxLength: 317
+                      value:
+                        type: string
+                        maxLength: 63
+                      effect:
+                        type: string
+                        maxLength: 32
+                        description: NoSchedule, PreferNoSchedule or NoExecute.
+                      timeAdded:
+                        type: string
+                        format: date-time
+                    required:
+                      - key
+                      - effect
+                    x-kubernetes-validations:
+                      - rule: self.key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                          && !self.key.matches('^(kubernetes|k8s)[.]io/')
+                        message: a taint key must be a valid label key, outside kubernetes.io/ and
+                          k8s.io/
+                        fieldPath: .key
+                      - rule: "!has(self.value) ||
+                          self.value.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61\
+                          }[A-Za-z0-9])?)?$')"
+                        message: a taint value must be a valid label value
+                        fieldPath: .value
+                      - rule: self.effect in ["NoSchedule","PreferNoSchedule","NoExecute"]
+                        message: a taint effect must be NoSchedule, PreferNoSchedule or NoExecute
+                        fieldPath: .effect
+                  x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))
+                      message: two taints may not share a key and an effect
+                scaleDownPolicy:
+                  type: object
+                  properties:
+                    enabled:
+                      description: Remove nodes that are not needed. Default true.
+                      type: boolean
+                    stabilizationWindowSeconds:
+                      description: How long a node must stay unneeded before it goes. Default 600.
+                      type: integer
+                      minimum: 0
+                      maximum: 3600
+                    cooldownSeconds:
+                      description: The pause between rounds of removal. Default 600.
+                      type: integer
+                      minimum: 0
+                      maximum: 3600
+                    cpuThreshold:
+                      description: A node is underused below this share of its CPU, by requests.
+                        Default 50.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                    memoryThreshold:
+                      description: The same for memory. Default 50.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                costOptimization:
+                  type: object
+                  properties:
+                    enabled:
+                      description: Replace nodes by cheaper ones. Default true.
+                      type: boolean
+                    minMonthlySavings:
+                      description: The least that a replacement must save a month. Default 10.
+                      type: number
+                    requireApproval:
+                      description: Hold each replacement for an `approve` signal. Default false.
+                      type: boolean
+                    strategy:
+                      description: No effect.
+                      type: string
+                    optimizationInterval:
+                      description: No effect.
+                      type: string
+                    maxPerformanceImpact:
+                      description: No effect.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                disruption:
+                  type: object
+                  properties:
+                    budgets:
+                      description: "How many nodes may be leaving at once; the strictest wins.
+                        Default: 10% for drains, and no limit for empty nodes."
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          nodes:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                              - rule: "type(self) == int ? self >= 0 :
+                                  self.matches('^([0-9]{1,6}|(100|[0-9]{1,2})%)\
+                                  $')"
+                                message: must be a count such as 3, or a percentage from 0% to 100%
+                            description: A count, or a percentage of the group, rounded up.
+                            maxLength: 32
+                          reasons:
+                            description: "The removals that it limits. Default: all but Unhealthy."
+                            minItems: 1
+                            maxItems: 6
+                            type: array
+                            items:
+                              type: string
+                              enum:
+                                - Empty
+                                - Underused
+                                - Consolidated
+                                - Drifted
+                                - Expired
+                                - Unhealthy
+                          schedule:
+                            description: "When it starts to apply, as cron. Default: always."
+                            type: string
+                            maxLength: 64
+                            x-kubernetes-validations:
+                              - rule: self.matches('(?i)^(@(yearly|annually|monthly|weekly|daily|hourly)|(([0-5]?[0-9])|([*]|([0-5]?[0-9])-([0-5]?[0-9]))(/([1-9]|[1-5][0-9]))?)(,(([0-5]?[0-9])|([*]|([0-5]?[0-9])-([0-5]?[0-9]))(/([1-9]|[1-5][0-9]))?))*
+                                  +(([01]?[0-9]|2[0-3])|([*]|([01]?[0-9]|2[0-3])-([01]?[0-9]|2[0-3]))(/([1-9]|1[0-9]|2[0-3]))?)(,(([01]?[0-9]|2[0-3])|([*]|([01]?[0-9]|2[0-3])-([01]?[0-9]|2[0-3]))(/([1-9]|1[0-9]|2[0-3]))?))*
+                                  +((0?[1-9]|[12][0-9]|3[01])|([*]|(0?[1-9]|[12][0-9]|3[01])-(0?[1-9]|[12][0-9]|3[01]))(/([1-9]|[12][0-9]|3[01]))?)(,((0?[1-9]|[12][0-9]|3[01])|([*]|(0?[1-9]|[12][0-9]|3[01])-(0?[1-9]|[12][0-9]|3[01]))(/([1-9]|[12][0-9]|3[01]))?))*
+                                  +((0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|([*]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(/([1-9]|1[0-2]))?)(,((0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|([*]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(/([1-9]|1[0-2]))?))*
+                                  +(([0-7]|sun|mon|tue|wed|thu|fri|sat)|([*]|([0-7]|sun|mon|tue|wed|thu|fri|sat)-([0-7]|sun|mon|tue|wed|thu|fri|sat))(/([1-7]))?)(,(([0-7]|sun|mon|tue|wed|thu|fri|sat)|([*]|([0-7]|sun|mon|tue|wed|thu|fri|sat)-([0-7]|sun|mon|tue|wed|thu|fri|sat))(/([1-7]))?))*)$')
+                                message: must be a cron schedule of five fields, such as "0 9 * * mon-fri"
+                              - rule: self.findAll('[0-9]{1,2}-[0-9]{1,2}').all(r, int(r.find('^[0-9]+')) <=
+                                  int(r.find('[0-9]+$')))
+                                message: a range must run from low to high; write 22-2 as 22-23,0-2
+                          duration:
+                            description: How long it applies from each start.
+                            type: string
+                            maxLength: 32
+                            pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                          timeZone:
+                            description: The schedule's time zone. Default UTC.
+                            type: string
+                            maxLength: 64
+                            x-kubernetes-validations:
+                              - rule: self.matches('^[A-Z]') && self != 'Local' &&
+                                  timestamp('2000-01-01T00:00:00Z').getHours(self)
+                                  >= 0
+                                message: must be a time zone such as Europe/Berlin
+                        required:
+                          - nodes
+                        x-kubernetes-validations:
+                          - rule: has(self.schedule) == has(self.duration)
+                            message: schedule and duration must be set together
+                            fieldPath: .duration
+                          - rule: "!has(self.duration) || self.duration.matches('[1-9]')"
+                            message: a window must last longer than 0
+                            fieldPath: .duration
+                          - rule: "!has(self.timeZone) || has(self.schedule)"
+                            message: timeZone needs a schedule
+                            fieldPath: .timeZone
+                    minNodeAge:
+                      description: A younger node is not consolidated. Default 10m.
+                      type: string
+                      maxLength: 32
+                      pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                    maxNodeAge:
+                      description: "An older node is replaced. Default: no limit."
+                      type: string
+                      maxLength: 32
+                      pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                    billingPeriod:
+                      description: Keep an unneeded machine until shortly before its paid period ends.
+                      type: string
+                      maxLength: 32
+                      pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                    drain:
+                      type: object
+                      properties:
+                        timeout:
+                          description: A drain that takes longer is undone and names its blocker. Default
+                            10m.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                        force:
+                          description: At the timeout, delete the pods that are left, PDB or not. Default
+                            false.
+                          type: boolean
+                        waitForJobs:
+                          description: Let Jobs' pods finish on the closed node, within the timeout.
+                            Default false.
+                          type: boolean
+                        surgeSingleReplica:
+                          description: Have a one-replica Deployment's new pod Ready before the old goes.
+                            Default false.
+                          type: boolean
+                    rollout:
+                      type: object
+                      properties:
+                        maxSurge:
+                          description: Nodes replaced at once, new machine first. Rounded up. Default 10%.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 :
+                                self.matches('^([0-9]{1,6}|(100|[0-9]{1,2})%)$'\
+                                )"
+                              message: must be a count such as 3, or a percentage from 0% to 100%
+                          maxLength: 32
+                        maxUnavailable:
+                          description: Nodes drained at once with no new machine first, if their pods fit
+                            elsewhere. Rounded down. Default 0, or 1 while there
+                            is no room to surge.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 :
+                                self.matches('^([0-9]{1,6}|(100|[0-9]{1,2})%)$'\
+                                )"
+                              message: must be a count such as 3, or a percentage from 0% to 100%
+                          maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: "!(has(self.maxSurge) && string(self.maxSurge).matches('^0+%?$') &&
+                            has(self.maxUnavailable) &&
+                            string(self.maxUnavailable).matches('^0+%?$'))"
+                          message: maxSurge and maxUnavailable must not both be 0
+                          fieldPath: .maxUnavailable
+                    repair:
+                      type: object
+                      properties:
+                        enabled:
+                          description: Replace broken nodes. Default true.
+                          type: boolean
+                        notReadyAfter:
+                          description: How long a node may be NotReady. Default 5m.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                project:
+                  description: "No effect: the cluster decides the project."
+                  type: string
+                osImageID:
+                  description: "No effect: VPSie chooses the image."
+                  type: string
+                sshKeyIDs:
+                  description: "No effect: workers take no SSH key."
+                  type: array
+                  items:
+                    type: string
+                tags:
+                  description: "No effect: workers take no tags."
+                  type: array
+                  items:
+                    type: string
+                multiRegion:
+                  description: "No effect: a VPSie cluster lives in one datacenter."
+                  type: object
+                  properties:
+                    enabled:
+                      type: boolean
+                    datacenterIDs:
+                      type: array
+                      items:
+                        type: string
+                    distributionStrategy:
+                      type: string
+                    minNodesPerRegion:
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    weightedDistribution:
+                      type: object
+                      additionalProperties:
+                        type: integer
+                        minimum: -2147483648
+                        maximum: 2147483647
+                    primaryDatacenter:
+                      type: string
+              required:
+                - minNodes
+                - maxNodes
+              x-kubernetes-validations:
+                - rule: self.minNodes <= self.maxNodes
+                  message: minNodes must not be above maxNodes
+                  fieldPath: .minNodes
+                - rule: "!has(self.gke) || !has(self.resourceIdentifier)"
+                  message: resourceIdentifier is for VPSie, and cannot be set together with gke
+                  fieldPath: .resourceIdentifier
+                - rule: "!has(self.gke) || !has(self.datacenterID)"
+                  message: datacenterID is for VPSie, and cannot be set together with gke
+                  fieldPath: .datacenterID
+                - rule: "!has(self.gke) || !has(self.kubeSizeID)"
+                  message: kubeSizeID is for VPSie, and cannot be set together with gke
+                  fieldPath: .kubeSizeID
+                - rule: "!has(self.gke) || !has(self.offeringIDs)"
+                  message: offeringIDs is for VPSie, and cannot be set together with gke
+                  fieldPath: .offeringIDs
+            status:
+              type: object
+              properties:
+                currentNodes:
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                  description: Machines that serve or are on their way.
+                desiredNodes:
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                  description: The size that the group is heading for.
+                readyNodes:
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                monthlyCost:
+                  type: number
+                  description: The price of every machine that is being billed.
+                selector:
+                  type: string
+                  description: Selects the group's VPSieNodes, for the scale subresource.
+                vpsieGroupID:
+                  type: integer
+                  description: VPSie's own group, when the machines share one.
+                observedGeneration:
+                  type: integer
+                lastScaleTime:
+                  type: string
+                  format: date-time
+                lastScaleUpTime:
+                  type: string
+                  format: date-time
+                lastScaleDownTime:
+                  type: string
+                  format: date-time
+                nodes:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      nodeName:
+                        type: string
+                      vpsID:
+                        type: integer
+                      instanceType:
+                        type: string
+                      status:
+                        type: string
+                        description: The phase.
+                      ipAddress:
+                        type: string
+                      createdAt:
+                        type: string
+                        format: date-time
+                      readyAt:
+                        type: string
+                        format: date-time
+                    required:
+                      - nodeName
+                      - vpsID
+                      - instanceType
+                      - status
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      lastUpdateTime:
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                learned:
+                  description: What joined nodes of each size really offered, less static pods. It
+                    replaces the estimate.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      offering:
+                        type: string
+                      template:
+                        type: string
+                      allocatable:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      labels:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      attachLimits:
+                        type: object
+                        additionalProperties:
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                    required:
+                      - offering
+                      - allocatable
+                unhelpful:
+                  description: Sizes that were bought for a kind of pod which then would not run
+                    on them.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      offering:
+                        type: string
+                      shape:
+                        type: string
+                      until:
+                        type: string
+                        format: date-time
+                    required:
+                      - offering
+                      - shape
+                      - until
+                rollout:
+                  type: object
+                  properties:
+                    phase:
+                      type: string
+                      enum:
+                        - Complete
+                        - Progressing
+                        - RolledBack
+                    revision:
+                      type: string
+                      description: A fingerprint of the spec's sizes.
+                    updatedNodes:
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      description: Serving machines that need no replacing.
+                    outdatedNodes:
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      description: Machines that have yet to go.
+                    startedAt:
+                      type: string
+                      format: date-time
+                    requestedAt:
+                      description: Machines older than this `roll` are replaced.
+                      type: string
+                      format: date-time
+                    lastGood:
+                      description: The sizes on which the group last settled.
+                      type: object
+                      properties:
+                        kubeSizeID:
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        offeringIDs:
+                          type: array
+                          items:
+                            type: string
+                        preferredInstanceType:
+                          type: string
+                        allowMixedInstances:
+                          type: boolean
+                    previous:
+                      description: The good sizes before those.
+                      type: object
+                      properties:
+                        kubeSizeID:
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        offeringIDs:
+                          type: array
+                          items:
+                            type: string
+                        preferredInstanceType:
+                          type: string
+                        allowMixedInstances:
+                          type: boolean
+                    rollback:
+                      description: Overrides the spec's sizes until they change, or until the next
+                        `roll`.
+                      type: object
+                      properties:
+                        to:
+                          type: object
+                          properties:
+                            kubeSizeID:
+                              type: integer
+                              minimum: -2147483648
+                              maximum: 2147483647
+                            offeringIDs:
+                              type: array
+                              items:
+                                type: string
+                            preferredInstanceType:
+                              type: string
+                            allowMixedInstances:
+                              type: boolean
+                        at:
+                          type: string
+                          format: date-time
+                        reason:
+                          type: string
+                      required:
+                        - to
+                        - at
+                        - reason
+                  required:
+                    - phase
+                    - revision
+                    - updatedNodes
+                    - outdatedNodes
+                  description: The progress of rolling replacement.
+                proposal:
+                  type: object
+                  properties:
+                    id:
+                      type: string
+                    summary:
+                      type: string
+                    remove:
+                      type: array
+                      items:
+                        type: string
+                      description: The VPSieNodes that would go, as namespace/name.
+                    launch:
+                      type: array
+                      items:
+                        type: string
+                      description: The sizes that would be bought.
+                    monthlySaving:
+                      type: number
+                    proposedAt:
+                      type: string
+                      format: date-time
+                    approvedAt:
+                      description: Set by the `approve` signal.
+                      type: string
+                      format: date-time
+                  required:
+                    - id
+                    - summary
+                    - remove
+                    - launch
+                    - monthlySaving
+                    - proposedAt
+                  description: A consolidation that waits for approval.

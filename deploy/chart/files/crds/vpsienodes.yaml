@@ -1,0 +1,434 @@
+# Generated from core/resources by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: vpsienodes.autoscaler.vpsie.com
+spec:
+  group: autoscaler.vpsie.com
+  scope: Namespaced
+  names:
+    kind: VPSieNode
+    listKind: VPSieNodeList
+    plural: vpsienodes
+    singular: vpsienode
+    shortNames:
+      - vn
+      - vns
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: VPS ID
+          type: integer
+          jsonPath: .spec.vpsieInstanceID
+        - name: Node
+          type: string
+          jsonPath: .status.nodeName
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Instance Type
+          type: string
+          jsonPath: .spec.instanceType
+        - name: NodeGroup
+          type: string
+          jsonPath: .spec.nodeGroupName
+        - name: Why
+          type: string
+          jsonPath: .status.verdict.reason
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The record of one machine, from the decision to buy it until it is
+            gone.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                nodeGroupName:
+                  type: string
+                instanceType:
+                  type: string
+                  description: "The offering's id: a VPSie size, or a GKE node pool."
+                resourceIdentifier:
+                  description: The cluster that the machine belongs to.
+                  type: string
+                datacenterID:
+                  type: string
+                gke:
+                  description: The cluster of a machine on GKE.
+                  type: object
+                  properties:
+                    project:
+                      type: string
+                      maxLength: 100
+                      pattern: ^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$
+                      description: The project's id.
+                    cluster:
+                      type: string
+                      maxLength: 40
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      description: The cluster that the autoscaler runs in.
+                    location:
+                      type: string
+                      maxLength: 40
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      description: The cluster's region or zone.
+                  required:
+                    - project
+                    - cluster
+                    - location
+                deletionPolicy:
+                  description: Overrides the group's.
+                  type: string
+                  enum:
+                    - Delete
+                    - Retain
+                grant:
+                  description: The decision to buy. Nothing is bought without one.
+                  type: object
+                  properties:
+                    plan:
+                      type: string
+                      description: The round of purchases that this machine belongs to.
+                    reason:
+                      type: string
+                      description: Why it was bought, in words.
+                    zone:
+                      type: string
+                    monthlyPrice:
+                      type: number
+                    cpu:
+                      type: number
+                      description: Cores, as sold.
+                    memoryMB:
+                      type: number
+                      description: Memory in MiB, as sold.
+                    spot:
+                      type: boolean
+                    machineType:
+                      description: Set where the offering's id is not the type.
+                      type: string
+                    template:
+                      description: Tells what the offering was like at the time.
+                      type: string
+                    version:
+                      description: The Kubernetes version that the offering had.
+                      type: string
+                    adoptedUnder:
+                      description: "Set if someone else bought it: a fingerprint of its group's sizes
+                        at the time."
+                      type: string
+                    hold:
+                      description: Keep the Node closed until its whole plan can open.
+                      type: boolean
+                    pods:
+                      description: How many pending pods of each kind the plan put here.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          shape:
+                            type: string
+                          count:
+                            type: integer
+                            minimum: 0
+                            maximum: 2147483647
+                        required:
+                          - shape
+                          - count
+                    replaces:
+                      description: The VPSieNodes, as namespace/name, that go once this machine is
+                        usable.
+                      type: array
+                      items:
+                        type: string
+                  required:
+                    - plan
+                    - reason
+                    - monthlyPrice
+                    - cpu
+                    - memoryMB
+                vpsieGroupID:
+                  description: VPSie's own group for this size.
+                  type: integer
+                vpsieInstanceID:
+                  description: The provider's number for the machine, if any.
+                  type: integer
+                vpsieNodeIdentifier:
+                  description: The provider's id for the machine.
+                  type: string
+                nodeName:
+                  type: string
+                ipAddress:
+                  type: string
+                ipv6Address:
+                  type: string
+                project:
+                  description: No effect.
+                  type: string
+                kubernetesVersion:
+                  description: No effect.
+                  type: string
+                  pattern: ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$
+                osImageID:
+                  description: No effect.
+                  type: string
+                sshKeyIDs:
+                  description: No effect.
+                  type: array
+                  items:
+                    type: string
+              required:
+                - nodeGroupName
+                - instanceType
+            status:
+              type: object
+              properties:
+                phase:
+                  type: string
+                  description: Pending, Provisioning, Provisioned, Joining, Ready, Terminating,
+                    Deleting, Failed
+                nodeName:
+                  type: string
+                nodeUID:
+                  type: string
+                  description: Tells our Node from a later one of the same name.
+                hostname:
+                  type: string
+                  description: Set once a machine has been claimed.
+                vpsieStatus:
+                  type: string
+                  description: "Not written: VPSie gives workers no dependable status."
+                lastError:
+                  type: string
+                observedGeneration:
+                  type: integer
+                resources:
+                  type: object
+                  properties:
+                    cpu:
+                      type: integer
+                    memoryMB:
+                      type: integer
+                    diskGB:
+                      type: integer
+                    bandwidthGB:
+                      type: integer
+                  required:
+                    - cpu
+                    - memoryMB
+                    - diskGB
+                turn:
+                  type: string
+                  enum:
+                    - Waiting
+                    - Granted
+                  description: Sizes that look alike are requested one size at a time.
+                turnAt:
+                  type: string
+                  format: date-time
+                  description: When the turn was granted.
+                request:
+                  type: object
+                  properties:
+                    sentAt:
+                      type: string
+                      format: date-time
+                    outcome:
+                      type: string
+                      enum:
+                        - Unclear
+                        - Accepted
+                        - Unresolved
+                        - Refused
+                      description: Unclear until the provider answers; Unresolved once nothing has
+                        shown for a minute. Only Refused proves that there is no
+                        machine.
+                    overdueAt:
+                      description: A listing taken past the provisioning deadline had no node for it.
+                      type: string
+                      format: date-time
+                    closedAt:
+                      description: A listing taken at the end of the watch for a late machine had
+                        none.
+                      type: string
+                      format: date-time
+                    name:
+                      description: The name that we chose, where the provider takes one.
+                      type: string
+                    id:
+                      description: Makes the provider ignore a repeat of the request.
+                      type: string
+                    repeatedAt:
+                      description: When it was last repeated under that id.
+                      type: string
+                      format: date-time
+                    listedAt:
+                      description: When the two fields below were read.
+                      type: string
+                      format: date-time
+                    workersBefore:
+                      description: Fingerprints of the workers that were there already, and so are not
+                        this one.
+                      type: string
+                    countBefore:
+                      description: The size of VPSie's group before the request.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                  required:
+                    - sentAt
+                    - outcome
+                  description: Written before the provider is called, and at most once.
+                unproven:
+                  type: boolean
+                  description: The machine may be someone else's, and is not deleted until
+                    confirmed.
+                failure:
+                  type: object
+                  properties:
+                    code:
+                      type: string
+                    at:
+                      type: string
+                      format: date-time
+                  required:
+                    - code
+                    - at
+                verdict:
+                  type: object
+                  properties:
+                    removable:
+                      type: boolean
+                    code:
+                      type: string
+                    reason:
+                      type: string
+                    since:
+                      type: string
+                      format: date-time
+                  required:
+                    - removable
+                    - code
+                    - reason
+                    - since
+                  description: Why the node stays, or since when it has not been needed.
+                retirement:
+                  type: object
+                  properties:
+                    code:
+                      type: string
+                      enum:
+                        - Empty
+                        - Underused
+                        - Consolidated
+                        - Drifted
+                        - Expired
+                        - Unhealthy
+                        - Resized
+                        - Deleted
+                    reason:
+                      type: string
+                    requestedBy:
+                      type: string
+                    requestedAt:
+                      type: string
+                      format: date-time
+                    monthlySaving:
+                      type: number
+                    replacements:
+                      description: The VPSieNodes, as namespace/name, that must be usable before the
+                        drain starts.
+                      type: array
+                      items:
+                        type: string
+                  required:
+                    - code
+                    - reason
+                    - requestedBy
+                    - requestedAt
+                  description: The decision to remove the machine.
+                evictedPods:
+                  type: array
+                  items:
+                    type: string
+                  description: What the drain has evicted so far.
+                vanished:
+                  type: boolean
+                  description: The provider lists the machine no more, and its Node is not Ready.
+                rebuildingSince:
+                  type: string
+                  format: date-time
+                  description: The provider is repairing or upgrading the machine.
+                kubeletVersion:
+                  type: string
+                  description: Recorded where the provider upgrades machines.
+                drainFailedAt:
+                  type: string
+                  format: date-time
+                  description: When a drain was last undone.
+                createdAt:
+                  type: string
+                  format: date-time
+                adoptedAt:
+                  type: string
+                  format: date-time
+                  description: When a machine that we did not buy was taken over.
+                provisionedAt:
+                  type: string
+                  format: date-time
+                joinedAt:
+                  type: string
+                  format: date-time
+                readyAt:
+                  type: string
+                  format: date-time
+                terminatingAt:
+                  type: string
+                  format: date-time
+                deletionSentAt:
+                  type: string
+                  format: date-time
+                  description: From here on, the machine can no longer be retained.
+                deletedAt:
+                  type: string
+                  format: date-time
+                  description: When the provider stopped listing the machine.
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      lastUpdateTime:
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status

@@ -1,0 +1,60 @@
+{{/* The worker's flags, as a map. An empty string is a flag that is not set. */}}
+{{- define "autoscaler.flags" -}}
+dry-run: {{ .Values.dryRun }}
+node-scaling: {{ .Values.nodeScaling.enabled }}
+{{- if .Values.nodeScaling.requireManagedLabel }}
+require-managed-label: true
+{{- end }}
+{{- with .Values.stateMonitor }}
+{{- if .enabled }}
+state-monitor: true
+monitor-namespaces: {{ join "," .namespaces | quote }}
+{{- end }}
+{{- end }}
+vpsie-secret-namespace: {{ quote .Values.vpsie.secretNamespace }}
+vpsie-secret-name: {{ quote .Values.vpsie.secretName }}
+leader-election-namespace: {{ quote .Values.leaderElection.namespace }}
+leader-election-id: {{ include "autoscaler.lease" . | quote }}
+{{- if include "autoscaler.storage" . }}
+temporal-data-dir: /var/lib/temporal
+{{- end }}
+{{- with .Values.temporal }}
+{{- if .address }}
+temporal-address: {{ quote .address }}
+temporal-namespace: {{ quote .namespace }}
+temporal-tls-server-name: {{ quote .tls.serverName }}
+{{- end }}
+{{- if .tls.enabled }}
+temporal-tls: true
+{{- end }}
+{{- if .apiKeySecret }}
+temporal-api-key-file: /etc/secrets/temporal-api-key/api-key
+{{- end }}
+{{- if .tls.caSecret }}
+temporal-tls-ca: /etc/secrets/temporal-ca/ca.crt
+{{- end }}
+{{- if .tls.clientSecret }}
+temporal-tls-cert: /etc/secrets/temporal-client/tls.crt
+temporal-tls-key: /etc/secrets/temporal-client/tls.key
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "autoscaler.args" -}}
+{{- range $flags := list (include "autoscaler.flags" . | fromYaml) .Values.flags }}
+{{- range $name, $value := $flags }}
+{{- /* Printed any other way, 1000000 would become 1e+06. */}}
+{{- $text := ternary $value (toJson $value) (kindIs "string" $value) }}
+{{- if $text }}
+- {{ printf "--%s=%s" $name $text | replace "$(" "$$(" | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{/* The Secrets that are mounted under /etc/secrets, by folder. An empty name is not mounted. */}}
+{{- define "autoscaler.secrets" -}}
+temporal-api-key: {{ quote .Values.temporal.apiKeySecret }}
+temporal-ca: {{ quote .Values.temporal.tls.caSecret }}
+temporal-client: {{ quote .Values.temporal.tls.clientSecret }}
+{{- end -}}

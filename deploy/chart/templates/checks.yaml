@@ -1,0 +1,36 @@
+{{- /* Values that are each valid and do not go together. The schema checks the rest. */}}
+{{- $v := .Values }}
+
+{{- if not (include "autoscaler.features" .) }}
+{{- fail "Every feature is off: set nodeScaling.enabled, or another feature's enabled, to true." }}
+{{- end }}
+
+{{- if and (gt (int $v.replicas) 1) (not $v.temporal.address) (ne $v.temporal.storage.type "emptyDir") }}
+{{- fail "replicas above 1 cannot share the embedded Temporal's volume: set temporal.address, or temporal.storage.type=emptyDir." }}
+{{- end }}
+
+{{- with $v.temporal }}
+{{- $remote := dict "namespace" (ne .namespace "default") "apiKeySecret" .apiKeySecret }}
+{{- range $name, $value := .tls }}{{ $_ := set $remote (printf "tls.%s" $name) $value }}{{ end }}
+{{- range $name, $value := $remote }}
+{{- if and $value (not $v.temporal.address) }}
+{{- fail (printf "temporal.%s needs temporal.address: the embedded server does not use it." $name) }}
+{{- end }}
+{{- end }}
+{{- if and .storage.storageClass (or .address (eq .storage.type "emptyDir")) }}
+{{- fail "temporal.storage.storageClass has no use with temporal.address or temporal.storage.type=emptyDir." }}
+{{- end }}
+{{- end }}
+
+{{- with $v.vpsie.credentials }}
+{{- if not (or .token (and .clientId .clientSecret)) }}
+{{- fail "vpsie.credentials needs a token, or both clientId and clientSecret." }}
+{{- end }}
+{{- end }}
+
+{{- if not (or $v.serviceAccount.create $v.serviceAccount.name) }}
+{{- fail "serviceAccount.create=false needs serviceAccount.name." }}
+{{- end }}
+{{- if and (not $v.serviceAccount.create) $v.serviceAccount.annotations }}
+{{- fail "serviceAccount.annotations needs serviceAccount.create=true: annotate your own account yourself." }}
+{{- end }}

@@ -1,0 +1,25 @@
+apiVersion: v1
+kind: Service
+{{ include "autoscaler.metadata" (dict "root" .) }}
+spec:
+  selector: {{- include "autoscaler.selector" . | nindent 4 }}
+  # A worker that is not ready is the one whose metrics are wanted.
+  publishNotReadyAddresses: true
+  ports:
+    - { name: metrics, port: 8080, targetPort: metrics }
+{{- with .Values.monitoring.serviceMonitor }}
+{{- if .enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+{{ include "autoscaler.metadata" (dict "root" $ "labels" .labels) }}
+spec:
+  selector:
+    matchLabels: {{- include "autoscaler.selector" $ | nindent 6 }}
+  endpoints:
+    - port: metrics
+      interval: {{ .interval }}
+      # Our `namespace` label is a NodeGroup's, and must not be replaced by the pod's.
+      honorLabels: true
+{{- end }}
+{{- end }}

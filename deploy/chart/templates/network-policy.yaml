@@ -1,0 +1,20 @@
+{{- with .Values.networkPolicy }}
+{{- if .enabled }}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+{{ include "autoscaler.metadata" (dict "root" $) }}
+spec:
+  podSelector:
+    matchLabels: {{- include "autoscaler.selector" $ | nindent 6 }}
+  policyTypes: [Ingress{{ if .egress }}, Egress{{ end }}]
+  # A kubelet's probes need no rule.
+  ingress:
+    - ports: [{ port: 8080, protocol: TCP }]
+      {{- with .metricsFrom }}
+      from: {{- toYaml . | nindent 8 }}
+      {{- end }}
+  {{- with .egress }}
+  egress: {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,128 @@
+# A value that is unknown or wrong fails the install: see values.schema.json.
+
+image:
+  # Where you pushed the image, without a tag.
+  repository: vpsie-autoscaler
+  # Empty: the chart's appVersion. A digest wins over the tag.
+  tag: ''
+  digest: ''
+  pullPolicy: IfNotPresent
+  # Names of Secrets in the release's namespace.
+  pullSecrets: []
+
+# More than one needs temporal.address, or temporal.storage.type=emptyDir.
+replicas: 1
+
+# Log what would be done and change nothing. The account then has no right to write.
+dryRun: false
+
+# Buy and remove machines for NodeGroups.
+nodeScaling:
+  enabled: true
+  # Act only on NodeGroups labelled autoscaler.vpsie.com/managed=true, as the Go autoscaler did.
+  requireManagedLabel: false
+  # The right to patch any Deployment, which only disruption.drain.surgeSingleReplica needs.
+  restartDeployments: false
+
+vpsie:
+  # The stop switch is in this namespace too, where `vpsie-autoscaler pause --all` looks by default.
+  secretNamespace: kube-system
+  secretName: vpsie-secret
+  # Set these to have the chart create the Secret: token, or clientId and clientSecret; optionally
+  # resourceIdentifier, datacenterId and url. Empty: you create it.
+  credentials: {}
+
+# Keep pods in proportion to the cluster, for StateMonitors.
+stateMonitor:
+  enabled: false
+  # Where they may have pods. Whoever may write a StateMonitor can run any pod there.
+  namespaces: [monitoring]
+  # Create those that are missing. An uninstall keeps them.
+  createNamespaces: true
+  # Other namespaces, which must exist, in which a scaleTargetRef may be scaled.
+  targetNamespaces: []
+  # For the pods' account, state-monitor, in each of the namespaces.
+  podAccountAnnotations: {}
+
+temporal:
+  # host:port of a Temporal cluster or Temporal Cloud. Empty: a server runs inside the pod.
+  address: ''
+  namespace: default
+  # The Secrets below are in the release's namespace. Each of them turns TLS on.
+  # Key: api-key.
+  apiKeySecret: ''
+  tls:
+    enabled: false
+    # Key: ca.crt.
+    caSecret: ''
+    # Keys: tls.crt and tls.key.
+    clientSecret: ''
+    serverName: ''
+  # Where the embedded server keeps its histories.
+  storage:
+    # volume, emptyDir, or auto: a volume, unless Helm sees that the cluster has no default
+    # StorageClass. `helm template` sees no cluster, so there it is a volume.
+    type: auto
+    size: 10Gi
+    storageClass: ''
+
+leaderElection:
+  namespace: kube-system
+  # Empty: with node scaling, the Go autoscaler's Lease, so that the two never act at once.
+  name: ''
+
+# Any other flag of the worker, without its dashes: { max-nodes-total: 50, log-level: debug }.
+flags: {}
+
+crds:
+  # Install and upgrade the CRDs of the features that are on. An uninstall keeps them.
+  install: true
+
+serviceAccount:
+  create: true
+  # Empty: the name of the Deployment, or state-monitor-operator if that is the only feature.
+  name: ''
+  annotations: {}
+
+rbac:
+  create: true
+
+# Empty: the chart creates a class above every ordinary workload.
+priorityClassName: ''
+
+networkPolicy:
+  enabled: true
+  # NetworkPolicy peers that may scrape /metrics. Empty: any.
+  metricsFrom: []
+  # NetworkPolicy egress rules. Empty: no limit, since cloud APIs have no fixed addresses.
+  egress: []
+
+monitoring:
+  # Needs the Prometheus Operator.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 512Mi
+  limits:
+    memory: 2Gi
+
+# These go into the pod as they are.
+podLabels: {}
+podAnnotations: {}
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+env: []
+volumes: []
+volumeMounts: []
+# On OpenShift, set each of these to null.
+podSecurityContext:
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000

@@ -1,0 +1,161 @@
+// The chart's values.schema.json, by which Helm refuses a wrong value and names it.
+import { Command } from 'commander';
+import { z } from 'zod';
+import { addWorkerFlags } from '../../dist/workers/flags.js';
+
+const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const NAME = `${LABEL}([.]${LABEL})*`;
+const QUANTITY = '[0-9]+([.][0-9]+)?([kKMGTPE]i?|m)?';
+
+const matching = (pattern) => z.string().regex(new RegExp(`^(${pattern})$`));
+const unsetOr = (pattern) => matching(`|${pattern}`);
+const section = z.strictObject;
+const [text, toggle] = [z.string(), z.boolean()];
+const [name, namespace] = [matching(NAME).max(253), matching(LABEL).max(63)];
+const optionalName = unsetOr(NAME).max(253);
+const count = z.int32().min(0);
+const strings = z.record(text, text);
+const objects = z.array(z.looseObject({}));
+const named = z.array(z.looseObject({ name: text }));
+const quantities = z.record(text, z.union([z.number().min(0), matching(QUANTITY)]));
+const duration = matching('0|([0-9]+([.][0-9]+)?(ms|s|m|h))+');
+
+/** Other values set these, because rights, mounts or ports follow from them. */
+const SET_BY_THE_CHART = [
+  /^(kubeconfig|context|dry-run|require-managed-label|monitor-namespaces)$/,
+  /^(leader-election|temporal-|vpsie-secret-|google-secret-|google-workload-identity)/,
+  /-addr$/,
+];
+const CLOSED_GROUPS = ['Features:', 'Accepted with no effect:'];
+
+/** What a flag takes, by the placeholder in its usage. */
+const FLAG_VALUES = {
+  '[bool]': toggle,
+  '<duration>': z.union([duration, z.literal(0)]),
+  '<count>': count,
+  '<cores>': z.number().min(0),
+  '<amount>': z.number().min(0),
+  '<quantity>': matching('[0-9]+([.][0-9]+)?[MGTP]i?'),
+  '<level>': z.enum(['debug', 'info', 'warn', 'error']),
+  '<format>': z.enum(['json', 'console']),
+};
+
+function flags() {
+  const open = addWorkerFlags(new Command()).options.filter(
+    (flag) =>
+      !SET_BY_THE_CHART.some((names) => names.test(flag.name())) &&
+      !CLOSED_GROUPS.includes(flag.helpGroupHeading),
+  );
+  const valueOf = (flag) => {
+    if (flag.name() === 'kube-size-id') return count;
+    const value = FLAG_VALUES[flag.flags.split(' ')[1]] ?? z.union([text, z.number()]);
+    return flag.flags.endsWith('<count>') && refusesZero(flag) ? count.min(1) : value;
+  };
+  return section(Object.fromEntries(open.map((flag) => [flag.name(), valueOf(flag)]))).partial();
+}
+
+function refusesZero(flag) {
+  try {
+    flag.parseArg('0');
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+const features = {
+  nodeScaling: section({
+    enabled: toggle,
+    requireManagedLabel: toggle,
+    restartDeployments: toggle,
+  }),
+  stateMonitor: section({
+    enabled: toggle,
+    namespaces: z.array(namespace).min(1),
+    createNamespaces: toggle,
+    targetNamespaces: z.array(namespace),
+    podAccountAnnotations: strings,
+  }),
+  vpsie: section({
+    secretNamespace: namespace,
+    secretName: name,
+    credentials: section({
+      token: text,
+      clientId: text,
+      clientSecret: text,
+      resourceIdentifier: text,
+      datacenterId: text,
+      url: matching('https?://.+'),
+    }).partial(),
+  }),
+};
+
+const worker = {
+  replicas: count,
+  dryRun: toggle,
+  temporal: section({
+    address: unsetOr('([A-Za-z0-9_.-]+|\\[[0-9a-fA-F:.]+\\]):[1-9][0-9]{0,4}'),
+    namespace: text.min(1),
+    apiKeySecret: optionalName,
+    tls: section({
+      enabled: toggle,
+      caSecret: optionalName,
+      clientSecret: optionalName,
+      serverName: text,
+    }),
+    storage: section({
+      type: z.enum(['auto', 'volume', 'emptyDir']),
+      size: matching('[1-9][0-9]*[MGT]i?'),
+      storageClass: optionalName,
+    }),
+  }),
+  leaderElection: section({ namespace, name: optionalName }),
+  flags: flags(),
+};
+
+const surroundings = {
+  crds: section({ install: toggle }),
+  serviceAccount: section({ create: toggle, name: optionalName, annotations: strings }),
+  rbac: section({ create: toggle }),
+  priorityClassName: optionalName,
+  networkPolicy: section({ enabled: toggle, metricsFrom: objects, egress: objects }),
+  monitoring: section({
+    serviceMonitor: section({
+      enabled: toggle,
+      interval: matching('[1-9][0-9]*[smh]'),
+      labels: strings,
+    }),
+  }),
+  // Helm passes it to a chart that is another's dependency.
+  global: z.looseObject({}).optional(),
+};
+
+const pod = section({
+  resources: section({ requests: quantities, limits: quantities }).partial(),
+  podLabels: strings,
+  podAnnotations: strings,
+  nodeSelector: strings,
+  tolerations: objects,
+  affinity: z.looseObject({}),
+  env: named,
+  volumes: named,
+  volumeMounts: named,
+  podSecurityContext: section({
+    runAsUser: count.min(1),
+    runAsGroup: count,
+    fsGroup: count,
+  }).partial(),
+}).partial();
+
+const image = section({
+  repository: matching('([A-Za-z0-9.-]+(:[0-9]+)?/)?[a-z0-9._/-]+'),
+  tag: unsetOr('[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}'),
+  digest: unsetOr('sha256:[0-9a-f]{64}'),
+  pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']),
+  pullSecrets: z.array(name),
+});
+
+export function valuesSchema() {
+  const values = section({ image, ...features, ...worker, ...surroundings, ...pod.shape });
+  return z.toJSONSchema(values, { target: 'draft-7' });
+}

@@ -1,0 +1,186 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { parse } from 'yaml';
+import { findPrograms } from '../../programs/find.js';
+import { projectPath, readFolder } from '../../sandbox/manifests.js';
+import { CHART, EVERY_FEATURE, helm, optionsOf, render, template } from '../support/helm.js';
+
+const REMOTE = { temporal: { address: 'temporal.example.com:7233' } };
+const read = (path) => readFileSync(projectPath(path), 'utf8');
+
+test('the chart lints, and has the version of the package and of the install page', async () => {
+  await helm(['lint', '--strict', CHART]);
+  const { version } = JSON.parse(read('package.json'));
+  expect(parse(read('deploy/chart/Chart.yaml'))).toMatchObject({ version, appVersion: version });
+  expect(read('docs/install.md')).toContain(`docker push "$IMAGE:${version}"`);
+});
+
+test('actionlint accepts the GitHub workflow', async () => {
+  const { actionlint } = await findPrograms(['actionlint']);
+  const workflow = projectPath('.github/workflows/ci.yaml');
+  expect(await promisify(execFile)(actionlint, [workflow])).toMatchObject({ stdout: '' });
+});
+
+test('rendering is deterministic, and has no hooks', async () => {
+  const [first, second] = await Promise.all([template(EVERY_FEATURE), template(EVERY_FEATURE)]);
+  expect(first).toBe(second);
+  expect(first).not.toContain('helm.sh/hook');
+});
+
+test('every CRD is as generated, and neither Helm, Argo CD nor Flux will delete it', async () => {
+  const annotations = {
+    'helm.sh/resource-policy': 'keep',
+    'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+    'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  };
+  const byName = (crds) => Object.fromEntries(crds.map((crd) => [crd.metadata.name, crd]));
+  const expected = (await readFolder('deploy/crds')).map((crd) => ({
+    ...crd,
+    metadata: { ...crd.metadata, annotations },
+  }));
+  const { all } = await render(EVERY_FEATURE);
+  expect(byName(all('CustomResourceDefinition'))).toEqual(byName(expected));
+});
+
+test('the default is one replica that is recreated, on a volume, with no way in to its UI', async () => {
+  const { deployment, pod, all } = await render();
+  expect(deployment.spec).toMatchObject({ replicas: 1, strategy: { type: 'Recreate' } });
+  const claimName = all('PersistentVolumeClaim')[0].metadata.name;
+  expect(pod.volumes).toContainEqual({ name: 'temporal', persistentVolumeClaim: { claimName } });
+  expect(pod.priorityClassName).toBe(all('PriorityClass')[0].metadata.name);
+  expect(all('Service').flatMap(({ spec }) => spec.ports)).toMatchObject([{ port: 8080 }]);
+  expect(all('NetworkPolicy')[0].spec).toMatchObject({
+    policyTypes: ['Ingress'],
+    ingress: [{ ports: [{ port: 8080 }] }],
+  });
+  expect(all('PodDisruptionBudget')[0].spec).toMatchObject({
+    maxUnavailable: 1,
+    selector: deployment.spec.selector,
+  });
+  expect(all('ServiceMonitor')).toEqual([]);
+});
+
+test('replicas on a remote Temporal have no volume, and spread out', async () => {
+  const { pod, all } = await render({ ...REMOTE, replicas: 3 });
+  expect(all('PersistentVolumeClaim')).toEqual([]);
+  expect(pod.topologySpreadConstraints[0].topologyKey).toBe('kubernetes.io/hostname');
+});
+
+test('flags reach the worker as they were written', async () => {
+  const flags = {
+    'max-monthly-cost': 2500000,
+    'hold-timeout': 0,
+    'resource-identifier': 'a: "b" #',
+  };
+  expect(optionsOf((await render({ flags })).container)).toMatchObject({
+    limits: { monthlyCost: 2500000 },
+    holdTimeout: 0,
+    resourceIdentifier: 'a: "b" #',
+  });
+});
+
+test('credentials go into the Secret and nowhere else', async () => {
+  const { all, objects } = await render({ vpsie: { credentials: { token: 's3cret\n' } } }, 'other');
+  expect(all('Secret')).toMatchObject([
+    {
+      metadata: { name: 'vpsie-secret', namespace: 'kube-system' },
+      data: { token: btoa('s3cret') },
+    },
+  ]);
+  expect(JSON.stringify(objects)).not.toContain('s3cret');
+});
+
+test("the user's settings land where they belong", async () => {
+  const annotations = { 'iam.gke.io/gcp-service-account': 'scaler@example.com' };
+  const from = [{ namespaceSelector: { matchLabels: { team: 'monitoring' } } }];
+  const egress = [{ ports: [{ port: 443 }] }];
+  const digest = `sha256:${'0'.repeat(64)}`;
+  const { all, pod, container, deployment } = await render({
+    image: { repository: 'localhost:5000/scaler', digest, pullSecrets: ['pull'] },
+    serviceAccount: { name: 'mine', annotations },
+    priorityClassName: 'system-cluster-critical',
+    networkPolicy: { metricsFrom: from, egress },
+    monitoring: { serviceMonitor: { enabled: true, labels: { release: 'prometheus' } } },
+    podLabels: { team: 'platform', 'app.kubernetes.io/name': 'other' },
+    podSecurityContext: { runAsUser: null, runAsGroup: null, fsGroup: null },
+    tolerations: [{ key: 'system', operator: 'Exists' }],
+  });
+  expect(container.image).toBe(`localhost:5000/scaler@${digest}`);
+  expect(all('ServiceAccount')).toMatchObject([{ metadata: { name: 'mine', annotations } }]);
+  expect(pod).toMatchObject({
+    serviceAccountName: 'mine',
+    priorityClassName: 'system-cluster-critical',
+    imagePullSecrets: [{ name: 'pull' }],
+    tolerations: [{ key: 'system' }],
+  });
+  expect(Object.keys(pod.securityContext)).toEqual(['runAsNonRoot', 'seccompProfile']);
+  expect(deployment.spec.template.metadata.labels).toMatchObject({
+    team: 'platform',
+    ...deployment.spec.selector.matchLabels,
+  });
+  expect(all('PriorityClass')).toEqual([]);
+  expect(all('NetworkPolicy')[0].spec).toMatchObject({ ingress: [{ from }], egress });
+  expect(all('ServiceMonitor')).toMatchObject([
+    {
+      metadata: { labels: { release: 'prometheus' } },
+      spec: {
+        selector: { matchLabels: all('Service')[0].metadata.labels },
+        endpoints: [{ port: 'metrics', honorLabels: true }],
+      },
+    },
+  ]);
+});
+
+test('StateMonitor alone has its own account and Lease, and an annotated account for its pods', async () => {
+  const annotations = { 'eks.amazonaws.com/role-arn': 'arn:aws:iam::111122223333:role/monitor' };
+  const { all, pod, container } = await render({
+    nodeScaling: { enabled: false },
+    stateMonitor: { enabled: true, podAccountAnnotations: annotations, targetNamespaces: ['dns'] },
+  });
+  expect(pod.serviceAccountName).toBe('state-monitor-operator');
+  expect(optionsOf(container).leaderElectionId).toBe('state-monitor-operator');
+  expect(all('CustomResourceDefinition')).toMatchObject([
+    { spec: { names: { kind: 'StateMonitor' } } },
+  ]);
+  expect(all('Namespace')).toMatchObject([
+    { metadata: { name: 'monitoring', annotations: { 'helm.sh/resource-policy': 'keep' } } },
+  ]);
+  expect(all('ServiceAccount').map(({ metadata }) => metadata)).toContainEqual(
+    expect.objectContaining({ name: 'state-monitor', namespace: 'monitoring', annotations }),
+  );
+  expect(all('Role').filter(({ metadata }) => metadata.namespace === 'dns')).toMatchObject([
+    { rules: [{ resources: ['deployments/scale', 'statefulsets/scale'] }] },
+  ]);
+});
+
+test.each([
+  ['/stateMonitor/namespaces', { stateMonitor: { namespaces: ['a,b'] } }],
+  ['replicaCount', { replicaCount: 2 }],
+  ['/replicas', { replicas: -1 }],
+  ['/dryRun', { dryRun: 'yes' }],
+  ['/image/repository', { image: { repository: 'example/scaler:1.0' } }],
+  ['/temporal/address', { temporal: { address: 'https://temporal:7233' } }],
+  ['/temporal/storage/type', { temporal: { storage: { type: 'pvc' } } }],
+  ['/vpsie/secretName', { vpsie: { secretName: 'My Secret' } }],
+  ['/resources/limits/memory', { resources: { limits: { memory: '2 GB' } } }],
+  ['/podSecurityContext/runAsUser', { podSecurityContext: { runAsUser: 0 } }],
+  ['/flags/sync-period', { flags: { 'sync-period': 10 } }],
+  ['/flags/vpsie-rate-limit', { flags: { 'vpsie-rate-limit': 0 } }],
+  ['max-node-total', { flags: { 'max-node-total': 5 } }],
+  ['temporal-address', { flags: { 'temporal-address': 'temporal:7233' } }],
+  ['replicas above 1', { replicas: 2 }],
+  ['nodeScaling.enabled', { nodeScaling: { enabled: false } }],
+  ['temporal.apiKeySecret needs temporal.address', { temporal: { apiKeySecret: 'key' } }],
+  ['temporal.tls.enabled needs temporal.address', { temporal: { tls: { enabled: true } } }],
+  [
+    'temporal.storage.storageClass',
+    { temporal: { storage: { type: 'emptyDir', storageClass: 'a' } } },
+  ],
+  ['vpsie.credentials needs', { vpsie: { credentials: { clientId: 'id' } } }],
+  ['serviceAccount.name', { serviceAccount: { create: false } }],
+])('a wrong value is refused with "%s"', async (named, values) => {
+  const refusal = await template(values).catch((error) => error.stderr);
+  expect(refusal).toMatch(/^Error/);
+  expect(refusal).toContain(named);
+});

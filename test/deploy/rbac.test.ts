@@ -1,0 +1,89 @@
+// The chart against the worker's own account of what it needs, for each feature alone.
+import { groupOf } from '../../adapters/kubernetes/paths.js';
+import { FEATURES } from '../../workers/features.js';
+import { needsOf } from '../../workers/preflight.js';
+import { ALONE, EVERY_FEATURE, optionsOf, render } from '../support/helm.js';
+
+/** Granted, and not checked at start-up: only some clusters' admission asks for it. */
+const OWNER_REFERENCES = /^update \S+\/finalizers /;
+
+const describeRight = ({ verb, group, resource, name = '*', namespace = '*' }) =>
+  `${verb} ${resource} (${group}) ${name} in ${namespace}`;
+
+function granted({ all, pod, deployment }) {
+  const isOurs = ({ name, namespace }) =>
+    name === pod.serviceAccountName && namespace === deployment.metadata.namespace;
+  const bindings = [...all('ClusterRoleBinding'), ...all('RoleBinding')];
+  return bindings
+    .filter(({ subjects }) => subjects.some(isOurs))
+    .flatMap(({ roleRef, metadata: { namespace } }) => {
+      const { rules } = all(roleRef.kind).find(
+        ({ metadata }) => metadata.name === roleRef.name && metadata.namespace === namespace,
+      );
+      return rules.flatMap(({ apiGroups: [group], resources, verbs, resourceNames }) =>
+        resources.flatMap((resource) =>
+          (resourceNames ?? [undefined]).flatMap((name) =>
+            verbs.map((verb) => ({ verb, group, resource, name, namespace })),
+          ),
+        ),
+      );
+    });
+}
+
+function needed(container) {
+  const options = optionsOf(container);
+  const modules = FEATURES.filter((feature) => feature.isOn(options));
+  const { crds, access } = needsOf(modules, options);
+  const inUse = modules.flatMap((feature) => feature.needs(options).accessInUse ?? []);
+  return {
+    crds: crds.map((type) => `${type.plural}.${groupOf(type)}`),
+    rights: [...access, ...inUse].map(({ type, subresource, ...access }) => ({
+      ...access,
+      group: groupOf(type),
+      resource: subresource ? `${type.plural}/${subresource}` : type.plural,
+    })),
+  };
+}
+
+const covers = (wide) => (narrow) =>
+  ['verb', 'group', 'resource', 'name', 'namespace'].every((key) =>
+    [undefined, narrow[key]].includes(wide[key]),
+  );
+const beyond = (rights, limit) =>
+  rights.filter((right) => !limit.some((wide) => covers(wide)(right))).map(describeRight);
+
+const RENAMED = {
+  vpsie: { secretName: 'cloud', secretNamespace: 'secrets' },
+  leaderElection: { name: 'lock', namespace: 'locks' },
+  serviceAccount: { name: 'mine' },
+};
+const CASES = { ...ALONE, 'every feature': EVERY_FEATURE, 'other names': RENAMED };
+
+test.each(Object.entries(CASES))('%s: what it needs, and no more', async (_, values) => {
+  const chart = await render(values, 'autoscaler');
+  const { crds, rights } = needed(chart.container);
+  expect(beyond(rights, granted(chart))).toEqual([]);
+  expect(beyond(granted(chart), rights).filter((one) => !OWNER_REFERENCES.test(one))).toEqual([]);
+  const installed = chart.all('CustomResourceDefinition').map(({ metadata }) => metadata.name);
+  expect(installed).toEqual(expect.arrayContaining(crds));
+});
+
+test.each(Object.entries(ALONE))('%s: a dry run can read, and cannot write', async (_, values) => {
+  const chart = await render({ ...values, dryRun: true });
+  expect(beyond(needed(chart.container).rights, granted(chart))).toEqual([]);
+  expect(granted(chart).filter(({ verb }) => !['get', 'list', 'watch'].includes(verb))).toEqual([]);
+});
+
+test('the right to restart Deployments is given on request', async () => {
+  const chart = await render({ nodeScaling: { restartDeployments: true } });
+  expect(beyond(granted(chart), granted(await render()))).toEqual([
+    'get deployments (apps) * in *',
+    'patch deployments (apps) * in *',
+    'get replicasets (apps) * in *',
+  ]);
+});
+
+test('rbac.create=false grants nothing', async () => {
+  const { objects } = await render({ ...EVERY_FEATURE, rbac: { create: false } });
+  expect(objects.filter(({ kind }) => kind.includes('Role'))).toEqual([]);
+});

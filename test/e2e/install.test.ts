@@ -1,0 +1,251 @@
+// docs/install.md from top to bottom, with real Helm. Each step starts where the last one ended.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { close } from '../../core/lifecycle/node-marks.js';
+import { API_VERSION, TaintKey } from '../../core/resources/names.js';
+import { lastWords } from '../../programs/process.js';
+import { startTemporalServer } from '../../programs/temporal-server.js';
+import { until as poll } from '../../sandbox/until.js';
+import { startChartCluster } from '../support/chart-cluster.js';
+import { commandsOf } from '../support/manual.js';
+import { GATEWAY_NAME, startGateway, writeCertificates } from '../support/tls-gateway.js';
+
+const IMAGE = 'example/vpsie-autoscaler';
+const GROUP = `/apis/${API_VERSION}/namespaces/kube-system/nodegroups/workers`;
+const RECORDS = `/apis/${API_VERSION}/vpsienodes`;
+const CRD =
+  '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/nodegroups.autoscaler.vpsie.com';
+const DEPLOYMENT = '/apis/apps/v1/namespaces/kube-system/deployments/vpsie-autoscaler';
+const CLAIMS = '/api/v1/persistentvolumeclaims';
+const UPGRADE = 'helm upgrade vpsie-autoscaler deploy/chart -n kube-system --reuse-values';
+const OWN_NODE = { name: 'first', allocatable: { cpu: '1', memory: '4Gi' } };
+
+let cluster, api, sh, worker, temporal, gateway;
+const until = (what, check) =>
+  poll(what, check, 60_000).catch(async (error) => {
+    const state = await sh('kubectl get nodegroups,vpsienodes,nodes,pods -A -o wide');
+    throw new Error(`${error.message}\n${state}${lastWords(worker)}`);
+  });
+const follow = (heading, variables = {}) =>
+  sh(commandsOf('docs/install.md', heading), { IMAGE, ...variables });
+
+let failedStep;
+/** After a failure, the later steps fail at once instead of each waiting in vain. */
+function step(title, body) {
+  test(title, async () => {
+    if (failedStep) throw new Error(`Not run, since "${failedStep}" failed`);
+    failedStep = title;
+    await body();
+    failedStep = undefined;
+  });
+}
+
+function untilReady(count) {
+  return until(`${count} Ready machines`, async () => {
+    const records = await api.list(RECORDS);
+    const ready = records.every(({ status }) => status?.phase === 'Ready');
+    return ready && records.length === count && records;
+  });
+}
+
+beforeAll(async () => {
+  ({ api, sh } = cluster = await startChartCluster());
+  await cluster.kubelets.join(OWN_NODE);
+});
+
+afterAll(async () => {
+  await cluster?.stop();
+  gateway?.close();
+  await temporal?.stop();
+});
+
+step('the image has production dependencies only', () => {
+  const has = (name) => existsSync(join(cluster.image.folder, 'node_modules', name));
+  expect(['commander', 'typescript', 'jest'].map(has)).toEqual([true, false, false]);
+});
+
+step('a wrong value fails the install by name, and installs nothing', async () => {
+  const install = sh('helm install vpsie-autoscaler deploy/chart --set temporal.storage.size=big');
+  await expect(install).rejects.toThrow('/temporal/storage/size');
+  expect(await api.find(CRD)).toBeUndefined();
+});
+
+step('the default install buys a machine, with an embedded Temporal on an emptyDir', async () => {
+  const { token, url, resourceIdentifier, datacenterId } = cluster.vpsie.secret('token');
+  const output = await follow('Install', {
+    VPSIE_TOKEN: token,
+    VPSIE_CLUSTER: resourceIdentifier,
+    VPSIE_DATACENTER: datacenterId,
+  });
+  expect(output).toContain('histories are on an emptyDir');
+  expect(await api.list(CLAIMS)).toEqual([]);
+
+  await api.patch('/api/v1/namespaces/kube-system/secrets/vpsie-secret', { stringData: { url } });
+  await sh(`${UPGRADE} --set flags.drain-settle=300ms --wait`);
+  worker = await cluster.runPod('kube-system');
+  await sh('kubectl create deployment web --image=example/app --replicas=0');
+  await sh('kubectl set resources deployment web --requests=cpu=1500m');
+  await sh('kubectl scale deployment web --replicas=1');
+  await untilReady(1);
+  expect(worker.logs()).toMatch(/"uiUrl":"http:\/\/127\.0\.0\.1:/);
+});
+
+step('it does not drain away its own pod when there is no other node', async () => {
+  const ourPods = () => api.list('/api/v1/namespaces/kube-system/pods');
+  const [{ status: machine }] = await api.list(RECORDS);
+  await cluster.kubelets.removeNode(OWN_NODE.name, { drain: true });
+  const moved = await until('its pod to move', async () =>
+    (await ourPods()).find(({ spec }) => spec.nodeName === machine.nodeName),
+  );
+
+  await api.patch(GROUP, { spec: { replicas: 0 } });
+  const blocker = await until('the drain to be undone', async () => {
+    const [{ status }] = await api.list(RECORDS);
+    return status.phase === 'Ready' && status.lastError;
+  });
+  expect(blocker).toContain(`${moved.metadata.name} would find no other node`);
+  expect((await ourPods()).map(({ metadata }) => metadata.uid)).toEqual([moved.metadata.uid]);
+  await api.patch(GROUP, { spec: { replicas: null } });
+  await cluster.kubelets.join(OWN_NODE);
+});
+
+step('release refuses while the autoscaler runs', async () => {
+  await expect(follow('Leave for good')).rejects.toThrow(/status 2:\n.*Uninstall it first/);
+  expect((await api.get(GROUP)).metadata.finalizers).toHaveLength(1);
+});
+
+step(
+  'in production, two replicas take over the machine on a Temporal behind TLS and a key',
+  async () => {
+    await worker.stop();
+    const { pem, files } = await writeCertificates(cluster.dir);
+    temporal = await startTemporalServer({ program: cluster.programs.temporal });
+    gateway = await startGateway({ upstream: temporal.address, pem, mutual: true, apiKey: 'k3y' });
+    await follow('Production', {
+      TEMPORAL_ADDRESS: gateway.address,
+      TEMPORAL_NAMESPACE: 'default',
+      TEMPORAL_API_KEY: 'k3y',
+    });
+    await sh(`
+    kubectl create secret generic ca -n kube-system --from-file=ca.crt="${files.ca}"
+    kubectl create secret tls client -n kube-system --cert="${files.cert}" --key="${files.key}"
+    ${UPGRADE} --set temporal.tls.caSecret=ca,temporal.tls.clientSecret=client \\
+      --set temporal.tls.serverName=${GATEWAY_NAME}`);
+    expect((await api.get(DEPLOYMENT)).spec).toMatchObject({
+      replicas: 2,
+      strategy: { type: 'RollingUpdate' },
+    });
+
+    const replicas = await Promise.all([1, 2].map(() => cluster.runPod('kube-system')));
+    await api.patch(GROUP, { spec: { minNodes: 2 } });
+    await untilReady(2);
+    expect(cluster.vpsie.cloud.adds).toHaveLength(2);
+    await Promise.all(replicas.map((replica) => replica.stop()));
+  },
+);
+
+step('an upgrade updates the CRDs', async () => {
+  // The release is first taken to a chart whose CRD lacks a short name.
+  await sh(`
+    cp -R deploy/chart "$HOME/older"
+    grep -v -- '- ngs' deploy/chart/files/crds/nodegroups.yaml > "$HOME/older/files/crds/nodegroups.yaml"
+    ${UPGRADE.replace('deploy/chart', '"$HOME/older"')}`);
+  expect((await api.get(CRD)).spec.names.shortNames).toEqual(['ng']);
+  await follow('Upgrade');
+  expect((await api.get(CRD)).spec.names.shortNames).toEqual(['ng', 'ngs']);
+});
+
+step('back on an embedded Temporal, a default StorageClass gets it a volume', async () => {
+  await api.apply({
+    apiVersion: 'storage.k8s.io/v1',
+    kind: 'StorageClass',
+    metadata: {
+      name: 'disks',
+      annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' },
+    },
+    provisioner: 'example.com/disks',
+  });
+  await sh(UPGRADE.replace('--reuse-values', '--reset-values'));
+  expect((await api.get(DEPLOYMENT)).spec.strategy).toEqual({ type: 'Recreate' });
+  expect(await api.list(CLAIMS)).toMatchObject([{ spec: { storageClassName: 'disks' } }]);
+  await sh('kubectl delete storageclass disks');
+});
+
+step('an uninstall keeps the CRDs, the NodeGroup and its machines', async () => {
+  await follow('Uninstall');
+  expect(await api.find(DEPLOYMENT)).toBeUndefined();
+  for (const { metadata } of [await api.get(CRD), await api.get(GROUP), ...(await untilReady(2))]) {
+    expect(metadata.deletionTimestamp).toBeUndefined();
+  }
+});
+
+step('release undoes a drain and a hold, and leaves what is not ours', async () => {
+  const [draining, held] = (await untilReady(2)).map(
+    ({ status }) => `/api/v1/nodes/${status.nodeName}`,
+  );
+  const { metadata, spec } = close(await api.get(draining), Date.now());
+  await api.patch(draining, { metadata: { ...metadata, resourceVersion: undefined }, spec });
+  const taint = (key) => ({ key, effect: 'NoSchedule' });
+  const taints = [taint(TaintKey.hold), taint('example.com/batch')];
+  await api.patch(held, { spec: { taints, unschedulable: true } });
+  const { finalizers } = (await api.get(GROUP)).metadata;
+  await api.patch(GROUP, { metadata: { finalizers: [...finalizers, 'example.com/backup'] } });
+
+  expect(await sh('vpsie-autoscaler release --dry-run')).toContain('Would release 5 objects');
+  expect(await sh('vpsie-autoscaler release')).toContain('Released 5 objects');
+  expect(await sh('vpsie-autoscaler release')).toContain('Released 0 objects');
+
+  const nodes = [await api.get(draining), await api.get(held)];
+  const keys = nodes.flatMap((node) => node.spec.taints ?? []).map(({ key }) => key);
+  expect(keys.filter((key) => !key.startsWith('node.kubernetes.io/'))).toEqual([
+    'example.com/batch',
+  ]);
+  expect(nodes.map((node) => node.spec.unschedulable)).toEqual([undefined, true]);
+  expect((await api.get(GROUP)).metadata.finalizers).toEqual(['example.com/backup']);
+  await api.patch(GROUP, { metadata: { finalizers: null } });
+});
+
+step(
+  'a new install, under the restricted Pod Security level, protects the machines again',
+  async () => {
+    const output = await sh(`
+    kubectl create namespace strict
+    kubectl label namespace strict pod-security.kubernetes.io/{enforce,warn}=restricted
+    helm install vpsie-autoscaler deploy/chart -n strict --take-ownership --wait`);
+    expect(output).not.toContain('PodSecurity');
+    worker = await cluster.runPod('strict');
+    await until('finalizers', async () =>
+      (await api.list(RECORDS)).every(({ metadata }) => metadata.finalizers?.length === 1),
+    );
+    await worker.stop();
+    await sh('helm uninstall vpsie-autoscaler -n strict --wait');
+  },
+);
+
+step('leaving for good removes the CRDs and no machine', async () => {
+  await follow('Leave for good');
+  expect(await api.find(CRD)).toBeUndefined();
+  expect(cluster.vpsie.billed()).toHaveLength(2);
+  expect(await sh('vpsie-autoscaler release')).toContain('Released 0 objects');
+});
+
+step('the plain manifests give a worker that starts', async () => {
+  await follow('Without Helm');
+  await sh('kubectl wait --for=condition=Established --all crd');
+  const { spec } = await api.get(DEPLOYMENT);
+  expect(spec.template.spec.containers[0].image).toMatch(`${IMAGE}:`);
+  await (await cluster.runPod('kube-system')).stop();
+  await sh('kubectl delete -f deploy/manifests');
+});
+
+step(
+  'the chart takes over CRDs that something else installed, and keeps their objects',
+  async () => {
+    await sh('kubectl apply -f examples/real-nodegroup.yaml');
+    await api.patch(CRD, { spec: { names: { shortNames: ['old'] } } });
+    await expect(sh('helm install vpsie-autoscaler deploy/chart')).rejects.toThrow('ownership');
+    await follow('Existing CRDs');
+    expect((await api.get(CRD)).spec.names.shortNames).toEqual(['ng', 'ngs']);
+    expect(await api.find(GROUP)).toBeDefined();
+  },
+);
