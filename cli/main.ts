@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { FEATURES } from '../workers/features.js';
 import { adoptCommand } from './adopt/command.js';
+import { convertCommand } from './convert.js';
 import { doctorCommand } from './doctor/command.js';
 import { explainCommand } from './explain.js';
 import { offeringsCommand } from './offerings/command.js';
@@ -20,6 +21,7 @@ await runProgram(FEATURES, [
   resumeCommand(),
   resizeCommand(),
   adoptCommand(),
+  convertCommand(),
   doctorCommand(FEATURES),
   releaseCommand(),
   sandboxCommand(),

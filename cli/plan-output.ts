@@ -1,6 +1,7 @@
 import { compareText, groupBy, sumOf } from '../core/collections.js';
 import { countsAgainstCaps } from '../core/fleet/machine.js';
 import type { Offering } from '../core/fleet/offering.js';
+import type { PoolPlan } from '../core/node-pools/preview.js';
 import { Market } from '../core/planning/purchases/market.js';
 import type { World } from '../core/planning/purchases/outlook.js';
 import type { Launch } from '../core/planning/purchases/plan-purchases.js';
@@ -10,7 +11,7 @@ import { counted, money } from './print.js';
 import { table } from './table.js';
 
 /** The form that scripts rely on; docs/plan.md describes it. */
-export function toJson(plan: Preview): string {
+export function toJson(plan: Preview, pools: PoolPlan[]): string {
   const launch = plan.launch.map(({ group, offering, pods }) => ({
     nodeGroup: group,
     offering: offering.id,
@@ -27,7 +28,8 @@ export function toJson(plan: Preview): string {
   });
   // Prices add up with binary noise, as in 0.1 + 0.2.
   const monthlyCost = Number(priceOf(plan.launch).toFixed(6));
-  return JSON.stringify({ launch, remove, unschedulable, monthlyCost }, null, 2);
+  const nodePools = pools.length > 0 ? pools : undefined;
+  return JSON.stringify({ launch, remove, unschedulable, monthlyCost, nodePools }, null, 2);
 }
 
 export function toTables(plan: Preview, world: World): string {

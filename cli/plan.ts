@@ -7,16 +7,21 @@ export function planCommand(): Command {
   const command = new Command('plan')
     .summary('Show what would be bought and removed')
     .description(
-      'Show what would be bought and removed, for files or a live cluster. Changes nothing.',
+      'Show what would be bought and removed, and what would become of GKE node pools, for files or a live cluster. Changes nothing.',
     )
     .addOption(outputFlag());
   return addWorldFlags(command).action(async ({ output }: { output: string }) => {
     const world = await readWorld(command);
-    const [{ preview }, { toJson, toTables }] = await Promise.all([
+    const [{ preview }, { toJson, toTables }, { planPools, poolTable }] = await Promise.all([
       import('./preview.js'),
       import('./plan-output.js'),
+      import('./plan-pools.js'),
     ]);
     const plan = preview(world);
-    print(output === 'json' ? toJson(plan) : toTables(plan, world));
+    const pools = await planPools(world, command);
+    if (output === 'json') return print(toJson(plan, pools));
+    const hasNodes =
+      pools.length === 0 || world.fleet.groups.length > 0 || plan.unschedulable.length > 0;
+    print([poolTable(pools), hasNodes && toTables(plan, world)].filter(Boolean).join('\n\n'));
   });
 }

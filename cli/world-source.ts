@@ -1,7 +1,7 @@
 // Where `plan` and `explain` get their view: files, or a live cluster. Each is loaded only if used.
 import type { Command } from 'commander';
 import { UserError } from '../core/errors.js';
-import type { Document } from '../core/manifests/document.js';
+import type { DeclaredPool } from '../core/node-pools/preview.js';
 import type { World } from '../core/planning/purchases/outlook.js';
 import { addClusterFlags, clusterOptions, limitOptions } from '../workers/options.js';
 import { printNote } from './print.js';
@@ -10,6 +10,9 @@ interface FileFlags {
   filename?: string[];
   offerings?: string;
 }
+
+/** Only files declare pools; a cluster's are read when they are wanted. */
+export type SourcedWorld = World & { nodePools?: DeclaredPool[] };
 
 export function addWorldFlags(command: Command): Command {
   command
@@ -25,7 +28,7 @@ export function isOffline(command: Command): boolean {
   return command.opts<FileFlags>().filename !== undefined;
 }
 
-export async function readWorld(command: Command): Promise<World> {
+export async function readWorld(command: Command): Promise<SourcedWorld> {
   const { filename, offerings } = command.opts<FileFlags>();
   if (filename) {
     refuseLiveFlags(command);
@@ -39,9 +42,13 @@ export async function readWorld(command: Command): Promise<World> {
 }
 
 function refuseLiveFlags(command: Command): void {
+  // Google's credentials are in a cluster, and with them `plan` compares pools with the real ones.
+  const live = clusterOptions(command).google
+    ? /^(VPSie|Temporal):/
+    : /^(Cluster|Google|VPSie|Temporal):/;
   const given = command.options.find(
     (option) =>
-      /^(Cluster|VPSie|Temporal):/.test(option.helpGroupHeading ?? '') &&
+      live.test(option.helpGroupHeading ?? '') &&
       command.getOptionValueSource(option.attributeName()) === 'cli',
   );
   if (given) throw new UserError(`${given.long} is for a live cluster: drop it, or drop -f.`);
@@ -51,30 +58,24 @@ async function readFiles(
   files: string[],
   offeringsFile: string | undefined,
   command: Command,
-): Promise<World> {
-  const [{ readDocuments, STANDARD_INPUT }, { toOfferings }, { toWorld }] = await Promise.all([
-    import('../adapters/files/read.js'),
-    import('../core/manifests/offerings.js'),
-    import('../core/manifests/world.js'),
-  ]);
-  if ([...files, offeringsFile].filter((file) => file === STANDARD_INPUT).length > 1) {
-    throw new UserError('Standard input (-) can be read only once.');
-  }
-  // An empty file is what a failed export leaves, and a plan for nothing would hide that.
-  const readAll = async (paths: string[]): Promise<Document[]> => {
-    const perFile = [];
-    for (const path of paths) perFile.push(await readDocuments(path));
-    if (perFile.some(({ length }) => length > 0)) return perFile.flat();
-    const names = paths.map((path) => (path === STANDARD_INPUT ? 'standard input' : path));
-    throw new UserError(`${names.join(', ')}: there are no objects in it`);
-  };
+): Promise<SourcedWorld> {
+  const [{ readAll, refuseSecondStandardInput }, { toOfferings }, { toWorld }, { convertPools }] =
+    await Promise.all([
+      import('../adapters/files/read.js'),
+      import('../core/manifests/offerings.js'),
+      import('../core/manifests/world.js'),
+      import('../core/planton/convert.js'),
+    ]);
+  refuseSecondStandardInput([...files, offeringsFile]);
   const offerings = offeringsFile === undefined ? [] : toOfferings(await readAll([offeringsFile]));
-  const documents = await readAll(files);
+  const converted = convertPools(await readAll(files));
+  const documents = [...converted.others, ...converted.pools];
 
   const now = Date.now();
   const { notes, ...world } = toWorld({ documents, offerings, limits: limitOptions(command), now });
-  notes.forEach(printNote);
-  if (offerings.length === 0)
+  [...converted.notes, ...notes].forEach(printNote);
+  const isPoolsOnly = world.nodePools.length > 0 && world.fleet.groups.length === 0;
+  if (offerings.length === 0 && !isPoolsOnly)
     printNote('Nothing is on sale. List sizes and prices in --offerings.');
   return { ...world, now };
 }

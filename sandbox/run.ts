@@ -21,6 +21,7 @@ export interface RunOptions extends Pick<
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGHUP'] as const;
 const SWEEP_MS = 50;
 const EVERY_FEATURE: SandboxOptions = {
+  gke: true,
   stateMonitor: true,
   externalMetrics: true,
   watermark: true,

@@ -12,6 +12,7 @@ const RECORDS = '/apis/autoscaler.vpsie.com/v1alpha1/vpsienodes';
 const GROUP = ['-w', 'nodegroup/default/demo'];
 
 const sandbox = await startSandbox({
+  gke: true,
   stateMonitor: true,
   workerArgs: ['--drain-settle=1s', '--join-timeout=5s'],
 });
@@ -26,10 +27,14 @@ try {
   const [failed, served] = [await recordIn('Failed'), await recordIn('Ready')];
   await temporal('workflow', 'signal', ...GROUP, '--name', 'resize', '--input', '"auto"');
   await temporal('workflow', 'result', '-w', `node/default/${served.metadata.name}`);
+  await kubectl('apply', '-f', 'examples/gke-node-pool.yaml');
+  await kubectl('wait', 'gkenp/batch', '--for=condition=Synced');
+  await kubectl('delete', 'gkenp/batch');
 
   await mkdir(folder, { recursive: true });
   for (const [name, id] of Object.entries({
     autoscaler: 'autoscaler',
+    gkeNodePool: 'gkenodepool/default/batch',
     nodeGroup: GROUP[1],
     stateMonitor: 'statemonitor/default',
     vpsieCluster: `vpsie/${vpsie.clusterId}`,

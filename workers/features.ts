@@ -1,8 +1,15 @@
 import { externalMetrics } from './external-metrics/module.js';
 import type { FeatureModule } from './feature.js';
+import { nodePools } from './node-pools/module.js';
 import { nodeScaling } from './node-scaling/module.js';
 import { stateMonitor } from './state-monitor/module.js';
 import { watermark } from './watermark/module.js';
 
 /** All that a worker can do. Its flags choose among them. */
-export const FEATURES: FeatureModule[] = [nodeScaling, stateMonitor, externalMetrics, watermark];
+export const FEATURES: FeatureModule[] = [
+  nodeScaling,
+  nodePools,
+  stateMonitor,
+  externalMetrics,
+  watermark,
+];

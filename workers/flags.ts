@@ -5,6 +5,7 @@ import { addExternalMetricFlags } from './external-metrics/flags.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, toggle } from './flag-values.js';
 import { addMetricsApiFlags } from './metrics-api/options.js';
+import { addNodePoolFlags } from './node-pools/flags.js';
 import { addStateMonitorFlags } from './state-monitor/flags.js';
 import { addGoogleFlags } from './google.js';
 
@@ -117,9 +118,14 @@ export function addWorkerFlags(command: Command): Command {
     toggle('--node-scaling', 'Buy and remove machines for NodeGroups', true),
     toggle('--external-metrics', 'Serve Datadog and Prometheus metrics to autoscalers', false),
     toggle('--watermark', 'Scale workloads by WatermarkPodAutoscalers', false),
+    toggle(
+      '--gke-node-pools',
+      'Keep GKE node pools as GcpGkeNodePools declare them. Unset: on with Google credentials',
+    ),
     toggle('--state-monitor', 'Keep pods in proportion to the cluster, for StateMonitors', false),
   ]);
   addClusterFlags(command);
+  addNodePoolFlags(command);
   addStateMonitorFlags(command);
   addExternalMetricFlags(command);
   addMetricsApiFlags(command);

@@ -1,7 +1,7 @@
 import { cachedWorld, type World } from '../activities/world.js';
 import { KubeClient, KubeError } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
-import { createLogger } from '../adapters/telemetry/logger.js';
+import { createLogger, type Logger } from '../adapters/telemetry/logger.js';
 import { UserError } from '../core/errors.js';
 import { openSources, type Sources } from './node-scaling/sources.js';
 import type { ClusterOptions } from './options.js';
@@ -13,17 +13,27 @@ export function readLiveWorld(options: ClusterOptions): Promise<World> {
   return readLive(options, cachedWorld);
 }
 
-export async function readLive<T>(
+export function readLive<T>(
   options: ClusterOptions,
   read: (sources: Sources) => Promise<T>,
+): Promise<T> {
+  return lookAtCluster(options, async (kube, log) => {
+    await checkCrds(kube, NODE_SCALING_CRDS);
+    const sources = await openSources(kube, options, { log });
+    return read(sources).finally(sources.stop);
+  });
+}
+
+/** With a client that cannot write. */
+export async function lookAtCluster<T>(
+  options: ClusterOptions,
+  look: (kube: KubeClient, log: Logger) => Promise<T>,
 ): Promise<T> {
   const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
   const kube = new KubeClient(config, { readOnly: true });
   const log = createLogger({ level: 'error', format: 'console' });
   try {
-    await checkCrds(kube, NODE_SCALING_CRDS);
-    const sources = await openSources(kube, options, { log });
-    return await read(sources).finally(sources.stop);
+    return await look(kube, log);
   } catch (error) {
     throw error instanceof KubeError ? new UserError(error.message) : error;
   } finally {

@@ -9,6 +9,7 @@ import { externalMetricOptions, type ExternalMetricOptions } from './external-me
 import type { ListenAddress } from './flag-values.js';
 import { inertFlags } from './flags.js';
 import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options.js';
+import { nodePoolOptions, type NodePoolOptions } from './node-pools/flags.js';
 import { stateMonitorOptions, type StateMonitorOptions } from './state-monitor/flags.js';
 import { googleOptions } from './google.js';
 
@@ -33,7 +34,8 @@ export interface ClusterOptions {
 }
 
 /** Holds no secret, so that it can be logged whole. */
-export interface WorkerOptions extends ClusterOptions, Timings, StateMonitorOptions {
+export interface WorkerOptions
+  extends ClusterOptions, Timings, NodePoolOptions, StateMonitorOptions {
   nodeScaling: boolean;
   /** Undefined when the feature is off. */
   externalMetrics?: ExternalMetricOptions;
@@ -151,6 +153,7 @@ export function workerOptions(command: Command): WorkerOptions {
       'detachTimeout',
       'sweepPeriod',
     ]),
+    ...nodePoolOptions(command),
     ...stateMonitorOptions(command),
     nodeScaling: flags.nodeScaling,
     externalMetrics: externalMetricOptions(command),

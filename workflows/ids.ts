@@ -6,6 +6,7 @@ export const WorkflowId = {
   autoscaler: 'autoscaler',
   externalMetrics: 'external-metrics',
   nodeGroup: (group: ObjectName): string => `nodegroup/${keyOf(group)}`,
+  gkeNodePool: (pool: ObjectName): string => `gkenodepool/${keyOf(pool)}`,
   stateMonitor: (name: string): string => `statemonitor/${name}`,
   vpsieNode: (record: ObjectName): string => `node/${keyOf(record)}`,
   watermark: (watermark: ObjectName): string => `watermark/${keyOf(watermark)}`,

@@ -1,5 +1,6 @@
 export { autoscaler } from './autoscaler.js';
 export { externalMetrics } from './external-metrics.js';
+export { gkeNodePool } from './gke-node-pool.js';
 export { nodeGroup } from './node-group.js';
 export { ledger as gkeCluster, ledger as vpsieCluster } from './ledger.js';
 export { stateMonitor } from './state-monitor.js';

@@ -2,7 +2,7 @@
 import { sleep } from '@temporalio/activity';
 import { attachedVolumes } from '../../adapters/kubernetes/workloads.js';
 import { isUnproven, phaseOf } from '../../core/fleet/machine.js';
-import { close, reopen } from '../../core/lifecycle/node-marks.js';
+import { close, reopenFor } from '../../core/lifecycle/node-marks.js';
 import { enter, reprieve } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import type { ObjectRef } from '../../core/resources/names.js';
@@ -35,7 +35,8 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
     if (!edited) return undefined;
     const { after, changed } = edited;
     if (changed) countBlocked(metrics, after, code);
-    if (['Ready', 'Joining'].includes(phaseOf(after))) await editNode(dependencies, after, reopen);
+    if (['Ready', 'Joining'].includes(phaseOf(after)))
+      await editNode(dependencies, after, reopenFor);
     return view(dependencies, after);
   };
 

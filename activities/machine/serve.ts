@@ -4,7 +4,7 @@ import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
 import { grantFieldsOf } from '../../core/fleet/offering.js';
 import type { ResolvedGroup } from '../../core/groups/resolve.js';
 import { hasOpenAdd } from '../../core/ledger/requests.js';
-import { reopen } from '../../core/lifecycle/node-marks.js';
+import { reopenFor } from '../../core/lifecycle/node-marks.js';
 import { retirementStep, type RetirementStep } from '../../core/lifecycle/retirement.js';
 import {
   enter,
@@ -165,7 +165,7 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
       if (!record || phaseOf(record) !== 'Ready') return view(dependencies, record);
       // Not from the cache, which on this replica may be behind the signal: no other will come.
       await dress(dependencies, record, await groups.read(nameFromKey(groupKeyOf(record))));
-      const node = await editNode(dependencies, record, reopen);
+      const node = await editNode(dependencies, record, reopenFor);
       const reason = !node ? 'NodeNotFound' : node.ready ? 'Ready' : 'NotReady';
       const edited = await advance(dependencies, record, ['Ready'], (current, now) => ({
         ...note(current, [{ type: 'NodeReady', holds: reason === 'Ready', reason }], now),

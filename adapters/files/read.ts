@@ -30,6 +30,22 @@ export async function readDocuments(
   return readStream(createReadStream(path, { highWaterMark: 2 ** 20 }), path);
 }
 
+/** An empty file is what a failed export leaves, and a result for nothing would hide that. */
+export async function readAll(paths: string[]): Promise<Document[]> {
+  refuseSecondStandardInput(paths);
+  const perFile = [];
+  for (const path of paths) perFile.push(await readDocuments(path));
+  if (perFile.some(({ length }) => length > 0)) return perFile.flat();
+  const names = paths.map((path) => (path === STANDARD_INPUT ? 'standard input' : path));
+  throw new UserError(`${names.join(', ')}: there are no objects in it`);
+}
+
+export function refuseSecondStandardInput(paths: (string | undefined)[]): void {
+  if (paths.filter((path) => path === STANDARD_INPUT).length > 1) {
+    throw new UserError('Standard input (-) can be read only once.');
+  }
+}
+
 async function readFolder(path: string): Promise<Document[]> {
   const entries = await readdir(path, { withFileTypes: true }).catch(cannotRead(path));
   const names = entries

@@ -1,5 +1,5 @@
 import { exponentialBuckets } from 'prom-client';
-import { counter, histogram } from '../telemetry/instruments.js';
+import { counter, gauge, histogram } from '../telemetry/instruments.js';
 
 export const GOOGLE_METRICS = {
   googleApiRequestsTotal: counter(
@@ -17,5 +17,14 @@ export const GOOGLE_METRICS = {
     'google_api_errors_total',
     'Requests to Google that failed, by reason, such as Busy, OverQuota or Denied.',
     ['api', 'reason'],
+  ),
+  gkeNodePoolNodes: gauge('gke_node_pool_nodes', "The size of a GcpGkeNodePool's pool.", [
+    'pool',
+    'namespace',
+  ]),
+  gkeNodePoolSynced: gauge(
+    'gke_node_pool_synced',
+    '1 while a pool is as its GcpGkeNodePool declares.',
+    ['pool', 'namespace'],
   ),
 };

@@ -18,6 +18,7 @@ function type(apiVersion: string, plural: string, kind: string): ResourceType {
 export const Resource = {
   nodeGroups: type(API_VERSION, 'nodegroups', 'NodeGroup'),
   vpsieNodes: type(API_VERSION, 'vpsienodes', 'VPSieNode'),
+  gkeNodePools: type(API_VERSION, 'gcpgkenodepools', 'GcpGkeNodePool'),
   stateMonitors: type('monitor.example.com/v1alpha1', 'statemonitors', 'StateMonitor'),
   autoscalerConfigs: type(API_VERSION, 'autoscalerconfigs', 'AutoscalerConfig'),
   datadogMetrics: type('datadoghq.com/v1alpha1', 'datadogmetrics', 'DatadogMetric'),

@@ -118,7 +118,8 @@ export interface NodePool {
 }
 
 export type NewNodePool = Pick<NodePool, 'name' | 'initialNodeCount'> &
-  Partial<Pick<NodePool, 'locations' | 'management' | 'upgradeSettings' | 'autoscaling'>> & {
+  Partial<Pick<NodePool, 'locations' | 'management' | 'autoscaling'>> & {
+    upgradeSettings?: Partial<UpgradeSettings>;
     config: Partial<NodeConfig>;
   };
 
@@ -135,7 +136,7 @@ export interface PoolUpdate {
   imageType?: string;
   kubeletConfig?: KubeletConfig;
   linuxNodeConfig?: { sysctls: Record<string, string> };
-  upgradeSettings?: UpgradeSettings;
+  upgradeSettings?: Partial<UpgradeSettings>;
   locations?: string[];
 }
 

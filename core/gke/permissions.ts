@@ -3,6 +3,7 @@
 const TO_LOOK = [
   'container.clusters.get',
   'container.clusters.list',
+  'container.operations.list',
   'compute.instanceGroupManagers.get',
 ];
 
@@ -11,7 +12,6 @@ export const POOL_PERMISSIONS = [
   ...TO_LOOK,
   'container.clusters.update',
   'container.operations.get',
-  'container.operations.list',
 ];
 
 export const SCALING_PERMISSIONS = [

@@ -79,7 +79,13 @@ export function reopen(node: MarkedNode): MarkedNode {
   }
   removeTaint(next, TaintKey.draining);
   annotate(next, Annotation.drainStatus, 'failed');
+  annotate(next, Annotation.poolDrain, undefined);
   return remember(next, { ...applied, closed: undefined });
+}
+
+/** `reopen`, if the GcpGkeNodePool with this key closed it; with no key, if none did. */
+export function reopenFor(node: MarkedNode, poolKey?: string): MarkedNode {
+  return node.metadata.annotations?.[Annotation.poolDrain] === poolKey ? reopen(node) : node;
 }
 
 /** Makes a Node one that we do not manage. The labels and taints that pods rely on stay. */

@@ -6,7 +6,9 @@ export type Path = readonly PropertyKey[];
 export interface Document {
   value: unknown;
   /** Such as `app.yaml:12`. It may be slow, so it is for errors only. */
-  placeOf(path: Path): string;
+  placeOf: (path: Path) => string;
+  /** Where the value has been reshaped: the path in the file, for a path in the value. */
+  asWritten?: (path: Path) => Path;
 }
 
 export function partOf(document: Document, path: Path, value: unknown): Document {
@@ -22,12 +24,14 @@ export interface Problem {
 }
 
 /** `app.yaml:12: Deployment shop/web: spec.replicas must be a number` */
-export function inputError(document: Document, { path, cause, subject }: Problem): UserError {
+export function inputError(document: Document, problem: Problem): UserError {
+  const { cause, subject } = problem;
+  const path = document.asWritten?.(problem.path) ?? problem.path;
   const sentence = [formatPath(path), cause].filter(Boolean).join(' ');
   return new UserError([document.placeOf(path), subject, sentence].filter(Boolean).join(': '));
 }
 
-function formatPath(path: Path): string {
+export function formatPath(path: Path): string {
   const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`));
   return steps.join('').replace(/^\./, '');
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AUTOSCALER_CONFIG } from '../resources/autoscaler-config.js';
 import { countOrPercent } from '../resources/fields.js';
+import { gkeNodePoolSpec, gkeNodePoolStatus, withNameRule } from '../resources/gke-node-pool.js';
 import { API_GROUP } from '../resources/names.js';
 import { nodeGroupSpec, nodeGroupStatus } from '../resources/node-group.js';
 import { vpsieNodeSpec, vpsieNodeStatus } from '../resources/vpsie-node.js';
@@ -50,6 +51,8 @@ const limit = some({
 const topology = some({ matchLabelExpressions: z.array(some({ key: text, values: texts })) });
 const csiDriver = some({ name: text, topologyKeys: texts, allocatable: some({ count: whole }) });
 
+const nodePool = ours(gkeNodePoolSpec, gkeNodePoolStatus);
+
 /** The kinds that bear on a plan. */
 export const KINDS = new Map<string, KnownKind>(
   Object.entries({
@@ -59,6 +62,7 @@ export const KINDS = new Map<string, KnownKind>(
       ...ours(AUTOSCALER_CONFIG.spec, AUTOSCALER_CONFIG.status),
       namespaced: false,
     },
+    GcpGkeNodePool: { ...nodePool, schema: withNameRule(nodePool.schema) },
     Node: clusterWide(
       '',
       { status: nodeStatus },

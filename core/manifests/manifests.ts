@@ -13,6 +13,7 @@ export class Manifests {
   /** What was assumed or left out, for people. */
   readonly notes = new Set<string>();
   private readonly byKind = new Map<string, Map<string, KubeObject>>();
+  private readonly overridden = new Map<string, KubeObject>();
   private generatedNames = 0;
 
   constructor(documents: Document[]) {
@@ -27,6 +28,11 @@ export class Manifests {
 
   get<T extends KubeObject = KubeObject>(kind: string, key: string): T | undefined {
     return this.byKind.get(kind)?.get(key) as T | undefined;
+  }
+
+  /** The first copy of an object that is given more than once. */
+  earliest<T extends KubeObject>(kind: string, key: string): T | undefined {
+    return this.overridden.get(`${kind} ${key}`) as T | undefined;
   }
 
   private add(document: Document, impliedKind?: string): void {
@@ -83,7 +89,11 @@ export class Manifests {
     const subject = name ? `${kind} ${key}` : kind;
     const object = validate(schema, document, subject) as KubeObject;
     const objects = ensure(this.byKind, kind, () => new Map<string, KubeObject>());
-    if (objects.has(key)) this.notes.add(`A ${kind} is given more than once; the last counts.`);
+    const earlier = objects.get(key);
+    if (earlier) {
+      this.notes.add(`A ${kind} is given more than once; the last counts.`);
+      ensure(this.overridden, subject, () => earlier);
+    }
     objects.set(key, { ...object, kind, metadata: { ...object.metadata, namespace } });
   }
 }

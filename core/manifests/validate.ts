@@ -91,7 +91,7 @@ function withoutNulls(value: unknown): unknown {
   return kept;
 }
 
-function valueAt(value: unknown, path: Path): unknown {
+export function valueAt(value: unknown, path: Path): unknown {
   return path.reduce((parent, step) => (parent as Record<PropertyKey, unknown>)?.[step], value);
 }
 

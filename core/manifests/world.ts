@@ -1,7 +1,9 @@
 import { fleetRules } from '../config/policy.js';
 import type { ClusterLimits, Fleet } from '../fleet/fleet.js';
 import type { Offering } from '../fleet/offering.js';
-import { Label } from '../resources/names.js';
+import type { DeclaredPool } from '../node-pools/preview.js';
+import type { GkeNodePool } from '../resources/gke-node-pool.js';
+import { keyOf, Label } from '../resources/names.js';
 import { toCluster, toDaemonSet, toNode, type Cluster, type Node } from '../scheduling/cluster.js';
 import type { RawNode } from '../scheduling/objects.js';
 import { withClasses } from './admission.js';
@@ -24,6 +26,7 @@ export interface OfflineInput {
 export interface OfflineWorld {
   cluster: Cluster;
   fleet: Fleet;
+  nodePools: DeclaredPool[];
   /** What was assumed or left out, for people. */
   notes: string[];
 }
@@ -52,7 +55,17 @@ export function toWorld({ documents, offerings, limits = {}, now }: OfflineInput
   const machines = machinesOf(manifests, { nodes: cluster.nodes, groups, now });
   // Files do not say how long a pod has waited, so the config's pace is left out.
   const fleet = { groups, machines, limits: fleetRules(policyOf(manifests), limits).limits };
-  return { cluster, fleet, notes: [...manifests.notes] };
+  return { cluster, fleet, nodePools: nodePoolsOf(manifests), notes: [...manifests.notes] };
+}
+
+/** A pool exists already if it is given twice, or with the status of one that does. */
+function nodePoolsOf(manifests: Manifests): DeclaredPool[] {
+  return manifests.all<GkeNodePool>('GcpGkeNodePool').map((resource) => {
+    const first = manifests.earliest<GkeNodePool>(resource.kind, keyOf(resource.metadata));
+    const { status } = first ?? resource;
+    const exists = status ? Boolean(status.instanceGroupUrls?.length) : first !== undefined;
+    return { resource, current: exists ? (first ?? resource) : undefined };
+  });
 }
 
 /** A hand-written Node need not spell out what every kubelet reports. */

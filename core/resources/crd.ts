@@ -59,6 +59,7 @@ export function toCrd(definition: ResourceDefinition): object {
               type: 'object',
               description,
               required: ['spec'],
+              ...(definition.rules && { 'x-kubernetes-validations': definition.rules }),
               properties: {
                 apiVersion: { type: 'string' },
                 kind: { type: 'string' },

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { AUTOSCALER_CONFIG } from './autoscaler-config.js';
 import { METRIC_QUERY_DEFINITIONS } from './metric-queries.js';
+import { GKE_NODE_POOL } from './gke-node-pool.js';
 import { API_GROUP } from './names.js';
 import { nodeGroupSpec, nodeGroupStatus } from './node-group.js';
 import { STATE_MONITOR } from './state-monitor.js';
@@ -26,6 +27,8 @@ export interface ResourceDefinition {
   description: string;
   spec: z.ZodType;
   status: z.ZodType;
+  /** CEL rules on the whole object, which alone can see its name. */
+  rules?: { rule: string; message: string }[];
   columns: Column[];
   scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
 }
@@ -75,6 +78,7 @@ export const DEFINITIONS: ResourceDefinition[] = [
       { name: 'Why', type: 'string', jsonPath: '.status.verdict.reason', priority: 1 },
     ],
   },
+  GKE_NODE_POOL,
   STATE_MONITOR,
   ...METRIC_QUERY_DEFINITIONS,
   WATERMARK,

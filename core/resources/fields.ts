@@ -69,13 +69,13 @@ export const kubernetesVersion = z
 
 export const deletionPolicy = z.enum(['Delete', 'Retain']);
 
+export const labelValue = z
+  .string()
+  .max(63)
+  .regex(new RegExp(LABEL_VALUE), 'must be a valid label value');
+
 export const nodeLabels = withRules(
-  z
-    .record(
-      z.string(),
-      z.string().max(63).regex(new RegExp(LABEL_VALUE), 'must be a valid label value'),
-    )
-    .meta({ maxProperties: 64 }),
+  z.record(z.string(), labelValue).meta({ maxProperties: 64 }),
   {
     cel: 'self.all(key, !format.qualifiedName().validate(key).hasValue())',
     holds: (labels) => Object.keys(labels).every((key) => matches(LABEL_KEY, key)),

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { percentage, withRules } from './fields.js';
 
-const name = z
+export const gkeName = z
   .string()
   .max(40)
   .regex(/^[a-z]([a-z0-9-]*[a-z0-9])?$/, 'must be lower-case letters, digits and -');
@@ -14,8 +14,8 @@ export const gkeSite = z.strictObject({
     .max(100)
     .regex(/^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$/, 'must be a project id such as my-project')
     .describe("The project's id."),
-  cluster: name.describe('The cluster that the autoscaler runs in.'),
-  location: name.describe("The cluster's region or zone."),
+  cluster: gkeName.describe('The cluster that the autoscaler runs in.'),
+  location: gkeName.describe("The cluster's region or zone."),
 });
 
 const familyRates = z.strictObject({
@@ -41,9 +41,11 @@ const prices = z.strictObject({
 const gke = withRules(
   z.strictObject({
     ...gkeSite.shape,
-    location: name.optional().describe('Needed only if two clusters of the project share a name.'),
+    location: gkeName
+      .optional()
+      .describe('Needed only if two clusters of the project share a name.'),
     nodePools: z
-      .array(name)
+      .array(gkeName)
       .min(1)
       .max(32)
       .describe("The pools to add nodes to. GKE's own autoscaling must be off in them."),

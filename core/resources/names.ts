@@ -38,6 +38,8 @@ export const Annotation = {
   optIn: `${API_GROUP}/opt-in`,
   /** On a Lease: we made it, and not the Go autoscaler. */
   createdBy: `${API_GROUP}/created-by`,
+  /** On a Node: the GcpGkeNodePool that closed it, in order to delete its pool. */
+  poolDrain: `${API_GROUP}/pool-drain`,
   protected: `${API_GROUP}/protected`,
   scaleDown: `${API_GROUP}/scale-down`,
   scaleDownAllowedHours: `${API_GROUP}/scale-down-allowed-hours`,
@@ -55,6 +57,7 @@ export const TaintKey = {
 export const Finalizer = {
   nodeGroup: `nodegroup.${API_GROUP}/finalizer`,
   vpsieNode: `vpsienode.${API_GROUP}/finalizer`,
+  gkeNodePool: `gcpgkenodepool.${API_GROUP}/finalizer`,
   /** Set by the API server on `kubectl delete --cascade=orphan`. */
   orphan: 'orphan',
 } as const;

@@ -84,7 +84,9 @@ export class Pools {
       settings.locations = locations ?? settings.locations;
       this.spread(pool, groups[0] ? wanted(groups[0]).length : 0, 'gke');
       if (!ROLLING.some((field) => field in config)) return;
+      const { attemptMs, bootMs, goneAfterMs } = this.switches;
       for (const instance of pool.groups.flatMap(wanted)) this.instances.surge(instance);
+      this.maintain(pool, 'UPGRADE_NODES', attemptMs + bootMs + goneAfterMs);
     });
   }
 

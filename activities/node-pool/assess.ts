@@ -1,0 +1,70 @@
+import type { GoogleClient } from '../../adapters/google/client.js';
+import type { KubeClient } from '../../adapters/kubernetes/client.js';
+import type { EventRecorder } from '../../adapters/kubernetes/events.js';
+import type { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
+import type { Store } from '../../adapters/kubernetes/store.js';
+import { GoogleError } from '../../core/gke/failures.js';
+import type { MarkedNode } from '../../core/lifecycle/node-marks.js';
+import { decide, type Decision } from '../../core/node-pools/decide.js';
+import type { Obstacle } from '../../core/node-pools/intent.js';
+import { afterFailure } from '../../core/node-pools/retry.js';
+import { withTrouble } from '../../core/node-pools/status.js';
+import type { FoundPool } from '../../core/node-pools/survey.js';
+import type { GkeNodePool } from '../../core/resources/gke-node-pool.js';
+import { refOf, type ObjectRef } from '../../core/resources/names.js';
+import type { Surveyor } from './survey.js';
+
+export interface PoolDependencies {
+  kube: KubeClient;
+  google: GoogleClient;
+  surveyor: Surveyor;
+  pools: Store<GkeNodePool>;
+  nodes: Store<MarkedNode>;
+  stopSwitch: StopSwitch;
+  events: EventRecorder;
+  timings: { retryPeriod: number; drainSettle: number };
+  /** The name of the pod that we run in, if we do. */
+  podName: string;
+}
+
+export interface Assessment extends Decision {
+  resource: GkeNodePool;
+  own?: FoundPool;
+  /** Google could not be read, so the decision is only to say that. */
+  trouble?: GoogleError;
+}
+
+/** Every step starts here, so that a retry, a Reset or a restart acts on the present. */
+export async function assess(
+  { pools, surveyor, stopSwitch, timings }: PoolDependencies,
+  ref: ObjectRef,
+): Promise<Assessment | undefined> {
+  const resource = await pools.read(ref);
+  if (!resource) return undefined;
+  try {
+    const survey = await surveyor.survey(resource);
+    const given = { stopped: await stopSwitch.isSet(), now: Date.now(), ...timings };
+    return { resource, own: survey.own, ...decide(resource, survey, given) };
+  } catch (error) {
+    if (!(error instanceof GoogleError)) throw error;
+    // Nodes must not stay closed for as long as Google refuses us.
+    const undoDrain = error.kind !== 'Transient' && Boolean(resource.status?.draining);
+    const status = withTrouble(resource, error, Date.now());
+    if (undoDrain) delete status.draining;
+    return { resource, status, next: { act: 'rest' }, undoDrain, trouble: error };
+  }
+}
+
+/** Says why in the condition, and holds the next attempt back. */
+export async function recordFailure(
+  { pools, events, timings }: PoolDependencies,
+  resource: GkeNodePool,
+  failure: Obstacle,
+): Promise<void> {
+  const now = Date.now();
+  await pools.editStatus(refOf(resource), (current) => ({
+    ...withTrouble({ ...resource, status: current.status }, failure, now),
+    retry: afterFailure(resource, failure, { now, ...timings }),
+  }));
+  events.record(resource, { reason: failure.reason, message: failure.message, warning: true });
+}

@@ -1,0 +1,46 @@
+import { Command } from 'commander';
+import { UserError } from '../core/errors.js';
+import type { ConvertOptions } from '../core/planton/convert.js';
+import { namespaceName } from '../workers/flag-values.js';
+import { print, printNote } from './print.js';
+
+export function convertCommand(): Command {
+  return new Command('convert')
+    .summary("Turn Project Planton's GcpGkeNodePool manifests into ours")
+    .description(
+      "Print Project Planton's GcpGkeNodePool manifests as resources to apply. Needs no cluster.",
+    )
+    .requiredOption(
+      '-f, --filename <files...>',
+      'The pools and whatever they refer to: YAML or JSON files, folders, or - for standard input',
+    )
+    .option('-n, --namespace <name>', 'The namespace of the resources', namespaceName)
+    .option('--project <id>', 'The project, for manifests that name none')
+    .option('--adopt', 'Set adoptExisting, for pools that Planton has made already')
+    .option('--drop-unsupported', 'Leave out fields that have no counterpart, and say which')
+    .action(convert);
+}
+
+async function convert({
+  filename,
+  ...options
+}: ConvertOptions & { filename: string[] }): Promise<void> {
+  const [{ readAll }, { convertPools }, { stringify }] = await Promise.all([
+    import('../adapters/files/read.js'),
+    import('../core/planton/convert.js'),
+    import('yaml'),
+  ]);
+  const { pools, notes } = convertPools(await readAll(filename), options);
+  if (pools.length === 0) {
+    throw new UserError(`${filename.join(', ')}: there is no GcpGkeNodePool of Planton's in it`);
+  }
+  notes.forEach(printNote);
+  // kubectl reads YAML 1.1, in which a bare `yes` is not text.
+  const style = { version: '1.1', aliasDuplicateObjects: false } as const;
+  print(
+    pools
+      .map(({ value }) => stringify(value, style))
+      .join('---\n')
+      .trimEnd(),
+  );
+}

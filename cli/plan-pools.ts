@@ -1,0 +1,26 @@
+// The part of `plan` that is about GcpGkeNodePools.
+import type { Command } from 'commander';
+import { planOffline, type PoolPlan } from '../core/node-pools/preview.js';
+import { clusterOptions } from '../workers/options.js';
+import { counted } from './print.js';
+import { table } from './table.js';
+import type { SourcedWorld } from './world-source.js';
+
+/** With Google credentials, the pools of files too are compared with the real ones. */
+export async function planPools(world: SourcedWorld, command: Command): Promise<PoolPlan[]> {
+  const { nodePools: declared, fleet } = world;
+  const options = clusterOptions(command);
+  if (declared && (!options.google || declared.length === 0))
+    return declared.map((pool) => planOffline(pool, fleet.groups));
+  const { planLivePools } = await import('../workers/node-pools/live-plan.js');
+  const resources = declared?.map(({ resource }) => resource);
+  return planLivePools(options, resources);
+}
+
+export function poolTable(plans: PoolPlan[]): string {
+  const rows = plans.flatMap(({ nodePool, action, reason, changes }) => [
+    [nodePool, action, reason],
+    ...changes.map(({ field, from, to }) => ['', '', `  ${field}: ${from} -> ${to}`]),
+  ]);
+  return table(`${counted(plans.length, 'GKE node pool')}:`, ['POOL', 'ACTION', 'WHAT'], rows);
+}

@@ -1,0 +1,103 @@
+// What a GcpGkeNodePool asks for, given the pool as it is. `plan` prints it; the workflow does it.
+import type { PoolRef } from '../gke/api.js';
+import type { GkeNodePool } from '../resources/gke-node-pool.js';
+import { describeDifferences, fixedDifferences, updatesFor, type Update } from './changes.js';
+import { desiredPool } from './desired.js';
+import type { FoundPool, Survey } from './survey.js';
+import type { Difference } from './traits.js';
+
+export interface Obstacle {
+  reason: string;
+  message: string;
+}
+
+export type Intent =
+  | { action: 'create'; ref: PoolRef; clusterZones: number }
+  | { action: 'adopt'; found: FoundPool }
+  /** With no updates, there is nothing that may be done. */
+  | { action: 'keep'; updates: Update[]; unmet?: Difference[]; obstacle?: Obstacle }
+  /** Drain and delete; the creation follows from the pool's absence. */
+  | { action: 'replace'; differences: Difference[] }
+  | { action: 'rebuild' }
+  | { action: 'delete' }
+  /** The resource may go. */
+  | { action: 'release' };
+
+const REF_FIELDS = {
+  project: 'clusterProjectId',
+  location: 'clusterLocation',
+  cluster: 'clusterName',
+  pool: 'nodePoolName',
+} as const;
+
+export function intentOf(resource: GkeNodePool, survey: Survey): Intent {
+  const { metadata, spec, status } = resource;
+  const { own, site } = survey;
+  if (metadata.deletionTimestamp) {
+    return { action: own && spec.deletionPolicy !== 'Retain' ? 'delete' : 'release' };
+  }
+  // This comes before any replacement, which must not delete a pool that it cannot make again.
+  const obstacle = site && obstacleAt(site, resource);
+  if (obstacle) return { action: 'keep', updates: [], obstacle };
+  if (own) {
+    const isHalfMade = own.pool.status === 'ERROR' && !status?.claim?.established;
+    return isHalfMade ? { action: 'rebuild' } : intentFor(own, resource, survey);
+  }
+  if (!site) throw new Error('A survey that finds no pool must say where one is wanted');
+  return site.occupant
+    ? { action: 'adopt', found: site.occupant }
+    : { action: 'create', ref: site.ref, clusterZones: site.clusterZones };
+}
+
+function obstacleAt(
+  { ref, occupant, rival }: NonNullable<Survey['site']>,
+  { spec }: GkeNodePool,
+): Obstacle | undefined {
+  const pool = `Node pool ${ref.pool} of cluster ${ref.cluster}`;
+  if (rival) return { reason: 'Conflict', message: `${pool} belongs to GcpGkeNodePool ${rival}.` };
+  if (!occupant || spec.adoptExisting) return undefined;
+  const message = `${pool} exists already. Set spec.adoptExisting to take it over.`;
+  return { reason: 'AlreadyExists', message };
+}
+
+function intentFor(own: FoundPool, resource: GkeNodePool, { site, scaledBy }: Survey): Intent {
+  const wanted = desiredPool(resource);
+  const unmet = [...(site ? moves(own.ref, site.ref) : []), ...fixedDifferences(own.pool, wanted)];
+  const count = countToKeep(resource, scaledBy !== undefined);
+  const size = count === undefined ? undefined : { byZone: own.sizes, wanted: count };
+  return settle(resource, { unmet, updates: site ? [] : updatesFor(own.pool, wanted, size) });
+}
+
+/** Chooses between updates and a replacement. `unmet` is what only a replacement can do. */
+export function settle(
+  { spec }: Pick<GkeNodePool, 'spec'>,
+  { unmet, updates }: { unmet: Difference[]; updates: Update[] },
+): Extract<Intent, { action: 'keep' | 'replace' }> {
+  if (unmet.length === 0) return { action: 'keep', updates };
+  if (spec.allowReplacement) return { action: 'replace', differences: unmet };
+  const message = `GKE cannot change ${describeDifferences(unmet)} in place. Set spec.allowReplacement to drain, delete and create the pool, or undo the change.`;
+  // A new machine type may well be meant for the new GPUs, so nodes are not rolled meanwhile.
+  const harmless = updates.filter(({ rollsNodes }) => !rollsNodes);
+  return {
+    action: 'keep',
+    updates: harmless,
+    unmet,
+    obstacle: { reason: 'ReplacementRequired', message },
+  };
+}
+
+export function moves(from: Partial<PoolRef>, to: Partial<PoolRef>): Difference[] {
+  return (Object.keys(REF_FIELDS) as (keyof PoolRef)[]).flatMap((key) =>
+    from[key] && to[key] && from[key] !== to[key]
+      ? { field: REF_FIELDS[key], from: from[key], to: to[key] }
+      : [],
+  );
+}
+
+/** Undefined where an autoscaler chooses the size, or chose it last. */
+export function countToKeep(
+  { spec, status }: Pick<GkeNodePool, 'spec' | 'status'>,
+  isScaled: boolean,
+): number | undefined {
+  return isScaled || status?.initialNodeCount === spec.nodeCount ? undefined : spec.nodeCount;
+}

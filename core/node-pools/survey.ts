@@ -1,0 +1,85 @@
+import type { NodePool, Operation, PoolRef } from '../gke/api.js';
+import type { GkeNodePool } from '../resources/gke-node-pool.js';
+import { keyOf } from '../resources/names.js';
+import type { NodeGroup } from '../resources/node-group.js';
+import { desiredPool, poolNameOf } from './desired.js';
+
+export interface FoundPool {
+  ref: PoolRef;
+  pool: NodePool;
+  /** The target size in each zone. */
+  sizes: number[];
+}
+
+/** What Google and the cluster say of one GcpGkeNodePool. */
+export interface Survey {
+  /** The pool that is ours, if it exists. */
+  own?: FoundPool;
+  /** Where the spec wants a pool, if that is not where ours is. */
+  site?: {
+    ref: PoolRef;
+    clusterZones: number;
+    /** A pool that is not ours is there. */
+    occupant?: FoundPool;
+    /** Another GcpGkeNodePool has claimed the name. */
+    rival?: string;
+  };
+  /** The one on record, or else one that is running on our pool. */
+  operation?: Operation;
+  /** The NodeGroup that scales the pool. */
+  scaledBy?: string;
+}
+
+export function isSamePool(a: PoolRef, b: PoolRef): boolean {
+  return (['project', 'location', 'cluster', 'pool'] as const).every((key) => a[key] === b[key]);
+}
+
+/** The spec still means this pool, so its cluster need not be looked up again. */
+export function isDeclared(ref: PoolRef, resource: GkeNodePool): boolean {
+  const { clusterProjectId: project, clusterName: cluster, clusterLocation } = resource.spec;
+  const location = clusterLocation ?? ref.location;
+  return isSamePool(ref, { project, location, cluster, pool: poolNameOf(resource) });
+}
+
+/** A claim alone proves little: someone may have used the name after our request was refused. */
+export function isOurs(pool: NodePool, resource: GkeNodePool): boolean {
+  if (resource.status?.claim?.established) return true;
+  const wanted = desiredPool(resource).config.resourceLabels;
+  const actual = pool.config.resourceLabels;
+  return ['resource_kind', 'resource_name'].every((key) => actual[key] === wanted[key]);
+}
+
+/** Of two that claimed one pool at the same moment, the one that made it keeps it, or else the older. */
+export function rivalFor(
+  ref: PoolRef,
+  resource: GkeNodePool,
+  all: GkeNodePool[],
+): string | undefined {
+  const claims = ({ status }: GkeNodePool): boolean =>
+    status?.claim !== undefined && isSamePool(status.claim, ref);
+  const rank = ({ metadata, status }: GkeNodePool): string =>
+    `${Number(!status?.claim?.established)} ${metadata.creationTimestamp} ${metadata.uid}`;
+  const rival = all.find(
+    (other) =>
+      other.metadata.uid !== resource.metadata.uid &&
+      claims(other) &&
+      (!claims(resource) || rank(other) < rank(resource)),
+  );
+  return rival && keyOf(rival.metadata);
+}
+
+/** A pool whose cluster may not have been looked up. */
+export type PoolPlace = Omit<PoolRef, 'location'> & { location?: string };
+
+export function scalerOf<Group extends Pick<NodeGroup, 'spec'>>(
+  ref: PoolPlace,
+  groups: Group[],
+): Group | undefined {
+  return groups.find(
+    ({ spec: { gke } }) =>
+      gke?.project === ref.project &&
+      gke.cluster === ref.cluster &&
+      (!gke.location || !ref.location || gke.location === ref.location) &&
+      gke.nodePools.includes(ref.pool),
+  );
+}

@@ -1,0 +1,213 @@
+// Project Planton's GcpGkeNodePool manifests, as our resource.
+import { z } from 'zod';
+import { formatPath, inputError, isRecord, partOf } from '../manifests/document.js';
+import type { Document, Path } from '../manifests/document.js';
+import { closest, validate, valueAt } from '../manifests/validate.js';
+import { nodeLabels } from '../resources/fields.js';
+import { gkeNodePoolSpec, withNameRule } from '../resources/gke-node-pool.js';
+import { API_GROUP, API_VERSION } from '../resources/names.js';
+import { PROJECT_OUTPUT, referenceIn, References, Unresolved, type Implied } from './references.js';
+import { normalize } from './spelling.js';
+import { VERSIONS, type Origin, type Reading } from './versions.js';
+
+export interface ConvertOptions {
+  namespace?: string;
+  /** For manifests that leave it to Planton's provider settings. */
+  project?: string;
+  adopt?: boolean;
+  dropUnsupported?: boolean;
+}
+
+export interface Conversion {
+  /** Their errors still point into the original files. */
+  pools: Document[];
+  /** Every document that is not a pool of Planton's. */
+  others: Document[];
+  notes: string[];
+}
+
+const KIND = 'GcpGkeNodePool';
+const OBJECT_NAME = /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/;
+const CARRIED = ['name', 'id', 'org', 'env', 'labels', 'annotations', 'namespace'];
+const REFERRING: Record<string, Implied> = {
+  clusterProjectId: PROJECT_OUTPUT,
+  clusterName: { kind: 'GcpGkeCluster', fieldPath: 'status.outputs.name' },
+  clusterLocation: { kind: 'GcpGkeCluster', fieldPath: 'status.outputs.location' },
+  serviceAccount: { kind: 'GcpServiceAccount', fieldPath: 'status.outputs.email' },
+};
+
+const converted = withNameRule(
+  z.object({
+    apiVersion: z.string(),
+    kind: z.string(),
+    metadata: z.object({
+      name: z.string().regex(OBJECT_NAME, 'must be lower-case letters, digits, - and .'),
+      namespace: z.string().optional(),
+      labels: nodeLabels.optional(),
+      annotations: z.record(z.string(), z.string()).optional(),
+    }),
+    spec: gkeNodePoolSpec,
+  }),
+);
+
+export function convertPools(documents: Document[], options: ConvertOptions = {}): Conversion {
+  const all = documents.flatMap(itemsOf);
+  const theirs = new Map(all.filter(isPlantons).map((each) => [each, normalize(each)]));
+  const references = new References(
+    [...theirs.values()].map(({ value }) => value).filter(isRecord),
+  );
+  const notes: string[] = [];
+  const isPool = (each: Document): boolean =>
+    theirs.has(each) && valueAt(each.value, ['kind']) === KIND;
+  const pools = all.filter(isPool).map((each) => {
+    const document = theirs.get(each) ?? each;
+    return new Converter(document, { ...options, references, notes }).convert();
+  });
+  return {
+    pools,
+    others: pools.length > 0 ? all.filter((each) => !isPool(each)) : documents,
+    notes,
+  };
+}
+
+function itemsOf(document: Document): Document[] {
+  const { value } = document;
+  const path = valueAt(value, ['kind']) === 'List' ? ['items'] : [];
+  const items = valueAt(value, path);
+  if (!Array.isArray(items)) return [document];
+  return items.map((item, index) => partOf(document, [...path, index], item));
+}
+
+function isPlantons({ value }: Document): boolean {
+  if (!isRecord(value) || !/^Gcp/.test(String(value.kind))) return false;
+  return !String(value.apiVersion).startsWith(`${API_GROUP}/`);
+}
+
+class Converter {
+  private readonly subject: string;
+
+  constructor(
+    private readonly document: Document,
+    private readonly context: ConvertOptions & { references: References; notes: string[] },
+  ) {
+    const name = this.at('metadata', 'name');
+    this.subject = typeof name === 'string' ? `${KIND} ${name}` : KIND;
+  }
+
+  convert(): Document {
+    const { fields, strays } = this.read();
+    for (const path of strays) this.refuseOrDrop(path);
+    this.resolveReferences(fields);
+    this.fillIn(fields);
+
+    const spec = Object.fromEntries([...fields].map(([field, { value }]) => [field, value]));
+    const value = { apiVersion: API_VERSION, kind: KIND, metadata: this.metadata(), spec };
+    const theirPath = (path: Path): Path => {
+      const [root, field, ...rest] = path;
+      const origin = root === 'spec' ? fields.get(String(field)) : undefined;
+      return origin ? [...origin.path, ...rest] : path;
+    };
+    for (const issue of converted.safeParse(value).error?.issues ?? []) {
+      if (issue.code !== 'unrecognized_keys') continue;
+      for (const key of issue.keys) {
+        this.refuseOrDrop(theirPath([...issue.path, key]));
+        delete (valueAt(value, issue.path) as Record<string, unknown>)[key];
+      }
+    }
+    const asWritten = (path: Path): Path => this.written(theirPath(path));
+    const document = { ...this.document, value, asWritten };
+    return { ...document, value: validate(converted, document, this.subject) };
+  }
+
+  private read(): Reading {
+    const version = String(this.at('apiVersion'));
+    const read = Object.hasOwn(VERSIONS, version) ? VERSIONS[version] : undefined;
+    if (!read) this.fail(['apiVersion'], `must be one of ${Object.keys(VERSIONS).join(', ')}`);
+    const spec = this.at('spec');
+    if (!isRecord(spec))
+      this.fail(['spec'], spec === undefined ? 'is missing' : 'must be a mapping');
+    const reading = read(spec);
+    const known = ['apiVersion', 'kind', 'metadata', 'spec', 'status'];
+    const outside = Object.keys(this.at() as object).filter((key) => !known.includes(key));
+    return { ...reading, strays: [...outside.map((key) => [key]), ...reading.strays] };
+  }
+
+  private resolveReferences(fields: Map<string, Origin>): void {
+    const parent = referenceIn(fields.get('clusterName')?.value);
+    if (parent && !fields.has('clusterProjectId') && !this.context.project) {
+      const valueFrom = { kind: 'GcpGkeCluster', ...parent, fieldPath: 'spec.project_id' };
+      fields.set('clusterProjectId', { value: { valueFrom }, path: ['spec', 'clusterName'] });
+    }
+    for (const [field, implied] of Object.entries(REFERRING)) {
+      const origin = fields.get(field);
+      try {
+        if (origin) origin.value = this.context.references.resolve(origin.value, implied);
+      } catch (error) {
+        if (error instanceof Unresolved && origin) this.fail(origin.path, error.message);
+        throw error;
+      }
+    }
+  }
+
+  private fillIn(fields: Map<string, Origin>): void {
+    const { project, adopt } = this.context;
+    const set = (field: string, value: unknown, path: Path = ['spec']): void =>
+      void (value !== undefined && fields.set(field, { value, path }));
+    for (const key of ['id', 'org', 'env']) set(key, this.at('metadata', key), ['metadata', key]);
+    if (fields.get('diskSizeGb')?.value === 0) fields.delete('diskSizeGb');
+    if (adopt) set('adoptExisting', true);
+    if (fields.get('clusterProjectId')?.value === undefined) {
+      if (!project) this.fail(['spec'], 'names no project; add one, or pass --project to convert');
+      set('clusterProjectId', project);
+    }
+    if (!fields.has('nodeCount') && !fields.has('autoscaling')) {
+      set('nodeCount', 1);
+      this.note('has no size, so it gets nodeCount 1.');
+    }
+  }
+
+  private metadata(): object {
+    const given = this.at('metadata');
+    const { name, slug, labels, annotations, namespace } = isRecord(given) ? given : {};
+    const left = Object.keys(isRecord(given) ? given : {}).filter(
+      (key) => !CARRIED.includes(key) && key !== 'slug',
+    );
+    if (left.length > 0)
+      this.note(`metadata.${left.join(', metadata.')} is Planton's own, and left out.`);
+    return {
+      name: OBJECT_NAME.test(String(name)) ? name : (slug ?? name),
+      namespace: this.context.namespace ?? namespace,
+      labels,
+      annotations,
+    };
+  }
+
+  private refuseOrDrop(path: Path): void {
+    const key = String(path.at(-1));
+    const meant = path.length === 2 ? closest(key, Object.keys(gkeNodePoolSpec.shape)) : undefined;
+    if (meant && meant !== key) this.fail(path, `is not a field; did you mean ${meant}?`);
+    if (!this.context.dropUnsupported) {
+      this.fail(
+        path,
+        'is not a field that can be converted; remove it, or pass --drop-unsupported to convert',
+      );
+    }
+    this.note(`${formatPath(this.written(path))} is left out.`);
+  }
+
+  private at(...path: string[]): unknown {
+    return valueAt(this.document.value, path);
+  }
+
+  private written(path: Path): Path {
+    return this.document.asWritten?.(path) ?? path;
+  }
+
+  private note(text: string): void {
+    this.context.notes.push(`${this.subject}: ${text}`);
+  }
+
+  private fail(path: Path, cause: string): never {
+    throw inputError(this.document, { path, cause, subject: this.subject });
+  }
+}

@@ -1,0 +1,45 @@
+// Planton reads manifests as protobuf JSON, which has several spellings for one thing.
+import { inputError, isRecord, type Document, type Path } from '../manifests/document.js';
+
+/** Their keys and values are the user's own. */
+const MAPS = ['labels', 'annotations', 'nodeLabels', 'resourceLabels', 'sysctls'];
+const NUMBERS = /^(count|nodeCount|diskSizeGb|podPidsLimit|maxSurge|maxUnavailable|\w+Nodes)$/;
+
+export function camelCase(key: string): string {
+  return key.replace(/_([a-z0-9])/g, (_, letter: string) => letter.toUpperCase());
+}
+
+/** The document in camelCase, with numbers as numbers and without what protobuf reads as unset. */
+export function normalize(document: Document): Document {
+  const visit = (value: unknown, path: Path): unknown => {
+    if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index]));
+    if (!isRecord(value)) return value;
+    const fields = new Map<string, unknown>();
+    for (const [written, child] of Object.entries(value)) {
+      const key = camelCase(written);
+      if (child === null || child === '') continue;
+      if (fields.has(key)) {
+        const cause = 'is given twice, in snake_case and in camelCase';
+        throw inputError(document, { path: [...path, written], cause });
+      }
+      const isNumber = NUMBERS.test(key) && typeof child === 'string' && /^\d+$/.test(child);
+      const plain = MAPS.includes(key) ? child : visit(child, [...path, written]);
+      fields.set(key, isNumber ? Number(child) : plain);
+    }
+    return Object.fromEntries(fields);
+  };
+  return { ...document, value: visit(document.value, []), asWritten: spellerOf(document) };
+}
+
+function spellerOf({ value }: Document): (path: Path) => Path {
+  return (path) => {
+    let parent = value;
+    return path.map((step) => {
+      const keys = isRecord(parent) ? Object.keys(parent) : [];
+      const written =
+        keys.find((key) => key === step) ?? keys.find((key) => camelCase(key) === step) ?? step;
+      parent = (parent as Record<PropertyKey, unknown> | undefined)?.[written];
+      return written;
+    });
+  };
+}

@@ -1,0 +1,110 @@
+// Where each version of Planton's manifest keeps the fields of our spec.
+import { isRecord, type Path } from '../manifests/document.js';
+
+/** A value for a field of our spec, and the path that it was written at. */
+export interface Origin {
+  value: unknown;
+  path: Path;
+}
+
+export interface Reading {
+  fields: Map<string, Origin>;
+  /** Fields that have no counterpart. */
+  strays: Path[];
+}
+
+type Spec = Record<string, unknown>;
+/** Planton's name for a field, and ours if it is another. */
+type Names = (string | [theirs: string, ours: string])[];
+
+const SIZE_AND_NAME = ['clusterName', 'nodePoolName', 'nodeCount', 'autoscaling', 'management'];
+const MACHINE = ['machineType', 'diskSizeGb', 'diskType', 'imageType', 'serviceAccount', 'spot'];
+
+export const VERSIONS: Record<string, (spec: Spec) => Reading> = {
+  'gcp.project-planton.org/v1': readFlat,
+  'gcp.openmcf.org/v1': readFlat,
+  'gcp.planton.dev/v1': readFlat,
+  'gcp.planton.dev/v1alpha1': readNested,
+};
+
+function readFlat(spec: Spec): Reading {
+  const reading: Reading = { fields: new Map(), strays: [] };
+  const names = ['clusterProjectId', 'clusterLocation', 'nodeLabels', ...SIZE_AND_NAME, ...MACHINE];
+  take(reading, { value: spec, path: ['spec'] }, names);
+  return reading;
+}
+
+function readNested(spec: Spec): Reading {
+  const reading: Reading = { fields: new Map(), strays: [] };
+  const { fields } = reading;
+  const open = (section: string, names: Names): void => {
+    const origin = fields.get(section);
+    fields.delete(section);
+    if (origin) take(reading, origin, names);
+  };
+  const edit = (field: string, change: (value: unknown) => unknown): void => {
+    const origin = fields.get(field);
+    if (origin) origin.value = change(origin.value);
+  };
+  // This version leaves these to GKE, whose defaults are not ours.
+  const byDefault = (field: string, value: unknown): void => {
+    if (!fields.has(field)) fields.set(field, { value, path: ['spec'] });
+  };
+
+  take(reading, { value: spec, path: ['spec'] }, [
+    ...[...SIZE_AND_NAME, 'nodeLocations', 'upgradeSettings', 'deletionPolicy', 'nodeConfig'],
+    ['projectId', 'clusterProjectId'],
+    ['location', 'clusterLocation'],
+  ]);
+  open('nodeConfig', [
+    ...[...MACHINE, 'taints', 'guestAccelerators', 'kubeletConfig', 'resourceLabels'],
+    ['labels', 'nodeLabels'],
+    ['tags', 'networkTags'],
+    'linuxNodeConfig',
+  ]);
+  open('linuxNodeConfig', ['sysctls']);
+  byDefault('diskType', 'pd-balanced');
+  byDefault('upgradeSettings', { maxSurge: 1 });
+  edit('upgradeSettings', withSurgeSpeltOut);
+  edit('management', asDisablers);
+  edit('taints', (taints) => (Array.isArray(taints) ? taints.map(withKubernetesEffect) : taints));
+  edit('deletionPolicy', (policy) => DELETION_POLICIES.get(policy) ?? policy);
+  return reading;
+}
+
+function take({ fields, strays }: Reading, { value, path }: Origin, names: Names): void {
+  if (!isRecord(value)) return void strays.push(path);
+  const ours = new Map(names.map((name) => (typeof name === 'string' ? [name, name] : name)));
+  for (const [key, child] of Object.entries(value)) {
+    const field = ours.get(key);
+    if (field) fields.set(field, { value: child, path: [...path, key] });
+    else strays.push([...path, key]);
+  }
+}
+
+const DELETION_POLICIES = new Map<unknown, string>([
+  ['DELETE', 'Delete'],
+  ['ABANDON', 'Retain'],
+]);
+
+function withSurgeSpeltOut(settings: unknown): unknown {
+  if (!isRecord(settings) || settings.strategy === 'BLUE_GREEN') return settings;
+  return { maxSurge: settings.maxUnavailable ? 0 : 1, maxUnavailable: 0, ...settings };
+}
+
+function asDisablers(management: unknown): unknown {
+  if (!isRecord(management)) return management;
+  const entries = Object.entries(management).map(([key, value]) =>
+    /^auto(Upgrade|Repair)$/.test(key) && typeof value === 'boolean'
+      ? [key.replace('auto', 'disableAuto'), !value]
+      : [key, value],
+  );
+  return Object.fromEntries(entries);
+}
+
+function withKubernetesEffect(taint: unknown): unknown {
+  if (!isRecord(taint) || typeof taint.effect !== 'string' || !taint.effect.includes('_'))
+    return taint;
+  const words = taint.effect.split('_').map((word) => word.charAt(0) + word.slice(1).toLowerCase());
+  return { ...taint, effect: words.join('') };
+}

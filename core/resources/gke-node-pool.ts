@@ -1,0 +1,269 @@
+import { z } from 'zod';
+import { parseDuration, SECOND } from '../time.js';
+import type { ResourceDefinition } from './definitions.js';
+import { conditions, count, deletionPolicy, duration, labelValue, nodeLabels } from './fields.js';
+import { taints, timestamp, withRules } from './fields.js';
+import { gkeName, gkeSite } from './gke-fields.js';
+import { API_GROUP } from './names.js';
+import type { Stored } from './object.js';
+
+const POOL_NAME = '^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$';
+const SYSCTL = '^[a-z][a-z0-9_-]*([.][a-zA-Z0-9_-]+)+$';
+const BILLING_KEY = '^[a-z][a-z0-9_-]{0,62}$';
+const MOST_PER_ZONE = 1000;
+
+const text = (pattern: RegExp, expected: string, longest = 63): z.ZodString =>
+  z.string().max(longest).regex(pattern, `must be ${expected}`);
+const googleName = (example: string): z.ZodString =>
+  text(/^[a-z]([a-z0-9-]*[a-z0-9])?$/, `a name such as ${example}`);
+const perZone = count.max(MOST_PER_ZONE);
+
+function mapOf(
+  keys: string,
+  value: z.ZodString,
+  expected: string,
+): z.ZodRecord<z.ZodString, z.ZodString> {
+  return withRules(z.record(z.string(), value).meta({ maxProperties: 56 }), {
+    cel: `self.all(key, key.matches('${keys}'))`,
+    holds: (map) => Object.keys(map).every((key) => new RegExp(keys).test(key)),
+    message: `every key must be ${expected}`,
+  });
+}
+
+const autoscaling = withRules(
+  z.strictObject({
+    minNodes: perZone.optional().describe('Per zone. Default 0.'),
+    maxNodes: perZone.min(1).optional().describe('Per zone.'),
+    totalMinNodes: count.optional().describe('For the whole pool, in place of minNodes.'),
+    totalMaxNodes: count.min(1).optional().describe('For the whole pool, in place of maxNodes.'),
+    locationPolicy: z.enum(['BALANCED', 'ANY']).optional().describe('Default BALANCED.'),
+  }),
+  {
+    cel: 'has(self.maxNodes) ? !has(self.totalMinNodes) && !has(self.totalMaxNodes) : has(self.totalMaxNodes) && !has(self.minNodes)',
+    holds: ({ minNodes, maxNodes, totalMinNodes, totalMaxNodes }) =>
+      maxNodes === undefined
+        ? totalMaxNodes !== undefined && minNodes === undefined
+        : (totalMinNodes ?? totalMaxNodes) === undefined,
+    message: 'must have maxNodes or totalMaxNodes, and may not mix bounds per zone with total ones',
+  },
+  ...(
+    [
+      ['minNodes', 'maxNodes'],
+      ['totalMinNodes', 'totalMaxNodes'],
+    ] as const
+  ).map(([min, max]) => ({
+    field: min,
+    cel: `!has(self.${min}) || !has(self.${max}) || self.${min} <= self.${max}`,
+    holds: (bounds: Partial<Record<typeof min | typeof max, number>>) =>
+      (bounds[min] ?? 0) <= (bounds[max] ?? Infinity),
+    message: `${min} must not be above ${max}`,
+  })),
+);
+
+export const DEFAULT_SURGE = { maxSurge: 2, maxUnavailable: 1 };
+
+const celSurge = Object.entries(DEFAULT_SURGE)
+  .map(([field, fallback]) => `(has(self.${field}) ? self.${field} : ${fallback})`)
+  .join(' + ');
+
+const upgradeSettings = withRules(
+  z.strictObject({
+    maxSurge: count.optional().describe('Extra nodes while GKE replaces nodes. Default 2.'),
+    maxUnavailable: count.optional().describe('Nodes that may be down meanwhile. Default 1.'),
+    strategy: z.enum(['SURGE', 'BLUE_GREEN']).optional().describe('Default SURGE.'),
+  }),
+  {
+    cel: `${celSurge} >= 1 && ${celSurge} <= 20`,
+    holds: (settings) => {
+      const { maxSurge, maxUnavailable } = { ...DEFAULT_SURGE, ...settings };
+      return maxSurge + maxUnavailable >= 1 && maxSurge + maxUnavailable <= 20;
+    },
+    message: 'maxSurge and maxUnavailable must add up to between 1 and 20',
+  },
+  {
+    cel: "!has(self.strategy) || self.strategy == 'SURGE' || !has(self.maxSurge) && !has(self.maxUnavailable)",
+    holds: ({ strategy, maxSurge, maxUnavailable }) =>
+      strategy !== 'BLUE_GREEN' || (maxSurge ?? maxUnavailable) === undefined,
+    message: 'maxSurge and maxUnavailable have no meaning under BLUE_GREEN',
+  },
+);
+
+const accelerator = z.strictObject({
+  type: googleName('nvidia-l4').describe('Such as nvidia-l4.'),
+  count: count.min(1).max(16).describe('On each node.'),
+  gpuPartitionSize: text(/^\d+g\.\d+gb$/, 'a size such as 1g.5gb').optional(),
+  gpuDriverVersion: z.enum(['DEFAULT', 'LATEST', 'INSTALLATION_DISABLED']).optional(),
+});
+
+const kubeletConfig = z.strictObject({
+  cpuManagerPolicy: z.enum(['none', 'static']).optional(),
+  cpuCfsQuota: z.boolean().optional(),
+  cpuCfsQuotaPeriod: withRules(duration, {
+    cel: "duration(self) >= duration('1ms') && duration(self) <= duration('1s')",
+    holds: (period) => (parseDuration(period) ?? 0) >= 1 && (parseDuration(period) ?? 0) <= SECOND,
+    message: 'must be from 1ms to 1s',
+  }).optional(),
+  podPidsLimit: z.int32().min(1024).max(4_194_303).optional(),
+});
+
+const machineFields = {
+  machineType: googleName('e2-standard-4').describe('Default e2-medium.'),
+  diskSizeGb: z.int32().min(10).max(65_536).describe("Unset: GKE's choice, which is 100."),
+  diskType: z
+    .enum(['pd-standard', 'pd-balanced', 'pd-ssd', 'hyperdisk-balanced'])
+    .describe('Default pd-standard.'),
+  imageType: text(/^[A-Za-z][A-Za-z0-9_]*$/, 'an image type such as COS_CONTAINERD').describe(
+    'Default COS_CONTAINERD.',
+  ),
+  serviceAccount: text(/^(default|[^@\s]+@[^@\s]+)$/, "a service account's email", 254).describe(
+    "The nodes' identity. Unset: GKE's choice. A change needs a replacement.",
+  ),
+  spot: z.boolean().describe('Use Spot VMs. A change needs a replacement.'),
+  guestAccelerators: z.array(accelerator).max(4).describe('GPUs. A change needs a replacement.'),
+  nodeLabels: nodeLabels.describe('They win over the standard labels.'),
+  resourceLabels: mapOf(
+    BILLING_KEY,
+    text(/^[a-z0-9_-]*$/, 'lower-case letters, digits, _ and -'),
+    'lower-case letters, digits, _ and -, starting with a letter',
+  ).describe('On the VMs, for billing. They win over the standard labels.'),
+  networkTags: z.array(googleName('web')).max(60).describe("Beside the cluster's own tag."),
+  taints,
+  sysctls: mapOf(SYSCTL, z.string().max(256), 'a sysctl such as net.core.somaxconn').describe(
+    'Kernel settings, from those that GKE allows.',
+  ),
+  kubeletConfig,
+};
+
+const policyFields = {
+  allowReplacement: z
+    .boolean()
+    .describe('Drain, delete and create the pool for a change that needs it. Default false.'),
+  adoptExisting: z.boolean().describe('Take over a pool that exists already. Default false.'),
+  deletionPolicy: deletionPolicy.describe(
+    'What deleting this resource does to the pool. Default Delete.',
+  ),
+  drain: z.strictObject({
+    timeout: duration
+      .optional()
+      .describe('A drain that empties no node for this long is undone. Default 10m.'),
+    force: z
+      .boolean()
+      .optional()
+      .describe('At the timeout, delete the pods that are left, PDB or not. Default false.'),
+  }),
+};
+
+export const gkeNodePoolSpec = withRules(
+  z
+    .strictObject({
+      clusterProjectId: gkeSite.shape.project,
+      clusterName: gkeName.describe('The cluster that the pool belongs to.'),
+      clusterLocation: gkeName.describe('Needed only if two clusters of the project share a name.'),
+      nodePoolName: gkeName.describe(
+        "Default: this resource's name. A change needs a replacement.",
+      ),
+      id: labelValue.describe('Becomes the label resource_id.'),
+      org: labelValue.describe('Becomes the label organization.'),
+      env: labelValue.describe('Becomes the label environment.'),
+      nodeCount: perZone.describe('Per zone. If a NodeGroup scales the pool, only its first size.'),
+      autoscaling: autoscaling.describe("GKE's own autoscaler, in place of nodeCount."),
+      nodeLocations: z
+        .array(googleName('us-central1-a'))
+        .min(1)
+        .max(16)
+        .describe("The pool's zones. Unset: the cluster's."),
+      ...machineFields,
+      management: z.strictObject({
+        disableAutoUpgrade: z.boolean().optional(),
+        disableAutoRepair: z.boolean().optional(),
+      }),
+      upgradeSettings,
+      ...policyFields,
+    })
+    .partial()
+    .required({ clusterProjectId: true, clusterName: true }),
+  {
+    cel: 'has(self.nodeCount) != has(self.autoscaling)',
+    holds: (spec) => (spec.nodeCount === undefined) !== (spec.autoscaling === undefined),
+    message: 'must have exactly one of nodeCount and autoscaling',
+  },
+);
+
+/** The resource's name becomes a label, and by default the pool's name. */
+const NAME_RULE = {
+  cel: `size(self.metadata.name) <= 63 && (has(self.spec.nodePoolName) || self.metadata.name.matches('${POOL_NAME}'))`,
+  holds: (name: string, { nodePoolName }: GkeNodePoolSpec): boolean =>
+    name.length <= 63 && (nodePoolName !== undefined || new RegExp(POOL_NAME).test(name)),
+  message:
+    'must be up to 40 lower-case letters, digits and -, starting with a letter (up to 63 with spec.nodePoolName)',
+};
+
+/** The same rule for a whole manifest that is checked offline. */
+export function withNameRule<S extends z.ZodType>(manifest: S): S {
+  const holds = (value: unknown): boolean => {
+    const { metadata, spec } = value as GkeNodePool;
+    return NAME_RULE.holds(metadata.name, spec);
+  };
+  return manifest.refine(holds, { message: NAME_RULE.message, path: ['metadata', 'name'] });
+}
+
+export const gkeNodePoolStatus = z
+  .object({
+    nodePoolName: z.string(),
+    instanceGroupUrls: z.array(z.string()).describe('One managed instance group for each zone.'),
+    currentNodeCount: count.describe('In all zones together.'),
+    minNodes: count.describe('As in the spec; nodeCount, for a fixed pool.'),
+    maxNodes: count.describe('As in the spec; nodeCount, for a fixed pool.'),
+    observedGeneration: z.int(),
+    conditions,
+    claim: z
+      .object({
+        project: z.string(),
+        location: z.string(),
+        cluster: z.string(),
+        pool: z.string(),
+        established: z.boolean().describe('It has been seen running, or was adopted.'),
+      })
+      .describe('The pool that is ours, recorded before it is created.'),
+    initialNodeCount: count.describe(
+      'Set once a NodeGroup has scaled the pool. While nodeCount equals it, the size is left alone.',
+    ),
+    operation: z
+      .object({ name: z.string(), step: z.string().optional().describe('What we asked of it.') })
+      .describe("Google's operation that is being waited for."),
+    draining: z.boolean().describe('Nodes of the pool may be closed by us.'),
+    retry: z
+      .object({
+        at: timestamp,
+        failures: count,
+        generation: z.int(),
+        reason: z.string(),
+        message: z.string(),
+      })
+      .describe('The last failure. Nothing is sent until its time, unless the spec changes.'),
+  })
+  .partial();
+
+export const GKE_NODE_POOL: ResourceDefinition = {
+  group: API_GROUP,
+  version: 'v1alpha1',
+  kind: 'GcpGkeNodePool',
+  plural: 'gcpgkenodepools',
+  shortNames: ['gkenp'],
+  scope: 'Namespaced',
+  description: 'A node pool of a GKE cluster, which is created and then kept as declared.',
+  spec: gkeNodePoolSpec,
+  status: gkeNodePoolStatus,
+  rules: [{ rule: NAME_RULE.cel, message: `metadata.name ${NAME_RULE.message}` }],
+  columns: [
+    { name: 'Cluster', type: 'string', jsonPath: '.spec.clusterName' },
+    { name: 'Pool', type: 'string', jsonPath: '.status.nodePoolName' },
+    { name: 'Nodes', type: 'integer', jsonPath: '.status.currentNodeCount' },
+    { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
+    { name: 'State', type: 'string', jsonPath: '.status.conditions[?(@.type=="Synced")].reason' },
+  ],
+};
+
+export type GkeNodePoolSpec = z.infer<typeof gkeNodePoolSpec>;
+export type GkeNodePoolStatus = z.infer<typeof gkeNodePoolStatus>;
+export type GkeNodePool = Stored<GkeNodePoolSpec, GkeNodePoolStatus>;

@@ -1,0 +1,53 @@
+import { Command } from 'commander';
+import { areOurLastHome } from '../../activities/node-pool/pool-nodes.js';
+import { groupOf, Resource } from '../../adapters/kubernetes/paths.js';
+import { readManifests } from '../../sandbox/manifests.js';
+import { nodePools } from '../../workers/node-pools/module.js';
+import { addWorkerFlags, workerOptions } from '../../workers/options.js';
+
+const KEY = '--google-secret-name=google-credentials';
+const optionsOf = (...args) =>
+  workerOptions(addWorkerFlags(new Command()).parse(args, { from: 'user' }));
+
+test('credentials turn it on, unless it is turned off', () => {
+  const choices = [[], [KEY], ['--google-workload-identity'], [KEY, '--gke-node-pools=false']];
+  expect(choices.map((args) => nodePools.isOn(optionsOf(...args)))).toEqual([
+    false,
+    true,
+    true,
+    false,
+  ]);
+});
+
+test('its roles grant what it needs, and nothing more', async () => {
+  const files = ['gke-node-pools', 'google-credentials'].map((name) => `deploy/rbac/${name}.yaml`);
+  const rules = (await Promise.all(files.map((file) => readManifests(file))))
+    .flat()
+    .flatMap(({ rules = [] }) => rules);
+  const granted = rules.flatMap(({ apiGroups, resources, verbs, resourceNames = [] }) =>
+    verbs.map((verb) => [verb, apiGroups, resources, resourceNames].join()),
+  );
+  const needed = nodePools
+    .needs(optionsOf(KEY))
+    .access.map(({ verb, type, subresource, name }) =>
+      [verb, groupOf(type), [type.plural, subresource].filter(Boolean).join('/'), name].join(),
+    );
+  expect(granted.sort()).toEqual(needed.sort());
+});
+
+test.each([
+  ['doomed', ['doomed'], true],
+  ['doomed', ['doomed', 'spare'], false],
+  ['control', ['doomed'], false],
+])(
+  'a worker on the node %s, with %j open, knows if a drain would strand it',
+  async (home, open, stranded) => {
+    const ready = { conditions: [{ type: 'Ready', status: 'True' }] };
+    const list = async (type) =>
+      type === Resource.pods
+        ? [{ metadata: { name: 'worker-0' }, spec: { nodeName: home } }]
+        : open.map((name) => ({ metadata: { name }, status: ready }));
+    const dependencies = { kube: { list }, podName: 'worker-0' };
+    expect(await areOurLastHome(dependencies, [{ name: 'doomed' }])).toBe(stranded);
+  },
+);

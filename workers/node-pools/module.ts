@@ -1,0 +1,36 @@
+import type { Access } from '../../adapters/kubernetes/client.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
+import { READ, to } from '../access.js';
+import type { FeatureModule } from '../feature.js';
+import { googleAccess } from '../google.js';
+import type { WorkerOptions } from '../options.js';
+
+export const nodePools: FeatureModule = {
+  isOn: (options) => options.gkeNodePools,
+  needs: (options) => ({
+    crds: [Resource.gkeNodePools],
+    access: [...accessToLook(options), ...(options.dryRun ? [] : accessToAct())],
+  }),
+  start: async (context) => (await import('./index.js')).startNodePools(context),
+};
+
+function accessToLook(options: WorkerOptions): Access[] {
+  const stopSwitch = { namespace: options.vpsieSecretNamespace, name: STOP_SWITCH_NAME };
+  return [
+    ...to(READ, Resource.gkeNodePools),
+    ...to(['list'], Resource.nodeGroups),
+    ...to(READ, Resource.configMaps, stopSwitch),
+    ...googleAccess(options),
+  ];
+}
+
+function accessToAct(): Access[] {
+  return [
+    ...to(['update'], Resource.gkeNodePools),
+    ...to(['update'], Resource.gkeNodePools, { subresource: 'status' }),
+    ...to(['get', 'list', 'update'], Resource.nodes),
+    ...to(['list', 'delete'], Resource.pods),
+    ...to(['create'], Resource.pods, { subresource: 'eviction' }),
+  ];
+}
