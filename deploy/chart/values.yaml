@@ -44,6 +44,38 @@ stateMonitor:
   # For the pods' account, state-monitor, in each of the namespaces.
   podAccountAnnotations: {}
 
+# Serve Datadog and Prometheus metrics to HPAs. A cluster can have only one such server.
+# The Secrets are in the release's namespace.
+externalMetrics:
+  enabled: false
+  # The agent's other DD_* settings go in env.
+  datadog:
+    # Keys: api-key and app-key.
+    keysSecret: ''
+    site: ''
+    # Key: datadog.yaml.
+    configSecret: ''
+  prometheus:
+    url: ''
+    # Key: token.
+    tokenSecret: ''
+    username: ''
+    # Key: password.
+    passwordSecret: ''
+    # As in temporal.tls.
+    tls:
+      caSecret: ''
+      clientSecret: ''
+      serverName: ''
+  # Keys: tls.crt and tls.key, for NAME-metrics-api.NAMESPACE.svc. Empty: the worker issues its own.
+  tlsSecret: ''
+  # With tlsSecret, to have its CA put on the APIService: cert-manager.io/inject-ca-from.
+  apiServiceAnnotations: {}
+
+# Scale workloads by WatermarkPodAutoscalers.
+watermark:
+  enabled: false
+
 temporal:
   # host:port of a Temporal cluster or Temporal Cloud. Empty: a server runs inside the pod.
   address: ''
@@ -77,6 +109,8 @@ flags: {}
 crds:
   # Install and upgrade the CRDs of the features that are on. An uninstall keeps them.
   install: true
+  # Those of datadoghq.com. Helm leaves any that something else installed; Argo CD needs false for that.
+  datadog: true
 
 serviceAccount:
   create: true
@@ -98,11 +132,19 @@ networkPolicy:
   egress: []
 
 monitoring:
-  # Needs the Prometheus Operator.
+  # These two need the Prometheus Operator.
   serviceMonitor:
     enabled: false
     interval: 30s
     labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: '1'
 
 resources:
   requests:

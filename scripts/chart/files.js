@@ -1,16 +1,19 @@
 // What is generated for the chart, and what is generated from it.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { parseAllDocuments, visit } from 'yaml';
 import { findPrograms } from '../../dist/programs/find.js';
 import { valuesSchema } from './values-schema.js';
 
+const ALERTS = 'deploy/monitoring/alerts.yaml';
+
 const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 /** A chart can read no file outside its folder, and npm packs no links, so it gets copies. */
 export function chartInputs(generated) {
-  const copies = generated
-    .filter(([path]) => path.startsWith('deploy/crds/'))
+  const copies = [...generated, [ALERTS, readFileSync(inProject(ALERTS), 'utf8')]]
+    .filter(([path]) => path.startsWith('deploy/'))
     .map(([path, content]) => [path.replace('deploy/', 'deploy/chart/files/'), content]);
   const schema = `${JSON.stringify(valuesSchema(), null, 2)}\n`;
   return [...copies, ['deploy/chart/values.schema.json', schema]];

@@ -18,13 +18,14 @@ const strings = z.record(text, text);
 const objects = z.array(z.looseObject({}));
 const named = z.array(z.looseObject({ name: text }));
 const quantities = z.record(text, z.union([z.number().min(0), matching(QUANTITY)]));
+const tls = section({ caSecret: optionalName, clientSecret: optionalName, serverName: text });
 const duration = matching('0|([0-9]+([.][0-9]+)?(ms|s|m|h))+');
 
 /** Other values set these, because rights, mounts or ports follow from them. */
 const SET_BY_THE_CHART = [
   /^(kubeconfig|context|dry-run|require-managed-label|monitor-namespaces)$/,
   /^(leader-election|temporal-|vpsie-secret-|google-secret-|google-workload-identity)/,
-  /-addr$/,
+  /^(external-metrics|datadog|prometheus)-|-addr$/,
 ];
 const CLOSED_GROUPS = ['Features:', 'Accepted with no effect:'];
 
@@ -76,6 +77,24 @@ const features = {
     targetNamespaces: z.array(namespace),
     podAccountAnnotations: strings,
   }),
+  externalMetrics: section({
+    enabled: toggle,
+    datadog: section({
+      keysSecret: optionalName,
+      site: unsetOr('([a-z0-9-]+[.])+[a-z]+'),
+      configSecret: optionalName,
+    }),
+    prometheus: section({
+      url: unsetOr('https?://[^@?#\\s]+'),
+      tokenSecret: optionalName,
+      username: text,
+      passwordSecret: optionalName,
+      tls,
+    }),
+    tlsSecret: optionalName,
+    apiServiceAnnotations: strings,
+  }),
+  watermark: section({ enabled: toggle }),
   vpsie: section({
     secretNamespace: namespace,
     secretName: name,
@@ -97,12 +116,7 @@ const worker = {
     address: unsetOr('([A-Za-z0-9_.-]+|\\[[0-9a-fA-F:.]+\\]):[1-9][0-9]{0,4}'),
     namespace: text.min(1),
     apiKeySecret: optionalName,
-    tls: section({
-      enabled: toggle,
-      caSecret: optionalName,
-      clientSecret: optionalName,
-      serverName: text,
-    }),
+    tls: tls.extend({ enabled: toggle }),
     storage: section({
       type: z.enum(['auto', 'volume', 'emptyDir']),
       size: matching('[1-9][0-9]*[MGT]i?'),
@@ -114,7 +128,7 @@ const worker = {
 };
 
 const surroundings = {
-  crds: section({ install: toggle }),
+  crds: section({ install: toggle, datadog: toggle }),
   serviceAccount: section({ create: toggle, name: optionalName, annotations: strings }),
   rbac: section({ create: toggle }),
   priorityClassName: optionalName,
@@ -125,6 +139,8 @@ const surroundings = {
       interval: matching('[1-9][0-9]*[smh]'),
       labels: strings,
     }),
+    alerts: section({ enabled: toggle, labels: strings }),
+    dashboard: section({ enabled: toggle, labels: strings }),
   }),
   // Helm passes it to a chart that is another's dependency.
   global: z.looseObject({}).optional(),

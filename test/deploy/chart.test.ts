@@ -154,7 +154,57 @@ test('StateMonitor alone has its own account and Lease, and an annotated account
   ]);
 });
 
+test('every file that a flag names is on a mounted Secret', async () => {
+  const tls = { caSecret: 'ca', clientSecret: 'client' };
+  const { container, pod } = await render({
+    externalMetrics: {
+      enabled: true,
+      datadog: { configSecret: 'agent' },
+      prometheus: { url: 'https://example.com', username: 'me', passwordSecret: 'pass', tls },
+      tlsSecret: 'serving',
+      apiServiceAnnotations: { 'cert-manager.io/inject-ca-from': 'kube-system/serving' },
+    },
+  });
+  const sourceOf = (flag) => {
+    const path = `${container.args.find((arg) => arg.startsWith(`--${flag}=`)).split('=')[1]}/`;
+    const mount = container.volumeMounts.find(({ mountPath }) => path.startsWith(`${mountPath}/`));
+    const { secret } = pod.volumes.find(({ name }) => name === mount.name);
+    return secret.secretName + path.slice(mount.mountPath.length, -1);
+  };
+  const expected = {
+    'datadog-config': 'agent/datadog.yaml',
+    'prometheus-password-file': 'pass/password',
+    'prometheus-tls-ca': 'ca/ca.crt',
+    'prometheus-tls-cert': 'client/tls.crt',
+    'prometheus-tls-key': 'client/tls.key',
+    'external-metrics-cert-dir': 'serving',
+  };
+  expect(Object.keys(expected).map(sourceOf)).toEqual(Object.values(expected));
+});
+
+test.each([{ dryRun: true }, { replicas: 0 }])('%j registers no APIService', async (values) => {
+  expect((await render({ ...EVERY_FEATURE, ...values })).all('APIService')).toEqual([]);
+});
+
+test('the dashboard and the alerts arrive unchanged', async () => {
+  const on = { enabled: true };
+  const { all } = await render({ monitoring: { alerts: on, dashboard: on } });
+  expect(all('PrometheusRule')[0].spec).toEqual(parse(read('deploy/monitoring/alerts.yaml')));
+  const [{ metadata, data }] = all('ConfigMap');
+  expect(metadata.labels.grafana_dashboard).toBe('1');
+  expect(Object.values(data)).toEqual([read('deploy/monitoring/dashboard.json')]);
+});
+
+const withPrometheus = (prometheus) => ({
+  externalMetrics: { enabled: true, prometheus: { url: 'http://example.com', ...prometheus } },
+});
+
 test.each([
+  ['externalMetrics needs a source', { externalMetrics: { enabled: true } }],
+  ['externalMetrics.enabled=true', { externalMetrics: { datadog: { keysSecret: 'keys' } } }],
+  ['/externalMetrics/prometheus/url', withPrometheus({ url: 'prometheus:9090' })],
+  ['externalMetrics.prometheus.tls', withPrometheus({ tls: { caSecret: 'ca' } })],
+  ['passwordSecret', withPrometheus({ username: 'me' })],
   ['/stateMonitor/namespaces', { stateMonitor: { namespaces: ['a,b'] } }],
   ['replicaCount', { replicaCount: 2 }],
   ['/replicas', { replicas: -1 }],

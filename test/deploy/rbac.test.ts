@@ -20,14 +20,23 @@ function granted({ all, pod, deployment }) {
       const { rules } = all(roleRef.kind).find(
         ({ metadata }) => metadata.name === roleRef.name && metadata.namespace === namespace,
       );
-      return rules.flatMap(({ apiGroups: [group], resources, verbs, resourceNames }) =>
-        resources.flatMap((resource) =>
-          (resourceNames ?? [undefined]).flatMap((name) =>
-            verbs.map((verb) => ({ verb, group, resource, name, namespace })),
-          ),
-        ),
+      return rules.flatMap(({ apiGroups, resources, verbs, resourceNames = [undefined] }) =>
+        combinations({
+          verb: verbs,
+          group: apiGroups,
+          resource: resources,
+          name: resourceNames,
+          namespace: [namespace],
+        }),
       );
     });
+}
+
+function combinations(choices) {
+  return Object.entries(choices).reduce(
+    (all, [key, values]) => all.flatMap((one) => values.map((value) => ({ ...one, [key]: value }))),
+    [{}],
+  );
 }
 
 function needed(container) {
@@ -57,7 +66,19 @@ const RENAMED = {
   leaderElection: { name: 'lock', namespace: 'locks' },
   serviceAccount: { name: 'mine' },
 };
-const CASES = { ...ALONE, 'every feature': EVERY_FEATURE, 'other names': RENAMED };
+const OWN_CERTIFICATE = {
+  externalMetrics: {
+    ...ALONE.Prometheus.externalMetrics,
+    tlsSecret: 'tls',
+    apiServiceAnnotations: { a: 'b' },
+  },
+};
+const CASES = {
+  ...ALONE,
+  'a certificate from elsewhere': OWN_CERTIFICATE,
+  'every feature': EVERY_FEATURE,
+  'other names': RENAMED,
+};
 
 test.each(Object.entries(CASES))('%s: what it needs, and no more', async (_, values) => {
   const chart = await render(values, 'autoscaler');
@@ -65,7 +86,7 @@ test.each(Object.entries(CASES))('%s: what it needs, and no more', async (_, val
   expect(beyond(rights, granted(chart))).toEqual([]);
   expect(beyond(granted(chart), rights).filter((one) => !OWNER_REFERENCES.test(one))).toEqual([]);
   const installed = chart.all('CustomResourceDefinition').map(({ metadata }) => metadata.name);
-  expect(installed).toEqual(expect.arrayContaining(crds));
+  expect(new Set(installed)).toEqual(new Set(crds));
 });
 
 test.each(Object.entries(ALONE))('%s: a dry run can read, and cannot write', async (_, values) => {

@@ -1,5 +1,8 @@
 // A cluster with nothing of ours on it, and a stand-in for the kubelet that runs the chart's pod.
+import { once } from 'node:events';
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import http from 'node:http';
+import https from 'node:https';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { findPrograms } from '../../programs/find.js';
@@ -10,6 +13,20 @@ import { Kubelets } from '../../sandbox/kubelets.js';
 import { projectPath } from '../../sandbox/manifests.js';
 import { VpsieSimulator } from '../../sandbox/vpsie/simulator.js';
 import { shell } from './manual.js';
+
+const ADDRESS_FLAGS = {
+  metrics: '--metrics-addr',
+  health: '--health-addr',
+  'metrics-api': '--external-metrics-addr',
+};
+
+/** Like a kubelet, it does not check the certificate. */
+async function probe(address: string, { scheme, path }) {
+  const [client, protocol] = scheme === 'HTTPS' ? [https, 'https'] : [http, 'http'];
+  const request = client.get(`${protocol}://${address}${path}`, { rejectUnauthorized: false });
+  const [response] = await once(request, 'response');
+  return response.resume().statusCode === 200;
+}
 
 /** Does the Dockerfile's last step of building, into `root` in place of the image's `/`. */
 async function assembleImage(root: string) {
@@ -90,15 +107,14 @@ export async function startChartCluster() {
       command: image.command,
       args: [
         ...args.map((arg) => arg.replace(/(?<==).*/, local)),
-        ...Object.entries(addresses).map(([name, address]) => `--${name}-addr=${address}`),
+        ...Object.entries(addresses).map(([name, address]) => `${ADDRESS_FLAGS[name]}=${address}`),
         ...(embedded ? ['--temporal-port=0', '--temporal-ui-port=0'] : []),
       ],
       env: variables,
     });
     running.push(worker);
     for (const { httpGet } of [livenessProbe, readinessProbe]) {
-      const url = `http://${addresses[httpGet.port]}${httpGet.path}`;
-      await untilReady(worker, async () => (await fetch(url)).ok);
+      await untilReady(worker, () => probe(addresses[httpGet.port], httpGet));
     }
     return { ...worker, addresses };
   }

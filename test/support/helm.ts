@@ -10,14 +10,24 @@ export const CHART = projectPath('deploy/chart');
 
 const NO_NODES = { nodeScaling: { enabled: false } };
 const stateMonitor = { enabled: true, namespaces: ['monitoring', 'agents'] };
+const datadog = { keysSecret: 'datadog', site: 'datadoghq.eu' };
+const prometheus = { url: 'http://prometheus.example.com' };
+const watermark = { enabled: true };
 
 /** Values for each feature by itself. */
 export const ALONE = {
   'node scaling': {},
   StateMonitor: { ...NO_NODES, stateMonitor },
+  Datadog: { ...NO_NODES, externalMetrics: { enabled: true, datadog } },
+  Prometheus: { ...NO_NODES, externalMetrics: { enabled: true, prometheus } },
+  WatermarkPodAutoscaler: { ...NO_NODES, watermark },
 };
 
-export const EVERY_FEATURE = { stateMonitor };
+export const EVERY_FEATURE = {
+  stateMonitor,
+  externalMetrics: { enabled: true, datadog, prometheus },
+  watermark,
+};
 
 const programs = findPrograms(['helm']);
 
@@ -43,7 +53,14 @@ export async function render(values: object = {}, namespace?: string) {
   return { objects, all, deployment, pod, container: pod.containers[0] };
 }
 
-/** What the worker makes of a container's arguments. */
-export function optionsOf({ args }: { args: string[] }) {
-  return workerOptions(addWorkerFlags(new Command()).exitOverride().parse(args, { from: 'user' }));
+/** What the worker makes of a container's arguments and environment. */
+export function optionsOf({ args, env }) {
+  const command = addWorkerFlags(new Command()).exitOverride().parse(args, { from: 'user' });
+  const usual = process.env;
+  process.env = Object.fromEntries(env.map(({ name, value = 'from-a-secret' }) => [name, value]));
+  try {
+    return workerOptions(command);
+  } finally {
+    process.env = usual;
+  }
 }

@@ -11,6 +11,12 @@ state-monitor: true
 monitor-namespaces: {{ join "," .namespaces | quote }}
 {{- end }}
 {{- end }}
+{{- if .Values.externalMetrics.enabled }}
+{{ include "autoscaler.externalMetrics.flags" . }}
+{{- end }}
+{{- if .Values.watermark.enabled }}
+watermark: true
+{{- end }}
 vpsie-secret-namespace: {{ quote .Values.vpsie.secretNamespace }}
 vpsie-secret-name: {{ quote .Values.vpsie.secretName }}
 leader-election-namespace: {{ quote .Values.leaderElection.namespace }}
@@ -57,4 +63,7 @@ temporal-tls-key: /etc/secrets/temporal-client/tls.key
 temporal-api-key: {{ quote .Values.temporal.apiKeySecret }}
 temporal-ca: {{ quote .Values.temporal.tls.caSecret }}
 temporal-client: {{ quote .Values.temporal.tls.clientSecret }}
+{{- if .Values.externalMetrics.enabled }}
+{{ include "autoscaler.externalMetrics.secrets" . }}
+{{- end }}
 {{- end -}}

@@ -28,6 +28,12 @@
 {{- end }}
 {{- end }}
 
+{{- if $v.externalMetrics.enabled }}
+{{- include "autoscaler.externalMetrics.checks" . }}
+{{- else if or $v.externalMetrics.datadog.keysSecret $v.externalMetrics.datadog.configSecret $v.externalMetrics.prometheus.url }}
+{{- fail "A source is set in externalMetrics, which is off: set externalMetrics.enabled=true, or unset the source." }}
+{{- end }}
+
 {{- if not (or $v.serviceAccount.create $v.serviceAccount.name) }}
 {{- fail "serviceAccount.create=false needs serviceAccount.name." }}
 {{- end }}

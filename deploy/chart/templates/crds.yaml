@@ -8,12 +8,20 @@ deleting a CRD deletes its NodeGroups, and with them the machines.
   "vpsienodes" $v.nodeScaling.enabled
   "autoscalerconfigs" $v.nodeScaling.enabled
   "statemonitors" $v.stateMonitor.enabled
+  "prometheusmetrics" $v.externalMetrics.prometheus.url
+  "datadogmetrics" (and (include "autoscaler.readsDatadog" .) $v.crds.datadog)
+  "watermarkpodautoscalers" (and $v.watermark.enabled $v.crds.datadog)
 }}
 {{- range $plural, $isWanted := $wanted }}
 {{- if and $isWanted $v.crds.install }}
 {{- $crd := $.Files.Get (printf "files/crds/%s.yaml" $plural) | fromYaml }}
 {{- $_ := set $crd.metadata "annotations" (include "autoscaler.keep" $ | fromYaml) }}
+{{- /* Datadog's own CRDs serve as well, and are not ours to replace. */}}
+{{- $found := lookup $crd.apiVersion $crd.kind "" $crd.metadata.name }}
+{{- $owner := dig "metadata" "annotations" "meta.helm.sh/release-name" "" $found }}
+{{- if or (ne $crd.spec.group "datadoghq.com") (not $found) (eq $owner $.Release.Name) }}
 ---
 {{ toYaml $crd }}
+{{- end }}
 {{- end }}
 {{- end }}

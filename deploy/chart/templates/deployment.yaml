@@ -49,6 +49,9 @@ spec:
           args: {{- include "autoscaler.args" . | indent 12 }}
           env:
             - { name: HOME, value: /tmp }
+            {{- if .Values.externalMetrics.enabled }}
+            {{- include "autoscaler.externalMetrics.env" . | indent 12 }}
+            {{- end }}
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -56,6 +59,9 @@ spec:
           ports:
             - { name: metrics, containerPort: 8080 }
             - { name: health, containerPort: 8081 }
+            {{- if include "autoscaler.servesMetrics" . }}
+            - { name: metrics-api, containerPort: 8443 }
+            {{- end }}
           startupProbe:
             httpGet: { path: /healthz, port: health }
             periodSeconds: 2
@@ -65,7 +71,12 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
+            {{- if include "autoscaler.servesMetrics" . }}
+            # The other /readyz fails while Temporal is down, and would take the API down with it.
+            httpGet: { path: /readyz, port: metrics-api, scheme: HTTPS }
+            {{- else }}
             httpGet: { path: /readyz, port: health }
+            {{- end }}
             periodSeconds: 5
             timeoutSeconds: 5
           resources: {{- toYaml (.Values.resources | default dict) | nindent 12 }}

@@ -23,3 +23,22 @@ spec:
       honorLabels: true
 {{- end }}
 {{- end }}
+{{- with .Values.monitoring.alerts }}
+{{- if .enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+{{ include "autoscaler.metadata" (dict "root" $ "labels" .labels) }}
+spec: {{- $.Files.Get "files/monitoring/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- with .Values.monitoring.dashboard }}
+{{- if .enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "autoscaler.metadata" (dict "root" $ "suffix" "dashboard" "labels" .labels) }}
+data:
+  vpsie-autoscaler.json: {{ $.Files.Get "files/monitoring/dashboard.json" | toJson }}
+{{- end }}
+{{- end }}

@@ -13,6 +13,10 @@ spec:
       {{- with .metricsFrom }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if include "autoscaler.servesMetrics" $ }}
+    # The API server is no pod, so it cannot be named. Every caller must show a certificate.
+    - ports: [{ port: 8443, protocol: TCP }]
+    {{- end }}
   {{- with .egress }}
   egress: {{- toYaml . | nindent 4 }}
   {{- end }}

@@ -1,0 +1,22 @@
+{{- define "autoscaler.rules.watermark" }}
+- apiGroups: [datadoghq.com]
+  resources: [watermarkpodautoscalers]
+  verbs: [get, list, watch, update]
+- apiGroups: [datadoghq.com]
+  resources: [watermarkpodautoscalers/status]
+  verbs: [update]
+# The rest is what the HPA controller has.
+- apiGroups: ['*']
+  resources: ['*/scale']
+  verbs: [get, update]
+- apiGroups: ['', metrics.k8s.io]
+  resources: [pods]
+  verbs: [list]
+- apiGroups: [external.metrics.k8s.io]
+  resources: ['*']
+  verbs: [list]
+{{- end }}
+
+{{- if .Values.watermark.enabled }}
+{{- include "autoscaler.grant" (dict "root" . "suffix" "watermark" "rules" "autoscaler.rules.watermark") }}
+{{- end }}
