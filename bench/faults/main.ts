@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import pLimit from 'p-limit';
 import { compareText, groupBy } from '../../core/collections.js';
-import { flag, integerFrom } from '../../workers/flag-values.js';
+import { toTimestamp } from '../../core/time.js';
+import { flag, integerFrom, toggle } from '../../workers/flag-values.js';
 import { print } from '../planning/report.js';
 import { runSeed, type Outcome } from './run.js';
+
+type Flags = Record<'seed' | 'runs' | 'parallel', number> & { trace?: boolean };
 
 const LOGS = join(tmpdir(), 'vpsie-autoscaler-faults');
 
@@ -16,10 +19,13 @@ await new Command('npm run faults --')
   .addOption(flag('--seed <number>', 'The first seed', integerFrom(0), '1'))
   .addOption(flag('--runs <count>', 'How many seeds, counting up', integerFrom(1), '1'))
   .addOption(flag('--parallel <count>', 'Runs at once; each takes 1 GB', integerFrom(1), '4'))
-  .action(async ({ seed: first, runs, parallel }: Record<'seed' | 'runs' | 'parallel', number>) => {
+  .addOption(toggle('--trace', 'Print each fault and each change as it happens'))
+  .action(async ({ seed: first, runs, parallel, trace }: Flags) => {
     const seeds = Array.from({ length: runs }, (_, index) => first + index);
     const outcomes = await pLimit(parallel).map(seeds, async (seed) => {
-      const outcome = await runSeed({ seed, keepLogsIn: LOGS });
+      const tell = (news: string): void =>
+        console.log(`${toTimestamp(Date.now())} seed ${seed}: ${news}`);
+      const outcome = await runSeed({ seed, keepLogsIn: LOGS, trace: trace ? tell : undefined });
       console.log(describe(outcome));
       return outcome;
     });

@@ -30,6 +30,8 @@ export interface RunOptions {
   workerEnv?: Record<string, string>;
   /** Where a failed run's logs are copied. */
   keepLogsIn?: string;
+  /** Hears of each fault, and of what the run is waiting for whenever that changes. */
+  trace?: (news: string) => void;
 }
 
 export interface Outcome {
@@ -146,7 +148,9 @@ class Run {
       await sleep(LOOK_EVERY);
       const scene = await look(this.sandbox.api);
       await this.vouchFor(scene);
-      amiss = act.isOver(scene) ? await this.auditor.looseEnds(scene) : describe(scene);
+      const now = act.isOver(scene) ? await this.auditor.looseEnds(scene) : describe(scene);
+      if (String(now) !== String(amiss)) this.options.trace?.([act.name, ...now].join('\n  '));
+      amiss = now;
       if (amiss.length > 0 || this.lasting.size > 0) return this.auditor.violations.size > 0;
       this.tripwires.clear();
       return true;
@@ -176,6 +180,7 @@ class Run {
 
   private readonly note = (fault: string, lasting?: Promise<unknown>): void => {
     this.struck.push({ act: this.act, fault });
+    this.options.trace?.(fault);
     if (!lasting) return;
     const tracked = lasting
       .catch((error: unknown) => this.auditor.violations.add(`${fault}: ${messageOf(error)}`))
@@ -211,7 +216,7 @@ function isUnexplained(lastLine: string): boolean {
 
 function describe({ group, records, pods }: Scene): string[] {
   return [
-    `rollout: ${JSON.stringify(group?.status?.rollout)}`,
+    `rollout: ${group?.status?.rollout?.phase}`,
     ...records.map(({ metadata, status: { phase, request, verdict, nodeName, lastError } = {} }) =>
       [metadata.name, phase, request?.outcome, nodeName, verdict?.reason, lastError].join(' | '),
     ),
