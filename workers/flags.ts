@@ -172,7 +172,7 @@ function timingFlags(): Option[] {
     ),
     flag(
       '--unclear-add-timeout <duration>',
-      'How long to look for a purchase whose answer was lost before replacing it',
+      'How long an unclear purchase or a deletion may show no effect before another is sent',
       timeout,
       '60s',
     ),

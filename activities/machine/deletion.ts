@@ -30,14 +30,20 @@ export async function deleteAtProvider(
     const message = `The provider gives no id for ${record.status?.hostname} to delete it by.`;
     throw new ProviderError('Transient', message);
   }
+  const send = (): Promise<void> => provider.delete(record, id, () => commit(dependencies, record));
   try {
-    await provider.delete(record, id, () => commit(dependencies, record));
+    await send();
   } catch (error) {
     // Nobody knows how the provider answers for a machine that is gone already.
     if (await isSurelyGone()) return;
     throw error;
   }
-  while (!(await isUnlisted(dependencies, record))) await sleep(POLL);
+  for (let sentAt = Date.now(); !(await isUnlisted(dependencies, record)); await sleep(POLL)) {
+    if (Date.now() < sentAt + timings.unclearAddTimeout) continue;
+    // An answer can look like a yes and come to nothing. If it did take, a refusal now is no news.
+    await send().catch(() => {});
+    sentAt = Date.now();
+  }
 }
 
 export async function checkMayDelete(

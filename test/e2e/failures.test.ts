@@ -115,6 +115,7 @@ test('a deletion is repeated until the provider lists the machine no more', asyn
   await stage.applyGroup('web', { minNodes: 1, ...MEDIUM });
   const [{ metadata }] = await stage.untilReady(1);
   stage.vpsie.failNext('deleteWorker', 'error-in-200');
+  stage.vpsie.failNext('deleteWorker', 'data-false');
   stage.vpsie.failNext('getCluster', 'bad-gateway', { times: 2 });
   await stage.sandbox.kubectl('delete', 'ng', 'web');
   expect(billedIds()).toEqual([]);
