@@ -31,10 +31,11 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
   const { cache, providerFor, events, timings } = dependencies;
 
   // Counters, so that a waiting ledger checks two numbers and not every object.
-  const seen = { newNodes: 0, changes: 0 };
+  const seen = { turnover: 0, changes: 0 };
   cache.records.onChange(() => seen.changes++);
   cache.cluster.nodes.onChange((before, after) => {
-    if (after && before?.uid !== after.uid) seen.newNodes++;
+    const [came, failed] = [after && before?.uid !== after.uid, before?.ready && !after?.ready];
+    if (came || failed) seen.turnover++;
     else if (before?.ready !== after?.ready) seen.changes++;
   });
 
@@ -55,9 +56,9 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
   }
 
   /** Waits for a reason to list the machines again. */
-  async function nextOccasion(site: Site, listedAt: number, newNodes: number): Promise<void> {
+  async function nextOccasion(site: Site, listedAt: number, turnover: number): Promise<void> {
     let [checked, period] = [-1, timings.sweepPeriod];
-    while (seen.newNodes === newNodes && Date.now() < listedAt + period) {
+    while (seen.turnover === turnover && Date.now() < listedAt + period) {
       if (checked !== seen.changes) {
         checked = seen.changes;
         period = Math.min(timings.sweepPeriod, providerFor(site).auditPeriod(booksOf(site)));
@@ -70,7 +71,7 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
     async watchLedger(site, reported) {
       const books = booksOf(site);
       while (books.records().length > 0 || (await groupsAt(site)).length > 0) {
-        const [listedAt, newNodes, validity] = [Date.now(), seen.newNodes, validFromNow()];
+        const [listedAt, turnover, validity] = [Date.now(), seen.turnover, validFromNow()];
         const { strangers, surplus, ...entries } = await providerFor(site).audit(site, books);
         const fingerprint = strangers.length > 0 ? digest(strangers.join()) : '';
         const summary = describeStrangers(strangers);
@@ -79,7 +80,7 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
           const report = changed ? { surplus: surplus.length > 0, message: summary } : undefined;
           return { ...entries, report, fingerprint, summary, validity };
         }
-        await nextOccasion(site, listedAt, newNodes);
+        await nextOccasion(site, listedAt, turnover);
       }
       return undefined;
     },

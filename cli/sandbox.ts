@@ -22,9 +22,11 @@ export function sandboxCommand(): Command {
     )
     .option('--boot-seconds <n>', 'from a purchase until the Node registers', parseSeconds, 2)
     .option('--offerings <file>', 'the sizes and prices on sale, as for `plan`')
-    .action(async ({ provider, ...options }: RunOptions & { provider: string }) => {
-      if (provider !== 'vpsie') {
-        throw new UserError(`The sandbox cannot simulate ${provider} yet. Use --provider vpsie.`);
+    .action(async (options: RunOptions) => {
+      if (options.provider === 'gke' && options.offerings) {
+        throw new UserError(
+          "--offerings sets VPSie's sizes. On GKE, the node pools are the sizes.",
+        );
       }
       const { runSandbox } = await import('../sandbox/run.js');
       await runSandbox(options);

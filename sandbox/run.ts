@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
+import type { ProviderName } from '../core/fleet/site.js';
 import { ProgramError } from '../programs/errors.js';
 import { describeExit, killAllSupervised } from '../programs/process.js';
-import { runDemo } from './demo/demo.js';
+import { PODS_SCRIPT, runDemo } from './demo/demo.js';
 import { createDisplay } from './demo/display.js';
+import { DEMO_POOLS, onGke } from './demo/gke.js';
 import { METRICS_SCRIPT } from './demo/metrics.js';
 import { tour } from './demo/tour.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
@@ -12,6 +14,7 @@ export interface RunOptions extends Pick<
   SandboxOptions,
   'dir' | 'worker' | 'bootSeconds' | 'offerings'
 > {
+  provider: ProviderName;
   demo: boolean;
   /** Plays the demo of external metrics. */
   metrics?: boolean;
@@ -58,7 +61,8 @@ function abortOnSignals(): AbortController {
 async function startUnlessStopped(options: RunOptions, signal: AbortSignal): Promise<Sandbox> {
   const sweeper = setInterval(() => signal.aborted && void killAllSupervised(), SWEEP_MS);
   try {
-    return await startSandbox({ ...options, ...EVERY_FEATURE, signal, onProgress: say });
+    const cloud = options.provider === 'gke' && { gke: { pools: DEMO_POOLS } };
+    return await startSandbox({ ...options, ...EVERY_FEATURE, ...cloud, signal, onProgress: say });
   } finally {
     clearInterval(sweeper);
   }
@@ -68,16 +72,18 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
   const [worker] = sandbox.workers;
   const workerEnded = worker?.exited.then((exit) => describeExit(worker, exit));
   const afterDemo = options.demo && workerEnded !== undefined;
+  const story = options.metrics ? METRICS_SCRIPT : PODS_SCRIPT;
+  const script = options.provider === 'gke' ? onGke(story) : story;
 
   say(
     'The sandbox is ready. Kubernetes and Temporal are real; the clouds, Datadog and the kubelets are simulated.',
   );
   if (afterDemo) {
     const display = createDisplay(process.stdout);
-    const script = options.metrics ? METRICS_SCRIPT : undefined;
     await Promise.race([runDemo({ sandbox, display, signal }, script), workerEnded.then(fail)]);
   }
-  say(`\n${await tour(sandbox, { afterDemo, metrics: options.metrics })}\n`);
+  const toApply = afterDemo ? [] : script.files;
+  say(`\n${await tour(sandbox, { toApply, metrics: options.metrics })}\n`);
   if (options.once)
     return say('Stopping. Without --once, the sandbox stays up for these commands.');
 

@@ -29,6 +29,7 @@ export function addClusterFlags(command: Command): Command {
     ),
   ]);
   addGroup(command, 'VPSie', [
+    toggle('--vpsie', 'False is for GKE alone: the Secret is not read, and needs no rights', true),
     flag(
       '--vpsie-secret-name <name>',
       'The Secret that holds the credentials',

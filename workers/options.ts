@@ -20,6 +20,7 @@ export interface ClusterOptions {
   kubeconfig?: string;
   context?: string;
   requireManagedLabel: boolean;
+  vpsie: boolean;
   vpsieSecretName: string;
   vpsieSecretNamespace: string;
   resourceIdentifier?: string;
@@ -86,6 +87,7 @@ export function clusterOptions(command: Command): ClusterOptions {
     kubeconfig: text(command, 'kubeconfig'),
     context: text(command, 'context'),
     requireManagedLabel: flags.requireManagedLabel,
+    vpsie: flags.vpsie,
     vpsieSecretName: flags.vpsieSecretName,
     vpsieSecretNamespace: flags.vpsieSecretNamespace,
     resourceIdentifier: text(command, 'resourceIdentifier'),

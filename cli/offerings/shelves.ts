@@ -52,7 +52,11 @@ export async function readShelves(
 }
 
 /** What a first group could buy, before there is one. */
-async function defaultShelf({ providerFor }: Sources, problems: string[]): Promise<Offering[]> {
+async function defaultShelf(
+  { providerFor, clouds }: Sources,
+  problems: string[],
+): Promise<Offering[]> {
+  if (!clouds.vpsieInUse()) return [];
   try {
     return (await providerFor({}).catalogue({})).offerings;
   } catch (error) {

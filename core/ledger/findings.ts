@@ -55,3 +55,16 @@ export interface Findings extends Entries {
   /** Hostnames that are billed and that no record accounts for. They are never touched. */
   strangers: string[];
 }
+
+export function mergeFindings(parts: Findings[]): Findings {
+  return {
+    claims: parts.flatMap(({ claims }) => claims),
+    lapses: parts.flatMap(({ lapses }) => lapses),
+    sightings: parts.flatMap(({ sightings }) => sightings),
+    losses: parts.flatMap(({ losses }) => losses),
+    turns: parts.flatMap(({ turns }) => turns),
+    repeats: parts.flatMap(({ repeats }) => repeats),
+    surplus: parts.flatMap(({ surplus }) => surplus).sort(),
+    strangers: parts.flatMap(({ strangers }) => strangers).sort(),
+  };
+}

@@ -45,7 +45,7 @@ const ACTS: Act[] = [
   },
 ];
 
-const PODS_SCRIPT: Script = { files: ['nodegroup.yaml', 'deployment.yaml'], acts: ACTS };
+export const PODS_SCRIPT: Script = { files: ['nodegroup.yaml', 'deployment.yaml'], acts: ACTS };
 
 const SCALE_PATH = '/apis/apps/v1/namespaces/default/deployments/web/scale';
 const FRAME_MS = 250;
@@ -58,7 +58,7 @@ interface Stage {
 }
 
 /** Grows the cluster and shrinks it again, with the manifests in examples/. Fails if it does not. */
-export async function runDemo(stage: Stage, { files, acts } = PODS_SCRIPT): Promise<void> {
+export async function runDemo(stage: Stage, { files, acts }: Script): Promise<void> {
   const { sandbox, display } = stage;
   let scene = await observe(sandbox);
   for (const file of files) {

@@ -20,25 +20,27 @@ export interface Scene {
   monthlyCost: number;
 }
 
-export async function observe({ api, vpsie }: Sandbox): Promise<Scene> {
+export async function observe({ api, vpsie, gke }: Sandbox): Promise<Scene> {
   const [records, allPods] = await Promise.all([
     api.list<KubeObject<VpsieNodeSpec, VpsieNodeStatus>>(Path.vpsieNodes),
     api.list<Pod>(Path.pods),
   ]);
   const pods = allPods.filter((pod) => !pod.metadata.deletionTimestamp);
   const running = pods.filter((pod) => isTrue(pod.status?.conditions, 'Ready'));
-  const billed = vpsie.billed();
+  const billed = [...vpsie.billed(), ...gke.billed()];
 
   const machines = records.map(({ metadata, spec, status }) => {
     const sizeId = spec?.instanceType;
     const size = vpsie.cloud.sizes.find(({ id }) => String(id) === sizeId);
+    const grant = spec?.grant;
+    const name = size?.name ?? [sizeId, grant?.zone].filter(Boolean).join(' in ');
     const nodeName = status?.nodeName ?? spec?.nodeName;
     return {
       name: metadata.name,
-      size: size ? `${size.name} (${size.cpu} CPU, ${size.ram / 1024} GB)` : String(sizeId),
+      size: grant ? `${name} (${grant.cpu} CPU, ${grant.memoryMB / 1024} GB)` : name,
       phase: status?.phase ?? 'Pending',
       pods: running.filter((pod) => pod.spec?.nodeName === nodeName).length,
-      monthlyPrice: size?.price ?? 0,
+      monthlyPrice: grant?.monthlyPrice ?? 0,
     };
   });
   return {

@@ -2,24 +2,21 @@ import { mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { projectPath } from '../manifests.js';
 import type { Sandbox } from '../sandbox.js';
-import { metricCommands, METRICS_SCRIPT } from './metrics.js';
+import { metricCommands } from './metrics.js';
 
 const WORKFLOW = '--workflow-id nodegroup/default/demo';
 
 /** Addresses, and commands that work when pasted into another terminal. */
 export async function tour(
   sandbox: Sandbox,
-  { afterDemo, metrics }: { afterDemo: boolean; metrics?: boolean },
+  { toApply, metrics }: { toApply: string[]; metrics?: boolean },
 ): Promise<string> {
   const bin = await linkPrograms(sandbox);
-  const files = metrics ? METRICS_SCRIPT.files : ['nodegroup.yaml', 'deployment.yaml'];
   const commands = [
     `export PATH=${quote(bin)}:"$PATH"`,
     `export KUBECONFIG=${quote(sandbox.kubeconfig)}`,
     `export TEMPORAL_ADDRESS=${sandbox.temporalAddress}`,
-    ...(afterDemo ? [] : files).map(
-      (file) => `kubectl apply -f ${quote(projectPath('examples', file))}`,
-    ),
+    ...toApply.map((file) => `kubectl apply -f ${quote(projectPath('examples', file))}`),
     ...(metrics ? metricCommands(sandbox) : ['kubectl scale deployment web --replicas 20']),
     'kubectl get nodegroups,vpsienodes,nodes',
     `temporal workflow query ${WORKFLOW} --name status`,

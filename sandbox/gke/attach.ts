@@ -1,12 +1,13 @@
 import type { Api } from '../api.js';
 import { installSecret } from '../install.js';
 import type { Kubelets } from '../kubelets.js';
+import type { PoolInput } from './requests.js';
 import { GkeSimulator } from './simulator.js';
 import type { Switches } from './switches.js';
 
 export interface GkeOptions {
   /** Gives the workers credentials for the simulated Google, which runs either way. */
-  gke?: boolean | { switches: Partial<Switches> };
+  gke?: boolean | { switches?: Partial<Switches>; pools?: PoolInput[] };
 }
 
 interface Site {
@@ -22,9 +23,10 @@ export async function attachGke(
   options: GkeOptions & { bootSeconds?: number },
   { api, kubelets, keep }: Site,
 ): Promise<{ gke: GkeSimulator; google: { flags: string[]; env: Record<string, string> } }> {
-  const chosen = typeof options.gke === 'object' ? options.gke.switches : {};
+  const { switches: chosen, pools = [] } = typeof options.gke === 'object' ? options.gke : {};
   const switches = { bootMs: (options.bootSeconds ?? 1) * 1000, ...chosen };
   const gke = keep(await GkeSimulator.start({ switches, kubelets }));
+  for (const pool of pools) gke.addPool(pool);
   if (!options.gke) return { gke, google: { flags: [], env: {} } };
 
   await installSecret(api, { 'key.json': gke.key() }, GOOGLE_SECRET);

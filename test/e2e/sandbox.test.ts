@@ -189,7 +189,7 @@ describe('the sandbox command', () => {
   });
 
   test.each([
-    [['--provider', 'gke'], 'Use --provider vpsie'],
+    [['--provider', 'gke', '--offerings', 'sizes.yaml'], 'the node pools are the sizes'],
     [['--boot-seconds', 'soon'], 'Give a number of seconds'],
     [['--offerings', 'absent.json'], 'Cannot read the offerings in absent.json'],
   ])('refuses %j', async (args, message) => {

@@ -8,7 +8,7 @@ import { refOf } from '../../core/resources/names.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { reportOnConfigs } from './config-reporter.js';
-import { exportGauges, vpsieObserver } from './gauges.js';
+import { exportGauges } from './gauges.js';
 import { exportHealthGauges } from './health-gauges.js';
 import { Leader } from './leader.js';
 import { refuseGoCrds, tellOfInheritance } from './migration.js';
@@ -20,7 +20,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   const { kube, options, log, metrics } = context;
   await refuseGoCrds(context);
   const planner = new Planner();
-  const sources = await openSources(kube, options, { log, observer: vpsieObserver(metrics) });
+  const sources = await openSources(kube, options, { log, metrics });
   const dependencies = wire(context, sources, planner);
   exportGauges(metrics, sources.cache);
   exportHealthGauges(metrics, sources);
@@ -54,7 +54,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
       return observer.run(until);
     },
     ready: () => (sources.cache.healthy ? undefined : 'A watch of the API server is cut off'),
-    checkCloud: async () => void (await sources.client.listClusters()),
+    checkCloud: () => sources.clouds.check(),
     async stop() {
       sources.stop();
       await planner.stop();
@@ -76,9 +76,9 @@ function wire(context: WorkerContext, sources: Sources, planner: Planner): Depen
 }
 
 /** The worker carries on, since the Secret is read again as soon as it changes. */
-function warnOfBadSecret({ secret }: Sources, { log }: WorkerContext): void {
+function warnOfBadSecret({ clouds }: Sources, { log }: WorkerContext): void {
   try {
-    secret.credentials();
+    clouds.vpsieInUse()?.secret.credentials();
   } catch (error) {
     log.warn(messageOf(error));
   }

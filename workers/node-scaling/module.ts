@@ -3,6 +3,7 @@ import { Resource } from '../../adapters/kubernetes/paths.js';
 import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
 import { READ, to, WATCH } from '../access.js';
 import type { FeatureModule } from '../feature.js';
+import { googleAccess } from '../google.js';
 import type { WorkerOptions } from '../options.js';
 import { policyAccess } from './migration.js';
 
@@ -42,7 +43,8 @@ function accessToLook(options: WorkerOptions): Access[] {
   return [
     ...[nodeGroups, vpsieNodes, nodes, pods, namespaces].flatMap((type) => to(READ, type)),
     ...watched.flatMap((type) => to(WATCH, type)),
-    ...to(READ, Resource.secrets, secret),
+    ...(options.vpsie ? to(READ, Resource.secrets, secret) : []),
+    ...googleAccess(options),
     ...to(READ, Resource.configMaps, { namespace: secret.namespace, name: STOP_SWITCH_NAME }),
   ];
 }

@@ -66,7 +66,7 @@ const recordSummary = (record: VpsieNode): unknown => {
 };
 
 /** Connects the watches to an audience, once for the life of the process. */
-export function listen({ cache, stopSwitch, secret, policy }: Sources, audience: Audience): void {
+export function listen({ cache, stopSwitch, clouds, policy }: Sources, audience: Audience): void {
   // A burst of pending pods is planned as one, and is not kept waiting by the cluster's other noise.
   const pending = new Batch(() => audience.autoscaler());
   const noise = new Batch(() => pending.open || audience.autoscaler());
@@ -149,7 +149,7 @@ export function listen({ cache, stopSwitch, secret, policy }: Sources, audience:
     wakeMachines(({ metadata, status }) => metadata.deletionTimestamp ?? status?.retirement);
   };
   stopSwitch.watch.onChange(wakeAll);
-  secret.watch.onChange(wakeAll);
+  clouds.onChange(wakeAll);
   policy.watch.onChange((before, after) => {
     if (!differs(before, after, wishes)) return;
     wakeAll();

@@ -1,0 +1,14 @@
+// The demos, on GKE.
+import type { PoolInput } from '../gke/requests.js';
+import type { Script } from './demo.js';
+
+/** The empty pools that examples/gke-nodegroup.yaml names. */
+export const DEMO_POOLS: PoolInput[] = [
+  { name: 'small', config: { machineType: 'e2-standard-2' } },
+  { name: 'large', config: { machineType: 'e2-standard-8' } },
+  { name: 'spot', config: { machineType: 'e2-standard-2', spot: true } },
+];
+
+export function onGke({ files, acts }: Script): Script {
+  return { acts, files: files.map((file) => (file === 'nodegroup.yaml' ? `gke-${file}` : file)) };
+}

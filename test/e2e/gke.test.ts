@@ -1,0 +1,186 @@
+// NodeGroups on the simulated GKE, in an installation that has no VPSie Secret.
+import { Label } from '../../core/resources/names.js';
+import { GROUPS, NEVER, until, useStage } from '../support/stage.js';
+
+const stage = useStage({
+  gke: true,
+  vpsieSecret: false,
+  workerArgs: ['--vpsie=false', '--vpsie-secret-name=no-rights', '--sweep-period=2s'],
+});
+const google = () => stage.sandbox.gke;
+const STOCK_OUT = 'ZONE_RESOURCE_POOL_EXHAUSTED';
+
+let serial = 0;
+let since = 0;
+
+/** A pool of its own for each test, whose nodes hold one pod of 1500m each. */
+function addPool({ config = {}, ...fields } = {}) {
+  const name = `pool-${++serial}`;
+  google().addPool({ name, config: { machineType: 'e2-standard-2', ...config }, ...fields });
+  return name;
+}
+
+function applyGroup(nodePools, spec = {}) {
+  const gke = { project: google().project, cluster: google().clusterName, nodePools };
+  return stage.applyGroup('web', { kubeSizeID: undefined, gke, ...spec });
+}
+
+const ours = (entries) => entries.filter(({ by, at }) => by === 'api' && at >= since);
+const created = () => ours(google().books.creates);
+const deleted = () => ours(google().books.deletes).map(({ name }) => name);
+const calls = (route) =>
+  google()
+    .requestsTo(route)
+    .filter(({ at }) => at >= since);
+const untilListed = (count) =>
+  until(`${count} instances`, () => google().instances.length === count);
+
+beforeEach(async () => {
+  for (const { name } of google().instances) google().someoneDeletes(name);
+  await untilListed(0);
+  google().reset();
+  since = Date.now();
+});
+
+test('0 → 6 → 0: from predicted nodes, spread over the zones, and deleted by name', async () => {
+  const taint = { key: 'team', value: 'shop' };
+  const pool = addPool({
+    config: { labels: { tier: 'web' }, taints: [{ ...taint, effect: 'NO_SCHEDULE' }] },
+  });
+  await stage.deploy('web', 6, { nodeSelector: { tier: 'web' }, tolerations: [taint] });
+  await until('six pods to be pending', async () => {
+    const pods = await stage.pods('web');
+    return pods.filter(({ status }) => status.conditions?.length).length === 6;
+  });
+  await applyGroup([pool], { labels: { ours: 'yes' } });
+  await stage.untilRunning('web', 6);
+  await stage.untilReady(6);
+  expect(
+    created()
+      .map(({ zone }) => zone.at(-1))
+      .sort()
+      .join(''),
+  ).toBe('aabbcc');
+  expect((await stage.nodes())[0].metadata.labels).toMatchObject({
+    ours: 'yes',
+    [Label.offering]: pool,
+    [Label.instanceType]: 'e2-standard-2',
+  });
+
+  await stage.scale('web', 0);
+  await stage.untilReady(0);
+  expect(google().instances).toEqual([]);
+  expect(deleted().sort()).toEqual(
+    created()
+      .map(({ name }) => name)
+      .sort(),
+  );
+  expect(calls('resize')).toEqual([]);
+});
+
+test('without VPSie, nothing warns of it and the health route asks Google', async () => {
+  await applyGroup([addPool()]);
+  await stage.untilCondition('web', 'Ready', ({ status }) => status === 'True');
+  const cloud = new URL('/vpsie', stage.worker.healthUrl);
+  expect((await fetch(cloud)).status).toBe(200);
+  expect(stage.worker.logs()).not.toMatch(/"level":"warn".*Secret/);
+  expect(stage.vpsie.requests).toEqual([]);
+
+  await stage.applyGroup('other');
+  await stage.untilCondition('other', 'Error', ({ message }) => /--vpsie=false/.test(message));
+});
+
+test('a stock-out falls back to another zone, and the failed instance is deleted', async () => {
+  google().switches.shortages = [{ zone: 'us-central1-a', code: STOCK_OUT }];
+  await applyGroup([addPool()]);
+  await stage.deploy('web', 1);
+  await stage.untilRunning('web', 1);
+  await untilListed(1);
+  expect(created().map(({ zone }) => zone)).toEqual(['us-central1-a', 'us-central1-b']);
+  expect(deleted()).toEqual([created()[0].name]);
+  const { message } = await stage.untilEvent('web', 'CapacityLimitReached');
+  expect(message).toContain('does not have enough resources');
+});
+
+test('spot comes first, and a preempted node is replaced on demand', async () => {
+  const locations = ['us-central1-a'];
+  const [onDemand, spot] = [addPool({ locations }), addPool({ locations, config: { spot: true } })];
+  await applyGroup([onDemand, spot]);
+  await stage.deploy('web', 1);
+  const [first] = await stage.untilReady(1);
+  expect(first.spec).toMatchObject({ instanceType: spot, grant: { spot: true } });
+
+  google().switches.recreateAfterMs = Infinity;
+  google().switches.shortages = [{ spot: true, code: STOCK_OUT }];
+  google().preempt(first.status.hostname);
+  await stage.untilEvent('web', 'NodePreempted');
+  await stage.untilRunning('web', 1);
+  await untilListed(1);
+  expect(google().instances[0].group.pool.settings.name).toBe(onDemand);
+  expect(deleted()).toContain(first.status.hostname);
+});
+
+test('kill -9 during a request buys no second instance, whether or not it arrived', async () => {
+  const pool = addPool({ locations: ['us-central1-a', 'us-central1-b'] });
+  google().failNext('createInstances', 'hang', { takesEffect: true });
+  google().failNext('createInstances', 'hang');
+  await applyGroup([pool], { minNodes: 2 });
+  await until('both requests', () => calls('createInstances').length >= 2);
+  await stage.killWorker();
+  const recorded = (await stage.records()).map(({ status: { request } }) => [
+    request.id,
+    request.name,
+  ]);
+  for (const { query, body } of calls('createInstances')) {
+    expect(recorded).toContainEqual([query.requestId, body.instances[0].name]);
+  }
+  await stage.startWorker();
+
+  const records = await stage.untilReady(2);
+  const names = records.map(({ status }) => status.hostname);
+  expect(
+    created()
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(names.sort());
+  const [, lost, repeat] = calls('createInstances');
+  expect([repeat.query, repeat.body]).toEqual([lost.query, lost.body]);
+});
+
+test('a node that GKE repairs or upgrades stays ours, and nothing else is touched', async () => {
+  const pool = addPool({ locations: ['us-central1-a'], initialNodeCount: 1 });
+  const [{ name: stranger }] = google().instances;
+  await applyGroup([pool], { minNodes: 1, labels: { ours: 'yes' }, scaleDownPolicy: NEVER });
+  const [{ status }] = await stage.untilReady(1);
+  expect((await stage.untilEvent('web', 'UnmanagedWorkers')).message).toContain(stranger);
+  const untilDressed = (name, uid?) =>
+    until(`${name} to be dressed`, async () =>
+      (await stage.nodes()).find(
+        ({ metadata: m }) => m.name === name && m.uid !== uid && m.labels.ours,
+      ),
+    );
+
+  const before = await untilDressed(status.hostname);
+  google().repair(status.hostname);
+  await untilDressed(status.hostname, before.metadata.uid);
+
+  const successor = google().upgrade(status.hostname);
+  await untilDressed(successor.name);
+  expect(created()).toHaveLength(1);
+
+  await stage.api.delete(`${GROUPS}/web`);
+  await stage.untilGone(`${GROUPS}/web`);
+  expect(deleted()).toEqual([successor.name]);
+  expect(google().instances.map(({ name }) => name)).toEqual([stranger]);
+});
+
+test("a pool that GKE's autoscaler manages is refused until that is turned off", async () => {
+  const pool = addPool({ autoscaling: { enabled: true, maxNodeCount: 3 } });
+  await applyGroup([pool], { minNodes: 1 });
+  await stage.untilCondition('web', 'Ready', ({ reason }) => reason === 'AutoscaledByGke');
+  await stage.untilPlanned();
+  expect(created()).toEqual([]);
+
+  google().pool(pool).settings.autoscaling.enabled = false;
+  await stage.untilReady(1);
+});
