@@ -1,7 +1,6 @@
 // From a registered Node to the moment that it is asked to leave.
 import { evict, podsOn } from '../../adapters/kubernetes/workloads.js';
 import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
-import { grantFieldsOf } from '../../core/fleet/offering.js';
 import type { ResolvedGroup } from '../../core/groups/resolve.js';
 import { hasOpenAdd } from '../../core/ledger/requests.js';
 import { reopenFor } from '../../core/lifecycle/node-marks.js';
@@ -16,7 +15,7 @@ import {
 } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import { awaitsAdoption, isAdopted } from '../../core/migration/go-records.js';
-import { Label, nameFromKey, refOf, type ObjectRef } from '../../core/resources/names.js';
+import { nameFromKey, type ObjectRef } from '../../core/resources/names.js';
 import { PHASES } from '../../core/resources/phases.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { isUsable, type Node } from '../../core/scheduling/node.js';
@@ -26,6 +25,7 @@ import { formatDuration } from '../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { groupOf, haltOver } from '../world.js';
 import { advance, isKept, view } from './journal.js';
+import { followMachineType } from './machine-type.js';
 import { dress, editNode } from './own-node.js';
 import { takeOver } from './takeover.js';
 
@@ -82,22 +82,6 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
         : reprieve(current, step.reason, now),
     );
     return edited?.after;
-  }
-
-  /** A provider may rebuild a machine as another type, which caps and costs must count. */
-  async function followMachineType(record: VpsieNode, node: Node): Promise<void> {
-    const { instanceType, grant } = record.spec;
-    const machineType = node.labels[Label.instanceType];
-    if (!grant?.machineType || grant.machineType === machineType) return;
-    const offering = (await groupOf(dependencies, record))?.catalogue.find(
-      (one) =>
-        one.id === instanceType && one.zone === grant.zone && one.machineType === machineType,
-    );
-    if (!offering) return;
-    await records.edit(refOf(record), (old) => ({
-      ...old,
-      spec: { ...old.spec, grant: { ...grant, ...grantFieldsOf(offering) } },
-    }));
   }
 
   function timeoutOf(record: VpsieNode): Problem {
@@ -171,8 +155,10 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
         ...note(current, [{ type: 'NodeReady', holds: reason === 'Ready', reason }], now),
         ...(node && current.spec.grant?.version && { kubeletVersion: node.kubeletVersion }),
       }));
-      if (node) await followMachineType(record, node);
-      return edited && retireIfDue(edited.after);
+      const isCurrent = !node || (await followMachineType(dependencies, record, node));
+      const seen = edited && (await retireIfDue(edited.after));
+      if (!seen || isCurrent) return seen;
+      return { ...seen, deadline: seen.deadline ?? Date.now() + timings.sweepPeriod };
     },
   };
 }

@@ -28,12 +28,12 @@ export function rest(): Promise<void> {
 }
 
 /** A group that may buy any size, for the pods of `burst(name)` alone. */
-export async function addGroup({ api }: Sandbox, name: string): Promise<void> {
+export async function addGroup({ api }: Sandbox, name: string, spec = {}): Promise<void> {
   await api.apply({
     apiVersion: API_VERSION,
     kind: 'NodeGroup',
     metadata: { name },
-    spec: { minNodes: 0, maxNodes: 1000, labels: { burst: name } },
+    spec: { minNodes: 0, maxNodes: 1000, labels: { burst: name }, ...spec },
   });
 }
 

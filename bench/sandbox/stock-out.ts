@@ -1,4 +1,4 @@
-// From the provider's "out of stock" to the request for the next best size.
+// From the provider's "out of stock" to the request for the next best size or zone.
 import { groupBy } from '../../core/collections.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
@@ -17,6 +17,11 @@ interface Request {
 }
 
 export async function runStockOutBenchmark(): Promise<void> {
+  await onVpsie();
+  await onGke();
+}
+
+async function onVpsie(): Promise<void> {
   const rows = await inSandbox({}, async (sandbox) => {
     const { cloud, switches } = sandbox.vpsie;
     const [, ...cheaper] = cloud.sizes.toSorted((a, b) => b.price - a.price);
@@ -29,26 +34,67 @@ export async function runStockOutBenchmark(): Promise<void> {
     return all;
   });
   print(
-    "Every size but the dearest is sold out. From a plan's first refusal to the next plan's " +
+    "VPSie: every size but the dearest is sold out. From a plan's first refusal to the next plan's " +
       `first request. Target: at most ${TARGET_MS} ms.`,
     ['Pods', 'Sizes refused', 'Sizes asked for next', 'ms', 'Target'],
     rows,
   );
 }
 
-/** Every request that it takes to place a burst, in order. */
-async function requestsFor(sandbox: Sandbox, pods: number): Promise<Request[]> {
-  const { api, vpsie } = sandbox;
+async function onGke(): Promise<void> {
+  const rows = await inSandbox({ gke: true }, async (sandbox) => {
+    const { gke } = sandbox;
+    gke.switches.shortages = [{ zone: gke.zones[0], code: 'ZONE_RESOURCE_POOL_EXHAUSTED' }];
+    const all: string[][] = [];
+    for (const pods of BURSTS) all.push(await zoneFallBack(sandbox, pods));
+    return all;
+  });
+  print(
+    "GKE: one zone of three is sold out. From the first error in Google's listing to the first " +
+      `request for a machine in its place. Target: at most ${TARGET_MS} ms.`,
+    ['Pods', 'Instances asked for', 'Failed', 'Calls to add them', 'ms', 'Target'],
+    rows,
+  );
+}
+
+async function zoneFallBack(sandbox: Sandbox, pods: number): Promise<string[]> {
+  const { gke } = sandbox;
   const name = `burst-${pods}`;
-  const log = await PodLog.start(api);
-  await addGroup(sandbox, name);
+  const pool = gke.addPool({ name, config: { machineType: 'e2-standard-2' } });
+  const earlier = gke.requestsTo('createInstances').length;
+  const spec = { gke: { project: gke.project, cluster: gke.clusterName, nodePools: [name] } };
+  await placeBurst(sandbox, pods, spec);
+  const records = await requestedBy(sandbox, name);
+  const firstPlan = records[0]?.spec.grant?.plan;
+  const standIn = records.find(({ spec }) => spec.grant?.plan !== firstPlan)?.status?.request;
+  const calls = gke.requestsTo('createInstances').slice(earlier);
+  const requestedAt = calls.find(({ query }) => query.requestId === standIn?.id)?.at;
+  const ms = (requestedAt ?? Infinity) - (pool.groups[0]?.errors[0]?.at ?? NaN);
+  const failed = records.filter(({ status }) => status?.failure);
+  return [
+    ...[pods, records.length, failed.length, calls.length, ms].map(String),
+    verdict(ms <= TARGET_MS),
+  ];
+}
+
+/** In a group of its own, named for its size. */
+async function placeBurst(sandbox: Sandbox, pods: number, spec = {}): Promise<void> {
+  const name = `burst-${pods}`;
+  const log = await PodLog.start(sandbox.api);
+  await addGroup(sandbox, name, spec);
   await untilGroupsAreSeen(sandbox);
   await rest();
-  const earlier = vpsie.requestsTo('addWorker').length;
-  await api.apply(burst(name, pods));
+  await sandbox.api.apply(burst(name, pods));
   await until(`the pods of ${name} to be placed`, () => log.placed(name) === pods);
+}
+
+/** Every request that it takes to place a burst, in order. */
+async function requestsFor(sandbox: Sandbox, pods: number): Promise<Request[]> {
+  const { vpsie } = sandbox;
+  const earlier = vpsie.requestsTo('addWorker').length;
+  await placeBurst(sandbox, pods);
   const arrivals = vpsie.requestsTo('addWorker').slice(earlier);
-  const records = await requestedBy(sandbox, name);
+  const records = await requestedBy(sandbox, `burst-${pods}`);
   return records.map((record, index) => ({ record, at: arrivals[index]?.at ?? NaN }));
 }
 

@@ -1,6 +1,7 @@
 // NodeGroups on the simulated GKE, in an installation that has no VPSie Secret.
 import { Label } from '../../core/resources/names.js';
-import { GROUPS, NEVER, until, useStage } from '../support/stage.js';
+import { runCli } from '../support/cli.js';
+import { GROUPS, NEVER, NODES, RECORDS, until, useStage } from '../support/stage.js';
 
 const stage = useStage({
   gke: true,
@@ -78,13 +79,30 @@ test('0 → 6 → 0: from predicted nodes, spread over the zones, and deleted by
   expect(calls('resize')).toEqual([]);
 });
 
-test('without VPSie, nothing warns of it and the health route asks Google', async () => {
+test('without VPSie, nothing warns of it and the health route and doctor ask Google', async () => {
   await applyGroup([addPool()]);
   await stage.untilCondition('web', 'Ready', ({ status }) => status === 'True');
   const cloud = new URL('/vpsie', stage.worker.healthUrl);
   expect((await fetch(cloud)).status).toBe(200);
   expect(stage.worker.logs()).not.toMatch(/"level":"warn".*Secret/);
   expect(stage.vpsie.requests).toEqual([]);
+
+  google().switches.deniedPermissions = ['compute.instanceGroupManagers.update'];
+  const { kubeconfig, temporalAddress, worker } = stage.sandbox;
+  const flags = ['--kubeconfig', kubeconfig, '--temporal-address', temporalAddress];
+  const credentials = ['--google-secret-name=google-credentials', ...google().flags()];
+  const { stdout } = await runCli(
+    ['doctor', '-o', 'json', ...flags, ...credentials],
+    '',
+    worker.env,
+  );
+  const troubles = JSON.parse(stdout).checks.filter(({ result }) => result === 'failed');
+  expect(troubles).toMatchObject([
+    {
+      check: 'Google permissions',
+      message: expect.stringContaining('instanceGroupManagers.update'),
+    },
+  ]);
 
   await stage.applyGroup('other');
   await stage.untilCondition('other', 'Error', ({ message }) => /--vpsie=false/.test(message));
@@ -164,14 +182,28 @@ test('a node that GKE repairs or upgrades stays ours, and nothing else is touche
   google().repair(status.hostname);
   await untilDressed(status.hostname, before.metadata.uid);
 
+  google().pool(pool).settings.config.machineType = 'e2-standard-4';
   const successor = google().upgrade(status.hostname);
   await untilDressed(successor.name);
+  await stage.untilRecord('the new type to count', (_, { spec }) => spec.grant.cpu === 4);
   expect(created()).toHaveLength(1);
 
   await stage.api.delete(`${GROUPS}/web`);
   await stage.untilGone(`${GROUPS}/web`);
   expect(deleted()).toEqual([successor.name]);
   expect(google().instances.map(({ name }) => name)).toEqual([stranger]);
+});
+
+test("a node that was left behind its pool's version is rolled", async () => {
+  await applyGroup([addPool()], { minNodes: 1 });
+  const [{ metadata, status }] = await stage.untilReady(1);
+  const version = 'v1.33.0-gke.1';
+  await stage.api.patch(`${RECORDS}/${metadata.name}`, { spec: { grant: { version } } });
+  const nodeInfo = { kubeletVersion: version };
+  await stage.api.patch(`${NODES}/${status.nodeName}/status`, { status: { nodeInfo } });
+  await stage.untilGone(`${RECORDS}/${metadata.name}`);
+  await stage.untilReady(1);
+  expect([created().length, deleted()]).toEqual([2, [status.hostname]]);
 });
 
 test("a pool that GKE's autoscaler manages is refused until that is turned off", async () => {

@@ -1,0 +1,132 @@
+import { auditZone } from '../../../core/gke/audit.js';
+import { upkeepOf } from '../../../core/gke/upkeep.js';
+import { withClaim } from '../../../core/ledger/entries.js';
+import { Annotation } from '../../../core/resources/names.js';
+import { toNode } from '../../../core/scheduling/node.js';
+import { NOW, rawNode } from '../../support/builders.js';
+import { ago, record } from '../../support/records.js';
+
+const timings = { unclearAddTimeout: 60_000, provisionTimeout: 600_000, failedVpsienodeTtl: 0 };
+const vm = (name, fields = {}) => ({
+  ...{ name, currentAction: 'NONE', instanceStatus: 'RUNNING', errors: [] },
+  ...fields,
+});
+const failing = (code) =>
+  vm('i', {
+    currentAction: 'CREATING',
+    instanceStatus: undefined,
+    errors: [{ code, message: 'no' }],
+  });
+const recreating = vm('i', { currentAction: 'RECREATING', instanceStatus: 'TERMINATED' });
+const asked = (seconds, outcome, request = {}, status = {}) =>
+  record('r', {
+    phase: 'Provisioning',
+    request: { name: 'i', id: 'id', sentAt: ago(seconds), outcome, ...request },
+    ...status,
+  });
+const failedAgo = (seconds) =>
+  asked(9000, 'Accepted', {}, { phase: 'Failed', failure: { code: 'x', at: ago(seconds) } });
+const serving = (status = {}) => record('r', { phase: 'Ready', hostname: 'i', ...status });
+const spot = serving({ grant: { spot: true } });
+const upgrade = (from, to?) => ({
+  status: to === undefined ? 'RUNNING' : 'DONE',
+  startTime: ago(from),
+  endTime: to && ago(to),
+});
+const node = (name, age = 10, options = {}) =>
+  toNode(rawNode(name, { createdAt: NOW - age * 1000, ...options }));
+
+/** The findings, in words. */
+function audit(records, instances, nodes = [], upkeep = []) {
+  const books = {
+    records: [records].flat(),
+    nodes: new Map(nodes.map((n) => [n.name, n])),
+    timings,
+  };
+  const found = auditZone({ instances, upkeep, listedAt: NOW }, books);
+  return [
+    ...found.claims.map(({ machine }) => `claim ${machine.hostname}`),
+    ...found.lapses.map(({ lapse }) => lapse),
+    ...found.losses.map(({ problem, hostname }) => `${problem.code} ${hostname}`),
+    ...found.repeats.map(({ length }) => `repeat ${length}`),
+    ...found.sightings.map((s) => (s.vanished ? 'vanished' : s.rebuilding ? 'rebuilding' : 'well')),
+    ...found.strangers.map((name) => `stranger ${name}`),
+  ].join(', ');
+}
+
+test.each([
+  ['booting', asked(30, 'Unclear'), [vm('i')], ''],
+  ['not listed yet', asked(1, 'Unclear'), [], ''],
+  ['unanswered', [asked(6, 'Unclear'), asked(6, 'Unclear', { name: 'j' })], [], 'repeat 2'],
+  ['just repeated', asked(6, 'Unclear', { repeatedAt: ago(1) }), [], ''],
+  ['without a trace', asked(61, 'Unclear'), [], 'unresolved'],
+  ['given up on', asked(70, 'Unresolved'), [], ''],
+  ['accepted and never listed', asked(61, 'Accepted'), [], 'ProvisioningTimeout undefined'],
+  ['never registering', asked(601, 'Accepted'), [vm('i')], 'overdue'],
+  ['out of stock', asked(1, 'Accepted'), [failing('RESOURCE_POOL_EXHAUSTED')], 'OutOfStock i'],
+  ['over quota', asked(1, 'Unclear'), [failing('QUOTA_EXCEEDED')], 'OverQuota i'],
+  ['not permitted', asked(1, 'Accepted'), [failing('PERMISSIONS_ERROR')], 'Refused i'],
+  ['late, to be deleted', failedAgo(10), [vm('i')], 'claim i'],
+  ['failed and still watched', failedAgo(10), [], ''],
+  ['failed long ago', failedAgo(601), [], 'closed'],
+])('a request that is %s', (_, records, instances, findings) => {
+  expect(audit(records, instances)).toBe(findings);
+});
+
+test('a Node is claimed by its name alone', () => {
+  const [instances, nodes] = [
+    [vm('other'), vm('i')],
+    [node('other'), node('i')],
+  ];
+  expect(audit(asked(30, 'Unresolved'), instances, nodes)).toBe('claim i, stranger other');
+});
+
+test.each([
+  ['is unlisted, with a Ready Node', serving(), [], [node('i')], [], ''],
+  ['is NotReady for its own reasons', serving(), [vm('i')], [], [], ''],
+  ['is unlisted', serving(), [], [], [], 'vanished'],
+  ['is being recreated', serving(), [recreating], [], [], 'rebuilding'],
+  ['boots after that', serving({ rebuildingSince: ago(9) }), [vm('i')], [], [], ''],
+  ['is back', serving({ rebuildingSince: ago(9) }), [vm('i')], [node('i')], [], 'well'],
+  ['is unlisted during an upgrade', serving(), [], [], [upgrade(50)], 'rebuilding'],
+  ['is spot and stopped', spot, [recreating], [], [], 'Preempted i'],
+  ['is spot and being upgraded', spot, [recreating], [], [upgrade(50)], 'rebuilding'],
+])('a serving machine that %s', (_, records, instances, nodes, upkeep, findings) => {
+  expect(audit(records, instances, nodes, upkeep)).toBe(findings);
+});
+
+const kept = { annotations: { [Annotation.retained]: 'default/old' } };
+test.each([
+  ['came during an upgrade', node('new'), [upgrade(50, 5)], 'claim new'],
+  ['came with no upgrade', node('new'), [], 'vanished, stranger new'],
+  ['came before it', node('new', 60), [upgrade(50, 5)], 'vanished, stranger new'],
+  ['came long after it', node('new'), [upgrade(95, 90)], 'vanished, stranger new'],
+  ['was retained', node('new', 10, kept), [upgrade(50, 5)], 'vanished, stranger new'],
+])('the place of a machine that is gone, and an instance that %s', (_, heir, upkeep, findings) => {
+  expect(audit(serving(), [vm('new')], [heir], upkeep)).toBe(findings);
+});
+
+test('one successor goes to one record', () => {
+  const records = [serving(), serving({ hostname: 'j' })];
+  expect(audit(records, [vm('new')], [node('new')], [upgrade(50)])).toBe('claim new, rebuilding');
+});
+
+test('a record that has begun to leave keeps the machine that it drained', () => {
+  const claim = { machine: { hostname: 'new' }, succeeds: 'i' };
+  expect(withClaim(serving(), claim, NOW).hostname).toBe('new');
+  expect(withClaim(serving({ phase: 'Terminating' }), claim, NOW)).toBeUndefined();
+});
+
+test("only the pool's own repairs and upgrades count", () => {
+  const on = (path, operationType = 'UPGRADE_NODES') => ({
+    operationType,
+    targetLink: `x/${path}`,
+  });
+  const ours = on('clusters/c/nodePools/web');
+  const others = [
+    on('clusters/c/nodePools/web-2'),
+    on('clusters/d/nodePools/web'),
+    on('clusters/c/nodePools/web', 'SET_NODE_POOL_SIZE'),
+  ];
+  expect(upkeepOf([...others, ours], 'c', 'web')).toEqual([ours]);
+});

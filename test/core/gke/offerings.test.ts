@@ -1,0 +1,138 @@
+import { predictAllocatable } from '../../../core/gke/allocatable.js';
+import { toCatalogue } from '../../../core/gke/offerings.js';
+import { monthlyPriceOf } from '../../../core/gke/prices.js';
+import { ineffectiveFields } from '../../../core/groups/ineffective-fields.js';
+import { resolveGroup } from '../../../core/groups/resolve.js';
+import { driftIn } from '../../../core/planning/removals/drift.js';
+import { grant } from '../planning/purchases/support.js';
+import { machine } from '../../support/builders.js';
+import { nodeGroup } from '../../support/records.js';
+
+const type = (name, guestCpus, gib, fields = {}) => ({
+  ...{ name, guestCpus, memoryMb: gib * 1024, accelerators: [] },
+  isSharedCpu: /^e2-(small|medium)/.test(name),
+  ...fields,
+});
+const pool = (name, { config = {}, ...fields } = {}) => ({
+  name,
+  status: 'RUNNING',
+  version: '1.34.1-gke.200',
+  autoscaling: { enabled: false },
+  instanceGroupUrls: ['a', 'b'].map(
+    (z) => `projects/p/zones/us-east1-${z}/instanceGroupManagers/g`,
+  ),
+  config: {
+    ...{ machineType: 'e2-standard-4', imageType: 'COS_CONTAINERD', diskSizeGb: 100 },
+    ...{ labels: {}, taints: [], accelerators: [], ...config },
+  },
+  ...fields,
+});
+const E2 = type('e2-standard-4', 4, 16);
+const ARM = type('t2a-standard-4', 4, 16, { architecture: 'ARM64' });
+const gpu = (acceleratorType) => ({ accelerators: [{ acceleratorType, acceleratorCount: '2' }] });
+
+function resolved(pools, { nodePools = pools.map(({ name }) => name), prices, ...spec } = {}) {
+  const gke = { project: 'p', cluster: 'c', nodePools, prices };
+  const site = { project: 'p', cluster: 'c', location: 'us-east1' };
+  const catalogue = toCatalogue(gke, { site, pools, machineTypes: [E2, ARM] });
+  const defaultSizes = { kubeSizeID: 7 };
+  return resolveGroup(nodeGroup({ gke, ...spec }), { catalogue, defaultSizes, stopped: false });
+}
+const finding = (group, type) => ineffectiveFields(group).find((each) => each.type === type);
+
+test.each([
+  [type('e2-small', 2, 2), 940, 1376],
+  [type('e2-medium', 2, 4), 940, 2817],
+  [type('e2-standard-2', 2, 8), 1930, 6042],
+  [type('n1-standard-4', 4, 15), 3920, 12_377],
+  [type('n2-standard-8', 8, 32), 7910, 28_412],
+])("allocatable follows GKE's rules: %#", (machineType, cpu, memory) => {
+  const allocatable = predictAllocatable(pool('a'), machineType);
+  expect(allocatable.cpu).toBe(`${cpu}m`);
+  expect(Math.abs(parseInt(allocatable.memory) - memory)).toBeLessThanOrEqual(1);
+});
+
+test('more than 110 pods a node cost CPU', () => {
+  const dense = pool('a', { maxPodsConstraint: { maxPodsPerNode: '256' } });
+  expect(predictAllocatable(dense, E2)).toMatchObject({ cpu: '3520m', pods: '256' });
+});
+
+const rates = { cpu: 0.01, memory: 0.001 };
+test.each([
+  ['on demand', E2, {}, {}, 97.83],
+  ['spot', E2, { spot: true }, {}, 29.35],
+  ['a shared core', type('e2-medium', 2, 4), {}, {}, 24.46],
+  ['a custom type', type('custom-4-16384', 4, 16), {}, {}, 148.88],
+  ['GPUs', type('n1-standard-4', 4, 15), gpu('nvidia-tesla-t4'), {}, 649.7],
+  ["the user's rates", E2, {}, { families: { e2: rates } }, 40.88],
+  ["spot from the user's rates", E2, { spot: true }, { families: { e2: rates } }, 12.26],
+  ["the user's price", E2, gpu('new'), { nodePools: { a: 5 }, families: { e2: rates } }, 5],
+  ['an unknown family', ARM, {}, {}, undefined],
+  ['an unknown GPU', E2, gpu('new'), {}, undefined],
+  ['spot with no rate for it', ARM, { spot: true }, { families: { t2a: rates } }, undefined],
+])('the price of %s', (_, machineType, config, prices, price) => {
+  expect(monthlyPriceOf(pool('a', { config }), machineType, prices)).toBe(price);
+});
+
+test.each([
+  ['AutoscaledByGke', pool('b', { autoscaling: { enabled: true } })],
+  ['PoolNotReady', pool('b', { status: 'STOPPING' })],
+  ['PoolNotFound', pool('other')],
+  ['PriceUnknown', pool('b', { config: { machineType: ARM.name } })],
+  ['MachineTypeUnknown', pool('b', { config: { machineType: 'x9' } })],
+])('%s is a condition, which halts only a group that has no other pool', (reason, troubled) => {
+  const partly = resolved([pool('a'), troubled], { nodePools: ['a', 'b'] });
+  expect(finding(partly, 'OfferingsUnavailable')).toMatchObject({ holds: true, reason });
+  expect([partly.halted, finding(partly, 'FieldsIgnored').holds]).toEqual([undefined, false]);
+  expect(partly.catalogue.filter(({ id }) => id === 'b')).toEqual([]);
+  expect(driftIn(partly)(machine('m', { offering: 'b' }))).toBeUndefined();
+
+  const wholly = resolved([troubled], { nodePools: ['b'] });
+  expect([wholly.problem.reason, wholly.halted.code]).toEqual([reason, 'Broken']);
+});
+
+test('a price from the user puts a pool on sale in each of its zones, with its Arm taint', () => {
+  const arm = pool('a', { config: { machineType: ARM.name } });
+  const taints = [{ key: 'kubernetes.io/arch', value: 'arm64', effect: 'NoSchedule' }];
+  expect(resolved([arm], { prices: { nodePools: { a: 90 } } }).catalogue).toMatchObject([
+    { id: 'a', zone: 'us-east1-a', monthlyPrice: 90, taints },
+    { id: 'a', zone: 'us-east1-b', monthlyPrice: 90, taints },
+  ]);
+});
+
+test('a machine in a pool that the group no longer names has drifted', () => {
+  const drift = driftIn(resolved([pool('a'), pool('b')], { nodePools: ['a'] }));
+  expect(drift(machine('m', { offering: 'a' }))).toBeUndefined();
+  expect(drift(machine('m', { offering: 'b' }))).toMatch(/no longer allowed/);
+});
+
+test.each([
+  ['is behind its pool', 'RUNNING', 'v1.34.1-gke.90', 'v1.34.1-gke.90', true],
+  ['GKE is upgrading', 'RECONCILING', 'v1.33.0-gke.1', 'v1.33.0-gke.1', false],
+  ['GKE has upgraded', 'RUNNING', 'v1.33.0-gke.1', 'v1.34.1-gke.200', false],
+  ['is ahead of an old reading', 'RUNNING', 'v1.33.0-gke.1', 'v1.35.0-gke.1', false],
+  ["came older than its pool's version", 'RUNNING', 'v1.34.1-gke.200', 'v1.33.0-gke.1', false],
+])('whether a node that %s is rolled', (_, status, version, kubeletVersion, rolled) => {
+  const drift = driftIn(resolved([pool('a', { status })]));
+  const node = machine('m', { offering: 'a', kubeletVersion, grant: grant({ version }) });
+  expect(drift(node) !== undefined).toBe(rolled);
+});
+
+test("kubernetesVersion is compared with the pools'", () => {
+  const ignored = (kubernetesVersion) =>
+    finding(resolved([pool('a')], { kubernetesVersion }), 'VersionIgnored');
+  expect(ignored('v1.34.1').holds).toBe(false);
+  expect(ignored('v1.35.0').message).toMatch(/GKE decides .* \(v1.34.1-gke.200\)/);
+});
+
+const spot = pool('s', { config: { spot: true } });
+test.each([
+  [[pool('a'), spot], { maxSpotPercentage: 50 }, undefined],
+  [[pool('a')], { enabled: true }, 'spotConfig (the group has no spot'],
+  [[spot], { maxSpotPercentage: 50 }, 'maxSpotPercentage (the group has only spot'],
+  [[pool('a'), spot], { enabled: false }, 'the spot size "s"'],
+  [[pool('a'), spot], { allowedInterruptionRate: 5 }, 'spotConfig.allowedInterruptionRate'],
+])('a part of spotConfig with no effect is named: %#', (pools, spotConfig, words) => {
+  const { message } = finding(resolved(pools, { spotConfig }), 'FieldsIgnored');
+  expect(message).toEqual(words && expect.stringContaining(words));
+});
