@@ -43,11 +43,11 @@ export function adoptInto(
 
 async function look(sources: Sources, resource: NodeGroup): Promise<Candidates> {
   const group = await resolve(sources, resource);
-  const { workers } = await sources.client
-    .getCluster(clusterToAdoptFrom(group))
-    .catch((error: unknown) => {
-      throw error instanceof ProviderError ? new UserError(error.message) : error;
-    });
+  const [clusterId, vpsie] = [clusterToAdoptFrom(group), sources.clouds.vpsieInUse()];
+  if (!vpsie) throw new UserError('Only workers of VPSie can be adopted, and VPSie is turned off.');
+  const { workers } = await vpsie.client.getCluster(clusterId).catch((error: unknown) => {
+    throw error instanceof ProviderError ? new UserError(error.message) : error;
+  });
   // The records must be no older than the workers, or one that we bought would look free.
   await sources.cache.records.catchUp();
   const records = recordsAsAdopted(sources, await resolveAll(sources));
