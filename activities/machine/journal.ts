@@ -1,6 +1,7 @@
 // Writes a machine's progress to its VPSieNode, and tells people of it.
 import type { Happening } from '../../adapters/kubernetes/events.js';
 import type { Edited } from '../../adapters/kubernetes/store.js';
+import { timingsUnder } from '../../core/config/policy.js';
 import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
 import { isRetained } from '../../core/lifecycle/retirement.js';
 import { withProblem, type Problem } from '../../core/lifecycle/transitions.js';
@@ -45,7 +46,8 @@ export async function view(
   record: VpsieNode | undefined,
 ): Promise<MachineView | undefined> {
   if (!record) return undefined;
-  return { ...viewOf(record, dependencies.timings), retained: await isKept(dependencies, record) };
+  const timings = timingsUnder(dependencies.policy.current, dependencies.timings);
+  return { ...viewOf(record, timings), retained: await isKept(dependencies, record) };
 }
 
 export async function isKept({ groups }: Dependencies, record: VpsieNode): Promise<boolean> {

@@ -1,5 +1,6 @@
 // From a registered Node to the moment that it is asked to leave.
 import { evict, podsOn } from '../../adapters/kubernetes/workloads.js';
+import { timingsUnder } from '../../core/config/policy.js';
 import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
 import type { ResolvedGroup } from '../../core/groups/resolve.js';
 import { hasOpenAdd } from '../../core/ledger/requests.js';
@@ -37,7 +38,7 @@ export type ServeActivities = Record<
 >;
 
 export function createServeActivities(dependencies: Dependencies): ServeActivities {
-  const { records, groups, kube, stopSwitch, events, timings } = dependencies;
+  const { records, groups, kube, stopSwitch, events, timings, policy } = dependencies;
 
   /** Workers register bare, so a pod can land before the group's taints are on. */
   async function evictIntruders(node: Node, group: ResolvedGroup | undefined): Promise<void> {
@@ -87,7 +88,7 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
   function timeoutOf(record: VpsieNode): Problem {
     const { hostname, lastError } = record.status ?? {};
     if (hostname) {
-      const limit = formatDuration(timings.joinTimeout);
+      const limit = formatDuration(timingsUnder(policy.current, timings).joinTimeout);
       return { code: 'JoiningTimeout', message: `${hostname} was not usable within ${limit}.` };
     }
     const message = `No node appeared within ${formatDuration(timings.provisionTimeout)}.`;

@@ -1,5 +1,6 @@
 // What applies beyond a NodeGroup's own spec: the AutoscalerConfig, and the holds of a migration.
 import type { ClusterLimits, Pace } from '../fleet/fleet.js';
+import type { Timings } from '../lifecycle/timings.js';
 import { CONFIG_HOLDS, GROUP_HOLDS, hasOptedIn, withHolds } from '../migration/holds.js';
 import { hasManagedLabel, type Inheritance } from '../migration/inheritance.js';
 import type { AutoscalerConfig, GlobalSettings } from '../resources/autoscaler-config.js';
@@ -84,4 +85,10 @@ export function fleetRules(
       podGraceMs: (global.unschedulablePodGracePeriodSeconds ?? 0) * SECOND,
     },
   };
+}
+
+/** The config's deadline comes before the flag's. */
+export function timingsUnder(policy: Policy, timings: Timings): Timings {
+  const seconds = settingsOf(policy).global.nodeReadyTimeoutSeconds;
+  return seconds ? { ...timings, joinTimeout: seconds * SECOND } : timings;
 }

@@ -42,10 +42,5 @@ function ignoredIn({ spec }: AutoscalerConfig): string[] {
       : []),
     ...forDynamicGroups,
   ];
-  return [
-    ...ofDefaults.map((field) => `nodeGroupDefaults.${field}`),
-    ...(global.nodeReadyTimeoutSeconds === undefined
-      ? []
-      : ['globalSettings.nodeReadyTimeoutSeconds (use --join-timeout)']),
-  ];
+  return ofDefaults.map((field) => `nodeGroupDefaults.${field}`);
 }

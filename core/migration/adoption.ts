@@ -74,8 +74,10 @@ export function workerNameOf(record: VpsieNode, nodes: Node[]): string | undefin
     (name) => name?.toLowerCase() || [],
   );
   const isRegistered = (name: string): boolean => nodes.some((node) => node.name === name);
-  if (names.length > 0)
-    return names.length === 1 ? names[0] : (names.find(isRegistered) ?? names[0]);
+  // Once adopted, no name means no machine: the Node that it lost to a rival may still bear its label.
+  if (names.length > 0 || !awaitsAdoption(record)) {
+    return (names.length > 1 ? names.find(isRegistered) : undefined) ?? names[0];
+  }
   return nodes.find(
     ({ labels, internalIp }) =>
       labels[Label.vpsieNode] === metadata.name || (internalIp && internalIp === spec.ipAddress),
@@ -137,7 +139,9 @@ function withMachine(
   }
   const sound = { type: 'Error', holds: false, reason: 'Adopted' };
   const status = { ...note(claimed, [sound], now), lastError: undefined, terminatingAt: undefined };
-  if (phaseOf(record) === 'Ready') return enter({ ...record, status }, 'Ready', now);
+  // With no phase it comes from `adopt` or a backup. It has joined, so no deadline may delete it.
+  const isServing = (record.status?.phase ?? 'Ready') === 'Ready';
+  if (isServing) return enter({ ...record, status }, 'Ready', now);
   // Even one that had failed gets the whole of --join-timeout before we give up on it.
   return enter({ ...record, status: { ...status, provisionedAt: undefined } }, 'Provisioned', now);
 }

@@ -1,6 +1,6 @@
 // The records by which `adopt` puts workers that already exist into a group.
 import { UserError } from '../errors.js';
-import { sizeBounds } from '../fleet/group.js';
+import { haltOf, sizeBounds } from '../fleet/group.js';
 import { countsTowardSize, groupKeyOf, toMachine } from '../fleet/machine.js';
 import type { ListedMachine } from '../fleet/provider.js';
 import { recordName, type Purchase } from '../groups/grants.js';
@@ -45,11 +45,14 @@ export function adoptWorkers(names: string[] | 'all', candidates: Candidates): P
 }
 
 /** A paused group may adopt: that is how to fill a minNodes with no purchase. */
-export function clusterToAdoptFrom({ key, spec, halted, problem, source }: ResolvedGroup): string {
+export function clusterToAdoptFrom(group: ResolvedGroup): string {
+  const { key, spec, resource, halted, problem, source } = group;
   if (spec.gke) throw new UserError(`${key} is on GKE; this command adopts VPSie workers.`);
-  if (halted && ['Unmanaged', 'Deleting'].includes(halted.code)) {
-    throw new UserError(`${key} ${halted.reason}.`);
-  }
+  // The stop switch hides the group's own state, and a deletion would take the workers with it.
+  const refusal = [haltOf(resource.metadata, spec), halted].find(
+    (halt) => halt?.code === 'Unmanaged' || halt?.code === 'Deleting',
+  );
+  if (refusal) throw new UserError(`${key} ${refusal.reason}.`);
   const clusterId = source?.site.resourceIdentifier;
   if (problem || !clusterId) throw new UserError(`${key} cannot adopt: ${problem?.message}`);
   return clusterId;

@@ -77,6 +77,7 @@ export const CONFIG_HOLDS: Hold<ConfigSpec>[] = [
     'scaleDownCooldownSeconds',
     'unschedulablePodGracePeriodSeconds',
     'podEvictionTimeoutSeconds',
+    'nodeReadyTimeoutSeconds',
   ]),
   ofSettings('dynamic-groups', 'DynamicGroupsHeld', ['enableDynamicNodeGroupCreation']),
   ofSettings('cost-optimization', 'CostOptimizationHeld', ['enableRebalancing']),

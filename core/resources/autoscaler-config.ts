@@ -66,7 +66,10 @@ const globalSettings = z.strictObject({
   podEvictionTimeoutSeconds: count
     .optional()
     .describe("The default of every group's disruption.drain.timeout. 0 is the same as none."),
-  nodeReadyTimeoutSeconds: count.min(60).optional().describe('No effect: see --join-timeout.'),
+  nodeReadyTimeoutSeconds: count
+    .min(60)
+    .optional()
+    .describe('A machine whose Node is not Ready by then is Failed. Default: --join-timeout.'),
   enableDynamicNodeGroupCreation: z
     .boolean()
     .optional()

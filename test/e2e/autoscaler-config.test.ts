@@ -89,9 +89,10 @@ test('adopt fills a group with workers that exist, and the group can then remove
   const records = await stage.untilReady(2);
   await stage.untilPlanned();
   expect([stage.adds, stage.deletes]).toEqual([[], []]);
-  expect((await stage.api.get(`${NODES}/${names[0]}`)).metadata.labels[Label.nodeGroup]).toBe(
-    'web',
-  );
+  await until("the group's label", async () => {
+    const { metadata } = await stage.api.get(`${NODES}/${names[0]}`);
+    return metadata.labels[Label.nodeGroup] === 'web';
+  });
 
   await stage.patchGroup('web', { minNodes: 0 });
   const { metadata } = records.find(({ status }) => status.nodeName === names[0]);

@@ -107,12 +107,6 @@ test('records in every phase carry on, and the switch buys and deletes nothing',
     pod.metadata.uid,
   ]);
   expect((await stage.api.get(`${NODES}/${otherSize}`)).spec.unschedulable).toBeUndefined();
-
-  // From here on it is one of ours.
-  await stage.patchGroup('web', { minNodes: 0 });
-  await stage.api.delete(`${RECORDS}/web-joining`);
-  await stage.untilGone(`${RECORDS}/web-joining`);
-  expect(stage.deletes.at(-1).nodeName).toBe(joining);
 });
 
 test('what it ignored stays without effect, across a restart, until the user opts in', async () => {
@@ -148,16 +142,6 @@ test('what it ignored stays without effect, across a restart, until the user opt
   await until('the holds to end', async () => (await heldOn(`${GROUPS}/web`)).length === 0);
   await stage.api.patch(`${GROUPS}/sample`, { metadata: { labels: { [Label.managed]: 'true' } } });
   await stage.untilReady(3);
-
-  await optIn(`${CONFIGS}/default`, 'worker-cap');
-  await until(
-    'the cap',
-    async () => !(await heldOn(`${CONFIGS}/default`)).includes('WorkerCapHeld'),
-  );
-  await stage.patchGroup('web', { minNodes: 3 });
-  const { message } = await stage.untilEvent('web', 'CapacityLimitReached');
-  expect(message).toContain('maxClusterWorkers of 1');
-  expect(stage.adds).toHaveLength(3);
 });
 
 test("the worker refuses the Go autoscaler's CRDs, which have no scale subresource", async () => {

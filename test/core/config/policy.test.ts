@@ -1,3 +1,4 @@
+import { view } from '../../../activities/machine/journal.js';
 import { withDefaults } from '../../../core/config/defaults.js';
 import { proposeGroups, roomForGroups } from '../../../core/config/dynamic-groups.js';
 import { fleetRules } from '../../../core/config/policy.js';
@@ -8,7 +9,7 @@ import { paced } from '../../../core/planning/purchases/pace.js';
 import { nodeGroupSpec } from '../../../core/resources/node-group.js';
 import { group, machine, NOW, rawNode, rawPod, rawPods } from '../../support/builders.js';
 import { goConfig } from '../../support/go-cluster.js';
-import { ago, nodeGroup } from '../../support/records.js';
+import { ago, nodeGroup, record } from '../../support/records.js';
 import { plan, worldOf } from '../planning/purchases/support.js';
 import { leaving, Scene } from '../planning/removals/scene.js';
 
@@ -91,6 +92,13 @@ describe('globalSettings', () => {
     const grace = rules({ unschedulablePodGracePeriodSeconds: 30 });
     expect(plan(young, grace)).toMatchObject({ launch: [], recheckAt: NOW + 20_000 });
     expect(plan(young, { ...grace, now: NOW + 20_000 }).launch).toHaveLength(1);
+  });
+
+  test("nodeReadyTimeoutSeconds sets a joining machine's deadline", async () => {
+    const policy = { current: policyOf(goConfig({ nodeReadyTimeoutSeconds: 90 })) };
+    const joining = record('a', { phase: 'Joining', provisionedAt: ago(0) });
+    const { deadline } = await view({ policy, timings: { joinTimeout: 900_000 } }, joining);
+    expect(deadline).toBe(NOW + 90_000);
   });
 
   test('maxConcurrentScaleDowns counts the machines that are leaving', () => {

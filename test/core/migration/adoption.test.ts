@@ -4,7 +4,7 @@ import { withoutAbandonedDrain, withoutEviction } from '../../../core/migration/
 import { adopt, asAdopted } from '../../../core/migration/adoption.js';
 import { awaitsAdoption } from '../../../core/migration/go-records.js';
 import { driftIn } from '../../../core/planning/removals/drift.js';
-import { Annotation } from '../../../core/resources/names.js';
+import { Annotation, Label } from '../../../core/resources/names.js';
 import { PHASES } from '../../../core/resources/phases.js';
 import { toNode } from '../../../core/scheduling/node.js';
 import { reviewLedger } from '../../../core/vpsie/ledger.js';
@@ -95,6 +95,21 @@ describe('a record with a machine', () => {
     expect(winner.status.hostname).toBe('w1');
     expect(asAdopted(sceneOf([loser, staying]))).toEqual([loser, winner]);
     expect(asAdopted(sceneOf([going, winner]))).toEqual([loser, winner]);
+  });
+
+  test('that shares it keeps it, though the Node bears the label of the other, adopted first', () => {
+    const older = left('a', 'Ready', { node: 'w1', metadata: { creationTimestamp: ago(9000) } });
+    const later = left('b', 'Ready', { node: 'w1' });
+    const nodes = [node('w1', { labels: { [Label.vpsieNode]: 'web-b' } })];
+    const loser = adopt(later, sceneOf([older, later], { nodes }));
+    const winner = adopt(older, sceneOf([older, loser], { nodes }));
+    expect([loser.status.phase, winner.status.phase]).toEqual(['Failed', 'Ready']);
+  });
+
+  test('and no status, as from `adopt` or a backup, has no deadline to join by', () => {
+    const restored = { ...left('a', 'Ready', { node: 'w1' }), status: undefined };
+    const { status } = adopted(restored, { nodes: [node('w1', { ready: false })] });
+    expect(status).toMatchObject({ phase: 'Ready', hostname: 'w1' });
   });
 });
 

@@ -68,3 +68,11 @@ test('a paused group may adopt; an unmanaged or broken one may not', () => {
   const broken = web({}, {}, { catalogue: { error: 'VPSie is down.' } });
   expect(() => clusterToAdoptFrom(broken)).toThrow('VPSie is down.');
 });
+
+test.each([false, true])(
+  'a group that is being deleted may not adopt (stop switch: %s)',
+  (stopped) => {
+    const going = web({}, { deletionTimestamp: ago(5) }, { stopped });
+    expect(() => clusterToAdoptFrom(going)).toThrow('is being deleted');
+  },
+);

@@ -1,4 +1,4 @@
-import { fleetRules, settingsOf, termsOf } from '../../../core/config/policy.js';
+import { fleetRules, settingsOf, termsOf, timingsUnder } from '../../../core/config/policy.js';
 import { configStatus } from '../../../core/config/status.js';
 import { fromData, inheritanceOf, toData } from '../../../core/migration/inheritance.js';
 import { removalSettings } from '../../../core/planning/removals/settings.js';
@@ -84,6 +84,13 @@ describe('an inherited AutoscalerConfig', () => {
     const said = JSON.stringify(configStatus(config, policy, NOW).conditions);
     const fields = Object.values(config.spec).flatMap(Object.keys);
     expect(fields.filter((field) => !said.includes(`.${field}`))).toEqual([]);
+  });
+
+  test("has its own time to join, in place of the flag's, only with the word timings", () => {
+    const joinTimeout = (config) =>
+      timingsUnder({ ...policy, config }, { joinTimeout: 1 }).joinTimeout;
+    const configs = [undefined, goConfig(), optedIn(goConfig(), 'timings')];
+    expect(configs.map(joinTimeout)).toEqual([1, 1, 600_000]);
   });
 
   test('takes effect part by part', () => {
