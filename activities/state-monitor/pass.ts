@@ -24,11 +24,17 @@ export interface Pass extends MonitorDependencies {
 
 /** Turns the API server's refusal into an obstacle. Any other failure is thrown, to be retried. */
 export function toObstacle(error: unknown): Obstacle {
-  if (!isStatus(error, 400, 403, 422)) throw error;
   const message = messageOf(error);
+  // An admission webhook that is down answers 500, and may do so for hours.
+  const isWebhookDown = isStatus(error, 500) && message.includes('failed calling webhook');
+  if (!isStatus(error, 400, 403, 422) && !isWebhookDown) throw error;
   // Quotas and admission policies answer 403 too.
-  if (!/cannot \w+ resource/.test(message)) return { reason: 'Refused', message };
-  const fix = 'Add the RoleBindings of deploy/state-monitor/monitoring.yaml there.';
+  const [, denied] = /cannot \w+ resource "([^"]+)"/.exec(message) ?? [];
+  if (!denied) return { reason: 'Refused', message };
+  // A target's namespace, often kube-system, must not be opened to our pods.
+  const fix = denied.endsWith('/scale')
+    ? "Add it to the chart's stateMonitor.targetNamespaces, or add a RoleBinding to vpsie-autoscaler-state-monitor-targets there."
+    : "Add it to the chart's stateMonitor.namespaces, or add the RoleBindings of deploy/state-monitor/monitoring.yaml there.";
   return { reason: 'NamespaceForbidden', message: `${message}. ${fix}` };
 }
 

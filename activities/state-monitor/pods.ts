@@ -25,7 +25,8 @@ export async function keepPods(pass: Pass): Promise<Progress> {
   const before = await listOwnPods(pass);
   const plan = planPods(before, goal, Date.now());
   const { create, surplus, finished, stuck, roll } = plan;
-  const acts = roll ?? [create, surplus, finished, stuck].some(({ length }) => length > 0);
+  const acts =
+    roll !== undefined || [create, surplus, finished, stuck].some(({ length }) => length > 0);
   const obstacle = await carryOut(pass, plan).catch(toObstacle);
   const pods = acts ? await listOwnPods(pass) : before;
   return {

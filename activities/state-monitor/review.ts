@@ -6,6 +6,7 @@ import { tallyPods } from '../../core/replicas/monitor-plan.js';
 import { MOST_REPLICAS, sizeMonitor, type Sizing } from '../../core/replicas/monitor-size.js';
 import { describeSize, statusOf } from '../../core/replicas/monitor-status.js';
 import type { Obstacle, Progress } from '../../core/replicas/monitor-status.js';
+import { targetOf } from '../../core/replicas/monitor-target.js';
 import { findCondition } from '../../core/resources/conditions.js';
 import type { StateMonitor, StateMonitorStatus } from '../../core/resources/state-monitor.js';
 import { SECOND, toTimestamp } from '../../core/time.js';
@@ -77,7 +78,7 @@ async function act(pass: Pass, sizing: Sizing): Promise<Progress> {
   const obstacle = await findObstacle(pass, sizing);
   if (obstacle) return standStill(obstacle);
   try {
-    const target = monitor.spec.scaleTargetRef;
+    const target = targetOf(monitor);
     const progress = target ? await sizeTarget(pass, target) : await keepPods(pass);
     // Pods from before there was a target go once it has taken over.
     if (target && !progress.obstacle) await keepPods({ ...pass, desired: 0 });

@@ -1,8 +1,7 @@
-import { Resource } from '../../adapters/kubernetes/paths.js';
-import { rivalOf, type Progress } from '../../core/replicas/monitor-status.js';
-import { keyOf } from '../../core/resources/names.js';
+import { TARGET_TYPES } from '../../adapters/kubernetes/monitor-cache.js';
+import type { Progress } from '../../core/replicas/monitor-status.js';
+import { rivalOf, type Target } from '../../core/replicas/monitor-target.js';
 import type { KubeObject } from '../../core/resources/object.js';
-import type { StateMonitorSpec } from '../../core/resources/state-monitor.js';
 import type { Pass } from './pass.js';
 
 interface Scale extends KubeObject {
@@ -10,16 +9,13 @@ interface Scale extends KubeObject {
   status: { replicas: number };
 }
 
-const TYPES = { Deployment: Resource.deployments, StatefulSet: Resource.statefulSets };
-
 /** Sets a workload's replicas through its scale subresource, and touches nothing else of it. */
 export async function sizeTarget(
   { kube, cache, events, monitor, desired }: Pass,
-  { kind, name }: NonNullable<StateMonitorSpec['scaleTargetRef']>,
+  target: Target,
 ): Promise<Progress> {
-  const ref = { namespace: monitor.spec.namespace, name };
-  const title = `${kind} ${keyOf(ref)}`;
-  const scale = await kube.get<Scale>(TYPES[kind], ref, { subresource: 'scale' });
+  const { kind, title } = target;
+  const scale = await kube.get<Scale>(TARGET_TYPES[kind], target, { subresource: 'scale' });
   const tally = { currentReplicas: scale?.status.replicas ?? 0 };
   if (!scale) {
     return { tally, obstacle: { reason: 'TargetMissing', message: `${title} does not exist` } };
@@ -33,11 +29,11 @@ export async function sizeTarget(
   const { replicas = 0 } = scale.spec;
   if (replicas !== desired) {
     const resized = { ...scale, spec: { replicas: desired } };
-    await kube.replace(TYPES[kind], resized, { subresource: 'scale' });
+    await kube.replace(TARGET_TYPES[kind], resized, { subresource: 'scale' });
     const message = `Scaled ${title} from ${replicas} to ${desired}`;
     events.record(monitor, { reason: 'Scaled', message });
   }
   if (tally.currentReplicas === desired) return { tally };
   const message = `${title} has ${tally.currentReplicas} of ${desired} replicas`;
-  return { tally, wait: { reason: 'Scaling', message }, unwatched: true };
+  return { tally, wait: { reason: 'Scaling', message } };
 }

@@ -1,6 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { MONITOR_POD_SELECTOR, toMonitorPod } from '../../core/replicas/monitor-objects.js';
 import type { MonitorPod } from '../../core/replicas/monitor-objects.js';
+import { targetOf, type Target } from '../../core/replicas/monitor-target.js';
 import { toCountedNode, type CountedNode } from '../../core/replicas/proportional.js';
+import type { KubeObject } from '../../core/resources/object.js';
 import type { StateMonitor } from '../../core/resources/state-monitor.js';
 import type { RawNode, RawPod } from '../../core/scheduling/objects.js';
 import { SECOND } from '../../core/time.js';
@@ -12,17 +15,35 @@ import { Resource } from './paths.js';
 
 const NAMESPACE_RETRY = 5 * SECOND;
 
-/** The watches behind StateMonitors. Pods are watched only in the listed namespaces. */
+export const TARGET_TYPES = {
+  Deployment: Resource.deployments,
+  StatefulSet: Resource.statefulSets,
+};
+
+interface Workload extends KubeObject {
+  spec: { replicas?: number };
+  status?: { replicas?: number };
+}
+
+interface Watch {
+  start(): Promise<void>;
+  stop(): void;
+}
+
+/** The watches behind StateMonitors. Pods are watched only in the listed namespaces, and targets by name. */
 export class MonitorCache {
   readonly monitors: Informer<StateMonitor, StateMonitor>;
   readonly nodes: Informer<RawNode, CountedNode>;
   readonly pods: Informer<RawPod, MonitorPod>[];
-  private readonly stopped = new AbortController();
+  /** By the target's title, what ends its watch. */
+  private readonly targets = new Map<string, AbortController>();
+  private readonly targetListeners: ((title: string) => void)[] = [];
+  private readonly podWatches: AbortController[] = [];
 
   constructor(
     private readonly kube: KubeClient,
     namespaces: string[],
-    log: Logger,
+    private readonly log: Logger,
   ) {
     this.monitors = new Informer(kube, Resource.stateMonitors, { convert: (raw) => raw, log });
     this.nodes = new Informer(kube, Resource.nodes, { convert: toCountedNode, log });
@@ -38,7 +59,14 @@ export class MonitorCache {
 
   async start(): Promise<void> {
     await Promise.all([this.monitors.start(), this.nodes.start()]);
-    for (const pods of this.pods) void this.startOnceAllowed(pods);
+    this.podWatches.push(...this.pods.map(startOnceAllowed));
+    this.monitors.onChange(() => this.followTargets());
+    this.followTargets();
+  }
+
+  /** Called when a target comes or goes, or its replicas change. */
+  onTargetChange(listener: (title: string) => void): void {
+    this.targetListeners.push(listener);
   }
 
   /**
@@ -52,19 +80,43 @@ export class MonitorCache {
   }
 
   stop(): void {
-    this.stopped.abort();
-    for (const informer of [this.monitors, this.nodes, ...this.pods]) informer.stop();
+    for (const watch of [...this.podWatches, ...this.targets.values()]) watch.abort();
+    this.monitors.stop();
+    this.nodes.stop();
   }
 
-  /** A namespace, and our rights in it, may come later. Until then its StateMonitors say so. */
-  private async startOnceAllowed(pods: Informer<RawPod, MonitorPod>): Promise<void> {
-    const { signal } = this.stopped;
-    while (!signal.aborted) {
-      try {
-        return await pods.start();
-      } catch {
-        await pause(NAMESPACE_RETRY, signal);
-      }
+  private followTargets(): void {
+    const named = this.monitors.all().flatMap((monitor) => targetOf(monitor) ?? []);
+    for (const [title, watch] of this.targets) {
+      if (named.some((target) => target.title === title)) continue;
+      watch.abort();
+      this.targets.delete(title);
     }
+    for (const target of named) if (!this.targets.has(target.title)) this.watchTarget(target);
   }
+
+  private watchTarget({ kind, namespace, name, title }: Target): void {
+    const informer = new Informer(this.kube, TARGET_TYPES[kind], {
+      namespace,
+      fieldSelector: `metadata.name=${name}`,
+      convert: ({ spec, status }: Workload) => [spec.replicas, status?.replicas],
+      log: this.log,
+    });
+    informer.onChange((before, after) => {
+      if (!isDeepStrictEqual(before, after)) for (const tell of this.targetListeners) tell(title);
+    });
+    this.targets.set(title, startOnceAllowed(informer));
+  }
+}
+
+/** A namespace, and our rights in it, may come later. Until then its StateMonitors say so. */
+function startOnceAllowed(watch: Watch): AbortController {
+  const controller = new AbortController();
+  const { signal } = controller;
+  signal.addEventListener('abort', () => watch.stop());
+  const attempt = (): void => {
+    if (!signal.aborted) watch.start().catch(() => pause(NAMESPACE_RETRY, signal).then(attempt));
+  };
+  attempt();
+  return controller;
 }

@@ -53,16 +53,3 @@ export function describeSize({ size, shrinksAt }: Sizing): string {
   if (shrinksAt === undefined || desiredReplicas === calculatedReplicas) return answer;
   return `${answer}; scaleDownDelay keeps ${desiredReplicas} until ${toTimestamp(shrinksAt)}`;
 }
-
-/** Of several that name one target, the oldest sizes it. */
-export function rivalOf(monitor: StateMonitor, all: StateMonitor[]): StateMonitor | undefined {
-  const target = ({ spec: { namespace, scaleTargetRef } }: StateMonitor): string =>
-    `${namespace}/${scaleTargetRef?.kind}/${scaleTargetRef?.name}`;
-  const age = ({ metadata }: StateMonitor): string => metadata.creationTimestamp + metadata.name;
-  return all.find(
-    (other) =>
-      other.metadata.name !== monitor.metadata.name &&
-      target(other) === target(monitor) &&
-      age(other) < age(monitor),
-  );
-}

@@ -179,7 +179,7 @@ test('the example grows and shrinks with the cluster', async () => {
   const hosts = pods.map(({ spec }) => spec.nodeName);
   const names = (await api.list(NODES)).map(({ metadata }) => metadata.name);
   const idle = names.filter((name) => !hosts.includes(name));
-  for (const name of idle.slice(0, 21)) await sandbox.kubelets.removeNode(name);
+  await Promise.all(idle.slice(0, 21).map((name) => sandbox.kubelets.removeNode(name)));
   await untilReady('default', 1, { nodeCount: 10 });
   await until('the pods to end', () => endings('default').length === 2);
   expect(endings('default').map(({ metadata }) => metadata)).toMatchObject([
@@ -262,9 +262,9 @@ test('scaleDownDelay holds pods, and the budget follows the size', async () => {
 
   await api.patch(`${MONITORS}/slow`, { spec: { nodeSelector: { matchLabels: { pool: 'a' } } } });
   const { held } = await untilStatus('slow', { calculatedReplicas: 2, desiredReplicas: 3 });
-  await api.patch(`${MONITORS}/slow`, { spec: { scaleDownDelay: '2s' } });
+  await api.patch(`${MONITORS}/slow`, { spec: { scaleDownDelay: '1s' } });
   await untilStatus('slow', { currentReplicas: 2 });
-  expect(Date.now() - Date.parse(held[0].since)).toBeGreaterThanOrEqual(2000);
+  expect(Date.now() - Date.parse(held[0].since)).toBeGreaterThanOrEqual(1000);
   expect((await budget()).spec.minAvailable).toBe(1);
 });
 
@@ -352,6 +352,9 @@ test.each(['Deployment', 'StatefulSet'])('scaleTargetRef sizes a %s', async (kin
   });
   await untilReady(name, 2, { coreCount: 6 });
   await until('its own pod to go', async () => (await podsOf(name)).length === 0);
+  await api.patch(`${APPS}/${name}s/dns`, { spec: { replicas: 1 } });
+  await until("someone else's change to be undone", async () => (await replicas()) === 2);
+
   await apply(`${name}-too`, { ...spec, linear: { nodesPerReplica: 1 } });
   await untilStatus(`${name}-too`, { reason: 'TargetShared' });
   expect(await replicas()).toBe(2);
@@ -384,17 +387,8 @@ test('a dry run says what it would keep', async () => {
 
 test('after a kill, a worker that runs alone keeps the pods, catches up and resyncs', async () => {
   await setNodes(3);
-  const scaleTargetRef = { kind: 'Deployment', name: 'web' };
-  const labels = { app: 'web' };
-  await api.create(`${APPS}/deployments`, {
-    metadata: { name: 'web' },
-    spec: {
-      selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: { containers } },
-    },
-  });
-  await Promise.all([apply('alone', { nodesPerMonitor: 1 }), apply('web', { scaleTargetRef })]);
-  await Promise.all([untilReady('alone', 3), untilReady('web', 1)]);
+  await apply('alone', { nodesPerMonitor: 1, podDisruptionBudget: {} });
+  await untilReady('alone', 3);
   const before = await podsOf('alone');
 
   sandbox.workers[0].kill('SIGKILL');
@@ -428,13 +422,10 @@ test('after a kill, a worker that runs alone keeps the pods, catches up and resy
   const after = await podsOf('alone');
   expect(uids([after[0], after[2]])).toEqual(uids([before[0], before[2]]));
 
-  // Nothing watches a target, so only a resync can see this.
-  await untilStatus('web', { nodeCount: 4 });
-  await api.patch(`${APPS}/deployments/web`, { spec: { replicas: 0 } });
-  await until(
-    'a resync',
-    async () => (await api.get(`${APPS}/deployments/web`)).spec.replicas === 1,
-  );
+  // Nothing watches a budget, so only a resync can see this.
+  const budget = `${BUDGETS}/state-monitor-alone`;
+  await api.delete(budget);
+  await until('a resync', () => api.find(budget));
   const query = await sandbox.temporal(
     'workflow',
     'query',

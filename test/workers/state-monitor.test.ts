@@ -1,4 +1,6 @@
 import { Command } from 'commander';
+import { toObstacle } from '../../activities/state-monitor/pass.js';
+import { KubeError } from '../../adapters/kubernetes/errors.js';
 import { groupOf } from '../../adapters/kubernetes/paths.js';
 import { readManifests } from '../../sandbox/manifests.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
@@ -34,4 +36,21 @@ test('its roles grant what it needs, and nothing more', async () => {
   const { access, accessInUse } = stateMonitor.needs(optionsOf('--state-monitor'));
   expect(granted([clusterWide]).sort()).toEqual(access.map(named).sort());
   expect(granted(perNamespace).sort()).toEqual(accessInUse.map(named).sort());
+});
+
+describe("the API server's answer", () => {
+  const obstacle = (code, message) => toObstacle(new KubeError(code, 'Any', message));
+  const denial = (resource) => obstacle(403, `User "us" cannot get resource "${resource}" in "a"`);
+
+  test('that denies a right names the role that grants it, and no wider one', () => {
+    expect(denial('pods').message).toContain('monitoring.yaml');
+    expect(denial('deployments/scale').message).toContain('state-monitor-targets');
+    expect(denial('deployments/scale').message).not.toContain('monitoring.yaml');
+  });
+
+  test('that a webhook is down becomes a condition, and any other 500 is retried', () => {
+    const message = 'Internal error occurred: failed calling webhook "policy.example.com"';
+    expect(obstacle(500, message)).toEqual({ reason: 'Refused', message });
+    expect(() => obstacle(500, 'etcdserver: leader changed')).toThrow('leader changed');
+  });
 });

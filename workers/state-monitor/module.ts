@@ -29,8 +29,9 @@ function accessIn(namespace: string): Access[] {
   return [
     ...to([...READ, 'create', 'delete'], pods, { namespace }),
     ...to(['get', 'create', 'update', 'delete'], disruptionBudgets, { namespace }),
-    ...[Resource.deployments, Resource.statefulSets].flatMap((type) =>
-      to(['get', 'update'], type, { namespace, subresource: 'scale' }),
-    ),
+    ...[Resource.deployments, Resource.statefulSets].flatMap((type) => [
+      ...to(WATCH, type, { namespace }),
+      ...to(['get', 'update'], type, { namespace, subresource: 'scale' }),
+    ]),
   ];
 }

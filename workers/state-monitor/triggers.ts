@@ -1,6 +1,7 @@
 // Which changes in the cluster are worth a StateMonitor's attention, and how soon.
 import { isDeepStrictEqual } from 'node:util';
 import type { MonitorCache } from '../../adapters/kubernetes/monitor-cache.js';
+import { targetOf } from '../../core/replicas/monitor-target.js';
 import { replicasFor, takeCensus } from '../../core/replicas/proportional.js';
 import type { StateMonitor } from '../../core/resources/state-monitor.js';
 import { Batch } from '../batch.js';
@@ -35,6 +36,12 @@ export function listen(cache: MonitorCache, wake: (monitor: StateMonitor) => voi
       // Again in any case: another replica cannot tell from the count that it has missed an edit.
       wakeSoon(monitor);
     }
+  });
+
+  // Batched, so that a quarrel with another controller over the count cannot become a busy loop.
+  cache.onTargetChange((title) => {
+    const sizing = cache.monitors.all().filter((monitor) => targetOf(monitor)?.title === title);
+    sizing.forEach(wakeSoon);
   });
 
   for (const pods of cache.pods) {

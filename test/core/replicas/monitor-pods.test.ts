@@ -1,6 +1,6 @@
 import { budgetOf, podOf, revisionOf } from '../../../core/replicas/monitor-objects.js';
 import { planPods, waitOf } from '../../../core/replicas/monitor-plan.js';
-import { rivalOf } from '../../../core/replicas/monitor-status.js';
+import { rivalOf } from '../../../core/replicas/monitor-target.js';
 import { podTemplate } from '../../../core/resources/monitor-pod-fields.js';
 import { HOUR, SECOND } from '../../../core/time.js';
 import { NOW, rawPod } from '../../support/builders.js';
@@ -116,6 +116,8 @@ test('of two with one target, the older sizes it', () => {
     storedMonitor(sizing('web'), 'c'),
   ];
   expect(all.map((one) => rivalOf(one, all)?.metadata.name)).toEqual(['b', undefined, undefined]);
+  all[1].metadata.deletionTimestamp = new Date(NOW).toISOString();
+  expect(rivalOf(all[0], all)).toBeUndefined();
 });
 
 describe('node scaling', () => {

@@ -1,0 +1,28 @@
+// The workload that a StateMonitor sizes in place of pods of its own.
+import type { StateMonitor, StateMonitorSpec } from '../resources/state-monitor.js';
+
+export interface Target extends NonNullable<StateMonitorSpec['scaleTargetRef']> {
+  namespace: string;
+  /** Such as `Deployment kube-system/coredns`. It tells one target from another. */
+  title: string;
+}
+
+export function targetOf({
+  spec: { namespace, scaleTargetRef },
+}: StateMonitor): Target | undefined {
+  if (!scaleTargetRef) return undefined;
+  const { kind, name } = scaleTargetRef;
+  return { kind, namespace, name, title: `${kind} ${namespace}/${name}` };
+}
+
+/** Of several that name one target, the oldest sizes it. One that is being deleted has stopped. */
+export function rivalOf(monitor: StateMonitor, all: StateMonitor[]): StateMonitor | undefined {
+  const age = ({ metadata }: StateMonitor): string => metadata.creationTimestamp + metadata.name;
+  return all.find(
+    (other) =>
+      other.metadata.name !== monitor.metadata.name &&
+      !other.metadata.deletionTimestamp &&
+      targetOf(other)?.title === targetOf(monitor)?.title &&
+      age(other) < age(monitor),
+  );
+}
