@@ -150,7 +150,12 @@ test('StateMonitor alone has its own account and Lease, and an annotated account
     expect.objectContaining({ name: 'state-monitor', namespace: 'monitoring', annotations }),
   );
   expect(all('Role').filter(({ metadata }) => metadata.namespace === 'dns')).toMatchObject([
-    { rules: [{ resources: ['deployments/scale', 'statefulsets/scale'] }] },
+    {
+      rules: [
+        { resources: ['deployments/scale', 'statefulsets/scale'] },
+        { verbs: ['list', 'watch'] },
+      ],
+    },
   ]);
 });
 

@@ -12,6 +12,9 @@
 - apiGroups: [apps]
   resources: [deployments/scale, statefulsets/scale]
   verbs: [get, update]
+- apiGroups: [apps]
+  resources: [deployments, statefulsets]
+  verbs: [list, watch]
 {{- end }}
 
 {{- with .Values.stateMonitor }}

@@ -317,7 +317,8 @@ spec:
                       minimum: 0
                       maximum: 2147483647
                     nodeReadyTimeoutSeconds:
-                      description: "No effect: see --join-timeout."
+                      description: "A machine whose Node is not Ready by then is Failed. Default:
+                        --join-timeout."
                       type: integer
                       minimum: 60
                       maximum: 2147483647
