@@ -62,6 +62,10 @@ export async function installMetricsApi(api: Api, port: number): Promise<void> {
   });
 }
 
+export async function moveMetricsApi(api: Api, port: number): Promise<void> {
+  await api.patch(METRICS_API_PATH, { spec: { service: { port } } });
+}
+
 /** Returns once a request through the API server is answered. */
 export async function untilMetricsApi(api: Api): Promise<void> {
   await until('the external metrics API', async () => {

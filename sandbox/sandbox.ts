@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { findPrograms, type OnProgress } from '../programs/find.js';
 import { reservePort } from '../programs/ports.js';
 import { withoutTemporalSettings } from '../programs/temporal-server.js';
-import { installMetricsApi, untilMetricsApi } from './aggregation.js';
+import { installMetricsApi, moveMetricsApi, untilMetricsApi } from './aggregation.js';
 import type { Api } from './api.js';
 import { startControlPlane, type ControlPlaneOptions } from './control-plane.js';
 import { DatadogSimulator } from './datadog/simulator.js';
@@ -15,6 +15,7 @@ import type { GkeSimulator } from './gke/simulator.js';
 import { installCrds, installRbac, installSecret, WORKER_ACCOUNT } from './install.js';
 import { Kubelets } from './kubelets.js';
 import { installMonitoring } from './monitoring.js';
+import { portsFileBeside, routeToLiveWorker } from './metrics-api-router.js';
 import { SandboxTemporal } from './temporal.js';
 import { readSizes } from './vpsie/catalogue.js';
 import { VpsieSimulator, type SimulatorOptions } from './vpsie/simulator.js';
@@ -155,6 +156,11 @@ async function assemble(
   ];
   if (options.externalMetrics) {
     flags.push(...(await datadogFlags(datadog, directory.state, options.externalMetrics)));
+    keep(
+      routeToLiveWorker(metricsApiPort, portsFileBeside(account), (port) =>
+        moveMetricsApi(api, port),
+      ),
+    );
   }
   const workers = keep(
     new Workers({
@@ -181,7 +187,7 @@ async function assemble(
     ...endpoints,
     machinesUrl: vpsie.machinesUrl,
     datadogMetricsUrl: datadog.metricsUrl,
-    worker: { command: workers.command(), env: google.env },
+    worker: { command: workers.commandForOthers(), env: google.env },
     programs,
   };
   await directory.publish(description);

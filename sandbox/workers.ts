@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { LOOPBACK, reservePort } from '../programs/ports.js';
 import { supervise, untilReady, type Supervised } from '../programs/process.js';
 import { withoutTemporalSettings } from '../programs/temporal-server.js';
@@ -45,7 +46,13 @@ export class Workers {
   constructor(private readonly site: Site) {}
 
   /** A command line that can be run any number of times side by side. */
-  command(addresses = { metrics: `${LOOPBACK}:0`, health: `${LOOPBACK}:0` }): string[] {
+  commandForOthers(): string[] {
+    const [, ...args] = this.command({ metrics: `${LOOPBACK}:0`, health: `${LOOPBACK}:0` });
+    const announce = pathToFileURL(projectPath('dist/sandbox/announce-port.js'));
+    return [process.execPath, `--import=${announce.href}`, ...args];
+  }
+
+  private command(addresses: { metrics: string; health: string }): string[] {
     return [
       ...[process.execPath, projectPath('dist/cli/main.js')],
       ...['--kubeconfig', this.site.kubeconfig],

@@ -14,6 +14,7 @@ const GROUP = ['-w', 'nodegroup/default/demo'];
 const sandbox = await startSandbox({
   gke: true,
   stateMonitor: true,
+  externalMetrics: true,
   workerArgs: ['--drain-settle=1s', '--join-timeout=5s'],
 });
 const { api, vpsie, kubectl, temporal } = sandbox;
@@ -22,6 +23,10 @@ const recordIn = (phase) =>
 try {
   vpsie.nextMachine({ neverReady: true });
   await kubectl('apply', '-f', 'examples/nodegroup.yaml', '-f', 'examples/statemonitor.yaml');
+  const HPA = ['-f', 'examples/external-metrics/hpa.yaml'];
+  await kubectl('apply', ...HPA);
+  await until('a query', () => sandbox.datadog.requests.length > 1);
+  await kubectl('delete', ...HPA);
   await kubectl('wait', 'ng/demo', '--for=condition=Ready');
   await temporal('workflow', 'update', 'execute', ...GROUP, '--name', 'resize', '--input', '1');
   const [failed, served] = [await recordIn('Failed'), await recordIn('Ready')];
@@ -35,6 +40,7 @@ try {
   for (const [name, id] of Object.entries({
     autoscaler: 'autoscaler',
     gkeNodePool: 'gkenodepool/default/batch',
+    externalMetrics: 'external-metrics',
     nodeGroup: GROUP[1],
     stateMonitor: 'statemonitor/default',
     vpsieCluster: `vpsie/${vpsie.clusterId}`,

@@ -22,7 +22,6 @@ export interface ProviderSettings extends Omit<QuerySettings, 'sources'>, Schedu
 const SECTION = 'external_metrics_provider';
 const own = (key: string): string => `${SECTION}.${key}`;
 const WEEK_SECONDS = 7 * 24 * 3600;
-const AGGREGATORS = ['avg', 'sum', 'max', 'min'];
 const HONOURED = [
   ...['enabled', 'port', 'wpa_controller', 'refresh_period', 'max_age', 'bucket_size', 'rollup'],
   ...['chunk_size', 'max_parallel_queries', 'endpoint', 'endpoints', 'api_key', 'app_key'],
@@ -54,7 +53,7 @@ export function providerSettings(config: AgentConfig): ProviderSettings {
     const setting = config.get(key);
     return setting && (pattern.test(textOf(setting)) ? textOf(setting) : refuse(setting, expected));
   };
-  const aggregator = new RegExp(`^(${AGGREGATORS.join('|')})$`);
+  const aggregator = /^(avg|sum|max|min)$/;
   const name = /^[a-z0-9][-a-z0-9]{0,59}(?<!-)$/;
   return {
     port: integer(own('port'), 8443, 0, 65535),

@@ -18,6 +18,13 @@ const PREFIXES: Record<string, string> = {
   WatermarkPodAutoscaler: 'wpa',
 };
 
+const NAME_IGNORED: Finding = {
+  type: 'FieldsIgnored',
+  holds: true,
+  reason: 'NoEffect',
+  message: 'spec.externalMetricName has no effect: a plain name needs no DatadogMetric',
+};
+
 /** The status of a DatadogMetric, in the form that Datadog's agent writes, or of its twin. */
 export function statusOf(resource: QueryResource, use: Use, now: number): QueryStatus {
   const { owners, reading } = use;
@@ -29,8 +36,12 @@ export function statusOf(resource: QueryResource, use: Use, now: number): QueryS
     { type: 'Active', holds: active, reason: active ? 'InUse' : 'Unused' },
     { type: 'Valid', holds: point !== undefined, reason },
     { type: 'Error', holds: error !== undefined, reason, message: error },
+    ...(resource.spec.externalMetricName ? [NAME_IGNORED] : []),
   ];
-  const conditions = mergeConditions(resource.status?.conditions, findings, now);
+  const lasting = resource.status?.conditions?.filter(
+    ({ type }) => type === 'Updated' || findings.some((finding) => finding.type === type),
+  );
+  const conditions = mergeConditions(lasting, findings, now);
   const references = owners.flatMap(({ kind = '', metadata }) =>
     PREFIXES[kind] ? `${PREFIXES[kind]}:${keyOf(metadata)}` : [],
   );

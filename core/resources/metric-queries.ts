@@ -18,7 +18,7 @@ const datadogSpec = z.strictObject({
   externalMetricName: z
     .string()
     .optional()
-    .describe("Set by Datadog's agent on the objects that it generates, as a note to itself."),
+    .describe("No effect. Datadog's agent sets it on the objects that it generates."),
 });
 
 const prometheusSpec = z.strictObject({

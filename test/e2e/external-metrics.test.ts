@@ -8,9 +8,10 @@ import { loadKubeconfig } from '../../adapters/kubernetes/kubeconfig.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { ALWAYS_ACTIVE } from '../../core/external-metrics/demand.js';
 import { reservePort } from '../../programs/ports.js';
+import { supervise } from '../../programs/process.js';
 import { untilMetricsApi } from '../../sandbox/aggregation.js';
 import { DatadogSimulator } from '../../sandbox/datadog/simulator.js';
-import { accountOf } from '../../sandbox/datadog/worker-config.js';
+import { accountOf, withoutDatadogSettings } from '../../sandbox/datadog/worker-config.js';
 import { runDemo } from '../../sandbox/demo/demo.js';
 import { METRICS_SCRIPT } from '../../sandbox/demo/metrics.js';
 import { HPAS, metricsOn, QUERIES } from '../support/external-metrics.js';
@@ -272,7 +273,10 @@ test('with no cloud credentials, one replica fetches a new metric at once and an
   await stage.killWorker();
   await stage.api.delete('/api/v1/namespaces/kube-system/secrets/vpsie-secret');
   const alone = [...stage.workerArgs, '--node-scaling=false'];
-  const env = { DD_EXTERNAL_METRICS_PROVIDER_REFRESH_PERIOD: '3600' };
+  const env = {
+    DD_EXTERNAL_METRICS_PROVIDER_REFRESH_PERIOD: '3600',
+    DD_EXTERNAL_METRICS_PROVIDER_HPA_LABEL_SELECTOR: '!theirs',
+  };
   // The first takes the API's port, and never reaches a Temporal.
   const nowhere = `--temporal-address=127.0.0.1:${await reservePort()}`;
   await stage.sandbox.startWorker([...alone, nowhere], { env });
@@ -295,10 +299,26 @@ test('with no cloud credentials, one replica fetches a new metric at once and an
     'avg:first{*}.rollup(30)',
     'avg:second{*}.rollup(30)',
   ]);
+
+  await stage.api.patch(`${HPAS}/first`, { metadata: { labels: { theirs: 'yes' } } });
+  await until('that HPA to be left alone', async () => (await read('first')).startsWith('404'));
+});
+
+test("a worker that is started from sandbox.json takes the sandbox's API over", async () => {
+  await Promise.all(stage.sandbox.workers.map((worker) => worker.stop(0)));
+  const [command, ...args] = [...stage.sandbox.worker.command, ...stage.workerArgs];
+  const env = { ...withoutDatadogSettings(process.env), ...stage.sandbox.worker.env };
+  const worker = supervise({ command, args: [...args, '--node-scaling=false'], env });
+  try {
+    await fetch(`${stage.sandbox.datadogMetricsUrl}?name=by_hand&value=8`, { method: 'POST' });
+    await autoscale('by-hand', 'by_hand');
+    await untilServed('by_hand', 8);
+  } finally {
+    await worker.stop();
+  }
 });
 
 test('a dry run says what it would serve, and writes nothing', async () => {
-  await Promise.all(stage.sandbox.workers.map((worker) => worker.stop(0)));
   datadog.set('rehearsed', 4);
   await define('DatadogMetric', 'dry', 'sum:rehearsed{*}', { [ALWAYS_ACTIVE]: 'true' });
   const before = await stored();

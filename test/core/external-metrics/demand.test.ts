@@ -97,6 +97,12 @@ describe('a DatadogMetric', () => {
     [{ maxAge: 'soon' }, 'spec.maxAge must be a duration such as 90s'],
   ])('with %j is an error', (spec, error) => expect(query(spec)).toEqual({ error }));
 
+  test('says that externalMetricName does nothing, for as long as it is set', () => {
+    const status = statusOf(resource({ externalMetricName: 'a' }), { owners: [] }, 0);
+    expect(status.conditions.at(-1).type).toBe('FieldsIgnored');
+    expect(statusOf({ spec: {}, status }, { owners: [] }, 0).conditions).toHaveLength(3);
+  });
+
   test('has a status that stays put, and drops its value on an error', () => {
     const use = { owners: [hpa('b'), hpa('a')], reading: { value: 1.5, at: 60_500 } };
     const status = statusOf(resource({}), use, 90_000);
@@ -110,8 +116,10 @@ describe('a DatadogMetric', () => {
         { type: 'Updated', lastUpdateTime: '1970-01-01T00:01:00.000Z' },
       ],
     });
-    expect(statusOf({ status }, use, 99_000)).toEqual(status);
-    expect(statusOf({ status }, { ...use, reading: { error: 'No' } }, 99_000)).toMatchObject({
+    expect(statusOf({ spec: {}, status }, use, 99_000)).toEqual(status);
+    expect(
+      statusOf({ spec: {}, status }, { ...use, reading: { error: 'No' } }, 99_000),
+    ).toMatchObject({
       currentValue: '',
       conditions: [{}, { status: 'False' }, { status: 'True', message: 'No' }, {}],
     });

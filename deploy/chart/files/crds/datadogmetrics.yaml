@@ -76,8 +76,8 @@ spec:
                   maxLength: 32
                   pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
                 externalMetricName:
-                  description: Set by Datadog's agent on the objects that it generates, as a note
-                    to itself.
+                  description: No effect. Datadog's agent sets it on the objects that it
+                    generates.
                   type: string
               required:
                 - query

@@ -1,0 +1,111 @@
+// The refresher and the reader, around a store in memory and sources that the test holds up.
+import { Refresher } from '../../activities/external-metrics/refresher.js';
+import { storeKey } from '../../adapters/external-metrics/store.js';
+import { silentLogger } from '../../adapters/telemetry/logger.js';
+import { createMetrics } from '../../adapters/telemetry/metrics.js';
+import { identityOf } from '../../core/external-metrics/request.js';
+import { until } from '../../sandbox/until.js';
+import { createReader } from '../../workers/external-metrics/reader.js';
+
+const request = (name) => ({ namespace: 'shop', name });
+const keyOf = (name) => storeKey(identityOf(request(name)));
+
+function setUp() {
+  const wants = new Map();
+  const faults = { list: false, save: false, full: false, prometheus: Promise.resolve() };
+  const asked = [];
+  let stored = new Map();
+  const fail = (on) => (on ? Promise.reject(new Error('The API server is down')) : undefined);
+  const demand = { wants: () => wants, informers: [{ catchUp: async () => fail(faults.list) }] };
+  const store = {
+    get: (key) => stored.get(key),
+    load: async () => new Map(stored),
+    async save(entries) {
+      await fail(faults.save && entries.size > 0);
+      if (faults.full) return [...entries.keys()];
+      stored = new Map(entries);
+      return [];
+    },
+  };
+  const sources = ['Datadog', 'Prometheus'].map((name) => ({
+    name,
+    async fetch(questions) {
+      asked.push(...questions.map(({ text }) => text));
+      if (name === 'Prometheus') await faults.prometheus;
+      return questions.map(() => ({ value: 1, at: Date.now() }));
+    },
+  }));
+  const replica = () =>
+    new Refresher({
+      ...{ demand, store, sources, log: silentLogger(), metrics: createMetrics() },
+      schedule: { refreshPeriod: 3_600_000, validityPeriod: 0, gcPeriod: 1 },
+      report: async () => {},
+    });
+  const want = (name, source = 'Datadog') => {
+    const query = { source, text: name, window: 0, maxAge: 60_000 };
+    wants.set(keyOf(name), { request: request(name), owners: [], query });
+  };
+  return { wants, want, faults, asked, store, replica, read: createReader(demand, store) };
+}
+
+const settle = (refresher) => refresher.run(() => true, new AbortController().signal);
+
+test('a source that hangs does not hold up the other', async () => {
+  const { want, faults, store, replica } = setUp();
+  let release;
+  faults.prometheus = new Promise((resolve) => (release = resolve));
+  want('slow', 'Prometheus');
+  const refresher = replica();
+  const news = settle(refresher);
+  for (const name of ['quick', 'later']) {
+    want(name);
+    refresher.wake();
+    await until(name, () => store.get(keyOf(name)));
+  }
+  expect(store.get(keyOf('slow'))).toBeUndefined();
+  release();
+  expect((await news).summary).toBe('Serving 3 of 3 external metrics');
+});
+
+test('neither a failed save nor a move to another replica repeats a query', async () => {
+  const { want, faults, asked, replica, read } = setUp();
+  want('load');
+  const refresher = replica();
+  faults.save = true;
+  await expect(settle(refresher)).rejects.toThrow('down');
+  faults.save = false;
+  await settle(refresher);
+  await settle(replica());
+  expect(asked).toEqual(['load']);
+  expect((await read(request('load'))).value).toBe(1);
+});
+
+test('an entry is collected once its owner is gone, but not on a failed list', async () => {
+  const { wants, want, faults, store, replica } = setUp();
+  want('kept');
+  want('gone');
+  const refresher = replica();
+  expect((await settle(refresher)).hasOrphans).toBe(false);
+  wants.delete(keyOf('gone'));
+  await refresher.run((news) => news.hasOrphans, new AbortController().signal);
+  faults.list = true;
+  await expect(refresher.collect()).rejects.toThrow('down');
+  faults.list = false;
+  expect(await refresher.collect()).toBe(1);
+  expect([...(await store.load()).keys()]).toEqual([keyOf('kept')]);
+});
+
+test('a metric for which the store has no room is reported as failing', async () => {
+  const { want, faults, replica } = setUp();
+  want('load');
+  faults.full = true;
+  expect((await settle(replica())).summary).toMatch(/shop\/load: The store .* is full/);
+});
+
+test("a new HPA's first read waits for the first value", async () => {
+  const { want, replica, read } = setUp();
+  const reading = read(request('load'));
+  want('load');
+  await settle(replica());
+  expect((await reading).value).toBe(1);
+});
