@@ -1,20 +1,23 @@
-import { continueAsNew, setCurrentDetails } from '@temporalio/workflow';
+import { continueAsNew, setCurrentDetails, type RetryPolicy } from '@temporalio/workflow';
 import type { ExternalMetricActivities as Activities } from '../activities/external-metrics/index.js';
 import { historyIsLong } from './changes.js';
 import { plain } from './display.js';
 import { longSteps } from './steps.js';
 
+const retry = {
+  initialInterval: '500ms',
+  maximumInterval: '10s',
+  // The worker has no such activity, so the feature is off. A leader that has it on starts us again.
+  nonRetryableErrorTypes: ['NotFoundError'],
+} satisfies RetryPolicy;
+
 const { refreshExternalMetrics } = longSteps<Activities>({
   startToCloseTimeout: '365 days',
-  retry: {
-    initialInterval: '500ms',
-    maximumInterval: '10s',
-    // The worker has no such activity, so the feature is off. If a leader has it on, we start again.
-    nonRetryableErrorTypes: ['NotFoundError'],
-  },
+  retry,
   summary: 'Refresh the values, until a metric comes, goes, fails or recovers',
 });
 const { collectExternalMetrics } = longSteps<Activities>({
+  retry,
   summary: 'Drop the entries whose owner is gone',
 });
 
