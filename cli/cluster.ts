@@ -1,7 +1,7 @@
 // A command's connection to the cluster, and how it finds the NodeGroup that it was given.
 import { isStatus, KubeClient } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
-import { Resource } from '../adapters/kubernetes/paths.js';
+import { Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
 import { UserError } from '../core/errors.js';
 import { keyOf } from '../core/resources/names.js';
 import type { NodeGroup } from '../core/resources/node-group.js';
@@ -16,7 +16,7 @@ export interface Connection {
 
 export async function withCluster<T>(
   flags: Omit<KubectlFlags, 'vpsieSecretNamespace'>,
-  { readOnly }: { readOnly: boolean },
+  { readOnly, crds = NODE_SCALING_CRDS }: { readOnly: boolean; crds?: ResourceType[] },
   work: (connection: Connection) => Promise<T>,
 ): Promise<T> {
   const config = loadKubeconfig({ path: flags.kubeconfig, context: flags.context });
@@ -34,19 +34,19 @@ export async function withCluster<T>(
   }
 
   try {
-    await checkCrds(kube, NODE_SCALING_CRDS);
+    await checkCrds(kube, crds);
     return await work({ kube, findGroup });
   } finally {
     kube.close();
   }
 }
 
-/** Every group, or none for someone whose rights end at a namespace. */
+/** Every group, or none where there is no CRD or the user's rights end at a namespace. */
 export async function visibleGroups(kube: KubeClient): Promise<NodeGroup[]> {
   try {
     return await kube.list<NodeGroup>(Resource.nodeGroups);
   } catch (error) {
-    if (isStatus(error, 403)) return [];
+    if (isStatus(error, 403, 404)) return [];
     throw error;
   }
 }

@@ -6,7 +6,7 @@ import { createMetrics } from '../dist/adapters/telemetry/metrics.js';
 import { toCrd, toOpenApi } from '../dist/core/resources/crd.js';
 import { DEFINITIONS } from '../dist/core/resources/definitions.js';
 import { addWorkerFlags } from '../dist/workers/flags.js';
-import { dashboardFile } from './dashboard.js';
+import { dashboardFile } from './dashboard/layout.js';
 import { chartInputs, plainManifests } from './chart/files.js';
 
 const notice = (source) => `Generated from ${source} by \`npm run generate\`. Do not edit.`;

@@ -14,7 +14,9 @@ import { checkVpsie } from './vpsie.js';
 export async function checkNodeScaling(kube: KubeClient, options: WorkerOptions): Promise<Check[]> {
   let sources: Sources;
   try {
-    sources = await openSources(kube, options, { log: silentLogger() });
+    // As a dry run, which leaves no record of a first start.
+    const looking = { ...options, dryRun: true };
+    sources = await openSources(kube, looking, { log: silentLogger() });
   } catch (error) {
     const verdict = isStatus(error, 404)
       ? skipped('They need the CRDs.')

@@ -63,7 +63,8 @@ function caveats(group: NodeGroup): string[] {
 export function steerEverything(command: 'pause' | 'resume', flags: KubectlFlags): Promise<void> {
   const stop = command === 'pause';
   const namespace = flags.vpsieSecretNamespace;
-  return withCluster(flags, { readOnly: false }, async ({ kube }) => {
+  // Nothing about the installation may stand in the way of an emergency stop.
+  return withCluster(flags, { readOnly: false, crds: [] }, async ({ kube }) => {
     await setStopSwitch(kube, namespace, stop);
     const state = stop ? 'set. Undo it with: vpsie-autoscaler resume --all' : 'clear.';
     print(`The stop switch ${namespace}/${STOP_SWITCH_NAME} is ${state}`);

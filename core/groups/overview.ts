@@ -95,8 +95,13 @@ export function rosterOf(records: VpsieNode[]): Roster {
 
 /** Whether a worker has said that the stop switch holds this group. */
 export function reportsStopSwitch({ status }: NodeGroup): boolean {
-  const paused = findCondition(status?.conditions, 'Paused');
-  return paused?.status === 'True' && paused.reason === 'Stopped';
+  return reportedHalt(status)?.code === 'Stopped';
+}
+
+/** The worker knows of halts that the resource does not show: the stop switch, and idle groups. */
+function reportedHalt(status: NodeGroup['status']): Standing | undefined {
+  const { status: holds, reason = '', message = '' } = findCondition(status?.conditions, 'Paused') ?? {};
+  return holds === 'True' ? { code: reason, reason: message } : undefined;
 }
 
 function byName(first: { name: string }, second: { name: string }): number {
@@ -106,6 +111,7 @@ function byName(first: { name: string }, second: { name: string }): number {
 function groupOverview(group: NodeGroup, records: VpsieNode[], stopped: boolean): GroupOverview {
   const { metadata, spec, status = {} } = group;
   const counts = tally(spec, records);
+  const halt = reportedHalt(status);
   return {
     name: keyOf(metadata),
     state: stopped || reportsStopSwitch(group) ? 'Stopped' : stateOf(group, counts),
@@ -113,13 +119,14 @@ function groupOverview(group: NodeGroup, records: VpsieNode[], stopped: boolean)
     maxNodes: spec.maxNodes,
     replicas: spec.replicas ?? null,
     ...counts,
-    blockers: troublesOf(status),
+    blockers: [...(halt?.code === 'Unmanaged' ? [halt] : []), ...troublesOf(status)],
   };
 }
 
 function stateOf({ metadata, spec, status }: NodeGroup, counts: Tally): string {
   const halt = haltOf(metadata, spec);
   if (halt) return halt.code;
+  if (reportedHalt(status)?.code === 'Unmanaged') return 'Unmanaged';
   if (!status?.conditions) return 'Unseen';
   if (findCondition(status.conditions, 'Error')?.status === 'True') return 'Error';
   const { desiredNodes, currentNodes, readyNodes } = counts;

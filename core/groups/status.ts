@@ -131,7 +131,7 @@ export function troublesOf(status: NodeGroupStatus): Standing[] {
   const isFull = findCondition(conditions, 'AtMaxCapacity')?.status === 'True';
   return [
     ...conditions
-      .filter((condition) => TROUBLES[condition.type] === condition.status)
+      .filter(({ type, status, reason }) => TROUBLES[type] === status || reason === 'AwaitingOptIn')
       .map(({ type, reason = type, message = '' }) => ({ code: reason, reason: message })),
     ...(isFull ? [{ code: 'AtMaxCapacity', reason: 'It is at maxNodes, and cannot grow' }] : []),
     ...(proposal && !proposal.approvedAt

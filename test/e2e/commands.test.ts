@@ -9,6 +9,8 @@ import { until } from '../../sandbox/until.js';
 import { MAIN, runCli } from '../support/cli.js';
 import { NEVER, Stage } from '../support/stage.js';
 
+const FIRST_START = '/api/v1/namespaces/kube-system/configmaps/vpsie-autoscaler-first-start';
+
 const stage = new Stage([]);
 beforeAll(async () => {
   stage.sandbox = await startSandbox({ bootSeconds: 0.3 });
@@ -158,6 +160,7 @@ describe('doctor', () => {
   test('names every fault at once, each with its fix', async () => {
     const { api, vpsie } = stage;
     await stage.worker.stop();
+    await api.delete(FIRST_START);
     await installSecret(api, { ...vpsie.secret(), resourceIdentifier: 'no-such-cluster' });
     await stage.sandbox.kubectl('create', 'serviceaccount', 'powerless');
     await stage.sandbox.kubectl(
@@ -175,6 +178,7 @@ describe('doctor', () => {
       Temporal: says(/^failed.*no namespace "x": create it/),
       Worker: says(/^warning: Nobody holds the Lease/),
     });
+    expect(await api.find(FIRST_START)).toBeUndefined();
     await installCrds(api);
   });
 

@@ -1,4 +1,5 @@
 // The dashboard and the alerts, on a real Prometheus that scrapes the worker through an eventful day.
+import { readManifests } from '../../sandbox/manifests.js';
 import { startSandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { startPrometheus, type Prometheus } from '../support/prometheus.js';
@@ -15,11 +16,12 @@ const stage = new Stage([]);
 let prometheus: Prometheus;
 
 beforeAll(async () => {
-  stage.sandbox = await startSandbox({ worker: false, bootSeconds: 0.3 });
+  stage.sandbox = await startSandbox({
+ ...{ worker: false, bootSeconds: 0.3 }, ...{ gke: true, stateMonitor: true, externalMetrics: true, watermark: true } });
   const targets = [new URL(stage.sandbox.metricsUrl).host];
   [prometheus] = await Promise.all([
     startPrometheus({ targets, ruleFiles: [RULE_FILE] }),
-    stage.startWorker(['--drain-settle=300ms']),
+    stage.startWorker(['--drain-settle=300ms', '--gke-node-pools', '--watermark-period=300ms']),
   ]);
 });
 afterAll(() => Promise.all([prometheus?.stop(), stage.sandbox?.stop()]));
@@ -94,6 +96,30 @@ test('a full group, a stock-out, a failing delete and the stop switch raise thei
 
   await stage.setStopSwitch(true);
   await untilRaised('Stopped');
+  await stage.setStopSwitch(false);
+});
+
+test('the other features show their work, and raise their alerts', async () => {
+  const { api, datadog, gke } = stage.sandbox;
+  const [[monitor], [watermark], [pool]] = await Promise.all(
+    ['statemonitor', 'watermark', 'gke-node-pool'].map((name) => readManifests(`examples/${name}.yaml`)),
+  );
+  datadog.limitRate(100_000, 60_000);
+  datadog.set('nginx.net.request_per_s', 120, { app: 'web' });
+  gke.failNext('createPool', 'denied', { times: Infinity });
+  await stage.deploy('web', 2, { cpu: '10m' });
+  const misplaced = { metadata: { name: 'misplaced' }, spec: { ...monitor.spec, namespace: 'x' } };
+  for (const manifest of [monitor, { ...monitor, ...misplaced }, watermark, pool]) {
+    await api.apply(manifest);
+  }
+  await untilValue('watermark_value', 60);
+  await untilValue('state_monitor_errors_total{monitor="misplaced"} > bool 0', 1);
+  await untilValue('google_api_errors_total{reason="Denied"} > bool 0', 1);
+  await untilRaised('NodePoolOutOfSync');
+
+  datadog.freeze('nginx.net.request_per_s', 600_000);
+  await untilRaised('ExternalMetricsFailing');
+  await untilRaised('WatermarkInactive');
 });
 
 test('every query is valid, and names only series and labels that Prometheus has scraped', async () => {

@@ -7,7 +7,7 @@ export const RULE_FILE = projectPath('deploy/monitoring/alerts.yaml');
 
 const VARIABLES = { __rate_interval: '5m', namespace: '.*', nodegroup: '.*' };
 const GROUPING = /\b(?:by|without|on|ignoring)\s*\(([^)]*)\)/g;
-const KEYWORDS = ['and', 'or', 'unless', 'offset', 'bool'];
+const KEYWORDS = ['and', 'or', 'unless', 'offset', 'bool', 'group_left'];
 
 export function readAlerts() {
   return parse(readFileSync(RULE_FILE, 'utf8')).groups.flatMap(({ rules }) => rules);

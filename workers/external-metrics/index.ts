@@ -72,7 +72,7 @@ export async function startExternalMetrics(
         charges: () => [WORKFLOW],
         byNameEvery: options.syncPeriod,
       };
-      void new Dispatcher({ temporal, until, searchAttributes, log }).keepRunning(roll);
+      void new Dispatcher({ temporal, until, searchAttributes, log, metrics }).keepRunning(roll);
     },
     observe: async (until) => void (await refresher.run(() => false, until)),
     ready: () =>

@@ -33,7 +33,7 @@ export async function startWatermark(context: WorkerContext): Promise<Feature> {
   return {
     activities: createWatermarkActivities({ kube, events, metrics, edits, period }),
     lead(temporal, until, searchAttributes) {
-      dispatcher = new Dispatcher({ temporal, until, searchAttributes, log });
+      dispatcher = new Dispatcher({ temporal, until, searchAttributes, log, metrics });
       void dispatcher.keepRunning({
         types: ['watermark'],
         charges: () =>

@@ -1,4 +1,4 @@
-import { overviewOf } from '../../../core/groups/overview.js';
+import { overviewOf, rosterOf } from '../../../core/groups/overview.js';
 import { standingOf } from '../../../core/lifecycle/standing.js';
 import { nodeGroup, record } from '../../support/records.js';
 
@@ -21,6 +21,7 @@ test.each([
   ['Error', seen({}, holds('Error', 'VPSieAPIError'))],
   ['Paused', seen({ paused: true }, holds('Error', 'VPSieAPIError'))],
   ['Stopped', seen({}, holds('Paused', 'Stopped'))],
+  ['Unmanaged', seen({}, holds('Paused', 'Unmanaged'))],
   ['Unmanaged', nodeGroup({}, { labels: { 'autoscaler.vpsie.com/managed': 'false' } })],
 ])('a group is %s', (state, group) => {
   expect(overview({ groups: [group] }).groups[0].state).toBe(state);
@@ -32,15 +33,22 @@ test('only conditions that call for attention are blockers', () => {
     holds('Ready', 'ScalingComplete'),
     holds('Error', 'NoError', 'False'),
     holds('BudgetsValid', 'InvalidBudget', 'False'),
+    holds('RepairHeld', 'AwaitingOptIn'),
+    holds('Paused', 'Unmanaged'),
   );
-  expect(overview({ groups: [group] }).groups[0].blockers).toEqual([
-    { code: 'InvalidBudget', reason: 'words' },
-  ]);
+  expect(overview({ groups: [group] }).groups[0].blockers).toEqual(
+    ['Unmanaged', 'InvalidBudget', 'AwaitingOptIn'].map((code) => ({ code, reason: 'words' })));
 });
 
 test('the cost counts a machine whose group is gone, and none that is no longer billed', () => {
   const records = [record('a', { phase: 'Ready' }), record('b', { phase: 'Failed' })];
   expect(overview({ records }).monthlyCost).toBe(20);
+});
+
+test("a large group's roster is cut short, and keeps the machine that is not simply serving", () => {
+  const serving = Array.from({ length: 20 }, (_, at) => record(`a${at}`, { phase: 'Ready' }));
+  const { shown, more } = rosterOf([...serving, record('z', { phase: 'Joining' })]);
+  expect([shown[0].name, shown.length, more]).toEqual(['default/z', 12, 9]);
 });
 
 const retirement = { code: 'Empty', reason: 'it is empty' };

@@ -1,5 +1,6 @@
-// Lays the rows of panels.js out as a Grafana dashboard.
-import { ROWS } from './panels.js';
+// Lays the rows out as a Grafana dashboard.
+import { FEATURE_ROWS } from './feature-rows.js';
+import { NODE_ROWS } from './node-rows.js';
 
 const GRID_WIDTH = 24;
 const HEIGHTS = { stat: 4, timeseries: 8 };
@@ -57,7 +58,7 @@ export function dashboardFile() {
         labelVariable('nodegroup', '{namespace=~"$namespace"}'),
       ],
     },
-    panels: layOut(ROWS),
+    panels: layOut([...NODE_ROWS, ...FEATURE_ROWS]),
   };
   return `${JSON.stringify(dashboard, null, 2)}\n`;
 }

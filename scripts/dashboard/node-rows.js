@@ -1,34 +1,6 @@
-// What the dashboard shows. Each panel maps its legends to their queries.
-const GROUP = 'namespace, nodegroup';
-const CHOSEN = '{namespace=~"$namespace", nodegroup=~"$nodegroup"}';
-const EACH_GROUP = '{{namespace}}/{{nodegroup}}';
+import { GROUP, EACH_GROUP, all, chosen, perGroup, total, totalBy, rate, hourly, spread, stat, graph, seconds, perSecond } from './panels.js';
+
 const HOURS_A_MONTH = 730;
-
-const all = (name) => `vpsie_autoscaler_${name}`;
-const chosen = (name) => all(name) + CHOSEN;
-/** Every replica exports the same gauges, so a sum of them would count each twice. */
-const perGroup = (name) => `max by (${GROUP}) (${chosen(name)})`;
-const total = (name) => `sum(${perGroup(name)})`;
-const totalBy = (label, name) =>
-  `sum by (${label}) (max by (${GROUP}, ${label}) (${chosen(name)}))`;
-const rate = (labels, series) => `sum by (${labels}) (rate(${series}[$__rate_interval]))`;
-const hourly = (labels, series) => `sum by (${labels}) (increase(${series}[1h]))`;
-const quantile = (share, buckets, window, labels = 'le') =>
-  `histogram_quantile(${share}, sum by (${labels}) (rate(${buckets}[${window}])))`;
-const spread = (buckets, window) => ({
-  median: quantile(0.5, buckets, window),
-  '95th percentile': quantile(0.95, buckets, window),
-});
-
-const stat = (title, query, more) => ({
-  type: 'stat',
-  title,
-  queries: { [title]: query },
-  ...more,
-});
-const graph = (title, queries, more) => ({ type: 'timeseries', title, queries, ...more });
-const seconds = { unit: 's' };
-const perSecond = { unit: 'reqps' };
 
 const glance = [
   [
@@ -174,7 +146,7 @@ const worker = [
   ],
 ];
 
-export const ROWS = [
+export const NODE_ROWS = [
   { title: 'At a glance', lines: glance },
   { title: 'Cost', lines: cost },
   { title: 'Growing', lines: growing },
