@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { UserError } from '../../core/errors.js';
 import type { FeatureModule } from '../../workers/feature.js';
 import { flag, objectName } from '../../workers/flag-values.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
@@ -9,6 +10,7 @@ import { PALETTE, toTable } from './report.js';
 interface DoctorFlags {
   namespace?: string;
   serviceAccount?: string;
+  googleProject?: string;
   output: OutputFormat;
 }
 
@@ -16,8 +18,8 @@ export function doctorCommand(features: FeatureModule[]): Command {
   const command = new Command('doctor')
     .summary('Check the installation, and say how to fix it')
     .description(
-      'Check the kubeconfig, CRDs, RBAC, cloud credentials, cluster id and Temporal, and say how ' +
-        "to fix each. Changes nothing. It takes the worker's flags: pass the ones that yours has.",
+      'Check the kubeconfig, CRDs, RBAC, cloud credentials, cluster id, Google permissions and Temporal, ' +
+        'and say how to fix each. Changes nothing. Pass the flags that your worker has.',
     )
     .addOption(namespaceFlag("The namespace of the worker's service account. Unset: kube-system"))
     .addOption(
@@ -27,6 +29,7 @@ export function doctorCommand(features: FeatureModule[]): Command {
         objectName,
       ),
     )
+    .option('--google-project <id>', 'Check our permissions there, though no resource names it yet')
     .addOption(outputFlag());
   addExamples(command, [
     ['doctor', 'Check a default installation'],
@@ -34,9 +37,17 @@ export function doctorCommand(features: FeatureModule[]): Command {
   ]);
   return addWorkerFlags(command).action(async (flags: DoctorFlags) => {
     const options = workerOptions(command);
+    if (flags.googleProject && !options.google) {
+      throw new UserError(
+        '--google-project needs --google-secret-name or --google-workload-identity.',
+      );
+    }
     const { examine } = await import('./examine.js');
     const account = { namespace: flags.namespace, name: flags.serviceAccount };
-    const checks = await examine(options, features, account);
+    const checks = await examine(options, features, {
+      account,
+      googleProject: flags.googleProject,
+    });
     const healthy = checks.every(({ result }) => result !== 'failed');
     if (flags.output === 'json') print(JSON.stringify({ healthy, checks }, null, 2));
     else print(toTable(checks), PALETTE);

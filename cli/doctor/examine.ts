@@ -6,16 +6,23 @@ import type { ObjectName } from '../../core/resources/names.js';
 import type { FeatureModule } from '../../workers/feature.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { explainKubeError, needsOf } from '../../workers/preflight.js';
+import { checkGoogle } from './google.js';
 import { checkDefinitions, checkLease, checkRights } from './kubernetes.js';
 import { checkNodeScaling } from './node-scaling.js';
 import { failed, ok, run, skipped, type Check } from './report.js';
 import { checkTemporal } from './temporal.js';
 
+/** What only the person can tell us. */
+export interface Focus {
+  account: Partial<ObjectName>;
+  googleProject?: string;
+}
+
 /** One failure hides only the checks that cannot be made without it. */
 export async function examine(
   options: WorkerOptions,
   features: FeatureModule[],
-  account: Partial<ObjectName>,
+  { account, googleProject }: Focus,
 ): Promise<Check[]> {
   const { kube, check } = await connect(options);
   if (!kube) {
@@ -30,6 +37,7 @@ export async function examine(
     run('CRDs', () => checkDefinitions(kube, needs.crds)),
     run('RBAC', () => checkRights(kube, needs.access, account)),
     options.nodeScaling ? checkNodeScaling(kube, options) : [],
+    checkGoogle(kube, options, googleProject),
     run('Temporal', () => checkTemporal(options, kube)),
     run('Worker', () => checkLease(kube, options)),
   ]);

@@ -1,18 +1,108 @@
-import { SCALING_PERMISSIONS } from '../../core/gke/permissions.js';
-import type { Sources } from '../../workers/node-scaling/sources.js';
-import { failed, ok, run, skipped, type Check } from './report.js';
+import type { GoogleClient } from '../../adapters/google/client.js';
+import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
+import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
+import { silentLogger } from '../../adapters/telemetry/logger.js';
+import { groupBy } from '../../core/collections.js';
+import { POOL_PERMISSIONS, SCALING_PERMISSIONS } from '../../core/gke/permissions.js';
+import type { GkeNodePool } from '../../core/resources/gke-node-pool.js';
+import type { NodeGroup } from '../../core/resources/node-group.js';
+import { openGoogle } from '../../workers/google.js';
+import type { WorkerOptions } from '../../workers/options.js';
+import { failed, ok, run, skipped, type Check, type Verdict } from './report.js';
 
-export async function checkGoogle({ clouds }: Sources): Promise<Check[]> {
-  const { google } = clouds;
-  if (!google) return [];
-  const check = await run('Google permissions', async () => {
-    const projects = clouds.googleProjects();
-    if (projects.length === 0) return skipped('No NodeGroup names a project.');
-    for (const project of projects) {
-      const missing = await google.missingPermissions(project, SCALING_PERMISSIONS);
-      if (missing.length > 0) return failed(`Grant these on ${project}: ${missing.join(', ')}.`);
+/** A cluster that a resource names, and what the worker will do there. */
+interface Use {
+  project: string;
+  cluster?: string;
+  location?: string;
+  permissions: string[];
+}
+
+export async function checkGoogle(
+  kube: KubeClient,
+  options: WorkerOptions,
+  project?: string,
+): Promise<Check[]> {
+  const { google: settings } = options;
+  if (!settings) return [];
+  let clusters: Check = { check: 'GKE cluster', ...skipped('It needs the permissions.') };
+
+  const permissions = await run('Google permissions', async () => {
+    const uses = await usesOf(kube, options, project);
+    if (uses.length === 0)
+      return skipped('No resource names a project yet. Pass --google-project.');
+    const google = await openGoogle(kube, settings, { log: silentLogger() });
+    try {
+      const verdict = await checkPermissions(google.client, uses);
+      if (verdict.result === 'ok') {
+        clusters = await run(clusters.check, () => checkClusters(google.client, uses));
+      }
+      return verdict;
+    } finally {
+      google.stop();
     }
-    return ok(`The credentials may scale node pools in ${projects.join(', ')}.`);
   });
-  return [check];
+  return [permissions, clusters];
+}
+
+async function usesOf(kube: KubeClient, options: WorkerOptions, project?: string): Promise<Use[]> {
+  // A missing CRD has a check of its own.
+  const listIf = async <T>(isOn: boolean, type: ResourceType): Promise<T[]> =>
+    isOn
+      ? kube
+          .list<T>(type)
+          .catch((error: Error) => (isStatus(error, 404) ? [] : Promise.reject(error)))
+      : [];
+  const groups = await listIf<NodeGroup>(options.nodeScaling, Resource.nodeGroups);
+  const pools = await listIf<GkeNodePool>(options.gkeNodePools, Resource.gkeNodePools);
+  const forAll = [
+    ...(options.nodeScaling ? SCALING_PERMISSIONS : []),
+    ...(options.gkeNodePools ? POOL_PERMISSIONS : []),
+  ];
+  return [
+    ...groups.flatMap(({ spec: { gke } }) =>
+      gke ? { ...gke, permissions: SCALING_PERMISSIONS } : [],
+    ),
+    ...pools.map(({ spec }) => ({
+      project: spec.clusterProjectId,
+      cluster: spec.clusterName,
+      location: spec.clusterLocation,
+      permissions: POOL_PERMISSIONS,
+    })),
+    ...(project ? [{ project, permissions: forAll }] : []),
+  ];
+}
+
+async function checkPermissions(client: GoogleClient, uses: Use[]): Promise<Verdict> {
+  const byProject = groupBy(uses, ({ project }) => project);
+  for (const [project, all] of byProject) {
+    const wanted = [...new Set(all.flatMap(({ permissions }) => permissions))];
+    const missing = await client.missingPermissions(project, wanted);
+    if (missing.length > 0) {
+      return failed(
+        `Grant the worker's Google account these on ${project}: ${missing.join(', ')}.`,
+      );
+    }
+  }
+  return ok(
+    `Google accepts the credentials, with all it takes in ${[...byProject.keys()].join(', ')}.`,
+  );
+}
+
+async function checkClusters(client: GoogleClient, uses: Use[]): Promise<Verdict> {
+  const distinct = groupBy(uses, ({ project, cluster, location }) =>
+    [project, cluster, location].join(),
+  );
+  const found = new Set<string>();
+  for (const [use] of distinct.values()) {
+    if (!use?.cluster) continue;
+    const cluster = await client.container
+      .findCluster(use.project, use.cluster, use.location)
+      .catch((error: Error) => error);
+    if (cluster instanceof Error) {
+      return failed(`${cluster.message} Compare the spec with \`gcloud container clusters list\`.`);
+    }
+    found.add(`${cluster.name} in ${cluster.location}`);
+  }
+  return found.size > 0 ? ok(`Found ${[...found].join(', ')}.`) : skipped('No resource names one.');
 }

@@ -86,7 +86,7 @@ export async function checkLease(kube: KubeClient, options: WorkerOptions): Prom
   const name = { namespace: options.leaderElectionNamespace, name: options.leaderElectionId };
   const { holderIdentity, renewTime = '' } =
     (await kube.get<Lease>(Resource.leases, name))?.spec ?? {};
-  const fix = 'Start the worker, or see why it stopped: kubectl logs deploy/vpsie-autoscaler.';
+  const fix = 'Start the worker, or read its log to see why it stopped.';
   if (!holderIdentity) return warning(`Nobody holds the Lease ${keyOf(name)}. ${fix}`);
   const silence = Date.now() - Date.parse(renewTime);
   if (silence < LEASE_SILENCE) return ok(`${holderIdentity} leads.`);

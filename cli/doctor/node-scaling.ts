@@ -6,7 +6,6 @@ import { isManaged } from '../../core/fleet/group.js';
 import { openSources, type Sources } from '../../workers/node-scaling/sources.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { counted } from '../print.js';
-import { checkGoogle } from './google.js';
 import { failed, ok, run, skipped, warning, type Check, type Verdict } from './report.js';
 import { checkVpsie } from './vpsie.js';
 
@@ -25,7 +24,6 @@ export async function checkNodeScaling(kube: KubeClient, options: WorkerOptions)
   }
   const checks = await Promise.all([
     checkVpsie(sources),
-    checkGoogle(sources),
     run('NodeGroups', () => checkGroups(sources)),
   ]);
   sources.stop();

@@ -32,9 +32,11 @@ export function toTable(listings: Listing[]): string {
       `${cpu}m, ${gibibytes(memory / MIB)}`,
       money(offering.monthlyPrice),
       groups.join(',') || '-',
-      setback ?? '',
+      [offering.machineType, offering.spot && 'spot', setback].filter(Boolean).join(', '),
     ];
   });
   const head = ['SIZE', 'ZONE', 'CPU', 'MEMORY', 'ALLOCATABLE', 'MONTHLY', 'GROUPS', 'NOTE'];
-  return table(`${counted(rows.length, 'offering')}:`, head, rows) || 'Nothing is on sale.';
+  const none =
+    'Nothing is on sale. On GKE, the pools are listed once a NodeGroup names their cluster.';
+  return table(`${counted(rows.length, 'offering')}:`, head, rows) || none;
 }

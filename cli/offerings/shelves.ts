@@ -46,7 +46,12 @@ export async function readShelves(
       (listing) => !only || listing.groups.length > 0,
     );
     if (listings.length === 0 && problems[0]) throw new ProviderError('Refused', problems[0]);
-    problems.forEach(printNote);
+    const offSale = groups.flatMap(({ source, unavailable }) =>
+      only ? unavailable : (source?.unavailable ?? []),
+    );
+    new Set([...problems, ...offSale.map(({ message }) => message)]).forEach((note) =>
+      printNote(note),
+    );
     return listings;
   });
 }

@@ -100,7 +100,11 @@ export function reportsStopSwitch({ status }: NodeGroup): boolean {
 
 /** The worker knows of halts that the resource does not show: the stop switch, and idle groups. */
 function reportedHalt(status: NodeGroup['status']): Standing | undefined {
-  const { status: holds, reason = '', message = '' } = findCondition(status?.conditions, 'Paused') ?? {};
+  const {
+    status: holds,
+    reason = '',
+    message = '',
+  } = findCondition(status?.conditions, 'Paused') ?? {};
   return holds === 'True' ? { code: reason, reason: message } : undefined;
 }
 

@@ -17,7 +17,9 @@ const gke = [
   ],
   [
     graph('Nodes of declared pools', each(POOL, 'gke_node_pool_nodes')),
-    graph('Pools that are as declared', each(POOL, 'gke_node_pool_synced'), { unit: 'bool_yes_no' }),
+    graph('Pools that are as declared', each(POOL, 'gke_node_pool_synced'), {
+      unit: 'bool_yes_no',
+    }),
   ],
 ];
 

@@ -1,4 +1,19 @@
-import { GROUP, EACH_GROUP, all, chosen, perGroup, total, totalBy, rate, hourly, spread, stat, graph, seconds, perSecond } from './panels.js';
+import {
+  GROUP,
+  EACH_GROUP,
+  all,
+  chosen,
+  perGroup,
+  total,
+  totalBy,
+  rate,
+  hourly,
+  spread,
+  stat,
+  graph,
+  seconds,
+  perSecond,
+} from './panels.js';
 
 const HOURS_A_MONTH = 730;
 

@@ -29,7 +29,6 @@ export const graph = (title, queries, more) => ({ type: 'timeseries', title, que
 export const seconds = { unit: 's' };
 export const perSecond = { unit: 'reqps' };
 
-
 /** A gauge, with one line for each combination of the labels. */
 export function each(labels, name, suffix = '') {
   const legend = labels.map((label) => `{{${label}}}`).join('/');

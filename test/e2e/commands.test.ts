@@ -13,7 +13,7 @@ const FIRST_START = '/api/v1/namespaces/kube-system/configmaps/vpsie-autoscaler-
 
 const stage = new Stage([]);
 beforeAll(async () => {
-  stage.sandbox = await startSandbox({ bootSeconds: 0.3 });
+  stage.sandbox = await startSandbox({ bootSeconds: 0.3, gke: true });
   await stage.applyGroup('web', { maxNodes: 2, scaleDownPolicy: NEVER });
   await stage.deploy('shop', 3);
   await stage.untilReady(2);
@@ -21,7 +21,11 @@ beforeAll(async () => {
 afterAll(() => stage.sandbox?.stop());
 
 const run = (line, variables = {}) =>
-  runCli(line.split(' '), '', { KUBECONFIG: stage.sandbox.kubeconfig, ...variables });
+  runCli(line.split(' '), '', {
+    ...stage.sandbox.worker.env,
+    KUBECONFIG: stage.sandbox.kubeconfig,
+    ...variables,
+  });
 const json = async (line) => JSON.parse((await run(`${line} -o json`)).stdout);
 
 function write(name, content) {
@@ -133,16 +137,16 @@ test('offerings lists the sizes, cheapest first, and its JSON is what plan reads
   expect(plan.launch.length).toBeGreaterThan(0);
 });
 
-describe('doctor', () => {
-  async function doctor(flags = '') {
-    const address = `--temporal-address ${stage.sandbox.temporalAddress}`;
-    const { status, stdout } = await run(`doctor -o json ${address} ${flags}`.trim());
-    const { checks } = JSON.parse(stdout);
-    const lines = checks.map(({ check, result, message }) => [check, `${result}: ${message}`]);
-    return { status, ...Object.fromEntries(lines) };
-  }
-  const says = (pattern) => expect.stringMatching(pattern);
+async function doctor(flags = '') {
+  const address = `--temporal-address ${stage.sandbox.temporalAddress}`;
+  const { status, stdout } = await run(`doctor -o json ${address} ${flags}`.trim());
+  const { checks } = JSON.parse(stdout);
+  const lines = checks.map(({ check, result, message }) => [check, `${result}: ${message}`]);
+  return { status, ...Object.fromEntries(lines) };
+}
+const says = (pattern) => expect.stringMatching(pattern);
 
+describe('doctor', () => {
   test('finds a sound installation sound', async () => {
     expect(await doctor()).toEqual({
       status: 0,
@@ -205,5 +209,36 @@ describe('doctor', () => {
       'VPSie cluster id': says(/^failed.*is it another cluster/),
       Temporal: says(/^failed.*serves another Kubernetes cluster/),
     });
+  });
+});
+
+describe('on GKE', () => {
+  const flags = () =>
+    ['--vpsie=false', '--google-secret-name=google-credentials', ...stage.sandbox.gke.flags()].join(
+      ' ',
+    );
+
+  test("offerings lists each pool's zones, and doctor asks Google what is missing", async () => {
+    const { gke } = stage.sandbox;
+    const config = { machineType: 'e2-standard-4', spot: true };
+    gke.addPool({ name: 'cheap', locations: gke.zones.slice(0, 2), config });
+    const site = { project: gke.project, cluster: gke.clusterName, nodePools: ['cheap'] };
+    await stage.applyGroup('pools', { kubeSizeID: undefined, gke: site });
+    const [table, sound] = await Promise.all([run(`offerings pools ${flags()}`), doctor(flags())]);
+    const row = /^ +cheap +us-central1-[ab] +4 +16Gi .*default\/pools +e2-standard-4, spot$/gm;
+    expect(table.stdout.match(row)).toHaveLength(2);
+    expect(sound).toMatchObject({
+      'Google permissions': says(/^ok/),
+      'GKE cluster': says(/^ok: Found sandbox in us-central1/),
+    });
+
+    gke.switches.deniedPermissions = ['container.clusters.update'];
+    await stage.patchGroup('pools', { gke: { cluster: 'elsewhere' } });
+    const [forGroups, forAll] = await Promise.all([
+      doctor(flags()),
+      doctor(`${flags()} --google-project ${gke.project}`),
+    ]);
+    expect(forGroups['GKE cluster']).toMatch(/^failed.*no cluster named elsewhere.*gcloud/);
+    expect(forAll['Google permissions']).toMatch(/^failed: Grant .*: container.clusters.update\.$/);
   });
 });

@@ -17,7 +17,9 @@ let prometheus: Prometheus;
 
 beforeAll(async () => {
   stage.sandbox = await startSandbox({
- ...{ worker: false, bootSeconds: 0.3 }, ...{ gke: true, stateMonitor: true, externalMetrics: true, watermark: true } });
+    ...{ worker: false, bootSeconds: 0.3 },
+    ...{ gke: true, stateMonitor: true, externalMetrics: true, watermark: true },
+  });
   const targets = [new URL(stage.sandbox.metricsUrl).host];
   [prometheus] = await Promise.all([
     startPrometheus({ targets, ruleFiles: [RULE_FILE] }),
@@ -102,7 +104,9 @@ test('a full group, a stock-out, a failing delete and the stop switch raise thei
 test('the other features show their work, and raise their alerts', async () => {
   const { api, datadog, gke } = stage.sandbox;
   const [[monitor], [watermark], [pool]] = await Promise.all(
-    ['statemonitor', 'watermark', 'gke-node-pool'].map((name) => readManifests(`examples/${name}.yaml`)),
+    ['statemonitor', 'watermark', 'gke-node-pool'].map((name) =>
+      readManifests(`examples/${name}.yaml`),
+    ),
   );
   datadog.limitRate(100_000, 60_000);
   datadog.set('nginx.net.request_per_s', 120, { app: 'web' });

@@ -37,7 +37,8 @@ test('only conditions that call for attention are blockers', () => {
     holds('Paused', 'Unmanaged'),
   );
   expect(overview({ groups: [group] }).groups[0].blockers).toEqual(
-    ['Unmanaged', 'InvalidBudget', 'AwaitingOptIn'].map((code) => ({ code, reason: 'words' })));
+    ['Unmanaged', 'InvalidBudget', 'AwaitingOptIn'].map((code) => ({ code, reason: 'words' })),
+  );
 });
 
 test('the cost counts a machine whose group is gone, and none that is no longer billed', () => {

@@ -143,3 +143,67 @@ groups:
           description: >-
             Run `vpsie-autoscaler doctor`. If the credentials are refused, replace them in the Secret;
             no restart is needed. If VPSie limits our rate, lower --vpsie-rate-limit.
+
+  - name: vpsie-autoscaler-gke
+    rules:
+      - alert: VpsieAutoscalerGoogleFailing
+        expr: >-
+          sum by (api, reason) (rate(vpsie_autoscaler_google_api_errors_total{reason!~"NotFound|AlreadyExists|Busy"}[10m]))
+          / on (api) group_left sum by (api) (rate(vpsie_autoscaler_google_api_requests_total[10m])) > 0.25
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: Over a quarter of the requests to Google's {{ $labels.api }} API fail ({{ $labels.reason }}).
+          description: >-
+            For Denied, run `vpsie-autoscaler doctor` with the worker's Google flags; it names the
+            missing permissions. For OverQuota or RateLimited, ask Google for more quota.
+
+      - alert: VpsieAutoscalerNodePoolOutOfSync
+        expr: max by (namespace, pool) (vpsie_autoscaler_gke_node_pool_synced) == 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: The node pool {{ $labels.namespace }}/{{ $labels.pool }} has differed from its spec for an hour.
+          description: >-
+            Run `kubectl describe gcpgkenodepool -n {{ $labels.namespace }} {{ $labels.pool }}`. Its
+            Synced condition says what Google refused, or what the change waits for.
+
+  - name: vpsie-autoscaler-workloads
+    rules:
+      - alert: VpsieAutoscalerStateMonitorBlocked
+        expr: sum by (monitor, reason) (increase(vpsie_autoscaler_state_monitor_errors_total[5m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The StateMonitor {{ $labels.monitor }} cannot do its work ({{ $labels.reason }}).
+          description: Its Ready condition, in `kubectl describe statemonitor {{ $labels.monitor }}`, names the cause.
+
+      - alert: VpsieAutoscalerExternalMetricsFailing
+        expr: max(vpsie_autoscaler_external_metrics{state="failing"}) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: An external metric has no fresh value, so what scales by it is held still.
+          description: >-
+            `kubectl get events -A --field-selector reason=ExternalMetricFailed` names the metric and
+            the cause. Mend the query, the source's credentials, or whatever should report the data.
+
+      - alert: VpsieAutoscalerCertificateExpiring
+        expr: min by (source) (vpsie_autoscaler_metrics_api_certificate_expiry_timestamp_seconds) - time() < 3 * 86400
+        for: 1h
+        labels: { severity: critical }
+        annotations:
+          summary: The external metrics API's certificate expires within three days.
+          description: >-
+            With --external-metrics-cert-dir, renew what is mounted there. Otherwise the worker renews
+            it, and its log says why it cannot. Once it has expired, no HPA gets an external metric.
+
+      - alert: VpsieAutoscalerWatermarkInactive
+        expr: max by (namespace, watermark) (vpsie_autoscaler_watermark_condition{condition="ScalingActive"}) == 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The WatermarkPodAutoscaler {{ $labels.namespace }}/{{ $labels.watermark }} is not scaling its target.
+          description: >-
+            Its ScalingActive condition, in `kubectl describe watermarkpodautoscaler`, says why: a stale
+            metric, too few Ready pods, or a target that is missing or scaled to 0.
