@@ -15,6 +15,7 @@ const sandbox = await startSandbox({
   gke: true,
   stateMonitor: true,
   externalMetrics: true,
+  watermark: true,
   workerArgs: ['--drain-settle=1s', '--join-timeout=5s'],
 });
 const { api, vpsie, kubectl, temporal } = sandbox;
@@ -27,6 +28,7 @@ try {
   await kubectl('apply', ...HPA);
   await until('a query', () => sandbox.datadog.requests.length > 1);
   await kubectl('delete', ...HPA);
+  await kubectl('apply', '-f', 'examples/watermark.yaml');
   await kubectl('wait', 'ng/demo', '--for=condition=Ready');
   await temporal('workflow', 'update', 'execute', ...GROUP, '--name', 'resize', '--input', '1');
   const [failed, served] = [await recordIn('Failed'), await recordIn('Ready')];
@@ -35,6 +37,8 @@ try {
   await kubectl('apply', '-f', 'examples/gke-node-pool.yaml');
   await kubectl('wait', 'gkenp/batch', '--for=condition=Synced');
   await kubectl('delete', 'gkenp/batch');
+  await temporal('workflow', 'update', 'execute', '-w', 'watermark/default/web', '--name', 'pause');
+  await kubectl('wait', 'wpa/web', '--for=condition=Paused');
 
   await mkdir(folder, { recursive: true });
   for (const [name, id] of Object.entries({
@@ -46,6 +50,7 @@ try {
     vpsieCluster: `vpsie/${vpsie.clusterId}`,
     vpsieNode: `node/default/${served.metadata.name}`,
     'vpsieNode-failed': `node/default/${failed.metadata.name}`,
+    watermark: 'watermark/default/web',
   })) {
     const history = JSON.parse(await temporal('workflow', 'show', '-w', id, '-o', 'json'));
     const text = JSON.stringify({ workflowId: id, history }).replaceAll(hostname(), 'host');

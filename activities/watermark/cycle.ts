@@ -41,11 +41,16 @@ export async function runCycle(
     await resize(kube, target, decision.replicas);
     return announce(dependencies, watermark, cycle);
   } catch (error) {
-    // No step was taken, so none is counted and no window starts.
     if (isStatus(error, 409)) return void (await writeStatus(kube, written, watermark.status));
     const obstacle = new Obstacle('FailedUpdateScale', messageOf(error));
     const failed = { currentReplicas: cycle.currentReplicas, obstacle };
-    await writeStatus(kube, written, statusAfter(watermark, failed, Date.now()));
+    // A refusal starts no window. Any other failure may have been a step, so its window stays.
+    const { lastScaleTime } =
+      (isStatus(error, 400, 403, 404, 422) ? watermark : written).status ?? {};
+    await writeStatus(kube, written, {
+      ...statusAfter(watermark, failed, Date.now()),
+      lastScaleTime,
+    });
     return announce(dependencies, watermark, failed);
   }
 }

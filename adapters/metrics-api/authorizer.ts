@@ -18,9 +18,15 @@ export class Authorizer {
 
   constructor(private readonly kube: Pick<KubeClient, 'create'>) {}
 
-  allows(caller: Caller, action: Action): Promise<boolean> {
+  async allows(caller: Caller, action: Action): Promise<boolean> {
     // No authorizer can refuse this group.
-    if (caller.groups.includes('system:masters')) return Promise.resolve(true);
+    if (caller.groups.includes('system:masters')) return true;
+    // The HPA controller may read everything, so one verdict serves for all of its metrics.
+    const everywhere = { ...action, namespace: '', resource: '*' };
+    return (await this.verdict(caller, everywhere)) || this.verdict(caller, action);
+  }
+
+  private verdict(caller: Caller, action: Action): Promise<boolean> {
     this.forgetOld();
     const spec = { ...caller, resourceAttributes: action };
     const key = JSON.stringify(spec);

@@ -1,4 +1,5 @@
 import { SECOND } from '../../core/time.js';
+import { Api } from '../../sandbox/api.js';
 import type { LoggedQuery } from '../../sandbox/datadog/simulator.js';
 import type { Manifest } from '../../sandbox/objects.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
@@ -37,7 +38,8 @@ export async function runExternalMetricsBenchmark(): Promise<void> {
       const endedAt = await until('a refresh', () => storedAt.get(value));
       rounds.push({ requests: requests.length, ms: endedAt - (requests[0]?.at ?? NaN) });
     }
-    report(rounds, await timeReads(sandbox));
+    const reader = await asHpaController(sandbox);
+    report(rounds, await timeReads(reader).finally(() => reader.close()));
   });
 }
 
@@ -84,7 +86,17 @@ function watchStore({ api }: Sandbox): Map<number, number> {
   return storedAt;
 }
 
-async function timeReads({ api }: Sandbox): Promise<number[]> {
+/** An administrator's reads would skip the authorization that the HPA controller's go through. */
+async function asHpaController({ api }: Sandbox): Promise<Api> {
+  const accounts = '/api/v1/namespaces/kube-system/serviceaccounts';
+  const name = 'horizontal-pod-autoscaler';
+  await api.create(accounts, { metadata: { name } });
+  type Grant = { status: { token: string } };
+  const { status } = await api.create<Grant>(`${accounts}/${name}/token`, { spec: {} });
+  return new Api({ ...api.connection, token: status.token });
+}
+
+async function timeReads(api: Api): Promise<number[]> {
   const labelSelector = Object.entries(TAGS).map((tag) => tag.join('='));
   const query = new URLSearchParams({ labelSelector: labelSelector.join(',') }).toString();
   const root = '/apis/external.metrics.k8s.io/v1beta1/namespaces/default';

@@ -1,4 +1,4 @@
-// The external metrics API behind the real aggregation layer. Temporal is down throughout.
+// The external metrics API behind the real aggregation layer. Temporal is down until the last test.
 import { X509Certificate } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { get, type RequestOptions } from 'node:https';
@@ -10,8 +10,10 @@ import { loadKubeconfig } from '../../adapters/kubernetes/kubeconfig.js';
 import { issue } from '../../adapters/metrics-api/certificates.js';
 import { OwnCertificate } from '../../adapters/metrics-api/own-certificate.js';
 import { HOUR } from '../../core/time.js';
+import { findPrograms } from '../../programs/find.js';
 import { LOOPBACK, reservePort } from '../../programs/ports.js';
 import { killAllSupervised, supervise } from '../../programs/process.js';
+import { startTemporalServer } from '../../programs/temporal-server.js';
 import {
   installMetricsApi,
   METRICS_API_PATH,
@@ -33,12 +35,14 @@ const DAY = 24 * HOUR;
 
 let cluster: BareCluster;
 let kubeconfig: string;
+let temporalPort: number;
 let main: Awaited<ReturnType<typeof startReplica>>;
 let second: typeof main;
 let frontProxy: { cert: Buffer; key: Buffer };
 
 beforeAll(async () => {
   cluster = await startBareCluster();
+  temporalPort = await reservePort();
   const port = await reservePort();
   await Promise.all([installRbac(cluster.api), installMetricsApi(cluster.api, port)]);
   kubeconfig = await cluster.kubeconfigFor('kube-system', 'vpsie-autoscaler');
@@ -52,13 +56,13 @@ afterAll(async () => {
   await killAllSupervised();
 });
 
-async function launch(flags: string[]) {
+function launch(flags: string[]) {
   return supervise({
     command: process.execPath,
     args: [
       'test/e2e/fixtures/metrics-api-worker.js',
       `--kubeconfig=${kubeconfig}`,
-      `--temporal-address=${LOOPBACK}:${await reservePort()}`,
+      `--temporal-address=${LOOPBACK}:${temporalPort}`,
       ...['--metrics-addr=0', '--health-addr=0', ...flags],
     ],
   });
@@ -66,7 +70,7 @@ async function launch(flags: string[]) {
 
 async function startReplica(flags: string[], chosenPort?: number) {
   const port = chosenPort ?? (await reservePort());
-  const child = await launch([`--external-metrics-addr=${LOOPBACK}:${port}`, ...flags]);
+  const child = launch([`--external-metrics-addr=${LOOPBACK}:${port}`, ...flags]);
   let ended = false;
   void child.exited.then(() => (ended = true));
   const logged = (line: string) =>
@@ -244,11 +248,19 @@ describe('certificates', () => {
     expect((await replica.call('/readyz')).serial).toBe(serialOf(first.cert));
     await writeFile(join(folder, 'tls.key'), next.key);
     await replica.presents(next.cert);
+    await replica.stop(0);
   });
 
   test('an empty folder stops start-up', async () => {
-    const worker = await launch([`--external-metrics-cert-dir=${cluster.dir}`]);
+    const worker = launch([`--external-metrics-cert-dir=${cluster.dir}`]);
     expect((await worker.exited).code).toBe(2);
     expect(worker.logs()).toContain(`error: Cannot use tls.crt and tls.key in ${cluster.dir}`);
   });
+});
+
+test('the worker starts its work once Temporal is up', async () => {
+  await second.stop(0);
+  const { temporal: program } = await findPrograms(['temporal']);
+  await startTemporalServer({ program, port: temporalPort });
+  await main.logged('Polling Temporal');
 });

@@ -1,5 +1,5 @@
-import { readManifests } from '../../sandbox/manifests.js';
 import { untilMetricsApi } from '../../sandbox/aggregation.js';
+import { readManifests } from '../../sandbox/manifests.js';
 import { startSandbox, type Sandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { startMetricsServer } from '../support/metrics-server.js';
@@ -100,7 +100,7 @@ describe('on a Datadog metric', () => {
 
   test('a value that drifts between the marks adds no history', async () => {
     await until('a steady report', async () =>
-      (await workflow('web', 'query', '--name', 'status')).includes('stays at 6'),
+      (await workflow('web', 'query', '--name', 'status')).includes('"reason":"within"'),
     );
     const before = await describeRun('web');
     for (const each of [60, 70]) {
@@ -151,6 +151,14 @@ test('it scales on CPU, once its target exists and is not at zero', async () => 
   await untilReplicas('busy', 3);
   const { currentMetrics } = await untilCondition('busy', 'ScalingLimited', 'TooManyReplicas');
   expect(currentMetrics[0].resource).toEqual({ name: 'cpu', currentAverageValue: '900m' });
+});
+
+test('a terminated workflow comes back, and the resource keeps its count of steps', async () => {
+  await workflow('busy', 'terminate');
+  await until('a new run', async () => /RUNNING/.test((await describeRun('busy')).status));
+  await sandbox.api.patch(`${WPAS}/busy`, { spec: { maxReplicas: 2 } });
+  await untilReplicas('busy', 2);
+  await untilStatus('busy', 'a second step', (status) => status.scalingEventsCount === 2);
 });
 
 test("Datadog's finalizer does not hold up a deletion, which ends the workflow", async () => {
