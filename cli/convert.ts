@@ -25,7 +25,7 @@ async function convert({
   filename,
   ...options
 }: ConvertOptions & { filename: string[] }): Promise<void> {
-  const [{ readAll }, { convertPools }, { stringify }] = await Promise.all([
+  const [{ readAll }, { convertPools, refuseNamesakes }, { stringify }] = await Promise.all([
     import('../adapters/files/read.js'),
     import('../core/planton/convert.js'),
     import('yaml'),
@@ -34,6 +34,7 @@ async function convert({
   if (pools.length === 0) {
     throw new UserError(`${filename.join(', ')}: there is no GcpGkeNodePool of Planton's in it`);
   }
+  refuseNamesakes(pools);
   notes.forEach(printNote);
   // kubectl reads YAML 1.1, in which a bare `yes` is not text.
   const style = { version: '1.1', aliasDuplicateObjects: false } as const;

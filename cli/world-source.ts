@@ -68,12 +68,11 @@ async function readFiles(
     ]);
   refuseSecondStandardInput([...files, offeringsFile]);
   const offerings = offeringsFile === undefined ? [] : toOfferings(await readAll([offeringsFile]));
-  const converted = convertPools(await readAll(files));
-  const documents = [...converted.others, ...converted.pools];
+  const { documents, notes: conversions } = convertPools(await readAll(files));
 
   const now = Date.now();
   const { notes, ...world } = toWorld({ documents, offerings, limits: limitOptions(command), now });
-  [...converted.notes, ...notes].forEach(printNote);
+  [...conversions, ...notes].forEach(printNote);
   const isPoolsOnly = world.nodePools.length > 0 && world.fleet.groups.length === 0;
   if (offerings.length === 0 && !isPoolsOnly)
     printNote('Nothing is on sale. List sizes and prices in --offerings.');

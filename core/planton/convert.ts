@@ -1,11 +1,13 @@
 // Project Planton's GcpGkeNodePool manifests, as our resource.
 import { z } from 'zod';
+import { groupBy } from '../collections.js';
 import { formatPath, inputError, isRecord, partOf } from '../manifests/document.js';
 import type { Document, Path } from '../manifests/document.js';
 import { closest, validate, valueAt } from '../manifests/validate.js';
 import { nodeLabels } from '../resources/fields.js';
 import { gkeNodePoolSpec, withNameRule } from '../resources/gke-node-pool.js';
-import { API_GROUP, API_VERSION } from '../resources/names.js';
+import { API_GROUP, API_VERSION, keyOf } from '../resources/names.js';
+import type { KubeObject } from '../resources/object.js';
 import { PROJECT_OUTPUT, referenceIn, References, Unresolved, type Implied } from './references.js';
 import { normalize } from './spelling.js';
 import { VERSIONS, type Origin, type Reading } from './versions.js';
@@ -21,8 +23,8 @@ export interface ConvertOptions {
 export interface Conversion {
   /** Their errors still point into the original files. */
   pools: Document[];
-  /** Every document that is not a pool of Planton's. */
-  others: Document[];
+  /** The input in its own order, with those in place of Planton's. */
+  documents: Document[];
   notes: string[];
 }
 
@@ -57,17 +59,24 @@ export function convertPools(documents: Document[], options: ConvertOptions = {}
     [...theirs.values()].map(({ value }) => value).filter(isRecord),
   );
   const notes: string[] = [];
-  const isPool = (each: Document): boolean =>
-    theirs.has(each) && valueAt(each.value, ['kind']) === KIND;
-  const pools = all.filter(isPool).map((each) => {
-    const document = theirs.get(each) ?? each;
-    return new Converter(document, { ...options, references, notes }).convert();
-  });
-  return {
-    pools,
-    others: pools.length > 0 ? all.filter((each) => !isPool(each)) : documents,
-    notes,
-  };
+  const pools = new Map<Document, Document>();
+  for (const [original, document] of theirs) {
+    if (valueAt(document.value, ['kind']) !== KIND) continue;
+    pools.set(original, new Converter(document, { ...options, references, notes }).convert());
+  }
+  const replaced = pools.size > 0 ? all.map((each) => pools.get(each) ?? each) : documents;
+  return { pools: [...pools.values()], documents: replaced, notes };
+}
+
+/** Applied together, the last would silently take the place of the others. */
+export function refuseNamesakes(pools: Document[]): void {
+  const nameOf = ({ value }: Document): string => keyOf((value as KubeObject).metadata);
+  const [first, second] =
+    [...groupBy(pools, nameOf).values()].find(({ length }) => length > 1) ?? [];
+  if (!first || !second) return;
+  const path = ['metadata', 'name'];
+  const cause = `is also that of ${first.placeOf(path)}; convert each into a namespace of its own`;
+  throw inputError(second, { path, cause, subject: `${KIND} ${nameOf(second)}` });
 }
 
 function itemsOf(document: Document): Document[] {
@@ -78,9 +87,20 @@ function itemsOf(document: Document): Document[] {
   return items.map((item, index) => partOf(document, [...path, index], item));
 }
 
-function isPlantons({ value }: Document): boolean {
-  if (!isRecord(value) || !/^Gcp/.test(String(value.kind))) return false;
-  return !String(value.apiVersion).startsWith(`${API_GROUP}/`);
+/** Throws for a pool whose kind is misspelt or missing, which must not be skipped unnoticed. */
+function isPlantons(document: Document): boolean {
+  const { value } = document;
+  if (!isRecord(value) || String(value.apiVersion).startsWith(`${API_GROUP}/`)) return false;
+  const { kind, apiVersion } = value;
+  if (typeof kind !== 'string') {
+    if (!Object.hasOwn(VERSIONS, String(apiVersion))) return false;
+    throw inputError(document, { path: ['kind'], cause: 'is missing' });
+  }
+  const isAsLong = Math.abs(kind.length - KIND.length) <= 2;
+  if (kind !== KIND && isAsLong && closest(kind.normalize('NFKC'), [KIND])) {
+    throw inputError(document, { path: ['kind'], cause: `is ${kind}; did you mean ${KIND}?` });
+  }
+  return kind.startsWith('Gcp');
 }
 
 class Converter {

@@ -25,6 +25,7 @@ test.each([
     [`${FIXTURES}/planton-dev.yaml`, `${FIXTURES}/openmcf.yaml`],
     'refers to GcpGkeCluster east-cluster',
   ],
+  [[FIXTURES, `${FIXTURES}/planton-dev.yaml`], 'metadata.name is also that of'],
   [[EXAMPLE], "there is no GcpGkeNodePool of Planton's"],
 ])('convert prints nothing for %j', async (files, words) => {
   const result = await runCli(['convert', '-f', ...files]);
@@ -52,6 +53,15 @@ test.each([
     expect(pool.changes.map(({ field, inPlace }) => [field, inPlace])).toEqual(changes);
   },
 );
+
+test('a Planton manifest keeps its place among the copies of a pool', async () => {
+  const { stdout } = await runCli(['convert', '-f', `${FIXTURES}/planton-dev.yaml`]);
+  const { nodePools } = await plan(
+    [`${FIXTURES}/planton-dev.yaml`, '-'],
+    stdout.replace('pd-ssd', 'pd-balanced'),
+  );
+  expect(nodePools[0].changes).toMatchObject([{ from: 'pd-ssd', to: 'pd-balanced' }]);
+});
 
 test('the table shows each change', async () => {
   const { stdout } = await runCli(['plan', '-f', EXAMPLE, '-'], example.replace('-4', '-8'));

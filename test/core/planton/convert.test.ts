@@ -123,6 +123,8 @@ test.each([
   ['first-version', 'org: Acme', 'org: Acme Inc', 'metadata.org must be a valid label value'],
   ['first-version', 'planton.org/v1', 'planton.org/v9', 'apiVersion must be one of'],
   ['planton-dev', 'front-end', '<your-name>', 'spec.nodePoolName must be lower-case'],
+  ['planton-dev', 'GcpGkeNodePool', 'GcpGkeNodepool', 'did you mean GcpGkeNodePool?'],
+  ['planton-dev', 'kind:', 'sort:', 'kind is missing'],
   ['planton-dev', 'pd-ssd', 'floppy', 'spec.diskType must be one of'],
   ['v1alpha1', 'PREFER_NO_SCHEDULE', 'NEVER', 'spec.nodeConfig.taints[0].effect is not valid'],
   ['v1alpha1', 'totalMaxNodes: 8', 'maxNodes: 8', 'may not mix'],
