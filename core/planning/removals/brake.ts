@@ -20,6 +20,8 @@ export function isBrakeOn({ cluster, fleet, now }: World): boolean {
     if (machine.state === 'gone') continue;
     const node = nodeOf(machine, nodes);
     foreign.delete(node);
+    // A machine that neither the cluster nor the cloud has will not recover, as when its pool went.
+    if (!node && machine.vanished) continue;
     if (machine.state === 'serving') health.push(node?.ready ?? false);
   }
   for (const node of foreign) {

@@ -167,6 +167,14 @@ describe('repair', () => {
     ).toEqual(['Unhealthy a']);
   });
 
+  it('does not brake for machines that are gone for certain, as after their pool', () => {
+    const lost = (vanished) => ({ machine: { vanished, nodeUid: 'one that was deleted' } });
+    const brakeFor = (vanished) =>
+      new Scene().node('a', lost(vanished)).node('b', lost(vanished)).node('c').plan().brake;
+    expect(brakeFor(true)).toBeUndefined();
+    expect(brakeFor(false)).toContain('unready');
+  });
+
   it('does not brake for nodes that are starting', () => {
     const starting = { node: { ready: false, createdAt: NOW } };
     const arriving = { ...starting, machine: { state: 'arriving', nodeName: 'b' } };
