@@ -85,8 +85,7 @@ export class Dispatcher {
   /** Counting is cheap, so names are read only when the count is off. */
   private async callRoll(roll: Roll, byName: boolean): Promise<void> {
     const { workflow } = this.options.temporal;
-    const types = roll.types.map((type) => `'${type}'`).join(', ');
-    const query = `TaskQueue = '${TASK_QUEUE}' AND ExecutionStatus = 'Running' AND WorkflowType IN (${types})`;
+    const query = runningOf(roll.types);
     const charges = await roll.charges();
     if (!byName && (await workflow.count(query)).count === charges.length) return;
     const running = new Set<string>();
@@ -132,4 +131,10 @@ export class Dispatcher {
     }
     this.following.delete(id);
   }
+}
+
+/** A visibility query. */
+export function runningOf(types: string[]): string {
+  const list = types.map((type) => `'${type}'`).join(', ');
+  return `TaskQueue = '${TASK_QUEUE}' AND ExecutionStatus = 'Running' AND WorkflowType IN (${list})`;
 }

@@ -8,6 +8,7 @@ import { SECOND } from '../core/time.js';
 import { ProgramError } from '../programs/errors.js';
 import type { TemporalServer } from '../programs/temporal-server.js';
 import type { Feature } from './feature.js';
+import { endLeftovers } from './leftovers.js';
 import { awaitSession, openSession, poll, type Replica, type Session } from './temporal-session.js';
 
 export interface Duty {
@@ -39,7 +40,7 @@ function shared(replica: Replica, session: Session): Duty {
     async run(feature, until) {
       const scope = new Scope(until);
       const lead = (term: AbortSignal): Promise<void> => {
-        feature.lead(session.client, term, session.searchAttributes);
+        takeLead(replica, feature, session, term);
         return aborted(term);
       };
       const onPolling = (): void => {
@@ -65,7 +66,7 @@ function embedded(replica: Replica, startServer: () => Promise<TemporalServer>):
     const session = await openSession(replica, target);
     const onPolling = (): void => {
       state = session;
-      feature.lead(session.client, scope.signal, session.searchAttributes);
+      takeLead(replica, feature, session, scope.signal);
     };
     const work = { activities: feature.activities, mayAct: () => election.held, onPolling };
     scope.add(poll(replica, session, work, scope.signal));
@@ -89,6 +90,11 @@ function embedded(replica: Replica, startServer: () => Promise<TemporalServer>):
         }
       }, until),
   };
+}
+
+function takeLead(replica: Replica, feature: Feature, session: Session, term: AbortSignal): void {
+  feature.lead(session.client, term, session.searchAttributes);
+  void endLeftovers(session.client, replica.typesOff, replica.log);
 }
 
 async function crashOf(server: TemporalServer): Promise<never> {

@@ -43,6 +43,7 @@ export interface Needs {
 export interface FeatureModule {
   /** It serves something that must outlast Temporal, so the worker waits for one that is down. */
   worksWithoutTemporal?: boolean;
+  workflowTypes: string[];
   isOn(options: WorkerOptions): boolean;
   needs(options: WorkerOptions): Needs;
   start(context: WorkerContext): Promise<Feature>;

@@ -28,6 +28,8 @@ const CLAIM_CHECK = 5 * SECOND;
 export interface Replica extends WorkerContext {
   identity: string;
   clusterUid: string;
+  /** The workflow types of the features that are off. */
+  typesOff: string[];
 }
 
 /** A Temporal namespace that is reachable and ours. */

@@ -40,7 +40,7 @@ export async function runWorker(options: WorkerOptions, features: FeatureModule[
     checksOf(() => running, stopping),
   );
   try {
-    running = await unlessAborted(start(context, modules), stopping);
+    running = await unlessAborted(start(context, modules, features), stopping);
     await running.duty.run(running.feature, stopping);
   } catch (error) {
     if (error !== stopping.reason) throw error;
@@ -74,7 +74,11 @@ function createContext(options: WorkerOptions, log: Logger): WorkerContext {
   return { options, kube, log, metrics, events: new EventRecorder(kube, log, metrics) };
 }
 
-async function start(context: WorkerContext, modules: FeatureModule[]): Promise<Running> {
+async function start(
+  context: WorkerContext,
+  modules: FeatureModule[],
+  all: FeatureModule[],
+): Promise<Running> {
   const { kube, options, log } = context;
   const clusterUid = await checkCluster(kube, needsOf(modules, options));
   if (options.dryRun) {
@@ -83,7 +87,8 @@ async function start(context: WorkerContext, modules: FeatureModule[]): Promise<
   }
   const { prepareTemporalDuty } = await import('./duties.js');
   const identity = `${hostname()}_${process.pid}_${randomBytes(3).toString('hex')}`;
-  const replica = { ...context, identity, clusterUid };
+  const typesOff = all.flatMap((module) => (modules.includes(module) ? [] : module.workflowTypes));
+  const replica = { ...context, identity, clusterUid, typesOff };
   if (modules.some((module) => module.worksWithoutTemporal)) {
     const feature = await startAll(modules, context);
     return { feature, duty: await prepareTemporalDuty(replica, { patient: true }) };

@@ -1,15 +1,10 @@
-import { continueAsNew, setCurrentDetails, type RetryPolicy } from '@temporalio/workflow';
+import { continueAsNew, setCurrentDetails } from '@temporalio/workflow';
 import type { ExternalMetricActivities as Activities } from '../activities/external-metrics/index.js';
 import { historyIsLong } from './changes.js';
 import { plain } from './display.js';
 import { longSteps } from './steps.js';
 
-const retry = {
-  initialInterval: '500ms',
-  maximumInterval: '10s',
-  // The worker has no such activity, so the feature is off. A leader that has it on starts us again.
-  nonRetryableErrorTypes: ['NotFoundError'],
-} satisfies RetryPolicy;
+const retry = { initialInterval: '500ms', maximumInterval: '10s' } as const;
 
 const { refreshExternalMetrics } = longSteps<Activities>({
   startToCloseTimeout: '365 days',

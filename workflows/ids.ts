@@ -12,3 +12,12 @@ export const WorkflowId = {
   watermark: (watermark: ObjectName): string => `watermark/${keyOf(watermark)}`,
   ledger: siteKey,
 };
+
+/** The workflow types of each feature. */
+export const WorkflowTypes = {
+  nodeScaling: ['autoscaler', 'nodeGroup', 'vpsieNode', 'vpsieCluster', 'gkeCluster'],
+  nodePools: ['gkeNodePool'],
+  stateMonitor: ['stateMonitor'],
+  externalMetrics: ['externalMetrics'],
+  watermark: ['watermark'],
+};

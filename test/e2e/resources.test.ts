@@ -5,6 +5,7 @@ import { DEFINITIONS } from '../../core/resources/definitions.js';
 import { API_VERSION } from '../../core/resources/names.js';
 import { nodeGroupSpec } from '../../core/resources/node-group.js';
 import { startBareCluster, type BareCluster } from '../support/bare-cluster.js';
+import { recorded, RELEASES } from '../support/releases.js';
 
 const GO_MANIFEST = 'test/e2e/fixtures/go-autoscaler.yaml';
 
@@ -127,4 +128,28 @@ test('kubectl scale pins a group that was not pinned', async () => {
   await apply('scaled', {});
   await cluster.kubectl(['scale', 'ng/scaled', '--replicas=3']);
   expect(await specOf('ng', 'scaled')).toMatchObject({ replicas: 3 });
+});
+
+describe.each(RELEASES)('what release %s stored', (release) => {
+  const { items } = JSON.parse(recorded(`${release}/resources.json`));
+
+  test.each(items.map((item) => [item.kind, item]))('opens whole: %s', async (kind, stored) => {
+    const definition = DEFINITIONS.find((each) => each.kind === kind);
+    const { name, namespace } = stored.metadata;
+    const manifest = { ...stored, metadata: { name, namespace } };
+    const path = await cluster.api.pathOf(manifest);
+    await cluster.api.create(path.slice(0, path.lastIndexOf('/')), manifest);
+    const { spec, status } = await cluster.api.patch(`${path}/status`, { status: stored.status });
+    await cluster.api.delete(path);
+    expect({ spec, status }).toEqual({ spec: stored.spec, status: stored.status });
+    expect(definition.spec.parse(spec)).toEqual(spec);
+    expect(definition.status.optional().parse(status)).toEqual(status);
+  });
+});
+
+test('a release has stored a resource of every kind', () => {
+  const kinds = RELEASES.flatMap((release) =>
+    JSON.parse(recorded(`${release}/resources.json`)).items.map(({ kind }) => kind),
+  );
+  expect(kinds).toEqual(expect.arrayContaining(DEFINITIONS.map(({ kind }) => kind)));
 });

@@ -400,17 +400,6 @@ test('after a kill, a worker that runs alone keeps the pods, catches up and resy
   const crds = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
   await api.delete(`${crds}?fieldSelector=metadata.name!%3Dstatemonitors.monitor.example.com`);
   await until('the other CRDs to go', async () => (await api.list(crds)).length === 1);
-  const nodeScaling =
-    "ExecutionStatus='Running' AND WorkflowType IN ('autoscaler','nodeGroup','vpsieCluster')";
-  await sandbox.temporal(
-    'workflow',
-    'terminate',
-    '--query',
-    nodeScaling,
-    '--reason',
-    'off',
-    '--yes',
-  );
 
   const worker = await sandbox.startWorker([
     `--kubeconfig=${await sandbox.kubeconfigFor('kube-system', 'state-monitor-operator')}`,
@@ -418,6 +407,10 @@ test('after a kill, a worker that runs alone keeps the pods, catches up and resy
     '--monitor-sync-period=1s',
   ]);
   await worker.ready;
+  await until("node scaling's workflows to be ended", async () => {
+    const { workflowExecutionInfo } = await stage.describeWorkflow('autoscaler');
+    return workflowExecutionInfo.status === 'WORKFLOW_EXECUTION_STATUS_TERMINATED';
+  });
   await untilReady('alone', 4);
   const after = await podsOf('alone');
   expect(uids([after[0], after[2]])).toEqual(uids([before[0], before[2]]));

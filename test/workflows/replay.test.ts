@@ -1,13 +1,12 @@
 // Workflows that a release started must still run under today's code.
-import { readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { WorkflowTypes } from '../../workflows/ids.js';
+import * as workflows from '../../workflows/index.js';
+import { HISTORIES, recorded } from '../support/releases.js';
 
-const fixtures = new URL('fixtures/', import.meta.url);
 const codePath = fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url));
-const files = readdirSync(fixtures, { recursive: true }).filter((name) => name.endsWith('.json'));
-
-const read = (file) => readFileSync(new URL(file, fixtures), 'utf8');
 
 function replay(text) {
   const { workflowId, history } = JSON.parse(text);
@@ -16,11 +15,19 @@ function replay(text) {
 
 beforeAll(() => void Runtime.install({ logger: new DefaultLogger('ERROR', () => {}) }));
 
-test.each(files)('%s replays', async (file) => {
-  await expect(replay(read(file))).resolves.toBeUndefined();
+test.each(HISTORIES)('%s replays', async (file) => {
+  await expect(replay(recorded(file))).resolves.toBeUndefined();
 });
 
 test('a history of other steps does not', async () => {
-  const altered = read('0.1.0/vpsieNode.json').replaceAll('"requestMachine"', '"buyTwice"');
-  await expect(replay(altered)).rejects.toThrow(/nondeterminism/i);
+  const history = recorded('0.1.0/histories/vpsieNode.json');
+  await expect(replay(history.replaceAll('"requestMachine"', '"buyTwice"'))).rejects.toThrow(
+    /nondeterminism/i,
+  );
+});
+
+test('every workflow type has a history, and a feature', () => {
+  const types = Object.keys(workflows).sort();
+  expect(HISTORIES.map((file) => basename(file, '.json'))).toEqual(expect.arrayContaining(types));
+  expect(Object.values(WorkflowTypes).flat().sort()).toEqual(types);
 });

@@ -6,7 +6,7 @@ import { MetricStore } from '../../adapters/external-metrics/store.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import { overviewOf, type Overview } from '../../core/external-metrics/overview.js';
 import { describeRequest } from '../../core/external-metrics/request.js';
-import { WorkflowId } from '../../workflows/ids.js';
+import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Batch } from '../batch.js';
 import { Dispatcher, type Charge } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';
@@ -68,7 +68,7 @@ export async function startExternalMetrics(
     activities: createExternalMetricActivities(refresher),
     lead(temporal, until, searchAttributes) {
       const roll = {
-        types: [WORKFLOW.type],
+        types: WorkflowTypes.externalMetrics,
         charges: () => [WORKFLOW],
         byNameEvery: options.syncPeriod,
       };

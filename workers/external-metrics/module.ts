@@ -1,6 +1,7 @@
 import { QUERY_RESOURCES, shardNames } from '../../adapters/external-metrics/names.js';
 import type { Access } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
+import { WorkflowTypes } from '../../workflows/ids.js';
 import { to, WATCH } from '../access.js';
 import type { FeatureModule } from '../feature.js';
 import { metricsApiAccess } from '../metrics-api/options.js';
@@ -8,6 +9,7 @@ import type { WorkerOptions } from '../options.js';
 import type { ExternalMetricOptions } from './options.js';
 
 export const externalMetrics: FeatureModule = {
+  workflowTypes: WorkflowTypes.externalMetrics,
   isOn: (options) => options.externalMetrics !== undefined,
   // Discovery that fails holds up kubectl and the deletion of every namespace.
   worksWithoutTemporal: true,

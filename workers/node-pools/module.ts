@@ -1,12 +1,14 @@
 import type { Access } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
+import { WorkflowTypes } from '../../workflows/ids.js';
 import { READ, to } from '../access.js';
 import type { FeatureModule } from '../feature.js';
 import { googleAccess } from '../google.js';
 import type { WorkerOptions } from '../options.js';
 
 export const nodePools: FeatureModule = {
+  workflowTypes: WorkflowTypes.nodePools,
   isOn: (options) => options.gkeNodePools,
   needs: (options) => ({
     crds: [Resource.gkeNodePools],

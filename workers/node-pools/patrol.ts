@@ -11,7 +11,7 @@ import { messageOf } from '../../core/errors.js';
 import { findCondition } from '../../core/resources/conditions.js';
 import type { GkeNodePool } from '../../core/resources/gke-node-pool.js';
 import { keyOf, refOf } from '../../core/resources/names.js';
-import { WorkflowId } from '../../workflows/ids.js';
+import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Dispatcher, type Charge, type DispatcherOptions } from '../dispatcher.js';
 
 export interface Post {
@@ -36,7 +36,7 @@ export function leadPools(post: Post, options: DispatcherOptions): (pool: GkeNod
   };
   const wake = (pool: GkeNodePool): void => dispatcher.wake(chargeOf(pool));
   void dispatcher.keepRunning({
-    types: ['gkeNodePool'],
+    types: WorkflowTypes.nodePools,
     charges: () => post.all().filter(needsWorkflow).map(chargeOf),
     byNameEvery: post.period,
   });

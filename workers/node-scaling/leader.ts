@@ -8,7 +8,7 @@ import { providerOf, type Site } from '../../core/fleet/site.js';
 import { Finalizer, keyOf, refOf } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
-import { WorkflowId } from '../../workflows/ids.js';
+import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Dispatcher, type Charge, type DispatcherOptions } from '../dispatcher.js';
 import type { Audience } from './triggers.js';
 
@@ -56,7 +56,7 @@ export class Leader implements Audience {
     for (const record of cache.records.all()) this.machine(record);
 
     await this.dispatcher.keepRunning({
-      types: ['autoscaler', 'nodeGroup', 'vpsieNode', 'vpsieCluster', 'gkeCluster'],
+      types: WorkflowTypes.nodeScaling,
       charges: () => this.charges(),
       byNameEvery: timings.syncPeriod,
     });

@@ -1,6 +1,7 @@
 import type { Access } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
+import { WorkflowTypes } from '../../workflows/ids.js';
 import { READ, to, WATCH } from '../access.js';
 import type { FeatureModule } from '../feature.js';
 import { googleAccess } from '../google.js';
@@ -14,6 +15,7 @@ export const NODE_SCALING_CRDS = [
 ];
 
 export const nodeScaling: FeatureModule = {
+  workflowTypes: WorkflowTypes.nodeScaling,
   isOn: (options) => options.nodeScaling,
   needs: (options) => ({
     crds: NODE_SCALING_CRDS,

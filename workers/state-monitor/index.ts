@@ -5,7 +5,7 @@ import { Resource } from '../../adapters/kubernetes/paths.js';
 import { sizeMonitor } from '../../core/replicas/monitor-size.js';
 import { describeSize } from '../../core/replicas/monitor-status.js';
 import type { StateMonitor } from '../../core/resources/state-monitor.js';
-import { WorkflowId } from '../../workflows/ids.js';
+import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Dispatcher, type Charge } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { listen } from './triggers.js';
@@ -30,7 +30,7 @@ export async function startStateMonitor(context: WorkerContext): Promise<Feature
       // Whatever changed while nobody led has not been signalled.
       live().forEach(tell);
       void dispatcher.keepRunning({
-        types: ['stateMonitor'],
+        types: WorkflowTypes.stateMonitor,
         charges: () => live().map((monitor) => chargeOf(context, monitor)),
         byNameEvery: syncPeriod,
       });

@@ -1,11 +1,13 @@
 import type { Access } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
+import { WorkflowTypes } from '../../workflows/ids.js';
 import { READ, to, WATCH } from '../access.js';
 import type { FeatureModule } from '../feature.js';
 
 const { stateMonitors, nodes, namespaces, pods, disruptionBudgets } = Resource;
 
 export const stateMonitor: FeatureModule = {
+  workflowTypes: WorkflowTypes.stateMonitor,
   isOn: (options) => options.stateMonitor,
   needs: ({ dryRun, monitorNamespaces }) => ({
     crds: [stateMonitors],

@@ -8,7 +8,7 @@ import { Store } from '../../adapters/kubernetes/store.js';
 import { isNews, reportOf, type WatermarkReport } from '../../core/replicas/watermark-report.js';
 import { keyOf, refOf } from '../../core/resources/names.js';
 import type { Watermark } from '../../core/resources/watermark.js';
-import { WorkflowId } from '../../workflows/ids.js';
+import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Dispatcher, type Charge } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { exportGauges } from './gauges.js';
@@ -35,7 +35,7 @@ export async function startWatermark(context: WorkerContext): Promise<Feature> {
     lead(temporal, until, searchAttributes) {
       dispatcher = new Dispatcher({ temporal, until, searchAttributes, log, metrics });
       void dispatcher.keepRunning({
-        types: ['watermark'],
+        types: WorkflowTypes.watermark,
         charges: () =>
           cache
             .all()

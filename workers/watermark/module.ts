@@ -1,4 +1,5 @@
 import { Resource } from '../../adapters/kubernetes/paths.js';
+import { WorkflowTypes } from '../../workflows/ids.js';
 import { READ, to } from '../access.js';
 import type { FeatureModule } from '../feature.js';
 
@@ -6,6 +7,7 @@ const { watermarks, pods, podMetrics, externalMetrics } = Resource;
 const ANY_KIND = { apiVersion: '*/*', plural: '*', kind: '*' };
 
 export const watermark: FeatureModule = {
+  workflowTypes: WorkflowTypes.watermark,
   isOn: (options) => options.watermark,
   needs: ({ dryRun }) => ({
     crds: [watermarks],
