@@ -66,9 +66,9 @@ async function zoneFallBack(sandbox: Sandbox, pods: number): Promise<string[]> {
   await placeBurst(sandbox, pods, spec);
   const records = await requestedBy(sandbox, name);
   const firstPlan = records[0]?.spec.grant?.plan;
-  const standIn = records.find(({ spec }) => spec.grant?.plan !== firstPlan)?.status?.request;
+  const standIn = records.find(({ spec }) => spec.grant?.plan !== firstPlan)?.status?.hostname;
   const calls = gke.requestsTo('createInstances').slice(earlier);
-  const requestedAt = calls.find(({ query }) => query.requestId === standIn?.id)?.at;
+  const requestedAt = calls.find(({ body }) => JSON.stringify(body).includes(`"${standIn}"`))?.at;
   const ms = (requestedAt ?? Infinity) - (pool.groups[0]?.errors[0]?.at ?? NaN);
   const failed = records.filter(({ status }) => status?.failure);
   return [

@@ -13,9 +13,21 @@ export function toJson(listings: Listing[]): string {
   );
   const entries = [...sizes.values()].flatMap(([first, ...others]) => {
     if (!first) return [];
-    const { id, monthlyPrice, cpu, memoryMB, allocatable, labels, taints } = first;
+    const { id, machineType, spot, monthlyPrice, cpu, memoryMB, allocatable, labels, taints } =
+      first;
     const zones = first.zone && [first, ...others].map(({ zone }) => zone);
-    return { id, monthlyPrice, cpu, memoryMB, allocatable, zones, labels, taints };
+    return {
+      id,
+      machineType,
+      spot,
+      monthlyPrice,
+      cpu,
+      memoryMB,
+      allocatable,
+      zones,
+      labels,
+      taints,
+    };
   });
   return JSON.stringify(entries, null, 2);
 }

@@ -18,6 +18,7 @@ export interface ClusterFacts {
 
 const TAKES_NODES = ['RUNNING', 'RECONCILING', 'RUNNING_WITH_ERROR'];
 const ARCH = 'kubernetes.io/arch';
+const REGION = 'topology.kubernetes.io/region';
 const EFFECTS: Record<string, string> = {
   PREFER_NO_SCHEDULE: 'PreferNoSchedule',
   NO_EXECUTE: 'NoExecute',
@@ -80,7 +81,7 @@ function offeringsOf(pool: NodePool, type: MachineType, monthlyPrice: number): O
     cpu: type.guestCpus,
     memoryMB: type.memoryMb,
     allocatable,
-    labels: { ...pool.config.labels, ...labels, ...placeLabels(zone) },
+    labels: { ...pool.config.labels, ...labels, [REGION]: zone.replace(/-[^-]+$/, '') },
     taints: taintsOf(pool, type),
     template: digest(JSON.stringify([allocatable, labels])),
     version: `v${pool.version}`,
@@ -105,10 +106,6 @@ function googleLabels(pool: NodePool, type: MachineType): Record<string, string>
     ...(isSpot(pool) && { [`cloud.google.com/gke-${model}`]: 'true' }),
     ...(gpus && { 'cloud.google.com/gke-accelerator': gpus.type }),
   };
-}
-
-function placeLabels(zone: string): Record<string, string> {
-  return { [Label.zone]: zone, 'topology.kubernetes.io/region': zone.replace(/-[^-]+$/, '') };
 }
 
 function taintsOf(pool: NodePool, type: MachineType): Taint[] {

@@ -3,6 +3,7 @@ import { UserError } from '../errors.js';
 import { haltOf, type Group } from '../fleet/group.js';
 import { toMachine, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
+import { withSizes } from '../groups/resolve.js';
 import { asAdopted } from '../migration/adoption.js';
 import { NO_INHERITANCE } from '../migration/inheritance.js';
 import type { AutoscalerConfig } from '../resources/autoscaler-config.js';
@@ -26,7 +27,7 @@ export function groupsOf(manifests: Manifests, catalogue: Offering[]): Group[] {
   const policy = policyOf(manifests);
   return manifests.all<NodeGroup>('NodeGroup').map((resource) => {
     const { metadata, status = {} } = resource;
-    const { spec } = termsOf(resource, policy);
+    const spec = withSizes(termsOf(resource, policy).spec, {});
     return { key: keyOf(metadata), spec, status, catalogue, halted: haltOf(metadata, spec) };
   });
 }

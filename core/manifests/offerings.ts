@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { offeringKey, type Offering } from '../fleet/offering.js';
+import { Label } from '../resources/names.js';
 import { MIB, toResources } from '../scheduling/quantity.js';
 import { inputError, isRecord, partOf, type Document } from './document.js';
 import { labels, quantities, taints, text } from './fields.js';
@@ -14,6 +15,8 @@ const entry = z.strictObject({
     message: 'must have cpu and memory',
   }),
   zones: z.array(text.min(1)).optional(),
+  spot: z.boolean().optional(),
+  machineType: text.min(1).optional(),
   labels: labels.optional(),
   taints: taints.optional(),
   cpu: z.number().min(0).optional(),
@@ -50,6 +53,7 @@ function expand({ zones, ...size }: z.infer<typeof entry>): Offering[] {
   const allocatable = Object.entries({ pods: KUBELET_MAX_PODS, ...size.allocatable });
   const offering: Offering = {
     ...size,
+    ...(size.machineType && { labels: { ...size.labels, [Label.instanceType]: size.machineType } }),
     cpu: size.cpu ?? Math.ceil(cpu / 1000),
     memoryMB: size.memoryMB ?? Math.ceil(memory / MIB),
     allocatable: Object.fromEntries(allocatable.map(([name, amount]) => [name, String(amount)])),

@@ -34,7 +34,7 @@ export interface LoggedRequest {
 }
 
 /** What a Spot VM costs, against one on demand. */
-const SPOT_PRICE = 0.35;
+const SPOT_PRICE = 0.3;
 
 /** The GKE and Compute Engine APIs and Google's token exchange, over HTTP on loopback. */
 export class GkeSimulator {

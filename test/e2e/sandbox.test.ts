@@ -154,6 +154,16 @@ describe('the sandbox command', () => {
     expect(existsSync(at('sandbox.json'))).toBe(false);
   });
 
+  test('the demo runs on GKE too', async () => {
+    const { child, says, status } = run('--provider', 'gke', '--boot-seconds', '0');
+    await says('2/4');
+    const { machinesUrl } = JSON.parse(readFileSync(at('sandbox.json'), 'utf8'));
+    const machines = await (await fetch(machinesUrl)).json();
+    expect(new Set(machines.map(({ provider }) => provider))).toEqual(new Set(['gke']));
+    child.kill('SIGINT');
+    expect(await status).toBe(0);
+  });
+
   test('Ctrl-C during the start leaves no process', async () => {
     const { child, says, status, output } = run();
     await says('Starting etcd');

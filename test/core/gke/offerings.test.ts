@@ -1,11 +1,17 @@
+import { parseDocuments } from '../../../adapters/files/parse.js';
+import { toJson } from '../../../cli/offerings/output.js';
+import { allowedOfferings } from '../../../core/fleet/group.js';
 import { predictAllocatable } from '../../../core/gke/allocatable.js';
 import { toCatalogue } from '../../../core/gke/offerings.js';
 import { monthlyPriceOf } from '../../../core/gke/prices.js';
 import { ineffectiveFields } from '../../../core/groups/ineffective-fields.js';
 import { resolveGroup } from '../../../core/groups/resolve.js';
+import { toOfferings } from '../../../core/manifests/offerings.js';
+import { toWorld } from '../../../core/manifests/world.js';
+import { planPurchases } from '../../../core/planning/purchases/plan-purchases.js';
 import { driftIn } from '../../../core/planning/removals/drift.js';
-import { grant } from '../planning/purchases/support.js';
-import { machine } from '../../support/builders.js';
+import { grant, sizes } from '../planning/purchases/support.js';
+import { machine, NOW, rawPods } from '../../support/builders.js';
 import { nodeGroup } from '../../support/records.js';
 
 const type = (name, guestCpus, gib, fields = {}) => ({
@@ -135,4 +141,24 @@ test.each([
 ])('a part of spotConfig with no effect is named: %#', (pools, spotConfig, words) => {
   const { message } = finding(resolved(pools, { spotConfig }), 'FieldsIgnored');
   expect(message).toEqual(words && expect.stringContaining(words));
+});
+
+test("a plan from files keeps to the group's pools, as `offerings -o json` printed them", () => {
+  const { catalogue, resource } = resolved([pool('other'), pool('a'), spot], {
+    nodePools: ['a', 's'],
+  });
+  const printed = toJson(catalogue.map((offering) => ({ offering })));
+  const nodeSelector = { 'node.kubernetes.io/instance-type': E2.name };
+  const pods = rawPods('web', 5, { cpu: 3, nodeSelector });
+  const files = JSON.stringify({
+    kind: 'List',
+    items: [{ ...resource, spec: { ...resource.spec, spotConfig: {} } }, ...pods],
+  });
+  const world = toWorld({
+    documents: parseDocuments(files, 'in.json'),
+    offerings: toOfferings(parseDocuments(printed, 'offerings.json')),
+    now: NOW,
+  });
+  expect(allowedOfferings(world.fleet.groups[0]).map(({ id }) => id)).toEqual(['a', 'a', 's', 's']);
+  expect(sizes(planPurchases({ ...world, now: NOW }))).toEqual(['a', 's', 's', 's', 's']);
 });
