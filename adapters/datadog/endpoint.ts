@@ -41,7 +41,7 @@ export class DatadogEndpoint implements DatadogApi {
     const headers = { 'dd-api-key': apiKey, 'dd-application-key': appKey };
     const call = { url: this.urlOf(texts, window), headers, maxBytes: MAX_REPLY_BYTES, signal };
     const reply = await exchange(call, this.options);
-    if ('cause' in reply) return { kind: 'failed', message: reply.cause };
+    if ('cause' in reply) return { kind: 'failed', message: reply.cause, timedOut: reply.timedOut };
     this.noteQuota(reply.status, reply.headers);
     if (reply.status === 429) return RATE_LIMITED;
 

@@ -34,6 +34,7 @@ export class FallbackApi implements DatadogApi {
     const resting = this.members.filter((each) => Date.now() < each.failedAt + each.interval);
     const rested = this.members.filter((each) => !resting.includes(each));
     const messages: string[] = [];
+    let timedOut = false;
     for (const member of [...rested, ...resting]) {
       const { verdicts } = member;
       const outcome = await member.api.query(texts, window, signal);
@@ -41,8 +42,9 @@ export class FallbackApi implements DatadogApi {
       if (member.verdicts === verdicts) this.judge(member, outcome);
       if (outcome.kind !== 'failed') return outcome;
       messages[this.members.indexOf(member)] = outcome.message;
+      timedOut ||= outcome.timedOut ?? false;
     }
-    return { kind: 'failed', message: `every endpoint failed: ${messages.join('; ')}` };
+    return { kind: 'failed', message: `every endpoint failed: ${messages.join('; ')}`, timedOut };
   }
 
   private judge(member: Member, outcome: Outcome): void {

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { groupBy } from '../../core/collections.js';
 import type { Answer } from '../../core/external-metrics/query.js';
-import { parseJson, type Reply } from '../external-metrics/http.js';
+import { GATEWAY_TIMEOUT, parseJson, type Reply } from '../external-metrics/http.js';
 
 /** What became of one batch. */
 export type Outcome =
   | { kind: 'answered'; answers: Answer[] }
   /** Some query in it is at fault, and another endpoint would say the same. */
   | { kind: 'refused'; message: string }
-  /** The endpoint is at fault, and a smaller batch would fare no better. */
-  | { kind: 'failed'; message: string };
+  /** The endpoint is at fault, unless it timed out: one heavy query can cause that too. */
+  | { kind: 'failed'; message: string; timedOut?: boolean };
 
 const QUERY_AT_FAULT = [400, 413, 414, 422];
 /** JSON has no such numbers, so one of them would make the whole reply unreadable. */
@@ -35,7 +35,8 @@ export function readReply({ status, body: text }: Reply, queries: number): Outco
   }
   if (status !== 200) {
     const hint = status === 401 || status === 403 ? 'check the keys and the site' : said;
-    return { kind: 'failed', message: [`HTTP ${status}`, hint].filter(Boolean).join(': ') };
+    const message = [`HTTP ${status}`, hint].filter(Boolean).join(': ');
+    return { kind: 'failed', message, timedOut: status === GATEWAY_TIMEOUT };
   }
   if (data?.status !== 'ok') return { kind: 'failed', message: "the reply is not Datadog's" };
 

@@ -10,6 +10,16 @@ export interface Batching {
   maxParallelQueries: number;
 }
 
+/** One call of `fetch`. */
+interface Round {
+  signal: AbortSignal;
+  /** Datadog has answered some request of it. */
+  answered: boolean;
+}
+
+/** Each split costs a whole timeout, and two of this many take a full batch down to one query. */
+const PARTS_AFTER_TIMEOUT = 6;
+
 /** Sends queries in batches, and keeps a bad one from spoiling its batch. */
 export class DatadogSource implements MetricSource {
   readonly name = 'Datadog';
@@ -24,32 +34,44 @@ export class DatadogSource implements MetricSource {
 
   async fetch(questions: Question[], signal: AbortSignal): Promise<Answer[]> {
     const alike = groupBy(questions, ({ window, suspect = false }) => `${window} ${suspect}`);
-    // Suspects go last, so that they cannot use up the rate limit or the time of the others.
-    const batches = [...alike.values()]
-      .flatMap((group) => toBatches(group, this.batching.chunkSize))
-      .sort(([a], [b]) => Number(a?.suspect ?? false) - Number(b?.suspect ?? false));
-    const answers = (await Promise.all(batches.map((batch) => this.ask(batch, signal)))).flat();
+    const batches = [...alike.values()].flatMap((each) => toBatches(each, this.batching.chunkSize));
+    const round = { signal, answered: false };
+    const answers = await this.askEach(batches, round, true);
     const byQuestion = new Map(batches.flat().map((question, index) => [question, answers[index]]));
     return questions.map((question) => byQuestion.get(question) ?? OUT_OF_TIME);
   }
 
-  /** Datadog refuses a batch whole, so a refused one is halved until the culprits stand alone. */
-  private async ask(batch: Question[], signal: AbortSignal): Promise<Answer[]> {
+  private async askEach(batches: Question[][], round: Round, whole = false): Promise<Answer[]> {
+    return (await Promise.all(batches.map((batch) => this.ask(batch, round, whole)))).flat();
+  }
+
+  /** A batch is refused or times out as one, so it is split until the culprits stand alone. */
+  private async ask(batch: Question[], round: Round, whole: boolean): Promise<Answer[]> {
+    const { signal } = round;
     const texts = batch.map(({ text }) => text);
     const window = batch[0]?.window ?? 0;
     const outcome = await this.limit(() =>
       signal.aborted ? undefined : this.api.query(texts, window, signal),
     );
     if (!outcome) return batch.map(() => OUT_OF_TIME);
-    if (outcome.kind === 'answered') return outcome.answers;
-    if (outcome.kind === 'failed') {
-      return batch.map(() => ({ error: `Datadog could not be queried: ${outcome.message}` }));
+    if (outcome.kind === 'answered') {
+      round.answered = true;
+      return outcome.answers;
     }
-    if (batch.length === 1) {
+    if (outcome.kind === 'refused') {
+      if (batch.length > 1) return this.askEach(split(batch, 2), round);
       return [{ error: `Datadog refused the query: ${outcome.message}`, refused: true }];
     }
-    const middle = Math.ceil(batch.length / 2);
-    const halves = [batch.slice(0, middle), batch.slice(middle)];
-    return (await Promise.all(halves.map((half) => this.ask(half, signal)))).flat();
+    // While nothing is answered Datadog itself is slow, and more requests would only spend the quota.
+    const worthSplitting = batch.length > 1 && !signal.aborted && (whole || round.answered);
+    if (outcome.timedOut && worthSplitting) {
+      return this.askEach(split(batch, PARTS_AFTER_TIMEOUT), round);
+    }
+    const error = `Datadog could not be queried: ${outcome.message}`;
+    return batch.map(() => ({ error, slow: outcome.timedOut }));
   }
+}
+
+function split(batch: Question[], parts: number): Question[][] {
+  return toBatches(batch, Math.ceil(batch.length / parts));
 }

@@ -37,6 +37,7 @@ export interface NoReply {
   timedOut: boolean;
 }
 
+export const GATEWAY_TIMEOUT = 504;
 const LONGEST_QUOTE = 200;
 
 /** Follows no redirect, which would hand the credentials to whoever it names. Never throws. */

@@ -1,7 +1,7 @@
 import type { Answer, Query, SourceName } from '../../core/external-metrics/query.js';
 
 export interface Question extends Pick<Query, 'text' | 'window'> {
-  /** It was refused the last time, so it should not travel with sound queries. */
+  /** It was refused or timed out the last time, so it should not travel with sound queries. */
   suspect?: boolean;
 }
 

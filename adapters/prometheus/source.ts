@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { messageOf } from '../../core/errors.js';
 import type { Answer, Failure } from '../../core/external-metrics/query.js';
 import { SECOND } from '../../core/time.js';
-import { exchange, parseJson, quoteServer } from '../external-metrics/http.js';
+import { exchange, GATEWAY_TIMEOUT, parseJson, quoteServer } from '../external-metrics/http.js';
 import type { HttpOptions, Reply } from '../external-metrics/http.js';
 import { OUT_OF_TIME, type MetricSource, type Question } from '../external-metrics/source.js';
 import { loadCredentials, type Credentials, type PrometheusSettings } from './credentials.js';
@@ -24,7 +24,7 @@ const success = z.object({
     z.object({ resultType: z.enum(['matrix', 'string']) }),
   ]),
 });
-const failure = z.object({ error: z.string() });
+const failure = z.object({ error: z.string(), errorType: z.string().optional() });
 
 /** Instant queries, one to a request, to Prometheus or anything that speaks its API. */
 export class PrometheusSource implements MetricSource {
@@ -46,15 +46,20 @@ export class PrometheusSource implements MetricSource {
     const { headers, tls, secrets } = credentials;
     const url = new URL(`${this.settings.url}/api/v1/query`);
     let unreachable: Failure | undefined;
+    let answered = false;
 
     return pLimit(this.options.maxParallelQueries).map(questions, async ({ text }) => {
       if (unreachable || signal.aborted) return unreachable ?? OUT_OF_TIME;
       const form = new URLSearchParams({ query: text });
       const call = { url, headers, form, tls, maxBytes: MAX_REPLY_BYTES, signal };
       const reply = await exchange(call, this.options);
-      if ('status' in reply) return readReply(reply, secrets);
-      // A slow query says nothing of the next, but a refused connection does.
-      if (!reply.timedOut) unreachable = unavailable(reply.cause);
+      if ('status' in reply) {
+        answered = true;
+        return readReply(reply, secrets);
+      }
+      if (reply.timedOut) return { ...unavailable(reply.cause), slow: true };
+      // Once others have been answered, a dropped connection may be this query's own doing.
+      if (!answered) unreachable = unavailable(reply.cause);
       return unavailable(reply.cause);
     });
   }
@@ -64,7 +69,11 @@ function readReply({ status, body }: Reply, secrets: string[]): Answer {
   if (body === undefined) return { error: "Prometheus' reply is too large", refused: true };
   const json = parseJson(body);
   if (status !== 200) {
-    const said = quoteServer(failure.safeParse(json).data?.error ?? `HTTP ${status}`, secrets);
+    const { error = `HTTP ${status}`, errorType } = failure.safeParse(json).data ?? {};
+    const said = quoteServer(error, secrets);
+    if (errorType === 'timeout' || status === GATEWAY_TIMEOUT) {
+      return { ...unavailable(said), slow: true };
+    }
     if (!QUERY_AT_FAULT.includes(status)) return unavailable(said);
     return { error: `Prometheus refused the query: ${said}`, refused: true };
   }

@@ -60,7 +60,10 @@ export function checkDatadogQuery(text: string): void {
     const closer = awaited.at(-1);
     if (character === closer) awaited.pop();
     else if (closer === '"' || closer === "'") continue;
-    else if (`({["'`.includes(character)) awaited.push(CLOSERS[character] ?? character);
+    // No tag has a quote, and Datadog may not read one there as the start of a string.
+    else if (`"'`.includes(character) && awaited.includes('}')) {
+      throw new UserError('The query has a quote between { and }');
+    } else if (`({["'`.includes(character)) awaited.push(CLOSERS[character] ?? character);
     else if (')}]'.includes(character)) throw new UserError(`The query has a stray ${character}`);
     else if (character === ',' && !closer) {
       throw new UserError('The query has a comma outside brackets, which makes it several queries');

@@ -1,7 +1,7 @@
 // What the store holds of each metric: when it is due, and whether it may still be served.
 import { digest } from '../digest.js';
 import { formatDuration, MINUTE } from '../time.js';
-import type { Answer, Failure, Point, Query } from './query.js';
+import { LARGEST_VALUE, type Answer, type Failure, type Point, type Query } from './query.js';
 import { describeRequest, type MetricRequest } from './request.js';
 
 interface Bookkeeping {
@@ -10,7 +10,7 @@ interface Bookkeeping {
   /** A fingerprint, since a query may hold the value of a variable. */
   query: string;
   checkedAt: number;
-  /** How often in a row the source has refused the query, and when it may be sent again. */
+  /** Makes the query a suspect: how often in a row it was at fault, and when it may be sent again. */
   refusals?: { count: number; retryAt: number };
 }
 
@@ -31,8 +31,6 @@ export interface Schedule {
   gcPeriod: number;
 }
 
-/** Kubernetes reads a value as thousandths, in 64 bits. */
-const LARGEST_VALUE = 9e15;
 const LONGEST_TEXT = 300;
 const LONGEST_BACKOFF = 30 * MINUTE;
 
@@ -70,8 +68,12 @@ export function toEntry(metric: Tracked, answer: Answer, now: number, schedule: 
   if (!('error' in judged)) return { ...books, ...judged };
 
   const error = judged.error.slice(0, LONGEST_TEXT);
-  if (!judged.refused) return { ...books, error };
-  const count = (previous?.refusals?.count ?? 0) + 1;
+  const before = previous?.refusals?.count ?? 0;
+  if (!judged.refused) {
+    // Under suspicion, but with no rest, so that it is back as soon as an outage is over.
+    return { ...books, error, ...(judged.slow && { refusals: { count: before, retryAt: now } }) };
+  }
+  const count = before + 1;
   const rest = Math.min(schedule.refreshPeriod * 2 ** (count - 1), LONGEST_BACKOFF);
   return { ...books, error, refusals: { count, retryAt: now + rest } };
 }

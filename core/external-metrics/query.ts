@@ -9,6 +9,9 @@ export interface Query {
   maxAge: number;
 }
 
+/** Kubernetes reads a value as thousandths, in 64 bits, and wraps around beyond this. */
+export const LARGEST_VALUE = 9.2e15;
+
 export interface Point {
   value: number;
   /** When the source measured it, in milliseconds. */
@@ -19,6 +22,8 @@ export interface Failure {
   error: string;
   /** The source turned down this very query, so that asking again soon is pointless. */
   refused?: boolean;
+  /** Its request timed out, for which either the query or the source may be to blame. */
+  slow?: boolean;
 }
 
 export type Answer = Point | Failure;

@@ -109,6 +109,71 @@ describe('batches', () => {
   });
 });
 
+describe('a timeout', () => {
+  const VALUES = numbers(35);
+  const texts = VALUES.map((n) => `q${n}`);
+
+  /** Each endpoint times out on the batches that `isSlow` picks. Returns the number of requests. */
+  function refresher(isSlow, endpoints = 1) {
+    let requests;
+    const endpoint = {
+      async query(batch) {
+        requests++;
+        if (!isSlow(batch)) {
+          const answers = batch.map((text) => ({ value: Number(text.slice(1)), at: Date.now() }));
+          return { kind: 'answered', answers };
+        }
+        await new Promise(setImmediate);
+        return { kind: 'failed', message: 'timed out', timedOut: true };
+      },
+    };
+    const api = new FallbackApi(Array(endpoints).fill(endpoint), { shortestInterval: 30_000 });
+    const source = new DatadogSource(api, BATCHING);
+    let metrics = tracked(texts);
+    return async (expected) => {
+      requests = 0;
+      const entries = await refreshFrom(source, metrics, SCHEDULE, signal);
+      metrics = metrics.map((metric) => ({ ...metric, entry: entries.get(metric.key) }));
+      expect(metrics.map(({ entry }) => entry.value ?? entry.error)).toEqual(expected);
+      skew += 30_000;
+      return requests;
+    };
+  }
+  const TIMED_OUT = expect.stringMatching(/timed out$/);
+
+  test.each([
+    [1, [13, 2, 1]],
+    [2, [16, 3, 1]],
+  ])(
+    'of one query, on %i endpoints, fails it alone, and then it rests',
+    async (count, requests) => {
+      const refresh = refresher((batch) => batch.includes('q9'), count);
+      const next = () => refresh(VALUES.with(8, TIMED_OUT));
+      expect([await next(), await next(), await next()]).toEqual(requests);
+    },
+  );
+
+  test('of everything splits a batch only once, and makes no query rest', async () => {
+    let down = true;
+    const refresh = refresher(() => down);
+    for (let round = 0; round < 4; round++) {
+      expect(await refresh(VALUES.map(() => TIMED_OUT))).toBe(7);
+    }
+    down = false;
+    expect(await refresh(VALUES)).toBe(1);
+  });
+
+  test('is silence, or a 504', async () => {
+    const account = await scripted(({ url }, response) => {
+      if (url.includes('heavy')) response.writeHead(504).end();
+    });
+    const query = (text, timeout) =>
+      new DatadogEndpoint(account, { retryFor: 0, timeout }).query([text], WINDOW, signal);
+    expect((await query('silent', 20)).timedOut).toBe(true);
+    expect(await query('heavy')).toMatchObject({ message: 'HTTP 504', timedOut: true });
+  });
+});
+
 describe('a reply', () => {
   const read = (...lists) => {
     const series = lists.map((list, index) => `{"query_index":${index},"pointlist":${list}}`);

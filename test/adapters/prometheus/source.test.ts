@@ -2,6 +2,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { refreshFrom } from '../../../activities/external-metrics/round.js';
 import { PrometheusSource } from '../../../adapters/prometheus/source.js';
 import { listen } from '../../support/http-server.js';
 import { GATEWAY_NAME, writeCertificates } from '../../support/tls-gateway.js';
@@ -56,6 +58,31 @@ test('an oversized or foreign reply spoils one query', async () => {
     { error: expect.stringMatching(/not Prometheus'$/) },
     { value: 7 },
   ]);
+});
+
+test('a query that drops the connection or times out fails alone, and a slow one goes last', async () => {
+  const asked = [];
+  server = await listen(async (request, response) => {
+    const query = new URLSearchParams(await text(request)).get('query');
+    asked.push(query);
+    if (query === 'fatal') request.socket.destroy();
+    else if (query !== 'heavy') response.end(SEVEN);
+    else response.writeHead(503).end('{"errorType":"timeout","error":"query timed out"}');
+  });
+  const source = new PrometheusSource({ url: server.url }, { retryFor: 0, maxParallelQueries: 1 });
+  const schedule = { refreshPeriod: 0, validityPeriod: 0, gcPeriod: 0 };
+  let metrics = ['heavy', 'a', 'fatal', 'b'].map((key) => ({
+    key,
+    request: { namespace: 'shop', name: key },
+    query: { source: 'Prometheus', text: key, window: 0, maxAge: Infinity },
+  }));
+  for (const order of ['heavy a fatal b', 'a fatal b heavy']) {
+    const entries = await refreshFrom(source, metrics, schedule, new AbortController().signal);
+    metrics = metrics.map((metric) => ({ ...metric, entry: entries.get(metric.key) }));
+    expect(asked.splice(0).join(' ')).toBe(order);
+    expect(metrics.map(({ entry }) => entry.value)).toEqual([undefined, 7, undefined, 7]);
+  }
+  expect(metrics[0].entry.refusals.count).toBe(2);
 });
 
 test('a server that drops the connection is not asked for every query', async () => {

@@ -89,6 +89,7 @@ describe('a Datadog query', () => {
     ['abs(avg:a{*)}', /stray \)/],
     ['top(a{*}, "mean)', /closing "/],
     ['f(a{*}, "\\"),b{*},f(")', /backslash/],
+    ["a{x:'},b{*},c{y:'}", /quote between/],
     ['a{\ud800}', /broken character/],
     [`a{${'x:y,'.repeat(1000)}z}`, /too long/],
   ])('that could reach into its neighbours is refused: %#', (text, message) => {
