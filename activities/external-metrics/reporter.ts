@@ -1,13 +1,13 @@
 import pLimit from 'p-limit';
 import type { Demand } from '../../adapters/external-metrics/demand.js';
+import { QUERY_RESOURCES } from '../../adapters/external-metrics/names.js';
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { EventRecorder, Happening } from '../../adapters/kubernetes/events.js';
-import { Resource } from '../../adapters/kubernetes/paths.js';
 import { isSameJson } from '../../adapters/kubernetes/store.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import { groupBy } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
-import { queryOf, referenceTo } from '../../core/external-metrics/demand.js';
+import { queryOf, referenceTo, sourceOf } from '../../core/external-metrics/demand.js';
 import { errorOf, type Overview, type Standing } from '../../core/external-metrics/overview.js';
 import { describeRequest, requirementsOf } from '../../core/external-metrics/request.js';
 import { statusOf } from '../../core/external-metrics/status.js';
@@ -75,7 +75,7 @@ export class Reporter {
     if (isSameJson(status, resource.status)) return;
 
     const { kind, metadata } = resource;
-    const type = kind === 'DatadogMetric' ? Resource.datadogMetrics : Resource.prometheusMetrics;
+    const type = QUERY_RESOURCES[sourceOf(resource)];
     try {
       await kube.patch(type, metadata, { status }, { subresource: 'status' });
     } catch (error) {

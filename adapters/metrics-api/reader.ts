@@ -1,20 +1,8 @@
-import type { LabelSelector } from '../../core/scheduling/objects.js';
-
-export interface MetricRequest {
-  namespace: string;
-  name: string;
-  selector?: LabelSelector;
-}
-
-export interface MetricReading {
-  value: number;
-  /** In milliseconds. */
-  timestamp: number;
-  labels?: Record<string, string>;
-}
+import type { Point } from '../../core/external-metrics/query.js';
+import type { MetricRequest } from '../../core/external-metrics/request.js';
 
 /** One reading a request, because an HPA adds up the items that it is given. */
-export type MetricReader = (request: MetricRequest) => MetricReading | Promise<MetricReading>;
+export type MetricReader = (request: MetricRequest) => Point | Promise<Point>;
 
 /** A refusal whose message is for the caller. Any other error's message stays in our log. */
 export class MetricError extends Error {

@@ -1,9 +1,11 @@
 // The paths and documents of external.metrics.k8s.io/v1beta1.
 import { messageOf } from '../../core/errors.js';
+import { LARGEST_VALUE } from '../../core/external-metrics/query.js';
+import type { MetricRequest } from '../../core/external-metrics/request.js';
 import { parseSelector } from '../../core/scheduling/selector-text.js';
 import { toTimestamp } from '../../core/time.js';
 import type { Action } from './authorizer.js';
-import { MetricError, type MetricReader, type MetricRequest } from './reader.js';
+import { MetricError, type MetricReader } from './reader.js';
 
 const GROUP = 'external.metrics.k8s.io';
 const VERSION = 'v1beta1';
@@ -11,8 +13,6 @@ const GROUP_VERSION = `${GROUP}/${VERSION}`;
 export const API_SERVICE_NAME = `${VERSION}.${GROUP}`;
 
 const METRIC_PATH = /^\/apis\/external\.metrics\.k8s\.io\/v1beta1\/namespaces\/([^/]+)\/([^/]+)$/;
-/** Clients count thousandths in 64 bits, and wrap around beyond this. */
-const LARGEST_VALUE = 9.2e15;
 
 const VERSIONS = [{ groupVersion: GROUP_VERSION, version: VERSION }];
 const API_GROUP = { name: GROUP, versions: VERSIONS, preferredVersion: VERSIONS[0] };
@@ -95,14 +95,14 @@ function metricRoute(request: MetricRequest, read: MetricReader): Route {
   return {
     action: { namespace, verb: 'list', group: GROUP, version: VERSION, resource: name },
     async answer() {
-      const { value, timestamp, labels } = await read(request);
+      const { value, at } = await read(request);
       if (!(Math.abs(value) <= LARGEST_VALUE)) {
         throw new MetricError(503, `${name} is ${value}, which Kubernetes cannot represent`);
       }
       const item = {
         metricName: name,
-        metricLabels: labels ?? null,
-        timestamp: toTimestamp(timestamp),
+        metricLabels: null,
+        timestamp: toTimestamp(at),
         value: quantityOf(value),
       };
       const list = { kind: 'ExternalMetricValueList', apiVersion: GROUP_VERSION };

@@ -60,6 +60,10 @@ export function referenceTo({ kind, metadata }: QueryResource): string {
   return `${kind.toLowerCase()}@${metadata.namespace}:${metadata.name}`;
 }
 
+export function sourceOf({ kind }: QueryResource): SourceName {
+  return kind === 'DatadogMetric' ? 'Datadog' : 'Prometheus';
+}
+
 function selfOwned(resource: QueryResource): Owner[] {
   const { apiVersion, kind, metadata } = resource;
   if (metadata.annotations?.[ALWAYS_ACTIVE] !== 'true') return [];
@@ -92,10 +96,13 @@ function queryByName(request: MetricRequest, rules: Rules): Query {
   return forDatadog(datadogQuery(request, rules), {}, rules);
 }
 
-export function queryOf({ kind, spec }: QueryResource, rules: Rules): Query | Failure {
+export function queryOf(resource: QueryResource, rules: Rules): Query | Failure {
+  const { spec } = resource;
   return attempt(() => {
     const text = fillTemplates(spec.query ?? '', rules.templates).trim();
-    return kind === 'DatadogMetric' ? forDatadog(text, spec, rules) : forPrometheus(text, rules);
+    return sourceOf(resource) === 'Datadog'
+      ? forDatadog(text, spec, rules)
+      : forPrometheus(text, rules);
   });
 }
 

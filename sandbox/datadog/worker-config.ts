@@ -17,7 +17,7 @@ export async function datadogFlags(
   const { url: endpoint, ...keys } = accountOf(simulator);
   const config = {
     cluster_name: 'sandbox',
-    hpa_watcher_gc_period: 5,
+    hpa_watcher_gc_period: 2,
     external_metrics_provider: {
       endpoint,
       ...keys,

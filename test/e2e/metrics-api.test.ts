@@ -124,7 +124,7 @@ describe('through the API server', () => {
       items: [
         {
           metricName: 'n1.5',
-          metricLabels: { app: 'web' },
+          metricLabels: null,
           timestamp: '1970-01-01T00:00:00.000Z',
           value: '1.5',
         },

@@ -18,7 +18,7 @@ export function createReader(demand: Demand, store: MetricStore): MetricReader {
       const want = demand.wants().get(key);
       const reading = want && readingOf(want.query, store.get(key), Date.now());
       if (reading && 'error' in reading) throw new MetricError(503, reading.error);
-      if (reading) return { value: reading.value, timestamp: reading.at };
+      if (reading) return reading;
       if (!want && waited >= PATIENCE.forOwner) {
         throw new MetricError(
           404,
