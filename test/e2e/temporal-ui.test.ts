@@ -37,7 +37,10 @@ if (isLeftOut) process.stderr.write(`\nThe test of the Temporal UI was left out.
         .locator('body')
         .innerText()
         .catch(() => '');
-      return pattern.test(story) || void (await page.keyboard.press('r'));
+      if (pattern.test(story)) return true;
+      // Each press loads the frame anew, and presses in quick succession would starve it.
+      await page.keyboard.press('r', { delay: 500 });
+      return false;
     };
     await until(`the page to say ${pattern}`, read, 60_000).catch((error) => {
       throw new Error(`${error.message}. It says:\n${story}`);

@@ -26,7 +26,8 @@ export async function openBrowser() {
       `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${LOOPBACK}`,
     ],
   });
-  const context = await browser.newContext({ viewport: { width: 1500, height: 960 } });
+  const viewport = { width: 1500, height: 960 };
+  const context = await browser.newContext({ viewport, reducedMotion: 'reduce' });
   context.setDefaultTimeout(60_000);
   await context.route(
     ({ hostname }) => hostname !== LOOPBACK,
