@@ -56,7 +56,7 @@ export async function checkPermissions(
   const shown = missing.slice(0, 6).map(describe).join(', ');
   const rest = missing.length > 6 ? ` and ${missing.length - 6} more` : '';
   throw new UserError(
-    `The worker's account may not ${shown}${rest}: run \`kubectl apply -f deploy/rbac\`, ` +
+    `The worker's account may not ${shown}${rest}: upgrade the chart, or run \`kubectl apply -f deploy/rbac\`, ` +
       "with the Secret's and the Lease's names changed there if you changed them here.",
   );
 }

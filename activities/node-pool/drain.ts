@@ -4,13 +4,14 @@ import * as workloads from '../../adapters/kubernetes/workloads.js';
 import { drainManner } from '../../core/lifecycle/retirement.js';
 import { nextPoolDrainStep } from '../../core/node-pools/drain.js';
 import { withTrouble } from '../../core/node-pools/status.js';
+import { isEssential } from '../../core/planning/removals/protection.js';
 import { drainSettings } from '../../core/planning/removals/settings.js';
 import type { GkeNodePool } from '../../core/resources/gke-node-pool.js';
 import { refOf, type ObjectRef } from '../../core/resources/names.js';
 import type { Node } from '../../core/scheduling/node.js';
 import { SECOND } from '../../core/time.js';
 import { assess, recordFailure, type PoolDependencies } from './assess.js';
-import { areOurLastHome, closeNodes, nodesOf } from './pool-nodes.js';
+import { areOurLastHome, closeNodes, nodesOf, readCluster } from './pool-nodes.js';
 
 /** Most pods stop at once; a long wait need not keep Google busy. */
 const POLL = { least: SECOND / 4, longest: 5 * SECOND };
@@ -81,7 +82,8 @@ async function evictFrom(
   { resource, force }: Round,
 ): Promise<string | undefined> {
   const pods = await workloads.podsOn(kube, node.name);
-  const step = nextPoolDrainStep(node, pods, { now: Date.now(), force });
+  const around = pods.some(isEssential) ? await readCluster(kube) : undefined;
+  const step = nextPoolDrainStep(node, pods, { now: Date.now(), force, around });
   if (step.kind === 'done') return undefined;
   if (step.kind === 'abort') return `waiting for a blocker: ${step.reason}`;
   let waiting = `waiting for ${step.waitingFor}`;

@@ -1,4 +1,5 @@
 // The Nodes of a pool. Its label is not proof enough: the pool may be a namesake in another cluster.
+import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { parseGroupUrl } from '../../core/gke/api.js';
 import { reopenFor } from '../../core/lifecycle/node-marks.js';
@@ -7,6 +8,7 @@ import type { FoundPool } from '../../core/node-pools/survey.js';
 import type { GkeNodePool } from '../../core/resources/gke-node-pool.js';
 import { Annotation, keyOf, type ObjectName } from '../../core/resources/names.js';
 import type { KubeObject } from '../../core/resources/object.js';
+import { toCluster, type Cluster } from '../../core/scheduling/cluster.js';
 import { toPod } from '../../core/scheduling/pod.js';
 import { toNode, type Node } from '../../core/scheduling/node.js';
 import type { RawNode } from '../../core/scheduling/objects.js';
@@ -90,4 +92,10 @@ export async function areOurLastHome(
     fieldSelector: 'spec.unschedulable=false',
   });
   return !open.map(toNode).some(({ name, ready }) => ready && !names.has(name));
+}
+
+/** Enough to tell where a pod could run, and whether its volume could follow. */
+export async function readCluster(kube: KubeClient): Promise<Cluster> {
+  const types = [Resource.nodes, Resource.pods, Resource.volumes, Resource.claims];
+  return toCluster((await Promise.all(types.map((type) => kube.list<KubeObject>(type)))).flat());
 }

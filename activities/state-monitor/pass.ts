@@ -33,8 +33,8 @@ export function toObstacle(error: unknown): Obstacle {
   if (!denied) return { reason: 'Refused', message };
   // A target's namespace, often kube-system, must not be opened to our pods.
   const fix = denied.endsWith('/scale')
-    ? "Add it to the chart's stateMonitor.targetNamespaces, or add a RoleBinding to vpsie-autoscaler-state-monitor-targets there."
-    : "Add it to the chart's stateMonitor.namespaces, or add the RoleBindings of deploy/state-monitor/monitoring.yaml there.";
+    ? "Add it to the chart's stateMonitor.targetNamespaces, or copy the Role and RoleBinding vpsie-autoscaler-monitor-targets there."
+    : "Add it to the chart's stateMonitor.namespaces, or add the Roles and RoleBindings of deploy/state-monitor/monitoring.yaml there.";
   return { reason: 'NamespaceForbidden', message: `${message}. ${fix}` };
 }
 

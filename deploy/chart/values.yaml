@@ -25,12 +25,26 @@ nodeScaling:
   restartDeployments: false
 
 vpsie:
+  # False is for GKE alone, which needs no VPSie Secret.
+  enabled: true
   # The stop switch is in this namespace too, where `vpsie-autoscaler pause --all` looks by default.
   secretNamespace: kube-system
   secretName: vpsie-secret
   # Set these to have the chart create the Secret: token, or clientId and clientSecret; optionally
   # resourceIdentifier, datacenterId and url. Empty: you create it.
   credentials: {}
+
+# Either kind of credentials turns GKE on for NodeGroups.
+gke:
+  # Key: key.json, a service account's key.
+  secretName: ''
+  secretNamespace: kube-system
+  # Use the pod's own identity. See serviceAccount.annotations.
+  workloadIdentity: false
+
+# Keep GKE node pools as GcpGkeNodePools declare them.
+gkeNodePools:
+  enabled: false
 
 # Keep pods in proportion to the cluster, for StateMonitors.
 stateMonitor:

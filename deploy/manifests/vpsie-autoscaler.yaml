@@ -195,10 +195,6 @@ rules:
     resources: [secrets]
     verbs: [get, list, watch]
   - apiGroups: ['']
-    resourceNames: [vpsie-autoscaler]
-    resources: [configmaps]
-    verbs: [get, list, watch]
-  - apiGroups: ['']
     resourceNames: [vpsie-autoscaler-first-start]
     resources: [configmaps]
     verbs: [get]
@@ -223,6 +219,21 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
+---
+# Source: vpsie-autoscaler/templates/rbac/worker.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: vpsie-autoscaler-stop-switch
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
+rules:
+  - apiGroups: ['']
+    resourceNames: [vpsie-autoscaler]
+    resources: [configmaps]
+    verbs: [get, list, watch]
 ---
 # Source: vpsie-autoscaler/templates/rbac/node-scaling.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -255,6 +266,24 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: vpsie-autoscaler-lease
+subjects:
+  - kind: ServiceAccount
+    name: vpsie-autoscaler
+    namespace: kube-system
+---
+# Source: vpsie-autoscaler/templates/rbac/worker.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: vpsie-autoscaler-stop-switch
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: vpsie-autoscaler-stop-switch
 subjects:
   - kind: ServiceAccount
     name: vpsie-autoscaler

@@ -1,24 +1,26 @@
-# For --external-metrics. The server that answers the HPA controller has metrics-api.yaml too.
+# Generated from deploy/chart by `npm run generate`. Do not edit.
+---
+# Source: vpsie-autoscaler/templates/rbac/external-metrics.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: vpsie-autoscaler-external-metrics
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
-  # With --watermark, or the agent's wpa_controller.
   - apiGroups: [datadoghq.com]
     resources: [watermarkpodautoscalers]
     verbs: [list, watch]
-  # With Datadog as a source.
   - apiGroups: [datadoghq.com]
     resources: [datadogmetrics]
     verbs: [list, watch]
   - apiGroups: [datadoghq.com]
     resources: [datadogmetrics/status]
     verbs: [patch]
-  # With Prometheus as a source.
   - apiGroups: [autoscaler.vpsie.com]
     resources: [prometheusmetrics]
     verbs: [list, watch]
@@ -26,10 +28,14 @@ rules:
     resources: [prometheusmetrics/status]
     verbs: [patch]
 ---
+# Source: vpsie-autoscaler/templates/rbac/external-metrics.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: vpsie-autoscaler-external-metrics
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -39,39 +45,47 @@ subjects:
     name: vpsie-autoscaler
     namespace: kube-system
 ---
-# The store, in --external-metrics-namespace.
+# Source: vpsie-autoscaler/templates/rbac/external-metrics.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: vpsie-autoscaler-external-metrics
+  name: vpsie-autoscaler-metric-store
   namespace: kube-system
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 rules:
-  # RBAC cannot limit a create by name, or a watch by label.
   - apiGroups: ['']
     resources: [configmaps]
     verbs: [list, watch, create]
   - apiGroups: ['']
-    resources: [configmaps]
     resourceNames:
-      - vpsie-autoscaler-metrics-0
-      - vpsie-autoscaler-metrics-1
-      - vpsie-autoscaler-metrics-2
-      - vpsie-autoscaler-metrics-3
-      - vpsie-autoscaler-metrics-4
-      - vpsie-autoscaler-metrics-5
-      - vpsie-autoscaler-metrics-6
-      - vpsie-autoscaler-metrics-7
+      [
+        vpsie-autoscaler-metrics-0,
+        vpsie-autoscaler-metrics-1,
+        vpsie-autoscaler-metrics-2,
+        vpsie-autoscaler-metrics-3,
+        vpsie-autoscaler-metrics-4,
+        vpsie-autoscaler-metrics-5,
+        vpsie-autoscaler-metrics-6,
+        vpsie-autoscaler-metrics-7
+      ]
+    resources: [configmaps]
     verbs: [update]
 ---
+# Source: vpsie-autoscaler/templates/rbac/external-metrics.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: vpsie-autoscaler-external-metrics
+  name: vpsie-autoscaler-metric-store
   namespace: kube-system
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: vpsie-autoscaler-external-metrics
+  name: vpsie-autoscaler-metric-store
 subjects:
   - kind: ServiceAccount
     name: vpsie-autoscaler

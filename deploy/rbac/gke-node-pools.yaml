@@ -1,8 +1,13 @@
-# For GcpGkeNodePools. A key for Google also needs google-credentials.yaml.
+# Generated from deploy/chart by `npm run generate`. Do not edit.
+---
+# Source: vpsie-autoscaler/templates/rbac/gke-node-pools.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: vpsie-autoscaler-gke-node-pools
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 rules:
   - apiGroups: [autoscaler.vpsie.com]
     resources: [gcpgkenodepools]
@@ -13,7 +18,6 @@ rules:
   - apiGroups: [autoscaler.vpsie.com]
     resources: [nodegroups]
     verbs: [list]
-  # The rest is for draining a pool before it is deleted.
   - apiGroups: ['']
     resources: [nodes]
     verbs: [get, list, update]
@@ -23,40 +27,21 @@ rules:
   - apiGroups: ['']
     resources: [pods/eviction]
     verbs: [create]
+  - apiGroups: ['']
+    resources: [persistentvolumes, persistentvolumeclaims]
+    verbs: [list]
 ---
+# Source: vpsie-autoscaler/templates/rbac/gke-node-pools.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: vpsie-autoscaler-gke-node-pools
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: vpsie-autoscaler-gke-node-pools
-subjects:
-  - kind: ServiceAccount
-    name: vpsie-autoscaler
-    namespace: kube-system
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: vpsie-autoscaler-gke-node-pools
-  namespace: kube-system
-rules:
-  # The stop switch.
-  - apiGroups: ['']
-    resources: [configmaps]
-    resourceNames: [vpsie-autoscaler]
-    verbs: [get, list, watch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: vpsie-autoscaler-gke-node-pools
-  namespace: kube-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
   name: vpsie-autoscaler-gke-node-pools
 subjects:
   - kind: ServiceAccount

@@ -1,24 +1,33 @@
-# For --google-secret-name=google-credentials. Workload Identity needs none of this.
+# Generated from deploy/chart by `npm run generate`. Do not edit.
+---
+# Source: vpsie-autoscaler/templates/rbac/google-credentials.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: vpsie-autoscaler-google-credentials
+  name: vpsie-autoscaler-google
   namespace: kube-system
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 rules:
   - apiGroups: ['']
-    resources: [secrets]
     resourceNames: [google-credentials]
+    resources: [secrets]
     verbs: [get, list, watch]
 ---
+# Source: vpsie-autoscaler/templates/rbac/google-credentials.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: vpsie-autoscaler-google-credentials
+  name: vpsie-autoscaler-google
   namespace: kube-system
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: vpsie-autoscaler-google-credentials
+  name: vpsie-autoscaler-google
 subjects:
   - kind: ServiceAccount
     name: vpsie-autoscaler

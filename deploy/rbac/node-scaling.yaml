@@ -1,14 +1,13 @@
-# All that the worker may do. It checks these at start-up and names any that are missing.
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: vpsie-autoscaler
-  namespace: kube-system
+# Generated from deploy/chart by `npm run generate`. Do not edit.
 ---
+# Source: vpsie-autoscaler/templates/rbac/node-scaling.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: vpsie-autoscaler
+  name: vpsie-autoscaler-node-scaling
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 rules:
   - apiGroups: [autoscaler.vpsie.com]
     resources: [nodegroups]
@@ -22,7 +21,6 @@ rules:
   - apiGroups: [autoscaler.vpsie.com]
     resources: [nodegroups/status, vpsienodes/status, autoscalerconfigs/status]
     verbs: [update]
-  # A VPSieNode blocks its owner's deletion, which some clusters allow only with this.
   - apiGroups: [autoscaler.vpsie.com]
     resources: [nodegroups/finalizers, vpsienodes/finalizers]
     verbs: [update]
@@ -35,14 +33,9 @@ rules:
   - apiGroups: ['']
     resources: [pods/eviction]
     verbs: [create]
-  # To nominate a pod for the node that was bought for it.
   - apiGroups: ['']
     resources: [pods/status]
     verbs: [patch]
-  - apiGroups: ['']
-    resources: [events]
-    verbs: [create, patch]
-  # What decides where a pod can run, and whether it may be moved.
   - apiGroups: ['']
     resources: [namespaces]
     verbs: [get, list, watch]
@@ -52,7 +45,6 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [list, watch]
-  # Only for disruption.drain.surgeSingleReplica, which restarts a Deployment. Without it, drop these.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, patch]
@@ -69,59 +61,58 @@ rules:
     resources: [volumeattachments]
     verbs: [list]
 ---
+# Source: vpsie-autoscaler/templates/rbac/node-scaling.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: vpsie-autoscaler
+  name: vpsie-autoscaler-node-scaling
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: vpsie-autoscaler
+  name: vpsie-autoscaler-node-scaling
 subjects:
   - kind: ServiceAccount
     name: vpsie-autoscaler
     namespace: kube-system
 ---
+# Source: vpsie-autoscaler/templates/rbac/node-scaling.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: vpsie-autoscaler
+  name: vpsie-autoscaler-vpsie
   namespace: kube-system
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 rules:
   - apiGroups: ['']
-    resources: [secrets]
     resourceNames: [vpsie-secret]
+    resources: [secrets]
     verbs: [get, list, watch]
   - apiGroups: ['']
-    resources: [configmaps]
-    resourceNames: [vpsie-autoscaler]
-    verbs: [get, list, watch]
-  # What the first start found of the Go autoscaler. It is written once.
-  - apiGroups: ['']
-    resources: [configmaps]
     resourceNames: [vpsie-autoscaler-first-start]
+    resources: [configmaps]
     verbs: [get]
   - apiGroups: ['']
     resources: [configmaps]
     verbs: [create]
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [vpsie-autoscaler-leader]
-    verbs: [get, update]
-  # RBAC cannot limit a create by name.
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    verbs: [create]
 ---
+# Source: vpsie-autoscaler/templates/rbac/node-scaling.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: vpsie-autoscaler
+  name: vpsie-autoscaler-vpsie
   namespace: kube-system
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: vpsie-autoscaler
+  name: vpsie-autoscaler-vpsie
 subjects:
   - kind: ServiceAccount
     name: vpsie-autoscaler

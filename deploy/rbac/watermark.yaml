@@ -1,8 +1,13 @@
-# For --watermark.
+# Generated from deploy/chart by `npm run generate`. Do not edit.
+---
+# Source: vpsie-autoscaler/templates/rbac/watermark.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: vpsie-autoscaler-watermark
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 rules:
   - apiGroups: [datadoghq.com]
     resources: [watermarkpodautoscalers]
@@ -10,7 +15,6 @@ rules:
   - apiGroups: [datadoghq.com]
     resources: [watermarkpodautoscalers/status]
     verbs: [update]
-  # The rest is what the HPA controller has. It may be narrowed to the kinds that you scale.
   - apiGroups: ['*']
     resources: ['*/scale']
     verbs: [get, update]
@@ -21,10 +25,14 @@ rules:
     resources: ['*']
     verbs: [list]
 ---
+# Source: vpsie-autoscaler/templates/rbac/watermark.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: vpsie-autoscaler-watermark
+  labels:
+    app.kubernetes.io/instance: vpsie-autoscaler
+    app.kubernetes.io/name: vpsie-autoscaler
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

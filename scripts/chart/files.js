@@ -1,12 +1,26 @@
 // What is generated for the chart, and what is generated from it.
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { parseAllDocuments, visit } from 'yaml';
 import { findPrograms } from '../../dist/programs/find.js';
 import { valuesSchema } from './values-schema.js';
 
 const ALERTS = 'deploy/monitoring/alerts.yaml';
+const stateMonitor = { enabled: true, createNamespaces: false };
+/** deploy/rbac is for a worker with any flags, such as the sandbox's. */
+const EVERY_FEATURE = {
+  nodeScaling: { restartDeployments: true },
+  gke: { secretName: 'google-credentials' },
+  gkeNodePools: { enabled: true },
+  stateMonitor,
+  externalMetrics: {
+    enabled: true,
+    datadog: { keysSecret: 'datadog' },
+    prometheus: { url: 'http://prometheus' },
+  },
+  watermark: { enabled: true },
+};
 
 const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
@@ -22,12 +36,33 @@ export function chartInputs(generated) {
 /** Call it once `chartInputs` are written. */
 export async function plainManifests(notice) {
   const { helm } = await findPrograms(['helm'], console.error);
-  const render = (...args) => {
-    const release = ['vpsie-autoscaler', inProject('deploy/chart'), '--namespace=kube-system'];
-    const yaml = execFileSync(helm, ['template', ...release, '--set=crds.install=false', ...args]);
-    return `# ${notice}\n${parseAllDocuments(String(yaml), { version: '1.1' }).map(tidy).join('')}`;
+  const render = (values, release = 'vpsie-autoscaler') => {
+    const args = ['template', release, inProject('deploy/chart'), '-n', 'kube-system', '-f', '-'];
+    const input = JSON.stringify({ ...values, crds: { install: false } });
+    return parseAllDocuments(String(execFileSync(helm, args, { input })), { version: '1.1' });
   };
-  return [['deploy/manifests/vpsie-autoscaler.yaml', render()]];
+  const file = (path, documents) => [path, `# ${notice}\n${documents.map(tidy).join('')}`];
+
+  const everything = render(EVERY_FEATURE);
+  const alone = render({ nodeScaling: { enabled: false }, stateMonitor }, 'state-monitor');
+  const inMonitoring = from('monitor-namespaces.yaml');
+  const isOfTheOperator = (document) =>
+    from('rbac/')(document) ||
+    (inMonitoring(document) && document.get('kind') !== 'ServiceAccount');
+  return [
+    file('deploy/manifests/vpsie-autoscaler.yaml', render({})),
+    file('deploy/state-monitor/monitoring.yaml', everything.filter(inMonitoring)),
+    file('deploy/state-monitor/operator.yaml', alone.filter(isOfTheOperator)),
+    ...readdirSync(inProject('deploy/chart/templates/rbac')).map((name) =>
+      file(`deploy/rbac/${name}`, everything.filter(from(`rbac/${name}`))),
+    ),
+  ];
+}
+
+/** Helm begins each document with a comment that names its template. */
+function from(template) {
+  return (document) =>
+    String(document).includes(`# Source: vpsie-autoscaler/templates/${template}`);
 }
 
 /** Helm's own spacing differs between its versions. */

@@ -23,7 +23,7 @@ const duration = matching('0|([0-9]+([.][0-9]+)?(ms|s|m|h))+');
 
 /** Other values set these, because rights, mounts or ports follow from them. */
 const SET_BY_THE_CHART = [
-  /^(kubeconfig|context|dry-run|require-managed-label|monitor-namespaces)$/,
+  /^(kubeconfig|context|vpsie|dry-run|require-managed-label|monitor-namespaces)$/,
   /^(leader-election|temporal-|vpsie-secret-|google-secret-|google-workload-identity)/,
   /^(external-metrics|datadog|prometheus)-|-addr$/,
 ];
@@ -95,7 +95,10 @@ const features = {
     apiServiceAnnotations: strings,
   }),
   watermark: section({ enabled: toggle }),
+  gke: section({ secretName: optionalName, secretNamespace: namespace, workloadIdentity: toggle }),
+  gkeNodePools: section({ enabled: toggle }),
   vpsie: section({
+    enabled: toggle,
     secretNamespace: namespace,
     secretName: name,
     credentials: section({

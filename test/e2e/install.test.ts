@@ -5,22 +5,28 @@ import { close } from '../../core/lifecycle/node-marks.js';
 import { API_VERSION, TaintKey } from '../../core/resources/names.js';
 import { lastWords } from '../../programs/process.js';
 import { startTemporalServer } from '../../programs/temporal-server.js';
+import { METRICS_API_PATH } from '../../sandbox/aggregation.js';
+import { DatadogSimulator } from '../../sandbox/datadog/simulator.js';
+import { GkeSimulator } from '../../sandbox/gke/simulator.js';
 import { until as poll } from '../../sandbox/until.js';
 import { startChartCluster } from '../support/chart-cluster.js';
+import { EVERY_FEATURE } from '../support/helm.js';
 import { commandsOf } from '../support/manual.js';
 import { GATEWAY_NAME, startGateway, writeCertificates } from '../support/tls-gateway.js';
 
 const IMAGE = 'example/vpsie-autoscaler';
 const GROUP = `/apis/${API_VERSION}/namespaces/kube-system/nodegroups/workers`;
 const RECORDS = `/apis/${API_VERSION}/vpsienodes`;
-const CRD =
-  '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/nodegroups.autoscaler.vpsie.com';
+const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+const CRD = `${CRDS}/nodegroups.autoscaler.vpsie.com`;
 const DEPLOYMENT = '/apis/apps/v1/namespaces/kube-system/deployments/vpsie-autoscaler';
 const CLAIMS = '/api/v1/persistentvolumeclaims';
 const UPGRADE = 'helm upgrade vpsie-autoscaler deploy/chart -n kube-system --reuse-values';
+/** The image's packages may have to be downloaded. */
+const PACKAGES_TIMEOUT = 600_000;
 const OWN_NODE = { name: 'first', allocatable: { cpu: '1', memory: '4Gi' } };
 
-let cluster, api, sh, worker, temporal, gateway;
+let cluster, api, sh, worker, temporal, gateway, datadog, gke;
 const until = (what, check) =>
   poll(what, check, 60_000).catch(async (error) => {
     const state = await sh('kubectl get nodegroups,vpsienodes,nodes,pods -A -o wide');
@@ -51,11 +57,13 @@ function untilReady(count) {
 beforeAll(async () => {
   ({ api, sh } = cluster = await startChartCluster());
   await cluster.kubelets.join(OWN_NODE);
-});
+}, PACKAGES_TIMEOUT);
 
 afterAll(async () => {
   await cluster?.stop();
   gateway?.close();
+  datadog?.stop();
+  await gke?.stop();
   await temporal?.stop();
 });
 
@@ -171,8 +179,59 @@ step('back on an embedded Temporal, a default StorageClass gets it a volume', as
   await sh('kubectl delete storageclass disks');
 });
 
-step('an uninstall keeps the CRDs, the NodeGroup and its machines', async () => {
+step("with every feature on, the worker serves a metric, beside Datadog's own CRD", async () => {
+  [datadog, gke] = await Promise.all([DatadogSimulator.start(), GkeSimulator.start()]);
+  // The pods that the HPA adds must not buy machines.
+  await api.patch(GROUP, { spec: { maxNodes: 2 } });
+  datadog.set('queue.depth', 42, { queue: 'orders' });
+  const flags = gke
+    .flags()
+    .join(' ')
+    .matchAll(/--(\S+) (\S+)/g);
+  const values = {
+    ...EVERY_FEATURE,
+    gke: { secretName: 'google' },
+    externalMetrics: { enabled: true, datadog: { keysSecret: 'datadog' } },
+    env: [{ name: 'DD_EXTERNAL_METRICS_PROVIDER_ENDPOINT', value: datadog.url }],
+    flags: Object.fromEntries([...flags].map(([, name, url]) => [name, url])),
+    temporal: { storage: { type: 'emptyDir' } },
+  };
+  const upgrade = `${UPGRADE} -f - <<< "$VALUES"`;
+  const variables = { VALUES: JSON.stringify(values), GOOGLE_KEY: gke.key() };
+  await sh(
+    `
+    kubectl create secret generic google -n kube-system --from-literal=key.json="$GOOGLE_KEY"
+    kubectl create secret generic datadog -n kube-system \\
+      --from-literal=api-key=${datadog.apiKey} --from-literal=app-key=${datadog.appKey}
+    kubectl create -f deploy/crds/datadogmetrics.yaml
+    ${upgrade}
+    kubectl create -f examples/statemonitor.yaml -f examples/external-metrics/hpa.yaml`,
+    variables,
+  );
+  expect((await api.get(`${CRDS}/datadogmetrics.datadoghq.com`)).metadata.labels).toBeUndefined();
+  worker = await cluster.runPod('kube-system');
+
+  const { caBundle } = await until('a CA', async () => {
+    const { spec } = await api.get(METRICS_API_PATH);
+    return spec.caBundle && spec;
+  });
+  await sh(upgrade, variables);
+  expect((await api.get(METRICS_API_PATH)).spec.caBundle).toBe(caBundle);
+
+  await cluster.routeMetricsApi(worker);
+  await until('the HPA to scale', async () => {
+    const { spec } = await api.get('/apis/apps/v1/namespaces/default/deployments/web');
+    return spec.replicas === 5;
+  });
+  await until('a monitor', async () => (await api.list('/api/v1/namespaces/monitoring/pods'))[0]);
+  await worker.stop();
+  expect(worker.logs()).not.toMatch(/"level":"error"|forbidden/);
+});
+
+step('an uninstall keeps the CRDs, the NodeGroup and its machines, and no APIService', async () => {
   await follow('Uninstall');
+  expect(await api.find(METRICS_API_PATH)).toBeUndefined();
+  expect((await api.get('/api/v1/namespaces/monitoring')).status.phase).toBe('Active');
   expect(await api.find(DEPLOYMENT)).toBeUndefined();
   for (const { metadata } of [await api.get(CRD), await api.get(GROUP), ...(await untilReady(2))]) {
     expect(metadata.deletionTimestamp).toBeUndefined();

@@ -8,6 +8,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { findPrograms } from '../../programs/find.js';
 import { reservePort } from '../../programs/ports.js';
 import { supervise, untilReady } from '../../programs/process.js';
+import { METRICS_API_PATH, untilMetricsApi } from '../../sandbox/aggregation.js';
 import { startControlPlane } from '../../sandbox/control-plane.js';
 import { Kubelets } from '../../sandbox/kubelets.js';
 import { projectPath } from '../../sandbox/manifests.js';
@@ -119,8 +120,18 @@ export async function startChartCluster() {
     return { ...worker, addresses };
   }
 
+  /** There is no pod network, so the chart's Service is made to lead to a port of this machine. */
+  async function routeMetricsApi({ addresses }) {
+    const port = Number(addresses['metrics-api'].split(':')[1]);
+    const { namespace, name } = (await api.get(METRICS_API_PATH)).spec.service;
+    const spec = { type: 'ExternalName', externalName: 'localhost' };
+    await api.patch(`/api/v1/namespaces/${namespace}/services/${name}`, { spec });
+    await api.patch(METRICS_API_PATH, { spec: { service: { port } } });
+    await untilMetricsApi(api);
+  }
+
   return {
-    ...{ dir, image, programs, api, kubelets, vpsie, sh, runPod },
+    ...{ dir, image, programs, api, kubelets, vpsie, sh, runPod, routeMetricsApi },
     async stop() {
       await Promise.all(running.map((worker) => worker.stop(0)));
       await vpsie.stop();

@@ -12,11 +12,15 @@ const NO_NODES = { nodeScaling: { enabled: false } };
 const stateMonitor = { enabled: true, namespaces: ['monitoring', 'agents'] };
 const datadog = { keysSecret: 'datadog', site: 'datadoghq.eu' };
 const prometheus = { url: 'http://prometheus.example.com' };
+const gke = { secretName: 'google', secretNamespace: 'keys' };
+const gkeNodePools = { enabled: true };
 const watermark = { enabled: true };
 
 /** Values for each feature by itself. */
 export const ALONE = {
   'node scaling': {},
+  'node scaling on GKE': { vpsie: { enabled: false }, gke: { workloadIdentity: true } },
+  'GKE node pools': { ...NO_NODES, gke, gkeNodePools },
   StateMonitor: { ...NO_NODES, stateMonitor },
   Datadog: { ...NO_NODES, externalMetrics: { enabled: true, datadog } },
   Prometheus: { ...NO_NODES, externalMetrics: { enabled: true, prometheus } },
@@ -24,6 +28,8 @@ export const ALONE = {
 };
 
 export const EVERY_FEATURE = {
+  gke,
+  gkeNodePools,
   stateMonitor,
   externalMetrics: { enabled: true, datadog, prometheus },
   watermark,

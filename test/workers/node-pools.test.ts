@@ -1,7 +1,6 @@
 import { Command } from 'commander';
 import { areOurLastHome } from '../../activities/node-pool/pool-nodes.js';
-import { groupOf, Resource } from '../../adapters/kubernetes/paths.js';
-import { readManifests } from '../../sandbox/manifests.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
 import { nodePools } from '../../workers/node-pools/module.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
 
@@ -17,22 +16,6 @@ test('credentials turn it on, unless it is turned off', () => {
     true,
     false,
   ]);
-});
-
-test('its roles grant what it needs, and nothing more', async () => {
-  const files = ['gke-node-pools', 'google-credentials'].map((name) => `deploy/rbac/${name}.yaml`);
-  const rules = (await Promise.all(files.map((file) => readManifests(file))))
-    .flat()
-    .flatMap(({ rules = [] }) => rules);
-  const granted = rules.flatMap(({ apiGroups, resources, verbs, resourceNames = [] }) =>
-    verbs.map((verb) => [verb, apiGroups, resources, resourceNames].join()),
-  );
-  const needed = nodePools
-    .needs(optionsOf(KEY))
-    .access.map(({ verb, type, subresource, name }) =>
-      [verb, groupOf(type), [type.plural, subresource].filter(Boolean).join('/'), name].join(),
-    );
-  expect(granted.sort()).toEqual(needed.sort());
 });
 
 test.each([

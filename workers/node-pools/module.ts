@@ -33,6 +33,7 @@ function accessToAct(): Access[] {
     ...to(['update'], Resource.gkeNodePools, { subresource: 'status' }),
     ...to(['get', 'list', 'update'], Resource.nodes),
     ...to(['list', 'delete'], Resource.pods),
+    ...[Resource.volumes, Resource.claims].flatMap((type) => to(['list'], type)),
     ...to(['create'], Resource.pods, { subresource: 'eviction' }),
   ];
 }

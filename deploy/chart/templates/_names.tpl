@@ -22,7 +22,7 @@
 {{/* Those that are on, with commas between them. */}}
 {{- define "autoscaler.features" -}}
 {{- $on := list -}}
-{{- range list "nodeScaling" "stateMonitor" "externalMetrics" "watermark" -}}
+{{- range list "nodeScaling" "gkeNodePools" "stateMonitor" "externalMetrics" "watermark" -}}
   {{- if (get $.Values .).enabled }}{{ $on = append $on . }}{{ end -}}
 {{- end -}}
 {{- join "," $on -}}

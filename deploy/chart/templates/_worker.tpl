@@ -5,6 +5,21 @@ node-scaling: {{ .Values.nodeScaling.enabled }}
 {{- if .Values.nodeScaling.requireManagedLabel }}
 require-managed-label: true
 {{- end }}
+{{- if not .Values.vpsie.enabled }}
+vpsie: false
+{{- end }}
+{{- with .Values.gke }}
+{{- if .secretName }}
+google-secret-name: {{ quote .secretName }}
+google-secret-namespace: {{ quote .secretNamespace }}
+{{- end }}
+{{- if .workloadIdentity }}
+google-workload-identity: true
+{{- end }}
+{{- if or .secretName .workloadIdentity }}
+gke-node-pools: {{ $.Values.gkeNodePools.enabled }}
+{{- end }}
+{{- end }}
 {{- with .Values.stateMonitor }}
 {{- if .enabled }}
 state-monitor: true

@@ -22,7 +22,21 @@
 {{- end }}
 {{- end }}
 
+{{- $hasGoogle := or $v.gke.secretName $v.gke.workloadIdentity }}
+{{- if and $v.gke.secretName $v.gke.workloadIdentity }}
+{{- fail "Set gke.secretName or gke.workloadIdentity, not both." }}
+{{- else if and $v.gkeNodePools.enabled (not $hasGoogle) }}
+{{- fail "gkeNodePools.enabled needs gke.secretName or gke.workloadIdentity." }}
+{{- else if and $v.nodeScaling.enabled (not $v.vpsie.enabled) (not $hasGoogle) }}
+{{- fail "vpsie.enabled=false leaves node scaling no cloud: set gke.secretName or gke.workloadIdentity." }}
+{{- else if and $hasGoogle (not $v.nodeScaling.enabled) (not $v.gkeNodePools.enabled) }}
+{{- fail "The credentials in gke have no use without nodeScaling.enabled or gkeNodePools.enabled." }}
+{{- end }}
+
 {{- with $v.vpsie.credentials }}
+{{- if not (and $v.vpsie.enabled $v.nodeScaling.enabled) }}
+{{- fail "vpsie.credentials has no use without vpsie.enabled and nodeScaling.enabled." }}
+{{- end }}
 {{- if not (or .token (and .clientId .clientSecret)) }}
 {{- fail "vpsie.credentials needs a token, or both clientId and clientSecret." }}
 {{- end }}

@@ -7,6 +7,7 @@ deleting a CRD deletes its NodeGroups, and with them the machines.
   "nodegroups" $v.nodeScaling.enabled
   "vpsienodes" $v.nodeScaling.enabled
   "autoscalerconfigs" $v.nodeScaling.enabled
+  "gcpgkenodepools" $v.gkeNodePools.enabled
   "statemonitors" $v.stateMonitor.enabled
   "prometheusmetrics" $v.externalMetrics.prometheus.url
   "datadogmetrics" (and (include "autoscaler.readsDatadog" .) $v.crds.datadog)

@@ -58,15 +58,12 @@
 {{- end }}
 
 {{- define "autoscaler.rules.vpsie" }}
+{{- if .Values.vpsie.enabled }}
 - apiGroups: ['']
   resources: [secrets]
   resourceNames: [{{ quote .Values.vpsie.secretName }}]
   verbs: [get, list, watch]
-# The stop switch.
-- apiGroups: ['']
-  resources: [configmaps]
-  resourceNames: [vpsie-autoscaler]
-  verbs: [get, list, watch]
+{{- end }}
 # What the first start found of the Go autoscaler. RBAC cannot limit a create by name.
 - apiGroups: ['']
   resources: [configmaps]

@@ -1,4 +1,4 @@
-{{- /* What the process needs, whichever features it runs. */}}
+{{- /* The account, and what belongs to no one feature. */}}
 {{- define "autoscaler.rules.worker" }}
 # The UID of kube-system tells one cluster from another.
 - apiGroups: ['']
@@ -21,6 +21,13 @@
   verbs: [create]
 {{- end }}
 
+{{- define "autoscaler.rules.stopSwitch" }}
+- apiGroups: ['']
+  resources: [configmaps]
+  resourceNames: [vpsie-autoscaler]
+  verbs: [get, list, watch]
+{{- end }}
+
 {{- if .Values.serviceAccount.create }}
 apiVersion: v1
 kind: ServiceAccount
@@ -29,4 +36,7 @@ kind: ServiceAccount
 {{- include "autoscaler.grant" (dict "root" . "suffix" "worker" "rules" "autoscaler.rules.worker") }}
 {{- if or (not .Values.dryRun) .Values.nodeScaling.enabled }}
 {{- include "autoscaler.grant" (dict "root" . "suffix" "lease" "rules" "autoscaler.rules.lease" "namespace" .Values.leaderElection.namespace) }}
+{{- end }}
+{{- if or .Values.nodeScaling.enabled .Values.gkeNodePools.enabled }}
+{{- include "autoscaler.grant" (dict "root" . "suffix" "stop-switch" "rules" "autoscaler.rules.stopSwitch" "namespace" .Values.vpsie.secretNamespace) }}
 {{- end }}
