@@ -24,6 +24,8 @@ export function toOpenApi(schema: z.ZodType): OpenApiSchema {
 /** Kubernetes takes only "structural" schemas, which are narrower than what zod emits. */
 function makeStructural(schema: OpenApiSchema): void {
   if (schema.properties) delete schema.additionalProperties;
+  // The API server drops what is empty, which Argo CD would then report as drift.
+  if (Object.keys(schema.properties ?? {}).length === 0) delete schema.properties;
   delete schema.propertyNames;
   if (schema.format === 'date-time') delete schema.pattern;
   if (schema['x-kubernetes-int-or-string']) {
@@ -43,7 +45,13 @@ export function toCrd(definition: ResourceDefinition): object {
     spec: {
       group,
       scope,
-      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames },
+      names: {
+        kind,
+        listKind: `${kind}List`,
+        plural,
+        singular: kind.toLowerCase(),
+        ...(shortNames.length > 0 && { shortNames }),
+      },
       versions: [
         {
           name: version,

@@ -11,7 +11,6 @@ spec:
     listKind: PrometheusMetricList
     plural: prometheusmetrics
     singular: prometheusmetric
-    shortNames: []
   versions:
     - name: v1alpha1
       served: true

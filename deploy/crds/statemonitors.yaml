@@ -283,7 +283,6 @@ spec:
                             type: string
                           valueFrom:
                             type: object
-                            properties: {}
                             x-kubernetes-preserve-unknown-fields: true
                         required:
                           - name
@@ -295,33 +294,27 @@ spec:
                       type: array
                       items:
                         type: object
-                        properties: {}
                         x-kubernetes-preserve-unknown-fields: true
                     ports:
                       type: array
                       items:
                         type: object
-                        properties: {}
                         x-kubernetes-preserve-unknown-fields: true
                     readinessProbe:
                       description: What a rollout waits for.
                       type: object
-                      properties: {}
                       x-kubernetes-preserve-unknown-fields: true
                     livenessProbe:
                       type: object
-                      properties: {}
                       x-kubernetes-preserve-unknown-fields: true
                     securityContext:
                       description: The container's.
                       type: object
-                      properties: {}
                       x-kubernetes-preserve-unknown-fields: true
                     volumeMounts:
                       type: array
                       items:
                         type: object
-                        properties: {}
                         x-kubernetes-preserve-unknown-fields: true
                     imagePullPolicy:
                       type: string
@@ -333,11 +326,9 @@ spec:
                       type: array
                       items:
                         type: object
-                        properties: {}
                         x-kubernetes-preserve-unknown-fields: true
                     affinity:
                       type: object
-                      properties: {}
                       x-kubernetes-preserve-unknown-fields: true
                     nodeSelector:
                       description: Where the pods may run.
@@ -349,7 +340,6 @@ spec:
                       type: array
                       items:
                         type: object
-                        properties: {}
                         x-kubernetes-preserve-unknown-fields: true
                     priorityClassName:
                       type: string
@@ -357,13 +347,11 @@ spec:
                       type: array
                       items:
                         type: object
-                        properties: {}
                         x-kubernetes-preserve-unknown-fields: true
                     volumes:
                       type: array
                       items:
                         type: object
-                        properties: {}
                         x-kubernetes-preserve-unknown-fields: true
                     terminationGracePeriodSeconds:
                       type: integer

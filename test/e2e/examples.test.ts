@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
-import { projectPath } from '../../sandbox/manifests.js';
+import { projectPath, readFolder } from '../../sandbox/manifests.js';
 import { startBareCluster } from '../support/bare-cluster.js';
 import { runCli } from '../support/cli.js';
 import { CHART, helm } from '../support/helm.js';
@@ -45,4 +45,10 @@ test.each(files.filter(isValues))('the API server accepts the chart with %s', as
 test.each(files.filter(isOfferings))('plan accepts %s', async (file) => {
   const inputs = ['-f', projectPath('examples/nodegroup.yaml'), '--offerings', projectPath(file)];
   expect(await runCli(['plan', ...inputs])).toMatchObject({ status: 0, stderr: '' });
+});
+
+test('the API server stores each CRD as it is written, so GitOps sees no drift', async () => {
+  for (const crd of await readFolder('deploy/crds')) {
+    expect(await cluster.api.get(await cluster.api.pathOf(crd))).toMatchObject(crd);
+  }
 });

@@ -11,7 +11,6 @@ spec:
     listKind: DatadogMetricList
     plural: datadogmetrics
     singular: datadogmetric
-    shortNames: []
   versions:
     - name: v1alpha1
       served: true
