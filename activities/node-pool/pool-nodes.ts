@@ -2,6 +2,7 @@
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { parseGroupUrl } from '../../core/gke/api.js';
+import { unlessMissing } from '../../core/gke/failures.js';
 import { reopenFor } from '../../core/lifecycle/node-marks.js';
 import { closeForPool } from '../../core/node-pools/drain.js';
 import type { FoundPool } from '../../core/node-pools/survey.js';
@@ -13,7 +14,6 @@ import { toPod } from '../../core/scheduling/pod.js';
 import { toNode, type Node } from '../../core/scheduling/node.js';
 import type { RawNode } from '../../core/scheduling/objects.js';
 import type { PoolDependencies } from './assess.js';
-import { unlessMissing } from './survey.js';
 
 const POOL_LABEL = 'cloud.google.com/gke-nodepool';
 

@@ -5,7 +5,7 @@ import { Resource } from '../../adapters/kubernetes/paths.js';
 import { SharedReading } from '../../adapters/shared-reading.js';
 import { groupBy, sumOf } from '../../core/collections.js';
 import { parseGroupUrl, type NodePool, type Operation, type PoolRef } from '../../core/gke/api.js';
-import { GoogleError, hasReason } from '../../core/gke/failures.js';
+import { GoogleError, unlessMissing } from '../../core/gke/failures.js';
 import { poolNameOf } from '../../core/node-pools/desired.js';
 import {
   isDeclared,
@@ -124,14 +124,5 @@ export class Surveyor {
     const target = `/clusters/${ref.cluster}/nodePools/${ref.pool}`;
     const operations = await this.google.container.listOperations(ref);
     return operations.find((each) => each.status !== 'DONE' && each.targetLink.endsWith(target));
-  }
-}
-
-export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (hasReason(error, 'NotFound')) return undefined;
-    throw error;
   }
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { phaseOf } from '../../core/fleet/machine.js';
 import { ProviderError, type Catalogue, type ListedMachine } from '../../core/fleet/provider.js';
 import type { Site } from '../../core/fleet/site.js';
+import { unlessMissing } from '../../core/gke/failures.js';
 import { poolNotFound, toCatalogue, whyRefused, zonesOf } from '../../core/gke/offerings.js';
 import type { ClusterFacts } from '../../core/gke/offerings.js';
 import type { Findings } from '../../core/ledger/findings.js';
@@ -121,7 +122,8 @@ export class GkeProvider implements Provider {
     const senders = await committed(members, ({ commit }) => commit());
     const names = senders.map(({ item }) => item.name);
     if (names.length === 0) return;
-    for (const group of groups) await this.options.client.compute.deleteInstances(group, names);
+    const { compute } = this.options.client;
+    for (const group of groups) await unlessMissing(compute.deleteInstances(group, names));
   }
 
   /** Whether no other record of their place is about to make the same call. */

@@ -3,7 +3,7 @@ import { ensure } from '../../core/collections.js';
 import { ProviderError } from '../../core/fleet/provider.js';
 import { siteKey } from '../../core/fleet/site.js';
 import * as api from '../../core/gke/api.js';
-import { hasReason } from '../../core/gke/failures.js';
+import { unlessMissing } from '../../core/gke/failures.js';
 import { zonesOf, type ClusterFacts } from '../../core/gke/offerings.js';
 import type { GkeSite, GkeSpec } from '../../core/resources/gke-fields.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
@@ -71,8 +71,9 @@ export class Readings {
   }
 
   instancesAt(place: Place, notBefore: number): Promise<Reading<api.ManagedInstance[]>> {
-    const list = (group: api.GroupRef): Promise<api.ManagedInstance[]> =>
-      this.client.compute.listManagedInstances(group);
+    // A pool that is being made or deleted may name a group that does not exist.
+    const list = async (group: api.GroupRef): Promise<api.ManagedInstance[]> =>
+      (await unlessMissing(this.client.compute.listManagedInstances(group))) ?? [];
     const read = async (): Promise<api.ManagedInstance[]> =>
       (await Promise.all((await this.groupsAt(place)).map(list))).flat();
     return this.share(`instances ${placeKey(place)}`, read, notBefore);
@@ -90,14 +91,9 @@ export class Readings {
   private async typeOf(project: string, pool: api.NodePool): Promise<api.MachineType | undefined> {
     const [name, [zone]] = [pool.config.machineType, zonesOf(pool)];
     if (this.machineTypes.has(name) || !zone) return this.machineTypes.get(name);
-    try {
-      const type = await this.client.compute.getMachineType({ project, zone }, name);
-      this.machineTypes.set(name, type);
-      return type;
-    } catch (error) {
-      if (hasReason(error, 'NotFound')) return undefined;
-      throw error;
-    }
+    const type = await unlessMissing(this.client.compute.getMachineType({ project, zone }, name));
+    if (type) this.machineTypes.set(name, type);
+    return type;
   }
 
   private share<T>(key: string, read: () => Promise<T>, notBefore: number): Promise<Reading<T>> {

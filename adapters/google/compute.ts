@@ -1,11 +1,8 @@
 import type * as api from '../../core/gke/api.js';
-import { MINUTE } from '../../core/time.js';
 import { path, type Call, type Connection } from './connection.js';
 import * as replies from './replies.js';
 
 const PAGE_SIZE = '500';
-/** Google holds a wait for up to two minutes. */
-const WAIT_TIMEOUT = 2.5 * MINUTE;
 
 const zonePath = ({ project, zone }: api.ZoneRef): string =>
   path`projects/${project}/zones/${zone}`;
@@ -40,26 +37,12 @@ export class ComputeApi {
   }
 
   /** Skips those that are gone or going, so it is safe to repeat. At most 1000 names. */
-  deleteInstances(
-    group: api.GroupRef,
-    names: string[],
-    requestId?: string,
-  ): Promise<api.ZoneOperation> {
+  deleteInstances(group: api.GroupRef, names: string[]): Promise<api.ZoneOperation> {
     const instances = names.map((name) => `zones/${group.zone}/instances/${name}`);
     return this.write({
       action: `delete instances of ${group.name}`,
       path: `${groupPath(group)}/deleteInstances`,
-      query: { requestId },
       body: { instances, skipInstancesOnValidationError: true },
-    });
-  }
-
-  /** Shrinking deletes whichever instances Google picks. */
-  resize(group: api.GroupRef, size: number, requestId?: string): Promise<api.ZoneOperation> {
-    return this.write({
-      action: `resize ${group.name}`,
-      path: `${groupPath(group)}/resize`,
-      query: { size: String(size), requestId },
     });
   }
 
@@ -72,30 +55,12 @@ export class ComputeApi {
     });
   }
 
-  listErrors(group: api.GroupRef): Promise<api.InstanceError[]> {
-    return this.allPages({
-      action: `list the errors of ${group.name}`,
-      method: 'GET',
-      path: `${groupPath(group)}/listErrors`,
-      reply: replies.instanceErrors,
-    });
-  }
-
   getOperation(zone: api.ZoneRef, name: string): Promise<api.ZoneOperation> {
     return this.connection.call({
       action: `read operation ${name}`,
       method: 'GET',
       path: zonePath(zone) + path`/operations/${name}`,
       reply: replies.zoneOperation,
-    });
-  }
-
-  /** May return before the operation is DONE. */
-  waitOperation(zone: api.ZoneRef, name: string): Promise<api.ZoneOperation> {
-    return this.write({
-      action: `wait for operation ${name}`,
-      path: zonePath(zone) + path`/operations/${name}/wait`,
-      timeoutMs: WAIT_TIMEOUT,
     });
   }
 

@@ -33,7 +33,6 @@ export interface Call<Reply> {
   query?: Record<string, string | undefined>;
   body?: object;
   reply: z.ZodType<Reply>;
-  timeoutMs?: number;
 }
 
 /** `status` is 0 when no reply came, and `text` then says why. */
@@ -87,7 +86,7 @@ export class Connection {
         body: JSON.stringify(call.body),
         // Following one would hand the token to whoever it names.
         redirect: 'manual',
-        signal: AbortSignal.timeout(call.timeoutMs ?? this.options.timeoutMs ?? TIMEOUT),
+        signal: AbortSignal.timeout(this.options.timeoutMs ?? TIMEOUT),
       });
       return { status: response.status, text: await response.text() };
     } catch (error) {

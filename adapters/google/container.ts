@@ -1,5 +1,5 @@
 import type * as api from '../../core/gke/api.js';
-import { GoogleError, hasReason } from '../../core/gke/failures.js';
+import { GoogleError, unlessMissing } from '../../core/gke/failures.js';
 import { path, type Call, type Connection } from './connection.js';
 import * as replies from './replies.js';
 
@@ -58,17 +58,14 @@ export class ContainerApi {
   }
 
   async getPool(ref: api.PoolRef): Promise<api.NodePool | undefined> {
-    try {
-      return await this.connection.call({
+    return await unlessMissing(
+      this.connection.call({
         action: `read node pool ${ref.pool}`,
         method: 'GET',
         path: poolPath(ref),
         reply: replies.nodePool,
-      });
-    } catch (error) {
-      if (hasReason(error, 'NotFound')) return undefined;
-      throw error;
-    }
+      }),
+    );
   }
 
   createPool(ref: api.ClusterRef, nodePool: api.NewNodePool): Promise<api.Operation> {

@@ -35,8 +35,9 @@ const nodeConfig: z.ZodType<api.NodeConfig> = z.object({
       gpuDriverInstallationConfig: z.object({ gpuDriverVersion: z.string().optional() }).optional(),
     }),
   ),
+  // A PUT replaces these two whole, so what we have no name for is kept to be sent back.
   kubeletConfig: z
-    .object({
+    .looseObject({
       cpuManagerPolicy: z.string(),
       cpuCfsQuota: z.boolean(),
       cpuCfsQuotaPeriod: z.string(),
@@ -44,7 +45,7 @@ const nodeConfig: z.ZodType<api.NodeConfig> = z.object({
     })
     .partial()
     .optional(),
-  linuxNodeConfig: z.object({ sysctls: map }).optional(),
+  linuxNodeConfig: z.looseObject({ sysctls: map }).optional(),
 });
 
 export const nodePool: z.ZodType<api.NodePool> = z.object({
@@ -103,14 +104,11 @@ export const operation: z.ZodType<api.Operation> = z.object({
 
 export const operations = z.object({ operations: list(operation) });
 
-export const instanceGroup: z.ZodType<api.InstanceGroup> = z
-  .object({
-    name: z.string(),
-    targetSize: count,
-    baseInstanceName: z.string(),
-    status: z.object({ isStable: flag }).prefault({}),
-  })
-  .transform(({ status, ...group }) => ({ ...group, ...status }));
+export const instanceGroup: z.ZodType<api.InstanceGroup> = z.object({
+  name: z.string(),
+  targetSize: count,
+  baseInstanceName: z.string(),
+});
 
 const errorList = z.object({ errors: list(codedMessage) }).prefault({});
 
@@ -136,23 +134,6 @@ export interface Page<T> {
 export const managedInstances: z.ZodType<Page<api.ManagedInstance>> = z
   .object({ managedInstances: list(managedInstance), nextPageToken })
   .transform((page) => ({ items: page.managedInstances, nextPageToken: page.nextPageToken }));
-
-export const instanceErrors: z.ZodType<Page<api.InstanceError>> = z.object({
-  items: list(
-    z
-      .object({
-        timestamp: text,
-        error: codedMessage,
-        instanceActionDetails: z.object({ action: text, instance: lastPart.default('') }),
-      })
-      .transform((item) => ({
-        timestamp: item.timestamp,
-        ...item.error,
-        ...item.instanceActionDetails,
-      })),
-  ),
-  nextPageToken,
-});
 
 export const zoneOperation: z.ZodType<api.ZoneOperation> = z
   .object({ name: z.string(), status: z.string(), error: errorList })

@@ -157,7 +157,6 @@ export interface InstanceGroup {
   name: string;
   targetSize: number;
   baseInstanceName: string;
-  isStable: boolean;
 }
 
 export interface ManagedInstance {
@@ -169,13 +168,6 @@ export interface ManagedInstance {
   currentAction: string;
   /** Why the last attempt failed. The group keeps trying until the instance is deleted. */
   errors: CodedMessage[];
-}
-
-export interface InstanceError extends CodedMessage {
-  timestamp: string;
-  action: string;
-  /** Its name. */
-  instance: string;
 }
 
 /** DONE means only that the group has taken the work on. */

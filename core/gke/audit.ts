@@ -150,7 +150,9 @@ class Audit {
 
   /** The group would go on trying for ever, so the first failed attempt ends the wait. */
   private lossOf(record: VpsieNode, instance: ManagedInstance): Problem | undefined {
-    const [error] = instance.instanceStatus ? [] : instance.errors;
+    const { currentAction, instanceStatus, errors } = instance;
+    const isRetried = currentAction === 'CREATING' && instanceStatus !== 'RUNNING';
+    const [error] = isRetried || !instanceStatus ? errors : [];
     if (!error) return this.preemptionOf(record, instance);
     const message = `Google could not create ${instance.name}: ${error.message} (${error.code})`;
     return { code: new GoogleError(reasonOfCode(error.code), message).kind, message };

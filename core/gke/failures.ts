@@ -33,6 +33,15 @@ export function hasReason(error: unknown, reason: GoogleReason): boolean {
   return error instanceof GoogleError && error.reason === reason;
 }
 
+export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (hasReason(error, 'NotFound')) return undefined;
+    throw error;
+  }
+}
+
 /** For the code of an instance's failed attempt, or a message that holds such a code. */
 export function reasonOfCode(code: string): GoogleReason {
   if (/RESOURCE_POOL_EXHAUSTED|INSUFFICIENT_CAPACITY|STOCKOUT/.test(code)) return 'OutOfStock';

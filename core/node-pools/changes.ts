@@ -1,4 +1,5 @@
 // How each difference between a pool and its spec is put right.
+import { digest } from '../digest.js';
 import type * as api from '../gke/api.js';
 import type { DesiredPool } from './desired.js';
 import {
@@ -45,6 +46,14 @@ const AUTOSCALING: Remedy = {
   write: ({ autoscaling }) => ({ call: 'setAutoscaling', body: autoscaling ?? { enabled: false } }),
 };
 
+/** The spec's own. The pool's other kubelet settings are sent back as they are. */
+const UNSET_KUBELET_FIELDS: Record<keyof api.KubeletConfig, undefined> = {
+  cpuManagerPolicy: undefined,
+  cpuCfsQuota: undefined,
+  cpuCfsQuotaPeriod: undefined,
+  podPidsLimit: undefined,
+};
+
 /** One kind of change a call, as GKE wants it. The slow ones come last, after their surge settings. */
 const REMEDIES: Remedy[] = [
   {
@@ -69,10 +78,18 @@ const REMEDIES: Remedy[] = [
     })),
   ),
   rolling(put(['imageType'], ({ config }) => ({ imageType: config.imageType }))),
-  rolling(put(['kubeletConfig'], ({ config }) => ({ kubeletConfig: config.kubeletConfig ?? {} }))),
   rolling(
-    put(['sysctls'], ({ config }) => ({
-      linuxNodeConfig: config.linuxNodeConfig ?? { sysctls: {} },
+    put(['kubeletConfig'], ({ config }, actual) => ({
+      kubeletConfig: {
+        ...actual.config.kubeletConfig,
+        ...UNSET_KUBELET_FIELDS,
+        ...config.kubeletConfig,
+      },
+    })),
+  ),
+  rolling(
+    put(['sysctls'], ({ config }, actual) => ({
+      linuxNodeConfig: { ...actual.config.linuxNodeConfig, sysctls: {}, ...config.linuxNodeConfig },
     })),
   ),
 ];
@@ -104,6 +121,11 @@ function resizing({ byZone, wanted }: { byZone: number[]; wanted: number }): Upd
 /** What GKE cannot change in a pool that exists. */
 export function fixedDifferences(actual: PoolSettings, wanted: DesiredPool): Difference[] {
   return differences(actual, wanted, ['spot', 'serviceAccount', 'guestAccelerators']);
+}
+
+/** The same for two specs between which no replacement lies. */
+export function fixedDigest({ config }: DesiredPool): string {
+  return digest(JSON.stringify([config.spot, config.serviceAccount, config.accelerators]));
 }
 
 export function describeDifferences(all: Difference[]): string {

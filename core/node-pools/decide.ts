@@ -88,14 +88,13 @@ function choose(
   { intent, step, retry, work }: Situation,
   { now, stopped }: Circumstances,
 ): { next: Next; synced?: Obstacle } {
-  // A pool that is retained needs no more of us, whatever GKE is doing to it.
+  if (work) return { next: { act: 'await' }, synced: work };
   if (intent.action === 'release') {
     return {
       next: { act: 'release' },
       synced: { reason: 'Released', message: 'The pool is gone, or retained.' },
     };
   }
-  if (work) return { next: { act: 'await' }, synced: work };
   if (intent.action === 'adopt') {
     const message = `Taking over node pool ${intent.found.ref.pool}.`;
     return { next: { act: 'rest', until: now }, synced: { reason: 'Adopting', message } };

@@ -1,7 +1,8 @@
 // What a GcpGkeNodePool asks for, given the pool as it is. `plan` prints it; the workflow does it.
 import type { PoolRef } from '../gke/api.js';
 import type { GkeNodePool } from '../resources/gke-node-pool.js';
-import { describeDifferences, fixedDifferences, updatesFor, type Update } from './changes.js';
+import { describeDifferences, fixedDifferences, fixedDigest } from './changes.js';
+import { updatesFor, type Update } from './changes.js';
 import { desiredPool } from './desired.js';
 import type { FoundPool, Survey } from './survey.js';
 import type { Difference } from './traits.js';
@@ -65,7 +66,12 @@ function intentFor(own: FoundPool, resource: GkeNodePool, { site, scaledBy }: Su
   const unmet = [...(site ? moves(own.ref, site.ref) : []), ...fixedDifferences(own.pool, wanted)];
   const count = countToKeep(resource, scaledBy !== undefined);
   const size = count === undefined ? undefined : { byZone: own.sizes, wanted: count };
-  return settle(resource, { unmet, updates: site ? [] : updatesFor(own.pool, wanted, size) });
+  const updates = site ? [] : updatesFor(own.pool, wanted, size);
+  // The same request would make the same pool, to be drained and deleted in its turn.
+  const isFutile = !site && resource.status?.claim?.madeFrom === fixedDigest(wanted);
+  if (!isFutile || unmet.length === 0) return settle(resource, { unmet, updates });
+  const message = `GKE made the pool otherwise than we asked, so a replacement would not change ${describeDifferences(unmet)}. Make the spec say what the pool has.`;
+  return { action: 'keep', updates, unmet, obstacle: { reason: 'NoEffect', message } };
 }
 
 /** Chooses between updates and a replacement. `unmet` is what only a replacement can do. */

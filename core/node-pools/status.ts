@@ -1,6 +1,7 @@
 import { sumOf } from '../collections.js';
 import { mergeConditions, type Finding } from '../resources/conditions.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../resources/gke-node-pool.js';
+import { fixedDifferences, fixedDigest } from './changes.js';
 import { desiredPool } from './desired.js';
 import type { Intent, Obstacle } from './intent.js';
 import type { FoundPool, Survey } from './survey.js';
@@ -10,10 +11,12 @@ const SERVING = ['RUNNING', 'RECONCILING'];
 
 /** The part of the status that follows from what was seen. */
 export function observedStatus(
-  { metadata, spec, status = {} }: GkeNodePool,
-  { own, site, scaledBy }: Survey,
+  resource: GkeNodePool,
+  survey: Survey,
   intent: Intent,
 ): GkeNodePoolStatus {
+  const { metadata, spec, status = {} } = resource;
+  const { own, site, scaledBy } = survey;
   const { nodeCount, autoscaling: bounds } = spec;
   const isAutoscaled = scaledBy !== undefined || status.initialNodeCount === nodeCount;
   return {
@@ -23,20 +26,30 @@ export function observedStatus(
     minNodes: nodeCount ?? bounds?.minNodes ?? bounds?.totalMinNodes ?? 0,
     maxNodes: nodeCount ?? bounds?.maxNodes ?? bounds?.totalMaxNodes,
     observedGeneration: metadata.generation,
-    claim: claimFor(intent, own, status.claim?.established ?? false),
+    claim: claimFor(resource, survey, intent),
     initialNodeCount: isAutoscaled ? nodeCount : undefined,
     conditions: status.conditions,
   };
 }
 
 function claimFor(
+  resource: GkeNodePool,
+  { own, operation }: Survey,
   intent: Intent,
-  own: FoundPool | undefined,
-  was: boolean,
 ): GkeNodePoolStatus['claim'] {
-  if (intent.action === 'create') return { ...intent.ref, established: false };
+  const [claim, wanted] = [resource.status?.claim, desiredPool(resource)];
+  // A pool that our operation has yet to make must not be forgotten.
+  if (!own && operation && operation.status !== 'DONE') return claim;
+  if (intent.action === 'create') {
+    return { ...intent.ref, established: false, madeFrom: fixedDigest(wanted) };
+  }
   if (intent.action === 'adopt') return { ...intent.found.ref, established: true };
-  return own && { ...own.ref, established: was || own.pool.status.startsWith('RUNNING') };
+  if (!own) return undefined;
+  return {
+    ...own.ref,
+    established: Boolean(claim?.established) || own.pool.status.startsWith('RUNNING'),
+    madeFrom: fixedDifferences(own.pool, wanted).length > 0 ? claim?.madeFrom : undefined,
+  };
 }
 
 export function inSync(resource: GkeNodePool, { own, scaledBy }: Survey): Obstacle {

@@ -16,6 +16,8 @@ export interface Difference {
 const ADDED_LABEL = /^(goog-gke|cloud\.google\.com\/gke-)/;
 const ADDED_TAG = /^gke-.*-[0-9a-f]{8}-node$/;
 const ADDED_TAINT = /^(nvidia\.com\/gpu=present|kubernetes\.io\/arch=\w+):NO_SCHEDULE$/;
+/** These machine families come with GPUs, which GKE may list though nobody asked for them. */
+const HAS_GPUS = /^[ag]\d/;
 
 const listed = (items: string[]): string => items.toSorted().join(', ') || 'none';
 const pairs = (map: object = {}): string[] =>
@@ -97,6 +99,8 @@ function kubeletText({ config: { kubeletConfig = {} } }: PoolSettings): string {
 }
 
 function acceleratorText({ config }: PoolSettings, wanted: DesiredPool): string {
+  const areBuiltIn = [config, wanted.config].every(({ machineType }) => HAS_GPUS.test(machineType));
+  if (areBuiltIn && wanted.config.accelerators.length === 0) return 'none';
   const texts = config.accelerators.map((gpu) => {
     const twin = wanted.config.accelerators.find((w) => w.acceleratorType === gpu.acceleratorType);
     const driver = twin?.gpuDriverInstallationConfig && gpu.gpuDriverInstallationConfig;

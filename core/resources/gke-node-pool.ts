@@ -223,6 +223,12 @@ export const gkeNodePoolStatus = z
         cluster: z.string(),
         pool: z.string(),
         established: z.boolean().describe('It has been seen running, or was adopted.'),
+        madeFrom: z
+          .string()
+          .optional()
+          .describe(
+            'A digest of the fixed settings that we asked for, until it is seen with them.',
+          ),
       })
       .describe('The pool that is ours, recorded before it is created.'),
     initialNodeCount: count.describe(

@@ -56,6 +56,18 @@ test("a pool is refused at the last moment if GKE's autoscaler has been turned o
   expect(cloud.instances).toEqual([]);
 });
 
+test('a group that is gone before its pool holds up no other zone, and no deletion', async () => {
+  await start();
+  const [lost, kept] = rig.catalogue.offerings.slice(0, 2).map((offering) => rig.grant(offering));
+  await Promise.all([rig.launch(lost), rig.launch(kept)]);
+  // The pool, as it was read a moment ago, still names the group.
+  cloud.pool('web').groups.shift();
+  expect(await rig.provider.listMachines(lost, Date.now())).toEqual([]);
+  await rig.audit();
+  await rig.provider.delete(lost, lost.status.request.name, async () => {});
+  expect(await rig.provider.listMachines(kept, Date.now())).toHaveLength(1);
+});
+
 test('an Autopilot cluster is refused', async () => {
   await start();
   cloud.addCluster({ name: 'auto', autopilot: true });

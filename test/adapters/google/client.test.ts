@@ -162,15 +162,15 @@ describe('instances', () => {
     const [names, id] = [['vm-a', 'vm-b', 'vm-c'], randomUUID()];
     const operation = await compute.createInstances(group, names, id);
     expect((await compute.createInstances(group, names, id)).name).toBe(operation.name);
-    expect(await compute.waitOperation(group, operation.name)).toMatchObject({ status: 'DONE' });
+    const isDone = async () =>
+      (await compute.getOperation(group, operation.name)).status === 'DONE';
+    await until('the operation', isDone);
     gke.switches.pageSize = 2;
     expect((await compute.listManagedInstances(group)).map(({ name }) => name)).toEqual(names);
     await compute.deleteInstances(group, ['vm-b']);
     await compute.deleteInstances(group, ['vm-b']);
     expect(await compute.getGroup(group)).toMatchObject({ targetSize: 2 });
     expect(gke.books.deletes).toMatchObject([{ by: 'api', name: 'vm-b', pool: 'paged' }]);
-    await compute.resize(group, 0);
-    expect(await compute.getGroup(group)).toMatchObject({ targetSize: 0 });
   });
 
   test.each([
@@ -187,8 +187,23 @@ describe('instances', () => {
     expect(await compute.listManagedInstances(group)).toEqual([
       { name: 'starved', currentAction: 'CREATING', errors: [expect.objectContaining({ code })] },
     ]);
-    expect(await compute.listErrors(group)).toMatchObject([{ code, instance: 'starved' }]);
     expect(reasonOfCode(code)).toBe(reason);
+  });
+
+  test('the simulator also answers the calls that only other tools make', async () => {
+    const { project, zone, name } = await groupOf('others');
+    const credentials = () => parseKeySecret({ 'key.json': gke.key() }, secret);
+    const token = await new Tokens({ credentials, tokenUrl: gke.urls.token }).get();
+    const call = async (method, path) => {
+      const url = `${gke.urls.compute}/projects/${project}/zones/${zone}/${path}`;
+      return (await fetch(url, { method, headers: { authorization: `Bearer ${token}` } })).json();
+    };
+    Object.assign(gke.switches, { attemptMs: 0, shortages: [{ zone, code: 'QUOTA_EXCEEDED' }] });
+    const resized = await call('POST', `instanceGroupManagers/${name}/resize?size=1`);
+    expect(await call('POST', `operations/${resized.name}/wait`)).toMatchObject({ status: 'DONE' });
+    expect(await call('GET', `instanceGroupManagers/${name}/listErrors`)).toMatchObject({
+      items: [{ error: { code: 'QUOTA_EXCEEDED' } }],
+    });
   });
 
   test('a preempted VM comes back under its name, and an upgraded one under another', async () => {

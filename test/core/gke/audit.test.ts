@@ -64,6 +64,18 @@ test.each([
   ['accepted and never listed', asked(61, 'Accepted'), [], 'ProvisioningTimeout undefined'],
   ['never registering', asked(601, 'Accepted'), [vm('i')], 'overdue'],
   ['out of stock', asked(1, 'Accepted'), [failing('RESOURCE_POOL_EXHAUSTED')], 'OutOfStock i'],
+  [
+    'out of stock, and being tried again',
+    asked(1, 'Accepted'),
+    [{ ...failing('RESOURCE_POOL_EXHAUSTED'), instanceStatus: 'STAGING' }],
+    'OutOfStock i',
+  ],
+  [
+    'running at the second attempt',
+    asked(1, 'Accepted'),
+    [{ ...failing('RESOURCE_POOL_EXHAUSTED'), instanceStatus: 'RUNNING' }],
+    '',
+  ],
   ['over quota', asked(1, 'Unclear'), [failing('QUOTA_EXCEEDED')], 'OverQuota i'],
   ['not permitted', asked(1, 'Accepted'), [failing('PERMISSIONS_ERROR')], 'Refused i'],
   ['late, to be deleted', failedAgo(10), [vm('i')], 'claim i'],

@@ -1,3 +1,4 @@
+import { nodePool } from '../../../adapters/google/replies.js';
 import { decide } from '../../../core/node-pools/decide.js';
 import { desiredPool } from '../../../core/node-pools/desired.js';
 import { afterFailure } from '../../../core/node-pools/retry.js';
@@ -80,6 +81,30 @@ describe('differences', () => {
     expect(look(resource({ ...spec, allowReplacement: true }), { own: found() }).next.act).toBe(
       'drain',
     );
+  });
+
+  test('the GPUs that come with a machine type are no reason to replace it', () => {
+    const spec = { machineType: 'g2-standard-4', allowReplacement: true };
+    const accelerators = [{ acceleratorType: 'nvidia-l4', acceleratorCount: '1' }];
+    const own = found(spec, { config: { accelerators } });
+    expect(look(resource(spec), { own }).synced.reason).toBe('InSync');
+    const plain = resource({ ...spec, machineType: 'e2-medium' });
+    expect(look(plain, { own }).next.act).toBe('drain');
+  });
+
+  test('kernel and kubelet settings that the spec has no field for survive a change', () => {
+    const config = {
+      kubeletConfig: { cpuManagerPolicy: 'static', insecureKubeletReadonlyPortEnabled: false },
+      linuxNodeConfig: { cgroupMode: 'CGROUP_MODE_V1', sysctls: { 'vm.swappiness': '1' } },
+    };
+    const own = { ...found(), pool: nodePool.parse(found({}, { config }).pool) };
+    const bodyFor = (kubeletConfig) => look(resource({ kubeletConfig }), { own }).write.body;
+    expect(bodyFor({ podPidsLimit: 2048 })).toEqual({
+      kubeletConfig: { podPidsLimit: '2048', insecureKubeletReadonlyPortEnabled: false },
+    });
+    expect(bodyFor({ cpuManagerPolicy: 'static' })).toEqual({
+      linuxNodeConfig: { cgroupMode: 'CGROUP_MODE_V1', sysctls: {} },
+    });
   });
 
   test('a pool is not deleted for a name that is taken', () => {
@@ -173,6 +198,23 @@ describe('failures', () => {
     expect([next.act, synced.reason]).toEqual(['rest', 'NoEffect']);
   });
 
+  test('a pool that GKE made otherwise than asked is not replaced by its like', () => {
+    const spec = { serviceAccount: 'A@b', allowReplacement: true };
+    const creating = look(resource(spec), { site: { ref, clusterZones: 2 } }).status;
+    const own = found(spec, { config: { serviceAccount: 'a@b' } });
+    const { status, synced } = look(resource(spec, creating), { own });
+    expect(synced).toMatchObject({ reason: 'NoEffect', message: expect.stringContaining('A@b') });
+    const next = (change, before = status) =>
+      look(resource({ ...spec, ...change }, before), { own }).next.act;
+    expect([next({}), next({ nodeCount: 3 }), next({ spot: true })]).toEqual([
+      'rest',
+      'send',
+      'drain',
+    ]);
+    const onceRight = look(resource(spec, creating), { own: found(spec, { config: spec }) }).status;
+    expect(next({}, onceRight)).toBe('drain');
+  });
+
   test('only a pool that never ran is made again for being in error', () => {
     const own = found({}, { status: 'ERROR', conditions: [{ message: 'Broken.' }] });
     const { next, ready } = look(resource(), { own });
@@ -219,6 +261,16 @@ describe('ownership', () => {
     expect(isOurs(found().pool, resource({}, asked))).toBe(true);
     expect(isOurs(foreign, resource({}, asked))).toBe(false);
     expect(isOurs(foreign, resource())).toBe(true);
+  });
+
+  test.each([
+    ['deleted', {}, { deletionTimestamp: 'now' }, undefined, 'release'],
+    ['renamed', { nodePoolName: 'new' }, {}, { ref: { ...ref, pool: 'new' } }, 'send'],
+  ])('a resource that is %s waits for a pool that is on its way', (_, spec, meta, site, then) => {
+    const subject = resource(spec, { ...asked, operation: { name: 'op', step: 's' } }, meta);
+    const once = (status) => look(subject, { site, operation: { name: 'op', status } });
+    expect(once('PENDING')).toMatchObject({ next: { act: 'await' }, status: asked });
+    expect(once('DONE').next.act).toBe(then);
   });
 
   test('of two claims, an established one wins, and then the older', () => {

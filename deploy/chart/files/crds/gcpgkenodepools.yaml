@@ -447,6 +447,10 @@ spec:
                     established:
                       type: boolean
                       description: It has been seen running, or was adopted.
+                    madeFrom:
+                      description: A digest of the fixed settings that we asked for, until it is seen
+                        with them.
+                      type: string
                   required:
                     - project
                     - location
