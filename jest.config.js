@@ -6,7 +6,8 @@ const shared = {
 };
 
 export default {
-  maxWorkers: 2,
+  // End-to-end tests mostly wait, so two cores carry more than two of them.
+  maxWorkers: 3,
   testTimeout: 180_000,
   projects: [
     {
