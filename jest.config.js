@@ -8,6 +8,7 @@ const shared = {
 export default {
   // End-to-end tests mostly wait, so two cores carry more than two of them.
   maxWorkers: 3,
+  testSequencer: './test/support/sequencer.js',
   testTimeout: 180_000,
   projects: [
     {

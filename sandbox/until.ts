@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const POLL_MS = 100;
+/** A long wait asks less often, and leaves the processor to whatever it waits for. */
+const POLL_MS = { first: 50, growth: 1.25, longest: 350 };
 
 /** Polls until `check` returns something truthy, and returns that. */
 export async function until<T>(
@@ -9,10 +10,10 @@ export async function until<T>(
   timeoutMs = 90_000,
 ): Promise<NonNullable<Exclude<T, false>>> {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let pause = POLL_MS.first; ; pause = Math.min(pause * POLL_MS.growth, POLL_MS.longest)) {
     const result = await check();
     if (result) return result as NonNullable<Exclude<T, false>>;
     if (Date.now() > deadline) throw new Error(`Waited ${timeoutMs / 1000} s in vain for ${what}`);
-    await sleep(POLL_MS);
+    await sleep(pause);
   }
 }

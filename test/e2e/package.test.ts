@@ -12,6 +12,12 @@ const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !OF_THE_CHECKOUT.test(name)),
 );
 
+const QUICK_NPM = {
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+};
+
 let dir;
 beforeAll(async () => void (dir = await mkdtemp(join(tmpdir(), 'package-'))));
 afterAll(() => rm(dir, { recursive: true, force: true }));
@@ -32,18 +38,20 @@ async function gitUrl() {
   return `git+file://${cwd}`;
 }
 
-test.concurrent.each([
+// One project for both, so that the dependencies are resolved once.
+test.each([
   ['npm pack', tarball],
   ['a git URL', gitUrl],
 ])(
   'installed from %s, it grows and shrinks a cluster',
   async (_, source) => {
-    const cwd = join(dir, source.name);
-    await mkdir(cwd);
+    const cwd = join(dir, 'project');
+    await rm(join(cwd, 'node_modules/vpsie-autoscaler'), { recursive: true, force: true });
+    await mkdir(cwd, { recursive: true });
     await writeFile(join(cwd, 'package.json'), '{}');
     const output = await shell(commandsOf('docs/install.md', 'The command'), {
       cwd,
-      env: { ...env, npm_config_prefer_offline: 'true', TARBALL_OR_GIT_URL: await source() },
+      env: { ...env, ...QUICK_NPM, TARBALL_OR_GIT_URL: await source() },
     });
     expect(output).toMatch(/30 running, 0 waiting.*0 running, 0 waiting. Machines billed: 0/s);
   },

@@ -408,8 +408,9 @@ test('after a kill, a worker that runs alone keeps the pods, catches up and resy
   ]);
   await worker.ready;
   await until("node scaling's workflows to be ended", async () => {
-    const { workflowExecutionInfo } = await stage.describeWorkflow('autoscaler');
-    return workflowExecutionInfo.status === 'WORKFLOW_EXECUTION_STATUS_TERMINATED';
+    return (await sandbox.temporal('workflow', 'describe', '-w', 'autoscaler')).includes(
+      'TERMINATED',
+    );
   });
   await untilReady('alone', 4);
   const after = await podsOf('alone');
