@@ -21,12 +21,12 @@ const SUITES = {
   'sandbox-cost': runSandboxCostBenchmark,
   'stock-out': runStockOutBenchmark,
   'state-monitor': runStateMonitorBenchmark,
+  'external-metrics': runExternalMetricsBenchmark,
   burst: runBurstBenchmark,
   failover: runFailoverBenchmark,
   'round-trip': runRoundTripBenchmark,
   steady: runSteadyBenchmark,
   churn: runChurnBenchmark,
-  'external-metrics': runExternalMetricsBenchmark,
 } satisfies Record<string, (options: { casesDir?: string }) => Promise<void>>;
 
 type Suite = keyof typeof SUITES;
@@ -34,7 +34,7 @@ const ALL = Object.keys(SUITES) as Suite[];
 
 const program = new Command('npm run bench --')
   .description('Prints each figure beside its target.')
-  .addArgument(new Argument('[suites...]', 'Default: all').choices(ALL))
+  .addArgument(new Argument('[suites...]', 'Default: all, which takes over an hour').choices(ALL))
   .option('--cases <dir>', 'Packing cases: offerings.json, costs.json and a List for each case')
   .action(async (named: Suite[], { cases: casesDir }: { cases?: string }) => {
     if (casesDir) await checkCases(casesDir);

@@ -1,9 +1,9 @@
-// A few of the fault runs. `npm run faults` plays any number.
+// A fault run on each provider, chosen to meet no long deadline. `npm run faults` plays any number.
 import { runSeed } from '../../bench/faults/run.js';
 
 const PATIENCE = 480_000;
 
-test.concurrent.each([1, 3])(
+test.concurrent.each([149, 465])(
   'seed %i loses no machine, buys none twice and shows no credential',
   async (seed) => {
     const { struck, violations } = await runSeed({ seed });
