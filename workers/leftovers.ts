@@ -1,5 +1,5 @@
 // The workflows of a feature that has been turned off would fail for ever on missing activities.
-import type { Client } from '@temporalio/client';
+import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import type { Logger } from '../adapters/telemetry/logger.js';
 import { causeOf } from '../adapters/temporal/client.js';
 import { runningOf } from './dispatcher.js';
@@ -9,7 +9,13 @@ export async function endLeftovers(temporal: Client, types: string[], log: Logge
   if (types.length === 0) return;
   try {
     for await (const { workflowId } of temporal.workflow.list({ query: runningOf(types) })) {
-      await temporal.workflow.getHandle(workflowId).terminate('Its feature is off');
+      await temporal.workflow
+        .getHandle(workflowId)
+        .terminate('Its feature is off')
+        .catch((error: unknown) => {
+          // The list runs a moment behind, so it may have ended by itself.
+          if (!(error instanceof WorkflowNotFoundError)) throw error;
+        });
       log.info({ workflowId }, 'Ended a workflow whose feature is off');
     }
   } catch (error) {

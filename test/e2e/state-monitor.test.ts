@@ -249,7 +249,7 @@ test('a rollout takes one pod at a time, and stops at one that is refused or not
   expect(Math.min(...upCounts.slice(upCounts.indexOf(3)))).toBe(2);
 });
 
-test('scaleDownDelay holds pods, and the budget follows the size', async () => {
+test('scaleDownDelay holds pods, and the budget follows the size [long]', async () => {
   await setNodes(3);
   const spec = { nodesPerMonitor: 1, podDisruptionBudget: {} };
   const budget = () => api.get(`${BUDGETS}/state-monitor-slow`);
@@ -308,7 +308,7 @@ test("someone else's pod and budget are reported, and left alone", async () => {
   expect((await api.get(`${BUDGETS}/state-monitor-shy`)).spec).toEqual(budget.spec);
 });
 
-test('a missing or forbidden namespace is reported, and the pods move once it is ready', async () => {
+test('a missing or forbidden namespace is reported, and the pods move once it is ready [long]', async () => {
   await setNodes(3);
   await apply('move', { namespace: undefined });
   await untilReady('move', 1);
@@ -375,7 +375,7 @@ test('the shipped RBAC gives no right to pods outside the monitoring namespaces'
   expect(await may('state-monitor-operator', 'get', 'secrets', 'kube-system')).toBe(false);
 });
 
-test('a dry run says what it would keep', async () => {
+test('a dry run says what it would keep [long]', async () => {
   await setNodes(3);
   await apply('dry', { nodesPerMonitor: 2 });
   const worker = await sandbox.startWorker(['--dry-run', '--node-scaling=false']);
@@ -408,9 +408,9 @@ test('after a kill, a worker that runs alone keeps the pods, catches up and resy
   ]);
   await worker.ready;
   await until("node scaling's workflows to be ended", async () => {
-    return (await sandbox.temporal('workflow', 'describe', '-w', 'autoscaler')).includes(
-      'TERMINATED',
-    );
+    return (
+      await sandbox.temporal('workflow', 'describe', '-w', 'autoscaler', '-o', 'json')
+    ).includes('TERMINATED');
   });
   await untilReady('alone', 4);
   const after = await podsOf('alone');
