@@ -5,7 +5,11 @@ const shared = {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
 };
 
+// The Go programs spend much of a short life collecting garbage.
+process.env.GOGC ??= '400';
+
 export default {
+  ...(!process.env.LONG && { testNamePattern: '^(?!.*\\[long\\]$)' }),
   // End-to-end tests mostly wait, so two cores carry more than two of them.
   maxWorkers: 3,
   testSequencer: './test/support/sequencer.js',

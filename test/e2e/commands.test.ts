@@ -101,7 +101,7 @@ describe('pause, resume and resize', () => {
     expect(conditions).toContainEqual(expect.objectContaining({ type: 'Paused', status: 'False' }));
   });
 
-  test("a mistake changes nothing, and a name is looked for in the context's namespace", async () => {
+  test("a mistake changes nothing, and a name is looked for in the context's namespace [long]", async () => {
     const config = parse(readFileSync(stage.sandbox.kubeconfig, 'utf8'));
     const context = { ...config.contexts[0].context, namespace: 'kube-system' };
     config.contexts.push({ name: 'system', context });
@@ -186,7 +186,7 @@ describe('doctor', () => {
     await installCrds(api);
   });
 
-  test('tells wrong credentials, and does not repeat them', async () => {
+  test('tells wrong credentials, and does not repeat them [long]', async () => {
     await installSecret(stage.api, { ...stage.vpsie.secret('token'), token: 'hunter2' });
     const checks = await doctor();
     expect(checks).toMatchObject({
@@ -196,7 +196,7 @@ describe('doctor', () => {
     expect(JSON.stringify(checks)).not.toContain('hunter2');
   });
 
-  test("tells another cluster's id, and another cluster's Temporal namespace", async () => {
+  test("tells another cluster's id, and another cluster's Temporal namespace [long]", async () => {
     await installSecret(stage.api, stage.vpsie.secret());
     for (const { metadata } of await stage.nodes()) {
       await stage.sandbox.kubelets.removeNode(metadata.name);

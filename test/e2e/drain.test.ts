@@ -132,7 +132,7 @@ test('pods go by tier: ordinary ones, their DaemonSets, then critical ones', asy
   ]);
 });
 
-test('a machine is deleted once its volumes have detached, or at the bound', async () => {
+test('a machine is deleted once its volumes have detached, or at the bound [long]', async () => {
   const [prompt, stuck] = await drains.groupOf(2);
   for (const [name, { status }] of Object.entries({ prompt, stuck })) {
     const source = { persistentVolumeName: `${name}-data` };
@@ -153,7 +153,7 @@ test('a machine is deleted once its volumes have detached, or at the bound', asy
   expect(await stage.events(prompt.metadata.name, 'VolumesNotDetached')).toEqual([]);
 });
 
-test('with waitForJobs, a Job finishes on the closed node while the other pods leave', async () => {
+test('with waitForJobs, a Job finishes on the closed node while the other pods leave [long]', async () => {
   const disruption = { drain: { waitForJobs: true } };
   const { record, pod } = await drains.shopOnOneNode({ disruption });
   const template = {
@@ -176,7 +176,7 @@ test('with waitForJobs, a Job finishes on the closed node while the other pods l
   });
 });
 
-test('with surgeSingleReplica, the new pod is Ready before the only old one goes', async () => {
+test('with surgeSingleReplica, the new pod is Ready before the only old one goes [long]', async () => {
   const annotations = { [PodAnnotation.neverReady]: 'true' };
   const disruption = { drain: { surgeSingleReplica: true } };
   const { record, pod } = await drains.shopOnOneNode({ disruption }, { annotations });

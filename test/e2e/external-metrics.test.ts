@@ -211,7 +211,7 @@ test('a PrometheusMetric gives one finite number, or says why not', async () => 
   expect((await stage.untilEvent('sly', 'ExternalMetricFailed')).message).toMatch(/no recent data/);
 });
 
-test('the workflow adds no history for new values, outlives Terminate, and collects', async () => {
+test('the workflow adds no history for new values, outlives Terminate, and collects [long]', async () => {
   datadog.set('load', 1);
   await autoscale('quiet', 'load');
   await until('older entries to go', async () => {
@@ -239,7 +239,7 @@ test('the workflow adds no history for new values, outlives Terminate, and colle
   await until('the store to be empty', async () => (await stored()).length === 0);
 });
 
-test('the store leaves out what would not fit in its ConfigMaps', async () => {
+test('the store leaves out what would not fit in its ConfigMaps [long]', async () => {
   const kube = new KubeClient(loadKubeconfig({ path: stage.sandbox.kubeconfig }));
   const store = new MetricStore(kube, { namespace: 'default', name: 'full' }, silentLogger());
   const entry = { metric: '€'.repeat(300), error: '€'.repeat(300), query: 'q', checkedAt: 1 };
@@ -304,7 +304,7 @@ test('with no cloud credentials, one replica fetches a new metric at once and an
   await until('that HPA to be left alone', async () => (await read('first')).startsWith('404'));
 });
 
-test("a worker that is started from sandbox.json takes the sandbox's API over", async () => {
+test("a worker that is started from sandbox.json takes the sandbox's API over [long]", async () => {
   await Promise.all(stage.sandbox.workers.map((worker) => worker.stop(0)));
   const [command, ...args] = [...stage.sandbox.worker.command, ...stage.workerArgs];
   const env = { ...withoutDatadogSettings(process.env), ...stage.sandbox.worker.env };
@@ -318,7 +318,7 @@ test("a worker that is started from sandbox.json takes the sandbox's API over", 
   }
 });
 
-test('a dry run says what it would serve, and writes nothing', async () => {
+test('a dry run says what it would serve, and writes nothing [long]', async () => {
   datadog.set('rehearsed', 4);
   await define('DatadogMetric', 'dry', 'sum:rehearsed{*}', { [ALWAYS_ACTIVE]: 'true' });
   const before = await stored();
@@ -329,7 +329,7 @@ test('a dry run says what it would serve, and writes nothing', async () => {
   expect((await stage.api.get(`${QUERIES.DatadogMetric}/dry`)).status).toBeUndefined();
 });
 
-test('the workflow ends once the feature is turned off', async () => {
+test('the workflow ends once the feature is turned off [long]', async () => {
   expect(await runningWorkflows()).toContain('external-metrics');
   await Promise.all(stage.sandbox.workers.map((worker) => worker.stop(0)));
   const worker = await stage.sandbox.startWorker(['--external-metrics=false']);

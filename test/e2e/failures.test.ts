@@ -36,7 +36,7 @@ test('a node that never becomes Ready is deleted at once and replaced; its recor
   await stage.untilGone(`${RECORDS}/${metadata.name}`);
 });
 
-test('a machine that is billed but never registers is deleted at the deadline', async () => {
+test('a machine that is billed but never registers is deleted at the deadline [long]', async () => {
   stage.vpsie.nextMachine({ joinsAfterMs: Infinity });
   await stage.applyGroup('web', { minNodes: 1, ...ANY_SIZE });
   expect((await untilFailed()).status.failure.code).toBe('ProvisioningTimeout');
@@ -101,7 +101,7 @@ test("an unclear add amid someone else's is unproven, and is deleted only once c
   expect(billedIds()).toEqual([theirs.identifier]);
 });
 
-test('sizes that look alike are requested one at a time, so each record gets its own', async () => {
+test('sizes that look alike are requested one at a time, so each record gets its own [long]', async () => {
   stage.vpsie.switches.sizes[Size.small] = { joinsAfterMs: 1500 };
   await stage.applyGroup('a', { minNodes: 2, kubeSizeID: Size.small });
   await stage.applyGroup('b', { minNodes: 2, kubeSizeID: SMALL_WITH_BIG_DISK.id });
@@ -122,7 +122,7 @@ test('a deletion is repeated until the provider lists the machine no more', asyn
   await stage.untilEvent(metadata.name, 'VPSDeleteFailed');
 });
 
-test('a machine that came while VPSie could not be asked is adopted, however late', async () => {
+test('a machine that came while VPSie could not be asked is adopted, however late [long]', async () => {
   stage.vpsie.switches.joinsAfterMs = Infinity;
   await stage.applyGroup('web', { minNodes: 1, ...MEDIUM });
   const { metadata } = await stage.untilRecord('the add', (s) => s.request?.outcome === 'Accepted');

@@ -3,9 +3,12 @@ import { runSeed } from '../../bench/faults/run.js';
 
 const PATIENCE = 480_000;
 
-test.concurrent.each([149, 465])(
-  'seed %i loses no machine, buys none twice and shows no credential',
-  async (seed) => {
+test.concurrent.each([
+  ['on VPSie', 149],
+  ['on GKE [long]', 465],
+])(
+  'no machine is lost or bought twice, and no credential shown, %s',
+  async (_, seed) => {
     const { struck, violations } = await runSeed({ seed });
     expect(violations).toEqual([]);
     expect(struck.length).toBeGreaterThan(3);

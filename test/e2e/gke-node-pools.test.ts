@@ -274,7 +274,7 @@ test('a missing or ambiguous cluster is reported at once', async () => {
   expect(stage.writes('lost')).toMatchObject([{ path: expect.stringContaining('/us-west1/') }]);
 });
 
-test('refusals are quoted and retried ever more slowly, and a lost reply makes one pool', async () => {
+test('refusals are quoted and retried ever more slowly, and a lost reply makes one pool [long]', async () => {
   for (const fault of ['busy', 'quota', 'quota', 'lost-reply'])
     stage.gke.failNext('createPool', fault);
   await stage.applyPool('shy');
@@ -290,7 +290,7 @@ test('refusals are quoted and retried ever more slowly, and a lost reply makes o
   await stage.untilSynced('shy', 'Invalid', 'managed by GKE or Kubernetes');
 });
 
-test('a pool that a stock-out left half made is made again', async () => {
+test('a pool that a stock-out left half made is made again [long]', async () => {
   stage.gke.switches.shortages = [{ zone: 'us-central1-b', code: 'ZONE_RESOURCE_POOL_EXHAUSTED' }];
   await stage.applyPool('half', { nodeCount: 1 });
   const { ready } = await stage.untilSynced('half', 'OutOfStock', 'GCE_STOCKOUT');
@@ -300,7 +300,7 @@ test('a pool that a stock-out left half made is made again', async () => {
   expect(stage.routes('half').join()).toMatch(/^createPool(,deletePool,createPool)+$/);
 });
 
-test('a new key is used without a restart', async () => {
+test('a new key is used without a restart [long]', async () => {
   await stage.applyPool('keyed');
   await stage.untilSynced('keyed');
   const key = stage.gke.auth.rotateKey();

@@ -165,7 +165,7 @@ test('kill -9 during a request buys no second instance, whether or not it arrive
   expect([repeat.query, repeat.body]).toEqual([lost.query, lost.body]);
 });
 
-test('a node that GKE repairs or upgrades stays ours, and nothing else is touched', async () => {
+test('a node that GKE repairs or upgrades stays ours, and nothing else is touched [long]', async () => {
   const pool = addPool({ locations: ['us-central1-a'], initialNodeCount: 1 });
   const [{ name: stranger }] = google().instances;
   await applyGroup([pool], { minNodes: 1, labels: { ours: 'yes' }, scaleDownPolicy: NEVER });
@@ -194,7 +194,7 @@ test('a node that GKE repairs or upgrades stays ours, and nothing else is touche
   expect(google().instances.map(({ name }) => name)).toEqual([stranger]);
 });
 
-test("a node that was left behind its pool's version is rolled", async () => {
+test("a node that was left behind its pool's version is rolled [long]", async () => {
   await applyGroup([addPool()], { minNodes: 1 });
   const [{ metadata, status }] = await stage.untilReady(1);
   const version = 'v1.33.0-gke.1';

@@ -95,7 +95,7 @@ test('real allocatable is learned from a joined node, and a useless purchase is 
   );
 });
 
-test('a size whose nodes turn out to refuse a pod is not bought for it again', async () => {
+test('a size whose nodes turn out to refuse a pod is not bought for it again [long]', async () => {
   const taint = { key: 'example.com/surprise', effect: 'NoSchedule' };
   stage.vpsie.switches.sizes[Size.small] = { startupTaints: [taint] };
   const sizes = { kubeSizeID: undefined, offeringIDs: ['small', 'medium'] };
@@ -109,7 +109,7 @@ test('a size whose nodes turn out to refuse a pod is not bought for it again', a
   ]);
 });
 
-test('a slow node does not hold the rest past --hold-timeout', async () => {
+test('a slow node does not hold the rest past --hold-timeout [long]', async () => {
   await restartWorker('--hold-timeout=2s');
   const seen = await watchOpenings();
   await deployPending(TIGHT);
@@ -125,7 +125,7 @@ test('a slow node does not hold the rest past --hold-timeout', async () => {
   expect(await stage.api.find(`${NODES}/${stage.adds[0].nodeName}`)).toBeUndefined();
 });
 
-test('--hold-timeout=0 sets no hold and no nomination', async () => {
+test('--hold-timeout=0 sets no hold and no nomination [long]', async () => {
   await restartWorker('--hold-timeout=0');
   const seen = await watchOpenings();
   await deployPending(TIGHT);

@@ -46,7 +46,9 @@ test.each([
   'installed from %s, it grows and shrinks a cluster',
   async (_, source) => {
     const cwd = join(dir, 'project');
-    await rm(join(cwd, 'node_modules/vpsie-autoscaler'), { recursive: true, force: true });
+    for (const earlier of ['vpsie-autoscaler', '.bin/vpsie-autoscaler', '.package-lock.json']) {
+      await rm(join(cwd, 'node_modules', earlier), { recursive: true, force: true });
+    }
     await mkdir(cwd, { recursive: true });
     await writeFile(join(cwd, 'package.json'), '{}');
     const output = await shell(commandsOf('docs/install.md', 'The command'), {

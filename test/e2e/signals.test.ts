@@ -88,7 +88,7 @@ test('an update returns after the patch, or refuses its caller', async () => {
   ).rejects.toThrow(/outside minNodes 0 and maxNodes 10/);
 });
 
-test('continue-as-new under a stream of signals loses none, and repeats none', async () => {
+test('continue-as-new under a stream of signals loses none, and repeats none [long]', async () => {
   await runningGroup({ paused: true });
   const { metadata } = await stage.group('web');
   const connection = await Connection.connect({ address: stage.sandbox.temporalAddress });
@@ -108,7 +108,7 @@ test('continue-as-new under a stream of signals loses none, and repeats none', a
   expect((await stage.group('web')).metadata.generation).toBe(metadata.generation + sent);
 });
 
-test("the web UI's own API sends a signal", async () => {
+test("the web UI's own API sends a signal [long]", async () => {
   await runningGroup();
   const base = `${stage.sandbox.temporalUi}/api/v1`;
   const cookie = (await fetch(`${base}/settings`)).headers.get('set-cookie')!.split(';')[0];
