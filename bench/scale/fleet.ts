@@ -11,13 +11,13 @@ export const PATIENCE = 30 * MINUTE;
 /** The benchmarks measure our own work, not the provider's rate limit. */
 export const NO_RATE_LIMIT = ['--vpsie-rate-limit=1000000'];
 
-export async function addFleet(sandbox: Sandbox, spec: object = {}): Promise<void> {
+export async function addFleet(sandbox: Sandbox, spec: object = {}, name = 'fleet'): Promise<void> {
   const scaleDownPolicy = { stabilizationWindowSeconds: 0, cooldownSeconds: 0 };
   await sandbox.api.apply({
     apiVersion: API_VERSION,
     kind: 'NodeGroup',
-    metadata: { name: 'fleet' },
-    spec: { minNodes: 0, maxNodes: 2000, kubeSizeID: 1, scaleDownPolicy, ...spec },
+    metadata: { name },
+    spec: { minNodes: 0, maxNodes: 1000, kubeSizeID: 1, scaleDownPolicy, ...spec },
   });
   await untilGroupsAreSeen(sandbox);
 }

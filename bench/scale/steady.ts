@@ -107,6 +107,8 @@ async function idle(sandbox: Sandbox): Promise<Idling> {
 }
 
 async function react(sandbox: Sandbox): Promise<number[]> {
+  // The first group is at the largest maxNodes.
+  await addFleet(sandbox, {}, 'spare');
   const log = await PodLog.start(sandbox.api);
   const reactions: number[] = [];
   for (let pod = 0; pod < REACTIONS; pod++) {
