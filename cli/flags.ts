@@ -2,7 +2,7 @@
 import { Command, Option } from 'commander';
 import type { ObjectName } from '../core/resources/names.js';
 import { flag, namespaceName, objectName } from '../workers/flag-values.js';
-import { addClusterFlags } from '../workers/flags.js';
+import { addClusterFlags } from '../workers/shared-flags.js';
 
 export type OutputFormat = 'table' | 'json';
 

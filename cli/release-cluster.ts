@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KubeClient } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
+import type { Lease } from '../adapters/kubernetes/lease.js';
 import { Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
 import { Store } from '../adapters/kubernetes/store.js';
 import { UserError } from '../core/errors.js';
@@ -20,10 +21,6 @@ export interface ReleaseOptions {
   leaderElectionId: string;
   leaderElectionNamespace: string;
   dryRun?: boolean;
-}
-
-interface Lease {
-  spec?: { holderIdentity?: string; renewTime?: string; leaseDurationSeconds?: number };
 }
 
 const LOOK_AGAIN = SECOND / 4;

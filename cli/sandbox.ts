@@ -6,22 +6,22 @@ const MAX_BOOT_SECONDS = 86_400;
 
 export function sandboxCommand(): Command {
   return new Command('sandbox')
-    .description('run the autoscaler on a local Kubernetes and Temporal, with a simulated cloud')
+    .description('Run the autoscaler on a local Kubernetes and Temporal, with a simulated cloud')
     .option(
       '--dir <folder>',
-      'where to keep sandbox.json, state and logs (default: a temporary one)',
+      'Where to keep sandbox.json, state and logs. Unset: a temporary folder',
     )
-    .option('--no-demo', 'leave the cluster empty')
-    .option('--metrics', 'let a Datadog metric drive the demo, through an HPA')
-    .option('--once', 'exit after the demo')
-    .option('--no-worker', 'start no worker, and so no demo')
+    .option('--no-demo', 'Leave the cluster empty')
+    .option('--metrics', 'Let a Datadog metric drive the demo, through an HPA')
+    .option('--once', 'Exit after the demo')
+    .option('--no-worker', 'Start no worker, and so no demo')
     .addOption(
-      new Option('--provider <name>', 'the cloud to simulate')
+      new Option('--provider <name>', 'The cloud to simulate')
         .choices(['vpsie', 'gke'])
         .default('vpsie'),
     )
-    .option('--boot-seconds <n>', 'from a purchase until the Node registers', parseSeconds, 2)
-    .option('--offerings <file>', 'the sizes and prices on sale, as for `plan`')
+    .option('--boot-seconds <n>', 'From a purchase until the Node registers', parseSeconds, 2)
+    .option('--offerings <file>', 'The sizes and prices on sale, as for `plan`')
     .action(async (options: RunOptions) => {
       if (options.provider === 'gke' && options.offerings) {
         throw new UserError(

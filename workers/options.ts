@@ -13,7 +13,8 @@ import { nodePoolOptions, type NodePoolOptions } from './node-pools/flags.js';
 import { stateMonitorOptions, type StateMonitorOptions } from './state-monitor/flags.js';
 import { googleOptions } from './google.js';
 
-export { addClusterFlags, addLimitFlags, addTemporalFlags, addWorkerFlags } from './flags.js';
+export { addWorkerFlags } from './flags.js';
+export { addClusterFlags, addTemporalFlags } from './shared-flags.js';
 
 /** What any command needs to read a cluster and its cloud. */
 export interface ClusterOptions {

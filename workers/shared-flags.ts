@@ -1,0 +1,122 @@
+// The flags that the worker shares with other commands: where the cluster, its cloud and Temporal are.
+import type { Command, Option } from 'commander';
+import * as read from './flag-values.js';
+import { addGroup, flag, toggle } from './flag-values.js';
+import { addGoogleFlags } from './google.js';
+
+/** Read them with `clusterOptions`. */
+export function addClusterFlags(command: Command): Command {
+  addGroup(command, 'Cluster', [
+    flag(
+      '--kubeconfig <file>',
+      "Unset: $KUBECONFIG, then the pod's service account, then ~/.kube/config",
+      read.anyText,
+    ),
+    flag('--context <name>', "The kubeconfig's context. Unset: its current one", read.anyText),
+    toggle(
+      '--require-managed-label',
+      'Leave a NodeGroup idle unless it is labelled autoscaler.vpsie.com/managed=true',
+      false,
+    ),
+  ]);
+  addGroup(command, 'VPSie', [
+    toggle('--vpsie', 'False is for GKE alone: the Secret is not read, and needs no rights', true),
+    flag(
+      '--vpsie-secret-name <name>',
+      'The Secret that holds the credentials',
+      read.objectName,
+      'vpsie-secret',
+    ),
+    flag(
+      '--vpsie-secret-namespace <name>',
+      "That Secret's namespace",
+      read.namespaceName,
+      'kube-system',
+    ),
+    flag(
+      '--resource-identifier <uuid>',
+      "The VPSie cluster, for groups that name none. Unset: the Secret's",
+      read.anyText,
+    ),
+    flag('--default-datacenter-id <id>', 'The datacenter, for groups that name none', read.anyText),
+    flag(
+      '--default-offering-ids <ids>',
+      'Comma-separated sizes, for groups that name none',
+      read.list,
+    ),
+    flag(
+      '--kube-size-id <id>',
+      'The one size to buy, for groups that name none',
+      read.integerFrom(0),
+    ),
+    flag('--vpsie-rate-limit <count>', 'Requests to VPSie a minute', read.integerFrom(1), '100'),
+  ]);
+  addGoogleFlags(command);
+  return addLimitFlags(command);
+}
+
+/** Read them with `limitOptions`. */
+function addLimitFlags(command: Command): Command {
+  return addGroup(command, 'Caps on the whole cluster', [
+    flag('--max-nodes-total <count>', 'Nodes, ours or not', read.integerFrom(0)),
+    flag('--max-cpu-total <cores>', 'CPU cores of all nodes', read.amount),
+    flag('--max-memory-total <quantity>', 'Memory of all nodes, such as 512Gi', read.mebibytes),
+    flag(
+      '--max-monthly-cost <amount>',
+      'Monthly price of the machines that we bought',
+      read.amount,
+    ),
+  ]);
+}
+
+/** Read them with `temporalOptions`. */
+export function addTemporalFlags(command: Command): Command {
+  return addGroup(command, 'Temporal', [
+    flag(
+      '--temporal-address <host:port>',
+      'A Temporal cluster or Temporal Cloud. Unset: the worker runs an embedded server',
+      read.serverAddress,
+    ).env('TEMPORAL_ADDRESS'),
+    flag(
+      '--temporal-namespace <name>',
+      'One namespace serves one Kubernetes cluster',
+      read.anyText,
+      'default',
+    ).env('TEMPORAL_NAMESPACE'),
+    toggle('--temporal-tls', 'Use TLS. Unset: on with an API key or any other TLS flag'),
+    flag(
+      '--temporal-tls-ca <file>',
+      "The CA of the server's certificate. Unset: the system's",
+      read.anyText,
+    ),
+    flag('--temporal-tls-cert <file>', 'A client certificate, for mutual TLS', read.anyText),
+    flag('--temporal-tls-key <file>', "That certificate's key", read.anyText),
+    flag(
+      '--temporal-tls-server-name <name>',
+      "The name on the server's certificate, if not the address's",
+      read.anyText,
+    ),
+    flag(
+      '--temporal-api-key-file <file>',
+      'Holds an API key, and is read again when it changes. Unset: $TEMPORAL_API_KEY',
+      read.anyText,
+    ),
+  ]);
+}
+
+export function leaseFlags(): Option[] {
+  return [
+    flag(
+      '--leader-election-id <name>',
+      "The Lease's name",
+      read.objectName,
+      'vpsie-autoscaler-leader',
+    ),
+    flag(
+      '--leader-election-namespace <name>',
+      "The Lease's namespace",
+      read.namespaceName,
+      'kube-system',
+    ),
+  ];
+}
