@@ -5,7 +5,7 @@ export type Palette = Record<string, 'green' | 'yellow' | 'red'>;
 
 /** Names and reasons come from files and clusters, and must not be able to steer a terminal. */
 function harmless(text: string): string {
-  return text.replace(/[^\P{Cc}\n]/gu, '\uFFFD');
+  return text.replaceAll('\t', ' ').replace(/[^\P{Cc}\n]/gu, '\uFFFD');
 }
 
 export function print(text: string, palette?: Palette): void {
@@ -39,6 +39,10 @@ function paint(text: string, palette: Palette): string {
 /** On standard error, so that output for scripts stays clean. */
 export function printNote(note: string): void {
   process.stderr.write(`note: ${harmless(note)}\n`);
+}
+
+export function printError(message: string): void {
+  process.stderr.write(`error: ${harmless(message)}\n`);
 }
 
 export function counted(count: number, noun: string): string {

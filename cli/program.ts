@@ -1,11 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { KubeError } from '../adapters/kubernetes/errors.js';
-import { UserError } from '../core/errors.js';
+import { messageOf, UserError } from '../core/errors.js';
 import { ProviderError } from '../core/fleet/provider.js';
 import { ProgramError } from '../programs/errors.js';
 import type { FeatureModule } from '../workers/feature.js';
 import { addWorkerFlags, workerOptions } from '../workers/options.js';
 import { version } from '../workers/version.js';
+import { printError } from './print.js';
 
 const EXIT = { failure: 1, badInput: 2 };
 /** Mistakes, and failures of the world around us: their messages say all there is to say. */
@@ -68,8 +69,7 @@ function throwOnMistakes(command: Command): void {
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.badInput;
   const foreseen = SELF_EXPLAINING.some((type) => error instanceof type);
-  const text = error instanceof Error ? (foreseen ? error.message : error.stack) : String(error);
-  process.stderr.write(`error: ${text}\n`);
+  printError((!foreseen && error instanceof Error && error.stack) || messageOf(error));
   return error instanceof UserError ? EXIT.badInput : EXIT.failure;
 }
 

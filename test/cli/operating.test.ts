@@ -36,3 +36,8 @@ test('doctor reports a missing kubeconfig as a failed check', async () => {
   expect(stdout).toMatch(/Kubeconfig +failed +No cluster to connect to: pass --kubeconfig/);
   expect(stdout).toContain('1 failure, 0 warnings.');
 });
+
+test('an error cannot steer the terminal with a name that it quotes', async () => {
+  const { stderr } = await runCli(['explain', 'a\u001b[2Jb\tc']);
+  expect(stderr).toContain('error: Cannot explain "a\uFFFD[2Jb c"');
+});
