@@ -40,11 +40,20 @@ export function explainKubeError(error: KubeError): string {
   return `${error.message}. Check that the cluster is up, and --kubeconfig and --context.`;
 }
 
-export async function checkCrds(kube: KubeClient, crds: ResourceType[]): Promise<void> {
+export async function checkCrds(
+  kube: Pick<KubeClient, 'serves'>,
+  crds: ResourceType[],
+): Promise<void> {
   const missing = await lacking(crds, (type) => kube.serves(type));
   if (missing.length === 0) return;
   const names = missing.map((type) => `${type.plural}.${groupOf(type)}`).join(' or ');
-  throw new UserError(`The cluster has no CRD ${names}: run \`kubectl apply -f deploy/crds\`.`);
+  throw new UserError(`The cluster has no CRD ${names}: ${howToInstall(missing)}.`);
+}
+
+/** By file, since the whole folder would replace Datadog's own CRDs where a cluster has them. */
+export function howToInstall(crds: ResourceType[]): string {
+  const files = new Set(crds.map(({ plural }) => `-f deploy/crds/${plural}.yaml`));
+  return `upgrade the chart, or run \`kubectl apply ${[...files].join(' ')}\``;
 }
 
 export async function checkPermissions(

@@ -6,7 +6,7 @@ import { DEFINITIONS } from '../../core/resources/definitions.js';
 import { keyOf, type ObjectName } from '../../core/resources/names.js';
 import { formatDuration, MINUTE } from '../../core/time.js';
 import type { WorkerOptions } from '../../workers/options.js';
-import { checkCrds, checkPermissions } from '../../workers/preflight.js';
+import { checkCrds, checkPermissions, howToInstall } from '../../workers/preflight.js';
 import { failed, ok, skipped, warning, type Verdict } from './report.js';
 
 interface Schema {
@@ -30,9 +30,10 @@ export async function checkDefinitions(kube: KubeClient, types: ResourceType[]):
   if (lacking.includes(undefined)) return ok(`Installed: ${kinds}. You may not read their fields.`);
   const fields = lacking.flat();
   if (fields.length === 0) return ok(`Installed and current: ${kinds}.`);
+  const outdated = types.filter((_, index) => lacking[index]?.length);
   return failed(
     `They are out of date, and would drop ${fields.slice(0, 4).join(', ')}${fields.length > 4 ? ' and more' : ''}: ` +
-      'upgrade the chart, or run `kubectl apply -f deploy/crds`.',
+      `${howToInstall(outdated)}.`,
   );
 }
 
