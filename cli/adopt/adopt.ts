@@ -4,7 +4,6 @@ import { isStatus } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { UserError } from '../../core/errors.js';
 import { allowedOfferings } from '../../core/fleet/group.js';
-import { ProviderError } from '../../core/fleet/provider.js';
 import { toRecord, type Purchase } from '../../core/groups/grants.js';
 import { adoptWorkers, clusterToAdoptFrom } from '../../core/migration/existing-workers.js';
 import type { Candidates } from '../../core/migration/existing-workers.js';
@@ -45,9 +44,7 @@ async function look(sources: Sources, resource: NodeGroup): Promise<Candidates> 
   const group = await resolve(sources, resource);
   const [clusterId, vpsie] = [clusterToAdoptFrom(group), sources.clouds.vpsieInUse()];
   if (!vpsie) throw new UserError('Only workers of VPSie can be adopted, and VPSie is turned off.');
-  const { workers } = await vpsie.client.getCluster(clusterId).catch((error: unknown) => {
-    throw error instanceof ProviderError ? new UserError(error.message) : error;
-  });
+  const { workers } = await vpsie.client.getCluster(clusterId);
   // The records must be no older than the workers, or one that we bought would look free.
   await sources.cache.records.catchUp();
   const records = recordsAsAdopted(sources, await resolveAll(sources));

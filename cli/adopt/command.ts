@@ -26,13 +26,17 @@ export function adoptCommand(): Command {
     ['adopt kube-system/web worker-1 worker-2', 'Adopt two of them'],
   ]);
   return addClusterFlags(command).action(
-    async (group: GroupName, nodes: string[], flags: AdoptFlags) => {
-      if (nodes.length > 0 === Boolean(flags.all)) {
+    async (group: GroupName, nodes: string[], { namespace, all, dryRun }: AdoptFlags) => {
+      if (nodes.length > 0 === Boolean(all)) {
         throw new UserError('Name the Nodes to adopt, or pass --all; one or the other.');
       }
       const names = nodes.map((name) => name.replace(/^(nodes?|no)\//, ''));
       const { adoptInto } = await import('./adopt.js');
-      await adoptInto(group, flags.all ? 'all' : names, { ...clusterOptions(command), ...flags });
+      await adoptInto(group, all ? 'all' : names, {
+        ...clusterOptions(command),
+        namespace,
+        dryRun,
+      });
     },
   );
 }

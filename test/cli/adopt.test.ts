@@ -1,0 +1,22 @@
+import { jest } from '@jest/globals';
+
+const adoptInto = jest.fn();
+jest.unstable_mockModule('../../cli/adopt/adopt.js', () => ({ adoptInto }));
+const { adoptCommand } = await import('../../cli/adopt/command.js');
+
+test('adopt takes an empty flag as unset, as the worker does', async () => {
+  const line = 'web node/a -n shop --dry-run --resource-identifier= --default-offering-ids=';
+  await adoptCommand().parseAsync(line.split(' '), { from: 'user' });
+  expect(adoptInto.mock.calls).toMatchObject([
+    [
+      { name: 'web' },
+      ['a'],
+      {
+        namespace: 'shop',
+        dryRun: true,
+        resourceIdentifier: undefined,
+        defaultOfferingIds: undefined,
+      },
+    ],
+  ]);
+});
