@@ -143,6 +143,7 @@ networkPolicy:
   # NetworkPolicy peers that may scrape /metrics. Empty: any.
   metricsFrom: []
   # NetworkPolicy egress rules. Empty: no limit, since cloud APIs have no fixed addresses.
+  # Any rule shuts out the rest, so allow DNS, the API server, Temporal, the clouds and the sources.
   egress: []
 
 monitoring:

@@ -20,6 +20,8 @@ const named = z.array(z.looseObject({ name: text }));
 const quantities = z.record(text, z.union([z.number().min(0), matching(QUANTITY)]));
 const tls = section({ caSecret: optionalName, clientSecret: optionalName, serverName: text });
 const duration = matching('0|([0-9]+([.][0-9]+)?(ms|s|m|h))+');
+/** `--set` passes a fraction as text. */
+const amount = z.union([z.number().min(0), matching('[0-9]+([.][0-9]+)?')]);
 
 /** Other values set these, because rights, mounts or ports follow from them. */
 const SET_BY_THE_CHART = [
@@ -34,12 +36,14 @@ const FLAG_VALUES = {
   '[bool]': toggle,
   '<duration>': z.union([duration, z.literal(0)]),
   '<count>': count,
-  '<cores>': z.number().min(0),
-  '<amount>': z.number().min(0),
+  '<cores>': amount,
+  '<amount>': amount,
   '<quantity>': matching('[0-9]+([.][0-9]+)?[MGTP]i?'),
   '<level>': z.enum(['debug', 'info', 'warn', 'error']),
   '<format>': z.enum(['json', 'console']),
 };
+
+const ABOVE_ZERO = { '<count>': count.min(1), '<duration>': duration.regex(/[1-9]/) };
 
 function flags() {
   const open = addWorkerFlags(new Command()).options.filter(
@@ -49,8 +53,9 @@ function flags() {
   );
   const valueOf = (flag) => {
     if (flag.name() === 'kube-size-id') return count;
-    const value = FLAG_VALUES[flag.flags.split(' ')[1]] ?? z.union([text, z.number()]);
-    return flag.flags.endsWith('<count>') && refusesZero(flag) ? count.min(1) : value;
+    const [, placeholder] = flag.flags.split(' ');
+    if (placeholder in ABOVE_ZERO && refusesZero(flag)) return ABOVE_ZERO[placeholder];
+    return FLAG_VALUES[placeholder] ?? z.union([text, z.number()]);
   };
   return section(Object.fromEntries(open.map((flag) => [flag.name(), valueOf(flag)]))).partial();
 }

@@ -70,11 +70,14 @@ test('replicas on a remote Temporal have no volume, and spread out', async () =>
 test('flags reach the worker as they were written', async () => {
   const flags = {
     'max-monthly-cost': 2500000,
+    'max-cpu-total': '2.5',
+    'sync-period': '0.5h',
     'hold-timeout': 0,
     'resource-identifier': 'a: "b" #',
   };
   expect(optionsOf((await render({ flags })).container)).toMatchObject({
-    limits: { monthlyCost: 2500000 },
+    limits: { monthlyCost: 2500000, cpu: 2.5 },
+    syncPeriod: 1_800_000,
     holdTimeout: 0,
     resourceIdentifier: 'a: "b" #',
   });
@@ -224,6 +227,7 @@ test.each([
   ['/resources/limits/memory', { resources: { limits: { memory: '2 GB' } } }],
   ['/podSecurityContext/runAsUser', { podSecurityContext: { runAsUser: 0 } }],
   ['/flags/sync-period', { flags: { 'sync-period': 10 } }],
+  ['/flags/join-timeout', { flags: { 'join-timeout': '0s' } }],
   ['/flags/vpsie-rate-limit', { flags: { 'vpsie-rate-limit': 0 } }],
   ['max-node-total', { flags: { 'max-node-total': 5 } }],
   ['temporal-address', { flags: { 'temporal-address': 'temporal:7233' } }],
