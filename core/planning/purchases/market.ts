@@ -4,7 +4,6 @@ import type { Fleet } from '../../fleet/fleet.js';
 import { allowedOfferings, type Group } from '../../fleet/group.js';
 import type { Cluster } from '../../scheduling/cluster.js';
 import { Host } from '../../scheduling/host.js';
-
 import type { Pod } from '../../scheduling/pod.js';
 import type { Simulation } from '../../scheduling/simulation.js';
 import { daemonPod } from '../../scheduling/templates.js';

@@ -36,17 +36,9 @@ export interface Outlook {
   pending: Pod[];
   /** The pods of leaving machines, likewise. */
   displaced: Pod[];
-  /** Stand-ins for the groups' spare room, likewise. */
-  headroom: Pod[];
 }
 
-/** The fleet with its pending pods, the pods of leaving machines and its headroom in place. */
-export function simulateFleet(world: World): Outlook {
-  const outlook = simulateWorkloads(world);
-  return { ...outlook, headroom: keepHeadroom(outlook, []) };
-}
-
-/** The same without headroom, which takes what the pods leave. */
+/** The fleet with its pending pods and the pods of leaving machines in place. */
 export function simulateWorkloads(world: World): Outlook {
   const { cluster, fleet, now } = world;
   const simulation = new Simulation(cluster);
@@ -94,7 +86,7 @@ export function simulateWorkloads(world: World): Outlook {
 
   const foreign = berths.filter(({ machine }) => !machine).map(({ node }) => node);
   const caps = capsOf(fleet, foreign);
-  return { world, simulation, market, caps, rooms, pending, displaced, headroom: [] };
+  return { world, simulation, market, caps, rooms, pending, displaced };
 }
 
 /** Places each group's headroom where it fits, and returns all of it, placed or not. */

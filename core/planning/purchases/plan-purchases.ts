@@ -11,11 +11,10 @@ import { toLaunches, type Launch } from './launches.js';
 import { withLessons } from './learning.js';
 import { keepHeadroom, simulateWorkloads, type Outlook, type World } from './outlook.js';
 import { placeAll, unplaced } from './placement.js';
-import { missingForMinimum, stillWanted, topUp } from './top-up.js';
-import type { Capped, Demand, TopUp } from './top-up.js';
+import { missingForMinimum, topUp, type Capped, type TopUp } from './top-up.js';
 import { PATIENCE } from './unhelpful.js';
 
-export type { Demand, Launch };
+export type { Launch };
 
 export interface Unschedulable extends Refusal {
   pod: Pod;
@@ -37,19 +36,19 @@ export interface PurchasePlan {
 const DELAY_ANNOTATION = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
 
 /** What to buy for pending pods, minimum sizes and headroom. The same input gives the same plan. */
-export function planPurchases(input: World & { demands?: Demand[] }): PurchasePlan {
+export function planPurchases(input: World): PurchasePlan {
   const outlook = simulateWorkloads(withLessons(input));
   const { simulation } = outlook;
-  const demanded = topUp(outlook, stillWanted(outlook, input.demands ?? []), []);
   const homeless = unplaced(simulation, [...unreplaced(outlook), ...outlook.pending]);
   const pods = homeless.filter((pod) => !setAside(outlook, pod));
-  const forPods = buyWithMinimums(outlook, pods, demanded.purchases);
+  const forPods = buyWithMinimums(outlook, pods);
   const forHeadroom = buyHeadroom(outlook, forPods.purchases);
   const purchases = [...forPods.purchases, ...forHeadroom.purchases];
 
   const unschedulable = explainAll(outlook, purchases);
   const capped = [
-    ...[demanded, forPods, forHeadroom].flatMap((step) => step.capped),
+    ...forPods.capped,
+    ...forHeadroom.capped,
     ...cappedFor(outlook, unplaced(simulation, pods), purchases),
   ];
   const wanting = unschedulable.length > 0 || capped.length > 0;
@@ -111,10 +110,10 @@ function delayedUntil({ annotations, createdAt }: Pod): number {
 }
 
 /** A minimum's machines may hold the pods, or the pods' machines meet it. The better way wins. */
-function buyWithMinimums(outlook: Outlook, pods: Pod[], earlier: Purchase[]): TopUp {
+function buyWithMinimums(outlook: Outlook, pods: Pod[]): TopUp {
   const { simulation } = outlook;
   const attempt = (minimumsFirst: boolean): TopUp & { score: number[] } => {
-    const purchases = [...earlier];
+    const purchases: Purchase[] = [];
     const place = (): Pod[] =>
       placeAll(
         simulation,
@@ -133,7 +132,7 @@ function buyWithMinimums(outlook: Outlook, pods: Pod[], earlier: Purchase[]): To
     const capped = reachMinimums();
     return { purchases, capped, score: [capped.length, place().length, costOf(purchases)] };
   };
-  if (pods.length === 0 || missingForMinimum(outlook, earlier).length === 0) return attempt(false);
+  if (pods.length === 0 || missingForMinimum(outlook, []).length === 0) return attempt(false);
   const mark = simulation.checkpoint();
   const other = attempt(true);
   simulation.rollback(mark);

@@ -1,4 +1,4 @@
-// Machines that no pod asks for: a group's minimum, and what its workflows demand.
+// Machines that no pod asks for: a group's minimum, and the replacement of an empty node.
 import { compareText } from '../../collections.js';
 import { sizeBounds, sizeChoiceOf, type Group } from '../../fleet/group.js';
 import { countsTowardSize } from '../../fleet/machine.js';
@@ -10,14 +10,10 @@ import type { Option } from './market.js';
 import type { Outlook } from './outlook.js';
 import { ZoneBalance } from './zones.js';
 
-/** One machine that a group asks for. Hard caps hold, but a replacement may pass a pin. */
-export interface Demand {
+/** One machine of a group's preferred size, or else its cheapest. */
+interface Demand {
   group: string;
   reason: string;
-  /** The size. Default: the preferred one, or else the cheapest. */
-  offering?: string;
-  /** The machines that it stands in for. It is not bought again while a stand-in exists. */
-  replaces?: string[];
 }
 
 export interface Extra extends Purchase {
@@ -53,43 +49,26 @@ export function missingForMinimum({ world }: Outlook, planned: Purchase[]): Dema
     });
 }
 
-export function stillWanted({ world }: Outlook, demands: Demand[]): Demand[] {
-  const { machines } = world.fleet;
-  const covered = new Set(
-    machines.filter(countsTowardSize).flatMap((m) => m.grant?.replaces ?? []),
-  );
-  return demands.filter(({ replaces }) => !replaces?.some((key) => covered.has(key)));
-}
-
 export function topUp(outlook: Outlook, demands: Demand[], planned: Purchase[]): TopUp {
   const result: TopUp = { purchases: [], capped: [] };
   let caps = capsAfter(outlook.caps, planned);
-  for (const demand of demands) {
-    const group = outlook.world.fleet.groups.find(({ key }) => key === demand.group);
+  for (const { group: wanted, reason } of demands) {
+    const group = outlook.world.fleet.groups.find(({ key }) => key === wanted);
     if (!group) continue;
-    const { reason, replaces } = demand;
-    const binding = caps.filter(({ pin }) => !(pin && replaces?.length));
-    const option = choose(outlook, { group, size: demand.offering, caps: binding }, [
-      ...planned,
-      ...result.purchases,
-    ]);
+    const option = choose(outlook, group, caps, [...planned, ...result.purchases]);
     if (typeof option === 'string') {
       result.capped.push({ group: group.key, reason: option });
       continue;
     }
     const host = outlook.market.launch(option);
-    result.purchases.push({ group, offering: option.offering, host, reason, replaces });
+    result.purchases.push({ group, offering: option.offering, host, reason });
     caps = capsAfter(caps, [option]);
   }
   return result;
 }
 
 /** The option to buy, or why there is none. Among equals, the zone with the fewest machines. */
-function choose(
-  outlook: Outlook,
-  { group, size, caps }: { group: Group; size?: string; caps: Cap[] },
-  planned: Purchase[],
-): Option | string {
+function choose(outlook: Outlook, group: Group, caps: Cap[], planned: Purchase[]): Option | string {
   const { market, world } = outlook;
   const options = market.options.filter((option) => option.group === group);
   const [tier] = tiersOf(
@@ -101,7 +80,7 @@ function choose(
     const refusal = options[0] && whyNotOnSale(outlook, options[0], caps);
     return (refusal ?? whyNoOptions(outlook, group)).reason;
   }
-  const name = size ?? sizeChoiceOf(group).preferredInstanceType ?? '';
+  const name = sizeChoiceOf(group).preferredInstanceType ?? '';
   const preferred = tier.filter(({ offering }) => answersTo(offering, name));
   // A size that its DaemonSets overfill would never run a pod.
   const viable = tier.filter(({ blank }) => blank.free.every((amount) => amount >= 0));

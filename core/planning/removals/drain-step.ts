@@ -15,10 +15,8 @@ import { largestFirst, openHosts, simulateLandings } from './landing.js';
 import { PodBudgets } from './pod-budgets.js';
 import { isEssential, isLeftToFinish, nodeMark, podProtection } from './protection.js';
 import { whyNowhere } from './rehearsal.js';
-import { drainSettings, type DrainSettings } from './settings.js';
+import { drainSettings } from './settings.js';
 import type { Blocker, BlockerCode } from './verdicts.js';
-
-export { drainSettings, type DrainSettings };
 
 export type DrainStep =
   | { kind: 'done' }

@@ -10,10 +10,7 @@ import { repair } from './repair.js';
 import { replaceOutdated } from './replace.js';
 import { resize } from './resize.js';
 import { scaleDown } from './scale-down.js';
-import { blockedReasonOf, type Blocker, type Verdict } from './verdicts.js';
-
-export { blockedReasonOf };
-export type { RemovalAction, Verdict };
+import type { Blocker, Verdict } from './verdicts.js';
 
 export interface RemovalRequest extends World {
   /** When the worker started. What fell due before then is worked off slowly. */

@@ -1,5 +1,5 @@
 import { buyCheapest } from '../../../../core/planning/purchases/buy.js';
-import { simulateFleet } from '../../../../core/planning/purchases/outlook.js';
+import { simulateWorkloads } from '../../../../core/planning/purchases/outlook.js';
 import { TaintKey } from '../../../../core/resources/names.js';
 import { MINUTE, toTimestamp } from '../../../../core/time.js';
 import {
@@ -254,18 +254,6 @@ describe('a minimum size', () => {
   });
 });
 
-test('a replacement passes a pin but not a cap, and is bought once', () => {
-  const demands = [{ group: 'kube-system/web', reason: 'repair', replaces: ['kube-system/n'] }];
-  const ask = (spec, more = []) =>
-    plan([], { ...only(spec), machines: [machine('n'), ...more], demands });
-  expect(ask({ replicas: 1 }).launch).toMatchObject([
-    { reason: 'repair', replaces: ['kube-system/n'] },
-  ]);
-  expect(ask({ maxNodes: 1 })).toMatchObject({ launch: [], capped: [{}] });
-  const standIn = machine('new', { state: 'arriving', grant: { replaces: ['kube-system/n'] } });
-  expect(ask({}, [standIn]).launch).toEqual([]);
-});
-
 describe('headroom', () => {
   const spare = only({
     headroom: { pods: [{ count: 2, requests: { cpu: 2 } }] },
@@ -395,7 +383,7 @@ describe('a pod that gets no machine', () => {
 
 test('a trial purchase on a simulated fleet can be taken back', () => {
   const objects = [rawNode('n'), rawPod('a', { nodeName: 'n' })];
-  const outlook = simulateFleet(worldOf(objects, { machines: [machine('n')] }));
+  const outlook = simulateWorkloads(worldOf(objects, { machines: [machine('n')] }));
   const { simulation } = outlook;
   const mark = simulation.checkpoint();
   const pods = simulation.removeNode(simulation.host('n'));

@@ -8,8 +8,7 @@ export const worldOf = (objects, { now = NOW, ...overrides } = {}) => ({
   now,
 });
 
-export const plan = (objects, { demands = undefined, ...overrides } = {}) =>
-  planPurchases({ ...worldOf(objects, overrides), demands });
+export const plan = (objects, overrides = {}) => planPurchases(worldOf(objects, overrides));
 
 export const sizes = ({ launch }) => launch.map(({ offering: { id } }) => id);
 

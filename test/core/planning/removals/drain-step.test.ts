@@ -1,4 +1,5 @@
-import { drainSettings, nextDrainStep } from '../../../../core/planning/removals/drain-step.js';
+import { nextDrainStep } from '../../../../core/planning/removals/drain-step.js';
+import { drainSettings } from '../../../../core/planning/removals/settings.js';
 import { Annotation } from '../../../../core/resources/names.js';
 import { MINUTE, SECOND, toTimestamp } from '../../../../core/time.js';
 import { machine, NOW, rawPod } from '../../../support/builders.js';

@@ -1,4 +1,4 @@
-import { blockedReasonOf } from '../../../../core/planning/removals/plan-removals.js';
+import { blockedReasonOf } from '../../../../core/planning/removals/verdicts.js';
 import { Annotation, Label, TaintKey } from '../../../../core/resources/names.js';
 import { HOUR, MINUTE, SECOND, toTimestamp } from '../../../../core/time.js';
 import { machine, NOW, rawPod } from '../../../support/builders.js';
