@@ -12,6 +12,8 @@ import { isHoldTaint, isStartupTaint } from '../../scheduling/taints.js';
 import type { Choice } from './caps.js';
 
 const KUBELET_LABELS: Labels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
+/** Kubelets repeat those under their beta names, which older charts select. */
+const OLD_LABELS = Object.keys(KUBELET_LABELS).map((key) => [`beta.${key}`, key] as const);
 const STATUS_TAINT = 'status-taint.cluster-autoscaler.kubernetes.io/';
 
 /** Until a node has joined, a disk that the offering does not state is taken to be big enough. */
@@ -54,6 +56,7 @@ export class Predictor {
       groupLabels(group, offering),
     );
     labels[Label.hostname] = name;
+    for (const [old, key] of OLD_LABELS) labels[old] = labels[key]!;
     const taints = [...(offering.taints ?? []), ...(group.spec.taints ?? [])].filter(
       (taint) => !passes(taint, group.spec.startupTaints) && !taint.key.startsWith(STATUS_TAINT),
     );

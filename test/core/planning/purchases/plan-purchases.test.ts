@@ -66,6 +66,14 @@ describe('the mix', () => {
     expect(sizes(plan([big, ...ranged]))).toEqual(['large']);
   });
 
+  test('serves pods that select the beta names of the OS and architecture', () => {
+    const arm = offering('arm', { cpu: 8, labels: { 'kubernetes.io/arch': 'arm64' } });
+    const fleet = only({}, { catalogue: [offering('small', { cpu: 2 }), arm] });
+    const sizesFor = (nodeSelector) => sizes(plan([rawPod('a', { nodeSelector })], fleet));
+    expect(sizesFor({ 'beta.kubernetes.io/os': 'linux' })).toEqual(['small']);
+    expect(sizesFor({ 'beta.kubernetes.io/arch': 'arm64' })).toEqual(['arm']);
+  });
+
   test('is held only where the scheduler could spoil it', () => {
     const holds = (pods) => plan(pods).launch.map(({ hold }) => hold);
     expect(holds([big, rawPod('small')])).toEqual([false]);
