@@ -7,8 +7,7 @@ import type { Document } from '../../core/manifests/document.js';
 import { decode } from './decode.js';
 import { parseDocuments } from './parse.js';
 
-export const STANDARD_INPUT = '-';
-
+const STANDARD_INPUT = '-';
 const MAX_MEBIBYTES = 256;
 const MAX_BYTES = MAX_MEBIBYTES * 2 ** 20;
 const MANIFEST_NAME = /^[^.].*\.(ya?ml|json)$/i;

@@ -19,6 +19,17 @@ export const time = text.refine(
   'must be a time such as 2030-01-31T12:00:00Z',
 );
 
+/** Empty text stands for the field's default. */
+function oneOf(...words: string[]): z.ZodString {
+  return text.refine((word) => !word || words.includes(word), `must be one of ${words.join(', ')}`);
+}
+
+// A namespace that no cluster has would part a pod from its LimitRanges, claims and PDBs.
+const namespace = text.regex(
+  /^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$/,
+  'must be lower-case letters, digits and hyphens',
+);
+
 export const quantities = z.record(
   text,
   z.custom<string | number>((value) => {
@@ -34,7 +45,7 @@ export const conditions = z.array(
 );
 
 export const metadata = some({
-  namespace: text,
+  namespace,
   uid: text,
   labels,
   annotations: labels,
@@ -63,11 +74,12 @@ const resources = z
   .strictObject({ requests: quantities, limits: quantities, claims: z.unknown() })
   .partial();
 
+const protocol = oneOf('TCP', 'UDP', 'SCTP');
 const container = some({
   name: text,
-  restartPolicy: text,
+  restartPolicy: oneOf('Always', 'OnFailure', 'Never'),
   resources,
-  ports: z.array(some({ containerPort: whole, hostPort: whole, hostIP: text, protocol: text })),
+  ports: z.array(some({ containerPort: whole, hostPort: whole, hostIP: text, protocol })),
 });
 
 const podTerm = some({
@@ -96,7 +108,14 @@ const spreadConstraint = some({
   nodeTaintsPolicy: inclusionPolicy,
 }).extend({ topologyKey: text, maxSkew: whole.min(1) });
 
-export const tolerations = z.array(some({ key: text, operator: text, value: text, effect: text }));
+export const tolerations = z.array(
+  some({
+    key: text,
+    operator: oneOf('Equal', 'Exists', 'Gt', 'Lt'),
+    value: text,
+    effect: oneOf(...effect.options),
+  }),
+);
 export const claimSpec = some({
   volumeName: text,
   storageClassName: text,

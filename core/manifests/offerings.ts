@@ -8,9 +8,15 @@ import { validate } from './validate.js';
 
 export const KUBELET_MAX_PODS = '110';
 
+/** A list that was converted from CSV has its numbers in quotes. */
+const amount = z.preprocess(
+  (value) => (typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value),
+  z.number().min(0),
+);
+
 const entry = z.strictObject({
   id: z.union([text.min(1), z.int().transform(String)], 'must be text'),
-  monthlyPrice: z.number().min(0),
+  monthlyPrice: amount,
   allocatable: quantities.refine((given) => 'cpu' in given && 'memory' in given, {
     message: 'must have cpu and memory',
   }),
@@ -19,8 +25,8 @@ const entry = z.strictObject({
   machineType: text.min(1).optional(),
   labels: labels.optional(),
   taints: taints.optional(),
-  cpu: z.number().min(0).optional(),
-  memoryMB: z.number().min(0).optional(),
+  cpu: amount.optional(),
+  memoryMB: amount.optional(),
 });
 
 /** Reads `[{id, monthlyPrice, allocatable, zones?, labels?}]`, giving one offering for each zone. */

@@ -10,7 +10,7 @@ import type { Manifests } from './manifests.js';
 import { claimsFor, hasDistinctPods, replicaOf, shortfalls, takeOrdinals } from './workloads.js';
 import type { Shortfall, Workload } from './workloads.js';
 
-export const MAX_PODS = 200_000;
+const MAX_PODS = 200_000;
 
 type Setting = Pick<Cluster, 'nodes' | 'daemonSets' | 'limitRanges'>;
 

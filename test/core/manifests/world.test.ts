@@ -172,6 +172,23 @@ test.each([
   [replica('web', 'a', podSpec({}, { nodeSelector: { gpu: true } })), 'put it in quotes'],
   [workload('Deployment', 'web', { replicas: -1 }), 'spec.replicas must be at least 0, not -1'],
   [workload('Deployment', undefined), 'Deployment: metadata.name is missing'],
+  [
+    { ...nodeGroup(), metadata: { name: 'any', namespace: 'Shop' } },
+    'metadata.namespace must be lower-case letters, digits and hyphens, not "Shop"',
+  ],
+  [
+    replica('web', 'a', podSpec({}, { tolerations: [{ operator: 'exists', effect: '' }] })),
+    'operator must be one of Equal, Exists, Gt, Lt, not "exists"',
+  ],
+  [
+    replica('web', 'a', podSpec({}, { tolerations: [{ operator: '', effect: 'noschedule' }] })),
+    'effect must be one of NoSchedule,',
+  ],
+  [
+    replica('web', 'a', podSpec({}, { initContainers: [{ restartPolicy: 'always' }] })),
+    'restartPolicy must be one of Always,',
+  ],
+  [replica('web', 'a', { containers: [{ ports: [{ protocol: 'tcp' }] }] }), 'must be one of TCP,'],
   [offerings, 'offerings go in --offerings'],
   ['hello', 'this is not a Kubernetes object'],
 ])('mistake %# is named', (object, message) => {
@@ -188,7 +205,15 @@ describe('offerings', () => {
     ]);
   });
 
+  test('numbers may be in quotes', () => {
+    const quoted = { ...small, monthlyPrice: '20.5', cpu: '2', memoryMB: '4000' };
+    expect(toOfferings(documentsOf([quoted]))).toMatchObject([
+      { monthlyPrice: 20.5, cpu: 2, memoryMB: 4000 },
+    ]);
+  });
+
   test.each([
+    [[{ ...small, monthlyPrice: '20,5' }], 'monthlyPrice must be a number, not "20,5"'],
     [[small, small], 'offering small: id is used twice'],
     [[{ ...small, zone: 'a' }], 'did you mean zones?'],
     [[{ ...small, allocatable: { cpu: 1 } }], 'allocatable must have cpu and memory'],
