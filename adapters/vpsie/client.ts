@@ -69,11 +69,11 @@ export class VpsieClient {
       method: 'GET',
       path: clusterPath(clusterId),
     });
-    const workers = cluster.nodes.filter((node) => !isMaster(node)).map(toListedMachine);
+    const nodes = await this.withIdentifiers(cluster.nodes);
     return {
       name: cluster.cluster_name,
       kubernetesVersion: withV(cluster.kube_version),
-      workers: await this.withIdentifiers(workers),
+      workers: nodes.filter((node) => !isMaster(node)).map(toListedMachine),
     };
   }
 
@@ -101,6 +101,7 @@ export class VpsieClient {
       method: 'POST',
       path: '/k8s/cluster/add/group',
       body: { clusterIdentifier: clusterId, groupName: name, KubeSizeID: sizeId },
+      needsCapacity: true,
       isDone: ({ message }) => /same selected size/i.test(message),
     });
   }
@@ -154,17 +155,14 @@ export class VpsieClient {
     });
   }
 
+  /** Logs its failures, since some callers carry on with an older answer, or with none. */
   private async read<Data>(schema: z.ZodType<Data>, call: Call): Promise<Data> {
-    const data = await this.readWhole(call);
-    if (data === false || data === null) {
-      const problem = 'VPSie does not know it. Check the id, and that it belongs to this account';
-      throw new ProviderError('Refused', `Could not ${call.action}: ${problem}.`);
+    try {
+      return parseData(schema, await this.readWhole(call), call);
+    } catch (error) {
+      this.log?.debug(messageOf(error));
+      throw error;
     }
-    const parsed = schema.safeParse(data);
-    if (parsed.success) return parsed.data;
-    const field = ['data', ...(parsed.error.issues[0]?.path ?? [])].join('.');
-    const problem = `"${field}" in VPSie's reply is missing or malformed`;
-    throw new ProviderError('Transient', `Could not ${call.action}: ${problem}.`);
   }
 
   /** Whether an offset counts rows or pages is unknown, so a cut list is asked for in one piece. */
@@ -182,27 +180,39 @@ export class VpsieClient {
   }
 
   /** A worker cannot be deleted without its identifier, which the cluster's listing may not give. */
-  private async withIdentifiers(workers: ListedMachine[]): Promise<ListedMachine[]> {
-    if (workers.every(({ id }) => id)) return workers;
+  private async withIdentifiers(nodes: ClusterNode[]): Promise<ClusterNode[]> {
+    if (nodes.every((node) => node.identifier || isMaster(node))) return nodes;
     const call: Call = { action: 'list the VPSie servers', method: 'GET', path: '/storages/vms' };
-    const servers = await this.read(serverList, call).catch((error) => {
-      this.log?.debug(messageOf(error));
-      return [];
-    });
-    return workers.map((worker) => {
+    const servers = await this.read(serverList, call).catch(() => []);
+    const lookUp = (node: ClusterNode): string | undefined => {
       const namesakes = servers.filter(
-        ({ hostname }) => hostname?.toLowerCase() === worker.hostname,
+        ({ hostname }) => hostname?.toLowerCase() === node.hostname.toLowerCase(),
       );
-      return worker.id || namesakes.length !== 1
-        ? worker
-        : { ...worker, id: namesakes[0]?.identifier };
-    });
+      return namesakes.length === 1 ? namesakes[0]?.identifier : undefined;
+    };
+    // With an id of another kind on its record, a machine that is still billed would seem gone.
+    const disagrees = (node: ClusterNode): boolean =>
+      !!node.identifier && (lookUp(node) ?? node.identifier) !== node.identifier;
+    if (nodes.some(disagrees)) return nodes;
+    return nodes.map((node) => ({ ...node, identifier: node.identifier ?? lookUp(node) }));
   }
 
   private call(call: Call): Promise<Envelope> {
     this.log?.debug({ method: call.method, path: call.path }, 'Calling VPSie');
     return this.connection.call(call);
   }
+}
+
+function parseData<Data>(schema: z.ZodType<Data>, data: unknown, { action }: Call): Data {
+  if (data === false || data === null) {
+    const problem = 'VPSie does not know it. Check the id, and that it belongs to this account';
+    throw new ProviderError('Refused', `Could not ${action}: ${problem}.`);
+  }
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const field = ['data', ...(parsed.error.issues[0]?.path ?? [])].join('.');
+  const problem = `"${field}" in VPSie's reply is missing or malformed`;
+  throw new ProviderError('Transient', `Could not ${action}: ${problem}.`);
 }
 
 function clusterPath(clusterId: string): string {

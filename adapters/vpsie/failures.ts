@@ -9,7 +9,7 @@ const OVER_QUOTA =
   /quota exceeded|(plan|subscription) does not allow|maximum number of|limit reached/i;
 const OUT_OF_STOCK = /out of stock|sold out|(no|not enough|insufficient) capacity/i;
 const NOT_AVAILABLE = /not available/i;
-const OUTAGE = /service|gateway|upstream|database|connections/i;
+const OUTAGE = /service|gateway|upstream|database|connections|retries|attempts|timed? ?out/i;
 const MISSING = /not found|does not exist|doesn't exist/i;
 
 export interface Attempt {
@@ -17,6 +17,8 @@ export interface Attempt {
   action: string;
   /** Sending it twice would buy twice. */
   isPurchase?: boolean;
+  /** Though it buys nothing, it may be refused for want of stock or quota. */
+  needsCapacity?: boolean;
 }
 
 export function isThrottled({ status, message }: Failure): boolean {
@@ -46,12 +48,13 @@ export function describe({ source, status, message }: Failure, { url }: VpsieCre
   return `${host} answered HTTP ${status} (${isRedirect(status) ? 'a redirect' : message})`;
 }
 
-function kindOf(failure: Failure, { isPurchase }: Attempt): ProviderErrorKind {
+function kindOf(failure: Failure, { isPurchase, needsCapacity }: Attempt): ProviderErrorKind {
   const { source, status } = failure;
   const uncertain = isPurchase ? 'Unclear' : 'Transient';
   if (source === 'unsent' || status === 429) return 'Transient';
-  if (source === 'api' && isThrottled(failure)) return 'Transient';
-  const refusal = source === 'api' ? recognisedRefusal(failure) : undefined;
+  // Under a 5xx, the limit may be one that VPSie itself ran into, halfway through the work.
+  if (source === 'api' && isThrottled(failure)) return status >= 500 ? uncertain : 'Transient';
+  const refusal = source === 'api' && (isPurchase || needsCapacity) && recognisedRefusal(failure);
   if (refusal) return refusal;
   if (status >= 400 && status < 500) return status === 408 ? uncertain : 'Refused';
   // A redirect may follow a purchase that went through.

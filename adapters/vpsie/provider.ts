@@ -109,6 +109,7 @@ export class VpsieProvider implements Provider {
       .some((record) => hasOpenAdd(record) && record.status?.request?.outcome === 'Unclear');
     const [listing, catalogue] = await Promise.all([
       this.listing(clusterOf({ spec: site }), Date.now() - 1, unclear),
+      // The records know their own sizes, so claims go on while the offers cannot be read.
       this.catalogue(site).catch(() => undefined),
     ]);
     const nodes = books.nodes();

@@ -49,7 +49,7 @@ export const groupList = z.array(
   }),
 );
 
-export const offer = z.object({
+const offer = z.object({
   id: amount,
   cpu: positive,
   ram: positive,

@@ -34,6 +34,7 @@ describe('reading', () => {
     ['data: false', ok(false), 'Refused', 'does not know it'],
     ['an error in a 200', refusal('Try later', 200, 500), 'Transient', 'Try later'],
     ['"not found" in a 500', refusal('Cluster not found'), 'Refused', 'Check the id'],
+    ['the words of a sell-out', refusal('Data not available'), 'Transient', 'not available'],
     ['a gateway page', page(502, '<html>'), 'Transient', 'HTTP 502'],
     ['an expired token', refusal('Unauthorized', 401), 'Refused', 'Secret vpsie-secret'],
   ])('%s is a failure, not an empty cluster', async (_, reply, kind, words) => {
@@ -42,6 +43,29 @@ describe('reading', () => {
     const message = expect.stringContaining(words);
     await expect(api.client.getCluster('c1')).rejects.toMatchObject({ kind, message });
     expect(api.calls).toHaveLength(1);
+  });
+
+  test.each([
+    ['agree', 'm', 'w'],
+    ['are of another kind', 'other', undefined],
+  ])("a missing id, where the servers' ids %s", async (_, mastersId, id) => {
+    const api = await scriptedApi();
+    const nodes = [{ hostname: 'c-master-main', identifier: 'm' }, { hostname: 'c-slave-1' }];
+    const servers = [
+      { hostname: 'c-master-main', identifier: mastersId },
+      { hostname: 'C-slave-1', identifier: 'w' },
+    ];
+    api.onCall = (response, { url }) =>
+      ok(url.endsWith('/storages/vms') ? servers : { cluster_name: 'c', nodes })(response);
+    expect((await api.client.getCluster('c1')).workers).toEqual([{ hostname: 'c-slave-1', id }]);
+  });
+
+  test('a failure is logged, as a cache may hide it', async () => {
+    const lines = [];
+    const api = await scriptedApi(undefined, { log: { debug: (line) => lines.push(line) } });
+    api.onCall = ok('nonsense');
+    const { message } = await api.client.listOfferings('dc').catch((error) => error);
+    expect(lines).toContain(message);
   });
 
   test('deleted groups are left out', async () => {
@@ -87,6 +111,9 @@ describe('adding a worker', () => {
     ['no stock', refusal('This size is out of stock', 503), 'OutOfStock'],
     ['a withdrawn size', refusal('Size is not available'), 'OutOfStock'],
     ['throttling', refusal('Rate limit reached', 429), 'Transient'],
+    ['throttling in a 400', refusal('Too many requests', 400), 'Transient'],
+    ['throttling in a 500', refusal('Rate limit reached'), 'Unclear'],
+    ['a limit that is no quota', refusal('Maximum number of retries exceeded'), 'Unclear'],
     ['a 400', refusal('Bad group', 400), 'Refused'],
   ])('%s is sent once and reported', async (_, reply, kind) => {
     const api = await scriptedApi();
@@ -140,6 +167,12 @@ test('what is already so counts as done, and nothing else does', async () => {
   ]);
   api.onCall = refusal('Cluster is locked', 200);
   await expect(api.client.deleteWorker('c1', 'w1')).rejects.toMatchObject({ kind: 'Transient' });
+});
+
+test('a group can be over quota', async () => {
+  const api = await scriptedApi();
+  api.onCall = refusal('Maximum number of groups reached');
+  await expect(api.client.createGroup('c1', 'new', 3)).rejects.toMatchObject({ kind: 'OverQuota' });
 });
 
 test('a redirect is not followed', async () => {
