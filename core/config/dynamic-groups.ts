@@ -64,9 +64,10 @@ function groupFor(pod: Pod, defaults: GroupDefaults): NodeGroup {
   };
 }
 
+/** NoExecute is often tolerated for some seconds only, and would evict the pod over and over. */
 function taintsFor({ shape }: Pod, defaults: Taint[]): Taint[] {
   const tolerated = shape.tolerations.flatMap(({ key, value, effect }) =>
-    key && !SYSTEM_KEY.test(key)
+    key && !SYSTEM_KEY.test(key) && effect !== 'NoExecute'
       ? { key, ...(value && { value }), effect: effect || 'NoSchedule' }
       : [],
   );

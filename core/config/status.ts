@@ -35,8 +35,8 @@ function ignoredIn({ spec }: AutoscalerConfig): string[] {
     .filter((key) => defaults[key] !== undefined && !global.enableDynamicNodeGroupCreation)
     .map((key) => `${key} (dynamic groups are off)`);
   const ofDefaults = [
-    ...inertFieldsIn(defaults),
-    ...(defaults.kubernetesVersion === undefined ? [] : ['kubernetesVersion']),
+    ...inertFieldsIn({ ...defaults, spotConfig: undefined }),
+    ...(['spotConfig', 'kubernetesVersion'] as const).filter((key) => defaults[key] !== undefined),
     ...(defaults.kubeSizeID && defaults.offeringIDs
       ? ['offeringIDs (kubeSizeID alone decides the size)']
       : []),

@@ -136,6 +136,13 @@ describe('dynamic groups', () => {
     ]);
   });
 
+  test('take no taint that would evict the pod when its toleration runs out', () => {
+    const tolerations = [
+      { key: 'a', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 9 },
+    ];
+    expect(propose([rawPod('a', { tolerations })])[0].spec.taints).toBeUndefined();
+  });
+
   test('are made once for like pods, and are limited in number', () => {
     const made = propose(picky, [group()]);
     expect(made).toHaveLength(1);
@@ -155,6 +162,14 @@ test("a config's status stays the same while the config does", () => {
   const config = goConfig();
   const status = configStatus(config, policyOf(config), NOW);
   expect(configStatus({ ...config, status }, policyOf(config), NOW + 60_000)).toEqual(status);
+});
+
+test('a default spotConfig, which no group gets, is named as ignored', () => {
+  const spec = { nodeGroupDefaults: { spotConfig: { enabled: false } } };
+  const config = { metadata: { name: 'default' }, spec };
+  expect(configStatus(config, policyOf(config), NOW).conditions).toMatchObject([
+    { type: 'FieldsIgnored', message: 'No effect: nodeGroupDefaults.spotConfig.' },
+  ]);
 });
 
 test('a plan from files applies the config among them', () => {
