@@ -18,7 +18,7 @@ const DEFINITIONS = {
   ),
   nodegroupCurrentNodes: gauge(
     'nodegroup_current_nodes',
-    'Machines that serve or are on their way.',
+    'Machines that serve, are on their way or are leaving.',
     GROUP,
   ),
   nodegroupReadyNodes: gauge('nodegroup_ready_nodes', 'Machines that are Ready.', GROUP),

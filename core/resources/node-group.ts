@@ -55,10 +55,13 @@ export const nodeGroupSpec = withRules(
     datacenterID: z
       .string()
       .max(63)
-      .regex(/^[A-Za-z0-9_-]*$/, 'may hold only letters, digits, _ and -')
+      .regex(
+        /^([A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?)?$/,
+        'may hold only letters and digits, with _ and - between them',
+      )
       .optional()
       .describe(
-        "Becomes a label on the nodes. It selects the sizes on offer only where VPSie does not name the cluster's datacenter.",
+        'Becomes a label on the nodes. It selects the sizes on offer only where neither VPSie, --default-datacenter-id nor the Secret names the datacenter.',
       ),
     kubeSizeID: count.min(1).optional().describe('The one size to buy. Overrides offeringIDs.'),
     offeringIDs: z
@@ -118,7 +121,7 @@ export const nodeGroupSpec = withRules(
 
 export const nodeGroupStatus = z
   .object({
-    currentNodes: count.describe('Machines that serve or are on their way.'),
+    currentNodes: count.describe('Machines that serve, are on their way or are leaving.'),
     desiredNodes: count.describe('The size that the group is heading for.'),
     readyNodes: count,
     monthlyCost: z.number().describe('The price of every machine that is being billed.'),

@@ -83,10 +83,11 @@ spec:
                       maxLength: 128
                     datacenterID:
                       description: Becomes a label on the nodes. It selects the sizes on offer only
-                        where VPSie does not name the cluster's datacenter.
+                        where neither VPSie, --default-datacenter-id nor the
+                        Secret names the datacenter.
                       type: string
                       maxLength: 63
-                      pattern: ^[A-Za-z0-9_-]*$
+                      pattern: ^([A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?)?$
                     kubeSizeID:
                       description: For groups that name no size. 0 is the same as none.
                       type: integer

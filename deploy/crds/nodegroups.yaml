@@ -100,10 +100,11 @@ spec:
                   maxLength: 128
                 datacenterID:
                   description: Becomes a label on the nodes. It selects the sizes on offer only
-                    where VPSie does not name the cluster's datacenter.
+                    where neither VPSie, --default-datacenter-id nor the Secret
+                    names the datacenter.
                   type: string
                   maxLength: 63
-                  pattern: ^[A-Za-z0-9_-]*$
+                  pattern: ^([A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?)?$
                 kubeSizeID:
                   description: The one size to buy. Overrides offeringIDs.
                   type: integer
@@ -693,7 +694,7 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
-                  description: Machines that serve or are on their way.
+                  description: Machines that serve, are on their way or are leaving.
                 desiredNodes:
                   type: integer
                   minimum: 0
