@@ -32,13 +32,14 @@ const NO_ROOM = { error: 'The store of external metrics is full' };
 /** Keeps the store current. When each metric is due follows from the store, on any replica. */
 export class Refresher {
   private entries = new Map<string, Entry>();
-  private woken = new AbortController();
+  /** One for each run: an attempt that Temporal has timed out goes on beside its retry for a while. */
+  private readonly alarms = new Set<() => void>();
 
   constructor(private readonly dependencies: RefresherDependencies) {}
 
-  /** Makes a run look at the wanted metrics now. */
+  /** Makes every run look at the wanted metrics now. */
   wake(): void {
-    this.woken.abort();
+    for (const ring of this.alarms) ring();
   }
 
   /** Refreshes until it has news that is wanted. Sources take their turns apart from each other. */
@@ -46,12 +47,15 @@ export class Refresher {
     const { sources, report } = this.dependencies;
     const ended = new AbortController();
     const busy = new Set<MetricSource>();
-    until.addEventListener('abort', () => this.wake(), { signal: ended.signal });
+    let alarm = new AbortController();
+    const ring = (): void => alarm.abort();
+    this.alarms.add(ring);
+    until.addEventListener('abort', ring, { signal: ended.signal });
     try {
       await this.load();
       for (;;) {
         until.throwIfAborted();
-        const { signal: woken } = (this.woken = new AbortController());
+        const { signal: woken } = (alarm = new AbortController());
         const overview = await this.save();
         const news = { summary: summarize(overview), hasOrphans: Date.now() >= this.collectAt() };
         const settled = busy.size === 0 && !woken.aborted && overview.every((m) => m.reading);
@@ -65,6 +69,7 @@ export class Refresher {
         await pause(Math.min(Math.min(...deadlines) - Date.now(), HOUR), woken);
       }
     } finally {
+      this.alarms.delete(ring);
       ended.abort();
     }
   }

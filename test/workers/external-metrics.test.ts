@@ -14,6 +14,7 @@ function setUp() {
   const wants = new Map();
   const faults = { list: false, save: false, full: false, prometheus: Promise.resolve() };
   const asked = [];
+  const reports = [];
   let stored = new Map();
   const fail = (on) => (on ? Promise.reject(new Error('The API server is down')) : undefined);
   const demand = { wants: () => wants, informers: [{ catchUp: async () => fail(faults.list) }] };
@@ -39,13 +40,14 @@ function setUp() {
     new Refresher({
       ...{ demand, store, sources, log: silentLogger(), metrics: createMetrics() },
       schedule: { refreshPeriod: 3_600_000, validityPeriod: 0, gcPeriod: 1 },
-      report: async () => {},
+      report: async (overview) => void reports.push(overview),
     });
   const want = (name, source = 'Datadog') => {
     const query = { source, text: name, window: 0, maxAge: 60_000 };
     wants.set(keyOf(name), { request: request(name), owners: [], query });
   };
-  return { wants, want, faults, asked, store, replica, read: createReader(demand, store) };
+  const read = createReader(demand, store);
+  return { wants, want, faults, asked, reports, store, replica, read };
 }
 
 const settle = (refresher) => refresher.run(() => true, new AbortController().signal);
@@ -65,6 +67,24 @@ test('a source that hangs does not hold up the other', async () => {
   expect(store.get(keyOf('slow'))).toBeUndefined();
   release();
   expect((await news).summary).toBe('Serving 3 of 3 external metrics');
+});
+
+test('a retry goes on refreshing after the attempt that it overlapped has ended', async () => {
+  const { want, store, replica, reports } = setUp();
+  const refresher = replica();
+  const timedOut = new AbortController();
+  const stop = new AbortController();
+  const runs = [stop, timedOut].map(({ signal }) => refresher.run(() => false, signal));
+  const ended = runs.map((run) => run.catch((error) => error.name));
+  await until('both to wait', () => reports.length === 2);
+  timedOut.abort();
+  expect(await ended[1]).toBe('AbortError');
+
+  want('load');
+  refresher.wake();
+  await until('a value', () => store.get(keyOf('load')));
+  stop.abort();
+  expect(await ended[0]).toBe('AbortError');
 });
 
 test('neither a failed save nor a move to another replica repeats a query', async () => {
