@@ -66,17 +66,9 @@ export class PrometheusSource implements MetricSource {
 }
 
 function readReply({ status, body }: Reply, secrets: string[]): Answer {
+  const json = parseJson(body ?? '');
+  if (status !== 200) return toFailure(status, json, secrets);
   if (body === undefined) return { error: "Prometheus' reply is too large", refused: true };
-  const json = parseJson(body);
-  if (status !== 200) {
-    const { error = `HTTP ${status}`, errorType } = failure.safeParse(json).data ?? {};
-    const said = quoteServer(error, secrets);
-    if (errorType === 'timeout' || status === GATEWAY_TIMEOUT) {
-      return { ...unavailable(said), slow: true };
-    }
-    if (!QUERY_AT_FAULT.includes(status)) return unavailable(said);
-    return { error: `Prometheus refused the query: ${said}`, refused: true };
-  }
   const data = success.safeParse(json).data?.data;
   if (!data) return unavailable("the reply is not Prometheus'");
   if (data.resultType === 'scalar') return toAnswer(data.result);
@@ -88,6 +80,17 @@ function readReply({ status, body }: Reply, secrets: string[]): Answer {
   if (others.length > 0) return { error: 'The query gives several series, and must give one' };
   if (!only.value) return { error: 'The query gives a histogram, and must give a number' };
   return toAnswer(only.value);
+}
+
+function toFailure(status: number, json: unknown, secrets: string[]): Failure {
+  const { data } = failure.safeParse(json);
+  const said = data ? quoteServer(data.error, secrets) : `HTTP ${status}`;
+  if (data?.errorType === 'timeout' || status === GATEWAY_TIMEOUT) {
+    return { ...unavailable(said), slow: true };
+  }
+  // A bare 400 comes from a proxy, or from a TLS port asked in plain HTTP, whatever the query.
+  if (!data || !QUERY_AT_FAULT.includes(status)) return unavailable(said);
+  return { error: `Prometheus refused the query: ${said}`, refused: true };
 }
 
 function toAnswer([seconds, text]: z.infer<typeof sample>): Answer {

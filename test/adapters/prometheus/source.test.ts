@@ -60,6 +60,23 @@ test('an oversized or foreign reply spoils one query', async () => {
   ]);
 });
 
+test("a query is blamed for Prometheus' own refusal, and not for a proxy's error", async () => {
+  const replies = [
+    [400, '{"status":"error","errorType":"bad_data","error":"parse error"}'],
+    [400, 'Client sent an HTTP request to an HTTPS server.'],
+    [502, 'x'.repeat(2 ** 21)],
+  ];
+  server = await listen((_, response) => {
+    const [status, body] = replies.shift();
+    response.writeHead(status).end(body);
+  });
+  expect(await sourceOf()(3)).toEqual([
+    { error: 'Prometheus refused the query: parse error', refused: true },
+    { error: 'Prometheus could not be queried: HTTP 400' },
+    { error: 'Prometheus could not be queried: HTTP 502' },
+  ]);
+});
+
 test('a query that drops the connection or times out fails alone, and a slow one goes last', async () => {
   const asked = [];
   server = await listen(async (request, response) => {
