@@ -6,14 +6,14 @@ import { tallyPods } from '../../core/replicas/monitor-plan.js';
 import { MOST_REPLICAS, sizeMonitor, type Sizing } from '../../core/replicas/monitor-size.js';
 import { describeSize, statusOf } from '../../core/replicas/monitor-status.js';
 import type { Obstacle, Progress } from '../../core/replicas/monitor-status.js';
-import { targetOf } from '../../core/replicas/monitor-target.js';
+import { targetOf, type Target } from '../../core/replicas/monitor-target.js';
 import { findCondition } from '../../core/resources/conditions.js';
 import type { StateMonitor, StateMonitorStatus } from '../../core/resources/state-monitor.js';
 import { SECOND, toTimestamp } from '../../core/time.js';
 import { keepBudget } from './budget.js';
 import { ifAllowed, toObstacle, type MonitorDependencies, type Pass } from './pass.js';
 import { keepPods, listOwnPods } from './pods.js';
-import { sizeTarget } from './target.js';
+import { sizeTarget, tallyTarget } from './target.js';
 
 export interface MonitorRef {
   name: string;
@@ -71,22 +71,29 @@ async function review(dependencies: MonitorDependencies, ref: MonitorRef): Promi
 
 async function act(pass: Pass, sizing: Sizing): Promise<Progress> {
   const { monitor } = pass;
+  const target = targetOf(monitor);
   const standStill = async (obstacle: Obstacle): Promise<Progress> => {
+    if (target) return { tally: await tallyTarget(pass, target), obstacle };
     const pods = (await ifAllowed(listOwnPods(pass))) ?? [];
     return { tally: tallyPods(pods, revisionOf(monitor)), obstacle };
   };
   const obstacle = await findObstacle(pass, sizing);
   if (obstacle) return standStill(obstacle);
   try {
-    const target = targetOf(monitor);
-    const progress = target ? await sizeTarget(pass, target) : await keepPods(pass);
-    // Pods from before there was a target go once it has taken over.
-    if (target && !progress.obstacle) await keepPods({ ...pass, desired: 0 });
+    const progress = target ? await keepTarget(pass, target) : await keepPods(pass);
     const ofBudget = await keepBudget(pass).catch(toObstacle);
     return { ...progress, obstacle: progress.obstacle ?? ofBudget };
   } catch (error) {
     return standStill(toObstacle(error));
   }
+}
+
+/** Pods from before there was a target go once it has taken over. */
+async function keepTarget(pass: Pass, target: Target): Promise<Progress> {
+  const progress = await sizeTarget(pass, target);
+  if (progress.obstacle) return progress;
+  const { obstacle, recheckAt } = await keepPods({ ...pass, desired: 0 });
+  return { ...progress, obstacle, recheckAt };
 }
 
 /** What rules out every write. */

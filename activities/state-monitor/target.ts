@@ -1,8 +1,9 @@
 import { TARGET_TYPES } from '../../adapters/kubernetes/monitor-cache.js';
+import type { Tally } from '../../core/replicas/monitor-plan.js';
 import type { Progress } from '../../core/replicas/monitor-status.js';
 import { rivalOf, type Target } from '../../core/replicas/monitor-target.js';
 import type { KubeObject } from '../../core/resources/object.js';
-import type { Pass } from './pass.js';
+import { ifAllowed, type Pass } from './pass.js';
 
 interface Scale extends KubeObject {
   spec: { replicas?: number };
@@ -10,13 +11,11 @@ interface Scale extends KubeObject {
 }
 
 /** Sets a workload's replicas through its scale subresource, and touches nothing else of it. */
-export async function sizeTarget(
-  { kube, cache, events, monitor, desired }: Pass,
-  target: Target,
-): Promise<Progress> {
+export async function sizeTarget(pass: Pass, target: Target): Promise<Progress> {
+  const { kube, cache, events, monitor, desired } = pass;
   const { kind, title } = target;
-  const scale = await kube.get<Scale>(TARGET_TYPES[kind], target, { subresource: 'scale' });
-  const tally = { currentReplicas: scale?.status.replicas ?? 0 };
+  const scale = await readScale(pass, target);
+  const tally = tallyOf(scale);
   if (!scale) {
     return { tally, obstacle: { reason: 'TargetMissing', message: `${title} does not exist` } };
   }
@@ -36,4 +35,16 @@ export async function sizeTarget(
   if (tally.currentReplicas === desired) return { tally };
   const message = `${title} has ${tally.currentReplicas} of ${desired} replicas`;
   return { tally, wait: { reason: 'Scaling', message } };
+}
+
+export async function tallyTarget(pass: Pass, target: Target): Promise<Tally> {
+  return tallyOf(await ifAllowed(readScale(pass, target)));
+}
+
+function readScale({ kube }: Pass, target: Target): Promise<Scale | undefined> {
+  return kube.get<Scale>(TARGET_TYPES[target.kind], target, { subresource: 'scale' });
+}
+
+function tallyOf(scale: Scale | undefined): Tally {
+  return { currentReplicas: scale?.status.replicas ?? 0 };
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../../core/errors.js';
 import { MONITOR_POD_SELECTOR, toMonitorPod } from '../../core/replicas/monitor-objects.js';
 import type { MonitorPod } from '../../core/replicas/monitor-objects.js';
 import { targetOf, type Target } from '../../core/replicas/monitor-target.js';
@@ -42,7 +43,7 @@ export class MonitorCache {
 
   constructor(
     private readonly kube: KubeClient,
-    namespaces: string[],
+    private readonly namespaces: string[],
     private readonly log: Logger,
   ) {
     this.monitors = new Informer(kube, Resource.stateMonitors, { convert: (raw) => raw, log });
@@ -59,7 +60,9 @@ export class MonitorCache {
 
   async start(): Promise<void> {
     await Promise.all([this.monitors.start(), this.nodes.start()]);
-    this.podWatches.push(...this.pods.map(startOnceAllowed));
+    for (const [index, pods] of this.pods.entries()) {
+      this.podWatches.push(startOnceAllowed(pods, `pods in ${this.namespaces[index]}`, this.log));
+    }
     this.monitors.onChange(() => this.followTargets());
     this.followTargets();
   }
@@ -105,18 +108,29 @@ export class MonitorCache {
     informer.onChange((before, after) => {
       if (!isDeepStrictEqual(before, after)) for (const tell of this.targetListeners) tell(title);
     });
-    this.targets.set(title, startOnceAllowed(informer));
+    this.targets.set(title, startOnceAllowed(informer, title, this.log));
   }
 }
 
 /** A namespace, and our rights in it, may come later. Until then its StateMonitors say so. */
-function startOnceAllowed(watch: Watch): AbortController {
+function startOnceAllowed(watch: Watch, subject: string, log: Logger): AbortController {
   const controller = new AbortController();
   const { signal } = controller;
   signal.addEventListener('abort', () => watch.stop());
-  const attempt = (): void => {
-    if (!signal.aborted) watch.start().catch(() => pause(NAMESPACE_RETRY, signal).then(attempt));
-  };
-  attempt();
+  async function keepTrying(): Promise<void> {
+    let lastCause: string | undefined;
+    while (!signal.aborted) {
+      try {
+        return await watch.start();
+      } catch (error) {
+        const cause = messageOf(error);
+        const isNews = cause !== lastCause && !signal.aborted;
+        if (isNews) log.warn(`Cannot watch ${subject}, and will keep trying: ${cause}`);
+        lastCause = cause;
+      }
+      await pause(NAMESPACE_RETRY, signal);
+    }
+  }
+  void keepTrying();
   return controller;
 }
