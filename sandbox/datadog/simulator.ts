@@ -81,10 +81,6 @@ export class DatadogSimulator {
     this.lastPoints.set(metric, Date.now() - ageMs);
   }
 
-  remove(metric: string): void {
-    this.metrics.delete(metric);
-  }
-
   limitRate(limit: number, periodMs: number): void {
     this.quota = { limit, periodMs, used: 0, endsAt: 0 };
   }
@@ -102,7 +98,9 @@ export class DatadogSimulator {
   }
 
   private async serve(request: IncomingMessage): Promise<Reply> {
-    const { pathname, searchParams } = new URL(request.url ?? '/', this.url);
+    const target = request.url ?? '/';
+    if (!URL.canParse(target, this.url)) return refusal(404, 'Not found');
+    const { pathname, searchParams } = new URL(target, this.url);
     const route = `${request.method} ${pathname}`;
     if (route === `POST ${METRICS_PATH}`) return this.setByHand(Object.fromEntries(searchParams));
     if (route !== 'GET /api/v1/query') return refusal(404, 'Not found');

@@ -49,6 +49,10 @@ const scripted = async (handler) => {
   return { url: servers.at(-1).url, apiKey: 'the-api-key', appKey: 'the-app-key' };
 };
 
+test('the simulator answers a path that is no URL', async () => {
+  expect((await fetch(`${datadog.url}//`)).status).toBe(404);
+});
+
 describe('batches', () => {
   test('1,000 queries take 29 requests, and each gets its own value', async () => {
     expect(await ask(sourceOf(), queriesFor(1000))).toEqual(numbers(1000));
