@@ -1,4 +1,4 @@
-// What one cycle of a WatermarkPodAutoscaler leaves on its status, and tells its workflow.
+// What one cycle of a WatermarkPodAutoscaler leaves on its status.
 import { findCondition, mergeConditions, type Finding } from '../resources/conditions.js';
 import type { Watermark, WatermarkStatus } from '../resources/watermark.js';
 import { toTimestamp } from '../time.js';

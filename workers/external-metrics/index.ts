@@ -10,7 +10,7 @@ import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Batch } from '../batch.js';
 import { Dispatcher, type Charge } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';
-import { startMetricsApi } from '../metrics-api/index.js';
+import { startMetricsApi, type MetricsApi } from '../metrics-api/index.js';
 import { exportGauges } from './gauges.js';
 import type { ExternalMetricOptions } from './options.js';
 import { createReader } from './reader.js';
@@ -54,7 +54,7 @@ export async function startExternalMetrics(
 
   const informers = [...demand.informers, store.shards];
   const stopWatching = (): void => informers.forEach((informer) => informer.stop());
-  const open = async (): Promise<{ stop(): Promise<void> } | undefined> => {
+  const open = async (): Promise<MetricsApi | undefined> => {
     await Promise.all(informers.map((informer) => informer.start()));
     if (options.dryRun) return undefined;
     return startMetricsApi(context, createReader(demand, store), settings.port);

@@ -19,8 +19,6 @@ import { listen } from '../endpoints.js';
 import type { WorkerContext } from '../feature.js';
 
 export interface MetricsApi {
-  /** Undefined if the address is 0, which turns serving off. */
-  port?: number;
   stop(): Promise<void>;
 }
 
@@ -49,7 +47,7 @@ export async function startMetricsApi(
     await followCertificate(context, server, stopped.signal);
     const port = await listen(server.https, address, '--external-metrics-addr');
     log.info({ port }, 'Serving the external metrics API');
-    return { port, stop };
+    return { stop };
   } catch (error) {
     await stop();
     throw error;
