@@ -1,7 +1,7 @@
 // Lists what an audit of a cluster needs: often where something is happening, and seldom elsewhere.
 import { groupBy } from '../../core/collections.js';
-import { auditZone, hasAilingMachine, isAiling } from '../../core/gke/audit.js';
-import type { ZoneBooks, ZoneListing } from '../../core/gke/audit.js';
+import { auditZone, hasAilingMachine, isAiling, lastSeenAfter } from '../../core/gke/audit.js';
+import type { LastSeen, ZoneBooks, ZoneListing } from '../../core/gke/audit.js';
 import { zonesOf } from '../../core/gke/offerings.js';
 import { upkeepOf } from '../../core/gke/upkeep.js';
 import { mergeFindings, type Findings } from '../../core/ledger/findings.js';
@@ -16,7 +16,13 @@ import { placeKey, placeOf, type Place, type Readings } from './readings.js';
 const POLL_WHILE_AWAITED = SECOND;
 const POLL_WHILE_UNSETTLED = 5 * SECOND;
 
-export async function audit(readings: Readings, site: GkeSite, books: Books): Promise<Findings> {
+/** @param lastSeen By place. Each audit brings it up to date for the next. */
+export async function audit(
+  readings: Readings,
+  site: GkeSite,
+  books: Books,
+  lastSeen: Map<string, LastSeen>,
+): Promise<Findings> {
   const sweepFrom = Date.now() - books.timings.sweepPeriod / 2;
   const [pools, named] = await Promise.all([readings.pools(site, sweepFrom), books.offerings()]);
   const onSale = pools
@@ -39,7 +45,13 @@ export async function audit(readings: Readings, site: GkeSite, books: Books): Pr
   );
   await books.catchUp();
   const after = booksAt();
-  return mergeFindings(listings.map(({ place, listing }) => auditZone(listing, after(place))));
+  const findings = listings.map(({ place, listing }) => {
+    const [key, zoneBooks] = [placeKey(place), after(place)];
+    const seen = lastSeenAfter(listing, zoneBooks, lastSeen.get(key));
+    lastSeen.set(key, seen);
+    return auditZone(listing, zoneBooks, seen);
+  });
+  return mergeFindings(findings);
 }
 
 export function auditPeriod(books: Books): number {

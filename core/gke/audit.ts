@@ -10,7 +10,7 @@ import type { Node } from '../scheduling/node.js';
 import { SECOND } from '../time.js';
 import type { ManagedInstance, Operation } from './api.js';
 import { GoogleError, reasonOfCode } from './failures.js';
-import { isUnderWay, spans } from './upkeep.js';
+import { isUnderWay, mayHaveReplaced } from './upkeep.js';
 
 export interface ZoneListing {
   instances: ManagedInstance[];
@@ -18,6 +18,9 @@ export interface ZoneListing {
   /** GKE's repairs and upgrades of the pool. Needed only where `hasAilingMachine`. */
   upkeep: Operation[];
 }
+
+/** When each of our instances was last listed, by name, as far as is known. */
+export type LastSeen = Map<string, number>;
 
 export interface ZoneBooks {
   records: VpsieNode[];
@@ -29,8 +32,19 @@ export interface ZoneBooks {
 const STOPPED = ['STOPPING', 'STOPPED', 'TERMINATED', 'SUSPENDING', 'SUSPENDED'];
 const REPEAT_AFTER = 5 * SECOND;
 
-export function auditZone(listing: ZoneListing, books: ZoneBooks): Findings {
-  return new Audit(listing, books).run();
+export function auditZone(listing: ZoneListing, books: ZoneBooks, lastSeen: LastSeen): Findings {
+  return new Audit(listing, books, lastSeen).run();
+}
+
+/** Names that no record holds any more are dropped. */
+export function lastSeenAfter(
+  { instances, listedAt }: ZoneListing,
+  { records }: ZoneBooks,
+  before?: LastSeen,
+): LastSeen {
+  const listed = new Set(instances.filter(isStaying).map(({ name }) => name));
+  const seenAt = (name: string): number => (listed.has(name) ? listedAt : (before?.get(name) ?? 0));
+  return new Map(records.map(nameOf).map((name) => [name, seenAt(name)]));
 }
 
 /** It has had a Node, and has no Ready one now. */
@@ -57,6 +71,10 @@ function isRunning({ currentAction, instanceStatus }: ManagedInstance): boolean 
   return currentAction === 'NONE' && instanceStatus === 'RUNNING';
 }
 
+function isStaying({ currentAction }: ManagedInstance): boolean {
+  return currentAction !== 'DELETING';
+}
+
 class Audit {
   private readonly found = mergeFindings([]);
   /** Those that are being deleted count as gone. */
@@ -67,8 +85,9 @@ class Audit {
   constructor(
     private readonly listing: ZoneListing,
     private readonly books: ZoneBooks,
+    private readonly lastSeen: LastSeen,
   ) {
-    const staying = listing.instances.filter(({ currentAction }) => currentAction !== 'DELETING');
+    const staying = listing.instances.filter(isStaying);
     this.instances = new Map(staying.map((instance) => [instance.name, instance]));
     const owned = new Set(books.records.map(nameOf));
     this.unowned = new Set([...this.instances.keys()].filter((name) => !owned.has(name)).sort());
@@ -168,12 +187,16 @@ class Audit {
   /** A surge upgrade leaves an instance of another name in the place of each that it deletes. */
   private followSuccessor(record: VpsieNode): boolean {
     const since = Date.parse(record.metadata.creationTimestamp);
+    const lastSeenAt = this.lastSeen.get(nameOf(record));
     const hostname = [...this.unowned].find((name) => {
       const node = this.books.nodes.get(name);
       if (!node || Label.vpsieNode in node.labels || Annotation.retained in node.annotations) {
         return false;
       }
-      return node.createdAt >= since && this.listing.upkeep.some((op) => spans(op, node.createdAt));
+      const times = { registeredAt: node.createdAt, lastSeenAt };
+      return (
+        node.createdAt >= since && this.listing.upkeep.some((op) => mayHaveReplaced(op, times))
+      );
     });
     if (!hostname) return false;
     this.unowned.delete(hostname);

@@ -2,7 +2,9 @@
 import { MINUTE, SECOND } from '../time.js';
 import type { Operation } from './api.js';
 
-const UPKEEP = ['UPGRADE_NODES', 'AUTO_UPGRADE_NODES', 'AUTO_REPAIR_NODES'];
+/** It keeps the instance's name. */
+const REPAIR = 'AUTO_REPAIR_NODES';
+const UPKEEP = ['UPGRADE_NODES', 'AUTO_UPGRADE_NODES', REPAIR];
 /** A Node's creation time is in whole seconds, and on another clock. */
 const CLOCK_SLACK = 2 * SECOND;
 /** A VM that an operation made may register after the operation has ended. */
@@ -21,7 +23,12 @@ export function isUnderWay({ status }: Operation): boolean {
   return status !== 'DONE';
 }
 
-export function spans({ startTime = '', endTime }: Operation, time: number): boolean {
+/** Whether it could have put a Node that registered then in the place of an instance last seen then. */
+export function mayHaveReplaced(
+  { operationType, startTime = '', endTime }: Operation,
+  { registeredAt, lastSeenAt = 0 }: { registeredAt: number; lastSeenAt?: number },
+): boolean {
   const end = endTime ? Date.parse(endTime) + LATE_REGISTRATION : Infinity;
-  return time >= Date.parse(startTime) - CLOCK_SLACK && time <= end;
+  const cameDuring = registeredAt >= Date.parse(startTime) - CLOCK_SLACK && registeredAt <= end;
+  return operationType !== REPAIR && cameDuring && lastSeenAt <= end;
 }

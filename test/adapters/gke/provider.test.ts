@@ -1,5 +1,8 @@
+import { toNode } from '../../../core/scheduling/node.js';
 import { toResources } from '../../../core/scheduling/quantity.js';
+import { MINUTE, toTimestamp } from '../../../core/time.js';
 import { hostOf } from '../../../sandbox/gke/hosts.js';
+import { rawNode } from '../../support/builders.js';
 import { onGke } from '../../support/provider-rigs.js';
 
 let rig, cloud, gke;
@@ -66,6 +69,27 @@ test('a group that is gone before its pool holds up no other zone, and no deleti
   await rig.audit();
   await rig.provider.delete(lost, lost.status.request.name, async () => {});
   expect(await rig.provider.listMachines(kept, Date.now())).toHaveLength(1);
+});
+
+test.each([
+  ['outlived it', 2 * MINUTE, []],
+  ['went during it', 0, ['theirs']],
+])('an upgrade made an instance, and ours %s', async (_, endedAgo, successors) => {
+  await start();
+  const record = await rig.launch();
+  await rig.untilClaimed();
+  const pool = cloud.pool('web');
+  const ago = (ms) => toTimestamp(Date.now() - ms);
+  record.metadata.creationTimestamp = ago(10 * MINUTE);
+  cloud.cloud.pools.operations.push({
+    ...{ name: 'op', operationType: 'UPGRADE_NODES', pool },
+    ...{ startTime: ago(5 * MINUTE), endTime: ago(endedAgo) },
+  });
+  pool.groups[0].instances = [{ ...cloud.instances[0], name: 'theirs' }];
+  rig.nodes.clear();
+  rig.nodes.set('theirs', toNode(rawNode('theirs', { createdAt: Date.now() - 4 * MINUTE })));
+  const { claims } = await rig.audit();
+  expect(claims.map(({ machine }) => machine.hostname)).toEqual(successors);
 });
 
 test('an Autopilot cluster is refused', async () => {

@@ -43,7 +43,7 @@ function audit(records, instances, nodes = [], upkeep = []) {
     nodes: new Map(nodes.map((n) => [n.name, n])),
     timings,
   };
-  const found = auditZone({ instances, upkeep, listedAt: NOW }, books);
+  const found = auditZone({ instances, upkeep, listedAt: NOW }, books, new Map());
   return [
     ...found.claims.map(({ machine }) => `claim ${machine.hostname}`),
     ...found.lapses.map(({ lapse }) => lapse),
@@ -113,6 +113,12 @@ test.each([
   ['came with no upgrade', node('new'), [], 'vanished, stranger new'],
   ['came before it', node('new', 60), [upgrade(50, 5)], 'vanished, stranger new'],
   ['came long after it', node('new'), [upgrade(95, 90)], 'vanished, stranger new'],
+  [
+    'came back from a repair',
+    node('new'),
+    [{ ...upgrade(50, 5), operationType: 'AUTO_REPAIR_NODES' }],
+    'vanished, stranger new',
+  ],
   ['was retained', node('new', 10, kept), [upgrade(50, 5)], 'vanished, stranger new'],
 ])('the place of a machine that is gone, and an instance that %s', (_, heir, upkeep, findings) => {
   expect(audit(serving(), [vm('new')], [heir], upkeep)).toBe(findings);
