@@ -11,7 +11,7 @@ export interface RequestReport {
   /** The HTTP status, or `error` when there was no reply. */
   status: string;
   seconds: number;
-  failure?: GoogleReason;
+  failure?: GoogleError;
 }
 
 export interface ConnectionOptions {
@@ -66,7 +66,7 @@ export class Connection {
       method: call.method,
       status: String(answer.status || 'error'),
       seconds: (performance.now() - started) / SECOND,
-      failure: result instanceof GoogleError ? result.reason : undefined,
+      failure: result instanceof GoogleError ? result : undefined,
     });
     if (!(result instanceof GoogleError)) return result;
     if (answer.status !== 401 || !mayRepeat) throw result;

@@ -31,7 +31,11 @@ export async function openGoogle(
   watch?.onChange(() => (known = undefined));
   const credentials = (): GoogleCredentials =>
     (known ??= secret ? parseKeySecret(watch?.get(keyOf(secret)), secret) : 'workload-identity');
-  const onRequest = metrics && ((report: RequestReport): void => count(metrics, report));
+  const onRequest = (report: RequestReport): void => {
+    if (metrics) count(metrics, report);
+    // Callers pass over some failures, such as an operation that cannot be read.
+    if (report.failure) log.debug(report.failure.message);
+  };
   return {
     client: new GoogleClient({ urls, credentials, onRequest }),
     onCredentialsChange: (listener) => watch?.onChange(listener),
@@ -42,5 +46,5 @@ export async function openGoogle(
 function count(metrics: Metrics, { api, method, status, seconds, failure }: RequestReport): void {
   metrics.googleApiRequestsTotal.inc({ api, method, status });
   metrics.googleApiRequestDurationSeconds.observe({ api, method }, seconds);
-  if (failure) metrics.googleApiErrorsTotal.inc({ api, reason: failure });
+  if (failure) metrics.googleApiErrorsTotal.inc({ api, reason: failure.reason });
 }

@@ -59,12 +59,13 @@ export interface Refusal {
 /** The HTTP status alone misleads: a busy cluster is a 400, and a rate limit may be a 403. */
 export function reasonOfRefusal({ httpStatus, message, codes }: Refusal): GoogleReason {
   const says = (pattern: RegExp): boolean => [message, ...codes].some((text) => pattern.test(text));
+  // Whatever their words, these do not prove that a write had no effect. 499 is a cancelled call.
+  if (httpStatus >= 499 || httpStatus === 408) return 'Unavailable';
   if (says(/CLUSTER_ALREADY_HAS_OPERATION|incompatible operation|try again once it is done/)) {
     return 'Busy';
   }
   if (says(/concurrent operations|^resourceNotReady$/)) return 'Busy';
   if (httpStatus === 429 || says(/rate_?limit_?exceeded/i)) return 'RateLimited';
-  if (httpStatus >= 500 || httpStatus === 408) return 'Unavailable';
   if (codes.includes('ABORTED')) return 'Stale';
   if (says(/Insufficient .*quota|^quotaExceeded$/i)) return 'OverQuota';
   if (httpStatus === 401 || httpStatus === 403) return 'Denied';

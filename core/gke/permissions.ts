@@ -16,7 +16,6 @@ export const POOL_PERMISSIONS = [
 
 export const SCALING_PERMISSIONS = [
   ...TO_LOOK,
-  'container.operations.list',
   'compute.instanceGroupManagers.update',
   'compute.machineTypes.get',
   'compute.zoneOperations.get',

@@ -146,7 +146,7 @@ describe('clusters and pools', () => {
     gke.failNext('getPool', fault);
     const error = await failure(container.getPool({ ...cluster, pool: 'any' }));
     expect(error).toMatchObject({ reason, message: expect.stringContaining(words) });
-    expect(reports.at(-1)).toMatchObject({ api: 'container', method: 'GET', failure: reason });
+    expect(reports.at(-1)).toMatchObject({ api: 'container', method: 'GET', failure: { reason } });
   });
 
   test('a name stays one segment of the path', async () => {
