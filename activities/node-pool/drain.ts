@@ -2,6 +2,7 @@
 import { sleep } from '@temporalio/activity';
 import * as workloads from '../../adapters/kubernetes/workloads.js';
 import { drainManner } from '../../core/lifecycle/retirement.js';
+import { DrainProgress } from '../../core/node-pools/drain-progress.js';
 import { nextPoolDrainStep } from '../../core/node-pools/drain.js';
 import { withTrouble } from '../../core/node-pools/status.js';
 import { isEssential } from '../../core/planning/removals/protection.js';
@@ -32,10 +33,9 @@ export async function drainPool(
   ref: ObjectRef,
   step: string,
 ): Promise<boolean> {
-  const emptied = new Set<string>();
   // A new attempt starts the clock again: the time for which we were down is not the pods' fault.
-  let progressAt = Date.now();
-  for (let isFirst = true; ; isFirst = false) {
+  let progress: DrainProgress | undefined;
+  for (;;) {
     const assessment = await assess(dependencies, ref);
     if (assessment?.trouble?.kind === 'Transient') throw assessment.trouble;
     if (!assessment?.own || assessment.next.act !== 'drain') return false;
@@ -49,29 +49,26 @@ export async function drainPool(
     const settings = drainSettings({ disruption: { drain: resource.spec.drain } });
     const { nodes, isElsewhere } = await nodesOf(dependencies, own);
     if (isElsewhere) return settings.force || giveUp(ELSEWHERE);
-    if (isFirst && (await areOurLastHome(dependencies, nodes))) return giveUp(LAST_HOME);
-    if (await closeNodes(dependencies, resource, nodes)) {
-      await sleep(dependencies.timings.drainSettle);
-      if (emptied.size === 0) progressAt = Date.now();
-      continue;
-    }
-    const occupied = nodes.filter(({ uid }) => !emptied.has(uid));
+    if (!progress && (await areOurLastHome(dependencies, nodes))) return giveUp(LAST_HOME);
+    const closed = await closeNodes(dependencies, resource, nodes);
+    if (closed.length > 0) await sleep(dependencies.timings.drainSettle);
+    progress ??= new DrainProgress(nodes, Date.now());
+    progress.noteClosed(closed);
+    if (closed.length > 0) continue;
+    const occupied = progress.occupied(nodes);
     if (occupied.length === 0) return true;
 
-    const manner = drainManner(settings, Date.now() - progressAt);
+    const manner = drainManner(settings, progress.stalledFor(Date.now()));
     const round = { resource, force: manner === 'force' };
     const batch = occupied.slice(0, NODES_AT_ONCE);
     const waits = await Promise.all(batch.map((node) => evictFrom(dependencies, node, round)));
     const done = batch.filter((_, index) => !waits[index]);
-    for (const { uid } of done) emptied.add(uid);
-    if (done.length > 0) {
-      progressAt = Date.now();
-      continue;
-    }
+    progress.noteEmptied(done, Date.now());
+    if (done.length > 0) continue;
     if (manner === 'giveUp') return giveUp(`The drain ran out of time ${waits[0]}.`);
     const left = `${occupied.length} of ${nodes.length} nodes are left`;
     await noteProgress(dependencies, resource, `${left}, ${waits[0]}.`);
-    await sleep(Math.min(POLL.least + (Date.now() - progressAt) / 10, POLL.longest));
+    await sleep(Math.min(POLL.least + progress.stalledFor(Date.now()) / 10, POLL.longest));
   }
 }
 

@@ -42,7 +42,6 @@ export function createPoolActivities(dependencies: PoolDependencies): PoolActivi
       for (;;) {
         const assessment = await assess(dependencies, ref);
         if (!assessment) return undefined;
-        if (assessment.undoDrain) await reopenNodes(dependencies, ref);
         if (!(await publish(dependencies, assessment))) continue;
         if (assessment.trouble?.kind === 'Transient') throw assessment.trouble;
         return { next: assessment.next, summary: summarize(assessment) };
@@ -67,7 +66,7 @@ export function createPoolActivities(dependencies: PoolDependencies): PoolActivi
     async releaseNodePool(ref) {
       const assessment = await assess(dependencies, ref);
       // Its finalizer may have been taken off by hand, in the middle of a drain.
-      if (!assessment) await reopenNodes(dependencies, ref);
+      if (!needsWorkflow(assessment?.resource)) await reopenNodes(dependencies, ref);
       if (assessment?.next.act === 'release')
         await pools.removeFinalizer(ref, Finalizer.gkeNodePool);
       const name: ObjectName = { namespace: ref.namespace, name: ref.name };
@@ -94,11 +93,10 @@ function withFinalizer(resource: GkeNodePool): GkeNodePool | undefined {
 }
 
 /** False if the resource has changed since it was assessed. */
-async function publish(
-  { pools, events }: PoolDependencies,
-  assessment: Assessment,
-): Promise<boolean> {
-  const { resource, status, failure, trouble } = assessment;
+async function publish(dependencies: PoolDependencies, assessment: Assessment): Promise<boolean> {
+  const { pools, events } = dependencies;
+  const { resource, status, failure, trouble, undoDrain } = assessment;
+  if (undoDrain) await reopenNodes(dependencies, resource.metadata);
   const isCurrent = ({ metadata }: GkeNodePool): boolean =>
     metadata.resourceVersion === resource.metadata.resourceVersion;
   const edited = await pools.editStatus(refOf(resource), (now) =>

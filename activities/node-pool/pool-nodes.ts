@@ -48,21 +48,22 @@ async function isThisCluster({ kube, google }: PoolDependencies, own: FoundPool)
   return nodes.some(({ metadata }) => prefixes.some((prefix) => metadata.name.startsWith(prefix)));
 }
 
-/** Resolves to whether any was still open. */
+/** Resolves to those that were still open. */
 export async function closeNodes(
   dependencies: PoolDependencies,
   resource: GkeNodePool,
   nodes: Node[],
-): Promise<boolean> {
-  let closedAny = false;
-  for (const { name, uid, annotations } of nodes) {
+): Promise<Node[]> {
+  const closed: Node[] = [];
+  for (const node of nodes) {
+    const { name, uid, annotations } = node;
     if (annotations[Annotation.poolDrain]) continue;
-    const edited = await dependencies.nodes.edit({ name, uid }, (node) =>
-      closeForPool(node, keyOf(resource.metadata), Date.now()),
+    const edited = await dependencies.nodes.edit({ name, uid }, (current) =>
+      closeForPool(current, keyOf(resource.metadata), Date.now()),
     );
-    closedAny ||= edited?.changed ?? false;
+    if (edited?.changed) closed.push(node);
   }
-  return closedAny;
+  return closed;
 }
 
 /** Needs nothing of Google. */

@@ -1,3 +1,4 @@
+import { DrainProgress } from '../../../core/node-pools/drain-progress.js';
 import { nextPoolDrainStep } from '../../../core/node-pools/drain.js';
 import { toCluster } from '../../../core/scheduling/cluster.js';
 import { NOW, rawNode, rawPod } from '../../support/builders.js';
@@ -36,4 +37,23 @@ test.each([
   const around = toCluster([...nodes, pod, claim, volume]);
   const round = { now: NOW, force: false, around };
   expect(nextPoolDrainStep(around.nodes[0], around.pods, round)).toMatchObject(step);
+});
+
+describe("a pool's drain", () => {
+  const [first, second, late] = ['first', 'second', 'late'].map((uid) => ({ uid }));
+
+  test('empties a node again that was open in between', () => {
+    const progress = new DrainProgress([first, second], 0);
+    progress.noteEmptied([first, second], 1);
+    progress.noteClosed([first]);
+    expect(progress.occupied([first, second])).toEqual([first]);
+  });
+
+  test('gains no time from nodes that came after it began', () => {
+    const progress = new DrainProgress([first, second], 0);
+    progress.noteEmptied([first], 10);
+    progress.noteEmptied([late], 50);
+    expect(progress.stalledFor(60)).toBe(50);
+    expect(progress.occupied([first, second, late])).toEqual([second]);
+  });
 });

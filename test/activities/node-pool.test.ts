@@ -1,0 +1,46 @@
+import { createPoolActivities } from '../../activities/node-pool/index.js';
+import { decide } from '../../core/node-pools/decide.js';
+import { desiredPool } from '../../core/node-pools/desired.js';
+import { closeForPool } from '../../core/node-pools/drain.js';
+
+const ref = { namespace: 'a', name: 'web', uid: '1' };
+const claim = { project: 'p', location: 'l', cluster: 'c', pool: 'web', established: true };
+
+/** A pool of one node, which a drain has closed. Its spec asks for two. */
+function midDrain(metadata = {}) {
+  const resource = {
+    metadata: { ...ref, ...metadata },
+    spec: { clusterProjectId: 'p', clusterName: 'c', nodeCount: 2 },
+    status: { claim, draining: true },
+  };
+  const pool = { ...desiredPool(resource), status: 'RUNNING', conditions: [] };
+  const survey = { own: { ref: claim, pool, sizes: [1] } };
+  const world = { resource, survey, node: closeForPool({ metadata: {}, spec: {} }, 'a/web', 0) };
+  const activities = createPoolActivities({
+    pools: {
+      read: async () => resource,
+      editStatus: async (_, edit) => ((resource.status = edit(resource)), { before: resource }),
+    },
+    nodes: { edit: async (_, edit) => void (world.node = edit(world.node)) },
+    kube: { list: async () => [world.node] },
+    surveyor: { survey: async () => survey },
+    google: { container: { setSize: async () => ({ name: 'op' }) } },
+    stopSwitch: { isSet: async () => false },
+    events: { record: () => {} },
+  });
+  return { world, activities };
+}
+
+test('a change that a Reset repeats opens the nodes before it forgets the drain', async () => {
+  const { world, activities } = midDrain();
+  const { step } = decide(world.resource, world.survey, { now: 0 });
+  await activities.changeNodePool(ref, step.id);
+  expect(world.resource.status).toMatchObject({ draining: undefined, operation: { name: 'op' } });
+  expect(world.node.spec).toEqual({});
+});
+
+test("nodes are opened when our finalizer is taken off and another's stays", async () => {
+  const { world, activities } = midDrain({ deletionTimestamp: 'now', finalizers: ['other'] });
+  expect(await activities.releaseNodePool(ref)).toBeUndefined();
+  expect(world.node.spec).toEqual({});
+});
