@@ -1,11 +1,11 @@
 import { generateKeyPairSync, randomBytes, verify, type KeyObject } from 'node:crypto';
 import { SECOND } from '../../core/time.js';
 import type { Body, Reply } from '../http.js';
-import type { Switches } from './switches.js';
 
 const GRANT = 'urn:ietf:params:oauth:grant-type:jwt-bearer';
 const AUDIENCE = 'https://oauth2.googleapis.com/token';
 const EMAIL = 'autoscaler@sandbox-project.iam.gserviceaccount.com';
+const TOKEN_SECONDS = 3600;
 
 /** One service account: its key, and the tokens that it was given for it. */
 export class Auth {
@@ -13,8 +13,6 @@ export class Auth {
   readonly issued: string[] = [];
   private pair?: { publicKey: KeyObject; privateKey: KeyObject };
   private readonly expiries = new Map<string, number>();
-
-  constructor(private readonly switches: Switches) {}
 
   /** The text of a key file. The key is made on first use, which takes a moment. */
   key(): string {
@@ -40,12 +38,11 @@ export class Auth {
       return { status: 400, body: refusal };
     }
     const token = `ya29.${randomBytes(16).toString('hex')}`;
-    const { tokenSeconds } = this.switches;
     this.issued.push(token);
-    this.expiries.set(`Bearer ${token}`, Date.now() + tokenSeconds * SECOND);
+    this.expiries.set(`Bearer ${token}`, Date.now() + TOKEN_SECONDS * SECOND);
     return {
       status: 200,
-      body: { access_token: token, expires_in: tokenSeconds, token_type: 'Bearer' },
+      body: { access_token: token, expires_in: TOKEN_SECONDS, token_type: 'Bearer' },
     };
   }
 

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { gatewayPage, type Reply } from '../http.js';
-import { busy, denied, invalid, Refusal, staleEtag, tooManyOperations } from './refusals.js';
+import { busy, denied, invalid, Refusal, tooManyOperations } from './refusals.js';
 
 const OPERATION = 'operation-1700000000000-upgrade';
 
@@ -23,7 +23,6 @@ export const FAULTS = {
     ),
   ),
   'too-many-operations': refusing(tooManyOperations()),
-  'stale-etag': refusing(staleEtag()),
   quota: refusing(
     new Refusal(
       403,

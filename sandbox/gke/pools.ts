@@ -123,7 +123,7 @@ export class Pools {
 
   private refuseIfBusy(cluster: Cluster, pool?: Pool): void {
     const running = this.operations.filter((each) => each.finish && each.pool.cluster === cluster);
-    const blocker = this.switches.busyWith ?? running.find((each) => each.pool === pool)?.name;
+    const blocker = running.find((each) => each.pool === pool)?.name;
     if (blocker) throw busy(blocker);
     if (running.length >= MAX_OPERATIONS) throw tooManyOperations();
   }

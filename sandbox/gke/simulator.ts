@@ -1,5 +1,4 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import { gatewayPage, logRequest, LoopbackServer, readBody, takeFault } from '../http.js';
 import type { BilledMachine, Body, Reply } from '../http.js';
@@ -44,7 +43,7 @@ export class GkeSimulator {
   readonly zones = ['us-central1-a', 'us-central1-b', 'us-central1-c'];
   /** Change them at any time. */
   readonly switches: Switches;
-  readonly auth: Auth;
+  readonly auth = new Auth();
   readonly cloud: Cloud;
   /** The one whose instances become Nodes. It starts with no pool. */
   readonly cluster: Cluster;
@@ -62,7 +61,6 @@ export class GkeSimulator {
     const instances = new Instances(switches, options.kubelets);
     const pools = new Pools(switches, instances);
     this.cloud = { switches, instances, pools, clusters: [], zoneOperations: [] };
-    this.auth = new Auth(switches);
     this.books = instances.books;
     this.cluster = this.addCluster({ name: this.clusterName, isLocal: true });
   }
@@ -208,7 +206,6 @@ export class GkeSimulator {
 
     const isCarriedOut = !fault || fault.takesEffect;
     const honest = isCarriedOut ? await this.answer(route, call, headers.authorization) : undefined;
-    if (this.switches.latencyMs > 0) await sleep(this.switches.latencyMs, null, { ref: false });
     const reply = fault ? FAULTS[fault.kind](response) : honest;
     logged.status = reply?.status;
     return reply;

@@ -26,13 +26,9 @@ export interface Switches {
   /** The longest page, whatever was asked for. */
   pageSize: number;
   shortages: Shortage[];
-  /** The name of an operation on the whole cluster, during which no pool can be changed. */
-  busyWith?: string;
   /** Locations that a list of clusters leaves out, and admits to. */
   missingZones: string[];
   deniedPermissions: string[];
-  tokenSeconds: number;
-  latencyMs: number;
 }
 
 export function defaultSwitches(): Switches {
@@ -46,10 +42,7 @@ export function defaultSwitches(): Switches {
     recreateAfterMs: 1000,
     pageSize: 500,
     shortages: [],
-    busyWith: undefined,
     missingZones: [],
     deniedPermissions: [],
-    tokenSeconds: 3600,
-    latencyMs: 0,
   };
 }
