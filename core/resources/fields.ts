@@ -77,7 +77,7 @@ export const labelValue = z
 export const nodeLabels = withRules(
   z.record(z.string(), labelValue).meta({ maxProperties: 64 }),
   {
-    cel: 'self.all(key, !format.qualifiedName().validate(key).hasValue())',
+    cel: `self.all(key, key.matches('${LABEL_KEY}'))`,
     holds: (labels) => Object.keys(labels).every((key) => matches(LABEL_KEY, key)),
     message: 'every key must be a valid label key, such as example.com/tier',
   },

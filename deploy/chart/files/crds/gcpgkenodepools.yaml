@@ -222,7 +222,8 @@ spec:
                     pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                   maxProperties: 64
                   x-kubernetes-validations:
-                    - rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                    - rule: self.all(key,
+                        key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: every key must be a valid label key, such as example.com/tier
                     - rule: self.all(key, !key.startsWith('kubernetes.io/') &&
                         !key.startsWith('k8s.io/'))
