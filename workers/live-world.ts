@@ -1,8 +1,7 @@
 import { cachedWorld, type World } from '../activities/world.js';
-import { KubeClient, KubeError } from '../adapters/kubernetes/client.js';
+import { KubeClient } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { createLogger, type Logger } from '../adapters/telemetry/logger.js';
-import { UserError } from '../core/errors.js';
 import { openSources, type Sources } from './node-scaling/sources.js';
 import type { ClusterOptions } from './options.js';
 import { NODE_SCALING_CRDS } from './node-scaling/module.js';
@@ -34,8 +33,6 @@ export async function lookAtCluster<T>(
   const log = createLogger({ level: 'error', format: 'console' });
   try {
     return await look(kube, log);
-  } catch (error) {
-    throw error instanceof KubeError ? new UserError(error.message) : error;
   } finally {
     kube.close();
   }
