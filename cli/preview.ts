@@ -1,4 +1,5 @@
 import type { Machine } from '../core/fleet/machine.js';
+import { grantFieldsOf } from '../core/fleet/offering.js';
 import type { World } from '../core/planning/purchases/outlook.js';
 import { planPurchases } from '../core/planning/purchases/plan-purchases.js';
 import type { Launch, PurchasePlan } from '../core/planning/purchases/plan-purchases.js';
@@ -35,6 +36,6 @@ function toArriving(
     state: 'arriving',
     offering: id,
     createdAt: now,
-    grant: { ...size, plan: 'preview', reason, pods: shapes },
+    grant: { ...grantFieldsOf(offering), plan: 'preview', reason, pods: shapes },
   };
 }
