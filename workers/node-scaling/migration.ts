@@ -41,7 +41,7 @@ export async function refuseGoCrds({ kube, options }: WorkerContext): Promise<vo
   const scale = { ...Resource.nodeGroups, plural: 'nodegroups/scale' };
   if (options.dryRun || (await kube.serves(scale))) return;
   throw new UserError(
-    "The cluster still has the Go autoscaler's CRDs: stop it, and run `kubectl apply -f deploy/crds`. See docs/migration.md.",
+    "The cluster still has the Go autoscaler's CRDs: stop it, and install ours over them. See docs/migration.md.",
   );
 }
 
