@@ -1,9 +1,11 @@
 // Runs on its own thread, so that a long plan never holds up health checks or heartbeats.
 import { parentPort } from 'node:worker_threads';
 import { planOpenings } from '../../core/planning/purchases/opening.js';
+import type { World } from '../../core/planning/purchases/outlook.js';
 import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
 import { nextDrainStep } from '../../core/planning/removals/drain-step.js';
 import { planRemovals } from '../../core/planning/removals/plan-removals.js';
+import { PodReceiver, type PodChanges } from './pod-mirror.js';
 
 const questions = { planPurchases, planOpenings, planRemovals, nextDrainStep };
 
@@ -12,7 +14,9 @@ export type Questions = typeof questions;
 export interface Question {
   id: number;
   name: keyof Questions;
-  input: never;
+  /** Without its pods. */
+  input: World;
+  pods: PodChanges;
 }
 
 export interface Answer {
@@ -21,9 +25,12 @@ export interface Answer {
   error?: Error;
 }
 
-parentPort?.on('message', ({ id, name, input }: Question) => {
+const receiver = new PodReceiver();
+
+parentPort?.on('message', ({ id, name, input, pods }: Question) => {
+  input.cluster.pods = receiver.apply(pods);
   try {
-    parentPort?.postMessage({ id, result: questions[name](input) });
+    parentPort?.postMessage({ id, result: questions[name](input as never) });
   } catch (error) {
     parentPort?.postMessage({ id, error });
   }
