@@ -12,6 +12,7 @@ FROM node:24-bookworm-slim
 # That library trusts the system's certificates, of which a slim image has none.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /app /app
-ENV NODE_ENV=production PATH=/app/bin:$PATH
+# glibc would keep a pool of freed memory for each of the worker's threads.
+ENV NODE_ENV=production MALLOC_ARENA_MAX=2 PATH=/app/bin:$PATH
 USER 1000:1000
 ENTRYPOINT ["vpsie-autoscaler"]

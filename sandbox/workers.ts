@@ -81,6 +81,8 @@ export class Workers {
       command: process.execPath,
       args: [...args, ...(isMain ? metricsApi : []), ...extraArgs],
       env: {
+        // As in the image.
+        MALLOC_ARENA_MAX: '2',
         ...withoutDatadogSettings(withoutTemporalSettings(process.env)),
         ...this.site.google.env,
         ...options.env,

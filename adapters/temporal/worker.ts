@@ -27,12 +27,13 @@ const TUNING = {
   // Each machine on its way waits inside an activity; those are cheap, and must never queue.
   maxConcurrentActivityTaskExecutions: 2000,
   maxConcurrentLocalActivityExecutions: 200,
-  maxConcurrentWorkflowTaskExecutions: 100,
+  // They share one thread. With more at once, a backlog makes them all time out and start again.
+  maxConcurrentWorkflowTaskExecutions: 32,
   maxConcurrentWorkflowTaskPolls: 8,
   maxConcurrentActivityTaskPolls: 4,
   nonStickyToStickyPollRatio: 0.5,
   // The default follows the heap's limit, not the container's. An idle machine is cheap to replay.
-  maxCachedWorkflows: 500,
+  maxCachedWorkflows: 1100,
   // Activities that wait are cancelled at once. One that ignores it, like a purchase, may finish.
   shutdownGraceTime: SECOND / 5,
   shutdownForceTime: 20 * SECOND,
