@@ -125,6 +125,8 @@ async function keepNamespace(
     await unlessAborted(restore(), until).catch((error: unknown) => {
       // An outage is for /readyz to report.
       if (error instanceof UserError) throw error;
+      if (!until.aborted)
+        log.debug(`Could not check our claim on the namespace: ${causeOf(error)}`);
     });
   }
 }

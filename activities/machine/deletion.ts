@@ -1,5 +1,6 @@
 // Deleting a machine at its provider, and proving that it has gone.
 import { sleep } from '@temporalio/activity';
+import { messageOf } from '../../core/errors.js';
 import { isUnproven, phaseOf } from '../../core/fleet/machine.js';
 import { ProviderError, type ListedMachine } from '../../core/fleet/provider.js';
 import { STOP_SWITCH_MESSAGE, unprovenMessage } from '../../core/lifecycle/retirement.js';
@@ -17,7 +18,7 @@ export async function deleteAtProvider(
   dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<void> {
-  const { providerFor, timings } = dependencies;
+  const { providerFor, events, timings } = dependencies;
   const provider = providerFor(record.spec);
   const isSurelyGone = async (): Promise<boolean> =>
     (await isUnlisted(dependencies, record)) && !(await readNode(dependencies, record))?.ready;
@@ -41,7 +42,12 @@ export async function deleteAtProvider(
   for (let sentAt = Date.now(); !(await isUnlisted(dependencies, record)); await sleep(POLL)) {
     if (Date.now() < sentAt + timings.unclearAddTimeout) continue;
     // An answer can look like a yes and come to nothing. If it did take, a refusal now is no news.
-    await send().catch(() => {});
+    const refusal = await send().then(
+      () => '',
+      (error: unknown) => ` ${messageOf(error)}`,
+    );
+    const message = `The provider still lists ${record.status?.hostname}, and was asked again to delete it.${refusal}`;
+    events.record(record, { reason: 'VPSDeleteFailed', message, warning: true });
     sentAt = Date.now();
   }
 }
