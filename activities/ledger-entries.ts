@@ -4,8 +4,10 @@ import { messageOf } from '../core/errors.js';
 import { groupKeyOf, phaseOf } from '../core/fleet/machine.js';
 import * as entry from '../core/ledger/entries.js';
 import type { Claim, Entries, Loss, Sighting } from '../core/ledger/findings.js';
+import { hasOpenAdd } from '../core/ledger/requests.js';
 import { unprovenMessage } from '../core/lifecycle/retirement.js';
-import type { ObjectRef } from '../core/resources/names.js';
+import { asBought } from '../core/lifecycle/transitions.js';
+import { keyOf, type ObjectRef } from '../core/resources/names.js';
 import { PHASES } from '../core/resources/phases.js';
 import type { VpsieNode } from '../core/resources/vpsie-node.js';
 import { toTimestamp } from '../core/time.js';
@@ -14,6 +16,8 @@ import { advance } from './machine/journal.js';
 import { dress } from './machine/own-node.js';
 import { isStillValid, type Validity } from './validity.js';
 import { haltOver } from './world.js';
+
+const PARALLEL_WRITES = 32;
 
 export async function recordEntries(
   dependencies: Dependencies,
@@ -25,24 +29,36 @@ export async function recordEntries(
     write: (dependencies: Dependencies, item: T) => Promise<void>,
   ): (() => Promise<void>)[] => items.map((item) => () => write(dependencies, item));
   const writes = [
-    ...each(claims, recordClaim),
     ...each(turns, recordTurn),
     ...each(losses, recordLoss),
     ...each(lapses, recordLapse),
     ...each(sightings, recordSighting),
     ...each(repeats, repeatRequest),
   ];
-  await pLimit(16).map(writes, (write) => (isStillValid(validity) ? write() : undefined));
+  const limit = pLimit(PARALLEL_WRITES);
+  // The claims go first, since a new Node is bare and may be Ready any moment.
+  const claimed = await limit.map(claims, async (claim) =>
+    isStillValid(validity) ? recordClaim(dependencies, claim) : undefined,
+  );
+  await limit.map(writes, (write) => (isStillValid(validity) ? write() : undefined));
+  await limit.map(claims, (claim, index) => describeMachine(dependencies, claim, claimed[index]));
 }
 
-async function recordClaim(dependencies: Dependencies, claim: Claim): Promise<void> {
-  const { cache, records, events } = dependencies;
+/** Resolves to the record, if it holds the machine. */
+async function recordClaim(
+  dependencies: Dependencies,
+  claim: Claim,
+): Promise<VpsieNode | undefined> {
+  const { cache, events } = dependencies;
   const { machine, record: ref, succeeds } = claim;
-  const edited = await advance(dependencies, ref, [...PHASES], (record, now) =>
+  // A first claim is a compare-and-swap, which a stale copy cannot fool.
+  const cached = cache.records.get(keyOf(ref));
+  const subject = cached?.metadata.uid === ref.uid && hasOpenAdd(cached) ? cached : ref;
+  const edited = await advance(dependencies, subject, [...PHASES], (record, now) =>
     entry.withClaim(record, claim, now),
   );
   const record = edited?.after;
-  if (!record || !entry.holds(record, claim)) return;
+  if (!record || !entry.holds(record, claim)) return undefined;
   if (claim.unproven) {
     const message = unprovenMessage(record);
     events.record(record, { reason: 'MachineUnproven', message, warning: true });
@@ -51,18 +67,26 @@ async function recordClaim(dependencies: Dependencies, claim: Claim): Promise<vo
     const message = `The provider has put ${machine.hostname} in the place of ${succeeds}`;
     events.record(record, { reason: 'MachineSucceeded', message });
   }
-  // Without waiting for the machine's workflow: the Node is bare, and may be Ready any moment.
   if (phaseOf(record) === 'Provisioned') {
     await dress(dependencies, record, cache.groups.get(groupKeyOf(record)));
   }
+  return record;
+}
+
+async function describeMachine(
+  { records }: Dependencies,
+  { machine, node, record: ref }: Claim,
+  record: VpsieNode | undefined,
+): Promise<void> {
+  if (!record) return;
   const facts = {
-    nodeName: claim.node?.name,
+    nodeName: node?.name,
     vpsieNodeIdentifier: machine.id,
     vpsieInstanceID: machine.number,
     ipAddress: machine.ipAddress,
   };
   const known = Object.fromEntries(Object.entries(facts).filter(([, value]) => value));
-  await records.edit(ref, (old) => ({ ...old, spec: { ...old.spec, ...known } }), record);
+  await records.edit(ref, (old) => asBought(old, known), record);
 }
 
 async function recordTurn(dependencies: Dependencies, ref: ObjectRef): Promise<void> {
@@ -103,7 +127,7 @@ async function recordSighting(dependencies: Dependencies, sighting: Sighting): P
 
 /** The attempt is noted even where none may be made, so that the next is not due at once. */
 async function repeatRequest(dependencies: Dependencies, refs: ObjectRef[]): Promise<void> {
-  const noted = await pLimit(16).map(refs, (ref) =>
+  const noted = await pLimit(PARALLEL_WRITES).map(refs, (ref) =>
     advance(dependencies, ref, ['Provisioning'], entry.withRepeat),
   );
   const wanted: VpsieNode[] = [];

@@ -1,11 +1,10 @@
 // Pending → Provisioning: the one call that spends money.
 import type { Evidence } from '../../adapters/provider.js';
-import { withMetadata } from '../../adapters/kubernetes/store.js';
 import { messageOf } from '../../core/errors.js';
 import { phaseOf } from '../../core/fleet/machine.js';
 import { ProviderError } from '../../core/fleet/provider.js';
 import { apiErrorOf } from '../../core/fleet/site.js';
-import { enter, fail, withProblem } from '../../core/lifecycle/transitions.js';
+import { asBought, enter, fail, withProblem } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import { Annotation, Finalizer, keyOf, refOf, type ObjectRef } from '../../core/resources/names.js';
 import { PHASES } from '../../core/resources/phases.js';
@@ -102,13 +101,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
     const edited = await advance(dependencies, record, [...PHASES], ({ status }) =>
       status?.request ? { ...status, request: { ...status.request, outcome: 'Accepted' } } : status,
     );
-    const remember = (current: VpsieNode): VpsieNode => {
-      const annotations = {
-        ...current.metadata.annotations,
-        [Annotation.creationRequested]: 'true',
-      };
-      return { ...withMetadata(current, { annotations }), spec: { ...current.spec, ...learned } };
-    };
+    const remember = (current: VpsieNode): VpsieNode => asBought(current, learned);
     return (await records.edit(refOf(record), remember, edited?.after))?.after;
   }
 
@@ -164,8 +157,9 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
 const NO_GRANT =
   'Only a VPSieNode that the autoscaler has granted, and never requested, gets a machine. Resize the NodeGroup instead.';
 
-function wasSent({ metadata, status }: VpsieNode): boolean {
-  return Boolean(status?.request ?? metadata.annotations?.[Annotation.creationRequested]);
+function wasSent({ metadata, spec, status }: VpsieNode): boolean {
+  const noted = metadata.annotations?.[Annotation.creationRequested];
+  return Boolean(status?.request ?? noted ?? spec.vpsieNodeIdentifier);
 }
 
 function maySend(record: VpsieNode): boolean {

@@ -4,7 +4,7 @@ import { apiErrorOf } from '../fleet/site.js';
 import { mergeConditions, type Finding } from '../resources/conditions.js';
 import { Annotation } from '../resources/names.js';
 import type { Phase } from '../resources/phases.js';
-import type { VpsieNode, VpsieNodeStatus } from '../resources/vpsie-node.js';
+import type { VpsieNode, VpsieNodeSpec, VpsieNodeStatus } from '../resources/vpsie-node.js';
 import { toTimestamp } from '../time.js';
 
 type Stamp = 'provisionedAt' | 'joinedAt' | 'readyAt' | 'terminatingAt';
@@ -86,6 +86,13 @@ export function reprieve(record: VpsieNode, blocker: string, now: number): Vpsie
     evictedPods: undefined,
     verdict: undefined,
   };
+}
+
+/** Notes the purchase outside the status, which a restore from a backup may leave behind. */
+export function asBought(record: VpsieNode, facts: Partial<VpsieNodeSpec>): VpsieNode {
+  const { metadata, spec } = record;
+  const annotations = { ...metadata.annotations, [Annotation.creationRequested]: 'true' };
+  return { ...record, metadata: { ...metadata, annotations }, spec: { ...spec, ...facts } };
 }
 
 /** A record that was restored without its status, or written by the Go autoscaler, names its Node. */
