@@ -14,6 +14,7 @@ import { asAdopted } from '../core/migration/adoption.js';
 import type { NodeGroup } from '../core/resources/node-group.js';
 import type { VpsieNode } from '../core/resources/vpsie-node.js';
 import type { Cluster } from '../core/scheduling/cluster.js';
+import { withVerdictsShared } from '../core/scheduling/untried.js';
 
 export interface WorldSources {
   cache: ClusterCache;
@@ -46,7 +47,9 @@ export async function cachedWorld(sources: WorldSources): Promise<World> {
     throw new KubeError(0, 'Stale', 'A watch is cut off, so nothing is decided');
   const machines = recordsAsAdopted(sources, groups).map(toMachine);
   const fleet = { groups, machines, ...fleetRules(policy.current, limits) };
-  return { cluster: cache.snapshot(), fleet, now: Date.now() };
+  const cluster = cache.snapshot();
+  cluster.pods = withVerdictsShared(cluster.pods);
+  return { cluster, fleet, now: Date.now() };
 }
 
 /** The VPSieNodes, with those that we are yet to take over shown as they will be. */

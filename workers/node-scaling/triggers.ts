@@ -1,6 +1,8 @@
 // Which changes in the cluster matter to which workflow.
 import { isDeepStrictEqual } from 'node:util';
-import { groupKeyOf, isUnproven, toMachine } from '../../core/fleet/machine.js';
+import { differs } from '../../core/differs.js';
+import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
+import { isNodeNews, isRecordNews, listens } from '../../core/lifecycle/news.js';
 import { findCondition } from '../../core/resources/conditions.js';
 import { Annotation, Finalizer, keyOf } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
@@ -8,6 +10,7 @@ import type { KubeObject } from '../../core/resources/object.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Batch } from '../batch.js';
+import { Backlog } from './backlog.js';
 import type { Sources } from './sources.js';
 
 export interface Audience {
@@ -15,14 +18,6 @@ export interface Audience {
   group(group: NodeGroup): void;
   /** `isNew` when the record has only just been created. */
   machine(record: VpsieNode, isNew?: boolean): void;
-}
-
-function differs<T>(
-  before: T | undefined,
-  after: T | undefined,
-  facts: (value: T) => unknown,
-): boolean {
-  return !before || !after || !isDeepStrictEqual(facts(before), facts(after));
 }
 
 const podFacts = (pod: Pod): unknown => [
@@ -35,16 +30,6 @@ const wishes = ({ metadata }: KubeObject): unknown => [
   [metadata.generation, metadata.labels, metadata.deletionTimestamp],
   metadata.annotations?.[Annotation.optIn],
 ];
-
-/** What happens to a record that its own workflow did not do. */
-const recordNews = (record: VpsieNode): unknown => {
-  const { metadata, spec, status = {} } = record;
-  return [
-    [metadata.deletionTimestamp, spec.deletionPolicy, isUnproven(record)],
-    [status.turn, status.hostname, status.nodeUID, status.retirement?.requestedAt],
-    [status.request?.overdueAt, status.request?.closedAt, status.failure],
-  ];
-};
 
 const recordStanding = (record: VpsieNode): unknown => {
   const { state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion } =
@@ -84,12 +69,15 @@ export function listen({ cache, stopSwitch, clouds, policy }: Sources, audience:
   }
 
   function wakeMachines(matches: (record: VpsieNode) => unknown): void {
-    for (const record of cache.records.all()) if (matches(record)) audience.machine(record);
+    for (const record of cache.records.all()) {
+      if (matches(record) && listens(record)) audience.machine(record);
+    }
   }
 
   const { pods, nodes, ...otherKinds } = cache.cluster;
+  const backlog = new Backlog(pods.all());
   pods.onChange((before, after) => {
-    if (after && needsNode(after) && !(before && needsNode(before))) pending.add();
+    if (backlog.grows(before, after)) pending.add();
     else if (differs(before, after, podFacts)) noise.add();
   });
 
@@ -97,11 +85,7 @@ export function listen({ cache, stopSwitch, clouds, policy }: Sources, audience:
     if (!differs(before, after, (node) => node)) return;
     noise.add();
     const { name } = after ?? before ?? {};
-    if (
-      differs(before, after, (n) => [n.ready, n.taints, n.labels, n.allocatable, n.kubeletVersion])
-    ) {
-      wakeMachines(({ status }) => status?.nodeName === name);
-    }
+    if (isNodeNews(before, after)) wakeMachines(({ status }) => status?.nodeName === name);
   });
 
   for (const watch of Object.values(otherKinds)) {
@@ -131,9 +115,7 @@ export function listen({ cache, stopSwitch, clouds, policy }: Sources, audience:
   cache.records.onChange((before, after) => {
     const record = after ?? before;
     if (!record) return;
-    // The activity that takes a request back may have outlived the run that was waiting for it.
-    const takenBack = before?.status?.request && !after?.status?.request;
-    if (takenBack || differs(before, after, recordNews)) audience.machine(record, !before);
+    if (isRecordNews(before, after)) audience.machine(record, !before);
     if (differs(before, after, recordSummary)) wakeGroup(groupKeyOf(record));
     if (!differs(before, after, recordStanding)) return;
     // Pods were counting on a machine that has failed, so the next best is sought at once.

@@ -5,6 +5,7 @@ import type { Host } from '../../scheduling/host.js';
 import { CPU, MEMORY } from '../../scheduling/kind.js';
 import { isMovable, type Pod } from '../../scheduling/pod.js';
 import type { Simulation } from '../../scheduling/simulation.js';
+import { isUntried } from '../../scheduling/untried.js';
 import { MINUTE } from '../../time.js';
 import { simulateWorkloads, type Outlook, type World } from '../purchases/outlook.js';
 import { byKind, dependsOnOrder, placeAll, unplaced } from '../purchases/placement.js';
@@ -85,7 +86,7 @@ export function openHosts({ rooms }: Outlook): Host[] {
 export function simulateLandings(world: World): Outlook {
   const outlook = simulateWorkloads(world);
   const { simulation, displaced } = outlook;
-  const untried = world.cluster.pods.filter((pod) => isUntried(pod, world.now));
+  const untried = world.cluster.pods.filter((pod) => isNextInLine(pod, world.now));
   if (displaced.length > 0) {
     const mark = simulation.checkpoint();
     const homeless = unplaced(simulation, displaced).length;
@@ -114,7 +115,6 @@ function landDisplaced(outlook: Outlook): Pod[] {
 }
 
 /** The scheduler is about to see it. One that stays untried has some other scheduler. */
-function isUntried(pod: Pod, now: number): boolean {
-  if (pod.nodeName || pod.unschedulableAt !== undefined || pod.gated) return false;
-  return isMovable(pod) && now - pod.createdAt < MINUTE;
+function isNextInLine(pod: Pod, now: number): boolean {
+  return isUntried(pod) && now - pod.createdAt < MINUTE;
 }

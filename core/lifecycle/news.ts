@@ -1,0 +1,44 @@
+// Which changes a machine's workflow must be told of. Each signal costs it a task, and one that
+// meets its last task makes it replay, so what it did itself is left out.
+import { differs } from '../differs.js';
+import { isUnproven, phaseOf } from '../fleet/machine.js';
+import type { VpsieNode } from '../resources/vpsie-node.js';
+import type { Node } from '../scheduling/node.js';
+import { isHoldTaint } from '../scheduling/taints.js';
+
+const NOT_READY = 'node.kubernetes.io/not-ready';
+
+/** The steps of a removal never wait for a signal: they look for themselves. */
+export function listens(record: VpsieNode): boolean {
+  return !['Terminating', 'Deleting'].includes(phaseOf(record));
+}
+
+export function isRecordNews(before: VpsieNode | undefined, after: VpsieNode | undefined): boolean {
+  if (!before) return true;
+  // Back from a drain, it may have missed something.
+  if (!listens(before)) return after !== undefined && listens(after);
+  if (after && !listens(after)) return false;
+  // The activity that takes a request back may have outlived the run that was waiting for it.
+  const takenBack = before.status?.request !== undefined && !after?.status?.request;
+  return takenBack || differs(before, after, recordFacts);
+}
+
+export function isNodeNews(before: Node | undefined, after: Node | undefined): boolean {
+  return differs(before, after, nodeFacts);
+}
+
+function recordFacts(record: VpsieNode): unknown {
+  const { metadata, spec, status = {} } = record;
+  return [
+    [metadata.deletionTimestamp, spec.deletionPolicy, isUnproven(record)],
+    [status.turn, status.hostname, status.nodeUID, status.retirement?.requestedAt],
+    [status.request?.overdueAt, status.request?.closedAt, status.failure],
+  ];
+}
+
+/** The not-ready taint follows the condition by a moment, and the two count as one change. */
+function nodeFacts({ ready, taints, labels, allocatable, kubeletVersion }: Node): unknown {
+  const isReady = ready && !taints.some(({ key }) => key === NOT_READY);
+  const others = taints.filter((taint) => taint.key !== NOT_READY && !isHoldTaint(taint));
+  return [isReady, others, labels, allocatable, kubeletVersion];
+}

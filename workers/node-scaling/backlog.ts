@@ -1,0 +1,44 @@
+import { needsNode, type Pod } from '../../core/scheduling/pod.js';
+import { isUntried, replicaKey } from '../../core/scheduling/untried.js';
+
+interface Replicas {
+  untried: number;
+  refused: number;
+}
+
+/** The pods that have no node, counted by replica set, to tell when a burst is known in full. */
+export class Backlog {
+  private readonly sets = new Map<string, Replicas>();
+  /** How many sets the scheduler has given no verdict on. */
+  private unjudged = 0;
+
+  constructor(pods: Pod[]) {
+    for (const pod of pods) this.count(pod, 1);
+  }
+
+  /** Follows a change. True if a plan must now buy for more pods, or will have to in a moment. */
+  grows(before: Pod | undefined, after: Pod | undefined): boolean {
+    const waited = before !== undefined && this.waits(before);
+    if (before) this.count(before, -1);
+    if (after) this.count(after, 1);
+    if (!after || !this.waits(after)) return false;
+    const isVerdict = before !== undefined && isUntried(before) && needsNode(after);
+    return !waited || (isVerdict && this.unjudged > 0);
+  }
+
+  private waits(pod: Pod): boolean {
+    return needsNode(pod) || (isUntried(pod) && Boolean(this.sets.get(replicaKey(pod))?.refused));
+  }
+
+  private count(pod: Pod, step: 1 | -1): void {
+    if (!needsNode(pod) && !isUntried(pod)) return;
+    const key = replicaKey(pod);
+    const set = this.sets.get(key) ?? { untried: 0, refused: 0 };
+    const isUnjudged = (): number => Number(set.untried > 0 && set.refused === 0);
+    this.unjudged -= isUnjudged();
+    set[needsNode(pod) ? 'refused' : 'untried'] += step;
+    this.unjudged += isUnjudged();
+    if (set.untried + set.refused > 0) this.sets.set(key, set);
+    else this.sets.delete(key);
+  }
+}
