@@ -15,6 +15,8 @@ export interface Charge {
   /** Markdown that never changes, shown under the summary. */
   details?: string;
   group?: string;
+  /** One of many, whose tasks go behind those of the workflows that decide for them all. */
+  yields?: boolean;
   /** Asked before a start, so that a late signal does not raise a workflow that has finished. */
   isWanted: () => Promise<boolean>;
 }
@@ -27,8 +29,12 @@ export interface Roll {
   byNameEvery: number;
 }
 
-/** How long a workflow that someone terminated stays away, at most. */
+/** How long a workflow that someone terminated stays away, at most, outside a burst. */
 const ROLL_CALL_PERIOD = 5 * SECOND;
+/** In a burst the list lags behind the starts, and reading it each time would add to the load. */
+const BUSY = { calls: 50, rollCallPeriod: 30 * SECOND };
+/** Temporal's default is 3. */
+const LOW_PRIORITY = { priorityKey: 4 };
 
 export interface DispatcherOptions {
   temporal: Client;
@@ -43,6 +49,7 @@ export class Dispatcher {
   /** For each workflow with a call under way, the call to make after it. */
   private readonly following = new Map<string, (() => Promise<void>) | undefined>();
   private readonly limit = pLimit(24);
+  private recentCalls = 0;
 
   constructor(private readonly options: DispatcherOptions) {}
 
@@ -78,8 +85,16 @@ export class Dispatcher {
       } catch (error) {
         if (!until.aborted) log.warn(`Could not list the running workflows: ${causeOf(error)}`);
       }
-      await sleep(ROLL_CALL_PERIOD, undefined, { ref: false });
+      await this.untilNextRollCall();
     }
+  }
+
+  private async untilNextRollCall(): Promise<void> {
+    const latest = Date.now() + BUSY.rollCallPeriod;
+    do {
+      this.recentCalls = 0;
+      await sleep(ROLL_CALL_PERIOD, undefined, { ref: false });
+    } while (this.recentCalls > BUSY.calls && Date.now() < latest);
   }
 
   /** Counting is cheap, so names are read only when the count is off. */
@@ -93,7 +108,8 @@ export class Dispatcher {
     for (const charge of charges) if (!running.has(charge.id)) this.ensure(charge);
   }
 
-  private async startNow({ type, id, args, summary, details, group }: Charge): Promise<void> {
+  private async startNow(charge: Charge): Promise<void> {
+    const { type, id, args, summary, details, group, yields } = charge;
     const { temporal, searchAttributes } = this.options;
     const key = { name: 'NodeGroup', type: 'KEYWORD' } as const;
     await temporal.workflow.start(type, {
@@ -103,11 +119,13 @@ export class Dispatcher {
       workflowIdConflictPolicy: 'USE_EXISTING',
       staticSummary: summary,
       staticDetails: details,
+      priority: yields ? LOW_PRIORITY : undefined,
       typedSearchAttributes: searchAttributes && group ? [{ key, value: group }] : undefined,
     });
   }
 
   private enqueue({ id, type }: Charge, call: () => Promise<void>): void {
+    this.recentCalls++;
     const busy = this.following.has(id);
     this.following.set(id, call);
     if (busy) return;

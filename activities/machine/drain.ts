@@ -6,6 +6,7 @@ import { close, reopenFor } from '../../core/lifecycle/node-marks.js';
 import { enter, reprieve } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import type { ObjectRef } from '../../core/resources/names.js';
+import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { formatDuration } from '../../core/time.js';
 import { countBlocked } from '../blocked.js';
 import type { Dependencies } from '../dependencies.js';
@@ -18,7 +19,7 @@ export interface DrainActivities {
   /** How many milliseconds to let it settle. Undefined when there is nothing to drain. */
   closeNode: (ref: ObjectRef) => Promise<{ settle: number } | undefined>;
   /** Runs until the node is empty or the drain must be given up. */
-  evictPods: (ref: ObjectRef) => Promise<{ blocker?: DrainBlocker }>;
+  evictPods: (ref: ObjectRef) => Promise<{ blocker?: DrainBlocker; detached?: boolean }>;
   awaitVolumes: (ref: ObjectRef) => Promise<void>;
   /** The last check. A pod that has come meanwhile sends the drain round again. */
   finishDrain: (ref: ObjectRef) => Promise<MachineView | undefined>;
@@ -40,6 +41,17 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
     return view(dependencies, after);
   };
 
+  async function stillAttached(
+    ref: ObjectRef,
+  ): Promise<{ record: VpsieNode; volumes: string } | undefined> {
+    const record = await readDraining(dependencies, ref);
+    const nodeName = record?.status?.nodeName;
+    const volumes = nodeName && (await attachedVolumes(kube, nodeName)).join(', ');
+    // A dead kubelet unmounts nothing; its volumes come free when the machine goes.
+    const isAlive = volumes && (await readNode(dependencies, record))?.ready;
+    return isAlive ? { record, volumes } : undefined;
+  }
+
   return {
     undoDrain,
 
@@ -54,16 +66,15 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
       return closed && { settle: Math.max(timings.drainSettle, 1) };
     },
 
-    evictPods: async (ref) => ({ blocker: await evictAll(dependencies, ref) }),
+    async evictPods(ref) {
+      const blocker = await evictAll(dependencies, ref);
+      return blocker ? { blocker } : { detached: !(await stillAttached(ref)) };
+    },
 
     async awaitVolumes(ref) {
       const deadline = Date.now() + timings.detachTimeout;
-      for (;;) {
-        const record = await readDraining(dependencies, ref);
-        const node = record && (await readNode(dependencies, record));
-        // A dead kubelet unmounts nothing; its volumes come free when the machine goes.
-        const volumes = node?.ready ? (await attachedVolumes(kube, node.name)).join(', ') : '';
-        if (!record || !volumes) return;
+      for (let left = await stillAttached(ref); left; left = await stillAttached(ref)) {
+        const { record, volumes } = left;
         if (Date.now() >= deadline) {
           const message = `Still attached after ${formatDuration(timings.detachTimeout)}: ${volumes}`;
           return events.record(record, { reason: 'VolumesNotDetached', message, warning: true });

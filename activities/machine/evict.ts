@@ -8,7 +8,7 @@ import { groupKeyOf, isUnproven, phaseOf, toMachine } from '../../core/fleet/mac
 import { STOPPED } from '../../core/groups/resolve.js';
 import { impliedRetirement, drainManner } from '../../core/lifecycle/retirement.js';
 import { note } from '../../core/lifecycle/transitions.js';
-import type { DrainStep } from '../../core/planning/removals/drain-step.js';
+import { nextDrainStep, type DrainStep } from '../../core/planning/removals/drain-step.js';
 import { drainSettings } from '../../core/planning/removals/settings.js';
 import type { Blocker } from '../../core/planning/removals/verdicts.js';
 import type { ObjectRef } from '../../core/resources/names.js';
@@ -93,11 +93,14 @@ export async function nextStep(
   }
   const pods = node ? await workloads.podsOn(dependencies.kube, node.name) : [];
   const { cluster, fleet, now } = await cachedWorld(dependencies);
-  // An empty node needs no simulation, so the other pods need not be copied to the planner.
   const others = pods.some(isMovable) ? cluster.pods : [];
   cluster.pods = [...others.filter(({ nodeName }) => nodeName !== machine.nodeName), ...pods];
   cluster.nodes = cluster.nodes.filter(({ name }) => name !== node?.name).concat(node ?? []);
-  return dependencies.planner.ask('nextDrainStep', { cluster, fleet, machine, now, force });
+  const drain = { cluster, fleet, machine, now, force };
+  // With no pod to place there is no simulation, and copying the world would be most of the work.
+  return pods.some(isMovable)
+    ? dependencies.planner.ask('nextDrainStep', drain)
+    : nextDrainStep(drain);
 }
 
 /** Puts what the drain waits for where kubectl shows it. */

@@ -59,6 +59,8 @@ export interface KubeClientOptions {
   readOnly?: boolean;
   /** For each call, in milliseconds. */
   timeout?: number;
+  /** How many calls may be under way at once. */
+  connections?: number;
 }
 
 const PAGE_SIZE = 500;
@@ -69,11 +71,15 @@ export class KubeClient {
   readonly readOnly: boolean;
   private readonly timeout: number;
   private readonly transport: Transport;
+  private readonly lanes: KubeClient[] = [];
 
-  constructor(config: Kubeconfig, options: KubeClientOptions = {}) {
+  constructor(
+    private readonly config: Kubeconfig,
+    options: KubeClientOptions = {},
+  ) {
     this.readOnly = options.readOnly ?? false;
     this.timeout = options.timeout ?? 20 * SECOND;
-    this.transport = new Transport(config);
+    this.transport = new Transport(config, options.connections ?? 32);
   }
 
   async get<T>(
@@ -217,7 +223,16 @@ export class KubeClient {
   }
 
   /** Drops every connection, watches included. */
+  /** A client with connections of its own, so that a backlog of its calls holds up none of these. */
+  lane(connections: number): KubeClient {
+    const { config, readOnly, timeout } = this;
+    const lane = new KubeClient(config, { readOnly, timeout, connections });
+    this.lanes.push(lane);
+    return lane;
+  }
+
   close(): void {
+    for (const lane of this.lanes) lane.close();
     this.transport.close();
   }
 

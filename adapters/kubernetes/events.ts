@@ -33,8 +33,9 @@ interface Series {
   sending: boolean;
 }
 
-const CONCURRENCY = 4;
-const MOST_QUEUED = 5000;
+/** Few, so that in a burst the purchases go first. */
+const CONCURRENCY = 2;
+const MOST_QUEUED = 10_000;
 const MOST_REMEMBERED = 2000;
 const LONGEST_MESSAGE = 1024;
 

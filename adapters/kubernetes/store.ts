@@ -17,7 +17,16 @@ export interface Edited<T> {
   changed: boolean;
 }
 
+export interface StoreOptions {
+  /**
+   * Clears `managedFields` at each edit, after which the API server stops keeping them. That halves
+   * its work for a write. Only for objects that nobody applies.
+   */
+  untracked?: boolean;
+}
+
 const MOST_CONFLICTS = 8;
+const NO_MANAGED_FIELDS = { managedFields: [{}] } as Partial<ObjectMeta>;
 
 /**
  * Reads and compare-and-swap edits of one type of object, straight from the API server. An edit is
@@ -28,6 +37,7 @@ export class Store<T extends KubeObject & { status?: object }> {
   constructor(
     private readonly kube: KubeClient,
     private readonly type: ResourceType,
+    private readonly options: StoreOptions = {},
   ) {}
 
   async read(target: Target): Promise<T | undefined> {
@@ -88,7 +98,8 @@ export class Store<T extends KubeObject & { status?: object }> {
       const wanted = edit(before);
       if (!wanted || isSameJson(wanted, before)) return { before, after: before, changed: false };
       try {
-        const after = await this.kube.replace<T>(this.type, wanted, options);
+        const sent = this.options.untracked ? withMetadata(wanted, NO_MANAGED_FIELDS) : wanted;
+        const after = await this.kube.replace<T>(this.type, sent, options);
         return { before, after, changed: true };
       } catch (error) {
         if (isStatus(error, 404)) return undefined;

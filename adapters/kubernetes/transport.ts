@@ -32,11 +32,14 @@ export class Transport {
   private readonly streams: http.Agent;
   private cached?: { credentials: Promise<RequestOptions>; until: number };
 
-  constructor(private readonly config: Kubeconfig) {
+  constructor(
+    private readonly config: Kubeconfig,
+    connections: number,
+  ) {
     this.url = new URL(config.server);
     this.protocol = this.url.protocol === 'http:' ? http : https;
     const pooling = { keepAlive: true, timeout: 30 * SECOND };
-    this.calls = new this.protocol.Agent({ ...pooling, maxSockets: 24 });
+    this.calls = new this.protocol.Agent({ ...pooling, maxSockets: connections });
     this.streams = new this.protocol.Agent(pooling);
   }
 

@@ -11,6 +11,9 @@ import { requesting, workload } from '../planning/cases.js';
 /** Long enough for the passes that follow a change to end, so that a burst meets an idle worker. */
 const REST = 1.5 * SECOND;
 
+// The control plane and Temporal share our cores, so they trade memory for less collecting.
+process.env.GOGC ??= '400';
+
 export async function inSandbox<T>(
   options: SandboxOptions,
   run: (sandbox: Sandbox) => Promise<T>,

@@ -20,7 +20,10 @@ const fingerprint = (hostname: string): string => digest(hostname.toLowerCase())
 
 /** The compact form of `request.workersBefore`. */
 export function fingerprints(hostnames: string[]): string {
-  return [...new Set(hostnames.map(fingerprint))].sort().join(' ');
+  return [...new Set(hostnames.map((name) => name.toLowerCase()))]
+    .map(fingerprint)
+    .sort()
+    .join(' ');
 }
 
 export function sizeOf({ spec }: VpsieNode): Size {

@@ -21,7 +21,7 @@ export interface LedgerInput {
 export function reviewLedger(input: LedgerInput): Findings {
   const { records, listing, nodes, timings } = input;
   const workers = joinWorkers(listing, nodes, {
-    onSale: [...input.onSale, ...records.map(sizeOf)],
+    onSale: distinct([...input.onSale, ...records.map(sizeOf)]),
     claimed: new Set(records.map(({ status }) => status?.hostname?.toLowerCase())),
   });
   const byHostname = new Map(workers.map((worker) => [worker.hostname, worker]));
@@ -59,6 +59,10 @@ export function reviewLedger(input: LedgerInput): Findings {
       .filter((worker) => worker.listed && !matches.expected.includes(worker))
       .map(({ hostname }) => hostname),
   };
+}
+
+function distinct(sizes: Size[]): Size[] {
+  return [...new Map(sizes.map((size) => [`${size.cpu}/${size.memoryMB}`, size])).values()];
 }
 
 /** A later machine may reuse a hostname, but never an id. */

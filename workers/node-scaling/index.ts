@@ -16,12 +16,16 @@ import { Observer } from './observer.js';
 import { openSources, type Sources } from './sources.js';
 import { isBeingOrphaned, listen, type Audience } from './triggers.js';
 
+/** Fewer than the rest have, so that plans, claims and the lease go first on a busy API server. */
+const MACHINE_CONNECTIONS = 8;
+
 export async function startNodeScaling(context: WorkerContext): Promise<Feature> {
   const { kube, options, log, metrics } = context;
   await refuseGoCrds(context);
   const planner = new Planner();
   const sources = await openSources(kube, options, { log, metrics });
   const dependencies = wire(context, sources, planner);
+  const forMachines = wire({ ...context, kube: kube.lane(MACHINE_CONNECTIONS) }, sources, planner);
   exportGauges(metrics, sources.cache);
   exportHealthGauges(metrics, sources);
   warnOfBadSecret(sources, context);
@@ -41,7 +45,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   }
 
   return {
-    activities: createActivities(dependencies),
+    activities: createActivities(dependencies, forMachines),
     lead(temporal, until, searchAttributes) {
       const leader = new Leader(dependencies, { temporal, until, searchAttributes, log, metrics });
       audience = leader;
@@ -68,7 +72,7 @@ function wire(context: WorkerContext, sources: Sources, planner: Planner): Depen
     ...sources,
     ...{ kube, log, metrics, events, planner },
     groups: new Store(kube, Resource.nodeGroups),
-    records: new Store(kube, Resource.vpsieNodes),
+    records: new Store(kube, Resource.vpsieNodes, { untracked: true }),
     nodes: new Store(kube, Resource.nodes),
     timings: options,
     startedAt: Date.now(),

@@ -101,6 +101,7 @@ export class Leader implements Audience {
       args: [ref],
       summary: `A machine of size ${instanceType}${grant ? `, ${grant.reason}` : ''}`.slice(0, 190),
       group: groupKeyOf(record),
+      yields: true,
       isWanted: async () => needsWorkflow(await this.dependencies.records.read(ref)),
     };
   }

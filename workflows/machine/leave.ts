@@ -37,10 +37,10 @@ async function emptyNode(node: TrackedNode): Promise<DrainBlocker | undefined> {
   if (!terms) return undefined;
   await sleep(terms.settle, { summary: 'Let the scheduler and load balancers notice' });
 
-  const { blocker } = (await unlessExhausted(evictPods(node.ref))) ?? { blocker: KEPT_FAILING };
-  if (blocker) return blocker;
+  const evicted = await unlessExhausted(evictPods(node.ref));
+  if (!evicted || evicted.blocker) return evicted?.blocker ?? KEPT_FAILING;
 
-  await unlessExhausted(awaitVolumes(node.ref));
+  if (!evicted.detached) await unlessExhausted(awaitVolumes(node.ref));
   return undefined;
 }
 
