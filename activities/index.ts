@@ -1,5 +1,6 @@
 import { GrantGate } from './autoscaler/gate.js';
 import { createGrantActivities, type GrantActivities } from './autoscaler/grants.js';
+import { createOpeningActivities, type OpeningActivities } from './autoscaler/openings.js';
 import { createPurchaseActivities, type PurchaseActivities } from './autoscaler/purchases.js';
 import { createRemovalActivities, type RemovalActivities } from './autoscaler/removals.js';
 import type { Dependencies } from './dependencies.js';
@@ -13,6 +14,7 @@ import { createRequestActivities, type RequestActivities } from './machine/reque
 import { createServeActivities, type ServeActivities } from './machine/serve.js';
 
 export type Activities = PurchaseActivities &
+  OpeningActivities &
   RemovalActivities &
   GrantActivities &
   AdoptActivities &
@@ -24,19 +26,24 @@ export type Activities = PurchaseActivities &
   ReleaseActivities &
   LedgerActivities;
 
-export function createActivities(dependencies: Dependencies): Activities {
+/** @param forMachines The same, with a lane to the API server that a thousand machines may fill. */
+export function createActivities(
+  dependencies: Dependencies,
+  forMachines: Dependencies,
+): Activities {
   const gate = new GrantGate();
   return {
     ...createPurchaseActivities(dependencies, gate),
+    ...createOpeningActivities(dependencies),
     ...createRemovalActivities(dependencies, gate),
     ...createGrantActivities(dependencies, gate),
     ...createAdoptActivities(dependencies),
     ...createCommandActivities(dependencies),
     ...createReviewActivities(dependencies),
-    ...createRequestActivities(dependencies),
-    ...createServeActivities(dependencies),
-    ...createDrainActivities(dependencies),
-    ...createReleaseActivities(dependencies),
+    ...createRequestActivities(forMachines),
+    ...createServeActivities(forMachines),
+    ...createDrainActivities(forMachines),
+    ...createReleaseActivities(forMachines),
     ...createLedgerActivities(dependencies),
   };
 }

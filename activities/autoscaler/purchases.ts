@@ -1,10 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import pLimit from 'p-limit';
 import { isSameJson } from '../../adapters/kubernetes/store.js';
-import { nominate } from '../../adapters/kubernetes/workloads.js';
 import { toPurchase, type Purchase } from '../../core/groups/grants.js';
 import { awaitsProvider } from '../../core/groups/resolve.js';
-import { liftHold } from '../../core/lifecycle/node-marks.js';
 import { learn } from '../../core/planning/purchases/learning.js';
 import { paced } from '../../core/planning/purchases/pace.js';
 import type { Launch, PurchasePlan } from '../../core/planning/purchases/plan-purchases.js';
@@ -13,7 +10,7 @@ import { isHeld } from '../../core/scheduling/node.js';
 import { needsNode } from '../../core/scheduling/pod.js';
 import { SECOND } from '../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { cachedWorld, readWorld, type World } from '../world.js';
+import { readWorld, type World } from '../world.js';
 import { createWantedGroups } from './dynamic-groups.js';
 import type { GrantGate } from './gate.js';
 import type { Grants } from './grants.js';
@@ -28,13 +25,10 @@ export interface Decision {
 
 export interface PurchaseActivities {
   decidePurchases: () => Promise<Decision & { holding: boolean }>;
-  /** Opens the plans that are complete or out of time. Returns when the next may be. */
-  openHeldNodes: () => Promise<number | undefined>;
 }
 
 /** Keeps a decision well inside Temporal's payload limit; the next pass buys the rest. */
 const MOST_PURCHASES = 1000;
-const PARALLEL_LIFTS = 32;
 /** No watch says when a provider is back or a refused write would work, so we look again. */
 export const RETRY_PERIOD = 15 * SECOND;
 
@@ -42,7 +36,7 @@ export function createPurchaseActivities(
   dependencies: Dependencies,
   gate: GrantGate,
 ): PurchaseActivities {
-  const { planner, groups, nodes, kube, timings } = dependencies;
+  const { planner, groups, timings } = dependencies;
   const explainer = new Explainer(dependencies);
 
   /** Before planning, so that the plan already uses what joined nodes have shown. */
@@ -55,16 +49,6 @@ export function createPurchaseActivities(
       group.status = { ...group.status, ...lessons };
       await groups.editStatus(refOf(group.resource), ({ status }) => ({ ...status, ...lessons }));
     }
-  }
-
-  /**
-   * The first hold to go makes the scheduler retry every pod, and one whose node is still closed
-   * loses its nomination. So all the reads come first, and the writes as close together as can be.
-   */
-  async function liftHolds(held: { name: string }[]): Promise<void> {
-    const limit = pLimit(PARALLEL_LIFTS);
-    const current = await limit.map(held, (node) => nodes.read(node));
-    await limit.map(held, (node, index) => nodes.edit(node, liftHold, current[index]));
   }
 
   return {
@@ -91,19 +75,6 @@ export function createPurchaseActivities(
           world.now + Math.min(timings.syncPeriod, unsettled ? RETRY_PERIOD : Infinity),
         ),
       };
-    },
-
-    async openHeldNodes() {
-      const { open, recheckAt } = await planner.ask(
-        'planOpenings',
-        await cachedWorld(dependencies),
-      );
-      const nominations = open.flatMap(({ node, nominate: pods }) =>
-        pods.map((pod) => ({ pod, node })),
-      );
-      await pLimit(16).map(nominations, ({ pod, node }) => nominate(kube, pod, node));
-      await liftHolds(open.map(({ node }) => ({ name: node })));
-      return recheckAt;
     },
   };
 }

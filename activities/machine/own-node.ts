@@ -44,9 +44,11 @@ export async function dress(
   dependencies: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
+  also: (node: MarkedNode) => MarkedNode = (node) => node,
 ): Promise<Node | undefined> {
   try {
-    return await editNode(dependencies, record, outfit(dependencies, record, group));
+    const wearOutfit = outfit(dependencies, record, group);
+    return await editNode(dependencies, record, (node) => also(wearOutfit(node)));
   } catch (error) {
     if (!isStatus(error, 400, 403, 422)) throw error;
     const message = `The Node cannot be given its labels and taints: ${messageOf(error)}`;

@@ -4,7 +4,7 @@ import { timingsUnder } from '../../core/config/policy.js';
 import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
 import type { ResolvedGroup } from '../../core/groups/resolve.js';
 import { hasOpenAdd } from '../../core/ledger/requests.js';
-import { reopenFor } from '../../core/lifecycle/node-marks.js';
+import { renewHold, reopenFor } from '../../core/lifecycle/node-marks.js';
 import { retirementStep, type RetirementStep } from '../../core/lifecycle/retirement.js';
 import {
   enter,
@@ -19,7 +19,7 @@ import { awaitsAdoption, isAdopted } from '../../core/migration/go-records.js';
 import { nameFromKey, type ObjectRef } from '../../core/resources/names.js';
 import { PHASES } from '../../core/resources/phases.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
-import { isUsable, type Node } from '../../core/scheduling/node.js';
+import { isUsable, toNode, type Node } from '../../core/scheduling/node.js';
 import { isMovable } from '../../core/scheduling/pod.js';
 import { untolerated } from '../../core/scheduling/taints.js';
 import { formatDuration } from '../../core/time.js';
@@ -110,9 +110,13 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
         return view(dependencies, record);
       }
       const group = await groupOf(dependencies, record);
-      const node = await dress(dependencies, record, group?.resource);
-      if (node && !isAdopted(record)) await evictIntruders(node, group);
       const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
+      const node = await dress(dependencies, record, group?.resource, (marked) =>
+        isUsable(toNode(marked), group, offering)
+          ? renewHold(marked, Date.now() + timings.holdTimeout)
+          : marked,
+      );
+      if (node && !isAdopted(record)) await evictIntruders(node, group);
 
       let edited = await advance(dependencies, record, ['Provisioned'], (current, now) =>
         enter(current, 'Joining', now),
@@ -149,8 +153,10 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
       const record = await records.read(ref);
       if (!record || phaseOf(record) !== 'Ready') return view(dependencies, record);
       // Not from the cache, which on this replica may be behind the signal: no other will come.
-      await dress(dependencies, record, await groups.read(nameFromKey(groupKeyOf(record))));
-      const node = await editNode(dependencies, record, reopenFor);
+      const group = await groups.read(nameFromKey(groupKeyOf(record)));
+      const node =
+        (await dress(dependencies, record, group, reopenFor)) ??
+        (await editNode(dependencies, record, reopenFor));
       const reason = !node ? 'NodeNotFound' : node.ready ? 'Ready' : 'NotReady';
       const edited = await advance(dependencies, record, ['Ready'], (current, now) => ({
         ...note(current, [{ type: 'NodeReady', holds: reason === 'Ready', reason }], now),

@@ -71,6 +71,10 @@ export class Informer<Raw extends KubeObject, T> {
     return this.entries.get(key)?.value;
   }
 
+  versionOf(key: string): string | undefined {
+    return this.entries.get(key)?.version.toString();
+  }
+
   all(): T[] {
     const values: T[] = [];
     for (const { value } of this.entries.values()) if (value !== undefined) values.push(value);

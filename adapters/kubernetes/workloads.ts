@@ -62,20 +62,33 @@ export async function restartDeployment(
   return true;
 }
 
-/** Best effort: it never overwrites a nomination, and a pod that has changed is left alone. */
-export async function nominate(kube: KubeClient, pod: Pod, nodeName: string): Promise<void> {
-  const raw = await kube.get<KubeObject>(Resource.pods, pod);
-  const current = raw && toPod(raw);
-  if (!raw || current?.uid !== pod.uid || current.nodeName || current.nominatedNodeName) return;
-  const patch = {
-    metadata: { resourceVersion: raw.metadata.resourceVersion },
-    status: { nominatedNodeName: nodeName },
-  };
+/**
+ * Best effort: it never overwrites a nomination, and a pod that has changed is left alone.
+ *
+ * @param version A resource version at which the pod had no nomination. It saves a read.
+ */
+export async function nominate(
+  kube: KubeClient,
+  pod: Pod,
+  nodeName: string,
+  version?: string,
+): Promise<void> {
+  const resourceVersion = version ?? (await versionWhileFree(kube, pod));
+  if (!resourceVersion) return;
+  const patch = { metadata: { resourceVersion }, status: { nominatedNodeName: nodeName } };
   try {
     await kube.patch(Resource.pods, pod, patch, { subresource: 'status' });
   } catch (error) {
+    if (version && isStatus(error, 409)) return nominate(kube, pod, nodeName);
     if (!isStatus(error, 403, 404, 409, 422)) throw error;
   }
+}
+
+async function versionWhileFree(kube: KubeClient, pod: Pod): Promise<string | undefined> {
+  const raw = await kube.get<KubeObject>(Resource.pods, pod);
+  const current = raw && toPod(raw);
+  const isFree = current?.uid === pod.uid && !current.nodeName && !current.nominatedNodeName;
+  return isFree ? raw?.metadata.resourceVersion : undefined;
 }
 
 export async function attachedVolumes(kube: KubeClient, nodeName: string): Promise<string[]> {

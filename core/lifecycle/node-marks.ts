@@ -45,6 +45,14 @@ export function wear(node: MarkedNode, outfit: Outfit): MarkedNode {
   return remember(next, { ...applied, closed: old?.closed });
 }
 
+/** The wait for the rest of a plan counts from when this node could have taken pods. */
+export function renewHold(node: MarkedNode, until: number): MarkedNode {
+  if (!node.spec.taints?.some(({ key }) => key === TaintKey.hold)) return node;
+  const next = structuredClone(node);
+  annotate(next, Annotation.holdUntil, toTimestamp(until));
+  return next;
+}
+
 export function liftHold(node: MarkedNode): MarkedNode {
   const next = structuredClone(node);
   removeTaint(next, TaintKey.hold);

@@ -5,6 +5,7 @@ import { countsTowardSize, type Machine } from '../../fleet/machine.js';
 import { Annotation } from '../../resources/names.js';
 import { isHeld, isUsable, type Node } from '../../scheduling/node.js';
 import { needsNode, type Pod } from '../../scheduling/pod.js';
+import { replicaKey } from '../../scheduling/untried.js';
 import { SECOND } from '../../time.js';
 import { nodeOf, offeringOf } from './berths.js';
 import { simulateWorkloads, type World } from './outlook.js';
@@ -13,6 +14,11 @@ export interface Openings {
   /** Nominate every pod, then lift every hold. */
   open: { node: string; nominate: Pod[] }[];
   recheckAt?: number;
+}
+
+interface OpeningWorld extends World {
+  /** The last `isRetry`. Retrying 1,000 pods goes on long after the node change that began it. */
+  retriedAt?: number;
 }
 
 interface Member {
@@ -30,7 +36,14 @@ interface Due {
 /** A node change makes the scheduler retry pods, and a retry clears a nomination. */
 const QUIET = 2 * SECOND;
 
-export function planOpenings(world: World): Openings {
+/** The scheduler has tried a waiting pod again, and written down that it failed. */
+export function isRetry(before: Pod | undefined, after: Pod | undefined): boolean {
+  return Boolean(
+    before && after && needsNode(before) && needsNode(after) && !after.nominatedNodeName,
+  );
+}
+
+export function planOpenings(world: OpeningWorld): Openings {
   const schedule = scheduleOf(world).sort((a, b) => compareText(a.node.name, b.node.name));
   const due = schedule.filter(({ at }) => at <= world.now);
   const later = schedule.map(({ at }) => at).filter((at) => at > world.now);
@@ -42,8 +55,31 @@ export function planOpenings(world: World): Openings {
   return { open, recheckAt: later.length > 0 ? Math.min(...later) : undefined };
 }
 
+/**
+ * Swaps replicas so that those which the scheduler will retry first have the nodes that open first.
+ *
+ * @param lastTried Any number that grows with the time of the pod's last try.
+ */
+export function inRetryOrder(
+  open: Openings['open'],
+  lastTried: (pod: Pod) => number,
+): Openings['open'] {
+  const lastFirst = open
+    .flatMap(({ nominate }) => nominate)
+    .sort((first, second) => lastTried(second) - lastTried(first));
+  const queues = groupBy(lastFirst, replicaKey);
+  return open
+    .map(({ node, nominate }) => ({
+      node,
+      nominate: nominate.map((pod) => queues.get(replicaKey(pod))?.pop() ?? pod),
+    }))
+    .map((opening) => ({ opening, first: Math.min(...opening.nominate.map(lastTried)) }))
+    .sort((a, b) => a.first - b.first || 0)
+    .map(({ opening }) => opening);
+}
+
 /** When each held node opens. One whose machine is leaving stays closed. */
-function scheduleOf({ cluster, fleet }: World): Due[] {
+function scheduleOf({ cluster, fleet, retriedAt = 0 }: OpeningWorld): Due[] {
   if (!cluster.nodes.some(isHeld)) return [];
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const members = fleet.machines
@@ -62,11 +98,11 @@ function scheduleOf({ cluster, fleet }: World): Due[] {
   );
   return [
     ...orphans.map((node) => ({ node, at: 0, usable: false })),
-    ...[...plans.values()].flatMap(scheduleOfPlan),
+    ...[...plans.values()].flatMap((plan) => scheduleOfPlan(plan, retriedAt)),
   ];
 }
 
-function scheduleOfPlan(members: Member[]): Due[] {
+function scheduleOfPlan(members: Member[], retriedAt: number): Due[] {
   const held = members.flatMap(({ node, usable }) =>
     node && isHeld(node) ? { node, usable } : [],
   );
@@ -75,10 +111,10 @@ function scheduleOfPlan(members: Member[]): Due[] {
     node?.readySince ?? 0,
     machine.readyAt ?? 0,
   ]);
-  const together = Math.min(
-    members.every(({ usable }) => usable) ? Math.max(...changes) + QUIET : Infinity,
-    ...held.filter(({ usable }) => usable).map(({ node }) => deadlineOf(node)),
-  );
+  const deadlines = held.filter(({ usable }) => usable).map(({ node }) => deadlineOf(node));
+  const together = members.every(({ usable }) => usable)
+    ? Math.min(Math.max(retriedAt, ...changes) + QUIET, Math.max(...deadlines))
+    : Math.min(...deadlines);
   // An unusable node is let go too in the end: what it waits for may be a DaemonSet, such as a
   // device plugin, that does not tolerate the hold.
   return held.map(({ node, usable }) => ({

@@ -1,4 +1,11 @@
-import { close, disown, liftHold, reopen, wear } from '../../../core/lifecycle/node-marks.js';
+import {
+  close,
+  disown,
+  liftHold,
+  renewHold,
+  reopen,
+  wear,
+} from '../../../core/lifecycle/node-marks.js';
 import { Annotation, Label, TaintKey } from '../../../core/resources/names.js';
 
 const theirs = { key: 'theirs', effect: 'NoSchedule' };
@@ -46,4 +53,11 @@ test('a disowned node keeps what its pods rely on', () => {
   const node = disown(close(wear(bare(), { ...outfit, holdUntil: 0 }), 0), 'default/a');
   expect(node.metadata.labels).toEqual({ zone: 'a', tier: 'web' });
   expect(node.spec).toEqual({ taints: [theirs, ours] });
+});
+
+test('a hold is renewed only while it is on', () => {
+  const held = wear(bare(), { ...outfit, holdUntil: 0 });
+  const { annotations } = renewHold(held, 30_000).metadata;
+  expect(Date.parse(annotations[Annotation.holdUntil])).toBe(30_000);
+  expect(renewHold(liftHold(held), 30_000)).toEqual(liftHold(held));
 });

@@ -1,5 +1,10 @@
-import { planOpenings } from '../../../../core/planning/purchases/opening.js';
+import {
+  inRetryOrder,
+  isRetry,
+  planOpenings,
+} from '../../../../core/planning/purchases/opening.js';
 import { Annotation, TaintKey } from '../../../../core/resources/names.js';
+import { toPod } from '../../../../core/scheduling/pod.js';
 import { SECOND, toTimestamp } from '../../../../core/time.js';
 import { NOW, rawNode, rawPod } from '../../../support/builders.js';
 import { granted, plan, worldOf } from './support.js';
@@ -18,8 +23,8 @@ const held = (name, options = {}) =>
     ...options,
   });
 
-function openings(objects, machines, now) {
-  const { open, recheckAt } = planOpenings(worldOf(objects, { machines, now }));
+function openings(objects, machines, now, retriedAt?) {
+  const { open, recheckAt } = planOpenings({ ...worldOf(objects, { machines, now }), retriedAt });
   const names = open.map(({ node, nominate }) => [node, nominate.map(({ name }) => name).sort()]);
   return { open: Object.fromEntries(names), recheckAt };
 }
@@ -35,6 +40,34 @@ test("a plan's nodes open together, two seconds after the last is Ready, as plan
   expect(openings(objects, both, NOW + 7 * SECOND)).toEqual({
     open: { n1: planned[0], n2: planned[1] },
   });
+});
+
+test("they wait for the scheduler's retries to end, but not past the deadline", () => {
+  const objects = [...pods, held('n1'), held('n2')];
+  const now = NOW + 9 * SECOND;
+  expect(openings(objects, both, now, now)).toEqual({ open: {}, recheckAt: now + 2 * SECOND });
+  expect(Object.keys(openings(objects, both, DEADLINE, DEADLINE).open)).toEqual(['n1', 'n2']);
+});
+
+test('a new pod, or one that is nominated, is no retry', () => {
+  const [waiting, nominated] = [{}, { nominatedNodeName: 'n1' }].map((status) =>
+    toPod(rawPod('a', { status })),
+  );
+  expect(isRetry(waiting, waiting)).toBe(true);
+  expect(isRetry(undefined, waiting)).toBe(false);
+  expect(isRetry(waiting, nominated)).toBe(false);
+});
+
+test('the replicas that are retried first get the nodes that open first', () => {
+  const retried = ['big-1', 'web-2', 'web-1', 'web-0'];
+  const on = (node, ...names) => ({ node, nominate: names.map((name) => toPod(rawPod(name))) });
+  const open = [on('n0'), on('n1', 'web-0'), on('n2', 'web-1'), on('n3', 'web-2', 'big-1')];
+  expect(inRetryOrder(open, ({ name }) => retried.indexOf(name))).toEqual([
+    on('n3', 'web-0', 'big-1'),
+    on('n1', 'web-2'),
+    on('n2', 'web-1'),
+    on('n0'),
+  ]);
 });
 
 test('a slow machine is waited for until the deadline', () => {

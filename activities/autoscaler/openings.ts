@@ -1,0 +1,49 @@
+// Lets the scheduler onto a plan's nodes, with each pod nominated to its place.
+import pLimit from 'p-limit';
+import { nominate } from '../../adapters/kubernetes/workloads.js';
+import { liftHold } from '../../core/lifecycle/node-marks.js';
+import { inRetryOrder, isRetry, type Openings } from '../../core/planning/purchases/opening.js';
+import type { Dependencies } from '../dependencies.js';
+import { cachedWorld } from '../world.js';
+
+export interface OpeningActivities {
+  /** Opens the plans that are complete or out of time. Returns when the next may be. */
+  openHeldNodes: () => Promise<number | undefined>;
+}
+
+const PARALLEL_WRITES = 32;
+
+export function createOpeningActivities(dependencies: Dependencies): OpeningActivities {
+  const { planner, nodes, kube } = dependencies;
+  const { pods } = dependencies.cache.cluster;
+  let retriedAt = 0;
+  pods.onChange((before, after) => {
+    if (isRetry(before, after)) retriedAt = Date.now();
+  });
+
+  async function nominateAll(open: Openings['open']): Promise<void> {
+    const places = open.flatMap(({ node, nominate }) => nominate.map((pod) => ({ pod, node })));
+    await pLimit(PARALLEL_WRITES).map(places, async ({ pod: { key, uid }, node }) => {
+      const [pod, version] = [pods.get(key), pods.versionOf(key)];
+      if (pod?.uid !== uid || pod.nodeName || pod.nominatedNodeName) return;
+      await nominate(kube, pod, node, version);
+    });
+  }
+
+  return {
+    async openHeldNodes() {
+      const world = await cachedWorld(dependencies);
+      const due = await planner.ask('planOpenings', { ...world, retriedAt });
+      const open = inRetryOrder(due.open, ({ key }) => Number(pods.versionOf(key) ?? 0));
+      const held = open.map(({ node }) => ({ name: node }));
+      const limit = pLimit(PARALLEL_WRITES);
+      // The first hold to go makes the scheduler retry every pod, and one whose node is still closed
+      // loses its nomination. So the reads come first, and such pods are nominated once more.
+      const current = await limit.map(held, (node) => nodes.read(node));
+      await nominateAll(open);
+      await limit.map(held, (node, index) => nodes.edit(node, liftHold, current[index]));
+      await nominateAll(open);
+      return due.recheckAt;
+    },
+  };
+}
