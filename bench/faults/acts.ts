@@ -33,7 +33,7 @@ const REMOVING = ['cloud delete', 'DELETE nodes', 'DELETE vpsienodes'];
 export const ACTS: Act[] = [
   {
     name: 'growth',
-    writes: [...BUYING, ...BUYING, ...STATUSES],
+    writes: [...BUYING, 'PATCH pods/status', 'cloud buy', ...STATUSES],
     begin: (api) => scale(api, MAX_NODES + 1),
     isOver: (scene) => serves(scene, MAX_NODES),
   },
@@ -57,7 +57,7 @@ export const ACTS: Act[] = [
   },
 ];
 
-/** A host port gives each pod a node of its own, whatever the size. */
+/** A host port gives each pod a node of its own, whatever the size. The spread has plans held. */
 export async function setTheStage(api: Api, { sizes }: FaultyCloud): Promise<void> {
   const labels = { app: 'shop' };
   const selector = { matchLabels: labels };
@@ -65,9 +65,13 @@ export async function setTheStage(api: Api, { sizes }: FaultyCloud): Promise<voi
     ...{ name: 'shop', image: 'example/shop', ports: [{ containerPort: 80, hostPort: 80 }] },
     resources: { requests: { cpu: '500m', memory: '256Mi' } },
   };
+  const spread = {
+    ...{ topologyKey: 'kubernetes.io/hostname', maxSkew: 1 },
+    ...{ whenUnsatisfiable: 'DoNotSchedule', labelSelector: selector },
+  };
   const template = {
     metadata: { labels },
-    spec: { containers: [container], nodeSelector: labels },
+    spec: { containers: [container], nodeSelector: labels, topologySpreadConstraints: [spread] },
   };
   const metadata = { name: 'shop' };
   await api.apply({

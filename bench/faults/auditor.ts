@@ -1,8 +1,10 @@
 // Holds what the workers did against the simulator's own books.
+import { hasOpenAdd } from '../../core/ledger/requests.js';
 import { API_GROUP } from '../../core/resources/names.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import type { Api } from '../../sandbox/api.js';
 import { isTrue, Path, type Node, type Pod } from '../../sandbox/objects.js';
+import { until } from '../../sandbox/until.js';
 import { isServing, MAX_NODES, type Scene } from './acts.js';
 import type { BookedMachine, FaultyCloud } from './cloud.js';
 import type { Answer, Call } from './tap.js';
@@ -45,7 +47,7 @@ export class Auditor {
     const events = await this.api.list<{ reason: string; message: string }>(Path.events);
     const reports = events.filter(({ reason }) => /^(Surplus|Unmanaged)Workers$/.test(reason));
     const recorded = new Set(records.map(({ status }) => status?.hostname?.toLowerCase()));
-    const awaited = records.filter(({ status }) => status?.request && !status.hostname).length;
+    const awaited = records.filter(hasOpenAdd).length;
     const books = this.cloud.books();
     const unrecorded = books.filter(({ billed, nodeName }) => billed && !recorded.has(nodeName));
     const unreported = unrecorded.filter(
@@ -97,7 +99,10 @@ export class Auditor {
       if (deletedBy !== 'us' || this.auditedDeletions.has(nodeName)) continue;
       this.auditedDeletions.add(nodeName);
       const onNode = `${Path.pods}?fieldSelector=spec.nodeName%3D${nodeName}`;
-      const pods = await this.api.list<Pod>(onNode).catch(() => []);
+      // The API server may be restarting. The worker waits too, since it has no answer yet.
+      const pods = await until('a list of pods', () =>
+        this.api.list<Pod>(onNode).catch(() => undefined),
+      );
       if (pods.some(isServing)) this.violations.add(`${nodeName} was deleted under a running pod`);
     }
   }
