@@ -1,5 +1,5 @@
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
-import { isUntried, replicaKey } from '../../core/scheduling/untried.js';
+import { isRefused, isUntried, replicaKey } from '../../core/scheduling/untried.js';
 
 interface Replicas {
   untried: number;
@@ -31,12 +31,12 @@ export class Backlog {
   }
 
   private count(pod: Pod, step: 1 | -1): void {
-    if (!needsNode(pod) && !isUntried(pod)) return;
+    if (!isRefused(pod) && !isUntried(pod)) return;
     const key = replicaKey(pod);
     const set = this.sets.get(key) ?? { untried: 0, refused: 0 };
     const isUnjudged = (): number => Number(set.untried > 0 && set.refused === 0);
     this.unjudged -= isUnjudged();
-    set[needsNode(pod) ? 'refused' : 'untried'] += step;
+    set[isRefused(pod) ? 'refused' : 'untried'] += step;
     this.unjudged += isUnjudged();
     if (set.untried + set.refused > 0) this.sets.set(key, set);
     else this.sets.delete(key);

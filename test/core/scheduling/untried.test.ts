@@ -14,6 +14,11 @@ test("an untried replica shares another's verdict, and no pod waits without one"
   expect(waiting(rawPod('web-0', untried), rawPod('web-1', untried))).toEqual([]);
 });
 
+test('a replica that preempts gives no verdict, since the others may preempt too', () => {
+  const preempting = rawPod('web-0', { status: { nominatedNodeName: 'n1' } });
+  expect(waiting(preempting, rawPod('web-1', untried))).toEqual(['web-0']);
+});
+
 test.each([
   ['has another owner', {}, { owner: { kind: 'ReplicaSet', name: 'other' } }],
   ['asks for less', {}, { cpu: '1m' }],
