@@ -29,7 +29,12 @@ export class PodReceiver {
   private readonly shapes = new ShapeInterner();
 
   apply({ places, fresh }: PodChanges): Pod[] {
-    for (const pod of fresh) pod.shape = this.shapes.intern(pod.shape);
+    for (const pod of fresh) {
+      const shape = this.shapes.intern(pod.shape);
+      // Planning knows a pod with no labels of its own by this identity.
+      if (pod.labels === pod.shape.labels) pod.labels = shape.labels;
+      pod.shape = shape;
+    }
     let next = 0;
     this.last = Array.from(
       places,

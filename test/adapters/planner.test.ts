@@ -24,6 +24,14 @@ test('the thread has the same pods after any series of lists, and is sent only n
   );
 });
 
+test('replicas that come in different messages share one shape and its labels', () => {
+  const [sender, receiver] = [new PodSender(), new PodReceiver()];
+  receiver.apply(structuredClone(sender.changesTo(pods.slice(0, 1))));
+  const [first, second] = receiver.apply(structuredClone(sender.changesTo(pods)));
+  expect(second.shape).toBe(first.shape);
+  expect(second.labels).toBe(second.shape.labels);
+});
+
 test('the main thread goes on while a plan is made, and the plan is the same', async () => {
   const planner = new Planner();
   const world = worldOf(rawPods('web', 40, { cpu: 1 }));
