@@ -71,6 +71,9 @@ async function commit(dependencies: Dependencies, stale: VpsieNode): Promise<voi
     deletionSentAt: toTimestamp(now),
     ...status,
   }));
+  // In a burst that write may have waited long for its turn.
+  if (dependencies.stopSwitch.lastSeenSet)
+    throw new ProviderError('Transient', STOP_SWITCH_MESSAGE);
 }
 
 /** One listing may be partial, so it takes two. */

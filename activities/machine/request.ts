@@ -4,6 +4,7 @@ import { messageOf } from '../../core/errors.js';
 import { phaseOf } from '../../core/fleet/machine.js';
 import { ProviderError } from '../../core/fleet/provider.js';
 import { apiErrorOf } from '../../core/fleet/site.js';
+import { STOP_SWITCH_MESSAGE } from '../../core/lifecycle/retirement.js';
 import { asBought, enter, fail, withProblem } from '../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../core/lifecycle/view.js';
 import { Annotation, Finalizer, keyOf, refOf, type ObjectRef } from '../../core/resources/names.js';
@@ -23,7 +24,7 @@ export interface RequestActivities {
 class NotOursToSend extends Error {}
 
 export function createRequestActivities(dependencies: Dependencies): RequestActivities {
-  const { records, providerFor, events, cache } = dependencies;
+  const { records, providerFor, events, cache, stopSwitch } = dependencies;
 
   /** Only for steps whose writes are compare-and-swaps, which a stale copy cannot fool. */
   async function recent(ref: ObjectRef): Promise<VpsieNode | undefined> {
@@ -130,6 +131,8 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
     try {
       learned = await providerFor(record.spec).launch(record, async (evidence) => {
         marked ??= await mark(record, evidence);
+        // In a burst the mark may have waited long for its turn.
+        if (stopSwitch.lastSeenSet) throw new ProviderError('Transient', STOP_SWITCH_MESSAGE);
       });
     } catch (error) {
       if (marked) return rejected(marked, error);

@@ -32,7 +32,7 @@ export class StopSwitch {
     this.reading = new SharedReading(read, 20);
   }
 
-  /** For plans. */
+  /** As the watch has it. */
   get lastSeenSet(): boolean {
     return this.watch.all().includes(true);
   }
