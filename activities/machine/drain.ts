@@ -68,7 +68,14 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
 
     async evictPods(ref) {
       const blocker = await evictAll(dependencies, ref);
-      return blocker ? { blocker } : { detached: !(await stillAttached(ref)) };
+      if (blocker) return { blocker };
+      // A failed look must not undo the drain: `awaitVolumes` looks again, and reports.
+      return {
+        detached: await stillAttached(ref).then(
+          (left) => !left,
+          () => false,
+        ),
+      };
     },
 
     async awaitVolumes(ref) {

@@ -1,4 +1,4 @@
-import { sleep } from '@temporalio/workflow';
+import { patched, sleep } from '@temporalio/workflow';
 import type { DrainBlocker } from '../../activities/machine/evict.js';
 import { historyIsLong } from '../changes.js';
 import { longSteps, quickSteps, unlessExhausted } from '../steps.js';
@@ -40,7 +40,8 @@ async function emptyNode(node: TrackedNode): Promise<DrainBlocker | undefined> {
   const evicted = await unlessExhausted(evictPods(node.ref));
   if (!evicted || evicted.blocker) return evicted?.blocker ?? KEPT_FAILING;
 
-  if (!evicted.detached) await unlessExhausted(awaitVolumes(node.ref));
+  if (evicted.detached && patched('skip-detached-volumes')) return undefined;
+  await unlessExhausted(awaitVolumes(node.ref));
   return undefined;
 }
 
