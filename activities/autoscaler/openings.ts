@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { nominate } from '../../adapters/kubernetes/workloads.js';
 import { liftHold } from '../../core/lifecycle/node-marks.js';
 import { inRetryOrder, isRetry, type Openings } from '../../core/planning/purchases/opening.js';
+import type { Pod } from '../../core/scheduling/pod.js';
 import type { Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
 
@@ -16,10 +17,19 @@ const PARALLEL_WRITES = 32;
 export function createOpeningActivities(dependencies: Dependencies): OpeningActivities {
   const { planner, nodes, kube } = dependencies;
   const { pods } = dependencies.cache.cluster;
-  let retriedAt = 0;
+  const retries = new WeakMap<Pod, number>();
   pods.onChange((before, after) => {
-    if (isRetry(before, after)) retriedAt = Date.now();
+    if (after && isRetry(before, after)) retries.set(after, Date.now());
   });
+
+  function lastRetries(all: Pod[]): Map<string, number> {
+    const last = new Map<string, number>();
+    for (const pod of all) {
+      const at = retries.get(pod) ?? 0;
+      if (at > (last.get(pod.shape.id) ?? 0)) last.set(pod.shape.id, at);
+    }
+    return last;
+  }
 
   async function nominateAll(open: Openings['open']): Promise<void> {
     const places = open.flatMap(({ node, nominate }) => nominate.map((pod) => ({ pod, node })));
@@ -33,6 +43,7 @@ export function createOpeningActivities(dependencies: Dependencies): OpeningActi
   return {
     async openHeldNodes() {
       const world = await cachedWorld(dependencies);
+      const retriedAt = lastRetries(world.cluster.pods);
       const due = await planner.ask('planOpenings', { ...world, retriedAt });
       const open = inRetryOrder(due.open, ({ key }) => Number(pods.versionOf(key) ?? 0));
       const held = open.map(({ node }) => ({ name: node }));

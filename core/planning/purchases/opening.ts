@@ -17,8 +17,8 @@ export interface Openings {
 }
 
 interface OpeningWorld extends World {
-  /** The last `isRetry`. Retrying 1,000 pods goes on long after the node change that began it. */
-  retriedAt?: number;
+  /** The last `isRetry` by shape. Retrying 1,000 pods goes on long after the change that began it. */
+  retriedAt?: Map<string, number>;
 }
 
 interface Member {
@@ -79,7 +79,7 @@ export function inRetryOrder(
 }
 
 /** When each held node opens. One whose machine is leaving stays closed. */
-function scheduleOf({ cluster, fleet, retriedAt = 0 }: OpeningWorld): Due[] {
+function scheduleOf({ cluster, fleet, retriedAt }: OpeningWorld): Due[] {
   if (!cluster.nodes.some(isHeld)) return [];
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const members = fleet.machines
@@ -102,7 +102,7 @@ function scheduleOf({ cluster, fleet, retriedAt = 0 }: OpeningWorld): Due[] {
   ];
 }
 
-function scheduleOfPlan(members: Member[], retriedAt: number): Due[] {
+function scheduleOfPlan(members: Member[], retriedAt: OpeningWorld['retriedAt']): Due[] {
   const held = members.flatMap(({ node, usable }) =>
     node && isHeld(node) ? { node, usable } : [],
   );
@@ -110,10 +110,11 @@ function scheduleOfPlan(members: Member[], retriedAt: number): Due[] {
     node?.createdAt ?? 0,
     node?.readySince ?? 0,
     machine.readyAt ?? 0,
+    ...(machine.grant?.pods ?? []).map(({ shape }) => retriedAt?.get(shape) ?? 0),
   ]);
   const deadlines = held.filter(({ usable }) => usable).map(({ node }) => deadlineOf(node));
   const together = members.every(({ usable }) => usable)
-    ? Math.min(Math.max(retriedAt, ...changes) + QUIET, Math.max(...deadlines))
+    ? Math.min(Math.max(...new Set(changes)) + QUIET, Math.max(...deadlines))
     : Math.min(...deadlines);
   // An unusable node is let go too in the end: what it waits for may be a DaemonSet, such as a
   // device plugin, that does not tolerate the hold.

@@ -42,11 +42,13 @@ test("a plan's nodes open together, two seconds after the last is Ready, as plan
   });
 });
 
-test("they wait for the scheduler's retries to end, but not past the deadline", () => {
+test("they wait for the scheduler's retries of their own pods, but not past the deadline", () => {
   const objects = [...pods, held('n1'), held('n2')];
+  const at = (now, pod) => openings(objects, both, now, new Map([[toPod(pod).shape.id, now]]));
   const now = NOW + 9 * SECOND;
-  expect(openings(objects, both, now, now)).toEqual({ open: {}, recheckAt: now + 2 * SECOND });
-  expect(Object.keys(openings(objects, both, DEADLINE, DEADLINE).open)).toEqual(['n1', 'n2']);
+  expect(at(now, pods[0])).toEqual({ open: {}, recheckAt: now + 2 * SECOND });
+  expect(Object.keys(at(now, rawPod('other')).open)).toEqual(['n1', 'n2']);
+  expect(Object.keys(at(DEADLINE, pods[0]).open)).toEqual(['n1', 'n2']);
 });
 
 test('a new pod, or one that is nominated, is no retry', () => {
