@@ -1,6 +1,6 @@
 // A NodeGroup's hold on its VPSieNodes: taking it, and letting go when the group is deleted.
 import pLimit from 'p-limit';
-import { withMetadata } from '../../adapters/kubernetes/store.js';
+import { withFinalizer, withMetadata } from '../../adapters/kubernetes/store.js';
 import { ownedBy } from '../../core/groups/grants.js';
 import { Finalizer, refOf } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
@@ -10,12 +10,6 @@ import type { Dependencies } from '../dependencies.js';
 /** Without the finalizer, a group could go before its deletion policy had been read. */
 export async function protect({ groups }: Dependencies, group: NodeGroup): Promise<void> {
   await groups.edit(refOf(group), (current) => withFinalizer(current, Finalizer.nodeGroup), group);
-}
-
-function withFinalizer<T extends NodeGroup | VpsieNode>(object: T, name: string): T | undefined {
-  const { finalizers = [], deletionTimestamp } = object.metadata;
-  if (deletionTimestamp || finalizers.includes(name)) return undefined;
-  return withMetadata(object, { finalizers: [...finalizers, name] });
 }
 
 /** Protects the group, and takes in the records that an earlier one of this name orphaned. */

@@ -1,5 +1,5 @@
 // The first step for a VPSieNode that we did not make: writing it in our terms.
-import { withMetadata } from '../../adapters/kubernetes/store.js';
+import { withFinalizer } from '../../adapters/kubernetes/store.js';
 import { phaseOf } from '../../core/fleet/machine.js';
 import { ProviderError } from '../../core/fleet/provider.js';
 import { withoutAbandonedDrain } from '../../core/migration/adopted-node.js';
@@ -27,7 +27,7 @@ export async function takeOver(
   }
   const granted = await records.edit(ref, (current) => {
     const spec = awaitsAdoption(current) && adopt(current, scene)?.spec;
-    return spec ? { ...withFinalizer(current), spec } : undefined;
+    return spec ? { ...(withFinalizer(current, Finalizer.vpsieNode) ?? current), spec } : undefined;
   });
   if (!granted) return undefined;
   const edited = await advance(dependencies, granted.after, [phaseOf(granted.after)], (current) =>
@@ -62,10 +62,4 @@ async function withdraw({ records }: Dependencies, record: VpsieNode): Promise<u
   }
   await records.removeFinalizer(ref, Finalizer.vpsieNode);
   return undefined;
-}
-
-function withFinalizer(record: VpsieNode): VpsieNode {
-  const { finalizers = [], deletionTimestamp } = record.metadata;
-  if (deletionTimestamp || finalizers.includes(Finalizer.vpsieNode)) return record;
-  return withMetadata(record, { finalizers: [...finalizers, Finalizer.vpsieNode] });
 }

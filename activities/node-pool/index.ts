@@ -1,6 +1,6 @@
 import { sleep } from '@temporalio/activity';
 import type { ContainerApi } from '../../adapters/google/container.js';
-import { isSameJson, withMetadata } from '../../adapters/kubernetes/store.js';
+import { isSameJson, withFinalizer } from '../../adapters/kubernetes/store.js';
 import type { Operation } from '../../core/gke/api.js';
 import { GoogleError } from '../../core/gke/failures.js';
 import type { Next } from '../../core/node-pools/decide.js';
@@ -38,7 +38,12 @@ export function createPoolActivities(dependencies: PoolDependencies): PoolActivi
   const { pools } = dependencies;
   return {
     async reviewNodePool(ref) {
-      if (!needsWorkflow((await pools.edit(ref, withFinalizer))?.after)) return undefined;
+      if (
+        !needsWorkflow(
+          (await pools.edit(ref, (pool) => withFinalizer(pool, Finalizer.gkeNodePool)))?.after,
+        )
+      )
+        return undefined;
       for (;;) {
         const assessment = await assess(dependencies, ref);
         if (!assessment) return undefined;
@@ -84,12 +89,6 @@ export function needsWorkflow(resource: GkeNodePool | undefined): boolean {
 
 export function hasNews({ resource, status }: Assessment): boolean {
   return !isSameJson(resource.status, status);
-}
-
-function withFinalizer(resource: GkeNodePool): GkeNodePool | undefined {
-  const { deletionTimestamp, finalizers = [] } = resource.metadata;
-  if (deletionTimestamp || finalizers.includes(Finalizer.gkeNodePool)) return undefined;
-  return withMetadata(resource, { finalizers: [...finalizers, Finalizer.gkeNodePool] });
 }
 
 /** False if the resource has changed since it was assessed. */

@@ -222,7 +222,6 @@ export class KubeClient {
     return found && { apiVersion, kind, plural: found.name };
   }
 
-  /** Drops every connection, watches included. */
   /** A client with connections of its own, so that a backlog of its calls holds up none of these. */
   lane(connections: number): KubeClient {
     const { config, readOnly, timeout } = this;
@@ -231,6 +230,7 @@ export class KubeClient {
     return lane;
   }
 
+  /** Drops every connection, watches included. */
   close(): void {
     for (const lane of this.lanes) lane.close();
     this.transport.close();

@@ -113,6 +113,13 @@ export function withMetadata<T extends KubeObject>(object: T, changes: Partial<O
   return { ...object, metadata: { ...object.metadata, ...changes } };
 }
 
+/** Undefined if it has the finalizer already, or is being deleted and so can take none. */
+export function withFinalizer<T extends KubeObject>(object: T, name: string): T | undefined {
+  const { finalizers = [], deletionTimestamp } = object.metadata;
+  if (deletionTimestamp || finalizers.includes(name)) return undefined;
+  return withMetadata(object, { finalizers: [...finalizers, name] });
+}
+
 /** Equal once sent, when an undefined field is the same as none. */
 export function isSameJson(a: unknown, b: unknown): boolean {
   const asSent = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
