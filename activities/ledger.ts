@@ -6,6 +6,7 @@ import { allowedOfferings } from '../core/fleet/group.js';
 import { siteKey, type Site } from '../core/fleet/site.js';
 import type { ResolvedGroup } from '../core/groups/resolve.js';
 import type { Entries } from '../core/ledger/findings.js';
+import { TaintKey } from '../core/resources/names.js';
 import type { Dependencies } from './dependencies.js';
 import { recordEntries } from './ledger-entries.js';
 import { validFromNow, type Validity } from './validity.js';
@@ -35,7 +36,9 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
   cache.records.onChange(() => seen.changes++);
   cache.cluster.nodes.onChange((before, after) => {
     const [came, failed] = [after && before?.uid !== after.uid, before?.ready && !after?.ready];
-    if (came || failed) seen.turnover++;
+    // A node that we have closed is expected to go, and its own workflow sees to that.
+    const closed = before?.taints.some(({ key }) => key === TaintKey.draining);
+    if (came || (failed && !closed)) seen.turnover++;
     else if (before?.ready !== after?.ready) seen.changes++;
   });
 

@@ -8,7 +8,7 @@ import { fleetRules, termsOf } from '../core/config/policy.js';
 import { messageOf } from '../core/errors.js';
 import type { ClusterLimits, Fleet } from '../core/fleet/fleet.js';
 import { haltOf, type Group, type SizeChoice } from '../core/fleet/group.js';
-import { groupKeyOf, toMachine } from '../core/fleet/machine.js';
+import { groupKeyOf, toMachine, type Machine } from '../core/fleet/machine.js';
 import { resolveGroup, STOPPED, type ResolvedGroup } from '../core/groups/resolve.js';
 import { asAdopted } from '../core/migration/adoption.js';
 import type { NodeGroup } from '../core/resources/node-group.js';
@@ -45,11 +45,20 @@ export async function cachedWorld(sources: WorldSources): Promise<World> {
   const groups = await resolveAll(sources);
   if (!cache.healthy || !policy.watch.healthy)
     throw new KubeError(0, 'Stale', 'A watch is cut off, so nothing is decided');
-  const machines = recordsAsAdopted(sources, groups).map(toMachine);
+  const machines = recordsAsAdopted(sources, groups).map(machineOf);
   const fleet = { groups, machines, ...fleetRules(policy.current, limits) };
   const cluster = cache.snapshot();
   cluster.pods = withVerdictsShared(cluster.pods);
   return { cluster, fleet, now: Date.now() };
+}
+
+/** Every step of every drain looks at the whole fleet, and a cached record never changes. */
+const converted = new WeakMap<VpsieNode, Machine>();
+
+function machineOf(record: VpsieNode): Machine {
+  const machine = converted.get(record) ?? toMachine(record);
+  converted.set(record, machine);
+  return machine;
 }
 
 /** The VPSieNodes, with those that we are yet to take over shown as they will be. */

@@ -52,7 +52,8 @@ export function temporalLogger(logger: Logger): TemporalLogger {
     delete fields.taskToken;
     const ours = fields.sdkComponent === 'workflow' || fields.sdkComponent === 'activity';
     // The SDK's progress is detail, and our interceptor has already reported a failed activity.
-    const detail = !ours && (level === 'INFO' || message === 'Activity failed');
+    const detail =
+      !ours && (level === 'INFO' || message === 'Activity failed' || isSlowTask(message));
     const cause = error instanceof Error ? { err: error } : { error };
     logger[detail ? 'debug' : LEVELS[level]]({ ...fields, ...cause }, message);
   };
@@ -64,6 +65,11 @@ export function temporalLogger(logger: Logger): TemporalLogger {
     warn: (message, meta) => log('WARN', message, meta),
     error: (message, meta) => log('ERROR', message, meta),
   };
+}
+
+/** In a burst it is said of every machine; the SDK's latency metrics tell the same. */
+function isSlowTask(message: string): boolean {
+  return message.includes('[TMPRL1104]');
 }
 
 export function recordSdkMetric(registry: Registry, update: BufferedMetricUpdate): void {

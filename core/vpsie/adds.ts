@@ -56,15 +56,13 @@ export function nextTurns(records: VpsieNode[]): VpsieNode[] {
     phaseOf(record) === 'Pending' && record.status?.turn === turn;
   const underWay = records.filter((record) => isPending(record, 'Granted') || isAwaited(record));
   const waiting = records.filter((record) => isPending(record, 'Waiting')).sort(byAge);
-  // Those still waiting block the younger ones too, so that no size starves.
-  return waiting.filter(
-    (record, place) =>
-      ![...underWay, ...waiting.slice(0, place)].some(
-        (other) =>
-          other.spec.instanceType !== record.spec.instanceType &&
-          lookAlike(sizeOf(other), sizeOf(record)),
-      ),
-  );
+  const ahead = new Map(underWay.map((record) => [record.spec.instanceType, sizeOf(record)]));
+  return waiting.filter((record) => {
+    const [own, size] = [record.spec.instanceType, sizeOf(record)];
+    // Those still waiting block the younger ones too, so that no size starves.
+    ahead.set(own, size);
+    return ![...ahead].some(([id, other]) => id !== own && lookAlike(other, size));
+  });
 }
 
 function byAge(a: VpsieNode, b: VpsieNode): number {
