@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve, sep } from 'node:path';
 // Not the library's index, which loads a generated client of 70 MB.
 import * as entries from '@kubernetes/client-node/dist/config_types.js';
 import { load } from 'js-yaml';
@@ -90,11 +90,7 @@ function readFile(file: string): Config {
       clusters: entries
         .newClusters(raw.clusters)
         .map((cluster) => ({ ...cluster, caFile: beside(cluster.caFile) })),
-      users: entries.newUsers(raw.users).map((user) => ({
-        ...user,
-        certFile: beside(user.certFile),
-        keyFile: beside(user.keyFile),
-      })),
+      users: usersOf(raw.users, beside),
       contexts: entries.newContexts(raw.contexts),
       current: raw['current-context'] as string | undefined,
     };
@@ -103,6 +99,22 @@ function readFile(file: string): Config {
     const cause = error instanceof TypeError ? 'it is empty' : messageOf(error).split('\n')[0];
     throw new UserError(`Cannot read the kubeconfig ${file}: ${cause}`);
   }
+}
+
+/** The library misses `tokenFile`, and would look for a plugin from our working directory. */
+function usersOf(raw: unknown, beside: (path?: string) => string | undefined): Login['user'][] {
+  return entries.newUsers(raw).map((user, index) => {
+    const tokenFile = (raw as { user?: { tokenFile?: string } }[])[index]?.user?.tokenFile;
+    const exec = user.exec as { command?: string } | undefined;
+    return {
+      ...user,
+      certFile: beside(user.certFile),
+      keyFile: beside(user.keyFile),
+      tokenFile: beside(tokenFile),
+      // A bare name is looked up in PATH.
+      ...(exec?.command?.includes(sep) && { exec: { ...exec, command: beside(exec.command) } }),
+    };
+  });
 }
 
 /** As in kubectl, the first file to give a name wins. */

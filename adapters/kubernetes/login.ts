@@ -11,11 +11,11 @@ export interface Login {
 /** A token or a certificate, as in every pod, is read here. Only the rest is worth the library's memory. */
 export async function credentialsOf(login: Login): Promise<RequestOptions> {
   const { cluster, user } = login;
+  const token = user.tokenFile ? (await readFile(user.tokenFile, 'utf8')).trim() : user.token;
   const isPlain = cluster.server.startsWith('https:') && !cluster.proxyUrl;
   if (!isPlain || user.exec || user.authProvider || user.username || user.impersonateUser) {
-    return byLibrary(login);
+    return byLibrary(login, token);
   }
-  const token = user.tokenFile ? (await readFile(user.tokenFile, 'utf8')).trim() : user.token;
   return {
     ca: await pem(cluster.caFile, cluster.caData),
     cert: await pem(user.certFile, user.certData),
@@ -34,11 +34,11 @@ async function pem(file?: string, base64?: string): Promise<Buffer | undefined> 
 /** One for each login, since it remembers the token that a plugin gave it. */
 const libraries = new WeakMap<Login, KubeConfig>();
 
-async function byLibrary(login: Login): Promise<RequestOptions> {
+async function byLibrary(login: Login, token?: string): Promise<RequestOptions> {
   const library = await import('@kubernetes/client-node');
   const config = libraries.get(login) ?? new library.KubeConfig();
   libraries.set(login, config);
-  config.loadFromClusterAndUser(login.cluster, login.user);
+  config.loadFromClusterAndUser(login.cluster, { ...login.user, token });
   const options: RequestOptions = { headers: {} };
   await config.applyToHTTPSOptions(options);
   // The library's agent opens a connection a request, so it is kept only to cross a proxy.

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { loadKubeconfig } from '../../../adapters/kubernetes/kubeconfig.js';
@@ -60,11 +60,19 @@ test.each([
     { exec: { command: 'echo', args: ['{"status":{"token":"from-plugin"}}'] } },
     { headers: { Authorization: 'Bearer from-plugin' } },
   ],
+  [{ exec: { command: './plugin' } }, { headers: { Authorization: 'Bearer from-script' } }],
+  [{ tokenFile: 'me.token' }, { headers: { Authorization: 'Bearer from-file' } }],
+  [
+    { tokenFile: 'me.token', as: 'you' },
+    { headers: { Authorization: 'Bearer from-file', 'Impersonate-User': 'you' } },
+  ],
 ])(
   'logs in with files beside the kubeconfig, or with a plugin: case %#',
   async (user, expected) => {
     file('me.crt', 'cert');
     file('ca.crt', 'ca');
+    file('me.token', 'from-file\n');
+    chmodSync(file('plugin', `#!/bin/sh\necho '{"status":{"token":"from-script"}}'\n`), 0o700);
     const cluster = {
       server: 'https://one.test',
       'certificate-authority': 'ca.crt',
