@@ -26,7 +26,7 @@ export function exportGauges(metrics: Metrics, cache: ClusterCache): void {
         metrics.nodegroupReadyNodes,
       ],
       ...[metrics.nodegroupMinNodes, metrics.nodegroupMaxNodes, metrics.nodegroupCostHourly],
-      ...[metrics.vpsienodePhase, metrics.costSavingsEstimatedMonthly],
+      ...[metrics.vpsienodePhase, metrics.costSavingsEstimatedMonthly, metrics.pendingPodsCurrent],
     ]) {
       gauge.reset();
     }
@@ -35,6 +35,10 @@ export function exportGauges(metrics: Metrics, cache: ClusterCache): void {
     }
 
     const pending = groupBy(cache.cluster.pods.all().filter(needsNode), (pod) => pod.namespace);
+    // A namespace that has had pending pods shows zero, for as long as it exists.
+    for (const namespace of namespaces) {
+      if (!cache.cluster.namespaces.get(namespace)) namespaces.delete(namespace);
+    }
     for (const namespace of pending.keys()) namespaces.add(namespace);
     for (const namespace of new Set(['default', ...namespaces])) {
       metrics.pendingPodsCurrent.set({ namespace }, pending.get(namespace)?.length ?? 0);
