@@ -1,3 +1,6 @@
+/** Given any more, setTimeout fires at once. */
+const LONGEST_MS = 2 ** 31 - 1;
+
 /** Timeouts that can all be cancelled at once. A delay of Infinity means never. */
 export class Timers {
   private readonly pending = new Set<NodeJS.Timeout>();
@@ -7,10 +10,12 @@ export class Timers {
   after(ms: number, action: () => void): void {
     if (this.stopped || ms === Infinity) return;
     if (ms <= 0) return action();
+    const step = Math.min(ms, LONGEST_MS);
     const timer = setTimeout(() => {
       this.pending.delete(timer);
-      action();
-    }, ms);
+      if (ms > step) this.after(ms - step, action);
+      else action();
+    }, step);
     this.pending.add(timer);
   }
 
