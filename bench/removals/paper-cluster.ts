@@ -22,7 +22,6 @@ export class PaperCluster {
     evictions: 0,
     /** Evicted pods that found no node, and waited for a purchase. */
     stranded: 0,
-    undone: 0,
   };
   private serial = 0;
 
@@ -99,7 +98,6 @@ export class PaperCluster {
     if (step.kind === 'proceed') return step.evict;
     if (step.kind === 'abort') {
       Object.assign(machine, { state: 'serving', retirement: undefined, drainFailedAt: now });
-      this.counts.undone++;
     } else {
       fleet.machines = fleet.machines.filter((other) => other !== machine);
       cluster.nodes = cluster.nodes.filter(({ name }) => name !== machine.nodeName);

@@ -40,12 +40,7 @@ export interface Pod {
 /** Pods below this priority neither get a machine nor keep one. */
 export const EXPENDABLE_BELOW = -10;
 
-const ANNOTATION_PREFIXES = [
-  'cluster-autoscaler.kubernetes.io/',
-  'karpenter.sh/',
-  `${API_GROUP}/`,
-  'controller.kubernetes.io/',
-];
+const ANNOTATION_PREFIXES = ['cluster-autoscaler.kubernetes.io/', 'karpenter.sh/', `${API_GROUP}/`];
 // Shared, as most pods have neither.
 const NO_NAMES: readonly string[] = Object.freeze([]);
 const NO_ANNOTATIONS: Readonly<Labels> = Object.freeze({});

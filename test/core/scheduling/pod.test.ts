@@ -133,7 +133,11 @@ test('a pod keeps its local volumes, claims and the annotations that autoscalers
     { name: 'data', persistentVolumeClaim: { claimName: 'kept' } },
     { name: 'scratch', ephemeral: {} },
   ];
-  const annotations = { 'karpenter.sh/do-not-disrupt': 'true', note: 'long' };
+  const annotations = {
+    'karpenter.sh/do-not-disrupt': 'true',
+    'controller.kubernetes.io/pod-deletion-cost': '5',
+    note: 'long',
+  };
   const pod = toPod(rawPod('a', { volumes, annotations }));
   expect(pod).toMatchObject({ localVolumes: ['disk', 'host'], claims: ['kept', 'a-scratch'] });
   expect(pod.annotations).toEqual({ 'karpenter.sh/do-not-disrupt': 'true' });
