@@ -7,7 +7,7 @@ import { PODS_SCRIPT, runDemo } from './demo/demo.js';
 import { createDisplay } from './demo/display.js';
 import { DEMO_POOLS, onGke } from './demo/gke.js';
 import { METRICS_SCRIPT } from './demo/metrics.js';
-import { tour } from './demo/tour.js';
+import { quote, tour } from './demo/tour.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
 
 export interface RunOptions extends Pick<
@@ -89,7 +89,9 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
 
   say('Ctrl-C stops the sandbox.');
   // Killing the worker is one of the things to try, so the sandbox outlives it.
-  const again = `To start another:\n  ${sandbox.worker.command.join(' ')}`;
+  const { command, env } = sandbox.worker;
+  const settings = Object.entries(env).map(([name, value]) => `${name}=${quote(value)}`);
+  const again = `To start another:\n  ${[...settings, ...command.map(quote)].join(' ')}`;
   void workerEnded?.then(() => signal.aborted || say(`The worker has ended. ${again}`));
   if (!signal.aborted) await once(signal, 'abort');
 }

@@ -44,6 +44,6 @@ async function linkPrograms({ stateDir, programs }: Sandbox): Promise<string> {
   return bin;
 }
 
-function quote(text: string): string {
+export function quote(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
