@@ -26,24 +26,33 @@ export type Activities = PurchaseActivities &
   ReleaseActivities &
   LedgerActivities;
 
-/** @param forMachines The same, with a lane to the API server that a thousand machines may fill. */
-export function createActivities(
-  dependencies: Dependencies,
-  forMachines: Dependencies,
-): Activities {
+/** The same dependencies, each with connections of its own to the API server. */
+export interface Lanes {
+  /** Plans, claims and groups. */
+  deciding: Dependencies;
+  /** A machine's quick steps, and its purchase. */
+  stepping: Dependencies;
+  /** Evictions and deletions, of which a thousand may wait at once. */
+  removing: Dependencies;
+}
+
+export function createActivities({ deciding, stepping, removing }: Lanes): Activities {
   const gate = new GrantGate();
+  const { evictPods, awaitVolumes } = createDrainActivities(removing);
+  const { deleteMachine } = createReleaseActivities(removing);
   return {
-    ...createPurchaseActivities(dependencies, gate),
-    ...createOpeningActivities(dependencies),
-    ...createRemovalActivities(dependencies, gate),
-    ...createGrantActivities(dependencies, gate),
-    ...createAdoptActivities(dependencies),
-    ...createCommandActivities(dependencies),
-    ...createReviewActivities(dependencies),
-    ...createRequestActivities(forMachines),
-    ...createServeActivities(forMachines),
-    ...createDrainActivities(forMachines),
-    ...createReleaseActivities(forMachines),
-    ...createLedgerActivities(dependencies),
+    ...createPurchaseActivities(deciding, gate),
+    ...createOpeningActivities(deciding),
+    ...createRemovalActivities(deciding, gate),
+    ...createGrantActivities(deciding, gate),
+    ...createAdoptActivities(deciding),
+    ...createCommandActivities(deciding),
+    ...createReviewActivities(deciding),
+    ...createRequestActivities(stepping),
+    ...createServeActivities(stepping),
+    ...createDrainActivities(stepping),
+    ...createReleaseActivities(stepping),
+    ...createLedgerActivities(deciding),
+    ...{ evictPods, awaitVolumes, deleteMachine },
   };
 }

@@ -10,9 +10,10 @@ import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { formatDuration } from '../../core/time.js';
 import { countBlocked } from '../blocked.js';
 import type { Dependencies } from '../dependencies.js';
-import { evictAll, nextStep, noteProgress, POLL, readDraining } from './evict.js';
+import { evictAll, noteProgress, POLL, readDraining } from './evict.js';
 import type { DrainBlocker } from './evict.js';
 import { advance, view } from './journal.js';
+import { nextStep } from './next-step.js';
 import { editNode, readNode } from './own-node.js';
 
 export interface DrainActivities {

@@ -4,21 +4,19 @@ import pLimit from 'p-limit';
 import { isStatus, KubeError } from '../../adapters/kubernetes/client.js';
 import * as workloads from '../../adapters/kubernetes/workloads.js';
 import { termsOf } from '../../core/config/policy.js';
-import { groupKeyOf, isUnproven, phaseOf, toMachine } from '../../core/fleet/machine.js';
-import { STOPPED } from '../../core/groups/resolve.js';
-import { impliedRetirement, drainManner } from '../../core/lifecycle/retirement.js';
+import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
+import { drainManner } from '../../core/lifecycle/retirement.js';
 import { note } from '../../core/lifecycle/transitions.js';
-import { nextDrainStep, type DrainStep } from '../../core/planning/removals/drain-step.js';
+import type { DrainStep } from '../../core/planning/removals/drain-step.js';
 import { drainSettings } from '../../core/planning/removals/settings.js';
 import type { Blocker } from '../../core/planning/removals/verdicts.js';
 import type { ObjectRef } from '../../core/resources/names.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
-import { isMovable, type Pod } from '../../core/scheduling/pod.js';
+import type { Pod } from '../../core/scheduling/pod.js';
 import { fromTimestamp, SECOND } from '../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { cachedWorld, groupOf } from '../world.js';
-import { advance, isKept } from './journal.js';
-import { readNode } from './own-node.js';
+import { advance } from './journal.js';
+import { nextStep } from './next-step.js';
 
 export type DrainBlocker = Pick<Blocker, 'code' | 'reason'>;
 
@@ -62,7 +60,8 @@ export async function evictAll(
     const manner = drainManner(settings, Date.now() - began - timings.drainSettle);
     const force = manner === 'force';
 
-    const step = await nextStep(dependencies, record, force);
+    let step = await nextStep(dependencies, record, { force });
+    if (step.kind === 'done') step = await nextStep(dependencies, record, { force, afresh: true });
     if (step.kind === 'done') return undefined;
     if (step.kind === 'abort') return { code: step.code, reason: step.reason };
     if (manner === 'giveUp' && waiting) {
@@ -77,32 +76,6 @@ export async function evictAll(
   }
 }
 
-/** The node and its pods come straight from the API server: a watch may be a moment behind. */
-export async function nextStep(
-  dependencies: Dependencies,
-  record: VpsieNode,
-  force = false,
-): Promise<DrainStep> {
-  const machine = toMachine(record);
-  machine.retirement ??= impliedRetirement(record, Date.now());
-  const halt = await haltReason(dependencies, record, machine.retirement.code === 'Deleted');
-  if (halt) return { kind: 'abort', code: 'Halted', reason: halt };
-  const node = await readNode(dependencies, record);
-  if (node?.ready && isUnproven(record)) {
-    return { kind: 'abort', code: 'Unproven', reason: "the machine may be someone else's" };
-  }
-  const pods = node ? await workloads.podsOn(dependencies.kube, node.name) : [];
-  const { cluster, fleet, now } = await cachedWorld(dependencies);
-  const others = pods.some(isMovable) ? cluster.pods : [];
-  cluster.pods = [...others.filter(({ nodeName }) => nodeName !== machine.nodeName), ...pods];
-  cluster.nodes = cluster.nodes.filter(({ name }) => name !== node?.name).concat(node ?? []);
-  const drain = { cluster, fleet, machine, now, force };
-  // With no pod to place there is no simulation, and copying the world would be most of the work.
-  return pods.some(isMovable)
-    ? dependencies.planner.ask('nextDrainStep', drain)
-    : nextDrainStep(drain);
-}
-
 /** Puts what the drain waits for where kubectl shows it. */
 export async function noteProgress(
   dependencies: Dependencies,
@@ -114,18 +87,6 @@ export async function noteProgress(
     ...note(current, [{ type: 'Drained', holds: false, reason: 'Draining', message }], now),
     evictedPods: [...new Set([...(current.status?.evictedPods ?? []), ...evicted])],
   }));
-}
-
-/** A deletion goes ahead in a paused group; only the stop switch holds it. */
-async function haltReason(
-  dependencies: Dependencies,
-  record: VpsieNode,
-  isDeletion: boolean,
-): Promise<string | undefined> {
-  if (await dependencies.stopSwitch.isSet()) return `the group ${STOPPED.reason}`;
-  const halted = isDeletion ? undefined : (await groupOf(dependencies, record))?.halted;
-  if (halted) return `the group ${halted.reason}`;
-  return (await isKept(dependencies, record)) ? 'the machine is to be retained' : undefined;
 }
 
 async function evictTier(

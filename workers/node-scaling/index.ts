@@ -25,7 +25,8 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   const planner = new Planner();
   const sources = await openSources(kube, options, { log, metrics });
   const dependencies = wire(context, sources, planner);
-  const forMachines = wire({ ...context, kube: kube.lane(MACHINE_CONNECTIONS) }, sources, planner);
+  const lane = (): Dependencies =>
+    wire({ ...context, kube: kube.lane(MACHINE_CONNECTIONS) }, sources, planner);
   exportGauges(metrics, sources.cache);
   exportHealthGauges(metrics, sources);
   warnOfBadSecret(sources, context);
@@ -45,7 +46,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   }
 
   return {
-    activities: createActivities(dependencies, forMachines),
+    activities: createActivities({ deciding: dependencies, stepping: lane(), removing: lane() }),
     lead(temporal, until, searchAttributes) {
       const leader = new Leader(dependencies, { temporal, until, searchAttributes, log, metrics });
       audience = leader;
