@@ -33,6 +33,8 @@ export interface Roll {
 const ROLL_CALL_PERIOD = 5 * SECOND;
 /** In a burst the list lags behind the starts, and reading it each time would add to the load. */
 const BUSY = { calls: 50, rollCallPeriod: 30 * SECOND };
+/** Each must first replay its history, on the one thread that runs all of a worker's workflows. */
+const SLOWLY = { atOnce: 20, gap: SECOND / 5 };
 /** Temporal's default is 3. */
 const LOW_PRIORITY = { priorityKey: 4 };
 
@@ -63,6 +65,15 @@ export class Dispatcher {
         if (await charge.isWanted()) await this.startNow(charge);
       }
     });
+  }
+
+  /** For many that most likely have nothing to do. Woken at once, they would hold up those that do. */
+  async wakeSlowly(charges: Charge[]): Promise<void> {
+    for (const [index, charge] of charges.entries()) {
+      if (index >= SLOWLY.atOnce) await sleep(SLOWLY.gap, undefined, { ref: false });
+      if (this.options.until.aborted) return;
+      this.wake(charge);
+    }
   }
 
   /** Leaves a running workflow's history untouched. */

@@ -3,7 +3,7 @@ import type { Dependencies } from '../../activities/dependencies.js';
 import { resolveAll } from '../../activities/world.js';
 import { groupBy } from '../../core/collections.js';
 import { isManaged } from '../../core/fleet/group.js';
-import { groupKeyOf } from '../../core/fleet/machine.js';
+import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
 import { providerOf, type Site } from '../../core/fleet/site.js';
 import { Finalizer, keyOf, refOf } from '../../core/resources/names.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
@@ -53,7 +53,11 @@ export class Leader implements Audience {
     // Whatever changed while nobody led has not been signalled.
     this.autoscaler();
     for (const group of cache.groups.all()) this.group(group);
-    for (const record of cache.records.all()) this.machine(record);
+    const records = groupBy(cache.records.all(), (record) => toMachine(record).state === 'serving');
+    for (const record of records.get(false) ?? []) this.machine(record);
+    void this.dispatcher.wakeSlowly(
+      (records.get(true) ?? []).map((one) => this.machineCharge(one)),
+    );
 
     await this.dispatcher.keepRunning({
       types: WorkflowTypes.nodeScaling,

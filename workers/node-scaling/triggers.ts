@@ -31,6 +31,12 @@ const wishes = ({ metadata }: KubeObject): unknown => [
   metadata.annotations?.[Annotation.optIn],
 ];
 
+/** A new size is for the planner alone, and need not wake a thousand machines. */
+const wishesForMachines = ({ metadata, spec }: NodeGroup): unknown => [
+  wishes({ metadata: { ...metadata, generation: undefined } }),
+  { ...spec, minNodes: undefined, maxNodes: undefined, replicas: undefined },
+];
+
 const recordStanding = (record: VpsieNode): unknown => {
   const { state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion } =
     toMachine(record);
@@ -100,7 +106,9 @@ export function listen({ cache, stopSwitch, clouds, policy }: Sources, audience:
     const key = keyOf(group.metadata);
     if (differs(before, after, wishes)) {
       audience.group(group);
-      wakeMachines((record) => groupKeyOf(record) === key);
+      if (differs(before, after, wishesForMachines)) {
+        wakeMachines((record) => groupKeyOf(record) === key);
+      }
       noise.add();
     } else if (differs(before, after, ({ status }) => [status?.rollout, status?.proposal])) {
       wakeGroup(key);
