@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { unlessAborted } from '../adapters/abort.js';
 import { KubeClient } from '../adapters/kubernetes/client.js';
 import { EventRecorder } from '../adapters/kubernetes/events.js';
@@ -31,6 +32,8 @@ const OBSERVE: Duty = {
 export async function runWorker(options: WorkerOptions, features: FeatureModule[]): Promise<void> {
   const modules = features.filter((module) => module.isOn(options));
   if (modules.length === 0) throw new UserError('Every feature is off: see Features in --help.');
+  // Left alone, V8 lets a heap grow to four times what is live, which at 30,000 pods is most of ours.
+  setFlagsFromString('--heap-growing-percent=30');
   const log = createLogger({ level: options.logLevel, format: options.logFormat });
   const stopping = stopSignal(log);
   const context = createContext(options, log);

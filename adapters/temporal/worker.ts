@@ -33,7 +33,7 @@ const TUNING = {
   maxConcurrentActivityTaskPolls: 4,
   nonStickyToStickyPollRatio: 0.5,
   // The default follows the heap's limit, not the container's. An idle machine is cheap to replay.
-  maxCachedWorkflows: 1100,
+  maxCachedWorkflows: 500,
   // Activities that wait are cancelled at once. One that ignores it, like a purchase, may finish.
   shutdownGraceTime: SECOND / 5,
   shutdownForceTime: 20 * SECOND,
