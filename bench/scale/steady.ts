@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { sumOf } from '../../core/collections.js';
 import type { NodeGroup } from '../../core/resources/node-group.js';
+import { toNode } from '../../core/scheduling/node.js';
+import type { RawNode } from '../../core/scheduling/objects.js';
 import { MINUTE, SECOND } from '../../core/time.js';
 import { Path, type Node } from '../../sandbox/objects.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
@@ -69,15 +71,16 @@ async function growTo(sandbox: Sandbox, minNodes: number): Promise<void> {
   await until(`${minNodes} machines`, isGrown, PATIENCE);
 }
 
-/** Bound from the start, since the scheduler is not what is measured. They fill nine tenths. */
+/** Bound from the start, since the scheduler is not what is measured. They leave no room for another. */
 async function fill({ api }: Sandbox): Promise<void> {
   const nodes = await api.list<Node>(Path.nodes);
   const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };
+  const millicores = Math.floor((toNode(nodes[0] as RawNode).allocatable.cpu ?? 0) / PODS_A_NODE);
   const places = nodes.flatMap(({ metadata }) => Array<string>(PODS_A_NODE).fill(metadata.name));
   await pLimit(16).map(places, async (nodeName, index) => {
     const shape = (index * 7) % SHAPES;
     const metadata = { name: `old-${index}`, labels: { app: `old-${shape}` }, annotations };
-    const spec = { ...requesting(55 + (shape % 6), 32 + Math.floor(shape / 6)), nodeName };
+    const spec = { ...requesting(millicores, 32 + Math.floor(shape / 6)), nodeName };
     await api.create('/api/v1/namespaces/default/pods', { metadata, spec });
   });
 }
