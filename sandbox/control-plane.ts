@@ -111,8 +111,7 @@ async function startEtcd(site: Site): Promise<string> {
     `--initial-advertise-peer-urls=${peerUrl}`,
     `--initial-cluster=default=${peerUrl}`,
     // The one member elects itself sooner.
-    '--heartbeat-interval=20',
-    '--election-timeout=100',
+    '--election-timeout=500',
     '--unsafe-no-fsync',
     // Without it, a watch with no resourceVersion fails with "Too large resource version".
     '--experimental-watch-progress-notify-interval=1s',

@@ -18,9 +18,11 @@ await new Command('npm run faults --')
   )
   .addOption(flag('--seed <number>', 'The first seed', integerFrom(0), '1'))
   .addOption(flag('--runs <count>', 'How many seeds, counting up', integerFrom(1), '1'))
-  .addOption(flag('--parallel <count>', 'Runs at once; each takes 1 GB', integerFrom(1), '4'))
+  .addOption(flag('--parallel <count>', 'Runs at once; each takes 1.5 GB', integerFrom(1), '4'))
   .addOption(toggle('--trace', 'Print each fault and each change as it happens'))
   .action(async ({ seed: first, runs, parallel, trace }: Flags) => {
+    // Side by side, the Go programs would spend much of their time looking for an idle core.
+    if (Math.min(runs, parallel) > 1) process.env.GOMAXPROCS ??= '1';
     const seeds = Array.from({ length: runs }, (_, index) => first + index);
     const outcomes = await pLimit(parallel).map(seeds, async (seed) => {
       const tell = (news: string): void =>

@@ -45,7 +45,13 @@ export interface Outcome {
 
 /** A drain that was undone waits 3 minutes, and a size that failed twice waits one. */
 const PATIENCE = 6 * MINUTE;
-const LOOK_EVERY = SECOND / 2;
+/** The longer nothing has changed, the less often a run looks. */
+const LOOK = { soonest: SECOND / 2, latest: 3 * SECOND, shareOfLull: 0.2 };
+/** Only those that the acts need, since many runs share the processor. */
+const CONTROLLERS = [
+  ...['deployment', 'replicaset', 'disruption', 'garbagecollector', 'serviceaccount'],
+  ...['nodelifecycle', 'taint-eviction-controller', 'podgc'],
+];
 
 /** Every third seed plays on GKE; VPSie has more ways to go wrong. */
 export function runSeed(options: RunOptions): Promise<Outcome> {
@@ -54,7 +60,7 @@ export function runSeed(options: RunOptions): Promise<Outcome> {
     gke: provider === 'gke',
     worker: false,
     bootSeconds: 0.5,
-    controllerManagerArgs: [NODE_GRACE],
+    controllerManagerArgs: [NODE_GRACE, `--controllers=${CONTROLLERS.join(',')}`],
   };
   return inSandbox(site, async (sandbox) => {
     const cloud = provider === 'gke' ? faultyGke(sandbox) : faultyVpsie(sandbox);
@@ -144,12 +150,17 @@ class Run {
 
   private async settle(act: Act): Promise<void> {
     let amiss: string[] = [];
+    let changedAt = Date.now();
     const isSettled = async (): Promise<boolean> => {
-      await sleep(LOOK_EVERY);
+      const lull = Date.now() - changedAt;
+      await sleep(Math.min(LOOK.soonest + lull * LOOK.shareOfLull, LOOK.latest));
       const scene = await look(this.sandbox.api);
       await this.vouchFor(scene);
       const now = act.isOver(scene) ? await this.auditor.looseEnds(scene) : describe(scene);
-      if (String(now) !== String(amiss)) this.options.trace?.([act.name, ...now].join('\n  '));
+      if (String(now) !== String(amiss)) {
+        changedAt = Date.now();
+        this.options.trace?.([act.name, ...now].join('\n  '));
+      }
       amiss = now;
       if (amiss.length > 0 || this.lasting.size > 0) return this.auditor.violations.size > 0;
       this.tripwires.clear();
