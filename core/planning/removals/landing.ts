@@ -3,7 +3,7 @@
 import { groupBy } from '../../collections.js';
 import type { Host } from '../../scheduling/host.js';
 import { CPU, MEMORY } from '../../scheduling/kind.js';
-import { isMovable, type Pod } from '../../scheduling/pod.js';
+import type { Pod } from '../../scheduling/pod.js';
 import type { Simulation } from '../../scheduling/simulation.js';
 import { isUntried } from '../../scheduling/untried.js';
 import { MINUTE } from '../../time.js';
