@@ -145,13 +145,16 @@ test('kill -9 during a request buys no second instance, whether or not it arrive
   await applyGroup([pool], { minNodes: 2 });
   await until('both requests', () => calls('createInstances').length >= 2);
   await stage.killWorker();
-  const recorded = (await stage.records()).map(({ status: { request } }) => [
-    request.id,
-    request.name,
+  const statuses = (await stage.records()).map(({ status }) => status);
+  const [arrived, lost] = calls('createInstances');
+  // The one that arrived may have been claimed already.
+  expect(statuses.map(({ hostname, request }) => hostname ?? request.name)).toContain(
+    arrived.body.instances[0].name,
+  );
+  expect(statuses.map(({ request }) => [request.id, request.name])).toContainEqual([
+    lost.query.requestId,
+    lost.body.instances[0].name,
   ]);
-  for (const { query, body } of calls('createInstances')) {
-    expect(recorded).toContainEqual([query.requestId, body.instances[0].name]);
-  }
   await stage.startWorker();
 
   const records = await stage.untilReady(2);
@@ -161,7 +164,7 @@ test('kill -9 during a request buys no second instance, whether or not it arrive
       .map(({ name }) => name)
       .sort(),
   ).toEqual(names.sort());
-  const [, lost, repeat] = calls('createInstances');
+  const repeat = calls('createInstances')[2];
   expect([repeat.query, repeat.body]).toEqual([lost.query, lost.body]);
 });
 
