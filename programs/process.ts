@@ -33,7 +33,8 @@ export interface Supervised {
 }
 
 const KEPT_CHARACTERS = 2_000_000;
-const POLL_MS = 50;
+/** A slow start is asked about less often, since asking takes the processor that it lacks. */
+const POLL = { soonestMs: 50, latestMs: 500, shareOfWait: 0.05 };
 const START_TIMEOUT_MS = 120_000;
 
 const running = new Set<Supervised>();
@@ -98,15 +99,16 @@ export async function untilReady(
 ): Promise<void> {
   let exit: Exit | undefined;
   void child.exited.then((ended) => (exit = ended));
-  const deadline = Date.now() + timeoutMs;
+  const began = Date.now();
   const check = async (): Promise<boolean> => isReady();
   while (!(await check().catch(() => false))) {
     if (exit) throw new ProgramError(describeExit(child, exit));
-    if (Date.now() > deadline) {
+    const waited = Date.now() - began;
+    if (waited > timeoutMs) {
       const seconds = timeoutMs / 1000;
       throw new ProgramError(`${child.name} was not ready after ${seconds} s.${lastWords(child)}`);
     }
-    await sleep(POLL_MS);
+    await sleep(Math.min(POLL.soonestMs + waited * POLL.shareOfWait, POLL.latestMs));
   }
 }
 

@@ -15,6 +15,7 @@ export interface ControlPlaneOptions {
   /** Runs before the controllers start: the garbage collector is slow to notice later CRDs. */
   prepare?: (api: Api) => Promise<void>;
   /** More flags, which win over ours. */
+  etcdArgs?: string[];
   apiServerArgs?: string[];
   controllerManagerArgs?: string[];
   onProgress?: OnProgress;
@@ -77,7 +78,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
 
   try {
     const site = { state, run };
-    const admin = (api = await startApiServer(site, await startEtcd(site), options));
+    const admin = (api = await startApiServer(site, await startEtcd(site, options), options));
     const kubeconfig = await writeKubeconfig(join(dir, 'kubeconfig'), admin.connection);
     await options.prepare?.(admin);
     if (options.controllers ?? true) {
@@ -100,7 +101,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   }
 }
 
-async function startEtcd(site: Site): Promise<string> {
+async function startEtcd(site: Site, { etcdArgs = [] }: ControlPlaneOptions): Promise<string> {
   const clientUrl = `http://${LOOPBACK}:${await reservePort()}`;
   const peerUrl = `http://${LOOPBACK}:${await reservePort()}`;
   const etcd = await site.run('etcd', [
@@ -115,6 +116,7 @@ async function startEtcd(site: Site): Promise<string> {
     '--unsafe-no-fsync',
     // Without it, a watch with no resourceVersion fails with "Too large resource version".
     '--experimental-watch-progress-notify-interval=1s',
+    ...etcdArgs,
   ]);
   await untilReady(etcd, async () => (await fetch(`${clientUrl}/health`)).ok);
   return clientUrl;

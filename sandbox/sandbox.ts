@@ -29,7 +29,7 @@ import {
 
 export interface SandboxOptions
   extends
-    Pick<ControlPlaneOptions, 'apiServerArgs' | 'controllerManagerArgs'>,
+    Pick<ControlPlaneOptions, 'etcdArgs' | 'apiServerArgs' | 'controllerManagerArgs'>,
     Pick<SimulatorOptions, 'sizes' | 'switches'>,
     GkeOptions {
   /** Default: a temporary folder, which `stop` removes. */

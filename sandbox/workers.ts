@@ -10,6 +10,7 @@ export interface WorkerOptions {
   /** Leaves out --temporal-address, so that the worker runs a Temporal server of its own. */
   embeddedTemporal?: boolean;
   env?: Record<string, string>;
+  nodeArgs?: string[];
 }
 
 export interface Endpoints {
@@ -79,7 +80,7 @@ export class Workers {
     const child = supervise({
       name: 'The worker',
       command: process.execPath,
-      args: [...args, ...(isMain ? metricsApi : []), ...extraArgs],
+      args: [...(options.nodeArgs ?? []), ...args, ...(isMain ? metricsApi : []), ...extraArgs],
       env: {
         // As in the image.
         MALLOC_ARENA_MAX: '2',

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../core/time.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { SandboxWorker } from '../../sandbox/workers.js';
+import { LEAN_NODE } from './lean.js';
 
 /** The workers of a run. As a Deployment would, it replaces one that ends. */
 export class Crew {
@@ -20,7 +21,8 @@ export class Crew {
 
   async hire(): Promise<SandboxWorker | undefined> {
     if (this.dismissed) return undefined;
-    const worker = await this.sandbox.startWorker(this.launch.args, { env: this.launch.env });
+    const { args, env } = this.launch;
+    const worker = await this.sandbox.startWorker(args, { env, nodeArgs: LEAN_NODE });
     this.working.add(worker);
     void worker.exited.then(async () => {
       if (!this.working.delete(worker) || this.dismissed) return;

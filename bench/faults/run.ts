@@ -18,9 +18,10 @@ import { Crew, tappedKubeconfig } from './crew.js';
 import { armRandomFault, type Battlefield } from './faults.js';
 import { faultyGke } from './gke.js';
 import { findLeaks } from './leaks.js';
+import { LEAN_CONTROL_PLANE } from './lean.js';
 import { nameKubeCall, Tripwires } from './tripwires.js';
 import { Tap, type Meddler } from './tap.js';
-import { LEASE_RENEWAL, NODE_GRACE, WORKER_TIMINGS } from './timings.js';
+import { LEASE_RENEWAL, WORKER_TIMINGS } from './timings.js';
 import { faultyVpsie } from './vpsie.js';
 
 export interface RunOptions {
@@ -47,11 +48,6 @@ export interface Outcome {
 const PATIENCE = 6 * MINUTE;
 /** The longer nothing has changed, the less often a run looks. */
 const LOOK = { soonest: SECOND / 2, latest: 3 * SECOND, shareOfLull: 0.2 };
-/** Only those that the acts need, since many runs share the processor. */
-const CONTROLLERS = [
-  ...['deployment', 'replicaset', 'disruption', 'garbagecollector', 'serviceaccount'],
-  ...['nodelifecycle', 'taint-eviction-controller', 'podgc'],
-];
 
 /** Every third seed plays on GKE; VPSie has more ways to go wrong. */
 export function runSeed(options: RunOptions): Promise<Outcome> {
@@ -60,7 +56,7 @@ export function runSeed(options: RunOptions): Promise<Outcome> {
     gke: provider === 'gke',
     worker: false,
     bootSeconds: 0.5,
-    controllerManagerArgs: [NODE_GRACE, `--controllers=${CONTROLLERS.join(',')}`],
+    ...LEAN_CONTROL_PLANE,
   };
   return inSandbox(site, async (sandbox) => {
     const cloud = provider === 'gke' ? faultyGke(sandbox) : faultyVpsie(sandbox);
