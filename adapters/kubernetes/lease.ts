@@ -52,7 +52,8 @@ export class LeaderElection {
   async run(lead: (term: AbortSignal) => Promise<void>, until: AbortSignal): Promise<void> {
     while (!until.aborted) {
       if (await this.tryToHold()) await this.serveTerm(lead, until);
-      await pause(this.share(0.05), until);
+      // Pods wait for as long as a released lease goes unnoticed.
+      await pause(this.share(0.025), until);
     }
   }
 
