@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { isSameJson } from '../../adapters/kubernetes/store.js';
 import { requesterOf } from '../../core/lifecycle/retirement.js';
 import type { RemovalPlan } from '../../core/planning/removals/plan-removals.js';
+import { restBetweenPasses } from '../../core/planning/removals/rest.js';
 import { blockedReasonOf, type Verdict } from '../../core/planning/removals/verdicts.js';
 import { keyOf, refOf } from '../../core/resources/names.js';
 import { toTimestamp } from '../../core/time.js';
@@ -23,6 +24,7 @@ export function createRemovalActivities(
 ): RemovalActivities {
   const { planner, cache, groups, events, metrics, timings, startedAt } = dependencies;
   let lastBrake: string | undefined;
+  let resting: Decision | undefined;
 
   /** The verdict's `since` is the clock of the stabilization window, so it outlives a restart. */
   async function recordVerdict({ machine, removable, code, reason }: Verdict): Promise<void> {
@@ -94,6 +96,7 @@ export function createRemovalActivities(
 
   return {
     async decideRemovals() {
+      if (resting && Date.now() < resting.recheckAt) return resting;
       const validity = await gate.beginDecision();
       const world = await readWorld(dependencies);
       const plan = await planner.ask('planRemovals', { ...world, startedAt });
@@ -102,9 +105,12 @@ export function createRemovalActivities(
       announceBrake(plan.brake, world);
       const grants = toGrants(plan, world);
       const waiting = plan.verdicts.filter(({ removable }) => removable).length;
+      const summary =
+        plan.brake ?? `Nodes serving: ${plan.verdicts.length}. Not needed: ${waiting}.`;
+      resting = { summary, recheckAt: Date.now() + restBetweenPasses(world.cluster) };
       return {
         grants: grants.removals.length > 0 ? { ...grants, validity } : undefined,
-        summary: plan.brake ?? `Nodes serving: ${plan.verdicts.length}. Not needed: ${waiting}.`,
+        summary,
         recheckAt: Math.min(plan.recheckAt ?? Infinity, world.now + timings.syncPeriod),
       };
     },

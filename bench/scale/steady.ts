@@ -20,6 +20,8 @@ const [NODES, PODS_A_NODE, SHAPES] = [1000, 30, 300];
 const REACTIONS = 20;
 /** One sweep of the provider falls in each. */
 const IDLE = 2 * MINUTE;
+/** The sizes on sale are read every ten minutes, so they fall in some and not in others. */
+const CATALOGUE_ROUTES = ['listOffers', 'listGroups'];
 
 interface Idling {
   megabytes: number;
@@ -83,6 +85,12 @@ async function fill({ api }: Sandbox): Promise<void> {
     const spec = { ...requesting(millicores, 32 + Math.floor(shape / 6)), nodeName };
     await api.create('/api/v1/namespaces/default/pods', { metadata, spec });
   });
+  const pending = `${Path.pods}?fieldSelector=status.phase%3DPending&limit=1`;
+  const allRun = async (): Promise<boolean> => {
+    await sleep(5 * SECOND);
+    return (await api.list(pending)).length === 0;
+  };
+  await until('every pod to run', allRun, PATIENCE);
 }
 
 async function idle(sandbox: Sandbox): Promise<Idling> {
@@ -101,8 +109,9 @@ async function idle(sandbox: Sandbox): Promise<Idling> {
   );
   const callsBefore = sandbox.vpsie.requests.length;
   const { workerCores } = await timed(worker, () => sleep(IDLE));
+  const calls = sandbox.vpsie.requests.slice(callsBefore);
   return {
-    providerCalls: sandbox.vpsie.requests.length - callsBefore,
+    providerCalls: calls.filter(({ route = '' }) => !CATALOGUE_ROUTES.includes(route)).length,
     megabytes: await megabytesOf(worker),
     corePercent: workerCores * 100,
     newEvents: (await events()) - eventsBefore,
