@@ -31,10 +31,16 @@ export interface World {
   now: number;
 }
 
-/** A view that shows every earlier grant, whichever replica made it. */
-export async function readWorld(sources: WorldSources): Promise<World> {
+/**
+ * A view that shows every earlier grant, whichever replica made it. Making sure of that takes a
+ * list of all the records, which `hasEveryGrant` spares.
+ */
+export async function readWorld(
+  sources: WorldSources,
+  { hasEveryGrant = false } = {},
+): Promise<World> {
   const { cache } = sources;
-  await Promise.all([cache.groups.catchUp(), cache.records.catchUp()]);
+  await Promise.all([cache.groups.catchUp(), hasEveryGrant || cache.records.catchUp()]);
   // After the records, or a machine recorded as Ready could seem to have no Node.
   await cache.cluster.nodes.catchUp();
   return cachedWorld(sources);

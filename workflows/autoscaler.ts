@@ -13,8 +13,9 @@ const { recordGrants } = longSteps({ summary: 'Write the decision on the VPSieNo
  */
 export async function autoscaler(): Promise<never> {
   const changes = new Changes();
+  let grantings = 0;
   while (!historyIsLong()) {
-    const purchases = await decidePurchases();
+    const purchases = await decidePurchases(grantings);
     if (purchases.grants) await recordGrants(purchases.grants);
 
     const opensAt = purchases.holding ? await openHeldNodes() : undefined;
@@ -22,6 +23,7 @@ export async function autoscaler(): Promise<never> {
     const removals = await decideRemovals();
     if (removals.grants) await recordGrants(removals.grants);
 
+    if (purchases.grants || removals.grants) grantings++;
     setCurrentDetails([purchases.summary, removals.summary].map(plain).join('\n\n'));
     const nextLook = Math.min(purchases.recheckAt, removals.recheckAt, opensAt ?? Infinity);
     await changes.next(nextLook, 'Next look at the cluster');

@@ -10,6 +10,7 @@ import { isHeld } from '../../core/scheduling/node.js';
 import { needsNode } from '../../core/scheduling/pod.js';
 import { SECOND } from '../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
+import type { Validity } from '../validity.js';
 import { readWorld, type World } from '../world.js';
 import { createWantedGroups } from './dynamic-groups.js';
 import type { GrantGate } from './gate.js';
@@ -24,7 +25,8 @@ export interface Decision {
 }
 
 export interface PurchaseActivities {
-  decidePurchases: () => Promise<Decision & { holding: boolean }>;
+  /** @param grantings How many decisions this run of the workflow has had written down. */
+  decidePurchases: (grantings?: number) => Promise<Decision & { holding: boolean }>;
 }
 
 /** Keeps a decision well inside Temporal's payload limit; the next pass buys the rest. */
@@ -38,6 +40,16 @@ export function createPurchaseActivities(
 ): PurchaseActivities {
   const { planner, groups, timings } = dependencies;
   const explainer = new Explainer(dependencies);
+  let caughtUpWith: string | undefined;
+
+  /** Only this workflow grants, so a cache that has shown its last grant shows them all. */
+  async function worldAfter({ runId }: Validity, grantings?: number): Promise<World> {
+    const last = grantings === undefined ? undefined : `${runId}/${grantings}`;
+    const hasEveryGrant = last !== undefined && last === caughtUpWith;
+    const world = await readWorld(dependencies, { hasEveryGrant });
+    caughtUpWith = last;
+    return world;
+  }
 
   /** Before planning, so that the plan already uses what joined nodes have shown. */
   async function learnFromNodes({ cluster, fleet, now }: World): Promise<void> {
@@ -52,9 +64,9 @@ export function createPurchaseActivities(
   }
 
   return {
-    async decidePurchases() {
+    async decidePurchases(grantings) {
       const validity = await gate.beginDecision();
-      const world = await readWorld(dependencies);
+      const world = await worldAfter(validity, grantings);
       await learnFromNodes(world);
       const plan = await planner.ask('planPurchases', world);
       explainer.explain(plan, world);

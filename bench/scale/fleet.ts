@@ -10,6 +10,8 @@ import { untilGroupsAreSeen } from '../sandbox/rig.js';
 export const PATIENCE = 30 * MINUTE;
 /** The benchmarks measure our own work, not the provider's rate limit. */
 export const NO_RATE_LIMIT = ['--vpsie-rate-limit=1000000'];
+/** A taint that only the pods of `needMachines` tolerate. */
+export const FOR_LOAD_ALONE = { key: 'load', effect: 'NoSchedule' } as const;
 
 export async function addFleet(sandbox: Sandbox, spec: object = {}, name = 'fleet'): Promise<void> {
   const scaleDownPolicy = { stabilizationWindowSeconds: 0, cooldownSeconds: 0 };
@@ -27,7 +29,8 @@ export async function needMachines(
   replicas: number,
   name = 'load',
 ): Promise<void> {
-  await api.apply(workload(name, { replicas, spec: requesting(1500, 512) }) as unknown as Manifest);
+  const spec = { ...requesting(1500, 512), tolerations: [FOR_LOAD_ALONE] };
+  await api.apply(workload(name, { replicas, spec }) as unknown as Manifest);
 }
 
 /** Resolves to the milliseconds from `since` until the provider has had so many requests in all. */

@@ -13,7 +13,14 @@ import { requesting } from '../planning/cases.js';
 import { print, verdict } from '../planning/report.js';
 import { PodLog } from '../sandbox/pod-log.js';
 import { inSandbox, percentile } from '../sandbox/rig.js';
-import { addFleet, needMachines, NO_RATE_LIMIT, PATIENCE, untilRequests } from './fleet.js';
+import {
+  addFleet,
+  FOR_LOAD_ALONE,
+  needMachines,
+  NO_RATE_LIMIT,
+  PATIENCE,
+  untilRequests,
+} from './fleet.js';
 import { historyLengths, megabytesOf, timed } from './gauges.js';
 
 const [NODES, PODS_A_NODE, SHAPES] = [1000, 30, 300];
@@ -119,8 +126,8 @@ async function idle(sandbox: Sandbox): Promise<Idling> {
 }
 
 async function react(sandbox: Sandbox): Promise<number[]> {
-  // The first group is at the largest maxNodes.
-  await addFleet(sandbox, {}, 'spare');
+  // The first group is at the largest maxNodes. Untainted, these nodes would draw its pods away.
+  await addFleet(sandbox, { taints: [FOR_LOAD_ALONE] }, 'spare');
   const log = await PodLog.start(sandbox.api);
   const reactions: number[] = [];
   for (let pod = 0; pod < REACTIONS; pod++) {
