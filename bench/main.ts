@@ -34,7 +34,9 @@ const ALL = Object.keys(SUITES) as Suite[];
 
 const program = new Command('npm run bench --')
   .description('Prints each figure beside its target.')
-  .addArgument(new Argument('[suites...]', 'Default: all, which takes over an hour').choices(ALL))
+  .addArgument(
+    new Argument('[suites...]', 'Default: all, which takes about two hours').choices(ALL),
+  )
   .option('--cases <dir>', 'Packing cases: offerings.json, costs.json and a List for each case')
   .action(async (named: Suite[], { cases: casesDir }: { cases?: string }) => {
     if (casesDir) await checkCases(casesDir);

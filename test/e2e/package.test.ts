@@ -41,9 +41,9 @@ async function gitUrl() {
 // One project for both, so that the dependencies are resolved once.
 test.each([
   ['npm pack', tarball],
-  ['a git URL', gitUrl],
+  ['a git URL [long]', gitUrl],
 ])(
-  'installed from %s, it grows and shrinks a cluster',
+  'it grows and shrinks a cluster, installed from %s',
   async (_, source) => {
     const cwd = join(dir, 'project');
     for (const earlier of ['vpsie-autoscaler', '.bin/vpsie-autoscaler', '.package-lock.json']) {
