@@ -43,16 +43,16 @@ export class Auditor {
   }
 
   /** What is wrong with a scene that has settled. An Event or a taint may just be a moment late. */
-  async looseEnds({ records, nodes }: Scene): Promise<string[]> {
+  async looseEnds({ group, records, nodes }: Scene): Promise<string[]> {
     const events = await this.api.list<{ reason: string; message: string }>(Path.events);
     const reports = events.filter(({ reason }) => /^(Surplus|Unmanaged)Workers$/.test(reason));
     const recorded = new Set(records.map(({ status }) => status?.hostname?.toLowerCase()));
     const awaited = records.filter(hasOpenAdd).length;
     const books = this.cloud.books();
     const unrecorded = books.filter(({ billed, nodeName }) => billed && !recorded.has(nodeName));
-    const unreported = unrecorded.filter(
-      ({ nodeName }) => !reports.some(({ message }) => message.includes(nodeName)),
-    );
+    const unreported = unrecorded
+      .filter((machine) => machine.ours || buysBeside(group, machine))
+      .filter(({ nodeName }) => !reports.some(({ message }) => message.includes(nodeName)));
     // Workers of one size are interchangeable, so for one of theirs we may leave one of ours.
     const taken = books.filter(
       (one) => !one.ours && (one.deletedBy === 'us' || recorded.has(one.nodeName)),
@@ -106,6 +106,11 @@ export class Auditor {
       if (pods.some(isServing)) this.violations.add(`${nodeName} was deleted under a running pod`);
     }
   }
+}
+
+/** Someone else's machine is reported on a NodeGroup, so only where one could buy its like. */
+function buysBeside(group: Scene['group'], { pool }: BookedMachine): boolean {
+  return Boolean(group && (pool === undefined || group.spec.gke?.nodePools?.includes(pool)));
 }
 
 /** An add of ours that made no lasting machine is the case that cannot be told from a person's. */

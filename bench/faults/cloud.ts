@@ -6,6 +6,8 @@ import type { Harm, Tripwires } from './tripwires.js';
 /** A machine in the simulator's own books. */
 export interface BookedMachine {
   nodeName: string;
+  /** Its GKE node pool. */
+  pool?: string;
   /** Bought through the API, and so by a worker. */
   ours: boolean;
   /** Who has asked for its deletion, if anyone has. */

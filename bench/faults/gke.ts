@@ -58,11 +58,12 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
     // Every purchase names its instance, so Google can tell a repeat.
     blindPurchases: () => 0,
     books: () =>
-      books.creates.map(({ name, by }, index): BookedMachine => {
+      books.creates.map(({ name, pool, by }, index): BookedMachine => {
         const turn = books.creates.slice(0, index).filter((one) => one.name === name).length;
         const deletion = books.deletes.filter((one) => one.name === name)[turn];
         return {
           nodeName: name,
+          pool,
           ours: by === 'api',
           deletedBy: deletion && (deletion.by === 'api' ? 'us' : 'someone else'),
           billed: gke.billed().some(({ id }) => id === name),
