@@ -77,7 +77,7 @@ function stateOf(record: VpsieNode): MachineState {
   const { metadata, status = {} } = record;
   const phase = phaseOf(record);
   if (status.deletedAt) return 'gone';
-  if (phase === 'Failed') return status.hostname ? 'leaving' : 'gone';
+  if (phase === 'Failed') return status.hostname || status.request?.stalled ? 'leaving' : 'gone';
   if (phase === 'Terminating' || phase === 'Deleting') return 'leaving';
   if (metadata.deletionTimestamp || status.retirement) return 'leaving';
   if (phase === 'Ready') return 'serving';

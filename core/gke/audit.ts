@@ -2,7 +2,7 @@
 import { groupBy } from '../collections.js';
 import { phaseOf } from '../fleet/machine.js';
 import { mergeFindings, type Findings, type Lapse } from '../ledger/findings.js';
-import { hasOpenAdd, isWatchOver, type LedgerTimings } from '../ledger/requests.js';
+import { hasOpenAdd, isWatchOver, lateness, type LedgerTimings } from '../ledger/requests.js';
 import type { Problem } from '../lifecycle/transitions.js';
 import { Annotation, Label, refOf } from '../resources/names.js';
 import type { MachineRequest, VpsieNode } from '../resources/vpsie-node.js';
@@ -127,13 +127,14 @@ class Audit {
   ): Lapse | undefined {
     const { timings } = this.books;
     const { listedAt } = this.listing;
+    const late = lateness(request, { listedAt, hasMachine: Boolean(instance) }, timings);
     if (phaseOf(record) === 'Failed') {
-      return isWatchOver(record, listedAt, timings) ? 'closed' : undefined;
+      if (isWatchOver(record, listedAt, timings)) return 'closed';
+      return request.stalled ? late : undefined;
     }
     const waited = listedAt - Date.parse(request.sentAt);
     const isTraceless = !instance && request.outcome === 'Unclear';
-    if (isTraceless && waited >= timings.unclearAddTimeout) return 'unresolved';
-    return waited >= timings.provisionTimeout && !request.overdueAt ? 'overdue' : undefined;
+    return isTraceless && waited >= timings.unclearAddTimeout ? 'unresolved' : late;
   }
 
   private checkUnlisted(record: VpsieNode, { outcome, sentAt, repeatedAt }: MachineRequest): void {

@@ -38,8 +38,9 @@ export function withLapse(
   if (!request || !hasOpenAdd(record)) return undefined;
   const changes = {
     unresolved: request.outcome === 'Unclear' ? ({ outcome: 'Unresolved' } as const) : {},
-    overdue: { overdueAt: toTimestamp(now) },
-    closed: { closedAt: toTimestamp(now) },
+    overdue: { overdueAt: request.overdueAt ?? toTimestamp(now), stalled: undefined },
+    stalled: { overdueAt: toTimestamp(now), stalled: true },
+    closed: { closedAt: toTimestamp(now), stalled: undefined },
   };
   return { ...record.status, request: { ...request, ...changes[lapse] } };
 }

@@ -16,9 +16,10 @@ export interface Claim {
 
 /**
  * Only a listing taken after a deadline can say that nothing came before it, so it is the ledger
- * that finds a request `unresolved` (buy another), `overdue` (fail it) and `closed` (stop watching).
+ * that finds a request `unresolved` (buy another), `overdue` (fail it), `stalled` (fail it, but
+ * count its machine against caps) and `closed` (stop watching).
  */
-export type Lapse = 'unresolved' | 'overdue' | 'closed';
+export type Lapse = 'unresolved' | 'overdue' | 'stalled' | 'closed';
 
 /** How the machine of a Ready record stands, when that has changed. */
 export interface Sighting {

@@ -1,7 +1,8 @@
 // The deadlines of a request for a machine.
 import { phaseOf } from '../fleet/machine.js';
 import type { Timings } from '../lifecycle/timings.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import type { MachineRequest, VpsieNode } from '../resources/vpsie-node.js';
+import type { Lapse } from './findings.js';
 
 export type LedgerTimings = Pick<
   Timings,
@@ -21,6 +22,17 @@ export function isAwaited(record: VpsieNode): boolean {
     hasOpenAdd(record) &&
     record.status?.request?.outcome !== 'Unresolved'
   );
+}
+
+/** For a request that has no node. It is `overdue` once more if its stalled machine goes. */
+export function lateness(
+  { sentAt, overdueAt, stalled }: MachineRequest,
+  { listedAt, hasMachine }: { listedAt: number; hasMachine: boolean },
+  { provisionTimeout }: LedgerTimings,
+): Lapse | undefined {
+  if (overdueAt) return stalled && !hasMachine ? 'overdue' : undefined;
+  if (listedAt - Date.parse(sentAt) < provisionTimeout) return undefined;
+  return hasMachine ? 'stalled' : 'overdue';
 }
 
 /** A failed add is watched while its record would stay anyway, and for one more timeout at least. */

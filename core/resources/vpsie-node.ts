@@ -61,6 +61,10 @@ const request = z.object({
   overdueAt: timestamp
     .optional()
     .describe('A listing taken past the provisioning deadline had no node for it.'),
+  stalled: z
+    .boolean()
+    .optional()
+    .describe('The provider lists a machine for it all the same, which counts against caps.'),
   closedAt: timestamp
     .optional()
     .describe('A listing taken at the end of the watch for a late machine had none.'),

@@ -1,7 +1,7 @@
 // Decides which new worker belongs to which add.
 import { groupBy } from '../collections.js';
 import type { Lapse } from '../ledger/findings.js';
-import { isWatchOver, type LedgerTimings } from '../ledger/requests.js';
+import { isWatchOver, lateness, type LedgerTimings } from '../ledger/requests.js';
 import { isAdopted } from '../migration/go-records.js';
 import type { VpsieNode } from '../resources/vpsie-node.js';
 import { openAdds, type OpenAdd } from './adds.js';
@@ -108,14 +108,19 @@ function pair(adds: OpenAdd[], workers: Worker[]): Map<OpenAdd, Worker> {
 
 function lapseOf(add: OpenAdd, worker: Worker | undefined, input: MatchInput): Lapse | undefined {
   const { request, failed } = add;
-  const { listing, timings } = input;
-  const waited = listing.listedAt - Date.parse(request.sentAt);
-  if (failed)
-    return !worker && isWatchOver(add.record, listing.listedAt, timings) ? 'closed' : undefined;
+  const { timings } = input;
+  const { listedAt } = input.listing;
   if (worker?.node) return undefined;
+  // If the add left no trace, the worker is more likely a person's.
+  const hasMachine = worker !== undefined && request.outcome !== 'Unresolved';
+  const late = lateness(request, { listedAt, hasMachine }, timings);
+  if (failed) {
+    if (!worker && isWatchOver(add.record, listedAt, timings)) return 'closed';
+    return request.stalled ? late : undefined;
+  }
+  const waited = listedAt - Date.parse(request.sentAt);
   const doubtful = !worker && request.outcome === 'Unclear' && waited >= timings.unclearAddTimeout;
-  if (doubtful && !wasCounted(add, input)) return 'unresolved';
-  return waited >= timings.provisionTimeout && !request.overdueAt ? 'overdue' : undefined;
+  return doubtful && !wasCounted(add, input) ? 'unresolved' : late;
 }
 
 /** Whether VPSie's count for the size has grown by more than our other adds explain. */

@@ -264,6 +264,10 @@ spec:
                       description: A listing taken past the provisioning deadline had no node for it.
                       type: string
                       format: date-time
+                    stalled:
+                      description: The provider lists a machine for it all the same, which counts
+                        against caps.
+                      type: boolean
                     closedAt:
                       description: A listing taken at the end of the watch for a late machine had
                         none.

@@ -36,12 +36,12 @@ test('a node that never becomes Ready is deleted at once and replaced; its recor
   await stage.untilGone(`${RECORDS}/${metadata.name}`);
 });
 
-test('a machine that is billed but never registers is deleted at the deadline [long]', async () => {
+test('a machine that is billed but never registers is deleted at the deadline, within the cap [long]', async () => {
   stage.vpsie.nextMachine({ joinsAfterMs: Infinity });
-  await stage.applyGroup('web', { minNodes: 1, ...ANY_SIZE });
+  await stage.applyGroup('web', { minNodes: 1, maxNodes: 1, ...ANY_SIZE });
   expect((await untilFailed()).status.failure.code).toBe('ProvisioningTimeout');
   const [replacement] = await stage.untilReady(1);
-  await until('the first to go', () => stage.deletes.length === 1);
+  expect(stage.deletes[0].at).toBeLessThanOrEqual(stage.adds[1].at);
   expect(billedIds()).toEqual([replacement.spec.vpsieNodeIdentifier]);
 });
 

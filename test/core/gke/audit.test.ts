@@ -24,8 +24,9 @@ const asked = (seconds, outcome, request = {}, status = {}) =>
     request: { name: 'i', id: 'id', sentAt: ago(seconds), outcome, ...request },
     ...status,
   });
-const failedAgo = (seconds) =>
-  asked(9000, 'Accepted', {}, { phase: 'Failed', failure: { code: 'x', at: ago(seconds) } });
+const STALLED = { overdueAt: ago(1), stalled: true };
+const failedAgo = (seconds, request = {}) =>
+  asked(9000, 'Accepted', request, { phase: 'Failed', failure: { code: 'x', at: ago(seconds) } });
 const serving = (status = {}) => record('r', { phase: 'Ready', hostname: 'i', ...status });
 const spot = serving({ grant: { spot: true } });
 const upgrade = (from, to?) => ({
@@ -62,7 +63,10 @@ test.each([
   ['without a trace', asked(61, 'Unclear'), [], 'unresolved'],
   ['given up on', asked(70, 'Unresolved'), [], ''],
   ['accepted and never listed', asked(61, 'Accepted'), [], 'ProvisioningTimeout undefined'],
-  ['never registering', asked(601, 'Accepted'), [vm('i')], 'overdue'],
+  ['never registering', asked(601, 'Accepted'), [vm('i')], 'stalled'],
+  ['noted as stalled', asked(602, 'Accepted', STALLED), [vm('i')], ''],
+  ['stalled, and no longer listed', failedAgo(10, STALLED), [], 'overdue'],
+  ['without a trace at the deadline', asked(601, 'Unresolved'), [], 'overdue'],
   ['out of stock', asked(1, 'Accepted'), [failing('RESOURCE_POOL_EXHAUSTED')], 'OutOfStock i'],
   [
     'out of stock, and being tried again',

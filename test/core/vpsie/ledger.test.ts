@@ -1,4 +1,6 @@
 import fc from 'fast-check';
+import { countsAgainstCaps, toMachine } from '../../../core/fleet/machine.js';
+import { withLapse } from '../../../core/ledger/entries.js';
 import { Annotation, Label } from '../../../core/resources/names.js';
 import { toNode } from '../../../core/scheduling/node.js';
 import { fingerprints, nextTurns } from '../../../core/vpsie/adds.js';
@@ -187,6 +189,21 @@ describe('an add past its deadline', () => {
     expect(lapses(review([add('a', { age: 600 })], {}))).toEqual(['a overdue']);
     const late = review([add('a', { age: 9000 })], { nodes: [node('w1')] });
     expect([lapses(late), pairs(late)]).toEqual([[], { a: 'w1' }]);
+  });
+
+  test('counts against caps for as long as a worker without a Node is listed for it', () => {
+    const failure = { phase: 'Failed', failure: { code: 'x', at: ago(1) } };
+    const afterListing = (before, listed) => {
+      const [{ lapse }] = review([before], { listed }).lapses;
+      return { ...before, status: { ...withLapse(before, lapse, NOW), ...failure } };
+    };
+    const counts = (one) => countsAgainstCaps(toMachine(one));
+    const stalled = afterListing(add('a', { age: 600 }), ['w1']);
+    expect(counts(stalled)).toBe(true);
+    expect(lapses(review([stalled], { listed: ['w1'] }))).toEqual([]);
+    expect(counts(afterListing(stalled, []))).toBe(false);
+    expect(counts(afterListing(add('a', { age: 600 }), []))).toBe(false);
+    expect(counts(afterListing(add('a', { age: 600, outcome: 'Unresolved' }), ['w1']))).toBe(false);
   });
 
   test('is closed at the end of its watch, unless a worker has come', () => {
