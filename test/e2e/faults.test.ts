@@ -5,7 +5,7 @@ const PATIENCE = 480_000;
 
 test.concurrent.each([
   ['on VPSie', 149],
-  ['on GKE [long]', 465],
+  ['on GKE', 465],
 ])(
   'no machine is lost or bought twice, and no credential shown, %s',
   async (_, seed) => {
