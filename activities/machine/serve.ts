@@ -17,7 +17,7 @@ import {
 import type { MachineView } from '../../core/lifecycle/view.js';
 import { awaitsAdoption, isAdopted } from '../../core/migration/go-records.js';
 import { nameFromKey, type ObjectRef } from '../../core/resources/names.js';
-import { PHASES } from '../../core/resources/phases.js';
+import { PHASES, type Phase } from '../../core/resources/phases.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
 import { isUsable, toNode, type Node } from '../../core/scheduling/node.js';
 import { isMovable } from '../../core/scheduling/pod.js';
@@ -29,6 +29,8 @@ import { advance, isKept, view } from './journal.js';
 import { followMachineType } from './machine-type.js';
 import { dress, editNode } from './own-node.js';
 import { takeOver } from './takeover.js';
+
+const ARRIVING: Phase[] = ['Pending', 'Provisioning', 'Provisioned', 'Joining'];
 
 type Step = (ref: ObjectRef) => Promise<MachineView | undefined>;
 
@@ -85,6 +87,31 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
     return edited?.after;
   }
 
+  async function admitNode(ref: ObjectRef): Promise<MachineView | undefined> {
+    const record = await records.read(ref);
+    if (!record || !['Provisioned', 'Joining'].includes(phaseOf(record))) {
+      return view(dependencies, record);
+    }
+    const group = await groupOf(dependencies, record);
+    const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
+    const node = await dress(dependencies, record, group?.resource, (marked) =>
+      isUsable(toNode(marked), group, offering)
+        ? renewHold(marked, Date.now() + timings.holdTimeout)
+        : marked,
+    );
+    if (node && !isAdopted(record)) await evictIntruders(node, group);
+
+    let edited = await advance(dependencies, record, ['Provisioned'], (current, now) =>
+      enter(current, 'Joining', now),
+    );
+    if (edited && node && isUsable(node, group, offering)) {
+      edited = await advance(dependencies, edited.after, ['Joining'], (current, now) =>
+        enter(current, 'Ready', now),
+      );
+    }
+    return edited && retireIfDue(edited.after);
+  }
+
   function timeoutOf(record: VpsieNode): Problem {
     const { hostname, lastError } = record.status ?? {};
     if (hostname) {
@@ -104,37 +131,17 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
       return view(dependencies, edited?.after);
     },
 
-    async admitNode(ref) {
-      const record = await records.read(ref);
-      if (!record || !['Provisioned', 'Joining'].includes(phaseOf(record))) {
-        return view(dependencies, record);
-      }
-      const group = await groupOf(dependencies, record);
-      const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
-      const node = await dress(dependencies, record, group?.resource, (marked) =>
-        isUsable(toNode(marked), group, offering)
-          ? renewHold(marked, Date.now() + timings.holdTimeout)
-          : marked,
-      );
-      if (node && !isAdopted(record)) await evictIntruders(node, group);
-
-      let edited = await advance(dependencies, record, ['Provisioned'], (current, now) =>
-        enter(current, 'Joining', now),
-      );
-      if (edited && node && isUsable(node, group, offering)) {
-        edited = await advance(dependencies, edited.after, ['Joining'], (current, now) =>
-          enter(current, 'Ready', now),
-        );
-      }
-      return edited && retireIfDue(edited.after);
-    },
+    admitNode,
 
     async giveUpOnMachine(ref) {
+      // Only a look taken after the deadline counts: the Node may have come while we were away.
+      const lookedAt = Date.now();
+      const seen = await admitNode(ref);
+      if (!seen || !ARRIVING.includes(seen.phase)) return seen;
       const record = await records.read(ref);
-      const seen = await view(dependencies, record);
-      const arriving = ['Pending', 'Provisioning', 'Provisioned', 'Joining'];
-      if (!record || !seen?.deadline || seen.deadline > Date.now()) return seen;
-      if (!arriving.includes(seen.phase)) return seen;
+      const deadline = (await view(dependencies, record))?.deadline;
+      if (!record || phaseOf(record) !== seen.phase || !deadline || deadline > lookedAt)
+        return seen;
       // After an outage the machine may well be there, and the ledger has yet to look.
       if (hasOpenAdd(record) && !record.status?.request?.overdueAt) {
         return {
