@@ -13,8 +13,7 @@ import { validFromNow, type Validity } from './validity.js';
 import { resolveAll } from './world.js';
 
 export interface LedgerNews extends Entries {
-  /** Set when the machines that are not ours have changed. */
-  report?: { surplus: boolean; message: string };
+  /** Of the machines that are not ours. */
   fingerprint: string;
   summary: string;
   validity: Validity;
@@ -22,8 +21,8 @@ export interface LedgerNews extends Entries {
 
 export interface LedgerActivities {
   /** Returns when there is something to record, or with nothing once the cluster is out of use. */
-  watchLedger: (site: Site, reported: string) => Promise<LedgerNews | undefined>;
-  recordLedger: (site: Site, news: LedgerNews) => Promise<void>;
+  watchLedger: (site: Site, shown: string) => Promise<LedgerNews | undefined>;
+  recordLedger: (news: LedgerNews) => Promise<void>;
 }
 
 const TICK = 100;
@@ -70,33 +69,31 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
     }
   }
 
+  async function report(site: Site, message: string, isSurplus: boolean): Promise<void> {
+    const reason = isSurplus ? 'SurplusWorkers' : 'UnmanagedWorkers';
+    for (const { resource } of await groupsAt(site)) {
+      events.keepUp(resource, { reason, message, warning: isSurplus });
+    }
+  }
+
   return {
-    async watchLedger(site, reported) {
+    async watchLedger(site, shown) {
       const books = booksOf(site);
       while (books.records().length > 0 || (await groupsAt(site)).length > 0) {
         const [listedAt, turnover, validity] = [Date.now(), seen.turnover, validFromNow()];
         const { strangers, surplus, ...entries } = await providerFor(site).audit(site, books);
         const fingerprint = strangers.length > 0 ? digest(strangers.join()) : '';
         const summary = describeStrangers(strangers);
-        if (fingerprint !== reported || Object.values(entries).some((list) => list.length > 0)) {
-          const changed = fingerprint !== reported && strangers.length > 0;
-          const report = changed ? { surplus: surplus.length > 0, message: summary } : undefined;
-          return { ...entries, report, fingerprint, summary, validity };
+        if (strangers.length > 0) await report(site, summary, surplus.length > 0);
+        if (fingerprint !== shown || Object.values(entries).some((list) => list.length > 0)) {
+          return { ...entries, fingerprint, summary, validity };
         }
         await nextOccasion(site, listedAt, turnover);
       }
       return undefined;
     },
 
-    async recordLedger(site, news) {
-      await recordEntries(dependencies, news, news.validity);
-      if (!news.report) return;
-      const { surplus, message } = news.report;
-      const reason = surplus ? 'SurplusWorkers' : 'UnmanagedWorkers';
-      for (const { resource } of await groupsAt(site)) {
-        events.record(resource, { reason, message, warning: surplus });
-      }
-    },
+    recordLedger: (news) => recordEntries(dependencies, news, news.validity),
   };
 }
 

@@ -15,15 +15,15 @@ const { watchLedger } = longSteps({
  * Matches requests to new machines for one cluster of a provider, and notices machines that come
  * or go behind our back. There is one per cluster, so no machine is claimed twice.
  *
- * @param reported The machines that are not ours and have been reported, as a fingerprint.
+ * @param shown The machines that are not ours and that its details name, as a fingerprint.
  */
-export async function ledger(site: Site, reported = ''): Promise<void> {
+export async function ledger(site: Site, shown = ''): Promise<void> {
   while (!historyIsLong()) {
-    const news = await watchLedger(site, reported);
+    const news = await watchLedger(site, shown);
     if (!news) return;
-    await recordLedger(site, news);
-    reported = news.fingerprint;
+    await recordLedger(news);
+    shown = news.fingerprint;
     setCurrentDetails(plain(news.summary));
   }
-  await continueAsNew<typeof ledger>(site, reported);
+  await continueAsNew<typeof ledger>(site, shown);
 }

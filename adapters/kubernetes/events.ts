@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../core/errors.js';
 import { keyOf } from '../../core/resources/names.js';
 import type { KubeObject } from '../../core/resources/object.js';
+import { MINUTE } from '../../core/time.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { isStatus, type KubeClient } from './client.js';
@@ -29,7 +30,8 @@ interface KubeEvent extends KubeObject {
 /** One Event and its repeats. */
 interface Series {
   event: KubeEvent;
-  stored: boolean;
+  /** When it was last written. */
+  storedAt?: number;
   sending: boolean;
 }
 
@@ -38,6 +40,8 @@ const CONCURRENCY = 2;
 const MOST_QUEUED = 10_000;
 const MOST_REMEMBERED = 2000;
 const LONGEST_MESSAGE = 1024;
+/** The API server keeps an Event for an hour, unless it is told otherwise. */
+const RENEWAL = 20 * MINUTE;
 
 /** Logs what happens to an object and, unless the client is read-only, writes it as an Event. */
 export class EventRecorder {
@@ -66,6 +70,12 @@ export class EventRecorder {
     if (!series.sending) this.enqueue(series);
   }
 
+  /** For what stays true: call it at every look, and an Event that was lost or is old is written. */
+  keepUp(object: KubeObject, happening: Happening): void {
+    const { sending, storedAt = 0 } = this.seriesOf(object, happening);
+    if (!sending && Date.now() >= storedAt + RENEWAL) this.record(object, happening);
+  }
+
   /** Resolves once everything recorded so far has been written or given up on. */
   async flush(): Promise<void> {
     await Promise.all(this.queued);
@@ -77,7 +87,6 @@ export class EventRecorder {
     const key = JSON.stringify([kind, keyOf(metadata), metadata.uid, reason, message, warning]);
     const series = this.recent.get(key) ?? {
       event: toEvent(object, happening),
-      stored: false,
       sending: false,
     };
     // A Map keeps its order, so the least recently used comes first.
@@ -114,13 +123,13 @@ export class EventRecorder {
       this.kube.patch(Resource.events, metadata, { count, lastTimestamp });
     const create = (): Promise<unknown> => this.kube.create(Resource.events, series.event);
     try {
-      await (series.stored ? update() : create());
+      await (series.storedAt ? update() : create());
     } catch (error) {
       // The server expires Events, and a create whose answer was lost may have landed.
       if (!isStatus(error, 404, 409)) throw error;
-      await (series.stored ? create() : update());
+      await (series.storedAt ? create() : update());
     }
-    series.stored = true;
+    series.storedAt = Date.now();
   }
 }
 

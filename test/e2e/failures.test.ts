@@ -137,3 +137,40 @@ test('a machine that came while VPSie could not be asked is adopted, however lat
   expect((await stage.untilReady(1))[0].metadata.name).toBe(metadata.name);
   expect([stage.adds.length, stage.deletes.length]).toEqual([1, 0]);
 });
+
+test('a Node that came while no worker led is admitted, though its deadlines have passed [long]', async () => {
+  const lease = { name: 'vpsie-autoscaler-leader', namespace: 'kube-system' };
+  stage.vpsie.switches.joinsAfterMs = Infinity;
+  await stage.applyGroup('web', { minNodes: 1, ...MEDIUM });
+  const { metadata } = await stage.untilRecord('the add', (s) => s.request?.outcome === 'Accepted');
+  await until('the ledger to run', async () => {
+    const query = "WorkflowType = 'vpsieCluster' AND ExecutionStatus = 'Running'";
+    return /Total: 1/.test(await stage.sandbox.temporal('workflow', 'count', '-q', query));
+  });
+  await stage.killWorker();
+  stage.vpsie.arrive(stage.adds[0].identifier);
+  await stage.api.apply({
+    ...{ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: lease },
+    spec: { holderIdentity: 'other', leaseDurationSeconds: 600 },
+  });
+  // A standby's ledger claims the machine, but only a leader would tell its workflow.
+  await stage.startWorker([
+    '--leader-election=true',
+    '--provision-timeout=30s',
+    '--join-timeout=100ms',
+  ]);
+  const ended = await stage.untilRecord('its fate', ({ phase }) => /Ready|Failed/.test(phase));
+  await stage.killWorker();
+  await stage.startWorker();
+  expect(ended).toMatchObject({ metadata: { name: metadata.name }, status: { phase: 'Ready' } });
+});
+
+test("someone else's machine is reported again by the next worker, should the Event be lost [long]", async () => {
+  const { nodeName } = stage.vpsie.someoneAdds(Size.small);
+  await stage.applyGroup('web', MEDIUM);
+  await stage.untilEvent('web', 'UnmanagedWorkers');
+  await stage.killWorker();
+  await stage.api.delete('/api/v1/namespaces/default/events');
+  await stage.startWorker();
+  expect((await stage.untilEvent('web', 'UnmanagedWorkers')).message).toContain(nodeName);
+});

@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import { aborted } from '../../adapters/abort.js';
 import { isStatus, KubeClient, type KubeClientOptions } from '../../adapters/kubernetes/client.js';
 import { EventRecorder } from '../../adapters/kubernetes/events.js';
@@ -240,6 +241,26 @@ describe('events', () => {
     await events.flush();
     expect(await stored()).toMatchObject([{ count: 4 }]);
     expect((await metrics.eventsEmittedTotal.get()).values).toMatchObject([{ value: 4 }]);
+  });
+
+  test('that are kept up are written until one lands, and then only before they expire', async () => {
+    const { kube, cable } = await connect();
+    const events = new EventRecorder(kube, recordingLogger().log, createMetrics());
+    const group = await addGroup('a');
+    const countsAfterLooks = async () => {
+      for (let looks = 0; looks < 3; looks++) events.keepUp(group, grew);
+      await events.flush();
+      return (await stored()).map(({ count }) => count);
+    };
+    cable.unplug();
+    expect(await countsAfterLooks()).toEqual([]);
+    cable.plugIn();
+    expect(await countsAfterLooks()).toEqual([2]);
+    expect(await countsAfterLooks()).toEqual([2]);
+
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 30 * 60_000);
+    cleanUps.push(() => clock.mockRestore());
+    expect(await countsAfterLooks()).toEqual([3]);
   });
 
   test('are only logged when the server is away', async () => {
