@@ -29,6 +29,8 @@ function untilPlaced(count) {
 
 const isHeld = ({ spec }) => spec.taints?.some(({ key }) => key === TaintKey.hold) ?? false;
 const plansOf = (records) => new Set(records.map(({ spec }) => spec.grant.plan));
+/** Holds are lifted one by one, so the scheduler may give two replicas each other's places. */
+const placesByApp = (places) => places.map(([pod, node]) => `${pod.split('-')[0]} ${node}`).sort();
 
 /** Every hold, with its deadline, and every nomination from now on. */
 async function watchOpenings() {
@@ -72,7 +74,8 @@ test('a tight plan is held, nominated and opened together, and comes true in one
 
   await kubelets.setReady(last, true);
   const pods = await untilPlaced(TIGHT_PODS);
-  expect(seen.nominated).toEqual(new Map(pods.map((p) => [p.metadata.name, p.spec.nodeName])));
+  const bound = pods.map(({ metadata, spec }) => [metadata.name, spec.nodeName]);
+  expect(placesByApp(bound)).toEqual(placesByApp([...seen.nominated]));
   expect((await stage.nodes()).filter(isHeld)).toEqual([]);
   expect(plansOf(await stage.records()).size).toBe(1);
   expect(stage.adds).toHaveLength(3);
