@@ -7,7 +7,7 @@ import { doubtOf, isSameDoubt } from '../core/ledger/answers.js';
 import { claimOf } from '../core/ledger/claims.js';
 import * as entry from '../core/ledger/entries.js';
 import type { Claim, Entries, Found, Loss, Move, Proof } from '../core/ledger/findings.js';
-import type { Sighting } from '../core/ledger/findings.js';
+import type { FirstListing, Sighting } from '../core/ledger/findings.js';
 import { unprovenMessage } from '../core/ledger/questions.js';
 import { hasOpenAdd } from '../core/ledger/requests.js';
 import { givenBack } from '../core/ledger/unproven-mark.js';
@@ -27,14 +27,16 @@ const PARALLEL_WRITES = 32;
 
 export async function recordEntries(
   dependencies: Dependencies,
-  { claims, proofs, moves, neighbours, turns, losses, lapses, sightings, repeats }: Entries,
+  entries: Entries,
   validity: Validity,
 ): Promise<void> {
+  const { claims, proofs, moves, neighbours, turns, losses, lapses, sightings, repeats } = entries;
   const each = <T>(
     items: T[],
     write: (dependencies: Dependencies, item: T) => Promise<void>,
   ): (() => Promise<void>)[] => items.map((item) => () => write(dependencies, item));
   const writes = [
+    ...each(entries.firstListings, recordFirstListing),
     ...each(proofs, recordProof),
     ...each(moves, recordMove),
     ...each(neighbours, recordNeighbours),
@@ -175,6 +177,12 @@ function announceDoubt({ events }: Dependencies, { before, after }: Edited<Vpsie
   if (!is || !isUnproven(after) || isSameDoubt(was, is)) return;
   const warning = is.reason !== 'TooEarly' && is.reason !== 'UpgradeRunning';
   events.record(after, { reason: 'MachineUnproven', message: unprovenMessage(after), warning });
+}
+
+async function recordFirstListing(dependencies: Dependencies, seen: FirstListing): Promise<void> {
+  await advance(dependencies, seen.record, [...PHASES], (record) =>
+    entry.withFirstListing(record, seen),
+  );
 }
 
 async function recordNeighbours(

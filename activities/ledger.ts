@@ -9,7 +9,7 @@ import type { ResolvedGroup } from '../core/groups/resolve.js';
 import { answerOf, doubtOf } from '../core/ledger/answers.js';
 import { claimOf } from '../core/ledger/claims.js';
 import type { Entries } from '../core/ledger/findings.js';
-import { hasOpenAdd } from '../core/ledger/requests.js';
+import { hasOpenAdd, isAcceptedAdd } from '../core/ledger/requests.js';
 import { TaintKey } from '../core/resources/names.js';
 import { SECOND } from '../core/time.js';
 import type { Dependencies } from './dependencies.js';
@@ -49,7 +49,9 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
     const isAnswered = after && answerOf(after) && answerOf(after) !== (before && answerOf(before));
     const isTakenOver =
       before && after && !claimOf(before) && claimOf(after) && !hasOpenAdd(before);
-    if (isAnswered || isTakenOver) seen.turnover++;
+    // The sooner a listing follows an add, the fewer other people's workers it can show.
+    const isAccepted = isAcceptedAdd(after) && before !== undefined && !isAcceptedAdd(before);
+    if (isAnswered || isTakenOver || isAccepted) seen.turnover++;
     else seen.changes++;
   });
   cache.cluster.nodes.onChange((before, after) => {

@@ -30,6 +30,7 @@ export interface ClusterOptions {
   kubeSizeId?: number;
   /** Requests a minute. */
   vpsieRateLimit: number;
+  vpsieOnlyBuyer: boolean;
   /** Monthly, by size id. */
   vpsiePrices?: Record<string, number>;
   /** Undefined when GKE is off. */
@@ -99,6 +100,7 @@ export function clusterOptions(command: Command): ClusterOptions {
     defaultOfferingIds: flags.defaultOfferingIds?.length ? flags.defaultOfferingIds : undefined,
     kubeSizeId: flags.kubeSizeId || undefined,
     vpsieRateLimit: flags.vpsieRateLimit,
+    vpsieOnlyBuyer: flags.vpsieOnlyBuyer,
     vpsiePrices: flags.vpsiePrices,
     google: googleOptions(command),
     limits: limitOptions(command),

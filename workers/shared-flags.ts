@@ -55,6 +55,11 @@ export function addClusterFlags(command: Command): Command {
       read.prices,
     ),
     flag('--vpsie-rate-limit <count>', 'Requests to VPSie a minute', read.integerFrom(1), '100'),
+    toggle(
+      '--vpsie-only-buyer',
+      'Nobody else adds workers to the VPSie cluster, so a new one that fits a request is ours',
+      false,
+    ),
   ]);
   addGoogleFlags(command);
   return addLimitFlags(command);

@@ -30,6 +30,8 @@ export interface VpsieProviderOptions {
   nodeNames: () => string[];
   /** Monthly, by size id, for the sizes that VPSie gives no price for. */
   prices?: Record<string, number>;
+  /** Nobody else adds workers to the cluster. */
+  isOnlyBuyer?: boolean;
   /** Whether machines may be bought has changed. */
   onChange?: () => void;
 }
@@ -157,6 +159,7 @@ export class VpsieProvider implements Provider {
       nodes,
       onSale,
       timings: books.timings,
+      isOnlyBuyer: this.options.isOnlyBuyer,
     });
   }
 

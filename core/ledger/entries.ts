@@ -5,7 +5,17 @@ import type { Phase } from '../resources/phases.js';
 import type { MachineRequest, VpsieNode, VpsieNodeStatus } from '../resources/vpsie-node.js';
 import { toTimestamp } from '../time.js';
 import { claimOf } from './claims.js';
-import type { Certainty, Claim, Found, Lapse, Loss, Move, Proof, Sighting } from './findings.js';
+import type {
+  Certainty,
+  Claim,
+  FirstListing,
+  Found,
+  Lapse,
+  Loss,
+  Move,
+  Proof,
+  Sighting,
+} from './findings.js';
 import { fingerprint } from './fingerprints.js';
 import { hasOpenAdd } from './requests.js';
 
@@ -56,6 +66,7 @@ function withCertainty(status: VpsieNodeStatus, { doubt, watched }: Certainty): 
     sentAt: request.sentAt,
     answeredAt: request.answeredAt,
     outcome: request.outcome,
+    firstListed: request.firstListed,
   };
   return {
     ...status,
@@ -111,6 +122,15 @@ function withoutCandidate(request: MachineRequest, hostname: string): MachineReq
   if (request.workersBefore === undefined) return request;
   const workersBefore = `${request.workersBefore} ${fingerprint(hostname)}`.trim();
   return { ...request, workersBefore, overdueAt: undefined, stalled: undefined };
+}
+
+export function withFirstListing(
+  { status }: VpsieNode,
+  { firstListed }: FirstListing,
+): VpsieNodeStatus | undefined {
+  const request = status?.request;
+  if (!request || request.firstListed !== undefined) return undefined;
+  return { ...status, request: { ...request, firstListed } };
 }
 
 export function withLapse(

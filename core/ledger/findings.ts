@@ -70,11 +70,18 @@ export interface Loss {
   hostname?: string;
 }
 
+/** A new value of `status.request.firstListed`. */
+export interface FirstListing {
+  record: ObjectRef;
+  firstListed: string;
+}
+
 /** What must be written down. */
 export interface Entries {
   claims: Claim[];
   proofs: Proof[];
   moves: Move[];
+  firstListings: FirstListing[];
   /** New values of `status.strangers`. */
   neighbours: { record: ObjectRef; strangers: string }[];
   lapses: { record: ObjectRef; lapse: Lapse }[];
@@ -100,6 +107,7 @@ export function mergeFindings(parts: Findings[]): Findings {
     claims: parts.flatMap(({ claims }) => claims),
     proofs: parts.flatMap(({ proofs }) => proofs),
     moves: parts.flatMap(({ moves }) => moves),
+    firstListings: parts.flatMap(({ firstListings }) => firstListings),
     neighbours: parts.flatMap(({ neighbours }) => neighbours),
     lapses: parts.flatMap(({ lapses }) => lapses),
     sightings: parts.flatMap(({ sightings }) => sightings),

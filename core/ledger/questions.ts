@@ -17,8 +17,9 @@ export interface Question {
 const WHY: Record<Doubt['reason'], string> = {
   OtherMachines: 'Someone else added a machine at about the same time',
   UnlistedMachines: 'The provider counts more machines of this size than it lists',
-  RequestUnconfirmed: 'Nothing shows that our request made it',
-  TooEarly: 'Another may still turn up; if none does, --provision-timeout settles this',
+  RequestUnconfirmed:
+    'Nothing shows that our request made it. If nobody else adds workers, --vpsie-only-buyer spares you this question',
+  TooEarly: 'Nothing shows yet that our request made it',
   UpgradeRunning: 'It came with an upgrade, whose end may settle this',
   UpgradeUnclear: "It came during an upgrade, and may be someone else's or stand in for theirs",
   EvidenceLost: 'The evidence for it is lost',

@@ -15,6 +15,12 @@ export function hasOpenAdd({ status }: VpsieNode): boolean {
   return !!request && request.outcome !== 'Refused' && !request.closedAt && !hostname;
 }
 
+/** The provider has accepted a request whose machine must be found among its other new ones. */
+export function isAcceptedAdd(record: VpsieNode | undefined): boolean {
+  const { outcome, workersBefore } = record?.status?.request ?? {};
+  return outcome === 'Accepted' && workersBefore !== undefined;
+}
+
 /** Pods are counting on the machine that it asked for. */
 export function isAwaited(record: VpsieNode): boolean {
   return (

@@ -81,6 +81,10 @@ const request = z.object({
     .optional()
     .describe('Fingerprints of the workers that were there already, and so are not this one.'),
   countBefore: count.optional().describe("The size of VPSie's group before the request."),
+  firstListed: z
+    .string()
+    .optional()
+    .describe('Fingerprints of the new workers with no date in the first listing after the call.'),
 });
 
 const claim = z.object({

@@ -1,12 +1,15 @@
-// Compares the time at which VPSie says that it made a worker with the times of our calls.
+// Ties a worker to one of our calls, by the time at which it was made.
+import { fingerprint, fingerprints, splitFingerprints } from '../ledger/fingerprints.js';
 import type { MachineRequest } from '../resources/vpsie-node.js';
 import { fromTimestamp, MINUTE, SECOND } from '../time.js';
 import type { Worker } from './workers.js';
 
-/** A call with no clear answer may hang for long, and only its first moment is taken as ours. */
-const UNANSWERED_CALL = 1.5 * SECOND;
+/** The first release did not note when a call ended, so its calls count as this long. */
+const UNTIMED_CALL = 1.5 * SECOND;
 /** A time that is further ahead of the listing than this comes from a clock that disagrees. */
 const CLOCK_SLACK = MINUTE;
+/** A listing that comes later than this after a call says nothing of when its workers were made. */
+const FIRST_LISTING_WITHIN = 10 * SECOND;
 
 /** Undefined if VPSie gives no time, or none that can be compared with ours. */
 export function madeAt({ listed }: Worker, listedAt: number): number | undefined {
@@ -14,15 +17,34 @@ export function madeAt({ listed }: Worker, listedAt: number): number | undefined
   return time !== undefined && time <= listedAt + CLOCK_SLACK ? time : undefined;
 }
 
-export function isDuringCall(time: number, request: MachineRequest): boolean {
-  if (request.outcome === 'Refused') return false;
+/** Only a call that VPSie accepted counts, since any other may have made nothing. */
+export function isDatedTo(worker: Worker, request: MachineRequest, listedAt: number): boolean {
+  if (request.outcome !== 'Accepted') return false;
+  const time = madeAt(worker, listedAt);
+  if (time === undefined) {
+    const { firstListed } = request;
+    return !!firstListed && splitFingerprints(firstListed).includes(fingerprint(worker.hostname));
+  }
   const sentAt = Date.parse(request.sentAt);
-  const answeredAt = fromTimestamp(request.answeredAt);
-  const end =
-    request.outcome === 'Accepted' && answeredAt !== undefined
-      ? answeredAt
-      : Math.min(answeredAt ?? Infinity, sentAt + UNANSWERED_CALL);
   // VPSie may give whole seconds.
   const latest = time % SECOND === 0 ? time + SECOND - 1 : time;
-  return latest >= sentAt && time <= end;
+  return latest >= sentAt && time <= (fromTimestamp(request.answeredAt) ?? sentAt + UNTIMED_CALL);
+}
+
+/**
+ * Where VPSie gives no dates, the first listing after a call stands in for them. Returns the
+ * request's `firstListed` if this is that listing, and the dates do not make it needless.
+ */
+export function firstListedOf(
+  request: MachineRequest,
+  newWorkers: () => Worker[],
+  listedAt: number,
+): string | undefined {
+  const waited = listedAt - (fromTimestamp(request.answeredAt) ?? Infinity);
+  const isOpen = request.workersBefore !== undefined && request.firstListed === undefined;
+  if (request.outcome !== 'Accepted' || !isOpen || waited < 0) return undefined;
+  const workers = newWorkers().filter(({ listed }) => listed);
+  if (workers.some((worker) => isDatedTo(worker, request, listedAt))) return undefined;
+  const undated = workers.filter((worker) => madeAt(worker, listedAt) === undefined);
+  return waited > FIRST_LISTING_WITHIN ? '' : fingerprints(undated.map(({ hostname }) => hostname));
 }

@@ -2,13 +2,20 @@
 import { isDisputed, phaseOf } from '../fleet/machine.js';
 import { doubtOf, isSameDoubt, settle } from '../ledger/answers.js';
 import { claimOf, knownIdOf } from '../ledger/claims.js';
-import { mergeFindings, type Entries, type Findings } from '../ledger/findings.js';
+import {
+  mergeFindings,
+  type Entries,
+  type Findings,
+  type FirstListing,
+} from '../ledger/findings.js';
+import { newcomerTest } from '../ledger/fingerprints.js';
 import type { LedgerTimings } from '../ledger/requests.js';
 import { refOf } from '../resources/names.js';
 import type { VpsieNode } from '../resources/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
 import { nextTurns, openAdds, sizeOf, type OpenAdd } from './adds.js';
 import { Counts } from './counts.js';
+import { firstListedOf } from './dating.js';
 import { matchWorkers, type Matches } from './matching.js';
 import { Proofs, type Purchase } from './proof.js';
 import type { Size } from './sizes.js';
@@ -21,6 +28,8 @@ export interface LedgerInput {
   nodes: Node[];
   onSale: (Size & { id?: string })[];
   timings: LedgerTimings;
+  /** The user has said that nobody else adds workers to this cluster. */
+  isOnlyBuyer?: boolean;
 }
 
 /** The cluster's workers, sorted out by who holds them. */
@@ -34,6 +43,7 @@ interface Survey extends LedgerInput {
 
 export function reviewLedger(input: LedgerInput): Findings {
   const survey = surveyOf(input);
+  const firstListings = firstListingsOf(survey);
   const { records, held, unclaimed, counts } = survey;
   const adds = openAdds(records);
   counts.correctSizes(unclaimed, adds);
@@ -44,7 +54,7 @@ export function reviewLedger(input: LedgerInput): Findings {
   const answered = settleQuestions(survey, strangers);
   const settled = new Set([...answered.proofs, ...answered.moves].map(({ record }) => record.uid));
   const isOpen = ({ record }: { record: { uid: string } }): boolean => !settled.has(record.uid);
-  const judged = judgePurchases(survey, adds, matches);
+  const judged = judgePurchases(survey, adds, matches, firstListings);
   const news = [...held].flatMap(([record, worker]) =>
     worker && hasNews(record, worker) ? [{ record: refOf(record), ...toFound(worker) }] : [],
   );
@@ -54,6 +64,7 @@ export function reviewLedger(input: LedgerInput): Findings {
     claims: [...judged.claims, ...news].filter(isOpen),
     proofs: [...answered.proofs, ...judged.proofs.filter(isOpen)],
     moves: answered.moves,
+    firstListings,
     lapses: matches.lapses.map(({ record, lapse }) => ({ record: refOf(record), lapse })),
     sightings: [...held]
       .flatMap(([record, worker]) => {
@@ -104,6 +115,19 @@ function surveyOf(input: LedgerInput): Survey {
   };
 }
 
+function firstListingsOf({ records, workers, listing }: Survey): FirstListing[] {
+  const cameAfter = newcomerTest();
+  return records.flatMap((record) => {
+    const request = record.status?.request;
+    const newWorkers = (): Worker[] => {
+      const isNew = cameAfter(request?.workersBefore);
+      return workers.filter(({ hostname }) => isNew(hostname));
+    };
+    const firstListed = request && firstListedOf(request, newWorkers, listing.listedAt);
+    return firstListed === undefined ? [] : [{ record: refOf(record), firstListed }];
+  });
+}
+
 function settleQuestions(survey: Survey, strangers: Worker[]): Pick<Entries, 'proofs' | 'moves'> {
   const { held, counts, listing, timings } = survey;
   const free = strangers.filter((worker) => isAlive(worker) && !wasOursBefore(worker));
@@ -125,17 +149,23 @@ function settleQuestions(survey: Survey, strangers: Worker[]): Pick<Entries, 'pr
 }
 
 function judgePurchases(
-  { records, workers, held, counts, listing, timings }: Survey,
+  { records, workers, held, counts, listing, timings, isOnlyBuyer }: Survey,
   adds: OpenAdd[],
   { pairs, claiming }: Matches,
+  firstListings: FirstListing[],
 ): Pick<Entries, 'claims' | 'proofs'> {
+  const withFirstListing = (purchase: Purchase): Purchase => {
+    const noted = firstListings.find(({ record }) => record.uid === purchase.record.metadata.uid);
+    const request = { ...purchase.request, firstListed: noted?.firstListed };
+    return noted ? { ...purchase, request } : purchase;
+  };
   const purchases: Purchase[] = [
     ...adds.map((add) => ({ ...add, worker: pairs.get(add), claims: claiming.has(add) })),
     ...[...held].flatMap(([record, worker]) => {
       const request = claimOf(record) && record.status?.request;
       return request ? [{ record, request, size: sizeOf(record), worker, claims: true }] : [];
     }),
-  ];
+  ].map(withFirstListing);
   const proofs = new Proofs({
     purchases,
     workers: new Map(workers.map((worker) => [worker.hostname, worker])),
@@ -146,6 +176,7 @@ function judgePurchases(
     counts,
     listedAt: listing.listedAt,
     timings,
+    isOnlyBuyer,
   });
 
   const entries: Pick<Entries, 'claims' | 'proofs'> = { claims: [], proofs: [] };

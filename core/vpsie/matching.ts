@@ -6,6 +6,7 @@ import { isWatchOver, lateness, type LedgerTimings } from '../ledger/requests.js
 import type { VpsieNode } from '../resources/vpsie-node.js';
 import type { OpenAdd } from './adds.js';
 import type { Counts } from './counts.js';
+import { isDatedTo } from './dating.js';
 import { lookAlike } from './sizes.js';
 import { wasOursBefore, type ClusterListing, type Worker } from './workers.js';
 
@@ -35,7 +36,7 @@ export function matchWorkers(input: MatchInput): Matches {
   const fresh = input.unclaimed.filter(
     (worker) => !wasOursBefore(worker) && adds.some((add) => add.couldHaveMade(worker.hostname)),
   );
-  const pairs = pairLikeliest(adds, fresh);
+  const pairs = pairLikeliest(adds, fresh, listing.listedAt);
   const taken = new Set(pairs.values());
   const surplus = fresh.filter((worker) => !taken.has(worker));
 
@@ -67,10 +68,10 @@ function couldOwn(add: OpenAdd, worker: Worker): boolean {
 }
 
 /** Doubtful adds join in only where the likelier ones cannot account for every worker. */
-function pairLikeliest(adds: OpenAdd[], workers: Worker[]): Map<OpenAdd, Worker> {
+function pairLikeliest(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd, Worker> {
   let [admitted, best]: [OpenAdd[], Map<OpenAdd, Worker>] = [[], new Map<OpenAdd, Worker>()];
   for (const [, tier] of [...groupBy(adds, doubt)].sort(([a], [b]) => a - b)) {
-    const pairs = pair([...admitted, ...tier], workers);
+    const pairs = pair([...admitted, ...tier], workers, listedAt);
     if (worth(pairs) > worth(best)) [admitted, best] = [[...admitted, ...tier], pairs];
   }
   return best;
@@ -86,10 +87,11 @@ function worth(pairs: Map<OpenAdd, Worker>): number {
 }
 
 /**
- * A worker goes to the add with the fewest candidates, so that no later add is left with only
- * workers that predate it; then to the first in the list. Its exact size goes before a look-alike.
+ * A worker goes to an add of its exact size before a look-alike, and then to one that it is dated
+ * to, so that its proof does not end with another record. Among equals it goes to the add with the
+ * fewest candidates, so that no later add is left with only workers that predate it.
  */
-function pair(adds: OpenAdd[], workers: Worker[]): Map<OpenAdd, Worker> {
+function pair(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd, Worker> {
   const queue = adds
     .map((add) => ({ add, choices: workers.filter((w) => add.couldHaveMade(w.hostname)).length }))
     .sort((a, b) => a.choices - b.choices)
@@ -97,7 +99,10 @@ function pair(adds: OpenAdd[], workers: Worker[]): Map<OpenAdd, Worker> {
   const pairs = new Map<OpenAdd, Worker>();
   for (const worker of workers.toSorted((a, b) => Number(!a.node) - Number(!b.node))) {
     const owners = queue.filter((add) => !pairs.has(add) && couldOwn(add, worker));
-    const owner = owners.find(({ size }) => size.memoryMB === worker.size?.memoryMB) ?? owners[0];
+    const exact = owners.filter(({ size }) => size.memoryMB === worker.size?.memoryMB);
+    const likeliest = exact.length > 0 ? exact : owners;
+    const owner =
+      likeliest.find(({ request }) => isDatedTo(worker, request, listedAt)) ?? likeliest[0];
     if (owner) pairs.set(owner, worker);
   }
   return pairs;

@@ -1,4 +1,5 @@
 // Judges whether a worker is provably the result of one of our adds. docs/ownership.md has the rules.
+import { ensure } from '../collections.js';
 import { knownIdOf } from '../ledger/claims.js';
 import type { Certainty } from '../ledger/findings.js';
 import { newcomerTest } from '../ledger/fingerprints.js';
@@ -7,7 +8,7 @@ import { isAdopted } from '../migration/go-records.js';
 import type { Doubt, MachineRequest, VpsieNode } from '../resources/vpsie-node.js';
 import { fromTimestamp, SECOND } from '../time.js';
 import type { Counts } from './counts.js';
-import { isDuringCall, madeAt } from './dating.js';
+import { isDatedTo, madeAt } from './dating.js';
 import { lookAlike, type Size } from './sizes.js';
 import { wasOursBefore, type Worker } from './workers.js';
 
@@ -30,6 +31,7 @@ export interface Evidence {
   counts: Counts;
   listedAt: number;
   timings: LedgerTimings;
+  isOnlyBuyer?: boolean;
 }
 
 /** An add that is claimed sooner than this is spared the write that notes its listed worker. */
@@ -38,7 +40,8 @@ const NOTE_WORKER_AFTER = 3 * SECOND;
 export class Proofs {
   private readonly cameAfter = new Map<Purchase, (hostname: string) => boolean>();
   private readonly candidates = new Map<Purchase, Set<string>>();
-  private readonly datedToUs = new Map<Worker, boolean>();
+  private readonly calls = new Map<Worker, Purchase[]>();
+  private readonly accountedFor = new Map<Worker, boolean>();
 
   constructor(private readonly evidence: Evidence) {
     const { purchases, workers, explained } = evidence;
@@ -78,23 +81,17 @@ export class Proofs {
       return before ? doubting(before) : { watched: true };
     }
     if (this.hasUnlistedCandidate(purchase)) return doubting('UnlistedMachines');
+    const { listedAt, isOnlyBuyer } = this.evidence;
     const unclear = this.unclearAddsBeside(purchase);
-    if (this.isDatedToUs(worker, purchase.size) && this.allTookEffect(unclear)) {
-      if (unclear.some((other) => other.worker && this.isUnderWay(other.request))) {
-        return doubting('TooEarly');
-      }
-      // Such an add may yet make a worker, which would show that one of these is someone else's.
-      const mayBringMore = unclear.some(
-        (other) => this.evidence.listedAt < this.deadlineOf(other.request),
-      );
-      return mayBringMore ? { watched: true } : {};
+    const isOpen = (other: Purchase): boolean => listedAt < this.deadlineOf(other.request);
+    if (this.isAccountedFor(worker, purchase.size)) {
+      // A worker that shows later could still prove that one of these is someone else's.
+      const isUndated = madeAt(worker, listedAt) === undefined;
+      return { watched: unclear.some(isOpen) || (isUndated && isOpen(purchase)) };
     }
-    const hasRival = unclear.some((other) => other.worker);
-    if (before === 'RequestUnconfirmed' || hasRival || this.cameTooLate(purchase, worker)) {
-      return doubting('RequestUnconfirmed');
-    }
-    if (this.evidence.listedAt >= this.deadlineOf(request)) return {};
-    return this.canBeDated(purchase, worker) ? doubting('TooEarly') : { watched: true };
+    if (isOnlyBuyer) return { watched: isOpen(purchase) };
+    const hasLostAnswer = unclear.some((other) => other.worker && !this.isUnderWay(other.request));
+    return doubting(isOpen(purchase) && !hasLostAnswer ? 'TooEarly' : 'RequestUnconfirmed');
   }
 
   /** What an add that has no Node yet must remember, in case one of those workers is deleted. */
@@ -164,20 +161,49 @@ export class Proofs {
     return unlisted > awaited.length;
   }
 
-  /** Whether VPSie says that it made the worker during one of our calls for this size. */
   private isDatedToUs(worker: Worker, size: Size): boolean {
-    const time = madeAt(worker, this.evidence.listedAt);
-    if (time === undefined) return false;
-    const isDated =
-      this.datedToUs.get(worker) ??
-      this.evidence.purchases.some(
-        (other) =>
-          lookAlike(worker.size ?? size, other.size) &&
-          !isAdopted(other.record) &&
-          isDuringCall(time, other.request),
-      );
-    if (worker.size) this.datedToUs.set(worker, isDated);
-    return isDated;
+    return this.callsOf(worker, size).length > 0;
+  }
+
+  /** The accepted adds of this size during whose call the worker was made. */
+  private callsOf(worker: Worker, size: Size): Purchase[] {
+    const { purchases, listedAt } = this.evidence;
+    const dated = ensure(this.calls, worker, () =>
+      purchases.filter(
+        ({ record, request }) => isDatedTo(worker, request, listedAt) && !isAdopted(record),
+      ),
+    );
+    return dated.filter((other) => lookAlike(worker.size ?? size, other.size));
+  }
+
+  /**
+   * An accepted call makes one worker. Where calls overlap, their workers cannot be told apart, so
+   * one worker too many among them puts them all in doubt.
+   */
+  private isAccountedFor(worker: Worker, size: Size): boolean {
+    const known = this.accountedFor.get(worker);
+    if (known !== undefined) return known;
+    const calls = new Set(this.callsOf(worker, size));
+    const workers = new Set([worker]);
+    for (const call of calls) {
+      for (const other of this.workersMadeDuring(call)) {
+        if (workers.has(other)) continue;
+        workers.add(other);
+        for (const next of this.callsOf(other, call.size)) calls.add(next);
+      }
+    }
+    const isEven = workers.size <= calls.size;
+    for (const one of workers) this.accountedFor.set(one, isEven);
+    return isEven;
+  }
+
+  private workersMadeDuring(call: Purchase): Worker[] {
+    const { purchases, listedAt } = this.evidence;
+    return purchases.flatMap(({ worker, size }) =>
+      worker && lookAlike(size, call.size) && isDatedTo(worker, call.request, listedAt)
+        ? [worker]
+        : [],
+    );
   }
 
   /** The adds with no clear answer, this one included, that could be mixed up with this one. */
@@ -192,37 +218,10 @@ export class Proofs {
     );
   }
 
-  /**
-   * If an add that holds a worker had no effect, there is a worker too many, and it may be any of
-   * them. An add took effect if VPSie dates a worker to that very call.
-   */
-  private allTookEffect(unclear: Purchase[]): boolean {
-    const { purchases, listedAt } = this.evidence;
-    const tookEffect = ({ request, size }: Purchase): boolean =>
-      purchases.some((other) => {
-        const time = other.worker && madeAt(other.worker, listedAt);
-        return time !== undefined && lookAlike(size, other.size) && isDuringCall(time, request);
-      });
-    return unclear.filter(({ worker }) => worker).every(tookEffect);
-  }
-
   /** A caller that died has noted no answer, so its call counts as ended after a while. */
   private isUnderWay({ sentAt, answeredAt }: MachineRequest): boolean {
     const { listedAt, timings } = this.evidence;
     return listedAt < (fromTimestamp(answeredAt) ?? Date.parse(sentAt) + timings.unclearAddTimeout);
-  }
-
-  private cameTooLate({ record, request }: Purchase, worker: Worker): boolean {
-    if (isAdopted(record) && !worker.node) return true;
-    const time = madeAt(worker, this.evidence.listedAt);
-    if (time !== undefined) return time > this.deadlineOf(request);
-    return record.status?.phase === 'Failed' && !record.status.hostname && !request.stalled;
-  }
-
-  /** Whether VPSie's date for the worker speaks against it, or has yet to be listed. */
-  private canBeDated({ record, request }: Purchase, worker: Worker): boolean {
-    if (isAdopted(record) || !request.answeredAt) return false;
-    return !worker.listed || madeAt(worker, this.evidence.listedAt) !== undefined;
   }
 
   private overlap(first: MachineRequest, second: MachineRequest): boolean {

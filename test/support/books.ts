@@ -42,14 +42,25 @@ export abstract class Books {
   review() {
     for (let round = 0; round < 10; round++) {
       const before = JSON.stringify(this.records);
-      const { claims, proofs, moves, neighbours, lapses, losses, sightings } = this.audit();
-      const news = [claims, proofs, moves, neighbours, lapses, losses, sightings].flat();
+      const { firstListings, claims, proofs, moves, neighbours, lapses, losses, sightings } =
+        this.audit();
+      const news = [
+        firstListings,
+        claims,
+        proofs,
+        moves,
+        neighbours,
+        lapses,
+        losses,
+        sightings,
+      ].flat();
       if (news.length === 0) return this;
       for (const { record, from, cause } of moves) {
         this.get(record.name).metadata.annotations = {};
         if (cause === 'NotOurs') this.givenBack.add(from);
       }
       this.write(claims, entry.withClaim);
+      this.write(firstListings, entry.withFirstListing);
       this.write(proofs, entry.withProof);
       this.write(moves, entry.withMove);
       this.write(neighbours, ({ status }, { strangers }) => ({ ...status, strangers }));

@@ -100,6 +100,7 @@ export class Clouds {
         datacenterId: options.defaultDatacenterId ?? credentials().datacenterId,
       }),
       prices: options.vpsiePrices,
+      isOnlyBuyer: options.vpsieOnlyBuyer,
       onChange: this.changed,
       nodeNames: () => cache.cluster.nodes.all().map(({ name }) => name),
     });

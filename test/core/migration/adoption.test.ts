@@ -125,7 +125,7 @@ describe('a record with no machine yet', () => {
     return entries.claims.map(({ machine, doubt }) => [machine.hostname, doubt !== undefined]);
   }
 
-  test('claims only a free Node that came soon after its request', () => {
+  test('claims only a free Node that came soon after its request, and asks about it', () => {
     const nodes = [
       node('before', since(3700)),
       node('taken', since(3550)),
@@ -133,7 +133,7 @@ describe('a record with no machine yet', () => {
       node('weeks-later', since(10)),
     ];
     const records = [left('a', 'Provisioning'), left('b', 'Provisioned', { node: 'taken' })];
-    expect(claims(records, nodes)).toEqual([['timely', false]]);
+    expect(claims(records, nodes)).toEqual([['timely', true]]);
   });
 
   test('is unproven when two Nodes could be its own', () => {

@@ -22,7 +22,10 @@ class Cluster extends Books {
   readonly workers = new Map();
 
   /** @param dated Whether VPSie's list says when a worker was made. */
-  constructor(readonly dated = true) {
+  constructor(
+    readonly dated = true,
+    readonly isOnlyBuyer = false,
+  ) {
     super();
   }
 
@@ -84,7 +87,8 @@ class Cluster extends Books {
         return toNode({ metadata: { name, annotations: this.annotationsOf(name) }, status });
       });
     const listing = { name: 'k', workers, groupSizes, listedAt: this.now };
-    return reviewLedger({ records: this.records, listing, nodes, onSale: SIZES, timings });
+    const { records, isOnlyBuyer } = this;
+    return reviewLedger({ records, listing, nodes, onSale: SIZES, timings, isOnlyBuyer });
   }
 }
 
@@ -157,7 +161,8 @@ describe.each([
   test('the count gives away a worker of ours that is not listed', () => {
     const books = cluster().weAdd('k-ours', { listed: false }).theyAdd('k-theirs', JOINED);
     expect(books.wait(9000).question().code).toBe('UnlistedMachines');
-    expect(books.answer('false').arrives('k-ours').deletable).toEqual(['k-ours']);
+    expect(books.answer('false').arrives('k-ours').get().status.hostname).toBe('k-ours');
+    expect(books.deletable).toEqual(dated ? ['k-ours'] : []);
   });
 
   test('a worker of ours that shows only after theirs was claimed raises the question then', () => {
@@ -172,6 +177,44 @@ describe.each([
     const books = cluster().weAdd(undefined, { outcome: 'Unclear' }).theyAdd('k-theirs', JOINED);
     expect(books.wait(9000).question().code).toBe('RequestUnconfirmed');
     expect(countsAgainstCaps(toMachine(books.answer('false').get()))).toBe(false);
+  });
+
+  test.each([2007, 120_007, 599_007])(
+    "nor does an accepted add that makes nothing, with a person's worker %i ms later",
+    (delay) => {
+      const books = cluster().weAdd(undefined).theyAdd('k-theirs', JOINED, delay);
+      expect([books.question().code, books.deletable]).toEqual(['TooEarly', []]);
+      expect([books.wait(9000).question().code, books.deletable]).toEqual([
+        'RequestUnconfirmed',
+        [],
+      ]);
+    },
+  );
+
+  test('the worker of an add whose answer was lost is asked about, as a person may have ordered it then', () => {
+    const books = cluster().weAdd('k-ours', { outcome: 'Unclear' }).arrives('k-ours');
+    expect([books.wait(9000).question().code, books.deletable]).toEqual(['RequestUnconfirmed', []]);
+    expect(books.answer('true').deletable).toEqual(['k-ours']);
+  });
+
+  test('a lost answer leaves the workers of the calls before it proven', () => {
+    const books = cluster().weAdd('k-1').wait(2).weAdd('k-2', { name: 'b', outcome: 'Unclear' });
+    expect(books.arrives('k-2').arrives('k-1').wait(9000).deletable).toEqual(['k-1']);
+  });
+
+  test("a worker's proof does not end with another record of its burst", () => {
+    const books = cluster().weAdd('k-1').wait(2).weAdd('k-2', { name: 'b' }).arrives('k-2');
+    books.records = books.records.filter(({ status }) => status.hostname !== 'k-2');
+    expect(books.deleted('k-2').arrives('k-1').deletable).toEqual(['k-1']);
+  });
+
+  test('the only buyer is not asked about a lost answer or a late worker, but is about one too many', () => {
+    const alone = () => new Cluster(dated, true);
+    const lost = alone().weAdd('k-ours', { outcome: 'Unclear' }).arrives('k-ours');
+    expect(lost.deletable).toEqual(['k-ours']);
+    expect(alone().weAdd(undefined).theyAdd('k-late', JOINED).deletable).toEqual(['k-late']);
+    const books = alone().weAdd('k-ours').theyAdd('k-theirs', JOINED).arrives('k-ours');
+    expect(books.wait(9000).question().code).toBe('OtherMachines');
   });
 
   test("nor does a lost add leave a person's worker to an accepted one", () => {
@@ -223,15 +266,15 @@ describe.each([
 });
 
 describe("VPSie's dates", () => {
-  test('hold back a worker that was made after our call, until no other can come', () => {
-    const books = new Cluster().weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED);
-    expect([books.wait(590).question().code, books.deletable]).toEqual(['TooEarly', []]);
-    expect(books.wait(10).question()).toBeUndefined();
+  test('prove a worker that is listed long after the call in which it was made', () => {
+    const books = new Cluster().weAdd('k-ours', HIDDEN).wait(300);
+    expect(books.arrives('k-ours').deletable).toEqual(['k-ours']);
   });
 
-  test('prove the worker of an add whose answer was lost', () => {
-    const books = new Cluster().weAdd('k-ours', { outcome: 'Unclear' });
-    expect(books.arrives('k-ours').deletable).toEqual(['k-ours']);
+  test('are not replaced by a listing that comes long after the call', () => {
+    const books = new Cluster(false).weAdd(undefined);
+    delete books.get().status.request.firstListed;
+    expect(books.theyAdd('k-theirs', JOINED, 11_007).wait(9000).deletable).toEqual([]);
   });
 
   test('keep ours proven when a person adds a worker after it has joined', () => {
@@ -267,9 +310,9 @@ describe("VPSie's dates", () => {
     ]);
   });
 
-  test('take the proof back if an add with no clear answer makes its worker later', () => {
+  test('prove nothing for a call with no clear answer, during which a person orders', () => {
     const books = new Cluster().weAdd(undefined, { outcome: 'Unclear' });
-    books.theyAdd('k-theirs', JOINED, -20).wait(1);
+    expect(books.theyAdd('k-theirs', JOINED, -20).wait(1).deletable).toEqual([]);
     expect(books.theyAdd('k-ours', JOINED, 5000).wait(9000).deletable).toEqual([]);
   });
 
@@ -290,7 +333,17 @@ describe("VPSie's dates", () => {
 
   test("whatever the order of events, a person's worker is never deletable, and true answers find ours", () => {
     const step = fc.record({
-      act: fc.constantFrom('we', 'lost', 'they', 'listed', 'counted', 'joined', 'joined', 'wait'),
+      act: fc.constantFrom(
+        'we',
+        'lost',
+        'void',
+        'they',
+        'listed',
+        'counted',
+        'joined',
+        'joined',
+        'wait',
+      ),
       pick: fc.nat(),
     });
     const property = fc.property(fc.array(step, { maxLength: 25, size: 'max' }), (steps) => {
@@ -300,13 +353,14 @@ describe("VPSie's dates", () => {
         const [names, name] = [[...books.workers.keys()], `r${index}`];
         if (act === 'we') books.weAdd(`k-${pick % 9}-${index}-ours`, { name, ...HIDDEN });
         else if (act === 'lost') books.weAdd(undefined, { name, outcome: 'Unclear' });
+        else if (act === 'void') books.weAdd(undefined, { name });
         else if (act === 'they') books.theyAdd(`k-${pick % 9}-${index}-theirs`, HIDDEN);
         else if (act === 'wait') books.wait(5);
         else if (names.length > 0) books.set(names[pick % names.length], { [act]: true });
         expect(strangers()).toEqual([]);
       });
       for (const name of books.workers.keys()) books.arrives(name);
-      books.wait(599);
+      books.wait(9000);
       expect(strangers()).toEqual([]);
       for (let asked = books.records.find(isAsked); asked; asked = books.records.find(isAsked)) {
         books.answer(String(asked.status.hostname.endsWith('ours')), asked.metadata.name);

@@ -306,6 +306,10 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 2147483647
+                    firstListed:
+                      description: Fingerprints of the new workers with no date in the first listing
+                        after the call.
+                      type: string
                   required:
                     - sentAt
                     - outcome
