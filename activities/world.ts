@@ -12,6 +12,7 @@ import { groupKeyOf, toMachine, type Machine } from '../core/fleet/machine.js';
 import { atListPrice, isUnconfirmed, offeringOf } from '../core/groups/authority.js';
 import { resolveGroup, STOPPED, type ResolvedGroup } from '../core/groups/resolve.js';
 import { asAdopted } from '../core/migration/adoption.js';
+import { wouldPassCap } from '../core/planning/purchases/recheck.js';
 import type { NodeGroup } from '../core/resources/node-group.js';
 import type { VpsieNode } from '../core/resources/vpsie-node.js';
 import type { Cluster, Pod } from '../core/scheduling/cluster.js';
@@ -112,6 +113,14 @@ export async function groupOf(
 ): Promise<ResolvedGroup | undefined> {
   const resource = sources.cache.groups.get(groupKeyOf(record));
   return resource && resolve(sources, resource);
+}
+
+/** Whether the caps, as they are this moment, have no room for this record's machine. */
+export function isOverCap(sources: WorldSources, record: VpsieNode, group: Group): boolean {
+  const { cache, policy, limits } = sources;
+  const machines = cache.records.all().map(machineOf);
+  const fleet = { groups: [group], machines, ...fleetRules(policy.current, limits) };
+  return wouldPassCap(machineOf(record), fleet, cache.cluster.nodes.all());
 }
 
 /** Why nothing may be started for this record, with the stop switch as it is this moment. */

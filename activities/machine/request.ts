@@ -15,7 +15,7 @@ import { PHASES } from '../../core/resources/phases.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/resources/vpsie-node.js';
 import { toTimestamp } from '../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { groupOf, haltOver } from '../world.js';
+import { groupOf, haltOver, isOverCap } from '../world.js';
 import { advance, reportProblem, tellGroup, view } from './journal.js';
 
 export interface RequestActivities {
@@ -48,7 +48,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
         return refuse(record, 'NoGrant', NO_GRANT);
       throw ApplicationFailure.retryable('The grant is not confirmed yet.', 'Unconfirmed');
     }
-    if (!group || group.halted || hasRisen(record, group)) return withdraw(record);
+    if (!group || group.halted || needsNewPlan(record, group)) return withdraw(record);
     try {
       const { needsTurn, createdGroup } = await providerFor(record.spec).prepare(record);
       if (createdGroup) {
@@ -70,6 +70,10 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
       turn: current.status?.turn ?? 'Waiting',
     }));
     return queued?.after.status?.turn === 'Granted' ? 'ready' : queued?.after;
+  }
+
+  function needsNewPlan(record: VpsieNode, group: Group): boolean {
+    return hasRisen(record, group) || isOverCap(dependencies, record, group);
   }
 
   async function refuse(
@@ -97,6 +101,8 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
 
   /** Only the caller whose compare-and-swap wins may send. The mark says "Unclear" until told. */
   async function mark(record: VpsieNode, evidence: Evidence): Promise<VpsieNode> {
+    const group = await groupOf(dependencies, record);
+    if (group && needsNewPlan(record, group)) throw new NotOursToSend();
     if (await haltOver(dependencies, record)) throw new NotOursToSend();
     const marked = await advance(dependencies, record, ['Pending'], (current, now) => {
       const request = { ...evidence, sentAt: toTimestamp(now), outcome: 'Unclear' } as const;

@@ -4,7 +4,6 @@ import { SECOND } from '../../core/time.js';
 import { Random } from '../planning/random.js';
 import { ACTS, setBudget, type Act } from './acts.js';
 import type { Battlefield } from './faults.js';
-import { untilCallsAreClear } from './person.js';
 import type { Answer } from './tap.js';
 import type { Harm, Tripwires } from './tripwires.js';
 
@@ -56,12 +55,9 @@ export class Neighbours {
     const { random, field } = this;
     const [side, gap] = [random.pick(['before', 'after']), random.pick([0, 0.3, 2]) * SECOND];
     const what = `a person adds our size just ${side} us`;
-    const add = async (): Promise<void> => {
-      await untilCallsAreClear(field.sandbox.api);
-      field.cloud.someoneAdds(size, random);
-    };
+    const add = (): void => field.cloud.someoneAdds(size, random);
     const before: Harm<Answer | undefined> = async (pass) => {
-      await add();
+      add();
       field.struck(what);
       await sleep(gap);
       return pass();

@@ -2,32 +2,13 @@
 import { isUnmatched, isUnproven } from '../../core/fleet/machine.js';
 import { Annotation, API_VERSION, Label } from '../../core/resources/names.js';
 import type { VpsieNode } from '../../core/resources/vpsie-node.js';
-import { SECOND } from '../../core/time.js';
 import type { Api } from '../../sandbox/api.js';
 import { Path } from '../../sandbox/objects.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
-import { until } from '../../sandbox/until.js';
-import { persist, PODS, type Scene } from './acts.js';
+import { PODS, type Scene } from './acts.js';
 import type { BookedMachine } from './cloud.js';
 
 const RECORDS = `/apis/${API_VERSION}/namespaces/default/vpsienodes`;
-
-/** How long after its start VPSie's date ties a worker to an add that has no clear answer. */
-const UNCLEAR_CALL = 1.6 * SECOND;
-
-/**
- * A machine that a person adds at the very moment of a call of ours that comes to nothing is, in
- * all that VPSie shows, that call's machine. So the person lets such a moment pass.
- */
-export async function untilCallsAreClear(api: Api): Promise<void> {
-  const isUnclear = ({ status }: VpsieNode): boolean =>
-    status?.request?.outcome === 'Unclear' &&
-    Date.now() < Date.parse(status.request.sentAt) + UNCLEAR_CALL;
-  await until('our calls to be answered', async () => {
-    const records = await persist(() => api.list<VpsieNode>(RECORDS));
-    return !records.some(isUnclear);
-  });
-}
 
 /** A machine that fails rolls a rollout back, which lasts until a person sends `roll`. */
 export async function rollAgain(sandbox: Sandbox, { group }: Scene): Promise<string | undefined> {

@@ -34,6 +34,8 @@ export interface Machine extends RemovalState {
   nodeName?: string;
   nodeUid?: string;
   grant?: Grant;
+  /** It is granted, and the provider has yet to be asked for it. */
+  unrequested?: boolean;
   /** It may be someone else's, so it is never removed. */
   unproven?: boolean;
   /** It may be billed though no Node was ever matched to it, so its size is not bought again. */
@@ -66,6 +68,7 @@ export function toMachine(record: VpsieNode): Machine {
     nodeName: status.nodeName,
     nodeUid: status.nodeUID,
     grant: spec.grant,
+    unrequested: phaseOf(record) === 'Pending' && !status.request && !spec.nodeName,
     unproven: isUnproven(record),
     unmatched: isUnmatched(record),
     requestLost: status.request?.outcome === 'Unresolved' && !status.hostname,

@@ -63,7 +63,7 @@ test('an add that leaves no trace is replaced, and its machine is adopted if it 
   expect(stage.adds).toHaveLength(2);
 });
 
-test('an unresolved add counts against maxNodes, and a machine past its deadline is deleted', async () => {
+test('an unresolved add counts against maxNodes, and a machine past its deadline is deleted once confirmed', async () => {
   stage.vpsie.nextMachine({
     joinsAfterMs: Infinity,
     listedAfterMs: Infinity,
@@ -76,7 +76,25 @@ test('an unresolved add counts against maxNodes, and a machine past its deadline
 
   const [late] = stage.adds;
   stage.vpsie.arrive(late.identifier);
+  const { metadata } = await stage.untilRecord('the question', ({ unproven }) => unproven);
+  expect(stage.deletes).toEqual([]);
+  const annotations = { [Annotation.confirmed]: 'true' };
+  await stage.api.patch(`${RECORDS}/${metadata.name}`, { metadata: { annotations } });
   await until('the late machine to go', () => !billedIds().includes(late.identifier));
+});
+
+test('a cap that is lowered while VPSie turns calls away holds for the machines already granted', async () => {
+  await stage.applyGroup('web', { minNodes: 0, ...MEDIUM });
+  await stage.untilPlanned();
+  Object.assign(stage.vpsie.switches, { requestsPerMinute: 0, retryAfterSeconds: 1 });
+  await stage.patchGroup('web', { minNodes: 3 });
+  await until('three grants', async () => (await stage.records()).length === 3);
+  const { monthlyPrice } = (await stage.records())[0].spec.grant;
+  await stage.patchGroup('web', { limits: { monthlyCost: monthlyPrice } });
+  await until('two to be taken back', async () => (await stage.records()).length === 1);
+  stage.vpsie.switches.requestsPerMinute = Infinity;
+  await stage.untilReady(1);
+  expect(stage.adds).toHaveLength(1);
 });
 
 test("an unclear add amid someone else's is unproven, and is deleted only once confirmed", async () => {

@@ -1,6 +1,6 @@
 // Whatever happens to the worker, to Temporal or to a reply, each machine is bought once.
 import { findLeaks } from '../../bench/faults/leaks.js';
-import { NEVER, RECORDS, until, useStage } from '../support/stage.js';
+import { GROUPS, NEVER, RECORDS, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
 const temporal = (...args) => stage.sandbox.temporal('workflow', ...args);
@@ -60,8 +60,24 @@ test.each(['lost-reply', 'bad-gateway', 'error-in-200'])(
       'Accepted',
       'Unclear',
     ]);
+    const lost = records.find(({ status }) => status.request.outcome === 'Unclear');
+    expect(lost.status.unproven).toBe(true);
   },
 );
+
+test('the only buyer deletes the machine of a lost reply with no question, even one that was asked', async () => {
+  stage.vpsie.failNext('addWorker', 'lost-reply');
+  await stage.applyGroup('web', { minNodes: 1 });
+  const [{ status }] = await expectExactly(1);
+  expect(status.doubt.reason).toBe('RequestUnconfirmed');
+  await stage.killWorker();
+  await stage.startWorker(['--vpsie-only-buyer']);
+  await stage.api.delete(`${GROUPS}/web`);
+  await stage.untilGone(`${GROUPS}/web`);
+  expect(stage.vpsie.billed()).toEqual([]);
+  await stage.killWorker();
+  await stage.startWorker();
+});
 
 test('terminating, cancelling or resetting every workflow buys and deletes nothing', async () => {
   await stage.applyGroup('web', { minNodes: 2 });
