@@ -43,3 +43,13 @@ export function minBy<V>(values: Iterable<V>, scoreOf: (value: V) => number): V 
 export function compareText(first: string, second: string): number {
   return first < second ? -1 : Number(first > second);
 }
+
+/** Computes once for each object, which must therefore never be changed. */
+export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    let value = known.get(key);
+    if (value === undefined) known.set(key, (value = compute(key)));
+    return value;
+  };
+}

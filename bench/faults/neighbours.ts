@@ -55,7 +55,7 @@ export class Neighbours {
     const { random, field } = this;
     const [side, gap] = [random.pick(['before', 'after']), random.pick([0, 0.3, 2]) * SECOND];
     const what = `a person adds our size just ${side} us`;
-    const add = (): void => field.cloud.someoneAdds(size, random);
+    const add = (): void => void field.cloud.someoneAdds(size, random);
     const before: Harm<Answer | undefined> = async (pass) => {
       add();
       field.struck(what);

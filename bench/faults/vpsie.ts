@@ -6,7 +6,6 @@ import { matchRoute, type RouteName } from '../../sandbox/vpsie/routes.js';
 import type { Random } from '../planning/random.js';
 import { persist } from './acts.js';
 import { partialList, type BookedMachine, type FaultyCloud } from './cloud.js';
-import { untilCallsAreClear } from './person.js';
 import type { Call } from './tap.js';
 import { PROVISION_TIMEOUT } from './timings.js';
 
@@ -96,8 +95,7 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
       },
       'a machine that never joins': (random) =>
         vpsie.nextMachine(random.pick([{ joinsAfterMs: Infinity }, { neverReady: true }])),
-      async 'someone adds a machine'(random) {
-        await untilCallsAreClear(api);
+      'someone adds a machine'(random) {
         vpsie.someoneAdds(random.pick([SMALL, MEDIUM]));
       },
       'someone deletes a machine'(random) {

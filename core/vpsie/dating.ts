@@ -1,4 +1,5 @@
 // Ties a worker to one of our calls, by the time at which it was made.
+import { memoized } from '../collections.js';
 import { fingerprint, fingerprints, splitFingerprints } from '../ledger/fingerprints.js';
 import type { MachineRequest } from '../resources/vpsie-node.js';
 import { fromTimestamp, MINUTE, SECOND } from '../time.js';
@@ -21,15 +22,20 @@ export function madeAt({ listed }: Worker, listedAt: number): number | undefined
 export function isDatedTo(worker: Worker, request: MachineRequest, listedAt: number): boolean {
   if (request.outcome !== 'Accepted') return false;
   const time = madeAt(worker, listedAt);
-  if (time === undefined) {
-    const { firstListed } = request;
-    return !!firstListed && splitFingerprints(firstListed).includes(fingerprint(worker.hostname));
-  }
-  const sentAt = Date.parse(request.sentAt);
+  const { start, end, firstListed } = callOf(request);
+  if (time === undefined) return firstListed.size > 0 && firstListed.has(printOf(worker));
   // VPSie may give whole seconds.
   const latest = time % SECOND === 0 ? time + SECOND - 1 : time;
-  return latest >= sentAt && time <= (fromTimestamp(request.answeredAt) ?? sentAt + UNTIMED_CALL);
+  return latest >= start && time <= end;
 }
+
+/** A burst compares every worker with every call, so each is parsed once. */
+const callOf = memoized(({ sentAt, answeredAt, firstListed }: MachineRequest) => ({
+  start: Date.parse(sentAt),
+  end: fromTimestamp(answeredAt) ?? Date.parse(sentAt) + UNTIMED_CALL,
+  firstListed: new Set(splitFingerprints(firstListed)),
+}));
+const printOf = memoized(({ hostname }: Worker) => fingerprint(hostname));
 
 /**
  * Where VPSie gives no dates, the first listing after a call stands in for them. Returns the

@@ -87,22 +87,28 @@ function worth(pairs: Map<OpenAdd, Worker>): number {
 }
 
 /**
- * A worker goes to an add of its exact size before a look-alike, and then to one that it is dated
- * to, so that its proof does not end with another record. Among equals it goes to the add with the
- * fewest candidates, so that no later add is left with only workers that predate it.
+ * A worker goes to an add of its exact size before a look-alike. Then it goes to one that it is
+ * dated to, so that its proof does not end with another record, or else to one that no other worker
+ * is dated to. Among equals it goes to the add with the fewest candidates, so that no later add is
+ * left with only workers that predate it.
  */
 function pair(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd, Worker> {
   const queue = adds
     .map((add) => ({ add, choices: workers.filter((w) => add.couldHaveMade(w.hostname)).length }))
     .sort((a, b) => a.choices - b.choices)
     .map(({ add }) => add);
+  const dated = new Set(
+    adds.filter(({ request }) => workers.some((worker) => isDatedTo(worker, request, listedAt))),
+  );
   const pairs = new Map<OpenAdd, Worker>();
   for (const worker of workers.toSorted((a, b) => Number(!a.node) - Number(!b.node))) {
     const owners = queue.filter((add) => !pairs.has(add) && couldOwn(add, worker));
     const exact = owners.filter(({ size }) => size.memoryMB === worker.size?.memoryMB);
     const likeliest = exact.length > 0 ? exact : owners;
     const owner =
-      likeliest.find(({ request }) => isDatedTo(worker, request, listedAt)) ?? likeliest[0];
+      likeliest.find(({ request }) => isDatedTo(worker, request, listedAt)) ??
+      likeliest.find((add) => !dated.has(add)) ??
+      likeliest[0];
     if (owner) pairs.set(owner, worker);
   }
   return pairs;

@@ -60,20 +60,20 @@ test.each(['lost-reply', 'bad-gateway', 'error-in-200'])(
       'Accepted',
       'Unclear',
     ]);
-    const lost = records.find(({ status }) => status.request.outcome === 'Unclear');
-    expect(lost.status.unproven).toBe(true);
+    const lost = records.find(({ status }) => status.hostname === stage.adds[0].nodeName);
+    expect(lost.status).toMatchObject({ unproven: true, request: { outcome: 'Unclear' } });
   },
 );
 
 test('the only buyer deletes the machine of a lost reply with no question, even one that was asked', async () => {
   stage.vpsie.failNext('addWorker', 'lost-reply');
-  await stage.applyGroup('web', { minNodes: 1 });
+  await stage.applyGroup('alone', { minNodes: 1 });
   const [{ status }] = await expectExactly(1);
   expect(status.doubt.reason).toBe('RequestUnconfirmed');
   await stage.killWorker();
   await stage.startWorker(['--vpsie-only-buyer']);
-  await stage.api.delete(`${GROUPS}/web`);
-  await stage.untilGone(`${GROUPS}/web`);
+  await stage.api.delete(`${GROUPS}/alone`);
+  await stage.untilGone(`${GROUPS}/alone`);
   expect(stage.vpsie.billed()).toEqual([]);
   await stage.killWorker();
   await stage.startWorker();

@@ -18,7 +18,7 @@ export async function restoreRelease(sandbox, release: string) {
     await putInEtcd(sandbox.api, etcdUrl, object);
   }
   const machines = clouds.vpsie.machines.map((each) =>
-    restoreWorker(sandbox.vpsie, clouds.vpsie, each),
+    restoreWorker(sandbox.vpsie, clouds.vpsie, { ...each, addedAt: orderedAt(each, resources) }),
   );
   for (const pool of clouds.gke) restorePool(sandbox.gke, pool);
   return { resources, machines, nodes: others.filter(({ kind }) => kind === 'Node') };
@@ -28,6 +28,15 @@ function later(json: string, ms: number) {
   return json.replace(/\d{4}-\d\d-\d\dT[\d:]{8}(?=(\.\d+)?Z)/g, (time) =>
     new Date(Date.parse(`${time}Z`) + ms).toISOString().slice(0, 19),
   );
+}
+
+/** The recording has no dates for its workers, which the simulator made as it was called. */
+function orderedAt({ nodeName }, resources) {
+  const requested = resources.filter(({ status }) => status?.request?.outcome === 'Accepted');
+  const { status } =
+    requested.find(({ status }) => status.hostname === nodeName) ??
+    requested.find(({ status }) => !status.hostname);
+  return Date.parse(status.request.sentAt);
 }
 
 async function etcdUrlOf({ logDir }) {
