@@ -3,9 +3,9 @@ import { isStatus, KubeClient } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
 import { UserError } from '../core/errors.js';
-import { keyOf } from '../core/resources/names.js';
-import type { NodeGroup } from '../core/resources/node-group.js';
-import { NODE_SCALING_CRDS } from '../workers/node-scaling/module.js';
+import { keyOf } from '../core/api/names.js';
+import type { NodeGroup } from '../core/api/node-group.js';
+import { NODE_SCALING_CRDS } from '../workers/nodes/module.js';
 import { checkCrds } from '../workers/preflight.js';
 import type { GroupName, KubectlFlags } from './flags.js';
 

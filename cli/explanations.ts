@@ -1,9 +1,9 @@
 import type { Machine } from '../core/fleet/machine.js';
-import type { World } from '../core/planning/purchases/outlook.js';
-import { planPurchases } from '../core/planning/purchases/plan-purchases.js';
-import { planRemovals } from '../core/planning/removals/plan-removals.js';
-import { wayOutOf } from '../core/planning/removals/ways-out.js';
-import { nameFromKey } from '../core/resources/names.js';
+import type { World } from '../core/forecast/cluster-forecast.js';
+import { planPurchases } from '../core/scale-up/plan-purchases.js';
+import { planRemovals } from '../core/scale-down/plan-removals.js';
+import { wayOutOf } from '../core/scale-down/ways-out.js';
+import { nameFromKey } from '../core/api/names.js';
 import { isFinished, needsNode, type Pod } from '../core/scheduling/pod.js';
 import { sizeName } from './plan-output.js';
 import { counted, money } from './print.js';

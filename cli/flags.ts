@@ -1,6 +1,6 @@
 // The flags that commands share, spelt as kubectl spells them.
 import { Command, Option } from 'commander';
-import type { ObjectName } from '../core/resources/names.js';
+import type { ObjectName } from '../core/api/names.js';
 import { flag, namespaceName, objectName } from '../workers/flag-values.js';
 import { addClusterFlags } from '../workers/shared-flags.js';
 

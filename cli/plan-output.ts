@@ -1,11 +1,11 @@
 import { compareText, groupBy, sumOf } from '../core/collections.js';
 import { countsAgainstCaps } from '../core/fleet/machine.js';
 import type { Offering } from '../core/fleet/offering.js';
-import type { PoolPlan } from '../core/node-pools/preview.js';
-import { Market } from '../core/planning/purchases/market.js';
-import type { World } from '../core/planning/purchases/outlook.js';
-import type { Launch } from '../core/planning/purchases/plan-purchases.js';
-import { blockerCosts, wayOutOf } from '../core/planning/removals/ways-out.js';
+import type { PoolPlan } from '../core/gke-node-pools/preview.js';
+import { Market } from '../core/forecast/market.js';
+import type { World } from '../core/forecast/cluster-forecast.js';
+import type { Launch } from '../core/scale-up/plan-purchases.js';
+import { blockerCosts, wayOutOf } from '../core/scale-down/ways-out.js';
 import { Simulation } from '../core/scheduling/simulation.js';
 import type { Preview } from './preview.js';
 import { counted, money } from './print.js';

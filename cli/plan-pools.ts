@@ -1,6 +1,6 @@
 // The part of `plan` that is about GcpGkeNodePools.
 import type { Command } from 'commander';
-import { planOffline, type PoolPlan } from '../core/node-pools/preview.js';
+import { planOffline, type PoolPlan } from '../core/gke-node-pools/preview.js';
 import { clusterOptions } from '../workers/options.js';
 import { counted } from './print.js';
 import { table } from './table.js';
@@ -12,7 +12,7 @@ export async function planPools(world: SourcedWorld, command: Command): Promise<
   const options = clusterOptions(command);
   if (declared && (!options.google || declared.length === 0))
     return declared.map((pool) => planOffline(pool, fleet.groups));
-  const { planLivePools } = await import('../workers/node-pools/live-plan.js');
+  const { planLivePools } = await import('../workers/gke-node-pools/live-plan.js');
   const resources = declared?.map(({ resource }) => resource);
   return planLivePools(options, resources);
 }

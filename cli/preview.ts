@@ -1,8 +1,8 @@
-import { afterPurchases } from '../core/planning/after-purchases.js';
-import type { World } from '../core/planning/purchases/outlook.js';
-import { planPurchases } from '../core/planning/purchases/plan-purchases.js';
-import type { Launch, PurchasePlan } from '../core/planning/purchases/plan-purchases.js';
-import { planRemovals, type RemovalPlan } from '../core/planning/removals/plan-removals.js';
+import { afterPurchases } from '../core/decisions/after-purchases.js';
+import type { World } from '../core/forecast/cluster-forecast.js';
+import { planPurchases } from '../core/scale-up/plan-purchases.js';
+import type { Launch, PurchasePlan } from '../core/scale-up/plan-purchases.js';
+import { planRemovals, type RemovalPlan } from '../core/scale-down/plan-removals.js';
 
 export interface Preview extends Pick<PurchasePlan, 'unschedulable' | 'waiting' | 'capped'> {
   /** For pending pods, then to replace what is removed. */

@@ -9,10 +9,10 @@ import { UserError } from '../core/errors.js';
 import { phaseOf } from '../core/fleet/machine.js';
 import { releasedNode, withoutOurFinalizers } from '../core/lifecycle/handover.js';
 import { isBilled } from '../core/lifecycle/view.js';
-import { DEFINITIONS } from '../core/resources/definitions.js';
-import { keyOf } from '../core/resources/names.js';
-import type { KubeObject } from '../core/resources/object.js';
-import type { VpsieNode } from '../core/resources/vpsie-node.js';
+import { DEFINITIONS } from '../core/api/definitions.js';
+import { keyOf } from '../core/api/names.js';
+import type { KubeObject } from '../core/api/object.js';
+import type { VpsieNode } from '../core/api/vpsie-node.js';
 import { SECOND } from '../core/time.js';
 import { counted, print, printNote } from './print.js';
 

@@ -5,7 +5,7 @@ import { Resource } from '../adapters/kubernetes/paths.js';
 import type { TemporalSettings } from '../adapters/temporal/settings.js';
 import { minBy } from '../core/collections.js';
 import { UserError } from '../core/errors.js';
-import { describeFarewell, type Farewell } from '../core/lifecycle/farewell.js';
+import { describeFarewell, type Farewell } from '../core/lifecycle/removal-summary.js';
 import type { ClusterOptions } from '../workers/options.js';
 
 const ENDED_MACHINES = "WorkflowType = 'vpsieNode' AND ExecutionStatus = 'Completed'";

@@ -1,8 +1,8 @@
 // Where `plan` and `explain` get their view: files, or a live cluster. Each is loaded only if used.
 import type { Command } from 'commander';
 import { UserError } from '../core/errors.js';
-import type { DeclaredPool } from '../core/node-pools/preview.js';
-import type { World } from '../core/planning/purchases/outlook.js';
+import type { DeclaredPool } from '../core/gke-node-pools/preview.js';
+import type { World } from '../core/forecast/cluster-forecast.js';
 import { addClusterFlags, clusterOptions, limitOptions } from '../workers/options.js';
 import { printNote } from './print.js';
 

@@ -1,4 +1,4 @@
-import { DATADOG_CRDS } from '../core/resources/crd.js';
+import { DATADOG_CRDS } from '../core/api/crd.js';
 import type { Api } from './api.js';
 import { readFolder } from './manifests.js';
 import { isTrue, type Condition, type KubeObject, type Manifest } from './objects.js';

@@ -4,7 +4,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Client, Connection } from '@temporalio/client';
-import { DEFINITIONS } from '../dist/core/resources/definitions.js';
+import { DEFINITIONS } from '../dist/core/api/definitions.js';
 import { startSandbox } from '../dist/sandbox/sandbox.js';
 import { Scene } from './release/scene.js';
 

@@ -1,7 +1,7 @@
 import { externalMetrics } from './external-metrics/module.js';
 import type { FeatureModule } from './feature.js';
-import { nodePools } from './node-pools/module.js';
-import { nodeScaling } from './node-scaling/module.js';
+import { nodePools } from './gke-node-pools/module.js';
+import { nodeScaling } from './nodes/module.js';
 import { stateMonitor } from './state-monitor/module.js';
 import { watermark } from './watermark/module.js';
 

@@ -5,7 +5,7 @@ import { addExternalMetricFlags } from './external-metrics/flags.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, toggle } from './flag-values.js';
 import { addMetricsApiFlags } from './metrics-api/options.js';
-import { addNodePoolFlags } from './node-pools/flags.js';
+import { addNodePoolFlags } from './gke-node-pools/flags.js';
 import { addClusterFlags, addTemporalFlags, leaseFlags } from './shared-flags.js';
 import { addStateMonitorFlags } from './state-monitor/flags.js';
 

@@ -1,6 +1,6 @@
 // How any command reaches Google. GKE is on when credentials are configured.
 import { InvalidArgumentError, type Command } from 'commander';
-import type { GoogleOptions, openGoogle as open } from '../adapters/google/open.js';
+import type { GoogleOptions, openGoogle as open } from '../providers/gke/google/open.js';
 import type { Access } from '../adapters/kubernetes/client.js';
 import { Resource } from '../adapters/kubernetes/paths.js';
 import { UserError } from '../core/errors.js';
@@ -96,4 +96,4 @@ export function googleAccess({ google }: { google?: GoogleOptions }): Access[] {
 
 /** Loads the client only now, so that an installation without GKE does not pay for it. */
 export const openGoogle: typeof open = async (...args) =>
-  (await import('../adapters/google/open.js')).openGoogle(...args);
+  (await import('../providers/gke/google/open.js')).openGoogle(...args);

@@ -1,10 +1,10 @@
-import { cachedWorld, type World } from '../activities/world.js';
+import { cachedWorld, type World } from '../activities/nodes/world.js';
 import { KubeClient } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { createLogger, type Logger } from '../adapters/telemetry/logger.js';
-import { openSources, type Sources } from './node-scaling/sources.js';
+import { openSources, type Sources } from './nodes/sources.js';
 import type { ClusterOptions } from './options.js';
-import { NODE_SCALING_CRDS } from './node-scaling/module.js';
+import { NODE_SCALING_CRDS } from './nodes/module.js';
 import { checkCrds } from './preflight.js';
 
 /** The cluster and the fleet as the worker would see them now. It changes nothing. */

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { GoogleOptions } from '../adapters/google/open.js';
+import type { GoogleOptions } from '../providers/gke/google/open.js';
 import type { LogOptions } from '../adapters/telemetry/logger.js';
 import type { EmbeddedSettings, TemporalSettings } from '../adapters/temporal/settings.js';
 import { UserError } from '../core/errors.js';
@@ -9,7 +9,7 @@ import { externalMetricOptions, type ExternalMetricOptions } from './external-me
 import type { ListenAddress } from './flag-values.js';
 import { inertFlags } from './flags.js';
 import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options.js';
-import { nodePoolOptions, type NodePoolOptions } from './node-pools/flags.js';
+import { nodePoolOptions, type NodePoolOptions } from './gke-node-pools/flags.js';
 import { stateMonitorOptions, type StateMonitorOptions } from './state-monitor/flags.js';
 import { googleOptions } from './google.js';
 

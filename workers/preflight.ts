@@ -7,8 +7,8 @@ import {
 } from '../adapters/kubernetes/client.js';
 import { groupOf, Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
 import { UserError } from '../core/errors.js';
-import { crdFolder, DATADOG_CRDS } from '../core/resources/crd.js';
-import type { KubeObject } from '../core/resources/object.js';
+import { crdFolder, DATADOG_CRDS } from '../core/api/crd.js';
+import type { KubeObject } from '../core/api/object.js';
 import { to } from './access.js';
 import type { FeatureModule, Needs } from './feature.js';
 import type { WorkerOptions } from './options.js';

@@ -10,7 +10,7 @@ import { addProcessMetrics, createMetrics } from '../adapters/telemetry/metrics.
 import { loadCredentials } from '../adapters/temporal/credentials.js';
 import { UserError } from '../core/errors.js';
 import { SECOND } from '../core/time.js';
-import type { Duty } from './duties.js';
+import type { Duty } from './run-modes.js';
 import { healthSite, metricsSite, serve, type Checks } from './endpoints.js';
 import { startAll, type Feature, type FeatureModule, type WorkerContext } from './feature.js';
 import type { WorkerOptions } from './options.js';
@@ -88,7 +88,7 @@ async function start(
     log.info('Dry run: nothing will be changed, in the cluster or the cloud');
     return { duty: OBSERVE, feature: await startAll(modules, context) };
   }
-  const { prepareTemporalDuty } = await import('./duties.js');
+  const { prepareTemporalDuty } = await import('./run-modes.js');
   const identity = `${hostname()}_${process.pid}_${randomBytes(3).toString('hex')}`;
   const typesOff = all.flatMap((module) => (modules.includes(module) ? [] : module.workflowTypes));
   const replica = { ...context, identity, clusterUid, typesOff };

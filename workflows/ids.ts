@@ -1,5 +1,5 @@
-import { siteKey } from '../core/fleet/site.js';
-import { keyOf, type ObjectName } from '../core/resources/names.js';
+import { siteKey } from '../core/fleet/location.js';
+import { keyOf, type ObjectName } from '../core/api/names.js';
 
 /** A workflow's id is its lock: Temporal runs at most one workflow under each. */
 export const WorkflowId = {

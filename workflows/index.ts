@@ -1,8 +1,8 @@
-export { autoscaler } from './autoscaler.js';
-export { externalMetrics } from './external-metrics.js';
-export { gkeNodePool } from './gke-node-pool.js';
-export { nodeGroup } from './node-group.js';
-export { ledger as gkeCluster, ledger as vpsieCluster } from './ledger.js';
-export { stateMonitor } from './state-monitor.js';
-export { vpsieNode } from './vpsie-node.js';
-export { watermark } from './watermark.js';
+export { autoscaler } from './nodes/autoscaler.js';
+export { externalMetrics } from './external-metrics/external-metrics.js';
+export { gkeNodePool } from './gke-node-pools/gke-node-pool.js';
+export { nodeGroup } from './nodes/node-group.js';
+export { ledger as gkeCluster, ledger as vpsieCluster } from './nodes/inventory.js';
+export { stateMonitor } from './state-monitor/state-monitor.js';
+export { vpsieNode } from './nodes/vpsie-node.js';
+export { watermark } from './watermark/watermark.js';

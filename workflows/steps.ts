@@ -8,7 +8,7 @@ import {
   type ActivityOptions,
   type LocalActivityOptions,
 } from '@temporalio/workflow';
-import type { Activities } from '../activities/index.js';
+import type { Activities } from '../activities/nodes/index.js';
 
 const retry = { initialInterval: '500ms', maximumInterval: '30s' } as const;
 

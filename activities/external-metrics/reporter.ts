@@ -12,8 +12,8 @@ import { queryOf, referenceTo, sourceOf } from '../../core/external-metrics/dema
 import { errorOf, type Overview, type Standing } from '../../core/external-metrics/overview.js';
 import { describeRequest, requirementsOf } from '../../core/external-metrics/request.js';
 import { statusOf } from '../../core/external-metrics/status.js';
-import type { QueryResource } from '../../core/resources/metric-queries.js';
-import { keyOf } from '../../core/resources/names.js';
+import type { QueryResource } from '../../core/api/metric-queries.js';
+import { keyOf } from '../../core/api/names.js';
 import { MINUTE } from '../../core/time.js';
 
 export interface ReporterDependencies {

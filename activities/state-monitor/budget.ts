@@ -3,7 +3,7 @@ import { isSameJson } from '../../adapters/kubernetes/store.js';
 import { budgetOf, monitorOwning, stemOf } from '../../core/replicas/monitor-objects.js';
 import type { Manifest } from '../../core/replicas/monitor-objects.js';
 import type { Obstacle } from '../../core/replicas/monitor-status.js';
-import { keyOf } from '../../core/resources/names.js';
+import { keyOf } from '../../core/api/names.js';
 import { ifAllowed, nameTaken, type Pass } from './pass.js';
 
 const { disruptionBudgets } = Resource;

@@ -5,7 +5,7 @@ import type { MonitorCache } from '../../adapters/kubernetes/monitor-cache.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import { messageOf } from '../../core/errors.js';
 import type { Obstacle } from '../../core/replicas/monitor-status.js';
-import type { StateMonitor } from '../../core/resources/state-monitor.js';
+import type { StateMonitor } from '../../core/api/state-monitor.js';
 
 export interface MonitorDependencies {
   kube: KubeClient;

@@ -11,7 +11,7 @@ import {
 } from '../../core/replicas/monitor-objects.js';
 import { planPods, tallyPods, waitOf, type PodPlan } from '../../core/replicas/monitor-plan.js';
 import type { Obstacle, Progress } from '../../core/replicas/monitor-status.js';
-import { keyOf } from '../../core/resources/names.js';
+import { keyOf } from '../../core/api/names.js';
 import type { RawPod } from '../../core/scheduling/objects.js';
 import { ifAllowed, nameTaken, toObstacle, type Pass } from './pass.js';
 

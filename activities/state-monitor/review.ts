@@ -7,8 +7,8 @@ import { MOST_REPLICAS, sizeMonitor, type Sizing } from '../../core/replicas/mon
 import { describeSize, statusOf } from '../../core/replicas/monitor-status.js';
 import type { Obstacle, Progress } from '../../core/replicas/monitor-status.js';
 import { targetOf, type Target } from '../../core/replicas/monitor-target.js';
-import { findCondition } from '../../core/resources/conditions.js';
-import type { StateMonitor, StateMonitorStatus } from '../../core/resources/state-monitor.js';
+import { findCondition } from '../../core/api/conditions.js';
+import type { StateMonitor, StateMonitorStatus } from '../../core/api/state-monitor.js';
 import { SECOND, toTimestamp } from '../../core/time.js';
 import { keepBudget } from './budget.js';
 import { ifAllowed, toObstacle, type MonitorDependencies, type Pass } from './pass.js';

@@ -3,7 +3,7 @@ import { reasonToStandDown } from '../../core/replicas/autoscalers.js';
 import type { Tally } from '../../core/replicas/monitor-plan.js';
 import type { Progress } from '../../core/replicas/monitor-status.js';
 import type { Target } from '../../core/replicas/monitor-target.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { ifAllowed, type Pass } from './pass.js';
 
 interface Scale extends KubeObject {

@@ -9,8 +9,8 @@ import { isDue } from '../../core/replicas/watermark-decision.js';
 import { reportOf, type WatermarkReport } from '../../core/replicas/watermark-report.js';
 import { isPaused, Obstacle } from '../../core/replicas/watermark-rules.js';
 import { scales, statusAfter, type Cycle } from '../../core/replicas/watermark-status.js';
-import { findCondition } from '../../core/resources/conditions.js';
-import type { Watermark } from '../../core/resources/watermark.js';
+import { findCondition } from '../../core/api/conditions.js';
+import type { Watermark } from '../../core/api/watermark.js';
 import { evaluate, type ReadDependencies, type Target } from './evaluate.js';
 
 export interface CycleDependencies extends ReadDependencies {

@@ -21,8 +21,8 @@ import {
   type TargetPod,
 } from '../../core/replicas/watermark-samples.js';
 import type { Cycle } from '../../core/replicas/watermark-status.js';
-import type { KubeObject } from '../../core/resources/object.js';
-import type { Watermark } from '../../core/resources/watermark.js';
+import type { KubeObject } from '../../core/api/object.js';
+import type { Watermark } from '../../core/api/watermark.js';
 import { formatSelector } from '../../core/scheduling/selector-text.js';
 import { ownPods } from './own-pods.js';
 

@@ -5,8 +5,8 @@ import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store, withMetadata } from '../../adapters/kubernetes/store.js';
 import { isNews, type WatermarkReport } from '../../core/replicas/watermark-report.js';
 import { isPaused, PAUSED } from '../../core/replicas/watermark-rules.js';
-import type { ObjectRef } from '../../core/resources/names.js';
-import type { Watermark } from '../../core/resources/watermark.js';
+import type { ObjectRef } from '../../core/api/names.js';
+import type { Watermark } from '../../core/api/watermark.js';
 import { SECOND } from '../../core/time.js';
 import { runCycle, type CycleDependencies } from './cycle.js';
 

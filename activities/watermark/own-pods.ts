@@ -3,7 +3,7 @@ import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { POD_OWNER_TYPES } from '../../adapters/kubernetes/paths.js';
 import { ensure } from '../../core/collections.js';
 import { judgeOwner, type OwnedTarget } from '../../core/replicas/owners.js';
-import type { KubeObject, OwnerReference } from '../../core/resources/object.js';
+import type { KubeObject, OwnerReference } from '../../core/api/object.js';
 
 /** Owner references can be written to form a loop. */
 const LONGEST_CHAIN = 8;

@@ -1,8 +1,8 @@
 import { ALWAYS_ACTIVE, demandOf } from '../../core/external-metrics/demand.js';
 import type { Owner, Rules, Want } from '../../core/external-metrics/demand.js';
 import { largestValueFor, type HpaTarget } from '../../core/external-metrics/values.js';
-import type { QueryResource } from '../../core/resources/metric-queries.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import type { QueryResource } from '../../core/api/metric-queries.js';
+import type { KubeObject } from '../../core/api/object.js';
 import type { LabelSelector } from '../../core/scheduling/objects.js';
 import type { KubeClient } from '../kubernetes/client.js';
 import { Informer } from '../kubernetes/informer.js';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Entry } from '../../core/external-metrics/entries.js';
-import { API_GROUP, keyOf } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import { API_GROUP, keyOf } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { parseJson } from '../http/replies.js';
 import { isStatus, type KubeClient } from '../kubernetes/client.js';
 import { Informer } from '../kubernetes/informer.js';

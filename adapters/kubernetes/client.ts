@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../core/resources/object.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { SECOND } from '../../core/time.js';
 import { isStatus, type Status } from './errors.js';
 import type { Kubeconfig } from './kubeconfig.js';

@@ -1,7 +1,7 @@
 import { ensure } from '../../core/collections.js';
-import type { NodeGroup } from '../../core/resources/node-group.js';
-import type { KubeObject } from '../../core/resources/object.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
+import type { KubeObject } from '../../core/api/object.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import * as model from '../../core/scheduling/cluster.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { KubeClient } from './client.js';

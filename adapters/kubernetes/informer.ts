@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.js';
-import { keyOf } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import { keyOf } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { SECOND } from '../../core/time.js';
 import { pause } from '../abort.js';
 import type { Logger } from '../telemetry/logger.js';

@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.js';
-import { Annotation, API_GROUP, keyOf, type ObjectName } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import { Annotation, API_GROUP, keyOf, type ObjectName } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { SECOND } from '../../core/time.js';
 import { pause, unlessAborted } from '../abort.js';
 import type { Logger } from '../telemetry/logger.js';

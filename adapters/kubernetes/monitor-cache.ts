@@ -3,8 +3,8 @@ import { MONITOR_POD_SELECTOR, toMonitorPod } from '../../core/replicas/monitor-
 import type { MonitorPod } from '../../core/replicas/monitor-objects.js';
 import { targetOf, type Target } from '../../core/replicas/monitor-target.js';
 import { toCountedNode, type CountedNode } from '../../core/replicas/proportional.js';
-import type { KubeObject } from '../../core/resources/object.js';
-import type { StateMonitor } from '../../core/resources/state-monitor.js';
+import type { KubeObject } from '../../core/api/object.js';
+import type { StateMonitor } from '../../core/api/state-monitor.js';
 import type { RawNode, RawPod } from '../../core/scheduling/objects.js';
 import type { Logger } from '../telemetry/logger.js';
 import { AutoscalerCache } from './autoscaler-cache.js';

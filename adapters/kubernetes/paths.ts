@@ -1,4 +1,4 @@
-import { API_VERSION } from '../../core/resources/names.js';
+import { API_VERSION } from '../../core/api/names.js';
 
 export interface ResourceType {
   apiVersion: string;

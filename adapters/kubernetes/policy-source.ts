@@ -6,11 +6,11 @@ import {
   toData,
 } from '../../core/migration/inheritance.js';
 import type { Inheritance } from '../../core/migration/inheritance.js';
-import type { AutoscalerConfig } from '../../core/resources/autoscaler-config.js';
-import type { ObjectName } from '../../core/resources/names.js';
-import type { NodeGroup } from '../../core/resources/node-group.js';
-import type { KubeObject } from '../../core/resources/object.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import type { AutoscalerConfig } from '../../core/api/autoscaler-config.js';
+import type { ObjectName } from '../../core/api/names.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
+import type { KubeObject } from '../../core/api/object.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Logger } from '../telemetry/logger.js';
 import { isStatus, type KubeClient } from './client.js';
 import { Informer } from './informer.js';

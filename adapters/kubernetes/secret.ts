@@ -1,5 +1,5 @@
-import type { ObjectName } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import type { ObjectName } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { KubeClient } from './client.js';
 import { Informer } from './informer.js';

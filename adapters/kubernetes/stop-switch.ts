@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../core/resources/object.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { SharedReading } from '../shared-reading.js';
 import type { Logger } from '../telemetry/logger.js';
 import { isStatus, type KubeClient } from './client.js';

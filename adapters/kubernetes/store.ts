@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { KubeObject, ObjectMeta } from '../../core/resources/object.js';
+import type { KubeObject, ObjectMeta } from '../../core/api/object.js';
 import { isStatus, type KubeClient } from './client.js';
 import type { ResourceType } from './paths.js';
 

@@ -1,5 +1,5 @@
 // What a drain does to pods and their owners.
-import type { KubeObject } from '../../core/resources/object.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { toPod, type Pod } from '../../core/scheduling/pod.js';
 import { SECOND } from '../../core/time.js';
 import { SharedReading } from '../shared-reading.js';

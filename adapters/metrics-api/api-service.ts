@@ -1,6 +1,6 @@
 // The cluster's one APIService for external metrics, which may be another provider's.
-import { keyOf } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import { keyOf } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import type { KubeClient } from '../kubernetes/client.js';
 import { Resource, type ObjectRef } from '../kubernetes/paths.js';
 import { API_SERVICE_NAME } from './routes.js';

@@ -1,7 +1,7 @@
 // The default: replicas share a certificate through a Secret, and tell the APIService to trust it.
 import { UserError } from '../../core/errors.js';
-import { keyOf } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import { keyOf } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { isStatus, type KubeClient } from '../kubernetes/client.js';
 import { Resource } from '../kubernetes/paths.js';
 import type { Logger } from '../telemetry/logger.js';

@@ -1,12 +1,12 @@
 // Runs on its own thread, so that a long plan never holds up health checks or heartbeats.
 import { parentPort } from 'node:worker_threads';
-import { isolatingFaults } from '../../core/planning/isolation.js';
-import { planOpenings } from '../../core/planning/purchases/opening.js';
-import type { World } from '../../core/planning/purchases/outlook.js';
-import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
-import { nextDrainStep, whyNotStart } from '../../core/planning/removals/drain-step.js';
-import { planRemovals } from '../../core/planning/removals/plan-removals.js';
-import { nextTaintStep } from '../../core/planning/removals/taint-step.js';
+import { isolatingFaults } from '../../core/decisions/isolation.js';
+import { planOpenings } from '../../core/scale-up/hold-release.js';
+import type { World } from '../../core/forecast/cluster-forecast.js';
+import { planPurchases } from '../../core/scale-up/plan-purchases.js';
+import { nextDrainStep, whyNotStart } from '../../core/drain/drain-step.js';
+import { planRemovals } from '../../core/scale-down/plan-removals.js';
+import { nextTaintStep } from '../../core/drain/taint-step.js';
 import { PodReceiver, type PodChanges } from './pod-mirror.js';
 
 const questions = {

@@ -1,8 +1,8 @@
 // The story of every run: a group grows to its cap, shrinks, is rolled to another size and goes.
 import { phaseOf } from '../../core/fleet/machine.js';
-import { API_VERSION } from '../../core/resources/names.js';
-import type { NodeGroup } from '../../core/resources/node-group.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { API_VERSION } from '../../core/api/names.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Api } from '../../sandbox/api.js';
 import { isTrue, Path, type Node, type Pod } from '../../sandbox/objects.js';
 import { until } from '../../sandbox/until.js';

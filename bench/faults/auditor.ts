@@ -1,8 +1,8 @@
 // Holds what the workers did against the simulator's own books.
 import { isUnproven } from '../../core/fleet/machine.js';
-import { hasOpenAdd } from '../../core/ledger/requests.js';
-import { API_GROUP } from '../../core/resources/names.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { hasOpenAdd } from '../../core/inventory/requests.js';
+import { API_GROUP } from '../../core/api/names.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Api } from '../../sandbox/api.js';
 import { isTrue, Path, type Node } from '../../sandbox/objects.js';
 import { MAX_NODES, type Scene } from './acts.js';

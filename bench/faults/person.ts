@@ -1,7 +1,7 @@
 // A person who shares the cluster, and who answers the autoscaler's questions truthfully.
 import { isUnmatched, isUnproven } from '../../core/fleet/machine.js';
-import { Annotation, API_VERSION, Label } from '../../core/resources/names.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { Annotation, API_VERSION, Label } from '../../core/api/names.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Api } from '../../sandbox/api.js';
 import { Path } from '../../sandbox/objects.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../../core/errors.js';
-import { Label } from '../../core/resources/names.js';
+import { Label } from '../../core/api/names.js';
 import { MINUTE, SECOND } from '../../core/time.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { Random } from '../planning/random.js';

@@ -1,5 +1,5 @@
 // Judges each write of a worker by whose machine it touches, and by the pods that run there.
-import { TaintKey } from '../../core/resources/names.js';
+import { TaintKey } from '../../core/api/names.js';
 import type { Api } from '../../sandbox/api.js';
 import type { Node, Pod } from '../../sandbox/objects.js';
 import { isServing, PODS, persist } from './acts.js';

@@ -1,6 +1,6 @@
-import { buyCheapest } from '../../core/planning/purchases/buy.js';
-import { simulateWorkloads } from '../../core/planning/purchases/outlook.js';
-import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
+import { buyCheapest } from '../../core/scale-up/buy.js';
+import { simulateWorkloads } from '../../core/forecast/cluster-forecast.js';
+import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { worldOf, type PlanningCase } from './cases.js';
 import { firstFitDecreasing } from './first-fit.js';
 

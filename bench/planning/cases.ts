@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import type { Document } from '../../core/manifests/document.js';
 import { toOfferings } from '../../core/manifests/offerings.js';
 import { toWorld } from '../../core/manifests/world.js';
-import type { World } from '../../core/planning/purchases/outlook.js';
-import { API_VERSION } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import type { World } from '../../core/forecast/cluster-forecast.js';
+import { API_VERSION } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import type { Labels, RawPodSpec } from '../../core/scheduling/objects.js';
 import { Random } from './random.js';
 

@@ -1,11 +1,11 @@
 // The baseline: first fit, largest pod first, on the planner's own simulation.
 import { ensure, sumOf } from '../../core/collections.js';
-import type { Option } from '../../core/planning/purchases/market.js';
-import { Market } from '../../core/planning/purchases/market.js';
-import type { World } from '../../core/planning/purchases/outlook.js';
-import { byKind } from '../../core/planning/purchases/placement.js';
-import type { Host } from '../../core/scheduling/host.js';
-import type { Kind } from '../../core/scheduling/kind.js';
+import type { Option } from '../../core/forecast/market.js';
+import { Market } from '../../core/forecast/market.js';
+import type { World } from '../../core/forecast/cluster-forecast.js';
+import { byKind } from '../../core/forecast/placement.js';
+import type { Host } from '../../core/scheduling/simulated-node.js';
+import type { Kind } from '../../core/scheduling/pod-class.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Simulation } from '../../core/scheduling/simulation.js';
 

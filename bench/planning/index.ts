@@ -1,6 +1,6 @@
 // The offline planning benchmarks: cost, speed and growth, each beside first-fit decreasing.
-import type { World } from '../../core/planning/purchases/outlook.js';
-import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
+import type { World } from '../../core/forecast/cluster-forecast.js';
+import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { needsNode } from '../../core/scheduling/pod.js';
 import { bestKnownCost } from './best-known.js';
 import { CASE_KINDS, packingCase, readCases, worldOf, type PlanningCase } from './cases.js';

@@ -1,6 +1,6 @@
 // Cases for speed.
-import { Label } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import { Label } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import type { Labels, RawNode, RawPod, RawPodSpec } from '../../core/scheduling/objects.js';
 import { base, e2Sizes, requesting, workload, type PlanningCase, type Size } from './cases.js';
 import { Random } from './random.js';

@@ -1,9 +1,9 @@
 // What no plan can beat, for pods that ask only for CPU and memory on an empty cluster.
 import { sumOf } from '../../core/collections.js';
-import { simulateWorkloads, type World } from '../../core/planning/purchases/outlook.js';
-import { Packing, type Item } from '../../core/planning/purchases/packing/problem.js';
-import { Relaxation } from '../../core/planning/purchases/packing/relaxation.js';
-import { byKind } from '../../core/planning/purchases/placement.js';
+import { simulateWorkloads, type World } from '../../core/forecast/cluster-forecast.js';
+import { Packing, type Item } from '../../core/scale-up/packing/problem.js';
+import { Relaxation } from '../../core/scale-up/packing/relaxation.js';
+import { byKind } from '../../core/forecast/placement.js';
 import { MIB } from '../../core/scheduling/quantity.js';
 
 /**

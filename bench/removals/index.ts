@@ -1,8 +1,8 @@
 // The offline removal benchmarks: the settled bill, churn on a steady cluster, and speed.
 import { groupBy, sumOf } from '../../core/collections.js';
-import type { World } from '../../core/planning/purchases/outlook.js';
-import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
-import { planRemovals } from '../../core/planning/removals/plan-removals.js';
+import type { World } from '../../core/forecast/cluster-forecast.js';
+import { planPurchases } from '../../core/scale-up/plan-purchases.js';
+import { planRemovals } from '../../core/scale-down/plan-removals.js';
 import type { Pod } from '../../core/scheduling/pod.js';
 import {
   CASE_KINDS,

@@ -1,12 +1,12 @@
 // A cluster on paper: it carries out plans in memory, where machines boot and pods stop at once.
 import { sumOf } from '../../core/collections.js';
 import type { Machine } from '../../core/fleet/machine.js';
-import type { Launch } from '../../core/planning/purchases/launches.js';
-import { simulateWorkloads, type World } from '../../core/planning/purchases/outlook.js';
-import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
-import { renamed } from '../../core/planning/purchases/prediction.js';
-import { nextDrainStep } from '../../core/planning/removals/drain-step.js';
-import { planRemovals, type RemovalPlan } from '../../core/planning/removals/plan-removals.js';
+import type { Launch } from '../../core/scale-up/launches.js';
+import { simulateWorkloads, type World } from '../../core/forecast/cluster-forecast.js';
+import { planPurchases } from '../../core/scale-up/plan-purchases.js';
+import { renamed } from '../../core/forecast/prediction.js';
+import { nextDrainStep } from '../../core/drain/drain-step.js';
+import { planRemovals, type RemovalPlan } from '../../core/scale-down/plan-removals.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Simulation } from '../../core/scheduling/simulation.js';
 import { HOUR, MINUTE, toTimestamp } from '../../core/time.js';

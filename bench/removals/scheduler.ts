@@ -1,8 +1,8 @@
 // A stand-in for kube-scheduler: our model of its filters, and the default scores that tell like
 // nodes apart. It spreads a workload's pods too, which the removal planner does not foresee.
 import { minBy } from '../../core/collections.js';
-import type { Host } from '../../core/scheduling/host.js';
-import { CPU, MEMORY } from '../../core/scheduling/kind.js';
+import type { Host } from '../../core/scheduling/simulated-node.js';
+import { CPU, MEMORY } from '../../core/scheduling/pod-class.js';
 import type { Pod } from '../../core/scheduling/pod.js';
 import type { Simulation } from '../../core/scheduling/simulation.js';
 

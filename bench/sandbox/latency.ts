@@ -1,6 +1,6 @@
 // From a pod's Unschedulable mark to the request that reaches the provider.
 import { groupBy, sumOf } from '../../core/collections.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { print, verdict } from '../planning/report.js';

@@ -1,7 +1,7 @@
 // What the sandbox benchmarks share: a sandbox of their own, and ways to load it and read it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { API_VERSION } from '../../core/resources/names.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { API_VERSION } from '../../core/api/names.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { SECOND } from '../../core/time.js';
 import { Path, type Manifest } from '../../sandbox/objects.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from '../../sandbox/sandbox.js';

@@ -1,6 +1,6 @@
 // From the provider's "out of stock" to the request for the next best size or zone.
 import { groupBy } from '../../core/collections.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { print, verdict } from '../planning/report.js';

@@ -1,5 +1,5 @@
 // A group of the smallest size, and a Deployment that needs a machine for each pod.
-import { API_VERSION } from '../../core/resources/names.js';
+import { API_VERSION } from '../../core/api/names.js';
 import { MINUTE } from '../../core/time.js';
 import type { Manifest } from '../../sandbox/objects.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';

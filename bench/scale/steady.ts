@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { sumOf } from '../../core/collections.js';
-import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
 import { toNode } from '../../core/scheduling/node.js';
 import type { RawNode } from '../../core/scheduling/objects.js';
 import { MINUTE, SECOND } from '../../core/time.js';

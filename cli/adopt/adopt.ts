@@ -1,5 +1,5 @@
 // Writes a VPSieNode for each worker. The autoscaler's worker then takes them over.
-import { recordsAsAdopted, resolve, resolveAll } from '../../activities/world.js';
+import { recordsAsAdopted, resolve, resolveAll } from '../../activities/nodes/world.js';
 import { isStatus } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
@@ -10,9 +10,9 @@ import type { MarkedNode } from '../../core/lifecycle/node-marks.js';
 import { naming } from '../../core/migration/authority.js';
 import { adoptWorkers, clusterToAdoptFrom } from '../../core/migration/existing-workers.js';
 import type { Candidates } from '../../core/migration/existing-workers.js';
-import type { NodeGroup } from '../../core/resources/node-group.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
 import { readLive } from '../../workers/live-world.js';
-import type { Sources } from '../../workers/node-scaling/sources.js';
+import type { Sources } from '../../workers/nodes/sources.js';
 import type { ClusterOptions } from '../../workers/options.js';
 import { withCluster } from '../cluster.js';
 import type { GroupName } from '../flags.js';

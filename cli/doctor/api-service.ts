@@ -1,7 +1,7 @@
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { otherProviderOf, readApiService } from '../../adapters/metrics-api/api-service.js';
 import { API_SERVICE_NAME } from '../../adapters/metrics-api/routes.js';
-import { keyOf } from '../../core/resources/names.js';
+import { keyOf } from '../../core/api/names.js';
 import type { MetricsApiOptions } from '../../workers/metrics-api/options.js';
 import { unlessForbidden } from './kubernetes.js';
 import { failed, ok, warning, type Verdict } from './report.js';

@@ -2,7 +2,7 @@ import { KubeClient, KubeError } from '../../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../../adapters/kubernetes/kubeconfig.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { messageOf } from '../../core/errors.js';
-import type { ObjectName } from '../../core/resources/names.js';
+import type { ObjectName } from '../../core/api/names.js';
 import type { FeatureModule } from '../../workers/feature.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { explainKubeError, needsOf } from '../../workers/preflight.js';

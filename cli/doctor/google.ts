@@ -1,16 +1,16 @@
-import type { GoogleClient } from '../../adapters/google/client.js';
+import type { GoogleClient } from '../../providers/gke/google/client.js';
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { groupBy } from '../../core/collections.js';
-import { hasReason } from '../../core/gke/failures.js';
+import { hasReason } from '../../providers/gke/core/failures.js';
 import {
   POOL_PERMISSIONS,
   SCALING_PERMISSIONS,
   TEMPLATE_PERMISSION,
-} from '../../core/gke/permissions.js';
-import type { GkeNodePool } from '../../core/resources/gke-node-pool.js';
-import type { NodeGroup } from '../../core/resources/node-group.js';
+} from '../../providers/gke/core/permissions.js';
+import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
 import { openGoogle } from '../../workers/google.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { failed, ok, run, skipped, warning, type Check, type Verdict } from './report.js';

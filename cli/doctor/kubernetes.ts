@@ -1,9 +1,9 @@
 import { isStatus, type Access, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { Lease } from '../../adapters/kubernetes/lease.js';
 import { groupOf, Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
-import { toOpenApi } from '../../core/resources/crd.js';
-import { DEFINITIONS } from '../../core/resources/definitions.js';
-import { keyOf, type ObjectName } from '../../core/resources/names.js';
+import { toOpenApi } from '../../core/api/crd.js';
+import { DEFINITIONS } from '../../core/api/definitions.js';
+import { keyOf, type ObjectName } from '../../core/api/names.js';
 import { formatDuration, MINUTE } from '../../core/time.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { checkCrds, checkPermissions, howToInstall } from '../../workers/preflight.js';

@@ -1,9 +1,9 @@
-import { resolveAll } from '../../activities/world.js';
+import { resolveAll } from '../../activities/nodes/world.js';
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { messageOf } from '../../core/errors.js';
 import { isManaged } from '../../core/fleet/group.js';
-import { openSources, type Sources } from '../../workers/node-scaling/sources.js';
+import { openSources, type Sources } from '../../workers/nodes/sources.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { counted } from '../print.js';
 import { failed, ok, run, skipped, warning, type Check, type Verdict } from './report.js';

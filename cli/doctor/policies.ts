@@ -1,8 +1,8 @@
 // Whether the admission policies of deploy/chart/templates/policies.yaml are in force.
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import type { ResourceType } from '../../adapters/kubernetes/paths.js';
-import { API_GROUP } from '../../core/resources/names.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import { API_GROUP } from '../../core/api/names.js';
+import type { KubeObject } from '../../core/api/object.js';
 import { unlessForbidden } from './kubernetes.js';
 import { failed, ok, skipped, warning, type Verdict } from './report.js';
 

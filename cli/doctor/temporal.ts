@@ -7,7 +7,7 @@ import {
   probeSearchAttributes,
   SEARCH_ATTRIBUTES,
 } from '../../adapters/temporal/namespace.js';
-import type { KubeObject } from '../../core/resources/object.js';
+import type { KubeObject } from '../../core/api/object.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { unlessForbidden } from './kubernetes.js';
 import { ok, skipped, warning, type Verdict } from './report.js';

@@ -1,6 +1,6 @@
-import type { Whereabouts } from '../../adapters/provider.js';
-import type { ClusterSummary, VpsieClient } from '../../adapters/vpsie/client.js';
-import type { Sources } from '../../workers/node-scaling/sources.js';
+import type { Whereabouts } from '../../providers/provider.js';
+import type { ClusterSummary, VpsieClient } from '../../providers/vpsie/client.js';
+import type { Sources } from '../../workers/nodes/sources.js';
 import { counted } from '../print.js';
 import { failed, ok, run, skipped, type Check, type Verdict } from './report.js';
 

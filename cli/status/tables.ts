@@ -1,7 +1,7 @@
 import { groupBy } from '../../core/collections.js';
 import type { Overview } from '../../core/groups/overview.js';
-import { nameFromKey } from '../../core/resources/names.js';
-import { PHASES } from '../../core/resources/phases.js';
+import { nameFromKey } from '../../core/api/names.js';
+import { PHASES } from '../../core/api/phases.js';
 import { HOUR, MINUTE, SECOND } from '../../core/time.js';
 import { counted, money, type Palette } from '../print.js';
 import { table } from '../table.js';

@@ -5,9 +5,9 @@ import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { compareText } from '../../core/collections.js';
 import { overviewOf, type Overview } from '../../core/groups/overview.js';
-import type { NodeGroup } from '../../core/resources/node-group.js';
-import type { KubeObject } from '../../core/resources/object.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
+import type { KubeObject } from '../../core/api/object.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { toPod } from '../../core/scheduling/pod.js';
 
 interface PodEvent {

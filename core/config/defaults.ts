@@ -1,5 +1,5 @@
-import type { GlobalSettings, GroupDefaults } from '../resources/autoscaler-config.js';
-import type { NodeGroupSpec } from '../resources/node-group.js';
+import type { GlobalSettings, GroupDefaults } from '../api/autoscaler-config.js';
+import type { NodeGroupSpec } from '../api/node-group.js';
 
 const LONGEST_COOLDOWN_SECONDS = 3600;
 

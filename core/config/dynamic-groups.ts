@@ -1,10 +1,10 @@
 // NodeGroups that are made for pending pods which no group suits.
 import { digest } from '../digest.js';
-import type { Unschedulable } from '../planning/purchases/plan-purchases.js';
-import type { GroupDefaults } from '../resources/autoscaler-config.js';
-import { API_VERSION, keyOf, Label } from '../resources/names.js';
-import type { NodeGroup } from '../resources/node-group.js';
-import type { Taint } from '../resources/object.js';
+import type { Unschedulable } from '../scale-up/plan-purchases.js';
+import type { GroupDefaults } from '../api/autoscaler-config.js';
+import { API_VERSION, keyOf, Label } from '../api/names.js';
+import type { NodeGroup } from '../api/node-group.js';
+import type { Taint } from '../api/object.js';
 import type { Labels } from '../scheduling/objects.js';
 import type { Pod } from '../scheduling/pod.js';
 

@@ -3,11 +3,11 @@ import type { ClusterLimits, Pace } from '../fleet/fleet.js';
 import type { Timings } from '../lifecycle/timings.js';
 import { CONFIG_HOLDS, GROUP_HOLDS, hasOptedIn, withHolds } from '../migration/holds.js';
 import { hasManagedLabel, type Inheritance } from '../migration/inheritance.js';
-import type { AutoscalerConfig, GlobalSettings } from '../resources/autoscaler-config.js';
-import type { GroupDefaults } from '../resources/autoscaler-config.js';
-import type { Finding } from '../resources/conditions.js';
-import { Annotation, keyOf, Label } from '../resources/names.js';
-import type { NodeGroup, NodeGroupSpec } from '../resources/node-group.js';
+import type { AutoscalerConfig, GlobalSettings } from '../api/autoscaler-config.js';
+import type { GroupDefaults } from '../api/autoscaler-config.js';
+import type { Finding } from '../api/conditions.js';
+import { Annotation, keyOf, Label } from '../api/names.js';
+import type { NodeGroup, NodeGroupSpec } from '../api/node-group.js';
 import { SECOND } from '../time.js';
 import { withDefaults } from './defaults.js';
 

@@ -1,6 +1,6 @@
 import { inertFieldsIn, ignoredFinding } from '../groups/ineffective-fields.js';
-import type { AutoscalerConfig } from '../resources/autoscaler-config.js';
-import { mergeConditions } from '../resources/conditions.js';
+import type { AutoscalerConfig } from '../api/autoscaler-config.js';
+import { mergeConditions } from '../api/conditions.js';
 import { toTimestamp } from '../time.js';
 import { CONFIG_NAME, settingsOf, type Policy } from './policy.js';
 

@@ -1,9 +1,9 @@
 // Which metrics the cluster wants, and the query that each stands for.
 import { ensure } from '../collections.js';
 import { UserError } from '../errors.js';
-import type { QueryResource } from '../resources/metric-queries.js';
-import { keyOf } from '../resources/names.js';
-import type { KubeObject } from '../resources/object.js';
+import type { QueryResource } from '../api/metric-queries.js';
+import { keyOf } from '../api/names.js';
+import type { KubeObject } from '../api/object.js';
 import { parseDuration } from '../time.js';
 import { checkDatadogQuery, datadogQuery, TAG_VALUE } from './datadog-query.js';
 import { scopeForDatadog, scopeForPrometheus } from './namespaces.js';

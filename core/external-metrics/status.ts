@@ -1,7 +1,7 @@
-import { findCondition, mergeConditions, type Finding } from '../resources/conditions.js';
-import type { QueryResource, QueryStatus } from '../resources/metric-queries.js';
-import { keyOf } from '../resources/names.js';
-import type { Condition, KubeObject } from '../resources/object.js';
+import { findCondition, mergeConditions, type Finding } from '../api/conditions.js';
+import type { QueryResource, QueryStatus } from '../api/metric-queries.js';
+import { keyOf } from '../api/names.js';
+import type { Condition, KubeObject } from '../api/object.js';
 import { SECOND, toTimestamp } from '../time.js';
 import { errorOf } from './overview.js';
 import type { Answer, Point } from './query.js';

@@ -1,5 +1,5 @@
 import { KEEP_OFF } from '../lifecycle/node-marks.js';
-import type { Taint } from '../resources/object.js';
+import type { Taint } from '../api/object.js';
 import type { Node } from '../scheduling/node.js';
 import { formatTaint } from '../scheduling/taints.js';
 import type { Group } from './group.js';

@@ -1,7 +1,7 @@
 import { digest } from '../digest.js';
-import { Label } from '../resources/names.js';
-import type { NodeGroupSpec, NodeGroupStatus } from '../resources/node-group.js';
-import type { ObjectMeta } from '../resources/object.js';
+import { Label } from '../api/names.js';
+import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
+import type { ObjectMeta } from '../api/object.js';
 import { answersTo, type Offering } from './offering.js';
 
 /** A NodeGroup, with what its provider sells. */

@@ -1,6 +1,6 @@
-import { Annotation, keyOf } from '../resources/names.js';
-import { PHASES, type Phase } from '../resources/phases.js';
-import type { Grant, VpsieNode } from '../resources/vpsie-node.js';
+import { Annotation, keyOf } from '../api/names.js';
+import { PHASES, type Phase } from '../api/phases.js';
+import type { Grant, VpsieNode } from '../api/vpsie-node.js';
 import { fromTimestamp } from '../time.js';
 import { removalStateOf, type RemovalState } from './removal-state.js';
 

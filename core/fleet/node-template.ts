@@ -1,5 +1,5 @@
-import { Label, nameFromKey } from '../resources/names.js';
-import type { NodeGroupSpec } from '../resources/node-group.js';
+import { Label, nameFromKey } from '../api/names.js';
+import type { NodeGroupSpec } from '../api/node-group.js';
 import type { Offering } from './offering.js';
 
 /** The labels that we put on a node. Plans predict them and activities apply them, both from here. */

@@ -1,5 +1,5 @@
-import type { Taint } from '../resources/object.js';
-import type { Grant } from '../resources/vpsie-node.js';
+import type { Taint } from '../api/object.js';
+import type { Grant } from '../api/vpsie-node.js';
 
 /** Something to buy: a size in a zone, at a price. */
 export interface Offering {

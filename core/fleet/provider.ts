@@ -1,5 +1,5 @@
 import type { Offering } from './offering.js';
-import type { Site } from './site.js';
+import type { Site } from './location.js';
 
 export type ProviderErrorKind =
   /** This offering is sold out; another may not be. */

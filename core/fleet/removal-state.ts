@@ -1,5 +1,5 @@
-import type { RemovalStatus } from '../resources/removal-fields.js';
-import type { VpsieNodeStatus } from '../resources/vpsie-node.js';
+import type { RemovalStatus } from '../api/removal-fields.js';
+import type { VpsieNodeStatus } from '../api/vpsie-node.js';
 import { fromTimestamp } from '../time.js';
 
 /** The part of a machine that removals and drains read. Times are epoch milliseconds. */

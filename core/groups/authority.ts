@@ -5,8 +5,8 @@ import type { Group } from '../fleet/group.js';
 import { phaseOf, type Machine } from '../fleet/machine.js';
 import type { Offering } from '../fleet/offering.js';
 import { isAdopted } from '../migration/go-records.js';
-import { Annotation } from '../resources/names.js';
-import type { VpsieNode, VpsieNodeStatus } from '../resources/vpsie-node.js';
+import { Annotation } from '../api/names.js';
+import type { VpsieNode, VpsieNodeStatus } from '../api/vpsie-node.js';
 
 /** A copy of the record, or an edit of what it buys, has another fingerprint. */
 function fingerprint({ metadata, spec }: VpsieNode): string {

@@ -1,10 +1,10 @@
 // When something keeps one group from buying, the plans leave it out, so that its pods go to other
 // groups, and its ScaleUpBlocked condition says why.
 import type { Group } from '../fleet/group.js';
-import type { Fault } from '../planning/isolation.js';
-import type { Capped } from '../planning/purchases/top-up.js';
-import { findCondition, type Finding } from '../resources/conditions.js';
-import type { NodeGroupStatus } from '../resources/node-group.js';
+import type { Fault } from '../decisions/isolation.js';
+import type { Capped } from '../demand/top-up.js';
+import { findCondition, type Finding } from '../api/conditions.js';
+import type { NodeGroupStatus } from '../api/node-group.js';
 import { MINUTE, SECOND } from '../time.js';
 
 /** The API server would not take a write that a group's purchase needs. */

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { digest } from '../digest.js';
 import { UserError } from '../errors.js';
 import type { Group } from '../fleet/group.js';
-import { requestRoll, requestRollback } from '../planning/removals/rollout.js';
-import type { NodeGroupSpec, NodeGroupStatus } from '../resources/node-group.js';
+import { requestRoll, requestRollback } from '../scale-down/rollout.js';
+import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
 import { MINUTE, toTimestamp } from '../time.js';
 
 const COMMAND_NAMES = ['pause', 'resume', 'resize', 'roll', 'rollback', 'approve'] as const;

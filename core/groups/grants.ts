@@ -1,11 +1,11 @@
 // Turns a plan into the records that carry it out.
 import { digest } from '../digest.js';
 import { grantFieldsOf } from '../fleet/offering.js';
-import type { Launch } from '../planning/purchases/plan-purchases.js';
-import { API_VERSION, Finalizer, Label } from '../resources/names.js';
-import type { NodeGroup } from '../resources/node-group.js';
-import type { KubeObject, OwnerReference } from '../resources/object.js';
-import type { VpsieNodeSpec } from '../resources/vpsie-node.js';
+import type { Launch } from '../scale-up/plan-purchases.js';
+import { API_VERSION, Finalizer, Label } from '../api/names.js';
+import type { NodeGroup } from '../api/node-group.js';
+import type { KubeObject, OwnerReference } from '../api/object.js';
+import type { VpsieNodeSpec } from '../api/vpsie-node.js';
 import type { ResolvedGroup } from './resolve.js';
 
 /** A VPSieNode to be, small enough for a workflow's history. */

@@ -8,9 +8,9 @@ import {
   type Group,
 } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
-import { PROVIDER_WORDS, providerOf } from '../fleet/site.js';
+import { PROVIDER_WORDS, providerOf } from '../fleet/location.js';
 import { compareVersions } from '../fleet/version.js';
-import type { Finding } from '../resources/conditions.js';
+import type { Finding } from '../api/conditions.js';
 import { describeUnavailable, unknownSizes, type ResolvedGroup } from './resolve.js';
 
 const INERT = [

@@ -2,14 +2,14 @@
 import { compareText, groupBy, sumOf } from '../collections.js';
 import { haltOf } from '../fleet/group.js';
 import { countsAgainstCaps, groupKeyOf, phaseOf, toMachine } from '../fleet/machine.js';
-import { questionOf, type Question } from '../ledger/questions.js';
+import { questionOf, type Question } from '../inventory/questions.js';
 import { standingOf, type Standing } from '../lifecycle/standing.js';
-import { blockerCosts } from '../planning/removals/ways-out.js';
-import { findCondition } from '../resources/conditions.js';
-import { keyOf } from '../resources/names.js';
-import type { NodeGroup } from '../resources/node-group.js';
-import type { Phase } from '../resources/phases.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import { blockerCosts } from '../scale-down/ways-out.js';
+import { findCondition } from '../api/conditions.js';
+import { keyOf } from '../api/names.js';
+import type { NodeGroup } from '../api/node-group.js';
+import type { Phase } from '../api/phases.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
 import { needsNode, type Pod } from '../scheduling/pod.js';
 import { tally, troublesOf, type Tally } from './status.js';
 

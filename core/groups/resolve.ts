@@ -11,9 +11,9 @@ import {
 } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
 import type { Catalogue, Unavailable } from '../fleet/provider.js';
-import { apiErrorOf } from '../fleet/site.js';
-import { keyOf } from '../resources/names.js';
-import { nodeGroupSpec, type NodeGroup, type NodeGroupSpec } from '../resources/node-group.js';
+import { apiErrorOf } from '../fleet/location.js';
+import { keyOf } from '../api/names.js';
+import { nodeGroupSpec, type NodeGroup, type NodeGroupSpec } from '../api/node-group.js';
 
 export interface GroupProblem {
   reason: string;

@@ -2,10 +2,10 @@
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize, phaseOf, toMachine } from '../fleet/machine.js';
 import type { Standing } from '../lifecycle/standing.js';
-import { findCondition, type Finding } from '../resources/conditions.js';
-import { Label } from '../resources/names.js';
-import type { NodeGroupSpec, NodeGroupStatus } from '../resources/node-group.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import { findCondition, type Finding } from '../api/conditions.js';
+import { Label } from '../api/names.js';
+import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
 import { blockingError } from './blocked-purchases.js';
 import type { ResolvedGroup } from './resolve.js';
 

@@ -1,7 +1,7 @@
-import type { World } from '../planning/purchases/outlook.js';
-import { BRAKE_REASON, isBrakeOn } from '../planning/removals/brake.js';
-import { nodeMark } from '../planning/removals/protection.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import type { World } from '../forecast/cluster-forecast.js';
+import { BRAKE_REASON, isBrakeOn } from '../scale-down/brake.js';
+import { nodeMark } from '../scale-down/protection.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
 
 /** What keeps a Failed machine that has a Node. Deleting its record overrides both, as for any machine. */

@@ -1,6 +1,6 @@
 // What `release` takes off a cluster, so that nothing waits for an autoscaler that has gone.
-import { API_GROUP, TaintKey } from '../resources/names.js';
-import type { KubeObject } from '../resources/object.js';
+import { API_GROUP, TaintKey } from '../api/names.js';
+import type { KubeObject } from '../api/object.js';
 import { liftHold, reopen, type MarkedNode } from './node-marks.js';
 
 const OUR_TAINTS: string[] = Object.values(TaintKey);

@@ -2,8 +2,8 @@
 // meets its last task makes it replay, so what it did itself is left out.
 import { differs } from '../differs.js';
 import { isUnproven, phaseOf } from '../fleet/machine.js';
-import { isUnchecked } from '../ledger/claims.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import { isUnchecked } from '../inventory/claims.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
 import { isHoldTaint } from '../scheduling/taints.js';
 

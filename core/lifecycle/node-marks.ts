@@ -1,6 +1,6 @@
 // The labels, annotations and taints that we put on a Node, and take off again.
-import { Annotation, API_GROUP, Label, TaintKey } from '../resources/names.js';
-import type { ObjectMeta, Taint } from '../resources/object.js';
+import { Annotation, API_GROUP, Label, TaintKey } from '../api/names.js';
+import type { ObjectMeta, Taint } from '../api/object.js';
 import { toTimestamp } from '../time.js';
 
 export interface MarkedNode {

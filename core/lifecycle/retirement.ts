@@ -1,12 +1,12 @@
 // When a serving machine may start to leave, and whether it is deleted at all.
 import type { Group } from '../fleet/group.js';
 import { isUnproven, phaseOf } from '../fleet/machine.js';
-import { unprovenMessage } from '../ledger/questions.js';
-import type { DrainSettings } from '../planning/removals/settings.js';
-import { Finalizer, keyOf } from '../resources/names.js';
-import type { NodeGroup, NodeGroupSpec } from '../resources/node-group.js';
-import type { RetirementCode } from '../resources/phases.js';
-import type { Retirement, VpsieNode } from '../resources/vpsie-node.js';
+import { unprovenMessage } from '../inventory/questions.js';
+import type { DrainSettings } from '../scale-down/settings.js';
+import { Finalizer, keyOf } from '../api/names.js';
+import type { NodeGroup, NodeGroupSpec } from '../api/node-group.js';
+import type { RetirementCode } from '../api/phases.js';
+import type { Retirement, VpsieNode } from '../api/vpsie-node.js';
 import { MINUTE, toTimestamp } from '../time.js';
 
 export type RetirementStep =

@@ -1,7 +1,7 @@
 import { isUnproven, phaseOf } from '../fleet/machine.js';
-import { findCondition } from '../resources/conditions.js';
-import type { Phase } from '../resources/phases.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import { findCondition } from '../api/conditions.js';
+import type { Phase } from '../api/phases.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
 
 /** A stable code for scripts, and words for people. */
 export interface Standing {

@@ -1,11 +1,11 @@
 // Every change of a VPSieNode's phase, as the status that it leaves behind.
 import { phaseOf } from '../fleet/machine.js';
-import { apiErrorOf } from '../fleet/site.js';
-import { mergeConditions, type Finding } from '../resources/conditions.js';
-import { Annotation } from '../resources/names.js';
-import type { Phase } from '../resources/phases.js';
-import type { DrainFailure } from '../resources/removal-fields.js';
-import type { VpsieNode, VpsieNodeSpec, VpsieNodeStatus } from '../resources/vpsie-node.js';
+import { apiErrorOf } from '../fleet/location.js';
+import { mergeConditions, type Finding } from '../api/conditions.js';
+import { Annotation } from '../api/names.js';
+import type { Phase } from '../api/phases.js';
+import type { DrainFailure } from '../api/removal-fields.js';
+import type { VpsieNode, VpsieNodeSpec, VpsieNodeStatus } from '../api/vpsie-node.js';
 import { toTimestamp } from '../time.js';
 
 type Stamp = 'provisionedAt' | 'joinedAt' | 'readyAt' | 'terminatingAt';

@@ -1,8 +1,8 @@
 import { groupKeyOf, phaseOf } from '../fleet/machine.js';
-import { isUnchecked } from '../ledger/claims.js';
-import { hasOpenAdd } from '../ledger/requests.js';
-import type { Phase } from '../resources/phases.js';
-import type { Retirement, VpsieNode } from '../resources/vpsie-node.js';
+import { isUnchecked } from '../inventory/claims.js';
+import { hasOpenAdd } from '../inventory/requests.js';
+import type { Phase } from '../api/phases.js';
+import type { Retirement, VpsieNode } from '../api/vpsie-node.js';
 import { fromTimestamp } from '../time.js';
 import { stepOf } from './standing.js';
 import type { Timings } from './timings.js';

@@ -1,6 +1,6 @@
 // What the API server would add to a pod or a pod template that it has not seen yet.
-import type { KubeObject } from '../resources/object.js';
-import type { NodeGroup } from '../resources/node-group.js';
+import type { KubeObject } from '../api/object.js';
+import type { NodeGroup } from '../api/node-group.js';
 import type { Labels, Quantities, RawNode, RawPodSpec, Toleration } from '../scheduling/objects.js';
 import { isExtended } from '../scheduling/quantity.js';
 import type { Manifests } from './manifests.js';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { AUTOSCALER_CONFIG } from '../resources/autoscaler-config.js';
-import { countOrPercent } from '../resources/fields.js';
-import { gkeNodePoolSpec, gkeNodePoolStatus, withNameRule } from '../resources/gke-node-pool.js';
-import { API_GROUP } from '../resources/names.js';
-import { nodeGroupSpec, nodeGroupStatus } from '../resources/node-group.js';
-import { vpsieNodeSpec, vpsieNodeStatus } from '../resources/vpsie-node.js';
+import { AUTOSCALER_CONFIG } from '../api/autoscaler-config.js';
+import { countOrPercent } from '../api/fields.js';
+import { gkeNodePoolSpec, gkeNodePoolStatus, withNameRule } from '../api/gke-node-pool.js';
+import { API_GROUP } from '../api/names.js';
+import { nodeGroupSpec, nodeGroupStatus } from '../api/node-group.js';
+import { vpsieNodeSpec, vpsieNodeStatus } from '../api/vpsie-node.js';
 import * as field from './fields.js';
 import { metadata, quantities, some, text, texts, whole } from './fields.js';
 

@@ -1,6 +1,6 @@
 import { ensure } from '../collections.js';
-import { keyOf } from '../resources/names.js';
-import type { KubeObject } from '../resources/object.js';
+import { keyOf } from '../api/names.js';
+import type { KubeObject } from '../api/object.js';
 import { inputError, isRecord, partOf, type Document } from './document.js';
 import { KINDS, type KnownKind } from './kinds.js';
 import { closest, validate } from './validate.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { offeringKey, type Offering } from '../fleet/offering.js';
-import { Label } from '../resources/names.js';
+import { Label } from '../api/names.js';
 import { MIB, toResources } from '../scheduling/quantity.js';
 import { inputError, isRecord, partOf, type Document } from './document.js';
 import { labels, quantities, taints, text } from './fields.js';

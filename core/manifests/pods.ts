@@ -1,7 +1,7 @@
 import { UserError } from '../errors.js';
-import { keyOf } from '../resources/names.js';
+import { keyOf } from '../api/names.js';
 import { ShapeInterner, toPod, type Cluster, type Pod } from '../scheduling/cluster.js';
-import { selectsNode } from '../scheduling/host.js';
+import { selectsNode } from '../scheduling/simulated-node.js';
 import type { RawClaim, RawPod } from '../scheduling/objects.js';
 import { untolerated } from '../scheduling/taints.js';
 import { daemonPod, withPodDefaults } from '../scheduling/templates.js';

@@ -1,7 +1,7 @@
 // A live offering of VPSie's says in which region its node will be, and how many volumes it takes.
 // An offerings file may not, so the rest of the input fills that in.
 import type { Group } from '../fleet/group.js';
-import { providerOf } from '../fleet/site.js';
+import { providerOf } from '../fleet/location.js';
 import type { Cluster } from '../scheduling/cluster.js';
 
 export const VPSIE_DRIVER = 'vpsie.csi.vpsie.com';

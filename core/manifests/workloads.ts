@@ -1,8 +1,8 @@
 // The pods that controllers would create, given the ones that exist.
 import { groupBy } from '../collections.js';
 import { digest } from '../digest.js';
-import { keyOf } from '../resources/names.js';
-import type { Condition, KubeObject } from '../resources/object.js';
+import { keyOf } from '../api/names.js';
+import type { Condition, KubeObject } from '../api/object.js';
 import type { Labels, LabelSelector, RawClaim, RawPod } from '../scheduling/objects.js';
 import type { RawPodTemplate } from '../scheduling/objects.js';
 import { isMovable, type Pod } from '../scheduling/pod.js';

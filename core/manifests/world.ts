@@ -1,9 +1,9 @@
 import { fleetRules } from '../config/policy.js';
 import type { ClusterLimits, Fleet } from '../fleet/fleet.js';
 import type { Offering } from '../fleet/offering.js';
-import type { DeclaredPool } from '../node-pools/preview.js';
-import type { GkeNodePool } from '../resources/gke-node-pool.js';
-import { keyOf, Label } from '../resources/names.js';
+import type { DeclaredPool } from '../gke-node-pools/preview.js';
+import type { GkeNodePool } from '../api/gke-node-pool.js';
+import { keyOf, Label } from '../api/names.js';
 import { toCluster, toDaemonSet, toNode, type Cluster, type Node } from '../scheduling/cluster.js';
 import type { RawNode } from '../scheduling/objects.js';
 import { withClasses } from './admission.js';

@@ -1,7 +1,7 @@
 // The Node of an adopted machine already runs pods, which the adoption must not disturb.
 import type { MarkedNode } from '../lifecycle/node-marks.js';
-import { Annotation } from '../resources/names.js';
-import type { Taint } from '../resources/object.js';
+import { Annotation } from '../api/names.js';
+import type { Taint } from '../api/object.js';
 
 /** NoExecute would evict pods past their disruption budgets. NoSchedule keeps new ones off. */
 export function withoutEviction(taints: Taint[]): Taint[] {

@@ -1,7 +1,7 @@
 import { allowedOfferings, type Group } from '../fleet/group.js';
 import type { Offering } from '../fleet/offering.js';
 import type { Node } from '../scheduling/node.js';
-import { capacityOf, lookAlike, soldSize } from '../vpsie/sizes.js';
+import { capacityOf, lookAlike, soldSize } from '../../providers/vpsie/core/sizes.js';
 
 type Size = Pick<Offering, 'cpu' | 'memoryMB' | 'monthlyPrice'> & { id?: string };
 

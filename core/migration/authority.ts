@@ -1,11 +1,11 @@
 // Whether a VPSieNode may have the machine that it names, when we did not see it bought. Anyone can
 // write a VPSieNode, so the word must come from the Node, which takes a cluster-wide right to edit.
-import { claimOf, isUnchecked } from '../ledger/claims.js';
-import { doubtMarkedOn } from '../ledger/unproven-mark.js';
+import { claimOf, isUnchecked } from '../inventory/claims.js';
+import { doubtMarkedOn } from '../inventory/unproven-mark.js';
 import type { MarkedNode } from '../lifecycle/node-marks.js';
 import { fail, recoverClaim } from '../lifecycle/transitions.js';
-import { Label, type ObjectName } from '../resources/names.js';
-import type { Doubt, VpsieNode, VpsieNodeStatus } from '../resources/vpsie-node.js';
+import { Label, type ObjectName } from '../api/names.js';
+import type { Doubt, VpsieNode, VpsieNodeStatus } from '../api/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
 import { ADOPTED_FROM_GO } from './go-records.js';
 

@@ -5,11 +5,11 @@ import { countsTowardSize, groupKeyOf, toMachine } from '../fleet/machine.js';
 import type { ListedMachine } from '../fleet/provider.js';
 import { recordName, type Purchase } from '../groups/grants.js';
 import type { ResolvedGroup } from '../groups/resolve.js';
-import { questionOf } from '../ledger/questions.js';
-import { keyOf } from '../resources/names.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import { questionOf } from '../inventory/questions.js';
+import { keyOf } from '../api/names.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
 import { isControlPlane, type Node } from '../scheduling/node.js';
-import { openAdds } from '../vpsie/adds.js';
+import { openAdds } from '../../providers/vpsie/core/adds.js';
 import { adoptedSpec, workerNameOf } from './adoption.js';
 
 export interface Candidates {

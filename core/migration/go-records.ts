@@ -1,6 +1,6 @@
 // Tells the VPSieNodes that we made from those that we take over.
-import { Annotation } from '../resources/names.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import { Annotation } from '../api/names.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
 
 /** The grant's reason on a record that was taken over. The first release stored it too. */
 export const ADOPTED_FROM_GO = 'adopted from the Go autoscaler';

@@ -1,10 +1,10 @@
 // The Go autoscaler's CRDs stored defaults that it then ignored. Nobody chose those, so on the
 // resources that it left they stay without effect until an annotation opts in.
-import type { AutoscalerConfig, GlobalSettings } from '../resources/autoscaler-config.js';
-import type { Finding } from '../resources/conditions.js';
-import { Annotation } from '../resources/names.js';
-import type { NodeGroupSpec } from '../resources/node-group.js';
-import type { ObjectMeta } from '../resources/object.js';
+import type { AutoscalerConfig, GlobalSettings } from '../api/autoscaler-config.js';
+import type { Finding } from '../api/conditions.js';
+import { Annotation } from '../api/names.js';
+import type { NodeGroupSpec } from '../api/node-group.js';
+import type { ObjectMeta } from '../api/object.js';
 
 type ConfigSpec = NonNullable<AutoscalerConfig['spec']>;
 

@@ -1,11 +1,11 @@
 // What the Go autoscaler had left in the cluster when we first started. It is written down once,
 // because adoption soon erases the signs.
 import { groupKeyOf } from '../fleet/machine.js';
-import type { AutoscalerConfig } from '../resources/autoscaler-config.js';
-import { Annotation, keyOf, Label } from '../resources/names.js';
-import type { NodeGroup } from '../resources/node-group.js';
-import type { KubeObject } from '../resources/object.js';
-import type { VpsieNode } from '../resources/vpsie-node.js';
+import type { AutoscalerConfig } from '../api/autoscaler-config.js';
+import { Annotation, keyOf, Label } from '../api/names.js';
+import type { NodeGroup } from '../api/node-group.js';
+import type { KubeObject } from '../api/object.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
 import { isGoRecord } from './go-records.js';
 
 /** Groups and configs are noted by name and not by UID, so that a restore from a backup wakes nothing. */

@@ -1,6 +1,6 @@
 // Where each version of Planton's manifest keeps the fields of our spec.
 import { isRecord, type Path } from '../manifests/document.js';
-import { defaultDiskType } from '../node-pools/boot-disks.js';
+import { defaultDiskType } from '../gke-node-pools/boot-disks.js';
 
 /** A value for a field of our spec, and the path that it was written at. */
 export interface Origin {

@@ -1,7 +1,7 @@
 // Which of several autoscalers that name one workload may scale it.
-import { findCondition } from '../resources/conditions.js';
-import { keyOf } from '../resources/names.js';
-import type { Condition, KubeObject } from '../resources/object.js';
+import { findCondition } from '../api/conditions.js';
+import { keyOf } from '../api/names.js';
+import type { Condition, KubeObject } from '../api/object.js';
 
 interface TargetRef {
   apiVersion?: string;

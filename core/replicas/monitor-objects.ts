@@ -1,8 +1,8 @@
 // The pods and the PodDisruptionBudget that a StateMonitor owns.
 import { digest } from '../digest.js';
-import { Label } from '../resources/names.js';
-import type { KubeObject, OwnerReference } from '../resources/object.js';
-import type { StateMonitor } from '../resources/state-monitor.js';
+import { Label } from '../api/names.js';
+import type { KubeObject, OwnerReference } from '../api/object.js';
+import type { StateMonitor } from '../api/state-monitor.js';
 import type { Labels, RawPod } from '../scheduling/objects.js';
 import { timeOf } from '../scheduling/pod.js';
 import { nodesPerReplica } from './proportional.js';

@@ -1,5 +1,5 @@
 // The size that a StateMonitor heads for: its rule's answer, slowed on the way down.
-import type { StateMonitor, StateMonitorStatus } from '../resources/state-monitor.js';
+import type { StateMonitor, StateMonitorStatus } from '../api/state-monitor.js';
 import { parseDuration, toTimestamp } from '../time.js';
 import { ceilingOf, replicasFor, takeCensus, type CountedNode } from './proportional.js';
 

@@ -1,5 +1,5 @@
-import { mergeConditions } from '../resources/conditions.js';
-import type { StateMonitor, StateMonitorStatus } from '../resources/state-monitor.js';
+import { mergeConditions } from '../api/conditions.js';
+import type { StateMonitor, StateMonitorStatus } from '../api/state-monitor.js';
 import { toTimestamp } from '../time.js';
 import type { Tally, Wait } from './monitor-plan.js';
 import type { Sizing } from './monitor-size.js';

@@ -1,5 +1,5 @@
 // The workload that a StateMonitor sizes in place of pods of its own.
-import type { StateMonitor, StateMonitorSpec } from '../resources/state-monitor.js';
+import type { StateMonitor, StateMonitorSpec } from '../api/state-monitor.js';
 
 export interface Target extends NonNullable<StateMonitorSpec['scaleTargetRef']> {
   namespace: string;

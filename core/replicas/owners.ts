@@ -1,4 +1,4 @@
-import type { OwnerReference } from '../resources/object.js';
+import type { OwnerReference } from '../api/object.js';
 
 export interface OwnedTarget {
   apiVersion: string;

@@ -1,7 +1,7 @@
 // How many replicas a cluster of a given size calls for.
 import { sumOf } from '../collections.js';
-import type { Ladder, Linear } from '../resources/proportion-fields.js';
-import type { StateMonitorSpec } from '../resources/state-monitor.js';
+import type { Ladder, Linear } from '../api/proportion-fields.js';
+import type { StateMonitorSpec } from '../api/state-monitor.js';
 import { toNode, type Node } from '../scheduling/node.js';
 import type { Labels, RawNode } from '../scheduling/objects.js';
 import { matchesSelector } from '../scheduling/selectors.js';

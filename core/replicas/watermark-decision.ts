@@ -1,6 +1,6 @@
 // Whether to take a step now.
-import { findCondition } from '../resources/conditions.js';
-import type { WatermarkStatus } from '../resources/watermark.js';
+import { findCondition } from '../api/conditions.js';
+import type { WatermarkStatus } from '../api/watermark.js';
 import { fromTimestamp } from '../time.js';
 import { bounded, limit, propose, type Proposal, type Step } from './watermark-proposal.js';
 import type { Rules } from './watermark-rules.js';

@@ -1,4 +1,4 @@
-import type { Watermark } from '../resources/watermark.js';
+import type { Watermark } from '../api/watermark.js';
 import { isPaused } from './watermark-rules.js';
 import { describeCause, scales, type Cycle } from './watermark-status.js';
 

@@ -1,6 +1,6 @@
 // A WatermarkPodAutoscaler's spec with its defaults filled in. Amounts are in thousandths.
-import type { Watermark, WatermarkSpec } from '../resources/watermark.js';
-import { watermarkSpec } from '../resources/watermark.js';
+import type { Watermark, WatermarkSpec } from '../api/watermark.js';
+import { watermarkSpec } from '../api/watermark.js';
 import type { LabelSelector, Quantity } from '../scheduling/objects.js';
 import { parseQuantity } from '../scheduling/quantity.js';
 import { SECOND } from '../time.js';

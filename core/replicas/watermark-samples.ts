@@ -1,8 +1,8 @@
 // From pods and raw metrics to one sum per metric, and the replicas that it is spread over.
 import { sumOf } from '../collections.js';
 import { faultOf } from '../external-metrics/values.js';
-import { findCondition } from '../resources/conditions.js';
-import type { Condition, KubeObject } from '../resources/object.js';
+import { findCondition } from '../api/conditions.js';
+import type { Condition, KubeObject } from '../api/object.js';
 import type { Quantities, Quantity } from '../scheduling/objects.js';
 import { parseQuantity } from '../scheduling/quantity.js';
 import { fromTimestamp } from '../time.js';

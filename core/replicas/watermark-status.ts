@@ -1,6 +1,6 @@
 // What one cycle of a WatermarkPodAutoscaler leaves on its status.
-import { findCondition, mergeConditions, type Finding } from '../resources/conditions.js';
-import type { Watermark, WatermarkStatus } from '../resources/watermark.js';
+import { findCondition, mergeConditions, type Finding } from '../api/conditions.js';
+import type { Watermark, WatermarkStatus } from '../api/watermark.js';
 import { toTimestamp } from '../time.js';
 import { isDue, SIDE_CONDITIONS, type Decision } from './watermark-decision.js';
 import type { Proposal } from './watermark-proposal.js';

@@ -1,5 +1,5 @@
-import { keyOf } from '../resources/names.js';
-import type { KubeObject } from '../resources/object.js';
+import { keyOf } from '../api/names.js';
+import type { KubeObject } from '../api/object.js';
 import { toNode, type Node } from './node.js';
 import type { Labels, LabelSelector, RawDisruptionBudget } from './objects.js';
 import { toPod, type Pod } from './pod.js';

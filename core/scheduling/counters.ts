@@ -1,6 +1,6 @@
 // Running counts of pods by topology domain, so that no check has to walk the cluster.
 import { tally } from '../collections.js';
-import type { Kind } from './kind.js';
+import type { Kind } from './pod-class.js';
 import type { Node } from './node.js';
 
 /** Counts the pods that it selects, by the value of one node label. */

@@ -1,5 +1,5 @@
 import type { Offering } from '../fleet/offering.js';
-import type { Taint } from '../resources/object.js';
+import type { Taint } from '../api/object.js';
 import { MINUTE } from '../time.js';
 import type { Labels, RawNode } from './objects.js';
 import { timeOf } from './pod.js';

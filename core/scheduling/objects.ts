@@ -1,5 +1,5 @@
 // The parts of Kubernetes' own JSON that we read.
-import type { Condition, KubeObject, ObjectMeta, Taint } from '../resources/object.js';
+import type { Condition, KubeObject, ObjectMeta, Taint } from '../api/object.js';
 
 export type Labels = Record<string, string>;
 export type Quantity = string | number;

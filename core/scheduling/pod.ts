@@ -1,4 +1,4 @@
-import { API_GROUP, keyOf } from '../resources/names.js';
+import { API_GROUP, keyOf } from '../api/names.js';
 import type { Labels, RawPod, RawPodVolume, Toleration } from './objects.js';
 import { toShape, type Shape, type ShapeInterner } from './shape.js';
 

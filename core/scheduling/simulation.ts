@@ -1,7 +1,7 @@
 import { tally } from '../collections.js';
 import type { Cluster } from './cluster.js';
-import { Host } from './host.js';
-import { Kinds, type Kind } from './kind.js';
+import { Host } from './simulated-node.js';
+import { Kinds, type Kind } from './pod-class.js';
 import type { Mount } from './mounts.js';
 import type { Node } from './node.js';
 import { holdsResources, isFinished, type Pod } from './pod.js';

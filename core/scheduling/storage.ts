@@ -1,4 +1,4 @@
-import { keyOf, Label } from '../resources/names.js';
+import { keyOf, Label } from '../api/names.js';
 import type {
   Labels,
   LabelSelector,

@@ -1,5 +1,5 @@
-import { TaintKey } from '../resources/names.js';
-import type { Taint } from '../resources/object.js';
+import { TaintKey } from '../api/names.js';
+import type { Taint } from '../api/object.js';
 import type { Toleration } from './objects.js';
 
 /** What `spec.unschedulable` amounts to. */

@@ -1,5 +1,5 @@
 // The API server fills in a Pod when it is created, but never a template.
-import { keyOf } from '../resources/names.js';
+import { keyOf } from '../api/names.js';
 import type {
   Quantities,
   RawContainer,

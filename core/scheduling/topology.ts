@@ -2,8 +2,8 @@
 import { ensure, tally } from '../collections.js';
 import type { Namespace } from './cluster.js';
 import { Counter, SpreadCounter } from './counters.js';
-import { selectsNode } from './host.js';
-import type { Kind } from './kind.js';
+import { selectsNode } from './simulated-node.js';
+import type { Kind } from './pod-class.js';
 import type { Node } from './node.js';
 import type { Labels } from './objects.js';
 import { keysOf, matchesSelector } from './selectors.js';

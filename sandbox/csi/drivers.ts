@@ -1,5 +1,5 @@
 // The CSI drivers that the two clouds install in their clusters.
-import type { ProviderName } from '../../core/fleet/site.js';
+import type { ProviderName } from '../../core/fleet/location.js';
 import type { CsiDriver, Storage } from './storage.js';
 
 const PERSISTENT_DISKS: CsiDriver = {

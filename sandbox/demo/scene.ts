@@ -1,4 +1,4 @@
-import type { VpsieNodeSpec, VpsieNodeStatus } from '../../core/resources/vpsie-node.js';
+import type { VpsieNodeSpec, VpsieNodeStatus } from '../../core/api/vpsie-node.js';
 import { isTrue, Path, type KubeObject, type Pod } from '../objects.js';
 import type { Sandbox } from '../sandbox.js';
 

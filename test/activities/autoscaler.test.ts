@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
 import { MockActivityEnvironment } from '@temporalio/testing';
-import { createPurchaseActivities } from '../../activities/autoscaler/purchases.js';
-import { createRemovalActivities } from '../../activities/autoscaler/removals.js';
+import { createPurchaseActivities } from '../../activities/nodes/autoscaler/purchases.js';
+import { createRemovalActivities } from '../../activities/nodes/autoscaler/removals.js';
 import { NO_INHERITANCE } from '../../core/migration/inheritance.js';
 import { toPod } from '../../core/scheduling/pod.js';
 import { NOW, rawPod } from '../support/builders.js';

@@ -1,4 +1,4 @@
-import { podBudget } from '../core/planning/removals/scene.js';
+import { podBudget } from '../core/scale-down/scene.js';
 import { rawNode } from '../support/builders.js';
 import { DrainRig } from '../support/drain-rig.js';
 import { ago } from '../support/records.js';

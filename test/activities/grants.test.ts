@@ -1,15 +1,15 @@
 import { jest } from '@jest/globals';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { DefaultLogger } from '@temporalio/worker';
-import { createGrantActivities } from '../../activities/autoscaler/grants.js';
-import { holdBackRefused } from '../../activities/autoscaler/purchases.js';
-import { Reporter } from '../../activities/autoscaler/reports.js';
+import { createGrantActivities } from '../../activities/nodes/autoscaler/grants.js';
+import { holdBackRefused } from '../../activities/nodes/autoscaler/purchases.js';
+import { Reporter } from '../../activities/nodes/autoscaler/reports.js';
 import { KubeError } from '../../adapters/kubernetes/errors.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
 import { isConfirmed } from '../../core/groups/authority.js';
-import { refOf } from '../../core/resources/names.js';
+import { refOf } from '../../core/api/names.js';
 import { group } from '../support/builders.js';
 import { nodeGroup, record } from '../support/records.js';
 

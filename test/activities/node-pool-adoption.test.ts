@@ -1,4 +1,4 @@
-import { desiredPool } from '../../core/node-pools/desired.js';
+import { desiredPool } from '../../core/gke-node-pools/desired.js';
 import { usePoolRig } from '../support/pool-rig.js';
 
 const current = usePoolRig();

@@ -1,7 +1,7 @@
-import { createPoolActivities } from '../../activities/node-pool/index.js';
-import { decide } from '../../core/node-pools/decide.js';
-import { desiredPool } from '../../core/node-pools/desired.js';
-import { closeForPool } from '../../core/node-pools/drain.js';
+import { createPoolActivities } from '../../activities/gke-node-pools/index.js';
+import { decide } from '../../core/gke-node-pools/decide.js';
+import { desiredPool } from '../../core/gke-node-pools/desired.js';
+import { closeForPool } from '../../core/gke-node-pools/drain.js';
 
 const ref = { namespace: 'a', name: 'web', uid: '1' };
 const claim = { project: 'p', location: 'l', cluster: 'c', pool: 'web', established: true };

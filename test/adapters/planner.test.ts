@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { PodReceiver, PodSender } from '../../adapters/planner/pod-mirror.js';
-import { planPurchases } from '../../core/planning/purchases/plan-purchases.js';
+import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { toPod } from '../../core/scheduling/pod.js';
 // The thread runs the built code.
 import { Planner } from '../../dist/adapters/planner/planner.js';
-import { worldOf } from '../core/planning/purchases/support.js';
+import { worldOf } from '../core/scale-up/support.js';
 import { rawPods } from '../support/builders.js';
 
 const pods = rawPods('web', 8).map((raw) => toPod(raw));

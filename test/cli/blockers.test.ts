@@ -1,7 +1,7 @@
 import { explainNode } from '../../cli/explanations.js';
 import { toTables } from '../../cli/plan-output.js';
 import { preview } from '../../cli/preview.js';
-import { Scene } from '../core/planning/removals/scene.js';
+import { Scene } from '../core/scale-down/scene.js';
 
 const pods = [{ volumes: [{ name: 'cache', emptyDir: {} }] }];
 const world = new Scene().node('a', { pods }).node('b', { pods }).world();

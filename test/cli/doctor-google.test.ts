@@ -1,7 +1,7 @@
-import { GoogleClient } from '../../adapters/google/client.js';
-import { parseKeySecret } from '../../adapters/google/credentials.js';
+import { GoogleClient } from '../../providers/gke/google/client.js';
+import { parseKeySecret } from '../../providers/gke/google/credentials.js';
 import { checkPermissions } from '../../cli/doctor/google.js';
-import { SCALING_PERMISSIONS, TEMPLATE_PERMISSION } from '../../core/gke/permissions.js';
+import { SCALING_PERMISSIONS, TEMPLATE_PERMISSION } from '../../providers/gke/core/permissions.js';
 import { GkeSimulator } from '../../sandbox/gke/simulator.js';
 
 let cloud, client;

@@ -1,7 +1,7 @@
-import { mergeConditions } from '../../core/resources/conditions.js';
+import { mergeConditions } from '../../core/api/conditions.js';
 import { escapeMarkdown, withoutControls } from '../../core/text.js';
 import { rawPod } from '../support/builders.js';
-import { plan } from './planning/purchases/support.js';
+import { plan } from './scale-up/support.js';
 
 const HOSTILE = '[click](https://example.com)\u001b[31m<b>';
 

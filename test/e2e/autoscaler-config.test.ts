@@ -1,7 +1,7 @@
 // On a cluster that never had the Go autoscaler: AutoscalerConfig, the opt-in flag, and `adopt`.
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
-import { API_VERSION, Label } from '../../core/resources/names.js';
+import { API_VERSION, Label } from '../../core/api/names.js';
 import { runCli } from '../support/cli.js';
 import { GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
 

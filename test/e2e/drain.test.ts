@@ -1,5 +1,5 @@
 // How pods leave a node, and what stops them.
-import { Finalizer } from '../../core/resources/names.js';
+import { Finalizer } from '../../core/api/names.js';
 import { PodAnnotation } from '../../sandbox/pod-runner.js';
 import { ATTACHMENTS, CLOSED, isReady, JOBS, pathOf, useDrains } from '../support/drains.js';
 import { BUDGETS, NODES, PODS, Size, until } from '../support/stage.js';

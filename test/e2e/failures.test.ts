@@ -1,5 +1,5 @@
 // Machines that come late, never, broken, or beside someone else's.
-import { Annotation } from '../../core/resources/names.js';
+import { Annotation } from '../../core/api/names.js';
 import { DEFAULT_SIZES } from '../../sandbox/vpsie/catalogue.js';
 import { runCli } from '../support/cli.js';
 import { GROUPS, NEVER, RECORDS, Size, until, useStage } from '../support/stage.js';

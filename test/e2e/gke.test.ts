@@ -1,6 +1,6 @@
 // NodeGroups on the simulated GKE, in an installation that has no VPSie Secret.
 import { sumOf } from '../../core/collections.js';
-import { Label } from '../../core/resources/names.js';
+import { Label } from '../../core/api/names.js';
 import { runCli } from '../support/cli.js';
 import { GROUPS, NEVER, NODES, RECORDS, until, useStage } from '../support/stage.js';
 

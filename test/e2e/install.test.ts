@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { close } from '../../core/lifecycle/node-marks.js';
-import { API_VERSION, TaintKey } from '../../core/resources/names.js';
+import { API_VERSION, TaintKey } from '../../core/api/names.js';
 import { lastWords } from '../../programs/process.js';
 import { startTemporalServer } from '../../programs/temporal-server.js';
 import { METRICS_API_PATH } from '../../sandbox/aggregation.js';

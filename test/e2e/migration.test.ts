@@ -1,7 +1,7 @@
 // The switch from the Go autoscaler, from resources as it leaves them.
 import { randomUUID } from 'node:crypto';
 import { ownedBy } from '../../core/groups/grants.js';
-import { Annotation, API_GROUP, API_VERSION, Label } from '../../core/resources/names.js';
+import { Annotation, API_GROUP, API_VERSION, Label } from '../../core/api/names.js';
 import { runCli } from '../support/cli.js';
 import { GO_LEASE, goConfig, goGroup, goRecord } from '../support/go-cluster.js';
 import { GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';

@@ -1,4 +1,4 @@
-import { Annotation, TaintKey } from '../../core/resources/names.js';
+import { Annotation, TaintKey } from '../../core/api/names.js';
 import { GROUPS, NEVER, NODES, PODS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();

@@ -4,7 +4,7 @@ import { KubeClient } from '../../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../../adapters/kubernetes/kubeconfig.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { checkPolicies } from '../../cli/doctor/policies.js';
-import { API_VERSION } from '../../core/resources/names.js';
+import { API_VERSION } from '../../core/api/names.js';
 import { Api } from '../../sandbox/api.js';
 import { readManifests } from '../../sandbox/manifests.js';
 import { until } from '../../sandbox/until.js';

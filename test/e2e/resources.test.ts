@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
-import { toCrd } from '../../core/resources/crd.js';
-import { DEFINITIONS } from '../../core/resources/definitions.js';
-import { API_VERSION } from '../../core/resources/names.js';
-import { nodeGroupSpec } from '../../core/resources/node-group.js';
+import { toCrd } from '../../core/api/crd.js';
+import { DEFINITIONS } from '../../core/api/definitions.js';
+import { API_VERSION } from '../../core/api/names.js';
+import { nodeGroupSpec } from '../../core/api/node-group.js';
 import { startBareCluster, type BareCluster } from '../support/bare-cluster.js';
 import { recorded, RELEASES } from '../support/releases.js';
 

@@ -1,4 +1,4 @@
-import { Label } from '../../core/resources/names.js';
+import { Label } from '../../core/api/names.js';
 import { AT_ONCE, GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();

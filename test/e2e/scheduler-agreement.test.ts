@@ -1,7 +1,7 @@
 // Our model of scheduling against the real kube-scheduler, node by node, on generated clusters.
 // For a long run: AGREEMENT_ROUNDS=100. To repeat a failure: AGREEMENT_SEED=<seed> AGREEMENT_ROUNDS=1.
 import { toCluster, toPod } from '../../core/scheduling/cluster.js';
-import { selectsNode } from '../../core/scheduling/host.js';
+import { selectsNode } from '../../core/scheduling/simulated-node.js';
 import { needsNode } from '../../core/scheduling/pod.js';
 import { Simulation } from '../../core/scheduling/simulation.js';
 import { untolerated } from '../../core/scheduling/taints.js';

@@ -1,5 +1,5 @@
 import { Client, Connection } from '@temporalio/client';
-import { API_VERSION } from '../../core/resources/names.js';
+import { API_VERSION } from '../../core/api/names.js';
 import { GROUPS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();

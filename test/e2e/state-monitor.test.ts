@@ -1,4 +1,4 @@
-import { stateMonitorSpec } from '../../core/resources/state-monitor.js';
+import { stateMonitorSpec } from '../../core/api/state-monitor.js';
 import { readManifests } from '../../sandbox/manifests.js';
 import { PodAnnotation } from '../../sandbox/pod-runner.js';
 import { startSandbox, type Sandbox } from '../../sandbox/sandbox.js';

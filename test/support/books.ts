@@ -1,8 +1,8 @@
 // Records and Nodes in memory, on which a ledger's findings are written as the activities write them.
 import { isUnproven } from '../../core/fleet/machine.js';
-import * as entry from '../../core/ledger/entries.js';
-import { questionOf } from '../../core/ledger/questions.js';
-import { Annotation } from '../../core/resources/names.js';
+import * as entry from '../../core/inventory/status-updates.js';
+import { questionOf } from '../../core/inventory/questions.js';
+import { Annotation } from '../../core/api/names.js';
 import { NOW } from './builders.js';
 
 export abstract class Books {

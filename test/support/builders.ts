@@ -3,9 +3,9 @@ import type { Fleet } from '../../core/fleet/fleet.js';
 import type { Group } from '../../core/fleet/group.js';
 import type { Machine } from '../../core/fleet/machine.js';
 import type { Offering } from '../../core/fleet/offering.js';
-import { Label } from '../../core/resources/names.js';
-import type { NodeGroupSpec } from '../../core/resources/node-group.js';
-import type { ObjectMeta, Taint } from '../../core/resources/object.js';
+import { Label } from '../../core/api/names.js';
+import type { NodeGroupSpec } from '../../core/api/node-group.js';
+import type { ObjectMeta, Taint } from '../../core/api/object.js';
 import type * as Raw from '../../core/scheduling/objects.js';
 import { HOUR, toTimestamp } from '../../core/time.js';
 

@@ -1,5 +1,5 @@
 // Pod spec fields for scheduling rules, to spread into `rawPod`'s options.
-import { Label } from '../../core/resources/names.js';
+import { Label } from '../../core/api/names.js';
 
 export const { hostname: HOST, zone: ZONE } = Label;
 

@@ -1,15 +1,15 @@
 // A machine's real activities over a cluster in memory, with no control plane and no Temporal server.
 import { MockActivityEnvironment } from '@temporalio/testing';
-import { createDrainActivities } from '../../activities/machine/drain.js';
-import { isEmptied } from '../../activities/machine/empty-node.js';
-import { createServeActivities } from '../../activities/machine/serve.js';
+import { createDrainActivities } from '../../activities/nodes/machine/drain.js';
+import { isEmptied } from '../../activities/nodes/machine/empty-node.js';
+import { createServeActivities } from '../../activities/nodes/machine/serve.js';
 import { KubeError } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { NO_INHERITANCE } from '../../core/migration/inheritance.js';
-import { nextDrainStep, whyNotStart } from '../../core/planning/removals/drain-step.js';
-import { nextTaintStep } from '../../core/planning/removals/taint-step.js';
-import { keyOf, refOf } from '../../core/resources/names.js';
+import { nextDrainStep, whyNotStart } from '../../core/drain/drain-step.js';
+import { nextTaintStep } from '../../core/drain/taint-step.js';
+import { keyOf, refOf } from '../../core/api/names.js';
 import { toCluster } from '../../core/scheduling/cluster.js';
 import { HOUR, toTimestamp } from '../../core/time.js';
 import { offering, rawNode, rawPod } from './builders.js';

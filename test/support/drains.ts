@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { Label, TaintKey } from '../../core/resources/names.js';
+import { Label, TaintKey } from '../../core/api/names.js';
 import type { SandboxOptions } from '../../sandbox/sandbox.js';
 import { NEVER, NODES, PODS, RECORDS, Size, until, useStage, type Stage } from './stage.js';
 

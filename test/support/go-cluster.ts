@@ -1,5 +1,5 @@
 // Resources as the Go autoscaler leaves them, with the defaults that its CRDs stored.
-import { Annotation, API_VERSION, Finalizer, Label } from '../../core/resources/names.js';
+import { Annotation, API_VERSION, Finalizer, Label } from '../../core/api/names.js';
 
 /** A UUID that it copied to `instanceType` and never sent. */
 const OFFERING = 'a0e5c7d2-11aa-4b0e-8a55-3c2f6f0d9b21';

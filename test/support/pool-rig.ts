@@ -1,9 +1,9 @@
 // A GcpGkeNodePool's activities against the simulator of Google, with the cluster held in memory.
 import { MockActivityEnvironment } from '@temporalio/testing';
-import { createPoolActivities } from '../../activities/node-pool/index.js';
-import { Surveyor } from '../../activities/node-pool/survey.js';
-import { GoogleClient } from '../../adapters/google/client.js';
-import { parseKeySecret } from '../../adapters/google/credentials.js';
+import { createPoolActivities } from '../../activities/gke-node-pools/index.js';
+import { Surveyor } from '../../activities/gke-node-pools/survey.js';
+import { GoogleClient } from '../../providers/gke/google/client.js';
+import { parseKeySecret } from '../../providers/gke/google/credentials.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { GkeSimulator } from '../../sandbox/gke/simulator.js';

@@ -1,12 +1,12 @@
 // Each provider against its simulator, with the records and Nodes kept in memory.
-import { GkeProvider } from '../../adapters/gke/provider.js';
-import { GoogleClient } from '../../adapters/google/client.js';
-import { parseKeySecret } from '../../adapters/google/credentials.js';
-import { VpsieClient } from '../../adapters/vpsie/client.js';
-import { parseSecret } from '../../adapters/vpsie/credentials.js';
-import { VpsieProvider } from '../../adapters/vpsie/provider.js';
+import { GkeProvider } from '../../providers/gke/provider.js';
+import { GoogleClient } from '../../providers/gke/google/client.js';
+import { parseKeySecret } from '../../providers/gke/google/credentials.js';
+import { VpsieClient } from '../../providers/vpsie/client.js';
+import { parseSecret } from '../../providers/vpsie/credentials.js';
+import { VpsieProvider } from '../../providers/vpsie/provider.js';
 import { grantFieldsOf } from '../../core/fleet/offering.js';
-import { withClaim, withLoss } from '../../core/ledger/entries.js';
+import { withClaim, withLoss } from '../../core/inventory/status-updates.js';
 import { toNode } from '../../core/scheduling/node.js';
 import { toTimestamp } from '../../core/time.js';
 import { GkeSimulator } from '../../sandbox/gke/simulator.js';

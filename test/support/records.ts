@@ -1,6 +1,6 @@
-import { API_VERSION } from '../../core/resources/names.js';
-import type { NodeGroup } from '../../core/resources/node-group.js';
-import type { VpsieNode } from '../../core/resources/vpsie-node.js';
+import { API_VERSION } from '../../core/api/names.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { toTimestamp } from '../../core/time.js';
 import { NOW } from './builders.js';
 

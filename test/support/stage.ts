@@ -1,5 +1,5 @@
 // One sandbox for a file of end-to-end tests, emptied between them.
-import { API_VERSION } from '../../core/resources/names.js';
+import { API_VERSION } from '../../core/api/names.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from '../../sandbox/sandbox.js';
 import { until as poll } from '../../sandbox/until.js';
 

@@ -1,5 +1,5 @@
 import { toPod } from '../../core/scheduling/pod.js';
-import { Backlog } from '../../workers/node-scaling/backlog.js';
+import { Backlog } from '../../workers/nodes/backlog.js';
 import { rawPod } from '../support/builders.js';
 
 const untried = (name) => toPod(rawPod(name, { status: { conditions: [] } }));

@@ -1,5 +1,5 @@
 import { monotonicNow } from '../../adapters/clock.js';
-import { DecisionHealth, troubleOf } from '../../workers/node-scaling/decision-health.js';
+import { DecisionHealth, troubleOf } from '../../workers/nodes/decision-health.js';
 
 test.each([
   [1000, undefined],

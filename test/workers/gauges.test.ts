@@ -1,7 +1,7 @@
 import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
 import { toPod } from '../../core/scheduling/pod.js';
-import { exportGauges } from '../../workers/node-scaling/gauges.js';
+import { exportGauges } from '../../workers/nodes/gauges.js';
 import { rawPod } from '../support/builders.js';
 
 test("a namespace's pending pods go to zero, and the series goes with the namespace", async () => {

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { nodePools } from '../../workers/node-pools/module.js';
+import { nodePools } from '../../workers/gke-node-pools/module.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
 
 const KEY = '--google-secret-name=google-credentials';

@@ -1,5 +1,5 @@
 import { until } from '../../sandbox/until.js';
-import { DecisionHealth } from '../../workers/node-scaling/decision-health.js';
+import { DecisionHealth } from '../../workers/nodes/decision-health.js';
 import { HISTORY_FORMAT } from '../../workflows/history-format.js';
 import { useWorkflows } from '../support/workflows.js';
 

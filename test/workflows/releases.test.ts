@@ -1,7 +1,7 @@
 // What an upgrade reads from the histories that a release recorded. test/e2e/upgrade plays it all.
 import { historyFromJSON } from '@temporalio/common/lib/proto-utils';
 import { handoverOf } from '../../activities/handover.js';
-import { PHASES } from '../../core/resources/phases.js';
+import { PHASES } from '../../core/api/phases.js';
 import { WorkflowTypes } from '../../workflows/ids.js';
 import * as workflows from '../../workflows/index.js';
 import { recorded, RELEASES, runsOf } from '../support/releases.js';

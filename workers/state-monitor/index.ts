@@ -4,7 +4,7 @@ import { MonitorCache } from '../../adapters/kubernetes/monitor-cache.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { sizeMonitor } from '../../core/replicas/monitor-size.js';
 import { describeSize } from '../../core/replicas/monitor-status.js';
-import type { StateMonitor } from '../../core/resources/state-monitor.js';
+import type { StateMonitor } from '../../core/api/state-monitor.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Dispatcher, type Charge } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';

@@ -4,7 +4,7 @@ import type { MonitorCache } from '../../adapters/kubernetes/monitor-cache.js';
 import { toAutoscaler } from '../../core/replicas/autoscalers.js';
 import { targetOf } from '../../core/replicas/monitor-target.js';
 import { replicasFor, takeCensus } from '../../core/replicas/proportional.js';
-import type { StateMonitor } from '../../core/resources/state-monitor.js';
+import type { StateMonitor } from '../../core/api/state-monitor.js';
 import { Batch } from '../batch.js';
 
 /** What calls for a write is told at once. What only the status shows is batched. */

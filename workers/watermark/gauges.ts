@@ -1,5 +1,5 @@
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
-import type { Watermark } from '../../core/resources/watermark.js';
+import type { Watermark } from '../../core/api/watermark.js';
 import type { Quantity } from '../../core/scheduling/objects.js';
 import { parseQuantity } from '../../core/scheduling/quantity.js';
 

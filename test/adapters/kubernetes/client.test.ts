@@ -6,7 +6,7 @@ import { KubeClient, type KubeClientOptions } from '../../../adapters/kubernetes
 import { Informer } from '../../../adapters/kubernetes/informer.js';
 import { objectPath, Resource } from '../../../adapters/kubernetes/paths.js';
 import { silentLogger } from '../../../adapters/telemetry/logger.js';
-import type { KubeObject } from '../../../core/resources/object.js';
+import type { KubeObject } from '../../../core/api/object.js';
 
 const { pods } = Resource;
 const pod = { namespace: 'shop', name: 'web' };

@@ -1,17 +1,17 @@
-import { view } from '../../../activities/machine/journal.js';
+import { view } from '../../../activities/nodes/machine/status.js';
 import { withDefaults } from '../../../core/config/defaults.js';
 import { proposeGroups, roomForGroups } from '../../../core/config/dynamic-groups.js';
 import { fleetRules } from '../../../core/config/policy.js';
 import { configStatus } from '../../../core/config/status.js';
 import { toWorld } from '../../../core/manifests/world.js';
 import { NO_INHERITANCE } from '../../../core/migration/inheritance.js';
-import { paced } from '../../../core/planning/purchases/pace.js';
-import { nodeGroupSpec } from '../../../core/resources/node-group.js';
+import { paced } from '../../../core/scale-up/pace.js';
+import { nodeGroupSpec } from '../../../core/api/node-group.js';
 import { group, machine, NOW, rawNode, rawPod, rawPods } from '../../support/builders.js';
 import { goConfig } from '../../support/go-cluster.js';
 import { ago, nodeGroup, record } from '../../support/records.js';
-import { plan, worldOf } from '../planning/purchases/support.js';
-import { leaving, Scene } from '../planning/removals/scene.js';
+import { plan, worldOf } from '../scale-up/support.js';
+import { leaving, Scene } from '../scale-down/scene.js';
 
 const BOUNDS = { minNodes: 0, maxNodes: 3 };
 const policyOf = (config) => ({ requireManagedLabel: false, inheritance: NO_INHERITANCE, config });

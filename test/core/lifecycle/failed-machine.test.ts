@@ -1,10 +1,10 @@
 import { whyFailedMachineStays } from '../../../core/lifecycle/failed-machine.js';
-import { Annotation } from '../../../core/resources/names.js';
+import { Annotation } from '../../../core/api/names.js';
 import { toNode } from '../../../core/scheduling/node.js';
 import { HOUR } from '../../../core/time.js';
 import { NOW, rawNode } from '../../support/builders.js';
 import { ago, record } from '../../support/records.js';
-import { worldOf } from '../planning/purchases/support.js';
+import { worldOf } from '../scale-up/support.js';
 
 const broken = (name, options = {}) =>
   rawNode(name, { ready: false, createdAt: NOW - HOUR, ...options });

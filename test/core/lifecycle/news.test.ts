@@ -1,5 +1,5 @@
 import { isNodeNews, isRecordNews } from '../../../core/lifecycle/news.js';
-import { TaintKey } from '../../../core/resources/names.js';
+import { TaintKey } from '../../../core/api/names.js';
 import { toNode } from '../../../core/scheduling/node.js';
 import { rawNode } from '../../support/builders.js';
 import { ago, record } from '../../support/records.js';

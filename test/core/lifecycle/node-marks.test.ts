@@ -6,7 +6,7 @@ import {
   reopen,
   wear,
 } from '../../../core/lifecycle/node-marks.js';
-import { Annotation, Label, TaintKey } from '../../../core/resources/names.js';
+import { Annotation, Label, TaintKey } from '../../../core/api/names.js';
 
 const theirs = { key: 'theirs', effect: 'NoSchedule' };
 const ours = { key: 'gpu', value: 'yes', effect: 'NoSchedule' };

@@ -2,7 +2,7 @@
 import { parseDocuments } from '../../../adapters/files/parse.js';
 import { toOfferings } from '../../../core/manifests/offerings.js';
 import { toWorld } from '../../../core/manifests/world.js';
-import { planPurchases } from '../../../core/planning/purchases/plan-purchases.js';
+import { planPurchases } from '../../../core/scale-up/plan-purchases.js';
 import { NOW, rawNode } from '../../support/builders.js';
 import { mounting } from '../../support/constraints.js';
 

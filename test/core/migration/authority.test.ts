@@ -1,7 +1,7 @@
 // A VPSieNode gets a machine that we did not see it buy only on the word of that machine's Node.
 import { isUnproven } from '../../../core/fleet/machine.js';
-import { asClaimed, claimOf, isUnchecked } from '../../../core/ledger/claims.js';
-import { givenBack, withUnprovenMark } from '../../../core/ledger/unproven-mark.js';
+import { asClaimed, claimOf, isUnchecked } from '../../../core/inventory/claims.js';
+import { givenBack, withUnprovenMark } from '../../../core/inventory/unproven-mark.js';
 import { wear } from '../../../core/lifecycle/node-marks.js';
 import { wasCollectedAfterRestore } from '../../../core/lifecycle/retirement.js';
 import {
@@ -11,7 +11,7 @@ import {
   needsCheck,
 } from '../../../core/migration/authority.js';
 import { awaitsAdoption } from '../../../core/migration/go-records.js';
-import { Annotation, Label } from '../../../core/resources/names.js';
+import { Annotation, Label } from '../../../core/api/names.js';
 import { toNode } from '../../../core/scheduling/node.js';
 import { NOW, rawNode } from '../../support/builders.js';
 import { ago, nodeGroup, record } from '../../support/records.js';

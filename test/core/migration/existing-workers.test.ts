@@ -1,8 +1,8 @@
 import { resolveGroup } from '../../../core/groups/resolve.js';
 import { adoptWorkers, clusterToAdoptFrom } from '../../../core/migration/existing-workers.js';
-import { Label } from '../../../core/resources/names.js';
+import { Label } from '../../../core/api/names.js';
 import { toNode } from '../../../core/scheduling/node.js';
-import { fingerprints } from '../../../core/vpsie/adds.js';
+import { fingerprints } from '../../../providers/vpsie/core/adds.js';
 import { offering, rawNode } from '../../support/builders.js';
 import { ago, nodeGroup, record } from '../../support/records.js';
 

@@ -1,9 +1,9 @@
 import { fleetRules, settingsOf, termsOf, timingsUnder } from '../../../core/config/policy.js';
 import { configStatus } from '../../../core/config/status.js';
 import { fromData, inheritanceOf, toData } from '../../../core/migration/inheritance.js';
-import { removalSettings } from '../../../core/planning/removals/settings.js';
-import { AUTOSCALER_CONFIG } from '../../../core/resources/autoscaler-config.js';
-import { Annotation } from '../../../core/resources/names.js';
+import { removalSettings } from '../../../core/scale-down/settings.js';
+import { AUTOSCALER_CONFIG } from '../../../core/api/autoscaler-config.js';
+import { Annotation } from '../../../core/api/names.js';
 import { NOW } from '../../support/builders.js';
 import { GO_LEASE, goConfig, goGroup, goRecord } from '../../support/go-cluster.js';
 import { record } from '../../support/records.js';

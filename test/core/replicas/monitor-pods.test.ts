@@ -1,11 +1,11 @@
 import { budgetOf, podOf, revisionOf } from '../../../core/replicas/monitor-objects.js';
 import { planPods, waitOf } from '../../../core/replicas/monitor-plan.js';
-import { podTemplate } from '../../../core/resources/monitor-pod-fields.js';
+import { podTemplate } from '../../../core/api/monitor-pod-fields.js';
 import { HOUR, SECOND } from '../../../core/time.js';
 import { NOW, rawPod } from '../../support/builders.js';
 import { storedMonitor } from '../../support/monitors.js';
-import { plan as planPurchases } from '../planning/purchases/support.js';
-import { podBudget, Scene } from '../planning/removals/scene.js';
+import { plan as planPurchases } from '../scale-up/support.js';
+import { podBudget, Scene } from '../scale-down/scene.js';
 
 const OLD = { revision: 'old' };
 const UNREADY = { readySince: undefined };

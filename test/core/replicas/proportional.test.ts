@@ -1,6 +1,6 @@
 import { sizeMonitor } from '../../../core/replicas/monitor-size.js';
 import { replicasFor, takeCensus, toCountedNode } from '../../../core/replicas/proportional.js';
-import { TaintKey } from '../../../core/resources/names.js';
+import { TaintKey } from '../../../core/api/names.js';
 import { MINUTE } from '../../../core/time.js';
 import { NOW, rawNode } from '../../support/builders.js';
 import { countedNodes } from '../../support/monitors.js';

@@ -2,7 +2,7 @@ import { decide } from '../../../core/replicas/watermark-decision.js';
 import { rulesOf } from '../../../core/replicas/watermark-rules.js';
 import { externalSample } from '../../../core/replicas/watermark-samples.js';
 import { statusAfter } from '../../../core/replicas/watermark-status.js';
-import type { Watermark, WatermarkSpec } from '../../../core/resources/watermark.js';
+import type { Watermark, WatermarkSpec } from '../../../core/api/watermark.js';
 
 export const T0 = Date.parse('2025-01-01T00:00:00Z');
 

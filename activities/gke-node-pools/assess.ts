@@ -1,0 +1,95 @@
+import type { GoogleClient } from '../../providers/gke/google/client.js';
+import type { KubeClient } from '../../adapters/kubernetes/client.js';
+import type { EventRecorder } from '../../adapters/kubernetes/events.js';
+import type { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
+import type { Store } from '../../adapters/kubernetes/store.js';
+import { GoogleError } from '../../providers/gke/core/failures.js';
+import type { MarkedNode } from '../../core/lifecycle/node-marks.js';
+import { decide, type Decision } from '../../core/gke-node-pools/decide.js';
+import { asStatus, retriesAfter, type Failure } from '../../core/gke-node-pools/retry.js';
+import { withTrouble } from '../../core/gke-node-pools/status.js';
+import type { FoundPool } from '../../core/gke-node-pools/survey.js';
+import type { GkeNodePool, GkeNodePoolStatus } from '../../core/api/gke-node-pool.js';
+import { refOf, type ObjectRef } from '../../core/api/names.js';
+import { reopenNodes, withWorkloads } from './pool-nodes.js';
+import type { Surveyor } from './survey.js';
+
+export interface PoolDependencies {
+  kube: KubeClient;
+  google: GoogleClient;
+  surveyor: Surveyor;
+  pools: Store<GkeNodePool>;
+  nodes: Store<MarkedNode>;
+  stopSwitch: StopSwitch;
+  events: EventRecorder;
+  timings: { retryPeriod: number; drainSettle: number; detachTimeout: number };
+  /** The name of the pod that we run in, if we do. */
+  podName: string;
+}
+
+export interface Assessment extends Decision {
+  resource: GkeNodePool;
+  own?: FoundPool;
+  /** Google could not be read, so the decision is only to say that. */
+  trouble?: GoogleError;
+}
+
+/** Every step starts here, so that a retry, a Reset or a restart acts on the present. */
+export async function assess(
+  dependencies: PoolDependencies,
+  ref: ObjectRef,
+): Promise<Assessment | undefined> {
+  const { pools, surveyor, stopSwitch, timings, podName } = dependencies;
+  const resource = await pools.read(ref);
+  if (!resource) return undefined;
+  try {
+    const known = await surveyor.recall(resource);
+    const survey = await withWorkloads(dependencies, known, await surveyor.survey(known));
+    const given = { stopped: await stopSwitch.isSet(), now: Date.now(), podName, ...timings };
+    return { resource, own: survey.own, ...decide(known, survey, given) };
+  } catch (error) {
+    if (!(error instanceof GoogleError)) throw error;
+    // Nodes must not stay closed for as long as Google refuses us.
+    const undoDrain = error.kind !== 'Transient' && Boolean(resource.status?.draining);
+    const status = withTrouble(resource, error, Date.now());
+    if (undoDrain) Object.assign(status, { draining: undefined, drain: undefined });
+    return { resource, status, next: { act: 'rest' }, undoDrain, trouble: error };
+  }
+}
+
+/** False if the resource has changed since it was assessed. */
+export async function publish(
+  dependencies: PoolDependencies,
+  assessment: Assessment,
+): Promise<boolean> {
+  const { pools, events } = dependencies;
+  const { resource, status, failure, trouble, undoDrain, reopen } = assessment;
+  if (reopen ?? undoDrain) await reopenNodes(dependencies, resource.metadata, reopen);
+  const isCurrent = ({ metadata }: GkeNodePool): boolean =>
+    metadata.resourceVersion === resource.metadata.resourceVersion;
+  const edited = await pools.editStatus(refOf(resource), (now) =>
+    isCurrent(now) ? status : undefined,
+  );
+  if (!edited || !isCurrent(edited.before)) return false;
+  const warning = edited.changed && (failure ?? trouble);
+  if (warning) {
+    events.record(resource, { reason: warning.reason, message: warning.message, warning: true });
+  }
+  return true;
+}
+
+/** Says why in the condition, and holds the next attempt back. */
+export async function recordFailure(
+  { pools, events, timings }: PoolDependencies,
+  resource: GkeNodePool,
+  failure: Failure,
+  more: GkeNodePoolStatus = {},
+): Promise<void> {
+  const now = Date.now();
+  await pools.editStatus(refOf(resource), (current) => ({
+    ...withTrouble({ ...resource, status: current.status }, failure, now),
+    ...asStatus(retriesAfter(resource, failure, { now, ...timings })),
+    ...more,
+  }));
+  events.record(resource, { reason: failure.reason, message: failure.message, warning: true });
+}

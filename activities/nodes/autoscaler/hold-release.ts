@@ -1,0 +1,70 @@
+// Lets the scheduler onto a plan's nodes, with each pod nominated to its place.
+import pLimit from 'p-limit';
+import { isRefused } from '../../../adapters/kubernetes/refusals.js';
+import { nominate } from '../../../adapters/kubernetes/workloads.js';
+import { messageOf } from '../../../core/errors.js';
+import { liftHold } from '../../../core/lifecycle/node-marks.js';
+import { inRetryOrder, isRetry, type Openings } from '../../../core/scale-up/hold-release.js';
+import type { Pod } from '../../../core/scheduling/pod.js';
+import type { Dependencies } from '../dependencies.js';
+import { cachedWorld } from '../world.js';
+import { RETRY_PERIOD } from './purchases.js';
+
+export interface OpeningActivities {
+  /** Opens the plans that are complete or out of time. Returns when the next may be. */
+  openHeldNodes: () => Promise<number | undefined>;
+}
+
+const PARALLEL_WRITES = 32;
+
+export function createOpeningActivities(dependencies: Dependencies): OpeningActivities {
+  const { planner, nodes, kube, log } = dependencies;
+  const { pods } = dependencies.cache.cluster;
+  const retries = new WeakMap<Pod, number>();
+  pods.onChange((before, after) => {
+    if (after && isRetry(before, after)) retries.set(after, Date.now());
+  });
+
+  function lastRetries(all: Pod[]): Map<string, number> {
+    const last = new Map<string, number>();
+    for (const pod of all) {
+      const at = retries.get(pod) ?? 0;
+      if (at > (last.get(pod.shape.id) ?? 0)) last.set(pod.shape.id, at);
+    }
+    return last;
+  }
+
+  async function nominateAll(open: Openings['open']): Promise<void> {
+    const places = open.flatMap(({ node, nominate }) => nominate.map((pod) => ({ pod, node })));
+    await pLimit(PARALLEL_WRITES).map(places, async ({ pod: { key, uid }, node }) => {
+      const [pod, version] = [pods.get(key), pods.versionOf(key)];
+      if (pod?.uid !== uid || pod.nodeName || pod.nominatedNodeName) return;
+      await nominate(kube, pod, node, version);
+    });
+  }
+
+  return {
+    async openHeldNodes() {
+      const world = await cachedWorld(dependencies);
+      const retriedAt = lastRetries(world.cluster.pods);
+      const due = await planner.ask('planOpenings', { ...world, retriedAt });
+      const open = inRetryOrder(due.open, ({ key }) => Number(pods.versionOf(key) ?? 0));
+      const held = open.map(({ node }) => ({ name: node }));
+      const limit = pLimit(PARALLEL_WRITES);
+      // The first hold to go makes the scheduler retry every pod, and one whose node is still closed
+      // loses its nomination. So the reads come first, and such pods are nominated once more.
+      const current = await limit.map(held, (node) => nodes.read(node));
+      const refused: string[] = [];
+      await nominateAll(open);
+      await limit.map(held, (node, index) =>
+        nodes.edit(node, liftHold, current[index]).catch((error: unknown) => {
+          if (!isRefused(error)) throw error;
+          refused.push(`Could not lift the hold on ${node.name}: ${messageOf(error)}`);
+        }),
+      );
+      await nominateAll(open);
+      for (const message of refused) log.warn(message);
+      return refused.length > 0 ? Date.now() + RETRY_PERIOD : due.recheckAt;
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { isStatus } from '../../../adapters/kubernetes/client.js';
+import { withMetadata } from '../../../adapters/kubernetes/store.js';
+import { messageOf, UserError } from '../../../core/errors.js';
+import { effectOf, journalWith, patched } from '../../../core/groups/commands.js';
+import type { Command, Effect, RecentPatch, Serial } from '../../../core/groups/commands.js';
+import { withSizes } from '../../../core/groups/resolve.js';
+import { Annotation, keyOf, type ObjectRef } from '../../../core/api/names.js';
+import type { NodeGroup } from '../../../core/api/node-group.js';
+import type { Dependencies } from '../dependencies.js';
+
+export interface CommandOutcome {
+  message: string;
+  refused?: boolean;
+  paused?: boolean;
+  recentPatch?: RecentPatch;
+}
+
+export interface CommandActivities {
+  applyCommand: (group: ObjectRef, command: Command, serial: Serial) => Promise<CommandOutcome>;
+}
+
+export function createCommandActivities(dependencies: Dependencies): CommandActivities {
+  const { groups, events, defaultSizes } = dependencies;
+
+  function effectOn({ metadata, spec, status = {} }: NodeGroup, command: Command): Effect {
+    const group = { key: keyOf(metadata), spec: withSizes(spec, defaultSizes), status };
+    return effectOf(command, group, Date.now());
+  }
+
+  /**
+   * The spec and the journal change in one write, so a patch takes effect exactly once. A status
+   * goes first: a roll that is asked for twice in a moment is harmless, and one that is lost is not.
+   */
+  async function apply(ref: ObjectRef, command: Command, serial: Serial): Promise<CommandOutcome> {
+    const journalOf = ({ metadata }: NodeGroup): string | undefined =>
+      journalWith(metadata.annotations?.[Annotation.commands], command, serial);
+    let effect: Effect | undefined;
+    await groups.editStatus(ref, (group) => {
+      effect = journalOf(group) ? effectOn(group, command) : undefined;
+      return effect?.status && { ...group.status, ...effect.status };
+    });
+    const edited = await groups.edit(ref, (group) => {
+      const journal = journalOf(group);
+      if (!journal) return undefined;
+      if (!effect?.status) effect = effectOn(group, command);
+      const annotations = { ...group.metadata.annotations, [Annotation.commands]: journal };
+      return { ...withMetadata(group, { annotations }), spec: patched(group.spec, effect.spec) };
+    });
+    if (!edited) return { refused: true, message: 'the NodeGroup is gone' };
+    const paused = edited.after.spec.paused ?? false;
+    if (!effect) return { paused, message: `${command.name} had been applied already` };
+    const { message, spec } = effect;
+    events.record(edited.after, {
+      reason: 'NodeGroupUpdated',
+      message: `${command.name}: ${message}`,
+    });
+    return { paused, message, recentPatch: spec && { spec, at: Date.now() } };
+  }
+
+  return {
+    async applyCommand(ref, command, serial) {
+      try {
+        return await apply(ref, command, serial);
+      } catch (error) {
+        if (!(error instanceof UserError) && !isStatus(error, 400, 403, 422)) throw error;
+        const message = `${command.name} was refused: ${messageOf(error)}`;
+        const group = await groups.read(ref);
+        if (group) events.record(group, { reason: 'ValidationFailed', message, warning: true });
+        return { refused: true, message };
+      }
+    },
+  };
+}

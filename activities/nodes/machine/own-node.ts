@@ -1,0 +1,100 @@
+// A machine's Node: finding it, and putting its group's labels and taints on it.
+import { isStatus } from '../../../adapters/kubernetes/client.js';
+import type { Target } from '../../../adapters/kubernetes/store.js';
+import { termsOf } from '../../../core/config/policy.js';
+import { messageOf } from '../../../core/errors.js';
+import { groupLabels } from '../../../core/fleet/node-template.js';
+import { hasGivenUp } from '../../../core/inventory/claims.js';
+import { withUnprovenMark } from '../../../core/inventory/unproven-mark.js';
+import { wear, type MarkedNode, type Outfit } from '../../../core/lifecycle/node-marks.js';
+import { withoutEviction } from '../../../core/migration/adopted-node.js';
+import { isAdopted } from '../../../core/migration/go-records.js';
+import { Label } from '../../../core/api/names.js';
+import { groupKeyOf, isUnproven } from '../../../core/fleet/machine.js';
+import { isManaged } from '../../../core/fleet/group.js';
+import type { NodeGroup } from '../../../core/api/node-group.js';
+import type { Taint } from '../../../core/api/object.js';
+import type { VpsieNode } from '../../../core/api/vpsie-node.js';
+import { toNode, type Node } from '../../../core/scheduling/node.js';
+import type { Dependencies } from '../dependencies.js';
+import { reportProblem } from './status.js';
+
+/** Undefined when the Node is gone, has not come, or is a namesake of ours. */
+export async function editNode(
+  { nodes }: Dependencies,
+  record: VpsieNode,
+  edit: (node: MarkedNode) => MarkedNode = (node) => node,
+): Promise<Node | undefined> {
+  const target = nodeTarget(record);
+  const edited = target && (await nodes.edit(target, edit));
+  return edited && toNode(edited.after);
+}
+
+export const readNode = (
+  dependencies: Dependencies,
+  record: VpsieNode,
+): Promise<Node | undefined> => editNode(dependencies, record);
+
+export function nodeTarget({ status }: VpsieNode): Target | undefined {
+  return status?.nodeName ? { name: status.nodeName, uid: status.nodeUID } : undefined;
+}
+
+/**
+ * Brings the Node in line with its group. If the API server refuses, the record says why and the
+ * result is undefined, as if there were no Node to use. A new NoExecute taint needs `mayEvict`.
+ */
+export async function dress(
+  dependencies: Dependencies,
+  record: VpsieNode,
+  group: NodeGroup | undefined,
+  also: (node: MarkedNode) => MarkedNode = (node) => node,
+  { mayEvict = false } = {},
+): Promise<Node | undefined> {
+  try {
+    const outfit = outfitOf(dependencies, record, group);
+    return await editNode(dependencies, record, (node) => {
+      if (hasGivenUp(record, node.metadata)) return node;
+      return also(withUnprovenMark(outfit ? wear(node, { ...outfit, mayEvict }) : node, record));
+    });
+  } catch (error) {
+    if (!isStatus(error, 400, 403, 422)) throw error;
+    const message = `The Node cannot be given its labels and taints: ${messageOf(error)}`;
+    await reportProblem(dependencies, record, { code: 'KubernetesAPIError', message });
+    return undefined;
+  }
+}
+
+/** The taints that the Node is to end up with. None while its group is not ours to act on. */
+export function taintsFor(
+  dependencies: Dependencies,
+  record: VpsieNode,
+  group: NodeGroup | undefined,
+): Taint[] {
+  return outfitOf(dependencies, record, group)?.taints ?? [];
+}
+
+function outfitOf(
+  { timings, policy }: Dependencies,
+  record: VpsieNode,
+  group: NodeGroup | undefined,
+): Outfit | undefined {
+  const { metadata, spec, status } = record;
+  const key = groupKeyOf(record);
+  const terms = group && isManaged(group.metadata) ? termsOf(group, policy.current) : undefined;
+  if (!terms || terms.idle) return undefined;
+  const datacenter = terms.spec.datacenterID || spec.datacenterID;
+  const labels = {
+    ...groupLabels({ key, spec: terms.spec }, { ...spec.grant, id: spec.instanceType }),
+    [Label.vpsieNode]: metadata.name,
+    ...(datacenter && { [Label.datacenter]: datacenter }),
+  };
+  const asked = (terms.spec.taints ?? []).map(({ key, value, effect }) => ({
+    key,
+    value,
+    effect,
+  }));
+  const taints = isAdopted(record) ? withoutEviction(asked) : asked;
+  const held = spec.grant?.hold && timings.holdTimeout > 0 && !status?.readyAt;
+  const holdUntil = held ? Date.now() + timings.holdTimeout : undefined;
+  return { labels, taints, holdUntil, isUnproven: isUnproven(record) };
+}

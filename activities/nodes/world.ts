@@ -1,0 +1,131 @@
+// The view that decisions are made from.
+import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
+import { KubeError } from '../../adapters/kubernetes/errors.js';
+import type { PolicySource } from '../../adapters/kubernetes/policy-source.js';
+import type { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
+import type { ProviderFor } from '../../providers/provider.js';
+import { fleetRules, termsOf } from '../../core/config/policy.js';
+import { messageOf } from '../../core/errors.js';
+import type { ClusterLimits, Fleet } from '../../core/fleet/fleet.js';
+import { haltOf, type Group, type SizeChoice } from '../../core/fleet/group.js';
+import { groupKeyOf, toMachine, type Machine } from '../../core/fleet/machine.js';
+import { atListPrice, isUnconfirmed, offeringOf } from '../../core/groups/authority.js';
+import { resolveGroup, STOPPED, type ResolvedGroup } from '../../core/groups/resolve.js';
+import { asAdopted } from '../../core/migration/adoption.js';
+import { wouldPassCap } from '../../core/scale-up/recheck.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
+import type { Cluster, Pod } from '../../core/scheduling/cluster.js';
+import { withVerdictsShared } from '../../core/scheduling/untried.js';
+
+export interface WorldSources {
+  cache: ClusterCache;
+  stopSwitch: StopSwitch;
+  policy: PolicySource;
+  providerFor: ProviderFor;
+  limits: ClusterLimits;
+  defaultSizes: SizeChoice;
+}
+
+export interface World {
+  cluster: Cluster;
+  fleet: Omit<Fleet, 'groups'> & { groups: ResolvedGroup[] };
+  now: number;
+}
+
+/**
+ * A view that shows every earlier grant, whichever replica made it. Making sure of that takes a
+ * list of all the records, which `hasEveryGrant` spares.
+ */
+export async function readWorld(
+  sources: WorldSources,
+  { hasEveryGrant = false } = {},
+): Promise<World> {
+  const { cache } = sources;
+  await Promise.all([cache.groups.catchUp(), hasEveryGrant || cache.records.catchUp()]);
+  // After the records, or a machine recorded as Ready could seem to have no Node.
+  await cache.cluster.nodes.catchUp();
+  return cachedWorld(sources);
+}
+
+/** With `pods`, the cluster has those alone. */
+export async function cachedWorld(sources: WorldSources, pods?: Pod[]): Promise<World> {
+  const { cache, limits, policy } = sources;
+  const groups = await resolveAll(sources);
+  if (!cache.healthy || !policy.watch.healthy)
+    throw new KubeError(0, 'Stale', 'A watch is cut off, so nothing is decided');
+  const byKey = new Map(groups.map((group) => [group.key, group]));
+  const machines = recordsAsAdopted(sources, groups).map((record) => {
+    const machine = machineOf(record);
+    const group = byKey.get(machine.group);
+    return atListPrice(machine, group && offeringOf(machine, group));
+  });
+  const fleet = { groups, machines, ...fleetRules(policy.current, limits) };
+  const cluster = cache.snapshot(pods);
+  cluster.pods = withVerdictsShared(cluster.pods);
+  return { cluster, fleet, now: Date.now() };
+}
+
+/** Every step of every drain looks at the whole fleet, and a cached record never changes. */
+const converted = new WeakMap<VpsieNode, Machine>();
+
+function machineOf(record: VpsieNode): Machine {
+  const known = converted.get(record);
+  if (known) return known;
+  const machine = toMachine(record);
+  // No pod may count on it, but it counts against caps: its confirmation may be on its way.
+  if (isUnconfirmed(record)) machine.state = 'unresolved';
+  converted.set(record, machine);
+  return machine;
+}
+
+/** The VPSieNodes, with those that we are yet to take over shown as they will be. */
+export function recordsAsAdopted(
+  { cache }: WorldSources,
+  groups: Group[],
+  subjects?: VpsieNode[],
+): VpsieNode[] {
+  const [records, nodes] = [cache.records.all(), cache.cluster.nodes.all()];
+  return asAdopted({ groups, records, nodes, now: Date.now() }, subjects);
+}
+
+export function resolveAll(sources: WorldSources): Promise<ResolvedGroup[]> {
+  return Promise.all(sources.cache.groups.all().map((group) => resolve(sources, group)));
+}
+
+export async function resolve(sources: WorldSources, resource: NodeGroup): Promise<ResolvedGroup> {
+  const { providerFor, defaultSizes, stopSwitch } = sources;
+  const terms = termsOf(resource, sources.policy.current);
+  const catalogue = await providerFor(resource.spec)
+    .catalogue(terms.spec)
+    .catch((error: unknown) => ({ error: messageOf(error) }));
+  return resolveGroup(resource, {
+    catalogue,
+    defaultSizes,
+    terms,
+    stopped: stopSwitch.lastSeenSet,
+  });
+}
+
+export async function groupOf(
+  sources: WorldSources,
+  record: VpsieNode,
+): Promise<ResolvedGroup | undefined> {
+  const resource = sources.cache.groups.get(groupKeyOf(record));
+  return resource && resolve(sources, resource);
+}
+
+/** Whether the caps, as they are this moment, have no room for this record's machine. */
+export function isOverCap(sources: WorldSources, record: VpsieNode, group: Group): boolean {
+  const { cache, policy, limits } = sources;
+  const machines = cache.records.all().map(machineOf);
+  const fleet = { groups: [group], machines, ...fleetRules(policy.current, limits) };
+  return wouldPassCap(machineOf(record), fleet, cache.cluster.nodes.all());
+}
+
+/** Why nothing may be started for this record, with the stop switch as it is this moment. */
+export async function haltOver(sources: WorldSources, record: VpsieNode): Promise<Group['halted']> {
+  if (await sources.stopSwitch.isSet()) return STOPPED;
+  const group = sources.cache.groups.get(groupKeyOf(record));
+  return group && haltOf(group.metadata, group.spec, termsOf(group, sources.policy.current).idle);
+}

@@ -1,0 +1,81 @@
+// One group or one kind of pod that makes a planner throw must not stop the plans for all others.
+import { messageOf } from '../errors.js';
+import type { Group } from '../fleet/group.js';
+import { needsNode } from '../scheduling/pod.js';
+import type { World } from '../forecast/cluster-forecast.js';
+
+/** A group, or the pending pods of one shape. */
+interface Suspect {
+  group?: string;
+  shape?: string;
+}
+
+/** What a plan had to leave out, and why. */
+export interface Fault extends Suspect {
+  message: string;
+}
+
+/** Makes the plan, if need be without what it fails on. Throws if it fails with nothing in it. */
+export function isolatingFaults<W extends World, Plan>(
+  plan: (world: W) => Plan,
+): (world: W) => Plan & { faults: Fault[] } {
+  return (world) => {
+    try {
+      return { ...plan(world), faults: [] };
+    } catch {
+      return bisect(plan, world);
+    }
+  };
+}
+
+/** Starts from a world with no suspect, and puts them back in halves for as long as that works. */
+function bisect<W extends World, Plan>(
+  plan: (world: W) => Plan,
+  world: W,
+): Plan & { faults: Fault[] } {
+  const groups = world.fleet.groups.map(({ key }) => ({ group: key }));
+  const shapes = new Set(world.cluster.pods.filter(needsNode).map(({ shape }) => shape.id));
+  let absent: Suspect[] = [...groups, ...[...shapes].map((shape) => ({ shape }))];
+  let result = plan(without(world, absent));
+  const faults: Fault[] = [];
+
+  function putBack(suspects: Suspect[]): void {
+    const returning = new Set(suspects);
+    const rest = absent.filter((suspect) => !returning.has(suspect));
+    try {
+      result = plan(without(world, rest));
+      absent = rest;
+    } catch (error) {
+      if (suspects.length <= 1) {
+        faults.push({ ...suspects[0], message: `Planning for it failed: ${messageOf(error)}` });
+        return;
+      }
+      const half = Math.ceil(suspects.length / 2);
+      putBack(suspects.slice(0, half));
+      putBack(suspects.slice(half));
+    }
+  }
+
+  putBack(absent);
+  return { ...result, faults };
+}
+
+function without<W extends World>(world: W, suspects: Suspect[]): W {
+  const groups = new Set(suspects.map(({ group }) => group));
+  const shapes = new Set(suspects.map(({ shape }) => shape));
+  const pods = world.cluster.pods.filter((pod) => !needsNode(pod) || !shapes.has(pod.shape.id));
+  return {
+    ...world,
+    cluster: { ...world.cluster, pods },
+    fleet: {
+      ...world.fleet,
+      groups: world.fleet.groups.map((group) => (groups.has(group.key) ? emptied(group) : group)),
+    },
+  };
+}
+
+/** Its machines still hold pods and count against the cluster's caps, and none is touched. */
+function emptied({ key, spec: { minNodes, maxNodes } }: Group): Group {
+  const halted = { code: 'Unmanaged', reason: 'cannot be planned for' } as const;
+  return { key, spec: { minNodes, maxNodes }, status: {}, catalogue: [], halted };
+}

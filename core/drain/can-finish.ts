@@ -1,0 +1,157 @@
+// Whether every eviction of a drain can succeed. The planner, the drain itself, a new taint and a
+// node pool all ask here.
+import { compareText } from '../collections.js';
+import type { Machine } from '../fleet/machine.js';
+import type { Cluster, Node } from '../scheduling/cluster.js';
+import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
+import { buyCheapest } from '../scale-up/buy.js';
+import { growsOnDemand } from '../scale-up/explain.js';
+import type { World } from '../forecast/cluster-forecast.js';
+import { dependsOnOrder, unplaced } from '../forecast/placement.js';
+import { isEvicted, isRunning, stopsWithMachine } from './drained-pods.js';
+import { asDraining, leavingNodes, playEvictions, whyNowhere } from '../scale-down/evictions.js';
+import { largestFirst, openHosts, simulateLandings } from '../scale-down/landing.js';
+import { PodBudgets } from '../scale-down/pod-budgets.js';
+import { deviceClaim, isEssential, isLeftToFinish, podProtection } from '../scale-down/protection.js';
+import type { DrainSettings } from '../scale-down/settings.js';
+import type { Blocker } from '../scale-down/verdicts.js';
+
+export interface PodRules {
+  now: number;
+  settings: DrainSettings;
+  budgets: PodBudgets;
+  /** Whether a budget that is only used up for the moment counts. By default it does. */
+  ignoreUsedUp?: boolean;
+}
+
+/** What keeps one of a node's running pods from going, room aside. The first by name counts. */
+export function podBlocker(pods: Pod[], rules: PodRules): Blocker | undefined {
+  const { now, settings, budgets, ignoreUsedUp } = rules;
+  const leaving = pods.filter((pod) => !isLeftToFinish(pod, settings));
+  const refusal = (pod: Pod): Blocker | undefined =>
+    isEvicted(pod) && !(ignoreUsedUp && budgets.isUsedUp(pod)) ? budgets.refusal(pod) : undefined;
+  const [first] = leaving
+    .flatMap((pod) => podProtection(pod, now, settings) ?? refusal(pod) ?? [])
+    .sort((one, other) => compareText(one.pod ?? '', other.pod ?? ''));
+  const staying = leaving.filter(stopsWithMachine);
+  // Nothing replaces a bare pod, so its budget never gets that allowance back.
+  const bare = leaving.filter((pod) => isMovable(pod) && !pod.owner);
+  return (
+    first ?? budgets.lossOf(staying, { atFullHealth: ignoreUsedUp }) ?? budgets.exhaustion(bare)
+  );
+}
+
+export interface Departure extends World {
+  /** The machines that the pods leave. */
+  machines: Machine[];
+  pods: Pod[];
+  /**
+   * `all`: each pod needs a node that is there or on its way. `purchasable`: or one that a group
+   * would buy. `budgets`: pods may be left with none, as far as their budgets allow.
+   */
+  need: 'all' | 'purchasable' | 'budgets';
+  mayWait: boolean;
+}
+
+/** A blocker if pods have nowhere to go, or the pod whose room is still on its way. */
+export function lackOfRoom(departure: Departure): { blocker?: Blocker; early?: Pod } {
+  const { cluster, pods, need, mayWait } = departure;
+  const budgets = new PodBudgets(cluster.disruptionBudgets);
+  const claim = pods.map(deviceClaim).find(Boolean);
+  if (claim && need !== 'budgets') return { blocker: claim };
+  const needy = pods.filter((pod) => !isExpendable(pod));
+  if (!needy.some((pod) => need !== 'budgets' || budgets.covers(pod))) return {};
+
+  const world = withOnlyThesePods(departure);
+  const outlook = simulateLandings(world);
+  const { simulation } = outlook;
+  const hosts = outlook.rooms.map(({ host }) => host);
+  if (need !== 'all') {
+    const order = { pods: unplaced(simulation, needy), allows: growsOnDemand, effort: 0 };
+    hosts.push(...buyCheapest(outlook, order).purchases.map(({ host }) => host));
+  }
+  let homeless = unplaced(simulation, needy);
+  if (needy.some(dependsOnOrder)) {
+    const isOwn = (node: Node): boolean => needy.some(({ nodeName }) => nodeName === node.name);
+    const leaving = leavingNodes(world);
+    for (const pod of needy) simulation.unplace(pod);
+    homeless = playEvictions(simulation, {
+      nodes: leaving.filter(isOwn),
+      others: leaving.filter((node) => !isOwn(node)).map(asDraining),
+      pods: largestFirst(simulation, needy),
+      hosts,
+      budgets,
+      mayWait,
+    });
+  }
+  const open = openHosts(outlook);
+  if (need === 'budgets') {
+    const pending = [...new Set([...homeless, ...needy.filter(deviceClaim)])];
+    return { blocker: budgets.exhaustion(pending) };
+  }
+  if (homeless[0]) return { blocker: whyNowhere(simulation, homeless[0], open) };
+  const isEarly = (pod: Pod): boolean => !open.includes(simulation.hostOf(pod)!);
+  return { early: need === 'all' ? needy.find(isEarly) : undefined };
+}
+
+/**
+ * For a drain that a user ordered, whose pods may be left with no room. Essential ones may not, and
+ * nor may so many of a budget's that it would hold the rest, unless the drain can use force.
+ */
+export function lackOfRoomOnOrder(
+  departure: Omit<Departure, 'need'>,
+  { force }: Pick<DrainSettings, 'force'>,
+): ReturnType<typeof lackOfRoom> {
+  const lack = lackOfRoom({ ...departure, pods: departure.pods.filter(isEssential), need: 'all' });
+  if (lack.blocker ?? force) return lack;
+  return { ...lack, ...lackOfRoom({ ...departure, need: 'budgets' }) };
+}
+
+/** For nodes that no NodeGroup has, which a user wants drained together. */
+export function whyDrainCannotFinish(
+  cluster: Cluster,
+  nodes: Node[],
+  { now, settings, needsRoom }: { now: number; settings: DrainSettings; needsRoom?: boolean },
+): Blocker | undefined {
+  const budgets = new PodBudgets(cluster.disruptionBudgets);
+  const byNode = nodes
+    .filter(({ ready }) => ready)
+    .map(({ name }) => cluster.pods.filter((pod) => pod.nodeName === name && isRunning(pod)));
+  const rules = { now, settings, budgets, ignoreUsedUp: true };
+  const blocker = byNode.map((pods) => podBlocker(pods, rules)).find(Boolean);
+  if (blocker && !settings.force) return blocker;
+  const departure = {
+    cluster,
+    fleet: { groups: [], machines: [], limits: {} },
+    now,
+    machines: nodes.map(standInFor),
+    pods: byNode.flat().filter((pod) => isMovable(pod) && !isLeftToFinish(pod, settings)),
+    mayWait: true,
+  };
+  return needsRoom
+    ? lackOfRoom({ ...departure, need: 'all' }).blocker
+    : lackOfRoomOnOrder(departure, settings).blocker;
+}
+
+function standInFor({ name, createdAt }: Node): Machine {
+  const size = { offering: '', monthlyPrice: 0, cpu: 0, memoryMB: 0 };
+  return { key: name, nodeName: name, group: '', state: 'leaving', createdAt, ...size };
+}
+
+/** The machines are leaving, and their other pods compete for no room. */
+function withOnlyThesePods({ cluster, fleet, now, machines, pods }: Departure): World {
+  const keys = new Set(machines.map(({ key }) => key));
+  const nodeNames = new Set(machines.map(({ nodeName }) => nodeName ?? ''));
+  const moving = new Set(pods);
+  const counts = (pod: Pod): boolean =>
+    !pod.nodeName || !nodeNames.has(pod.nodeName) || pod.daemon || moving.has(pod);
+  const all = [
+    ...fleet.machines.filter(({ key }) => !keys.has(key)),
+    ...machines.map((machine) => ({ ...machine, state: 'leaving' as const })),
+  ];
+  return {
+    cluster: { ...cluster, pods: cluster.pods.filter(counts) },
+    fleet: { ...fleet, machines: all },
+    now,
+  };
+}

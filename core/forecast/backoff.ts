@@ -1,0 +1,207 @@
+import { compareText, groupBy } from '../collections.js';
+import type { Fleet } from '../fleet/fleet.js';
+import type { Group } from '../fleet/group.js';
+import type { Machine } from '../fleet/machine.js';
+import { offeringKey } from '../fleet/offering.js';
+import type { NodeGroupStatus } from '../api/node-group.js';
+import { HOUR, MINUTE, SECOND, toTimestamp } from '../time.js';
+
+type Remembered = NonNullable<NodeGroupStatus['failures']>;
+
+/** A failed purchase, from its VPSieNode or from its group's memory of one that has expired. */
+interface Failure {
+  offering: string;
+  zone?: string;
+  code: string;
+  plan: string;
+  boughtAt: number;
+  at: number;
+}
+
+/** An offering that a group leaves alone for now, because buying it failed. */
+export interface Backoff {
+  group: string;
+  offering: string;
+  zone?: string;
+  until: number;
+  /** The latest failure's. */
+  code: string;
+  /** How many plans in a row have failed. */
+  rounds: number;
+}
+
+const FIRST_WAIT = 30 * SECOND;
+const LONGEST_WAIT = 30 * MINUTE;
+/** How long after its wait an offering still comes after those that have not failed. */
+const SUSPECT_FOR = 30 * MINUTE;
+/** A run of failures ends once this long has passed without one. */
+const FORGOTTEN_AFTER = 3 * HOUR;
+/** Enough rounds to reach the longest wait. */
+const ROUNDS_REMEMBERED = Math.ceil(Math.log2(LONGEST_WAIT / FIRST_WAIT)) + 1;
+/** These cost money, and their cause is more often in the cluster than in the size. */
+const TIMEOUTS = ['ProvisioningTimeout', 'JoiningTimeout'];
+
+/** The failures that count, each as it follows "it ...". */
+export const FAILURE_WORDS: Record<string, string> = {
+  OutOfStock: 'is out of stock',
+  OverQuota: 'is over quota',
+  Preempted: 'was preempted',
+  Refused: 'was refused by the provider',
+  ProvisioningTimeout: 'did not arrive in time',
+  JoiningTimeout: 'did not join in time',
+  Unmatched: 'has an earlier purchase that is not accounted for',
+};
+
+export function backoffs(fleet: Fleet, now: number): Backoff[] {
+  return setbacks(fleet, now).filter(({ until }) => until > now);
+}
+
+/** Back-offs, with those that have lately ended. */
+export function setbacks({ groups, machines }: Fleet, now: number): Backoff[] {
+  const members = groupBy(machines, ({ group }) => group);
+  const byKey = new Map(groups.map((group) => [group.key, group]));
+  const all = [...new Set([...byKey.keys(), ...members.keys()])].flatMap((key) => {
+    const [group, own] = [byKey.get(key), members.get(key) ?? []];
+    const failures = [...recalled(group?.status.failures), ...own.flatMap(failureOf)];
+    const byOffering = runsByOffering(failures, own, now).map((run) => backoffOf(key, run));
+    return group ? [...byOffering, ...groupBackoffs(group, failures, own, now)] : byOffering;
+  });
+  const longest = new Map(
+    [...all, ...unmatchedBackoffs(groups, machines, now)]
+      .sort((first, second) => first.until - second.until)
+      .map((one) => [choiceKey(one.group, { id: one.offering, zone: one.zone }), one]),
+  );
+  return [...longest]
+    .sort(([first], [second]) => compareText(first, second))
+    .map(([, backoff]) => backoff)
+    .filter(({ until }) => until + SUSPECT_FOR > now);
+}
+
+export function choiceKey(group: string, offering: { id: string; zone?: string }): string {
+  return `${group} ${offeringKey(offering)}`;
+}
+
+/**
+ * A group's `status.failures` once one of its records is dropped. A Failed record expires before
+ * the next attempt can fail, so without them the wait would never grow.
+ *
+ * @param deleted Whether a person deleted the record, which is the way to end its back-off.
+ */
+export function failuresAfter(
+  remembered: Remembered | undefined,
+  { dropped, deleted, members }: { dropped: Machine; deleted: boolean; members: Machine[] },
+  now: number,
+): Remembered | undefined {
+  const known = recalled(remembered);
+  const news = failureOf(dropped).filter(
+    ({ code, plan, at }) =>
+      code !== 'Preempted' && !known.some((one) => one.plan === plan && one.at === at),
+  );
+  const failures =
+    deleted && news.length > 0
+      ? known.filter((one) => !isSameOffering(one, dropped))
+      : [...known, ...news];
+  const kept = runsByOffering(failures, [dropped, ...members], now).flatMap((run) =>
+    [...new Map(run.map((one) => [one.plan, one])).values()].slice(-ROUNDS_REMEMBERED),
+  );
+  if (kept.length === 0) return undefined;
+  return kept.map((one) => ({
+    ...one,
+    boughtAt: toTimestamp(one.boughtAt),
+    at: toTimestamp(one.at),
+  }));
+}
+
+function recalled(remembered: Remembered = []): Failure[] {
+  return remembered.map((one) => ({
+    ...one,
+    boughtAt: Date.parse(one.boughtAt),
+    at: Date.parse(one.at),
+  }));
+}
+
+function failureOf(machine: Machine): Failure[] {
+  const { offering, zone, createdAt, erredAt } = machine;
+  const failure = machine.failure ?? (erredAt ? { code: 'Refused', at: erredAt } : undefined);
+  if (!failure || !Object.hasOwn(FAILURE_WORDS, failure.code)) return [];
+  return [{ offering, zone, plan: roundOf(machine), boughtAt: createdAt, ...failure }];
+}
+
+function runsByOffering(failures: Failure[], machines: Machine[], now: number): Failure[][] {
+  return [
+    ...groupBy(failures, ({ offering, zone }) => offeringKey({ id: offering, zone })).values(),
+  ]
+    .map((own) =>
+      runOf(
+        own,
+        machines.filter((one) => isSameOffering(one, own[0]!)),
+        now,
+      ),
+    )
+    .filter((run) => run.length > 0);
+}
+
+/** The failures that no success and no long pause has followed, oldest first. */
+function runOf(failures: Failure[], machines: Machine[], now: number): Failure[] {
+  const open = failures
+    .filter((failure) => !machines.some((machine) => redeems(machine, failure)))
+    .sort((first, second) => first.at - second.at);
+  const pause = open.findLastIndex(
+    ({ at }, index) => (open[index + 1]?.at ?? now) - at >= FORGOTTEN_AFTER,
+  );
+  return open.slice(pause + 1);
+}
+
+function backoffOf(group: string, run: Failure[]): Backoff {
+  const { offering, zone, code, at } = run.at(-1)!;
+  // One wave of preemptions takes machines of many plans, and says no more than a single one.
+  const rounds = new Set(run.map((one) => (one.code === 'Preempted' ? one.code : one.plan))).size;
+  const until = at + Math.min(FIRST_WAIT * 2 ** (rounds - 1), LONGEST_WAIT);
+  return { group, offering, zone, until, code, rounds };
+}
+
+/** When two offerings have timed out, trying each of the others in turn would never wait at all. */
+function groupBackoffs(
+  group: Group,
+  failures: Failure[],
+  machines: Machine[],
+  now: number,
+): Backoff[] {
+  const run = runOf(
+    failures.filter(({ code }) => TIMEOUTS.includes(code)),
+    machines,
+    now,
+  );
+  if (run.every((one) => isSameOffering(one, run[0]!))) return [];
+  const backoff = backoffOf(group.key, run);
+  if (backoff.until <= now) return [];
+  return group.catalogue.map(({ id, zone }) => ({ ...backoff, offering: id, zone }));
+}
+
+/** No group buys a size while one of its purchases may be billed with no Node to show for it. */
+function unmatchedBackoffs(groups: Group[], machines: Machine[], now: number): Backoff[] {
+  const wait = { until: now + LONGEST_WAIT, code: 'Unmatched', rounds: 1 };
+  // Pools of one name in two GKE clusters are different offerings.
+  const clusterOf = ({ spec: { gke } }: Group): string => `${gke?.project}/${gke?.cluster}`;
+  return machines
+    .filter(({ unmatched }) => unmatched)
+    .flatMap(({ group, offering, zone }) => {
+      const buyer = groups.find(({ key }) => key === group);
+      return groups
+        .filter((other) => !buyer || clusterOf(other) === clusterOf(buyer))
+        .map(({ key }) => ({ group: key, offering, zone, ...wait }));
+    });
+}
+
+function isSameOffering(first: Pick<Failure, 'offering' | 'zone'>, second: typeof first): boolean {
+  return first.offering === second.offering && first.zone === second.zone;
+}
+
+/** A machine from the same round or an earlier one may just have been the last in stock. */
+function redeems(machine: Machine, { plan, boughtAt, at }: Failure): boolean {
+  return (machine.readyAt ?? 0) > at && machine.createdAt >= boughtAt && roundOf(machine) !== plan;
+}
+
+function roundOf({ grant, key }: Machine): string {
+  return grant?.plan ?? key;
+}

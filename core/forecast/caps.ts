@@ -1,0 +1,124 @@
+import { sumOf } from '../collections.js';
+import type { Fleet } from '../fleet/fleet.js';
+import {
+  allowedOfferings,
+  isAllSpot,
+  sizeBounds,
+  spotPolicy,
+  type Group,
+} from '../fleet/group.js';
+import { countsAgainstCaps, countsTowardSize, type Machine } from '../fleet/machine.js';
+import type { Offering } from '../fleet/offering.js';
+import { isControlPlane, type Node } from '../scheduling/node.js';
+import { formatAmount, MIB, parseQuantity } from '../scheduling/quantity.js';
+
+type Size = Pick<Offering, 'cpu' | 'memoryMB' | 'monthlyPrice'>;
+
+/** One limit on what may be bought. */
+export interface Cap {
+  /** Absent for a cluster-wide cap. */
+  group?: string;
+  measure: keyof Size | 'nodes' | 'spot';
+  left: number;
+  /** For `spot`: what each machine of the group, of either kind, gives back. */
+  share?: number;
+  /** A pin holds the group's size, which a replacement does not change. */
+  pin?: boolean;
+  /** It follows the group's name. */
+  reason: string;
+}
+
+export interface Choice {
+  group: Group;
+  offering: Offering;
+}
+
+/** What is left of every cap, with machines on their way counted. */
+export function capsOf({ groups, machines, limits }: Fleet, foreignNodes: Node[]): Cap[] {
+  const billed = machines.filter(countsAgainstCaps);
+  const foreign = foreignNodes.map(({ capacity }) => {
+    const [cpu, memoryMB] = [(capacity.cpu ?? 0) / 1000, (capacity.memory ?? 0) / MIB];
+    return { cpu, memoryMB, monthlyPrice: 0 };
+  });
+  const ofGroup = (owner: Group): Cap[] => {
+    const { key, spec } = owner;
+    const own = billed.filter(({ group }) => group === key);
+    const { cpu, memory, monthlyCost } = spec.limits ?? {};
+    const bounds = {
+      nodes: spec.maxNodes,
+      cpu: cpu === undefined ? undefined : (parseQuantity(cpu, 3) ?? 0) / 1000,
+      memoryMB: memory === undefined ? undefined : (parseQuantity(memory) ?? 0) / MIB,
+      monthlyCost,
+    };
+    const caps = [...measured(bounds, own, 'its'), ...spotShareCaps(owner, own)];
+    if (spec.replicas !== undefined) {
+      const { max } = sizeBounds(spec);
+      const left = max - own.filter(countsTowardSize).length;
+      caps.unshift({ measure: 'nodes', left, pin: true, reason: `is pinned at ${nodes(max)}` });
+    }
+    return caps.map((cap) => ({ ...cap, group: key }));
+  };
+  return [
+    ...groups.flatMap(ofGroup),
+    ...measured(limits, [...billed, ...foreign], "the cluster's"),
+    ...workerCap(limits, billed.length + foreignNodes.filter((n) => !isControlPlane(n)).length),
+  ];
+}
+
+function workerCap({ workers }: Fleet['limits'], used: number): Cap[] {
+  if (workers === undefined) return [];
+  const reason = `is at the cluster's maxClusterWorkers of ${workers}`;
+  return [{ measure: 'nodes', left: workers - used, reason }];
+}
+
+export function drawOn({ group, measure, share = 0 }: Cap, choice: Choice): number {
+  if (group !== undefined && group !== choice.group.key) return 0;
+  if (measure === 'spot') return Number(choice.offering.spot ?? false) - share;
+  return measure === 'nodes' ? 1 : choice.offering[measure];
+}
+
+/** The first cap that one more such machine would break. */
+export function blockingCap(caps: Cap[], choice: Choice): Cap | undefined {
+  return caps.find((cap) => {
+    const draw = drawOn(cap, choice);
+    return draw > 0 && draw > cap.left + 1e-6;
+  });
+}
+
+export function capsAfter(caps: Cap[], bought: Choice[]): Cap[] {
+  return caps.map((cap) => ({
+    ...cap,
+    left: cap.left - sumOf(bought, (choice) => drawOn(cap, choice)),
+  }));
+}
+
+/** A spot machine uses up the cap, and every machine adds its share to it. */
+function spotShareCaps(group: Group, machines: Machine[]): Cap[] {
+  const { maxShare: share } = spotPolicy(group.spec);
+  if (share >= 1 || isAllSpot(group) || !allowedOfferings(group).some(({ spot }) => spot))
+    return [];
+  const members = machines.filter(countsTowardSize);
+  const left = share * members.length - members.filter(({ grant }) => grant?.spot).length;
+  const reason = `would pass its spot share of ${Math.round(share * 100)}%`;
+  return [{ measure: 'spot', share, left, reason }];
+}
+
+function measured(limits: Fleet['limits'], sizes: Size[], whose: string): Cap[] {
+  const cap = (measure: keyof Size | 'nodes', limit: number | undefined, words: string): Cap[] => {
+    if (limit === undefined) return [];
+    const used = sumOf(sizes, (size) => (measure === 'nodes' ? 1 : size[measure]));
+    const verb = measure === 'nodes' ? 'is at' : 'would pass';
+    return [{ measure, left: limit - used, reason: `${verb} ${whose} cap of ${words}` }];
+  };
+  const memory = formatAmount('memory', (limits.memoryMB ?? 0) * MIB);
+  return [
+    ...cap('nodes', limits.nodes, nodes(limits.nodes)),
+    ...cap('cpu', limits.cpu, `${limits.cpu} cores`),
+    ...cap('memoryMB', limits.memoryMB, `${memory} of memory`),
+    ...cap('monthlyPrice', limits.monthlyCost, `${limits.monthlyCost} a month`),
+  ];
+}
+
+function nodes(count = 0): string {
+  return count === 1 ? '1 node' : `${count} nodes`;
+}

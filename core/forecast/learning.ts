@@ -1,0 +1,176 @@
+// What a group's joined nodes teach us about its next purchase.
+import { compareText, groupBy, sumOf } from '../collections.js';
+import type { Group } from '../fleet/group.js';
+import { countsTowardSize, type Machine } from '../fleet/machine.js';
+import { answersTo, type Offering } from '../fleet/offering.js';
+import { Label } from '../api/names.js';
+import type { NodeGroupStatus } from '../api/node-group.js';
+import type { Cluster } from '../scheduling/cluster.js';
+import { isUsable, type Node } from '../scheduling/node.js';
+import type { Labels } from '../scheduling/objects.js';
+import { holdsResources } from '../scheduling/pod.js';
+import { toQuantity, toResources } from '../scheduling/quantity.js';
+import { nodeOf, offeringOf } from './expected-nodes.js';
+import type { World } from './cluster-forecast.js';
+import { driversDueBy, sharedValue, TopologyLabels } from './topology-labels.js';
+import { findUnhelpful, type Joined } from './unhelpful.js';
+
+export type Lessons = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
+type Learned = Lessons['learned'][number];
+
+interface Scene {
+  group: Group;
+  /** Its pods are the static ones alone. */
+  cluster: Cluster;
+  topology: TopologyLabels;
+  /** What was learned of this size before, while its nodes are too new to replace all of it. */
+  earlier?: Learned;
+}
+
+/**
+ * Labels that come with the machine, beside those that a CSINode names. Any other may be a
+ * person's, or a past spec's.
+ */
+const MACHINE_LABEL =
+  /^((beta\.|topology\.|failure-domain\.beta\.|(feature\.)?node\.)?kubernetes\.io|cloud\.google\.com|([a-z0-9.-]+\.)?gke\.io|nvidia\.com|topology\.[a-z.-]+)\/|^projectcalico\.org\/ds-ready$/;
+const NOT_LEARNED: string[] = [Label.hostname, Label.instanceType, Label.excludeFromLoadBalancers];
+
+/** The group's new `status.learned` and `status.unhelpful`. Unchanged facts give equal values. */
+export function learn(group: Group, machines: Machine[], cluster: Cluster, now: number): Lessons {
+  const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
+  const registered = machines
+    .filter((machine) => machine.group === group.key && countsTowardSize(machine))
+    .flatMap((machine) => {
+      const node = nodeOf(machine, nodes);
+      const offering = offeringOf(machine, group);
+      // A node from before its offering changed says nothing about the next one.
+      const isTypical = machine.grant?.template === offering.template;
+      return node && isTypical ? { machine, node, offering, size: offering.id } : [];
+    });
+  const joined = registered.filter(({ node, offering }) => isUsable(node, group, offering, now));
+  const bySize = groupBy(joined, ({ size }) => size);
+  const statics = cluster.pods.filter((pod) => pod.mirror && holdsResources(pod));
+  const topology = new TopologyLabels(cluster);
+  const isSold = (id: string): boolean =>
+    group.catalogue.length === 0 || group.catalogue.some((offering) => answersTo(offering, id));
+  const known = [
+    ...(group.status.learned ?? []).filter(
+      ({ offering }) => !bySize.has(offering) && isSold(offering),
+    ),
+    ...[...bySize].map(([offering, same]) => {
+      const template = same[0]?.machine.grant?.template;
+      // What was learned of drivers holds until they have had time to register on these nodes.
+      const isEarly = same.every(({ machine, node }) => now < driversDueBy(machine, node, now));
+      const earlier = group.status.learned?.find(
+        (entry) => isEarly && entry.offering === offering && entry.template === template,
+      );
+      const scene = { group, cluster: { ...cluster, pods: statics }, topology, earlier };
+      return { offering, template, ...measure(same, scene) };
+    }),
+  ];
+  const learned = withShortfalls(
+    known,
+    registered.filter(({ size }) => !bySize.has(size)),
+  ).sort((first, second) => compareText(first.offering, second.offering));
+  const wiser = { ...group, status: { ...group.status, learned } };
+  return { learned, unhelpful: findUnhelpful(joined, { group: wiser, cluster, now }) };
+}
+
+/**
+ * A Node shows its size long before it is usable. If that is less than we expected, its pods are
+ * planned again at once, and must not get the same size.
+ */
+function withShortfalls(
+  known: Learned[],
+  registered: { node: Node; offering: Offering }[],
+): Learned[] {
+  const bySize = new Map(known.map((entry) => [entry.offering, entry]));
+  for (const { node, offering } of registered) {
+    const { id, template } = offering;
+    const before = bySize.get(id);
+    const entry = before?.template === template ? before : undefined;
+    const expected = toResources({ ...offering.allocatable, ...entry?.allocatable });
+    const less = ['cpu', 'memory'].flatMap((resource) => {
+      const amount = node.allocatable[resource];
+      return amount && amount < (expected[resource] ?? 0)
+        ? [[resource, toQuantity(resource, amount)] as const]
+        : [];
+    });
+    if (less.length === 0) continue;
+    const allocatable = { ...entry?.allocatable, ...Object.fromEntries(less) };
+    bySize.set(id, { ...entry, offering: id, template, allocatable });
+  }
+  return [...bySize.values()];
+}
+
+/** A plan cannot wait for the status to be written: by then it would have repeated the mistake. */
+export function withLessons(world: World): World {
+  const { cluster, fleet, now } = world;
+  const bought = groupBy(
+    fleet.machines.filter(({ grant }) => grant),
+    ({ group }) => group,
+  );
+  const groups = fleet.groups.map((group) => {
+    const machines = bought.get(group.key);
+    if (!machines) return group;
+    return { ...group, status: { ...group.status, ...learn(group, machines, cluster, now) } };
+  });
+  return { cluster, now, fleet: { ...fleet, groups } };
+}
+
+/**
+ * The least that every one of the nodes offers beside the cluster's pods, which are the static ones.
+ * Taints are never learned: the spec decides them.
+ */
+function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
+  const { cluster, earlier } = scene;
+  const nodes = joined.map(({ node }) => node);
+  const names = new Set(nodes.map(({ name }) => name));
+  const staticsOn = groupBy(cluster.pods, ({ nodeName }) => nodeName);
+  const usable = ({ name, allocatable }: Node, resource: string): number => {
+    const taken = sumOf(staticsOn.get(name) ?? [], ({ shape }) =>
+      resource === 'pods' ? 1 : (shape.requests[resource] ?? 0),
+    );
+    return Math.max(0, (allocatable[resource] ?? 0) - taken);
+  };
+  const resources = new Set(nodes.flatMap(({ allocatable }) => Object.keys(allocatable)));
+  const allocatable = [...resources].sort().map((resource): [string, string] => {
+    const least = Math.min(...nodes.map((node) => usable(node, resource)));
+    return [resource, toQuantity(resource, least)];
+  });
+  const attachLimits: Record<string, number> = {};
+  for (const { limits } of cluster.csiNodes.filter(({ name }) => names.has(name))) {
+    for (const [driver, limit] of Object.entries(limits)) {
+      attachLimits[driver] = Math.min(limit, attachLimits[driver] ?? limit);
+    }
+  }
+  const limits = { ...earlier?.attachLimits, ...attachLimits };
+  const labels = sharedLabels(joined, scene);
+  return {
+    allocatable: Object.fromEntries(allocatable),
+    ...(Object.keys(labels).length > 0 && { labels }),
+    ...(Object.keys(limits).length > 0 && { attachLimits: limits }),
+  };
+}
+
+function sharedLabels(joined: Joined[], { group, topology, earlier }: Scene): Labels {
+  const nodes = joined.map(({ node }) => node);
+  const zoned = joined.some(({ machine }) => machine.zone !== undefined);
+  const valueOf = (key: string): string | undefined => {
+    if (MACHINE_LABEL.test(key) && !topology.keys.has(key)) {
+      return zoned && key.endsWith('/zone') ? undefined : sharedValue(key, nodes);
+    }
+    // A node that the driver has not reached yet has no say.
+    const labelled = nodes.filter(({ labels }) => key in labels);
+    if (labelled.length === 0) return earlier?.labels?.[key];
+    return zoned && topology.variesByZone(key) ? undefined : sharedValue(key, labelled);
+  };
+  const ofMachine = Object.keys(nodes[0]?.labels ?? {}).filter((key) => MACHINE_LABEL.test(key));
+  const keys = new Set([...ofMachine, ...topology.keys, ...Object.keys(earlier?.labels ?? {})]);
+  const shared = [...keys]
+    .filter((key) => !NOT_LEARNED.includes(key) && !(key in (group.spec.labels ?? {})))
+    .sort(compareText)
+    .map((key) => [key, valueOf(key)])
+    .filter(([, value]) => value !== undefined);
+  return Object.fromEntries(shared) as Labels;
+}

@@ -1,0 +1,138 @@
+import { compareText, groupBy } from '../collections.js';
+import { messageOf } from '../errors.js';
+import type { Fleet } from '../fleet/fleet.js';
+import { allowedOfferings, type Group } from '../fleet/group.js';
+import { inDrainedPool } from '../gke-node-pools/closed-zones.js';
+import type { Cluster } from '../scheduling/cluster.js';
+import { Host } from '../scheduling/simulated-node.js';
+import type { Pod } from '../scheduling/pod.js';
+import type { Simulation } from '../scheduling/simulation.js';
+import { daemonPod } from '../scheduling/templates.js';
+import { choiceKey, setbacks, type Backoff } from './backoff.js';
+import type { Choice } from './caps.js';
+import { Predictor, renamed } from './prediction.js';
+import { withFallbacks, type Fallback } from './spot.js';
+
+/** A machine that a group could buy. */
+export interface Option extends Choice {
+  /** The node that it would be, with its DaemonSets' share taken. It is in no simulation. */
+  blank: Host;
+  daemons: Pod[];
+  /** Its latest run of failures, whether or not the wait is over. */
+  setback?: Backoff;
+  fallback?: Fallback;
+  /** A GcpGkeNodePool is draining the nodes that it would join. */
+  isDrained?: boolean;
+  /** The kinds of pod that it was bought for in vain, and until when that is held against it. */
+  unhelpful: ReadonlyMap<string, number>;
+}
+
+const NONE: Option['unhelpful'] = new Map();
+
+/** What every group sells, as nodes that can be tried in one simulation. */
+export class Market {
+  readonly predictor: Predictor;
+  /** Why a group's offerings could not be read, by its key. */
+  readonly faults = new Map<string, string>();
+  private readonly daemons: Pod[];
+  private readonly fleet: Fleet;
+  private readonly now: number;
+  private readonly setbacks = new Map<string, Backoff>();
+  private readonly isDrained: ReturnType<typeof inDrainedPool>;
+  private listed?: Option[];
+  private serial = 0;
+
+  constructor(
+    private readonly simulation: Simulation,
+    { cluster, fleet, now }: { cluster: Cluster; fleet: Fleet; now: number },
+  ) {
+    [this.fleet, this.now] = [fleet, now];
+    this.predictor = new Predictor(cluster);
+    this.isDrained = inDrainedPool(cluster.nodes);
+    this.daemons = cluster.daemonSets.map((each) => daemonPod(each, cluster.limitRanges));
+  }
+
+  /** Every allowed offering, cheapest first, even of groups that may not buy now. */
+  get options(): Option[] {
+    return (this.listed ??= this.list());
+  }
+
+  /** Its group is not halted, and it is neither in back-off nor being drained. */
+  isOnSale({ group, setback, isDrained }: Option): boolean {
+    return !group.halted && !isDrained && (setback?.until ?? 0) <= this.now;
+  }
+
+  /** Adds such a node to the simulation, with its DaemonSets' pods. */
+  launch({ blank, daemons }: Option): Host {
+    const node = renamed(blank.node, `planned/${this.serial++}`);
+    const host = this.simulation.addNode(node, blank.attachLimits);
+    for (const daemon of daemons) this.simulation.place({ ...daemon }, host);
+    return host;
+  }
+
+  /** Keeps room for the DaemonSets that have yet to put a pod on the node. */
+  expectDaemons(host: Host): void {
+    if (this.daemons.length === 0) return;
+    const present: Pod[] = [];
+    for (const pod of host.pods) if (pod.daemon) present.push(pod);
+    for (const daemon of this.daemons) {
+      const isIts = (pod: Pod): boolean =>
+        pod.owner?.name === daemon.name && pod.namespace === daemon.namespace;
+      if (present.some(isIts) || !this.simulation.fits(daemon, host)) continue;
+      this.simulation.place({ ...daemon, key: `${daemon.key}@${host.name}` }, host);
+    }
+  }
+
+  private list(): Option[] {
+    for (const each of setbacks(this.fleet, this.now)) {
+      this.setbacks.set(choiceKey(each.group, { id: each.offering, zone: each.zone }), each);
+    }
+    return this.fleet.groups
+      .flatMap((group) => this.optionsOf(group))
+      .sort(
+        (a, b) =>
+          a.offering.monthlyPrice - b.offering.monthlyPrice ||
+          a.offering.cpu - b.offering.cpu ||
+          compareText(a.blank.name, b.blank.name),
+      );
+  }
+
+  private optionsOf(group: Group): Option[] {
+    try {
+      const options = allowedOfferings(group).map((offering) => this.toOption({ group, offering }));
+      return withFallbacks(group, options, this.now);
+    } catch (error) {
+      this.faults.set(group.key, messageOf(error));
+      return [];
+    }
+  }
+
+  private toOption(choice: Choice): Option {
+    const { kinds } = this.simulation;
+    const { group, offering } = choice;
+    const key = choiceKey(group.key, offering);
+    const node = this.predictor.node(choice, key);
+    const blank = new Host(
+      node,
+      kinds.toSlots(node.allocatable),
+      this.predictor.attachLimits(choice),
+    );
+    const daemons = this.daemons.filter((daemon) => !blank.rejects(kinds.of(daemon)));
+    for (const daemon of daemons) blank.charge(kinds.of(daemon), [], 1);
+    const unhelpful = unhelpfulFor(group, offering.id, this.now);
+    const [setback, isDrained] = [this.setbacks.get(key), this.isDrained(node)];
+    return { group, offering, blank, daemons, unhelpful, setback, isDrained };
+  }
+}
+
+/** The kinds of pod not to buy the size for, and until when. Two sizes in vain rule out the rest. */
+function unhelpfulFor({ status }: Group, size: string, now: number): Option['unhelpful'] {
+  if (!status.unhelpful?.length) return NONE;
+  const current = status.unhelpful.filter(({ until }) => Date.parse(until) > now);
+  const verdicts = [...groupBy(current, ({ shape }) => shape)]
+    .filter(([, tried]) => tried.length > 1 || tried[0]?.offering === size)
+    .map(([shape, tried]): [string, number] => {
+      return [shape, Math.min(...tried.map(({ until }) => Date.parse(until)))];
+    });
+  return new Map(verdicts);
+}

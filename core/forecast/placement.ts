@@ -1,0 +1,95 @@
+// Putting pods into room that is already there.
+import { compareText, groupBy } from '../collections.js';
+import type { Grant } from '../api/vpsie-node.js';
+import type { Host } from '../scheduling/simulated-node.js';
+import { CPU, MEMORY, type Kind } from '../scheduling/pod-class.js';
+import type { Pod } from '../scheduling/pod.js';
+import type { Simulation } from '../scheduling/simulation.js';
+
+/** A GiB weighs about a seventh of a core in most price lists. */
+const MILLICORES_PER_BYTE = 140 / 2 ** 30;
+
+/** Pods by kind: the highest priority first, then the largest. */
+export function byKind(simulation: Simulation, pods: Pod[]): [Kind, Pod[]][] {
+  const bulk = ({ needs }: Kind): number => needs[CPU]! + needs[MEMORY]! * MILLICORES_PER_BYTE;
+  return [...groupBy(pods, (pod) => simulation.kinds.of(pod))].sort(
+    ([a], [b]) =>
+      b.shape.priority - a.shape.priority || bulk(b) - bulk(a) || compareText(a.id, b.id),
+  );
+}
+
+/** Another pod's arrival can make room for it. */
+export function dependsOnOrder({ shape }: Pick<Kind, 'shape'>): boolean {
+  return shape.spread.length > 0 || shape.affinity.length > 0;
+}
+
+/** Places each pod on the first host that it fits. Returns those that fit none. */
+export function placeAll(simulation: Simulation, pods: Pod[], hosts: Host[]): Pod[] {
+  if (hosts.length === 0) return pods;
+  let queues = byKind(simulation, pods).map(([kind, all]) => ({ kind, all, next: 0, hosts }));
+  while (queues.length > 0) {
+    let placed = 0;
+    for (const queue of queues) placed += sweep(simulation, queue);
+    const hopeful = queues.filter(
+      ({ kind, all, next }) => next < all.length && dependsOnOrder(kind),
+    );
+    queues = placed > 0 ? hopeful : [];
+  }
+  return unplaced(simulation, pods);
+}
+
+interface Queue {
+  kind: Kind;
+  all: Pod[];
+  next: number;
+  /** Those that may yet take one. */
+  hosts: Host[];
+}
+
+function sweep(simulation: Simulation, queue: Queue): number {
+  const first = queue.next;
+  const hopeful: Host[] = [];
+  for (const host of queue.hosts) {
+    while (host.shortage(queue.kind) < 0) {
+      const pod = queue.all[queue.next];
+      if (!pod) return queue.next - first;
+      const misfit = simulation.whyNot(pod, host);
+      if (misfit === 'TopologySpread' || misfit === 'PodAffinity') hopeful.push(host);
+      if (misfit && misfit !== 'VolumeUnavailable') break;
+      if (!misfit) simulation.place(pod, host);
+      queue.next++;
+    }
+  }
+  queue.hosts = hopeful;
+  return queue.next - first;
+}
+
+export interface Granted {
+  host: Host;
+  grant?: Grant;
+  /** It has yet to open, so the order that its plan found for spread and affinity still stands. */
+  unopened: boolean;
+}
+
+/** Gives each machine the pods that it was bought for and still lacks. Returns the rest. */
+export function followGrants(simulation: Simulation, pods: Pod[], machines: Granted[]): Pod[] {
+  const queues = groupBy(pods.toReversed(), (pod) => simulation.kinds.of(pod).id);
+  for (const { host, grant, unopened } of machines) {
+    for (const { shape, count } of grant?.pods ?? []) {
+      const queue = queues.get(shape);
+      if (!queue?.length || host.shortage(simulation.kinds.of(queue[0]!)) >= 0) continue;
+      let lacking = count;
+      for (const pod of host.pods) if (simulation.kinds.of(pod).id === shape) lacking--;
+      for (let pod = queue.at(-1); pod && lacking > 0; pod = queue.at(-1), lacking--) {
+        if (!(unopened ? simulation.fitsInTurn(pod, host) : simulation.fits(pod, host))) break;
+        simulation.place(pod, host);
+        queue.pop();
+      }
+    }
+  }
+  return unplaced(simulation, pods);
+}
+
+export function unplaced(simulation: Simulation, pods: Pod[]): Pod[] {
+  return pods.filter((pod) => !simulation.hostOf(pod));
+}

@@ -1,0 +1,174 @@
+// What a machine will look like to the scheduler once it has started.
+import { ensure } from '../collections.js';
+import type { Machine } from '../fleet/machine.js';
+import { groupLabels } from '../fleet/node-template.js';
+import type { Offering } from '../fleet/offering.js';
+import { Label } from '../api/names.js';
+import type { Taint } from '../api/object.js';
+import type { Cluster, CsiNode } from '../scheduling/cluster.js';
+import type { Node } from '../scheduling/node.js';
+import type { Labels } from '../scheduling/objects.js';
+import { isExtended, toResources, type Resources } from '../scheduling/quantity.js';
+import { isHoldTaint, isStartupTaint } from '../scheduling/taints.js';
+import type { Choice } from './caps.js';
+import { driversDueBy, TopologyLabels } from './topology-labels.js';
+
+const KUBELET_LABELS: Labels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
+/** Kubelets repeat those under their beta names, which older charts select. */
+const OLD_LABELS = Object.keys(KUBELET_LABELS).map((key) => [`beta.${key}`, key] as const);
+const STATUS_TAINT = 'status-taint.cluster-autoscaler.kubernetes.io/';
+
+/** Until a node has joined, a disk that the offering does not state is taken to be big enough. */
+const DEFAULTS: Resources = { pods: 110, 'ephemeral-storage': 2 ** 50 };
+
+interface Awaited {
+  node: Node;
+  deadline: number;
+  /** Some volume cannot be used on the node until then. */
+  blocksVolumes: boolean;
+}
+
+export class Predictor {
+  private readonly topology: TopologyLabels;
+  /** The nodes on which a CSI driver has registered. */
+  private readonly withDriver: Set<string>;
+  /** The lowest limit that each driver has on any node. */
+  private readonly lowestLimits: Record<string, number> = {};
+
+  private readonly stated = new Map<Offering, Resources>();
+
+  constructor(cluster: Cluster) {
+    const { csiNodes } = cluster;
+    this.topology = new TopologyLabels(cluster);
+    this.withDriver = new Set(csiNodes.filter(hasDriver).map(({ name }) => name));
+    for (const [driver, limit] of csiNodes.flatMap(({ limits }) => Object.entries(limits))) {
+      this.lowestLimits[driver] = Math.min(limit, this.lowestLimits[driver] ?? limit);
+    }
+  }
+
+  node(choice: Choice, name: string): Node {
+    const { group, offering } = choice;
+    const learned = learnedOf(choice);
+    const stated = ensure(this.stated, offering, () => toResources(offering.allocatable));
+    const allocatable = merged(DEFAULTS, stated, toResources(learned?.allocatable));
+    const labels = this.labels(choice, name);
+    const taints = [...(offering.taints ?? []), ...(group.spec.taints ?? [])].filter(
+      (taint) => !passes(taint, group.spec.startupTaints) && !taint.key.startsWith(STATUS_TAINT),
+    );
+    return {
+      name,
+      uid: name,
+      labels,
+      annotations: {},
+      taints,
+      unschedulable: false,
+      capacity: allocatable,
+      allocatable,
+      ready: true,
+      createdAt: 0,
+    };
+  }
+
+  attachLimits(choice: Choice): Record<string, number> {
+    return merged(this.lowestLimits, choice.offering.attachLimits, learnedOf(choice)?.attachLimits);
+  }
+
+  /**
+   * A serving machine's node with the labels that its CSI drivers have yet to give it, for as long
+   * as they may take. Undefined if it awaits none.
+   */
+  awaitingDrivers(machine: Machine, node: Node, choice: Choice, now: number): Awaited | undefined {
+    const deadline = driversDueBy(machine, node, now);
+    if (deadline <= now) return undefined;
+    const late = this.lateLabels(node, choice);
+    const keys = Object.keys(late);
+    if (keys.length === 0) return undefined;
+    const blocksVolumes = keys.some((key) => this.topology.required.has(key));
+    return { node: { ...node, labels: { ...node.labels, ...late } }, deadline, blocksVolumes };
+  }
+
+  /** Its CSINode states its attach limits. The kubelet makes an empty one before any driver runs. */
+  hasDriver({ name }: Node): boolean {
+    return this.withDriver.has(name);
+  }
+
+  /** A Node that has registered, with what it has yet to get and without what it will lose. */
+  finished(node: Node, choice: Choice): Node {
+    const predicted = this.node(choice, node.name);
+    const allocatable = { ...(node.allocatable.cpu ? node : predicted).allocatable };
+    for (const [name, amount] of Object.entries(predicted.allocatable)) {
+      if (isExtended(name)) allocatable[name] ||= amount;
+    }
+    const labels = {
+      ...predicted.labels,
+      ...node.labels,
+      ...groupLabels(choice.group, choice.offering),
+    };
+    const { taints } = started(node, choice.group.spec.startupTaints);
+    return { ...node, ready: true, allocatable, labels, taints: [...taints, ...predicted.taints] };
+  }
+
+  private labels(choice: Choice, name: string): Labels {
+    const { group, offering } = choice;
+    const learned = learnedOf(choice);
+    const zone = offering.zone ?? offering.labels?.[Label.zone] ?? learned?.labels?.[Label.zone];
+    const labels = merged(
+      KUBELET_LABELS,
+      this.topology.ofNeighbours(group, zone),
+      learned?.labels,
+      zone ? this.topology.ofZone(zone) : undefined,
+      offering.labels,
+      // A driver's label, as seen on a node of this size, outweighs the provider's guess at it.
+      learned?.labels &&
+        pick(learned.labels, (key) => this.topology.has(key) && key !== Label.zone),
+      groupLabels(group, offering),
+    );
+    labels[Label.hostname] = name;
+    for (const [old, key] of OLD_LABELS) labels[old] = labels[key]!;
+    return labels;
+  }
+
+  /** The labels that a CSI driver is expected to put on a machine's node, and has not yet. */
+  private lateLabels(node: Node, choice: Choice): Labels {
+    // On the first node, no CSINode says yet which of the offering's labels are the driver's.
+    const isFirst = this.withDriver.size === 0 && choice.offering.attachLimits !== undefined;
+    const isLate = (key: string): boolean =>
+      this.topology.has(key) || (isFirst && key in (choice.offering.labels ?? {}));
+    return pick(this.labels(choice, node.name), (key) => !(key in node.labels) && isLate(key));
+  }
+}
+
+export function renamed(node: Node, name: string): Node {
+  return { ...node, name, labels: { ...node.labels, [Label.hostname]: name } };
+}
+
+/** Several times quicker than a row of spreads, which tells over thousands of offerings. */
+function merged<T>(...layers: (Record<string, T> | undefined)[]): Record<string, T> {
+  const result: Record<string, T> = {};
+  for (const layer of layers) Object.assign(result, layer);
+  return result;
+}
+
+function pick(labels: Labels, isWanted: (key: string) => boolean): Labels {
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => isWanted(key)));
+}
+
+function hasDriver({ limits, topologyKeys }: CsiNode): boolean {
+  return topologyKeys.length > 0 || Object.keys(limits).length > 0;
+}
+
+export function started(node: Node, startupTaints?: Taint[]): Node {
+  return { ...node, taints: node.taints.filter((taint) => !passes(taint, startupTaints)) };
+}
+
+function passes(taint: Taint, startupTaints: Taint[] | undefined): boolean {
+  return isHoldTaint(taint) || isStartupTaint(taint, startupTaints);
+}
+
+type Learned = NonNullable<Choice['group']['status']['learned']>[number];
+
+function learnedOf({ group, offering }: Choice): Learned | undefined {
+  return group.status.learned?.find(
+    (entry) => entry.offering === offering.id && entry.template === offering.template,
+  );
+}

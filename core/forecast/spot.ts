@@ -1,0 +1,55 @@
+// Spot machines first, on-demand ones behind them, and a ceiling on the spot share.
+import { sumOf } from '../collections.js';
+import { spotPolicy, type Group } from '../fleet/group.js';
+import type { Host } from '../scheduling/simulated-node.js';
+import { drawOn, type Cap, type Choice } from './caps.js';
+import type { Option } from './market.js';
+
+/** Marks an on-demand option of a group that would rather buy spot. */
+export interface Fallback {
+  /** The failures to rank it by, so that it stays behind spot options that have failed. */
+  rounds: number;
+  /** The spot nodes that cannot be had now, and that it may not stand in for. */
+  barredFrom: Host[];
+}
+
+const SLACK = 1e-6;
+
+/** Takes the options of one group. */
+export function withFallbacks(group: Group, options: Option[], now: number): Option[] {
+  const spot = options.filter(({ offering }) => offering.spot);
+  if (spot.length === 0) return options;
+  const awaited = spotPolicy(group.spec).fallback ? [] : spot;
+  return options.map((option) => {
+    if (option.offering.spot) return option;
+    const beside = awaited.filter(({ offering }) => offering.zone === option.offering.zone);
+    const rounds = Math.max(0, ...awaited.map(({ setback }) => setback?.rounds ?? 0));
+    const out = beside.filter(({ setback }) => (setback?.until ?? 0) > now);
+    return { ...option, fallback: { rounds, barredFrom: out.map(({ blank }) => blank) } };
+  });
+}
+
+/**
+ * What a share allows depends on how many machines are bought, which packing cannot express. So
+ * it buys with no limit, and then again with the spot machines that so many would allow.
+ */
+export function withinSpotShares<T extends { purchases: Choice[] }>(
+  caps: Cap[],
+  buy: (caps: Cap[]) => T,
+): T {
+  const shares = caps.filter(({ measure }) => measure === 'spot');
+  const others = caps.filter(({ measure }) => measure !== 'spot');
+  const quotas = new Map<Cap, Cap>();
+  for (;;) {
+    const bought = buy([...others, ...quotas.values()]);
+    const passed = shares.flatMap((cap) => {
+      const quota = { ...cap, share: 0 };
+      const spot = sumOf(bought.purchases, (each) => drawOn(quota, each));
+      const excess = sumOf(bought.purchases, (each) => drawOn(cap, each)) - cap.left;
+      const left = Math.max(0, spot - Math.ceil(excess - SLACK));
+      return left < spot ? [{ cap, quota: { ...quota, left } }] : [];
+    });
+    if (passed.length === 0) return bought;
+    for (const { cap, quota } of passed) quotas.set(cap, quota);
+  }
+}

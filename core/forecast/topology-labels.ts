@@ -1,0 +1,107 @@
+// The labels that CSI drivers put on nodes, and that volumes then require. A driver chooses its own
+// keys, such as VPSie's bare `region`, and it labels a node only once its pod runs there.
+import { ensure } from '../collections.js';
+import type { Group } from '../fleet/group.js';
+import type { Machine } from '../fleet/machine.js';
+import { mayBeFrom } from '../fleet/node-template.js';
+import { keyOf, Label } from '../api/names.js';
+import type { Cluster } from '../scheduling/cluster.js';
+import { isHeld, type Node } from '../scheduling/node.js';
+import type { Labels, NodeSelectorTerm } from '../scheduling/objects.js';
+import { MINUTE } from '../time.js';
+
+/** How long a driver may take to register on a machine that is Ready. Our hold can keep it off. */
+export const DRIVER_START = 5 * MINUTE;
+/** These tell which disks a machine type can attach, so another type's node is no guide. */
+const BY_MACHINE_TYPE = 'disk-type.gke.io/';
+
+/** Until when the machine's node may lack what its CSI drivers will give it. */
+export function driversDueBy({ grant, readyAt }: Machine, node: Node, now: number): number {
+  if (!grant) return 0;
+  return (isHeld(node) ? now : Math.max(readyAt ?? now, node.createdAt)) + DRIVER_START;
+}
+
+export class TopologyLabels {
+  /** The keys that a CSINode names. Any other that a volume requires may be a person's label. */
+  readonly keys: Set<string>;
+  /** The keys that any volume or class requires. */
+  readonly required: Set<string>;
+  private readonly nodes: Node[];
+  private readonly holders = new Map<string, Node[]>();
+  private readonly zonal = new Map<string, boolean>();
+  private readonly inferred = new Map<string, Labels>();
+
+  constructor({ nodes, csiNodes, volumes, storageClasses }: Cluster) {
+    const ofClasses = storageClasses.flatMap(({ allowedTopologies }) => allowedTopologies ?? []);
+    this.nodes = nodes;
+    this.required = keysIn([...ofClasses, ...volumes.flatMap(({ reach }) => reach.flat())]);
+    this.keys = new Set(csiNodes.flatMap(({ topologyKeys }) => topologyKeys));
+    for (const keys of [this.keys, this.required]) keys.delete(Label.hostname);
+  }
+
+  has(key: string): boolean {
+    return this.keys.has(key) || this.required.has(key);
+  }
+
+  /** The labels under which drivers repeat a node's zone. */
+  ofZone(zone: string): Labels {
+    return ensure(this.inferred, zone, () => {
+      const keys = [...this.keys, ...this.required].filter((key) => this.repeatsZone(key));
+      return Object.fromEntries(keys.map((key) => [key, zone]));
+    });
+  }
+
+  /** What the nodes most like the group's next one agree on: its own, then its zone's, then all. */
+  ofNeighbours(group: Group, zone: string | undefined): Labels {
+    return ensure(this.inferred, `${group.key} ${zone}`, () => {
+      const labels: Labels = {};
+      for (const key of this.keys) {
+        if (key.startsWith(BY_MACHINE_TYPE)) continue;
+        const all = this.holdersOf(key).filter((node) => mayBeFrom(group, node));
+        const near = all.filter((node) => !zone || node.labels[Label.zone] === zone);
+        const own = near.filter((node) => groupKeyOf(node) === group.key);
+        const value = sharedValue(key, [own, near, all].find(({ length }) => length > 0) ?? []);
+        if (value !== undefined) labels[key] = value;
+      }
+      return labels;
+    });
+  }
+
+  /** Its value in one zone says nothing of another. */
+  variesByZone(key: string): boolean {
+    return this.repeatsZone(key) || sharedValue(key, this.holdersOf(key)) === undefined;
+  }
+
+  private repeatsZone(key: string): boolean {
+    return ensure(this.zonal, key, () => {
+      const holders = this.holdersOf(key);
+      const repeats = ({ labels }: Node): boolean => labels[key] === labels[Label.zone];
+      return key.endsWith('/zone') || (holders.length > 0 && holders.every(repeats));
+    });
+  }
+
+  private holdersOf(key: string): Node[] {
+    return ensure(this.holders, key, () => this.nodes.filter(({ labels }) => key in labels));
+  }
+}
+
+/** The one value that the nodes have for a key. A node's own name is never shared with the next. */
+export function sharedValue(key: string, nodes: Node[]): string | undefined {
+  const value = nodes[0]?.labels[key];
+  const agrees = ({ name, labels }: Node): boolean =>
+    labels[key] === value && value !== name && value !== labels[Label.hostname];
+  return nodes.every(agrees) ? value : undefined;
+}
+
+function keysIn(terms: NodeSelectorTerm[]): Set<string> {
+  return new Set(
+    terms.flatMap(({ matchExpressions = [] }) => matchExpressions.map(({ key }) => key)),
+  );
+}
+
+function groupKeyOf({ labels }: Node): string {
+  return keyOf({
+    namespace: labels[Label.nodeGroupNamespace],
+    name: labels[Label.nodeGroup] ?? '',
+  });
+}

@@ -1,0 +1,119 @@
+// Catches a purchase that did not help, for a cause that our model of the node misses.
+import { compareText, groupBy } from '../collections.js';
+import type { Group } from '../fleet/group.js';
+import type { Machine } from '../fleet/machine.js';
+import type { NodeGroupStatus } from '../api/node-group.js';
+import type { Cluster } from '../scheduling/cluster.js';
+import { selectsNode } from '../scheduling/simulated-node.js';
+import { Kinds } from '../scheduling/pod-class.js';
+import { isHeld, type Node } from '../scheduling/node.js';
+import { needsNode, type Pod } from '../scheduling/pod.js';
+import { Simulation } from '../scheduling/simulation.js';
+import { HOUR, MINUTE, toTimestamp } from '../time.js';
+import { offeringOf } from './expected-nodes.js';
+import { Market } from './market.js';
+import { Predictor } from './prediction.js';
+import { DRIVER_START } from './topology-labels.js';
+
+type Unhelpful = NonNullable<NodeGroupStatus['unhelpful']>[number];
+
+export interface Joined {
+  machine: Machine;
+  node: Node;
+  /** The id of its offering. */
+  size: string;
+}
+
+/** A pod that a machine was bought for, and that is still pending now that it is open. */
+interface Suspect extends Joined {
+  pod: Pod;
+  shape: string;
+}
+
+interface Scene {
+  group: Group;
+  cluster: Cluster;
+  now: number;
+}
+
+/** How long the scheduler gets to place a pod that we think fits. */
+export const PATIENCE = 2 * MINUTE;
+const REMEMBERED_FOR = HOUR;
+const MOST_ENTRIES = 200;
+/** Taints that tell of a node's state, not of its kind. */
+const PASSING_TAINT = /^(node\.kubernetes\.io|autoscaler\.vpsie\.com)\//;
+
+export function findUnhelpful(joined: Joined[], scene: Scene): Unhelpful[] {
+  const { group, cluster, now } = scene;
+  const known = (group.status.unhelpful ?? []).filter(({ until }) => Date.parse(until) > now);
+  const kinds = new Kinds(cluster);
+  const until = toTimestamp(now + REMEMBERED_FOR);
+  const fresh = confirmed(suspectsAmong(joined, cluster, kinds), scene).map(({ size, shape }) => {
+    return { offering: size, shape, until };
+  });
+  const keyOf = ({ offering, shape }: Omit<Unhelpful, 'until'>): string => `${offering} ${shape}`;
+  const entries = new Map([...fresh, ...known].map((entry) => [keyOf(entry), entry]));
+  if (entries.size === 0) return [];
+  // One such pod running on that size clears it.
+  const sizes = new Map(joined.map(({ node, size }) => [node.name, size]));
+  for (const pod of cluster.pods) {
+    const offering = sizes.get(pod.nodeName ?? '');
+    if (offering) entries.delete(keyOf({ offering, shape: kinds.of(pod).id }));
+  }
+  return [...entries.values()]
+    .sort((first, second) => compareText(keyOf(first), keyOf(second)))
+    .slice(0, MOST_ENTRIES);
+}
+
+function suspectsAmong(joined: Joined[], { pods }: Cluster, kinds: Kinds): Suspect[] {
+  const pending = pods.filter((pod) => needsNode(pod) && !pod.nominatedNodeName);
+  const waiting = groupBy(pending, (pod) => kinds.of(pod).id);
+  return joined
+    .filter(({ node }) => isOpen(node))
+    .flatMap((each) =>
+      (each.machine.grant?.pods ?? []).flatMap(({ shape }) => {
+        const pod = waiting
+          .get(shape)
+          ?.find(({ createdAt }) => createdAt <= each.machine.createdAt);
+        return pod ? { ...each, pod, shape } : [];
+      }),
+    );
+}
+
+function confirmed(suspects: Suspect[], { group, cluster, now }: Scene): Suspect[] {
+  if (suspects.length === 0) return [];
+  // A node is judged as it will be once its CSI drivers have labelled it.
+  const predictor = new Predictor(cluster);
+  const awaited = new Map<string, Node>();
+  for (const { machine, node } of suspects) {
+    const choice = { group, offering: offeringOf(machine, group) };
+    const labelled = predictor.awaitingDrivers(machine, node, choice, now)?.node;
+    if (labelled) awaited.set(node.name, labelled);
+  }
+  const nodes = cluster.nodes.map((node) => awaited.get(node.name) ?? node);
+  const simulation = Simulation.of({ ...cluster, nodes });
+  const fleet = { groups: [group], machines: [], limits: {} };
+  const { options } = new Market(simulation, { cluster, fleet, now });
+  return suspects.filter(({ machine, node, size, pod }) => {
+    const host = simulation.host(node.name);
+    const option = options.find(
+      ({ offering }) => offering.id === size && offering.zone === machine.zone,
+    );
+    if (!host || !option) return false;
+    if (simulation.fits(pod, host)) {
+      const needsDriver = pod.claims.length > 0 || !selectsNode(pod.shape, node);
+      const waited = now - Math.max(machine.readyAt ?? now, node.readySince ?? 0);
+      return waited >= (needsDriver ? DRIVER_START : 0) + PATIENCE;
+    }
+    // The node refuses the pod whatever else runs on it, and yet we would buy its like again.
+    const kind = simulation.kinds.of(pod);
+    const bare = [...host.pods].every(({ daemon, mirror }) => daemon || mirror);
+    const refuses = host.rejects(kind) !== undefined || (bare && host.shortage(kind) >= 0);
+    return refuses && !option.blank.rejects(kind) && option.blank.shortage(kind) < 0;
+  });
+}
+
+function isOpen(node: Node): boolean {
+  const passing = node.taints.some(({ key }) => PASSING_TAINT.test(key));
+  return !node.unschedulable && !isHeld(node) && !passing;
+}

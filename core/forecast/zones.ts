@@ -1,0 +1,38 @@
+// Between options that differ only in their zone, the zone where the group has the fewest machines.
+import { ensure, groupBy, minBy, tally } from '../collections.js';
+import { countsTowardSize, type Machine } from '../fleet/machine.js';
+import type { Choice } from './caps.js';
+import type { Option } from './market.js';
+
+export class ZoneBalance {
+  private readonly counts = new Map<string, number>();
+  private readonly twins = new Map<Option[], Map<string, Option[]>>();
+
+  constructor(machines: Machine[], planned: Choice[]) {
+    for (const { group, zone } of machines.filter(countsTowardSize)) {
+      tally(this.counts, `${group} ${zone}`, 1);
+    }
+    for (const choice of planned) tally(this.counts, placeOf(choice), 1);
+  }
+
+  /** The emptiest zone's twin of the option that `suits`, and counts the machine there. */
+  pick(option: Option, among: Option[], suits: (twin: Option) => boolean): Option {
+    if (option.offering.zone === undefined) return option;
+    const alike = ensure(this.twins, among, () => groupBy(among, likenessOf));
+    const isAsRoomy = ({ blank }: Option): boolean =>
+      option.blank.free.every((amount, slot) => (blank.free[slot] ?? 0) >= amount);
+    const twins = alike.get(likenessOf(option))?.filter((twin) => isAsRoomy(twin) && suits(twin));
+    const best = minBy([option, ...(twins ?? [])], (each) => this.counts.get(placeOf(each)) ?? 0)!;
+    tally(this.counts, placeOf(best), 1);
+    return best;
+  }
+}
+
+function placeOf({ group, offering }: Choice): string {
+  return `${group.key} ${offering.zone}`;
+}
+
+/** Twins draw the same on every cap. */
+function likenessOf({ group, offering: { monthlyPrice, cpu, memoryMB, spot } }: Option): string {
+  return [group.key, monthlyPrice, cpu, memoryMB, spot].join(' ');
+}

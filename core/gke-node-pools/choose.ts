@@ -1,0 +1,103 @@
+// Picks the step to take. One that is refused or blocked is passed over, so that it holds up no other.
+import type { GkeNodePool } from '../api/gke-node-pool.js';
+import { drainUnderWay, planDrain, type Outlook } from './drain-plan.js';
+import type { Intent, Obstacle } from './intent.js';
+import { holdOn, isPassing, type Clock, type Retry } from './retry.js';
+import type { Step } from './steps.js';
+import type { Member, Survey } from './survey.js';
+
+export type Next =
+  | { act: 'send'; step: string }
+  /** Drain the nodes that the step disturbs, and then send it. */
+  | { act: 'drain'; step: string }
+  /** GKE is working on the pool. */
+  | { act: 'await' }
+  | { act: 'rest'; until?: number }
+  | { act: 'release' };
+
+export interface Circumstances extends Clock, Outlook {
+  /** The stop switch is set. */
+  stopped: boolean;
+}
+
+export interface Choice {
+  next: Next;
+  /** The one to take, or else the first that waits. */
+  step?: Step;
+  /** The instances to drain first. */
+  members?: Member[];
+  /** Missing if the pool is as declared. */
+  synced?: Obstacle;
+}
+
+interface Situation {
+  resource: GkeNodePool;
+  survey: Survey;
+  intent: Intent;
+  steps: Step[];
+  /** Turns GKE's autoscaler on again. */
+  resume?: Step;
+  retries: Retry[];
+}
+
+export function choose(situation: Situation, given: Circumstances): Choice {
+  const { resource, intent, steps, resume } = situation;
+  const first = steps[0] ?? resume;
+  if (!first) return withNoStep(intent, given.now);
+  if (given.stopped) {
+    const message = `The stop switch holds this back: ${first.message}`;
+    return { next: { act: 'rest' }, step: first, synced: { reason: 'Stopped', message } };
+  }
+  const begun = steps.filter(({ id }) => id === resource.status?.drain?.step);
+  const choice = firstPossible([...new Set([...begun, ...steps])], situation, given);
+  const isDraining = choice?.members !== undefined || (choice?.synced && isPassing(choice.synced));
+  if (!resume || (choice && isDraining)) return choice ?? withNoStep(intent, given.now);
+  const resuming = consider(resume, situation, given);
+  return resuming.next.act === 'rest' && choice?.next.act === 'send' ? choice : resuming;
+}
+
+function withNoStep(intent: Intent, now: number): Choice {
+  if (intent.action === 'release') {
+    const synced = { reason: 'Released', message: 'The pool is gone, or retained.' };
+    return { next: { act: 'release' }, synced };
+  }
+  if (intent.action === 'adopt') {
+    const message = `Taking over node pool ${intent.found.ref.pool}.`;
+    return { next: { act: 'rest', until: now }, synced: { reason: 'Adopting', message } };
+  }
+  return { next: { act: 'rest' }, synced: intent.action === 'keep' ? intent.obstacle : undefined };
+}
+
+/** If every step waits, the result names the first, and rests until any of them may be tried. */
+function firstPossible(
+  steps: Step[],
+  situation: Situation,
+  given: Circumstances,
+): Choice | undefined {
+  const times: number[] = [];
+  let waiting: Choice | undefined;
+  for (const step of steps) {
+    const choice = consider(step, situation, given);
+    if (choice.next.act !== 'rest') return choice;
+    waiting ??= choice;
+    if (choice.next.until !== undefined) times.push(choice.next.until);
+  }
+  const until = times.length > 0 ? Math.min(...times) : undefined;
+  return waiting && { ...waiting, next: { act: 'rest', until } };
+}
+
+function consider(step: Step, situation: Situation, given: Circumstances): Choice {
+  const { resource, survey, retries } = situation;
+  const { id, disruption } = step;
+  const hold = holdOn(id, retries, given.now);
+  if (hold) return { next: { act: 'rest', until: Date.parse(hold.at) }, step, synced: hold };
+  const send: Choice = { next: { act: 'send', step: id }, step, synced: step };
+  if (!disruption) return send;
+  const plan =
+    drainUnderWay(step, resource, survey) ??
+    planDrain({ ...step, disruption }, resource, survey, given);
+  if (!Array.isArray(plan)) return { next: { act: 'rest' }, step, synced: plan };
+  // GKE drains the nodes that it recreates.
+  if (disruption.kind === 'roll') return send;
+  return { next: { act: 'drain', step: id }, step, members: plan, synced: step };
+}

@@ -1,0 +1,140 @@
+// One look at a GcpGkeNodePool: what to do now, and what its status should say.
+import { findCondition } from '../api/conditions.js';
+import type { GkeNodePool, GkeNodePoolStatus } from '../api/gke-node-pool.js';
+import { choose, type Choice, type Circumstances, type Next } from './choose.js';
+import { drainUnderWay, nodesIn } from './drain-plan.js';
+import { isClosedBy } from './drain.js';
+import { intentOf, type Obstacle } from './intent.js';
+import { asStatus, holdOn, isPassing, retriesAfter, retriesOf } from './retry.js';
+import { inSync, observedStatus, withConditions } from './status.js';
+import { failureOf, pauseBefore, resumption, stepsFor, type Step } from './steps.js';
+import type { Member, Survey } from './survey.js';
+import { undoneDrainsOf } from './undone.js';
+
+export type { Next };
+
+export interface Decision {
+  next: Next;
+  step?: Step;
+  /** For a drain: the instances that it covers. */
+  members?: Member[];
+  /** For a drain: the request to send before it begins. */
+  pause?: Step;
+  status: GkeNodePoolStatus;
+  /** A drain is off: its nodes must be opened before the status is written. */
+  undoDrain: boolean;
+  /** Exactly the nodes to open, when the pool's are known. One that is being deleted stays closed. */
+  reopen?: string[];
+  /** One that is new. */
+  failure?: Obstacle;
+}
+
+const AT_WORK: Record<string, string> = {
+  PROVISIONING: 'Creating',
+  RECONCILING: 'Updating',
+  STOPPING: 'Deleting',
+};
+
+/** Whether a decision needs the pool's instances and Nodes. */
+export function needsMembership(resource: GkeNodePool, survey: Survey): boolean {
+  if (!survey.own || workOn(survey)) return false;
+  const steps = stepsFor(intentOf(resource, survey), resource, survey);
+  return Boolean(resource.status?.draining) || steps.some(({ disruption }) => disruption);
+}
+
+/** Whether it needs every pod too, which a drain that has begun does not. */
+export function needsCluster(resource: GkeNodePool, survey: Survey, now: number): boolean {
+  if (nodesIn(survey.membership?.members ?? []).length === 0) return false;
+  const steps = stepsFor(intentOf(resource, survey), resource, survey);
+  const goesOn = (step: Step): boolean =>
+    !survey.operation &&
+    !holdOn(step.id, retriesOf(resource), now) &&
+    drainUnderWay(step, resource, survey) !== undefined;
+  return steps.some(({ disruption }) => disruption) && !steps.some(goesOn);
+}
+
+export function decide(resource: GkeNodePool, survey: Survey, given: Circumstances): Decision {
+  const { own, operation } = survey;
+  const { status: before = {} } = resource;
+  const intent = intentOf(resource, survey);
+  const steps = stepsFor(intent, resource, survey);
+  const resume = resumption(resource, survey);
+  const pauses = own?.pool.autoscaling?.enabled ? steps.map(pauseBefore) : [];
+  const due = [...steps, ...pauses, ...(resume ? [resume] : [])];
+  const work = workOn(survey);
+
+  const asked = before.operation?.name === operation?.name ? before.operation?.step : undefined;
+  const hasEnded = operation?.status === 'DONE';
+  const isSent = asked !== undefined && asked === before.drain?.step;
+  const ending = hasEnded && asked ? failureOf(operation, { asked, due }) : undefined;
+  const failure = ending && { ...ending, afterDrain: isSent || undefined };
+  const retries = (failure ? retriesAfter(resource, failure, given) : retriesOf(resource)).filter(
+    ({ step }) => work ?? due.some(({ id }) => id === (step ?? id)),
+  );
+
+  const choice: Choice = work
+    ? { next: { act: 'await' }, synced: work }
+    : choose({ resource, survey, intent, steps, resume, retries }, given);
+  const { next, synced, members } = choice;
+  const staysClosed = work
+    ? own?.pool.status === 'STOPPING' || isSent || !given.stopped
+    : isBrieflyHeld(choice, before);
+  const pause = pauseFor(choice, survey);
+  const status: GkeNodePoolStatus = {
+    ...observedStatus(resource, survey, intent),
+    operation: operation && !hasEnded ? { name: operation.name, step: asked } : undefined,
+    ...asStatus(retries),
+    ...drainRecord(choice, staysClosed ? before : {}),
+    pausedAutoscaling: pause ? own?.pool.autoscaling : (work ?? resume) && before.pausedAutoscaling,
+    undoneDrains: undoneToKeep(resource, steps.length > 0 || work !== undefined),
+  };
+  const closed = nodesIn(survey.membership?.members.filter((one) => !members?.includes(one)) ?? []);
+  const toOpen = staysClosed ? [] : closed.filter((node) => isClosedBy(node, resource));
+  return {
+    ...{ next, members, pause },
+    step: choice.step,
+    status: withConditions(status, { own, synced: synced ?? inSync(resource, survey), ...given }),
+    undoDrain: Boolean(before.draining) && !status.draining,
+    reopen: survey.membership && toOpen.map(({ name }) => name),
+    failure: failure ?? newBlockage(synced, before),
+  };
+}
+
+function workOn({ own, operation }: Survey): Obstacle | undefined {
+  const isRunning = operation !== undefined && operation.status !== 'DONE';
+  const reason = AT_WORK[own?.pool.status ?? ''] ?? (isRunning ? 'Updating' : undefined);
+  const what = isRunning ? `${operation.operationType} (${operation.name})` : 'GKE';
+  return reason ? { reason, message: `Waiting for ${what} to finish with the pool.` } : undefined;
+}
+
+/** The request that follows the drain is only waiting for Google, so pods must not come back. */
+function isBrieflyHeld({ step, synced }: Choice, { drain }: GkeNodePoolStatus): boolean {
+  const isDrains = step?.disruption !== undefined && (drain?.step ?? step.id) === step.id;
+  return isDrains && synced !== undefined && isPassing(synced);
+}
+
+/** A pool in error takes no update, and one with nothing to drain needs no pause. */
+function pauseFor({ step, members = [] }: Choice, { own }: Survey): Step | undefined {
+  const isAutoscaled = own?.pool.autoscaling?.enabled && own.pool.status.startsWith('RUNNING');
+  return step && isAutoscaled && nodesIn(members).length > 0 ? pauseBefore(step) : undefined;
+}
+
+function drainRecord({ step, members }: Choice, kept: GkeNodePoolStatus): GkeNodePoolStatus {
+  if (!step || !members) return { draining: kept.draining, drain: kept.drain };
+  const isShrink = step.disruption?.kind === 'shrink';
+  const instances = isShrink ? members.map(({ name }) => name).sort() : undefined;
+  return { draining: true, drain: { step: step.id, instances } };
+}
+
+function undoneToKeep(resource: GkeNodePool, hasWork: boolean): GkeNodePoolStatus['undoneDrains'] {
+  const undone = undoneDrainsOf(resource);
+  return hasWork && undone.length > 0 ? undone : undefined;
+}
+
+function newBlockage(
+  synced: Obstacle | undefined,
+  before: GkeNodePoolStatus,
+): Obstacle | undefined {
+  const said = findCondition(before.conditions, 'Synced')?.message;
+  return synced?.reason === 'DrainBlocked' && synced.message !== said ? synced : undefined;
+}

@@ -1,0 +1,178 @@
+// The ledger's findings, as the statuses that they leave on the records.
+import { phaseOf } from '../fleet/machine.js';
+import { enter, fail } from '../lifecycle/transitions.js';
+import type { Phase } from '../api/phases.js';
+import type { MachineRequest, VpsieNode, VpsieNodeStatus } from '../api/vpsie-node.js';
+import { toTimestamp } from '../time.js';
+import { claimOf } from './claims.js';
+import type {
+  Certainty,
+  Claim,
+  FirstListing,
+  Found,
+  Lapse,
+  Loss,
+  Move,
+  Proof,
+  Sighting,
+} from './findings.js';
+import { fingerprint } from './fingerprints.js';
+import { hasOpenAdd } from './requests.js';
+
+export function holds(record: VpsieNode, { machine }: Claim): boolean {
+  return record.status?.hostname?.toLowerCase() === machine.hostname;
+}
+
+/** Undefined if the record has another machine by now, or expects none. */
+export function withClaim(
+  record: VpsieNode,
+  claim: Claim,
+  now: number,
+): VpsieNodeStatus | undefined {
+  const { status } = record;
+  if (holds(record, claim)) return withFacts(record, claim);
+  if (!claim.succeeds) {
+    if (!hasOpenAdd(record)) return undefined;
+    const entered = phaseOf(record) === 'Provisioning' ? enter(record, 'Provisioned', now) : status;
+    return withCertainty(holding({ ...record, status: entered }, claim), claim);
+  }
+  if (claim.succeeds !== (status?.hostname ?? status?.request?.name) || status?.deletedAt) {
+    return undefined;
+  }
+  const next = phaseOf(record) === 'Ready' ? record : startingOver(record, 'Provisioned', now);
+  return withCertainty(holding(next, claim), claim);
+}
+
+/** What a later listing adds. It gives no claim to a record that has none. */
+function withFacts(record: VpsieNode, { machine, node }: Found): VpsieNodeStatus | undefined {
+  const claim = claimOf(record);
+  if (!claim) return undefined;
+  return {
+    ...record.status,
+    claim: { ...claim, id: claim.id ?? machine.id },
+    ...(node && { nodeName: node.name, nodeUID: node.uid }),
+  };
+}
+
+function holding(record: VpsieNode, { machine, node }: Found): VpsieNodeStatus {
+  const { hostname, id } = machine;
+  const claim = { recordUID: record.metadata.uid, hostname, id };
+  return { ...record.status, hostname, claim, nodeName: node?.name, nodeUID: node?.uid };
+}
+
+function withCertainty(status: VpsieNodeStatus, { doubt, watched }: Certainty): VpsieNodeStatus {
+  const { request } = status;
+  const settled = request && {
+    sentAt: request.sentAt,
+    answeredAt: request.answeredAt,
+    outcome: request.outcome,
+    firstListed: request.firstListed,
+  };
+  return {
+    ...status,
+    request: watched ? request : settled,
+    doubt,
+    unproven: doubt ? true : undefined,
+  };
+}
+
+/** Forgets all that it knew of its machine. A record that has failed stays so. */
+function startingOver(record: VpsieNode, phase: Phase, now: number): VpsieNode {
+  const { request, granted, createdAt, adoptedAt, strangers, failure, lastError, conditions } =
+    record.status ?? {};
+  const status = { request, granted, createdAt, adoptedAt, strangers };
+  if (!failure) return { ...record, status: enter({ ...record, status }, phase, now) };
+  return { ...record, status: { ...status, phase: 'Failed', failure, lastError, conditions } };
+}
+
+/** Undefined if the record has another machine by now. */
+export function withProof(record: VpsieNode, proof: Proof): VpsieNodeStatus | undefined {
+  const { status = {} } = record;
+  if (status.hostname !== proof.hostname) return undefined;
+  if (!status.hostname) return hasOpenAdd(record) ? { ...status, doubt: proof.doubt } : undefined;
+  if (status.deletionSentAt && proof.doubt) return undefined;
+  const answered = proof.confirmed && {
+    confirmed: true,
+    otherCandidates: status.doubt?.candidates,
+  };
+  const claim = status.claim && { ...status.claim, confirmed: undefined, ...answered };
+  return withCertainty({ ...status, claim }, proof);
+}
+
+/** Undefined if the record has another machine by now. */
+export function withMove(record: VpsieNode, move: Move, now: number): VpsieNodeStatus | undefined {
+  const { from, cause, to, doubt } = move;
+  if (record.status?.hostname !== from || record.status.deletedAt) return undefined;
+  const next = startingOver(record, to === 'wait' ? 'Provisioning' : 'Provisioned', now);
+  const request = next.status?.request && withoutCandidate(next.status.request, from);
+  if (to === 'wait') return { ...next.status, request, doubt };
+  if (to) {
+    const status = holding({ ...next, status: { ...next.status, request } }, to);
+    const claim = status.claim && { ...status.claim, confirmed: doubt ? undefined : true };
+    return withCertainty({ ...status, claim }, { doubt, watched: doubt !== undefined });
+  }
+  const message =
+    cause === 'NotOurs' ? `${from} is someone else's, and is kept.` : `${from} has gone.`;
+  const failed = fail(next, { code: cause, message }, now);
+  return { ...failed, request: request && { ...request, closedAt: toTimestamp(now) } };
+}
+
+/** The request can no longer be answered by this machine, and its deadlines are judged again. */
+function withoutCandidate(request: MachineRequest, hostname: string): MachineRequest {
+  if (request.workersBefore === undefined) return request;
+  const workersBefore = `${request.workersBefore} ${fingerprint(hostname)}`.trim();
+  return { ...request, workersBefore, overdueAt: undefined, stalled: undefined };
+}
+
+export function withFirstListing(
+  { status }: VpsieNode,
+  { firstListed }: FirstListing,
+): VpsieNodeStatus | undefined {
+  const request = status?.request;
+  if (!request || request.firstListed !== undefined) return undefined;
+  return { ...status, request: { ...request, firstListed } };
+}
+
+export function withLapse(
+  record: VpsieNode,
+  lapse: Lapse,
+  now: number,
+): VpsieNodeStatus | undefined {
+  const request = record.status?.request;
+  if (!request || !hasOpenAdd(record)) return undefined;
+  const changes = {
+    unresolved:
+      request.outcome === 'Unclear'
+        ? ({ outcome: 'Unresolved', unresolvedAt: toTimestamp(now) } as const)
+        : {},
+    overdue: { overdueAt: request.overdueAt ?? toTimestamp(now), stalled: undefined },
+    stalled: { overdueAt: toTimestamp(now), stalled: true },
+    closed: { closedAt: toTimestamp(now), stalled: undefined },
+  };
+  return { ...record.status, request: { ...request, ...changes[lapse] } };
+}
+
+/** Undefined if the record has another machine by now. */
+export function withLoss(record: VpsieNode, loss: Loss, now: number): VpsieNodeStatus | undefined {
+  const { hostname, problem } = loss;
+  const held = record.status?.hostname;
+  if (held && held !== hostname) return undefined;
+  const failed = { ...record, status: fail(record, problem, now) };
+  if (held || !hostname) return failed.status;
+  return holding(failed, { machine: { hostname }, node: { name: hostname } });
+}
+
+export function withSighting({ status }: VpsieNode, seen: Sighting, now: number): VpsieNodeStatus {
+  const since = status?.rebuildingSince ?? toTimestamp(now);
+  return {
+    ...status,
+    vanished: seen.vanished,
+    rebuildingSince: seen.rebuilding ? since : undefined,
+  };
+}
+
+export function withRepeat(record: VpsieNode, now: number): VpsieNodeStatus | undefined {
+  const request = record.status?.request;
+  if (request?.outcome !== 'Unclear' || !hasOpenAdd(record)) return undefined;
+  return { ...record.status, request: { ...request, repeatedAt: toTimestamp(now) } };
+}

@@ -1,0 +1,115 @@
+// What keeps a node, before any simulation.
+import type { Group } from '../fleet/group.js';
+import { isHeld } from '../scheduling/node.js';
+import type { Pod } from '../scheduling/pod.js';
+import { fromTimestamp, MINUTE } from '../time.js';
+import type { Outlook } from '../forecast/cluster-forecast.js';
+import { podBlocker } from '../drain/can-finish.js';
+import type { Candidate } from './candidates.js';
+import { whyNotAgain } from '../drain/drain-failure.js';
+import type { PodBudgets } from './pod-budgets.js';
+import { deviceClaim, nodeMark, nodeRestriction } from './protection.js';
+import { drainSettings } from './settings.js';
+import type { Blocker } from './verdicts.js';
+
+/** How long evicted pods may take to be Ready again before their PDB counts as a blocker. */
+const POD_RECOVERY = 5 * MINUTE;
+
+/** A group that is `Broken` cannot buy, which is no reason to keep what it does not need. */
+export function haltedRemovals({ key, halted }: Group): Blocker | undefined {
+  if (!halted || halted.code === 'Broken') return undefined;
+  return { code: 'Halted', reason: `${key} ${halted.reason}` };
+}
+
+export class Blockers {
+  private readonly now: number;
+  /** The machines that leaving ones wait for or drain onto. */
+  private readonly replacements: Set<string>;
+  private readonly nodeNames: Set<string>;
+  private readonly claimedNames: Set<string>;
+
+  constructor(
+    private readonly outlook: Outlook,
+    private readonly podBudgets: PodBudgets,
+  ) {
+    const { cluster, fleet, now } = outlook.world;
+    const leaving = fleet.machines.filter(({ state }) => state === 'leaving');
+    this.now = now;
+    this.replacements = new Set(
+      leaving.flatMap(({ retirement }) => retirement?.replacements ?? []),
+    );
+    this.nodeNames = new Set(cluster.nodes.map(({ name }) => name));
+    const claimed = new Set(fleet.machines.map(({ nodeUid }) => nodeUid));
+    this.claimedNames = new Set(
+      cluster.nodes.filter(({ uid }) => claimed.has(uid)).map(({ name }) => name),
+    );
+  }
+
+  /** What rules out every removal, even a repair or a resize. */
+  absolute({ machine, group, node, running }: Candidate): Blocker | undefined {
+    const halt = haltedRemovals(group);
+    if (halt) return halt;
+    if (machine.unproven) {
+      return { code: 'Unproven', reason: "it may be someone else's, and no one has confirmed it" };
+    }
+    const name = machine.nodeName ?? '';
+    const hasNamesake = !node && this.nodeNames.has(name) && !this.claimedNames.has(name);
+    // Once the provider has dropped our machine, the namesake is known to be another.
+    if (hasNamesake && !machine.vanished) {
+      const reason = `Node ${name} is not the one that it registered, and may be another machine`;
+      return { code: 'UnknownNode', reason };
+    }
+    const { world } = this.outlook;
+    const subject = { machine, group, node, pods: running, budgets: this.podBudgets, world };
+    return (node && nodeMark(node)) ?? whyNotAgain(subject);
+  }
+
+  /** What rules out a removal that we choose to make. */
+  voluntary(candidate: Candidate): Blocker | undefined {
+    const { node } = candidate;
+    if (node?.unschedulable) return { code: 'ProtectedNode', reason: 'someone has cordoned it' };
+    return (
+      (node && nodeRestriction(node, this.now)) ??
+      this.ofProvider(candidate) ??
+      this.expected(candidate) ??
+      this.ofPods(candidate) ??
+      this.ofDevices(candidate)
+    );
+  }
+
+  ofPods({ machine, group, running }: Candidate): Blocker | undefined {
+    // Our own drains use up a PDB for a moment, which must not restart the others' windows.
+    const lastRemoval = fromTimestamp(group.status.lastScaleDownTime) ?? -Infinity;
+    const ignoreUsedUp = machine.verdict?.removable && this.now < lastRemoval + POD_RECOVERY;
+    const settings = drainSettings(group.spec);
+    return podBlocker(running, { now: this.now, settings, budgets: this.podBudgets, ignoreUsedUp });
+  }
+
+  /** The provider is moving the nodes of this size itself. */
+  ofProvider({ machine, group }: Candidate): Blocker | undefined {
+    const awaited = group.catalogue.find(({ id }) => id === machine.offering)?.removalsWaitFor;
+    return awaited ? { code: 'Upgrading', reason: `it waits for ${awaited}` } : undefined;
+  }
+
+  ofDevices({ pods }: Candidate): Blocker | undefined {
+    return pods.map(deviceClaim).find(Boolean);
+  }
+
+  private expected({ machine, group, node, host }: Candidate): Blocker | undefined {
+    if (node && isHeld(node)) return { code: 'Expected', reason: 'it is about to open' };
+    if (this.replacements.has(machine.key)) {
+      return { code: 'Expected', reason: 'it replaces a node that is leaving' };
+    }
+    const { simulation } = this.outlook;
+    const pending = [...(host?.pods ?? [])].filter(({ nodeName, daemon }) => !nodeName && !daemon);
+    const refuses = (pod: Pod): boolean =>
+      (group.status.unhelpful ?? []).some(
+        ({ offering, shape }) =>
+          offering === machine.offering && shape === simulation.kinds.of(pod).id,
+      );
+    // The scheduler has shown that these will not run here, so they hold no room.
+    for (const pod of pending.filter(refuses)) simulation.unplace(pod);
+    if (pending.every(refuses)) return undefined;
+    return { code: 'Expected', reason: 'pending pods are about to use it' };
+  }
+}

@@ -1,0 +1,32 @@
+import type { Node } from '../scheduling/node.js';
+import { MINUTE } from '../time.js';
+import { nodeOf } from '../forecast/expected-nodes.js';
+import type { World } from '../forecast/cluster-forecast.js';
+
+const FEWEST_UNREADY = 2;
+const UNREADY_SHARE = 1 / 3;
+/** Someone else's node this young is taken to be starting, not broken. */
+const STARTING = 5 * MINUTE;
+
+export const BRAKE_REASON =
+  'more than a third of the nodes are unready, so all removal has stopped';
+
+/** So many nodes fail at once only when the fault is elsewhere, and then removal makes it worse. */
+export function isBrakeOn({ cluster, fleet, now }: World): boolean {
+  const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
+  const foreign = new Set<Node | undefined>(cluster.nodes);
+  const health: boolean[] = [];
+  for (const machine of fleet.machines) {
+    if (machine.state === 'gone') continue;
+    const node = nodeOf(machine, nodes);
+    foreign.delete(node);
+    // A machine that neither the cluster nor the cloud has will not recover, as when its pool went.
+    if (!node && machine.vanished) continue;
+    if (machine.state === 'serving') health.push(node?.ready ?? false);
+  }
+  for (const node of foreign) {
+    if (node && (node.ready || node.createdAt + STARTING <= now)) health.push(node.ready);
+  }
+  const unready = health.filter((ready) => !ready).length;
+  return unready >= FEWEST_UNREADY && unready > health.length * UNREADY_SHARE;
+}

@@ -1,0 +1,132 @@
+import { Cron } from 'croner';
+import { messageOf } from '../errors.js';
+import type { Machine } from '../fleet/machine.js';
+import type { Budget } from '../api/budget-fields.js';
+import type { NodeGroupSpec } from '../api/node-group.js';
+import type { RetirementCode } from '../api/phases.js';
+import { parseDuration } from '../time.js';
+import { amountOf } from './settings.js';
+
+const DEFAULT_NODES = '10%';
+const VOLUNTARY: RetirementCode[] = ['Empty', 'Underused', 'Consolidated', 'Drifted', 'Expired'];
+
+interface Allowance {
+  reasons: RetirementCode[];
+  size: number;
+  left: number;
+}
+
+/** What a group's budgets still allow at one instant. A plan spends from it as it grants. */
+export class Budgets {
+  /** When a window next opens or closes. */
+  readonly changesAt: number = Infinity;
+  /** The most nodes that one consolidation could ever be allowed to take. */
+  readonly largestMove: number = Infinity;
+  private readonly allowances: Allowance[] = [];
+  private readonly isDefault: boolean;
+
+  constructor(spec: NodeGroupSpec, machines: Machine[], now: number) {
+    const present = machines.filter(isPresent);
+    this.isDefault = !spec.disruption?.budgets?.length;
+    if (budgetProblem(spec)) {
+      this.allowances.push({ reasons: [...VOLUNTARY, 'Unhealthy'], size: 0, left: 0 });
+      return;
+    }
+    for (const budget of budgetsOf(spec)) {
+      const { open, changesAt } = windowOf(budget, now);
+      this.changesAt = Math.min(this.changesAt, changesAt);
+      const size = Math.ceil(amountOf(budget.nodes, present.length));
+      const reasons = budget.reasons ?? VOLUNTARY;
+      if (open) this.allowances.push({ reasons, size, left: size });
+      if (!this.isDefault && !budget.schedule && reasons.includes('Consolidated')) {
+        this.largestMove = Math.min(this.largestMove, Math.max(size, 1));
+      }
+    }
+    for (const { retirement } of present) if (retirement) this.spend(retirement.code);
+  }
+
+  left(code: RetirementCode): number {
+    return Math.max(0, Math.min(...this.covering(code).map(({ left }) => left)));
+  }
+
+  /**
+   * In a group of ten, the default would rule out every merge. So one merge at a time may pass it,
+   * and its nodes are drained in turn.
+   */
+  allows(code: RetirementCode, nodes: number): boolean {
+    if (nodes <= this.left(code)) return true;
+    const isUnused = this.covering(code).every(({ size, left }) => left === size);
+    return this.isDefault && code === 'Consolidated' && isUnused;
+  }
+
+  /** It allows none, even with no removal under way. */
+  isClosed(code: RetirementCode): boolean {
+    return this.covering(code).some(({ size }) => size === 0);
+  }
+
+  spend(code: RetirementCode): void {
+    for (const allowance of this.covering(code)) allowance.left--;
+  }
+
+  private covering(code: RetirementCode): Allowance[] {
+    return this.allowances.filter(({ reasons }) => reasons.includes(code));
+  }
+}
+
+/** How many nodes of one merge may be evicting at once. A budget that was set has capped the merge. */
+export function drainsAtOnce({ disruption }: NodeGroupSpec, machines: Machine[]): number {
+  if (disruption?.budgets?.length) return Infinity;
+  return Math.max(1, Math.ceil(amountOf(DEFAULT_NODES, machines.filter(isPresent).length)));
+}
+
+function isPresent({ state }: Machine): boolean {
+  return state === 'serving' || state === 'leaving';
+}
+
+function budgetsOf({ disruption = {} }: NodeGroupSpec): Budget[] {
+  const own = disruption.budgets ?? [];
+  const limitsRepair = own.some(({ reasons }) => reasons?.includes('Unhealthy'));
+  const repair: Budget[] = limitsRepair ? [] : [{ nodes: DEFAULT_NODES, reasons: ['Unhealthy'] }];
+  if (own.length > 0) return [...own, ...repair];
+  // Someone who sets the pace of a rollout means that pace.
+  const rolling = disruption.rollout ? [] : (['Drifted', 'Expired'] as const);
+  return [{ nodes: DEFAULT_NODES, reasons: ['Underused', 'Consolidated', ...rolling] }, ...repair];
+}
+
+/** What is wrong with the first invalid budget, if one got past the API server. */
+export function budgetProblem(spec: NodeGroupSpec): string | undefined {
+  for (const [index, budget] of (spec.disruption?.budgets ?? []).entries()) {
+    const problem = problemOf(budget);
+    if (problem) return `spec.disruption.budgets[${index}]: ${problem}`;
+  }
+  return undefined;
+}
+
+function problemOf(budget: Budget): string | undefined {
+  const { nodes, schedule, duration } = budget;
+  if (Number.isNaN(amountOf(nodes, 1))) return `"${nodes}" is not a count or a percentage`;
+  if (schedule === undefined && duration === undefined) return undefined;
+  if (schedule === undefined || !parseDuration(duration ?? '')) {
+    return 'a window needs both a schedule and a duration above 0';
+  }
+  try {
+    return nextStart(budget, 0) === Infinity ? `"${schedule}" never comes` : undefined;
+  } catch (error) {
+    return `"${schedule}" in ${budget.timeZone ?? 'UTC'} cannot be read: ${messageOf(error)}`;
+  }
+}
+
+function windowOf(budget: Budget, now: number): { open: boolean; changesAt: number } {
+  if (budget.schedule === undefined) return { open: true, changesAt: Infinity };
+  const length = parseDuration(budget.duration ?? '') ?? 0;
+  const start = nextStart(budget, now - length);
+  return start <= now
+    ? { open: true, changesAt: start + length }
+    : { open: false, changesAt: start };
+}
+
+function nextStart({ schedule = '', timeZone = 'UTC' }: Budget, after: number): number {
+  const cron = new Cron(schedule, { timezone: timeZone, mode: '5-part' });
+  if (cron.getOnce()) throw new Error('it is a date, not a cron schedule');
+  return cron.nextRun(new Date(after))?.getTime() ?? Infinity;
+}

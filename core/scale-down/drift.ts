@@ -1,0 +1,52 @@
+import { permittedOfferings, revisionOf, sizeChoiceOf, type Group } from '../fleet/group.js';
+import type { Machine } from '../fleet/machine.js';
+import { answersTo } from '../fleet/offering.js';
+import { compareVersions } from '../fleet/version.js';
+import { fromTimestamp } from '../time.js';
+
+/** Returns a test that says why a machine differs from what its group would buy now, if it does. */
+export function driftIn(group: Group): (machine: Machine) => string | undefined {
+  const allowed = new Set(permittedOfferings(group).map(({ id }) => id));
+  const listed = new Set(group.catalogue.map(({ id }) => id));
+  const excludesUnlisted = !isSettled(group) && namesOnlyListedSizes(group);
+  const rollAt = fromTimestamp(group.status.rollout?.requestedAt) ?? -Infinity;
+  const revision = revisionOf(group.spec);
+  const versions = new Map(
+    group.catalogue.flatMap(({ id, version, upgrading }) => (upgrading ? [] : [[id, version]])),
+  );
+  return (machine) => {
+    const { offering, createdAt, kubeletVersion, grant } = machine;
+    // With nothing to buy, a broken catalogue or a typo would condemn every machine.
+    if (allowed.size === 0) return undefined;
+    const isExcluded = listed.has(offering) ? !allowed.has(offering) : excludesUnlisted;
+    // Adoption alone replaces nothing: such a machine stays until the group's sizes change.
+    if (isExcluded && grant?.adoptedUnder !== revision) {
+      return `its size ${offering} is no longer allowed in ${group.key}`;
+    }
+    const version = versions.get(offering);
+    if (version && isBehind(machine, version)) {
+      return `it runs ${kubeletVersion}, and new nodes of ${offering} run ${version}`;
+    }
+    return createdAt < rollAt ? `it is older than the last roll of ${group.key}` : undefined;
+  };
+}
+
+/** One that was bought at this very version shows that a replacement would be no newer. */
+function isBehind({ kubeletVersion, grant }: Machine, version: string): boolean {
+  if (!kubeletVersion || grant?.version === version) return false;
+  return compareVersions(kubeletVersion, version) < 0;
+}
+
+/** The group has finished rolling to its present sizes, so a size that is missing went off sale. */
+function isSettled(group: Group): boolean {
+  const { lastGood, phase } = group.status.rollout ?? {};
+  return phase === 'Complete' && !!lastGood && revisionOf(lastGood) === revisionOf(group.spec);
+}
+
+/** A size that is merely off sale has not drifted: the spec must clearly mean other sizes. */
+function namesOnlyListedSizes(group: Group): boolean {
+  const { kubeSizeID, offeringIDs = [] } = sizeChoiceOf(group);
+  const names = kubeSizeID === undefined ? offeringIDs : [String(kubeSizeID)];
+  const isListed = (name: string): boolean => group.catalogue.some((one) => answersTo(one, name));
+  return names.length > 0 && names.every(isListed);
+}

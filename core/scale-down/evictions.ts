@@ -1,0 +1,108 @@
+// Plays a drain out in a simulation. Until it is deleted, a draining node still counts as a domain
+// of a topology spread, and the pods that it still runs attract those with an affinity for them.
+import { Label } from '../api/names.js';
+import type { Host } from '../scheduling/simulated-node.js';
+import type { Node } from '../scheduling/node.js';
+import type { Pod } from '../scheduling/pod.js';
+import type { Misfit, Simulation } from '../scheduling/simulation.js';
+import { CORDON } from '../scheduling/taints.js';
+import { nodeOf } from '../forecast/expected-nodes.js';
+import type { World } from '../forecast/cluster-forecast.js';
+import { dependsOnOrder } from '../forecast/placement.js';
+import { DRAINING } from '../drain/drained-pods.js';
+import { land } from './landing.js';
+import type { PodBudgets } from './pod-budgets.js';
+import type { Blocker } from './verdicts.js';
+
+export interface Evictions {
+  /** The nodes to empty. They are not in the simulation, and their pods are not placed. */
+  nodes: Node[];
+  pods: Pod[];
+  /** Where the pods may go. */
+  hosts: Host[];
+  /** Other nodes that are draining meanwhile, from `asDraining`. */
+  others: Node[];
+  budgets: PodBudgets;
+  /** A pod may stay Pending until its old node is gone, if its budget lets the drain finish. */
+  mayWait?: boolean;
+  /** Stop at the first pod that can never land. */
+  giveUp?: boolean;
+}
+
+const BETWEEN_PODS: (Misfit | undefined)[] = ['PodAffinity', 'PodAntiAffinity', 'TopologySpread'];
+
+/** Places the pods as the scheduler would during the drain, and returns those left without a node. */
+export function playEvictions(simulation: Simulation, evictions: Evictions): Pod[] {
+  const { pods, hosts, others, mayWait, giveUp } = evictions;
+  if (!pods.some(dependsOnOrder)) return land(simulation, pods, hosts, giveUp);
+  const { pending, held } = withDomainsOf(simulation, others, () =>
+    evictInTurn(simulation, evictions),
+  );
+  return mayWait && held.length === 0 ? land(simulation, pending, hosts) : [...pending, ...held];
+}
+
+/** `held` are the pods whose budgets the `pending` ones have used up. */
+function evictInTurn(
+  simulation: Simulation,
+  { nodes, pods, hosts, budgets }: Evictions,
+): { pending: Pod[]; held: Pod[] } {
+  const draining = nodes.map((node) => simulation.addNode(asDraining(node)));
+  for (const pod of pods) {
+    const host = draining.find(({ name }) => name === pod.nodeName);
+    if (host) simulation.place(pod, host);
+  }
+  let held = pods;
+  let pending: Pod[] = [];
+  for (let due = budgets.evictable(held, pending); due.length > 0;) {
+    for (const pod of due) simulation.unplace(pod);
+    const evicted = new Set(due);
+    held = held.filter((pod) => !evicted.has(pod));
+    pending = land(simulation, [...pending, ...due], hosts);
+    due = budgets.evictable(held, pending);
+  }
+  for (const host of draining) simulation.removeNode(host);
+  return { pending, held };
+}
+
+/** Runs the steps with these nodes counted in every spread, though no pod can go to them. */
+export function withDomainsOf<T>(simulation: Simulation, nodes: Node[], steps: () => T): T {
+  for (const node of nodes) simulation.topology.addNode(node, 1);
+  const result = steps();
+  for (const node of nodes) simulation.topology.addNode(node, -1);
+  return result;
+}
+
+/** With the taints that a spread with `nodeTaintsPolicy: Honor` goes by. */
+export function asDraining(node: Node): Node {
+  return { ...node, unschedulable: true, taints: [...node.taints, DRAINING, CORDON] };
+}
+
+/** The draining node as a part of its zone or rack, and not as a domain of its own. */
+export function withoutHostname(node: Node): Node {
+  const labels = { ...node.labels };
+  delete labels[Label.hostname];
+  return { ...asDraining(node), labels };
+}
+
+/** The Nodes of the machines that are leaving, which a simulation of the fleet leaves out. */
+export function leavingNodes({ cluster, fleet }: World): Node[] {
+  const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
+  return fleet.machines.flatMap((one) => (one.state === 'leaving' && nodeOf(one, nodes)) || []);
+}
+
+export function whyNowhere(simulation: Simulation, pod: Pod, hosts: Host[]): Blocker {
+  const { key } = pod;
+  const problem = simulation.volumeProblem(pod);
+  if (problem) return { code: 'NoRoom', reason: `pod ${key} cannot move: ${problem}` };
+  const kind = simulation.kinds.of(pod);
+  const misfits = hosts.flatMap((host) =>
+    host.shortage(kind) < 0 ? [simulation.whyNot(pod, host)] : [],
+  );
+  const ruledOut = `affinity or spread rules keep pod ${key} off the other nodes`;
+  if (dependsOnOrder(pod) && misfits.includes(undefined)) {
+    return { code: 'Affinity', reason: `${ruledOut} while its own is draining` };
+  }
+  return misfits.some((misfit) => BETWEEN_PODS.includes(misfit))
+    ? { code: 'Affinity', reason: ruledOut }
+    : { code: 'NoRoom', reason: `pod ${key} would find no other node` };
+}

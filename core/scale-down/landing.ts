@@ -1,0 +1,120 @@
+// Where evicted pods will land. Nothing can steer them, so a removal is judged by what
+// kube-scheduler would do, not by the tightest packing that exists.
+import { groupBy } from '../collections.js';
+import type { Host } from '../scheduling/simulated-node.js';
+import { CPU, MEMORY } from '../scheduling/pod-class.js';
+import type { Pod } from '../scheduling/pod.js';
+import type { Simulation } from '../scheduling/simulation.js';
+import { isUntried } from '../scheduling/untried.js';
+import { MINUTE } from '../time.js';
+import { simulateWorkloads, type Outlook, type World } from '../forecast/cluster-forecast.js';
+import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
+
+/** In a large cluster a pod tries the emptiest nodes first: one for each pod, and these too. */
+const SHORTLIST = 16;
+
+/** The order of eviction: large pods go while there is most room. */
+export function largestFirst(simulation: Simulation, pods: Pod[]): Pod[] {
+  return byKind(simulation, pods).flatMap(([, alike]) => alike);
+}
+
+/**
+ * Places the pods in order as the scheduler would, and returns those left without a node.
+ * `giveUp` stops at the first that can never have one.
+ */
+export function land(simulation: Simulation, pods: Pod[], hosts: Host[], giveUp = false): Pod[] {
+  if (pods.length === 0) return pods;
+  let likely: Host[] | undefined;
+  let waiting = pods;
+  for (let before = Infinity; waiting.length < before;) {
+    before = waiting.length;
+    for (const pod of waiting) {
+      // Once one pod has landed the rest probably will, and a shortlist pays.
+      const host =
+        (likely && emptiestFor(simulation, pod, likely)) ?? emptiestFor(simulation, pod, hosts);
+      if (host) {
+        simulation.place(pod, host);
+        likely ??= emptiest(hosts, pods.length + SHORTLIST);
+      } else if (giveUp && !dependsOnOrder(pod)) return [pod];
+    }
+    waiting = unplaced(simulation, waiting).filter(dependsOnOrder);
+  }
+  return unplaced(simulation, pods);
+}
+
+function emptiest(hosts: Host[], count: number): Host[] {
+  if (hosts.length <= 2 * count) return hosts;
+  const shares = new Float64Array(hosts.length);
+  for (let at = 0; at < hosts.length; at++) shares[at] = shareLeft(hosts[at]!, 0, 0);
+  const least = shares.toSorted().at(-count)!;
+  const above = hosts.filter((_, at) => shares[at]! > least);
+  return [...above, ...hosts.filter((_, at) => shares[at] === least)].slice(0, count);
+}
+
+function emptiestFor(simulation: Simulation, pod: Pod, hosts: Host[]): Host | undefined {
+  const { needs } = simulation.kinds.of(pod);
+  const [cpu, memory] = [needs[CPU]!, needs[MEMORY]!];
+  let best: Host | undefined;
+  let most = -Infinity;
+  for (const host of hosts) {
+    const { free } = host;
+    if ((cpu > 0 && cpu > free[CPU]!) || (memory > 0 && memory > free[MEMORY]!)) continue;
+    const left = shareLeft(host, cpu, memory);
+    if (left <= most || !simulation.fits(pod, host)) continue;
+    best = host;
+    most = left;
+  }
+  return best;
+}
+
+/** The scheduler's two resource scores, least allocated and balanced, add up to this one. */
+function shareLeft(
+  { closed, free, node: { allocatable } }: Host,
+  cpu: number,
+  memory: number,
+): number {
+  if (closed) return -Infinity;
+  const cpuLeft = (free[CPU]! - cpu) / (allocatable.cpu || 1);
+  return Math.min(cpuLeft, (free[MEMORY]! - memory) / (allocatable.memory || 1));
+}
+
+export function openHosts({ rooms }: Outlook): Host[] {
+  return rooms.filter(({ host, unopened }) => !unopened && !host.closed).map(({ host }) => host);
+}
+
+/** The fleet with room reserved for pending pods and for the pods of every leaving machine. */
+export function simulateLandings(world: World): Outlook {
+  const outlook = simulateWorkloads(world);
+  const { simulation, displaced } = outlook;
+  const untried = world.cluster.pods.filter((pod) => isNextInLine(pod, world.now));
+  if (displaced.length > 0) {
+    const mark = simulation.checkpoint();
+    const homeless = unplaced(simulation, displaced).length;
+    if (landDisplaced(outlook).length > homeless) simulation.rollback(mark);
+  }
+  land(simulation, unplaced(simulation, untried), openHosts(outlook));
+  return outlook;
+}
+
+/** Pods go to the replacements that were bought for them, so as to leave other room free. */
+function landDisplaced(outlook: Outlook): Pod[] {
+  const { simulation, displaced, rooms, world } = outlook;
+  for (const pod of displaced) simulation.unplace(pod);
+  const byNode = groupBy(displaced, ({ nodeName }) => nodeName);
+  for (const { nodeName, retirement } of world.fleet.machines) {
+    if (!retirement?.replacements) continue;
+    const own = rooms.filter(({ machine }) =>
+      retirement.replacements?.includes(machine?.key ?? ''),
+    );
+    const hosts = own.map(({ host }) => host);
+    placeAll(simulation, byNode.get(nodeName) ?? [], hosts);
+  }
+  const rest = largestFirst(simulation, unplaced(simulation, displaced));
+  const everywhere = rooms.map(({ host }) => host);
+  return placeAll(simulation, land(simulation, rest, openHosts(outlook)), everywhere);
+}
+
+/** The scheduler is about to see it. One that stays untried has some other scheduler. */
+function isNextInLine(pod: Pod, now: number): boolean {
+  return isUntried(pod) && now - pod.createdAt < MINUTE;
+}

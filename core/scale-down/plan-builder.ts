@@ -1,0 +1,156 @@
+import { ensure, groupBy } from '../collections.js';
+import type { Group } from '../fleet/group.js';
+import type { Machine } from '../fleet/machine.js';
+import type { RetirementCode } from '../api/phases.js';
+import type { Pod } from '../scheduling/pod.js';
+import { costOf, type Purchase } from '../scale-up/buy.js';
+import { toLaunches, type Launch } from '../scale-up/launches.js';
+import type { Outlook } from '../forecast/cluster-forecast.js';
+import { Budgets } from './budgets.js';
+import { priceOf, type Candidate } from './candidates.js';
+import { isEvicted, isRunning } from '../drain/drained-pods.js';
+import { leavingNodes } from './evictions.js';
+import { PodBudgets } from './pod-budgets.js';
+import type { Blocker, Verdict } from './verdicts.js';
+import { isBacklog, lastScaleDown, RECOVERY_STEP, type Clock } from './waits.js';
+
+export interface RemovalAction {
+  code: RetirementCode;
+  reason: string;
+  machines: Machine[];
+  /** What must be usable before the machines are drained. */
+  launch: Launch[];
+  /** Below zero when the replacements cost more. */
+  monthlySaving: number;
+}
+
+export interface Removal {
+  code: RetirementCode;
+  reason: string;
+  victims: Candidate[];
+}
+
+/** What one planning pass has granted and judged so far, and what its budgets have left. */
+export class Ledger {
+  readonly actions: RemovalAction[] = [];
+  readonly verdicts = new Map<string, Verdict>();
+  readonly podBudgets: PodBudgets;
+  recheckAt = Infinity;
+  private readonly machines: Map<string, Machine[]>;
+  private readonly budgets = new Map<Group, Budgets>();
+  private readonly granted = new Set<Candidate>();
+  private readonly shrunk = new Set<Group>();
+
+  constructor(
+    private readonly outlook: Outlook,
+    readonly clock: Clock & { ignoreWaits: boolean },
+  ) {
+    const { cluster, fleet } = outlook.world;
+    this.machines = groupBy(fleet.machines, ({ group }) => group);
+    this.podBudgets = new PodBudgets(cluster.disruptionBudgets);
+    const leaving = new Set(leavingNodes(outlook.world).map(({ name }) => name));
+    const isLeaving = (pod: Pod): boolean => leaving.has(pod.nodeName ?? '') && isRunning(pod);
+    this.podBudgets.reserve(cluster.pods.filter((pod) => isLeaving(pod) && isEvicted(pod)));
+  }
+
+  machinesOf({ key }: Group): Machine[] {
+    return this.machines.get(key) ?? [];
+  }
+
+  budgetsOf(group: Group): Budgets {
+    return ensure(
+      this.budgets,
+      group,
+      () => new Budgets(group.spec, this.machinesOf(group), this.clock.now),
+    );
+  }
+
+  isGranted(candidate: Candidate): boolean {
+    return this.granted.has(candidate);
+  }
+
+  /** What holds back a removal that has been due since `dueAt`. */
+  holdUp({ code, victims }: Removal, dueAt: number): Blocker | undefined {
+    if (this.clock.ignoreWaits) return undefined;
+    for (const [group, { length }] of groupBy(victims, (victim) => victim.group)) {
+      const budgets = this.budgetsOf(group);
+      if (budgets.allows(code, length)) continue;
+      const reason = `the disruption budget of ${group.key} allows no more for now`;
+      return { code: 'Budget', reason, until: budgets.changesAt };
+    }
+    if (this.isAtPace(victims.length)) {
+      return { code: 'Budget', reason: 'maxConcurrentScaleDowns allows no more for now' };
+    }
+    if (isBacklog(dueAt, this.clock)) {
+      const last = victims.map((one) =>
+        this.shrunk.has(one.group) ? this.clock.now : lastScaleDown(one),
+      );
+      const until = Math.max(...last) + RECOVERY_STEP;
+      const reason = 'removals that fell due while the autoscaler was down go one at a time';
+      if (until > this.clock.now) return { code: 'Recovering', reason, until };
+    }
+    if (code === 'Unhealthy') return undefined;
+    return this.podBudgets.contention(victims.flatMap(evictedFrom));
+  }
+
+  grant({ code, reason, victims }: Removal, purchases: Purchase[]): void {
+    const machines = victims.map(({ machine }) => machine);
+    const replaces = machines.map(({ key }) => key);
+    const extras = purchases.map((purchase) => {
+      return { ...purchase, replaces, reason: `to replace ${replaces.join(', ')} (${code})` };
+    });
+    const launch = toLaunches(this.outlook, extras).map((each) => ({ ...each, hold: false }));
+    const monthlySaving = toCents(priceOf(victims) - costOf(purchases));
+    this.actions.push({ code, reason, machines, launch, monthlySaving });
+    for (const victim of victims) {
+      this.granted.add(victim);
+      this.shrunk.add(victim.group);
+      this.budgetsOf(victim.group).spend(code);
+      this.podBudgets.reserve(evictedFrom(victim));
+      this.judge(victim, { removable: true, code, reason });
+    }
+  }
+
+  /** The node stays. */
+  keep(candidate: Candidate, { code, reason, until }: Blocker, removal?: RetirementCode): void {
+    this.judge(candidate, { removable: false, code, reason, removal });
+    this.recheck(until);
+  }
+
+  /** The node is not needed, and will go after the wait. */
+  defer({ victims, reason, code: removal }: Removal, wait: Blocker): void {
+    const verdict = {
+      removable: true,
+      code: wait.code,
+      reason: `${reason}; ${wait.reason}`,
+      removal,
+    };
+    for (const victim of victims) this.judge(victim, verdict);
+    this.recheck(wait.until);
+  }
+
+  recheck(time = Infinity): void {
+    if (time > this.clock.now) this.recheckAt = Math.min(this.recheckAt, time);
+  }
+
+  /** A merge of more nodes than the limit goes when nothing else does. */
+  private isAtPace(more: number): boolean {
+    const { machines, pace } = this.outlook.world.fleet;
+    if (pace?.leaving === undefined) return false;
+    const leaving = machines.filter(({ state, failure }) => state === 'leaving' && !failure);
+    const underWay = leaving.length + this.granted.size;
+    return underWay > 0 && underWay + more > pace.leaving;
+  }
+
+  private judge({ machine: { key } }: Candidate, verdict: Omit<Verdict, 'machine'>): void {
+    this.verdicts.set(key, { machine: key, ...verdict });
+  }
+}
+
+function evictedFrom({ running }: Candidate): Pod[] {
+  return running.filter(isEvicted);
+}
+
+export function toCents(amount: number): number {
+  return Math.round(amount * 100) / 100;
+}

@@ -1,0 +1,126 @@
+// The marks by which people keep a node or a pod where it is: ours, which are the Go autoscaler's,
+// Cluster Autoscaler's and Karpenter's.
+import { Annotation, Label } from '../api/names.js';
+import type { Node } from '../scheduling/node.js';
+import { isExpendable, type Pod } from '../scheduling/pod.js';
+import { HOUR, MINUTE, parseDuration } from '../time.js';
+import type { DrainSettings } from './settings.js';
+import type { Blocker } from './verdicts.js';
+
+const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
+const SAFE_VOLUMES = 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes';
+const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
+const DELAY_DELETION = 'delay-deletion.cluster-autoscaler.kubernetes.io/';
+const DAY = 24 * HOUR;
+
+/** How long an empty node waits for `deletionDelay`, as in Cluster Autoscaler. */
+export const DELETION_DELAY_LIMIT = 2 * MINUTE;
+
+const NODE_MARKS = [
+  [Label.scaleDownDisabled, 'true'],
+  [Annotation.protected, 'true'],
+  [Annotation.scaleDown, 'disabled'],
+  ['cluster-autoscaler.kubernetes.io/scale-down-disabled', 'true'],
+  [DO_NOT_DISRUPT, 'true'],
+  ['karpenter.sh/do-not-consolidate', 'true'],
+] as const;
+
+/** Karpenter heeds its marks on DaemonSets' and static pods too. Cluster Autoscaler does not. */
+const ANY_POD_MARKS = [
+  [DO_NOT_DISRUPT, 'true'],
+  ['karpenter.sh/do-not-evict', 'true'],
+] as const;
+
+const WORKLOAD_MARKS = [
+  [SAFE_TO_EVICT, 'false'],
+  [SAFE_TO_EVICT, 'on-completion'],
+  ...ANY_POD_MARKS,
+] as const;
+
+/** A mark that keeps the node whatever the reason for taking it, short of deleting its record. */
+export function nodeMark({ labels, annotations }: Node): Blocker | undefined {
+  const mark = NODE_MARKS.find(([key, value]) => (annotations[key] ?? labels[key]) === value);
+  return mark && { code: 'ProtectedNode', reason: `it is marked ${mark.join('=')}` };
+}
+
+/** The annotation by which another controller asks for time between the drain and the deletion. */
+export function deletionDelay({ annotations }: Node): string | undefined {
+  return Object.keys(annotations).find((key) => key.startsWith(DELAY_DELETION));
+}
+
+/** A weaker wish, which a repair or a resize overrides. */
+export function nodeRestriction(node: Node, now: number): Blocker | undefined {
+  const origin = node.annotations[Annotation.creationReason];
+  if (origin !== undefined && origin !== 'metrics') {
+    return { code: 'ProtectedNode', reason: `it is marked ${Annotation.creationReason}=${origin}` };
+  }
+  const hours = node.annotations[Annotation.scaleDownAllowedHours];
+  const until = hours === undefined ? undefined : nextOpening(hours, now);
+  if (until === undefined) return undefined;
+  return { code: 'ProtectedNode', reason: `it may go only during ${hours} UTC`, until };
+}
+
+/** When `HH:MM-HH:MM` next begins; undefined if it holds now, or cannot be read. */
+function nextOpening(hours: string, now: number): number | undefined {
+  const match = /^([01]?\d|2[0-3]):([0-5]\d)-([01]?\d|2[0-4]):([0-5]\d)$/.exec(hours.trim());
+  if (!match) return undefined;
+  const at = (index: number): number =>
+    Number(match[index]) * HOUR + Number(match[index + 1]) * MINUTE;
+  const sinceOpening = (now - at(1) + DAY) % DAY;
+  const length = (at(3) - at(1) + DAY) % DAY || DAY;
+  return sinceOpening < length ? undefined : now + DAY - sinceOpening;
+}
+
+/** Why a running pod must not be evicted, PodDisruptionBudgets aside. */
+export function podProtection(
+  pod: Pod,
+  now: number,
+  { deleteEmptyDirData }: Partial<DrainSettings> = {},
+): Blocker | undefined {
+  const { annotations, key } = pod;
+  const because = (code: Blocker['code'], words: string): Blocker => {
+    return { code, reason: `pod ${key} ${words}`, pod: key };
+  };
+  const belongsToNode = pod.daemon || pod.mirror;
+  const marks = belongsToNode ? ANY_POD_MARKS : WORKLOAD_MARKS;
+  const mark = marks.find(([name, value]) => annotations[name] === value);
+  if (mark) return because('ProtectedPod', `is marked ${mark.join('=')}`);
+  const until = undisturbedUntil(pod, now);
+  if (until > now) {
+    const words = `is marked ${DO_NOT_DISRUPT}=${annotations[DO_NOT_DISRUPT]}`;
+    return { ...because('ProtectedPod', words), until };
+  }
+  if (belongsToNode || annotations[SAFE_TO_EVICT] === 'true' || isExpendable(pod)) return undefined;
+  if (!pod.owner) return because('BarePod', 'has no controller to restart it');
+  const volumes = deleteEmptyDirData ? pod.hostPaths : pod.localVolumes;
+  if (volumes.length === 0) return undefined;
+  const safe = annotations[SAFE_VOLUMES]?.split(',').map((name) => name.trim());
+  const volume = volumes.find((name) => !safe?.includes(name));
+  if (volume === undefined) return undefined;
+  return because('LocalStorage', `keeps data in its local volume ${volume}`);
+}
+
+/** Devices from dynamic resource allocation are not simulated, so no other node is known to do. */
+export function deviceClaim({ key, shape }: Pod): Blocker | undefined {
+  if (!shape.claimsDevices) return undefined;
+  const reason = `pod ${key} claims devices that no other node is known to have`;
+  return { code: 'DeviceClaim', reason, pod: key };
+}
+
+function undisturbedUntil({ annotations, startedAt }: Pod, now: number): number {
+  const text = annotations[DO_NOT_DISRUPT];
+  const duration = text === undefined ? undefined : parseDuration(text);
+  return duration ? (startedAt ?? now) + duration : -Infinity;
+}
+
+/** The autoscaler, or its Temporal. Evicted with nowhere to go, nobody would buy it a node. */
+export function isEssential({ labels, daemon }: Pod): boolean {
+  const mark = labels[Label.essential];
+  // The name is the one that Temporal's own chart gives its pods.
+  return !daemon && (mark ? mark === 'true' : labels['app.kubernetes.io/name'] === 'temporal');
+}
+
+/** It is waited for on the closed node, and never evicted. */
+export function isLeftToFinish(pod: Pod, { waitForJobs }: { waitForJobs: boolean }): boolean {
+  return waitForJobs && pod.owner?.kind === 'Job';
+}

@@ -1,0 +1,78 @@
+// Takes a group down to maxNodes or its pin. No window, cooldown or disruption budget holds that
+// back, but the pods are as safe as in any other removal.
+import { groupBy } from '../collections.js';
+import { sizeBounds, type Group } from '../fleet/group.js';
+import type { Purchase } from '../scale-up/buy.js';
+import { growsOnDemand } from '../scale-up/explain.js';
+import type { Option } from '../forecast/market.js';
+import { haltedRemovals } from './blockers.js';
+import { fullness, rankBy, type Candidate } from './candidates.js';
+import type { Pass } from './pass.js';
+import { isEssential } from './protection.js';
+import type { Move } from './removal-simulator.js';
+import { drainSettings } from './settings.js';
+import type { Blocker } from './verdicts.js';
+
+/** Returns the machines that it has dealt with: those that go, and those that should and cannot. */
+export function resize(pass: Pass, candidates: Candidate[]): Set<Candidate> {
+  const byGroup = [...groupBy(candidates, (candidate) => candidate.group)];
+  return new Set(byGroup.flatMap(([group, members]) => shrink(pass, group, members)));
+}
+
+function shrink(pass: Pass, group: Group, members: Candidate[]): Candidate[] {
+  const { ledger } = pass;
+  const { max } = sizeBounds(group.spec);
+  // Machines on their way are judged once they serve, when they are the emptiest.
+  const excess = members.length - max;
+  if (excess <= 0 || haltedRemovals(group)) return [];
+  const limit = group.spec.replicas === undefined ? 'maxNodes' : 'replicas';
+  const reason = `${group.key} is above its ${limit} of ${max}`;
+  const going: Candidate[] = [];
+  const held = new Map<Candidate, Blocker>();
+  // They are all granted in one pass, so that no pod moves to a node that is drained next.
+  for (const member of easiestFirst(pass, members)) {
+    const outcome = tryToRemove(pass, member);
+    if (!Array.isArray(outcome)) held.set(member, outcome);
+    else {
+      ledger.grant({ code: 'Resized', reason, victims: [member] }, outcome);
+      if (going.push(member) === excess) return going;
+    }
+  }
+  for (const [member, blocker] of held) {
+    ledger.keep(member, { ...blocker, reason: `${reason}, but ${blocker.reason}` }, 'Resized');
+  }
+  return members;
+}
+
+function easiestFirst({ blockers }: Pass, members: Candidate[]): Candidate[] {
+  return rankBy(members, (member) => [
+    member.node?.ready ?? false,
+    member.pods.some(isEssential),
+    blockers.ofPods(member) !== undefined,
+    !member.node?.unschedulable,
+    member.pods.length > 0,
+    !member.drift,
+    member.pods.length,
+    fullness(member),
+    -member.machine.monthlyPrice,
+  ]);
+}
+
+function tryToRemove({ blockers, rehearsal }: Pass, member: Candidate): Purchase[] | Blocker {
+  const alone: Move = { victims: [member], options: [], mayWait: true, isShrink: true };
+  const blocker = blockers.absolute(member) ?? blockers.ofProvider(member);
+  if (blocker) return blocker;
+  if (!member.node?.ready) return rehearsal.force(alone);
+  const isForced = drainSettings(member.group.spec).force;
+  const ofPods = isForced ? undefined : (blockers.ofPods(member) ?? blockers.ofDevices(member));
+  if (ofPods) return ofPods;
+  const outcome = rehearsal.attempt(alone);
+  if (Array.isArray(outcome)) return outcome;
+  // Another group would buy for these pods once they were Pending, so it buys first.
+  const allows = (option: Option): boolean =>
+    option.group !== member.group && growsOnDemand(option);
+  const move = rehearsal.buyFor(alone, rehearsal.strandedBy(alone), allows);
+  const bought = move && rehearsal.attempt(move);
+  if (Array.isArray(bought)) return bought;
+  return isForced && !member.pods.some(isEssential) ? rehearsal.force(alone) : outcome;
+}

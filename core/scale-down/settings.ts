@@ -1,0 +1,83 @@
+// A NodeGroup's removal settings with their defaults filled in. Times are milliseconds.
+import type { NodeGroupSpec } from '../api/node-group.js';
+import { MINUTE, parseDuration, SECOND } from '../time.js';
+
+export interface DrainSettings {
+  timeoutMs: number;
+  force: boolean;
+  deleteEmptyDirData: boolean;
+  waitForJobs: boolean;
+  surgeSingleReplica: boolean;
+}
+
+export interface RemovalSettings {
+  scaleDown: boolean;
+  windowMs: number;
+  cooldownMs: number;
+  cpuThreshold: number;
+  memoryThreshold: number;
+  consolidate: boolean;
+  minMonthlySavings: number;
+  requireApproval: boolean;
+  minNodeAgeMs: number;
+  maxNodeAgeMs?: number;
+  billingPeriodMs?: number;
+  repair: boolean;
+  notReadyAfterMs: number;
+}
+
+export function drainSettings(spec: Pick<NodeGroupSpec, 'disruption'>): DrainSettings {
+  const drain = spec.disruption?.drain ?? {};
+  return {
+    timeoutMs: millis(drain.timeout) ?? 10 * MINUTE,
+    force: drain.force ?? false,
+    deleteEmptyDirData: drain.deleteEmptyDirData ?? false,
+    waitForJobs: drain.waitForJobs ?? false,
+    surgeSingleReplica: drain.surgeSingleReplica ?? false,
+  };
+}
+
+export function removalSettings(spec: NodeGroupSpec): RemovalSettings {
+  const { scaleDownPolicy = {}, costOptimization = {}, disruption = {} } = spec;
+  return {
+    scaleDown: scaleDownPolicy.enabled ?? true,
+    windowMs: (scaleDownPolicy.stabilizationWindowSeconds ?? 600) * SECOND,
+    cooldownMs: (scaleDownPolicy.cooldownSeconds ?? 600) * SECOND,
+    cpuThreshold: scaleDownPolicy.cpuThreshold ?? 50,
+    memoryThreshold: scaleDownPolicy.memoryThreshold ?? 50,
+    consolidate: costOptimization.enabled ?? true,
+    minMonthlySavings: costOptimization.minMonthlySavings ?? 10,
+    requireApproval: costOptimization.requireApproval ?? false,
+    minNodeAgeMs: millis(disruption.minNodeAge) ?? 10 * MINUTE,
+    // For these two, 0 means none.
+    maxNodeAgeMs: millis(disruption.maxNodeAge) || undefined,
+    billingPeriodMs: millis(disruption.billingPeriod) || undefined,
+    repair: disruption.repair?.enabled ?? true,
+    notReadyAfterMs: millis(disruption.repair?.notReadyAfter) ?? 5 * MINUTE,
+  };
+}
+
+/** How many nodes of a group of `size` may be replaced at once, rounded as on a Deployment. */
+export function rolloutLimits(
+  spec: NodeGroupSpec,
+  size: number,
+): { surge: number; unavailable: number; unavailableWithoutSurge: number } {
+  const { maxSurge = '10%', maxUnavailable } = spec.disruption?.rollout ?? {};
+  const unavailable = Math.floor(amountOf(maxUnavailable ?? 0, size));
+  const forbidden = maxUnavailable !== undefined && parseInt(String(maxUnavailable)) === 0;
+  return {
+    surge: Math.ceil(amountOf(maxSurge, size)),
+    unavailable,
+    unavailableWithoutSurge: forbidden ? 0 : Math.max(unavailable, 1),
+  };
+}
+
+/** A count, or a percentage of `total`, not yet rounded. NaN when it is neither. */
+export function amountOf(amount: number | string, total: number): number {
+  const [, digits, percent] = /^([0-9]+)(%?)$/.exec(String(amount)) ?? [];
+  return percent ? (Number(digits) * total) / 100 : Number(digits);
+}
+
+function millis(duration: string | undefined): number | undefined {
+  return duration === undefined ? undefined : parseDuration(duration);
+}

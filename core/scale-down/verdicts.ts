@@ -1,0 +1,67 @@
+import type { RetirementCode } from '../api/phases.js';
+
+/** Every reason for a node to stay or to wait, with its `scale_down_blocked_total` reason. */
+const BLOCKED_REASONS = {
+  // It stays.
+  Needed: undefined,
+  Expected: undefined,
+  Halted: 'policy_constraint',
+  Disabled: 'policy_constraint',
+  MinNodes: 'min_nodes',
+  Brake: 'safety_check',
+  Unproven: 'safety_check',
+  UnknownNode: 'safety_check',
+  NotReady: 'safety_check',
+  Upgrading: 'safety_check',
+  ProtectedNode: 'protected_node',
+  ProtectedPod: 'protected_node',
+  BarePod: 'safety_check',
+  LocalStorage: 'local_storage',
+  PodDisruptionBudget: 'pdb',
+  DeviceClaim: 'capacity',
+  NoRoom: 'capacity',
+  Headroom: 'capacity',
+  Affinity: 'affinity',
+  NoRoomToSurge: 'capacity',
+  DrainFailed: 'safety_check',
+  // It will go.
+  Stabilizing: undefined,
+  Cooldown: 'cooldown',
+  Recovering: 'cooldown',
+  Budget: 'policy_constraint',
+  BillingPeriod: 'policy_constraint',
+  AwaitingApproval: 'policy_constraint',
+  AwaitingTurn: undefined,
+} as const;
+
+export type BlockerCode = keyof typeof BLOCKED_REASONS;
+
+/** Reasons read after "it stays because", and hold no figure that keeps changing. */
+export interface Blocker {
+  code: BlockerCode;
+  reason: string;
+  /** When it ends by itself, if it does. */
+  until?: number;
+  /** The key of the pod that it is about. */
+  pod?: string;
+  /** An admission webhook or policy refused to let that pod be evicted. */
+  refused?: boolean;
+  /** It only repeats the failure that the machine's record has already. */
+  isOld?: boolean;
+}
+
+export interface Verdict {
+  /** The machine's key. */
+  machine: string;
+  removable: boolean;
+  /** A retirement code once the removal is granted; until then, what holds it. */
+  code: BlockerCode | RetirementCode;
+  reason: string;
+  /** The removal that `code` holds up. */
+  removal?: RetirementCode;
+}
+
+/** The `reason` label of `scale_down_blocked_total`; undefined when nothing is being blocked. */
+export function blockedReasonOf(code: string): string | undefined {
+  return Object.hasOwn(BLOCKED_REASONS, code) ? BLOCKED_REASONS[code as BlockerCode] : undefined;
+}

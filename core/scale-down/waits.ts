@@ -1,0 +1,62 @@
+// The clocks between a decision to remove a node and its grant.
+import { fromTimestamp, MINUTE, SECOND } from '../time.js';
+import type { Candidate } from './candidates.js';
+import type { Blocker } from './verdicts.js';
+
+export interface Clock {
+  now: number;
+  /** When the worker started. */
+  startedAt?: number;
+}
+
+const RECOVERY = 10 * MINUTE;
+export const RECOVERY_STEP = 30 * SECOND;
+const BILLING_MARGIN = 10 * MINUTE;
+/** Verdicts and the time of a scale-down are written a moment apart. */
+const SAME_PASS = 2 * SECOND;
+
+/** Since when it has been judged removable. */
+export function removableSince({ machine: { verdict } }: Candidate, now: number): number {
+  return verdict?.removable ? Math.min(Date.parse(verdict.since), now) : now;
+}
+
+export function stableAt(candidate: Candidate, now: number): number {
+  return removableSince(candidate, now) + candidate.settings.windowMs;
+}
+
+/** What an unneeded node still waits for, budgets aside. */
+export function scaleDownWait(candidate: Candidate, now: number): Blocker | undefined {
+  const until = stableAt(candidate, now);
+  if (until > now) {
+    return { code: 'Stabilizing', reason: 'it waits out the stabilization window', until };
+  }
+  return billingWait(candidate, now) ?? cooldownWait(candidate, now);
+}
+
+function billingWait({ machine, settings }: Candidate, now: number): Blocker | undefined {
+  const period = settings.billingPeriodMs;
+  if (!period) return undefined;
+  const periodEnd = now + period - (Math.max(now - machine.createdAt, 0) % period);
+  const until = periodEnd - Math.min(BILLING_MARGIN, period / 2);
+  if (until <= now) return undefined;
+  return { code: 'BillingPeriod', reason: 'it is kept until its paid period nears its end', until };
+}
+
+/** Nodes that were due at the last scale-down belong to that round, and carry on with it. */
+function cooldownWait(candidate: Candidate, now: number): Blocker | undefined {
+  const last = lastScaleDown(candidate);
+  const until = last + candidate.settings.cooldownMs;
+  const wasDue =
+    candidate.machine.verdict?.removable && stableAt(candidate, now) <= last + SAME_PASS;
+  if (until <= now || wasDue) return undefined;
+  return { code: 'Cooldown', reason: "it waits for the group's cooldown", until };
+}
+
+/** It fell due while we were down, and we have not been back for long. */
+export function isBacklog(dueAt: number, { now, startedAt }: Clock): boolean {
+  return startedAt !== undefined && dueAt < startedAt && now < startedAt + RECOVERY;
+}
+
+export function lastScaleDown({ group }: Candidate): number {
+  return fromTimestamp(group.status.lastScaleDownTime) ?? -Infinity;
+}

@@ -1,0 +1,85 @@
+// Tells which nodes cost much more than their pods are worth, without simulating anything.
+import { ensure, minBy, sumOf } from '../collections.js';
+import { CPU, MEMORY } from '../scheduling/pod-class.js';
+import { isExpendable, type Pod } from '../scheduling/pod.js';
+import type { Option } from '../forecast/market.js';
+import type { Candidate } from './candidates.js';
+
+interface Amounts {
+  cpu: number;
+  memory: number;
+}
+
+/** What a GiB may cost, in cores: from nothing to nearly everything. */
+const RATIOS = [0, 1 / 32, 1 / 16, 1 / 11, 1 / 8, 1 / 7, 1 / 6, 1 / 4, 1 / 2, 1, 1e6];
+const MILLICORES_PER_BYTE = 1000 / 2 ** 30;
+
+export class Appraiser {
+  /** Unit prices at which no machine on sale is a bargain. */
+  private readonly rates: Amounts[];
+  private readonly requests = new Map<Candidate, Amounts>();
+
+  /** `options` are cheapest first. */
+  constructor(private readonly options: Option[]) {
+    const usable = options.filter(({ blank }) => blank.free[CPU]! > 0 && blank.free[MEMORY]! > 0);
+    this.rates = RATIOS.map((ratio) => {
+      const weight = ratio * MILLICORES_PER_BYTE;
+      const unitPrice = ({ offering, blank }: Option): number =>
+        offering.monthlyPrice / (blank.free[CPU]! + weight * blank.free[MEMORY]!);
+      const best = minBy(usable, unitPrice);
+      const cpu = best ? unitPrice(best) : Number.MAX_SAFE_INTEGER;
+      return { cpu, memory: cpu * weight };
+    });
+  }
+
+  /** No new machines could hold these pods for less. */
+  worth(pods: Pod[]): number {
+    return this.price(requestsOf(pods));
+  }
+
+  /** The same for the pods on these nodes. */
+  worthOfNodes(nodes: Candidate[]): number {
+    return this.price(this.requestsOn(nodes));
+  }
+
+  /** The machines below that price which could each hold all the nodes' pods, cheapest first. */
+  *holders(nodes: Candidate[], price: number): Generator<Option> {
+    const { cpu, memory } = this.requestsOn(nodes);
+    for (const option of this.options) {
+      if (option.offering.monthlyPrice > price) return;
+      if (cpu <= option.blank.free[CPU]! && memory <= option.blank.free[MEMORY]!) yield option;
+    }
+  }
+
+  private requestsOn(nodes: Candidate[]): Amounts {
+    const total = { cpu: 0, memory: 0 };
+    for (const node of nodes) {
+      const { cpu, memory } = ensure(this.requests, node, () => requestsOf(node.pods));
+      total.cpu += cpu;
+      total.memory += memory;
+    }
+    return total;
+  }
+
+  private price({ cpu, memory }: Amounts): number {
+    let most = 0;
+    for (const rate of this.rates) most = Math.max(most, rate.cpu * cpu + rate.memory * memory);
+    return most;
+  }
+}
+
+function requestsOf(all: Pod[]): Amounts {
+  const pods = all.filter((pod) => !isExpendable(pod));
+  const total = (resource: string): number =>
+    sumOf(pods, ({ shape }) => shape.requests[resource] ?? 0);
+  return { cpu: total('cpu'), memory: total('memory') };
+}
+
+/** Every set of up to `largest` members, each once. */
+export function* subsets<T>(members: T[], largest: number, chosen: T[] = []): Generator<T[]> {
+  for (const [at, member] of members.entries()) {
+    const set = [...chosen, member];
+    yield set;
+    if (set.length < largest) yield* subsets(members.slice(at + 1), largest, set);
+  }
+}

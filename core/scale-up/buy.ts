@@ -1,0 +1,230 @@
+import { groupBy, sumOf } from '../collections.js';
+import type { Host } from '../scheduling/simulated-node.js';
+import type { Pod } from '../scheduling/pod.js';
+import type { Simulation } from '../scheduling/simulation.js';
+import { blockingCap, capsAfter, type Cap, type Choice } from '../forecast/caps.js';
+import { cheapestMix } from './cheapest-mix.js';
+import { isPerNode, toLots } from './pod-batches.js';
+import type { Option } from '../forecast/market.js';
+import { bestSingle, fillInTurns, inseparable, type Queues } from './one-by-one.js';
+import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { Work } from './packing/problem.js';
+import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
+import { withinSpotShares } from '../forecast/spot.js';
+import { ZoneBalance } from '../forecast/zones.js';
+
+/** A machine to buy. Its host is in the simulation, with its pods on it. */
+export interface Purchase extends Choice {
+  host: Host;
+}
+
+export interface Order {
+  /** Pods that are not placed in the simulation. */
+  pods: Pod[];
+  /** Machines bought earlier in the same plan, to fill first. */
+  earlier?: Purchase[];
+  /** Default: the outlook's. After other purchases, pass `capsAfter(outlook.caps, them)`. */
+  caps?: Cap[];
+  /** Narrows what may be bought. Halted groups and offerings in back-off never are. */
+  allows?: (option: Option) => boolean;
+  /** The steps that the search may take, at about 30,000 a millisecond. Default: by the pods. */
+  effort?: number;
+}
+
+export interface Bought {
+  purchases: Purchase[];
+  /** The pods that nothing on sale takes within the caps. */
+  left: Pod[];
+  monthlyCost: number;
+}
+
+const MOST_ROUNDS = 8;
+
+/** Buys the cheapest mix for the pods and places them on it. A rollback takes it all back. */
+export function buyCheapest(outlook: Outlook, order: Order): Bought {
+  if (order.pods.length === 0) return { purchases: [], left: [], monthlyCost: 0 };
+  const mark = outlook.simulation.checkpoint();
+  return withinSpotShares(order.caps ?? outlook.caps, (caps) => {
+    outlook.simulation.rollback(mark);
+    return buyEitherWay(outlook, { ...order, caps });
+  });
+}
+
+function buyEitherWay(outlook: Outlook, order: Order): Bought {
+  const mark = outlook.simulation.checkpoint();
+  const hopeful = new Buyer(outlook, order, false);
+  const bought = hopeful.buy();
+  if (!hopeful.overreached) return bought;
+  const attempt = (cautious: boolean): Bought => {
+    outlook.simulation.rollback(mark);
+    return new Buyer(outlook, order, cautious).buy();
+  };
+  const cautious = attempt(true);
+  const gap =
+    cautious.left.length - bought.left.length || cautious.monthlyCost - bought.monthlyCost;
+  return gap <= 0 ? cautious : attempt(false);
+}
+
+/** Options that have not failed lately come first, then groups by priority, then spot. */
+export function tiersOf(options: Option[]): Option[][] {
+  const failures = ({ setback, fallback }: Option): number =>
+    Math.max(setback?.rounds ?? 0, fallback?.rounds ?? 0);
+  const second = ({ fallback }: Option): number => Number(fallback !== undefined);
+  const priority = ({ group }: Option): number => group.spec.priority ?? 0;
+  const ranked = options.toSorted(
+    (a, b) => failures(a) - failures(b) || priority(b) - priority(a) || second(a) - second(b),
+  );
+  return [
+    ...groupBy(
+      ranked,
+      (option) => `${failures(option)} ${priority(option)} ${second(option)}`,
+    ).values(),
+  ];
+}
+
+export function costOf(purchases: Choice[]): number {
+  return Math.round(sumOf(purchases, ({ offering }) => offering.monthlyPrice) * 1e6) / 1e6;
+}
+
+/** Tens of milliseconds for a burst, and about a second at most. */
+function effortFor(pods: number): number {
+  return Math.min(10_000 * pods, 1.2e6 + 1000 * pods, 2.5e7);
+}
+
+/** Of the pods that share a claim for one pod at a time, only the first can run. */
+function mountable(simulation: Simulation, pods: Pod[]): Pod[] {
+  const taken = new Set<string>();
+  return pods.filter((pod) => {
+    if (pod.claims.length === 0) return true;
+    const own = simulation.kinds.mounts.of(pod).filter(({ exclusive }) => exclusive);
+    if (simulation.volumeProblem(pod) || own.some(({ claim }) => taken.has(claim))) return false;
+    for (const { claim } of own) taken.add(claim);
+    return true;
+  });
+}
+
+class Buyer {
+  /** Its new nodes lowered the minimum of a spread, which it had counted on. */
+  overreached = false;
+  private purchases: Purchase[] = [];
+  private readonly simulation: Simulation;
+  private readonly work: Work;
+
+  constructor(
+    private readonly outlook: Outlook,
+    private readonly order: Order,
+    private readonly cautious: boolean,
+  ) {
+    this.simulation = outlook.simulation;
+    this.work = { left: order.effort ?? effortFor(order.pods.length) };
+  }
+
+  buy(): Bought {
+    const { market } = this.outlook;
+    const { allows = () => true } = this.order;
+    const onSale = market.options.filter((option) => market.isOnSale(option) && allows(option));
+    const tiers = tiersOf(onSale);
+    // A spread may need zones from several tiers at once, so what is left gets them all.
+    for (const tier of tiers.length > 1 ? [...tiers, onSale] : tiers) {
+      this.buyOneByOne(tier, inseparable(this.simulation, this.queues()));
+      for (let round = 0; round < MOST_ROUNDS && this.buyMix(tier); round++);
+      this.buyOneByOne(tier, this.queues());
+    }
+    const { purchases } = this;
+    const left = unplaced(this.simulation, this.order.pods);
+    return { purchases, left, monthlyCost: costOf(purchases) };
+  }
+
+  /** True if another round may place more. */
+  private buyMix(tier: Option[]): boolean {
+    const { simulation, work, cautious } = this;
+    const pods = this.placeOnPurchases();
+    const caps = this.caps();
+    const options = tier.filter((option) => !blockingCap(caps, option));
+    if (pods.length === 0 || options.length === 0) return false;
+    const lots = toLots(simulation, mountable(simulation, pods), options);
+    const zones = this.zones();
+    for (const machine of cheapestMix(simulation, { lots, options, caps, work, cautious })) {
+      const host = this.launch(zones.pick(machine.option, options, machine.suits));
+      for (const pod of machine.pods)
+        if (simulation.fitsInTurn(pod, host)) simulation.place(pod, host);
+    }
+    const skewed = this.isSkewed(new Set(pods));
+    this.overreached ||= skewed && !cautious;
+    // The order that made spread and affinity hold counted on every pod getting its machine.
+    const short = lots.some((lot) => unplaced(simulation, lot.pods).length > 0);
+    if (skewed || short) this.placeAgain();
+    this.dropEmpty();
+    return skewed || unplaced(simulation, pods).length < pods.length;
+  }
+
+  private buyOneByOne(tier: Option[], wanted: Queues): void {
+    const { simulation, work } = this;
+    if (wanted.length === 0) return;
+    const zones = this.zones();
+    let caps = this.caps();
+    for (let queues = wanted; queues.length > 0;) {
+      const options = tier.filter((option) => !blockingCap(caps, option));
+      const option = bestSingle(this.outlook, queues, { options, work, zones });
+      if (!option) return;
+      fillInTurns(simulation, queues, { option, host: this.launch(option) });
+      caps = capsAfter(caps, [option]);
+      queues = queues.flatMap(([kind, pods]): Queues => {
+        const next = pods.findIndex((pod) => !simulation.hostOf(pod));
+        return next < 0 ? [] : [[kind, pods.slice(next)]];
+      });
+    }
+  }
+
+  private launch(option: Option): Host {
+    const host = this.outlook.market.launch(option);
+    this.purchases.push({ group: option.group, offering: option.offering, host });
+    return host;
+  }
+
+  /** The shares of zones already allow for the new nodes, but only for the pods of this round. */
+  private isSkewed(sharedOut: Set<Pod>): boolean {
+    const { simulation } = this;
+    return this.order.pods.some((pod) => {
+      const host = pod.shape.spread.length > 0 && simulation.hostOf(pod);
+      if (!host) return false;
+      return simulation.topology
+        .rulesOf(simulation.kinds.of(pod))
+        .spread.some(
+          ({ counter, maxSkew, minDomains }) =>
+            (isPerNode(counter) || !sharedOut.has(pod)) &&
+            counter.at(host.node) - counter.minimum(minDomains) > maxSkew,
+        );
+    });
+  }
+
+  private placeAgain(): void {
+    for (const pod of this.order.pods) if (dependsOnOrder(pod)) this.simulation.unplace(pod);
+    this.placeOnPurchases();
+  }
+
+  private placeOnPurchases(): Pod[] {
+    const hosts = [...(this.order.earlier ?? []), ...this.purchases].map(({ host }) => host);
+    return placeAll(this.simulation, unplaced(this.simulation, this.order.pods), hosts);
+  }
+
+  private dropEmpty(): void {
+    const isEmpty = ({ host }: Purchase): boolean => [...host.pods].every(({ daemon }) => daemon);
+    const empty = new Set(this.purchases.filter(isEmpty));
+    for (const { host } of empty) this.simulation.removeNode(host);
+    this.purchases = this.purchases.filter((purchase) => !empty.has(purchase));
+  }
+
+  private queues(): Queues {
+    return byKind(this.simulation, this.placeOnPurchases());
+  }
+
+  private zones(): ZoneBalance {
+    const planned = [...(this.order.earlier ?? []), ...this.purchases];
+    return new ZoneBalance(this.outlook.world.fleet.machines, planned);
+  }
+
+  private caps(): Cap[] {
+    return capsAfter(this.order.caps ?? this.outlook.caps, this.purchases);
+  }
+}

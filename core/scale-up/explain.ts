@@ -1,0 +1,193 @@
+// Why we will not buy for a pod, group by group, in plain words.
+import { compareText, groupBy } from '../collections.js';
+import type { Group } from '../fleet/group.js';
+import type { Kind } from '../scheduling/pod-class.js';
+import type { Pod } from '../scheduling/pod.js';
+import { formatAmount } from '../scheduling/quantity.js';
+import type { Misfit } from '../scheduling/simulation.js';
+import { formatTaint, untolerated } from '../scheduling/taints.js';
+import { FAILURE_WORDS } from '../forecast/backoff.js';
+import { blockingCap, type Cap } from '../forecast/caps.js';
+import type { Option } from '../forecast/market.js';
+import type { Outlook } from '../forecast/cluster-forecast.js';
+
+export type Constraint =
+  'cpu' | 'memory' | 'pods' | 'node_selector' | 'taint' | 'affinity' | 'anti_affinity' | 'unknown';
+
+/** From the farthest from a purchase to the nearest. A pod gets the code of its nearest group. */
+const CODES = [
+  'NoNodeGroup',
+  'NoOffering',
+  'NodeSelector',
+  'Taint',
+  'VolumeZone',
+  'TooLarge',
+  'HostPort',
+  'AttachLimit',
+  'PodAffinity',
+  'PodAntiAffinity',
+  'TopologySpread',
+  'Unhelpful',
+  'Halted',
+  'ScaleUpDisabled',
+  'Pinned',
+  'AtCap',
+  'BackOff',
+] as const;
+
+export type RefusalCode =
+  (typeof CODES)[number] | 'VolumeUnavailable' | 'Expendable' | 'Delayed' | 'Unsupported';
+
+export interface Refusal {
+  code: RefusalCode;
+  reason: string;
+  constraint: Constraint;
+}
+
+const MOST_GROUPS_NAMED = 8;
+
+export function refusal(
+  code: RefusalCode,
+  reason: string,
+  constraint: Constraint = 'unknown',
+): Refusal {
+  return { code, reason, constraint };
+}
+
+/** Explains against the simulation as it stands, and the caps that a plan has left. */
+export class Explainer {
+  private readonly options: Map<Group, Option[]>;
+
+  constructor(
+    private readonly outlook: Outlook,
+    private readonly caps: Cap[],
+  ) {
+    this.options = groupBy(outlook.market.options, ({ group }) => group);
+  }
+
+  explain(pod: Pod, groups = this.outlook.world.fleet.groups): Refusal {
+    const all = groups
+      .map((group) => this.explainGroup(pod, group))
+      .sort((a, b) => nearness(b) - nearness(a) || compareText(a.reason, b.reason));
+    const [nearest] = all;
+    if (!nearest) return refusal('NoNodeGroup', 'there is no NodeGroup to buy from');
+    const reasons = all.slice(0, MOST_GROUPS_NAMED).map(({ reason }) => reason);
+    if (all.length > reasons.length) reasons.push(`and ${all.length - reasons.length} more groups`);
+    return { ...nearest, reason: reasons.join('; ') };
+  }
+
+  private explainGroup(pod: Pod, group: Group): Refusal {
+    const { outlook } = this;
+    const kind = outlook.simulation.kinds.of(pod);
+    const options = this.options.get(group) ?? [];
+    const [first] = options;
+    if (!first) return whyNoOptions(outlook, group);
+    const admitted = options.filter(({ blank }) => !blank.rejects(kind));
+    if (admitted.length === 0) return inWords(first.blank.rejects(kind), kind, first);
+    const roomy = admitted.filter(({ blank }) => blank.shortage(kind) < 0);
+    const [smallest] = roomy;
+    if (!smallest) return tooLarge(outlook, kind, admitted);
+    const ranked = [...roomy.filter(({ setback }) => setback), ...roomy];
+    const fits = (option: Option): boolean => !this.misfitOn(pod, option);
+    const usable = ranked.find((option) => !option.unhelpful.has(kind.id) && fits(option));
+    if (usable) return this.whyBarred(usable, kind);
+    const tried = roomy.find((option) => option.unhelpful.has(kind.id));
+    if (!tried) return inWords(this.misfitOn(pod, smallest), kind, smallest);
+    return refusal('Unhelpful', `${group.key} bought a machine for it, and it did not run there`);
+  }
+
+  private whyBarred(option: Option, kind: Kind): Refusal {
+    const { key, halted } = option.group;
+    if (!halted && !growsOnDemand(option)) {
+      return refusal('ScaleUpDisabled', `${key} has scale-up turned off`);
+    }
+    return whyNotOnSale(this.outlook, option, this.caps) ?? inWords('TopologySpread', kind, option);
+  }
+
+  private misfitOn(pod: Pod, option: Option): Misfit | undefined {
+    const { simulation, market } = this.outlook;
+    // Only its DaemonSets' pods can change the verdict on a blank node.
+    const misfit = simulation.whyNot(pod, option.blank);
+    if (option.daemons.length === 0 || (misfit && misfit !== 'PodAffinity')) return misfit;
+    const mark = simulation.checkpoint();
+    const withDaemons = simulation.whyNot(pod, market.launch(option));
+    simulation.rollback(mark);
+    return withDaemons;
+  }
+}
+
+/** Why the group cannot buy this option just now, whatever the pod. */
+export function whyNotOnSale(outlook: Outlook, option: Option, caps: Cap[]): Refusal | undefined {
+  const { group, offering, setback } = option;
+  if (group.halted) return refusal('Halted', `${group.key} ${group.halted.reason}`);
+  const cap = blockingCap(caps, option);
+  if (cap) return refusal(cap.pin ? 'Pinned' : 'AtCap', `${group.key} ${cap.reason}`);
+  if (option.isDrained) {
+    return refusal('BackOff', `${group.key} waits, as node pool ${offering.id} is being drained`);
+  }
+  if (!setback || outlook.market.isOnSale(option)) return undefined;
+  const words = FAILURE_WORDS[setback.code] ?? 'failed';
+  return refusal('BackOff', `${group.key} waits to try ${offering.id} again, as it ${words}`);
+}
+
+export function whyNoOptions({ market }: Outlook, { key, halted }: Group): Refusal {
+  if (halted) return refusal('NoOffering', `${key} ${halted.reason}`);
+  const fault = market.faults.get(key);
+  const words = fault ? `has a size that cannot be read (${fault})` : 'allows no size on sale';
+  return refusal('NoOffering', `${key} ${words}`);
+}
+
+export function growsOnDemand({ group }: { group: Group }): boolean {
+  return group.spec.scaleUpPolicy?.enabled !== false;
+}
+
+function inWords(misfit: Misfit | undefined, kind: Kind, { group, blank }: Option): Refusal {
+  const say = (code: RefusalCode, words: string, constraint?: Constraint): Refusal =>
+    refusal(code, `${group.key} ${words}`, constraint);
+  switch (misfit) {
+    case 'Taint': {
+      const taint = formatTaint(untolerated(kind, blank.node.taints)!);
+      return say(misfit, `has the taint ${taint}, which it does not tolerate`, 'taint');
+    }
+    case 'NodeSelector': {
+      const selector = Object.entries(kind.shape.nodeSelector ?? {});
+      const lacking = selector.find(([key, value]) => blank.node.labels[key] !== value);
+      const words = lacking
+        ? `lacks the label ${lacking.join('=')}, which it selects`
+        : 'does not match its node affinity';
+      return say(misfit, words, 'node_selector');
+    }
+    case 'VolumeZone':
+      return say(misfit, 'has no machine where its volume is');
+    case 'HostPort':
+      return say(misfit, 'runs a DaemonSet on a host port that it needs');
+    case 'AttachLimit':
+      return say(misfit, 'has no machine that can attach so many volumes');
+    case 'PodAffinity':
+      return say(misfit, 'has no new machine near the pods that it must run with', 'affinity');
+    case 'PodAntiAffinity':
+      return say(misfit, 'has no new machine away from the pods that it avoids', 'anti_affinity');
+    default:
+      return say('TopologySpread', 'has no new machine that keeps its topology spread');
+  }
+}
+
+function tooLarge({ simulation }: Outlook, kind: Kind, options: Option[]): Refusal {
+  const most = (slot: number, among: Option[]): number =>
+    Math.max(0, ...among.map(({ blank }) => blank.free[slot] ?? 0));
+  const beyondAll = kind.needs.findIndex((need, slot) => need > most(slot, options));
+  // Otherwise each resource fits some size, and none has them all.
+  const slot = beyondAll >= 0 ? beyondAll : Math.max(...options.map((o) => o.blank.shortage(kind)));
+  const among = beyondAll >= 0 ? options : options.filter((o) => o.blank.shortage(kind) === slot);
+  const resource = simulation.kinds.resources[slot] ?? '';
+  const [needed, left] = [kind.needs[slot] ?? 0, most(slot, among)].map((amount) =>
+    formatAmount(resource, amount),
+  );
+  const size = `the largest size in ${options[0]?.group.key}${beyondAll < 0 ? ' that otherwise fits' : ''}`;
+  const constraint = (['cpu', 'memory', 'pods'] as const)[slot];
+  return refusal('TooLarge', `needs ${needed} of ${resource}; ${size} leaves ${left}`, constraint);
+}
+
+function nearness({ code }: Refusal): number {
+  return CODES.findIndex((each) => each === code);
+}

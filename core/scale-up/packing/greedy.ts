@@ -1,0 +1,183 @@
+import { ensure, groupBy, minBy, sumOf } from '../../collections.js';
+import { Basket } from './basket.js';
+import { fillGreedily } from './knapsack.js';
+import type { Bin, Item, Packing, Pattern, Problem, Work } from './problem.js';
+
+/** How many other items, and how many bins, are weighed for one machine. */
+const MOST_COMPANIONS = 40;
+const MOST_BINS = 16;
+const VERY_MANY = 600;
+/** Under caps, what an item counts for beside one of a higher rank. */
+const OUTRANKED = 1e-3;
+
+interface Run {
+  packing: Packing;
+  /** Caps decide, and not prices. */
+  scarce: boolean;
+  /** The items still wanted, and some that no longer are. */
+  open: Item[];
+  shortlists: Map<Item, Bin[]>;
+}
+
+/** Packs a bin at a time around the dearest item left. Quick at any size. */
+export class Greedy {
+  /** What one of each item costs in a bin full of its like; 0 if it fits none. */
+  readonly values: number[];
+  private readonly basket: Basket;
+  /** For each item, the first that fits an empty bin in just the same way. */
+  private readonly models: Item[];
+  private cursor = 0;
+
+  constructor(
+    private readonly problem: Problem,
+    private readonly work: Work,
+  ) {
+    this.basket = new Basket(problem);
+    const alike = new Map<Uint8Array, Map<string, Item>>();
+    this.models = problem.items.map((item) => {
+      const own = item.ties.filter(({ counts, obeys }) => counts && obeys).map(({ max }) => max);
+      const models = ensure(alike, item.allowed, () => new Map<string, Item>());
+      return ensure(models, `${item.needs.join()} ${Math.min(...own)}`, () => item);
+    });
+    const priced = new Map<Item, number>();
+    this.values = this.models.map((model) =>
+      ensure(priced, model, () => {
+        const bin = minBy(problem.bins, (each) => this.priceEach(model, each))!;
+        return Number.isFinite(this.priceEach(model, bin)) ? this.priceEach(model, bin) : 0;
+      }),
+    );
+  }
+
+  /** The better of packing by price and, if that leaves items out, by what the caps have left. */
+  complete(start: Packing): Packing {
+    const byPrice = this.run(start.copy(), false);
+    if (this.problem.items.every(({ index }) => !byPrice.wanted[index] || !this.values[index])) {
+      return byPrice;
+    }
+    const byCaps = this.run(start.copy(), true);
+    return byCaps.beats(byPrice, this.problem.items) ? byCaps : byPrice;
+  }
+
+  /** A well-filled pattern for each bin, the least wasteful at these values first. */
+  fillings(packing: Packing, prices: ArrayLike<number>): Pattern[] {
+    const { basket, work } = this;
+    const { wanted } = packing;
+    const items = this.problem.items.filter(({ index }) => wanted[index]! > 0);
+    // An item that is worth nothing at the margin should still take spare room.
+    const values = this.values.map((value, index) => Math.max(0, prices[index]!) + value / 100);
+    return this.problem.bins
+      .map((bin) => {
+        basket.start(bin);
+        const waste = bin.price - fillGreedily(basket, { items, values, wanted, work });
+        return { waste, pattern: basket.pattern() };
+      })
+      .sort((first, second) => first.waste - second.waste)
+      .map(({ pattern }) => pattern);
+  }
+
+  /** The same contents in the cheapest bin that holds them. */
+  shrink(pattern: Pattern, packing: Packing): Pattern {
+    const { contents } = pattern;
+    const used = pattern.bin.room.map((_, slot) =>
+      sumOf(contents, ({ item, count }) => item.needs[slot]! * count),
+    );
+    const bin = this.problem.bins.find(
+      (each) =>
+        each === pattern.bin ||
+        (used.every((amount, slot) => amount === 0 || amount <= each.room[slot]!) &&
+          contents.every(({ item }) => item.allowed[each.index]) &&
+          packing.affords(each) > 0),
+    );
+    return { bin: bin ?? pattern.bin, contents };
+  }
+
+  private run(packing: Packing, scarce: boolean): Packing {
+    const { values } = this;
+    const isWanted = ({ index }: Item): boolean => packing.wanted[index]! > 0 && values[index]! > 0;
+    const seeds = this.problem.items
+      .filter(isWanted)
+      .sort((a, b) => (scarce ? b.rank - a.rank : 0) || values[b.index]! - values[a.index]!);
+    const run: Run = { packing, scarce, open: seeds, shortlists: new Map() };
+    for (const [position, seed] of seeds.entries()) {
+      if (position % 16 === 15) run.open = run.open.filter(isWanted);
+      while (isWanted(seed)) {
+        const pattern = this.bestAround(seed, run);
+        if (!pattern) break;
+        packing.add(this.shrink(pattern, packing), Infinity);
+      }
+    }
+    return packing;
+  }
+
+  private bestAround(seed: Item, run: Run): Pattern | undefined {
+    const { open, packing, scarce } = run;
+    const { basket, work } = this;
+    const bins = this.binsFor(seed, run);
+    if (bins.length === 0) return undefined;
+    const items = this.companions(seed, bins.at(-1)!, open, packing);
+    const values = scarce ? this.valuesBeside(seed) : this.values;
+    const shelf = { items, values, wanted: packing.wanted, work };
+    let best: Pattern | undefined;
+    let bestScore = 0;
+    for (const bin of bins) {
+      basket.start(bin);
+      basket.add(seed, 1);
+      const value = values[seed.index]! + fillGreedily(basket, shelf);
+      const score = value / (scarce ? scarcityOf(bin, packing) : bin.price);
+      if (score > bestScore) [best, bestScore] = [basket.pattern(), score];
+      // With very many items, larger bins are tried only while they keep getting better.
+      else if (this.problem.items.length > VERY_MANY && !scarce) break;
+    }
+    return best;
+  }
+
+  private valuesBeside(seed: Item): number[] {
+    return this.problem.items.map(
+      ({ index, rank }) => this.values[index]! * (rank < seed.rank ? OUTRANKED : 1),
+    );
+  }
+
+  private priceEach(item: Item, bin: Bin): number {
+    this.basket.start(bin);
+    return bin.price / this.basket.roomFor(item);
+  }
+
+  /** Of a long list, only the bin that suits the seed best at each doubling of the price. */
+  private binsFor(seed: Item, { packing, shortlists }: Run): Bin[] {
+    const model = this.models[seed.index]!;
+    const affordable = (bin: Bin): boolean => packing.affords(bin) > 0;
+    const priceEach = (bin: Bin): number => this.priceEach(model, bin);
+    if (shortlists.get(model)?.every(affordable) === false) shortlists.delete(model);
+    return ensure(shortlists, model, () => {
+      this.work.left -= this.problem.bins.length;
+      const bins = this.problem.bins.filter((bin) => affordable(bin) && priceEach(bin) < Infinity);
+      if (bins.length <= MOST_BINS) return bins;
+      const bands = groupBy(bins, ({ price }) => Math.floor(Math.log2(price / bins[0]!.price)));
+      const best = [...bands.values()].map((band) => minBy(band, priceEach)!);
+      return [...new Set([...best, bins.at(-1)!])];
+    });
+  }
+
+  /** Of a long list, a rolling sample of those that can share a bin with the seed. */
+  private companions(seed: Item, bin: Bin, open: Item[], { wanted }: Packing): Item[] {
+    if (open.length <= MOST_COMPANIONS) return open;
+    this.basket.start(bin);
+    this.basket.add(seed, 1);
+    const chosen = new Set([seed]);
+    const stride = Math.ceil(open.length / MOST_COMPANIONS / 2);
+    const first = this.cursor++;
+    for (let lap = 0; lap < Math.min(stride, 4) && chosen.size < MOST_COMPANIONS; lap++) {
+      for (let at = (first + lap) % stride; at < open.length; at += stride) {
+        const item = open[at]!;
+        if (wanted[item.index]! > 0 && this.basket.roomFor(item) > 0) chosen.add(item);
+      }
+    }
+    return [...chosen];
+  }
+}
+
+/** The share of the tightest cap that the bin takes. Its price only breaks ties. */
+function scarcityOf({ draws, price }: Bin, { caps }: Packing): number {
+  const shares = draws.map((draw, cap) => (draw > 0 ? draw / caps[cap]! : 0));
+  return Math.max(0, ...shares) + price * 1e-12;
+}

@@ -1,0 +1,150 @@
+import { ensure, sumOf } from '../../collections.js';
+import { exactEffort, packExactly } from './exact.js';
+import { Greedy } from './greedy.js';
+import { Packing, type Bin, type Load, type Pattern, type Problem, type Work } from './problem.js';
+import { Relaxation, type Relaxed } from './relaxation.js';
+
+/** The simplex keeps a square table of the items, so past this only the greedy packing is made. */
+const MOST_ITEMS = 600;
+/** A saving below this share is not searched for. */
+const CLOSE_ENOUGH = 0.003;
+const MOST_DETOURS = 16;
+/** The most that an exact answer may cost: for the whole problem, and for a remainder. */
+const EXACT_WHOLE = 150_000;
+const EXACT_REST = 3000;
+const FORK_EFFORT = 2000;
+
+/** The cheapest packing found within the work allowed. The same problem gives the same answer. */
+export function pack(whole: Problem, work: Work): Load[] {
+  if (whole.items.length === 0 || whole.bins.length === 0) return [];
+  const problem = { ...whole, bins: undominated(whole) };
+  return new Search(problem, work).run().loads;
+}
+
+/** A partial packing, and the ways on from it as far as they have been worked out. */
+interface Fork {
+  packing: Packing;
+  relaxed: Relaxed;
+  steps: Iterator<Packing>;
+  branches: Fork[];
+}
+
+/** Rounds the fractional packing a few bins at a time, then tries other roundings. */
+class Search {
+  private readonly greedy: Greedy;
+  private best: Packing;
+  /** The lowest cost at which each remainder has been reached. */
+  private readonly reached = new Map<string, number>();
+
+  constructor(
+    private readonly problem: Problem,
+    private readonly work: Work,
+  ) {
+    this.greedy = new Greedy(problem, work);
+    this.best = this.greedy.complete(this.start());
+  }
+
+  run(): Packing {
+    if (this.problem.items.length > MOST_ITEMS || this.work.left <= 0) return this.best;
+    if (this.finishExactly(this.start(), EXACT_WHOLE)) return this.best;
+    const root = this.fork(this.start(), this.best.loads);
+    let detours = 0;
+    do this.dive(root, detours);
+    while (++detours <= MOST_DETOURS && this.work.left > 0);
+    return this.best;
+  }
+
+  /** An item that fits no bin is not asked for. */
+  private start(): Packing {
+    const packing = Packing.empty(this.problem);
+    for (const { index } of this.problem.items) {
+      if (this.greedy.values[index] === 0) packing.wanted[index] = 0;
+    }
+    return packing;
+  }
+
+  private fork(packing: Packing, known: Pattern[]): Fork {
+    this.work.left -= FORK_EFFORT;
+    const relaxed = new Relaxation(this.problem, packing, this.work).solve(known);
+    return { packing, relaxed, steps: this.steps(packing, relaxed), branches: [] };
+  }
+
+  /** A detour takes a step other than the one that the fractions favour. */
+  private dive(fork: Fork, detours: number): void {
+    for (let rank = 0; rank <= detours; rank++) {
+      if (this.work.left > 0 && this.isHopeless(fork)) return;
+      const branch = fork.branches[rank] ?? this.branch(fork);
+      if (!branch) return;
+      this.work.left -= 10;
+      this.dive(branch, detours - rank);
+      if (this.work.left <= 0) return;
+    }
+  }
+
+  /** Takes the next new step, and finishes it greedily in case the work runs out. */
+  private branch({ steps, relaxed, branches }: Fork): Fork | undefined {
+    for (let step = steps.next(); !step.done; step = steps.next()) {
+      const next = step.value;
+      const remainder = next.wanted.join();
+      if (next.cost >= (this.reached.get(remainder) ?? Infinity)) continue;
+      this.reached.set(remainder, next.cost);
+      const exact = this.finishExactly(next, EXACT_REST);
+      if (!exact) this.consider(this.greedy.complete(next));
+      if (this.work.left <= 0) return undefined;
+      if (exact) continue;
+      branches.push(this.fork(next, relaxed.patterns));
+      return branches.at(-1);
+    }
+    return undefined;
+  }
+
+  private *steps(packing: Packing, { loads, values }: Relaxed): Generator<Packing> {
+    const take = (from: Packing, pattern: Pattern, times: number): number =>
+      from.add(this.greedy.shrink(from.trim(pattern), from), times);
+    // All the whole bins at once; then one fewer of each, which leaves more to rearrange.
+    for (const spare of [0, 1]) {
+      const next = packing.copy();
+      const taken = sumOf(loads, (load) => take(next, load, Math.floor(load.times + 1e-6) - spare));
+      if (taken > 0) yield next;
+    }
+    const singly = (patterns: Pattern[]): Packing[] =>
+      patterns.flatMap((pattern) => {
+        const next = packing.copy();
+        return take(next, pattern, 1) > 0 ? next : [];
+      });
+    yield* singly(loads.slice(0, MOST_DETOURS));
+    yield* singly(this.greedy.fillings(packing, values));
+  }
+
+  private finishExactly(packing: Packing, mostEffort: number): boolean {
+    const effort = exactEffort(this.problem, packing);
+    if (effort > mostEffort) return false;
+    this.work.left -= effort;
+    const finished = packExactly(this.problem, packing);
+    if (finished) this.consider(finished);
+    return finished !== undefined;
+  }
+
+  private consider(packing: Packing): void {
+    if (packing.beats(this.best, this.problem.items)) this.best = packing;
+  }
+
+  private isHopeless({ packing, relaxed }: Fork): boolean {
+    const least = packing.cost + relaxed.bound;
+    return this.best.isComplete() && least >= this.best.cost * (1 - CLOSE_ENOUGH);
+  }
+}
+
+/** Drops each bin that a cheaper one matches in every way, such as its twin in another zone. */
+function undominated({ items, bins }: Problem): Bin[] {
+  const choices = [...new Set(items.map(({ allowed }) => allowed))];
+  const covers = (better: Bin, worse: Bin): boolean =>
+    worse.room.every((amount, slot) => amount <= better.room[slot]!) &&
+    worse.draws.every((draw, cap) => draw >= better.draws[cap]!);
+  const rivals = new Map<string, Bin[]>();
+  return bins.filter((bin) => {
+    const family = [...choices.map((allowed) => allowed[bin.index]), ...bin.draws.map(Math.sign)];
+    const kept = ensure(rivals, family.join(''), () => []);
+    return !kept.some((other) => covers(other, bin)) && kept.push(bin) > 0;
+  });
+}

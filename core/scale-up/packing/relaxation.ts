@@ -1,0 +1,146 @@
+// The cheapest packing if bins could be bought in fractions, by column generation: the simplex
+// prices the items, and a knapsack looks for a pattern that is worth more than its bin.
+import { sumOf } from '../../collections.js';
+import { Basket } from './basket.js';
+import { fillGreedily, searchPattern, type Shelf } from './knapsack.js';
+import { worthOf } from './problem.js';
+import type { Bin, Item, Load, Packing, Pattern, Problem, Work } from './problem.js';
+import { Simplex, type Column } from './simplex.js';
+
+export interface Relaxed {
+  /** Most used first. `times` is a fraction. */
+  loads: Load[];
+  /** What packing the rest costs at least, as far as the knapsack could tell. */
+  bound: number;
+  /** Patterns worth starting from when less is left. */
+  patterns: Pattern[];
+  /** What one more of each item would cost, by item index. */
+  values: Float64Array;
+}
+
+interface PatternColumn extends Column {
+  pattern?: Pattern;
+}
+
+/** A pattern must beat its bin's price by this factor to be worth a pivot. */
+const WORTHWHILE = 1.001;
+const SEARCH_STEPS = 1500;
+const PATTERNS_PER_ROUND = 6;
+
+export class Relaxation {
+  private readonly basket: Basket;
+  private readonly items: Item[];
+  private readonly bins: Bin[];
+  private readonly rowOf: number[] = [];
+  private readonly simplex: Simplex<PatternColumn>;
+  private readonly fixed: PatternColumn[];
+  private columns: PatternColumn[] = [];
+  private cursor = 0;
+
+  constructor(
+    private readonly problem: Problem,
+    private readonly packing: Packing,
+    private readonly work: Work,
+  ) {
+    this.basket = new Basket(problem);
+    this.items = problem.items.filter(({ index }) => packing.wanted[index]! > 0);
+    this.bins = problem.bins.filter((bin) => packing.affords(bin) > 0);
+    this.items.forEach(({ index }, row) => (this.rowOf[index] = row));
+    const dearest = problem.bins.at(-1)!.price;
+    const unit = (row: number, entry: number, cost = 0): Column => {
+      return { cost, rows: [row], entries: [entry] };
+    };
+    const leftOut = this.items.map(({ rank }, row) =>
+      unit(row, 1, 4 * dearest * 8 ** Math.min(rank, 4)),
+    );
+    const unspent = packing.caps.map((_, cap) => unit(this.items.length + cap, 1));
+    const surplus = this.items.map((_, row) => unit(row, -1));
+    const targets = [
+      ...this.items.map(({ index }) => packing.wanted[index]!),
+      ...packing.caps.map(() => 1),
+    ];
+    this.fixed = [...leftOut, ...unspent, ...surplus];
+    this.simplex = new Simplex<PatternColumn>([...leftOut, ...unspent], targets, work);
+  }
+
+  solve(known: Pattern[]): Relaxed {
+    const { simplex, packing } = this;
+    let fresh = known
+      .map((pattern) => packing.trim(pattern))
+      .filter(({ bin, contents }) => contents.length > 0 && packing.affords(bin) > 0);
+    this.work.left -= 8 * (known.length + this.items.length);
+    do {
+      this.columns.push(...fresh.map((pattern) => this.toColumn(pattern)));
+      simplex.optimise([...this.fixed, ...this.columns]);
+      this.forgetWorst();
+      fresh = this.price(this.guess);
+      if (fresh.length === 0) fresh = this.price(this.search);
+    } while (fresh.length > 0 && this.work.left > 0);
+    const loads = simplex.basis
+      .flatMap(({ pattern }, row) => (pattern ? { ...pattern, times: simplex.levels[row]! } : []))
+      .filter(({ times }) => times > 1e-6)
+      .sort((first, second) => second.times - first.times);
+    const patterns = this.columns.flatMap(({ pattern }) => pattern ?? []);
+    return { loads, bound: simplex.objective(), patterns, values: this.values() };
+  }
+
+  private values(): Float64Array {
+    const values = new Float64Array(this.problem.items.length);
+    this.items.forEach(({ index }, row) => (values[index] = this.simplex.duals[row]!));
+    return values;
+  }
+
+  private toColumn(pattern: Pattern): PatternColumn {
+    const { bin, contents } = pattern;
+    const rows = contents.map(({ item }) => this.rowOf[item.index]!);
+    const entries = contents.map(({ count }) => count);
+    bin.draws.forEach((draw, cap) => {
+      if (draw === 0) return;
+      rows.push(this.items.length + cap);
+      entries.push(draw / this.packing.caps[cap]!);
+    });
+    return { cost: bin.price, rows, entries, pattern };
+  }
+
+  private forgetWorst(): void {
+    const keep = 2 * this.items.length + 16;
+    if (this.columns.length < 2 * keep) return;
+    const loss = (column: Column): number => this.simplex.reducedCost(column) / column.cost;
+    this.columns = this.columns
+      .map((column) => ({ column, loss: loss(column) }))
+      .sort((first, second) => first.loss - second.loss)
+      .slice(0, keep)
+      .map(({ column }) => column);
+  }
+
+  /** Goes round the bins, from where it last stopped, until it has found a few patterns. */
+  private price(find: (shelf: Shelf, floor: number) => Pattern | undefined): Pattern[] {
+    const { bins, work } = this;
+    const values = this.values();
+    const items = this.items.filter(({ index }) => values[index]! > 1e-9);
+    const shelf = { items, values, wanted: this.packing.wanted, work };
+    const found: Pattern[] = [];
+    for (let tried = 0; tried < bins.length && work.left > 0; tried++) {
+      const bin = bins[this.cursor++ % bins.length]!;
+      this.basket.start(bin);
+      const pattern = find(shelf, this.priceWithCaps(bin) * WORTHWHILE);
+      if (pattern && found.push(pattern) === PATTERNS_PER_ROUND) break;
+    }
+    return found;
+  }
+
+  private priceWithCaps({ price, draws }: Bin): number {
+    const toll = ([cap, draw]: [number, number]): number =>
+      draw && (-this.simplex.duals[this.items.length + cap]! * draw) / this.packing.caps[cap]!;
+    return price + sumOf(draws.entries(), toll);
+  }
+
+  private readonly guess = (shelf: Shelf, floor: number): Pattern | undefined => {
+    fillGreedily(this.basket, shelf);
+    const pattern = this.basket.pattern();
+    return worthOf(pattern, shelf.values) > floor ? pattern : undefined;
+  };
+
+  private readonly search = (shelf: Shelf, floor: number): Pattern | undefined =>
+    searchPattern(this.basket, shelf, { floor, steps: SEARCH_STEPS });
+}

@@ -1,0 +1,94 @@
+import { ensure, tally } from '../collections.js';
+import type { Kind } from './pod-class.js';
+import type { Mount } from './mounts.js';
+import type { Node } from './node.js';
+import type { Pod } from './pod.js';
+import { hasLabels, matchesNodeTerms } from './selectors.js';
+import { portsClash, type HostPort, type Shape } from './shape.js';
+import { CORDON, tolerates, untolerated } from './taints.js';
+
+export function selectsNode({ nodeSelector, nodeAffinity }: Shape, node: Node): boolean {
+  return (
+    hasLabels(node.labels, nodeSelector) && (!nodeAffinity || matchesNodeTerms(nodeAffinity, node))
+  );
+}
+
+/** A node in a simulation, with what its pods take up. Change it only through the simulation. */
+export class Host {
+  readonly name: string;
+  readonly pods = new Set<Pod>();
+  /** Pods that the scheduler has promised room here. */
+  readonly nominees: Pod[] = [];
+  /** It takes no more pods, though those on it still count for affinity and spread. */
+  closed = false;
+  /** The ids of kinds that the real scheduler has been seen to keep off such a node. */
+  refuses?: ReadonlySet<string>;
+  private readonly ports: HostPort[] = [];
+  /** For each driver, how many pods use each claim. */
+  private attached?: Map<string, Map<string, number>>;
+
+  constructor(
+    readonly node: Node,
+    /** Allocatable less requests, by slot. */
+    readonly free: number[],
+    readonly attachLimits: Record<string, number>,
+  ) {
+    this.name = node.name;
+  }
+
+  /** The rules that do not depend on other pods. */
+  rejects(kind: Kind): 'Cordoned' | 'Taint' | 'NodeSelector' | 'VolumeZone' | undefined {
+    const { node } = this;
+    if (node.unschedulable && !tolerates(kind, CORDON)) return 'Cordoned';
+    if (node.taints.length > 0 && untolerated(kind, node.taints)) return 'Taint';
+    if (!selectsNode(kind.shape, node)) return 'NodeSelector';
+    for (const terms of kind.reach) if (!matchesNodeTerms(terms, node)) return 'VolumeZone';
+    return undefined;
+  }
+
+  /** The first slot with too little left, or -1. */
+  shortage({ needs }: Kind): number {
+    for (let slot = 0; slot < needs.length; slot++) {
+      const amount = needs[slot] ?? 0;
+      if (amount > 0 && amount > (this.free[slot] ?? 0)) return slot;
+    }
+    return -1;
+  }
+
+  hasPortsFor({ hostPorts }: Shape): boolean {
+    if (hostPorts.length === 0) return true;
+    return !hostPorts.some((wanted) => this.ports.some((used) => portsClash(wanted, used)));
+  }
+
+  canAttach(mounts: Mount[]): boolean {
+    const fresh = mounts.filter(
+      ({ driver, claim }) => driver && !this.attached?.get(driver)?.has(claim),
+    );
+    return fresh.every(
+      ({ driver = '' }) =>
+        fresh.filter((other) => other.driver === driver).length <= this.attachRoom(driver),
+    );
+  }
+
+  attachRoom(driver: string): number {
+    return (this.attachLimits[driver] ?? Infinity) - (this.attached?.get(driver)?.size ?? 0);
+  }
+
+  /** Adds (1) or takes away (-1) what one pod uses. */
+  charge({ needs, shape }: Kind, mounts: Mount[], sign: number): void {
+    while (this.free.length < needs.length) this.free.push(0);
+    for (let slot = 0; slot < needs.length; slot++) {
+      this.free[slot] = (this.free[slot] ?? 0) - sign * (needs[slot] ?? 0);
+    }
+    for (const port of shape.hostPorts) {
+      if (sign > 0) this.ports.push(port);
+      else this.ports.splice(this.ports.indexOf(port), 1);
+    }
+    for (const { driver, claim } of mounts) {
+      if (!driver) continue;
+      this.attached ??= new Map();
+      const users = ensure(this.attached, driver, () => new Map<string, number>());
+      tally(users, claim, sign);
+    }
+  }
+}

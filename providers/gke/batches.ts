@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../core/time.js';
+import { monotonicNow } from '../../adapters/clock.js';
+
+export interface Member<T> {
+  item: T;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+const TICK = 20;
+/** The longest wait for the next member, and for them all. */
+const PATIENCE = SECOND / 2;
+const LONGEST = 3 * SECOND;
+/** Google's limit on the instances of one call. */
+const LARGEST = 1000;
+
+/** Gathers the calls that machines make one by one, so that a burst is one call to Google. */
+export class Batches<T> {
+  private readonly open = new Map<string, Member<T>[]>();
+
+  /**
+   * @param send Settles the members that fare differently. The rest share its outcome.
+   * @param isComplete Whether nobody else is expected.
+   */
+  constructor(
+    private readonly send: (members: Member<T>[]) => Promise<void>,
+    private readonly isComplete: (items: T[]) => boolean,
+  ) {}
+
+  add(key: string, item: T): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const member = { item, resolve, reject };
+      const members = this.open.get(key);
+      if (members && members.length < LARGEST) members.push(member);
+      else void this.gather(key, [member]);
+    });
+  }
+
+  private async gather(key: string, members: Member<T>[]): Promise<void> {
+    this.open.set(key, members);
+    const began = monotonicNow();
+    let [count, grewAt] = [0, began];
+    do {
+      if (members.length > count) [count, grewAt] = [members.length, monotonicNow()];
+      await sleep(TICK);
+    } while (
+      (members.length > count || monotonicNow() < grewAt + PATIENCE) &&
+      monotonicNow() < began + LONGEST &&
+      !this.isComplete(members.map(({ item }) => item))
+    );
+    if (this.open.get(key) === members) this.open.delete(key);
+    await this.send(members).then(
+      () => members.forEach((member) => member.resolve()),
+      (error: unknown) => members.forEach((member) => member.reject(error)),
+    );
+  }
+}
+
+/** The members whose last check passes. The others are rejected with its error. */
+export async function committed<T>(
+  members: Member<T>[],
+  commit: (item: T) => Promise<void>,
+): Promise<Member<T>[]> {
+  const passes = (member: Member<T>): Promise<Member<T>[]> =>
+    commit(member.item).then(
+      () => [member],
+      (error: unknown) => (member.reject(error), []),
+    );
+  return (await Promise.all(members.map(passes))).flat();
+}

@@ -1,0 +1,164 @@
+// Compares one pool's instances in one zone with our records, and says what must be written down.
+import { groupBy } from '../../../core/collections.js';
+import { phaseOf } from '../../../core/fleet/machine.js';
+import { answerOf, NOT_OURS } from '../../../core/inventory/answers.js';
+import { mergeFindings, type Findings, type Lapse } from '../../../core/inventory/findings.js';
+import { hasOpenAdd, isWatchOver, lateness } from '../../../core/inventory/requests.js';
+import type { Problem } from '../../../core/lifecycle/transitions.js';
+import { refOf } from '../../../core/api/names.js';
+import type { MachineRequest, VpsieNode } from '../../../core/api/vpsie-node.js';
+import { SECOND } from '../../../core/time.js';
+import type { ManagedInstance } from './api.js';
+import { GoogleError, reasonOfCode } from './failures.js';
+import { Succession } from './succession.js';
+import { isUnderWay } from './upkeep.js';
+import { isStaying, nameOf, type ZoneBooks, type ZoneListing } from './zone.js';
+
+export { nameOf } from './zone.js';
+
+const STOPPED = ['STOPPING', 'STOPPED', 'TERMINATED', 'SUSPENDING', 'SUSPENDED'];
+const REPEAT_AFTER = 5 * SECOND;
+
+export function auditZone(listing: ZoneListing, books: ZoneBooks): Findings {
+  return new Audit(listing, books).run();
+}
+
+/** It has had a Node, and has no Ready one now. */
+export function isAiling(record: VpsieNode, nodes: ZoneBooks['nodes']): boolean {
+  const hasJoined = ['Provisioned', 'Joining', 'Ready'].includes(phaseOf(record));
+  return hasJoined && !nodes.get(record.status?.hostname ?? '')?.ready;
+}
+
+/** Only GKE's operations can tell what has become of such a machine. */
+export function hasAilingMachine(instances: ManagedInstance[], books: ZoneBooks): boolean {
+  const running = new Set(instances.filter(isRunning).map(({ name }) => name));
+  return books.records.some(
+    (record) =>
+      isAiling(record, books.nodes) &&
+      (phaseOf(record) === 'Ready' || !running.has(nameOf(record))),
+  );
+}
+
+function isRunning({ currentAction, instanceStatus }: ManagedInstance): boolean {
+  return currentAction === 'NONE' && instanceStatus === 'RUNNING';
+}
+
+class Audit {
+  private readonly found = mergeFindings([]);
+  /** Those that are being deleted count as gone. */
+  private readonly instances: Map<string, ManagedInstance>;
+  private readonly succession: Succession;
+  private readonly unanswered: VpsieNode[] = [];
+
+  constructor(
+    private readonly listing: ZoneListing,
+    private readonly books: ZoneBooks,
+  ) {
+    const staying = listing.instances.filter(isStaying);
+    this.instances = new Map(staying.map((instance) => [instance.name, instance]));
+    this.succession = new Succession(listing, books);
+  }
+
+  run(): Findings {
+    const followed = this.succession.follow();
+    const changed = new Set(
+      [...followed.claims, ...followed.moves].map(({ record }) => record.uid),
+    );
+    for (const record of this.books.records) {
+      if (changed.has(record.metadata.uid)) continue;
+      const request = record.status?.request;
+      if (request && hasOpenAdd(record)) this.checkRequest(record, request);
+      else this.checkMachine(record);
+    }
+    const requests = groupBy(this.unanswered, ({ status }) => status?.request?.id);
+    const repeats = [...requests.values()].map((records) => records.map(refOf));
+    return mergeFindings([followed, { ...this.found, repeats }]);
+  }
+
+  private checkRequest(record: VpsieNode, request: MachineRequest): void {
+    const [ref, hostname] = [refOf(record), nameOf(record)];
+    const instance = this.instances.get(hostname);
+    const failed = phaseOf(record) === 'Failed';
+    const problem = instance && !failed && this.lossOf(record, instance);
+    if (problem) {
+      this.found.losses.push({ record: ref, problem, hostname });
+    } else if (instance && (failed || this.books.nodes.has(hostname))) {
+      this.found.claims.push({ record: ref, machine: { hostname }, node: { name: hostname } });
+    } else {
+      const lapse = this.lapseOf(record, request, instance);
+      if (lapse) this.found.lapses.push({ record: ref, lapse });
+      else if (!instance && !failed) this.checkUnlisted(record, request);
+    }
+  }
+
+  private lapseOf(
+    record: VpsieNode,
+    request: MachineRequest,
+    instance: ManagedInstance | undefined,
+  ): Lapse | undefined {
+    const { timings } = this.books;
+    const { listedAt } = this.listing;
+    const late = lateness(request, { listedAt, hasMachine: Boolean(instance) }, timings);
+    if (phaseOf(record) === 'Failed') {
+      if (isWatchOver(record, listedAt, timings) && !this.succession.awaits(record))
+        return 'closed';
+      return answerOf(record) === NOT_OURS ? 'closed' : late;
+    }
+    const waited = listedAt - Date.parse(request.sentAt);
+    const isTraceless = !instance && request.outcome === 'Unclear';
+    return isTraceless && waited >= timings.unclearAddTimeout ? 'unresolved' : late;
+  }
+
+  private checkUnlisted(record: VpsieNode, { outcome, sentAt, repeatedAt }: MachineRequest): void {
+    const { unclearAddTimeout } = this.books.timings;
+    const waited = this.listing.listedAt - Date.parse(repeatedAt ?? sentAt);
+    if (outcome === 'Unclear' && waited >= Math.min(REPEAT_AFTER, unclearAddTimeout / 4)) {
+      this.unanswered.push(record);
+    } else if (outcome === 'Accepted' && waited >= unclearAddTimeout) {
+      if (this.succession.awaits(record)) return;
+      const message = `Google accepted the request for ${nameOf(record)}, and does not list it.`;
+      const problem = { code: 'ProvisioningTimeout', message };
+      this.found.losses.push({ record: refOf(record), problem });
+    }
+  }
+
+  /** A Ready Node outweighs a listing, which may be an old one. */
+  private checkMachine(record: VpsieNode): void {
+    const hostname = nameOf(record);
+    const instance = this.instances.get(hostname);
+    const ailing = isAiling(record, this.books.nodes);
+    const problem = ailing && instance && this.preemptionOf(record, instance);
+    if (problem) return void this.found.losses.push({ record: refOf(record), problem, hostname });
+    if (phaseOf(record) !== 'Ready') return;
+
+    const { vanished: hadVanished = false, rebuildingSince } = record.status ?? {};
+    const isRebuilt = instance && (!isRunning(instance) || rebuildingSince !== undefined);
+    const isExpected = this.isInUpkeep() || this.succession.awaits(record);
+    const rebuilding = ailing && Boolean(isRebuilt || isExpected);
+    const vanished = ailing && !instance && !rebuilding;
+    if (vanished !== hadVanished || rebuilding !== Boolean(rebuildingSince)) {
+      this.found.sightings.push({ record: refOf(record), vanished, rebuilding });
+    }
+  }
+
+  private isInUpkeep(): boolean {
+    return this.listing.upkeep?.some(isUnderWay) ?? false;
+  }
+
+  /** The group would go on trying for ever, so the first failed attempt ends the wait. */
+  private lossOf(record: VpsieNode, instance: ManagedInstance): Problem | undefined {
+    const { currentAction, instanceStatus, errors } = instance;
+    const isRetried = currentAction === 'CREATING' && instanceStatus !== 'RUNNING';
+    const [error] = isRetried || !instanceStatus ? errors : [];
+    if (!error) return this.preemptionOf(record, instance);
+    const message = `Google could not create ${instance.name}: ${error.message} (${error.code})`;
+    return { code: new GoogleError(reasonOfCode(error.code), message).kind, message };
+  }
+
+  private preemptionOf({ spec }: VpsieNode, instance: ManagedInstance): Problem | undefined {
+    const { name, currentAction, instanceStatus = '' } = instance;
+    const isDown = currentAction === 'RECREATING' || STOPPED.includes(instanceStatus);
+    if (!spec.grant?.spot || !isDown || this.isInUpkeep()) return undefined;
+    return { code: 'Preempted', message: `Google has taken back the Spot VM ${name}.` };
+  }
+}

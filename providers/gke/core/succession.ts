@@ -1,0 +1,240 @@
+// An upgrade puts an instance of another name in the place of each that it deletes, and Google does
+// not say which stands in for which. So each record notes whose instances were there beforehand,
+// and a successor is proven only if the new instances are as many as the ones that we lost.
+import { phaseOf } from '../../../core/fleet/machine.js';
+import { doubtOf, isSameDoubt, settle } from '../../../core/inventory/answers.js';
+import { claimOf } from '../../../core/inventory/claims.js';
+import { mergeFindings, type Findings, type Found } from '../../../core/inventory/findings.js';
+import { fingerprint, fingerprints, splitFingerprints } from '../../../core/inventory/fingerprints.js';
+import { hasOpenAdd } from '../../../core/inventory/requests.js';
+import { Annotation, Label, refOf } from '../../../core/api/names.js';
+import type { Doubt, VpsieNode } from '../../../core/api/vpsie-node.js';
+import type { ManagedInstance, Operation } from './api.js';
+import { isUpgrade, lastsUntil, LATE_REGISTRATION, mayHaveMade } from './upkeep.js';
+import { isStaying, nameOf, unownedOf, type ZoneBooks, type ZoneListing } from './zone.js';
+
+/** Doubts that the end of the upgrade, or an answer about another record, may still remove. */
+const PASSING: Doubt['reason'][] = ['UpgradeRunning', 'OtherMachines'];
+
+export function canBeSucceeded(record: VpsieNode): boolean {
+  if (!record.spec.gke || record.status?.deletedAt) return false;
+  return hasOpenAdd(record) || claimOf(record) !== undefined;
+}
+
+/** We deleted its instance ourselves, or it may never have had a VM for an upgrade to replace. */
+function mayHaveNoSuccessor({ status = {} }: VpsieNode): boolean {
+  const { deletionSentAt, failure, provisionedAt, hostname, request } = status;
+  const isUnanswered = !hostname && request?.outcome !== 'Accepted';
+  return Boolean(deletionSentAt ?? (failure && !provisionedAt)) || isUnanswered;
+}
+
+/** Whether the zone has an instance that no record holds, and that this one does not know as a stranger's. */
+export function mayHaveSuccessor(
+  record: VpsieNode,
+  listed: string[],
+  records: VpsieNode[],
+): boolean {
+  const known = new Set(strangersOf(record));
+  return unownedOf(listed, records).some((name) => !known.has(fingerprint(name)));
+}
+
+/** Whether anything has changed that only GKE's operations can explain. */
+export function needsOperations(instances: ManagedInstance[], records: VpsieNode[]): boolean {
+  const names = instances.filter(isStaying).map(({ name }) => name);
+  const strangers = fingerprints(unownedOf(names, records));
+  return records
+    .filter(canBeSucceeded)
+    .some((record) => doubtOf(record) ?? strangers !== (record.status?.strangers ?? ''));
+}
+
+function strangersOf({ status }: VpsieNode): string[] {
+  return splitFingerprints(status?.strangers);
+}
+
+export class Succession {
+  private readonly found = mergeFindings([]);
+  private readonly records: VpsieNode[];
+  private readonly upgrades: Operation[];
+  /** The fingerprint of each instance that stays, by name. */
+  private readonly listed: Map<string, string>;
+  private readonly free: Map<string, Found>;
+  private readonly waiting = new Set<VpsieNode>();
+  private present?: Set<string>;
+
+  constructor(
+    private readonly listing: ZoneListing,
+    private readonly books: ZoneBooks,
+  ) {
+    const names = listing.instances.filter(isStaying).map(({ name }) => name);
+    this.records = books.records.filter(canBeSucceeded);
+    this.upgrades = listing.upkeep?.filter(isUpgrade) ?? [];
+    this.listed = new Map(names.map((name) => [name, fingerprint(name)]));
+    this.free = new Map(
+      unownedOf(names, books.records).map((name) => [
+        name,
+        { machine: { hostname: name }, node: { name } },
+      ]),
+    );
+  }
+
+  follow(): Findings {
+    if (this.listing.upkeep) this.review();
+    return { ...this.found, strangers: [...this.free.keys()] };
+  }
+
+  /** Whether an instance that has yet to register may be the record's successor. */
+  awaits(record: VpsieNode): boolean {
+    return this.waiting.has(record);
+  }
+
+  private review(): void {
+    const { proofs, moves } = settle(this.records, {
+      free: this.free,
+      isGone: (one) =>
+        this.isLost(one) && !this.wasUpgrading() && this.candidatesOf(one).length === 0,
+      mayStillCome: () => false,
+    });
+    Object.assign(this.found, { proofs, moves });
+    const settled = new Set([...proofs, ...moves].map(({ record }) => record.uid));
+    const open = this.records.filter(({ metadata }) => !settled.has(metadata.uid));
+
+    // A record that may have no successor takes only what the others leave.
+    const lost = open.filter((record) => this.isLost(record));
+    const taken = this.takeSuccessors(lost.filter((record) => !mayHaveNoSuccessor(record)));
+    const left = lost.filter(
+      (record) => mayHaveNoSuccessor(record) && this.candidatesOf(record).length > 0,
+    );
+    if (this.wasUpgrading()) for (const record of left) this.waiting.add(record);
+    else for (const record of left) taken.push(...this.takeSuccessors([record]));
+
+    const followed = new Set(taken);
+    for (const record of open.filter((one) => !followed.has(one) && !this.waiting.has(one))) {
+      const doubt = doubtOf(record);
+      if (doubt) this.judgeAgain(record, doubt);
+      else this.noteStrangers(record);
+    }
+    this.found.isUpgrading = this.wasUpgrading();
+  }
+
+  /** Returns the records that got a successor. */
+  private takeSuccessors(records: VpsieNode[]): VpsieNode[] {
+    const successors = new Map<VpsieNode, Found>();
+    for (const record of records) {
+      const names = this.candidatesOf(record);
+      const hasNode = (name: string): boolean => this.books.nodes.has(name);
+      const isTooSoon = this.wasUpgrading(LATE_REGISTRATION);
+      const name = names.find(hasNode) ?? (isTooSoon ? undefined : names[0]);
+      if (name === undefined) {
+        if (names.length > 0) this.waiting.add(record);
+        continue;
+      }
+      successors.set(record, this.free.get(name)!);
+      this.free.delete(name);
+    }
+    for (const [record, successor] of successors) {
+      const doubt = this.doubtAbout(record, this.isUnclear(record, successor.machine.hostname));
+      this.found.claims.push({
+        record: refOf(record),
+        ...successor,
+        succeeds: nameOf(record),
+        doubt,
+      });
+    }
+    return [...successors.keys()];
+  }
+
+  private isUnclear(record: VpsieNode, successor: string): boolean {
+    const registeredAt = this.books.nodes.get(successor)?.createdAt ?? Infinity;
+    const cameInTime = this.upgrades.some(
+      (upgrade) => mayHaveMade(upgrade, registeredAt) && lastsUntil(upgrade, registeredAt),
+    );
+    const before = doubtOf(record)?.reason;
+    const wasUnclear = before !== undefined && before !== 'UpgradeRunning';
+    return !cameInTime || wasUnclear || mayHaveNoSuccessor(record);
+  }
+
+  private judgeAgain(record: VpsieNode, before: Doubt): void {
+    // Even a doubt that cannot pass gains candidates, as the upgrade goes on.
+    const isLasting = !PASSING.includes(before.reason);
+    const found = this.doubtAbout(record, isLasting);
+    const doubt = found && isLasting ? { ...found, reason: before.reason } : found;
+    if (isSameDoubt(doubt, before)) return;
+    this.found.proofs.push({ record: refOf(record), hostname: record.status?.hostname, doubt });
+  }
+
+  private doubtAbout(record: VpsieNode, isUnclear: boolean): Doubt | undefined {
+    const noted = doubtOf(record)?.candidates.filter((name) => !this.isRuledOut(name)) ?? [];
+    const candidates = [...new Set([...noted, ...this.candidatesOf(record)])].sort();
+    if (isUnclear || this.hasLostStranger(record)) return { reason: 'UpgradeUnclear', candidates };
+    // A stranger's successor comes before the stranger's instance goes.
+    const mayChange = candidates.length > 0 || strangersOf(record).length > 0;
+    if (mayChange && this.wasUpgrading()) return { reason: 'UpgradeRunning', candidates };
+    return candidates.length > 0 ? { reason: 'OtherMachines', candidates } : undefined;
+  }
+
+  /** A candidate that has merely gone is not ruled out: it may have been ours. */
+  private isRuledOut(name: string): boolean {
+    const holder = this.books.records.find((record) => nameOf(record) === name);
+    return holder ? doubtOf(holder)?.reason !== 'UpgradeUnclear' : this.wasOursBefore(name);
+  }
+
+  /** During an upgrade nothing is forgotten, and what may be a successor is not noted. */
+  private noteStrangers(record: VpsieNode): void {
+    const isListed = this.listed.has(nameOf(record));
+    if (!isListed && !this.isLost(record)) return;
+    const successors = new Set(this.wasUpgrading() ? this.candidatesOf(record) : []);
+    const certain = [...this.free.keys()].filter((name) => !successors.has(name));
+    const prints = new Set(certain.map(fingerprint));
+    const listed = new Set(this.listed.values());
+    const missing = this.wasUpgrading()
+      ? strangersOf(record).filter((one) => !listed.has(one))
+      : [];
+    for (const print of missing) prints.add(print);
+    const strangers = [...prints].sort().join(' ');
+    if (strangers === (record.status?.strangers ?? '')) return;
+    this.found.neighbours.push({ record: refOf(record), strangers });
+  }
+
+  /** The free instances that an upgrade may have put in the place of the record's. */
+  private candidatesOf(record: VpsieNode): string[] {
+    const known = new Set(strangersOf(record));
+    const since = Date.parse(record.metadata.creationTimestamp);
+    return [...this.free.keys()].filter((name) => {
+      if (known.has(this.listed.get(name)!) || this.wasOursBefore(name)) return false;
+      const registeredAt = this.books.nodes.get(name)?.createdAt;
+      if (registeredAt === undefined) return this.wasUpgrading(this.books.timings.provisionTimeout);
+      return registeredAt >= since && this.upgrades.some((one) => mayHaveMade(one, registeredAt));
+    });
+  }
+
+  /** A Ready Node outweighs a listing, and a new instance may not be listed yet. */
+  private isLost(record: VpsieNode): boolean {
+    const name = nameOf(record);
+    if (this.listed.has(name) || this.books.nodes.get(name)?.ready) return false;
+    if (phaseOf(record) !== 'Provisioning') return true;
+    const waited = this.listing.listedAt - Date.parse(record.status?.request?.sentAt ?? '');
+    const isBeingDeleted = this.listing.instances.some((instance) => instance.name === name);
+    return isBeingDeleted || waited >= this.books.timings.unclearAddTimeout;
+  }
+
+  /** A Ready Node outweighs a listing, which may be partial. */
+  private hasLostStranger(record: VpsieNode): boolean {
+    if (!record.status?.strangers) return false;
+    const ready = [...this.books.nodes.values()].filter((node) => node.ready);
+    this.present ??= new Set([
+      ...this.listed.values(),
+      ...ready.map(({ name }) => fingerprint(name)),
+    ]);
+    return strangersOf(record).some((print) => !this.present?.has(print));
+  }
+
+  private wasOursBefore(name: string): boolean {
+    const node = this.books.nodes.get(name);
+    return !!node && (Label.vpsieNode in node.labels || Annotation.retained in node.annotations);
+  }
+
+  /** Whether an upgrade was under way when the instances were listed, or so long before. */
+  private wasUpgrading(within = 0): boolean {
+    return this.upgrades.some((upgrade) => lastsUntil(upgrade, this.listing.listedAt - within));
+  }
+}

@@ -1,0 +1,50 @@
+import { HttpClient } from '../../../adapters/http/client.js';
+import { proxiesOf } from '../../../adapters/http/proxies.js';
+import { ComputeApi } from './compute.js';
+import { Connection, path, type ConnectionOptions } from './connection.js';
+import { ContainerApi } from './container.js';
+import * as replies from './replies.js';
+import { Tokens, type TokenOptions } from './tokens.js';
+
+export interface GoogleUrls {
+  container: string;
+  compute: string;
+  resourceManager: string;
+  token: string;
+}
+
+export interface GoogleClientOptions
+  extends
+    Omit<TokenOptions, 'tokenUrl' | 'http'>,
+    Pick<ConnectionOptions, 'onRequest' | 'timeoutMs'> {
+  urls: GoogleUrls;
+}
+
+/** Google's APIs, as far as we use them. Every failure is a GoogleError. */
+export class GoogleClient {
+  readonly container: ContainerApi;
+  readonly compute: ComputeApi;
+  private readonly resourceManager: Connection;
+
+  constructor({ urls, onRequest, timeoutMs, ...identity }: GoogleClientOptions) {
+    const http = new HttpClient({ proxies: proxiesOf() });
+    const tokens = new Tokens({ ...identity, http, tokenUrl: urls.token });
+    const connect = (api: keyof GoogleUrls): Connection =>
+      new Connection({ api, root: urls[api], tokens, http, onRequest, timeoutMs });
+    this.container = new ContainerApi(connect('container'));
+    this.compute = new ComputeApi(connect('compute'));
+    this.resourceManager = connect('resourceManager');
+  }
+
+  /** Those of the IAM permissions that our credentials lack on the project. */
+  async missingPermissions(project: string, wanted: string[]): Promise<string[]> {
+    const { permissions } = await this.resourceManager.call({
+      action: `check our permissions on project ${project}`,
+      method: 'POST',
+      path: path`projects/${project}:testIamPermissions`,
+      body: { permissions: wanted },
+      reply: replies.permissions,
+    });
+    return wanted.filter((permission) => !permissions.includes(permission));
+  }
+}

@@ -1,0 +1,223 @@
+// Compares one VPSie cluster with our records, and says what must be written down.
+import { isDisputed, phaseOf } from '../../../core/fleet/machine.js';
+import { doubtOf, isSameDoubt, settle } from '../../../core/inventory/answers.js';
+import { claimOf, knownIdOf } from '../../../core/inventory/claims.js';
+import {
+  mergeFindings,
+  type Entries,
+  type Findings,
+  type FirstListing,
+} from '../../../core/inventory/findings.js';
+import { newcomerTest } from '../../../core/inventory/fingerprints.js';
+import type { LedgerTimings } from '../../../core/inventory/requests.js';
+import { refOf } from '../../../core/api/names.js';
+import type { VpsieNode } from '../../../core/api/vpsie-node.js';
+import type { Node } from '../../../core/scheduling/node.js';
+import { nextTurns, openAdds, sizeOf, type OpenAdd } from './adds.js';
+import { Counts } from './counts.js';
+import { firstListedOf } from './dating.js';
+import { matchWorkers, type Matches } from './matching.js';
+import { Proofs, type Purchase } from './proof.js';
+import type { Size } from './sizes.js';
+import { isAlive, joinWorkers, toFound, wasOursBefore } from './workers.js';
+import type { ClusterListing, Worker } from './workers.js';
+
+export interface LedgerInput {
+  records: VpsieNode[];
+  listing: ClusterListing;
+  nodes: Node[];
+  onSale: (Size & { id?: string })[];
+  timings: LedgerTimings;
+  /** The user has said that nobody else adds workers to this cluster. */
+  isOnlyBuyer?: boolean;
+}
+
+/** The cluster's workers, sorted out by who holds them. */
+interface Survey extends LedgerInput {
+  workers: Worker[];
+  /** Each record that has a machine, with its worker if that can be seen. */
+  held: Map<VpsieNode, Worker | undefined>;
+  unclaimed: Worker[];
+  counts: Counts;
+}
+
+export function reviewLedger(input: LedgerInput): Findings {
+  const survey = surveyOf(input);
+  const firstListings = firstListingsOf(survey);
+  const { records, held, unclaimed, counts } = survey;
+  const adds = openAdds(records);
+  counts.correctSizes(unclaimed, adds);
+  const matches = matchWorkers({ ...survey, adds });
+  const expected = new Set(matches.pairs.values());
+  const strangers = unclaimed.filter((worker) => !expected.has(worker));
+
+  const answered = settleQuestions(survey, strangers);
+  const settled = new Set([...answered.proofs, ...answered.moves].map(({ record }) => record.uid));
+  const isOpen = ({ record }: { record: { uid: string } }): boolean => !settled.has(record.uid);
+  const judged = judgePurchases(survey, adds, matches, firstListings);
+  const news = [...held].flatMap(([record, worker]) =>
+    worker && hasNews(record, worker) ? [{ record: refOf(record), ...toFound(worker) }] : [],
+  );
+
+  return {
+    ...mergeFindings([]),
+    claims: [...judged.claims, ...news].filter(isOpen),
+    proofs: [...answered.proofs, ...judged.proofs.filter(isOpen)],
+    moves: answered.moves,
+    firstListings,
+    lapses: matches.lapses.map(({ record, lapse }) => ({ record: refOf(record), lapse })),
+    sightings: [...held]
+      .flatMap(([record, worker]) => {
+        const vanished = knownIdOf(record) !== undefined && !isAlive(worker);
+        const isNews = phaseOf(record) === 'Ready' && vanished !== Boolean(record.status?.vanished);
+        return isNews ? [{ record: refOf(record), vanished }] : [];
+      })
+      .filter(isOpen),
+    turns: nextTurns(records).map(refOf),
+    surplus: matches.surplus.map(({ hostname }) => hostname),
+    strangers: strangers.filter(({ listed }) => listed).map(({ hostname }) => hostname),
+  };
+}
+
+function surveyOf(input: LedgerInput): Survey {
+  const { records, listing, nodes, onSale } = input;
+  const workers = joinWorkers(listing, nodes, {
+    onSale: distinct([...onSale, ...records.map(sizeOf)]),
+    claimed: new Set(records.map(({ status }) => status?.hostname?.toLowerCase())),
+  });
+  const byHostname = new Map(workers.map((worker) => [worker.hostname, worker]));
+  const held = new Map<VpsieNode, Worker | undefined>();
+  const present = new Set(workers.filter(isAlive));
+  for (const record of records) {
+    const { hostname, deletedAt, deletionSentAt } = record.status ?? {};
+    if (!hostname || deletedAt) continue;
+    const namesake = byHostname.get(hostname.toLowerCase());
+    const worker = namesake && isSameMachine(record, namesake) ? namesake : undefined;
+    held.set(record, worker);
+    if (!worker) continue;
+    // The record knows the size that was sold, which the Node may not show.
+    if (record.spec.grant?.cpu) worker.size = sizeOf(record);
+    // Its Node is there before it is first listed, and may stay Ready after it has been deleted.
+    if (!worker.listed && !knownIdOf(record)) present.add(worker);
+    if (!worker.listed && deletionSentAt) present.delete(worker);
+  }
+  const claimed = new Set(held.values());
+  const sizes = new Map<string, Size>([
+    ...records.map((record) => [record.spec.instanceType, sizeOf(record)] as const),
+    ...onSale.map((size) => [size.id ?? '', size] as const),
+  ]);
+  return {
+    ...input,
+    workers,
+    held,
+    unclaimed: workers.filter((worker) => !claimed.has(worker)),
+    counts: new Counts(listing.groupSizes, sizes, [...present]),
+  };
+}
+
+function firstListingsOf({ records, workers, listing }: Survey): FirstListing[] {
+  const cameAfter = newcomerTest();
+  return records.flatMap((record) => {
+    const request = record.status?.request;
+    const newWorkers = (): Worker[] => {
+      const isNew = cameAfter(request?.workersBefore);
+      return workers.filter(({ hostname }) => isNew(hostname));
+    };
+    const firstListed = request && firstListedOf(request, newWorkers, listing.listedAt);
+    return firstListed === undefined ? [] : [{ record: refOf(record), firstListed }];
+  });
+}
+
+function settleQuestions(survey: Survey, strangers: Worker[]): Pick<Entries, 'proofs' | 'moves'> {
+  const { held, counts, listing, timings } = survey;
+  const free = strangers.filter((worker) => isAlive(worker) && !wasOursBefore(worker));
+  const isRecent = ({ status }: VpsieNode): boolean =>
+    listing.listedAt < Date.parse(status?.request?.sentAt ?? '') + timings.provisionTimeout;
+  const isUncounted = (record: VpsieNode): boolean => counts.unlisted(sizeOf(record)) === 0;
+  return settle([...held.keys()], {
+    free: new Map(free.map((worker) => [worker.hostname, toFound(worker)])),
+    isGone: (record) =>
+      !isAlive(held.get(record)) &&
+      Object.keys(listing.groupSizes).length > 0 &&
+      isUncounted(record) &&
+      (knownIdOf(record) !== undefined || !isRecent(record)),
+    mayStillCome: (record) =>
+      record.status?.request?.workersBefore !== undefined &&
+      // A candidate that has gone may be all that came of the request.
+      ((isRecent(record) && doubtOf(record)?.candidates.length === 0) || !isUncounted(record)),
+  });
+}
+
+function judgePurchases(
+  { records, workers, held, counts, listing, timings, isOnlyBuyer }: Survey,
+  adds: OpenAdd[],
+  { pairs, claiming }: Matches,
+  firstListings: FirstListing[],
+): Pick<Entries, 'claims' | 'proofs'> {
+  const withFirstListing = (purchase: Purchase): Purchase => {
+    const noted = firstListings.find(({ record }) => record.uid === purchase.record.metadata.uid);
+    const request = { ...purchase.request, firstListed: noted?.firstListed };
+    return noted ? { ...purchase, request } : purchase;
+  };
+  const purchases: Purchase[] = [
+    ...adds.map((add) => ({ ...add, worker: pairs.get(add), claims: claiming.has(add) })),
+    ...[...held].flatMap(([record, worker]) => {
+      const request = claimOf(record) && record.status?.request;
+      return request ? [{ record, request, size: sizeOf(record), worker, claims: true }] : [];
+    }),
+  ].map(withFirstListing);
+  const proofs = new Proofs({
+    purchases,
+    workers: new Map(workers.map((worker) => [worker.hostname, worker])),
+    explained: new Set([
+      ...records.flatMap(({ status }) => status?.hostname?.toLowerCase() ?? []),
+      ...[...pairs.values()].map(({ hostname }) => hostname),
+    ]),
+    counts,
+    listedAt: listing.listedAt,
+    timings,
+    isOnlyBuyer,
+  });
+
+  const entries: Pick<Entries, 'claims' | 'proofs'> = { claims: [], proofs: [] };
+  for (const purchase of purchases) {
+    const { status = {} } = purchase.record;
+    const record = refOf(purchase.record);
+    if (!purchase.claims) {
+      const candidates = proofs.candidatesOf(purchase);
+      const doubt = candidates && { reason: 'OtherMachines' as const, candidates };
+      if (!isSameDoubt(doubt, status.doubt)) {
+        entries.proofs.push({ record, doubt });
+      }
+    } else if (!status.hostname) {
+      const found = toFound(purchase.worker!);
+      entries.claims.push({ record, ...found, ...proofs.certaintyOf(purchase) });
+    } else if (!status.deletionSentAt && !isDisputed(purchase.record)) {
+      const { doubt, watched = false } = proofs.certaintyOf(purchase);
+      const wasWatched = purchase.request.workersBefore !== undefined;
+      if (watched !== wasWatched || !isSameDoubt(doubt, doubtOf(purchase.record))) {
+        entries.proofs.push({ record, hostname: status.hostname, doubt, watched });
+      }
+    }
+  }
+  return entries;
+}
+
+function distinct(sizes: Size[]): Size[] {
+  return [...new Map(sizes.map((size) => [`${size.cpu}/${size.memoryMB}`, size])).values()];
+}
+
+/** A later machine may reuse a hostname, but never an id. */
+function isSameMachine(record: VpsieNode, { listed }: Worker): boolean {
+  const id = knownIdOf(record);
+  return !id || !listed?.id || id === listed.id;
+}
+
+/** The list entry came after the Node, the kubelet has registered again, or the spec was edited. */
+function hasNews(record: VpsieNode, { listed, node }: Worker): boolean {
+  const claim = claimOf(record);
+  if (!listed || !claim) return false;
+  const ids = [claim.id, record.spec.vpsieNodeIdentifier];
+  const lacksId = listed.id !== undefined && ids.some((id) => id !== listed.id);
+  return lacksId || (node !== undefined && node.uid !== record.status?.nodeUID);
+}

@@ -1,0 +1,153 @@
+// Decides which new worker belongs to which add.
+import { groupBy } from '../../../core/collections.js';
+import { answerOf, NOT_OURS } from '../../../core/inventory/answers.js';
+import type { Lapse } from '../../../core/inventory/findings.js';
+import { isWatchOver, lateness, type LedgerTimings } from '../../../core/inventory/requests.js';
+import type { VpsieNode } from '../../../core/api/vpsie-node.js';
+import type { OpenAdd } from './adds.js';
+import type { Counts } from './counts.js';
+import { isDatedTo } from './dating.js';
+import { lookAlike } from './sizes.js';
+import { wasOursBefore, type ClusterListing, type Worker } from './workers.js';
+
+export interface MatchInput {
+  records: VpsieNode[];
+  adds: OpenAdd[];
+  /** The workers that no record has claimed. */
+  unclaimed: Worker[];
+  listing: ClusterListing;
+  counts: Counts;
+  timings: LedgerTimings;
+}
+
+export interface Matches {
+  /** The worker that each add most likely made. Whether that is proven is judged afterwards. */
+  pairs: Map<OpenAdd, Worker>;
+  /** The adds that take their worker now. */
+  claiming: Set<OpenAdd>;
+  /** Adds that have had no machine by one of their deadlines. */
+  lapses: { record: VpsieNode; lapse: Lapse }[];
+  /** New workers beyond what we asked for: someone else is buying too. */
+  surplus: Worker[];
+}
+
+export function matchWorkers(input: MatchInput): Matches {
+  const { adds, listing, timings } = input;
+  const fresh = input.unclaimed.filter(
+    (worker) => !wasOursBefore(worker) && adds.some((add) => add.couldHaveMade(worker.hostname)),
+  );
+  const pairs = pairLikeliest(adds, fresh, listing.listedAt);
+  const taken = new Set(pairs.values());
+  const surplus = fresh.filter((worker) => !taken.has(worker));
+
+  // With no Node there is no size to go by. Such a worker is claimed only to be deleted, and only
+  // once no live add could be its owner. If its add left no trace, it is more likely a person's.
+  const hasWaited = (add: OpenAdd): boolean =>
+    add.request.outcome === 'Unresolved'
+      ? isWatchOver(add.record, listing.listedAt, timings)
+      : add.failed;
+  const isDue = (add: OpenAdd, worker: Worker): boolean =>
+    worker.node
+      ? // A listing from before the add says nothing of who else has added a worker.
+        worker.listed !== undefined || listing.listedAt >= Date.parse(add.request.sentAt)
+      : hasWaited(add) && !adds.some((other) => !other.failed && couldOwn(other, worker));
+
+  return {
+    pairs,
+    claiming: new Set([...pairs].filter((one) => isDue(...one)).map(([add]) => add)),
+    lapses: adds.flatMap((add) => {
+      const lapse = lapseOf(add, pairs.get(add), { ...input, surplus });
+      return lapse ? [{ record: add.record, lapse }] : [];
+    }),
+    surplus,
+  };
+}
+
+function couldOwn(add: OpenAdd, worker: Worker): boolean {
+  return add.couldHaveMade(worker.hostname) && (!worker.size || lookAlike(add.size, worker.size));
+}
+
+/** Doubtful adds join in only where the likelier ones cannot account for every worker. */
+function pairLikeliest(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd, Worker> {
+  let [admitted, best]: [OpenAdd[], Map<OpenAdd, Worker>] = [[], new Map<OpenAdd, Worker>()];
+  for (const [, tier] of [...groupBy(adds, doubt)].sort(([a], [b]) => a - b)) {
+    const pairs = pair([...admitted, ...tier], workers, listedAt);
+    if (worth(pairs) > worth(best)) [admitted, best] = [[...admitted, ...tier], pairs];
+  }
+  return best;
+}
+
+function doubt({ request, failed }: OpenAdd): number {
+  return (failed ? 3 : 0) + ['Accepted', 'Unclear', 'Unresolved'].indexOf(request.outcome);
+}
+
+/** A worker with a Node is waiting to be claimed, so it counts for more. */
+function worth(pairs: Map<OpenAdd, Worker>): number {
+  return [...pairs.values()].reduce((sum, { node }) => sum + (node ? 2 : 1), 0);
+}
+
+/**
+ * A worker goes to an add of its exact size before a look-alike. Then it goes to one that it is
+ * dated to, so that its proof does not end with another record, or else to one that no other worker
+ * is dated to. Among equals it goes to the add with the fewest candidates, so that no later add is
+ * left with only workers that predate it.
+ */
+function pair(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd, Worker> {
+  const queue = adds
+    .map((add) => ({ add, choices: workers.filter((w) => add.couldHaveMade(w.hostname)).length }))
+    .sort((a, b) => a.choices - b.choices)
+    .map(({ add }) => add);
+  const dated = new Set(
+    adds.filter(({ request }) => workers.some((worker) => isDatedTo(worker, request, listedAt))),
+  );
+  const pairs = new Map<OpenAdd, Worker>();
+  for (const worker of workers.toSorted((a, b) => Number(!a.node) - Number(!b.node))) {
+    const owners = queue.filter((add) => !pairs.has(add) && couldOwn(add, worker));
+    const exact = owners.filter(({ size }) => size.memoryMB === worker.size?.memoryMB);
+    const likeliest = exact.length > 0 ? exact : owners;
+    const owner =
+      likeliest.find(({ request }) => isDatedTo(worker, request, listedAt)) ??
+      likeliest.find((add) => !dated.has(add)) ??
+      likeliest[0];
+    if (owner) pairs.set(owner, worker);
+  }
+  return pairs;
+}
+
+function lapseOf(
+  add: OpenAdd,
+  worker: Worker | undefined,
+  input: MatchInput & { surplus: Worker[] },
+): Lapse | undefined {
+  const { request, failed } = add;
+  const { timings, counts, surplus } = input;
+  const { listedAt } = input.listing;
+  if (worker?.node) return undefined;
+  const isMisread = (other: Worker): boolean =>
+    add.couldHaveMade(other.hostname) && counts.mayBeMisread(other, add.size);
+  const hasMachine =
+    worker !== undefined || counts.unlisted(add.size) > 0 || surplus.some(isMisread);
+  const late = lateness(request, { listedAt, hasMachine }, timings);
+  if (failed) {
+    const isOver = !hasMachine && isWatchOver(add.record, listedAt, timings);
+    return isOver || answerOf(add.record) === NOT_OURS ? 'closed' : late;
+  }
+  const waited = listedAt - Date.parse(request.sentAt);
+  const doubtful = !worker && request.outcome === 'Unclear' && waited >= timings.unclearAddTimeout;
+  return doubtful && !wasCounted(add, input) ? 'unresolved' : late;
+}
+
+/** Whether VPSie's count for the size has grown by more than our other adds explain. */
+function wasCounted({ record, request }: OpenAdd, { records, listing }: MatchInput): boolean {
+  const size = record.spec.instanceType;
+  const count = listing.groupSizes[size];
+  if (count === undefined || request.countBefore === undefined) return false;
+  const explained = records.filter(({ spec, status }) => {
+    const other = status?.request;
+    if (!other || other === request || spec.instanceType !== size) return false;
+    if (other.sentAt < (request.listedAt ?? request.sentAt)) return false;
+    const olderUnclear = other.outcome === 'Unclear' && other.sentAt < request.sentAt;
+    return other.outcome === 'Accepted' || status.hostname !== undefined || olderUnclear;
+  });
+  return count - request.countBefore > explained.length;
+}

@@ -1,0 +1,326 @@
+import { ensure } from '../../core/collections.js';
+import {
+  ProviderError,
+  type Catalogue,
+  type Deletability,
+  type ListedMachine,
+} from '../../core/fleet/provider.js';
+import type { Site } from '../../core/fleet/location.js';
+import type { Findings } from '../../core/inventory/findings.js';
+import type { VpsieNode, VpsieNodeSpec } from '../../core/api/vpsie-node.js';
+import { MINUTE, SECOND, toTimestamp } from '../../core/time.js';
+import { fingerprints, sizeOf } from './core/adds.js';
+import { reviewLedger } from './core/audit.js';
+import { lookAlike } from './core/sizes.js';
+import { listingPeriod, needsCounts } from './core/watch.js';
+import type { ClusterListing } from './core/workers.js';
+import { CatalogueCache } from '../catalogues.js';
+import type { Books, Evidence, Preparation, Provider } from '../provider.js';
+import { SharedReading } from '../../adapters/shared-reading.js';
+import { AddPacer } from './add-pacer.js';
+import type { VpsieClient, VpsieCluster, VpsieGroup } from './client.js';
+import { toShelf, type Shelf } from './offerings.js';
+import { deletabilityOf, DeletionAnswers } from './worker-ids.js';
+
+export interface VpsieProviderOptions {
+  client: VpsieClient;
+  requestsPerMinute: number;
+  /** From flags and the Secret, for groups that do not say. */
+  defaults: () => { resourceIdentifier?: string; datacenterId?: string };
+  nodeNames: () => string[];
+  /** Monthly, by size id, for the sizes that VPSie gives no price for. */
+  prices?: Record<string, number>;
+  /** Nobody else adds workers to the cluster. */
+  isOnlyBuyer?: boolean;
+  /** Whether machines may be bought has changed. */
+  onChange?: () => void;
+}
+
+interface Readings {
+  cluster: SharedReading<VpsieCluster>;
+  groups: SharedReading<VpsieGroup[]>;
+  /** By the latest listing. */
+  deletable?: Deletability;
+}
+
+type Whereabouts = Omit<Site, 'gke'>;
+
+/** The adds of one burst share a listing of this age at most. */
+const BASELINE_AGE = 2 * SECOND;
+const POLL_WHILE_UNDELETABLE = 10 * SECOND;
+/** The share of the rate limit that one kind of listing may use. */
+const LISTING_SHARE = 0.3;
+
+export class VpsieProvider implements Provider {
+  /** VPSie's CSI controller crashes when it detaches a volume from a machine that is gone. */
+  readonly needsVolumesDetached = true;
+  private readonly client: VpsieClient;
+  private readonly catalogues = new CatalogueCache<Catalogue>();
+  private readonly readings = new Map<string, Readings>();
+  private readonly creations = new Map<string, Promise<void>>();
+  private readonly pacers = new Map<string, AddPacer>();
+  /** The datacenters whose offers have been read at least once. */
+  private readonly offersSeen = new Set<string>();
+  private readonly answers = new DeletionAnswers();
+
+  constructor(private readonly options: VpsieProviderOptions) {
+    this.client = options.client;
+  }
+
+  async catalogue({ resourceIdentifier, datacenterID }: Whereabouts): Promise<Catalogue> {
+    const key = JSON.stringify([resourceIdentifier, datacenterID]);
+    const load = (): Promise<Catalogue> => this.loadCatalogue({ resourceIdentifier, datacenterID });
+    const catalogue = await this.catalogues.get(key, load);
+    const { cluster, deletable } = this.of(clusterOf({ spec: catalogue.site }));
+    // The ids may turn up at any time, and pods may be waiting for that.
+    if (deletable?.holds === false) cluster.within(POLL_WHILE_UNDELETABLE).catch(() => {});
+    return { ...catalogue, deletable };
+  }
+
+  /** New credentials may see other clusters and sizes. */
+  forgetCatalogues(): void {
+    this.catalogues.clear();
+  }
+
+  async prepare(record: VpsieNode): Promise<Preparation> {
+    const [{ offerings }, group] = await Promise.all([
+      this.catalogue(record.spec),
+      this.groupFor(record),
+      this.of(clusterOf(record)).cluster.within(BASELINE_AGE),
+    ]);
+    this.checkDeletable(record);
+    this.pacerOf(record).check();
+    const needsTurn = offerings.some(
+      (other) => other.id !== record.spec.instanceType && lookAlike(other, sizeOf(record)),
+    );
+    return { needsTurn, createdGroup: group ? undefined : await this.createGroup(record) };
+  }
+
+  async launch(
+    record: VpsieNode,
+    commit: (evidence: Evidence) => Promise<void>,
+  ): Promise<Partial<VpsieNodeSpec>> {
+    return { vpsieGroupID: await this.pacerOf(record).send(() => this.add(record, commit)) };
+  }
+
+  /** Returns the id of the group that the worker was added to. */
+  private async add(
+    record: VpsieNode,
+    commit: (evidence: Evidence) => Promise<void>,
+  ): Promise<number> {
+    const clusterId = clusterOf(record);
+    const [group, cluster] = await Promise.all([
+      this.groupFor(record),
+      this.of(clusterId).cluster.within(BASELINE_AGE),
+    ]);
+    this.checkDeletable(record);
+    if (!group) throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
+    const listed = cluster.value.workers.map(({ hostname }) => hostname);
+    await this.client.addWorker(clusterId, group.id, () =>
+      commit({
+        listedAt: toTimestamp(group.listedAt),
+        workersBefore: fingerprints([...listed, ...this.options.nodeNames()]),
+        countBefore: group.nodeCount,
+      }),
+    );
+    return group.id;
+  }
+
+  async listMachines(record: VpsieNode): Promise<ListedMachine[]> {
+    return workersOf((await this.of(clusterOf(record)).cluster.within(0)).value, [record]);
+  }
+
+  listingOf({ spec }: VpsieNode): string | undefined {
+    return spec.resourceIdentifier;
+  }
+
+  machineId({ spec }: VpsieNode): string | undefined {
+    return spec.vpsieNodeIdentifier;
+  }
+
+  async delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void> {
+    const isFirst = !record.status?.deletionSentAt;
+    const accepted = await this.client.deleteWorker(clusterOf(record), machineId, commit);
+    this.answers.note(machineId, { accepted, isFirst });
+  }
+
+  async audit(site: Site, books: Books): Promise<Findings> {
+    const [listing, catalogue] = await Promise.all([
+      this.listing(clusterOf({ spec: site }), needsCounts(books.records())),
+      // The records know their own sizes, so claims go on while the offers cannot be read.
+      this.catalogue(site).catch(() => undefined),
+    ]);
+    const nodes = books.nodes();
+    await books.catchUp();
+    const onSale = catalogue?.offerings ?? [];
+    return reviewLedger({
+      records: books.records(),
+      listing: { ...listing, workers: workersOf(listing, books.records()) },
+      nodes,
+      onSale,
+      timings: books.timings,
+      isOnlyBuyer: this.options.isOnlyBuyer,
+    });
+  }
+
+  auditPeriod(books: Books): number {
+    return listingPeriod(books.records(), books.timings);
+  }
+
+  private async listing(
+    clusterId: string,
+    counts: boolean,
+  ): Promise<ClusterListing & VpsieCluster> {
+    const { cluster, groups } = this.of(clusterId);
+    const [{ value, at }, sizes] = await Promise.all([
+      cluster.within(0),
+      counts ? groups.within(0) : undefined,
+    ]);
+    const groupSizes = (sizes?.value ?? []).flatMap(({ sizeId, nodeCount }) =>
+      nodeCount === undefined ? [] : [[sizeId, nodeCount] as const],
+    );
+    return { ...value, groupSizes: Object.fromEntries(groupSizes), listedAt: at };
+  }
+
+  private async loadCatalogue(wanted: Whereabouts): Promise<Catalogue> {
+    const defaults = this.options.defaults();
+    const clusterId =
+      wanted.resourceIdentifier || defaults.resourceIdentifier || (await this.discoverCluster());
+    const readings = this.of(clusterId);
+    const [cluster, groups] = await Promise.all([
+      readings.cluster.within(BASELINE_AGE),
+      readings.groups.within(BASELINE_AGE),
+    ]);
+    // The Go autoscaler only made a label of datacenterID, so old manifests may hold anything.
+    const datacenterID =
+      groups.value.find((group) => group.datacenterId)?.datacenterId ??
+      defaults.datacenterId ??
+      (await this.discoverDatacenter(cluster.value, wanted.datacenterID));
+    if (!datacenterID) {
+      throw new ProviderError(
+        'Refused',
+        'The datacenter is not known. Set spec.datacenterID or --default-datacenter-id.',
+      );
+    }
+    return {
+      site: { resourceIdentifier: clusterId, datacenterID },
+      ...(await this.loadShelf(datacenterID, groups.value)),
+      kubernetesVersion: cluster.value.kubernetesVersion,
+    };
+  }
+
+  /** If the offers have never been readable, the sizes of the cluster's groups can still be bought. */
+  private async loadShelf(datacenterId: string, groups: VpsieGroup[]): Promise<Shelf> {
+    const fallbacks = { sizes: groups.map(({ size }) => size), prices: this.options.prices };
+    const offers = await this.client.listOffers(datacenterId).catch((error: unknown) => {
+      const { offerings } = toShelf(fallbacks.sizes, datacenterId, fallbacks);
+      if (this.offersSeen.has(datacenterId) || offerings.length === 0) throw error;
+      return undefined;
+    });
+    if (offers) this.offersSeen.add(datacenterId);
+    const shelf = toShelf(offers ?? fallbacks.sizes, datacenterId, fallbacks);
+    const [problem] = shelf.unavailable;
+    if (problem && shelf.offerings.length === 0)
+      throw new ProviderError('Refused', problem.message);
+    return shelf;
+  }
+
+  /** VPSie's CSI driver finds its datacenter the same way. */
+  private async discoverDatacenter(
+    { hostnames }: VpsieCluster,
+    stated: string | undefined,
+  ): Promise<string | undefined> {
+    const servers = await this.client.listServers().catch((error: unknown) => {
+      if (!stated) throw error;
+      return [];
+    });
+    const ours = servers.filter(({ hostname = '' }) => hostnames.includes(hostname.toLowerCase()));
+    return ours.find(({ dcIdentifier }) => dcIdentifier)?.dcIdentifier ?? stated;
+  }
+
+  private checkDeletable(record: VpsieNode): void {
+    const { deletable } = this.of(clusterOf(record));
+    if (deletable?.holds === false) throw new ProviderError('Transient', deletable.message);
+  }
+
+  private pacerOf(record: VpsieNode): AddPacer {
+    const key = `${clusterOf(record)}/${record.spec.instanceType}`;
+    return ensure(this.pacers, key, () => new AddPacer());
+  }
+
+  /** Node names begin with their cluster's. */
+  private async discoverCluster(): Promise<string> {
+    const nodes = this.options.nodeNames();
+    const [only, ...others] = (await this.client.listClusters()).filter(({ name }) =>
+      nodes.some((node) => node.toLowerCase().startsWith(`${name.toLowerCase()}-`)),
+    );
+    if (only && others.length === 0) return only.id;
+    throw new ProviderError(
+      'Refused',
+      "The VPSie cluster's id is not known. Set spec.resourceIdentifier or --resource-identifier.",
+    );
+  }
+
+  private async groupFor(
+    record: VpsieNode,
+    maxAge = BASELINE_AGE,
+  ): Promise<(VpsieGroup & { listedAt: number }) | undefined> {
+    const { value, at } = await this.of(clusterOf(record)).groups.within(maxAge);
+    const group = value.find(({ sizeId }) => String(sizeId) === record.spec.instanceType);
+    return group && { ...group, listedAt: at };
+  }
+
+  /** VPSie allows one group per size, so a burst creates it once and NodeGroups share it. */
+  private async createGroup(record: VpsieNode): Promise<string | undefined> {
+    const { nodeGroupName, instanceType } = record.spec;
+    const key = `${clusterOf(record)}/${instanceType}`;
+    const underWay = this.creations.get(key);
+    if (underWay) return underWay.then(() => undefined);
+    const name = `${nodeGroupName}-${instanceType}`;
+    const creation = this.client
+      .createGroup(clusterOf(record), name, Number(instanceType))
+      .then(async () => {
+        if (await this.groupFor(record, 0)) return;
+        throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
+      })
+      .finally(() => this.creations.delete(key));
+    this.creations.set(key, creation);
+    await creation;
+    return name;
+  }
+
+  private async readCluster(clusterId: string): Promise<VpsieCluster> {
+    const cluster = await this.client.getCluster(clusterId);
+    const readings = this.of(clusterId);
+    const before = readings.deletable;
+    readings.deletable = deletabilityOf(cluster, this.answers);
+    if (before && before.reason !== readings.deletable.reason) this.options.onChange?.();
+    return cluster;
+  }
+
+  private of(clusterId: string): Readings {
+    const gap = Math.max(MINUTE / (this.options.requestsPerMinute * LISTING_SHARE), SECOND / 10);
+    const readings = this.readings.get(clusterId) ?? {
+      cluster: new SharedReading(() => this.readCluster(clusterId), gap),
+      groups: new SharedReading(() => this.client.listGroups(clusterId), gap),
+    };
+    this.readings.set(clusterId, readings);
+    return readings;
+  }
+}
+
+/** A machine of ours that is listed with no name is still there, as its id or its number shows. */
+function workersOf({ workers, nameless }: VpsieCluster, records: VpsieNode[]): ListedMachine[] {
+  const ours = nameless.flatMap(({ id, number }) => {
+    const hostname = records.find(({ spec }) =>
+      id ? spec.vpsieNodeIdentifier === id : number && spec.vpsieInstanceID === number,
+    )?.status?.hostname;
+    return hostname ? { hostname: hostname.toLowerCase(), id, number } : [];
+  });
+  return [...workers, ...ours];
+}
+
+function clusterOf({ spec }: { spec: Site }): string {
+  if (spec.resourceIdentifier) return spec.resourceIdentifier;
+  throw new ProviderError('Refused', 'The VPSieNode has no spec.resourceIdentifier.');
+}

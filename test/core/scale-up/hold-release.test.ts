@@ -1,0 +1,112 @@
+import {
+  inRetryOrder,
+  isRetry,
+  planOpenings,
+} from '../../../core/scale-up/hold-release.js';
+import { Annotation, TaintKey } from '../../../core/api/names.js';
+import { toPod } from '../../../core/scheduling/pod.js';
+import { SECOND, toTimestamp } from '../../../core/time.js';
+import { NOW, rawNode, rawPod } from '../../support/builders.js';
+import { granted, plan, worldOf } from './support.js';
+
+const DEADLINE = NOW + 30 * SECOND;
+const pods = [rawPod('a', { cpu: 7 }), rawPod('b', { cpu: 3 }), rawPod('c', { cpu: '1' })];
+const [first, second] = granted(plan(pods));
+const joined = (machine, nodeName) => ({ ...machine, state: 'serving', nodeName });
+const both = [joined(first, 'n1'), joined(second, 'n2')];
+const held = (name, options = {}) =>
+  rawNode(name, {
+    cpu: name === 'n1' ? 8 : 4,
+    createdAt: NOW,
+    taints: [{ key: TaintKey.hold, effect: 'NoSchedule' }],
+    annotations: { [Annotation.holdUntil]: toTimestamp(DEADLINE) },
+    ...options,
+  });
+
+function openings(objects, machines, now, retriedAt?) {
+  const { open, recheckAt } = planOpenings({ ...worldOf(objects, { machines, now }), retriedAt });
+  const names = open.map(({ node, nominate }) => [node, nominate.map(({ name }) => name).sort()]);
+  return { open: Object.fromEntries(names), recheckAt };
+}
+
+const planned = plan(pods).launch.map((launch) => launch.pods.map(({ name }) => name));
+
+test("a plan's nodes open together, two seconds after the last is Ready, as planned", () => {
+  const objects = [...pods, held('n1'), held('n2', { readySince: NOW + 5 * SECOND })];
+  expect(openings(objects, both, NOW + 6 * SECOND)).toEqual({
+    open: {},
+    recheckAt: NOW + 7 * SECOND,
+  });
+  expect(openings(objects, both, NOW + 7 * SECOND)).toEqual({
+    open: { n1: planned[0], n2: planned[1] },
+  });
+});
+
+test("they wait for the scheduler's retries of their own pods, but not past the deadline", () => {
+  const objects = [...pods, held('n1'), held('n2')];
+  const at = (now, pod) => openings(objects, both, now, new Map([[toPod(pod).shape.id, now]]));
+  const now = NOW + 9 * SECOND;
+  expect(at(now, pods[0])).toEqual({ open: {}, recheckAt: now + 2 * SECOND });
+  expect(Object.keys(at(now, rawPod('other')).open)).toEqual(['n1', 'n2']);
+  expect(Object.keys(at(DEADLINE, pods[0]).open)).toEqual(['n1', 'n2']);
+});
+
+test('a new pod, or one that is nominated, is no retry', () => {
+  const [waiting, nominated] = [{}, { nominatedNodeName: 'n1' }].map((status) =>
+    toPod(rawPod('a', { status })),
+  );
+  expect(isRetry(waiting, waiting)).toBe(true);
+  expect(isRetry(undefined, waiting)).toBe(false);
+  expect(isRetry(waiting, nominated)).toBe(false);
+});
+
+test('the replicas that are retried first get the nodes that open first', () => {
+  const retried = ['big-1', 'web-2', 'web-1', 'web-0'];
+  const on = (node, ...names) => ({ node, nominate: names.map((name) => toPod(rawPod(name))) });
+  const open = [on('n0'), on('n1', 'web-0'), on('n2', 'web-1'), on('n3', 'web-2', 'big-1')];
+  expect(inRetryOrder(open, ({ name }) => retried.indexOf(name))).toEqual([
+    on('n3', 'web-0', 'big-1'),
+    on('n1', 'web-2'),
+    on('n2', 'web-1'),
+    on('n0'),
+  ]);
+});
+
+test('a slow machine is waited for until the deadline', () => {
+  const [objects, machines] = [
+    [...pods, held('n1')],
+    [both[0], second],
+  ];
+  expect(openings(objects, machines, DEADLINE - 1)).toEqual({ open: {}, recheckAt: DEADLINE });
+  expect(openings(objects, machines, DEADLINE).open).toEqual({ n1: planned[0] });
+});
+
+test.each([{ state: 'gone' }, { state: 'unresolved' }, { grant: { plan: 'another' } }])(
+  'a machine with %j is not waited for',
+  (fields) => {
+    const { open } = openings(
+      [...pods, held('n1')],
+      [both[0], { ...second, ...fields }],
+      NOW + 2 * SECOND,
+    );
+    expect(open).toEqual({ n1: planned[0] });
+  },
+);
+
+test('a nomination is never overwritten', () => {
+  const nominated = rawPod('a', { cpu: 7, status: { nominatedNodeName: 'n1' } });
+  const { open } = openings([nominated, held('n1'), held('n2')], both, DEADLINE);
+  expect(open).toEqual({ n1: [], n2: [] });
+});
+
+test('a node that is still starting at its deadline is let go, with no nominations', () => {
+  const objects = [...pods, held('n1', { ready: false })];
+  const machines = [{ ...first, nodeName: 'n1' }];
+  expect(openings(objects, machines, DEADLINE - 1)).toEqual({ open: {}, recheckAt: DEADLINE });
+  expect(openings(objects, machines, DEADLINE).open).toEqual({ n1: [] });
+});
+
+test('a held node with no machine opens at once, and a leaving one stays closed', () => {
+  const machines = [{ ...both[0], state: 'leaving' }];
+  expect(openings([held('n1'), held('n2')], machines, NOW)).toEqual({ open: { n2: [] } });
+});

@@ -1,0 +1,120 @@
+import { learn } from '../../../core/forecast/learning.js';
+import { toCluster } from '../../../core/scheduling/cluster.js';
+import { HOUR, MINUTE, toTimestamp } from '../../../core/time.js';
+import { group, machine, NOW, offering, rawNode, rawPod } from '../../support/builders.js';
+import { attachLimit, ZONE } from '../../support/constraints.js';
+import { granted, plan, sizes } from './support.js';
+
+const taught = (objects, machines, { now = NOW, owner = group() } = {}) => ({
+  ...owner,
+  status: learn(owner, machines, toCluster(objects), now),
+});
+const joined = (result) =>
+  granted(result, { state: 'serving', nodeName: 'n', nodeUid: 'uid-n', readyAt: NOW });
+
+test('a size that turns out smaller is not bought again for the same pod', () => {
+  const pod = rawPod('a', { cpu: '3900m' });
+  const machines = joined(plan([pod]));
+  const wiser = taught([pod, rawNode('n', { cpu: '3800m' })], machines);
+  expect(wiser.status).toEqual({
+    learned: [{ offering: 'medium', allocatable: { cpu: '3800m', memory: '8Gi', pods: '110' } }],
+    unhelpful: [],
+  });
+  expect(sizes(plan([pod], { groups: [wiser] }))).toEqual(['large']);
+});
+
+test('a plan uses what a joined node shows before the status records it', () => {
+  const pod = rawPod('a', { cpu: '3900m' });
+  const machines = joined(plan([pod]));
+  expect(sizes(plan([pod, rawNode('n', { cpu: '3800m' })], { machines }))).toEqual(['large']);
+});
+
+test('a node that is still starting shows that its size is too small', () => {
+  const pod = rawPod('a', { cpu: '3900m' });
+  const machines = granted(plan([pod]), { state: 'arriving', nodeName: 'n', nodeUid: 'uid-n' });
+  const node = rawNode('n', { cpu: '3800m', ready: false });
+  expect(sizes(plan([pod, node], { machines }))).toEqual(['large']);
+});
+
+test('the least of the usable nodes is learned, less static pods, and outlives them', () => {
+  const annotations = { 'kubernetes.io/config.mirror': 'x' };
+  const objects = [
+    ...[rawNode('a'), rawNode('b', { memory: '7Gi' }), rawNode('c', { cpu: 1, ready: false })],
+    rawPod('proxy', { nodeName: 'a', annotations }),
+    attachLimit('a', 8),
+  ];
+  const owner = taught(
+    objects,
+    ['a', 'b', 'c'].map((name) => machine(name)),
+  );
+  expect(owner.status.learned).toEqual([
+    {
+      offering: 'medium',
+      allocatable: { cpu: '3900m', memory: '7Gi', pods: '109' },
+      attachLimits: { disk: 8 },
+    },
+  ]);
+  expect(taught([], [], { owner }).status).toEqual(owner.status);
+});
+
+test("an empty group remembers its machines' labels, but not its past taints and labels", () => {
+  const old = { taints: [{ key: 'old', effect: 'NoSchedule' }], labels: { tier: 'old' } };
+  const node = rawNode('n', { ...old, zone: 'ams' });
+  const { status } = taught([node], [machine('n')], { owner: group('web', old) });
+  const groups = [group('web', { offeringIDs: ['medium'] }, { status })];
+  expect(sizes(plan([rawPod('a', { nodeSelector: { [ZONE]: 'ams' } })], { groups }))).toEqual([
+    'medium',
+  ]);
+  expect(plan([rawPod('a', { nodeSelector: old.labels })], { groups }).launch).toEqual([]);
+});
+
+describe('a purchase that did not help', () => {
+  const pod = rawPod('a', { cpu: 3 });
+  const machines = joined(plan([pod]));
+  const later = NOW + 3 * MINUTE;
+
+  test('is noticed once the scheduler has had time, and another size is tried', () => {
+    const objects = [pod, rawNode('n')];
+    expect(taught(objects, machines, { now: NOW + MINUTE }).status.unhelpful).toEqual([]);
+    const wiser = taught(objects, machines, { now: later });
+    expect(wiser.status.unhelpful).toMatchObject([
+      { offering: 'medium', until: toTimestamp(later + HOUR) },
+    ]);
+    expect(taught(objects, machines, { now: later + MINUTE, owner: wiser })).toEqual(wiser);
+    expect(sizes(plan(objects, { groups: [wiser], machines, now: later }))).toEqual(['large']);
+  });
+
+  test('is noticed at once when the node has a taint that nothing foretold', () => {
+    const objects = [pod, rawNode('n', { taints: [{ key: 'surprise', effect: 'NoSchedule' }] })];
+    expect(taught(objects, machines).status.unhelpful).toHaveLength(1);
+    expect(sizes(plan(objects, { machines }))).toEqual(['large']);
+  });
+
+  test('is not one whose room another pod took', () => {
+    const objects = [pod, rawNode('n'), rawPod('other', { nodeName: 'n', cpu: 2 })];
+    expect(taught(objects, machines, { now: later }).status.unhelpful).toEqual([]);
+  });
+
+  test('is forgiven when such a pod does run there', () => {
+    const owner = taught([pod, rawNode('n')], machines, { now: later });
+    const objects = [rawPod('a', { cpu: 3, nodeName: 'n' }), rawNode('n')];
+    expect(taught(objects, machines, { now: later, owner }).status.unhelpful).toEqual([]);
+  });
+
+  test('in two sizes stops all buying for the pod, for a while', () => {
+    const [{ shape }] = machines[0].grant.pods;
+    const unhelpful = ['medium', 'large'].map((id) => ({
+      offering: id,
+      shape,
+      until: toTimestamp(later),
+    }));
+    const catalogue = [...group().catalogue, offering('huge', { cpu: 16 })];
+    const groups = [group('web', {}, { catalogue, status: { unhelpful } })];
+    expect(plan([pod], { groups })).toMatchObject({
+      launch: [],
+      unschedulable: [{ code: 'Unhelpful' }],
+      recheckAt: later,
+    });
+    expect(sizes(plan([pod], { groups, now: later }))).toEqual(['medium']);
+  });
+});

@@ -1,0 +1,72 @@
+import { hostname } from 'node:os';
+import type { PoolDependencies } from '../../activities/gke-node-pools/assess.js';
+import { createPoolActivities } from '../../activities/gke-node-pools/index.js';
+import { readNeighbours, Surveyor } from '../../activities/gke-node-pools/survey.js';
+import { Informer } from '../../adapters/kubernetes/informer.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
+import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
+import { Store } from '../../adapters/kubernetes/store.js';
+import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
+import type { Feature, WorkerContext } from '../feature.js';
+import { openGoogle } from '../google.js';
+import { exportGauges } from './gauges.js';
+import { leadPools, observePools, type Post } from './patrol.js';
+
+export async function startNodePools(context: WorkerContext): Promise<Feature> {
+  const { kube, options, log, metrics, events } = context;
+  if (!options.google) throw new Error('Node pools are on without Google credentials');
+  const google = await openGoogle(kube, options.google, { log, metrics });
+  const stopSwitch = new StopSwitch(kube, options.vpsieSecretNamespace, log);
+  const convert = (pool: GkeNodePool): GkeNodePool => pool;
+  const cache = new Informer(kube, Resource.gkeNodePools, { convert, log });
+  const stop = (): void => [google, stopSwitch.watch, cache].forEach((part) => part.stop());
+  await Promise.all([stopSwitch.watch.start(), cache.start()]).catch((error: unknown) => {
+    stop();
+    throw error;
+  });
+  exportGauges(metrics, () => cache.all());
+
+  const dependencies: PoolDependencies = {
+    ...{ kube, events, stopSwitch },
+    google: google.client,
+    surveyor: new Surveyor(google.client, () => readNeighbours(kube)),
+    pools: new Store(kube, Resource.gkeNodePools),
+    nodes: new Store(kube, Resource.nodes),
+    timings: {
+      retryPeriod: options.gkePoolRetryPeriod,
+      drainSettle: options.drainSettle,
+      detachTimeout: options.detachTimeout,
+    },
+    podName: hostname(),
+  };
+  const post: Post = {
+    dependencies,
+    log,
+    all: () => cache.all(),
+    period: options.gkePoolSyncPeriod,
+  };
+
+  // Every replica watches; only the leader has anyone to tell.
+  let tell: ((pool: GkeNodePool) => void) | undefined;
+  const tellAll = (): void => cache.all().forEach((pool) => tell?.(pool));
+  const version = (pool?: GkeNodePool): string =>
+    `${pool?.metadata.uid}/${pool?.metadata.generation}`;
+  cache.onChange((before, after) => {
+    const pool = after ?? before;
+    if (pool && version(before) !== version(after)) tell?.(pool);
+  });
+  stopSwitch.watch.onChange(tellAll);
+  google.onCredentialsChange(tellAll);
+
+  return {
+    activities: createPoolActivities(dependencies),
+    lead(temporal, until, searchAttributes) {
+      tell = leadPools(post, { temporal, until, searchAttributes, log, metrics });
+      // Whatever changed while nobody led has not been signalled.
+      tellAll();
+    },
+    observe: (until) => observePools(post, until),
+    ready: () => (cache.healthy ? undefined : 'A watch of the API server is cut off'),
+    stop: () => Promise.resolve(stop()),
+  };
+}

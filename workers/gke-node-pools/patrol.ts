@@ -1,0 +1,78 @@
+// Google cannot be watched, so pools are polled from here. A pool at rest then adds no history.
+import {
+  assess,
+  type Assessment,
+  type PoolDependencies,
+} from '../../activities/gke-node-pools/assess.js';
+import { hasNews, needsWorkflow } from '../../activities/gke-node-pools/index.js';
+import { pause } from '../../adapters/abort.js';
+import type { Logger } from '../../adapters/telemetry/logger.js';
+import { messageOf } from '../../core/errors.js';
+import { findCondition } from '../../core/api/conditions.js';
+import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
+import { keyOf, refOf } from '../../core/api/names.js';
+import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
+import { Dispatcher, type Charge, type DispatcherOptions } from '../dispatcher.js';
+
+export interface Post {
+  dependencies: PoolDependencies;
+  all: () => GkeNodePool[];
+  period: number;
+  log: Logger;
+}
+
+/** Keeps a workflow running for each resource. Returns the way to wake one. */
+export function leadPools(post: Post, options: DispatcherOptions): (pool: GkeNodePool) => void {
+  const dispatcher = new Dispatcher(options);
+  const chargeOf = (pool: GkeNodePool): Charge => {
+    const ref = refOf(pool);
+    return {
+      type: 'gkeNodePool',
+      id: WorkflowId.gkeNodePool(ref),
+      args: [ref],
+      summary: `GcpGkeNodePool ${keyOf(ref)}`,
+      isWanted: async () => needsWorkflow(await post.dependencies.pools.read(ref)),
+    };
+  };
+  const wake = (pool: GkeNodePool): void => dispatcher.wake(chargeOf(pool));
+  void dispatcher.keepRunning({
+    types: WorkflowTypes.nodePools,
+    charges: () => post.all().filter(needsWorkflow).map(chargeOf),
+    byNameEvery: post.period,
+  });
+  void patrol(post, options.until, (assessment) => {
+    if (assessment.trouble?.kind !== 'Transient' && hasNews(assessment)) wake(assessment.resource);
+  });
+  return wake;
+}
+
+/** --dry-run: the same decisions, logged and not acted on. */
+export function observePools(post: Post, until: AbortSignal): Promise<void> {
+  const said = new Map<string, string>();
+  return patrol(post, until, ({ resource, status, step }) => {
+    const nodePool = keyOf(resource.metadata);
+    const { message = '' } = findCondition(status.conditions, 'Synced') ?? {};
+    if (said.get(nodePool) === message) return;
+    said.set(nodePool, message);
+    post.log.info({ nodePool, request: step?.write }, `Dry run: ${message}`);
+  });
+}
+
+async function patrol(
+  { dependencies, all, period, log }: Post,
+  until: AbortSignal,
+  report: (assessment: Assessment) => void,
+): Promise<void> {
+  while (!until.aborted) {
+    for (const pool of all().filter(needsWorkflow)) {
+      try {
+        const assessment = until.aborted ? undefined : await assess(dependencies, refOf(pool));
+        if (assessment) report(assessment);
+      } catch (error) {
+        const nodePool = keyOf(pool.metadata);
+        if (!until.aborted) log.warn({ nodePool }, `Could not look at it: ${messageOf(error)}`);
+      }
+    }
+    await pause(period, until);
+  }
+}

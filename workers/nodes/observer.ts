@@ -1,0 +1,65 @@
+// --dry-run: the same decisions, logged and not acted on.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { wantedGroups } from '../../activities/nodes/autoscaler/dynamic-groups.js';
+import { Explainer } from '../../activities/nodes/autoscaler/explainer.js';
+import { RETRY_PERIOD } from '../../activities/nodes/autoscaler/purchases.js';
+import type { Dependencies } from '../../activities/nodes/dependencies.js';
+import { cachedWorld } from '../../activities/nodes/world.js';
+import { messageOf } from '../../core/errors.js';
+import { afterPurchases } from '../../core/decisions/after-purchases.js';
+import { keyOf } from '../../core/api/names.js';
+import type { Audience } from './triggers.js';
+
+export class Observer implements Pick<Audience, 'autoscaler'> {
+  private readonly explainer: Explainer;
+  private woken = new AbortController();
+  private lastReport = '';
+
+  constructor(private readonly dependencies: Dependencies) {
+    this.explainer = new Explainer(dependencies);
+  }
+
+  autoscaler(): void {
+    this.woken.abort();
+  }
+
+  async run(until: AbortSignal): Promise<void> {
+    until.addEventListener('abort', () => this.woken.abort());
+    while (!until.aborted) {
+      const { signal } = (this.woken = new AbortController());
+      await this.report().catch((error: unknown) => this.dependencies.log.warn(messageOf(error)));
+      await sleep(RETRY_PERIOD, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  private async report(): Promise<void> {
+    const { planner, log } = this.dependencies;
+    const world = await cachedWorld(this.dependencies);
+    const purchases = await planner.ask('planPurchases', world);
+    // The clocks of the waiting periods are kept on the resources, which a dry run may not write.
+    const { actions } = await planner.ask('planRemovals', {
+      ...afterPurchases(world, purchases.launch),
+      ignoreWaits: true,
+    });
+    this.explainer.explain(purchases, world);
+    const launches = [...purchases.launch, ...actions.flatMap(({ launch }) => launch)];
+    const launch = launches.map(({ group, offering, reason }) => ({
+      nodeGroup: group,
+      offering: offering.id,
+      monthlyPrice: offering.monthlyPrice,
+      reason,
+    }));
+    const remove = actions.flatMap(({ machines, code, reason }) =>
+      machines.map(({ nodeName }) => ({ node: nodeName, code, reason })),
+    );
+    const problems = world.fleet.groups.flatMap(({ key, problem }) =>
+      problem ? [`${key}: ${problem.message}`] : [],
+    );
+    const wanted = await wantedGroups(this.dependencies, purchases, world);
+    const create = wanted.map(({ metadata }) => keyOf(metadata));
+    const report = { launch, remove, problems, ...(create.length > 0 && { create }) };
+    if (JSON.stringify(report) === this.lastReport) return;
+    this.lastReport = JSON.stringify(report);
+    log.info(report, `Dry run: would buy ${launch.length} and remove ${remove.length}`);
+  }
+}

@@ -1,0 +1,166 @@
+// Which changes in the cluster matter to which workflow.
+import { isDeepStrictEqual } from 'node:util';
+import { differs } from '../../core/differs.js';
+import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
+import { isUnconfirmed } from '../../core/groups/authority.js';
+import { blockingError } from '../../core/groups/blocked-purchases.js';
+import { isNodeNews, isRecordNews, listens } from '../../core/lifecycle/news.js';
+import { findCondition } from '../../core/api/conditions.js';
+import { Annotation, Finalizer, keyOf } from '../../core/api/names.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
+import type { KubeObject } from '../../core/api/object.js';
+import type { VpsieNode } from '../../core/api/vpsie-node.js';
+import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
+import { Batch } from '../batch.js';
+import { Backlog } from './backlog.js';
+import type { Sources } from './sources.js';
+
+export interface Audience {
+  autoscaler(): void;
+  group(group: NodeGroup): void;
+  /** `isNew` when the record has only just been created. */
+  machine(record: VpsieNode, isNew?: boolean): void;
+}
+
+const podFacts = (pod: Pod): unknown => [
+  [pod.shape.id, pod.nodeName, pod.nominatedNodeName, pod.terminatingAt, pod.annotations],
+  [needsNode(pod), isFinished(pod)],
+];
+
+/** What the user asks of a resource, as opposed to what we write on it. */
+const wishes = ({ metadata }: KubeObject): unknown => [
+  [metadata.generation, metadata.labels, metadata.deletionTimestamp],
+  metadata.annotations?.[Annotation.optIn],
+];
+
+/** A new size is for the planner alone, and need not wake a thousand machines. */
+const wishesForMachines = ({ metadata, spec }: NodeGroup): unknown => [
+  wishes({ metadata: { ...metadata, generation: undefined } }),
+  { ...spec, minNodes: undefined, maxNodes: undefined, replicas: undefined },
+];
+
+/** What others than the group's own workflow write, and its status reflects. */
+const groupFacts = ({ metadata, status = {} }: NodeGroup): unknown => [
+  metadata.finalizers,
+  status.lastScaleTime,
+  blockingError(status),
+];
+
+const recordStanding = (record: VpsieNode): unknown => {
+  const { state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion } =
+    toMachine(record);
+  const isRefused = record.status?.drainFailure?.refused;
+  return [state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion, isRefused];
+};
+
+const recordSummary = (record: VpsieNode): unknown => {
+  const { metadata, spec, status = {} } = record;
+  const conditions = ['Error', 'NodeReady'].map((type) => findCondition(status.conditions, type));
+  return [
+    recordStanding(record),
+    spec,
+    metadata.ownerReferences,
+    status.phase,
+    conditions,
+    status.verdict?.code,
+    status.verdict?.removal,
+  ];
+};
+
+/** Connects the watches to an audience, once for the life of the process. */
+export function listen({ cache, stopSwitch, clouds, policy }: Sources, audience: Audience): void {
+  // A burst of pending pods is planned as one, and is not kept waiting by the cluster's other noise.
+  const pending = new Batch(() => audience.autoscaler());
+  const noise = new Batch(() => pending.open || audience.autoscaler());
+  const groupBatches = new Map<string, Batch>();
+
+  function wakeGroup(key: string): void {
+    const act = (): void => {
+      groupBatches.delete(key);
+      const group = cache.groups.get(key);
+      if (group) audience.group(group);
+    };
+    const batch = groupBatches.get(key) ?? new Batch(act);
+    groupBatches.set(key, batch);
+    batch.add();
+  }
+
+  function wakeMachines(matches: (record: VpsieNode) => unknown): void {
+    for (const record of cache.records.all()) {
+      if (matches(record) && listens(record)) audience.machine(record);
+    }
+  }
+
+  const { pods, nodes, ...otherKinds } = cache.cluster;
+  const backlog = new Backlog(pods.all());
+  pods.onChange((before, after) => {
+    if (backlog.grows(before, after)) pending.add();
+    else if (differs(before, after, podFacts)) noise.add();
+  });
+
+  nodes.onChange((before, after) => {
+    if (!differs(before, after, (node) => node)) return;
+    noise.add();
+    const { name } = after ?? before ?? {};
+    if (isNodeNews(before, after)) wakeMachines(({ status }) => status?.nodeName === name);
+  });
+
+  for (const watch of Object.values(otherKinds)) {
+    watch.onChange((before: unknown, after: unknown) => {
+      if (!isDeepStrictEqual(before, after)) noise.add();
+    });
+  }
+
+  cache.groups.onChange((before, after) => {
+    const group = after ?? before;
+    if (!group) return;
+    const key = keyOf(group.metadata);
+    if (differs(before, after, wishes)) {
+      audience.group(group);
+      if (differs(before, after, wishesForMachines)) {
+        wakeMachines((record) => groupKeyOf(record) === key);
+      }
+      noise.add();
+    } else if (differs(before, after, ({ status }) => [status?.rollout, status?.proposal])) {
+      wakeGroup(key);
+      noise.add();
+    } else if (differs(before, after, groupFacts)) {
+      wakeGroup(key);
+    }
+  });
+
+  cache.records.onChange((before, after) => {
+    const record = after ?? before;
+    if (!record) return;
+    // A purchase's workflow starts once it is confirmed. One that never is waits for the roll call.
+    const isNew = !before || isUnconfirmed(before);
+    if (!isUnconfirmed(record) && (isNew || isRecordNews(before, after))) {
+      audience.machine(record, isNew && after !== undefined);
+    }
+    if (differs(before, after, recordSummary)) wakeGroup(groupKeyOf(record));
+    if (!differs(before, after, recordStanding)) return;
+    // Pods were counting on a machine that has failed, so the next best is sought at once.
+    if (after?.status?.failure && !before?.status?.failure) pending.add();
+    else noise.add();
+    const replaced = record.spec.grant?.replaces;
+    if (replaced) wakeMachines(({ metadata }) => replaced.includes(keyOf(metadata)));
+  });
+
+  const wakeAll = (): void => {
+    noise.add();
+    for (const { metadata } of cache.groups.all()) wakeGroup(keyOf(metadata));
+    wakeMachines(({ metadata, status }) => metadata.deletionTimestamp ?? status?.retirement);
+  };
+  stopSwitch.watch.onChange(wakeAll);
+  clouds.onChange(wakeAll);
+  policy.watch.onChange((before, after) => {
+    if (!differs(before, after, wishes)) return;
+    wakeAll();
+    wakeMachines(() => true);
+  });
+}
+
+/** `kubectl delete --cascade=orphan`, in the moment before the garbage collector erases the sign. */
+export function isBeingOrphaned({ metadata }: VpsieNode): boolean {
+  return Boolean(metadata.deletionTimestamp && metadata.finalizers?.includes(Finalizer.orphan));
+}

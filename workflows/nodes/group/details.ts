@@ -1,0 +1,18 @@
+import type { GroupReview } from '../../../activities/nodes/group/review.js';
+import { nameFromKey } from '../../../core/api/names.js';
+import { plain } from '../../display.js';
+import { WorkflowId } from '../../ids.js';
+import { inLine, linkTo, paragraphs, tell, type Diary } from '../../details.js';
+
+export function groupStory({ summary, roster }: GroupReview, diary: Diary): string {
+  const [headline = '', ...remarks] = summary.map(plain);
+  const { shown, more } = roster;
+  const machines = shown.map(({ name, offering, phase, reason, boughtFor }) => {
+    const record = nameFromKey(name);
+    const link = linkTo(WorkflowId.vpsieNode(record), record.name);
+    const origin = `Size ${offering}${boughtFor ? `, ${boughtFor}` : ''}`;
+    return `- ${link} is **${phase}**: ${inLine(`${reason.replace(/\.$/, '')}. ${origin}.`)}`;
+  });
+  if (more > 0) machines.push(`- And ${more} more: see \`vpsie-autoscaler status\`.`);
+  return paragraphs(`**${headline}**`, ...remarks, machines.join('\n'), tell(diary));
+}

@@ -1,0 +1,65 @@
+import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import { farewellOf, type Farewell } from '../../../core/lifecycle/removal-summary.js';
+import type { MachineView } from '../../../core/lifecycle/view.js';
+import type { ObjectRef } from '../../../core/api/names.js';
+import type { Phase } from '../../../core/api/phases.js';
+import { Changes } from '../../changes.js';
+import { showFacets } from '../../display.js';
+import { enter, type Diary } from '../../details.js';
+import { machineStory } from './details.js';
+
+export const machineStatusQuery = defineQuery<MachineView | undefined>('status');
+
+/** An activity that acts on a VPSieNode, if its phase still calls for it, and says how it stands. */
+type Step = (ref: ObjectRef) => Promise<MachineView | undefined>;
+
+/** A VPSieNode as its workflow last saw it. */
+export class TrackedNode {
+  /** Undefined once the record is gone. */
+  view: MachineView | undefined;
+  /** Survives the record, to tell its story. */
+  private lastView: MachineView | undefined;
+  private readonly diary: Diary = [];
+  private readonly changes = new Changes();
+
+  constructor(readonly ref: ObjectRef) {
+    setHandler(machineStatusQuery, () => this.view, { description: 'The phase, and why' });
+  }
+
+  isIn(...phases: Phase[]): boolean {
+    const { view } = this;
+    return view !== undefined && !view.retained && !view.unchecked && phases.includes(view.phase);
+  }
+
+  async do(step: Step): Promise<void> {
+    this.see(await step(this.ref));
+  }
+
+  see(view: MachineView | undefined): void {
+    this.view = view ?? undefined;
+    if (!view) return;
+    this.lastView = view;
+    showFacets({
+      NodeGroup: view.group,
+      Phase: view.phase,
+      NodeName: view.nodeName,
+      Offering: view.offering,
+    });
+    enter(this.diary, view.step ? `${view.phase}, ${view.step}` : view.phase);
+    setCurrentDetails(machineStory(view, this.diary));
+  }
+
+  /** Ends the story, once the record is gone. */
+  farewell(): Farewell | undefined {
+    if (!this.lastView) return undefined;
+    const farewell = farewellOf(this.lastView, Date.now());
+    enter(this.diary, 'Gone');
+    setCurrentDetails(machineStory(this.lastView, this.diary, farewell));
+    return farewell;
+  }
+
+  /** Resolves to true when the record or its Node changes, or to false at the phase's deadline. */
+  async changedInTime(): Promise<boolean> {
+    return this.changes.next(this.view?.deadline, `End of the wait in ${this.view?.phase}`);
+  }
+}
