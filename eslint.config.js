@@ -9,11 +9,22 @@ const layers = {
   programs: [],
   workflows: ['core'],
   adapters: ['core', 'programs'],
-  activities: ['core', 'adapters'],
-  workers: ['core', 'programs', 'workflows', 'adapters', 'activities'],
-  cli: ['core', 'programs', 'workflows', 'adapters', 'activities', 'workers'],
+  providers: ['core', 'adapters'],
+  activities: ['core', 'adapters', 'providers'],
+  workers: ['core', 'programs', 'workflows', 'adapters', 'providers', 'activities'],
+  cli: ['core', 'programs', 'workflows', 'adapters', 'providers', 'activities', 'workers'],
   sandbox: ['core', 'programs'],
-  bench: ['core', 'programs', 'workflows', 'adapters', 'activities', 'workers', 'cli', 'sandbox'],
+  bench: [
+    'core',
+    'programs',
+    'workflows',
+    'adapters',
+    'providers',
+    'activities',
+    'workers',
+    'cli',
+    'sandbox',
+  ],
 };
 const typesOnly = { workflows: ['activities'], cli: ['sandbox'] };
 const bannedPackages = {
@@ -30,7 +41,8 @@ const bannedPackages = {
 const importRules = Object.entries(layers).map(([folder, allowed]) => {
   const others = Object.keys(layers).filter((name) => ![folder, ...allowed].includes(name));
   const patterns = [...others, 'test'].map((other) => ({
-    regex: `^(\\.\\./)+${other}/`,
+    // A provider's own core/ is as pure as ours, so the features of one cloud may build on it.
+    regex: `^(\\.\\./)+${other}/(?!\\w+/core/)`,
     allowTypeImports: typesOnly[folder]?.includes(other) ?? false,
     message: `${folder}/ may not import ${other}/.`,
   }));
@@ -69,7 +81,7 @@ export default defineConfig(
   },
   importRules,
   {
-    files: ['core/**/*.ts'],
+    files: ['core/**/*.ts', 'providers/*/core/**/*.ts'],
     rules: {
       'no-restricted-globals': ['error', 'process', 'performance', 'fetch', 'setTimeout', 'crypto'],
       'no-restricted-properties': [

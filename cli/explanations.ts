@@ -2,7 +2,7 @@ import type { Machine } from '../core/fleet/machine.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
 import { planPurchases } from '../core/scale-up/plan-purchases.js';
 import { planRemovals } from '../core/scale-down/plan-removals.js';
-import { wayOutOf } from '../core/scale-down/ways-out.js';
+import { remedyFor } from '../core/scale-down/ways-out.js';
 import { nameFromKey } from '../core/api/names.js';
 import { isFinished, needsNode, type Pod } from '../core/scheduling/pod.js';
 import { sizeName } from './plan-output.js';
@@ -83,7 +83,7 @@ function fateOf(machine: Machine, input: World & { ignoreWaits: boolean }): stri
   if (!verdict) return 'stays: its NodeGroup is not there to decide';
   const { removable, code, reason } = verdict;
   if (removable) return `will go (${code}): ${reason}`;
-  const wayOut = wayOutOf(code);
+  const wayOut = remedyFor(code);
   const advice = wayOut
     ? `.\nThat costs ${money(monthlyPrice)} a month. To let it go, ${wayOut}`
     : '';

@@ -5,7 +5,7 @@ import type { PoolPlan } from '../core/gke-node-pools/preview.js';
 import { Market } from '../core/forecast/market.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
 import type { Launch } from '../core/scale-up/plan-purchases.js';
-import { blockerCosts, wayOutOf } from '../core/scale-down/ways-out.js';
+import { blockerCosts, remedyFor } from '../core/scale-down/ways-out.js';
 import { Simulation } from '../core/scheduling/simulation.js';
 import type { Preview } from './preview.js';
 import { counted, money } from './print.js';
@@ -104,7 +104,7 @@ function blocked({ removals: { verdicts } }: Preview, { fleet }: World): string 
   const machines = new Map(fleet.machines.map((machine) => [machine.key, machine]));
   const kept = verdicts.flatMap(({ machine: key, removable, code, reason }) => {
     const machine = machines.get(key);
-    if (!machine || removable || !wayOutOf(code)) return [];
+    if (!machine || removable || !remedyFor(code)) return [];
     return { ...machine, node: machine.nodeName ?? key, code, reason };
   });
   const rows = kept.map(({ node, group, monthlyPrice, code, reason }) => {

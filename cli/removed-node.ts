@@ -5,7 +5,7 @@ import { Resource } from '../adapters/kubernetes/paths.js';
 import type { TemporalSettings } from '../adapters/temporal/settings.js';
 import { minBy } from '../core/collections.js';
 import { UserError } from '../core/errors.js';
-import { describeFarewell, type Farewell } from '../core/lifecycle/removal-summary.js';
+import { describeRemoval, type RemovalSummary } from '../core/lifecycle/removal-summary.js';
 import type { ClusterOptions } from '../workers/options.js';
 
 const ENDED_MACHINES = "WorkflowType = 'vpsieNode' AND ExecutionStatus = 'Completed'";
@@ -35,8 +35,8 @@ async function fromTemporal(name: string, settings: TemporalSettings): Promise<s
     })) {
       if (memo?.nodeName !== name && !workflowId.endsWith(`/${name}`)) continue;
       const farewell = (await client.workflow.getHandle(workflowId, runId).result()) as
-        Farewell | undefined;
-      if (farewell) return dated(farewell.at, describeFarewell({ node: name, ...farewell }));
+        RemovalSummary | undefined;
+      if (farewell) return dated(farewell.at, describeRemoval({ node: name, ...farewell }));
     }
     return undefined;
   } finally {

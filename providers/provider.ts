@@ -1,6 +1,6 @@
 import type { Catalogue, ListedMachine } from '../core/fleet/provider.js';
-import { providerOf, type ProviderName, type Site } from '../core/fleet/location.js';
-import type { Findings } from '../core/inventory/findings.js';
+import { providerOf, type ProviderName, type ProviderLocation } from '../core/fleet/location.js';
+import type { AuditResult } from '../core/inventory/findings.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import type { NodeGroupSpec } from '../core/api/node-group.js';
 import type { MachineRequest, VpsieNode, VpsieNodeSpec } from '../core/api/vpsie-node.js';
@@ -10,7 +10,7 @@ import type { Node } from '../core/scheduling/node.js';
 export type Evidence = Omit<MachineRequest, 'sentAt' | 'outcome'>;
 
 /** The part of a NodeGroup's spec that says where it buys. */
-export type Whereabouts = Pick<NodeGroupSpec, 'resourceIdentifier' | 'datacenterID' | 'gke'>;
+export type LocationSpec = Pick<NodeGroupSpec, 'resourceIdentifier' | 'datacenterID' | 'gke'>;
 
 export interface Preparation {
   /** Its machine could be taken for one of another size, so requests go one size at a time. */
@@ -20,7 +20,7 @@ export interface Preparation {
 }
 
 /** Our side of an audit, for one site. */
-export interface Books {
+export interface AuditInput {
   records(): VpsieNode[];
   nodes(): Node[];
   /** The ids of the offerings that the site's groups may buy. */
@@ -38,7 +38,7 @@ export interface Provider {
    */
   readonly needsVolumesDetached?: boolean;
   /** What a group can buy, and where. Answers from a cache when it can. */
-  catalogue(spec: Whereabouts): Promise<Catalogue>;
+  catalogue(spec: LocationSpec): Promise<Catalogue>;
   /** Whatever must exist before `launch`. Safe to repeat. */
   prepare(record: VpsieNode): Promise<Preparation>;
   /**
@@ -52,9 +52,9 @@ export interface Provider {
   /** Sends the request that the records share once more. Only where that cannot buy twice. */
   repeat?(records: VpsieNode[]): Promise<void>;
   /** Lists the site's machines, and compares them with the books. It writes nothing. */
-  audit(site: Site, books: Books): Promise<Findings>;
+  audit(site: ProviderLocation, books: AuditInput): Promise<AuditResult>;
   /** How many milliseconds may pass between audits, with the books as they stand. */
-  auditPeriod(books: Books): number;
+  auditPeriod(books: AuditInput): number;
   /** The machines being billed where the record's is, by a listing that begins after this call. */
   listMachines(record: VpsieNode): Promise<ListedMachine[]>;
   /** The same for the records whose machines one listing shows. */

@@ -11,7 +11,7 @@ import type { RunMemo } from '../workflows/history-format.js';
 import { findOlderRun, mayBeOlder } from './older-runs.js';
 
 /** A workflow that should be running, for as long as its resource exists. */
-export interface Charge {
+export interface DesiredWorkflow {
   type: string;
   id: string;
   args: unknown[];
@@ -20,15 +20,15 @@ export interface Charge {
   details?: string;
   group?: string;
   /** One of many, whose tasks go behind those of the workflows that decide for them all. */
-  yields?: boolean;
+  lowPriority?: boolean;
   /** Asked before a start, so that a late signal does not raise a workflow that has finished. */
   isWanted: () => Promise<boolean>;
 }
 
 /** Every workflow of these types that should be running. */
-export interface Roll {
+export interface DesiredWorkflows {
   types: string[];
-  charges(): Charge[] | Promise<Charge[]>;
+  list(): DesiredWorkflow[] | Promise<DesiredWorkflow[]>;
   /** A missing and a stray workflow cancel out in a count, so names are read this often too. */
   byNameEvery: number;
   /** Brings the resources that a release of this history format stored up to date. */
@@ -43,6 +43,8 @@ const BUSY = { calls: 50, rollCallPeriod: 30 * SECOND };
 const SLOWLY = { atOnce: 20, gap: SECOND / 5 };
 /** Temporal refuses a summary of over 400 bytes. */
 const LONGEST_SUMMARY = 190;
+/** A workflow whose step has failed for good starts again, and reads its resource afresh. */
+const RESTART = { initialInterval: '1s', maximumInterval: '30s' } as const;
 /** Temporal's default is 3. */
 const LOW_PRIORITY = { priorityKey: 4 };
 
@@ -66,7 +68,7 @@ export class Dispatcher {
   constructor(private readonly options: DispatcherOptions) {}
 
   /** Sends `changed`, or starts the workflow if it is not running. */
-  wake(charge: Charge): void {
+  wake(charge: DesiredWorkflow): void {
     this.enqueue(charge, async () => {
       try {
         await this.options.temporal.workflow.getHandle(charge.id).signal('changed');
@@ -78,7 +80,7 @@ export class Dispatcher {
   }
 
   /** For many that most likely have nothing to do. Woken at once, they would hold up those that do. */
-  async wakeSlowly(charges: Charge[]): Promise<void> {
+  async wakeSlowly(charges: DesiredWorkflow[]): Promise<void> {
     for (const [index, charge] of charges.entries()) {
       if (index >= SLOWLY.atOnce) await sleep(SLOWLY.gap, undefined, { ref: false });
       if (this.options.until.aborted) return;
@@ -87,7 +89,7 @@ export class Dispatcher {
   }
 
   /** Leaves a running workflow's history untouched. */
-  ensure(charge: Charge, { surelyWanted = false } = {}): void {
+  ensure(charge: DesiredWorkflow, { surelyWanted = false } = {}): void {
     if (this.following.has(charge.id)) return;
     this.enqueue(charge, async () => {
       if (surelyWanted || (await charge.isWanted())) await this.startNow(charge);
@@ -95,14 +97,14 @@ export class Dispatcher {
   }
 
   /** Starts whatever is missing from the roll, for as long as this replica leads. */
-  async keepRunning(roll: Roll): Promise<void> {
+  async keepRunning(roll: DesiredWorkflows): Promise<void> {
     const { until, log } = this.options;
     // Names are read often at first: in a rolling upgrade, old replicas still begin runs for a while.
     const byName = { dueAt: 0, period: ROLL_CALL_PERIOD };
     while (!until.aborted) {
       try {
         const isDue = monotonicNow() >= byName.dueAt;
-        await this.callRoll(roll, isDue);
+        await this.restartMissing(roll, isDue);
         if (isDue) {
           byName.period = Math.min(byName.period * 2, roll.byNameEvery);
           byName.dueAt = monotonicNow() + byName.period;
@@ -123,10 +125,10 @@ export class Dispatcher {
   }
 
   /** Counting is cheap, so names are read only when the count is off. */
-  private async callRoll(roll: Roll, byName: boolean): Promise<void> {
+  private async restartMissing(roll: DesiredWorkflows, byName: boolean): Promise<void> {
     const { workflow } = this.options.temporal;
     const query = runningOf(roll.types);
-    const charges = await roll.charges();
+    const charges = await roll.list();
     if (!byName && (await workflow.count(query)).count === charges.length) return;
     const running = new Map<string, WorkflowExecutionInfo>();
     for await (const run of workflow.list({ query })) running.set(run.workflowId, run);
@@ -136,8 +138,8 @@ export class Dispatcher {
 
   /** Temporal ends the old run and starts the new one in one step, so no signal falls between. */
   private async replaceOlderRuns(
-    roll: Roll,
-    charges: Charge[],
+    roll: DesiredWorkflows,
+    charges: DesiredWorkflow[],
     suspects: WorkflowExecutionInfo[],
   ): Promise<void> {
     const { temporal, log } = this.options;
@@ -157,14 +159,15 @@ export class Dispatcher {
     );
   }
 
-  private async startNow(charge: Charge, replacesRun?: string): Promise<void> {
-    const { type, id, args, summary, details, group, yields } = charge;
+  private async startNow(charge: DesiredWorkflow, replacesRun?: string): Promise<void> {
+    const { type, id, args, summary, details, group, lowPriority: yields } = charge;
     const { temporal, searchAttributes } = this.options;
     const key = { name: 'NodeGroup', type: 'KEYWORD' } as const;
     await temporal.workflow.start(type, {
       workflowId: id,
       taskQueue: TASK_QUEUE,
       args,
+      retry: RESTART,
       workflowIdConflictPolicy: replacesRun ? 'TERMINATE_EXISTING' : 'USE_EXISTING',
       memo: replacesRun ? ({ replacesRun } satisfies RunMemo) : undefined,
       staticSummary: escapeMarkdown(summary).slice(0, LONGEST_SUMMARY),
@@ -174,7 +177,7 @@ export class Dispatcher {
     });
   }
 
-  private enqueue({ id, type }: Charge, call: () => Promise<void>): void {
+  private enqueue({ id, type }: DesiredWorkflow, call: () => Promise<void>): void {
     this.recentCalls++;
     const busy = this.following.has(id);
     this.following.set(id, call);

@@ -11,7 +11,7 @@ import type { ListenAddress } from './flag-values.js';
 /** Resolves to the body of a 200. A rejection's message is the body of a 503. */
 type Route = () => string | Promise<string>;
 
-export interface Site {
+export interface Routes {
   routes: Record<string, Route>;
   contentType?: string;
 }
@@ -31,14 +31,14 @@ const CLOUD_TIMEOUT = 5 * SECOND;
 /** Probes must not use up the cloud's rate limit. */
 const CLOUD_ANSWER_LIFE = 5 * SECOND;
 
-export function metricsSite(metrics: Metrics): Site {
+export function metricsRoutes(metrics: Metrics): Routes {
   return {
     routes: { '/metrics': () => metrics.scrape() },
     contentType: metrics.registry.contentType,
   };
 }
 
-export function healthSite(checks: Checks): Site {
+export function healthRoutes(checks: Checks): Routes {
   const cloud = remembered(CLOUD_ANSWER_LIFE, () =>
     unlessAborted(checks.cloud(), AbortSignal.timeout(CLOUD_TIMEOUT)),
   );
@@ -63,7 +63,7 @@ function remembered(life: number, check: () => Promise<void>): () => Promise<voi
 }
 
 export async function serve(
-  site: Site,
+  site: Routes,
   address: ListenAddress,
   flag: string,
 ): Promise<Endpoint | undefined> {
@@ -91,7 +91,7 @@ export async function listen(
   return (server.address() as AddressInfo).port;
 }
 
-async function answer(site: Site, request: IncomingMessage, out: ServerResponse): Promise<void> {
+async function answer(site: Routes, request: IncomingMessage, out: ServerResponse): Promise<void> {
   const send = (status: number, body: string, type = 'text/plain; charset=utf-8'): void =>
     void out.writeHead(status, { 'content-type': type }).end(body);
   const path = request.url?.split('?')[0];

@@ -12,7 +12,7 @@ import type { Feature } from './feature.js';
 import { endLeftovers } from './leftovers.js';
 import { awaitSession, openSession, poll, type Replica, type Session } from './temporal-session.js';
 
-export interface Duty {
+export interface RunMode {
   run(feature: Feature, until: AbortSignal): Promise<void>;
   /** Why this replica is not doing its part, if it is not. */
   problem(): Promise<string | undefined>;
@@ -21,10 +21,10 @@ export interface Duty {
 type Election = Pick<LeaderElection, 'held' | 'run'>;
 
 /** Finds every mistake that can be found before work starts. `patient` waits out an outage. */
-export async function prepareTemporalDuty(
+export async function prepareTemporalMode(
   replica: Replica,
   { patient = false } = {},
-): Promise<Duty> {
+): Promise<RunMode> {
   const { options, log, metrics, clusterUid } = replica;
   const { address } = options.temporal;
   installRuntime(log, metrics);
@@ -34,7 +34,7 @@ export async function prepareTemporalDuty(
 }
 
 /** Every replica works, since workflow ids are the lock. The lease only stops duplicate signals. */
-function shared(replica: Replica, session: Session): Duty {
+function shared(replica: Replica, session: Session): RunMode {
   let polling = false;
   return {
     problem: async () => (polling ? unreachable(session) : 'The Temporal worker is starting'),
@@ -57,7 +57,7 @@ function shared(replica: Replica, session: Session): Duty {
 }
 
 /** No other replica can see a private Temporal's workflows, so it runs only under the lease. */
-function embedded(replica: Replica, startServer: () => Promise<EmbeddedServer>): Duty {
+function embedded(replica: Replica, startServer: () => Promise<EmbeddedServer>): RunMode {
   const election = electionOf(replica);
   let state: 'standing by' | 'starting' | Session = 'standing by';
 

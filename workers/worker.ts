@@ -10,8 +10,8 @@ import { addProcessMetrics, createMetrics } from '../adapters/telemetry/metrics.
 import { loadCredentials } from '../adapters/temporal/credentials.js';
 import { UserError } from '../core/errors.js';
 import { SECOND } from '../core/time.js';
-import type { Duty } from './run-modes.js';
-import { healthSite, metricsSite, serve, type Checks } from './endpoints.js';
+import type { RunMode } from './run-modes.js';
+import { healthRoutes, metricsRoutes, serve, type Checks } from './endpoints.js';
 import { startAll, type Feature, type FeatureModule, type WorkerContext } from './feature.js';
 import type { WorkerOptions } from './options.js';
 import { checkCluster, needsOf } from './preflight.js';
@@ -20,10 +20,10 @@ import { version } from './version.js';
 
 interface Running {
   feature: Required<Feature>;
-  duty: Duty;
+  duty: RunMode;
 }
 
-const OBSERVE: Duty = {
+const OBSERVE: RunMode = {
   run: (feature, until) => feature.observe(until),
   problem: () => Promise.resolve(undefined),
 };
@@ -88,7 +88,7 @@ async function start(
     log.info('Dry run: nothing will be changed, in the cluster or the cloud');
     return { duty: OBSERVE, feature: await startAll(modules, context) };
   }
-  const { prepareTemporalDuty } = await import('./run-modes.js');
+  const { prepareTemporalMode: prepareTemporalDuty } = await import('./run-modes.js');
   const identity = `${hostname()}_${process.pid}_${randomBytes(3).toString('hex')}`;
   const typesOff = all.flatMap((module) => (modules.includes(module) ? [] : module.workflowTypes));
   const replica = { ...context, identity, clusterUid, typesOff };
@@ -119,8 +119,12 @@ function checksOf(current: () => Running | undefined, stopping: AbortSignal): Ch
 
 async function openEndpoints(context: WorkerContext, checks: Checks): Promise<() => void> {
   const { options, log } = context;
-  const metrics = await serve(metricsSite(context.metrics), options.metricsAddr, '--metrics-addr');
-  const health = await serve(healthSite(checks), options.healthAddr, '--health-addr');
+  const metrics = await serve(
+    metricsRoutes(context.metrics),
+    options.metricsAddr,
+    '--metrics-addr',
+  );
+  const health = await serve(healthRoutes(checks), options.healthAddr, '--health-addr');
   log.info({ metricsPort: metrics?.port, healthPort: health?.port }, 'Listening');
   return () => {
     metrics?.close();

@@ -4,18 +4,18 @@ import { toTimestamp } from '../core/time.js';
 import { plain } from './display.js';
 
 /** What has happened lately, oldest first. Plain data, so that the next run can take it over. */
-export type Diary = { at: number; text: string }[];
+export type RecentLog = { at: number; text: string }[];
 
 const DIARY_LENGTH = 10;
 
 /** Adds a line, unless the last one says the same. */
-export function enter(diary: Diary, text: string): void {
+export function appendToLog(diary: RecentLog, text: string): void {
   if (diary.at(-1)?.text === text) return;
   diary.push({ at: Date.now(), text });
   diary.splice(0, diary.length - DIARY_LENGTH);
 }
 
-export function tell(diary: Diary): string {
+export function formatLog(diary: RecentLog): string {
   const lines = diary.map(({ at, text }) => `- \`${clock(at).slice(5, -4)}\` ${inLine(text)}`);
   return ['**Lately** (UTC)', ...lines].join('\n');
 }

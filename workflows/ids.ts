@@ -1,4 +1,4 @@
-import { siteKey } from '../core/fleet/location.js';
+import { locationKey } from '../core/fleet/location.js';
 import { keyOf, type ObjectName } from '../core/api/names.js';
 
 /** A workflow's id is its lock: Temporal runs at most one workflow under each. */
@@ -10,7 +10,7 @@ export const WorkflowId = {
   stateMonitor: (name: string): string => `statemonitor/${name}`,
   vpsieNode: (record: ObjectName): string => `node/${keyOf(record)}`,
   watermark: (watermark: ObjectName): string => `watermark/${keyOf(watermark)}`,
-  ledger: siteKey,
+  inventory: locationKey,
 };
 
 /** The workflow types of each feature. */

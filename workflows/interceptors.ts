@@ -26,9 +26,9 @@ export function interceptors(): WorkflowInterceptors {
 }
 
 async function noteFormat(): Promise<void> {
-  const { memo, continuedFromExecutionRunId } = workflowInfo();
+  const { memo, continuedFromExecutionRunId, attempt } = workflowInfo();
   if (memo?.historyFormat === HISTORY_FORMAT) return;
   // Another release wrote this run's arguments, so it waits for the leader to replace it.
-  if (continuedFromExecutionRunId) await condition(() => false);
+  if (continuedFromExecutionRunId && attempt === 1) await condition(() => false);
   upsertMemo(FORMAT);
 }

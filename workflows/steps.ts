@@ -10,10 +10,14 @@ import {
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/nodes/index.js';
 
-const retry = { initialInterval: '500ms', maximumInterval: '30s' } as const;
+/**
+ * These attempts take about three minutes. A step that still fails, or whose error is not
+ * retryable, fails its workflow, which Temporal then starts again from its resource.
+ */
+const retry = { initialInterval: '500ms', maximumInterval: '30s', maximumAttempts: 12 } as const;
 
 /** Quick, repeatable steps. They run in the workflow's own worker, which saves a round trip. */
-export function quickSteps<A = Activities>(
+export function localSteps<A = Activities>(
   options?: LocalActivityOptions,
 ): ActivityInterfaceFor<A> {
   return proxyLocalActivities<A>({
@@ -24,18 +28,13 @@ export function quickSteps<A = Activities>(
   });
 }
 
-/** Steps that wait on the outside world. A missed heartbeat moves them to another worker. */
-export function longSteps<A = Activities>(options?: ActivityOptions): ActivityInterfaceFor<A> {
-  return proxyActivities<A>({
-    startToCloseTimeout: '5m',
-    heartbeatTimeout: '8s',
-    retry,
-    ...options,
-  });
+/** Steps that start only once Temporal has stored all that came before, on any worker. */
+export function remoteSteps<A = Activities>(options?: ActivityOptions): ActivityInterfaceFor<A> {
+  return proxyActivities<A>({ startToCloseTimeout: '30s', retry, ...options });
 }
 
-/** The step's result, or undefined once its attempts or its time have run out. */
-export async function unlessExhausted<T>(step: Promise<T>): Promise<T | undefined> {
+/** The step's result, or undefined if it has failed for good or its time has run out. */
+export async function unlessFailed<T>(step: Promise<T>): Promise<T | undefined> {
   try {
     return await step;
   } catch (error) {

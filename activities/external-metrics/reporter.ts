@@ -3,7 +3,7 @@ import { monotonicNow } from '../../adapters/clock.js';
 import type { Demand } from '../../adapters/external-metrics/demand.js';
 import { QUERY_RESOURCES } from '../../adapters/external-metrics/names.js';
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
-import type { EventRecorder, Happening } from '../../adapters/kubernetes/events.js';
+import type { EventRecorder, EventSpec } from '../../adapters/kubernetes/events.js';
 import { isSameJson } from '../../adapters/kubernetes/store.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import { groupBy } from '../../core/collections.js';
@@ -86,11 +86,11 @@ export class Reporter {
   }
 }
 
-function newsFor(metric: Standing, before: Told | undefined, now: number): Happening[] {
+function newsFor(metric: Standing, before: Told | undefined, now: number): EventSpec[] {
   const { request, reference, reading } = metric;
   const name = describeRequest(request);
   const error = errorOf(reading);
-  const news: Happening[] = [];
+  const news: EventSpec[] = [];
   // Not an error: a WatermarkPodAutoscaler must give a selector even where none applies.
   if (!before && reference && requirementsOf(request.selector).length > 0) {
     const message = `${name}: the selector has no effect, since the resource holds the whole query`;

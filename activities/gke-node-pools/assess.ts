@@ -11,7 +11,7 @@ import { withTrouble } from '../../core/gke-node-pools/status.js';
 import type { FoundPool } from '../../core/gke-node-pools/survey.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../../core/api/gke-node-pool.js';
 import { refOf, type ObjectRef } from '../../core/api/names.js';
-import { reopenNodes, withWorkloads } from './pool-nodes.js';
+import { uncordonNodes, withWorkloads } from './pool-nodes.js';
 import type { Surveyor } from './survey.js';
 
 export interface PoolDependencies {
@@ -64,7 +64,7 @@ export async function publish(
 ): Promise<boolean> {
   const { pools, events } = dependencies;
   const { resource, status, failure, trouble, undoDrain, reopen } = assessment;
-  if (reopen ?? undoDrain) await reopenNodes(dependencies, resource.metadata, reopen);
+  if (reopen ?? undoDrain) await uncordonNodes(dependencies, resource.metadata, reopen);
   const isCurrent = ({ metadata }: GkeNodePool): boolean =>
     metadata.resourceVersion === resource.metadata.resourceVersion;
   const edited = await pools.editStatus(refOf(resource), (now) =>

@@ -2,11 +2,11 @@
 import { sleep } from '@temporalio/activity';
 import { monotonicNow } from '../../adapters/clock.js';
 import { GoogleError } from '../../providers/gke/core/failures.js';
-import { drainManner } from '../../core/lifecycle/retirement.js';
+import { drainMode } from '../../core/lifecycle/retirement.js';
 import type { Disruption } from '../../core/gke-node-pools/changes.js';
 import { nodesIn } from '../../core/gke-node-pools/drain-plan.js';
 import { DrainProgress } from '../../core/gke-node-pools/drain-progress.js';
-import { drainSettingsOf, isClosedBy } from '../../core/gke-node-pools/drain.js';
+import { drainSettingsOf, isCordonedBy } from '../../core/gke-node-pools/drain.js';
 import { withTrouble } from '../../core/gke-node-pools/status.js';
 import type { Step } from '../../core/gke-node-pools/steps.js';
 import type { Member } from '../../core/gke-node-pools/survey.js';
@@ -16,7 +16,7 @@ import { refOf, type ObjectRef } from '../../core/api/names.js';
 import { SECOND } from '../../core/time.js';
 import { assess, recordFailure, type Assessment, type PoolDependencies } from './assess.js';
 import { Evictor, type Wait } from './evict.js';
-import { closeNodes, readCluster } from './pool-nodes.js';
+import { cordonNodes, readCluster } from './pool-nodes.js';
 import { rehearse } from './rehearse.js';
 import { deleteInstances, sendStep } from './requests.js';
 
@@ -40,7 +40,7 @@ export async function drainAndSend(
     if (!task) return;
     const { resource, members, pause } = task;
     const hasBegun =
-      drain !== undefined || nodesIn(members).some((node) => isClosedBy(node, resource));
+      drain !== undefined || nodesIn(members).some((node) => isCordonedBy(node, resource));
     if (!hasBegun && !(await rehearse(dependencies, task))) return;
     if (pause) return sendStep(dependencies, task, pause);
     drain ??= new PoolDrain(dependencies, task);
@@ -85,7 +85,7 @@ class PoolDrain {
     const { resource, disruption } = task;
     const nodes = nodesIn(task.members);
     const stayInService = disruption.kind === 'taint';
-    const closed = await closeNodes(dependencies, resource, { nodes, stayInService });
+    const closed = await cordonNodes(dependencies, resource, { nodes, stayInService });
     progress.noteClosed(closed);
     if (closed.length > 0) {
       await sleep(dependencies.timings.drainSettle);
@@ -102,7 +102,7 @@ class PoolDrain {
     }
     if (this.stalls) return this.giveUp(task, this.stalls);
 
-    const manner = drainManner(drainSettingsOf(resource), progress.stalledFor(monotonicNow()));
+    const manner = drainMode(drainSettingsOf(resource), progress.stalledFor(monotonicNow()));
     const order = { resource, disruption, force: manner === 'force' };
     const batch = occupied.slice(0, NODES_AT_ONCE);
     const waits = await Promise.all(batch.map((node) => this.evictor.advance(node, order)));

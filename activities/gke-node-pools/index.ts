@@ -8,7 +8,7 @@ import { Finalizer, refOf, type ObjectName, type ObjectRef } from '../../core/ap
 import { SECOND } from '../../core/time.js';
 import { assess, publish, type Assessment, type PoolDependencies } from './assess.js';
 import { drainAndSend } from './drain.js';
-import { reopenNodes } from './pool-nodes.js';
+import { uncordonNodes } from './pool-nodes.js';
 import { sendStep } from './requests.js';
 
 export interface PoolReview {
@@ -71,7 +71,7 @@ export function createPoolActivities(dependencies: PoolDependencies): PoolActivi
     async releaseNodePool(ref) {
       const assessment = await assess(dependencies, ref);
       // Its finalizer may have been taken off by hand, in the middle of a drain.
-      if (!needsWorkflow(assessment?.resource)) await reopenNodes(dependencies, ref);
+      if (!needsWorkflow(assessment?.resource)) await uncordonNodes(dependencies, ref);
       if (assessment?.next.act === 'release')
         await pools.removeFinalizer(ref, Finalizer.gkeNodePool);
       const name: ObjectName = { namespace: ref.namespace, name: ref.name };

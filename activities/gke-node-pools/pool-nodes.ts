@@ -4,10 +4,10 @@ import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { parseGroupUrl } from '../../providers/gke/core/api.js';
 import { unlessMissing } from '../../providers/gke/core/failures.js';
-import { reopenFor } from '../../core/lifecycle/node-marks.js';
+import { uncordonFor } from '../../core/lifecycle/node-marks.js';
 import { POOL_LABEL } from '../../core/gke-node-pools/closed-zones.js';
 import { needsCluster, needsMembership } from '../../core/gke-node-pools/decide.js';
-import { closeForPool } from '../../core/gke-node-pools/drain.js';
+import { cordonForPool } from '../../core/gke-node-pools/drain.js';
 import type { FoundPool, Member, Membership, Survey } from '../../core/gke-node-pools/survey.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import { Annotation, keyOf, type ObjectName } from '../../core/api/names.js';
@@ -73,7 +73,7 @@ async function isThisCluster({ kube, google }: Clients, own: FoundPool): Promise
 }
 
 /** Resolves to those that were still open. */
-export async function closeNodes(
+export async function cordonNodes(
   dependencies: PoolDependencies,
   resource: GkeNodePool,
   { nodes, stayInService }: { nodes: Node[]; stayInService: boolean },
@@ -83,7 +83,7 @@ export async function closeNodes(
     const { name, uid, annotations } = node;
     if (annotations[Annotation.poolDrain]) continue;
     const edited = await dependencies.nodes.edit({ name, uid }, (current) =>
-      closeForPool(current, keyOf(resource.metadata), Date.now(), stayInService),
+      cordonForPool(current, keyOf(resource.metadata), Date.now(), stayInService),
     );
     if (edited?.changed) closed.push(node);
   }
@@ -91,7 +91,7 @@ export async function closeNodes(
 }
 
 /** Opens those named, or else all that the pool's drain has closed. Needs nothing of Google. */
-export async function reopenNodes(
+export async function uncordonNodes(
   { kube, nodes }: PoolDependencies,
   pool: ObjectName,
   names?: string[],
@@ -104,7 +104,7 @@ export async function reopenNodes(
     );
   };
   for (const name of names ?? (await closed())) {
-    await nodes.edit({ name }, (node) => reopenFor(node, owner));
+    await nodes.edit({ name }, (node) => uncordonFor(node, owner));
   }
 }
 

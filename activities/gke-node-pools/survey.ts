@@ -4,7 +4,12 @@ import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { SharedReading } from '../../adapters/shared-reading.js';
 import { groupBy, sumOf } from '../../core/collections.js';
-import { parseGroupUrl, type NodePool, type Operation, type PoolRef } from '../../providers/gke/core/api.js';
+import {
+  parseGroupUrl,
+  type NodePool,
+  type Operation,
+  type PoolRef,
+} from '../../providers/gke/core/api.js';
 import { GoogleError, unlessMissing } from '../../providers/gke/core/failures.js';
 import { poolNameOf } from '../../core/gke-node-pools/desired.js';
 import {

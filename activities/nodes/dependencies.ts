@@ -1,3 +1,4 @@
+import type { Clock } from '../../adapters/clock.js';
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import type { EventRecorder } from '../../adapters/kubernetes/events.js';
 import type { Store } from '../../adapters/kubernetes/store.js';
@@ -12,6 +13,7 @@ import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { WorldSources } from './world.js';
 
 export interface Dependencies extends WorldSources {
+  clock: Clock;
   kube: KubeClient;
   groups: Store<NodeGroup>;
   records: Store<VpsieNode>;

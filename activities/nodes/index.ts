@@ -6,11 +6,8 @@ import type { Dependencies } from './dependencies.js';
 import { createAdoptActivities, type AdoptActivities } from './group/adopt.js';
 import { createCommandActivities, type CommandActivities } from './group/commands.js';
 import { createReviewActivities, type ReviewActivities } from './group/review.js';
-import { createLedgerActivities, type LedgerActivities } from './inventory/watch.js';
-import { createDrainActivities, type DrainActivities } from './machine/drain.js';
-import { createReleaseActivities, type ReleaseActivities } from './machine/release.js';
-import { createRequestActivities, type RequestActivities } from './machine/request.js';
-import { createServeActivities, type ServeActivities } from './machine/serve.js';
+import { createInventoryActivities, type InventoryActivities } from './inventory/watch.js';
+import { createMachineActivities, type MachineActivities } from './machine/index.js';
 
 export type Activities = PurchaseActivities &
   OpeningActivities &
@@ -19,11 +16,8 @@ export type Activities = PurchaseActivities &
   AdoptActivities &
   CommandActivities &
   ReviewActivities &
-  RequestActivities &
-  ServeActivities &
-  DrainActivities &
-  ReleaseActivities &
-  LedgerActivities;
+  MachineActivities &
+  InventoryActivities;
 
 /** The same dependencies, each with connections of its own to the API server. */
 export interface Lanes {
@@ -36,8 +30,6 @@ export interface Lanes {
 }
 
 export function createActivities({ deciding, stepping, removing }: Lanes): Activities {
-  const { evictPods, awaitVolumes } = createDrainActivities(removing);
-  const { deleteMachine } = createReleaseActivities(removing);
   return {
     ...createPurchaseActivities(deciding),
     ...createOpeningActivities(deciding),
@@ -46,11 +38,7 @@ export function createActivities({ deciding, stepping, removing }: Lanes): Activ
     ...createAdoptActivities(deciding),
     ...createCommandActivities(deciding),
     ...createReviewActivities(deciding),
-    ...createRequestActivities(stepping),
-    ...createServeActivities(stepping),
-    ...createDrainActivities(stepping),
-    ...createReleaseActivities(stepping),
-    ...createLedgerActivities(deciding),
-    ...{ evictPods, awaitVolumes, deleteMachine },
+    ...createMachineActivities(stepping, removing),
+    ...createInventoryActivities(deciding),
   };
 }

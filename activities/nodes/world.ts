@@ -27,7 +27,7 @@ export interface WorldSources {
   defaultSizes: SizeChoice;
 }
 
-export interface World {
+export interface ResolvedWorld {
   cluster: Cluster;
   fleet: Omit<Fleet, 'groups'> & { groups: ResolvedGroup[] };
   now: number;
@@ -40,7 +40,7 @@ export interface World {
 export async function readWorld(
   sources: WorldSources,
   { hasEveryGrant = false } = {},
-): Promise<World> {
+): Promise<ResolvedWorld> {
   const { cache } = sources;
   await Promise.all([cache.groups.catchUp(), hasEveryGrant || cache.records.catchUp()]);
   // After the records, or a machine recorded as Ready could seem to have no Node.
@@ -49,7 +49,7 @@ export async function readWorld(
 }
 
 /** With `pods`, the cluster has those alone. */
-export async function cachedWorld(sources: WorldSources, pods?: Pod[]): Promise<World> {
+export async function cachedWorld(sources: WorldSources, pods?: Pod[]): Promise<ResolvedWorld> {
   const { cache, limits, policy } = sources;
   const groups = await resolveAll(sources);
   if (!cache.healthy || !policy.watch.healthy)
@@ -124,7 +124,10 @@ export function isOverCap(sources: WorldSources, record: VpsieNode, group: Group
 }
 
 /** Why nothing may be started for this record, with the stop switch as it is this moment. */
-export async function haltOver(sources: WorldSources, record: VpsieNode): Promise<Group['halted']> {
+export async function haltReasonFor(
+  sources: WorldSources,
+  record: VpsieNode,
+): Promise<Group['halted']> {
   if (await sources.stopSwitch.isSet()) return STOPPED;
   const group = sources.cache.groups.get(groupKeyOf(record));
   return group && haltOf(group.metadata, group.spec, termsOf(group, sources.policy.current).idle);

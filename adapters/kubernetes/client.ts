@@ -7,7 +7,7 @@ import {
   groupOf,
   objectPath,
   Resource,
-  type ObjectRef,
+  type ObjectAddress,
   type ResourceType,
 } from './paths.js';
 import { Transport, type KubeRequest } from './transport.js';
@@ -84,7 +84,7 @@ export class KubeClient {
 
   async get<T>(
     type: ResourceType,
-    ref: ObjectRef,
+    ref: ObjectAddress,
     { subresource }: { subresource?: string } = {},
   ): Promise<T | undefined> {
     try {
@@ -154,7 +154,7 @@ export class KubeClient {
   /** A JSON merge patch. With `metadata.resourceVersion` in it, it is a compare-and-swap. */
   async patch<T>(
     type: ResourceType,
-    ref: ObjectRef,
+    ref: ObjectAddress,
     mergePatch: object,
     { subresource }: { subresource?: string } = {},
   ): Promise<T> {
@@ -172,7 +172,7 @@ export class KubeClient {
   }
 
   /** An object that is already gone counts as deleted. A failed precondition is a 409. */
-  async delete(type: ResourceType, ref: ObjectRef, options: DeleteOptions = {}): Promise<void> {
+  async delete(type: ResourceType, ref: ObjectAddress, options: DeleteOptions = {}): Promise<void> {
     const { uid, resourceVersion, gracePeriodSeconds } = options;
     const body = { preconditions: { uid, resourceVersion }, gracePeriodSeconds };
     try {
@@ -203,7 +203,7 @@ export class KubeClient {
   }
 
   /** Asks whether we, or a service account, may do something. It stores nothing, so it is a read. */
-  async may({ type, ...access }: Access, account?: Required<ObjectRef>): Promise<boolean> {
+  async may({ type, ...access }: Access, account?: Required<ObjectAddress>): Promise<boolean> {
     const resourceAttributes = { ...access, group: groupOf(type), resource: type.plural };
     const reviews = account ? Resource.subjectReviews : Resource.accessReviews;
     const review = await this.send<{ status: { allowed: boolean } }>({
@@ -270,7 +270,10 @@ function typed({ apiVersion, kind }: ResourceType, object: object): object {
   return { apiVersion, kind, ...object };
 }
 
-function identityOf({ namespace, name }: Required<ObjectRef>): { user: string; groups: string[] } {
+function identityOf({ namespace, name }: Required<ObjectAddress>): {
+  user: string;
+  groups: string[];
+} {
   return {
     user: `system:serviceaccount:${namespace}:${name}`,
     groups: [

@@ -12,7 +12,7 @@ import type { Metrics } from '../telemetry/metrics.js';
 import { isStatus, type KubeClient } from './client.js';
 import { Resource } from './paths.js';
 
-export interface Happening {
+export interface EventSpec {
   reason: string;
   message: string;
   warning?: boolean;
@@ -58,7 +58,7 @@ export class EventRecorder {
   ) {}
 
   /** Never waits and never throws: an Event is not worth holding up or failing a step for. */
-  record(object: KubeObject, happening: Happening): void {
+  record(object: KubeObject, happening: EventSpec): void {
     const { reason, warning } = happening;
     const message = withoutControls(happening.message);
     const { kind = 'Unknown' } = object;
@@ -74,7 +74,7 @@ export class EventRecorder {
   }
 
   /** For what stays true: call it at every look, and an Event that was lost or is old is written. */
-  keepUp(object: KubeObject, happening: Happening): void {
+  keepUp(object: KubeObject, happening: EventSpec): void {
     const { sending, storedAt = -Infinity } = this.seriesOf(object, happening);
     if (!sending && monotonicNow() >= storedAt + RENEWAL) this.record(object, happening);
   }
@@ -84,7 +84,7 @@ export class EventRecorder {
     await Promise.all(this.queued);
   }
 
-  private seriesOf(object: KubeObject, happening: Happening): Series {
+  private seriesOf(object: KubeObject, happening: EventSpec): Series {
     const { reason, message, warning = false } = happening;
     const { kind, metadata } = object;
     const key = JSON.stringify([kind, keyOf(metadata), metadata.uid, reason, message, warning]);
@@ -136,7 +136,7 @@ export class EventRecorder {
   }
 }
 
-function toEvent(object: KubeObject, { reason, message, warning }: Happening): KubeEvent {
+function toEvent(object: KubeObject, { reason, message, warning }: EventSpec): KubeEvent {
   const { apiVersion, kind } = object;
   const { namespace, name, uid } = object.metadata;
   const stem = name.slice(0, 200).replace(/[.-]+$/, '');

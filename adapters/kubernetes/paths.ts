@@ -6,7 +6,7 @@ export interface ResourceType {
   kind: string;
 }
 
-export interface ObjectRef {
+export interface ObjectAddress {
   namespace?: string;
   name: string;
 }
@@ -80,7 +80,7 @@ export function collectionPath(type: ResourceType, namespace?: string): string {
   return toPath([root, ...type.apiVersion.split('/'), ...scope, type.plural]);
 }
 
-export function objectPath(type: ResourceType, ref: ObjectRef, subresource?: string): string {
+export function objectPath(type: ResourceType, ref: ObjectAddress, subresource?: string): string {
   const parts = subresource ? [ref.name, subresource] : [ref.name];
   return collectionPath(type, ref.namespace) + toPath(parts);
 }

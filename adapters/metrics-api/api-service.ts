@@ -2,10 +2,10 @@
 import { keyOf } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { KubeClient } from '../kubernetes/client.js';
-import { Resource, type ObjectRef } from '../kubernetes/paths.js';
+import { Resource, type ObjectAddress } from '../kubernetes/paths.js';
 import { API_SERVICE_NAME } from './routes.js';
 
-export type ServiceRef = Required<ObjectRef>;
+export type ServiceRef = Required<ObjectAddress>;
 
 export interface ApiService extends KubeObject {
   spec: { service?: ServiceRef; caBundle?: string; insecureSkipTLSVerify?: boolean };

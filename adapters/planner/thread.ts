@@ -1,21 +1,18 @@
 // Runs on its own thread, so that a long plan never holds up health checks or heartbeats.
 import { parentPort } from 'node:worker_threads';
 import { isolatingFaults } from '../../core/decisions/isolation.js';
-import { planOpenings } from '../../core/scale-up/hold-release.js';
+import { planHoldRelease } from '../../core/scale-up/hold-release.js';
 import type { World } from '../../core/forecast/cluster-forecast.js';
 import { planPurchases } from '../../core/scale-up/plan-purchases.js';
-import { nextDrainStep, whyNotStart } from '../../core/drain/drain-step.js';
+import { drainDecisions } from '../../core/drain/index.js';
 import { planRemovals } from '../../core/scale-down/plan-removals.js';
-import { nextTaintStep } from '../../core/drain/taint-step.js';
 import { PodReceiver, type PodChanges } from './pod-mirror.js';
 
 const questions = {
   planPurchases: isolatingFaults(planPurchases),
-  planOpenings: isolatingFaults(planOpenings),
+  planHoldRelease: isolatingFaults(planHoldRelease),
   planRemovals: isolatingFaults(planRemovals),
-  nextDrainStep,
-  whyNotStart,
-  nextTaintStep,
+  ...drainDecisions,
 };
 
 export type Questions = typeof questions;

@@ -1,6 +1,6 @@
 // Names, labels and buckets are the Go autoscaler's, so that its queries keep working.
 import { collectDefaultMetrics, exponentialBuckets, linearBuckets, Registry } from 'prom-client';
-import { GOOGLE_METRICS } from '../../providers/gke/google/metrics.js';
+import { GOOGLE_METRICS } from './google-metrics.js';
 import { HEALTH_METRICS } from './health-metrics.js';
 import { EXTERNAL_METRICS } from './external-metrics.js';
 import { counter, gauge, histogram } from './instruments.js';

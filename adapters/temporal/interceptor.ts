@@ -5,6 +5,7 @@ import { messageOf } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
 import { withLogContext, type Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
+import { classified } from './failures.js';
 
 export interface InterceptorOptions {
   log: Logger;
@@ -55,7 +56,7 @@ async function observe(
       metrics.controllerReconcileErrorsTotal.inc({ controller, error_type: typeOf(error) });
       report(log, error);
     }
-    throw error;
+    throw classified(error);
   } finally {
     clearInterval(heartbeats);
     metrics.controllerReconcileTotal.inc({ controller, result });
@@ -65,9 +66,8 @@ async function observe(
 
 /** These heartbeats carry no details, so an activity cannot keep its progress in them. */
 function keepBeating(context: Context): NodeJS.Timeout | undefined {
-  const { heartbeatTimeoutMs } = context.info;
-  if (!heartbeatTimeoutMs) return undefined;
-  return setInterval(() => context.heartbeat(), Math.min(heartbeatTimeoutMs / 4, 2 * SECOND));
+  if (context.info.startToCloseTimeoutMs < 365 * 24 * 3600 * SECOND) return undefined;
+  return setInterval(() => context.heartbeat(), 2 * SECOND);
 }
 
 function typeOf(error: unknown): string {

@@ -4,8 +4,8 @@ import type { Option } from '../../core/forecast/market.js';
 import { Market } from '../../core/forecast/market.js';
 import type { World } from '../../core/forecast/cluster-forecast.js';
 import { byKind } from '../../core/forecast/placement.js';
-import type { Host } from '../../core/scheduling/simulated-node.js';
-import type { Kind } from '../../core/scheduling/pod-class.js';
+import type { SimulatedNode } from '../../core/scheduling/simulated-node.js';
+import type { PodClass } from '../../core/scheduling/pod-class.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Simulation } from '../../core/scheduling/simulation.js';
 
@@ -24,9 +24,9 @@ export function firstFitDecreasing(world: World): Outcome {
   const market = new Market(simulation, world);
   const hosts = simulation.hosts();
   for (const host of hosts) market.expectDaemons(host);
-  const bought = new Map<Host, Option>();
+  const bought = new Map<SimulatedNode, Option>();
   const rankings = new Map<string, Option[]>();
-  const open = (pod: Pod, kind: Kind): Host | undefined => {
+  const open = (pod: Pod, kind: PodClass): SimulatedNode | undefined => {
     const ranked = ensure(rankings, kind.needs.join(), () => rank(market.options, kind));
     const option = ranked.find(({ blank }) => simulation.fits(pod, blank));
     if (!option) return undefined;
@@ -43,7 +43,7 @@ export function firstFitDecreasing(world: World): Outcome {
       else left++;
     }
   }
-  const shrunk = ([host, option]: [Host, Option]): Option =>
+  const shrunk = ([host, option]: [SimulatedNode, Option]): Option =>
     market.options.find(
       ({ blank, offering }) =>
         offering.zone === option.offering.zone &&
@@ -52,7 +52,7 @@ export function firstFitDecreasing(world: World): Outcome {
   return { monthlyCost: sumOf(bought, (each) => shrunk(each).offering.monthlyPrice), left };
 }
 
-function rank(options: Option[], { needs }: Kind): Option[] {
+function rank(options: Option[], { needs }: PodClass): Option[] {
   const priceEach = ({ blank, offering }: Option): number => {
     const room = Math.min(
       ...needs.map((need, slot) => (need ? (blank.free[slot] ?? 0) / need : Infinity)),

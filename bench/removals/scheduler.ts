@@ -1,7 +1,7 @@
 // A stand-in for kube-scheduler: our model of its filters, and the default scores that tell like
 // nodes apart. It spreads a workload's pods too, which the removal planner does not foresee.
 import { minBy } from '../../core/collections.js';
-import type { Host } from '../../core/scheduling/simulated-node.js';
+import type { SimulatedNode } from '../../core/scheduling/simulated-node.js';
 import { CPU, MEMORY } from '../../core/scheduling/pod-class.js';
 import type { Pod } from '../../core/scheduling/pod.js';
 import type { Simulation } from '../../core/scheduling/simulation.js';
@@ -9,7 +9,7 @@ import type { Simulation } from '../../core/scheduling/simulation.js';
 const SPREAD_WEIGHT = 2;
 const DEFAULT_MAX_SKEW = 3;
 
-export function chooseHost(simulation: Simulation, pod: Pod): Host | undefined {
+export function chooseHost(simulation: Simulation, pod: Pod): SimulatedNode | undefined {
   const feasible = simulation.hosts().filter((host) => simulation.fits(pod, host));
   const crowding = feasible.map((host) => {
     const siblings = [...host.pods].filter(({ owner }) => owner?.name === pod.owner?.name).length;

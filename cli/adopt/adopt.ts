@@ -5,7 +5,7 @@ import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { UserError } from '../../core/errors.js';
 import { allowedOfferings } from '../../core/fleet/group.js';
-import { toRecord, type Purchase } from '../../core/groups/grants.js';
+import { toRecord, type NewMachine } from '../../core/groups/grants.js';
 import type { MarkedNode } from '../../core/lifecycle/node-marks.js';
 import { naming } from '../../core/migration/authority.js';
 import { adoptWorkers, clusterToAdoptFrom } from '../../core/migration/existing-workers.js';
@@ -57,11 +57,11 @@ async function look(sources: Sources, resource: NodeGroup): Promise<Candidates> 
   return { group, workers, records, nodes: sources.cache.cluster.nodes.all() };
 }
 
-function toRow({ name, spec }: Purchase): string[] {
+function toRow({ name, spec }: NewMachine): string[] {
   return [spec.nodeName ?? '', spec.instanceType, money(spec.grant?.monthlyPrice ?? 0), name];
 }
 
-function noteOtherSizes(adoptions: Purchase[], { group }: Candidates): void {
+function noteOtherSizes(adoptions: NewMachine[], { group }: Candidates): void {
   const allowed = new Set(allowedOfferings(group).map(({ id }) => id));
   for (const { spec } of adoptions.filter(({ spec }) => !allowed.has(spec.instanceType))) {
     printNote(

@@ -1,4 +1,4 @@
-import type { Whereabouts } from '../../providers/provider.js';
+import type { LocationSpec } from '../../providers/provider.js';
 import type { ClusterSummary, VpsieClient } from '../../providers/vpsie/client.js';
 import type { Sources } from '../../workers/nodes/sources.js';
 import { counted } from '../print.js';
@@ -22,7 +22,7 @@ export async function checkVpsie(sources: Sources): Promise<Check[]> {
 }
 
 /** With no group yet, what a first one would get. */
-function vpsieSpecs({ cache }: Sources): Whereabouts[] {
+function vpsieSpecs({ cache }: Sources): LocationSpec[] {
   const specs = cache.groups.all().flatMap(({ spec }) => (spec.gke ? [] : spec));
   return specs.length > 0 ? specs : [{}];
 }

@@ -1,4 +1,4 @@
-import { cachedWorld, type World } from '../../activities/nodes/world.js';
+import { cachedWorld, type ResolvedWorld } from '../../activities/nodes/world.js';
 import { compareText, ensure } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
 import { allowedOfferings } from '../../core/fleet/group.js';
@@ -70,7 +70,7 @@ async function defaultShelf(
   }
 }
 
-function listingsOf(onSale: Offering[], groups: ResolvedGroup[], world: World): Listing[] {
+function listingsOf(onSale: Offering[], groups: ResolvedGroup[], world: ResolvedWorld): Listing[] {
   const listings = new Map<string, Listing>();
   const listingOf = (offering: Offering): Listing =>
     ensure(listings, offeringKey(offering), () => ({ offering, groups: [] }));

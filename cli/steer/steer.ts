@@ -7,7 +7,7 @@ import { setStopSwitch, STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-
 import { Store } from '../../adapters/kubernetes/store.js';
 import { UserError } from '../../core/errors.js';
 import { haltOf, isManaged, sizeBounds } from '../../core/fleet/group.js';
-import { effectOf, patched, type Command } from '../../core/groups/commands.js';
+import { resultOfCommand, withSpecPatch, type Command } from '../../core/groups/commands.js';
 import { reportsStopSwitch } from '../../core/groups/overview.js';
 import { keyOf, refOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
@@ -36,9 +36,13 @@ async function steer(kube: KubeClient, group: NodeGroup, commands: Command[]): P
     messages = [];
     let { spec } = current;
     for (const command of commands) {
-      const effect = effectOf(command, { key, spec, status: current.status ?? {} }, Date.now());
+      const effect = resultOfCommand(
+        command,
+        { key, spec, status: current.status ?? {} },
+        Date.now(),
+      );
       messages.push(effect.message);
-      spec = patched(spec, effect.spec);
+      spec = withSpecPatch(spec, effect.spec);
     }
     return { ...current, spec };
   };

@@ -3,7 +3,7 @@ import { toTimestamp } from '../time.js';
 import type { Condition } from './object.js';
 
 /** What is true of a resource now; `mergeConditions` adds the times. */
-export interface Finding {
+export interface ConditionUpdate {
   type: string;
   /** Undefined where it is not known. */
   holds: boolean | undefined;
@@ -14,7 +14,7 @@ export interface Finding {
 /** Updates the named conditions and keeps the rest. An unchanged finding changes nothing. */
 export function mergeConditions(
   existing: Condition[] = [],
-  findings: Finding[],
+  findings: ConditionUpdate[],
   now: number,
 ): Condition[] {
   const byType = new Map(existing.map((condition) => [condition.type, condition]));

@@ -5,7 +5,7 @@ import { CONFIG_HOLDS, GROUP_HOLDS, hasOptedIn, withHolds } from '../migration/h
 import { hasManagedLabel, type Inheritance } from '../migration/inheritance.js';
 import type { AutoscalerConfig, GlobalSettings } from '../api/autoscaler-config.js';
 import type { GroupDefaults } from '../api/autoscaler-config.js';
-import type { Finding } from '../api/conditions.js';
+import type { ConditionUpdate } from '../api/conditions.js';
 import { Annotation, keyOf, Label } from '../api/names.js';
 import type { NodeGroup, NodeGroupSpec } from '../api/node-group.js';
 import { SECOND } from '../time.js';
@@ -24,7 +24,7 @@ export interface Policy {
 export interface Settings {
   defaults: GroupDefaults;
   global: GlobalSettings;
-  findings: Finding[];
+  findings: ConditionUpdate[];
 }
 
 export interface Terms {
@@ -32,7 +32,7 @@ export interface Terms {
   spec: NodeGroupSpec;
   /** Why the group is left alone, as it follows "the group ...". */
   idle?: string;
-  findings: Finding[];
+  findings: ConditionUpdate[];
 }
 
 export function settingsOf({ config, inheritance }: Policy): Settings {

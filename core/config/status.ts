@@ -1,4 +1,4 @@
-import { inertFieldsIn, ignoredFinding } from '../groups/ineffective-fields.js';
+import { inertFieldsIn, ignoredCondition } from '../groups/ineffective-fields.js';
 import type { AutoscalerConfig } from '../api/autoscaler-config.js';
 import { mergeConditions } from '../api/conditions.js';
 import { toTimestamp } from '../time.js';
@@ -24,7 +24,7 @@ export function configStatus(config: AutoscalerConfig, policy: Policy, now: numb
     observedGeneration: metadata.generation,
     lastUpdated: unchanged ? old.lastUpdated : toTimestamp(now),
     conditions: active
-      ? mergeConditions(old.conditions, [...findings, ignoredFinding(ignoredIn(config))], now)
+      ? mergeConditions(old.conditions, [...findings, ignoredCondition(ignoredIn(config))], now)
       : undefined,
   };
 }

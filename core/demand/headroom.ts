@@ -2,7 +2,7 @@
 import { sumOf } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { Label, nameFromKey } from '../api/names.js';
-import type { Host } from '../scheduling/simulated-node.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Labels, Quantities } from '../scheduling/objects.js';
 import { isMovable, toPod, type Pod } from '../scheduling/pod.js';
 
@@ -23,7 +23,7 @@ export function membershipLabels(groupKey: string): Labels {
 }
 
 /** `hosts` are the group's own, with the pods that they run or will. */
-export function headroomPods(group: Group, hosts: Host[]): Pod[] {
+export function headroomPods(group: Group, hosts: SimulatedNode[]): Pod[] {
   const { pods = [], percent = 0 } = group.spec.headroom ?? {};
   const wanted = [...pods, ...(percent > 0 ? shareOf(hosts, percent) : [])];
   return wanted.flatMap(({ count, requests }, entry) => {
@@ -35,7 +35,10 @@ export function headroomPods(group: Group, hosts: Host[]): Pod[] {
 }
 
 /** So many more pods of the average size: room in crumbs would be of no use. */
-function shareOf(hosts: Host[], percent: number): { count: number; requests: Quantities }[] {
+function shareOf(
+  hosts: SimulatedNode[],
+  percent: number,
+): { count: number; requests: Quantities }[] {
   const pods = hosts.flatMap((host) => [...host.pods].filter(isMovable));
   if (pods.length === 0) return [];
   const count = Math.ceil((pods.length * percent) / 100);

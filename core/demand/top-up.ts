@@ -7,7 +7,7 @@ import { tiersOf, type Purchase } from '../scale-up/buy.js';
 import { blockingCap, capsAfter, type Cap } from '../forecast/caps.js';
 import { whyNoOptions, whyNotOnSale } from '../scale-up/explain.js';
 import type { Option } from '../forecast/market.js';
-import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { ZoneBalance } from '../forecast/zones.js';
 
 /** One machine of a group's preferred size, or else its cheapest. */
@@ -32,7 +32,7 @@ export interface TopUp {
   capped: Capped[];
 }
 
-export function missingForMinimum({ world }: Outlook, planned: Purchase[]): Demand[] {
+export function missingForMinimum({ world }: ClusterForecast, planned: Purchase[]): Demand[] {
   const { groups, machines } = world.fleet;
   const members = [
     ...machines.filter(countsTowardSize).map(({ group }) => group),
@@ -49,7 +49,7 @@ export function missingForMinimum({ world }: Outlook, planned: Purchase[]): Dema
     });
 }
 
-export function topUp(outlook: Outlook, demands: Demand[], planned: Purchase[]): TopUp {
+export function topUp(outlook: ClusterForecast, demands: Demand[], planned: Purchase[]): TopUp {
   const result: TopUp = { purchases: [], capped: [] };
   let caps = capsAfter(outlook.caps, planned);
   for (const { group: wanted, reason } of demands) {
@@ -68,7 +68,12 @@ export function topUp(outlook: Outlook, demands: Demand[], planned: Purchase[]):
 }
 
 /** The option to buy, or why there is none. Among equals, the zone with the fewest machines. */
-function choose(outlook: Outlook, group: Group, caps: Cap[], planned: Purchase[]): Option | string {
+function choose(
+  outlook: ClusterForecast,
+  group: Group,
+  caps: Cap[],
+  planned: Purchase[],
+): Option | string {
   const { market, world } = outlook;
   const options = market.options.filter((option) => option.group === group);
   const [tier] = tiersOf(

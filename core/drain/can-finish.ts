@@ -10,9 +10,14 @@ import type { World } from '../forecast/cluster-forecast.js';
 import { dependsOnOrder, unplaced } from '../forecast/placement.js';
 import { isEvicted, isRunning, stopsWithMachine } from './drained-pods.js';
 import { asDraining, leavingNodes, playEvictions, whyNowhere } from '../scale-down/evictions.js';
-import { largestFirst, openHosts, simulateLandings } from '../scale-down/landing.js';
+import { largestFirst, openHosts, simulateRescheduling } from '../scale-down/landing.js';
 import { PodBudgets } from '../scale-down/pod-budgets.js';
-import { deviceClaim, isEssential, isLeftToFinish, podProtection } from '../scale-down/protection.js';
+import {
+  deviceClaim,
+  isEssential,
+  isLeftToFinish,
+  podProtection,
+} from '../scale-down/protection.js';
 import type { DrainSettings } from '../scale-down/settings.js';
 import type { Blocker } from '../scale-down/verdicts.js';
 
@@ -63,7 +68,7 @@ export function lackOfRoom(departure: Departure): { blocker?: Blocker; early?: P
   if (!needy.some((pod) => need !== 'budgets' || budgets.covers(pod))) return {};
 
   const world = withOnlyThesePods(departure);
-  const outlook = simulateLandings(world);
+  const outlook = simulateRescheduling(world);
   const { simulation } = outlook;
   const hosts = outlook.rooms.map(({ host }) => host);
   if (need !== 'all') {

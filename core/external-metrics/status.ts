@@ -1,4 +1,4 @@
-import { findCondition, mergeConditions, type Finding } from '../api/conditions.js';
+import { findCondition, mergeConditions, type ConditionUpdate } from '../api/conditions.js';
 import type { QueryResource, QueryStatus } from '../api/metric-queries.js';
 import { keyOf } from '../api/names.js';
 import type { Condition, KubeObject } from '../api/object.js';
@@ -18,7 +18,7 @@ const PREFIXES: Record<string, string> = {
   WatermarkPodAutoscaler: 'wpa',
 };
 
-const NAME_IGNORED: Finding = {
+const NAME_IGNORED: ConditionUpdate = {
   type: 'FieldsIgnored',
   holds: true,
   reason: 'NoEffect',
@@ -32,7 +32,7 @@ export function statusOf(resource: QueryResource, use: Use, now: number): QueryS
   const error = errorOf(reading);
   const active = owners.length > 0;
   const reason = point ? 'Fresh' : error ? 'Failed' : 'Unused';
-  const findings: Finding[] = [
+  const findings: ConditionUpdate[] = [
     { type: 'Active', holds: active, reason: active ? 'InUse' : 'Unused' },
     { type: 'Valid', holds: point !== undefined, reason },
     { type: 'Error', holds: error !== undefined, reason, message: error },

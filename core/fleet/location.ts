@@ -1,7 +1,7 @@
 import type { GkeSite } from '../api/gke-fields.js';
 
 /** Where a group's machines live, as recorded on each of its VPSieNodes. */
-export interface Site {
+export interface ProviderLocation {
   resourceIdentifier?: string;
   datacenterID?: string;
   gke?: GkeSite;
@@ -25,7 +25,7 @@ export function apiErrorOf(spec: { gke?: unknown }): string {
 }
 
 /** Names a provider's cluster, and the workflow that keeps its ledger. */
-export function siteKey({ resourceIdentifier, gke }: Site): string | undefined {
+export function locationKey({ resourceIdentifier, gke }: ProviderLocation): string | undefined {
   if (gke) return `gke/${gke.project}/${gke.location}/${gke.cluster}`;
   return resourceIdentifier ? `vpsie/${resourceIdentifier}` : undefined;
 }

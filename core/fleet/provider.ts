@@ -1,5 +1,5 @@
 import type { Offering } from './offering.js';
-import type { Site } from './location.js';
+import type { ProviderLocation } from './location.js';
 
 export type ProviderErrorKind =
   /** This offering is sold out; another may not be. */
@@ -19,6 +19,8 @@ export class ProviderError extends Error {
   constructor(
     readonly kind: ProviderErrorKind,
     message: string,
+    /** How long the provider has asked us to wait. */
+    readonly retryAfterSeconds?: number,
   ) {
     super(message);
   }
@@ -49,7 +51,7 @@ export interface Deletability {
 }
 
 export interface Catalogue {
-  site: Site;
+  site: ProviderLocation;
   offerings: Offering[];
   unavailable?: Unavailable[];
   /** The version that new machines get, such as `v1.34.1`. */

@@ -1,12 +1,6 @@
 import { sumOf } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
-import {
-  allowedOfferings,
-  isAllSpot,
-  sizeBounds,
-  spotPolicy,
-  type Group,
-} from '../fleet/group.js';
+import { allowedOfferings, isAllSpot, sizeBounds, spotPolicy, type Group } from '../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize, type Machine } from '../fleet/machine.js';
 import type { Offering } from '../fleet/offering.js';
 import { isControlPlane, type Node } from '../scheduling/node.js';

@@ -2,11 +2,11 @@ import { compareText, groupBy } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster } from '../scheduling/cluster.js';
-import type { Host } from '../scheduling/simulated-node.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { holdsResources, isExpendable, isMovable, needsNode } from '../scheduling/pod.js';
 import type { Pod } from '../scheduling/pod.js';
 import { Simulation } from '../scheduling/simulation.js';
-import { berthsOf, type Berth } from './expected-nodes.js';
+import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
 import { capsOf, type Cap } from './caps.js';
 import { headroomPods } from '../demand/headroom.js';
 import { Market } from './market.js';
@@ -19,19 +19,19 @@ export interface World {
 }
 
 /** A host in the simulation, with the machine behind it unless it is someone else's. */
-export interface Room extends Granted {
+export interface ForecastNode extends Granted {
   machine?: Machine;
   deadline?: number;
 }
 
 /** The cluster as it will be once what is on its way has come and what is leaving has gone. */
-export interface Outlook {
+export interface ClusterForecast {
   world: World;
   /** A machine with no Node yet is a host named by its key. Broken nodes are closed hosts. */
   simulation: Simulation;
   market: Market;
   caps: Cap[];
-  rooms: Room[];
+  rooms: ForecastNode[];
   /** The pods that need a node. Those with room are placed in the simulation. */
   pending: Pod[];
   /** The pods of leaving machines, likewise. */
@@ -39,18 +39,18 @@ export interface Outlook {
 }
 
 /** The fleet with its pending pods and the pods of leaving machines in place. */
-export function simulateWorkloads(world: World): Outlook {
+export function simulateWorkloads(world: World): ClusterForecast {
   const { cluster, fleet, now } = world;
   const simulation = new Simulation(cluster);
   const market = new Market(simulation, world);
-  const berths = berthsOf({ nodes: cluster.nodes, fleet, now }, market.predictor).sort(
+  const berths = expectedNodesOf({ nodes: cluster.nodes, fleet, now }, market.predictor).sort(
     (first, second) => compareText(first.node.name, second.node.name),
   );
   const bound = groupBy(cluster.pods.filter(holdsResources), ({ nodeName }) => nodeName);
-  const within = (...states: Berth['state'][]): Berth[] =>
+  const within = (...states: ExpectedNode['state'][]): ExpectedNode[] =>
     berths.filter(({ state }) => states.includes(state));
-  const podsOn = ({ node }: Berth): Pod[] => bound.get(node.name) ?? [];
-  const add = (berth: Berth): Room => {
+  const podsOn = ({ node }: ExpectedNode): Pod[] => bound.get(node.name) ?? [];
+  const add = (berth: ExpectedNode): ForecastNode => {
     const { node, machine, state, deadline } = berth;
     const host = simulation.addNode(
       node,
@@ -90,8 +90,8 @@ export function simulateWorkloads(world: World): Outlook {
 
 /** Places each group's headroom where it fits, and returns all of it, placed or not. */
 export function keepHeadroom(
-  { world, simulation, rooms }: Outlook,
-  planned: { group: { key: string }; host: Host }[],
+  { world, simulation, rooms }: ClusterForecast,
+  planned: { group: { key: string }; host: SimulatedNode }[],
 ): Pod[] {
   return world.fleet.groups
     .filter(({ spec }) => spec.headroom)

@@ -11,7 +11,7 @@ import { membershipLabels } from '../demand/headroom.js';
 import { started, type Predictor } from './prediction.js';
 import { driversDueBy } from './topology-labels.js';
 
-export interface Berth {
+export interface ExpectedNode {
   /** The node as it will be once it has started and opened. */
   node: Node;
   machine?: Machine;
@@ -42,13 +42,13 @@ export function offeringOf(machine: Machine, group: Group): Offering {
   return { id, machineType, spot, cpu, memoryMB, monthlyPrice, allocatable, ...listed, zone };
 }
 
-export function berthsOf(
+export function expectedNodesOf(
   { nodes, fleet, now }: { nodes: Node[]; fleet: Fleet; now: number },
   predictor: Predictor,
-): Berth[] {
+): ExpectedNode[] {
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const groups = new Map(fleet.groups.map((group) => [group.key, group]));
-  const berths: Berth[] = [];
+  const berths: ExpectedNode[] = [];
   for (const machine of fleet.machines) {
     if (machine.state === 'gone') continue;
     const group = groups.get(machine.group);
@@ -68,7 +68,7 @@ function expected(
   group: Group,
   node: Node | undefined,
   predictor: Predictor,
-): Berth | undefined {
+): ExpectedNode | undefined {
   const choice = { group, offering: offeringOf(machine, group) };
   try {
     return {
@@ -83,7 +83,7 @@ function expected(
   }
 }
 
-function joined(machine: Machine, real: Node): Berth {
+function joined(machine: Machine, real: Node): ExpectedNode {
   const labels = { ...real.labels, ...membershipLabels(machine.group) };
   const node = { ...real, labels };
   if (machine.state === 'leaving' || machine.state === 'unresolved') {
@@ -96,10 +96,10 @@ function joined(machine: Machine, real: Node): Berth {
 
 /** A CSI driver reaches a new node only after our hold has lifted. Its pods wait for that. */
 function withDrivers(
-  berth: Berth,
+  berth: ExpectedNode,
   group: Group | undefined,
   { predictor, now }: { predictor: Predictor; now: number },
-): Berth {
+): ExpectedNode {
   const { node, machine, state } = berth;
   if (!machine || !group || state === 'leaving' || state === 'broken') return berth;
   if (driversDueBy(machine, node, now) <= now) return berth;
@@ -116,7 +116,7 @@ function withDrivers(
   };
 }
 
-function foreign(node: Node, now: number): Berth {
+function foreign(node: Node, now: number): ExpectedNode {
   const deadline = node.createdAt + FOREIGN_START;
   const lost = node.taints.some(({ key }) => key === 'node.kubernetes.io/unreachable');
   if (!isUsable(node) && !lost && now < deadline && node.terminatingAt === undefined) {

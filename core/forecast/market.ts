@@ -4,7 +4,7 @@ import type { Fleet } from '../fleet/fleet.js';
 import { allowedOfferings, type Group } from '../fleet/group.js';
 import { inDrainedPool } from '../gke-node-pools/closed-zones.js';
 import type { Cluster } from '../scheduling/cluster.js';
-import { Host } from '../scheduling/simulated-node.js';
+import { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { daemonPod } from '../scheduling/templates.js';
@@ -16,7 +16,7 @@ import { withFallbacks, type Fallback } from './spot.js';
 /** A machine that a group could buy. */
 export interface Option extends Choice {
   /** The node that it would be, with its DaemonSets' share taken. It is in no simulation. */
-  blank: Host;
+  blank: SimulatedNode;
   daemons: Pod[];
   /** Its latest run of failures, whether or not the wait is over. */
   setback?: Backoff;
@@ -63,7 +63,7 @@ export class Market {
   }
 
   /** Adds such a node to the simulation, with its DaemonSets' pods. */
-  launch({ blank, daemons }: Option): Host {
+  launch({ blank, daemons }: Option): SimulatedNode {
     const node = renamed(blank.node, `planned/${this.serial++}`);
     const host = this.simulation.addNode(node, blank.attachLimits);
     for (const daemon of daemons) this.simulation.place({ ...daemon }, host);
@@ -71,7 +71,7 @@ export class Market {
   }
 
   /** Keeps room for the DaemonSets that have yet to put a pod on the node. */
-  expectDaemons(host: Host): void {
+  expectDaemons(host: SimulatedNode): void {
     if (this.daemons.length === 0) return;
     const present: Pod[] = [];
     for (const pod of host.pods) if (pod.daemon) present.push(pod);
@@ -112,7 +112,7 @@ export class Market {
     const { group, offering } = choice;
     const key = choiceKey(group.key, offering);
     const node = this.predictor.node(choice, key);
-    const blank = new Host(
+    const blank = new SimulatedNode(
       node,
       kinds.toSlots(node.allocatable),
       this.predictor.attachLimits(choice),

@@ -1,8 +1,8 @@
 // Putting pods into room that is already there.
 import { compareText, groupBy } from '../collections.js';
 import type { Grant } from '../api/vpsie-node.js';
-import type { Host } from '../scheduling/simulated-node.js';
-import { CPU, MEMORY, type Kind } from '../scheduling/pod-class.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import { CPU, MEMORY, type PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 
@@ -10,8 +10,8 @@ import type { Simulation } from '../scheduling/simulation.js';
 const MILLICORES_PER_BYTE = 140 / 2 ** 30;
 
 /** Pods by kind: the highest priority first, then the largest. */
-export function byKind(simulation: Simulation, pods: Pod[]): [Kind, Pod[]][] {
-  const bulk = ({ needs }: Kind): number => needs[CPU]! + needs[MEMORY]! * MILLICORES_PER_BYTE;
+export function byKind(simulation: Simulation, pods: Pod[]): [PodClass, Pod[]][] {
+  const bulk = ({ needs }: PodClass): number => needs[CPU]! + needs[MEMORY]! * MILLICORES_PER_BYTE;
   return [...groupBy(pods, (pod) => simulation.kinds.of(pod))].sort(
     ([a], [b]) =>
       b.shape.priority - a.shape.priority || bulk(b) - bulk(a) || compareText(a.id, b.id),
@@ -19,12 +19,12 @@ export function byKind(simulation: Simulation, pods: Pod[]): [Kind, Pod[]][] {
 }
 
 /** Another pod's arrival can make room for it. */
-export function dependsOnOrder({ shape }: Pick<Kind, 'shape'>): boolean {
+export function dependsOnOrder({ shape }: Pick<PodClass, 'shape'>): boolean {
   return shape.spread.length > 0 || shape.affinity.length > 0;
 }
 
 /** Places each pod on the first host that it fits. Returns those that fit none. */
-export function placeAll(simulation: Simulation, pods: Pod[], hosts: Host[]): Pod[] {
+export function placeAll(simulation: Simulation, pods: Pod[], hosts: SimulatedNode[]): Pod[] {
   if (hosts.length === 0) return pods;
   let queues = byKind(simulation, pods).map(([kind, all]) => ({ kind, all, next: 0, hosts }));
   while (queues.length > 0) {
@@ -39,16 +39,16 @@ export function placeAll(simulation: Simulation, pods: Pod[], hosts: Host[]): Po
 }
 
 interface Queue {
-  kind: Kind;
+  kind: PodClass;
   all: Pod[];
   next: number;
   /** Those that may yet take one. */
-  hosts: Host[];
+  hosts: SimulatedNode[];
 }
 
 function sweep(simulation: Simulation, queue: Queue): number {
   const first = queue.next;
-  const hopeful: Host[] = [];
+  const hopeful: SimulatedNode[] = [];
   for (const host of queue.hosts) {
     while (host.shortage(queue.kind) < 0) {
       const pod = queue.all[queue.next];
@@ -65,7 +65,7 @@ function sweep(simulation: Simulation, queue: Queue): number {
 }
 
 export interface Granted {
-  host: Host;
+  host: SimulatedNode;
   grant?: Grant;
   /** It has yet to open, so the order that its plan found for spread and affinity still stands. */
   unopened: boolean;

@@ -5,7 +5,7 @@ import type { Machine } from '../fleet/machine.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { selectsNode } from '../scheduling/simulated-node.js';
-import { Kinds } from '../scheduling/pod-class.js';
+import { PodClasses } from '../scheduling/pod-class.js';
 import { isHeld, type Node } from '../scheduling/node.js';
 import { needsNode, type Pod } from '../scheduling/pod.js';
 import { Simulation } from '../scheduling/simulation.js';
@@ -46,7 +46,7 @@ const PASSING_TAINT = /^(node\.kubernetes\.io|autoscaler\.vpsie\.com)\//;
 export function findUnhelpful(joined: Joined[], scene: Scene): Unhelpful[] {
   const { group, cluster, now } = scene;
   const known = (group.status.unhelpful ?? []).filter(({ until }) => Date.parse(until) > now);
-  const kinds = new Kinds(cluster);
+  const kinds = new PodClasses(cluster);
   const until = toTimestamp(now + REMEMBERED_FOR);
   const fresh = confirmed(suspectsAmong(joined, cluster, kinds), scene).map(({ size, shape }) => {
     return { offering: size, shape, until };
@@ -65,7 +65,7 @@ export function findUnhelpful(joined: Joined[], scene: Scene): Unhelpful[] {
     .slice(0, MOST_ENTRIES);
 }
 
-function suspectsAmong(joined: Joined[], { pods }: Cluster, kinds: Kinds): Suspect[] {
+function suspectsAmong(joined: Joined[], { pods }: Cluster, kinds: PodClasses): Suspect[] {
   const pending = pods.filter((pod) => needsNode(pod) && !pod.nominatedNodeName);
   const waiting = groupBy(pending, (pod) => kinds.of(pod).id);
   return joined

@@ -3,7 +3,7 @@ import { findCondition } from '../api/conditions.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../api/gke-node-pool.js';
 import { choose, type Choice, type Circumstances, type Next } from './choose.js';
 import { drainUnderWay, nodesIn } from './drain-plan.js';
-import { isClosedBy } from './drain.js';
+import { isCordonedBy } from './drain.js';
 import { intentOf, type Obstacle } from './intent.js';
 import { asStatus, holdOn, isPassing, retriesAfter, retriesOf } from './retry.js';
 import { inSync, observedStatus, withConditions } from './status.js';
@@ -89,7 +89,7 @@ export function decide(resource: GkeNodePool, survey: Survey, given: Circumstanc
     undoneDrains: undoneToKeep(resource, steps.length > 0 || work !== undefined),
   };
   const closed = nodesIn(survey.membership?.members.filter((one) => !members?.includes(one)) ?? []);
-  const toOpen = staysClosed ? [] : closed.filter((node) => isClosedBy(node, resource));
+  const toOpen = staysClosed ? [] : closed.filter((node) => isCordonedBy(node, resource));
   return {
     ...{ next, members, pause },
     step: choice.step,

@@ -5,18 +5,13 @@ import { whyDrainCannotFinish } from '../drain/can-finish.js';
 import { rankBy } from '../scale-down/candidates.js';
 import { isEvicted, isRunning, toleratesDrain } from '../drain/drained-pods.js';
 import { PodBudgets } from '../scale-down/pod-budgets.js';
-import {
-  deviceClaim,
-  isEssential,
-  nodeMark,
-  podProtection,
-} from '../scale-down/protection.js';
+import { deviceClaim, isEssential, nodeMark, podProtection } from '../scale-down/protection.js';
 import type { DrainSettings } from '../scale-down/settings.js';
 import type { GkeNodePool } from '../api/gke-node-pool.js';
 import type { Cluster, Node, Pod } from '../scheduling/cluster.js';
 import { isMovable } from '../scheduling/pod.js';
 import type { Disruption } from './changes.js';
-import { drainSettingsOf, isClosedBy, mustLeave } from './drain.js';
+import { drainSettingsOf, isCordonedBy, mustLeave } from './drain.js';
 import type { Obstacle } from './intent.js';
 import { refusalAfterDrains } from './retry.js';
 import type { Step } from './steps.js';
@@ -51,7 +46,7 @@ export function drainUnderWay(
           excessByZone(disruption.perZone, survey),
         )
       : covered;
-  return chosen.some(({ node }) => node && isClosedBy(node, resource)) ? chosen : undefined;
+  return chosen.some(({ node }) => node && isCordonedBy(node, resource)) ? chosen : undefined;
 }
 
 /** The members to drain now, or why the change must wait. A shrink may take fewer than it needs. */
@@ -243,7 +238,7 @@ class Judge {
     if (blocker ?? settings.force) return blocker?.reason;
     // A budget does not yet count the pods of nodes that we have just deleted.
     const going = cluster.nodes.filter(
-      (node) => names.has(node.name) || isClosedBy(node, resource),
+      (node) => names.has(node.name) || isCordonedBy(node, resource),
     );
     const stopped = going
       .flatMap(({ name }) => this.leaving.get(name) ?? [])

@@ -1,6 +1,6 @@
 // A pool's nodes are drained by the same rules as the machines of a NodeGroup that is deleted.
 import type { Machine } from '../fleet/machine.js';
-import { close, type MarkedNode } from '../lifecycle/node-marks.js';
+import { cordon, type MarkedNode } from '../lifecycle/node-marks.js';
 import { nextDrainStep, type DrainStep } from '../drain/drain-step.js';
 import { drainSettings, type DrainSettings } from '../scale-down/settings.js';
 import { isRemovedBy } from '../drain/taint-step.js';
@@ -55,7 +55,7 @@ export function nextPoolDrainStep(
   return nextDrainStep({ cluster, fleet, machine, ...round });
 }
 
-export function isClosedBy({ annotations }: Node, { metadata }: GkeNodePool): boolean {
+export function isCordonedBy({ annotations }: Node, { metadata }: GkeNodePool): boolean {
   return annotations[Annotation.poolDrain] === keyOf(metadata);
 }
 
@@ -64,14 +64,14 @@ export function isClosedBy({ annotations }: Node, { metadata }: GkeNodePool): bo
  *
  * @param staysInService The node outlives the drain, so load balancers keep it for the pods that stay.
  */
-export function closeForPool(
+export function cordonForPool(
   node: MarkedNode,
   owner: string,
   now: number,
   staysInService = false,
 ): MarkedNode {
   if (node.spec.taints?.some(({ key }) => key === TaintKey.draining)) return node;
-  const closed = close(node, now);
+  const closed = cordon(node, now);
   const { metadata } = closed;
   metadata.annotations = { ...metadata.annotations, [Annotation.poolDrain]: owner };
   if (staysInService && node.metadata.labels?.[Label.excludeFromLoadBalancers] === undefined) {

@@ -1,5 +1,5 @@
 import { sumOf } from '../collections.js';
-import { mergeConditions, type Finding } from '../api/conditions.js';
+import { mergeConditions, type ConditionUpdate } from '../api/conditions.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../api/gke-node-pool.js';
 import { fixedDifferences, fixedDigest } from './changes.js';
 import { declaredEntries, desiredPool } from './desired.js';
@@ -138,7 +138,7 @@ export function withTrouble(
   return { ...status, observedGeneration: metadata.generation, conditions };
 }
 
-function readiness({ pool: { status, conditions } }: FoundPool): Finding {
+function readiness({ pool: { status, conditions } }: FoundPool): ConditionUpdate {
   const reason = status
     .toLowerCase()
     .replace(/(?:^|_)(.)/g, (_, first: string) => first.toUpperCase());
@@ -149,6 +149,6 @@ function readiness({ pool: { status, conditions } }: FoundPool): Finding {
   return finding('Ready', SERVING.includes(status), { reason: reason || 'Unknown', message });
 }
 
-function finding(type: string, holds: boolean, { reason, message }: Obstacle): Finding {
+function finding(type: string, holds: boolean, { reason, message }: Obstacle): ConditionUpdate {
   return { type, holds, reason, message };
 }

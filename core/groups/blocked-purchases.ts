@@ -3,7 +3,7 @@
 import type { Group } from '../fleet/group.js';
 import type { Fault } from '../decisions/isolation.js';
 import type { Capped } from '../demand/top-up.js';
-import { findCondition, type Finding } from '../api/conditions.js';
+import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
 import { MINUTE, SECOND } from '../time.js';
 
@@ -58,10 +58,10 @@ export interface Obstacles {
 }
 
 /** Undefined for a group that nothing has ever blocked, which needs no such condition. */
-export function blockedFinding(
+export function blockedCondition(
   { key, status }: Group,
   { faults, refusals, capped }: Obstacles,
-): Finding | undefined {
+): ConditionUpdate | undefined {
   const type = SCALE_UP_BLOCKED;
   const isIts = ({ group }: { group?: string }): boolean => group === key;
   const [reason, message] =

@@ -25,7 +25,7 @@ export type SpecPatch = {
   [Field in 'paused' | 'replicas' | 'minNodes' | 'maxNodes']?: NodeGroupSpec[Field] | null;
 };
 
-export interface Effect {
+export interface CommandResult {
   message: string;
   spec?: SpecPatch;
   status?: NodeGroupStatus;
@@ -34,7 +34,11 @@ export interface Effect {
 type Target = Pick<Group, 'key' | 'spec' | 'status'>;
 
 /** @throws UserError when the command is refused. */
-export function effectOf({ name, payload }: Command, group: Target, now: number): Effect {
+export function resultOfCommand(
+  { name, payload }: Command,
+  group: Target,
+  now: number,
+): CommandResult {
   if (name === 'resize') return resize(payload, group.spec);
   if (name === 'approve') return approve(payload, group.status, now);
   if (!isEmpty(payload)) throw new UserError(`${name} takes no input`);
@@ -64,7 +68,7 @@ const resizePayload = z.union([
     .refine((bounds) => Object.keys(bounds).length > 0),
 ]);
 
-function resize(payload: unknown, spec: NodeGroupSpec): Effect {
+function resize(payload: unknown, spec: NodeGroupSpec): CommandResult {
   const { data: wanted } = resizePayload.safeParse(payload);
   if (wanted === undefined) {
     const got = JSON.stringify(payload)?.slice(0, 100) ?? 'nothing';
@@ -88,7 +92,7 @@ function resize(payload: unknown, spec: NodeGroupSpec): Effect {
   return { message: `Set the bounds to ${minNodes}..${maxNodes}`, spec: wanted };
 }
 
-function approve(payload: unknown, { proposal }: NodeGroupStatus, now: number): Effect {
+function approve(payload: unknown, { proposal }: NodeGroupStatus, now: number): CommandResult {
   if (!proposal) throw new UserError('there is no proposal to approve');
   if (!isEmpty(payload) && payload !== proposal.id) {
     throw new UserError(`the proposal that waits has the id "${proposal.id}"`);
@@ -148,7 +152,7 @@ export function revertedFields(patch: SpecPatch, spec: NodeGroupSpec): string[] 
     .map((field) => `spec.${field}`);
 }
 
-export function patched(spec: NodeGroupSpec, patch: SpecPatch = {}): NodeGroupSpec {
+export function withSpecPatch(spec: NodeGroupSpec, patch: SpecPatch = {}): NodeGroupSpec {
   const fields = Object.entries({ ...spec, ...patch }).filter(([, value]) => value !== null);
   return Object.fromEntries(fields) as NodeGroupSpec;
 }

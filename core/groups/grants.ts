@@ -9,7 +9,7 @@ import type { VpsieNodeSpec } from '../api/vpsie-node.js';
 import type { ResolvedGroup } from './resolve.js';
 
 /** A VPSieNode to be, small enough for a workflow's history. */
-export interface Purchase {
+export interface NewMachine {
   namespace: string;
   name: string;
   groupUid: string;
@@ -25,11 +25,11 @@ export function recordName(groupName: string, seed: string): string {
 }
 
 /** @param serial Tells this launch from the others of its plan. */
-export function toPurchase(
+export function toNewMachine(
   launch: Launch,
   { resource: { metadata, spec }, source }: ResolvedGroup,
   { plan, serial }: { plan: string; serial: string },
-): Purchase {
+): NewMachine {
   const { offering, reason, hold, shapes, replaces } = launch;
   return {
     namespace: metadata.namespace,
@@ -52,7 +52,7 @@ export function toRecord({
   name,
   groupUid,
   spec,
-}: Purchase): KubeObject & { spec: object } {
+}: NewMachine): KubeObject & { spec: object } {
   return {
     metadata: {
       namespace,

@@ -10,7 +10,7 @@ import {
 import { answersTo } from '../fleet/offering.js';
 import { PROVIDER_WORDS, providerOf } from '../fleet/location.js';
 import { compareVersions } from '../fleet/version.js';
-import type { Finding } from '../api/conditions.js';
+import type { ConditionUpdate } from '../api/conditions.js';
 import { describeUnavailable, unknownSizes, type ResolvedGroup } from './resolve.js';
 
 const INERT = [
@@ -29,7 +29,7 @@ const INERT = [
   'costOptimization.maxPerformanceImpact',
 ];
 
-export function ineffectiveFields(group: ResolvedGroup): Finding[] {
+export function ineffectiveFields(group: ResolvedGroup): ConditionUpdate[] {
   const { spec } = group.resource;
   const ignored = [
     ...inertFieldsIn(spec),
@@ -41,7 +41,7 @@ export function ineffectiveFields(group: ResolvedGroup): Finding[] {
     ...spotNotes(group),
     ...unknownSizes(group).map((name) => `the size "${name}" (it is not on offer)`),
   ];
-  return [ignoredFinding(ignored), versionFinding(group), availabilityFinding(group)];
+  return [ignoredCondition(ignored), versionFinding(group), availabilityFinding(group)];
 }
 
 export function inertFieldsIn(spec: object): string[] {
@@ -52,7 +52,7 @@ export function inertFieldsIn(spec: object): string[] {
   return INERT.filter((path) => valueAt(path) !== undefined);
 }
 
-export function ignoredFinding(fields: string[]): Finding {
+export function ignoredCondition(fields: string[]): ConditionUpdate {
   const type = 'FieldsIgnored';
   return fields.length > 0
     ? { type, holds: true, reason: 'NoEffect', message: `No effect: ${fields.join(', ')}.` }
@@ -90,7 +90,7 @@ function spotNotes(group: ResolvedGroup): string[] {
   return sizes.map((id) => `the spot size "${id}" (spotConfig.enabled is false)`);
 }
 
-function versionFinding(group: ResolvedGroup): Finding {
+function versionFinding(group: ResolvedGroup): ConditionUpdate {
   const type = 'VersionIgnored';
   const wanted = group.spec.kubernetesVersion;
   const versions = allowedOfferings(group).map(({ version }) => version);
@@ -108,7 +108,7 @@ function versionFinding(group: ResolvedGroup): Finding {
   return { type, holds: true, reason: 'ProviderDecides', message };
 }
 
-function availabilityFinding({ unavailable }: ResolvedGroup): Finding {
+function availabilityFinding({ unavailable }: ResolvedGroup): ConditionUpdate {
   const problem = describeUnavailable(unavailable);
   return { type: 'OfferingsUnavailable', holds: !!problem, reason: 'AllAvailable', ...problem };
 }

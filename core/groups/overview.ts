@@ -74,7 +74,7 @@ export function overviewOf(input: OverviewInput): Overview {
   };
 }
 
-export interface Roster {
+export interface MachineList {
   shown: Pick<MachineOverview, 'name' | 'offering' | 'phase' | 'reason' | 'boughtFor'>[];
   more: number;
 }
@@ -83,7 +83,7 @@ export interface Roster {
 const ROSTER_LENGTH = 12;
 
 /** A group's machines for the Temporal UI. Those that simply serve are the first left out. */
-export function rosterOf(records: VpsieNode[]): Roster {
+export function machineListOf(records: VpsieNode[]): MachineList {
   const isQuiet = ({ code }: Standing): number => Number(code === 'Needed' || code === 'Ready');
   const shown = records
     .map(machineOverview)

@@ -2,7 +2,7 @@
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize, phaseOf, toMachine } from '../fleet/machine.js';
 import type { Standing } from '../lifecycle/standing.js';
-import { findCondition, type Finding } from '../api/conditions.js';
+import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import { Label } from '../api/names.js';
 import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
@@ -56,14 +56,14 @@ export function countedStatus(group: ResolvedGroup, records: VpsieNode[]): NodeG
   };
 }
 
-export function groupFindings(group: ResolvedGroup, records: VpsieNode[]): Finding[] {
+export function groupConditions(group: ResolvedGroup, records: VpsieNode[]): ConditionUpdate[] {
   const { desiredNodes, currentNodes, readyNodes } = tally(group.spec, records);
   const { minNodes, maxNodes, replicas } = group.spec;
   const settled = readyNodes === desiredNodes && currentNodes === desiredNodes;
   const progress = settled ? 'ScalingComplete' : 'Reconciling';
   const message = `${readyNodes} ready and ${currentNodes} in all, of ${desiredNodes} desired`;
   const trouble = group.problem ?? blockingError(group.status) ?? machineTrouble(records);
-  const when = (holds: boolean, type: string, reason: string, why?: string): Finding =>
+  const when = (holds: boolean, type: string, reason: string, why?: string): ConditionUpdate =>
     holds ? { type, holds, reason, message: why } : { type, holds, reason: 'NotApplicable' };
   const deletable = group.source?.deletable;
   const pinned = sizeBounds(group.spec).min;

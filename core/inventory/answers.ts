@@ -3,7 +3,7 @@ import { isDisputed } from '../fleet/machine.js';
 import { Annotation, refOf } from '../api/names.js';
 import type { Doubt, VpsieNode } from '../api/vpsie-node.js';
 import { claimOf } from './claims.js';
-import type { Entries, Found, Move } from './findings.js';
+import type { StatusUpdates, Found, Reassignment } from './findings.js';
 
 /** The answers that are not a hostname. */
 export const OURS = 'true';
@@ -38,8 +38,8 @@ export function isSameDoubt(first: Doubt | undefined, second: Doubt | undefined)
 export function settle(
   records: VpsieNode[],
   around: Surroundings,
-): Pick<Entries, 'proofs' | 'moves'> {
-  const entries: Pick<Entries, 'proofs' | 'moves'> = { proofs: [], moves: [] };
+): Pick<StatusUpdates, 'proofs' | 'moves'> {
+  const entries: Pick<StatusUpdates, 'proofs' | 'moves'> = { proofs: [], moves: [] };
   const unproven = records.filter((one) => doubtOf(one) && claimOf(one) && !one.status?.deletedAt);
   // A candidate that a person has named must not go to a record that only looks for any.
   const namesOne = (record: VpsieNode): number => Number(namedCandidate(record) !== undefined);
@@ -60,7 +60,7 @@ function namedCandidate(record: VpsieNode): string | undefined {
   return doubtOf(record)?.candidates.find((name) => name === answerOf(record));
 }
 
-function moveOf(record: VpsieNode, around: Surroundings): Move | undefined {
+function moveOf(record: VpsieNode, around: Surroundings): Reassignment | undefined {
   const { reason, candidates } = doubtOf(record)!;
   const move = { record: refOf(record), from: record.status!.hostname! };
   const named = around.free.get(namedCandidate(record) ?? '');

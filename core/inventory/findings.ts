@@ -20,7 +20,7 @@ export interface Certainty {
 }
 
 /** Ties a record to its machine, or adds to what a record knows of it. */
-export interface Claim extends Found, Certainty {
+export interface MachineMatch extends Found, Certainty {
   record: ObjectRef;
   /** The record's machine until now, in whose place the provider has put this one. */
   succeeds?: string;
@@ -36,7 +36,7 @@ export interface Proof extends Certainty {
 }
 
 /** A record lets go of an unproven machine, without deleting it. */
-export interface Move {
+export interface Reassignment {
   record: ObjectRef;
   from: string;
   cause: 'NotOurs' | 'Vanished';
@@ -51,10 +51,10 @@ export interface Move {
  * that finds a request `unresolved` (buy another), `overdue` (fail it), `stalled` (fail it, but
  * count its machine against caps) and `closed` (stop watching).
  */
-export type Lapse = 'unresolved' | 'overdue' | 'stalled' | 'closed';
+export type RequestTimeout = 'unresolved' | 'overdue' | 'stalled' | 'closed';
 
 /** How the machine of a Ready record stands, when that has changed. */
-export interface Sighting {
+export interface HealthChange {
   record: ObjectRef;
   /** It is neither listed nor alive. */
   vanished: boolean;
@@ -77,15 +77,15 @@ export interface FirstListing {
 }
 
 /** What must be written down. */
-export interface Entries {
-  claims: Claim[];
+export interface StatusUpdates {
+  claims: MachineMatch[];
   proofs: Proof[];
-  moves: Move[];
+  moves: Reassignment[];
   firstListings: FirstListing[];
   /** New values of `status.strangers`. */
   neighbours: { record: ObjectRef; strangers: string }[];
-  lapses: { record: ObjectRef; lapse: Lapse }[];
-  sightings: Sighting[];
+  lapses: { record: ObjectRef; lapse: RequestTimeout }[];
+  sightings: HealthChange[];
   losses: Loss[];
   /** Records that may now send their request. */
   turns: ObjectRef[];
@@ -93,7 +93,7 @@ export interface Entries {
   repeats: ObjectRef[][];
 }
 
-export interface Findings extends Entries {
+export interface AuditResult extends StatusUpdates {
   /** Hostnames that appeared beside our requests, beyond what we asked for. */
   surplus: string[];
   /** Hostnames that are billed and that no record accounts for. They are never touched. */
@@ -102,7 +102,7 @@ export interface Findings extends Entries {
   isUpgrading?: boolean;
 }
 
-export function mergeFindings(parts: Findings[]): Findings {
+export function mergeAudits(parts: AuditResult[]): AuditResult {
   return {
     claims: parts.flatMap(({ claims }) => claims),
     proofs: parts.flatMap(({ proofs }) => proofs),

@@ -2,9 +2,9 @@
 import { phaseOf } from '../fleet/machine.js';
 import type { Timings } from '../lifecycle/timings.js';
 import type { MachineRequest, VpsieNode } from '../api/vpsie-node.js';
-import type { Lapse } from './findings.js';
+import type { RequestTimeout } from './findings.js';
 
-export type LedgerTimings = Pick<
+export type InventoryTimings = Pick<
   Timings,
   'unclearAddTimeout' | 'provisionTimeout' | 'failedVpsienodeTtl'
 >;
@@ -34,8 +34,8 @@ export function isAwaited(record: VpsieNode): boolean {
 export function lateness(
   { sentAt, overdueAt, stalled = false }: MachineRequest,
   { listedAt, hasMachine }: { listedAt: number; hasMachine: boolean },
-  { provisionTimeout }: LedgerTimings,
-): Lapse | undefined {
+  { provisionTimeout }: InventoryTimings,
+): RequestTimeout | undefined {
   const isNews = overdueAt
     ? stalled !== hasMachine
     : listedAt - Date.parse(sentAt) >= provisionTimeout;
@@ -47,7 +47,7 @@ export function lateness(
 export function isWatchOver(
   { metadata, status }: VpsieNode,
   listedAt: number,
-  { provisionTimeout, failedVpsienodeTtl }: LedgerTimings,
+  { provisionTimeout, failedVpsienodeTtl }: InventoryTimings,
 ): boolean {
   const watch = Math.max(provisionTimeout, metadata.deletionTimestamp ? 0 : failedVpsienodeTtl);
   return !!status?.failure && listedAt >= Date.parse(status.failure.at) + watch;

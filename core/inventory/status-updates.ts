@@ -1,39 +1,40 @@
 // The ledger's findings, as the statuses that they leave on the records.
 import { phaseOf } from '../fleet/machine.js';
-import { enter, fail } from '../lifecycle/transitions.js';
+import { enterPhase, fail } from '../lifecycle/transitions.js';
 import type { Phase } from '../api/phases.js';
 import type { MachineRequest, VpsieNode, VpsieNodeStatus } from '../api/vpsie-node.js';
 import { toTimestamp } from '../time.js';
 import { claimOf } from './claims.js';
 import type {
   Certainty,
-  Claim,
+  MachineMatch,
   FirstListing,
   Found,
-  Lapse,
+  RequestTimeout,
   Loss,
-  Move,
+  Reassignment,
   Proof,
-  Sighting,
+  HealthChange,
 } from './findings.js';
 import { fingerprint } from './fingerprints.js';
 import { hasOpenAdd } from './requests.js';
 
-export function holds(record: VpsieNode, { machine }: Claim): boolean {
+export function holds(record: VpsieNode, { machine }: MachineMatch): boolean {
   return record.status?.hostname?.toLowerCase() === machine.hostname;
 }
 
 /** Undefined if the record has another machine by now, or expects none. */
-export function withClaim(
+export function withMatch(
   record: VpsieNode,
-  claim: Claim,
+  claim: MachineMatch,
   now: number,
 ): VpsieNodeStatus | undefined {
   const { status } = record;
   if (holds(record, claim)) return withFacts(record, claim);
   if (!claim.succeeds) {
     if (!hasOpenAdd(record)) return undefined;
-    const entered = phaseOf(record) === 'Provisioning' ? enter(record, 'Provisioned', now) : status;
+    const entered =
+      phaseOf(record) === 'Provisioning' ? enterPhase(record, 'Provisioned', now) : status;
     return withCertainty(holding({ ...record, status: entered }, claim), claim);
   }
   if (claim.succeeds !== (status?.hostname ?? status?.request?.name) || status?.deletedAt) {
@@ -81,7 +82,7 @@ function startingOver(record: VpsieNode, phase: Phase, now: number): VpsieNode {
   const { request, granted, createdAt, adoptedAt, strangers, failure, lastError, conditions } =
     record.status ?? {};
   const status = { request, granted, createdAt, adoptedAt, strangers };
-  if (!failure) return { ...record, status: enter({ ...record, status }, phase, now) };
+  if (!failure) return { ...record, status: enterPhase({ ...record, status }, phase, now) };
   return { ...record, status: { ...status, phase: 'Failed', failure, lastError, conditions } };
 }
 
@@ -100,7 +101,11 @@ export function withProof(record: VpsieNode, proof: Proof): VpsieNodeStatus | un
 }
 
 /** Undefined if the record has another machine by now. */
-export function withMove(record: VpsieNode, move: Move, now: number): VpsieNodeStatus | undefined {
+export function withReassignment(
+  record: VpsieNode,
+  move: Reassignment,
+  now: number,
+): VpsieNodeStatus | undefined {
   const { from, cause, to, doubt } = move;
   if (record.status?.hostname !== from || record.status.deletedAt) return undefined;
   const next = startingOver(record, to === 'wait' ? 'Provisioning' : 'Provisioned', now);
@@ -133,9 +138,9 @@ export function withFirstListing(
   return { ...status, request: { ...request, firstListed } };
 }
 
-export function withLapse(
+export function withTimeout(
   record: VpsieNode,
-  lapse: Lapse,
+  lapse: RequestTimeout,
   now: number,
 ): VpsieNodeStatus | undefined {
   const request = record.status?.request;
@@ -162,7 +167,11 @@ export function withLoss(record: VpsieNode, loss: Loss, now: number): VpsieNodeS
   return holding(failed, { machine: { hostname }, node: { name: hostname } });
 }
 
-export function withSighting({ status }: VpsieNode, seen: Sighting, now: number): VpsieNodeStatus {
+export function withHealthChange(
+  { status }: VpsieNode,
+  seen: HealthChange,
+  now: number,
+): VpsieNodeStatus {
   const since = status?.rebuildingSince ?? toTimestamp(now);
   return {
     ...status,

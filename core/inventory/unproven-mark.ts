@@ -1,6 +1,6 @@
 // A backup may drop a VPSieNode's status, so the doubt about a machine is noted on its Node too.
 import { isUnproven } from '../fleet/machine.js';
-import { disown, wear, type MarkedNode } from '../lifecycle/node-marks.js';
+import { disown, withNodeTemplate, type MarkedNode } from '../lifecycle/node-marks.js';
 import { API_GROUP, Label } from '../api/names.js';
 import type { Doubt, VpsieNode } from '../api/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
@@ -22,7 +22,7 @@ export function withUnprovenMark(node: MarkedNode, record?: VpsieNode): MarkedNo
 export function givenBack(node: MarkedNode, recordKey: string): MarkedNode {
   const facts: string[] = [Label.instanceType, Label.zone];
   const kept = Object.entries(node.metadata.labels ?? {}).filter(([key]) => facts.includes(key));
-  const bare = wear(node, { labels: Object.fromEntries(kept), taints: [] });
+  const bare = withNodeTemplate(node, { labels: Object.fromEntries(kept), taints: [] });
   return disown(withUnprovenMark(bare), recordKey);
 }
 

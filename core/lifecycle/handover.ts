@@ -1,17 +1,17 @@
 // What `release` takes off a cluster, so that nothing waits for an autoscaler that has gone.
 import { API_GROUP, TaintKey } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
-import { liftHold, reopen, type MarkedNode } from './node-marks.js';
+import { releaseHold, uncordon, type MarkedNode } from './node-marks.js';
 
 const OUR_TAINTS: string[] = Object.values(TaintKey);
 
 /** Labels stay, as do a group's own taints: pods rely on them. */
 export function releasedNode(node: MarkedNode): MarkedNode | undefined {
-  const reopened = reopen(node);
+  const reopened = uncordon(node);
   if (reopened === node && !node.spec.taints?.some(({ key }) => OUR_TAINTS.includes(key))) {
     return undefined;
   }
-  const next = liftHold(reopened);
+  const next = releaseHold(reopened);
   return { ...next, spec: { ...next.spec, taints: next.spec.taints?.filter(isNotOurs) } };
 }
 

@@ -8,7 +8,7 @@ export interface MarkedNode {
   spec: { taints?: Taint[]; unschedulable?: boolean };
 }
 
-export interface Outfit {
+export interface NodeTemplate {
   labels: Record<string, string>;
   taints: Taint[];
   /** No pod on the Node would be deleted by a NoExecute taint, so new ones may go on. */
@@ -32,7 +32,7 @@ export const KEEP_OFF: Taint = { key: `${API_GROUP}/tainting`, effect: 'NoSchedu
 
 const taintId = ({ key, effect }: Taint): string => `${key}:${effect}`;
 
-export function wear(node: MarkedNode, outfit: Outfit): MarkedNode {
+export function withNodeTemplate(node: MarkedNode, outfit: NodeTemplate): MarkedNode {
   const old = appliedTo(node);
   const next = structuredClone(node);
   const labels = (next.metadata.labels ??= {});
@@ -87,7 +87,7 @@ export function renewHold(node: MarkedNode, until: number): MarkedNode {
   return next;
 }
 
-export function liftHold(node: MarkedNode): MarkedNode {
+export function releaseHold(node: MarkedNode): MarkedNode {
   const next = structuredClone(node);
   removeTaint(next, TaintKey.hold);
   annotate(next, Annotation.holdUntil, undefined);
@@ -95,7 +95,7 @@ export function liftHold(node: MarkedNode): MarkedNode {
 }
 
 /** Keeps new pods and load balancers off a node that is about to be drained. */
-export function close(node: MarkedNode, now: number): MarkedNode {
+export function cordon(node: MarkedNode, now: number): MarkedNode {
   const applied = appliedTo(node) ?? { labels: [], taints: [] };
   const next = structuredClone(node);
   const labels = (next.metadata.labels ??= {});
@@ -111,7 +111,7 @@ export function close(node: MarkedNode, now: number): MarkedNode {
 }
 
 /** Undoes `close`. A cordon that a person set beforehand stays. */
-export function reopen(node: MarkedNode): MarkedNode {
+export function uncordon(node: MarkedNode): MarkedNode {
   const applied = appliedTo(node);
   if (!applied?.closed) return node;
   const next = structuredClone(node);
@@ -126,13 +126,13 @@ export function reopen(node: MarkedNode): MarkedNode {
 }
 
 /** `reopen`, if the GcpGkeNodePool with this key closed it; with no key, if none did. */
-export function reopenFor(node: MarkedNode, poolKey?: string): MarkedNode {
-  return node.metadata.annotations?.[Annotation.poolDrain] === poolKey ? reopen(node) : node;
+export function uncordonFor(node: MarkedNode, poolKey?: string): MarkedNode {
+  return node.metadata.annotations?.[Annotation.poolDrain] === poolKey ? uncordon(node) : node;
 }
 
 /** Makes a Node one that we do not manage. The labels and taints that pods rely on stay. */
 export function disown(node: MarkedNode, recordKey: string): MarkedNode {
-  const next = keepOff(liftHold(reopen(node)), false);
+  const next = keepOff(releaseHold(uncordon(node)), false);
   for (const key of [Label.managed, Label.vpsieNode, Label.nodeGroup, Label.nodeGroupNamespace]) {
     delete next.metadata.labels?.[key];
   }

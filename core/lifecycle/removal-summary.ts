@@ -2,7 +2,7 @@ import { toTimestamp } from '../time.js';
 import type { MachineView } from './view.js';
 
 /** Why a machine went. It is the result of its workflow. */
-export interface Farewell {
+export interface RemovalSummary {
   node?: string;
   code: string;
   reason: string;
@@ -13,7 +13,7 @@ export interface Farewell {
   at: string;
 }
 
-export function farewellOf(view: MachineView, now: number): Farewell {
+export function removalSummaryOf(view: MachineView, now: number): RemovalSummary {
   const ending = view.retained
     ? { code: 'Retained', reason: 'its VPSieNode was deleted, and the machine kept' }
     : (view.retirement ?? { code: view.phase, reason: view.note ?? 'the purchase was called off' });
@@ -29,7 +29,7 @@ export function farewellOf(view: MachineView, now: number): Farewell {
   };
 }
 
-export function describeFarewell(farewell: Farewell): string {
+export function describeRemoval(farewell: RemovalSummary): string {
   const { node, code, reason, requestedBy, evicted, evictedCount, monthlySaving } = farewell;
   const more = evictedCount > evicted.length ? ` and ${evictedCount - evicted.length} more` : '';
   return [

@@ -78,7 +78,7 @@ export function requesterOf(code: RetirementCode, { rollout }: Group['status'] =
 }
 
 /** How a drain goes on once it has been evicting for `elapsed` milliseconds. */
-export function drainManner(
+export function drainMode(
   { timeoutMs, force }: Pick<DrainSettings, 'timeoutMs' | 'force'>,
   elapsed: number,
 ): 'evict' | 'force' | 'giveUp' {

@@ -1,7 +1,7 @@
 // Every change of a VPSieNode's phase, as the status that it leaves behind.
 import { phaseOf } from '../fleet/machine.js';
 import { apiErrorOf } from '../fleet/location.js';
-import { mergeConditions, type Finding } from '../api/conditions.js';
+import { mergeConditions, type ConditionUpdate } from '../api/conditions.js';
 import { Annotation } from '../api/names.js';
 import type { Phase } from '../api/phases.js';
 import type { DrainFailure } from '../api/removal-fields.js';
@@ -10,7 +10,7 @@ import { toTimestamp } from '../time.js';
 
 type Stamp = 'provisionedAt' | 'joinedAt' | 'readyAt' | 'terminatingAt';
 
-const ON_ENTRY: Partial<Record<Phase, { stamp?: Stamp; findings: Finding[] }>> = {
+const ON_ENTRY: Partial<Record<Phase, { stamp?: Stamp; findings: ConditionUpdate[] }>> = {
   Provisioning: {
     findings: [
       { type: 'VPSReady', holds: false, reason: 'Provisioning' },
@@ -30,7 +30,7 @@ const ON_ENTRY: Partial<Record<Phase, { stamp?: Stamp; findings: Finding[] }>> =
   Deleting: { findings: [{ type: 'Drained', holds: true, reason: 'Deleting' }] },
 };
 
-export function enter(record: VpsieNode, phase: Phase, now: number): VpsieNodeStatus {
+export function enterPhase(record: VpsieNode, phase: Phase, now: number): VpsieNodeStatus {
   const { metadata, status } = record;
   const { stamp, findings = [] } = ON_ENTRY[phase] ?? {};
   return {
@@ -42,7 +42,7 @@ export function enter(record: VpsieNode, phase: Phase, now: number): VpsieNodeSt
   };
 }
 
-export function note(record: VpsieNode, findings: Finding[], now: number): VpsieNodeStatus {
+export function note(record: VpsieNode, findings: ConditionUpdate[], now: number): VpsieNodeStatus {
   return {
     ...record.status,
     conditions: mergeConditions(record.status?.conditions, findings, now),
@@ -69,13 +69,13 @@ export function withProblem(record: VpsieNode, problem: Problem, now: number): V
 
 export function fail(record: VpsieNode, problem: Problem, now: number): VpsieNodeStatus {
   return {
-    ...enter({ ...record, status: withProblem(record, problem, now) }, 'Failed', now),
+    ...enterPhase({ ...record, status: withProblem(record, problem, now) }, 'Failed', now),
     failure: { code: problem.code, at: toTimestamp(now) },
   };
 }
 
 /** Calls off a removal, and keeps its cause. The node serves again, even that of a Failed machine. */
-export function reprieve(
+export function cancelRemoval(
   record: VpsieNode,
   { message, failure }: { message: string; failure?: DrainFailure },
   now: number,
@@ -108,6 +108,6 @@ export function recoverClaim(record: VpsieNode, now: number): VpsieNodeStatus | 
   const wasBought = metadata.annotations?.[Annotation.creationRequested] === 'true';
   if (status?.hostname || !nodeName || !wasBought) return undefined;
   const arriving = ['Pending', 'Provisioning'].includes(phaseOf(record));
-  const entered = arriving ? enter(record, 'Provisioned', now) : status;
+  const entered = arriving ? enterPhase(record, 'Provisioned', now) : status;
   return { ...entered, nodeName, hostname: nodeName };
 }

@@ -4,7 +4,7 @@ import { compareText } from '../collections.js';
 import { revisionOf, sizeBounds, type Group } from '../fleet/group.js';
 import { countsTowardSize, groupKeyOf, phaseOf, toMachine } from '../fleet/machine.js';
 import { impliedRetirement } from '../lifecycle/retirement.js';
-import { enter, fail, note } from '../lifecycle/transitions.js';
+import { enterPhase, fail, note } from '../lifecycle/transitions.js';
 import { findCondition } from '../api/conditions.js';
 import { keyOf, Label } from '../api/names.js';
 import type { VpsieNode, VpsieNodeSpec, VpsieNodeStatus } from '../api/vpsie-node.js';
@@ -133,24 +133,28 @@ function withMachine(
 ): VpsieNodeStatus {
   const createdAt = record.status?.createdAt ?? (node && toTimestamp(node.createdAt));
   const claimed = { ...record, status: { ...withClaimTo(record, name, node), createdAt } };
-  if (record.status?.deletedAt) return enter(claimed, 'Deleting', now);
+  if (record.status?.deletedAt) return enterPhase(claimed, 'Deleting', now);
   if (isBeingDeleted(record)) {
     // The Go autoscaler went on past a failed drain, so a Node that is still there is drained again.
-    const leaving = enter(claimed, node ? 'Terminating' : 'Deleting', now);
+    const leaving = enterPhase(claimed, node ? 'Terminating' : 'Deleting', now);
     return { ...leaving, retirement: impliedRetirement(record, now) };
   }
   const sound = { type: 'Error', holds: false, reason: 'Adopted' };
   const status = { ...note(claimed, [sound], now), lastError: undefined, terminatingAt: undefined };
   // With no phase it comes from `adopt` or a backup. It has joined, so no deadline may delete it.
   const isServing = (record.status?.phase ?? 'Ready') === 'Ready';
-  if (isServing) return enter({ ...record, status }, 'Ready', now);
+  if (isServing) return enterPhase({ ...record, status }, 'Ready', now);
   // Even one that had failed gets the whole of --join-timeout before we give up on it.
-  return enter({ ...record, status: { ...status, provisionedAt: undefined } }, 'Provisioned', now);
+  return enterPhase(
+    { ...record, status: { ...status, provisionedAt: undefined } },
+    'Provisioned',
+    now,
+  );
 }
 
 function withoutMachine(record: VpsieNode, scene: Scene): VpsieNodeStatus {
   const { now } = scene;
-  if (isBeingDeleted(record)) return enter(record, 'Deleting', now);
+  if (isBeingDeleted(record)) return enterPhase(record, 'Deleting', now);
   if (phaseOf(record) === 'Failed') {
     return givenUp(record, record.status?.lastError ?? 'It failed before it was adopted.', now);
   }
@@ -160,7 +164,7 @@ function withoutMachine(record: VpsieNode, scene: Scene): VpsieNodeStatus {
     outcome: wasRequested(record) ? ('Accepted' as const) : ('Unclear' as const),
     workersBefore: fingerprints(notItsWorker(record, scene)),
   };
-  return { ...enter(record, 'Provisioning', now), request };
+  return { ...enterPhase(record, 'Provisioning', now), request };
 }
 
 /** Nobody noted which workers were there before the request, so the Nodes' ages must tell. */

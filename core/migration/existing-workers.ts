@@ -3,7 +3,7 @@ import { UserError } from '../errors.js';
 import { haltOf, sizeBounds } from '../fleet/group.js';
 import { countsTowardSize, groupKeyOf, toMachine } from '../fleet/machine.js';
 import type { ListedMachine } from '../fleet/provider.js';
-import { recordName, type Purchase } from '../groups/grants.js';
+import { recordName, type NewMachine } from '../groups/grants.js';
 import type { ResolvedGroup } from '../groups/resolve.js';
 import { questionOf } from '../inventory/questions.js';
 import { keyOf } from '../api/names.js';
@@ -21,7 +21,7 @@ export interface Candidates {
 }
 
 /** All of them or, with an error that names every obstacle, none. Its own members are skipped. */
-export function adoptWorkers(names: string[] | 'all', candidates: Candidates): Purchase[] {
+export function adoptWorkers(names: string[] | 'all', candidates: Candidates): NewMachine[] {
   const { group, workers, records } = candidates;
   const wanted =
     names === 'all'
@@ -84,7 +84,7 @@ function obstacleTo(name: string, candidates: Candidates): string | undefined {
 }
 
 /** The name follows from the Node, so two commands at once make one record. */
-function toAdoption(name: string, { group, workers, nodes }: Candidates): Purchase {
+function toAdoption(name: string, { group, workers, nodes }: Candidates): NewMachine {
   const { metadata } = group.resource;
   const node = nodes.find((one) => one.name === name);
   const spec = {

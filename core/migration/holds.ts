@@ -1,7 +1,7 @@
 // The Go autoscaler's CRDs stored defaults that it then ignored. Nobody chose those, so on the
 // resources that it left they stay without effect until an annotation opts in.
 import type { AutoscalerConfig, GlobalSettings } from '../api/autoscaler-config.js';
-import type { Finding } from '../api/conditions.js';
+import type { ConditionUpdate } from '../api/conditions.js';
 import { Annotation } from '../api/names.js';
 import type { NodeGroupSpec } from '../api/node-group.js';
 import type { ObjectMeta } from '../api/object.js';
@@ -98,11 +98,11 @@ export function hasOptedIn(metadata: ObjectMeta, name: string): boolean {
 export function withHolds<Spec>(
   holds: Hold<Spec>[],
   { metadata, spec }: { metadata: ObjectMeta; spec: Spec },
-): { spec: Spec; findings: Finding[] } {
+): { spec: Spec; findings: ConditionUpdate[] } {
   const inForce = holds.filter(
     (hold) => !hasOptedIn(metadata, hold.name) && hold.withholds(spec).length > 0,
   );
-  const findings = holds.map((hold): Finding => {
+  const findings = holds.map((hold): ConditionUpdate => {
     const type = hold.condition;
     if (!inForce.includes(hold)) return { type, holds: false, reason: 'NothingHeld' };
     const message =

@@ -1,5 +1,5 @@
 // What one cycle of a WatermarkPodAutoscaler leaves on its status.
-import { findCondition, mergeConditions, type Finding } from '../api/conditions.js';
+import { findCondition, mergeConditions, type ConditionUpdate } from '../api/conditions.js';
 import type { Watermark, WatermarkStatus } from '../api/watermark.js';
 import { toTimestamp } from '../time.js';
 import { isDue, SIDE_CONDITIONS, type Decision } from './watermark-decision.js';
@@ -74,8 +74,8 @@ function currentMetric({
   return { type, external: { metricName: name, metricSelector, currentValue: quantity } };
 }
 
-function modeFindings(watermark: Watermark): Finding[] {
-  const flag = (type: string, holds: boolean, message: string): Finding =>
+function modeFindings(watermark: Watermark): ConditionUpdate[] {
+  const flag = (type: string, holds: boolean, message: string): ConditionUpdate =>
     holds ? { type, holds, reason: type, message } : { type, holds, reason: `Not${type}` };
   const annotations = Object.keys(watermark.metadata.annotations ?? {});
   const ignored = annotations.filter((key) => IGNORED_ANNOTATIONS.test(key)).join(', ');
@@ -86,7 +86,7 @@ function modeFindings(watermark: Watermark): Finding[] {
   ];
 }
 
-function cycleFindings(watermark: Watermark, { decision, obstacle }: Cycle): Finding[] {
+function cycleFindings(watermark: Watermark, { decision, obstacle }: Cycle): ConditionUpdate[] {
   if (obstacle) {
     // The sides are cleared too: a delay counts only time in which the value was seen.
     const types = ['AbleToScale', 'ScalingLimited', 'ConvergeToWatermark'];
@@ -120,7 +120,7 @@ function cycleFindings(watermark: Watermark, { decision, obstacle }: Cycle): Fin
   ];
 }
 
-function ableToScale(watermark: Watermark, decision: Decision): Finding {
+function ableToScale(watermark: Watermark, decision: Decision): ConditionUpdate {
   const { wait, replicas } = decision;
   const type = 'AbleToScale';
   if (isPaused(watermark)) return { type, holds: false, reason: 'Paused' };

@@ -3,7 +3,7 @@ import type { Group } from '../fleet/group.js';
 import { isHeld } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
 import { fromTimestamp, MINUTE } from '../time.js';
-import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { podBlocker } from '../drain/can-finish.js';
 import type { Candidate } from './candidates.js';
 import { whyNotAgain } from '../drain/drain-failure.js';
@@ -29,7 +29,7 @@ export class Blockers {
   private readonly claimedNames: Set<string>;
 
   constructor(
-    private readonly outlook: Outlook,
+    private readonly outlook: ClusterForecast,
     private readonly podBudgets: PodBudgets,
   ) {
     const { cluster, fleet, now } = outlook.world;

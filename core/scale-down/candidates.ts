@@ -1,12 +1,12 @@
 import { compareText, groupBy, sumOf } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
-import type { Host } from '../scheduling/simulated-node.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Node } from '../scheduling/node.js';
 import { isExpendable, isFinished, isMovable, type Pod } from '../scheduling/pod.js';
 import { isExtended } from '../scheduling/quantity.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
-import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { isRunning } from '../drain/drained-pods.js';
 import { driftIn } from './drift.js';
 import { removalSettings, type RemovalSettings } from './settings.js';
@@ -18,7 +18,7 @@ export interface Candidate {
   settings: RemovalSettings;
   /** Both are absent when its Node has vanished. */
   node?: Node;
-  host?: Host;
+  host?: SimulatedNode;
   /** The pods that a drain would have to move. */
   pods: Pod[];
   /** Those, with its DaemonSets' and static pods. */
@@ -29,7 +29,10 @@ export interface Candidate {
   drift?: string;
 }
 
-export function candidatesOf({ world: { cluster, fleet }, simulation }: Outlook): Candidate[] {
+export function candidatesOf({
+  world: { cluster, fleet },
+  simulation,
+}: ClusterForecast): Candidate[] {
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const serving = fleet.machines.filter(({ state }) => state === 'serving');
   const byGroup = groupBy(serving, ({ group }) => group);

@@ -8,7 +8,7 @@ import { growsOnDemand } from '../scale-up/explain.js';
 import type { Option } from '../forecast/market.js';
 import { fullness, priceOf, rankBy, type Candidate } from './candidates.js';
 import type { Pass } from './pass.js';
-import type { Move, Rehearsal } from './removal-simulator.js';
+import type { Move, RemovalSimulator } from './removal-simulator.js';
 import type { Saving } from './unneeded.js';
 import { Appraiser, subsets } from './waste.js';
 
@@ -36,7 +36,7 @@ function isEligible({ ledger }: Pass, { machine, settings }: Candidate): boolean
 }
 
 class Search {
-  private readonly rehearsal: Rehearsal;
+  private readonly rehearsal: RemovalSimulator;
   private readonly appraiser: Appraiser;
   private readonly remaining: Set<Candidate>;
   private readonly savings: Saving[] = [];

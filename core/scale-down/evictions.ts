@@ -1,7 +1,7 @@
 // Plays a drain out in a simulation. Until it is deleted, a draining node still counts as a domain
 // of a topology spread, and the pods that it still runs attract those with an affinity for them.
 import { Label } from '../api/names.js';
-import type { Host } from '../scheduling/simulated-node.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Misfit, Simulation } from '../scheduling/simulation.js';
@@ -19,7 +19,7 @@ export interface Evictions {
   nodes: Node[];
   pods: Pod[];
   /** Where the pods may go. */
-  hosts: Host[];
+  hosts: SimulatedNode[];
   /** Other nodes that are draining meanwhile, from `asDraining`. */
   others: Node[];
   budgets: PodBudgets;
@@ -90,7 +90,7 @@ export function leavingNodes({ cluster, fleet }: World): Node[] {
   return fleet.machines.flatMap((one) => (one.state === 'leaving' && nodeOf(one, nodes)) || []);
 }
 
-export function whyNowhere(simulation: Simulation, pod: Pod, hosts: Host[]): Blocker {
+export function whyNowhere(simulation: Simulation, pod: Pod, hosts: SimulatedNode[]): Blocker {
   const { key } = pod;
   const problem = simulation.volumeProblem(pod);
   if (problem) return { code: 'NoRoom', reason: `pod ${key} cannot move: ${problem}` };

@@ -1,13 +1,17 @@
 // Where evicted pods will land. Nothing can steer them, so a removal is judged by what
 // kube-scheduler would do, not by the tightest packing that exists.
 import { groupBy } from '../collections.js';
-import type { Host } from '../scheduling/simulated-node.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { isUntried } from '../scheduling/untried.js';
 import { MINUTE } from '../time.js';
-import { simulateWorkloads, type Outlook, type World } from '../forecast/cluster-forecast.js';
+import {
+  simulateWorkloads,
+  type ClusterForecast,
+  type World,
+} from '../forecast/cluster-forecast.js';
 import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
 
 /** In a large cluster a pod tries the emptiest nodes first: one for each pod, and these too. */
@@ -22,9 +26,14 @@ export function largestFirst(simulation: Simulation, pods: Pod[]): Pod[] {
  * Places the pods in order as the scheduler would, and returns those left without a node.
  * `giveUp` stops at the first that can never have one.
  */
-export function land(simulation: Simulation, pods: Pod[], hosts: Host[], giveUp = false): Pod[] {
+export function land(
+  simulation: Simulation,
+  pods: Pod[],
+  hosts: SimulatedNode[],
+  giveUp = false,
+): Pod[] {
   if (pods.length === 0) return pods;
-  let likely: Host[] | undefined;
+  let likely: SimulatedNode[] | undefined;
   let waiting = pods;
   for (let before = Infinity; waiting.length < before;) {
     before = waiting.length;
@@ -42,7 +51,7 @@ export function land(simulation: Simulation, pods: Pod[], hosts: Host[], giveUp 
   return unplaced(simulation, pods);
 }
 
-function emptiest(hosts: Host[], count: number): Host[] {
+function emptiest(hosts: SimulatedNode[], count: number): SimulatedNode[] {
   if (hosts.length <= 2 * count) return hosts;
   const shares = new Float64Array(hosts.length);
   for (let at = 0; at < hosts.length; at++) shares[at] = shareLeft(hosts[at]!, 0, 0);
@@ -51,10 +60,14 @@ function emptiest(hosts: Host[], count: number): Host[] {
   return [...above, ...hosts.filter((_, at) => shares[at] === least)].slice(0, count);
 }
 
-function emptiestFor(simulation: Simulation, pod: Pod, hosts: Host[]): Host | undefined {
+function emptiestFor(
+  simulation: Simulation,
+  pod: Pod,
+  hosts: SimulatedNode[],
+): SimulatedNode | undefined {
   const { needs } = simulation.kinds.of(pod);
   const [cpu, memory] = [needs[CPU]!, needs[MEMORY]!];
-  let best: Host | undefined;
+  let best: SimulatedNode | undefined;
   let most = -Infinity;
   for (const host of hosts) {
     const { free } = host;
@@ -69,7 +82,7 @@ function emptiestFor(simulation: Simulation, pod: Pod, hosts: Host[]): Host | un
 
 /** The scheduler's two resource scores, least allocated and balanced, add up to this one. */
 function shareLeft(
-  { closed, free, node: { allocatable } }: Host,
+  { closed, free, node: { allocatable } }: SimulatedNode,
   cpu: number,
   memory: number,
 ): number {
@@ -78,12 +91,12 @@ function shareLeft(
   return Math.min(cpuLeft, (free[MEMORY]! - memory) / (allocatable.memory || 1));
 }
 
-export function openHosts({ rooms }: Outlook): Host[] {
+export function openHosts({ rooms }: ClusterForecast): SimulatedNode[] {
   return rooms.filter(({ host, unopened }) => !unopened && !host.closed).map(({ host }) => host);
 }
 
 /** The fleet with room reserved for pending pods and for the pods of every leaving machine. */
-export function simulateLandings(world: World): Outlook {
+export function simulateRescheduling(world: World): ClusterForecast {
   const outlook = simulateWorkloads(world);
   const { simulation, displaced } = outlook;
   const untried = world.cluster.pods.filter((pod) => isNextInLine(pod, world.now));
@@ -97,7 +110,7 @@ export function simulateLandings(world: World): Outlook {
 }
 
 /** Pods go to the replacements that were bought for them, so as to leave other room free. */
-function landDisplaced(outlook: Outlook): Pod[] {
+function landDisplaced(outlook: ClusterForecast): Pod[] {
   const { simulation, displaced, rooms, world } = outlook;
   for (const pod of displaced) simulation.unplace(pod);
   const byNode = groupBy(displaced, ({ nodeName }) => nodeName);

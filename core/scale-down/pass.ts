@@ -1,10 +1,10 @@
 import type { Blockers } from './blockers.js';
-import type { Ledger } from './plan-builder.js';
-import type { Rehearsal } from './removal-simulator.js';
+import type { PlanBuilder } from './plan-builder.js';
+import type { RemovalSimulator } from './removal-simulator.js';
 
 /** What the steps of one planning pass share. */
 export interface Pass {
-  ledger: Ledger;
-  rehearsal: Rehearsal;
+  ledger: PlanBuilder;
+  rehearsal: RemovalSimulator;
   blockers: Blockers;
 }

@@ -5,7 +5,7 @@ import type { RetirementCode } from '../api/phases.js';
 import type { Pod } from '../scheduling/pod.js';
 import { costOf, type Purchase } from '../scale-up/buy.js';
 import { toLaunches, type Launch } from '../scale-up/launches.js';
-import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { Budgets } from './budgets.js';
 import { priceOf, type Candidate } from './candidates.js';
 import { isEvicted, isRunning } from '../drain/drained-pods.js';
@@ -31,7 +31,7 @@ export interface Removal {
 }
 
 /** What one planning pass has granted and judged so far, and what its budgets have left. */
-export class Ledger {
+export class PlanBuilder {
   readonly actions: RemovalAction[] = [];
   readonly verdicts = new Map<string, Verdict>();
   readonly podBudgets: PodBudgets;
@@ -42,7 +42,7 @@ export class Ledger {
   private readonly shrunk = new Set<Group>();
 
   constructor(
-    private readonly outlook: Outlook,
+    private readonly outlook: ClusterForecast,
     readonly clock: Clock & { ignoreWaits: boolean },
   ) {
     const { cluster, fleet } = outlook.world;

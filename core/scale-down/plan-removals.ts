@@ -3,9 +3,9 @@ import type { World } from '../forecast/cluster-forecast.js';
 import { Blockers } from './blockers.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import { candidatesOf, type Candidate } from './candidates.js';
-import { simulateLandings } from './landing.js';
-import { Ledger, type RemovalAction } from './plan-builder.js';
-import { Rehearsal } from './removal-simulator.js';
+import { simulateRescheduling } from './landing.js';
+import { PlanBuilder, type RemovalAction } from './plan-builder.js';
+import { RemovalSimulator } from './removal-simulator.js';
 import { repair } from './repair.js';
 import { replaceOutdated } from './replace.js';
 import { resize } from './resize.js';
@@ -43,10 +43,10 @@ export function planRemovals(request: RemovalRequest): RemovalPlan {
     return { actions: [], verdicts, proposals: [], brake: BRAKE_REASON };
   }
 
-  const outlook = simulateLandings(request);
-  const ledger = new Ledger(outlook, { now, startedAt, ignoreWaits });
+  const outlook = simulateRescheduling(request);
+  const ledger = new PlanBuilder(outlook, { now, startedAt, ignoreWaits });
   const blockers = new Blockers(outlook, ledger.podBudgets);
-  const pass = { ledger, blockers, rehearsal: new Rehearsal(outlook) };
+  const pass = { ledger, blockers, rehearsal: new RemovalSimulator(outlook) };
   const unless = (blockerOf: (one: Candidate) => Blocker | undefined) => (one: Candidate) => {
     const blocker = blockerOf(one);
     if (blocker) ledger.keep(one, blocker);

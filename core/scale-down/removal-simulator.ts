@@ -1,14 +1,14 @@
 import { compareText, sumOf, tally } from '../collections.js';
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsTowardSize } from '../fleet/machine.js';
-import type { Host } from '../scheduling/simulated-node.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Node } from '../scheduling/node.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { offeringOf } from '../forecast/expected-nodes.js';
 import { buyCheapest, type Purchase } from '../scale-up/buy.js';
 import { blockingCap, capsAfter, drawOn, type Cap, type Choice } from '../forecast/caps.js';
-import { keepHeadroom, type Outlook } from '../forecast/cluster-forecast.js';
+import { keepHeadroom, type ClusterForecast } from '../forecast/cluster-forecast.js';
 import { headroomGroupOf } from '../demand/headroom.js';
 import type { Option } from '../forecast/market.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
@@ -34,11 +34,11 @@ export interface Move {
 const EFFORT = 0;
 
 /** Plays moves out in a simulation, each on top of those that were kept before it. */
-export class Rehearsal {
+export class RemovalSimulator {
   readonly simulation: Simulation;
   /** How many pods it has lifted off their nodes, by which searches bound their work. */
   work = 0;
-  private readonly hosts: Host[];
+  private readonly hosts: SimulatedNode[];
   private readonly headroom: Pod[];
   private readonly budgets: PodBudgets;
   /** The nodes that are leaving, and those that the moves so far would drain. */
@@ -46,7 +46,7 @@ export class Rehearsal {
   private sizes = new Map<string, number>();
   private purchases: Purchase[] = [];
 
-  constructor(readonly outlook: Outlook) {
+  constructor(readonly outlook: ClusterForecast) {
     this.simulation = outlook.simulation;
     this.hosts = openHosts(outlook);
     this.budgets = new PodBudgets(outlook.world.cluster.disruptionBudgets);
@@ -220,7 +220,7 @@ export class Rehearsal {
     return { ...move, options: [...move.options, ...chosen] };
   }
 
-  private whyStranded(pod: Pod, bought: Host[]): Blocker {
+  private whyStranded(pod: Pod, bought: SimulatedNode[]): Blocker {
     const group = headroomGroupOf(pod);
     if (group) return { code: 'Headroom', reason: `it holds the headroom of ${group}` };
     return whyNowhere(this.simulation, pod, [...this.hosts, ...bought]);
@@ -238,6 +238,6 @@ function nodesOf({ victims }: Move): Node[] {
   return victims.flatMap(({ host }) => host?.node ?? []);
 }
 
-function hostsOf(purchases: Purchase[]): Host[] {
+function hostsOf(purchases: Purchase[]): SimulatedNode[] {
   return purchases.map(({ host }) => host);
 }

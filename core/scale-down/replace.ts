@@ -5,9 +5,9 @@ import { formatDuration } from '../time.js';
 import { blockingCap } from '../forecast/caps.js';
 import type { Option } from '../forecast/market.js';
 import { rankBy, type Candidate } from './candidates.js';
-import type { Ledger, Removal } from './plan-builder.js';
+import type { PlanBuilder, Removal } from './plan-builder.js';
 import type { Pass } from './pass.js';
-import type { Move, Rehearsal } from './removal-simulator.js';
+import type { Move, RemovalSimulator } from './removal-simulator.js';
 import { rolloutFailure } from './rollout.js';
 import { rolloutLimits } from './settings.js';
 import type { Blocker } from './verdicts.js';
@@ -47,7 +47,10 @@ export function replaceOutdated(pass: Pass, candidates: Candidate[]): Set<Candid
 }
 
 /** New machines of its own group for all of its pods, or failing that for those that need them. */
-export function replacementFor(rehearsal: Rehearsal, candidate: Candidate): Move | undefined {
+export function replacementFor(
+  rehearsal: RemovalSimulator,
+  candidate: Candidate,
+): Move | undefined {
   const { group } = candidate;
   const alone = { victims: [candidate], options: [], mayWait: true };
   const allows = (option: Option): boolean => option.group === group;
@@ -60,7 +63,7 @@ export function replacementFor(rehearsal: Rehearsal, candidate: Candidate): Move
 }
 
 function whyOutdated(
-  ledger: Ledger,
+  ledger: PlanBuilder,
   candidate: Candidate,
 ): (Removal & { dueAt: number }) | undefined {
   const { machine, group, settings, drift } = candidate;
@@ -74,7 +77,7 @@ function whyOutdated(
   return dueAt <= ledger.clock.now ? { code: 'Expired', reason, victims, dueAt } : undefined;
 }
 
-function slotsOf(ledger: Ledger, group: Group): Slots {
+function slotsOf(ledger: PlanBuilder, group: Group): Slots {
   if (ledger.clock.ignoreWaits)
     return { surge: Infinity, unavailable: 0, withoutSurge: 1, busy: false };
   const machines = ledger.machinesOf(group);

@@ -2,7 +2,7 @@
 import { UserError } from '../errors.js';
 import { revisionOf, sizeBounds, type Group, type SizeChoice } from '../fleet/group.js';
 import { countsAgainstCaps, type Machine } from '../fleet/machine.js';
-import { findCondition, type Finding } from '../api/conditions.js';
+import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import type { RolloutStatus } from '../api/disruption-fields.js';
 import { fromTimestamp, SECOND, toTimestamp } from '../time.js';
 import { budgetProblem } from './budgets.js';
@@ -18,7 +18,7 @@ export interface RolloutEvent {
 
 export interface RolloutReview {
   rollout: RolloutStatus;
-  findings: Finding[];
+  findings: ConditionUpdate[];
   events: RolloutEvent[];
 }
 
@@ -152,7 +152,11 @@ function sizesOf(choice: SizeChoice): SizeChoice {
   return { kubeSizeID, offeringIDs, preferredInstanceType, allowMixedInstances };
 }
 
-function progressFinding(rollout: RolloutStatus, group: Group, machines: Machine[]): Finding {
+function progressFinding(
+  rollout: RolloutStatus,
+  group: Group,
+  machines: Machine[],
+): ConditionUpdate {
   const type = 'RollingOut';
   const { outdatedNodes, updatedNodes, phase } = rollout;
   if (outdatedNodes === 0 && phase !== 'Progressing')
@@ -176,14 +180,14 @@ function progressFinding(rollout: RolloutStatus, group: Group, machines: Machine
   return { type, holds: true, reason: 'Replacing', message: progress + blocker };
 }
 
-function rollbackFinding({ rollback }: RolloutStatus): Finding {
+function rollbackFinding({ rollback }: RolloutStatus): ConditionUpdate {
   const type = 'RolledBack';
   if (!rollback) return { type, holds: false, reason: 'FollowingSpec' };
   const message = `The group keeps to its last good sizes because ${rollback.reason}. Change the sizes in the spec, or send roll to try again.`;
   return { type, holds: true, reason: 'LastGoodRevision', message };
 }
 
-function budgetFinding({ spec }: Group): Finding {
+function budgetFinding({ spec }: Group): ConditionUpdate {
   const type = 'BudgetsValid';
   const problem = budgetProblem(spec);
   if (!problem) return { type, holds: true, reason: 'Valid' };
@@ -192,7 +196,7 @@ function budgetFinding({ spec }: Group): Finding {
 }
 
 /** Only a group that has had a shrink held up gets this condition. */
-function resizeFindings({ status }: Group, machines: Machine[]): Finding[] {
+function resizeFindings({ status }: Group, machines: Machine[]): ConditionUpdate[] {
   const type = 'ResizeBlocked';
   const held = machines.filter(
     ({ state, verdict }) => state === 'serving' && verdict?.removal === 'Resized',

@@ -17,13 +17,13 @@ const WAYS_OUT: Partial<Record<BlockerCode, string>> = {
 };
 
 /** Undefined for a node that is needed, or that only waits. */
-export function wayOutOf(code: string): string | undefined {
+export function remedyFor(code: string): string | undefined {
   return Object.hasOwn(WAYS_OUT, code) ? WAYS_OUT[code as BlockerCode] : undefined;
 }
 
 /** A sentence to follow the reason why a node stays. */
 export function describeCost(code: string, monthlyPrice: number): string {
-  const wayOut = wayOutOf(code);
+  const wayOut = remedyFor(code);
   return `It costs ${monthlyPrice.toFixed(2)} a month.${wayOut ? ` To let it go, ${wayOut}.` : ''}`;
 }
 
@@ -39,7 +39,7 @@ export interface BlockerCost {
 export function blockerCosts(kept: { code: string; monthlyPrice: number }[]): BlockerCost[] {
   return [...groupBy(kept, ({ code }) => code)]
     .flatMap(([code, same]) => {
-      const wayOut = wayOutOf(code);
+      const wayOut = remedyFor(code);
       const cost = sumOf(same, ({ monthlyPrice }) => monthlyPrice).toFixed(2);
       const nodes = same.length === 1 ? '1 node' : `${same.length} nodes`;
       const reason = `keeps ${nodes}, at ${cost} a month. To lift it, ${wayOut}.`;

@@ -1,13 +1,13 @@
 import { groupBy, sumOf } from '../collections.js';
-import type { Host } from '../scheduling/simulated-node.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { blockingCap, capsAfter, type Cap, type Choice } from '../forecast/caps.js';
 import { cheapestMix } from './cheapest-mix.js';
-import { isPerNode, toLots } from './pod-batches.js';
+import { isPerNode, toPodBatches } from './pod-batches.js';
 import type { Option } from '../forecast/market.js';
 import { bestSingle, fillInTurns, inseparable, type Queues } from './one-by-one.js';
-import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Work } from './packing/problem.js';
 import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
 import { withinSpotShares } from '../forecast/spot.js';
@@ -15,7 +15,7 @@ import { ZoneBalance } from '../forecast/zones.js';
 
 /** A machine to buy. Its host is in the simulation, with its pods on it. */
 export interface Purchase extends Choice {
-  host: Host;
+  host: SimulatedNode;
 }
 
 export interface Order {
@@ -41,7 +41,7 @@ export interface Bought {
 const MOST_ROUNDS = 8;
 
 /** Buys the cheapest mix for the pods and places them on it. A rollback takes it all back. */
-export function buyCheapest(outlook: Outlook, order: Order): Bought {
+export function buyCheapest(outlook: ClusterForecast, order: Order): Bought {
   if (order.pods.length === 0) return { purchases: [], left: [], monthlyCost: 0 };
   const mark = outlook.simulation.checkpoint();
   return withinSpotShares(order.caps ?? outlook.caps, (caps) => {
@@ -50,7 +50,7 @@ export function buyCheapest(outlook: Outlook, order: Order): Bought {
   });
 }
 
-function buyEitherWay(outlook: Outlook, order: Order): Bought {
+function buyEitherWay(outlook: ClusterForecast, order: Order): Bought {
   const mark = outlook.simulation.checkpoint();
   const hopeful = new Buyer(outlook, order, false);
   const bought = hopeful.buy();
@@ -111,7 +111,7 @@ class Buyer {
   private readonly work: Work;
 
   constructor(
-    private readonly outlook: Outlook,
+    private readonly outlook: ClusterForecast,
     private readonly order: Order,
     private readonly cautious: boolean,
   ) {
@@ -142,7 +142,7 @@ class Buyer {
     const caps = this.caps();
     const options = tier.filter((option) => !blockingCap(caps, option));
     if (pods.length === 0 || options.length === 0) return false;
-    const lots = toLots(simulation, mountable(simulation, pods), options);
+    const lots = toPodBatches(simulation, mountable(simulation, pods), options);
     const zones = this.zones();
     for (const machine of cheapestMix(simulation, { lots, options, caps, work, cautious })) {
       const host = this.launch(zones.pick(machine.option, options, machine.suits));
@@ -176,7 +176,7 @@ class Buyer {
     }
   }
 
-  private launch(option: Option): Host {
+  private launch(option: Option): SimulatedNode {
     const host = this.outlook.market.launch(option);
     this.purchases.push({ group: option.group, offering: option.offering, host });
     return host;

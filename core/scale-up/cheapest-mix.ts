@@ -1,16 +1,16 @@
 // States lots and options as a packing problem, and reads the answer back.
 import { ensure, groupBy, sumOf } from '../collections.js';
-import type { Kind } from '../scheduling/pod-class.js';
+import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { drawOn, type Cap } from '../forecast/caps.js';
-import { isPerNode, type Lot } from './pod-batches.js';
+import { isPerNode, type PodBatch } from './pod-batches.js';
 import type { Option } from '../forecast/market.js';
 import { pack } from './packing/pack.js';
-import type { Bin, Item, Tie, Work } from './packing/problem.js';
+import type { Bin, Item, PerNodeLimit, Work } from './packing/problem.js';
 
 export interface MixRequest {
-  lots: Lot[];
+  lots: PodBatch[];
   /** Cheapest first. */
   options: Option[];
   caps: Cap[];
@@ -80,13 +80,13 @@ class Axes {
   private readonly slots: number[];
   private readonly drivers: string[];
 
-  constructor(kinds: Kind[]) {
+  constructor(kinds: PodClass[]) {
     const used = kinds.flatMap(({ needs }) => needs.flatMap((need, slot) => (need ? slot : [])));
     this.slots = [...new Set([0, 1, ...used])];
     this.drivers = [...new Set(kinds.flatMap(({ drivers }) => drivers))];
   }
 
-  needsOf({ needs, drivers }: Kind): number[] {
+  needsOf({ needs, drivers }: PodClass): number[] {
     const volumes = this.drivers.map((name) => drivers.filter((each) => each === name).length);
     return [...this.slots.map((slot) => needs[slot] ?? 0), ...volumes];
   }
@@ -102,11 +102,11 @@ class NodeRules {
   count = 0;
   /** For each counter or port, the rule for each limit on it. */
   private readonly rules = new Map<unknown, Map<number, number>>();
-  private readonly obeyed = new Map<Kind, Tie[]>();
+  private readonly obeyed = new Map<PodClass, PerNodeLimit[]>();
 
   constructor(
     private readonly simulation: Simulation,
-    kinds: Kind[],
+    kinds: PodClass[],
     cautious: boolean,
   ) {
     const { topology } = simulation;
@@ -133,7 +133,7 @@ class NodeRules {
     }
   }
 
-  tiesOf(kind: Kind): Tie[] {
+  tiesOf(kind: PodClass): PerNodeLimit[] {
     const obeyed = this.obeyed.get(kind) ?? [];
     const counted = this.subjectsOf(kind)
       .flatMap((subject) => [...(this.rules.get(subject) ?? [])])
@@ -142,11 +142,11 @@ class NodeRules {
     return [...obeyed, ...counted];
   }
 
-  private subjectsOf(kind: Kind): unknown[] {
+  private subjectsOf(kind: PodClass): unknown[] {
     return [...portsOf(kind), ...this.simulation.topology.countersOf(kind).filter(isPerNode)];
   }
 }
 
-function portsOf({ shape }: Kind): string[] {
+function portsOf({ shape }: PodClass): string[] {
   return [...new Set(shape.hostPorts.map(({ port, protocol }) => `${port}/${protocol}`))];
 }

@@ -1,7 +1,7 @@
 // Why we will not buy for a pod, group by group, in plain words.
 import { compareText, groupBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
-import type { Kind } from '../scheduling/pod-class.js';
+import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import { formatAmount } from '../scheduling/quantity.js';
 import type { Misfit } from '../scheduling/simulation.js';
@@ -9,7 +9,7 @@ import { formatTaint, untolerated } from '../scheduling/taints.js';
 import { FAILURE_WORDS } from '../forecast/backoff.js';
 import { blockingCap, type Cap } from '../forecast/caps.js';
 import type { Option } from '../forecast/market.js';
-import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 
 export type Constraint =
   'cpu' | 'memory' | 'pods' | 'node_selector' | 'taint' | 'affinity' | 'anti_affinity' | 'unknown';
@@ -59,7 +59,7 @@ export class Explainer {
   private readonly options: Map<Group, Option[]>;
 
   constructor(
-    private readonly outlook: Outlook,
+    private readonly outlook: ClusterForecast,
     private readonly caps: Cap[],
   ) {
     this.options = groupBy(outlook.market.options, ({ group }) => group);
@@ -96,7 +96,7 @@ export class Explainer {
     return refusal('Unhelpful', `${group.key} bought a machine for it, and it did not run there`);
   }
 
-  private whyBarred(option: Option, kind: Kind): Refusal {
+  private whyBarred(option: Option, kind: PodClass): Refusal {
     const { key, halted } = option.group;
     if (!halted && !growsOnDemand(option)) {
       return refusal('ScaleUpDisabled', `${key} has scale-up turned off`);
@@ -117,7 +117,11 @@ export class Explainer {
 }
 
 /** Why the group cannot buy this option just now, whatever the pod. */
-export function whyNotOnSale(outlook: Outlook, option: Option, caps: Cap[]): Refusal | undefined {
+export function whyNotOnSale(
+  outlook: ClusterForecast,
+  option: Option,
+  caps: Cap[],
+): Refusal | undefined {
   const { group, offering, setback } = option;
   if (group.halted) return refusal('Halted', `${group.key} ${group.halted.reason}`);
   const cap = blockingCap(caps, option);
@@ -130,7 +134,7 @@ export function whyNotOnSale(outlook: Outlook, option: Option, caps: Cap[]): Ref
   return refusal('BackOff', `${group.key} waits to try ${offering.id} again, as it ${words}`);
 }
 
-export function whyNoOptions({ market }: Outlook, { key, halted }: Group): Refusal {
+export function whyNoOptions({ market }: ClusterForecast, { key, halted }: Group): Refusal {
   if (halted) return refusal('NoOffering', `${key} ${halted.reason}`);
   const fault = market.faults.get(key);
   const words = fault ? `has a size that cannot be read (${fault})` : 'allows no size on sale';
@@ -141,7 +145,7 @@ export function growsOnDemand({ group }: { group: Group }): boolean {
   return group.spec.scaleUpPolicy?.enabled !== false;
 }
 
-function inWords(misfit: Misfit | undefined, kind: Kind, { group, blank }: Option): Refusal {
+function inWords(misfit: Misfit | undefined, kind: PodClass, { group, blank }: Option): Refusal {
   const say = (code: RefusalCode, words: string, constraint?: Constraint): Refusal =>
     refusal(code, `${group.key} ${words}`, constraint);
   switch (misfit) {
@@ -172,7 +176,7 @@ function inWords(misfit: Misfit | undefined, kind: Kind, { group, blank }: Optio
   }
 }
 
-function tooLarge({ simulation }: Outlook, kind: Kind, options: Option[]): Refusal {
+function tooLarge({ simulation }: ClusterForecast, kind: PodClass, options: Option[]): Refusal {
   const most = (slot: number, among: Option[]): number =>
     Math.max(0, ...among.map(({ blank }) => blank.free[slot] ?? 0));
   const beyondAll = kind.needs.findIndex((need, slot) => need > most(slot, options));

@@ -10,7 +10,7 @@ import { SECOND } from '../time.js';
 import { nodeOf, offeringOf } from '../forecast/expected-nodes.js';
 import { simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
 
-export interface Openings {
+export interface HoldRelease {
   /** Nominate every pod, then lift every hold. */
   open: { node: string; nominate: Pod[] }[];
   recheckAt?: number;
@@ -43,7 +43,7 @@ export function isRetry(before: Pod | undefined, after: Pod | undefined): boolea
   );
 }
 
-export function planOpenings(world: OpeningWorld): Openings {
+export function planHoldRelease(world: OpeningWorld): HoldRelease {
   const schedule = scheduleOf(world).sort((a, b) => compareText(a.node.name, b.node.name));
   const due = schedule.filter(({ at }) => at <= world.now);
   const later = schedule.map(({ at }) => at).filter((at) => at > world.now);
@@ -61,9 +61,9 @@ export function planOpenings(world: OpeningWorld): Openings {
  * @param lastTried Any number that grows with the time of the pod's last try.
  */
 export function inRetryOrder(
-  open: Openings['open'],
+  open: HoldRelease['open'],
   lastTried: (pod: Pod) => number,
-): Openings['open'] {
+): HoldRelease['open'] {
   const lastFirst = open
     .flatMap(({ nominate }) => nominate)
     .sort((first, second) => lastTried(second) - lastTried(first));

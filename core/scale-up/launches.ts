@@ -3,7 +3,7 @@ import { offeringKey, type Offering } from '../fleet/offering.js';
 import type { Pod } from '../scheduling/pod.js';
 import { asName } from '../text.js';
 import { isHeadroom } from '../demand/headroom.js';
-import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Extra } from '../demand/top-up.js';
 
 export interface Launch {
@@ -19,7 +19,7 @@ export interface Launch {
 }
 
 /** What the purchases hold in the simulation now, in a stable order. */
-export function toLaunches(outlook: Outlook, purchases: Extra[]): Launch[] {
+export function toLaunches(outlook: ClusterForecast, purchases: Extra[]): Launch[] {
   const { kinds } = outlook.simulation;
   const tight = placementMatters(outlook, purchases);
   const launches = purchases.map(({ group, offering, host, reason, replaces }): Launch => {
@@ -48,7 +48,10 @@ export function toLaunches(outlook: Outlook, purchases: Extra[]): Launch[] {
 }
 
 /** With one machine, or pods that are all alike, the scheduler cannot spoil the plan. */
-function placementMatters({ simulation, rooms, pending }: Outlook, purchases: Extra[]): boolean {
+function placementMatters(
+  { simulation, rooms, pending }: ClusterForecast,
+  purchases: Extra[],
+): boolean {
   const coming = new Set([...rooms.filter((r) => r.unopened), ...purchases].map((r) => r.host));
   const pods = pending.filter((pod) => coming.has(simulation.hostOf(pod)!));
   const differ = (traitOf: (pod: Pod) => unknown): boolean =>

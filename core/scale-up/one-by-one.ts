@@ -1,24 +1,24 @@
 // For pods that must share a node with others, which packing cannot express: try a machine in the
 // simulation, and see who fits.
 import { minBy } from '../collections.js';
-import type { Host } from '../scheduling/simulated-node.js';
-import type { Kind } from '../scheduling/pod-class.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { admits, isPerNode } from './pod-batches.js';
 import type { Option } from '../forecast/market.js';
-import type { Outlook } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Work } from './packing/problem.js';
 import type { ZoneBalance } from '../forecast/zones.js';
 
-export type Queues = [Kind, Pod[]][];
+export type Queues = [PodClass, Pod[]][];
 
 /** So many options are all tried even once the work has run out. */
 const FEW = 12;
 
 /** The kinds that follow others onto a node, with the kinds that they follow. */
 export function inseparable({ topology }: Simulation, queues: Queues): Queues {
-  const pullsOn = (kind: Kind): unknown[] => topology.rulesOf(kind).attracted.filter(isPerNode);
+  const pullsOn = (kind: PodClass): unknown[] => topology.rulesOf(kind).attracted.filter(isPerNode);
   const pulls = new Set(queues.flatMap(([kind]) => pullsOn(kind)));
   if (pulls.size === 0) return [];
   return queues.filter(
@@ -28,11 +28,11 @@ export function inseparable({ topology }: Simulation, queues: Queues): Queues {
 
 /** The cheapest of the options that take the most pods: those left may have nobody to follow. */
 export function bestSingle(
-  { simulation, market }: Outlook,
+  { simulation, market }: ClusterForecast,
   queues: Queues,
   { options, work, zones }: { options: Option[]; work: Work; zones: ZoneBalance },
 ): Option | undefined {
-  const suits = (option: Option, kind: Kind): boolean =>
+  const suits = (option: Option, kind: PodClass): boolean =>
     option.blank.shortage(kind) < 0 && admits(option, kind);
   const hopeful = options.filter((option) => queues.some(([kind]) => suits(option, kind)));
   const bestOf = (candidates: Option[]): Option | undefined => {
@@ -58,7 +58,7 @@ export function bestSingle(
 export function fillInTurns(
   simulation: Simulation,
   queues: Queues,
-  { option, host }: { option: Option; host: Host },
+  { option, host }: { option: Option; host: SimulatedNode },
 ): number {
   const lines = queues
     .filter(([kind]) => admits(option, kind))

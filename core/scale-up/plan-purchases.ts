@@ -1,5 +1,5 @@
 import { compareText, ensure, groupBy } from '../collections.js';
-import type { Kind } from '../scheduling/pod-class.js';
+import type { PodClass } from '../scheduling/pod-class.js';
 import { EXPENDABLE_BELOW, followsNodes, isExpendable, type Pod } from '../scheduling/pod.js';
 import { parseDuration } from '../time.js';
 import { backoffs } from '../forecast/backoff.js';
@@ -9,7 +9,12 @@ import { Explainer, growsOnDemand, refusal, whyNotOnSale, type Refusal } from '.
 import { headroomGroupOf } from '../demand/headroom.js';
 import { toLaunches, type Launch } from './launches.js';
 import { withLessons } from '../forecast/learning.js';
-import { keepHeadroom, simulateWorkloads, type Outlook, type World } from '../forecast/cluster-forecast.js';
+import {
+  keepHeadroom,
+  simulateWorkloads,
+  type ClusterForecast,
+  type World,
+} from '../forecast/cluster-forecast.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
 import { missingForMinimum, topUp, type Capped, type TopUp } from '../demand/top-up.js';
 import { PATIENCE } from '../forecast/unhelpful.js';
@@ -65,7 +70,7 @@ export function planPurchases(input: World): PurchasePlan {
 }
 
 /** The pods of leaving machines, but for those whose replacements are still to come. */
-function unreplaced({ world, displaced }: Outlook): Pod[] {
+function unreplaced({ world, displaced }: ClusterForecast): Pod[] {
   const { machines } = world.fleet;
   const arriving = new Set(machines.filter((m) => m.state === 'arriving').map(({ key }) => key));
   const replaced = new Set(
@@ -77,7 +82,7 @@ function unreplaced({ world, displaced }: Outlook): Pod[] {
 }
 
 /** Why no machine is bought for the pod, whatever is on sale. */
-function setAside({ simulation, world }: Outlook, pod: Pod): Refusal | undefined {
+function setAside({ simulation, world }: ClusterForecast, pod: Pod): Refusal | undefined {
   if (followsNodes(pod)) {
     return refusal(
       'Expendable',
@@ -110,7 +115,7 @@ function delayedUntil({ annotations, createdAt }: Pod): number {
 }
 
 /** A minimum's machines may hold the pods, or the pods' machines meet it. The better way wins. */
-function buyWithMinimums(outlook: Outlook, pods: Pod[]): TopUp {
+function buyWithMinimums(outlook: ClusterForecast, pods: Pod[]): TopUp {
   const { simulation } = outlook;
   const attempt = (minimumsFirst: boolean): TopUp & { score: number[] } => {
     const purchases: Purchase[] = [];
@@ -143,7 +148,7 @@ function buyWithMinimums(outlook: Outlook, pods: Pod[]): TopUp {
   return attempt(true);
 }
 
-function buyHeadroom(outlook: Outlook, earlier: Purchase[]): TopUp {
+function buyHeadroom(outlook: ClusterForecast, earlier: Purchase[]): TopUp {
   const pods = unplaced(outlook.simulation, keepHeadroom(outlook, earlier));
   const caps = capsAfter(outlook.caps, earlier);
   const { purchases, left } = buyCheapest(outlook, { pods, caps, allows: growsOnDemand });
@@ -156,12 +161,12 @@ function buyHeadroom(outlook: Outlook, earlier: Purchase[]): TopUp {
   return { purchases, capped };
 }
 
-function explainAll(outlook: Outlook, purchases: Purchase[]): Unschedulable[] {
+function explainAll(outlook: ClusterForecast, purchases: Purchase[]): Unschedulable[] {
   const { simulation, pending } = outlook;
   const left = unplaced(simulation, pending);
   if (left.length === 0) return [];
   const explainer = new Explainer(outlook, capsAfter(outlook.caps, purchases));
-  const known = new Map<Kind, Refusal>();
+  const known = new Map<PodClass, Refusal>();
   const why = (pod: Pod): Refusal =>
     setAside(outlook, pod) ?? ensure(known, simulation.kinds.of(pod), () => explainer.explain(pod));
   return left
@@ -170,7 +175,7 @@ function explainAll(outlook: Outlook, purchases: Purchase[]): Unschedulable[] {
 }
 
 /** The groups that have a machine for one of these pods, and may not buy it. */
-function cappedFor(outlook: Outlook, pods: Pod[], purchases: Purchase[]): Capped[] {
+function cappedFor(outlook: ClusterForecast, pods: Pod[], purchases: Purchase[]): Capped[] {
   if (pods.length === 0) return [];
   const kinds = [...new Set(pods.map((pod) => outlook.simulation.kinds.of(pod)))];
   const caps = capsAfter(outlook.caps, purchases);
@@ -182,7 +187,7 @@ function cappedFor(outlook: Outlook, pods: Pod[], purchases: Purchase[]): Capped
   });
 }
 
-function waitingIn({ simulation, rooms, pending }: Outlook): PurchasePlan['waiting'] {
+function waitingIn({ simulation, rooms, pending }: ClusterForecast): PurchasePlan['waiting'] {
   const existing = new Set(rooms.map(({ host }) => host));
   return pending.flatMap((pod) => {
     const host = simulation.hostOf(pod);
@@ -191,7 +196,7 @@ function waitingIn({ simulation, rooms, pending }: Outlook): PurchasePlan['waiti
 }
 
 function nextChange(
-  { world, simulation, market, rooms, pending }: Outlook,
+  { world, simulation, market, rooms, pending }: ClusterForecast,
   wanting: boolean,
 ): number | undefined {
   const hosts = new Set(pending.map((pod) => simulation.hostOf(pod)));

@@ -2,8 +2,8 @@
 import { ensure, groupBy } from '../collections.js';
 import { Label } from '../api/names.js';
 import type { Counter, SpreadCounter } from '../scheduling/counters.js';
-import type { Host } from '../scheduling/simulated-node.js';
-import type { Kind } from '../scheduling/pod-class.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import type { PodClass } from '../scheduling/pod-class.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
@@ -12,8 +12,8 @@ import type { Option } from '../forecast/market.js';
 import { byKind } from '../forecast/placement.js';
 
 /** Pods of one kind that may go on the same options. */
-export interface Lot {
-  kind: Kind;
+export interface PodBatch {
+  kind: PodClass;
   pods: Pod[];
   /** By position among the options. Lots with the same choice share the array. */
   allowed: Uint8Array;
@@ -25,10 +25,10 @@ interface Site {
   options: Option[];
 }
 
-interface Bid extends Lot {
+interface Bid extends PodBatch {
   rules: Rules;
   /** For each site where it fits, the cheapest node, and the pods sent there. */
-  shares: (Lot & { node: Node })[];
+  shares: (PodBatch & { node: Node })[];
   sent: number;
 }
 
@@ -36,16 +36,17 @@ export function isPerNode({ topologyKey }: Counter): boolean {
   return topologyKey === Label.hostname;
 }
 
-export function admits({ blank, unhelpful, fallback }: Option, kind: Kind): boolean {
-  const waitsForSpot = (spot: Host): boolean => !spot.rejects(kind) && spot.shortage(kind) < 0;
+export function admits({ blank, unhelpful, fallback }: Option, kind: PodClass): boolean {
+  const waitsForSpot = (spot: SimulatedNode): boolean =>
+    !spot.rejects(kind) && spot.shortage(kind) < 0;
   if (fallback?.barredFrom.some(waitsForSpot)) return false;
   return !blank.rejects(kind) && blank.hasPortsFor(kind.shape) && !unhelpful.has(kind.id);
 }
 
 /** Leaves out pods that no domain suits, and those that must join others on a node. */
-export function toLots(simulation: Simulation, pods: Pod[], options: Option[]): Lot[] {
+export function toPodBatches(simulation: Simulation, pods: Pod[], options: Option[]): PodBatch[] {
   const choices = new Choices(simulation, options);
-  const lots: Lot[] = [];
+  const lots: PodBatch[] = [];
   const bids: Bid[] = [];
   for (const [kind, all] of byKind(simulation, pods)) {
     if (simulation.topology.rulesOf(kind).attracted.some(isPerNode)) continue;
@@ -130,7 +131,7 @@ class Choices {
     this.sizeMatters = options.some(({ fallback }) => fallback?.barredFrom.length);
   }
 
-  allowedFor(kind: Kind): Uint8Array {
+  allowedFor(kind: PodClass): Uint8Array {
     const { tolerations, nodeSelector, nodeAffinity, hostPorts } = kind.shape;
     const id = (this.sizeMatters || this.disappointed.has(kind.id)) && kind.id;
     const { repelled } = this.simulation.topology.rulesOf(kind);

@@ -1,6 +1,6 @@
 // Running counts of pods by topology domain, so that no check has to walk the cluster.
 import { tally } from '../collections.js';
-import type { Kind } from './pod-class.js';
+import type { PodClass } from './pod-class.js';
 import type { Node } from './node.js';
 
 /** Counts the pods that it selects, by the value of one node label. */
@@ -10,7 +10,7 @@ export class Counter {
 
   constructor(
     readonly topologyKey: string,
-    readonly selects: (kind: Kind) => boolean,
+    readonly selects: (kind: PodClass) => boolean,
   ) {}
 
   /** The count in the node's domain. */
@@ -35,7 +35,7 @@ export class SpreadCounter extends Counter {
 
   constructor(
     topologyKey: string,
-    selects: (kind: Kind) => boolean,
+    selects: (kind: PodClass) => boolean,
     readonly isEligible: (node: Node) => boolean,
   ) {
     super(topologyKey, selects);

@@ -8,7 +8,7 @@ import type { Resources } from './quantity.js';
 import type { Shape } from './shape.js';
 
 /** Pods that are interchangeable in one cluster: a shape, narrowed by where its volumes are. */
-export interface Kind {
+export interface PodClass {
   /** The shape's id, unless volumes or selectors tell its pods apart. */
   id: string;
   shape: Shape;
@@ -27,11 +27,11 @@ export const MEMORY = 1;
 export const PODS = 2;
 
 /** Sorts pods into kinds, and gives each resource a slot so that sums are plain arrays. */
-export class Kinds {
+export class PodClasses {
   readonly resources = ['cpu', 'memory', 'pods'];
   readonly mounts: Mounts;
-  private readonly byId = new Map<string, Kind>();
-  private readonly byPod = new Map<Pod, Kind>();
+  private readonly byId = new Map<string, PodClass>();
+  private readonly byPod = new Map<Pod, PodClass>();
   private readonly replicasDiffer: boolean;
 
   constructor(cluster: Cluster) {
@@ -39,7 +39,7 @@ export class Kinds {
     this.replicasDiffer = cluster.pods.some(({ shape }) => shape.selectsReplicas);
   }
 
-  of(pod: Pod): Kind {
+  of(pod: Pod): PodClass {
     const { shape } = pod;
     const ownLabels = this.replicasDiffer && pod.labels !== shape.labels;
     if (!ownLabels && pod.claims.length === 0 && pod.terminatingAt === undefined) {
@@ -63,7 +63,7 @@ export class Kinds {
     return slots;
   }
 
-  private create(id: string, pod: Pod, mounts: Mount[]): Kind {
+  private create(id: string, pod: Pod, mounts: Mount[]): PodClass {
     const kind = {
       id,
       shape: pod.shape,

@@ -1,5 +1,5 @@
 import { ensure, tally } from '../collections.js';
-import type { Kind } from './pod-class.js';
+import type { PodClass } from './pod-class.js';
 import type { Mount } from './mounts.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
@@ -14,7 +14,7 @@ export function selectsNode({ nodeSelector, nodeAffinity }: Shape, node: Node): 
 }
 
 /** A node in a simulation, with what its pods take up. Change it only through the simulation. */
-export class Host {
+export class SimulatedNode {
   readonly name: string;
   readonly pods = new Set<Pod>();
   /** Pods that the scheduler has promised room here. */
@@ -37,7 +37,7 @@ export class Host {
   }
 
   /** The rules that do not depend on other pods. */
-  rejects(kind: Kind): 'Cordoned' | 'Taint' | 'NodeSelector' | 'VolumeZone' | undefined {
+  rejects(kind: PodClass): 'Cordoned' | 'Taint' | 'NodeSelector' | 'VolumeZone' | undefined {
     const { node } = this;
     if (node.unschedulable && !tolerates(kind, CORDON)) return 'Cordoned';
     if (node.taints.length > 0 && untolerated(kind, node.taints)) return 'Taint';
@@ -47,7 +47,7 @@ export class Host {
   }
 
   /** The first slot with too little left, or -1. */
-  shortage({ needs }: Kind): number {
+  shortage({ needs }: PodClass): number {
     for (let slot = 0; slot < needs.length; slot++) {
       const amount = needs[slot] ?? 0;
       if (amount > 0 && amount > (this.free[slot] ?? 0)) return slot;
@@ -75,7 +75,7 @@ export class Host {
   }
 
   /** Adds (1) or takes away (-1) what one pod uses. */
-  charge({ needs, shape }: Kind, mounts: Mount[], sign: number): void {
+  charge({ needs, shape }: PodClass, mounts: Mount[], sign: number): void {
     while (this.free.length < needs.length) this.free.push(0);
     for (let slot = 0; slot < needs.length; slot++) {
       this.free[slot] = (this.free[slot] ?? 0) - sign * (needs[slot] ?? 0);

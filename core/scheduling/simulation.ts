@@ -1,7 +1,7 @@
 import { tally } from '../collections.js';
 import type { Cluster } from './cluster.js';
-import { Host } from './simulated-node.js';
-import { Kinds, type Kind } from './pod-class.js';
+import { SimulatedNode } from './simulated-node.js';
+import { PodClasses, type PodClass } from './pod-class.js';
 import type { Mount } from './mounts.js';
 import type { Node } from './node.js';
 import { holdsResources, isFinished, type Pod } from './pod.js';
@@ -27,10 +27,10 @@ const SHORTAGES: Misfit[] = ['InsufficientCpu', 'InsufficientMemory', 'TooManyPo
 
 /** kube-scheduler's filters over a cluster that can be changed and changed back. */
 export class Simulation {
-  readonly kinds: Kinds;
+  readonly kinds: PodClasses;
   readonly topology: Topology;
-  private readonly byName = new Map<string, Host>();
-  private readonly placements = new Map<Pod, Host>();
+  private readonly byName = new Map<string, SimulatedNode>();
+  private readonly placements = new Map<Pod, SimulatedNode>();
   private readonly exclusiveClaims = new Map<string, number>();
   private readonly attachLimits: Map<string, Record<string, number>>;
   /** Kept only from the first checkpoint on. */
@@ -38,7 +38,7 @@ export class Simulation {
 
   /** Starts with no node and no pod; the cluster supplies volumes and namespaces. */
   constructor(cluster: Cluster) {
-    this.kinds = new Kinds(cluster);
+    this.kinds = new PodClasses(cluster);
     this.topology = new Topology(cluster.namespaces);
     this.attachLimits = new Map(cluster.csiNodes.map(({ name, limits }) => [name, limits]));
   }
@@ -55,29 +55,29 @@ export class Simulation {
     return simulation;
   }
 
-  hosts(): Host[] {
+  hosts(): SimulatedNode[] {
     return [...this.byName.values()];
   }
 
-  host(name: string): Host | undefined {
+  host(name: string): SimulatedNode | undefined {
     return this.byName.get(name);
   }
 
-  hostOf(pod: Pod): Host | undefined {
+  hostOf(pod: Pod): SimulatedNode | undefined {
     return this.placements.get(pod);
   }
 
-  addNode(node: Node, attachLimits = this.attachLimits.get(node.name) ?? {}): Host {
+  addNode(node: Node, attachLimits = this.attachLimits.get(node.name) ?? {}): SimulatedNode {
     const twin = this.byName.get(node.name);
     if (twin) this.removeNode(twin);
-    const host = new Host(node, this.kinds.toSlots(node.allocatable), attachLimits);
+    const host = new SimulatedNode(node, this.kinds.toSlots(node.allocatable), attachLimits);
     this.link(host, 1);
     this.journal?.push(() => this.link(host, -1));
     return host;
   }
 
   /** Returns the pods that were on it, which are now nowhere. */
-  removeNode(host: Host): Pod[] {
+  removeNode(host: SimulatedNode): Pod[] {
     const pods = [...host.pods];
     for (const pod of pods) this.unplace(pod);
     this.link(host, -1);
@@ -85,14 +85,14 @@ export class Simulation {
     return pods;
   }
 
-  close(host: Host): void {
+  close(host: SimulatedNode): void {
     if (host.closed) return;
     host.closed = true;
     this.journal?.push(() => (host.closed = false));
   }
 
   /** Puts the pod there, fit or not, taking it from wherever it was. */
-  place(pod: Pod, host: Host): void {
+  place(pod: Pod, host: SimulatedNode): void {
     this.unplace(pod);
     this.charge(pod, host, 1);
     this.journal?.push(() => this.charge(pod, host, -1));
@@ -116,24 +116,27 @@ export class Simulation {
   }
 
   /** For a pod that is not placed. */
-  whyNot(pod: Pod, host: Host): Misfit | undefined {
+  whyNot(pod: Pod, host: SimulatedNode): Misfit | undefined {
     const misfit = this.filter(pod, host);
     return misfit ?? (host.nominees.length > 0 ? this.filterWithNominees(pod, host) : undefined);
   }
 
   /** The same verdict as `whyNot`, but quicker to say no. */
-  fits(pod: Pod, host: Host): boolean {
+  fits(pod: Pod, host: SimulatedNode): boolean {
     return host.shortage(this.kinds.of(pod)) < 0 && !this.whyNot(pod, host);
   }
 
   /** Leaves out spread and affinity, which hang on the order of arrival, for a plan that has one. */
-  fitsInTurn(pod: Pod, host: Host): boolean {
+  fitsInTurn(pod: Pod, host: SimulatedNode): boolean {
     const misfit = this.whyNot(pod, host);
     return misfit === undefined || misfit === 'TopologySpread' || misfit === 'PodAffinity';
   }
 
   /** The first of the hosts that the pod fits. */
-  findHost(pod: Pod, hosts: Iterable<Host> = this.byName.values()): Host | undefined {
+  findHost(
+    pod: Pod,
+    hosts: Iterable<SimulatedNode> = this.byName.values(),
+  ): SimulatedNode | undefined {
     const kind = this.kinds.of(pod);
     for (const host of hosts) if (host.shortage(kind) < 0 && !this.whyNot(pod, host)) return host;
     return undefined;
@@ -148,7 +151,7 @@ export class Simulation {
     return undefined;
   }
 
-  private filter(pod: Pod, host: Host): Misfit | undefined {
+  private filter(pod: Pod, host: SimulatedNode): Misfit | undefined {
     if (host.closed) return 'Closed';
     const kind = this.kinds.of(pod);
     if (host.refuses?.has(kind.id)) return 'Closed';
@@ -160,13 +163,13 @@ export class Simulation {
     );
   }
 
-  private filterVolumes(pod: Pod, host: Host): Misfit | undefined {
+  private filterVolumes(pod: Pod, host: SimulatedNode): Misfit | undefined {
     if (this.volumeProblem(pod)) return 'VolumeUnavailable';
     return host.canAttach(this.kinds.mounts.of(pod)) ? undefined : 'AttachLimit';
   }
 
   /** A pod must fit both with and without the nominees that it does not outrank. */
-  private filterWithNominees(pod: Pod, host: Host): Misfit | undefined {
+  private filterWithNominees(pod: Pod, host: SimulatedNode): Misfit | undefined {
     const rivals = host.nominees.filter(
       (other) => other.key !== pod.key && other.priority >= pod.priority && !this.hostOf(other),
     );
@@ -176,13 +179,13 @@ export class Simulation {
     return misfit;
   }
 
-  private link(host: Host, sign: 1 | -1): void {
+  private link(host: SimulatedNode, sign: 1 | -1): void {
     if (sign > 0) this.byName.set(host.name, host);
     else this.byName.delete(host.name);
     this.topology.addNode(host.node, sign);
   }
 
-  private charge(pod: Pod, host: Host, sign: 1 | -1): void {
+  private charge(pod: Pod, host: SimulatedNode, sign: 1 | -1): void {
     const kind = this.kinds.of(pod);
     const mounts: Mount[] = this.kinds.mounts.of(pod);
     if (sign > 0) {
@@ -200,7 +203,7 @@ export class Simulation {
   }
 }
 
-function crowding(kind: Kind, host: Host): Misfit | undefined {
+function crowding(kind: PodClass, host: SimulatedNode): Misfit | undefined {
   const slot = host.shortage(kind);
   if (slot >= 0) return SHORTAGES[slot] ?? 'InsufficientResource';
   return host.hasPortsFor(kind.shape) ? undefined : 'HostPort';

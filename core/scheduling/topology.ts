@@ -3,7 +3,7 @@ import { ensure, tally } from '../collections.js';
 import type { Namespace } from './cluster.js';
 import { Counter, SpreadCounter } from './counters.js';
 import { selectsNode } from './simulated-node.js';
-import type { Kind } from './pod-class.js';
+import type { PodClass } from './pod-class.js';
 import type { Node } from './node.js';
 import type { Labels } from './objects.js';
 import { keysOf, matchesSelector } from './selectors.js';
@@ -32,7 +32,7 @@ export interface Rules {
 export type TopologyMisfit = 'TopologySpread' | 'PodAffinity' | 'PodAntiAffinity';
 
 interface Entry {
-  kind: Kind;
+  kind: PodClass;
   placed: Map<Node, number>;
   /** The counters that count it. */
   counted: Counter[];
@@ -43,7 +43,7 @@ interface Entry {
 }
 
 export class Topology {
-  private readonly entries = new Map<Kind, Entry>();
+  private readonly entries = new Map<PodClass, Entry>();
   private readonly nodes = new Set<Node>();
   private readonly counters = new Map<string, Counter>();
   private readonly spreads = new Map<string, SpreadCounter>();
@@ -61,30 +61,30 @@ export class Topology {
     for (const counter of this.spreads.values()) counter.addNode(node, change);
   }
 
-  addPods(kind: Kind, node: Node, change: number): void {
+  addPods(kind: PodClass, node: Node, change: number): void {
     const { placed, counted } = this.entryOf(kind);
     tally(placed, node, change);
     for (const counter of counted) counter.add(node, change);
   }
 
-  rulesOf(kind: Kind): Rules {
+  rulesOf(kind: PodClass): Rules {
     const entry = this.entryOf(kind);
     return (entry.rules ??= this.compile(entry));
   }
 
-  countersOf(kind: Kind): readonly Counter[] {
+  countersOf(kind: PodClass): readonly Counter[] {
     return this.entryOf(kind).counted;
   }
 
-  whyNot(kind: Kind, node: Node): TopologyMisfit | undefined {
+  whyNot(kind: PodClass, node: Node): TopologyMisfit | undefined {
     return breach(this.rulesOf(kind), node);
   }
 
-  private entryOf(kind: Kind): Entry {
+  private entryOf(kind: PodClass): Entry {
     return this.entries.get(kind) ?? this.enter(kind);
   }
 
-  private enter(kind: Kind): Entry {
+  private enter(kind: PodClass): Entry {
     const entry: Entry = { kind, placed: new Map(), counted: [], shunnedBy: [] };
     for (const counters of [this.counters, this.spreads]) {
       for (const counter of counters.values()) {
@@ -128,13 +128,13 @@ export class Topology {
   }
 
   private counterOf(topologyKey: string, terms: AffinityTerm[]): Counter {
-    const selects = (kind: Kind): boolean => terms.every((term) => this.matches(term, kind));
+    const selects = (kind: PodClass): boolean => terms.every((term) => this.matches(term, kind));
     return ensure(this.counters, JSON.stringify([topologyKey, terms]), () =>
       this.catchUp(new Counter(topologyKey, selects)),
     );
   }
 
-  private spreadCounterOf(constraint: SpreadConstraint, owner: Kind): SpreadCounter {
+  private spreadCounterOf(constraint: SpreadConstraint, owner: PodClass): SpreadCounter {
     const { topologyKey, selector, honorsAffinity, honorsTaints } = constraint;
     const { shape } = owner;
     const keys = shape.spread.map((each) => each.topologyKey);
@@ -146,7 +146,7 @@ export class Topology {
     return ensure(this.spreads, identity, () => {
       // Here alone, the scheduler counts no pod for an empty selector.
       const counts = keysOf(selector).length > 0;
-      const selects = (kind: Kind): boolean =>
+      const selects = (kind: PodClass): boolean =>
         counts &&
         !kind.terminating &&
         kind.shape.namespace === shape.namespace &&
@@ -170,7 +170,7 @@ export class Topology {
     return counter;
   }
 
-  private matches(term: AffinityTerm, { shape: { namespace }, labels }: Kind): boolean {
+  private matches(term: AffinityTerm, { shape: { namespace }, labels }: PodClass): boolean {
     if (!matchesSelector(term.selector, labels)) return false;
     if (term.namespaces.includes(namespace)) return true;
     const own = { 'kubernetes.io/metadata.name': namespace, ...this.namespaces.get(namespace) };

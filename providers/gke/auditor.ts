@@ -5,21 +5,25 @@ import { auditZone, hasAilingMachine, isAiling } from './core/audit.js';
 import { zonesOf } from './core/offerings.js';
 import { needsOperations } from './core/succession.js';
 import { upkeepOf } from './core/upkeep.js';
-import type { ZoneBooks, ZoneListing } from './core/zone.js';
-import { mergeFindings, type Findings } from '../../core/inventory/findings.js';
+import type { ZoneAuditInput, ZoneListing } from './core/zone.js';
+import { mergeAudits, type AuditResult } from '../../core/inventory/findings.js';
 import { hasOpenAdd, isAwaited } from '../../core/inventory/requests.js';
 import { isBilled } from '../../core/lifecycle/view.js';
 import type { GkeSite } from '../../core/api/gke-fields.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { SECOND } from '../../core/time.js';
-import type { Books } from '../provider.js';
+import type { AuditInput } from '../provider.js';
 import { FRESH, placeKey, placeOf, type Age, type Place, type Readings } from './readings.js';
 
 /** A stock-out shows only in the listing, and pods are waiting. */
 const POLL_WHILE_AWAITED = SECOND;
 const POLL_WHILE_UNSETTLED = 5 * SECOND;
 
-export async function audit(readings: Readings, site: GkeSite, books: Books): Promise<Findings> {
+export async function audit(
+  readings: Readings,
+  site: GkeSite,
+  books: AuditInput,
+): Promise<AuditResult> {
   const sweepAge = { maxAge: books.timings.sweepPeriod / 2 };
   const [pools, named] = await Promise.all([readings.pools(site, sweepAge), books.offerings()]);
   const onSale = pools
@@ -29,7 +33,7 @@ export async function audit(readings: Readings, site: GkeSite, books: Books): Pr
 
   // One view of the Nodes for both steps, so that none is judged ailing by an old listing.
   const nodes = nodesOf(books);
-  const booksAt = (): ((place: Place) => ZoneBooks) => {
+  const booksAt = (): ((place: Place) => ZoneAuditInput) => {
     const byPlace = groupBy(placed(books), (record) => placeKey(placeOf(record)));
     return (place) => ({ ...books, nodes, records: byPlace.get(placeKey(place)) ?? [] });
   };
@@ -42,10 +46,10 @@ export async function audit(readings: Readings, site: GkeSite, books: Books): Pr
   );
   await books.catchUp();
   const after = booksAt();
-  return mergeFindings(listings.map(({ place, listing }) => auditZone(listing, after(place))));
+  return mergeAudits(listings.map(({ place, listing }) => auditZone(listing, after(place))));
 }
 
-export function auditPeriod(books: Books): number {
+export function auditPeriod(books: AuditInput): number {
   const [records, nodes] = [placed(books), nodesOf(books)];
   if (records.some(isAwaited)) return POLL_WHILE_AWAITED;
   return records.some((one) => isUnsettled(one, nodes)) ? POLL_WHILE_UNSETTLED : Infinity;
@@ -54,7 +58,7 @@ export function auditPeriod(books: Books): number {
 async function list(
   readings: Readings,
   place: Place,
-  books: ZoneBooks,
+  books: ZoneAuditInput,
   sweepAge: Age,
 ): Promise<ZoneListing> {
   const { records, nodes } = books;
@@ -72,15 +76,15 @@ async function list(
 }
 
 /** A record that was written by hand may name no zone, and then has no machine. */
-function placed(books: Books): VpsieNode[] {
+function placed(books: AuditInput): VpsieNode[] {
   return books.records().filter(({ spec }) => spec.grant?.zone);
 }
 
-function nodesOf(books: Books): ZoneBooks['nodes'] {
+function nodesOf(books: AuditInput): ZoneAuditInput['nodes'] {
   return new Map(books.nodes().map((node) => [node.name, node]));
 }
 
-function isUnsettled(record: VpsieNode, nodes: ZoneBooks['nodes']): boolean {
+function isUnsettled(record: VpsieNode, nodes: ZoneAuditInput['nodes']): boolean {
   const { vanished, rebuildingSince } = record.status ?? {};
   const isNoted = record.status?.phase === 'Ready' && Boolean(vanished || rebuildingSince);
   // A record waits to be dropped until the ledger has ruled out a successor.

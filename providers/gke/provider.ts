@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { phaseOf } from '../../core/fleet/machine.js';
 import { ProviderError, type Catalogue, type ListedMachine } from '../../core/fleet/provider.js';
-import type { Site } from '../../core/fleet/location.js';
+import type { ProviderLocation } from '../../core/fleet/location.js';
 import { unlessMissing } from './core/failures.js';
 import { poolNotFound, toCatalogue, whyRefused, zonesOf } from './core/offerings.js';
 import type { ClusterFacts } from './core/offerings.js';
-import type { Findings } from '../../core/inventory/findings.js';
+import type { AuditResult } from '../../core/inventory/findings.js';
 import type { Phase } from '../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/api/vpsie-node.js';
 import { CatalogueCache } from '../catalogues.js';
 import type { GoogleClient } from './google/client.js';
-import type { Books, Preparation, Provider, Whereabouts } from '../provider.js';
+import type { AuditInput, Preparation, Provider, LocationSpec } from '../provider.js';
 import { audit, auditPeriod } from './auditor.js';
 import { Batches, committed, type Member } from './batches.js';
 import { Launcher, noGroup, type Order } from './launcher.js';
@@ -55,7 +55,7 @@ export class GkeProvider implements Provider {
     this.clusters = new CatalogueCache(options.catalogueLife);
   }
 
-  async catalogue({ gke }: Whereabouts): Promise<Catalogue> {
+  async catalogue({ gke }: LocationSpec): Promise<Catalogue> {
     if (!gke) throw new ProviderError('Refused', 'The NodeGroup has no spec.gke.');
     const key = JSON.stringify([gke.project, gke.cluster, gke.location]);
     const load = async (): Promise<ClusterFacts> => {
@@ -97,7 +97,7 @@ export class GkeProvider implements Provider {
     return this.launcher.repeat(records);
   }
 
-  audit({ gke }: Site, books: Books): Promise<Findings> {
+  audit({ gke }: ProviderLocation, books: AuditInput): Promise<AuditResult> {
     return audit(this.readings, gke!, books);
   }
 

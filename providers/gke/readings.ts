@@ -1,7 +1,7 @@
 // What is read from Google. Every reading is shared, so calls do not grow with the machines.
 import { ensure } from '../../core/collections.js';
 import { ProviderError } from '../../core/fleet/provider.js';
-import { siteKey } from '../../core/fleet/location.js';
+import { locationKey } from '../../core/fleet/location.js';
 import * as api from './core/api.js';
 import { lastingGroups } from './core/blue-green.js';
 import { unlessMissing } from './core/failures.js';
@@ -38,7 +38,7 @@ export function placeOf({ spec: { gke, instanceType, grant } }: VpsieNode): Plac
 }
 
 export function placeKey({ site, pool, zone }: Place): string {
-  return `${siteKey({ gke: site })}/${pool}/${zone}`;
+  return `${locationKey({ gke: site })}/${pool}/${zone}`;
 }
 
 export class Readings {
@@ -69,7 +69,7 @@ export class Readings {
 
   async pools(site: GkeSite, age = RECENT): Promise<api.NodePool[]> {
     const read = (): Promise<api.NodePool[]> => this.client.container.listPools(site);
-    return (await this.share(`pools ${siteKey({ gke: site })}`, read, age)).value;
+    return (await this.share(`pools ${locationKey({ gke: site })}`, read, age)).value;
   }
 
   async operations(site: GkeSite): Promise<api.Operation[]> {

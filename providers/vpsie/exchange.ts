@@ -1,6 +1,11 @@
 import { z } from 'zod';
 import { SECOND } from '../../core/time.js';
-import { NoReply, reportOf, type HttpClient, type RequestReport } from '../../adapters/http/client.js';
+import {
+  NoReply,
+  reportOf,
+  type HttpClient,
+  type RequestReport,
+} from '../../adapters/http/client.js';
 import { parseJson, quoteServer } from '../../adapters/http/replies.js';
 
 export interface Request {

@@ -5,17 +5,17 @@ import {
   type Deletability,
   type ListedMachine,
 } from '../../core/fleet/provider.js';
-import type { Site } from '../../core/fleet/location.js';
-import type { Findings } from '../../core/inventory/findings.js';
+import type { ProviderLocation } from '../../core/fleet/location.js';
+import type { AuditResult } from '../../core/inventory/findings.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/api/vpsie-node.js';
 import { MINUTE, SECOND, toTimestamp } from '../../core/time.js';
 import { fingerprints, sizeOf } from './core/adds.js';
-import { reviewLedger } from './core/audit.js';
+import { auditCluster } from './core/audit.js';
 import { lookAlike } from './core/sizes.js';
 import { listingPeriod, needsCounts } from './core/watch.js';
 import type { ClusterListing } from './core/workers.js';
 import { CatalogueCache } from '../catalogues.js';
-import type { Books, Evidence, Preparation, Provider } from '../provider.js';
+import type { AuditInput, Evidence, Preparation, Provider } from '../provider.js';
 import { SharedReading } from '../../adapters/shared-reading.js';
 import { AddPacer } from './add-pacer.js';
 import type { VpsieClient, VpsieCluster, VpsieGroup } from './client.js';
@@ -43,7 +43,7 @@ interface Readings {
   deletable?: Deletability;
 }
 
-type Whereabouts = Omit<Site, 'gke'>;
+type Whereabouts = Omit<ProviderLocation, 'gke'>;
 
 /** The adds of one burst share a listing of this age at most. */
 const BASELINE_AGE = 2 * SECOND;
@@ -144,7 +144,7 @@ export class VpsieProvider implements Provider {
     this.answers.note(machineId, { accepted, isFirst });
   }
 
-  async audit(site: Site, books: Books): Promise<Findings> {
+  async audit(site: ProviderLocation, books: AuditInput): Promise<AuditResult> {
     const [listing, catalogue] = await Promise.all([
       this.listing(clusterOf({ spec: site }), needsCounts(books.records())),
       // The records know their own sizes, so claims go on while the offers cannot be read.
@@ -153,7 +153,7 @@ export class VpsieProvider implements Provider {
     const nodes = books.nodes();
     await books.catchUp();
     const onSale = catalogue?.offerings ?? [];
-    return reviewLedger({
+    return auditCluster({
       records: books.records(),
       listing: { ...listing, workers: workersOf(listing, books.records()) },
       nodes,
@@ -163,7 +163,7 @@ export class VpsieProvider implements Provider {
     });
   }
 
-  auditPeriod(books: Books): number {
+  auditPeriod(books: AuditInput): number {
     return listingPeriod(books.records(), books.timings);
   }
 
@@ -320,7 +320,7 @@ function workersOf({ workers, nameless }: VpsieCluster, records: VpsieNode[]): L
   return [...workers, ...ours];
 }
 
-function clusterOf({ spec }: { spec: Site }): string {
+function clusterOf({ spec }: { spec: ProviderLocation }): string {
   if (spec.resourceIdentifier) return spec.resourceIdentifier;
   throw new ProviderError('Refused', 'The VPSieNode has no spec.resourceIdentifier.');
 }

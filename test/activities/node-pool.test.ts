@@ -1,7 +1,7 @@
 import { createPoolActivities } from '../../activities/gke-node-pools/index.js';
 import { decide } from '../../core/gke-node-pools/decide.js';
 import { desiredPool } from '../../core/gke-node-pools/desired.js';
-import { closeForPool } from '../../core/gke-node-pools/drain.js';
+import { cordonForPool } from '../../core/gke-node-pools/drain.js';
 
 const ref = { namespace: 'a', name: 'web', uid: '1' };
 const claim = { project: 'p', location: 'l', cluster: 'c', pool: 'web', established: true };
@@ -25,7 +25,7 @@ function midDrain(metadata = {}) {
   const world = {
     resource,
     survey,
-    node: closeForPool({ metadata: { name: 'n' }, spec: {} }, 'a/web', 0),
+    node: cordonForPool({ metadata: { name: 'n' }, spec: {} }, 'a/web', 0),
   };
   const activities = createPoolActivities({
     pools: {

@@ -1,7 +1,7 @@
 // docs/install.md from top to bottom, with real Helm. Each step starts where the last one ended.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { close } from '../../core/lifecycle/node-marks.js';
+import { cordon } from '../../core/lifecycle/node-marks.js';
 import { API_VERSION, TaintKey } from '../../core/api/names.js';
 import { lastWords } from '../../programs/process.js';
 import { startTemporalServer } from '../../programs/temporal-server.js';
@@ -257,7 +257,7 @@ step('release undoes a drain and a hold, and leaves what is not ours', async () 
   const [draining, held] = (await untilReady(2)).map(
     ({ status }) => `/api/v1/nodes/${status.nodeName}`,
   );
-  const { metadata, spec } = close(await api.get(draining), Date.now());
+  const { metadata, spec } = cordon(await api.get(draining), Date.now());
   await api.patch(draining, { metadata: { ...metadata, resourceVersion: undefined }, spec });
   const taint = (key) => ({ key, effect: 'NoSchedule' });
   const taints = [taint(TaintKey.hold), taint('example.com/batch')];

@@ -59,14 +59,14 @@ export abstract class Books {
         this.get(record.name).metadata.annotations = {};
         if (cause === 'NotOurs') this.givenBack.add(from);
       }
-      this.write(claims, entry.withClaim);
+      this.write(claims, entry.withMatch);
       this.write(firstListings, entry.withFirstListing);
       this.write(proofs, entry.withProof);
-      this.write(moves, entry.withMove);
+      this.write(moves, entry.withReassignment);
       this.write(neighbours, ({ status }, { strangers }) => ({ ...status, strangers }));
-      this.write(lapses, (one, { lapse }, now) => entry.withLapse(one, lapse, now));
+      this.write(lapses, (one, { lapse }, now) => entry.withTimeout(one, lapse, now));
       this.write(losses, entry.withLoss);
-      this.write(sightings, entry.withSighting);
+      this.write(sightings, entry.withHealthChange);
       if (JSON.stringify(this.records) === before)
         throw new Error(`In vain: ${JSON.stringify(news)}`);
     }

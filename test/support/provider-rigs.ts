@@ -6,7 +6,7 @@ import { VpsieClient } from '../../providers/vpsie/client.js';
 import { parseSecret } from '../../providers/vpsie/credentials.js';
 import { VpsieProvider } from '../../providers/vpsie/provider.js';
 import { grantFieldsOf } from '../../core/fleet/offering.js';
-import { withClaim, withLoss } from '../../core/inventory/status-updates.js';
+import { withMatch, withLoss } from '../../core/inventory/status-updates.js';
 import { toNode } from '../../core/scheduling/node.js';
 import { toTimestamp } from '../../core/time.js';
 import { GkeSimulator } from '../../sandbox/gke/simulator.js';
@@ -71,7 +71,7 @@ export class Rig {
     const find = ({ name }) => this.records.find(({ metadata }) => metadata.name === name);
     for (const claim of findings.claims) {
       const claimed = find(claim.record);
-      claimed.status = { ...withClaim(claimed, claim, Date.now()), phase: 'Ready' };
+      claimed.status = { ...withMatch(claimed, claim, Date.now()), phase: 'Ready' };
       claimed.spec.vpsieNodeIdentifier = claim.machine.id;
     }
     for (const loss of findings.losses) {

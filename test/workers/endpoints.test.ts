@@ -1,11 +1,11 @@
-import { healthSite, serve, type Endpoint } from '../../workers/endpoints.js';
+import { healthRoutes, serve, type Endpoint } from '../../workers/endpoints.js';
 
 let endpoint: Endpoint | undefined;
 let cloudChecks: number;
 
 beforeEach(async () => {
   cloudChecks = 0;
-  const site = healthSite({ ready: async () => {}, cloud: async () => void cloudChecks++ });
+  const site = healthRoutes({ ready: async () => {}, cloud: async () => void cloudChecks++ });
   endpoint = await serve(site, { host: '127.0.0.1', port: 0 }, '--health-addr');
 });
 afterEach(() => endpoint?.close());

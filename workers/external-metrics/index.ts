@@ -8,7 +8,7 @@ import { overviewOf, type Overview } from '../../core/external-metrics/overview.
 import { describeRequest } from '../../core/external-metrics/request.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Batch } from '../batch.js';
-import { Dispatcher, type Charge } from '../dispatcher.js';
+import { Dispatcher, type DesiredWorkflow } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { startMetricsApi, type MetricsApi } from '../metrics-api/index.js';
 import { exportGauges } from './gauges.js';
@@ -16,7 +16,7 @@ import type { ExternalMetricOptions } from './options.js';
 import { createReader } from './reader.js';
 import { createSources } from './sources.js';
 
-const WORKFLOW: Charge = {
+const WORKFLOW: DesiredWorkflow = {
   type: 'externalMetrics',
   id: WorkflowId.externalMetrics,
   args: [],
@@ -69,7 +69,7 @@ export async function startExternalMetrics(
     lead(temporal, until, searchAttributes) {
       const roll = {
         types: WorkflowTypes.externalMetrics,
-        charges: () => [WORKFLOW],
+        list: () => [WORKFLOW],
         byNameEvery: options.syncPeriod,
       };
       void new Dispatcher({ temporal, until, searchAttributes, log, metrics }).keepRunning(roll);

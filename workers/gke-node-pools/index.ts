@@ -10,7 +10,7 @@ import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { openGoogle } from '../google.js';
 import { exportGauges } from './gauges.js';
-import { leadPools, observePools, type Post } from './patrol.js';
+import { leadPools, observePools, type LeaderContext } from './patrol.js';
 
 export async function startNodePools(context: WorkerContext): Promise<Feature> {
   const { kube, options, log, metrics, events } = context;
@@ -39,7 +39,7 @@ export async function startNodePools(context: WorkerContext): Promise<Feature> {
     },
     podName: hostname(),
   };
-  const post: Post = {
+  const post: LeaderContext = {
     dependencies,
     log,
     all: () => cache.all(),

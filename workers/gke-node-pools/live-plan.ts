@@ -3,7 +3,12 @@ import { readNeighbours, Surveyor } from '../../activities/gke-node-pools/survey
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import { GoogleError } from '../../providers/gke/core/failures.js';
-import { afterAdoption, blocked, planLive, type PoolPlan } from '../../core/gke-node-pools/preview.js';
+import {
+  afterAdoption,
+  blocked,
+  planLive,
+  type PoolPlan,
+} from '../../core/gke-node-pools/preview.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import { keyOf } from '../../core/api/names.js';
 import { openGoogle } from '../google.js';

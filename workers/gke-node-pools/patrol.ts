@@ -12,9 +12,9 @@ import { findCondition } from '../../core/api/conditions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import { keyOf, refOf } from '../../core/api/names.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
-import { Dispatcher, type Charge, type DispatcherOptions } from '../dispatcher.js';
+import { Dispatcher, type DesiredWorkflow, type DispatcherOptions } from '../dispatcher.js';
 
-export interface Post {
+export interface LeaderContext {
   dependencies: PoolDependencies;
   all: () => GkeNodePool[];
   period: number;
@@ -22,9 +22,12 @@ export interface Post {
 }
 
 /** Keeps a workflow running for each resource. Returns the way to wake one. */
-export function leadPools(post: Post, options: DispatcherOptions): (pool: GkeNodePool) => void {
+export function leadPools(
+  post: LeaderContext,
+  options: DispatcherOptions,
+): (pool: GkeNodePool) => void {
   const dispatcher = new Dispatcher(options);
-  const chargeOf = (pool: GkeNodePool): Charge => {
+  const chargeOf = (pool: GkeNodePool): DesiredWorkflow => {
     const ref = refOf(pool);
     return {
       type: 'gkeNodePool',
@@ -37,7 +40,7 @@ export function leadPools(post: Post, options: DispatcherOptions): (pool: GkeNod
   const wake = (pool: GkeNodePool): void => dispatcher.wake(chargeOf(pool));
   void dispatcher.keepRunning({
     types: WorkflowTypes.nodePools,
-    charges: () => post.all().filter(needsWorkflow).map(chargeOf),
+    list: () => post.all().filter(needsWorkflow).map(chargeOf),
     byNameEvery: post.period,
   });
   void patrol(post, options.until, (assessment) => {
@@ -47,7 +50,7 @@ export function leadPools(post: Post, options: DispatcherOptions): (pool: GkeNod
 }
 
 /** --dry-run: the same decisions, logged and not acted on. */
-export function observePools(post: Post, until: AbortSignal): Promise<void> {
+export function observePools(post: LeaderContext, until: AbortSignal): Promise<void> {
   const said = new Map<string, string>();
   return patrol(post, until, ({ resource, status, step }) => {
     const nodePool = keyOf(resource.metadata);
@@ -59,7 +62,7 @@ export function observePools(post: Post, until: AbortSignal): Promise<void> {
 }
 
 async function patrol(
-  { dependencies, all, period, log }: Post,
+  { dependencies, all, period, log }: LeaderContext,
   until: AbortSignal,
   report: (assessment: Assessment) => void,
 ): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { createActivities } from '../../activities/nodes/index.js';
+import { systemClock } from '../../adapters/clock.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { Planner } from '../../adapters/planner/planner.js';
@@ -15,7 +16,7 @@ import { Leader } from './leader.js';
 import { refuseGoCrds, tellOfInheritance } from './migration.js';
 import { Observer } from './observer.js';
 import { openSources, type Sources } from './sources.js';
-import { isBeingOrphaned, listen, type Audience } from './triggers.js';
+import { isBeingOrphaned, listen, type ChangeListener } from './triggers.js';
 
 /** Fewer than the rest have, so that plans, claims and the lease go first on a busy API server. */
 const MACHINE_CONNECTIONS = 8;
@@ -34,7 +35,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   tellOfInheritance(sources.policy.current, log);
 
   // Every replica watches; only the leader has anyone to tell.
-  let audience: Partial<Audience> | undefined;
+  let audience: Partial<ChangeListener> | undefined;
   let health: DecisionHealth | undefined;
   metrics.onScrape(() => metrics.decisionsStalled.set(health?.problem() ? 1 : 0));
   listen(sources, {
@@ -80,6 +81,7 @@ function wire(context: WorkerContext, sources: Sources, planner: Planner): Depen
     groups: new Store(kube, Resource.nodeGroups),
     records: new Store(kube, Resource.vpsieNodes, { untracked: true }),
     nodes: new Store(kube, Resource.nodes),
+    clock: systemClock,
     timings: options,
     startedAt: Date.now(),
   };

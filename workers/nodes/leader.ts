@@ -1,18 +1,17 @@
 // The leader's job: a running workflow for every resource, told whenever something changes.
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
-import { resolveAll } from '../../activities/nodes/world.js';
 import { groupBy } from '../../core/collections.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
-import { providerOf, type Site } from '../../core/fleet/location.js';
 import { Finalizer, keyOf, refOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
-import { Dispatcher, type Charge, type DispatcherOptions } from '../dispatcher.js';
+import { Dispatcher, type DesiredWorkflow, type DispatcherOptions } from '../dispatcher.js';
 import { DecisionHealth } from './decision-health.js';
+import { InventoryLeader } from './inventory.js';
 import { migrateRecords } from './stored-records.js';
-import type { Audience } from './triggers.js';
+import type { ChangeListener } from './triggers.js';
 
 const always = (): Promise<boolean> => Promise.resolve(true);
 
@@ -21,16 +20,17 @@ const HOW_TO_STEER = `To steer it, choose More Actions, then Send a Signal:
 - \`resize\` with \`5\`, \`"auto"\` or \`{"maxNodes":9}\`
 - \`roll\`, \`rollback\` or \`approve\``;
 
-export class Leader implements Audience {
+export class Leader implements ChangeListener {
   private readonly dispatcher: Dispatcher;
   readonly health: DecisionHealth;
-  private readonly knownClusters = new Set<string>();
+  private readonly inventory: InventoryLeader;
 
   constructor(
     private readonly dependencies: Dependencies,
     private readonly options: DispatcherOptions,
   ) {
     this.dispatcher = new Dispatcher(options);
+    this.inventory = new InventoryLeader(dependencies, this.dispatcher);
     this.health = new DecisionHealth(this.dispatcher);
   }
 
@@ -46,15 +46,13 @@ export class Leader implements Audience {
     const charge = this.machineCharge(record);
     if (isNew) this.dispatcher.ensure(charge, { surelyWanted: true });
     else this.dispatcher.wake(charge);
-    const [ledger] = ledgerCharges([record.spec]);
-    if (!ledger || this.knownClusters.has(ledger.id)) return;
-    this.knownClusters.add(ledger.id);
-    this.dispatcher.ensure(ledger);
+    this.inventory.ensureFor(record);
   }
 
   async run(): Promise<void> {
     const { cache, timings } = this.dependencies;
     void this.health.watch(this.options);
+    this.inventory.run(this.options.until);
     // Whatever changed while nobody led has not been signalled.
     this.autoscaler();
     for (const group of cache.groups.all()) this.group(group);
@@ -66,30 +64,24 @@ export class Leader implements Audience {
 
     await this.dispatcher.keepRunning({
       types: WorkflowTypes.nodeScaling,
-      charges: () => this.charges(),
+      list: () => this.charges(),
       byNameEvery: timings.syncPeriod,
       migrate: (format) => migrateRecords(this.dependencies, format),
     });
   }
 
-  private async charges(): Promise<Charge[]> {
-    // A purchase must not wait for a roll call to find that its cluster's workflow is missing.
-    this.knownClusters.clear();
+  private async charges(): Promise<DesiredWorkflow[]> {
     const records = this.dependencies.cache.records.all().filter(needsWorkflow);
-    const groups = await resolveAll(this.dependencies);
-    const sites = [
-      ...records.map(({ spec }) => spec),
-      ...groups.flatMap(({ source }) => source?.site ?? []),
-    ];
+    const groups = this.dependencies.cache.groups.all().filter(isOurs);
     return [
       AUTOSCALER,
-      ...groups.flatMap(({ resource }) => (isOurs(resource) ? this.groupCharge(resource) : [])),
+      ...groups.map((group) => this.groupCharge(group)),
       ...records.map((record) => this.machineCharge(record)),
-      ...ledgerCharges(sites),
+      ...(await this.inventory.desiredWorkflows(records)),
     ];
   }
 
-  private groupCharge(group: NodeGroup): Charge {
+  private groupCharge(group: NodeGroup): DesiredWorkflow {
     const ref = refOf(group);
     return {
       type: 'nodeGroup',
@@ -102,7 +94,7 @@ export class Leader implements Audience {
     };
   }
 
-  private machineCharge(record: VpsieNode): Charge {
+  private machineCharge(record: VpsieNode): DesiredWorkflow {
     const ref = refOf(record);
     const { instanceType, grant } = record.spec;
     return {
@@ -111,34 +103,19 @@ export class Leader implements Audience {
       args: [ref],
       summary: `A machine of size ${instanceType}${grant ? `, ${grant.reason}` : ''}`,
       group: groupKeyOf(record),
-      yields: true,
+      lowPriority: true,
       isWanted: async () => needsWorkflow(await this.dependencies.records.read(ref)),
     };
   }
 }
 
-const AUTOSCALER: Charge = {
+const AUTOSCALER: DesiredWorkflow = {
   type: 'autoscaler',
   id: WorkflowId.autoscaler,
   args: [],
   summary: 'Decides what to buy and what to remove',
   isWanted: always,
 };
-
-/** One for each cluster among the sites. */
-function ledgerCharges(sites: Site[]): Charge[] {
-  return [...groupBy(sites, WorkflowId.ledger)].flatMap(([id, [site]]) => {
-    if (!id || !site) return [];
-    const { resourceIdentifier, datacenterID, gke } = site;
-    return {
-      type: `${providerOf(site)}Cluster`,
-      id,
-      args: [{ resourceIdentifier, datacenterID, gke }],
-      summary: "Matches our requests to the provider's machines",
-      isWanted: always,
-    };
-  });
-}
 
 function isOurs(group: NodeGroup | undefined): boolean {
   if (!group) return false;

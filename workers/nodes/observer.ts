@@ -1,22 +1,22 @@
 // --dry-run: the same decisions, logged and not acted on.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { wantedGroups } from '../../activities/nodes/autoscaler/dynamic-groups.js';
-import { Explainer } from '../../activities/nodes/autoscaler/explainer.js';
+import { PodNotifier } from '../../activities/nodes/autoscaler/explainer.js';
 import { RETRY_PERIOD } from '../../activities/nodes/autoscaler/purchases.js';
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { cachedWorld } from '../../activities/nodes/world.js';
 import { messageOf } from '../../core/errors.js';
 import { afterPurchases } from '../../core/decisions/after-purchases.js';
 import { keyOf } from '../../core/api/names.js';
-import type { Audience } from './triggers.js';
+import type { ChangeListener } from './triggers.js';
 
-export class Observer implements Pick<Audience, 'autoscaler'> {
-  private readonly explainer: Explainer;
+export class Observer implements Pick<ChangeListener, 'autoscaler'> {
+  private readonly explainer: PodNotifier;
   private woken = new AbortController();
   private lastReport = '';
 
   constructor(private readonly dependencies: Dependencies) {
-    this.explainer = new Explainer(dependencies);
+    this.explainer = new PodNotifier(dependencies);
   }
 
   autoscaler(): void {

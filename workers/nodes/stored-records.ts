@@ -1,6 +1,6 @@
 // Migrations of the VPSieNodes that earlier releases stored.
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
-import { advance } from '../../activities/nodes/machine/status.js';
+import { updateStatus } from '../../activities/nodes/machine/status.js';
 import { isRefused } from '../../adapters/kubernetes/refusals.js';
 import { confirmation, isUnconfirmed } from '../../core/groups/authority.js';
 
@@ -12,7 +12,7 @@ export async function migrateRecords(dependencies: Dependencies, format: number)
 /** 0.1.0 did not confirm its grants, and the purchases that it had yet to send still stand. */
 async function confirmGrants(dependencies: Dependencies): Promise<void> {
   for (const record of dependencies.cache.records.all().filter(isUnconfirmed)) {
-    await advance(dependencies, record, ['Pending'], ({ status }) => ({
+    await updateStatus(dependencies, record, ['Pending'], ({ status }) => ({
       ...confirmation(record),
       ...status,
     })).catch((error: unknown) => {

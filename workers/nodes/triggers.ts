@@ -15,7 +15,7 @@ import { Batch } from '../batch.js';
 import { Backlog } from './backlog.js';
 import type { Sources } from './sources.js';
 
-export interface Audience {
+export interface ChangeListener {
   autoscaler(): void;
   group(group: NodeGroup): void;
   /** `isNew` when the record has only just been created. */
@@ -68,7 +68,10 @@ const recordSummary = (record: VpsieNode): unknown => {
 };
 
 /** Connects the watches to an audience, once for the life of the process. */
-export function listen({ cache, stopSwitch, clouds, policy }: Sources, audience: Audience): void {
+export function listen(
+  { cache, stopSwitch, clouds, policy }: Sources,
+  audience: ChangeListener,
+): void {
   // A burst of pending pods is planned as one, and is not kept waiting by the cluster's other noise.
   const pending = new Batch(() => audience.autoscaler());
   const noise = new Batch(() => pending.open || audience.autoscaler());

@@ -6,7 +6,7 @@ import { sizeMonitor } from '../../core/replicas/monitor-size.js';
 import { describeSize } from '../../core/replicas/monitor-status.js';
 import type { StateMonitor } from '../../core/api/state-monitor.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
-import { Dispatcher, type Charge } from '../dispatcher.js';
+import { Dispatcher, type DesiredWorkflow } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { listen } from './triggers.js';
 
@@ -31,7 +31,7 @@ export async function startStateMonitor(context: WorkerContext): Promise<Feature
       live().forEach(tell);
       void dispatcher.keepRunning({
         types: WorkflowTypes.stateMonitor,
-        charges: () => live().map((monitor) => chargeOf(context, monitor)),
+        list: () => live().map((monitor) => chargeOf(context, monitor)),
         byNameEvery: syncPeriod,
       });
     },
@@ -48,7 +48,10 @@ export async function startStateMonitor(context: WorkerContext): Promise<Feature
   };
 }
 
-function chargeOf({ kube }: WorkerContext, { metadata: { name, uid } }: StateMonitor): Charge {
+function chargeOf(
+  { kube }: WorkerContext,
+  { metadata: { name, uid } }: StateMonitor,
+): DesiredWorkflow {
   return {
     type: 'stateMonitor',
     id: WorkflowId.stateMonitor(name),

@@ -10,7 +10,7 @@ import { isNews, reportOf, type WatermarkReport } from '../../core/replicas/wate
 import { keyOf, refOf } from '../../core/api/names.js';
 import type { Watermark } from '../../core/api/watermark.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
-import { Dispatcher, type Charge } from '../dispatcher.js';
+import { Dispatcher, type DesiredWorkflow } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { exportGauges } from './gauges.js';
 
@@ -38,7 +38,7 @@ export async function startWatermark(context: WorkerContext): Promise<Feature> {
       dispatcher = new Dispatcher({ temporal, until, searchAttributes, log, metrics });
       void dispatcher.keepRunning({
         types: WorkflowTypes.watermark,
-        charges: () =>
+        list: () =>
           cache
             .all()
             .filter(needsWorkflow)
@@ -55,7 +55,7 @@ export async function startWatermark(context: WorkerContext): Promise<Feature> {
   };
 }
 
-function chargeOf({ kube }: WorkerContext, watermark: Watermark): Charge {
+function chargeOf({ kube }: WorkerContext, watermark: Watermark): DesiredWorkflow {
   const ref = refOf(watermark);
   return {
     type: 'watermark',

@@ -2,16 +2,17 @@ import { continueAsNew, setCurrentDetails } from '@temporalio/workflow';
 import type { ExternalMetricActivities as Activities } from '../../activities/external-metrics/index.js';
 import { historyIsLong } from '../changes.js';
 import { plain } from '../display.js';
-import { longSteps } from '../steps.js';
+import { remoteSteps } from '../steps.js';
 
 const retry = { initialInterval: '500ms', maximumInterval: '10s' } as const;
 
-const { refreshExternalMetrics } = longSteps<Activities>({
+const { refreshExternalMetrics } = remoteSteps<Activities>({
   startToCloseTimeout: '365 days',
+  heartbeatTimeout: '8s',
   retry,
   summary: 'Refresh the values, until a metric comes, goes, fails or recovers',
 });
-const { collectExternalMetrics } = longSteps<Activities>({
+const { collectExternalMetrics } = remoteSteps<Activities>({
   retry,
   summary: 'Drop the entries whose owner is gone',
 });

@@ -3,10 +3,14 @@ import type { PoolActivities } from '../../activities/gke-node-pools/index.js';
 import type { ObjectRef } from '../../core/api/names.js';
 import { Changes, historyIsLong } from '../changes.js';
 import { plain } from '../display.js';
-import { longSteps } from '../steps.js';
+import { remoteSteps } from '../steps.js';
 
 const steps = (summary: string, startToCloseTimeout: '5m' | '365 days' = '5m'): PoolActivities =>
-  longSteps<PoolActivities>({ summary, startToCloseTimeout });
+  remoteSteps<PoolActivities>({
+    summary,
+    startToCloseTimeout,
+    heartbeatTimeout: startToCloseTimeout === '5m' ? undefined : '8s',
+  });
 
 const { reviewNodePool } = steps('Compare the pool with its spec');
 const { changeNodePool } = steps('Send one change to GKE');

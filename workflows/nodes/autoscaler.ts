@@ -6,15 +6,15 @@ import { SECOND } from '../../core/time.js';
 import { Changes, historyIsLong } from '../changes.js';
 import { plain } from '../display.js';
 import { IndependentSteps } from './independent-steps.js';
-import { longSteps, quickSteps } from '../steps.js';
+import { remoteSteps, localSteps } from '../steps.js';
 
 // One attempt each: the loop tries again, so that a step that keeps failing stops no other.
-const { decidePurchases, decideRemovals, openHeldNodes } = quickSteps({
+const { decidePurchases, decideRemovals, openHeldNodes } = localSteps({
   retry: { maximumAttempts: 1 },
 });
 // Not local: a local step would start before the decision that it carries out was stored. Its
 // attempts end when the decision expires, and no other is made while one could still write.
-const { recordGrants } = longSteps({ summary: 'Write the decision on the VPSieNodes' });
+const { recordGrants } = remoteSteps({ summary: 'Write the decision on the VPSieNodes' });
 
 const REMOVAL_RETRY = 15 * SECOND;
 

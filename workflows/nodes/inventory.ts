@@ -1,12 +1,13 @@
 import { continueAsNew, setCurrentDetails } from '@temporalio/workflow';
-import type { Site } from '../../core/fleet/location.js';
+import type { ProviderLocation } from '../../core/fleet/location.js';
 import { historyIsLong } from '../changes.js';
 import { plain } from '../display.js';
-import { longSteps, quickSteps } from '../steps.js';
+import { remoteSteps, localSteps } from '../steps.js';
 
-const { recordLedger } = quickSteps();
-const { watchLedger } = longSteps({
+const { recordInventory } = localSteps();
+const { watchInventory } = remoteSteps({
   startToCloseTimeout: '365 days',
+  heartbeatTimeout: '8s',
   retry: { initialInterval: '500ms', maximumInterval: '10s' },
   summary: "Compare the provider's machines with our records",
 });
@@ -17,13 +18,13 @@ const { watchLedger } = longSteps({
  *
  * @param shown The machines that are not ours and that its details name, as a fingerprint.
  */
-export async function ledger(site: Site, shown = ''): Promise<void> {
+export async function inventory(site: ProviderLocation, shown = ''): Promise<void> {
   while (!historyIsLong()) {
-    const news = await watchLedger(site, shown);
+    const news = await watchInventory(site, shown);
     if (!news) return;
-    await recordLedger(news);
+    await recordInventory(news);
     shown = news.fingerprint;
     setCurrentDetails(plain(news.summary));
   }
-  await continueAsNew<typeof ledger>(site, shown);
+  await continueAsNew<typeof inventory>(site, shown);
 }

@@ -16,13 +16,13 @@ import { keyOf, type ObjectRef } from '../../core/api/names.js';
 import { Changes, historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';
 import { acceptCommands, type QueuedCommand } from './group/commands.js';
-import { groupStory } from './group/details.js';
+import { groupDetails } from './group/details.js';
 import { takeOverCommands } from '../handover.js';
 import { WorkflowId } from '../ids.js';
-import { longSteps, quickSteps, unlessExhausted } from '../steps.js';
-import { enter, type Diary } from '../details.js';
+import { remoteSteps, localSteps, unlessFailed } from '../steps.js';
+import { appendToLog, type RecentLog } from '../details.js';
 
-const { adoptGroup, findSuccessor, reviewGroup } = quickSteps();
+const { adoptGroup, findSuccessor, reviewGroup } = localSteps();
 
 export const groupStatusQuery = defineQuery<GroupReport>('status');
 
@@ -35,7 +35,7 @@ interface Memory {
   report: GroupReport;
   /** Signals that the last run had not got to. */
   unapplied?: Command[];
-  diary?: Diary;
+  diary?: RecentLog;
 }
 
 /**
@@ -70,8 +70,8 @@ export async function nodeGroup(
     if (!review) return end(group, commands);
     memory.report = review.report;
     memory.recentPatch = review.recentPatch;
-    enter((memory.diary ??= []), review.summary.join(' '));
-    setCurrentDetails(groupStory(review, memory.diary));
+    appendToLog((memory.diary ??= []), review.summary.join(' '));
+    setCurrentDetails(groupDetails(review, memory.diary));
     if (!historyIsLong()) await changes.next(review.recheckAt, 'Next review');
   }
   await continueAsNew<typeof nodeGroup>(group, { ...memory, unapplied: commands });
@@ -93,18 +93,18 @@ async function applyInOrder(
     const chain = memory.chain ?? workflowInfo().firstExecutionRunId;
     const serial = { chain, number: ++memory.commandCount };
     // Not local: a chain of local steps is one workflow task, which a stream of signals would fail.
-    const { applyCommand } = longSteps({ summary: `Apply ${command.name}` });
+    const { applyCommand } = remoteSteps({ summary: `Apply ${command.name}` });
     const outcome = await applyCommand(group, command, serial);
     memory.recentPatch = outcome.recentPatch ?? memory.recentPatch;
     memory.report.paused = outcome.paused ?? memory.report.paused;
-    enter((memory.diary ??= []), `Signal ${command.name}: ${outcome.message}`);
+    appendToLog((memory.diary ??= []), `Signal ${command.name}: ${outcome.message}`);
     command.result = outcome;
   }
 }
 
 /** It is no fault if the watches have started the canonical workflow first. */
 async function handOver(group: ObjectRef): Promise<void> {
-  await unlessExhausted(
+  await unlessFailed(
     startChild(nodeGroup, {
       workflowId: WorkflowId.nodeGroup(group),
       args: [group],

@@ -1,21 +1,21 @@
 import { continueAsNew, sleep } from '@temporalio/workflow';
-import type { Farewell } from '../../core/lifecycle/removal-summary.js';
+import type { RemovalSummary } from '../../core/lifecycle/removal-summary.js';
 import type { ObjectRef } from '../../core/api/names.js';
 import { PHASES } from '../../core/api/phases.js';
 import { historyIsLong } from '../changes.js';
 import { join, provision } from './machine/arrive.js';
 import { clearUpFailure, drain, release } from './machine/leave.js';
 import { TrackedNode } from './machine/tracked-node.js';
-import { quickSteps } from '../steps.js';
+import { localSteps } from '../steps.js';
 
-const { inspectMachine, tendNode, retainMachine } = quickSteps();
+const { inspectMachine, tendNode, retainMachine } = localSteps();
 
 /**
  * The life of one machine. Each step returns at once unless the VPSieNode is in its phase, so a
  * restarted or reset run carries on from wherever the record stands, and an undone drain goes
  * round to serve again.
  */
-export async function vpsieNode(ref: ObjectRef): Promise<Farewell | undefined> {
+export async function vpsieNode(ref: ObjectRef): Promise<RemovalSummary | undefined> {
   const node = new TrackedNode(ref);
   await node.do(inspectMachine);
   while (node.view) {

@@ -3,10 +3,10 @@ import type { MonitorActivities, MonitorRef } from '../../activities/state-monit
 import type { StateMonitorStatus } from '../../core/api/state-monitor.js';
 import { Changes, historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';
-import { quickSteps } from '../steps.js';
+import { localSteps } from '../steps.js';
 
 // Counting and acting are one step, so that a retry never acts on an old count.
-const { reviewStateMonitor } = quickSteps<MonitorActivities>({
+const { reviewStateMonitor } = localSteps<MonitorActivities>({
   summary: 'Count the nodes, and keep the replicas in proportion',
 });
 

@@ -15,11 +15,12 @@ import type { ObjectRef } from '../../core/api/names.js';
 import { historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';
 import { takeOverCommands } from '../handover.js';
-import { longSteps, quickSteps } from '../steps.js';
+import { remoteSteps, localSteps } from '../steps.js';
 
-const { setWatermarkPaused } = quickSteps<WatermarkActivities>({ summary: 'Pause or resume' });
-const { followWatermark } = longSteps<WatermarkActivities>({
+const { setWatermarkPaused } = localSteps<WatermarkActivities>({ summary: 'Pause or resume' });
+const { followWatermark } = remoteSteps<WatermarkActivities>({
   startToCloseTimeout: '365 days',
+  heartbeatTimeout: '8s',
   retry: { initialInterval: '500ms', maximumInterval: '10s' },
   summary: 'Keep the metric between its watermarks',
 });

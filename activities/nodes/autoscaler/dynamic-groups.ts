@@ -13,13 +13,13 @@ import type { PurchasePlan } from '../../../core/scale-up/plan-purchases.js';
 import { keyOf } from '../../../core/api/names.js';
 import type { NodeGroup } from '../../../core/api/node-group.js';
 import type { Dependencies } from '../dependencies.js';
-import { resolve, type World } from '../world.js';
+import { resolve, type ResolvedWorld } from '../world.js';
 
 /** Those that a trial plan buys from for pods, so that no group is made in vain. */
 export async function wantedGroups(
   dependencies: Dependencies,
   plan: PurchasePlan,
-  world: World,
+  world: ResolvedWorld,
 ): Promise<NodeGroup[]> {
   const { defaults, global } = settingsOf(dependencies.policy.current);
   const { groups } = world.fleet;
@@ -41,7 +41,7 @@ export async function wantedGroups(
 export async function createWantedGroups(
   dependencies: Dependencies,
   plan: PurchasePlan,
-  world: World,
+  world: ResolvedWorld,
 ): Promise<void> {
   const { kube, events, policy, cache } = dependencies;
   const wanted = await wantedGroups(dependencies, plan, world);

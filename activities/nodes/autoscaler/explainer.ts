@@ -3,16 +3,16 @@ import type { PurchasePlan } from '../../../core/scale-up/plan-purchases.js';
 import type { KubeObject } from '../../../core/api/object.js';
 import { needsNode, type Pod } from '../../../core/scheduling/pod.js';
 import type { Dependencies } from '../dependencies.js';
-import type { World } from '../world.js';
+import type { ResolvedWorld } from '../world.js';
 
 /** Tells each pending pod why it gets no machine: once, and again only when the reason changes. */
-export class Explainer {
+export class PodNotifier {
   /** What each pod (by UID) and each group (by key) was last told. */
   private told = new Map<string, string>();
 
   constructor(private readonly dependencies: Pick<Dependencies, 'events' | 'metrics'>) {}
 
-  explain(plan: PurchasePlan & { faults: Fault[] }, { cluster, fleet }: World): void {
+  explain(plan: PurchasePlan & { faults: Fault[] }, { cluster, fleet }: ResolvedWorld): void {
     const { events, metrics } = this.dependencies;
     const before = this.told;
     this.told = new Map();

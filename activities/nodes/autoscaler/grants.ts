@@ -9,12 +9,12 @@ import { messageOf } from '../../../core/errors.js';
 import { groupKeyOf } from '../../../core/fleet/machine.js';
 import { confirmation } from '../../../core/groups/authority.js';
 import { refusalsAfter, type RefusedWrite } from '../../../core/groups/blocked-purchases.js';
-import { toRecord, type Purchase } from '../../../core/groups/grants.js';
+import { toRecord, type NewMachine } from '../../../core/groups/grants.js';
 import { Finalizer, keyOf, refOf, type ObjectRef } from '../../../core/api/names.js';
 import type { Retirement, VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Dependencies } from '../dependencies.js';
-import { protect } from '../group/ownership.js';
-import { advance } from '../machine/status.js';
+import { addGroupFinalizer } from '../group/ownership.js';
+import { updateStatus } from '../machine/status.js';
 import { isRunOpen, isStillValid, type Validity } from '../validity.js';
 import { announceGrowth, announceShrinkage } from './announcements.js';
 
@@ -24,7 +24,7 @@ interface Removal {
 }
 
 export interface Grants {
-  purchases: Purchase[];
+  purchases: NewMachine[];
   removals: Removal[];
   validity: Validity;
 }
@@ -92,7 +92,7 @@ class Recording {
    * A record buys nothing until it is confirmed, and counts against caps from its creation. So if
    * our run is still open after the creations, any run that follows it will count them.
    */
-  private async grant(purchases: Purchase[], removals: Removal[]): Promise<void> {
+  private async grant(purchases: NewMachine[], removals: Removal[]): Promise<void> {
     const created = await this.limit.map(purchases, (purchase) =>
       this.attempt(groupOf(purchase), () => this.create(purchase)),
     );
@@ -116,11 +116,12 @@ class Recording {
     const groups = this.dependencies.cache.groups.all();
     await this.limit.map(
       groups.filter(({ metadata }) => buyers.has(metadata.uid)),
-      (group) => this.attempt(keyOf(group.metadata), () => protect(this.dependencies, group)),
+      (group) =>
+        this.attempt(keyOf(group.metadata), () => addGroupFinalizer(this.dependencies, group)),
     );
   }
 
-  private async create(purchase: Purchase): Promise<VpsieNode | undefined> {
+  private async create(purchase: NewMachine): Promise<VpsieNode | undefined> {
     const { kube, records } = this.dependencies;
     try {
       return await kube.create<VpsieNode>(Resource.vpsieNodes, toRecord(purchase));
@@ -133,7 +134,7 @@ class Recording {
 
   private async confirm(record: VpsieNode): Promise<void> {
     const edited = await this.attempt(groupKeyOf(record), () =>
-      advance(this.dependencies, record, ['Pending'], ({ status }) => ({
+      updateStatus(this.dependencies, record, ['Pending'], ({ status }) => ({
         ...confirmation(record),
         ...status,
       })),
@@ -157,20 +158,21 @@ class Recording {
   private async retire({ record, retirement }: Removal): Promise<boolean> {
     const { dependencies } = this;
     const edited = await this.attempt(undefined, () =>
-      advance(dependencies, record, ['Ready'], ({ status }) => ({ retirement, ...status })).catch(
-        (error: unknown) => {
-          const message = `Could not start its removal: ${messageOf(error)}`;
-          const subject = dependencies.cache.records.get(keyOf(record));
-          if (subject) {
-            dependencies.events.record(subject, {
-              reason: 'ScaleDownFailed',
-              message,
-              warning: true,
-            });
-          }
-          throw error;
-        },
-      ),
+      updateStatus(dependencies, record, ['Ready'], ({ status }) => ({
+        retirement,
+        ...status,
+      })).catch((error: unknown) => {
+        const message = `Could not start its removal: ${messageOf(error)}`;
+        const subject = dependencies.cache.records.get(keyOf(record));
+        if (subject) {
+          dependencies.events.record(subject, {
+            reason: 'ScaleDownFailed',
+            message,
+            warning: true,
+          });
+        }
+        throw error;
+      }),
     );
     if (edited?.changed) this.retired.push(edited.after);
     return edited?.after.status?.retirement !== undefined;
@@ -221,6 +223,6 @@ class Recording {
   }
 }
 
-function groupOf({ namespace, spec }: Purchase): string {
+function groupOf({ namespace, spec }: NewMachine): string {
   return keyOf({ namespace, name: spec.nodeGroupName });
 }

@@ -3,8 +3,8 @@ import pLimit from 'p-limit';
 import { isRefused } from '../../../adapters/kubernetes/refusals.js';
 import { nominate } from '../../../adapters/kubernetes/workloads.js';
 import { messageOf } from '../../../core/errors.js';
-import { liftHold } from '../../../core/lifecycle/node-marks.js';
-import { inRetryOrder, isRetry, type Openings } from '../../../core/scale-up/hold-release.js';
+import { releaseHold } from '../../../core/lifecycle/node-marks.js';
+import { inRetryOrder, isRetry, type HoldRelease } from '../../../core/scale-up/hold-release.js';
 import type { Pod } from '../../../core/scheduling/pod.js';
 import type { Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
@@ -34,7 +34,7 @@ export function createOpeningActivities(dependencies: Dependencies): OpeningActi
     return last;
   }
 
-  async function nominateAll(open: Openings['open']): Promise<void> {
+  async function nominateAll(open: HoldRelease['open']): Promise<void> {
     const places = open.flatMap(({ node, nominate }) => nominate.map((pod) => ({ pod, node })));
     await pLimit(PARALLEL_WRITES).map(places, async ({ pod: { key, uid }, node }) => {
       const [pod, version] = [pods.get(key), pods.versionOf(key)];
@@ -47,7 +47,7 @@ export function createOpeningActivities(dependencies: Dependencies): OpeningActi
     async openHeldNodes() {
       const world = await cachedWorld(dependencies);
       const retriedAt = lastRetries(world.cluster.pods);
-      const due = await planner.ask('planOpenings', { ...world, retriedAt });
+      const due = await planner.ask('planHoldRelease', { ...world, retriedAt });
       const open = inRetryOrder(due.open, ({ key }) => Number(pods.versionOf(key) ?? 0));
       const held = open.map(({ node }) => ({ name: node }));
       const limit = pLimit(PARALLEL_WRITES);
@@ -57,7 +57,7 @@ export function createOpeningActivities(dependencies: Dependencies): OpeningActi
       const refused: string[] = [];
       await nominateAll(open);
       await limit.map(held, (node, index) =>
-        nodes.edit(node, liftHold, current[index]).catch((error: unknown) => {
+        nodes.edit(node, releaseHold, current[index]).catch((error: unknown) => {
           if (!isRefused(error)) throw error;
           refused.push(`Could not lift the hold on ${node.name}: ${messageOf(error)}`);
         }),

@@ -3,14 +3,14 @@ import { isSameJson } from '../../../adapters/kubernetes/store.js';
 import { groupKeyOf } from '../../../core/fleet/machine.js';
 import { isUnconfirmed } from '../../../core/groups/authority.js';
 import {
-  blockedFinding,
+  blockedCondition,
   isWorthReporting,
   retryTime,
   unableToBuy,
   type Obstacles,
   type RefusedWrite,
 } from '../../../core/groups/blocked-purchases.js';
-import { toPurchase, type Purchase } from '../../../core/groups/grants.js';
+import { toNewMachine, type NewMachine } from '../../../core/groups/grants.js';
 import { awaitsProvider, type ResolvedGroup } from '../../../core/groups/resolve.js';
 import { learn } from '../../../core/forecast/learning.js';
 import { paced } from '../../../core/scale-up/pace.js';
@@ -23,10 +23,10 @@ import { needsNode } from '../../../core/scheduling/pod.js';
 import { SECOND } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { validFromNow, type Validity } from '../validity.js';
-import { readWorld, type World } from '../world.js';
+import { readWorld, type ResolvedWorld } from '../world.js';
 import { createWantedGroups } from './dynamic-groups.js';
 import type { Grants } from './grants.js';
-import { Explainer } from './explainer.js';
+import { PodNotifier } from './explainer.js';
 import { Reporter, type Report } from './reports.js';
 
 export interface Decision {
@@ -54,13 +54,13 @@ export const RETRY_PERIOD = 15 * SECOND;
 
 export function createPurchaseActivities(dependencies: Dependencies): PurchaseActivities {
   const { planner, groups, timings } = dependencies;
-  const explainer = new Explainer(dependencies);
+  const explainer = new PodNotifier(dependencies);
   const lessonReporter = new Reporter(dependencies);
   const conditionReporter = new Reporter(dependencies);
   let caughtUpWith: string | undefined;
 
   /** Only this workflow grants, so a cache that has shown its last grant shows them all. */
-  async function worldAfter({ runId }: Validity, grantings: number): Promise<World> {
+  async function worldAfter({ runId }: Validity, grantings: number): Promise<ResolvedWorld> {
     const last = `${runId}/${grantings}`;
     const world = await readWorld(dependencies, { hasEveryGrant: last === caughtUpWith });
     caughtUpWith = last;
@@ -68,7 +68,7 @@ export function createPurchaseActivities(dependencies: Dependencies): PurchaseAc
   }
 
   /** Before planning, so that the plan already uses what joined nodes have shown. */
-  function learnFromNodes({ cluster, fleet, now }: World): Promise<boolean> {
+  function learnFromNodes({ cluster, fleet, now }: ResolvedWorld): Promise<boolean> {
     const reports = fleet.groups.flatMap((group) => {
       if (group.halted?.code === 'Unmanaged') return [];
       const lessons = learn(group, fleet.machines, cluster, now);
@@ -80,9 +80,9 @@ export function createPurchaseActivities(dependencies: Dependencies): PurchaseAc
     return lessonReporter.writeAll(reports);
   }
 
-  function reportObstacles({ fleet, now }: World, obstacles: Obstacles): Promise<boolean> {
+  function reportObstacles({ fleet, now }: ResolvedWorld, obstacles: Obstacles): Promise<boolean> {
     const reports = fleet.groups.flatMap((group) => {
-      const finding = group.halted?.code !== 'Unmanaged' && blockedFinding(group, obstacles);
+      const finding = group.halted?.code !== 'Unmanaged' && blockedCondition(group, obstacles);
       if (!finding) return [];
       const withFinding = (status: NodeGroupStatus): NodeGroupStatus => ({
         ...status,
@@ -142,7 +142,7 @@ export function createPurchaseActivities(dependencies: Dependencies): PurchaseAc
  */
 export function holdBackRefused(
   { cache }: Dependencies,
-  { fleet, now }: World,
+  { fleet, now }: ResolvedWorld,
   all: RefusedWrite[],
 ): RefusedWrite[] {
   if (all.length === 0) return [];
@@ -160,14 +160,18 @@ export function newPlanId(): string {
   return randomUUID().slice(0, 13);
 }
 
-export function toPurchases(launches: Launch[], { fleet }: World, plan: string): Purchase[] {
+export function toPurchases(
+  launches: Launch[],
+  { fleet }: ResolvedWorld,
+  plan: string,
+): NewMachine[] {
   return launches.flatMap((launch, index) => {
     const group = fleet.groups.find(({ key }) => key === launch.group);
-    return group ? [toPurchase(launch, group, { plan, serial: String(index) })] : [];
+    return group ? [toNewMachine(launch, group, { plan, serial: String(index) })] : [];
   });
 }
 
-function summarize(plan: PurchasePlan, { cluster }: World): string {
+function summarize(plan: PurchasePlan, { cluster }: ResolvedWorld): string {
   const pending = cluster.pods.filter(needsNode).length;
   const [stuck] = plan.unschedulable;
   return [

@@ -10,7 +10,7 @@ import { keyOf, refOf } from '../../../core/api/names.js';
 import { toTimestamp } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { validFromNow } from '../validity.js';
-import { readWorld, type World } from '../world.js';
+import { readWorld, type ResolvedWorld } from '../world.js';
 import type { Grants } from './grants.js';
 import {
   holdBackRefused,
@@ -39,7 +39,7 @@ export function createRemovalActivities(dependencies: Dependencies): RemovalActi
     });
   }
 
-  function proposalReports({ proposals }: RemovalPlan, { fleet }: World): Report[] {
+  function proposalReports({ proposals }: RemovalPlan, { fleet }: ResolvedWorld): Report[] {
     return fleet.groups.flatMap((group) => {
       const proposal = proposals.find((one) => one.group === group.key)?.proposal;
       if (isSameJson(proposal, group.status.proposal)) return [];
@@ -62,7 +62,7 @@ export function createRemovalActivities(dependencies: Dependencies): RemovalActi
     events.record(resource, { reason: 'PlanCreated', message });
   }
 
-  function announceBrake(brake: string | undefined, { fleet }: World): void {
+  function announceBrake(brake: string | undefined, { fleet }: ResolvedWorld): void {
     if (brake && !lastBrake) {
       for (const { resource } of fleet.groups) {
         events.record(resource, { reason: 'SafetyCheckFailed', message: brake, warning: true });
@@ -71,7 +71,7 @@ export function createRemovalActivities(dependencies: Dependencies): RemovalActi
     lastBrake = brake;
   }
 
-  function toGrants({ actions }: RemovalPlan, world: World): Omit<Grants, 'validity'> {
+  function toGrants({ actions }: RemovalPlan, world: ResolvedWorld): Omit<Grants, 'validity'> {
     const grants: Omit<Grants, 'validity'> = { purchases: [], removals: [] };
     for (const { code, reason, machines, launch, monthlySaving } of actions) {
       const replaces = machines.map(({ key }) => key);

@@ -4,7 +4,7 @@ import { describeCost } from '../../../core/scale-down/ways-out.js';
 import { toTimestamp } from '../../../core/time.js';
 import { countBlocked } from '../blocked.js';
 import type { Dependencies } from '../dependencies.js';
-import { advance, tellGroup } from '../machine/status.js';
+import { updateStatus, recordGroupEvent } from '../machine/status.js';
 
 /** The verdict's `since` is the clock of the stabilization window, so it outlives a restart. */
 export async function recordVerdict(
@@ -16,7 +16,7 @@ export async function recordVerdict(
   const old = record?.status?.verdict;
   const isSameKind = old?.code === code && old.removal === removal;
   if (!record || (isSameKind && old.removable === removable && old.reason === reason)) return;
-  await advance(dependencies, record, ['Ready'], ({ status }, now) => {
+  await updateStatus(dependencies, record, ['Ready'], ({ status }, now) => {
     const since = status?.verdict?.removable === removable ? status.verdict.since : undefined;
     return {
       ...status,
@@ -27,5 +27,6 @@ export async function recordVerdict(
   countBlocked(metrics, record, code);
   const message = `${record.status?.nodeName} stays because ${reason}. ${describeCost(code, record.spec.grant?.monthlyPrice ?? 0)}`;
   events.record(record, { reason: 'ScaleDownBlocked', message });
-  if (code === 'Unproven') tellGroup(dependencies, record, { reason: 'MachineUnproven', message });
+  if (code === 'Unproven')
+    recordGroupEvent(dependencies, record, { reason: 'MachineUnproven', message });
 }

@@ -1,8 +1,8 @@
 import { isStatus } from '../../../adapters/kubernetes/client.js';
 import { withMetadata } from '../../../adapters/kubernetes/store.js';
 import { messageOf, UserError } from '../../../core/errors.js';
-import { effectOf, journalWith, patched } from '../../../core/groups/commands.js';
-import type { Command, Effect, RecentPatch, Serial } from '../../../core/groups/commands.js';
+import { resultOfCommand, journalWith, withSpecPatch } from '../../../core/groups/commands.js';
+import type { Command, CommandResult, RecentPatch, Serial } from '../../../core/groups/commands.js';
 import { withSizes } from '../../../core/groups/resolve.js';
 import { Annotation, keyOf, type ObjectRef } from '../../../core/api/names.js';
 import type { NodeGroup } from '../../../core/api/node-group.js';
@@ -22,9 +22,9 @@ export interface CommandActivities {
 export function createCommandActivities(dependencies: Dependencies): CommandActivities {
   const { groups, events, defaultSizes } = dependencies;
 
-  function effectOn({ metadata, spec, status = {} }: NodeGroup, command: Command): Effect {
+  function effectOn({ metadata, spec, status = {} }: NodeGroup, command: Command): CommandResult {
     const group = { key: keyOf(metadata), spec: withSizes(spec, defaultSizes), status };
-    return effectOf(command, group, Date.now());
+    return resultOfCommand(command, group, Date.now());
   }
 
   /**
@@ -34,7 +34,7 @@ export function createCommandActivities(dependencies: Dependencies): CommandActi
   async function apply(ref: ObjectRef, command: Command, serial: Serial): Promise<CommandOutcome> {
     const journalOf = ({ metadata }: NodeGroup): string | undefined =>
       journalWith(metadata.annotations?.[Annotation.commands], command, serial);
-    let effect: Effect | undefined;
+    let effect: CommandResult | undefined;
     await groups.editStatus(ref, (group) => {
       effect = journalOf(group) ? effectOn(group, command) : undefined;
       return effect?.status && { ...group.status, ...effect.status };
@@ -44,7 +44,10 @@ export function createCommandActivities(dependencies: Dependencies): CommandActi
       if (!journal) return undefined;
       if (!effect?.status) effect = effectOn(group, command);
       const annotations = { ...group.metadata.annotations, [Annotation.commands]: journal };
-      return { ...withMetadata(group, { annotations }), spec: patched(group.spec, effect.spec) };
+      return {
+        ...withMetadata(group, { annotations }),
+        spec: withSpecPatch(group.spec, effect.spec),
+      };
     });
     if (!edited) return { refused: true, message: 'the NodeGroup is gone' };
     const paused = edited.after.spec.paused ?? false;

@@ -8,18 +8,18 @@ import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Dependencies } from '../dependencies.js';
 
 /** Without the finalizer, a group could go before its deletion policy had been read. */
-export async function protect({ groups }: Dependencies, group: NodeGroup): Promise<void> {
+export async function addGroupFinalizer({ groups }: Dependencies, group: NodeGroup): Promise<void> {
   await groups.edit(refOf(group), (current) => withFinalizer(current, Finalizer.nodeGroup), group);
 }
 
 /** Protects the group, and takes in the records that an earlier one of this name orphaned. */
-export async function takeCharge(
+export async function ownMachines(
   dependencies: Dependencies,
   group: NodeGroup,
   members: VpsieNode[],
 ): Promise<void> {
   const { groups, records } = dependencies;
-  await protect(dependencies, group);
+  await addGroupFinalizer(dependencies, group);
   // After the `release` command they have no finalizer, and deleting one would leak its machine.
   await pLimit(8).map(members, (member) =>
     records.edit(refOf(member), (current) => withFinalizer(current, Finalizer.vpsieNode), member),
@@ -44,7 +44,7 @@ function isAlive(group: NodeGroup | undefined): boolean {
 }
 
 /** Deletes or orphans the group's records. True once none is left and the group may go. */
-export async function letGo(
+export async function finalizeGroup(
   { groups, records }: Dependencies,
   group: NodeGroup,
   members: VpsieNode[],

@@ -4,8 +4,8 @@ import { groupKeyOf, toMachine } from '../../../core/fleet/machine.js';
 import { revertedFields, REVERT_WATCH, type RecentPatch } from '../../../core/groups/commands.js';
 import { ineffectiveFields } from '../../../core/groups/ineffective-fields.js';
 import { awaitsProvider, type ResolvedGroup } from '../../../core/groups/resolve.js';
-import { rosterOf, type Roster } from '../../../core/groups/overview.js';
-import { countedStatus, groupFindings, summarizeGroup } from '../../../core/groups/status.js';
+import { machineListOf, type MachineList } from '../../../core/groups/overview.js';
+import { countedStatus, groupConditions, summarizeGroup } from '../../../core/groups/status.js';
 import { reviewRollout, type RolloutEvent } from '../../../core/scale-down/rollout.js';
 import { findCondition, mergeConditions } from '../../../core/api/conditions.js';
 import { keyOf, type ObjectRef } from '../../../core/api/names.js';
@@ -14,14 +14,14 @@ import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { RETRY_PERIOD } from '../autoscaler/purchases.js';
 import type { Dependencies } from '../dependencies.js';
 import { recordsAsAdopted, resolve } from '../world.js';
-import { letGo, takeCharge } from './ownership.js';
+import { finalizeGroup, ownMachines } from './ownership.js';
 
 export type GroupReport = NodeGroupStatus & { paused: boolean };
 
 export interface GroupReview {
   report: GroupReport;
   summary: string[];
-  roster: Roster;
+  roster: MachineList;
   recheckAt: number;
   recentPatch?: RecentPatch;
 }
@@ -51,7 +51,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
         });
         news = review.events;
         const findings = [
-          ...groupFindings({ ...group, status }, members),
+          ...groupConditions({ ...group, status }, members),
           ...ineffectiveFields(group),
           ...termsOf(group.resource, policy.current).findings,
           ...review.findings,
@@ -100,10 +100,10 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
       const members = cache.records.all().filter((record) => groupKeyOf(record) === keyOf(ref));
       const group = await resolve(dependencies, resource);
       if (resource.metadata.deletionTimestamp) {
-        if (await letGo(dependencies, resource, members)) return undefined;
+        if (await finalizeGroup(dependencies, resource, members)) return undefined;
       } else if (isManaged(resource.metadata)) {
         const { idle } = termsOf(resource, policy.current);
-        if (!idle) await takeCharge(dependencies, resource, members);
+        if (!idle) await ownMachines(dependencies, resource, members);
       } else {
         return undefined;
       }
@@ -114,7 +114,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
       return {
         report: { ...status, nodes, paused: spec.paused ?? false },
         summary: summarizeGroup({ ...group, status }),
-        roster: rosterOf(members),
+        roster: machineListOf(members),
         recheckAt: Date.now() + Math.min(period, timings.syncPeriod),
         recentPatch: checkRevert(resource, recentPatch),
       };

@@ -6,8 +6,15 @@ import { groupKeyOf, isUnproven, phaseOf } from '../../../core/fleet/machine.js'
 import { doubtOf, isSameDoubt } from '../../../core/inventory/answers.js';
 import { claimOf } from '../../../core/inventory/claims.js';
 import * as entry from '../../../core/inventory/status-updates.js';
-import type { Claim, Entries, Found, Loss, Move, Proof } from '../../../core/inventory/findings.js';
-import type { FirstListing, Sighting } from '../../../core/inventory/findings.js';
+import type {
+  MachineMatch,
+  StatusUpdates,
+  Found,
+  Loss,
+  Reassignment,
+  Proof,
+} from '../../../core/inventory/findings.js';
+import type { FirstListing, HealthChange } from '../../../core/inventory/findings.js';
 import { unprovenMessage } from '../../../core/inventory/questions.js';
 import { hasOpenAdd } from '../../../core/inventory/requests.js';
 import { givenBack } from '../../../core/inventory/unproven-mark.js';
@@ -18,16 +25,16 @@ import { PHASES } from '../../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeStatus } from '../../../core/api/vpsie-node.js';
 import { toTimestamp } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { advance } from '../machine/status.js';
-import { dress } from '../machine/own-node.js';
+import { updateStatus } from '../machine/status.js';
+import { applyNodeTemplate } from '../machine/own-node.js';
 import { isStillValid, type Validity } from '../validity.js';
-import { haltOver } from '../world.js';
+import { haltReasonFor } from '../world.js';
 
 const PARALLEL_WRITES = 32;
 
-export async function recordEntries(
+export async function recordStatusUpdates(
   dependencies: Dependencies,
-  entries: Entries,
+  entries: StatusUpdates,
   validity: Validity,
 ): Promise<void> {
   const { claims, proofs, moves, neighbours, turns, losses, lapses, sightings, repeats } = entries;
@@ -67,7 +74,7 @@ export async function recordEntries(
 /** Resolves to the record, if it holds the machine. */
 async function recordClaim(
   dependencies: Dependencies,
-  claim: Claim,
+  claim: MachineMatch,
 ): Promise<VpsieNode | undefined> {
   const { cache, events } = dependencies;
   const { machine, record: ref, succeeds } = claim;
@@ -75,8 +82,8 @@ async function recordClaim(
   // A first claim is a compare-and-swap, which a stale copy cannot fool.
   const cached = cache.records.get(keyOf(ref));
   const subject = cached?.metadata.uid === ref.uid && hasOpenAdd(cached) ? cached : ref;
-  const edited = await advance(dependencies, subject, [...PHASES], (record, now) =>
-    withAuthorChecked(dependencies, record, entry.withClaim(record, claim, now)),
+  const edited = await updateStatus(dependencies, subject, [...PHASES], (record, now) =>
+    withAuthorChecked(dependencies, record, entry.withMatch(record, claim, now)),
   );
   const record = edited?.after;
   if (!record || !entry.holds(record, claim) || !claimOf(record)) return undefined;
@@ -86,7 +93,7 @@ async function recordClaim(
     events.record(record, { reason: 'MachineSucceeded', message });
   }
   if (phaseOf(record) === 'Provisioned') {
-    await dress(dependencies, record, cache.groups.get(groupKeyOf(record)));
+    await applyNodeTemplate(dependencies, record, cache.groups.get(groupKeyOf(record)));
   }
   return record;
 }
@@ -127,21 +134,21 @@ async function describeMachine(
 }
 
 async function recordProof(dependencies: Dependencies, proof: Proof): Promise<void> {
-  const edited = await advance(dependencies, proof.record, [...PHASES], (record) =>
+  const edited = await updateStatus(dependencies, proof.record, [...PHASES], (record) =>
     entry.withProof(record, proof),
   );
   if (edited) announceDoubt(dependencies, edited);
 }
 
-async function recordMove(dependencies: Dependencies, move: Move): Promise<void> {
+async function recordMove(dependencies: Dependencies, move: Reassignment): Promise<void> {
   const { records, events } = dependencies;
   const { record: ref, from, cause, to } = move;
   if ((await records.read(ref))?.status?.hostname !== from) return;
   // The Node goes first, since no later listing would bring up a machine that the record has left.
   await releaseNode(dependencies, move);
   await forgetAnswer(dependencies, ref);
-  const edited = await advance(dependencies, ref, [...PHASES], (record, now) =>
-    entry.withMove(record, move, now),
+  const edited = await updateStatus(dependencies, ref, [...PHASES], (record, now) =>
+    entry.withReassignment(record, move, now),
   );
   if (!edited?.changed) return;
   // The machine's workflow may have put the group's labels back in the meantime.
@@ -153,7 +160,10 @@ async function recordMove(dependencies: Dependencies, move: Move): Promise<void>
   announceDoubt(dependencies, edited);
 }
 
-async function releaseNode({ nodes }: Dependencies, { record, from, cause }: Move): Promise<void> {
+async function releaseNode(
+  { nodes }: Dependencies,
+  { record, from, cause }: Reassignment,
+): Promise<void> {
   const node = await nodes.read({ name: from });
   if (!node) return;
   if (cause === 'NotOurs') {
@@ -180,23 +190,23 @@ function announceDoubt({ events }: Dependencies, { before, after }: Edited<Vpsie
 }
 
 async function recordFirstListing(dependencies: Dependencies, seen: FirstListing): Promise<void> {
-  await advance(dependencies, seen.record, [...PHASES], (record) =>
+  await updateStatus(dependencies, seen.record, [...PHASES], (record) =>
     entry.withFirstListing(record, seen),
   );
 }
 
 async function recordNeighbours(
   dependencies: Dependencies,
-  { record, strangers }: Entries['neighbours'][number],
+  { record, strangers }: StatusUpdates['neighbours'][number],
 ): Promise<void> {
-  await advance(dependencies, record, [...PHASES], ({ status }) => ({
+  await updateStatus(dependencies, record, [...PHASES], ({ status }) => ({
     ...status,
     strangers: strangers || undefined,
   }));
 }
 
 async function recordTurn(dependencies: Dependencies, ref: ObjectRef): Promise<void> {
-  await advance(dependencies, ref, ['Pending'], ({ status }, now) => ({
+  await updateStatus(dependencies, ref, ['Pending'], ({ status }, now) => ({
     ...status,
     turn: 'Granted',
     turnAt: toTimestamp(now),
@@ -204,7 +214,7 @@ async function recordTurn(dependencies: Dependencies, ref: ObjectRef): Promise<v
 }
 
 async function recordLoss(dependencies: Dependencies, loss: Loss): Promise<void> {
-  await advance(
+  await updateStatus(
     dependencies,
     loss.record,
     ['Provisioning', 'Provisioned', 'Joining', 'Ready'],
@@ -214,10 +224,13 @@ async function recordLoss(dependencies: Dependencies, loss: Loss): Promise<void>
 
 async function recordLapse(
   dependencies: Dependencies,
-  { record, lapse }: Entries['lapses'][number],
+  { record, lapse }: StatusUpdates['lapses'][number],
 ): Promise<void> {
-  const edited = await advance(dependencies, record, ['Provisioning', 'Failed'], (current, now) =>
-    entry.withLapse(current, lapse, now),
+  const edited = await updateStatus(
+    dependencies,
+    record,
+    ['Provisioning', 'Failed'],
+    (current, now) => entry.withTimeout(current, lapse, now),
   );
   if (!edited?.changed || lapse !== 'unresolved') return;
   const message = 'The request left no trace. It may be replaced; a late machine is still claimed';
@@ -225,21 +238,21 @@ async function recordLapse(
 }
 
 /** Only the fact: it is the planner that grants a repair, within the brake and the budgets. */
-async function recordSighting(dependencies: Dependencies, sighting: Sighting): Promise<void> {
-  await advance(dependencies, sighting.record, ['Ready'], (record, now) =>
-    entry.withSighting(record, sighting, now),
+async function recordSighting(dependencies: Dependencies, sighting: HealthChange): Promise<void> {
+  await updateStatus(dependencies, sighting.record, ['Ready'], (record, now) =>
+    entry.withHealthChange(record, sighting, now),
   );
 }
 
 /** The attempt is noted even where none may be made, so that the next is not due at once. */
 async function repeatRequest(dependencies: Dependencies, refs: ObjectRef[]): Promise<void> {
   const noted = await pLimit(PARALLEL_WRITES).map(refs, (ref) =>
-    advance(dependencies, ref, ['Provisioning'], entry.withRepeat),
+    updateStatus(dependencies, ref, ['Provisioning'], entry.withRepeat),
   );
   const wanted: VpsieNode[] = [];
   for (const edited of noted) {
     if (!edited?.changed || edited.after.metadata.deletionTimestamp) continue;
-    if (!(await haltOver(dependencies, edited.after))) wanted.push(edited.after);
+    if (!(await haltReasonFor(dependencies, edited.after))) wanted.push(edited.after);
   }
   if (!wanted[0]) return;
   try {

@@ -1,33 +1,33 @@
 // Watches one cluster of a provider for machines that come and go.
 import { sleep } from '@temporalio/activity';
 import { monotonicNow } from '../../../adapters/clock.js';
-import type { Books } from '../../../providers/provider.js';
+import type { AuditInput } from '../../../providers/provider.js';
 import { digest } from '../../../core/digest.js';
 import { allowedOfferings } from '../../../core/fleet/group.js';
-import { siteKey, type Site } from '../../../core/fleet/location.js';
+import { locationKey, type ProviderLocation } from '../../../core/fleet/location.js';
 import type { ResolvedGroup } from '../../../core/groups/resolve.js';
 import { answerOf, doubtOf } from '../../../core/inventory/answers.js';
 import { claimOf } from '../../../core/inventory/claims.js';
-import type { Entries } from '../../../core/inventory/findings.js';
+import type { StatusUpdates } from '../../../core/inventory/findings.js';
 import { hasOpenAdd, isAcceptedAdd } from '../../../core/inventory/requests.js';
 import { TaintKey } from '../../../core/api/names.js';
 import { SECOND } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { recordEntries } from './record.js';
+import { recordStatusUpdates } from './record.js';
 import { validFromNow, type Validity } from '../validity.js';
 import { resolveAll } from '../world.js';
 
-export interface LedgerNews extends Entries {
+export interface InventoryChanges extends StatusUpdates {
   /** Of the machines that are not ours. */
   fingerprint: string;
   summary: string;
   validity: Validity;
 }
 
-export interface LedgerActivities {
+export interface InventoryActivities {
   /** Returns when there is something to record, or with nothing once the cluster is out of use. */
-  watchLedger: (site: Site, shown: string) => Promise<LedgerNews | undefined>;
-  recordLedger: (news: LedgerNews) => Promise<void>;
+  watchInventory: (site: ProviderLocation, shown: string) => Promise<InventoryChanges | undefined>;
+  recordInventory: (news: InventoryChanges) => Promise<void>;
 }
 
 /** When a listing began, and how many reasons to list there had been by then. */
@@ -39,7 +39,7 @@ interface Look {
 const TICK = 100;
 const POLL_WHILE_UPGRADING = 5 * SECOND;
 
-export function createLedgerActivities(dependencies: Dependencies): LedgerActivities {
+export function createInventoryActivities(dependencies: Dependencies): InventoryActivities {
   const { cache, providerFor, events, timings } = dependencies;
 
   // Counters, so that a waiting ledger checks two numbers and not every object.
@@ -62,15 +62,15 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
     else if (before?.ready !== after?.ready) seen.changes++;
   });
 
-  async function groupsAt(site: Site): Promise<ResolvedGroup[]> {
+  async function groupsAt(site: ProviderLocation): Promise<ResolvedGroup[]> {
     const groups = await resolveAll(dependencies);
-    return groups.filter(({ source }) => source && siteKey(source.site) === siteKey(site));
+    return groups.filter(({ source }) => source && locationKey(source.site) === locationKey(site));
   }
 
-  function booksOf(site: Site): Books {
-    const key = siteKey(site);
+  function booksOf(site: ProviderLocation): AuditInput {
+    const key = locationKey(site);
     return {
-      records: () => cache.records.all().filter(({ spec }) => siteKey(spec) === key),
+      records: () => cache.records.all().filter(({ spec }) => locationKey(spec) === key),
       nodes: () => cache.cluster.nodes.all(),
       offerings: async () => (await groupsAt(site)).flatMap(allowedOfferings).map(({ id }) => id),
       catchUp: () => cache.records.catchUp(),
@@ -79,7 +79,7 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
   }
 
   /** Waits for a reason to list the machines again. */
-  async function nextOccasion(site: Site, last: Look, longest: number): Promise<void> {
+  async function nextOccasion(site: ProviderLocation, last: Look, longest: number): Promise<void> {
     let [checked, period] = [-1, longest];
     while (seen.turnover === last.turnover && monotonicNow() < last.at + period) {
       if (checked !== seen.changes) {
@@ -90,7 +90,11 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
     }
   }
 
-  async function report(site: Site, message: string, isSurplus: boolean): Promise<void> {
+  async function report(
+    site: ProviderLocation,
+    message: string,
+    isSurplus: boolean,
+  ): Promise<void> {
     const reason = isSurplus ? 'SurplusWorkers' : 'UnmanagedWorkers';
     for (const { resource } of await groupsAt(site)) {
       events.keepUp(resource, { reason, message, warning: isSurplus });
@@ -98,7 +102,7 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
   }
 
   return {
-    async watchLedger(site, shown) {
+    async watchInventory(site, shown) {
       const books = booksOf(site);
       while (books.records().length > 0 || (await groupsAt(site)).length > 0) {
         const look = { at: monotonicNow(), turnover: seen.turnover };
@@ -124,7 +128,7 @@ export function createLedgerActivities(dependencies: Dependencies): LedgerActivi
       return undefined;
     },
 
-    recordLedger: (news) => recordEntries(dependencies, news, news.validity),
+    recordInventory: (news) => recordStatusUpdates(dependencies, news, news.validity),
   };
 }
 

@@ -13,7 +13,7 @@ import { PHASES } from '../../../core/api/phases.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { fromTimestamp, SECOND, toTimestamp } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { advance, isKept } from './status.js';
+import { updateStatus, isKept } from './status.js';
 import { readNode } from './own-node.js';
 
 const POLL = SECOND / 2;
@@ -107,7 +107,7 @@ async function commit(dependencies: Dependencies, stale: VpsieNode): Promise<voi
   }
   await checkMayDelete(dependencies, record);
   // The ledger may find a doubt or move the record at any moment, so the write decides.
-  await advance(dependencies, record, [...PHASES], (current, now) => {
+  await updateStatus(dependencies, record, [...PHASES], (current, now) => {
     checkIsOurs(current, stale);
     return { deletionSentAt: toTimestamp(now), ...current.status };
   });

@@ -2,7 +2,7 @@
 import { groupBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
-import { reprieve } from '../../../core/lifecycle/transitions.js';
+import { cancelRemoval } from '../../../core/lifecycle/transitions.js';
 import { failureOf } from '../../../core/drain/drain-failure.js';
 import {
   contextOf,
@@ -17,7 +17,7 @@ import { isMovable } from '../../../core/scheduling/pod.js';
 import { fromTimestamp } from '../../../core/time.js';
 import { countBlocked } from '../blocked.js';
 import type { Dependencies } from '../dependencies.js';
-import { advance, tellGroup } from './status.js';
+import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
 import { firstRefused, isByBudget, isDenial, toBlocker } from './refusals.js';
 
@@ -53,8 +53,8 @@ export async function recordFailure(
   { blocker, message, from }: { blocker: Blocker; message: string; from: Phase[] },
 ): Promise<VpsieNode | undefined> {
   const failure = failureOf(blocker, contextOf(await lookAt(dependencies, record)));
-  const edited = await advance(dependencies, record, from, (current, now) =>
-    reprieve(current, { message, failure }, now),
+  const edited = await updateStatus(dependencies, record, from, (current, now) =>
+    cancelRemoval(current, { message, failure }, now),
   );
   if (!edited?.changed) return edited?.after;
   countBlocked(dependencies.metrics, edited.after, blocker.code);
@@ -62,7 +62,11 @@ export async function recordFailure(
   if (phaseOf(edited.before) === phaseOf(edited.after)) {
     dependencies.events.record(record, { reason: 'NodeDrainFailed', message, warning: true });
     const named = `${record.metadata.name}: ${message}`;
-    tellGroup(dependencies, record, { reason: 'ScaleDownFailed', message: named, warning: true });
+    recordGroupEvent(dependencies, record, {
+      reason: 'ScaleDownFailed',
+      message: named,
+      warning: true,
+    });
   }
   return edited.after;
 }
@@ -78,7 +82,7 @@ export async function retryRefusal(
   const pod = cache.cluster.pods.get(failure.pod ?? '');
   const pods = pod && pod.nodeName === nodeName ? [pod] : [];
   if (await firstRefused(kube, pods, (refusal) => !isByBudget(refusal))) return record;
-  const edited = await advance(dependencies, record, [phaseOf(record)], ({ status }) => ({
+  const edited = await updateStatus(dependencies, record, [phaseOf(record)], ({ status }) => ({
     ...status,
     drainFailure: status?.drainFailure && { ...status.drainFailure, refused: false },
   }));

@@ -1,8 +1,8 @@
 // Terminating: every reason for removing a node comes through here, and so does a Failed machine.
 import { isUnproven, phaseOf } from '../../../core/fleet/machine.js';
-import { close, reopenFor } from '../../../core/lifecycle/node-marks.js';
+import { cordon, uncordonFor } from '../../../core/lifecycle/node-marks.js';
 import { impliedRetirement } from '../../../core/lifecycle/retirement.js';
-import { enter } from '../../../core/lifecycle/transitions.js';
+import { enterPhase } from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import type { ObjectRef } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
@@ -10,7 +10,7 @@ import type { Dependencies } from '../dependencies.js';
 import { holdDrain, recordFailure, retryRefusal } from './drain-start.js';
 import { awaitDeletable, waitOf } from './empty-node.js';
 import { evictAll, readDraining, type DrainBlocker } from './evict.js';
-import { advance, view } from './status.js';
+import { updateStatus, view } from './status.js';
 import { nextStep } from './next-step.js';
 import { editNode, readNode } from './own-node.js';
 
@@ -42,7 +42,7 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
         from: ['Terminating', 'Failed'],
       }));
     if (after && ['Ready', 'Joining', 'Failed'].includes(phaseOf(after))) {
-      await editNode(dependencies, after, reopenFor);
+      await editNode(dependencies, after, uncordonFor);
     }
     return view(dependencies, after);
   };
@@ -63,7 +63,7 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
       const record = await retryRefusal(dependencies, stored);
       const hold = await holdDrain(dependencies, record, impliedRetirement(record, Date.now()));
       if (!hold) return undefined;
-      await editNode(dependencies, record, reopenFor);
+      await editNode(dependencies, record, uncordonFor);
       const seen = await view(dependencies, hold.record);
       return seen && { ...seen, note: hold.note, deadline: hold.until };
     },
@@ -71,7 +71,7 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
     async closeNode(ref) {
       const record = await readDraining(dependencies, ref);
       if (!record || !(await mayRunPods(record))) return undefined;
-      const closed = await editNode(dependencies, record, (node) => close(node, Date.now()));
+      const closed = await editNode(dependencies, record, (node) => cordon(node, Date.now()));
       return closed && { settle: Math.max(timings.drainSettle, 1) };
     },
 
@@ -94,8 +94,8 @@ export function createDrainActivities(dependencies: Dependencies): DrainActiviti
       if (step.kind === 'proceed' || (await waitOf(dependencies, record, Infinity))) {
         return view(dependencies, record);
       }
-      const edited = await advance(dependencies, record, ['Terminating'], (current, now) =>
-        enter(current, 'Deleting', now),
+      const edited = await updateStatus(dependencies, record, ['Terminating'], (current, now) =>
+        enterPhase(current, 'Deleting', now),
       );
       return view(dependencies, edited?.after);
     },

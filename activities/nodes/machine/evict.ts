@@ -6,7 +6,7 @@ import { KubeError } from '../../../adapters/kubernetes/client.js';
 import * as workloads from '../../../adapters/kubernetes/workloads.js';
 import { termsOf } from '../../../core/config/policy.js';
 import { groupKeyOf, phaseOf } from '../../../core/fleet/machine.js';
-import { drainManner } from '../../../core/lifecycle/retirement.js';
+import { drainMode } from '../../../core/lifecycle/retirement.js';
 import { note } from '../../../core/lifecycle/transitions.js';
 import type { DrainRound, DrainStep } from '../../../core/drain/drain-step.js';
 import { drainSettings } from '../../../core/scale-down/settings.js';
@@ -16,7 +16,7 @@ import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Pod } from '../../../core/scheduling/pod.js';
 import { fromTimestamp, SECOND } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { advance } from './status.js';
+import { updateStatus } from './status.js';
 import { nextStep } from './next-step.js';
 import { firstRefused, isByBudget, isDenial, PARALLEL_EVICTIONS, toBlocker } from './refusals.js';
 
@@ -57,7 +57,7 @@ export async function evictAll(
     const began = Math.max(fromTimestamp(record.status?.terminatingAt) ?? calledAt, startedAt);
     const group = cache.groups.get(groupKeyOf(record));
     const settings = drainSettings(group ? termsOf(group, policy.current).spec : {});
-    const manner = drainManner(settings, Date.now() - began - timings.drainSettle);
+    const manner = drainMode(settings, Date.now() - began - timings.drainSettle);
     const force = manner === 'force';
 
     let step = await nextStep(dependencies, record, { force });
@@ -92,7 +92,7 @@ export async function noteProgress(
   message: string,
   evicted: string[] = [],
 ): Promise<void> {
-  await advance(dependencies, record, ['Terminating', 'Failed'], (current, now) => ({
+  await updateStatus(dependencies, record, ['Terminating', 'Failed'], (current, now) => ({
     ...note(current, [{ type: 'Drained', holds: false, reason: 'Draining', message }], now),
     evictedPods: [...new Set([...(current.status?.evictedPods ?? []), ...evicted])],
   }));

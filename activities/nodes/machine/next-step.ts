@@ -4,15 +4,11 @@ import { podsOn } from '../../../adapters/kubernetes/workloads.js';
 import { isUnproven, toMachine } from '../../../core/fleet/machine.js';
 import { STOPPED } from '../../../core/groups/resolve.js';
 import { impliedRetirement } from '../../../core/lifecycle/retirement.js';
-import {
-  nextDrainStep,
-  type Drain,
-  type DrainStep,
-} from '../../../core/drain/drain-step.js';
+import { nextDrainStep, type Drain, type DrainStep } from '../../../core/drain/drain-step.js';
 import type { Blocker } from '../../../core/scale-down/verdicts.js';
 import type { Retirement, VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Dependencies } from '../dependencies.js';
-import { cachedWorld, haltOver } from '../world.js';
+import { cachedWorld, haltReasonFor } from '../world.js';
 import { isKept } from './status.js';
 import { readNode } from './own-node.js';
 
@@ -74,7 +70,7 @@ export async function haltOf(
   { code }: Pick<Retirement, 'code'> = record.status?.retirement ?? impliedRetirement(record, 0),
 ): Promise<Blocker | undefined> {
   if (isUnproven(record)) return { code: 'Unproven', reason: "the machine may be someone else's" };
-  const halted = await haltOver(dependencies, record);
+  const halted = await haltReasonFor(dependencies, record);
   if (halted && (code !== 'Deleted' || halted.code === STOPPED.code)) {
     return { code: 'Halted', reason: `the group ${halted.reason}` };
   }

@@ -6,7 +6,11 @@ import { messageOf } from '../../../core/errors.js';
 import { groupLabels } from '../../../core/fleet/node-template.js';
 import { hasGivenUp } from '../../../core/inventory/claims.js';
 import { withUnprovenMark } from '../../../core/inventory/unproven-mark.js';
-import { wear, type MarkedNode, type Outfit } from '../../../core/lifecycle/node-marks.js';
+import {
+  withNodeTemplate,
+  type MarkedNode,
+  type NodeTemplate,
+} from '../../../core/lifecycle/node-marks.js';
 import { withoutEviction } from '../../../core/migration/adopted-node.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
 import { Label } from '../../../core/api/names.js';
@@ -43,7 +47,7 @@ export function nodeTarget({ status }: VpsieNode): Target | undefined {
  * Brings the Node in line with its group. If the API server refuses, the record says why and the
  * result is undefined, as if there were no Node to use. A new NoExecute taint needs `mayEvict`.
  */
-export async function dress(
+export async function applyNodeTemplate(
   dependencies: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
@@ -54,7 +58,9 @@ export async function dress(
     const outfit = outfitOf(dependencies, record, group);
     return await editNode(dependencies, record, (node) => {
       if (hasGivenUp(record, node.metadata)) return node;
-      return also(withUnprovenMark(outfit ? wear(node, { ...outfit, mayEvict }) : node, record));
+      return also(
+        withUnprovenMark(outfit ? withNodeTemplate(node, { ...outfit, mayEvict }) : node, record),
+      );
     });
   } catch (error) {
     if (!isStatus(error, 400, 403, 422)) throw error;
@@ -77,7 +83,7 @@ function outfitOf(
   { timings, policy }: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
-): Outfit | undefined {
+): NodeTemplate | undefined {
   const { metadata, spec, status } = record;
   const key = groupKeyOf(record);
   const terms = group && isManaged(group.metadata) ? termsOf(group, policy.current) : undefined;

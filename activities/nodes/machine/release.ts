@@ -3,8 +3,8 @@ import { messageOf } from '../../../core/errors.js';
 import { groupKeyOf, isUnproven, phaseOf, toMachine } from '../../../core/fleet/machine.js';
 import { ProviderError } from '../../../core/fleet/provider.js';
 import { withUnprovenMark } from '../../../core/inventory/unproven-mark.js';
-import { describeFarewell, farewellOf } from '../../../core/lifecycle/removal-summary.js';
-import { disown, reopenFor } from '../../../core/lifecycle/node-marks.js';
+import { describeRemoval, removalSummaryOf } from '../../../core/lifecycle/removal-summary.js';
+import { disown, uncordonFor } from '../../../core/lifecycle/node-marks.js';
 import { whyFailedMachineStays } from '../../../core/lifecycle/failed-machine.js';
 import { isBilled, type MachineView } from '../../../core/lifecycle/view.js';
 import { backoffs, failuresAfter } from '../../../core/forecast/backoff.js';
@@ -16,7 +16,7 @@ import { cachedWorld } from '../world.js';
 import { awaitSuccession, checkMayDelete, deleteAtProvider } from './deletion.js';
 import { recordFailure } from './drain-start.js';
 import { isEmptied } from './empty-node.js';
-import { advance, isKept, reportProblem, tellGroup, view } from './status.js';
+import { updateStatus, isKept, reportProblem, recordGroupEvent, view } from './status.js';
 import { editNode, nodeTarget, readNode } from './own-node.js';
 import { replaceRestored } from './restore.js';
 import { checkRecord } from './takeover.js';
@@ -53,7 +53,7 @@ export function createReleaseActivities(dependencies: Dependencies): ReleaseActi
     const after = await awaitSuccession(dependencies, record);
     if (!isSame(after)) return after;
     events.record(record, { reason: 'VPSDeleted', message: `${record.status?.hostname} is gone` });
-    const gone = await advance(
+    const gone = await updateStatus(
       dependencies,
       refOf(record),
       ['Deleting', 'Failed'],
@@ -65,7 +65,7 @@ export function createReleaseActivities(dependencies: Dependencies): ReleaseActi
 
   /** The doubt came after the drain. The Node may be someone else's, so it must not stay closed. */
   async function reopen(record: VpsieNode): Promise<VpsieNode | undefined> {
-    await editNode(dependencies, record, reopenFor);
+    await editNode(dependencies, record, uncordonFor);
     const blocker = { code: 'Unproven', reason: "the machine may be someone else's" } as const;
     const message = `The drain was undone: ${blocker.reason}`;
     return recordFailure(dependencies, record, { blocker, message, from: ['Deleting'] });
@@ -101,11 +101,11 @@ export function createReleaseActivities(dependencies: Dependencies): ReleaseActi
   }
 
   function announceRemoval(record: VpsieNode, seen: MachineView): void {
-    const farewell = farewellOf(seen, Date.now());
-    const message = describeFarewell(farewell);
+    const farewell = removalSummaryOf(seen, Date.now());
+    const message = describeRemoval(farewell);
     const labels = metricLabels(groupKeyOf(record));
     events.record(record, { reason: 'NodeTerminated', message });
-    tellGroup(dependencies, record, { reason: 'ScaleDownCompleted', message });
+    recordGroupEvent(dependencies, record, { reason: 'ScaleDownCompleted', message });
     metrics.nodeTerminationDurationSeconds.observe(labels, (Date.now() - seen.since) / SECOND);
     if (seen.retirement?.replacements?.length) {
       metrics.rebalancerNodesReplacedTotal.inc({ ...labels, strategy: farewell.code });
@@ -113,7 +113,7 @@ export function createReleaseActivities(dependencies: Dependencies): ReleaseActi
     if (farewell.monthlySaving && farewell.monthlySaving > 0) {
       metrics.costSavingsRealizedMonthlyTotal.inc(labels, farewell.monthlySaving);
       const saving = `Removing ${farewell.node} saves ${farewell.monthlySaving.toFixed(2)} a month`;
-      tellGroup(dependencies, record, { reason: 'SavingsRealized', message: saving });
+      recordGroupEvent(dependencies, record, { reason: 'SavingsRealized', message: saving });
     }
   }
 

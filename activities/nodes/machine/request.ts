@@ -8,15 +8,15 @@ import { ProviderError, UnexplainedRefusal } from '../../../core/fleet/provider.
 import { apiErrorOf } from '../../../core/fleet/location.js';
 import { atListPrice, isConfirmed, offeringOf, wasSent } from '../../../core/groups/authority.js';
 import { STOP_SWITCH_MESSAGE } from '../../../core/lifecycle/retirement.js';
-import { asBought, enter, fail, withProblem } from '../../../core/lifecycle/transitions.js';
+import { asBought, enterPhase, fail, withProblem } from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import { Finalizer, keyOf, refOf, type ObjectRef } from '../../../core/api/names.js';
 import { PHASES } from '../../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../../core/api/vpsie-node.js';
 import { toTimestamp } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { groupOf, haltOver, isOverCap } from '../world.js';
-import { advance, reportProblem, tellGroup, view } from './status.js';
+import { groupOf, haltReasonFor, isOverCap } from '../world.js';
+import { updateStatus, reportProblem, recordGroupEvent, view } from './status.js';
 
 export interface RequestActivities {
   prepareRequest: (ref: ObjectRef) => Promise<{ view?: MachineView; ready: boolean }>;
@@ -53,7 +53,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
       const { needsTurn, createdGroup } = await providerFor(record.spec).prepare(record);
       if (createdGroup) {
         const message = `Created the VPSie group ${createdGroup}`;
-        tellGroup(dependencies, record, { reason: 'VPSieNodeGroupCreated', message });
+        recordGroupEvent(dependencies, record, { reason: 'VPSieNodeGroupCreated', message });
       }
       if (!needsTurn || record.status?.turn === 'Granted') return 'ready';
     } catch (error) {
@@ -65,8 +65,8 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
       });
       throw error;
     }
-    const queued = await advance(dependencies, refOf(record), ['Pending'], (current, now) => ({
-      ...enter(current, 'Pending', now),
+    const queued = await updateStatus(dependencies, refOf(record), ['Pending'], (current, now) => ({
+      ...enterPhase(current, 'Pending', now),
       turn: current.status?.turn ?? 'Waiting',
     }));
     return queued?.after.status?.turn === 'Granted' ? 'ready' : queued?.after;
@@ -81,7 +81,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
     code: string,
     message: string,
   ): Promise<VpsieNode | undefined> {
-    const failed = await advance(dependencies, record, ['Pending'], (current, now) =>
+    const failed = await updateStatus(dependencies, record, ['Pending'], (current, now) =>
       fail(current, { code, message }, now),
     );
     return failed?.after;
@@ -103,10 +103,12 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
   async function mark(record: VpsieNode, evidence: Evidence): Promise<VpsieNode> {
     const group = await groupOf(dependencies, record);
     if (group && needsNewPlan(record, group)) throw new NotOursToSend();
-    if (await haltOver(dependencies, record)) throw new NotOursToSend();
-    const marked = await advance(dependencies, record, ['Pending'], (current, now) => {
+    if (await haltReasonFor(dependencies, record)) throw new NotOursToSend();
+    const marked = await updateStatus(dependencies, record, ['Pending'], (current, now) => {
       const request = { ...evidence, sentAt: toTimestamp(now), outcome: 'Unclear' } as const;
-      return maySend(current) ? { ...enter(current, 'Provisioning', now), request } : undefined;
+      return maySend(current)
+        ? { ...enterPhase(current, 'Provisioning', now), request }
+        : undefined;
     });
     if (!marked?.changed) throw new NotOursToSend();
     return marked.after;
@@ -118,7 +120,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
   ): Promise<VpsieNode | undefined> {
     const answer = { outcome: 'Accepted', answeredAt: toTimestamp(Date.now()) } as const;
     events.record(record, { reason: 'VPSCreated', message: 'The provider accepted the request' });
-    const edited = await advance(dependencies, record, [...PHASES], ({ status }) =>
+    const edited = await updateStatus(dependencies, record, [...PHASES], ({ status }) =>
       status?.request ? { ...status, request: { ...status.request, ...answer } } : status,
     );
     const remember = (current: VpsieNode): VpsieNode => asBought(current, learned);
@@ -132,7 +134,7 @@ export function createRequestActivities(dependencies: Dependencies): RequestActi
     if (kind !== 'Transient') {
       events.record(record, { reason: 'VPSCreateFailed', message, warning: true });
     }
-    const edited = await advance(dependencies, record, [...PHASES], (current, now) => {
+    const edited = await updateStatus(dependencies, record, [...PHASES], (current, now) => {
       const request = current.status?.request;
       if (phaseOf(current) !== 'Provisioning') {
         // A worker was claimed while the call was under way, and the answer is evidence about it.

@@ -3,9 +3,15 @@ import { timingsUnder } from '../../../core/config/policy.js';
 import { groupKeyOf, phaseOf } from '../../../core/fleet/machine.js';
 import { hasOpenAdd } from '../../../core/inventory/requests.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
-import { renewHold, reopenFor } from '../../../core/lifecycle/node-marks.js';
+import { renewHold, uncordonFor } from '../../../core/lifecycle/node-marks.js';
 import { retirementStep, type RetirementStep } from '../../../core/lifecycle/retirement.js';
-import { enter, fail, note, reprieve, type Problem } from '../../../core/lifecycle/transitions.js';
+import {
+  enterPhase,
+  fail,
+  note,
+  cancelRemoval,
+  type Problem,
+} from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import { nameFromKey, type ObjectRef } from '../../../core/api/names.js';
 import type { Phase } from '../../../core/api/phases.js';
@@ -13,11 +19,11 @@ import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { isUsable, toNode } from '../../../core/scheduling/node.js';
 import { formatDuration, fromTimestamp } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { groupOf, haltOver } from '../world.js';
+import { groupOf, haltReasonFor } from '../world.js';
 import { holdDrain, retryRefusal } from './drain-start.js';
-import { advance, isKept, view } from './status.js';
+import { updateStatus, isKept, view } from './status.js';
 import { followMachineType } from './machine-type.js';
-import { dress, editNode } from './own-node.js';
+import { applyNodeTemplate, editNode } from './own-node.js';
 import { enforceTaints } from './taints.js';
 import { checkRecord } from './takeover.js';
 
@@ -38,7 +44,7 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
     const names = record.status?.retirement?.replacements ?? [];
     const replacements = await Promise.all(names.map((key) => records.read(nameFromKey(key))));
     const asked = record.metadata.deletionTimestamp ?? record.status?.retirement;
-    const halted = asked ? await haltOver(dependencies, record) : undefined;
+    const halted = asked ? await haltReasonFor(dependencies, record) : undefined;
     const step = retirementStep(record, { halted, replacements, now: Date.now() });
     const hold = step.kind === 'drain' && (await holdDrain(dependencies, record, step.retirement));
     if (hold) return lookingAgain(await view(dependencies, hold.record), hold);
@@ -68,10 +74,10 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
     // The planner sees for itself when a pause has ended, so that cause needs no back-off.
     const code = step.kind === 'cancel' && (isHalted ? 'Halted' : step.cause);
     const failure = code ? { code, reason: step.reason } : undefined;
-    const edited = await advance(dependencies, record, ['Joining', 'Ready'], (current, now) =>
+    const edited = await updateStatus(dependencies, record, ['Joining', 'Ready'], (current, now) =>
       step.kind === 'drain'
-        ? { ...enter(current, 'Terminating', now), retirement: step.retirement }
-        : reprieve(current, { message: step.reason, failure }, now),
+        ? { ...enterPhase(current, 'Terminating', now), retirement: step.retirement }
+        : cancelRemoval(current, { message: step.reason, failure }, now),
     );
     return edited?.after;
   }
@@ -83,19 +89,19 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
     }
     const group = await groupOf(dependencies, record);
     const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
-    const node = await dress(dependencies, record, group?.resource, (marked) =>
+    const node = await applyNodeTemplate(dependencies, record, group?.resource, (marked) =>
       isUsable(toNode(marked), group, offering, Date.now())
         ? renewHold(marked, Date.now() + timings.holdTimeout)
         : marked,
     );
     if (node) await enforceTaints(dependencies, record, { group: group?.resource, node });
 
-    let edited = await advance(dependencies, record, ['Provisioned'], (current, now) =>
-      enter(current, 'Joining', now),
+    let edited = await updateStatus(dependencies, record, ['Provisioned'], (current, now) =>
+      enterPhase(current, 'Joining', now),
     );
     if (edited && node && isUsable(node, group, offering, Date.now())) {
-      edited = await advance(dependencies, edited.after, ['Joining'], (current, now) =>
-        enter(current, 'Ready', now),
+      edited = await updateStatus(dependencies, edited.after, ['Joining'], (current, now) =>
+        enterPhase(current, 'Ready', now),
       );
     }
     return edited && retireIfDue(edited.after);
@@ -136,7 +142,7 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
           note: 'overdue; waiting for the provider to confirm it',
         };
       }
-      const edited = await advance(dependencies, record, [seen.phase], (current, now) =>
+      const edited = await updateStatus(dependencies, record, [seen.phase], (current, now) =>
         fail(current, timeoutOf(current), now),
       );
       return view(dependencies, edited?.after);
@@ -149,15 +155,15 @@ export function createServeActivities(dependencies: Dependencies): ServeActiviti
       // Not from the cache, which on this replica may be behind the signal: no other will come.
       const group = await groups.read(nameFromKey(groupKeyOf(record)));
       const node =
-        (await dress(dependencies, record, group, reopenFor)) ??
-        (await editNode(dependencies, record, reopenFor));
+        (await applyNodeTemplate(dependencies, record, group, uncordonFor)) ??
+        (await editNode(dependencies, record, uncordonFor));
       // A node that is leaving loses its pods to that drain.
       const isStaying = node && !record.metadata.deletionTimestamp && !record.status?.retirement;
       const taintsAt = isStaying
         ? await enforceTaints(dependencies, record, { group, node })
         : undefined;
       const reason = !node ? 'NodeNotFound' : node.ready ? 'Ready' : 'NotReady';
-      const edited = await advance(dependencies, record, ['Ready'], (current, now) => ({
+      const edited = await updateStatus(dependencies, record, ['Ready'], (current, now) => ({
         ...note(current, [{ type: 'NodeReady', holds: reason === 'Ready', reason }], now),
         ...(node && current.spec.grant?.version && { kubeletVersion: node.kubeletVersion }),
       }));

@@ -1,5 +1,5 @@
 // Writes a machine's progress to its VPSieNode, and tells people of it.
-import type { Happening } from '../../../adapters/kubernetes/events.js';
+import type { EventSpec } from '../../../adapters/kubernetes/events.js';
 import type { Edited } from '../../../adapters/kubernetes/store.js';
 import { timingsUnder } from '../../../core/config/policy.js';
 import { groupKeyOf, phaseOf } from '../../../core/fleet/machine.js';
@@ -13,7 +13,7 @@ import { SECOND } from '../../../core/time.js';
 import { metricLabels, type Dependencies } from '../dependencies.js';
 
 /** Edits the status if the record is in one of the phases `from`. */
-export async function advance(
+export async function updateStatus(
   dependencies: Dependencies,
   subject: ObjectRef | VpsieNode,
   from: Phase[],
@@ -36,7 +36,7 @@ export async function reportProblem(
   record: VpsieNode,
   problem: Problem,
 ): Promise<void> {
-  await advance(dependencies, record, [phaseOf(record)], (current, now) =>
+  await updateStatus(dependencies, record, [phaseOf(record)], (current, now) =>
     withProblem(current, problem, now),
   );
 }
@@ -56,10 +56,10 @@ export async function isKept({ groups }: Dependencies, record: VpsieNode): Promi
   return isRetained(record, group?.spec) || wasCollectedAfterRestore(record, group);
 }
 
-export function tellGroup(
+export function recordGroupEvent(
   { cache, events }: Dependencies,
   record: VpsieNode,
-  happening: Happening,
+  happening: EventSpec,
 ): void {
   const group = cache.groups.get(groupKeyOf(record));
   if (group) events.record(group, happening);
@@ -92,10 +92,10 @@ function announce(dependencies: Dependencies, { before, after }: Edited<VpsieNod
 
   const message = `${after.metadata.name}: ${after.status?.lastError}`;
   if (isUndoneDrain(from, to)) {
-    tellGroup(dependencies, after, { reason: 'ScaleDownFailed', message, warning: true });
+    recordGroupEvent(dependencies, after, { reason: 'ScaleDownFailed', message, warning: true });
   } else if (to === 'Failed') {
     const reason = FAILURE_EVENTS[after.status?.failure?.code ?? ''] ?? 'ScaleUpFailed';
-    tellGroup(dependencies, after, { reason, message, warning: true });
+    recordGroupEvent(dependencies, after, { reason, message, warning: true });
   } else if (to === 'Ready') {
     const took = Date.now() - Date.parse(after.metadata.creationTimestamp);
     metrics.nodeProvisioningDurationSeconds.observe(labels, took / SECOND);
@@ -106,10 +106,10 @@ function isUndoneDrain(from: Phase, to: Phase): boolean {
   return ['Terminating', 'Deleting'].includes(from) && ['Ready', 'Joining'].includes(to);
 }
 
-function happenings(from: Phase, record: VpsieNode): Happening[] {
+function happenings(from: Phase, record: VpsieNode): EventSpec[] {
   const { spec, status: { nodeName, hostname, lastError = '', retirement } = {} } = record;
-  const normal = (reason: string, message: string): Happening[] => [{ reason, message }];
-  const warning = (reason: string): Happening => ({ reason, message: lastError, warning: true });
+  const normal = (reason: string, message: string): EventSpec[] => [{ reason, message }];
+  const warning = (reason: string): EventSpec => ({ reason, message: lastError, warning: true });
   const to = phaseOf(record);
   if (isUndoneDrain(from, to)) return [warning('NodeDrainFailed')];
   switch (to) {

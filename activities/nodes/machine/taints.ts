@@ -15,9 +15,9 @@ import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
 import { fromTimestamp, MINUTE, SECOND, toTimestamp } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
-import { advance, tellGroup } from './status.js';
+import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
-import { dress, editNode, taintsFor } from './own-node.js';
+import { applyNodeTemplate, editNode, taintsFor } from './own-node.js';
 import { firstRefused, isByBudget, isDenial, PARALLEL_EVICTIONS, toBlocker } from './refusals.js';
 
 type Wanted = Pick<TaintRequest, 'withheld' | 'slipped'>;
@@ -46,7 +46,9 @@ export async function enforceTaints(
   });
   if (step.kind === 'apply') {
     const mayEvict = !isUnproven(record);
-    await dress(dependencies, record, group, (marked) => keepOff(marked, false), { mayEvict });
+    await applyNodeTemplate(dependencies, record, group, (marked) => keepOff(marked, false), {
+      mayEvict,
+    });
     await store(dependencies, record, undefined);
     return undefined;
   }
@@ -133,7 +135,7 @@ async function store(
   next: Omit<TaintDrain, 'since'> | undefined,
 ): Promise<TaintDrain | undefined> {
   const ref = refOf(record);
-  const edited = await advance(
+  const edited = await updateStatus(
     dependencies,
     ref,
     ['Provisioned', 'Joining', 'Ready'],
@@ -152,7 +154,7 @@ async function store(
     const message = `On ${record.status?.nodeName}, ${after.reason}`;
     const happening = { reason: warning ? 'TaintBlocked' : 'TaintDraining', message, warning };
     dependencies.events.record(record, happening);
-    tellGroup(dependencies, record, happening);
+    recordGroupEvent(dependencies, record, happening);
   }
   return after;
 }

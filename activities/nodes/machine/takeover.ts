@@ -12,7 +12,7 @@ import { Finalizer, refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Dependencies } from '../dependencies.js';
 import { groupOf } from '../world.js';
-import { advance } from './status.js';
+import { updateStatus } from './status.js';
 import { editNode } from './own-node.js';
 
 /**
@@ -28,7 +28,7 @@ export async function checkRecord(
   if (awaitsAdoption(record) && mayBeTakenOver(record, evidence)) {
     return takeOver(dependencies, record);
   }
-  const edited = await advance(dependencies, record, [phaseOf(record)], (current, now) =>
+  const edited = await updateStatus(dependencies, record, [phaseOf(record)], (current, now) =>
     awaitsAdoption(current) ? refusal(current, now) : afterCheck(current, evidence, now),
   );
   return edited?.after;
@@ -68,10 +68,15 @@ export async function takeOver(
   if (!granted) return undefined;
   // A purchase that it had not sent is granted anew, at our price.
   const isPurchase = granted.changed && isUnconfirmed(granted.after);
-  const edited = await advance(dependencies, granted.after, [phaseOf(granted.after)], (current) => {
-    if (isPurchase) return { ...current.status, ...confirmation(granted.after) };
-    return isDue(current) ? adopt(current, scene)?.status : undefined;
-  });
+  const edited = await updateStatus(
+    dependencies,
+    granted.after,
+    [phaseOf(granted.after)],
+    (current) => {
+      if (isPurchase) return { ...current.status, ...confirmation(granted.after) };
+      return isDue(current) ? adopt(current, scene)?.status : undefined;
+    },
+  );
   if (edited?.changed && !isPurchase) {
     const message = `Adopted in phase ${phaseOf(record)}, as size ${edited.after.spec.instanceType}`;
     events.record(edited.after, { reason: 'Adopted', message });

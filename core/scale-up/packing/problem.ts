@@ -2,7 +2,7 @@
 import { sumOf } from '../../collections.js';
 
 /** While an item that obeys it is in a bin, at most `max` of the items that count may be. */
-export interface Tie {
+export interface PerNodeLimit {
   rule: number;
   max: number;
   counts: boolean;
@@ -18,7 +18,7 @@ export interface Item {
   allowed: Uint8Array;
   /** When caps leave some out, a higher rank goes first. The lowest is 0. */
   rank: number;
-  ties: Tie[];
+  ties: PerNodeLimit[];
 }
 
 export interface Bin {

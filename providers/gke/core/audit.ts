@@ -2,7 +2,11 @@
 import { groupBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { answerOf, NOT_OURS } from '../../../core/inventory/answers.js';
-import { mergeFindings, type Findings, type Lapse } from '../../../core/inventory/findings.js';
+import {
+  mergeAudits,
+  type AuditResult,
+  type RequestTimeout,
+} from '../../../core/inventory/findings.js';
 import { hasOpenAdd, isWatchOver, lateness } from '../../../core/inventory/requests.js';
 import type { Problem } from '../../../core/lifecycle/transitions.js';
 import { refOf } from '../../../core/api/names.js';
@@ -12,25 +16,25 @@ import type { ManagedInstance } from './api.js';
 import { GoogleError, reasonOfCode } from './failures.js';
 import { Succession } from './succession.js';
 import { isUnderWay } from './upkeep.js';
-import { isStaying, nameOf, type ZoneBooks, type ZoneListing } from './zone.js';
+import { isStaying, nameOf, type ZoneAuditInput, type ZoneListing } from './zone.js';
 
 export { nameOf } from './zone.js';
 
 const STOPPED = ['STOPPING', 'STOPPED', 'TERMINATED', 'SUSPENDING', 'SUSPENDED'];
 const REPEAT_AFTER = 5 * SECOND;
 
-export function auditZone(listing: ZoneListing, books: ZoneBooks): Findings {
+export function auditZone(listing: ZoneListing, books: ZoneAuditInput): AuditResult {
   return new Audit(listing, books).run();
 }
 
 /** It has had a Node, and has no Ready one now. */
-export function isAiling(record: VpsieNode, nodes: ZoneBooks['nodes']): boolean {
+export function isAiling(record: VpsieNode, nodes: ZoneAuditInput['nodes']): boolean {
   const hasJoined = ['Provisioned', 'Joining', 'Ready'].includes(phaseOf(record));
   return hasJoined && !nodes.get(record.status?.hostname ?? '')?.ready;
 }
 
 /** Only GKE's operations can tell what has become of such a machine. */
-export function hasAilingMachine(instances: ManagedInstance[], books: ZoneBooks): boolean {
+export function hasAilingMachine(instances: ManagedInstance[], books: ZoneAuditInput): boolean {
   const running = new Set(instances.filter(isRunning).map(({ name }) => name));
   return books.records.some(
     (record) =>
@@ -44,7 +48,7 @@ function isRunning({ currentAction, instanceStatus }: ManagedInstance): boolean 
 }
 
 class Audit {
-  private readonly found = mergeFindings([]);
+  private readonly found = mergeAudits([]);
   /** Those that are being deleted count as gone. */
   private readonly instances: Map<string, ManagedInstance>;
   private readonly succession: Succession;
@@ -52,14 +56,14 @@ class Audit {
 
   constructor(
     private readonly listing: ZoneListing,
-    private readonly books: ZoneBooks,
+    private readonly books: ZoneAuditInput,
   ) {
     const staying = listing.instances.filter(isStaying);
     this.instances = new Map(staying.map((instance) => [instance.name, instance]));
     this.succession = new Succession(listing, books);
   }
 
-  run(): Findings {
+  run(): AuditResult {
     const followed = this.succession.follow();
     const changed = new Set(
       [...followed.claims, ...followed.moves].map(({ record }) => record.uid),
@@ -72,7 +76,7 @@ class Audit {
     }
     const requests = groupBy(this.unanswered, ({ status }) => status?.request?.id);
     const repeats = [...requests.values()].map((records) => records.map(refOf));
-    return mergeFindings([followed, { ...this.found, repeats }]);
+    return mergeAudits([followed, { ...this.found, repeats }]);
   }
 
   private checkRequest(record: VpsieNode, request: MachineRequest): void {
@@ -95,7 +99,7 @@ class Audit {
     record: VpsieNode,
     request: MachineRequest,
     instance: ManagedInstance | undefined,
-  ): Lapse | undefined {
+  ): RequestTimeout | undefined {
     const { timings } = this.books;
     const { listedAt } = this.listing;
     const late = lateness(request, { listedAt, hasMachine: Boolean(instance) }, timings);

@@ -4,14 +4,18 @@
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { doubtOf, isSameDoubt, settle } from '../../../core/inventory/answers.js';
 import { claimOf } from '../../../core/inventory/claims.js';
-import { mergeFindings, type Findings, type Found } from '../../../core/inventory/findings.js';
-import { fingerprint, fingerprints, splitFingerprints } from '../../../core/inventory/fingerprints.js';
+import { mergeAudits, type AuditResult, type Found } from '../../../core/inventory/findings.js';
+import {
+  fingerprint,
+  fingerprints,
+  splitFingerprints,
+} from '../../../core/inventory/fingerprints.js';
 import { hasOpenAdd } from '../../../core/inventory/requests.js';
 import { Annotation, Label, refOf } from '../../../core/api/names.js';
 import type { Doubt, VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { ManagedInstance, Operation } from './api.js';
 import { isUpgrade, lastsUntil, LATE_REGISTRATION, mayHaveMade } from './upkeep.js';
-import { isStaying, nameOf, unownedOf, type ZoneBooks, type ZoneListing } from './zone.js';
+import { isStaying, nameOf, unownedOf, type ZoneAuditInput, type ZoneListing } from './zone.js';
 
 /** Doubts that the end of the upgrade, or an answer about another record, may still remove. */
 const PASSING: Doubt['reason'][] = ['UpgradeRunning', 'OtherMachines'];
@@ -52,7 +56,7 @@ function strangersOf({ status }: VpsieNode): string[] {
 }
 
 export class Succession {
-  private readonly found = mergeFindings([]);
+  private readonly found = mergeAudits([]);
   private readonly records: VpsieNode[];
   private readonly upgrades: Operation[];
   /** The fingerprint of each instance that stays, by name. */
@@ -63,7 +67,7 @@ export class Succession {
 
   constructor(
     private readonly listing: ZoneListing,
-    private readonly books: ZoneBooks,
+    private readonly books: ZoneAuditInput,
   ) {
     const names = listing.instances.filter(isStaying).map(({ name }) => name);
     this.records = books.records.filter(canBeSucceeded);
@@ -77,7 +81,7 @@ export class Succession {
     );
   }
 
-  follow(): Findings {
+  follow(): AuditResult {
     if (this.listing.upkeep) this.review();
     return { ...this.found, strangers: [...this.free.keys()] };
   }

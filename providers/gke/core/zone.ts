@@ -1,5 +1,5 @@
 // One pool's instances in one zone, and our records of them.
-import type { LedgerTimings } from '../../../core/inventory/requests.js';
+import type { InventoryTimings } from '../../../core/inventory/requests.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
 import type { ManagedInstance, Operation } from './api.js';
@@ -11,11 +11,11 @@ export interface ZoneListing {
   upkeep?: Operation[];
 }
 
-export interface ZoneBooks {
+export interface ZoneAuditInput {
   records: VpsieNode[];
   /** By name, which is the instance's. */
   nodes: Map<string, Node>;
-  timings: LedgerTimings;
+  timings: InventoryTimings;
 }
 
 export function nameOf({ status }: VpsieNode): string {

@@ -3,13 +3,13 @@ import { isDisputed, phaseOf } from '../../../core/fleet/machine.js';
 import { doubtOf, isSameDoubt, settle } from '../../../core/inventory/answers.js';
 import { claimOf, knownIdOf } from '../../../core/inventory/claims.js';
 import {
-  mergeFindings,
-  type Entries,
-  type Findings,
+  mergeAudits,
+  type StatusUpdates,
+  type AuditResult,
   type FirstListing,
 } from '../../../core/inventory/findings.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
-import type { LedgerTimings } from '../../../core/inventory/requests.js';
+import type { InventoryTimings } from '../../../core/inventory/requests.js';
 import { refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
@@ -17,23 +17,23 @@ import { nextTurns, openAdds, sizeOf, type OpenAdd } from './adds.js';
 import { Counts } from './counts.js';
 import { firstListedOf } from './dating.js';
 import { matchWorkers, type Matches } from './matching.js';
-import { Proofs, type Purchase } from './proof.js';
+import { Proofs, type SentAdd } from './proof.js';
 import type { Size } from './sizes.js';
 import { isAlive, joinWorkers, toFound, wasOursBefore } from './workers.js';
 import type { ClusterListing, Worker } from './workers.js';
 
-export interface LedgerInput {
+export interface ClusterAuditInput {
   records: VpsieNode[];
   listing: ClusterListing;
   nodes: Node[];
   onSale: (Size & { id?: string })[];
-  timings: LedgerTimings;
+  timings: InventoryTimings;
   /** The user has said that nobody else adds workers to this cluster. */
   isOnlyBuyer?: boolean;
 }
 
 /** The cluster's workers, sorted out by who holds them. */
-interface Survey extends LedgerInput {
+interface Survey extends ClusterAuditInput {
   workers: Worker[];
   /** Each record that has a machine, with its worker if that can be seen. */
   held: Map<VpsieNode, Worker | undefined>;
@@ -41,7 +41,7 @@ interface Survey extends LedgerInput {
   counts: Counts;
 }
 
-export function reviewLedger(input: LedgerInput): Findings {
+export function auditCluster(input: ClusterAuditInput): AuditResult {
   const survey = surveyOf(input);
   const firstListings = firstListingsOf(survey);
   const { records, held, unclaimed, counts } = survey;
@@ -60,7 +60,7 @@ export function reviewLedger(input: LedgerInput): Findings {
   );
 
   return {
-    ...mergeFindings([]),
+    ...mergeAudits([]),
     claims: [...judged.claims, ...news].filter(isOpen),
     proofs: [...answered.proofs, ...judged.proofs.filter(isOpen)],
     moves: answered.moves,
@@ -79,7 +79,7 @@ export function reviewLedger(input: LedgerInput): Findings {
   };
 }
 
-function surveyOf(input: LedgerInput): Survey {
+function surveyOf(input: ClusterAuditInput): Survey {
   const { records, listing, nodes, onSale } = input;
   const workers = joinWorkers(listing, nodes, {
     onSale: distinct([...onSale, ...records.map(sizeOf)]),
@@ -128,7 +128,10 @@ function firstListingsOf({ records, workers, listing }: Survey): FirstListing[] 
   });
 }
 
-function settleQuestions(survey: Survey, strangers: Worker[]): Pick<Entries, 'proofs' | 'moves'> {
+function settleQuestions(
+  survey: Survey,
+  strangers: Worker[],
+): Pick<StatusUpdates, 'proofs' | 'moves'> {
   const { held, counts, listing, timings } = survey;
   const free = strangers.filter((worker) => isAlive(worker) && !wasOursBefore(worker));
   const isRecent = ({ status }: VpsieNode): boolean =>
@@ -153,13 +156,13 @@ function judgePurchases(
   adds: OpenAdd[],
   { pairs, claiming }: Matches,
   firstListings: FirstListing[],
-): Pick<Entries, 'claims' | 'proofs'> {
-  const withFirstListing = (purchase: Purchase): Purchase => {
+): Pick<StatusUpdates, 'claims' | 'proofs'> {
+  const withFirstListing = (purchase: SentAdd): SentAdd => {
     const noted = firstListings.find(({ record }) => record.uid === purchase.record.metadata.uid);
     const request = { ...purchase.request, firstListed: noted?.firstListed };
     return noted ? { ...purchase, request } : purchase;
   };
-  const purchases: Purchase[] = [
+  const purchases: SentAdd[] = [
     ...adds.map((add) => ({ ...add, worker: pairs.get(add), claims: claiming.has(add) })),
     ...[...held].flatMap(([record, worker]) => {
       const request = claimOf(record) && record.status?.request;
@@ -179,7 +182,7 @@ function judgePurchases(
     isOnlyBuyer,
   });
 
-  const entries: Pick<Entries, 'claims' | 'proofs'> = { claims: [], proofs: [] };
+  const entries: Pick<StatusUpdates, 'claims' | 'proofs'> = { claims: [], proofs: [] };
   for (const purchase of purchases) {
     const { status = {} } = purchase.record;
     const record = refOf(purchase.record);

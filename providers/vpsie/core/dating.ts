@@ -1,6 +1,10 @@
 // Ties a worker to one of our calls, by the time at which it was made.
 import { memoized } from '../../../core/collections.js';
-import { fingerprint, fingerprints, splitFingerprints } from '../../../core/inventory/fingerprints.js';
+import {
+  fingerprint,
+  fingerprints,
+  splitFingerprints,
+} from '../../../core/inventory/fingerprints.js';
 import type { MachineRequest } from '../../../core/api/vpsie-node.js';
 import { fromTimestamp, MINUTE, SECOND } from '../../../core/time.js';
 import type { Worker } from './workers.js';

@@ -1,8 +1,8 @@
 // Decides which new worker belongs to which add.
 import { groupBy } from '../../../core/collections.js';
 import { answerOf, NOT_OURS } from '../../../core/inventory/answers.js';
-import type { Lapse } from '../../../core/inventory/findings.js';
-import { isWatchOver, lateness, type LedgerTimings } from '../../../core/inventory/requests.js';
+import type { RequestTimeout } from '../../../core/inventory/findings.js';
+import { isWatchOver, lateness, type InventoryTimings } from '../../../core/inventory/requests.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { OpenAdd } from './adds.js';
 import type { Counts } from './counts.js';
@@ -17,7 +17,7 @@ export interface MatchInput {
   unclaimed: Worker[];
   listing: ClusterListing;
   counts: Counts;
-  timings: LedgerTimings;
+  timings: InventoryTimings;
 }
 
 export interface Matches {
@@ -26,7 +26,7 @@ export interface Matches {
   /** The adds that take their worker now. */
   claiming: Set<OpenAdd>;
   /** Adds that have had no machine by one of their deadlines. */
-  lapses: { record: VpsieNode; lapse: Lapse }[];
+  lapses: { record: VpsieNode; lapse: RequestTimeout }[];
   /** New workers beyond what we asked for: someone else is buying too. */
   surplus: Worker[];
 }
@@ -118,7 +118,7 @@ function lapseOf(
   add: OpenAdd,
   worker: Worker | undefined,
   input: MatchInput & { surplus: Worker[] },
-): Lapse | undefined {
+): RequestTimeout | undefined {
   const { request, failed } = add;
   const { timings, counts, surplus } = input;
   const { listedAt } = input.listing;

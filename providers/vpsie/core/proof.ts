@@ -3,7 +3,7 @@ import { ensure } from '../../../core/collections.js';
 import { knownIdOf } from '../../../core/inventory/claims.js';
 import type { Certainty } from '../../../core/inventory/findings.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
-import type { LedgerTimings } from '../../../core/inventory/requests.js';
+import type { InventoryTimings } from '../../../core/inventory/requests.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
 import type { Doubt, MachineRequest, VpsieNode } from '../../../core/api/vpsie-node.js';
 import { fromTimestamp, SECOND } from '../../../core/time.js';
@@ -13,7 +13,7 @@ import { lookAlike, type Size } from './sizes.js';
 import { wasOursBefore, type Worker } from './workers.js';
 
 /** An add, with the worker that it holds or most likely made. */
-export interface Purchase {
+export interface SentAdd {
   record: VpsieNode;
   request: MachineRequest;
   size: Size;
@@ -23,14 +23,14 @@ export interface Purchase {
 }
 
 export interface Evidence {
-  purchases: Purchase[];
+  purchases: SentAdd[];
   /** Every worker that is listed or has a Node, by hostname. */
   workers: Map<string, Worker>;
   /** The hostnames that a record holds or has deleted, or that an open add explains. */
   explained: Set<string>;
   counts: Counts;
   listedAt: number;
-  timings: LedgerTimings;
+  timings: InventoryTimings;
   isOnlyBuyer?: boolean;
 }
 
@@ -38,9 +38,9 @@ export interface Evidence {
 const NOTE_WORKER_AFTER = 3 * SECOND;
 
 export class Proofs {
-  private readonly cameAfter = new Map<Purchase, (hostname: string) => boolean>();
-  private readonly candidates = new Map<Purchase, Set<string>>();
-  private readonly calls = new Map<Worker, Purchase[]>();
+  private readonly cameAfter = new Map<SentAdd, (hostname: string) => boolean>();
+  private readonly candidates = new Map<SentAdd, Set<string>>();
+  private readonly calls = new Map<Worker, SentAdd[]>();
   private readonly accountedFor = new Map<Worker, boolean>();
 
   constructor(private readonly evidence: Evidence) {
@@ -62,7 +62,7 @@ export class Proofs {
     this.shareCandidates();
   }
 
-  certaintyOf(purchase: Purchase): Certainty {
+  certaintyOf(purchase: SentAdd): Certainty {
     const { record, request, worker } = purchase;
     const candidates = [...(this.candidates.get(purchase) ?? [])].sort();
     const isKept = request.workersBefore !== undefined;
@@ -83,7 +83,7 @@ export class Proofs {
     if (this.hasUnlistedCandidate(purchase)) return doubting('UnlistedMachines');
     const { listedAt, isOnlyBuyer } = this.evidence;
     const unclear = this.unclearAddsBeside(purchase);
-    const isOpen = (other: Purchase): boolean => listedAt < this.deadlineOf(other.request);
+    const isOpen = (other: SentAdd): boolean => listedAt < this.deadlineOf(other.request);
     if (this.isAccountedFor(worker, purchase.size)) {
       // A worker that shows later could still prove that one of these is someone else's.
       const isUndated = madeAt(worker, listedAt) === undefined;
@@ -95,7 +95,7 @@ export class Proofs {
   }
 
   /** What an add that has no Node yet must remember, in case one of those workers is deleted. */
-  candidatesOf(purchase: Purchase): string[] | undefined {
+  candidatesOf(purchase: SentAdd): string[] | undefined {
     const { record, request, worker } = purchase;
     const noted = record.status?.doubt?.candidates;
     const hasWaited = this.evidence.listedAt >= Date.parse(request.sentAt) + NOTE_WORKER_AFTER;
@@ -108,7 +108,7 @@ export class Proofs {
     return noted || names.length > 0 ? names : undefined;
   }
 
-  private couldHaveMade(purchase: Purchase, worker: Worker): boolean {
+  private couldHaveMade(purchase: SentAdd, worker: Worker): boolean {
     const { size, request } = purchase;
     if (worker.size && !lookAlike(size, worker.size)) return false;
     const time = madeAt(worker, this.evidence.listedAt);
@@ -128,7 +128,7 @@ export class Proofs {
   }
 
   /** A candidate that has merely gone is not ruled out: it may have been ours. */
-  private isRuledOut({ size }: Purchase, hostname: string): boolean {
+  private isRuledOut({ size }: SentAdd, hostname: string): boolean {
     const worker = this.evidence.workers.get(hostname);
     if (this.evidence.explained.has(hostname)) return true;
     return !!worker && (wasOursBefore(worker) || (!!worker.size && !lookAlike(size, worker.size)));
@@ -148,7 +148,7 @@ export class Proofs {
     }
   }
 
-  private hasUnlistedCandidate({ size }: Purchase): boolean {
+  private hasUnlistedCandidate({ size }: SentAdd): boolean {
     const unlisted = this.evidence.counts.unlisted(size);
     if (unlisted === 0) return false;
     const awaited = this.evidence.purchases.filter(
@@ -166,7 +166,7 @@ export class Proofs {
   }
 
   /** The accepted adds of this size during whose call the worker was made. */
-  private callsOf(worker: Worker, size: Size): Purchase[] {
+  private callsOf(worker: Worker, size: Size): SentAdd[] {
     const { purchases, listedAt } = this.evidence;
     const dated = ensure(this.calls, worker, () =>
       purchases.filter(
@@ -197,7 +197,7 @@ export class Proofs {
     return isEven;
   }
 
-  private workersMadeDuring(call: Purchase): Worker[] {
+  private workersMadeDuring(call: SentAdd): Worker[] {
     const { purchases, listedAt } = this.evidence;
     return purchases.flatMap(({ worker, size }) =>
       worker && lookAlike(size, call.size) && isDatedTo(worker, call.request, listedAt)
@@ -207,7 +207,7 @@ export class Proofs {
   }
 
   /** The adds with no clear answer, this one included, that could be mixed up with this one. */
-  private unclearAddsBeside(purchase: Purchase): Purchase[] {
+  private unclearAddsBeside(purchase: SentAdd): SentAdd[] {
     const { request, size } = purchase;
     return this.evidence.purchases.filter(
       (other) =>

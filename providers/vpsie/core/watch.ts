@@ -1,6 +1,6 @@
 // How closely a VPSie cluster must be watched, with our records as they stand.
 import { isUnproven } from '../../../core/fleet/machine.js';
-import { hasOpenAdd, type LedgerTimings } from '../../../core/inventory/requests.js';
+import { hasOpenAdd, type InventoryTimings } from '../../../core/inventory/requests.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { SECOND } from '../../../core/time.js';
 import { nextTurns } from './adds.js';
@@ -13,7 +13,7 @@ export function needsCounts(records: VpsieNode[]): boolean {
 }
 
 /** How many milliseconds may pass between listings. */
-export function listingPeriod(records: VpsieNode[], timings: LedgerTimings): number {
+export function listingPeriod(records: VpsieNode[], timings: InventoryTimings): number {
   if (nextTurns(records).length > 0) return 0;
   return records.some(isWatched) ? Math.min(POLL, timings.unclearAddTimeout / 2) : Infinity;
 }

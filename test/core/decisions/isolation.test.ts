@@ -1,5 +1,5 @@
 import { resolveGroup } from '../../../core/groups/resolve.js';
-import { blockedFinding } from '../../../core/groups/blocked-purchases.js';
+import { blockedCondition } from '../../../core/groups/blocked-purchases.js';
 import { afterPurchases } from '../../../core/decisions/after-purchases.js';
 import { isolatingFaults } from '../../../core/decisions/isolation.js';
 import { planPurchases } from '../../../core/scale-up/plan-purchases.js';
@@ -17,7 +17,7 @@ test('a group that the planner fails on is left out, and another takes its pods'
   const result = plan(worldOf(rawPods('web', 1), { groups }));
   expect(buyers(result)).toEqual(['kube-system/b']);
   expect(result.faults.map((fault) => fault.group)).toEqual(['kube-system/a', 'kube-system/c']);
-  expect(groups.map((one) => blockedFinding(one, { ...result, refusals: [] }))).toMatchObject([
+  expect(groups.map((one) => blockedCondition(one, { ...result, refusals: [] }))).toMatchObject([
     { holds: true, reason: 'PlanningFailed', message: expect.stringContaining('"lots"') },
     undefined,
     { holds: true },
@@ -73,7 +73,7 @@ test('a group that is no longer blocked says so', () => {
   const status = { conditions: [{ type: 'ScaleUpBlocked', status: 'True' }] };
   const full = group('web', { maxNodes: 1 }, { status });
   const findingFor = (pods) =>
-    blockedFinding(full, { ...plan(worldOf(pods, { groups: [full] })), refusals: [] });
+    blockedCondition(full, { ...plan(worldOf(pods, { groups: [full] })), refusals: [] });
   expect(findingFor(rawPods('web', 2, { cpu: 8 }))).toMatchObject({
     holds: true,
     reason: 'CapacityLimitReached',

@@ -3,8 +3,8 @@ import { decide } from '../../../core/gke-node-pools/decide.js';
 import { desiredPool } from '../../../core/gke-node-pools/desired.js';
 import { afterFailure } from '../../../core/gke-node-pools/retry.js';
 import { isOurs, rivalFor, scalerOf } from '../../../core/gke-node-pools/survey.js';
-import { reopenFor } from '../../../core/lifecycle/node-marks.js';
-import { closeForPool } from '../../../core/gke-node-pools/drain.js';
+import { uncordonFor } from '../../../core/lifecycle/node-marks.js';
+import { cordonForPool } from '../../../core/gke-node-pools/drain.js';
 
 const ref = { project: 'p', location: 'us-central1', cluster: 'c', pool: 'web' };
 const clock = { now: 1_000_000, retryPeriod: 30_000, stopped: false };
@@ -249,10 +249,10 @@ describe('a drain under way', () => {
   });
 
   test('its nodes are opened only by whoever closed them', () => {
-    const closed = closeForPool({ metadata: { name: 'n' }, spec: {} }, 'a/web', 0);
-    expect(reopenFor(closed).spec.unschedulable).toBe(true);
-    expect(reopenFor(closed, 'a/other').spec.unschedulable).toBe(true);
-    expect(reopenFor(closed, 'a/web').spec).toEqual({});
+    const closed = cordonForPool({ metadata: { name: 'n' }, spec: {} }, 'a/web', 0);
+    expect(uncordonFor(closed).spec.unschedulable).toBe(true);
+    expect(uncordonFor(closed, 'a/other').spec.unschedulable).toBe(true);
+    expect(uncordonFor(closed, 'a/web').spec).toEqual({});
   });
 });
 

@@ -1,9 +1,14 @@
-import { effectOf, journalWith, patched, revertedFields } from '../../../core/groups/commands.js';
+import {
+  resultOfCommand,
+  journalWith,
+  withSpecPatch,
+  revertedFields,
+} from '../../../core/groups/commands.js';
 import { NOW } from '../../support/builders.js';
 
 const spec = { minNodes: 1, maxNodes: 5, replicas: 2 };
 const effect = (name, payload, status = {}) =>
-  effectOf({ name, payload }, { key: 'default/web', spec, status }, NOW);
+  resultOfCommand({ name, payload }, { key: 'default/web', spec, status }, NOW);
 
 test.each([
   ['resize', 5, { ...spec, replicas: 5 }],
@@ -12,7 +17,7 @@ test.each([
   ['pause', undefined, { ...spec, paused: true }],
   ['resume', {}, { ...spec, paused: false }],
 ])('%s with %j', (name, payload, expected) => {
-  expect(patched(spec, effect(name, payload).spec)).toEqual(expected);
+  expect(withSpecPatch(spec, effect(name, payload).spec)).toEqual(expected);
 });
 
 test.each([

@@ -1,4 +1,4 @@
-import { overviewOf, rosterOf } from '../../../core/groups/overview.js';
+import { overviewOf, machineListOf } from '../../../core/groups/overview.js';
 import { standingOf } from '../../../core/lifecycle/standing.js';
 import { nodeGroup, record } from '../../support/records.js';
 
@@ -48,7 +48,7 @@ test('the cost counts a machine whose group is gone, and none that is no longer 
 
 test("a large group's roster is cut short, and keeps the machine that is not simply serving", () => {
   const serving = Array.from({ length: 20 }, (_, at) => record(`a${at}`, { phase: 'Ready' }));
-  const { shown, more } = rosterOf([...serving, record('z', { phase: 'Joining' })]);
+  const { shown, more } = machineListOf([...serving, record('z', { phase: 'Joining' })]);
   expect([shown[0].name, shown.length, more]).toEqual(['default/z', 12, 9]);
 });
 

@@ -1,6 +1,6 @@
 import { ineffectiveFields } from '../../../core/groups/ineffective-fields.js';
 import { resolveGroup } from '../../../core/groups/resolve.js';
-import { groupFindings, tally } from '../../../core/groups/status.js';
+import { groupConditions, tally } from '../../../core/groups/status.js';
 import { offering } from '../../support/builders.js';
 import { ago, nodeGroup, record } from '../../support/records.js';
 
@@ -33,7 +33,7 @@ test("a machine's failure is the group's Error until a later machine is Ready", 
     failure: { code: 'JoiningTimeout', at: ago(10) },
     conditions,
   });
-  const error = (...records) => finding(groupFindings(resolved(), records), 'Error');
+  const error = (...records) => finding(groupConditions(resolved(), records), 'Error');
   expect(error(failed)).toMatchObject({
     holds: true,
     reason: 'NodeProvisioningFailed',

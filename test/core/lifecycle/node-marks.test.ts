@@ -1,10 +1,10 @@
 import {
-  close,
+  cordon,
   disown,
-  liftHold,
+  releaseHold,
   renewHold,
-  reopen,
-  wear,
+  uncordon,
+  withNodeTemplate,
 } from '../../../core/lifecycle/node-marks.js';
 import { Annotation, Label, TaintKey } from '../../../core/api/names.js';
 
@@ -19,53 +19,66 @@ const taintKeys = ({ spec }) => spec.taints.map(({ key }) => key);
 
 test("a changed outfit replaces ours and keeps others' labels and taints", () => {
   const changed = { ...ours, value: 'no' };
-  const node = wear(wear(bare(), outfit), { labels: { team: 'x' }, taints: [changed] });
+  const node = withNodeTemplate(withNodeTemplate(bare(), outfit), {
+    labels: { team: 'x' },
+    taints: [changed],
+  });
   expect(node.metadata.labels).toEqual({ zone: 'a', team: 'x' });
   expect(node.spec.taints).toEqual([theirs, changed]);
 });
 
 test("a Node that may be someone else's keeps its own labels, then and when it is given back", () => {
-  const node = wear(bare(), { labels: { zone: 'b', tier: 'web' }, taints: [], isUnproven: true });
+  const node = withNodeTemplate(bare(), {
+    labels: { zone: 'b', tier: 'web' },
+    taints: [],
+    isUnproven: true,
+  });
   expect(node.metadata.labels).toEqual({ zone: 'a', tier: 'web' });
-  expect(wear(node, { labels: {}, taints: [] }).metadata.labels).toEqual({ zone: 'a' });
+  expect(withNodeTemplate(node, { labels: {}, taints: [] }).metadata.labels).toEqual({ zone: 'a' });
 });
 
 test('wearing the same outfit again changes nothing', () => {
-  const node = wear(bare(), outfit);
-  expect(wear(node, outfit)).toEqual(node);
+  const node = withNodeTemplate(bare(), outfit);
+  expect(withNodeTemplate(node, outfit)).toEqual(node);
 });
 
 test('the hold goes on once, and does not come back after it is lifted', () => {
-  const held = wear(bare(), { ...outfit, holdUntil: 0 });
+  const held = withNodeTemplate(bare(), { ...outfit, holdUntil: 0 });
   expect(taintKeys(held)).toContain(TaintKey.hold);
   expect(held.metadata.annotations[Annotation.holdUntil]).toBe('1970-01-01T00:00:00.000Z');
-  expect(taintKeys(wear(liftHold(held), { ...outfit, holdUntil: 5 }))).toEqual(['theirs', 'gpu']);
+  expect(taintKeys(withNodeTemplate(releaseHold(held), { ...outfit, holdUntil: 5 }))).toEqual([
+    'theirs',
+    'gpu',
+  ]);
 });
 
 test('reopening undoes a drain, even one that was closed twice', () => {
-  const serving = wear(bare(), outfit);
-  const closed = close(close(serving, 0), 1);
+  const serving = withNodeTemplate(bare(), outfit);
+  const closed = cordon(cordon(serving, 0), 1);
   expect(closed.spec.unschedulable).toBe(true);
   expect(closed.metadata.labels).toHaveProperty([Label.excludeFromLoadBalancers]);
-  expect(reopen(closed).spec).toEqual(serving.spec);
-  expect(reopen(closed).metadata.labels).toEqual(serving.metadata.labels);
+  expect(uncordon(closed).spec).toEqual(serving.spec);
+  expect(uncordon(closed).metadata.labels).toEqual(serving.metadata.labels);
 });
 
 test("reopening leaves a person's cordon in place", () => {
-  expect(reopen(close(bare({ unschedulable: true }), 0)).spec.unschedulable).toBe(true);
+  expect(uncordon(cordon(bare({ unschedulable: true }), 0)).spec.unschedulable).toBe(true);
 });
 
 test('a disowned node keeps what its pods rely on', () => {
-  const node = disown(close(wear(bare(), { ...outfit, holdUntil: 0 }), 0), 'default/a');
+  const node = disown(
+    cordon(withNodeTemplate(bare(), { ...outfit, holdUntil: 0 }), 0),
+    'default/a',
+  );
   expect(node.metadata.labels).toEqual({ zone: 'a', tier: 'web' });
   expect(node.spec).toEqual({ taints: [theirs, ours] });
 });
 
 test('a hold is renewed only while it is on', () => {
-  const held = wear(bare(), { ...outfit, holdUntil: 0 });
+  const held = withNodeTemplate(bare(), { ...outfit, holdUntil: 0 });
   const { annotations } = renewHold(held, 30_000).metadata;
   expect(Date.parse(annotations[Annotation.holdUntil])).toBe(30_000);
-  expect(renewHold(liftHold(held), 30_000)).toEqual(liftHold(held));
+  expect(renewHold(releaseHold(held), 30_000)).toEqual(releaseHold(held));
 });
 
 describe('a NoExecute taint', () => {
@@ -73,16 +86,16 @@ describe('a NoExecute taint', () => {
   const asking = (taint, mayEvict = false) => ({ labels: {}, taints: [taint], mayEvict });
 
   test('is NoSchedule until it may evict, and then stays', () => {
-    const waiting = wear(bare(), asking(evicting));
+    const waiting = withNodeTemplate(bare(), asking(evicting));
     expect(waiting.spec.taints).toEqual([theirs, ours]);
-    const tainted = wear(waiting, asking(evicting, true));
+    const tainted = withNodeTemplate(waiting, asking(evicting, true));
     expect(tainted.spec.taints).toEqual([theirs, evicting]);
-    expect(wear(tainted, asking(evicting))).toEqual(tainted);
+    expect(withNodeTemplate(tainted, asking(evicting))).toEqual(tainted);
   });
 
   test('starts over when its value changes', () => {
-    const changed = wear(
-      wear(bare(), asking(evicting, true)),
+    const changed = withNodeTemplate(
+      withNodeTemplate(bare(), asking(evicting, true)),
       asking({ ...evicting, value: 'no' }),
     );
     expect(changed.spec.taints).toEqual([theirs, { ...ours, value: 'no' }]);
@@ -90,9 +103,8 @@ describe('a NoExecute taint', () => {
 
   test("leaves someone else's NoSchedule taint of the same key alone", () => {
     const taint = { key: 'theirs', value: 'x', effect: 'NoExecute' };
-    expect(wear(wear(bare(), asking(taint)), asking(taint, true)).spec.taints).toEqual([
-      theirs,
-      taint,
-    ]);
+    expect(
+      withNodeTemplate(withNodeTemplate(bare(), asking(taint)), asking(taint, true)).spec.taints,
+    ).toEqual([theirs, taint]);
   });
 });

@@ -1,6 +1,6 @@
 import { toMachine } from '../../../core/fleet/machine.js';
 import {
-  drainManner,
+  drainMode,
   impliedRetirement,
   isRetained,
   requesterOf,
@@ -84,7 +84,7 @@ test.each([
   [true, 10, 'force'],
   [true, 15, 'giveUp'],
 ])('a drain of 10 minutes with force %s, after %d: %s', (force, minutes, manner) => {
-  expect(drainManner({ timeoutMs: 10 * MINUTE, force }, minutes * MINUTE)).toBe(manner);
+  expect(drainMode({ timeoutMs: 10 * MINUTE, force }, minutes * MINUTE)).toBe(manner);
 });
 
 test.each([

@@ -7,7 +7,7 @@ import { driftIn } from '../../../core/scale-down/drift.js';
 import { Annotation, Label } from '../../../core/api/names.js';
 import { PHASES } from '../../../core/api/phases.js';
 import { toNode } from '../../../core/scheduling/node.js';
-import { reviewLedger } from '../../../providers/vpsie/core/audit.js';
+import { auditCluster } from '../../../providers/vpsie/core/audit.js';
 import { group, NOW, offering, rawNode } from '../../support/builders.js';
 import { goGroup, goRecord } from '../../support/go-cluster.js';
 import { ago, record } from '../../support/records.js';
@@ -121,7 +121,7 @@ describe('a record with no machine yet', () => {
     const workers = nodes.map(({ name }) => ({ hostname: name }));
     const listing = { name: 'k8s', workers, groupSizes: {}, listedAt: NOW };
     const ours = asAdopted(sceneOf(records, { nodes }));
-    const entries = reviewLedger({ records: ours, listing, nodes, onSale: catalogue, timings });
+    const entries = auditCluster({ records: ours, listing, nodes, onSale: catalogue, timings });
     return entries.claims.map(({ machine, doubt }) => [machine.hostname, doubt !== undefined]);
   }
 

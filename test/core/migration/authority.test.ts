@@ -2,7 +2,7 @@
 import { isUnproven } from '../../../core/fleet/machine.js';
 import { asClaimed, claimOf, isUnchecked } from '../../../core/inventory/claims.js';
 import { givenBack, withUnprovenMark } from '../../../core/inventory/unproven-mark.js';
-import { wear } from '../../../core/lifecycle/node-marks.js';
+import { withNodeTemplate } from '../../../core/lifecycle/node-marks.js';
 import { wasCollectedAfterRestore } from '../../../core/lifecycle/retirement.js';
 import {
   afterCheck,
@@ -122,7 +122,7 @@ test('a request counts as ours only in a status that we began on that very recor
 test("a Node that is given back names no record, and keeps only the machine's own labels", () => {
   const labels = { ...NAMING, tier: 'web', [Label.instanceType]: 'small' };
   const taints = [{ key: 'dedicated', effect: 'NoSchedule' }];
-  const dressed = wear(
+  const dressed = withNodeTemplate(
     { metadata: { name: 'w1', labels: { own: 'yes' } }, spec: {} },
     { labels, taints },
   );

@@ -1,10 +1,6 @@
 import { UserError } from '../../../core/errors.js';
 import { allowedOfferings } from '../../../core/fleet/group.js';
-import {
-  requestRoll,
-  requestRollback,
-  reviewRollout,
-} from '../../../core/scale-down/rollout.js';
+import { requestRoll, requestRollback, reviewRollout } from '../../../core/scale-down/rollout.js';
 import { MINUTE } from '../../../core/time.js';
 import { group, machine, NOW } from '../../support/builders.js';
 import { leaving } from './scene.js';

@@ -2,10 +2,7 @@ import type { Fleet } from '../../../core/fleet/fleet.js';
 import type { Group } from '../../../core/fleet/group.js';
 import type { Machine } from '../../../core/fleet/machine.js';
 import { nextDrainStep } from '../../../core/drain/drain-step.js';
-import {
-  planRemovals,
-  type RemovalRequest,
-} from '../../../core/scale-down/plan-removals.js';
+import { planRemovals, type RemovalRequest } from '../../../core/scale-down/plan-removals.js';
 import type { KubeObject } from '../../../core/api/object.js';
 import type { RetirementCode } from '../../../core/api/phases.js';
 import { toCluster } from '../../../core/scheduling/cluster.js';

@@ -1,8 +1,4 @@
-import {
-  inRetryOrder,
-  isRetry,
-  planOpenings,
-} from '../../../core/scale-up/hold-release.js';
+import { inRetryOrder, isRetry, planHoldRelease } from '../../../core/scale-up/hold-release.js';
 import { Annotation, TaintKey } from '../../../core/api/names.js';
 import { toPod } from '../../../core/scheduling/pod.js';
 import { SECOND, toTimestamp } from '../../../core/time.js';
@@ -24,7 +20,10 @@ const held = (name, options = {}) =>
   });
 
 function openings(objects, machines, now, retriedAt?) {
-  const { open, recheckAt } = planOpenings({ ...worldOf(objects, { machines, now }), retriedAt });
+  const { open, recheckAt } = planHoldRelease({
+    ...worldOf(objects, { machines, now }),
+    retriedAt,
+  });
   const names = open.map(({ node, nominate }) => [node, nominate.map(({ name }) => name).sort()]);
   return { open: Object.fromEntries(names), recheckAt };
 }

@@ -7,14 +7,7 @@ import { planPurchases } from '../../../core/scale-up/plan-purchases.js';
 import { TaintKey } from '../../../core/api/names.js';
 import { toCluster } from '../../../core/scheduling/cluster.js';
 import { Simulation } from '../../../core/scheduling/simulation.js';
-import {
-  group,
-  offering,
-  rawDaemonSet,
-  rawNode,
-  rawPod,
-  rawPods,
-} from '../../support/builders.js';
+import { group, offering, rawDaemonSet, rawNode, rawPod, rawPods } from '../../support/builders.js';
 import { awayFrom, HOST, listening, near, spreadOver, ZONE } from '../../support/constraints.js';
 import { granted, inZones, plan } from './support.js';
 

@@ -2,9 +2,9 @@ import type { GroupReview } from '../../../activities/nodes/group/review.js';
 import { nameFromKey } from '../../../core/api/names.js';
 import { plain } from '../../display.js';
 import { WorkflowId } from '../../ids.js';
-import { inLine, linkTo, paragraphs, tell, type Diary } from '../../details.js';
+import { inLine, linkTo, paragraphs, formatLog, type RecentLog } from '../../details.js';
 
-export function groupStory({ summary, roster }: GroupReview, diary: Diary): string {
+export function groupDetails({ summary, roster }: GroupReview, diary: RecentLog): string {
   const [headline = '', ...remarks] = summary.map(plain);
   const { shown, more } = roster;
   const machines = shown.map(({ name, offering, phase, reason, boughtFor }) => {
@@ -14,5 +14,5 @@ export function groupStory({ summary, roster }: GroupReview, diary: Diary): stri
     return `- ${link} is **${phase}**: ${inLine(`${reason.replace(/\.$/, '')}. ${origin}.`)}`;
   });
   if (more > 0) machines.push(`- And ${more} more: see \`vpsie-autoscaler status\`.`);
-  return paragraphs(`**${headline}**`, ...remarks, machines.join('\n'), tell(diary));
+  return paragraphs(`**${headline}**`, ...remarks, machines.join('\n'), formatLog(diary));
 }

@@ -1,12 +1,12 @@
 import { sleep } from '@temporalio/workflow';
 import { historyIsLong, timeUntil } from '../../changes.js';
-import { longSteps, quickSteps, unlessExhausted } from '../../steps.js';
+import { remoteSteps, localSteps, unlessFailed } from '../../steps.js';
 import type { TrackedNode } from './tracked-node.js';
 
-const { inspectMachine, admitNode, giveUpOnMachine } = quickSteps();
+const { inspectMachine, admitNode, giveUpOnMachine } = localSteps();
 
 // Never retried and never local: a purchase cannot be repeated safely.
-const { requestMachine } = longSteps({
+const { requestMachine } = remoteSteps({
   startToCloseTimeout: '2m',
   retry: { maximumAttempts: 1 },
   summary: 'Ask the provider for the machine, once',
@@ -27,15 +27,15 @@ export async function provision(node: TrackedNode): Promise<void> {
 async function readyToRequest(node: TrackedNode): Promise<boolean> {
   const deadline = node.view?.deadline;
   const scheduleToCloseTimeout = deadline && timeUntil(deadline);
-  const { prepareRequest } = quickSteps({ scheduleToCloseTimeout });
-  const prepared = await unlessExhausted(prepareRequest(node.ref));
+  const { prepareRequest } = localSteps({ scheduleToCloseTimeout });
+  const prepared = await unlessFailed(prepareRequest(node.ref));
   if (prepared) node.see(prepared.view);
   return prepared?.ready ?? false;
 }
 
 /** Whatever became of the activity, the record says whether the request may have gone out. */
 async function request(node: TrackedNode): Promise<void> {
-  const view = await unlessExhausted(requestMachine(node.ref));
+  const view = await unlessFailed(requestMachine(node.ref));
   node.see(view ?? (await inspectMachine(node.ref)));
   if (!node.isIn('Pending')) return;
   await sleep('3s', { summary: 'Nothing was sent' });

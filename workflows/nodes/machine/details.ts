@@ -1,19 +1,23 @@
-import { describeFarewell, type Farewell } from '../../../core/lifecycle/removal-summary.js';
+import { describeRemoval, type RemovalSummary } from '../../../core/lifecycle/removal-summary.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import { nameFromKey } from '../../../core/api/names.js';
 import { plain } from '../../display.js';
 import { WorkflowId } from '../../ids.js';
-import { clock, linkTo, paragraphs, tell, type Diary } from '../../details.js';
+import { clock, linkTo, paragraphs, formatLog, type RecentLog } from '../../details.js';
 
-export function machineStory(view: MachineView, diary: Diary, farewell?: Farewell): string {
+export function machineDetails(
+  view: MachineView,
+  diary: RecentLog,
+  farewell?: RemovalSummary,
+): string {
   const { offering, monthlyPrice, group, boughtFor, nodeName } = view;
   const price = monthlyPrice === undefined ? '' : ` at ${monthlyPrice.toFixed(2)} a month`;
   const home = linkTo(WorkflowId.nodeGroup(nameFromKey(group)), group);
   return paragraphs(
-    farewell ? `**Gone.** ${plain(describeFarewell(farewell))}` : present(view),
+    farewell ? `**Gone.** ${plain(describeRemoval(farewell))}` : present(view),
     `Size ${plain(offering)}${price} in ${home}${boughtFor ? `, ${plain(boughtFor)}` : ''}.`,
     nodeName && !farewell && `Its node is ${plain(nodeName)}.`,
-    tell(diary),
+    formatLog(diary),
   );
 }
 

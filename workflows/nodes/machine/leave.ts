@@ -1,21 +1,23 @@
 import { sleep } from '@temporalio/workflow';
 import type { DrainBlocker } from '../../../activities/nodes/machine/evict.js';
 import { historyIsLong } from '../../changes.js';
-import { longSteps, quickSteps, unlessExhausted } from '../../steps.js';
+import { remoteSteps, localSteps, unlessFailed } from '../../steps.js';
 import type { TrackedNode } from './tracked-node.js';
 
 const { inspectMachine, holdFailedMachine, closeNode, undoDrain, finishDrain, dropRecord } =
-  quickSteps();
-const { deleteMachine } = longSteps({ summary: 'Delete the machine, and see it go' });
+  localSteps();
+const { deleteMachine } = remoteSteps({ summary: 'Delete the machine, and see it go' });
 
 // It keeps the drain's deadline itself, so that no eviction can follow the undoing.
-const { evictPods } = longSteps({
+const { evictPods } = remoteSteps({
   startToCloseTimeout: '365 days',
+  heartbeatTimeout: '8s',
   retry: { initialInterval: '500ms', maximumInterval: '30s', maximumAttempts: 20 },
   summary: 'Evict the pods, tier by tier',
 });
-const { awaitVolumes } = longSteps({
+const { awaitVolumes } = remoteSteps({
   startToCloseTimeout: '365 days',
+  heartbeatTimeout: '8s',
   retry: { maximumAttempts: 3 },
   summary: 'Let the volumes detach, and other controllers finish',
 });
@@ -37,11 +39,11 @@ async function emptyNode(node: TrackedNode): Promise<DrainBlocker | undefined> {
   const terms = await closeNode(node.ref);
   if (terms) {
     await sleep(terms.settle, { summary: 'Let the scheduler and load balancers notice' });
-    const evicted = await unlessExhausted(evictPods(node.ref));
+    const evicted = await unlessFailed(evictPods(node.ref));
     if (!evicted || evicted.blocker) return evicted?.blocker ?? KEPT_FAILING;
     if (evicted.deletable) return undefined;
   }
-  await unlessExhausted(awaitVolumes(node.ref));
+  await unlessFailed(awaitVolumes(node.ref));
   return undefined;
 }
 

@@ -1,12 +1,12 @@
 import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
-import { farewellOf, type Farewell } from '../../../core/lifecycle/removal-summary.js';
+import { removalSummaryOf, type RemovalSummary } from '../../../core/lifecycle/removal-summary.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import type { ObjectRef } from '../../../core/api/names.js';
 import type { Phase } from '../../../core/api/phases.js';
 import { Changes } from '../../changes.js';
 import { showFacets } from '../../display.js';
-import { enter, type Diary } from '../../details.js';
-import { machineStory } from './details.js';
+import { appendToLog, type RecentLog } from '../../details.js';
+import { machineDetails } from './details.js';
 
 export const machineStatusQuery = defineQuery<MachineView | undefined>('status');
 
@@ -19,7 +19,7 @@ export class TrackedNode {
   view: MachineView | undefined;
   /** Survives the record, to tell its story. */
   private lastView: MachineView | undefined;
-  private readonly diary: Diary = [];
+  private readonly diary: RecentLog = [];
   private readonly changes = new Changes();
 
   constructor(readonly ref: ObjectRef) {
@@ -45,16 +45,16 @@ export class TrackedNode {
       NodeName: view.nodeName,
       Offering: view.offering,
     });
-    enter(this.diary, view.step ? `${view.phase}, ${view.step}` : view.phase);
-    setCurrentDetails(machineStory(view, this.diary));
+    appendToLog(this.diary, view.step ? `${view.phase}, ${view.step}` : view.phase);
+    setCurrentDetails(machineDetails(view, this.diary));
   }
 
   /** Ends the story, once the record is gone. */
-  farewell(): Farewell | undefined {
+  farewell(): RemovalSummary | undefined {
     if (!this.lastView) return undefined;
-    const farewell = farewellOf(this.lastView, Date.now());
-    enter(this.diary, 'Gone');
-    setCurrentDetails(machineStory(this.lastView, this.diary, farewell));
+    const farewell = removalSummaryOf(this.lastView, Date.now());
+    appendToLog(this.diary, 'Gone');
+    setCurrentDetails(machineDetails(this.lastView, this.diary, farewell));
     return farewell;
   }
 

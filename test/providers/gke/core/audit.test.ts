@@ -1,6 +1,6 @@
 import { auditZone } from '../../../../providers/gke/core/audit.js';
 import { upkeepOf } from '../../../../providers/gke/core/upkeep.js';
-import { withClaim } from '../../../../core/inventory/status-updates.js';
+import { withMatch } from '../../../../core/inventory/status-updates.js';
 import { Annotation } from '../../../../core/api/names.js';
 import { toNode } from '../../../../core/scheduling/node.js';
 import { NOW, rawNode } from '../../../support/builders.js';
@@ -145,9 +145,9 @@ test('one successor goes to one record', () => {
 
 test('a record that has begun to leave starts over with its successor, which must be drained too', () => {
   const claim = { machine: { hostname: 'new' }, succeeds: 'i' };
-  expect(withClaim(serving(), claim, NOW)).toMatchObject({ hostname: 'new', phase: 'Ready' });
+  expect(withMatch(serving(), claim, NOW)).toMatchObject({ hostname: 'new', phase: 'Ready' });
   const leaving = serving({ phase: 'Deleting', retirement: {}, deletionSentAt: ago(1) });
-  const status = withClaim(leaving, claim, NOW);
+  const status = withMatch(leaving, claim, NOW);
   expect(status).toMatchObject({ hostname: 'new', phase: 'Provisioned' });
   expect([status.retirement, status.deletionSentAt]).toEqual([undefined, undefined]);
 });

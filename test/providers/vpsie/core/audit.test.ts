@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { countsAgainstCaps, toMachine } from '../../../../core/fleet/machine.js';
-import { withLapse } from '../../../../core/inventory/status-updates.js';
+import { withTimeout } from '../../../../core/inventory/status-updates.js';
 import { Annotation, Label } from '../../../../core/api/names.js';
 import { toNode } from '../../../../core/scheduling/node.js';
 import { fingerprints, nextTurns } from '../../../../providers/vpsie/core/adds.js';
-import { reviewLedger } from '../../../../providers/vpsie/core/audit.js';
+import { auditCluster } from '../../../../providers/vpsie/core/audit.js';
 import { NOW } from '../../../support/builders.js';
 import { ago, record } from '../../../support/records.js';
 
@@ -37,7 +37,7 @@ function node(name, { memory = '3900Mi', ready = 'True', uid = name, ...metadata
 function review(records, { nodes = [], listed = nodes.map(({ name }) => name), groupSizes = {} }) {
   const workers = listed.map((hostname) => ({ hostname, id: `id-${hostname}` }));
   const listing = { name: 'HEL-K8s', workers, groupSizes, listedAt: NOW };
-  return reviewLedger({ records, listing, nodes, onSale: [SMALL, LARGE], timings });
+  return auditCluster({ records, listing, nodes, onSale: [SMALL, LARGE], timings });
 }
 
 const pairs = ({ claims }) =>
@@ -195,7 +195,7 @@ describe('an add past its deadline', () => {
   const failure = { phase: 'Failed', failure: { code: 'x', at: ago(1) } };
   const afterListing = (before, listing) => {
     const [{ lapse }] = review([before], listing).lapses;
-    return { ...before, status: { ...withLapse(before, lapse, NOW), ...failure } };
+    return { ...before, status: { ...withTimeout(before, lapse, NOW), ...failure } };
   };
   const counts = (one) => countsAgainstCaps(toMachine(one));
 

@@ -5,7 +5,7 @@ import { Annotation } from '../../../../core/api/names.js';
 import { toNode } from '../../../../core/scheduling/node.js';
 import { toTimestamp } from '../../../../core/time.js';
 import { fingerprints } from '../../../../providers/vpsie/core/adds.js';
-import { reviewLedger } from '../../../../providers/vpsie/core/audit.js';
+import { auditCluster } from '../../../../providers/vpsie/core/audit.js';
 import { listingPeriod, needsCounts } from '../../../../providers/vpsie/core/watch.js';
 import { Books } from '../../../support/books.js';
 import { record } from '../../../support/records.js';
@@ -88,7 +88,7 @@ class Cluster extends Books {
       });
     const listing = { name: 'k', workers, groupSizes, listedAt: this.now };
     const { records, isOnlyBuyer } = this;
-    return reviewLedger({ records, listing, nodes, onSale: SIZES, timings, isOnlyBuyer });
+    return auditCluster({ records, listing, nodes, onSale: SIZES, timings, isOnlyBuyer });
   }
 }
 

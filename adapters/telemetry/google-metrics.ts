@@ -1,5 +1,5 @@
 import { exponentialBuckets } from 'prom-client';
-import { counter, gauge, histogram } from '../../../adapters/telemetry/instruments.js';
+import { counter, gauge, histogram } from './instruments.js';
 
 export const GOOGLE_METRICS = {
   googleApiRequestsTotal: counter(
