@@ -7,7 +7,7 @@ import type { World } from '../core/forecast/cluster-forecast.js';
 import type { Launch } from '../core/scale-up/plan-purchases.js';
 import { blockerCosts, remedyFor } from '../core/scale-down/ways-out.js';
 import { Simulation } from '../core/scheduling/simulation.js';
-import type { Preview } from './preview.js';
+import type { Preview } from '../core/decisions/preview.js';
 import { counted, money } from './print.js';
 import { table } from './table.js';
 

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { outputFlag } from './flags.js';
 import { addWorldFlags, readWorld } from './world-source.js';
-import { print } from './print.js';
+import { print, printNote } from './print.js';
 
 export function planCommand(): Command {
   const command = new Command('plan')
@@ -13,11 +13,13 @@ export function planCommand(): Command {
   return addWorldFlags(command).action(async ({ output }: { output: string }) => {
     const world = await readWorld(command);
     const [{ preview }, { toJson, toTables }, { planPools, poolTable }] = await Promise.all([
-      import('./preview.js'),
+      import('../core/decisions/preview.js'),
       import('./plan-output.js'),
       import('./plan-pools.js'),
     ]);
     const plan = preview(world);
+    for (const { group, message } of plan.faults)
+      printNote(`${group ?? 'A pod'} is left out. ${message}`);
     const pools = await planPools(world, command);
     if (output === 'json') return print(toJson(plan, pools));
     const hasNodes =

@@ -5,9 +5,9 @@ import { monotonicNow } from '../adapters/clock.js';
 import type { Logger } from '../adapters/telemetry/logger.js';
 import type { Metrics } from '../adapters/telemetry/metrics.js';
 import { causeOf, TASK_QUEUE } from '../adapters/temporal/client.js';
-import { escapeMarkdown } from '../core/text.js';
 import { SECOND } from '../core/time.js';
 import type { RunMemo } from '../workflows/history-format.js';
+import { LOW_PRIORITY, RESTART, toSummary } from '../workflows/start-options.js';
 import { findOlderRun, mayBeOlder } from './older-runs.js';
 
 /** A workflow that should be running, for as long as its resource exists. */
@@ -19,9 +19,9 @@ export interface DesiredWorkflow {
   /** Markdown that never changes, shown under the summary. */
   details?: string;
   group?: string;
-  /** One of many, whose tasks go behind those of the workflows that decide for them all. */
+  /** Run it at low task-queue priority. */
   lowPriority?: boolean;
-  /** Asked before a start, so that a late signal does not raise a workflow that has finished. */
+  /** Asked before a start, so that a late signal does not restart a workflow that has finished. */
   isWanted: () => Promise<boolean>;
 }
 
@@ -36,17 +36,11 @@ export interface DesiredWorkflows {
 }
 
 /** How long a workflow that someone terminated stays away, at most, outside a burst. */
-const ROLL_CALL_PERIOD = 5 * SECOND;
+const CHECK_PERIOD = 5 * SECOND;
 /** In a burst the list lags behind the starts, and reading it each time would add to the load. */
-const BUSY = { calls: 50, rollCallPeriod: 30 * SECOND };
+const BUSY = { calls: 50, checkPeriod: 30 * SECOND };
 /** Each must first replay its history, on the one thread that runs all of a worker's workflows. */
 const SLOWLY = { atOnce: 20, gap: SECOND / 5 };
-/** Temporal refuses a summary of over 400 bytes. */
-const LONGEST_SUMMARY = 190;
-/** A workflow whose step has failed for good starts again, and reads its resource afresh. */
-const RESTART = { initialInterval: '1s', maximumInterval: '30s' } as const;
-/** Temporal's default is 3. */
-const LOW_PRIORITY = { priorityKey: 4 };
 
 export interface DispatcherOptions {
   temporal: Client;
@@ -68,89 +62,89 @@ export class Dispatcher {
   constructor(private readonly options: DispatcherOptions) {}
 
   /** Sends `changed`, or starts the workflow if it is not running. */
-  wake(charge: DesiredWorkflow): void {
-    this.enqueue(charge, async () => {
+  wake(workflow: DesiredWorkflow): void {
+    this.enqueue(workflow, async () => {
       try {
-        await this.options.temporal.workflow.getHandle(charge.id).signal('changed');
+        await this.options.temporal.workflow.getHandle(workflow.id).signal('changed');
       } catch (error) {
         if (!(error instanceof WorkflowNotFoundError)) throw error;
-        if (await charge.isWanted()) await this.startNow(charge);
+        if (await workflow.isWanted()) await this.startNow(workflow);
       }
     });
   }
 
-  /** For many that most likely have nothing to do. Woken at once, they would hold up those that do. */
-  async wakeSlowly(charges: DesiredWorkflow[]): Promise<void> {
-    for (const [index, charge] of charges.entries()) {
+  /** Wakes workflows that most likely have nothing to do, so slowly that they hold up no other. */
+  async wakeSlowly(workflows: DesiredWorkflow[]): Promise<void> {
+    for (const [index, workflow] of workflows.entries()) {
       if (index >= SLOWLY.atOnce) await sleep(SLOWLY.gap, undefined, { ref: false });
       if (this.options.until.aborted) return;
-      this.wake(charge);
+      this.wake(workflow);
     }
   }
 
   /** Leaves a running workflow's history untouched. */
-  ensure(charge: DesiredWorkflow, { surelyWanted = false } = {}): void {
-    if (this.following.has(charge.id)) return;
-    this.enqueue(charge, async () => {
-      if (surelyWanted || (await charge.isWanted())) await this.startNow(charge);
+  ensure(workflow: DesiredWorkflow, { surelyWanted = false } = {}): void {
+    if (this.following.has(workflow.id)) return;
+    this.enqueue(workflow, async () => {
+      if (surelyWanted || (await workflow.isWanted())) await this.startNow(workflow);
     });
   }
 
-  /** Starts whatever is missing from the roll, for as long as this replica leads. */
-  async keepRunning(roll: DesiredWorkflows): Promise<void> {
+  /** Starts whatever is missing, for as long as this replica leads. */
+  async keepRunning(desired: DesiredWorkflows): Promise<void> {
     const { until, log } = this.options;
     // Names are read often at first: in a rolling upgrade, old replicas still begin runs for a while.
-    const byName = { dueAt: 0, period: ROLL_CALL_PERIOD };
+    const byName = { dueAt: 0, period: CHECK_PERIOD };
     while (!until.aborted) {
       try {
         const isDue = monotonicNow() >= byName.dueAt;
-        await this.restartMissing(roll, isDue);
+        await this.restartMissing(desired, isDue);
         if (isDue) {
-          byName.period = Math.min(byName.period * 2, roll.byNameEvery);
+          byName.period = Math.min(byName.period * 2, desired.byNameEvery);
           byName.dueAt = monotonicNow() + byName.period;
         }
       } catch (error) {
         if (!until.aborted) log.warn(`Could not list the running workflows: ${causeOf(error)}`);
       }
-      await this.untilNextRollCall();
+      await this.untilNextCheck();
     }
   }
 
-  private async untilNextRollCall(): Promise<void> {
-    const latest = monotonicNow() + BUSY.rollCallPeriod;
+  private async untilNextCheck(): Promise<void> {
+    const latest = monotonicNow() + BUSY.checkPeriod;
     do {
       this.recentCalls = 0;
-      await sleep(ROLL_CALL_PERIOD, undefined, { ref: false });
+      await sleep(CHECK_PERIOD, undefined, { ref: false });
     } while (this.recentCalls > BUSY.calls && monotonicNow() < latest);
   }
 
   /** Counting is cheap, so names are read only when the count is off. */
-  private async restartMissing(roll: DesiredWorkflows, byName: boolean): Promise<void> {
-    const { workflow } = this.options.temporal;
-    const query = runningOf(roll.types);
-    const charges = await roll.list();
-    if (!byName && (await workflow.count(query)).count === charges.length) return;
+  private async restartMissing(desired: DesiredWorkflows, byName: boolean): Promise<void> {
+    const client = this.options.temporal.workflow;
+    const query = runningOf(desired.types);
+    const workflows = await desired.list();
+    if (!byName && (await client.count(query)).count === workflows.length) return;
     const running = new Map<string, WorkflowExecutionInfo>();
-    for await (const run of workflow.list({ query })) running.set(run.workflowId, run);
-    await this.replaceOlderRuns(roll, charges, [...running.values()].filter(mayBeOlder));
-    for (const charge of charges) if (!running.has(charge.id)) this.ensure(charge);
+    for await (const run of client.list({ query })) running.set(run.workflowId, run);
+    await this.replaceOlderRuns(desired, workflows, [...running.values()].filter(mayBeOlder));
+    for (const workflow of workflows) if (!running.has(workflow.id)) this.ensure(workflow);
   }
 
   /** Temporal ends the old run and starts the new one in one step, so no signal falls between. */
   private async replaceOlderRuns(
-    roll: DesiredWorkflows,
-    charges: DesiredWorkflow[],
+    desired: DesiredWorkflows,
+    workflows: DesiredWorkflow[],
     suspects: WorkflowExecutionInfo[],
   ): Promise<void> {
     const { temporal, log } = this.options;
     const found = await this.limit.map(suspects, (run) => findOlderRun(temporal, run));
     const older = found.filter((run) => run !== undefined);
     if (older.length === 0) return;
-    await roll.migrate?.(Math.min(...older.map(({ format }) => format)));
-    const byId = new Map(charges.map((charge) => [charge.id, charge]));
+    await desired.migrate?.(Math.min(...older.map(({ format }) => format)));
+    const byId = new Map(workflows.map((workflow) => [workflow.id, workflow]));
     await this.limit.map(older, async ({ workflowId, runId }) => {
-      const charge = byId.get(workflowId);
-      if (charge) await this.startNow(charge, runId);
+      const workflow = byId.get(workflowId);
+      if (workflow) await this.startNow(workflow, runId);
       else await temporal.workflow.getHandle(workflowId, runId).terminate('Upgraded');
     });
     log.info(
@@ -159,8 +153,8 @@ export class Dispatcher {
     );
   }
 
-  private async startNow(charge: DesiredWorkflow, replacesRun?: string): Promise<void> {
-    const { type, id, args, summary, details, group, lowPriority: yields } = charge;
+  private async startNow(workflow: DesiredWorkflow, replacesRun?: string): Promise<void> {
+    const { type, id, args, summary, details, group, lowPriority } = workflow;
     const { temporal, searchAttributes } = this.options;
     const key = { name: 'NodeGroup', type: 'KEYWORD' } as const;
     await temporal.workflow.start(type, {
@@ -170,9 +164,9 @@ export class Dispatcher {
       retry: RESTART,
       workflowIdConflictPolicy: replacesRun ? 'TERMINATE_EXISTING' : 'USE_EXISTING',
       memo: replacesRun ? ({ replacesRun } satisfies RunMemo) : undefined,
-      staticSummary: escapeMarkdown(summary).slice(0, LONGEST_SUMMARY),
+      staticSummary: toSummary(summary),
       staticDetails: details,
-      priority: yields ? LOW_PRIORITY : undefined,
+      priority: lowPriority ? LOW_PRIORITY : undefined,
       typedSearchAttributes: searchAttributes && group ? [{ key, value: group }] : undefined,
     });
   }

@@ -14,13 +14,22 @@ export function historyIsLong(): boolean {
 /** Remembers a `changed` signal until the main loop comes to wait for one. */
 export class Changes {
   private pending = false;
+  private readonly forks: Changes[] = [];
 
-  constructor() {
-    setHandler(changedSignal, () => this.note(), { description: 'Look at the resources again' });
+  constructor(parent?: Changes) {
+    if (parent) parent.forks.push(this);
+    else
+      setHandler(changedSignal, () => this.note(), { description: 'Look at the resources again' });
+  }
+
+  /** For a second loop in the same workflow, which hears of every change too. */
+  fork(): Changes {
+    return new Changes(this);
   }
 
   note(): void {
     this.pending = true;
+    for (const fork of this.forks) fork.note();
   }
 
   /** Resolves to true on a change, or to false at the deadline. */

@@ -6,18 +6,18 @@ import { plain } from './display.js';
 /** What has happened lately, oldest first. Plain data, so that the next run can take it over. */
 export type RecentLog = { at: number; text: string }[];
 
-const DIARY_LENGTH = 10;
+const LOG_LENGTH = 10;
 
 /** Adds a line, unless the last one says the same. */
-export function appendToLog(diary: RecentLog, text: string): void {
-  if (diary.at(-1)?.text === text) return;
-  diary.push({ at: Date.now(), text });
-  diary.splice(0, diary.length - DIARY_LENGTH);
+export function appendToLog(log: RecentLog, text: string): void {
+  if (log.at(-1)?.text === text) return;
+  log.push({ at: Date.now(), text });
+  log.splice(0, log.length - LOG_LENGTH);
 }
 
-export function formatLog(diary: RecentLog): string {
-  const lines = diary.map(({ at, text }) => `- \`${clock(at).slice(5, -4)}\` ${inLine(text)}`);
-  return ['**Lately** (UTC)', ...lines].join('\n');
+export function formatLog(log: RecentLog, title = 'Lately'): string {
+  const lines = log.map(({ at, text }) => `- \`${clock(at).slice(5, -4)}\` ${inLine(text)}`);
+  return [`**${title}** (UTC)`, ...lines].join('\n');
 }
 
 export function clock(time: number): string {

@@ -1,18 +1,23 @@
-import { createGrantActivities, type GrantActivities } from './autoscaler/grants.js';
-import { createOpeningActivities, type OpeningActivities } from './autoscaler/hold-release.js';
-import { createPurchaseActivities, type PurchaseActivities } from './autoscaler/purchases.js';
-import { createRemovalActivities, type RemovalActivities } from './autoscaler/removals.js';
+import type { ScaleRequest, Scaling } from '../../core/decisions/scale-requests.js';
+import { createDecideActivities, type DecideActivities } from './autoscaler/decide.js';
+import { createHoldActivities, type HoldActivities } from './autoscaler/hold-release.js';
 import type { Dependencies } from './dependencies.js';
 import { createAdoptActivities, type AdoptActivities } from './group/adopt.js';
+import { announceScaling } from './group/announcements.js';
 import { createCommandActivities, type CommandActivities } from './group/commands.js';
 import { createReviewActivities, type ReviewActivities } from './group/review.js';
+import { writeScaleRequest, type Written } from './group/scale.js';
 import { createInventoryActivities, type InventoryActivities } from './inventory/watch.js';
 import { createMachineActivities, type MachineActivities } from './machine/index.js';
 
-export type Activities = PurchaseActivities &
-  OpeningActivities &
-  RemovalActivities &
-  GrantActivities &
+interface ScaleActivities {
+  scaleGroup: (request: ScaleRequest) => Promise<Written>;
+  announceScaling: (group: string, scaling: Scaling) => Promise<void>;
+}
+
+export type Activities = DecideActivities &
+  HoldActivities &
+  ScaleActivities &
   AdoptActivities &
   CommandActivities &
   ReviewActivities &
@@ -31,10 +36,10 @@ export interface Lanes {
 
 export function createActivities({ deciding, stepping, removing }: Lanes): Activities {
   return {
-    ...createPurchaseActivities(deciding),
-    ...createOpeningActivities(deciding),
-    ...createRemovalActivities(deciding),
-    ...createGrantActivities(deciding),
+    ...createDecideActivities(deciding),
+    ...createHoldActivities(deciding),
+    scaleGroup: (request) => writeScaleRequest(deciding, request),
+    announceScaling: (group, scaling) => announceScaling(deciding, group, scaling),
     ...createAdoptActivities(deciding),
     ...createCommandActivities(deciding),
     ...createReviewActivities(deciding),

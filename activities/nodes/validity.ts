@@ -1,33 +1,35 @@
 import { activityInfo, Context } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
+import type { Validity } from '../../core/decisions/scale-requests.js';
 import { SECOND } from '../../core/time.js';
 
-/** Ties a decision to the run that made it, for a short time. */
-export interface Validity {
-  runId?: string;
-  until: number;
-}
+export type { Validity };
 
-const SHELF_LIFE = 30 * SECOND;
+const VALID_FOR = 30 * SECOND;
 
 /** Call it before reading the world: a decision is as old as what it was made from. */
-export function validFromNow(): Validity {
-  return { runId: activityInfo().workflowExecution?.runId, until: Date.now() + SHELF_LIFE };
+export function validFromNow(now = Date.now()): Validity {
+  return { ...activityInfo().workflowExecution, until: now + VALID_FOR };
+}
+
+/** Another replica may have made it, so its age is by the time of day, which may have stepped back. */
+export function isFresh({ until }: Validity, now: number): boolean {
+  return Math.abs(now - (until - VALID_FOR)) < VALID_FOR;
 }
 
 /** False in a workflow that was reset to just after a decision, and in a worker that was frozen. */
-export function isStillValid({ runId, until }: Validity): boolean {
-  // Another replica may have made it, so its age is by the time of day, which may have stepped back.
-  const age = Date.now() - (until - SHELF_LIFE);
-  return runId === activityInfo().workflowExecution?.runId && Math.abs(age) < SHELF_LIFE;
+export function isStillValid(validity: Validity, now = Date.now()): boolean {
+  return validity.runId === activityInfo().workflowExecution?.runId && isFresh(validity, now);
 }
 
-/** Terminating or resetting a workflow does not stop its activities, on this replica or another. */
-export async function isRunOpen(): Promise<boolean> {
-  const { client, info } = Context.current();
-  const { workflowId = '', runId } = info.workflowExecution ?? {};
+/**
+ * Whether the run that made a decision is still open, since only that
+ * run knows of it. Terminating or resetting a workflow does not stop what it has asked for.
+ */
+export async function isDeciderRunning({ workflowId = '', runId }: Validity): Promise<boolean> {
+  const { workflow } = Context.current().client;
   try {
-    const { status } = await client.workflow.getHandle(workflowId, runId).describe();
+    const { status } = await workflow.getHandle(workflowId, runId).describe();
     return status.name === 'RUNNING';
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return false;

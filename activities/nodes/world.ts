@@ -1,4 +1,5 @@
 // The view that decisions are made from.
+import { systemClock, type Clock } from '../../adapters/clock.js';
 import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
 import { KubeError } from '../../adapters/kubernetes/errors.js';
 import type { PolicySource } from '../../adapters/kubernetes/policy-source.js';
@@ -19,6 +20,8 @@ import type { Cluster, Pod } from '../../core/scheduling/cluster.js';
 import { withVerdictsShared } from '../../core/scheduling/untried.js';
 
 export interface WorldSources {
+  /** The default is the system's. */
+  clock?: Clock;
   cache: ClusterCache;
   stopSwitch: StopSwitch;
   policy: PolicySource;
@@ -63,7 +66,7 @@ export async function cachedWorld(sources: WorldSources, pods?: Pod[]): Promise<
   const fleet = { groups, machines, ...fleetRules(policy.current, limits) };
   const cluster = cache.snapshot(pods);
   cluster.pods = withVerdictsShared(cluster.pods);
-  return { cluster, fleet, now: Date.now() };
+  return { cluster, fleet, now: (sources.clock ?? systemClock).now() };
 }
 
 /** Every step of every drain looks at the whole fleet, and a cached record never changes. */

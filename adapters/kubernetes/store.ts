@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isSameJson } from '../../core/json.js';
 import type { KubeObject, ObjectMeta } from '../../core/api/object.js';
 import { isStatus, type KubeClient } from './client.js';
 import type { ResourceType } from './paths.js';
@@ -120,8 +120,4 @@ export function withFinalizer<T extends KubeObject>(object: T, name: string): T 
   return withMetadata(object, { finalizers: [...finalizers, name] });
 }
 
-/** Equal once sent, when an undefined field is the same as none. */
-export function isSameJson(a: unknown, b: unknown): boolean {
-  const asSent = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
-  return isDeepStrictEqual(asSent(a), asSent(b));
-}
+export { isSameJson };

@@ -14,20 +14,46 @@ interface Running {
   thread: Worker;
   pods: PodSender;
   open: Map<number, (answer: Omit<Answer, 'id'>) => void>;
-  /** Runs while a question is open, and starts again at each answer. */
+  /** It starts again at each answer, and ends the thread when it fires. */
   watchdog?: NodeJS.Timeout;
 }
 
-/** The pure planners of core/, off the main thread. A thread that dies or hangs is replaced. */
+const FOR_PURCHASES: (keyof Questions)[] = ['decideScaleUp', 'planHoldRelease', 'preview'];
+/** The second thread has its own copy of every pod, which a quiet cluster need not keep. */
+const IDLE_LIMIT = 60 * SECOND;
+
+/** The pure decisions of core/, off the main thread. Purchases have a thread to themselves. */
 export class Planner {
+  private readonly purchases: PlanningThread;
+  private readonly removals: PlanningThread;
+
+  constructor(script = new URL('./thread.js', import.meta.url), longestAnswer = LONGEST_ANSWER) {
+    this.purchases = new PlanningThread(script, longestAnswer);
+    this.removals = new PlanningThread(script, longestAnswer, IDLE_LIMIT);
+    this.purchases.start();
+  }
+
+  ask: PlanningThread['ask'] = (name, input) =>
+    (FOR_PURCHASES.includes(name) ? this.purchases : this.removals).ask(name, input);
+
+  async stop(): Promise<void> {
+    await Promise.all([this.purchases.stop(), this.removals.stop()]);
+  }
+}
+
+/** A thread that dies, hangs or has been idle for too long is replaced at the next question. */
+class PlanningThread {
   private lastId = 0;
   private running: Running | undefined;
 
   constructor(
-    private readonly script = new URL('./thread.js', import.meta.url),
-    private readonly longestAnswer = LONGEST_ANSWER,
-  ) {
-    this.running = this.startThread();
+    private readonly script: URL,
+    private readonly longestAnswer: number,
+    private readonly idleLimit?: number,
+  ) {}
+
+  start(): Running {
+    return (this.running ??= this.startThread());
   }
 
   ask<Name extends keyof Questions>(
@@ -35,7 +61,7 @@ export class Planner {
     input: Parameters<Questions[Name]>[0],
   ): Promise<ReturnType<Questions[Name]>> {
     return new Promise((resolve, reject) => {
-      const running = (this.running ??= this.startThread());
+      const running = this.start();
       const id = ++this.lastId;
       const cluster = { ...input.cluster, pods: [] };
       const pods = running.pods.changesTo(input.cluster.pods);
@@ -72,10 +98,11 @@ export class Planner {
 
   private restartWatchdog(running: Running): void {
     clearTimeout(running.watchdog);
-    if (running.open.size === 0) return;
+    const limit = running.open.size > 0 ? this.longestAnswer : this.idleLimit;
+    if (limit === undefined) return;
     const message = `The planner gave no answer within ${formatDuration(this.longestAnswer)}`;
     const giveUp = (): void => this.abandon(running, new PlannerTimeout(message));
-    running.watchdog = setTimeout(giveUp, this.longestAnswer);
+    running.watchdog = setTimeout(giveUp, limit);
   }
 
   private abandon(running: Running, error: Error): void {

@@ -3,15 +3,17 @@ import { parentPort } from 'node:worker_threads';
 import { isolatingFaults } from '../../core/decisions/isolation.js';
 import { planHoldRelease } from '../../core/scale-up/hold-release.js';
 import type { World } from '../../core/forecast/cluster-forecast.js';
-import { planPurchases } from '../../core/scale-up/plan-purchases.js';
+import { preview } from '../../core/decisions/preview.js';
+import { decideScaleDown } from '../../core/decisions/scale-down.js';
+import { decideScaleUp } from '../../core/decisions/scale-up.js';
 import { drainDecisions } from '../../core/drain/index.js';
-import { planRemovals } from '../../core/scale-down/plan-removals.js';
 import { PodReceiver, type PodChanges } from './pod-mirror.js';
 
 const questions = {
-  planPurchases: isolatingFaults(planPurchases),
+  decideScaleUp,
+  decideScaleDown,
+  preview,
   planHoldRelease: isolatingFaults(planHoldRelease),
-  planRemovals: isolatingFaults(planRemovals),
   ...drainDecisions,
 };
 

@@ -1,15 +1,24 @@
 // A cluster on paper: it carries out plans in memory, where machines boot and pods stop at once.
 import { sumOf } from '../../core/collections.js';
 import type { Machine } from '../../core/fleet/machine.js';
-import type { Launch } from '../../core/scale-up/launches.js';
+import type { CreateMachine, Effect } from '../../core/decisions/effects.js';
+import { NO_MEMORY } from '../../core/decisions/memory.js';
+import { decideScaleDown, removalEffects } from '../../core/decisions/scale-down.js';
+import { decideScaleUp, type DecisionInput } from '../../core/decisions/scale-up.js';
+import {
+  groupStatusAfter,
+  verdictAfter,
+  withScaleTime,
+} from '../../core/decisions/status-changes.js';
+import type { Group } from '../../core/fleet/group.js';
+import { asMachine } from '../../core/groups/grants.js';
 import { simulateWorkloads, type World } from '../../core/forecast/cluster-forecast.js';
-import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { renamed } from '../../core/forecast/prediction.js';
 import { nextDrainStep } from '../../core/drain/drain-step.js';
-import { planRemovals, type RemovalPlan } from '../../core/scale-down/plan-removals.js';
+import type { RemovalPlan } from '../../core/scale-down/plan-removals.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Simulation } from '../../core/scheduling/simulation.js';
-import { HOUR, MINUTE, toTimestamp } from '../../core/time.js';
+import { HOUR, MINUTE } from '../../core/time.js';
 import { chooseHost } from './scheduler.js';
 
 const MOST_PASSES = 400;
@@ -24,6 +33,7 @@ export class PaperCluster {
     stranded: 0,
   };
   private serial = 0;
+  private decisions = 0;
 
   constructor(world: World) {
     this.world = structuredClone(world);
@@ -35,48 +45,73 @@ export class PaperCluster {
 
   /** Buys for pending pods, which land as planned, as they do behind a hold. */
   grow(): void {
-    const { launch, waiting } = planPurchases(this.world);
-    for (const { pod, on } of waiting) this.bind(pod, on);
-    for (const each of launch) {
-      const { nodeName = '' } = this.boot(each);
-      for (const pod of each.pods.filter(needsNode)) this.bind(pod, nodeName);
-    }
+    const { effects, plan } = decideScaleUp(this.input());
+    for (const { pod, on } of plan.waiting) this.bind(pod, on);
+    this.apply(effects);
   }
 
-  /** Plans and acts until time alone would change nothing. False if that never came. */
+  /** Decides and acts until time alone would change nothing. False if that never came. */
   settle(onPlan?: (plan: RemovalPlan) => void): boolean {
     const end = this.world.now + 7 * 24 * HOUR;
     for (let pass = 0; pass < MOST_PASSES && this.world.now < end; pass++) {
-      const plan = planRemovals(this.world);
+      const { effects, plan, recheckAt } = decideScaleDown(this.input());
+      if (plan.faults[0]) throw new Error(plan.faults[0].message);
       onPlan?.(plan);
-      this.record(plan);
+      this.apply(effects);
       this.drain();
       if (plan.actions.length > 0) this.world.now += MINUTE;
-      else if (plan.recheckAt) this.world.now = plan.recheckAt;
+      else if (Number.isFinite(recheckAt)) this.world.now = recheckAt;
       else return true;
     }
     return false;
   }
 
-  /** Stores a plan's verdicts and grants, as the workflows do, and boots its replacements. */
-  record({ verdicts, actions }: RemovalPlan): void {
+  /** Applies a plan of removals, and drains nothing. */
+  record(plan: RemovalPlan): void {
+    this.apply(removalEffects(plan, this.input()));
+  }
+
+  private input(): DecisionInput {
+    return { ...this.world, memory: NO_MEMORY, planId: String(this.decisions++) };
+  }
+
+  /** What the activities do to Kubernetes, done to memory. */
+  private apply(effects: Effect[]): void {
     const { fleet, now } = this.world;
-    const at = toTimestamp(now);
-    const byKey = new Map(fleet.machines.map((machine) => [machine.key, machine]));
-    for (const { machine: key, ...verdict } of verdicts) {
-      const machine = byKey.get(key)!;
-      const since = machine.verdict?.removable === verdict.removable ? machine.verdict.since : at;
-      machine.verdict = { ...verdict, since };
-    }
-    for (const { code, reason, machines, launch } of actions) {
-      const replacements = launch.map((each) => this.boot(each).key);
-      this.counts.replacements += launch.length;
-      for (const machine of machines) {
-        machine.state = 'leaving';
-        machine.retirement = { code, reason, replacements, requestedBy: 'plan', requestedAt: at };
-        fleet.groups.find(({ key }) => key === machine.group)!.status.lastScaleDownTime = at;
+    const machines = new Map(fleet.machines.map((machine) => [machine.key, machine]));
+    for (const effect of effects) {
+      switch (effect.kind) {
+        case 'CreateMachine': {
+          const nodeName = this.boot(effect);
+          for (const pod of effect.launch.pods.filter(needsNode)) this.bind(pod, nodeName);
+          break;
+        }
+        case 'RetireMachines':
+          for (const replacement of effect.replacements) this.boot(replacement);
+          this.counts.replacements += effect.replacements.length;
+          for (const machine of effect.machines) {
+            Object.assign(machine, { state: 'leaving', retirement: effect.retirement });
+            this.editStatus(machine.group, (status) => withScaleTime(status, 'down', now));
+          }
+          break;
+        case 'SetVerdict': {
+          const machine = machines.get(effect.verdict.machine)!;
+          machine.verdict = verdictAfter(machine.verdict, effect, now);
+          break;
+        }
+        case 'UpdateGroup':
+        case 'SetProposal':
+          this.editStatus(effect.group, (status) => groupStatusAfter(status, effect, now));
+          break;
+        case 'WarnGroup':
+          break;
       }
     }
+  }
+
+  private editStatus(key: string, edit: (status: Group['status']) => Group['status']): void {
+    const group = this.world.fleet.groups.find((one) => one.key === key)!;
+    group.status = edit(group.status);
   }
 
   /** Drains every leaving machine at once, so that their evictions interleave. */
@@ -129,7 +164,8 @@ export class PaperCluster {
     Object.assign(pod, { nodeName, phase: 'Running', ready: true, unschedulableAt: undefined });
   }
 
-  private boot({ group, offering }: Launch): Machine {
+  /** Returns the name of the new Node. */
+  private boot({ machine, launch: { group, offering } }: CreateMachine): string {
     const { cluster, fleet, now } = this.world;
     const bare = {
       cluster: { ...cluster, pods: [], nodes: [] },
@@ -144,18 +180,14 @@ export class PaperCluster {
     for (const daemon of daemons) {
       cluster.pods.push({ ...daemon, key: `${daemon.key}-${nodeName}`, nodeName });
     }
-    const { id, zone, cpu, memoryMB, monthlyPrice } = offering;
-    const size = { offering: id, zone, cpu, memoryMB, monthlyPrice };
-    const machine: Machine = {
-      key: `paper/${nodeName}`,
-      group,
+    fleet.machines.push({
+      ...asMachine(machine, now),
       state: 'serving',
-      ...size,
+      unrequested: false,
       nodeName,
-      createdAt: now,
       readyAt: now,
-    };
-    fleet.machines.push(machine);
-    return machine;
+    });
+    this.editStatus(group, (status) => withScaleTime(status, 'up', now));
+    return nodeName;
   }
 }

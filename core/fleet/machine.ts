@@ -21,6 +21,7 @@ export type MachineState = 'arriving' | 'serving' | 'unresolved' | 'leaving' | '
 export interface Machine extends RemovalState {
   /** `namespace/name` of the VPSieNode. */
   key: string;
+  uid?: string;
   /** `namespace/name` of its NodeGroup. */
   group: string;
   state: MachineState;
@@ -56,6 +57,7 @@ export function toMachine(record: VpsieNode): Machine {
   const { metadata, spec, status = {} } = record;
   return {
     key: keyOf(metadata),
+    uid: metadata.uid,
     group: groupKeyOf(record),
     state: stateOf(record),
     offering: spec.instanceType,

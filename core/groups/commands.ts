@@ -6,19 +6,9 @@ import type { Group } from '../fleet/group.js';
 import { requestRoll, requestRollback } from '../scale-down/rollout.js';
 import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
 import { MINUTE, toTimestamp } from '../time.js';
+import { isEmpty, whyInvalid, type Command, type Resize } from './command-input.js';
 
-const COMMAND_NAMES = ['pause', 'resume', 'resize', 'roll', 'rollback', 'approve'] as const;
-
-export type CommandName = (typeof COMMAND_NAMES)[number];
-
-export interface Command {
-  name: CommandName;
-  payload?: unknown;
-}
-
-export function isCommand(message: { name: string }): message is Command {
-  return COMMAND_NAMES.some((name) => name === message.name);
-}
+export { isCommand, type Command } from './command-input.js';
 
 /** Null removes a field. */
 export type SpecPatch = {
@@ -39,10 +29,13 @@ export function resultOfCommand(
   group: Target,
   now: number,
 ): CommandResult {
-  if (name === 'resize') return resize(payload, group.spec);
-  if (name === 'approve') return approve(payload, group.status, now);
-  if (!isEmpty(payload)) throw new UserError(`${name} takes no input`);
+  const problem = whyInvalid({ name, payload });
+  if (problem) throw new UserError(problem);
   switch (name) {
+    case 'resize':
+      return resize(payload as Resize, group.spec);
+    case 'approve':
+      return approve(payload, group.status, now);
     case 'pause':
       return { message: 'Paused', spec: { paused: true } };
     case 'resume':
@@ -54,28 +47,7 @@ export function resultOfCommand(
   }
 }
 
-/** The web UI's form and scripts send "nothing" in several ways. */
-function isEmpty(payload: unknown): boolean {
-  return ['null', '""', '{}', '[]'].includes(JSON.stringify(payload ?? null));
-}
-
-const size = z.int().min(0).max(1000);
-const resizePayload = z.union([
-  size,
-  z.literal('auto'),
-  z
-    .strictObject({ minNodes: size.optional(), maxNodes: size.min(1).optional() })
-    .refine((bounds) => Object.keys(bounds).length > 0),
-]);
-
-function resize(payload: unknown, spec: NodeGroupSpec): CommandResult {
-  const { data: wanted } = resizePayload.safeParse(payload);
-  if (wanted === undefined) {
-    const got = JSON.stringify(payload)?.slice(0, 100) ?? 'nothing';
-    throw new UserError(
-      `resize takes a size such as 5, bounds up to 1000 such as {"minNodes":1,"maxNodes":9}, or "auto"; it got ${got}`,
-    );
-  }
+function resize(wanted: Resize, spec: NodeGroupSpec): CommandResult {
   if (wanted === 'auto') return { message: 'Scaling by demand', spec: { replicas: null } };
   if (typeof wanted === 'number') {
     if (wanted < spec.minNodes || wanted > spec.maxNodes) {

@@ -1,14 +1,30 @@
-// Turns a plan into the records that carry it out.
-import { digest } from '../digest.js';
-import { grantFieldsOf } from '../fleet/offering.js';
-import type { Launch } from '../scale-up/plan-purchases.js';
-import { API_VERSION, Finalizer, Label } from '../api/names.js';
+// A machine that a decision has granted, and the VPSieNode that stands for it.
+import { API_VERSION, Finalizer, keyOf, Label, nameFromKey } from '../api/names.js';
 import type { NodeGroup } from '../api/node-group.js';
 import type { KubeObject, OwnerReference } from '../api/object.js';
-import type { VpsieNodeSpec } from '../api/vpsie-node.js';
+import type { Grant, VpsieNodeSpec } from '../api/vpsie-node.js';
+import { digest } from '../digest.js';
+import type { Machine } from '../fleet/machine.js';
+import { grantFieldsOf } from '../fleet/offering.js';
+import type { Launch } from '../scale-up/launches.js';
 import type { ResolvedGroup } from './resolve.js';
 
-/** A VPSieNode to be, small enough for a workflow's history. */
+/** It is small enough for a workflow's history. */
+export interface GrantedMachine {
+  /** `namespace/name` of its VPSieNode. */
+  key: string;
+  group: string;
+  offering: string;
+  grant: Grant;
+}
+
+/** What a group gives to each of its VPSieNodes. */
+export interface Owner {
+  uid: string;
+  spec: Partial<VpsieNodeSpec>;
+}
+
+/** A VPSieNode that is about to be created. */
 export interface NewMachine {
   namespace: string;
   name: string;
@@ -24,27 +40,49 @@ export function recordName(groupName: string, seed: string): string {
   return `${stem}-${digest(seed).slice(0, 8)}`;
 }
 
-/** @param serial Tells this launch from the others of its plan. */
-export function toNewMachine(
-  launch: Launch,
-  { resource: { metadata, spec }, source }: ResolvedGroup,
-  { plan, serial }: { plan: string; serial: string },
-): NewMachine {
-  const { offering, reason, hold, shapes, replaces } = launch;
+/** @param index Tells this launch from the others of its plan. */
+export function grantOf(launch: Launch, plan: string, index: number): GrantedMachine {
+  const { group, offering, reason, hold, shapes, replaces } = launch;
+  const { namespace, name } = nameFromKey(group);
   return {
-    namespace: metadata.namespace,
-    name: recordName(metadata.name, `${plan}/${serial}`),
-    groupUid: metadata.uid,
-    spec: {
-      nodeGroupName: metadata.name,
-      instanceType: offering.id,
-      ...source?.site,
-      // The Go autoscaler's CRD requires these two, so they keep the way back open.
-      project: spec.project,
-      kubernetesVersion: spec.kubernetesVersion,
-      grant: { plan, reason, ...grantFieldsOf(offering), hold, pods: shapes, replaces },
-    },
+    key: keyOf({ namespace, name: recordName(name, `${plan}/${index}`) }),
+    group,
+    offering: offering.id,
+    grant: { plan, reason, ...grantFieldsOf(offering), hold, pods: shapes, replaces },
   };
+}
+
+export function asMachine(granted: GrantedMachine, createdAt: number): Machine {
+  const { zone, monthlyPrice, cpu, memoryMB } = granted.grant;
+  return {
+    ...granted,
+    state: 'arriving',
+    unrequested: true,
+    zone,
+    monthlyPrice,
+    cpu,
+    memoryMB,
+    createdAt,
+  };
+}
+
+export function ownerOf({ resource: { metadata, spec }, source }: ResolvedGroup): Owner {
+  // The Go autoscaler's CRD requires these two, so they keep the way back open.
+  const { project, kubernetesVersion } = spec;
+  return { uid: metadata.uid, spec: { ...source?.site, project, kubernetesVersion } };
+}
+
+export function toNewMachine(
+  { key, group, offering, grant }: GrantedMachine,
+  owner: Owner,
+): NewMachine {
+  const spec = {
+    nodeGroupName: nameFromKey(group).name,
+    instanceType: offering,
+    ...owner.spec,
+    grant,
+  };
+  return { ...nameFromKey(key), groupUid: owner.uid, spec };
 }
 
 export function toRecord({

@@ -6,7 +6,7 @@ import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import { Label } from '../api/names.js';
 import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
-import { blockingError } from './blocked-purchases.js';
+import { blockingError } from '../decisions/blocked-groups.js';
 import type { ResolvedGroup } from './resolve.js';
 
 export interface Tally {

@@ -38,25 +38,27 @@ test('the main thread goes on while a plan is made, and the plan is the same', a
   const fewer = { ...world, cluster: { ...world.cluster, pods: world.cluster.pods.slice(25) } };
   const outline = ({ launch }) => JSON.stringify(launch.map((one) => one.pods.map((p) => p.name)));
   try {
-    const answer = planner.ask('planPurchases', world);
+    const answer = planner.ask('preview', world);
     expect(await Promise.race([answer, nextTurn('a turn')])).toBe('a turn');
     expect(outline(await answer)).toBe(outline(planPurchases(world)));
-    expect(outline(await planner.ask('planPurchases', fewer))).toBe(outline(planPurchases(fewer)));
+    expect(outline(await planner.ask('preview', fewer))).toBe(outline(planPurchases(fewer)));
   } finally {
     await planner.stop();
   }
 });
 
-test('a thread that hangs is given up on, and the next question gets a new one', async () => {
+test('a thread that hangs holds up no purchase, and the next question gets a new one', async () => {
   const script = `import { parentPort } from 'node:worker_threads';
     parentPort.on('message', ({ id, name }) => {
-      while (name === 'planRemovals');
+      while (name === 'decideScaleDown');
       parentPort.postMessage({ id, result: 'a plan' });
     });`;
   const planner = new Planner(new URL(`data:text/javascript,${encodeURIComponent(script)}`), 3000);
   try {
-    await expect(planner.ask('planRemovals', worldOf([]))).rejects.toThrow('no answer within 3s');
-    expect(await planner.ask('planPurchases', worldOf([]))).toBe('a plan');
+    const hung = planner.ask('decideScaleDown', worldOf([]));
+    expect(await Promise.race([hung, planner.ask('decideScaleUp', worldOf([]))])).toBe('a plan');
+    await expect(hung).rejects.toThrow('no answer within 3s');
+    expect(await planner.ask('nextDrainStep', worldOf([]))).toBe('a plan');
   } finally {
     await planner.stop();
   }

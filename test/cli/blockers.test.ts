@@ -1,6 +1,6 @@
 import { explainNode } from '../../cli/explanations.js';
 import { toTables } from '../../cli/plan-output.js';
-import { preview } from '../../cli/preview.js';
+import { preview } from '../../core/decisions/preview.js';
 import { Scene } from '../core/scale-down/scene.js';
 
 const pods = [{ volumes: [{ name: 'cache', emptyDir: {} }] }];

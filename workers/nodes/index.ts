@@ -35,13 +35,14 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   tellOfInheritance(sources.policy.current, log);
 
   // Every replica watches; only the leader has anyone to tell.
-  let audience: Partial<ChangeListener> | undefined;
+  let listener: Partial<ChangeListener> | undefined;
   let health: DecisionHealth | undefined;
   metrics.onScrape(() => metrics.decisionsStalled.set(health?.problem() ? 1 : 0));
   listen(sources, {
-    autoscaler: () => audience?.autoscaler?.(),
-    group: (group) => audience?.group?.(group),
-    machine: (record, isNew) => audience?.machine?.(record, isNew),
+    autoscaler: () => listener?.autoscaler?.(),
+    granted: (record) => listener?.granted?.(record),
+    group: (group) => listener?.group?.(group),
+    machine: (record, isNew) => listener?.machine?.(record, isNew),
   });
   if (!options.dryRun) {
     sources.cache.records.onChange((_, record) => {
@@ -53,14 +54,14 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
     activities: createActivities({ deciding: dependencies, stepping: lane(), removing: lane() }),
     lead(temporal, until, searchAttributes) {
       const leader = new Leader(dependencies, { temporal, until, searchAttributes, log, metrics });
-      audience = leader;
+      listener = leader;
       health = leader.health;
       void leader.run();
       void reportOnConfigs(dependencies, until);
     },
     observe(until) {
       const observer = new Observer(dependencies);
-      audience = observer;
+      listener = observer;
       return observer.run(until);
     },
     ready: () =>
@@ -96,7 +97,7 @@ function warnOfBadSecret({ clouds }: Sources, { log }: WorkerContext): void {
   }
 }
 
-/** Writes the wish down as a policy, where the machine's workflow will find it. */
+/** Writes the request down as a policy, where the machine's workflow will find it. */
 function keepMachine({ records, log }: Dependencies, record: VpsieNode): void {
   records
     .edit(refOf(record), (old) => ({ ...old, spec: { ...old.spec, deletionPolicy: 'Retain' } }))

@@ -7,6 +7,7 @@ import { Finalizer, keyOf, refOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
+import { describeMachine } from '../../workflows/start-options.js';
 import { Dispatcher, type DesiredWorkflow, type DispatcherOptions } from '../dispatcher.js';
 import { DecisionHealth } from './decision-health.js';
 import { InventoryLeader } from './inventory.js';
@@ -39,13 +40,17 @@ export class Leader implements ChangeListener {
   }
 
   group(group: NodeGroup): void {
-    this.dispatcher.wake(this.groupCharge(group));
+    this.dispatcher.wake(this.groupWorkflow(group));
   }
 
   machine(record: VpsieNode, isNew = false): void {
-    const charge = this.machineCharge(record);
-    if (isNew) this.dispatcher.ensure(charge, { surelyWanted: true });
-    else this.dispatcher.wake(charge);
+    const workflow = this.machineWorkflow(record);
+    if (isNew) this.dispatcher.ensure(workflow, { surelyWanted: true });
+    else this.dispatcher.wake(workflow);
+    this.inventory.ensureFor(record);
+  }
+
+  granted(record: VpsieNode): void {
     this.inventory.ensureFor(record);
   }
 
@@ -59,29 +64,29 @@ export class Leader implements ChangeListener {
     const records = groupBy(cache.records.all(), (record) => toMachine(record).state === 'serving');
     for (const record of records.get(false) ?? []) this.machine(record);
     void this.dispatcher.wakeSlowly(
-      (records.get(true) ?? []).map((one) => this.machineCharge(one)),
+      (records.get(true) ?? []).map((one) => this.machineWorkflow(one)),
     );
 
     await this.dispatcher.keepRunning({
       types: WorkflowTypes.nodeScaling,
-      list: () => this.charges(),
+      list: () => this.desiredWorkflows(),
       byNameEvery: timings.syncPeriod,
       migrate: (format) => migrateRecords(this.dependencies, format),
     });
   }
 
-  private async charges(): Promise<DesiredWorkflow[]> {
+  private async desiredWorkflows(): Promise<DesiredWorkflow[]> {
     const records = this.dependencies.cache.records.all().filter(needsWorkflow);
     const groups = this.dependencies.cache.groups.all().filter(isOurs);
     return [
       AUTOSCALER,
-      ...groups.map((group) => this.groupCharge(group)),
-      ...records.map((record) => this.machineCharge(record)),
+      ...groups.map((group) => this.groupWorkflow(group)),
+      ...records.map((record) => this.machineWorkflow(record)),
       ...(await this.inventory.desiredWorkflows(records)),
     ];
   }
 
-  private groupCharge(group: NodeGroup): DesiredWorkflow {
+  private groupWorkflow(group: NodeGroup): DesiredWorkflow {
     const ref = refOf(group);
     return {
       type: 'nodeGroup',
@@ -94,14 +99,14 @@ export class Leader implements ChangeListener {
     };
   }
 
-  private machineCharge(record: VpsieNode): DesiredWorkflow {
+  private machineWorkflow(record: VpsieNode): DesiredWorkflow {
     const ref = refOf(record);
     const { instanceType, grant } = record.spec;
     return {
       type: 'vpsieNode',
       id: WorkflowId.vpsieNode(ref),
       args: [ref],
-      summary: `A machine of size ${instanceType}${grant ? `, ${grant.reason}` : ''}`,
+      summary: describeMachine(instanceType, grant?.reason),
       group: groupKeyOf(record),
       lowPriority: true,
       isWanted: async () => needsWorkflow(await this.dependencies.records.read(ref)),
@@ -124,7 +129,7 @@ function isOurs(group: NodeGroup | undefined): boolean {
   return metadata.deletionTimestamp ? holds : isManaged(metadata);
 }
 
-/** Once our finalizer is off a deleted record, whatever still keeps it is not our affair. */
+/** Once our finalizer is off a deleted record, whatever still keeps it needs no workflow of ours. */
 function needsWorkflow(record: VpsieNode | undefined): boolean {
   if (!record) return false;
   const { deletionTimestamp, finalizers = [] } = record.metadata;

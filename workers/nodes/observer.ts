@@ -1,22 +1,21 @@
 // --dry-run: the same decisions, logged and not acted on.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { wantedGroups } from '../../activities/nodes/autoscaler/dynamic-groups.js';
-import { PodNotifier } from '../../activities/nodes/autoscaler/explainer.js';
-import { RETRY_PERIOD } from '../../activities/nodes/autoscaler/purchases.js';
+import { PodNotifier } from '../../activities/nodes/autoscaler/pod-notifier.js';
+import { RETRY_PERIOD } from '../../core/decisions/scale-up.js';
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { cachedWorld } from '../../activities/nodes/world.js';
 import { messageOf } from '../../core/errors.js';
-import { afterPurchases } from '../../core/decisions/after-purchases.js';
 import { keyOf } from '../../core/api/names.js';
 import type { ChangeListener } from './triggers.js';
 
 export class Observer implements Pick<ChangeListener, 'autoscaler'> {
-  private readonly explainer: PodNotifier;
+  private readonly notifier: PodNotifier;
   private woken = new AbortController();
   private lastReport = '';
 
   constructor(private readonly dependencies: Dependencies) {
-    this.explainer = new PodNotifier(dependencies);
+    this.notifier = new PodNotifier(dependencies);
   }
 
   autoscaler(): void {
@@ -35,27 +34,21 @@ export class Observer implements Pick<ChangeListener, 'autoscaler'> {
   private async report(): Promise<void> {
     const { planner, log } = this.dependencies;
     const world = await cachedWorld(this.dependencies);
-    const purchases = await planner.ask('planPurchases', world);
-    // The clocks of the waiting periods are kept on the resources, which a dry run may not write.
-    const { actions } = await planner.ask('planRemovals', {
-      ...afterPurchases(world, purchases.launch),
-      ignoreWaits: true,
-    });
-    this.explainer.explain(purchases, world);
-    const launches = [...purchases.launch, ...actions.flatMap(({ launch }) => launch)];
-    const launch = launches.map(({ group, offering, reason }) => ({
+    const plan = await planner.ask('preview', world);
+    this.notifier.explain(plan, world);
+    const launch = plan.launch.map(({ group, offering, reason }) => ({
       nodeGroup: group,
       offering: offering.id,
       monthlyPrice: offering.monthlyPrice,
       reason,
     }));
-    const remove = actions.flatMap(({ machines, code, reason }) =>
+    const remove = plan.removals.actions.flatMap(({ machines, code, reason }) =>
       machines.map(({ nodeName }) => ({ node: nodeName, code, reason })),
     );
     const problems = world.fleet.groups.flatMap(({ key, problem }) =>
       problem ? [`${key}: ${problem.message}`] : [],
     );
-    const wanted = await wantedGroups(this.dependencies, purchases, world);
+    const wanted = await wantedGroups(this.dependencies, plan, world);
     const create = wanted.map(({ metadata }) => keyOf(metadata));
     const report = { launch, remove, problems, ...(create.length > 0 && { create }) };
     if (JSON.stringify(report) === this.lastReport) return;

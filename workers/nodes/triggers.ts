@@ -2,8 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { differs } from '../../core/differs.js';
 import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
-import { isUnconfirmed } from '../../core/groups/authority.js';
-import { blockingError } from '../../core/groups/blocked-purchases.js';
+import { isConfirmed, isUnconfirmed } from '../../core/groups/authority.js';
+import { blockingError } from '../../core/decisions/blocked-groups.js';
 import { isNodeNews, isRecordNews, listens } from '../../core/lifecycle/news.js';
 import { findCondition } from '../../core/api/conditions.js';
 import { Annotation, Finalizer, keyOf } from '../../core/api/names.js';
@@ -20,6 +20,8 @@ export interface ChangeListener {
   group(group: NodeGroup): void;
   /** `isNew` when the record has only just been created. */
   machine(record: VpsieNode, isNew?: boolean): void;
+  /** A group has confirmed a purchase, and starts that machine's workflow itself. */
+  granted(record: VpsieNode): void;
 }
 
 const podFacts = (pod: Pod): unknown => [
@@ -28,14 +30,14 @@ const podFacts = (pod: Pod): unknown => [
 ];
 
 /** What the user asks of a resource, as opposed to what we write on it. */
-const wishes = ({ metadata }: KubeObject): unknown => [
+const requested = ({ metadata }: KubeObject): unknown => [
   [metadata.generation, metadata.labels, metadata.deletionTimestamp],
   metadata.annotations?.[Annotation.optIn],
 ];
 
 /** A new size is for the planner alone, and need not wake a thousand machines. */
-const wishesForMachines = ({ metadata, spec }: NodeGroup): unknown => [
-  wishes({ metadata: { ...metadata, generation: undefined } }),
+const requestedOfMachines = ({ metadata, spec }: NodeGroup): unknown => [
+  requested({ metadata: { ...metadata, generation: undefined } }),
   { ...spec, minNodes: undefined, maxNodes: undefined, replicas: undefined },
 ];
 
@@ -46,7 +48,7 @@ const groupFacts = ({ metadata, status = {} }: NodeGroup): unknown => [
   blockingError(status),
 ];
 
-const recordStanding = (record: VpsieNode): unknown => {
+const planningFacts = (record: VpsieNode): unknown => {
   const { state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion } =
     toMachine(record);
   const isRefused = record.status?.drainFailure?.refused;
@@ -57,7 +59,7 @@ const recordSummary = (record: VpsieNode): unknown => {
   const { metadata, spec, status = {} } = record;
   const conditions = ['Error', 'NodeReady'].map((type) => findCondition(status.conditions, type));
   return [
-    recordStanding(record),
+    planningFacts(record),
     spec,
     metadata.ownerReferences,
     status.phase,
@@ -67,21 +69,21 @@ const recordSummary = (record: VpsieNode): unknown => {
   ];
 };
 
-/** Connects the watches to an audience, once for the life of the process. */
+/** Connects the watches to a listener, once for the life of the process. */
 export function listen(
   { cache, stopSwitch, clouds, policy }: Sources,
-  audience: ChangeListener,
+  listener: ChangeListener,
 ): void {
-  // A burst of pending pods is planned as one, and is not kept waiting by the cluster's other noise.
-  const pending = new Batch(() => audience.autoscaler());
-  const noise = new Batch(() => pending.open || audience.autoscaler());
+  // A burst of pending pods is planned as one, and is not kept waiting by the cluster's other changes.
+  const pending = new Batch(() => listener.autoscaler());
+  const others = new Batch(() => pending.open || listener.autoscaler());
   const groupBatches = new Map<string, Batch>();
 
   function wakeGroup(key: string): void {
     const act = (): void => {
       groupBatches.delete(key);
       const group = cache.groups.get(key);
-      if (group) audience.group(group);
+      if (group) listener.group(group);
     };
     const batch = groupBatches.get(key) ?? new Batch(act);
     groupBatches.set(key, batch);
@@ -90,7 +92,7 @@ export function listen(
 
   function wakeMachines(matches: (record: VpsieNode) => unknown): void {
     for (const record of cache.records.all()) {
-      if (matches(record) && listens(record)) audience.machine(record);
+      if (matches(record) && listens(record)) listener.machine(record);
     }
   }
 
@@ -98,19 +100,19 @@ export function listen(
   const backlog = new Backlog(pods.all());
   pods.onChange((before, after) => {
     if (backlog.grows(before, after)) pending.add();
-    else if (differs(before, after, podFacts)) noise.add();
+    else if (differs(before, after, podFacts)) others.add();
   });
 
   nodes.onChange((before, after) => {
     if (!differs(before, after, (node) => node)) return;
-    noise.add();
+    others.add();
     const { name } = after ?? before ?? {};
     if (isNodeNews(before, after)) wakeMachines(({ status }) => status?.nodeName === name);
   });
 
   for (const watch of Object.values(otherKinds)) {
     watch.onChange((before: unknown, after: unknown) => {
-      if (!isDeepStrictEqual(before, after)) noise.add();
+      if (!isDeepStrictEqual(before, after)) others.add();
     });
   }
 
@@ -118,15 +120,15 @@ export function listen(
     const group = after ?? before;
     if (!group) return;
     const key = keyOf(group.metadata);
-    if (differs(before, after, wishes)) {
-      audience.group(group);
-      if (differs(before, after, wishesForMachines)) {
+    if (differs(before, after, requested)) {
+      listener.group(group);
+      if (differs(before, after, requestedOfMachines)) {
         wakeMachines((record) => groupKeyOf(record) === key);
       }
-      noise.add();
+      others.add();
     } else if (differs(before, after, ({ status }) => [status?.rollout, status?.proposal])) {
       wakeGroup(key);
-      noise.add();
+      others.add();
     } else if (differs(before, after, groupFacts)) {
       wakeGroup(key);
     }
@@ -135,29 +137,30 @@ export function listen(
   cache.records.onChange((before, after) => {
     const record = after ?? before;
     if (!record) return;
-    // A purchase's workflow starts once it is confirmed. One that never is waits for the roll call.
-    const isNew = !before || isUnconfirmed(before);
-    if (!isUnconfirmed(record) && (isNew || isRecordNews(before, after))) {
-      audience.machine(record, isNew && after !== undefined);
+    // A purchase that is never confirmed gets its workflow from the leader's periodic check.
+    if (before && after && isUnconfirmed(before) && isConfirmed(after)) {
+      listener.granted(after);
+    } else if (!isUnconfirmed(record) && isRecordNews(before, after)) {
+      listener.machine(record, !before);
     }
     if (differs(before, after, recordSummary)) wakeGroup(groupKeyOf(record));
-    if (!differs(before, after, recordStanding)) return;
+    if (!differs(before, after, planningFacts)) return;
     // Pods were counting on a machine that has failed, so the next best is sought at once.
     if (after?.status?.failure && !before?.status?.failure) pending.add();
-    else noise.add();
+    else others.add();
     const replaced = record.spec.grant?.replaces;
     if (replaced) wakeMachines(({ metadata }) => replaced.includes(keyOf(metadata)));
   });
 
   const wakeAll = (): void => {
-    noise.add();
+    others.add();
     for (const { metadata } of cache.groups.all()) wakeGroup(keyOf(metadata));
     wakeMachines(({ metadata, status }) => metadata.deletionTimestamp ?? status?.retirement);
   };
   stopSwitch.watch.onChange(wakeAll);
   clouds.onChange(wakeAll);
   policy.watch.onChange((before, after) => {
-    if (!differs(before, after, wishes)) return;
+    if (!differs(before, after, requested)) return;
     wakeAll();
     wakeMachines(() => true);
   });

@@ -1,65 +1,99 @@
-import { ApplicationFailure, continueAsNew, setCurrentDetails } from '@temporalio/workflow';
-import type { Grants } from '../../activities/nodes/autoscaler/grants.js';
-import type { Memory } from '../../activities/nodes/autoscaler/purchases.js';
-import type { RefusedWrite } from '../../core/groups/blocked-purchases.js';
+import { continueAsNew, sleep } from '@temporalio/workflow';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { RefusedWrite } from '../../core/decisions/blocked-groups.js';
 import { SECOND } from '../../core/time.js';
 import { Changes, historyIsLong } from '../changes.js';
-import { plain } from '../display.js';
+import { localSteps, remoteSteps } from '../steps.js';
 import { IndependentSteps } from './independent-steps.js';
-import { remoteSteps, localSteps } from '../steps.js';
+import { OpenRequests } from './open-requests.js';
 
-// One attempt each: the loop tries again, so that a step that keeps failing stops no other.
-const { decidePurchases, decideRemovals, openHeldNodes } = localSteps({
-  retry: { maximumAttempts: 1 },
-});
-// Not local: a local step would start before the decision that it carries out was stored. Its
-// attempts end when the decision expires, and no other is made while one could still write.
-const { recordGrants } = remoteSteps({ summary: 'Write the decision on the VPSieNodes' });
+// Each has one attempt. Its loop tries again, so that a step that keeps failing stops no other.
+const once = { retry: { maximumAttempts: 1 } };
+const { decideScaleUp, recheckRemovals, releaseHeldNodes } = localSteps(once);
+// A local step would keep signals from reaching the workflow, and so hold up purchases.
+const { decideScaleDown } = remoteSteps({ ...once, summary: 'Plan removals' });
 
 const REMOVAL_RETRY = 15 * SECOND;
 
+interface Granter {
+  requests: OpenRequests;
+  steps: IndependentSteps;
+  /** Grants are made one at a time, each knowing of all before it. That is what holds the caps. */
+  inTurn: LimitFunction;
+}
+
 /**
- * The one place that grants purchases and removals. A decision enters the history, with the names
- * of its VPSieNodes, before it is written, so a repeated write cannot grant anything twice.
+ * Decides what the whole cluster should buy and remove, and sends each group its share. It is the one
+ * place that grants, so that the caps hold across groups.
  */
 export async function autoscaler(refusals: RefusedWrite[] = []): Promise<never> {
   const changes = new Changes();
   const steps = new IndependentSteps();
-  const memory: Memory = { grantings: 0, refusals };
-  while (!historyIsLong()) {
-    const purchases = await steps.run('Purchases', async () => {
-      const decision = await decidePurchases(memory);
-      // Pods whose group has just turned out to refuse go to another at once.
-      if (!(await carryOut(decision.grants, memory))) changes.note();
-      return decision;
-    });
-    const opensAt = await steps.run('Opening new nodes', async () =>
-      purchases?.holding === false ? undefined : openHeldNodes(),
-    );
-    const removals = await steps.run('Removals', async () => {
-      const decision = await decideRemovals(memory.refusals);
-      const isDone = await carryOut(decision.grants, memory);
-      return isDone ? decision : { ...decision, recheckAt: Date.now() + REMOVAL_RETRY };
-    });
-
-    const lines = [...steps.problems(), purchases?.summary, removals?.summary];
-    setCurrentDetails(lines.flatMap((line) => (line ? plain(line) : [])).join('\n\n'));
-    const times = [purchases?.recheckAt, removals?.recheckAt, opensAt, steps.nextRetry()];
-    await changes.next(
-      Math.min(...times.map((time) => time ?? Infinity)),
-      'Next look at the cluster',
-    );
-  }
-  // A new run begins by planning, so a `changed` signal that is pending here is not lost.
-  return continueAsNew<typeof autoscaler>(memory.refusals);
+  const granter = {
+    requests: new OpenRequests(refusals, changes, steps),
+    steps,
+    inTurn: pLimit(1),
+  };
+  return Promise.race([keepScalingUp(granter, changes), keepScalingDown(granter, changes.fork())]);
 }
 
-/** False if some of it was refused. */
-async function carryOut(grants: Grants | undefined, memory: Memory): Promise<boolean> {
-  if (!grants) return true;
-  memory.grantings++;
-  const { refusals, incomplete, problem } = await recordGrants(grants, memory.refusals);
-  memory.refusals = refusals;
-  if (problem) throw ApplicationFailure.create({ message: problem });
-  return !incomplete;
+async function keepScalingUp(
+  { requests, steps, inTurn }: Granter,
+  changes: Changes,
+): Promise<never> {
+  for (;;) {
+    // A request is void once its run has ended. A new run begins by deciding, so no change is lost.
+    await inTurn(async () => {
+      if (historyIsLong() && requests.isEmpty())
+        await continueAsNew<typeof autoscaler>(requests.memory().refusals);
+    });
+    const decision = await steps.run('Purchases', () =>
+      inTurn(async () => {
+        const decided = await decideScaleUp(requests.memory(), requests.epoch());
+        await requests.send(decided.requests);
+        return decided;
+      }),
+    );
+    const releaseAt = await steps.run('Releasing held nodes', async () =>
+      decision?.hasHeldNodes === false ? undefined : releaseHeldNodes(),
+    );
+    steps.show('Purchases', decision?.summary);
+    const retryAt = steps.nextRetry('Purchases', 'Releasing held nodes');
+    await changes.next(
+      Math.min(decision?.recheckAt ?? Infinity, releaseAt ?? Infinity, retryAt),
+      'Next look at pending pods',
+    );
+  }
+}
+
+async function keepScalingDown(
+  { requests, steps, inTurn }: Granter,
+  changes: Changes,
+): Promise<never> {
+  for (;;) {
+    const decision = await steps.run('Removals', async () => {
+      const decided = await decideScaleDown({ ...requests.memory(), unwritten: [] });
+      if (decided.requests.length === 0) return decided;
+      const granted = await inTurn(async () => {
+        const stillRight = await recheckRemovals(
+          decided.requests,
+          requests.memory(),
+          requests.epoch(),
+        );
+        await requests.send(stillRight);
+        return stillRight;
+      });
+      // Whatever was overtaken by a change is planned again at once, and whatever failed, later.
+      if (granted.length < decided.requests.length) changes.note();
+      const isDone = await requests.allWritten(granted);
+      return isDone ? decided : { ...decided, recheckAt: Date.now() + REMOVAL_RETRY };
+    });
+    steps.show('Removals', decision?.summary);
+    if (decision?.pause)
+      await sleep(decision.pause, { summary: 'Pause between plans of a large cluster' });
+    await changes.next(
+      Math.min(decision?.recheckAt ?? Infinity, steps.nextRetry('Removals')),
+      'Next look at unneeded nodes',
+    );
+  }
 }

@@ -1,41 +1,66 @@
-import { isCancellation, TemporalFailure, upsertMemo, workflowInfo } from '@temporalio/workflow';
+import {
+  isCancellation,
+  setCurrentDetails,
+  TemporalFailure,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { SECOND } from '../../core/time.js';
+import { plain } from '../display.js';
 
 const FIRST_WAIT = SECOND / 2;
 const LONGEST_WAIT = 30 * SECOND;
 const LONGEST_MESSAGE = 500;
 
 /**
- * The steps of a loop that must not stop each other. One that fails is left out for a while, and
+ * The steps of a workflow that must not stop each other. One that fails is left out for a while, and
  * the memo `problem` says so, which is where the leader's health check looks.
  */
 export class IndependentSteps {
-  private readonly failing = new Map<string, { message: string; count: number; retryAt: number }>();
+  private readonly backoffs = new Map<string, { failures: number; retryAt: number }>();
+  private readonly problems = new Map<string, string>();
+  private readonly summaries = new Map<string, string>();
 
   /** The step's result, or undefined if it has failed, now or a moment ago. */
   async run<T>(name: string, step: () => Promise<T>): Promise<T | undefined> {
-    const { count = 0, retryAt = 0 } = this.failing.get(name) ?? {};
+    const { failures = 0, retryAt = 0 } = this.backoffs.get(name) ?? {};
     if (Date.now() < retryAt) return undefined;
-    let result: T | undefined;
     try {
-      result = await step();
-      this.failing.delete(name);
+      const result = await step();
+      this.backoffs.delete(name);
+      this.report(name, undefined);
+      return result;
     } catch (error) {
       if (isCancellation(error) || !(error instanceof TemporalFailure)) throw error;
-      const message = `${name} failed: ${(error.cause ?? error).message}`.slice(0, LONGEST_MESSAGE);
-      const wait = Math.min(FIRST_WAIT * 2 ** count, LONGEST_WAIT);
-      this.failing.set(name, { message, count: count + 1, retryAt: Date.now() + wait });
+      const wait = Math.min(FIRST_WAIT * 2 ** failures, LONGEST_WAIT);
+      this.backoffs.set(name, { failures: failures + 1, retryAt: Date.now() + wait });
+      this.report(name, (error.cause ?? error).message);
+      return undefined;
     }
-    const [problem] = this.problems();
+  }
+
+  /** When the first of these steps may be tried again, or Infinity if none has failed. */
+  nextRetry(...names: string[]): number {
+    return Math.min(...names.map((name) => this.backoffs.get(name)?.retryAt ?? Infinity));
+  }
+
+  /** Notes why a step has failed, or with no cause, that it works. */
+  report(name: string, cause: string | undefined): void {
+    if (cause === undefined) this.problems.delete(name);
+    else this.problems.set(name, `${name} failed: ${cause}`.slice(0, LONGEST_MESSAGE));
+    const [problem] = this.problems.values();
     if (problem !== workflowInfo().memo?.problem) upsertMemo({ problem: problem ?? null });
-    return result;
+    this.publish();
   }
 
-  problems(): string[] {
-    return [...this.failing.values()].map(({ message }) => message);
+  /** Puts the step's latest summary in the Temporal UI. */
+  show(name: string, summary: string | undefined): void {
+    if (summary) this.summaries.set(name, summary);
+    this.publish();
   }
 
-  nextRetry(): number {
-    return Math.min(...[...this.failing.values()].map(({ retryAt }) => retryAt));
+  private publish(): void {
+    const lines = [...this.problems.values(), ...this.summaries.values()];
+    setCurrentDetails(lines.map(plain).join('\n\n'));
   }
 }

@@ -1,28 +1,43 @@
 import {
+  ActivityFailure,
   allHandlersFinished,
+  ApplicationFailure,
   condition,
   continueAsNew,
   defineQuery,
+  isCancellation,
   ParentClosePolicy,
   setCurrentDetails,
   setHandler,
+  sleep,
   startChild,
+  TemporalFailure,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { GroupReport } from '../../activities/nodes/group/review.js';
 import type { Command, RecentPatch } from '../../core/groups/commands.js';
-
 import { keyOf, type ObjectRef } from '../../core/api/names.js';
 import { Changes, historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';
 import { acceptCommands, type QueuedCommand } from './group/commands.js';
 import { groupDetails } from './group/details.js';
+import { ScaleLoop } from './group/scale-loop.js';
+import { SECOND } from '../../core/time.js';
 import { takeOverCommands } from '../handover.js';
 import { WorkflowId } from '../ids.js';
 import { remoteSteps, localSteps, unlessFailed } from '../steps.js';
 import { appendToLog, type RecentLog } from '../details.js';
 
-const { adoptGroup, findSuccessor, reviewGroup } = localSteps();
+const { adoptGroup, findSuccessor } = localSteps();
+// A local step would keep signals from reaching the workflow, and so hold up its scaling.
+const { reviewGroup } = remoteSteps({
+  startToCloseTimeout: '15s',
+  retry: { initialInterval: '500ms', maximumAttempts: 4 },
+  summary: "Update the group's status",
+});
+
+const RETRY_AFTER = 10 * SECOND;
+const SCALINGS_SHOWN = 20;
 
 export const groupStatusQuery = defineQuery<GroupReport>('status');
 
@@ -35,12 +50,14 @@ interface Memory {
   report: GroupReport;
   /** Signals that the last run had not got to. */
   unapplied?: Command[];
-  diary?: RecentLog;
+  scalings?: RecentLog;
+  log?: RecentLog;
 }
 
 /**
- * Runs one NodeGroup: takes people's commands, keeps its status and rollout up to date, and
- * releases its machines when it is deleted.
+ * The scale loop of one NodeGroup. It creates and retires the group's machines as the `autoscaler`
+ * workflow grants them. Beside that it takes people's commands, keeps the group's status and rollout
+ * up to date, and releases its machines when it is deleted.
  *
  * @param input A NodeGroup manifest, or `{namespace, name}`.
  */
@@ -50,59 +67,98 @@ export async function nodeGroup(
 ): Promise<void> {
   const changes = new Changes();
   const commands = acceptCommands(() => changes.note());
+  const scaleLoop = new ScaleLoop((line) => {
+    memory.scalings = [...(memory.scalings ?? []), { at: Date.now(), text: line }].slice(
+      -SCALINGS_SHOWN,
+    );
+  });
   setHandler(groupStatusQuery, () => memory.report, { description: "The group's status" });
-  Object.assign(memory, await takeOverCommands());
+  Object.assign(memory, await untilAnswered(takeOverCommands));
   commands.unshift(...(memory.unapplied ?? []));
 
   // A reset run must not bring back a group that has since been deleted.
   const { runId, firstExecutionRunId } = workflowInfo();
-  const group = await adoptGroup(input, { mayCreate: runId === firstExecutionRunId });
+  const group = await untilAnswered(() =>
+    adoptGroup(input, { mayCreate: runId === firstExecutionRunId }),
+  );
   if (!group) return refuseAll(commands, 'the NodeGroup is gone');
   if (workflowInfo().workflowId !== WorkflowId.nodeGroup(group)) {
     await handOver(group);
     return refuseAll(commands, `send this to the workflow ${WorkflowId.nodeGroup(group)}`);
   }
   showFacets({ NodeGroup: keyOf(group) });
+  await Promise.race([scaleLoop.run(), manage({ group, commands, changes, scaleLoop, memory })]);
+}
 
-  while (!isTimeForNewRun()) {
-    await applyInOrder(group, commands, memory);
-    const review = await reviewGroup(group, memory.recentPatch);
-    if (!review) return end(group, commands);
-    memory.report = review.report;
-    memory.recentPatch = review.recentPatch;
-    appendToLog((memory.diary ??= []), review.summary.join(' '));
-    setCurrentDetails(groupDetails(review, memory.diary));
-    if (!historyIsLong()) await changes.next(review.recheckAt, 'Next review');
+interface Run {
+  group: ObjectRef;
+  commands: QueuedCommand[];
+  changes: Changes;
+  scaleLoop: ScaleLoop;
+  memory: Memory;
+}
+
+/** Applies commands and reviews the group, until it is gone. */
+async function manage(run: Run): Promise<void> {
+  const { group, commands, changes, scaleLoop, memory } = run;
+  while (!isTimeForNewRun(run)) {
+    await applyInOrder(run);
+    const review = await unlessFailed(
+      reviewGroup(group, memory.recentPatch).then((seen) => seen ?? ('gone' as const)),
+    );
+    if (review === 'gone') return end(run);
+    if (review) {
+      memory.report = review.report;
+      memory.recentPatch = review.recentPatch;
+      appendToLog((memory.log ??= []), review.summary.join(' '));
+      setCurrentDetails(groupDetails(review, memory));
+    }
+    if (historyIsLong()) await condition(() => scaleLoop.isIdle() || commands.length > 0);
+    else await changes.next(review?.recheckAt ?? Date.now() + RETRY_AFTER, 'Next review');
   }
   await continueAsNew<typeof nodeGroup>(group, { ...memory, unapplied: commands });
 }
 
 /** An update's caller waits on this run. Signals are handed on, so that no stream of them holds it. */
-function isTimeForNewRun(): boolean {
-  return historyIsLong() && allHandlersFinished();
+function isTimeForNewRun({ scaleLoop }: Run): boolean {
+  return historyIsLong() && allHandlersFinished() && scaleLoop.isIdle();
 }
 
-async function applyInOrder(
-  group: ObjectRef,
-  commands: QueuedCommand[],
-  memory: Memory,
-): Promise<void> {
-  while (commands[0] && !isTimeForNewRun()) {
+async function applyInOrder(run: Run): Promise<void> {
+  const { group, commands, memory } = run;
+  while (commands[0] && !isTimeForNewRun(run)) {
     const command = commands[0];
     commands.shift();
     const chain = memory.chain ?? workflowInfo().firstExecutionRunId;
     const serial = { chain, number: ++memory.commandCount };
-    // Not local: a chain of local steps is one workflow task, which a stream of signals would fail.
-    const { applyCommand } = remoteSteps({ summary: `Apply ${command.name}` });
-    const outcome = await applyCommand(group, command, serial);
+    // A chain of local steps would be one workflow task, which a stream of signals would fail.
+    const { applyCommand } = remoteSteps({
+      startToCloseTimeout: '10s',
+      summary: `Apply ${command.name}`,
+    });
+    const outcome = await untilAnswered(() => applyCommand(group, command, serial));
     memory.recentPatch = outcome.recentPatch ?? memory.recentPatch;
     memory.report.paused = outcome.paused ?? memory.report.paused;
-    appendToLog((memory.diary ??= []), `Signal ${command.name}: ${outcome.message}`);
+    appendToLog((memory.log ??= []), `Signal ${command.name}: ${outcome.message}`);
     command.result = outcome;
   }
 }
 
-/** It is no fault if the watches have started the canonical workflow first. */
+/** This workflow holds commands that it has accepted, so only bad input may make it fail. */
+async function untilAnswered<T>(step: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await step();
+    } catch (error) {
+      const failure = error instanceof ActivityFailure ? error.cause : error;
+      const isBadInput = failure instanceof ApplicationFailure && failure.type === 'BadInput';
+      if (isBadInput || isCancellation(error) || !(error instanceof TemporalFailure)) throw error;
+      await sleep(RETRY_AFTER, { summary: 'Try again' });
+    }
+  }
+}
+
+/** Starts the workflow under the group's own id. The leader may have done so first, which is as good. */
 async function handOver(group: ObjectRef): Promise<void> {
   await unlessFailed(
     startChild(nodeGroup, {
@@ -114,10 +170,11 @@ async function handOver(group: ObjectRef): Promise<void> {
   );
 }
 
-/** A namesake's signals come to this id, so its run follows at once. */
-async function end(group: ObjectRef, commands: QueuedCommand[]): Promise<void> {
+/** A group that was recreated under the same name shares this workflow id, so the run continues for it. */
+async function end({ group, commands, scaleLoop }: Run): Promise<void> {
   const successor = await findSuccessor(group);
   await refuseAll(commands, 'the NodeGroup is gone, or labelled managed=false');
+  await condition(() => scaleLoop.isIdle());
   if (successor) await continueAsNew<typeof nodeGroup>(successor);
 }
 

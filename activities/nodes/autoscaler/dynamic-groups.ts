@@ -8,6 +8,7 @@ import {
   roomForGroups,
 } from '../../../core/config/dynamic-groups.js';
 import { settingsOf } from '../../../core/config/policy.js';
+import { NO_MEMORY } from '../../../core/decisions/memory.js';
 import { messageOf } from '../../../core/errors.js';
 import type { PurchasePlan } from '../../../core/scale-up/plan-purchases.js';
 import { keyOf } from '../../../core/api/names.js';
@@ -18,7 +19,7 @@ import { resolve, type ResolvedWorld } from '../world.js';
 /** Those that a trial plan buys from for pods, so that no group is made in vain. */
 export async function wantedGroups(
   dependencies: Dependencies,
-  plan: PurchasePlan,
+  plan: Pick<PurchasePlan, 'unschedulable'>,
   world: ResolvedWorld,
 ): Promise<NodeGroup[]> {
   const { defaults, global } = settingsOf(dependencies.policy.current);
@@ -33,14 +34,15 @@ export async function wantedGroups(
     proposals.map((one) => resolve(dependencies, { ...one, spec: { ...one.spec, minNodes: 0 } })),
   );
   const fleet = { ...world.fleet, groups: [...groups, ...onTrial] };
-  const { launch } = await dependencies.planner.ask('planPurchases', { ...world, fleet });
+  const trial = { ...world, fleet, memory: NO_MEMORY, planId: 'trial' };
+  const { launch } = (await dependencies.planner.ask('decideScaleUp', trial)).plan;
   return proposals.filter(({ metadata }) => launch.some(({ group }) => group === keyOf(metadata)));
 }
 
 /** The watch then reports the new groups, and the next plan buys from them. */
 export async function createWantedGroups(
   dependencies: Dependencies,
-  plan: PurchasePlan,
+  plan: Pick<PurchasePlan, 'unschedulable'>,
   world: ResolvedWorld,
 ): Promise<void> {
   const { kube, events, policy, cache } = dependencies;

@@ -8,21 +8,21 @@ import { inRetryOrder, isRetry, type HoldRelease } from '../../../core/scale-up/
 import type { Pod } from '../../../core/scheduling/pod.js';
 import type { Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
-import { RETRY_PERIOD } from './purchases.js';
+import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 
-export interface OpeningActivities {
-  /** Opens the plans that are complete or out of time. Returns when the next may be. */
-  openHeldNodes: () => Promise<number | undefined>;
+export interface HoldActivities {
+  /** Releases the nodes of each plan that is complete or out of time. Returns when the next may be. */
+  releaseHeldNodes: () => Promise<number | undefined>;
 }
 
 const PARALLEL_WRITES = 32;
 
-export function createOpeningActivities(dependencies: Dependencies): OpeningActivities {
-  const { planner, nodes, kube, log } = dependencies;
+export function createHoldActivities(dependencies: Dependencies): HoldActivities {
+  const { planner, nodes, kube, log, clock } = dependencies;
   const { pods } = dependencies.cache.cluster;
   const retries = new WeakMap<Pod, number>();
   pods.onChange((before, after) => {
-    if (after && isRetry(before, after)) retries.set(after, Date.now());
+    if (after && isRetry(before, after)) retries.set(after, clock.now());
   });
 
   function lastRetries(all: Pod[]): Map<string, number> {
@@ -44,14 +44,14 @@ export function createOpeningActivities(dependencies: Dependencies): OpeningActi
   }
 
   return {
-    async openHeldNodes() {
+    async releaseHeldNodes() {
       const world = await cachedWorld(dependencies);
       const retriedAt = lastRetries(world.cluster.pods);
       const due = await planner.ask('planHoldRelease', { ...world, retriedAt });
       const open = inRetryOrder(due.open, ({ key }) => Number(pods.versionOf(key) ?? 0));
       const held = open.map(({ node }) => ({ name: node }));
       const limit = pLimit(PARALLEL_WRITES);
-      // The first hold to go makes the scheduler retry every pod, and one whose node is still closed
+      // The first hold to go makes the scheduler retry every pod, and one whose node is still held
       // loses its nomination. So the reads come first, and such pods are nominated once more.
       const current = await limit.map(held, (node) => nodes.read(node));
       const refused: string[] = [];
@@ -64,7 +64,7 @@ export function createOpeningActivities(dependencies: Dependencies): OpeningActi
       );
       await nominateAll(open);
       for (const message of refused) log.warn(message);
-      return refused.length > 0 ? Date.now() + RETRY_PERIOD : due.recheckAt;
+      return refused.length > 0 ? clock.now() + RETRY_PERIOD : due.recheckAt;
     },
   };
 }

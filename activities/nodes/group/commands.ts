@@ -20,11 +20,11 @@ export interface CommandActivities {
 }
 
 export function createCommandActivities(dependencies: Dependencies): CommandActivities {
-  const { groups, events, defaultSizes } = dependencies;
+  const { groups, events, defaultSizes, clock } = dependencies;
 
-  function effectOn({ metadata, spec, status = {} }: NodeGroup, command: Command): CommandResult {
+  function resultOn({ metadata, spec, status = {} }: NodeGroup, command: Command): CommandResult {
     const group = { key: keyOf(metadata), spec: withSizes(spec, defaultSizes), status };
-    return resultOfCommand(command, group, Date.now());
+    return resultOfCommand(command, group, clock.now());
   }
 
   /**
@@ -34,30 +34,30 @@ export function createCommandActivities(dependencies: Dependencies): CommandActi
   async function apply(ref: ObjectRef, command: Command, serial: Serial): Promise<CommandOutcome> {
     const journalOf = ({ metadata }: NodeGroup): string | undefined =>
       journalWith(metadata.annotations?.[Annotation.commands], command, serial);
-    let effect: CommandResult | undefined;
+    let result: CommandResult | undefined;
     await groups.editStatus(ref, (group) => {
-      effect = journalOf(group) ? effectOn(group, command) : undefined;
-      return effect?.status && { ...group.status, ...effect.status };
+      result = journalOf(group) ? resultOn(group, command) : undefined;
+      return result?.status && { ...group.status, ...result.status };
     });
     const edited = await groups.edit(ref, (group) => {
       const journal = journalOf(group);
       if (!journal) return undefined;
-      if (!effect?.status) effect = effectOn(group, command);
+      if (!result?.status) result = resultOn(group, command);
       const annotations = { ...group.metadata.annotations, [Annotation.commands]: journal };
       return {
         ...withMetadata(group, { annotations }),
-        spec: withSpecPatch(group.spec, effect.spec),
+        spec: withSpecPatch(group.spec, result.spec),
       };
     });
     if (!edited) return { refused: true, message: 'the NodeGroup is gone' };
     const paused = edited.after.spec.paused ?? false;
-    if (!effect) return { paused, message: `${command.name} had been applied already` };
-    const { message, spec } = effect;
+    if (!result) return { paused, message: `${command.name} had been applied already` };
+    const { message, spec } = result;
     events.record(edited.after, {
       reason: 'NodeGroupUpdated',
       message: `${command.name}: ${message}`,
     });
-    return { paused, message, recentPatch: spec && { spec, at: Date.now() } };
+    return { paused, message, recentPatch: spec && { spec, at: clock.now() } };
   }
 
   return {

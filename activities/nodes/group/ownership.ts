@@ -1,4 +1,4 @@
-// A NodeGroup's hold on its VPSieNodes: taking it, and letting go when the group is deleted.
+// The finalizers and owner references that tie a NodeGroup to its VPSieNodes.
 import pLimit from 'p-limit';
 import { withFinalizer, withMetadata } from '../../../adapters/kubernetes/store.js';
 import { ownedBy } from '../../../core/groups/grants.js';

@@ -11,7 +11,7 @@ import { findCondition, mergeConditions } from '../../../core/api/conditions.js'
 import { keyOf, type ObjectRef } from '../../../core/api/names.js';
 import type { NodeGroup, NodeGroupStatus } from '../../../core/api/node-group.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
-import { RETRY_PERIOD } from '../autoscaler/purchases.js';
+import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import type { Dependencies } from '../dependencies.js';
 import { recordsAsAdopted, resolve } from '../world.js';
 import { finalizeGroup, ownMachines } from './ownership.js';
@@ -21,7 +21,7 @@ export type GroupReport = NodeGroupStatus & { paused: boolean };
 export interface GroupReview {
   report: GroupReport;
   summary: string[];
-  roster: MachineList;
+  machineList: MachineList;
   recheckAt: number;
   recentPatch?: RecentPatch;
 }
@@ -35,34 +35,34 @@ export interface ReviewActivities {
 const MOST_NODES_REPORTED = 50;
 
 export function createReviewActivities(dependencies: Dependencies): ReviewActivities {
-  const { groups, cache, events, timings, policy } = dependencies;
+  const { groups, cache, events, timings, policy, clock } = dependencies;
 
   async function writeStatus(group: ResolvedGroup, members: VpsieNode[]): Promise<NodeGroup> {
-    let news: RolloutEvent[] = [];
+    let rolloutEvents: RolloutEvent[] = [];
     const edited = await groups.editStatus(
       group.resource.metadata,
       ({ status = {} }) => {
-        const now = Date.now();
+        const now = clock.now();
         const machines = members.map(toMachine);
         const { rollout, ...review } = reviewRollout({
           group: { ...group, status },
           machines,
           now,
         });
-        news = review.events;
-        const findings = [
+        rolloutEvents = review.events;
+        const updates = [
           ...groupConditions({ ...group, status }, members),
           ...ineffectiveFields(group),
           ...termsOf(group.resource, policy.current).findings,
           ...review.findings,
         ];
-        const conditions = mergeConditions(status.conditions, findings, now);
+        const conditions = mergeConditions(status.conditions, updates, now);
         return { ...status, ...countedStatus(group, members), rollout, conditions };
       },
       group.resource,
     );
     if (!edited) return group.resource;
-    for (const happening of news) events.record(edited.after, happening);
+    for (const event of rolloutEvents) events.record(edited.after, event);
     announce(edited.before, edited.after, group);
     return edited.after;
   }
@@ -83,7 +83,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
 
   /** The patch, while it still stands and is worth watching. */
   function checkRevert(group: NodeGroup, patch: RecentPatch | undefined): RecentPatch | undefined {
-    if (!patch || Date.now() > patch.at + REVERT_WATCH) return undefined;
+    if (!patch || clock.now() > patch.at + REVERT_WATCH) return undefined;
     const fields = revertedFields(patch.spec, group.spec);
     if (fields.length === 0) return patch;
     const message = `Something overwrote ${fields.join(' and ')} soon after a signal set it. If that is GitOps, make the change there, or have it ignore the field.`;
@@ -114,8 +114,8 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
       return {
         report: { ...status, nodes, paused: spec.paused ?? false },
         summary: summarizeGroup({ ...group, status }),
-        roster: machineListOf(members),
-        recheckAt: Date.now() + Math.min(period, timings.syncPeriod),
+        machineList: machineListOf(members),
+        recheckAt: clock.now() + Math.min(period, timings.syncPeriod),
         recentPatch: checkRevert(resource, recentPatch),
       };
     },

@@ -1,6 +1,6 @@
 import { resolveGroup } from '../../../core/groups/resolve.js';
-import { blockedCondition } from '../../../core/groups/blocked-purchases.js';
-import { afterPurchases } from '../../../core/decisions/after-purchases.js';
+import { blockedCondition } from '../../../core/decisions/blocked-groups.js';
+import { preview } from '../../../core/decisions/preview.js';
 import { isolatingFaults } from '../../../core/decisions/isolation.js';
 import { planPurchases } from '../../../core/scale-up/plan-purchases.js';
 import { planRemovals } from '../../../core/scale-down/plan-removals.js';
@@ -90,8 +90,7 @@ test('a preview of removals counts the purchases that were just planned against 
     rawPod('new', { cpu: 8 }),
   ];
   const world = worldOf(objects, { groups, machines: [machine('n')] });
-  const replacements = (input) =>
-    planRemovals({ ...input, ignoreWaits: true }).actions.flatMap(({ launch }) => launch);
-  expect(replacements(world)).toHaveLength(1);
-  expect(replacements(afterPurchases(world, plan(world).launch))).toEqual([]);
+  const { launch, removals } = preview(world);
+  expect(planRemovals({ ...world, ignoreWaits: true }).actions[0].launch).toHaveLength(1);
+  expect([launch.length, removals.actions]).toEqual([1, []]);
 });

@@ -5,39 +5,77 @@ import {
   defineUpdate,
   setHandler,
 } from '@temporalio/workflow';
-import type { Command, CommandName } from '../../../core/groups/commands.js';
+import type { SignalDefinition, UpdateDefinition } from '@temporalio/common';
+import {
+  whyInvalid,
+  type Command,
+  type CommandName,
+  type Resize,
+} from '../../../core/groups/command-input.js';
 
-const DESCRIPTIONS: Record<CommandName, string> = {
-  pause: 'Start no purchase or removal',
-  resume: 'Undo pause',
-  resize: 'Takes 5 to pin the size, {"minNodes":1,"maxNodes":9} for bounds, or "auto" to unpin',
-  roll: 'Replace every machine of the group',
-  rollback: 'Go back to the last good revision',
-  approve: 'Allow the proposed replacement; takes its id, optionally',
-};
+interface CommandMessages<Args extends unknown[]> {
+  signal: SignalDefinition<Args>;
+  /** It returns what was done, once the resource has been patched. */
+  update: UpdateDefinition<string, Args>;
+  description: string;
+}
+
+function defineCommand<Args extends unknown[] = []>(
+  name: CommandName,
+  description: string,
+): CommandMessages<Args> {
+  return {
+    signal: defineSignal<Args>(name),
+    update: defineUpdate<string, Args>(name),
+    description,
+  };
+}
+
+/** What people can send to a `nodeGroup` workflow, each as a signal and as an update. */
+export const groupCommands = {
+  pause: defineCommand('pause', 'Start no purchase or removal'),
+  resume: defineCommand('resume', 'Undo pause'),
+  resize: defineCommand<[Resize]>(
+    'resize',
+    'Takes 5 to pin the size, {"minNodes":1,"maxNodes":9} for bounds, or "auto" to unpin',
+  ),
+  roll: defineCommand('roll', 'Replace every machine of the group'),
+  rollback: defineCommand('rollback', 'Go back to the last good revision'),
+  approve: defineCommand<[string?]>(
+    'approve',
+    'Allow the proposed replacement; takes its id, optionally',
+  ),
+} satisfies Record<CommandName, unknown>;
 
 export interface QueuedCommand extends Command {
   result?: { refused?: boolean; message: string };
 }
 
-/** Takes each command as a signal and as an update. Handlers only queue; the main loop acts. */
+/** The handlers only queue, so that the workflow applies commands in the order of their arrival. */
 export function acceptCommands(onArrival: () => void): QueuedCommand[] {
   const queue: QueuedCommand[] = [];
-  for (const [name, description] of Object.entries(DESCRIPTIONS) as [CommandName, string][]) {
+  for (const name of Object.keys(groupCommands) as CommandName[]) {
+    // A caller may send anything, whatever the types say.
+    const { signal, update, description } = groupCommands[name] as CommandMessages<[unknown?]>;
     const enqueue = (payload?: unknown): QueuedCommand => {
       const command = { name, payload };
       queue.push(command);
       onArrival();
       return command;
     };
-    const enqueueAndWait = async (payload?: unknown): Promise<string | undefined> => {
+    const enqueueAndWait = async (payload?: unknown): Promise<string> => {
       const command = enqueue(payload);
       await condition(() => command.result !== undefined);
-      if (command.result?.refused) throw ApplicationFailure.nonRetryable(command.result.message);
-      return command.result?.message;
+      const { refused, message = '' } = command.result ?? {};
+      if (refused) throw ApplicationFailure.nonRetryable(message);
+      return message;
     };
-    setHandler(defineSignal<[unknown?]>(name), (payload) => void enqueue(payload), { description });
-    setHandler(defineUpdate<string | undefined, [unknown?]>(name), enqueueAndWait, { description });
+    const validator = (payload?: unknown): void => {
+      const problem = whyInvalid({ name, payload });
+      if (problem) throw ApplicationFailure.nonRetryable(`${name} was refused: ${problem}`);
+    };
+    setHandler(signal, (payload) => void enqueue(payload), { description });
+    setHandler(update, enqueueAndWait, { description, validator });
   }
   return queue;
 }

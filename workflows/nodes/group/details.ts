@@ -4,9 +4,12 @@ import { plain } from '../../display.js';
 import { WorkflowId } from '../../ids.js';
 import { inLine, linkTo, paragraphs, formatLog, type RecentLog } from '../../details.js';
 
-export function groupDetails({ summary, roster }: GroupReview, diary: RecentLog): string {
+export function groupDetails(
+  { summary, machineList }: GroupReview,
+  { scalings, log = [] }: { scalings?: RecentLog; log?: RecentLog },
+): string {
   const [headline = '', ...remarks] = summary.map(plain);
-  const { shown, more } = roster;
+  const { shown, more } = machineList;
   const machines = shown.map(({ name, offering, phase, reason, boughtFor }) => {
     const record = nameFromKey(name);
     const link = linkTo(WorkflowId.vpsieNode(record), record.name);
@@ -14,5 +17,11 @@ export function groupDetails({ summary, roster }: GroupReview, diary: RecentLog)
     return `- ${link} is **${phase}**: ${inLine(`${reason.replace(/\.$/, '')}. ${origin}.`)}`;
   });
   if (more > 0) machines.push(`- And ${more} more: see \`vpsie-autoscaler status\`.`);
-  return paragraphs(`**${headline}**`, ...remarks, machines.join('\n'), formatLog(diary));
+  return paragraphs(
+    `**${headline}**`,
+    ...remarks,
+    scalings && formatLog(scalings, 'Scaling'),
+    machines.length > 0 && ['**Machines**', ...machines].join('\n'),
+    formatLog(log),
+  );
 }

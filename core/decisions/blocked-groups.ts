@@ -1,7 +1,7 @@
 // When something keeps one group from buying, the plans leave it out, so that its pods go to other
 // groups, and its ScaleUpBlocked condition says why.
 import type { Group } from '../fleet/group.js';
-import type { Fault } from '../decisions/isolation.js';
+import type { Fault } from './isolation.js';
 import type { Capped } from '../demand/top-up.js';
 import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import type { NodeGroupStatus } from '../api/node-group.js';

@@ -12,7 +12,10 @@ export class PodNotifier {
 
   constructor(private readonly dependencies: Pick<Dependencies, 'events' | 'metrics'>) {}
 
-  explain(plan: PurchasePlan & { faults: Fault[] }, { cluster, fleet }: ResolvedWorld): void {
+  explain(
+    plan: Omit<PurchasePlan, 'monthlyCost'> & { faults: Fault[] },
+    { cluster, fleet }: ResolvedWorld,
+  ): void {
     const { events, metrics } = this.dependencies;
     const before = this.told;
     this.told = new Map();

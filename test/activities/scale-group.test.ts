@@ -1,16 +1,16 @@
 import { jest } from '@jest/globals';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { DefaultLogger } from '@temporalio/worker';
-import { createGrantActivities } from '../../activities/nodes/autoscaler/grants.js';
-import { holdBackRefused } from '../../activities/nodes/autoscaler/purchases.js';
-import { Reporter } from '../../activities/nodes/autoscaler/reports.js';
+import { StatusWriter } from '../../activities/nodes/autoscaler/status-writer.js';
+import { announceScaling } from '../../activities/nodes/group/announcements.js';
+import { writeScaleRequest } from '../../activities/nodes/group/scale.js';
+import { systemClock } from '../../adapters/clock.js';
 import { KubeError } from '../../adapters/kubernetes/errors.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
 import { isConfirmed } from '../../core/groups/authority.js';
-import { refOf } from '../../core/api/names.js';
-import { group } from '../support/builders.js';
+import { keyOf, refOf } from '../../core/api/names.js';
 import { nodeGroup, record } from '../support/records.js';
 
 const DENIED = new KubeError(403, 'Forbidden', 'admission webhook "no" denied the request');
@@ -43,6 +43,7 @@ function setUp(refuse = () => undefined) {
   const events = [];
   const dependencies = {
     kube,
+    clock: systemClock,
     groups: new Store(kube),
     records: new Store(kube),
     cache: { groups: { ...cached, all: () => groups }, records: cached },
@@ -51,13 +52,10 @@ function setUp(refuse = () => undefined) {
     log: silentLogger(),
   };
 
-  function recordGrants(
-    grants,
-    { attempt = 1, status = 'RUNNING', life = 30_000, earlier = [] } = {},
-  ) {
+  function scaleGroup(scaling, { attempt = 1, status = 'RUNNING', life = 30_000 } = {}) {
     const describe = async () => ({ status: { name: status } });
     const environment = new MockActivityEnvironment(
-      { attempt, workflowExecution: { workflowId: 'autoscaler', runId: 'run' } },
+      { attempt, workflowExecution: { workflowId: 'nodegroup/default/good', runId: 'other' } },
       {
         client: {
           withAbortSignal: (_, run) => run(),
@@ -66,22 +64,29 @@ function setUp(refuse = () => undefined) {
         logger: new DefaultLogger('ERROR'),
       },
     );
-    const validity = { runId: 'run', until: Date.now() + life };
-    const activities = createGrantActivities(dependencies);
-    return environment.run(activities.recordGrants, { removals: [], ...grants, validity }, earlier);
+    const validity = { workflowId: 'autoscaler', runId: 'run', until: Date.now() + life };
+    const owners = Object.fromEntries(
+      groups.map(({ metadata }) => [keyOf(metadata), { uid: metadata.uid, spec: {} }]),
+    );
+    return environment.run(writeScaleRequest, dependencies, {
+      retire: [],
+      ...scaling,
+      owners,
+      validity,
+    });
   }
 
   const confirmed = () => [...stored].filter(([, one]) => isConfirmed(one)).map(([name]) => name);
-  return { stored, events, dependencies, serving, confirmed, recordGrants };
+  return { stored, events, dependencies, serving, confirmed, scaleGroup };
 }
 
 const purchase = (groupName) => ({
-  namespace: 'default',
-  name: `${groupName}-1`,
-  groupUid: `uid-${groupName}`,
-  spec: { ...record('any').spec, nodeGroupName: groupName },
+  key: `default/${groupName}-1`,
+  group: `default/${groupName}`,
+  offering: '1',
+  grant: record('any').spec.grant,
 });
-const purchases = [purchase('bad'), purchase('good')];
+const create = [purchase('bad'), purchase('good')];
 
 test.each([
   ["the group's finalizer", 'update', 'bad', DENIED],
@@ -96,14 +101,15 @@ test.each([
 ])(
   "one group's refusal, of %s, leaves the other's purchase alone",
   async (_, verb, name, error) => {
-    const { recordGrants, confirmed, events } = setUp(
+    const { scaleGroup, confirmed, events } = setUp(
       (...write) => String(write) === `${verb},${name}` && error,
     );
-    expect(await recordGrants({ purchases })).toMatchObject({
-      refusals: [
-        { group: 'default/bad', message: expect.stringContaining('webhook "no"'), count: 1 },
+    expect(await scaleGroup({ create })).toMatchObject({
+      purchases: [
+        { group: 'default/good' },
+        { group: 'default/bad', refusal: expect.stringContaining('webhook "no"') },
       ],
-      incomplete: true,
+      isIncomplete: true,
       problem: undefined,
     });
     expect(confirmed()).toEqual(['good-1']);
@@ -111,51 +117,56 @@ test.each([
   },
 );
 
-test('a group whose status cannot be written still buys, and its earlier refusal ends', async () => {
-  const { recordGrants, confirmed } = setUp(
+test('a group whose status cannot be written still buys, and says so in an Event', async () => {
+  const { scaleGroup, confirmed, dependencies, events } = setUp(
     (verb, name) => verb === 'status' && name === 'bad' && DENIED,
   );
-  const earlier = [{ group: 'default/bad', message: 'denied', at: Date.now(), count: 3 }];
-  expect(await recordGrants({ purchases }, { earlier })).toEqual({
-    refusals: [],
-    incomplete: false,
+  expect(await scaleGroup({ create })).toMatchObject({
+    purchases: [
+      { group: 'default/bad', refusal: undefined },
+      { group: 'default/good', refusal: undefined },
+    ],
+    isIncomplete: false,
   });
   expect(confirmed()).toEqual(['bad-1', 'good-1']);
+  await announceScaling(dependencies, 'default/bad', { create: [create[0]], retire: [] });
+  expect(events).toContain('bad ScalingUp');
 });
 
 test('a passing error is tried again, grants nothing twice, and in the end is a problem', async () => {
   const full = new KubeError(500, '', 'etcdserver: mvcc: database space exceeded');
-  const { recordGrants, confirmed, events } = setUp((_, name) => name === 'bad-1' && full);
-  await expect(recordGrants({ purchases })).rejects.toThrow('space exceeded');
-  expect(await recordGrants({ purchases }, { attempt: 5 })).toMatchObject({
+  const { scaleGroup, confirmed, events } = setUp((_, name) => name === 'bad-1' && full);
+  await expect(scaleGroup({ create })).rejects.toThrow('space exceeded');
+  expect(await scaleGroup({ create }, { attempt: 5 })).toMatchObject({
     problem: full.message,
+    created: [{ name: 'good-1' }],
   });
   expect(confirmed()).toEqual(['good-1']);
-  expect(events.filter((event) => event === 'good ScalingUp')).toHaveLength(1);
+  expect(events.filter((event) => event === 'good-1 Initializing')).toHaveLength(1);
 });
 
 test('a run that was terminated meanwhile, on any replica, buys and removes nothing', async () => {
-  const { recordGrants, confirmed, stored, serving } = setUp();
-  const removals = [{ record: refOf(serving), retirement: { code: 'Empty' } }];
-  await recordGrants({ purchases, removals }, { status: 'TERMINATED' });
+  const { scaleGroup, confirmed, stored, serving } = setUp();
+  const retire = [{ record: refOf(serving), retirement: { code: 'Empty' } }];
+  await scaleGroup({ create, retire }, { status: 'TERMINATED' });
   expect(confirmed()).toEqual([]);
   expect(stored.get('old').status.retirement).toBeUndefined();
 });
 
 test('an expired decision writes nothing, and says so', async () => {
-  const { recordGrants, stored, dependencies } = setUp();
-  const { problem } = await recordGrants({ purchases }, { life: -1 });
+  const { scaleGroup, stored, dependencies } = setUp();
+  const { problem } = await scaleGroup({ create }, { life: -1 });
   expect(problem).toMatch('over 30 s old');
   expect([...stored.keys()]).toEqual(['bad', 'good', 'old']);
   expect(await dependencies.metrics.scrape()).toMatch(/decisions_expired_total 1/);
 });
 
 describe('a replacement and the removal that it is for stand or fall together', () => {
-  const replace = ({ recordGrants, serving }) => {
+  const replace = ({ scaleGroup, serving }) => {
     const retirement = { code: 'Drifted', replacements: ['default/good-1'] };
-    return recordGrants({
-      purchases: [purchase('good')],
-      removals: [{ record: refOf(serving), retirement }],
+    return scaleGroup({
+      create: [purchase('good')],
+      retire: [{ record: refOf(serving), retirement }],
     });
   };
 
@@ -168,24 +179,10 @@ describe('a replacement and the removal that it is for stand or fall together', 
 
   test.each(['old', 'good-1'])('when %s is refused', async (refused) => {
     const scene = setUp((_, name) => name === refused && DENIED);
-    expect(await replace(scene)).toMatchObject({ incomplete: true });
+    expect(await replace(scene)).toMatchObject({ isIncomplete: true });
     expect(scene.stored.has('good-1')).toBe(false);
     expect(scene.stored.get('old').status.retirement).toBeUndefined();
   });
-});
-
-test.each([
-  ['within its wait', 15, [], 'Broken'],
-  ['after it', 21, [], undefined],
-  ['after it, with a record that is still unconfirmed', 3600, [record('stuck')], 'Broken'],
-])('a refused group %s', (_, seconds, records, halted) => {
-  const world = {
-    now: seconds * 1000,
-    fleet: { groups: [group('web', {}, { key: 'default/web' }), group('other')] },
-  };
-  const refusal = { group: 'default/web', message: 'denied', at: 0, count: 2 };
-  holdBackRefused({ cache: { records: { all: () => records } } }, world, [refusal]);
-  expect(world.fleet.groups.map((one) => one.halted?.code)).toEqual([halted, undefined]);
 });
 
 test('a status that is refused or hangs holds up neither the others nor the next plan', async () => {
@@ -196,12 +193,9 @@ test('a status that is refused or hangs holds up neither the others nor the next
     fine: jest.fn(async () => {}),
   };
   const reports = Object.entries(writes).map(([name, write]) => ({ subject: record(name), write }));
-  const reporter = new Reporter(dependencies);
+  const writer = new StatusWriter(dependencies);
   const alive = setInterval(() => {}, 100);
-  expect([await reporter.writeAll(reports), await reporter.writeAll(reports)]).toEqual([
-    false,
-    false,
-  ]);
+  expect([await writer.writeAll(reports), await writer.writeAll(reports)]).toEqual([false, false]);
   clearInterval(alive);
   expect(Object.values(writes).map(({ mock }) => mock.calls.length)).toEqual([1, 1, 2]);
   expect(events).toEqual(['refused WriteFailed']);

@@ -1,0 +1,107 @@
+// Reads the cluster, asks core/decisions/, and returns what each group must do.
+import { randomUUID } from 'node:crypto';
+import type { Memory } from '../../../core/decisions/memory.js';
+import { recheckRemovals } from '../../../core/decisions/recheck-removals.js';
+import type { ScaleRequest } from '../../../core/decisions/scale-requests.js';
+import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
+import { toScaleRequests } from '../../../core/decisions/split.js';
+import { awaitsProvider } from '../../../core/groups/resolve.js';
+import { isHeld } from '../../../core/scheduling/node.js';
+import type { Dependencies } from '../dependencies.js';
+import { validFromNow } from '../validity.js';
+import { readWorld, type ResolvedWorld } from '../world.js';
+import { createWantedGroups } from './dynamic-groups.js';
+import { PodNotifier } from './pod-notifier.js';
+import { statusWritesOf, warnGroups } from './status-effects.js';
+import { StatusWriter } from './status-writer.js';
+
+export interface Decided {
+  requests: ScaleRequest[];
+  summary: string;
+  /** When to decide again, though nothing changes. */
+  recheckAt: number;
+}
+
+export interface DecideActivities {
+  /** @param epoch Changes whenever a group may have written something that the memory no longer holds. */
+  decideScaleUp: (memory: Memory, epoch: string) => Promise<Decided & { hasHeldNodes: boolean }>;
+  decideScaleDown: (memory: Memory) => Promise<Decided & { pause: number }>;
+  recheckRemovals: (
+    requests: ScaleRequest[],
+    memory: Memory,
+    epoch: string,
+  ) => Promise<ScaleRequest[]>;
+}
+
+export function createDecideActivities(dependencies: Dependencies): DecideActivities {
+  const { planner, clock, timings, startedAt, log } = dependencies;
+  const notifier = new PodNotifier(dependencies);
+  const scaleUpWriter = new StatusWriter(dependencies);
+  const scaleDownWriter = new StatusWriter(dependencies);
+  let listedAtEpoch: string | undefined;
+
+  /** Only the `autoscaler` workflow grants, so a cache that has shown its last grant shows them all. */
+  async function worldAt(epoch: string): Promise<ResolvedWorld> {
+    const world = await readWorld(dependencies, { hasEveryGrant: epoch === listedAtEpoch });
+    listedAtEpoch = epoch;
+    return world;
+  }
+
+  function nextDecision(recheckAt: number, { now }: ResolvedWorld, mustRetry: boolean): number {
+    return Math.min(
+      recheckAt,
+      now + Math.min(timings.syncPeriod, mustRetry ? RETRY_PERIOD : Infinity),
+    );
+  }
+
+  return {
+    async decideScaleUp(memory, epoch) {
+      const validity = validFromNow(clock.now());
+      const world = await worldAt(epoch);
+      const planId = newPlanId();
+      const { effects, plan, summary, recheckAt } = await planner.ask('decideScaleUp', {
+        ...world,
+        memory,
+        planId,
+      });
+      notifier.explain(plan, world);
+      const isWritten = await scaleUpWriter.writeAll(statusWritesOf(dependencies, effects));
+      await createWantedGroups(dependencies, plan, world);
+      const mustRetry = !isWritten || world.fleet.groups.some(awaitsProvider);
+      return {
+        requests: toScaleRequests(effects, world, { planId, validity }),
+        hasHeldNodes: world.cluster.nodes.some(isHeld),
+        summary,
+        recheckAt: nextDecision(recheckAt, world, mustRetry),
+      };
+    },
+
+    async decideScaleDown(memory) {
+      const validity = validFromNow(clock.now());
+      const world = await readWorld(dependencies);
+      const planId = newPlanId();
+      const input = { ...world, memory, planId, startedAt };
+      const { effects, plan, summary, recheckAt, pause } = await planner.ask(
+        'decideScaleDown',
+        input,
+      );
+      for (const { shape, message } of plan.faults) if (shape) log.warn({ shape }, message);
+      warnGroups(dependencies, effects);
+      const isWritten = await scaleDownWriter.writeAll(statusWritesOf(dependencies, effects));
+      return {
+        requests: toScaleRequests(effects, world, { planId, validity }),
+        summary,
+        recheckAt: nextDecision(recheckAt, world, !isWritten),
+        pause,
+      };
+    },
+
+    async recheckRemovals(requests, memory, epoch) {
+      return recheckRemovals(requests, await worldAt(epoch), memory);
+    },
+  };
+}
+
+function newPlanId(): string {
+  return randomUUID().slice(0, 13);
+}

@@ -1,0 +1,103 @@
+import { isSameJson } from '../json.js';
+import type { Group } from '../fleet/group.js';
+import type { World } from '../forecast/cluster-forecast.js';
+import { learn } from '../forecast/learning.js';
+import { grantOf } from '../groups/grants.js';
+import type { Launch } from '../scale-up/launches.js';
+import { paced } from '../scale-up/pace.js';
+import { planPurchases, type PurchasePlan } from '../scale-up/plan-purchases.js';
+import { needsNode } from '../scheduling/pod.js';
+import { SECOND } from '../time.js';
+import { blockedCondition } from './blocked-groups.js';
+import type { CreateMachine, Decision, UpdateGroup } from './effects.js';
+import { isolatingFaults, type Fault } from './isolation.js';
+import { withMemory, type Memory } from './memory.js';
+import { groupStatusAfter } from './status-changes.js';
+
+export interface DecisionInput extends World {
+  memory: Memory;
+  /** The names of new machines are made from it, so no two decisions may share one. */
+  planId: string;
+  /** Decide as if every waiting period had passed, and every approval and budget allowed it. */
+  ignoreWaits?: boolean;
+}
+
+export type ScaleUpDecision = Decision<PurchasePlan & { faults: Fault[] }>;
+
+/** No watch says when a provider is back or a refused write would work, so we look again this often. */
+export const RETRY_PERIOD = 15 * SECOND;
+/** This keeps a decision well inside Temporal's payload limit. The next decision buys the rest. */
+const MOST_PURCHASES = 1000;
+
+/** Which machines to buy now. The same input gives the same decision. */
+export function decideScaleUp(input: DecisionInput): ScaleUpDecision {
+  const { world, refusals } = withMemory(input, input.memory);
+  const { learned, ...plan } = isolatingFaults(learnAndPlan)(world);
+  const due = input.ignoreWaits
+    ? { launch: plan.launch, recheckAt: Infinity }
+    : paced(plan.launch, world);
+  const launches = input.ignoreWaits ? due.launch : due.launch.slice(0, MOST_PURCHASES);
+
+  const updates = world.fleet.groups.filter(isOursToUpdate).flatMap((group): UpdateGroup[] => {
+    const update: UpdateGroup = {
+      kind: 'UpdateGroup',
+      group: group.key,
+      status: learned.get(group.key),
+      condition: blockedCondition(group, { ...plan, refusals }),
+    };
+    return isSameJson(groupStatusAfter(group.status, update, world.now), group.status)
+      ? []
+      : [update];
+  });
+
+  const isUnsettled = plan.launch.length > 0 || plan.waiting.length > 0 || refusals.length > 0;
+  const retryAt = isUnsettled ? world.now + RETRY_PERIOD : Infinity;
+  return {
+    effects: [...createMachines(launches, input.planId), ...updates],
+    plan,
+    summary: summarize(plan, world),
+    recheckAt: Math.min(plan.recheckAt ?? Infinity, due.recheckAt, retryAt),
+  };
+}
+
+export function createMachines(launches: Launch[], planId: string): CreateMachine[] {
+  return launches.map((launch, index) => ({
+    kind: 'CreateMachine',
+    machine: grantOf(launch, planId, index),
+    launch,
+  }));
+}
+
+/** `learned` has an entry for each group whose joined nodes have shown something new. */
+function learnAndPlan(
+  world: World,
+): PurchasePlan & { learned: Map<string, UpdateGroup['status']> } {
+  const { cluster, fleet, now } = world;
+  const learned = new Map<string, UpdateGroup['status']>();
+  const groups = fleet.groups.map((group) => {
+    if (!isOursToUpdate(group)) return group;
+    const lessons = learn(group, fleet.machines, cluster, now);
+    const known = { learned: group.status.learned ?? [], unhelpful: group.status.unhelpful ?? [] };
+    if (isSameJson(known, lessons)) return group;
+    learned.set(group.key, lessons);
+    return { ...group, status: { ...group.status, ...lessons } };
+  });
+  return { ...planPurchases({ ...world, fleet: { ...fleet, groups } }), learned };
+}
+
+function isOursToUpdate({ halted }: Group): boolean {
+  return halted?.code !== 'Unmanaged';
+}
+
+function summarize(plan: PurchasePlan, { cluster }: World): string {
+  const pending = cluster.pods.filter(needsNode).length;
+  const [stuck] = plan.unschedulable;
+  return [
+    `Pending pods: ${pending}.`,
+    plan.launch.length > 0 &&
+      `Machines being bought: ${plan.launch.length}, for ${plan.monthlyCost.toFixed(2)} a month.`,
+    stuck && `No machine helps ${plan.unschedulable.length}; ${stuck.pod.key}: ${stuck.reason}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

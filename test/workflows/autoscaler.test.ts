@@ -1,0 +1,292 @@
+// The `autoscaler` and `nodeGroup` workflows together, with fake activities.
+import { ApplicationFailure } from '@temporalio/common';
+import { until } from '../../sandbox/until.js';
+import { DecisionHealth } from '../../workers/nodes/decision-health.js';
+import { HISTORY_FORMAT } from '../../workflows/history-format.js';
+import { useWorkflows } from '../support/workflows.js';
+
+const workflows = useWorkflows();
+const inAnHour = () => Date.now() + 3_600_000;
+const nothingToDo = () => ({
+  requests: [],
+  summary: 'Nothing',
+  hasHeldNodes: false,
+  recheckAt: inAnHour(),
+});
+const refOf = (key) => ({ namespace: 'default', name: key.split('/')[1], uid: key });
+
+function granted(group, name = `${group}-${crypto.randomUUID()}`) {
+  const grant = { reason: 'bought for 3 pods of shop/web', monthlyPrice: 40 };
+  return { key: `default/${name}`, group: `default/${group}`, offering: 'medium', grant };
+}
+
+function requestTo(group, { life = 30_000, ...scaling } = {}) {
+  const id = `${crypto.randomUUID()}/default/${group}`;
+  return {
+    id,
+    group: `default/${group}`,
+    create: [granted(group)],
+    retire: [],
+    ...scaling,
+    validity: { until: Date.now() + life },
+  };
+}
+
+const allWritten = ({ group, create, retire }) => ({
+  created: create.map(({ key }) => refOf(key)),
+  retired: retire.map(({ record }) => `default/${record.name}`),
+  purchases: [{ group }],
+  isIncomplete: false,
+});
+
+async function startGroup(name, activities = {}) {
+  const seen = { written: [], announced: [], machines: [] };
+  const handle = await workflows.startAs(
+    `nodegroup/default/${name}`,
+    'nodeGroup',
+    [refOf(`default/${name}`)],
+    {
+      adoptGroup: async (group) => group,
+      reviewGroup: async () => ({
+        report: {},
+        summary: ['Ready.'],
+        machineList: { shown: [], more: 0 },
+        recheckAt: inAnHour(),
+      }),
+      scaleGroup: async (request) => (seen.written.push(request), allWritten(request)),
+      announceScaling: async (group) => void seen.announced.push(group),
+      inspectMachine: async ({ name }) => void seen.machines.push(name),
+      ...activities,
+    },
+  );
+  return { handle, ...seen };
+}
+
+async function startAutoscaler(activities = {}) {
+  const state = { wanted: [], memories: [] };
+  const handle = await workflows.start('autoscaler', {
+    async decideScaleUp(memory) {
+      state.memories.push(memory);
+      return { ...nothingToDo(), requests: state.wanted.splice(0) };
+    },
+    decideScaleDown: async () => nothingToDo(),
+    recheckRemovals: async (requests) => requests,
+    ...activities,
+  });
+  const decide = (...requests) => (state.wanted.push(...requests), handle.signal('changed'));
+  const untilMemory = (what, holds) =>
+    until(
+      what,
+      async () => (await decide(), state.memories.length > 0 && holds(state.memories.at(-1))),
+    );
+  return { handle, decide, untilMemory, ...state };
+}
+
+/** A promise that the test resolves, for a step that hangs until then. */
+function gate() {
+  let open;
+  return { opened: new Promise((resolve) => (open = resolve)), open };
+}
+
+const detailsOf = async (handle) =>
+  (await handle.query('__temporal_workflow_metadata')).currentDetails;
+
+test("a group writes its share, starts the machines' workflows, and shows when and why it grew", async () => {
+  const web = await startGroup('web');
+  const autoscaler = await startAutoscaler();
+  const create = Array.from({ length: 33 }, () => granted('web'));
+  await autoscaler.decide(requestTo('web', { create }));
+  await until('every machine to start', () => web.machines.length === 33);
+  await autoscaler.untilMemory('the answer', ({ unwritten }) => unwritten.length === 0);
+  expect([web.written.map((batch) => batch.create.length), web.announced]).toEqual([
+    [32, 1],
+    ['default/web'],
+  ]);
+
+  await web.handle.signal('changed');
+  await until('the details', async () =>
+    /Scale up by 33 of size medium, for 1320.*bought for 3 pods/.test(await detailsOf(web.handle)),
+  );
+  const { events } = await web.handle.fetchHistory();
+  const summaries = events.flatMap(
+    ({ userMetadata }) => userMetadata?.summary?.data.toString() ?? [],
+  );
+  expect(summaries).toContainEqual(expect.stringMatching(/Scale up by 1 of size medium/));
+});
+
+test('a group that hangs holds up no other. Its machines count until its request expires', async () => {
+  const { opened, open } = gate();
+  await startGroup('slow', { scaleGroup: (request) => opened.then(() => allWritten(request)) });
+  const quick = await startGroup('quick');
+  const autoscaler = await startAutoscaler();
+  try {
+    const slow = requestTo('slow');
+    await autoscaler.decide(slow);
+    await autoscaler.untilMemory(
+      'its machine to count',
+      ({ unwritten }) => unwritten[0]?.key === slow.create[0].key,
+    );
+    await autoscaler.decide(requestTo('quick'));
+    await until('the other purchase', () => quick.machines.length === 1);
+
+    const expiring = requestTo('slow', { life: 0 });
+    await autoscaler.decide(expiring);
+    await autoscaler.untilMemory(
+      'the refusal',
+      ({ refusals }) => refusals[0]?.group === 'default/slow',
+    );
+    expect(autoscaler.memories.at(-1).unwritten.map(({ key }) => key)).not.toContain(
+      expiring.create[0].key,
+    );
+  } finally {
+    open();
+  }
+  await autoscaler.untilMemory(
+    'the late answer to end it',
+    ({ refusals }) => refusals.length === 0,
+  );
+});
+
+test('after a refused write it decides again at once, and that decision knows of the refusal', async () => {
+  const purchases = [{ group: 'default/web', refusal: 'denied' }];
+  await startGroup('web', {
+    scaleGroup: async () => ({ created: [], retired: [], purchases, isIncomplete: true }),
+  });
+  const autoscaler = await startAutoscaler();
+  await autoscaler.decide(requestTo('web'));
+  const memory = await until('the next decision', () =>
+    autoscaler.memories.find(({ refusals }) => refusals.length > 0),
+  );
+  expect(memory).toMatchObject({
+    refusals: [{ group: 'default/web', message: 'denied', count: 1 }],
+    unwritten: [],
+  });
+});
+
+test('buys while removals are being planned', async () => {
+  const [planning, { opened, open }] = [gate(), gate()];
+  const web = await startGroup('web');
+  const autoscaler = await startAutoscaler({
+    decideScaleDown: () => (planning.open(), opened.then(nothingToDo)),
+  });
+  try {
+    await planning.opened;
+    await autoscaler.decide(requestTo('web'));
+    await until('the purchase', () => web.machines.length === 1);
+    expect((await autoscaler.handle.describe()).raw.pendingActivities).toMatchObject([
+      { activityType: { name: 'decideScaleDown' } },
+    ]);
+  } finally {
+    open();
+  }
+});
+
+test('only removals that pass the re-check are sent, and a replacement shows in both groups', async () => {
+  const [from, to] = [await startGroup('from'), await startGroup('to')];
+  const retirement = { code: 'Consolidated', reason: 'a cheaper size holds its pods' };
+  const retire = [
+    { record: refOf('default/old'), group: 'default/from', offering: 'large', retirement },
+  ];
+  const planned = [[requestTo('to'), requestTo('from', { create: [granted('to')], retire })]];
+  await startAutoscaler({
+    decideScaleDown: async () => ({ ...nothingToDo(), requests: planned.pop() ?? [] }),
+    recheckRemovals: async (requests) => requests.slice(1),
+  });
+  await until(
+    'the replacement to start',
+    () => to.machines.length === 1 && from.announced.length === 2,
+  );
+  expect([from.written.length, to.written.length, from.machines]).toEqual([1, 0, []]);
+  await Promise.all([from, to].map(({ handle }) => handle.signal('changed')));
+  await until(
+    'both to say so',
+    async () =>
+      /Scale down by 1 of size large: a cheaper/.test(await detailsOf(from.handle)) &&
+      /Scale up by 1/.test(await detailsOf(to.handle)),
+  );
+});
+
+test('its health says that removals cannot be planned, until they can', async () => {
+  const state = { isHung: true };
+  const { handle } = await startAutoscaler({
+    async decideScaleDown() {
+      if (state.isHung) throw new Error('The planner gave no answer within 25s');
+      return nothingToDo();
+    },
+  });
+  const term = new AbortController();
+  const health = new DecisionHealth({ failures: new Map() }, 0);
+  await until('the step to fail', async () => (await handle.describe()).memo?.problem);
+  const watching = health.watch({ temporal: workflows.client(), until: term.signal });
+  try {
+    expect(await until('a problem', () => health.problem())).toBe(
+      'Removals failed: The planner gave no answer within 25s',
+    );
+    state.isHung = false;
+    await until('the problem to end', () => !health.problem());
+    expect((await handle.describe()).memo).toEqual({ historyFormat: HISTORY_FORMAT });
+  } finally {
+    term.abort();
+    await watching;
+  }
+});
+
+describe('nodeGroup', () => {
+  test('scales and takes commands while its status is refused, and ignores malformed requests', async () => {
+    const web = await startGroup('web', {
+      reviewGroup: () => Promise.reject(ApplicationFailure.nonRetryable('denied')),
+      applyCommand: async (_, { name }) => ({ message: `did ${name}` }),
+    });
+    for (const name of ['scaleRequest', 'scaled']) {
+      for (const junk of [
+        null,
+        5,
+        { create: [null], retire: [] },
+        { create: [{}], retire: [], records: [] },
+      ])
+        await web.handle.signal(name, junk);
+    }
+    await web.handle.signal('scaleRequest', requestTo('web'));
+    await until('the purchase', () => web.machines.length === 1);
+    expect(await web.handle.executeUpdate('pause')).toBe('did pause');
+  });
+
+  test('turns a malformed update away before it enters the history', async () => {
+    const { handle } = await startGroup('web');
+    await expect(handle.executeUpdate('resize', { args: ['five'] })).rejects.toMatchObject({
+      cause: { message: expect.stringContaining('resize takes a size') },
+    });
+    const { events } = await handle.fetchHistory();
+    expect(events.filter((event) => event.workflowExecutionUpdateAcceptedEventAttributes)).toEqual(
+      [],
+    );
+  });
+
+  test('continues as new amid a stream of commands, and applies each once and in order', async () => {
+    const applied = [];
+    const { handle } = await startGroup('web', {
+      applyCommand: async (_, { payload }, { number }) => (
+        applied.push([payload, number]),
+        { message: '' }
+      ),
+    });
+    for (let size = 1; size <= 160; size++) await handle.signal('resize', size);
+    await until('every command', () => applied.length >= 160);
+    expect(applied).toEqual(applied.map((_, index) => [index + 1, index + 1]));
+    expect((await handle.describe()).runId).not.toBe(handle.firstExecutionRunId);
+  });
+
+  test('carries on in a new run, as for a new group of the same name', async () => {
+    const groupOf = (uid) => ({ namespace: 'default', name: 'web', uid });
+    const reviewed = [];
+    const handle = await workflows.startAs('nodegroup/default/web', 'nodeGroup', [groupOf('old')], {
+      adoptGroup: async (group) => group,
+      reviewGroup: async ({ uid }) => void reviewed.push(uid),
+      findSuccessor: async ({ uid }) => (uid === 'old' ? groupOf('new') : undefined),
+    });
+    await until('both groups to be reviewed', () => reviewed.length === 2);
+    await handle.result();
+    expect(reviewed).toEqual(['old', 'new']);
+    expect((await handle.describe()).memo).toMatchObject({ historyFormat: HISTORY_FORMAT });
+  });
+});
