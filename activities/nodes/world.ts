@@ -12,6 +12,8 @@ import { haltOf, type Group, type SizeChoice } from '../../core/fleet/group.js';
 import { groupKeyOf, toMachine, type Machine } from '../../core/fleet/machine.js';
 import { atListPrice, isUnconfirmed, offeringOf } from '../../core/groups/authority.js';
 import { resolveGroup, STOPPED, type ResolvedGroup } from '../../core/groups/resolve.js';
+import { memoized } from '../../core/collections.js';
+import { heldForTakeover } from '../../core/migration/takeover-wait.js';
 import { asAdopted } from '../../core/migration/adoption.js';
 import { wouldPassCap } from '../../core/scale-up/recheck.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
@@ -41,24 +43,41 @@ export interface ResolvedWorld {
  * list of all the records, which `hasEveryGrant` spares.
  */
 export async function readWorld(
-  sources: WorldSources,
+  sources: WorldSources & { startedAt: number },
   { hasEveryGrant = false } = {},
 ): Promise<ResolvedWorld> {
   const { cache } = sources;
   await Promise.all([cache.groups.catchUp(), hasEveryGrant || cache.records.catchUp()]);
   // After the records, or a machine recorded as Ready could seem to have no Node.
   await cache.cluster.nodes.catchUp();
-  return cachedWorld(sources);
+  const world = await cachedWorld(sources);
+  const groups = heldForTakeover(world.fleet, cache.records.all(), world.now - sources.startedAt);
+  return { ...world, fleet: { ...world.fleet, groups } };
+}
+
+/** For those who only look. It shows the Go autoscaler's records as the takeover will leave them. */
+export async function previewWorld(sources: WorldSources): Promise<ResolvedWorld> {
+  const groups = await resolveAll(sources);
+  return worldOf(sources, groups, recordsAsAdopted(sources, groups));
 }
 
 /** With `pods`, the cluster has those alone. */
 export async function cachedWorld(sources: WorldSources, pods?: Pod[]): Promise<ResolvedWorld> {
-  const { cache, limits, policy } = sources;
   const groups = await resolveAll(sources);
+  return worldOf(sources, groups, sources.cache.records.all(), pods);
+}
+
+function worldOf(
+  sources: WorldSources,
+  groups: ResolvedGroup[],
+  records: VpsieNode[],
+  pods?: Pod[],
+): ResolvedWorld {
+  const { cache, limits, policy } = sources;
   if (!cache.healthy || !policy.watch.healthy)
     throw new KubeError(0, 'Stale', 'A watch is cut off, so nothing is decided');
   const byKey = new Map(groups.map((group) => [group.key, group]));
-  const machines = recordsAsAdopted(sources, groups).map((record) => {
+  const machines = records.map((record) => {
     const machine = machineOf(record);
     const group = byKey.get(machine.group);
     return atListPrice(machine, group && offeringOf(machine, group));
@@ -70,26 +89,16 @@ export async function cachedWorld(sources: WorldSources, pods?: Pod[]): Promise<
 }
 
 /** Every step of every drain looks at the whole fleet, and a cached record never changes. */
-const converted = new WeakMap<VpsieNode, Machine>();
-
-function machineOf(record: VpsieNode): Machine {
-  const known = converted.get(record);
-  if (known) return known;
+const machineOf = memoized((record: VpsieNode): Machine => {
   const machine = toMachine(record);
   // No pod may count on it, but it counts against caps: its confirmation may be on its way.
-  if (isUnconfirmed(record)) machine.state = 'unresolved';
-  converted.set(record, machine);
-  return machine;
-}
+  return isUnconfirmed(record) ? { ...machine, state: 'unresolved' } : machine;
+});
 
 /** The VPSieNodes, with those that we are yet to take over shown as they will be. */
-export function recordsAsAdopted(
-  { cache }: WorldSources,
-  groups: Group[],
-  subjects?: VpsieNode[],
-): VpsieNode[] {
-  const [records, nodes] = [cache.records.all(), cache.cluster.nodes.all()];
-  return asAdopted({ groups, records, nodes, now: Date.now() }, subjects);
+export function recordsAsAdopted({ cache }: WorldSources, groups: Group[]): VpsieNode[] {
+  const records = cache.records.all();
+  return asAdopted({ groups, records, nodes: cache.cluster.nodes.all(), now: Date.now() });
 }
 
 export function resolveAll(sources: WorldSources): Promise<ResolvedGroup[]> {

@@ -26,7 +26,7 @@ export interface Scene {
 /** The Go autoscaler's own limit on how late a Node may be and still answer a request. */
 const CLAIM_WINDOW = 30 * MINUTE;
 
-/** The records as they will be once adopted, so that a plan need not wait for the writes. */
+/** The records as they will be once adopted, for a preview that may write nothing. */
 export function asAdopted(scene: Scene, records = scene.records): VpsieNode[] {
   return records.flatMap((record) =>
     awaitsAdoption(record) ? (adopt(record, scene) ?? []) : record,

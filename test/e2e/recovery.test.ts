@@ -120,7 +120,7 @@ test("losing Temporal's database while machines are on their way buys and delete
   await untilAllRun(await expectExactly(2));
 });
 
-test('two workers at once buy each machine once [long]', async () => {
+test('two workers at once buy each machine once', async () => {
   const first = stage.worker;
   await stage.startWorker();
   await stage.applyGroup('web', { scaleDownPolicy: NEVER });
@@ -130,7 +130,7 @@ test('two workers at once buy each machine once [long]', async () => {
   await first.stop();
 });
 
-test('a record that has lost its status, as in a restore, finds its machine again [long]', async () => {
+test('a record that has lost its status, as in a restore, finds its machine again', async () => {
   await stage.applyGroup('web', { minNodes: 1 });
   const [{ metadata }] = await stage.untilReady(1);
   await stage.killWorker();

@@ -109,7 +109,7 @@ test("pods get the group that their selector and tolerations allow, with the gro
   expect([stage.adds.length, stage.deletes.length]).toEqual([2, 0]);
 });
 
-test('an underused node goes once its window has passed, and its pods move [long]', async () => {
+test('an underused node goes once its window has passed, and its pods move', async () => {
   const scaleDownPolicy = { stabilizationWindowSeconds: 3, cooldownSeconds: 0 };
   await stage.applyGroup('web', { minNodes: 2, scaleDownPolicy });
   await stage.untilReady(2);
@@ -244,7 +244,7 @@ test('a grant that was written by hand buys nothing', async () => {
   expect(stage.adds).toEqual([]);
 });
 
-test('a missing or wrong Secret is a condition, and a corrected one works without a restart [long]', async () => {
+test('a missing or wrong Secret is a condition, and a corrected one works without a restart', async () => {
   const path = '/api/v1/namespaces/kube-system/secrets/vpsie-secret';
   const metadata = { name: 'vpsie-secret', namespace: 'kube-system' };
   const put = (stringData) =>
@@ -303,7 +303,7 @@ describe('deletion', () => {
     expect(await stage.nodes()).toEqual([]);
   });
 
-  test('under deletionPolicy Retain keeps the machines, as nodes that are not ours [long]', async () => {
+  test('under deletionPolicy Retain keeps the machines, as nodes that are not ours', async () => {
     await groupOfTwo({ deletionPolicy: 'Retain' });
     await stage.sandbox.kubectl('delete', 'ng', 'web');
     expect(await stage.records()).toEqual([]);
@@ -312,7 +312,7 @@ describe('deletion', () => {
     expect(labels).toEqual([undefined, undefined]);
   });
 
-  test('with --cascade=orphan keeps the machines, and a new group takes them in [long]', async () => {
+  test('with --cascade=orphan keeps the machines, and a new group takes them in', async () => {
     await groupOfTwo();
     await stage.sandbox.kubectl('delete', 'ng', 'web', '--cascade=orphan');
     await stage.untilPlanned();

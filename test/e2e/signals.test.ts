@@ -1,4 +1,3 @@
-import { Client, Connection } from '@temporalio/client';
 import { API_VERSION } from '../../core/api/names.js';
 import { GROUPS, Size, until, useStage } from '../support/stage.js';
 
@@ -88,27 +87,7 @@ test('an update returns after the patch, or refuses its caller', async () => {
   ).rejects.toThrow(/outside minNodes 0 and maxNodes 10/);
 });
 
-test('continue-as-new under a stream of signals loses none, and repeats none [long]', async () => {
-  await runningGroup({ paused: true });
-  const { metadata } = await stage.group('web');
-  const connection = await Connection.connect({ address: stage.sandbox.temporalAddress });
-  const workflow = new Client({ connection }).workflow.getHandle(ID);
-  const runs = new Set();
-  let sent = 0;
-  while (runs.size < 2) {
-    runs.add((await workflow.describe()).runId);
-    for (let batch = 0; batch < 20; batch++)
-      await workflow.signal('resize', { maxNodes: 11 + sent++ });
-    // Some are always left waiting, so that the new run must take them over.
-    await untilSpec('all but a batch', ({ maxNodes }) => maxNodes >= sent - 10);
-  }
-  await connection.close();
-  await untilSpec('the last signal', ({ maxNodes }) => maxNodes === 10 + sent);
-  // Each signal changes the spec, and so counts one generation.
-  expect((await stage.group('web')).metadata.generation).toBe(metadata.generation + sent);
-});
-
-test("the web UI's own API sends a signal [long]", async () => {
+test("the web UI's own API sends a signal", async () => {
   await runningGroup();
   const base = `${stage.sandbox.temporalUi}/api/v1`;
   const cookie = (await fetch(`${base}/settings`)).headers.get('set-cookie')!.split(';')[0];

@@ -28,24 +28,24 @@ if (isLeftOut) process.stderr.write(`\nThe test of the Temporal UI was left out.
   }
 
   /** The details are in a frame, and the R key asks the workflow for them again. */
-  async function untilStory(pattern) {
+  async function untilDetails(pattern) {
     await page.getByRole('tab', { name: 'User Metadata' }).click();
-    let story = '';
+    let details = '';
     const read = async () => {
       const frame = page.frameLocator('iframe').last();
-      story = await frame
+      details = await frame
         .locator('body')
         .innerText()
         .catch(() => '');
-      if (pattern.test(story)) return true;
+      if (pattern.test(details)) return true;
       // Each press loads the frame anew, and presses in quick succession would starve it.
       await page.keyboard.press('r', { delay: 500 });
       return false;
     };
     await until(`the page to say ${pattern}`, read, 60_000).catch((error) => {
-      throw new Error(`${error.message}. It says:\n${story}`);
+      throw new Error(`${error.message}. It says:\n${details}`);
     });
-    return story;
+    return details;
   }
 
   async function signal(name, input) {
@@ -58,26 +58,27 @@ if (isLeftOut) process.stderr.write(`\nThe test of the Temporal UI was left out.
     await dialog.getByRole('button', { name: 'Submit' }).click();
   }
 
-  test("tells a group's story, takes a signal, and tells what became of a machine", async () => {
+  test('shows how a group has scaled, takes a signal, and tells what became of a machine', async () => {
     await page.goto(stage.sandbox.temporalUi);
     await stage.untilReady(2);
     await open('nodegroup/default/web');
-    expect(await untilStory(/^\s*2 of 2 machines ready/)).toMatch(
+    expect(await untilDetails(/^\s*2 of 2 machines ready/)).toMatch(
       /web-\w+ is Ready: .*Size 1, bought for 1 pod of default\/shop/,
     );
 
     await signal('resize', '3');
     const records = await stage.untilReady(3);
     expect((await stage.group('web')).spec.replicas).toBe(3);
-    expect(await untilStory(/^\s*3 of 3 machines ready, pinned at 3, for 60.00/)).toContain(
+    expect(await untilDetails(/^\s*3 of 3 machines ready, pinned at 3, for 60.00/)).toContain(
       'Signal resize: Pinned the size at 3',
     );
+    await untilDetails(/Scale up by 2 of size 1, .*bought for 1 pod.*Scale up by 1 of size 1/s);
     if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
 
     const { metadata, status } = records.find(({ spec }) => spec.grant.pods?.length);
     const link = page.frameLocator('iframe').last().getByRole('link', { name: metadata.name });
     [page] = await Promise.all([page.context().waitForEvent('page'), link.click()]);
-    expect(await untilStory(/Ready since/)).toMatch(
+    expect(await untilDetails(/Ready since/)).toMatch(
       new RegExp(
         `20.00 a month in default/web, bought for 1 pod.*${status.nodeName}.*Pending`,
         's',
@@ -85,7 +86,7 @@ if (isLeftOut) process.stderr.write(`\nThe test of the Temporal UI was left out.
     );
 
     await stage.api.delete(`${RECORDS}/${metadata.name}`);
-    expect(await untilStory(/Gone\./)).toMatch(
+    expect(await untilDetails(/Gone\./)).toMatch(
       /Removed node .*Evicted default\/shop-.*Terminating.*Deleting/s,
     );
   });

@@ -4,7 +4,7 @@ import { wantedGroups } from '../../activities/nodes/autoscaler/dynamic-groups.j
 import { PodNotifier } from '../../activities/nodes/autoscaler/pod-notifier.js';
 import { RETRY_PERIOD } from '../../core/decisions/scale-up.js';
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
-import { cachedWorld } from '../../activities/nodes/world.js';
+import { previewWorld } from '../../activities/nodes/world.js';
 import { messageOf } from '../../core/errors.js';
 import { keyOf } from '../../core/api/names.js';
 import type { ChangeListener } from './triggers.js';
@@ -33,7 +33,7 @@ export class Observer implements Pick<ChangeListener, 'autoscaler'> {
 
   private async report(): Promise<void> {
     const { planner, log } = this.dependencies;
-    const world = await cachedWorld(this.dependencies);
+    const world = await previewWorld(this.dependencies);
     const plan = await planner.ask('preview', world);
     this.notifier.explain(plan, world);
     const launch = plan.launch.map(({ group, offering, reason }) => ({

@@ -5,6 +5,7 @@ import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
 import { isConfirmed, isUnconfirmed } from '../../core/groups/authority.js';
 import { blockingError } from '../../core/decisions/blocked-groups.js';
 import { isNodeNews, isRecordNews, listens } from '../../core/lifecycle/news.js';
+import { isGoRecord } from '../../core/migration/go-records.js';
 import { findCondition } from '../../core/api/conditions.js';
 import { Annotation, Finalizer, keyOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
@@ -49,10 +50,12 @@ const groupFacts = ({ metadata, status = {} }: NodeGroup): unknown => [
 ];
 
 const planningFacts = (record: VpsieNode): unknown => {
-  const { state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion } =
-    toMachine(record);
-  const isRefused = record.status?.drainFailure?.refused;
-  return [state, nodeName, unproven, vanished, failure, rebuildingSince, kubeletVersion, isRefused];
+  const machine = toMachine(record);
+  return [
+    [machine.state, machine.nodeName, machine.monthlyPrice, machine.kubeletVersion],
+    [machine.unproven, machine.vanished, machine.failure, machine.rebuildingSince],
+    [record.status?.drainFailure?.refused, isGoRecord(record)],
+  ];
 };
 
 const recordSummary = (record: VpsieNode): unknown => {

@@ -13,7 +13,7 @@ import type { NodeGroup, NodeGroupStatus } from '../../../core/api/node-group.js
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import type { Dependencies } from '../dependencies.js';
-import { recordsAsAdopted, resolve } from '../world.js';
+import { resolve } from '../world.js';
 import { finalizeGroup, ownMachines } from './ownership.js';
 
 export type GroupReport = NodeGroupStatus & { paused: boolean };
@@ -107,7 +107,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
       } else {
         return undefined;
       }
-      const current = await writeStatus(group, recordsAsAdopted(dependencies, [group], members));
+      const current = await writeStatus(group, members);
       const { status = {}, spec } = current;
       const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
       const period = awaitsProvider(group) ? RETRY_PERIOD : Infinity;

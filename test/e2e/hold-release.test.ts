@@ -33,7 +33,7 @@ const plansOf = (records) => new Set(records.map(({ spec }) => spec.grant.plan))
 const placesByApp = (places) => places.map(([pod, node]) => `${pod.split('-')[0]} ${node}`).sort();
 
 /** Every hold, with its deadline, and every nomination from now on. */
-async function watchOpenings() {
+async function watchHolds() {
   const seen = { held: new Map(), nominated: new Map() };
   const watches = [
     stage.api.watch(NODES, (_, { metadata, spec }) => {
@@ -54,7 +54,7 @@ async function restartWorker(...args) {
 }
 
 test('a tight plan is held, nominated and opened together, and comes true in one round', async () => {
-  const seen = await watchOpenings();
+  const seen = await watchHolds();
   await deployPending(TIGHT);
   // Nodes register bare. Readied by hand, none can take a pod before its hold is on.
   const { kubelets } = stage.sandbox;
@@ -98,7 +98,7 @@ test('real allocatable is learned from a joined node, and a useless purchase is 
   );
 });
 
-test('a size whose nodes turn out to refuse a pod is not bought for it again [long]', async () => {
+test('a size whose nodes turn out to refuse a pod is not bought for it again', async () => {
   const taint = { key: 'example.com/surprise', effect: 'NoSchedule' };
   stage.vpsie.switches.sizes[Size.small] = { startupTaints: [taint] };
   const sizes = { kubeSizeID: undefined, offeringIDs: ['small', 'medium'] };
@@ -112,9 +112,9 @@ test('a size whose nodes turn out to refuse a pod is not bought for it again [lo
   ]);
 });
 
-test('a slow node does not hold the rest past --hold-timeout [long]', async () => {
+test('a slow node does not hold the rest past --hold-timeout', async () => {
   await restartWorker('--hold-timeout=2s');
-  const seen = await watchOpenings();
+  const seen = await watchHolds();
   await deployPending(TIGHT);
   stage.vpsie.nextMachine({ joinsAfterMs: Infinity });
   await stage.applyGroup('web', { scaleDownPolicy: NEVER });
@@ -128,9 +128,9 @@ test('a slow node does not hold the rest past --hold-timeout [long]', async () =
   expect(await stage.api.find(`${NODES}/${stage.adds[0].nodeName}`)).toBeUndefined();
 });
 
-test('--hold-timeout=0 sets no hold and no nomination [long]', async () => {
+test('--hold-timeout=0 sets no hold and no nomination', async () => {
   await restartWorker('--hold-timeout=0');
-  const seen = await watchOpenings();
+  const seen = await watchHolds();
   await deployPending(TIGHT);
   await stage.applyGroup('web', { scaleDownPolicy: NEVER });
   await untilPlaced(TIGHT_PODS);
