@@ -64,7 +64,7 @@ async function refuseWhileRunning(kube: KubeClient, options: ReleaseOptions): Pr
   }
 }
 
-/** Nobody will finish these, and a record that was being deleted is about to vanish. */
+/** No worker will finish these machines, and a record that was being deleted is about to vanish. */
 async function noteUnsettledMachines(kube: KubeClient): Promise<void> {
   if (!(await kube.serves(Resource.vpsieNodes))) return;
   for (const record of await kube.list<VpsieNode>(Resource.vpsieNodes)) {

@@ -1,4 +1,4 @@
-// The story of a machine that is gone: the result of its workflow, or the Event that it left.
+// Explains why a machine went, from the result of its workflow or the Event that it left.
 import { KubeClient } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { Resource } from '../adapters/kubernetes/paths.js';

@@ -29,17 +29,17 @@ export interface DesiredWorkflow {
 export interface DesiredWorkflows {
   types: string[];
   list(): DesiredWorkflow[] | Promise<DesiredWorkflow[]>;
-  /** A missing and a stray workflow cancel out in a count, so names are read this often too. */
+  /** One missing and one extra workflow leave the count right, so the ids are also listed this often. */
   byNameEvery: number;
   /** Brings the resources that a release of this history format stored up to date. */
   migrate?(format: number): Promise<void>;
 }
 
-/** How long a workflow that someone terminated stays away, at most, outside a burst. */
+/** Outside a burst, a workflow that someone terminated is started again within this time. */
 const CHECK_PERIOD = 5 * SECOND;
 /** In a burst the list lags behind the starts, and reading it each time would add to the load. */
 const BUSY = { calls: 50, checkPeriod: 30 * SECOND };
-/** Each must first replay its history, on the one thread that runs all of a worker's workflows. */
+/** Each woken workflow must first replay its history, on the one thread that runs them all. */
 const SLOWLY = { atOnce: 20, gap: SECOND / 5 };
 
 export interface DispatcherOptions {

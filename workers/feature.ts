@@ -35,13 +35,13 @@ export interface Feature {
 export interface Needs {
   crds: ResourceType[];
   access: Access[];
-  /** Not checked at the start: a resource that runs into the lack of one says so. */
+  /** These are not checked at the start. A resource that needs a missing one says so. */
   accessInUse?: Access[];
 }
 
 /** Light to import: `start` loads the rest, so that a feature that is off costs no memory. */
 export interface FeatureModule {
-  /** It serves something that must outlast Temporal, so the worker waits for one that is down. */
+  /** Set if the feature serves something without Temporal, so that the worker starts while Temporal is down. */
   worksWithoutTemporal?: boolean;
   workflowTypes: string[];
   isOn(options: WorkerOptions): boolean;

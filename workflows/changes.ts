@@ -43,7 +43,7 @@ export class Changes {
   }
 }
 
-/** Never zero, which Temporal reads as "no limit" and a skewed clock would turn into a spin. */
+/** It is never zero, since Temporal reads zero as no limit, and a skewed clock could cause a busy loop. */
 export function timeUntil(deadline: number): number {
   return Math.max(deadline - Date.now(), 200);
 }

@@ -3,7 +3,7 @@ import { workflowInfo } from '@temporalio/workflow';
 import { toTimestamp } from '../core/time.js';
 import { plain } from './display.js';
 
-/** What has happened lately, oldest first. Plain data, so that the next run can take it over. */
+/** What has happened lately, oldest first. It is plain data, so that the next run can take it over. */
 export type RecentLog = { at: number; text: string }[];
 
 const LOG_LENGTH = 10;
@@ -24,7 +24,7 @@ export function clock(time: number): string {
   return `${toTimestamp(time).slice(0, 19).replace('T', ' ')} UTC`;
 }
 
-/** For an item of a list, which a line break would end. */
+/** Keeps the text on one line, since a line break would end a Markdown list item. */
 export function inLine(text: string): string {
   return plain(text).replace(/\s+/g, ' ');
 }

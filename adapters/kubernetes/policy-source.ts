@@ -56,7 +56,7 @@ export class PolicySource {
     this.watch.stop();
   }
 
-  /** Of replicas that start together, the first to write decides for all. */
+  /** If replicas start together, they all use what the first of them wrote. */
   private async recall(): Promise<Inheritance> {
     const { memory, remember } = this.options;
     const stored = await this.kube.get<ConfigMap>(Resource.configMaps, memory);

@@ -6,7 +6,7 @@ import type { ResourceType } from './paths.js';
 export interface Target {
   namespace?: string;
   name: string;
-  /** When given, a namesake with another UID counts as missing. */
+  /** When given, an object of the same name with another UID counts as missing. */
   uid?: string;
 }
 
@@ -77,7 +77,7 @@ export class Store<T extends KubeObject & { status?: object }> {
     });
   }
 
-  /** Leaves a namesake alone, and, given a version, an object that has changed since. */
+  /** Leaves alone an object with another UID and, given a version, one that has changed since. */
   async delete(target: Target, resourceVersion?: string): Promise<void> {
     try {
       await this.kube.delete(this.type, target, { uid: target.uid, resourceVersion });

@@ -3,7 +3,7 @@
 import type { Pod } from '../../core/scheduling/pod.js';
 import { ShapeInterner } from '../../core/scheduling/shape.js';
 
-/** A list of pods, told in terms of the list before it. */
+/** A list of pods, as its differences from the list before it. */
 export interface PodChanges {
   /** For each pod, its place in the last list, or `FRESH` for the next of `fresh`. */
   places: Int32Array;
@@ -31,7 +31,7 @@ export class PodReceiver {
   apply({ places, fresh }: PodChanges): Pod[] {
     for (const pod of fresh) {
       const shape = this.shapes.intern(pod.shape);
-      // Planning knows a pod with no labels of its own by this identity.
+      // Replicas must share one labels object again, since planning caches by its identity.
       if (pod.labels === pod.shape.labels) pod.labels = shape.labels;
       pod.shape = shape;
     }

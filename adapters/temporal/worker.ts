@@ -27,7 +27,7 @@ const TUNING = {
   // Each machine on its way waits inside an activity; those are cheap, and must never queue.
   maxConcurrentActivityTaskExecutions: 2000,
   maxConcurrentLocalActivityExecutions: 200,
-  // They share one thread. With more at once, a backlog makes them all time out and start again.
+  // Workflows share one thread. With more tasks at once, a backlog makes them all time out.
   maxConcurrentWorkflowTaskExecutions: 32,
   maxConcurrentWorkflowTaskPolls: 8,
   maxConcurrentActivityTaskPolls: 4,

@@ -1,38 +1,39 @@
-// Holds what the workers did against the simulator's own books.
+// Compares what the workers did with what the simulated cloud has recorded.
 import { isUnproven } from '../../core/fleet/machine.js';
 import { hasOpenAdd } from '../../core/inventory/requests.js';
 import { API_GROUP } from '../../core/api/names.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Api } from '../../sandbox/api.js';
 import { isTrue, Path, type Node } from '../../sandbox/objects.js';
-import { MAX_NODES, type Scene } from './acts.js';
-import type { BookedMachine, FaultyCloud } from './cloud.js';
-import type { Answer, Call } from './tap.js';
-import { Trespasses } from './trespasses.js';
+import { MAX_NODES, type Snapshot } from './stages.js';
+import type { BilledMachine, FaultyCloud } from './cloud.js';
+import type { Answer, Call } from './proxy.js';
+import { WriteChecker } from './write-checker.js';
 
 export class Auditor {
   readonly violations = new Set<string>();
   /** The VPSieNodes that were ever marked as sent, by UID. */
   private readonly marked = new Set<string>();
-  private readonly trespasses: Trespasses;
+  private readonly writeChecker: WriteChecker;
   private blindPurchases = 0;
 
-  /** @param elder Someone else's machine from before the run, which no record may ever hold. */
+  /** @param preexisting Someone else's machine from before the run, which no record may ever hold. */
   constructor(
     private readonly api: Api,
     private readonly cloud: FaultyCloud,
-    private readonly elder: string,
+    private readonly preexisting: string,
   ) {
-    this.trespasses = new Trespasses(api, cloud, (violation) => this.violations.add(violation));
+    this.writeChecker = new WriteChecker(api, cloud, (violation) => this.violations.add(violation));
   }
 
   /** Sends a call on to its server, and hears the answer before the worker does. */
-  async witness(name: string, call: Call, pass: () => Promise<Answer>): Promise<Answer> {
-    const answer = await this.trespasses.watch(name, call, pass);
+  async observe(name: string, call: Call, pass: () => Promise<Answer>): Promise<Answer> {
+    const answer = await this.writeChecker.watch(name, call, pass);
     if (answer.status < 300 && name === 'PUT vpsienodes/status') {
       const { metadata, status } = JSON.parse(answer.body) as VpsieNode;
       if (status?.request) this.marked.add(metadata.uid);
-      if (status?.hostname === this.elder) this.violations.add('a machine older than us was taken');
+      if (status?.hostname === this.preexisting)
+        this.violations.add('a machine older than us was taken');
     }
     if (name === 'cloud buy') this.checkPurchases();
     return answer;
@@ -44,8 +45,8 @@ export class Auditor {
     this.checkPurchases();
   }
 
-  /** What is wrong with a scene that has settled. An Event or a taint may just be a moment late. */
-  async looseEnds({ group, records, nodes }: Scene): Promise<string[]> {
+  /** What is wrong with a snapshot that has settled. An Event or a taint may just be a moment late. */
+  async problemsIn({ group, records, nodes }: Snapshot): Promise<string[]> {
     const events = await this.api.list<{ reason: string; message: string }>(Path.events);
     const reports = events.filter(({ reason }) => /^(Surplus|Unmanaged)Workers$/.test(reason));
     const proven = records.filter((record) => !isUnproven(record));
@@ -56,12 +57,12 @@ export class Auditor {
       }),
     );
     const awaited = records.filter(hasOpenAdd).length;
-    const books = this.cloud.books();
-    const unrecorded = books.filter(({ billed, nodeName }) => billed && !recorded.has(nodeName));
+    const machines = this.cloud.machines();
+    const unrecorded = machines.filter(({ billed, nodeName }) => billed && !recorded.has(nodeName));
     const unreported = unrecorded
       .filter((machine) => machine.ours || buysBeside(group, machine))
       .filter(({ nodeName }) => !reports.some(({ message }) => message.includes(nodeName)));
-    const taken = books.filter(
+    const taken = machines.filter(
       ({ nodeName, ours, billed }) =>
         !ours && billed && proven.some(({ status }) => status?.hostname === nodeName),
     );
@@ -77,7 +78,7 @@ export class Auditor {
   }
 
   private checkPurchases(): void {
-    const ours = this.cloud.books().filter((machine) => machine.ours);
+    const ours = this.cloud.machines().filter((machine) => machine.ours);
     if (
       Math.max(ours.filter(({ succeeds }) => !succeeds).length, this.blindPurchases) >
       this.marked.size
@@ -95,7 +96,7 @@ export class Auditor {
 }
 
 /** Someone else's machine is reported on a NodeGroup, so only where one could buy its like. */
-function buysBeside(group: Scene['group'], { pool }: BookedMachine): boolean {
+function buysBeside(group: Snapshot['group'], { pool }: BilledMachine): boolean {
   return Boolean(group && (pool === undefined || group.spec.gke?.nodePools?.includes(pool)));
 }
 
@@ -104,6 +105,6 @@ function isClosed({ spec, status }: Node): boolean {
   return isTrue(status?.conditions, 'Ready') && Boolean(tainted || spec?.unschedulable);
 }
 
-function names(machines: BookedMachine[]): string {
+function names(machines: BilledMachine[]): string {
   return machines.map(({ nodeName }) => nodeName).join(', ');
 }

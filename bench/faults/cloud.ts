@@ -1,10 +1,10 @@
 // What a fault run needs of a simulated cloud, whichever it is.
 import type { Random } from '../planning/random.js';
-import type { Answer, Call } from './tap.js';
-import type { Harm, Tripwires } from './tripwires.js';
+import type { Answer, Call } from './proxy.js';
+import type { CallFault, Injector } from './injector.js';
 
-/** A machine in the simulator's own books. */
-export interface BookedMachine {
+/** A machine in the simulator's own records. */
+export interface BilledMachine {
   nodeName: string;
   /** Its GKE node pool. */
   pool?: string;
@@ -17,20 +17,20 @@ export interface BookedMachine {
   billed: boolean;
 }
 
-export type CloudFault = (random: Random, tripwires: Tripwires) => void | Promise<void>;
+export type CloudFault = (random: Random, injector: Injector) => void | Promise<void>;
 
 export interface FaultyCloud {
-  /** Where the tap relays to. */
+  /** Where the proxy relays to. */
   server: string;
-  /** Points the workers' credentials at the tap, and returns any flags that this takes. */
-  connect(tapUrl: string): Promise<string[]>;
+  /** Points the workers' credentials at the proxy, and returns any flags that this takes. */
+  connect(proxyUrl: string): Promise<string[]>;
   /** The NodeGroup's sizes before and after the rollout. */
   sizes: [object, object];
   /** `cloud buy`, `cloud delete`, `cloud list` or `cloud other`. */
   name(call: Call): string;
   /** How many machines a call asked for that the cloud cannot tell from a repeat. */
   blindPurchases(call: Call, answer: Answer | undefined): number;
-  books(): BookedMachine[];
+  machines(): BilledMachine[];
   /** Adds a machine of one of the two sizes as a person would, and returns its node's name. */
   someoneAdds(size: 0 | 1, random?: Random): string;
   /** The person drains and deletes the last machine that they added, unless it is their first. */
@@ -49,8 +49,8 @@ interface Listing {
 
 /** One listing, soon, leaves out about half of its machines and does not say so. */
 export function partialList(machinesIn: (reply: Listing) => unknown[] | undefined): CloudFault {
-  return (random, tripwires) => {
-    const harm: Harm = async (pass) => {
+  return (random, injector) => {
+    const fault: CallFault = async (pass) => {
       const answer = await pass();
       const reply = JSON.parse(answer.body) as Listing;
       const machines = machinesIn(reply) ?? [];
@@ -58,6 +58,6 @@ export function partialList(machinesIn: (reply: Listing) => unknown[] | undefine
       return { ...answer, body: JSON.stringify(reply) };
     };
     const skip = random.between(0, 4);
-    tripwires.set({ at: (call) => call === 'cloud list', skip, harm: () => harm });
+    injector.set({ at: (call) => call === 'cloud list', skip, fault: () => fault });
   };
 }

@@ -7,9 +7,9 @@ import { installSecret } from '../../sandbox/install.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import type { Random } from '../planning/random.js';
-import { partialList, type BookedMachine, type FaultyCloud } from './cloud.js';
+import { partialList, type BilledMachine, type FaultyCloud } from './cloud.js';
 import { PROVISION_TIMEOUT } from './timings.js';
-import type { Tripwires } from './tripwires.js';
+import type { Injector } from './injector.js';
 
 const POOLS = ['e2-standard-2', 'e2-standard-4'] as const;
 const NAMES: Partial<Record<RouteName, string>> = {
@@ -36,25 +36,26 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
     books.creates.some((one) => one.name === originOf(name) && one.by === 'api');
   const running = (): string[] =>
     gke.instances.filter(({ action }) => action === 'NONE').map(({ name }) => name);
-  const withOneOfOurs = (act: (name: string) => void) => (random: Random) => {
+  const withOneOfOurs = (action: (name: string) => void) => (random: Random) => {
     const ours = running().filter(isOurs);
-    if (ours.length > 0) act(random.pick(ours));
+    if (ours.length > 0) action(random.pick(ours));
   };
-  const atNextPurchase = (tripwires: Tripwires, changes: Partial<Switches>, ms: number): void => {
-    const harm = async (): Promise<void> => {
+  const atNextPurchase = (injector: Injector, changes: Partial<Switches>, ms: number): void => {
+    const fault = async (): Promise<void> => {
       Object.assign(switches, changes);
       await sleep(ms, undefined, { ref: false });
       Object.assign(switches, { bootMs: usualBootMs, shortages: [] });
     };
-    tripwires.set({
+    injector.set({
       at: (call) => call === 'cloud buy',
-      harm: () => (pass) => (void harm(), pass()),
+      fault: () => (pass) => (void fault(), pass()),
     });
   };
 
   return {
     server,
-    connect: (tapUrl) => Promise.resolve(gke.flags().map((flag) => flag.replace(server, tapUrl))),
+    connect: (proxyUrl) =>
+      Promise.resolve(gke.flags().map((flag) => flag.replace(server, proxyUrl))),
     sizes: [
       { gke: { project, cluster, nodePools: [POOLS[0]] } },
       { gke: { project, cluster, nodePools: [POOLS[1]] } },
@@ -65,8 +66,8 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
     },
     // Every purchase names its instance, so Google can tell a repeat.
     blindPurchases: () => 0,
-    books: () =>
-      books.creates.map(({ name, pool }, index): BookedMachine => {
+    machines: () =>
+      books.creates.map(({ name, pool }, index): BilledMachine => {
         const turn = books.creates.slice(0, index).filter((one) => one.name === name).length;
         const deletion = books.deletes.filter((one) => one.name === name)[turn];
         return {
@@ -106,15 +107,15 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
         keys.push(auth.rotateKey());
         await installSecret(api, { 'key.json': gke.key() }, GOOGLE_SECRET);
       },
-      'a late machine'(random, tripwires) {
+      'a late machine'(random, injector) {
         const bootMs = random.pick([8 * SECOND, PROVISION_TIMEOUT + 6 * SECOND]);
-        atNextPurchase(tripwires, { bootMs }, SECOND / 4);
+        atNextPurchase(injector, { bootMs }, SECOND / 4);
       },
-      'a machine that never joins': (_, tripwires) =>
-        atNextPurchase(tripwires, { bootMs: Infinity }, SECOND / 4),
-      'a stock-out that ends'(random, tripwires) {
+      'a machine that never joins': (_, injector) =>
+        atNextPurchase(injector, { bootMs: Infinity }, SECOND / 4),
+      'a stock-out that ends'(random, injector) {
         const shortages = [{ zone: random.pick(locations), code: 'ZONE_RESOURCE_POOL_EXHAUSTED' }];
-        atNextPurchase(tripwires, { shortages }, random.between(1, 6) * SECOND);
+        atNextPurchase(injector, { shortages }, random.between(1, 6) * SECOND);
       },
       'someone adds a machine': () => void someoneAdds(0),
       'someone deletes a machine': withOneOfOurs((name) => gke.someoneDeletes(name)),

@@ -14,7 +14,7 @@ const LOGS = join(tmpdir(), 'vpsie-autoscaler-faults');
 
 await new Command('npm run faults --')
   .description(
-    "Drives real workers through faults, and checks the simulators' books after each act.",
+    "Drives real workers through faults, and checks the simulators' machines after each stage.",
   )
   .addOption(flag('--seed <number>', 'The first seed', integerFrom(0), '1'))
   .addOption(flag('--runs <count>', 'How many seeds, counting up', integerFrom(1), '1'))
@@ -36,8 +36,8 @@ await new Command('npm run faults --')
   .parseAsync();
 
 function describe({ seed, provider, seconds, struck, violations }: Outcome): string {
-  const faults = [...groupBy(struck, ({ act }) => act)].map(
-    ([act, all]) => `${act}: ${[...new Set(all.map(({ fault }) => fault))].join(', ')}`,
+  const faults = [...groupBy(struck, ({ stage }) => stage)].map(
+    ([stage, all]) => `${stage}: ${[...new Set(all.map(({ fault }) => fault))].join(', ')}`,
   );
   const verdict = violations.length > 0 ? 'FAILED' : 'clean';
   const headline = `seed ${seed} ${verdict} on ${provider} in ${seconds} s (${faults.join('; ')})`;

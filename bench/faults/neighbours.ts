@@ -2,12 +2,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../core/time.js';
 import { Random } from '../planning/random.js';
-import { ACTS, setBudget, type Act } from './acts.js';
-import type { Battlefield } from './faults.js';
-import type { Answer } from './tap.js';
-import type { Harm, Tripwires } from './tripwires.js';
+import { STAGES, setBudget, type Stage } from './stages.js';
+import type { Environment } from './faults.js';
+import type { Answer } from './proxy.js';
+import type { CallFault, Injector } from './injector.js';
 
-/** The act in which each thing happens. */
+/** The stage in which each thing happens. */
 interface Schedule {
   adds: string;
   removes: string;
@@ -19,15 +19,15 @@ export class Neighbours {
   private readonly random: Random;
   private readonly schedule: Schedule;
 
-  /** @param tripwires Apart from the faults', so that both can strike at one call. */
+  /** @param injector Apart from the faults', so that both can strike at one call. */
   constructor(
-    private readonly field: Battlefield,
-    private readonly tripwires: Tripwires<Answer | undefined>,
+    private readonly environment: Environment,
+    private readonly injector: Injector<Answer | undefined>,
     seed: number,
   ) {
     const random = (this.random = new Random(seed * 100 + 99));
     const adds = random.pick(['growth', 'growth', 'rollout']);
-    const names = ACTS.map(({ name }) => name);
+    const names = STAGES.map(({ name }) => name);
     this.schedule = {
       adds,
       removes: random.pick(names.slice(names.indexOf(adds) + 1)),
@@ -36,47 +36,48 @@ export class Neighbours {
     };
   }
 
-  /** Begins the act, with whatever the neighbours do in it. */
-  async begin(act: Act): Promise<void> {
+  /** Begins the stage, with whatever the neighbours do in it. */
+  async begin(stage: Stage): Promise<void> {
     const { adds, removes, blocks, upgrades } = this.schedule;
-    const { sandbox, cloud } = this.field;
-    if (act.name === adds) this.addBesidePurchase(act);
-    const isBlocked = act.name === blocks;
+    const { sandbox, cloud } = this.environment;
+    if (stage.name === adds) this.addBesidePurchase(stage);
+    const isBlocked = stage.name === blocks;
     if (isBlocked) await setBudget(sandbox.api, 0);
-    await act.begin(sandbox.api, cloud);
-    if (isBlocked) this.field.struck('a budget blocks', this.unblockLater(act));
-    else await act.release?.(sandbox.api);
-    if (act.name === removes) this.soon('a person removes their machine', cloud.someoneRemoves);
-    if (act.name === upgrades && cloud.upgrade) this.soon('GKE upgrades the pools', cloud.upgrade);
+    await stage.begin(sandbox.api, cloud);
+    if (isBlocked) this.environment.struck('a budget blocks', this.unblockLater(stage));
+    else await stage.release?.(sandbox.api);
+    if (stage.name === removes) this.soon('a person removes their machine', cloud.someoneRemoves);
+    if (stage.name === upgrades && cloud.upgrade)
+      this.soon('GKE upgrades the pools', cloud.upgrade);
   }
 
   /** The same size as ours, up to two seconds before or after our call. */
-  private addBesidePurchase({ size = 0 }: Act): void {
-    const { random, field } = this;
+  private addBesidePurchase({ size = 0 }: Stage): void {
+    const { random, environment } = this;
     const [side, gap] = [random.pick(['before', 'after']), random.pick([0, 0.3, 2]) * SECOND];
     const what = `a person adds our size just ${side} us`;
-    const add = (): void => void field.cloud.someoneAdds(size, random);
-    const before: Harm<Answer | undefined> = async (pass) => {
+    const add = (): void => void environment.cloud.someoneAdds(size, random);
+    const before: CallFault<Answer | undefined> = async (pass) => {
       add();
-      field.struck(what);
+      environment.struck(what);
       await sleep(gap);
       return pass();
     };
-    const after: Harm<Answer | undefined> = (pass) =>
-      pass().finally(() => field.struck(what, sleep(gap).then(add)));
+    const after: CallFault<Answer | undefined> = (pass) =>
+      pass().finally(() => environment.struck(what, sleep(gap).then(add)));
     if (side === 'before')
-      this.tripwires.set({ at: (call) => call === 'POST vpsienodes', harm: () => before });
-    else this.tripwires.set({ at: (call) => call === 'cloud buy', harm: () => after });
+      this.injector.set({ at: (call) => call === 'POST vpsienodes', fault: () => before });
+    else this.injector.set({ at: (call) => call === 'cloud buy', fault: () => after });
   }
 
-  private async unblockLater(act: Act): Promise<void> {
-    const { api } = this.field.sandbox;
+  private async unblockLater(stage: Stage): Promise<void> {
+    const { api } = this.environment.sandbox;
     await sleep(this.random.between(4, 10) * SECOND);
     await setBudget(api, 1);
-    await act.release?.(api);
+    await stage.release?.(api);
   }
 
   private soon(what: string, action: () => Promise<void>): void {
-    this.field.struck(what, sleep(this.random.between(0, 2 * SECOND)).then(action));
+    this.environment.struck(what, sleep(this.random.between(0, 2 * SECOND)).then(action));
   }
 }

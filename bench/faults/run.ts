@@ -1,4 +1,4 @@
-// One seeded run: real workers play every act while faults strike, and an auditor watches.
+// One seeded run: real workers go through every stage while faults are injected and checked for.
 import { cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,25 +9,25 @@ import { MINUTE, SECOND } from '../../core/time.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { Random } from '../planning/random.js';
 import { inSandbox } from '../sandbox/rig.js';
-import { ACTS, look, setTheStage, type Act, type Scene } from './acts.js';
+import { STAGES, look, setUpCluster, type Stage, type Snapshot } from './stages.js';
 import { Auditor } from './auditor.js';
 import type { FaultyCloud } from './cloud.js';
-import { Crew, tappedKubeconfig } from './crew.js';
-import { armRandomFault, type Battlefield } from './faults.js';
+import { WorkerPool, proxiedKubeconfig } from './worker-pool.js';
+import { armRandomFault, type Environment } from './faults.js';
 import { faultyGke } from './gke.js';
 import { findLeaks } from './leaks.js';
 import { LEAN_CONTROL_PLANE } from './lean.js';
 import { Neighbours } from './neighbours.js';
 import { answerQuestion, rollAgain, takeBack } from './person.js';
-import { nameKubeCall, Tripwires } from './tripwires.js';
-import { Tap, type Answer, type Call, type Meddler } from './tap.js';
+import { nameKubeCall, Injector } from './injector.js';
+import { FaultProxy, type Answer, type Call, type Interceptor } from './proxy.js';
 import { LEASE_RENEWAL, WORKER_TIMINGS } from './timings.js';
 import { faultyVpsie } from './vpsie.js';
 
 export interface RunOptions {
   seed: number;
   /** In place of the seed's faults and its neighbours. */
-  arm?: (field: Battlefield, act: Act) => void;
+  arm?: (environment: Environment, stage: Stage) => void;
   workerEnv?: Record<string, string>;
   /** Where a failed run's logs are copied. */
   keepLogsIn?: string;
@@ -39,13 +39,13 @@ export interface Outcome {
   seed: number;
   provider: string;
   seconds: number;
-  /** Each fault that struck, with its act. */
-  struck: { act: string; fault: string }[];
+  /** Each fault that struck, with its stage. */
+  struck: { stage: string; fault: string }[];
   violations: string[];
 }
 
 /**
- * Counted from the act's start or its last fault, since each failed purchase doubles the wait
+ * Counted from the stage's start or its last fault, since each failed purchase doubles the wait
  * for the next. A size that failed four times waits 4 minutes, and a drain that was undone 3.
  */
 const PATIENCE = 6 * MINUTE;
@@ -71,10 +71,10 @@ export function runSeed(options: RunOptions): Promise<Outcome> {
 class Run {
   private readonly struck: Outcome['struck'] = [];
   private readonly lasting = new Set<Promise<unknown>>();
-  private readonly tripwires = new Tripwires();
-  private readonly neighbourWires = new Tripwires<Answer | undefined>();
+  private readonly injector = new Injector();
+  private readonly neighbourInjector = new Injector<Answer | undefined>();
   private readonly auditor: Auditor;
-  private act = 'set-up';
+  private stage = 'set-up';
   private disturbedAt = 0;
 
   constructor(
@@ -90,33 +90,33 @@ class Run {
     const { sandbox, cloud, auditor, struck } = this;
     const { seed, keepLogsIn } = this.options;
     const startedAt = Date.now();
-    const kubeTap = await Tap.start(sandbox.api.connection, this.meddleWithKubernetes);
-    const cloudTap = await Tap.start(cloud, this.meddleWithCloud);
-    const crew = await this.crewBehind(kubeTap, cloudTap);
+    const kubeProxy = await FaultProxy.start(sandbox.api.connection, this.interceptKubernetes);
+    const cloudProxy = await FaultProxy.start(cloud, this.interceptCloud);
+    const workerPool = await this.workersBehind(kubeProxy, cloudProxy);
     try {
-      await setTheStage(sandbox.api, cloud);
+      await setUpCluster(sandbox.api, cloud);
       await (
-        await crew.hire()
+        await workerPool.start()
       )?.ready;
-      const { tripwires, note } = this;
-      await this.playActs({
+      const { injector, note } = this;
+      await this.runStages({
         sandbox,
         cloud,
-        crew,
-        kubeTap,
-        tripwires,
+        workerPool,
+        kubeProxy,
+        injector,
         alone: pLimit(1),
         struck: note,
       });
     } catch (error) {
-      auditor.violations.add(`${this.act}: ${messageOf(error)}`);
+      auditor.violations.add(`${this.stage}: ${messageOf(error)}`);
     } finally {
-      crew.dismiss();
+      workerPool.stop();
       await Promise.allSettled(this.lasting);
-      kubeTap.stop();
-      cloudTap.stop();
+      kubeProxy.stop();
+      cloudProxy.stop();
     }
-    const violations = [...auditor.violations, ...crew.crashes.filter(isUnexplained)];
+    const violations = [...auditor.violations, ...workerPool.crashes.filter(isUnexplained)];
     if (violations.length > 0 && keepLogsIn) {
       await cp(sandbox.logDir, join(keepLogsIn, `seed-${seed}`), { recursive: true });
     }
@@ -124,31 +124,31 @@ class Run {
     return { seed, seconds, struck, violations };
   }
 
-  private async crewBehind(kubeTap: Tap, cloudTap: Tap): Promise<Crew> {
+  private async workersBehind(kubeProxy: FaultProxy, cloudProxy: FaultProxy): Promise<WorkerPool> {
     const { command } = this.sandbox.worker;
     const own = await readFile(command[command.indexOf('--kubeconfig') + 1] ?? '', 'utf8');
-    const kubeconfig = await tappedKubeconfig(this.sandbox, own, kubeTap.url);
-    const flags = await this.cloud.connect(cloudTap.url);
+    const kubeconfig = await proxiedKubeconfig(this.sandbox, own, kubeProxy.url);
+    const flags = await this.cloud.connect(cloudProxy.url);
     const args = [...WORKER_TIMINGS, ...flags, `--kubeconfig=${kubeconfig}`];
-    return new Crew(this.sandbox, { args, env: this.options.workerEnv });
+    return new WorkerPool(this.sandbox, { args, env: this.options.workerEnv });
   }
 
-  private async playActs(field: Battlefield): Promise<void> {
+  private async runStages(environment: Environment): Promise<void> {
     const { seed, arm } = this.options;
-    const neighbours = new Neighbours(field, this.neighbourWires, seed);
-    for (const [index, act] of ACTS.entries()) {
-      this.act = act.name;
+    const neighbours = new Neighbours(environment, this.neighbourInjector, seed);
+    for (const [index, stage] of STAGES.entries()) {
+      this.stage = stage.name;
       // A stream for each fault, so that one's timing cannot change the choice of the next.
       const random = (fault: number): Random => new Random(seed * 100 + index * 10 + fault);
       if (arm) {
-        await act.begin(this.sandbox.api, this.cloud);
-        await act.release?.(this.sandbox.api);
-        arm(field, act);
+        await stage.begin(this.sandbox.api, this.cloud);
+        await stage.release?.(this.sandbox.api);
+        arm(environment, stage);
       } else {
-        await neighbours.begin(act);
-        for (const fault of [1, 2]) armRandomFault(field, random(fault), act.writes);
+        await neighbours.begin(stage);
+        for (const fault of [1, 2]) armRandomFault(environment, random(fault), stage.writes);
       }
-      await this.settle(act);
+      await this.settle(stage);
       for (const leak of await findLeaks(this.sandbox, this.cloud.secrets())) {
         this.auditor.violations.add(leak);
       }
@@ -156,44 +156,46 @@ class Run {
     }
   }
 
-  private async settle(act: Act): Promise<void> {
-    let amiss: string[] = [];
+  private async settle(stage: Stage): Promise<void> {
+    let problems: string[] = [];
     let changedAt = Date.now();
     this.disturbedAt = changedAt;
     const isSettled = async (): Promise<boolean> => {
       const lull = Date.now() - changedAt;
       await sleep(Math.min(LOOK.soonest + lull * LOOK.shareOfLull, LOOK.latest));
-      const scene = await look(this.sandbox.api);
-      await this.attendTo(scene, lull);
-      const now = act.isOver(scene) ? await this.auditor.looseEnds(scene) : describe(scene);
-      if (String(now) !== String(amiss)) {
+      const snapshot = await look(this.sandbox.api);
+      await this.attendTo(snapshot, lull);
+      const now = stage.isOver(snapshot)
+        ? await this.auditor.problemsIn(snapshot)
+        : describe(snapshot);
+      if (String(now) !== String(problems)) {
         changedAt = Date.now();
-        this.options.trace?.([act.name, ...now].join('\n  '));
+        this.options.trace?.([stage.name, ...now].join('\n  '));
       }
-      amiss = now;
-      if (amiss.length > 0 || this.lasting.size > 0) return this.auditor.violations.size > 0;
-      this.tripwires.clear();
+      problems = now;
+      if (problems.length > 0 || this.lasting.size > 0) return this.auditor.violations.size > 0;
+      this.injector.clear();
       return true;
     };
     while (!(await isSettled().catch(() => false))) {
       if (Date.now() - this.disturbedAt > PATIENCE) {
-        throw new Error(`it never settled\n    ${amiss.join('\n    ')}`);
+        throw new Error(`it never settled\n    ${problems.join('\n    ')}`);
       }
     }
   }
 
   /** The person is slow, so that a worker has the time to act on a question that is still open. */
-  private async attendTo(scene: Scene, lull: number): Promise<void> {
-    const [{ api }, books] = [this.sandbox, this.cloud.books()];
-    await takeBack(api, books, scene);
+  private async attendTo(snapshot: Snapshot, lull: number): Promise<void> {
+    const [{ api }, machines] = [this.sandbox, this.cloud.machines()];
+    await takeBack(api, machines, snapshot);
     if (lull <= THINKING_TIME) return;
     const answer =
-      (await answerQuestion(api, books, scene)) ?? (await rollAgain(this.sandbox, scene));
+      (await answerQuestion(api, machines, snapshot)) ?? (await rollAgain(this.sandbox, snapshot));
     if (answer) this.options.trace?.(answer);
   }
 
   private readonly note = (fault: string, lasting?: Promise<unknown>): void => {
-    this.struck.push({ act: this.act, fault });
+    this.struck.push({ stage: this.stage, fault });
     this.disturbedAt = Date.now();
     this.options.trace?.(fault);
     if (!lasting) return;
@@ -203,11 +205,11 @@ class Run {
     this.lasting.add(tracked);
   };
 
-  private readonly meddleWithKubernetes: Meddler = (call, pass) => {
+  private readonly interceptKubernetes: Interceptor = (call, pass) => {
     return this.relay(nameKubeCall(call), call, pass);
   };
 
-  private readonly meddleWithCloud: Meddler = async (call, pass) => {
+  private readonly interceptCloud: Interceptor = async (call, pass) => {
     const answer = await this.relay(this.cloud.name(call), call, pass);
     this.auditor.count(call, answer);
     return answer;
@@ -218,8 +220,8 @@ class Run {
     call: Call,
     pass: () => Promise<Answer>,
   ): Promise<Answer | undefined> {
-    return this.neighbourWires.cross(name, () =>
-      this.tripwires.cross(name, () => this.auditor.witness(name, call, pass)),
+    return this.neighbourInjector.intercept(name, () =>
+      this.injector.intercept(name, () => this.auditor.observe(name, call, pass)),
     );
   }
 }
@@ -229,7 +231,7 @@ function isUnexplained(lastLine: string): boolean {
   return !lastLine.startsWith('error: ');
 }
 
-function describe({ group, records, nodes, pods }: Scene): string[] {
+function describe({ group, records, nodes, pods }: Snapshot): string[] {
   return [
     `rollout: ${group?.status?.rollout?.phase}`,
     ...records.map(({ metadata, status = {} }) => {

@@ -4,9 +4,9 @@ import { installSecret } from '../../sandbox/install.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { matchRoute, type RouteName } from '../../sandbox/vpsie/routes.js';
 import type { Random } from '../planning/random.js';
-import { persist } from './acts.js';
-import { partialList, type BookedMachine, type FaultyCloud } from './cloud.js';
-import type { Call } from './tap.js';
+import { persist } from './stages.js';
+import { partialList, type BilledMachine, type FaultyCloud } from './cloud.js';
+import type { Call } from './proxy.js';
 import { PROVISION_TIMEOUT } from './timings.js';
 
 const [SMALL, MEDIUM] = [1, 2];
@@ -34,8 +34,8 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
 
   return {
     server: origin,
-    async connect(tapUrl) {
-      url = tapUrl + base;
+    async connect(proxyUrl) {
+      url = proxyUrl + base;
       await installCredentials();
       return [];
     },
@@ -43,8 +43,8 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
     name,
     // Only a refusal of the credentials proves that an add was not looked at.
     blindPurchases: (call, answer) => Number(name(call) === 'cloud buy' && answer?.status !== 401),
-    books() {
-      return cloud.adds.map(({ nodeName, by }): BookedMachine => {
+    machines() {
+      return cloud.adds.map(({ nodeName, by }): BilledMachine => {
         const deletion = cloud.deletes.find((entry) => entry.nodeName === nodeName);
         return {
           nodeName,
@@ -73,11 +73,11 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
       'errors inside 200': spoilWrites('error-in-200'),
       'false inside 200': spoilWrites('data-false'),
       'a partial list': partialList((reply) => reply.data?.nodes),
-      'an add that is accepted and comes to nothing'(_, tripwires) {
+      'an add that is accepted and comes to nothing'(_, injector) {
         const accepted = { status: 200, body: JSON.stringify({ error: false, data: true }) };
-        tripwires.set({
+        injector.set({
           at: (call) => call === 'cloud buy',
-          harm: () => () => Promise.resolve(accepted),
+          fault: () => () => Promise.resolve(accepted),
         });
       },
       'expired credentials'() {

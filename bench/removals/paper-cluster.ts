@@ -1,4 +1,4 @@
-// A cluster on paper: it carries out plans in memory, where machines boot and pods stop at once.
+// A cluster in memory that applies decisions, where machines boot and pods stop at once.
 import { sumOf } from '../../core/collections.js';
 import type { Machine } from '../../core/fleet/machine.js';
 import type { CreateMachine, Effect } from '../../core/decisions/effects.js';

@@ -32,7 +32,7 @@ export function adoptInto(
     const { key } = candidates.group;
     if (adoptions.length === 0) return print(`There is no worker left to adopt into ${key}.`);
     for (const adoption of dryRun ? [] : adoptions) {
-      // The worker trusts the Node's word, which takes a cluster-wide right to write.
+      // The worker adopts a record only if the Node's label names it, which takes a cluster-wide right.
       const node = { name: adoption.spec.nodeName ?? '' };
       await new Store<MarkedNode>(kube, Resource.nodes).edit(node, (old) => naming(old, adoption));
       await kube.create(Resource.vpsieNodes, toRecord(adoption)).catch((error: unknown) => {

@@ -20,7 +20,7 @@ export const SCALE_UP_BLOCKED = 'ScaleUpBlocked';
 
 const FIRST_WAIT = 10 * SECOND;
 const LONGEST_WAIT = 2 * MINUTE;
-/** Pods that found another group never ask this one again, and so never show that it has recovered. */
+/** A refusal is forgotten after this, since a group whose pods went elsewhere is never tried again. */
 const REPORTED_FOR = 10 * MINUTE;
 
 export function retryTime({ at, count }: RefusedWrite): number {

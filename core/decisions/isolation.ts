@@ -28,7 +28,7 @@ export function isolatingFaults<W extends World, Plan>(
   };
 }
 
-/** Starts from a world with no suspect, and puts them back in halves for as long as that works. */
+/** Plans with no group and no pending pod, then adds them back by halves to find those that fail. */
 function bisect<W extends World, Plan>(
   plan: (world: W) => Plan,
   world: W,
@@ -74,7 +74,7 @@ function without<W extends World>(world: W, suspects: Suspect[]): W {
   };
 }
 
-/** Its machines still hold pods and count against the cluster's caps, and none is touched. */
+/** A group that is left out buys and removes nothing. Its machines still count against the caps. */
 function emptied({ key, spec: { minNodes, maxNodes } }: Group): Group {
   const halted = { code: 'Unmanaged', reason: 'cannot be planned for' } as const;
   return { key, spec: { minNodes, maxNodes }, status: {}, catalogue: [], halted };

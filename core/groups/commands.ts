@@ -109,7 +109,7 @@ function readJournal(stored = ''): z.infer<typeof journal> | undefined {
   }
 }
 
-/** What signals have just written, kept for a while to see whether it sticks. */
+/** What signals have just written to the spec, kept for a while to notice if it is overwritten. */
 export interface RecentPatch {
   spec: SpecPatch;
   at: number;

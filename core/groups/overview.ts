@@ -79,7 +79,7 @@ export interface MachineList {
   more: number;
 }
 
-/** It goes into a workflow's history at every review. */
+/** The list goes into a workflow's history at every review, so it is kept short. */
 const ROSTER_LENGTH = 12;
 
 /** A group's machines for the Temporal UI. Those that simply serve are the first left out. */

@@ -131,7 +131,7 @@ const TROUBLES: Record<string, string> = {
   BudgetsValid: 'False',
 };
 
-/** What keeps a group from simply following demand. */
+/** The reasons, in words, for which a group is not following demand. */
 export function troublesOf(status: NodeGroupStatus): Standing[] {
   const { conditions = [], proposal } = status;
   const isFull = findCondition(conditions, 'AtMaxCapacity')?.status === 'True';
@@ -146,7 +146,7 @@ export function troublesOf(status: NodeGroupStatus): Standing[] {
   ];
 }
 
-/** The group's story in a few lines, for the Temporal UI. */
+/** The group's state in a few lines, for the Temporal UI. */
 export function summarizeGroup({ spec, status, halted }: Group): string[] {
   const { readyNodes = 0, currentNodes = 0, monthlyCost = 0 } = status;
   const { min, max } = sizeBounds(spec);

@@ -56,7 +56,7 @@ export function adopt(record: VpsieNode, scene: Scene): VpsieNode | undefined {
 
 const NO_MACHINE = { nodeName: undefined, ipAddress: undefined, vpsieNodeIdentifier: undefined };
 
-/** Its instanceType was a copy of an offeringID that decided nothing, so the real size replaces it. */
+/** The Go autoscaler did not buy by `instanceType`, so it is replaced with the machine's real size. */
 export function adoptedSpec(
   spec: VpsieNodeSpec,
   group: Group | undefined,
@@ -68,7 +68,7 @@ export function adoptedSpec(
   return { ...spec, instanceType: id, grant: { plan: 'adopted', reason, ...size, adoptedUnder } };
 }
 
-/** Names come before the address, which a later machine may have been given. */
+/** A name is trusted before an IP address, which a later machine may have been given. */
 export function workerNameOf(record: VpsieNode, nodes: Node[]): string | undefined {
   const { metadata, spec, status } = record;
   // What we have written outweighs the spec, and a record that has failed with no machine names none.
@@ -77,7 +77,7 @@ export function workerNameOf(record: VpsieNode, nodes: Node[]): string | undefin
     (name) => name?.toLowerCase() || [],
   );
   const isRegistered = (name: string): boolean => nodes.some((node) => node.name === name);
-  // Once adopted, no name means no machine: the Node that it lost to a rival may still bear its label.
+  // An adopted record with no name has no machine, though another record's Node may still carry its label.
   if (names.length > 0 || !awaitsAdoption(record)) {
     return (names.length > 1 ? names.find(isRegistered) : undefined) ?? names[0];
   }
@@ -91,7 +91,7 @@ function isUnsent(record: VpsieNode, nodes: Node[]): boolean {
   return phaseOf(record) === 'Pending' && !wasRequested(record) && !workerNameOf(record, nodes);
 }
 
-/** Only minNodes can vouch for the purchase. Pods that still wait are planned for afresh. */
+/** A purchase that was never sent goes on only if minNodes needs it. Pending pods are planned afresh. */
 function carryOnPurchase(
   record: VpsieNode,
   group: Group | undefined,
@@ -180,7 +180,7 @@ function notItsWorker({ metadata, status }: VpsieNode, { nodes, records }: Scene
   ];
 }
 
-/** It claims nothing. A machine that it leaked is reported as unmanaged, and can be adopted. */
+/** Fails the record with no machine. One that it leaked is reported as unmanaged, and can be adopted. */
 function givenUp(record: VpsieNode, message: string, now: number): VpsieNodeStatus {
   const error = findCondition(record.status?.conditions, 'Error');
   const code = (error?.status === 'True' && error.reason) || 'Failed';

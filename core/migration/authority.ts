@@ -1,5 +1,5 @@
 // Whether a VPSieNode may have the machine that it names, when we did not see it bought. Anyone can
-// write a VPSieNode, so the word must come from the Node, which takes a cluster-wide right to edit.
+// write a VPSieNode, so the Node must name it, which takes a cluster-wide right to edit.
 import { claimOf, isUnchecked } from '../inventory/claims.js';
 import { doubtMarkedOn } from '../inventory/unproven-mark.js';
 import type { MarkedNode } from '../lifecycle/node-marks.js';
@@ -36,7 +36,7 @@ export function mayClaim(
   if (labels?.[Label.vpsieNode] !== metadata.name) return false;
   const namespace = labels[Label.nodeGroupNamespace];
   if (namespace !== undefined) return namespace === metadata.namespace;
-  // The Go autoscaler's labels name no namespace, so a namesake must not be the older one.
+  // The Go autoscaler's labels name no namespace, so of records with one name the oldest counts.
   return !records.some(
     ({ metadata: other }) =>
       other.name === metadata.name &&
@@ -45,7 +45,7 @@ export function mayClaim(
   );
 }
 
-/** It names a machine with no claim, in its status or, as after a restore, in its spec alone. */
+/** Whether the record names a machine, in its status or its spec, and has no claim to it yet. */
 export function needsCheck(record: VpsieNode): boolean {
   const { request, failure } = record.status ?? {};
   return isUnchecked(record) || (!request && !failure && recoverClaim(record, 0) !== undefined);
@@ -80,7 +80,7 @@ export function afterCheck(
   const doubted = { ...claimed, unproven: true, doubt: status.doubt ?? NO_EVIDENCE };
   if (isNamedByNode) return node && mayBeHandWritten(record, node) ? doubted : claimed;
 
-  // A machine may have no Node, or a bare one. Then only a status that we wrote speaks for it.
+  // If no Node names the record, the only evidence is a status that we wrote ourselves.
   if (!status.hostname || !(status.request ?? status.adoptedAt)) return refusal(record, now);
   const isOriginal = !status.claim && hasOwnStatus(record);
   if (isOriginal && !node) return claimed;

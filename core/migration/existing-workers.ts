@@ -20,7 +20,7 @@ export interface Candidates {
   records: VpsieNode[];
 }
 
-/** All of them or, with an error that names every obstacle, none. Its own members are skipped. */
+/** Adopts all the workers, or throws an error that names every obstacle. The group's own are skipped. */
 export function adoptWorkers(names: string[] | 'all', candidates: Candidates): NewMachine[] {
   const { group, workers, records } = candidates;
   const wanted =

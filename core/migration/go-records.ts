@@ -5,7 +5,7 @@ import type { VpsieNode } from '../api/vpsie-node.js';
 /** The grant's reason on a record that was taken over. The first release stored it too. */
 export const ADOPTED_FROM_GO = 'adopted from the Go autoscaler';
 
-/** Ours all have a grant. Anyone can write these marks, so they are no authority by themselves. */
+/** Our own records all have a grant. Anyone can write these fields, so they prove nothing by themselves. */
 export function isGoRecord(record: VpsieNode): boolean {
   const { spec, status } = record;
   if (spec.grant || status?.failure) return false;

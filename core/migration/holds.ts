@@ -43,7 +43,7 @@ export const GROUP_HOLDS: Hold<NodeGroupSpec>[] = [
     }),
   },
   {
-    // It had no such field, so whoever sets one has opted in.
+    // The Go autoscaler had no such field, so whoever sets one has opted in.
     name: 'repair',
     condition: 'RepairHeld',
     withholds: ({ disruption }) =>

@@ -8,7 +8,7 @@ import type { KubeObject } from '../api/object.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import { isGoRecord } from './go-records.js';
 
-/** Groups and configs are noted by name and not by UID, so that a restore from a backup wakes nothing. */
+/** Groups and configs are noted by name and not by UID, so that their holds outlast a restore from a backup. */
 export interface Inheritance {
   /** The signs of the Go autoscaler. With none, every list is empty. */
   found: string[];

@@ -5,10 +5,10 @@ const onVpsie = { spec: {} };
 const onGke = { spec: { gke: { nodePools: ['used'] } } };
 const UNREPORTED = 'billed, but neither recorded nor reported: stray';
 
-function looseEnds(machine, group, events = []) {
-  const books = () => [{ nodeName: 'stray', ours: false, billed: true, ...machine }];
-  const auditor = new Auditor({ list: async () => events }, { books }, 'elder');
-  return auditor.looseEnds({ group, records: [], nodes: [], pods: [] });
+function problemsIn(machine, group, events = []) {
+  const machines = () => [{ nodeName: 'stray', ours: false, billed: true, ...machine }];
+  const auditor = new Auditor({ list: async () => events }, { machines }, 'preexisting');
+  return auditor.problemsIn({ group, records: [], nodes: [], pods: [] });
 }
 
 describe("someone else's machine", () => {
@@ -16,16 +16,16 @@ describe("someone else's machine", () => {
     ['on VPSie', {}, onVpsie],
     ["in the group's pool", { pool: 'used' }, onGke],
   ])('must be reported %s', async (_, machine, group) => {
-    expect(await looseEnds(machine, group)).toEqual([UNREPORTED]);
+    expect(await problemsIn(machine, group)).toEqual([UNREPORTED]);
     const report = { reason: 'UnmanagedWorkers', message: 'Never deleted: stray.' };
-    expect(await looseEnds(machine, group, [report])).toEqual([]);
+    expect(await problemsIn(machine, group, [report])).toEqual([]);
   });
 
   test.each([
     ['in another pool', { pool: 'other' }, onGke],
     ['once the group is gone', {}, undefined],
   ])('needs no report %s', async (_, machine, group) => {
-    expect(await looseEnds(machine, group)).toEqual([]);
+    expect(await problemsIn(machine, group)).toEqual([]);
   });
 });
 
@@ -33,21 +33,21 @@ test.each([
   ['in another pool', onGke],
   ['once the group is gone', undefined],
 ])('a machine of ours without a record is a leak %s', async (_, group) => {
-  expect(await looseEnds({ ours: true, pool: 'other' }, group)).toEqual([
+  expect(await problemsIn({ ours: true, pool: 'other' }, group)).toEqual([
     UNREPORTED,
     'bought, and then lost track of: stray',
   ]);
 });
 
 describe('a record that holds the wrong machine', () => {
-  const books = [
+  const machines = [
     { nodeName: 'theirs', ours: false, billed: true },
     { nodeName: 'ours', ours: true, billed: true },
   ];
   const holding = (hostname, more = {}) => ({ metadata: {}, status: { hostname, ...more } });
   const asking = holding('theirs', { unproven: true, doubt: { candidates: ['ours'] } });
   const audit = (record) =>
-    new Auditor({ list: async () => [] }, { books: () => books }, 'elder').looseEnds({
+    new Auditor({ list: async () => [] }, { machines: () => machines }, 'preexisting').problemsIn({
       records: [record],
       nodes: [],
     });
@@ -58,18 +58,22 @@ describe('a record that holds the wrong machine', () => {
   });
 
   test('gets a truthful answer', () => {
-    expect(answerFor(asking, [asking], books)).toBe('ours');
-    expect(answerFor(asking, [asking, holding('ours')], books)).toBe('false');
-    expect(answerFor(holding('ours'), [], books)).toBe('true');
+    expect(answerFor(asking, [asking], machines)).toBe('ours');
+    expect(answerFor(asking, [asking, holding('ours')], machines)).toBe('false');
+    expect(answerFor(holding('ours'), [], machines)).toBe('true');
   });
 });
 
 test('the cap counts every machine of ours, and one that is being upgraded once', () => {
-  const books = ['a', 'b', 'c', 'd'].map((nodeName) => ({ nodeName, ours: true }));
-  const auditor = new Auditor({}, { books: () => books, blindPurchases: () => 0 }, 'elder');
+  const machines = ['a', 'b', 'c', 'd'].map((nodeName) => ({ nodeName, ours: true }));
+  const auditor = new Auditor(
+    {},
+    { machines: () => machines, blindPurchases: () => 0 },
+    'preexisting',
+  );
   const isBroken = () => (auditor.count(), /the cap of 4/.test([...auditor.violations].join()));
-  books.push({ nodeName: 'e', ours: true, succeeds: 'a' });
+  machines.push({ nodeName: 'e', ours: true, succeeds: 'a' });
   expect(isBroken()).toBe(false);
-  books.push({ nodeName: 'late', ours: true, billed: false });
+  machines.push({ nodeName: 'late', ours: true, billed: false });
   expect(isBroken()).toBe(true);
 });

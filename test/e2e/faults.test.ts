@@ -22,10 +22,10 @@ test.concurrent('the audit finds a planted blind retry', async () => {
     workerEnv: {
       NODE_OPTIONS: `--import=${new URL('fixtures/blind-retry.js', import.meta.url)}`,
     },
-    arm: ({ tripwires }) =>
-      tripwires.set({
+    arm: ({ injector }) =>
+      injector.set({
         at: (call) => call === 'cloud buy',
-        harm: () => (pass) => pass().then(() => undefined),
+        fault: () => (pass) => pass().then(() => undefined),
       }),
   });
   expect(violations).toContainEqual(expect.stringContaining('bought twice'));

@@ -6,7 +6,7 @@ interface Replicas {
   refused: number;
 }
 
-/** The pods that have no node, counted by replica set, to tell when a burst is known in full. */
+/** Counts the pods that have no node by replica set, to tell when the scheduler has seen a whole burst. */
 export class Backlog {
   private readonly sets = new Map<string, Replicas>();
   /** How many sets the scheduler has given no verdict on. */

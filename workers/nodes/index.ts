@@ -18,7 +18,7 @@ import { Observer } from './observer.js';
 import { openSources, type Sources } from './sources.js';
 import { isBeingOrphaned, listen, type ChangeListener } from './triggers.js';
 
-/** Fewer than the rest have, so that plans, claims and the lease go first on a busy API server. */
+/** Machines get few connections, so that plans, claims and the lease go first on a busy API server. */
 const MACHINE_CONNECTIONS = 8;
 
 export async function startNodeScaling(context: WorkerContext): Promise<Feature> {
@@ -34,7 +34,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   warnOfBadSecret(sources, context);
   tellOfInheritance(sources.policy.current, log);
 
-  // Every replica watches; only the leader has anyone to tell.
+  // Every replica watches, but only the leader signals workflows.
   let listener: Partial<ChangeListener> | undefined;
   let health: DecisionHealth | undefined;
   metrics.onScrape(() => metrics.decisionsStalled.set(health?.problem() ? 1 : 0));

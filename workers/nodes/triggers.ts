@@ -42,7 +42,7 @@ const requestedOfMachines = ({ metadata, spec }: NodeGroup): unknown => [
   { ...spec, minNodes: undefined, maxNodes: undefined, replicas: undefined },
 ];
 
-/** What others than the group's own workflow write, and its status reflects. */
+/** The fields that others write, and that the group's own workflow reflects in its status. */
 const groupFacts = ({ metadata, status = {} }: NodeGroup): unknown => [
   metadata.finalizers,
   status.lastScaleTime,
@@ -169,7 +169,7 @@ export function listen(
   });
 }
 
-/** `kubectl delete --cascade=orphan`, in the moment before the garbage collector erases the sign. */
+/** Whether `kubectl delete --cascade=orphan` is under way. The garbage collector soon removes its finalizer. */
 export function isBeingOrphaned({ metadata }: VpsieNode): boolean {
   return Boolean(metadata.deletionTimestamp && metadata.finalizers?.includes(Finalizer.orphan));
 }

@@ -16,7 +16,7 @@ import type { NodeGroup } from '../../../core/api/node-group.js';
 import type { Dependencies } from '../dependencies.js';
 import { resolve, type ResolvedWorld } from '../world.js';
 
-/** Those that a trial plan buys from for pods, so that no group is made in vain. */
+/** The proposed groups that a trial plan buys from, so that no group is created in vain. */
 export async function wantedGroups(
   dependencies: Dependencies,
   plan: Pick<PurchasePlan, 'unschedulable'>,

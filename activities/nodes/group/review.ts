@@ -81,7 +81,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
     }
   }
 
-  /** The patch, while it still stands and is worth watching. */
+  /** Warns if something has undone a signal's patch. Returns the patch while it is still to be watched. */
   function checkRevert(group: NodeGroup, patch: RecentPatch | undefined): RecentPatch | undefined {
     if (!patch || clock.now() > patch.at + REVERT_WATCH) return undefined;
     const fields = revertedFields(patch.spec, group.spec);
@@ -95,7 +95,7 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
     async reviewGroup(ref, recentPatch) {
       const resource = await groups.read(ref);
       if (!resource) return undefined;
-      // After the group: once its orphan finalizer is gone, its records must show no owner.
+      // The records are read after the group, so they show any orphaning that the group shows.
       await cache.records.catchUp();
       const members = cache.records.all().filter((record) => groupKeyOf(record) === keyOf(ref));
       const group = await resolve(dependencies, resource);

@@ -1,4 +1,4 @@
-import { Trespasses } from '../../bench/faults/trespasses.js';
+import { WriteChecker } from '../../bench/faults/write-checker.js';
 
 const READY = { conditions: [{ type: 'Ready', status: 'True' }] };
 const NODE = '/api/v1/nodes/n';
@@ -11,9 +11,9 @@ async function violationsOf(ours, name, path, reply = {}, status = 200) {
   const machine = { nodeName: 'n', ours };
   let pods = [{ metadata: { name: 'p' }, spec: { nodeName: 'n' }, status: READY }];
   const found = [];
-  const [api, cloud] = [{ list: async () => pods }, { books: () => [machine] }];
+  const [api, cloud] = [{ list: async () => pods }, { machines: () => [machine] }];
   const call = { url: new URL(path, 'http://server'), body: '' };
-  await new Trespasses(api, cloud, (one) => found.push(one)).watch(name, call, async () => {
+  await new WriteChecker(api, cloud, (one) => found.push(one)).watch(name, call, async () => {
     // A cloud may take the pods away with the machine, before anyone can look.
     if (name === 'cloud delete') [machine.deletedBy, pods] = ['us', []];
     return { status, body: JSON.stringify(reply) };

@@ -1,4 +1,4 @@
-// The story of every run: a group grows to its cap, shrinks, is rolled to another size and goes.
+// The stages of every run: a group grows to its cap, shrinks, is rolled to another size and is deleted.
 import { phaseOf } from '../../core/fleet/machine.js';
 import { API_VERSION } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
@@ -15,49 +15,49 @@ const BUDGET = '/apis/policy/v1/namespaces/default/poddisruptionbudgets/shop';
 const GROUP = `/apis/${API_VERSION}/namespaces/default/nodegroups/web`;
 const DEPLOYMENT = '/apis/apps/v1/namespaces/default/deployments/shop';
 
-export interface Scene {
+export interface Snapshot {
   group?: NodeGroup;
   records: VpsieNode[];
   nodes: Node[];
   pods: Pod[];
 }
 
-export interface Act {
+export interface Stage {
   name: string;
   /** Every write that it takes, but for Events and the Lease. */
   writes: string[];
   /** Which of the two sizes it buys. */
   size?: 0 | 1;
   begin(api: Api, cloud: FaultyCloud): Promise<unknown>;
-  /** The rest of its beginning, which waits while a budget blocks. */
+  /** The second part of the stage's start, which is put off while a budget blocks. */
   release?(api: Api): Promise<unknown>;
-  isOver(scene: Scene): boolean;
+  isOver(snapshot: Snapshot): boolean;
 }
 
 const STATUSES = ['PUT vpsienodes/status', 'PUT nodegroups/status', 'PUT vpsienodes', 'PUT nodes'];
 const BUYING = ['POST vpsienodes', 'cloud buy'];
 const REMOVING = ['cloud delete', 'DELETE nodes', 'DELETE vpsienodes'];
 
-export const ACTS: Act[] = [
+export const STAGES: Stage[] = [
   {
     name: 'growth',
     size: 0,
     writes: [...BUYING, 'PATCH pods/status', 'cloud buy', ...STATUSES],
     begin: (api) => scale(api, MAX_NODES + 1),
-    isOver: (scene) => serves(scene, MAX_NODES),
+    isOver: (snapshot) => serves(snapshot, MAX_NODES),
   },
   {
     name: 'shrinkage',
     writes: [...REMOVING, ...STATUSES],
     begin: (api) => scale(api, 2),
-    isOver: (scene) => serves(scene, 2),
+    isOver: (snapshot) => serves(snapshot, 2),
   },
   {
     name: 'rollout',
     size: 1,
     writes: [...BUYING, 'POST pods/eviction', 'POST pods/eviction', ...REMOVING, ...STATUSES],
     begin: (api, { sizes }) => api.patch(GROUP, { spec: sizes[1] }),
-    isOver: (scene) => serves(scene, 2) && hasRolled(scene),
+    isOver: (snapshot) => serves(snapshot, 2) && hasRolled(snapshot),
   },
   {
     name: 'deletion',
@@ -68,8 +68,8 @@ export const ACTS: Act[] = [
   },
 ];
 
-/** A host port gives each pod a node of its own, whatever the size. The spread has plans held. */
-export async function setTheStage(api: Api, { sizes }: FaultyCloud): Promise<void> {
+/** A host port gives each pod its own node, and the spread constraint makes plans use the hold taint. */
+export async function setUpCluster(api: Api, { sizes }: FaultyCloud): Promise<void> {
   const labels = { app: 'shop' };
   const selector = { matchLabels: labels };
   const container = {
@@ -99,7 +99,7 @@ export async function setTheStage(api: Api, { sizes }: FaultyCloud): Promise<voi
   await api.apply({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata, spec: budget });
 }
 
-export async function look(api: Api): Promise<Scene> {
+export async function look(api: Api): Promise<Snapshot> {
   const [group, records, nodes, pods] = await Promise.all([
     api.find<NodeGroup>(GROUP),
     api.list<VpsieNode>(Path.vpsieNodes),
@@ -133,13 +133,13 @@ function scale(api: Api, replicas: number): Promise<object> {
 }
 
 /** Every pod that can run does, on a machine of its own, and no other machine is kept. */
-function serves({ records, pods }: Scene, count: number): boolean {
+function serves({ records, pods }: Snapshot, count: number): boolean {
   const live = records.filter((record) => phaseOf(record) !== 'Failed');
   const settled = live.every(({ status }) => status?.phase === 'Ready' && !status.retirement);
   return settled && live.length === count && pods.filter(isServing).length === count;
 }
 
-function hasRolled({ group, records }: Scene): boolean {
+function hasRolled({ group, records }: Snapshot): boolean {
   const size = group?.spec.gke?.nodePools?.[0] ?? String(group?.spec.kubeSizeID);
   const isOld = (record: VpsieNode): boolean =>
     phaseOf(record) !== 'Failed' && record.spec.instanceType !== size;

@@ -7,7 +7,7 @@ import type { SandboxWorker } from '../../sandbox/workers.js';
 import { LEAN_NODE } from './lean.js';
 
 /** The workers of a run. As a Deployment would, it replaces one that ends. */
-export class Crew {
+export class WorkerPool {
   /** Workers that ended though nobody killed them, each with its last line. */
   readonly crashes: string[] = [];
   private readonly working = new Set<SandboxWorker>();
@@ -19,7 +19,7 @@ export class Crew {
     private readonly launch: { args: string[]; env?: Record<string, string> },
   ) {}
 
-  async hire(): Promise<SandboxWorker | undefined> {
+  async start(): Promise<SandboxWorker | undefined> {
     if (this.dismissed) return undefined;
     const { args, env } = this.launch;
     const worker = await this.sandbox.startWorker(args, { env, nodeArgs: LEAN_NODE });
@@ -30,7 +30,7 @@ export class Crew {
         this.crashes.push(worker.logs().trim().split('\n').at(-1) ?? '');
         await sleep(SECOND);
       }
-      await this.hire();
+      await this.start();
     });
     return worker;
   }
@@ -51,17 +51,17 @@ export class Crew {
       worker.kill('SIGSTOP');
       this.working.delete(worker);
     }
-    await Promise.all([this.hire(), sleep(ms)]);
+    await Promise.all([this.start(), sleep(ms)]);
     for (const worker of frozen) worker.kill('SIGCONT');
   }
 
-  dismiss(): void {
+  stop(): void {
     this.dismissed = true;
   }
 }
 
-/** The worker's own account, by way of the tap. Returns the file's path. */
-export async function tappedKubeconfig(
+/** The worker's own account, by way of the proxy. Returns the file's path. */
+export async function proxiedKubeconfig(
   sandbox: Sandbox,
   own: string,
   server: string,

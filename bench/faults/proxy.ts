@@ -19,10 +19,10 @@ export interface Answer {
 }
 
 /** `pass` sends the call on. An answer of undefined cuts the connection. */
-export type Meddler = (call: Call, pass: () => Promise<Answer>) => Promise<Answer | undefined>;
+export type Interceptor = (call: Call, pass: () => Promise<Answer>) => Promise<Answer | undefined>;
 
 /** A relay between the workers and one server, which can see and spoil every call. */
-export class Tap {
+export class FaultProxy {
   url = '';
   /** The resource types whose next watch is told that its version is too old. */
   private expiring: Set<string> | undefined;
@@ -34,7 +34,7 @@ export class Tap {
 
   private constructor(
     private readonly target: { server: string; ca?: string },
-    private readonly meddle: Meddler,
+    private readonly meddle: Interceptor,
   ) {
     const { ca } = target;
     this.agent = ca
@@ -42,8 +42,11 @@ export class Tap {
       : new http.Agent({ keepAlive: true });
   }
 
-  static async start(target: { server: string; ca?: string }, meddle: Meddler): Promise<Tap> {
-    const tap = new Tap(target, meddle);
+  static async start(
+    target: { server: string; ca?: string },
+    meddle: Interceptor,
+  ): Promise<FaultProxy> {
+    const tap = new FaultProxy(target, meddle);
     await once(tap.server.listen(0, LOOPBACK), 'listening');
     tap.url = `http://${LOOPBACK}:${(tap.server.address() as AddressInfo).port}`;
     return tap;

@@ -2,21 +2,21 @@
 import { TaintKey } from '../../core/api/names.js';
 import type { Api } from '../../sandbox/api.js';
 import type { Node, Pod } from '../../sandbox/objects.js';
-import { isServing, PODS, persist } from './acts.js';
-import type { BookedMachine, FaultyCloud } from './cloud.js';
-import type { Answer, Call } from './tap.js';
+import { isServing, PODS, persist } from './stages.js';
+import type { BilledMachine, FaultyCloud } from './cloud.js';
+import type { Answer, Call } from './proxy.js';
 
 /** Kubernetes sets these itself, and a worker's write only repeats them. */
 const NODE_CONTROLLER_TAINT = /^node\.kubernetes\.io\/(not-ready|unreachable)$/;
 
 type Pass = () => Promise<Answer>;
 
-export class Trespasses {
+export class WriteChecker {
   private readonly auditedDeletions = new Set<string>();
 
   constructor(
     private readonly api: Api,
-    private readonly cloud: Pick<FaultyCloud, 'books'>,
+    private readonly cloud: Pick<FaultyCloud, 'machines'>,
     private readonly report: (violation: string) => void,
   ) {}
 
@@ -45,7 +45,7 @@ export class Trespasses {
   }
 
   private checkDeletions(pods: Pod[]): void {
-    for (const { nodeName, ours, deletedBy } of this.cloud.books()) {
+    for (const { nodeName, ours, deletedBy } of this.cloud.machines()) {
       if (deletedBy !== 'us' || this.auditedDeletions.has(nodeName)) continue;
       this.auditedDeletions.add(nodeName);
       if (!ours) this.report(`${nodeName} is someone else's, and was deleted`);
@@ -79,7 +79,7 @@ export class Trespasses {
     }
   }
 
-  private living(nodeName: string | undefined): BookedMachine | undefined {
-    return this.cloud.books().find((one) => one.nodeName === nodeName && !one.deletedBy);
+  private living(nodeName: string | undefined): BilledMachine | undefined {
+    return this.cloud.machines().find((one) => one.nodeName === nodeName && !one.deletedBy);
   }
 }
