@@ -1,13 +1,13 @@
 // The baseline: first fit, largest pod first, on the planner's own simulation.
 import { ensure, sumOf } from '../../core/collections.js';
-import type { Option } from '../../core/forecast/market.js';
-import { Market } from '../../core/forecast/market.js';
+import { Market, type Option } from '../../core/forecast/market.js';
 import type { World } from '../../core/forecast/cluster-forecast.js';
 import { byKind } from '../../core/forecast/placement.js';
 import type { SimulatedNode } from '../../core/scheduling/simulated-node.js';
 import type { PodClass } from '../../core/scheduling/pod-class.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Simulation } from '../../core/scheduling/simulation.js';
+import { quickCheck, RESOURCE_FILTERS } from '../../core/scheduling/quick-check.js';
 
 export interface Outcome {
   monthlyCost: number;
@@ -38,7 +38,10 @@ export function firstFitDecreasing(world: World): Outcome {
   let left = 0;
   for (const [kind, pods] of byKind(simulation, world.cluster.pods.filter(needsNode))) {
     for (const pod of pods) {
-      const host = simulation.findHost(pod, hosts) ?? open(pod, kind);
+      const host =
+        hosts.find(
+          (each) => !quickCheck(kind, each, RESOURCE_FILTERS) && simulation.fits(pod, each),
+        ) ?? open(pod, kind);
       if (host) simulation.place(pod, host);
       else left++;
     }

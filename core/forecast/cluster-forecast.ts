@@ -3,14 +3,14 @@ import type { Fleet } from '../fleet/fleet.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
-import { holdsResources, isExpendable, isMovable, needsNode } from '../scheduling/pod.js';
-import type { Pod } from '../scheduling/pod.js';
+import { holdsResources, isExpendable, isMovable, needsNode, type Pod } from '../scheduling/pod.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
 import { capsOf, type Cap } from './caps.js';
 import { headroomPods } from '../demand/headroom.js';
 import { Market } from './market.js';
 import { followGrants, placeAll, unplaced, type Granted } from './placement.js';
+import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 
 export interface World {
   cluster: Cluster;
@@ -124,10 +124,10 @@ function settle(simulation: Simulation, pods: Pod[], rooms: Granted[]): void {
 function honourNominations(simulation: Simulation, nominees: Pod[]): void {
   for (const pod of unplaced(simulation, nominees).filter(isMovable)) {
     const host = simulation.host(pod.nominatedNodeName ?? '');
-    if (!host || host.closed || host.rejects(simulation.kinds.of(pod))) continue;
+    if (!host || host.closed || quickCheck(simulation.kinds.of(pod), host, NODE_FILTERS)) continue;
     const isVictim = (other: Pod): boolean =>
       other.terminatingAt !== undefined || other.priority < pod.priority;
-    if (simulation.fitsInTurn(pod, host) || [...host.pods].some(isVictim)) {
+    if (simulation.fitsIgnoringOrder(pod, host) || [...host.pods].some(isVictim)) {
       simulation.place(pod, host);
     }
   }

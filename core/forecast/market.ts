@@ -12,6 +12,7 @@ import { choiceKey, setbacks, type Backoff } from './backoff.js';
 import type { Choice } from './caps.js';
 import { Predictor, renamed } from './prediction.js';
 import { withFallbacks, type Fallback } from './spot.js';
+import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 
 /** A machine that a group could buy. */
 export interface Option extends Choice {
@@ -117,7 +118,9 @@ export class Market {
       kinds.toSlots(node.allocatable),
       this.predictor.attachLimits(choice),
     );
-    const daemons = this.daemons.filter((daemon) => !blank.rejects(kinds.of(daemon)));
+    const daemons = this.daemons.filter(
+      (daemon) => !quickCheck(kinds.of(daemon), blank, NODE_FILTERS),
+    );
     for (const daemon of daemons) blank.charge(kinds.of(daemon), [], 1);
     const unhelpful = unhelpfulFor(group, offering.id, this.now);
     const [setback, isDrained] = [this.setbacks.get(key), this.isDrained(node)];

@@ -5,6 +5,7 @@ import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { CPU, MEMORY, type PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
+import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
 
 /** A GiB weighs about a seventh of a core in most price lists. */
 const MILLICORES_PER_BYTE = 140 / 2 ** 30;
@@ -50,7 +51,7 @@ function sweep(simulation: Simulation, queue: Queue): number {
   const first = queue.next;
   const hopeful: SimulatedNode[] = [];
   for (const host of queue.hosts) {
-    while (host.shortage(queue.kind) < 0) {
+    while (!quickCheck(queue.kind, host, RESOURCE_FILTERS)) {
       const pod = queue.all[queue.next];
       if (!pod) return queue.next - first;
       const misfit = simulation.whyNot(pod, host);
@@ -77,11 +78,13 @@ export function followGrants(simulation: Simulation, pods: Pod[], machines: Gran
   for (const { host, grant, unopened } of machines) {
     for (const { shape, count } of grant?.pods ?? []) {
       const queue = queues.get(shape);
-      if (!queue?.length || host.shortage(simulation.kinds.of(queue[0]!)) >= 0) continue;
+      if (!queue?.length) continue;
+      if (quickCheck(simulation.kinds.of(queue[0]!), host, RESOURCE_FILTERS)) continue;
       let lacking = count;
       for (const pod of host.pods) if (simulation.kinds.of(pod).id === shape) lacking--;
       for (let pod = queue.at(-1); pod && lacking > 0; pod = queue.at(-1), lacking--) {
-        if (!(unopened ? simulation.fitsInTurn(pod, host) : simulation.fits(pod, host))) break;
+        if (!(unopened ? simulation.fitsIgnoringOrder(pod, host) : simulation.fits(pod, host)))
+          break;
         simulation.place(pod, host);
         queue.pop();
       }

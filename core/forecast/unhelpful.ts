@@ -14,6 +14,7 @@ import { offeringOf } from './expected-nodes.js';
 import { Market } from './market.js';
 import { Predictor } from './prediction.js';
 import { DRIVER_START } from './topology-labels.js';
+import { quickCheck, NODE_FILTERS, NODE_AND_RESOURCE_FILTERS } from '../scheduling/quick-check.js';
 
 type Unhelpful = NonNullable<NodeGroupStatus['unhelpful']>[number];
 
@@ -107,9 +108,9 @@ function confirmed(suspects: Suspect[], { group, cluster, now }: Scene): Suspect
     }
     // The node refuses the pod whatever else runs on it, and yet we would buy its like again.
     const kind = simulation.kinds.of(pod);
-    const bare = [...host.pods].every(({ daemon, mirror }) => daemon || mirror);
-    const refuses = host.rejects(kind) !== undefined || (bare && host.shortage(kind) >= 0);
-    return refuses && !option.blank.rejects(kind) && option.blank.shortage(kind) < 0;
+    const isEmpty = [...host.pods].every(({ daemon, mirror }) => daemon || mirror);
+    const misfit = quickCheck(kind, host, isEmpty ? NODE_AND_RESOURCE_FILTERS : NODE_FILTERS);
+    return misfit !== undefined && !quickCheck(kind, option.blank, NODE_AND_RESOURCE_FILTERS);
   });
 }
 

@@ -11,6 +11,7 @@ import type { Pass } from './pass.js';
 import type { Move, RemovalSimulator } from './removal-simulator.js';
 import type { Saving } from './unneeded.js';
 import { Appraiser, subsets } from './waste.js';
+import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 
 /** Sets are drawn from this many of the most wasteful nodes at a time. */
 const POOL = 12;
@@ -141,14 +142,13 @@ class Search {
 
   /** A single machine is the surest move: the scheduler cannot spread its pods wrongly. */
   private merged(victims: Candidate[], pods: Pod[]): Move | undefined {
-    const kinds = [...new Set(pods.map((pod) => this.rehearsal.simulation.kinds.of(pod)))];
     // With no pod to decide the size, the group's preferred one does.
-    for (const option of pods.length > 0
-      ? this.appraiser.holders(victims, affordable(victims))
-      : []) {
+    if (pods.length === 0) return undefined;
+    const podClasses = [...new Set(pods.map((pod) => this.rehearsal.simulation.kinds.of(pod)))];
+    for (const option of this.appraiser.holders(victims, affordable(victims))) {
+      if (!mayReplace(victims)(option)) continue;
+      if (podClasses.some((kind) => quickCheck(kind, option.blank, NODE_FILTERS))) continue;
       const move = { victims, options: [option] };
-      if (!mayReplace(victims)(option) || kinds.some((kind) => option.blank.rejects(kind)))
-        continue;
       if (this.rehearsal.isWithinCaps(move)) return this.completed(move);
     }
     return undefined;

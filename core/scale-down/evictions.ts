@@ -4,7 +4,7 @@ import { Label } from '../api/names.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
-import type { Misfit, Simulation } from '../scheduling/simulation.js';
+import type { Simulation } from '../scheduling/simulation.js';
 import { CORDON } from '../scheduling/taints.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
 import type { World } from '../forecast/cluster-forecast.js';
@@ -13,6 +13,8 @@ import { DRAINING } from '../drain/drained-pods.js';
 import { land } from './landing.js';
 import type { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
+import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import type { Misfit } from '../scheduling/filter.js';
 
 export interface Evictions {
   /** The nodes to empty. They are not in the simulation, and their pods are not placed. */
@@ -95,9 +97,9 @@ export function whyNowhere(simulation: Simulation, pod: Pod, hosts: SimulatedNod
   const problem = simulation.volumeProblem(pod);
   if (problem) return { code: 'NoRoom', reason: `pod ${key} cannot move: ${problem}` };
   const kind = simulation.kinds.of(pod);
-  const misfits = hosts.flatMap((host) =>
-    host.shortage(kind) < 0 ? [simulation.whyNot(pod, host)] : [],
-  );
+  const misfits = hosts
+    .filter((host) => !quickCheck(kind, host, RESOURCE_FILTERS))
+    .map((host) => simulation.whyNot(pod, host));
   const ruledOut = `affinity or spread rules keep pod ${key} off the other nodes`;
   if (dependsOnOrder(pod) && misfits.includes(undefined)) {
     return { code: 'Affinity', reason: `${ruledOut} while its own is draining` };

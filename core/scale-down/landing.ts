@@ -13,6 +13,7 @@ import {
   type World,
 } from '../forecast/cluster-forecast.js';
 import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
+import { resourceScore } from '../scheduling/scores.js';
 
 /** In a large cluster a pod tries the emptiest nodes first: one for each pod, and these too. */
 const SHORTLIST = 16;
@@ -54,7 +55,7 @@ export function land(
 function emptiest(hosts: SimulatedNode[], count: number): SimulatedNode[] {
   if (hosts.length <= 2 * count) return hosts;
   const shares = new Float64Array(hosts.length);
-  for (let at = 0; at < hosts.length; at++) shares[at] = shareLeft(hosts[at]!, 0, 0);
+  for (let at = 0; at < hosts.length; at++) shares[at] = resourceScore(hosts[at]!, 0, 0);
   const least = shares.toSorted().at(-count)!;
   const above = hosts.filter((_, at) => shares[at]! > least);
   return [...above, ...hosts.filter((_, at) => shares[at] === least)].slice(0, count);
@@ -66,29 +67,20 @@ function emptiestFor(
   hosts: SimulatedNode[],
 ): SimulatedNode | undefined {
   const { needs } = simulation.kinds.of(pod);
-  const [cpu, memory] = [needs[CPU]!, needs[MEMORY]!];
+  const cpu = needs[CPU]!;
+  const memory = needs[MEMORY]!;
   let best: SimulatedNode | undefined;
-  let most = -Infinity;
+  let bestScore = -Infinity;
   for (const host of hosts) {
     const { free } = host;
+    // This only saves time: most nodes fail here, and `fits` has the last word on the rest.
     if ((cpu > 0 && cpu > free[CPU]!) || (memory > 0 && memory > free[MEMORY]!)) continue;
-    const left = shareLeft(host, cpu, memory);
-    if (left <= most || !simulation.fits(pod, host)) continue;
+    const score = resourceScore(host, cpu, memory);
+    if (score <= bestScore || !simulation.fits(pod, host)) continue;
     best = host;
-    most = left;
+    bestScore = score;
   }
   return best;
-}
-
-/** The scheduler's two resource scores, least allocated and balanced, add up to this one. */
-function shareLeft(
-  { closed, free, node: { allocatable } }: SimulatedNode,
-  cpu: number,
-  memory: number,
-): number {
-  if (closed) return -Infinity;
-  const cpuLeft = (free[CPU]! - cpu) / (allocatable.cpu || 1);
-  return Math.min(cpuLeft, (free[MEMORY]! - memory) / (allocatable.memory || 1));
 }
 
 export function openHosts({ rooms }: ClusterForecast): SimulatedNode[] {

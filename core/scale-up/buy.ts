@@ -4,7 +4,7 @@ import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { blockingCap, capsAfter, type Cap, type Choice } from '../forecast/caps.js';
 import { cheapestMix } from './cheapest-mix.js';
-import { isPerNode, toPodBatches } from './pod-batches.js';
+import { toPodBatches } from './pod-batches.js';
 import type { Option } from '../forecast/market.js';
 import { bestSingle, fillInTurns, inseparable, type Queues } from './one-by-one.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
@@ -12,6 +12,7 @@ import type { Work } from './packing/problem.js';
 import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
 import { withinSpotShares } from '../forecast/spot.js';
 import { ZoneBalance } from '../forecast/zones.js';
+import { isPerNode } from '../scheduling/counters.js';
 
 /** A machine to buy. Its host is in the simulation, with its pods on it. */
 export interface Purchase extends Choice {
@@ -147,7 +148,7 @@ class Buyer {
     for (const machine of cheapestMix(simulation, { lots, options, caps, work, cautious })) {
       const host = this.launch(zones.pick(machine.option, options, machine.suits));
       for (const pod of machine.pods)
-        if (simulation.fitsInTurn(pod, host)) simulation.place(pod, host);
+        if (simulation.fitsIgnoringOrder(pod, host)) simulation.place(pod, host);
     }
     const skewed = this.isSkewed(new Set(pods));
     this.overreached ||= skewed && !cautious;

@@ -4,10 +4,12 @@ import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { drawOn, type Cap } from '../forecast/caps.js';
-import { isPerNode, type PodBatch } from './pod-batches.js';
+import type { PodBatch } from './pod-batches.js';
 import type { Option } from '../forecast/market.js';
 import { pack } from './packing/pack.js';
 import type { Bin, Item, PerNodeLimit, Work } from './packing/problem.js';
+import { FILTERS } from '../scheduling/filters.js';
+import type { Topology } from '../scheduling/topology.js';
 
 export interface MixRequest {
   lots: PodBatch[];
@@ -32,14 +34,17 @@ const HANDLING_FEE = 1e-4;
 
 export function cheapestMix(simulation: Simulation, request: MixRequest): Load[] {
   const { lots, options, work } = request;
-  const kinds = [...new Set(lots.map(({ kind }) => kind))];
-  const axes = new Axes(kinds);
-  const rules = new NodeRules(simulation, kinds, request.cautious);
-  const priorities = [...new Set(kinds.map(({ shape }) => shape.priority))].sort((a, b) => a - b);
+  const podClasses = [...new Set(lots.map(({ kind }) => kind))];
+  const dimensions = FILTERS.flatMap((filter) => filter.dimensions?.(podClasses) ?? []);
+  const rules = new PerNodeLimits(simulation.topology, podClasses, request.cautious);
+  const priorities = [...new Set(podClasses.map(({ shape }) => shape.priority))].sort(
+    (a, b) => a - b,
+  );
   const choices = new Map([...new Set(lots.map((lot) => lot.allowed))].map((each, i) => [each, i]));
   const described = lots.map(({ kind, pods, allowed }) => {
     const rank = priorities.indexOf(kind.shape.priority);
-    return { pods, allowed, rank, needs: axes.needsOf(kind), ties: rules.tiesOf(kind) };
+    const needs = dimensions.map((dimension) => dimension.need(kind));
+    return { pods, allowed, rank, needs, ties: rules.of(kind) };
   });
   const alike = groupBy(described, ({ allowed, rank, needs, ties }) =>
     JSON.stringify([choices.get(allowed), rank, needs, ties]),
@@ -53,7 +58,7 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): Load[]
   const bins = options.map((option, index): Bin => ({
     index,
     price: option.offering.monthlyPrice + HANDLING_FEE,
-    room: axes.roomOf(option),
+    room: dimensions.map((dimension) => dimension.free(option.blank)),
     draws: caps.map((cap) => drawOn(cap, option)),
   }));
   const loads = pack({ items, bins, caps: caps.map(({ left }) => left), rules: rules.count }, work);
@@ -75,78 +80,51 @@ function capsInReach({ lots, options, caps }: MixRequest): Cap[] {
   );
 }
 
-/** The resources that these kinds use, CPU and memory first, then attachments by driver. */
-class Axes {
-  private readonly slots: number[];
-  private readonly drivers: string[];
-
-  constructor(kinds: PodClass[]) {
-    const used = kinds.flatMap(({ needs }) => needs.flatMap((need, slot) => (need ? slot : [])));
-    this.slots = [...new Set([0, 1, ...used])];
-    this.drivers = [...new Set(kinds.flatMap(({ drivers }) => drivers))];
-  }
-
-  needsOf({ needs, drivers }: PodClass): number[] {
-    const volumes = this.drivers.map((name) => drivers.filter((each) => each === name).length);
-    return [...this.slots.map((slot) => needs[slot] ?? 0), ...volumes];
-  }
-
-  roomOf({ blank }: Option): number[] {
-    const volumes = this.drivers.map((name) => Math.min(blank.attachRoom(name), 1e6));
-    return [...this.slots.map((slot) => Math.max(0, blank.free[slot] ?? 0)), ...volumes];
-  }
-}
-
-/** Host ports, and anti-affinity and spread by hostname, as limits on who shares a machine. */
-class NodeRules {
+/** Numbers the filters' limits on which pods share a machine, as the packer needs them. */
+class PerNodeLimits {
   count = 0;
-  /** For each counter or port, the rule for each limit on it. */
+  /** For each thing that is counted, the number of the rule for each maximum on it. */
   private readonly rules = new Map<unknown, Map<number, number>>();
   private readonly obeyed = new Map<PodClass, PerNodeLimit[]>();
 
   constructor(
-    private readonly simulation: Simulation,
-    kinds: PodClass[],
+    private readonly topology: Topology,
+    podClasses: PodClass[],
     cautious: boolean,
   ) {
-    const { topology } = simulation;
-    const subjects = new Set(kinds.flatMap((kind) => this.subjectsOf(kind)));
-    for (const kind of kinds) {
-      const { repelled, spread } = topology.rulesOf(kind);
-      const own = this.subjectsOf(kind);
-      const limits = new Map<unknown, number>(portsOf(kind).map((port) => [port, 1]));
-      for (const { counter, maxSkew, minDomains } of spread) {
-        if (!isPerNode(counter)) continue;
-        limits.set(counter, maxSkew + (cautious ? 0 : counter.minimum(minDomains)));
+    const raised = new Set(podClasses.flatMap((kind) => this.raisedBy(kind)));
+    for (const kind of podClasses) {
+      const maxima = new Map<unknown, number>();
+      for (const filter of FILTERS) {
+        for (const [counted, max] of filter.limits?.(kind, topology, cautious) ?? []) {
+          // A limit on a count that none of these pods raises cannot be broken.
+          if (raised.has(counted)) maxima.set(counted, max);
+        }
       }
-      for (const counter of repelled.filter(isPerNode)) {
-        limits.set(counter, Number(own.includes(counter)));
-      }
-      const ties = [...limits]
-        .filter(([subject]) => subjects.has(subject))
-        .map(([subject, max]) => {
-          const byLimit = ensure(this.rules, subject, () => new Map<number, number>());
-          const rule = ensure(byLimit, max, () => this.count++);
-          return { rule, max, counts: own.includes(subject), obeys: true };
-        });
-      this.obeyed.set(kind, ties);
+      const own = this.raisedBy(kind);
+      const limits = [...maxima].map(([counted, max]) => {
+        const byMax = ensure(this.rules, counted, () => new Map<number, number>());
+        const rule = ensure(byMax, max, () => this.count++);
+        return { rule, max, counts: own.includes(counted), obeys: true };
+      });
+      this.obeyed.set(kind, limits);
     }
   }
 
-  tiesOf(kind: PodClass): PerNodeLimit[] {
+  /** The limits that the class must obey, and those of other classes that it counts toward. */
+  of(kind: PodClass): PerNodeLimit[] {
     const obeyed = this.obeyed.get(kind) ?? [];
-    const counted = this.subjectsOf(kind)
-      .flatMap((subject) => [...(this.rules.get(subject) ?? [])])
-      .filter(([, rule]) => !obeyed.some((tie) => tie.rule === rule))
+    const ofOthers = this.raisedBy(kind)
+      .flatMap((counted) => [...(this.rules.get(counted) ?? [])])
+      .filter(([, rule]) => !obeyed.some((limit) => limit.rule === rule))
       .map(([max, rule]) => ({ rule, max, counts: true, obeys: false }));
-    return [...obeyed, ...counted];
+    return [...obeyed, ...ofOthers];
   }
 
-  private subjectsOf(kind: PodClass): unknown[] {
-    return [...portsOf(kind), ...this.simulation.topology.countersOf(kind).filter(isPerNode)];
+  private raisedBy(kind: PodClass): unknown[] {
+    const raised: unknown[] = [];
+    for (const filter of FILTERS)
+      raised.push(...(filter.countsToward?.(kind, this.topology) ?? []));
+    return raised;
   }
-}
-
-function portsOf({ shape }: PodClass): string[] {
-  return [...new Set(shape.hostPorts.map(({ port, protocol }) => `${port}/${protocol}`))];
 }

@@ -4,12 +4,13 @@ import type { Group } from '../fleet/group.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import { formatAmount } from '../scheduling/quantity.js';
-import type { Misfit } from '../scheduling/simulation.js';
 import { formatTaint, untolerated } from '../scheduling/taints.js';
 import { FAILURE_WORDS } from '../forecast/backoff.js';
 import { blockingCap, type Cap } from '../forecast/caps.js';
 import type { Option } from '../forecast/market.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import { quickCheck, NODE_FILTERS, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import type { Misfit } from '../scheduling/filter.js';
 
 export type Constraint =
   'cpu' | 'memory' | 'pods' | 'node_selector' | 'taint' | 'affinity' | 'anti_affinity' | 'unknown';
@@ -82,11 +83,12 @@ export class Explainer {
     const options = this.options.get(group) ?? [];
     const [first] = options;
     if (!first) return whyNoOptions(outlook, group);
-    const admitted = options.filter(({ blank }) => !blank.rejects(kind));
-    if (admitted.length === 0) return inWords(first.blank.rejects(kind), kind, first);
-    const roomy = admitted.filter(({ blank }) => blank.shortage(kind) < 0);
+    const admitted = options.filter(({ blank }) => !quickCheck(kind, blank, NODE_FILTERS));
+    if (admitted.length === 0)
+      return inWords(quickCheck(kind, first.blank, NODE_FILTERS), kind, first);
+    const roomy = admitted.filter(({ blank }) => !quickCheck(kind, blank, RESOURCE_FILTERS));
     const [smallest] = roomy;
-    if (!smallest) return tooLarge(outlook, kind, admitted);
+    if (!smallest) return whyNoneHasRoom(outlook, kind, admitted);
     const ranked = [...roomy.filter(({ setback }) => setback), ...roomy];
     const fits = (option: Option): boolean => !this.misfitOn(pod, option);
     const usable = ranked.find((option) => !option.unhelpful.has(kind.id) && fits(option));
@@ -171,25 +173,36 @@ function inWords(misfit: Misfit | undefined, kind: PodClass, { group, blank }: O
       return say(misfit, 'has no new machine near the pods that it must run with', 'affinity');
     case 'PodAntiAffinity':
       return say(misfit, 'has no new machine away from the pods that it avoids', 'anti_affinity');
+    case 'TopologySpread':
+      return say(misfit, 'has no new machine that keeps its topology spread');
     default:
-      return say('TopologySpread', 'has no new machine that keeps its topology spread');
+      return say('Unsupported', `has no new machine that it fits (${misfit})`);
   }
 }
 
-function tooLarge({ simulation }: ClusterForecast, kind: PodClass, options: Option[]): Refusal {
-  const most = (slot: number, among: Option[]): number =>
+function whyNoneHasRoom(
+  { simulation }: ClusterForecast,
+  kind: PodClass,
+  options: Option[],
+): Refusal {
+  const first = options[0]!;
+  const mostFree = (slot: number, among: Option[]): number =>
     Math.max(0, ...among.map(({ blank }) => blank.free[slot] ?? 0));
-  const beyondAll = kind.needs.findIndex((need, slot) => need > most(slot, options));
-  // Otherwise each resource fits some size, and none has them all.
-  const slot = beyondAll >= 0 ? beyondAll : Math.max(...options.map((o) => o.blank.shortage(kind)));
-  const among = beyondAll >= 0 ? options : options.filter((o) => o.blank.shortage(kind) === slot);
-  const resource = simulation.kinds.resources[slot] ?? '';
-  const [needed, left] = [kind.needs[slot] ?? 0, most(slot, among)].map((amount) =>
-    formatAmount(resource, amount),
-  );
-  const size = `the largest size in ${options[0]?.group.key}${beyondAll < 0 ? ' that otherwise fits' : ''}`;
-  const constraint = (['cpu', 'memory', 'pods'] as const)[slot];
-  return refusal('TooLarge', `needs ${needed} of ${resource}; ${size} leaves ${left}`, constraint);
+  const tooLarge = (slot: number, among: Option[], qualifier = ''): Refusal => {
+    const resource = simulation.kinds.resources[slot] ?? '';
+    const needed = formatAmount(resource, kind.needs[slot] ?? 0);
+    const left = formatAmount(resource, mostFree(slot, among));
+    const reason = `needs ${needed} of ${resource}; the largest size in ${first.group.key}${qualifier} leaves ${left}`;
+    return refusal('TooLarge', reason, (['cpu', 'memory', 'pods'] as const)[slot]);
+  };
+  const beyondAll = kind.needs.findIndex((need, slot) => need > mostFree(slot, options));
+  if (beyondAll >= 0) return tooLarge(beyondAll, options);
+
+  // Each resource fits some size, but no size has enough of them all.
+  const bySlot = groupBy(options, ({ blank }) => blank.insufficientSlot(kind));
+  const slot = Math.max(...bySlot.keys());
+  if (slot >= 0) return tooLarge(slot, bySlot.get(slot)!, ' that otherwise fits');
+  return inWords(quickCheck(kind, first.blank, RESOURCE_FILTERS), kind, first);
 }
 
 function nearness({ code }: Refusal): number {

@@ -5,11 +5,13 @@ import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
-import { admits, isPerNode } from './pod-batches.js';
+import { admits } from './pod-batches.js';
 import type { Option } from '../forecast/market.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Work } from './packing/problem.js';
 import type { ZoneBalance } from '../forecast/zones.js';
+import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import { isPerNode } from '../scheduling/counters.js';
 
 export type Queues = [PodClass, Pod[]][];
 
@@ -18,7 +20,7 @@ const FEW = 12;
 
 /** The kinds that follow others onto a node, with the kinds that they follow. */
 export function inseparable({ topology }: Simulation, queues: Queues): Queues {
-  const pullsOn = (kind: PodClass): unknown[] => topology.rulesOf(kind).attracted.filter(isPerNode);
+  const pullsOn = (kind: PodClass): unknown[] => topology.rulesOf(kind).affinity.filter(isPerNode);
   const pulls = new Set(queues.flatMap(([kind]) => pullsOn(kind)));
   if (pulls.size === 0) return [];
   return queues.filter(
@@ -33,7 +35,7 @@ export function bestSingle(
   { options, work, zones }: { options: Option[]; work: Work; zones: ZoneBalance },
 ): Option | undefined {
   const suits = (option: Option, kind: PodClass): boolean =>
-    option.blank.shortage(kind) < 0 && admits(option, kind);
+    !quickCheck(kind, option.blank, RESOURCE_FILTERS) && admits(option, kind);
   const hopeful = options.filter((option) => queues.some(([kind]) => suits(option, kind)));
   const bestOf = (candidates: Option[]): Option | undefined => {
     const trials = candidates.map((option) => {

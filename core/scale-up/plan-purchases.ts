@@ -18,6 +18,7 @@ import {
 import { placeAll, unplaced } from '../forecast/placement.js';
 import { missingForMinimum, topUp, type Capped, type TopUp } from '../demand/top-up.js';
 import { PATIENCE } from '../forecast/unhelpful.js';
+import { quickCheck, NODE_AND_RESOURCE_FILTERS } from '../scheduling/quick-check.js';
 
 export type { Launch };
 
@@ -182,7 +183,8 @@ function cappedFor(outlook: ClusterForecast, pods: Pod[], purchases: Purchase[])
   return outlook.market.options.flatMap((option) => {
     const { group, blank } = option;
     const reason = !group.halted && whyNotOnSale(outlook, option, caps)?.reason;
-    const helps = reason && kinds.some((kind) => blank.shortage(kind) < 0 && !blank.rejects(kind));
+    const helps =
+      reason && kinds.some((kind) => !quickCheck(kind, blank, NODE_AND_RESOURCE_FILTERS));
     return helps && growsOnDemand(option) ? { group: group.key, reason } : [];
   });
 }

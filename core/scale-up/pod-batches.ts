@@ -1,15 +1,25 @@
 // Turns rules about zones, and any other domain wider than a node, into plain lists of options.
 import { ensure, groupBy } from '../collections.js';
-import { Label } from '../api/names.js';
-import type { Counter, SpreadCounter } from '../scheduling/counters.js';
+import { isPerNode, type Counter, type SpreadCounter } from '../scheduling/counters.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
-import { breach, type Rules } from '../scheduling/topology.js';
+import {
+  breaksAffinity,
+  breaksAntiAffinity,
+  breaksSpread,
+  type Rules,
+} from '../scheduling/topology.js';
 import type { Option } from '../forecast/market.js';
 import { byKind } from '../forecast/placement.js';
+import {
+  quickCheck,
+  RESOURCE_FILTERS,
+  NODE_AND_RESOURCE_FILTERS,
+  SIZE_INDEPENDENT_FILTERS,
+} from '../scheduling/quick-check.js';
 
 /** Pods of one kind that may go on the same options. */
 export interface PodBatch {
@@ -32,15 +42,11 @@ interface Bid extends PodBatch {
   sent: number;
 }
 
-export function isPerNode({ topologyKey }: Counter): boolean {
-  return topologyKey === Label.hostname;
-}
-
 export function admits({ blank, unhelpful, fallback }: Option, kind: PodClass): boolean {
   const waitsForSpot = (spot: SimulatedNode): boolean =>
-    !spot.rejects(kind) && spot.shortage(kind) < 0;
+    !quickCheck(kind, spot, NODE_AND_RESOURCE_FILTERS);
   if (fallback?.barredFrom.some(waitsForSpot)) return false;
-  return !blank.rejects(kind) && blank.hasPortsFor(kind.shape) && !unhelpful.has(kind.id);
+  return !quickCheck(kind, blank, SIZE_INDEPENDENT_FILTERS) && !unhelpful.has(kind.id);
 }
 
 /** Leaves out pods that no domain suits, and those that must join others on a node. */
@@ -49,16 +55,21 @@ export function toPodBatches(simulation: Simulation, pods: Pod[], options: Optio
   const lots: PodBatch[] = [];
   const bids: Bid[] = [];
   for (const [kind, all] of byKind(simulation, pods)) {
-    if (simulation.topology.rulesOf(kind).attracted.some(isPerNode)) continue;
+    if (simulation.topology.rulesOf(kind).affinity.some(isPerNode)) continue;
     const lot = { kind, pods: all, allowed: choices.allowedFor(kind) };
     const rules = wideRules(simulation.topology.rulesOf(kind));
-    const counters = [...rules.attracted, ...rules.repelled, ...rules.spread.map((r) => r.counter)];
+    const counters = [
+      ...rules.affinity,
+      ...rules.antiAffinity,
+      ...rules.spread.map((r) => r.counter),
+    ];
     if (counters.length === 0) {
       lots.push(lot);
       continue;
     }
     const shares = choices.sitesOf(lot.allowed, counters).flatMap(({ allowed, options }) => {
-      const node = options.find(({ blank }) => blank.shortage(kind) < 0)?.blank.node;
+      const node = options.find(({ blank }) => !quickCheck(kind, blank, RESOURCE_FILTERS))?.blank
+        .node;
       return node ? { kind, pods: [], allowed, node } : [];
     });
     bids.push({ ...lot, rules, shares, sent: 0 });
@@ -86,7 +97,7 @@ function shareOut({ topology }: Simulation, bids: Bid[]): void {
   const send = (bid: Bid): boolean => {
     const before = bid.sent;
     while (bid.sent < bid.pods.length) {
-      const share = bid.shares.find(({ node }) => !breach(bid.rules, node));
+      const share = bid.shares.find(({ node }) => satisfies(bid.rules, node));
       if (!share) break;
       share.pods.push(bid.pods[bid.sent++]!);
       topology.addPods(bid.kind, share.node, 1);
@@ -101,11 +112,17 @@ function shareOut({ topology }: Simulation, bids: Bid[]): void {
   countProspects(-1);
 }
 
-function wideRules({ attracted, mayGoFirst, repelled, spread }: Rules): Rules {
+function satisfies(rules: Rules, node: Node): boolean {
+  return (
+    !breaksAntiAffinity(rules, node) && !breaksSpread(rules, node) && !breaksAffinity(rules, node)
+  );
+}
+
+function wideRules({ affinity, mayGoFirst, antiAffinity, spread }: Rules): Rules {
   return {
-    attracted: attracted.filter((counter) => !isPerNode(counter)),
+    affinity: affinity.filter((counter) => !isPerNode(counter)),
     mayGoFirst,
-    repelled: repelled.filter((counter) => !isPerNode(counter)),
+    antiAffinity: antiAffinity.filter((counter) => !isPerNode(counter)),
     spread: spread.filter(({ counter }) => !isPerNode(counter)),
   };
 }
@@ -132,18 +149,13 @@ class Choices {
   }
 
   allowedFor(kind: PodClass): Uint8Array {
-    const { tolerations, nodeSelector, nodeAffinity, hostPorts } = kind.shape;
     const id = (this.sizeMatters || this.disappointed.has(kind.id)) && kind.id;
-    const { repelled } = this.simulation.topology.rulesOf(kind);
+    const { antiAffinity } = this.simulation.topology.rulesOf(kind);
     const shunned = this.daemons
-      .filter(([, counters]) => counters.some((counter) => repelled.includes(counter)))
+      .filter(([, counters]) => counters.some((counter) => antiAffinity.includes(counter)))
       .map(([daemon]) => daemon);
     const traits = [
-      tolerations,
-      nodeSelector,
-      nodeAffinity,
-      hostPorts,
-      kind.reach,
+      SIZE_INDEPENDENT_FILTERS.map((filter) => (filter.cacheKey ? filter.cacheKey(kind) : kind.id)),
       id,
       shunned.map(({ key }) => key),
     ];

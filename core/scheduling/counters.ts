@@ -2,6 +2,7 @@
 import { tally } from '../collections.js';
 import type { PodClass } from './pod-class.js';
 import type { Node } from './node.js';
+import { Label } from '../api/names.js';
 
 /** Counts the pods that it selects, by the value of one node label. */
 export class Counter {
@@ -59,4 +60,8 @@ export class SpreadCounter extends Counter {
     if (count !== 0) tally(this.histogram, count, 1);
     this.lowest = undefined;
   }
+}
+
+export function isPerNode({ topologyKey }: Counter): boolean {
+  return topologyKey === Label.hostname;
 }

@@ -4,8 +4,7 @@ import type { Mount } from './mounts.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import { hasLabels, matchesNodeTerms } from './selectors.js';
-import { portsClash, type HostPort, type Shape } from './shape.js';
-import { CORDON, tolerates, untolerated } from './taints.js';
+import type { HostPort, Shape } from './shape.js';
 
 export function selectsNode({ nodeSelector, nodeAffinity }: Shape, node: Node): boolean {
   return (
@@ -23,7 +22,7 @@ export class SimulatedNode {
   closed = false;
   /** The ids of kinds that the real scheduler has been seen to keep off such a node. */
   refuses?: ReadonlySet<string>;
-  private readonly ports: HostPort[] = [];
+  readonly ports: HostPort[] = [];
   /** For each driver, how many pods use each claim. */
   private attached?: Map<string, Map<string, number>>;
 
@@ -36,28 +35,13 @@ export class SimulatedNode {
     this.name = node.name;
   }
 
-  /** The rules that do not depend on other pods. */
-  rejects(kind: PodClass): 'Cordoned' | 'Taint' | 'NodeSelector' | 'VolumeZone' | undefined {
-    const { node } = this;
-    if (node.unschedulable && !tolerates(kind, CORDON)) return 'Cordoned';
-    if (node.taints.length > 0 && untolerated(kind, node.taints)) return 'Taint';
-    if (!selectsNode(kind.shape, node)) return 'NodeSelector';
-    for (const terms of kind.reach) if (!matchesNodeTerms(terms, node)) return 'VolumeZone';
-    return undefined;
-  }
-
   /** The first slot with too little left, or -1. */
-  shortage({ needs }: PodClass): number {
+  insufficientSlot({ needs }: PodClass): number {
     for (let slot = 0; slot < needs.length; slot++) {
       const amount = needs[slot] ?? 0;
       if (amount > 0 && amount > (this.free[slot] ?? 0)) return slot;
     }
     return -1;
-  }
-
-  hasPortsFor({ hostPorts }: Shape): boolean {
-    if (hostPorts.length === 0) return true;
-    return !hostPorts.some((wanted) => this.ports.some((used) => portsClash(wanted, used)));
   }
 
   canAttach(mounts: Mount[]): boolean {
@@ -66,11 +50,11 @@ export class SimulatedNode {
     );
     return fresh.every(
       ({ driver = '' }) =>
-        fresh.filter((other) => other.driver === driver).length <= this.attachRoom(driver),
+        fresh.filter((other) => other.driver === driver).length <= this.freeAttachments(driver),
     );
   }
 
-  attachRoom(driver: string): number {
+  freeAttachments(driver: string): number {
     return (this.attachLimits[driver] ?? Infinity) - (this.attached?.get(driver)?.size ?? 0);
   }
 

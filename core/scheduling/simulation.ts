@@ -1,32 +1,18 @@
 import { tally } from '../collections.js';
 import type { Cluster } from './cluster.js';
 import { SimulatedNode } from './simulated-node.js';
-import { PodClasses, type PodClass } from './pod-class.js';
-import type { Mount } from './mounts.js';
+import { PodClasses } from './pod-class.js';
 import type { Node } from './node.js';
 import { holdsResources, isFinished, type Pod } from './pod.js';
-import { Topology, type TopologyMisfit } from './topology.js';
+import { Topology } from './topology.js';
+import type { ClusterState, Filter, Misfit } from './filter.js';
+import { FILTERS } from './filters.js';
+import { quickCheck, RESOURCE_FILTERS } from './quick-check.js';
 
-/** Why a pod does not fit a node. The codes are stable. */
-export type Misfit =
-  | 'Closed'
-  | 'Cordoned'
-  | 'Taint'
-  | 'NodeSelector'
-  | 'VolumeZone'
-  | 'VolumeUnavailable'
-  | 'AttachLimit'
-  | 'HostPort'
-  | 'InsufficientCpu'
-  | 'InsufficientMemory'
-  | 'TooManyPods'
-  | 'InsufficientResource'
-  | TopologyMisfit;
-
-const SHORTAGES: Misfit[] = ['InsufficientCpu', 'InsufficientMemory', 'TooManyPods'];
+const ORDER_INDEPENDENT_FILTERS = FILTERS.filter(({ dependsOnOrder }) => !dependsOnOrder);
 
 /** kube-scheduler's filters over a cluster that can be changed and changed back. */
-export class Simulation {
+export class Simulation implements ClusterState {
   readonly kinds: PodClasses;
   readonly topology: Topology;
   private readonly byName = new Map<string, SimulatedNode>();
@@ -115,31 +101,21 @@ export class Simulation {
     for (const undo of this.journal?.splice(mark).reverse() ?? []) undo();
   }
 
-  /** For a pod that is not placed. */
-  whyNot(pod: Pod, host: SimulatedNode): Misfit | undefined {
-    const misfit = this.filter(pod, host);
-    return misfit ?? (host.nominees.length > 0 ? this.filterWithNominees(pod, host) : undefined);
+  /** Why a pod that is not placed does not fit the node, or undefined if it does. */
+  whyNot(pod: Pod, host: SimulatedNode, filters = FILTERS): Misfit | undefined {
+    const misfit = this.runFilters(pod, host, filters);
+    if (misfit || host.nominees.length === 0) return misfit;
+    return this.runWithNominees(pod, host, filters);
   }
 
-  /** The same verdict as `whyNot`, but quicker to say no. */
+  /** Gives the same answer as `whyNot`, but checks resources first, as most nodes fail on them. */
   fits(pod: Pod, host: SimulatedNode): boolean {
-    return host.shortage(this.kinds.of(pod)) < 0 && !this.whyNot(pod, host);
+    return !quickCheck(this.kinds.of(pod), host, RESOURCE_FILTERS) && !this.whyNot(pod, host);
   }
 
-  /** Leaves out spread and affinity, which hang on the order of arrival, for a plan that has one. */
-  fitsInTurn(pod: Pod, host: SimulatedNode): boolean {
-    const misfit = this.whyNot(pod, host);
-    return misfit === undefined || misfit === 'TopologySpread' || misfit === 'PodAffinity';
-  }
-
-  /** The first of the hosts that the pod fits. */
-  findHost(
-    pod: Pod,
-    hosts: Iterable<SimulatedNode> = this.byName.values(),
-  ): SimulatedNode | undefined {
-    const kind = this.kinds.of(pod);
-    for (const host of hosts) if (host.shortage(kind) < 0 && !this.whyNot(pod, host)) return host;
-    return undefined;
+  /** Skips spread and affinity, for a plan that has already found an order in which they hold. */
+  fitsIgnoringOrder(pod: Pod, host: SimulatedNode): boolean {
+    return !this.whyNot(pod, host, ORDER_INDEPENDENT_FILTERS);
   }
 
   /** Why no node at all could mount the pod's volumes, in words. */
@@ -151,30 +127,32 @@ export class Simulation {
     return undefined;
   }
 
-  private filter(pod: Pod, host: SimulatedNode): Misfit | undefined {
+  private runFilters(
+    pod: Pod,
+    host: SimulatedNode,
+    filters: readonly Filter[],
+  ): Misfit | undefined {
     if (host.closed) return 'Closed';
     const kind = this.kinds.of(pod);
     if (host.refuses?.has(kind.id)) return 'Closed';
-    return (
-      host.rejects(kind) ??
-      crowding(kind, host) ??
-      (pod.claims.length > 0 ? this.filterVolumes(pod, host) : undefined) ??
-      this.topology.whyNot(kind, host.node)
-    );
-  }
-
-  private filterVolumes(pod: Pod, host: SimulatedNode): Misfit | undefined {
-    if (this.volumeProblem(pod)) return 'VolumeUnavailable';
-    return host.canAttach(this.kinds.mounts.of(pod)) ? undefined : 'AttachLimit';
+    for (let at = 0; at < filters.length; at++) {
+      const misfit = filters[at]!.check(kind, host, pod, this);
+      if (misfit) return misfit;
+    }
+    return undefined;
   }
 
   /** A pod must fit both with and without the nominees that it does not outrank. */
-  private filterWithNominees(pod: Pod, host: SimulatedNode): Misfit | undefined {
+  private runWithNominees(
+    pod: Pod,
+    host: SimulatedNode,
+    filters: readonly Filter[],
+  ): Misfit | undefined {
     const rivals = host.nominees.filter(
       (other) => other.key !== pod.key && other.priority >= pod.priority && !this.hostOf(other),
     );
     for (const rival of rivals) this.charge(rival, host, 1);
-    const misfit = this.filter(pod, host);
+    const misfit = this.runFilters(pod, host, filters);
     for (const rival of rivals) this.charge(rival, host, -1);
     return misfit;
   }
@@ -187,7 +165,7 @@ export class Simulation {
 
   private charge(pod: Pod, host: SimulatedNode, sign: 1 | -1): void {
     const kind = this.kinds.of(pod);
-    const mounts: Mount[] = this.kinds.mounts.of(pod);
+    const mounts = this.kinds.mounts.of(pod);
     if (sign > 0) {
       host.pods.add(pod);
       this.placements.set(pod, host);
@@ -201,10 +179,4 @@ export class Simulation {
       if (exclusive) tally(this.exclusiveClaims, claim, sign);
     }
   }
-}
-
-function crowding(kind: PodClass, host: SimulatedNode): Misfit | undefined {
-  const slot = host.shortage(kind);
-  if (slot >= 0) return SHORTAGES[slot] ?? 'InsufficientResource';
-  return host.hasPortsFor(kind.shape) ? undefined : 'HostPort';
 }

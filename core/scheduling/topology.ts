@@ -21,15 +21,13 @@ export interface SpreadRule {
 /** The counters that decide where a kind may go. */
 export interface Rules {
   /** Each must be above zero in the node's domain. */
-  attracted: Counter[];
+  affinity: Counter[];
   /** It matches its own affinity, so the first of its kind may go anywhere. */
   mayGoFirst: boolean;
   /** Each must be zero in the node's domain. */
-  repelled: Counter[];
+  antiAffinity: Counter[];
   spread: SpreadRule[];
 }
-
-export type TopologyMisfit = 'TopologySpread' | 'PodAffinity' | 'PodAntiAffinity';
 
 interface Entry {
   kind: PodClass;
@@ -76,10 +74,6 @@ export class Topology {
     return this.entryOf(kind).counted;
   }
 
-  whyNot(kind: PodClass, node: Node): TopologyMisfit | undefined {
-    return breach(this.rulesOf(kind), node);
-  }
-
   private entryOf(kind: PodClass): Entry {
     return this.entries.get(kind) ?? this.enter(kind);
   }
@@ -105,7 +99,7 @@ export class Topology {
       for (const { kind, shunnedBy, rules } of this.entries.values()) {
         if (!this.matches(term, kind)) continue;
         shunnedBy.push(counter);
-        rules?.repelled.push(counter);
+        rules?.antiAffinity.push(counter);
       }
       return { term, counter };
     }).counter;
@@ -115,9 +109,9 @@ export class Topology {
     const { affinity, antiAffinity, spread } = kind.shape;
     const avoided = antiAffinity.map((term) => this.counterOf(term.topologyKey, [term]));
     return {
-      attracted: affinity.map(({ topologyKey }) => this.counterOf(topologyKey, affinity)),
+      affinity: affinity.map(({ topologyKey }) => this.counterOf(topologyKey, affinity)),
       mayGoFirst: affinity.every((term) => this.matches(term, kind)),
-      repelled: [...avoided, ...shunnedBy],
+      antiAffinity: [...avoided, ...shunnedBy],
       spread: spread.map((constraint) => ({
         counter: this.spreadCounterOf(constraint, kind),
         maxSkew: constraint.maxSkew,
@@ -178,20 +172,27 @@ export class Topology {
   }
 }
 
-/** The first of the rules that a pod would break on the node; anti-affinity comes first. */
-export function breach(rules: Rules, node: Node): TopologyMisfit | undefined {
-  for (const counter of rules.repelled) if (counter.at(node) > 0) return 'PodAntiAffinity';
-  for (const { counter, maxSkew, minDomains, self } of rules.spread) {
-    if (node.labels[counter.topologyKey] === undefined) return 'TopologySpread';
-    if (counter.at(node) + self - counter.minimum(minDomains) > maxSkew) return 'TopologySpread';
-  }
-  for (const counter of rules.attracted) {
-    if (node.labels[counter.topologyKey] === undefined) return 'PodAffinity';
-    if (counter.at(node) === 0 && !goesFirst(rules)) return 'PodAffinity';
-  }
-  return undefined;
+export function breaksAntiAffinity({ antiAffinity }: Rules, node: Node): boolean {
+  for (const counter of antiAffinity) if (counter.at(node) > 0) return true;
+  return false;
 }
 
-function goesFirst({ mayGoFirst, attracted }: Rules): boolean {
-  return mayGoFirst && attracted.every(({ counts }) => counts.size === 0);
+export function breaksSpread({ spread }: Rules, node: Node): boolean {
+  for (const { counter, maxSkew, minDomains, self } of spread) {
+    if (node.labels[counter.topologyKey] === undefined) return true;
+    if (counter.at(node) + self - counter.minimum(minDomains) > maxSkew) return true;
+  }
+  return false;
+}
+
+export function breaksAffinity(rules: Rules, node: Node): boolean {
+  for (const counter of rules.affinity) {
+    if (node.labels[counter.topologyKey] === undefined) return true;
+    if (counter.at(node) === 0 && !goesFirst(rules)) return true;
+  }
+  return false;
+}
+
+function goesFirst({ mayGoFirst, affinity }: Rules): boolean {
+  return mayGoFirst && affinity.every(({ counts }) => counts.size === 0);
 }

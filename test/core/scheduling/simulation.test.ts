@@ -271,7 +271,7 @@ test('a rollback undoes every change, for rules first read in between too', () =
   simulation.place(evicted, simulation.host('b1'));
   simulation.place(first, simulation.addNode({ ...cluster.nodes[0], name: 'a3' }));
   simulation.close(simulation.host('b1'));
-  expect(simulation.findHost(second).name).toBe('a2');
+  expect(simulation.hosts().find((each) => simulation.fits(second, each)).name).toBe('a2');
   simulation.rollback(mark);
   expect(view(simulation)).toEqual(view(Simulation.of(cluster)));
   expect(simulation.host('a3')).toBeUndefined();
