@@ -1,6 +1,7 @@
 // The baseline: first fit, largest pod first, on the planner's own simulation.
 import { ensure, sumOf } from '../../core/collections.js';
-import { Market, type Option } from '../../core/forecast/market.js';
+import { Market } from '../../core/forecast/market.js';
+import type { Option } from '../../core/forecast/option.js';
 import type { World } from '../../core/forecast/cluster-forecast.js';
 import { byKind } from '../../core/forecast/placement.js';
 import type { SimulatedNode } from '../../core/scheduling/simulated-node.js';

@@ -1,57 +1,42 @@
-// Spare room is planned as pods that exist only in the simulation.
-import { sumOf } from '../collections.js';
+// Headroom is planned as placeholder pods, which exist only in the simulation.
+import { sumBy } from 'es-toolkit';
 import type { Group } from '../fleet/group.js';
-import { Label, nameFromKey } from '../api/names.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
-import type { Labels, Quantities } from '../scheduling/objects.js';
+import { membershipLabels } from '../scheduling/node.js';
+import type { Quantities } from '../scheduling/objects.js';
 import { isMovable, toPod, type Pod } from '../scheduling/pod.js';
 
-const OWNER_KIND = 'Headroom';
-
-export function isHeadroom({ owner }: Pod): boolean {
-  return owner?.kind === OWNER_KIND;
+interface Headroom {
+  count: number;
+  requests: Quantities;
 }
 
-/** The key of the group whose headroom the pod stands for. */
-export function headroomGroupOf(pod: Pod): string | undefined {
-  return isHeadroom(pod) ? pod.owner?.name : undefined;
-}
-
-export function membershipLabels(groupKey: string): Labels {
-  const { namespace, name } = nameFromKey(groupKey);
-  return { [Label.nodeGroup]: name, [Label.nodeGroupNamespace]: namespace };
-}
-
-/** `hosts` are the group's own, with the pods that they run or will. */
-export function headroomPods(group: Group, hosts: SimulatedNode[]): Pod[] {
+/** `groupPods` are the pods that the group's nodes run, or will. */
+export function headroomPods(group: Group, groupPods: Pod[]): Pod[] {
   const { pods = [], percent = 0 } = group.spec.headroom ?? {};
-  const wanted = [...pods, ...(percent > 0 ? shareOf(hosts, percent) : [])];
+  const wanted = [...pods, ...percentOf(groupPods.filter(isMovable), percent)];
   return wanted.flatMap(({ count, requests }, entry) => {
-    const model = standIn(group, requests);
+    const model = placeholderPod(group, requests);
     return Array.from({ length: count }, (_, index) => {
       return { ...model, key: `${model.key}-${entry}-${index}` };
     });
   });
 }
 
-/** So many more pods of the average size: room in crumbs would be of no use. */
-function shareOf(
-  hosts: SimulatedNode[],
-  percent: number,
-): { count: number; requests: Quantities }[] {
-  const pods = hosts.flatMap((host) => [...host.pods].filter(isMovable));
-  if (pods.length === 0) return [];
+/** A percentage is kept as pods of the average size, since smaller gaps would fit no real pod. */
+function percentOf(pods: Pod[], percent: number): Headroom[] {
   const count = Math.ceil((pods.length * percent) / 100);
+  if (count <= 0) return [];
   const each = (resource: string): number =>
-    Math.ceil((sumOf(pods, ({ shape }) => shape.requests[resource] ?? 0) * percent) / 100 / count);
+    Math.ceil((sumBy(pods, ({ shape }) => shape.requests[resource] ?? 0) * percent) / 100 / count);
   return [{ count, requests: { cpu: `${each('cpu')}m`, memory: each('memory') } }];
 }
 
-function standIn({ key, spec, catalogue }: Group, requests: Quantities): Pod {
+/** A pod that runs on any node of the group, and on no other. */
+function placeholderPod({ key, spec, catalogue }: Group, requests: Quantities): Pod {
   const taints = [...(spec.taints ?? []), ...catalogue.flatMap((each) => each.taints ?? [])];
   const taintKeys = [...new Set(taints.map((taint) => taint.key))].sort();
-  const pod = toPod({
-    // No namespace has this name, so no selector of a real pod counts it.
+  return toPod({
+    // No namespace can have this name, so no selector of a real pod counts the placeholder.
     metadata: { namespace: '(headroom)', name: key },
     spec: {
       containers: [{ resources: { requests } }],
@@ -59,5 +44,4 @@ function standIn({ key, spec, catalogue }: Group, requests: Quantities): Pod {
       tolerations: taintKeys.map((taintKey) => ({ key: taintKey, operator: 'Exists' })),
     },
   });
-  return { ...pod, owner: { kind: OWNER_KIND, name: key } };
 }

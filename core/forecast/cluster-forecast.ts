@@ -2,15 +2,17 @@ import { compareText, groupBy } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster } from '../scheduling/cluster.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { holdsResources, isExpendable, isMovable, needsNode, type Pod } from '../scheduling/pod.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
 import { capsOf, type Cap } from './caps.js';
-import { headroomPods } from '../demand/headroom.js';
 import { Market } from './market.js';
 import { followGrants, placeAll, unplaced, type Granted } from './placement.js';
 import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
+import type { Demand } from '../demand/demand.js';
+import { readDemands } from '../demand/sources.js';
+import type { Purchase } from './option.js';
+import type { Group } from '../fleet/group.js';
 
 export interface World {
   cluster: Cluster;
@@ -32,13 +34,15 @@ export interface ClusterForecast {
   market: Market;
   caps: Cap[];
   rooms: ForecastNode[];
-  /** The pods that need a node. Those with room are placed in the simulation. */
+  /** The unschedulable pods, oldest first. */
   pending: Pod[];
-  /** The pods of leaving machines, likewise. */
+  /** The pods that must move off leaving machines, oldest first. */
   displaced: Pod[];
+  /** The required demand. Those of its pods that have room are placed in the simulation. */
+  demands: Demand[];
 }
 
-/** The fleet with its pending pods and the pods of leaving machines in place. */
+/** Builds the forecast, and places the pods of the required demand wherever there is room. */
 export function simulateWorkloads(world: World): ClusterForecast {
   const { cluster, fleet, now } = world;
   const simulation = new Simulation(cluster);
@@ -64,7 +68,8 @@ export function simulateWorkloads(world: World): ClusterForecast {
   };
   const pending = cluster.pods.filter(needsNode).sort(byAge);
   const displaced = within('leaving').flatMap(podsOn).filter(isWorthMoving).sort(byAge);
-  const homeless = [...displaced, ...pending.filter((pod) => !isExpendable(pod))];
+  const demands = readDemands('required', { fleet, pending, displaced, podsIn: () => [] });
+  const wanted = demands.flatMap(({ pods }) => pods);
 
   // What is open now fills first, as it will in the cluster. It also makes this plan retrace the
   // one that bought the rest, so that each of those machines finds its pods still waiting.
@@ -75,40 +80,32 @@ export function simulateWorkloads(world: World): ClusterForecast {
   honourNominations(simulation, nominees);
   settle(
     simulation,
-    homeless.filter((pod) => !isPromised(pod)),
+    wanted.filter((pod) => !isPromised(pod)),
     open,
   );
   const unopened = within('unopened').map(add);
   honourNominations(simulation, nominees);
   const rooms = [...open, ...unopened];
-  if (unopened.length > 0) settle(simulation, homeless, rooms);
+  if (unopened.length > 0) settle(simulation, wanted, rooms);
 
   const foreign = berths.filter(({ machine }) => !machine).map(({ node }) => node);
   const caps = capsOf(fleet, foreign);
-  return { world, simulation, market, caps, rooms, pending, displaced };
+  return { world, simulation, market, caps, rooms, pending, displaced, demands };
 }
 
-/** Places each group's headroom where it fits, and returns all of it, placed or not. */
-export function keepHeadroom(
-  { world, simulation, rooms }: ClusterForecast,
-  planned: { group: { key: string }; host: SimulatedNode }[],
-): Pod[] {
-  return world.fleet.groups
-    .filter(({ spec }) => spec.headroom)
-    .flatMap((group) => {
-      const own: Granted[] = [
-        ...rooms.filter(({ machine }) => machine?.group === group.key),
-        ...planned
-          .filter((each) => each.group.key === group.key)
-          .map(({ host }) => ({ host, unopened: true })),
-      ];
-      const pods = headroomPods(
-        group,
-        own.map(({ host }) => host),
-      );
-      settle(simulation, pods, own);
-      return pods;
-    });
+/** Reads the spare demand, and places its pods where they fit on present and planned nodes. */
+export function placeSpareDemand(outlook: ClusterForecast, planned: Purchase[]): Demand[] {
+  const { world, simulation, rooms, pending, displaced } = outlook;
+  const nodesOf = (group: Group | undefined): Granted[] => [
+    ...rooms.filter(({ machine }) => !group || machine?.group === group.key),
+    ...planned
+      .filter((purchase) => !group || purchase.group.key === group.key)
+      .map(({ host }) => ({ host, unopened: true })),
+  ];
+  const podsIn = (group: Group): Pod[] => nodesOf(group).flatMap(({ host }) => [...host.pods]);
+  const demands = readDemands('spare', { fleet: world.fleet, pending, displaced, podsIn });
+  for (const { pods, group } of demands) settle(simulation, pods, nodesOf(group));
+  return demands;
 }
 
 function settle(simulation: Simulation, pods: Pod[], rooms: Granted[]): void {

@@ -5,9 +5,8 @@ import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
 import { TaintKey } from '../api/names.js';
-import { isHeld, isUsable, type Node } from '../scheduling/node.js';
+import { isHeld, isUsable, membershipLabels, type Node } from '../scheduling/node.js';
 import { MINUTE } from '../time.js';
-import { membershipLabels } from '../demand/headroom.js';
 import { started, type Predictor } from './prediction.js';
 import { driversDueBy } from './topology-labels.js';
 

@@ -11,22 +11,9 @@ import { daemonPod } from '../scheduling/templates.js';
 import { choiceKey, setbacks, type Backoff } from './backoff.js';
 import type { Choice } from './caps.js';
 import { Predictor, renamed } from './prediction.js';
-import { withFallbacks, type Fallback } from './spot.js';
+import { withFallbacks } from './spot.js';
 import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
-
-/** A machine that a group could buy. */
-export interface Option extends Choice {
-  /** The node that it would be, with its DaemonSets' share taken. It is in no simulation. */
-  blank: SimulatedNode;
-  daemons: Pod[];
-  /** Its latest run of failures, whether or not the wait is over. */
-  setback?: Backoff;
-  fallback?: Fallback;
-  /** A GcpGkeNodePool is draining the nodes that it would join. */
-  isDrained?: boolean;
-  /** The kinds of pod that it was bought for in vain, and until when that is held against it. */
-  unhelpful: ReadonlyMap<string, number>;
-}
+import type { Option } from './option.js';
 
 const NONE: Option['unhelpful'] = new Map();
 
@@ -47,7 +34,8 @@ export class Market {
     private readonly simulation: Simulation,
     { cluster, fleet, now }: { cluster: Cluster; fleet: Fleet; now: number },
   ) {
-    [this.fleet, this.now] = [fleet, now];
+    this.fleet = fleet;
+    this.now = now;
     this.predictor = new Predictor(cluster);
     this.isDrained = inDrainedPool(cluster.nodes);
     this.daemons = cluster.daemonSets.map((each) => daemonPod(each, cluster.limitRanges));
@@ -123,8 +111,8 @@ export class Market {
     );
     for (const daemon of daemons) blank.charge(kinds.of(daemon), [], 1);
     const unhelpful = unhelpfulFor(group, offering.id, this.now);
-    const [setback, isDrained] = [this.setbacks.get(key), this.isDrained(node)];
-    return { group, offering, blank, daemons, unhelpful, setback, isDrained };
+    const setback = this.setbacks.get(key);
+    return { group, offering, blank, daemons, unhelpful, setback, isDrained: this.isDrained(node) };
   }
 }
 

@@ -1,17 +1,8 @@
 // Spot machines first, on-demand ones behind them, and a ceiling on the spot share.
 import { sumOf } from '../collections.js';
 import { spotPolicy, type Group } from '../fleet/group.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { drawOn, type Cap, type Choice } from './caps.js';
-import type { Option } from './market.js';
-
-/** Marks an on-demand option of a group that would rather buy spot. */
-export interface Fallback {
-  /** The failures to rank it by, so that it stays behind spot options that have failed. */
-  rounds: number;
-  /** The spot nodes that cannot be had now, and that it may not stand in for. */
-  barredFrom: SimulatedNode[];
-}
+import type { Option } from './option.js';
 
 const SLACK = 1e-6;
 

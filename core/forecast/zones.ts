@@ -2,7 +2,7 @@
 import { ensure, groupBy, minBy, tally } from '../collections.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import type { Choice } from './caps.js';
-import type { Option } from './market.js';
+import type { Option } from './option.js';
 
 export class ZoneBalance {
   private readonly counts = new Map<string, number>();

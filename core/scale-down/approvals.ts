@@ -3,10 +3,10 @@ import type { Group } from '../fleet/group.js';
 import { offeringKey } from '../fleet/offering.js';
 import type { Proposal } from '../api/disruption-fields.js';
 import { toTimestamp } from '../time.js';
-import { costOf } from '../scale-up/buy.js';
+import { costOf } from '../forecast/option.js';
 import { priceOf } from './candidates.js';
 import { toCents } from './plan-builder.js';
-import type { Saving } from './unneeded.js';
+import type { Saving } from './method.js';
 import type { Blocker } from './verdicts.js';
 
 /** Consolidations in groups with `requireApproval`. Each group shows one proposal at a time. */

@@ -3,7 +3,7 @@ import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import type { RetirementCode } from '../api/phases.js';
 import type { Pod } from '../scheduling/pod.js';
-import { costOf, type Purchase } from '../scale-up/buy.js';
+import { costOf, type Purchase } from '../forecast/option.js';
 import { toLaunches, type Launch } from '../scale-up/launches.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { Budgets } from './budgets.js';
@@ -69,6 +69,10 @@ export class PlanBuilder {
     return this.granted.has(candidate);
   }
 
+  hasVerdict({ machine }: Candidate): boolean {
+    return this.verdicts.has(machine.key);
+  }
+
   /** What holds back a removal that has been due since `dueAt`. */
   holdUp({ code, victims }: Removal, dueAt: number): Blocker | undefined {
     if (this.clock.ignoreWaits) return undefined;
@@ -96,10 +100,13 @@ export class PlanBuilder {
   grant({ code, reason, victims }: Removal, purchases: Purchase[]): void {
     const machines = victims.map(({ machine }) => machine);
     const replaces = machines.map(({ key }) => key);
-    const extras = purchases.map((purchase) => {
+    const replacements = purchases.map((purchase) => {
       return { ...purchase, replaces, reason: `to replace ${replaces.join(', ')} (${code})` };
     });
-    const launch = toLaunches(this.outlook, extras).map((each) => ({ ...each, hold: false }));
+    const launch = toLaunches(this.outlook, replacements, this.outlook.demands).map((each) => ({
+      ...each,
+      hold: false,
+    }));
     const monthlySaving = toCents(priceOf(victims) - costOf(purchases));
     this.actions.push({ code, reason, machines, launch, monthlySaving });
     for (const victim of victims) {

@@ -6,11 +6,17 @@ import { candidatesOf, type Candidate } from './candidates.js';
 import { simulateRescheduling } from './landing.js';
 import { PlanBuilder, type RemovalAction } from './plan-builder.js';
 import { RemovalSimulator } from './removal-simulator.js';
-import { repair } from './repair.js';
-import { replaceOutdated } from './replace.js';
-import { resize } from './resize.js';
-import { scaleDown } from './unneeded.js';
 import type { Blocker, Verdict } from './verdicts.js';
+import type { Pass, RemovalMethod, Saving } from './method.js';
+import { consolidation } from './methods/consolidation.js';
+import { drift } from './methods/drift.js';
+import { repair } from './methods/repair.js';
+import { resize } from './methods/resize.js';
+import { unneeded } from './methods/unneeded.js';
+import { grantSavings } from './savings.js';
+
+/** Each method gets the machines that the earlier ones left, and the free room that they left. */
+const METHODS: RemovalMethod[] = [resize, repair, drift, unneeded, consolidation];
 
 export interface RemovalRequest extends World {
   /** When the worker started. What fell due before then is worked off slowly. */
@@ -47,24 +53,8 @@ export function planRemovals(request: RemovalRequest): RemovalPlan {
   const ledger = new PlanBuilder(outlook, { now, startedAt, ignoreWaits });
   const blockers = new Blockers(outlook, ledger.podBudgets);
   const pass = { ledger, blockers, rehearsal: new RemovalSimulator(outlook) };
-  const unless = (blockerOf: (one: Candidate) => Blocker | undefined) => (one: Candidate) => {
-    const blocker = blockerOf(one);
-    if (blocker) ledger.keep(one, blocker);
-    return !blocker;
-  };
-  const stays = (candidate: Candidate): boolean => !ledger.isGranted(candidate);
-
-  const all = candidatesOf(outlook);
-  const resized = resize(pass, all);
-  const candidates = all
-    .filter((one) => !resized.has(one))
-    .filter(unless((one) => blockers.absolute(one)));
-  const broken = candidates.filter((one) => !one.node?.ready);
-  repair(pass, broken);
-  const sound = candidates.filter((one) => one.node?.ready);
-  const movable = sound.filter(unless((one) => blockers.voluntary(one)));
-  const outdated = replaceOutdated(pass, movable);
-  const proposals = scaleDown(pass, movable.filter(stays), outdated);
+  const savings = runMethods(pass, candidatesOf(outlook));
+  const proposals = grantSavings(pass, savings);
 
   const orphans = allStay({ code: 'Halted', reason: 'its NodeGroup is gone' });
   return {
@@ -73,4 +63,21 @@ export function planRemovals(request: RemovalRequest): RemovalPlan {
     proposals,
     recheckAt: Number.isFinite(ledger.recheckAt) ? ledger.recheckAt : undefined,
   };
+}
+
+function runMethods(pass: Pass, all: Candidate[]): Saving[] {
+  let candidates = all;
+  const run = (method: RemovalMethod): Saving[] => {
+    const unblocked = candidates.filter((candidate) => {
+      const blocker = method.blocker?.(pass.blockers, candidate);
+      if (blocker) pass.ledger.keep(candidate, blocker);
+      return !blocker;
+    });
+    const { remaining, savings = [] } = method.run(pass, unblocked);
+    candidates = remaining;
+    return savings;
+  };
+  for (const method of METHODS) if (!method.stabilized) run(method);
+  // Savings are simulated all together and then undone, as only those that are due will be granted.
+  return pass.rehearsal.dryRun(() => METHODS.filter(({ stabilized }) => stabilized).flatMap(run));
 }

@@ -6,19 +6,25 @@ import type { Node } from '../scheduling/node.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { offeringOf } from '../forecast/expected-nodes.js';
-import { buyCheapest, type Purchase } from '../scale-up/buy.js';
+import { buyCheapest } from '../scale-up/buy.js';
 import { blockingCap, capsAfter, drawOn, type Cap, type Choice } from '../forecast/caps.js';
-import { keepHeadroom, type ClusterForecast } from '../forecast/cluster-forecast.js';
-import { headroomGroupOf } from '../demand/headroom.js';
-import type { Option } from '../forecast/market.js';
+import { placeSpareDemand, type ClusterForecast } from '../forecast/cluster-forecast.js';
+import type { Option, Purchase } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
-import { topUp } from '../demand/top-up.js';
 import { rankBy, type Candidate } from './candidates.js';
-import { asDraining, leavingNodes, playEvictions, whyNowhere } from './evictions.js';
-import { withDomainsOf, withoutHostname } from './evictions.js';
+import {
+  asDraining,
+  leavingNodes,
+  playEvictions,
+  whyNowhere,
+  withDomainsOf,
+  withoutHostname,
+} from './evictions.js';
 import { largestFirst, openHosts } from './landing.js';
 import { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
+import type { Demand } from '../demand/demand.js';
+import { defaultOption } from '../forecast/default-option.js';
 
 /** Machines to take away, and the ones to buy first. */
 export interface Move {
@@ -30,6 +36,9 @@ export interface Move {
   isShrink?: boolean;
 }
 
+/** The machines to buy for a removal that can go ahead, or the reason why it cannot. */
+export type Outcome = { purchases: Purchase[]; blocker?: undefined } | { blocker: Blocker };
+
 /** A pass tries many moves, so each gets the greedy packing alone. */
 const EFFORT = 0;
 
@@ -39,7 +48,10 @@ export class RemovalSimulator {
   /** How many pods it has lifted off their nodes, by which searches bound their work. */
   work = 0;
   private readonly hosts: SimulatedNode[];
-  private readonly headroom: Pod[];
+  /** The pods of spare demand that have room now, which no move may take away. */
+  private readonly spare = new Map<Pod, Demand>();
+  /** By group key, the demand with the highest `minMachines`. */
+  private readonly minimums = new Map<string, Demand>();
   private readonly budgets: PodBudgets;
   /** The nodes that are leaving, and those that the moves so far would drain. */
   private draining: Node[];
@@ -54,23 +66,34 @@ export class RemovalSimulator {
     for (const machine of outlook.world.fleet.machines) {
       if (countsTowardSize(machine)) tally(this.sizes, machine.group, 1);
     }
-    // Headroom that is short already is the purchase planner's to make up.
-    this.headroom = this.briefly(() =>
-      keepHeadroom(outlook, []).filter((pod) => this.simulation.hostOf(pod)),
-    );
+    this.briefly(() => {
+      const spareDemands = placeSpareDemand(outlook, []);
+      for (const demand of spareDemands) {
+        // Demand that is unmet already is for the purchase planner to make up.
+        for (const pod of demand.pods) if (this.simulation.hostOf(pod)) this.spare.set(pod, demand);
+      }
+      for (const demand of [...outlook.demands, ...spareDemands]) {
+        const { group, minMachines = 0 } = demand;
+        if (!group) continue;
+        const highest = this.minimums.get(group.key)?.minMachines ?? 0;
+        if (minMachines > highest) this.minimums.set(group.key, demand);
+      }
+    });
   }
 
-  sizeOf({ key }: Group): number {
+  private sizeOf({ key }: Group): number {
     return this.sizes.get(key) ?? 0;
   }
 
   /** Runs the steps, then takes back every move that they kept. */
   dryRun<T>(steps: () => T): T {
-    const [sizes, purchases] = [new Map(this.sizes), [...this.purchases]];
+    const sizes = new Map(this.sizes);
+    const purchases = [...this.purchases];
     const draining = [...this.draining];
     const result = this.briefly(steps);
+    this.sizes = sizes;
+    this.purchases = purchases;
     this.draining = draining;
-    [this.sizes, this.purchases] = [sizes, purchases];
     return result;
   }
 
@@ -80,13 +103,13 @@ export class RemovalSimulator {
   }
 
   /** Keeps the move if every pod lands, and says why not otherwise. */
-  attempt(move: Move): Purchase[] | Blocker {
+  attempt(move: Move): Outcome {
     const mark = this.simulation.checkpoint();
     const { purchases, stranded } = this.play(move, true);
-    if (!stranded[0]) return this.keep(move, purchases);
+    if (!stranded[0]) return { purchases: this.keep(move, purchases) };
     const blocker = this.whyStranded(stranded[0], hostsOf(purchases));
     this.simulation.rollback(mark);
-    return blocker;
+    return { blocker };
   }
 
   /** Keeps the move whatever becomes of its pods. */
@@ -120,21 +143,21 @@ export class RemovalSimulator {
 
   /** The move, with one more machine of the group's usual size. Undefined if none can be had. */
   addOne(move: Move, group: Group): Move | undefined {
-    const outlook = { ...this.outlook, caps: this.capsFor(move) };
-    const { purchases } = this.briefly(() =>
-      topUp(outlook, [{ group: group.key, reason: '' }], []),
-    );
-    return purchases.length > 0 ? this.withChoices(move, purchases) : undefined;
+    const option = defaultOption(this.outlook, group, this.capsFor(move), []);
+    return option && { ...move, options: [...move.options, option] };
   }
 
-  /** A group that the move would take below its minimum. */
-  shortGroup({ victims, options }: Move): Group | undefined {
-    return victims.find(({ group }) => {
+  /** The demand for a minimum size that the move would break, if there is one. */
+  brokenMinimum({ victims, options }: Move): (Demand & { group: Group }) | undefined {
+    for (const { group } of victims) {
       const count = (all: { group: Group }[]): number =>
         all.filter((one) => one.group === group).length;
       const change = count(options) - count(victims);
-      return change < 0 && this.sizeOf(group) + change < sizeBounds(group.spec).min;
-    })?.group;
+      const demand = this.minimums.get(group.key);
+      if (!demand?.minMachines || change >= 0) continue;
+      if (this.sizeOf(group) + change < demand.minMachines) return { ...demand, group };
+    }
+    return undefined;
   }
 
   /** What is left to buy with. Victims count against every cap until they have gone, but a pin or a share. */
@@ -187,7 +210,7 @@ export class RemovalSimulator {
       giveUp,
     });
     if (isShrink || (giveUp && homeless.length > 0)) return { purchases, stranded: homeless };
-    return { purchases, stranded: [...homeless, ...this.lostHeadroom()] };
+    return { purchases, stranded: [...homeless, ...this.spareWithoutRoom()] };
   }
 
   private vacate(victims: Candidate[]): void {
@@ -198,11 +221,11 @@ export class RemovalSimulator {
     }
   }
 
-  private lostHeadroom(): Pod[] {
-    const { simulation, headroom } = this;
-    if (headroom.length === 0) return [];
+  private spareWithoutRoom(): Pod[] {
+    const { simulation, spare } = this;
+    if (spare.size === 0) return [];
     const hosts = simulation.hosts().sort((first, second) => compareText(first.name, second.name));
-    return this.briefly(() => placeAll(simulation, unplaced(simulation, headroom), hosts));
+    return this.briefly(() => placeAll(simulation, unplaced(simulation, [...spare.keys()]), hosts));
   }
 
   private keep(move: Move, purchases: Purchase[]): Purchase[] {
@@ -221,8 +244,11 @@ export class RemovalSimulator {
   }
 
   private whyStranded(pod: Pod, bought: SimulatedNode[]): Blocker {
-    const group = headroomGroupOf(pod);
-    if (group) return { code: 'Headroom', reason: `it holds the headroom of ${group}` };
+    const demand = this.spare.get(pod);
+    if (demand) {
+      const reason = `it holds the ${demand.name} of ${demand.group?.key ?? 'the cluster'}`;
+      return { code: 'Headroom', reason };
+    }
     return whyNowhere(this.simulation, pod, [...this.hosts, ...bought]);
   }
 

@@ -2,7 +2,7 @@
 import { ensure, minBy, sumOf } from '../collections.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';
-import type { Option } from '../forecast/market.js';
+import type { Option } from '../forecast/option.js';
 import type { Candidate } from './candidates.js';
 
 interface Amounts {

@@ -1,11 +1,10 @@
-import { groupBy, sumOf } from '../collections.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
-import { blockingCap, capsAfter, type Cap, type Choice } from '../forecast/caps.js';
+import { blockingCap, capsAfter, type Cap } from '../forecast/caps.js';
 import { cheapestMix } from './cheapest-mix.js';
 import { toPodBatches } from './pod-batches.js';
-import type { Option } from '../forecast/market.js';
+import { costOf, tiersOf, type Option, type Purchase } from '../forecast/option.js';
 import { bestSingle, fillInTurns, inseparable, type Queues } from './one-by-one.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Work } from './packing/problem.js';
@@ -13,11 +12,6 @@ import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placemen
 import { withinSpotShares } from '../forecast/spot.js';
 import { ZoneBalance } from '../forecast/zones.js';
 import { isPerNode } from '../scheduling/counters.js';
-
-/** A machine to buy. Its host is in the simulation, with its pods on it. */
-export interface Purchase extends Choice {
-  host: SimulatedNode;
-}
 
 export interface Order {
   /** Pods that are not placed in the simulation. */
@@ -64,27 +58,6 @@ function buyEitherWay(outlook: ClusterForecast, order: Order): Bought {
   const gap =
     cautious.left.length - bought.left.length || cautious.monthlyCost - bought.monthlyCost;
   return gap <= 0 ? cautious : attempt(false);
-}
-
-/** Options that have not failed lately come first, then groups by priority, then spot. */
-export function tiersOf(options: Option[]): Option[][] {
-  const failures = ({ setback, fallback }: Option): number =>
-    Math.max(setback?.rounds ?? 0, fallback?.rounds ?? 0);
-  const second = ({ fallback }: Option): number => Number(fallback !== undefined);
-  const priority = ({ group }: Option): number => group.spec.priority ?? 0;
-  const ranked = options.toSorted(
-    (a, b) => failures(a) - failures(b) || priority(b) - priority(a) || second(a) - second(b),
-  );
-  return [
-    ...groupBy(
-      ranked,
-      (option) => `${failures(option)} ${priority(option)} ${second(option)}`,
-    ).values(),
-  ];
-}
-
-export function costOf(purchases: Choice[]): number {
-  return Math.round(sumOf(purchases, ({ offering }) => offering.monthlyPrice) * 1e6) / 1e6;
 }
 
 /** Tens of milliseconds for a burst, and about a second at most. */

@@ -5,7 +5,7 @@ import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { drawOn, type Cap } from '../forecast/caps.js';
 import type { PodBatch } from './pod-batches.js';
-import type { Option } from '../forecast/market.js';
+import type { Option } from '../forecast/option.js';
 import { pack } from './packing/pack.js';
 import type { Bin, Item, PerNodeLimit, Work } from './packing/problem.js';
 import { FILTERS } from '../scheduling/filters.js';

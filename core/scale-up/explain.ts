@@ -7,12 +7,14 @@ import { formatAmount } from '../scheduling/quantity.js';
 import { formatTaint, untolerated } from '../scheduling/taints.js';
 import { FAILURE_WORDS } from '../forecast/backoff.js';
 import { blockingCap, type Cap } from '../forecast/caps.js';
-import type { Option } from '../forecast/market.js';
+import { growsOnDemand, type Option } from '../forecast/option.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { quickCheck, NODE_FILTERS, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
 import type { Misfit } from '../scheduling/filter.js';
 
-export type Constraint =
+export { growsOnDemand };
+
+type Constraint =
   'cpu' | 'memory' | 'pods' | 'node_selector' | 'taint' | 'affinity' | 'anti_affinity' | 'unknown';
 
 /** From the farthest from a purchase to the nearest. A pod gets the code of its nearest group. */
@@ -141,10 +143,6 @@ export function whyNoOptions({ market }: ClusterForecast, { key, halted }: Group
   const fault = market.faults.get(key);
   const words = fault ? `has a size that cannot be read (${fault})` : 'allows no size on sale';
   return refusal('NoOffering', `${key} ${words}`);
-}
-
-export function growsOnDemand({ group }: { group: Group }): boolean {
-  return group.spec.scaleUpPolicy?.enabled !== false;
 }
 
 function inWords(misfit: Misfit | undefined, kind: PodClass, { group, blank }: Option): Refusal {

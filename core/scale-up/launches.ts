@@ -2,10 +2,18 @@ import { compareText, groupBy, minBy } from '../collections.js';
 import { offeringKey, type Offering } from '../fleet/offering.js';
 import type { Pod } from '../scheduling/pod.js';
 import { asName } from '../text.js';
-import { isHeadroom } from '../demand/headroom.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
-import type { Extra } from '../demand/top-up.js';
+import type { Demand } from '../demand/demand.js';
+import type { Purchase } from '../forecast/option.js';
 
+export interface PlannedPurchase extends Purchase {
+  /** Without one, the launch names the pods that the machine is for. */
+  reason?: string;
+  /** The keys of the machines that it replaces. */
+  replaces?: string[];
+}
+
+/** A purchase as plain data, which no longer refers to the simulation. */
 export interface Launch {
   group: string;
   offering: Offering;
@@ -19,22 +27,34 @@ export interface Launch {
 }
 
 /** What the purchases hold in the simulation now, in a stable order. */
-export function toLaunches(outlook: ClusterForecast, purchases: Extra[]): Launch[] {
+export function toLaunches(
+  outlook: ClusterForecast,
+  purchases: PlannedPurchase[],
+  demands: Demand[],
+): Launch[] {
   const { kinds } = outlook.simulation;
-  const tight = placementMatters(outlook, purchases);
+  const needsHold = placementMatters(outlook, purchases);
+  const placeholders = new Map<Pod, Demand>();
+  for (const demand of demands.filter((each) => each.placeholders)) {
+    for (const pod of demand.pods) placeholders.set(pod, demand);
+  }
   const launches = purchases.map(({ group, offering, host, reason, replaces }): Launch => {
-    const guests = [...host.pods].filter(({ daemon }) => !daemon);
-    const pods = guests.filter((pod) => !isHeadroom(pod)).sort((a, b) => compareText(a.key, b.key));
-    const shapes = [...groupBy(guests, (pod) => kinds.of(pod).id)]
+    const placed = [...host.pods].filter(({ daemon }) => !daemon);
+    const pods = placed
+      .filter((pod) => !placeholders.has(pod))
+      .sort((a, b) => compareText(a.key, b.key));
+    const shapes = [...groupBy(placed, (pod) => kinds.of(pod).id)]
       .map(([shape, { length }]) => ({ shape, count: length }))
       .sort((first, second) => compareText(first.shape, second.shape));
+    const purpose =
+      pods.length > 0 ? boughtFor(pods) : `to keep ${placeholders.get(placed[0]!)?.name}`;
     return {
       group: group.key,
       offering,
       pods,
       shapes,
-      reason: reason ?? (pods.length > 0 ? boughtFor(pods) : 'to keep headroom'),
-      hold: tight && pods.some(({ nodeName }) => !nodeName),
+      reason: reason ?? purpose,
+      hold: needsHold && pods.some(({ nodeName }) => !nodeName),
       ...(replaces && { replaces }),
     };
   });
@@ -50,7 +70,7 @@ export function toLaunches(outlook: ClusterForecast, purchases: Extra[]): Launch
 /** With one machine, or pods that are all alike, the scheduler cannot spoil the plan. */
 function placementMatters(
   { simulation, rooms, pending }: ClusterForecast,
-  purchases: Extra[],
+  purchases: PlannedPurchase[],
 ): boolean {
   const coming = new Set([...rooms.filter((r) => r.unopened), ...purchases].map((r) => r.host));
   const pods = pending.filter((pod) => coming.has(simulation.hostOf(pod)!));

@@ -6,7 +6,7 @@ import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { admits } from './pod-batches.js';
-import type { Option } from '../forecast/market.js';
+import type { Option } from '../forecast/option.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Work } from './packing/problem.js';
 import type { ZoneBalance } from '../forecast/zones.js';

@@ -12,7 +12,7 @@ import {
   breaksSpread,
   type Rules,
 } from '../scheduling/topology.js';
-import type { Option } from '../forecast/market.js';
+import type { Option } from '../forecast/option.js';
 import { byKind } from '../forecast/placement.js';
 import {
   quickCheck,

@@ -5,6 +5,7 @@ import type { Labels, RawNode } from './objects.js';
 import { timeOf } from './pod.js';
 import { isExtended, parseQuantity, toResources, type Resources } from './quantity.js';
 import { isHoldTaint, isStartupTaint } from './taints.js';
+import { Label, nameFromKey } from '../api/names.js';
 
 /** A Node, cut down to what planning reads. Plain data; times are epoch milliseconds. */
 export interface Node {
@@ -82,4 +83,10 @@ export function isControlPlane({ labels }: Node): boolean {
 /** It waits for the rest of its plan. */
 export function isHeld(node: Node): boolean {
   return node.taints.some(isHoldTaint);
+}
+
+/** The labels that tell which group a node belongs to. */
+export function membershipLabels(groupKey: string): Labels {
+  const { namespace, name } = nameFromKey(groupKey);
+  return { [Label.nodeGroup]: name, [Label.nodeGroupNamespace]: namespace };
 }

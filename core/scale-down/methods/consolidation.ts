@@ -1,17 +1,12 @@
-// Looks for nodes to delete, and for M nodes that N cheaper ones can replace. It reads no stored
-// verdict: if it did, one pass could undo the choice of the last, and no window would ever end.
-import { groupBy } from '../collections.js';
-import type { Pod } from '../scheduling/pod.js';
-import { HOUR } from '../time.js';
-import { costOf } from '../scale-up/buy.js';
-import { growsOnDemand } from '../scale-up/explain.js';
-import type { Option } from '../forecast/market.js';
-import { fullness, priceOf, rankBy, type Candidate } from './candidates.js';
-import type { Pass } from './pass.js';
-import type { Move, RemovalSimulator } from './removal-simulator.js';
-import type { Saving } from './unneeded.js';
-import { Appraiser, subsets } from './waste.js';
-import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
+import { groupBy } from '../../collections.js';
+import type { Pod } from '../../scheduling/pod.js';
+import { HOUR } from '../../time.js';
+import { costOf, growsOnDemand, type Option } from '../../forecast/option.js';
+import { fullness, priceOf, rankBy, type Candidate } from '../candidates.js';
+import type { Pass, RemovalMethod, Saving } from '../method.js';
+import type { Move, RemovalSimulator } from '../removal-simulator.js';
+import { Appraiser, subsets } from '../waste.js';
+import { quickCheck, NODE_FILTERS } from '../../scheduling/quick-check.js';
 
 /** Sets are drawn from this many of the most wasteful nodes at a time. */
 const POOL = 12;
@@ -23,11 +18,20 @@ const MOST_WORK = 12_000;
 const MOST_FAILED_DELETES = 100;
 const MISFIRE_MEMORY = 24 * HOUR;
 
-/** Keeps the savings that it finds in the rehearsal, and returns them. */
-export function consolidate(pass: Pass, all: Candidate[]): Saving[] {
-  const candidates = all.filter((candidate) => isEligible(pass, candidate));
-  return candidates.length > 0 ? new Search(pass, candidates).run() : [];
-}
+/**
+ * Removes machines whose pods fit elsewhere, and replaces sets of machines by cheaper ones. It
+ * reads no stored verdict: if it did, each pass could undo the choice of the last, and no
+ * stabilization window would ever end.
+ */
+export const consolidation: RemovalMethod = {
+  stabilized: true,
+  run(pass, candidates) {
+    const eligible = candidates.filter((candidate) => isEligible(pass, candidate));
+    const savings = eligible.length > 0 ? new Search(pass, eligible).run() : [];
+    const removed = new Set(savings.flatMap(({ victims }) => victims));
+    return { remaining: candidates.filter((candidate) => !removed.has(candidate)), savings };
+  },
+};
 
 function isEligible({ ledger }: Pass, { machine, settings }: Candidate): boolean {
   if (!settings.scaleDown || !settings.consolidate) return false;
@@ -163,8 +167,8 @@ class Search {
   /** The move with what minNodes and the scheduler's habits add to it, if it still pays. */
   private completed(move: Move | undefined): Move | undefined {
     if (!move || !pays(move)) return undefined;
-    const short = this.rehearsal.shortGroup(move);
-    if (short) return this.completed(this.rehearsal.addOne(move, short));
+    const minimum = this.rehearsal.brokenMinimum(move);
+    if (minimum) return this.completed(this.rehearsal.addOne(move, minimum.group));
     const stranded = this.rehearsal.strandedBy(move);
     if (stranded.length === 0) return move;
     return this.completed(this.rehearsal.buyFor(move, stranded, mayReplace(move.victims)));
@@ -172,8 +176,8 @@ class Search {
 
   private take(move: Move | undefined): boolean {
     if (!move || !pays(move) || !move.victims.every((one) => this.remaining.has(one))) return false;
-    if (this.rehearsal.shortGroup(move) || !this.rehearsal.isWithinCaps(move)) return false;
-    if (!Array.isArray(this.rehearsal.attempt(move))) return false;
+    if (this.rehearsal.brokenMinimum(move) || !this.rehearsal.isWithinCaps(move)) return false;
+    if (this.rehearsal.attempt(move).blocker) return false;
     for (const victim of move.victims) this.remaining.delete(victim);
     this.savings.push({ ...move, code: 'Consolidated', reason: describe(move) });
     return true;

@@ -1,24 +1,28 @@
-// Takes a group down to maxNodes or its pin. No window, cooldown or disruption budget holds that
-// back, but the pods are as safe as in any other removal.
-import { groupBy } from '../collections.js';
-import { sizeBounds, type Group } from '../fleet/group.js';
-import type { Purchase } from '../scale-up/buy.js';
-import { growsOnDemand } from '../scale-up/explain.js';
-import type { Option } from '../forecast/market.js';
-import { haltedRemovals } from './blockers.js';
-import { fullness, rankBy, type Candidate } from './candidates.js';
-import type { Pass } from './pass.js';
-import { isEssential } from './protection.js';
-import type { Move } from './removal-simulator.js';
-import { drainSettings } from './settings.js';
-import type { Blocker } from './verdicts.js';
+import { groupBy } from '../../collections.js';
+import { sizeBounds, type Group } from '../../fleet/group.js';
+import { growsOnDemand, type Option } from '../../forecast/option.js';
+import { haltedRemovals } from '../blockers.js';
+import { fullness, rankBy, type Candidate } from '../candidates.js';
+import type { Pass, RemovalMethod } from '../method.js';
+import { isEssential } from '../protection.js';
+import type { Move, Outcome } from '../removal-simulator.js';
+import { drainSettings } from '../settings.js';
+import type { Blocker } from '../verdicts.js';
 
-/** Returns the machines that it has dealt with: those that go, and those that should and cannot. */
-export function resize(pass: Pass, candidates: Candidate[]): Set<Candidate> {
-  const byGroup = [...groupBy(candidates, (candidate) => candidate.group)];
-  return new Set(byGroup.flatMap(([group, members]) => shrink(pass, group, members)));
-}
+/**
+ * Takes a group down to its maxNodes or its pinned replicas. No window, cooldown or disruption
+ * budget delays this, but the pods are as safe as in any other removal. It checks blockers itself,
+ * so that their verdicts can say that they hold up a resize.
+ */
+export const resize: RemovalMethod = {
+  run(pass, candidates) {
+    const byGroup = [...groupBy(candidates, (candidate) => candidate.group)];
+    const decided = new Set(byGroup.flatMap(([group, members]) => shrink(pass, group, members)));
+    return { remaining: candidates.filter((candidate) => !decided.has(candidate)) };
+  },
+};
 
+/** Returns the machines that go, or all of the members if too few can. */
 function shrink(pass: Pass, group: Group, members: Candidate[]): Candidate[] {
   const { ledger } = pass;
   const { max } = sizeBounds(group.spec);
@@ -32,11 +36,13 @@ function shrink(pass: Pass, group: Group, members: Candidate[]): Candidate[] {
   // They are all granted in one pass, so that no pod moves to a node that is drained next.
   for (const member of easiestFirst(pass, members)) {
     const outcome = tryToRemove(pass, member);
-    if (!Array.isArray(outcome)) held.set(member, outcome);
-    else {
-      ledger.grant({ code: 'Resized', reason, victims: [member] }, outcome);
-      if (going.push(member) === excess) return going;
+    if (outcome.blocker) {
+      held.set(member, outcome.blocker);
+      continue;
     }
+    ledger.grant({ code: 'Resized', reason, victims: [member] }, outcome.purchases);
+    going.push(member);
+    if (going.length === excess) return going;
   }
   for (const [member, blocker] of held) {
     ledger.keep(member, { ...blocker, reason: `${reason}, but ${blocker.reason}` }, 'Resized');
@@ -58,21 +64,22 @@ function easiestFirst({ blockers }: Pass, members: Candidate[]): Candidate[] {
   ]);
 }
 
-function tryToRemove({ blockers, rehearsal }: Pass, member: Candidate): Purchase[] | Blocker {
+function tryToRemove({ blockers, rehearsal }: Pass, member: Candidate): Outcome {
   const alone: Move = { victims: [member], options: [], mayWait: true, isShrink: true };
   const blocker = blockers.absolute(member) ?? blockers.ofProvider(member);
-  if (blocker) return blocker;
-  if (!member.node?.ready) return rehearsal.force(alone);
+  if (blocker) return { blocker };
+  if (!member.node?.ready) return { purchases: rehearsal.force(alone) };
   const isForced = drainSettings(member.group.spec).force;
   const ofPods = isForced ? undefined : (blockers.ofPods(member) ?? blockers.ofDevices(member));
-  if (ofPods) return ofPods;
+  if (ofPods) return { blocker: ofPods };
   const outcome = rehearsal.attempt(alone);
-  if (Array.isArray(outcome)) return outcome;
+  if (!outcome.blocker) return outcome;
   // Another group would buy for these pods once they were Pending, so it buys first.
   const allows = (option: Option): boolean =>
     option.group !== member.group && growsOnDemand(option);
   const move = rehearsal.buyFor(alone, rehearsal.strandedBy(alone), allows);
   const bought = move && rehearsal.attempt(move);
-  if (Array.isArray(bought)) return bought;
-  return isForced && !member.pods.some(isEssential) ? rehearsal.force(alone) : outcome;
+  if (bought && !bought.blocker) return bought;
+  if (!isForced || member.pods.some(isEssential)) return outcome;
+  return { purchases: rehearsal.force(alone) };
 }

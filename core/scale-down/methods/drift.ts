@@ -1,16 +1,15 @@
-// Rolling replacement of machines that have drifted or expired.
-import { groupBy } from '../collections.js';
-import { sizeBounds, type Group } from '../fleet/group.js';
-import { formatDuration } from '../time.js';
-import { blockingCap } from '../forecast/caps.js';
-import type { Option } from '../forecast/market.js';
-import { rankBy, type Candidate } from './candidates.js';
-import type { PlanBuilder, Removal } from './plan-builder.js';
-import type { Pass } from './pass.js';
-import type { Move, RemovalSimulator } from './removal-simulator.js';
-import { rolloutFailure } from './rollout.js';
-import { rolloutLimits } from './settings.js';
-import type { Blocker } from './verdicts.js';
+import { groupBy } from '../../collections.js';
+import { sizeBounds, type Group } from '../../fleet/group.js';
+import { formatDuration } from '../../time.js';
+import { blockingCap } from '../../forecast/caps.js';
+import { rankBy, type Candidate } from '../candidates.js';
+import type { PlanBuilder, Removal } from '../plan-builder.js';
+import type { Pass, RemovalMethod } from '../method.js';
+import type { Move } from '../removal-simulator.js';
+import { rolloutFailure } from '../rollout.js';
+import { rolloutLimits } from '../settings.js';
+import type { Blocker } from '../verdicts.js';
+import { replacementFor } from '../replacement.js';
 
 /** How many more nodes may be replaced now, in each way. */
 interface Slots {
@@ -24,10 +23,18 @@ interface Slots {
 
 const NEXT_IN_LINE: Blocker = { code: 'AwaitingTurn', reason: 'it waits for its turn' };
 
-/** Returns the outdated machines that have to stay for now. */
-export function replaceOutdated(pass: Pass, candidates: Candidate[]): Set<Candidate> {
+/** Replaces machines that have drifted from their group's spec or expired, a few at a time. */
+export const drift: RemovalMethod = {
+  blocker: (blockers, candidate) => blockers.voluntary(candidate),
+  run(pass, candidates) {
+    replaceOutdated(pass, candidates);
+    // An outdated machine that cannot be replaced yet may still turn out to be unneeded.
+    return { remaining: candidates.filter((candidate) => !pass.ledger.isGranted(candidate)) };
+  },
+};
+
+function replaceOutdated(pass: Pass, candidates: Candidate[]): void {
   const { ledger } = pass;
-  const staying = new Set<Candidate>();
   for (const [group, members] of groupBy(candidates, (candidate) => candidate.group)) {
     const slots = slotsOf(ledger, group);
     const failure = rolloutFailure(group, ledger.machinesOf(group));
@@ -40,36 +47,19 @@ export function replaceOutdated(pass: Pass, candidates: Candidate[]): Set<Candid
         : (ledger.holdUp(removal, removal.dueAt) ?? replaceOne(pass, removal, slots));
       if (!blocker) continue;
       ledger.keep(candidate, { ...blocker, reason: `${removal.reason}, but ${blocker.reason}` });
-      staying.add(candidate);
     }
   }
-  return staying;
-}
-
-/** New machines of its own group for all of its pods, or failing that for those that need them. */
-export function replacementFor(
-  rehearsal: RemovalSimulator,
-  candidate: Candidate,
-): Move | undefined {
-  const { group } = candidate;
-  const alone = { victims: [candidate], options: [], mayWait: true };
-  const allows = (option: Option): boolean => option.group === group;
-  let move =
-    rehearsal.buyFor(alone, rehearsal.podsOn([candidate]), allows) ??
-    rehearsal.buyFor(alone, rehearsal.strandedBy(alone), allows);
-  if (move?.options.length === 0) move = rehearsal.addOne(move, group);
-  const stranded = move ? rehearsal.strandedBy(move) : [];
-  return move && stranded.length > 0 ? rehearsal.buyFor(move, stranded, allows) : move;
 }
 
 function whyOutdated(
   ledger: PlanBuilder,
   candidate: Candidate,
 ): (Removal & { dueAt: number }) | undefined {
-  const { machine, group, settings, drift } = candidate;
+  const { machine, group, settings } = candidate;
   const victims = [candidate];
   // A rollout keeps its own pace, after an outage too.
-  if (drift) return { code: 'Drifted', reason: drift, victims, dueAt: Infinity };
+  if (candidate.drift)
+    return { code: 'Drifted', reason: candidate.drift, victims, dueAt: Infinity };
   if (!settings.maxNodeAgeMs) return undefined;
   const dueAt = machine.createdAt + settings.maxNodeAgeMs;
   ledger.recheck(dueAt);
@@ -106,15 +96,15 @@ function replaceOne(pass: Pass, removal: Removal, slots: Slots): Blocker | undef
   const candidate = removal.victims[0]!;
   const carryOut = (move: Move): Blocker | undefined => {
     const outcome = rehearsal.attempt(move);
-    if (!Array.isArray(outcome)) return outcome;
-    ledger.grant(removal, outcome);
-    slots[outcome.length > 0 ? 'surge' : 'unavailable']--;
+    if (outcome.blocker) return outcome.blocker;
+    ledger.grant(removal, outcome.purchases);
+    slots[outcome.purchases.length > 0 ? 'surge' : 'unavailable']--;
     slots.busy = true;
     return undefined;
   };
   const alone = { victims: [candidate], options: [], mayWait: true };
   const isSpare =
-    candidate.pods.length === 0 && candidate.settings.scaleDown && !rehearsal.shortGroup(alone);
+    candidate.pods.length === 0 && candidate.settings.scaleDown && !rehearsal.brokenMinimum(alone);
   if (isSpare && carryOut(alone) === undefined) return undefined;
 
   const { market } = rehearsal.outlook;

@@ -1,0 +1,96 @@
+import type { Fleet } from '../fleet/fleet.js';
+import { sizeBounds, type Group } from '../fleet/group.js';
+import { isExpendable, type Pod } from '../scheduling/pod.js';
+import { compareText } from '../collections.js';
+import type { Demand } from './demand.js';
+import { headroomPods } from './headroom.js';
+
+/**
+ * `required` demand gets room first. `spare` demand is worked out afterwards, once the required
+ * pods have their nodes, and takes only the room that they leave in its group.
+ */
+type Stage = 'required' | 'spare';
+
+export interface DemandInput {
+  fleet: Fleet;
+  /** The pods that the scheduler found no node for, oldest first. */
+  pending: Pod[];
+  /** The pods that must move off leaving machines, oldest first. */
+  displaced: Pod[];
+  /** The pods on the group's present and planned nodes. None are placed in the `required` stage. */
+  podsIn: (group: Group) => Pod[];
+}
+
+interface DemandSource {
+  stage: Stage;
+  read(input: DemandInput): Demand[];
+}
+
+/** The pods of a machine that is being removed need room elsewhere. */
+const leavingMachines: DemandSource = {
+  stage: 'required',
+  read({ fleet: { machines }, displaced }) {
+    const arriving = new Set(
+      machines.filter(({ state }) => state === 'arriving').map(({ key }) => key),
+    );
+    const replacedNodes = new Set(
+      machines
+        .filter(({ retirement }) => retirement?.replacements?.some((key) => arriving.has(key)))
+        .map(({ nodeName }) => nodeName),
+    );
+    const alreadyGranted = new Set(displaced.filter(({ nodeName }) => replacedNodes.has(nodeName)));
+    return [{ name: 'pods of leaving machines', pods: displaced, alreadyGranted }];
+  },
+};
+
+/** Unschedulable pods need room, unless they are expendable. */
+const pendingPods: DemandSource = {
+  stage: 'required',
+  read: ({ pending }) => [
+    { name: 'pending pods', pods: pending.filter((pod) => !isExpendable(pod)) },
+  ],
+};
+
+/** Each group keeps its minNodes, or its pinned replicas. Under a cap, higher priorities win. */
+const minimumSizes: DemandSource = {
+  stage: 'required',
+  read: ({ fleet }) =>
+    fleet.groups
+      .toSorted(
+        (a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0) || compareText(a.key, b.key),
+      )
+      .map((group) => ({
+        name: group.spec.replicas === undefined ? 'minNodes' : 'replicas',
+        group,
+        pods: [],
+        minMachines: sizeBounds(group.spec).min,
+      })),
+};
+
+/** A group with `headroom` keeps free room for pods that do not exist yet. */
+const headroom: DemandSource = {
+  stage: 'spare',
+  read: ({ fleet, podsIn }) =>
+    fleet.groups
+      .filter(({ spec }) => spec.headroom)
+      .map((group) => ({
+        name: 'headroom',
+        group,
+        pods: headroomPods(group, podsIn(group)),
+        placeholders: true,
+      })),
+};
+
+/** To add a reason to have machines, add its source here. Among like pods, earlier sources win. */
+export const DEMAND_SOURCES: readonly DemandSource[] = [
+  leavingMachines,
+  pendingPods,
+  minimumSizes,
+  headroom,
+];
+
+export function readDemands(stage: Stage, input: DemandInput): Demand[] {
+  return DEMAND_SOURCES.filter((source) => source.stage === stage).flatMap((source) =>
+    source.read(input),
+  );
+}

@@ -1,0 +1,28 @@
+// The interface of a reason to remove machines. The methods are listed in plan-removals.ts.
+import type { Blockers } from './blockers.js';
+import type { Candidate } from './candidates.js';
+import type { PlanBuilder, Removal } from './plan-builder.js';
+import type { Move, RemovalSimulator } from './removal-simulator.js';
+import type { Blocker } from './verdicts.js';
+
+/** What the methods share during one planning pass. */
+export interface Pass {
+  ledger: PlanBuilder;
+  rehearsal: RemovalSimulator;
+  blockers: Blockers;
+}
+
+/** A removal whose purpose is to save money, with the move that carries it out. */
+export type Saving = Removal & Move;
+
+export interface RemovalMethod {
+  /** A candidate with a blocker stays, and neither this method nor a later one sees it. */
+  blocker?(blockers: Blockers, candidate: Candidate): Blocker | undefined;
+  /**
+   * Its removals must wait out the stabilization window, so it returns them as `savings` and does
+   * not grant them. Such methods run after all the others.
+   */
+  stabilized?: boolean;
+  /** Records a verdict for each candidate that it decides on, and passes the others on. */
+  run(pass: Pass, candidates: Candidate[]): { remaining: Candidate[]; savings?: Saving[] };
+}

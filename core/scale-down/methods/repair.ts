@@ -1,0 +1,57 @@
+import { partition } from 'es-toolkit';
+import { formatDuration, SECOND } from '../../time.js';
+import type { Candidate } from '../candidates.js';
+import type { Removal } from '../plan-builder.js';
+import type { Pass, RemovalMethod } from '../method.js';
+import { replacementFor } from '../replacement.js';
+import { removableSince } from '../waits.js';
+
+/** Long enough for a lagging watch to catch up. A deleted Node does not come back by waiting. */
+const VANISHED_AFTER = 30 * SECOND;
+
+/** Replaces machines whose Node is NotReady or gone. */
+export const repair: RemovalMethod = {
+  blocker: (blockers, candidate) => blockers.absolute(candidate),
+  run(pass, candidates) {
+    const [ready, broken] = partition(candidates, ({ node }) => node?.ready ?? false);
+    for (const candidate of broken) repairOne(pass, candidate);
+    return { remaining: ready };
+  },
+};
+
+function repairOne({ ledger, rehearsal }: Pass, candidate: Candidate): void {
+  const { now, ignoreWaits } = ledger.clock;
+  const { settings, machine } = candidate;
+  const node = machine.vanished ? undefined : candidate.node;
+  const lost = machine.vanished
+    ? 'the provider no longer lists its machine'
+    : 'its Node has vanished';
+  const state = node ? 'it is NotReady' : lost;
+  if (!settings.repair) {
+    ledger.keep(candidate, { code: 'NotReady', reason: `${state}, and repair is turned off` });
+    return;
+  }
+  const reason = node ? `${state}, for over ${formatDuration(settings.notReadyAfterMs)}` : state;
+  const removal: Removal = { code: 'Unhealthy', reason, victims: [candidate] };
+  const brokenAt = node
+    ? (node.readySince ?? node.createdAt) + settings.notReadyAfterMs
+    : removableSince(candidate, now) + Math.min(settings.notReadyAfterMs, VANISHED_AFTER);
+  const rebuiltBy = (machine.rebuildingSince ?? -Infinity) + settings.notReadyAfterMs;
+  const dueAt = Math.max(brokenAt, rebuiltBy);
+  const wait =
+    dueAt > now && !ignoreWaits
+      ? ({ code: 'NotReady', reason: 'it has time to recover', until: dueAt } as const)
+      : ledger.holdUp(removal, dueAt);
+  if (wait) {
+    // Only a vanished Node needs the verdict's clock; a NotReady one would skip its window.
+    if (node) ledger.keep(candidate, { ...wait, reason: `${state}; ${wait.reason}` });
+    else ledger.defer(removal, wait);
+    return;
+  }
+  const alone = { victims: [candidate], options: [], mayWait: true };
+  const needed =
+    rehearsal.brokenMinimum(alone) !== undefined || rehearsal.strandedBy(alone).length > 0;
+  // With no room to buy first it goes all the same: its pods do not run, and it holds the room.
+  const move = (needed && replacementFor(rehearsal, candidate)) || alone;
+  ledger.grant(removal, rehearsal.force(move));
+}

@@ -1,0 +1,47 @@
+// Some pods get no machine, whatever is on sale.
+import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
+import { EXPENDABLE_BELOW, followsNodes, isExpendable, type Pod } from '../scheduling/pod.js';
+import { parseDuration } from '../time.js';
+import { refusal, type Refusal } from './explain.js';
+
+const DELAY_ANNOTATION = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
+
+export function whyIneligible(
+  { simulation, world }: ClusterForecast,
+  pod: Pod,
+): Refusal | undefined {
+  if (followsNodes(pod)) {
+    return refusal(
+      'Expendable',
+      "it is a StateMonitor's, and more nodes would call for more of them",
+    );
+  }
+  if (isExpendable(pod)) {
+    return refusal('Expendable', `its priority, ${pod.priority}, is below ${EXPENDABLE_BELOW}`);
+  }
+  if (pod.shape.claimsDevices) {
+    return refusal('Unsupported', 'it uses resourceClaims, and no size is known to satisfy them');
+  }
+  if (delayedUntil(pod) > world.now) {
+    return refusal('Delayed', `it asks to wait ${pod.annotations[DELAY_ANNOTATION]} first`);
+  }
+  if (graceEnd(world, pod) > world.now) {
+    return refusal('Delayed', 'it is younger than unschedulablePodGracePeriodSeconds');
+  }
+  const problem = simulation.volumeProblem(pod);
+  return problem ? refusal('VolumeUnavailable', problem) : undefined;
+}
+
+/** When the pod has waited out its own delay and the installation's grace period. */
+export function eligibleAt(world: World, pod: Pod): number {
+  return Math.max(delayedUntil(pod), graceEnd(world, pod));
+}
+
+function graceEnd({ fleet }: World, { createdAt, nodeName }: Pod): number {
+  return fleet.pace?.podGraceMs && !nodeName ? createdAt + fleet.pace.podGraceMs : 0;
+}
+
+function delayedUntil({ annotations, createdAt }: Pod): number {
+  const delay = annotations[DELAY_ANNOTATION];
+  return delay === undefined ? 0 : createdAt + (parseDuration(delay) ?? 0);
+}

@@ -1,0 +1,113 @@
+// Buys for a list of demands, whatever their sources: room for their pods, and their minimum sizes.
+import type { Demand } from '../demand/demand.js';
+import type { Capped } from '../demand/top-up.js';
+import type { Group } from '../fleet/group.js';
+import { countsTowardSize } from '../fleet/machine.js';
+import { capsAfter, type Cap } from '../forecast/caps.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import { defaultOption } from '../forecast/default-option.js';
+import { costOf, growsOnDemand, type Purchase } from '../forecast/option.js';
+import { placeAll, unplaced } from '../forecast/placement.js';
+import type { Pod } from '../scheduling/pod.js';
+import { buyCheapest } from './buy.js';
+import { whyIneligible } from './eligibility.js';
+import { whyNoOptions, whyNotOnSale } from './explain.js';
+import type { PlannedPurchase } from './launches.js';
+
+interface Result {
+  purchases: PlannedPurchase[];
+  /** One entry for each machine of a minimum that could not be bought. */
+  capped: Capped[];
+  /** The eligible pods that still have no room. */
+  left: Pod[];
+}
+
+/** `earlier` are the purchases that the same plan has made for other demands. */
+export function meetDemands(
+  outlook: ClusterForecast,
+  demands: Demand[],
+  earlier: Purchase[],
+): Result {
+  const { simulation } = outlook;
+  const pods = demands.flatMap(({ pods, alreadyGranted }) =>
+    unplaced(simulation, pods).filter(
+      (pod) => !alreadyGranted?.has(pod) && !whyIneligible(outlook, pod),
+    ),
+  );
+  const attempt = (first: 'minimums' | 'pods'): Result => {
+    const purchases = first === 'minimums' ? buyMinimums(outlook, demands, earlier).purchases : [];
+    const caps = capsAfter(outlook.caps, [...earlier, ...purchases]);
+    const forPods = buyCheapest(outlook, { pods, earlier: purchases, caps, allows: growsOnDemand });
+    purchases.push(...forPods.purchases);
+    const forMinimums = buyMinimums(outlook, demands, [...earlier, ...purchases]);
+    purchases.push(...forMinimums.purchases);
+    const hosts = purchases.map(({ host }) => host);
+    const left = placeAll(simulation, unplaced(simulation, pods), hosts);
+    return { purchases, capped: forMinimums.capped, left };
+  };
+  const isBelowMinimum = (demand: Demand): boolean => missingMachines(outlook, demand, earlier) > 0;
+  if (pods.length === 0 || !demands.some(isBelowMinimum)) return attempt('pods');
+
+  // The machines of a minimum may hold the pods, or the pods' machines may meet the minimum.
+  const mark = simulation.checkpoint();
+  const minimumsFirst = attempt('minimums');
+  simulation.rollback(mark);
+  const podsFirst = attempt('pods');
+  if (isBetter(podsFirst, minimumsFirst)) return podsFirst;
+  simulation.rollback(mark);
+  return attempt('minimums');
+}
+
+function isBetter(one: Result, other: Result): boolean {
+  const difference =
+    one.capped.length - other.capped.length ||
+    one.left.length - other.left.length ||
+    costOf(one.purchases) - costOf(other.purchases);
+  return difference < 0;
+}
+
+function buyMinimums(
+  outlook: ClusterForecast,
+  demands: Demand[],
+  earlier: Purchase[],
+): Omit<Result, 'left'> {
+  const purchases: PlannedPurchase[] = [];
+  const capped: Capped[] = [];
+  let caps = capsAfter(outlook.caps, earlier);
+  for (const demand of demands) {
+    const { group, name, minMachines } = demand;
+    if (!group) continue;
+    const missing = missingMachines(outlook, demand, [...earlier, ...purchases]);
+    for (let count = 0; count < missing; count++) {
+      const option = defaultOption(outlook, group, caps, [...earlier, ...purchases]);
+      if (!option) {
+        capped.push({ group: group.key, reason: whyCannotBuy(outlook, group, caps) });
+        continue;
+      }
+      const host = outlook.market.launch(option);
+      const reason = `to reach ${name} ${minMachines}`;
+      purchases.push({ group, offering: option.offering, host, reason });
+      caps = capsAfter(caps, [option]);
+    }
+  }
+  return { purchases, capped };
+}
+
+function missingMachines(
+  { world }: ClusterForecast,
+  { group, minMachines }: Demand,
+  planned: Purchase[],
+): number {
+  if (!group || group.halted || !minMachines) return 0;
+  const present = world.fleet.machines.filter(
+    (machine) => machine.group === group.key && countsTowardSize(machine),
+  );
+  const bought = planned.filter((purchase) => purchase.group.key === group.key);
+  return minMachines - present.length - bought.length;
+}
+
+function whyCannotBuy(outlook: ClusterForecast, group: Group, caps: Cap[]): string {
+  const cheapest = outlook.market.options.find((option) => option.group === group);
+  const refusal = cheapest && whyNotOnSale(outlook, cheapest, caps);
+  return (refusal ?? whyNoOptions(outlook, group)).reason;
+}
