@@ -10,10 +10,6 @@ import { lowerBound } from './lower-bound.js';
 import { measure } from './measure.js';
 import { print, verdict } from './report.js';
 
-export * from './cases.js';
-export * from './large-cases.js';
-export { firstFitDecreasing, lowerBound };
-
 const SEEDS = [1, 2, 3, 4];
 
 export async function runPlanningBenchmarks({
@@ -88,7 +84,8 @@ function speedRow(each: PlanningCase, targetMs: number): string[] {
 
 function growthRow(make: (pods: number) => PlanningCase, pods: number): string[] {
   const larger = make(10 * pods);
-  const [small, large] = [worldOf(make(pods)), worldOf(larger)];
+  const small = worldOf(make(pods));
+  const large = worldOf(larger);
   const growth = (planner: (world: World) => Outcome, runs: number): number[] => {
     const before = measure(() => planner(small), runs);
     const after = measure(() => planner(large), runs);

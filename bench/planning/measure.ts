@@ -16,7 +16,8 @@ export function measure<T>(task: () => T, runs = 1): Measured<T> {
 function once<T>(task: () => T): Measured<T> {
   const profiler = new GCProfiler();
   profiler.start();
-  const [before, start] = [getHeapStatistics().used_heap_size, performance.now()];
+  const before = getHeapStatistics().used_heap_size;
+  const start = performance.now();
   const result = task();
   const ms = performance.now() - start;
   let bytes = getHeapStatistics().used_heap_size - before;

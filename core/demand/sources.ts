@@ -1,7 +1,7 @@
+import { sortBy } from 'es-toolkit';
 import type { Fleet } from '../fleet/fleet.js';
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';
-import { compareText } from '../collections.js';
 import type { Demand } from './demand.js';
 import { headroomPods } from './headroom.js';
 
@@ -55,16 +55,12 @@ const pendingPods: DemandSource = {
 const minimumSizes: DemandSource = {
   stage: 'required',
   read: ({ fleet }) =>
-    fleet.groups
-      .toSorted(
-        (a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0) || compareText(a.key, b.key),
-      )
-      .map((group) => ({
-        name: group.spec.replicas === undefined ? 'minNodes' : 'replicas',
-        group,
-        pods: [],
-        minMachines: sizeBounds(group.spec).min,
-      })),
+    sortBy(fleet.groups, [({ spec }) => -(spec.priority ?? 0), 'key']).map((group) => ({
+      name: group.spec.replicas === undefined ? 'minNodes' : 'replicas',
+      group,
+      pods: [],
+      minMachines: sizeBounds(group.spec).min,
+    })),
 };
 
 /** A group with `headroom` keeps free room for pods that do not exist yet. */

@@ -8,7 +8,7 @@ import { HOUR, MINUTE, SECOND, toTimestamp } from '../time.js';
 
 type Remembered = NonNullable<NodeGroupStatus['failures']>;
 
-/** A failed purchase, from its VPSieNode or from its group's memory of one that has expired. */
+/** A failed purchase, read from its VPSieNode, or from `status.failures` once that is deleted. */
 interface Failure {
   offering: string;
   zone?: string;
@@ -18,13 +18,13 @@ interface Failure {
   at: number;
 }
 
-/** An offering that a group leaves alone for now, because buying it failed. */
+/** An offering that a group does not buy for now, because buying it failed. */
 export interface Backoff {
   group: string;
   offering: string;
   zone?: string;
   until: number;
-  /** The latest failure's. */
+  /** The code of the latest failure. */
   code: string;
   /** How many plans in a row have failed. */
   rounds: number;
@@ -38,10 +38,10 @@ const SUSPECT_FOR = 30 * MINUTE;
 const FORGOTTEN_AFTER = 3 * HOUR;
 /** Enough rounds to reach the longest wait. */
 const ROUNDS_REMEMBERED = Math.ceil(Math.log2(LONGEST_WAIT / FIRST_WAIT)) + 1;
-/** These cost money, and their cause is more often in the cluster than in the size. */
+/** A machine that times out is billed, and the cause is more often the cluster than the size. */
 const TIMEOUTS = ['ProvisioningTimeout', 'JoiningTimeout'];
 
-/** The failures that count, each as it follows "it ...". */
+/** The failures that start a back-off. Each text completes "it ...". */
 export const FAILURE_WORDS: Record<string, string> = {
   OutOfStock: 'is out of stock',
   OverQuota: 'is over quota',
@@ -56,12 +56,13 @@ export function backoffs(fleet: Fleet, now: number): Backoff[] {
   return setbacks(fleet, now).filter(({ until }) => until > now);
 }
 
-/** Back-offs, with those that have lately ended. */
+/** Current back-offs, and those that ended so lately that the offering still ranks lower. */
 export function setbacks({ groups, machines }: Fleet, now: number): Backoff[] {
   const members = groupBy(machines, ({ group }) => group);
   const byKey = new Map(groups.map((group) => [group.key, group]));
   const all = [...new Set([...byKey.keys(), ...members.keys()])].flatMap((key) => {
-    const [group, own] = [byKey.get(key), members.get(key) ?? []];
+    const group = byKey.get(key);
+    const own = members.get(key) ?? [];
     const failures = [...recalled(group?.status.failures), ...own.flatMap(failureOf)];
     const byOffering = runsByOffering(failures, own, now).map((run) => backoffOf(key, run));
     return group ? [...byOffering, ...groupBackoffs(group, failures, own, now)] : byOffering;
@@ -141,7 +142,7 @@ function runsByOffering(failures: Failure[], machines: Machine[], now: number): 
     .filter((run) => run.length > 0);
 }
 
-/** The failures that no success and no long pause has followed, oldest first. */
+/** The consecutive failures since the last success or long pause, oldest first. */
 function runOf(failures: Failure[], machines: Machine[], now: number): Failure[] {
   const open = failures
     .filter((failure) => !machines.some((machine) => redeems(machine, failure)))
@@ -154,13 +155,16 @@ function runOf(failures: Failure[], machines: Machine[], now: number): Failure[]
 
 function backoffOf(group: string, run: Failure[]): Backoff {
   const { offering, zone, code, at } = run.at(-1)!;
-  // One wave of preemptions takes machines of many plans, and says no more than a single one.
+  // One wave of preemptions hits machines of many plans, so all preemptions count as one round.
   const rounds = new Set(run.map((one) => (one.code === 'Preempted' ? one.code : one.plan))).size;
   const until = at + Math.min(FIRST_WAIT * 2 ** (rounds - 1), LONGEST_WAIT);
   return { group, offering, zone, until, code, rounds };
 }
 
-/** When two offerings have timed out, trying each of the others in turn would never wait at all. */
+/**
+ * Once two offerings have timed out, the whole group backs off. Otherwise it would pay for each of
+ * its other offerings in turn, without a pause.
+ */
 function groupBackoffs(
   group: Group,
   failures: Failure[],
@@ -178,7 +182,7 @@ function groupBackoffs(
   return group.catalogue.map(({ id, zone }) => ({ ...backoff, offering: id, zone }));
 }
 
-/** No group buys a size while one of its purchases may be billed with no Node to show for it. */
+/** No group buys a size while a purchase of it may be billed but has not been matched to a Node. */
 function unmatchedBackoffs(groups: Group[], machines: Machine[], now: number): Backoff[] {
   const wait = { until: now + LONGEST_WAIT, code: 'Unmatched', rounds: 1 };
   // Pools of one name in two GKE clusters are different offerings.
@@ -197,7 +201,10 @@ function isSameOffering(first: Pick<Failure, 'offering' | 'zone'>, second: typeo
   return first.offering === second.offering && first.zone === second.zone;
 }
 
-/** A machine from the same round or an earlier one may just have been the last in stock. */
+/**
+ * A machine that became Ready clears a failure only if a later plan bought it. An earlier one may
+ * have been the last in stock.
+ */
 function redeems(machine: Machine, { plan, boughtAt, at }: Failure): boolean {
   return (machine.readyAt ?? 0) > at && machine.createdAt >= boughtAt && roundOf(machine) !== plan;
 }

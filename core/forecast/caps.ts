@@ -1,4 +1,4 @@
-import { sumOf } from '../collections.js';
+import { sumBy } from 'es-toolkit';
 import type { Fleet } from '../fleet/fleet.js';
 import { allowedOfferings, isAllSpot, sizeBounds, spotPolicy, type Group } from '../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize, type Machine } from '../fleet/machine.js';
@@ -14,14 +14,15 @@ export interface Cap {
   group?: string;
   measure: keyof Size | 'nodes' | 'spot';
   left: number;
-  /** For `spot`: what each machine of the group, of either kind, gives back. */
+  /** For `spot`: the allowed spot share, which every machine of the group adds to `left`. */
   share?: number;
-  /** A pin holds the group's size, which a replacement does not change. */
+  /** The cap comes from `spec.replicas`. A replacement does not count against it. */
   pin?: boolean;
-  /** It follows the group's name. */
+  /** The text that follows the group's name in a message. */
   reason: string;
 }
 
+/** An offering, and the group that would buy it. */
 export interface Choice {
   group: Group;
   offering: Offering;
@@ -31,8 +32,11 @@ export interface Choice {
 export function capsOf({ groups, machines, limits }: Fleet, foreignNodes: Node[]): Cap[] {
   const billed = machines.filter(countsAgainstCaps);
   const foreign = foreignNodes.map(({ capacity }) => {
-    const [cpu, memoryMB] = [(capacity.cpu ?? 0) / 1000, (capacity.memory ?? 0) / MIB];
-    return { cpu, memoryMB, monthlyPrice: 0 };
+    return {
+      cpu: (capacity.cpu ?? 0) / 1000,
+      memoryMB: (capacity.memory ?? 0) / MIB,
+      monthlyPrice: 0,
+    };
   });
   const ofGroup = (owner: Group): Cap[] => {
     const { key, spec } = owner;
@@ -65,6 +69,9 @@ function workerCap({ workers }: Fleet['limits'], used: number): Cap[] {
   return [{ measure: 'nodes', left: workers - used, reason }];
 }
 
+/**
+ * How much of the cap one such machine uses. An on-demand machine gives some of a spot cap back.
+ */
 export function drawOn({ group, measure, share = 0 }: Cap, choice: Choice): number {
   if (group !== undefined && group !== choice.group.key) return 0;
   if (measure === 'spot') return Number(choice.offering.spot ?? false) - share;
@@ -82,11 +89,11 @@ export function blockingCap(caps: Cap[], choice: Choice): Cap | undefined {
 export function capsAfter(caps: Cap[], bought: Choice[]): Cap[] {
   return caps.map((cap) => ({
     ...cap,
-    left: cap.left - sumOf(bought, (choice) => drawOn(cap, choice)),
+    left: cap.left - sumBy(bought, (choice) => drawOn(cap, choice)),
   }));
 }
 
-/** A spot machine uses up the cap, and every machine adds its share to it. */
+/** Each spot machine takes 1 from this cap, and each machine of any type adds the allowed share. */
 function spotShareCaps(group: Group, machines: Machine[]): Cap[] {
   const { maxShare: share } = spotPolicy(group.spec);
   if (share >= 1 || isAllSpot(group) || !allowedOfferings(group).some(({ spot }) => spot))
@@ -100,7 +107,7 @@ function spotShareCaps(group: Group, machines: Machine[]): Cap[] {
 function measured(limits: Fleet['limits'], sizes: Size[], whose: string): Cap[] {
   const cap = (measure: keyof Size | 'nodes', limit: number | undefined, words: string): Cap[] => {
     if (limit === undefined) return [];
-    const used = sumOf(sizes, (size) => (measure === 'nodes' ? 1 : size[measure]));
+    const used = sumBy(sizes, (size) => (measure === 'nodes' ? 1 : size[measure]));
     const verb = measure === 'nodes' ? 'is at' : 'would pass';
     return [{ measure, left: limit - used, reason: `${verb} ${whose} cap of ${words}` }];
   };

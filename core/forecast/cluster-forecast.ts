@@ -14,22 +14,23 @@ import { readDemands } from '../demand/sources.js';
 import type { Purchase } from './option.js';
 import type { Group } from '../fleet/group.js';
 
+/** Everything that a plan is made from. */
 export interface World {
   cluster: Cluster;
   fleet: Fleet;
   now: number;
 }
 
-/** A host in the simulation, with the machine behind it unless it is someone else's. */
+/** A node in the simulation. It has no `machine` if no NodeGroup owns it. */
 export interface ForecastNode extends Granted {
   machine?: Machine;
   deadline?: number;
 }
 
-/** The cluster as it will be once what is on its way has come and what is leaving has gone. */
+/** The cluster as it will be once arriving machines have joined and leaving ones are gone. */
 export interface ClusterForecast {
   world: World;
-  /** A machine with no Node yet is a host named by its key. Broken nodes are closed hosts. */
+  /** A machine with no Node yet appears under its key. Broken nodes take no pods. */
   simulation: Simulation;
   market: Market;
   caps: Cap[];
@@ -64,18 +65,18 @@ export function simulateWorkloads(world: World): ClusterForecast {
     if (state === 'broken') simulation.close(host);
     host.refuses = refusedBy(machine, world);
     market.expectDaemons(host);
-    return { host, machine, deadline, grant: machine?.grant, unopened: state === 'unopened' };
+    return { host, machine, deadline, grant: machine?.grant, unopened: state === 'upcoming' };
   };
   const pending = cluster.pods.filter(needsNode).sort(byAge);
   const displaced = within('leaving').flatMap(podsOn).filter(isWorthMoving).sort(byAge);
   const demands = readDemands('required', { fleet, pending, displaced, podsIn: () => [] });
   const wanted = demands.flatMap(({ pods }) => pods);
 
-  // What is open now fills first, as it will in the cluster. It also makes this plan retrace the
-  // one that bought the rest, so that each of those machines finds its pods still waiting.
-  const open = within('open', 'broken').map(add);
+  // Ready nodes fill first, as they will in the cluster. This also repeats the steps of the plan
+  // that bought the upcoming nodes, so each of those finds the pods that it was bought for.
+  const open = within('ready', 'broken').map(add);
   const nominees = cluster.pods.filter((pod) => pod.nominatedNodeName && !pod.nodeName);
-  const unopenedNames = new Set(within('unopened').map(({ node }) => node.name));
+  const unopenedNames = new Set(within('upcoming').map(({ node }) => node.name));
   const isPromised = (pod: Pod): boolean => unopenedNames.has(pod.nominatedNodeName ?? '');
   honourNominations(simulation, nominees);
   settle(
@@ -83,7 +84,7 @@ export function simulateWorkloads(world: World): ClusterForecast {
     wanted.filter((pod) => !isPromised(pod)),
     open,
   );
-  const unopened = within('unopened').map(add);
+  const unopened = within('upcoming').map(add);
   honourNominations(simulation, nominees);
   const rooms = [...open, ...unopened];
   if (unopened.length > 0) settle(simulation, wanted, rooms);
@@ -117,7 +118,10 @@ function settle(simulation: Simulation, pods: Pod[], rooms: Granted[]): void {
   );
 }
 
-/** A nominee may not fit yet: the pods that it preempts are still leaving. */
+/**
+ * A nominated pod gets its node even if it does not fit yet, as long as pods there can be
+ * preempted.
+ */
 function honourNominations(simulation: Simulation, nominees: Pod[]): void {
   for (const pod of unplaced(simulation, nominees).filter(isMovable)) {
     const host = simulation.host(pod.nominatedNodeName ?? '');

@@ -1,4 +1,4 @@
-// Which nodes, present or on their way, are room for pods.
+// Decides which nodes, present or on their way, count as room for pods.
 import { withExpectedTaints } from '../fleet/expected-taints.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
@@ -11,13 +11,15 @@ import { started, type Predictor } from './prediction.js';
 import { driversDueBy } from './topology-labels.js';
 
 export interface ExpectedNode {
-  /** The node as it will be once it has started and opened. */
+  /** The node as it will be once it has started and its hold is released. */
   node: Node;
   machine?: Machine;
-  state: 'open' | 'unopened' | 'broken' | 'leaving';
-  /** Set while it has no CSINode to say. */
+  state: 'ready' | 'upcoming' | 'broken' | 'leaving';
+  /** The predicted attach limits, while no CSINode states the real ones. */
   attachLimits?: Record<string, number>;
-  /** When a node that is not ours, or the CSI driver of one that is, stops counting as on its way. */
+  /**
+   * When we stop waiting for someone else's node to start, or for the CSI driver on one of ours.
+   */
   deadline?: number;
 }
 
@@ -25,7 +27,7 @@ export interface ExpectedNode {
 const FOREIGN_START = 5 * MINUTE;
 const REMOVAL_TAINTS = [TaintKey.draining, 'ToBeDeletedByClusterAutoscaler'];
 
-/** A later Node of the same name is not the machine's. */
+/** The machine's Node. A later Node with the same name but another uid does not count. */
 export function nodeOf(machine: Machine, nodes: Map<string, Node>): Node | undefined {
   const node = nodes.get(machine.nodeName ?? '');
   return !machine.nodeUid || node?.uid === machine.nodeUid ? node : undefined;
@@ -73,11 +75,11 @@ function expected(
     return {
       node: node ? predictor.finished(node, choice) : predictor.node(choice, machine.key),
       machine,
-      state: 'unopened',
+      state: 'upcoming',
       attachLimits: predictor.attachLimits(choice),
     };
   } catch {
-    // The market reports the unreadable offering, and sells nothing of its group.
+    // The group's offering cannot be read. Listing the purchase options reports that.
     return undefined;
   }
 }
@@ -90,10 +92,12 @@ function joined(machine: Machine, real: Node): ExpectedNode {
   }
   if (!isSound(node)) return { node, machine, state: 'broken' };
   // The not-ready taint outlasts the condition by a moment.
-  return { node: started(node), machine, state: isHeld(node) ? 'unopened' : 'open' };
+  return { node: started(node), machine, state: isHeld(node) ? 'upcoming' : 'ready' };
 }
 
-/** A CSI driver reaches a new node only after our hold has lifted. Its pods wait for that. */
+/**
+ * A CSI driver may start only after our hold is released, so the node is given its labels early.
+ */
 function withDrivers(
   berth: ExpectedNode,
   group: Group | undefined,
@@ -108,8 +112,8 @@ function withDrivers(
   return {
     ...berth,
     node: awaited.node,
-    // No pod is evicted for it before volumes can follow.
-    state: awaited.blocksVolumes ? 'unopened' : state,
+    // While the node cannot mount volumes, no pod may be evicted in the hope of moving there.
+    state: awaited.blocksVolumes ? 'upcoming' : state,
     attachLimits: predictor.attachLimits(choice),
     deadline: awaited.deadline,
   };
@@ -119,11 +123,11 @@ function foreign(node: Node, now: number): ExpectedNode {
   const deadline = node.createdAt + FOREIGN_START;
   const lost = node.taints.some(({ key }) => key === 'node.kubernetes.io/unreachable');
   if (!isUsable(node) && !lost && now < deadline && node.terminatingAt === undefined) {
-    return { node: started(node), state: 'unopened', deadline };
+    return { node: started(node), state: 'upcoming', deadline };
   }
   if (!isSound(node)) return { node, state: 'broken' };
   const taints = node.taints.filter(({ key }) => key !== TaintKey.hold);
-  return { node: { ...node, taints }, state: 'open' };
+  return { node: { ...node, taints }, state: 'ready' };
 }
 
 function isSound({ ready, terminatingAt, taints }: Node): boolean {

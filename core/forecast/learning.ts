@@ -1,5 +1,6 @@
-// What a group's joined nodes teach us about its next purchase.
-import { compareText, groupBy, sumOf } from '../collections.js';
+// Measures a group's joined nodes, to predict its next node better than the offering alone does.
+import { sumBy } from 'es-toolkit';
+import { compareText, groupBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
@@ -20,16 +21,18 @@ type Learned = Lessons['learned'][number];
 
 interface Scene {
   group: Group;
-  /** Its pods are the static ones alone. */
+  /** The cluster with only its static pods. */
   cluster: Cluster;
   topology: TopologyLabels;
-  /** What was learned of this size before, while its nodes are too new to replace all of it. */
+  /**
+   * The previous entry for this size, while its nodes are too new for their CSI drivers to be up.
+   */
   earlier?: Learned;
 }
 
 /**
- * Labels that come with the machine, beside those that a CSINode names. Any other may be a
- * person's, or a past spec's.
+ * Labels that come with the machine, besides those that a CSINode names. Other labels are not
+ * learned, as they may come from a person or from an earlier spec.
  */
 const MACHINE_LABEL =
   /^((beta\.|topology\.|failure-domain\.beta\.|(feature\.)?node\.)?kubernetes\.io|cloud\.google\.com|([a-z0-9.-]+\.)?gke\.io|nvidia\.com|topology\.[a-z.-]+)\/|^projectcalico\.org\/ds-ready$/;
@@ -77,8 +80,8 @@ export function learn(group: Group, machines: Machine[], cluster: Cluster, now: 
 }
 
 /**
- * A Node shows its size long before it is usable. If that is less than we expected, its pods are
- * planned again at once, and must not get the same size.
+ * A Node reports its allocatable long before it is usable. If that is less than predicted, its pods
+ * are planned again at once, and must not get the same size.
  */
 function withShortfalls(
   known: Learned[],
@@ -103,7 +106,10 @@ function withShortfalls(
   return [...bySize.values()];
 }
 
-/** A plan cannot wait for the status to be written: by then it would have repeated the mistake. */
+/**
+ * Applies what `learn` finds at once. A plan that waited for the status to be written would repeat
+ * a wrong purchase.
+ */
 export function withLessons(world: World): World {
   const { cluster, fleet, now } = world;
   const bought = groupBy(
@@ -119,8 +125,8 @@ export function withLessons(world: World): World {
 }
 
 /**
- * The least that every one of the nodes offers beside the cluster's pods, which are the static ones.
- * Taints are never learned: the spec decides them.
+ * The least that any of the nodes offers, after its static pods. Taints are never learned, because
+ * the spec decides them.
  */
 function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
   const { cluster, earlier } = scene;
@@ -128,7 +134,7 @@ function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
   const names = new Set(nodes.map(({ name }) => name));
   const staticsOn = groupBy(cluster.pods, ({ nodeName }) => nodeName);
   const usable = ({ name, allocatable }: Node, resource: string): number => {
-    const taken = sumOf(staticsOn.get(name) ?? [], ({ shape }) =>
+    const taken = sumBy(staticsOn.get(name) ?? [], ({ shape }) =>
       resource === 'pods' ? 1 : (shape.requests[resource] ?? 0),
     );
     return Math.max(0, (allocatable[resource] ?? 0) - taken);
@@ -160,7 +166,7 @@ function sharedLabels(joined: Joined[], { group, topology, earlier }: Scene): La
     if (MACHINE_LABEL.test(key) && !topology.keys.has(key)) {
       return zoned && key.endsWith('/zone') ? undefined : sharedValue(key, nodes);
     }
-    // A node that the driver has not reached yet has no say.
+    // Nodes that the driver has not labelled yet are ignored.
     const labelled = nodes.filter(({ labels }) => key in labels);
     if (labelled.length === 0) return earlier?.labels?.[key];
     return zoned && topology.variesByZone(key) ? undefined : sharedValue(key, labelled);

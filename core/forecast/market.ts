@@ -17,7 +17,7 @@ import type { Option } from './option.js';
 
 const NONE: Option['unhelpful'] = new Map();
 
-/** What every group sells, as nodes that can be tried in one simulation. */
+/** Lists what each group could buy, as nodes that can be added to one simulation. */
 export class Market {
   readonly predictor: Predictor;
   /** Why a group's offerings could not be read, by its key. */
@@ -116,7 +116,10 @@ export class Market {
   }
 }
 
-/** The kinds of pod not to buy the size for, and until when. Two sizes in vain rule out the rest. */
+/**
+ * The pod classes not to buy the size for, and until when. A class that two sizes did not help is
+ * ruled out for all of the group's sizes.
+ */
 function unhelpfulFor({ status }: Group, size: string, now: number): Option['unhelpful'] {
   if (!status.unhelpful?.length) return NONE;
   const current = status.unhelpful.filter(({ until }) => Date.parse(until) > now);

@@ -1,4 +1,4 @@
-// Putting pods into room that is already there.
+// Places pods on nodes that are already in the simulation.
 import { compareText, groupBy } from '../collections.js';
 import type { Grant } from '../api/vpsie-node.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
@@ -10,7 +10,7 @@ import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
 /** A GiB weighs about a seventh of a core in most price lists. */
 const MILLICORES_PER_BYTE = 140 / 2 ** 30;
 
-/** Pods by kind: the highest priority first, then the largest. */
+/** Groups pods by class: the highest priority first, then the largest. */
 export function byKind(simulation: Simulation, pods: Pod[]): [PodClass, Pod[]][] {
   const bulk = ({ needs }: PodClass): number => needs[CPU]! + needs[MEMORY]! * MILLICORES_PER_BYTE;
   return [...groupBy(pods, (pod) => simulation.kinds.of(pod))].sort(
@@ -19,12 +19,14 @@ export function byKind(simulation: Simulation, pods: Pod[]): [PodClass, Pod[]][]
   );
 }
 
-/** Another pod's arrival can make room for it. */
+/**
+ * Whether placing another pod can make this one fit, through a spread constraint or an affinity.
+ */
 export function dependsOnOrder({ shape }: Pick<PodClass, 'shape'>): boolean {
   return shape.spread.length > 0 || shape.affinity.length > 0;
 }
 
-/** Places each pod on the first host that it fits. Returns those that fit none. */
+/** Places each pod on the first node that it fits. Returns those that fit none. */
 export function placeAll(simulation: Simulation, pods: Pod[], hosts: SimulatedNode[]): Pod[] {
   if (hosts.length === 0) return pods;
   let queues = byKind(simulation, pods).map(([kind, all]) => ({ kind, all, next: 0, hosts }));
@@ -43,10 +45,11 @@ interface Queue {
   kind: PodClass;
   all: Pod[];
   next: number;
-  /** Those that may yet take one. */
+  /** The nodes that may still take one of these pods. */
   hosts: SimulatedNode[];
 }
 
+/** Fills each of the queue's nodes in turn, and returns how many pods it took off the queue. */
 function sweep(simulation: Simulation, queue: Queue): number {
   const first = queue.next;
   const hopeful: SimulatedNode[] = [];
@@ -68,7 +71,9 @@ function sweep(simulation: Simulation, queue: Queue): number {
 export interface Granted {
   host: SimulatedNode;
   grant?: Grant;
-  /** It has yet to open, so the order that its plan found for spread and affinity still stands. */
+  /**
+   * The node takes no pods yet, so the order that its plan found for spread and affinity stands.
+   */
   unopened: boolean;
 }
 

@@ -14,7 +14,7 @@ import type { Choice } from './caps.js';
 import { driversDueBy, TopologyLabels } from './topology-labels.js';
 
 const KUBELET_LABELS: Labels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
-/** Kubelets repeat those under their beta names, which older charts select. */
+/** Kubelets also set these labels under their beta names, which older charts select. */
 const OLD_LABELS = Object.keys(KUBELET_LABELS).map((key) => [`beta.${key}`, key] as const);
 const STATUS_TAINT = 'status-taint.cluster-autoscaler.kubernetes.io/';
 
@@ -87,12 +87,18 @@ export class Predictor {
     return { node: { ...node, labels: { ...node.labels, ...late } }, deadline, blocksVolumes };
   }
 
-  /** Its CSINode states its attach limits. The kubelet makes an empty one before any driver runs. */
+  /**
+   * Whether a CSI driver has registered on the node. An empty CSINode does not count, because the
+   * kubelet creates one before any driver runs.
+   */
   hasDriver({ name }: Node): boolean {
     return this.withDriver.has(name);
   }
 
-  /** A Node that has registered, with what it has yet to get and without what it will lose. */
+  /**
+   * A registered Node as it will be once started: with its labels and devices, and no start-up
+   * taint.
+   */
   finished(node: Node, choice: Choice): Node {
     const predicted = this.node(choice, node.name);
     const allocatable = { ...(node.allocatable.cpu ? node : predicted).allocatable };
@@ -142,7 +148,7 @@ export function renamed(node: Node, name: string): Node {
   return { ...node, name, labels: { ...node.labels, [Label.hostname]: name } };
 }
 
-/** Several times quicker than a row of spreads, which tells over thousands of offerings. */
+/** This is several times faster than object spreads, which matters with thousands of offerings. */
 function merged<T>(...layers: (Record<string, T> | undefined)[]): Record<string, T> {
   const result: Record<string, T> = {};
   for (const layer of layers) Object.assign(result, layer);
@@ -157,6 +163,7 @@ function hasDriver({ limits, topologyKeys }: CsiNode): boolean {
   return topologyKeys.length > 0 || Object.keys(limits).length > 0;
 }
 
+/** The node without its start-up taints and our hold. */
 export function started(node: Node, startupTaints?: Taint[]): Node {
   return { ...node, taints: node.taints.filter((taint) => !passes(taint, startupTaints)) };
 }

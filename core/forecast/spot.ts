@@ -1,12 +1,12 @@
-// Spot machines first, on-demand ones behind them, and a ceiling on the spot share.
-import { sumOf } from '../collections.js';
+// Prefers spot machines, falls back to on-demand ones, and limits the share of spot.
+import { sumBy } from 'es-toolkit';
 import { spotPolicy, type Group } from '../fleet/group.js';
 import { drawOn, type Cap, type Choice } from './caps.js';
 import type { Option } from './option.js';
 
 const SLACK = 1e-6;
 
-/** Takes the options of one group. */
+/** Marks the on-demand options of one group as fallbacks, if the group also has spot options. */
 export function withFallbacks(group: Group, options: Option[], now: number): Option[] {
   const spot = options.filter(({ offering }) => offering.spot);
   if (spot.length === 0) return options;
@@ -21,8 +21,9 @@ export function withFallbacks(group: Group, options: Option[], now: number): Opt
 }
 
 /**
- * What a share allows depends on how many machines are bought, which packing cannot express. So
- * it buys with no limit, and then again with the spot machines that so many would allow.
+ * How many spot machines a share allows depends on how many machines are bought in all, which the
+ * packer cannot express. So this buys with no limit first, and then again with a fixed quota of
+ * spot machines, until the share holds.
  */
 export function withinSpotShares<T extends { purchases: Choice[] }>(
   caps: Cap[],
@@ -35,8 +36,8 @@ export function withinSpotShares<T extends { purchases: Choice[] }>(
     const bought = buy([...others, ...quotas.values()]);
     const passed = shares.flatMap((cap) => {
       const quota = { ...cap, share: 0 };
-      const spot = sumOf(bought.purchases, (each) => drawOn(quota, each));
-      const excess = sumOf(bought.purchases, (each) => drawOn(cap, each)) - cap.left;
+      const spot = sumBy(bought.purchases, (each) => drawOn(quota, each));
+      const excess = sumBy(bought.purchases, (each) => drawOn(cap, each)) - cap.left;
       const left = Math.max(0, spot - Math.ceil(excess - SLACK));
       return left < spot ? [{ cap, quota: { ...quota, left } }] : [];
     });

@@ -51,7 +51,7 @@ export class TopologyLabels {
     });
   }
 
-  /** What the nodes most like the group's next one agree on: its own, then its zone's, then all. */
+  /** The driver labels on which similar nodes agree: the group's own, else its zone's, else all. */
   ofNeighbours(group: Group, zone: string | undefined): Labels {
     return ensure(this.inferred, `${group.key} ${zone}`, () => {
       const labels: Labels = {};
@@ -67,7 +67,7 @@ export class TopologyLabels {
     });
   }
 
-  /** Its value in one zone says nothing of another. */
+  /** Whether the label's value in one zone cannot be used to predict it in another. */
   variesByZone(key: string): boolean {
     return this.repeatsZone(key) || sharedValue(key, this.holdersOf(key)) === undefined;
   }
@@ -85,7 +85,7 @@ export class TopologyLabels {
   }
 }
 
-/** The one value that the nodes have for a key. A node's own name is never shared with the next. */
+/** The value on which all the nodes agree. A value that is a node's own name is never shared. */
 export function sharedValue(key: string, nodes: Node[]): string | undefined {
   const value = nodes[0]?.labels[key];
   const agrees = ({ name, labels }: Node): boolean =>

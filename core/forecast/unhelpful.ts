@@ -1,4 +1,5 @@
-// Catches a purchase that did not help, for a cause that our model of the node misses.
+// Finds machines whose pods did not run on them, for a cause that our prediction of the node
+// missed. Without this, each plan would buy the same size again.
 import { compareText, groupBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
@@ -25,7 +26,7 @@ export interface Joined {
   size: string;
 }
 
-/** A pod that a machine was bought for, and that is still pending now that it is open. */
+/** A pod that a machine was bought for, and that is still pending although the node takes pods. */
 interface Suspect extends Joined {
   pod: Pod;
   shape: string;
@@ -41,7 +42,9 @@ interface Scene {
 export const PATIENCE = 2 * MINUTE;
 const REMEMBERED_FOR = HOUR;
 const MOST_ENTRIES = 200;
-/** Taints that tell of a node's state, not of its kind. */
+/**
+ * Taints that describe a node's current state, and that the next node of its size would not have.
+ */
 const PASSING_TAINT = /^(node\.kubernetes\.io|autoscaler\.vpsie\.com)\//;
 
 export function findUnhelpful(joined: Joined[], scene: Scene): Unhelpful[] {
@@ -55,7 +58,7 @@ export function findUnhelpful(joined: Joined[], scene: Scene): Unhelpful[] {
   const keyOf = ({ offering, shape }: Omit<Unhelpful, 'until'>): string => `${offering} ${shape}`;
   const entries = new Map([...fresh, ...known].map((entry) => [keyOf(entry), entry]));
   if (entries.size === 0) return [];
-  // One such pod running on that size clears it.
+  // An entry is dropped as soon as such a pod runs on that size.
   const sizes = new Map(joined.map(({ node, size }) => [node.name, size]));
   for (const pod of cluster.pods) {
     const offering = sizes.get(pod.nodeName ?? '');
@@ -106,7 +109,7 @@ function confirmed(suspects: Suspect[], { group, cluster, now }: Scene): Suspect
       const waited = now - Math.max(machine.readyAt ?? now, node.readySince ?? 0);
       return waited >= (needsDriver ? DRIVER_START : 0) + PATIENCE;
     }
-    // The node refuses the pod whatever else runs on it, and yet we would buy its like again.
+    // The real node can never take the pod, and yet the predicted node of its size would.
     const kind = simulation.kinds.of(pod);
     const isEmpty = [...host.pods].every(({ daemon, mirror }) => daemon || mirror);
     const misfit = quickCheck(kind, host, isEmpty ? NODE_AND_RESOURCE_FILTERS : NODE_FILTERS);

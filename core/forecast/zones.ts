@@ -1,4 +1,4 @@
-// Between options that differ only in their zone, the zone where the group has the fewest machines.
+// Of options that differ only in their zone, picks the one where the group has the fewest machines.
 import { ensure, groupBy, minBy, tally } from '../collections.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import type { Choice } from './caps.js';
@@ -15,7 +15,9 @@ export class ZoneBalance {
     for (const choice of planned) tally(this.counts, placeOf(choice), 1);
   }
 
-  /** The emptiest zone's twin of the option that `suits`, and counts the machine there. */
+  /**
+   * Returns the equivalent option in the emptiest zone that `suits`, and counts a machine there.
+   */
   pick(option: Option, among: Option[], suits: (twin: Option) => boolean): Option {
     if (option.offering.zone === undefined) return option;
     const alike = ensure(this.twins, among, () => groupBy(among, likenessOf));
@@ -32,7 +34,7 @@ function placeOf({ group, offering }: Choice): string {
   return `${group.key} ${offering.zone}`;
 }
 
-/** Twins draw the same on every cap. */
+/** Options with the same key use the same amount of every cap. */
 function likenessOf({ group, offering: { monthlyPrice, cpu, memoryMB, spot } }: Option): string {
   return [group.key, monthlyPrice, cpu, memoryMB, spot].join(' ');
 }

@@ -22,7 +22,7 @@ export class Approvals {
     return group && { code: 'AwaitingApproval', reason: `it waits for approval in ${group.key}` };
   }
 
-  /** Shows a saving that was not granted, unless one of its groups shows another. */
+  /** Proposes a saving that was not granted, unless one of its groups already has a proposal. */
   propose(saving: Saving): void {
     const groups = approversOf(saving);
     if (groups.some((group) => this.open.has(group))) return;
@@ -54,7 +54,7 @@ function approversOf({ code, victims }: Saving): Group[] {
   return [...new Set(asking.map(({ group }) => group))];
 }
 
-/** It covers all that a person approves: what goes, what comes, and at what price. */
+/** The id covers all that a person approves: what is removed, what is bought, and at what price. */
 function idOf({ victims, options }: Saving): string {
   const remove = victims.map(({ machine }) => machine.key).sort();
   const launch = options.map(

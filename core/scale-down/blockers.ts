@@ -1,4 +1,4 @@
-// What keeps a node, before any simulation.
+// The reasons to keep a node that can be checked without simulating its removal.
 import type { Group } from '../fleet/group.js';
 import { isHeld } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
@@ -15,7 +15,10 @@ import type { Blocker } from './verdicts.js';
 /** How long evicted pods may take to be Ready again before their PDB counts as a blocker. */
 const POD_RECOVERY = 5 * MINUTE;
 
-/** A group that is `Broken` cannot buy, which is no reason to keep what it does not need. */
+/**
+ * A halted group removes nothing, unless it is only `Broken`: being unable to buy is no reason to
+ * keep unneeded nodes.
+ */
 export function haltedRemovals({ key, halted }: Group): Blocker | undefined {
   if (!halted || halted.code === 'Broken') return undefined;
   return { code: 'Halted', reason: `${key} ${halted.reason}` };
@@ -23,7 +26,7 @@ export function haltedRemovals({ key, halted }: Group): Blocker | undefined {
 
 export class Blockers {
   private readonly now: number;
-  /** The machines that leaving ones wait for or drain onto. */
+  /** The keys of the machines that were bought to replace leaving ones. */
   private readonly replacements: Set<string>;
   private readonly nodeNames: Set<string>;
   private readonly claimedNames: Set<string>;
@@ -54,7 +57,8 @@ export class Blockers {
     }
     const name = machine.nodeName ?? '';
     const hasNamesake = !node && this.nodeNames.has(name) && !this.claimedNames.has(name);
-    // Once the provider has dropped our machine, the namesake is known to be another.
+    // If the provider no longer lists our machine, the Node of that name is known to be another
+    // one.
     if (hasNamesake && !machine.vanished) {
       const reason = `Node ${name} is not the one that it registered, and may be another machine`;
       return { code: 'UnknownNode', reason };
@@ -78,14 +82,17 @@ export class Blockers {
   }
 
   ofPods({ machine, group, running }: Candidate): Blocker | undefined {
-    // Our own drains use up a PDB for a moment, which must not restart the others' windows.
+    // Our own drains briefly use up a PDB, which must not restart other nodes' stabilization
+    // windows.
     const lastRemoval = fromTimestamp(group.status.lastScaleDownTime) ?? -Infinity;
     const ignoreUsedUp = machine.verdict?.removable && this.now < lastRemoval + POD_RECOVERY;
     const settings = drainSettings(group.spec);
     return podBlocker(running, { now: this.now, settings, budgets: this.podBudgets, ignoreUsedUp });
   }
 
-  /** The provider is moving the nodes of this size itself. */
+  /**
+   * Nodes are left alone while the provider itself upgrades or replaces the nodes of their size.
+   */
   ofProvider({ machine, group }: Candidate): Blocker | undefined {
     const awaited = group.catalogue.find(({ id }) => id === machine.offering)?.removalsWaitFor;
     return awaited ? { code: 'Upgrading', reason: `it waits for ${awaited}` } : undefined;

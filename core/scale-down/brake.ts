@@ -11,7 +11,10 @@ const STARTING = 5 * MINUTE;
 export const BRAKE_REASON =
   'more than a third of the nodes are unready, so all removal has stopped';
 
-/** So many nodes fail at once only when the fault is elsewhere, and then removal makes it worse. */
+/**
+ * Whether to stop all removal. When many nodes are unready at once, the fault is probably not in
+ * the nodes, and removing them would make it worse.
+ */
 export function isBrakeOn({ cluster, fleet, now }: World): boolean {
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const foreign = new Set<Node | undefined>(cluster.nodes);
@@ -20,7 +23,8 @@ export function isBrakeOn({ cluster, fleet, now }: World): boolean {
     if (machine.state === 'gone') continue;
     const node = nodeOf(machine, nodes);
     foreign.delete(node);
-    // A machine that neither the cluster nor the cloud has will not recover, as when its pool went.
+    // A machine that is gone from both the cluster and the cloud will not recover, so it is not
+    // counted.
     if (!node && machine.vanished) continue;
     if (machine.state === 'serving') health.push(node?.ready ?? false);
   }

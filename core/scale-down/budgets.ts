@@ -16,7 +16,9 @@ interface Allowance {
   left: number;
 }
 
-/** What a group's budgets still allow at one instant. A plan spends from it as it grants. */
+/**
+ * What a group's disruption budgets still allow at one instant. A plan spends from it as it grants.
+ */
 export class Budgets {
   /** When a window next opens or closes. */
   readonly changesAt: number = Infinity;
@@ -50,8 +52,8 @@ export class Budgets {
   }
 
   /**
-   * In a group of ten, the default would rule out every merge. So one merge at a time may pass it,
-   * and its nodes are drained in turn.
+   * The default budget of 10% would rule out every consolidation of several nodes in a small group.
+   * So one consolidation at a time may exceed it, and its nodes are drained in turn.
    */
   allows(code: RetirementCode, nodes: number): boolean {
     if (nodes <= this.left(code)) return true;
@@ -59,7 +61,7 @@ export class Budgets {
     return this.isDefault && code === 'Consolidated' && isUnused;
   }
 
-  /** It allows none, even with no removal under way. */
+  /** Whether a budget allows no such removal at all, even with none under way. */
   isClosed(code: RetirementCode): boolean {
     return this.covering(code).some(({ size }) => size === 0);
   }
@@ -73,7 +75,10 @@ export class Budgets {
   }
 }
 
-/** How many nodes of one merge may be evicting at once. A budget that was set has capped the merge. */
+/**
+ * How many nodes of one consolidation may drain at once. An explicit budget has already limited its
+ * size.
+ */
 export function drainsAtOnce({ disruption }: NodeGroupSpec, machines: Machine[]): number {
   if (disruption?.budgets?.length) return Infinity;
   return Math.max(1, Math.ceil(amountOf(DEFAULT_NODES, machines.filter(isPresent).length)));
@@ -88,7 +93,7 @@ function budgetsOf({ disruption = {} }: NodeGroupSpec): Budget[] {
   const limitsRepair = own.some(({ reasons }) => reasons?.includes('Unhealthy'));
   const repair: Budget[] = limitsRepair ? [] : [{ nodes: DEFAULT_NODES, reasons: ['Unhealthy'] }];
   if (own.length > 0) return [...own, ...repair];
-  // Someone who sets the pace of a rollout means that pace.
+  // A group that sets `disruption.rollout` has chosen its own pace, so the default does not apply.
   const rolling = disruption.rollout ? [] : (['Drifted', 'Expired'] as const);
   return [{ nodes: DEFAULT_NODES, reasons: ['Underused', 'Consolidated', ...rolling] }, ...repair];
 }

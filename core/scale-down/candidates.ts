@@ -1,4 +1,5 @@
-import { compareText, groupBy, sumOf } from '../collections.js';
+import { sumBy } from 'es-toolkit';
+import { compareText, groupBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
@@ -21,7 +22,7 @@ export interface Candidate {
   host?: SimulatedNode;
   /** The pods that a drain would have to move. */
   pods: Pod[];
-  /** Those, with its DaemonSets' and static pods. */
+  /** All of its running pods, including DaemonSet and static pods. */
   running: Pod[];
   /** The share of its CPU and memory that is requested, from 0 to 1. */
   load: { cpu: number; memory: number };
@@ -44,21 +45,22 @@ export function candidatesOf({
       const host = node && simulation.host(node.name);
       const bound = [...(host?.pods ?? [])].filter(({ nodeName }) => nodeName === node?.name);
       const running = bound.filter(isRunning);
-      const [pods, load] = [running.filter(isMovable), loadOf(node, bound)];
+      const pods = running.filter(isMovable);
+      const load = loadOf(node, bound);
       return { machine, group, settings, node, host, pods, running, load, drift: drift(machine) };
     });
   });
   return candidates.sort((first, second) => compareText(first.machine.key, second.machine.key));
 }
 
-/** What a node with devices is paid for is the devices, so they stand in for both measures. */
+/** A GPU node is mostly paid for its GPUs, so their use stands in for both CPU and memory. */
 function loadOf(node: Node | undefined, bound: Pod[]): Candidate['load'] {
   const allocatable = node?.allocatable ?? {};
   const pods = bound.filter(
     (pod) => pod.terminatingAt === undefined && !isFinished(pod) && !isExpendable(pod),
   );
   const share = (resource: string): number =>
-    sumOf(pods, ({ shape }) => shape.requests[resource] ?? 0) / (allocatable[resource] || 1);
+    sumBy(pods, ({ shape }) => shape.requests[resource] ?? 0) / (allocatable[resource] || 1);
   const gpu = Object.keys(allocatable).find(
     (name) => isExtended(name) && name.endsWith('/gpu') && allocatable[name],
   );
@@ -69,12 +71,13 @@ export function isUnderused({ load, settings }: Candidate): boolean {
   return load.cpu * 100 < settings.cpuThreshold && load.memory * 100 < settings.memoryThreshold;
 }
 
+/** The larger of its CPU and memory shares, from 0 to 1. */
 export function fullness({ load }: Candidate): number {
   return Math.max(load.cpu, load.memory);
 }
 
 export function priceOf(candidates: Candidate[]): number {
-  return sumOf(candidates, ({ machine }) => machine.monthlyPrice);
+  return sumBy(candidates, ({ machine }) => machine.monthlyPrice);
 }
 
 /** Sorts by several scores in turn, lowest first; true counts as more than false. */

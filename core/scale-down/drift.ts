@@ -16,7 +16,7 @@ export function driftIn(group: Group): (machine: Machine) => string | undefined 
   );
   return (machine) => {
     const { offering, createdAt, kubeletVersion, grant } = machine;
-    // With nothing to buy, a broken catalogue or a typo would condemn every machine.
+    // If no size is allowed, the cause may be a typo or a broken catalogue, so nothing has drifted.
     if (allowed.size === 0) return undefined;
     const isExcluded = listed.has(offering) ? !allowed.has(offering) : excludesUnlisted;
     // Adoption alone replaces nothing: such a machine stays until the group's sizes change.
@@ -31,19 +31,26 @@ export function driftIn(group: Group): (machine: Machine) => string | undefined 
   };
 }
 
-/** One that was bought at this very version shows that a replacement would be no newer. */
+/**
+ * A machine that was bought at this version is not behind, as its replacement would be no newer.
+ */
 function isBehind({ kubeletVersion, grant }: Machine, version: string): boolean {
   if (!kubeletVersion || grant?.version === version) return false;
   return compareVersions(kubeletVersion, version) < 0;
 }
 
-/** The group has finished rolling to its present sizes, so a size that is missing went off sale. */
+/**
+ * Whether the group has finished rolling to its sizes. If so, an unlisted size only went off sale.
+ */
 function isSettled(group: Group): boolean {
   const { lastGood, phase } = group.status.rollout ?? {};
   return phase === 'Complete' && !!lastGood && revisionOf(lastGood) === revisionOf(group.spec);
 }
 
-/** A size that is merely off sale has not drifted: the spec must clearly mean other sizes. */
+/**
+ * Whether every size in the spec is in the catalogue. Only then is an unlisted size known to be
+ * excluded, and not merely off sale.
+ */
 function namesOnlyListedSizes(group: Group): boolean {
   const { kubeSizeID, offeringIDs = [] } = sizeChoiceOf(group);
   const names = kubeSizeID === undefined ? offeringIDs : [String(kubeSizeID)];

@@ -1,5 +1,5 @@
-// Plays a drain out in a simulation. Until it is deleted, a draining node still counts as a domain
-// of a topology spread, and the pods that it still runs attract those with an affinity for them.
+// Simulates a drain. Until it is deleted, a draining node still counts as a domain of a topology
+// spread, and the pods that it still runs satisfy other pods' affinity.
 import { Label } from '../api/names.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Node } from '../scheduling/node.js';
@@ -27,7 +27,7 @@ export interface Evictions {
   budgets: PodBudgets;
   /** A pod may stay Pending until its old node is gone, if its budget lets the drain finish. */
   mayWait?: boolean;
-  /** Stop at the first pod that can never land. */
+  /** Stop at the first pod that can never be placed. */
   giveUp?: boolean;
 }
 
@@ -43,7 +43,10 @@ export function playEvictions(simulation: Simulation, evictions: Evictions): Pod
   return mayWait && held.length === 0 ? land(simulation, pending, hosts) : [...pending, ...held];
 }
 
-/** `held` are the pods whose budgets the `pending` ones have used up. */
+/**
+ * Evicts in rounds, as PDBs allow. `pending` pods were evicted and found no node; `held` pods were
+ * never evicted, because the pending ones used up their PDB.
+ */
 function evictInTurn(
   simulation: Simulation,
   { nodes, pods, hosts, budgets }: Evictions,
@@ -74,7 +77,7 @@ export function withDomainsOf<T>(simulation: Simulation, nodes: Node[], steps: (
   return result;
 }
 
-/** With the taints that a spread with `nodeTaintsPolicy: Honor` goes by. */
+/** The node with the taints of a drain, which a spread with `nodeTaintsPolicy: Honor` looks at. */
 export function asDraining(node: Node): Node {
   return { ...node, unschedulable: true, taints: [...node.taints, DRAINING, CORDON] };
 }

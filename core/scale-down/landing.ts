@@ -1,5 +1,5 @@
-// Where evicted pods will land. Nothing can steer them, so a removal is judged by what
-// kube-scheduler would do, not by the tightest packing that exists.
+// Predicts where evicted pods will be scheduled. We cannot steer them, so a removal is judged by
+// what kube-scheduler would do, and not by the tightest packing that exists.
 import { groupBy } from '../collections.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
@@ -15,7 +15,9 @@ import {
 import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
 import { resourceScore } from '../scheduling/scores.js';
 
-/** In a large cluster a pod tries the emptiest nodes first: one for each pod, and these too. */
+/**
+ * To save time, pods first try a shortlist of the emptiest nodes: one for each pod, plus this many.
+ */
 const SHORTLIST = 16;
 
 /** The order of eviction: large pods go while there is most room. */
@@ -39,7 +41,8 @@ export function land(
   for (let before = Infinity; waiting.length < before;) {
     before = waiting.length;
     for (const pod of waiting) {
-      // Once one pod has landed the rest probably will, and a shortlist pays.
+      // The shortlist is made only once a pod has been placed, as many attempts fail at the first
+      // pod.
       const host =
         (likely && emptiestFor(simulation, pod, likely)) ?? emptiestFor(simulation, pod, hosts);
       if (host) {
@@ -83,11 +86,12 @@ function emptiestFor(
   return best;
 }
 
+/** The nodes that can take an evicted pod right now. */
 export function openHosts({ rooms }: ClusterForecast): SimulatedNode[] {
   return rooms.filter(({ host, unopened }) => !unopened && !host.closed).map(({ host }) => host);
 }
 
-/** The fleet with room reserved for pending pods and for the pods of every leaving machine. */
+/** The forecast, with room reserved where the scheduler would put the pods of leaving machines. */
 export function simulateRescheduling(world: World): ClusterForecast {
   const outlook = simulateWorkloads(world);
   const { simulation, displaced } = outlook;
@@ -119,7 +123,9 @@ function landDisplaced(outlook: ClusterForecast): Pod[] {
   return placeAll(simulation, land(simulation, rest, openHosts(outlook)), everywhere);
 }
 
-/** The scheduler is about to see it. One that stays untried has some other scheduler. */
+/**
+ * Whether the scheduler is about to try the pod. An older untried pod must have another scheduler.
+ */
 function isNextInLine(pod: Pod, now: number): boolean {
   return isUntried(pod) && now - pod.createdAt < MINUTE;
 }

@@ -18,7 +18,7 @@ export interface RemovalAction {
   code: RetirementCode;
   reason: string;
   machines: Machine[];
-  /** What must be usable before the machines are drained. */
+  /** The replacements, which must be usable before the machines are drained. */
   launch: Launch[];
   /** Below zero when the replacements cost more. */
   monthlySaving: number;
@@ -30,7 +30,9 @@ export interface Removal {
   victims: Candidate[];
 }
 
-/** What one planning pass has granted and judged so far, and what its budgets have left. */
+/**
+ * Collects the actions and verdicts of one planning pass, and tracks what its budgets have left.
+ */
 export class PlanBuilder {
   readonly actions: RemovalAction[] = [];
   readonly verdicts = new Map<string, Verdict>();
@@ -73,7 +75,7 @@ export class PlanBuilder {
     return this.verdicts.has(machine.key);
   }
 
-  /** What holds back a removal that has been due since `dueAt`. */
+  /** The budget or pace that delays a removal which has been due since `dueAt`, if there is one. */
   holdUp({ code, victims }: Removal, dueAt: number): Blocker | undefined {
     if (this.clock.ignoreWaits) return undefined;
     for (const [group, { length }] of groupBy(victims, (victim) => victim.group)) {
@@ -118,13 +120,13 @@ export class PlanBuilder {
     }
   }
 
-  /** The node stays. */
+  /** Records that the node stays, and why. */
   keep(candidate: Candidate, { code, reason, until }: Blocker, removal?: RetirementCode): void {
     this.judge(candidate, { removable: false, code, reason, removal });
     this.recheck(until);
   }
 
-  /** The node is not needed, and will go after the wait. */
+  /** Records that the nodes are removable, and what they wait for. */
   defer({ victims, reason, code: removal }: Removal, wait: Blocker): void {
     const verdict = {
       removable: true,
@@ -140,7 +142,7 @@ export class PlanBuilder {
     if (time > this.clock.now) this.recheckAt = Math.min(this.recheckAt, time);
   }
 
-  /** A merge of more nodes than the limit goes when nothing else does. */
+  /** A consolidation of more nodes than the limit may start when no other removal is under way. */
   private isAtPace(more: number): boolean {
     const { machines, pace } = this.outlook.world.fleet;
     if (pace?.leaving === undefined) return false;

@@ -19,7 +19,7 @@ import { grantSavings } from './savings.js';
 const METHODS: RemovalMethod[] = [resize, repair, drift, unneeded, consolidation];
 
 export interface RemovalRequest extends World {
-  /** When the worker started. What fell due before then is worked off slowly. */
+  /** When the worker started. Removals that fell due before then are granted one at a time. */
   startedAt?: number;
   /** Grant all that would go once windows, ages, approvals and budgets allowed. */
   ignoreWaits?: boolean;
@@ -28,12 +28,15 @@ export interface RemovalRequest extends World {
 export interface RemovalPlan {
   /** What to grant now. */
   actions: RemovalAction[];
-  /** One for each serving machine. `removable` must be stored: its age is the node's window. */
+  /**
+   * One for each serving machine. They must be stored, as the stabilization window starts when a
+   * verdict first becomes `removable`.
+   */
   verdicts: Verdict[];
   proposals: { group: string; proposal: Proposal }[];
   /** Why all removal has stopped. */
   brake?: string;
-  /** When time alone will change the plan. */
+  /** When the plan will change even if nothing in the cluster does. */
   recheckAt?: number;
 }
 

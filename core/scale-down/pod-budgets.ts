@@ -33,7 +33,7 @@ export class PodBudgets {
     return this.covering(pod).length > 0;
   }
 
-  /** Its budget would allow an eviction if all the pods that it covers were Ready. */
+  /** Whether the pod's PDB would allow an eviction if all the pods that it covers were Ready. */
   isUsedUp(pod: Pod): boolean {
     const [budget, second] = this.covering(pod);
     return budget !== undefined && !second && fullAllowance(budget) > 0;
@@ -55,7 +55,7 @@ export class PodBudgets {
       this.covering(pod).every(
         (budget) =>
           isExempt(pod, budget) ||
-          // A budget at zero is `refusal`'s concern. Here the drain has got its turn.
+          // Assume at least one eviction is allowed, since `refusal` already reports a PDB at zero.
           tally(used, budget, 1) <= Math.max(budget.disruptionsAllowed, 1),
       );
     for (const pod of down) takes(pod);
@@ -72,7 +72,10 @@ export class PodBudgets {
     return blocker(pod, reason);
   }
 
-  /** Why these pods, which no eviction moves for good, may not all stop at the same moment. */
+  /**
+   * Why these pods may not all stop together with their node. It is for pods that are not evicted,
+   * such as those of DaemonSets.
+   */
   lossOf(pods: Pod[], { atFullHealth = false, alsoLost = [] as Pod[] } = {}): Blocker | undefined {
     const lost = new Map<DisruptionBudget, number>();
     for (const pod of pods.length > 0 ? alsoLost : []) {
@@ -91,7 +94,10 @@ export class PodBudgets {
     return undefined;
   }
 
-  /** A drain may start while some allowance is left; it then waits for its pods to come back. */
+  /**
+   * Blocks a drain if other drains have reserved all that a PDB allows. One eviction is enough to
+   * start, as the drain then waits for its pods to be Ready again.
+   */
   contention(pods: Pod[]): Blocker | undefined {
     for (const pod of pods) {
       const [budget] = this.covering(pod);

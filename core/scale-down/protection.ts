@@ -1,5 +1,5 @@
-// The marks by which people keep a node or a pod where it is: ours, which are the Go autoscaler's,
-// Cluster Autoscaler's and Karpenter's.
+// The labels and annotations that keep a node or a pod in place: our own, Cluster Autoscaler's and
+// Karpenter's.
 import { Annotation, Label } from '../api/names.js';
 import type { Node } from '../scheduling/node.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';
@@ -37,7 +37,7 @@ const WORKLOAD_MARKS = [
   ...ANY_POD_MARKS,
 ] as const;
 
-/** A mark that keeps the node whatever the reason for taking it, short of deleting its record. */
+/** A mark that blocks every removal of the node, except by deleting its VPSieNode. */
 export function nodeMark({ labels, annotations }: Node): Blocker | undefined {
   const mark = NODE_MARKS.find(([key, value]) => (annotations[key] ?? labels[key]) === value);
   return mark && { code: 'ProtectedNode', reason: `it is marked ${mark.join('=')}` };
@@ -48,7 +48,7 @@ export function deletionDelay({ annotations }: Node): string | undefined {
   return Object.keys(annotations).find((key) => key.startsWith(DELAY_DELETION));
 }
 
-/** A weaker wish, which a repair or a resize overrides. */
+/** An annotation that blocks voluntary removals only. A repair or a resize overrides it. */
 export function nodeRestriction(node: Node, now: number): Blocker | undefined {
   const origin = node.annotations[Annotation.creationReason];
   if (origin !== undefined && origin !== 'metrics') {
@@ -100,7 +100,9 @@ export function podProtection(
   return because('LocalStorage', `keeps data in its local volume ${volume}`);
 }
 
-/** Devices from dynamic resource allocation are not simulated, so no other node is known to do. */
+/**
+ * Dynamic resource allocation is not simulated, so such a pod is not known to fit any other node.
+ */
 export function deviceClaim({ key, shape }: Pod): Blocker | undefined {
   if (!shape.claimsDevices) return undefined;
   const reason = `pod ${key} claims devices that no other node is known to have`;
@@ -113,14 +115,17 @@ function undisturbedUntil({ annotations, startedAt }: Pod, now: number): number 
   return duration ? (startedAt ?? now) + duration : -Infinity;
 }
 
-/** The autoscaler, or its Temporal. Evicted with nowhere to go, nobody would buy it a node. */
+/**
+ * Whether the pod is the autoscaler or its Temporal server. If one of these were left Pending,
+ * nothing would buy a node for it.
+ */
 export function isEssential({ labels, daemon }: Pod): boolean {
   const mark = labels[Label.essential];
   // The name is the one that Temporal's own chart gives its pods.
   return !daemon && (mark ? mark === 'true' : labels['app.kubernetes.io/name'] === 'temporal');
 }
 
-/** It is waited for on the closed node, and never evicted. */
+/** Whether a drain waits for the pod to finish on the cordoned node, and never evicts it. */
 export function isLeftToFinish(pod: Pod, { waitForJobs }: { waitForJobs: boolean }): boolean {
   return waitForJobs && pod.owner?.kind === 'Job';
 }

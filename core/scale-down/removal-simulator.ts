@@ -1,4 +1,5 @@
-import { compareText, sumOf, tally } from '../collections.js';
+import { sumBy } from 'es-toolkit';
+import { compareText, tally } from '../collections.js';
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsTowardSize } from '../fleet/machine.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
@@ -26,7 +27,7 @@ import type { Blocker } from './verdicts.js';
 import type { Demand } from '../demand/demand.js';
 import { defaultOption } from '../forecast/default-option.js';
 
-/** Machines to take away, and the ones to buy first. */
+/** A change to try in the simulation: machines to remove, and the options to buy first. */
 export interface Move {
   victims: Candidate[];
   options: Option[];
@@ -39,28 +40,28 @@ export interface Move {
 /** The machines to buy for a removal that can go ahead, or the reason why it cannot. */
 export type Outcome = { purchases: Purchase[]; blocker?: undefined } | { blocker: Blocker };
 
-/** A pass tries many moves, so each gets the greedy packing alone. */
+/** A pass tries many scenarios, so each gets only the greedy packing. */
 const EFFORT = 0;
 
-/** Plays moves out in a simulation, each on top of those that were kept before it. */
+/** Simulates removals, each on top of those that were committed before it. */
 export class RemovalSimulator {
   readonly simulation: Simulation;
-  /** How many pods it has lifted off their nodes, by which searches bound their work. */
+  /** How many pods it has taken off their nodes so far. Searches use this to limit their work. */
   work = 0;
-  private readonly hosts: SimulatedNode[];
-  /** The pods of spare demand that have room now, which no move may take away. */
+  private readonly readyNodes: SimulatedNode[];
+  /** The pods of spare demand that have room now, which no removal may take away. */
   private readonly spare = new Map<Pod, Demand>();
   /** By group key, the demand with the highest `minMachines`. */
   private readonly minimums = new Map<string, Demand>();
   private readonly budgets: PodBudgets;
-  /** The nodes that are leaving, and those that the moves so far would drain. */
+  /** The nodes that are leaving, and those that the committed scenarios would drain. */
   private draining: Node[];
   private sizes = new Map<string, number>();
   private purchases: Purchase[] = [];
 
   constructor(readonly outlook: ClusterForecast) {
     this.simulation = outlook.simulation;
-    this.hosts = openHosts(outlook);
+    this.readyNodes = openHosts(outlook);
     this.budgets = new PodBudgets(outlook.world.cluster.disruptionBudgets);
     this.draining = leavingNodes(outlook.world).map(asDraining);
     for (const machine of outlook.world.fleet.machines) {
@@ -85,7 +86,7 @@ export class RemovalSimulator {
     return this.sizes.get(key) ?? 0;
   }
 
-  /** Runs the steps, then takes back every move that they kept. */
+  /** Runs the steps, then undoes every scenario that they committed. */
   dryRun<T>(steps: () => T): T {
     const sizes = new Map(this.sizes);
     const purchases = [...this.purchases];
@@ -97,12 +98,12 @@ export class RemovalSimulator {
     return result;
   }
 
-  /** The pods, real or headroom, that the move would leave without a node. */
+  /** The pods, real or placeholder, that the scenario would leave without a node. */
   strandedBy(move: Move): Pod[] {
     return this.briefly(() => this.play(move).stranded);
   }
 
-  /** Keeps the move if every pod lands, and says why not otherwise. */
+  /** Commits the scenario if every pod finds a node, and says why not otherwise. */
   attempt(move: Move): Outcome {
     const mark = this.simulation.checkpoint();
     const { purchases, stranded } = this.play(move, true);
@@ -112,12 +113,12 @@ export class RemovalSimulator {
     return { blocker };
   }
 
-  /** Keeps the move whatever becomes of its pods. */
+  /** Commits the scenario even if some pods find no node. */
   force(move: Move): Purchase[] {
     return this.keep(move, this.play(move).purchases);
   }
 
-  /** The pods that need room if the victims go: their own, and those expected on them. */
+  /** The pods that need room if these machines go: their own, and those expected on them. */
   podsOn(victims: Candidate[]): Pod[] {
     return victims
       .toSorted((first, second) => compareText(first.machine.key, second.machine.key))
@@ -127,12 +128,13 @@ export class RemovalSimulator {
       });
   }
 
-  /** The move, with the cheapest machines for these pods added. Undefined if some fit none. */
+  /** Adds the cheapest machines for these pods to the scenario. Undefined if some pod fits none. */
   buyFor(move: Move, pods: Pod[], allows: (option: Option) => boolean): Move | undefined {
     return this.briefly(() => {
       this.vacate(move.victims);
       const order = { pods, allows, effort: EFFORT, caps: this.capsFor(move) };
-      // A spread still counts the victims' zones, so the new machines may have to be in them.
+      // A spread still counts the zones of draining nodes, so the new machines may have to be
+      // there.
       const zones = nodesOf(move).map(withoutHostname);
       const { purchases, left } = withDomainsOf(this.simulation, zones, () =>
         buyCheapest(this.outlook, order),
@@ -141,13 +143,15 @@ export class RemovalSimulator {
     });
   }
 
-  /** The move, with one more machine of the group's usual size. Undefined if none can be had. */
+  /**
+   * Adds one machine of the group's default size to the scenario. Undefined if none can be bought.
+   */
   addOne(move: Move, group: Group): Move | undefined {
     const option = defaultOption(this.outlook, group, this.capsFor(move), []);
     return option && { ...move, options: [...move.options, option] };
   }
 
-  /** The demand for a minimum size that the move would break, if there is one. */
+  /** The demand for a minimum size that the scenario would break, if there is one. */
   brokenMinimum({ victims, options }: Move): (Demand & { group: Group }) | undefined {
     for (const { group } of victims) {
       const count = (all: { group: Group }[]): number =>
@@ -160,7 +164,7 @@ export class RemovalSimulator {
     return undefined;
   }
 
-  /** What is left to buy with. Victims count against every cap until they have gone, but a pin or a share. */
+  /** Machines being removed still count against caps, except the replica pin and the spot share. */
   capsFor({ victims, options }: Move): Cap[] {
     const caps = capsAfter(this.outlook.caps, this.purchases).map((cap) => {
       if (cap.measure === 'spot') {
@@ -168,7 +172,7 @@ export class RemovalSimulator {
           group,
           offering: offeringOf(machine, group),
         }));
-        return { ...cap, left: cap.left + sumOf(gone, (choice) => drawOn(cap, choice)) };
+        return { ...cap, left: cap.left + sumBy(gone, (choice) => drawOn(cap, choice)) };
       }
       const group = cap.pin && this.outlook.world.fleet.groups.find(({ key }) => key === cap.group);
       if (!group) return cap;
@@ -178,7 +182,9 @@ export class RemovalSimulator {
     return capsAfter(caps, options);
   }
 
-  /** Each purchase is checked with those before it made. On-demand ones make room for spot. */
+  /**
+   * Checks the purchases in turn, on-demand ones first, because they raise the allowance for spot.
+   */
   isWithinCaps({ victims, options: all }: Move): boolean {
     const options = rankBy(all, ({ offering }) => [offering.spot ?? false]);
     return options.every(
@@ -198,8 +204,8 @@ export class RemovalSimulator {
         host: this.outlook.market.launch(option),
       };
     });
-    // Another move's machines may never come, so they are no place for these pods.
-    const hosts = purchases.length > 0 ? [...this.hosts, ...hostsOf(purchases)] : this.hosts;
+    // The machines of other scenarios may never arrive, so these pods cannot count on them.
+    const hosts = purchases.length > 0 ? [...this.readyNodes, ...hostsOf(purchases)] : this.readyNodes;
     const homeless = playEvictions(this.simulation, {
       nodes: nodesOf(move),
       pods,
@@ -249,7 +255,7 @@ export class RemovalSimulator {
       const reason = `it holds the ${demand.name} of ${demand.group?.key ?? 'the cluster'}`;
       return { code: 'Headroom', reason };
     }
-    return whyNowhere(this.simulation, pod, [...this.hosts, ...bought]);
+    return whyNowhere(this.simulation, pod, [...this.readyNodes, ...bought]);
   }
 
   private briefly<T>(steps: () => T): T {

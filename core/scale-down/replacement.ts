@@ -2,7 +2,10 @@ import type { Option } from '../forecast/option.js';
 import type { Candidate } from './candidates.js';
 import type { Move, RemovalSimulator } from './removal-simulator.js';
 
-/** New machines of its own group for all of its pods, or failing that for those that need them. */
+/**
+ * Replaces a machine from its own group: for all of its pods if possible, or else for those that
+ * fit on no other node.
+ */
 export function replacementFor(
   rehearsal: RemovalSimulator,
   candidate: Candidate,

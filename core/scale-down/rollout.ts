@@ -1,4 +1,4 @@
-// The record of a rolling replacement. `planRemovals` does the replacing.
+// Keeps a group's `status.rollout` and its conditions. methods/drift.ts does the replacing.
 import { UserError } from '../errors.js';
 import { revisionOf, sizeBounds, type Group, type SizeChoice } from '../fleet/group.js';
 import { countsAgainstCaps, type Machine } from '../fleet/machine.js';
@@ -61,7 +61,7 @@ export function requestRoll(group: Recorded, now: number): RolloutStatus {
     phase: 'Progressing',
     rollback: undefined,
     startedAt: toTimestamp(now),
-    // Creation times are whole seconds; a finer mark would condemn the first replacement too.
+    // Creation times are whole seconds, so a finer time could mark the first replacement outdated.
     requestedAt: toTimestamp(now - (now % SECOND)),
   };
 }
@@ -74,7 +74,8 @@ export function requestRollback(group: Recorded, now: number): RolloutStatus {
   }
   const { lastGood, previous, requestedAt, revision } = rollout;
   const unsettled = lastGood && revisionOf(lastGood) !== revision;
-  const target = unsettled ? lastGood : requestedAt ? group.spec : previous;
+  const lastSettled = requestedAt ? group.spec : previous;
+  const target = unsettled ? lastGood : lastSettled;
   if (!target) throw new UserError(`${group.key} has no earlier revision to go back to.`);
   return rolledBack(rollout, target, 'a rollback was requested', now);
 }
@@ -93,12 +94,14 @@ export function rolloutFailure(group: Group, machines: Machine[]): string | unde
   return culprit && `${culprit.key} (${culprit.offering}) failed with ${culprit.failure?.code}`;
 }
 
-/** A shortage or a lost request says little about a size, so it takes several to give up on one. */
+/**
+ * A shortage or a lost request says little about a size, so only several of them stop a rollout.
+ */
 function mayPass({ failure, requestLost }: Machine): boolean {
   return requestLost === true || SHORTAGES.includes(failure?.code ?? '');
 }
 
-/** The stored record, less what belonged to sizes that the spec no longer has. */
+/** The stored status, reset if the spec's sizes have changed since it was written. */
 function currentRollout({ spec, status: { rollout } }: Recorded): RolloutStatus {
   const revision = revisionOf(spec);
   if (rollout?.revision === revision) return rollout;

@@ -2,7 +2,7 @@ import type { RetirementCode } from '../api/phases.js';
 
 /** Every reason for a node to stay or to wait, with its `scale_down_blocked_total` reason. */
 const BLOCKED_REASONS = {
-  // It stays.
+  // The node stays.
   Needed: undefined,
   Expected: undefined,
   Halted: 'policy_constraint',
@@ -24,7 +24,7 @@ const BLOCKED_REASONS = {
   Affinity: 'affinity',
   NoRoomToSurge: 'capacity',
   DrainFailed: 'safety_check',
-  // It will go.
+  // The node will go after a wait.
   Stabilizing: undefined,
   Cooldown: 'cooldown',
   Recovering: 'cooldown',
@@ -36,7 +36,10 @@ const BLOCKED_REASONS = {
 
 export type BlockerCode = keyof typeof BLOCKED_REASONS;
 
-/** Reasons read after "it stays because", and hold no figure that keeps changing. */
+/**
+ * Why a node stays or waits. `reason` completes "it stays because ...", and must hold no figure
+ * that keeps changing, since every change is written to the record.
+ */
 export interface Blocker {
   code: BlockerCode;
   reason: string;
@@ -46,7 +49,7 @@ export interface Blocker {
   pod?: string;
   /** An admission webhook or policy refused to let that pod be evicted. */
   refused?: boolean;
-  /** It only repeats the failure that the machine's record has already. */
+  /** It only repeats the drain failure that is already on the machine's record. */
   isOld?: boolean;
 }
 
@@ -54,7 +57,7 @@ export interface Verdict {
   /** The machine's key. */
   machine: string;
   removable: boolean;
-  /** A retirement code once the removal is granted; until then, what holds it. */
+  /** A retirement code once the removal is granted; until then, the code of its blocker. */
   code: BlockerCode | RetirementCode;
   reason: string;
   /** The removal that `code` holds up. */

@@ -1,4 +1,4 @@
-// The clocks between a decision to remove a node and its grant.
+// The waits between finding a node removable and granting its removal.
 import { fromTimestamp, MINUTE, SECOND } from '../time.js';
 import type { Candidate } from './candidates.js';
 import type { Blocker } from './verdicts.js';
@@ -12,10 +12,10 @@ export interface Clock {
 const RECOVERY = 10 * MINUTE;
 export const RECOVERY_STEP = 30 * SECOND;
 const BILLING_MARGIN = 10 * MINUTE;
-/** Verdicts and the time of a scale-down are written a moment apart. */
+/** One pass writes its verdicts and the group's last scale-down time up to this far apart. */
 const SAME_PASS = 2 * SECOND;
 
-/** Since when it has been judged removable. */
+/** Since when the machine has been removable without a break. */
 export function removableSince({ machine: { verdict } }: Candidate, now: number): number {
   return verdict?.removable ? Math.min(Date.parse(verdict.since), now) : now;
 }
@@ -42,7 +42,9 @@ function billingWait({ machine, settings }: Candidate, now: number): Blocker | u
   return { code: 'BillingPeriod', reason: 'it is kept until its paid period nears its end', until };
 }
 
-/** Nodes that were due at the last scale-down belong to that round, and carry on with it. */
+/**
+ * A node that was already due at the last scale-down is part of that round, and skips the cooldown.
+ */
 function cooldownWait(candidate: Candidate, now: number): Blocker | undefined {
   const last = lastScaleDown(candidate);
   const until = last + candidate.settings.cooldownMs;
@@ -52,7 +54,7 @@ function cooldownWait(candidate: Candidate, now: number): Blocker | undefined {
   return { code: 'Cooldown', reason: "it waits for the group's cooldown", until };
 }
 
-/** It fell due while we were down, and we have not been back for long. */
+/** Whether a removal fell due while the autoscaler was down, and it restarted only recently. */
 export function isBacklog(dueAt: number, { now, startedAt }: Clock): boolean {
   return startedAt !== undefined && dueAt < startedAt && now < startedAt + RECOVERY;
 }

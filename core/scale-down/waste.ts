@@ -1,5 +1,7 @@
-// Tells which nodes cost much more than their pods are worth, without simulating anything.
-import { ensure, minBy, sumOf } from '../collections.js';
+// Estimates, without simulating, the least that new machines for some pods could cost. A node that
+// costs much more than that is worth trying to replace.
+import { sumBy } from 'es-toolkit';
+import { ensure, minBy } from '../collections.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';
 import type { Option } from '../forecast/option.js';
@@ -10,12 +12,12 @@ interface Amounts {
   memory: number;
 }
 
-/** What a GiB may cost, in cores: from nothing to nearly everything. */
+/** Prices of a GiB to try, relative to the price of a core. */
 const RATIOS = [0, 1 / 32, 1 / 16, 1 / 11, 1 / 8, 1 / 7, 1 / 6, 1 / 4, 1 / 2, 1, 1e6];
 const MILLICORES_PER_BYTE = 1000 / 2 ** 30;
 
 export class Appraiser {
-  /** Unit prices at which no machine on sale is a bargain. */
+  /** For each ratio, the highest unit prices at which no option costs less than its resources. */
   private readonly rates: Amounts[];
   private readonly requests = new Map<Candidate, Amounts>();
 
@@ -32,7 +34,7 @@ export class Appraiser {
     });
   }
 
-  /** No new machines could hold these pods for less. */
+  /** A lower bound on the cost of new machines for these pods. */
   worth(pods: Pod[]): number {
     return this.price(requestsOf(pods));
   }
@@ -42,7 +44,10 @@ export class Appraiser {
     return this.price(this.requestsOn(nodes));
   }
 
-  /** The machines below that price which could each hold all the nodes' pods, cheapest first. */
+  /**
+   * The options within the price that have the CPU and memory for all the nodes' pods, cheapest
+   * first.
+   */
   *holders(nodes: Candidate[], price: number): Generator<Option> {
     const { cpu, memory } = this.requestsOn(nodes);
     for (const option of this.options) {
@@ -71,7 +76,7 @@ export class Appraiser {
 function requestsOf(all: Pod[]): Amounts {
   const pods = all.filter((pod) => !isExpendable(pod));
   const total = (resource: string): number =>
-    sumOf(pods, ({ shape }) => shape.requests[resource] ?? 0);
+    sumBy(pods, ({ shape }) => shape.requests[resource] ?? 0);
   return { cpu: total('cpu'), memory: total('memory') };
 }
 

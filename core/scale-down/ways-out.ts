@@ -1,5 +1,6 @@
 // What a node that has to stay costs, and what a person can do about it.
-import { groupBy, sumOf } from '../collections.js';
+import { sumBy } from 'es-toolkit';
+import { groupBy } from '../collections.js';
 import type { BlockerCode } from './verdicts.js';
 
 const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict=true';
@@ -29,7 +30,7 @@ export function describeCost(code: string, monthlyPrice: number): string {
 
 export interface BlockerCost {
   code: string;
-  /** How many nodes it keeps, at what cost, and the way out. */
+  /** How many nodes it keeps, at what cost, and the remedy. */
   reason: string;
   /** The price of those nodes. Their pods may need some of that elsewhere. */
   monthlyCost: number;
@@ -40,7 +41,7 @@ export function blockerCosts(kept: { code: string; monthlyPrice: number }[]): Bl
   return [...groupBy(kept, ({ code }) => code)]
     .flatMap(([code, same]) => {
       const wayOut = remedyFor(code);
-      const cost = sumOf(same, ({ monthlyPrice }) => monthlyPrice).toFixed(2);
+      const cost = sumBy(same, ({ monthlyPrice }) => monthlyPrice).toFixed(2);
       const nodes = same.length === 1 ? '1 node' : `${same.length} nodes`;
       const reason = `keeps ${nodes}, at ${cost} a month. To lift it, ${wayOut}.`;
       return wayOut ? { code, reason, monthlyCost: Number(cost) } : [];

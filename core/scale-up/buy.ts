@@ -18,11 +18,14 @@ export interface Order {
   pods: Pod[];
   /** Machines bought earlier in the same plan, to fill first. */
   earlier?: Purchase[];
-  /** Default: the outlook's. After other purchases, pass `capsAfter(outlook.caps, them)`. */
+  /** Defaults to the forecast's caps. After other purchases, pass what `capsAfter` leaves. */
   caps?: Cap[];
   /** Narrows what may be bought. Halted groups and offerings in back-off never are. */
   allows?: (option: Option) => boolean;
-  /** The steps that the search may take, at about 30,000 a millisecond. Default: by the pods. */
+  /**
+   * The steps that the search may take, at about 30,000 a millisecond. The default grows with the
+   * pods.
+   */
   effort?: number;
 }
 
@@ -35,7 +38,9 @@ export interface Bought {
 
 const MOST_ROUNDS = 8;
 
-/** Buys the cheapest mix for the pods and places them on it. A rollback takes it all back. */
+/**
+ * Adds the cheapest mix of machines for the pods to the simulation, and places the pods on them.
+ */
 export function buyCheapest(outlook: ClusterForecast, order: Order): Bought {
   if (order.pods.length === 0) return { purchases: [], left: [], monthlyCost: 0 };
   const mark = outlook.simulation.checkpoint();
@@ -45,6 +50,10 @@ export function buyCheapest(outlook: ClusterForecast, order: Order): Bought {
   });
 }
 
+/**
+ * Buys on the assumption that new nodes leave the minimum of each per-node spread as it is. If that
+ * proves wrong, it also buys without the assumption, and keeps the better result.
+ */
 function buyEitherWay(outlook: ClusterForecast, order: Order): Bought {
   const mark = outlook.simulation.checkpoint();
   const hopeful = new Buyer(outlook, order, false);
@@ -60,12 +69,15 @@ function buyEitherWay(outlook: ClusterForecast, order: Order): Bought {
   return gap <= 0 ? cautious : attempt(false);
 }
 
-/** Tens of milliseconds for a burst, and about a second at most. */
+/** Allows tens of milliseconds for a usual burst, and about a second at most. */
 function effortFor(pods: number): number {
   return Math.min(10_000 * pods, 1.2e6 + 1000 * pods, 2.5e7);
 }
 
-/** Of the pods that share a claim for one pod at a time, only the first can run. */
+/**
+ * Drops pods whose volumes cannot be mounted. Of those that share a ReadWriteOncePod claim, it
+ * keeps the first.
+ */
 function mountable(simulation: Simulation, pods: Pod[]): Pod[] {
   const taken = new Set<string>();
   return pods.filter((pod) => {
@@ -78,7 +90,7 @@ function mountable(simulation: Simulation, pods: Pod[]): Pod[] {
 }
 
 class Buyer {
-  /** Its new nodes lowered the minimum of a spread, which it had counted on. */
+  /** A new node lowered the minimum of a spread constraint, so placed pods broke their maxSkew. */
   overreached = false;
   private purchases: Purchase[] = [];
   private readonly simulation: Simulation;
@@ -101,7 +113,9 @@ class Buyer {
     // A spread may need zones from several tiers at once, so what is left gets them all.
     for (const tier of tiers.length > 1 ? [...tiers, onSale] : tiers) {
       this.buyOneByOne(tier, inseparable(this.simulation, this.queues()));
-      for (let round = 0; round < MOST_ROUNDS && this.buyMix(tier); round++);
+      for (let round = 0; round < MOST_ROUNDS; round++) {
+        if (!this.buyMix(tier)) break;
+      }
       this.buyOneByOne(tier, this.queues());
     }
     const { purchases } = this;
@@ -109,7 +123,7 @@ class Buyer {
     return { purchases, left, monthlyCost: costOf(purchases) };
   }
 
-  /** True if another round may place more. */
+  /** Packs the unplaced pods and buys the result. Returns true if another round may place more. */
   private buyMix(tier: Option[]): boolean {
     const { simulation, work, cautious } = this;
     const pods = this.placeOnPurchases();
@@ -125,7 +139,7 @@ class Buyer {
     }
     const skewed = this.isSkewed(new Set(pods));
     this.overreached ||= skewed && !cautious;
-    // The order that made spread and affinity hold counted on every pod getting its machine.
+    // Spread and affinity were only known to hold if every pod got its machine.
     const short = lots.some((lot) => unplaced(simulation, lot.pods).length > 0);
     if (skewed || short) this.placeAgain();
     this.dropEmpty();
@@ -156,7 +170,10 @@ class Buyer {
     return host;
   }
 
-  /** The shares of zones already allow for the new nodes, but only for the pods of this round. */
+  /**
+   * Whether the new nodes put a placed pod past its maxSkew. For the pods of this round only
+   * per-node spreads are checked, as their zones were assigned with the new nodes in mind.
+   */
   private isSkewed(sharedOut: Set<Pod>): boolean {
     const { simulation } = this;
     return this.order.pods.some((pod) => {

@@ -1,5 +1,6 @@
-// States lots and options as a packing problem, and reads the answer back.
-import { ensure, groupBy, sumOf } from '../collections.js';
+// States pod batches and options as a bin-packing problem, and turns the answer into machines.
+import { sumBy } from 'es-toolkit';
+import { ensure, groupBy } from '../collections.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
@@ -17,7 +18,7 @@ export interface MixRequest {
   options: Option[];
   caps: Cap[];
   work: Work;
-  /** Assume that some node will have none of the pods that are spread over nodes. */
+  /** Assume that some new node will run none of the pods that are spread by hostname. */
   cautious: boolean;
 }
 
@@ -29,7 +30,7 @@ interface Load {
   suits: (other: Option) => boolean;
 }
 
-/** At the same price, fewer machines are better. It also gives free offerings an order. */
+/** Added to every price, so that fewer machines win a tie and free offerings have an order. */
 const HANDLING_FEE = 1e-4;
 
 export function cheapestMix(simulation: Simulation, request: MixRequest): Load[] {
@@ -72,9 +73,9 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): Load[]
   );
 }
 
-/** A cap that a machine for every pod would not reach can be left out of the problem. */
+/** Leaves out the caps that even one machine for each pod would not reach. */
 function capsInReach({ lots, options, caps }: MixRequest): Cap[] {
-  const pods = sumOf(lots, (lot) => lot.pods.length);
+  const pods = sumBy(lots, (lot) => lot.pods.length);
   return caps.filter((cap) =>
     options.some((option) => drawOn(cap, option) * pods > Math.max(cap.left, 0)),
   );

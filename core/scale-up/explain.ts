@@ -1,4 +1,4 @@
-// Why we will not buy for a pod, group by group, in plain words.
+// Explains, group by group, why no machine is bought for a pod.
 import { compareText, groupBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { PodClass } from '../scheduling/pod-class.js';
@@ -17,7 +17,9 @@ export { growsOnDemand };
 type Constraint =
   'cpu' | 'memory' | 'pods' | 'node_selector' | 'taint' | 'affinity' | 'anti_affinity' | 'unknown';
 
-/** From the farthest from a purchase to the nearest. A pod gets the code of its nearest group. */
+/**
+ * Ordered by how near the group came to buying. A pod gets the code of the group that came nearest.
+ */
 const CODES = [
   'NoNodeGroup',
   'NoOffering',
@@ -110,7 +112,7 @@ export class Explainer {
 
   private misfitOn(pod: Pod, option: Option): Misfit | undefined {
     const { simulation, market } = this.outlook;
-    // Only its DaemonSets' pods can change the verdict on a blank node.
+    // The empty node lacks its DaemonSets' pods, which matter for affinity and anti-affinity.
     const misfit = simulation.whyNot(pod, option.blank);
     if (option.daemons.length === 0 || (misfit && misfit !== 'PodAffinity')) return misfit;
     const mark = simulation.checkpoint();

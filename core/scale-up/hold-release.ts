@@ -1,6 +1,7 @@
-// kube-scheduler spreads pods, so a tight plan comes true only if its nodes open together, with
-// each pod nominated to its place.
-import { compareText, groupBy } from '../collections.js';
+// kube-scheduler spreads pods, so a tightly packed plan comes true only if its nodes are held
+// (tainted) until all are usable, and then released together with each pod nominated to its node.
+import { sortBy } from 'es-toolkit';
+import { groupBy } from '../collections.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { Annotation } from '../api/names.js';
 import { isHeld, isUsable, type Node } from '../scheduling/node.js';
@@ -11,13 +12,13 @@ import { nodeOf, offeringOf } from '../forecast/expected-nodes.js';
 import { simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
 
 export interface HoldRelease {
-  /** Nominate every pod, then lift every hold. */
+  /** The nodes to release now. Nominate all of their pods before removing any hold. */
   open: { node: string; nominate: Pod[] }[];
   recheckAt?: number;
 }
 
 interface OpeningWorld extends World {
-  /** The last `isRetry` by shape. Retrying 1,000 pods goes on long after the change that began it. */
+  /** By shape id, when the scheduler last retried such a pod. Retrying 1,000 pods takes seconds. */
   retriedAt?: Map<string, number>;
 }
 
@@ -33,10 +34,13 @@ interface Due {
   usable: boolean;
 }
 
-/** A node change makes the scheduler retry pods, and a retry clears a nomination. */
+/**
+ * How long to wait after a node change, which makes the scheduler retry pods. A retry clears a
+ * nomination.
+ */
 const QUIET = 2 * SECOND;
 
-/** The scheduler has tried a waiting pod again, and written down that it failed. */
+/** Whether this update of a pending pod records another failed attempt to schedule it. */
 export function isRetry(before: Pod | undefined, after: Pod | undefined): boolean {
   return Boolean(
     before && after && needsNode(before) && needsNode(after) && !after.nominatedNodeName,
@@ -44,21 +48,22 @@ export function isRetry(before: Pod | undefined, after: Pod | undefined): boolea
 }
 
 export function planHoldRelease(world: OpeningWorld): HoldRelease {
-  const schedule = scheduleOf(world).sort((a, b) => compareText(a.node.name, b.node.name));
+  const schedule = sortBy(scheduleOf(world), [({ node }) => node.name]);
   const due = schedule.filter(({ at }) => at <= world.now);
   const later = schedule.map(({ at }) => at).filter((at) => at > world.now);
-  const simulation = due.some(({ usable }) => usable) && simulateWorkloads(world).simulation;
+  const forecast = due.some(({ usable }) => usable) ? simulateWorkloads(world) : undefined;
   const open = due.map(({ node, usable }) => {
-    const pods = usable && simulation ? [...(simulation.host(node.name)?.pods ?? [])] : [];
+    const pods = usable ? [...(forecast?.simulation.host(node.name)?.pods ?? [])] : [];
     return { node: node.name, nominate: pods.filter((p) => needsNode(p) && !p.nominatedNodeName) };
   });
   return { open, recheckAt: later.length > 0 ? Math.min(...later) : undefined };
 }
 
 /**
- * Swaps replicas so that those which the scheduler will retry first have the nodes that open first.
+ * Swaps replicas so that the pods which the scheduler will retry first get the nodes that are
+ * released first.
  *
- * @param lastTried Any number that grows with the time of the pod's last try.
+ * @param lastTried Any number that grows with the time of the pod's last attempt.
  */
 export function inRetryOrder(
   open: HoldRelease['open'],
@@ -68,17 +73,14 @@ export function inRetryOrder(
     .flatMap(({ nominate }) => nominate)
     .sort((first, second) => lastTried(second) - lastTried(first));
   const queues = groupBy(lastFirst, replicaKey);
-  return open
-    .map(({ node, nominate }) => ({
-      node,
-      nominate: nominate.map((pod) => queues.get(replicaKey(pod))?.pop() ?? pod),
-    }))
-    .map((opening) => ({ opening, first: Math.min(...opening.nominate.map(lastTried)) }))
-    .sort((a, b) => a.first - b.first || 0)
-    .map(({ opening }) => opening);
+  const swapped = open.map(({ node, nominate }) => ({
+    node,
+    nominate: nominate.map((pod) => queues.get(replicaKey(pod))?.pop() ?? pod),
+  }));
+  return sortBy(swapped, [({ nominate }) => Math.min(...nominate.map(lastTried))]);
 }
 
-/** When each held node opens. One whose machine is leaving stays closed. */
+/** When each held node is due for release. One whose machine is leaving is never released. */
 function scheduleOf({ cluster, fleet, retriedAt }: OpeningWorld): Due[] {
   if (!cluster.nodes.some(isHeld)) return [];
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
@@ -116,8 +118,8 @@ function scheduleOfPlan(members: Member[], retriedAt: OpeningWorld['retriedAt'])
   const together = members.every(({ usable }) => usable)
     ? Math.min(Math.max(...new Set(changes)) + QUIET, Math.max(...deadlines))
     : Math.min(...deadlines);
-  // An unusable node is let go too in the end: what it waits for may be a DaemonSet, such as a
-  // device plugin, that does not tolerate the hold.
+  // An unusable node is also released at its deadline, because it may be waiting for a DaemonSet,
+  // such as a device plugin, that does not tolerate the hold.
   return held.map(({ node, usable }) => ({
     node,
     usable,

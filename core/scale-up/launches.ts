@@ -1,4 +1,6 @@
-import { compareText, groupBy, minBy } from '../collections.js';
+import { sortBy } from 'es-toolkit';
+import { maxBy } from 'es-toolkit';
+import { compareText, groupBy } from '../collections.js';
 import { offeringKey, type Offering } from '../fleet/offering.js';
 import type { Pod } from '../scheduling/pod.js';
 import { asName } from '../text.js';
@@ -18,15 +20,15 @@ export interface Launch {
   group: string;
   offering: Offering;
   pods: Pod[];
-  /** For `grant.pods`. It also counts the headroom that the machine keeps. */
+  /** The pods by class, for `grant.pods`. Placeholder pods are counted too. */
   shapes: { shape: string; count: number }[];
   reason: string;
-  /** Keep its Node closed until the whole plan can open. */
+  /** Keep pods off its Node until all the machines of the plan are usable. */
   hold: boolean;
   replaces?: string[];
 }
 
-/** What the purchases hold in the simulation now, in a stable order. */
+/** Describes each purchase with the pods that are on it in the simulation, in a stable order. */
 export function toLaunches(
   outlook: ClusterForecast,
   purchases: PlannedPurchase[],
@@ -58,16 +60,18 @@ export function toLaunches(
       ...(replaces && { replaces }),
     };
   });
-  return launches.sort(
-    (a, b) =>
-      compareText(a.group, b.group) ||
-      b.offering.monthlyPrice - a.offering.monthlyPrice ||
-      compareText(offeringKey(a.offering), offeringKey(b.offering)) ||
-      compareText(a.pods[0]?.key ?? '~', b.pods[0]?.key ?? '~'),
-  );
+  return sortBy(launches, [
+    ({ group }) => group,
+    ({ offering }) => -offering.monthlyPrice,
+    ({ offering }) => offeringKey(offering),
+    // A tilde sorts after every pod's key, so machines with no pods come last.
+    ({ pods }) => pods[0]?.key ?? '~',
+  ]);
 }
 
-/** With one machine, or pods that are all alike, the scheduler cannot spoil the plan. */
+/**
+ * Whether the scheduler could spoil the plan. It cannot with one machine, or with identical pods.
+ */
 function placementMatters(
   { simulation, rooms, pending }: ClusterForecast,
   purchases: PlannedPurchase[],
@@ -82,7 +86,7 @@ function placementMatters(
 
 function boughtFor(pods: Pod[]): string {
   const workloads = groupBy(pods, workloadOf);
-  const [name] = minBy(workloads, ([, members]) => -members.length) ?? [];
+  const [name] = maxBy([...workloads], ([, members]) => members.length) ?? [];
   const others = workloads.size - 1;
   const rest = others > 0 ? ` and ${others} other workload${others > 1 ? 's' : ''}` : '';
   return `bought for ${pods.length} pod${pods.length > 1 ? 's' : ''} of ${name}${rest}`;

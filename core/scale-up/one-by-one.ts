@@ -1,6 +1,6 @@
-// For pods that must share a node with others, which packing cannot express: try a machine in the
-// simulation, and see who fits.
-import { minBy } from '../collections.js';
+// Buys for pods whose rules the packer cannot express, such as affinity by hostname. It adds one
+// machine at a time to the simulation, and sees which pods fit.
+import { maxBy } from 'es-toolkit';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
@@ -15,10 +15,10 @@ import { isPerNode } from '../scheduling/counters.js';
 
 export type Queues = [PodClass, Pod[]][];
 
-/** So many options are all tried even once the work has run out. */
+/** Up to this many options are all tried, even after the search has used up its steps. */
 const FEW = 12;
 
-/** The kinds that follow others onto a node, with the kinds that they follow. */
+/** The pod classes with an affinity by hostname, and the classes that they must run beside. */
 export function inseparable({ topology }: Simulation, queues: Queues): Queues {
   const pullsOn = (kind: PodClass): unknown[] => topology.rulesOf(kind).affinity.filter(isPerNode);
   const pulls = new Set(queues.flatMap(([kind]) => pullsOn(kind)));
@@ -28,7 +28,10 @@ export function inseparable({ topology }: Simulation, queues: Queues): Queues {
   );
 }
 
-/** The cheapest of the options that take the most pods: those left may have nobody to follow. */
+/**
+ * The cheapest of the options that take the most pods. Count beats price, since a pod that is left
+ * over may have no other pod to run beside.
+ */
 export function bestSingle(
   { simulation, market }: ClusterForecast,
   queues: Queues,
@@ -45,18 +48,21 @@ export function bestSingle(
       work.left -= 50 * (taken + queues.length + 10);
       return { option, taken };
     });
-    const best = minBy(trials, ({ taken }) => -taken);
+    const best = maxBy(trials, ({ taken }) => taken);
     if (!best?.taken) return undefined;
     const equals = trials.filter(({ taken }) => taken === best.taken).map(({ option }) => option);
     return zones.pick(best.option, equals, () => true);
   };
   if (work.left > 0 || hopeful.length <= FEW) return bestOf(hopeful);
-  // Ever wider steps up the price list, and the largest, stand in for the rest.
+  // To save time, try the options at positions 0, 1, 3, 7, ... of the price list, and the last one.
   const sample = hopeful.filter((_, at) => (at & (at + 1)) === 0 || at === hopeful.length - 1);
   return bestOf(sample) ?? bestOf(hopeful);
 }
 
-/** One pod of each kind in turn, so that leaders leave room for followers. */
+/**
+ * Places one pod of each class in turn, so that no class fills the node before those that must run
+ * beside it. Returns how many it placed.
+ */
 export function fillInTurns(
   simulation: Simulation,
   queues: Queues,

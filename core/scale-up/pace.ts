@@ -2,7 +2,10 @@ import { fromTimestamp } from '../time.js';
 import type { Launch } from './launches.js';
 import type { World } from '../forecast/cluster-forecast.js';
 
-/** The part of a plan that the pace allows now. Later plans buy the rest. */
+/**
+ * The launches that cooldowns and the limit on arriving machines allow now. Later plans buy the
+ * rest.
+ */
 export function paced(
   launches: Launch[],
   { fleet, now }: World,

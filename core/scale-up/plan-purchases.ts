@@ -37,7 +37,7 @@ export interface PurchasePlan {
   monthlyCost: number;
   /** Groups that would buy more but for a cap, a pin or a back-off. */
   capped: Capped[];
-  /** When time alone will change the plan. */
+  /** When the plan will change even if nothing in the cluster does. */
   recheckAt?: number;
 }
 
@@ -97,7 +97,7 @@ function explainAll(outlook: ClusterForecast, caps: Cap[]): Unschedulable[] {
     .sort((first, second) => compareText(first.pod.key, second.pod.key));
 }
 
-/** The groups that have a machine for one of these pods, and may not buy it. */
+/** The groups that have a size for one of these pods, but may not buy it now. */
 function groupsThatCouldHelp(outlook: ClusterForecast, pods: Pod[], caps: Cap[]): Capped[] {
   if (pods.length === 0) return [];
   const podClasses = [...new Set(pods.map((pod) => outlook.simulation.kinds.of(pod)))];

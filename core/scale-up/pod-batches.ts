@@ -1,4 +1,5 @@
-// Turns rules about zones, and any other domain wider than a node, into plain lists of options.
+// The packer knows nothing of zones. This assigns pods to zones, or to any other topology domain
+// wider than a node, and gives each batch the list of options in its domain.
 import { ensure, groupBy } from '../collections.js';
 import { isPerNode, type Counter, type SpreadCounter } from '../scheduling/counters.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
@@ -21,11 +22,11 @@ import {
   SIZE_INDEPENDENT_FILTERS,
 } from '../scheduling/quick-check.js';
 
-/** Pods of one kind that may go on the same options. */
+/** Pods of one class that may go on the same options. */
 export interface PodBatch {
   kind: PodClass;
   pods: Pod[];
-  /** By position among the options. Lots with the same choice share the array. */
+  /** By option index, 1 where the pods may go. Batches with the same choice share the array. */
   allowed: Uint8Array;
 }
 
@@ -35,13 +36,15 @@ interface Site {
   options: Option[];
 }
 
+/** Pods that have rules about domains, and must be divided among the domains. */
 interface Bid extends PodBatch {
   rules: Rules;
-  /** For each site where it fits, the cheapest node, and the pods sent there. */
+  /** For each domain where the pods fit, its cheapest node and the pods assigned to it. */
   shares: (PodBatch & { node: Node })[];
   sent: number;
 }
 
+/** Whether the option may be bought for such pods. Their size is not checked. */
 export function admits({ blank, unhelpful, fallback }: Option, kind: PodClass): boolean {
   const waitsForSpot = (spot: SimulatedNode): boolean =>
     !quickCheck(kind, spot, NODE_AND_RESOURCE_FILTERS);
@@ -82,8 +85,8 @@ export function toPodBatches(simulation: Simulation, pods: Pod[], options: Optio
 }
 
 /**
- * Sends each pod to the cheapest site that its rules allow, as if one endless node stood in each.
- * A zone that is on sale counts as a domain before it has a node: that is what spreading is for.
+ * Assigns each pod to the cheapest domain that its rules allow, as if each had one node of
+ * unlimited size. A zone that is on sale counts as a domain even before it has a node.
  */
 function shareOut({ topology }: Simulation, bids: Bid[]): void {
   const prospects = new Map<SpreadCounter, Set<Node>>();
@@ -105,7 +108,9 @@ function shareOut({ topology }: Simulation, bids: Bid[]): void {
     return bid.sent > before;
   };
   countProspects(1);
-  while (bids.filter(send).length > 0);
+  // One class's pods can make room for another's, so go round until no pod is assigned.
+  let progressed = true;
+  while (progressed) progressed = bids.filter(send).length > 0;
   for (const { kind, node, pods } of bids.flatMap(({ shares }) => shares)) {
     if (pods.length > 0) topology.addPods(kind, node, -pods.length);
   }
@@ -127,13 +132,17 @@ function wideRules({ affinity, mayGoFirst, antiAffinity, spread }: Rules): Rules
   };
 }
 
-/** Thousands of kinds make only a few different choices, so each is worked out once. */
+/**
+ * Thousands of pod classes have only a few different sets of allowed options, so these are cached.
+ */
 class Choices {
   private readonly byTraits = new Map<string, Uint8Array>();
   private readonly byContent = new Map<string, Uint8Array>();
   private readonly sites = new Map<Uint8Array, Map<string, Site[]>>();
   private readonly disappointed: Set<string>;
-  /** Whether a kind's size, and not only its traits, can bar it from an option. */
+  /**
+   * Whether a pod's size can rule out an option, because the pod waits for a spot machine it fits.
+   */
   private readonly sizeMatters: boolean;
   private readonly daemons: [Pod, readonly Counter[]][];
 

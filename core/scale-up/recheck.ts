@@ -1,4 +1,5 @@
-// A grant can wait long for the provider, and a cap may be lowered or filled meanwhile.
+// A granted machine can wait a long time to be requested, and a cap may be lowered or used up
+// meanwhile.
 import { compareText } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { countsAgainstCaps, type Machine } from '../fleet/machine.js';
@@ -15,14 +16,17 @@ export function wouldPassCap(machine: Machine, fleet: Fleet, nodes: Node[]): boo
   const machines = fleet.machines.filter(
     (other) => other.key !== machine.key && (!other.unrequested || isOlder(other)),
   );
-  // A replacement overlaps the machine that it replaces, which a pin and a spot share allow.
+  // The replica pin and the spot share allow a replacement to overlap the machine that it replaces.
   const caps = capsOf({ ...fleet, machines }, foreignNodes(machines, nodes)).filter(
     ({ pin, measure }) => !pin && measure !== 'spot',
   );
   return blockingCap(caps, { group, offering: offeringOf(machine, group) }) !== undefined;
 }
 
-/** A Node that has just joined may be that of a machine on its way, and must not count twice. */
+/**
+ * The nodes that are not ours. A new Node may belong to an arriving machine, and must not count
+ * twice.
+ */
 function foreignNodes(machines: Machine[], nodes: Node[]): Node[] {
   const billed = machines.filter(countsAgainstCaps);
   const ours = new Set(billed.map(({ nodeName }) => nodeName));

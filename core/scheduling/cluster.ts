@@ -20,7 +20,7 @@ export { toClaim, toCsiNode, toDaemonSet, toLimitRange, toNode, toPod, toStorage
 export { ShapeInterner };
 export type { Claim, CsiNode, DaemonSet, LimitRange, Node, Pod, StorageClass, Volume };
 
-/** Kubernetes' side of the world. Plain data, so that it can cross to another thread. */
+/** The Kubernetes objects that planning reads, as plain data that can be sent to another thread. */
 export interface Cluster {
   pods: Pod[];
   nodes: Node[];

@@ -26,7 +26,9 @@ export class Counter {
   }
 }
 
-/** Also knows its emptiest domain, among the nodes that a spread constraint counts. */
+/**
+ * A counter for a spread constraint. It counts only eligible nodes, and tracks the lowest count.
+ */
 export class SpreadCounter extends Counter {
   /** How many eligible nodes each domain has. */
   readonly domains = new Map<string, number>();

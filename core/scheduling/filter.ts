@@ -6,7 +6,7 @@ import type { Topology } from './topology.js';
 
 /** Why a pod does not fit a node. */
 export type Misfit =
-  | 'Closed'
+  | 'Excluded'
   | 'Cordoned'
   | 'Taint'
   | 'NodeSelector'

@@ -8,7 +8,7 @@ import type { Claim, StorageClass, Volume } from './storage.js';
 /** What one of a pod's claims asks of a node. */
 export interface Mount {
   claim: string;
-  /** Why no node can help, if none can. It follows "its claim ...". */
+  /** Why the claim cannot be mounted on any node. The text completes "its claim ...". */
   problem?: string;
   /** A node must match one term of each list. */
   reach: NodeSelectorTerm[][];
@@ -74,7 +74,7 @@ export class Mounts {
     return { reach, driver: provisioner };
   }
 
-  /** Nothing makes volumes of this class, so the pod must go where a free one is. */
+  /** This class has no provisioner, so the pod must go where a free volume already is. */
   private readyMade(claim: Claim, storageClass: string): Partial<Mount> {
     const all = this.volumesByClass.get(storageClass) ?? [];
     const free = all.filter((volume) => suits(volume, claim));

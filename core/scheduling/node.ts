@@ -52,10 +52,13 @@ export function toNode({ metadata, spec, status }: RawNode): Node {
   };
 }
 
-/** A node that is Ready for this long is kept, even if its provider never says that it is labelled. */
+/** After a node has been Ready for this long, we stop waiting for its provider to label it. */
 const LABELLING_TIME = MINUTE;
 
-/** It has finished starting: Ready, labelled, rid of start-up taints, and advertising its devices. */
+/**
+ * Whether the node has finished starting: it is Ready and labelled, has no start-up taint, and
+ * advertises its devices.
+ */
 export function isUsable(
   node: Node,
   group?: { spec: { startupTaints?: Taint[] } },
@@ -80,7 +83,7 @@ export function isControlPlane({ labels }: Node): boolean {
   return ['control-plane', 'master'].some((role) => `node-role.kubernetes.io/${role}` in labels);
 }
 
-/** It waits for the rest of its plan. */
+/** Whether the node has our hold taint, which keeps pods off until its whole plan is usable. */
 export function isHeld(node: Node): boolean {
   return node.taints.some(isHoldTaint);
 }

@@ -7,16 +7,18 @@ import type { Pod } from './pod.js';
 import type { Resources } from './quantity.js';
 import type { Shape } from './shape.js';
 
-/** Pods that are interchangeable in one cluster: a shape, narrowed by where its volumes are. */
+/**
+ * Pods that the filters cannot tell apart: they have one shape, and their volumes are in one place.
+ */
 export interface PodClass {
   /** The shape's id, unless volumes or selectors tell its pods apart. */
   id: string;
   shape: Shape;
   labels: Labels;
   terminating: boolean;
-  /** Requests by slot, with the pod itself in the `pods` slot. */
+  /** Requests by resource slot. The pod counts as 1 in the `PODS` slot. */
   needs: number[];
-  /** A node must match one term of each list. */
+  /** Where its volumes can be mounted: a node must match one term of each list. */
   reach: NodeSelectorTerm[][];
   /** The CSI driver of each volume. */
   drivers: string[];
@@ -26,7 +28,9 @@ export const CPU = 0;
 export const MEMORY = 1;
 export const PODS = 2;
 
-/** Sorts pods into kinds, and gives each resource a slot so that sums are plain arrays. */
+/**
+ * Sorts pods into classes, and gives each resource a slot (an index) so that amounts are arrays.
+ */
 export class PodClasses {
   readonly resources = ['cpu', 'memory', 'pods'];
   readonly mounts: Mounts;

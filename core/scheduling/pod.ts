@@ -23,7 +23,7 @@ export interface Pod {
   gated: boolean;
   /** A DaemonSet runs it, or a controller that says that it works like one. */
   daemon: boolean;
-  /** It stands for a kubelet's static pod. */
+  /** It is the mirror of a kubelet's static pod. */
   mirror: boolean;
   createdAt: number;
   startedAt?: number;
@@ -35,7 +35,7 @@ export interface Pod {
   localVolumes: readonly string[];
   /** Those of `localVolumes` that are a `hostPath`. */
   hostPaths: readonly string[];
-  /** Tolerations that run out, but for the two that the API server gives every pod. */
+  /** Tolerations with `tolerationSeconds`, except those for Kubernetes' own node taints. */
   timedTolerations?: Toleration[];
   /** The names of its PersistentVolumeClaims, in its own namespace. */
   claims: readonly string[];
@@ -46,7 +46,7 @@ export const EXPENDABLE_BELOW = -10;
 
 const ANNOTATION_PREFIXES = ['cluster-autoscaler.kubernetes.io/', 'karpenter.sh/', `${API_GROUP}/`];
 const DAEMON_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
-// Shared, as most pods have neither.
+// Most pods share these empty values, which saves memory.
 const NO_NAMES: readonly string[] = Object.freeze([]);
 const NO_ANNOTATIONS: Readonly<Labels> = Object.freeze({});
 
@@ -93,7 +93,7 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
   };
 }
 
-/** The scheduler has tried it and found no node. */
+/** Whether the scheduler has tried the pod and found no node for it. */
 export function needsNode(pod: Pod): boolean {
   return pod.unschedulableAt !== undefined && !pod.nodeName && !pod.gated && isMovable(pod);
 }
@@ -106,7 +106,7 @@ export function holdsResources(pod: Pod): boolean {
   return pod.nodeName !== undefined && !isFinished(pod);
 }
 
-/** It would need room elsewhere if its node went. */
+/** Whether the pod would need room on another node if its own were removed. */
 export function isMovable(pod: Pod): boolean {
   return !pod.daemon && !pod.mirror && pod.terminatingAt === undefined && !isFinished(pod);
 }
@@ -115,7 +115,7 @@ export function isExpendable(pod: Pod): boolean {
   return pod.priority < EXPENDABLE_BELOW || followsNodes(pod);
 }
 
-/** It is there because the nodes are. Were a node there because of it, each would keep the other. */
+/** StateMonitor pods scale with the node count, so they must not cause or block scaling. */
 export function followsNodes({ owner }: Pod): boolean {
   return owner?.kind === 'StateMonitor';
 }

@@ -1,4 +1,4 @@
-// What a pod asks of a node, by the scheduler's arithmetic.
+// Adds up a pod's resource requests in the same way as kube-scheduler.
 import type { RawContainer, RawPod, RawPodSpec } from './objects.js';
 import { toResources, type Resources } from './quantity.js';
 

@@ -36,9 +36,11 @@ export interface SpreadConstraint {
   honorsTaints: boolean;
 }
 
-/** All that the scheduler's filters read of a pod, but for its claims. Replicas share one. */
+/**
+ * Everything that the filters read of a pod, except its volume claims. Replicas share one shape.
+ */
 export interface Shape {
-  /** A digest of the rest. */
+  /** A digest of the other fields. It is stored in grants and in `status.unhelpful`. */
   id: string;
   namespace: string;
   /** Without the labels that tell one replica from the next. */
@@ -52,7 +54,7 @@ export interface Shape {
   affinity: AffinityTerm[];
   antiAffinity: AffinityTerm[];
   spread: SpreadConstraint[];
-  /** One of its selectors does tell replicas apart. */
+  /** One of its selectors uses a label that differs between replicas, such as the pod index. */
   selectsReplicas: boolean;
   /** It needs devices from dynamic resource allocation, which we do not model. */
   claimsDevices: boolean;
@@ -68,7 +70,7 @@ const BUILT_IN_PRIORITIES: Record<string, number> = {
   'system-node-critical': 2_000_001_000,
 };
 
-/** Lets like pods share one shape. It holds a shape only as long as some pod does. */
+/** Lets identical pods share one Shape object, which is kept only as long as some pod uses it. */
 export class ShapeInterner {
   private readonly shapes = new Map<string, WeakRef<Shape>>();
   private sweepAt = 1024;

@@ -16,11 +16,13 @@ export function selectsNode({ nodeSelector, nodeAffinity }: Shape, node: Node): 
 export class SimulatedNode {
   readonly name: string;
   readonly pods = new Set<Pod>();
-  /** Pods that the scheduler has promised room here. */
+  /** Pods that the scheduler has nominated to this node. */
   readonly nominees: Pod[] = [];
   /** It takes no more pods, though those on it still count for affinity and spread. */
   closed = false;
-  /** The ids of kinds that the real scheduler has been seen to keep off such a node. */
+  /**
+   * The ids of pod classes that the real scheduler has been seen to keep off nodes of this size.
+   */
   refuses?: ReadonlySet<string>;
   readonly ports: HostPort[] = [];
   /** For each driver, how many pods use each claim. */
@@ -35,7 +37,7 @@ export class SimulatedNode {
     this.name = node.name;
   }
 
-  /** The first slot with too little left, or -1. */
+  /** The first resource slot with too little left for the pod, or -1. */
   insufficientSlot({ needs }: PodClass): number {
     for (let slot = 0; slot < needs.length; slot++) {
       const amount = needs[slot] ?? 0;
@@ -58,7 +60,7 @@ export class SimulatedNode {
     return (this.attachLimits[driver] ?? Infinity) - (this.attached?.get(driver)?.size ?? 0);
   }
 
-  /** Adds (1) or takes away (-1) what one pod uses. */
+  /** Adds (1) or takes away (-1) the resources, ports and attachments that one pod uses. */
   charge({ needs, shape }: PodClass, mounts: Mount[], sign: number): void {
     while (this.free.length < needs.length) this.free.push(0);
     for (let slot = 0; slot < needs.length; slot++) {

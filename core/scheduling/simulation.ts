@@ -11,7 +11,7 @@ import { quickCheck, RESOURCE_FILTERS } from './quick-check.js';
 
 const ORDER_INDEPENDENT_FILTERS = FILTERS.filter(({ dependsOnOrder }) => !dependsOnOrder);
 
-/** kube-scheduler's filters over a cluster that can be changed and changed back. */
+/** A cluster in memory on which pods can be placed, checked by the filters, and rolled back. */
 export class Simulation implements ClusterState {
   readonly kinds: PodClasses;
   readonly topology: Topology;
@@ -19,7 +19,7 @@ export class Simulation implements ClusterState {
   private readonly placements = new Map<Pod, SimulatedNode>();
   private readonly exclusiveClaims = new Map<string, number>();
   private readonly attachLimits: Map<string, Record<string, number>>;
-  /** Kept only from the first checkpoint on. */
+  /** How to undo each change. Nothing is recorded before the first checkpoint. */
   private journal?: (() => void)[];
 
   /** Starts with no node and no pod; the cluster supplies volumes and namespaces. */
@@ -62,7 +62,7 @@ export class Simulation implements ClusterState {
     return host;
   }
 
-  /** Returns the pods that were on it, which are now nowhere. */
+  /** Returns the pods that were on it, which are now unplaced. */
   removeNode(host: SimulatedNode): Pod[] {
     const pods = [...host.pods];
     for (const pod of pods) this.unplace(pod);
@@ -77,7 +77,7 @@ export class Simulation implements ClusterState {
     this.journal?.push(() => (host.closed = false));
   }
 
-  /** Puts the pod there, fit or not, taking it from wherever it was. */
+  /** Moves the pod to the node without checking that it fits. */
   place(pod: Pod, host: SimulatedNode): void {
     this.unplace(pod);
     this.charge(pod, host, 1);
@@ -91,12 +91,12 @@ export class Simulation implements ClusterState {
     this.journal?.push(() => this.charge(pod, host, 1));
   }
 
-  /** A mark to roll back to. Marks nest, and one that is not needed can be forgotten. */
+  /** Returns a mark to roll back to. Marks nest, and need not be released. */
   checkpoint(): number {
     return (this.journal ??= []).length;
   }
 
-  /** Undoes every change since the mark, but for the order of `hosts()` and of a host's pods. */
+  /** Undoes every change since the mark. The order of the nodes, and of their pods, may differ. */
   rollback(mark: number): void {
     for (const undo of this.journal?.splice(mark).reverse() ?? []) undo();
   }
@@ -132,9 +132,9 @@ export class Simulation implements ClusterState {
     host: SimulatedNode,
     filters: readonly Filter[],
   ): Misfit | undefined {
-    if (host.closed) return 'Closed';
+    if (host.closed) return 'Excluded';
     const kind = this.kinds.of(pod);
-    if (host.refuses?.has(kind.id)) return 'Closed';
+    if (host.refuses?.has(kind.id)) return 'Excluded';
     for (let at = 0; at < filters.length; at++) {
       const misfit = filters[at]!.check(kind, host, pod, this);
       if (misfit) return misfit;
@@ -142,7 +142,9 @@ export class Simulation implements ClusterState {
     return undefined;
   }
 
-  /** A pod must fit both with and without the nominees that it does not outrank. */
+  /**
+   * As in kube-scheduler, a pod must also fit beside nominated pods of equal or higher priority.
+   */
   private runWithNominees(
     pod: Pod,
     host: SimulatedNode,

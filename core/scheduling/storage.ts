@@ -11,7 +11,7 @@ import type {
 } from './objects.js';
 import { toAmount } from './quantity.js';
 
-/** What a volume offers, or what a claim asks for. */
+/** The properties that a volume must match for a claim to bind to it. */
 interface Terms {
   bytes: number;
   accessModes: string[];
@@ -127,7 +127,9 @@ function termsOf(spec: (RawClaim | RawVolume)['spec'], size: Quantity = 0): Term
   };
 }
 
-/** Older volumes give their zones in a label. It does not bind a node that is in no zone. */
+/**
+ * Older volumes state their zones in a label. Such a label does not restrict a node with no zone.
+ */
 function reachByLabels(labels: Labels): NodeSelectorTerm[][] {
   const keys = [Label.zone, REGION];
   const nowhere = { matchExpressions: keys.map((key) => ({ key, operator: 'DoesNotExist' })) };

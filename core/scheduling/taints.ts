@@ -2,7 +2,7 @@ import { TaintKey } from '../api/names.js';
 import type { Taint } from '../api/object.js';
 import type { Toleration } from './objects.js';
 
-/** What `spec.unschedulable` amounts to. */
+/** The taint that a cordoned node (`spec.unschedulable`) is treated as having. */
 export const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 
 const STARTUP_KEYS = new Set([
@@ -38,7 +38,10 @@ export function untolerated(pod: Tolerant, taints: Taint[]): Taint | undefined {
   return taints.find((taint) => taint.effect !== 'PreferNoSchedule' && !tolerates(pod, taint));
 }
 
-/** Something else lifts it once the node has started. `declared` is the group's own list. */
+/**
+ * Whether another controller removes the taint once the node has started. `declared` is the group's
+ * `startupTaints`.
+ */
 export function isStartupTaint({ key }: Taint, declared: Taint[] = []): boolean {
   return (
     STARTUP_KEYS.has(key) ||

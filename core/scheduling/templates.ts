@@ -1,4 +1,4 @@
-// The API server fills in a Pod when it is created, but never a template.
+// The API server applies defaults to a Pod but not to a pod template, so we apply them ourselves.
 import { keyOf } from '../api/names.js';
 import type {
   Quantities,

@@ -18,11 +18,11 @@ export interface SpreadRule {
   self: number;
 }
 
-/** The counters that decide where a kind may go. */
+/** The counters that decide where a class of pods may go. */
 export interface Rules {
   /** Each must be above zero in the node's domain. */
   affinity: Counter[];
-  /** It matches its own affinity, so the first of its kind may go anywhere. */
+  /** The pod matches its own affinity, so the first such pod may go anywhere. */
   mayGoFirst: boolean;
   /** Each must be zero in the node's domain. */
   antiAffinity: Counter[];
@@ -36,7 +36,7 @@ interface Entry {
   counted: Counter[];
   /** Counters of pods whose anti-affinity selects it. */
   shunnedBy: Counter[];
-  /** Made when it is first checked, which most bound pods never are. */
+  /** Built on the first check, which most bound pods never need. */
   rules?: Rules;
 }
 
@@ -138,7 +138,8 @@ export class Topology {
       honorsTaints && shape.tolerations,
     ]);
     return ensure(this.spreads, identity, () => {
-      // Here alone, the scheduler counts no pod for an empty selector.
+      // For a spread constraint, unlike elsewhere, the scheduler counts no pod for an empty
+      // selector.
       const counts = keysOf(selector).length > 0;
       const selects = (kind: PodClass): boolean =>
         counts &&

@@ -1,18 +1,18 @@
-// The scheduler marks pods one at a time, which takes many seconds in a large burst. Its verdict on
-// one replica holds for the others, so a plan need not wait for theirs.
+// The scheduler marks pods Unschedulable one at a time, which takes many seconds in a large burst.
+// Its result for one replica holds for the others, so a plan need not wait for them.
 import { isMovable, needsNode, type Pod } from './pod.js';
 
-/** The scheduler has yet to give a verdict on it. */
+/** Whether the pod is waiting for the scheduler's first attempt. */
 export function isUntried(pod: Pod): boolean {
   return !pod.nodeName && pod.unschedulableAt === undefined && !pod.gated && isMovable(pod);
 }
 
-/** The scheduler has found no node for it, nor any pods to preempt. */
+/** Whether the scheduler has found neither a node for the pod nor other pods to preempt. */
 export function isRefused(pod: Pod): boolean {
   return needsNode(pod) && !pod.nominatedNodeName;
 }
 
-/** The same for pods that the scheduler cannot tell apart. Claims make each pod its own case. */
+/** Pods that the scheduler cannot tell apart share a key. A pod with volume claims has its own. */
 export function replicaKey({ owner, shape, claims, uid }: Pod): string {
   const isReplica = owner && claims.length === 0 && !shape.selectsReplicas;
   return isReplica ? `${owner.kind}/${owner.name}/${shape.id}` : uid;

@@ -8,11 +8,11 @@ import type { Move, RemovalSimulator } from '../removal-simulator.js';
 import { Appraiser, subsets } from '../waste.js';
 import { quickCheck, NODE_FILTERS } from '../../scheduling/quick-check.js';
 
-/** Sets are drawn from this many of the most wasteful nodes at a time. */
+/** Sets of nodes to replace are drawn from a batch of this many of the most wasteful nodes. */
 const POOL = 12;
 const LARGEST_SET = 4;
 const TRIALS_PER_POOL = 48;
-/** The search ends after so many pools that yield nothing, or once its work is spent. */
+/** The search ends after this many batches with no saving, or after moving `MAX_WORK` pods. */
 const MOST_BARREN_POOLS = 2;
 const MOST_WORK = 12_000;
 const MOST_FAILED_DELETES = 100;
@@ -59,7 +59,7 @@ class Search {
   }
 
   run(): Saving[] {
-    // A proposal is tried first, so that it stands for as long as it can.
+    // A proposal is tried first, so that it does not change while it waits for approval.
     for (const victims of this.proposedSets()) this.take(this.cheapestMove(victims));
     this.deleteNodes();
     const limit = this.rehearsal.work + MOST_WORK;
@@ -82,7 +82,7 @@ class Search {
     }
   }
 
-  /** Its pods did not land as foreseen, and would not next time, so it gets only the surest move. */
+  /** After a failed drain, allow only a single-machine replacement for 24 hours. */
   private hasMisfired({ machine }: Candidate): boolean {
     return this.pass.ledger.clock.now < (machine.drainFailedAt ?? -Infinity) + MISFIRE_MEMORY;
   }
@@ -100,7 +100,7 @@ class Search {
     return ranked.slice(0, POOL);
   }
 
-  /** Tries the pool's most promising sets, and takes the best that do not overlap. */
+  /** Tries the batch's most promising sets, and takes the best that do not overlap. */
   private replaceAmong(pool: Candidate[], hasWork: () => boolean): boolean {
     const sets = [...subsets(pool, LARGEST_SET)].filter((set) => this.isWorthTrying(set));
     const bySize = [...groupBy(sets, ({ length }) => length).values()];
@@ -119,7 +119,7 @@ class Search {
   }
 
   private isWorthTrying(set: Candidate[]): boolean {
-    // One node may gain from free room elsewhere, which the appraisal does not see.
+    // A single node is always tried: its pods may fit on other nodes, which the estimate ignores.
     if (set.length > 1 && this.waste(set) < leastSaving(set)) return false;
     const fitsBudgets = [...groupBy(set, ({ group }) => group)].every(
       ([group, { length }]) => length <= this.pass.ledger.budgetsOf(group).largestMove,
@@ -127,7 +127,10 @@ class Search {
     return fitsBudgets && !this.tried.has(keyOf(set));
   }
 
-  /** One machine for all the pods, a mix for them all, or a mix for those that find no other room. */
+  /**
+   * The cheapest of three replacements: one machine for all the pods, a mix for all of them, or a
+   * mix for only those that fit on no other node.
+   */
   private cheapestMove(victims: Candidate[]): Move | undefined {
     if (!victims.every((victim) => this.remaining.has(victim))) return undefined;
     const alone = { victims, options: [] };
@@ -144,7 +147,10 @@ class Search {
     return best;
   }
 
-  /** A single machine is the surest move: the scheduler cannot spread its pods wrongly. */
+  /**
+   * Replaces the nodes by one machine, which is safest: the scheduler cannot spread its pods
+   * wrongly.
+   */
   private merged(victims: Candidate[], pods: Pod[]): Move | undefined {
     // With no pod to decide the size, the group's preferred one does.
     if (pods.length === 0) return undefined;
@@ -164,7 +170,10 @@ class Search {
     return holder ? 1 - holder.offering.monthlyPrice / priceOf(set) : 0;
   }
 
-  /** The move with what minNodes and the scheduler's habits add to it, if it still pays. */
+  /**
+   * Adds the machines that a minimum size or the scheduler's spreading requires, if it still saves
+   * enough.
+   */
   private completed(move: Move | undefined): Move | undefined {
     if (!move || !pays(move)) return undefined;
     const minimum = this.rehearsal.brokenMinimum(move);
@@ -174,6 +183,7 @@ class Search {
     return this.completed(this.rehearsal.buyFor(move, stranded, mayReplace(move.victims)));
   }
 
+  /** Adds the scenario to the savings if it is still possible on top of the earlier ones. */
   private take(move: Move | undefined): boolean {
     if (!move || !pays(move) || !move.victims.every((one) => this.remaining.has(one))) return false;
     if (this.rehearsal.brokenMinimum(move) || !this.rehearsal.isWithinCaps(move)) return false;
@@ -192,7 +202,7 @@ class Search {
   }
 }
 
-/** Pods are never moved to a group that is liked less. */
+/** Pods are never moved to a group with a lower priority. */
 function mayReplace(victims: Candidate[]): (option: Option) => boolean {
   const priority = Math.max(...victims.map(({ group }) => group.spec.priority ?? 0));
   return (option) => growsOnDemand(option) && (option.group.spec.priority ?? 0) >= priority;
@@ -207,7 +217,7 @@ function affordable(victims: Candidate[]): number {
   return priceOf(victims) - leastSaving(victims) + 1e-6;
 }
 
-/** Never nothing: swapping a node for its equal would go on for ever. */
+/** This is always above zero, or a node could be swapped for an equal one without end. */
 function leastSaving(victims: Candidate[]): number {
   return Math.max(0.01, ...victims.map(({ settings }) => settings.minMonthlySavings));
 }

@@ -17,7 +17,7 @@ interface Slots {
   unavailable: number;
   /** Used in place of `unavailable` when a cap leaves no room to surge. */
   withoutSurge: number;
-  /** A machine is leaving, which will make room. */
+  /** A rolling replacement is under way, and will free room under the cap. */
   busy: boolean;
 }
 
@@ -57,7 +57,7 @@ function whyOutdated(
 ): (Removal & { dueAt: number }) | undefined {
   const { machine, group, settings } = candidate;
   const victims = [candidate];
-  // A rollout keeps its own pace, after an outage too.
+  // A rollout has its own pace, so it is never treated as a backlog after an outage.
   if (candidate.drift)
     return { code: 'Drifted', reason: candidate.drift, victims, dueAt: Infinity };
   if (!settings.maxNodeAgeMs) return undefined;
@@ -89,7 +89,7 @@ function slotsOf(ledger: PlanBuilder, group: Group): Slots {
   };
 }
 
-/** Grants the removal, new machine first if it can be, or says why not. */
+/** Grants the removal, with a new machine first if possible, or says why not. */
 function replaceOne(pass: Pass, removal: Removal, slots: Slots): Blocker | undefined {
   if (slots.surge <= 0 && slots.unavailable <= 0) return NEXT_IN_LINE;
   const { ledger, rehearsal } = pass;

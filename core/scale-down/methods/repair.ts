@@ -6,7 +6,7 @@ import type { Pass, RemovalMethod } from '../method.js';
 import { replacementFor } from '../replacement.js';
 import { removableSince } from '../waits.js';
 
-/** Long enough for a lagging watch to catch up. A deleted Node does not come back by waiting. */
+/** A deleted Node will not come back, so this need only be long enough for a watch to catch up. */
 const VANISHED_AFTER = 30 * SECOND;
 
 /** Replaces machines whose Node is NotReady or gone. */
@@ -43,7 +43,8 @@ function repairOne({ ledger, rehearsal }: Pass, candidate: Candidate): void {
       ? ({ code: 'NotReady', reason: 'it has time to recover', until: dueAt } as const)
       : ledger.holdUp(removal, dueAt);
   if (wait) {
-    // Only a vanished Node needs the verdict's clock; a NotReady one would skip its window.
+    // A vanished Node is timed from its removable verdict. A NotReady node gets no such verdict,
+    // because it would then skip the stabilization window if it recovered.
     if (node) ledger.keep(candidate, { ...wait, reason: `${state}; ${wait.reason}` });
     else ledger.defer(removal, wait);
     return;
@@ -51,7 +52,7 @@ function repairOne({ ledger, rehearsal }: Pass, candidate: Candidate): void {
   const alone = { victims: [candidate], options: [], mayWait: true };
   const needed =
     rehearsal.brokenMinimum(alone) !== undefined || rehearsal.strandedBy(alone).length > 0;
-  // With no room to buy first it goes all the same: its pods do not run, and it holds the room.
+  // If no replacement can be bought, the machine still goes: it runs no pods, and uses up the cap.
   const move = (needed && replacementFor(rehearsal, candidate)) || alone;
   ledger.grant(removal, rehearsal.force(move));
 }

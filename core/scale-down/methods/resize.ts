@@ -26,7 +26,7 @@ export const resize: RemovalMethod = {
 function shrink(pass: Pass, group: Group, members: Candidate[]): Candidate[] {
   const { ledger } = pass;
   const { max } = sizeBounds(group.spec);
-  // Machines on their way are judged once they serve, when they are the emptiest.
+  // Arriving machines do not count yet. Once they serve they are the emptiest, and go first.
   const excess = members.length - max;
   if (excess <= 0 || haltedRemovals(group)) return [];
   const limit = group.spec.replicas === undefined ? 'maxNodes' : 'replicas';

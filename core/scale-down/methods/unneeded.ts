@@ -23,7 +23,10 @@ export const unneeded: RemovalMethod = {
   },
 };
 
-/** Nodes compete for the same free room. One that could go now, or was promised it, comes first. */
+/**
+ * Nodes compete for the same free room. Empty nodes come first, then those that were already found
+ * underused, then those whose budget is open.
+ */
 function mostRemovableFirst({ ledger }: Pass, candidates: Candidate[]): Candidate[] {
   return rankBy(candidates, (candidate) => [
     candidate.pods.length > 0,

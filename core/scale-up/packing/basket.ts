@@ -2,7 +2,9 @@ import type { Bin, Item, Pattern, Problem } from './problem.js';
 
 const MOST = 2 ** 30;
 
-/** One bin being filled. It is emptied and used again, as this is the innermost loop. */
+/**
+ * The bin that is being filled. One object is emptied and reused, as this is the innermost loop.
+ */
 export class Basket {
   bin: Bin;
   readonly free: Float64Array;
@@ -68,7 +70,7 @@ export class Basket {
     }
   }
 
-  /** Starts again with the pattern, if all of it fits. */
+  /** Empties the bin and fills it with the pattern. Returns whether all of it fits. */
   holds({ bin, contents }: Pattern): boolean {
     this.start(bin);
     for (const { item, count } of contents) {

@@ -65,7 +65,9 @@ class Subsets {
       .filter(({ count }) => count > 0);
   }
 
-  /** The parts that hold its first item: some bin has to. */
+  /**
+   * Visits the parts of the subset that include its first item, as one of the bins must hold that.
+   */
   eachPart(subset: number, visit: (part: number) => void): void {
     const walk = (position: number, part: number, least: number): void => {
       const digit = this.digits[position];

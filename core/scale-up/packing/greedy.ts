@@ -7,24 +7,29 @@ import type { Bin, Item, Packing, Pattern, Problem, Work } from './problem.js';
 const MOST_COMPANIONS = 40;
 const MOST_BINS = 16;
 const VERY_MANY = 600;
-/** Under caps, what an item counts for beside one of a higher rank. */
+/** When caps decide, an item's value is multiplied by this beside an item of a higher rank. */
 const OUTRANKED = 1e-3;
 
 interface Run {
   packing: Packing;
-  /** Caps decide, and not prices. */
+  /** Choose bins by how little of the caps they use, and not by price. */
   scarce: boolean;
   /** The items still wanted, and some that no longer are. */
   open: Item[];
   shortlists: Map<Item, Bin[]>;
 }
 
-/** Packs a bin at a time around the dearest item left. Quick at any size. */
+/**
+ * Fills one bin at a time, starting each with the most valuable item left. It is fast at any size.
+ */
 export class Greedy {
-  /** What one of each item costs in a bin full of its like; 0 if it fits none. */
+  /** What each item costs in the best bin that is filled with only that item; 0 if it fits none. */
   readonly values: number[];
   private readonly basket: Basket;
-  /** For each item, the first that fits an empty bin in just the same way. */
+  /**
+   * For each item, the first item that fits an empty bin in the same way. They share cached
+   * results.
+   */
   private readonly models: Item[];
   private cursor = 0;
 
@@ -124,9 +129,13 @@ export class Greedy {
       basket.add(seed, 1);
       const value = values[seed.index]! + fillGreedily(basket, shelf);
       const score = value / (scarce ? scarcityOf(bin, packing) : bin.price);
-      if (score > bestScore) [best, bestScore] = [basket.pattern(), score];
-      // With very many items, larger bins are tried only while they keep getting better.
-      else if (this.problem.items.length > VERY_MANY && !scarce) break;
+      if (score > bestScore) {
+        best = basket.pattern();
+        bestScore = score;
+      } else if (this.problem.items.length > VERY_MANY && !scarce) {
+        // With very many items, larger bins are tried only while they keep getting better.
+        break;
+      }
     }
     return best;
   }
@@ -142,7 +151,9 @@ export class Greedy {
     return bin.price / this.basket.roomFor(item);
   }
 
-  /** Of a long list, only the bin that suits the seed best at each doubling of the price. */
+  /**
+   * The bins to try for an item. Of a long list, it keeps the best at each doubling of the price.
+   */
   private binsFor(seed: Item, { packing, shortlists }: Run): Bin[] {
     const model = this.models[seed.index]!;
     const affordable = (bin: Bin): boolean => packing.affords(bin) > 0;
@@ -158,7 +169,10 @@ export class Greedy {
     });
   }
 
-  /** Of a long list, a rolling sample of those that can share a bin with the seed. */
+  /**
+   * The items to try beside the first. Of a long list, it takes a rotating sample of those that
+   * fit.
+   */
   private companions(seed: Item, bin: Bin, open: Item[], { wanted }: Packing): Item[] {
     if (open.length <= MOST_COMPANIONS) return open;
     this.basket.start(bin);

@@ -1,4 +1,4 @@
-// The most valuable way to fill one bin: a quick guess, and a bounded search.
+// Finds a valuable way to fill one bin, either greedily or by a bounded search.
 import type { Basket } from './basket.js';
 import type { Item, Pattern, Work } from './problem.js';
 
@@ -14,8 +14,8 @@ export interface Shelf {
 }
 
 /**
- * Keeps adding the item that is worth most for its share of what is left, so that a resource
- * grows dearer as it runs out. Returns the value added.
+ * Keeps adding the item with the most value for its share of the free capacity, so that a resource
+ * weighs more as it runs out. Returns the value added.
  */
 export function fillGreedily(basket: Basket, { items, values, wanted, work }: Shelf): number {
   const open = [...items];
@@ -44,7 +44,7 @@ export function fillGreedily(basket: Basket, { items, values, wanted, work }: Sh
   }
 }
 
-/** The length of the item's needs, each as a share of what is free. */
+/** The Euclidean length of the item's needs, each taken as a share of what is free. */
 function shareOf({ needs }: Item, free: Float64Array): number {
   let squares = 0;
   for (let slot = 0; slot < needs.length; slot++) {
@@ -53,7 +53,7 @@ function shareOf({ needs }: Item, free: Float64Array): number {
   return sqrt(squares);
 }
 
-/** Branch and bound, from an empty basket, for a pattern worth more than `floor`. */
+/** Searches by branch and bound, from an empty bin, for a pattern worth more than `floor`. */
 export function searchPattern(
   basket: Basket,
   shelf: Shelf,
@@ -68,7 +68,10 @@ export function searchPattern(
   let best: Pattern | undefined;
   let stepsLeft = steps;
   const visit = (from: number, value: number): void => {
-    if (value > floor) [floor, best] = [value, basket.pattern()];
+    if (value > floor) {
+      floor = value;
+      best = basket.pattern();
+    }
     for (let at = from; at < items.length && stepsLeft-- > 0; at++) {
       const item = items[at]!;
       const most = min(basket.roomFor(item), wanted[item.index]!);
@@ -86,10 +89,10 @@ export function searchPattern(
   return best;
 }
 
-/** Blends of the first two resources, CPU and memory, which are the ones that usually bind. */
+/** Weightings of the first two dimensions, CPU and memory, which usually run out first. */
 const BLENDS = [0, 0.25, 0.5, 0.75, 1];
 
-/** An upper bound on what the items from some position on can add to the basket. */
+/** An upper bound on the value that the items from some position on can add to the bin. */
 class Ceiling {
   private readonly totals: Float64Array;
   /** By position and blend: the most value that any later item gives for a unit of the blend. */

@@ -9,7 +9,7 @@ const MOST_ITEMS = 600;
 /** A saving below this share is not searched for. */
 const CLOSE_ENOUGH = 0.003;
 const MOST_DETOURS = 16;
-/** The most that an exact answer may cost: for the whole problem, and for a remainder. */
+/** The most steps that the exact search may take, for the whole problem and for a remainder. */
 const EXACT_WHOLE = 150_000;
 const EXACT_REST = 3000;
 const FORK_EFFORT = 2000;
@@ -21,7 +21,7 @@ export function pack(whole: Problem, work: Work): Load[] {
   return new Search(problem, work).run().loads;
 }
 
-/** A partial packing, and the ways on from it as far as they have been worked out. */
+/** A node of the search tree: a partial packing, and the branches explored from it so far. */
 interface Fork {
   packing: Packing;
   relaxed: Relaxed;
@@ -29,7 +29,10 @@ interface Fork {
   branches: Fork[];
 }
 
-/** Rounds the fractional packing a few bins at a time, then tries other roundings. */
+/**
+ * Solves the problem with fractional bins, rounds a few bins at a time, and then tries other
+ * roundings (limited discrepancy search).
+ */
 class Search {
   private readonly greedy: Greedy;
   private best: Packing;
@@ -69,7 +72,7 @@ class Search {
     return { packing, relaxed, steps: this.steps(packing, relaxed), branches: [] };
   }
 
-  /** A detour takes a step other than the one that the fractions favour. */
+  /** Follows the best branches down the tree. It may take a lower-ranked one `detours` times. */
   private dive(fork: Fork, detours: number): void {
     for (let rank = 0; rank <= detours; rank++) {
       if (this.work.left > 0 && this.isHopeless(fork)) return;
@@ -101,7 +104,8 @@ class Search {
   private *steps(packing: Packing, { loads, values }: Relaxed): Generator<Packing> {
     const take = (from: Packing, pattern: Pattern, times: number): number =>
       from.add(this.greedy.shrink(from.trim(pattern), from), times);
-    // All the whole bins at once; then one fewer of each, which leaves more to rearrange.
+    // First take all the whole bins at once. Then take one fewer of each, which leaves more
+    // freedom.
     for (const spare of [0, 1]) {
       const next = packing.copy();
       const taken = sumOf(loads, (load) => take(next, load, Math.floor(load.times + 1e-6) - spare));
@@ -135,7 +139,10 @@ class Search {
   }
 }
 
-/** Drops each bin that a cheaper one matches in every way, such as its twin in another zone. */
+/**
+ * Drops each bin that a cheaper one equals or beats in every way, such as one size in a second
+ * zone.
+ */
 function undominated({ items, bins }: Problem): Bin[] {
   const choices = [...new Set(items.map(({ allowed }) => allowed))];
   const covers = (better: Bin, worse: Bin): boolean =>
@@ -145,6 +152,8 @@ function undominated({ items, bins }: Problem): Bin[] {
   return bins.filter((bin) => {
     const family = [...choices.map((allowed) => allowed[bin.index]), ...bin.draws.map(Math.sign)];
     const kept = ensure(rivals, family.join(''), () => []);
-    return !kept.some((other) => covers(other, bin)) && kept.push(bin) > 0;
+    if (kept.some((other) => covers(other, bin))) return false;
+    kept.push(bin);
+    return true;
   });
 }

@@ -1,7 +1,11 @@
-// Bin packing with prices, and nothing of Kubernetes: cover the items with the cheapest bins.
+// Bin packing with prices: put the items into the cheapest bins. This folder knows nothing of
+// Kubernetes; an item is a batch of pods, and a bin is a size that can be bought.
 import { sumOf } from '../../collections.js';
 
-/** While an item that obeys it is in a bin, at most `max` of the items that count may be. */
+/**
+ * While an item with `obeys` is in a bin, the bin may hold at most `max` items with `counts`.
+ * Limits with the same `rule` number share one count.
+ */
 export interface PerNodeLimit {
   rule: number;
   max: number;
@@ -35,7 +39,7 @@ export interface Problem {
   /** Cheapest first. */
   bins: Bin[];
   caps: number[];
-  /** How many rules the ties refer to. */
+  /** How many rule numbers the items' limits use. */
   rules: number;
 }
 
@@ -45,6 +49,7 @@ export interface Pattern {
   contents: { item: Item; count: number }[];
 }
 
+/** A pattern, and how many bins are filled with it. */
 export interface Load extends Pattern {
   times: number;
 }
@@ -56,7 +61,9 @@ export interface Work {
 
 const SLACK = 1e-9;
 
-/** A packing under way: the loads so far, and the items and caps that they leave. */
+/**
+ * A partial packing: the bins filled so far, the items still wanted, and what is left of the caps.
+ */
 export class Packing {
   private constructor(
     readonly loads: Load[],
@@ -112,7 +119,10 @@ export class Packing {
     return times;
   }
 
-  /** Fewer items left out, rank by rank from the top; then cheaper. */
+  /**
+   * A packing is better if it leaves out fewer items, highest rank first, and then if it is
+   * cheaper.
+   */
   beats(other: Packing, items: Item[]): boolean {
     const gaps: number[] = [];
     for (const { index, rank } of items) {

@@ -3,14 +3,22 @@
 import { sumOf } from '../../collections.js';
 import { Basket } from './basket.js';
 import { fillGreedily, searchPattern, type Shelf } from './knapsack.js';
-import { worthOf } from './problem.js';
-import type { Bin, Item, Load, Packing, Pattern, Problem, Work } from './problem.js';
+import {
+  worthOf,
+  type Bin,
+  type Item,
+  type Load,
+  type Packing,
+  type Pattern,
+  type Problem,
+  type Work,
+} from './problem.js';
 import { Simplex, type Column } from './simplex.js';
 
 export interface Relaxed {
   /** Most used first. `times` is a fraction. */
   loads: Load[];
-  /** What packing the rest costs at least, as far as the knapsack could tell. */
+  /** A lower bound on the cost of packing the rest, as far as the knapsack search could tell. */
   bound: number;
   /** Patterns worth starting from when less is left. */
   patterns: Pattern[];
@@ -113,7 +121,9 @@ export class Relaxation {
       .map(({ column }) => column);
   }
 
-  /** Goes round the bins, from where it last stopped, until it has found a few patterns. */
+  /**
+   * Looks for a few patterns that improve the solution, starting at the bin where it last stopped.
+   */
   private price(find: (shelf: Shelf, floor: number) => Pattern | undefined): Pattern[] {
     const { bins, work } = this;
     const values = this.values();

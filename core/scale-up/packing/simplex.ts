@@ -93,7 +93,7 @@ export class Simplex<C extends Column> {
       let rate = 0;
       for (let at = 0; at < rows.length; at++) rate += line[rows[at]!]! * entries[at]!;
       direction[row] = rate;
-      // The nudge breaks ties toward the larger pivot, which is steadier.
+      // Adding TINY below breaks ties toward the larger pivot, which is more stable numerically.
       if (rate <= 1e-7) continue;
       const distance = (levels[row]! + TINY) / rate;
       if (distance >= nearest) continue;
