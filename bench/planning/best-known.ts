@@ -1,5 +1,5 @@
-import { buyCheapest } from '../../core/scale-up/buy.js';
 import { simulateWorkloads } from '../../core/forecast/cluster-forecast.js';
+import { buyCheapest } from '../../core/scale-up/buy.js';
 import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { worldOf, type PlanningCase } from './cases.js';
 import { firstFitDecreasing } from './first-fit.js';
@@ -11,8 +11,8 @@ const LONG_SEARCH = 6e7;
 export function bestKnownCost(each: PlanningCase): number {
   if (each.bestKnown) return each.bestKnown;
   const world = worldOf(each);
-  const outlook = simulateWorkloads(world);
-  const searched = buyCheapest(outlook, { pods: outlook.pending, effort: LONG_SEARCH });
+  const forecast = simulateWorkloads(world);
+  const searched = buyCheapest(forecast, { pods: forecast.pending, effort: LONG_SEARCH });
   const plans = [searched, planPurchases(world), firstFitDecreasing(world)];
   return Math.min(...plans.map(({ monthlyCost }) => monthlyCost));
 }

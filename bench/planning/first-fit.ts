@@ -1,14 +1,14 @@
 // The baseline: first fit, largest pod first, on the planner's own simulation.
 import { ensure, sumOf } from '../../core/collections.js';
+import type { World } from '../../core/forecast/cluster-forecast.js';
 import { Market } from '../../core/forecast/market.js';
 import type { Option } from '../../core/forecast/option.js';
-import type { World } from '../../core/forecast/cluster-forecast.js';
-import { byKind } from '../../core/forecast/placement.js';
-import type { SimulatedNode } from '../../core/scheduling/simulated-node.js';
+import { byPodClass } from '../../core/forecast/placement.js';
 import type { PodClass } from '../../core/scheduling/pod-class.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
-import { Simulation } from '../../core/scheduling/simulation.js';
 import { quickCheck, RESOURCE_FILTERS } from '../../core/scheduling/quick-check.js';
+import type { SimulatedNode } from '../../core/scheduling/simulated-node.js';
+import { Simulation } from '../../core/scheduling/simulation.js';
 
 export interface Outcome {
   monthlyCost: number;
@@ -22,44 +22,48 @@ export interface Outcome {
  */
 export function firstFitDecreasing(world: World): Outcome {
   const simulation = Simulation.of(world.cluster);
-  const market = new Market(simulation, world);
-  const hosts = simulation.hosts();
-  for (const host of hosts) market.expectDaemons(host);
+  const purchaseOptions = new Market(simulation, world);
+  const simNodes = simulation.hosts();
+  for (const simNode of simNodes) purchaseOptions.expectDaemons(simNode);
   const bought = new Map<SimulatedNode, Option>();
   const rankings = new Map<string, Option[]>();
-  const open = (pod: Pod, kind: PodClass): SimulatedNode | undefined => {
-    const ranked = ensure(rankings, kind.needs.join(), () => rank(market.options, kind));
-    const option = ranked.find(({ blank }) => simulation.fits(pod, blank));
+  const open = (pod: Pod, podClass: PodClass): SimulatedNode | undefined => {
+    const ranked = ensure(rankings, podClass.needs.join(), () =>
+      rank(purchaseOptions.options, podClass),
+    );
+    const option = ranked.find(({ blank: emptyNode }) => simulation.fits(pod, emptyNode));
     if (!option) return undefined;
-    const host = market.launch(option);
-    bought.set(host, option);
-    hosts.push(host);
-    return host;
+    const simNode = purchaseOptions.launch(option);
+    bought.set(simNode, option);
+    simNodes.push(simNode);
+    return simNode;
   };
   let left = 0;
-  for (const [kind, pods] of byKind(simulation, world.cluster.pods.filter(needsNode))) {
+  for (const [podClass, pods] of byPodClass(simulation, world.cluster.pods.filter(needsNode))) {
     for (const pod of pods) {
-      const host =
-        hosts.find(
-          (each) => !quickCheck(kind, each, RESOURCE_FILTERS) && simulation.fits(pod, each),
-        ) ?? open(pod, kind);
-      if (host) simulation.place(pod, host);
+      const simNode =
+        simNodes.find(
+          (each) => !quickCheck(podClass, each, RESOURCE_FILTERS) && simulation.fits(pod, each),
+        ) ?? open(pod, podClass);
+      if (simNode) simulation.place(pod, simNode);
       else left++;
     }
   }
-  const shrunk = ([host, option]: [SimulatedNode, Option]): Option =>
-    market.options.find(
-      ({ blank, offering }) =>
+  const shrunk = ([simNode, option]: [SimulatedNode, Option]): Option =>
+    purchaseOptions.options.find(
+      ({ blank: emptyNode, offering }) =>
         offering.zone === option.offering.zone &&
-        option.blank.free.every((all, slot) => all - host.free[slot]! <= (blank.free[slot] ?? 0)),
+        option.blank.free.every(
+          (all, slot) => all - simNode.free[slot]! <= (emptyNode.free[slot] ?? 0),
+        ),
     ) ?? option;
   return { monthlyCost: sumOf(bought, (each) => shrunk(each).offering.monthlyPrice), left };
 }
 
 function rank(options: Option[], { needs }: PodClass): Option[] {
-  const priceEach = ({ blank, offering }: Option): number => {
+  const priceEach = ({ blank: emptyNode, offering }: Option): number => {
     const room = Math.min(
-      ...needs.map((need, slot) => (need ? (blank.free[slot] ?? 0) / need : Infinity)),
+      ...needs.map((need, slot) => (need ? (emptyNode.free[slot] ?? 0) / need : Infinity)),
     );
     return offering.monthlyPrice / Math.max(0, Math.floor(room));
   };

@@ -11,7 +11,7 @@ import { headroomPods } from './headroom.js';
  */
 type Stage = 'required' | 'spare';
 
-export interface DemandInput {
+interface DemandInput {
   fleet: Fleet;
   /** The pods that the scheduler found no node for, oldest first. */
   pending: Pod[];

@@ -1,9 +1,9 @@
+import type { NodeGroupStatus } from '../api/node-group.js';
 import { compareText, groupBy } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { offeringKey } from '../fleet/offering.js';
-import type { NodeGroupStatus } from '../api/node-group.js';
 import { HOUR, MINUTE, SECOND, toTimestamp } from '../time.js';
 
 type Remembered = NonNullable<NodeGroupStatus['failures']>;
@@ -33,7 +33,7 @@ export interface Backoff {
 const FIRST_WAIT = 30 * SECOND;
 const LONGEST_WAIT = 30 * MINUTE;
 /** How long after its wait an offering still comes after those that have not failed. */
-const SUSPECT_FOR = 30 * MINUTE;
+const RANKED_LOWER_FOR = 30 * MINUTE;
 /** A run of failures ends once this long has passed without one. */
 const FORGOTTEN_AFTER = 3 * HOUR;
 /** Enough rounds to reach the longest wait. */
@@ -53,18 +53,20 @@ export const FAILURE_WORDS: Record<string, string> = {
 };
 
 export function backoffs(fleet: Fleet, now: number): Backoff[] {
-  return setbacks(fleet, now).filter(({ until }) => until > now);
+  return recentBackoffs(fleet, now).filter(({ until }) => until > now);
 }
 
 /** Current back-offs, and those that ended so lately that the offering still ranks lower. */
-export function setbacks({ groups, machines }: Fleet, now: number): Backoff[] {
+export function recentBackoffs({ groups, machines }: Fleet, now: number): Backoff[] {
   const members = groupBy(machines, ({ group }) => group);
   const byKey = new Map(groups.map((group) => [group.key, group]));
   const all = [...new Set([...byKey.keys(), ...members.keys()])].flatMap((key) => {
     const group = byKey.get(key);
     const own = members.get(key) ?? [];
-    const failures = [...recalled(group?.status.failures), ...own.flatMap(failureOf)];
-    const byOffering = runsByOffering(failures, own, now).map((run) => backoffOf(key, run));
+    const failures = [...parseFailures(group?.status.failures), ...own.flatMap(failureOf)];
+    const byOffering = streaksByOffering(failures, own, now).map((streak) =>
+      backoffOf(key, streak),
+    );
     return group ? [...byOffering, ...groupBackoffs(group, failures, own, now)] : byOffering;
   });
   const longest = new Map(
@@ -75,7 +77,7 @@ export function setbacks({ groups, machines }: Fleet, now: number): Backoff[] {
   return [...longest]
     .sort(([first], [second]) => compareText(first, second))
     .map(([, backoff]) => backoff)
-    .filter(({ until }) => until + SUSPECT_FOR > now);
+    .filter(({ until }) => until + RANKED_LOWER_FOR > now);
 }
 
 export function choiceKey(group: string, offering: { id: string; zone?: string }): string {
@@ -93,17 +95,17 @@ export function failuresAfter(
   { dropped, deleted, members }: { dropped: Machine; deleted: boolean; members: Machine[] },
   now: number,
 ): Remembered | undefined {
-  const known = recalled(remembered);
-  const news = failureOf(dropped).filter(
+  const known = parseFailures(remembered);
+  const added = failureOf(dropped).filter(
     ({ code, plan, at }) =>
       code !== 'Preempted' && !known.some((one) => one.plan === plan && one.at === at),
   );
   const failures =
-    deleted && news.length > 0
+    deleted && added.length > 0
       ? known.filter((one) => !isSameOffering(one, dropped))
-      : [...known, ...news];
-  const kept = runsByOffering(failures, [dropped, ...members], now).flatMap((run) =>
-    [...new Map(run.map((one) => [one.plan, one])).values()].slice(-ROUNDS_REMEMBERED),
+      : [...known, ...added];
+  const kept = streaksByOffering(failures, [dropped, ...members], now).flatMap((streak) =>
+    [...new Map(streak.map((one) => [one.plan, one])).values()].slice(-ROUNDS_REMEMBERED),
   );
   if (kept.length === 0) return undefined;
   return kept.map((one) => ({
@@ -113,7 +115,7 @@ export function failuresAfter(
   }));
 }
 
-function recalled(remembered: Remembered = []): Failure[] {
+function parseFailures(remembered: Remembered = []): Failure[] {
   return remembered.map((one) => ({
     ...one,
     boughtAt: Date.parse(one.boughtAt),
@@ -128,24 +130,24 @@ function failureOf(machine: Machine): Failure[] {
   return [{ offering, zone, plan: roundOf(machine), boughtAt: createdAt, ...failure }];
 }
 
-function runsByOffering(failures: Failure[], machines: Machine[], now: number): Failure[][] {
+function streaksByOffering(failures: Failure[], machines: Machine[], now: number): Failure[][] {
   return [
     ...groupBy(failures, ({ offering, zone }) => offeringKey({ id: offering, zone })).values(),
   ]
     .map((own) =>
-      runOf(
+      consecutiveFailures(
         own,
         machines.filter((one) => isSameOffering(one, own[0]!)),
         now,
       ),
     )
-    .filter((run) => run.length > 0);
+    .filter((streak) => streak.length > 0);
 }
 
 /** The consecutive failures since the last success or long pause, oldest first. */
-function runOf(failures: Failure[], machines: Machine[], now: number): Failure[] {
+function consecutiveFailures(failures: Failure[], machines: Machine[], now: number): Failure[] {
   const open = failures
-    .filter((failure) => !machines.some((machine) => redeems(machine, failure)))
+    .filter((failure) => !machines.some((machine) => clearsFailure(machine, failure)))
     .sort((first, second) => first.at - second.at);
   const pause = open.findLastIndex(
     ({ at }, index) => (open[index + 1]?.at ?? now) - at >= FORGOTTEN_AFTER,
@@ -153,10 +155,11 @@ function runOf(failures: Failure[], machines: Machine[], now: number): Failure[]
   return open.slice(pause + 1);
 }
 
-function backoffOf(group: string, run: Failure[]): Backoff {
-  const { offering, zone, code, at } = run.at(-1)!;
+function backoffOf(group: string, streak: Failure[]): Backoff {
+  const { offering, zone, code, at } = streak.at(-1)!;
   // One wave of preemptions hits machines of many plans, so all preemptions count as one round.
-  const rounds = new Set(run.map((one) => (one.code === 'Preempted' ? one.code : one.plan))).size;
+  const rounds = new Set(streak.map((one) => (one.code === 'Preempted' ? one.code : one.plan)))
+    .size;
   const until = at + Math.min(FIRST_WAIT * 2 ** (rounds - 1), LONGEST_WAIT);
   return { group, offering, zone, until, code, rounds };
 }
@@ -171,13 +174,13 @@ function groupBackoffs(
   machines: Machine[],
   now: number,
 ): Backoff[] {
-  const run = runOf(
+  const streak = consecutiveFailures(
     failures.filter(({ code }) => TIMEOUTS.includes(code)),
     machines,
     now,
   );
-  if (run.every((one) => isSameOffering(one, run[0]!))) return [];
-  const backoff = backoffOf(group.key, run);
+  if (streak.every((one) => isSameOffering(one, streak[0]!))) return [];
+  const backoff = backoffOf(group.key, streak);
   if (backoff.until <= now) return [];
   return group.catalogue.map(({ id, zone }) => ({ ...backoff, offering: id, zone }));
 }
@@ -205,7 +208,7 @@ function isSameOffering(first: Pick<Failure, 'offering' | 'zone'>, second: typeo
  * A machine that became Ready clears a failure only if a later plan bought it. An earlier one may
  * have been the last in stock.
  */
-function redeems(machine: Machine, { plan, boughtAt, at }: Failure): boolean {
+function clearsFailure(machine: Machine, { plan, boughtAt, at }: Failure): boolean {
   return (machine.readyAt ?? 0) > at && machine.createdAt >= boughtAt && roundOf(machine) !== plan;
 }
 

@@ -69,10 +69,8 @@ function workerCap({ workers }: Fleet['limits'], used: number): Cap[] {
   return [{ measure: 'nodes', left: workers - used, reason }];
 }
 
-/**
- * How much of the cap one such machine uses. An on-demand machine gives some of a spot cap back.
- */
-export function drawOn({ group, measure, share = 0 }: Cap, choice: Choice): number {
+/** How much of the cap one such machine uses. On-demand ones add to a spot cap. */
+export function capUsage({ group, measure, share = 0 }: Cap, choice: Choice): number {
   if (group !== undefined && group !== choice.group.key) return 0;
   if (measure === 'spot') return Number(choice.offering.spot ?? false) - share;
   return measure === 'nodes' ? 1 : choice.offering[measure];
@@ -81,15 +79,15 @@ export function drawOn({ group, measure, share = 0 }: Cap, choice: Choice): numb
 /** The first cap that one more such machine would break. */
 export function blockingCap(caps: Cap[], choice: Choice): Cap | undefined {
   return caps.find((cap) => {
-    const draw = drawOn(cap, choice);
-    return draw > 0 && draw > cap.left + 1e-6;
+    const usage = capUsage(cap, choice);
+    return usage > 0 && usage > cap.left + 1e-6;
   });
 }
 
 export function capsAfter(caps: Cap[], bought: Choice[]): Cap[] {
   return caps.map((cap) => ({
     ...cap,
-    left: cap.left - sumBy(bought, (choice) => drawOn(cap, choice)),
+    left: cap.left - sumBy(bought, (choice) => capUsage(cap, choice)),
   }));
 }
 

@@ -1,18 +1,19 @@
+import { sortBy } from 'es-toolkit';
 import { compareText, groupBy } from '../collections.js';
+import type { Demand } from '../demand/demand.js';
+import { readDemands } from '../demand/sources.js';
 import type { Fleet } from '../fleet/fleet.js';
+import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { holdsResources, isExpendable, isMovable, needsNode, type Pod } from '../scheduling/pod.js';
-import { Simulation } from '../scheduling/simulation.js';
-import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
-import { capsOf, type Cap } from './caps.js';
-import { Market } from './market.js';
-import { followGrants, placeAll, unplaced, type Granted } from './placement.js';
 import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
-import type { Demand } from '../demand/demand.js';
-import { readDemands } from '../demand/sources.js';
+import { Simulation } from '../scheduling/simulation.js';
+import { capsOf, type Cap } from './caps.js';
+import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
+import { Market } from './market.js';
 import type { Purchase } from './option.js';
-import type { Group } from '../fleet/group.js';
+import { followGrants, placeAll, unplaced, type GrantedNode } from './placement.js';
 
 /** Everything that a plan is made from. */
 export interface World {
@@ -22,7 +23,7 @@ export interface World {
 }
 
 /** A node in the simulation. It has no `machine` if no NodeGroup owns it. */
-export interface ForecastNode extends Granted {
+interface ForecastNode extends GrantedNode {
   machine?: Machine;
   deadline?: number;
 }
@@ -47,94 +48,115 @@ export interface ClusterForecast {
 export function simulateWorkloads(world: World): ClusterForecast {
   const { cluster, fleet, now } = world;
   const simulation = new Simulation(cluster);
-  const market = new Market(simulation, world);
-  const berths = expectedNodesOf({ nodes: cluster.nodes, fleet, now }, market.predictor).sort(
-    (first, second) => compareText(first.node.name, second.node.name),
-  );
+  const purchaseOptions = new Market(simulation, world);
+  const { predictor } = purchaseOptions;
+  const expectedNodes = sortBy(expectedNodesOf({ nodes: cluster.nodes, fleet, now }, predictor), [
+    ({ node }) => node.name,
+  ]);
   const bound = groupBy(cluster.pods.filter(holdsResources), ({ nodeName }) => nodeName);
-  const within = (...states: ExpectedNode['state'][]): ExpectedNode[] =>
-    berths.filter(({ state }) => states.includes(state));
+  const inState = (...states: ExpectedNode['state'][]): ExpectedNode[] =>
+    expectedNodes.filter(({ state }) => states.includes(state));
   const podsOn = ({ node }: ExpectedNode): Pod[] => bound.get(node.name) ?? [];
-  const add = (berth: ExpectedNode): ForecastNode => {
-    const { node, machine, state, deadline } = berth;
-    const host = simulation.addNode(
-      node,
-      market.predictor.hasDriver(node) ? undefined : berth.attachLimits,
-    );
-    for (const pod of podsOn(berth)) simulation.place(pod, host);
-    if (state === 'broken') simulation.close(host);
-    host.refuses = refusedBy(machine, world);
-    market.expectDaemons(host);
-    return { host, machine, deadline, grant: machine?.grant, unopened: state === 'upcoming' };
+  const add = (expected: ExpectedNode): ForecastNode => {
+    const { node, machine, state, deadline } = expected;
+    const attachLimits = predictor.hasDriver(node) ? undefined : expected.attachLimits;
+    const simNode = simulation.addNode(node, attachLimits);
+    for (const pod of podsOn(expected)) simulation.place(pod, simNode);
+    if (state === 'broken') simulation.close(simNode);
+    simNode.unhelpfulClasses = unhelpfulClassesOn(machine, world);
+    purchaseOptions.expectDaemons(simNode);
+    return {
+      host: simNode,
+      machine,
+      deadline,
+      grant: machine?.grant,
+      upcoming: state === 'upcoming',
+    };
   };
   const pending = cluster.pods.filter(needsNode).sort(byAge);
-  const displaced = within('leaving').flatMap(podsOn).filter(isWorthMoving).sort(byAge);
+  const displaced = inState('leaving').flatMap(podsOn).filter(isWorthMoving).sort(byAge);
   const demands = readDemands('required', { fleet, pending, displaced, podsIn: () => [] });
   const wanted = demands.flatMap(({ pods }) => pods);
 
   // Ready nodes fill first, as they will in the cluster. This also repeats the steps of the plan
   // that bought the upcoming nodes, so each of those finds the pods that it was bought for.
-  const open = within('ready', 'broken').map(add);
+  const ready = inState('ready', 'broken').map(add);
   const nominees = cluster.pods.filter((pod) => pod.nominatedNodeName && !pod.nodeName);
-  const unopenedNames = new Set(within('upcoming').map(({ node }) => node.name));
-  const isPromised = (pod: Pod): boolean => unopenedNames.has(pod.nominatedNodeName ?? '');
+  const upcomingNames = new Set(inState('upcoming').map(({ node }) => node.name));
+  const isNominatedToUpcoming = (pod: Pod): boolean =>
+    upcomingNames.has(pod.nominatedNodeName ?? '');
   honourNominations(simulation, nominees);
-  settle(
+  placeGrantedFirst(
     simulation,
-    wanted.filter((pod) => !isPromised(pod)),
-    open,
+    wanted.filter((pod) => !isNominatedToUpcoming(pod)),
+    ready,
   );
-  const unopened = within('upcoming').map(add);
+  const upcoming = inState('upcoming').map(add);
   honourNominations(simulation, nominees);
-  const rooms = [...open, ...unopened];
-  if (unopened.length > 0) settle(simulation, wanted, rooms);
+  const forecastNodes = [...ready, ...upcoming];
+  if (upcoming.length > 0) placeGrantedFirst(simulation, wanted, forecastNodes);
 
-  const foreign = berths.filter(({ machine }) => !machine).map(({ node }) => node);
+  const foreign = expectedNodes.filter(({ machine }) => !machine).map(({ node }) => node);
   const caps = capsOf(fleet, foreign);
-  return { world, simulation, market, caps, rooms, pending, displaced, demands };
+  return {
+    world,
+    simulation,
+    market: purchaseOptions,
+    caps,
+    rooms: forecastNodes,
+    pending,
+    displaced,
+    demands,
+  };
 }
 
 /** Reads the spare demand, and places its pods where they fit on present and planned nodes. */
-export function placeSpareDemand(outlook: ClusterForecast, planned: Purchase[]): Demand[] {
-  const { world, simulation, rooms, pending, displaced } = outlook;
-  const nodesOf = (group: Group | undefined): Granted[] => [
-    ...rooms.filter(({ machine }) => !group || machine?.group === group.key),
+export function placeSpareDemand(forecast: ClusterForecast, planned: Purchase[]): Demand[] {
+  const { world, simulation, rooms: forecastNodes, pending, displaced } = forecast;
+  const nodesOf = (group: Group | undefined): GrantedNode[] => [
+    ...forecastNodes.filter(({ machine }) => !group || machine?.group === group.key),
     ...planned
       .filter((purchase) => !group || purchase.group.key === group.key)
-      .map(({ host }) => ({ host, unopened: true })),
+      .map(({ host: simNode }) => ({ host: simNode, upcoming: true })),
   ];
-  const podsIn = (group: Group): Pod[] => nodesOf(group).flatMap(({ host }) => [...host.pods]);
+  const podsIn = (group: Group): Pod[] =>
+    nodesOf(group).flatMap(({ host: simNode }) => [...simNode.pods]);
   const demands = readDemands('spare', { fleet: world.fleet, pending, displaced, podsIn });
-  for (const { pods, group } of demands) settle(simulation, pods, nodesOf(group));
+  for (const { pods, group } of demands) placeGrantedFirst(simulation, pods, nodesOf(group));
   return demands;
 }
 
-function settle(simulation: Simulation, pods: Pod[], rooms: Granted[]): void {
-  const rest = followGrants(simulation, unplaced(simulation, pods), rooms);
+function placeGrantedFirst(
+  simulation: Simulation,
+  pods: Pod[],
+  forecastNodes: GrantedNode[],
+): void {
+  const rest = followGrants(simulation, unplaced(simulation, pods), forecastNodes);
   placeAll(
     simulation,
     rest,
-    rooms.map(({ host }) => host),
+    forecastNodes.map(({ host: simNode }) => simNode),
   );
 }
 
-/**
- * A nominated pod gets its node even if it does not fit yet, as long as pods there can be
- * preempted.
- */
+/** A nominated pod gets its node before it fits, if pods there can be preempted. */
 function honourNominations(simulation: Simulation, nominees: Pod[]): void {
   for (const pod of unplaced(simulation, nominees).filter(isMovable)) {
-    const host = simulation.host(pod.nominatedNodeName ?? '');
-    if (!host || host.closed || quickCheck(simulation.kinds.of(pod), host, NODE_FILTERS)) continue;
-    const isVictim = (other: Pod): boolean =>
+    const simNode = simulation.host(pod.nominatedNodeName ?? '');
+    if (!simNode || simNode.excluded) continue;
+    if (quickCheck(simulation.kinds.of(pod), simNode, NODE_FILTERS)) continue;
+    const isPreemptible = (other: Pod): boolean =>
       other.terminatingAt !== undefined || other.priority < pod.priority;
-    if (simulation.fitsIgnoringOrder(pod, host) || [...host.pods].some(isVictim)) {
-      simulation.place(pod, host);
+    if (simulation.fitsIgnoringOrder(pod, simNode) || [...simNode.pods].some(isPreemptible)) {
+      simulation.place(pod, simNode);
     }
   }
 }
 
-function refusedBy(machine: Machine | undefined, { fleet, now }: World): Set<string> | undefined {
+function unhelpfulClassesOn(
+  machine: Machine | undefined,
+  { fleet, now }: World,
+): Set<string> | undefined {
   const entries = fleet.groups.find(({ key }) => key === machine?.group)?.status.unhelpful;
   if (!entries?.length) return undefined;
   const current = entries.filter(

@@ -10,22 +10,21 @@ import { ZoneBalance } from './zones.js';
  * zone where it has the fewest machines. Undefined if it can buy nothing now.
  */
 export function defaultOption(
-  { market, world }: ClusterForecast,
+  { market: purchaseOptions, world }: ClusterForecast,
   group: Group,
   caps: Cap[],
   planned: Choice[],
 ): Option | undefined {
-  const isBuyable = (option: Option): boolean =>
-    option.group === group &&
-    market.isOnSale(option) &&
-    !option.fallback?.barredFrom.length &&
-    !blockingCap(caps, option);
-  const [tier] = tiersOf(market.options.filter(isBuyable));
+  const isAllowed = (option: Option): boolean =>
+    option.group === group && !option.fallback?.awaitedSpot.length && !blockingCap(caps, option);
+  const [tier] = tiersOf(purchaseOptions.onSale(isAllowed));
   if (!tier) return undefined;
   const name = sizeChoiceOf(group).preferredInstanceType ?? '';
   const preferred = tier.filter(({ offering }) => answersTo(offering, name));
   // A size that its DaemonSets overfill would never run a pod.
-  const viable = tier.filter(({ blank }) => blank.free.every((amount) => amount >= 0));
+  const viable = tier.filter(({ blank: emptyNode }) =>
+    emptyNode.free.every((amount) => amount >= 0),
+  );
   const candidates = [preferred, viable].find(({ length }) => length > 0) ?? tier;
   const price = candidates[0]?.offering.monthlyPrice;
   const cheapest = candidates.filter(({ offering }) => offering.monthlyPrice === price);

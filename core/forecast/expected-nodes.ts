@@ -1,10 +1,10 @@
 // Decides which nodes, present or on their way, count as room for pods.
+import { TaintKey } from '../api/names.js';
 import { withExpectedTaints } from '../fleet/expected-taints.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
-import { TaintKey } from '../api/names.js';
 import { isHeld, isUsable, membershipLabels, type Node } from '../scheduling/node.js';
 import { MINUTE } from '../time.js';
 import { started, type Predictor } from './prediction.js';
@@ -17,9 +17,7 @@ export interface ExpectedNode {
   state: 'ready' | 'upcoming' | 'broken' | 'leaving';
   /** The predicted attach limits, while no CSINode states the real ones. */
   attachLimits?: Record<string, number>;
-  /**
-   * When we stop waiting for someone else's node to start, or for the CSI driver on one of ours.
-   */
+  /** When we stop waiting for someone else's node to start, or for a CSI driver on ours. */
   deadline?: number;
 }
 
@@ -49,7 +47,7 @@ export function expectedNodesOf(
 ): ExpectedNode[] {
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const groups = new Map(fleet.groups.map((group) => [group.key, group]));
-  const berths: ExpectedNode[] = [];
+  const expectedNodes: ExpectedNode[] = [];
   for (const machine of fleet.machines) {
     if (machine.state === 'gone') continue;
     const group = groups.get(machine.group);
@@ -57,14 +55,15 @@ export function expectedNodesOf(
     const node = present && withExpectedTaints(present, machine, group);
     if (node) byName.delete(node.name);
     const arriving =
-      machine.state === 'arriving' && group && expected(machine, group, node, predictor);
-    if (arriving) berths.push(arriving);
-    else if (node) berths.push(withDrivers(joined(machine, node), group, { predictor, now }));
+      machine.state === 'arriving' && group && arrivingNode(machine, group, node, predictor);
+    if (arriving) expectedNodes.push(arriving);
+    else if (node)
+      expectedNodes.push(withDrivers(joinedNode(machine, node), group, { predictor, now }));
   }
-  return [...berths, ...[...byName.values()].map((node) => foreign(node, now))];
+  return [...expectedNodes, ...[...byName.values()].map((node) => foreignNode(node, now))];
 }
 
-function expected(
+function arrivingNode(
   machine: Machine,
   group: Group,
   node: Node | undefined,
@@ -84,33 +83,31 @@ function expected(
   }
 }
 
-function joined(machine: Machine, real: Node): ExpectedNode {
+function joinedNode(machine: Machine, real: Node): ExpectedNode {
   const labels = { ...real.labels, ...membershipLabels(machine.group) };
   const node = { ...real, labels };
   if (machine.state === 'leaving' || machine.state === 'unresolved') {
     return { node, machine, state: 'leaving' };
   }
-  if (!isSound(node)) return { node, machine, state: 'broken' };
+  if (!isHealthy(node)) return { node, machine, state: 'broken' };
   // The not-ready taint outlasts the condition by a moment.
   return { node: started(node), machine, state: isHeld(node) ? 'upcoming' : 'ready' };
 }
 
-/**
- * A CSI driver may start only after our hold is released, so the node is given its labels early.
- */
+/** Gives a new node the labels that its CSI drivers will add once they have started. */
 function withDrivers(
-  berth: ExpectedNode,
+  expected: ExpectedNode,
   group: Group | undefined,
   { predictor, now }: { predictor: Predictor; now: number },
 ): ExpectedNode {
-  const { node, machine, state } = berth;
-  if (!machine || !group || state === 'leaving' || state === 'broken') return berth;
-  if (driversDueBy(machine, node, now) <= now) return berth;
+  const { node, machine, state } = expected;
+  if (!machine || !group || state === 'leaving' || state === 'broken') return expected;
+  if (driversDueBy(machine, node, now) <= now) return expected;
   const choice = { group, offering: offeringOf(machine, group) };
   const awaited = predictor.awaitingDrivers(machine, node, choice, now);
-  if (!awaited) return berth;
+  if (!awaited) return expected;
   return {
-    ...berth,
+    ...expected,
     node: awaited.node,
     // While the node cannot mount volumes, no pod may be evicted in the hope of moving there.
     state: awaited.blocksVolumes ? 'upcoming' : state,
@@ -119,18 +116,18 @@ function withDrivers(
   };
 }
 
-function foreign(node: Node, now: number): ExpectedNode {
+function foreignNode(node: Node, now: number): ExpectedNode {
   const deadline = node.createdAt + FOREIGN_START;
   const lost = node.taints.some(({ key }) => key === 'node.kubernetes.io/unreachable');
   if (!isUsable(node) && !lost && now < deadline && node.terminatingAt === undefined) {
     return { node: started(node), state: 'upcoming', deadline };
   }
-  if (!isSound(node)) return { node, state: 'broken' };
+  if (!isHealthy(node)) return { node, state: 'broken' };
   const taints = node.taints.filter(({ key }) => key !== TaintKey.hold);
   return { node: { ...node, taints }, state: 'ready' };
 }
 
-function isSound({ ready, terminatingAt, taints }: Node): boolean {
-  const doomed = taints.some(({ key }) => REMOVAL_TAINTS.includes(key));
-  return ready && terminatingAt === undefined && !doomed;
+function isHealthy({ ready, terminatingAt, taints }: Node): boolean {
+  const isBeingRemoved = taints.some(({ key }) => REMOVAL_TAINTS.includes(key));
+  return ready && terminatingAt === undefined && !isBeingRemoved;
 }

@@ -1,32 +1,30 @@
 // Measures a group's joined nodes, to predict its next node better than the offering alone does.
 import { sumBy } from 'es-toolkit';
+import { Label } from '../api/names.js';
+import type { NodeGroupStatus } from '../api/node-group.js';
 import { compareText, groupBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
-import { Label } from '../api/names.js';
-import type { NodeGroupStatus } from '../api/node-group.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { isUsable, type Node } from '../scheduling/node.js';
 import type { Labels } from '../scheduling/objects.js';
 import { holdsResources } from '../scheduling/pod.js';
 import { toQuantity, toResources } from '../scheduling/quantity.js';
-import { nodeOf, offeringOf } from './expected-nodes.js';
 import type { World } from './cluster-forecast.js';
+import { nodeOf, offeringOf } from './expected-nodes.js';
 import { driversDueBy, sharedValue, TopologyLabels } from './topology-labels.js';
 import { findUnhelpful, type Joined } from './unhelpful.js';
 
-export type Lessons = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
-type Learned = Lessons['learned'][number];
+type LearnedStatus = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
+type Learned = LearnedStatus['learned'][number];
 
-interface Scene {
+interface Context {
   group: Group;
   /** The cluster with only its static pods. */
   cluster: Cluster;
   topology: TopologyLabels;
-  /**
-   * The previous entry for this size, while its nodes are too new for their CSI drivers to be up.
-   */
+  /** The previous entry for this size, while its nodes' CSI drivers may still be starting. */
   earlier?: Learned;
 }
 
@@ -39,7 +37,12 @@ const MACHINE_LABEL =
 const NOT_LEARNED: string[] = [Label.hostname, Label.instanceType, Label.excludeFromLoadBalancers];
 
 /** The group's new `status.learned` and `status.unhelpful`. Unchanged facts give equal values. */
-export function learn(group: Group, machines: Machine[], cluster: Cluster, now: number): Lessons {
+export function learn(
+  group: Group,
+  machines: Machine[],
+  cluster: Cluster,
+  now: number,
+): LearnedStatus {
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const registered = machines
     .filter((machine) => machine.group === group.key && countsTowardSize(machine))
@@ -67,16 +70,16 @@ export function learn(group: Group, machines: Machine[], cluster: Cluster, now: 
       const earlier = group.status.learned?.find(
         (entry) => isEarly && entry.offering === offering && entry.template === template,
       );
-      const scene = { group, cluster: { ...cluster, pods: statics }, topology, earlier };
-      return { offering, template, ...measure(same, scene) };
+      const context = { group, cluster: { ...cluster, pods: statics }, topology, earlier };
+      return { offering, template, ...measure(same, context) };
     }),
   ];
   const learned = withShortfalls(
     known,
     registered.filter(({ size }) => !bySize.has(size)),
   ).sort((first, second) => compareText(first.offering, second.offering));
-  const wiser = { ...group, status: { ...group.status, learned } };
-  return { learned, unhelpful: findUnhelpful(joined, { group: wiser, cluster, now }) };
+  const updated = { ...group, status: { ...group.status, learned } };
+  return { learned, unhelpful: findUnhelpful(joined, { group: updated, cluster, now }) };
 }
 
 /**
@@ -106,11 +109,8 @@ function withShortfalls(
   return [...bySize.values()];
 }
 
-/**
- * Applies what `learn` finds at once. A plan that waited for the status to be written would repeat
- * a wrong purchase.
- */
-export function withLessons(world: World): World {
+/** Applies `learn` at once, as waiting for the status would repeat a wrong purchase. */
+export function withLearnedStatus(world: World): World {
   const { cluster, fleet, now } = world;
   const bought = groupBy(
     fleet.machines.filter(({ grant }) => grant),
@@ -124,12 +124,9 @@ export function withLessons(world: World): World {
   return { cluster, now, fleet: { ...fleet, groups } };
 }
 
-/**
- * The least that any of the nodes offers, after its static pods. Taints are never learned, because
- * the spec decides them.
- */
-function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
-  const { cluster, earlier } = scene;
+/** The least that any of the nodes offers, after its static pods. Taints come from the spec. */
+function measure(joined: Joined[], context: Context): Omit<Learned, 'offering'> {
+  const { cluster, earlier } = context;
   const nodes = joined.map(({ node }) => node);
   const names = new Set(nodes.map(({ name }) => name));
   const staticsOn = groupBy(cluster.pods, ({ nodeName }) => nodeName);
@@ -151,7 +148,7 @@ function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
     }
   }
   const limits = { ...earlier?.attachLimits, ...attachLimits };
-  const labels = sharedLabels(joined, scene);
+  const labels = sharedLabels(joined, context);
   return {
     allocatable: Object.fromEntries(allocatable),
     ...(Object.keys(labels).length > 0 && { labels }),
@@ -159,7 +156,7 @@ function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
   };
 }
 
-function sharedLabels(joined: Joined[], { group, topology, earlier }: Scene): Labels {
+function sharedLabels(joined: Joined[], { group, topology, earlier }: Context): Labels {
   const nodes = joined.map(({ node }) => node);
   const zoned = joined.some(({ machine }) => machine.zone !== undefined);
   const valueOf = (key: string): string | undefined => {

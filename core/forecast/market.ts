@@ -1,19 +1,20 @@
-import { compareText, groupBy } from '../collections.js';
+import { sortBy } from 'es-toolkit';
+import { groupBy } from '../collections.js';
 import { messageOf } from '../errors.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { allowedOfferings, type Group } from '../fleet/group.js';
 import { inDrainedPool } from '../gke-node-pools/closed-zones.js';
 import type { Cluster } from '../scheduling/cluster.js';
-import { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Pod } from '../scheduling/pod.js';
+import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
+import { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { daemonPod } from '../scheduling/templates.js';
-import { choiceKey, setbacks, type Backoff } from './backoff.js';
+import { choiceKey, recentBackoffs, type Backoff } from './backoff.js';
 import type { Choice } from './caps.js';
+import type { Option, Purchase } from './option.js';
 import { Predictor, renamed } from './prediction.js';
 import { withFallbacks } from './spot.js';
-import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
-import type { Option } from './option.js';
 
 const NONE: Option['unhelpful'] = new Map();
 
@@ -25,7 +26,7 @@ export class Market {
   private readonly daemons: Pod[];
   private readonly fleet: Fleet;
   private readonly now: number;
-  private readonly setbacks = new Map<string, Backoff>();
+  private readonly recentBackoffs = new Map<string, Backoff>();
   private readonly isDrained: ReturnType<typeof inDrainedPool>;
   private listed?: Option[];
   private serial = 0;
@@ -47,43 +48,51 @@ export class Market {
   }
 
   /** Its group is not halted, and it is neither in back-off nor being drained. */
-  isOnSale({ group, setback, isDrained }: Option): boolean {
-    return !group.halted && !isDrained && (setback?.until ?? 0) <= this.now;
+  isOnSale({ group, lastBackoff, isDrained }: Option): boolean {
+    return !group.halted && !isDrained && (lastBackoff?.until ?? 0) <= this.now;
+  }
+
+  /** The options that are on sale and pass the test, cheapest first. */
+  onSale(allows: (option: Option) => boolean): Option[] {
+    return this.options.filter((option) => this.isOnSale(option) && allows(option));
   }
 
   /** Adds such a node to the simulation, with its DaemonSets' pods. */
-  launch({ blank, daemons }: Option): SimulatedNode {
-    const node = renamed(blank.node, `planned/${this.serial++}`);
-    const host = this.simulation.addNode(node, blank.attachLimits);
-    for (const daemon of daemons) this.simulation.place({ ...daemon }, host);
-    return host;
+  launch({ blank: emptyNode, daemons }: Option): SimulatedNode {
+    const node = renamed(emptyNode.node, `planned/${this.serial++}`);
+    const simNode = this.simulation.addNode(node, emptyNode.attachLimits);
+    for (const daemon of daemons) this.simulation.place({ ...daemon }, simNode);
+    return simNode;
+  }
+
+  /** Launches the option, and returns it as a purchase. */
+  buy(option: Option): Purchase {
+    return { group: option.group, offering: option.offering, host: this.launch(option) };
   }
 
   /** Keeps room for the DaemonSets that have yet to put a pod on the node. */
-  expectDaemons(host: SimulatedNode): void {
+  expectDaemons(simNode: SimulatedNode): void {
     if (this.daemons.length === 0) return;
     const present: Pod[] = [];
-    for (const pod of host.pods) if (pod.daemon) present.push(pod);
+    for (const pod of simNode.pods) if (pod.daemon) present.push(pod);
     for (const daemon of this.daemons) {
       const isIts = (pod: Pod): boolean =>
         pod.owner?.name === daemon.name && pod.namespace === daemon.namespace;
-      if (present.some(isIts) || !this.simulation.fits(daemon, host)) continue;
-      this.simulation.place({ ...daemon, key: `${daemon.key}@${host.name}` }, host);
+      if (present.some(isIts) || !this.simulation.fits(daemon, simNode)) continue;
+      this.simulation.place({ ...daemon, key: `${daemon.key}@${simNode.name}` }, simNode);
     }
   }
 
   private list(): Option[] {
-    for (const each of setbacks(this.fleet, this.now)) {
-      this.setbacks.set(choiceKey(each.group, { id: each.offering, zone: each.zone }), each);
+    for (const each of recentBackoffs(this.fleet, this.now)) {
+      this.recentBackoffs.set(choiceKey(each.group, { id: each.offering, zone: each.zone }), each);
     }
-    return this.fleet.groups
-      .flatMap((group) => this.optionsOf(group))
-      .sort(
-        (a, b) =>
-          a.offering.monthlyPrice - b.offering.monthlyPrice ||
-          a.offering.cpu - b.offering.cpu ||
-          compareText(a.blank.name, b.blank.name),
-      );
+    const options = this.fleet.groups.flatMap((group) => this.optionsOf(group));
+    return sortBy(options, [
+      ({ offering }) => offering.monthlyPrice,
+      ({ offering }) => offering.cpu,
+      (option) => option.blank.name,
+    ]);
   }
 
   private optionsOf(group: Group): Option[] {
@@ -97,22 +106,30 @@ export class Market {
   }
 
   private toOption(choice: Choice): Option {
-    const { kinds } = this.simulation;
+    const { kinds: podClasses } = this.simulation;
     const { group, offering } = choice;
     const key = choiceKey(group.key, offering);
     const node = this.predictor.node(choice, key);
-    const blank = new SimulatedNode(
+    const emptyNode = new SimulatedNode(
       node,
-      kinds.toSlots(node.allocatable),
+      podClasses.toSlots(node.allocatable),
       this.predictor.attachLimits(choice),
     );
     const daemons = this.daemons.filter(
-      (daemon) => !quickCheck(kinds.of(daemon), blank, NODE_FILTERS),
+      (daemon) => !quickCheck(podClasses.of(daemon), emptyNode, NODE_FILTERS),
     );
-    for (const daemon of daemons) blank.charge(kinds.of(daemon), [], 1);
+    for (const daemon of daemons) emptyNode.addUsage(podClasses.of(daemon), [], 1);
     const unhelpful = unhelpfulFor(group, offering.id, this.now);
-    const setback = this.setbacks.get(key);
-    return { group, offering, blank, daemons, unhelpful, setback, isDrained: this.isDrained(node) };
+    const lastBackoff = this.recentBackoffs.get(key);
+    return {
+      group,
+      offering,
+      blank: emptyNode,
+      daemons,
+      unhelpful,
+      lastBackoff,
+      isDrained: this.isDrained(node),
+    };
   }
 }
 
@@ -123,10 +140,10 @@ export class Market {
 function unhelpfulFor({ status }: Group, size: string, now: number): Option['unhelpful'] {
   if (!status.unhelpful?.length) return NONE;
   const current = status.unhelpful.filter(({ until }) => Date.parse(until) > now);
-  const verdicts = [...groupBy(current, ({ shape }) => shape)]
+  const entries = [...groupBy(current, ({ shape }) => shape)]
     .filter(([, tried]) => tried.length > 1 || tried[0]?.offering === size)
     .map(([shape, tried]): [string, number] => {
       return [shape, Math.min(...tried.map(({ until }) => Date.parse(until)))];
     });
-  return new Map(verdicts);
+  return new Map(entries);
 }

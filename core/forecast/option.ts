@@ -13,7 +13,7 @@ export interface Option extends Choice {
   blank: SimulatedNode;
   daemons: Pod[];
   /** Its latest back-off, which may have ended. */
-  setback?: Backoff;
+  lastBackoff?: Backoff;
   /** Set on an on-demand option of a group that prefers spot. */
   fallback?: Fallback;
   /** A GcpGkeNodePool is draining the pool that it would join. */
@@ -26,7 +26,7 @@ interface Fallback {
   /** The failed rounds to rank it by, so that it stays behind spot options that have failed. */
   rounds: number;
   /** Spot nodes in back-off. With fallback off, pods that fit one of these wait for it. */
-  barredFrom: SimulatedNode[];
+  awaitedSpot: SimulatedNode[];
 }
 
 /** A machine to buy. Its node is in the simulation, with its pods on it. */
@@ -42,7 +42,8 @@ export function growsOnDemand({ group }: { group: Group }): boolean {
 /** Options that have not failed lately come first, then groups by priority, then spot. */
 export function tiersOf(options: Option[]): Option[][] {
   const criteria = [
-    ({ setback, fallback }: Option) => Math.max(setback?.rounds ?? 0, fallback?.rounds ?? 0),
+    ({ lastBackoff, fallback }: Option) =>
+      Math.max(lastBackoff?.rounds ?? 0, fallback?.rounds ?? 0),
     ({ group }: Option) => -(group.spec.priority ?? 0),
     ({ fallback }: Option) => (fallback ? 1 : 0),
   ];

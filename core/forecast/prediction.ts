@@ -1,10 +1,10 @@
 // What a machine will look like to the scheduler once it has started.
+import { Label } from '../api/names.js';
+import type { Taint } from '../api/object.js';
 import { ensure } from '../collections.js';
 import type { Machine } from '../fleet/machine.js';
 import { groupLabels } from '../fleet/node-template.js';
 import type { Offering } from '../fleet/offering.js';
-import { Label } from '../api/names.js';
-import type { Taint } from '../api/object.js';
 import type { Cluster, CsiNode } from '../scheduling/cluster.js';
 import type { Node } from '../scheduling/node.js';
 import type { Labels } from '../scheduling/objects.js';
@@ -53,7 +53,8 @@ export class Predictor {
     const allocatable = merged(DEFAULTS, stated, toResources(learned?.allocatable));
     const labels = this.labels(choice, name);
     const taints = [...(offering.taints ?? []), ...(group.spec.taints ?? [])].filter(
-      (taint) => !passes(taint, group.spec.startupTaints) && !taint.key.startsWith(STATUS_TAINT),
+      (taint) =>
+        !isTemporary(taint, group.spec.startupTaints) && !taint.key.startsWith(STATUS_TAINT),
     );
     return {
       name,
@@ -95,10 +96,7 @@ export class Predictor {
     return this.withDriver.has(name);
   }
 
-  /**
-   * A registered Node as it will be once started: with its labels and devices, and no start-up
-   * taint.
-   */
+  /** A registered Node as it will be once started, with all of its labels and devices. */
   finished(node: Node, choice: Choice): Node {
     const predicted = this.node(choice, node.name);
     const allocatable = { ...(node.allocatable.cpu ? node : predicted).allocatable };
@@ -165,10 +163,10 @@ function hasDriver({ limits, topologyKeys }: CsiNode): boolean {
 
 /** The node without its start-up taints and our hold. */
 export function started(node: Node, startupTaints?: Taint[]): Node {
-  return { ...node, taints: node.taints.filter((taint) => !passes(taint, startupTaints)) };
+  return { ...node, taints: node.taints.filter((taint) => !isTemporary(taint, startupTaints)) };
 }
 
-function passes(taint: Taint, startupTaints: Taint[] | undefined): boolean {
+function isTemporary(taint: Taint, startupTaints: Taint[] | undefined): boolean {
   return isHoldTaint(taint) || isStartupTaint(taint, startupTaints);
 }
 

@@ -1,7 +1,7 @@
 // Prefers spot machines, falls back to on-demand ones, and limits the share of spot.
 import { sumBy } from 'es-toolkit';
 import { spotPolicy, type Group } from '../fleet/group.js';
-import { drawOn, type Cap, type Choice } from './caps.js';
+import { capUsage, type Cap, type Choice } from './caps.js';
 import type { Option } from './option.js';
 
 const SLACK = 1e-6;
@@ -14,9 +14,12 @@ export function withFallbacks(group: Group, options: Option[], now: number): Opt
   return options.map((option) => {
     if (option.offering.spot) return option;
     const beside = awaited.filter(({ offering }) => offering.zone === option.offering.zone);
-    const rounds = Math.max(0, ...awaited.map(({ setback }) => setback?.rounds ?? 0));
-    const out = beside.filter(({ setback }) => (setback?.until ?? 0) > now);
-    return { ...option, fallback: { rounds, barredFrom: out.map(({ blank }) => blank) } };
+    const rounds = Math.max(0, ...awaited.map(({ lastBackoff }) => lastBackoff?.rounds ?? 0));
+    const out = beside.filter(({ lastBackoff }) => (lastBackoff?.until ?? 0) > now);
+    return {
+      ...option,
+      fallback: { rounds, awaitedSpot: out.map(({ blank: emptyNode }) => emptyNode) },
+    };
   });
 }
 
@@ -34,14 +37,14 @@ export function withinSpotShares<T extends { purchases: Choice[] }>(
   const quotas = new Map<Cap, Cap>();
   for (;;) {
     const bought = buy([...others, ...quotas.values()]);
-    const passed = shares.flatMap((cap) => {
+    const exceeded = shares.flatMap((cap) => {
       const quota = { ...cap, share: 0 };
-      const spot = sumBy(bought.purchases, (each) => drawOn(quota, each));
-      const excess = sumBy(bought.purchases, (each) => drawOn(cap, each)) - cap.left;
+      const spot = sumBy(bought.purchases, (each) => capUsage(quota, each));
+      const excess = sumBy(bought.purchases, (each) => capUsage(cap, each)) - cap.left;
       const left = Math.max(0, spot - Math.ceil(excess - SLACK));
       return left < spot ? [{ cap, quota: { ...quota, left } }] : [];
     });
-    if (passed.length === 0) return bought;
-    for (const { cap, quota } of passed) quotas.set(cap, quota);
+    if (exceeded.length === 0) return bought;
+    for (const { cap, quota } of exceeded) quotas.set(cap, quota);
   }
 }

@@ -1,24 +1,24 @@
 // The labels that CSI drivers put on nodes, and that volumes then require. A driver chooses its own
 // keys, such as VPSie's bare `region`, and it labels a node only once its pod runs there.
+import { keyOf, Label } from '../api/names.js';
 import { ensure } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { mayBeFrom } from '../fleet/node-template.js';
-import { keyOf, Label } from '../api/names.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { isHeld, type Node } from '../scheduling/node.js';
 import type { Labels, NodeSelectorTerm } from '../scheduling/objects.js';
 import { MINUTE } from '../time.js';
 
 /** How long a driver may take to register on a machine that is Ready. Our hold can keep it off. */
-export const DRIVER_START = 5 * MINUTE;
+export const DRIVER_START_TIMEOUT = 5 * MINUTE;
 /** These tell which disks a machine type can attach, so another type's node is no guide. */
 const BY_MACHINE_TYPE = 'disk-type.gke.io/';
 
 /** Until when the machine's node may lack what its CSI drivers will give it. */
 export function driversDueBy({ grant, readyAt }: Machine, node: Node, now: number): number {
   if (!grant) return 0;
-  return (isHeld(node) ? now : Math.max(readyAt ?? now, node.createdAt)) + DRIVER_START;
+  return (isHeld(node) ? now : Math.max(readyAt ?? now, node.createdAt)) + DRIVER_START_TIMEOUT;
 }
 
 export class TopologyLabels {
@@ -27,7 +27,7 @@ export class TopologyLabels {
   /** The keys that any volume or class requires. */
   readonly required: Set<string>;
   private readonly nodes: Node[];
-  private readonly holders = new Map<string, Node[]>();
+  private readonly labelled = new Map<string, Node[]>();
   private readonly zonal = new Map<string, boolean>();
   private readonly inferred = new Map<string, Labels>();
 
@@ -57,7 +57,7 @@ export class TopologyLabels {
       const labels: Labels = {};
       for (const key of this.keys) {
         if (key.startsWith(BY_MACHINE_TYPE)) continue;
-        const all = this.holdersOf(key).filter((node) => mayBeFrom(group, node));
+        const all = this.nodesWith(key).filter((node) => mayBeFrom(group, node));
         const near = all.filter((node) => !zone || node.labels[Label.zone] === zone);
         const own = near.filter((node) => groupKeyOf(node) === group.key);
         const value = sharedValue(key, [own, near, all].find(({ length }) => length > 0) ?? []);
@@ -69,19 +69,19 @@ export class TopologyLabels {
 
   /** Whether the label's value in one zone cannot be used to predict it in another. */
   variesByZone(key: string): boolean {
-    return this.repeatsZone(key) || sharedValue(key, this.holdersOf(key)) === undefined;
+    return this.repeatsZone(key) || sharedValue(key, this.nodesWith(key)) === undefined;
   }
 
   private repeatsZone(key: string): boolean {
     return ensure(this.zonal, key, () => {
-      const holders = this.holdersOf(key);
+      const labelled = this.nodesWith(key);
       const repeats = ({ labels }: Node): boolean => labels[key] === labels[Label.zone];
-      return key.endsWith('/zone') || (holders.length > 0 && holders.every(repeats));
+      return key.endsWith('/zone') || (labelled.length > 0 && labelled.every(repeats));
     });
   }
 
-  private holdersOf(key: string): Node[] {
-    return ensure(this.holders, key, () => this.nodes.filter(({ labels }) => key in labels));
+  private nodesWith(key: string): Node[] {
+    return ensure(this.labelled, key, () => this.nodes.filter(({ labels }) => key in labels));
   }
 }
 

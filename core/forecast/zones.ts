@@ -6,7 +6,7 @@ import type { Option } from './option.js';
 
 export class ZoneBalance {
   private readonly counts = new Map<string, number>();
-  private readonly twins = new Map<Option[], Map<string, Option[]>>();
+  private readonly equivalents = new Map<Option[], Map<string, Option[]>>();
 
   constructor(machines: Machine[], planned: Choice[]) {
     for (const { group, zone } of machines.filter(countsTowardSize)) {
@@ -15,16 +15,19 @@ export class ZoneBalance {
     for (const choice of planned) tally(this.counts, placeOf(choice), 1);
   }
 
-  /**
-   * Returns the equivalent option in the emptiest zone that `suits`, and counts a machine there.
-   */
-  pick(option: Option, among: Option[], suits: (twin: Option) => boolean): Option {
+  /** Picks the equivalent option in the emptiest zone that `suits`, and counts it there. */
+  pick(option: Option, among: Option[], suits: (other: Option) => boolean): Option {
     if (option.offering.zone === undefined) return option;
-    const alike = ensure(this.twins, among, () => groupBy(among, likenessOf));
-    const isAsRoomy = ({ blank }: Option): boolean =>
-      option.blank.free.every((amount, slot) => (blank.free[slot] ?? 0) >= amount);
-    const twins = alike.get(likenessOf(option))?.filter((twin) => isAsRoomy(twin) && suits(twin));
-    const best = minBy([option, ...(twins ?? [])], (each) => this.counts.get(placeOf(each)) ?? 0)!;
+    const alike = ensure(this.equivalents, among, () => groupBy(among, equivalenceKey));
+    const isAsLarge = ({ blank: emptyNode }: Option): boolean =>
+      option.blank.free.every((amount, slot) => (emptyNode.free[slot] ?? 0) >= amount);
+    const equivalents = alike
+      .get(equivalenceKey(option))
+      ?.filter((other) => isAsLarge(other) && suits(other));
+    const best = minBy(
+      [option, ...(equivalents ?? [])],
+      (each) => this.counts.get(placeOf(each)) ?? 0,
+    )!;
     tally(this.counts, placeOf(best), 1);
     return best;
   }
@@ -35,6 +38,9 @@ function placeOf({ group, offering }: Choice): string {
 }
 
 /** Options with the same key use the same amount of every cap. */
-function likenessOf({ group, offering: { monthlyPrice, cpu, memoryMB, spot } }: Option): string {
+function equivalenceKey({
+  group,
+  offering: { monthlyPrice, cpu, memoryMB, spot },
+}: Option): string {
   return [group.key, monthlyPrice, cpu, memoryMB, spot].join(' ');
 }

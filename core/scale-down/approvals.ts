@@ -1,12 +1,12 @@
+import type { Proposal } from '../api/disruption-fields.js';
 import { digest } from '../digest.js';
 import type { Group } from '../fleet/group.js';
 import { offeringKey } from '../fleet/offering.js';
-import type { Proposal } from '../api/disruption-fields.js';
-import { toTimestamp } from '../time.js';
 import { costOf } from '../forecast/option.js';
+import { toTimestamp } from '../time.js';
 import { priceOf } from './candidates.js';
-import { toCents } from './plan-builder.js';
 import type { Saving } from './method.js';
+import { toCents } from './plan-builder.js';
 import type { Blocker } from './verdicts.js';
 
 /** Consolidations in groups with `requireApproval`. Each group shows one proposal at a time. */
@@ -36,9 +36,9 @@ export class Approvals {
   private proposalOf(saving: Saving, { status }: Group): Proposal {
     const id = idOf(saving);
     if (status.proposal?.id === id) return status.proposal;
-    const remove = saving.victims.map(({ machine }) => machine.key).sort();
+    const remove = saving.toRemove.map(({ machine }) => machine.key).sort();
     const launch = saving.options.map(({ offering }) => offeringKey(offering)).sort();
-    const monthlySaving = toCents(priceOf(saving.victims) - costOf(saving.options));
+    const monthlySaving = toCents(priceOf(saving.toRemove) - costOf(saving.options));
     const change =
       launch.length > 0
         ? `Replace ${remove.join(', ')} by ${launch.join(', ')}`
@@ -48,15 +48,15 @@ export class Approvals {
   }
 }
 
-function approversOf({ code, victims }: Saving): Group[] {
+function approversOf({ code, toRemove }: Saving): Group[] {
   if (code !== 'Consolidated') return [];
-  const asking = victims.filter(({ settings }) => settings.requireApproval);
+  const asking = toRemove.filter(({ settings }) => settings.requireApproval);
   return [...new Set(asking.map(({ group }) => group))];
 }
 
 /** The id covers all that a person approves: what is removed, what is bought, and at what price. */
-function idOf({ victims, options }: Saving): string {
-  const remove = victims.map(({ machine }) => machine.key).sort();
+function idOf({ toRemove, options }: Saving): string {
+  const remove = toRemove.map(({ machine }) => machine.key).sort();
   const launch = options.map(
     ({ group, offering }) => `${group.key} ${offeringKey(offering)} ${offering.monthlyPrice}`,
   );

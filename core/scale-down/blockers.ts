@@ -1,12 +1,12 @@
 // The reasons to keep a node that can be checked without simulating its removal.
+import { podBlocker } from '../drain/can-finish.js';
+import { whyNotAgain } from '../drain/drain-failure.js';
 import type { Group } from '../fleet/group.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { isHeld } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
 import { fromTimestamp, MINUTE } from '../time.js';
-import type { ClusterForecast } from '../forecast/cluster-forecast.js';
-import { podBlocker } from '../drain/can-finish.js';
 import type { Candidate } from './candidates.js';
-import { whyNotAgain } from '../drain/drain-failure.js';
 import type { PodBudgets } from './pod-budgets.js';
 import { deviceClaim, nodeMark, nodeRestriction } from './protection.js';
 import { drainSettings } from './settings.js';
@@ -15,10 +15,7 @@ import type { Blocker } from './verdicts.js';
 /** How long evicted pods may take to be Ready again before their PDB counts as a blocker. */
 const POD_RECOVERY = 5 * MINUTE;
 
-/**
- * A halted group removes nothing, unless it is only `Broken`: being unable to buy is no reason to
- * keep unneeded nodes.
- */
+/** A halted group removes nothing, unless it is `Broken`, which only stops it buying. */
 export function haltedRemovals({ key, halted }: Group): Blocker | undefined {
   if (!halted || halted.code === 'Broken') return undefined;
   return { code: 'Halted', reason: `${key} ${halted.reason}` };
@@ -32,10 +29,10 @@ export class Blockers {
   private readonly claimedNames: Set<string>;
 
   constructor(
-    private readonly outlook: ClusterForecast,
+    private readonly forecast: ClusterForecast,
     private readonly podBudgets: PodBudgets,
   ) {
-    const { cluster, fleet, now } = outlook.world;
+    const { cluster, fleet, now } = forecast.world;
     const leaving = fleet.machines.filter(({ state }) => state === 'leaving');
     this.now = now;
     this.replacements = new Set(
@@ -56,14 +53,14 @@ export class Blockers {
       return { code: 'Unproven', reason: "it may be someone else's, and no one has confirmed it" };
     }
     const name = machine.nodeName ?? '';
-    const hasNamesake = !node && this.nodeNames.has(name) && !this.claimedNames.has(name);
+    const isNameTaken = !node && this.nodeNames.has(name) && !this.claimedNames.has(name);
     // If the provider no longer lists our machine, the Node of that name is known to be another
     // one.
-    if (hasNamesake && !machine.vanished) {
+    if (isNameTaken && !machine.vanished) {
       const reason = `Node ${name} is not the one that it registered, and may be another machine`;
       return { code: 'UnknownNode', reason };
     }
-    const { world } = this.outlook;
+    const { world } = this.forecast;
     const subject = { machine, group, node, pods: running, budgets: this.podBudgets, world };
     return (node && nodeMark(node)) ?? whyNotAgain(subject);
   }
@@ -90,9 +87,7 @@ export class Blockers {
     return podBlocker(running, { now: this.now, settings, budgets: this.podBudgets, ignoreUsedUp });
   }
 
-  /**
-   * Nodes are left alone while the provider itself upgrades or replaces the nodes of their size.
-   */
+  /** Nodes are left alone while the provider itself upgrades the nodes of their size. */
   ofProvider({ machine, group }: Candidate): Blocker | undefined {
     const awaited = group.catalogue.find(({ id }) => id === machine.offering)?.removalsWaitFor;
     return awaited ? { code: 'Upgrading', reason: `it waits for ${awaited}` } : undefined;
@@ -102,21 +97,23 @@ export class Blockers {
     return pods.map(deviceClaim).find(Boolean);
   }
 
-  private expected({ machine, group, node, host }: Candidate): Blocker | undefined {
+  private expected({ machine, group, node, simNode }: Candidate): Blocker | undefined {
     if (node && isHeld(node)) return { code: 'Expected', reason: 'it is about to open' };
     if (this.replacements.has(machine.key)) {
       return { code: 'Expected', reason: 'it replaces a node that is leaving' };
     }
-    const { simulation } = this.outlook;
-    const pending = [...(host?.pods ?? [])].filter(({ nodeName, daemon }) => !nodeName && !daemon);
-    const refuses = (pod: Pod): boolean =>
+    const { simulation } = this.forecast;
+    const pending = [...(simNode?.pods ?? [])].filter(
+      ({ nodeName, daemon }) => !nodeName && !daemon,
+    );
+    const isUnhelpful = (pod: Pod): boolean =>
       (group.status.unhelpful ?? []).some(
         ({ offering, shape }) =>
           offering === machine.offering && shape === simulation.kinds.of(pod).id,
       );
     // The scheduler has shown that these will not run here, so they hold no room.
-    for (const pod of pending.filter(refuses)) simulation.unplace(pod);
-    if (pending.every(refuses)) return undefined;
+    for (const pod of pending.filter(isUnhelpful)) simulation.unplace(pod);
+    if (pending.every(isUnhelpful)) return undefined;
     return { code: 'Expected', reason: 'pending pods are about to use it' };
   }
 }

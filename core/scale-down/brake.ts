@@ -1,7 +1,7 @@
+import type { World } from '../forecast/cluster-forecast.js';
+import { nodeOf } from '../forecast/expected-nodes.js';
 import type { Node } from '../scheduling/node.js';
 import { MINUTE } from '../time.js';
-import { nodeOf } from '../forecast/expected-nodes.js';
-import type { World } from '../forecast/cluster-forecast.js';
 
 const FEWEST_UNREADY = 2;
 const UNREADY_SHARE = 1 / 3;

@@ -1,9 +1,9 @@
 import { Cron } from 'croner';
-import { messageOf } from '../errors.js';
-import type { Machine } from '../fleet/machine.js';
 import type { Budget } from '../api/budget-fields.js';
 import type { NodeGroupSpec } from '../api/node-group.js';
 import type { RetirementCode } from '../api/phases.js';
+import { messageOf } from '../errors.js';
+import type { Machine } from '../fleet/machine.js';
 import { parseDuration } from '../time.js';
 import { amountOf } from './settings.js';
 
@@ -16,14 +16,12 @@ interface Allowance {
   left: number;
 }
 
-/**
- * What a group's disruption budgets still allow at one instant. A plan spends from it as it grants.
- */
+/** What a group's disruption budgets still allow. A plan spends from it as it grants. */
 export class Budgets {
   /** When a window next opens or closes. */
   readonly changesAt: number = Infinity;
   /** The most nodes that one consolidation could ever be allowed to take. */
-  readonly largestMove: number = Infinity;
+  readonly largestConsolidation: number = Infinity;
   private readonly allowances: Allowance[] = [];
   private readonly isDefault: boolean;
 
@@ -41,7 +39,7 @@ export class Budgets {
       const reasons = budget.reasons ?? VOLUNTARY;
       if (open) this.allowances.push({ reasons, size, left: size });
       if (!this.isDefault && !budget.schedule && reasons.includes('Consolidated')) {
-        this.largestMove = Math.min(this.largestMove, Math.max(size, 1));
+        this.largestConsolidation = Math.min(this.largestConsolidation, Math.max(size, 1));
       }
     }
     for (const { retirement } of present) if (retirement) this.spend(retirement.code);
@@ -75,10 +73,7 @@ export class Budgets {
   }
 }
 
-/**
- * How many nodes of one consolidation may drain at once. An explicit budget has already limited its
- * size.
- */
+/** How many nodes of one consolidation may drain at once. A set budget already limits its size. */
 export function drainsAtOnce({ disruption }: NodeGroupSpec, machines: Machine[]): number {
   if (disruption?.budgets?.length) return Infinity;
   return Math.max(1, Math.ceil(amountOf(DEFAULT_NODES, machines.filter(isPresent).length)));

@@ -1,14 +1,14 @@
 import { sumBy } from 'es-toolkit';
 import { compareText, groupBy } from '../collections.js';
+import { isRunning } from '../drain/drained-pods.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import { nodeOf } from '../forecast/expected-nodes.js';
 import type { Node } from '../scheduling/node.js';
 import { isExpendable, isFinished, isMovable, type Pod } from '../scheduling/pod.js';
 import { isExtended } from '../scheduling/quantity.js';
-import { nodeOf } from '../forecast/expected-nodes.js';
-import type { ClusterForecast } from '../forecast/cluster-forecast.js';
-import { isRunning } from '../drain/drained-pods.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { driftIn } from './drift.js';
 import { removalSettings, type RemovalSettings } from './settings.js';
 
@@ -19,7 +19,7 @@ export interface Candidate {
   settings: RemovalSettings;
   /** Both are absent when its Node has vanished. */
   node?: Node;
-  host?: SimulatedNode;
+  simNode?: SimulatedNode;
   /** The pods that a drain would have to move. */
   pods: Pod[];
   /** All of its running pods, including DaemonSet and static pods. */
@@ -42,12 +42,22 @@ export function candidatesOf({
     const drift = driftIn(group);
     return (byGroup.get(group.key) ?? []).map((machine): Candidate => {
       const node = nodeOf(machine, nodes);
-      const host = node && simulation.host(node.name);
-      const bound = [...(host?.pods ?? [])].filter(({ nodeName }) => nodeName === node?.name);
+      const simNode = node && simulation.host(node.name);
+      const bound = [...(simNode?.pods ?? [])].filter(({ nodeName }) => nodeName === node?.name);
       const running = bound.filter(isRunning);
       const pods = running.filter(isMovable);
       const load = loadOf(node, bound);
-      return { machine, group, settings, node, host, pods, running, load, drift: drift(machine) };
+      return {
+        machine,
+        group,
+        settings,
+        node,
+        simNode,
+        pods,
+        running,
+        load,
+        drift: drift(machine),
+      };
     });
   });
   return candidates.sort((first, second) => compareText(first.machine.key, second.machine.key));
@@ -72,7 +82,7 @@ export function isUnderused({ load, settings }: Candidate): boolean {
 }
 
 /** The larger of its CPU and memory shares, from 0 to 1. */
-export function fullness({ load }: Candidate): number {
+export function utilization({ load }: Candidate): number {
   return Math.max(load.cpu, load.memory);
 }
 

@@ -31,17 +31,13 @@ export function driftIn(group: Group): (machine: Machine) => string | undefined 
   };
 }
 
-/**
- * A machine that was bought at this version is not behind, as its replacement would be no newer.
- */
+/** A machine bought at this version is not behind, as a replacement would be no newer. */
 function isBehind({ kubeletVersion, grant }: Machine, version: string): boolean {
   if (!kubeletVersion || grant?.version === version) return false;
   return compareVersions(kubeletVersion, version) < 0;
 }
 
-/**
- * Whether the group has finished rolling to its sizes. If so, an unlisted size only went off sale.
- */
+/** Once a group has finished rolling to its sizes, an unlisted size only went off sale. */
 function isSettled(group: Group): boolean {
   const { lastGood, phase } = group.status.rollout ?? {};
   return phase === 'Complete' && !!lastGood && revisionOf(lastGood) === revisionOf(group.spec);

@@ -1,20 +1,20 @@
 // Simulates a drain. Until it is deleted, a draining node still counts as a domain of a topology
 // spread, and the pods that it still runs satisfy other pods' affinity.
 import { Label } from '../api/names.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import { DRAINING } from '../drain/drained-pods.js';
+import type { World } from '../forecast/cluster-forecast.js';
+import { nodeOf } from '../forecast/expected-nodes.js';
+import { dependsOnOrder } from '../forecast/placement.js';
+import type { Misfit } from '../scheduling/filter.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
+import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { CORDON } from '../scheduling/taints.js';
-import { nodeOf } from '../forecast/expected-nodes.js';
-import type { World } from '../forecast/cluster-forecast.js';
-import { dependsOnOrder } from '../forecast/placement.js';
-import { DRAINING } from '../drain/drained-pods.js';
-import { land } from './landing.js';
+import { reschedule } from './landing.js';
 import type { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
-import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
-import type { Misfit } from '../scheduling/filter.js';
 
 export interface Evictions {
   /** The nodes to empty. They are not in the simulation, and their pods are not placed. */
@@ -35,12 +35,14 @@ const BETWEEN_PODS: (Misfit | undefined)[] = ['PodAffinity', 'PodAntiAffinity', 
 
 /** Places the pods as the scheduler would during the drain, and returns those left without a node. */
 export function playEvictions(simulation: Simulation, evictions: Evictions): Pod[] {
-  const { pods, hosts, others, mayWait, giveUp } = evictions;
-  if (!pods.some(dependsOnOrder)) return land(simulation, pods, hosts, giveUp);
+  const { pods, hosts: simNodes, others, mayWait, giveUp } = evictions;
+  if (!pods.some(dependsOnOrder)) return reschedule(simulation, pods, simNodes, giveUp);
   const { pending, held } = withDomainsOf(simulation, others, () =>
     evictInTurn(simulation, evictions),
   );
-  return mayWait && held.length === 0 ? land(simulation, pending, hosts) : [...pending, ...held];
+  return mayWait && held.length === 0
+    ? reschedule(simulation, pending, simNodes)
+    : [...pending, ...held];
 }
 
 /**
@@ -49,12 +51,12 @@ export function playEvictions(simulation: Simulation, evictions: Evictions): Pod
  */
 function evictInTurn(
   simulation: Simulation,
-  { nodes, pods, hosts, budgets }: Evictions,
+  { nodes, pods, hosts: simNodes, budgets }: Evictions,
 ): { pending: Pod[]; held: Pod[] } {
   const draining = nodes.map((node) => simulation.addNode(asDraining(node)));
   for (const pod of pods) {
-    const host = draining.find(({ name }) => name === pod.nodeName);
-    if (host) simulation.place(pod, host);
+    const simNode = draining.find(({ name }) => name === pod.nodeName);
+    if (simNode) simulation.place(pod, simNode);
   }
   let held = pods;
   let pending: Pod[] = [];
@@ -62,10 +64,10 @@ function evictInTurn(
     for (const pod of due) simulation.unplace(pod);
     const evicted = new Set(due);
     held = held.filter((pod) => !evicted.has(pod));
-    pending = land(simulation, [...pending, ...due], hosts);
+    pending = reschedule(simulation, [...pending, ...due], simNodes);
     due = budgets.evictable(held, pending);
   }
-  for (const host of draining) simulation.removeNode(host);
+  for (const simNode of draining) simulation.removeNode(simNode);
   return { pending, held };
 }
 
@@ -95,14 +97,14 @@ export function leavingNodes({ cluster, fleet }: World): Node[] {
   return fleet.machines.flatMap((one) => (one.state === 'leaving' && nodeOf(one, nodes)) || []);
 }
 
-export function whyNowhere(simulation: Simulation, pod: Pod, hosts: SimulatedNode[]): Blocker {
+export function whyNowhere(simulation: Simulation, pod: Pod, simNodes: SimulatedNode[]): Blocker {
   const { key } = pod;
   const problem = simulation.volumeProblem(pod);
   if (problem) return { code: 'NoRoom', reason: `pod ${key} cannot move: ${problem}` };
-  const kind = simulation.kinds.of(pod);
-  const misfits = hosts
-    .filter((host) => !quickCheck(kind, host, RESOURCE_FILTERS))
-    .map((host) => simulation.whyNot(pod, host));
+  const podClass = simulation.kinds.of(pod);
+  const misfits = simNodes
+    .filter((simNode) => !quickCheck(podClass, simNode, RESOURCE_FILTERS))
+    .map((simNode) => simulation.whyNot(pod, simNode));
   const ruledOut = `affinity or spread rules keep pod ${key} off the other nodes`;
   if (dependsOnOrder(pod) && misfits.includes(undefined)) {
     return { code: 'Affinity', reason: `${ruledOut} while its own is draining` };

@@ -2,18 +2,18 @@
 import type { Blockers } from './blockers.js';
 import type { Candidate } from './candidates.js';
 import type { PlanBuilder, Removal } from './plan-builder.js';
-import type { Move, RemovalSimulator } from './removal-simulator.js';
+import type { Scenario, RemovalSimulator } from './removal-simulator.js';
 import type { Blocker } from './verdicts.js';
 
 /** What the methods share during one planning pass. */
 export interface Pass {
-  ledger: PlanBuilder;
-  rehearsal: RemovalSimulator;
+  plan: PlanBuilder;
+  simulator: RemovalSimulator;
   blockers: Blockers;
 }
 
 /** A removal whose purpose is to save money, with the move that carries it out. */
-export type Saving = Removal & Move;
+export type Saving = Removal & Scenario;
 
 export interface RemovalMethod {
   /** A candidate with a blocker stays, and neither this method nor a later one sees it. */

@@ -1,14 +1,14 @@
+import type { RetirementCode } from '../api/phases.js';
 import { ensure, groupBy } from '../collections.js';
+import { isEvicted, isRunning } from '../drain/drained-pods.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
-import type { RetirementCode } from '../api/phases.js';
-import type { Pod } from '../scheduling/pod.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { costOf, type Purchase } from '../forecast/option.js';
 import { toLaunches, type Launch } from '../scale-up/launches.js';
-import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import type { Pod } from '../scheduling/pod.js';
 import { Budgets } from './budgets.js';
 import { priceOf, type Candidate } from './candidates.js';
-import { isEvicted, isRunning } from '../drain/drained-pods.js';
 import { leavingNodes } from './evictions.js';
 import { PodBudgets } from './pod-budgets.js';
 import type { Blocker, Verdict } from './verdicts.js';
@@ -27,12 +27,10 @@ export interface RemovalAction {
 export interface Removal {
   code: RetirementCode;
   reason: string;
-  victims: Candidate[];
+  toRemove: Candidate[];
 }
 
-/**
- * Collects the actions and verdicts of one planning pass, and tracks what its budgets have left.
- */
+/** Collects the actions and verdicts of one planning pass, and tracks its budgets. */
 export class PlanBuilder {
   readonly actions: RemovalAction[] = [];
   readonly verdicts = new Map<string, Verdict>();
@@ -44,13 +42,13 @@ export class PlanBuilder {
   private readonly shrunk = new Set<Group>();
 
   constructor(
-    private readonly outlook: ClusterForecast,
+    private readonly forecast: ClusterForecast,
     readonly clock: Clock & { ignoreWaits: boolean },
   ) {
-    const { cluster, fleet } = outlook.world;
+    const { cluster, fleet } = forecast.world;
     this.machines = groupBy(fleet.machines, ({ group }) => group);
     this.podBudgets = new PodBudgets(cluster.disruptionBudgets);
-    const leaving = new Set(leavingNodes(outlook.world).map(({ name }) => name));
+    const leaving = new Set(leavingNodes(forecast.world).map(({ name }) => name));
     const isLeaving = (pod: Pod): boolean => leaving.has(pod.nodeName ?? '') && isRunning(pod);
     this.podBudgets.reserve(cluster.pods.filter((pod) => isLeaving(pod) && isEvicted(pod)));
   }
@@ -76,19 +74,19 @@ export class PlanBuilder {
   }
 
   /** The budget or pace that delays a removal which has been due since `dueAt`, if there is one. */
-  holdUp({ code, victims }: Removal, dueAt: number): Blocker | undefined {
+  whyMustWait({ code, toRemove }: Removal, dueAt: number): Blocker | undefined {
     if (this.clock.ignoreWaits) return undefined;
-    for (const [group, { length }] of groupBy(victims, (victim) => victim.group)) {
+    for (const [group, { length }] of groupBy(toRemove, (candidate) => candidate.group)) {
       const budgets = this.budgetsOf(group);
       if (budgets.allows(code, length)) continue;
       const reason = `the disruption budget of ${group.key} allows no more for now`;
       return { code: 'Budget', reason, until: budgets.changesAt };
     }
-    if (this.isAtPace(victims.length)) {
+    if (this.exceedsConcurrency(toRemove.length)) {
       return { code: 'Budget', reason: 'maxConcurrentScaleDowns allows no more for now' };
     }
     if (isBacklog(dueAt, this.clock)) {
-      const last = victims.map((one) =>
+      const last = toRemove.map((one) =>
         this.shrunk.has(one.group) ? this.clock.now : lastScaleDown(one),
       );
       const until = Math.max(...last) + RECOVERY_STEP;
@@ -96,45 +94,45 @@ export class PlanBuilder {
       if (until > this.clock.now) return { code: 'Recovering', reason, until };
     }
     if (code === 'Unhealthy') return undefined;
-    return this.podBudgets.contention(victims.flatMap(evictedFrom));
+    return this.podBudgets.contention(toRemove.flatMap(evictedFrom));
   }
 
-  grant({ code, reason, victims }: Removal, purchases: Purchase[]): void {
-    const machines = victims.map(({ machine }) => machine);
+  grant({ code, reason, toRemove }: Removal, purchases: Purchase[]): void {
+    const machines = toRemove.map(({ machine }) => machine);
     const replaces = machines.map(({ key }) => key);
     const replacements = purchases.map((purchase) => {
       return { ...purchase, replaces, reason: `to replace ${replaces.join(', ')} (${code})` };
     });
-    const launch = toLaunches(this.outlook, replacements, this.outlook.demands).map((each) => ({
+    const launch = toLaunches(this.forecast, replacements, this.forecast.demands).map((each) => ({
       ...each,
       hold: false,
     }));
-    const monthlySaving = toCents(priceOf(victims) - costOf(purchases));
+    const monthlySaving = toCents(priceOf(toRemove) - costOf(purchases));
     this.actions.push({ code, reason, machines, launch, monthlySaving });
-    for (const victim of victims) {
-      this.granted.add(victim);
-      this.shrunk.add(victim.group);
-      this.budgetsOf(victim.group).spend(code);
-      this.podBudgets.reserve(evictedFrom(victim));
-      this.judge(victim, { removable: true, code, reason });
+    for (const candidate of toRemove) {
+      this.granted.add(candidate);
+      this.shrunk.add(candidate.group);
+      this.budgetsOf(candidate.group).spend(code);
+      this.podBudgets.reserve(evictedFrom(candidate));
+      this.setVerdict(candidate, { removable: true, code, reason });
     }
   }
 
   /** Records that the node stays, and why. */
   keep(candidate: Candidate, { code, reason, until }: Blocker, removal?: RetirementCode): void {
-    this.judge(candidate, { removable: false, code, reason, removal });
+    this.setVerdict(candidate, { removable: false, code, reason, removal });
     this.recheck(until);
   }
 
   /** Records that the nodes are removable, and what they wait for. */
-  defer({ victims, reason, code: removal }: Removal, wait: Blocker): void {
+  defer({ toRemove, reason, code: removal }: Removal, wait: Blocker): void {
     const verdict = {
       removable: true,
       code: wait.code,
       reason: `${reason}; ${wait.reason}`,
       removal,
     };
-    for (const victim of victims) this.judge(victim, verdict);
+    for (const candidate of toRemove) this.setVerdict(candidate, verdict);
     this.recheck(wait.until);
   }
 
@@ -143,15 +141,15 @@ export class PlanBuilder {
   }
 
   /** A consolidation of more nodes than the limit may start when no other removal is under way. */
-  private isAtPace(more: number): boolean {
-    const { machines, pace } = this.outlook.world.fleet;
+  private exceedsConcurrency(more: number): boolean {
+    const { machines, pace } = this.forecast.world.fleet;
     if (pace?.leaving === undefined) return false;
     const leaving = machines.filter(({ state, failure }) => state === 'leaving' && !failure);
     const underWay = leaving.length + this.granted.size;
     return underWay > 0 && underWay + more > pace.leaving;
   }
 
-  private judge({ machine: { key } }: Candidate, verdict: Omit<Verdict, 'machine'>): void {
+  private setVerdict({ machine: { key } }: Candidate, verdict: Omit<Verdict, 'machine'>): void {
     this.verdicts.set(key, { machine: key, ...verdict });
   }
 }

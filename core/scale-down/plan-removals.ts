@@ -4,16 +4,16 @@ import { Blockers } from './blockers.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import { candidatesOf, type Candidate } from './candidates.js';
 import { simulateRescheduling } from './landing.js';
-import { PlanBuilder, type RemovalAction } from './plan-builder.js';
-import { RemovalSimulator } from './removal-simulator.js';
-import type { Blocker, Verdict } from './verdicts.js';
 import type { Pass, RemovalMethod, Saving } from './method.js';
 import { consolidation } from './methods/consolidation.js';
 import { drift } from './methods/drift.js';
 import { repair } from './methods/repair.js';
 import { resize } from './methods/resize.js';
 import { unneeded } from './methods/unneeded.js';
+import { PlanBuilder, type RemovalAction } from './plan-builder.js';
+import { RemovalSimulator } from './removal-simulator.js';
 import { grantSavings } from './savings.js';
+import type { Blocker, Verdict } from './verdicts.js';
 
 /** Each method gets the machines that the earlier ones left, and the free room that they left. */
 const METHODS: RemovalMethod[] = [resize, repair, drift, unneeded, consolidation];
@@ -52,19 +52,19 @@ export function planRemovals(request: RemovalRequest): RemovalPlan {
     return { actions: [], verdicts, proposals: [], brake: BRAKE_REASON };
   }
 
-  const outlook = simulateRescheduling(request);
-  const ledger = new PlanBuilder(outlook, { now, startedAt, ignoreWaits });
-  const blockers = new Blockers(outlook, ledger.podBudgets);
-  const pass = { ledger, blockers, rehearsal: new RemovalSimulator(outlook) };
-  const savings = runMethods(pass, candidatesOf(outlook));
+  const forecast = simulateRescheduling(request);
+  const plan = new PlanBuilder(forecast, { now, startedAt, ignoreWaits });
+  const blockers = new Blockers(forecast, plan.podBudgets);
+  const pass = { plan, blockers, simulator: new RemovalSimulator(forecast) };
+  const savings = runMethods(pass, candidatesOf(forecast));
   const proposals = grantSavings(pass, savings);
 
   const orphans = allStay({ code: 'Halted', reason: 'its NodeGroup is gone' });
   return {
-    actions: ledger.actions,
-    verdicts: orphans.map((orphan) => ledger.verdicts.get(orphan.machine) ?? orphan),
+    actions: plan.actions,
+    verdicts: orphans.map((orphan) => plan.verdicts.get(orphan.machine) ?? orphan),
     proposals,
-    recheckAt: Number.isFinite(ledger.recheckAt) ? ledger.recheckAt : undefined,
+    recheckAt: Number.isFinite(plan.recheckAt) ? plan.recheckAt : undefined,
   };
 }
 
@@ -73,7 +73,7 @@ function runMethods(pass: Pass, all: Candidate[]): Saving[] {
   const run = (method: RemovalMethod): Saving[] => {
     const unblocked = candidates.filter((candidate) => {
       const blocker = method.blocker?.(pass.blockers, candidate);
-      if (blocker) pass.ledger.keep(candidate, blocker);
+      if (blocker) pass.plan.keep(candidate, blocker);
       return !blocker;
     });
     const { remaining, savings = [] } = method.run(pass, unblocked);
@@ -82,5 +82,5 @@ function runMethods(pass: Pass, all: Candidate[]): Saving[] {
   };
   for (const method of METHODS) if (!method.stabilized) run(method);
   // Savings are simulated all together and then undone, as only those that are due will be granted.
-  return pass.rehearsal.dryRun(() => METHODS.filter(({ stabilized }) => stabilized).flatMap(run));
+  return pass.simulator.dryRun(() => METHODS.filter(({ stabilized }) => stabilized).flatMap(run));
 }

@@ -63,9 +63,9 @@ export class PodBudgets {
   }
 
   /** Why a drain would stall, if these pods of it stayed Pending once evicted. */
-  exhaustion(homeless: Pod[]): Blocker | undefined {
-    const evictable = new Set(this.evictable(homeless, []));
-    const pod = homeless.find((one) => !evictable.has(one));
+  exhaustion(leftOver: Pod[]): Blocker | undefined {
+    const evictable = new Set(this.evictable(leftOver, []));
+    const pod = leftOver.find((one) => !evictable.has(one));
     if (!pod) return undefined;
     const key = this.covering(pod)[0]?.key;
     const reason = `pods that would run nowhere else would use up PodDisruptionBudget ${key}, which would then hold pod ${pod.key}`;

@@ -55,20 +55,20 @@ export function nodeRestriction(node: Node, now: number): Blocker | undefined {
     return { code: 'ProtectedNode', reason: `it is marked ${Annotation.creationReason}=${origin}` };
   }
   const hours = node.annotations[Annotation.scaleDownAllowedHours];
-  const until = hours === undefined ? undefined : nextOpening(hours, now);
+  const until = hours === undefined ? undefined : nextWindowStart(hours, now);
   if (until === undefined) return undefined;
   return { code: 'ProtectedNode', reason: `it may go only during ${hours} UTC`, until };
 }
 
 /** When `HH:MM-HH:MM` next begins; undefined if it holds now, or cannot be read. */
-function nextOpening(hours: string, now: number): number | undefined {
+function nextWindowStart(hours: string, now: number): number | undefined {
   const match = /^([01]?\d|2[0-3]):([0-5]\d)-([01]?\d|2[0-4]):([0-5]\d)$/.exec(hours.trim());
   if (!match) return undefined;
   const at = (index: number): number =>
     Number(match[index]) * HOUR + Number(match[index + 1]) * MINUTE;
-  const sinceOpening = (now - at(1) + DAY) % DAY;
+  const sinceStart = (now - at(1) + DAY) % DAY;
   const length = (at(3) - at(1) + DAY) % DAY || DAY;
-  return sinceOpening < length ? undefined : now + DAY - sinceOpening;
+  return sinceStart < length ? undefined : now + DAY - sinceStart;
 }
 
 /** Why a running pod must not be evicted, PodDisruptionBudgets aside. */
@@ -100,9 +100,7 @@ export function podProtection(
   return because('LocalStorage', `keeps data in its local volume ${volume}`);
 }
 
-/**
- * Dynamic resource allocation is not simulated, so such a pod is not known to fit any other node.
- */
+/** Device claims are not simulated, so such a pod is not known to fit any other node. */
 export function deviceClaim({ key, shape }: Pod): Blocker | undefined {
   if (!shape.claimsDevices) return undefined;
   const reason = `pod ${key} claims devices that no other node is known to have`;

@@ -1,17 +1,19 @@
 import { sumBy } from 'es-toolkit';
 import { compareText, tally } from '../collections.js';
+import type { Demand } from '../demand/demand.js';
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsTowardSize } from '../fleet/machine.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
-import type { Node } from '../scheduling/node.js';
-import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
-import type { Simulation } from '../scheduling/simulation.js';
-import { offeringOf } from '../forecast/expected-nodes.js';
-import { buyCheapest } from '../scale-up/buy.js';
-import { blockingCap, capsAfter, drawOn, type Cap, type Choice } from '../forecast/caps.js';
+import { blockingCap, capsAfter, capUsage, type Cap, type Choice } from '../forecast/caps.js';
 import { placeSpareDemand, type ClusterForecast } from '../forecast/cluster-forecast.js';
+import { defaultOption } from '../forecast/default-option.js';
+import { offeringOf } from '../forecast/expected-nodes.js';
 import type { Option, Purchase } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
+import { buyCheapest } from '../scale-up/buy.js';
+import type { Node } from '../scheduling/node.js';
+import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import type { Simulation } from '../scheduling/simulation.js';
 import { rankBy, type Candidate } from './candidates.js';
 import {
   asDraining,
@@ -24,12 +26,10 @@ import {
 import { largestFirst, openHosts } from './landing.js';
 import { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
-import type { Demand } from '../demand/demand.js';
-import { defaultOption } from '../forecast/default-option.js';
 
 /** A change to try in the simulation: machines to remove, and the options to buy first. */
-export interface Move {
-  victims: Candidate[];
+export interface Scenario {
+  toRemove: Candidate[];
   options: Option[];
   /** A pod may stay Pending until its old node is gone, if its budget lets the drain finish. */
   mayWait?: boolean;
@@ -59,21 +59,21 @@ export class RemovalSimulator {
   private sizes = new Map<string, number>();
   private purchases: Purchase[] = [];
 
-  constructor(readonly outlook: ClusterForecast) {
-    this.simulation = outlook.simulation;
-    this.readyNodes = openHosts(outlook);
-    this.budgets = new PodBudgets(outlook.world.cluster.disruptionBudgets);
-    this.draining = leavingNodes(outlook.world).map(asDraining);
-    for (const machine of outlook.world.fleet.machines) {
+  constructor(readonly forecast: ClusterForecast) {
+    this.simulation = forecast.simulation;
+    this.readyNodes = openHosts(forecast);
+    this.budgets = new PodBudgets(forecast.world.cluster.disruptionBudgets);
+    this.draining = leavingNodes(forecast.world).map(asDraining);
+    for (const machine of forecast.world.fleet.machines) {
       if (countsTowardSize(machine)) tally(this.sizes, machine.group, 1);
     }
-    this.briefly(() => {
-      const spareDemands = placeSpareDemand(outlook, []);
+    this.withRollback(() => {
+      const spareDemands = placeSpareDemand(forecast, []);
       for (const demand of spareDemands) {
         // Demand that is unmet already is for the purchase planner to make up.
         for (const pod of demand.pods) if (this.simulation.hostOf(pod)) this.spare.set(pod, demand);
       }
-      for (const demand of [...outlook.demands, ...spareDemands]) {
+      for (const demand of [...forecast.demands, ...spareDemands]) {
         const { group, minMachines = 0 } = demand;
         if (!group) continue;
         const highest = this.minimums.get(group.key)?.minMachines ?? 0;
@@ -91,7 +91,7 @@ export class RemovalSimulator {
     const sizes = new Map(this.sizes);
     const purchases = [...this.purchases];
     const draining = [...this.draining];
-    const result = this.briefly(steps);
+    const result = this.withRollback(steps);
     this.sizes = sizes;
     this.purchases = purchases;
     this.draining = draining;
@@ -99,64 +99,67 @@ export class RemovalSimulator {
   }
 
   /** The pods, real or placeholder, that the scenario would leave without a node. */
-  strandedBy(move: Move): Pod[] {
-    return this.briefly(() => this.play(move).stranded);
+  strandedBy(scenario: Scenario): Pod[] {
+    return this.withRollback(() => this.simulate(scenario).stranded);
   }
 
   /** Commits the scenario if every pod finds a node, and says why not otherwise. */
-  attempt(move: Move): Outcome {
+  attempt(scenario: Scenario): Outcome {
     const mark = this.simulation.checkpoint();
-    const { purchases, stranded } = this.play(move, true);
-    if (!stranded[0]) return { purchases: this.keep(move, purchases) };
-    const blocker = this.whyStranded(stranded[0], hostsOf(purchases));
+    const { purchases, stranded } = this.simulate(scenario, true);
+    if (!stranded[0]) return { purchases: this.commit(scenario, purchases) };
+    const blocker = this.whyStranded(stranded[0], simNodesOf(purchases));
     this.simulation.rollback(mark);
     return { blocker };
   }
 
   /** Commits the scenario even if some pods find no node. */
-  force(move: Move): Purchase[] {
-    return this.keep(move, this.play(move).purchases);
+  force(scenario: Scenario): Purchase[] {
+    return this.commit(scenario, this.simulate(scenario).purchases);
   }
 
   /** The pods that need room if these machines go: their own, and those expected on them. */
-  podsOn(victims: Candidate[]): Pod[] {
-    return victims
+  podsOn(toRemove: Candidate[]): Pod[] {
+    return toRemove
       .toSorted((first, second) => compareText(first.machine.key, second.machine.key))
-      .flatMap(({ host }) => {
-        const pods = [...(host?.pods ?? [])].filter((pod) => isMovable(pod) && !isExpendable(pod));
+      .flatMap(({ simNode }) => {
+        const pods = [...(simNode?.pods ?? [])].filter(
+          (pod) => isMovable(pod) && !isExpendable(pod),
+        );
         return largestFirst(this.simulation, pods);
       });
   }
 
   /** Adds the cheapest machines for these pods to the scenario. Undefined if some pod fits none. */
-  buyFor(move: Move, pods: Pod[], allows: (option: Option) => boolean): Move | undefined {
-    return this.briefly(() => {
-      this.vacate(move.victims);
-      const order = { pods, allows, effort: EFFORT, caps: this.capsFor(move) };
-      // A spread still counts the zones of draining nodes, so the new machines may have to be
-      // there.
-      const zones = nodesOf(move).map(withoutHostname);
+  buyFor(
+    scenario: Scenario,
+    pods: Pod[],
+    allows: (option: Option) => boolean,
+  ): Scenario | undefined {
+    return this.withRollback(() => {
+      this.removeNodes(scenario.toRemove);
+      const request = { pods, allows, effort: EFFORT, caps: this.capsFor(scenario) };
+      // A spread still counts the zones of draining nodes, so new machines may have to go there.
+      const zones = nodesOf(scenario).map(withoutHostname);
       const { purchases, left } = withDomainsOf(this.simulation, zones, () =>
-        buyCheapest(this.outlook, order),
+        buyCheapest(this.forecast, request),
       );
-      return left.length > 0 ? undefined : this.withChoices(move, purchases);
+      return left.length > 0 ? undefined : this.withChoices(scenario, purchases);
     });
   }
 
-  /**
-   * Adds one machine of the group's default size to the scenario. Undefined if none can be bought.
-   */
-  addOne(move: Move, group: Group): Move | undefined {
-    const option = defaultOption(this.outlook, group, this.capsFor(move), []);
-    return option && { ...move, options: [...move.options, option] };
+  /** Adds one machine of the group's default size. Undefined if none can be bought. */
+  addOne(scenario: Scenario, group: Group): Scenario | undefined {
+    const option = defaultOption(this.forecast, group, this.capsFor(scenario), []);
+    return option && { ...scenario, options: [...scenario.options, option] };
   }
 
   /** The demand for a minimum size that the scenario would break, if there is one. */
-  brokenMinimum({ victims, options }: Move): (Demand & { group: Group }) | undefined {
-    for (const { group } of victims) {
+  brokenMinimum({ toRemove, options }: Scenario): (Demand & { group: Group }) | undefined {
+    for (const { group } of toRemove) {
       const count = (all: { group: Group }[]): number =>
         all.filter((one) => one.group === group).length;
-      const change = count(options) - count(victims);
+      const change = count(options) - count(toRemove);
       const demand = this.minimums.get(group.key);
       if (!demand?.minMachines || change >= 0) continue;
       if (this.sizeOf(group) + change < demand.minMachines) return { ...demand, group };
@@ -165,88 +168,88 @@ export class RemovalSimulator {
   }
 
   /** Machines being removed still count against caps, except the replica pin and the spot share. */
-  capsFor({ victims, options }: Move): Cap[] {
-    const caps = capsAfter(this.outlook.caps, this.purchases).map((cap) => {
+  capsFor({ toRemove, options }: Scenario): Cap[] {
+    const caps = capsAfter(this.forecast.caps, this.purchases).map((cap) => {
       if (cap.measure === 'spot') {
-        const gone = victims.map(({ group, machine }) => ({
+        const gone = toRemove.map(({ group, machine }) => ({
           group,
           offering: offeringOf(machine, group),
         }));
-        return { ...cap, left: cap.left + sumBy(gone, (choice) => drawOn(cap, choice)) };
+        return { ...cap, left: cap.left + sumBy(gone, (choice) => capUsage(cap, choice)) };
       }
-      const group = cap.pin && this.outlook.world.fleet.groups.find(({ key }) => key === cap.group);
+      const group =
+        cap.pin && this.forecast.world.fleet.groups.find(({ key }) => key === cap.group);
       if (!group) return cap;
-      const freed = victims.filter((victim) => victim.group === group).length;
+      const freed = toRemove.filter((candidate) => candidate.group === group).length;
       return { ...cap, left: sizeBounds(group.spec).max - this.sizeOf(group) + freed };
     });
     return capsAfter(caps, options);
   }
 
-  /**
-   * Checks the purchases in turn, on-demand ones first, because they raise the allowance for spot.
-   */
-  isWithinCaps({ victims, options: all }: Move): boolean {
+  /** On-demand purchases are checked first, because they raise the allowance for spot. */
+  isWithinCaps({ toRemove, options: all }: Scenario): boolean {
     const options = rankBy(all, ({ offering }) => [offering.spot ?? false]);
     return options.every(
       (option, at) =>
-        !blockingCap(this.capsFor({ victims, options: options.slice(0, at) }), option),
+        !blockingCap(this.capsFor({ toRemove, options: options.slice(0, at) }), option),
     );
   }
 
-  private play(move: Move, giveUp = false): { purchases: Purchase[]; stranded: Pod[] } {
-    const { victims, options, mayWait, isShrink } = move;
-    const pods = this.podsOn(victims).filter(({ nodeName }) => !isShrink || nodeName);
-    this.vacate(victims);
-    const purchases = options.map((option) => {
-      return {
-        group: option.group,
-        offering: option.offering,
-        host: this.outlook.market.launch(option),
-      };
-    });
+  private simulate(scenario: Scenario, giveUp = false): { purchases: Purchase[]; stranded: Pod[] } {
+    const { toRemove, options, mayWait, isShrink } = scenario;
+    const pods = this.podsOn(toRemove).filter(({ nodeName }) => !isShrink || nodeName);
+    this.removeNodes(toRemove);
+    const purchases = options.map((option) => this.forecast.market.buy(option));
     // The machines of other scenarios may never arrive, so these pods cannot count on them.
-    const hosts = purchases.length > 0 ? [...this.readyNodes, ...hostsOf(purchases)] : this.readyNodes;
-    const homeless = playEvictions(this.simulation, {
-      nodes: nodesOf(move),
+    const simNodes =
+      purchases.length > 0 ? [...this.readyNodes, ...simNodesOf(purchases)] : this.readyNodes;
+    const leftOver = playEvictions(this.simulation, {
+      nodes: nodesOf(scenario),
       pods,
-      hosts,
+      hosts: simNodes,
       others: this.draining,
       budgets: this.budgets,
       mayWait,
       giveUp,
     });
-    if (isShrink || (giveUp && homeless.length > 0)) return { purchases, stranded: homeless };
-    return { purchases, stranded: [...homeless, ...this.spareWithoutRoom()] };
+    if (isShrink || (giveUp && leftOver.length > 0)) return { purchases, stranded: leftOver };
+    return { purchases, stranded: [...leftOver, ...this.spareWithoutRoom()] };
   }
 
-  private vacate(victims: Candidate[]): void {
-    for (const { host } of victims) {
-      if (!host) continue;
-      this.simulation.close(host);
-      this.work += this.simulation.removeNode(host).length + 1;
+  private removeNodes(toRemove: Candidate[]): void {
+    for (const { simNode } of toRemove) {
+      if (!simNode) continue;
+      this.simulation.close(simNode);
+      this.work += this.simulation.removeNode(simNode).length + 1;
     }
   }
 
   private spareWithoutRoom(): Pod[] {
     const { simulation, spare } = this;
     if (spare.size === 0) return [];
-    const hosts = simulation.hosts().sort((first, second) => compareText(first.name, second.name));
-    return this.briefly(() => placeAll(simulation, unplaced(simulation, [...spare.keys()]), hosts));
+    const simNodes = simulation
+      .hosts()
+      .sort((first, second) => compareText(first.name, second.name));
+    return this.withRollback(() =>
+      placeAll(simulation, unplaced(simulation, [...spare.keys()]), simNodes),
+    );
   }
 
-  private keep(move: Move, purchases: Purchase[]): Purchase[] {
-    this.draining.push(...nodesOf(move).map(asDraining));
-    for (const { group } of move.victims) tally(this.sizes, group.key, -1);
+  private commit(scenario: Scenario, purchases: Purchase[]): Purchase[] {
+    this.draining.push(...nodesOf(scenario).map(asDraining));
+    for (const { group } of scenario.toRemove) tally(this.sizes, group.key, -1);
     for (const { group } of purchases) tally(this.sizes, group.key, 1);
     this.purchases.push(...purchases);
     return purchases;
   }
 
-  private withChoices(move: Move, choices: Choice[]): Move {
+  private withChoices(scenario: Scenario, choices: Choice[]): Scenario {
     const chosen = choices.flatMap(({ group, offering }) =>
-      this.outlook.market.options.filter((one) => one.group === group && one.offering === offering),
+      this.forecast.market.options.filter(
+        (one) => one.group === group && one.offering === offering,
+      ),
     );
-    return { ...move, options: [...move.options, ...chosen] };
+    return { ...scenario, options: [...scenario.options, ...chosen] };
   }
 
   private whyStranded(pod: Pod, bought: SimulatedNode[]): Blocker {
@@ -258,7 +261,7 @@ export class RemovalSimulator {
     return whyNowhere(this.simulation, pod, [...this.readyNodes, ...bought]);
   }
 
-  private briefly<T>(steps: () => T): T {
+  private withRollback<T>(steps: () => T): T {
     const mark = this.simulation.checkpoint();
     const result = steps();
     this.simulation.rollback(mark);
@@ -266,10 +269,10 @@ export class RemovalSimulator {
   }
 }
 
-function nodesOf({ victims }: Move): Node[] {
-  return victims.flatMap(({ host }) => host?.node ?? []);
+function nodesOf({ toRemove }: Scenario): Node[] {
+  return toRemove.flatMap(({ simNode }) => simNode?.node ?? []);
 }
 
-function hostsOf(purchases: Purchase[]): SimulatedNode[] {
-  return purchases.map(({ host }) => host);
+function simNodesOf(purchases: Purchase[]): SimulatedNode[] {
+  return purchases.map(({ host: simNode }) => simNode);
 }

@@ -1,22 +1,19 @@
 import type { Option } from '../forecast/option.js';
 import type { Candidate } from './candidates.js';
-import type { Move, RemovalSimulator } from './removal-simulator.js';
+import type { Scenario, RemovalSimulator } from './removal-simulator.js';
 
-/**
- * Replaces a machine from its own group: for all of its pods if possible, or else for those that
- * fit on no other node.
- */
+/** Buys in the machine's own group for all of its pods, or else for those that need it. */
 export function replacementFor(
-  rehearsal: RemovalSimulator,
+  simulator: RemovalSimulator,
   candidate: Candidate,
-): Move | undefined {
+): Scenario | undefined {
   const { group } = candidate;
-  const alone = { victims: [candidate], options: [], mayWait: true };
+  const deleteOnly = { toRemove: [candidate], options: [], mayWait: true };
   const allows = (option: Option): boolean => option.group === group;
-  let move =
-    rehearsal.buyFor(alone, rehearsal.podsOn([candidate]), allows) ??
-    rehearsal.buyFor(alone, rehearsal.strandedBy(alone), allows);
-  if (move?.options.length === 0) move = rehearsal.addOne(move, group);
-  const stranded = move ? rehearsal.strandedBy(move) : [];
-  return move && stranded.length > 0 ? rehearsal.buyFor(move, stranded, allows) : move;
+  let scenario =
+    simulator.buyFor(deleteOnly, simulator.podsOn([candidate]), allows) ??
+    simulator.buyFor(deleteOnly, simulator.strandedBy(deleteOnly), allows);
+  if (scenario?.options.length === 0) scenario = simulator.addOne(scenario, group);
+  const stranded = scenario ? simulator.strandedBy(scenario) : [];
+  return scenario && stranded.length > 0 ? simulator.buyFor(scenario, stranded, allows) : scenario;
 }

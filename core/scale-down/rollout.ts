@@ -1,9 +1,9 @@
 // Keeps a group's `status.rollout` and its conditions. methods/drift.ts does the replacing.
+import { findCondition, type ConditionUpdate } from '../api/conditions.js';
+import type { RolloutStatus } from '../api/disruption-fields.js';
 import { UserError } from '../errors.js';
 import { revisionOf, sizeBounds, type Group, type SizeChoice } from '../fleet/group.js';
 import { countsAgainstCaps, type Machine } from '../fleet/machine.js';
-import { findCondition, type ConditionUpdate } from '../api/conditions.js';
-import type { RolloutStatus } from '../api/disruption-fields.js';
 import { fromTimestamp, SECOND, toTimestamp } from '../time.js';
 import { budgetProblem } from './budgets.js';
 import { driftIn } from './drift.js';
@@ -16,7 +16,7 @@ export interface RolloutEvent {
   warning: boolean;
 }
 
-export interface RolloutReview {
+interface RolloutReview {
   rollout: RolloutStatus;
   findings: ConditionUpdate[];
   events: RolloutEvent[];
@@ -31,7 +31,7 @@ interface Review {
 type Recorded = Pick<Group, 'key' | 'spec' | 'status'>;
 
 const SHORTAGES = ['OutOfStock', 'OverQuota'];
-const PASSING_FAILURES_TO_STOP = 3;
+const TRANSIENT_FAILURES_TO_STOP = 3;
 
 export function reviewRollout({ group, machines: all, now }: Review): RolloutReview {
   const machines = all.filter((machine) => machine.group === group.key);
@@ -45,10 +45,10 @@ export function reviewRollout({ group, machines: all, now }: Review): RolloutRev
   return {
     rollout,
     findings: [
-      progressFinding(rollout, group, machines),
-      rollbackFinding(rollout),
-      budgetFinding(group),
-      ...resizeFindings(group, machines),
+      progressCondition(rollout, group, machines),
+      rollbackCondition(rollout),
+      budgetCondition(group),
+      ...resizeConditions(group, machines),
     ],
     events: eventsBetween(before, rollout),
   };
@@ -90,14 +90,12 @@ export function rolloutFailure(group: Group, machines: Machine[]): string | unde
     (machine) =>
       machine.failure && machine.failure.at >= since && !machine.readyAt && !drift(machine),
   );
-  const culprit = failed.find((one) => !mayPass(one)) ?? failed[PASSING_FAILURES_TO_STOP - 1];
-  return culprit && `${culprit.key} (${culprit.offering}) failed with ${culprit.failure?.code}`;
+  const cause = failed.find((one) => !isTransient(one)) ?? failed[TRANSIENT_FAILURES_TO_STOP - 1];
+  return cause && `${cause.key} (${cause.offering}) failed with ${cause.failure?.code}`;
 }
 
-/**
- * A shortage or a lost request says little about a size, so only several of them stop a rollout.
- */
-function mayPass({ failure, requestLost }: Machine): boolean {
+/** A shortage or a lost request says little about a size, so it takes several to stop. */
+function isTransient({ failure, requestLost }: Machine): boolean {
   return requestLost === true || SHORTAGES.includes(failure?.code ?? '');
 }
 
@@ -155,7 +153,7 @@ function sizesOf(choice: SizeChoice): SizeChoice {
   return { kubeSizeID, offeringIDs, preferredInstanceType, allowMixedInstances };
 }
 
-function progressFinding(
+function progressCondition(
   rollout: RolloutStatus,
   group: Group,
   machines: Machine[],
@@ -183,14 +181,14 @@ function progressFinding(
   return { type, holds: true, reason: 'Replacing', message: progress + blocker };
 }
 
-function rollbackFinding({ rollback }: RolloutStatus): ConditionUpdate {
+function rollbackCondition({ rollback }: RolloutStatus): ConditionUpdate {
   const type = 'RolledBack';
   if (!rollback) return { type, holds: false, reason: 'FollowingSpec' };
   const message = `The group keeps to its last good sizes because ${rollback.reason}. Change the sizes in the spec, or send roll to try again.`;
   return { type, holds: true, reason: 'LastGoodRevision', message };
 }
 
-function budgetFinding({ spec }: Group): ConditionUpdate {
+function budgetCondition({ spec }: Group): ConditionUpdate {
   const type = 'BudgetsValid';
   const problem = budgetProblem(spec);
   if (!problem) return { type, holds: true, reason: 'Valid' };
@@ -199,7 +197,7 @@ function budgetFinding({ spec }: Group): ConditionUpdate {
 }
 
 /** Only a group that has had a shrink held up gets this condition. */
-function resizeFindings({ status }: Group, machines: Machine[]): ConditionUpdate[] {
+function resizeConditions({ status }: Group, machines: Machine[]): ConditionUpdate[] {
   const type = 'ResizeBlocked';
   const held = machines.filter(
     ({ state, verdict }) => state === 'serving' && verdict?.removal === 'Resized',

@@ -17,40 +17,39 @@ export function grantSavings(
   pass: Pass,
   savings: Saving[],
 ): { group: string; proposal: Proposal }[] {
-  const { ledger } = pass;
-  const approvals = new Approvals(ledger.clock.now);
+  const { plan } = pass;
+  const approvals = new Approvals(plan.clock.now);
   for (const saving of savings) {
     const wait =
-      (ledger.clock.ignoreWaits ? undefined : waitOf(pass, saving, approvals)) ??
-      grant(pass, saving);
+      (plan.clock.ignoreWaits ? undefined : waitOf(pass, saving, approvals)) ?? grant(pass, saving);
     if (!wait) continue;
-    ledger.defer(saving, wait);
+    plan.defer(saving, wait);
     approvals.propose(saving);
   }
   return approvals.proposals();
 }
 
 /** A saving may have counted on earlier ones that are still waiting, so it is simulated again. */
-function grant({ ledger, rehearsal }: Pass, saving: Saving): Blocker | undefined {
-  if (rehearsal.brokenMinimum(saving)) return BEHIND_OTHERS;
-  const outcome = rehearsal.attempt(saving);
+function grant({ plan, simulator }: Pass, saving: Saving): Blocker | undefined {
+  if (simulator.brokenMinimum(saving)) return BEHIND_OTHERS;
+  const outcome = simulator.attempt(saving);
   if (outcome.blocker) return BEHIND_OTHERS;
-  ledger.grant(saving, outcome.purchases);
+  plan.grant(saving, outcome.purchases);
   return undefined;
 }
 
 function waitOf(
-  { ledger, rehearsal }: Pass,
+  { plan, simulator }: Pass,
   saving: Saving,
   approvals: Approvals,
 ): Blocker | undefined {
-  const { now } = ledger.clock;
-  const { victims } = saving;
-  const dueAt = Math.max(...victims.map((victim) => stableAt(victim, now)));
+  const { now } = plan.clock;
+  const { toRemove } = saving;
+  const dueAt = Math.max(...toRemove.map((candidate) => stableAt(candidate, now)));
   return (
     approvals.wait(saving) ??
-    victims.map((victim) => scaleDownWait(victim, now)).find(Boolean) ??
-    ledger.holdUp(saving, dueAt) ??
-    (rehearsal.isWithinCaps(saving) ? undefined : BEHIND_OTHERS)
+    toRemove.map((candidate) => scaleDownWait(candidate, now)).find(Boolean) ??
+    plan.whyMustWait(saving, dueAt) ??
+    (simulator.isWithinCaps(saving) ? undefined : BEHIND_OTHERS)
   );
 }

@@ -57,10 +57,7 @@ export function removalSettings(spec: NodeGroupSpec): RemovalSettings {
   };
 }
 
-/**
- * How many nodes of a group of `size` may be replaced at once. Percentages round as on a
- * Deployment.
- */
+/** How many of a group's `size` nodes may be replaced at once, rounded as on a Deployment. */
 export function rolloutLimits(
   spec: NodeGroupSpec,
   size: number,

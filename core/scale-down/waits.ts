@@ -42,9 +42,7 @@ function billingWait({ machine, settings }: Candidate, now: number): Blocker | u
   return { code: 'BillingPeriod', reason: 'it is kept until its paid period nears its end', until };
 }
 
-/**
- * A node that was already due at the last scale-down is part of that round, and skips the cooldown.
- */
+/** A node that was already due at the last scale-down skips the cooldown that follows it. */
 function cooldownWait(candidate: Candidate, now: number): Blocker | undefined {
   const last = lastScaleDown(candidate);
   const until = last + candidate.settings.cooldownMs;

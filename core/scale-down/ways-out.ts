@@ -5,7 +5,7 @@ import type { BlockerCode } from './verdicts.js';
 
 const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict=true';
 
-const WAYS_OUT: Partial<Record<BlockerCode, string>> = {
+const REMEDIES: Partial<Record<BlockerCode, string>> = {
   LocalStorage:
     'set spec.disruption.drain.deleteEmptyDirData: true on the NodeGroup (for emptyDir), ' +
     `or annotate the pod ${SAFE_TO_EVICT}`,
@@ -19,16 +19,16 @@ const WAYS_OUT: Partial<Record<BlockerCode, string>> = {
 
 /** Undefined for a node that is needed, or that only waits. */
 export function remedyFor(code: string): string | undefined {
-  return Object.hasOwn(WAYS_OUT, code) ? WAYS_OUT[code as BlockerCode] : undefined;
+  return Object.hasOwn(REMEDIES, code) ? REMEDIES[code as BlockerCode] : undefined;
 }
 
 /** A sentence to follow the reason why a node stays. */
 export function describeCost(code: string, monthlyPrice: number): string {
-  const wayOut = remedyFor(code);
-  return `It costs ${monthlyPrice.toFixed(2)} a month.${wayOut ? ` To let it go, ${wayOut}.` : ''}`;
+  const remedy = remedyFor(code);
+  return `It costs ${monthlyPrice.toFixed(2)} a month.${remedy ? ` To let it go, ${remedy}.` : ''}`;
 }
 
-export interface BlockerCost {
+interface BlockerCost {
   code: string;
   /** How many nodes it keeps, at what cost, and the remedy. */
   reason: string;
@@ -40,11 +40,11 @@ export interface BlockerCost {
 export function blockerCosts(kept: { code: string; monthlyPrice: number }[]): BlockerCost[] {
   return [...groupBy(kept, ({ code }) => code)]
     .flatMap(([code, same]) => {
-      const wayOut = remedyFor(code);
+      const remedy = remedyFor(code);
       const cost = sumBy(same, ({ monthlyPrice }) => monthlyPrice).toFixed(2);
       const nodes = same.length === 1 ? '1 node' : `${same.length} nodes`;
-      const reason = `keeps ${nodes}, at ${cost} a month. To lift it, ${wayOut}.`;
-      return wayOut ? { code, reason, monthlyCost: Number(cost) } : [];
+      const reason = `keeps ${nodes}, at ${cost} a month. To lift it, ${remedy}.`;
+      return remedy ? { code, reason, monthlyCost: Number(cost) } : [];
     })
     .sort((first, second) => second.monthlyCost - first.monthlyCost);
 }

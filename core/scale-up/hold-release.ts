@@ -1,15 +1,15 @@
 // kube-scheduler spreads pods, so a tightly packed plan comes true only if its nodes are held
 // (tainted) until all are usable, and then released together with each pod nominated to its node.
 import { sortBy } from 'es-toolkit';
+import { Annotation } from '../api/names.js';
 import { groupBy } from '../collections.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
-import { Annotation } from '../api/names.js';
+import { simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
+import { nodeOf, offeringOf } from '../forecast/expected-nodes.js';
 import { isHeld, isUsable, type Node } from '../scheduling/node.js';
 import { needsNode, type Pod } from '../scheduling/pod.js';
 import { replicaKey } from '../scheduling/untried.js';
 import { SECOND } from '../time.js';
-import { nodeOf, offeringOf } from '../forecast/expected-nodes.js';
-import { simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
 
 export interface HoldRelease {
   /** The nodes to release now. Nominate all of their pods before removing any hold. */
@@ -17,7 +17,7 @@ export interface HoldRelease {
   recheckAt?: number;
 }
 
-interface OpeningWorld extends World {
+interface HoldReleaseWorld extends World {
   /** By shape id, when the scheduler last retried such a pod. Retrying 1,000 pods takes seconds. */
   retriedAt?: Map<string, number>;
 }
@@ -34,10 +34,7 @@ interface Due {
   usable: boolean;
 }
 
-/**
- * How long to wait after a node change, which makes the scheduler retry pods. A retry clears a
- * nomination.
- */
+/** A node change makes the scheduler retry pods, which clears nominations, so we wait. */
 const QUIET = 2 * SECOND;
 
 /** Whether this update of a pending pod records another failed attempt to schedule it. */
@@ -47,7 +44,7 @@ export function isRetry(before: Pod | undefined, after: Pod | undefined): boolea
   );
 }
 
-export function planHoldRelease(world: OpeningWorld): HoldRelease {
+export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
   const schedule = sortBy(scheduleOf(world), [({ node }) => node.name]);
   const due = schedule.filter(({ at }) => at <= world.now);
   const later = schedule.map(({ at }) => at).filter((at) => at > world.now);
@@ -81,7 +78,7 @@ export function inRetryOrder(
 }
 
 /** When each held node is due for release. One whose machine is leaving is never released. */
-function scheduleOf({ cluster, fleet, retriedAt }: OpeningWorld): Due[] {
+function scheduleOf({ cluster, fleet, retriedAt }: HoldReleaseWorld): Due[] {
   if (!cluster.nodes.some(isHeld)) return [];
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const members = fleet.machines
@@ -104,7 +101,7 @@ function scheduleOf({ cluster, fleet, retriedAt }: OpeningWorld): Due[] {
   ];
 }
 
-function scheduleOfPlan(members: Member[], retriedAt: OpeningWorld['retriedAt']): Due[] {
+function scheduleOfPlan(members: Member[], retriedAt: HoldReleaseWorld['retriedAt']): Due[] {
   const held = members.flatMap(({ node, usable }) =>
     node && isHeld(node) ? { node, usable } : [],
   );

@@ -1,12 +1,11 @@
-import { sortBy } from 'es-toolkit';
-import { maxBy } from 'es-toolkit';
+import { sortBy, maxBy } from 'es-toolkit';
 import { compareText, groupBy } from '../collections.js';
+import type { Demand } from '../demand/demand.js';
 import { offeringKey, type Offering } from '../fleet/offering.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import type { Purchase } from '../forecast/option.js';
 import type { Pod } from '../scheduling/pod.js';
 import { asName } from '../text.js';
-import type { ClusterForecast } from '../forecast/cluster-forecast.js';
-import type { Demand } from '../demand/demand.js';
-import type { Purchase } from '../forecast/option.js';
 
 export interface PlannedPurchase extends Purchase {
   /** Without one, the launch names the pods that the machine is for. */
@@ -30,22 +29,22 @@ export interface Launch {
 
 /** Describes each purchase with the pods that are on it in the simulation, in a stable order. */
 export function toLaunches(
-  outlook: ClusterForecast,
+  forecast: ClusterForecast,
   purchases: PlannedPurchase[],
   demands: Demand[],
 ): Launch[] {
-  const { kinds } = outlook.simulation;
-  const needsHold = placementMatters(outlook, purchases);
+  const { kinds: podClasses } = forecast.simulation;
+  const needsHold = placementMatters(forecast, purchases);
   const placeholders = new Map<Pod, Demand>();
   for (const demand of demands.filter((each) => each.placeholders)) {
     for (const pod of demand.pods) placeholders.set(pod, demand);
   }
-  const launches = purchases.map(({ group, offering, host, reason, replaces }): Launch => {
-    const placed = [...host.pods].filter(({ daemon }) => !daemon);
+  const launches = purchases.map(({ group, offering, host: simNode, reason, replaces }): Launch => {
+    const placed = [...simNode.pods].filter(({ daemon }) => !daemon);
     const pods = placed
       .filter((pod) => !placeholders.has(pod))
       .sort((a, b) => compareText(a.key, b.key));
-    const shapes = [...groupBy(placed, (pod) => kinds.of(pod).id)]
+    const shapes = [...groupBy(placed, (pod) => podClasses.of(pod).id)]
       .map(([shape, { length }]) => ({ shape, count: length }))
       .sort((first, second) => compareText(first.shape, second.shape));
     const purpose =
@@ -69,14 +68,14 @@ export function toLaunches(
   ]);
 }
 
-/**
- * Whether the scheduler could spoil the plan. It cannot with one machine, or with identical pods.
- */
+/** The scheduler cannot spoil a plan of one machine, or of identical pods with no spread. */
 function placementMatters(
-  { simulation, rooms, pending }: ClusterForecast,
+  { simulation, rooms: forecastNodes, pending }: ClusterForecast,
   purchases: PlannedPurchase[],
 ): boolean {
-  const coming = new Set([...rooms.filter((r) => r.unopened), ...purchases].map((r) => r.host));
+  const coming = new Set(
+    [...forecastNodes.filter((r) => r.upcoming), ...purchases].map((r) => r.host),
+  );
   const pods = pending.filter((pod) => coming.has(simulation.hostOf(pod)!));
   const differ = (traitOf: (pod: Pod) => unknown): boolean =>
     pods.some((pod) => traitOf(pod) !== traitOf(pods[0]!));

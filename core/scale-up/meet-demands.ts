@@ -24,28 +24,34 @@ interface Result {
 
 /** `earlier` are the purchases that the same plan has made for other demands. */
 export function meetDemands(
-  outlook: ClusterForecast,
+  forecast: ClusterForecast,
   demands: Demand[],
   earlier: Purchase[],
 ): Result {
-  const { simulation } = outlook;
+  const { simulation } = forecast;
   const pods = demands.flatMap(({ pods, alreadyGranted }) =>
     unplaced(simulation, pods).filter(
-      (pod) => !alreadyGranted?.has(pod) && !whyIneligible(outlook, pod),
+      (pod) => !alreadyGranted?.has(pod) && !whyIneligible(forecast, pod),
     ),
   );
   const attempt = (first: 'minimums' | 'pods'): Result => {
-    const purchases = first === 'minimums' ? buyMinimums(outlook, demands, earlier).purchases : [];
-    const caps = capsAfter(outlook.caps, [...earlier, ...purchases]);
-    const forPods = buyCheapest(outlook, { pods, earlier: purchases, caps, allows: growsOnDemand });
+    const purchases = first === 'minimums' ? buyMinimums(forecast, demands, earlier).purchases : [];
+    const caps = capsAfter(forecast.caps, [...earlier, ...purchases]);
+    const forPods = buyCheapest(forecast, {
+      pods,
+      earlier: purchases,
+      caps,
+      allows: growsOnDemand,
+    });
     purchases.push(...forPods.purchases);
-    const forMinimums = buyMinimums(outlook, demands, [...earlier, ...purchases]);
+    const forMinimums = buyMinimums(forecast, demands, [...earlier, ...purchases]);
     purchases.push(...forMinimums.purchases);
-    const hosts = purchases.map(({ host }) => host);
-    const left = placeAll(simulation, unplaced(simulation, pods), hosts);
+    const simNodes = purchases.map(({ host: simNode }) => simNode);
+    const left = placeAll(simulation, unplaced(simulation, pods), simNodes);
     return { purchases, capped: forMinimums.capped, left };
   };
-  const isBelowMinimum = (demand: Demand): boolean => missingMachines(outlook, demand, earlier) > 0;
+  const isBelowMinimum = (demand: Demand): boolean =>
+    missingMachines(forecast, demand, earlier) > 0;
   if (pods.length === 0 || !demands.some(isBelowMinimum)) return attempt('pods');
 
   // The machines of a minimum may hold the pods, or the pods' machines may meet the minimum.
@@ -67,26 +73,25 @@ function isBetter(one: Result, other: Result): boolean {
 }
 
 function buyMinimums(
-  outlook: ClusterForecast,
+  forecast: ClusterForecast,
   demands: Demand[],
   earlier: Purchase[],
 ): Omit<Result, 'left'> {
   const purchases: PlannedPurchase[] = [];
   const capped: Capped[] = [];
-  let caps = capsAfter(outlook.caps, earlier);
+  let caps = capsAfter(forecast.caps, earlier);
   for (const demand of demands) {
     const { group, name, minMachines } = demand;
     if (!group) continue;
-    const missing = missingMachines(outlook, demand, [...earlier, ...purchases]);
+    const missing = missingMachines(forecast, demand, [...earlier, ...purchases]);
     for (let count = 0; count < missing; count++) {
-      const option = defaultOption(outlook, group, caps, [...earlier, ...purchases]);
+      const option = defaultOption(forecast, group, caps, [...earlier, ...purchases]);
       if (!option) {
-        capped.push({ group: group.key, reason: whyCannotBuy(outlook, group, caps) });
+        capped.push({ group: group.key, reason: whyCannotBuy(forecast, group, caps) });
         continue;
       }
-      const host = outlook.market.launch(option);
       const reason = `to reach ${name} ${minMachines}`;
-      purchases.push({ group, offering: option.offering, host, reason });
+      purchases.push({ ...forecast.market.buy(option), reason });
       caps = capsAfter(caps, [option]);
     }
   }
@@ -106,8 +111,8 @@ function missingMachines(
   return minMachines - present.length - bought.length;
 }
 
-function whyCannotBuy(outlook: ClusterForecast, group: Group, caps: Cap[]): string {
-  const cheapest = outlook.market.options.find((option) => option.group === group);
-  const refusal = cheapest && whyNotOnSale(outlook, cheapest, caps);
-  return (refusal ?? whyNoOptions(outlook, group)).reason;
+function whyCannotBuy(forecast: ClusterForecast, group: Group, caps: Cap[]): string {
+  const cheapest = forecast.market.options.find((option) => option.group === group);
+  const refusal = cheapest && whyNotOnSale(forecast, cheapest, caps);
+  return (refusal ?? whyNoOptions(forecast, group)).reason;
 }

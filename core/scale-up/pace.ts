@@ -1,11 +1,8 @@
+import type { World } from '../forecast/cluster-forecast.js';
 import { fromTimestamp } from '../time.js';
 import type { Launch } from './launches.js';
-import type { World } from '../forecast/cluster-forecast.js';
 
-/**
- * The launches that cooldowns and the limit on arriving machines allow now. Later plans buy the
- * rest.
- */
+/** The launches that cooldowns and the limit on arriving machines allow now. */
 export function paced(
   launches: Launch[],
   { fleet, now }: World,

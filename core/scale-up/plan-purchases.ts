@@ -1,25 +1,25 @@
 import { sortBy, uniqBy } from 'es-toolkit';
 import { compareText, ensure } from '../collections.js';
-import type { PodClass } from '../scheduling/pod-class.js';
-import type { Pod } from '../scheduling/pod.js';
+import type { Demand } from '../demand/demand.js';
+import type { Capped } from '../demand/top-up.js';
 import { backoffs } from '../forecast/backoff.js';
 import { capsAfter, type Cap } from '../forecast/caps.js';
-import { Explainer, whyNotOnSale, type Refusal } from './explain.js';
-import { toLaunches, type Launch } from './launches.js';
-import { withLessons } from '../forecast/learning.js';
 import {
   simulateWorkloads,
   placeSpareDemand,
   type ClusterForecast,
   type World,
 } from '../forecast/cluster-forecast.js';
-import { unplaced } from '../forecast/placement.js';
-import type { Capped } from '../demand/top-up.js';
-import { PATIENCE } from '../forecast/unhelpful.js';
-import { quickCheck, NODE_AND_RESOURCE_FILTERS } from '../scheduling/quick-check.js';
-import type { Demand } from '../demand/demand.js';
+import { withLearnedStatus } from '../forecast/learning.js';
 import { costOf, growsOnDemand } from '../forecast/option.js';
+import { unplaced } from '../forecast/placement.js';
+import { SCHEDULING_TIMEOUT } from '../forecast/unhelpful.js';
+import type { PodClass } from '../scheduling/pod-class.js';
+import type { Pod } from '../scheduling/pod.js';
+import { quickCheck, NODE_AND_RESOURCE_FILTERS } from '../scheduling/quick-check.js';
 import { eligibleAt, whyIneligible } from './eligibility.js';
+import { Explainer, whyNotOnSale, type Refusal } from './explain.js';
+import { toLaunches, type Launch } from './launches.js';
 import { meetDemands } from './meet-demands.js';
 
 export type { Launch };
@@ -43,54 +43,54 @@ export interface PurchasePlan {
 
 /** What to buy to meet every demand. The same input gives the same plan. */
 export function planPurchases(input: World): PurchasePlan {
-  const outlook = simulateWorkloads(withLessons(input));
-  const required = meetDemands(outlook, outlook.demands, []);
-  const spareDemands = placeSpareDemand(outlook, required.purchases);
-  const spare = meetDemands(outlook, spareDemands, required.purchases);
-  const demands = [...outlook.demands, ...spareDemands];
+  const forecast = simulateWorkloads(withLearnedStatus(input));
+  const required = meetDemands(forecast, forecast.demands, []);
+  const spareDemands = placeSpareDemand(forecast, required.purchases);
+  const spare = meetDemands(forecast, spareDemands, required.purchases);
+  const demands = [...forecast.demands, ...spareDemands];
   const purchases = [...required.purchases, ...spare.purchases];
 
-  const caps = capsAfter(outlook.caps, purchases);
-  const unschedulable = explainAll(outlook, caps);
+  const caps = capsAfter(forecast.caps, purchases);
+  const unschedulable = explainAll(forecast, caps);
   const capped = [
     ...required.capped,
     ...spare.capped,
-    ...unmetGroupDemand(outlook, demands, caps),
-    ...groupsThatCouldHelp(outlook, required.left, caps),
+    ...unmetGroupDemand(forecast, demands, caps),
+    ...groupsThatCouldHelp(forecast, required.left, caps),
   ];
   const hasUnmetDemand = unschedulable.length > 0 || capped.length > 0;
   return {
-    launch: toLaunches(outlook, purchases, demands),
+    launch: toLaunches(forecast, purchases, demands),
     unschedulable,
-    waiting: waitingIn(outlook),
+    waiting: waitingIn(forecast),
     monthlyCost: costOf(purchases),
     capped: sortBy(
       uniqBy(capped, ({ group }) => group),
       ['group'],
     ),
-    recheckAt: nextChange(outlook, hasUnmetDemand),
+    recheckAt: nextChange(forecast, hasUnmetDemand),
   };
 }
 
 /** Why each group's own demand, such as its headroom, still lacks room. */
-function unmetGroupDemand(outlook: ClusterForecast, demands: Demand[], caps: Cap[]): Capped[] {
+function unmetGroupDemand(forecast: ClusterForecast, demands: Demand[], caps: Cap[]): Capped[] {
   return demands.flatMap(({ name, group, pods }) => {
     if (!group || group.halted) return [];
-    const [pod] = unplaced(outlook.simulation, pods);
+    const [pod] = unplaced(forecast.simulation, pods);
     if (!pod) return [];
-    const { reason } = new Explainer(outlook, caps).explain(pod, [group]);
+    const { reason } = new Explainer(forecast, caps).explain(pod, [group]);
     return { group: group.key, reason: `its ${name} is short: ${reason}` };
   });
 }
 
-function explainAll(outlook: ClusterForecast, caps: Cap[]): Unschedulable[] {
-  const { simulation, pending } = outlook;
+function explainAll(forecast: ClusterForecast, caps: Cap[]): Unschedulable[] {
+  const { simulation, pending } = forecast;
   const left = unplaced(simulation, pending);
   if (left.length === 0) return [];
-  const explainer = new Explainer(outlook, caps);
+  const explainer = new Explainer(forecast, caps);
   const known = new Map<PodClass, Refusal>();
   const why = (pod: Pod): Refusal =>
-    whyIneligible(outlook, pod) ??
+    whyIneligible(forecast, pod) ??
     ensure(known, simulation.kinds.of(pod), () => explainer.explain(pod));
   return left
     .map((pod) => ({ pod, ...why(pod) }))
@@ -98,40 +98,47 @@ function explainAll(outlook: ClusterForecast, caps: Cap[]): Unschedulable[] {
 }
 
 /** The groups that have a size for one of these pods, but may not buy it now. */
-function groupsThatCouldHelp(outlook: ClusterForecast, pods: Pod[], caps: Cap[]): Capped[] {
+function groupsThatCouldHelp(forecast: ClusterForecast, pods: Pod[], caps: Cap[]): Capped[] {
   if (pods.length === 0) return [];
-  const podClasses = [...new Set(pods.map((pod) => outlook.simulation.kinds.of(pod)))];
-  return outlook.market.options.flatMap((option) => {
-    const { group, blank } = option;
-    const reason = !group.halted && whyNotOnSale(outlook, option, caps)?.reason;
+  const podClasses = [...new Set(pods.map((pod) => forecast.simulation.kinds.of(pod)))];
+  return forecast.market.options.flatMap((option) => {
+    const { group, blank: emptyNode } = option;
+    const reason = !group.halted && whyNotOnSale(forecast, option, caps)?.reason;
     const helps =
-      reason && podClasses.some((kind) => !quickCheck(kind, blank, NODE_AND_RESOURCE_FILTERS));
+      reason &&
+      podClasses.some((podClass) => !quickCheck(podClass, emptyNode, NODE_AND_RESOURCE_FILTERS));
     return helps && growsOnDemand(option) ? { group: group.key, reason } : [];
   });
 }
 
-function waitingIn({ simulation, rooms, pending }: ClusterForecast): PurchasePlan['waiting'] {
-  const existing = new Set(rooms.map(({ host }) => host));
+function waitingIn({
+  simulation,
+  rooms: forecastNodes,
+  pending,
+}: ClusterForecast): PurchasePlan['waiting'] {
+  const existing = new Set(forecastNodes.map(({ host: simNode }) => simNode));
   return pending.flatMap((pod) => {
-    const host = simulation.hostOf(pod);
-    return host && existing.has(host) ? { pod, on: host.name } : [];
+    const simNode = simulation.hostOf(pod);
+    return simNode && existing.has(simNode) ? { pod, on: simNode.name } : [];
   });
 }
 
 function nextChange(
-  { world, simulation, market, rooms, pending }: ClusterForecast,
+  { world, simulation, market: purchaseOptions, rooms: forecastNodes, pending }: ClusterForecast,
   hasUnmetDemand: boolean,
 ): number | undefined {
-  const hosts = new Set(pending.map((pod) => simulation.hostOf(pod)));
-  const awaited = rooms.filter(({ host }) => hosts.has(host));
+  const simNodes = new Set(pending.map((pod) => simulation.hostOf(pod)));
+  const awaited = forecastNodes.filter(({ host: simNode }) => simNodes.has(simNode));
   const times = [
     ...pending.map((pod) => eligibleAt(world, pod)),
     ...awaited.map(
       ({ deadline, machine }) =>
-        deadline ?? (machine?.grant && machine.readyAt ? machine.readyAt + PATIENCE : 0),
+        deadline ?? (machine?.grant && machine.readyAt ? machine.readyAt + SCHEDULING_TIMEOUT : 0),
     ),
     ...(hasUnmetDemand ? backoffs(world.fleet, world.now).map(({ until }) => until) : []),
-    ...(hasUnmetDemand ? market.options.flatMap(({ unhelpful }) => [...unhelpful.values()]) : []),
+    ...(hasUnmetDemand
+      ? purchaseOptions.options.flatMap(({ unhelpful }) => [...unhelpful.values()])
+      : []),
   ].filter((time) => time > world.now);
   return times.length > 0 ? times.reduce((first, second) => Math.min(first, second)) : undefined;
 }

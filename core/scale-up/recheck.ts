@@ -3,9 +3,9 @@
 import { compareText } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { countsAgainstCaps, type Machine } from '../fleet/machine.js';
-import type { Node } from '../scheduling/node.js';
-import { offeringOf } from '../forecast/expected-nodes.js';
 import { blockingCap, capsOf } from '../forecast/caps.js';
+import { offeringOf } from '../forecast/expected-nodes.js';
+import type { Node } from '../scheduling/node.js';
 
 /** Whether requesting this machine now would pass a cap. Older grants come before younger ones. */
 export function wouldPassCap(machine: Machine, fleet: Fleet, nodes: Node[]): boolean {
@@ -23,10 +23,7 @@ export function wouldPassCap(machine: Machine, fleet: Fleet, nodes: Node[]): boo
   return blockingCap(caps, { group, offering: offeringOf(machine, group) }) !== undefined;
 }
 
-/**
- * The nodes that are not ours. A new Node may belong to an arriving machine, and must not count
- * twice.
- */
+/** The nodes that are not ours, less new ones that may belong to arriving machines. */
 function foreignNodes(machines: Machine[], nodes: Node[]): Node[] {
   const billed = machines.filter(countsAgainstCaps);
   const ours = new Set(billed.map(({ nodeName }) => nodeName));

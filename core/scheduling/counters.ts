@@ -1,8 +1,8 @@
 // Running counts of pods by topology domain, so that no check has to walk the cluster.
-import { tally } from '../collections.js';
-import type { PodClass } from './pod-class.js';
-import type { Node } from './node.js';
 import { Label } from '../api/names.js';
+import { tally } from '../collections.js';
+import type { Node } from './node.js';
+import type { PodClass } from './pod-class.js';
 
 /** Counts the pods that it selects, by the value of one node label. */
 export class Counter {
@@ -11,7 +11,7 @@ export class Counter {
 
   constructor(
     readonly topologyKey: string,
-    readonly selects: (kind: PodClass) => boolean,
+    readonly selects: (podClass: PodClass) => boolean,
   ) {}
 
   /** The count in the node's domain. */
@@ -26,9 +26,7 @@ export class Counter {
   }
 }
 
-/**
- * A counter for a spread constraint. It counts only eligible nodes, and tracks the lowest count.
- */
+/** A spread constraint counts only eligible nodes, and needs the lowest count. */
 export class SpreadCounter extends Counter {
   /** How many eligible nodes each domain has. */
   readonly domains = new Map<string, number>();
@@ -38,7 +36,7 @@ export class SpreadCounter extends Counter {
 
   constructor(
     topologyKey: string,
-    selects: (kind: PodClass) => boolean,
+    selects: (podClass: PodClass) => boolean,
     readonly isEligible: (node: Node) => boolean,
   ) {
     super(topologyKey, selects);

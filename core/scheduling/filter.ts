@@ -38,7 +38,10 @@ export interface ClusterState {
   volumeProblem(pod: Pod): string | undefined;
 }
 
-/** One scheduling rule. `check` returns why the pod does not fit, or undefined if it does. */
+/**
+ * One scheduling rule. `check` returns why the pod does not fit, or undefined if it does. Planners
+ * take its answer to hold for the whole class, so what it reads of a pod belongs in the `Shape`.
+ */
 export type Filter = FilterHints &
   (
     | {
@@ -78,7 +81,7 @@ interface FilterHints {
   limits?(podClass: PodClass, topology: Topology, cautious: boolean): CountLimit[];
 }
 
-export interface Dimension {
+interface Dimension {
   need(podClass: PodClass): number;
   free(simNode: SimulatedNode): number;
 }

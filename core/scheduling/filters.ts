@@ -43,11 +43,11 @@ const nodeAffinity: Filter = {
 const volumeZone: Filter = {
   name: 'VolumeZone',
   scope: 'node',
-  check({ reach }, { node }) {
-    for (const terms of reach) if (!matchesNodeTerms(terms, node)) return 'VolumeZone';
+  check({ topologyTerms }, { node }) {
+    for (const terms of topologyTerms) if (!matchesNodeTerms(terms, node)) return 'VolumeZone';
     return undefined;
   },
-  cacheKey: ({ reach }) => reach,
+  cacheKey: ({ topologyTerms }) => topologyTerms,
 };
 
 /** The node must have enough left of every resource that the pod requests. */

@@ -11,7 +11,7 @@ export interface Mount {
   /** Why the claim cannot be mounted on any node. The text completes "its claim ...". */
   problem?: string;
   /** A node must match one term of each list. */
-  reach: NodeSelectorTerm[][];
+  topologyTerms: NodeSelectorTerm[][];
   /** The CSI driver whose attach limit it counts against. */
   driver?: string;
   exclusive?: boolean;
@@ -31,23 +31,23 @@ export class Mounts {
     this.volumes = new Map(volumes.map((volume) => [volume.name, volume]));
     this.volumesByClass = groupBy(volumes, ({ storageClass }) => storageClass);
     this.classes = storageClasses;
-    this.byClaim = new Map(claims.map((claim) => [claim.key, this.follow(claim)]));
+    this.byClaim = new Map(claims.map((claim) => [claim.key, this.resolve(claim)]));
   }
 
   of(pod: Pod): Mount[] {
     if (pod.claims.length === 0) return NO_MOUNTS;
     return pod.claims.map((name) => {
       const claim = `${pod.namespace}/${name}`;
-      return this.byClaim.get(claim) ?? { claim, reach: [], problem: 'does not exist' };
+      return this.byClaim.get(claim) ?? { claim, topologyTerms: [], problem: 'does not exist' };
     });
   }
 
-  private follow(claim: Claim): Mount {
+  private resolve(claim: Claim): Mount {
     const found = claim.volumeName ? this.bound(claim.volumeName) : this.unbound(claim);
     return {
       claim: claim.key,
       exclusive: claim.exclusive,
-      reach: [],
+      topologyTerms: [],
       ...found,
       ...(claim.deleting && { problem: 'is being deleted' }),
     };
@@ -56,7 +56,7 @@ export class Mounts {
   private bound(name: string): Partial<Mount> {
     const volume = this.volumes.get(name);
     if (!volume) return { problem: `is bound to the volume ${name}, which does not exist` };
-    return { reach: volume.reach, driver: volume.driver };
+    return { topologyTerms: volume.reach, driver: volume.driver };
   }
 
   private unbound(claim: Claim): Partial<Mount> {
@@ -65,21 +65,22 @@ export class Mounts {
     );
     if (!storageClass?.waitsForConsumer) return { problem: 'is not bound to a volume' };
     const { name, provisioner, allowedTopologies } = storageClass;
-    if (provisioner === 'kubernetes.io/no-provisioner') return this.readyMade(claim, name);
-    const reach = allowedTopologies ? [allowedTopologies] : [];
+    if (provisioner === 'kubernetes.io/no-provisioner')
+      return this.staticallyProvisioned(claim, name);
+    const topologyTerms = allowedTopologies ? [allowedTopologies] : [];
     if (claim.selectedNode) {
       const values = [claim.selectedNode];
-      reach.push([{ matchFields: [{ key: 'metadata.name', operator: 'In', values }] }]);
+      topologyTerms.push([{ matchFields: [{ key: 'metadata.name', operator: 'In', values }] }]);
     }
-    return { reach, driver: provisioner };
+    return { topologyTerms, driver: provisioner };
   }
 
   /** This class has no provisioner, so the pod must go where a free volume already is. */
-  private readyMade(claim: Claim, storageClass: string): Partial<Mount> {
+  private staticallyProvisioned(claim: Claim, storageClass: string): Partial<Mount> {
     const all = this.volumesByClass.get(storageClass) ?? [];
     const free = all.filter((volume) => suits(volume, claim));
     if (free.length === 0) return { problem: `has no free volume of class ${storageClass}` };
-    return { reach: [free.flatMap(({ reach }) => reach[0] ?? ANY_NODE)] };
+    return { topologyTerms: [free.flatMap(({ reach }) => reach[0] ?? ANY_NODE)] };
   }
 }
 

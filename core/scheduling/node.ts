@@ -1,11 +1,11 @@
-import type { Offering } from '../fleet/offering.js';
+import { Label, nameFromKey } from '../api/names.js';
 import type { Taint } from '../api/object.js';
+import type { Offering } from '../fleet/offering.js';
 import { MINUTE } from '../time.js';
 import type { Labels, RawNode } from './objects.js';
 import { timeOf } from './pod.js';
 import { isExtended, parseQuantity, toResources, type Resources } from './quantity.js';
 import { isHoldTaint, isStartupTaint } from './taints.js';
-import { Label, nameFromKey } from '../api/names.js';
 
 /** A Node, cut down to what planning reads. Plain data; times are epoch milliseconds. */
 export interface Node {

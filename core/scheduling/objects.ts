@@ -33,7 +33,7 @@ export interface Toleration {
   tolerationSeconds?: number;
 }
 
-export interface RawResources {
+interface RawResources {
   requests?: Quantities;
   limits?: Quantities;
 }
@@ -100,7 +100,7 @@ export interface RawPodSpec {
   terminationGracePeriodSeconds?: number;
 }
 
-export interface RawContainerStatus {
+interface RawContainerStatus {
   name: string;
   allocatedResources?: Quantities;
   resources?: RawResources;

@@ -7,9 +7,7 @@ import type { Pod } from './pod.js';
 import type { Resources } from './quantity.js';
 import type { Shape } from './shape.js';
 
-/**
- * Pods that the filters cannot tell apart: they have one shape, and their volumes are in one place.
- */
+/** Pods that the filters cannot tell apart: one shape, with volumes in one place. */
 export interface PodClass {
   /** The shape's id, unless volumes or selectors tell its pods apart. */
   id: string;
@@ -19,7 +17,7 @@ export interface PodClass {
   /** Requests by resource slot. The pod counts as 1 in the `PODS` slot. */
   needs: number[];
   /** Where its volumes can be mounted: a node must match one term of each list. */
-  reach: NodeSelectorTerm[][];
+  topologyTerms: NodeSelectorTerm[][];
   /** The CSI driver of each volume. */
   drivers: string[];
 }
@@ -28,9 +26,7 @@ export const CPU = 0;
 export const MEMORY = 1;
 export const PODS = 2;
 
-/**
- * Sorts pods into classes, and gives each resource a slot (an index) so that amounts are arrays.
- */
+/** Sorts pods into classes, and gives each resource a slot so that amounts are arrays. */
 export class PodClasses {
   readonly resources = ['cpu', 'memory', 'pods'];
   readonly mounts: Mounts;
@@ -51,7 +47,11 @@ export class PodClasses {
     }
     return ensure(this.byPod, pod, () => {
       const mounts = this.mounts.of(pod);
-      const needs = mounts.map(({ reach, driver, problem }) => [reach, driver, problem]);
+      const needs = mounts.map(({ topologyTerms, driver, problem }) => [
+        topologyTerms,
+        driver,
+        problem,
+      ]);
       const traits = [shape.id, needs, ownLabels && pod.labels, pod.terminatingAt !== undefined];
       const id = digest(JSON.stringify(traits));
       return this.byId.get(id) ?? this.create(id, pod, mounts);
@@ -68,16 +68,16 @@ export class PodClasses {
   }
 
   private create(id: string, pod: Pod, mounts: Mount[]): PodClass {
-    const kind = {
+    const podClass = {
       id,
       shape: pod.shape,
       labels: pod.labels,
       terminating: pod.terminatingAt !== undefined,
       needs: this.toSlots({ ...pod.shape.requests, pods: 1 }),
-      reach: mounts.flatMap(({ reach }) => reach),
+      topologyTerms: mounts.flatMap(({ topologyTerms }) => topologyTerms),
       drivers: mounts.flatMap(({ driver }) => driver ?? []),
     };
-    this.byId.set(id, kind);
-    return kind;
+    this.byId.set(id, podClass);
+    return podClass;
   }
 }

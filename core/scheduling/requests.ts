@@ -2,7 +2,7 @@
 import type { RawContainer, RawPod, RawPodSpec } from './objects.js';
 import { toResources, type Resources } from './quantity.js';
 
-type Reading = (container: RawContainer) => Resources;
+type RequestReader = (container: RawContainer) => Resources;
 
 export function isSidecar(container: RawContainer): boolean {
   return container.restartPolicy === 'Always';
@@ -10,12 +10,12 @@ export function isSidecar(container: RawContainer): boolean {
 
 export function requestsOf(pod: RawPod): Resources {
   const spec = pod.spec ?? {};
-  const containers = total(spec, readingOf(pod));
+  const containers = total(spec, requestReaderOf(pod));
   return sum({ ...containers, ...podLevel(spec, containers) }, toResources(spec.overhead));
 }
 
 /** During an in-place resize, a container counts as the most that it has or may soon have. */
-function readingOf({ spec, status }: RawPod): Reading {
+function requestReaderOf({ spec, status }: RawPod): RequestReader {
   const statuses = [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])];
   const infeasible = status?.conditions?.some(
     ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
@@ -33,7 +33,7 @@ function readingOf({ spec, status }: RawPod): Reading {
   };
 }
 
-function total(spec: RawPodSpec, read: Reading): Resources {
+function total(spec: RawPodSpec, read: RequestReader): Resources {
   let sidecars: Resources = {};
   const steps: Resources[] = [];
   for (const container of spec.initContainers ?? []) {

@@ -8,8 +8,8 @@ import type { SimulatedNode } from './simulated-node.js';
  * up to this score, and the scheduler picks the highest.
  */
 export function resourceScore(simNode: SimulatedNode, cpu: number, memory: number): number {
-  const { closed, free, node } = simNode;
-  if (closed) return -Infinity;
+  const { excluded, free, node } = simNode;
+  if (excluded) return -Infinity;
   const cpuLeft = (free[CPU]! - cpu) / (node.allocatable.cpu || 1);
   return Math.min(cpuLeft, (free[MEMORY]! - memory) / (node.allocatable.memory || 1));
 }

@@ -36,9 +36,7 @@ export interface SpreadConstraint {
   honorsTaints: boolean;
 }
 
-/**
- * Everything that the filters read of a pod, except its volume claims. Replicas share one shape.
- */
+/** All that the filters read of a pod, except its volume claims. Replicas share one. */
 export interface Shape {
   /** A digest of the other fields. It is stored in grants and in `status.unhelpful`. */
   id: string;

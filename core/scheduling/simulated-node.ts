@@ -1,7 +1,7 @@
 import { ensure, tally } from '../collections.js';
-import type { PodClass } from './pod-class.js';
 import type { Mount } from './mounts.js';
 import type { Node } from './node.js';
+import type { PodClass } from './pod-class.js';
 import type { Pod } from './pod.js';
 import { hasLabels, matchesNodeTerms } from './selectors.js';
 import type { HostPort, Shape } from './shape.js';
@@ -19,11 +19,9 @@ export class SimulatedNode {
   /** Pods that the scheduler has nominated to this node. */
   readonly nominees: Pod[] = [];
   /** It takes no more pods, though those on it still count for affinity and spread. */
-  closed = false;
-  /**
-   * The ids of pod classes that the real scheduler has been seen to keep off nodes of this size.
-   */
-  refuses?: ReadonlySet<string>;
+  excluded = false;
+  /** The ids of pod classes that the real scheduler has kept off nodes of this size. */
+  unhelpfulClasses?: ReadonlySet<string>;
   readonly ports: HostPort[] = [];
   /** For each driver, how many pods use each claim. */
   private attached?: Map<string, Map<string, number>>;
@@ -61,7 +59,7 @@ export class SimulatedNode {
   }
 
   /** Adds (1) or takes away (-1) the resources, ports and attachments that one pod uses. */
-  charge({ needs, shape }: PodClass, mounts: Mount[], sign: number): void {
+  addUsage({ needs, shape }: PodClass, mounts: Mount[], sign: number): void {
     while (this.free.length < needs.length) this.free.push(0);
     for (let slot = 0; slot < needs.length; slot++) {
       this.free[slot] = (this.free[slot] ?? 0) - sign * (needs[slot] ?? 0);

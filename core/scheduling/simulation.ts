@@ -1,13 +1,13 @@
 import { tally } from '../collections.js';
 import type { Cluster } from './cluster.js';
-import { SimulatedNode } from './simulated-node.js';
-import { PodClasses } from './pod-class.js';
-import type { Node } from './node.js';
-import { holdsResources, isFinished, type Pod } from './pod.js';
-import { Topology } from './topology.js';
 import type { ClusterState, Filter, Misfit } from './filter.js';
 import { FILTERS } from './filters.js';
+import type { Node } from './node.js';
+import { PodClasses } from './pod-class.js';
+import { holdsResources, isFinished, type Pod } from './pod.js';
 import { quickCheck, RESOURCE_FILTERS } from './quick-check.js';
+import { SimulatedNode } from './simulated-node.js';
+import { Topology } from './topology.js';
 
 const ORDER_INDEPENDENT_FILTERS = FILTERS.filter(({ dependsOnOrder }) => !dependsOnOrder);
 
@@ -20,7 +20,7 @@ export class Simulation implements ClusterState {
   private readonly exclusiveClaims = new Map<string, number>();
   private readonly attachLimits: Map<string, Record<string, number>>;
   /** How to undo each change. Nothing is recorded before the first checkpoint. */
-  private journal?: (() => void)[];
+  private undoLog?: (() => void)[];
 
   /** Starts with no node and no pod; the cluster supplies volumes and namespaces. */
   constructor(cluster: Cluster) {
@@ -34,9 +34,9 @@ export class Simulation implements ClusterState {
     const simulation = new Simulation(cluster);
     for (const node of cluster.nodes) simulation.addNode(node);
     for (const pod of cluster.pods) {
-      const host = simulation.host(pod.nodeName ?? pod.nominatedNodeName ?? '');
-      if (holdsResources(pod) && host) simulation.place(pod, host);
-      else if (!isFinished(pod)) host?.nominees.push(pod);
+      const simNode = simulation.host(pod.nodeName ?? pod.nominatedNodeName ?? '');
+      if (holdsResources(pod) && simNode) simulation.place(pod, simNode);
+      else if (!isFinished(pod)) simNode?.nominees.push(pod);
     }
     return simulation;
   }
@@ -54,68 +54,68 @@ export class Simulation implements ClusterState {
   }
 
   addNode(node: Node, attachLimits = this.attachLimits.get(node.name) ?? {}): SimulatedNode {
-    const twin = this.byName.get(node.name);
-    if (twin) this.removeNode(twin);
-    const host = new SimulatedNode(node, this.kinds.toSlots(node.allocatable), attachLimits);
-    this.link(host, 1);
-    this.journal?.push(() => this.link(host, -1));
-    return host;
+    const existing = this.byName.get(node.name);
+    if (existing) this.removeNode(existing);
+    const simNode = new SimulatedNode(node, this.kinds.toSlots(node.allocatable), attachLimits);
+    this.setPresent(simNode, 1);
+    this.undoLog?.push(() => this.setPresent(simNode, -1));
+    return simNode;
   }
 
   /** Returns the pods that were on it, which are now unplaced. */
-  removeNode(host: SimulatedNode): Pod[] {
-    const pods = [...host.pods];
+  removeNode(simNode: SimulatedNode): Pod[] {
+    const pods = [...simNode.pods];
     for (const pod of pods) this.unplace(pod);
-    this.link(host, -1);
-    this.journal?.push(() => this.link(host, 1));
+    this.setPresent(simNode, -1);
+    this.undoLog?.push(() => this.setPresent(simNode, 1));
     return pods;
   }
 
-  close(host: SimulatedNode): void {
-    if (host.closed) return;
-    host.closed = true;
-    this.journal?.push(() => (host.closed = false));
+  close(simNode: SimulatedNode): void {
+    if (simNode.excluded) return;
+    simNode.excluded = true;
+    this.undoLog?.push(() => (simNode.excluded = false));
   }
 
   /** Moves the pod to the node without checking that it fits. */
-  place(pod: Pod, host: SimulatedNode): void {
+  place(pod: Pod, simNode: SimulatedNode): void {
     this.unplace(pod);
-    this.charge(pod, host, 1);
-    this.journal?.push(() => this.charge(pod, host, -1));
+    this.addUsage(pod, simNode, 1);
+    this.undoLog?.push(() => this.addUsage(pod, simNode, -1));
   }
 
   unplace(pod: Pod): void {
-    const host = this.placements.get(pod);
-    if (!host) return;
-    this.charge(pod, host, -1);
-    this.journal?.push(() => this.charge(pod, host, 1));
+    const simNode = this.placements.get(pod);
+    if (!simNode) return;
+    this.addUsage(pod, simNode, -1);
+    this.undoLog?.push(() => this.addUsage(pod, simNode, 1));
   }
 
   /** Returns a mark to roll back to. Marks nest, and need not be released. */
   checkpoint(): number {
-    return (this.journal ??= []).length;
+    return (this.undoLog ??= []).length;
   }
 
   /** Undoes every change since the mark. The order of the nodes, and of their pods, may differ. */
   rollback(mark: number): void {
-    for (const undo of this.journal?.splice(mark).reverse() ?? []) undo();
+    for (const undo of this.undoLog?.splice(mark).reverse() ?? []) undo();
   }
 
   /** Why a pod that is not placed does not fit the node, or undefined if it does. */
-  whyNot(pod: Pod, host: SimulatedNode, filters = FILTERS): Misfit | undefined {
-    const misfit = this.runFilters(pod, host, filters);
-    if (misfit || host.nominees.length === 0) return misfit;
-    return this.runWithNominees(pod, host, filters);
+  whyNot(pod: Pod, simNode: SimulatedNode, filters = FILTERS): Misfit | undefined {
+    const misfit = this.runFilters(pod, simNode, filters);
+    if (misfit || simNode.nominees.length === 0) return misfit;
+    return this.runWithNominees(pod, simNode, filters);
   }
 
   /** Gives the same answer as `whyNot`, but checks resources first, as most nodes fail on them. */
-  fits(pod: Pod, host: SimulatedNode): boolean {
-    return !quickCheck(this.kinds.of(pod), host, RESOURCE_FILTERS) && !this.whyNot(pod, host);
+  fits(pod: Pod, simNode: SimulatedNode): boolean {
+    return !quickCheck(this.kinds.of(pod), simNode, RESOURCE_FILTERS) && !this.whyNot(pod, simNode);
   }
 
   /** Skips spread and affinity, for a plan that has already found an order in which they hold. */
-  fitsIgnoringOrder(pod: Pod, host: SimulatedNode): boolean {
-    return !this.whyNot(pod, host, ORDER_INDEPENDENT_FILTERS);
+  fitsIgnoringOrder(pod: Pod, simNode: SimulatedNode): boolean {
+    return !this.whyNot(pod, simNode, ORDER_INDEPENDENT_FILTERS);
   }
 
   /** Why no node at all could mount the pod's volumes, in words. */
@@ -129,54 +129,52 @@ export class Simulation implements ClusterState {
 
   private runFilters(
     pod: Pod,
-    host: SimulatedNode,
+    simNode: SimulatedNode,
     filters: readonly Filter[],
   ): Misfit | undefined {
-    if (host.closed) return 'Excluded';
-    const kind = this.kinds.of(pod);
-    if (host.refuses?.has(kind.id)) return 'Excluded';
+    if (simNode.excluded) return 'Excluded';
+    const podClass = this.kinds.of(pod);
+    if (simNode.unhelpfulClasses?.has(podClass.id)) return 'Excluded';
     for (let at = 0; at < filters.length; at++) {
-      const misfit = filters[at]!.check(kind, host, pod, this);
+      const misfit = filters[at]!.check(podClass, simNode, pod, this);
       if (misfit) return misfit;
     }
     return undefined;
   }
 
-  /**
-   * As in kube-scheduler, a pod must also fit beside nominated pods of equal or higher priority.
-   */
+  /** A pod must also fit beside the nominated pods of equal or higher priority. */
   private runWithNominees(
     pod: Pod,
-    host: SimulatedNode,
+    simNode: SimulatedNode,
     filters: readonly Filter[],
   ): Misfit | undefined {
-    const rivals = host.nominees.filter(
+    const competing = simNode.nominees.filter(
       (other) => other.key !== pod.key && other.priority >= pod.priority && !this.hostOf(other),
     );
-    for (const rival of rivals) this.charge(rival, host, 1);
-    const misfit = this.runFilters(pod, host, filters);
-    for (const rival of rivals) this.charge(rival, host, -1);
+    for (const nominee of competing) this.addUsage(nominee, simNode, 1);
+    const misfit = this.runFilters(pod, simNode, filters);
+    for (const nominee of competing) this.addUsage(nominee, simNode, -1);
     return misfit;
   }
 
-  private link(host: SimulatedNode, sign: 1 | -1): void {
-    if (sign > 0) this.byName.set(host.name, host);
-    else this.byName.delete(host.name);
-    this.topology.addNode(host.node, sign);
+  private setPresent(simNode: SimulatedNode, sign: 1 | -1): void {
+    if (sign > 0) this.byName.set(simNode.name, simNode);
+    else this.byName.delete(simNode.name);
+    this.topology.addNode(simNode.node, sign);
   }
 
-  private charge(pod: Pod, host: SimulatedNode, sign: 1 | -1): void {
-    const kind = this.kinds.of(pod);
+  private addUsage(pod: Pod, simNode: SimulatedNode, sign: 1 | -1): void {
+    const podClass = this.kinds.of(pod);
     const mounts = this.kinds.mounts.of(pod);
     if (sign > 0) {
-      host.pods.add(pod);
-      this.placements.set(pod, host);
+      simNode.pods.add(pod);
+      this.placements.set(pod, simNode);
     } else {
-      host.pods.delete(pod);
+      simNode.pods.delete(pod);
       this.placements.delete(pod);
     }
-    host.charge(kind, mounts, sign);
-    this.topology.addPods(kind, host.node, sign);
+    simNode.addUsage(podClass, mounts, sign);
+    this.topology.addPods(podClass, simNode.node, sign);
     for (const { claim, exclusive } of mounts) {
       if (exclusive) tally(this.exclusiveClaims, claim, sign);
     }

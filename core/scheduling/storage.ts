@@ -12,13 +12,13 @@ import type {
 import { toAmount } from './quantity.js';
 
 /** The properties that a volume must match for a claim to bind to it. */
-interface Terms {
+interface BindingTraits {
   bytes: number;
   accessModes: string[];
   isBlock: boolean;
 }
 
-export interface Volume extends Terms {
+export interface Volume extends BindingTraits {
   name: string;
   labels: Labels;
   /** A new claim could bind to it. */
@@ -31,7 +31,7 @@ export interface Volume extends Terms {
   reach: NodeSelectorTerm[][];
 }
 
-export interface Claim extends Terms {
+export interface Claim extends BindingTraits {
   key: string;
   selector?: LabelSelector;
   volumeName?: string;
@@ -69,21 +69,21 @@ export function toVolume({ metadata, spec, status }: RawVolume): Volume {
   const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms;
   return {
     name: metadata.name,
-    ...termsOf(spec, spec?.capacity?.storage),
+    ...bindingTraitsOf(spec, spec?.capacity?.storage),
     labels: metadata.labels ?? {},
     available:
       !name && !metadata.deletionTimestamp && (status?.phase ?? 'Available') === 'Available',
     storageClass: spec?.storageClassName,
     claim: name ? keyOf({ namespace, name }) : undefined,
     driver: spec?.gcePersistentDisk ? GCE_DRIVER : spec?.csi?.driver,
-    reach: [...(terms ? [terms] : []), ...reachByLabels(metadata.labels ?? {})],
+    reach: [...(terms ? [terms] : []), ...topologyFromLabels(metadata.labels ?? {})],
   };
 }
 
 export function toClaim({ metadata, spec }: RawClaim): Claim {
   return {
     key: keyOf({ namespace: metadata.namespace ?? 'default', name: metadata.name }),
-    ...termsOf(spec, spec?.resources?.requests?.storage),
+    ...bindingTraitsOf(spec, spec?.resources?.requests?.storage),
     selector: spec?.selector,
     volumeName: spec?.volumeName || undefined,
     storageClass: spec?.storageClassName ?? undefined,
@@ -119,7 +119,7 @@ export function toCsiNode({ metadata, spec }: RawCsiNode): CsiNode {
   return { name: metadata.name, limits, topologyKeys, nodeIds: Object.fromEntries(ids) };
 }
 
-function termsOf(spec: (RawClaim | RawVolume)['spec'], size: Quantity = 0): Terms {
+function bindingTraitsOf(spec: (RawClaim | RawVolume)['spec'], size: Quantity = 0): BindingTraits {
   return {
     bytes: toAmount('storage', size),
     accessModes: spec?.accessModes ?? [],
@@ -127,10 +127,8 @@ function termsOf(spec: (RawClaim | RawVolume)['spec'], size: Quantity = 0): Term
   };
 }
 
-/**
- * Older volumes state their zones in a label. Such a label does not restrict a node with no zone.
- */
-function reachByLabels(labels: Labels): NodeSelectorTerm[][] {
+/** Older volumes state their zones in a label, which a node with no zone always passes. */
+function topologyFromLabels(labels: Labels): NodeSelectorTerm[][] {
   const keys = [Label.zone, REGION];
   const nowhere = { matchExpressions: keys.map((key) => ({ key, operator: 'DoesNotExist' })) };
   return keys.flatMap((key) => {

@@ -38,10 +38,7 @@ export function untolerated(pod: Tolerant, taints: Taint[]): Taint | undefined {
   return taints.find((taint) => taint.effect !== 'PreferNoSchedule' && !tolerates(pod, taint));
 }
 
-/**
- * Whether another controller removes the taint once the node has started. `declared` is the group's
- * `startupTaints`.
- */
+/** Whether the taint goes once the node has started. `declared` is the group's own list. */
 export function isStartupTaint({ key }: Taint, declared: Taint[] = []): boolean {
   return (
     STARTUP_KEYS.has(key) ||

@@ -2,15 +2,15 @@
 import { ensure, tally } from '../collections.js';
 import type { Namespace } from './cluster.js';
 import { Counter, SpreadCounter } from './counters.js';
-import { selectsNode } from './simulated-node.js';
-import type { PodClass } from './pod-class.js';
 import type { Node } from './node.js';
 import type { Labels } from './objects.js';
+import type { PodClass } from './pod-class.js';
 import { keysOf, matchesSelector } from './selectors.js';
 import type { AffinityTerm, SpreadConstraint } from './shape.js';
+import { selectsNode } from './simulated-node.js';
 import { untolerated } from './taints.js';
 
-export interface SpreadRule {
+interface SpreadRule {
   counter: SpreadCounter;
   maxSkew: number;
   minDomains: number;
@@ -30,12 +30,12 @@ export interface Rules {
 }
 
 interface Entry {
-  kind: PodClass;
+  podClass: PodClass;
   placed: Map<Node, number>;
   /** The counters that count it. */
   counted: Counter[];
   /** Counters of pods whose anti-affinity selects it. */
-  shunnedBy: Counter[];
+  avoidedBy: Counter[];
   /** Built on the first check, which most bound pods never need. */
   rules?: Rules;
 }
@@ -46,7 +46,7 @@ export class Topology {
   private readonly counters = new Map<string, Counter>();
   private readonly spreads = new Map<string, SpreadCounter>();
   /** For each anti-affinity term, where the pods that carry it are. */
-  private readonly carriers = new Map<string, { term: AffinityTerm; counter: Counter }>();
+  private readonly termOwners = new Map<string, { term: AffinityTerm; counter: Counter }>();
   private readonly namespaces: Map<string, Labels>;
 
   constructor(namespaces: Namespace[]) {
@@ -59,72 +59,73 @@ export class Topology {
     for (const counter of this.spreads.values()) counter.addNode(node, change);
   }
 
-  addPods(kind: PodClass, node: Node, change: number): void {
-    const { placed, counted } = this.entryOf(kind);
+  addPods(podClass: PodClass, node: Node, change: number): void {
+    const { placed, counted } = this.entryOf(podClass);
     tally(placed, node, change);
     for (const counter of counted) counter.add(node, change);
   }
 
-  rulesOf(kind: PodClass): Rules {
-    const entry = this.entryOf(kind);
+  rulesOf(podClass: PodClass): Rules {
+    const entry = this.entryOf(podClass);
     return (entry.rules ??= this.compile(entry));
   }
 
-  countersOf(kind: PodClass): readonly Counter[] {
-    return this.entryOf(kind).counted;
+  countersOf(podClass: PodClass): readonly Counter[] {
+    return this.entryOf(podClass).counted;
   }
 
-  private entryOf(kind: PodClass): Entry {
-    return this.entries.get(kind) ?? this.enter(kind);
+  private entryOf(podClass: PodClass): Entry {
+    return this.entries.get(podClass) ?? this.addEntry(podClass);
   }
 
-  private enter(kind: PodClass): Entry {
-    const entry: Entry = { kind, placed: new Map(), counted: [], shunnedBy: [] };
+  private addEntry(podClass: PodClass): Entry {
+    const entry: Entry = { podClass, placed: new Map(), counted: [], avoidedBy: [] };
     for (const counters of [this.counters, this.spreads]) {
       for (const counter of counters.values()) {
-        if (counter.selects(kind)) entry.counted.push(counter);
+        if (counter.selects(podClass)) entry.counted.push(counter);
       }
     }
-    for (const { term, counter } of this.carriers.values()) {
-      if (this.matches(term, kind)) entry.shunnedBy.push(counter);
+    for (const { term, counter } of this.termOwners.values()) {
+      if (this.matches(term, podClass)) entry.avoidedBy.push(counter);
     }
-    this.entries.set(kind, entry);
-    for (const term of kind.shape.antiAffinity) entry.counted.push(this.carriersOf(term));
+    this.entries.set(podClass, entry);
+    for (const term of podClass.shape.antiAffinity) entry.counted.push(this.ownersOf(term));
     return entry;
   }
 
-  private carriersOf(term: AffinityTerm): Counter {
-    return ensure(this.carriers, JSON.stringify(term), () => {
+  private ownersOf(term: AffinityTerm): Counter {
+    return ensure(this.termOwners, JSON.stringify(term), () => {
       const counter = new Counter(term.topologyKey, () => false);
-      for (const { kind, shunnedBy, rules } of this.entries.values()) {
-        if (!this.matches(term, kind)) continue;
-        shunnedBy.push(counter);
+      for (const { podClass, avoidedBy, rules } of this.entries.values()) {
+        if (!this.matches(term, podClass)) continue;
+        avoidedBy.push(counter);
         rules?.antiAffinity.push(counter);
       }
       return { term, counter };
     }).counter;
   }
 
-  private compile({ kind, shunnedBy }: Entry): Rules {
-    const { affinity, antiAffinity, spread } = kind.shape;
+  private compile({ podClass, avoidedBy }: Entry): Rules {
+    const { affinity, antiAffinity, spread } = podClass.shape;
     const avoided = antiAffinity.map((term) => this.counterOf(term.topologyKey, [term]));
     return {
       affinity: affinity.map(({ topologyKey }) => this.counterOf(topologyKey, affinity)),
-      mayGoFirst: affinity.every((term) => this.matches(term, kind)),
-      antiAffinity: [...avoided, ...shunnedBy],
+      mayGoFirst: affinity.every((term) => this.matches(term, podClass)),
+      antiAffinity: [...avoided, ...avoidedBy],
       spread: spread.map((constraint) => ({
-        counter: this.spreadCounterOf(constraint, kind),
+        counter: this.spreadCounterOf(constraint, podClass),
         maxSkew: constraint.maxSkew,
         minDomains: constraint.minDomains,
-        self: Number(matchesSelector(constraint.selector, kind.labels)),
+        self: Number(matchesSelector(constraint.selector, podClass.labels)),
       })),
     };
   }
 
   private counterOf(topologyKey: string, terms: AffinityTerm[]): Counter {
-    const selects = (kind: PodClass): boolean => terms.every((term) => this.matches(term, kind));
+    const selects = (podClass: PodClass): boolean =>
+      terms.every((term) => this.matches(term, podClass));
     return ensure(this.counters, JSON.stringify([topologyKey, terms]), () =>
-      this.catchUp(new Counter(topologyKey, selects)),
+      this.countPlacedPods(new Counter(topologyKey, selects)),
     );
   }
 
@@ -141,24 +142,24 @@ export class Topology {
       // For a spread constraint, unlike elsewhere, the scheduler counts no pod for an empty
       // selector.
       const counts = keysOf(selector).length > 0;
-      const selects = (kind: PodClass): boolean =>
+      const selects = (podClass: PodClass): boolean =>
         counts &&
-        !kind.terminating &&
-        kind.shape.namespace === shape.namespace &&
-        matchesSelector(selector, kind.labels);
+        !podClass.terminating &&
+        podClass.shape.namespace === shape.namespace &&
+        matchesSelector(selector, podClass.labels);
       const isEligible = (node: Node): boolean =>
         keys.every((key) => node.labels[key] !== undefined) &&
         (!honorsAffinity || selectsNode(shape, node)) &&
         (!honorsTaints || !untolerated(owner, node.taints));
       const counter = new SpreadCounter(topologyKey, selects, isEligible);
       for (const node of this.nodes) counter.addNode(node, 1);
-      return this.catchUp(counter);
+      return this.countPlacedPods(counter);
     });
   }
 
-  private catchUp<C extends Counter>(counter: C): C {
-    for (const { kind, placed, counted } of this.entries.values()) {
-      if (!counter.selects(kind)) continue;
+  private countPlacedPods<C extends Counter>(counter: C): C {
+    for (const { podClass, placed, counted } of this.entries.values()) {
+      if (!counter.selects(podClass)) continue;
       counted.push(counter);
       for (const [node, count] of placed) counter.add(node, count);
     }

@@ -7,7 +7,7 @@ import { Simulation } from '../../core/scheduling/simulation.js';
 import { untolerated } from '../../core/scheduling/taints.js';
 import { daemonPod, withPodDefaults } from '../../core/scheduling/templates.js';
 import { daemonScene, RULES, schedulingScene } from '../support/differential/generate.js';
-import { startReferee } from '../support/differential/referee.js';
+import { startRealScheduler } from '../support/differential/real-scheduler.js';
 
 const USUAL_ROUNDS = 6;
 const rounds = Number(process.env.AGREEMENT_ROUNDS ?? USUAL_ROUNDS);
@@ -17,14 +17,14 @@ const seeds = Array.from({ length: rounds }, (_, round) => firstSeed + round);
 const accepted = new Set();
 const refused = new Set();
 const totals = { pods: 0, verdicts: 0, fits: 0 };
-let referee;
+let realScheduler;
 
 beforeAll(async () => {
-  referee = await startReferee();
+  realScheduler = await startRealScheduler();
 });
 
 afterAll(async () => {
-  await referee?.stop();
+  await realScheduler?.stop();
   if (process.env.AGREEMENT_ROUNDS) console.info('Compared with kube-scheduler:', totals);
 });
 
@@ -33,7 +33,7 @@ const conditionOf = ({ status }) => status.conditions.find(({ type }) => type ==
 
 test.each(seeds)('seed %d: pods fit the nodes that kube-scheduler says they fit', async (seed) => {
   const scene = schedulingScene(seed);
-  const { objects, feasible } = await referee.askScheduler(scene);
+  const { objects, feasible } = await realScheduler.askScheduler(scene);
   const cluster = toCluster(objects);
   const simulation = Simulation.of(cluster);
 
@@ -49,9 +49,11 @@ test.each(seeds)('seed %d: pods fit the nodes that kube-scheduler says they fit'
       const pod = toPod(raw);
       const nodes = simulation
         .hosts()
-        .filter((host) => simulation.fits(pod, host) !== theirs.includes(host.name));
+        .filter((simNode) => simulation.fits(pod, simNode) !== theirs.includes(simNode.name));
       if (nodes.length === 0) continue;
-      const ours = nodes.map((host) => `${host.name}: ${simulation.whyNot(pod, host) ?? 'fits'}`);
+      const ours = nodes.map(
+        (simNode) => `${simNode.name}: ${simulation.whyNot(pod, simNode) ?? 'fits'}`,
+      );
       disagreements.push({ rule, view, ours, message, pod: JSON.stringify(written) });
     }
     if (theirs.length > 0) accepted.add(rule);
@@ -79,7 +81,7 @@ if (rounds >= USUAL_ROUNDS) {
 test.each(seeds.filter((_, round) => round % USUAL_ROUNDS === 0))(
   'seed %d: DaemonSets put the pods we expect on the nodes we expect',
   async (seed) => {
-    const cluster = toCluster(await referee.askDaemonSetController(daemonScene(seed)));
+    const cluster = toCluster(await realScheduler.askDaemonSetController(daemonScene(seed)));
     const describe = (pod, node) =>
       `${pod.owner.name} on ${node}: ${JSON.stringify(pod.shape.requests)}`;
     const expected = cluster.daemonSets.flatMap((daemonSet) => {

@@ -1,15 +1,15 @@
 import { groupBy } from '../../collections.js';
 import { sizeBounds, type Group } from '../../fleet/group.js';
-import { formatDuration } from '../../time.js';
 import { blockingCap } from '../../forecast/caps.js';
+import { formatDuration } from '../../time.js';
 import { rankBy, type Candidate } from '../candidates.js';
-import type { PlanBuilder, Removal } from '../plan-builder.js';
 import type { Pass, RemovalMethod } from '../method.js';
-import type { Move } from '../removal-simulator.js';
+import type { PlanBuilder, Removal } from '../plan-builder.js';
+import type { Scenario } from '../removal-simulator.js';
+import { replacementFor } from '../replacement.js';
 import { rolloutFailure } from '../rollout.js';
 import { rolloutLimits } from '../settings.js';
 import type { Blocker } from '../verdicts.js';
-import { replacementFor } from '../replacement.js';
 
 /** How many more nodes may be replaced now, in each way. */
 interface Slots {
@@ -21,7 +21,7 @@ interface Slots {
   busy: boolean;
 }
 
-const NEXT_IN_LINE: Blocker = { code: 'AwaitingTurn', reason: 'it waits for its turn' };
+const AWAITING_TURN: Blocker = { code: 'AwaitingTurn', reason: 'it waits for its turn' };
 
 /** Replaces machines that have drifted from their group's spec or expired, a few at a time. */
 export const drift: RemovalMethod = {
@@ -29,48 +29,48 @@ export const drift: RemovalMethod = {
   run(pass, candidates) {
     replaceOutdated(pass, candidates);
     // An outdated machine that cannot be replaced yet may still turn out to be unneeded.
-    return { remaining: candidates.filter((candidate) => !pass.ledger.isGranted(candidate)) };
+    return { remaining: candidates.filter((candidate) => !pass.plan.isGranted(candidate)) };
   },
 };
 
 function replaceOutdated(pass: Pass, candidates: Candidate[]): void {
-  const { ledger } = pass;
+  const { plan } = pass;
   for (const [group, members] of groupBy(candidates, (candidate) => candidate.group)) {
-    const slots = slotsOf(ledger, group);
-    const failure = rolloutFailure(group, ledger.machinesOf(group));
+    const slots = slotsOf(plan, group);
+    const failure = rolloutFailure(group, plan.machinesOf(group));
     const ranked = rankBy(members, ({ pods, machine }) => [pods.length > 0, machine.createdAt]);
     for (const candidate of ranked) {
-      const removal = whyOutdated(ledger, candidate);
+      const removal = whyOutdated(plan, candidate);
       if (!removal) continue;
       const blocker: Blocker | undefined = failure
         ? { code: 'Halted', reason: `the rollout has stopped, as ${failure}` }
-        : (ledger.holdUp(removal, removal.dueAt) ?? replaceOne(pass, removal, slots));
+        : (plan.whyMustWait(removal, removal.dueAt) ?? replaceOne(pass, removal, slots));
       if (!blocker) continue;
-      ledger.keep(candidate, { ...blocker, reason: `${removal.reason}, but ${blocker.reason}` });
+      plan.keep(candidate, { ...blocker, reason: `${removal.reason}, but ${blocker.reason}` });
     }
   }
 }
 
 function whyOutdated(
-  ledger: PlanBuilder,
+  plan: PlanBuilder,
   candidate: Candidate,
 ): (Removal & { dueAt: number }) | undefined {
   const { machine, group, settings } = candidate;
-  const victims = [candidate];
+  const toRemove = [candidate];
   // A rollout has its own pace, so it is never treated as a backlog after an outage.
   if (candidate.drift)
-    return { code: 'Drifted', reason: candidate.drift, victims, dueAt: Infinity };
+    return { code: 'Drifted', reason: candidate.drift, toRemove, dueAt: Infinity };
   if (!settings.maxNodeAgeMs) return undefined;
   const dueAt = machine.createdAt + settings.maxNodeAgeMs;
-  ledger.recheck(dueAt);
+  plan.recheck(dueAt);
   const reason = `it is older than the maxNodeAge of ${group.key}, ${formatDuration(settings.maxNodeAgeMs)}`;
-  return dueAt <= ledger.clock.now ? { code: 'Expired', reason, victims, dueAt } : undefined;
+  return dueAt <= plan.clock.now ? { code: 'Expired', reason, toRemove, dueAt } : undefined;
 }
 
-function slotsOf(ledger: PlanBuilder, group: Group): Slots {
-  if (ledger.clock.ignoreWaits)
+function slotsOf(plan: PlanBuilder, group: Group): Slots {
+  if (plan.clock.ignoreWaits)
     return { surge: Infinity, unavailable: 0, withoutSurge: 1, busy: false };
-  const machines = ledger.machinesOf(group);
+  const machines = plan.machinesOf(group);
   const serving = machines.filter(({ state }) => state === 'serving').length;
   const rolling = machines.filter(
     ({ state, retirement }) =>
@@ -91,37 +91,36 @@ function slotsOf(ledger: PlanBuilder, group: Group): Slots {
 
 /** Grants the removal, with a new machine first if possible, or says why not. */
 function replaceOne(pass: Pass, removal: Removal, slots: Slots): Blocker | undefined {
-  if (slots.surge <= 0 && slots.unavailable <= 0) return NEXT_IN_LINE;
-  const { ledger, rehearsal } = pass;
-  const candidate = removal.victims[0]!;
-  const carryOut = (move: Move): Blocker | undefined => {
-    const outcome = rehearsal.attempt(move);
+  if (slots.surge <= 0 && slots.unavailable <= 0) return AWAITING_TURN;
+  const { plan, simulator } = pass;
+  const candidate = removal.toRemove[0]!;
+  const carryOut = (scenario: Scenario): Blocker | undefined => {
+    const outcome = simulator.attempt(scenario);
     if (outcome.blocker) return outcome.blocker;
-    ledger.grant(removal, outcome.purchases);
+    plan.grant(removal, outcome.purchases);
     slots[outcome.purchases.length > 0 ? 'surge' : 'unavailable']--;
     slots.busy = true;
     return undefined;
   };
-  const alone = { victims: [candidate], options: [], mayWait: true };
+  const deleteOnly = { toRemove: [candidate], options: [], mayWait: true };
   const isSpare =
-    candidate.pods.length === 0 && candidate.settings.scaleDown && !rehearsal.brokenMinimum(alone);
-  if (isSpare && carryOut(alone) === undefined) return undefined;
+    candidate.pods.length === 0 &&
+    candidate.settings.scaleDown &&
+    !simulator.brokenMinimum(deleteOnly);
+  if (isSpare && carryOut(deleteOnly) === undefined) return undefined;
 
-  const { market } = rehearsal.outlook;
-  const onSale = market.options.filter(
-    (one) => one.group === candidate.group && market.isOnSale(one),
-  );
+  const onSale = simulator.forecast.market.onSale(({ group }) => group === candidate.group);
   if (onSale.length === 0) return { code: 'NoRoom', reason: 'no replacement is on sale for now' };
-  const move = slots.surge > 0 ? replacementFor(rehearsal, candidate) : undefined;
-  if (move) return carryOut(move);
-  if (slots.unavailable > 0) return carryOut(alone);
+  const scenario = slots.surge > 0 ? replacementFor(simulator, candidate) : undefined;
+  if (scenario) return carryOut(scenario);
+  if (slots.unavailable > 0) return carryOut(deleteOnly);
 
-  const caps = rehearsal.capsFor(alone);
+  const caps = simulator.capsFor(deleteOnly);
   const cap = onSale.map((option) => blockingCap(caps, option)).find(Boolean);
   if (!cap) return { code: 'NoRoom', reason: 'its pods fit no size that is allowed' };
-  if (slots.busy) return NEXT_IN_LINE;
+  if (slots.busy) return AWAITING_TURN;
   const capped: Blocker = { code: 'NoRoomToSurge', reason: `${candidate.group.key} ${cap.reason}` };
   if (slots.withoutSurge <= 0) return capped;
-  const stranded = carryOut(alone);
+  const stranded = carryOut(deleteOnly);
   return stranded && { ...capped, reason: `${capped.reason}, and ${stranded.reason}` };
 }

@@ -1,8 +1,8 @@
 import { partition } from 'es-toolkit';
 import { formatDuration, SECOND } from '../../time.js';
 import type { Candidate } from '../candidates.js';
-import type { Removal } from '../plan-builder.js';
 import type { Pass, RemovalMethod } from '../method.js';
+import type { Removal } from '../plan-builder.js';
 import { replacementFor } from '../replacement.js';
 import { removableSince } from '../waits.js';
 
@@ -19,8 +19,8 @@ export const repair: RemovalMethod = {
   },
 };
 
-function repairOne({ ledger, rehearsal }: Pass, candidate: Candidate): void {
-  const { now, ignoreWaits } = ledger.clock;
+function repairOne({ plan, simulator }: Pass, candidate: Candidate): void {
+  const { now, ignoreWaits } = plan.clock;
   const { settings, machine } = candidate;
   const node = machine.vanished ? undefined : candidate.node;
   const lost = machine.vanished
@@ -28,11 +28,11 @@ function repairOne({ ledger, rehearsal }: Pass, candidate: Candidate): void {
     : 'its Node has vanished';
   const state = node ? 'it is NotReady' : lost;
   if (!settings.repair) {
-    ledger.keep(candidate, { code: 'NotReady', reason: `${state}, and repair is turned off` });
+    plan.keep(candidate, { code: 'NotReady', reason: `${state}, and repair is turned off` });
     return;
   }
   const reason = node ? `${state}, for over ${formatDuration(settings.notReadyAfterMs)}` : state;
-  const removal: Removal = { code: 'Unhealthy', reason, victims: [candidate] };
+  const removal: Removal = { code: 'Unhealthy', reason, toRemove: [candidate] };
   const brokenAt = node
     ? (node.readySince ?? node.createdAt) + settings.notReadyAfterMs
     : removableSince(candidate, now) + Math.min(settings.notReadyAfterMs, VANISHED_AFTER);
@@ -41,18 +41,19 @@ function repairOne({ ledger, rehearsal }: Pass, candidate: Candidate): void {
   const wait =
     dueAt > now && !ignoreWaits
       ? ({ code: 'NotReady', reason: 'it has time to recover', until: dueAt } as const)
-      : ledger.holdUp(removal, dueAt);
+      : plan.whyMustWait(removal, dueAt);
   if (wait) {
     // A vanished Node is timed from its removable verdict. A NotReady node gets no such verdict,
     // because it would then skip the stabilization window if it recovered.
-    if (node) ledger.keep(candidate, { ...wait, reason: `${state}; ${wait.reason}` });
-    else ledger.defer(removal, wait);
+    if (node) plan.keep(candidate, { ...wait, reason: `${state}; ${wait.reason}` });
+    else plan.defer(removal, wait);
     return;
   }
-  const alone = { victims: [candidate], options: [], mayWait: true };
+  const deleteOnly = { toRemove: [candidate], options: [], mayWait: true };
   const needed =
-    rehearsal.brokenMinimum(alone) !== undefined || rehearsal.strandedBy(alone).length > 0;
+    simulator.brokenMinimum(deleteOnly) !== undefined ||
+    simulator.strandedBy(deleteOnly).length > 0;
   // If no replacement can be bought, the machine still goes: it runs no pods, and uses up the cap.
-  const move = (needed && replacementFor(rehearsal, candidate)) || alone;
-  ledger.grant(removal, rehearsal.force(move));
+  const scenario = (needed && replacementFor(simulator, candidate)) || deleteOnly;
+  plan.grant(removal, simulator.force(scenario));
 }

@@ -2,10 +2,10 @@ import { groupBy } from '../../collections.js';
 import { sizeBounds, type Group } from '../../fleet/group.js';
 import { growsOnDemand, type Option } from '../../forecast/option.js';
 import { haltedRemovals } from '../blockers.js';
-import { fullness, rankBy, type Candidate } from '../candidates.js';
+import { utilization, rankBy, type Candidate } from '../candidates.js';
 import type { Pass, RemovalMethod } from '../method.js';
 import { isEssential } from '../protection.js';
-import type { Move, Outcome } from '../removal-simulator.js';
+import type { Scenario, Outcome } from '../removal-simulator.js';
 import { drainSettings } from '../settings.js';
 import type { Blocker } from '../verdicts.js';
 
@@ -24,7 +24,7 @@ export const resize: RemovalMethod = {
 
 /** Returns the machines that go, or all of the members if too few can. */
 function shrink(pass: Pass, group: Group, members: Candidate[]): Candidate[] {
-  const { ledger } = pass;
+  const { plan } = pass;
   const { max } = sizeBounds(group.spec);
   // Arriving machines do not count yet. Once they serve they are the emptiest, and go first.
   const excess = members.length - max;
@@ -40,12 +40,12 @@ function shrink(pass: Pass, group: Group, members: Candidate[]): Candidate[] {
       held.set(member, outcome.blocker);
       continue;
     }
-    ledger.grant({ code: 'Resized', reason, victims: [member] }, outcome.purchases);
+    plan.grant({ code: 'Resized', reason, toRemove: [member] }, outcome.purchases);
     going.push(member);
     if (going.length === excess) return going;
   }
   for (const [member, blocker] of held) {
-    ledger.keep(member, { ...blocker, reason: `${reason}, but ${blocker.reason}` }, 'Resized');
+    plan.keep(member, { ...blocker, reason: `${reason}, but ${blocker.reason}` }, 'Resized');
   }
   return members;
 }
@@ -59,27 +59,27 @@ function easiestFirst({ blockers }: Pass, members: Candidate[]): Candidate[] {
     member.pods.length > 0,
     !member.drift,
     member.pods.length,
-    fullness(member),
+    utilization(member),
     -member.machine.monthlyPrice,
   ]);
 }
 
-function tryToRemove({ blockers, rehearsal }: Pass, member: Candidate): Outcome {
-  const alone: Move = { victims: [member], options: [], mayWait: true, isShrink: true };
+function tryToRemove({ blockers, simulator }: Pass, member: Candidate): Outcome {
+  const deleteOnly: Scenario = { toRemove: [member], options: [], mayWait: true, isShrink: true };
   const blocker = blockers.absolute(member) ?? blockers.ofProvider(member);
   if (blocker) return { blocker };
-  if (!member.node?.ready) return { purchases: rehearsal.force(alone) };
+  if (!member.node?.ready) return { purchases: simulator.force(deleteOnly) };
   const isForced = drainSettings(member.group.spec).force;
   const ofPods = isForced ? undefined : (blockers.ofPods(member) ?? blockers.ofDevices(member));
   if (ofPods) return { blocker: ofPods };
-  const outcome = rehearsal.attempt(alone);
+  const outcome = simulator.attempt(deleteOnly);
   if (!outcome.blocker) return outcome;
   // Another group would buy for these pods once they were Pending, so it buys first.
   const allows = (option: Option): boolean =>
     option.group !== member.group && growsOnDemand(option);
-  const move = rehearsal.buyFor(alone, rehearsal.strandedBy(alone), allows);
-  const bought = move && rehearsal.attempt(move);
+  const scenario = simulator.buyFor(deleteOnly, simulator.strandedBy(deleteOnly), allows);
+  const bought = scenario && simulator.attempt(scenario);
   if (bought && !bought.blocker) return bought;
   if (!isForced || member.pods.some(isEssential)) return outcome;
-  return { purchases: rehearsal.force(alone) };
+  return { purchases: simulator.force(deleteOnly) };
 }

@@ -1,4 +1,4 @@
-import { fullness, isUnderused, rankBy, type Candidate } from '../candidates.js';
+import { utilization, isUnderused, rankBy, type Candidate } from '../candidates.js';
 import type { Pass, RemovalMethod, Saving } from '../method.js';
 import type { Blocker } from '../verdicts.js';
 
@@ -14,8 +14,8 @@ export const unneeded: RemovalMethod = {
       const blocker = simulateRemoval(pass, candidate);
       if (!blocker) savings.push(toSaving(candidate));
       // A drifted machine that has to stay keeps the verdict that says why.
-      else if (!pass.ledger.hasVerdict(candidate)) {
-        pass.ledger.keep(candidate, blocker);
+      else if (!pass.plan.hasVerdict(candidate)) {
+        pass.plan.keep(candidate, blocker);
         remaining.push(candidate);
       }
     }
@@ -27,35 +27,39 @@ export const unneeded: RemovalMethod = {
  * Nodes compete for the same free room. Empty nodes come first, then those that were already found
  * underused, then those whose budget is open.
  */
-function mostRemovableFirst({ ledger }: Pass, candidates: Candidate[]): Candidate[] {
+function mostRemovableFirst({ plan }: Pass, candidates: Candidate[]): Candidate[] {
   return rankBy(candidates, (candidate) => [
     candidate.pods.length > 0,
     candidate.machine.verdict?.removal !== 'Underused',
-    ledger.budgetsOf(candidate.group).isClosed('Underused'),
-    fullness(candidate),
+    plan.budgetsOf(candidate.group).isClosed('Underused'),
+    utilization(candidate),
     -candidate.machine.monthlyPrice,
   ]);
 }
 
 /** Keeps the removal in the simulation if the machine is unneeded, and says why not otherwise. */
-function simulateRemoval({ rehearsal }: Pass, candidate: Candidate): Blocker | undefined {
+function simulateRemoval({ simulator }: Pass, candidate: Candidate): Blocker | undefined {
   const { group, pods, settings } = candidate;
   if (!settings.scaleDown) {
     return { code: 'Disabled', reason: `${group.key} has scale-down turned off` };
   }
   if (pods.length > 0 && !isUnderused(candidate)) return NEEDED;
-  const move = { victims: [candidate], options: [] };
-  const minimum = rehearsal.brokenMinimum(move);
+  const scenario = { toRemove: [candidate], options: [] };
+  const minimum = simulator.brokenMinimum(scenario);
   if (minimum) {
     const reason = `${group.key} needs it for its ${minimum.name} of ${minimum.minMachines}`;
     return { code: 'MinNodes', reason };
   }
-  return rehearsal.attempt(move).blocker;
+  return simulator.attempt(scenario).blocker;
 }
 
 function toSaving(candidate: Candidate): Saving {
-  const move = { victims: [candidate], options: [] };
+  const scenario = { toRemove: [candidate], options: [] };
   return candidate.pods.length === 0
-    ? { ...move, code: 'Empty', reason: 'it runs no workload' }
-    : { ...move, code: 'Underused', reason: 'it is underused, and its pods fit on other nodes' };
+    ? { ...scenario, code: 'Empty', reason: 'it runs no workload' }
+    : {
+        ...scenario,
+        code: 'Underused',
+        reason: 'it is underused, and its pods fit on other nodes',
+      };
 }

@@ -1,5 +1,5 @@
 // The very cheapest packing of a few items, by dynamic programming over every subset of them.
-import { Basket } from './basket.js';
+import { OpenBin } from './open-bin.js';
 import type { Bin, Item, Packing, Pattern, Problem } from './problem.js';
 
 /** About how many steps `packExactly` would take. */
@@ -16,16 +16,16 @@ export function exactEffort({ bins }: Problem, { wanted }: Packing): number {
 /** Undefined when the caps do not allow the cheapest way. */
 export function packExactly(problem: Problem, start: Packing): Packing | undefined {
   const subsets = new Subsets(problem.items, start.wanted);
-  const basket = new Basket(problem);
+  const openBin = new OpenBin(problem);
   const bins = problem.bins.filter((bin) => start.affords(bin) > 0);
-  const holders: (Bin | undefined)[] = [];
+  const cheapestBins: (Bin | undefined)[] = [];
   const prices = new Float64Array(subsets.size).fill(Infinity);
   const costs = new Float64Array(subsets.size);
   const firstBins = new Int32Array(subsets.size);
   for (let subset = 1; subset < subsets.size; subset++) {
     const contents = subsets.contents(subset);
-    holders[subset] = bins.find((bin) => basket.holds({ bin, contents }));
-    prices[subset] = holders[subset]?.price ?? Infinity;
+    cheapestBins[subset] = bins.find((bin) => openBin.holds({ bin, contents }));
+    prices[subset] = cheapestBins[subset]?.price ?? Infinity;
     let cheapest = Infinity;
     subsets.eachPart(subset, (part) => {
       const cost = prices[part]! + costs[subset - part]!;
@@ -38,7 +38,7 @@ export function packExactly(problem: Problem, start: Packing): Packing | undefin
   const packing = start.copy();
   for (let rest = subsets.size - 1; rest > 0; rest -= firstBins[rest]!) {
     const part = firstBins[rest]!;
-    const bin = holders[part];
+    const bin = cheapestBins[part];
     if (!bin || packing.add({ bin, contents: subsets.contents(part) }, 1) === 0) return undefined;
   }
   return packing;
@@ -65,9 +65,7 @@ class Subsets {
       .filter(({ count }) => count > 0);
   }
 
-  /**
-   * Visits the parts of the subset that include its first item, as one of the bins must hold that.
-   */
+  /** Visits the parts of the subset that include its first item, which some bin must hold. */
   eachPart(subset: number, visit: (part: number) => void): void {
     const walk = (position: number, part: number, least: number): void => {
       const digit = this.digits[position];

@@ -1,11 +1,11 @@
 // Finds a valuable way to fill one bin, either greedily or by a bounded search.
-import type { Basket } from './basket.js';
+import type { OpenBin } from './open-bin.js';
 import type { Item, Pattern, Work } from './problem.js';
 
 // Looking `Math` up in these loops is slow inside a sandboxed context, such as a test's.
 const { ceil, max, min, sqrt } = Math;
 
-export interface Shelf {
+export interface KnapsackInput {
   items: Item[];
   /** By item index. */
   values: ArrayLike<number>;
@@ -17,7 +17,10 @@ export interface Shelf {
  * Keeps adding the item with the most value for its share of the free capacity, so that a resource
  * weighs more as it runs out. Returns the value added.
  */
-export function fillGreedily(basket: Basket, { items, values, wanted, work }: Shelf): number {
+export function fillGreedily(
+  openBin: OpenBin,
+  { items, values, wanted, work }: KnapsackInput,
+): number {
   const open = [...items];
   let total = 0;
   for (;;) {
@@ -27,19 +30,19 @@ export function fillGreedily(basket: Basket, { items, values, wanted, work }: Sh
     let bestRoom = 0;
     let kept = 0;
     for (const item of open) {
-      const room = min(basket.roomFor(item), wanted[item.index]! - basket.countOf(item));
-      if (room <= 0) continue;
+      const capacity = min(openBin.howManyFit(item), wanted[item.index]! - openBin.countOf(item));
+      if (capacity <= 0) continue;
       open[kept++] = item;
-      const score = values[item.index]! / shareOf(item, basket.free);
+      const score = values[item.index]! / shareOf(item, openBin.free);
       if (score <= bestScore) continue;
       best = item;
       bestScore = score;
-      bestRoom = room;
+      bestRoom = capacity;
     }
     if (!best) return total;
     open.length = kept;
     const count = ceil(bestRoom / 4);
-    basket.add(best, count);
+    openBin.add(best, count);
     total += values[best.index]! * count;
   }
 }
@@ -55,32 +58,32 @@ function shareOf({ needs }: Item, free: Float64Array): number {
 
 /** Searches by branch and bound, from an empty bin, for a pattern worth more than `floor`. */
 export function searchPattern(
-  basket: Basket,
-  shelf: Shelf,
+  openBin: OpenBin,
+  input: KnapsackInput,
   { floor, steps }: { floor: number; steps: number },
 ): Pattern | undefined {
-  const { values, wanted, work } = shelf;
-  const density = (item: Item): number => values[item.index]! / shareOf(item, basket.free);
-  const items = shelf.items
-    .filter((item) => basket.roomFor(item) > 0)
+  const { values, wanted, work } = input;
+  const density = (item: Item): number => values[item.index]! / shareOf(item, openBin.free);
+  const items = input.items
+    .filter((item) => openBin.howManyFit(item) > 0)
     .sort((first, second) => density(second) - density(first));
-  const ceiling = new Ceiling(basket, items, shelf);
+  const upperBound = new UpperBound(openBin, items, input);
   let best: Pattern | undefined;
   let stepsLeft = steps;
   const visit = (from: number, value: number): void => {
     if (value > floor) {
       floor = value;
-      best = basket.pattern();
+      best = openBin.pattern();
     }
     for (let at = from; at < items.length && stepsLeft-- > 0; at++) {
       const item = items[at]!;
-      const most = min(basket.roomFor(item), wanted[item.index]!);
+      const most = min(openBin.howManyFit(item), wanted[item.index]!);
       if (most === 0) continue;
-      if (value + ceiling.from(at) <= floor) return;
-      basket.add(item, most);
+      if (value + upperBound.from(at) <= floor) return;
+      openBin.add(item, most);
       for (let count = most; count > 0; count--) {
         visit(at + 1, value + count * values[item.index]!);
-        basket.add(item, -1);
+        openBin.add(item, -1);
       }
     }
   };
@@ -93,22 +96,22 @@ export function searchPattern(
 const BLENDS = [0, 0.25, 0.5, 0.75, 1];
 
 /** An upper bound on the value that the items from some position on can add to the bin. */
-class Ceiling {
+class UpperBound {
   private readonly totals: Float64Array;
   /** By position and blend: the most value that any later item gives for a unit of the blend. */
   private readonly rates: Float64Array;
 
   constructor(
-    private readonly basket: Basket,
+    private readonly openBin: OpenBin,
     items: Item[],
-    { values, wanted }: Shelf,
+    { values, wanted }: KnapsackInput,
   ) {
     this.totals = new Float64Array(items.length + 1);
     this.rates = new Float64Array((items.length + 1) * BLENDS.length);
     for (let at = items.length - 1; at >= 0; at--) {
       const item = items[at]!;
       const value = values[item.index]!;
-      const most = min(wanted[item.index]!, basket.roomFor(item));
+      const most = min(wanted[item.index]!, openBin.howManyFit(item));
       this.totals[at] = this.totals[at + 1]! + value * most;
       BLENDS.forEach((blend, which) => {
         const cell = at * BLENDS.length + which;
@@ -121,14 +124,16 @@ class Ceiling {
   from(at: number): number {
     let bound = this.totals[at]!;
     for (let which = 0; which < BLENDS.length; which++) {
-      const room = this.measure(this.basket.free, BLENDS[which]!) + 1e-9;
-      bound = min(bound, room * this.rates[at * BLENDS.length + which]!);
+      const capacity = this.measure(this.openBin.free, BLENDS[which]!) + 1e-9;
+      bound = min(bound, capacity * this.rates[at * BLENDS.length + which]!);
     }
     return bound;
   }
 
   private measure(amounts: ArrayLike<number>, blend: number): number {
-    const { room } = this.basket.bin;
-    return (blend * amounts[0]!) / (room[0]! + 1) + ((1 - blend) * amounts[1]!) / (room[1]! + 1);
+    const { capacity } = this.openBin.bin;
+    return (
+      (blend * amounts[0]!) / (capacity[0]! + 1) + ((1 - blend) * amounts[1]!) / (capacity[1]! + 1)
+    );
   }
 }

@@ -5,14 +5,14 @@ import { Packing, type Bin, type Load, type Pattern, type Problem, type Work } f
 import { Relaxation, type Relaxed } from './relaxation.js';
 
 /** The simplex keeps a square table of the items, so past this only the greedy packing is made. */
-const MOST_ITEMS = 600;
+const MAX_ITEMS = 600;
 /** A saving below this share is not searched for. */
 const CLOSE_ENOUGH = 0.003;
-const MOST_DETOURS = 16;
+const MAX_DETOURS = 16;
 /** The most steps that the exact search may take, for the whole problem and for a remainder. */
 const EXACT_WHOLE = 150_000;
 const EXACT_REST = 3000;
-const FORK_EFFORT = 2000;
+const SEARCH_NODE_EFFORT = 2000;
 
 /** The cheapest packing found within the work allowed. The same problem gives the same answer. */
 export function pack(whole: Problem, work: Work): Load[] {
@@ -22,11 +22,11 @@ export function pack(whole: Problem, work: Work): Load[] {
 }
 
 /** A node of the search tree: a partial packing, and the branches explored from it so far. */
-interface Fork {
+interface SearchNode {
   packing: Packing;
   relaxed: Relaxed;
   steps: Iterator<Packing>;
-  branches: Fork[];
+  branches: SearchNode[];
 }
 
 /**
@@ -48,12 +48,12 @@ class Search {
   }
 
   run(): Packing {
-    if (this.problem.items.length > MOST_ITEMS || this.work.left <= 0) return this.best;
+    if (this.problem.items.length > MAX_ITEMS || this.work.left <= 0) return this.best;
     if (this.finishExactly(this.start(), EXACT_WHOLE)) return this.best;
-    const root = this.fork(this.start(), this.best.loads);
+    const root = this.searchNode(this.start(), this.best.loads);
     let detours = 0;
     do this.dive(root, detours);
-    while (++detours <= MOST_DETOURS && this.work.left > 0);
+    while (++detours <= MAX_DETOURS && this.work.left > 0);
     return this.best;
   }
 
@@ -66,17 +66,17 @@ class Search {
     return packing;
   }
 
-  private fork(packing: Packing, known: Pattern[]): Fork {
-    this.work.left -= FORK_EFFORT;
+  private searchNode(packing: Packing, known: Pattern[]): SearchNode {
+    this.work.left -= SEARCH_NODE_EFFORT;
     const relaxed = new Relaxation(this.problem, packing, this.work).solve(known);
     return { packing, relaxed, steps: this.steps(packing, relaxed), branches: [] };
   }
 
   /** Follows the best branches down the tree. It may take a lower-ranked one `detours` times. */
-  private dive(fork: Fork, detours: number): void {
+  private dive(searchNode: SearchNode, detours: number): void {
     for (let rank = 0; rank <= detours; rank++) {
-      if (this.work.left > 0 && this.isHopeless(fork)) return;
-      const branch = fork.branches[rank] ?? this.branch(fork);
+      if (this.work.left > 0 && this.isHopeless(searchNode)) return;
+      const branch = searchNode.branches[rank] ?? this.branch(searchNode);
       if (!branch) return;
       this.work.left -= 10;
       this.dive(branch, detours - rank);
@@ -85,7 +85,7 @@ class Search {
   }
 
   /** Takes the next new step, and finishes it greedily in case the work runs out. */
-  private branch({ steps, relaxed, branches }: Fork): Fork | undefined {
+  private branch({ steps, relaxed, branches }: SearchNode): SearchNode | undefined {
     for (let step = steps.next(); !step.done; step = steps.next()) {
       const next = step.value;
       const remainder = next.wanted.join();
@@ -95,7 +95,7 @@ class Search {
       if (!exact) this.consider(this.greedy.complete(next));
       if (this.work.left <= 0) return undefined;
       if (exact) continue;
-      branches.push(this.fork(next, relaxed.patterns));
+      branches.push(this.searchNode(next, relaxed.patterns));
       return branches.at(-1);
     }
     return undefined;
@@ -116,7 +116,7 @@ class Search {
         const next = packing.copy();
         return take(next, pattern, 1) > 0 ? next : [];
       });
-    yield* singly(loads.slice(0, MOST_DETOURS));
+    yield* singly(loads.slice(0, MAX_DETOURS));
     yield* singly(this.greedy.fillings(packing, values));
   }
 
@@ -133,25 +133,25 @@ class Search {
     if (packing.beats(this.best, this.problem.items)) this.best = packing;
   }
 
-  private isHopeless({ packing, relaxed }: Fork): boolean {
+  private isHopeless({ packing, relaxed }: SearchNode): boolean {
     const least = packing.cost + relaxed.bound;
     return this.best.isComplete() && least >= this.best.cost * (1 - CLOSE_ENOUGH);
   }
 }
 
-/**
- * Drops each bin that a cheaper one equals or beats in every way, such as one size in a second
- * zone.
- */
+/** Drops each bin that a cheaper one matches in every way, such as a size in a second zone. */
 function undominated({ items, bins }: Problem): Bin[] {
   const choices = [...new Set(items.map(({ allowed }) => allowed))];
   const covers = (better: Bin, worse: Bin): boolean =>
-    worse.room.every((amount, slot) => amount <= better.room[slot]!) &&
-    worse.draws.every((draw, cap) => draw >= better.draws[cap]!);
-  const rivals = new Map<string, Bin[]>();
+    worse.capacity.every((amount, slot) => amount <= better.capacity[slot]!) &&
+    worse.capUsage.every((usage, cap) => usage >= better.capUsage[cap]!);
+  const keptByFamily = new Map<string, Bin[]>();
   return bins.filter((bin) => {
-    const family = [...choices.map((allowed) => allowed[bin.index]), ...bin.draws.map(Math.sign)];
-    const kept = ensure(rivals, family.join(''), () => []);
+    const family = [
+      ...choices.map((allowed) => allowed[bin.index]),
+      ...bin.capUsage.map(Math.sign),
+    ];
+    const kept = ensure(keptByFamily, family.join(''), () => []);
     if (kept.some((other) => covers(other, bin))) return false;
     kept.push(bin);
     return true;

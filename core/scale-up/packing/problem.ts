@@ -22,16 +22,16 @@ export interface Item {
   allowed: Uint8Array;
   /** When caps leave some out, a higher rank goes first. The lowest is 0. */
   rank: number;
-  ties: PerNodeLimit[];
+  limits: PerNodeLimit[];
 }
 
 export interface Bin {
   index: number;
   /** Above zero. */
   price: number;
-  room: number[];
+  capacity: number[];
   /** How much of each cap one such bin uses. */
-  draws: number[];
+  capUsage: number[];
 }
 
 export interface Problem {
@@ -61,9 +61,7 @@ export interface Work {
 
 const SLACK = 1e-9;
 
-/**
- * A partial packing: the bins filled so far, the items still wanted, and what is left of the caps.
- */
+/** The bins filled so far, the items still wanted, and what is left of the caps. */
 export class Packing {
   private constructor(
     readonly loads: Load[],
@@ -86,10 +84,11 @@ export class Packing {
   }
 
   /** How many more such bins the caps allow. */
-  affords({ draws }: Bin): number {
+  affords({ capUsage }: Bin): number {
     let most = Infinity;
-    for (let cap = 0; cap < draws.length; cap++) {
-      if (draws[cap]! > 0) most = Math.min(most, Math.floor(this.caps[cap]! / draws[cap]! + SLACK));
+    for (let cap = 0; cap < capUsage.length; cap++) {
+      if (capUsage[cap]! > 0)
+        most = Math.min(most, Math.floor(this.caps[cap]! / capUsage[cap]! + SLACK));
     }
     return most;
   }
@@ -113,16 +112,13 @@ export class Packing {
     }
     if (times <= 0) return 0;
     for (const { item, count } of contents) this.wanted[item.index]! -= count * times;
-    bin.draws.forEach((draw, cap) => (this.caps[cap]! -= draw * times));
+    bin.capUsage.forEach((usage, cap) => (this.caps[cap]! -= usage * times));
     this.cost += bin.price * times;
     this.loads.push({ bin, contents, times });
     return times;
   }
 
-  /**
-   * A packing is better if it leaves out fewer items, highest rank first, and then if it is
-   * cheaper.
-   */
+  /** The better packing leaves out fewer items, highest rank first, or else costs less. */
   beats(other: Packing, items: Item[]): boolean {
     const gaps: number[] = [];
     for (const { index, rank } of items) {

@@ -1,8 +1,8 @@
 // The cheapest packing if bins could be bought in fractions, by column generation: the simplex
 // prices the items, and a knapsack looks for a pattern that is worth more than its bin.
 import { sumOf } from '../../collections.js';
-import { Basket } from './basket.js';
-import { fillGreedily, searchPattern, type Shelf } from './knapsack.js';
+import { fillGreedily, searchPattern, type KnapsackInput } from './knapsack.js';
+import { OpenBin } from './open-bin.js';
 import {
   worthOf,
   type Bin,
@@ -36,7 +36,7 @@ const SEARCH_STEPS = 1500;
 const PATTERNS_PER_ROUND = 6;
 
 export class Relaxation {
-  private readonly basket: Basket;
+  private readonly openBin: OpenBin;
   private readonly items: Item[];
   private readonly bins: Bin[];
   private readonly rowOf: number[] = [];
@@ -50,16 +50,16 @@ export class Relaxation {
     private readonly packing: Packing,
     private readonly work: Work,
   ) {
-    this.basket = new Basket(problem);
+    this.openBin = new OpenBin(problem);
     this.items = problem.items.filter(({ index }) => packing.wanted[index]! > 0);
     this.bins = problem.bins.filter((bin) => packing.affords(bin) > 0);
     this.items.forEach(({ index }, row) => (this.rowOf[index] = row));
-    const dearest = problem.bins.at(-1)!.price;
+    const highestPrice = problem.bins.at(-1)!.price;
     const unit = (row: number, entry: number, cost = 0): Column => {
       return { cost, rows: [row], entries: [entry] };
     };
     const leftOut = this.items.map(({ rank }, row) =>
-      unit(row, 1, 4 * dearest * 8 ** Math.min(rank, 4)),
+      unit(row, 1, 4 * highestPrice * 8 ** Math.min(rank, 4)),
     );
     const unspent = packing.caps.map((_, cap) => unit(this.items.length + cap, 1));
     const surplus = this.items.map((_, row) => unit(row, -1));
@@ -102,10 +102,10 @@ export class Relaxation {
     const { bin, contents } = pattern;
     const rows = contents.map(({ item }) => this.rowOf[item.index]!);
     const entries = contents.map(({ count }) => count);
-    bin.draws.forEach((draw, cap) => {
-      if (draw === 0) return;
+    bin.capUsage.forEach((usage, cap) => {
+      if (usage === 0) return;
       rows.push(this.items.length + cap);
-      entries.push(draw / this.packing.caps[cap]!);
+      entries.push(usage / this.packing.caps[cap]!);
     });
     return { cost: bin.price, rows, entries, pattern };
   }
@@ -121,36 +121,34 @@ export class Relaxation {
       .map(({ column }) => column);
   }
 
-  /**
-   * Looks for a few patterns that improve the solution, starting at the bin where it last stopped.
-   */
-  private price(find: (shelf: Shelf, floor: number) => Pattern | undefined): Pattern[] {
+  /** Looks for a few patterns that improve the solution, resuming at the last bin tried. */
+  private price(find: (input: KnapsackInput, floor: number) => Pattern | undefined): Pattern[] {
     const { bins, work } = this;
     const values = this.values();
     const items = this.items.filter(({ index }) => values[index]! > 1e-9);
-    const shelf = { items, values, wanted: this.packing.wanted, work };
+    const input = { items, values, wanted: this.packing.wanted, work };
     const found: Pattern[] = [];
     for (let tried = 0; tried < bins.length && work.left > 0; tried++) {
       const bin = bins[this.cursor++ % bins.length]!;
-      this.basket.start(bin);
-      const pattern = find(shelf, this.priceWithCaps(bin) * WORTHWHILE);
+      this.openBin.start(bin);
+      const pattern = find(input, this.priceWithCaps(bin) * WORTHWHILE);
       if (pattern && found.push(pattern) === PATTERNS_PER_ROUND) break;
     }
     return found;
   }
 
-  private priceWithCaps({ price, draws }: Bin): number {
-    const toll = ([cap, draw]: [number, number]): number =>
-      draw && (-this.simplex.duals[this.items.length + cap]! * draw) / this.packing.caps[cap]!;
-    return price + sumOf(draws.entries(), toll);
+  private priceWithCaps({ price, capUsage }: Bin): number {
+    const capCost = ([cap, usage]: [number, number]): number =>
+      usage && (-this.simplex.duals[this.items.length + cap]! * usage) / this.packing.caps[cap]!;
+    return price + sumOf(capUsage.entries(), capCost);
   }
 
-  private readonly guess = (shelf: Shelf, floor: number): Pattern | undefined => {
-    fillGreedily(this.basket, shelf);
-    const pattern = this.basket.pattern();
-    return worthOf(pattern, shelf.values) > floor ? pattern : undefined;
+  private readonly guess = (input: KnapsackInput, floor: number): Pattern | undefined => {
+    fillGreedily(this.openBin, input);
+    const pattern = this.openBin.pattern();
+    return worthOf(pattern, input.values) > floor ? pattern : undefined;
   };
 
-  private readonly search = (shelf: Shelf, floor: number): Pattern | undefined =>
-    searchPattern(this.basket, shelf, { floor, steps: SEARCH_STEPS });
+  private readonly search = (input: KnapsackInput, floor: number): Pattern | undefined =>
+    searchPattern(this.openBin, input, { floor, steps: SEARCH_STEPS });
 }

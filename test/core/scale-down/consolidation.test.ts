@@ -19,7 +19,7 @@ describe('consolidation', () => {
     expect(scene.plan().steps).toEqual(['Consolidated a']);
   });
 
-  it('does not try a tight move again after its drain was undone', () => {
+  it('does not try a tight packing again after its drain was undone', () => {
     const undone = { drainFailedAt: NOW - 60 * MINUTE };
     const tight = new Scene().node('a', { pods: [1, 1], machine: undone });
     expect(

@@ -141,7 +141,8 @@ describe('any removal plan', () => {
         workloadsOf(paper.world)
           .filter(({ annotations }) => Object.keys(annotations).length > 0)
           .map(({ key, nodeName }) => [key, nodeName]);
-      const [cost, homes] = [paper.monthlyCost, pinned()];
+      const cost = paper.monthlyCost;
+      const homes = pinned();
       expect(paper.settle()).toBe(true);
       expect(planRemovals(paper.world).actions).toEqual([]);
       expect(planPurchases(paper.world).launch).toEqual([]);

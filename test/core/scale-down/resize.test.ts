@@ -49,7 +49,7 @@ describe('a group above its bounds', () => {
     });
   });
 
-  it('closes all its victims together, though they share a budget', () => {
+  it('grants all its removals together, though they share a budget', () => {
     const scene = pinnedAt(1).add(podBudget('web', 1));
     for (const name of ['a', 'b', 'c']) scene.node(name, { pods: [web] });
     expect(scene.plan().steps).toEqual(['Resized a', 'Resized b']);

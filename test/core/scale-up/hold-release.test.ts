@@ -19,7 +19,7 @@ const held = (name, options = {}) =>
     ...options,
   });
 
-function openings(objects, machines, now, retriedAt?) {
+function releases(objects, machines, now, retriedAt?) {
   const { open, recheckAt } = planHoldRelease({
     ...worldOf(objects, { machines, now }),
     retriedAt,
@@ -30,20 +30,20 @@ function openings(objects, machines, now, retriedAt?) {
 
 const planned = plan(pods).launch.map((launch) => launch.pods.map(({ name }) => name));
 
-test("a plan's nodes open together, two seconds after the last is Ready, as planned", () => {
+test("a plan's nodes are released together, two seconds after the last is Ready, as planned", () => {
   const objects = [...pods, held('n1'), held('n2', { readySince: NOW + 5 * SECOND })];
-  expect(openings(objects, both, NOW + 6 * SECOND)).toEqual({
+  expect(releases(objects, both, NOW + 6 * SECOND)).toEqual({
     open: {},
     recheckAt: NOW + 7 * SECOND,
   });
-  expect(openings(objects, both, NOW + 7 * SECOND)).toEqual({
+  expect(releases(objects, both, NOW + 7 * SECOND)).toEqual({
     open: { n1: planned[0], n2: planned[1] },
   });
 });
 
 test("they wait for the scheduler's retries of their own pods, but not past the deadline", () => {
   const objects = [...pods, held('n1'), held('n2')];
-  const at = (now, pod) => openings(objects, both, now, new Map([[toPod(pod).shape.id, now]]));
+  const at = (now, pod) => releases(objects, both, now, new Map([[toPod(pod).shape.id, now]]));
   const now = NOW + 9 * SECOND;
   expect(at(now, pods[0])).toEqual({ open: {}, recheckAt: now + 2 * SECOND });
   expect(Object.keys(at(now, rawPod('other')).open)).toEqual(['n1', 'n2']);
@@ -59,7 +59,7 @@ test('a new pod, or one that is nominated, is no retry', () => {
   expect(isRetry(waiting, nominated)).toBe(false);
 });
 
-test('the replicas that are retried first get the nodes that open first', () => {
+test('the replicas that are retried first get the nodes that are released first', () => {
   const retried = ['big-1', 'web-2', 'web-1', 'web-0'];
   const on = (node, ...names) => ({ node, nominate: names.map((name) => toPod(rawPod(name))) });
   const open = [on('n0'), on('n1', 'web-0'), on('n2', 'web-1'), on('n3', 'web-2', 'big-1')];
@@ -72,18 +72,16 @@ test('the replicas that are retried first get the nodes that open first', () => 
 });
 
 test('a slow machine is waited for until the deadline', () => {
-  const [objects, machines] = [
-    [...pods, held('n1')],
-    [both[0], second],
-  ];
-  expect(openings(objects, machines, DEADLINE - 1)).toEqual({ open: {}, recheckAt: DEADLINE });
-  expect(openings(objects, machines, DEADLINE).open).toEqual({ n1: planned[0] });
+  const objects = [...pods, held('n1')];
+  const machines = [both[0], second];
+  expect(releases(objects, machines, DEADLINE - 1)).toEqual({ open: {}, recheckAt: DEADLINE });
+  expect(releases(objects, machines, DEADLINE).open).toEqual({ n1: planned[0] });
 });
 
 test.each([{ state: 'gone' }, { state: 'unresolved' }, { grant: { plan: 'another' } }])(
   'a machine with %j is not waited for',
   (fields) => {
-    const { open } = openings(
+    const { open } = releases(
       [...pods, held('n1')],
       [both[0], { ...second, ...fields }],
       NOW + 2 * SECOND,
@@ -94,18 +92,18 @@ test.each([{ state: 'gone' }, { state: 'unresolved' }, { grant: { plan: 'another
 
 test('a nomination is never overwritten', () => {
   const nominated = rawPod('a', { cpu: 7, status: { nominatedNodeName: 'n1' } });
-  const { open } = openings([nominated, held('n1'), held('n2')], both, DEADLINE);
+  const { open } = releases([nominated, held('n1'), held('n2')], both, DEADLINE);
   expect(open).toEqual({ n1: [], n2: [] });
 });
 
-test('a node that is still starting at its deadline is let go, with no nominations', () => {
+test('a node that is still starting at its deadline is released, with no nominations', () => {
   const objects = [...pods, held('n1', { ready: false })];
   const machines = [{ ...first, nodeName: 'n1' }];
-  expect(openings(objects, machines, DEADLINE - 1)).toEqual({ open: {}, recheckAt: DEADLINE });
-  expect(openings(objects, machines, DEADLINE).open).toEqual({ n1: [] });
+  expect(releases(objects, machines, DEADLINE - 1)).toEqual({ open: {}, recheckAt: DEADLINE });
+  expect(releases(objects, machines, DEADLINE).open).toEqual({ n1: [] });
 });
 
-test('a held node with no machine opens at once, and a leaving one stays closed', () => {
+test('a held node with no machine is released at once, and a leaving one stays held', () => {
   const machines = [{ ...both[0], state: 'leaving' }];
-  expect(openings([held('n1'), held('n2')], machines, NOW)).toEqual({ open: { n2: [] } });
+  expect(releases([held('n1'), held('n2')], machines, NOW)).toEqual({ open: { n2: [] } });
 });

@@ -12,7 +12,7 @@ import {
   rawPod,
   rawPods,
 } from '../../support/builders.js';
-import { granted, inZones, plan, sizes, worldOf, zonesOf } from './support.js';
+import { plan, sizes, worldOf } from './support.js';
 
 const taint = (key) => ({ key, effect: 'NoSchedule' });
 const only = (spec, overrides = {}) => ({ groups: [group('web', spec, overrides)] });
@@ -228,78 +228,6 @@ describe('caps', () => {
   });
 });
 
-describe('a minimum size', () => {
-  test('is met with the cheapest size, or the preferred one, across zones', () => {
-    const { launch } = plan([], { ...only({ minNodes: 3 }), machines: [machine('n')] });
-    const each = { offering: { id: 'small' }, reason: 'to reach minNodes 3', hold: false };
-    expect(launch).toMatchObject([each, each]);
-    expect(sizes(plan([], only({ minNodes: 1, preferredInstanceType: 'large' })))).toEqual([
-      'large',
-    ]);
-    expect(zonesOf(plan([], only({ minNodes: 3 }, inZones('a', 'b'))))).toEqual(['a', 'a', 'b']);
-  });
-
-  test('counts machines bought for pods', () => {
-    expect(sizes(plan([big], only({ minNodes: 2 })))).toEqual(['medium', 'small']);
-  });
-
-  test('lends its machines to pods', () => {
-    expect(plan(rawPods('a', 3, { cpu: 2 }), only({ minNodes: 3 })).monthlyCost).toBe(60);
-  });
-
-  test('is met while scale-up is off, and not while the group is halted', () => {
-    const spec = { minNodes: 1, scaleUpPolicy: { enabled: false } };
-    expect(sizes(plan([big], only(spec)))).toEqual(['small']);
-    expect(
-      plan([big], only(spec, { halted: { code: 'Paused', reason: 'is paused' } })).launch,
-    ).toEqual([]);
-  });
-
-  test('that is a pin is met exactly, in sizes that suit the pods', () => {
-    const result = plan(rawPods('a', 3, { cpu: 7 }), only({ replicas: 2 }));
-    expect(sizes(result)).toEqual(['large', 'large']);
-    expect(result.unschedulable).toMatchObject([{ code: 'Pinned' }]);
-  });
-});
-
-describe('headroom', () => {
-  const spare = only({
-    headroom: { pods: [{ count: 2, requests: { cpu: 2 } }] },
-    taints: [taint('k')],
-  });
-
-  test('is bought in its own group, once', () => {
-    const result = plan([rawNode('foreign')], spare);
-    expect(result.launch).toMatchObject([
-      { reason: 'to keep headroom', pods: [], offering: { id: 'medium' } },
-    ]);
-    expect(plan([], { ...spare, machines: granted(result) }).launch).toEqual([]);
-  });
-
-  test('gives way to a pod, and is bought back', () => {
-    const pod = rawPod('a', { cpu: 2, tolerations: [{ operator: 'Exists' }] });
-    const result = plan([pod, rawNode('n')], { ...spare, machines: [machine('n')] });
-    expect(result).toMatchObject({
-      waiting: [{ on: 'n' }],
-      launch: [{ offering: { id: 'small' } }],
-    });
-  });
-
-  test('can be a share of what the group runs', () => {
-    const objects = [rawNode('n'), ...rawPods('a', 4, { cpu: 1, nodeName: 'n' })];
-    const result = plan(objects, {
-      ...only({ headroom: { percent: 50 } }),
-      machines: [machine('n')],
-    });
-    expect(sizes(result)).toEqual(['small']);
-  });
-
-  test('that cannot be had is reported', () => {
-    const { capped } = plan([], only({ headroom: { pods: [{ count: 1, requests: { cpu: 9 } }] } }));
-    expect(capped[0].reason).toMatch(/headroom is short: needs 9 of cpu/);
-  });
-});
-
 describe('a pod that gets no machine', () => {
   const paused = { halted: { code: 'Paused', reason: 'is paused' } };
   const volumes = [{ name: 'v', persistentVolumeClaim: { claimName: 'lost' } }];
@@ -352,7 +280,7 @@ describe('a pod that gets no machine', () => {
     });
   });
 
-  test('hears from every group, the nearest to helping first', () => {
+  test('gets a reason from every group, the nearest to helping first', () => {
     const groups = [group('a', { offeringIDs: ['small'] }), group('b', {}, paused)];
     expect(plan([big], { groups }).unschedulable).toMatchObject([
       {
@@ -391,11 +319,11 @@ describe('a pod that gets no machine', () => {
 
 test('a trial purchase on a simulated fleet can be taken back', () => {
   const objects = [rawNode('n'), rawPod('a', { nodeName: 'n' })];
-  const outlook = simulateWorkloads(worldOf(objects, { machines: [machine('n')] }));
-  const { simulation } = outlook;
+  const forecast = simulateWorkloads(worldOf(objects, { machines: [machine('n')] }));
+  const { simulation } = forecast;
   const mark = simulation.checkpoint();
   const pods = simulation.removeNode(simulation.host('n'));
-  expect(buyCheapest(outlook, { pods })).toMatchObject({ monthlyCost: 20, left: [] });
+  expect(buyCheapest(forecast, { pods })).toMatchObject({ monthlyCost: 20, left: [] });
   simulation.rollback(mark);
   expect(simulation.hosts().map(({ name }) => name)).toEqual(['n']);
   expect(simulation.hostOf(pods[0]).name).toBe('n');

@@ -38,7 +38,12 @@ export const granted = ({ launch }, overrides = {}) =>
       state: 'arriving',
       createdAt: NOW,
       grant: grant({ pods: shapes, hold }),
-      ...{ group, offering: id, zone, cpu, memoryMB, monthlyPrice },
+      group,
+      offering: id,
+      zone,
+      cpu,
+      memoryMB,
+      monthlyPrice,
       ...overrides,
     }),
   );

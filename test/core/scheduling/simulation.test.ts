@@ -19,7 +19,7 @@ import {
 function verdicts(options, objects) {
   const cluster = toCluster([rawPod('new', { labels: { app: 'web' }, ...options }), ...objects]);
   const simulation = Simulation.of(cluster);
-  return simulation.hosts().map((host) => simulation.whyNot(cluster.pods[0], host) ?? 'fits');
+  return simulation.hosts().map((simNode) => simulation.whyNot(cluster.pods[0], simNode) ?? 'fits');
 }
 
 const verdict = (pod, node = {}, others = []) => verdicts(pod, [rawNode('n', node), ...others])[0];
@@ -262,8 +262,8 @@ test('a rollback undoes every change, for rules first read in between too', () =
   const [first, second] = cluster.pods;
   const view = (simulation) =>
     cluster.nodes.map(({ name }) => {
-      const host = simulation.host(name);
-      return [host.free, [...host.pods], simulation.whyNot(second, host)];
+      const simNode = simulation.host(name);
+      return [simNode.free, [...simNode.pods], simulation.whyNot(second, simNode)];
     });
   const simulation = Simulation.of(cluster);
   const mark = simulation.checkpoint();

@@ -1,11 +1,9 @@
 import type { Bin, Item, Pattern, Problem } from './problem.js';
 
-const MOST = 2 ** 30;
+const UNLIMITED = 2 ** 30;
 
-/**
- * The bin that is being filled. One object is emptied and reused, as this is the innermost loop.
- */
-export class Basket {
+/** The bin that is being filled. It is emptied and reused, as this is the innermost loop. */
+export class OpenBin {
   bin: Bin;
   readonly free: Float64Array;
   private readonly counts: Int32Array;
@@ -15,7 +13,7 @@ export class Basket {
 
   constructor({ items, bins, rules }: Problem) {
     this.bin = bins[0]!;
-    this.free = new Float64Array(this.bin.room.length);
+    this.free = new Float64Array(this.bin.capacity.length);
     this.counts = new Int32Array(items.length);
     this.counted = new Int32Array(rules);
     this.obeying = new Int32Array(rules);
@@ -26,7 +24,7 @@ export class Basket {
       this.add(item, -this.countOf(item));
     }
     this.bin = bin;
-    for (let slot = 0; slot < this.free.length; slot++) this.free[slot] = bin.room[slot]!;
+    for (let slot = 0; slot < this.free.length; slot++) this.free[slot] = bin.capacity[slot]!;
   }
 
   countOf(item: Item): number {
@@ -34,16 +32,16 @@ export class Basket {
   }
 
   /** How many more of the item fit. */
-  roomFor({ allowed, needs, ties }: Item): number {
+  howManyFit({ allowed, needs, limits }: Item): number {
     if (allowed[this.bin.index] === 0) return 0;
-    let most = MOST;
+    let most = UNLIMITED;
     for (let slot = 0; slot < needs.length; slot++) {
       const need = needs[slot]!;
       if (need === 0) continue;
       if (need > this.free[slot]!) return 0;
       if (this.free[slot]! < most * need) most = this.free[slot]! / need;
     }
-    for (const { rule, max, counts, obeys } of ties) {
+    for (const { rule, max, counts, obeys } of limits) {
       if (!obeys && this.obeying[rule] === 0) continue;
       const spare = max - this.counted[rule]!;
       if (spare < 0) return 0;
@@ -64,7 +62,7 @@ export class Basket {
     for (let slot = 0; slot < item.needs.length; slot++) {
       this.free[slot]! -= item.needs[slot]! * count;
     }
-    for (const { rule, counts, obeys } of item.ties) {
+    for (const { rule, counts, obeys } of item.limits) {
       if (counts) this.counted[rule]! += count;
       if (obeys) this.obeying[rule]! += count;
     }
@@ -74,7 +72,7 @@ export class Basket {
   holds({ bin, contents }: Pattern): boolean {
     this.start(bin);
     for (const { item, count } of contents) {
-      if (this.roomFor(item) < count) return false;
+      if (this.howManyFit(item) < count) return false;
       this.add(item, count);
     }
     return true;

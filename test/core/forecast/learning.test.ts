@@ -3,9 +3,9 @@ import { toCluster } from '../../../core/scheduling/cluster.js';
 import { HOUR, MINUTE, toTimestamp } from '../../../core/time.js';
 import { group, machine, NOW, offering, rawNode, rawPod } from '../../support/builders.js';
 import { attachLimit, ZONE } from '../../support/constraints.js';
-import { granted, plan, sizes } from './support.js';
+import { granted, plan, sizes } from '../scale-up/support.js';
 
-const taught = (objects, machines, { now = NOW, owner = group() } = {}) => ({
+const withLearned = (objects, machines, { now = NOW, owner = group() } = {}) => ({
   ...owner,
   status: learn(owner, machines, toCluster(objects), now),
 });
@@ -15,12 +15,12 @@ const joined = (result) =>
 test('a size that turns out smaller is not bought again for the same pod', () => {
   const pod = rawPod('a', { cpu: '3900m' });
   const machines = joined(plan([pod]));
-  const wiser = taught([pod, rawNode('n', { cpu: '3800m' })], machines);
-  expect(wiser.status).toEqual({
+  const updated = withLearned([pod, rawNode('n', { cpu: '3800m' })], machines);
+  expect(updated.status).toEqual({
     learned: [{ offering: 'medium', allocatable: { cpu: '3800m', memory: '8Gi', pods: '110' } }],
     unhelpful: [],
   });
-  expect(sizes(plan([pod], { groups: [wiser] }))).toEqual(['large']);
+  expect(sizes(plan([pod], { groups: [updated] }))).toEqual(['large']);
 });
 
 test('a plan uses what a joined node shows before the status records it', () => {
@@ -43,7 +43,7 @@ test('the least of the usable nodes is learned, less static pods, and outlives t
     rawPod('proxy', { nodeName: 'a', annotations }),
     attachLimit('a', 8),
   ];
-  const owner = taught(
+  const owner = withLearned(
     objects,
     ['a', 'b', 'c'].map((name) => machine(name)),
   );
@@ -54,13 +54,13 @@ test('the least of the usable nodes is learned, less static pods, and outlives t
       attachLimits: { disk: 8 },
     },
   ]);
-  expect(taught([], [], { owner }).status).toEqual(owner.status);
+  expect(withLearned([], [], { owner }).status).toEqual(owner.status);
 });
 
 test("an empty group remembers its machines' labels, but not its past taints and labels", () => {
   const old = { taints: [{ key: 'old', effect: 'NoSchedule' }], labels: { tier: 'old' } };
   const node = rawNode('n', { ...old, zone: 'ams' });
-  const { status } = taught([node], [machine('n')], { owner: group('web', old) });
+  const { status } = withLearned([node], [machine('n')], { owner: group('web', old) });
   const groups = [group('web', { offeringIDs: ['medium'] }, { status })];
   expect(sizes(plan([rawPod('a', { nodeSelector: { [ZONE]: 'ams' } })], { groups }))).toEqual([
     'medium',
@@ -75,30 +75,32 @@ describe('a purchase that did not help', () => {
 
   test('is noticed once the scheduler has had time, and another size is tried', () => {
     const objects = [pod, rawNode('n')];
-    expect(taught(objects, machines, { now: NOW + MINUTE }).status.unhelpful).toEqual([]);
-    const wiser = taught(objects, machines, { now: later });
-    expect(wiser.status.unhelpful).toMatchObject([
+    expect(withLearned(objects, machines, { now: NOW + MINUTE }).status.unhelpful).toEqual([]);
+    const updated = withLearned(objects, machines, { now: later });
+    expect(updated.status.unhelpful).toMatchObject([
       { offering: 'medium', until: toTimestamp(later + HOUR) },
     ]);
-    expect(taught(objects, machines, { now: later + MINUTE, owner: wiser })).toEqual(wiser);
-    expect(sizes(plan(objects, { groups: [wiser], machines, now: later }))).toEqual(['large']);
+    expect(withLearned(objects, machines, { now: later + MINUTE, owner: updated })).toEqual(
+      updated,
+    );
+    expect(sizes(plan(objects, { groups: [updated], machines, now: later }))).toEqual(['large']);
   });
 
-  test('is noticed at once when the node has a taint that nothing foretold', () => {
+  test('is noticed at once when the node has a taint that was not predicted', () => {
     const objects = [pod, rawNode('n', { taints: [{ key: 'surprise', effect: 'NoSchedule' }] })];
-    expect(taught(objects, machines).status.unhelpful).toHaveLength(1);
+    expect(withLearned(objects, machines).status.unhelpful).toHaveLength(1);
     expect(sizes(plan(objects, { machines }))).toEqual(['large']);
   });
 
   test('is not one whose room another pod took', () => {
     const objects = [pod, rawNode('n'), rawPod('other', { nodeName: 'n', cpu: 2 })];
-    expect(taught(objects, machines, { now: later }).status.unhelpful).toEqual([]);
+    expect(withLearned(objects, machines, { now: later }).status.unhelpful).toEqual([]);
   });
 
-  test('is forgiven when such a pod does run there', () => {
-    const owner = taught([pod, rawNode('n')], machines, { now: later });
+  test('is cleared when such a pod does run there', () => {
+    const owner = withLearned([pod, rawNode('n')], machines, { now: later });
     const objects = [rawPod('a', { cpu: 3, nodeName: 'n' }), rawNode('n')];
-    expect(taught(objects, machines, { now: later, owner }).status.unhelpful).toEqual([]);
+    expect(withLearned(objects, machines, { now: later, owner }).status.unhelpful).toEqual([]);
   });
 
   test('in two sizes stops all buying for the pod, for a while', () => {

@@ -5,7 +5,7 @@ import { MINUTE } from '../../../core/time.js';
 import { group, machine, NOW, offering, rawNode, rawPod } from '../../support/builders.js';
 import { boundClaim, mounting } from '../../support/constraints.js';
 import { leaving, Scene } from '../scale-down/scene.js';
-import { granted, inZones, plan, sizes, zonesOf } from './support.js';
+import { granted, inZones, plan, sizes, zonesOf } from '../scale-up/support.js';
 
 const csiNode = (name, ...topologyKeys) => ({
   kind: 'CSINode',
@@ -97,7 +97,10 @@ describe('a node whose driver has yet to register', () => {
   const waiting = needing('region', 'x');
   const joinedFor = (objects) =>
     granted(plan(objects, { groups }), {
-      ...{ state: 'serving', nodeName: 'n', nodeUid: 'uid-n', readyAt: NOW },
+      state: 'serving',
+      nodeName: 'n',
+      nodeUid: 'uid-n',
+      readyAt: NOW,
     });
   const machines = joinedFor(waiting);
   const bare = (options = {}) => [rawNode('n', options), csiNode('n')];
@@ -105,11 +108,12 @@ describe('a node whose driver has yet to register', () => {
 
   test.each([
     ['held', bare({ taints: [{ key: TaintKey.hold, effect: 'NoSchedule' }] }), 0],
-    ['just opened', bare(), 0],
-    ['open for minutes', bare(), 4 * MINUTE],
+    ['just released', bare(), 0],
+    ['released minutes ago', bare(), 4 * MINUTE],
     ['labelled only now', labelled, 4 * MINUTE],
-  ])('is waited for, and is no mistake, when it is %s', (_, node, age) => {
-    const [objects, now] = [[...node, ...waiting], NOW + age];
+  ])('is waited for, and is not unhelpful, when it is %s', (_, node, age) => {
+    const objects = [...node, ...waiting];
+    const now = NOW + age;
     expect(plan(objects, { groups, machines, now })).toMatchObject({
       launch: [],
       unschedulable: [],
@@ -161,7 +165,7 @@ describe('a node whose driver has yet to register', () => {
     expect(drain(labelled)).toMatchObject({ kind: 'proceed', evict: ['old-0'] });
   });
 
-  test('counts as a mistake once the driver is overdue', () => {
+  test('counts as unhelpful once the driver is overdue', () => {
     const objects = [...bare(), ...waiting];
     const { recheckAt: now } = plan(objects, { groups, machines });
     expect(now).toBe(NOW + 5 * MINUTE);
@@ -170,7 +174,7 @@ describe('a node whose driver has yet to register', () => {
     ]);
   });
 
-  test('still counts as one at once if it has a taint that nothing foretold', () => {
+  test('counts as unhelpful at once if it has a taint that was not predicted', () => {
     const objects = [...bare({ taints: [{ key: 'surprise', effect: 'NoSchedule' }] }), ...waiting];
     expect(learned(objects, machines, { owner }).unhelpful).toHaveLength(1);
   });

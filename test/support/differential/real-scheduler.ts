@@ -29,8 +29,8 @@ function pathOf(kind, namespace = undefined) {
  * Asks Kubernetes' own programs about a scene. Each starts only once the whole scene is stored, so
  * it never judges from a stale cache, and no other controller runs to change things under it.
  */
-export async function startReferee() {
-  const dir = await mkdtemp(join(tmpdir(), 'referee-'));
+export async function startRealScheduler() {
+  const dir = await mkdtemp(join(tmpdir(), 'real-scheduler-'));
   const plane = await startControlPlane({
     dir,
     controllers: false,

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { MINUTE, SECOND } from '../../../core/time.js';
 import { group, machine, NOW, offering, rawNode, rawPods } from '../../support/builders.js';
 import { Scene } from '../scale-down/scene.js';
-import { failed, grant, inZones, plan, sizes, zonesOf } from './support.js';
+import { failed, grant, inZones, plan, sizes, zonesOf } from '../scale-up/support.js';
 
 const SPOT = offering('spot', { spot: true, monthlyPrice: 10, labels: { kind: 'spot' } });
 const catalogue = [SPOT, offering('medium', { labels: { kind: 'regular' } })];
@@ -68,7 +68,7 @@ describe('spot', () => {
     expect(sizes(buy(pods(1), {}, preempted))).toEqual(['medium']);
   });
 
-  test('a wave of preemptions is one setback', () => {
+  test('a wave of preemptions counts as one failed round', () => {
     const at = NOW - 31 * SECOND;
     const wave = ['a', 'b', 'c'].map((name) => failed(name, 'Preempted', at, { offering: 'spot' }));
     expect(sizes(buy(pods(1), {}, wave, [SPOT]))).toEqual(['spot']);
@@ -112,7 +112,7 @@ describe('zones', () => {
   });
 });
 
-test('what an offering taught is forgotten once it is another kind of node', () => {
+test('what was learned of an offering is forgotten once it is another kind of node', () => {
   const learned = [{ offering: 'pool', template: 'old', allocatable: { cpu: '1' } }];
   const machines = [machine('m', { offering: 'pool', grant: grant({ template: 'old' }) })];
   const under = (template) => {

@@ -1,7 +1,7 @@
 import { backoffs, failuresAfter } from '../../../core/forecast/backoff.js';
 import { HOUR, MINUTE, SECOND } from '../../../core/time.js';
 import { fleet, group, machine, NOW, rawPod } from '../../support/builders.js';
-import { failed, grant, inZones, plan, sizes, zonesOf } from './support.js';
+import { failed, grant, inZones, plan, sizes, zonesOf } from '../scale-up/support.js';
 
 const waits = (machines) => backoffs(fleet({ machines }), NOW).map(({ until }) => until - NOW);
 const rounds = (count) =>
@@ -73,7 +73,8 @@ test("a request that came to nothing after the provider's error is a failed roun
 });
 
 describe('once Failed records expire', () => {
-  const [JOIN_TIMEOUT, TTL] = [15 * MINUTE, 30 * MINUTE];
+  const JOIN_TIMEOUT = 15 * MINUTE;
+  const TTL = 30 * MINUTE;
 
   /** When each machine is bought in a day in which none becomes Ready. */
   function purchasesInADay(spec) {

@@ -2,9 +2,9 @@
 // costs much more than that is worth trying to replace.
 import { sumBy } from 'es-toolkit';
 import { ensure, minBy } from '../collections.js';
+import type { Option } from '../forecast/option.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';
-import type { Option } from '../forecast/option.js';
 import type { Candidate } from './candidates.js';
 
 interface Amounts {
@@ -16,18 +16,20 @@ interface Amounts {
 const RATIOS = [0, 1 / 32, 1 / 16, 1 / 11, 1 / 8, 1 / 7, 1 / 6, 1 / 4, 1 / 2, 1, 1e6];
 const MILLICORES_PER_BYTE = 1000 / 2 ** 30;
 
-export class Appraiser {
+export class CostEstimator {
   /** For each ratio, the highest unit prices at which no option costs less than its resources. */
   private readonly rates: Amounts[];
   private readonly requests = new Map<Candidate, Amounts>();
 
   /** `options` are cheapest first. */
   constructor(private readonly options: Option[]) {
-    const usable = options.filter(({ blank }) => blank.free[CPU]! > 0 && blank.free[MEMORY]! > 0);
+    const usable = options.filter(
+      ({ blank: emptyNode }) => emptyNode.free[CPU]! > 0 && emptyNode.free[MEMORY]! > 0,
+    );
     this.rates = RATIOS.map((ratio) => {
       const weight = ratio * MILLICORES_PER_BYTE;
-      const unitPrice = ({ offering, blank }: Option): number =>
-        offering.monthlyPrice / (blank.free[CPU]! + weight * blank.free[MEMORY]!);
+      const unitPrice = ({ offering, blank: emptyNode }: Option): number =>
+        offering.monthlyPrice / (emptyNode.free[CPU]! + weight * emptyNode.free[MEMORY]!);
       const best = minBy(usable, unitPrice);
       const cpu = best ? unitPrice(best) : Number.MAX_SAFE_INTEGER;
       return { cpu, memory: cpu * weight };
@@ -35,20 +37,17 @@ export class Appraiser {
   }
 
   /** A lower bound on the cost of new machines for these pods. */
-  worth(pods: Pod[]): number {
+  minimumCost(pods: Pod[]): number {
     return this.price(requestsOf(pods));
   }
 
   /** The same for the pods on these nodes. */
-  worthOfNodes(nodes: Candidate[]): number {
+  minimumCostOfNodes(nodes: Candidate[]): number {
     return this.price(this.requestsOn(nodes));
   }
 
-  /**
-   * The options within the price that have the CPU and memory for all the nodes' pods, cheapest
-   * first.
-   */
-  *holders(nodes: Candidate[], price: number): Generator<Option> {
+  /** The options within the price that have the CPU and memory for all the nodes' pods. */
+  *singleReplacements(nodes: Candidate[], price: number): Generator<Option> {
     const { cpu, memory } = this.requestsOn(nodes);
     for (const option of this.options) {
       if (option.offering.monthlyPrice > price) return;
