@@ -37,38 +37,38 @@ const BETWEEN_PODS: (Misfit | undefined)[] = ['PodAffinity', 'PodAntiAffinity', 
 export function playEvictions(simulation: Simulation, evictions: Evictions): Pod[] {
   const { pods, hosts: simNodes, others, mayWait, giveUp } = evictions;
   if (!pods.some(dependsOnOrder)) return reschedule(simulation, pods, simNodes, giveUp);
-  const { pending, held } = withDomainsOf(simulation, others, () =>
+  const { pending, blocked } = withDomainsOf(simulation, others, () =>
     evictInTurn(simulation, evictions),
   );
-  return mayWait && held.length === 0
+  return mayWait && blocked.length === 0
     ? reschedule(simulation, pending, simNodes)
-    : [...pending, ...held];
+    : [...pending, ...blocked];
 }
 
 /**
- * Evicts in rounds, as PDBs allow. `pending` pods were evicted and found no node; `held` pods were
+ * Evicts in rounds, as PDBs allow. `pending` pods were evicted and found no node; `blocked` pods were
  * never evicted, because the pending ones used up their PDB.
  */
 function evictInTurn(
   simulation: Simulation,
   { nodes, pods, hosts: simNodes, budgets }: Evictions,
-): { pending: Pod[]; held: Pod[] } {
+): { pending: Pod[]; blocked: Pod[] } {
   const draining = nodes.map((node) => simulation.addNode(asDraining(node)));
   for (const pod of pods) {
     const simNode = draining.find(({ name }) => name === pod.nodeName);
     if (simNode) simulation.place(pod, simNode);
   }
-  let held = pods;
+  let blocked = pods;
   let pending: Pod[] = [];
-  for (let due = budgets.evictable(held, pending); due.length > 0;) {
+  for (let due = budgets.evictable(blocked, pending); due.length > 0;) {
     for (const pod of due) simulation.unplace(pod);
     const evicted = new Set(due);
-    held = held.filter((pod) => !evicted.has(pod));
+    blocked = blocked.filter((pod) => !evicted.has(pod));
     pending = reschedule(simulation, [...pending, ...due], simNodes);
-    due = budgets.evictable(held, pending);
+    due = budgets.evictable(blocked, pending);
   }
   for (const simNode of draining) simulation.removeNode(simNode);
-  return { pending, held };
+  return { pending, blocked };
 }
 
 /** Runs the steps with these nodes counted in every spread, though no pod can go to them. */
@@ -91,7 +91,7 @@ export function withoutHostname(node: Node): Node {
   return { ...asDraining(node), labels };
 }
 
-/** The Nodes of the machines that are leaving, which a simulation of the fleet leaves out. */
+/** The Nodes of the machines that are leaving, which the forecast leaves out. */
 export function leavingNodes({ cluster, fleet }: World): Node[] {
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   return fleet.machines.flatMap((one) => (one.state === 'leaving' && nodeOf(one, nodes)) || []);

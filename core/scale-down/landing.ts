@@ -39,8 +39,7 @@ export function reschedule(
   for (let before = Infinity; waiting.length < before;) {
     before = waiting.length;
     for (const pod of waiting) {
-      // The shortlist is made only once a pod has been placed, as many attempts fail at the first
-      // pod.
+      // Many attempts fail at the first pod, so the shortlist is made only after it.
       const simNode =
         (shortlist && emptiestFor(simulation, pod, shortlist)) ??
         emptiestFor(simulation, pod, simNodes);
@@ -56,11 +55,11 @@ export function reschedule(
 
 function emptiest(simNodes: SimulatedNode[], count: number): SimulatedNode[] {
   if (simNodes.length <= 2 * count) return simNodes;
-  const shares = new Float64Array(simNodes.length);
-  for (let at = 0; at < simNodes.length; at++) shares[at] = resourceScore(simNodes[at]!, 0, 0);
-  const least = shares.toSorted().at(-count)!;
-  const above = simNodes.filter((_, at) => shares[at]! > least);
-  return [...above, ...simNodes.filter((_, at) => shares[at] === least)].slice(0, count);
+  const scores = new Float64Array(simNodes.length);
+  for (let at = 0; at < simNodes.length; at++) scores[at] = resourceScore(simNodes[at]!, 0, 0);
+  const least = scores.toSorted().at(-count)!;
+  const above = simNodes.filter((_, at) => scores[at]! > least);
+  return [...above, ...simNodes.filter((_, at) => scores[at] === least)].slice(0, count);
 }
 
 function emptiestFor(

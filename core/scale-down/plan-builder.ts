@@ -103,10 +103,8 @@ export class PlanBuilder {
     const replacements = purchases.map((purchase) => {
       return { ...purchase, replaces, reason: `to replace ${replaces.join(', ')} (${code})` };
     });
-    const launch = toLaunches(this.forecast, replacements, this.forecast.demands).map((each) => ({
-      ...each,
-      hold: false,
-    }));
+    const launch = toLaunches(this.forecast, replacements, this.forecast.demands);
+    for (const each of launch) each.hold = false;
     const monthlySaving = toCents(priceOf(toRemove) - costOf(purchases));
     this.actions.push({ code, reason, machines, launch, monthlySaving });
     for (const candidate of toRemove) {

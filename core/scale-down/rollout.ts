@@ -176,8 +176,8 @@ function progressCondition(
     const message = `${progress} maxNodes or a limit leaves no room for a new machine, ${fallback}. Raise it to surge.`;
     return { type, holds: true, reason: 'NoRoomToSurge', message };
   }
-  const held = staying.find((one) => drift(one) && blockedReasonOf(one.verdict?.code ?? ''));
-  const blocker = held ? ` ${held.key} stays: ${held.verdict?.reason}.` : '';
+  const blocked = staying.find((one) => drift(one) && blockedReasonOf(one.verdict?.code ?? ''));
+  const blocker = blocked ? ` ${blocked.key} stays: ${blocked.verdict?.reason}.` : '';
   return { type, holds: true, reason: 'Replacing', message: progress + blocker };
 }
 
@@ -199,10 +199,10 @@ function budgetCondition({ spec }: Group): ConditionUpdate {
 /** Only a group that has had a shrink held up gets this condition. */
 function resizeConditions({ status }: Group, machines: Machine[]): ConditionUpdate[] {
   const type = 'ResizeBlocked';
-  const held = machines.filter(
+  const blocked = machines.filter(
     ({ state, verdict }) => state === 'serving' && verdict?.removal === 'Resized',
   );
-  const [{ verdict, nodeName } = {}] = held;
+  const [{ verdict, nodeName } = {}] = blocked;
   if (!verdict) {
     return findCondition(status.conditions, type)
       ? [{ type, holds: false, reason: 'Resized' }]

@@ -58,8 +58,9 @@ function whyOutdated(
   const { machine, group, settings } = candidate;
   const toRemove = [candidate];
   // A rollout has its own pace, so it is never treated as a backlog after an outage.
-  if (candidate.drift)
+  if (candidate.drift) {
     return { code: 'Drifted', reason: candidate.drift, toRemove, dueAt: Infinity };
+  }
   if (!settings.maxNodeAgeMs) return undefined;
   const dueAt = machine.createdAt + settings.maxNodeAgeMs;
   plan.recheck(dueAt);
@@ -103,11 +104,11 @@ function replaceOne(pass: Pass, removal: Removal, slots: Slots): Blocker | undef
     return undefined;
   };
   const deleteOnly = { toRemove: [candidate], options: [], mayWait: true };
-  const isSpare =
+  const isUnneeded =
     candidate.pods.length === 0 &&
     candidate.settings.scaleDown &&
     !simulator.brokenMinimum(deleteOnly);
-  if (isSpare && carryOut(deleteOnly) === undefined) return undefined;
+  if (isUnneeded && carryOut(deleteOnly) === undefined) return undefined;
 
   const onSale = simulator.forecast.market.onSale(({ group }) => group === candidate.group);
   if (onSale.length === 0) return { code: 'NoRoom', reason: 'no replacement is on sale for now' };

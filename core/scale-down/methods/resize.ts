@@ -32,19 +32,19 @@ function shrink(pass: Pass, group: Group, members: Candidate[]): Candidate[] {
   const limit = group.spec.replicas === undefined ? 'maxNodes' : 'replicas';
   const reason = `${group.key} is above its ${limit} of ${max}`;
   const going: Candidate[] = [];
-  const held = new Map<Candidate, Blocker>();
+  const blocked = new Map<Candidate, Blocker>();
   // They are all granted in one pass, so that no pod moves to a node that is drained next.
   for (const member of easiestFirst(pass, members)) {
     const outcome = tryToRemove(pass, member);
     if (outcome.blocker) {
-      held.set(member, outcome.blocker);
+      blocked.set(member, outcome.blocker);
       continue;
     }
     plan.grant({ code: 'Resized', reason, toRemove: [member] }, outcome.purchases);
     going.push(member);
     if (going.length === excess) return going;
   }
-  for (const [member, blocker] of held) {
+  for (const [member, blocker] of blocked) {
     plan.keep(member, { ...blocker, reason: `${reason}, but ${blocker.reason}` }, 'Resized');
   }
   return members;
