@@ -17,7 +17,7 @@ export interface Outcome {
 }
 
 /**
- * A pod that fits nowhere opens the size that is cheapest for each pod like it. At the end, every
+ * A pod that fits nowhere gets the size that is cheapest for each pod like it. At the end, every
  * new node shrinks to the cheapest size that holds its pods. Caps are ignored.
  */
 export function firstFitDecreasing(world: World): Outcome {
@@ -27,7 +27,7 @@ export function firstFitDecreasing(world: World): Outcome {
   for (const simNode of simNodes) purchaseOptions.expectDaemons(simNode);
   const bought = new Map<SimulatedNode, Option>();
   const rankings = new Map<string, Option[]>();
-  const open = (pod: Pod, podClass: PodClass): SimulatedNode | undefined => {
+  const buyFor = (pod: Pod, podClass: PodClass): SimulatedNode | undefined => {
     const ranked = ensure(rankings, podClass.needs.join(), () =>
       rank(purchaseOptions.options, podClass),
     );
@@ -44,7 +44,7 @@ export function firstFitDecreasing(world: World): Outcome {
       const simNode =
         simNodes.find(
           (each) => !quickCheck(podClass, each, RESOURCE_FILTERS) && simulation.fits(pod, each),
-        ) ?? open(pod, podClass);
+        ) ?? buyFor(pod, podClass);
       if (simNode) simulation.place(pod, simNode);
       else left++;
     }

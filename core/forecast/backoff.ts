@@ -146,13 +146,13 @@ function streaksByOffering(failures: Failure[], machines: Machine[], now: number
 
 /** The consecutive failures since the last success or long pause, oldest first. */
 function consecutiveFailures(failures: Failure[], machines: Machine[], now: number): Failure[] {
-  const open = failures
+  const uncleared = failures
     .filter((failure) => !machines.some((machine) => clearsFailure(machine, failure)))
     .sort((first, second) => first.at - second.at);
-  const pause = open.findLastIndex(
-    ({ at }, index) => (open[index + 1]?.at ?? now) - at >= FORGOTTEN_AFTER,
+  const pause = uncleared.findLastIndex(
+    ({ at }, index) => (uncleared[index + 1]?.at ?? now) - at >= FORGOTTEN_AFTER,
   );
-  return open.slice(pause + 1);
+  return uncleared.slice(pause + 1);
 }
 
 function backoffOf(group: string, streak: Failure[]): Backoff {

@@ -117,7 +117,7 @@ export function placeSpareDemand(forecast: ClusterForecast, planned: Purchase[])
     ...forecastNodes.filter(({ machine }) => !group || machine?.group === group.key),
     ...planned
       .filter((purchase) => !group || purchase.group.key === group.key)
-      .map(({ host: simNode }) => ({ host: simNode, upcoming: true })),
+      .map(({ host: simNode }): GrantedNode => ({ host: simNode, upcoming: true })),
   ];
   const podsIn = (group: Group): Pod[] =>
     nodesOf(group).flatMap(({ host: simNode }) => [...simNode.pods]);

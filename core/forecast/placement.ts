@@ -31,7 +31,7 @@ export function placeAll(simulation: Simulation, pods: Pod[], simNodes: Simulate
     podClass,
     all,
     next: 0,
-    hosts: simNodes,
+    simNodes,
   }));
   while (queues.length > 0) {
     let placed = 0;
@@ -49,14 +49,14 @@ interface Queue {
   all: Pod[];
   next: number;
   /** The nodes that may still take one of these pods. */
-  hosts: SimulatedNode[];
+  simNodes: SimulatedNode[];
 }
 
 /** Fills each of the queue's nodes in turn, and returns how many pods it took off the queue. */
 function fillNodes(simulation: Simulation, queue: Queue): number {
   const first = queue.next;
   const retry: SimulatedNode[] = [];
-  for (const simNode of queue.hosts) {
+  for (const simNode of queue.simNodes) {
     while (!quickCheck(queue.podClass, simNode, RESOURCE_FILTERS)) {
       const pod = queue.all[queue.next];
       if (!pod) return queue.next - first;
@@ -67,7 +67,7 @@ function fillNodes(simulation: Simulation, queue: Queue): number {
       queue.next++;
     }
   }
-  queue.hosts = retry;
+  queue.simNodes = retry;
   return queue.next - first;
 }
 

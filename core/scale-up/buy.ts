@@ -145,7 +145,7 @@ class Buyer {
       const options = tier.filter((option) => !blockingCap(caps, option));
       const option = bestSingle(this.forecast, queues, { options, work, zones });
       if (!option) return;
-      fillInTurns(simulation, queues, { option, host: this.launch(option) });
+      fillInTurns(simulation, queues, option, this.launch(option));
       caps = capsAfter(caps, [option]);
       queues = queues.flatMap(([podClass, pods]): Queues => {
         const next = pods.findIndex((pod) => !simulation.hostOf(pod));

@@ -49,11 +49,11 @@ export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
   const due = schedule.filter(({ at }) => at <= world.now);
   const later = schedule.map(({ at }) => at).filter((at) => at > world.now);
   const forecast = due.some(({ usable }) => usable) ? simulateWorkloads(world) : undefined;
-  const open = due.map(({ node, usable }) => {
+  const release = due.map(({ node, usable }) => {
     const pods = usable ? [...(forecast?.simulation.host(node.name)?.pods ?? [])] : [];
     return { node: node.name, nominate: pods.filter((p) => needsNode(p) && !p.nominatedNodeName) };
   });
-  return { open, recheckAt: later.length > 0 ? Math.min(...later) : undefined };
+  return { open: release, recheckAt: later.length > 0 ? Math.min(...later) : undefined };
 }
 
 /**
@@ -63,14 +63,14 @@ export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
  * @param lastTried Any number that grows with the time of the pod's last attempt.
  */
 export function inRetryOrder(
-  open: HoldRelease['open'],
+  release: HoldRelease['open'],
   lastTried: (pod: Pod) => number,
 ): HoldRelease['open'] {
-  const lastFirst = open
+  const lastFirst = release
     .flatMap(({ nominate }) => nominate)
     .sort((first, second) => lastTried(second) - lastTried(first));
   const queues = groupBy(lastFirst, replicaKey);
-  const swapped = open.map(({ node, nominate }) => ({
+  const swapped = release.map(({ node, nominate }) => ({
     node,
     nominate: nominate.map((pod) => queues.get(replicaKey(pod))?.pop() ?? pod),
   }));

@@ -46,10 +46,7 @@ export function bestSingle(
   const bestOf = (candidates: Option[]): Option | undefined => {
     const trials = candidates.map((option) => {
       const mark = simulation.checkpoint();
-      const taken = fillInTurns(simulation, queues, {
-        option,
-        host: purchaseOptions.launch(option),
-      });
+      const taken = fillInTurns(simulation, queues, option, purchaseOptions.launch(option));
       simulation.rollback(mark);
       work.left -= 50 * (taken + queues.length + 10);
       return { option, taken };
@@ -72,7 +69,8 @@ export function bestSingle(
 export function fillInTurns(
   simulation: Simulation,
   queues: Queues,
-  { option, host: simNode }: { option: Option; host: SimulatedNode },
+  option: Option,
+  simNode: SimulatedNode,
 ): number {
   const cursors = queues
     .filter(([podClass]) => admits(option, podClass))

@@ -80,7 +80,7 @@ export class Mounts {
     const all = this.volumesByClass.get(storageClass) ?? [];
     const free = all.filter((volume) => suits(volume, claim));
     if (free.length === 0) return { problem: `has no free volume of class ${storageClass}` };
-    return { topologyTerms: [free.flatMap(({ reach }) => reach[0] ?? ANY_NODE)] };
+    return { topologyTerms: [free.flatMap((volume) => volume.reach[0] ?? ANY_NODE)] };
   }
 }
 

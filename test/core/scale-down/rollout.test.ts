@@ -14,10 +14,14 @@ const sizes = (subject) => allowedOfferings(subject).map(({ id }) => id);
 
 /** Reviews the group and stores the result on it, as the group's workflow does. */
 function review(subject, machines, now = NOW) {
-  const { rollout, findings, events } = reviewRollout({ group: subject, machines, now });
+  const {
+    rollout,
+    findings: conditions,
+    events,
+  } = reviewRollout({ group: subject, machines, now });
   subject.status = JSON.parse(JSON.stringify({ rollout }));
-  const finding = (type) => findings.find((one) => one.type === type);
-  return { rollout, finding, events: events.map(({ reason }) => reason) };
+  const condition = (type) => conditions.find((one) => one.type === type);
+  return { rollout, condition, events: events.map(({ reason }) => reason) };
 }
 
 function settled(spec = {}) {
@@ -37,9 +41,9 @@ describe('a rollout', () => {
   it('is not complete while an outdated machine is unproven, and names it', () => {
     const verdict = { removable: false, code: 'Unproven', reason: "it may be someone else's" };
     const machines = [machine('a', { unproven: true, verdict }), large('b')];
-    const { rollout, finding } = review(rollingToLarge(), machines);
+    const { rollout, condition } = review(rollingToLarge(), machines);
     expect(rollout).toMatchObject({ phase: 'Progressing', outdatedNodes: 1 });
-    expect(finding('RollingOut').message).toContain(
+    expect(condition('RollingOut').message).toContain(
       "kube-system/a stays: it may be someone else's",
     );
   });
@@ -80,7 +84,7 @@ describe('a rollout', () => {
     const machines = [...old, failed('c', 'JoinTimeout')];
     const result = review(subject, machines);
     expect(result.events).toEqual(['RollbackStarted']);
-    expect(result.finding('RolledBack').message).toContain(
+    expect(result.condition('RolledBack').message).toContain(
       'kube-system/c (large) failed with JoinTimeout',
     );
     expect(sizes(subject)).toEqual(['medium']);
@@ -142,12 +146,12 @@ describe('a rollout', () => {
 
   it('says when maxNodes leaves no room to surge', () => {
     const subject = rollingToLarge({ maxNodes: 2 });
-    expect(review(subject, old).finding('RollingOut').reason).toBe('NoRoomToSurge');
+    expect(review(subject, old).condition('RollingOut').reason).toBe('NoRoomToSurge');
   });
 
   it('reports an invalid budget', () => {
     const subject = group('web', { disruption: { budgets: [{ nodes: 'many' }] } });
-    expect(review(subject, old).finding('BudgetsValid')).toMatchObject({
+    expect(review(subject, old).condition('BudgetsValid')).toMatchObject({
       holds: false,
       message: expect.stringContaining('"many" is not a count'),
     });
