@@ -1,7 +1,7 @@
 // A filter that is added to the list, with no other change, must be obeyed by every planner.
 import { FILTERS } from '../../../core/scheduling/filters.js';
 import { group, offering, rawPods } from '../../support/builders.js';
-import { HOST, spreadOver } from '../../support/constraints.js';
+import { HOST, near } from '../../support/constraints.js';
 
 const isNoisy = ({ labels }) => labels.noisy === 'true';
 
@@ -21,6 +21,7 @@ FILTERS.push(
 );
 
 // The planners read the list when they are loaded.
+const { Simulation } = await import('../../../core/scheduling/simulation.js');
 const { plan, sizes } = await import('../scale-up/support.js');
 const { leaving, Scene } = await import('../scale-down/scene.js');
 
@@ -34,6 +35,20 @@ const groups = [group('web', {}, { catalogue })];
 const plain = { cpu: 1 };
 const audited = { cpu: 1, labels: { audited: 'true' } };
 const noisy = { cpu: 1, labels: { noisy: 'true' } };
+
+test('a rule still applies where an earlier filter, which depends on order, is skipped', () => {
+  const fitsBeside = (other) => {
+    const waiting = rawPods('a', 1, { ...noisy, ...near(HOST, 'absent') });
+    const { cluster } = new Scene()
+      .add(...waiting)
+      .foreign('x', { pods: [other] })
+      .world();
+    const simulation = Simulation.of(cluster);
+    return simulation.fitsIgnoringOrder(cluster.pods[0], simulation.hostOf(cluster.pods[1]));
+  };
+  expect(fitsBeside(plain)).toBe(true);
+  expect(fitsBeside(noisy)).toBe(false);
+});
 
 describe('purchases', () => {
   test('buy the size that a rule about nodes allows', () => {
@@ -66,11 +81,8 @@ describe('purchases', () => {
     ]);
   });
 
-  test.each([
-    ['plain pods', {}],
-    ['pods with a spread constraint', spreadOver(HOST, 'a', { maxSkew: 5 })],
-  ])('obey a rule between pods that the packer knows nothing of, for %s', (_, spec) => {
-    const pods = rawPods('a', 20, { ...noisy, labels: { ...noisy.labels, app: 'a' }, ...spec });
+  test('obey a rule between pods that the packer knows nothing of', () => {
+    const pods = rawPods('a', 20, noisy);
     const { launch, unschedulable } = plan(pods, { groups });
     expect(launch.map((each) => each.pods.length)).toEqual(Array(20).fill(1));
     expect(unschedulable).toEqual([]);
