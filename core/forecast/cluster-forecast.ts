@@ -1,139 +1,162 @@
+import { sortBy } from 'es-toolkit';
 import { compareText, groupBy } from '../collections.js';
+import type { Demand } from '../demand/demand.js';
+import { readDemands } from '../demand/sources.js';
 import type { Fleet } from '../fleet/fleet.js';
+import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster } from '../scheduling/cluster.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
-import { holdsResources, isExpendable, isMovable, needsNode } from '../scheduling/pod.js';
-import type { Pod } from '../scheduling/pod.js';
+import { holdsResources, isExpendable, isMovable, needsNode, type Pod } from '../scheduling/pod.js';
+import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 import { Simulation } from '../scheduling/simulation.js';
-import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
 import { capsOf, type Cap } from './caps.js';
-import { headroomPods } from '../demand/headroom.js';
+import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
 import { Market } from './market.js';
-import { followGrants, placeAll, unplaced, type Granted } from './placement.js';
+import type { Purchase } from './option.js';
+import { followGrants, placeAll, unplaced, type GrantedNode } from './placement.js';
 
+/** Everything that a plan is made from. */
 export interface World {
   cluster: Cluster;
   fleet: Fleet;
   now: number;
 }
 
-/** A host in the simulation, with the machine behind it unless it is someone else's. */
-export interface ForecastNode extends Granted {
+/** A node in the simulation. It has no `machine` if no NodeGroup owns it. */
+interface ForecastNode extends GrantedNode {
   machine?: Machine;
   deadline?: number;
 }
 
-/** The cluster as it will be once what is on its way has come and what is leaving has gone. */
+/** The cluster as it will be once arriving machines have joined and leaving ones are gone. */
 export interface ClusterForecast {
   world: World;
-  /** A machine with no Node yet is a host named by its key. Broken nodes are closed hosts. */
+  /** A machine with no Node yet appears under its key. Broken nodes take no pods. */
   simulation: Simulation;
   market: Market;
   caps: Cap[];
   rooms: ForecastNode[];
-  /** The pods that need a node. Those with room are placed in the simulation. */
+  /** The unschedulable pods, oldest first. */
   pending: Pod[];
-  /** The pods of leaving machines, likewise. */
+  /** The pods that must move off leaving machines, oldest first. */
   displaced: Pod[];
+  /** The required demand. Those of its pods that have room are placed in the simulation. */
+  demands: Demand[];
 }
 
-/** The fleet with its pending pods and the pods of leaving machines in place. */
+/** Builds the forecast, and places the pods of the required demand wherever there is room. */
 export function simulateWorkloads(world: World): ClusterForecast {
   const { cluster, fleet, now } = world;
   const simulation = new Simulation(cluster);
-  const market = new Market(simulation, world);
-  const berths = expectedNodesOf({ nodes: cluster.nodes, fleet, now }, market.predictor).sort(
-    (first, second) => compareText(first.node.name, second.node.name),
-  );
+  const purchaseOptions = new Market(simulation, world);
+  const { predictor } = purchaseOptions;
+  const expectedNodes = sortBy(expectedNodesOf({ nodes: cluster.nodes, fleet, now }, predictor), [
+    ({ node }) => node.name,
+  ]);
   const bound = groupBy(cluster.pods.filter(holdsResources), ({ nodeName }) => nodeName);
-  const within = (...states: ExpectedNode['state'][]): ExpectedNode[] =>
-    berths.filter(({ state }) => states.includes(state));
+  const inState = (...states: ExpectedNode['state'][]): ExpectedNode[] =>
+    expectedNodes.filter(({ state }) => states.includes(state));
   const podsOn = ({ node }: ExpectedNode): Pod[] => bound.get(node.name) ?? [];
-  const add = (berth: ExpectedNode): ForecastNode => {
-    const { node, machine, state, deadline } = berth;
-    const host = simulation.addNode(
-      node,
-      market.predictor.hasDriver(node) ? undefined : berth.attachLimits,
-    );
-    for (const pod of podsOn(berth)) simulation.place(pod, host);
-    if (state === 'broken') simulation.close(host);
-    host.refuses = refusedBy(machine, world);
-    market.expectDaemons(host);
-    return { host, machine, deadline, grant: machine?.grant, unopened: state === 'unopened' };
+  const add = (expected: ExpectedNode): ForecastNode => {
+    const { node, machine, state, deadline } = expected;
+    const attachLimits = predictor.hasDriver(node) ? undefined : expected.attachLimits;
+    const simNode = simulation.addNode(node, attachLimits);
+    for (const pod of podsOn(expected)) simulation.place(pod, simNode);
+    if (state === 'broken') simulation.close(simNode);
+    simNode.unhelpfulClasses = unhelpfulClassesOn(machine, world);
+    purchaseOptions.expectDaemons(simNode);
+    return {
+      host: simNode,
+      machine,
+      deadline,
+      grant: machine?.grant,
+      upcoming: state === 'upcoming',
+    };
   };
   const pending = cluster.pods.filter(needsNode).sort(byAge);
-  const displaced = within('leaving').flatMap(podsOn).filter(isWorthMoving).sort(byAge);
-  const homeless = [...displaced, ...pending.filter((pod) => !isExpendable(pod))];
+  const displaced = inState('leaving').flatMap(podsOn).filter(isWorthMoving).sort(byAge);
+  const demands = readDemands('required', { fleet, pending, displaced, podsIn: () => [] });
+  const wanted = demands.flatMap(({ pods }) => pods);
 
-  // What is open now fills first, as it will in the cluster. It also makes this plan retrace the
-  // one that bought the rest, so that each of those machines finds its pods still waiting.
-  const open = within('open', 'broken').map(add);
+  // Ready nodes fill first, as they will in the cluster. This also repeats the steps of the plan
+  // that bought the upcoming nodes, so each of those finds the pods that it was bought for.
+  const ready = inState('ready', 'broken').map(add);
   const nominees = cluster.pods.filter((pod) => pod.nominatedNodeName && !pod.nodeName);
-  const unopenedNames = new Set(within('unopened').map(({ node }) => node.name));
-  const isPromised = (pod: Pod): boolean => unopenedNames.has(pod.nominatedNodeName ?? '');
+  const upcomingNames = new Set(inState('upcoming').map(({ node }) => node.name));
+  const isNominatedToUpcoming = (pod: Pod): boolean =>
+    upcomingNames.has(pod.nominatedNodeName ?? '');
   honourNominations(simulation, nominees);
-  settle(
+  placeGrantedFirst(
     simulation,
-    homeless.filter((pod) => !isPromised(pod)),
-    open,
+    wanted.filter((pod) => !isNominatedToUpcoming(pod)),
+    ready,
   );
-  const unopened = within('unopened').map(add);
+  const upcoming = inState('upcoming').map(add);
   honourNominations(simulation, nominees);
-  const rooms = [...open, ...unopened];
-  if (unopened.length > 0) settle(simulation, homeless, rooms);
+  const forecastNodes = [...ready, ...upcoming];
+  if (upcoming.length > 0) placeGrantedFirst(simulation, wanted, forecastNodes);
 
-  const foreign = berths.filter(({ machine }) => !machine).map(({ node }) => node);
+  const foreign = expectedNodes.filter(({ machine }) => !machine).map(({ node }) => node);
   const caps = capsOf(fleet, foreign);
-  return { world, simulation, market, caps, rooms, pending, displaced };
+  return {
+    world,
+    simulation,
+    market: purchaseOptions,
+    caps,
+    rooms: forecastNodes,
+    pending,
+    displaced,
+    demands,
+  };
 }
 
-/** Places each group's headroom where it fits, and returns all of it, placed or not. */
-export function keepHeadroom(
-  { world, simulation, rooms }: ClusterForecast,
-  planned: { group: { key: string }; host: SimulatedNode }[],
-): Pod[] {
-  return world.fleet.groups
-    .filter(({ spec }) => spec.headroom)
-    .flatMap((group) => {
-      const own: Granted[] = [
-        ...rooms.filter(({ machine }) => machine?.group === group.key),
-        ...planned
-          .filter((each) => each.group.key === group.key)
-          .map(({ host }) => ({ host, unopened: true })),
-      ];
-      const pods = headroomPods(
-        group,
-        own.map(({ host }) => host),
-      );
-      settle(simulation, pods, own);
-      return pods;
-    });
+/** Reads the spare demand, and places its pods where they fit on present and planned nodes. */
+export function placeSpareDemand(forecast: ClusterForecast, planned: Purchase[]): Demand[] {
+  const { world, simulation, rooms: forecastNodes, pending, displaced } = forecast;
+  const nodesOf = (group: Group | undefined): GrantedNode[] => [
+    ...forecastNodes.filter(({ machine }) => !group || machine?.group === group.key),
+    ...planned
+      .filter((purchase) => !group || purchase.group.key === group.key)
+      .map(({ host: simNode }): GrantedNode => ({ host: simNode, upcoming: true })),
+  ];
+  const podsIn = (group: Group): Pod[] =>
+    nodesOf(group).flatMap(({ host: simNode }) => [...simNode.pods]);
+  const demands = readDemands('spare', { fleet: world.fleet, pending, displaced, podsIn });
+  for (const { pods, group } of demands) placeGrantedFirst(simulation, pods, nodesOf(group));
+  return demands;
 }
 
-function settle(simulation: Simulation, pods: Pod[], rooms: Granted[]): void {
-  const rest = followGrants(simulation, unplaced(simulation, pods), rooms);
+function placeGrantedFirst(
+  simulation: Simulation,
+  pods: Pod[],
+  forecastNodes: GrantedNode[],
+): void {
+  const rest = followGrants(simulation, unplaced(simulation, pods), forecastNodes);
   placeAll(
     simulation,
     rest,
-    rooms.map(({ host }) => host),
+    forecastNodes.map(({ host: simNode }) => simNode),
   );
 }
 
-/** A nominee may not fit yet: the pods that it preempts are still leaving. */
+/** A nominated pod gets its node before it fits, if pods there can be preempted. */
 function honourNominations(simulation: Simulation, nominees: Pod[]): void {
   for (const pod of unplaced(simulation, nominees).filter(isMovable)) {
-    const host = simulation.host(pod.nominatedNodeName ?? '');
-    if (!host || host.closed || host.rejects(simulation.kinds.of(pod))) continue;
-    const isVictim = (other: Pod): boolean =>
+    const simNode = simulation.host(pod.nominatedNodeName ?? '');
+    if (!simNode || simNode.excluded) continue;
+    if (quickCheck(simulation.kinds.of(pod), simNode, NODE_FILTERS)) continue;
+    const isPreemptible = (other: Pod): boolean =>
       other.terminatingAt !== undefined || other.priority < pod.priority;
-    if (simulation.fitsInTurn(pod, host) || [...host.pods].some(isVictim)) {
-      simulation.place(pod, host);
+    if (simulation.fitsIgnoringOrder(pod, simNode) || [...simNode.pods].some(isPreemptible)) {
+      simulation.place(pod, simNode);
     }
   }
 }
 
-function refusedBy(machine: Machine | undefined, { fleet, now }: World): Set<string> | undefined {
+function unhelpfulClassesOn(
+  machine: Machine | undefined,
+  { fleet, now }: World,
+): Set<string> | undefined {
   const entries = fleet.groups.find(({ key }) => key === machine?.group)?.status.unhelpful;
   if (!entries?.length) return undefined;
   const current = entries.filter(

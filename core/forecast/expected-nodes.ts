@@ -1,24 +1,23 @@
-// Which nodes, present or on their way, are room for pods.
+// Decides which nodes, present or on their way, count as room for pods.
+import { TaintKey } from '../api/names.js';
 import { withExpectedTaints } from '../fleet/expected-taints.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
-import { TaintKey } from '../api/names.js';
-import { isHeld, isUsable, type Node } from '../scheduling/node.js';
+import { isHeld, isUsable, membershipLabels, type Node } from '../scheduling/node.js';
 import { MINUTE } from '../time.js';
-import { membershipLabels } from '../demand/headroom.js';
 import { started, type Predictor } from './prediction.js';
 import { driversDueBy } from './topology-labels.js';
 
 export interface ExpectedNode {
-  /** The node as it will be once it has started and opened. */
+  /** The node as it will be once it has started and its hold is released. */
   node: Node;
   machine?: Machine;
-  state: 'open' | 'unopened' | 'broken' | 'leaving';
-  /** Set while it has no CSINode to say. */
+  state: 'ready' | 'upcoming' | 'broken' | 'leaving';
+  /** The predicted attach limits, while no CSINode states the real ones. */
   attachLimits?: Record<string, number>;
-  /** When a node that is not ours, or the CSI driver of one that is, stops counting as on its way. */
+  /** When we stop waiting for someone else's node to start, or for a CSI driver on ours. */
   deadline?: number;
 }
 
@@ -26,7 +25,7 @@ export interface ExpectedNode {
 const FOREIGN_START = 5 * MINUTE;
 const REMOVAL_TAINTS = [TaintKey.draining, 'ToBeDeletedByClusterAutoscaler'];
 
-/** A later Node of the same name is not the machine's. */
+/** The machine's Node. A later Node with the same name but another uid does not count. */
 export function nodeOf(machine: Machine, nodes: Map<string, Node>): Node | undefined {
   const node = nodes.get(machine.nodeName ?? '');
   return !machine.nodeUid || node?.uid === machine.nodeUid ? node : undefined;
@@ -48,7 +47,7 @@ export function expectedNodesOf(
 ): ExpectedNode[] {
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const groups = new Map(fleet.groups.map((group) => [group.key, group]));
-  const berths: ExpectedNode[] = [];
+  const expectedNodes: ExpectedNode[] = [];
   for (const machine of fleet.machines) {
     if (machine.state === 'gone') continue;
     const group = groups.get(machine.group);
@@ -56,14 +55,15 @@ export function expectedNodesOf(
     const node = present && withExpectedTaints(present, machine, group);
     if (node) byName.delete(node.name);
     const arriving =
-      machine.state === 'arriving' && group && expected(machine, group, node, predictor);
-    if (arriving) berths.push(arriving);
-    else if (node) berths.push(withDrivers(joined(machine, node), group, { predictor, now }));
+      machine.state === 'arriving' && group && arrivingNode(machine, group, node, predictor);
+    if (arriving) expectedNodes.push(arriving);
+    else if (node)
+      expectedNodes.push(withDrivers(joinedNode(machine, node), group, { predictor, now }));
   }
-  return [...berths, ...[...byName.values()].map((node) => foreign(node, now))];
+  return [...expectedNodes, ...[...byName.values()].map((node) => foreignNode(node, now))];
 }
 
-function expected(
+function arrivingNode(
   machine: Machine,
   group: Group,
   node: Node | undefined,
@@ -74,60 +74,60 @@ function expected(
     return {
       node: node ? predictor.finished(node, choice) : predictor.node(choice, machine.key),
       machine,
-      state: 'unopened',
+      state: 'upcoming',
       attachLimits: predictor.attachLimits(choice),
     };
   } catch {
-    // The market reports the unreadable offering, and sells nothing of its group.
+    // The group's offering cannot be read. Listing the purchase options reports that.
     return undefined;
   }
 }
 
-function joined(machine: Machine, real: Node): ExpectedNode {
+function joinedNode(machine: Machine, real: Node): ExpectedNode {
   const labels = { ...real.labels, ...membershipLabels(machine.group) };
   const node = { ...real, labels };
   if (machine.state === 'leaving' || machine.state === 'unresolved') {
     return { node, machine, state: 'leaving' };
   }
-  if (!isSound(node)) return { node, machine, state: 'broken' };
+  if (!isHealthy(node)) return { node, machine, state: 'broken' };
   // The not-ready taint outlasts the condition by a moment.
-  return { node: started(node), machine, state: isHeld(node) ? 'unopened' : 'open' };
+  return { node: started(node), machine, state: isHeld(node) ? 'upcoming' : 'ready' };
 }
 
-/** A CSI driver reaches a new node only after our hold has lifted. Its pods wait for that. */
+/** Gives a new node the labels that its CSI drivers will add once they have started. */
 function withDrivers(
-  berth: ExpectedNode,
+  expected: ExpectedNode,
   group: Group | undefined,
   { predictor, now }: { predictor: Predictor; now: number },
 ): ExpectedNode {
-  const { node, machine, state } = berth;
-  if (!machine || !group || state === 'leaving' || state === 'broken') return berth;
-  if (driversDueBy(machine, node, now) <= now) return berth;
+  const { node, machine, state } = expected;
+  if (!machine || !group || state === 'leaving' || state === 'broken') return expected;
+  if (driversDueBy(machine, node, now) <= now) return expected;
   const choice = { group, offering: offeringOf(machine, group) };
   const awaited = predictor.awaitingDrivers(machine, node, choice, now);
-  if (!awaited) return berth;
+  if (!awaited) return expected;
   return {
-    ...berth,
+    ...expected,
     node: awaited.node,
-    // No pod is evicted for it before volumes can follow.
-    state: awaited.blocksVolumes ? 'unopened' : state,
+    // While the node cannot mount volumes, no pod may be evicted in the hope of moving there.
+    state: awaited.blocksVolumes ? 'upcoming' : state,
     attachLimits: predictor.attachLimits(choice),
     deadline: awaited.deadline,
   };
 }
 
-function foreign(node: Node, now: number): ExpectedNode {
+function foreignNode(node: Node, now: number): ExpectedNode {
   const deadline = node.createdAt + FOREIGN_START;
   const lost = node.taints.some(({ key }) => key === 'node.kubernetes.io/unreachable');
   if (!isUsable(node) && !lost && now < deadline && node.terminatingAt === undefined) {
-    return { node: started(node), state: 'unopened', deadline };
+    return { node: started(node), state: 'upcoming', deadline };
   }
-  if (!isSound(node)) return { node, state: 'broken' };
+  if (!isHealthy(node)) return { node, state: 'broken' };
   const taints = node.taints.filter(({ key }) => key !== TaintKey.hold);
-  return { node: { ...node, taints }, state: 'open' };
+  return { node: { ...node, taints }, state: 'ready' };
 }
 
-function isSound({ ready, terminatingAt, taints }: Node): boolean {
-  const doomed = taints.some(({ key }) => REMOVAL_TAINTS.includes(key));
-  return ready && terminatingAt === undefined && !doomed;
+function isHealthy({ ready, terminatingAt, taints }: Node): boolean {
+  const isBeingRemoved = taints.some(({ key }) => REMOVAL_TAINTS.includes(key));
+  return ready && terminatingAt === undefined && !isBeingRemoved;
 }

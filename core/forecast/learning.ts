@@ -1,42 +1,48 @@
-// What a group's joined nodes teach us about its next purchase.
-import { compareText, groupBy, sumOf } from '../collections.js';
+// Measures a group's joined nodes, to predict its next node better than the offering alone does.
+import { sumBy } from 'es-toolkit';
+import { Label } from '../api/names.js';
+import type { NodeGroupStatus } from '../api/node-group.js';
+import { compareText, groupBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
-import { Label } from '../api/names.js';
-import type { NodeGroupStatus } from '../api/node-group.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { isUsable, type Node } from '../scheduling/node.js';
 import type { Labels } from '../scheduling/objects.js';
 import { holdsResources } from '../scheduling/pod.js';
 import { toQuantity, toResources } from '../scheduling/quantity.js';
-import { nodeOf, offeringOf } from './expected-nodes.js';
 import type { World } from './cluster-forecast.js';
+import { nodeOf, offeringOf } from './expected-nodes.js';
 import { driversDueBy, sharedValue, TopologyLabels } from './topology-labels.js';
 import { findUnhelpful, type Joined } from './unhelpful.js';
 
-export type Lessons = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
-type Learned = Lessons['learned'][number];
+type LearnedStatus = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
+type Learned = LearnedStatus['learned'][number];
 
-interface Scene {
+interface Context {
   group: Group;
-  /** Its pods are the static ones alone. */
+  /** The cluster with only its static pods. */
   cluster: Cluster;
   topology: TopologyLabels;
-  /** What was learned of this size before, while its nodes are too new to replace all of it. */
+  /** The previous entry for this size, while its nodes' CSI drivers may still be starting. */
   earlier?: Learned;
 }
 
 /**
- * Labels that come with the machine, beside those that a CSINode names. Any other may be a
- * person's, or a past spec's.
+ * Labels that come with the machine, besides those that a CSINode names. Other labels are not
+ * learned, as they may come from a person or from an earlier spec.
  */
 const MACHINE_LABEL =
   /^((beta\.|topology\.|failure-domain\.beta\.|(feature\.)?node\.)?kubernetes\.io|cloud\.google\.com|([a-z0-9.-]+\.)?gke\.io|nvidia\.com|topology\.[a-z.-]+)\/|^projectcalico\.org\/ds-ready$/;
 const NOT_LEARNED: string[] = [Label.hostname, Label.instanceType, Label.excludeFromLoadBalancers];
 
 /** The group's new `status.learned` and `status.unhelpful`. Unchanged facts give equal values. */
-export function learn(group: Group, machines: Machine[], cluster: Cluster, now: number): Lessons {
+export function learn(
+  group: Group,
+  machines: Machine[],
+  cluster: Cluster,
+  now: number,
+): LearnedStatus {
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const registered = machines
     .filter((machine) => machine.group === group.key && countsTowardSize(machine))
@@ -64,21 +70,21 @@ export function learn(group: Group, machines: Machine[], cluster: Cluster, now: 
       const earlier = group.status.learned?.find(
         (entry) => isEarly && entry.offering === offering && entry.template === template,
       );
-      const scene = { group, cluster: { ...cluster, pods: statics }, topology, earlier };
-      return { offering, template, ...measure(same, scene) };
+      const context = { group, cluster: { ...cluster, pods: statics }, topology, earlier };
+      return { offering, template, ...measure(same, context) };
     }),
   ];
   const learned = withShortfalls(
     known,
     registered.filter(({ size }) => !bySize.has(size)),
   ).sort((first, second) => compareText(first.offering, second.offering));
-  const wiser = { ...group, status: { ...group.status, learned } };
-  return { learned, unhelpful: findUnhelpful(joined, { group: wiser, cluster, now }) };
+  const updated = { ...group, status: { ...group.status, learned } };
+  return { learned, unhelpful: findUnhelpful(joined, { group: updated, cluster, now }) };
 }
 
 /**
- * A Node shows its size long before it is usable. If that is less than we expected, its pods are
- * planned again at once, and must not get the same size.
+ * A Node reports its allocatable long before it is usable. If that is less than predicted, its pods
+ * are planned again at once, and must not get the same size.
  */
 function withShortfalls(
   known: Learned[],
@@ -103,8 +109,8 @@ function withShortfalls(
   return [...bySize.values()];
 }
 
-/** A plan cannot wait for the status to be written: by then it would have repeated the mistake. */
-export function withLessons(world: World): World {
+/** Applies `learn` at once, as waiting for the status would repeat a wrong purchase. */
+export function withLearnedStatus(world: World): World {
   const { cluster, fleet, now } = world;
   const bought = groupBy(
     fleet.machines.filter(({ grant }) => grant),
@@ -118,17 +124,14 @@ export function withLessons(world: World): World {
   return { cluster, now, fleet: { ...fleet, groups } };
 }
 
-/**
- * The least that every one of the nodes offers beside the cluster's pods, which are the static ones.
- * Taints are never learned: the spec decides them.
- */
-function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
-  const { cluster, earlier } = scene;
+/** The least that any of the nodes offers, after its static pods. Taints come from the spec. */
+function measure(joined: Joined[], context: Context): Omit<Learned, 'offering'> {
+  const { cluster, earlier } = context;
   const nodes = joined.map(({ node }) => node);
   const names = new Set(nodes.map(({ name }) => name));
   const staticsOn = groupBy(cluster.pods, ({ nodeName }) => nodeName);
   const usable = ({ name, allocatable }: Node, resource: string): number => {
-    const taken = sumOf(staticsOn.get(name) ?? [], ({ shape }) =>
+    const taken = sumBy(staticsOn.get(name) ?? [], ({ shape }) =>
       resource === 'pods' ? 1 : (shape.requests[resource] ?? 0),
     );
     return Math.max(0, (allocatable[resource] ?? 0) - taken);
@@ -145,7 +148,7 @@ function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
     }
   }
   const limits = { ...earlier?.attachLimits, ...attachLimits };
-  const labels = sharedLabels(joined, scene);
+  const labels = sharedLabels(joined, context);
   return {
     allocatable: Object.fromEntries(allocatable),
     ...(Object.keys(labels).length > 0 && { labels }),
@@ -153,14 +156,14 @@ function measure(joined: Joined[], scene: Scene): Omit<Learned, 'offering'> {
   };
 }
 
-function sharedLabels(joined: Joined[], { group, topology, earlier }: Scene): Labels {
+function sharedLabels(joined: Joined[], { group, topology, earlier }: Context): Labels {
   const nodes = joined.map(({ node }) => node);
   const zoned = joined.some(({ machine }) => machine.zone !== undefined);
   const valueOf = (key: string): string | undefined => {
     if (MACHINE_LABEL.test(key) && !topology.keys.has(key)) {
       return zoned && key.endsWith('/zone') ? undefined : sharedValue(key, nodes);
     }
-    // A node that the driver has not reached yet has no say.
+    // Nodes that the driver has not labelled yet are ignored.
     const labelled = nodes.filter(({ labels }) => key in labels);
     if (labelled.length === 0) return earlier?.labels?.[key];
     return zoned && topology.variesByZone(key) ? undefined : sharedValue(key, labelled);

@@ -1,21 +1,12 @@
-// Spot machines first, on-demand ones behind them, and a ceiling on the spot share.
-import { sumOf } from '../collections.js';
+// Prefers spot machines, falls back to on-demand ones, and limits the share of spot.
+import { sumBy } from 'es-toolkit';
 import { spotPolicy, type Group } from '../fleet/group.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
-import { drawOn, type Cap, type Choice } from './caps.js';
-import type { Option } from './market.js';
-
-/** Marks an on-demand option of a group that would rather buy spot. */
-export interface Fallback {
-  /** The failures to rank it by, so that it stays behind spot options that have failed. */
-  rounds: number;
-  /** The spot nodes that cannot be had now, and that it may not stand in for. */
-  barredFrom: SimulatedNode[];
-}
+import { capUsage, type Cap, type Choice } from './caps.js';
+import type { Option } from './option.js';
 
 const SLACK = 1e-6;
 
-/** Takes the options of one group. */
+/** Marks the on-demand options of one group as fallbacks, if the group also has spot options. */
 export function withFallbacks(group: Group, options: Option[], now: number): Option[] {
   const spot = options.filter(({ offering }) => offering.spot);
   if (spot.length === 0) return options;
@@ -23,15 +14,19 @@ export function withFallbacks(group: Group, options: Option[], now: number): Opt
   return options.map((option) => {
     if (option.offering.spot) return option;
     const beside = awaited.filter(({ offering }) => offering.zone === option.offering.zone);
-    const rounds = Math.max(0, ...awaited.map(({ setback }) => setback?.rounds ?? 0));
-    const out = beside.filter(({ setback }) => (setback?.until ?? 0) > now);
-    return { ...option, fallback: { rounds, barredFrom: out.map(({ blank }) => blank) } };
+    const rounds = Math.max(0, ...awaited.map(({ lastBackoff }) => lastBackoff?.rounds ?? 0));
+    const out = beside.filter(({ lastBackoff }) => (lastBackoff?.until ?? 0) > now);
+    return {
+      ...option,
+      fallback: { rounds, awaitedSpot: out.map(({ blank: emptyNode }) => emptyNode) },
+    };
   });
 }
 
 /**
- * What a share allows depends on how many machines are bought, which packing cannot express. So
- * it buys with no limit, and then again with the spot machines that so many would allow.
+ * How many spot machines a share allows depends on how many machines are bought in all, which the
+ * packer cannot express. So this buys with no limit first, and then again with a fixed quota of
+ * spot machines, until the share holds.
  */
 export function withinSpotShares<T extends { purchases: Choice[] }>(
   caps: Cap[],
@@ -42,14 +37,14 @@ export function withinSpotShares<T extends { purchases: Choice[] }>(
   const quotas = new Map<Cap, Cap>();
   for (;;) {
     const bought = buy([...others, ...quotas.values()]);
-    const passed = shares.flatMap((cap) => {
+    const exceeded = shares.flatMap((cap) => {
       const quota = { ...cap, share: 0 };
-      const spot = sumOf(bought.purchases, (each) => drawOn(quota, each));
-      const excess = sumOf(bought.purchases, (each) => drawOn(cap, each)) - cap.left;
+      const spot = sumBy(bought.purchases, (each) => capUsage(quota, each));
+      const excess = sumBy(bought.purchases, (each) => capUsage(cap, each)) - cap.left;
       const left = Math.max(0, spot - Math.ceil(excess - SLACK));
       return left < spot ? [{ cap, quota: { ...quota, left } }] : [];
     });
-    if (passed.length === 0) return bought;
-    for (const { cap, quota } of passed) quotas.set(cap, quota);
+    if (exceeded.length === 0) return bought;
+    for (const { cap, quota } of exceeded) quotas.set(cap, quota);
   }
 }

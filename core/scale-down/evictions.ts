@@ -1,16 +1,18 @@
-// Plays a drain out in a simulation. Until it is deleted, a draining node still counts as a domain
-// of a topology spread, and the pods that it still runs attract those with an affinity for them.
+// Simulates a drain. Until it is deleted, a draining node still counts as a domain of a topology
+// spread, and the pods that it still runs satisfy other pods' affinity.
 import { Label } from '../api/names.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import { DRAINING } from '../drain/drained-pods.js';
+import type { World } from '../forecast/cluster-forecast.js';
+import { nodeOf } from '../forecast/expected-nodes.js';
+import { dependsOnOrder } from '../forecast/placement.js';
+import type { Misfit } from '../scheduling/filter.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
-import type { Misfit, Simulation } from '../scheduling/simulation.js';
+import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import type { Simulation } from '../scheduling/simulation.js';
 import { CORDON } from '../scheduling/taints.js';
-import { nodeOf } from '../forecast/expected-nodes.js';
-import type { World } from '../forecast/cluster-forecast.js';
-import { dependsOnOrder } from '../forecast/placement.js';
-import { DRAINING } from '../drain/drained-pods.js';
-import { land } from './landing.js';
+import { reschedule } from './landing.js';
 import type { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
 
@@ -25,7 +27,7 @@ export interface Evictions {
   budgets: PodBudgets;
   /** A pod may stay Pending until its old node is gone, if its budget lets the drain finish. */
   mayWait?: boolean;
-  /** Stop at the first pod that can never land. */
+  /** Stop at the first pod that can never be placed. */
   giveUp?: boolean;
 }
 
@@ -33,35 +35,40 @@ const BETWEEN_PODS: (Misfit | undefined)[] = ['PodAffinity', 'PodAntiAffinity', 
 
 /** Places the pods as the scheduler would during the drain, and returns those left without a node. */
 export function playEvictions(simulation: Simulation, evictions: Evictions): Pod[] {
-  const { pods, hosts, others, mayWait, giveUp } = evictions;
-  if (!pods.some(dependsOnOrder)) return land(simulation, pods, hosts, giveUp);
-  const { pending, held } = withDomainsOf(simulation, others, () =>
+  const { pods, hosts: simNodes, others, mayWait, giveUp } = evictions;
+  if (!pods.some(dependsOnOrder)) return reschedule(simulation, pods, simNodes, giveUp);
+  const { pending, blocked } = withDomainsOf(simulation, others, () =>
     evictInTurn(simulation, evictions),
   );
-  return mayWait && held.length === 0 ? land(simulation, pending, hosts) : [...pending, ...held];
+  return mayWait && blocked.length === 0
+    ? reschedule(simulation, pending, simNodes)
+    : [...pending, ...blocked];
 }
 
-/** `held` are the pods whose budgets the `pending` ones have used up. */
+/**
+ * Evicts in rounds, as PDBs allow. `pending` pods were evicted and found no node; `blocked` pods were
+ * never evicted, because the pending ones used up their PDB.
+ */
 function evictInTurn(
   simulation: Simulation,
-  { nodes, pods, hosts, budgets }: Evictions,
-): { pending: Pod[]; held: Pod[] } {
+  { nodes, pods, hosts: simNodes, budgets }: Evictions,
+): { pending: Pod[]; blocked: Pod[] } {
   const draining = nodes.map((node) => simulation.addNode(asDraining(node)));
   for (const pod of pods) {
-    const host = draining.find(({ name }) => name === pod.nodeName);
-    if (host) simulation.place(pod, host);
+    const simNode = draining.find(({ name }) => name === pod.nodeName);
+    if (simNode) simulation.place(pod, simNode);
   }
-  let held = pods;
+  let blocked = pods;
   let pending: Pod[] = [];
-  for (let due = budgets.evictable(held, pending); due.length > 0;) {
+  for (let due = budgets.evictable(blocked, pending); due.length > 0;) {
     for (const pod of due) simulation.unplace(pod);
     const evicted = new Set(due);
-    held = held.filter((pod) => !evicted.has(pod));
-    pending = land(simulation, [...pending, ...due], hosts);
-    due = budgets.evictable(held, pending);
+    blocked = blocked.filter((pod) => !evicted.has(pod));
+    pending = reschedule(simulation, [...pending, ...due], simNodes);
+    due = budgets.evictable(blocked, pending);
   }
-  for (const host of draining) simulation.removeNode(host);
-  return { pending, held };
+  for (const simNode of draining) simulation.removeNode(simNode);
+  return { pending, blocked };
 }
 
 /** Runs the steps with these nodes counted in every spread, though no pod can go to them. */
@@ -72,7 +79,7 @@ export function withDomainsOf<T>(simulation: Simulation, nodes: Node[], steps: (
   return result;
 }
 
-/** With the taints that a spread with `nodeTaintsPolicy: Honor` goes by. */
+/** The node with the taints of a drain, which a spread with `nodeTaintsPolicy: Honor` looks at. */
 export function asDraining(node: Node): Node {
   return { ...node, unschedulable: true, taints: [...node.taints, DRAINING, CORDON] };
 }
@@ -84,20 +91,20 @@ export function withoutHostname(node: Node): Node {
   return { ...asDraining(node), labels };
 }
 
-/** The Nodes of the machines that are leaving, which a simulation of the fleet leaves out. */
+/** The Nodes of the machines that are leaving, which the forecast leaves out. */
 export function leavingNodes({ cluster, fleet }: World): Node[] {
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   return fleet.machines.flatMap((one) => (one.state === 'leaving' && nodeOf(one, nodes)) || []);
 }
 
-export function whyNowhere(simulation: Simulation, pod: Pod, hosts: SimulatedNode[]): Blocker {
+export function whyNowhere(simulation: Simulation, pod: Pod, simNodes: SimulatedNode[]): Blocker {
   const { key } = pod;
   const problem = simulation.volumeProblem(pod);
   if (problem) return { code: 'NoRoom', reason: `pod ${key} cannot move: ${problem}` };
-  const kind = simulation.kinds.of(pod);
-  const misfits = hosts.flatMap((host) =>
-    host.shortage(kind) < 0 ? [simulation.whyNot(pod, host)] : [],
-  );
+  const podClass = simulation.kinds.of(pod);
+  const misfits = simNodes
+    .filter((simNode) => !quickCheck(podClass, simNode, RESOURCE_FILTERS))
+    .map((simNode) => simulation.whyNot(pod, simNode));
   const ruledOut = `affinity or spread rules keep pod ${key} off the other nodes`;
   if (dependsOnOrder(pod) && misfits.includes(undefined)) {
     return { code: 'Affinity', reason: `${ruledOut} while its own is draining` };

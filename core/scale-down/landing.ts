@@ -1,49 +1,51 @@
-// Where evicted pods will land. Nothing can steer them, so a removal is judged by what
-// kube-scheduler would do, not by the tightest packing that exists.
+// Predicts where evicted pods will be scheduled. We cannot steer them, so a removal is judged by
+// what kube-scheduler would do, and not by the tightest packing that exists.
 import { groupBy } from '../collections.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
-import { CPU, MEMORY } from '../scheduling/pod-class.js';
-import type { Pod } from '../scheduling/pod.js';
-import type { Simulation } from '../scheduling/simulation.js';
-import { isUntried } from '../scheduling/untried.js';
-import { MINUTE } from '../time.js';
 import {
   simulateWorkloads,
   type ClusterForecast,
   type World,
 } from '../forecast/cluster-forecast.js';
-import { byKind, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
+import { byPodClass, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
+import { CPU, MEMORY } from '../scheduling/pod-class.js';
+import type { Pod } from '../scheduling/pod.js';
+import { resourceScore } from '../scheduling/scores.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import type { Simulation } from '../scheduling/simulation.js';
+import { isUntried } from '../scheduling/untried.js';
+import { MINUTE } from '../time.js';
 
-/** In a large cluster a pod tries the emptiest nodes first: one for each pod, and these too. */
+/** To save time, pods first try the emptiest nodes: one for each pod, plus this many. */
 const SHORTLIST = 16;
 
 /** The order of eviction: large pods go while there is most room. */
 export function largestFirst(simulation: Simulation, pods: Pod[]): Pod[] {
-  return byKind(simulation, pods).flatMap(([, alike]) => alike);
+  return byPodClass(simulation, pods).flatMap(([, alike]) => alike);
 }
 
 /**
  * Places the pods in order as the scheduler would, and returns those left without a node.
  * `giveUp` stops at the first that can never have one.
  */
-export function land(
+export function reschedule(
   simulation: Simulation,
   pods: Pod[],
-  hosts: SimulatedNode[],
+  simNodes: SimulatedNode[],
   giveUp = false,
 ): Pod[] {
   if (pods.length === 0) return pods;
-  let likely: SimulatedNode[] | undefined;
+  let shortlist: SimulatedNode[] | undefined;
   let waiting = pods;
   for (let before = Infinity; waiting.length < before;) {
     before = waiting.length;
     for (const pod of waiting) {
-      // Once one pod has landed the rest probably will, and a shortlist pays.
-      const host =
-        (likely && emptiestFor(simulation, pod, likely)) ?? emptiestFor(simulation, pod, hosts);
-      if (host) {
-        simulation.place(pod, host);
-        likely ??= emptiest(hosts, pods.length + SHORTLIST);
+      // Many attempts fail at the first pod, so the shortlist is made only after it.
+      const simNode =
+        (shortlist && emptiestFor(simulation, pod, shortlist)) ??
+        emptiestFor(simulation, pod, simNodes);
+      if (simNode) {
+        simulation.place(pod, simNode);
+        shortlist ??= emptiest(simNodes, pods.length + SHORTLIST);
       } else if (giveUp && !dependsOnOrder(pod)) return [pod];
     }
     waiting = unplaced(simulation, waiting).filter(dependsOnOrder);
@@ -51,83 +53,77 @@ export function land(
   return unplaced(simulation, pods);
 }
 
-function emptiest(hosts: SimulatedNode[], count: number): SimulatedNode[] {
-  if (hosts.length <= 2 * count) return hosts;
-  const shares = new Float64Array(hosts.length);
-  for (let at = 0; at < hosts.length; at++) shares[at] = shareLeft(hosts[at]!, 0, 0);
-  const least = shares.toSorted().at(-count)!;
-  const above = hosts.filter((_, at) => shares[at]! > least);
-  return [...above, ...hosts.filter((_, at) => shares[at] === least)].slice(0, count);
+function emptiest(simNodes: SimulatedNode[], count: number): SimulatedNode[] {
+  if (simNodes.length <= 2 * count) return simNodes;
+  const scores = new Float64Array(simNodes.length);
+  for (let at = 0; at < simNodes.length; at++) scores[at] = resourceScore(simNodes[at]!, 0, 0);
+  const least = scores.toSorted().at(-count)!;
+  const above = simNodes.filter((_, at) => scores[at]! > least);
+  return [...above, ...simNodes.filter((_, at) => scores[at] === least)].slice(0, count);
 }
 
 function emptiestFor(
   simulation: Simulation,
   pod: Pod,
-  hosts: SimulatedNode[],
+  simNodes: SimulatedNode[],
 ): SimulatedNode | undefined {
   const { needs } = simulation.kinds.of(pod);
-  const [cpu, memory] = [needs[CPU]!, needs[MEMORY]!];
+  const cpu = needs[CPU]!;
+  const memory = needs[MEMORY]!;
   let best: SimulatedNode | undefined;
-  let most = -Infinity;
-  for (const host of hosts) {
-    const { free } = host;
+  let bestScore = -Infinity;
+  for (const simNode of simNodes) {
+    const { free } = simNode;
+    // This only saves time: most nodes fail here, and `fits` has the last word on the rest.
     if ((cpu > 0 && cpu > free[CPU]!) || (memory > 0 && memory > free[MEMORY]!)) continue;
-    const left = shareLeft(host, cpu, memory);
-    if (left <= most || !simulation.fits(pod, host)) continue;
-    best = host;
-    most = left;
+    const score = resourceScore(simNode, cpu, memory);
+    if (score <= bestScore || !simulation.fits(pod, simNode)) continue;
+    best = simNode;
+    bestScore = score;
   }
   return best;
 }
 
-/** The scheduler's two resource scores, least allocated and balanced, add up to this one. */
-function shareLeft(
-  { closed, free, node: { allocatable } }: SimulatedNode,
-  cpu: number,
-  memory: number,
-): number {
-  if (closed) return -Infinity;
-  const cpuLeft = (free[CPU]! - cpu) / (allocatable.cpu || 1);
-  return Math.min(cpuLeft, (free[MEMORY]! - memory) / (allocatable.memory || 1));
+/** The nodes that can take an evicted pod right now. */
+export function openHosts({ rooms: forecastNodes }: ClusterForecast): SimulatedNode[] {
+  return forecastNodes
+    .filter(({ host: simNode, upcoming }) => !upcoming && !simNode.excluded)
+    .map(({ host: simNode }) => simNode);
 }
 
-export function openHosts({ rooms }: ClusterForecast): SimulatedNode[] {
-  return rooms.filter(({ host, unopened }) => !unopened && !host.closed).map(({ host }) => host);
-}
-
-/** The fleet with room reserved for pending pods and for the pods of every leaving machine. */
+/** The forecast, with room reserved where the scheduler would put the pods of leaving machines. */
 export function simulateRescheduling(world: World): ClusterForecast {
-  const outlook = simulateWorkloads(world);
-  const { simulation, displaced } = outlook;
-  const untried = world.cluster.pods.filter((pod) => isNextInLine(pod, world.now));
+  const forecast = simulateWorkloads(world);
+  const { simulation, displaced } = forecast;
+  const untried = world.cluster.pods.filter((pod) => isAboutToBeTried(pod, world.now));
   if (displaced.length > 0) {
     const mark = simulation.checkpoint();
-    const homeless = unplaced(simulation, displaced).length;
-    if (landDisplaced(outlook).length > homeless) simulation.rollback(mark);
+    const leftOver = unplaced(simulation, displaced).length;
+    if (rescheduleDisplaced(forecast).length > leftOver) simulation.rollback(mark);
   }
-  land(simulation, unplaced(simulation, untried), openHosts(outlook));
-  return outlook;
+  reschedule(simulation, unplaced(simulation, untried), openHosts(forecast));
+  return forecast;
 }
 
 /** Pods go to the replacements that were bought for them, so as to leave other room free. */
-function landDisplaced(outlook: ClusterForecast): Pod[] {
-  const { simulation, displaced, rooms, world } = outlook;
+function rescheduleDisplaced(forecast: ClusterForecast): Pod[] {
+  const { simulation, displaced, rooms: forecastNodes, world } = forecast;
   for (const pod of displaced) simulation.unplace(pod);
   const byNode = groupBy(displaced, ({ nodeName }) => nodeName);
   for (const { nodeName, retirement } of world.fleet.machines) {
     if (!retirement?.replacements) continue;
-    const own = rooms.filter(({ machine }) =>
+    const own = forecastNodes.filter(({ machine }) =>
       retirement.replacements?.includes(machine?.key ?? ''),
     );
-    const hosts = own.map(({ host }) => host);
-    placeAll(simulation, byNode.get(nodeName) ?? [], hosts);
+    const simNodes = own.map(({ host: simNode }) => simNode);
+    placeAll(simulation, byNode.get(nodeName) ?? [], simNodes);
   }
   const rest = largestFirst(simulation, unplaced(simulation, displaced));
-  const everywhere = rooms.map(({ host }) => host);
-  return placeAll(simulation, land(simulation, rest, openHosts(outlook)), everywhere);
+  const everywhere = forecastNodes.map(({ host: simNode }) => simNode);
+  return placeAll(simulation, reschedule(simulation, rest, openHosts(forecast)), everywhere);
 }
 
-/** The scheduler is about to see it. One that stays untried has some other scheduler. */
-function isNextInLine(pod: Pod, now: number): boolean {
+/** A pod that stays untried for a minute is taken to have another scheduler. */
+function isAboutToBeTried(pod: Pod, now: number): boolean {
   return isUntried(pod) && now - pod.createdAt < MINUTE;
 }

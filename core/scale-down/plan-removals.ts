@@ -4,16 +4,22 @@ import { Blockers } from './blockers.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import { candidatesOf, type Candidate } from './candidates.js';
 import { simulateRescheduling } from './landing.js';
+import type { Pass, RemovalMethod, Saving } from './method.js';
+import { consolidation } from './methods/consolidation.js';
+import { drift } from './methods/drift.js';
+import { repair } from './methods/repair.js';
+import { resize } from './methods/resize.js';
+import { unneeded } from './methods/unneeded.js';
 import { PlanBuilder, type RemovalAction } from './plan-builder.js';
 import { RemovalSimulator } from './removal-simulator.js';
-import { repair } from './repair.js';
-import { replaceOutdated } from './replace.js';
-import { resize } from './resize.js';
-import { scaleDown } from './unneeded.js';
+import { grantSavings } from './savings.js';
 import type { Blocker, Verdict } from './verdicts.js';
 
+/** Each method gets the machines that the earlier ones left, and the free room that they left. */
+const METHODS: RemovalMethod[] = [resize, repair, drift, unneeded, consolidation];
+
 export interface RemovalRequest extends World {
-  /** When the worker started. What fell due before then is worked off slowly. */
+  /** When the worker started. Removals that fell due before then are granted one at a time. */
   startedAt?: number;
   /** Grant all that would go once windows, ages, approvals and budgets allowed. */
   ignoreWaits?: boolean;
@@ -22,12 +28,15 @@ export interface RemovalRequest extends World {
 export interface RemovalPlan {
   /** What to grant now. */
   actions: RemovalAction[];
-  /** One for each serving machine. `removable` must be stored: its age is the node's window. */
+  /**
+   * One for each serving machine. They must be stored, as the stabilization window starts when a
+   * verdict first becomes `removable`.
+   */
   verdicts: Verdict[];
   proposals: { group: string; proposal: Proposal }[];
   /** Why all removal has stopped. */
   brake?: string;
-  /** When time alone will change the plan. */
+  /** When the plan will change even if nothing in the cluster does. */
   recheckAt?: number;
 }
 
@@ -43,34 +52,35 @@ export function planRemovals(request: RemovalRequest): RemovalPlan {
     return { actions: [], verdicts, proposals: [], brake: BRAKE_REASON };
   }
 
-  const outlook = simulateRescheduling(request);
-  const ledger = new PlanBuilder(outlook, { now, startedAt, ignoreWaits });
-  const blockers = new Blockers(outlook, ledger.podBudgets);
-  const pass = { ledger, blockers, rehearsal: new RemovalSimulator(outlook) };
-  const unless = (blockerOf: (one: Candidate) => Blocker | undefined) => (one: Candidate) => {
-    const blocker = blockerOf(one);
-    if (blocker) ledger.keep(one, blocker);
-    return !blocker;
-  };
-  const stays = (candidate: Candidate): boolean => !ledger.isGranted(candidate);
-
-  const all = candidatesOf(outlook);
-  const resized = resize(pass, all);
-  const candidates = all
-    .filter((one) => !resized.has(one))
-    .filter(unless((one) => blockers.absolute(one)));
-  const broken = candidates.filter((one) => !one.node?.ready);
-  repair(pass, broken);
-  const sound = candidates.filter((one) => one.node?.ready);
-  const movable = sound.filter(unless((one) => blockers.voluntary(one)));
-  const outdated = replaceOutdated(pass, movable);
-  const proposals = scaleDown(pass, movable.filter(stays), outdated);
+  const forecast = simulateRescheduling(request);
+  const plan = new PlanBuilder(forecast, { now, startedAt, ignoreWaits });
+  const blockers = new Blockers(forecast, plan.podBudgets);
+  const pass = { plan, blockers, simulator: new RemovalSimulator(forecast) };
+  const savings = runMethods(pass, candidatesOf(forecast));
+  const proposals = grantSavings(pass, savings);
 
   const orphans = allStay({ code: 'Halted', reason: 'its NodeGroup is gone' });
   return {
-    actions: ledger.actions,
-    verdicts: orphans.map((orphan) => ledger.verdicts.get(orphan.machine) ?? orphan),
+    actions: plan.actions,
+    verdicts: orphans.map((orphan) => plan.verdicts.get(orphan.machine) ?? orphan),
     proposals,
-    recheckAt: Number.isFinite(ledger.recheckAt) ? ledger.recheckAt : undefined,
+    recheckAt: Number.isFinite(plan.recheckAt) ? plan.recheckAt : undefined,
   };
+}
+
+function runMethods(pass: Pass, all: Candidate[]): Saving[] {
+  let candidates = all;
+  const run = (method: RemovalMethod): Saving[] => {
+    const unblocked = candidates.filter((candidate) => {
+      const blocker = method.blocker?.(pass.blockers, candidate);
+      if (blocker) pass.plan.keep(candidate, blocker);
+      return !blocker;
+    });
+    const { remaining, savings = [] } = method.run(pass, unblocked);
+    candidates = remaining;
+    return savings;
+  };
+  for (const method of METHODS) if (!method.stabilized) run(method);
+  // Savings are simulated all together and then undone, as only those that are due will be granted.
+  return pass.simulator.dryRun(() => METHODS.filter(({ stabilized }) => stabilized).flatMap(run));
 }

@@ -1,62 +1,73 @@
-// States lots and options as a packing problem, and reads the answer back.
-import { ensure, groupBy, sumOf } from '../collections.js';
+// States pod batches and options as a bin-packing problem, and turns the answer into machines.
+import { sumBy } from 'es-toolkit';
+import { ensure, groupBy } from '../collections.js';
+import { capUsage, type Cap } from '../forecast/caps.js';
+import type { Option } from '../forecast/option.js';
+import { FILTERS } from '../scheduling/filters.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
-import { drawOn, type Cap } from '../forecast/caps.js';
-import { isPerNode, type PodBatch } from './pod-batches.js';
-import type { Option } from '../forecast/market.js';
+import type { Topology } from '../scheduling/topology.js';
 import { pack } from './packing/pack.js';
 import type { Bin, Item, PerNodeLimit, Work } from './packing/problem.js';
+import type { PodBatch } from './pod-batches.js';
 
-export interface MixRequest {
-  lots: PodBatch[];
+interface MixRequest {
+  batches: PodBatch[];
   /** Cheapest first. */
   options: Option[];
   caps: Cap[];
   work: Work;
-  /** Assume that some node will have none of the pods that are spread over nodes. */
+  /** Assume that some new node will run none of the pods that are spread by hostname. */
   cautious: boolean;
 }
 
 /** One machine of the mix. */
-interface Load {
+interface MixMachine {
   option: Option;
   pods: Pod[];
   /** Whether its pods' rules allow another option too. Room is not checked. */
   suits: (other: Option) => boolean;
 }
 
-/** At the same price, fewer machines are better. It also gives free offerings an order. */
+/** Added to every price, so that fewer machines win a tie and free offerings have an order. */
 const HANDLING_FEE = 1e-4;
 
-export function cheapestMix(simulation: Simulation, request: MixRequest): Load[] {
-  const { lots, options, work } = request;
-  const kinds = [...new Set(lots.map(({ kind }) => kind))];
-  const axes = new Axes(kinds);
-  const rules = new NodeRules(simulation, kinds, request.cautious);
-  const priorities = [...new Set(kinds.map(({ shape }) => shape.priority))].sort((a, b) => a - b);
-  const choices = new Map([...new Set(lots.map((lot) => lot.allowed))].map((each, i) => [each, i]));
-  const described = lots.map(({ kind, pods, allowed }) => {
-    const rank = priorities.indexOf(kind.shape.priority);
-    return { pods, allowed, rank, needs: axes.needsOf(kind), ties: rules.tiesOf(kind) };
+export function cheapestMix(simulation: Simulation, request: MixRequest): MixMachine[] {
+  const { batches, options, work } = request;
+  const podClasses = [...new Set(batches.map(({ podClass }) => podClass))];
+  const dimensions = FILTERS.flatMap((filter) => filter.dimensions?.(podClasses) ?? []);
+  const perNodeLimits = new PerNodeLimits(simulation.topology, podClasses, request.cautious);
+  const priorities = [...new Set(podClasses.map(({ shape }) => shape.priority))].sort(
+    (a, b) => a - b,
+  );
+  const choices = new Map(
+    [...new Set(batches.map((batch) => batch.allowed))].map((each, i) => [each, i]),
+  );
+  const described = batches.map(({ podClass, pods, allowed }) => {
+    const rank = priorities.indexOf(podClass.shape.priority);
+    const needs = dimensions.map((dimension) => dimension.need(podClass));
+    return { pods, allowed, rank, needs, limits: perNodeLimits.of(podClass) };
   });
-  const alike = groupBy(described, ({ allowed, rank, needs, ties }) =>
-    JSON.stringify([choices.get(allowed), rank, needs, ties]),
+  const alike = groupBy(described, ({ allowed, rank, needs, limits }) =>
+    JSON.stringify([choices.get(allowed), rank, needs, limits]),
   );
   const queues = [...alike.values()].map((each) => each.flatMap(({ pods }) => pods).reverse());
   const items = [...alike.values()].map(([first], index): Item => {
-    const { allowed, rank, needs, ties } = first!;
-    return { index, count: queues[index]!.length, needs, allowed, rank, ties };
+    const { allowed, rank, needs, limits } = first!;
+    return { index, count: queues[index]!.length, needs, allowed, rank, limits };
   });
-  const caps = capsInReach(request);
+  const caps = bindingCaps(request);
   const bins = options.map((option, index): Bin => ({
     index,
     price: option.offering.monthlyPrice + HANDLING_FEE,
-    room: axes.roomOf(option),
-    draws: caps.map((cap) => drawOn(cap, option)),
+    capacity: dimensions.map((dimension) => dimension.free(option.blank)),
+    capUsage: caps.map((cap) => capUsage(cap, option)),
   }));
-  const loads = pack({ items, bins, caps: caps.map(({ left }) => left), rules: rules.count }, work);
+  const loads = pack(
+    { items, bins, caps: caps.map(({ left }) => left), rules: perNodeLimits.count },
+    work,
+  );
   const places = new Map(options.map((option, index) => [option, index]));
   return loads.flatMap(({ bin, contents, times }) =>
     Array.from({ length: times }, () => ({
@@ -67,86 +78,59 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): Load[]
   );
 }
 
-/** A cap that a machine for every pod would not reach can be left out of the problem. */
-function capsInReach({ lots, options, caps }: MixRequest): Cap[] {
-  const pods = sumOf(lots, (lot) => lot.pods.length);
+/** Leaves out the caps that even one machine for each pod would not reach. */
+function bindingCaps({ batches, options, caps }: MixRequest): Cap[] {
+  const pods = sumBy(batches, (batch) => batch.pods.length);
   return caps.filter((cap) =>
-    options.some((option) => drawOn(cap, option) * pods > Math.max(cap.left, 0)),
+    options.some((option) => capUsage(cap, option) * pods > Math.max(cap.left, 0)),
   );
 }
 
-/** The resources that these kinds use, CPU and memory first, then attachments by driver. */
-class Axes {
-  private readonly slots: number[];
-  private readonly drivers: string[];
-
-  constructor(kinds: PodClass[]) {
-    const used = kinds.flatMap(({ needs }) => needs.flatMap((need, slot) => (need ? slot : [])));
-    this.slots = [...new Set([0, 1, ...used])];
-    this.drivers = [...new Set(kinds.flatMap(({ drivers }) => drivers))];
-  }
-
-  needsOf({ needs, drivers }: PodClass): number[] {
-    const volumes = this.drivers.map((name) => drivers.filter((each) => each === name).length);
-    return [...this.slots.map((slot) => needs[slot] ?? 0), ...volumes];
-  }
-
-  roomOf({ blank }: Option): number[] {
-    const volumes = this.drivers.map((name) => Math.min(blank.attachRoom(name), 1e6));
-    return [...this.slots.map((slot) => Math.max(0, blank.free[slot] ?? 0)), ...volumes];
-  }
-}
-
-/** Host ports, and anti-affinity and spread by hostname, as limits on who shares a machine. */
-class NodeRules {
+/** Numbers the filters' limits on which pods share a machine, as the packer needs them. */
+class PerNodeLimits {
   count = 0;
-  /** For each counter or port, the rule for each limit on it. */
+  /** For each thing that is counted, the number of the rule for each maximum on it. */
   private readonly rules = new Map<unknown, Map<number, number>>();
   private readonly obeyed = new Map<PodClass, PerNodeLimit[]>();
 
   constructor(
-    private readonly simulation: Simulation,
-    kinds: PodClass[],
+    private readonly topology: Topology,
+    podClasses: PodClass[],
     cautious: boolean,
   ) {
-    const { topology } = simulation;
-    const subjects = new Set(kinds.flatMap((kind) => this.subjectsOf(kind)));
-    for (const kind of kinds) {
-      const { repelled, spread } = topology.rulesOf(kind);
-      const own = this.subjectsOf(kind);
-      const limits = new Map<unknown, number>(portsOf(kind).map((port) => [port, 1]));
-      for (const { counter, maxSkew, minDomains } of spread) {
-        if (!isPerNode(counter)) continue;
-        limits.set(counter, maxSkew + (cautious ? 0 : counter.minimum(minDomains)));
+    const raised = new Set(podClasses.flatMap((podClass) => this.raisedBy(podClass)));
+    for (const podClass of podClasses) {
+      const maxima = new Map<unknown, number>();
+      for (const filter of FILTERS) {
+        for (const [counted, max] of filter.limits?.(podClass, topology, cautious) ?? []) {
+          // A limit on a count that none of these pods raises cannot be broken.
+          if (raised.has(counted)) maxima.set(counted, max);
+        }
       }
-      for (const counter of repelled.filter(isPerNode)) {
-        limits.set(counter, Number(own.includes(counter)));
-      }
-      const ties = [...limits]
-        .filter(([subject]) => subjects.has(subject))
-        .map(([subject, max]) => {
-          const byLimit = ensure(this.rules, subject, () => new Map<number, number>());
-          const rule = ensure(byLimit, max, () => this.count++);
-          return { rule, max, counts: own.includes(subject), obeys: true };
-        });
-      this.obeyed.set(kind, ties);
+      const own = this.raisedBy(podClass);
+      const limits = [...maxima].map(([counted, max]) => {
+        const byMax = ensure(this.rules, counted, () => new Map<number, number>());
+        const rule = ensure(byMax, max, () => this.count++);
+        return { rule, max, counts: own.includes(counted), obeys: true };
+      });
+      this.obeyed.set(podClass, limits);
     }
   }
 
-  tiesOf(kind: PodClass): PerNodeLimit[] {
-    const obeyed = this.obeyed.get(kind) ?? [];
-    const counted = this.subjectsOf(kind)
-      .flatMap((subject) => [...(this.rules.get(subject) ?? [])])
-      .filter(([, rule]) => !obeyed.some((tie) => tie.rule === rule))
+  /** The limits that the class must obey, and those of other classes that it counts toward. */
+  of(podClass: PodClass): PerNodeLimit[] {
+    const obeyed = this.obeyed.get(podClass) ?? [];
+    const ofOthers = this.raisedBy(podClass)
+      .flatMap((counted) => [...(this.rules.get(counted) ?? [])])
+      .filter(([, rule]) => !obeyed.some((limit) => limit.rule === rule))
       .map(([max, rule]) => ({ rule, max, counts: true, obeys: false }));
-    return [...obeyed, ...counted];
+    return [...obeyed, ...ofOthers];
   }
 
-  private subjectsOf(kind: PodClass): unknown[] {
-    return [...portsOf(kind), ...this.simulation.topology.countersOf(kind).filter(isPerNode)];
+  private raisedBy(podClass: PodClass): unknown[] {
+    const raised: unknown[] = [];
+    for (const filter of FILTERS)
+      raised.push(...(filter.countsToward?.(podClass, this.topology) ?? []));
+    return raised;
   }
-}
-
-function portsOf({ shape }: PodClass): string[] {
-  return [...new Set(shape.hostPorts.map(({ port, protocol }) => `${port}/${protocol}`))];
 }

@@ -1,58 +1,81 @@
-import { compareText, groupBy, minBy } from '../collections.js';
+import { sortBy, maxBy } from 'es-toolkit';
+import { compareText, groupBy } from '../collections.js';
+import type { Demand } from '../demand/demand.js';
 import { offeringKey, type Offering } from '../fleet/offering.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import type { Purchase } from '../forecast/option.js';
 import type { Pod } from '../scheduling/pod.js';
 import { asName } from '../text.js';
-import { isHeadroom } from '../demand/headroom.js';
-import type { ClusterForecast } from '../forecast/cluster-forecast.js';
-import type { Extra } from '../demand/top-up.js';
 
+export interface PlannedPurchase extends Purchase {
+  /** Without one, the launch names the pods that the machine is for. */
+  reason?: string;
+  /** The keys of the machines that it replaces. */
+  replaces?: string[];
+}
+
+/** A purchase as plain data, which no longer refers to the simulation. */
 export interface Launch {
   group: string;
   offering: Offering;
   pods: Pod[];
-  /** For `grant.pods`. It also counts the headroom that the machine keeps. */
+  /** The pods by class, for `grant.pods`. Placeholder pods are counted too. */
   shapes: { shape: string; count: number }[];
   reason: string;
-  /** Keep its Node closed until the whole plan can open. */
+  /** Keep pods off its Node until all the machines of the plan are usable. */
   hold: boolean;
   replaces?: string[];
 }
 
-/** What the purchases hold in the simulation now, in a stable order. */
-export function toLaunches(outlook: ClusterForecast, purchases: Extra[]): Launch[] {
-  const { kinds } = outlook.simulation;
-  const tight = placementMatters(outlook, purchases);
-  const launches = purchases.map(({ group, offering, host, reason, replaces }): Launch => {
-    const guests = [...host.pods].filter(({ daemon }) => !daemon);
-    const pods = guests.filter((pod) => !isHeadroom(pod)).sort((a, b) => compareText(a.key, b.key));
-    const shapes = [...groupBy(guests, (pod) => kinds.of(pod).id)]
+/** Describes each purchase with the pods that are on it in the simulation, in a stable order. */
+export function toLaunches(
+  forecast: ClusterForecast,
+  purchases: PlannedPurchase[],
+  demands: Demand[],
+): Launch[] {
+  const { kinds: podClasses } = forecast.simulation;
+  const needsHold = placementMatters(forecast, purchases);
+  const placeholders = new Map<Pod, Demand>();
+  for (const demand of demands.filter((each) => each.placeholders)) {
+    for (const pod of demand.pods) placeholders.set(pod, demand);
+  }
+  const launches = purchases.map(({ group, offering, host: simNode, reason, replaces }): Launch => {
+    const placed = [...simNode.pods].filter(({ daemon }) => !daemon);
+    const pods = placed
+      .filter((pod) => !placeholders.has(pod))
+      .sort((a, b) => compareText(a.key, b.key));
+    const shapes = [...groupBy(placed, (pod) => podClasses.of(pod).id)]
       .map(([shape, { length }]) => ({ shape, count: length }))
       .sort((first, second) => compareText(first.shape, second.shape));
+    const purpose =
+      pods.length > 0 ? boughtFor(pods) : `to keep ${placeholders.get(placed[0]!)?.name}`;
     return {
       group: group.key,
       offering,
       pods,
       shapes,
-      reason: reason ?? (pods.length > 0 ? boughtFor(pods) : 'to keep headroom'),
-      hold: tight && pods.some(({ nodeName }) => !nodeName),
+      reason: reason ?? purpose,
+      hold: needsHold && pods.some(({ nodeName }) => !nodeName),
       ...(replaces && { replaces }),
     };
   });
-  return launches.sort(
-    (a, b) =>
-      compareText(a.group, b.group) ||
-      b.offering.monthlyPrice - a.offering.monthlyPrice ||
-      compareText(offeringKey(a.offering), offeringKey(b.offering)) ||
-      compareText(a.pods[0]?.key ?? '~', b.pods[0]?.key ?? '~'),
-  );
+  return sortBy(launches, [
+    ({ group }) => group,
+    ({ offering }) => -offering.monthlyPrice,
+    ({ offering }) => offeringKey(offering),
+    // A tilde sorts after every pod's key, so machines with no pods come last.
+    ({ pods }) => pods[0]?.key ?? '~',
+  ]);
 }
 
-/** With one machine, or pods that are all alike, the scheduler cannot spoil the plan. */
+/** The scheduler cannot spoil a plan of one machine, or of identical pods with no spread. */
 function placementMatters(
-  { simulation, rooms, pending }: ClusterForecast,
-  purchases: Extra[],
+  { simulation, rooms: forecastNodes, pending }: ClusterForecast,
+  purchases: PlannedPurchase[],
 ): boolean {
-  const coming = new Set([...rooms.filter((r) => r.unopened), ...purchases].map((r) => r.host));
+  const coming = new Set(
+    [...forecastNodes.filter((r) => r.upcoming), ...purchases].map((r) => r.host),
+  );
   const pods = pending.filter((pod) => coming.has(simulation.hostOf(pod)!));
   const differ = (traitOf: (pod: Pod) => unknown): boolean =>
     pods.some((pod) => traitOf(pod) !== traitOf(pods[0]!));
@@ -62,7 +85,7 @@ function placementMatters(
 
 function boughtFor(pods: Pod[]): string {
   const workloads = groupBy(pods, workloadOf);
-  const [name] = minBy(workloads, ([, members]) => -members.length) ?? [];
+  const [name] = maxBy([...workloads], ([, members]) => members.length) ?? [];
   const others = workloads.size - 1;
   const rest = others > 0 ? ` and ${others} other workload${others > 1 ? 's' : ''}` : '';
   return `bought for ${pods.length} pod${pods.length > 1 ? 's' : ''} of ${name}${rest}`;

@@ -1,76 +1,88 @@
-// For pods that must share a node with others, which packing cannot express: try a machine in the
-// simulation, and see who fits.
-import { minBy } from '../collections.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
+// Buys for pods whose rules the packer cannot express, such as affinity by hostname. It adds one
+// machine at a time to the simulation, and sees which pods fit.
+import { maxBy } from 'es-toolkit';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import type { Option } from '../forecast/option.js';
+import type { ZoneBalance } from '../forecast/zones.js';
+import { isPerNode } from '../scheduling/counters.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
+import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
-import { admits, isPerNode } from './pod-batches.js';
-import type { Option } from '../forecast/market.js';
-import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Work } from './packing/problem.js';
-import type { ZoneBalance } from '../forecast/zones.js';
+import { admits } from './pod-batches.js';
 
 export type Queues = [PodClass, Pod[]][];
 
-/** So many options are all tried even once the work has run out. */
+/** Up to this many options are all tried, even after the search has used up its steps. */
 const FEW = 12;
 
-/** The kinds that follow others onto a node, with the kinds that they follow. */
-export function inseparable({ topology }: Simulation, queues: Queues): Queues {
-  const pullsOn = (kind: PodClass): unknown[] => topology.rulesOf(kind).attracted.filter(isPerNode);
-  const pulls = new Set(queues.flatMap(([kind]) => pullsOn(kind)));
-  if (pulls.size === 0) return [];
+/** The pod classes with an affinity by hostname, and the classes that they must run beside. */
+export function mustShareNode({ topology }: Simulation, queues: Queues): Queues {
+  const affinityCountersOf = (podClass: PodClass): unknown[] =>
+    topology.rulesOf(podClass).affinity.filter(isPerNode);
+  const affinityCounters = new Set(queues.flatMap(([podClass]) => affinityCountersOf(podClass)));
+  if (affinityCounters.size === 0) return [];
   return queues.filter(
-    ([kind]) => pullsOn(kind).length > 0 || topology.countersOf(kind).some((c) => pulls.has(c)),
+    ([podClass]) =>
+      affinityCountersOf(podClass).length > 0 ||
+      topology.countersOf(podClass).some((c) => affinityCounters.has(c)),
   );
 }
 
-/** The cheapest of the options that take the most pods: those left may have nobody to follow. */
+/**
+ * The cheapest of the options that take the most pods. Count beats price, since a pod that is left
+ * over may have no other pod to run beside.
+ */
 export function bestSingle(
-  { simulation, market }: ClusterForecast,
+  { simulation, market: purchaseOptions }: ClusterForecast,
   queues: Queues,
   { options, work, zones }: { options: Option[]; work: Work; zones: ZoneBalance },
 ): Option | undefined {
-  const suits = (option: Option, kind: PodClass): boolean =>
-    option.blank.shortage(kind) < 0 && admits(option, kind);
-  const hopeful = options.filter((option) => queues.some(([kind]) => suits(option, kind)));
+  const suits = (option: Option, podClass: PodClass): boolean =>
+    !quickCheck(podClass, option.blank, RESOURCE_FILTERS) && admits(option, podClass);
+  const suitable = options.filter((option) => queues.some(([podClass]) => suits(option, podClass)));
   const bestOf = (candidates: Option[]): Option | undefined => {
     const trials = candidates.map((option) => {
       const mark = simulation.checkpoint();
-      const taken = fillInTurns(simulation, queues, { option, host: market.launch(option) });
+      const taken = fillInTurns(simulation, queues, option, purchaseOptions.launch(option));
       simulation.rollback(mark);
       work.left -= 50 * (taken + queues.length + 10);
       return { option, taken };
     });
-    const best = minBy(trials, ({ taken }) => -taken);
+    const best = maxBy(trials, ({ taken }) => taken);
     if (!best?.taken) return undefined;
     const equals = trials.filter(({ taken }) => taken === best.taken).map(({ option }) => option);
     return zones.pick(best.option, equals, () => true);
   };
-  if (work.left > 0 || hopeful.length <= FEW) return bestOf(hopeful);
-  // Ever wider steps up the price list, and the largest, stand in for the rest.
-  const sample = hopeful.filter((_, at) => (at & (at + 1)) === 0 || at === hopeful.length - 1);
-  return bestOf(sample) ?? bestOf(hopeful);
+  if (work.left > 0 || suitable.length <= FEW) return bestOf(suitable);
+  // To save time, try the options at positions 0, 1, 3, 7, ... of the price list, and the last one.
+  const sample = suitable.filter((_, at) => (at & (at + 1)) === 0 || at === suitable.length - 1);
+  return bestOf(sample) ?? bestOf(suitable);
 }
 
-/** One pod of each kind in turn, so that leaders leave room for followers. */
+/**
+ * Places one pod of each class in turn, so that no class fills the node before those that must run
+ * beside it. Returns how many it placed.
+ */
 export function fillInTurns(
   simulation: Simulation,
   queues: Queues,
-  { option, host }: { option: Option; host: SimulatedNode },
+  option: Option,
+  simNode: SimulatedNode,
 ): number {
-  const lines = queues
-    .filter(([kind]) => admits(option, kind))
+  const cursors = queues
+    .filter(([podClass]) => admits(option, podClass))
     .map(([, pods]) => ({ pods, next: 0 }));
   let taken = 0;
   for (let before = -1; taken > before;) {
     before = taken;
-    for (const line of lines) {
-      const pod = line.pods[line.next];
-      if (!pod || !simulation.fits(pod, host)) continue;
-      simulation.place(pod, host);
-      line.next++;
+    for (const cursor of cursors) {
+      const pod = cursor.pods[cursor.next];
+      if (!pod || !simulation.fits(pod, simNode)) continue;
+      simulation.place(pod, simNode);
+      cursor.next++;
       taken++;
     }
   }

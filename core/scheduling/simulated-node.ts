@@ -1,11 +1,10 @@
 import { ensure, tally } from '../collections.js';
-import type { PodClass } from './pod-class.js';
 import type { Mount } from './mounts.js';
 import type { Node } from './node.js';
+import type { PodClass } from './pod-class.js';
 import type { Pod } from './pod.js';
 import { hasLabels, matchesNodeTerms } from './selectors.js';
-import { portsClash, type HostPort, type Shape } from './shape.js';
-import { CORDON, tolerates, untolerated } from './taints.js';
+import type { HostPort, Shape } from './shape.js';
 
 export function selectsNode({ nodeSelector, nodeAffinity }: Shape, node: Node): boolean {
   return (
@@ -17,13 +16,13 @@ export function selectsNode({ nodeSelector, nodeAffinity }: Shape, node: Node): 
 export class SimulatedNode {
   readonly name: string;
   readonly pods = new Set<Pod>();
-  /** Pods that the scheduler has promised room here. */
+  /** Pods that the scheduler has nominated to this node. */
   readonly nominees: Pod[] = [];
   /** It takes no more pods, though those on it still count for affinity and spread. */
-  closed = false;
-  /** The ids of kinds that the real scheduler has been seen to keep off such a node. */
-  refuses?: ReadonlySet<string>;
-  private readonly ports: HostPort[] = [];
+  excluded = false;
+  /** The ids of pod classes that the real scheduler has kept off nodes of this size. */
+  unhelpfulClasses?: ReadonlySet<string>;
+  readonly ports: HostPort[] = [];
   /** For each driver, how many pods use each claim. */
   private attached?: Map<string, Map<string, number>>;
 
@@ -36,28 +35,13 @@ export class SimulatedNode {
     this.name = node.name;
   }
 
-  /** The rules that do not depend on other pods. */
-  rejects(kind: PodClass): 'Cordoned' | 'Taint' | 'NodeSelector' | 'VolumeZone' | undefined {
-    const { node } = this;
-    if (node.unschedulable && !tolerates(kind, CORDON)) return 'Cordoned';
-    if (node.taints.length > 0 && untolerated(kind, node.taints)) return 'Taint';
-    if (!selectsNode(kind.shape, node)) return 'NodeSelector';
-    for (const terms of kind.reach) if (!matchesNodeTerms(terms, node)) return 'VolumeZone';
-    return undefined;
-  }
-
-  /** The first slot with too little left, or -1. */
-  shortage({ needs }: PodClass): number {
+  /** The first resource slot with too little left for the pod, or -1. */
+  insufficientSlot({ needs }: PodClass): number {
     for (let slot = 0; slot < needs.length; slot++) {
       const amount = needs[slot] ?? 0;
       if (amount > 0 && amount > (this.free[slot] ?? 0)) return slot;
     }
     return -1;
-  }
-
-  hasPortsFor({ hostPorts }: Shape): boolean {
-    if (hostPorts.length === 0) return true;
-    return !hostPorts.some((wanted) => this.ports.some((used) => portsClash(wanted, used)));
   }
 
   canAttach(mounts: Mount[]): boolean {
@@ -66,16 +50,16 @@ export class SimulatedNode {
     );
     return fresh.every(
       ({ driver = '' }) =>
-        fresh.filter((other) => other.driver === driver).length <= this.attachRoom(driver),
+        fresh.filter((other) => other.driver === driver).length <= this.freeAttachments(driver),
     );
   }
 
-  attachRoom(driver: string): number {
+  freeAttachments(driver: string): number {
     return (this.attachLimits[driver] ?? Infinity) - (this.attached?.get(driver)?.size ?? 0);
   }
 
-  /** Adds (1) or takes away (-1) what one pod uses. */
-  charge({ needs, shape }: PodClass, mounts: Mount[], sign: number): void {
+  /** Adds (1) or takes away (-1) the resources, ports and attachments that one pod uses. */
+  addUsage({ needs, shape }: PodClass, mounts: Mount[], sign: number): void {
     while (this.free.length < needs.length) this.free.push(0);
     for (let slot = 0; slot < needs.length; slot++) {
       this.free[slot] = (this.free[slot] ?? 0) - sign * (needs[slot] ?? 0);

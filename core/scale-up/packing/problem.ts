@@ -1,7 +1,11 @@
-// Bin packing with prices, and nothing of Kubernetes: cover the items with the cheapest bins.
+// Bin packing with prices: put the items into the cheapest bins. This folder knows nothing of
+// Kubernetes; an item is a batch of pods, and a bin is a size that can be bought.
 import { sumOf } from '../../collections.js';
 
-/** While an item that obeys it is in a bin, at most `max` of the items that count may be. */
+/**
+ * While an item with `obeys` is in a bin, the bin may hold at most `max` items with `counts`.
+ * Limits with the same `rule` number share one count.
+ */
 export interface PerNodeLimit {
   rule: number;
   max: number;
@@ -18,16 +22,16 @@ export interface Item {
   allowed: Uint8Array;
   /** When caps leave some out, a higher rank goes first. The lowest is 0. */
   rank: number;
-  ties: PerNodeLimit[];
+  limits: PerNodeLimit[];
 }
 
 export interface Bin {
   index: number;
   /** Above zero. */
   price: number;
-  room: number[];
+  capacity: number[];
   /** How much of each cap one such bin uses. */
-  draws: number[];
+  capUsage: number[];
 }
 
 export interface Problem {
@@ -35,7 +39,7 @@ export interface Problem {
   /** Cheapest first. */
   bins: Bin[];
   caps: number[];
-  /** How many rules the ties refer to. */
+  /** How many rule numbers the items' limits use. */
   rules: number;
 }
 
@@ -45,6 +49,7 @@ export interface Pattern {
   contents: { item: Item; count: number }[];
 }
 
+/** A pattern, and how many bins are filled with it. */
 export interface Load extends Pattern {
   times: number;
 }
@@ -56,7 +61,7 @@ export interface Work {
 
 const SLACK = 1e-9;
 
-/** A packing under way: the loads so far, and the items and caps that they leave. */
+/** The bins filled so far, the items still wanted, and what is left of the caps. */
 export class Packing {
   private constructor(
     readonly loads: Load[],
@@ -79,10 +84,11 @@ export class Packing {
   }
 
   /** How many more such bins the caps allow. */
-  affords({ draws }: Bin): number {
+  affords({ capUsage }: Bin): number {
     let most = Infinity;
-    for (let cap = 0; cap < draws.length; cap++) {
-      if (draws[cap]! > 0) most = Math.min(most, Math.floor(this.caps[cap]! / draws[cap]! + SLACK));
+    for (let cap = 0; cap < capUsage.length; cap++) {
+      if (capUsage[cap]! > 0)
+        most = Math.min(most, Math.floor(this.caps[cap]! / capUsage[cap]! + SLACK));
     }
     return most;
   }
@@ -106,13 +112,13 @@ export class Packing {
     }
     if (times <= 0) return 0;
     for (const { item, count } of contents) this.wanted[item.index]! -= count * times;
-    bin.draws.forEach((draw, cap) => (this.caps[cap]! -= draw * times));
+    bin.capUsage.forEach((usage, cap) => (this.caps[cap]! -= usage * times));
     this.cost += bin.price * times;
     this.loads.push({ bin, contents, times });
     return times;
   }
 
-  /** Fewer items left out, rank by rank from the top; then cheaper. */
+  /** The better packing leaves out fewer items, highest rank first, or else costs less. */
   beats(other: Packing, items: Item[]): boolean {
     const gaps: number[] = [];
     for (const { index, rank } of items) {

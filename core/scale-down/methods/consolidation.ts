@@ -1,0 +1,242 @@
+import { groupBy } from '../../collections.js';
+import { costOf, growsOnDemand, type Option } from '../../forecast/option.js';
+import type { Pod } from '../../scheduling/pod.js';
+import { quickCheck, NODE_FILTERS } from '../../scheduling/quick-check.js';
+import { HOUR } from '../../time.js';
+import { utilization, priceOf, rankBy, type Candidate } from '../candidates.js';
+import { CostEstimator, subsets } from '../cost-estimator.js';
+import type { Pass, RemovalMethod, Saving } from '../method.js';
+import type { Scenario, RemovalSimulator } from '../removal-simulator.js';
+
+/** Sets of nodes to replace are drawn from a batch of this many of the most wasteful nodes. */
+const BATCH_SIZE = 12;
+const LARGEST_SET = 4;
+const TRIALS_PER_BATCH = 48;
+/** The search ends after this many batches with no saving, or after moving `MAX_WORK` pods. */
+const MAX_FAILED_BATCHES = 2;
+const MAX_WORK = 12_000;
+const MAX_FAILED_DELETES = 100;
+const FAILED_DRAIN_MEMORY = 24 * HOUR;
+
+/**
+ * Removes machines whose pods fit elsewhere, and replaces sets of machines by cheaper ones. It
+ * reads no stored verdict: if it did, each pass could undo the choice of the last, and no
+ * stabilization window would ever end.
+ */
+export const consolidation: RemovalMethod = {
+  stabilized: true,
+  run(pass, candidates) {
+    const eligible = candidates.filter((candidate) => isEligible(pass, candidate));
+    const savings = eligible.length > 0 ? new Search(pass, eligible).run() : [];
+    const removed = new Set(savings.flatMap(({ toRemove }) => toRemove));
+    return { remaining: candidates.filter((candidate) => !removed.has(candidate)), savings };
+  },
+};
+
+function isEligible({ plan }: Pass, { machine, settings }: Candidate): boolean {
+  if (!settings.scaleDown || !settings.consolidate) return false;
+  const oldEnoughAt = (machine.readyAt ?? machine.createdAt) + settings.minNodeAgeMs;
+  plan.recheck(oldEnoughAt);
+  return plan.clock.ignoreWaits || oldEnoughAt <= plan.clock.now;
+}
+
+class Search {
+  private readonly simulator: RemovalSimulator;
+  private readonly estimator: CostEstimator;
+  private readonly remaining: Set<Candidate>;
+  private readonly savings: Saving[] = [];
+  private readonly tried = new Set<string>();
+
+  constructor(
+    private readonly pass: Pass,
+    candidates: Candidate[],
+  ) {
+    this.simulator = pass.simulator;
+    this.estimator = new CostEstimator(this.simulator.forecast.market.onSale(growsOnDemand));
+    this.remaining = new Set(candidates);
+  }
+
+  run(): Saving[] {
+    // A proposal is tried first, so that it does not change while it waits for approval.
+    for (const toRemove of this.proposedSets()) this.take(this.cheapestScenario(toRemove));
+    this.deleteNodes();
+    const limit = this.simulator.work + MAX_WORK;
+    const hasWork = (): boolean => this.simulator.work < limit;
+    const skipped = new Set<Candidate>();
+    for (let failedBatches = 0; failedBatches < MAX_FAILED_BATCHES && hasWork();) {
+      const batch = this.mostWasteful([...this.remaining].filter((one) => !skipped.has(one)));
+      if (this.replaceAmong(batch, hasWork)) continue;
+      for (const candidate of batch.slice(0, BATCH_SIZE / 2)) skipped.add(candidate);
+      failedBatches++;
+    }
+    return this.savings;
+  }
+
+  private deleteNodes(): void {
+    let failures = 0;
+    for (const candidate of rankBy([...this.remaining], (one) => [utilization(one)])) {
+      const taken =
+        !this.drainFailedRecently(candidate) && this.take({ toRemove: [candidate], options: [] });
+      if (!taken && ++failures >= MAX_FAILED_DELETES) return;
+    }
+  }
+
+  /** After a failed drain, allow only a single-machine replacement for 24 hours. */
+  private drainFailedRecently({ machine }: Candidate): boolean {
+    return this.pass.plan.clock.now < (machine.drainFailedAt ?? -Infinity) + FAILED_DRAIN_MEMORY;
+  }
+
+  private proposedSets(): Candidate[][] {
+    const all = [...this.remaining];
+    return [...new Set(all.map(({ group }) => group))].flatMap(({ status: { proposal } }) => {
+      const toRemove = all.filter(({ machine }) => proposal?.remove.includes(machine.key));
+      return toRemove.length === proposal?.remove.length ? [toRemove] : [];
+    });
+  }
+
+  private mostWasteful(candidates: Candidate[]): Candidate[] {
+    const ranked = rankBy(candidates, (one) => [-this.wastedShare([one])]);
+    return ranked.slice(0, BATCH_SIZE);
+  }
+
+  /** Tries the batch's most promising sets, and takes the best that do not overlap. */
+  private replaceAmong(batch: Candidate[], hasWork: () => boolean): boolean {
+    const sets = [...subsets(batch, LARGEST_SET)].filter((set) => this.isWorthTrying(set));
+    const bySize = [...groupBy(sets, ({ length }) => length).values()];
+    const trials = bySize.flatMap((same) =>
+      rankBy(same, (set) => [-this.mergeSaving(set), -this.wastedShare(set)]).slice(
+        0,
+        TRIALS_PER_BATCH / bySize.length,
+      ),
+    );
+    const scenarios = trials.flatMap((set) => {
+      this.tried.add(keyOf(set));
+      return (hasWork() && this.cheapestScenario(set)) || [];
+    });
+    const best = rankBy(scenarios, (scenario) => [
+      -savingOf(scenario) / priceOf(scenario.toRemove),
+    ]);
+    return best.filter((scenario) => this.take(scenario)).length > 0;
+  }
+
+  private isWorthTrying(set: Candidate[]): boolean {
+    // A single node is always tried: its pods may fit on other nodes, which the estimate ignores.
+    if (set.length > 1 && this.waste(set) < leastSaving(set)) return false;
+    const fitsBudgets = [...groupBy(set, ({ group }) => group)].every(
+      ([group, { length }]) => length <= this.pass.plan.budgetsOf(group).largestConsolidation,
+    );
+    return fitsBudgets && !this.tried.has(keyOf(set));
+  }
+
+  /**
+   * The cheapest of three replacements: one machine for all the pods, a mix for all of them, or a
+   * mix for only those that fit on no other node.
+   */
+  private cheapestScenario(toRemove: Candidate[]): Scenario | undefined {
+    if (!toRemove.every((candidate) => this.remaining.has(candidate))) return undefined;
+    const deleteOnly = { toRemove, options: [] };
+    const all = this.simulator.podsOn(toRemove);
+    let best = this.singleReplacement(toRemove, all);
+    if (toRemove.some((candidate) => this.drainFailedRecently(candidate))) return best;
+    const stranded = this.simulator.strandedBy(deleteOnly);
+    for (const pods of stranded.length === all.length ? [stranded] : [stranded, all]) {
+      const toBeat = best ? costOf(best.options) - 0.01 : priceLimit(toRemove);
+      if (this.estimator.minimumCost(pods) > toBeat) continue;
+      const scenario = this.withNeededMachines(
+        this.simulator.buyFor(deleteOnly, pods, mayReplace(toRemove)),
+      );
+      if (scenario && costOf(scenario.options) <= toBeat) best = scenario;
+    }
+    return best;
+  }
+
+  /** One replacement machine is safest, as the scheduler cannot spread its pods wrongly. */
+  private singleReplacement(toRemove: Candidate[], pods: Pod[]): Scenario | undefined {
+    // With no pod to decide the size, the group's preferred one does.
+    if (pods.length === 0) return undefined;
+    const podClasses = [...new Set(pods.map((pod) => this.simulator.simulation.kinds.of(pod)))];
+    for (const option of this.estimator.singleReplacements(toRemove, priceLimit(toRemove))) {
+      if (!mayReplace(toRemove)(option)) continue;
+      if (podClasses.some((podClass) => quickCheck(podClass, option.blank, NODE_FILTERS))) continue;
+      const scenario = { toRemove, options: [option] };
+      if (this.simulator.isWithinCaps(scenario)) return this.withNeededMachines(scenario);
+    }
+    return undefined;
+  }
+
+  /** The share of their price that one machine for all their pods would save. */
+  private mergeSaving(set: Candidate[]): number {
+    const [replacement] = this.estimator.singleReplacements(set, priceLimit(set));
+    return replacement ? 1 - replacement.offering.monthlyPrice / priceOf(set) : 0;
+  }
+
+  /** Adds the machines that a minimum size or a stranded pod needs, if that still saves. */
+  private withNeededMachines(scenario: Scenario | undefined): Scenario | undefined {
+    if (!scenario || !savesEnough(scenario)) return undefined;
+    const minimum = this.simulator.brokenMinimum(scenario);
+    if (minimum) return this.withNeededMachines(this.simulator.addOne(scenario, minimum.group));
+    const stranded = this.simulator.strandedBy(scenario);
+    if (stranded.length === 0) return scenario;
+    return this.withNeededMachines(
+      this.simulator.buyFor(scenario, stranded, mayReplace(scenario.toRemove)),
+    );
+  }
+
+  /** Adds the scenario to the savings if it is still possible on top of the earlier ones. */
+  private take(scenario: Scenario | undefined): boolean {
+    const { simulator } = this;
+    if (!scenario || !savesEnough(scenario)) return false;
+    if (!scenario.toRemove.every((one) => this.remaining.has(one))) return false;
+    if (simulator.brokenMinimum(scenario) || !simulator.isWithinCaps(scenario)) return false;
+    if (simulator.attempt(scenario).blocker) return false;
+    for (const candidate of scenario.toRemove) this.remaining.delete(candidate);
+    this.savings.push({ ...scenario, code: 'Consolidated', reason: describe(scenario) });
+    return true;
+  }
+
+  private waste(set: Candidate[]): number {
+    return priceOf(set) - this.estimator.minimumCostOfNodes(set);
+  }
+
+  private wastedShare(set: Candidate[]): number {
+    return this.waste(set) / (priceOf(set) || 1);
+  }
+}
+
+/** Pods are never moved to a group with a lower priority. */
+function mayReplace(toRemove: Candidate[]): (option: Option) => boolean {
+  const priority = Math.max(...toRemove.map(({ group }) => group.spec.priority ?? 0));
+  return (option) => growsOnDemand(option) && (option.group.spec.priority ?? 0) >= priority;
+}
+
+function savingOf({ toRemove, options }: Scenario): number {
+  return priceOf(toRemove) - costOf(options);
+}
+
+/** The most that replacements may cost. */
+function priceLimit(toRemove: Candidate[]): number {
+  return priceOf(toRemove) - leastSaving(toRemove) + 1e-6;
+}
+
+/** This is always above zero, or a node could be swapped for an equal one without end. */
+function leastSaving(toRemove: Candidate[]): number {
+  return Math.max(0.01, ...toRemove.map(({ settings }) => settings.minMonthlySavings));
+}
+
+function savesEnough(scenario: Scenario): boolean {
+  return costOf(scenario.options) <= priceLimit(scenario.toRemove);
+}
+
+function keyOf(set: Candidate[]): string {
+  return set
+    .map(({ machine }) => machine.key)
+    .sort()
+    .join();
+}
+
+function describe({ toRemove, options }: Scenario): string {
+  if (options.length === 0) return 'its pods fit on other nodes';
+  const old = toRemove.map(({ machine }) => machine.nodeName ?? machine.key).sort();
+  const sizes = options.map(({ offering }) => offering.id).sort();
+  return `${sizes.join(' + ')} can replace ${old.join(' + ')} for less`;
+}
