@@ -25,10 +25,10 @@ async function convert({
   filename,
   ...options
 }: ConvertOptions & { filename: string[] }): Promise<void> {
-  const [{ readAll }, { convertPools, refuseNamesakes }, { stringify }] = await Promise.all([
+  const [{ readAll }, { convertPools, refuseNamesakes }, { dumpYaml }] = await Promise.all([
     import('../adapters/files/read.js'),
     import('../core/planton/convert.js'),
-    import('yaml'),
+    import('../adapters/files/yaml.js'),
   ]);
   const { pools, notes } = convertPools(await readAll(filename), options);
   if (pools.length === 0) {
@@ -36,12 +36,6 @@ async function convert({
   }
   refuseNamesakes(pools);
   notes.forEach(printNote);
-  // kubectl reads YAML 1.1, in which a bare `yes` is not text.
-  const style = { version: '1.1', aliasDuplicateObjects: false } as const;
-  print(
-    pools
-      .map(({ value }) => stringify(value, style))
-      .join('---\n')
-      .trimEnd(),
-  );
+  const documents = pools.map(({ value }) => dumpYaml(value));
+  print(documents.join('---\n').trimEnd());
 }

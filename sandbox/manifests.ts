@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parseAllDocuments } from 'yaml';
+import { loadAll } from 'js-yaml';
 import type { Manifest } from './objects.js';
 
 // This file runs from dist/sandbox/, and under Jest from sandbox/.
@@ -14,8 +14,8 @@ export function projectPath(...parts: string[]): string {
 
 /** Every object in a YAML file of the project. */
 export async function readManifests(...parts: string[]): Promise<Manifest[]> {
-  const documents = parseAllDocuments(await readFile(projectPath(...parts), 'utf8'));
-  return documents.map((each) => each.toJS() as Manifest | null).filter((each) => each !== null);
+  const documents = loadAll(await readFile(projectPath(...parts), 'utf8'));
+  return documents.filter((each) => each !== null) as Manifest[];
 }
 
 export async function readFolder(folder: string): Promise<Manifest[]> {

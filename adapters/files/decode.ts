@@ -1,18 +1,15 @@
+import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { UserError } from '../../core/errors.js';
 
-/** Text as editors and shells save it: UTF-8 or UTF-16, with byte-order marks or without. */
+/** Reads UTF-8, or UTF-16 with a byte order mark, as kubectl does. */
 export function decode(bytes: Uint8Array, name: string): string {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
-  if (text.includes('\0')) {
-    throw new UserError(`${name}: not a text file; give YAML or JSON, in UTF-8 or UTF-16`);
-  }
-  // Files joined with `cat` each keep their own mark.
-  return text.replace(/^\uFEFF+/gm, '');
-}
-
-/** A manifest starts with an ASCII character, so in UTF-16 one of its first two bytes is zero. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  return 'utf-8';
+  const text = legacyHookDecode(bytes);
+  // The decoder puts U+FFFD in place of invalid bytes, but valid UTF-8 may contain it too.
+  const invalidAt = text.search(isUtf8(bytes) ? /\0/ : /[\0\uFFFD]/);
+  if (invalidAt < 0) return text;
+  const line = text.slice(0, invalidAt).split('\n').length;
+  throw new UserError(
+    `${name}:${line}: not valid text; save the file as UTF-8, or as UTF-16 with a byte order mark`,
+  );
 }

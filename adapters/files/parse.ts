@@ -3,31 +3,36 @@ import { UserError } from '../../core/errors.js';
 import type { Document, Path } from '../../core/manifests/document.js';
 import { lineOf, loadYaml, MAX_ALIASED_VALUES, MAX_DEPTH } from './yaml.js';
 
-/** Past this size, finding a line would hold up an error that already names the object. */
-const MAX_LOCATED_CHARACTERS = 2 ** 25;
 const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep`;
 const TOO_ALIASED = `its aliases repeat more than ${MAX_ALIASED_VALUES.toLocaleString('en')} values`;
+/** Clearer messages for some of the parser's. */
 const CAUSES: [RegExp, string][] = [
   [/maxDepth/, TOO_DEEP],
   [/maxTotalMergeKeys/, TOO_ALIASED],
   [/duplicated mapping key/, 'this key appears twice; is a --- missing between two objects?'],
   [/^tab characters/, 'YAML must be indented with spaces, not tabs'],
 ];
-/** Text that gets pasted into files, which the parser trips over only later and obscurely. */
-const STRAYS: [RegExp, string][] = [
+/** Text that is often pasted by mistake. The parser reports it late and does not name it. */
+const PASTE_MISTAKES: [RegExp, string][] = [
   [/^```/, 'remove this Markdown fence'],
   [/^\s*\/\//, 'JSON has no comments; remove this one'],
   [/^\s*\u00A0|:\u00A0/, 'this line has a non-breaking space; type a plain one'],
   [/^\s*\{\{/, 'this is a template; give the output of `helm template`'],
 ];
-const STRAY_REACH = 3;
+const LINES_BEFORE_ERROR = 3;
+/** Separates the objects that `jq`, or several runs of `kubectl get -o json`, print in a row. */
+const BETWEEN_JSON_OBJECTS = /^(?=\{)(?<=\}\s+)/m;
 
 /** YAML documents, or JSON values one after another. Empty documents are dropped. */
 export function parseDocuments(source: string, name: string): Document[] {
-  const { text, values } = parseJson(source) ?? { text: source, values: parseYaml(source, name) };
+  // Files that were joined with `cat` each keep their own byte order mark.
+  const text = source.replace(/^\uFEFF+/gm, '');
+  const jsonTexts = text.split(BETWEEN_JSON_OBJECTS);
+  const json = parseJson(jsonTexts);
+  const values = json ?? parseYaml(text, name);
   checkExtent(values, text.length + MAX_ALIASED_VALUES, name);
   const placeOf = (path: Path): string => {
-    const line = text.length > MAX_LOCATED_CHARACTERS ? undefined : tryLineOf(text, path);
+    const line = lineOf(json ? jsonTexts.join('--- ') : text, path);
     return line === undefined ? name : `${name}:${line}`;
   };
   return values
@@ -35,18 +40,13 @@ export function parseDocuments(source: string, name: string): Document[] {
     .filter(({ value }) => value !== null && value !== undefined);
 }
 
-/** Returns too a YAML text with the same documents on the same lines. */
-function parseJson(source: string): { text: string; values: unknown[] } | undefined {
-  if (!/^\s*[{[]/.test(source)) return undefined;
-  const parse = (parts: string[]): ReturnType<typeof parseJson> => {
-    try {
-      return { text: parts.join('--- '), values: parts.map((part): unknown => JSON.parse(part)) };
-    } catch {
-      return undefined;
-    }
-  };
-  // The second form is what `jq` and several `kubectl get -o json` in a row print.
-  return parse([source]) ?? parse(source.split(/(?<=\}[ \t\r\n]{1,80})^(?=\{)/m));
+/** The YAML parser also reads JSON, but more slowly, and only one value for each document. */
+function parseJson(texts: string[]): unknown[] | undefined {
+  try {
+    return texts.map((text): unknown => JSON.parse(text));
+  } catch {
+    return undefined;
+  }
 }
 
 function parseYaml(text: string, name: string): unknown[] {
@@ -56,33 +56,24 @@ function parseYaml(text: string, name: string): unknown[] {
     if (!(error instanceof YAMLException)) throw error;
     // The library's own message quotes the lines around the mistake, which may be a Secret's.
     const { reason, mark } = error;
-    const stray = mark && strayNear(text, mark.line);
-    if (stray) throw new UserError(`${name}:${stray}`);
+    const mistake = mark && pasteMistakeNear(text, mark.line);
+    if (mistake) throw new UserError(`${name}:${mistake}`);
     const cause = CAUSES.find(([pattern]) => pattern.test(reason))?.[1];
     const place = mark ? `${name}:${mark.line + 1}:${mark.column + 1}` : name;
     throw new UserError(`${place}: ${cause ?? `not valid YAML or JSON: ${reason}`}`);
   }
 }
 
-function strayNear(text: string, errorLine: number): string | undefined {
+function pasteMistakeNear(text: string, errorLine: number): string | undefined {
   const lines = text.split('\n', errorLine + 1);
-  for (let index = Math.max(0, errorLine - STRAY_REACH); index <= errorLine; index++) {
-    const cause = STRAYS.find(([pattern]) => pattern.test(lines[index] ?? ''))?.[1];
+  for (let index = Math.max(0, errorLine - LINES_BEFORE_ERROR); index <= errorLine; index++) {
+    const cause = PASTE_MISTAKES.find(([pattern]) => pattern.test(lines[index] ?? ''))?.[1];
     if (cause) return `${index + 1}: ${cause}`;
   }
   return undefined;
 }
 
-/** JSON allows a few things that YAML does not, such as a repeated key. */
-function tryLineOf(text: string, path: Path): number | undefined {
-  try {
-    return lineOf(text, path);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Without aliases a text has no more values than characters; with them it may have no end. */
+/** YAML aliases can make a short text expand into a huge or endless value. */
 function checkExtent(values: unknown[], maxValues: number, name: string): void {
   let count = 0;
   const visit = (value: unknown, depth: number): void => {

@@ -1,9 +1,11 @@
-// js-yaml rather than yaml, which needs minutes and gigabytes for the dump of a large cluster.
-import jsYaml, { type LoadOptions, type State } from 'js-yaml';
+// This uses js-yaml because the `yaml` package needs minutes and gigabytes for a large cluster dump.
+import jsYaml, { type LoadOptions } from 'js-yaml';
 import type { Path } from '../../core/manifests/document.js';
 
 export const MAX_DEPTH = 100;
 export const MAX_ALIASED_VALUES = 1_000_000;
+/** In a longer text, finding a line takes too long, and the error already names the object. */
+const MAX_LOCATED_CHARACTERS = 2 ** 25;
 
 const TRUE = /^(true|True|TRUE|yes|Yes|YES|on|On|ON)$/;
 const FALSE = /^(false|False|FALSE|no|No|NO|off|Off|OFF)$/;
@@ -37,9 +39,19 @@ function parseInteger(text: string): number {
   return (text.startsWith('-') ? -1 : 1) * Number(digits);
 }
 
-export function loadYaml(text: string, listener?: LoadOptions['listener']): unknown[] {
-  const options = { schema, listener, maxDepth: MAX_DEPTH, maxTotalMergeKeys: MAX_ALIASED_VALUES };
-  return jsYaml.loadAll(text, null, options);
+export function loadYaml(text: string, options?: LoadOptions): unknown[] {
+  const limits = { maxDepth: MAX_DEPTH, maxTotalMergeKeys: MAX_ALIASED_VALUES };
+  return jsYaml.loadAll(text, null, { schema, ...limits, ...options });
+}
+
+/** js-yaml quotes text such as `yes` by itself, but not `1_000`, which kubectl reads as a number. */
+const outputSchema = jsYaml.DEFAULT_SCHEMA.extend({
+  implicit: [scalar('number', (text) => /^[-+]?[\d.][\w.+-]*$/.test(text) && text.includes('_'))],
+});
+
+export function dumpYaml(value: unknown): string {
+  const style = { noRefs: true, lineWidth: -1, quotingType: '"' } as const;
+  return jsYaml.dump(value, { schema: outputSchema, ...style });
 }
 
 interface Child {
@@ -52,15 +64,18 @@ interface Child {
  * index. This parses the text again, so that files without mistakes do not pay for positions.
  */
 export function lineOf(text: string, path: Path): number | undefined {
+  if (text.length > MAX_LOCATED_CHARACTERS) return undefined;
   const childrenOf = new Map<unknown, Child[]>();
   const open: Child[][] = [[]];
-  const documents = loadYaml(text, (event, { result, line }: State) => {
+  const listener: LoadOptions['listener'] = (event, { result, line }) => {
     if (event === 'open') return void open.push([]);
     const children = open.pop() ?? [];
     const value: unknown = result;
     if (value instanceof Object && !childrenOf.has(value)) childrenOf.set(value, children);
     open.at(-1)?.push({ value, line: children[0]?.line ?? line + 1 });
-  });
+  };
+  // The `json` option allows a repeated key, as JSON does.
+  const documents = loadYaml(text, { listener, json: true });
   childrenOf.set(documents, open[0] ?? []);
 
   let line: number | undefined;

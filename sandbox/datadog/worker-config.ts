@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import type { DatadogSimulator } from './simulator.js';
 
 /** One item of `endpoints`. */
@@ -26,7 +26,7 @@ export async function datadogFlags(
     },
   };
   const file = join(folder, 'datadog.yaml');
-  await writeFile(file, stringify(config, { version: '1.1', defaultStringType: 'QUOTE_DOUBLE' }));
+  await writeFile(file, dump(config, { forceQuotes: true, skipInvalid: true }));
   return ['--external-metrics', '--datadog-config', file];
 }
 

@@ -1,5 +1,5 @@
 // The Node that GKE makes of an instance.
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import type { Host, Resources } from '../node-objects.js';
 import type { Taint } from '../objects.js';
 import { diskLabels, gpuOf, osOf, platformLabels, templateLabels, typeOf } from './labels.js';
@@ -64,7 +64,8 @@ export function kubeEnvOf(pool: Pool): string {
     `os=${osOf(pool)}`,
     'evictionHard=memory.available=100Mi,nodefs.available=10%,nodefs.inodesFree=5%',
   ];
-  return stringify({ ALLOCATE_NODE_CIDRS: 'true', AUTOSCALER_ENV_VARS: variables.join(';') });
+  const env = { ALLOCATE_NODE_CIDRS: 'true', AUTOSCALER_ENV_VARS: variables.join(';') };
+  return dump(env, { lineWidth: -1 });
 }
 
 function taintsOf(pool: Pool): Taint[] {

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { parse } from 'yaml';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { load } from 'js-yaml';
 import { messageOf, UserError } from '../../core/errors.js';
 import type { Document } from '../../core/manifests/document.js';
 import { toOfferings } from '../../core/manifests/offerings.js';
@@ -82,7 +83,7 @@ export async function readSizes(file: string): Promise<Size[]> {
 
 async function readDocument(file: string): Promise<Document> {
   try {
-    return { value: parse(await readFile(file, 'utf8')), placeOf: () => file };
+    return { value: load(legacyHookDecode(await readFile(file))), placeOf: () => file };
   } catch (error) {
     throw new UserError(`Cannot read the offerings in ${file}: ${messageOf(error)}`);
   }

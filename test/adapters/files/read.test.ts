@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { readDocuments } from '../../../adapters/files/read.js';
+import { dumpYaml } from '../../../adapters/files/yaml.js';
 
 const read = (content) => readDocuments('-', () => Readable.from([Buffer.from(content)]));
 const valuesOf = async (content) => (await read(content)).map(({ value }) => value);
@@ -20,7 +21,7 @@ describe('the same two documents are read from', () => {
     ['joined files with a mark each', `\uFEFF${yaml.replace('---', '\uFEFF---')}`],
     ['UTF-16 from PowerShell', utf16(`\uFEFF${yaml}`)],
     ['big-endian UTF-16', utf16(`\uFEFF${json}`).swap16()],
-    ['UTF-16 with no mark', utf16(yaml)],
+    ['UTF-16 with CRLF', utf16(`\uFEFF${yaml.replaceAll('\n', '\r\n')}`)],
     ['empty documents', `---\n# Source: a.yaml\n---\n${yaml}...\n---\n`],
     ['JSON values in a row', json.replaceAll('\n', '\r\n')],
     ['JSON lines', expected.map((value) => JSON.stringify(value)).join('\n')],
@@ -66,7 +67,10 @@ test.each([
   ['a comment in JSON', '// pods\n{\n  "a": 1\n}\n', /:1: JSON has no comments/],
   ['a non-breaking space', 'a:\u00A01\nb: 2\n', /:1: this line has a non-breaking space/],
   ['a chart template', '{{- if .Values.on }}\na: 1\n', /:1: this is a template/],
-  ['binary data', Buffer.from([0x1f, 0x8b, 8, 0, 0]), /not a text file/],
+  ['binary data', Buffer.from([0x1f, 0x8b, 8, 0, 0]), /:1: not valid text/],
+  ['Latin-1', Buffer.from('a: 1\nb: é\n', 'latin1'), /:2: not valid text; save the file as UTF-8/],
+  ['UTF-16 with no mark', Buffer.from('a: 1\n', 'utf16le'), /UTF-16 with a byte order mark/],
+  ['cut-off UTF-16', Buffer.from('\uFEFFa: 1', 'utf16le').subarray(0, -1), /:1: not valid text/],
   ['deep JSON', '['.repeat(1e5) + ']'.repeat(1e5), /more than 100 levels/],
   ['deep YAML', `a: ${'['.repeat(1e5)}`, /more than 100 levels/],
   ['an alias of itself', 'a: &a [*a]', /more than 100 levels/],
@@ -76,6 +80,20 @@ test.each([
     name: 'UserError',
     message: expect.stringMatching(message),
   });
+});
+
+test('a replacement character that is validly encoded is kept', async () => {
+  expect(await valuesOf('{"message": "\uFFFD"}')).toEqual([{ message: '\uFFFD' }]);
+});
+
+test('a mistake in JSON with a repeated key still has a line', async () => {
+  const [json] = await read('{"a": 1, "a": 2,\n"b": 3}');
+  expect(json.placeOf(['b'])).toBe('standard input:2');
+});
+
+test('text that kubectl would read as another type is written in quotes', () => {
+  const texts = ['yes', 'y', '010', '1_000', '1_0.5', '1e3'];
+  expect(dumpYaml(texts)).toBe(texts.map((text) => `- "${text}"\n`).join(''));
 });
 
 test('an error does not quote the lines around it', async () => {
