@@ -22,7 +22,7 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
   });
 }
 
-/** Tasks that live and die together: when one ends, the rest are told to. */
+/** A group of tasks. When one of them ends, the signal aborts so that the others stop. */
 export class Scope {
   private readonly controller = new AbortController();
   private readonly tasks: Promise<void>[] = [];

@@ -25,7 +25,7 @@ async function convert({
   filename,
   ...options
 }: ConvertOptions & { filename: string[] }): Promise<void> {
-  const [{ readAll }, { convertPools, refuseNamesakes }, { dumpYaml }] = await Promise.all([
+  const [{ readAll }, { convertPools, refuseDuplicateNames }, { dumpYaml }] = await Promise.all([
     import('../adapters/files/read.js'),
     import('../core/planton/convert.js'),
     import('../adapters/files/yaml.js'),
@@ -34,7 +34,7 @@ async function convert({
   if (pools.length === 0) {
     throw new UserError(`${filename.join(', ')}: there is no GcpGkeNodePool of Planton's in it`);
   }
-  refuseNamesakes(pools);
+  refuseDuplicateNames(pools);
   notes.forEach(printNote);
   const documents = pools.map(({ value }) => dumpYaml(value));
   print(documents.join('---\n').trimEnd());

@@ -1,4 +1,4 @@
-export type Row = (string | number)[];
+type Row = (string | number)[];
 
 const FIGURES = new Set(['MONTHLY', 'PODS', 'CPU', 'MEMORY']);
 

@@ -1,4 +1,4 @@
-/** Whether something has come or gone, or these facts about it have changed. Facts are JSON. */
+/** Whether an object was added or removed, or the JSON that `facts` picks from it has changed. */
 export function differs<T>(
   before: T | undefined,
   after: T | undefined,

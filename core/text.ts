@@ -1,6 +1,6 @@
 // Names and messages come from users and clouds, and must stay text wherever we show them.
 
-/** For a terminal, which an escape code could steer. `kubectl` prints Events as they are. */
+/** Removes control characters, which could steer a terminal. `kubectl` prints Events unescaped. */
 export function withoutControls(text: string): string {
   return text.replaceAll('\t', ' ').replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, '\uFFFD');
 }

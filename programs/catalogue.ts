@@ -1,4 +1,4 @@
-export interface Program {
+interface Program {
   /** The conda-forge package that holds the program, and the version that we install. */
   conda: { name: string; version: string };
   /** Where to get it by hand. */

@@ -14,7 +14,7 @@ export type { ProgramName };
 export type OnProgress = (message: string) => void;
 
 /** Where to look, and where to install. */
-export interface Places {
+interface Places {
   path: string;
   cache: string;
   micromambaRelease: string;

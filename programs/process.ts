@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ProgramError, ProgramExited } from './errors.js';
 import { release, spawnGuarded } from './watchdog.js';
 
-export interface ProcessOptions {
+interface ProcessOptions {
   command: string;
   args: string[];
   /** For messages. Default: the command's file name. */
@@ -36,7 +36,7 @@ export interface Supervised {
 }
 
 const KEPT_CHARACTERS = 2_000_000;
-/** A slow start is asked about less often, since asking takes the processor that it lacks. */
+/** A slow start is polled less often, so that polling does not slow it further. */
 const POLL = { soonestMs: 50, latestMs: 500, shareOfWait: 0.05 };
 const START_TIMEOUT_MS = 120_000;
 
@@ -111,7 +111,7 @@ export async function untilReady(
     const waited = performance.now() - began;
     if (waited > timeoutMs) {
       const seconds = timeoutMs / 1000;
-      throw new ProgramError(`${child.name} was not ready after ${seconds} s.${lastWords(child)}`);
+      throw new ProgramError(`${child.name} was not ready after ${seconds} s.${lastOutput(child)}`);
     }
     await sleep(Math.min(POLL.soonestMs + waited * POLL.shareOfWait, POLL.latestMs));
   }
@@ -119,10 +119,10 @@ export async function untilReady(
 
 export function describeExit(child: Supervised, { code, signal }: Exit): string {
   const how = signal ? `was ended by ${signal}` : `exited with status ${code}`;
-  return `${child.name} ${how}.${lastWords(child)}`;
+  return `${child.name} ${how}.${lastOutput(child)}`;
 }
 
-export function lastWords(child: Supervised): string {
+export function lastOutput(child: Supervised): string {
   const lines = child.logs().trim().split('\n').slice(-12).join('\n');
   return lines && ` Its last output:\n${lines}`;
 }

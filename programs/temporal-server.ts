@@ -41,7 +41,11 @@ export async function startTemporalServer(options: TemporalServerOptions): Promi
   const child = supervise({
     command: options.program,
     args: [
-      ...['server', 'start-dev', `--ip=${LOOPBACK}`, `--port=${port}`, `--ui-port=${uiPort}`],
+      'server',
+      'start-dev',
+      `--ip=${LOOPBACK}`,
+      `--port=${port}`,
+      `--ui-port=${uiPort}`,
       `--http-port=${httpPort}`,
       // Without it the server says nothing of a database that it cannot read.
       '--log-level=error',
@@ -91,7 +95,7 @@ function storageArgs(dbFile: string | undefined): string[] {
   return [`--db-filename=${dbFile}`, ...pragmas.map((pragma) => `--sqlite-pragma=${pragma}`)];
 }
 
-/** The default of one day would soon forget what became of a machine. */
+/** The default retention of one day would soon lose the history of a removed machine. */
 async function extendRetention(httpPort: number): Promise<boolean> {
   const response = await fetch(`http://${LOOPBACK}:${httpPort}/api/v1/namespaces/default/update`, {
     method: 'POST',

@@ -42,7 +42,7 @@ const PATCH_TYPES = {
 };
 const REWATCH_MS = 250;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   override name = 'ApiError';
 
   constructor(
@@ -184,7 +184,7 @@ export class Api {
       const options = { method, headers, agent: this.agent, signal: call.signal };
       request(`${server}${path}`, options, resolve).on('error', reject).end(body);
     });
-    // Whoever reads the body hears of an error too; this covers the moments with no reader.
+    // This keeps an error from crashing the process while nobody is reading the body.
     response.on('error', () => {});
     const status = response.statusCode ?? 0;
     if (status < 300) return response;

@@ -23,7 +23,7 @@ export interface ControlPlaneOptions {
   onProgress?: OnProgress;
 }
 
-export interface ControlPlane {
+interface ControlPlane {
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
   api: Api;
@@ -36,7 +36,7 @@ export interface ControlPlane {
   stop(): Promise<void>;
 }
 
-interface Site {
+interface Launcher {
   state: string;
   run(name: ProgramName, args: string[]): Promise<Supervised>;
 }
@@ -56,7 +56,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   const processes = new Map<ProgramName, { child: Supervised; args: string[] }>();
   let onCrash: (reason: string) => void;
   const crashed = new Promise<string>((report) => (onCrash = report));
-  const run: Site['run'] = async (name, args) => {
+  const run: Launcher['run'] = async (name, args) => {
     const command = (await findPrograms([name], options.onProgress))[name];
     const child = supervise({ command, args, logFile: join(dir, 'logs', `${name}.log`) });
     processes.set(name, { child, args });
@@ -79,13 +79,17 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   };
 
   try {
-    const site = { state, run };
-    const admin = (api = await startApiServer(site, await startEtcd(site, options), options));
+    const launcher = { state, run };
+    const admin = (api = await startApiServer(
+      launcher,
+      await startEtcd(launcher, options),
+      options,
+    ));
     const kubeconfig = await writeKubeconfig(join(dir, 'kubeconfig'), admin.connection);
     await options.prepare?.(admin);
     if (options.controllers ?? true) {
-      await startScheduler(site, kubeconfig);
-      await startControllerManager(site, { kubeconfig, api: admin }, options);
+      await startScheduler(launcher, kubeconfig);
+      await startControllerManager(launcher, { kubeconfig, api: admin }, options);
     }
     const kubeconfigFor: ControlPlane['kubeconfigFor'] = async (namespace, account) => {
       const token = await requestToken(admin, namespace, account);
@@ -103,17 +107,20 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   }
 }
 
-async function startEtcd(site: Site, { etcdArgs = [] }: ControlPlaneOptions): Promise<string> {
+async function startEtcd(
+  launcher: Launcher,
+  { etcdArgs = [] }: ControlPlaneOptions,
+): Promise<string> {
   const clientUrl = `http://${LOOPBACK}:${await reservePort()}`;
   const peerUrl = `http://${LOOPBACK}:${await reservePort()}`;
-  const etcd = await site.run('etcd', [
-    `--data-dir=${join(site.state, 'etcd')}`,
+  const etcd = await launcher.run('etcd', [
+    `--data-dir=${join(launcher.state, 'etcd')}`,
     `--listen-client-urls=${clientUrl}`,
     `--advertise-client-urls=${clientUrl}`,
     `--listen-peer-urls=${peerUrl}`,
     `--initial-advertise-peer-urls=${peerUrl}`,
     `--initial-cluster=default=${peerUrl}`,
-    // The one member elects itself sooner.
+    // A short timeout lets the only member elect itself sooner.
     '--election-timeout=500',
     '--unsafe-no-fsync',
     // Without it, a watch with no resourceVersion fails with "Too large resource version".
@@ -125,24 +132,24 @@ async function startEtcd(site: Site, { etcdArgs = [] }: ControlPlaneOptions): Pr
 }
 
 async function startApiServer(
-  site: Site,
+  launcher: Launcher,
   etcdUrl: string,
   { controllers = true, gke, apiServerArgs = [] }: ControlPlaneOptions,
 ): Promise<Api> {
   const port = await reservePort();
   const token = randomUUID();
-  const tokenFile = join(site.state, 'tokens.csv');
-  const keyFile = join(site.state, 'service-accounts.key');
+  const tokenFile = join(launcher.state, 'tokens.csv');
+  const keyFile = join(launcher.state, 'service-accounts.key');
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   await writeFile(tokenFile, `${token},admin,admin,system:masters\n`);
   await writeFile(keyFile, privateKey.export({ type: 'sec1', format: 'pem' }));
 
-  const server = await site.run('kube-apiserver', [
+  const server = await launcher.run('kube-apiserver', [
     `--etcd-servers=${etcdUrl}`,
     `--bind-address=${LOOPBACK}`,
     `--advertise-address=${LOOPBACK}`,
     `--secure-port=${port}`,
-    `--cert-dir=${site.state}`,
+    `--cert-dir=${launcher.state}`,
     '--endpoint-reconciler-type=none',
     '--authorization-mode=RBAC',
     '--allow-privileged',
@@ -151,7 +158,7 @@ async function startApiServer(
     `--service-account-key-file=${keyFile}`,
     `--service-account-signing-key-file=${keyFile}`,
     '--service-account-issuer=https://kubernetes.default.svc',
-    ...(await frontProxyFlags(site.state)),
+    ...(await frontProxyFlags(launcher.state)),
     ...(controllers ? [] : ['--disable-admission-plugins=ServiceAccount,TaintNodesByCondition']),
     ...(gke ? ['--enable-admission-plugins=ExtendedResourceToleration'] : []),
     ...apiServerArgs,
@@ -159,7 +166,7 @@ async function startApiServer(
 
   let ca = '';
   await untilReady(server, async () => {
-    ca = await readFile(join(site.state, 'apiserver.crt'), 'utf8');
+    ca = await readFile(join(launcher.state, 'apiserver.crt'), 'utf8');
     return ca.includes('END CERTIFICATE');
   });
   const api = new Api({ server: `https://${LOOPBACK}:${port}`, ca, token });
@@ -173,8 +180,8 @@ async function startApiServer(
   return api;
 }
 
-async function startScheduler(site: Site, kubeconfig: string): Promise<void> {
-  const file = join(site.state, 'scheduler.json');
+async function startScheduler(launcher: Launcher, kubeconfig: string): Promise<void> {
+  const file = join(launcher.state, 'scheduler.json');
   const config = {
     apiVersion: 'kubescheduler.config.k8s.io/v1',
     kind: 'KubeSchedulerConfiguration',
@@ -182,15 +189,15 @@ async function startScheduler(site: Site, kubeconfig: string): Promise<void> {
     clientConnection: { kubeconfig, qps: CLIENT_QPS, burst: 2 * CLIENT_QPS },
   };
   await writeFile(file, JSON.stringify(config));
-  await site.run('kube-scheduler', [`--config=${file}`, '--secure-port=0']);
+  await launcher.run('kube-scheduler', [`--config=${file}`, '--secure-port=0']);
 }
 
 async function startControllerManager(
-  site: Site,
+  launcher: Launcher,
   { kubeconfig, api }: Pick<ControlPlane, 'kubeconfig' | 'api'>,
   { controllerManagerArgs = [] }: ControlPlaneOptions,
 ): Promise<void> {
-  const manager = await site.run('kube-controller-manager', [
+  const manager = await launcher.run('kube-controller-manager', [
     `--kubeconfig=${kubeconfig}`,
     '--leader-elect=false',
     '--secure-port=0',
@@ -198,7 +205,7 @@ async function startControllerManager(
     `--kube-api-burst=${2 * CLIENT_QPS}`,
     '--horizontal-pod-autoscaler-sync-period=2s',
     // The default is under /usr, which it would try to create.
-    `--flex-volume-plugin-dir=${join(site.state, 'volume-plugins')}`,
+    `--flex-volume-plugin-dir=${join(launcher.state, 'volume-plugins')}`,
     ...controllerManagerArgs,
   ]);
   // Pods are refused until their namespace has its service account.

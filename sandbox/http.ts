@@ -36,7 +36,7 @@ export class LoopbackServer {
       const replying = serve(request, response).catch(onError);
       void replying.then((reply) => reply && send(response, reply));
     });
-    // Were we to close an idle connection just as a client reused it, a write would seem lost.
+    // Closing an idle connection just as a client reuses it would look like a lost write.
     this.server.keepAliveTimeout = 0;
   }
 

@@ -6,7 +6,7 @@ import { Path, type Node, type Taint } from './objects.js';
 import { PodRunner } from './pod-runner.js';
 import { Timers } from './timers.js';
 
-export interface KubeletSwitches {
+interface KubeletSwitches {
   /** From registering to Ready. */
   readyAfterMs: number;
   /** Nodes that register from now on stay NotReady, until `setReady`. */
@@ -120,7 +120,7 @@ export class Kubelets {
     const kubelet = { ready: false, timers: new Timers() };
     this.running.set(name, kubelet);
     const beat = (): void => {
-      // The next beat makes up for one that fails.
+      // A failed renewal is retried at the next heartbeat.
       this.renewLease(name).catch(() => {});
       kubelet.timers.after(this.switches.leaseEveryMs, beat);
     };
@@ -142,7 +142,8 @@ export class Kubelets {
 
   private startPlugin(node: Node): void {
     const { name } = node.metadata;
-    const [kubelet, plugin] = [this.running.get(name), this.plugins.get(name)];
+    const kubelet = this.running.get(name);
+    const plugin = this.plugins.get(name);
     if (!kubelet || !plugin || !canRunPlugin(node)) return;
     this.plugins.delete(name);
     const register = (): void => {

@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { loadAll } from 'js-yaml';
+import { CORE_SCHEMA, loadAll } from 'js-yaml';
 import type { Manifest } from './objects.js';
 
 // This file runs from dist/sandbox/, and under Jest from sandbox/.
@@ -14,7 +14,8 @@ export function projectPath(...parts: string[]): string {
 
 /** Every object in a YAML file of the project. */
 export async function readManifests(...parts: string[]): Promise<Manifest[]> {
-  const documents = loadAll(await readFile(projectPath(...parts), 'utf8'));
+  const text = await readFile(projectPath(...parts), 'utf8');
+  const documents = loadAll(text, null, { schema: CORE_SCHEMA });
   return documents.filter((each) => each !== null) as Manifest[];
 }
 

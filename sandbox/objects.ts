@@ -10,6 +10,7 @@ export interface Metadata {
   deletionTimestamp?: string;
   deletionGracePeriodSeconds?: number;
   finalizers?: string[];
+  ownerReferences?: object[];
 }
 
 export interface KubeObject<Spec = Record<string, unknown>, Status = Record<string, unknown>> {

@@ -25,7 +25,7 @@ interface Tracked {
 
 const RETRY_MS = 500;
 
-/** Plays the pods of every simulated node, from one watch. No container runs. */
+/** Reports the status of the pods on every simulated node, from one watch. No container runs. */
 export class PodRunner {
   private readonly pods = new Map<string | undefined, Tracked>();
   private readonly timers = new Timers();

@@ -72,8 +72,8 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
   const [worker] = sandbox.workers;
   const workerEnded = worker?.exited.then((exit) => describeExit(worker, exit));
   const afterDemo = options.demo && workerEnded !== undefined;
-  const story = options.metrics ? METRICS_SCRIPT : PODS_SCRIPT;
-  const script = options.provider === 'gke' ? onGke(story) : story;
+  const baseScript = options.metrics ? METRICS_SCRIPT : PODS_SCRIPT;
+  const script = options.provider === 'gke' ? onGke(baseScript) : baseScript;
 
   say(
     'The sandbox is ready. Kubernetes and Temporal are real; the clouds, Datadog and the kubelets are simulated.',
@@ -82,13 +82,13 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
     const display = createDisplay(process.stdout);
     await Promise.race([runDemo({ sandbox, display, signal }, script), workerEnded.then(fail)]);
   }
-  const toApply = afterDemo ? [] : [...script.files, ...(story.workloads ?? [])];
+  const toApply = afterDemo ? [] : [...script.files, ...(baseScript.workloads ?? [])];
   say(`\n${await tour(sandbox, { toApply, metrics: options.metrics })}\n`);
   if (options.once)
     return say('Stopping. Without --once, the sandbox stays up for these commands.');
 
   say('Ctrl-C stops the sandbox.');
-  // Killing the worker is one of the things to try, so the sandbox outlives it.
+  // Users are invited to kill the worker, so the sandbox keeps running without it.
   const { command, env } = sandbox.worker;
   const settings = Object.entries(env).map(([name, value]) => `${name}=${quote(value)}`);
   const again = `To start another:\n  ${[...settings, ...command.map(quote)].join(' ')}`;

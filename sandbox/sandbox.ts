@@ -62,7 +62,7 @@ export interface SandboxOptions
 }
 
 /** The content of sandbox.json. */
-export interface SandboxDescription extends Endpoints {
+interface SandboxDescription extends Endpoints {
   kubeconfig: string;
   temporalAddress: string;
   temporalUi: string;
@@ -203,17 +203,15 @@ async function assemble(
   const env = { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(directory.state, 'kubectl-cache') };
   return {
     ...description,
-    ...{
-      dir: directory.path,
-      stateDir: directory.state,
-      logDir,
-      api,
-      vpsie,
-      gke,
-      datadog,
-      kubelets,
-      temporalServer,
-    },
+    dir: directory.path,
+    stateDir: directory.state,
+    logDir,
+    api,
+    vpsie,
+    gke,
+    datadog,
+    kubelets,
+    temporalServer,
     workers: workers.started,
     broken: Promise.race([plane.crashed, temporalServer.crashed]),
     kubectl: (...args) => run(programs.kubectl, args, env),

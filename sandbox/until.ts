@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** A long wait asks less often, and leaves the processor to whatever it waits for. */
+/** A long wait polls less often, which leaves the CPU to the work that it waits for. */
 const POLL_MS = { first: 50, growth: 1.25, longest: 350 };
 
 /** Polls until `check` returns something truthy, and returns that. */

@@ -25,7 +25,7 @@ export interface SandboxWorker extends Supervised, Endpoints {
   ready: Promise<void>;
 }
 
-interface Site {
+interface WorkerSettings {
   kubeconfig: string;
   temporalAddress: string;
   logDir: string;
@@ -35,7 +35,7 @@ interface Site {
   endpoints: Endpoints;
   /** What points a worker at the simulated Google. */
   google: { flags: string[]; env: Record<string, string> };
-  /** Likewise, for the external metrics API. */
+  /** The port where the first worker, or its replacement, serves the external metrics API. */
   metricsApiPort: number;
 }
 
@@ -44,7 +44,7 @@ export class Workers {
   readonly started: SandboxWorker[] = [];
   private endpointsTaken = false;
 
-  constructor(private readonly site: Site) {}
+  constructor(private readonly settings: WorkerSettings) {}
 
   /** A command line that can be run any number of times side by side. */
   commandForOthers(): string[] {
@@ -55,27 +55,28 @@ export class Workers {
 
   private command(addresses: { metrics: string; health: string }): string[] {
     return [
-      ...[process.execPath, projectPath('dist/cli/main.js')],
-      ...['--kubeconfig', this.site.kubeconfig],
-      ...['--temporal-address', this.site.temporalAddress],
+      process.execPath,
+      projectPath('dist/cli/main.js'),
+      ...['--kubeconfig', this.settings.kubeconfig],
+      ...['--temporal-address', this.settings.temporalAddress],
       ...['--metrics-addr', addresses.metrics, '--health-addr', addresses.health],
       ...['--external-metrics-addr', `${LOOPBACK}:0`],
       ...['--vpsie-rate-limit', '6000'],
-      ...this.site.google.flags,
-      ...this.site.flags,
+      ...this.settings.google.flags,
+      ...this.settings.flags,
     ];
   }
 
   async start(extraArgs: string[] = [], options: WorkerOptions = {}): Promise<SandboxWorker> {
     const isMain = !this.endpointsTaken;
     this.endpointsTaken = true;
-    const endpoints = isMain ? this.site.endpoints : await reserveEndpoints();
+    const endpoints = isMain ? this.settings.endpoints : await reserveEndpoints();
     const [, ...args] = this.command({
       metrics: new URL(endpoints.metricsUrl).host,
       health: new URL(endpoints.healthUrl).host,
     });
     if (options.embeddedTemporal) args.splice(args.indexOf('--temporal-address'), 2);
-    const metricsApi = ['--external-metrics-addr', `${LOOPBACK}:${this.site.metricsApiPort}`];
+    const metricsApi = ['--external-metrics-addr', `${LOOPBACK}:${this.settings.metricsApiPort}`];
 
     const child = supervise({
       name: 'The worker',
@@ -85,10 +86,10 @@ export class Workers {
         // As in the image.
         MALLOC_ARENA_MAX: '2',
         ...withoutDatadogSettings(withoutTemporalSettings(process.env)),
-        ...this.site.google.env,
+        ...this.settings.google.env,
         ...options.env,
       },
-      logFile: join(this.site.logDir, `worker-${this.started.length + 1}.log`),
+      logFile: join(this.settings.logDir, `worker-${this.started.length + 1}.log`),
     });
     if (isMain) void child.exited.then(() => (this.endpointsTaken = false));
 

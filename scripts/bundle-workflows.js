@@ -5,14 +5,6 @@ import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 
 const inDist = (path) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 
-/** Stack traces need only the positions. The texts would be held in memory several times over. */
-function withoutSourceTexts(bundle) {
-  const start = bundle.lastIndexOf('base64,') + 'base64,'.length;
-  const map = JSON.parse(Buffer.from(bundle.slice(start), 'base64').toString());
-  const lean = JSON.stringify({ ...map, sourcesContent: undefined });
-  return bundle.slice(0, start) + Buffer.from(lean).toString('base64');
-}
-
 const workflowsPath = inDist('workflows/index.js');
 const { code } = await bundleWorkflowCode({
   workflowsPath,
@@ -20,6 +12,8 @@ const { code } = await bundleWorkflowCode({
   workflowInterceptorModules: [inDist('workflows/interceptors.js')],
   // One copy serves every run, so no module that workflows import may hold state.
   preloadModules: [workflowsPath],
+  // Stack traces need only positions. The source texts would be held in memory several times over.
+  webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-source-map' }),
   logger: new DefaultLogger('WARN'),
 });
-await writeFile(inDist('workflow-bundle.js'), withoutSourceTexts(code));
+await writeFile(inDist('workflow-bundle.js'), code);

@@ -1,9 +1,9 @@
 import { SECOND } from '../core/time.js';
 
-const QUIET = SECOND / 2;
-const LONGEST = 5 * SECOND;
+const QUIET_PERIOD = SECOND / 2;
+const MAX_WAIT = 5 * SECOND;
 
-/** Gathers a run of changes into one call: after a quiet spell, or when it has waited long enough. */
+/** Debounces changes: acts once they have stopped for half a second, or after five seconds. */
 export class Batch {
   private timers: { quiet: NodeJS.Timeout; longest: NodeJS.Timeout } | undefined;
 
@@ -16,8 +16,8 @@ export class Batch {
   add(): void {
     this.timers?.quiet.refresh();
     this.timers ??= {
-      quiet: setTimeout(() => this.flush(), QUIET).unref(),
-      longest: setTimeout(() => this.flush(), LONGEST).unref(),
+      quiet: setTimeout(() => this.flush(), QUIET_PERIOD).unref(),
+      longest: setTimeout(() => this.flush(), MAX_WAIT).unref(),
     };
   }
 

@@ -11,7 +11,7 @@ import type { ListenAddress } from './flag-values.js';
 /** Resolves to the body of a 200. A rejection's message is the body of a 503. */
 type Route = () => string | Promise<string>;
 
-export interface Routes {
+interface Routes {
   routes: Record<string, Route>;
   contentType?: string;
 }
@@ -29,7 +29,7 @@ export interface Checks {
 
 const CLOUD_TIMEOUT = 5 * SECOND;
 /** Probes must not use up the cloud's rate limit. */
-const CLOUD_ANSWER_LIFE = 5 * SECOND;
+const CLOUD_ANSWER_TTL = 5 * SECOND;
 
 export function metricsRoutes(metrics: Metrics): Routes {
   return {
@@ -39,12 +39,12 @@ export function metricsRoutes(metrics: Metrics): Routes {
 }
 
 export function healthRoutes(checks: Checks): Routes {
-  const cloud = remembered(CLOUD_ANSWER_LIFE, () =>
+  const cloud = cached(CLOUD_ANSWER_TTL, () =>
     unlessAborted(checks.cloud(), AbortSignal.timeout(CLOUD_TIMEOUT)),
   );
   return {
     routes: {
-      // A restart cures no outage, and whatever it would cure ends the process by itself.
+      // Liveness never fails: a restart fixes no outage, and a fatal error ends the process anyway.
       '/healthz': () => 'ok\n',
       '/ping': () => 'pong\n',
       '/readyz': () => checks.ready().then(() => 'ok\n'),
@@ -53,22 +53,22 @@ export function healthRoutes(checks: Checks): Routes {
   };
 }
 
-function remembered(life: number, check: () => Promise<void>): () => Promise<void> {
+function cached(ttl: number, check: () => Promise<void>): () => Promise<void> {
   let last: { answer: Promise<void>; until: number } | undefined;
   return () => {
     if (!last || last.until < monotonicNow())
-      last = { answer: check(), until: monotonicNow() + life };
+      last = { answer: check(), until: monotonicNow() + ttl };
     return last.answer;
   };
 }
 
 export async function serve(
-  site: Routes,
+  table: Routes,
   address: ListenAddress,
   flag: string,
 ): Promise<Endpoint | undefined> {
   if (address === 'off') return undefined;
-  const server = createServer((request, response) => void answer(site, request, response));
+  const server = createServer((request, response) => void answer(table, request, response));
   return {
     port: await listen(server, address, flag),
     close: () => server.close().closeAllConnections(),
@@ -91,15 +91,15 @@ export async function listen(
   return (server.address() as AddressInfo).port;
 }
 
-async function answer(site: Routes, request: IncomingMessage, out: ServerResponse): Promise<void> {
+async function answer(table: Routes, request: IncomingMessage, out: ServerResponse): Promise<void> {
   const send = (status: number, body: string, type = 'text/plain; charset=utf-8'): void =>
     void out.writeHead(status, { 'content-type': type }).end(body);
   const path = request.url?.split('?')[0];
-  const route = Object.entries(site.routes).find(([name]) => name === path)?.[1];
-  if (!route) return send(404, `Not found. Try ${Object.keys(site.routes).join(', ')}\n`);
+  const route = Object.entries(table.routes).find(([name]) => name === path)?.[1];
+  if (!route) return send(404, `Not found. Try ${Object.keys(table.routes).join(', ')}\n`);
   if (request.method !== 'GET' && request.method !== 'HEAD') return send(405, 'Use GET\n');
   try {
-    send(200, await route(), site.contentType);
+    send(200, await route(), table.contentType);
   } catch (error) {
     send(503, `${messageOf(error)}\n`);
   }

@@ -85,13 +85,13 @@ function timingFlags(): Option[] {
     ),
     flag(
       '--hold-timeout <duration>',
-      "How long a plan's nodes wait to be opened together; 0 turns holding off",
+      "How long pods are kept off a plan's new nodes until all are ready; 0 turns this off",
       anyDuration,
       '30s',
     ),
     flag(
       '--drain-settle <duration>',
-      'The wait between closing a node and evicting its pods',
+      'The wait between cordoning a node and evicting its pods',
       anyDuration,
       '5s',
     ),
@@ -115,7 +115,7 @@ function timingFlags(): Option[] {
     ),
     flag(
       '--sync-period <duration>',
-      'How often everything is looked at, changed or not',
+      'How often every resource is reconciled, changed or not',
       timeout,
       '10m',
     ),
@@ -137,7 +137,7 @@ function processFlags(): Option[] {
       read.listenAddress,
       ':8081',
     ),
-    toggle('--leader-election', 'Take turns with other replicas through a Lease', true),
+    toggle('--leader-election', 'Elect a leader among the replicas through a Lease', true),
     ...leaseFlags(),
     toggle(
       '--leader-election-standby',
@@ -155,7 +155,7 @@ function processFlags(): Option[] {
   ];
 }
 
-/** The Go autoscaler's flags for what has no counterpart here, so that its Deployments start. */
+/** Flags of the Go autoscaler that have no effect here, accepted so that its Deployments start. */
 export function inertFlags(): Option[] {
   const ignored = (why: string, names: string[]): Option[] =>
     names.map((name) => flag(`${name} <value>`, why, read.anyText));

@@ -1,4 +1,4 @@
-// What must be true of the cluster before the worker starts, each with its fix.
+// Checks the cluster before the worker starts. Each error says how to fix the problem.
 import {
   isStatus,
   KubeError,

@@ -14,13 +14,13 @@ import { awaitSession, openSession, poll, type Replica, type Session } from './t
 
 export interface RunMode {
   run(feature: Feature, until: AbortSignal): Promise<void>;
-  /** Why this replica is not doing its part, if it is not. */
+  /** Why this replica is not ready, if it is not. */
   problem(): Promise<string | undefined>;
 }
 
 type Election = Pick<LeaderElection, 'held' | 'run'>;
 
-/** Finds every mistake that can be found before work starts. `patient` waits out an outage. */
+/** Checks the Temporal settings before work starts. `patient` waits for an outage to end. */
 export async function prepareTemporalMode(
   replica: Replica,
   { patient = false } = {},

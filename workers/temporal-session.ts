@@ -70,7 +70,7 @@ export async function awaitSession(replica: Replica, target: TemporalTarget): Pr
   }
 }
 
-export interface Work {
+interface Work {
   activities: object;
   mayAct?: () => boolean;
   /** Called once the worker polls, or waits only for an older release's runs to be replaced. */
@@ -89,13 +89,19 @@ export async function poll(
   const { mayAct } = work;
   const activities = { ...work.activities, ...handoverActivities };
   const worker = await createTemporalWorker({
-    ...{ target, identity, log, metrics, activities, mayAct },
+    target,
+    identity,
+    log,
+    metrics,
+    activities,
+    mayAct,
     workflowBundle: WORKFLOW_BUNDLE,
   });
   const refresh = setInterval(() => void refreshApiKey(replica, session, worker), API_KEY_REFRESH);
   try {
     const scope = new Scope(until);
-    // Their tasks would only fail here, and fill the log with nondeterminism errors.
+    // Tasks of an older release's runs would fail here with nondeterminism errors, so polling
+    // waits.
     const isUpgrade = await hasOlderRuns(client).catch(() => false);
     const upgraded = isUpgrade ? untilReplaced(client, scope.signal) : Promise.resolve();
     scope.add(upgraded.then(() => worker.run(scope.signal)));
@@ -110,7 +116,7 @@ export async function poll(
   }
 }
 
-/** A server that has lost its database has lost our claim, and the search attributes that starts name. */
+/** Restores our claim and the search attributes if the server loses its database. */
 async function keepNamespace(
   { clusterUid, log }: Replica,
   { client, searchAttributes }: Session,

@@ -20,10 +20,10 @@ import { version } from './version.js';
 
 interface Running {
   feature: Required<Feature>;
-  duty: RunMode;
+  mode: RunMode;
 }
 
-const OBSERVE: RunMode = {
+const DRY_RUN: RunMode = {
   run: (feature, until) => feature.observe(until),
   problem: () => Promise.resolve(undefined),
 };
@@ -32,7 +32,7 @@ const OBSERVE: RunMode = {
 export async function runWorker(options: WorkerOptions, features: FeatureModule[]): Promise<void> {
   const modules = features.filter((module) => module.isOn(options));
   if (modules.length === 0) throw new UserError('Every feature is off: see Features in --help.');
-  // Left alone, V8 lets a heap grow to four times what is live, which at 30,000 pods is most of ours.
+  // By default V8 lets the heap grow to four times its live size, too much at 30,000 pods.
   setFlagsFromString('--heap-growing-percent=30');
   const log = createLogger({ level: options.logLevel, format: options.logFormat });
   const stopping = stopSignal(log);
@@ -44,12 +44,12 @@ export async function runWorker(options: WorkerOptions, features: FeatureModule[
   );
   try {
     running = await unlessAborted(start(context, modules, features), stopping);
-    await running.duty.run(running.feature, stopping);
+    await running.mode.run(running.feature, stopping);
   } catch (error) {
     if (error !== stopping.reason) throw error;
   } finally {
-    const tidy = Promise.all([running?.feature.stop(), context.events.flush()]);
-    await unlessAborted(tidy, AbortSignal.timeout(3 * SECOND)).catch((err: unknown) =>
+    const cleanUp = Promise.all([running?.feature.stop(), context.events.flush()]);
+    await unlessAborted(cleanUp, AbortSignal.timeout(3 * SECOND)).catch((err: unknown) =>
       log.warn({ err }, 'Could not finish tidying up'),
     );
     closeEndpoints();
@@ -59,7 +59,7 @@ export async function runWorker(options: WorkerOptions, features: FeatureModule[
 }
 
 function createContext(options: WorkerOptions, log: Logger): WorkerContext {
-  // Only to refuse a bad certificate or key before anything else is done.
+  // This refuses a bad certificate or key before anything else starts.
   if (options.temporal.address && !options.dryRun) loadCredentials(options.temporal);
   const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
   const kubeconfig = {
@@ -86,18 +86,18 @@ async function start(
   const clusterUid = await checkCluster(kube, needsOf(modules, options));
   if (options.dryRun) {
     log.info('Dry run: nothing will be changed, in the cluster or the cloud');
-    return { duty: OBSERVE, feature: await startAll(modules, context) };
+    return { mode: DRY_RUN, feature: await startAll(modules, context) };
   }
-  const { prepareTemporalMode: prepareTemporalDuty } = await import('./run-modes.js');
+  const { prepareTemporalMode } = await import('./run-modes.js');
   const identity = `${hostname()}_${process.pid}_${randomBytes(3).toString('hex')}`;
   const typesOff = all.flatMap((module) => (modules.includes(module) ? [] : module.workflowTypes));
   const replica = { ...context, identity, clusterUid, typesOff };
   if (modules.some((module) => module.worksWithoutTemporal)) {
     const feature = await startAll(modules, context);
-    return { feature, duty: await prepareTemporalDuty(replica, { patient: true }) };
+    return { feature, mode: await prepareTemporalMode(replica, { patient: true }) };
   }
-  const duty = await prepareTemporalDuty(replica);
-  return { duty, feature: await startAll(modules, context) };
+  const mode = await prepareTemporalMode(replica);
+  return { mode, feature: await startAll(modules, context) };
 }
 
 function checksOf(current: () => Running | undefined, stopping: AbortSignal): Checks {
@@ -109,8 +109,8 @@ function checksOf(current: () => Running | undefined, stopping: AbortSignal): Ch
   };
   return {
     async ready() {
-      const { feature, duty } = running();
-      const problem = feature.ready() ?? (await duty.problem());
+      const { feature, mode } = running();
+      const problem = feature.ready() ?? (await mode.problem());
       if (problem) throw new Error(problem);
     },
     cloud: () => running().feature.checkCloud(),

@@ -1,6 +1,6 @@
 export const BASE_URL = 'an http:// or https:// address with no user, password or query';
 
-/** Without its last slash. Addresses are logged, so one that could hold a secret is turned down. */
+/** Drops the trailing slash. URLs are logged, so one that could contain a secret is refused. */
 export function baseUrlOf(text: string): string | undefined {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return undefined;
   const { origin, pathname, username, password, search, hash } = new URL(text);

@@ -1,17 +1,13 @@
 // The one HTTP client. It sends each request once, since a repeated purchase would buy twice, and
 // follows no redirect, which would hand the credentials to whoever it names.
 import type { IncomingHttpHeaders } from 'node:http';
-import type { ConnectionOptions } from 'node:tls';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
 import { unlessAborted } from '../abort.js';
 import type { RouteOptions, Routes } from './routes.js';
 
-export type TlsOptions = Pick<
-  ConnectionOptions,
-  'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'
->;
+export type { TlsOptions } from './routes.js';
 
 export interface HttpRequest {
   method: string;
@@ -96,7 +92,7 @@ export class HttpClient {
     for (const agent of this.routes?.agents ?? []) void agent.destroy();
   }
 
-  /** Loading undici takes a tenth of a second, which a command that sends nothing is spared. */
+  /** undici takes 0.1 s to load, so it is loaded only when the first request is sent. */
   private async loadRoutes(): Promise<Routes> {
     const { Routes } = await import('./routes.js');
     return (this.routes ??= new Routes(this.options));
@@ -122,7 +118,7 @@ function contentOf({
   };
 }
 
-/** On Node 20, `AbortSignal.any` would leave a trace of each request on a long-lived signal. */
+/** This avoids `AbortSignal.any`, which on Node 20 leaks memory on a long-lived signal. */
 function deadlineOf({ timeout, signal }: HttpRequest): {
   signal: AbortSignal;
   release: () => void;

@@ -1,4 +1,4 @@
-// Reading what a server says.
+// Helpers for reading HTTP replies.
 import type { IncomingHttpHeaders } from 'node:http';
 import { SECOND } from '../../core/time.js';
 
@@ -10,7 +10,7 @@ export function parseJson(text = ''): unknown {
   }
 }
 
-/** A server's words, fit for an Event or a status: one short line, free of our secrets. */
+/** Shortens a server's message to one line without our secrets, for an Event or a status. */
 export function quoteServer(text: string, secrets: string[], longest = 200): string {
   const spellings = secrets.flatMap((secret) => [
     secret,

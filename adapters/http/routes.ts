@@ -1,8 +1,13 @@
 // Which connections a request takes: straight to its server, or through a proxy.
 import { BlockList, isIP } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
 import { Agent, EnvHttpProxyAgent, type Dispatcher } from 'undici';
-import type { TlsOptions } from './client.js';
 import type { Proxies } from './proxies.js';
+
+export type TlsOptions = Pick<
+  ConnectionOptions,
+  'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'
+>;
 
 export interface RouteOptions {
   proxies?: Proxies;
@@ -15,7 +20,7 @@ export interface RouteOptions {
 
 export class Routes {
   private readonly direct: Agent;
-  /** By the protocol of the request. */
+  /** The key is the protocol of the request. */
   private readonly proxied = new Map<string, { agent: Dispatcher; isLocal: boolean }>();
   private readonly directRanges: BlockList;
 
@@ -28,7 +33,9 @@ export class Routes {
       if (!proxy) continue;
       const agent = new EnvHttpProxyAgent({
         ...options,
-        ...{ httpProxy: proxy, httpsProxy: proxy, noProxy: noProxy.join() },
+        httpProxy: proxy,
+        httpsProxy: proxy,
+        noProxy: noProxy.join(),
         // Most proxies open a tunnel only to port 443, so plain HTTP is handed to them as it is.
         proxyTunnel: false,
       });

@@ -20,11 +20,11 @@ export interface Selection {
   fieldSelector?: string;
 }
 
-export interface ListOptions extends Selection {
+interface ListOptions extends Selection {
   metadataOnly?: boolean;
 }
 
-export interface WatchOptions extends Selection {
+interface WatchOptions extends Selection {
   resourceVersion: string;
   /** The server ends the watch after this long; a connection that outlasts it is dead. */
   seconds: number;
@@ -37,12 +37,12 @@ export interface DeleteOptions {
   gracePeriodSeconds?: number;
 }
 
-export interface Page<T> {
+interface Page<T> {
   items: T[];
   metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
 }
 
-export type WatchEvent<T> =
+type WatchEvent<T> =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
   | { type: 'ERROR'; object: Status };
 
@@ -120,7 +120,7 @@ export class KubeClient {
     } while (next);
   }
 
-  /** How many there are now, for the price of one. Undefined if the server does not say. */
+  /** Counts the objects by listing only one. Undefined if the server gives no count. */
   async count(type: ResourceType): Promise<number | undefined> {
     const { items, metadata } = await this.send<Page<object>>({
       method: 'GET',
@@ -224,14 +224,14 @@ export class KubeClient {
     return (await this.discover(apiVersion)).length > 0;
   }
 
-  /** For a kind that a user names. */
+  /** Looks up a kind that a user names in the server's discovery documents. */
   async typeOf(apiVersion: string, kind: string): Promise<ResourceType | undefined> {
     const resources = await this.discover(apiVersion);
     const found = resources.find((each) => each.kind === kind && !each.name.includes('/'));
     return found && { apiVersion, kind, plural: found.name };
   }
 
-  /** A client with connections of its own, so that a backlog of its calls holds up none of these. */
+  /** Returns a client with its own connections, so that its backlog cannot delay this one. */
   lane(connections: number): KubeClient {
     const { config, readOnly, timeout } = this;
     const lane = new KubeClient(config, { readOnly, timeout, connections });

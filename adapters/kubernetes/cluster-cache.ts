@@ -55,7 +55,7 @@ export class ClusterCache {
     return this.all.every((informer) => informer.healthy);
   }
 
-  /** A caller that needs only some pods passes them, and is spared a copy of them all. */
+  /** A caller that needs only some pods passes them in, which avoids copying every pod. */
   snapshot(pods = this.cluster.pods.all()): model.Cluster {
     const parts = Object.entries(this.cluster).map(([part, watch]) => [
       part,
@@ -78,7 +78,7 @@ export class ClusterCache {
   }
 }
 
-/** An update that leaves managedFields out keeps the server's, so they need no room here. */
+/** managedFields is dropped to save memory. The server keeps it when an update omits it. */
 function whole<T extends KubeObject>(raw: KubeObject): T {
   delete (raw.metadata as { managedFields?: unknown }).managedFields;
   return raw as T;

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { messageOf } from '../../core/errors.js';
 import { keyOf } from '../../core/api/names.js';
@@ -37,7 +38,7 @@ interface Series {
   sending: boolean;
 }
 
-/** Few, so that in a burst the purchases go first. */
+/** This is low so that Events do not delay purchases during a burst. */
 const CONCURRENCY = 2;
 const MOST_QUEUED = 10_000;
 const MOST_REMEMBERED = 2000;
@@ -47,7 +48,7 @@ const RENEWAL = 20 * MINUTE;
 
 /** Logs what happens to an object and, unless the client is read-only, writes it as an Event. */
 export class EventRecorder {
-  private readonly recent = new Map<string, Series>();
+  private readonly recent = new LRUCache<string, Series>({ max: MOST_REMEMBERED });
   private readonly queued = new Set<Promise<void>>();
   private readonly limit = pLimit(CONCURRENCY);
 
@@ -58,14 +59,14 @@ export class EventRecorder {
   ) {}
 
   /** Never waits and never throws: an Event is not worth holding up or failing a step for. */
-  record(object: KubeObject, happening: EventSpec): void {
-    const { reason, warning } = happening;
-    const message = withoutControls(happening.message);
+  record(object: KubeObject, spec: EventSpec): void {
+    const { reason, warning } = spec;
+    const message = withoutControls(spec.message);
     const { kind = 'Unknown' } = object;
     this.log[warning ? 'warn' : 'info']({ kind, object: keyOf(object.metadata), reason }, message);
     if (this.kube.readOnly) return;
 
-    const series = this.seriesOf(object, happening);
+    const series = this.seriesOf(object, spec);
     series.event.count++;
     series.event.lastTimestamp = new Date().toISOString();
     const labels = { event_type: series.event.type, reason, object_kind: kind };
@@ -73,10 +74,10 @@ export class EventRecorder {
     if (!series.sending) this.enqueue(series);
   }
 
-  /** For what stays true: call it at every look, and an Event that was lost or is old is written. */
-  keepUp(object: KubeObject, happening: EventSpec): void {
-    const { sending, storedAt = -Infinity } = this.seriesOf(object, happening);
-    if (!sending && monotonicNow() >= storedAt + RENEWAL) this.record(object, happening);
+  /** For a lasting state: call it on every check. It rewrites an Event that is lost or old. */
+  keepUp(object: KubeObject, spec: EventSpec): void {
+    const { sending, storedAt = -Infinity } = this.seriesOf(object, spec);
+    if (!sending && monotonicNow() >= storedAt + RENEWAL) this.record(object, spec);
   }
 
   /** Resolves once everything recorded so far has been written or given up on. */
@@ -84,19 +85,12 @@ export class EventRecorder {
     await Promise.all(this.queued);
   }
 
-  private seriesOf(object: KubeObject, happening: EventSpec): Series {
-    const { reason, message, warning = false } = happening;
+  private seriesOf(object: KubeObject, spec: EventSpec): Series {
+    const { reason, message, warning = false } = spec;
     const { kind, metadata } = object;
     const key = JSON.stringify([kind, keyOf(metadata), metadata.uid, reason, message, warning]);
-    const series = this.recent.get(key) ?? {
-      event: toEvent(object, happening),
-      sending: false,
-    };
-    // A Map keeps its order, so the least recently used comes first.
-    this.recent.delete(key);
+    const series = this.recent.get(key) ?? { event: toEvent(object, spec), sending: false };
     this.recent.set(key, series);
-    const [oldest = key] = this.recent.keys();
-    if (this.recent.size > MOST_REMEMBERED) this.recent.delete(oldest);
     return series;
   }
 
@@ -141,7 +135,7 @@ function toEvent(object: KubeObject, { reason, message, warning }: EventSpec): K
   const { namespace, name, uid } = object.metadata;
   const stem = name.slice(0, 200).replace(/[.-]+$/, '');
   const now = new Date().toISOString();
-  // Names in order of time, since `kubectl get events` sorts by name and stamps are to the second.
+  // Names sort by time, since `kubectl get events` sorts by name and timestamps are in seconds.
   const suffix = Date.now().toString(16) + randomBytes(4).toString('hex');
   return {
     metadata: { namespace: namespace || 'default', name: `${stem}.${suffix}` },

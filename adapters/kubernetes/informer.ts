@@ -15,7 +15,7 @@ export interface InformerOptions<Raw, T> extends Selection {
   watchSeconds?: number;
 }
 
-export type ChangeListener<T> = (before: T | undefined, after: T | undefined) => void;
+type ChangeListener<T> = (before: T | undefined, after: T | undefined) => void;
 
 interface Entry<T> {
   version: bigint;
@@ -180,7 +180,7 @@ export class Informer<Raw extends KubeObject, T> {
       return { version, value: this.options.convert(raw) };
     } catch (error) {
       this.log.warn({ object: key }, `Skipped an unreadable object: ${messageOf(error)}`);
-      // Its last good version stays, or it would look deleted.
+      // The last valid version stays in the cache. Otherwise the object would look deleted.
       return { version, value: known?.value };
     }
   }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
-// Not the library's index, which loads a generated client of 70 MB.
+// The library's index would also load a generated client that takes 70 MB.
 import * as entries from '@kubernetes/client-node/dist/config_types.js';
 import { load } from 'js-yaml';
 import { messageOf, UserError } from '../../core/errors.js';
@@ -10,11 +10,11 @@ import { credentialsOf, type Credentials, type Login } from './login.js';
 
 export type KubeconfigSource = 'flag' | 'KUBECONFIG' | 'in-cluster' | '~/.kube/config';
 
-/** Where a cluster is, and how to prove who we are to it. */
+/** A cluster's address and credentials. */
 export interface Kubeconfig {
   source: KubeconfigSource;
   context: string;
-  /** The context's. */
+  /** The namespace that the context names. */
   namespace: string;
   server: string;
   /** The cluster's `proxy-url`. HTTPS_PROXY is for services outside the cluster. */

@@ -17,7 +17,7 @@ export interface Lease extends KubeObject {
   };
 }
 
-export interface ElectionOptions {
+interface ElectionOptions {
   lease: ObjectName;
   identity: string;
   log: Logger;
@@ -32,15 +32,15 @@ const HANDOVER = `${API_GROUP}/handover`;
 /** How long a standby leaves a free lease to a replica that is restarting, in lease durations. */
 const STANDBY_WAIT = 1.5;
 
-/** Takes turns through a Lease, by the same rules as client-go, so that the two can share one. */
+/** Leader election through a Lease. It follows client-go's rules, so the two can share a Lease. */
 export class LeaderElection {
   private readonly seconds: number;
-  /** The holder's last sign of life, by our own clock: its clock may be wrong. */
+  /** When we last saw the Lease change, by our own clock, since the holder's may be wrong. */
   private seen?: { version?: string; at: number };
   private renewedAt = -Infinity;
   private freeSince?: number;
   private term?: AbortController;
-  private lastNote?: string;
+  private lastLogged?: string;
 
   constructor(
     private readonly kube: KubeClient,
@@ -60,13 +60,13 @@ export class LeaderElection {
    */
   async run(lead: (term: AbortSignal) => Promise<void>, until: AbortSignal): Promise<void> {
     while (!until.aborted) {
-      if (await this.tryToHold()) await this.serveTerm(lead, until);
-      // Pods wait for as long as a released lease goes unnoticed.
+      if (await this.tryToHold()) await this.leadUntilLost(lead, until);
+      // Poll often, because nothing scales between a release and the next leader.
       await pause(this.share(0.025), until);
     }
   }
 
-  private async serveTerm(
+  private async leadUntilLost(
     lead: (term: AbortSignal) => Promise<void>,
     until: AbortSignal,
   ): Promise<void> {
@@ -74,7 +74,7 @@ export class LeaderElection {
     const ended = new AbortController();
     const endTerm = (): void => term.abort();
     until.addEventListener('abort', endTerm);
-    this.note('info', 'Became the leader');
+    this.logOnce('info', 'Became the leader');
     const renewing = this.keepRenewing(ended.signal).finally(endTerm);
     try {
       if (!until.aborted) await lead(term.signal);
@@ -91,11 +91,11 @@ export class LeaderElection {
     while (this.held) {
       await pause(Math.min(this.share(renewed ? 0.2 : 0.02), this.timeLeft()), ended);
       if (ended.aborted) return;
-      // One dead connection must leave time to try another.
+      // The timeout is short enough to retry on another connection before the lease expires.
       const timeout = Math.min(this.share(0.3), this.timeLeft());
       renewed = timeout > 0 && (await this.tryToHold(timeout));
     }
-    this.note('warn', 'Lost the lease');
+    this.logOnce('warn', 'Lost the lease');
   }
 
   private async tryToHold(timeout = this.share(0.5)): Promise<boolean> {
@@ -105,8 +105,8 @@ export class LeaderElection {
       this.renewedAt = won ? began : -Infinity;
       return won;
     } catch (error) {
-      const outrun = isStatus(error, 409);
-      if (!outrun) this.note('warn', `Could not take or renew the lease: ${messageOf(error)}`);
+      const lostRace = isStatus(error, 409);
+      if (!lostRace) this.logOnce('warn', `Could not take or renew the lease: ${messageOf(error)}`);
       return false;
     }
   }
@@ -114,8 +114,8 @@ export class LeaderElection {
   private async claim(): Promise<boolean> {
     const { identity, lease: name, standby } = this.options;
     const lease = await this.kube.get<Lease>(Resource.leases, name);
-    if (lease && this.isAnothers(lease)) {
-      this.note('info', `Standing by: ${lease.spec?.holderIdentity} is the leader`);
+    if (lease && this.isHeldByAnother(lease)) {
+      this.logOnce('info', `Standing by: ${lease.spec?.holderIdentity} is the leader`);
       this.freeSince = undefined;
       if (!standby && handoverOf(lease) === 'offered') {
         await this.kube.replace<Lease>(Resource.leases, withHandover(lease, 'requested'));
@@ -126,7 +126,7 @@ export class LeaderElection {
     const isOurs = holderIdentity === identity;
     if (standby && !isOurs && !this.hasWaited()) return false;
     if (lease && isOurs && handoverOf(lease) === 'requested') {
-      this.note('info', 'Handing the lease over to a replica that is not a standby');
+      this.logOnce('info', 'Handing the lease over to a replica that is not a standby');
       this.term?.abort();
     }
     const now = microTime();
@@ -151,7 +151,7 @@ export class LeaderElection {
     return performance.now() - this.freeSince >= this.share(STANDBY_WAIT);
   }
 
-  private isAnothers({ metadata, spec = {} }: Lease): boolean {
+  private isHeldByAnother({ metadata, spec = {} }: Lease): boolean {
     if (!spec.holderIdentity || spec.holderIdentity === this.options.identity) return false;
     if (!this.seen || this.seen.version !== metadata.resourceVersion) {
       this.seen = { version: metadata.resourceVersion, at: performance.now() };
@@ -166,14 +166,14 @@ export class LeaderElection {
       if (lease?.spec?.holderIdentity !== this.options.identity) return;
       const spec = { ...lease.spec, holderIdentity: '', leaseDurationSeconds: 1 };
       await this.kube.replace<Lease>(Resource.leases, { ...lease, spec });
-      this.note('info', 'Released the lease');
+      this.logOnce('info', 'Released the lease');
     };
     await unlessAborted(giveUp(), AbortSignal.timeout(3 * SECOND)).catch((error) =>
-      this.note('warn', `Could not release the lease, so it will run out: ${messageOf(error)}`),
+      this.logOnce('warn', `Could not release the lease, so it will run out: ${messageOf(error)}`),
     );
   }
 
-  /** We stop well before anyone else may start. */
+  /** The leader stops well before the lease expires, so that two leaders never overlap. */
   private timeLeft(): number {
     return this.renewedAt + this.share(0.7) - performance.now();
   }
@@ -182,10 +182,10 @@ export class LeaderElection {
     return this.seconds * SECOND * fraction;
   }
 
-  private note(level: 'info' | 'warn', message: string): void {
+  private logOnce(level: 'info' | 'warn', message: string): void {
     const { log, lease, identity } = this.options;
-    if (message !== this.lastNote) log[level]({ lease: keyOf(lease), identity }, message);
-    this.lastNote = message;
+    if (message !== this.lastLogged) log[level]({ lease: keyOf(lease), identity }, message);
+    this.lastLogged = message;
   }
 }
 

@@ -1,4 +1,4 @@
-// Proves who we are to the API server.
+// Authenticates to the API server.
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
 import type { Cluster, KubeConfig, User } from '@kubernetes/client-node';
@@ -13,7 +13,7 @@ export interface Credentials extends TlsOptions {
   headers: Record<string, string>;
 }
 
-/** A token or a certificate, as in every pod, is read here. Only the rest is worth the library's memory. */
+/** Tokens and certificates are read here. Only other methods load the large client library. */
 export async function credentialsOf(login: Login): Promise<Credentials> {
   const { cluster, user } = login;
   const token = user.tokenFile ? (await readFile(user.tokenFile, 'utf8')).trim() : user.token;
@@ -36,7 +36,7 @@ async function pem(file?: string, base64?: string): Promise<Buffer | undefined> 
   return base64 ? Buffer.from(base64, 'base64') : undefined;
 }
 
-/** One for each login, since it remembers the token that a plugin gave it. */
+/** Each login has its own instance, which caches the token from its plugin. */
 const libraries = new WeakMap<Login, KubeConfig>();
 
 async function byLibrary(login: Login, token?: string): Promise<Credentials> {

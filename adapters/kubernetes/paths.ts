@@ -58,7 +58,7 @@ export const Resource = {
   subjectReviews: type('authorization.k8s.io/v1', 'subjectaccessreviews', 'SubjectAccessReview'),
 } as const;
 
-/** Whatever scales workloads, and says so in a resource. */
+/** The resources that scale workloads. */
 export const AUTOSCALER_TYPES = [
   Resource.hpas,
   Resource.scaledObjects,
@@ -66,7 +66,7 @@ export const AUTOSCALER_TYPES = [
   Resource.stateMonitors,
 ];
 
-/** What stands between pods and the workloads that people scale. */
+/** The intermediate owners between a pod and its top-level workload. */
 export const POD_OWNER_TYPES = [Resource.replicaSets, Resource.deployments, Resource.statefulSets];
 
 /** The API group, which is empty for the core types. */

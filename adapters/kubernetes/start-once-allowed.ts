@@ -11,7 +11,7 @@ interface Watch {
 
 const RETRY = 5 * SECOND;
 
-/** Keeps trying, since a namespace, a CRD or our right to it may come later. Abort it to stop. */
+/** Retries until aborted, since the namespace, the CRD or our permission may be created later. */
 export function startOnceAllowed(watch: Watch, subject: string, log: Logger): AbortController {
   const controller = new AbortController();
   const { signal } = controller;

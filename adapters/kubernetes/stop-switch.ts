@@ -9,7 +9,7 @@ type ConfigMap = KubeObject & { data?: Record<string, string> };
 
 export const STOP_SWITCH_NAME = 'vpsie-autoscaler';
 
-/** Someone who wrote `paused: yes` in a hurry meant it. */
+/** Other spellings of true, such as `yes`, also pause, since ignoring them would be unsafe. */
 function isOn(configMap: ConfigMap | undefined): boolean {
   return !['', 'false'].includes(configMap?.data?.paused?.trim().toLowerCase() ?? '');
 }
@@ -32,18 +32,18 @@ export class StopSwitch {
     this.reading = new SharedReading(read, 20);
   }
 
-  /** As the watch has it. */
+  /** The cached value, which may lag behind the API server. */
   get lastSeenSet(): boolean {
     return this.watch.all().includes(true);
   }
 
-  /** For the moment before a write: it asks the API server. */
+  /** Reads the switch from the API server. Call it just before a write. */
   async isSet(): Promise<boolean> {
     return isOn((await this.reading.within(0)).value);
   }
 }
 
-/** Leaves the ConfigMap's other keys alone, and makes none just to say "not paused". */
+/** Keeps the ConfigMap's other keys, and does not create the ConfigMap only to resume. */
 export async function setStopSwitch(
   kube: KubeClient,
   namespace: string,

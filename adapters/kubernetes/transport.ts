@@ -24,7 +24,7 @@ export interface KubeRequest {
   /** Covers the whole exchange, to the last byte of the answer. */
   timeout: number;
   signal?: AbortSignal;
-  /** Hands a 429 to the caller at once, where it is an answer and not a sign of load. */
+  /** Returns a 429 without retrying, for calls such as evictions, where it is not about load. */
   impatient?: boolean;
 }
 
@@ -102,7 +102,7 @@ export class Transport {
     };
   }
 
-  /** A rotated certificate takes new connections. */
+  /** Opens new connections when a certificate has rotated. */
   private clientsFor(tls: TlsOptions): Clients {
     if (this.clients && isDeepStrictEqual(this.clients.tls, tls)) return this.clients;
     this.clients?.calls.close();

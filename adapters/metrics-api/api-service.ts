@@ -16,7 +16,7 @@ export function readApiService(kube: KubeClient): Promise<ApiService | undefined
   return kube.get<ApiService>(Resource.apiServices, { name: API_SERVICE_NAME });
 }
 
-/** Whom the APIService points at, unless that is our Service. */
+/** The Service that the APIService points at, unless it is ours. */
 export function otherProviderOf(
   { metadata, spec }: ApiService,
   ours: ServiceRef,

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
 import { monotonicNow } from '../clock.js';
@@ -6,36 +7,35 @@ import { Resource } from '../kubernetes/paths.js';
 import type { Caller } from './front-proxy.js';
 import { MetricError } from './reader.js';
 
-/** As a SubjectAccessReview words it. */
+/** The `resourceAttributes` of a SubjectAccessReview. */
 export type Action = Record<'namespace' | 'verb' | 'group' | 'version' | 'resource', string>;
 
-const VERDICT_LIFE = 10 * SECOND;
-const MOST_VERDICTS = 10_000;
-
-/** Asks the API server what a caller may do, and remembers the answer for a moment. */
+/** Asks the API server what a caller may do, and caches the answer briefly. */
 export class Authorizer {
-  /** Oldest first. */
-  private readonly verdicts = new Map<string, { allowed: Promise<boolean>; until: number }>();
+  private readonly answers = new LRUCache<string, Promise<boolean>>({
+    max: 10_000,
+    ttl: 10 * SECOND,
+    perf: { now: monotonicNow },
+  });
 
   constructor(private readonly kube: Pick<KubeClient, 'create'>) {}
 
   async allows(caller: Caller, action: Action): Promise<boolean> {
     // No authorizer can refuse this group.
     if (caller.groups.includes('system:masters')) return true;
-    // The HPA controller may read everything, so one verdict serves for all of its metrics.
+    // The HPA controller may read everything, so one answer covers all of its metrics.
     const everywhere = { ...action, namespace: '', resource: '*' };
-    return (await this.verdict(caller, everywhere)) || this.verdict(caller, action);
+    return (await this.cachedReview(caller, everywhere)) || this.cachedReview(caller, action);
   }
 
-  private verdict(caller: Caller, action: Action): Promise<boolean> {
-    this.forgetOld();
+  private cachedReview(caller: Caller, action: Action): Promise<boolean> {
     const spec = { ...caller, resourceAttributes: action };
     const key = JSON.stringify(spec);
-    const known = this.verdicts.get(key);
-    if (known) return known.allowed;
+    const known = this.answers.get(key);
+    if (known) return known;
     const allowed = this.review(spec);
-    this.verdicts.set(key, { allowed, until: monotonicNow() + VERDICT_LIFE });
-    allowed.catch(() => this.verdicts.delete(key));
+    this.answers.set(key, allowed);
+    allowed.catch(() => this.answers.delete(key));
     return allowed;
   }
 
@@ -46,13 +46,6 @@ export class Authorizer {
       return (await this.kube.create<Answer>(Resource.subjectReviews, review)).status.allowed;
     } catch (error) {
       throw new MetricError(503, `Could not check the caller's rights: ${messageOf(error)}`);
-    }
-  }
-
-  private forgetOld(): void {
-    for (const [key, { until }] of this.verdicts) {
-      if (until > monotonicNow() && this.verdicts.size < MOST_VERDICTS) return;
-      this.verdicts.delete(key);
     }
   }
 }

@@ -63,7 +63,8 @@ export async function issue(host: string, now: number): Promise<KeyPair & { ca: 
 export function isFresh(pair: KeyPair, bundle: string, host: string, now: number): boolean {
   try {
     const certificate = checked(pair);
-    const [from, to] = [Date.parse(certificate.validFrom), Date.parse(certificate.validTo)];
+    const from = Date.parse(certificate.validFrom);
+    const to = Date.parse(certificate.validTo);
     const isYoung = now < to - (to - from) / 3;
     return isYoung && Boolean(certificate.checkHost(host)) && isTrusted(pair, bundle, now);
   } catch {

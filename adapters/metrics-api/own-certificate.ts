@@ -32,7 +32,7 @@ export class OwnCertificate {
     private readonly log: Logger,
   ) {}
 
-  /** Renews what is due, and returns what to present. Any number of replicas may do so at once. */
+  /** Renews the certificate if due, and returns the one to serve. Replicas may call it at once. */
   async current(now = Date.now()): Promise<KeyPair> {
     const { pair, bundle } = await this.renewed(now);
     const justPublished = await this.publish(bundle);

@@ -1,7 +1,7 @@
 import type { Point } from '../../core/external-metrics/query.js';
 import type { MetricRequest } from '../../core/external-metrics/request.js';
 
-/** One reading a request, because an HPA adds up the items that it is given. */
+/** Returns one value for each request, because an HPA adds up all the items in a reply. */
 export type MetricReader = (request: MetricRequest) => Point | Promise<Point>;
 
 /** A refusal whose message is for the caller. Any other error's message stays in our log. */

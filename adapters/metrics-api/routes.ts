@@ -23,7 +23,7 @@ const DISCOVERY: Record<string, object> = {
     kind: 'APIResourceList',
     apiVersion: 'v1',
     groupVersion: GROUP_VERSION,
-    // A placeholder: an empty list breaks clients, and a true one would depend on the store.
+    // This is a placeholder. An empty list breaks clients, and the real list changes all the time.
     resources: [
       {
         name: 'externalmetrics',
@@ -47,7 +47,7 @@ const REASONS = {
   503: 'ServiceUnavailable',
 };
 
-export interface Route {
+interface Route {
   /** What the caller must be allowed to do, if anything. */
   action?: Action;
   answer(): object | Promise<object>;
@@ -110,7 +110,7 @@ function metricRoute(request: MetricRequest, read: MetricReader): Route {
   };
 }
 
-/** Clients round up to thousandths, so floating-point dust must not reach them: 0.1 + 0.2 is 0.3. */
+/** Removes floating-point error, as in 0.1 + 0.2, because clients round up to thousandths. */
 function quantityOf(value: number): string {
   return String(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
 }

@@ -10,14 +10,14 @@ import { authenticate, type FrontProxy } from './front-proxy.js';
 import { MetricError, type MetricReader } from './reader.js';
 import { failure, routeOf } from './routes.js';
 
-export interface ServerOptions {
+interface ServerOptions {
   read: MetricReader;
   authorizer: Pick<Authorizer, 'allows'>;
   log: Logger;
   metrics: Metrics;
 }
 
-/** The kubelet has no certificate, and these tell it nothing but that we are here. */
+/** Probes need no authentication: the kubelet has no certificate, and they reveal nothing. */
 const PROBES = ['/healthz', '/livez', '/readyz'];
 
 /** An extension API server, whose certificate and trusted CA can change while it listens. */
@@ -44,7 +44,7 @@ export class MetricsApiServer {
   trust(proxy: FrontProxy | undefined): void {
     const caChanged = proxy?.ca !== this.proxy?.ca;
     this.secure(this.keyPair, proxy);
-    // Open connections were judged by the old CA.
+    // Open connections were authenticated against the old CA, so they must be closed.
     if (caChanged) this.dropConnections();
   }
 

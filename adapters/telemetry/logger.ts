@@ -54,7 +54,7 @@ function forPeople(output: DestinationStream): DestinationStream {
   return { write: (line) => output.write(format(line)) };
 }
 
-/** Only these fields: libraries hang whole requests, with their credentials, on their errors. */
+/** Logs only these fields, because libraries attach requests with credentials to their errors. */
 function describeError(error: unknown, depth = 0): object {
   if (!(error instanceof Error)) return { message: String(error) };
   return {

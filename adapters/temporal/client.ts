@@ -14,7 +14,7 @@ export const TASK_QUEUE = 'vpsie-autoscaler';
 
 export type TemporalTarget = TemporalSettings & { address: string };
 
-/** Unlike a refusal, it may pass by itself. */
+/** The server cannot be reached. Unlike a refusal, this is worth retrying. */
 export class TemporalUnreachable extends UserError {}
 
 const GrpcCode = { notFound: 5, permissionDenied: 7, unauthenticated: 16 };
@@ -49,7 +49,7 @@ export async function pingTemporal(client: Client, timeout: number): Promise<voi
   );
 }
 
-/** The server's own words, which the SDK wraps in a general message. */
+/** The server's own message, which the SDK wraps in a general one. */
 export function causeOf(error: unknown): string {
   if (isGrpcServiceError(error)) return error.details.replace(/\s+/g, ' ').trim();
   return error instanceof Error && error.cause ? causeOf(error.cause) : messageOf(error);

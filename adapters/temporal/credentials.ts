@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../core/errors.js';
 import type { TemporalSettings } from './settings.js';
 
 /** What both of the SDK's kinds of connection take. Never log it. */
-export interface Credentials {
+interface Credentials {
   tls: TLSConfig | false;
   apiKey?: string;
 }

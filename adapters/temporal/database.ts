@@ -17,7 +17,7 @@ const MOST_USED_BYTES = 5120 * MIB;
 const DAMAGE = [
   /database disk image is malformed|malformed database schema|file is not a database/,
   /SQL logic error: (no such table|table \w+ has no column named)/,
-  // Without an operation it is about a search, whose text a person wrote.
+  // An error that names no operation comes from a user's search query, not from damage.
   /SQL logic error: no such column.* operation=/,
   /error-type=serialization\.DeserializationError/,
 ];
@@ -85,7 +85,8 @@ export class Database {
     const handle = await open(this.file);
     const header = Buffer.alloc(100);
     await handle.read({ buffer: header }).finally(() => handle.close());
-    const [pageSize, pages] = [header.readUInt16BE(16), header.readUInt32BE(28)];
+    const pageSize = header.readUInt16BE(16);
+    const pages = header.readUInt32BE(28);
     const freePages = header.readUInt32BE(36);
     return (pages - freePages) * pageSize;
   }

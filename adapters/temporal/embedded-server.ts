@@ -22,13 +22,13 @@ export interface EmbeddedServer extends TemporalServer {
 
 type Options = Pick<TemporalServerOptions, 'program' | 'port' | 'uiPort'>;
 
-/** A sound database fails in these ways too, where a new one would not. */
+/** These errors can come from an undamaged database, so they are no reason to replace it. */
 const NOT_DAMAGE = /database is locked|SQLITE_BUSY|disk is full|out of memory|cannot allocate/;
 
 /** Longer than the worker takes to end its activities. */
 const DAMAGED_SERVER_LIFE = 25 * SECOND;
 
-/** The start failed because of the file. Its message is the server's own words. */
+/** The start failed because of the database file. The message is the server's. */
 class Damaged extends Error {}
 
 export async function startEmbeddedServer(
@@ -54,7 +54,7 @@ export async function startEmbeddedServer(
 
   const stopping = new AbortController();
   void limitHistories(database, server.address, log, stopping.signal);
-  // Calls to a damaged server can hang, and whoever waits on one would never get to `stop`.
+  // Calls to a damaged server can hang, which would keep the caller from ever calling `stop`.
   void aborted(server.damaged)
     .then(() => pause(DAMAGED_SERVER_LIFE, stopping.signal))
     .then(() => server.stop());

@@ -11,7 +11,7 @@ import type { EmbeddedSettings } from './settings.js';
 const USUAL_PORT = 7233;
 const USUAL_UI_PORT = 8233;
 
-/** Checks at once all that can be checked, and returns what starts the server when it is needed. */
+/** Validates the settings now, and returns a function that starts the server later. */
 export async function prepareEmbedded(
   settings: EmbeddedSettings,
   clusterUid: string,

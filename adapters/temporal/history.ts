@@ -1,10 +1,10 @@
-// Reads what a run was told and what it did from its history, without running its code.
+// Reads a run's signals, updates and activities from its history, without running its code.
 import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 import type { Client, WorkflowHandle } from '@temporalio/client';
 
 export type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 
-export interface RunStart {
+interface RunStart {
   args: unknown[];
   memo: Record<string, unknown>;
   /** The first of the runs that continue-as-new has linked to this one. */

@@ -1,4 +1,4 @@
-// Sends the SDK's own logs and metrics where ours go.
+// Routes the Temporal SDK's logs and metrics through our logger and registry.
 import type { LogLevel, LogMetadata } from '@temporalio/common';
 import { MetricsBuffer, Runtime, type BufferedMetricUpdate } from '@temporalio/worker';
 import type { Logger as TemporalLogger } from '@temporalio/worker';
@@ -27,7 +27,7 @@ const LEVELS = {
   ERROR: 'error',
 } as const;
 
-/** Once a process, before its first connection. */
+/** Call it once in a process, before the first connection. */
 export function installRuntime(log: Logger, metrics: Metrics): void {
   const buffer = new MetricsBuffer({ maxBufferSize: 50_000, useSecondsForDurations: true });
   Runtime.install({
@@ -51,7 +51,7 @@ export function temporalLogger(logger: Logger): TemporalLogger {
     const { error, ...fields } = meta as Record<string, unknown>;
     delete fields.taskToken;
     const ours = fields.sdkComponent === 'workflow' || fields.sdkComponent === 'activity';
-    // The SDK's progress is detail, and our interceptor has already reported a failed activity.
+    // The SDK's progress is debug output, and our interceptor already logs failed activities.
     const detail =
       !ours && (level === 'INFO' || message === 'Activity failed' || isSlowTask(message));
     const cause = error instanceof Error ? { err: error } : { error };
@@ -67,12 +67,12 @@ export function temporalLogger(logger: Logger): TemporalLogger {
   };
 }
 
-/** In a burst it is said of every machine; the SDK's latency metrics tell the same. */
+/** A burst would log this warning for every machine, and the SDK's latency metrics cover it. */
 function isSlowTask(message: string): boolean {
   return message.includes('[TMPRL1104]');
 }
 
-export function recordSdkMetric(registry: Registry, update: BufferedMetricUpdate): void {
+function recordSdkMetric(registry: Registry, update: BufferedMetricUpdate): void {
   const { metric, value, attributes } = update;
   const name = nameOf(update);
   const present = LABELS.filter((label) => label in attributes);

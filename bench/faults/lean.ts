@@ -1,4 +1,4 @@
-// What a run does without, so that hundreds of them fit on a small machine.
+// Turns off what a fault run does not use, so that many runs fit on a small host.
 import { NODE_GRACE } from './timings.js';
 
 const UNUSED_APIS = [

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ResourceDefinition } from './definitions.js';
+import type { ResourceDefinition } from './crd.js';
 import { conditions, count, timestamp, withRules } from './fields.js';
 import { API_GROUP } from './names.js';
 import { nodeGroupSpec } from './node-group.js';
@@ -22,7 +22,7 @@ const nodeGroupDefaults = withRules(
     datacenterID: group.datacenterID,
     kubeSizeID: count.optional().describe('For groups that name no size. 0 is the same as none.'),
     offeringIDs: group.offeringIDs.describe('For groups that name no size.'),
-    labels: group.labels.describe('Each goes to the groups that do not set its key.'),
+    labels: group.labels.describe('Each is added to the groups that do not set its key.'),
     taints: group.taints.describe('For groups that have no `taints` field.'),
     scaleUpPolicy: group.scaleUpPolicy,
     scaleDownPolicy: group.scaleDownPolicy,
@@ -49,11 +49,11 @@ const globalSettings = z.strictObject({
   maxConcurrentScaleUps: count
     .min(1)
     .optional()
-    .describe('Buy no more while this many machines are on their way. Default: no limit.'),
+    .describe('Buy no more while this many machines are being provisioned. Default: no limit.'),
   maxConcurrentScaleDowns: count
     .min(1)
     .optional()
-    .describe('Start no removal while this many machines are leaving. Default: no limit.'),
+    .describe('Start no removal while this many machines are being removed. Default: no limit.'),
   scaleUpCooldownSeconds: count
     .optional()
     .describe("The pause between a group's rounds of purchases. Default 0."),
@@ -89,7 +89,7 @@ const spec = z.strictObject({
 
 const status = z
   .object({
-    active: z.boolean().describe('Only the one named `default` is.'),
+    active: z.boolean().describe('Only the AutoscalerConfig named `default` is active.'),
     message: z.string(),
     lastUpdated: timestamp,
     observedGeneration: z.int(),

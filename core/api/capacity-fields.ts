@@ -14,7 +14,7 @@ export const capacitySpec = {
       monthlyCost: z.number().min(0).optional().describe('Total monthly price of the machines.'),
     })
     .optional()
-    .describe('Hard caps beside maxNodes. Machines on their way count.'),
+    .describe('Hard caps beside maxNodes. Machines that are being provisioned count.'),
   headroom: z
     .strictObject({
       pods: z

@@ -2,7 +2,7 @@ import { withoutControls } from '../text.js';
 import { toTimestamp } from '../time.js';
 import type { Condition } from './object.js';
 
-/** What is true of a resource now; `mergeConditions` adds the times. */
+/** A condition without its timestamps, which `mergeConditions` adds. */
 export interface ConditionUpdate {
   type: string;
   /** Undefined where it is not known. */
@@ -11,16 +11,16 @@ export interface ConditionUpdate {
   message?: string;
 }
 
-/** Updates the named conditions and keeps the rest. An unchanged finding changes nothing. */
+/** Updates the named conditions and keeps the rest. An unchanged one keeps its timestamps. */
 export function mergeConditions(
   existing: Condition[] = [],
-  findings: ConditionUpdate[],
+  updates: ConditionUpdate[],
   now: number,
 ): Condition[] {
   const byType = new Map(existing.map((condition) => [condition.type, condition]));
-  for (const { type, holds, reason, message: text = '' } of findings) {
+  for (const { type, holds, reason, message: text = '' } of updates) {
     const message = withoutControls(text);
-    const status = holds === undefined ? 'Unknown' : holds ? 'True' : 'False';
+    const status = statusOf(holds);
     const old = byType.get(type);
     if (old?.status === status && old.reason === reason && old.message === message) continue;
     const lastUpdateTime = toTimestamp(now);
@@ -28,6 +28,11 @@ export function mergeConditions(
     byType.set(type, { type, status, reason, message, lastTransitionTime, lastUpdateTime });
   }
   return [...byType.values()];
+}
+
+function statusOf(holds: boolean | undefined): string {
+  if (holds === undefined) return 'Unknown';
+  return holds ? 'True' : 'False';
 }
 
 export function findCondition<C extends { type: string }>(

@@ -1,8 +1,32 @@
 import { z } from 'zod';
-import type { ResourceDefinition } from './definitions.js';
+
+export interface Column {
+  name: string;
+  type: 'string' | 'integer' | 'number' | 'boolean' | 'date';
+  jsonPath: string;
+  /** 1 shows the column only under `-o wide`. */
+  priority?: 1;
+}
+
+/** Everything that a CRD and its page of field docs are generated from. */
+export interface ResourceDefinition {
+  group: string;
+  version: string;
+  kind: string;
+  plural: string;
+  shortNames: string[];
+  scope: 'Namespaced' | 'Cluster';
+  description: string;
+  spec: z.ZodType;
+  status: z.ZodType;
+  /** CEL rules on the whole object, which alone can see its name. */
+  rules?: { rule: string; message: string }[];
+  columns: Column[];
+  scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
+}
 
 /** The part of OpenAPI that a CRD may use. */
-export interface OpenApiSchema {
+interface OpenApiSchema {
   [keyword: string]: unknown;
   type?: string;
   description?: string;
@@ -38,7 +62,7 @@ function makeStructural(schema: OpenApiSchema): void {
 
 export const DATADOG_CRDS = 'deploy/datadog-crds';
 
-/** Our stand-ins for Datadog's CRDs are kept apart, so that applying deploy/crds cannot replace those. */
+/** Our versions of Datadog's CRDs are kept apart, so that deploy/crds never replaces Datadog's own. */
 export function crdFolder(group: string): string {
   return group === 'datadoghq.com' ? DATADOG_CRDS : 'deploy/crds';
 }

@@ -1,5 +1,5 @@
-import type { z } from 'zod';
 import { AUTOSCALER_CONFIG } from './autoscaler-config.js';
+import type { ResourceDefinition } from './crd.js';
 import { METRIC_QUERY_DEFINITIONS } from './metric-queries.js';
 import { GKE_NODE_POOL } from './gke-node-pool.js';
 import { API_GROUP } from './names.js';
@@ -7,31 +7,6 @@ import { nodeGroupSpec, nodeGroupStatus } from './node-group.js';
 import { STATE_MONITOR } from './state-monitor.js';
 import { vpsieNodeSpec, vpsieNodeStatus } from './vpsie-node.js';
 import { WATERMARK } from './watermark.js';
-
-export interface Column {
-  name: string;
-  type: 'string' | 'integer' | 'number' | 'boolean' | 'date';
-  jsonPath: string;
-  /** 1 shows the column only under `-o wide`. */
-  priority?: 1;
-}
-
-/** Everything that a CRD and its page of field docs are generated from. */
-export interface ResourceDefinition {
-  group: string;
-  version: string;
-  kind: string;
-  plural: string;
-  shortNames: string[];
-  scope: 'Namespaced' | 'Cluster';
-  description: string;
-  spec: z.ZodType;
-  status: z.ZodType;
-  /** CEL rules on the whole object, which alone can see its name. */
-  rules?: { rule: string; message: string }[];
-  columns: Column[];
-  scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
-}
 
 export const DEFINITIONS: ResourceDefinition[] = [
   {

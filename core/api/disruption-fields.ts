@@ -28,7 +28,7 @@ const drain = z.strictObject({
   waitForJobs: z
     .boolean()
     .optional()
-    .describe("Let Jobs' pods finish on the closed node, within the timeout. Default false."),
+    .describe("Let Jobs' pods finish on the cordoned node, within the timeout. Default false."),
   surgeSingleReplica: z
     .boolean()
     .optional()
@@ -75,7 +75,9 @@ export const disruptionSpec = {
       cpuThreshold: percentage
         .optional()
         .describe('A node is underused below this share of its CPU, by requests. Default 50.'),
-      memoryThreshold: percentage.optional().describe('The same for memory. Default 50.'),
+      memoryThreshold: percentage
+        .optional()
+        .describe('A node is underused below this share of its memory, by requests. Default 50.'),
     })
     .optional(),
   costOptimization: z
@@ -101,7 +103,7 @@ export const disruptionSpec = {
         .max(16)
         .optional()
         .describe(
-          'How many nodes may be leaving at once; the strictest wins. ' +
+          'How many nodes may be removed at once; the strictest wins. ' +
             'Default: 10% for drains, and no limit for empty nodes.',
         ),
       minNodeAge: duration.optional().describe('A younger node is not consolidated. Default 10m.'),
@@ -127,11 +129,13 @@ const rolloutStatus = z.object({
   phase: z.enum(['Complete', 'Progressing', 'RolledBack']),
   revision: z.string().describe("A fingerprint of the spec's sizes."),
   updatedNodes: count.describe('Serving machines that need no replacing.'),
-  outdatedNodes: count.describe('Machines that have yet to go.'),
+  outdatedNodes: count.describe('Machines that are still to be removed.'),
   startedAt: timestamp.optional(),
   requestedAt: timestamp.optional().describe('Machines older than this `roll` are replaced.'),
   lastGood: sizeChoice.optional().describe('The sizes on which the group last settled.'),
-  previous: sizeChoice.optional().describe('The good sizes before those.'),
+  previous: sizeChoice
+    .optional()
+    .describe('The sizes on which the group had settled before those.'),
   rollback: z
     .object({ to: sizeChoice, at: timestamp, reason: z.string() })
     .optional()

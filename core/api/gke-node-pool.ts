@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseDuration, SECOND } from '../time.js';
-import type { ResourceDefinition } from './definitions.js';
+import type { ResourceDefinition } from './crd.js';
 import { conditions, count, deletionPolicy, duration, labelValue, nodeLabels } from './fields.js';
 import { taints, timestamp, withRules } from './fields.js';
 import { gkeName, gkeSite } from './gke-fields.js';
@@ -275,7 +275,7 @@ export const gkeNodePoolStatus = z
     operation: z
       .object({ name: z.string(), step: z.string().optional().describe('What we asked of it.') })
       .describe("Google's operation that is being waited for."),
-    draining: z.boolean().describe('Nodes of the pool may be closed by us.'),
+    draining: z.boolean().describe('The autoscaler may have cordoned nodes of the pool.'),
     drain: z
       .object({
         step: z.string().describe('The request that follows it.'),
@@ -298,13 +298,16 @@ export const gkeNodePoolStatus = z
         z.object({
           pod: z.string().describe('The UID of the pod that did not leave.'),
           generation: z.int(),
-          cause: z.string().optional().describe("A digest of the pod's marks and budgets."),
+          cause: z
+            .string()
+            .optional()
+            .describe("A digest of the pod's protection annotations and PodDisruptionBudgets."),
           readyNodes: count.optional().describe('How many nodes the cluster had.'),
           until: timestamp.optional().describe('For a refused dry run: when to ask again.'),
           reason: z.string(),
         }),
       )
-      .describe('Nodes are not drained again until something recorded here has changed.'),
+      .describe('The failed drain. It is not tried again until something recorded here changes.'),
     retry: retry.describe(
       'The last failure. Its request is not sent until its time, unless the spec changes.',
     ),

@@ -1,6 +1,6 @@
 // Two resources that give a query a name, by which HPAs and WatermarkPodAutoscalers ask for it.
 import { z } from 'zod';
-import type { Column, ResourceDefinition } from './definitions.js';
+import type { Column, ResourceDefinition } from './crd.js';
 import { conditions, duration } from './fields.js';
 import { API_GROUP } from './names.js';
 import type { Stored } from './object.js';

@@ -1,4 +1,4 @@
-// What a StateMonitor's pods take from their author, under the names that a Pod has for them.
+// The StateMonitor fields that are copied to its pods. They have the same names as in a Pod.
 import { z } from 'zod';
 import { withRules } from './fields.js';
 

@@ -10,7 +10,7 @@ export const Label = {
   vpsieNode: `${API_GROUP}/vpsienode`,
   datacenter: `${API_GROUP}/datacenter`,
   offering: `${API_GROUP}/offering`,
-  /** On a NodeGroup: we made it for pending pods. */
+  /** On a NodeGroup: the autoscaler created it for pending pods. */
   dynamic: `${API_GROUP}/dynamic`,
   scaleDownDisabled: `${API_GROUP}/scale-down-disabled`,
   /** On a pod: the autoscaler cannot work without it. */
@@ -24,7 +24,7 @@ export const Label = {
 export const Annotation = {
   /** On a VPSieNode: the purchase was sent and must not be repeated. */
   creationRequested: `${API_GROUP}/creation-requested`,
-  /** On a VPSieNode: a person vouches that an unproven machine is ours to delete. */
+  /** On a VPSieNode: a person confirms that an unproven machine is ours and may be deleted. */
   confirmed: `${API_GROUP}/confirmed`,
   /** On a Node: when its hold ends, whether or not the rest of its plan has arrived. */
   holdUntil: `${API_GROUP}/hold-until`,
@@ -38,7 +38,7 @@ export const Annotation = {
   optIn: `${API_GROUP}/opt-in`,
   /** On a Lease: we made it, and not the Go autoscaler. */
   createdBy: `${API_GROUP}/created-by`,
-  /** On a Node: the GcpGkeNodePool that closed it, in order to delete its pool. */
+  /** On a Node: the GcpGkeNodePool that cordoned it in order to delete its pool. */
   poolDrain: `${API_GROUP}/pool-drain`,
   protected: `${API_GROUP}/protected`,
   scaleDown: `${API_GROUP}/scale-down`,
@@ -49,7 +49,7 @@ export const Annotation = {
 } as const;
 
 export const TaintKey = {
-  /** Keeps a plan's nodes closed until they can be opened together. */
+  /** Keeps pods off a plan's new nodes until all of them are ready. */
   hold: `${API_GROUP}/hold`,
   draining: `${API_GROUP}/draining`,
 } as const;
@@ -67,7 +67,7 @@ export interface ObjectName {
   name: string;
 }
 
-/** One incarnation of an object: a namesake that is created later has another UID. */
+/** Identifies one object. An object that is recreated under the same name has another UID. */
 export interface ObjectRef extends ObjectName {
   uid: string;
 }

@@ -121,7 +121,9 @@ export const nodeGroupSpec = withRules(
 
 export const nodeGroupStatus = z
   .object({
-    currentNodes: count.describe('Machines that serve, are on their way or are leaving.'),
+    currentNodes: count.describe(
+      'Machines that are in service, being provisioned or being removed.',
+    ),
     desiredNodes: count.describe('The size that the group is heading for.'),
     readyNodes: count,
     monthlyCost: z.number().describe('The price of every machine that is being billed.'),

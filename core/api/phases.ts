@@ -11,7 +11,7 @@ export const PHASES = [
 
 export type Phase = (typeof PHASES)[number];
 
-/** Why a machine is taken away. These are also the `code`s of `plan`'s removals. */
+/** Why a machine is removed. `plan` prints these as the `code` of a removal. */
 export const RETIREMENT_CODES = [
   'Empty',
   'Underused',

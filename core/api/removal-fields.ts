@@ -26,7 +26,7 @@ const retirement = z.object({
 const drainFailure = z.object({
   code: z.string(),
   reason: z.string(),
-  pod: z.string().optional().describe('The pod that held the drain, as namespace/name.'),
+  pod: z.string().optional().describe('The pod that blocked the drain, as namespace/name.'),
   refused: z
     .boolean()
     .optional()
@@ -53,11 +53,12 @@ export const removalStatus = {
   retirement: retirement.describe('The decision to remove the machine.'),
   evictedPods: z.array(z.string()).describe('What the drain has evicted so far.'),
   drainFailedAt: timestamp.describe('When a drain was last undone, or refused.'),
-  drainFailure: drainFailure.describe('Why. No drain starts until this cause has changed.'),
+  drainFailure: drainFailure.describe(
+    'Why the drain failed. No drain starts until this cause has changed.',
+  ),
   taintDrain: taintDrain.describe("Set while the node runs pods that its group's taints rule out."),
 };
 
-export type StoredVerdict = z.infer<typeof verdict>;
 export type Retirement = z.infer<typeof retirement>;
 export type DrainFailure = z.infer<typeof drainFailure>;
 export type TaintDrain = z.infer<typeof taintDrain>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ResourceDefinition } from './definitions.js';
+import type { ResourceDefinition } from './crd.js';
 import { conditions, count, countOrPercent, duration, quantity } from './fields.js';
 import { timestamp, withRules, type Rule } from './fields.js';
 import { podTemplate } from './monitor-pod-fields.js';
@@ -21,7 +21,9 @@ const scaleTargetRef = z.strictObject({
 const podDisruptionBudget = withRules(
   z.strictObject({
     minAvailable: countOrPercent.optional().describe('A count, or a share of the desired pods.'),
-    maxUnavailable: countOrPercent.optional().describe('Likewise. With neither, 1.'),
+    maxUnavailable: countOrPercent
+      .optional()
+      .describe('A count or a share. With neither field set, 1.'),
   }),
   {
     cel: '!has(self.minAvailable) || !has(self.maxUnavailable)',
@@ -104,11 +106,15 @@ export const stateMonitorStatus = z.object({
   held: z
     .array(z.object({ replicas: count, since: timestamp }))
     .optional()
-    .describe('Higher answers that scaleDownDelay still holds, and when each ceased to be true.'),
+    .describe(
+      'Earlier, higher replica counts that scaleDownDelay still keeps, and when each stopped applying.',
+    ),
   desiredReplicas: count.describe('The highest of calculatedReplicas and those held.'),
-  currentReplicas: count.describe('Pods that exist, and are not ending.'),
+  currentReplicas: count.describe('Pods that exist and are not terminating.'),
   readyReplicas: count.optional().describe('Those that are Ready. Unset with scaleTargetRef.'),
-  updatedReplicas: count.optional().describe('Those of the current spec. Likewise.'),
+  updatedReplicas: count
+    .optional()
+    .describe('Pods that match the current spec. Unset with scaleTargetRef.'),
   phase: z.enum(['Ready', 'Scaling']),
   lastUpdateTime: timestamp.describe('When anything here last changed.'),
   observedGeneration: z.int().optional(),

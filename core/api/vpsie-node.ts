@@ -14,13 +14,16 @@ const grant = z.strictObject({
   memoryMB: z.number().describe('Memory in MiB, as sold.'),
   spot: z.boolean().optional(),
   machineType: z.string().optional().describe("Set where the offering's id is not the type."),
-  template: z.string().optional().describe('Tells what the offering was like at the time.'),
+  template: z.string().optional().describe('A fingerprint of the offering at the time.'),
   version: z.string().optional().describe('The Kubernetes version that the offering had.'),
   adoptedUnder: z
     .string()
     .optional()
     .describe("Set if someone else bought it: a fingerprint of its group's sizes at the time."),
-  hold: z.boolean().optional().describe('Keep the Node closed until its whole plan can open.'),
+  hold: z
+    .boolean()
+    .optional()
+    .describe('Keep pods off the Node until every node of its plan is ready.'),
   pods: z
     .array(z.strictObject({ shape: z.string(), count }))
     .optional()
@@ -38,7 +41,9 @@ export const vpsieNodeSpec = z.strictObject({
   datacenterID: z.string().optional(),
   gke: gkeSite.optional().describe('The cluster of a machine on GKE.'),
   deletionPolicy: deletionPolicy.optional().describe("Overrides the group's."),
-  grant: grant.optional().describe('The decision to buy. Nothing is bought without one.'),
+  grant: grant
+    .optional()
+    .describe('The decision to buy the machine. Nothing is bought without it.'),
   vpsieGroupID: z.int().optional().describe("VPSie's own group for this size."),
   vpsieInstanceID: z.int().optional().describe("The provider's number for the machine, if any."),
   vpsieNodeIdentifier: z.string().optional().describe("The provider's id for the machine."),
@@ -64,14 +69,14 @@ const request = z.object({
   unresolvedAt: timestamp.optional().describe('When it became Unresolved.'),
   overdueAt: timestamp
     .optional()
-    .describe('A listing taken past the provisioning deadline had no node for it.'),
+    .describe('The provisioning deadline has passed, and the provider listed no machine for it.'),
   stalled: z
     .boolean()
     .optional()
     .describe('The provider lists or counts a machine that may be its own.'),
   closedAt: timestamp
     .optional()
-    .describe('A listing taken at the end of the watch for a late machine had none.'),
+    .describe('The wait for a late machine has ended, and the provider listed none.'),
   name: z.string().optional().describe('The name that we chose, where the provider takes one.'),
   id: z.string().optional().describe('Makes the provider ignore a repeat of the request.'),
   repeatedAt: timestamp.optional().describe('When it was last repeated under that id.'),
@@ -88,10 +93,14 @@ const request = z.object({
 });
 
 const claim = z.object({
-  recordUID: z.string().describe('A copy of this VPSieNode has another UID, and so no claim.'),
+  recordUID: z
+    .string()
+    .describe(
+      'The UID of this VPSieNode. A copy has another UID, and so does not own the machine.',
+    ),
   hostname: z.string(),
   id: z.string().optional().describe("The provider's id, by which the machine is deleted."),
-  confirmed: z.boolean().optional().describe('A person has said that the machine is ours.'),
+  confirmed: z.boolean().optional().describe('A person has confirmed that the machine is ours.'),
   otherCandidates: z
     .array(z.string())
     .optional()
@@ -119,7 +128,7 @@ export const vpsieNodeStatus = z
   .object({
     phase: z.string().describe(PHASES.join(', ')),
     nodeName: z.string(),
-    nodeUID: z.string().describe('Tells our Node from a later one of the same name.'),
+    nodeUID: z.string().describe('Distinguishes our Node from a later one with the same name.'),
     hostname: z.string().describe('Set once a machine has been claimed.'),
     vpsieStatus: z.string().describe('Not written: VPSie gives workers no dependable status.'),
     lastError: z.string(),
@@ -133,7 +142,7 @@ export const vpsieNodeStatus = z
     turn: z
       .enum(['Waiting', 'Granted'])
       .describe('Sizes that look alike are requested one size at a time.'),
-    turnAt: timestamp.describe('When the turn was granted.'),
+    turnAt: timestamp.describe('When this request was allowed to be sent.'),
     request: request.describe('Written before the provider is called, and at most once.'),
     granted: z
       .string()
@@ -153,7 +162,7 @@ export const vpsieNodeStatus = z
     ...removalStatus,
     vanished: z
       .boolean()
-      .describe('The provider lists the machine no more, and its Node is not Ready.'),
+      .describe('The provider no longer lists the machine, and its Node is not Ready.'),
     rebuildingSince: timestamp.describe('The provider is repairing or upgrading the machine.'),
     kubeletVersion: z.string().describe('Recorded where the provider upgrades machines.'),
     createdAt: timestamp,

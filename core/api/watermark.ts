@@ -2,7 +2,7 @@
 // of ours, so nothing is added to the spec, and the worker checks every spec again.
 import { z } from 'zod';
 import { parseQuantity } from '../scheduling/quantity.js';
-import type { ResourceDefinition } from './definitions.js';
+import type { ResourceDefinition } from './crd.js';
 import { conditions, count, percentage, quantity, timestamp, withRules } from './fields.js';
 import type { Stored } from './object.js';
 
@@ -37,8 +37,8 @@ const selector = z.strictObject({
 });
 
 const marks = z.strictObject({
-  highWatermark: quantity.optional().describe('Above it, scale up. Unset: the low one.'),
-  lowWatermark: quantity.optional().describe('Below it, scale down. Unset: the high one.'),
+  highWatermark: quantity.optional().describe('Scale up above this value. Unset: lowWatermark.'),
+  lowWatermark: quantity.optional().describe('Scale down below this value. Unset: highWatermark.'),
 });
 
 function withMarkRules<S extends z.ZodType<z.output<typeof marks>>>(source: S): S {
@@ -112,15 +112,19 @@ const fields = z.strictObject({
     .describe('average divides the value by the ready replicas. Unset: absolute.'),
   tolerance: decimal('from 0 to 1', (value) => value >= 0 && value <= 1)
     .optional()
-    .describe('Widens both marks by this fraction. Unset or 0: 0.1.'),
+    .describe('Widens both watermarks by this fraction. Unset or 0: 0.1.'),
   scaleUpLimitFactor: decimal('of 0 or more', (value) => value >= 0)
     .optional()
     .describe('The percentage of replicas that one step may add; 0 forbids any. Unset: 50.'),
   scaleDownLimitFactor: decimal('from 0 to under 100', (value) => value >= 0 && value < 100)
     .optional()
     .describe('The percentage that one step may remove; 0 forbids any. Unset: 20.'),
-  upscaleForbiddenWindowSeconds: seconds('No step up this soon after any step. Unset or 0: 60.'),
-  downscaleForbiddenWindowSeconds: seconds('No step down this soon after any. Unset or 0: 300.'),
+  upscaleForbiddenWindowSeconds: seconds(
+    'Seconds after any scaling before a scale-up is allowed. Unset or 0: 60.',
+  ),
+  downscaleForbiddenWindowSeconds: seconds(
+    'Seconds after any scaling before a scale-down is allowed. Unset or 0: 300.',
+  ),
   upscaleDelayAboveWatermarkSeconds: seconds('How long the value must stay above the high mark.'),
   downscaleDelayBelowWatermarkSeconds: seconds('How long it must stay below the low mark.'),
   readinessDelaySeconds: seconds('How long a pod that is starting on a node counts as ready.'),
@@ -135,9 +139,12 @@ const fields = z.strictObject({
   convergeTowardsWatermark: z
     .enum(['', 'highwatermark', 'lowwatermark'])
     .optional()
-    .describe('Between the marks, keep stepping towards this one.'),
-  dryRun: z.boolean().optional().describe('Report each step, and take none.'),
-  tolerateZero: z.boolean().optional().describe('Believe an external value of 0. Unset: hold.'),
+    .describe('Between the watermarks, keep scaling towards this one.'),
+  dryRun: z.boolean().optional().describe('Report each scaling decision without applying it.'),
+  tolerateZero: z
+    .boolean()
+    .optional()
+    .describe('Act on an external value of 0. Unset: keep the current replicas.'),
 });
 
 export const watermarkSpec = withRules(
@@ -172,8 +179,12 @@ export const watermarkStatus = z
   .object({
     observedGeneration: z.int(),
     currentReplicas: count,
-    desiredReplicas: count.describe('The next step, even while a window or a delay holds it back.'),
-    currentMetrics: z.array(currentMetric).describe('The values that were compared to the marks.'),
+    desiredReplicas: count.describe(
+      'The next replica count, even while a forbidden window or a delay prevents it.',
+    ),
+    currentMetrics: z
+      .array(currentMetric)
+      .describe('The values that were compared to the watermarks.'),
     lastScaleTime: timestamp.describe('Both forbidden windows are counted from here.'),
     scalingEventsCount: count,
     lastConditionType: z.string().describe('The condition that changed last.'),
@@ -195,7 +206,7 @@ export const WATERMARK: ResourceDefinition = {
   plural: 'watermarkpodautoscalers',
   shortNames: ['wpa'],
   scope: 'Namespaced',
-  description: 'Scales a workload to keep a metric between two marks.',
+  description: 'Scales a workload to keep a metric between two watermarks.',
   spec: watermarkSpec,
   status: watermarkStatus,
   columns: [

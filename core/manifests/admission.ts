@@ -16,7 +16,7 @@ interface RuntimeClass extends KubeObject {
 }
 
 const SANDBOX = 'sandbox.gke.io/runtime';
-/** GKE installs this class itself, so manifests name it without holding it. */
+/** GKE installs this class itself, so manifests use it without defining it. */
 const GVISOR: RuntimeClass = {
   metadata: { name: 'gvisor' },
   scheduling: {

@@ -7,7 +7,7 @@ export interface Document {
   value: unknown;
   /** Such as `app.yaml:12`. It may be slow, so it is for errors only. */
   placeOf: (path: Path) => string;
-  /** Where the value has been reshaped: the path in the file, for a path in the value. */
+  /** For a converted value, maps a path in the value to its path in the file. */
   asWritten?: (path: Path) => Path;
 }
 

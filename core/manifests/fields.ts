@@ -14,7 +14,7 @@ export const text = z.string();
 export const texts = z.array(text);
 export const whole = z.int().min(0);
 export const labels = z.record(text, text);
-export const time = text.refine(
+const time = text.refine(
   (value) => !Number.isNaN(Date.parse(value)),
   'must be a time such as 2030-01-31T12:00:00Z',
 );
@@ -24,7 +24,7 @@ function oneOf(...words: string[]): z.ZodString {
   return text.refine((word) => !word || words.includes(word), `must be one of ${words.join(', ')}`);
 }
 
-// A namespace that no cluster has would part a pod from its LimitRanges, claims and PDBs.
+// An invalid namespace would separate a pod from its LimitRanges, claims and PDBs.
 const namespace = text.regex(
   /^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$/,
   'must be lower-case letters, digits and hyphens',

@@ -23,7 +23,7 @@ function clusterWide(group: string, required: z.ZodRawShape, optional = {}): Kno
   return { ...namespaced(group, required, optional), namespaced: false };
 }
 
-/** Strict at the top too, where a field of the spec lands when it is not indented enough. */
+/** The top level is strict too, to catch a spec field that is not indented enough. */
 function ours(spec: z.ZodType, status: z.ZodType): KnownKind {
   const head = { apiVersion: text.optional(), kind: text.optional(), metadata };
   const schema = z.strictObject({ ...head, spec, status: status.optional() });
@@ -53,7 +53,7 @@ const csiDriver = some({ name: text, topologyKeys: texts, allocatable: some({ co
 
 const nodePool = ours(gkeNodePoolSpec, gkeNodePoolStatus);
 
-/** The kinds that bear on a plan. */
+/** The kinds that affect a plan. */
 export const KINDS = new Map<string, KnownKind>(
   Object.entries({
     NodeGroup: ours(nodeGroupSpec, nodeGroupStatus),

@@ -22,7 +22,7 @@ export function podsOf(
   const interner = new ShapeInterner();
   const claims: RawClaim[] = [];
   const onGke = isOnGke(manifests);
-  // A pod with a UID has been through the API server, and has what it was going to get.
+  // A pod with a UID has passed admission already, so its defaults are filled in.
   const admitted = (raw: RawPod): RawPod => {
     if (raw.metadata.uid) return raw;
     const spec = withClasses(raw.spec ?? {}, manifests);

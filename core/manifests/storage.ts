@@ -24,7 +24,7 @@ export function storageOf(
   implied: RawClaim[],
 ): Pick<Cluster, 'claims' | 'storageClasses'> {
   const classes = manifests.all('StorageClass').map(toStorageClass);
-  // Every node reaches a volume of VPSie's, so it is all the same when that is made.
+  // Every node can attach a VPSie volume, so its binding mode makes no difference.
   const deferred = classes
     .filter(({ provisioner }) => provisioner === VPSIE_DRIVER)
     .map((each) => ({

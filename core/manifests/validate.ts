@@ -39,8 +39,10 @@ function toProblem(issue: z.core.$ZodIssue | undefined, value: unknown): Problem
   };
 }
 
+const UNITS: Record<string, string> = { string: ' characters', array: ' items' };
+
 function causeOf(issue: z.core.$ZodRawIssue): string | undefined {
-  const unit = issue.origin === 'string' ? ' characters' : issue.origin === 'array' ? ' items' : '';
+  const unit = UNITS[String(issue.origin)] ?? '';
   switch (issue.code) {
     case 'invalid_type':
       return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
@@ -61,7 +63,7 @@ function causeOf(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
-/** The name that `word` is a slip of the keyboard for, if any. */
+/** The name that `word` is probably a typo of, if any. */
 export function closest(word: string, names: string[]): string | undefined {
   const distances = names.map((name) => editDistance(word.toLowerCase(), name.toLowerCase()));
   const least = Math.min(...distances);

@@ -78,7 +78,7 @@ function workloadOf(pod: Pod, manifests: Manifests): Workload | undefined {
   const direct = owner && find(owner.kind, owner.name);
   if (direct) return deploymentOver(direct, manifests) ?? direct;
   if (owner && owner.kind !== 'ReplicaSet') return undefined;
-  // Dumps often leave out ReplicaSets, and hand-written pods their owners. Names still tell.
+  // Dumps often omit ReplicaSets, and hand-written pods omit owners, so match by name too.
   const kinds = owner ? ['Deployment'] : ['StatefulSet', 'Deployment', 'ReplicaSet', 'Job'];
   return stemsOf(owner?.name ?? pod.name)
     .flatMap((name) => kinds.flatMap((kind) => find(kind, name) ?? []))

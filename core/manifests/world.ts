@@ -17,14 +17,14 @@ import { storageOf } from './storage.js';
 import { withVpsieDriver } from './vpsie-volumes.js';
 import type { Workload } from './workloads.js';
 
-export interface OfflineInput {
+interface OfflineInput {
   documents: Document[];
   offerings: Offering[];
   limits?: ClusterLimits;
   now: number;
 }
 
-export interface OfflineWorld {
+interface OfflineWorld {
   cluster: Cluster;
   fleet: Fleet;
   nodePools: DeclaredPool[];
@@ -56,7 +56,7 @@ export function toWorld({ documents, offerings, limits = {}, now }: OfflineInput
     withVpsieDriver(group, cluster, manifests.notes),
   );
   const machines = machinesOf(manifests, { nodes: cluster.nodes, groups, now });
-  // Files do not say how long a pod has waited, so the config's pace is left out.
+  // Files do not say how long a pod has waited, so the config's scale-up delays are ignored.
   const fleet = { groups, machines, limits: fleetRules(policyOf(manifests), limits).limits };
   return { cluster, fleet, nodePools: nodePoolsOf(manifests), notes: [...manifests.notes] };
 }

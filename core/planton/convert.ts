@@ -1,4 +1,4 @@
-// Project Planton's GcpGkeNodePool manifests, as our resource.
+// Converts Project Planton's GcpGkeNodePool manifests to our resource.
 import { z } from 'zod';
 import { groupBy } from '../collections.js';
 import { formatPath, inputError, isRecord, partOf } from '../manifests/document.js';
@@ -20,10 +20,10 @@ export interface ConvertOptions {
   dropUnsupported?: boolean;
 }
 
-export interface Conversion {
-  /** Their errors still point into the original files. */
+interface Conversion {
+  /** The converted pools. Errors about them still name lines in the original files. */
   pools: Document[];
-  /** The input in its own order, with those in place of Planton's. */
+  /** Every input document in order, with Planton's pools replaced by the converted ones. */
   documents: Document[];
   notes: string[];
 }
@@ -68,8 +68,8 @@ export function convertPools(documents: Document[], options: ConvertOptions = {}
   return { pools: [...pools.values()], documents: replaced, notes };
 }
 
-/** Applied together, the last would silently take the place of the others. */
-export function refuseNamesakes(pools: Document[]): void {
+/** Refuses pools with the same name, since applying them would silently keep only the last. */
+export function refuseDuplicateNames(pools: Document[]): void {
   const nameOf = ({ value }: Document): string => keyOf((value as KubeObject).metadata);
   const [first, second] =
     [...groupBy(pools, nameOf).values()].find(({ length }) => length > 1) ?? [];

@@ -4,7 +4,7 @@ import { isRecord } from '../manifests/document.js';
 import { valueAt } from '../manifests/validate.js';
 import { camelCase } from './spelling.js';
 
-export type Manifest = Record<string, unknown>;
+type Manifest = Record<string, unknown>;
 
 /** What a reference means where it leaves the kind or the path out. */
 export interface Implied {

@@ -1,7 +1,7 @@
 // Planton reads manifests as protobuf JSON, which has several spellings for one thing.
 import { inputError, isRecord, type Document, type Path } from '../manifests/document.js';
 
-/** Their keys and values are the user's own. */
+/** These maps hold the user's own keys and values, which must not be respelled. */
 const MAPS = ['labels', 'annotations', 'nodeLabels', 'resourceLabels', 'sysctls'];
 const NUMBERS = /^(count|nodeCount|diskSizeGb|podPidsLimit|maxSurge|maxUnavailable|\w+Nodes)$/;
 

@@ -12,7 +12,7 @@ export interface Reading {
   fields: Map<string, Origin>;
   /** Fields that have no counterpart. */
   strays: Path[];
-  /** What a new pool gets from Planton for a field that is left out, where we would give another. */
+  /** Planton's defaults for a new pool, where they differ from ours. */
   defaults?: Record<string, unknown>;
 }
 
@@ -51,12 +51,20 @@ function readNested(spec: Spec): Reading {
   };
 
   take(reading, { value: spec, path: ['spec'] }, [
-    ...[...SIZE_AND_NAME, 'nodeLocations', 'upgradeSettings', 'deletionPolicy', 'nodeConfig'],
+    ...SIZE_AND_NAME,
+    'nodeLocations',
+    'upgradeSettings',
+    'deletionPolicy',
+    'nodeConfig',
     ['projectId', 'clusterProjectId'],
     ['location', 'clusterLocation'],
   ]);
   open('nodeConfig', [
-    ...[...MACHINE, 'taints', 'guestAccelerators', 'kubeletConfig', 'resourceLabels'],
+    ...MACHINE,
+    'taints',
+    'guestAccelerators',
+    'kubeletConfig',
+    'resourceLabels',
     ['labels', 'nodeLabels'],
     ['tags', 'networkTags'],
     'linuxNodeConfig',

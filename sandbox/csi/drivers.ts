@@ -8,7 +8,7 @@ const PERSISTENT_DISKS: CsiDriver = {
   topology: { 'topology.gke.io/zone': 'us-central1-a' },
 };
 
-/** A sandbox has both clouds. The default StorageClass is that of the one which it plays. */
+/** Installs both clouds' drivers. The chosen provider's StorageClass becomes the default. */
 export async function installDrivers(
   storage: Storage,
   vpsie: CsiDriver,

@@ -22,7 +22,7 @@ export interface CsiDriver {
 }
 
 /** A volume that a pod needs on its node. */
-export interface Mount {
+interface Mount {
   /** As in a Node's `status.volumesInUse`. */
   name: string;
   attached: boolean;
@@ -119,7 +119,7 @@ export class Storage {
 
   private async provision({ metadata, spec }: Claim): Promise<void> {
     const { namespace, name, uid, annotations = {} } = metadata;
-    // Kubernetes sets it once the claim is due a volume, which may wait for its pod's node.
+    // Kubernetes sets this when the claim needs a volume, which may be after its pod is scheduled.
     const driver = this.drivers.get(annotations['volume.kubernetes.io/storage-provisioner'] ?? '');
     if (!driver || !spec || spec.volumeName || metadata.deletionTimestamp) return;
     const { reclaimPolicy, allowedTopologies } = await this.api.get<StorageClass>(

@@ -68,7 +68,7 @@ export class DatadogSimulator {
     return this.url + METRICS_PATH;
   }
 
-  /** Also thaws a frozen metric. */
+  /** A frozen metric starts reporting again. */
   set(metric: string, value: number | null, tags: Tags = {}): void {
     const idOf = (of: Tags): string => JSON.stringify(Object.entries(of).sort());
     const others = this.metrics.get(metric)?.filter((each) => idOf(each.tags) !== idOf(tags));
@@ -76,7 +76,7 @@ export class DatadogSimulator {
     this.lastPoints.delete(metric);
   }
 
-  /** The metric's reporter died this long ago. */
+  /** Makes the metric look as if it stopped reporting this long ago. */
   freeze(metric: string, ageMs: number): void {
     this.lastPoints.set(metric, Date.now() - ageMs);
   }
@@ -147,7 +147,8 @@ export class DatadogSimulator {
 
   /** As at Datadog, one bad query fails the whole batch, with HTTP 200. */
   private answer(batch: string, fromSeconds: number, toSeconds: number): Reply {
-    const [from, to] = [fromSeconds * SECOND, toSeconds * SECOND];
+    const from = fromSeconds * SECOND;
+    const to = toSeconds * SECOND;
     if (!(from > 0 && from < to)) return refusal(400, 'Give from and to, in epoch seconds');
     try {
       const series = parseQueries(batch).flatMap((query, index) =>

@@ -1,33 +1,33 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../core/time.js';
 import { ProgramError } from '../../programs/errors.js';
-import { lastWords } from '../../programs/process.js';
+import { lastOutput } from '../../programs/process.js';
 import { readManifests } from '../manifests.js';
 import type { Sandbox } from '../sandbox.js';
 import type { Display } from './display.js';
-import { observe, type Scene } from './scene.js';
+import { observe, type Snapshot } from './snapshot.js';
 
-export interface Act {
+export interface Step {
   title: string;
   /** How many pods run at its end. */
   pods: number;
   begin(sandbox: Sandbox): unknown;
-  /** What must become of the bill, beside every pod running. */
-  isDone(now: Scene, before: Scene): boolean;
+  /** What must be true of the bill, once every pod is running. */
+  isDone(now: Snapshot, before: Snapshot): boolean;
 }
 
 export interface Script {
-  /** In examples/. They are applied before the first act. */
+  /** In examples/. They are applied before the first step. */
   files: string[];
-  /** What a user applies beside `files`, where the demo is not played. */
+  /** What a user applies in addition to `files` when the demo is not played. */
   workloads?: string[];
-  acts: Act[];
+  steps: Step[];
 }
 
 const WEB = '/apis/apps/v1/namespaces/default/deployments/web';
 const DB = '/apis/apps/v1/namespaces/default/statefulsets/db';
 
-const ACTS: Act[] = [
+const STEPS: Step[] = [
   {
     title: 'A StatefulSet with a volume, in a cluster with no machine',
     pods: 1,
@@ -63,7 +63,7 @@ const ACTS: Act[] = [
 export const PODS_SCRIPT: Script = {
   files: ['nodegroup.yaml'],
   workloads: ['deployment.yaml'],
-  acts: ACTS,
+  steps: STEPS,
 };
 
 const FRAME_MS = 250;
@@ -76,15 +76,15 @@ interface Stage {
 }
 
 /** Grows the cluster and shrinks it again, with the manifests in examples/. Fails if it does not. */
-export async function runDemo(stage: Stage, { files, acts }: Script): Promise<void> {
+export async function runDemo(stage: Stage, { files, steps }: Script): Promise<void> {
   const { sandbox, display } = stage;
-  let scene = await observe(sandbox);
+  let snapshot = await observe(sandbox);
   for (const file of files) await apply(sandbox, file);
   try {
-    for (const [index, act] of acts.entries()) {
-      display.heading(`${index + 1}/${acts.length}  ${act.title}`);
-      await act.begin(sandbox);
-      scene = await play(act, scene, stage);
+    for (const [index, step] of steps.entries()) {
+      display.heading(`${index + 1}/${steps.length}  ${step.title}`);
+      await step.begin(sandbox);
+      snapshot = await play(step, snapshot, stage);
     }
   } finally {
     display.close();
@@ -99,24 +99,28 @@ function scale({ api }: Sandbox, path: string, replicas: number): Promise<unknow
   return api.patch(`${path}/scale`, { spec: { replicas } });
 }
 
-async function play(act: Act, before: Scene, { sandbox, display, signal }: Stage): Promise<Scene> {
+async function play(
+  step: Step,
+  before: Snapshot,
+  { sandbox, display, signal }: Stage,
+): Promise<Snapshot> {
   const patienceMs = PATIENCE_MS + sandbox.vpsie.switches.joinsAfterMs;
   const deadline = performance.now() + patienceMs;
   for (;;) {
-    const scene = await observe(sandbox);
-    display.show(scene);
-    if (isSettled(scene, act.pods) && act.isDone(scene, before)) return scene;
-    if (performance.now() > deadline) throw stalled(act, patienceMs, sandbox);
+    const snapshot = await observe(sandbox);
+    display.show(snapshot);
+    if (isSettled(snapshot, step.pods) && step.isDone(snapshot, before)) return snapshot;
+    if (performance.now() > deadline) throw stalled(step, patienceMs, sandbox);
     await sleep(FRAME_MS, undefined, { signal });
   }
 }
 
-function isSettled({ running, waiting, machines, billed }: Scene, pods: number): boolean {
+function isSettled({ running, waiting, machines, billed }: Snapshot, pods: number): boolean {
   const allReady = machines.every(({ phase }) => phase === 'Ready') && machines.length === billed;
   return running === pods && waiting === 0 && allReady;
 }
 
-function stalled(act: Act, patienceMs: number, { workers }: Sandbox): ProgramError {
-  const what = `"${act.title}" was not over after ${patienceMs / SECOND} s`;
-  return new ProgramError(`The demo failed: ${what}.${workers[0] ? lastWords(workers[0]) : ''}`);
+function stalled(step: Step, patienceMs: number, { workers }: Sandbox): ProgramError {
+  const what = `"${step.title}" was not over after ${patienceMs / SECOND} s`;
+  return new ProgramError(`The demo failed: ${what}.${workers[0] ? lastOutput(workers[0]) : ''}`);
 }

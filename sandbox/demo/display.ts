@@ -1,11 +1,11 @@
 import Table from 'cli-table3';
 import { createLogUpdate } from 'log-update';
-import type { Scene } from './scene.js';
+import type { Snapshot } from './snapshot.js';
 
 export interface Display {
-  /** Leaves the last scene on the screen, and starts a new one under this title. */
+  /** Leaves the last snapshot on the screen, and starts a new one under this title. */
   heading(title: string): void;
-  show(scene: Scene): void;
+  show(snapshot: Snapshot): void;
   close(): void;
 }
 
@@ -21,8 +21,10 @@ function liveTable(output: NodeJS.WriteStream): Display {
       redraw.done();
       output.write(`\n${title}\n`);
     },
-    show: (scene) =>
-      redraw(scene.machines.length ? `${tableOf(scene)}\n${totals(scene)}` : totals(scene)),
+    show: (snapshot) =>
+      redraw(
+        snapshot.machines.length ? `${tableOf(snapshot)}\n${totals(snapshot)}` : totals(snapshot),
+      ),
     close: () => redraw.done(),
   };
 }
@@ -32,9 +34,11 @@ function plainLines(output: NodeJS.WriteStream): Display {
   let previous: string[] = [];
   return {
     heading: (title) => void output.write(`\n${title}\n`),
-    show(scene) {
-      const machines = scene.machines.map(({ name, size, phase }) => `${name}, ${size}: ${phase}`);
-      const lines = [...machines, totals(scene)];
+    show(snapshot) {
+      const machines = snapshot.machines.map(
+        ({ name, size, phase }) => `${name}, ${size}: ${phase}`,
+      );
+      const lines = [...machines, totals(snapshot)];
       const seconds = ((performance.now() - startedAt) / 1000).toFixed(1).padStart(6);
       for (const line of lines) {
         if (!previous.includes(line)) output.write(`${seconds} s  ${line}\n`);
@@ -45,7 +49,7 @@ function plainLines(output: NodeJS.WriteStream): Display {
   };
 }
 
-function tableOf({ machines }: Scene): string {
+function tableOf({ machines }: Snapshot): string {
   const table = new Table({
     head: ['Machine', 'Size', 'Phase', 'Pods', 'A month'],
     colAligns: ['left', 'left', 'left', 'right', 'right'],
@@ -57,7 +61,7 @@ function tableOf({ machines }: Scene): string {
   return table.toString();
 }
 
-function totals({ running, waiting, billed, monthlyCost }: Scene): string {
+function totals({ running, waiting, billed, monthlyCost }: Snapshot): string {
   const pods = `Pods: ${running} running, ${waiting} waiting.`;
   return `${pods} Machines billed: ${billed}, at ${dollars(monthlyCost)} a month.`;
 }

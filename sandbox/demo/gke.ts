@@ -9,6 +9,6 @@ export const DEMO_POOLS: PoolInput[] = [
   { name: 'spot', config: { machineType: 'e2-standard-2', spot: true } },
 ];
 
-export function onGke({ files, acts }: Script): Script {
-  return { acts, files: files.map((file) => (file === 'nodegroup.yaml' ? `gke-${file}` : file)) };
+export function onGke({ files, steps }: Script): Script {
+  return { steps, files: files.map((file) => (file === 'nodegroup.yaml' ? `gke-${file}` : file)) };
 }

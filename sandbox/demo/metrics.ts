@@ -1,10 +1,10 @@
 import type { Sandbox } from '../sandbox.js';
-import type { Act, Script } from './demo.js';
+import type { Step, Script } from './demo.js';
 
 /** What examples/external-metrics/hpa.yaml scales on. */
 const QUEUE = { name: 'queue.depth', tags: { queue: 'orders' }, perPod: 10 };
 
-function queueHolds(messages: number, then: string, isDone: Act['isDone']): Act {
+function queueHolds(messages: number, then: string, isDone: Step['isDone']): Step {
   return {
     title: `Datadog counts ${messages} messages in a queue: ${then}`,
     pods: messages / QUEUE.perPod,
@@ -16,7 +16,7 @@ function queueHolds(messages: number, then: string, isDone: Act['isDone']): Act 
 /** Nothing is touched but the metric. */
 export const METRICS_SCRIPT: Script = {
   files: ['external-metrics/hpa.yaml', 'deployment.yaml', 'nodegroup.yaml'],
-  acts: [
+  steps: [
     queueHolds(10, 'the HPA wants one pod, on one machine', (now) => now.billed === 1),
     queueHolds(240, 'more pods, then more machines', (now, before) => now.billed > before.billed),
     queueHolds(10, 'the pods go, and then their machines', (now) => now.billed === 1),

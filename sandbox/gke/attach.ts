@@ -12,7 +12,7 @@ export interface GkeOptions {
   gke?: boolean | { switches?: Partial<Switches>; pools?: PoolInput[] };
 }
 
-interface Site {
+interface SandboxParts {
   api: Api;
   kubelets: Kubelets;
   keep: (simulator: GkeSimulator) => GkeSimulator;
@@ -23,7 +23,7 @@ export const GOOGLE_SECRET = 'google-credentials';
 /** Starts the simulator in a sandbox, and says how a worker reaches it. */
 export async function attachGke(
   options: GkeOptions & { bootSeconds?: number },
-  { api, kubelets, keep }: Site,
+  { api, kubelets, keep }: SandboxParts,
 ): Promise<{ gke: GkeSimulator; google: { flags: string[]; env: Record<string, string> } }> {
   const { switches: chosen, pools = [] } = typeof options.gke === 'object' ? options.gke : {};
   const switches = { bootMs: (options.bootSeconds ?? 1) * 1000, ...chosen };

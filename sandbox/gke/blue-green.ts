@@ -34,7 +34,7 @@ export class BlueGreenUpgrade {
     this.enter('ROLLBACK_STARTED');
   }
 
-  /** Deletes the groups that lost, with whatever is in them, and ends the operation. */
+  /** Deletes the unused set of groups and their instances, and ends the operation. */
   complete(): void {
     const { pool, doomed } = this;
     for (const group of doomed) this.cloud.instances.resize(group, 0, 'gke');

@@ -205,7 +205,9 @@ function instanceRecord({ group, name, id, status, action, lastError }: Instance
   // An instance that is still queued has no URL.
   if (action === 'CREATING' && !lastError) return { name, currentAction: action };
   return {
-    ...{ name, id, instance: instanceUrl(group, name) },
+    name,
+    id,
+    instance: instanceUrl(group, name),
     instanceStatus: status,
     currentAction: action,
     lastAttempt: lastError && { errors: { errors: [lastError] } },

@@ -103,7 +103,10 @@ function clusterRecord(cluster: Cluster): object {
   const { name, location, locations, autopilot, pools } = cluster;
   return {
     ...featureRecord(cluster),
-    ...{ name, location, locations, status: 'RUNNING' },
+    name,
+    location,
+    locations,
+    status: 'RUNNING',
     autopilot: { enabled: autopilot },
     nodePools: pools.map(poolRecord),
   };

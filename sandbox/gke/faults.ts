@@ -54,6 +54,6 @@ export interface Fault {
   kind: FaultKind;
   /** Whether the call is carried out all the same. */
   takesEffect: boolean;
-  /** How many calls it is left to spoil; Infinity for all. */
+  /** How many more calls fail. Infinity means all of them. */
   times: number;
 }

@@ -5,14 +5,14 @@ import { hostOf, type GkeHost } from './hosts.js';
 import {
   wanted,
   type Actor,
-  type BookEntry,
+  type AuditEntry,
   type CodedMessage,
   type Group,
   type Instance,
 } from './model.js';
 import type { Shortage, Switches } from './switches.js';
 
-/** Bare kubelets will do. Their Nodes have every label at once, and no system pods. */
+/** With plain kubelets, Nodes get every label at once and have no system pods. */
 export interface Hosts extends Pick<Kubelets, 'removeNode'> {
   join(host: GkeHost): Promise<void>;
   /** Adds the Node's static pod and its CSINode. */
@@ -24,9 +24,9 @@ export interface Hosts extends Pick<Kubelets, 'removeNode'> {
 const RETRY_MS = 1000;
 const KEPT_ERRORS = 1000;
 
-/** What managed instance groups do with their VMs, and the books on it. */
+/** Simulates managed instance groups, and logs each VM that they create or delete. */
 export class Instances {
-  readonly books = { creates: [] as BookEntry[], deletes: [] as BookEntry[] };
+  readonly books = { creates: [] as AuditEntry[], deletes: [] as AuditEntry[] };
   private readonly timers = new Timers();
   private lastId = 1000;
 
@@ -170,6 +170,6 @@ function newName(group: Group): string {
   return group.instances.some((other) => other.name === name) ? newName(group) : name;
 }
 
-function entry({ name, group }: Instance, by: Actor): BookEntry {
+function entry({ name, group }: Instance, by: Actor): AuditEntry {
   return { at: Date.now(), by, name, pool: group.pool.settings.name, zone: group.zone };
 }

@@ -40,7 +40,7 @@ export function gpuOf(pool: Pool): { type: string; count: string } | undefined {
 export function templateLabels(pool: Pool): Labels {
   const { name, config, maxPodsConstraint } = pool.settings;
   const type = typeOf(pool);
-  const provisioning = config.spot ? 'spot' : config.preemptible ? 'preemptible' : 'standard';
+  const provisioning = (['spot', 'preemptible'] as const).find((key) => config[key]) ?? 'standard';
   const gpu = gpuOf(pool);
   return {
     ...config.labels,
@@ -67,7 +67,8 @@ export function templateLabels(pool: Pool): Labels {
 /** Those of the kubelet, the cloud controller and the disk driver. No template names them. */
 export function platformLabels(pool: Pool, zone: string): Labels {
   const { name, architecture } = typeOf(pool);
-  const [arch, os] = [architecture === 'ARM64' ? 'arm64' : 'amd64', osOf(pool)];
+  const arch = architecture === 'ARM64' ? 'arm64' : 'amd64';
+  const os = osOf(pool);
   const region = zone.slice(0, zone.lastIndexOf('-'));
   return {
     'kubernetes.io/arch': arch,

@@ -44,7 +44,11 @@ export function machineType(name: string): MachineType | undefined {
   if (!rates || !gib) return undefined;
   const hourly = (sharedGib ? sharedGib / 4 : guestCpus) * rates[0] + gib * rates[1];
   return {
-    ...{ name, family, guestCpus, memoryMb: Math.round(gib * 1024), isSharedCpu: !!sharedGib },
+    name,
+    family,
+    guestCpus,
+    memoryMb: Math.round(gib * 1024),
+    isSharedCpu: !!sharedGib,
     architecture: ['t2a', 'c4a'].includes(family) ? 'ARM64' : 'X86_64',
     accelerators:
       family === 'g2' ? [{ guestAcceleratorType: 'nvidia-l4', guestAcceleratorCount: 1 }] : [],

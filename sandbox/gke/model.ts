@@ -24,7 +24,7 @@ export type Features = Record<
 
 export interface Pool {
   cluster: Cluster;
-  /** In the API's shape. Edit it to change the pool behind a client's back. */
+  /** In the API's format. A test can edit it to change the pool without an API call. */
   settings: PoolSettings & { locations: string[] };
   status: string;
   conditions: CodedMessage[];
@@ -64,7 +64,7 @@ export interface CodedMessage {
   message: string;
 }
 
-export interface BookEntry {
+export interface AuditEntry {
   at: number;
   by: Actor;
   name: string;

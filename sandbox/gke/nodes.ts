@@ -37,8 +37,9 @@ export class GkeNodes implements Hosts {
       await this.api.create('/api/v1/namespaces/kube-system/pods', pod).catch(ignoring(409));
     }
     await this.api.apply({
-      ...{ apiVersion: 'storage.k8s.io/v1', kind: 'CSINode' },
-      metadata: { name, ...{ ownerReferences } },
+      apiVersion: 'storage.k8s.io/v1',
+      kind: 'CSINode',
+      metadata: { name, ownerReferences },
       spec: { drivers: [{ ...DISK_DRIVER, nodeID: providerID }] },
     });
   }

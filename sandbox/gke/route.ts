@@ -7,7 +7,7 @@ export interface ZoneOperation {
   name: string;
   doneAt: number;
   clientOperationId?: string;
-  /** They show once it is DONE. */
+  /** The API reports them once the operation is DONE. */
   errors: CodedMessage[];
 }
 
@@ -46,7 +46,7 @@ export function route(
   return { pattern, permission, handle };
 }
 
-/** Fields that keep such a value: the entries of maps, and a boolean that may be unset. */
+/** These fields keep their empty values: map entries, and a boolean that may be unset. */
 const KEPT_WHOLE = ['labels', 'resourceLabels', 'metadata', 'sysctls', 'kubeletConfig'];
 
 /** Google's replies leave out what is zero, false or empty. */

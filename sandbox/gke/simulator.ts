@@ -15,13 +15,13 @@ import { omitEmpty, type Call, type Cloud } from './route.js';
 import { matchRoute, ROUTES, type RouteName } from './routes.js';
 import { defaultSwitches, type Switches } from './switches.js';
 
-export interface GkeSimulatorOptions {
+interface GkeSimulatorOptions {
   switches?: Partial<Switches>;
   /** Without them, instances are listed and billed but no Node appears. */
   kubelets?: Hosts;
 }
 
-export interface LoggedRequest {
+interface LoggedRequest {
   at: number;
   method: string;
   path: string;
@@ -118,7 +118,7 @@ export class GkeSimulator {
     return this.requests.filter((request) => request.route === route);
   }
 
-  /** Spoils the next call to a route. Faults for one route are used up in order. */
+  /** Makes the next call to a route fail. Faults for one route are used in order. */
   failNext(route: RouteName, kind: FaultKind, options: Partial<Omit<Fault, 'kind'>> = {}): void {
     this.faults.push({ route, kind, times: 1, takesEffect: kind === 'lost-reply', ...options });
   }
@@ -222,7 +222,12 @@ export class GkeSimulator {
     const call = { params, query, ...(await readBody(request)) };
     const fault = takeFault(this.faults, route);
     const logged = logRequest<LoggedRequest>(this.requests, {
-      ...{ at: Date.now(), method, path, route, body: call.body, fault: fault?.kind },
+      at: Date.now(),
+      method,
+      path,
+      route,
+      body: call.body,
+      fault: fault?.kind,
       query: Object.fromEntries(query),
     });
 

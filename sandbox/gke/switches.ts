@@ -32,7 +32,7 @@ export interface Switches {
   deletionErrors: Shortage[];
   /** How many listings of instances Compute answers in one minute. */
   listingsPerMinute: number;
-  /** Locations that a list of clusters leaves out, and admits to. */
+  /** Locations that a list of clusters omits and reports as missing. */
   missingZones: string[];
   deniedPermissions: string[];
   /** Whether the project has enabled the Cloud Resource Manager API, which GKE does not need. */

@@ -3,7 +3,7 @@ import { HOUR, toTimestamp } from '../../core/time.js';
 import type { Switches } from './switches.js';
 import { failure, type Call, type Reply } from './wire.js';
 
-export interface Login {
+interface Login {
   at: number;
   accepted: boolean;
 }

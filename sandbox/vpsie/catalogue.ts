@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { load } from 'js-yaml';
+import { CORE_SCHEMA, load } from 'js-yaml';
 import { messageOf, UserError } from '../../core/errors.js';
 import type { Document } from '../../core/manifests/document.js';
 import { toOfferings } from '../../core/manifests/offerings.js';
@@ -83,7 +83,8 @@ export async function readSizes(file: string): Promise<Size[]> {
 
 async function readDocument(file: string): Promise<Document> {
   try {
-    return { value: load(legacyHookDecode(await readFile(file))), placeOf: () => file };
+    const text = legacyHookDecode(await readFile(file));
+    return { value: load(text, { schema: CORE_SCHEMA }), placeOf: () => file };
   } catch (error) {
     throw new UserError(`Cannot read the offerings in ${file}: ${messageOf(error)}`);
   }

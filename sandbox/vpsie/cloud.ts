@@ -45,7 +45,7 @@ export interface Machine extends Server {
   deleting: boolean;
 }
 
-export interface BookEntry {
+interface AuditEntry {
   at: number;
   by: Actor;
   identifier: string;
@@ -54,7 +54,7 @@ export interface BookEntry {
   offering: string;
 }
 
-/** VPSie says no, in these words. */
+/** A refusal by VPSie, with its message. */
 export class Refusal extends Error {
   override name = 'Refusal';
 }
@@ -64,15 +64,15 @@ export type Hosts = Pick<Kubelets, 'join' | 'stopNode' | 'removeNode'> &
 
 const RETRY_MS = 1000;
 
-/** One managed cluster: its groups, its machines, and the books on them. */
+/** One managed cluster: its groups, its machines, and a log of every add and delete. */
 export class Cloud {
   readonly groups: Group[] = [];
   /** Every machine that is being billed, listed or not. */
   readonly machines: Machine[] = [];
-  readonly adds: BookEntry[] = [];
-  readonly deletes: BookEntry[] = [];
+  readonly adds: AuditEntry[] = [];
+  readonly deletes: AuditEntry[] = [];
   /** The deletions of machines with volumes attached, each of which crashes the CSI controller. */
-  readonly crashes: (BookEntry & { volumes: string[] })[] = [];
+  readonly crashes: (AuditEntry & { volumes: string[] })[] = [];
   /** One entry is used up by each add. */
   readonly scripted: Partial<MachineBehaviour>[] = [];
   readonly master: Server;
@@ -131,8 +131,15 @@ export class Cloud {
     const server = this.newServer(this.newHostname());
     const machine: Machine = {
       ...server,
-      ...{ nodeName: server.hostname.toLowerCase(), size, group, addedBy: by, behaviour },
-      ...{ listed: false, counted: false, joined: false, deleting: false },
+      nodeName: server.hostname.toLowerCase(),
+      size,
+      group,
+      addedBy: by,
+      behaviour,
+      listed: false,
+      counted: false,
+      joined: false,
+      deleting: false,
     };
     this.machines.push(machine);
     this.adds.push(entry(machine, by));
@@ -225,6 +232,6 @@ export function storageIdentifier(identifier: string, switches: Switches): strin
   return switches.storageIdentifiers === 'same' ? identifier : `00000000${identifier.slice(8)}`;
 }
 
-function entry({ identifier, nodeName, size }: Machine, by: Actor): BookEntry {
+function entry({ identifier, nodeName, size }: Machine, by: Actor): AuditEntry {
   return { at: Date.now(), by, identifier, nodeName, sizeId: size.id, offering: size.name };
 }

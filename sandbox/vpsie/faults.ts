@@ -19,14 +19,14 @@ export interface Fault {
   kind: FaultKind;
   /** Whether the call is carried out all the same. */
   takesEffect: boolean;
-  /** How many calls it is left to spoil; Infinity for all. */
+  /** How many more calls fail. Infinity means all of them. */
   times: number;
   /** For the two kinds with an error envelope. */
   message: string;
 }
 
 /** Returns the reply to send in place of the true one, if there is to be any. */
-export function spoil(
+export function injectFault(
   { kind, message }: Fault,
   response: ServerResponse,
   switches: Switches,

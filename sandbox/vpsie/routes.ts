@@ -167,7 +167,7 @@ function repeatedDelete({ switches }: Cloud): Reply {
   return replies[switches.repeatedDelete];
 }
 
-/** Lowering a count cannot name its victim, and so takes one that is likely to be in use. */
+/** Lowering a count names no machine, so the simulator deletes one that is probably in use. */
 function deleteOldest(cloud: Cloud, group?: Group): Reply {
   const victim = (group ? cloud.machinesOf(group) : cloud.machines).find((each) => !each.deleting);
   if (!victim) throw new Refusal('There is no slave to remove');

@@ -8,7 +8,7 @@ import { Auth } from './auth.js';
 import { DEFAULT_SIZES, type Size } from './catalogue.js';
 import { Cloud, CLUSTER, Refusal, type Hosts, type Machine } from './cloud.js';
 import { csiDriver } from './csi.js';
-import { spoil, type Fault, type FaultKind } from './faults.js';
+import { injectFault, type Fault, type FaultKind } from './faults.js';
 import { HANDLERS, matchRoute, type RouteName } from './routes.js';
 import { defaultSwitches, type MachineBehaviour, type Switches } from './switches.js';
 import { failure, gatewayPage, type Call, type Reply } from './wire.js';
@@ -22,7 +22,7 @@ export interface SimulatorOptions {
   alsoBilled?: () => BilledMachine[];
 }
 
-export interface LoggedRequest {
+interface LoggedRequest {
   at: number;
   method: string;
   path: string;
@@ -112,7 +112,7 @@ export class VpsieSimulator {
     return this.requests.filter((request) => request.route === route);
   }
 
-  /** Spoils the next call to a route. Faults for one route are used up in order. */
+  /** Makes the next call to a route fail. Faults for one route are used in order. */
   failNext(route: RouteName, kind: FaultKind, options: Partial<Omit<Fault, 'kind'>> = {}): void {
     const usual = { times: 1, takesEffect: kind === 'lost-reply', message: 'Something went wrong' };
     this.faults.push({ route, kind, ...usual, ...options });
@@ -178,10 +178,10 @@ export class VpsieSimulator {
     const logged = logRequest<LoggedRequest>(this.requests, entry);
 
     const fault = takeFault(this.faults, route?.name);
-    const honest = !fault || fault.takesEffect ? this.answer(route?.name, call) : undefined;
+    const normalReply = !fault || fault.takesEffect ? this.answer(route?.name, call) : undefined;
     logged.fault = fault?.kind;
     if (this.switches.latencyMs > 0) await sleep(this.switches.latencyMs, null, { ref: false });
-    const reply = fault ? spoil(fault, response, this.switches) : honest;
+    const reply = fault ? injectFault(fault, response, this.switches) : normalReply;
     logged.status = reply?.status;
     return reply;
   }

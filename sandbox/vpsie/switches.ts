@@ -1,4 +1,4 @@
-// No copy of VPSie's API document is at hand. Whatever its clients leave open or disagree on is a switch here.
+// VPSie's API is known only from its clients. Whatever they leave open or disagree on is a switch.
 import type { Taint } from '../objects.js';
 
 /** What becomes of a machine after an add. Delays count from the add; Infinity means never. */

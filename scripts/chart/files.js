@@ -72,7 +72,7 @@ function from(template) {
     String(document).includes(`# Source: vpsie-autoscaler/templates/${template}`);
 }
 
-/** Under names of their own, policies that kubectl applied never stand in the way of the chart's. */
+/** Renames the policies, so that those applied by kubectl never conflict with the chart's. */
 function withoutRelease(original) {
   const document = original.clone();
   const guards = document.getIn(['metadata', 'labels', 'autoscaler.vpsie.com/guards']);

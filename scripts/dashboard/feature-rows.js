@@ -1,4 +1,4 @@
-// A row for each feature that may be off, and so closed at first.
+// A row for each optional feature. These rows start collapsed.
 import { all, each, graph, hourly, perSecond, rate, seconds, spread } from './panels.js';
 
 const latency = (title, name) =>

@@ -14,7 +14,10 @@ function labelVariable(name, selector) {
 
 function toPanel({ type, title, description, unit = 'short', queries }) {
   return {
-    ...{ type, title, description, datasource },
+    type,
+    title,
+    description,
+    datasource,
     targets: Object.entries(queries).map(([legendFormat, expr], index) => {
       const refId = String.fromCharCode('A'.charCodeAt(0) + index);
       return { refId, expr, legendFormat, instant: type === 'stat' };
@@ -31,7 +34,9 @@ function layOut(rows) {
     const row = { type: 'row', title, collapsed, gridPos: { x: 0, y, w: GRID_WIDTH, h: 1 } };
     y += 1;
     const panels = lines.flatMap((line) => {
-      const [w, h, top] = [GRID_WIDTH / line.length, HEIGHTS[line[0].type], y];
+      const w = GRID_WIDTH / line.length;
+      const h = HEIGHTS[line[0].type];
+      const top = y;
       y += h;
       return line.map((one, at) => ({ ...toPanel(one), gridPos: { x: at * w, y: top, w, h } }));
     });

@@ -1,4 +1,4 @@
-// The words that rows are written in. A panel maps its legends to their queries.
+// Helpers for defining panels. A panel maps its legends to their queries.
 export const GROUP = 'namespace, nodegroup';
 const CHOSEN = '{namespace=~"$namespace", nodegroup=~"$nodegroup"}';
 export const EACH_GROUP = '{{namespace}}/{{nodegroup}}';

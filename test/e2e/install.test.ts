@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { cordon } from '../../core/lifecycle/node-marks.js';
 import { API_VERSION, TaintKey } from '../../core/api/names.js';
-import { lastWords } from '../../programs/process.js';
+import { lastOutput } from '../../programs/process.js';
 import { startTemporalServer } from '../../programs/temporal-server.js';
 import { METRICS_API_PATH } from '../../sandbox/aggregation.js';
 import { DatadogSimulator } from '../../sandbox/datadog/simulator.js';
@@ -33,7 +33,7 @@ let cluster, api, sh, worker, temporal, gateway, datadog, gke;
 const until = (what, check) =>
   poll(what, check, 60_000).catch(async (error) => {
     const state = await sh('kubectl get nodegroups,vpsienodes,nodes,pods -A -o wide');
-    throw new Error(`${error.message}\n${state}${lastWords(worker)}`);
+    throw new Error(`${error.message}\n${state}${lastOutput(worker)}`);
   });
 const follow = (heading, variables = {}) =>
   sh(commandsOf('docs/install.md', heading), { IMAGE, ...variables });

@@ -68,7 +68,7 @@ describe('the client', () => {
     expect(cable.connections()).toBe(1);
   });
 
-  test('loses a write made from an old version, or meant for an older namesake', async () => {
+  test('loses a write made from an old version, or meant for an older object of the same name', async () => {
     const old = await addGroup('a');
     await resize('a', 2);
     const { resourceVersion } = old.metadata;

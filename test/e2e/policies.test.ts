@@ -203,9 +203,9 @@ test('doctor sees a policy that is narrowed, does not deny, or is missing', asyn
   await admin.patch(binding, { spec: { matchResources: null, validationActions: ['Warn'] } });
   expect(await check()).toEqual(failure('guards machines, so'));
   await admin.delete(`${root}/validatingadmissionpolicies/statemonitors.autoscaler.vpsie.com`);
-  const verdict = await check();
-  expect(verdict).toEqual(failure('guards machines, statemonitors, so'));
+  const result = await check();
+  expect(result).toEqual(failure('guards machines, statemonitors, so'));
 
-  await cluster.kubectl(/`kubectl (.*)`/.exec(verdict.message)[1].split(' '));
+  await cluster.kubectl(/`kubectl (.*)`/.exec(result.message)[1].split(' '));
   expect(await check()).toMatchObject({ result: 'ok' });
 });

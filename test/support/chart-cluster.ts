@@ -131,7 +131,15 @@ export async function startChartCluster() {
   }
 
   return {
-    ...{ dir, image, programs, api, kubelets, vpsie, sh, runPod, routeMetricsApi },
+    dir,
+    image,
+    programs,
+    api,
+    kubelets,
+    vpsie,
+    sh,
+    runPod,
+    routeMetricsApi,
     async stop() {
       await Promise.all(running.map((worker) => worker.stop(0)));
       await vpsie.stop();

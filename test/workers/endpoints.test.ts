@@ -5,8 +5,8 @@ let cloudChecks: number;
 
 beforeEach(async () => {
   cloudChecks = 0;
-  const site = healthRoutes({ ready: async () => {}, cloud: async () => void cloudChecks++ });
-  endpoint = await serve(site, { host: '127.0.0.1', port: 0 }, '--health-addr');
+  const routes = healthRoutes({ ready: async () => {}, cloud: async () => void cloudChecks++ });
+  endpoint = await serve(routes, { host: '127.0.0.1', port: 0 }, '--health-addr');
 });
 afterEach(() => endpoint?.close());
 

@@ -30,7 +30,9 @@ function planOf(objects, { spec = {}, offerings = [SIZE] } = {}) {
 }
 
 const workload = (name, pod = {}, { kind = 'Deployment', ...spec } = {}) => ({
-  ...{ apiVersion: 'apps/v1', kind, metadata: { name } },
+  apiVersion: 'apps/v1',
+  kind,
+  metadata: { name },
   spec: {
     template: {
       spec: { containers: [{ name, resources: { requests: { cpu: '100m' } } }], ...pod },
@@ -39,7 +41,9 @@ const workload = (name, pod = {}, { kind = 'Deployment', ...spec } = {}) => ({
   },
 });
 const claim = (name, spec = {}, fields = {}) => ({
-  ...{ kind: 'PersistentVolumeClaim', metadata: { name }, spec },
+  kind: 'PersistentVolumeClaim',
+  metadata: { name },
+  spec,
   ...fields,
 });
 function withVolume(name, value, key = 'region') {

@@ -23,8 +23,12 @@ test('the first version, in snake_case, with id, org and env moved into the spec
     metadata: { name: 'crawlers', labels: { cost_center: 'search' } },
     spec: {
       ...cluster,
-      ...{ id: 'gkenp-7f3a', org: 'Acme', env: 'staging' },
-      ...{ machineType: 'e2-standard-2', diskSizeGb: 40, spot: true },
+      id: 'gkenp-7f3a',
+      org: 'Acme',
+      env: 'staging',
+      machineType: 'e2-standard-2',
+      diskSizeGb: 40,
+      spot: true,
       autoscaling: { minNodes: 0, maxNodes: 4, locationPolicy: 'ANY' },
       nodeLabels: { environment: 'trial', crawl_depth: 'yes' },
       management: { disableAutoUpgrade: true, disableAutoRepair: false },
@@ -37,8 +41,12 @@ test('planton.dev/v1, with the options of the command', () => {
   const { metadata, spec } = convert(text('planton-dev'), { namespace: 'infra', adopt: true });
   expect(metadata).toEqual({ name: 'front', namespace: 'infra' });
   expect(spec).toEqual({
-    ...{ ...cluster, clusterLocation: 'us-central1', nodePoolName: 'front-end' },
-    ...{ machineType: 'n2-standard-4', diskType: 'pd-ssd', adoptExisting: true },
+    ...cluster,
+    clusterLocation: 'us-central1',
+    nodePoolName: 'front-end',
+    machineType: 'n2-standard-4',
+    diskType: 'pd-ssd',
+    adoptExisting: true,
     autoscaling: { minNodes: 1, maxNodes: 6 },
   });
 });
@@ -46,7 +54,9 @@ test('planton.dev/v1, with the options of the command', () => {
 test('both forms of reference resolve, through other references too', () => {
   expect(convert(text('openmcf')).spec).toEqual({
     ...cluster,
-    ...{ clusterLocation: 'us-central1', nodePoolName: 'ledger', nodeCount: 2 },
+    clusterLocation: 'us-central1',
+    nodePoolName: 'ledger',
+    nodeCount: 2,
   });
 });
 
@@ -58,12 +68,16 @@ test('an output that was recorded wins over the spec', () => {
 
 test('v1alpha1, whose defaults are GKE’s', () => {
   expect(convert(text('v1alpha1')).spec).toEqual({
-    ...{ ...cluster, clusterLocation: 'us-central1', deletionPolicy: 'Retain' },
+    ...cluster,
+    clusterLocation: 'us-central1',
+    deletionPolicy: 'Retain',
     nodeLocations: ['us-central1-a', 'us-central1-b'],
     autoscaling: { totalMinNodes: 1, totalMaxNodes: 8 },
     management: { disableAutoRepair: false, disableAutoUpgrade: true },
     upgradeSettings: { maxSurge: 3, maxUnavailable: 0, strategy: 'SURGE' },
-    ...{ machineType: 'n1-standard-4', diskType: 'pd-balanced', networkTags: ['training'] },
+    machineType: 'n1-standard-4',
+    diskType: 'pd-balanced',
+    networkTags: ['training'],
     serviceAccount: 'nodes@acme-staging.iam.gserviceaccount.com',
     nodeLabels: { team: 'vision' },
     taints: [{ key: 'dedicated', value: 'training', effect: 'PreferNoSchedule' }],

@@ -28,6 +28,11 @@ test('sells each offering once, in round figures, and gives its nodes the exact 
   });
 });
 
+test('reads a file that was saved as UTF-16', async () => {
+  const text = '\uFEFF- {id: a, monthlyPrice: 5, allocatable: {cpu: 2, memory: 4Gi}}\r\n';
+  expect(await sizesFrom(Buffer.from(text, 'utf16le'))).toMatchObject([{ name: 'a', price: 5 }]);
+});
+
 test.each([
   ['[]', 'has no offerings'],
   ['[{', 'Cannot read the offerings'],

@@ -11,19 +11,19 @@ export interface MachineRow {
 }
 
 /** The cluster at one moment. */
-export interface Scene {
+export interface Snapshot {
   machines: MachineRow[];
   running: number;
   waiting: number;
-  /** From the cloud's books, not from the autoscaler's. */
+  /** This comes from the simulated cloud, not from the autoscaler's records. */
   billed: number;
   monthlyCost: number;
 }
 
-export async function observe({ api, vpsie, gke }: Sandbox): Promise<Scene> {
+export async function observe({ api, vpsie, gke }: Sandbox): Promise<Snapshot> {
   const [records, allPods] = await Promise.all([
     api.list<KubeObject<VpsieNodeSpec, VpsieNodeStatus>>(Path.vpsieNodes),
-    // The cloud's own pods, in kube-system, are no part of the story.
+    // The demo does not show the cloud's own pods in kube-system.
     api.list<Pod>('/api/v1/namespaces/default/pods'),
   ]);
   const pods = allPods.filter((pod) => !pod.metadata.deletionTimestamp);
