@@ -1,16 +1,20 @@
+import { fileURLToPath } from 'node:url';
+
 const shared = {
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   modulePathIgnorePatterns: ['<rootDir>/dist/package.json'],
+  testEnvironment: '<rootDir>/test/support/environment.js',
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
 };
 
 // The Go programs spend much of a short life collecting garbage.
 process.env.GOGC ??= '400';
+const leanNode = fileURLToPath(new URL('test/support/lean-node.cjs', import.meta.url));
+process.env.NODE_OPTIONS = `--require="${leanNode}" ${process.env.NODE_OPTIONS ?? ''}`;
 
 export default {
-  ...(!process.env.LONG && { testNamePattern: '^(?!.*\\[long\\]$)' }),
-  // End-to-end tests mostly wait, so two cores carry more than two of them.
+  // An end-to-end file keeps about two thirds of a core busy, so three of them fill two cores.
   maxWorkers: 3,
   testSequencer: './test/support/sequencer.js',
   testTimeout: 180_000,

@@ -101,7 +101,7 @@ describe('pause, resume and resize', () => {
     expect(conditions).toContainEqual(expect.objectContaining({ type: 'Paused', status: 'False' }));
   });
 
-  test("a mistake changes nothing, and a name is looked for in the context's namespace [long]", async () => {
+  test("a mistake changes nothing, and a name is looked for in the context's namespace", async () => {
     const config = parse(readFileSync(stage.sandbox.kubeconfig, 'utf8'));
     const context = { ...config.contexts[0].context, namespace: 'kube-system' };
     config.contexts.push({ name: 'system', context });
@@ -190,7 +190,7 @@ describe('doctor', () => {
     await installCrds(api);
   });
 
-  test('tells wrong credentials, and does not repeat them [long]', async () => {
+  test('tells wrong credentials, and does not repeat them', async () => {
     await installSecret(stage.api, { ...stage.vpsie.secret('token'), token: 'hunter2' });
     const checks = await doctor();
     expect(checks).toMatchObject({
@@ -200,7 +200,7 @@ describe('doctor', () => {
     expect(JSON.stringify(checks)).not.toContain('hunter2');
   });
 
-  test("tells another cluster's id, and another cluster's Temporal namespace [long]", async () => {
+  test("tells another cluster's id, and another cluster's Temporal namespace", async () => {
     await installSecret(stage.api, stage.vpsie.secret());
     for (const { metadata } of await stage.nodes()) {
       await stage.sandbox.kubelets.removeNode(metadata.name);
@@ -226,8 +226,8 @@ describe('on GKE', () => {
     const { gke } = stage.sandbox;
     const config = { machineType: 'e2-standard-4', spot: true };
     gke.addPool({ name: 'cheap', locations: gke.zones.slice(0, 2), config });
-    const site = { project: gke.project, cluster: gke.clusterName, nodePools: ['cheap'] };
-    await stage.applyGroup('pools', { kubeSizeID: undefined, gke: site });
+    const location = { project: gke.project, cluster: gke.clusterName, nodePools: ['cheap'] };
+    await stage.applyGroup('pools', { kubeSizeID: undefined, gke: location });
     const [table, sound] = await Promise.all([run(`offerings pools ${flags()}`), doctor(flags())]);
     const row = /^ +cheap +us-central1-[ab] +4 +16Gi .*default\/pools +e2-standard-4, spot$/gm;
     expect(table.stdout.match(row)).toHaveLength(2);

@@ -1,4 +1,4 @@
-// The dashboard and the alerts, on a real Prometheus that scrapes the worker through an eventful day.
+// The dashboard and the alerts, on a real Prometheus that scrapes the worker through a series of failures.
 import { readManifests } from '../../sandbox/manifests.js';
 import { startSandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
@@ -17,8 +17,12 @@ let prometheus: Prometheus;
 
 beforeAll(async () => {
   stage.sandbox = await startSandbox({
-    ...{ worker: false, bootSeconds: 0.3 },
-    ...{ gke: true, stateMonitor: true, externalMetrics: true, watermark: true },
+    worker: false,
+    bootSeconds: 0.3,
+    gke: true,
+    stateMonitor: true,
+    externalMetrics: true,
+    watermark: true,
   });
   const targets = [new URL(stage.sandbox.metricsUrl).host];
   [prometheus] = await Promise.all([
@@ -66,6 +70,13 @@ test('a healthy group raises no alert, and shows its cost and its load', async (
   await untilValue('nodegroup_cost_hourly * 730', 74);
   await untilValue('node_utilization_cpu_percent', 20);
   await until('no alert', async () => (await raised()).length === 0);
+
+  const quietAt = Date.now();
+  await until('the rules to be evaluated again', async () => {
+    const { groups } = await prometheus.api('rules');
+    return groups.every(({ lastEvaluation }) => Date.parse(lastEvaluation) > quietAt);
+  });
+  expect(await raised()).toEqual([]);
 });
 
 test('a replacement by a cheaper machine is counted as a saving', async () => {

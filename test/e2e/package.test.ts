@@ -41,7 +41,7 @@ async function gitUrl() {
 // One project for both, so that the dependencies are resolved once.
 test.each([
   ['npm pack', tarball],
-  ['a git URL [long]', gitUrl],
+  ['a git URL', gitUrl],
 ])(
   'it grows and shrinks a cluster, installed from %s',
   async (_, source) => {

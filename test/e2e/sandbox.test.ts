@@ -89,7 +89,7 @@ describe('a sandbox with no worker', () => {
     );
   });
 
-  test('a node can stay NotReady, with a start-up taint, and still renew its Lease [long]', async () => {
+  test('a node can stay NotReady, with a start-up taint, and still renew its Lease', async () => {
     const taint = { key: 'cni', effect: 'NoSchedule' };
     const switches = {
       neverReady: true,
@@ -121,8 +121,9 @@ describe('a sandbox with no worker', () => {
     expect(await isGone('slow')).toBe(false);
   });
 
-  test('a stopped kubelet runs nothing until it is started again [long]', async () => {
-    const [onStopped, onLive] = [await addNode('stopped'), await addNode('live')];
+  test('a stopped kubelet runs nothing until it is started again', async () => {
+    const onStopped = await addNode('stopped');
+    const onLive = await addNode('live');
     sandbox.kubelets.stopNode('stopped');
     await addPod('stranded', onStopped);
     await addPod('later', onLive);
@@ -141,7 +142,7 @@ describe('a sandbox with no worker', () => {
     await expect(asWorker('get', 'secrets')).rejects.toThrow(/Forbidden.*:vpsie-autoscaler/);
   });
 
-  test('Temporal keeps histories for 30 days, over a restart unless its data is lost [long]', async () => {
+  test('Temporal keeps histories for 30 days, over a restart unless its data is lost', async () => {
     const start = ['workflow', 'start', '--type', 'any', '--task-queue', 'idle', '-w', 'kept'];
     const look = () => sandbox.temporal('workflow', 'describe', '-w', 'kept');
     await sandbox.temporal(...start);
@@ -183,7 +184,7 @@ describe('the sandbox command', () => {
     };
   }
 
-  test('the demo grows and shrinks the cluster, and its commands work when pasted [long]', async () => {
+  test('the demo grows and shrinks the cluster, and its commands work when pasted', async () => {
     const { child, says, status, output } = run('--boot-seconds', '0');
     await says('Ctrl-C stops');
     expect(output()).toMatch(/30 running, 0 waiting.*0 running, 0 waiting. Machines billed: 0/s);
@@ -210,7 +211,7 @@ describe('the sandbox command', () => {
     expect(await status).toBe(0);
   });
 
-  test('Ctrl-C during the start leaves no process [long]', async () => {
+  test('Ctrl-C during the start leaves no process', async () => {
     const { child, says, status, output } = run();
     await says('Starting etcd');
     const children = await until(

@@ -198,7 +198,7 @@ describe('with a Temporal behind TLS', () => {
     return [`--temporal-address=${address}`, ...trust];
   }
 
-  test('presents an API key, and works without search attributes if it may not add them [long]', async () => {
+  test('presents an API key, and works without search attributes if it may not add them', async () => {
     const client = await newNamespace('cloud');
     const flags = [...(await gateway({ apiKey: SECRET })), '--temporal-namespace=cloud'];
     const worker = startWorker([...flags, '--log-level=debug'], { TEMPORAL_API_KEY: SECRET });
@@ -210,7 +210,7 @@ describe('with a Temporal behind TLS', () => {
     );
   });
 
-  test('presents a client certificate, and leads at once without an election [long]', async () => {
+  test('presents a client certificate, and leads at once without an election', async () => {
     const { cert, key } = certificates.files;
     const flags = [...(await gateway({ mutual: true })), '--leader-election=false'];
     const refused = refusal(flags);
@@ -264,7 +264,7 @@ describe('with the embedded Temporal', () => {
     await untilPolledBy(await clientOf(address), worker);
   });
 
-  test('it stops when the lease is taken, and starts again when the lease is free [long]', async () => {
+  test('it stops when the lease is taken, and starts again when the lease is free', async () => {
     const worker = startWorker(anyPorts);
     await worker.logged('Leading');
     const { uiUrl } = await worker.logged('embedded Temporal');
@@ -295,7 +295,7 @@ test('a dry run writes nothing, takes no lease and needs no Temporal', async () 
   expect(await cluster.api.list('/api/v1/events?fieldSelector=reason=Observed')).toEqual([]);
 });
 
-test('a worker that is stuck starting is alive, is not ready, and can be stopped [long]', async () => {
+test('a worker that is stuck starting is alive, is not ready, and can be stopped', async () => {
   const worker = startWorker(['--dry-run'], { NEVER_START: '1' });
   await worker.logged('The feature is starting');
   expect(await worker.get('/healthz')).toBe('200 ok');

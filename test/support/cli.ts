@@ -7,8 +7,12 @@ export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.
 export function runCli(args: string[], input = '', variables = {}) {
   return new Promise<{ status: number | null; stdout: string; stderr: string }>((resolve) => {
     const env = { HOME: '/nonexistent', ...variables };
-    const child = execFile(process.execPath, [MAIN, ...args], { env }, (_, stdout, stderr) =>
-      resolve({ status: child.exitCode, stdout, stderr }),
+    // The command ends before optimizing its code would pay off.
+    const child = execFile(
+      process.execPath,
+      ['--no-opt', MAIN, ...args],
+      { env },
+      (_, stdout, stderr) => resolve({ status: child.exitCode, stdout, stderr }),
     );
     // A command that refuses its flags never reads its input.
     child.stdin.on('error', () => {}).end(input);

@@ -1,12 +1,17 @@
 // The slowest files start first, so that none is left running alone at the end.
 import Sequencer from '@jest/test-sequencer';
 
-const SLOWEST = ['package', 'failures', 'faults', 'install', 'recovery', 'repair', 'opening'];
+const SLOWEST = [
+  /e2e\/(package|install)\./,
+  /e2e\/(faults|sandbox|failures|recovery)\./,
+  /e2e\/(scaling|drain|worker|gke|gke-node-pools|replacement|repair|external-metrics)\./,
+  /test\/e2e\//,
+  /test\/(workflows|cli|deploy)\/|(properties|contract|provider)\.test/,
+];
 
 function rank({ path }) {
-  const slow = SLOWEST.findIndex((name) => path.endsWith(`/e2e/${name}.test.ts`));
-  if (slow >= 0) return slow;
-  return SLOWEST.length + Number(!path.includes('/e2e/'));
+  const index = SLOWEST.findIndex((pattern) => pattern.test(path));
+  return index < 0 ? SLOWEST.length : index;
 }
 
 export default class extends Sequencer {

@@ -5,7 +5,7 @@ import { until as poll } from '../../sandbox/until.js';
 
 let current: Stage | undefined;
 
-/** On giving up, says where every machine stands and what the worker said last. */
+/** On a timeout, the error lists every VPSieNode's state and the worker's last log lines. */
 export async function until<T>(what: string, check: () => T | Promise<T>) {
   try {
     return await poll(what, check, 60_000);
@@ -33,7 +33,7 @@ export const NEVER = { enabled: false };
 
 export class Stage {
   sandbox!: Sandbox;
-  private booksAtStart = { adds: 0, deletes: 0 };
+  private countsAtStart = { adds: 0, deletes: 0 };
 
   constructor(readonly workerArgs: string[]) {}
 
@@ -51,12 +51,12 @@ export class Stage {
 
   /** What the cloud has sold and deleted through its API during this test. */
   get adds() {
-    return this.vpsie.cloud.adds.slice(this.booksAtStart.adds).filter(({ by }) => by === 'api');
+    return this.vpsie.cloud.adds.slice(this.countsAtStart.adds).filter(({ by }) => by === 'api');
   }
 
   get deletes() {
     const { deletes } = this.vpsie.cloud;
-    return deletes.slice(this.booksAtStart.deletes).filter(({ by }) => by === 'api');
+    return deletes.slice(this.countsAtStart.deletes).filter(({ by }) => by === 'api');
   }
 
   applyGroup(name, spec = {}, metadata = {}) {
@@ -195,8 +195,8 @@ export class Stage {
   }
 
   /**
-   * For "nothing happens": a pod that no machine can hold is told so only by a planning pass that
-   * began after it was made. Two in a row also show that the first pass has been acted on.
+   * Waits for a whole planning pass, so that a test can assert that nothing happened. It creates a
+   * pod that fits no machine and waits for its Event. A second pod shows that the pass was applied.
    */
   async untilPlanned() {
     for (let pass = 0; pass < 2; pass++) {
@@ -228,7 +228,7 @@ export class Stage {
     return worker;
   }
 
-  /** Wipes the stage behind the worker's back, which is quicker than letting it drain. */
+  /** Deletes everything directly, which is quicker than letting the worker drain the nodes. */
   async clear() {
     const { api, vpsie } = this;
     await this.setStopSwitch(true);
@@ -253,7 +253,7 @@ export class Stage {
     vpsie.reset();
     Object.assign(vpsie.switches, QUICK_BOOT);
     await this.setStopSwitch(false);
-    this.booksAtStart = { adds: vpsie.cloud.adds.length, deletes: vpsie.cloud.deletes.length };
+    this.countsAtStart = { adds: vpsie.cloud.adds.length, deletes: vpsie.cloud.deletes.length };
   }
 }
 
