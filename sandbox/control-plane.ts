@@ -80,11 +80,8 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
 
   try {
     const launcher = { state, run };
-    const admin = (api = await startApiServer(
-      launcher,
-      await startEtcd(launcher, options),
-      options,
-    ));
+    const etcdUrl = await startEtcd(launcher, options.etcdArgs);
+    const admin = (api = await startApiServer(launcher, etcdUrl, options));
     const kubeconfig = await writeKubeconfig(join(dir, 'kubeconfig'), admin.connection);
     await options.prepare?.(admin);
     if (options.controllers ?? true) {
@@ -107,10 +104,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   }
 }
 
-async function startEtcd(
-  launcher: Launcher,
-  { etcdArgs = [] }: ControlPlaneOptions,
-): Promise<string> {
+async function startEtcd(launcher: Launcher, etcdArgs: string[] = []): Promise<string> {
   const clientUrl = `http://${LOOPBACK}:${await reservePort()}`;
   const peerUrl = `http://${LOOPBACK}:${await reservePort()}`;
   const etcd = await launcher.run('etcd', [

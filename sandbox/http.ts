@@ -9,7 +9,7 @@ export interface Reply {
   status: number;
   /** A string is sent as HTML, anything else as JSON. */
   body?: unknown;
-  headers?: Record<string, string>;
+  headers?: Record<string, string | number>;
 }
 
 export interface Body {
@@ -22,6 +22,17 @@ export interface BilledMachine {
   id: string;
   offering: string;
   monthlyPrice: number;
+}
+
+export interface LoggedRequest<Route, FaultKind> {
+  at: number;
+  method: string;
+  path: string;
+  route?: Route;
+  body: Record<string, unknown>;
+  /** Missing while there has been no answer. */
+  status?: number;
+  fault?: FaultKind;
 }
 
 /** With no reply, the request is left as it is: unanswered, or cut off. */

@@ -18,7 +18,7 @@ const DEFINITIONS = {
   ),
   nodegroupCurrentNodes: gauge(
     'nodegroup_current_nodes',
-    'Machines that serve, are on their way or are leaving.',
+    'Machines that are in service, being provisioned or being removed.',
     GROUP,
   ),
   nodegroupReadyNodes: gauge('nodegroup_ready_nodes', 'Machines that are Ready.', GROUP),

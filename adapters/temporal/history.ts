@@ -62,7 +62,7 @@ export async function hasBegun(
   return events?.some((event) => event.workflowTaskCompletedEventAttributes) ?? false;
 }
 
-/** A signal may carry anything. What is not JSON stays text, and is refused like any bad input. */
+/** A payload that is not JSON becomes a message, which is then refused like any bad input. */
 function decode(payload: Payload): unknown {
   try {
     return defaultPayloadConverter.fromPayload(payload);

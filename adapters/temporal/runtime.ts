@@ -19,13 +19,6 @@ const LABELS = [
   'status_code',
   'failure_reason',
 ];
-const LEVELS = {
-  TRACE: 'trace',
-  DEBUG: 'debug',
-  INFO: 'info',
-  WARN: 'warn',
-  ERROR: 'error',
-} as const;
 
 /** Call it once in a process, before the first connection. */
 export function installRuntime(log: Logger, metrics: Metrics): void {
@@ -55,7 +48,8 @@ export function temporalLogger(logger: Logger): TemporalLogger {
     const detail =
       !ours && (level === 'INFO' || message === 'Activity failed' || isSlowTask(message));
     const cause = error instanceof Error ? { err: error } : { error };
-    logger[detail ? 'debug' : LEVELS[level]]({ ...fields, ...cause }, message);
+    const ourLevel = detail ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>);
+    logger[ourLevel]({ ...fields, ...cause }, message);
   };
   return {
     log,

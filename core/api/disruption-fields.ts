@@ -75,9 +75,7 @@ export const disruptionSpec = {
       cpuThreshold: percentage
         .optional()
         .describe('A node is underused below this share of its CPU, by requests. Default 50.'),
-      memoryThreshold: percentage
-        .optional()
-        .describe('A node is underused below this share of its memory, by requests. Default 50.'),
+      memoryThreshold: percentage.optional().describe('The same for memory. Default 50.'),
     })
     .optional(),
   costOptimization: z
@@ -133,9 +131,7 @@ const rolloutStatus = z.object({
   startedAt: timestamp.optional(),
   requestedAt: timestamp.optional().describe('Machines older than this `roll` are replaced.'),
   lastGood: sizeChoice.optional().describe('The sizes on which the group last settled.'),
-  previous: sizeChoice
-    .optional()
-    .describe('The sizes on which the group had settled before those.'),
+  previous: sizeChoice.optional().describe('The sizes in use before lastGood.'),
   rollback: z
     .object({ to: sizeChoice, at: timestamp, reason: z.string() })
     .optional()

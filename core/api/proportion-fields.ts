@@ -5,9 +5,7 @@ import { count, withRules, type Rule } from './fields.js';
 const ratio = z.number().min(0);
 const steps = z.array(z.array(count).length(2)).max(256);
 
-const max = count
-  .optional()
-  .describe('The most replicas. It overrides every other rule. 0 is no limit.');
+const max = count.optional().describe('The most replicas, over any other rule. 0 is no limit.');
 const includeUnschedulableNodes = z
   .boolean()
   .optional()
@@ -23,9 +21,7 @@ const minUpToMax: Rule<{ min?: number; max?: number }> = {
 export const linear = withRules(
   z.strictObject({
     nodesPerReplica: ratio.optional().describe('Fractions are allowed. 0 is the same as unset.'),
-    coresPerReplica: ratio
-      .optional()
-      .describe('Like nodesPerReplica, for cores. The larger count wins.'),
+    coresPerReplica: ratio.optional().describe('The same for cores. The larger count wins.'),
     min: count.optional().describe('The fewest replicas. Unset or 0: 1.'),
     max,
     preventSinglePointFailure: z
@@ -47,9 +43,7 @@ export const linear = withRules(
 export const ladder = withRules(
   z.strictObject({
     nodesToReplicas: steps.optional().describe('Pairs of [threshold, replicas], in any order.'),
-    coresToReplicas: steps
-      .optional()
-      .describe('Like nodesToReplicas, for cores. The larger count wins.'),
+    coresToReplicas: steps.optional().describe('The same for cores. The larger count wins.'),
     min: count.optional().describe('The fewest replicas. Unset: 0.'),
     max,
     includeUnschedulableNodes,

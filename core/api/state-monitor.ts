@@ -21,9 +21,7 @@ const scaleTargetRef = z.strictObject({
 const podDisruptionBudget = withRules(
   z.strictObject({
     minAvailable: countOrPercent.optional().describe('A count, or a share of the desired pods.'),
-    maxUnavailable: countOrPercent
-      .optional()
-      .describe('A count or a share. With neither field set, 1.'),
+    maxUnavailable: countOrPercent.optional().describe('In place of minAvailable. Default 1.'),
   }),
   {
     cel: '!has(self.minAvailable) || !has(self.maxUnavailable)',
@@ -106,15 +104,11 @@ export const stateMonitorStatus = z.object({
   held: z
     .array(z.object({ replicas: count, since: timestamp }))
     .optional()
-    .describe(
-      'Earlier, higher replica counts that scaleDownDelay still keeps, and when each stopped applying.',
-    ),
+    .describe('Higher counts that scaleDownDelay still keeps, and when each stopped applying.'),
   desiredReplicas: count.describe('The highest of calculatedReplicas and those held.'),
   currentReplicas: count.describe('Pods that exist and are not terminating.'),
   readyReplicas: count.optional().describe('Those that are Ready. Unset with scaleTargetRef.'),
-  updatedReplicas: count
-    .optional()
-    .describe('Pods that match the current spec. Unset with scaleTargetRef.'),
+  updatedReplicas: count.optional().describe('Up-to-date pods. Unset with scaleTargetRef.'),
   phase: z.enum(['Ready', 'Scaling']),
   lastUpdateTime: timestamp.describe('When anything here last changed.'),
   observedGeneration: z.int().optional(),

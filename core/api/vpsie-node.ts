@@ -20,10 +20,7 @@ const grant = z.strictObject({
     .string()
     .optional()
     .describe("Set if someone else bought it: a fingerprint of its group's sizes at the time."),
-  hold: z
-    .boolean()
-    .optional()
-    .describe('Keep pods off the Node until every node of its plan is ready.'),
+  hold: z.boolean().optional().describe('Keep pods off until all of the plan has joined.'),
   pods: z
     .array(z.strictObject({ shape: z.string(), count }))
     .optional()
@@ -41,9 +38,7 @@ export const vpsieNodeSpec = z.strictObject({
   datacenterID: z.string().optional(),
   gke: gkeSite.optional().describe('The cluster of a machine on GKE.'),
   deletionPolicy: deletionPolicy.optional().describe("Overrides the group's."),
-  grant: grant
-    .optional()
-    .describe('The decision to buy the machine. Nothing is bought without it.'),
+  grant: grant.optional().describe('The decision to buy. Nothing is bought without it.'),
   vpsieGroupID: z.int().optional().describe("VPSie's own group for this size."),
   vpsieInstanceID: z.int().optional().describe("The provider's number for the machine, if any."),
   vpsieNodeIdentifier: z.string().optional().describe("The provider's id for the machine."),
@@ -93,11 +88,7 @@ const request = z.object({
 });
 
 const claim = z.object({
-  recordUID: z
-    .string()
-    .describe(
-      'The UID of this VPSieNode. A copy has another UID, and so does not own the machine.',
-    ),
+  recordUID: z.string().describe('A copy of this VPSieNode has another UID, so it owns nothing.'),
   hostname: z.string(),
   id: z.string().optional().describe("The provider's id, by which the machine is deleted."),
   confirmed: z.boolean().optional().describe('A person has confirmed that the machine is ours.'),

@@ -119,12 +119,8 @@ const fields = z.strictObject({
   scaleDownLimitFactor: decimal('from 0 to under 100', (value) => value >= 0 && value < 100)
     .optional()
     .describe('The percentage that one step may remove; 0 forbids any. Unset: 20.'),
-  upscaleForbiddenWindowSeconds: seconds(
-    'Seconds after any scaling before a scale-up is allowed. Unset or 0: 60.',
-  ),
-  downscaleForbiddenWindowSeconds: seconds(
-    'Seconds after any scaling before a scale-down is allowed. Unset or 0: 300.',
-  ),
+  upscaleForbiddenWindowSeconds: seconds('Scale-up cooldown. Unset or 0: 60.'),
+  downscaleForbiddenWindowSeconds: seconds('Scale-down cooldown. Unset or 0: 300.'),
   upscaleDelayAboveWatermarkSeconds: seconds('How long the value must stay above the high mark.'),
   downscaleDelayBelowWatermarkSeconds: seconds('How long it must stay below the low mark.'),
   readinessDelaySeconds: seconds('How long a pod that is starting on a node counts as ready.'),
@@ -141,10 +137,7 @@ const fields = z.strictObject({
     .optional()
     .describe('Between the watermarks, keep scaling towards this one.'),
   dryRun: z.boolean().optional().describe('Report each scaling decision without applying it.'),
-  tolerateZero: z
-    .boolean()
-    .optional()
-    .describe('Act on an external value of 0. Unset: keep the current replicas.'),
+  tolerateZero: z.boolean().optional().describe('Scale on an external value of 0. Unset: false.'),
 });
 
 export const watermarkSpec = withRules(
@@ -179,12 +172,8 @@ export const watermarkStatus = z
   .object({
     observedGeneration: z.int(),
     currentReplicas: count,
-    desiredReplicas: count.describe(
-      'The next replica count, even while a forbidden window or a delay prevents it.',
-    ),
-    currentMetrics: z
-      .array(currentMetric)
-      .describe('The values that were compared to the watermarks.'),
+    desiredReplicas: count.describe('The next count, even while a window or a delay prevents it.'),
+    currentMetrics: z.array(currentMetric).describe('The values compared to the watermarks.'),
     lastScaleTime: timestamp.describe('Both forbidden windows are counted from here.'),
     scalingEventsCount: count,
     lastConditionType: z.string().describe('The condition that changed last.'),

@@ -1,23 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy } from '../../core/collections.js';
+import { messageOf } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
-import { LOOPBACK } from '../../programs/ports.js';
+import { logRequest, LoopbackServer, type Reply } from '../http.js';
 import { parseQueries, type ParsedQuery, type Tags } from './language.js';
 
 interface Series {
   tags: Tags;
   /** Null is a gap. */
   value: number | null;
-}
-
-interface Reply {
-  status: number;
-  body: object;
-  headers?: Record<string, string | number>;
 }
 
 export interface LoggedQuery {
@@ -31,7 +24,6 @@ export interface LoggedQuery {
 const METRICS_PATH = '/sandbox/metrics';
 const LONGEST_URL = 8000;
 const MOST_POINTS = 300;
-const KEPT_REQUESTS = 10_000;
 
 /**
  * Datadog's query API on loopback. A metric has one value, over its whole past, so that a change
@@ -47,21 +39,19 @@ export class DatadogSimulator {
   private quota: { limit: number; periodMs: number; used: number; endsAt: number } | undefined;
   private readonly metrics = new Map<string, Series[]>();
   private readonly lastPoints = new Map<string, number>();
-  private readonly server: Server = createServer((request, response) => {
-    void this.serve(request).then(({ status, body, headers }) => {
-      response.writeHead(status, { 'content-type': 'application/json', ...headers });
-      response.end(JSON.stringify(body));
-    });
-  });
+  private readonly server = new LoopbackServer(
+    (request) => this.serve(request),
+    (error) => refusal(500, messageOf(error)),
+  );
 
   static async start(): Promise<DatadogSimulator> {
     const simulator = new DatadogSimulator();
-    await once(simulator.server.listen(0, LOOPBACK), 'listening');
+    await simulator.server.start();
     return simulator;
   }
 
   get url(): string {
-    return `http://${LOOPBACK}:${(this.server.address() as AddressInfo).port}`;
+    return this.server.origin;
   }
 
   get metricsUrl(): string {
@@ -92,9 +82,8 @@ export class DatadogSimulator {
     this.latencyMs = 0;
   }
 
-  stop(): void {
-    this.server.close();
-    this.server.closeAllConnections();
+  stop(): Promise<void> {
+    return this.server.stop();
   }
 
   private async serve(request: IncomingMessage): Promise<Reply> {
@@ -107,9 +96,8 @@ export class DatadogSimulator {
 
     const query = searchParams.get('query') ?? '';
     const [from = 0, to = 0] = ['from', 'to'].map((name) => Number(searchParams.get(name)));
-    const reply = this.turnAway(request) ?? this.meter(() => this.answer(query, from, to));
-    if (this.requests.length >= KEPT_REQUESTS) this.requests.splice(0, KEPT_REQUESTS / 2);
-    this.requests.push({ at: Date.now(), query, seconds: to - from, status: reply.status });
+    const reply = this.reject(request) ?? this.withRateLimit(() => this.answer(query, from, to));
+    logRequest(this.requests, { at: Date.now(), query, seconds: to - from, status: reply.status });
     if (this.latencyMs > 0) await sleep(this.latencyMs, null, { ref: false });
     return reply;
   }
@@ -122,7 +110,7 @@ export class DatadogSimulator {
     return { status: 200, body: { name, value: Number(value), tags } };
   }
 
-  private turnAway({ url = '', headers }: IncomingMessage): Reply | undefined {
+  private reject({ url = '', headers }: IncomingMessage): Reply | undefined {
     if (this.outage) return refusal(this.outage, 'Service unavailable');
     if (url.length > LONGEST_URL) return refusal(414, 'URI too long');
     const known =
@@ -130,7 +118,7 @@ export class DatadogSimulator {
     return known ? undefined : refusal(403, 'Forbidden');
   }
 
-  private meter(answer: () => Reply): Reply {
+  private withRateLimit(answer: () => Reply): Reply {
     const { quota } = this;
     if (!quota) return answer();
     const now = Date.now();

@@ -78,13 +78,13 @@ interface Stage {
 /** Grows the cluster and shrinks it again, with the manifests in examples/. Fails if it does not. */
 export async function runDemo(stage: Stage, { files, steps }: Script): Promise<void> {
   const { sandbox, display } = stage;
-  let snapshot = await observe(sandbox);
+  let state = await observe(sandbox);
   for (const file of files) await apply(sandbox, file);
   try {
     for (const [index, step] of steps.entries()) {
       display.heading(`${index + 1}/${steps.length}  ${step.title}`);
       await step.begin(sandbox);
-      snapshot = await play(step, snapshot, stage);
+      state = await play(step, state, stage);
     }
   } finally {
     display.close();
@@ -99,17 +99,14 @@ function scale({ api }: Sandbox, path: string, replicas: number): Promise<unknow
   return api.patch(`${path}/scale`, { spec: { replicas } });
 }
 
-async function play(
-  step: Step,
-  before: Snapshot,
-  { sandbox, display, signal }: Stage,
-): Promise<Snapshot> {
+async function play(step: Step, before: Snapshot, stage: Stage): Promise<Snapshot> {
+  const { sandbox, display, signal } = stage;
   const patienceMs = PATIENCE_MS + sandbox.vpsie.switches.joinsAfterMs;
   const deadline = performance.now() + patienceMs;
   for (;;) {
-    const snapshot = await observe(sandbox);
-    display.show(snapshot);
-    if (isSettled(snapshot, step.pods) && step.isDone(snapshot, before)) return snapshot;
+    const state = await observe(sandbox);
+    display.show(state);
+    if (isSettled(state, step.pods) && step.isDone(state, before)) return state;
     if (performance.now() > deadline) throw stalled(step, patienceMs, sandbox);
     await sleep(FRAME_MS, undefined, { signal });
   }

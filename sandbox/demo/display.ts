@@ -5,7 +5,7 @@ import type { Snapshot } from './snapshot.js';
 export interface Display {
   /** Leaves the last snapshot on the screen, and starts a new one under this title. */
   heading(title: string): void;
-  show(snapshot: Snapshot): void;
+  show(state: Snapshot): void;
   close(): void;
 }
 
@@ -21,10 +21,8 @@ function liveTable(output: NodeJS.WriteStream): Display {
       redraw.done();
       output.write(`\n${title}\n`);
     },
-    show: (snapshot) =>
-      redraw(
-        snapshot.machines.length ? `${tableOf(snapshot)}\n${totals(snapshot)}` : totals(snapshot),
-      ),
+    show: (state) =>
+      redraw(state.machines.length ? `${tableOf(state)}\n${totals(state)}` : totals(state)),
     close: () => redraw.done(),
   };
 }
@@ -34,11 +32,9 @@ function plainLines(output: NodeJS.WriteStream): Display {
   let previous: string[] = [];
   return {
     heading: (title) => void output.write(`\n${title}\n`),
-    show(snapshot) {
-      const machines = snapshot.machines.map(
-        ({ name, size, phase }) => `${name}, ${size}: ${phase}`,
-      );
-      const lines = [...machines, totals(snapshot)];
+    show(state) {
+      const machines = state.machines.map(({ name, size, phase }) => `${name}, ${size}: ${phase}`);
+      const lines = [...machines, totals(state)];
       const seconds = ((performance.now() - startedAt) / 1000).toFixed(1).padStart(6);
       for (const line of lines) {
         if (!previous.includes(line)) output.write(`${seconds} s  ${line}\n`);

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../../core/errors.js';
 import { gatewayPage, logRequest, LoopbackServer, readBody, takeFault } from '../http.js';
-import type { BilledMachine, Body, Reply } from '../http.js';
+import type { BilledMachine, Body, LoggedRequest, Reply } from '../http.js';
 import { Auth } from './auth.js';
 import { BlueGreenUpgrade } from './blue-green.js';
 import { FAULTS, type Fault, type FaultKind } from './faults.js';
@@ -21,17 +21,7 @@ interface GkeSimulatorOptions {
   kubelets?: Hosts;
 }
 
-interface LoggedRequest {
-  at: number;
-  method: string;
-  path: string;
-  route?: RouteName;
-  query: Record<string, string>;
-  body: Record<string, unknown>;
-  /** Missing while there has been no answer. */
-  status?: number;
-  fault?: FaultKind;
-}
+type Request = LoggedRequest<RouteName, FaultKind> & { query: Record<string, string> };
 
 /** What a Spot VM costs, against one on demand. */
 const SPOT_PRICE = 0.3;
@@ -50,7 +40,7 @@ export class GkeSimulator {
   readonly cluster: Cluster;
   /** Who asked for each instance, and who deleted it. */
   readonly books: Instances['books'];
-  readonly requests: LoggedRequest[] = [];
+  readonly requests: Request[] = [];
   private faults: (Fault & { route: RouteName })[] = [];
   private readonly server = new LoopbackServer(
     (request, response) => this.serve(request, response),
@@ -114,7 +104,7 @@ export class GkeSimulator {
     });
   }
 
-  requestsTo(route: RouteName): LoggedRequest[] {
+  requestsTo(route: RouteName): Request[] {
     return this.requests.filter((request) => request.route === route);
   }
 
@@ -221,7 +211,7 @@ export class GkeSimulator {
     const { name: route, params } = matchRoute(`${method} ${path}`);
     const call = { params, query, ...(await readBody(request)) };
     const fault = takeFault(this.faults, route);
-    const logged = logRequest<LoggedRequest>(this.requests, {
+    const logged = logRequest<Request>(this.requests, {
       at: Date.now(),
       method,
       path,
@@ -232,8 +222,8 @@ export class GkeSimulator {
     });
 
     const isCarriedOut = !fault || fault.takesEffect;
-    const honest = isCarriedOut ? await this.answer(route, call, headers.authorization) : undefined;
-    const reply = fault ? FAULTS[fault.kind](response) : honest;
+    const normal = isCarriedOut ? await this.answer(route, call, headers.authorization) : undefined;
+    const reply = fault ? FAULTS[fault.kind](response) : normal;
     logged.status = reply?.status;
     return reply;
   }

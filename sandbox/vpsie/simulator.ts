@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import { MINUTE } from '../../core/time.js';
 import type { CsiDriver } from '../csi/storage.js';
-import { logRequest, LoopbackServer, readBody, takeFault, type BilledMachine } from '../http.js';
+import { logRequest, LoopbackServer, readBody, takeFault } from '../http.js';
+import type { BilledMachine, LoggedRequest } from '../http.js';
 import { Auth } from './auth.js';
 import { DEFAULT_SIZES, type Size } from './catalogue.js';
 import { Cloud, CLUSTER, Refusal, type Hosts, type Machine } from './cloud.js';
@@ -22,16 +23,7 @@ export interface SimulatorOptions {
   alsoBilled?: () => BilledMachine[];
 }
 
-interface LoggedRequest {
-  at: number;
-  method: string;
-  path: string;
-  route?: RouteName;
-  body: Record<string, unknown>;
-  /** Missing while there has been no answer. */
-  status?: number;
-  fault?: FaultKind;
-}
+type Request = LoggedRequest<RouteName, FaultKind>;
 
 const MACHINES_PATH = '/sandbox/machines';
 
@@ -43,7 +35,7 @@ export class VpsieSimulator {
   readonly switches: Switches;
   readonly cloud: Cloud;
   readonly auth: Auth;
-  readonly requests: LoggedRequest[] = [];
+  readonly requests: Request[] = [];
   private faults: (Fault & { route: RouteName })[] = [];
   private readonly alsoBilled: () => BilledMachine[];
   private readonly server = new LoopbackServer(
@@ -108,7 +100,7 @@ export class VpsieSimulator {
     }));
   }
 
-  requestsTo(route: RouteName): LoggedRequest[] {
+  requestsTo(route: RouteName): Request[] {
     return this.requests.filter((request) => request.route === route);
   }
 
@@ -175,7 +167,7 @@ export class VpsieSimulator {
     const route = base === undefined ? undefined : matchRoute(method, path.slice(base.length));
     const call = { headers, query, params: route?.params ?? [], ...(await readBody(request)) };
     const entry = { at: Date.now(), method, path, route: route?.name, body: call.body };
-    const logged = logRequest<LoggedRequest>(this.requests, entry);
+    const logged = logRequest<Request>(this.requests, entry);
 
     const fault = takeFault(this.faults, route?.name);
     const normalReply = !fault || fault.takesEffect ? this.answer(route?.name, call) : undefined;

@@ -87,7 +87,9 @@ test('room is made by deleting the oldest closed runs, and never an open one', a
       }
       return runs.sort().join() === expected;
     });
-  const [older, newer] = [await run('older'), await run('newer'), await run('open')];
+  const older = await run('older');
+  const newer = await run('newer');
+  await run('open');
   await older.terminate();
   await untilListed('newer RUNNING,older TERMINATED,open RUNNING');
   const between = Date.now() + 1;
