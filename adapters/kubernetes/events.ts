@@ -40,15 +40,15 @@ interface Series {
 
 /** This is low so that Events do not delay purchases during a burst. */
 const CONCURRENCY = 2;
-const MOST_QUEUED = 10_000;
-const MOST_REMEMBERED = 2000;
-const LONGEST_MESSAGE = 1024;
+const MAX_QUEUED = 10_000;
+const MAX_REMEMBERED = 2000;
+const MAX_MESSAGE_LENGTH = 1024;
 /** The API server keeps an Event for an hour, unless it is told otherwise. */
 const RENEWAL = 20 * MINUTE;
 
 /** Logs what happens to an object and, unless the client is read-only, writes it as an Event. */
 export class EventRecorder {
-  private readonly recent = new LRUCache<string, Series>({ max: MOST_REMEMBERED });
+  private readonly recent = new LRUCache<string, Series>({ max: MAX_REMEMBERED });
   private readonly queued = new Set<Promise<void>>();
   private readonly limit = pLimit(CONCURRENCY);
 
@@ -95,7 +95,7 @@ export class EventRecorder {
   }
 
   private enqueue(series: Series): void {
-    if (this.queued.size >= MOST_QUEUED) return this.log.warn('Dropped an Event: too many wait');
+    if (this.queued.size >= MAX_QUEUED) return this.log.warn('Dropped an Event: too many wait');
     series.sending = true;
     const task = this.limit(() => this.send(series)).finally(() => this.queued.delete(task));
     this.queued.add(task);
@@ -142,7 +142,7 @@ function toEvent(object: KubeObject, { reason, message, warning }: EventSpec): K
     involvedObject: { apiVersion, kind, namespace, name, uid },
     type: warning ? 'Warning' : 'Normal',
     reason,
-    message: withoutControls(message.slice(0, LONGEST_MESSAGE)),
+    message: withoutControls(message.slice(0, MAX_MESSAGE_LENGTH)),
     source: { component: 'vpsie-autoscaler', host: hostname() },
     count: 0,
     firstTimestamp: now,

@@ -23,8 +23,8 @@ export function startOnceAllowed(watch: Watch, subject: string, log: Logger): Ab
         return await watch.start();
       } catch (error) {
         const cause = messageOf(error);
-        const isNews = cause !== lastCause && !signal.aborted && !isStatus(error, 404);
-        if (isNews) log.warn(`Cannot watch ${subject}, and will keep trying: ${cause}`);
+        const isNew = cause !== lastCause && !signal.aborted && !isStatus(error, 404);
+        if (isNew) log.warn(`Cannot watch ${subject}, and will keep trying: ${cause}`);
         lastCause = cause;
       }
       await pause(RETRY, signal);

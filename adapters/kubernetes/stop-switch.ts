@@ -21,12 +21,8 @@ export class StopSwitch {
 
   constructor(kube: KubeClient, namespace: string, log: Logger) {
     const fieldSelector = `metadata.name=${STOP_SWITCH_NAME}`;
-    this.watch = new Informer(kube, Resource.configMaps, {
-      namespace,
-      fieldSelector,
-      convert: isOn,
-      log,
-    });
+    const options = { namespace, fieldSelector, convert: isOn, log };
+    this.watch = new Informer<ConfigMap, boolean>(kube, Resource.configMaps, options);
     const read = (): Promise<ConfigMap | undefined> =>
       kube.get(Resource.configMaps, { namespace, name: STOP_SWITCH_NAME });
     this.reading = new SharedReading(read, 20);

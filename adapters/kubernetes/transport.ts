@@ -36,7 +36,7 @@ interface Clients {
   streams: HttpClient;
 }
 
-const CREDENTIALS_LIFE = 30 * SECOND;
+const CREDENTIALS_TTL = 30 * SECOND;
 const KEEP_ALIVE = 30 * SECOND;
 const ATTEMPTS = 4;
 
@@ -92,14 +92,8 @@ export class Transport {
       ...(accept && { accept }),
       ...(method === 'PATCH' && { 'content-type': 'application/merge-patch+json' }),
     };
-    return {
-      method,
-      url: new URL(prefix + path + queryOf(request)),
-      headers,
-      body,
-      timeout,
-      signal,
-    };
+    const url = new URL(prefix + path + queryOf(request));
+    return { method, url, headers, body, timeout, signal };
   }
 
   /** Opens new connections when a certificate has rotated. */
@@ -115,10 +109,8 @@ export class Transport {
 
   private async credentials(): Promise<Credentials> {
     if (!this.cached || this.cached.until < monotonicNow()) {
-      this.cached = {
-        credentials: this.config.credentials(),
-        until: monotonicNow() + CREDENTIALS_LIFE,
-      };
+      const until = monotonicNow() + CREDENTIALS_TTL;
+      this.cached = { credentials: this.config.credentials(), until };
     }
     try {
       return await this.cached.credentials;

@@ -36,6 +36,7 @@ const DISCOVERY: Record<string, object> = {
   },
 };
 
+const FAILURE_STATUS = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure' };
 const REASONS = {
   400: 'BadRequest',
   401: 'Unauthorized',
@@ -67,16 +68,7 @@ export function routeOf(target: string, accept: string, read: MetricReader): Rou
 }
 
 export function failure(code: keyof typeof REASONS, message: string): object {
-  const reason = REASONS[code];
-  return {
-    kind: 'Status',
-    apiVersion: 'v1',
-    metadata: {},
-    status: 'Failure',
-    reason,
-    message,
-    code,
-  };
+  return { ...FAILURE_STATUS, reason: REASONS[code], message, code };
 }
 
 function discoveryRoute(path: string, accept: string): Route {

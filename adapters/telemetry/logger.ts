@@ -36,7 +36,7 @@ export function createLogger(
         ...(severity >= (levels.values.error ?? 0) && { caller: caller() }),
       }),
     },
-    format === 'json' ? output : forPeople(output),
+    format === 'json' ? output : prettyPrinted(output),
   );
 }
 
@@ -45,7 +45,7 @@ export function silentLogger(): Logger {
   return pino({ level: 'silent' });
 }
 
-function forPeople(output: DestinationStream): DestinationStream {
+function prettyPrinted(output: DestinationStream): DestinationStream {
   const format = pretty.prettyFactory({
     colorize: process.stdout.isTTY === true && pretty.isColorSupported,
     singleLine: true,

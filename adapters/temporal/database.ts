@@ -8,10 +8,10 @@ const PARTS = [NAME, `${NAME}-wal`, `${NAME}-shm`];
 /** This file exists from before the database is made until a server has started on it. */
 const UNFINISHED = `${NAME}.unfinished`;
 const COPY_PREFIX = 'damaged-';
-const MOST_COPIES = 2;
+const MAX_COPIES = 2;
 const MIB = 2 ** 20;
-const LEAST_FREE_BYTES = 256 * MIB;
-const MOST_USED_BYTES = 5120 * MIB;
+const MIN_FREE_BYTES = 256 * MIB;
+const MAX_USED_BYTES = 5120 * MIB;
 
 /** What SQLite and Temporal say only of a file that is corrupt, or that lacks part of the schema. */
 const DAMAGE = [
@@ -56,7 +56,7 @@ export class Database {
   /** Returns the folder that the files were moved to. No server may be running on them. */
   async setAside(): Promise<string> {
     const folder = join(this.dir, COPY_PREFIX + new Date().toISOString().replaceAll(':', ''));
-    await this.trimCopies(MOST_COPIES - 1);
+    await this.trimCopies(MAX_COPIES - 1);
     await mkdir(folder);
     for (const part of PARTS.filter((name) => existsSync(join(this.dir, name)))) {
       await rename(join(this.dir, part), join(folder, part));
@@ -65,19 +65,19 @@ export class Database {
   }
 
   /** Deletes the oldest copies, and all of them if the database needs their room. */
-  async trimCopies(most = MOST_COPIES): Promise<void> {
+  async trimCopies(maxCopies = MAX_COPIES): Promise<void> {
     const copies = (await readdir(this.dir)).filter((name) => name.startsWith(COPY_PREFIX)).sort();
     for (const [index, name] of copies.entries()) {
       const { bavail, bsize } = await statfs(this.dir);
-      if (copies.length - index <= most && bavail * bsize >= LEAST_FREE_BYTES) return;
+      if (copies.length - index <= maxCopies && bavail * bsize >= MIN_FREE_BYTES) return;
       await remove(join(this.dir, name));
     }
   }
 
-  /** Whether its data takes more than half of the disk, or more than `mostBytes`. */
-  async isTooLarge(mostBytes = MOST_USED_BYTES): Promise<boolean> {
+  /** Whether its data takes more than half of the disk, or more than `maxBytes`. */
+  async isTooLarge(maxBytes = MAX_USED_BYTES): Promise<boolean> {
     const { blocks, bsize } = await statfs(this.dir);
-    return (await this.usedBytes()) > Math.min((blocks * bsize) / 2, mostBytes);
+    return (await this.usedBytes()) > Math.min((blocks * bsize) / 2, maxBytes);
   }
 
   /** The file never shrinks, but its free pages are used again. See sqlite.org/fileformat.html. */

@@ -90,8 +90,8 @@ async function open(options: Options, database: Database): Promise<EmbeddedServe
 }
 
 /**
- * For a server that exited in words that we do not know. The file is to blame only if the server
- * starts on a new one, on the same disk and ports, and then fails on this one again.
+ * Handles a start that failed with an unknown message. The database counts as damaged only if the
+ * server starts on a new one, on the same disk and ports, and then fails on this one again.
  */
 async function diagnose(
   failure: unknown,

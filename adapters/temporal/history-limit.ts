@@ -8,7 +8,7 @@ import type { Database } from './database.js';
 
 /** SQLite's search cannot sort, so the oldest runs are found by asking for one age after another. */
 const AGES_IN_HOURS = [384, 192, 96, 48, 24, 12, 6, 3, 1, 0];
-const RUNS_A_ROUND = 200;
+const RUNS_PER_ROUND = 200;
 
 export async function limitHistories(
   database: Database,
@@ -38,7 +38,7 @@ export async function deleteOldestRuns(client: Client, now = Date.now()): Promis
     const { executions } = await client.workflowService.listWorkflowExecutions({
       namespace,
       query: `ExecutionStatus != "Running" AND CloseTime < "${before}"`,
-      pageSize: RUNS_A_ROUND,
+      pageSize: RUNS_PER_ROUND,
     });
     for (const { execution: workflowExecution } of executions) {
       await client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution });

@@ -67,17 +67,8 @@ export async function readSizes(file: string): Promise<Size[]> {
     const diskBytes = toResources(allocatable)['ephemeral-storage'] ?? 0;
     const ram = Math.ceil(memoryMB / 1024) * 1024;
     const ssd = Math.ceil(diskBytes / 1e9) || USUAL_DISK_GB;
-    return {
-      id: index + 1,
-      name: id,
-      cpu,
-      ram,
-      ssd,
-      price: monthlyPrice,
-      allocatable,
-      labels,
-      taints,
-    };
+    const size = { id: index + 1, name: id, cpu, ram, ssd, price: monthlyPrice };
+    return { ...size, allocatable, labels, taints };
   });
 }
 
