@@ -9,7 +9,7 @@ export interface Reply {
   status: number;
   /** A string is sent as HTML, anything else as JSON. */
   body?: unknown;
-  headers?: Record<string, string>;
+  headers?: Record<string, string | number>;
 }
 
 export interface Body {
@@ -24,6 +24,17 @@ export interface BilledMachine {
   monthlyPrice: number;
 }
 
+export interface LoggedRequest<Route, FaultKind> {
+  at: number;
+  method: string;
+  path: string;
+  route?: Route;
+  body: Record<string, unknown>;
+  /** Missing while there has been no answer. */
+  status?: number;
+  fault?: FaultKind;
+}
+
 /** With no reply, the request is left as it is: unanswered, or cut off. */
 type Serve = (request: IncomingMessage, response: ServerResponse) => Promise<Reply | undefined>;
 
@@ -36,7 +47,7 @@ export class LoopbackServer {
       const replying = serve(request, response).catch(onError);
       void replying.then((reply) => reply && send(response, reply));
     });
-    // Were we to close an idle connection just as a client reused it, a write would seem lost.
+    // Closing an idle connection just as a client reuses it would look like a lost write.
     this.server.keepAliveTimeout = 0;
   }
 

@@ -11,7 +11,7 @@ interface Watch {
 
 const RETRY = 5 * SECOND;
 
-/** Keeps trying, since a namespace, a CRD or our right to it may come later. Abort it to stop. */
+/** Retries until aborted, since the namespace, the CRD or our permission may be created later. */
 export function startOnceAllowed(watch: Watch, subject: string, log: Logger): AbortController {
   const controller = new AbortController();
   const { signal } = controller;
@@ -23,8 +23,8 @@ export function startOnceAllowed(watch: Watch, subject: string, log: Logger): Ab
         return await watch.start();
       } catch (error) {
         const cause = messageOf(error);
-        const isNews = cause !== lastCause && !signal.aborted && !isStatus(error, 404);
-        if (isNews) log.warn(`Cannot watch ${subject}, and will keep trying: ${cause}`);
+        const isNew = cause !== lastCause && !signal.aborted && !isStatus(error, 404);
+        if (isNew) log.warn(`Cannot watch ${subject}, and will keep trying: ${cause}`);
         lastCause = cause;
       }
       await pause(RETRY, signal);

@@ -24,7 +24,7 @@ export interface KubeRequest {
   /** Covers the whole exchange, to the last byte of the answer. */
   timeout: number;
   signal?: AbortSignal;
-  /** Hands a 429 to the caller at once, where it is an answer and not a sign of load. */
+  /** Returns a 429 without retrying, for calls such as evictions, where it is not about load. */
   impatient?: boolean;
 }
 
@@ -36,7 +36,7 @@ interface Clients {
   streams: HttpClient;
 }
 
-const CREDENTIALS_LIFE = 30 * SECOND;
+const CREDENTIALS_TTL = 30 * SECOND;
 const KEEP_ALIVE = 30 * SECOND;
 const ATTEMPTS = 4;
 
@@ -92,17 +92,11 @@ export class Transport {
       ...(accept && { accept }),
       ...(method === 'PATCH' && { 'content-type': 'application/merge-patch+json' }),
     };
-    return {
-      method,
-      url: new URL(prefix + path + queryOf(request)),
-      headers,
-      body,
-      timeout,
-      signal,
-    };
+    const url = new URL(prefix + path + queryOf(request));
+    return { method, url, headers, body, timeout, signal };
   }
 
-  /** A rotated certificate takes new connections. */
+  /** Opens new connections when a certificate has rotated. */
   private clientsFor(tls: TlsOptions): Clients {
     if (this.clients && isDeepStrictEqual(this.clients.tls, tls)) return this.clients;
     this.clients?.calls.close();
@@ -115,10 +109,8 @@ export class Transport {
 
   private async credentials(): Promise<Credentials> {
     if (!this.cached || this.cached.until < monotonicNow()) {
-      this.cached = {
-        credentials: this.config.credentials(),
-        until: monotonicNow() + CREDENTIALS_LIFE,
-      };
+      const until = monotonicNow() + CREDENTIALS_TTL;
+      this.cached = { credentials: this.config.credentials(), until };
     }
     try {
       return await this.cached.credentials;

@@ -23,7 +23,7 @@ const DISCOVERY: Record<string, object> = {
     kind: 'APIResourceList',
     apiVersion: 'v1',
     groupVersion: GROUP_VERSION,
-    // A placeholder: an empty list breaks clients, and a true one would depend on the store.
+    // This is a placeholder. An empty list breaks clients, and the real list changes all the time.
     resources: [
       {
         name: 'externalmetrics',
@@ -36,6 +36,7 @@ const DISCOVERY: Record<string, object> = {
   },
 };
 
+const FAILURE_STATUS = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure' };
 const REASONS = {
   400: 'BadRequest',
   401: 'Unauthorized',
@@ -47,7 +48,7 @@ const REASONS = {
   503: 'ServiceUnavailable',
 };
 
-export interface Route {
+interface Route {
   /** What the caller must be allowed to do, if anything. */
   action?: Action;
   answer(): object | Promise<object>;
@@ -67,16 +68,7 @@ export function routeOf(target: string, accept: string, read: MetricReader): Rou
 }
 
 export function failure(code: keyof typeof REASONS, message: string): object {
-  const reason = REASONS[code];
-  return {
-    kind: 'Status',
-    apiVersion: 'v1',
-    metadata: {},
-    status: 'Failure',
-    reason,
-    message,
-    code,
-  };
+  return { ...FAILURE_STATUS, reason: REASONS[code], message, code };
 }
 
 function discoveryRoute(path: string, accept: string): Route {
@@ -110,7 +102,7 @@ function metricRoute(request: MetricRequest, read: MetricReader): Route {
   };
 }
 
-/** Clients round up to thousandths, so floating-point dust must not reach them: 0.1 + 0.2 is 0.3. */
+/** Removes floating-point error, as in 0.1 + 0.2, because clients round up to thousandths. */
 function quantityOf(value: number): string {
   return String(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../../core/errors.js';
 import { gatewayPage, logRequest, LoopbackServer, readBody, takeFault } from '../http.js';
-import type { BilledMachine, Body, Reply } from '../http.js';
+import type { BilledMachine, Body, LoggedRequest, Reply } from '../http.js';
 import { Auth } from './auth.js';
 import { BlueGreenUpgrade } from './blue-green.js';
 import { FAULTS, type Fault, type FaultKind } from './faults.js';
@@ -15,23 +15,13 @@ import { omitEmpty, type Call, type Cloud } from './route.js';
 import { matchRoute, ROUTES, type RouteName } from './routes.js';
 import { defaultSwitches, type Switches } from './switches.js';
 
-export interface GkeSimulatorOptions {
+interface GkeSimulatorOptions {
   switches?: Partial<Switches>;
   /** Without them, instances are listed and billed but no Node appears. */
   kubelets?: Hosts;
 }
 
-export interface LoggedRequest {
-  at: number;
-  method: string;
-  path: string;
-  route?: RouteName;
-  query: Record<string, string>;
-  body: Record<string, unknown>;
-  /** Missing while there has been no answer. */
-  status?: number;
-  fault?: FaultKind;
-}
+type Request = LoggedRequest<RouteName, FaultKind> & { query: Record<string, string> };
 
 /** What a Spot VM costs, against one on demand. */
 const SPOT_PRICE = 0.3;
@@ -50,7 +40,7 @@ export class GkeSimulator {
   readonly cluster: Cluster;
   /** Who asked for each instance, and who deleted it. */
   readonly books: Instances['books'];
-  readonly requests: LoggedRequest[] = [];
+  readonly requests: Request[] = [];
   private faults: (Fault & { route: RouteName })[] = [];
   private readonly server = new LoopbackServer(
     (request, response) => this.serve(request, response),
@@ -114,11 +104,11 @@ export class GkeSimulator {
     });
   }
 
-  requestsTo(route: RouteName): LoggedRequest[] {
+  requestsTo(route: RouteName): Request[] {
     return this.requests.filter((request) => request.route === route);
   }
 
-  /** Spoils the next call to a route. Faults for one route are used up in order. */
+  /** Makes the next call to a route fail. Faults for one route are used in order. */
   failNext(route: RouteName, kind: FaultKind, options: Partial<Omit<Fault, 'kind'>> = {}): void {
     this.faults.push({ route, kind, times: 1, takesEffect: kind === 'lost-reply', ...options });
   }
@@ -221,14 +211,19 @@ export class GkeSimulator {
     const { name: route, params } = matchRoute(`${method} ${path}`);
     const call = { params, query, ...(await readBody(request)) };
     const fault = takeFault(this.faults, route);
-    const logged = logRequest<LoggedRequest>(this.requests, {
-      ...{ at: Date.now(), method, path, route, body: call.body, fault: fault?.kind },
+    const logged = logRequest<Request>(this.requests, {
+      at: Date.now(),
+      method,
+      path,
+      route,
+      body: call.body,
+      fault: fault?.kind,
       query: Object.fromEntries(query),
     });
 
     const isCarriedOut = !fault || fault.takesEffect;
-    const honest = isCarriedOut ? await this.answer(route, call, headers.authorization) : undefined;
-    const reply = fault ? FAULTS[fault.kind](response) : honest;
+    const normal = isCarriedOut ? await this.answer(route, call, headers.authorization) : undefined;
+    const reply = fault ? FAULTS[fault.kind](response) : normal;
     logged.status = reply?.status;
     return reply;
   }

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { parse } from 'yaml';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { CORE_SCHEMA, load } from 'js-yaml';
 import { messageOf, UserError } from '../../core/errors.js';
 import type { Document } from '../../core/manifests/document.js';
 import { toOfferings } from '../../core/manifests/offerings.js';
@@ -66,23 +67,15 @@ export async function readSizes(file: string): Promise<Size[]> {
     const diskBytes = toResources(allocatable)['ephemeral-storage'] ?? 0;
     const ram = Math.ceil(memoryMB / 1024) * 1024;
     const ssd = Math.ceil(diskBytes / 1e9) || USUAL_DISK_GB;
-    return {
-      id: index + 1,
-      name: id,
-      cpu,
-      ram,
-      ssd,
-      price: monthlyPrice,
-      allocatable,
-      labels,
-      taints,
-    };
+    const size = { id: index + 1, name: id, cpu, ram, ssd, price: monthlyPrice };
+    return { ...size, allocatable, labels, taints };
   });
 }
 
 async function readDocument(file: string): Promise<Document> {
   try {
-    return { value: parse(await readFile(file, 'utf8')), placeOf: () => file };
+    const text = legacyHookDecode(await readFile(file));
+    return { value: load(text, { schema: CORE_SCHEMA }), placeOf: () => file };
   } catch (error) {
     throw new UserError(`Cannot read the offerings in ${file}: ${messageOf(error)}`);
   }

@@ -3,12 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import { MINUTE } from '../../core/time.js';
 import type { CsiDriver } from '../csi/storage.js';
-import { logRequest, LoopbackServer, readBody, takeFault, type BilledMachine } from '../http.js';
+import { logRequest, LoopbackServer, readBody, takeFault } from '../http.js';
+import type { BilledMachine, LoggedRequest } from '../http.js';
 import { Auth } from './auth.js';
 import { DEFAULT_SIZES, type Size } from './catalogue.js';
 import { Cloud, CLUSTER, Refusal, type Hosts, type Machine } from './cloud.js';
 import { csiDriver } from './csi.js';
-import { spoil, type Fault, type FaultKind } from './faults.js';
+import { injectFault, type Fault, type FaultKind } from './faults.js';
 import { HANDLERS, matchRoute, type RouteName } from './routes.js';
 import { defaultSwitches, type MachineBehaviour, type Switches } from './switches.js';
 import { failure, gatewayPage, type Call, type Reply } from './wire.js';
@@ -22,16 +23,7 @@ export interface SimulatorOptions {
   alsoBilled?: () => BilledMachine[];
 }
 
-export interface LoggedRequest {
-  at: number;
-  method: string;
-  path: string;
-  route?: RouteName;
-  body: Record<string, unknown>;
-  /** Missing while there has been no answer. */
-  status?: number;
-  fault?: FaultKind;
-}
+type Request = LoggedRequest<RouteName, FaultKind>;
 
 const MACHINES_PATH = '/sandbox/machines';
 
@@ -43,7 +35,7 @@ export class VpsieSimulator {
   readonly switches: Switches;
   readonly cloud: Cloud;
   readonly auth: Auth;
-  readonly requests: LoggedRequest[] = [];
+  readonly requests: Request[] = [];
   private faults: (Fault & { route: RouteName })[] = [];
   private readonly alsoBilled: () => BilledMachine[];
   private readonly server = new LoopbackServer(
@@ -108,11 +100,11 @@ export class VpsieSimulator {
     }));
   }
 
-  requestsTo(route: RouteName): LoggedRequest[] {
+  requestsTo(route: RouteName): Request[] {
     return this.requests.filter((request) => request.route === route);
   }
 
-  /** Spoils the next call to a route. Faults for one route are used up in order. */
+  /** Makes the next call to a route fail. Faults for one route are used in order. */
   failNext(route: RouteName, kind: FaultKind, options: Partial<Omit<Fault, 'kind'>> = {}): void {
     const usual = { times: 1, takesEffect: kind === 'lost-reply', message: 'Something went wrong' };
     this.faults.push({ route, kind, ...usual, ...options });
@@ -175,13 +167,13 @@ export class VpsieSimulator {
     const route = base === undefined ? undefined : matchRoute(method, path.slice(base.length));
     const call = { headers, query, params: route?.params ?? [], ...(await readBody(request)) };
     const entry = { at: Date.now(), method, path, route: route?.name, body: call.body };
-    const logged = logRequest<LoggedRequest>(this.requests, entry);
+    const logged = logRequest<Request>(this.requests, entry);
 
     const fault = takeFault(this.faults, route?.name);
-    const honest = !fault || fault.takesEffect ? this.answer(route?.name, call) : undefined;
+    const normalReply = !fault || fault.takesEffect ? this.answer(route?.name, call) : undefined;
     logged.fault = fault?.kind;
     if (this.switches.latencyMs > 0) await sleep(this.switches.latencyMs, null, { ref: false });
-    const reply = fault ? spoil(fault, response, this.switches) : honest;
+    const reply = fault ? injectFault(fault, response, this.switches) : normalReply;
     logged.status = reply?.status;
     return reply;
   }
