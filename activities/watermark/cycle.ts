@@ -1,25 +1,26 @@
-// The writing half of a cycle: the status, the target's replicas and Events.
+// Applies the plan of a cycle: the status, the target's replicas and the Event.
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { EventRecorder } from '../../adapters/kubernetes/events.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
+import { isRefused } from '../../adapters/kubernetes/refusals.js';
 import { isSameJson } from '../../adapters/kubernetes/store.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import { messageOf } from '../../core/errors.js';
-import { isDue } from '../../core/replicas/watermark-decision.js';
-import { reportOf, type WatermarkReport } from '../../core/replicas/watermark-report.js';
-import { isPaused, Obstacle } from '../../core/replicas/watermark-rules.js';
-import { scales, statusAfter, type Cycle } from '../../core/replicas/watermark-status.js';
+import { planCycle, type CyclePlan } from '../../core/replicas/watermark-cycle.js';
+import type { WatermarkReport } from '../../core/replicas/watermark-report.js';
+import { Obstacle } from '../../core/replicas/watermark-rules.js';
 import { findCondition } from '../../core/api/conditions.js';
 import type { Watermark } from '../../core/api/watermark.js';
-import { evaluate, type ReadDependencies, type Target } from './evaluate.js';
+import { observe, type ReadDependencies, type Target } from './observe.js';
 
 export interface CycleDependencies extends ReadDependencies {
-  events: EventRecorder;
-  metrics: Metrics;
+  kube: ReadDependencies['kube'] & Pick<KubeClient, 'replace' | 'may'>;
+  events: Pick<EventRecorder, 'record'>;
+  metrics: Pick<Metrics, 'watermarkScalingsTotal'>;
 }
 
 /**
- * Undefined if the resource or its target changed meanwhile, so that the decision is void.
+ * The workflow's cycle. Undefined if the resource or its target changed meanwhile.
  *
  * The status is written first, by compare-and-swap. That makes one of two workers the winner, lets
  * a pause win over a cycle under way, and means that a crash can lose a step but never repeat one.
@@ -28,38 +29,71 @@ export async function runCycle(
   dependencies: CycleDependencies,
   watermark: Watermark,
 ): Promise<WatermarkReport | undefined> {
-  const { kube } = dependencies;
-  const cycle = await evaluate(dependencies, watermark);
-  const written = await writeStatus(kube, watermark, statusAfter(watermark, cycle, Date.now()));
+  const { kube, clock } = dependencies;
+  const observed = await observe(dependencies, watermark);
+  const plan = planCycle(watermark, observed, clock.now());
+  const written = await writeStatus(kube, watermark, plan.status);
   if (!written) return undefined;
-  const { decision, target } = cycle;
-  if (!decision || !target || !scales(watermark, decision)) {
-    return announce(dependencies, watermark, cycle);
-  }
   try {
-    await resize(kube, target, decision.replicas);
-    return announce(dependencies, watermark, cycle);
+    if (plan.scale && observed.target) await resize(kube, observed.target, plan.scale.to);
+    return announce(dependencies, watermark, plan);
   } catch (error) {
-    if (isStatus(error, 409)) return void (await writeStatus(kube, written, watermark.status));
+    if (isStatus(error, 409)) {
+      await writeStatus(kube, written, watermark.status);
+      return undefined;
+    }
     const obstacle = new Obstacle('FailedUpdateScale', messageOf(error));
-    const failed = { currentReplicas: cycle.currentReplicas, obstacle };
-    // A refusal starts no window. Any other failure may have been a step, so its window stays.
-    const { lastScaleTime } =
-      (isStatus(error, 400, 403, 404, 422) ? watermark : written).status ?? {};
-    await writeStatus(kube, written, {
-      ...statusAfter(watermark, failed, Date.now()),
-      lastScaleTime,
-    });
+    const { currentReplicas } = observed;
+    const failed = planCycle(watermark, { currentReplicas, obstacle }, clock.now());
+    // Unless it was refused, the write may have gone through, so the forbidden windows start.
+    const { lastScaleTime } = (isRefused(error) ? watermark : written).status ?? {};
+    await writeStatus(kube, written, { ...failed.status, lastScaleTime });
     return announce(dependencies, watermark, failed);
   }
 }
 
-async function resize(kube: KubeClient, { type, scale }: Target, replicas: number): Promise<void> {
+/**
+ * The leader's cycle, which never scales. It writes a value that has only drifted, and returns true
+ * for any other change, which it leaves to the workflow.
+ */
+export async function checkWatermark(
+  dependencies: CycleDependencies,
+  watermark: Watermark,
+): Promise<boolean> {
+  const { kube, clock } = dependencies;
+  const observed = await observe(dependencies, watermark);
+  const plan = planCycle(watermark, observed, clock.now());
+  if (plan.scale && observed.target) {
+    return !(await isStillForbidden(kube, watermark, observed.target));
+  }
+  if (plan.needsWorkflow) return true;
+  if (await writeStatus(kube, watermark, plan.status)) announce(dependencies, watermark, plan);
+  return false;
+}
+
+/** Keeps a missing permission from waking the workflow every period for a write that must fail. */
+async function isStillForbidden(
+  kube: CycleDependencies['kube'],
+  { metadata, status }: Watermark,
+  { type, scale }: Target,
+): Promise<boolean> {
+  const { reason } = findCondition(status?.conditions, 'ScalingActive') ?? {};
+  const isEdited = status?.observedGeneration !== metadata.generation;
+  if (reason !== 'FailedUpdateScale' || isEdited) return false;
+  const { namespace, name } = scale.metadata;
+  return !(await kube.may({ verb: 'update', type, subresource: 'scale', namespace, name }));
+}
+
+async function resize(
+  kube: CycleDependencies['kube'],
+  { type, scale }: Target,
+  replicas: number,
+): Promise<void> {
   await kube.replace(type, { ...scale, spec: { replicas } }, { subresource: 'scale' });
 }
 
 async function writeStatus(
-  kube: KubeClient,
+  kube: CycleDependencies['kube'],
   watermark: Watermark,
   status: Watermark['status'],
 ): Promise<Watermark | undefined> {
@@ -76,22 +110,13 @@ async function writeStatus(
 function announce(
   { events, metrics }: CycleDependencies,
   watermark: Watermark,
-  cycle: Cycle,
+  { scale, event, report }: CyclePlan,
 ): WatermarkReport {
-  const report = reportOf(watermark, cycle);
-  const { decision, obstacle } = cycle;
   const { namespace, name } = watermark.metadata;
-  const message = report.summary;
-  if (obstacle) {
-    const { reason } = obstacle;
-    const isNew = findCondition(watermark.status?.conditions, 'ScalingActive')?.reason !== reason;
-    if (isNew) events.record(watermark, { reason, message, warning: reason !== 'ScalingDisabled' });
-  } else if (scales(watermark, decision)) {
-    const direction = decision.replicas > decision.from ? 'up' : 'down';
+  if (event) events.record(watermark, event);
+  if (scale) {
+    const direction = scale.to > scale.from ? 'up' : 'down';
     metrics.watermarkScalingsTotal.inc({ namespace, watermark: name, direction });
-    events.record(watermark, { reason: 'Scaled', message });
-  } else if (isDue(decision) && !isPaused(watermark)) {
-    events.record(watermark, { reason: 'DryRun', message });
   }
   return report;
 }

@@ -1,33 +1,30 @@
-import type { EventEmitter } from 'node:events';
-import { cancellationSignal, type CancelledFailure } from '@temporalio/activity';
-import { pause } from '../../adapters/abort.js';
-import { Resource } from '../../adapters/kubernetes/paths.js';
-import { Store, withMetadata } from '../../adapters/kubernetes/store.js';
-import { isNews, type WatermarkReport } from '../../core/replicas/watermark-report.js';
+import { withMetadata, type Store } from '../../adapters/kubernetes/store.js';
+import type { WatermarkReport } from '../../core/replicas/watermark-report.js';
 import { isPaused, PAUSED } from '../../core/replicas/watermark-rules.js';
-import type { ObjectRef } from '../../core/api/names.js';
+import { refOf, type ObjectRef } from '../../core/api/names.js';
 import type { Watermark } from '../../core/api/watermark.js';
-import { SECOND } from '../../core/time.js';
 import { runCycle, type CycleDependencies } from './cycle.js';
 
+type CycleResult =
+  | { outcome: 'done'; report: WatermarkReport }
+  | { outcome: 'conflict' }
+  | { outcome: 'gone'; recreated?: ObjectRef };
+
 export interface WatermarkActivities {
-  /** Runs a cycle every period, and returns at the first news. */
-  followWatermark(ref: ObjectRef, last?: WatermarkReport): Promise<WatermarkReport | 'gone'>;
+  /** Reads everything afresh, and scales the target if that is due. */
+  reconcileWatermark(ref: ObjectRef): Promise<CycleResult>;
   /** False if the resource is gone. */
   setWatermarkPaused(ref: ObjectRef, paused: boolean): Promise<boolean>;
 }
 
-export interface WatermarkDependencies extends CycleDependencies {
-  period: number;
-  /** Emits a resource's UID when someone edits or deletes it. */
-  edits: EventEmitter;
+interface WatermarkDependencies extends CycleDependencies {
+  store: Pick<Store<Watermark>, 'read' | 'edit' | 'removeFinalizer'>;
 }
 
-/** Left by Datadog's controller, which is no longer there to take it off. It guards nothing. */
+/** Datadog's controller is no longer there to remove its finalizer, so we do. */
 const DATADOG_FINALIZER = 'finalizer.watermarkpodautoscaler.datadoghq.com';
-const AFTER_CONFLICT = SECOND / 2;
 
-export function needsWorkflow(watermark: Watermark | undefined): boolean {
+export function isWorkflowWanted(watermark: Watermark | undefined): boolean {
   if (!watermark) return false;
   const { deletionTimestamp, finalizers = [] } = watermark.metadata;
   return !deletionTimestamp || finalizers.includes(DATADOG_FINALIZER);
@@ -36,36 +33,19 @@ export function needsWorkflow(watermark: Watermark | undefined): boolean {
 export function createWatermarkActivities(
   dependencies: WatermarkDependencies,
 ): WatermarkActivities {
-  const { kube, events, edits, period } = dependencies;
-  const store = new Store<Watermark>(kube, Resource.watermarks);
-
-  async function readLive(ref: ObjectRef): Promise<Watermark | undefined> {
-    const watermark = await store.read(ref);
-    if (!watermark?.metadata.deletionTimestamp) return watermark;
-    await store.removeFinalizer(ref, DATADOG_FINALIZER);
-    return undefined;
-  }
-
+  const { store, events } = dependencies;
   return {
-    async followWatermark(ref, last) {
-      const cancelled = cancellationSignal();
-      let alarm = new AbortController();
-      const wake = (): void => alarm.abort();
-      edits.on(ref.uid, wake);
-      cancelled.addEventListener('abort', wake);
-      try {
-        while (!cancelled.aborted) {
-          alarm = new AbortController();
-          const watermark = await readLive(ref);
-          if (!watermark) return 'gone';
-          const report = await runCycle(dependencies, watermark);
-          if (report && isNews(report, last)) return report;
-          await pause(report ? period : AFTER_CONFLICT, alarm.signal);
-        }
-        throw cancelled.reason as CancelledFailure;
-      } finally {
-        edits.off(ref.uid, wake);
+    async reconcileWatermark(ref) {
+      const watermark = await store.read({ namespace: ref.namespace, name: ref.name });
+      if (!watermark) return { outcome: 'gone' };
+      const { uid, deletionTimestamp } = watermark.metadata;
+      if (uid !== ref.uid) return { outcome: 'gone', recreated: refOf(watermark) };
+      if (deletionTimestamp) {
+        await store.removeFinalizer(ref, DATADOG_FINALIZER);
+        return { outcome: 'gone' };
       }
+      const report = await runCycle(dependencies, watermark);
+      return report ? { outcome: 'done', report } : { outcome: 'conflict' };
     },
 
     async setWatermarkPaused(ref, paused) {

@@ -5,12 +5,12 @@ import { ensure } from '../../core/collections.js';
 import { judgeOwner, type OwnedTarget } from '../../core/replicas/owners.js';
 import type { KubeObject, OwnerReference } from '../../core/api/object.js';
 
-/** Owner references can be written to form a loop. */
+/** Bounds the search, because owner references can form a loop. */
 const LONGEST_CHAIN = 8;
 
 /** The pods that belong to the target, directly or through other objects. */
 export async function ownPods<Pod extends KubeObject>(
-  kube: KubeClient,
+  kube: Pick<KubeClient, 'get' | 'typeOf'>,
   target: OwnedTarget,
   pods: Pod[],
 ): Promise<Pod[]> {
@@ -39,7 +39,7 @@ export async function ownPods<Pod extends KubeObject>(
         type && (await kube.get<KubeObject>(type, { namespace: target.namespace, name }));
       return owner !== undefined && (await belongs(owner, depth + 1));
     } catch (error) {
-      // We may not read every kind. The selector then decides, as it does for an HPA.
+      // If we may not read the owner, the pod counts because the selector matches, as for an HPA.
       if (isStatus(error, 403)) return true;
       throw error;
     }

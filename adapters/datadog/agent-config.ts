@@ -5,7 +5,7 @@ import { isRecord, type Document, type Path } from '../../core/manifests/documen
 import { decode } from '../files/decode.js';
 import { parseDocuments } from '../files/parse.js';
 
-/** A value, which may be a secret, and so is never quoted. */
+/** The value may be a secret, so messages name only its origin. */
 export interface Setting {
   value: unknown;
   /** Such as `DD_SITE`, or `datadog.yaml:3: site`. */
@@ -41,13 +41,13 @@ export class AgentConfig {
     return isBlank(value) ? undefined : { value, origin: () => name };
   }
 
-  /** Whether or not it has a value. */
+  /** Unlike `get`, this finds a key that is present but blank. */
   fileKey(key: string): Setting | undefined {
     return this.inFile.get(key);
   }
 
   /** Whatever is set under a section and is not among the keys. */
-  strangersIn(section: string, keys: string[]): string[] {
+  unknownKeysIn(section: string, keys: string[]): string[] {
     const known = (name: string): boolean =>
       keys.some((key) => name === key || name === variableOf(key) || name.startsWith(`${key}.`));
     return [

@@ -5,7 +5,7 @@ import { HttpClient, NoReply, type Reply } from '../http/client.js';
 import { quoteServer, retryAfterOf } from '../http/replies.js';
 import { readReply, type Outcome } from './replies.js';
 
-/** Never log it. */
+/** It holds keys, so it must never be logged. */
 export interface Account {
   url: string;
   apiKey: string;
@@ -27,14 +27,14 @@ export interface DatadogApi {
   query(batch: Batch, signal: AbortSignal): Promise<Outcome>;
 }
 
-export interface EndpointOptions extends SourceOptions {
+interface EndpointOptions extends SourceOptions {
   onRateLimit?: (endpoint: string, remaining: number) => void;
 }
 
 const MAX_REPLY_BYTES = 8 * 2 ** 20;
 /** After a 429 that names no time, the rest of the refresh is held back, and the next one is not. */
 const DEFAULT_RESET = SECOND;
-/** Valid in every organisation, with or without data. */
+/** This query is valid in every organisation, with or without data. */
 const VALID_QUERY: Batch = { texts: ['avg:system.cpu.user{*}'], window: MINUTE };
 const RATE_LIMITED: Outcome = { kind: 'failed', message: 'the rate limit is used up' };
 
@@ -43,8 +43,8 @@ export class DatadogEndpoint implements DatadogApi {
   private readonly http: HttpClient;
   private quota = { remaining: Infinity, resetsAt: 0 };
   private limit = 0;
-  /** The batches of sound queries since the rate limit was last reset. */
-  private sound = { requests: 0, since: monotonicNow() };
+  /** The batches of healthy queries since the rate limit was last reset. */
+  private healthy = { requests: 0, since: monotonicNow() };
 
   constructor(
     private readonly account: Account,
@@ -56,7 +56,7 @@ export class DatadogEndpoint implements DatadogApi {
   async query(batch: Batch, signal: AbortSignal): Promise<Outcome> {
     const { suspect, isPart } = batch;
     if (suspect && isPart && this.remaining() < this.reserve()) return { kind: 'skipped' };
-    if (!suspect && !isPart) this.sound.requests++;
+    if (!suspect && !isPart) this.healthy.requests++;
     const outcome = await this.send(batch, signal);
     if (outcome.kind !== 'refused' || suspect || isPart) return outcome;
     // Datadog reports some of its own failures as it reports a bad query, and splitting is no help.
@@ -85,12 +85,12 @@ export class DatadogEndpoint implements DatadogApi {
   }
 
   /**
-   * Bad queries are tried at every refresh, and must not use up the requests of the sound ones. They
+   * Bad queries are tried at every refresh, and must not use up the requests of the healthy ones. They
    * leave twice what those will need until the reset, between a tenth and half of the limit.
    */
   private reserve(): number {
     const now = monotonicNow();
-    const rate = this.sound.requests / Math.max(now - this.sound.since, MINUTE);
+    const rate = this.healthy.requests / Math.max(now - this.healthy.since, MINUTE);
     const needed = rate * (this.quota.resetsAt - now);
     return Math.min(Math.max(2 * needed, this.limit / 10), this.limit / 2);
   }
@@ -116,9 +116,9 @@ export class DatadogEndpoint implements DatadogApi {
     this.limit = countIn(headers['x-ratelimit-limit']) ?? this.limit;
     const seconds = countIn(headers['x-ratelimit-reset']);
     const reset = Math.min(retryAfter ?? (seconds ? seconds * SECOND : DEFAULT_RESET), HOUR);
-    // Replies overtake each other, and know nothing of the requests that are still on their way.
+    // Replies arrive out of order and do not count requests in flight, so the lower figure is kept.
     const known = monotonicNow() < this.quota.resetsAt ? this.quota : undefined;
-    if (!known) this.sound = { requests: 1, since: monotonicNow() };
+    if (!known) this.healthy = { requests: 1, since: monotonicNow() };
     this.quota = {
       remaining: Math.min(remaining, known?.remaining ?? Infinity),
       resetsAt: known && remaining > 0 ? known.resetsAt : monotonicNow() + reset,

@@ -16,7 +16,7 @@ export type Outcome =
   | { kind: 'failed'; message: string; timedOut?: boolean };
 
 const QUERY_AT_FAULT = [400, 413, 414, 422];
-/** JSON has no such numbers, so one of them would make the whole reply unreadable. */
+/** Datadog may send NaN or Infinity, which is not JSON and would make the whole reply unreadable. */
 const NOT_JSON = /,\s*(NaN|-?Infinity)\s*\]/g;
 
 const series = z.object({ query_index: z.unknown().optional(), pointlist: z.unknown().optional() });

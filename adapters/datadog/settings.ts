@@ -27,10 +27,24 @@ const SECTION = 'external_metrics_provider';
 const own = (key: string): string => `${SECTION}.${key}`;
 const WEEK_SECONDS = 7 * 24 * 3600;
 const HONOURED = [
-  ...['enabled', 'port', 'wpa_controller', 'refresh_period', 'max_age', 'bucket_size', 'rollup'],
-  ...['chunk_size', 'max_parallel_queries', 'endpoint', 'endpoints', 'api_key', 'app_key'],
-  ...['use_datadogmetric_crd', 'enable_datadogmetric_autogen', 'max_time_window'],
-  ...['query_validity_period', 'hpa_label_selector'],
+  'enabled',
+  'port',
+  'wpa_controller',
+  'refresh_period',
+  'max_age',
+  'bucket_size',
+  'rollup',
+  'chunk_size',
+  'max_parallel_queries',
+  'endpoint',
+  'endpoints',
+  'api_key',
+  'app_key',
+  'use_datadogmetric_crd',
+  'enable_datadogmetric_autogen',
+  'max_time_window',
+  'query_validity_period',
+  'hpa_label_selector',
 ].map(own);
 const INERT = {
   [own('local_copy_refresh_rate')]: 'every replica watches the store',
@@ -87,7 +101,7 @@ export function inertSettings(config: AgentConfig): string[] {
   const known = [...HONOURED, ...Object.keys(INERT)];
   return [
     ...Object.entries(INERT).flatMap(([key, why]) => (config.get(key) ? `${key} (${why})` : [])),
-    ...config.strangersIn(SECTION, known).map((name) => `${name} (no such setting)`),
+    ...config.unknownKeysIn(SECTION, known).map((name) => `${name} (no such setting)`),
   ];
 }
 
@@ -109,7 +123,7 @@ export function accountsOf(config: AgentConfig): Account[] {
   return [{ url, apiKey: keyOf(apiKey), appKey: keyOf(appKey) }, ...redundant];
 }
 
-/** As in the agent, DD_PROXY_* comes first, then HTTPS_PROXY and its kin, then the file. */
+/** As in the agent, DD_PROXY_* comes first, then the standard proxy variables, then the file. */
 export function datadogProxies(config: AgentConfig): Proxies {
   const usual = proxiesOf(config.env);
   const proxy = (key: 'http' | 'https'): string | undefined => {

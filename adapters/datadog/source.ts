@@ -13,16 +13,16 @@ export interface Batching {
 
 /** One call of `fetch`. */
 interface Round extends FetchOptions {
-  /** Datadog has answered some request of it. */
+  /** Datadog has answered at least one request in this call. */
   answered: boolean;
 }
 
 type Answers = (Answer | undefined)[];
 
-/** Each split costs a whole timeout, and two of this many take a full batch down to one query. */
+/** Each split waits out a whole timeout. With six parts, two splits isolate one query in 35. */
 const PARTS_AFTER_TIMEOUT = 6;
 
-/** Sends queries in batches, and keeps a bad one from spoiling its batch. */
+/** Sends queries in batches, and keeps a bad one from failing the rest of its batch. */
 export class DatadogSource implements MetricSource {
   readonly name = 'Datadog';
   private readonly limit: LimitFunction;
@@ -35,8 +35,10 @@ export class DatadogSource implements MetricSource {
   }
 
   async fetch(questions: Question[], options: FetchOptions): Promise<Answers> {
-    const alike = groupBy(questions, ({ window }) => window);
-    const batches = [...alike.values()].flatMap((each) => toBatches(each, this.batching.chunkSize));
+    const byWindow = groupBy(questions, ({ window }) => window);
+    const batches = [...byWindow.values()].flatMap((each) =>
+      toBatches(each, this.batching.chunkSize),
+    );
     const round = { ...options, answered: false };
     const answers = await this.askEach(batches, round, true);
     const byQuestion = new Map(batches.flat().map((question, index) => [question, answers[index]]));
@@ -47,7 +49,7 @@ export class DatadogSource implements MetricSource {
     return (await Promise.all(batches.map((batch) => this.ask(batch, round, whole)))).flat();
   }
 
-  /** A batch is refused or times out as one, so it is split until the culprits stand alone. */
+  /** A batch is refused or times out as one, so it is split until each bad query is alone. */
   private async ask(batch: Question[], round: Round, whole: boolean): Promise<Answers> {
     const { signal, suspect } = round;
     const texts = batch.map(({ text }) => text);

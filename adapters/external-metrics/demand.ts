@@ -24,7 +24,7 @@ interface Autoscaler extends KubeObject {
   spec?: { maxReplicas?: number; metrics?: { type?: string; external?: External }[] };
 }
 
-export interface DemandOptions {
+interface DemandOptions {
   rules: Rules;
   followWatermarks: boolean;
   hpaLabelSelector?: string;
@@ -51,14 +51,14 @@ export class Demand {
       (source) => new Informer(kube, QUERY_RESOURCES[source], { log, convert: toQueryResource }),
     );
 
-    // Statuses change all the time, and most HPAs have no external metric.
+    // Only specs are compared, and only those with an external metric: the rest changes constantly.
     for (const informer of this.owners) {
-      const matter = (owner?: Owner): unknown => (owner?.requests.length ? owner : undefined);
-      informer.onChange((before, after) => this.compare(matter(before), matter(after)));
+      const relevant = (owner?: Owner): unknown => (owner?.requests.length ? owner : undefined);
+      informer.onChange((before, after) => this.compare(relevant(before), relevant(after)));
     }
     for (const informer of this.queries) {
-      const matter = (each?: QueryResource): unknown => each && [each.metadata, each.spec];
-      informer.onChange((before, after) => this.compare(matter(before), matter(after)));
+      const relevant = (each?: QueryResource): unknown => each && [each.metadata, each.spec];
+      informer.onChange((before, after) => this.compare(relevant(before), relevant(after)));
     }
   }
 
@@ -66,7 +66,7 @@ export class Demand {
     return [...this.owners, ...this.queries];
   }
 
-  /** By their keys in the store. */
+  /** The wanted metrics, by their keys in the store. */
   wants(): ReadonlyMap<string, Want> {
     if (this.computed) return this.computed;
     const owners = this.owners.flatMap((informer) => informer.all());

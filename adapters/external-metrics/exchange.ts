@@ -1,12 +1,13 @@
 // One query to a source of metrics. A query changes nothing, so it may be sent again.
 import { SECOND } from '../../core/time.js';
 import { pause } from '../abort.js';
+import { monotonicNow } from '../clock.js';
 import { NoReply, reportOf } from '../http/client.js';
 import type { HttpClient, HttpRequest, Reply, RequestReport } from '../http/client.js';
 import type { Proxies } from '../http/proxies.js';
 import { retryAfterOf } from '../http/replies.js';
 
-export interface QueryRequest extends Omit<HttpRequest, 'timeout'> {
+interface QueryRequest extends Omit<HttpRequest, 'timeout'> {
   maxBytes: number;
   signal: AbortSignal;
 }
@@ -27,12 +28,12 @@ export async function exchange(
   { maxBytes, ...request }: QueryRequest,
   { timeout = 10 * SECOND, retryFor = 3 * SECOND, onRequest }: SourceOptions,
 ): Promise<Reply | NoReply> {
-  const lastStart = performance.now() + retryFor;
+  const lastStart = monotonicNow() + retryFor;
   for (let wait = SECOND / 4; ; wait *= 2) {
-    const started = performance.now();
+    const started = monotonicNow();
     const outcome = await http.send({ ...request, timeout }, maxBytes);
     onRequest?.({ ...reportOf(outcome, started), endpoint: request.url.origin });
-    if (!isWorthRetrying(outcome) || performance.now() + wait > lastStart) return outcome;
+    if (!isWorthRetrying(outcome) || monotonicNow() + wait > lastStart) return outcome;
     await pause(wait, request.signal);
     if (request.signal.aborted) return outcome;
   }

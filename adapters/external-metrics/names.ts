@@ -6,7 +6,7 @@ export const QUERY_RESOURCES: Record<SourceName, ResourceType> = {
   Prometheus: Resource.prometheusMetrics,
 };
 
-/** Fixed, so that RBAC can name the ConfigMaps that the worker may write. */
+/** The number is fixed, so that RBAC can name the ConfigMaps that the worker may write. */
 const SHARDS = 8;
 
 export function shardNames(storeName: string): string[] {

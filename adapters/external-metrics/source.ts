@@ -12,8 +12,8 @@ export interface FetchOptions {
 export interface MetricSource {
   readonly name: SourceName;
   /**
-   * One answer for each question, in their order. What goes wrong is an answer too. A suspect gets
-   * none if the source's rate limit has no room for it.
+   * Gives one answer for each question, in order, and a failure is an answer too. A suspect query
+   * gets none if the source's rate limit has no room for it.
    */
   fetch(questions: Question[], options: FetchOptions): Promise<(Answer | undefined)[]>;
 }

@@ -18,27 +18,27 @@ interface ConfigMap extends KubeObject {
   data?: Shard;
 }
 
-export interface StorePlace {
+interface StorePlace {
   namespace: string;
   name: string;
 }
 
 const LABEL = `${API_GROUP}/store`;
-/** The API server takes 1 MiB. */
+/** The API server refuses a ConfigMap of over 1 MiB. */
 const MAX_SHARD_BYTES = 900 * 1024;
 
-const books = z.object({
+const common = z.object({
   metric: z.string(),
   query: z.string(),
   checkedAt: z.number(),
   suspect: z.boolean().optional(),
 });
 const entry = z.union([
-  books.extend({ error: z.string() }),
-  books.extend({ value: z.number(), at: z.number(), expiresAt: z.number() }),
+  common.extend({ error: z.string() }),
+  common.extend({ value: z.number(), at: z.number(), expiresAt: z.number() }),
 ]);
 
-/** A real hash, so that nobody can craft a metric that shares a key with someone else's. */
+/** The hash is cryptographic, so that nobody can craft a metric that shares a key with someone else's. */
 export function storeKey(identity: string): string {
   return createHash('sha256').update(identity).digest('hex').slice(0, 32);
 }

@@ -29,7 +29,7 @@ export class MonitorCache {
   readonly nodes: Informer<RawNode, CountedNode>;
   readonly autoscalers: AutoscalerCache;
   readonly pods: Informer<RawPod, MonitorPod>[];
-  /** By the target's title, what ends its watch. */
+  /** For each target's title, the controller that ends its watch. */
   private readonly targets = new Map<string, AbortController>();
   private readonly targetListeners: ((title: string) => void)[] = [];
   private readonly podWatches: AbortController[] = [];
@@ -105,7 +105,8 @@ export class MonitorCache {
       log: this.log,
     });
     informer.onChange((before, after) => {
-      if (!isDeepStrictEqual(before, after)) for (const tell of this.targetListeners) tell(title);
+      if (!isDeepStrictEqual(before, after))
+        for (const listener of this.targetListeners) listener(title);
     });
     this.targets.set(title, startOnceAllowed(informer, title, this.log));
   }

@@ -19,7 +19,7 @@ export interface PrometheusSettings {
   serverName?: string;
 }
 
-/** Never log it. */
+/** It holds secrets, so it must never be logged. */
 export interface Credentials {
   headers: Record<string, string>;
   tls: TlsOptions;
@@ -31,7 +31,7 @@ const HEADER_NAME = /^[a-z0-9][\w.-]*$/;
 /** These describe the request or its connection, so the client sets them. */
 const RESERVED_HEADER =
   /^(content-.*|accept.*|connection|keep-alive|transfer-encoding|upgrade|expect|proxy-.*)$/;
-/** These name a tenant, which is no secret, and is often the name of something else too. */
+/** A tenant's name is no secret, and redacting it would garble messages that use the same word. */
 const TENANT_HEADER = /^(x-scope-orgid|thanos-tenant)$/;
 
 export function loadCredentials(settings: PrometheusSettings): Credentials {

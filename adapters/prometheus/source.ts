@@ -28,7 +28,7 @@ export class PrometheusSource implements MetricSource {
   async fetch(questions: Question[], { signal }: FetchOptions): Promise<Answer[]> {
     let credentials: Credentials;
     try {
-      // For each refresh, since tokens and certificates are rotated under us.
+      // The files are read for each refresh, since tokens and certificates get rotated.
       credentials = loadCredentials(this.settings);
     } catch (error) {
       return questions.map(() => unavailable(messageOf(error)));
@@ -52,7 +52,7 @@ export class PrometheusSource implements MetricSource {
       }
       const failure = unavailable(reply.message);
       if (isTimeout(reply)) return { ...failure, slow: true };
-      // Once others have been answered, a dropped connection may be this query's own doing.
+      // Once others have been answered, a dropped connection may be caused by this one query.
       if (!answered) unreachable = failure;
       return failure;
     };

@@ -10,7 +10,7 @@ const TAG_KEY = /^[a-zA-Z][\w./-]*$/;
 export const TAG_VALUE = /^[\w./:-]+$/;
 const CLOSERS: Record<string, string> = { '(': ')', '{': '}', '[': ']' };
 /** Datadog answers a longer URL with 414. */
-const MAX_BATCH_WEIGHT = 7000;
+const MAX_BATCH_LENGTH = 7000;
 
 /** `avg:nginx.rps{app:web,env:prod}.rollup(30)` */
 export function datadogQuery(
@@ -38,8 +38,9 @@ function termOf(requirement: Required<Requirement>): string {
   checkRequirement(requirement);
   const { key, operator, values } = requirement;
   if (!TAG_KEY.test(key)) throw new UserError(`${quote(key)} cannot be a Datadog tag's key`);
-  const odd = values.find((value) => !TAG_VALUE.test(value));
-  if (odd !== undefined) throw new UserError(`${quote(odd)} cannot be a Datadog tag's value`);
+  const invalid = values.find((value) => !TAG_VALUE.test(value));
+  if (invalid !== undefined)
+    throw new UserError(`${quote(invalid)} cannot be a Datadog tag's value`);
 
   const tags = (values.length > 0 ? values : ['*']).map((value) => `${key}:${value}`);
   if (operator === 'NotIn' || operator === 'DoesNotExist') {
@@ -48,47 +49,48 @@ function termOf(requirement: Required<Requirement>): string {
   return tags.length > 1 ? `(${tags.join(' OR ')})` : tags.join('');
 }
 
-/** Queries travel joined by commas, so one that is not whole would change its neighbours. */
+/** Queries travel joined by commas, so an unbalanced one would corrupt the others in its batch. */
 export function checkDatadogQuery(text: string): void {
   if (text.trim() === '') throw new UserError('The query is empty');
   if (!/^[^\p{Cs}\\]*$/u.test(text)) {
     throw new UserError('The query has a backslash or a broken character');
   }
-  if (weightOf(text) >= MAX_BATCH_WEIGHT) throw new UserError('The query is too long for a URL');
-  const awaited: string[] = [];
+  if (encodedLengthOf(text) >= MAX_BATCH_LENGTH)
+    throw new UserError('The query is too long for a URL');
+  const unclosed: string[] = [];
   for (const character of text) {
-    const closer = awaited.at(-1);
-    if (character === closer) awaited.pop();
+    const closer = unclosed.at(-1);
+    if (character === closer) unclosed.pop();
     else if (closer === '"' || closer === "'") continue;
     // No tag has a quote, and Datadog may not read one there as the start of a string.
-    else if (`"'`.includes(character) && awaited.includes('}')) {
+    else if (`"'`.includes(character) && unclosed.includes('}')) {
       throw new UserError('The query has a quote between { and }');
-    } else if (`({["'`.includes(character)) awaited.push(CLOSERS[character] ?? character);
+    } else if (`({["'`.includes(character)) unclosed.push(CLOSERS[character] ?? character);
     else if (')}]'.includes(character)) throw new UserError(`The query has a stray ${character}`);
     else if (character === ',' && !closer) {
       throw new UserError('The query has a comma outside brackets, which makes it several queries');
     }
   }
-  if (awaited.length > 0) throw new UserError(`The query lacks a closing ${awaited.at(-1)}`);
+  if (unclosed.length > 0) throw new UserError(`The query lacks a closing ${unclosed.at(-1)}`);
 }
 
 /** Fills each batch in turn, up to the count and the length of URL that Datadog takes. */
 export function toBatches<Q extends { text: string }>(queries: Q[], chunkSize: number): Q[][] {
   const batches: Q[][] = [];
-  let weight = 0;
+  let length = 0;
   for (const query of queries) {
     const last = batches.at(-1);
-    weight += weightOf(query.text);
-    if (last && last.length < chunkSize && weight < MAX_BATCH_WEIGHT) {
+    length += encodedLengthOf(query.text);
+    if (last && last.length < chunkSize && length < MAX_BATCH_LENGTH) {
       last.push(query);
     } else {
       batches.push([query]);
-      weight = weightOf(query.text);
+      length = encodedLengthOf(query.text);
     }
   }
   return batches;
 }
 
-function weightOf(text: string): number {
+function encodedLengthOf(text: string): number {
   return encodeURIComponent(text).replace(/[!'()~]/g, '%00').length + 16;
 }

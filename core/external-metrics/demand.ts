@@ -28,7 +28,7 @@ export interface Want {
 }
 
 export interface Rules extends QuerySettings {
-  /** All that `%%name%%` can stand for. */
+  /** The values that `%%name%%` in a query can stand for. */
   templates: ReadonlyMap<string, string>;
 }
 
@@ -37,7 +37,7 @@ type Resources = Map<string, QueryResource>;
 const REFERENCE = /^(datadog|prometheus)metric@(.*)$/s;
 const PROMETHEUS_PREFIX = /^prometheus@/i;
 
-/** By the identity of each request. */
+/** The wanted metrics, keyed by the identity of their request. */
 export function demandOf(
   owners: Owner[],
   resources: QueryResource[],
@@ -70,6 +70,7 @@ export function sourceOf({ kind }: QueryResource): SourceName {
   return kind === 'DatadogMetric' ? 'Datadog' : 'Prometheus';
 }
 
+/** A query resource that is always active counts as an owner of its own metric. */
 function selfOwned(resource: QueryResource): Owner[] {
   const { apiVersion, kind, metadata } = resource;
   if (metadata.annotations?.[ALWAYS_ACTIVE] !== 'true') return [];
@@ -127,7 +128,7 @@ export function queryOf(resource: QueryResource, rules: Rules): Query | Failure 
 function forDatadog(text: string, spec: QueryResource['spec'], rules: Rules): Query {
   requireSource('Datadog', rules);
   checkDatadogQuery(text);
-  // The newest point is passed over, so the one that is used can be nearly three rollups old.
+  // The newest point is skipped, so the one that is used can be nearly three rollups old.
   const maxAge = durationOf('maxAge', spec.maxAge) || Math.max(rules.maxAge, 3 * rules.rollup);
   const asked = durationOf('timeWindow', spec.timeWindow) || maxAge;
   const window = Math.min(Math.max(asked, rules.bucketSize, rules.maxAge), rules.maxTimeWindow);
@@ -162,7 +163,7 @@ function fillTemplates(text: string, templates: Rules['templates']): string {
   });
 }
 
-/** The same words whether or not the variable exists, so that nothing can be learnt by asking. */
+/** Says the same whether or not the variable exists, so that a query cannot probe for it. */
 function whyUnset(name: string): string {
   if (name === 'tag_kube_cluster_name') return 'needs DD_CLUSTER_NAME';
   return name.startsWith('env_') ? 'is not listed in --query-env' : 'is not a known template';

@@ -5,19 +5,19 @@ import type { Answer, Failure, Point, Query } from './query.js';
 import { describeRequest, type MetricRequest } from './request.js';
 import { faultOf } from './values.js';
 
-interface Bookkeeping {
-  /** For people who read the ConfigMap. */
+interface EntryBase {
+  /** The metric's name, only for people who read the ConfigMap. */
   metric: string;
-  /** A fingerprint, since a query may hold the value of a variable. */
+  /** A hash of the query, since its text may hold the value of a variable. */
   query: string;
   checkedAt: number;
   /** The query was refused or timed out, so it is sent apart from the others until it has a value. */
   suspect?: boolean;
 }
 
-export type Entry = Bookkeeping & ((Point & { expiresAt: number }) | { error: string });
+export type Entry = EntryBase & ((Point & { expiresAt: number }) | { error: string });
 
-/** A wanted metric whose query is sound, and what is known of it under that query. */
+/** A wanted metric whose query is valid, and what is known of it under that query. */
 export interface Tracked {
   key: string;
   request: MetricRequest;
@@ -39,14 +39,14 @@ export function entryFor(query: Query, entry: Entry | undefined): Entry | undefi
   return entry?.query === fingerprintOf(query) ? entry : undefined;
 }
 
-/** When the oldest entry is a period old. */
+/** The time at which the oldest entry is a whole period old. */
 export function nextRefreshAt(metrics: Tracked[], { refreshPeriod }: Schedule): number {
   const earliest = (time: number, { entry }: Tracked): number =>
     Math.min(time, entry?.checkedAt ?? Infinity);
   return metrics.reduce(earliest, Infinity) + refreshPeriod;
 }
 
-/** All at once when the period is over, which keeps batches full. Until then, only newcomers. */
+/** When the period is over all are due together, which keeps batches full. New ones never wait. */
 export function dueAt(now: number, metrics: Tracked[], schedule: Schedule): Tracked[] {
   const isOver =
     now >= nextRefreshAt(metrics, schedule) || metrics.some(({ entry }) => isAhead(entry, now));
@@ -61,18 +61,18 @@ function isAhead(entry: Entry | undefined, now: number): boolean {
 /** `now` is when the refresh began. */
 export function toEntry(metric: Tracked, answer: Answer, now: number, schedule: Schedule): Entry {
   const { request, query, entry: previous } = metric;
-  const books = {
+  const common = {
     metric: `${request.namespace}/${describeRequest(request)}`.slice(0, LONGEST_TEXT),
     query: fingerprintOf(query),
     checkedAt: now,
   };
   const judged = 'error' in answer ? answer : judge(answer, query, now, schedule);
-  if (!('error' in judged)) return { ...books, ...judged };
+  if (!('error' in judged)) return { ...common, ...judged };
 
   const { error, noData, refused } = judged;
   const text = noData && query.ifNoData ? `${error}. ${query.ifNoData}` : error;
   const suspect = refused || previous?.suspect;
-  return { ...books, error: text.slice(0, LONGEST_TEXT), ...(suspect && { suspect }) };
+  return { ...common, error: text.slice(0, LONGEST_TEXT), ...(suspect && { suspect }) };
 }
 
 function judge(

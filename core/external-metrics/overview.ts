@@ -3,16 +3,16 @@ import { readingOf, type Entry } from './entries.js';
 import type { Answer } from './query.js';
 import { describeRequest } from './request.js';
 
-export interface Standing extends Want {
+export interface MetricState extends Want {
   key: string;
   /** Undefined until its first refresh. */
   reading?: Answer;
 }
 
 /** Every wanted metric at one moment. */
-export type Overview = Standing[];
+export type Overview = MetricState[];
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 const LONGEST_LINE = 400;
 
 export function overviewOf(
@@ -38,12 +38,12 @@ export function summarize(overview: Overview): string {
     const error = errorOf(reading);
     return error ? `${request.namespace}/${describeRequest(request)}: ${error}` : [];
   });
-  const unlisted = failures.length - MOST_LISTED;
+  const unlisted = failures.length - MAX_LISTED;
   return [
     `Serving ${overview.length - failures.length} of ${overview.length} external metrics`,
     ...failures
       .sort()
-      .slice(0, MOST_LISTED)
+      .slice(0, MAX_LISTED)
       .map((line) => line.slice(0, LONGEST_LINE)),
     ...(unlisted > 0 ? [`and ${unlisted} more that fail`] : []),
   ].join('\n');

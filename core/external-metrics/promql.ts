@@ -9,7 +9,7 @@ export const LABEL_NAME = /^(?!__)[a-zA-Z_][a-zA-Z0-9_]*$/;
 /**
  * The sum of the matching series. Prometheus stamps an answer with the time of the question, which
  * hides a sample's age, so the query itself leaves stale samples out. A negative series would hide
- * in the sum, so it is given in its place.
+ * in the sum, so the query returns that series instead.
  */
 export function promql({ name, selector }: MetricRequest, maxAge: number): string {
   if (!METRIC_NAME.test(name)) {
@@ -17,7 +17,7 @@ export function promql({ name, selector }: MetricRequest, maxAge: number): strin
       `${quote(name)} is not a Prometheus metric name: use letters, digits, _ and :`,
     );
   }
-  // As a label, since a bare name such as "inf" or "on" would be read as a number or a keyword.
+  // The name is given as a label, since a bare name such as "inf" or "on" would be read as a number or a keyword.
   const matchers = [`__name__="${name}"`, ...requirementsOf(selector).map(matcherOf)];
   const series = `{${matchers.join(',')}}`;
   const fresh = `${series} and time() - timestamp(${series}) <= ${maxAge / SECOND}`;

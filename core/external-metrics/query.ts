@@ -23,7 +23,7 @@ export interface Failure {
   error: string;
   /** Nothing matches the query. */
   noData?: boolean;
-  /** The source turned down this very query. The cause may pass, so it is still asked again. */
+  /** The source rejected this query in particular. It is still retried, as the cause may pass. */
   refused?: boolean;
   /** Its request timed out, for which either the query or the source may be to blame. */
   slow?: boolean;

@@ -29,7 +29,7 @@ export function identityOf({ namespace, name, selector }: MetricRequest): string
   return JSON.stringify([namespace, name.toLowerCase(), requirementsOf(selector)]);
 }
 
-/** For people: `queue.depth{app=web}`. */
+/** The form used in messages, such as `queue.depth{app=web}`. */
 export function describeRequest({ name, selector }: MetricRequest): string {
   const terms = requirementsOf(selector).map(({ key, operator, values }) => {
     if (operator === 'Exists') return key;
@@ -40,7 +40,7 @@ export function describeRequest({ name, selector }: MetricRequest): string {
   return terms.length > 0 ? `${name}{${terms.join(',')}}` : name;
 }
 
-/** A user's text inside a message. */
+/** Quotes and shortens a user's text for a message. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}...` : text);
 }

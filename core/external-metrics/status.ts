@@ -6,10 +6,10 @@ import { SECOND, toTimestamp } from '../time.js';
 import { errorOf } from './overview.js';
 import type { Answer, Point } from './query.js';
 
-export interface Use {
+interface Use {
   /** Empty when nothing asks for the metric. */
   owners: KubeObject[];
-  /** Undefined when a sound query is not being sent. */
+  /** Undefined when a valid query is not being sent. */
   reading?: Answer;
 }
 
@@ -25,23 +25,24 @@ const NAME_IGNORED: ConditionUpdate = {
   message: 'spec.externalMetricName has no effect: a plain name needs no DatadogMetric',
 };
 
-/** The status of a DatadogMetric, in the form that Datadog's agent writes, or of its twin. */
+/** The status of a DatadogMetric or a PrometheusMetric, in the form that Datadog's agent writes. */
 export function statusOf(resource: QueryResource, use: Use, now: number): QueryStatus {
   const { owners, reading } = use;
   const point = reading && 'value' in reading ? reading : undefined;
   const error = errorOf(reading);
   const active = owners.length > 0;
-  const reason = point ? 'Fresh' : error ? 'Failed' : 'Unused';
-  const findings: ConditionUpdate[] = [
+  const whyNoValue = error ? 'Failed' : 'Unused';
+  const reason = point ? 'Fresh' : whyNoValue;
+  const updates: ConditionUpdate[] = [
     { type: 'Active', holds: active, reason: active ? 'InUse' : 'Unused' },
     { type: 'Valid', holds: point !== undefined, reason },
     { type: 'Error', holds: error !== undefined, reason, message: error },
     ...(resource.spec.externalMetricName ? [NAME_IGNORED] : []),
   ];
   const lasting = resource.status?.conditions?.filter(
-    ({ type }) => type === 'Updated' || findings.some((finding) => finding.type === type),
+    ({ type }) => type === 'Updated' || updates.some((update) => update.type === type),
   );
-  const conditions = mergeConditions(lasting, findings, now);
+  const conditions = mergeConditions(lasting, updates, now);
   const references = owners.flatMap(({ kind = '', metadata }) =>
     PREFIXES[kind] ? `${PREFIXES[kind]}:${keyOf(metadata)}` : [],
   );

@@ -11,7 +11,7 @@ export interface HpaTarget {
 /** Kubernetes reads a value as thousandths, in 64 bits, and wraps around beyond this. */
 const LARGEST_VALUE = 9.2e15;
 /** The HPA controller counts replicas in 32 bits. Beyond that, most versions scale down. */
-const MOST_REPLICAS = 2 ** 31 - 1;
+const MAX_REPLICAS = 2 ** 31 - 1;
 
 /** Why the value must not be served, if it must not. */
 export function faultOf(value: number, largest?: Query['largest']): string | undefined {
@@ -33,5 +33,5 @@ export function largestValueFor(target: HpaTarget, maxReplicas: number): number 
   if (!thousandths) return undefined;
   // A target that is no average is multiplied by the pods that are ready.
   const pods = averageValue === undefined ? maxReplicas : 1;
-  return ((thousandths / 1000) * MOST_REPLICAS) / pods;
+  return ((thousandths / 1000) * MAX_REPLICAS) / pods;
 }

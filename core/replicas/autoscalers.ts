@@ -21,11 +21,11 @@ export interface Autoscaler {
   /** The same for every way to spell one workload. */
   target: string;
   createdAt: string;
-  /** We run it, so it stands down for an older one. */
+  /** True if this program runs it, and so makes it stand down for an older one. */
   isOurs: boolean;
 }
 
-/** Undefined for one that scales nothing. */
+/** Undefined for a dry run, and for any other autoscaler that scales nothing. */
 export function toAutoscaler(raw: RawAutoscaler): Autoscaler | undefined {
   const { kind, metadata, spec = {} } = raw;
   const isOurs = isRunByUs(raw);
@@ -55,7 +55,7 @@ export function reasonToStandDown(raw: RawAutoscaler, all: Autoscaler[]): string
   return `${kind} ${name} is scaled by ${owners.sort().join(' and ')}. This one stands down until that has gone`;
 }
 
-/** Datadog's own controller may be the one that runs a WPA. It never writes `FieldsIgnored`. */
+/** A WPA may be run by Datadog's controller, which unlike us never writes `FieldsIgnored`. */
 function isRunByUs({ kind, status }: RawAutoscaler): boolean {
   if (kind !== 'WatermarkPodAutoscaler') return kind === 'StateMonitor';
   const { conditions = [] } = status ?? {};

@@ -1,4 +1,5 @@
 // The pods and the PodDisruptionBudget that a StateMonitor owns.
+import { pick } from 'es-toolkit';
 import { digest } from '../digest.js';
 import { Label } from '../api/names.js';
 import type { KubeObject, OwnerReference } from '../api/object.js';
@@ -11,6 +12,28 @@ const APP = 'state-monitor';
 const NAME_LABEL = 'monitor.example.com/name';
 const REVISION = 'monitor.example.com/revision';
 const LONGEST_LABEL = 63;
+
+// The order of these fields goes into a pod's revision, so changing it would replace every pod.
+const CONTAINER_FIELDS = [
+  'command',
+  'args',
+  'envFrom',
+  'ports',
+  'readinessProbe',
+  'livenessProbe',
+  'securityContext',
+  'volumeMounts',
+  'imagePullPolicy',
+] as const;
+const POD_FIELDS = [
+  'tolerations',
+  'affinity',
+  'nodeSelector',
+  'priorityClassName',
+  'imagePullSecrets',
+  'volumes',
+  'terminationGracePeriodSeconds',
+] as const;
 
 export const MONITOR_POD_SELECTOR = `app=${APP}`;
 
@@ -32,7 +55,7 @@ export interface MonitorPod {
   finished: boolean;
   /** When its grace period ends. */
   terminatingAt?: number;
-  /** Only a finalizer can still be keeping it. */
+  /** It was deleted with no grace period, so only a finalizer can be keeping it. */
   forced: boolean;
 }
 
@@ -61,12 +84,12 @@ export function monitorOwning({ metadata }: KubeObject): OwnerReference | undefi
   );
 }
 
-/** The budget's name, and the stem of the pods' names. */
-export function stemOf({ metadata }: StateMonitor): string {
+/** The budget's name, and the prefix of the pods' names. */
+export function baseNameOf({ metadata }: StateMonitor): string {
   return `${APP}-${metadata.name}`;
 }
 
-/** It changes with whatever shows in a pod, and with nothing else. */
+/** A hash of the fields that end up in a pod, so that other edits replace no pod. */
 export function revisionOf(monitor: StateMonitor): string {
   const { namespace, podTemplate } = monitor.spec;
   const { labels, annotations } = podTemplate ?? {};
@@ -78,12 +101,12 @@ export function podOf(monitor: StateMonitor, index: number): Manifest {
   return {
     metadata: {
       ...belongingTo(monitor),
-      name: `${stemOf(monitor)}-${index}`,
+      name: `${baseNameOf(monitor)}-${index}`,
       labels: { ...labels, ...labelsOf(monitor) },
       annotations: {
         ...annotations,
         [REVISION]: revisionOf(monitor),
-        // For clusters whose nodes Cluster Autoscaler removes.
+        // Cluster Autoscaler, where it runs, would otherwise keep a node for this pod.
         'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true',
       },
     },
@@ -100,7 +123,7 @@ export function budgetOf(monitor: StateMonitor, desired: number): Manifest | und
       ? Math.ceil((parseInt(String(amount)) * desired) / 100)
       : Number(amount);
   return {
-    metadata: { ...belongingTo(monitor), name: stemOf(monitor), labels: labelsOf(monitor) },
+    metadata: { ...belongingTo(monitor), name: baseNameOf(monitor), labels: labelsOf(monitor) },
     spec: {
       selector: { matchLabels: labelsOf(monitor) },
       minAvailable:
@@ -114,10 +137,6 @@ export function budgetOf(monitor: StateMonitor, desired: number): Manifest | und
 
 function podSpec(monitor: StateMonitor, index: number): object {
   const { monitorImage: image, resources, podTemplate: template = {} } = monitor.spec;
-  const { command, args, envFrom, ports, readinessProbe, livenessProbe } = template;
-  const { securityContext, volumeMounts, imagePullPolicy } = template;
-  const { tolerations, affinity, nodeSelector, priorityClassName } = template;
-  const { imagePullSecrets, volumes, terminationGracePeriodSeconds } = template;
   const spread = {
     topologyKey: Label.hostname,
     maxSkew: 1,
@@ -130,13 +149,13 @@ function podSpec(monitor: StateMonitor, index: number): object {
       {
         name: 'monitor',
         env: [...environment(monitor, index), ...(template.env ?? [])],
-        ...{ image, resources, command, args, envFrom, ports, readinessProbe, livenessProbe },
-        ...{ securityContext, volumeMounts, imagePullPolicy },
+        image,
+        resources,
+        ...pick(template, CONTAINER_FIELDS),
       },
     ],
     topologySpreadConstraints: template.topologySpreadConstraints ?? [spread],
-    ...{ tolerations, affinity, nodeSelector, priorityClassName },
-    ...{ imagePullSecrets, volumes, terminationGracePeriodSeconds },
+    ...pick(template, POD_FIELDS),
   };
 }
 

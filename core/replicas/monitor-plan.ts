@@ -22,17 +22,17 @@ export interface PodPlan {
   stuck: MonitorPod[];
   /** The one pod whose turn it is to take the new spec. */
   roll?: MonitorPod;
-  /** When time alone changes the plan. */
+  /** When the plan will change even if no pod does. */
   recheckAt: number;
 }
 
-export interface Tally {
+export interface ReplicaCounts {
   currentReplicas: number;
   readyReplicas?: number;
   updatedReplicas?: number;
 }
 
-/** What is still to happen. */
+/** Why the phase is not Ready yet, when nothing is wrong. */
 export interface Wait {
   reason: string;
   message: string;
@@ -50,12 +50,12 @@ export function planPods(pods: MonitorPod[], goal: PodGoal, now: number): PodPla
   const wanted = staying.filter(({ index }) => index < desired);
   const running = wanted.filter(isLive);
   const outdated = running.filter((pod) => pod.revision !== revision);
-  const isProven = ({ readySince = Infinity }: MonitorPod): boolean =>
+  const isAvailable = ({ readySince = Infinity }: MonitorPod): boolean =>
     readySince < Infinity && (!minReadySeconds || hasCome(readySince + minReadySeconds * SECOND));
   const mayRoll =
     outdated.length > 0 &&
     running.length >= desired &&
-    running.every((pod) => pod.revision !== revision || isProven(pod));
+    running.every((pod) => pod.revision !== revision || isAvailable(pod));
 
   const taken = new Set(pods.map(({ index }) => index));
   return {
@@ -65,13 +65,13 @@ export function planPods(pods: MonitorPod[], goal: PodGoal, now: number): PodPla
     stuck: pods.filter(
       ({ terminatingAt = Infinity, forced }) => !forced && hasCome(terminatingAt + PAST_GRACE),
     ),
-    // A broken pod goes first, so that correcting the spec unblocks a rollout at no further cost.
+    // A broken pod goes first, so that a corrected spec unblocks the rollout without losing another.
     roll: mayRoll ? (outdated.find((pod) => !isReady(pod)) ?? outdated[0]) : undefined,
     recheckAt: Math.min(...deadlines),
   };
 }
 
-export function tallyPods(pods: MonitorPod[], revision: string): Required<Tally> {
+export function countPods(pods: MonitorPod[], revision: string): Required<ReplicaCounts> {
   const live = pods.filter(isLive);
   return {
     currentReplicas: live.length,
@@ -82,7 +82,7 @@ export function tallyPods(pods: MonitorPod[], revision: string): Required<Tally>
 
 /** Undefined when exactly the desired pods are there, Ready and of the current spec. */
 export function waitOf(pods: MonitorPod[], { desired, revision }: PodGoal): Wait | undefined {
-  const { currentReplicas, readyReplicas, updatedReplicas } = tallyPods(pods, revision);
+  const { currentReplicas, readyReplicas, updatedReplicas } = countPods(pods, revision);
   const late = pods.find((pod) => isLive(pod) && pod.revision === revision && !isReady(pod));
   const waiting = late ? `; waiting for ${late.name} to be Ready` : '';
   if (updatedReplicas < currentReplicas) {

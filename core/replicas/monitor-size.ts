@@ -1,10 +1,10 @@
-// The size that a StateMonitor heads for: its rule's answer, slowed on the way down.
+// A StateMonitor's desired size: what its rule calculates, with scaleDownDelay applied.
 import type { StateMonitor, StateMonitorStatus } from '../api/state-monitor.js';
 import { parseDuration, toTimestamp } from '../time.js';
-import { ceilingOf, replicasFor, takeCensus, type CountedNode } from './proportional.js';
+import { maxReplicasOf, replicasFor, countNodes, type CountedNode } from './proportional.js';
 
-/** One for each node of the largest cluster that Kubernetes supports. More is a slip of the pen. */
-export const MOST_REPLICAS = 5000;
+/** Kubernetes supports at most this many nodes, so a rule that asks for more is a mistake. */
+export const MAX_REPLICAS = 5000;
 
 export type Size = Pick<
   StateMonitorStatus,
@@ -21,11 +21,11 @@ export interface Sizing {
 
 type Sized = Pick<StateMonitor, 'spec' | 'status'>;
 
-/** The desired size is the highest answer within the delay. The status is its only memory. */
+/** The desired size is the highest answer within the delay. Earlier answers are kept in the status. */
 export function sizeMonitor({ spec, status }: Sized, nodes: CountedNode[], now: number): Sizing {
-  const census = takeCensus(spec, nodes, status?.nodeCount);
-  const answer = replicasFor(spec, census);
-  const excessive = answer > MOST_REPLICAS ? answer : undefined;
+  const counts = countNodes(spec, nodes, status?.nodeCount);
+  const answer = replicasFor(spec, counts);
+  const excessive = answer > MAX_REPLICAS ? answer : undefined;
   const previous = status?.calculatedReplicas ?? 0;
   const calculatedReplicas = excessive ? previous : answer;
 
@@ -37,11 +37,11 @@ export function sizeMonitor({ spec, status }: Sized, nodes: CountedNode[], now: 
   const highest = Math.max(calculatedReplicas, ...held.map(({ replicas }) => replicas));
   return {
     size: {
-      nodeCount: census.nodes,
-      coreCount: census.cores,
+      nodeCount: counts.nodes,
+      coreCount: counts.cores,
       calculatedReplicas,
       held: held.length > 0 ? held : undefined,
-      desiredReplicas: Math.min(highest, ceilingOf(spec)),
+      desiredReplicas: Math.min(highest, maxReplicasOf(spec)),
     },
     shrinksAt: held[0] && endOf(held[0]),
     excessive,

@@ -6,11 +6,11 @@ export interface OwnedTarget {
   name: string;
 }
 
-/** Their pods are no replicas of anything. */
+/** The pods of these kinds are never replicas of a scalable workload. */
 const UNSCALED_KINDS = ['Job', 'DaemonSet', 'Node'];
 
 /**
- * Whether what this owner owns is the target's. Undefined if that depends on the owner's own owners.
+ * Whether this owner's pods belong to the target. Undefined if that depends on who owns the owner.
  * Names are compared, since some operators only name a StatefulSet after their resource.
  */
 export function judgeOwner(

@@ -20,13 +20,13 @@ export type Proportion = Pick<
 export interface CountedNode {
   uid: string;
   labels: Labels;
-  /** It has been able to take pods, now or earlier. Undefined if the Node does not tell. */
+  /** It has been able to take pods, now or earlier. Undefined if the Node does not show which. */
   hasStarted: boolean | undefined;
   schedulable: boolean;
   millicores: number;
 }
 
-export interface Census {
+export interface NodeCounts {
   nodes: number;
   cores: number;
 }
@@ -65,9 +65,9 @@ function wasReadyEarlier({ status }: RawNode, node: Node): boolean | undefined {
 /**
  * A node counts once it has started, or its replica would land on another node and stay there. By
  * default it still counts when it is cordoned or NotReady later, since it needs to be monitored.
- * Nodes that do not tell whether they started keep the count at `countBefore`, and never raise it.
+ * Nodes whose start is unknown can keep the count at `countBefore`, but never raise it.
  */
-export function takeCensus(rule: Proportion, nodes: CountedNode[], countBefore = 0): Census {
+export function countNodes(rule: Proportion, nodes: CountedNode[], countBefore = 0): NodeCounts {
   const { includeUnschedulableNodes = true } = rule.linear ?? rule.ladder ?? {};
   const matching = nodes.filter(
     ({ labels, schedulable }) =>
@@ -75,20 +75,20 @@ export function takeCensus(rule: Proportion, nodes: CountedNode[], countBefore =
       matchesSelector(rule.nodeSelector ?? {}, labels),
   );
   const started = matching.filter(({ hasStarted }) => hasStarted);
-  const silent = matching.filter(({ hasStarted }) => hasStarted === undefined);
-  const counted = [...started, ...silent.slice(0, Math.max(0, countBefore - started.length))];
+  const unknown = matching.filter(({ hasStarted }) => hasStarted === undefined);
+  const counted = [...started, ...unknown.slice(0, Math.max(0, countBefore - started.length))];
   const cores = Math.ceil(sumOf(counted, ({ millicores }) => millicores) / 1000);
   return { nodes: counted.length, cores };
 }
 
-export function replicasFor(rule: Proportion, census: Census): number {
+export function replicasFor(rule: Proportion, counts: NodeCounts): number {
   const { linear, ladder, nodesPerMonitor = DEFAULT_NODES_PER_MONITOR } = rule;
-  if (linear) return Math.min(alongLine(linear, census), ceilingOf(rule));
-  if (ladder) return Math.min(upLadder(ladder, census), ceilingOf(rule));
-  return Math.ceil(census.nodes / nodesPerMonitor);
+  if (linear) return Math.min(linearReplicas(linear, counts), maxReplicasOf(rule));
+  if (ladder) return Math.min(ladderReplicas(ladder, counts), maxReplicasOf(rule));
+  return Math.ceil(counts.nodes / nodesPerMonitor);
 }
 
-export function ceilingOf({ linear, ladder }: Proportion): number {
+export function maxReplicasOf({ linear, ladder }: Proportion): number {
   return (linear ?? ladder)?.max || Infinity;
 }
 
@@ -98,7 +98,7 @@ export function nodesPerReplica(rule: Proportion): number | undefined {
   return (linear ?? ladder) ? linear?.nodesPerReplica || undefined : nodesPerMonitor;
 }
 
-function alongLine(rule: Linear, { nodes, cores }: Census): number {
+function linearReplicas(rule: Linear, { nodes, cores }: NodeCounts): number {
   return Math.max(
     rule.min || 1,
     Math.ceil(nodes / (rule.nodesPerReplica || Infinity)),
@@ -107,7 +107,7 @@ function alongLine(rule: Linear, { nodes, cores }: Census): number {
   );
 }
 
-function upLadder(rule: Ladder, { nodes, cores }: Census): number {
+function ladderReplicas(rule: Ladder, { nodes, cores }: NodeCounts): number {
   const { min = 0, nodesToReplicas = [], coresToReplicas = [] } = rule;
   return Math.max(min, stepAt(nodes, nodesToReplicas), stepAt(cores, coresToReplicas));
 }

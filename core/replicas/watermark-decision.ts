@@ -1,4 +1,4 @@
-// Whether to take a step now.
+// Whether a WatermarkPodAutoscaler may scale now, and to how many replicas.
 import { findCondition } from '../api/conditions.js';
 import type { WatermarkStatus } from '../api/watermark.js';
 import { fromTimestamp } from '../time.js';

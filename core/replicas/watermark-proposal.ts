@@ -4,16 +4,16 @@ import type { Sample } from './watermark-samples.js';
 
 export interface Proposal {
   sample: Sample;
-  /** What was compared to the marks, in thousandths. */
+  /** What was compared to the watermarks, in thousandths. */
   value: number;
-  /** `zero` is an external value of 0 that is not believed. */
+  /** `zero` is an external value of 0, which is ignored unless `tolerateZero` is set. */
   position: 'above' | 'below' | 'within' | 'zero';
   replicas: number;
 }
 
 export interface Step {
   replicas: number;
-  /** What kept it from the proposal. */
+  /** The limit that made `replicas` differ from the proposal. */
   limitedBy?: 'ScaleUpLimit' | 'ScaleDownLimit' | 'TooManyReplicas' | 'TooFewReplicas';
 }
 
@@ -29,7 +29,7 @@ export function propose(rules: Rules, current: number, sample: Sample): Proposal
   // A source that has lost its data often says 0.
   if (sum === 0 && metric.type === 'External' && !rules.tolerateZero) return at('zero', current);
 
-  // Not ready × value: dividing and multiplying again could tip a whole number over.
+  // Use the sum for an average, since ready × value could round a whole number up by one.
   const load = rules.average ? sum : ready * sum;
   const fewest = Math.ceil(load / metric.high || 0);
   const most = Math.floor(load / metric.low || 0);
@@ -45,19 +45,20 @@ export function propose(rules: Rules, current: number, sample: Sample): Proposal
   return at('within', converged(rules, current, { fewest, most }));
 }
 
-/** One notch towards the chosen mark, if the value would still be between the two. */
+/** One step of the modulo towards the chosen mark, if the value would still be between the two. */
 function converged(rules: Rules, current: number, fit: { fewest: number; most: number }): number {
-  const [fewer, more] = [Math.max(current - rules.modulo, 1), current + rules.modulo];
+  const fewer = Math.max(current - rules.modulo, 1);
+  const more = current + rules.modulo;
   if (rules.converge === 'highwatermark' && fewer >= bounded(rules, fit.fewest)) return fewer;
   if (rules.converge === 'lowwatermark' && more <= bounded(rules, fit.most)) return more;
   return current;
 }
 
 export function limit(rules: Rules, current: number, ready: number, proposed: number): Step {
-  const stride = (share: number): number =>
+  const largestStep = (share: number): number =>
     share === 0 ? 0 : Math.max(1, Math.floor((current * share) / 100_000));
-  const lowest = current - stride(rules.down.limit);
-  const highest = current + stride(rules.up.limit);
+  const lowest = current - largestStep(rules.down.limit);
+  const highest = current + largestStep(rules.up.limit);
 
   if (proposed < lowest) {
     const floor = Math.max(lowest, rules.min);

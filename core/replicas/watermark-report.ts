@@ -1,8 +1,9 @@
 import type { Watermark } from '../api/watermark.js';
+import { isDue, type Decision } from './watermark-decision.js';
 import { isPaused } from './watermark-rules.js';
-import { describeCause, scales, type Cycle } from './watermark-status.js';
+import { describeCause, type Cycle } from './watermark-status.js';
 
-/** What a WatermarkPodAutoscaler's workflow knows. */
+/** The answer to a WatermarkPodAutoscaler's `status` query. */
 export interface WatermarkReport {
   phase: 'Steady' | 'Scaled' | 'Waiting' | 'Paused' | 'DryRun' | 'Blocked';
   paused: boolean;
@@ -10,9 +11,14 @@ export interface WatermarkReport {
   reason: string;
   replicas?: number;
   desiredReplicas?: number;
-  /** As of the last change to the fields above. */
+  /** The value that it quotes is from the workflow's last cycle, and may have drifted since. */
   summary: string;
 }
+
+const VERBS: Partial<Record<WatermarkReport['phase'], string>> = {
+  Scaled: 'Scaled',
+  Waiting: 'Waiting to scale',
+};
 
 export function reportOf(watermark: Watermark, { decision, obstacle }: Cycle): WatermarkReport {
   const paused = isPaused(watermark);
@@ -21,25 +27,24 @@ export function reportOf(watermark: Watermark, { decision, obstacle }: Cycle): W
   }
   const { from, replicas, leading } = decision;
   const { kind, name } = watermark.spec.scaleTargetRef;
-  const scaled = scales(watermark, decision);
-  const settled = from === replicas;
-  const mode = paused ? 'Paused' : watermark.spec.dryRun && 'DryRun';
-  const verb = scaled ? 'Scaled' : mode ? 'Would scale' : 'Waiting to scale';
-  const headline = settled
-    ? `${kind} ${name} stays at ${from}`
-    : `${verb} ${kind} ${name} from ${from} to ${replicas}`;
+  const phase = phaseOf(watermark, decision);
+  const headline =
+    from === replicas
+      ? `${kind} ${name} stays at ${from}`
+      : `${VERBS[phase] ?? 'Would scale'} ${kind} ${name} from ${from} to ${replicas}`;
   return {
-    phase: mode || (scaled ? 'Scaled' : settled ? 'Steady' : 'Waiting'),
+    phase,
     paused,
     reason: leading.position,
-    replicas: scaled ? replicas : from,
+    replicas: phase === 'Scaled' ? replicas : from,
     desiredReplicas: replicas,
     summary: `${headline}: ${describeCause(decision)}`,
   };
 }
 
-/** A value that only drifts is no news, or it would fill the workflow's history. */
-export function isNews(report: WatermarkReport, last: WatermarkReport | undefined): boolean {
-  const fields = ['phase', 'paused', 'reason', 'replicas', 'desiredReplicas'] as const;
-  return fields.some((field) => report[field] !== last?.[field]);
+function phaseOf(watermark: Watermark, decision: Decision): WatermarkReport['phase'] {
+  if (isPaused(watermark)) return 'Paused';
+  if (watermark.spec.dryRun) return 'DryRun';
+  if (isDue(decision)) return 'Scaled';
+  return decision.from === decision.replicas ? 'Steady' : 'Waiting';
 }

@@ -5,7 +5,7 @@ import type { LabelSelector, Quantity } from '../scheduling/objects.js';
 import { parseQuantity } from '../scheduling/quantity.js';
 import { SECOND } from '../time.js';
 
-/** An annotation, since Datadog's CRD would drop a field of ours. */
+/** This is an annotation, since Datadog's CRD would drop a field of ours. */
 export const PAUSED = 'autoscaler.vpsie.com/paused';
 
 export const SKIP_OWNER_CHECK = 'wpa.datadoghq.com/skip-owner-check';
@@ -91,10 +91,10 @@ export function rulesOf(unchecked: unknown): Rules {
 function checked(unchecked: unknown): WatermarkSpec {
   const { data: spec, error } = watermarkSpec.safeParse(unchecked);
   if (error) {
-    const faults = error.issues.map(
+    const problems = error.issues.map(
       ({ path, message }) => `${['spec', ...path].join('.')}: ${message}`,
     );
-    throw new Obstacle('FailedSpecCheck', faults.join('; '));
+    throw new Obstacle('FailedSpecCheck', problems.join('; '));
   }
   if (!spec.recommender) return spec;
   throw new Obstacle('RecommenderNotSupported', 'spec.recommender is not supported: use metrics');

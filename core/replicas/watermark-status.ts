@@ -29,20 +29,20 @@ export function scales(watermark: Watermark, decision: Decision): boolean {
 export function statusAfter(watermark: Watermark, cycle: Cycle, now: number): WatermarkStatus {
   const { status: old = {}, metadata } = watermark;
   const { decision, currentReplicas = old.currentReplicas ?? 0 } = cycle;
-  const findings = [...modeFindings(watermark), ...cycleFindings(watermark, cycle)];
-  const conditions = mergeConditions(old.conditions, findings, now);
+  const updates = [...modeConditions(watermark), ...cycleConditions(watermark, cycle)];
+  const conditions = mergeConditions(old.conditions, updates, now);
   const changed = conditions.findLast(
     ({ type, status }) => (findCondition(old.conditions, type)?.status ?? 'False') !== status,
   );
   // A dry run starts the windows too, so that it steps at the pace that a real one would.
-  const stamps = decision && !isPaused(watermark) && (isDue(decision) || !old.lastScaleTime);
+  const startsWindows = decision && !isPaused(watermark) && (isDue(decision) || !old.lastScaleTime);
   const steps = Number(decision !== undefined && scales(watermark, decision));
   return {
     observedGeneration: metadata.generation,
     currentReplicas,
     desiredReplicas: decision?.replicas ?? currentReplicas,
     currentMetrics: decision?.proposals.map(currentMetric),
-    lastScaleTime: stamps ? toTimestamp(now) : old.lastScaleTime,
+    lastScaleTime: startsWindows ? toTimestamp(now) : old.lastScaleTime,
     scalingEventsCount: (old.scalingEventsCount ?? 0) + steps,
     lastConditionType: changed?.type ?? old.lastConditionType,
     lastConditionState: changed?.status ?? old.lastConditionState,
@@ -51,7 +51,7 @@ export function statusAfter(watermark: Watermark, cycle: Cycle, now: number): Wa
 }
 
 /** Such as "queue.depth is 8.6, above the high watermark". */
-export function describeValue({ sample, value, position }: Proposal): string {
+function describeValue({ sample, value, position }: Proposal): string {
   const amount = position === 'zero' ? '' : `${Math.trunc(value) / 1000}, `;
   return `${sample.metric.name} is ${amount}${POSITIONS[position]}`;
 }
@@ -74,7 +74,7 @@ function currentMetric({
   return { type, external: { metricName: name, metricSelector, currentValue: quantity } };
 }
 
-function modeFindings(watermark: Watermark): ConditionUpdate[] {
+function modeConditions(watermark: Watermark): ConditionUpdate[] {
   const flag = (type: string, holds: boolean, message: string): ConditionUpdate =>
     holds ? { type, holds, reason: type, message } : { type, holds, reason: `Not${type}` };
   const annotations = Object.keys(watermark.metadata.annotations ?? {});
@@ -86,9 +86,9 @@ function modeFindings(watermark: Watermark): ConditionUpdate[] {
   ];
 }
 
-function cycleFindings(watermark: Watermark, { decision, obstacle }: Cycle): ConditionUpdate[] {
+function cycleConditions(watermark: Watermark, { decision, obstacle }: Cycle): ConditionUpdate[] {
   if (obstacle) {
-    // The sides are cleared too: a delay counts only time in which the value was seen.
+    // Above and Below are cleared too, so that a delay counts only time in which the value was known.
     const types = ['AbleToScale', 'ScalingLimited', 'ConvergeToWatermark'];
     const { reason, message } = obstacle;
     return [

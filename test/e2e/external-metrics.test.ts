@@ -27,7 +27,8 @@ const WORKFLOW = ['-w', 'external-metrics'];
 
 const folder = mkdtempSync(join(tmpdir(), 'vpsie-external-metrics-'));
 const provider = { endpoints: [] };
-let [jobs, lag] = [0, 0];
+let jobs = 0;
+let lag = 0;
 let datadog, standby, exporter, prometheus;
 
 function exposition() {
@@ -60,9 +61,11 @@ beforeAll(async () => {
     },
   });
   stage.workerArgs.push(
-    ...['--prometheus-url', prometheus.url, '--prometheus-username', 'autoscaler'],
-    ...['--prometheus-password-file', join(folder, 'password')],
-    ...['--prometheus-tls-ca', files.ca, '--prometheus-tls-server-name', GATEWAY_NAME],
+    `--prometheus-url=${prometheus.url}`,
+    '--prometheus-username=autoscaler',
+    `--prometheus-password-file=${join(folder, 'password')}`,
+    `--prometheus-tls-ca=${files.ca}`,
+    `--prometheus-tls-server-name=${GATEWAY_NAME}`,
   );
 });
 const stage = useStage({ externalMetrics: provider });
@@ -124,7 +127,7 @@ test('an HPA follows a Datadog metric up and down, and holds while it is stale',
   await stage.untilEvent('web', 'ExternalMetricRecovered');
 });
 
-test('one bad query among good ones fails alone, and each DatadogMetric says how it fares', async () => {
+test('one bad query among good ones fails alone, and each DatadogMetric shows its own state', async () => {
   datadog.set('load', 7, { cluster: 'sandbox' });
   await define('DatadogMetric', 'good', 'sum:load{cluster:%%tag_kube_cluster_name%%}');
   await define('DatadogMetric', 'bad', 'median:load{*}');
@@ -177,21 +180,16 @@ test('queries fail over to a second endpoint, and come back', async () => {
   expect(await stage.metrics()).toContain(`endpoint="${datadog.url}",status="503"}`);
 });
 
-test('an HPA follows a metric of a real Prometheus up and down', async () => {
+test('an HPA follows a real Prometheus up and down, and holds while one series says -1', async () => {
   jobs = 60;
   const queues = { key: 'queue', operator: 'In', values: ['v1.2', 'other'] };
-  await stage.deploy('web', 1);
+  await Promise.all([stage.deploy('web', 1), stage.deploy('consumer', 1)]);
   await autoscale('web', { name: 'prometheus@Jobs', selector: { matchExpressions: [queues] } });
-  await untilReplicas('web', 6);
-  jobs = 20;
-  await untilReplicas('web', 2);
-});
-
-test('an HPA holds while one series says -1', async () => {
-  await stage.deploy('consumer', 1);
   await autoscale('consumer', 'prometheus@lag');
-  await untilReplicas('consumer', 3);
+  await Promise.all([untilReplicas('web', 6), untilReplicas('consumer', 3)]);
+  jobs = 20;
   lag = -1;
+  await untilReplicas('web', 2);
   await until('the HPA to name the value', async () => {
     const { conditions } = (await stage.api.get(`${HPAS}/consumer`)).status;
     return conditions.some(({ message }) => message.includes('The value is -1'));
@@ -244,14 +242,17 @@ test('a PrometheusMetric gives one finite number, or says why not', async () => 
   expect((await stage.untilEvent('sly', 'ExternalMetricFailed')).message).toMatch(/no recent data/);
 });
 
-test('the workflow adds no history for new values, outlives Terminate, and collects [long]', async () => {
+test('new values add no history, no secret shows, and entries are collected without the workflow', async () => {
   datadog.set('load', 1);
   await autoscale('quiet', 'load');
   await until('older entries to go', async () => {
     const entries = await stored();
     return entries.length === 1 && entries[0].includes('"default/load"');
   });
-  await untilRefreshes(2);
+  const details = ['workflow', 'query', ...WORKFLOW, '--name', '__temporal_workflow_metadata'];
+  await until('the summary', async () =>
+    (await stage.sandbox.temporal(...details)).includes('Serving 1 of 1 external metrics'),
+  );
   const history = () => stage.sandbox.temporal('workflow', 'show', ...WORKFLOW, '-o', 'json');
   const before = await history();
   for (const value of [2, 3]) {
@@ -259,8 +260,6 @@ test('the workflow adds no history for new values, outlives Terminate, and colle
     await untilServed('load', value);
   }
   expect(await history()).toBe(before);
-  const details = ['workflow', 'query', ...WORKFLOW, '--name', '__temporal_workflow_metadata'];
-  expect(await stage.sandbox.temporal(...details)).toContain('Serving 1 of 1 external metrics');
 
   const visible = [before, stage.worker.logs(), await stage.metrics(), ...(await stored())].join();
   for (const secret of [datadog.apiKey, datadog.appKey, standby.apiKey, PASSWORD]) {
@@ -272,7 +271,7 @@ test('the workflow adds no history for new values, outlives Terminate, and colle
   await until('the store to be empty', async () => (await stored()).length === 0);
 });
 
-test('the store leaves out what would not fit in its ConfigMaps [long]', async () => {
+test('the store leaves out what would not fit in its ConfigMaps', async () => {
   const kube = new KubeClient(loadKubeconfig({ path: stage.sandbox.kubeconfig }));
   const store = new MetricStore(kube, { namespace: 'default', name: 'full' }, silentLogger());
   const entry = { metric: '€'.repeat(300), error: '€'.repeat(300), query: 'q', checkedAt: 1 };
@@ -310,7 +309,7 @@ test('with no cloud credentials, one replica fetches a new metric at once and an
     DD_EXTERNAL_METRICS_PROVIDER_REFRESH_PERIOD: '3600',
     DD_EXTERNAL_METRICS_PROVIDER_HPA_LABEL_SELECTOR: '!theirs',
   };
-  // The first takes the API's port, and never reaches a Temporal.
+  // The first takes the API's port, and never leads, because it never reaches a Temporal.
   const nowhere = `--temporal-address=127.0.0.1:${await reservePort()}`;
   await stage.sandbox.startWorker([...alone, nowhere], { env });
   await until("the last worker's workflows to end", async () => {
@@ -337,7 +336,7 @@ test('with no cloud credentials, one replica fetches a new metric at once and an
   await until('that HPA to be left alone', async () => (await read('first')).startsWith('404'));
 });
 
-test("a worker that is started from sandbox.json takes the sandbox's API over [long]", async () => {
+test("a worker that is started from sandbox.json takes the sandbox's API over", async () => {
   await Promise.all(stage.sandbox.workers.map((worker) => worker.stop(0)));
   const [command, ...args] = [...stage.sandbox.worker.command, ...stage.workerArgs];
   const env = { ...withoutDatadogSettings(process.env), ...stage.sandbox.worker.env };
@@ -351,9 +350,9 @@ test("a worker that is started from sandbox.json takes the sandbox's API over [l
   }
 });
 
-test('a dry run says what it would serve, and writes nothing [long]', async () => {
-  datadog.set('rehearsed', 4);
-  await define('DatadogMetric', 'dry', 'sum:rehearsed{*}', { [ALWAYS_ACTIVE]: 'true' });
+test('a dry run says what it would serve, and writes nothing', async () => {
+  datadog.set('previewed', 4);
+  await define('DatadogMetric', 'dry', 'sum:previewed{*}', { [ALWAYS_ACTIVE]: 'true' });
   const before = await stored();
   const worker = await stage.startWorker(['--dry-run', '--node-scaling=false']);
   await untilRefreshes(2);
@@ -362,12 +361,9 @@ test('a dry run says what it would serve, and writes nothing [long]', async () =
   expect((await stage.api.get(`${QUERIES.DatadogMetric}/dry`)).status).toBeUndefined();
 });
 
-test('the workflow ends once the feature is turned off [long]', async () => {
+test('the workflow ends once the feature is turned off', async () => {
   expect(await runningWorkflows()).toContain('external-metrics');
   await Promise.all(stage.sandbox.workers.map((worker) => worker.stop(0)));
-  const worker = await stage.sandbox.startWorker(['--external-metrics=false']);
+  await stage.sandbox.startWorker(['--external-metrics=false']);
   await until('it to end', async () => !(await runningWorkflows()).includes('external-metrics'));
-  // Temporal's SDK logs the activity that it does not know as an error, which fails any other test.
-  await worker.stop(0);
-  stage.sandbox.workers.pop();
 });

@@ -63,7 +63,9 @@ function launch(flags: string[]) {
       'test/e2e/fixtures/metrics-api-worker.js',
       `--kubeconfig=${kubeconfig}`,
       `--temporal-address=${LOOPBACK}:${temporalPort}`,
-      ...['--metrics-addr=0', '--health-addr=0', ...flags],
+      '--metrics-addr=0',
+      '--health-addr=0',
+      ...flags,
     ],
   });
 }

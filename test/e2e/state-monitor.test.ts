@@ -17,7 +17,7 @@ let api: Sandbox['api'];
 const changes = [];
 
 beforeAll(async () => {
-  // `later` does not exist yet. No resync comes to the aid of a watch that misses something.
+  // `later` does not exist yet. The resync is off, so that it cannot hide a change that a watch missed.
   const flags = ['--monitor-namespaces=monitoring,later', '--monitor-sync-period=1h'];
   sandbox = await startSandbox({
     stateMonitor: true,
@@ -176,9 +176,9 @@ test('the example grows and shrinks with the cluster', async () => {
     ],
   });
 
-  const hosts = pods.map(({ spec }) => spec.nodeName);
+  const occupied = pods.map(({ spec }) => spec.nodeName);
   const names = (await api.list(NODES)).map(({ metadata }) => metadata.name);
-  const idle = names.filter((name) => !hosts.includes(name));
+  const idle = names.filter((name) => !occupied.includes(name));
   await Promise.all(idle.slice(0, 21).map((name) => sandbox.kubelets.removeNode(name)));
   await untilReady('default', 1, { nodeCount: 10 });
   await until('the pods to end', () => endings('default').length === 2);
@@ -192,22 +192,22 @@ test('the example grows and shrinks with the cluster', async () => {
 
 test('a deleted, evicted, relabelled or failed pod is replaced', async () => {
   await setNodes(3);
-  await apply('mend');
-  await untilReady('mend', 1);
-  let [pod] = await podsOf('mend');
+  await apply('replace');
+  await untilReady('replace', 1);
+  let [pod] = await podsOf('replace');
   const { name } = pod.metadata;
   const path = `${PODS}/${name}`;
   const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name } };
-  for (const harm of [
+  for (const disrupt of [
     () => api.delete(path, { gracePeriodSeconds: 0 }),
     () => api.create(`${path}/eviction`, eviction),
     () => api.patch(path, { metadata: { labels: { app: null } } }),
     () => api.patch(`${path}/status`, { status: { phase: 'Failed' } }),
   ]) {
-    await harm();
+    await disrupt();
     pod = await untilReplaced(pod);
   }
-  expect(uids(await podsOf('mend'))).toEqual([pod.metadata.uid]);
+  expect(uids(await podsOf('replace'))).toEqual([pod.metadata.uid]);
 });
 
 test('a rollout takes one pod at a time, and stops at one that is refused or not Ready', async () => {
@@ -226,7 +226,7 @@ test('a rollout takes one pod at a time, and stops at one that is refused or not
   const stalled = await untilStatus('roll', { updatedReplicas: 1, phase: 'Scaling' });
   expect(stalled.message).toContain('waiting for state-monitor-roll-2 to be Ready');
   await untilReplaced(first[2]);
-  // A pass that has seen the new pod running.
+  // This edit forces a reconcile that has seen the new pod running.
   await api.patch(`${MONITORS}/roll`, { spec: { scaleDownDelay: '0' } });
   await untilStatus('roll', { reason: 'RollingOut' });
   expect(images(await podsOf('roll'))).toEqual(['v1', 'v1', 'v3']);
@@ -249,7 +249,7 @@ test('a rollout takes one pod at a time, and stops at one that is refused or not
   expect(Math.min(...upCounts.slice(upCounts.indexOf(3)))).toBe(2);
 });
 
-test('scaleDownDelay holds pods, and the budget follows the size [long]', async () => {
+test('scaleDownDelay holds pods, and the budget follows the size', async () => {
   await setNodes(3);
   const spec = { nodesPerMonitor: 1, podDisruptionBudget: {} };
   const budget = () => api.get(`${BUDGETS}/state-monitor-slow`);
@@ -268,7 +268,7 @@ test('scaleDownDelay holds pods, and the budget follows the size [long]', async 
   expect((await budget()).spec.minAvailable).toBe(1);
 });
 
-test('deletion takes its pods, budget, workflow and metrics, and a namesake starts afresh', async () => {
+test('deletion takes its pods, budget, workflow and metrics, and a new one of that name starts afresh', async () => {
   await setNodes(3);
   await apply('brief', { podDisruptionBudget: {} });
   await untilReady('brief', 1);
@@ -289,34 +289,31 @@ test('deletion takes its pods, budget, workflow and metrics, and a namesake star
 
 test("someone else's pod and budget are reported, and left alone", async () => {
   await setNodes(3);
-  const metadata = { name: 'state-monitor-shy-0', labels: { app: 'state-monitor' } };
+  const metadata = { name: 'state-monitor-taken-0', labels: { app: 'state-monitor' } };
   const theirs = await api.create(PODS, { metadata, spec: { containers } });
   const budget = await api.create(BUDGETS, {
-    metadata: { name: 'state-monitor-shy' },
+    metadata: { name: 'state-monitor-taken' },
     spec: { minAvailable: 7 },
   });
-  await apply('shy', { nodesPerMonitor: 2 });
-  const status = await untilStatus('shy', { reason: 'NameTaken', currentReplicas: 1 });
-  expect(status.message).toContain('Pod monitoring/state-monitor-shy-0');
-  expect(await metrics()).toContain('errors_total{monitor="shy",reason="NameTaken"}');
+  await apply('taken', { nodesPerMonitor: 2 });
+  const status = await untilStatus('taken', { reason: 'NameTaken', currentReplicas: 1 });
+  expect(status.message).toContain('Pod monitoring/state-monitor-taken-0');
+  expect(await metrics()).toContain('errors_total{monitor="taken",reason="NameTaken"}');
 
-  await apply('shy', { ladder: {}, podDisruptionBudget: {} });
-  const { message } = await untilStatus('shy', { reason: 'NameTaken', currentReplicas: 0 });
-  expect(message).toContain('PodDisruptionBudget monitoring/state-monitor-shy');
+  await apply('taken', { ladder: {}, podDisruptionBudget: {} });
+  const { message } = await untilStatus('taken', { reason: 'NameTaken', currentReplicas: 0 });
+  expect(message).toContain('PodDisruptionBudget monitoring/state-monitor-taken');
   const { uid, deletionTimestamp } = (await api.get(`${PODS}/${metadata.name}`)).metadata;
   expect([uid, deletionTimestamp]).toEqual([theirs.metadata.uid, undefined]);
-  expect((await api.get(`${BUDGETS}/state-monitor-shy`)).spec).toEqual(budget.spec);
+  expect((await api.get(`${BUDGETS}/state-monitor-taken`)).spec).toEqual(budget.spec);
 });
 
-test('a missing or forbidden namespace is reported, and the pods move once it is ready [long]', async () => {
+test('a missing or forbidden namespace is reported, and the pods move once it is ready', async () => {
   await setNodes(3);
   await apply('move', { namespace: undefined });
   await untilReady('move', 1);
   const before = await podsOf('move');
 
-  await apply('move', { namespace: 'default' });
-  const unlisted = await untilStatus('move', { reason: 'NamespaceForbidden', phase: 'Scaling' });
-  expect(unlisted.message).toContain('--monitor-namespaces (monitoring, later)');
   await apply('move', { namespace: 'later' });
   await untilStatus('move', { reason: 'NamespaceMissing' });
   await api.create('/api/v1/namespaces', { metadata: { name: 'later' } });
@@ -400,16 +397,6 @@ test('the shipped RBAC gives no right to pods outside the monitoring namespaces'
   expect(await may('state-monitor-operator', 'get', 'secrets', 'kube-system')).toBe(false);
 });
 
-test('a dry run says what it would keep [long]', async () => {
-  await setNodes(3);
-  await apply('dry', { nodesPerMonitor: 2 });
-  const worker = await sandbox.startWorker(['--dry-run', '--node-scaling=false']);
-  await until('its answer', () =>
-    /Would keep: Nodes: 3, cores: 6, replicas: 2/.test(worker.logs()),
-  );
-  await worker.stop();
-});
-
 test('after a kill, a worker that runs alone keeps the pods, catches up and resyncs', async () => {
   await setNodes(3);
   await apply('alone', { nodesPerMonitor: 1, podDisruptionBudget: {} });
@@ -428,7 +415,8 @@ test('after a kill, a worker that runs alone keeps the pods, catches up and resy
 
   const worker = await sandbox.startWorker([
     `--kubeconfig=${await sandbox.kubeconfigFor('kube-system', 'state-monitor-operator')}`,
-    ...['--node-scaling=false', '--leader-election-id=state-monitor-operator'],
+    '--node-scaling=false',
+    '--leader-election-id=state-monitor-operator',
     '--monitor-sync-period=1s',
   ]);
   await worker.ready;

@@ -8,7 +8,7 @@ import { DEPLOYMENTS, Stage } from '../support/stage.js';
 
 const WPAS = '/apis/datadoghq.com/v1alpha1/namespaces/default/watermarkpodautoscalers';
 const METRIC = 'nginx.net.request_per_s';
-const BRISK = {
+const SHORT_WINDOWS = {
   upscaleForbiddenWindowSeconds: 1,
   downscaleForbiddenWindowSeconds: 1,
   scaleDownLimitFactor: 50,
@@ -47,7 +47,7 @@ function apply(name, spec = {}, metadata = {}) {
       ...example.spec,
       scaleTargetRef: { ...example.spec.scaleTargetRef, name },
       metrics: [{ type: 'External', external: { ...external, metricSelector } }],
-      ...BRISK,
+      ...SHORT_WINDOWS,
       ...spec,
     },
   });

@@ -35,8 +35,11 @@ export async function startMetricsServer(api: Api) {
     kind: 'APIService',
     metadata: { name: 'v1beta1.metrics.k8s.io' },
     spec: {
-      ...{ group: 'metrics.k8s.io', version: 'v1beta1', insecureSkipTLSVerify: true },
-      ...{ groupPriorityMinimum: 100, versionPriority: 100 },
+      group: 'metrics.k8s.io',
+      version: 'v1beta1',
+      insecureSkipTLSVerify: true,
+      groupPriorityMinimum: 100,
+      versionPriority: 100,
       service: { ...metadata, port: (server.address() as AddressInfo).port },
     },
   });

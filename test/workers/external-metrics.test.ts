@@ -1,26 +1,34 @@
 // The refresher and the reader, around a store in memory and sources that the test holds up.
-import { Refresher } from '../../activities/external-metrics/refresher.js';
+import { jest } from '@jest/globals';
+import { systemClock } from '../../adapters/clock.js';
 import { storeKey } from '../../adapters/external-metrics/store.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
 import { identityOf } from '../../core/external-metrics/request.js';
 import { until } from '../../sandbox/until.js';
 import { createReader } from '../../workers/external-metrics/reader.js';
+import { Refresher } from '../../workers/external-metrics/refresher.js';
 
 const request = (name) => ({ namespace: 'shop', name });
 const keyOf = (name) => storeKey(identityOf(request(name)));
+
+const terms = [];
+afterEach(() => {
+  for (const term of terms.splice(0)) term.abort();
+  jest.useRealTimers();
+});
 
 function setUp() {
   const wants = new Map();
   const faults = {
     list: false,
     save: false,
+    hang: undefined,
     full: false,
     prometheus: Promise.resolve(),
     suspects: Promise.resolve(),
   };
   const asked = [];
-  const reports = [];
   let stored = new Map();
   const fail = (on) => (on ? Promise.reject(new Error('The API server is down')) : undefined);
   const demand = { wants: () => wants, informers: [{ catchUp: async () => fail(faults.list) }] };
@@ -28,6 +36,7 @@ function setUp() {
     get: (key) => stored.get(key),
     load: async () => new Map(stored),
     async save(entries) {
+      await faults.hang;
       await fail(faults.save && entries.size > 0);
       if (faults.full) return [...entries.keys()];
       stored = new Map(entries);
@@ -47,113 +56,149 @@ function setUp() {
       );
     },
   }));
-  const replica = (refreshPeriod = 3_600_000) =>
-    new Refresher({
-      ...{ demand, store, sources, log: silentLogger(), metrics: createMetrics() },
+  function lead({ refreshPeriod = 3_600_000, timeout = undefined } = {}) {
+    const term = new AbortController();
+    terms.push(term);
+    const dependencies = {
+      demand,
+      store,
+      sources,
+      timeout,
+      clock: systemClock,
+      log: silentLogger(),
+      metrics: createMetrics(),
       schedule: { refreshPeriod, validityPeriod: 0, gcPeriod: 1 },
-      report: async (overview) => void reports.push(overview),
-    });
+      report: async () => {},
+    };
+    const refresher = new Refresher(dependencies, term.signal);
+    const summaries = [];
+    const running = refresher.run((summary) => summaries.push(summary));
+    return {
+      summaries,
+      wake: () => refresher.wake(),
+      untilShown: (pattern) => until(`${pattern}`, () => pattern.test(summaries.at(-1))),
+      stop: () => (term.abort(), running),
+    };
+  }
   const want = (name, source = 'Datadog') => {
     const query = { source, text: name, window: 0, maxAge: 60_000 };
     wants.set(keyOf(name), { request: request(name), owners: [], query });
   };
   const read = createReader(demand, store);
-  return { wants, want, faults, asked, reports, store, replica, read };
+  return { wants, want, faults, asked, store, lead, read };
 }
 
-const settle = (refresher) => refresher.run(() => true, new AbortController().signal);
-
-test('a source that hangs does not hold up the other', async () => {
-  const { want, faults, store, replica } = setUp();
+test('a source that is slow does not hold up the other', async () => {
+  const { want, faults, store, lead } = setUp();
   let release;
   faults.prometheus = new Promise((resolve) => (release = resolve));
   want('slow', 'Prometheus');
-  const refresher = replica();
-  const news = settle(refresher);
+  const leader = lead();
   for (const name of ['quick', 'later']) {
     want(name);
-    refresher.wake();
+    leader.wake();
     await until(name, () => store.get(keyOf(name)));
   }
   expect(store.get(keyOf('slow'))).toBeUndefined();
   release();
-  expect((await news).summary).toBe('Serving 3 of 3 external metrics');
+  await leader.untilShown(/^Serving 3 of 3 external metrics$/);
 });
 
 test('a query that hangs holds up no other of its source, and is served once it answers', async () => {
-  const { want, faults, asked, store, replica } = setUp();
+  const { want, faults, asked, store, lead } = setUp();
   let release;
   faults.suspects = new Promise((resolve) => (release = resolve));
   want('heavy');
   want('light');
-  const stop = new AbortController();
-  const running = replica(10).run(() => false, stop.signal);
+  lead({ refreshPeriod: 10 });
   const count = (text) => asked.filter((each) => each === text).length;
   await until('more refreshes of the other', () => count('light') > 5);
   expect(count('heavy')).toBe(2);
   release();
   await until('its value', () => store.get(keyOf('heavy')).value === 1);
-  stop.abort();
-  await expect(running).rejects.toThrow('aborted');
 });
 
-test('a retry goes on refreshing after the attempt that it overlapped has ended', async () => {
-  const { want, store, replica, reports } = setUp();
-  const refresher = replica();
-  const timedOut = new AbortController();
-  const stop = new AbortController();
-  const runs = [stop, timedOut].map(({ signal }) => refresher.run(() => false, signal));
-  const ended = runs.map((run) => run.catch((error) => error.name));
-  await until('both to wait', () => reports.length === 2);
-  timedOut.abort();
-  expect(await ended[1]).toBe('AbortError');
+test('a source that ignores its deadline has its metrics shown as failing', async () => {
+  jest.useFakeTimers();
+  const { want, faults, lead } = setUp();
+  faults.prometheus = new Promise(() => {});
+  want('stuck', 'Prometheus');
+  const { summaries } = lead({ refreshPeriod: 30_000 });
+  await jest.advanceTimersByTimeAsync(34_000);
+  expect(summaries).toEqual([]);
+  await jest.advanceTimersByTimeAsync(2000);
+  expect(summaries.at(-1)).toContain('shop/stuck: The refresh ran out of time');
+});
+
+test('a store that hangs is shown, and the refresh goes on once it answers', async () => {
+  const { want, faults, lead } = setUp();
+  want('load');
+  faults.hang = new Promise(() => {});
+  const leader = lead({ timeout: 50 });
+  await leader.untilShown(/not being refreshed: The API server did not answer/);
+  faults.hang = undefined;
+  await leader.untilShown(/^Serving 1 of 1/);
+});
+
+test('a leader whose term has ended stores nothing more, and its next term refreshes', async () => {
+  const { want, faults, asked, store, lead } = setUp();
+  let release;
+  faults.prometheus = new Promise((resolve) => (release = resolve));
+  want('late', 'Prometheus');
+  const first = lead();
+  await until('its query', () => asked.length === 1);
+  await first.stop();
+  release();
+  const second = lead();
+  await second.untilShown(/^Serving 1 of 1/);
+  expect([asked, first.summaries]).toEqual([['late', 'late'], []]);
 
   want('load');
-  refresher.wake();
+  second.wake();
   await until('a value', () => store.get(keyOf('load')));
-  stop.abort();
-  expect(await ended[0]).toBe('AbortError');
 });
 
 test('neither a failed save nor a move to another replica repeats a query', async () => {
-  const { want, faults, asked, replica, read } = setUp();
+  const { want, faults, asked, lead, read } = setUp();
   want('load');
-  const refresher = replica();
   faults.save = true;
-  await expect(settle(refresher)).rejects.toThrow('down');
+  const first = lead();
+  await first.untilShown(/down/);
   faults.save = false;
-  await settle(refresher);
-  await settle(replica());
+  await first.untilShown(/^Serving 1 of 1/);
+  await first.stop();
+  await lead().untilShown(/^Serving 1 of 1/);
   expect(asked).toEqual(['load']);
   expect((await read(request('load'))).value).toBe(1);
 });
 
 test('an entry is collected once its owner is gone, but not on a failed list', async () => {
-  const { wants, want, faults, store, replica } = setUp();
+  const { wants, want, faults, store, lead } = setUp();
   want('kept');
   want('gone');
-  const refresher = replica();
-  expect((await settle(refresher)).hasOrphans).toBe(false);
-  wants.delete(keyOf('gone'));
-  await refresher.run((news) => news.hasOrphans, new AbortController().signal);
+  const leader = lead();
+  await leader.untilShown(/^Serving 2 of 2/);
   faults.list = true;
-  await expect(refresher.collect()).rejects.toThrow('down');
+  wants.delete(keyOf('gone'));
+  leader.wake();
+  await leader.untilShown(/down/);
+  expect((await store.load()).size).toBe(2);
   faults.list = false;
-  expect(await refresher.collect()).toBe(1);
+  await leader.untilShown(/^Serving 1 of 1/);
   expect([...(await store.load()).keys()]).toEqual([keyOf('kept')]);
 });
 
 test('a metric for which the store has no room is reported as failing', async () => {
-  const { want, faults, replica } = setUp();
+  const { want, faults, lead } = setUp();
   want('load');
   faults.full = true;
-  expect((await settle(replica())).summary).toMatch(/shop\/load: The store .* is full/);
+  await lead().untilShown(/shop\/load: The store .* is full/);
 });
 
 test("a new HPA's first read waits for the first value", async () => {
-  const { want, replica, read } = setUp();
+  const { want, lead, read } = setUp();
   const reading = read(request('load'));
   want('load');
-  await settle(replica());
+  lead();
   expect((await reading).value).toBe(1);
 });

@@ -1,15 +1,14 @@
 import { Command } from 'commander';
-import { toObstacle } from '../../activities/state-monitor/pass.js';
-import { createMonitorActivities } from '../../activities/state-monitor/review.js';
+import { toObstacle } from '../../activities/state-monitor/refusals.js';
 import { KubeError } from '../../adapters/kubernetes/errors.js';
 import { MonitorCache } from '../../adapters/kubernetes/monitor-cache.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
-import { podOf } from '../../core/replicas/monitor-objects.js';
 import { until } from '../../sandbox/until.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
+import { stateMonitor } from '../../workers/state-monitor/module.js';
 import { recordingLogger } from '../support/logs.js';
-import { countedNodes, storedMonitor } from '../support/monitors.js';
+import { storedMonitor } from '../support/monitors.js';
 
 function optionsOf(...args) {
   const command = addWorkerFlags(new Command()).exitOverride();
@@ -43,47 +42,30 @@ describe("the API server's answer", () => {
   });
 });
 
-const scaleTargetRef = { kind: 'Deployment', name: 'dns' };
-
-describe('the status of a StateMonitor whose target has 3 replicas', () => {
-  /** On three nodes, in a cluster whose policy lets no pod be deleted. */
-  async function statusAfterReview(nodesPerReplica, pods = []) {
-    const monitor = storedMonitor({ scaleTargetRef, linear: { nodesPerReplica } });
-    const objects = new Map([
-      [Resource.stateMonitors, monitor],
-      [Resource.namespaces, {}],
-      [Resource.deployments, { spec: { replicas: 3 }, status: { replicas: 3 } }],
-    ]);
-    const kube = {
-      get: async (type) => objects.get(type),
-      list: async () => pods,
-      replace: async (_type, object) => object,
-      delete: () => Promise.reject(new KubeError(403, 'Forbidden', 'denied by a policy')),
-    };
-    const cache = { currentNodes: async () => countedNodes(3), autoscalers: { all: () => [] } };
-    const { reviewStateMonitor } = createMonitorActivities({
-      ...{ kube, cache, events: { record() {} }, metrics: createMetrics() },
-      ...{ namespaces: ['monitoring'], syncPeriod: 60_000 },
-    });
-    return (await reviewStateMonitor(monitor.metadata)).status;
-  }
-
-  test('counts them while an obstacle stops every write', async () => {
-    const status = await statusAfterReview(0.0001);
-    expect(status.conditions[0].reason).toBe('TooManyReplicas');
-    expect([status.currentReplicas, status.readyReplicas]).toEqual([3, undefined]);
+test('a dry run says what it would keep', async () => {
+  const node = (name) => ({
+    metadata: { name },
+    spec: {},
+    status: { allocatable: { cpu: '2' }, conditions: [{ type: 'Ready', status: 'True' }] },
   });
-
-  test('says that a pod from before the target cannot be deleted', async () => {
-    expect((await statusAfterReview(1)).phase).toBe('Ready');
-    expect(await statusAfterReview(1, [podOf(storedMonitor(), 0)])).toMatchObject({
-      currentReplicas: 3,
-      conditions: [{ status: 'False', reason: 'Refused', message: 'denied by a policy' }],
-    });
-  });
+  const objects = new Map([
+    [Resource.stateMonitors, [storedMonitor({ nodesPerMonitor: 2 })]],
+    [Resource.nodes, ['a', 'b', 'c'].map(node)],
+  ]);
+  const kube = {
+    pages: (type) => [{ items: objects.get(type) ?? [], metadata: { resourceVersion: '1' } }],
+    watch: () => new Promise(() => {}),
+  };
+  const { log, lines } = recordingLogger();
+  const options = optionsOf('--dry-run');
+  const feature = await stateMonitor.start({ kube, log, options, metrics: createMetrics() });
+  await feature.observe(AbortSignal.abort());
+  await feature.stop();
+  expect(lines.join()).toContain('Would keep: Nodes: 3, cores: 6, replicas: 2');
 });
 
 test('a watch of pods or of a target that cannot start is logged', async () => {
+  const scaleTargetRef = { kind: 'Deployment', name: 'dns' };
   const kube = {
     pages(type, { namespace }) {
       if (namespace) throw new KubeError(403, 'Forbidden', 'no right');

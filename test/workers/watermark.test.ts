@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { runCycle } from '../../activities/watermark/cycle.js';
+import { systemClock } from '../../adapters/clock.js';
 import { KubeError } from '../../adapters/kubernetes/errors.js';
 import { groupOf, Resource } from '../../adapters/kubernetes/paths.js';
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
@@ -8,7 +9,7 @@ import { until } from '../../sandbox/until.js';
 import { metricsApiAccess } from '../../workers/metrics-api/options.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
 import { watermark } from '../../workers/watermark/module.js';
-import { sceneOf } from '../core/replicas/watermark-scene.js';
+import { fixtureOf } from '../core/replicas/watermark-fixture.js';
 import { recordingLogger } from '../support/logs.js';
 
 const optionsOf = (...args) =>
@@ -33,7 +34,7 @@ test.each([
 
 /** One ready replica, and a value that calls for a second. `failures` are HTTP statuses. */
 function clusterOf(failures = {}) {
-  const wpa = sceneOf().watermark;
+  const wpa = fixtureOf().watermark;
   const state = { status: undefined, replicas: 1 };
   const pod = {
     metadata: { name: 'p', ownerReferences: [{ kind: 'ReplicaSet', name: 'web-1' }] },
@@ -60,6 +61,7 @@ function clusterOf(failures = {}) {
   const context = {
     kube,
     autoscalers: { all: () => [] },
+    clock: systemClock,
     metrics: createMetrics(),
     events: { record() {} },
   };
@@ -94,7 +96,8 @@ test.each([
 
 describe('a step', () => {
   test('is not taken if the resource changed meanwhile, as by a pause', async () => {
-    const [free, fenced] = [clusterOf(), clusterOf({ status: 409 })];
+    const free = clusterOf();
+    const fenced = clusterOf({ status: 409 });
     expect((await free.cycle())?.phase).toBe('Scaled');
     expect(await fenced.cycle()).toBeUndefined();
     expect([free.state.replicas, fenced.state.replicas]).toEqual([2, 1]);

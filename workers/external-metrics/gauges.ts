@@ -2,7 +2,7 @@ import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import type { Overview } from '../../core/external-metrics/overview.js';
 import { describeRequest } from '../../core/external-metrics/request.js';
 
-/** Every replica reports what it would serve. */
+/** The gauges come from the watched store, so every replica exports what it serves. */
 export function exportGauges(metrics: Metrics, overview: () => Overview): void {
   const { externalMetrics, externalMetricValue } = metrics;
   metrics.onScrape(() => {

@@ -1,6 +1,4 @@
-import { createExternalMetricActivities } from '../../activities/external-metrics/index.js';
-import { Refresher } from '../../activities/external-metrics/refresher.js';
-import { Reporter } from '../../activities/external-metrics/reporter.js';
+import { systemClock } from '../../adapters/clock.js';
 import { Demand } from '../../adapters/external-metrics/demand.js';
 import { MetricStore } from '../../adapters/external-metrics/store.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
@@ -13,14 +11,17 @@ import type { Feature, WorkerContext } from '../feature.js';
 import { startMetricsApi, type MetricsApi } from '../metrics-api/index.js';
 import { exportGauges } from './gauges.js';
 import type { ExternalMetricOptions } from './options.js';
+import { createPublisher } from './publisher.js';
 import { createReader } from './reader.js';
+import { Refresher } from './refresher.js';
+import { Reporter } from './reporter.js';
 import { createSources } from './sources.js';
 
 const WORKFLOW: DesiredWorkflow = {
   type: 'externalMetrics',
   id: WorkflowId.externalMetrics,
   args: [],
-  summary: 'Refreshes the external metrics that autoscalers ask for',
+  summary: 'The external metrics that autoscalers ask for',
   isWanted: () => Promise.resolve(true),
 };
 
@@ -38,17 +39,19 @@ export async function startExternalMetrics(
   const demand = new Demand(kube, { ...settings, rules, log });
   const store = new MetricStore(kube, { namespace: storeNamespace, name: storeName }, log);
   const reporter = new Reporter({ ...context, demand });
-  const refresher = new Refresher({
-    ...{ demand, store, log, metrics },
-    sources: createSources(settings, context),
-    schedule: settings,
-    report(overview) {
-      if (options.dryRun) logValues(overview, log);
-      return reporter.report(overview);
-    },
-  });
-  // No signal is needed: whichever replica runs the refresh sees the change through its own watch.
-  const changes = new Batch(() => refresher.wake());
+  const sources = createSources(settings, context);
+  const report = (overview: Overview): Promise<void> => {
+    if (options.dryRun) logValues(overview, log);
+    return reporter.report(overview);
+  };
+  // Every replica serves the store, but only the leader or a dry run has a refresher.
+  let refresher: Refresher | undefined;
+  const refresh = (until: AbortSignal, show: (summary: string) => void): Promise<void> => {
+    const dependencies = { ...context, demand, store, sources, report, schedule: settings };
+    refresher = new Refresher({ ...dependencies, clock: systemClock }, until);
+    return refresher.run(show);
+  };
+  const changes = new Batch(() => refresher?.wake());
   demand.onChange(() => changes.add());
   exportGauges(metrics, () => overviewOf(demand.wants(), (key) => store.get(key), Date.now()));
 
@@ -65,16 +68,17 @@ export async function startExternalMetrics(
   });
 
   return {
-    activities: createExternalMetricActivities(refresher),
+    activities: {},
     lead(temporal, until, searchAttributes) {
-      const roll = {
+      const leadership = { temporal, until, searchAttributes, log, metrics };
+      void refresh(until, createPublisher(leadership));
+      void new Dispatcher(leadership).keepRunning({
         types: WorkflowTypes.externalMetrics,
         list: () => [WORKFLOW],
         byNameEvery: options.syncPeriod,
-      };
-      void new Dispatcher({ temporal, until, searchAttributes, log, metrics }).keepRunning(roll);
+      });
     },
-    observe: async (until) => void (await refresher.run(() => false, until)),
+    observe: (until) => refresh(until, () => undefined),
     ready: () =>
       informers.every(({ healthy }) => healthy)
         ? undefined

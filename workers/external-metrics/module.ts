@@ -11,7 +11,7 @@ import type { ExternalMetricOptions } from './options.js';
 export const externalMetrics: FeatureModule = {
   workflowTypes: WorkflowTypes.externalMetrics,
   isOn: (options) => options.externalMetrics !== undefined,
-  // Discovery that fails holds up kubectl and the deletion of every namespace.
+  // While the metrics API is down, kubectl's discovery fails and no namespace can be deleted.
   worksWithoutTemporal: true,
   needs(options) {
     const settings = settingsOf(options);

@@ -75,7 +75,9 @@ export function externalMetricOptions(
     storeNamespace: flags.externalMetricsNamespace,
     datadogUrls: accounts.map(({ url }) => url),
     inertSettings: inertSettings(config),
-    ...{ datadogConfig, prometheus, queryEnv },
+    datadogConfig,
+    prometheus,
+    queryEnv,
   };
 }
 

@@ -7,7 +7,7 @@ import { identityOf } from '../../core/external-metrics/request.js';
 import { SECOND } from '../../core/time.js';
 
 /** The HPA controller asks as soon as an HPA exists, and after an error not for another 15 s. */
-const PATIENCE = { forOwner: SECOND / 4, forValue: 3 * SECOND };
+const WAIT = { forOwner: SECOND / 4, forValue: 3 * SECOND };
 const POLL = 25;
 
 /** Answers from this replica's watched copies, and so needs neither Temporal nor a source. */
@@ -19,13 +19,13 @@ export function createReader(demand: Demand, store: MetricStore): MetricReader {
       const reading = want && readingOf(want.query, store.get(key), Date.now());
       if (reading && 'error' in reading) throw new MetricError(503, reading.error);
       if (reading) return reading;
-      if (!want && waited >= PATIENCE.forOwner) {
+      if (!want && waited >= WAIT.forOwner) {
         throw new MetricError(
           404,
           `No autoscaler in ${request.namespace} has this metric and selector`,
         );
       }
-      if (waited >= PATIENCE.forValue) throw new MetricError(503, 'The metric has no value yet');
+      if (waited >= WAIT.forValue) throw new MetricError(503, 'The metric has no value yet');
       await sleep(POLL);
     }
   };

@@ -74,7 +74,7 @@ async function followFrontProxy(
   );
 }
 
-/** Rejects if there is no certificate to begin with. Later, the last good one stays. */
+/** Rejects if no certificate can be loaded at the start. After that, a failure keeps the last one. */
 async function followCertificate(
   { kube, log, metrics, options }: WorkerContext,
   server: MetricsApiServer,

@@ -3,11 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { MonitorCache } from '../../adapters/kubernetes/monitor-cache.js';
 import { toAutoscaler } from '../../core/replicas/autoscalers.js';
 import { targetOf } from '../../core/replicas/monitor-target.js';
-import { replicasFor, takeCensus } from '../../core/replicas/proportional.js';
+import { replicasFor, countNodes } from '../../core/replicas/proportional.js';
 import type { StateMonitor } from '../../core/api/state-monitor.js';
 import { Batch } from '../batch.js';
 
-/** What calls for a write is told at once. What only the status shows is batched. */
+/** A change that needs a write wakes the workflow at once. One that only the status shows is batched. */
 export function listen(cache: MonitorCache, wake: (monitor: StateMonitor) => void): void {
   const waiting = new Set<string>();
   const batch = new Batch(() => {
@@ -22,7 +22,7 @@ export function listen(cache: MonitorCache, wake: (monitor: StateMonitor) => voi
 
   cache.monitors.onChange((before, after) => {
     const monitor = after ?? before;
-    if (monitor && editionOf(before) !== editionOf(after)) wake(monitor);
+    if (monitor && fingerprintOf(before) !== fingerprintOf(after)) wake(monitor);
   });
 
   cache.nodes.onChange((before, after) => {
@@ -30,19 +30,20 @@ export function listen(cache: MonitorCache, wake: (monitor: StateMonitor) => voi
     const nodes = cache.nodes.all();
     for (const monitor of cache.monitors.all()) {
       const { spec, status } = monitor;
-      const [was, is] = [before, after].map((node) => takeCensus(spec, node ? [node] : [], 1));
+      const was = countNodes(spec, before ? [before] : [], 1);
+      const is = countNodes(spec, after ? [after] : [], 1);
       const isSame =
         before?.millicores === after?.millicores && before?.hasStarted === after?.hasStarted;
       if (isSame && isDeepStrictEqual(was, is)) continue;
-      const census = takeCensus(spec, nodes, status?.nodeCount);
-      const resizes = replicasFor(spec, census) !== status?.calculatedReplicas;
+      const counts = countNodes(spec, nodes, status?.nodeCount);
+      const resizes = replicasFor(spec, counts) !== status?.calculatedReplicas;
       if (resizes) wake(monitor);
-      // Again in any case: another replica cannot tell from the count that it has missed an edit.
+      // Wake it again later, because the replica that runs it may not have seen this edit yet.
       wakeSoon(monitor);
     }
   });
 
-  // Batched, so that a quarrel with another controller over the count cannot become a busy loop.
+  // Batched, so that a conflict with another controller over the replicas cannot become a busy loop.
   cache.onTargetChange((title) => {
     const sizing = cache.monitors.all().filter((monitor) => targetOf(monitor)?.title === title);
     sizing.forEach(wakeSoon);
@@ -57,13 +58,15 @@ export function listen(cache: MonitorCache, wake: (monitor: StateMonitor) => voi
     pods.onChange((before, after) => {
       if (isDeepStrictEqual(before, after)) return;
       const monitor = cache.monitors.get((before?.owner ?? after?.owner)?.name ?? '');
-      if (monitor) (!after || after.finished ? wake : wakeSoon)(monitor);
+      if (!monitor) return;
+      if (!after || after.finished) wake(monitor);
+      else wakeSoon(monitor);
     });
   }
 }
 
-/** The same across our own writes of the status. */
-function editionOf(monitor: StateMonitor | undefined): string {
+/** Leaves out the status, so that our own writes of it wake nothing. */
+function fingerprintOf(monitor: StateMonitor | undefined): string {
   const { uid, generation, deletionTimestamp } = monitor?.metadata ?? {};
   return [uid, generation, deletionTimestamp].join();
 }

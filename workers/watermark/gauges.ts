@@ -3,7 +3,7 @@ import type { Watermark } from '../../core/api/watermark.js';
 import type { Quantity } from '../../core/scheduling/objects.js';
 import { parseQuantity } from '../../core/scheduling/quantity.js';
 
-/** From the resources, so that every replica exports the same. */
+/** The gauges are read from the resources, so that every replica exports the same. */
 export function exportGauges(metrics: Metrics, all: () => Watermark[]): void {
   const { watermarkValue, watermarkLow, watermarkHigh, watermarkCondition } = metrics;
   const { watermarkCurrentReplicas: current, watermarkDesiredReplicas: desired } = metrics;

@@ -1,52 +1,82 @@
-import { EventEmitter } from 'node:events';
-import { evaluate, type ReadDependencies } from '../../activities/watermark/evaluate.js';
-import { createWatermarkActivities, needsWorkflow } from '../../activities/watermark/index.js';
-import { pause } from '../../adapters/abort.js';
+import { createWatermarkActivities, isWorkflowWanted } from '../../activities/watermark/index.js';
+import { observe } from '../../activities/watermark/observe.js';
+import { aborted } from '../../adapters/abort.js';
+import { systemClock } from '../../adapters/clock.js';
 import { AutoscalerCache } from '../../adapters/kubernetes/autoscaler-cache.js';
 import { Informer } from '../../adapters/kubernetes/informer.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
-import { isNews, reportOf, type WatermarkReport } from '../../core/replicas/watermark-report.js';
+import { planCycle } from '../../core/replicas/watermark-cycle.js';
 import { keyOf, refOf } from '../../core/api/names.js';
 import type { Watermark } from '../../core/api/watermark.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Dispatcher, type DesiredWorkflow } from '../dispatcher.js';
 import type { Feature, WorkerContext } from '../feature.js';
+import { keepWakingOrphans } from '../orphaned-workflows.js';
+import { Poller } from '../poller.js';
+import { createChecker } from './checker.js';
 import { exportGauges } from './gauges.js';
 
 export async function startWatermark(context: WorkerContext): Promise<Feature> {
-  const { kube, options, log, metrics, events } = context;
+  const { kube, options, log, metrics } = context;
   const convert = (raw: Watermark): Watermark => raw;
   const cache = new Informer(kube, Resource.watermarks, { convert, log });
   const autoscalers = new AutoscalerCache(kube, log);
   await Promise.all([cache.start(), autoscalers.start()]);
   exportGauges(metrics, () => cache.all());
+  const store = new Store<Watermark>(kube, Resource.watermarks);
+  const dependencies = { ...context, store, autoscalers, clock: systemClock };
 
-  // An edit goes straight to the activity, on whichever replica runs it, and so adds no history.
-  const edits = new EventEmitter();
-  let dispatcher: Dispatcher | undefined;
+  // Every replica watches, but only the leader or a dry run has a poller.
+  let poller: Poller | undefined;
+  let wakeWorkflow: ((watermark: Watermark) => void) | undefined;
   cache.onChange((before, after) => {
-    if (editionOf(before) === editionOf(after)) return;
-    if (before) edits.emit(before.metadata.uid);
-    if (after) dispatcher?.ensure(chargeOf(context, after));
+    if (isSameButForStatus(before, after)) return;
+    if (after && !after.metadata.deletionTimestamp) poller?.wake(keyOf(after.metadata));
+    else if (before) wakeWorkflow?.(before);
   });
 
-  const period = options.watermarkPeriod;
+  function pollEach(until: AbortSignal, poll: (key: string) => Promise<void>): void {
+    const exists = (key: string): boolean => isWorkflowWanted(cache.get(key));
+    const period = options.watermarkPeriod;
+    poller = new Poller({ type: 'watermark', period, until, exists, poll, log, metrics });
+    for (const { metadata } of cache.all()) poller.wake(keyOf(metadata));
+  }
+
   return {
-    activities: createWatermarkActivities({ kube, autoscalers, events, metrics, edits, period }),
+    activities: createWatermarkActivities(dependencies),
     lead(temporal, until, searchAttributes) {
-      dispatcher = new Dispatcher({ temporal, until, searchAttributes, log, metrics });
-      void dispatcher.keepRunning({
+      const leadership = { temporal, until, searchAttributes, log, metrics };
+      const dispatcher = new Dispatcher(leadership);
+      const workflowOf = (watermark: Watermark): DesiredWorkflow =>
+        desiredWorkflow(store, watermark);
+      const desired = {
         types: WorkflowTypes.watermark,
-        list: () =>
-          cache
-            .all()
-            .filter(needsWorkflow)
-            .map((each) => chargeOf(context, each)),
+        list: () => cache.all().filter(isWorkflowWanted).map(workflowOf),
         byNameEvery: options.syncPeriod,
-      });
+      };
+      wakeWorkflow = (watermark) => dispatcher.wake(workflowOf(watermark));
+      pollEach(until, createChecker(dependencies, wakeWorkflow));
+      void dispatcher.keepRunning(desired);
+      void keepWakingOrphans(leadership, desired);
     },
-    observe: (until) => observe({ ...context, autoscalers }, () => cache.all(), until),
+    observe(until) {
+      // Nothing is written, so each resource's status is kept here from one cycle to the next.
+      const statuses = new Map<string, Watermark['status']>();
+      pollEach(until, async (key) => {
+        const stored = cache.get(key);
+        if (!stored) return;
+        const { uid } = stored.metadata;
+        const observed = await observe(dependencies, stored);
+        const spec = { ...stored.spec, dryRun: true };
+        const status = statuses.get(uid) ?? stored.status;
+        const plan = planCycle({ ...stored, spec, status }, observed, Date.now());
+        if (plan.needsWorkflow || !statuses.has(uid))
+          log.info({ watermark: key }, plan.report.summary);
+        statuses.set(uid, plan.status);
+      });
+      return aborted(until);
+    },
     ready: () => (cache.healthy ? undefined : 'A watch of the API server is cut off'),
     stop() {
       cache.stop();
@@ -55,43 +85,21 @@ export async function startWatermark(context: WorkerContext): Promise<Feature> {
   };
 }
 
-function chargeOf({ kube }: WorkerContext, watermark: Watermark): DesiredWorkflow {
+function desiredWorkflow(store: Store<Watermark>, watermark: Watermark): DesiredWorkflow {
   const ref = refOf(watermark);
   return {
     type: 'watermark',
     id: WorkflowId.watermark(ref),
     args: [ref],
     summary: `WatermarkPodAutoscaler ${keyOf(ref)}`,
-    isWanted: async () =>
-      needsWorkflow(await new Store<Watermark>(kube, Resource.watermarks).read(ref)),
+    isWanted: async () => isWorkflowWanted(await store.read(ref)),
   };
 }
 
-/** The same across our own writes of the status. */
-function editionOf(watermark: Watermark | undefined): string {
-  const { uid, generation, deletionTimestamp, annotations } = watermark?.metadata ?? {};
-  return JSON.stringify([uid, generation, deletionTimestamp, annotations]);
-}
-
-async function observe(
-  context: WorkerContext & ReadDependencies,
-  all: () => Watermark[],
-  until: AbortSignal,
-): Promise<void> {
-  const { log, options } = context;
-  let reports = new Map<string, WatermarkReport>();
-  while (!until.aborted) {
-    const last = reports;
-    reports = new Map();
-    for (const watermark of all()) {
-      const { metadata, spec } = watermark;
-      const cycle = await evaluate(context, watermark);
-      const report = reportOf({ ...watermark, spec: { ...spec, dryRun: true } }, cycle);
-      reports.set(metadata.uid, report);
-      if (isNews(report, last.get(metadata.uid))) {
-        log.info({ watermark: keyOf(metadata) }, report.summary);
-      }
-    }
-    await pause(options.watermarkPeriod, until);
-  }
+function isSameButForStatus(before: Watermark | undefined, after: Watermark | undefined): boolean {
+  const fingerprint = (watermark: Watermark | undefined): string => {
+    const { uid, generation, deletionTimestamp, annotations } = watermark?.metadata ?? {};
+    return JSON.stringify([uid, generation, deletionTimestamp, annotations]);
+  };
+  return fingerprint(before) === fingerprint(after);
 }

@@ -1,30 +1,29 @@
-import { continueAsNew, setCurrentDetails } from '@temporalio/workflow';
-import type { ExternalMetricActivities as Activities } from '../../activities/external-metrics/index.js';
+import {
+  condition,
+  continueAsNew,
+  defineSignal,
+  setCurrentDetails,
+  setHandler,
+  upsertMemo,
+} from '@temporalio/workflow';
+import { digest } from '../../core/digest.js';
 import { historyIsLong } from '../changes.js';
 import { plain } from '../display.js';
-import { remoteSteps } from '../steps.js';
 
-const retry = { initialInterval: '500ms', maximumInterval: '10s' } as const;
+/** Sent by the leader when a metric comes, goes, fails or recovers. */
+export const metricSummarySignal = defineSignal<[summary: string]>('summary');
 
-const { refreshExternalMetrics } = remoteSteps<Activities>({
-  startToCloseTimeout: '365 days',
-  heartbeatTimeout: '8s',
-  retry,
-  summary: 'Refresh the values, until a metric comes, goes, fails or recovers',
-});
-const { collectExternalMetrics } = remoteSteps<Activities>({
-  retry,
-  summary: 'Drop the entries whose owner is gone',
-});
-
-/** There is one in all, so that only one replica queries Datadog and Prometheus. */
-export async function externalMetrics(): Promise<never> {
-  let shown = '';
-  while (!historyIsLong()) {
-    const news = await refreshExternalMetrics(shown);
-    shown = news.summary;
-    setCurrentDetails(plain(shown).replaceAll('\n', '\n\n'));
-    if (news.hasOrphans) await collectExternalMetrics();
+/** Shows the state of the external metrics, which the leader refreshes, and keeps their history. */
+export async function externalMetrics(summary?: string): Promise<never> {
+  function show(text: unknown): void {
+    if (typeof text !== 'string') return;
+    summary = text;
+    setCurrentDetails(plain(text).replaceAll('\n', '\n\n'));
+    // The leader reads this to learn what is shown. A query would do too, but each one is billed.
+    upsertMemo({ summaryDigest: digest(text) });
   }
-  return continueAsNew<typeof externalMetrics>();
+  show(summary);
+  setHandler(metricSummarySignal, show, { description: 'Show this summary of the metrics' });
+  await condition(historyIsLong);
+  return continueAsNew<typeof externalMetrics>(summary);
 }

@@ -1,18 +1,18 @@
 import { continueAsNew, defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
-import type { MonitorActivities, MonitorRef } from '../../activities/state-monitor/review.js';
+import type { MonitorActivities, MonitorRef } from '../../activities/state-monitor/index.js';
 import type { StateMonitorStatus } from '../../core/api/state-monitor.js';
 import { Changes, historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';
 import { localSteps } from '../steps.js';
 
 // Counting and acting are one step, so that a retry never acts on an old count.
-const { reviewStateMonitor } = localSteps<MonitorActivities>({
+const { reconcileStateMonitor } = localSteps<MonitorActivities>({
   summary: 'Count the nodes, and keep the replicas in proportion',
 });
 
 export const monitorStatusQuery = defineQuery<StateMonitorStatus | undefined>('status');
 
-/** Runs one StateMonitor, until it is deleted. */
+/** Runs one StateMonitor until it is deleted. The leader signals `changed` when there is work. */
 export async function stateMonitor(
   monitor: MonitorRef,
   status?: StateMonitorStatus,
@@ -21,16 +21,16 @@ export async function stateMonitor(
   setHandler(monitorStatusQuery, () => status, { description: "The StateMonitor's status" });
 
   while (!historyIsLong()) {
-    const review = await reviewStateMonitor(monitor);
-    if (review.gone) {
-      // A namesake's signals come to this id, so its run follows at once.
-      return review.namesake && continueAsNew<typeof stateMonitor>(review.namesake);
+    const result = await reconcileStateMonitor(monitor);
+    if (result.gone) {
+      // A resource that was recreated under the same name shares this workflow id.
+      return result.recreated && continueAsNew<typeof stateMonitor>(result.recreated);
     }
-    status = review.status;
+    status = result.status;
     showFacets({ Phase: status.phase });
-    setCurrentDetails(review.summary.map(plain).join('\n\n'));
-    await changes.next(review.recheckAt, 'Next review');
+    setCurrentDetails(result.summary.map(plain).join('\n\n'));
+    await changes.next(result.recheckAt, 'Next check');
   }
-  // A new run begins with a review, so a `changed` signal that is pending here is not lost.
+  // A new run begins by reconciling, so a `changed` signal that is pending here is not lost.
   await continueAsNew<typeof stateMonitor>(monitor, status);
 }

@@ -1,78 +1,85 @@
 import {
   allHandlersFinished,
-  ApplicationFailure,
   condition,
   continueAsNew,
   defineQuery,
-  defineSignal,
-  defineUpdate,
   setCurrentDetails,
   setHandler,
+  sleep,
 } from '@temporalio/workflow';
 import type { WatermarkActivities } from '../../activities/watermark/index.js';
 import type { WatermarkReport } from '../../core/replicas/watermark-report.js';
 import type { ObjectRef } from '../../core/api/names.js';
-import { historyIsLong } from '../changes.js';
+import { SECOND } from '../../core/time.js';
+import { Changes, historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';
 import { takeOverCommands } from '../handover.js';
-import { remoteSteps, localSteps } from '../steps.js';
+import { localSteps, unlessFailed } from '../steps.js';
+import { Pauses, type PauseCommand } from './pauses.js';
 
-const { setWatermarkPaused } = localSteps<WatermarkActivities>({ summary: 'Pause or resume' });
-const { followWatermark } = remoteSteps<WatermarkActivities>({
-  startToCloseTimeout: '365 days',
-  heartbeatTimeout: '8s',
-  retry: { initialInterval: '500ms', maximumInterval: '10s' },
+// The attempts are few, because a pause waits for them.
+const { reconcileWatermark } = localSteps<WatermarkActivities>({
   summary: 'Keep the metric between its watermarks',
+  retry: { initialInterval: '500ms', maximumAttempts: 3 },
 });
 
 export const watermarkStatusQuery = defineQuery<WatermarkReport | undefined>('status');
 
-/** Runs one WatermarkPodAutoscaler, until it is deleted. Its history has an entry for each change. */
-export async function watermark(ref: ObjectRef, report?: WatermarkReport): Promise<void> {
+const AFTER_CONFLICT = SECOND / 2;
+const AFTER_FAILURE = 15 * SECOND;
+
+/** What a run hands to the next when it continues as new. */
+interface CarriedOver {
+  report?: WatermarkReport;
+  unapplied?: PauseCommand[];
+}
+
+/**
+ * Runs one WatermarkPodAutoscaler until it is deleted. The leader evaluates it every period, and
+ * signals `changed` only when there is something to do or to show. A failed step never fails the
+ * workflow, since a new run would not know the commands that this one had accepted.
+ */
+export async function watermark(ref: ObjectRef, carried: CarriedOver = {}): Promise<void> {
+  let { report } = carried;
+  const changes = new Changes();
+  const pauses = new Pauses(ref, carried.unapplied ?? [], () => changes.note());
   setHandler(watermarkStatusQuery, () => report, { description: 'What it last did, and why' });
-  acceptPauses(ref, applyTakenOver(ref));
+  pauses.unapplied.unshift(...(await commandsOfReplacedRun()));
 
-  if (report) show(report);
-
-  // Signals lengthen the history too, while the activity has nothing to say.
-  const timeToContinue = condition(historyIsLong);
-  let exists = true;
-  while (exists && !historyIsLong()) {
-    const news = await Promise.race([
-      followWatermark(ref, report),
-      timeToContinue.then(() => report),
-    ]);
-    exists = news !== 'gone';
-    if (news && news !== 'gone') show((report = news));
+  for (;;) {
+    // Nothing is scaled while a pause is still to be applied.
+    const mayScale = await pauses.applyAll();
+    if (historyIsLong()) {
+      // An update that is still waiting for its command cannot be carried over.
+      await condition(() => allHandlersFinished() || (mayScale && pauses.unapplied.length > 0));
+      if (!allHandlersFinished()) continue;
+      return continueAsNew<typeof watermark>(ref, { report, unapplied: pauses.unapplied });
+    }
+    const result = mayScale ? await unlessFailed(reconcileWatermark(ref)) : undefined;
+    if (!result) {
+      const step = mayScale ? 'The last cycle' : 'A pause or resume';
+      setCurrentDetails(`${step} failed, and will be tried again. The history has the error.`);
+      await changes.next(Date.now() + AFTER_FAILURE, 'Retry');
+    } else if (result.outcome === 'conflict') {
+      await changes.next(Date.now() + AFTER_CONFLICT, 'Retry');
+    } else if (result.outcome === 'done') {
+      report = result.report;
+      showFacets({ Phase: report.phase });
+      setCurrentDetails(plain(report.summary));
+      await changes.next();
+    } else {
+      pauses.close();
+      await condition(allHandlersFinished);
+      // A resource that was recreated under the same name shares this workflow id.
+      return result.recreated && continueAsNew<typeof watermark>(result.recreated);
+    }
   }
-  await condition(allHandlersFinished);
-  if (exists) await continueAsNew<typeof watermark>(ref, report);
 }
 
-function show({ phase, summary }: WatermarkReport): void {
-  showFacets({ Phase: phase });
-  setCurrentDetails(plain(summary));
-}
-
-async function applyTakenOver(ref: ObjectRef): Promise<void> {
-  const { unapplied = [] } = (await takeOverCommands()) ?? {};
-  for (const { name } of unapplied) await setWatermarkPaused(ref, name === 'pause');
-}
-
-/** Each is a signal and an update, and edits the resource once, in order of arrival. */
-function acceptPauses(ref: ObjectRef, earlier: Promise<unknown>): void {
-  let queue = earlier.then(() => true);
-  const commands = [
-    { name: 'pause', paused: true, description: 'Leave the replicas as they are' },
-    { name: 'resume', paused: false, description: 'Undo pause' },
-  ];
-  for (const { name, paused, description } of commands) {
-    const apply = (): Promise<boolean> =>
-      (queue = queue.then(() => setWatermarkPaused(ref, paused)));
-    const applyOrRefuse = async (): Promise<void> => {
-      if (!(await apply())) throw ApplicationFailure.nonRetryable('The resource is gone');
-    };
-    setHandler(defineSignal(name), async () => void (await apply()), { description });
-    setHandler(defineUpdate(name), applyOrRefuse, { description });
+async function commandsOfReplacedRun(): Promise<PauseCommand[]> {
+  for (;;) {
+    const commands = await unlessFailed(takeOverCommands().then((left) => left?.unapplied ?? []));
+    if (commands) return commands;
+    await sleep(AFTER_FAILURE);
   }
 }

@@ -1,10 +1,11 @@
 import { jest } from '@jest/globals';
-import { isSuspect, refreshFrom } from '../../../activities/external-metrics/round.js';
+import { systemClock as clock } from '../../../adapters/clock.js';
 import { DatadogEndpoint } from '../../../adapters/datadog/endpoint.js';
 import { FallbackApi } from '../../../adapters/datadog/fallback.js';
 import { readReply } from '../../../adapters/datadog/replies.js';
 import { DatadogSource } from '../../../adapters/datadog/source.js';
 import { DatadogSimulator } from '../../../sandbox/datadog/simulator.js';
+import { fetchEntries } from '../../../workers/external-metrics/fetch.js';
 import { listen } from '../../support/http-server.js';
 
 const { signal } = new AbortController();
@@ -48,9 +49,10 @@ const tracked = (texts, window = WINDOW) =>
   }));
 /** One refresh as the Refresher makes it, with the suspects apart. It updates the metrics' entries. */
 async function refreshAll(source, metrics) {
+  const isSuspect = ({ entry }) => entry?.suspect;
   const sets = [metrics.filter((metric) => !isSuspect(metric)), metrics.filter(isSuspect)];
   for (const set of sets) {
-    const entries = await refreshFrom(source, set, SCHEDULE, signal);
+    const entries = await fetchEntries(source, set, { schedule: SCHEDULE, clock, until: signal });
     for (const metric of set) metric.entry = entries.get(metric.key);
   }
   skew += 30_000;
@@ -74,7 +76,11 @@ describe('batches', () => {
   test('a query is sent once however many want it, with others of its window', async () => {
     const [a, b] = queriesFor(2);
     const metrics = [...tracked([a, b, a]), ...tracked([a], 900_000)];
-    const entries = await refreshFrom(sourceOf(), metrics, SCHEDULE, signal);
+    const entries = await fetchEntries(sourceOf(), metrics, {
+      schedule: SCHEDULE,
+      clock,
+      until: signal,
+    });
     expect(metrics.map(({ key }) => entries.get(key).value)).toEqual([1, 2, 1, 1]);
     expect(datadog.requests.map(({ query, seconds }) => `${seconds} ${query}`).sort()).toEqual([
       `300 ${a},${b}`,
@@ -94,10 +100,11 @@ describe('batches', () => {
     expect([await refresh(), await refresh(), await refresh()]).toEqual([12, 2, 2]);
   });
 
-  test('bad queries leave the sound ones their share of the rate limit', async () => {
+  test('bad queries leave the healthy ones their share of the rate limit', async () => {
     datadog.limitRate(120, 3_600_000);
     const bad = numbers(8).map((n) => `avg:nonsense${n}`);
-    const [source, metrics] = [sourceOf(), tracked([...queriesFor(2), ...bad])];
+    const source = sourceOf();
+    const metrics = tracked([...queriesFor(2), ...bad]);
     for (let round = 0; round < 25; round++) {
       const own = bad.map((text) => expect.stringMatching(`refused the query: .*${text}$`));
       expect(await refreshAll(source, metrics)).toEqual([1, 2, ...own]);
@@ -144,7 +151,8 @@ describe('once Datadog answers again, the next refresh has the values', () => {
       }));
       response.end(JSON.stringify({ status: 'ok', series }));
     });
-    const [source, metrics] = [sourceOf(account), tracked(['first', 'second', 'third'])];
+    const source = sourceOf(account);
+    const metrics = tracked(['first', 'second', 'third']);
     return Object.assign(state, { refresh: () => refreshAll(source, metrics) });
   }
   const ERROR = expect.any(String);
@@ -307,8 +315,8 @@ describe('an endpoint', () => {
     datadog.outage = 503;
     const options = { retryFor: 30_000, onRequest: () => (datadog.outage = undefined) };
     expect(await ask(sourceOf(datadog, options), queriesFor(1))).toEqual([1]);
-    const stranger = sourceOf({ url: datadog.url, apiKey: 'wrong', appKey: 'wrong' }, options);
-    expect((await ask(stranger, queriesFor(2)))[0]).toMatch(/403: check the keys and the site/);
+    const unauthorized = sourceOf({ url: datadog.url, apiKey: 'wrong', appKey: 'wrong' }, options);
+    expect((await ask(unauthorized, queriesFor(2)))[0]).toMatch(/403: check the keys and the site/);
     expect(datadog.requests.map(({ status }) => status)).toEqual([503, 200, 403]);
   });
 
@@ -331,7 +339,8 @@ describe('an endpoint', () => {
 describe('redundant endpoints', () => {
   function pair() {
     const kinds = ['answered', 'answered'];
-    const [calls, answers] = [[], []];
+    const calls = [];
+    const answers = [];
     const apis = kinds.map((_, index) => ({
       query: async () => (
         calls.push(index),

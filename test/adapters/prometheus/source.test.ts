@@ -4,8 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { jest } from '@jest/globals';
-import { refreshFrom } from '../../../activities/external-metrics/round.js';
+import { systemClock as clock } from '../../../adapters/clock.js';
 import { PrometheusSource } from '../../../adapters/prometheus/source.js';
+import { fetchEntries } from '../../../workers/external-metrics/fetch.js';
 import { listen } from '../../support/http-server.js';
 import { GATEWAY_NAME, writeCertificates } from '../../support/tls-gateway.js';
 
@@ -94,7 +95,11 @@ test('a query that drops the connection or times out fails alone, and a slow one
     request: { namespace: 'shop', name: key },
     query: { source: 'Prometheus', text: key, window: 0, maxAge: Infinity },
   }));
-  const entries = await refreshFrom(source, metrics, schedule, new AbortController().signal);
+  const entries = await fetchEntries(source, metrics, {
+    schedule,
+    clock,
+    until: new AbortController().signal,
+  });
   expect([...entries.values()].map(({ value, suspect }) => value ?? suspect)).toEqual([
     true,
     7,

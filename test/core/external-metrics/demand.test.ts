@@ -223,7 +223,8 @@ describe('an entry', () => {
   });
 
   test('is due at once, and is not served, after the clock has stepped back', () => {
-    const [earlier, all] = [NOW - 600_000, [{ entry: entryOf({ error: 'Bad', refused: true }) }]];
+    const earlier = NOW - 600_000;
+    const all = [{ entry: entryOf({ error: 'Bad', refused: true }) }];
     expect(dueAt(earlier, all, schedule)).toEqual(all);
     expect(served({ value: 1, at: NOW }, -1000).value).toBe(1);
     expect(served({ value: 1, at: NOW }, -600_000)).toEqual({ error: expect.any(String) });

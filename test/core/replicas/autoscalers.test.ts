@@ -81,6 +81,7 @@ test('a dry run yields to nothing', () => {
 });
 
 test('of two of ours that were made in the same second, just one carries on', () => {
-  const [one, other] = [wpa('a', 0), monitor('a', 0)];
+  const one = wpa('a', 0);
+  const other = monitor('a', 0);
   expect([reason(one, other), reason(other, one)].filter(Boolean)).toHaveLength(1);
 });

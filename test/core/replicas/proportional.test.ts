@@ -1,11 +1,11 @@
 import { sizeMonitor } from '../../../core/replicas/monitor-size.js';
-import { replicasFor, takeCensus, toCountedNode } from '../../../core/replicas/proportional.js';
+import { replicasFor, countNodes, toCountedNode } from '../../../core/replicas/proportional.js';
 import { TaintKey } from '../../../core/api/names.js';
 import { MINUTE } from '../../../core/time.js';
 import { NOW, rawNode } from '../../support/builders.js';
 import { countedNodes } from '../../support/monitors.js';
 
-const answer = (rule, nodes) => replicasFor(rule, takeCensus(rule, nodes));
+const answer = (rule, nodes) => replicasFor(rule, countNodes(rule, nodes));
 const someSchedulable = (schedulable, total, millicores = 1000) => [
   ...countedNodes(schedulable, { millicores }),
   ...countedNodes(total - schedulable, { millicores, schedulable: false }),
@@ -50,8 +50,10 @@ describe("the examples in cluster-proportional-autoscaler's tests", () => {
     [19, 10],
     [40, 20],
   ])('a ladder, in any order, takes %i to %i', (count, replicas) => {
-    const [sorted, shuffled] = [level(1, 2, 3, 4, 10, 20), level(10, 3, 20, 1, 4, 2)];
-    const [nodes, cores] = [count, count];
+    const sorted = level(1, 2, 3, 4, 10, 20);
+    const shuffled = level(10, 3, 20, 1, 4, 2);
+    const nodes = count;
+    const cores = count;
     expect(replicasFor({ ladder: { nodesToReplicas: sorted } }, { nodes, cores: 0 })).toBe(
       replicas,
     );
@@ -86,10 +88,10 @@ describe("the examples in cluster-proportional-autoscaler's tests", () => {
       rawNode('not-ready', { cpu: 3, labels, ready: false, readySince: NOW }),
       rawNode('other', { cpu: 4, labels: { pool: 'b' } }),
     ].map((node) => toCountedNode(node));
-    const census = (linear) => takeCensus({ linear, nodeSelector: { matchLabels: labels } }, nodes);
-    expect(census({ includeUnschedulableNodes: false })).toEqual({ nodes: 2, cores: 3 });
-    expect(census({ includeUnschedulableNodes: true })).toEqual({ nodes: 4, cores: 9 });
-    expect(census({})).toEqual({ nodes: 4, cores: 9 });
+    const counts = (linear) => countNodes({ linear, nodeSelector: { matchLabels: labels } }, nodes);
+    expect(counts({ includeUnschedulableNodes: false })).toEqual({ nodes: 2, cores: 3 });
+    expect(counts({ includeUnschedulableNodes: true })).toEqual({ nodes: 4, cores: 9 });
+    expect(counts({})).toEqual({ nodes: 4, cores: 9 });
   });
 });
 
@@ -110,14 +112,14 @@ describe('a node counts once it has been able to take pods', () => {
       (before, state) => toCountedNode(rawNode('n', state), before),
       undefined,
     );
-    expect(takeCensus({ ladder: { includeUnschedulableNodes: true } }, [node]).nodes).toBe(nodes);
+    expect(countNodes({ ladder: { includeUnschedulableNodes: true } }, [node]).nodes).toBe(nodes);
   });
 
   test('one that was silent when the worker started keeps the count up, and never raises it', () => {
     const silent = rawNode('silent', { ready: false, readySince: NOW });
     silent.status.conditions[0].status = 'Unknown';
     const nodes = [rawNode('ready'), silent].map((node) => toCountedNode(node));
-    const counts = [undefined, 1, 2, 5].map((before) => takeCensus({}, nodes, before).nodes);
+    const counts = [undefined, 1, 2, 5].map((before) => countNodes({}, nodes, before).nodes);
     expect(counts).toEqual([1, 1, 2, 2]);
   });
 
@@ -133,7 +135,7 @@ test('a ratio of 0 is unset, as in cluster-proportional-autoscaler', () => {
 });
 
 test('cores are rounded up once, not node by node', () => {
-  expect(takeCensus({}, countedNodes(3, { millicores: 1100 })).cores).toBe(4);
+  expect(countNodes({}, countedNodes(3, { millicores: 1100 })).cores).toBe(4);
 });
 
 test('a line never gives 0, and an empty ladder does', () => {

@@ -1,21 +1,24 @@
+import { planCycle } from '../../../core/replicas/watermark-cycle.js';
 import { isDue } from '../../../core/replicas/watermark-decision.js';
-import { isNews, reportOf } from '../../../core/replicas/watermark-report.js';
-import { Obstacle, PAUSED } from '../../../core/replicas/watermark-rules.js';
+import { Obstacle, PAUSED, rulesOf } from '../../../core/replicas/watermark-rules.js';
+import { externalSample } from '../../../core/replicas/watermark-samples.js';
 import { scales, statusAfter } from '../../../core/replicas/watermark-status.js';
 import { toTimestamp } from '../../../core/time.js';
-import { sceneOf, T0 } from './watermark-scene.js';
+import { fixtureOf, T0 } from './watermark-fixture.js';
 
-const [LOW, FINE, HIGH] = [1, 3, 8];
+const LOW = 1;
+const FINE = 3;
+const HIGH = 8;
 const NO_WINDOWS = { upscaleForbiddenWindowSeconds: 1, downscaleForbiddenWindowSeconds: 1 };
 
 describe('windows', () => {
   test('the first cycle skips window and delay', () => {
-    const { cycle } = sceneOf({ upscaleDelayAboveWatermarkSeconds: 100 });
+    const { cycle } = fixtureOf({ upscaleDelayAboveWatermarkSeconds: 100 });
     expect(isDue(cycle(0, 10, HIGH))).toBe(true);
   });
 
   test('it starts them even with no step: 60 s up, and 300 s down', () => {
-    const { cycle, condition, watermark } = sceneOf();
+    const { cycle, condition, watermark } = fixtureOf();
     cycle(0, 10, FINE);
     expect(watermark.status).toMatchObject({
       lastScaleTime: toTimestamp(T0),
@@ -31,9 +34,10 @@ describe('windows', () => {
   });
 
   test('replicas outside the bounds are put right at once, whatever the value', () => {
-    const { cycle } = sceneOf({ minReplicas: 5, maxReplicas: 10 });
+    const { cycle } = fixtureOf({ minReplicas: 5, maxReplicas: 10 });
     cycle(0, 7, FINE);
-    const [tooMany, tooFew] = [cycle(1, 30, HIGH), cycle(2, 1, LOW)];
+    const tooMany = cycle(1, 30, HIGH);
+    const tooFew = cycle(2, 1, LOW);
     expect([tooMany.replicas, tooFew.replicas]).toEqual([10, 5]);
     expect([isDue(tooMany), isDue(tooFew)]).toEqual([true, true]);
   });
@@ -44,7 +48,7 @@ describe('delays', () => {
     [{ upscaleDelayAboveWatermarkSeconds: 30 }, HIGH, 'UpscaleDelay'],
     [{ downscaleDelayBelowWatermarkSeconds: 30 }, LOW, 'DownscaleDelay'],
   ])('%j starts again when the value comes back', (delay, value, reason) => {
-    const { cycle } = sceneOf({ ...NO_WINDOWS, ...delay });
+    const { cycle } = fixtureOf({ ...NO_WINDOWS, ...delay });
     cycle(0, 10, FINE);
     cycle(10, 10, value);
     cycle(20, 10, FINE);
@@ -54,7 +58,7 @@ describe('delays', () => {
   });
 
   test('time without a value does not count', () => {
-    const { cycle, watermark } = sceneOf({
+    const { cycle, watermark } = fixtureOf({
       ...NO_WINDOWS,
       downscaleDelayBelowWatermarkSeconds: 30,
     });
@@ -66,7 +70,7 @@ describe('delays', () => {
   });
 
   test('converging between the marks needs none', () => {
-    const { cycle, condition } = sceneOf({
+    const { cycle, condition } = fixtureOf({
       ...NO_WINDOWS,
       downscaleDelayBelowWatermarkSeconds: 30,
       convergeTowardsWatermark: 'highwatermark',
@@ -79,7 +83,7 @@ describe('delays', () => {
 
 describe('the status', () => {
   test('describes a step', () => {
-    const { cycle, condition, watermark } = sceneOf();
+    const { cycle, condition, watermark } = fixtureOf();
     cycle(0, 4, 8.6);
     expect(watermark.status).toMatchObject({
       currentReplicas: 4,
@@ -101,7 +105,7 @@ describe('the status', () => {
   });
 
   test('does not change while nothing does', () => {
-    const { cycle, watermark } = sceneOf();
+    const { cycle, watermark } = fixtureOf();
     cycle(0, 4, FINE);
     cycle(15, 4, LOW);
     const before = watermark.status;
@@ -110,12 +114,12 @@ describe('the status', () => {
   });
 
   test('a dry run starts the windows and counts no step; a pause does neither', () => {
-    const dry = sceneOf({ dryRun: true });
+    const dry = fixtureOf({ dryRun: true });
     expect(scales(dry.watermark, dry.cycle(0, 4, HIGH))).toBe(false);
     expect(dry.watermark.status).toMatchObject({ desiredReplicas: 6, scalingEventsCount: 0 });
     expect(dry.cycle(1, 4, HIGH).wait?.reason).toBe('BackoffUpscale');
 
-    const paused = sceneOf({ maxReplicas: 3 });
+    const paused = fixtureOf({ maxReplicas: 3 });
     paused.watermark.metadata.annotations = { [PAUSED]: 'true' };
     expect(scales(paused.watermark, paused.cycle(0, 4, HIGH))).toBe(false);
     expect(paused.watermark.status?.lastScaleTime).toBeUndefined();
@@ -123,7 +127,7 @@ describe('the status', () => {
   });
 
   test("names Datadog's annotations that have no effect", () => {
-    const { cycle, watermark } = sceneOf();
+    const { cycle, watermark } = fixtureOf();
     const key = 'wpa.datadoghq.com/lifecycle-control.enabled';
     watermark.metadata.annotations = { [key]: 'true' };
     cycle(0, 4, FINE);
@@ -133,16 +137,24 @@ describe('the status', () => {
   });
 });
 
-test("neither a drifting value nor a dry run's repeated step is news", () => {
-  const { cycle, watermark } = sceneOf({ dryRun: true });
-  const report = (second: number, sum: number) =>
-    reportOf(watermark, { decision: cycle(second, 4, sum) });
-  const steady = report(0, 3);
-  expect(isNews(report(1, 3.5), steady)).toBe(false);
-  const high = report(2, 9);
-  expect(high.summary).toBe(
-    'Would scale Deployment web from 4 to 6: load is 9, above the high watermark',
-  );
-  expect(isNews(high, steady)).toBe(true);
-  expect(isNews(report(61, 10), high)).toBe(false);
+test("neither a drifting value nor a dry run's repeated step needs the workflow", () => {
+  const { watermark } = fixtureOf({ dryRun: true });
+  const rules = rulesOf(watermark.spec);
+  function planAt(second: number, sum: number) {
+    const samples = [externalSample(rules.metrics[0]!, [sum], 4)];
+    const observed = { rules, samples, replicas: 4, currentReplicas: 4 };
+    const plan = planCycle(watermark, observed, T0 + second * 1000);
+    watermark.status = plan.status;
+    return plan;
+  }
+  planAt(0, 3);
+  expect(planAt(1, 3.5).needsWorkflow).toBe(false);
+  expect(planAt(2, 9)).toMatchObject({
+    needsWorkflow: true,
+    scale: undefined,
+    report: {
+      summary: 'Would scale Deployment web from 4 to 6: load is 9, above the high watermark',
+    },
+  });
+  expect(planAt(61, 10)).toMatchObject({ needsWorkflow: false, event: { reason: 'DryRun' } });
 });

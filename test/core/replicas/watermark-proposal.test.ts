@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { limit } from '../../../core/replicas/watermark-proposal.js';
 import { rulesOf } from '../../../core/replicas/watermark-rules.js';
-import { external, sceneOf, specOf } from './watermark-scene.js';
+import { external, fixtureOf, specOf } from './watermark-fixture.js';
 
 const AVERAGE = { algorithm: 'average' };
 const TO_HIGH = { convergeTowardsWatermark: 'highwatermark' };
@@ -40,7 +40,7 @@ test.each([
   [{}, 0, 0, 0.02, 4, 4, 1, Infinity, 6],
 ])('%j, marks %s-%s ±%s, %d/%d pods, sum %d: proposes %d, steps to %d', (...row) => {
   const [mode, low, high, tolerance, replicas, ready, sum, proposal, step] = row;
-  const { cycle } = sceneOf({ ...mode, tolerance, metrics: [external(low, high)] });
+  const { cycle } = fixtureOf({ ...mode, tolerance, metrics: [external(low, high)] });
   const decision = cycle(0, replicas, sum, ready);
   expect([decision.leading.replicas, decision.replicas]).toEqual([proposal, step]);
 });
@@ -64,7 +64,7 @@ test.each([
 });
 
 test('the metric that asks for most replicas wins', () => {
-  const { cycle } = sceneOf({ metrics: [external(2, 4, 'a'), external(2, 4, 'b')] });
+  const { cycle } = fixtureOf({ metrics: [external(2, 4, 'a'), external(2, 4, 'b')] });
   expect(cycle(0, 10, [1, 3]).replicas).toBe(10);
   expect(cycle(0, 10, [1, 5]).replicas).toBe(13);
   expect(cycle(0, 10, [1.7, 1]).replicas).toBe(8);
@@ -73,16 +73,27 @@ test('the metric that asks for most replicas wins', () => {
 test('a step stays in bounds, and never goes against the value', () => {
   const upTo = (max: number, min = 1) => fc.integer({ min, max });
   const inputs = fc.record({
-    ...{ min: upTo(20), extra: upTo(50, 0), at: upTo(50, 0), ready: upTo(80), sum: upTo(500, 0) },
-    ...{ low: upTo(50, 0), gap: upTo(50, 0), modulo: upTo(5), average: fc.boolean() },
+    min: upTo(20),
+    extra: upTo(50, 0),
+    at: upTo(50, 0),
+    ready: upTo(80),
+    sum: upTo(500, 0),
+    low: upTo(50, 0),
+    gap: upTo(50, 0),
+    modulo: upTo(5),
+    average: fc.boolean(),
     converge: fc.constantFrom('', 'highwatermark', 'lowwatermark'),
   });
   const holds = ({ min, extra, at, ready, sum, low, gap, modulo, average, converge }) => {
     const from = min + Math.min(at, extra);
-    const { replicas, leading } = sceneOf({
-      ...{ minReplicas: min, maxReplicas: min + extra, metrics: [external(low, low + gap)] },
-      ...{ replicaScalingAbsoluteModulo: modulo, convergeTowardsWatermark: converge },
-      ...{ algorithm: average ? 'average' : 'absolute', tolerateZero: true },
+    const { replicas, leading } = fixtureOf({
+      minReplicas: min,
+      maxReplicas: min + extra,
+      metrics: [external(low, low + gap)],
+      replicaScalingAbsoluteModulo: modulo,
+      convergeTowardsWatermark: converge,
+      algorithm: average ? 'average' : 'absolute',
+      tolerateZero: true,
     }).cycle(0, from, sum, ready);
     const wrongWay = { above: replicas < from, below: replicas > from }[leading.position];
     return Number.isInteger(replicas) && replicas >= min && replicas <= min + extra && !wrongWay;

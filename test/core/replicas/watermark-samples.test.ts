@@ -5,7 +5,7 @@ import {
   resourceSample,
 } from '../../../core/replicas/watermark-samples.js';
 import { toTimestamp } from '../../../core/time.js';
-import { external, specOf, T0 } from './watermark-scene.js';
+import { external, specOf, T0 } from './watermark-fixture.js';
 
 function pod({ phase = 'Running', ready = 'True', age = 0, ...rest } = {}) {
   const lastTransitionTime = toTimestamp(T0 - age * 1000);

@@ -9,22 +9,22 @@ import type { Logger } from '../../adapters/telemetry/logger.js';
 import { groupBy } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
 import { queryOf, referenceTo, sourceOf } from '../../core/external-metrics/demand.js';
-import { errorOf, type Overview, type Standing } from '../../core/external-metrics/overview.js';
+import { errorOf, type Overview, type MetricState } from '../../core/external-metrics/overview.js';
 import { describeRequest, requirementsOf } from '../../core/external-metrics/request.js';
 import { statusOf } from '../../core/external-metrics/status.js';
 import type { QueryResource } from '../../core/api/metric-queries.js';
 import { keyOf } from '../../core/api/names.js';
 import { MINUTE } from '../../core/time.js';
 
-export interface ReporterDependencies {
+interface ReporterDependencies {
   kube: KubeClient;
   demand: Demand;
   events: Pick<EventRecorder, 'record'>;
   log: Logger;
 }
 
-/** What an owner was last told of one metric. */
-interface Told {
+/** The last Event that an owner got about one metric. */
+interface LastReported {
   error?: string;
   at: number;
 }
@@ -33,15 +33,15 @@ interface Told {
 const REMINDER = 10 * MINUTE;
 const PARALLEL_WRITES = 8;
 
-/** Tells users how their metrics fare: Events on autoscalers, and statuses on query resources. */
+/** Reports on the metrics to users: Events on autoscalers, and statuses on query resources. */
 export class Reporter {
-  private told = new Map<string, Told>();
+  private reported = new Map<string, LastReported>();
 
   constructor(private readonly dependencies: ReporterDependencies) {}
 
   async report(overview: Overview): Promise<void> {
     const { kube, demand } = this.dependencies;
-    this.tellOwners(overview);
+    this.recordEvents(overview);
     if (kube.readOnly) return;
     const uses = groupBy(overview, ({ reference }) => reference);
     await pLimit(PARALLEL_WRITES).map(demand.resources(), (resource) =>
@@ -49,24 +49,24 @@ export class Reporter {
     );
   }
 
-  private tellOwners(overview: Overview): void {
+  private recordEvents(overview: Overview): void {
     const now = monotonicNow();
-    const told = new Map<string, Told>();
+    const reported = new Map<string, LastReported>();
     for (const metric of overview) {
       for (const owner of metric.owners) {
         const id = `${owner.metadata.uid} ${metric.key}`;
-        const before = this.told.get(id);
-        const news = metric.reading ? newsFor(metric, before, now) : [];
-        for (const happening of news) this.dependencies.events.record(owner, happening);
-        const isNew = news.length > 0 || (metric.reading && !before);
+        const before = this.reported.get(id);
+        const events = metric.reading ? eventsFor(metric, before, now) : [];
+        for (const event of events) this.dependencies.events.record(owner, event);
+        const isNew = events.length > 0 || (metric.reading && !before);
         const after = isNew ? { error: errorOf(metric.reading), at: now } : before;
-        if (after) told.set(id, after);
+        if (after) reported.set(id, after);
       }
     }
-    this.told = told;
+    this.reported = reported;
   }
 
-  private async writeStatus(resource: QueryResource, uses: Standing[]): Promise<void> {
+  private async writeStatus(resource: QueryResource, uses: MetricState[]): Promise<void> {
     const { kube, demand, log } = this.dependencies;
     const query = queryOf(resource, demand.rules);
     const reading = 'error' in query ? query : uses.find((use) => use.reading)?.reading;
@@ -86,21 +86,25 @@ export class Reporter {
   }
 }
 
-function newsFor(metric: Standing, before: Told | undefined, now: number): EventSpec[] {
+function eventsFor(
+  metric: MetricState,
+  before: LastReported | undefined,
+  now: number,
+): EventSpec[] {
   const { request, reference, reading } = metric;
   const name = describeRequest(request);
   const error = errorOf(reading);
-  const news: EventSpec[] = [];
-  // Not an error: a WatermarkPodAutoscaler must give a selector even where none applies.
+  const events: EventSpec[] = [];
+  // This is not a warning, because a WatermarkPodAutoscaler must give a selector even where none applies.
   if (!before && reference && requirementsOf(request.selector).length > 0) {
     const message = `${name}: the selector has no effect, since the resource holds the whole query`;
-    news.push({ reason: 'SelectorIgnored', message });
+    events.push({ reason: 'SelectorIgnored', message });
   }
   if (error && (error !== before?.error || now > before.at + REMINDER)) {
-    news.push({ reason: 'ExternalMetricFailed', message: `${name}: ${error}`, warning: true });
+    events.push({ reason: 'ExternalMetricFailed', message: `${name}: ${error}`, warning: true });
   }
   if (!error && before?.error) {
-    news.push({ reason: 'ExternalMetricRecovered', message: `${name} has a value again` });
+    events.push({ reason: 'ExternalMetricRecovered', message: `${name} has a value again` });
   }
-  return news;
+  return events;
 }

@@ -1,10 +1,12 @@
-// The reading half of a cycle: the target, its pods and its metrics.
+// Reads what a cycle decides on: the target, its pods and its metrics.
+import { unlessAborted } from '../../adapters/abort.js';
+import type { Clock } from '../../adapters/clock.js';
 import type { AutoscalerCache } from '../../adapters/kubernetes/autoscaler-cache.js';
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { messageOf } from '../../core/errors.js';
 import { reasonToStandDown } from '../../core/replicas/autoscalers.js';
-import { decide } from '../../core/replicas/watermark-decision.js';
+import type { Observation } from '../../core/replicas/watermark-cycle.js';
 import {
   Obstacle,
   rulesOf,
@@ -20,10 +22,10 @@ import {
   type Sample,
   type TargetPod,
 } from '../../core/replicas/watermark-samples.js';
-import type { Cycle } from '../../core/replicas/watermark-status.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { Watermark } from '../../core/api/watermark.js';
 import { formatSelector } from '../../core/scheduling/selector-text.js';
+import { formatDuration, SECOND } from '../../core/time.js';
 import { ownPods } from './own-pods.js';
 
 interface Scale extends KubeObject {
@@ -36,9 +38,13 @@ export interface Target {
   scale: Scale;
 }
 
+type Reader = Pick<KubeClient, 'get' | 'list' | 'typeOf' | 'servesGroup'>;
+
 export interface ReadDependencies {
-  kube: KubeClient;
+  kube: Reader;
   autoscalers: Pick<AutoscalerCache, 'all'>;
+  clock: Clock;
+  readTimeout?: number;
 }
 
 const NO_PROVIDER = {
@@ -47,43 +53,57 @@ const NO_PROVIDER = {
     'nothing serves external.metrics.k8s.io in this cluster. Start the worker with --external-metrics, or install another provider',
 };
 
-export async function evaluate(
-  { kube, autoscalers }: ReadDependencies,
+const READ_TIMEOUT = 30 * SECOND;
+
+/** Never takes longer than its timeout: a read that hangs becomes an obstacle on the resource. */
+export async function observe(
+  dependencies: ReadDependencies,
   watermark: Watermark,
-): Promise<Cycle & { target?: Target }> {
+): Promise<Observation & { target?: Target }> {
+  const { readTimeout = READ_TIMEOUT } = dependencies;
+  const deadline = AbortSignal.timeout(readTimeout);
+  try {
+    return await unlessAborted(readAll(dependencies, watermark), deadline);
+  } catch (error) {
+    if (!deadline.aborted) throw error;
+    const message = `Reading the target, its pods and its metrics took over ${formatDuration(readTimeout)}`;
+    return { obstacle: new Obstacle('ReadTimedOut', message) };
+  }
+}
+
+async function readAll(
+  { kube, autoscalers, clock }: ReadDependencies,
+  watermark: Watermark,
+): Promise<Observation & { target?: Target }> {
   const { namespace } = watermark.metadata;
   let currentReplicas: number | undefined;
   try {
     const rules = rulesOf(watermark.spec);
     const target = await orObstacle('FailedGetScale', () => readTarget(kube, watermark));
-    const {
-      metadata: { name },
-      spec,
-      status,
-    } = target.scale;
-    currentReplicas = status.replicas;
+    const { name } = target.scale.metadata;
+    const { replicas } = target.scale.spec;
+    currentReplicas = target.scale.status.replicas;
     const shared = reasonToStandDown(watermark, autoscalers.all());
     if (shared) throw new Obstacle('TargetShared', shared);
-    if (!spec.replicas) throw new Obstacle('ScalingDisabled', `${name} is scaled to 0`);
+    if (!replicas) throw new Obstacle('ScalingDisabled', `${name} is scaled to 0`);
 
     const pods = await orObstacle('FailedGetPods', () => readPods(kube, watermark, target));
-    const ready = readyPods(rules, { name, currentReplicas }, pods, Date.now());
+    const ready = readyPods(rules, { name, currentReplicas }, pods, clock.now());
     const samples: Sample[] = [];
     for (const metric of rules.metrics) {
       const read = (): Promise<Sample> => readSample(kube, namespace, metric, ready);
       samples.push(await orObstacle(`FailedGet${metric.type}Metric`, read, `${metric.name}: `));
     }
-    const decision = decide(rules, spec.replicas, samples, watermark.status, Date.now());
-    return { target, currentReplicas, decision };
+    return { target, currentReplicas, rules, replicas, samples };
   } catch (error) {
     if (error instanceof Obstacle) return { currentReplicas, obstacle: error };
     throw error;
   }
 }
 
-async function readTarget(kube: KubeClient, { metadata, spec }: Watermark): Promise<Target> {
+async function readTarget(kube: Reader, { metadata, spec }: Watermark): Promise<Target> {
   const { apiVersion = '', kind, name } = spec.scaleTargetRef;
-  // Old manifests name versions that are gone, and Datadog's controller never looked at them.
+  // Datadog's controller ignores the version, so old manifests may name one that is gone.
   const version = /^($|apps\/|extensions\/)/.test(apiVersion) ? 'apps/v1' : apiVersion;
   const type = await kube.typeOf(version, kind);
   if (!type) throw new Error(`The cluster has no kind ${kind} in ${version}`);
@@ -94,7 +114,7 @@ async function readTarget(kube: KubeClient, { metadata, spec }: Watermark): Prom
 }
 
 async function readPods(
-  kube: KubeClient,
+  kube: Reader,
   watermark: Watermark,
   { type, scale }: Target,
 ): Promise<TargetPod[]> {
@@ -112,9 +132,9 @@ async function readPods(
   );
 }
 
-/** Through the API server, as an HPA does, so any provider of these two APIs will do. */
+/** Reads through the API server, as an HPA does, so any metrics provider works. */
 async function readSample(
-  kube: KubeClient,
+  kube: Reader,
   namespace: string,
   metric: MetricRule,
   ready: ReturnType<typeof readyPods>,

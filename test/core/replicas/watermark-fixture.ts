@@ -17,7 +17,7 @@ export function specOf(overrides: Partial<WatermarkSpec> = {}): WatermarkSpec {
 }
 
 /** A resource whose status carries over from cycle to cycle. */
-export function sceneOf(overrides: Partial<WatermarkSpec> = {}) {
+export function fixtureOf(overrides: Partial<WatermarkSpec> = {}) {
   const metadata = { namespace: 'shop', name: 'web', uid: 'u', creationTimestamp: '' };
   const watermark: Watermark = { apiVersion: '', kind: '', metadata, spec: specOf(overrides) };
 

@@ -1,36 +1,56 @@
 import { setMaxListeners } from 'node:events';
-import type { MetricSource } from '../../adapters/external-metrics/source.js';
+import { Scope, unlessAborted } from '../../adapters/abort.js';
+import type { Clock } from '../../adapters/clock.js';
+import { OUT_OF_TIME, type MetricSource } from '../../adapters/external-metrics/source.js';
 import { groupBy } from '../../core/collections.js';
 import { toEntry } from '../../core/external-metrics/entries.js';
 import type { Entry, Schedule, Tracked } from '../../core/external-metrics/entries.js';
 import { idOf, type Answer } from '../../core/external-metrics/query.js';
 import { SECOND } from '../../core/time.js';
 
+interface FetchOptions {
+  schedule: Schedule;
+  clock: Clock;
+  until: AbortSignal;
+}
+
 /** Long enough for an endpoint to time out and the next to answer. */
 const SHORTEST_DEADLINE = 30 * SECOND;
+/** A source that has not returned this long after its deadline is hanging. */
+const GRACE = 5 * SECOND;
 
 /** Asks one source for the metrics, each distinct query once, and returns their new entries. */
-export async function refreshFrom(
+export async function fetchEntries(
   source: MetricSource,
   metrics: Tracked[],
-  schedule: Schedule,
-  until: AbortSignal,
+  { schedule, clock, until }: FetchOptions,
 ): Promise<Map<string, Entry>> {
-  const now = Date.now();
+  const now = clock.now();
   const groups = [...groupBy(metrics, ({ query }) => idOf(query)).values()];
   const questions = groups.map((group) => {
     const { text = '', window = 0 } = group[0]?.query ?? {};
     return { text, window };
   });
-  const suspect = metrics.every(isSuspect);
-  const deadline = new AbortController();
-  const patience = Math.max(schedule.refreshPeriod, SHORTEST_DEADLINE);
-  const timer = setTimeout(() => deadline.abort(), patience);
-  const signal = AbortSignal.any([until, deadline.signal]);
+  const suspect = metrics.every(({ entry }) => entry?.suspect);
+  const timeout = Math.max(schedule.refreshPeriod, SHORTEST_DEADLINE);
+  const requests = new Scope(until);
+  const hung = new AbortController();
+  const timers = [
+    setTimeout(() => requests.abort(), timeout),
+    setTimeout(() => hung.abort(), timeout + GRACE),
+  ];
+  const { signal } = requests;
   setMaxListeners(Infinity, signal);
-  const answers = await source
-    .fetch(questions, { signal, suspect })
-    .finally(() => clearTimeout(timer));
+  let answers: (Answer | undefined)[];
+  try {
+    answers = await unlessAborted(source.fetch(questions, { signal, suspect }), hung.signal);
+  } catch (error) {
+    if (!hung.signal.aborted) throw error;
+    answers = questions.map(() => OUT_OF_TIME);
+  } finally {
+    timers.forEach(clearTimeout);
+    requests.abort();
+  }
 
   const sourceIsUp = answers.some((answer) => answer && 'value' in answer);
   const entries = new Map<string, Entry>();
@@ -38,8 +58,8 @@ export async function refreshFrom(
     const answer = answers[index];
     for (const metric of group) {
       const { key, entry } = metric;
-      // In an outage every query is slow. One that has never been sent may still be at fault.
-      const judged = answer && (sourceIsUp || !entry) ? blameIfSlow(answer) : answer;
+      // In an outage every query is slow, so slowness then counts only against a new query.
+      const judged = answer && (sourceIsUp || !entry) ? suspectIfSlow(answer) : answer;
       if (judged) entries.set(key, toEntry(metric, judged, now, schedule));
       else if (entry) entries.set(key, { ...entry, checkedAt: now });
     }
@@ -47,10 +67,6 @@ export async function refreshFrom(
   return entries;
 }
 
-export function isSuspect({ entry }: Tracked): boolean {
-  return entry?.suspect ?? false;
-}
-
-function blameIfSlow(answer: Answer): Answer {
+function suspectIfSlow(answer: Answer): Answer {
   return 'error' in answer && answer.slow ? { ...answer, refused: true } : answer;
 }
