@@ -4,7 +4,7 @@ import { requirementsOf, type MetricRequest } from './request.js';
 
 type Settings = Pick<QuerySettings, 'namespaceLabel' | 'isolateNamespaces'>;
 
-export interface Scoped {
+interface Scoped {
   request: MetricRequest;
   ifNoData?: string;
 }

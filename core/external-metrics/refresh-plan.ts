@@ -10,14 +10,14 @@ export interface RefreshGroup {
   suspect: boolean;
 }
 
-export interface RefreshState<Group> {
+interface RefreshState<Group> {
   wants: ReadonlyMap<string, Want>;
   entries: ReadonlyMap<string, Entry>;
   /** The groups that have no refresh under way. */
   idle: Group[];
 }
 
-export interface RefreshPlan<Group> {
+interface RefreshPlan<Group> {
   refresh: { group: Group; metrics: Tracked[] }[];
   /** The keys of entries that nobody has asked for during a whole collection period. */
   drop: string[];

@@ -7,7 +7,7 @@ const SHORTEST_LIFE = 5 * SECOND;
 /** A dead node never confirms that its pod has ended, and the name would stay taken. */
 const PAST_GRACE = 30 * SECOND;
 
-export interface PodGoal {
+interface PodGoal {
   desired: number;
   revision: string;
   minReadySeconds?: number;

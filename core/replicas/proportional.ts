@@ -11,7 +11,7 @@ import { SECOND } from '../time.js';
 const DEFAULT_NODES_PER_MONITOR = 15;
 const NOT_READY = 'node.kubernetes.io/not-ready';
 
-export type Proportion = Pick<
+type Proportion = Pick<
   StateMonitorSpec,
   'nodesPerMonitor' | 'linear' | 'ladder' | 'nodeSelector'
 >;
@@ -26,7 +26,7 @@ export interface CountedNode {
   millicores: number;
 }
 
-export interface NodeCounts {
+interface NodeCounts {
   nodes: number;
   cores: number;
 }

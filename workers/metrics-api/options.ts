@@ -8,7 +8,6 @@ import { API_SERVICE_NAME } from '../../adapters/metrics-api/routes.js';
 import { to, WATCH } from '../access.js';
 import * as read from '../flag-values.js';
 import { addGroup, flag, type ListenAddress } from '../flag-values.js';
-import type { WorkerOptions } from '../options.js';
 
 export interface MetricsApiOptions {
   address?: ListenAddress;
@@ -50,7 +49,11 @@ export function metricsApiOptions(command: Command): MetricsApiOptions {
   };
 }
 
-export function metricsApiAccess({ metricsApi, dryRun }: WorkerOptions): Access[] {
+export function metricsApiAccess(options: {
+  metricsApi: MetricsApiOptions;
+  dryRun: boolean;
+}): Access[] {
+  const { metricsApi, dryRun } = options;
   if (dryRun || metricsApi.address === 'off') return [];
   const toIssue = [
     ...to(['get', 'update'], Resource.secrets, secretOf(metricsApi.service)),

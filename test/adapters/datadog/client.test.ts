@@ -392,7 +392,7 @@ describe('redundant endpoints', () => {
     expect((await query()).message).toBe('every endpoint failed: down 0; down 1');
   });
 
-  test('one that is resting is also tried when the next has no data', async () => {
+  test('one that is backing off is also tried when the next has no data', async () => {
     const { kinds, answers, askedAfter } = pair();
     kinds[0] = 'failed';
     await askedAfter(0);
