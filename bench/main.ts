@@ -1,9 +1,11 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
-import { Argument, Command } from 'commander';
+import { Argument, Command, InvalidArgumentError } from 'commander';
 import { messageOf } from '../core/errors.js';
+import { formatDuration, parseDuration } from '../core/time.js';
 import { readCases } from './planning/cases.js';
 import { runPlanningBenchmarks } from './planning/index.js';
 import { runRemovalBenchmarks } from './removals/index.js';
+import { runActionsBenchmark, SHORTEST_WINDOW } from './sandbox/actions.js';
 import { runSandboxCostBenchmark } from './sandbox/cost.js';
 import { runExternalMetricsBenchmark } from './sandbox/external-metrics.js';
 import { runLatencyBenchmark } from './sandbox/latency.js';
@@ -22,12 +24,13 @@ const SUITES = {
   'stock-out': runStockOutBenchmark,
   'state-monitor': runStateMonitorBenchmark,
   'external-metrics': runExternalMetricsBenchmark,
+  actions: runActionsBenchmark,
   burst: runBurstBenchmark,
   failover: runFailoverBenchmark,
   'round-trip': runRoundTripBenchmark,
   steady: runSteadyBenchmark,
   churn: runChurnBenchmark,
-} satisfies Record<string, (options: { casesDir?: string }) => Promise<void>>;
+} satisfies Record<string, (options: { casesDir?: string; window?: number }) => Promise<void>>;
 
 type Suite = keyof typeof SUITES;
 const ALL = Object.keys(SUITES) as Suite[];
@@ -38,18 +41,28 @@ const program = new Command('npm run bench --')
     new Argument('[suites...]', 'Default: all, which takes about two hours').choices(ALL),
   )
   .option('--cases <dir>', 'Packing cases: offerings.json, costs.json and a List for each case')
-  .action(async (named: Suite[], { cases: casesDir }: { cases?: string }) => {
+  .option('--window <duration>', 'How long `actions` counts, twice over. Default: 2m', readWindow)
+  .action(async (named: Suite[], options: { cases?: string; window?: number }) => {
+    const { cases: casesDir, window } = options;
     if (casesDir) await checkCases(casesDir);
     console.log(`${describeMachine()}\n`);
     for (const suite of named.length > 0 ? named : ALL) {
       console.log(`== ${suite} ==`);
-      await SUITES[suite]({ casesDir });
+      await SUITES[suite]({ casesDir, window });
     }
   });
 
 await program.parseAsync();
 
-/** Before any suite, since the one that reads them may come minutes later. */
+function readWindow(text: string): number {
+  const window = parseDuration(text) ?? 0;
+  if (window >= SHORTEST_WINDOW) return window;
+  throw new InvalidArgumentError(
+    `Expected a duration of at least ${formatDuration(SHORTEST_WINDOW)}.`,
+  );
+}
+
+/** Runs before any suite, since the one that reads them may come minutes later. */
 async function checkCases(folder: string): Promise<void> {
   await readCases(folder).catch((error: unknown) => {
     program.error(`error: cannot read the cases in ${folder}: ${messageOf(error)}`, {
