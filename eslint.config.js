@@ -2,59 +2,14 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import ts from 'typescript-eslint';
+import { importRule, LAYERS } from './scripts/import-rules.js';
 
-/** What each folder may import of ours; docs/architecture.md gives the reasons. */
-const layers = {
-  core: [],
-  programs: [],
-  workflows: ['core'],
-  adapters: ['core', 'programs'],
-  providers: ['core', 'adapters'],
-  activities: ['core', 'adapters', 'providers'],
-  workers: ['core', 'programs', 'workflows', 'adapters', 'providers', 'activities'],
-  cli: ['core', 'programs', 'workflows', 'adapters', 'providers', 'activities', 'workers'],
-  sandbox: ['core', 'programs'],
-  bench: [
-    'core',
-    'programs',
-    'workflows',
-    'adapters',
-    'providers',
-    'activities',
-    'workers',
-    'cli',
-    'sandbox',
-  ],
-};
-const typesOnly = { workflows: ['activities'], cli: ['sandbox'] };
-const bannedPackages = {
-  core: [{ regex: '^(node:|@temporalio/|@kubernetes/)', message: 'core/ is pure: no I/O.' }],
-  workflows: [
-    {
-      regex: '^(node:|zod|@kubernetes/|@temporalio/(client|worker|activity))',
-      allowTypeImports: true,
-      message: 'Workflows are deterministic and light: do this in an activity.',
-    },
-  ],
-};
+const SOURCE = Object.keys(LAYERS).map((folder) => `${folder}/**/*.ts`);
+const PROVIDER_MODULES = ['providers/registry.ts', 'providers/*/module.ts'];
+const PURE = ['core/**/*.ts', 'providers/*/core/**/*.ts', ...PROVIDER_MODULES];
 
-const importRules = Object.entries(layers).map(([folder, allowed]) => {
-  const others = Object.keys(layers).filter((name) => ![folder, ...allowed].includes(name));
-  const patterns = [...others, 'test'].map((other) => ({
-    // A provider's own core/ is as pure as ours, so the features of one cloud may build on it.
-    regex: `^(\\.\\./)+${other}/(?!\\w+/core/)`,
-    allowTypeImports: typesOnly[folder]?.includes(other) ?? false,
-    message: `${folder}/ may not import ${other}/.`,
-  }));
-  return {
-    files: [`${folder}/**/*.ts`],
-    rules: {
-      '@typescript-eslint/no-restricted-imports': [
-        'error',
-        { patterns: [...patterns, ...(bannedPackages[folder] ?? [])] },
-      ],
-    },
-  };
+const banPackages = (pattern) => ({
+  '@typescript-eslint/no-restricted-imports': ['error', { patterns: [pattern] }],
 });
 
 export default defineConfig(
@@ -62,7 +17,8 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: Object.keys(layers).map((folder) => `${folder}/**/*.ts`),
+    files: SOURCE,
+    plugins: { local: { rules: { imports: importRule } } },
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -72,6 +28,7 @@ export default defineConfig(
         { considerDefaultExhaustiveForUnions: true },
       ],
       eqeqeq: 'error',
+      'local/imports': 'error',
     },
   },
   {
@@ -79,10 +36,21 @@ export default defineConfig(
     extends: [ts.configs.recommended],
     languageOptions: { globals: globals.jest },
   },
-  importRules,
   {
-    files: ['core/**/*.ts', 'providers/*/core/**/*.ts'],
+    files: ['workflows/**/*.ts'],
+    rules: banPackages({
+      regex: '^(node:|zod|@kubernetes/|@temporalio/(client|worker|activity))',
+      allowTypeImports: true,
+      message: 'Workflows are deterministic and light: do this in an activity.',
+    }),
+  },
+  {
+    files: PURE,
     rules: {
+      ...banPackages({
+        regex: '^(node:|@temporalio/|@kubernetes/)',
+        message: 'This file is pure: no I/O.',
+      }),
       'no-restricted-globals': ['error', 'process', 'performance', 'fetch', 'setTimeout', 'crypto'],
       'no-restricted-properties': [
         'error',
@@ -97,5 +65,9 @@ export default defineConfig(
         },
       ],
     },
+  },
+  {
+    files: PROVIDER_MODULES,
+    rules: banPackages({ regex: '^[^.]', message: 'Workflows load this file: import no package.' }),
   },
 );

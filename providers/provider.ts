@@ -1,16 +1,133 @@
-import type { Catalogue, ListedMachine } from '../core/fleet/provider.js';
-import { providerOf, type ProviderName, type ProviderLocation } from '../core/fleet/location.js';
-import type { AuditResult } from '../core/inventory/findings.js';
-import type { Timings } from '../core/lifecycle/timings.js';
+// What the rest of the autoscaler knows of a provider.
+import type { KubeClient } from '../adapters/kubernetes/client.js';
+import type { ClusterCache } from '../adapters/kubernetes/cluster-cache.js';
+import type { Resource } from '../adapters/kubernetes/paths.js';
+import type { Logger } from '../adapters/telemetry/logger.js';
+import type { Metrics } from '../adapters/telemetry/metrics.js';
+import type { GroupDefaults } from '../core/api/autoscaler-config.js';
 import type { NodeGroupSpec } from '../core/api/node-group.js';
-import type { MachineRequest, VpsieNode, VpsieNodeSpec } from '../core/api/vpsie-node.js';
+import type { Doubt, MachineRequest, VpsieNode, VpsieNodeSpec } from '../core/api/vpsie-node.js';
+import type { Check } from '../core/checks.js';
+import type { SizeChoice } from '../core/fleet/group.js';
+import type { Catalogue, ListedMachine, ProviderLocation } from '../core/fleet/provider.js';
+import type { AuditResult } from '../core/inventory/audit-result.js';
+import type { Timings } from '../core/lifecycle/timings.js';
 import type { Node } from '../core/scheduling/node.js';
+
+/** Describes one provider. Only `open` and `diagnose` do I/O, and they import their code lazily. */
+export interface ProviderModule<Settings = unknown> {
+  name: string;
+  /** The field of a spec that selects this provider. Only the default provider has none. */
+  specField?: keyof ProviderLocation;
+  /** workflows/index.ts exports the inventory workflow under this name. */
+  inventoryWorkflowType: string;
+  words: ProviderWords;
+  /** We name each machine, so a later Node of the same name is still ours. */
+  choosesMachineNames: boolean;
+  /** What the `spec.providerID` of its Nodes begins with, if that is known. */
+  providerIdPrefix?: string;
+
+  /** The fields of a VPSieNode's spec that say where its machine is. */
+  locationOf(spec: ProviderLocation): ProviderLocation;
+  /** Unique among all providers' clusters. Undefined if the location names no cluster. */
+  locationKey(location: ProviderLocation): string | undefined;
+  /** The AutoscalerConfig's defaults that apply to this provider's groups alone. */
+  groupDefaults?(spec: NodeGroupSpec, defaults: GroupDefaults): Partial<NodeGroupSpec>;
+  /** What to set on a spec so that it names its sizes as planning expects. */
+  sizesOf(spec: NodeGroupSpec, fromFlags: SizeChoice): SizeChoice;
+
+  flags: { heading: string; shared: ProviderFlag[]; doctor?: ProviderFlag[] };
+  /** Reads the flags' values. Undefined if they turn the provider off. Settings hold no secret. */
+  settings(flags: object): Settings | undefined;
+  /** The rights that `open` needs in the Kubernetes cluster. */
+  access(settings: Settings): ProviderAccess[];
+  /** Missing or wrong credentials fail each later call, and not this one. */
+  open(settings: Settings, context: CloudContext): Promise<Cloud>;
+  /** The checks of `doctor` that are made even when node scaling is off. */
+  diagnose?(settings: Settings, context: DoctorContext): Promise<Check[]>;
+}
+
+interface ProviderWords {
+  title: string;
+  /** What an offering's id names, such as a size or a pool. */
+  offering: string;
+  /** The reason of a condition when its API fails. */
+  apiErrorReason: string;
+  /** Says how to turn it on. */
+  turnedOff: string;
+  /** Fills the gap in "Is NAME ... that the autoscaler bought?". */
+  boughtMachine: string;
+  /** Explanations of a doubt that replace the general ones. */
+  doubts: Partial<Record<Doubt['reason'], string>>;
+}
+
+export interface ProviderFlag {
+  usage: string;
+  help: string;
+  /** workers/flag-values.ts has a reader for each. */
+  type:
+    | 'boolean'
+    | 'text'
+    | 'list'
+    | 'integer'
+    | 'positiveInteger'
+    | 'name'
+    | 'optionalName'
+    | 'namespace'
+    | 'prices'
+    | 'apiUrl';
+  /** As a user would write it. */
+  default?: string;
+}
+
+interface ProviderAccess {
+  verbs: string[];
+  resource: keyof typeof Resource;
+  namespace?: string;
+  name?: string;
+}
+
+export interface CloudContext {
+  kube: KubeClient;
+  /** It is filled while the provider opens. */
+  cache: ClusterCache;
+  log: Logger;
+  metrics?: Metrics;
+  /** Unset outside the worker. */
+  sweepPeriod?: number;
+  /** The specs of the NodeGroups that select this provider. */
+  groupSpecs: () => NodeGroupSpec[];
+  isOnlyProvider: boolean;
+  /** To be called when the credentials change, or what is on sale. */
+  onChange: () => void;
+}
+
+export interface DoctorContext {
+  kube: KubeClient;
+  features: { nodeScaling: boolean; gkeNodePools: boolean };
+}
+
+/** An open connection to a provider. */
+export interface Cloud {
+  provider: Provider;
+  /** False for a provider that is on by default and that nothing uses. It is then never checked. */
+  isInUse(): boolean;
+  /** Throws if the credentials are missing or malformed. It makes no call. */
+  checkCredentials?(): void;
+  /** Rejects, with the cause, when the cloud does not answer to our credentials. */
+  ping(): Promise<void>;
+  /** What a first group could buy, where that is known without one. */
+  defaultCatalogue?(): Promise<Catalogue>;
+  /** The checks of `doctor` that need this connection. */
+  diagnose?(): Promise<Check[]>;
+  stop(): void;
+}
 
 /** What a provider needs on record to find the machine later, whatever becomes of the call. */
 export type Evidence = Omit<MachineRequest, 'sentAt' | 'outcome'>;
 
 /** The part of a NodeGroup's spec that says where it buys. */
-export type LocationSpec = Pick<NodeGroupSpec, 'resourceIdentifier' | 'datacenterID' | 'gke'>;
+export type LocationSpec = Pick<NodeGroupSpec, keyof ProviderLocation>;
 
 export interface Preparation {
   /** Its machine could be taken for one of another size, so requests go one size at a time. */
@@ -19,13 +136,13 @@ export interface Preparation {
   createdGroup?: string;
 }
 
-/** Our side of an audit, for one site. */
+/** Our side of an audit, for one location. */
 export interface AuditInput {
   records(): VpsieNode[];
   nodes(): Node[];
-  /** The ids of the offerings that the site's groups may buy. */
+  /** The ids of the offerings that the location's groups may buy. */
   offerings(): Promise<string[]>;
-  /** Brings `records` up to date. One older than a listing would make a stranger of our machine. */
+  /** Brings `records` up to date. With records older than the listing, a machine of ours would seem unmanaged. */
   catchUp(): Promise<void>;
   timings: Timings;
 }
@@ -51,23 +168,25 @@ export interface Provider {
   ): Promise<Partial<VpsieNodeSpec>>;
   /** Sends the request that the records share once more. Only where that cannot buy twice. */
   repeat?(records: VpsieNode[]): Promise<void>;
-  /** Lists the site's machines, and compares them with the books. It writes nothing. */
-  audit(site: ProviderLocation, books: AuditInput): Promise<AuditResult>;
-  /** How many milliseconds may pass between audits, with the books as they stand. */
-  auditPeriod(books: AuditInput): number;
+  /** Lists the location's machines, and compares them with our records. It writes nothing. */
+  audit(location: ProviderLocation, input: AuditInput): Promise<AuditResult>;
+  /** How many milliseconds may pass between audits, with the records and Nodes as they are now. */
+  auditPeriod(input: AuditInput): number;
   /** The machines being billed where the record's is, by a listing that begins after this call. */
   listMachines(record: VpsieNode): Promise<ListedMachine[]>;
-  /** The same for the records whose machines one listing shows. */
+  /** A key that is the same for all records whose machines one listing shows. */
   listingOf(record: VpsieNode): string | undefined;
   /** The key to delete the record's machine by, if the record has it. */
   machineId(record: VpsieNode): string | undefined;
+  /** Set where the provider may replace a machine of ours by one of another name. */
+  readonly succession?: {
+    canBeSucceeded(record: VpsieNode): boolean;
+    /** Whether one of the listed hostnames, which no record holds, may be the replacement. */
+    mayHaveSuccessor(record: VpsieNode, listed: string[], records: VpsieNode[]): boolean;
+  };
   /** Asks for a deletion, awaiting `commit` as `launch` does. Safe to repeat. */
   delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void>;
 }
 
-/** The provider of a NodeGroup's spec, a VPSieNode's or a site. */
-export type ProviderFor = (spec: { gke?: unknown }) => Provider;
-
-export function chooseFrom(providers: Record<ProviderName, Provider>): ProviderFor {
-  return (spec) => providers[providerOf(spec)];
-}
+/** The provider of a NodeGroup's spec, of a VPSieNode's, or of a location. */
+export type ProviderFor = (spec: object) => Provider;

@@ -2,6 +2,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { MIB, parseQuantity } from '../core/scheduling/quantity.js';
 import { formatDuration, HOUR, parseDuration } from '../core/time.js';
+import type { ProviderFlag } from '../providers/provider.js';
 
 export type Reader<T> = (text: string) => T;
 
@@ -11,6 +12,7 @@ export type ListenAddress = { host?: string; port: number } | 'off';
 /** Node's timers cannot wait much longer. */
 const LONGEST_TIMER = 500 * HOUR;
 const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const HOST_AND_PORT = /^(?:\[([0-9a-fA-F:.]+)\]|([\w.-]*)):(\d{1,5})$/;
 
 /** A flag whose default is written as a user would write it. */
@@ -22,6 +24,22 @@ export function flag<T>(usage: string, help: string, read: Reader<T>, fallback?:
 /** As in Go: `--name` alone is true, and `--name=false` is false. */
 export function toggle(name: string, help: string, fallback?: boolean): Option {
   return flag(`${name} [bool]`, help, boolean, fallback?.toString());
+}
+
+export function providerFlag({ usage, help, type, default: fallback }: ProviderFlag): Option {
+  const readers: Record<ProviderFlag['type'], Reader<unknown>> = {
+    boolean,
+    text: anyText,
+    list,
+    integer: integerFrom(0),
+    positiveInteger: integerFrom(1),
+    name: objectName,
+    optionalName: (text) => text && objectName(text),
+    namespace: namespaceName,
+    prices,
+    apiUrl,
+  };
+  return flag(type === 'boolean' ? `${usage} [bool]` : usage, help, readers[type], fallback);
 }
 
 export function addGroup(command: Command, heading: string, options: Option[]): Command {
@@ -79,7 +97,7 @@ export function list(text: string): string[] {
   return [...new Set(items.filter(Boolean))];
 }
 
-export function prices(text: string): Record<string, number> {
+function prices(text: string): Record<string, number> {
   const pairs = list(text).map((item): [string, number] => {
     const [, id, price] = /^(\d+)=(\d{1,15}(?:\.\d+)?)$/.exec(item) ?? [];
     const valid = id !== undefined && Number(price) > 0;
@@ -110,4 +128,14 @@ export function serverAddress(text: string): string {
   const [, ipv6, host, port] = HOST_AND_PORT.exec(text) ?? [];
   const valid = (ipv6 ?? host) && Number(port) > 0 && Number(port) <= 65535;
   return valid ? text : refuse('a host and port with no scheme, such as temporal.example.com:7233');
+}
+
+/** Tokens are sent there, so plain http is for loopback only. */
+function apiUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const isLocal = url?.protocol === 'http:' && LOOPBACK.test(url.hostname);
+  if (!url || (url.protocol !== 'https:' && !isLocal) || url.username || url.search) {
+    refuse('an https address with no user or query');
+  }
+  return url.origin + url.pathname.replace(/\/+$/, '');
 }

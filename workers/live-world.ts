@@ -23,16 +23,16 @@ export function readLive<T>(
   });
 }
 
-/** With a client that cannot write. */
+/** Calls `read` with a client that cannot write. */
 export async function lookAtCluster<T>(
   options: ClusterOptions,
-  look: (kube: KubeClient, log: Logger) => Promise<T>,
+  read: (kube: KubeClient, log: Logger) => Promise<T>,
 ): Promise<T> {
   const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
   const kube = new KubeClient(config, { readOnly: true });
   const log = createLogger({ level: 'error', format: 'console' });
   try {
-    return await look(kube, log);
+    return await read(kube, log);
   } finally {
     kube.close();
   }

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import type { GoogleOptions } from '../providers/gke/google/open.js';
 import type { LogOptions } from '../adapters/telemetry/logger.js';
 import type { EmbeddedSettings, TemporalSettings } from '../adapters/temporal/settings.js';
 import { UserError } from '../core/errors.js';
 import type { ClusterLimits } from '../core/fleet/fleet.js';
+import type { SizeChoice } from '../core/fleet/group.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import { externalMetricOptions, type ExternalMetricOptions } from './external-metrics/options.js';
 import type { ListenAddress } from './flag-values.js';
@@ -11,7 +11,8 @@ import { inertFlags } from './flags.js';
 import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options.js';
 import { nodePoolOptions, type NodePoolOptions } from './gke-node-pools/flags.js';
 import { stateMonitorOptions, type StateMonitorOptions } from './state-monitor/flags.js';
-import { googleOptions } from './google.js';
+import { googleOptions, type GoogleOptions } from './google.js';
+import { providerSettings, type ProviderSettings } from './providers.js';
 
 export { addWorkerFlags } from './flags.js';
 export { addClusterFlags, addTemporalFlags } from './shared-flags.js';
@@ -21,19 +22,12 @@ export interface ClusterOptions {
   kubeconfig?: string;
   context?: string;
   requireManagedLabel: boolean;
-  vpsie: boolean;
-  vpsieSecretName: string;
+  providers: ProviderSettings;
+  /** The stop switch and the record of the first start are kept in this namespace too. */
   vpsieSecretNamespace: string;
-  resourceIdentifier?: string;
-  defaultDatacenterId?: string;
-  defaultOfferingIds?: string[];
-  kubeSizeId?: number;
-  /** Requests a minute. */
-  vpsieRateLimit: number;
-  vpsieOnlyBuyer: boolean;
-  /** Monthly, by size id. */
-  vpsiePrices?: Record<string, number>;
-  /** Undefined when GKE is off. */
+  /** For groups that name no size. */
+  defaultSizes: SizeChoice;
+  /** For GKE node pools. Undefined when GKE is off. */
   google?: GoogleOptions;
   limits: ClusterLimits;
 }
@@ -86,22 +80,21 @@ export function limitOptions(command: Command): ClusterLimits {
   };
 }
 
+function defaultSizes(command: Command): SizeChoice {
+  const flags = command.opts<{ kubeSizeId?: number; defaultOfferingIds?: string[] }>();
+  if (flags.kubeSizeId) return { kubeSizeID: flags.kubeSizeId };
+  return flags.defaultOfferingIds?.length ? { offeringIDs: flags.defaultOfferingIds } : {};
+}
+
 export function clusterOptions(command: Command): ClusterOptions {
   const flags = command.opts<ClusterOptions>();
   return {
     kubeconfig: text(command, 'kubeconfig'),
     context: text(command, 'context'),
     requireManagedLabel: flags.requireManagedLabel,
-    vpsie: flags.vpsie,
-    vpsieSecretName: flags.vpsieSecretName,
+    providers: providerSettings(command),
     vpsieSecretNamespace: flags.vpsieSecretNamespace,
-    resourceIdentifier: text(command, 'resourceIdentifier'),
-    defaultDatacenterId: text(command, 'defaultDatacenterId'),
-    defaultOfferingIds: flags.defaultOfferingIds?.length ? flags.defaultOfferingIds : undefined,
-    kubeSizeId: flags.kubeSizeId || undefined,
-    vpsieRateLimit: flags.vpsieRateLimit,
-    vpsieOnlyBuyer: flags.vpsieOnlyBuyer,
-    vpsiePrices: flags.vpsiePrices,
+    defaultSizes: defaultSizes(command),
     google: googleOptions(command),
     limits: limitOptions(command),
   };

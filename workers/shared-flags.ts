@@ -1,8 +1,8 @@
 // The flags that the worker shares with other commands: where the cluster, its cloud and Temporal are.
 import type { Command, Option } from 'commander';
+import { PROVIDERS } from '../providers/registry.js';
 import * as read from './flag-values.js';
-import { addGroup, flag, toggle } from './flag-values.js';
-import { addGoogleFlags } from './google.js';
+import { addGroup, flag, providerFlag, toggle } from './flag-values.js';
 
 /** Read them with `clusterOptions`. */
 export function addClusterFlags(command: Command): Command {
@@ -19,49 +19,9 @@ export function addClusterFlags(command: Command): Command {
       false,
     ),
   ]);
-  addGroup(command, 'VPSie', [
-    toggle('--vpsie', 'False is for GKE alone: the Secret is not read, and needs no rights', true),
-    flag(
-      '--vpsie-secret-name <name>',
-      'The Secret that holds the credentials',
-      read.objectName,
-      'vpsie-secret',
-    ),
-    flag(
-      '--vpsie-secret-namespace <name>',
-      "That Secret's namespace",
-      read.namespaceName,
-      'kube-system',
-    ),
-    flag(
-      '--resource-identifier <uuid>',
-      "The VPSie cluster, for groups that name none. Unset: the Secret's",
-      read.anyText,
-    ),
-    flag('--default-datacenter-id <id>', 'The datacenter, for groups that name none', read.anyText),
-    flag(
-      '--default-offering-ids <ids>',
-      'Comma-separated sizes, for groups that name none',
-      read.list,
-    ),
-    flag(
-      '--kube-size-id <id>',
-      'The one size to buy, for groups that name none',
-      read.integerFrom(0),
-    ),
-    flag(
-      '--vpsie-prices <prices>',
-      'Monthly prices by size id, such as 12=20,13=38.50, for sizes that VPSie gives none for',
-      read.prices,
-    ),
-    flag('--vpsie-rate-limit <count>', 'Requests to VPSie a minute', read.integerFrom(1), '100'),
-    toggle(
-      '--vpsie-only-buyer',
-      'Nobody else adds workers to the VPSie cluster, so a new one that fits a request is ours',
-      false,
-    ),
-  ]);
-  addGoogleFlags(command);
+  for (const { flags } of PROVIDERS) {
+    addGroup(command, flags.heading, flags.shared.map(providerFlag));
+  }
   return addLimitFlags(command);
 }
 

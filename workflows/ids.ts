@@ -1,5 +1,6 @@
 import { locationKey } from '../core/fleet/location.js';
 import { keyOf, type ObjectName } from '../core/api/names.js';
+import { PROVIDERS } from '../providers/registry.js';
 
 /** A workflow's id is its lock: Temporal runs at most one workflow under each. */
 export const WorkflowId = {
@@ -15,7 +16,12 @@ export const WorkflowId = {
 
 /** The workflow types of each feature. */
 export const WorkflowTypes = {
-  nodeScaling: ['autoscaler', 'nodeGroup', 'vpsieNode', 'vpsieCluster', 'gkeCluster'],
+  nodeScaling: [
+    'autoscaler',
+    'nodeGroup',
+    'vpsieNode',
+    ...PROVIDERS.map((provider) => provider.inventoryWorkflowType),
+  ],
   nodePools: ['gkeNodePool'],
   stateMonitor: ['stateMonitor'],
   externalMetrics: ['externalMetrics'],

@@ -4,7 +4,7 @@ import { API_SERVICE_NAME } from '../../adapters/metrics-api/routes.js';
 import { keyOf } from '../../core/api/names.js';
 import type { MetricsApiOptions } from '../../workers/metrics-api/options.js';
 import { unlessForbidden } from './kubernetes.js';
-import { failed, ok, warning, type Verdict } from './report.js';
+import { failed, ok, warning, type Verdict } from '../../core/checks.js';
 
 /** Whether HPAs reach us for their external metrics, or another provider. */
 export async function checkApiService(

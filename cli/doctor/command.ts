@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { UserError } from '../../core/errors.js';
+import { PROVIDERS } from '../../providers/registry.js';
 import type { FeatureModule } from '../../workers/feature.js';
-import { flag, objectName } from '../../workers/flag-values.js';
+import { flag, objectName, providerFlag } from '../../workers/flag-values.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
 import { addExamples, namespaceFlag, outputFlag, type OutputFormat } from '../flags.js';
 import { print } from '../print.js';
@@ -10,7 +10,6 @@ import { PALETTE, toTable } from './report.js';
 interface DoctorFlags {
   namespace?: string;
   serviceAccount?: string;
-  googleProject?: string;
   output: OutputFormat;
 }
 
@@ -28,26 +27,20 @@ export function doctorCommand(features: FeatureModule[]): Command {
         "Whose rights to check. Unset: vpsie-autoscaler's if you may ask about it, else your own",
         objectName,
       ),
-    )
-    .option('--google-project <id>', 'Check our permissions there, though no resource names it yet')
-    .addOption(outputFlag());
+    );
+  for (const one of PROVIDERS.flatMap(({ flags }) => flags.doctor ?? [])) {
+    command.addOption(providerFlag(one));
+  }
+  command.addOption(outputFlag());
   addExamples(command, [
     ['doctor', 'Check a default installation'],
     ['doctor -n autoscaler --temporal-address temporal:7233', 'Check one on your own Temporal'],
   ]);
   return addWorkerFlags(command).action(async (flags: DoctorFlags) => {
     const options = workerOptions(command);
-    if (flags.googleProject && !options.google) {
-      throw new UserError(
-        '--google-project needs --google-secret-name or --google-workload-identity.',
-      );
-    }
     const { examine } = await import('./examine.js');
     const account = { namespace: flags.namespace, name: flags.serviceAccount };
-    const checks = await examine(options, features, {
-      account,
-      googleProject: flags.googleProject,
-    });
+    const checks = await examine(options, features, account);
     const healthy = checks.every(({ result }) => result !== 'failed');
     if (flags.output === 'json') print(JSON.stringify({ healthy, checks }, null, 2));
     else print(toTable(checks), PALETTE);

@@ -6,25 +6,19 @@ import type { ObjectName } from '../../core/api/names.js';
 import type { FeatureModule } from '../../workers/feature.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { explainKubeError, needsOf } from '../../workers/preflight.js';
+import { enabledProviders } from '../../workers/providers.js';
 import { checkApiService } from './api-service.js';
-import { checkGoogle } from './google.js';
 import { checkDefinitions, checkLease, checkRights } from './kubernetes.js';
 import { checkNodeScaling } from './node-scaling.js';
 import { checkPolicies } from './policies.js';
-import { failed, ok, run, skipped, type Check } from './report.js';
+import { failed, ok, run, skipped, type Check } from '../../core/checks.js';
 import { checkTemporal } from './temporal.js';
-
-/** What only the person can tell us. */
-export interface Focus {
-  account: Partial<ObjectName>;
-  googleProject?: string;
-}
 
 /** One failure hides only the checks that cannot be made without it. */
 export async function examine(
   options: WorkerOptions,
   features: FeatureModule[],
-  { account, googleProject }: Focus,
+  account: Partial<ObjectName>,
 ): Promise<Check[]> {
   const { kube, check } = await connect(options);
   if (!kube) {
@@ -43,12 +37,21 @@ export async function examine(
     options.externalMetrics
       ? run('APIService', () => checkApiService(kube, options.metricsApi))
       : [],
-    checkGoogle(kube, options, googleProject),
+    checkProviders(kube, options),
     run('Temporal', () => checkTemporal(options, kube)),
     run('Worker', () => checkLease(kube, options)),
   ]);
   kube.close();
   return [check, ...checks.flat()];
+}
+
+async function checkProviders(kube: KubeClient, options: WorkerOptions): Promise<Check[]> {
+  const checks = await Promise.all(
+    enabledProviders(options.providers).map(async (module) =>
+      module.diagnose?.(options.providers[module.name], { kube, features: options }),
+    ),
+  );
+  return checks.flatMap((some) => some ?? []);
 }
 
 async function connect(options: WorkerOptions): Promise<{ kube?: KubeClient; check: Check }> {

@@ -7,7 +7,7 @@ import { keyOf, type ObjectName } from '../../core/api/names.js';
 import { formatDuration, MINUTE } from '../../core/time.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { checkCrds, checkPermissions, howToInstall } from '../../workers/preflight.js';
-import { failed, ok, skipped, warning, type Verdict } from './report.js';
+import { failed, ok, skipped, warning, type Verdict } from '../../core/checks.js';
 
 interface Schema {
   properties?: Record<string, Schema>;

@@ -6,16 +6,15 @@ import { isManaged } from '../../core/fleet/group.js';
 import { openSources, type Sources } from '../../workers/nodes/sources.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { counted } from '../print.js';
-import { failed, ok, run, skipped, warning, type Check, type Verdict } from './report.js';
-import { checkVpsie } from './vpsie.js';
+import { failed, ok, run, skipped, warning, type Check, type Verdict } from '../../core/checks.js';
 
 /** Looks through the worker's own watches and providers, and so sees what it would. */
 export async function checkNodeScaling(kube: KubeClient, options: WorkerOptions): Promise<Check[]> {
   let sources: Sources;
   try {
     // As a dry run, which leaves no record of a first start.
-    const looking = { ...options, dryRun: true };
-    sources = await openSources(kube, looking, { log: silentLogger() });
+    const dryRun = { ...options, dryRun: true };
+    sources = await openSources(kube, dryRun, { log: silentLogger() });
   } catch (error) {
     const advice = isStatus(error, 401, 403)
       ? ". Run doctor as an administrator, or in the worker's pod."
@@ -26,7 +25,7 @@ export async function checkNodeScaling(kube: KubeClient, options: WorkerOptions)
     return [{ check: 'Cloud and NodeGroups', ...verdict }];
   }
   const checks = await Promise.all([
-    checkVpsie(sources),
+    ...sources.clouds.inUse().map(async (cloud) => (await cloud.diagnose?.()) ?? []),
     run('NodeGroups', () => checkGroups(sources)),
   ]);
   sources.stop();

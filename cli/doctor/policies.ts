@@ -4,7 +4,7 @@ import type { ResourceType } from '../../adapters/kubernetes/paths.js';
 import { API_GROUP } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import { unlessForbidden } from './kubernetes.js';
-import { failed, ok, skipped, warning, type Verdict } from './report.js';
+import { failed, ok, skipped, warning, type Verdict } from '../../core/checks.js';
 
 interface Binding extends KubeObject {
   spec?: { policyName?: string; validationActions?: string[]; matchResources?: object };

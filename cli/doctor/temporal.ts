@@ -10,7 +10,7 @@ import {
 import type { KubeObject } from '../../core/api/object.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { unlessForbidden } from './kubernetes.js';
-import { ok, skipped, warning, type Verdict } from './report.js';
+import { ok, skipped, warning, type Verdict } from '../../core/checks.js';
 
 export async function checkTemporal(options: WorkerOptions, kube?: KubeClient): Promise<Verdict> {
   const { address, namespace } = options.temporal;

@@ -26,11 +26,11 @@ export function offeringsCommand(): Command {
   ]);
   return addClusterFlags(command).action(
     async (group: GroupName | undefined, flags: KubectlFlags & { output: OutputFormat }) => {
-      const [{ readShelves }, { toJson, toTable }] = await Promise.all([
-        import('./shelves.js'),
+      const [{ readListings }, { toJson, toTable }] = await Promise.all([
+        import('./listings.js'),
         import('./output.js'),
       ]);
-      const listings = await readShelves(clusterOptions(command), group, flags.namespace);
+      const listings = await readListings(clusterOptions(command), group, flags.namespace);
       print(flags.output === 'json' ? toJson(listings) : toTable(listings));
     },
   );

@@ -3,7 +3,7 @@ import { MIB, toResources } from '../../core/scheduling/quantity.js';
 import { sizeName } from '../plan-output.js';
 import { counted, money } from '../print.js';
 import { table } from '../table.js';
-import type { Listing } from './shelves.js';
+import type { Listing } from './listings.js';
 
 /** The form that `plan --offerings` reads. */
 export function toJson(listings: Listing[]): string {
@@ -35,7 +35,7 @@ export function toJson(listings: Listing[]): string {
 
 export function toTable(listings: Listing[]): string {
   const gibibytes = (mebibytes: number): string => `${Number((mebibytes / 1024).toFixed(1))}Gi`;
-  const rows = listings.map(({ offering, groups, setback }) => {
+  const rows = listings.map(({ offering, groups, backoff }) => {
     const { cpu = 0, memory = 0 } = toResources(offering.allocatable);
     return [
       sizeName(offering),
@@ -45,7 +45,7 @@ export function toTable(listings: Listing[]): string {
       `${cpu}m, ${gibibytes(memory / MIB)}`,
       money(offering.monthlyPrice),
       groups.join(',') || '-',
-      [offering.machineType, offering.spot && 'spot', setback].filter(Boolean).join(', '),
+      [offering.machineType, offering.spot && 'spot', backoff].filter(Boolean).join(', '),
     ];
   });
   const head = ['SIZE', 'ZONE', 'CPU', 'MEMORY', 'ALLOCATABLE', 'MONTHLY', 'GROUPS', 'NOTE'];

@@ -1,3 +1,4 @@
+import { moduleFor } from '../../providers/registry.js';
 import type { GlobalSettings, GroupDefaults } from '../api/autoscaler-config.js';
 import type { NodeGroupSpec } from '../api/node-group.js';
 
@@ -10,16 +11,8 @@ export function withDefaults(
 ): NodeGroupSpec {
   const { labels, taints, scaleUpPolicy, scaleDownPolicy, costOptimization } = defaults;
   const shared = { labels, taints, scaleUpPolicy, scaleDownPolicy, costOptimization };
-  return fill(fill(spec, { ...shared, ...vpsieDefaults(spec, defaults) }), groupSettings(global));
-}
-
-function vpsieDefaults(spec: NodeGroupSpec, defaults: GroupDefaults): Partial<NodeGroupSpec> {
-  if (spec.gke) return {};
-  const { resourceIdentifier, datacenterID, kubeSizeID, offeringIDs } = defaults;
-  // The two are one choice: a default kubeSizeID would override the group's own offeringIDs.
-  const namesSizes = spec.kubeSizeID !== undefined || spec.offeringIDs?.length;
-  const sizes = kubeSizeID ? { kubeSizeID } : { offeringIDs };
-  return { resourceIdentifier, datacenterID, ...(!namesSizes && sizes) };
+  const ofProvider = moduleFor(spec).groupDefaults?.(spec, defaults);
+  return fill(fill(spec, { ...shared, ...ofProvider }), groupSettings(global));
 }
 
 function groupSettings(global: GlobalSettings): Partial<NodeGroupSpec> {

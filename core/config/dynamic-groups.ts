@@ -13,7 +13,7 @@ export const MOST_DYNAMIC_GROUPS = 20;
 
 /** A group that is full, paused or too small for the pod was meant to be its limit. */
 const UNSUITED = ['NoNodeGroup', 'NodeSelector', 'Taint'];
-/** Kubernetes, the provider or we give these their meaning, so a pod cannot conjure them. */
+/** Kubernetes, the provider or we give these their meaning, so they are never copied from a pod to a group. */
 const SYSTEM_KEY = /^([^/]*[.])?(kubernetes[.]io|k8s[.]io|vpsie[.]com)[/]|^CriticalAddonsOnly$/;
 
 /** One group for each mix of selector and tolerations, unless it exists. Names are repeatable. */

@@ -10,13 +10,9 @@ type Status = NonNullable<AutoscalerConfig['status']>;
 export function configStatus(config: AutoscalerConfig, policy: Policy, now: number): Status {
   const { metadata, status: old = {} } = config;
   const active = metadata.name === CONFIG_NAME;
-  const { findings } = settingsOf({ ...policy, config });
-  const held = findings.filter(({ holds }) => holds).map(({ type }) => type);
-  const message = !active
-    ? `No effect: only the AutoscalerConfig named "${CONFIG_NAME}" is read.`
-    : held.length > 0
-      ? `Parts wait for you to opt in: see ${held.join(', ')}.`
-      : 'In effect.';
+  const { findings: conditions } = settingsOf({ ...policy, config });
+  const held = conditions.filter(({ holds }) => holds).map(({ type }) => type);
+  const message = describe(active, held);
   const unchanged = old.observedGeneration === metadata.generation && old.message === message;
   return {
     active,
@@ -24,9 +20,14 @@ export function configStatus(config: AutoscalerConfig, policy: Policy, now: numb
     observedGeneration: metadata.generation,
     lastUpdated: unchanged ? old.lastUpdated : toTimestamp(now),
     conditions: active
-      ? mergeConditions(old.conditions, [...findings, ignoredCondition(ignoredIn(config))], now)
+      ? mergeConditions(old.conditions, [...conditions, ignoredCondition(ignoredIn(config))], now)
       : undefined,
   };
+}
+
+function describe(active: boolean, held: string[]): string {
+  if (!active) return `No effect: only the AutoscalerConfig named "${CONFIG_NAME}" is read.`;
+  return held.length > 0 ? `Parts wait for you to opt in: see ${held.join(', ')}.` : 'In effect.';
 }
 
 function ignoredIn({ spec }: AutoscalerConfig): string[] {

@@ -1,3 +1,4 @@
+import { moduleFor, PROVIDERS } from '../../providers/registry.js';
 import { Label, nameFromKey } from '../api/names.js';
 import type { NodeGroupSpec } from '../api/node-group.js';
 import type { Offering } from './offering.js';
@@ -24,5 +25,10 @@ export function mayBeFrom(
   { spec }: { spec: NodeGroupSpec },
   { providerId }: { providerId?: string },
 ): boolean {
-  return !providerId || providerId.startsWith('gce://') === Boolean(spec.gke);
+  if (!providerId) return true;
+  const own = moduleFor(spec);
+  const known = PROVIDERS.find(
+    ({ providerIdPrefix: prefix }) => prefix && providerId.startsWith(prefix),
+  );
+  return known ? known === own : own.providerIdPrefix === undefined;
 }

@@ -1,5 +1,8 @@
+import type { VpsieNodeSpec } from '../api/vpsie-node.js';
 import type { Offering } from './offering.js';
-import type { ProviderLocation } from './location.js';
+
+/** The provider's cluster that a group's machines belong to, as recorded on each of its VPSieNodes. */
+export type ProviderLocation = Pick<VpsieNodeSpec, 'resourceIdentifier' | 'datacenterID' | 'gke'>;
 
 export type ProviderErrorKind =
   /** This offering is sold out; another may not be. */

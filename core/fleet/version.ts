@@ -3,7 +3,8 @@
  * the first, equals every version that begins with it.
  */
 export function compareVersions(first: string, second: string): number {
-  const [left, right] = [numbersOf(first), numbersOf(second)];
+  const left = numbersOf(first);
+  const right = numbersOf(second);
   return left.map((part, at) => part - (right[at] ?? part)).find(Boolean) ?? 0;
 }
 

@@ -1,4 +1,5 @@
 // No field is silently ignored: whatever is set and does nothing is named in a condition.
+import { moduleFor } from '../../providers/registry.js';
 import {
   allowedOfferings,
   asksForSpot,
@@ -8,7 +9,6 @@ import {
   type Group,
 } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
-import { PROVIDER_WORDS, providerOf } from '../fleet/location.js';
 import { compareVersions } from '../fleet/version.js';
 import type { ConditionUpdate } from '../api/conditions.js';
 import { describeUnavailable, unknownSizes, type ResolvedGroup } from './resolve.js';
@@ -36,12 +36,14 @@ export function ineffectiveFields(group: ResolvedGroup): ConditionUpdate[] {
     ...(spec.kubeSizeID && spec.offeringIDs
       ? ['offeringIDs (kubeSizeID alone decides the size)']
       : []),
-    ...(isPreferenceMoot(group) ? ['preferredInstanceType (the group may not buy that size)'] : []),
+    ...(isPreferenceIgnored(group)
+      ? ['preferredInstanceType (the group may not buy that size)']
+      : []),
     ...unaskedSpot(group),
     ...spotNotes(group),
     ...unknownSizes(group).map((name) => `the size "${name}" (it is not on offer)`),
   ];
-  return [ignoredCondition(ignored), versionFinding(group), availabilityFinding(group)];
+  return [ignoredCondition(ignored), versionCondition(group), availabilityCondition(group)];
 }
 
 export function inertFieldsIn(spec: object): string[] {
@@ -59,7 +61,7 @@ export function ignoredCondition(fields: string[]): ConditionUpdate {
     : { type, holds: false, reason: 'AllInEffect' };
 }
 
-function isPreferenceMoot(group: ResolvedGroup): boolean {
+function isPreferenceIgnored(group: ResolvedGroup): boolean {
   const preferred = group.spec.preferredInstanceType;
   if (!preferred || group.problem) return false;
   return !allowedOfferings(group).some((offering) => answersTo(offering, preferred));
@@ -71,7 +73,7 @@ export function unaskedSpot(group: Group): string[] {
   const mixed = { ...group, spec: { ...group.spec, allowMixedInstances: true } };
   const sizes = new Set(namedOfferings(mixed).flatMap(({ id, spot }) => (spot ? `"${id}"` : [])));
   if (sizes.size === 0) return [];
-  const noun = `${group.spec.gke ? 'pool' : 'size'}${sizes.size > 1 ? 's' : ''}`;
+  const noun = `${moduleFor(group.spec).words.offering}${sizes.size > 1 ? 's' : ''}`;
   return [
     `the Spot ${noun} ${[...sizes].join(' and ')} (Spot is bought only when asked for: ` +
       'set spotConfig.enabled to true, or name nothing but Spot)',
@@ -83,14 +85,16 @@ function spotNotes(group: ResolvedGroup): string[] {
   const spot = namedOfferings(group).filter((offering) => offering.spot);
   if (spot.length === 0) return ['spotConfig (the group has no spot machines to buy)'];
   if (spotPolicy(group.spec).enabled) {
-    const isMoot = (group.spec.spotConfig.maxSpotPercentage ?? 100) < 100 && isAllSpot(group);
-    return isMoot ? ['spotConfig.maxSpotPercentage (the group has only spot machines to buy)'] : [];
+    const isIgnored = (group.spec.spotConfig.maxSpotPercentage ?? 100) < 100 && isAllSpot(group);
+    return isIgnored
+      ? ['spotConfig.maxSpotPercentage (the group has only spot machines to buy)']
+      : [];
   }
   const sizes = [...new Set(spot.map(({ id }) => id))];
   return sizes.map((id) => `the spot size "${id}" (spotConfig.enabled is false)`);
 }
 
-function versionFinding(group: ResolvedGroup): ConditionUpdate {
+function versionCondition(group: ResolvedGroup): ConditionUpdate {
   const type = 'VersionIgnored';
   const wanted = group.spec.kubernetesVersion;
   const versions = allowedOfferings(group).map(({ version }) => version);
@@ -101,14 +105,14 @@ function versionFinding(group: ResolvedGroup): ConditionUpdate {
   if (!wanted || (actual.length > 0 && actual.every(isWanted))) {
     return { type, holds: false, reason: 'SameAsCluster' };
   }
-  const { title } = PROVIDER_WORDS[providerOf(group.spec)];
+  const { title } = moduleFor(group.spec).words;
   const message =
     `kubernetesVersion is ${wanted}, but ${title} decides the version of each new node` +
     `${actual[0] ? ` (${actual.join(', ')})` : ''}, so no node is replaced. Upgrade at ${title}.`;
   return { type, holds: true, reason: 'ProviderDecides', message };
 }
 
-function availabilityFinding({ unavailable }: ResolvedGroup): ConditionUpdate {
+function availabilityCondition({ unavailable }: ResolvedGroup): ConditionUpdate {
   const problem = describeUnavailable(unavailable);
   return { type: 'OfferingsUnavailable', holds: !!problem, reason: 'AllAvailable', ...problem };
 }

@@ -1,4 +1,5 @@
 // Turns a stored NodeGroup and what its provider said into the Group that plans use.
+import { moduleFor } from '../../providers/registry.js';
 import type { Terms } from '../config/policy.js';
 import {
   allowedOfferings,
@@ -28,7 +29,7 @@ export interface ResolvedGroup extends Group {
   unavailable: Unavailable[];
 }
 
-export interface Surroundings {
+interface ResolveInput {
   /** What the provider sells, or why that is not known. */
   catalogue: Catalogue | { error: string };
   /** The sizes for a group that names none. */
@@ -40,24 +41,22 @@ export interface Surroundings {
 
 export const STOPPED = { code: 'Stopped', reason: 'is held by the stop switch' } as const;
 
-/** The spec with the sizes that it means: its own, its node pools, or the worker's defaults. */
+/** The spec with its sizes filled in, as its provider reads them from the spec or the worker's flags. */
 export function withSizes(spec: NodeGroupSpec, defaultSizes: SizeChoice): NodeGroupSpec {
-  if (spec.gke) return { ...spec, offeringIDs: spec.gke.nodePools };
-  const namesSizes = spec.kubeSizeID !== undefined || spec.offeringIDs?.length;
-  return namesSizes ? spec : { ...spec, ...defaultSizes };
+  return { ...spec, ...moduleFor(spec).sizesOf(spec, defaultSizes) };
 }
 
-export function resolveGroup(resource: NodeGroup, around: Surroundings): ResolvedGroup {
+export function resolveGroup(resource: NodeGroup, input: ResolveInput): ResolvedGroup {
   const { metadata, status = {} } = resource;
-  const { spec: own = resource.spec, idle } = around.terms ?? {};
-  const spec = withSizes(own, around.defaultSizes);
-  const source = 'error' in around.catalogue ? undefined : around.catalogue;
+  const { spec: own = resource.spec, idle } = input.terms ?? {};
+  const spec = withSizes(own, input.defaultSizes);
+  const source = 'error' in input.catalogue ? undefined : input.catalogue;
   const named = sizeChoiceOf({ spec, status }).offeringIDs ?? [];
   const unavailable = source?.unavailable?.filter(({ id }) => named.includes(id)) ?? [];
   const catalogue = source?.offerings ?? [];
   const group = { key: keyOf(metadata), spec, status, catalogue, resource, source, unavailable };
-  const problem = mistakeIn(own) ?? problemOf(group, around.catalogue);
-  const halted = around.stopped
+  const problem = validationProblem(own) ?? problemOf(group, input.catalogue);
+  const halted = input.stopped
     ? STOPPED
     : (haltOf(metadata, spec, idle) ??
       (problem && ({ code: 'Broken', reason: `cannot scale: ${problem.message}` } as const)));
@@ -73,7 +72,7 @@ export function describeUnavailable(all: Unavailable[]): GroupProblem | undefine
   return all[0] && { reason: all[0].reason, message: all.map(({ message }) => message).join(' ') };
 }
 
-function mistakeIn(spec: NodeGroupSpec): GroupProblem | undefined {
+function validationProblem(spec: NodeGroupSpec): GroupProblem | undefined {
   // A bad disruption budget stops disruption alone, and has a condition of its own.
   const mistake = nodeGroupSpec
     .safeParse(spec)
@@ -89,7 +88,7 @@ function mistakeIn(spec: NodeGroupSpec): GroupProblem | undefined {
 
 function problemOf(
   group: ResolvedGroup,
-  catalogue: Surroundings['catalogue'],
+  catalogue: ResolveInput['catalogue'],
 ): GroupProblem | undefined {
   if ('error' in catalogue) return { reason: apiErrorOf(group.spec), message: catalogue.error };
   const { deletable } = catalogue;

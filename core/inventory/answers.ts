@@ -3,15 +3,15 @@ import { isDisputed } from '../fleet/machine.js';
 import { Annotation, refOf } from '../api/names.js';
 import type { Doubt, VpsieNode } from '../api/vpsie-node.js';
 import { claimOf } from './claims.js';
-import type { StatusUpdates, Found, Reassignment } from './findings.js';
+import type { StatusUpdates, FoundMachine, Reassignment } from './audit-result.js';
 
 /** The answers that are not a hostname. */
 export const OURS = 'true';
 export const NOT_OURS = 'false';
 
-export interface Surroundings {
+interface MachineFacts {
   /** The machines that are there and that no record holds, by hostname. */
-  free: Map<string, Found>;
+  free: Map<string, FoundMachine>;
   /** Whether its machine is known to be gone, and not merely missing from a listing. */
   isGone(record: VpsieNode): boolean;
   /** Whether its request may still bring a machine, if the one that it holds is not its own. */
@@ -34,48 +34,54 @@ export function isSameDoubt(first: Doubt | undefined, second: Doubt | undefined)
   return first?.reason === second?.reason && first?.candidates.join() === second?.candidates.join();
 }
 
-/** Takes each machine that a record moves to out of `free`. */
-export function settle(
+/** Resolves the doubts that an answer or a deletion has ended. Takes each reassigned machine out of `free`. */
+export function applyAnswers(
   records: VpsieNode[],
-  around: Surroundings,
-): Pick<StatusUpdates, 'proofs' | 'moves'> {
-  const entries: Pick<StatusUpdates, 'proofs' | 'moves'> = { proofs: [], moves: [] };
+  facts: MachineFacts,
+): Pick<StatusUpdates, 'proofs' | 'reassignments'> {
+  const updates: Pick<StatusUpdates, 'proofs' | 'reassignments'> = {
+    proofs: [],
+    reassignments: [],
+  };
   const unproven = records.filter((one) => doubtOf(one) && claimOf(one) && !one.status?.deletedAt);
   // A candidate that a person has named must not go to a record that only looks for any.
   const namesOne = (record: VpsieNode): number => Number(namedCandidate(record) !== undefined);
   for (const record of unproven.sort((a, b) => namesOne(b) - namesOne(a))) {
     const hostname = record.status?.hostname;
     if ([OURS, hostname].includes(answerOf(record))) {
-      entries.proofs.push({ record: refOf(record), hostname, confirmed: true });
+      updates.proofs.push({ record: refOf(record), hostname, confirmed: true });
       continue;
     }
-    const move = moveOf(record, around);
-    if (typeof move?.to === 'object') around.free.delete(move.to.machine.hostname);
-    if (move) entries.moves.push(move);
+    const reassignment = reassignmentOf(record, facts);
+    if (reassignment?.to) facts.free.delete(reassignment.to.machine.hostname);
+    if (reassignment) updates.reassignments.push(reassignment);
   }
-  return entries;
+  return updates;
 }
 
 function namedCandidate(record: VpsieNode): string | undefined {
   return doubtOf(record)?.candidates.find((name) => name === answerOf(record));
 }
 
-function moveOf(record: VpsieNode, around: Surroundings): Reassignment | undefined {
+function reassignmentOf(record: VpsieNode, facts: MachineFacts): Reassignment | undefined {
   const { reason, candidates } = doubtOf(record)!;
-  const move = { record: refOf(record), from: record.status!.hostname! };
-  const named = around.free.get(namedCandidate(record) ?? '');
-  if (named) return { ...move, cause: 'NotOurs', to: named };
+  const reassignment = { record: refOf(record), from: record.status!.hostname! };
+  const named = facts.free.get(namedCandidate(record) ?? '');
+  if (named) return { ...reassignment, cause: 'NotOurs', to: named };
   const isTheirs = answerOf(record) === NOT_OURS;
-  if (!isTheirs && !around.isGone(record)) return undefined;
+  if (!isTheirs && !facts.isGone(record)) return undefined;
 
-  const next = candidates.find((name) => around.free.has(name));
+  const next = candidates.find((name) => facts.free.has(name));
   // Whoever deleted a machine may have taken ours for theirs, so it stays among the candidates.
-  const left = [...candidates.filter((name) => name !== next), ...(isTheirs ? [] : [move.from])];
-  const wait = around.mayStillCome(record) ? 'wait' : undefined;
+  const left = [
+    ...candidates.filter((name) => name !== next),
+    ...(isTheirs ? [] : [reassignment.from]),
+  ];
   return {
-    ...move,
+    ...reassignment,
     cause: isTheirs ? 'NotOurs' : 'Vanished',
-    to: next === undefined ? wait : around.free.get(next),
+    to: next === undefined ? undefined : facts.free.get(next),
+    waits: next === undefined && facts.mayStillCome(record),
     doubt: { reason, candidates: left.sort() },
   };
 }

@@ -1,4 +1,5 @@
 // What a person is asked about a machine that may or may not be ours, and how they answer.
+import { moduleFor } from '../../providers/registry.js';
 import { isUnmatched, isUnproven } from '../fleet/machine.js';
 import { Annotation, keyOf } from '../api/names.js';
 import type { Doubt, VpsieNode } from '../api/vpsie-node.js';
@@ -17,19 +18,12 @@ export interface Question {
 const WHY: Record<Doubt['reason'], string> = {
   OtherMachines: 'Someone else added a machine at about the same time',
   UnlistedMachines: 'The provider counts more machines of this size than it lists',
-  RequestUnconfirmed:
-    'Nothing shows that our request made it. If nobody else adds workers, --vpsie-only-buyer spares you this question',
+  RequestUnconfirmed: 'Nothing shows that our request made it',
   TooEarly: 'Nothing shows yet that our request made it',
   UpgradeRunning: 'It came with an upgrade, whose end may settle this',
   UpgradeUnclear: "It came during an upgrade, and may be someone else's or stand in for theirs",
   EvidenceLost: 'The evidence for it is lost',
   Disputed: 'A person has disputed the machine that was taken for it',
-};
-
-/** On GKE a machine is ours by its name, so only an upgrade brings other candidates. */
-const WHY_ON_GKE: Record<Doubt['reason'], string> = {
-  ...WHY,
-  OtherMachines: 'An upgrade made more new instances than the autoscaler lost',
 };
 
 export function questionOf(record: VpsieNode): Question | undefined {
@@ -56,12 +50,12 @@ export function questionOf(record: VpsieNode): Question | undefined {
   const asked = request ? ` at ${request.sentAt}` : '';
   const others =
     doubt.candidates.length > 0 ? ` It could be ${doubt.candidates.join(' or ')}.` : '';
-  const subject = record.spec.gke ? 'the machine, or the successor of the machine,' : 'the machine';
-  const why = (record.spec.gke ? WHY_ON_GKE : WHY)[doubt.reason];
+  const { boughtMachine, doubts } = moduleFor(record.spec).words;
+  const why = doubts[doubt.reason] ?? WHY[doubt.reason];
   return {
     machine,
     code: doubt.reason,
-    question: `Is ${hostname} ${subject} that the autoscaler bought${asked}? ${why}.${others}`,
+    question: `Is ${hostname} ${boughtMachine} that the autoscaler bought${asked}? ${why}.${others}`,
     candidates: [hostname, ...doubt.candidates],
     answers: [
       answer(OURS, `${hostname} is the autoscaler's, and may be deleted`),

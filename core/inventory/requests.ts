@@ -2,7 +2,7 @@
 import { phaseOf } from '../fleet/machine.js';
 import type { Timings } from '../lifecycle/timings.js';
 import type { MachineRequest, VpsieNode } from '../api/vpsie-node.js';
-import type { RequestTimeout } from './findings.js';
+import type { RequestTimeout } from './audit-result.js';
 
 export type InventoryTimings = Pick<
   Timings,
@@ -21,25 +21,26 @@ export function isAcceptedAdd(record: VpsieNode | undefined): boolean {
   return outcome === 'Accepted' && workersBefore !== undefined;
 }
 
-/** Pods are counting on the machine that it asked for. */
-export function isAwaited(record: VpsieNode): boolean {
-  return (
-    phaseOf(record) === 'Provisioning' &&
-    hasOpenAdd(record) &&
-    record.status?.request?.outcome !== 'Unresolved'
-  );
+/** Its machine has been asked for, is not claimed yet, and is not past its deadline. */
+export function isOpenRequest(record: VpsieNode | undefined): boolean {
+  return record !== undefined && phaseOf(record) === 'Provisioning' && hasOpenAdd(record);
 }
 
-/** For a request that has no node. It lapses again whenever a machine for it comes or goes. */
-export function lateness(
+/** Pods are counting on the machine that it asked for. */
+export function isAwaited(record: VpsieNode): boolean {
+  return isOpenRequest(record) && record.status?.request?.outcome !== 'Unresolved';
+}
+
+/** The timeout of a request that has no Node. It changes whenever a machine for it comes or goes. */
+export function provisioningTimeout(
   { sentAt, overdueAt, stalled = false }: MachineRequest,
   { listedAt, hasMachine }: { listedAt: number; hasMachine: boolean },
   { provisionTimeout }: InventoryTimings,
 ): RequestTimeout | undefined {
-  const isNews = overdueAt
+  const hasChanged = overdueAt
     ? stalled !== hasMachine
     : listedAt - Date.parse(sentAt) >= provisionTimeout;
-  if (!isNews) return undefined;
+  if (!hasChanged) return undefined;
   return hasMachine ? 'stalled' : 'overdue';
 }
 

@@ -1,4 +1,4 @@
-// The ledger's findings, as the statuses that they leave on the records.
+// The status that each result of an audit leaves on its record.
 import { phaseOf } from '../fleet/machine.js';
 import { enterPhase, fail } from '../lifecycle/transitions.js';
 import type { Phase } from '../api/phases.js';
@@ -9,13 +9,13 @@ import type {
   Certainty,
   MachineMatch,
   FirstListing,
-  Found,
+  FoundMachine,
   RequestTimeout,
   Loss,
   Reassignment,
   Proof,
   HealthChange,
-} from './findings.js';
+} from './audit-result.js';
 import { fingerprint } from './fingerprints.js';
 import { hasOpenAdd } from './requests.js';
 
@@ -35,17 +35,20 @@ export function withMatch(
     if (!hasOpenAdd(record)) return undefined;
     const entered =
       phaseOf(record) === 'Provisioning' ? enterPhase(record, 'Provisioned', now) : status;
-    return withCertainty(holding({ ...record, status: entered }, claim), claim);
+    return withCertainty(withMachine({ ...record, status: entered }, claim), claim);
   }
   if (claim.succeeds !== (status?.hostname ?? status?.request?.name) || status?.deletedAt) {
     return undefined;
   }
-  const next = phaseOf(record) === 'Ready' ? record : startingOver(record, 'Provisioned', now);
-  return withCertainty(holding(next, claim), claim);
+  const next = phaseOf(record) === 'Ready' ? record : withoutMachine(record, 'Provisioned', now);
+  return withCertainty(withMachine(next, claim), claim);
 }
 
 /** What a later listing adds. It gives no claim to a record that has none. */
-function withFacts(record: VpsieNode, { machine, node }: Found): VpsieNodeStatus | undefined {
+function withFacts(
+  record: VpsieNode,
+  { machine, node }: FoundMachine,
+): VpsieNodeStatus | undefined {
   const claim = claimOf(record);
   if (!claim) return undefined;
   return {
@@ -55,7 +58,7 @@ function withFacts(record: VpsieNode, { machine, node }: Found): VpsieNodeStatus
   };
 }
 
-function holding(record: VpsieNode, { machine, node }: Found): VpsieNodeStatus {
+function withMachine(record: VpsieNode, { machine, node }: FoundMachine): VpsieNodeStatus {
   const { hostname, id } = machine;
   const claim = { recordUID: record.metadata.uid, hostname, id };
   return { ...record.status, hostname, claim, nodeName: node?.name, nodeUID: node?.uid };
@@ -78,7 +81,7 @@ function withCertainty(status: VpsieNodeStatus, { doubt, watched }: Certainty): 
 }
 
 /** Forgets all that it knew of its machine. A record that has failed stays so. */
-function startingOver(record: VpsieNode, phase: Phase, now: number): VpsieNode {
+function withoutMachine(record: VpsieNode, phase: Phase, now: number): VpsieNode {
   const { request, granted, createdAt, adoptedAt, strangers, failure, lastError, conditions } =
     record.status ?? {};
   const status = { request, granted, createdAt, adoptedAt, strangers };
@@ -103,16 +106,16 @@ export function withProof(record: VpsieNode, proof: Proof): VpsieNodeStatus | un
 /** Undefined if the record has another machine by now. */
 export function withReassignment(
   record: VpsieNode,
-  move: Reassignment,
+  reassignment: Reassignment,
   now: number,
 ): VpsieNodeStatus | undefined {
-  const { from, cause, to, doubt } = move;
+  const { from, cause, to, waits, doubt } = reassignment;
   if (record.status?.hostname !== from || record.status.deletedAt) return undefined;
-  const next = startingOver(record, to === 'wait' ? 'Provisioning' : 'Provisioned', now);
+  const next = withoutMachine(record, waits ? 'Provisioning' : 'Provisioned', now);
   const request = next.status?.request && withoutCandidate(next.status.request, from);
-  if (to === 'wait') return { ...next.status, request, doubt };
+  if (waits) return { ...next.status, request, doubt };
   if (to) {
-    const status = holding({ ...next, status: { ...next.status, request } }, to);
+    const status = withMachine({ ...next, status: { ...next.status, request } }, to);
     const claim = status.claim && { ...status.claim, confirmed: doubt ? undefined : true };
     return withCertainty({ ...status, claim }, { doubt, watched: doubt !== undefined });
   }
@@ -140,7 +143,7 @@ export function withFirstListing(
 
 export function withTimeout(
   record: VpsieNode,
-  lapse: RequestTimeout,
+  timeout: RequestTimeout,
   now: number,
 ): VpsieNodeStatus | undefined {
   const request = record.status?.request;
@@ -154,7 +157,7 @@ export function withTimeout(
     stalled: { overdueAt: toTimestamp(now), stalled: true },
     closed: { closedAt: toTimestamp(now), stalled: undefined },
   };
-  return { ...record.status, request: { ...request, ...changes[lapse] } };
+  return { ...record.status, request: { ...request, ...changes[timeout] } };
 }
 
 /** Undefined if the record has another machine by now. */
@@ -164,19 +167,19 @@ export function withLoss(record: VpsieNode, loss: Loss, now: number): VpsieNodeS
   if (held && held !== hostname) return undefined;
   const failed = { ...record, status: fail(record, problem, now) };
   if (held || !hostname) return failed.status;
-  return holding(failed, { machine: { hostname }, node: { name: hostname } });
+  return withMachine(failed, { machine: { hostname }, node: { name: hostname } });
 }
 
 export function withHealthChange(
   { status }: VpsieNode,
-  seen: HealthChange,
+  change: HealthChange,
   now: number,
 ): VpsieNodeStatus {
   const since = status?.rebuildingSince ?? toTimestamp(now);
   return {
     ...status,
-    vanished: seen.vanished,
-    rebuildingSince: seen.rebuilding ? since : undefined,
+    vanished: change.vanished,
+    rebuildingSince: change.rebuilding ? since : undefined,
   };
 }
 

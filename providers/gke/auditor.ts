@@ -1,19 +1,26 @@
 // Lists what an audit of a cluster needs: often where something is happening, and seldom elsewhere.
 import { groupBy } from '../../core/collections.js';
 import { phaseOf } from '../../core/fleet/machine.js';
-import { auditZone, hasAilingMachine, isAiling } from './core/audit.js';
+import { auditZone, hasUnhealthyMachine, isUnhealthy } from './core/audit.js';
 import { zonesOf } from './core/offerings.js';
 import { needsOperations } from './core/succession.js';
-import { upkeepOf } from './core/upkeep.js';
+import { maintenanceOf } from './core/maintenance.js';
 import type { ZoneAuditInput, ZoneListing } from './core/zone.js';
-import { mergeAudits, type AuditResult } from '../../core/inventory/findings.js';
+import { mergeAudits, type AuditResult } from '../../core/inventory/audit-result.js';
 import { hasOpenAdd, isAwaited } from '../../core/inventory/requests.js';
 import { isBilled } from '../../core/lifecycle/view.js';
 import type { GkeSite } from '../../core/api/gke-fields.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { SECOND } from '../../core/time.js';
 import type { AuditInput } from '../provider.js';
-import { FRESH, placeKey, placeOf, type Age, type Place, type Readings } from './readings.js';
+import {
+  FRESH,
+  poolZoneKey,
+  poolZoneOf,
+  type Age,
+  type PoolZone,
+  type Readings,
+} from './readings.js';
 
 /** A stock-out shows only in the listing, and pods are waiting. */
 const POLL_WHILE_AWAITED = SECOND;
@@ -21,73 +28,82 @@ const POLL_WHILE_UNSETTLED = 5 * SECOND;
 
 export async function audit(
   readings: Readings,
-  site: GkeSite,
-  books: AuditInput,
+  location: GkeSite,
+  input: AuditInput,
 ): Promise<AuditResult> {
-  const sweepAge = { maxAge: books.timings.sweepPeriod / 2 };
-  const [pools, named] = await Promise.all([readings.pools(site, sweepAge), books.offerings()]);
+  const sweepAge = { maxAge: input.timings.sweepPeriod / 2 };
+  const [pools, named] = await Promise.all([readings.pools(location, sweepAge), input.offerings()]);
   const onSale = pools
     .filter(({ name }) => named.includes(name))
-    .flatMap((pool) => zonesOf(pool).map((zone) => ({ site, pool: pool.name, zone })));
-  const places = groupBy([...onSale, ...placed(books).map(placeOf)], placeKey);
+    .flatMap((pool) => zonesOf(pool).map((zone) => ({ location, pool: pool.name, zone })));
+  const poolZones = groupBy([...onSale, ...recordsWithZone(input).map(poolZoneOf)], poolZoneKey);
 
-  // One view of the Nodes for both steps, so that none is judged ailing by an old listing.
-  const nodes = nodesOf(books);
-  const booksAt = (): ((place: Place) => ZoneAuditInput) => {
-    const byPlace = groupBy(placed(books), (record) => placeKey(placeOf(record)));
-    return (place) => ({ ...books, nodes, records: byPlace.get(placeKey(place)) ?? [] });
+  // One view of the Nodes for both steps, so that none is judged unhealthy by an old listing.
+  const nodes = nodesOf(input);
+  const inputAt = (): ((poolZone: PoolZone) => ZoneAuditInput) => {
+    const byPoolZone = groupBy(recordsWithZone(input), (record) => poolZoneKey(poolZoneOf(record)));
+    return (poolZone) => ({
+      ...input,
+      nodes,
+      records: byPoolZone.get(poolZoneKey(poolZone)) ?? [],
+    });
   };
-  const before = booksAt();
+  const before = inputAt();
   const listings = await Promise.all(
-    [...places.values()].map(async ([place]) => ({
-      place: place!,
-      listing: await list(readings, place!, before(place!), sweepAge),
+    [...poolZones.values()].map(async ([poolZone]) => ({
+      poolZone: poolZone!,
+      listing: await list(readings, poolZone!, before(poolZone!), sweepAge),
     })),
   );
-  await books.catchUp();
-  const after = booksAt();
-  return mergeAudits(listings.map(({ place, listing }) => auditZone(listing, after(place))));
+  await input.catchUp();
+  const after = inputAt();
+  return mergeAudits(listings.map(({ poolZone, listing }) => auditZone(listing, after(poolZone))));
 }
 
-export function auditPeriod(books: AuditInput): number {
-  const [records, nodes] = [placed(books), nodesOf(books)];
+export function auditPeriod(input: AuditInput): number {
+  const records = recordsWithZone(input);
+  const nodes = nodesOf(input);
   if (records.some(isAwaited)) return POLL_WHILE_AWAITED;
   return records.some((one) => isUnsettled(one, nodes)) ? POLL_WHILE_UNSETTLED : Infinity;
 }
 
 async function list(
   readings: Readings,
-  place: Place,
-  books: ZoneAuditInput,
+  poolZone: PoolZone,
+  input: ZoneAuditInput,
   sweepAge: Age,
 ): Promise<ZoneListing> {
-  const { records, nodes } = books;
+  const { records, nodes } = input;
   const isQuiet = !records.some((record) => isUnsettled(record, nodes));
-  const old = isQuiet ? await readings.instancesAt(place, sweepAge) : undefined;
+  const old = isQuiet ? await readings.instancesAt(poolZone, sweepAge) : undefined;
   const isCurrent = (instances: ZoneListing['instances']): boolean =>
     instances.every(({ name }) => nodes.has(name)) && !needsOperations(instances, records);
   const { value: instances, at: listedAt } =
-    old && isCurrent(old.value) ? old : await readings.instancesAt(place, FRESH);
-  if (!hasAilingMachine(instances, books) && !needsOperations(instances, records)) {
+    old && isCurrent(old.value) ? old : await readings.instancesAt(poolZone, FRESH);
+  if (!hasUnhealthyMachine(instances, input) && !needsOperations(instances, records)) {
     return { instances, listedAt };
   }
-  const operations = await readings.operations(place.site);
-  return { instances, listedAt, upkeep: upkeepOf(operations, place.site.cluster, place.pool) };
+  const operations = await readings.operations(poolZone.location);
+  return {
+    instances,
+    listedAt,
+    maintenance: maintenanceOf(operations, poolZone.location.cluster, poolZone.pool),
+  };
 }
 
 /** A record that was written by hand may name no zone, and then has no machine. */
-function placed(books: AuditInput): VpsieNode[] {
-  return books.records().filter(({ spec }) => spec.grant?.zone);
+function recordsWithZone(input: AuditInput): VpsieNode[] {
+  return input.records().filter(({ spec }) => spec.grant?.zone);
 }
 
-function nodesOf(books: AuditInput): ZoneAuditInput['nodes'] {
-  return new Map(books.nodes().map((node) => [node.name, node]));
+function nodesOf(input: AuditInput): ZoneAuditInput['nodes'] {
+  return new Map(input.nodes().map((node) => [node.name, node]));
 }
 
 function isUnsettled(record: VpsieNode, nodes: ZoneAuditInput['nodes']): boolean {
   const { vanished, rebuildingSince } = record.status ?? {};
   const isNoted = record.status?.phase === 'Ready' && Boolean(vanished || rebuildingSince);
-  // A record waits to be dropped until the ledger has ruled out a successor.
+  // A record waits to be dropped until the inventory has ruled out a successor.
   const isGoing = ['Deleting', 'Failed'].includes(phaseOf(record)) && isBilled(record);
-  return isNoted || isGoing || hasOpenAdd(record) || isAiling(record, nodes);
+  return isNoted || isGoing || hasOpenAdd(record) || isUnhealthy(record, nodes);
 }

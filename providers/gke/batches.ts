@@ -9,9 +9,8 @@ export interface Member<T> {
 }
 
 const TICK = 20;
-/** The longest wait for the next member, and for them all. */
-const PATIENCE = SECOND / 2;
-const LONGEST = 3 * SECOND;
+const WAIT_FOR_NEXT = SECOND / 2;
+const WAIT_FOR_ALL = 3 * SECOND;
 /** Google's limit on the instances of one call. */
 const LARGEST = 1000;
 
@@ -40,13 +39,15 @@ export class Batches<T> {
   private async gather(key: string, members: Member<T>[]): Promise<void> {
     this.open.set(key, members);
     const began = monotonicNow();
-    let [count, grewAt] = [0, began];
+    let count = 0;
+    let grewAt = began;
     do {
-      if (members.length > count) [count, grewAt] = [members.length, monotonicNow()];
+      if (members.length > count) grewAt = monotonicNow();
+      count = members.length;
       await sleep(TICK);
     } while (
-      (members.length > count || monotonicNow() < grewAt + PATIENCE) &&
-      monotonicNow() < began + LONGEST &&
+      (members.length > count || monotonicNow() < grewAt + WAIT_FOR_NEXT) &&
+      monotonicNow() < began + WAIT_FOR_ALL &&
       !this.isComplete(members.map(({ item }) => item))
     );
     if (this.open.get(key) === members) this.open.delete(key);
@@ -62,10 +63,14 @@ export async function committed<T>(
   members: Member<T>[],
   commit: (item: T) => Promise<void>,
 ): Promise<Member<T>[]> {
-  const passes = (member: Member<T>): Promise<Member<T>[]> =>
-    commit(member.item).then(
-      () => [member],
-      (error: unknown) => (member.reject(error), []),
-    );
+  const passes = async (member: Member<T>): Promise<Member<T>[]> => {
+    try {
+      await commit(member.item);
+      return [member];
+    } catch (error) {
+      member.reject(error);
+      return [];
+    }
+  };
   return (await Promise.all(members.map(passes))).flat();
 }

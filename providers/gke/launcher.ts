@@ -9,7 +9,7 @@ import type { ComputeApi } from './google/compute.js';
 import type { Evidence } from '../provider.js';
 import { committed, type Member } from './batches.js';
 import { failureOf } from './operations.js';
-import { FRESH, placeOf, RECENT, type Place, type Readings } from './readings.js';
+import { FRESH, poolZoneOf, RECENT, type PoolZone, type Readings } from './readings.js';
 
 export interface Order {
   record: VpsieNode;
@@ -26,12 +26,12 @@ export class Launcher {
     private readonly records: () => VpsieNode[],
   ) {}
 
-  /** The orders are all for one place. */
+  /** The orders are all for one zone of one pool. */
   async launch(members: Member<Order>[]): Promise<void> {
-    const place = placeOf(members[0]!.item.record);
-    const group = await this.readings.growingGroupAt(place);
-    if (!group) throw new ProviderError('Transient', noGroup(place));
-    const newName = await this.namer(place, group);
+    const poolZone = poolZoneOf(members[0]!.item.record);
+    const group = await this.readings.growingGroupAt(poolZone);
+    if (!group) throw new ProviderError('Transient', noGroup(poolZone));
+    const newName = await this.namer(poolZone, group);
     const names = new Map(members.map(({ item }) => [item, newName()]));
     const id = randomUUID();
     const senders = await committed(members, (order) =>
@@ -48,7 +48,7 @@ export class Launcher {
     const refusal = await failureOf(this.compute, { group, action: 'add instances to' }, operation);
     if (!refusal) return;
     // A failed operation may have made some of its instances, and only a listing says which.
-    const { value } = await this.readings.instancesAt(place, FRESH).catch(() => {
+    const { value } = await this.readings.instancesAt(poolZone, FRESH).catch(() => {
       throw unclear(refusal);
     });
     for (const member of senders) {
@@ -61,17 +61,18 @@ export class Launcher {
     const [first] = records;
     const id = first?.status?.request?.id;
     if (!first || !id) return;
-    for (const group of await this.readings.groupsAt(placeOf(first))) {
+    for (const group of await this.readings.groupsAt(poolZoneOf(first))) {
       if (!nameOf(first).startsWith(`${await this.readings.baseNameOf(group)}-`)) continue;
-      return void (await this.compute.createInstances(group, records.map(nameOf), id));
+      await this.compute.createInstances(group, records.map(nameOf), id);
+      return;
     }
   }
 
   /** A name that is in use would make another's instance seem to be ours. */
-  private async namer(place: Place, group: GroupRef): Promise<() => string> {
+  private async namer(poolZone: PoolZone, group: GroupRef): Promise<() => string> {
     const [base, { value: instances }] = await Promise.all([
       this.readings.baseNameOf(group),
-      this.readings.instancesAt(place, RECENT),
+      this.readings.instancesAt(poolZone, RECENT),
     ]);
     const taken = new Set([...instances.map(({ name }) => name), ...this.records().map(nameOf)]);
     return () => {
@@ -86,7 +87,7 @@ export class Launcher {
   }
 }
 
-export function noGroup({ pool, zone }: Place): string {
+export function noGroup({ pool, zone }: PoolZone): string {
   return `Node pool ${pool} has no instance group to add to in ${zone}.`;
 }
 

@@ -11,7 +11,7 @@ export class ListingQuota {
   /** When the listings so far would have ended, had they been evenly spaced. */
   private spentUntil = -Infinity;
 
-  /** Books one listing, and returns how many milliseconds it must wait. */
+  /** Reserves one listing, and returns how many milliseconds it must wait. */
   book(now: number): number {
     this.spentUntil = Math.max(this.spentUntil, now) + INTERVAL;
     return Math.max(0, this.spentUntil - BURST * INTERVAL - now);

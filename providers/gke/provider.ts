@@ -1,30 +1,31 @@
-import { isDeepStrictEqual } from 'node:util';
 import { phaseOf } from '../../core/fleet/machine.js';
-import { ProviderError, type Catalogue, type ListedMachine } from '../../core/fleet/provider.js';
-import type { ProviderLocation } from '../../core/fleet/location.js';
+import {
+  ProviderError,
+  type Catalogue,
+  type ListedMachine,
+  type ProviderLocation,
+} from '../../core/fleet/provider.js';
 import { unlessMissing } from './core/failures.js';
 import { poolNotFound, toCatalogue, whyRefused, zonesOf } from './core/offerings.js';
 import type { ClusterFacts } from './core/offerings.js';
-import type { AuditResult } from '../../core/inventory/findings.js';
+import { canBeSucceeded, mayHaveSuccessor } from './core/succession.js';
+import type { GkeSpec } from '../../core/api/gke-fields.js';
+import type { AuditResult } from '../../core/inventory/audit-result.js';
 import type { Phase } from '../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/api/vpsie-node.js';
-import { CatalogueCache } from '../catalogues.js';
+import { CatalogueCache, type CatalogueOptions } from '../catalogue-cache.js';
 import type { GoogleClient } from './google/client.js';
 import type { AuditInput, Preparation, Provider, LocationSpec } from '../provider.js';
 import { audit, auditPeriod } from './auditor.js';
 import { Batches, committed, type Member } from './batches.js';
 import { Launcher, noGroup, type Order } from './launcher.js';
 import { failureOf } from './operations.js';
-import { FRESH, placeKey, placeOf, Readings, RECENT, type Age } from './readings.js';
+import { FRESH, poolZoneKey, poolZoneOf, Readings, RECENT, type Age } from './readings.js';
 
-export interface GkeProviderOptions {
+interface GkeProviderOptions extends CatalogueOptions {
   client: GoogleClient;
   /** Every VPSieNode, as last seen. */
   records: () => VpsieNode[];
-  /** How long what Google said of a cluster's pools is used. */
-  catalogueLife: number;
-  /** Called when a cluster's pools turn out to have changed. */
-  onChange?: () => void;
 }
 
 interface Deletion {
@@ -34,12 +35,11 @@ interface Deletion {
 }
 
 /** Adds named instances to the instance groups of GKE's node pools, and deletes them by name. */
-export class GkeProvider implements Provider {
+export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provider {
   readonly auditPeriod = auditPeriod;
+  readonly succession = { canBeSucceeded, mayHaveSuccessor };
   private readonly readings: Readings;
   private readonly launcher: Launcher;
-  private readonly clusters: CatalogueCache<ClusterFacts>;
-  private readonly lastFacts = new Map<string, ClusterFacts>();
   private readonly launches = new Batches<Order>(
     (members) => this.launcher.launch(members),
     (orders) => this.areAll(orders, ['Pending']),
@@ -50,37 +50,32 @@ export class GkeProvider implements Provider {
   );
 
   constructor(private readonly options: GkeProviderOptions) {
+    super(options);
     this.readings = new Readings(options.client);
     this.launcher = new Launcher(options.client.compute, this.readings, options.records);
-    this.clusters = new CatalogueCache(options.catalogueLife);
   }
 
-  async catalogue({ gke }: LocationSpec): Promise<Catalogue> {
-    if (!gke) throw new ProviderError('Refused', 'The NodeGroup has no spec.gke.');
-    const key = JSON.stringify([gke.project, gke.cluster, gke.location]);
-    const load = async (): Promise<ClusterFacts> => {
-      const [known, facts] = [this.lastFacts.get(key), await this.readings.facts(gke)];
-      this.lastFacts.set(key, facts);
-      // Later, so that whoever is told finds them in the cache.
-      if (known && !isDeepStrictEqual(known, facts)) setImmediate(() => this.options.onChange?.());
-      return facts;
-    };
-    return toCatalogue(gke, await this.clusters.get(key, load));
+  protected factsKey(spec: LocationSpec): string {
+    const { project, cluster, location } = gkeOf(spec);
+    return JSON.stringify([project, cluster, location]);
   }
 
-  /** New credentials may see other clusters. */
-  forgetCatalogues(): void {
-    this.clusters.clear();
+  protected readFacts(spec: LocationSpec): Promise<ClusterFacts> {
+    return this.readings.facts(gkeOf(spec));
+  }
+
+  protected toCatalogue(spec: LocationSpec, facts: ClusterFacts): Catalogue {
+    return toCatalogue(gkeOf(spec), facts);
   }
 
   /** The catalogue may be a while old, so the pool is looked at again. */
   async prepare(record: VpsieNode): Promise<Preparation> {
-    const place = placeOf(record);
+    const poolZone = poolZoneOf(record);
     const refusalAsOf = async (age: Age): Promise<string | undefined> => {
-      const pools = await this.readings.pools(place.site, age);
-      const pool = pools.find(({ name }) => name === place.pool);
-      if (!pool) return poolNotFound(place.pool, place.site).message;
-      const gone = zonesOf(pool).includes(place.zone) ? undefined : noGroup(place);
+      const pools = await this.readings.pools(poolZone.location, age);
+      const pool = pools.find(({ name }) => name === poolZone.pool);
+      if (!pool) return poolNotFound(poolZone.pool, poolZone.location).message;
+      const gone = zonesOf(pool).includes(poolZone.zone) ? undefined : noGroup(poolZone);
       return whyRefused(pool)?.message ?? gone;
     };
     const refusal = (await refusalAsOf(RECENT)) && (await refusalAsOf(FRESH));
@@ -89,7 +84,7 @@ export class GkeProvider implements Provider {
   }
 
   async launch(record: VpsieNode, commit: Order['commit']): Promise<Partial<VpsieNodeSpec>> {
-    await this.launches.add(placeKey(placeOf(record)), { record, commit });
+    await this.launches.add(poolZoneKey(poolZoneOf(record)), { record, commit });
     return {};
   }
 
@@ -97,17 +92,17 @@ export class GkeProvider implements Provider {
     return this.launcher.repeat(records);
   }
 
-  audit({ gke }: ProviderLocation, books: AuditInput): Promise<AuditResult> {
-    return audit(this.readings, gke!, books);
+  audit({ gke }: ProviderLocation, input: AuditInput): Promise<AuditResult> {
+    return audit(this.readings, gke!, input);
   }
 
   async listMachines(record: VpsieNode): Promise<ListedMachine[]> {
-    const { value } = await this.readings.instancesAt(placeOf(record), FRESH);
+    const { value } = await this.readings.instancesAt(poolZoneOf(record), FRESH);
     return value.map(({ name }) => ({ hostname: name, id: name }));
   }
 
   listingOf(record: VpsieNode): string | undefined {
-    return record.spec.gke && record.spec.grant?.zone && placeKey(placeOf(record));
+    return record.spec.gke && record.spec.grant?.zone && poolZoneKey(poolZoneOf(record));
   }
 
   machineId({ status }: VpsieNode): string | undefined {
@@ -115,12 +110,12 @@ export class GkeProvider implements Provider {
   }
 
   delete(record: VpsieNode, name: string, commit: Deletion['commit']): Promise<void> {
-    return this.deletions.add(placeKey(placeOf(record)), { record, name, commit });
+    return this.deletions.add(poolZoneKey(poolZoneOf(record)), { record, name, commit });
   }
 
   private async deleteTogether(members: Member<Deletion>[]): Promise<void> {
-    const place = placeOf(members[0]!.item.record);
-    const groups = await this.readings.groupsAt(place);
+    const poolZone = poolZoneOf(members[0]!.item.record);
+    const groups = await this.readings.groupsAt(poolZone);
     const senders = await committed(members, ({ commit }) => commit());
     const names = senders.map(({ item }) => item.name);
     if (names.length === 0) return;
@@ -134,7 +129,7 @@ export class GkeProvider implements Provider {
     const failure = failures.find(Boolean);
     if (!failure) return;
     // A failed operation may have deleted some of its instances, and only a listing says which.
-    const { value } = await this.readings.instancesAt(place, FRESH).catch(() => {
+    const { value } = await this.readings.instancesAt(poolZone, FRESH).catch(() => {
       throw failure;
     });
     const staying = value.filter(({ currentAction }) => currentAction !== 'DELETING');
@@ -143,15 +138,20 @@ export class GkeProvider implements Provider {
     }
   }
 
-  /** Whether no other record of their place is about to make the same call. */
+  /** Whether no other record of their pool and zone is about to make the same call. */
   private areAll(callers: { record: VpsieNode }[], phases: Phase[]): boolean {
-    const place = this.listingOf(callers[0]!.record);
+    const poolZone = this.listingOf(callers[0]!.record);
     const present = new Set(callers.map(({ record }) => record.metadata.uid));
     const isComing = (record: VpsieNode): boolean =>
       phases.includes(phaseOf(record)) &&
       !record.status?.deletionSentAt &&
       !present.has(record.metadata.uid) &&
-      this.listingOf(record) === place;
+      this.listingOf(record) === poolZone;
     return !this.options.records().some(isComing);
   }
+}
+
+function gkeOf({ gke }: LocationSpec): GkeSpec {
+  if (gke) return gke;
+  throw new ProviderError('Refused', 'The NodeGroup has no spec.gke.');
 }

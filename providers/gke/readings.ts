@@ -15,8 +15,8 @@ import { ListingQuota } from './listing-quota.js';
 import { Templates } from './templates.js';
 
 /** One zone of one pool. */
-export interface Place {
-  site: GkeSite;
+export interface PoolZone {
+  location: GkeSite;
   pool: string;
   zone: string;
 }
@@ -32,13 +32,13 @@ export const RECENT: Age = { maxAge: 2 * SECOND };
 export const FRESH: Age = { maxAge: 0 };
 const GAP = SECOND / 4;
 
-export function placeOf({ spec: { gke, instanceType, grant } }: VpsieNode): Place {
-  if (gke && grant?.zone) return { site: gke, pool: instanceType, zone: grant.zone };
+export function poolZoneOf({ spec: { gke, instanceType, grant } }: VpsieNode): PoolZone {
+  if (gke && grant?.zone) return { location: gke, pool: instanceType, zone: grant.zone };
   throw new ProviderError('Refused', 'The VPSieNode has no spec.gke or no spec.grant.zone.');
 }
 
-export function placeKey({ site, pool, zone }: Place): string {
-  return `${locationKey({ gke: site })}/${pool}/${zone}`;
+export function poolZoneKey({ location, pool, zone }: PoolZone): string {
+  return `${locationKey({ gke: location })}/${pool}/${zone}`;
 }
 
 export class Readings {
@@ -59,50 +59,56 @@ export class Readings {
       throw new ProviderError('Refused', message);
     }
     const { nodePools: pools, features } = found;
-    const site = { project, cluster, location: found.location };
+    const resolved = { project, cluster, location: found.location };
     const [types, kubeEnvs] = await Promise.all([
       Promise.all(pools.map((pool) => this.typeOf(project, pool))),
-      this.templates.kubeEnvsOf(JSON.stringify(site), pools),
+      this.templates.kubeEnvsOf(JSON.stringify(resolved), pools),
     ]);
-    return { site, pools, features, kubeEnvs, machineTypes: types.flatMap((type) => type ?? []) };
+    return {
+      location: resolved,
+      pools,
+      features,
+      kubeEnvs,
+      machineTypes: types.flatMap((type) => type ?? []),
+    };
   }
 
-  async pools(site: GkeSite, age = RECENT): Promise<api.NodePool[]> {
-    const read = (): Promise<api.NodePool[]> => this.client.container.listPools(site);
-    return (await this.share(`pools ${locationKey({ gke: site })}`, read, age)).value;
+  async pools(location: GkeSite, age = RECENT): Promise<api.NodePool[]> {
+    const read = (): Promise<api.NodePool[]> => this.client.container.listPools(location);
+    return (await this.share(`pools ${locationKey({ gke: location })}`, read, age)).value;
   }
 
-  async operations(site: GkeSite): Promise<api.Operation[]> {
-    const read = (): Promise<api.Operation[]> => this.client.container.listOperations(site);
-    const key = `operations ${site.project}/${site.location}`;
+  async operations(location: GkeSite): Promise<api.Operation[]> {
+    const read = (): Promise<api.Operation[]> => this.client.container.listOperations(location);
+    const key = `operations ${location.project}/${location.location}`;
     return (await this.share(key, read, FRESH)).value;
   }
 
   /** Usually one. A blue-green upgrade makes a second, and a pool that is gone has none. */
-  async groupsAt({ site, pool, zone }: Place): Promise<api.GroupRef[]> {
+  async groupsAt({ location, pool, zone }: PoolZone): Promise<api.GroupRef[]> {
     const groupsIn = (pools: api.NodePool[]): api.GroupRef[] =>
       (pools.find(({ name }) => name === pool)?.instanceGroupUrls ?? [])
         .map(api.parseGroupUrl)
         .filter((group) => group.zone === zone);
-    const groups = groupsIn(await this.pools(site));
-    return groups.length > 0 ? groups : groupsIn(await this.pools(site, FRESH));
+    const groups = groupsIn(await this.pools(location));
+    return groups.length > 0 ? groups : groupsIn(await this.pools(location, FRESH));
   }
 
   /** The group that takes new instances. It is read afresh, since an upgrade may just have begun. */
-  async growingGroupAt({ site, pool, zone }: Place): Promise<api.GroupRef | undefined> {
-    const found = (await this.pools(site, FRESH)).find(({ name }) => name === pool);
+  async growingGroupAt({ location, pool, zone }: PoolZone): Promise<api.GroupRef | undefined> {
+    const found = (await this.pools(location, FRESH)).find(({ name }) => name === pool);
     return found && lastingGroups(found).find((group) => group.zone === zone);
   }
 
-  instancesAt(place: Place, age: Age): Promise<Reading<api.ManagedInstance[]>> {
+  instancesAt(poolZone: PoolZone, age: Age): Promise<Reading<api.ManagedInstance[]>> {
     const list = async (group: api.GroupRef): Promise<api.ManagedInstance[]> => {
       await ensure(this.quotas, group.project, () => new ListingQuota()).awaitTurn();
       // A pool that is being made or deleted may name a group that does not exist.
       return (await unlessMissing(this.client.compute.listManagedInstances(group))) ?? [];
     };
     const read = async (): Promise<api.ManagedInstance[]> =>
-      (await Promise.all((await this.groupsAt(place)).map(list))).flat();
-    return this.share(`instances ${placeKey(place)}`, read, age);
+      (await Promise.all((await this.groupsAt(poolZone)).map(list))).flat();
+    return this.share(`instances ${poolZoneKey(poolZone)}`, read, age);
   }
 
   /** What the names of the group's instances begin with. */
@@ -115,7 +121,8 @@ export class Readings {
   }
 
   private async typeOf(project: string, pool: api.NodePool): Promise<api.MachineType | undefined> {
-    const [name, [zone]] = [pool.config.machineType, zonesOf(pool)];
+    const name = pool.config.machineType;
+    const [zone] = zonesOf(pool);
     if (this.machineTypes.has(name) || !zone) return this.machineTypes.get(name);
     const type = await unlessMissing(this.client.compute.getMachineType({ project, zone }, name));
     if (type) this.machineTypes.set(name, type);

@@ -6,7 +6,7 @@ import { monotonicNow } from '../../adapters/clock.js';
 /** How long after a clear answer adds may go out together. */
 const TRUSTED_FOR = 10 * SECOND;
 /** An add that gets no answer holds the next one back for this long at most. */
-const PATIENCE = 5 * SECOND;
+const LONGEST_WAIT = 5 * SECOND;
 const FIRST_PAUSE = 5 * SECOND;
 const FIRST_BACK_OFF = MINUTE;
 const LONGEST_BACK_OFF = 30 * MINUTE;
@@ -30,9 +30,9 @@ export class AddPacer {
   async send<T>(add: () => Promise<T>): Promise<T> {
     while (this.alone) await this.alone;
     this.check();
-    const sent = this.noting(add());
+    const sent = this.recordOutcome(add());
     if (monotonicNow() >= this.trustedUntil) {
-      const patience = sleep(PATIENCE, undefined, { ref: false });
+      const patience = sleep(LONGEST_WAIT, undefined, { ref: false });
       this.alone = Promise.race([sent.catch(() => {}), patience]).then(() => {
         this.alone = undefined;
       });
@@ -40,7 +40,7 @@ export class AddPacer {
     return sent;
   }
 
-  private async noting<T>(sent: Promise<T>): Promise<T> {
+  private async recordOutcome<T>(sent: Promise<T>): Promise<T> {
     try {
       const result = await sent;
       this.trust();
@@ -53,11 +53,12 @@ export class AddPacer {
   }
 
   private trust(): void {
-    [this.refusals, this.hold] = [0, undefined];
+    this.refusals = 0;
+    this.hold = undefined;
     this.trustedUntil = monotonicNow() + TRUSTED_FOR;
   }
 
-  /** One refusal may be a hiccup. After a second, the waiting records fail, so plans look elsewhere. */
+  /** One refusal may be a passing fault. After a second, the waiting records fail, so plans look elsewhere. */
   private holdBack({ message }: UnexplainedRefusal): void {
     const now = monotonicNow();
     this.trustedUntil = -Infinity;

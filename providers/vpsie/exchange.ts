@@ -6,7 +6,7 @@ import {
   type HttpClient,
   type RequestReport,
 } from '../../adapters/http/client.js';
-import { parseJson, quoteServer } from '../../adapters/http/replies.js';
+import { parseJson, quoteServer, retryAfterOf } from '../../adapters/http/replies.js';
 
 export interface Request {
   method: 'GET' | 'POST' | 'DELETE';
@@ -26,6 +26,7 @@ export interface Failure {
   status: number;
   /** One short line, free of secrets. */
   message: string;
+  retryAfterSeconds?: number;
 }
 
 export type Outcome = { ok: true; body: Record<string, unknown> } | Failure;
@@ -61,7 +62,12 @@ export async function exchange(request: Request, options: ExchangeOptions): Prom
   const errorType = outcome.ok ? undefined : errorTypeOf(outcome);
   onRequest?.({ ...reportOf(reply, started), method, errorType });
   if (outcome.ok) return outcome;
-  return { ...outcome, message: quoteServer(outcome.message, secrets).replace(/[. ]+$/, '') };
+  const wait = reply instanceof NoReply ? undefined : retryAfterOf(reply.headers);
+  return {
+    ...outcome,
+    message: quoteServer(outcome.message, secrets).replace(/[. ]+$/, ''),
+    retryAfterSeconds: wait && wait / SECOND,
+  };
 }
 
 function readReply(status: number, text: string | undefined): Outcome {

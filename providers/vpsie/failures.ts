@@ -42,8 +42,8 @@ export function toProviderError(
   const advice = adviceFor(kind, failure, credentials.secretName);
   const cause = describe(failure, credentials);
   const message = `Could not ${attempt.action}: ${cause}.${advice}`;
-  const isUnexplained = kind === 'Unclear' && failure.source === 'api';
-  return isUnexplained ? new UnexplainedRefusal(message) : new ProviderError(kind, message);
+  if (kind === 'Unclear' && failure.source === 'api') return new UnexplainedRefusal(message);
+  return new ProviderError(kind, message, failure.retryAfterSeconds);
 }
 
 export function describe({ source, status, message }: Failure, { url }: VpsieCredentials): string {

@@ -24,11 +24,11 @@ export interface Fallbacks {
   prices?: Record<string, number>;
 }
 
-export type Shelf = Required<Pick<Catalogue, 'offerings' | 'unavailable'>>;
+export type Sizes = Required<Pick<Catalogue, 'offerings' | 'unavailable'>>;
 
 /** A size that cannot be measured or priced is not sold, since no cap could count it. */
-export function toShelf(offers: Offer[], datacenterId: string, fallbacks: Fallbacks = {}): Shelf {
-  const shelf: Shelf = { offerings: [], unavailable: [] };
+export function toSizes(offers: Offer[], datacenterId: string, fallbacks: Fallbacks = {}): Sizes {
+  const result: Sizes = { offerings: [], unavailable: [] };
   // If every price is 0, the field is unused, and nothing is free.
   const isPriced = offers.some(({ price }) => price);
   for (const offer of offers) {
@@ -40,15 +40,15 @@ export function toShelf(offers: Offer[], datacenterId: string, fallbacks: Fallba
       offer.price || byTheHour || fallbacks.prices?.[id] || (isPriced ? offer.price : undefined);
     if (!cpu || !ram) {
       const message = `VPSie does not say how large size ${id} is. Add a group of that size in VPSie's console.`;
-      shelf.unavailable.push({ id, reason: 'SizeUnknown', message });
+      result.unavailable.push({ id, reason: 'SizeUnknown', message });
     } else if (price === undefined) {
       const message = `VPSie gives no price for size ${id}. State it with --vpsie-prices ${id}=MONTHLY_PRICE.`;
-      shelf.unavailable.push({ id, reason: 'PriceUnknown', message });
+      result.unavailable.push({ id, reason: 'PriceUnknown', message });
     } else {
-      shelf.offerings.push(toOffering({ ...offer, cpu, ram, ssd }, price, datacenterId));
+      result.offerings.push(toOffering({ ...offer, cpu, ram, ssd }, price, datacenterId));
     }
   }
-  return shelf;
+  return result;
 }
 
 function toOffering(offer: SizedOffer, monthlyPrice: number, datacenterId: string): Offering {

@@ -4,9 +4,9 @@ import {
   type Catalogue,
   type Deletability,
   type ListedMachine,
+  type ProviderLocation,
 } from '../../core/fleet/provider.js';
-import type { ProviderLocation } from '../../core/fleet/location.js';
-import type { AuditResult } from '../../core/inventory/findings.js';
+import type { AuditResult } from '../../core/inventory/audit-result.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/api/vpsie-node.js';
 import { MINUTE, SECOND, toTimestamp } from '../../core/time.js';
 import { fingerprints, sizeOf } from './core/adds.js';
@@ -14,15 +14,15 @@ import { auditCluster } from './core/audit.js';
 import { lookAlike } from './core/sizes.js';
 import { listingPeriod, needsCounts } from './core/watch.js';
 import type { ClusterListing } from './core/workers.js';
-import { CatalogueCache } from '../catalogues.js';
-import type { AuditInput, Evidence, Preparation, Provider } from '../provider.js';
+import { CatalogueCache, type CatalogueOptions } from '../catalogue-cache.js';
+import type { AuditInput, Evidence, LocationSpec, Preparation, Provider } from '../provider.js';
 import { SharedReading } from '../../adapters/shared-reading.js';
 import { AddPacer } from './add-pacer.js';
 import type { VpsieClient, VpsieCluster, VpsieGroup } from './client.js';
-import { toShelf, type Shelf } from './offerings.js';
+import { toSizes, type Sizes } from './offerings.js';
 import { deletabilityOf, DeletionAnswers } from './worker-ids.js';
 
-export interface VpsieProviderOptions {
+interface VpsieProviderOptions extends CatalogueOptions {
   client: VpsieClient;
   requestsPerMinute: number;
   /** From flags and the Secret, for groups that do not say. */
@@ -32,8 +32,6 @@ export interface VpsieProviderOptions {
   prices?: Record<string, number>;
   /** Nobody else adds workers to the cluster. */
   isOnlyBuyer?: boolean;
-  /** Whether machines may be bought has changed. */
-  onChange?: () => void;
 }
 
 interface Readings {
@@ -43,19 +41,16 @@ interface Readings {
   deletable?: Deletability;
 }
 
-type Whereabouts = Omit<ProviderLocation, 'gke'>;
-
 /** The adds of one burst share a listing of this age at most. */
 const BASELINE_AGE = 2 * SECOND;
 const POLL_WHILE_UNDELETABLE = 10 * SECOND;
 /** The share of the rate limit that one kind of listing may use. */
 const LISTING_SHARE = 0.3;
 
-export class VpsieProvider implements Provider {
+export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider {
   /** VPSie's CSI controller crashes when it detaches a volume from a machine that is gone. */
   readonly needsVolumesDetached = true;
   private readonly client: VpsieClient;
-  private readonly catalogues = new CatalogueCache<Catalogue>();
   private readonly readings = new Map<string, Readings>();
   private readonly creations = new Map<string, Promise<void>>();
   private readonly pacers = new Map<string, AddPacer>();
@@ -64,29 +59,26 @@ export class VpsieProvider implements Provider {
   private readonly answers = new DeletionAnswers();
 
   constructor(private readonly options: VpsieProviderOptions) {
+    super(options);
     this.client = options.client;
   }
 
-  async catalogue({ resourceIdentifier, datacenterID }: Whereabouts): Promise<Catalogue> {
-    const key = JSON.stringify([resourceIdentifier, datacenterID]);
-    const load = (): Promise<Catalogue> => this.loadCatalogue({ resourceIdentifier, datacenterID });
-    const catalogue = await this.catalogues.get(key, load);
-    const { cluster, deletable } = this.of(clusterOf({ spec: catalogue.site }));
+  protected factsKey({ resourceIdentifier, datacenterID }: LocationSpec): string {
+    return JSON.stringify([resourceIdentifier, datacenterID]);
+  }
+
+  protected toCatalogue(_: LocationSpec, catalogue: Catalogue): Catalogue {
+    const { cluster, deletable } = this.readingsOf(clusterOf({ spec: catalogue.site }));
     // The ids may turn up at any time, and pods may be waiting for that.
     if (deletable?.holds === false) cluster.within(POLL_WHILE_UNDELETABLE).catch(() => {});
     return { ...catalogue, deletable };
   }
 
-  /** New credentials may see other clusters and sizes. */
-  forgetCatalogues(): void {
-    this.catalogues.clear();
-  }
-
   async prepare(record: VpsieNode): Promise<Preparation> {
     const [{ offerings }, group] = await Promise.all([
-      this.catalogue(record.spec),
+      this.catalogueAt(record.spec),
       this.groupFor(record),
-      this.of(clusterOf(record)).cluster.within(BASELINE_AGE),
+      this.readingsOf(clusterOf(record)).cluster.within(BASELINE_AGE),
     ]);
     this.checkDeletable(record);
     this.pacerOf(record).check();
@@ -111,7 +103,7 @@ export class VpsieProvider implements Provider {
     const clusterId = clusterOf(record);
     const [group, cluster] = await Promise.all([
       this.groupFor(record),
-      this.of(clusterId).cluster.within(BASELINE_AGE),
+      this.readingsOf(clusterId).cluster.within(BASELINE_AGE),
     ]);
     this.checkDeletable(record);
     if (!group) throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
@@ -127,7 +119,7 @@ export class VpsieProvider implements Provider {
   }
 
   async listMachines(record: VpsieNode): Promise<ListedMachine[]> {
-    return workersOf((await this.of(clusterOf(record)).cluster.within(0)).value, [record]);
+    return workersOf((await this.readingsOf(clusterOf(record)).cluster.within(0)).value, [record]);
   }
 
   listingOf({ spec }: VpsieNode): string | undefined {
@@ -144,34 +136,38 @@ export class VpsieProvider implements Provider {
     this.answers.note(machineId, { accepted, isFirst });
   }
 
-  async audit(site: ProviderLocation, books: AuditInput): Promise<AuditResult> {
+  async audit(location: ProviderLocation, input: AuditInput): Promise<AuditResult> {
     const [listing, catalogue] = await Promise.all([
-      this.listing(clusterOf({ spec: site }), needsCounts(books.records())),
+      this.listing(clusterOf({ spec: location }), needsCounts(input.records())),
       // The records know their own sizes, so claims go on while the offers cannot be read.
-      this.catalogue(site).catch(() => undefined),
+      this.catalogueAt(location).catch(() => undefined),
     ]);
-    const nodes = books.nodes();
-    await books.catchUp();
+    const nodes = input.nodes();
+    await input.catchUp();
     const onSale = catalogue?.offerings ?? [];
     return auditCluster({
-      records: books.records(),
-      listing: { ...listing, workers: workersOf(listing, books.records()) },
+      records: input.records(),
+      listing: { ...listing, workers: workersOf(listing, input.records()) },
       nodes,
       onSale,
-      timings: books.timings,
+      timings: input.timings,
       isOnlyBuyer: this.options.isOnlyBuyer,
     });
   }
 
-  auditPeriod(books: AuditInput): number {
-    return listingPeriod(books.records(), books.timings);
+  auditPeriod(input: AuditInput): number {
+    return listingPeriod(input.records(), input.timings);
+  }
+
+  private catalogueAt({ resourceIdentifier, datacenterID }: ProviderLocation): Promise<Catalogue> {
+    return this.catalogue({ resourceIdentifier, datacenterID });
   }
 
   private async listing(
     clusterId: string,
     counts: boolean,
   ): Promise<ClusterListing & VpsieCluster> {
-    const { cluster, groups } = this.of(clusterId);
+    const { cluster, groups } = this.readingsOf(clusterId);
     const [{ value, at }, sizes] = await Promise.all([
       cluster.within(0),
       counts ? groups.within(0) : undefined,
@@ -182,11 +178,11 @@ export class VpsieProvider implements Provider {
     return { ...value, groupSizes: Object.fromEntries(groupSizes), listedAt: at };
   }
 
-  private async loadCatalogue(wanted: Whereabouts): Promise<Catalogue> {
+  protected async readFacts(wanted: LocationSpec): Promise<Catalogue> {
     const defaults = this.options.defaults();
     const clusterId =
       wanted.resourceIdentifier || defaults.resourceIdentifier || (await this.discoverCluster());
-    const readings = this.of(clusterId);
+    const readings = this.readingsOf(clusterId);
     const [cluster, groups] = await Promise.all([
       readings.cluster.within(BASELINE_AGE),
       readings.groups.within(BASELINE_AGE),
@@ -204,25 +200,25 @@ export class VpsieProvider implements Provider {
     }
     return {
       site: { resourceIdentifier: clusterId, datacenterID },
-      ...(await this.loadShelf(datacenterID, groups.value)),
+      ...(await this.loadSizes(datacenterID, groups.value)),
       kubernetesVersion: cluster.value.kubernetesVersion,
     };
   }
 
   /** If the offers have never been readable, the sizes of the cluster's groups can still be bought. */
-  private async loadShelf(datacenterId: string, groups: VpsieGroup[]): Promise<Shelf> {
+  private async loadSizes(datacenterId: string, groups: VpsieGroup[]): Promise<Sizes> {
     const fallbacks = { sizes: groups.map(({ size }) => size), prices: this.options.prices };
     const offers = await this.client.listOffers(datacenterId).catch((error: unknown) => {
-      const { offerings } = toShelf(fallbacks.sizes, datacenterId, fallbacks);
+      const { offerings } = toSizes(fallbacks.sizes, datacenterId, fallbacks);
       if (this.offersSeen.has(datacenterId) || offerings.length === 0) throw error;
       return undefined;
     });
     if (offers) this.offersSeen.add(datacenterId);
-    const shelf = toShelf(offers ?? fallbacks.sizes, datacenterId, fallbacks);
-    const [problem] = shelf.unavailable;
-    if (problem && shelf.offerings.length === 0)
+    const result = toSizes(offers ?? fallbacks.sizes, datacenterId, fallbacks);
+    const [problem] = result.unavailable;
+    if (problem && result.offerings.length === 0)
       throw new ProviderError('Refused', problem.message);
-    return shelf;
+    return result;
   }
 
   /** VPSie's CSI driver finds its datacenter the same way. */
@@ -239,7 +235,7 @@ export class VpsieProvider implements Provider {
   }
 
   private checkDeletable(record: VpsieNode): void {
-    const { deletable } = this.of(clusterOf(record));
+    const { deletable } = this.readingsOf(clusterOf(record));
     if (deletable?.holds === false) throw new ProviderError('Transient', deletable.message);
   }
 
@@ -265,7 +261,7 @@ export class VpsieProvider implements Provider {
     record: VpsieNode,
     maxAge = BASELINE_AGE,
   ): Promise<(VpsieGroup & { listedAt: number }) | undefined> {
-    const { value, at } = await this.of(clusterOf(record)).groups.within(maxAge);
+    const { value, at } = await this.readingsOf(clusterOf(record)).groups.within(maxAge);
     const group = value.find(({ sizeId }) => String(sizeId) === record.spec.instanceType);
     return group && { ...group, listedAt: at };
   }
@@ -291,14 +287,14 @@ export class VpsieProvider implements Provider {
 
   private async readCluster(clusterId: string): Promise<VpsieCluster> {
     const cluster = await this.client.getCluster(clusterId);
-    const readings = this.of(clusterId);
+    const readings = this.readingsOf(clusterId);
     const before = readings.deletable;
     readings.deletable = deletabilityOf(cluster, this.answers);
     if (before && before.reason !== readings.deletable.reason) this.options.onChange?.();
     return cluster;
   }
 
-  private of(clusterId: string): Readings {
+  private readingsOf(clusterId: string): Readings {
     const gap = Math.max(MINUTE / (this.options.requestsPerMinute * LISTING_SHARE), SECOND / 10);
     const readings = this.readings.get(clusterId) ?? {
       cluster: new SharedReading(() => this.readCluster(clusterId), gap),

@@ -1,6 +1,6 @@
 import { GoogleClient } from '../../providers/gke/google/client.js';
 import { parseKeySecret } from '../../providers/gke/google/credentials.js';
-import { checkPermissions } from '../../cli/doctor/google.js';
+import { checkPermissions } from '../../providers/gke/doctor.js';
 import { SCALING_PERMISSIONS, TEMPLATE_PERMISSION } from '../../providers/gke/core/permissions.js';
 import { GkeSimulator } from '../../sandbox/gke/simulator.js';
 

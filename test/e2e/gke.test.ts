@@ -198,36 +198,36 @@ test('kill -9 during a request buys no second instance, whether or not it arrive
   expect([repeat.query, repeat.body]).toEqual([lost.query, lost.body]);
 });
 
-test('a node that GKE repairs or upgrades stays ours, and nothing else is touched [long]', async () => {
+test('a node that GKE repairs or upgrades stays ours, and nothing else is touched', async () => {
   const pool = addPool({ locations: ['us-central1-a'], initialNodeCount: 1 });
-  const [{ name: stranger }] = google().instances;
+  const [{ name: theirs }] = google().instances;
   await applyGroup([pool], { minNodes: 1, labels: { ours: 'yes' }, scaleDownPolicy: NEVER });
   const [{ status }] = await stage.untilReady(1);
-  expect((await stage.untilEvent('web', 'UnmanagedWorkers')).message).toContain(stranger);
-  const untilDressed = (name, uid?) =>
-    until(`${name} to be dressed`, async () =>
+  expect((await stage.untilEvent('web', 'UnmanagedWorkers')).message).toContain(theirs);
+  const untilLabelled = (name, uid?) =>
+    until(`${name} to be labelled`, async () =>
       (await stage.nodes()).find(
         ({ metadata: m }) => m.name === name && m.uid !== uid && m.labels.ours,
       ),
     );
 
-  const before = await untilDressed(status.hostname);
+  const before = await untilLabelled(status.hostname);
   google().repair(status.hostname);
-  await untilDressed(status.hostname, before.metadata.uid);
+  await untilLabelled(status.hostname, before.metadata.uid);
 
   google().pool(pool).settings.config.machineType = 'e2-standard-4';
   const successor = google().upgrade(status.hostname);
-  await untilDressed(successor.name);
+  await untilLabelled(successor.name);
   await stage.untilRecord('the new type to count', (_, { spec }) => spec.grant.cpu === 4);
   expect(created()).toHaveLength(1);
 
   await stage.api.delete(`${GROUPS}/web`);
   await stage.untilGone(`${GROUPS}/web`);
   expect(deleted()).toEqual([successor.name]);
-  expect(google().instances.map(({ name }) => name)).toEqual([stranger]);
+  expect(google().instances.map(({ name }) => name)).toEqual([theirs]);
 });
 
-test("a node that was left behind its pool's version is rolled [long]", async () => {
+test("a node that was left behind its pool's version is rolled", async () => {
   await applyGroup([addPool()], { minNodes: 1 });
   const [{ metadata, status }] = await stage.untilReady(1);
   const version = 'v1.33.0-gke.1';

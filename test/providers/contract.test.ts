@@ -1,6 +1,6 @@
 // What the lifecycle counts on, from every provider.
 import { until } from '../../sandbox/until.js';
-import { onGke, onVpsie } from '../support/provider-rigs.js';
+import { inMemory, onGke, onVpsie } from '../support/provider-rigs.js';
 
 const proceed = async () => {};
 const hold = () => Promise.reject(new Error('held'));
@@ -8,6 +8,7 @@ const hold = () => Promise.reject(new Error('held'));
 describe.each([
   ['VPSie', onVpsie],
   ['GKE', onGke],
+  ['The in-memory provider', inMemory],
 ])('%s', (_, start) => {
   let rig, cloud, routes, scene;
   beforeEach(async () => ({ rig, cloud, routes } = scene = await start()));
@@ -92,19 +93,22 @@ describe.each([
   });
 
   test("someone else's machine is reported, and never claimed", async () => {
-    const stranger = scene.someoneAdds();
-    await until('its Node', () => rig.nodes.has(stranger));
+    const theirs = scene.someoneAdds();
+    await until('its Node', () => rig.nodes.has(theirs));
     const record = await rig.launch();
     await rig.untilClaimed();
-    expect(record.status.hostname).not.toBe(stranger);
-    expect((await rig.audit()).strangers).toEqual([stranger]);
+    expect(record.status.hostname).not.toBe(theirs);
+    expect((await rig.audit()).unmanaged).toEqual([theirs]);
   });
 
   test('a machine that someone deletes has vanished', async () => {
     const record = await rig.launch();
     await rig.untilClaimed();
     cloud.someoneDeletes(record.status.hostname);
-    const seen = await rig.untilAudited('a sighting', ({ sightings }) => sightings[0]);
+    const seen = await rig.untilAudited(
+      'a change of health',
+      ({ healthChanges }) => healthChanges[0],
+    );
     expect(seen).toMatchObject({ record: { name: record.metadata.name }, vanished: true });
   });
 });

@@ -13,6 +13,7 @@ import { GkeSimulator } from '../../sandbox/gke/simulator.js';
 import { VpsieSimulator } from '../../sandbox/vpsie/simulator.js';
 import { until } from '../../sandbox/until.js';
 import { rawNode } from './builders.js';
+import { MemoryCloud, MemoryProvider } from './memory-provider.js';
 import { record } from './records.js';
 
 const timings = {
@@ -61,7 +62,7 @@ export class Rig {
   }
 
   async audit() {
-    const findings = await this.provider.audit(this.catalogue.site, {
+    const result = await this.provider.audit(this.catalogue.site, {
       records: () => this.records,
       nodes: () => [...this.nodes.values()],
       offerings: async () => this.catalogue.offerings.map(({ id }) => id),
@@ -69,15 +70,15 @@ export class Rig {
       timings,
     });
     const find = ({ name }) => this.records.find(({ metadata }) => metadata.name === name);
-    for (const claim of findings.claims) {
+    for (const claim of result.claims) {
       const claimed = find(claim.record);
       claimed.status = { ...withMatch(claimed, claim, Date.now()), phase: 'Ready' };
       claimed.spec.vpsieNodeIdentifier = claim.machine.id;
     }
-    for (const loss of findings.losses) {
+    for (const loss of result.losses) {
       find(loss.record).status = withLoss(find(loss.record), loss, Date.now());
     }
-    return findings;
+    return result;
   }
 
   untilAudited(what, check) {
@@ -134,5 +135,18 @@ export async function onGke(pool = {}) {
     elsewhere: { gke: { ...gke, cluster: 'no-such-cluster' } },
     sellOut: () => cloud.switches.shortages.push({ code: 'ZONE_RESOURCE_POOL_EXHAUSTED' }),
     someoneAdds: () => cloud.cloud.instances.create(groups[0], 'someone else').name,
+  };
+}
+
+export async function inMemory() {
+  const rig = new Rig();
+  const cloud = new MemoryCloud(rig.kubelets);
+  return {
+    rig: await rig.connect(new MemoryProvider(cloud), {}),
+    cloud,
+    routes: { launch: 'launch', list: 'list', delete: 'delete' },
+    elsewhere: { resourceIdentifier: 'no-such-cluster' },
+    sellOut: () => (cloud.outOfStock = true),
+    someoneAdds: () => cloud.someoneAdds('theirs'),
   };
 }

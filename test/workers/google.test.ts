@@ -1,9 +1,10 @@
 import { Command } from 'commander';
-import { addGoogleFlags, googleAccess, googleOptions } from '../../workers/google.js';
+import { googleAccess, googleOptions } from '../../workers/google.js';
+import { addClusterFlags } from '../../workers/options.js';
 
 function read(...args) {
   const command = new Command().exitOverride().configureOutput({ writeErr() {} });
-  return googleOptions(addGoogleFlags(command).parse(args, { from: 'user' }));
+  return googleOptions(addClusterFlags(command).parse(args, { from: 'user' }));
 }
 
 test('GKE is off until credentials are configured', () => {

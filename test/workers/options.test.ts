@@ -19,7 +19,7 @@ test("the defaults are the Go autoscaler's", () => {
     leaderElection: true,
     leaderElectionId: 'vpsie-autoscaler-leader',
     leaderElectionNamespace: 'kube-system',
-    vpsieSecretName: 'vpsie-secret',
+    providers: { vpsie: { secret: { namespace: 'kube-system', name: 'vpsie-secret' } } },
     vpsieSecretNamespace: 'kube-system',
     syncPeriod: 600_000,
     failedVpsienodeTtl: 1_800_000,
@@ -37,14 +37,12 @@ test.each([
   ['--development --log-format=JSON', { logLevel: 'debug', logFormat: 'json' }],
   ['--join-timeout=1h30m --hold-timeout=0', { joinTimeout: 5_400_000, holdTimeout: 0 }],
   ['--failed-vpsienode-ttl=720h', { failedVpsienodeTtl: 720 * 3_600_000 }],
-  ['--default-offering-ids=a,b,,a', { defaultOfferingIds: ['a', 'b'] }],
-  [
-    '--default-offering-ids= --kube-size-id=0',
-    { defaultOfferingIds: undefined, kubeSizeId: undefined },
-  ],
+  ['--default-offering-ids=a,b,,a', { defaultSizes: { offeringIDs: ['a', 'b'] } }],
+  ['--default-offering-ids=a --kube-size-id=7', { defaultSizes: { kubeSizeID: 7 } }],
+  ['--vpsie=false', { providers: { vpsie: undefined } }],
   [
     '--resource-identifier= --temporal-address=',
-    { resourceIdentifier: undefined, temporal: { address: undefined } },
+    { providers: { vpsie: { resourceIdentifier: undefined } }, temporal: { address: undefined } },
   ],
   [
     '--metrics-addr=0 --health-addr=[::1]:0',
@@ -85,6 +83,10 @@ test.each([
   ['--temporal-namespace=prod', /needs --temporal-address/],
 ])('refuses %s', (line, message) => {
   expect(() => parse(line)).toThrow(message);
+});
+
+test('empty default sizes are none', () => {
+  expect(parse('--default-offering-ids= --kube-size-id=0').defaultSizes).toEqual({});
 });
 
 test("takes Temporal's address from the environment, unless a flag gives one", () => {

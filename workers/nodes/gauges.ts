@@ -1,7 +1,6 @@
 import { metricLabels } from '../../activities/nodes/dependencies.js';
 import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
-import type { VpsieObserver } from '../../providers/vpsie/client.js';
 import { groupBy } from '../../core/collections.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
@@ -17,19 +16,20 @@ const HOURS_A_MONTH = 730;
 /** Gauges are read off the caches at each scrape, so none outlives its group. */
 export function exportGauges(metrics: Metrics, cache: ClusterCache): void {
   const namespaces = new Set<string>();
+  const gauges = [
+    metrics.nodegroupDesiredNodes,
+    metrics.nodegroupCurrentNodes,
+    metrics.nodegroupReadyNodes,
+    metrics.nodegroupMinNodes,
+    metrics.nodegroupMaxNodes,
+    metrics.nodegroupCostHourly,
+    metrics.vpsienodePhase,
+    metrics.costSavingsEstimatedMonthly,
+    metrics.pendingPodsCurrent,
+  ];
   metrics.onScrape(() => {
     const members = groupBy(cache.records.all(), groupKeyOf);
-    for (const gauge of [
-      ...[
-        metrics.nodegroupDesiredNodes,
-        metrics.nodegroupCurrentNodes,
-        metrics.nodegroupReadyNodes,
-      ],
-      ...[metrics.nodegroupMinNodes, metrics.nodegroupMaxNodes, metrics.nodegroupCostHourly],
-      ...[metrics.vpsienodePhase, metrics.costSavingsEstimatedMonthly, metrics.pendingPodsCurrent],
-    ]) {
-      gauge.reset();
-    }
+    for (const gauge of gauges) gauge.reset();
     for (const group of cache.groups.all().filter(({ metadata }) => isManaged(metadata))) {
       setGroupGauges(metrics, group, members.get(keyOf(group.metadata)) ?? []);
     }
@@ -69,17 +69,4 @@ function setGroupGauges(metrics: Metrics, group: NodeGroup, records: VpsieNode[]
   for (const [source, saving] of Object.entries(savings)) {
     metrics.costSavingsEstimatedMonthly.set({ ...labels, source }, saving);
   }
-}
-
-export function vpsieObserver(metrics: Metrics): VpsieObserver {
-  // So that a graph of it shows zero, not "No data".
-  metrics.vpsieApiRateLimitedTotal.inc({ method: 'GET' }, 0);
-  return {
-    onRequest({ method, status, seconds, errorType }) {
-      metrics.vpsieApiRequestsTotal.inc({ method, status });
-      metrics.vpsieApiRequestDurationSeconds.observe({ method }, seconds);
-      if (errorType) metrics.vpsieApiErrorsTotal.inc({ method, error_type: errorType });
-    },
-    onRateLimited: (method) => metrics.vpsieApiRateLimitedTotal.inc({ method }),
-  };
 }

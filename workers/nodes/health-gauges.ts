@@ -47,7 +47,7 @@ function setGroupHealth(metrics: Metrics, group: NodeGroup, records: VpsieNode[]
     const starts = records.filter((record) => phaseOf(record) === phase).map(phaseBegan);
     metrics.vpsienodePhaseOldestSeconds.set({ ...labels, phase }, secondsSinceFirst(starts));
   }
-  // increase() would miss the first saving of a counter that was born with it.
+  // increase() would miss the first saving of a counter that did not exist before it.
   metrics.costSavingsRealizedMonthlyTotal.inc(labels, 0);
 }
 
@@ -71,10 +71,10 @@ function setUtilization(metrics: Metrics, { cluster, records }: ClusterCache): v
     gauge.reset();
     for (const record of records.all()) {
       const node = record.status?.nodeName ?? '';
-      const room = cluster.nodes.get(node)?.allocatable[resource];
-      if (!room) continue;
+      const allocatable = cluster.nodes.get(node)?.allocatable[resource];
+      if (!allocatable) continue;
       const requested = sumOf(podsOn.get(node) ?? [], ({ shape }) => shape.requests[resource] ?? 0);
-      gauge.set({ node, ...metricLabels(groupKeyOf(record)) }, (100 * requested) / room);
+      gauge.set({ node, ...metricLabels(groupKeyOf(record)) }, (100 * requested) / allocatable);
     }
   }
 }

@@ -1,53 +1,99 @@
-// The leader's part in the inventory: one workflow for each cluster of a provider that is in use.
+// The leader's part in the inventory: a workflow and a watcher for each cloud cluster that is in use.
+import { LocationAuditor, type AuditSources } from '../../activities/nodes/inventory/audit.js';
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { resolveAll } from '../../activities/nodes/world.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { groupBy } from '../../core/collections.js';
-import { providerOf, type ProviderLocation } from '../../core/fleet/location.js';
+import { locationKey } from '../../core/fleet/location.js';
+import type { ProviderLocation } from '../../core/fleet/provider.js';
+import { nodeTriggersAudit, recordTriggersAudit } from '../../core/inventory/triggers.js';
+import { moduleFor } from '../../providers/registry.js';
 import { WorkflowId } from '../../workflows/ids.js';
 import type { DesiredWorkflow, Dispatcher } from '../dispatcher.js';
+import { InventoryWatcher } from './inventory-watcher.js';
+
+interface Inventory {
+  workflow: DesiredWorkflow;
+  auditor: LocationAuditor;
+  watcher: InventoryWatcher;
+}
 
 export class InventoryLeader {
-  private readonly knownClusters = new Set<string>();
+  /** By workflow id. */
+  private readonly inventories = new Map<string, Inventory>();
+  private hasStopped = false;
 
   constructor(
-    private readonly dependencies: Dependencies,
-    private readonly dispatcher: Dispatcher,
+    private readonly dependencies: AuditSources & Pick<Dependencies, 'clock' | 'log'>,
+    private readonly dispatcher: Pick<Dispatcher, 'wake'>,
   ) {}
 
   /** Runs for as long as this replica leads. */
   run(until: AbortSignal): void {
-    until.addEventListener('abort', () => this.knownClusters.clear());
+    const { records, cluster } = this.dependencies.cache;
+    records.onChange((before, after) => {
+      const id = locationKey((after ?? before)?.spec ?? {});
+      this.inventories.get(id ?? '')?.watcher.notify(recordTriggersAudit(before, after));
+    });
+    cluster.nodes.onChange((before, after) => {
+      const auditNow = nodeTriggersAudit(before, after);
+      if (!auditNow && before?.ready === after?.ready) return;
+      for (const { watcher } of this.inventories.values()) watcher.notify(auditNow);
+    });
+    const stop = (): void => {
+      this.hasStopped = true;
+      for (const { watcher } of this.inventories.values()) watcher.stop();
+      this.inventories.clear();
+    };
+    if (until.aborted) stop();
+    else until.addEventListener('abort', stop);
   }
 
   /** A purchase must not wait for the periodic check to find that its cluster has no workflow. */
   ensureFor(record: VpsieNode): void {
-    const [workflow] = workflowsOf([record.spec]);
-    if (!workflow || this.knownClusters.has(workflow.id)) return;
-    this.knownClusters.add(workflow.id);
-    this.dispatcher.ensure(workflow);
+    this.ensure(record.spec);
   }
 
   async desiredWorkflows(records: VpsieNode[]): Promise<DesiredWorkflow[]> {
-    this.knownClusters.clear();
     const groups = await resolveAll(this.dependencies);
-    return workflowsOf([
+    const specs: ProviderLocation[] = [
       ...records.map(({ spec }) => spec),
       ...groups.flatMap(({ source }) => source?.site ?? []),
-    ]);
+    ];
+    const wanted = groupBy(specs, WorkflowId.inventory);
+    for (const [spec] of wanted.values()) if (spec) this.ensure(spec);
+    for (const [id, { workflow, auditor, watcher }] of this.inventories) {
+      if (wanted.has(id) || (await auditor.isInUse())) continue;
+      watcher.stop();
+      this.inventories.delete(id);
+      // The workflow sees for itself that its cluster is out of use, and ends.
+      this.dispatcher.wake(workflow);
+    }
+    return [...this.inventories.values()].map(({ workflow }) => workflow);
   }
-}
 
-function workflowsOf(locations: ProviderLocation[]): DesiredWorkflow[] {
-  return [...groupBy(locations, WorkflowId.inventory)].flatMap(([id, [location]]) => {
-    if (!id || !location) return [];
-    const { resourceIdentifier, datacenterID, gke } = location;
-    return {
-      type: `${providerOf(location)}Cluster`,
+  private ensure(spec: ProviderLocation): void {
+    const id = WorkflowId.inventory(spec);
+    if (!id || this.hasStopped || this.inventories.has(id)) return;
+    const module = moduleFor(spec);
+    const location = module.locationOf(spec);
+    const auditor = new LocationAuditor(this.dependencies, location);
+    const workflow: DesiredWorkflow = {
+      type: module.inventoryWorkflowType,
       id,
-      args: [{ resourceIdentifier, datacenterID, gke }],
+      args: [location],
       summary: "Matches our requests to the provider's machines",
-      isWanted: () => Promise.resolve(true),
+      isWanted: () => auditor.isInUse(),
     };
-  });
+    const { clock, log, timings } = this.dependencies;
+    const watcher = new InventoryWatcher({
+      auditor,
+      wakeWorkflow: () => this.dispatcher.wake(workflow),
+      sweepPeriod: timings.sweepPeriod,
+      clock,
+      log,
+    });
+    this.inventories.set(id, { workflow, auditor, watcher });
+    void watcher.run();
+  }
 }

@@ -4,8 +4,8 @@ import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
 import { WorkflowTypes } from '../../workflows/ids.js';
 import { READ, to, WATCH } from '../access.js';
 import type { FeatureModule } from '../feature.js';
-import { googleAccess } from '../google.js';
 import type { WorkerOptions } from '../options.js';
+import { providerAccess } from '../providers.js';
 import { policyAccess } from './migration.js';
 
 export const NODE_SCALING_CRDS = [
@@ -20,16 +20,16 @@ export const nodeScaling: FeatureModule = {
   needs: (options) => ({
     crds: NODE_SCALING_CRDS,
     access: [
-      ...accessToLook(options),
+      ...readAccess(options),
       ...policyAccess(options),
-      ...(options.dryRun ? [] : accessToAct()),
+      ...(options.dryRun ? [] : writeAccess()),
     ],
   }),
   start: async (context) => (await import('./index.js')).startNodeScaling(context),
 };
 
-function accessToLook(options: WorkerOptions): Access[] {
-  const secret = { namespace: options.vpsieSecretNamespace, name: options.vpsieSecretName };
+function readAccess(options: WorkerOptions): Access[] {
+  const stopSwitch = { namespace: options.vpsieSecretNamespace, name: STOP_SWITCH_NAME };
   const { nodeGroups, vpsieNodes, nodes, pods, namespaces, daemonSets, disruptionBudgets } =
     Resource;
   const { volumes, claims, storageClasses, csiNodes, limitRanges } = Resource;
@@ -45,13 +45,12 @@ function accessToLook(options: WorkerOptions): Access[] {
   return [
     ...[nodeGroups, vpsieNodes, nodes, pods, namespaces].flatMap((type) => to(READ, type)),
     ...watched.flatMap((type) => to(WATCH, type)),
-    ...(options.vpsie ? to(READ, Resource.secrets, secret) : []),
-    ...googleAccess(options),
-    ...to(READ, Resource.configMaps, { namespace: secret.namespace, name: STOP_SWITCH_NAME }),
+    ...providerAccess(options.providers),
+    ...to(READ, Resource.configMaps, stopSwitch),
   ];
 }
 
-function accessToAct(): Access[] {
+function writeAccess(): Access[] {
   return [
     ...to(['create', 'update'], Resource.nodeGroups),
     ...to(['create', 'update', 'delete'], Resource.vpsieNodes),

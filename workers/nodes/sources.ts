@@ -1,4 +1,4 @@
-// Wires the watches and the provider that any reader of the world needs.
+// Wires the watches and the providers that any reader of the world needs.
 import type { WorldSources } from '../../activities/nodes/world.js';
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
@@ -6,7 +6,6 @@ import { PolicySource } from '../../adapters/kubernetes/policy-source.js';
 import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
-import type { SizeChoice } from '../../core/fleet/group.js';
 import type { ClusterOptions } from '../options.js';
 import { Clouds } from './clouds.js';
 import { policyOptions } from './migration.js';
@@ -32,11 +31,7 @@ export async function openSources(
     stop();
     throw error;
   });
-  const [{ providerFor }, { limits }, defaultSizes] = [clouds, options, defaultSizesOf(options)];
+  const { providerFor } = clouds;
+  const { limits, defaultSizes } = options;
   return { cache, policy, stopSwitch, clouds, providerFor, limits, defaultSizes, stop };
-}
-
-function defaultSizesOf({ kubeSizeId, defaultOfferingIds }: ClusterOptions): SizeChoice {
-  if (kubeSizeId) return { kubeSizeID: kubeSizeId };
-  return defaultOfferingIds ? { offeringIDs: defaultOfferingIds } : {};
 }

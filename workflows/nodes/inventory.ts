@@ -1,30 +1,45 @@
 import { continueAsNew, setCurrentDetails } from '@temporalio/workflow';
-import type { ProviderLocation } from '../../core/fleet/location.js';
-import { historyIsLong } from '../changes.js';
+import type { ProviderLocation } from '../../core/fleet/provider.js';
+import { HOUR, SECOND } from '../../core/time.js';
+import { Changes, historyIsLong } from '../changes.js';
+import { clock } from '../details.js';
 import { plain } from '../display.js';
-import { remoteSteps, localSteps } from '../steps.js';
+import { localSteps, remoteSteps, unlessFailed } from '../steps.js';
 
-const { recordInventory } = localSteps();
-const { watchInventory } = remoteSteps({
-  startToCloseTimeout: '365 days',
-  heartbeatTimeout: '8s',
-  retry: { initialInterval: '500ms', maximumInterval: '10s' },
+const { readInventoryState } = localSteps();
+const { auditInventory } = localSteps({
+  retry: { initialInterval: '500ms', maximumAttempts: 3 },
   summary: "Compare the provider's machines with our records",
 });
+// As a local activity, it could write matches that Temporal has not stored. After a stall, another
+// worker would then audit again, and might give one machine to a second record.
+const { recordInventory } = remoteSteps({ heartbeatTimeout: '8s' });
+
+const WAIT_AFTER_FAILURE = 5 * SECOND;
+/** Ends a run whose cluster went out of use while no leader could say so. */
+const LONGEST_WAIT = 24 * HOUR;
 
 /**
- * Matches requests to new machines for one cluster of a provider, and notices machines that come
- * or go behind our back. There is one per cluster, so no machine is claimed twice.
- *
- * @param shown The machines that are not ours and that its details name, as a fingerprint.
+ * Matches requests to new machines for one cluster of a provider, and records machines that others
+ * add or delete. There is one per cluster and nothing else claims, so no machine is claimed twice.
+ * It polls only while machines are being bought. At other times the leader does, and signals it.
  */
-export async function inventory(site: ProviderLocation, shown = ''): Promise<void> {
+export async function inventory(location: ProviderLocation): Promise<void> {
+  const changes = new Changes();
   while (!historyIsLong()) {
-    const news = await watchInventory(site, shown);
-    if (!news) return;
-    await recordInventory(news);
-    shown = news.fingerprint;
-    setCurrentDetails(plain(news.summary));
+    const startedAt = Date.now();
+    const isRecorded = await unlessFailed(auditAndRecord(location));
+    const { isInUse, pollEvery = LONGEST_WAIT } = await readInventoryState(location);
+    if (!isInUse) return;
+    const earliest = isRecorded ? 0 : Date.now() + WAIT_AFTER_FAILURE;
+    await changes.next(Math.max(startedAt + pollEvery, earliest), 'The next audit');
   }
-  await continueAsNew<typeof inventory>(site, shown);
+  await continueAsNew<typeof inventory>(location);
+}
+
+async function auditAndRecord(location: ProviderLocation): Promise<true> {
+  const { updates, validity, summary } = await auditInventory(location);
+  setCurrentDetails(`As of ${clock(Date.now())}: ${plain(summary)}`);
+  if (updates) await recordInventory(updates, validity);
+  return true;
 }

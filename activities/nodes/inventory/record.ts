@@ -1,20 +1,22 @@
-// Writes what a ledger has found on the records.
+// Writes the results of an audit to the records.
+import { heartbeat } from '@temporalio/activity';
 import pLimit from 'p-limit';
 import { withMetadata, type Edited } from '../../../adapters/kubernetes/store.js';
 import { messageOf } from '../../../core/errors.js';
 import { groupKeyOf, isUnproven, phaseOf } from '../../../core/fleet/machine.js';
 import { doubtOf, isSameDoubt } from '../../../core/inventory/answers.js';
 import { claimOf } from '../../../core/inventory/claims.js';
-import * as entry from '../../../core/inventory/status-updates.js';
+import * as statusUpdates from '../../../core/inventory/status-updates.js';
 import type {
   MachineMatch,
   StatusUpdates,
-  Found,
+  FoundMachine,
   Loss,
   Reassignment,
   Proof,
-} from '../../../core/inventory/findings.js';
-import type { FirstListing, HealthChange } from '../../../core/inventory/findings.js';
+  FirstListing,
+  HealthChange,
+} from '../../../core/inventory/audit-result.js';
 import { unprovenMessage } from '../../../core/inventory/questions.js';
 import { hasOpenAdd } from '../../../core/inventory/requests.js';
 import { givenBack } from '../../../core/inventory/unproven-mark.js';
@@ -32,43 +34,55 @@ import { haltReasonFor } from '../world.js';
 
 const PARALLEL_WRITES = 32;
 
+/** A write that fails holds up no other. The first failure is thrown once they have all ended. */
 export async function recordStatusUpdates(
   dependencies: Dependencies,
-  entries: StatusUpdates,
+  updates: StatusUpdates,
   validity: Validity,
 ): Promise<void> {
-  const { claims, proofs, moves, neighbours, turns, losses, lapses, sightings, repeats } = entries;
-  const each = <T>(
-    items: T[],
-    write: (dependencies: Dependencies, item: T) => Promise<void>,
-  ): (() => Promise<void>)[] => items.map((item) => () => write(dependencies, item));
-  const writes = [
-    ...each(entries.firstListings, recordFirstListing),
-    ...each(proofs, recordProof),
-    ...each(moves, recordMove),
-    ...each(neighbours, recordNeighbours),
-    ...each(turns, recordTurn),
-    ...each(losses, recordLoss),
-    ...each(lapses, recordLapse),
-    ...each(sightings, recordSighting),
-    ...each(repeats, repeatRequest),
-  ];
   const limit = pLimit(PARALLEL_WRITES);
+  const failures: unknown[] = [];
   let dropped = 0;
-  const whileValid = async <T>(write: () => Promise<T>): Promise<T | undefined> => {
-    if (isStillValid(validity)) return write();
-    dropped++;
-    return undefined;
-  };
-  // The claims go first, since a new Node is bare and may be Ready any moment.
-  const claimed = await limit.map(claims, (one) =>
-    whileValid(() => recordClaim(dependencies, one)),
-  );
-  await limit.map(writes, whileValid);
-  await limit.map(claims, (claim, index) => describeMachine(dependencies, claim, claimed[index]));
-  if (dropped > 0) {
-    dependencies.log.warn(`A listing grew too old to record ${dropped} findings; listing again`);
+
+  function writeAll<T, Result>(
+    items: T[],
+    write: (dependencies: Dependencies, item: T) => Promise<Result>,
+  ): Promise<(Result | undefined)[]> {
+    return limit.map(items, async (item) => {
+      try {
+        if (isStillValid(validity)) return await write(dependencies, item);
+        dropped++;
+      } catch (error) {
+        failures.push(error);
+      } finally {
+        heartbeat();
+      }
+      return undefined;
+    });
   }
+
+  // The claims go first, since a new Node has none of its group's taints and may be Ready any moment.
+  const claimed = await writeAll(updates.claims, recordClaim);
+  await Promise.all([
+    writeAll(updates.firstListings, recordFirstListing),
+    writeAll(updates.proofs, recordProof),
+    writeAll(updates.reassignments, recordReassignment),
+    writeAll(updates.unmanagedUpdates, recordUnmanaged),
+    writeAll(updates.turns, recordTurn),
+    writeAll(updates.losses, recordLoss),
+    writeAll(updates.timeouts, recordTimeout),
+    writeAll(updates.healthChanges, recordHealthChange),
+    writeAll(updates.repeats, repeatRequest),
+  ]);
+  // A claim that was written is copied to the spec, however old the audit is by now.
+  await limit.map(updates.claims, async (claim, index) => {
+    await copyToSpec(dependencies, claim, claimed[index]).catch((error) => failures.push(error));
+    heartbeat();
+  });
+  if (dropped > 0) {
+    dependencies.log.warn(`A listing grew too old to record ${dropped} updates; listing again`);
+  }
+  if (failures.length > 0) throw failures[0];
 }
 
 /** Resolves to the record, if it holds the machine. */
@@ -79,14 +93,14 @@ async function recordClaim(
   const { cache, events } = dependencies;
   const { machine, record: ref, succeeds } = claim;
   if (succeeds) await forgetAnswer(dependencies, ref);
-  // A first claim is a compare-and-swap, which a stale copy cannot fool.
+  // A first claim may start from the cached record, since a write from a stale copy is rejected.
   const cached = cache.records.get(keyOf(ref));
   const subject = cached?.metadata.uid === ref.uid && hasOpenAdd(cached) ? cached : ref;
   const edited = await updateStatus(dependencies, subject, [...PHASES], (record, now) =>
-    withAuthorChecked(dependencies, record, entry.withMatch(record, claim, now)),
+    withAuthorChecked(dependencies, record, statusUpdates.withMatch(record, claim, now)),
   );
   const record = edited?.after;
-  if (!record || !entry.holds(record, claim) || !claimOf(record)) return undefined;
+  if (!record || !statusUpdates.holds(record, claim) || !claimOf(record)) return undefined;
   announceDoubt(dependencies, edited);
   if (succeeds && edited.changed) {
     const message = `The provider has put ${machine.hostname} in the place of ${succeeds}`;
@@ -112,9 +126,9 @@ function withAuthorChecked(
 }
 
 /** The spec follows the claim, for people and for a restore from a backup. */
-async function describeMachine(
+async function copyToSpec(
   { records }: Dependencies,
-  { machine, node }: Partial<Found>,
+  { machine, node }: Partial<FoundMachine>,
   record: VpsieNode | undefined,
 ): Promise<void> {
   if (!record) return;
@@ -135,25 +149,28 @@ async function describeMachine(
 
 async function recordProof(dependencies: Dependencies, proof: Proof): Promise<void> {
   const edited = await updateStatus(dependencies, proof.record, [...PHASES], (record) =>
-    entry.withProof(record, proof),
+    statusUpdates.withProof(record, proof),
   );
   if (edited) announceDoubt(dependencies, edited);
 }
 
-async function recordMove(dependencies: Dependencies, move: Reassignment): Promise<void> {
+async function recordReassignment(
+  dependencies: Dependencies,
+  reassignment: Reassignment,
+): Promise<void> {
   const { records, events } = dependencies;
-  const { record: ref, from, cause, to } = move;
+  const { record: ref, from, cause, to } = reassignment;
   if ((await records.read(ref))?.status?.hostname !== from) return;
   // The Node goes first, since no later listing would bring up a machine that the record has left.
-  await releaseNode(dependencies, move);
+  await releaseNode(dependencies, reassignment);
   await forgetAnswer(dependencies, ref);
   const edited = await updateStatus(dependencies, ref, [...PHASES], (record, now) =>
-    entry.withReassignment(record, move, now),
+    statusUpdates.withReassignment(record, reassignment, now),
   );
   if (!edited?.changed) return;
   // The machine's workflow may have put the group's labels back in the meantime.
-  await releaseNode(dependencies, move);
-  await describeMachine(dependencies, typeof to === 'object' ? to : {}, edited.after);
+  await releaseNode(dependencies, reassignment);
+  await copyToSpec(dependencies, to ?? {}, edited.after);
   const message =
     cause === 'NotOurs' ? `${from} is someone else's, and is kept` : `${from} has gone`;
   events.record(edited.after, { reason: 'MachineReleased', message });
@@ -183,25 +200,28 @@ async function forgetAnswer({ records }: Dependencies, ref: ObjectRef): Promise<
 
 /** A doubt that time alone will end is not worth a warning. */
 function announceDoubt({ events }: Dependencies, { before, after }: Edited<VpsieNode>): void {
-  const [was, is] = [before, after].map(doubtOf);
-  if (!is || !isUnproven(after) || isSameDoubt(was, is)) return;
-  const warning = is.reason !== 'TooEarly' && is.reason !== 'UpgradeRunning';
+  const doubt = doubtOf(after);
+  if (!doubt || !isUnproven(after) || isSameDoubt(doubtOf(before), doubt)) return;
+  const warning = doubt.reason !== 'TooEarly' && doubt.reason !== 'UpgradeRunning';
   events.record(after, { reason: 'MachineUnproven', message: unprovenMessage(after), warning });
 }
 
-async function recordFirstListing(dependencies: Dependencies, seen: FirstListing): Promise<void> {
-  await updateStatus(dependencies, seen.record, [...PHASES], (record) =>
-    entry.withFirstListing(record, seen),
+async function recordFirstListing(
+  dependencies: Dependencies,
+  listing: FirstListing,
+): Promise<void> {
+  await updateStatus(dependencies, listing.record, [...PHASES], (record) =>
+    statusUpdates.withFirstListing(record, listing),
   );
 }
 
-async function recordNeighbours(
+async function recordUnmanaged(
   dependencies: Dependencies,
-  { record, strangers }: StatusUpdates['neighbours'][number],
+  { record, fingerprints }: StatusUpdates['unmanagedUpdates'][number],
 ): Promise<void> {
   await updateStatus(dependencies, record, [...PHASES], ({ status }) => ({
     ...status,
-    strangers: strangers || undefined,
+    strangers: fingerprints || undefined,
   }));
 }
 
@@ -218,36 +238,37 @@ async function recordLoss(dependencies: Dependencies, loss: Loss): Promise<void>
     dependencies,
     loss.record,
     ['Provisioning', 'Provisioned', 'Joining', 'Ready'],
-    (record, now) => withAuthorChecked(dependencies, record, entry.withLoss(record, loss, now)),
+    (record, now) =>
+      withAuthorChecked(dependencies, record, statusUpdates.withLoss(record, loss, now)),
   );
 }
 
-async function recordLapse(
+async function recordTimeout(
   dependencies: Dependencies,
-  { record, lapse }: StatusUpdates['lapses'][number],
+  { record, timeout }: StatusUpdates['timeouts'][number],
 ): Promise<void> {
   const edited = await updateStatus(
     dependencies,
     record,
     ['Provisioning', 'Failed'],
-    (current, now) => entry.withTimeout(current, lapse, now),
+    (current, now) => statusUpdates.withTimeout(current, timeout, now),
   );
-  if (!edited?.changed || lapse !== 'unresolved') return;
+  if (!edited?.changed || timeout !== 'unresolved') return;
   const message = 'The request left no trace. It may be replaced; a late machine is still claimed';
   dependencies.events.record(edited.after, { reason: 'RequestUnresolved', message, warning: true });
 }
 
-/** Only the fact: it is the planner that grants a repair, within the brake and the budgets. */
-async function recordSighting(dependencies: Dependencies, sighting: HealthChange): Promise<void> {
-  await updateStatus(dependencies, sighting.record, ['Ready'], (record, now) =>
-    entry.withHealthChange(record, sighting, now),
+/** It starts no repair. The planner decides on that, within the disruption budgets. */
+async function recordHealthChange(dependencies: Dependencies, change: HealthChange): Promise<void> {
+  await updateStatus(dependencies, change.record, ['Ready'], (record, now) =>
+    statusUpdates.withHealthChange(record, change, now),
   );
 }
 
 /** The attempt is noted even where none may be made, so that the next is not due at once. */
 async function repeatRequest(dependencies: Dependencies, refs: ObjectRef[]): Promise<void> {
   const noted = await pLimit(PARALLEL_WRITES).map(refs, (ref) =>
-    updateStatus(dependencies, ref, ['Provisioning'], entry.withRepeat),
+    updateStatus(dependencies, ref, ['Provisioning'], statusUpdates.withRepeat),
   );
   const wanted: VpsieNode[] = [];
   for (const edited of noted) {

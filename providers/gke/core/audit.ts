@@ -1,4 +1,4 @@
-// Compares one pool's instances in one zone with our records, and says what must be written down.
+// Compares one pool's instances in one zone with our records, and says what must be written to them.
 import { groupBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { answerOf, NOT_OURS } from '../../../core/inventory/answers.js';
@@ -6,8 +6,8 @@ import {
   mergeAudits,
   type AuditResult,
   type RequestTimeout,
-} from '../../../core/inventory/findings.js';
-import { hasOpenAdd, isWatchOver, lateness } from '../../../core/inventory/requests.js';
+} from '../../../core/inventory/audit-result.js';
+import { hasOpenAdd, isWatchOver, provisioningTimeout } from '../../../core/inventory/requests.js';
 import type { Problem } from '../../../core/lifecycle/transitions.js';
 import { refOf } from '../../../core/api/names.js';
 import type { MachineRequest, VpsieNode } from '../../../core/api/vpsie-node.js';
@@ -15,7 +15,7 @@ import { SECOND } from '../../../core/time.js';
 import type { ManagedInstance } from './api.js';
 import { GoogleError, reasonOfCode } from './failures.js';
 import { Succession } from './succession.js';
-import { isUnderWay } from './upkeep.js';
+import { isUnderWay } from './maintenance.js';
 import { isStaying, nameOf, type ZoneAuditInput, type ZoneListing } from './zone.js';
 
 export { nameOf } from './zone.js';
@@ -23,22 +23,22 @@ export { nameOf } from './zone.js';
 const STOPPED = ['STOPPING', 'STOPPED', 'TERMINATED', 'SUSPENDING', 'SUSPENDED'];
 const REPEAT_AFTER = 5 * SECOND;
 
-export function auditZone(listing: ZoneListing, books: ZoneAuditInput): AuditResult {
-  return new Audit(listing, books).run();
+export function auditZone(listing: ZoneListing, input: ZoneAuditInput): AuditResult {
+  return new Audit(listing, input).run();
 }
 
 /** It has had a Node, and has no Ready one now. */
-export function isAiling(record: VpsieNode, nodes: ZoneAuditInput['nodes']): boolean {
+export function isUnhealthy(record: VpsieNode, nodes: ZoneAuditInput['nodes']): boolean {
   const hasJoined = ['Provisioned', 'Joining', 'Ready'].includes(phaseOf(record));
   return hasJoined && !nodes.get(record.status?.hostname ?? '')?.ready;
 }
 
 /** Only GKE's operations can tell what has become of such a machine. */
-export function hasAilingMachine(instances: ManagedInstance[], books: ZoneAuditInput): boolean {
+export function hasUnhealthyMachine(instances: ManagedInstance[], input: ZoneAuditInput): boolean {
   const running = new Set(instances.filter(isRunning).map(({ name }) => name));
-  return books.records.some(
+  return input.records.some(
     (record) =>
-      isAiling(record, books.nodes) &&
+      isUnhealthy(record, input.nodes) &&
       (phaseOf(record) === 'Ready' || !running.has(nameOf(record))),
   );
 }
@@ -56,19 +56,19 @@ class Audit {
 
   constructor(
     private readonly listing: ZoneListing,
-    private readonly books: ZoneAuditInput,
+    private readonly input: ZoneAuditInput,
   ) {
     const staying = listing.instances.filter(isStaying);
     this.instances = new Map(staying.map((instance) => [instance.name, instance]));
-    this.succession = new Succession(listing, books);
+    this.succession = new Succession(listing, input);
   }
 
   run(): AuditResult {
     const followed = this.succession.follow();
     const changed = new Set(
-      [...followed.claims, ...followed.moves].map(({ record }) => record.uid),
+      [...followed.claims, ...followed.reassignments].map(({ record }) => record.uid),
     );
-    for (const record of this.books.records) {
+    for (const record of this.input.records) {
       if (changed.has(record.metadata.uid)) continue;
       const request = record.status?.request;
       if (request && hasOpenAdd(record)) this.checkRequest(record, request);
@@ -80,29 +80,30 @@ class Audit {
   }
 
   private checkRequest(record: VpsieNode, request: MachineRequest): void {
-    const [ref, hostname] = [refOf(record), nameOf(record)];
+    const ref = refOf(record);
+    const hostname = nameOf(record);
     const instance = this.instances.get(hostname);
     const failed = phaseOf(record) === 'Failed';
     const problem = instance && !failed && this.lossOf(record, instance);
     if (problem) {
       this.found.losses.push({ record: ref, problem, hostname });
-    } else if (instance && (failed || this.books.nodes.has(hostname))) {
+    } else if (instance && (failed || this.input.nodes.has(hostname))) {
       this.found.claims.push({ record: ref, machine: { hostname }, node: { name: hostname } });
     } else {
-      const lapse = this.lapseOf(record, request, instance);
-      if (lapse) this.found.lapses.push({ record: ref, lapse });
+      const timeout = this.timeoutOf(record, request, instance);
+      if (timeout) this.found.timeouts.push({ record: ref, timeout });
       else if (!instance && !failed) this.checkUnlisted(record, request);
     }
   }
 
-  private lapseOf(
+  private timeoutOf(
     record: VpsieNode,
     request: MachineRequest,
     instance: ManagedInstance | undefined,
   ): RequestTimeout | undefined {
-    const { timings } = this.books;
+    const { timings } = this.input;
     const { listedAt } = this.listing;
-    const late = lateness(request, { listedAt, hasMachine: Boolean(instance) }, timings);
+    const late = provisioningTimeout(request, { listedAt, hasMachine: Boolean(instance) }, timings);
     if (phaseOf(record) === 'Failed') {
       if (isWatchOver(record, listedAt, timings) && !this.succession.awaits(record))
         return 'closed';
@@ -114,7 +115,7 @@ class Audit {
   }
 
   private checkUnlisted(record: VpsieNode, { outcome, sentAt, repeatedAt }: MachineRequest): void {
-    const { unclearAddTimeout } = this.books.timings;
+    const { unclearAddTimeout } = this.input.timings;
     const waited = this.listing.listedAt - Date.parse(repeatedAt ?? sentAt);
     if (outcome === 'Unclear' && waited >= Math.min(REPEAT_AFTER, unclearAddTimeout / 4)) {
       this.unanswered.push(record);
@@ -126,27 +127,27 @@ class Audit {
     }
   }
 
-  /** A Ready Node outweighs a listing, which may be an old one. */
+  /** A machine with a Ready Node exists, even if the listing is too old to show it. */
   private checkMachine(record: VpsieNode): void {
     const hostname = nameOf(record);
     const instance = this.instances.get(hostname);
-    const ailing = isAiling(record, this.books.nodes);
-    const problem = ailing && instance && this.preemptionOf(record, instance);
+    const unhealthy = isUnhealthy(record, this.input.nodes);
+    const problem = unhealthy && instance && this.preemptionOf(record, instance);
     if (problem) return void this.found.losses.push({ record: refOf(record), problem, hostname });
     if (phaseOf(record) !== 'Ready') return;
 
     const { vanished: hadVanished = false, rebuildingSince } = record.status ?? {};
     const isRebuilt = instance && (!isRunning(instance) || rebuildingSince !== undefined);
-    const isExpected = this.isInUpkeep() || this.succession.awaits(record);
-    const rebuilding = ailing && Boolean(isRebuilt || isExpected);
-    const vanished = ailing && !instance && !rebuilding;
+    const isExpected = this.isInMaintenance() || this.succession.awaits(record);
+    const rebuilding = unhealthy && Boolean(isRebuilt || isExpected);
+    const vanished = unhealthy && !instance && !rebuilding;
     if (vanished !== hadVanished || rebuilding !== Boolean(rebuildingSince)) {
-      this.found.sightings.push({ record: refOf(record), vanished, rebuilding });
+      this.found.healthChanges.push({ record: refOf(record), vanished, rebuilding });
     }
   }
 
-  private isInUpkeep(): boolean {
-    return this.listing.upkeep?.some(isUnderWay) ?? false;
+  private isInMaintenance(): boolean {
+    return this.listing.maintenance?.some(isUnderWay) ?? false;
   }
 
   /** The group would go on trying for ever, so the first failed attempt ends the wait. */
@@ -162,7 +163,7 @@ class Audit {
   private preemptionOf({ spec }: VpsieNode, instance: ManagedInstance): Problem | undefined {
     const { name, currentAction, instanceStatus = '' } = instance;
     const isDown = currentAction === 'RECREATING' || STOPPED.includes(instanceStatus);
-    if (!spec.grant?.spot || !isDown || this.isInUpkeep()) return undefined;
+    if (!spec.grant?.spot || !isDown || this.isInMaintenance()) return undefined;
     return { code: 'Preempted', message: `Google has taken back the Spot VM ${name}.` };
   }
 }

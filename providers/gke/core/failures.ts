@@ -26,8 +26,9 @@ export class GoogleError extends ProviderError {
   constructor(
     readonly reason: GoogleReason,
     message: string,
+    retryAfterSeconds?: number,
   ) {
-    super(KINDS[reason], message);
+    super(KINDS[reason], message, retryAfterSeconds);
   }
 }
 

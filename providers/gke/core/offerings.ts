@@ -10,7 +10,7 @@ import { isSpot, monthlyPriceOf } from './prices.js';
 
 /** What Google says of one cluster. */
 export interface ClusterFacts {
-  site: GkeSite;
+  location: GkeSite;
   pools: NodePool[];
   machineTypes: MachineType[];
   features: ClusterFeatures;
@@ -22,9 +22,9 @@ const TAKES_NODES = ['RUNNING', 'RECONCILING', 'RUNNING_WITH_ERROR'];
 
 /** It holds every pool, so that a machine in one that the group no longer names has drifted. */
 export function toCatalogue(spec: GkeSpec, facts: ClusterFacts): Catalogue {
-  const { site, pools, machineTypes, features, kubeEnvs } = facts;
+  const { location, pools, machineTypes, features, kubeEnvs } = facts;
   const missing = spec.nodePools.filter((name) => !pools.some((pool) => pool.name === name));
-  const unavailable = missing.map((name) => poolNotFound(name, site));
+  const unavailable = missing.map((name) => poolNotFound(name, location));
   const offerings: Offering[] = [];
   for (const pool of pools) {
     const type = machineTypes.find(({ name }) => name === pool.config.machineType);
@@ -38,7 +38,7 @@ export function toCatalogue(spec: GkeSpec, facts: ClusterFacts): Catalogue {
       unavailable.push({ ...(refusal ?? priceUnknown(pool)), ...(isSpot(pool) && { spot: true }) });
     }
   }
-  return { site: { gke: site }, offerings, unavailable };
+  return { site: { gke: location }, offerings, unavailable };
 }
 
 export function zonesOf({ instanceGroupUrls }: NodePool): string[] {

@@ -2,9 +2,13 @@
 // not say which stands in for which. So each record notes whose instances were there beforehand,
 // and a successor is proven only if the new instances are as many as the ones that we lost.
 import { phaseOf } from '../../../core/fleet/machine.js';
-import { doubtOf, isSameDoubt, settle } from '../../../core/inventory/answers.js';
+import { doubtOf, isSameDoubt, applyAnswers } from '../../../core/inventory/answers.js';
 import { claimOf } from '../../../core/inventory/claims.js';
-import { mergeAudits, type AuditResult, type Found } from '../../../core/inventory/findings.js';
+import {
+  mergeAudits,
+  type AuditResult,
+  type FoundMachine,
+} from '../../../core/inventory/audit-result.js';
 import {
   fingerprint,
   fingerprints,
@@ -14,11 +18,11 @@ import { hasOpenAdd } from '../../../core/inventory/requests.js';
 import { Annotation, Label, refOf } from '../../../core/api/names.js';
 import type { Doubt, VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { ManagedInstance, Operation } from './api.js';
-import { isUpgrade, lastsUntil, LATE_REGISTRATION, mayHaveMade } from './upkeep.js';
+import { isUpgrade, lastsUntil, LATE_REGISTRATION, mayHaveMade } from './maintenance.js';
 import { isStaying, nameOf, unownedOf, type ZoneAuditInput, type ZoneListing } from './zone.js';
 
 /** Doubts that the end of the upgrade, or an answer about another record, may still remove. */
-const PASSING: Doubt['reason'][] = ['UpgradeRunning', 'OtherMachines'];
+const TEMPORARY: Doubt['reason'][] = ['UpgradeRunning', 'OtherMachines'];
 
 export function canBeSucceeded(record: VpsieNode): boolean {
   if (!record.spec.gke || record.status?.deletedAt) return false;
@@ -32,26 +36,26 @@ function mayHaveNoSuccessor({ status = {} }: VpsieNode): boolean {
   return Boolean(deletionSentAt ?? (failure && !provisionedAt)) || isUnanswered;
 }
 
-/** Whether the zone has an instance that no record holds, and that this one does not know as a stranger's. */
+/** Whether the zone has an instance that no record holds, and that this one does not know to be unmanaged. */
 export function mayHaveSuccessor(
   record: VpsieNode,
   listed: string[],
   records: VpsieNode[],
 ): boolean {
-  const known = new Set(strangersOf(record));
+  const known = new Set(knownUnmanagedOf(record));
   return unownedOf(listed, records).some((name) => !known.has(fingerprint(name)));
 }
 
 /** Whether anything has changed that only GKE's operations can explain. */
 export function needsOperations(instances: ManagedInstance[], records: VpsieNode[]): boolean {
   const names = instances.filter(isStaying).map(({ name }) => name);
-  const strangers = fingerprints(unownedOf(names, records));
+  const unmanaged = fingerprints(unownedOf(names, records));
   return records
     .filter(canBeSucceeded)
-    .some((record) => doubtOf(record) ?? strangers !== (record.status?.strangers ?? ''));
+    .some((record) => doubtOf(record) ?? unmanaged !== (record.status?.strangers ?? ''));
 }
 
-function strangersOf({ status }: VpsieNode): string[] {
+function knownUnmanagedOf({ status }: VpsieNode): string[] {
   return splitFingerprints(status?.strangers);
 }
 
@@ -61,20 +65,20 @@ export class Succession {
   private readonly upgrades: Operation[];
   /** The fingerprint of each instance that stays, by name. */
   private readonly listed: Map<string, string>;
-  private readonly free: Map<string, Found>;
+  private readonly free: Map<string, FoundMachine>;
   private readonly waiting = new Set<VpsieNode>();
   private present?: Set<string>;
 
   constructor(
     private readonly listing: ZoneListing,
-    private readonly books: ZoneAuditInput,
+    private readonly input: ZoneAuditInput,
   ) {
     const names = listing.instances.filter(isStaying).map(({ name }) => name);
-    this.records = books.records.filter(canBeSucceeded);
-    this.upgrades = listing.upkeep?.filter(isUpgrade) ?? [];
+    this.records = input.records.filter(canBeSucceeded);
+    this.upgrades = listing.maintenance?.filter(isUpgrade) ?? [];
     this.listed = new Map(names.map((name) => [name, fingerprint(name)]));
     this.free = new Map(
-      unownedOf(names, books.records).map((name) => [
+      unownedOf(names, input.records).map((name) => [
         name,
         { machine: { hostname: name }, node: { name } },
       ]),
@@ -82,8 +86,8 @@ export class Succession {
   }
 
   follow(): AuditResult {
-    if (this.listing.upkeep) this.review();
-    return { ...this.found, strangers: [...this.free.keys()] };
+    if (this.listing.maintenance) this.review();
+    return { ...this.found, unmanaged: [...this.free.keys()] };
   }
 
   /** Whether an instance that has yet to register may be the record's successor. */
@@ -92,14 +96,14 @@ export class Succession {
   }
 
   private review(): void {
-    const { proofs, moves } = settle(this.records, {
+    const { proofs, reassignments } = applyAnswers(this.records, {
       free: this.free,
       isGone: (one) =>
         this.isLost(one) && !this.wasUpgrading() && this.candidatesOf(one).length === 0,
       mayStillCome: () => false,
     });
-    Object.assign(this.found, { proofs, moves });
-    const settled = new Set([...proofs, ...moves].map(({ record }) => record.uid));
+    Object.assign(this.found, { proofs, reassignments });
+    const settled = new Set([...proofs, ...reassignments].map(({ record }) => record.uid));
     const open = this.records.filter(({ metadata }) => !settled.has(metadata.uid));
 
     // A record that may have no successor takes only what the others leave.
@@ -115,17 +119,17 @@ export class Succession {
     for (const record of open.filter((one) => !followed.has(one) && !this.waiting.has(one))) {
       const doubt = doubtOf(record);
       if (doubt) this.judgeAgain(record, doubt);
-      else this.noteStrangers(record);
+      else this.noteUnmanaged(record);
     }
     this.found.isUpgrading = this.wasUpgrading();
   }
 
   /** Returns the records that got a successor. */
   private takeSuccessors(records: VpsieNode[]): VpsieNode[] {
-    const successors = new Map<VpsieNode, Found>();
+    const successors = new Map<VpsieNode, FoundMachine>();
     for (const record of records) {
       const names = this.candidatesOf(record);
-      const hasNode = (name: string): boolean => this.books.nodes.has(name);
+      const hasNode = (name: string): boolean => this.input.nodes.has(name);
       const isTooSoon = this.wasUpgrading(LATE_REGISTRATION);
       const name = names.find(hasNode) ?? (isTooSoon ? undefined : names[0]);
       if (name === undefined) {
@@ -148,7 +152,7 @@ export class Succession {
   }
 
   private isUnclear(record: VpsieNode, successor: string): boolean {
-    const registeredAt = this.books.nodes.get(successor)?.createdAt ?? Infinity;
+    const registeredAt = this.input.nodes.get(successor)?.createdAt ?? Infinity;
     const cameInTime = this.upgrades.some(
       (upgrade) => mayHaveMade(upgrade, registeredAt) && lastsUntil(upgrade, registeredAt),
     );
@@ -158,8 +162,8 @@ export class Succession {
   }
 
   private judgeAgain(record: VpsieNode, before: Doubt): void {
-    // Even a doubt that cannot pass gains candidates, as the upgrade goes on.
-    const isLasting = !PASSING.includes(before.reason);
+    // Even a doubt that only a person can end gains candidates, as the upgrade goes on.
+    const isLasting = !TEMPORARY.includes(before.reason);
     const found = this.doubtAbout(record, isLasting);
     const doubt = found && isLasting ? { ...found, reason: before.reason } : found;
     if (isSameDoubt(doubt, before)) return;
@@ -169,21 +173,21 @@ export class Succession {
   private doubtAbout(record: VpsieNode, isUnclear: boolean): Doubt | undefined {
     const noted = doubtOf(record)?.candidates.filter((name) => !this.isRuledOut(name)) ?? [];
     const candidates = [...new Set([...noted, ...this.candidatesOf(record)])].sort();
-    if (isUnclear || this.hasLostStranger(record)) return { reason: 'UpgradeUnclear', candidates };
-    // A stranger's successor comes before the stranger's instance goes.
-    const mayChange = candidates.length > 0 || strangersOf(record).length > 0;
+    if (isUnclear || this.hasLostUnmanaged(record)) return { reason: 'UpgradeUnclear', candidates };
+    // The successor of an unmanaged instance is listed before that instance goes.
+    const mayChange = candidates.length > 0 || knownUnmanagedOf(record).length > 0;
     if (mayChange && this.wasUpgrading()) return { reason: 'UpgradeRunning', candidates };
     return candidates.length > 0 ? { reason: 'OtherMachines', candidates } : undefined;
   }
 
   /** A candidate that has merely gone is not ruled out: it may have been ours. */
   private isRuledOut(name: string): boolean {
-    const holder = this.books.records.find((record) => nameOf(record) === name);
+    const holder = this.input.records.find((record) => nameOf(record) === name);
     return holder ? doubtOf(holder)?.reason !== 'UpgradeUnclear' : this.wasOursBefore(name);
   }
 
-  /** During an upgrade nothing is forgotten, and what may be a successor is not noted. */
-  private noteStrangers(record: VpsieNode): void {
+  /** Records the zone's unmanaged instances. During an upgrade none is dropped, and no possible successor is added. */
+  private noteUnmanaged(record: VpsieNode): void {
     const isListed = this.listed.has(nameOf(record));
     if (!isListed && !this.isLost(record)) return;
     const successors = new Set(this.wasUpgrading() ? this.candidatesOf(record) : []);
@@ -191,22 +195,22 @@ export class Succession {
     const prints = new Set(certain.map(fingerprint));
     const listed = new Set(this.listed.values());
     const missing = this.wasUpgrading()
-      ? strangersOf(record).filter((one) => !listed.has(one))
+      ? knownUnmanagedOf(record).filter((one) => !listed.has(one))
       : [];
     for (const print of missing) prints.add(print);
-    const strangers = [...prints].sort().join(' ');
-    if (strangers === (record.status?.strangers ?? '')) return;
-    this.found.neighbours.push({ record: refOf(record), strangers });
+    const updated = [...prints].sort().join(' ');
+    if (updated === (record.status?.strangers ?? '')) return;
+    this.found.unmanagedUpdates.push({ record: refOf(record), fingerprints: updated });
   }
 
   /** The free instances that an upgrade may have put in the place of the record's. */
   private candidatesOf(record: VpsieNode): string[] {
-    const known = new Set(strangersOf(record));
+    const known = new Set(knownUnmanagedOf(record));
     const since = Date.parse(record.metadata.creationTimestamp);
     return [...this.free.keys()].filter((name) => {
       if (known.has(this.listed.get(name)!) || this.wasOursBefore(name)) return false;
-      const registeredAt = this.books.nodes.get(name)?.createdAt;
-      if (registeredAt === undefined) return this.wasUpgrading(this.books.timings.provisionTimeout);
+      const registeredAt = this.input.nodes.get(name)?.createdAt;
+      if (registeredAt === undefined) return this.wasUpgrading(this.input.timings.provisionTimeout);
       return registeredAt >= since && this.upgrades.some((one) => mayHaveMade(one, registeredAt));
     });
   }
@@ -214,26 +218,26 @@ export class Succession {
   /** A Ready Node outweighs a listing, and a new instance may not be listed yet. */
   private isLost(record: VpsieNode): boolean {
     const name = nameOf(record);
-    if (this.listed.has(name) || this.books.nodes.get(name)?.ready) return false;
+    if (this.listed.has(name) || this.input.nodes.get(name)?.ready) return false;
     if (phaseOf(record) !== 'Provisioning') return true;
     const waited = this.listing.listedAt - Date.parse(record.status?.request?.sentAt ?? '');
     const isBeingDeleted = this.listing.instances.some((instance) => instance.name === name);
-    return isBeingDeleted || waited >= this.books.timings.unclearAddTimeout;
+    return isBeingDeleted || waited >= this.input.timings.unclearAddTimeout;
   }
 
   /** A Ready Node outweighs a listing, which may be partial. */
-  private hasLostStranger(record: VpsieNode): boolean {
+  private hasLostUnmanaged(record: VpsieNode): boolean {
     if (!record.status?.strangers) return false;
-    const ready = [...this.books.nodes.values()].filter((node) => node.ready);
+    const ready = [...this.input.nodes.values()].filter((node) => node.ready);
     this.present ??= new Set([
       ...this.listed.values(),
       ...ready.map(({ name }) => fingerprint(name)),
     ]);
-    return strangersOf(record).some((print) => !this.present?.has(print));
+    return knownUnmanagedOf(record).some((print) => !this.present?.has(print));
   }
 
   private wasOursBefore(name: string): boolean {
-    const node = this.books.nodes.get(name);
+    const node = this.input.nodes.get(name);
     return !!node && (Label.vpsieNode in node.labels || Annotation.retained in node.annotations);
   }
 

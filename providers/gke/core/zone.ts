@@ -8,7 +8,7 @@ export interface ZoneListing {
   instances: ManagedInstance[];
   listedAt: number;
   /** GKE's repairs and upgrades of the pool, read after the instances. Undefined if not read. */
-  upkeep?: Operation[];
+  maintenance?: Operation[];
 }
 
 export interface ZoneAuditInput {

@@ -1,17 +1,13 @@
 import { HttpClient } from '../../../adapters/http/client.js';
 import { proxiesOf } from '../../../adapters/http/proxies.js';
+import type { GkeSettings } from '../module.js';
 import { ComputeApi } from './compute.js';
 import { Connection, path, type ConnectionOptions } from './connection.js';
 import { ContainerApi } from './container.js';
 import * as replies from './replies.js';
 import { Tokens, type TokenOptions } from './tokens.js';
 
-export interface GoogleUrls {
-  container: string;
-  compute: string;
-  resourceManager: string;
-  token: string;
-}
+type GoogleUrls = GkeSettings['urls'];
 
 export interface GoogleClientOptions
   extends

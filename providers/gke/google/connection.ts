@@ -8,7 +8,7 @@ import {
   type Reply,
   type RequestReport,
 } from '../../../adapters/http/client.js';
-import { parseJson, quoteServer } from '../../../adapters/http/replies.js';
+import { parseJson, quoteServer, retryAfterOf } from '../../../adapters/http/replies.js';
 import { refusal } from './replies.js';
 import type { Tokens } from './tokens.js';
 
@@ -80,8 +80,9 @@ export class Connection {
 
   private read<T>(call: Call<T>, answer: Reply | NoReply, token: string): T | GoogleError {
     const { host } = new URL(this.options.root);
+    const wait = answer instanceof NoReply ? undefined : retryAfterOf(answer.headers);
     const fail = (reason: GoogleReason, cause: string): GoogleError =>
-      new GoogleError(reason, `Could not ${call.action}: ${cause}.`);
+      new GoogleError(reason, `Could not ${call.action}: ${cause}.`, wait && wait / SECOND);
     if (answer instanceof NoReply) {
       return fail('Unavailable', `no reply from ${host} (${answer.message})`);
     }

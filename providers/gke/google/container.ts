@@ -53,11 +53,11 @@ export class ContainerApi {
     const { clusters, missingZones } = await this.listClusters(project);
     const named = clusters.filter((cluster) => cluster.name === name);
     const [found, twin] = named.filter((cluster) => !location || cluster.location === location);
-    const places = named.map((cluster) => cluster.location).join(', ');
+    const poolZones = named.map((cluster) => cluster.location).join(', ');
     if (twin) {
       throw new GoogleError(
         'Invalid',
-        `Project ${project} has several clusters named ${name}, in ${places}. Give the location.`,
+        `Project ${project} has several clusters named ${name}, in ${poolZones}. Give the location.`,
       );
     }
     if (found) return found;
@@ -66,7 +66,7 @@ export class ContainerApi {
       const unheard = missingZones.join(', ');
       throw new GoogleError('Unavailable', `${missing}, but Google could not reach ${unheard}.`);
     }
-    throw new GoogleError('NotFound', `${missing}${places && `, only in ${places}`}.`);
+    throw new GoogleError('NotFound', `${missing}${poolZones && `, only in ${poolZones}`}.`);
   }
 
   async listPools(ref: api.ClusterRef): Promise<api.NodePool[]> {

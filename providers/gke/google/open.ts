@@ -1,17 +1,12 @@
-import { keyOf, type ObjectName } from '../../../core/api/names.js';
+import { keyOf } from '../../../core/api/names.js';
 import type { KubeClient } from '../../../adapters/kubernetes/client.js';
 import { watchSecret } from '../../../adapters/kubernetes/secret.js';
 import type { Logger } from '../../../adapters/telemetry/logger.js';
 import type { Metrics } from '../../../adapters/telemetry/metrics.js';
-import { GoogleClient, type GoogleUrls } from './client.js';
+import type { GkeSettings } from '../module.js';
+import { GoogleClient } from './client.js';
 import type { GoogleRequestReport } from './connection.js';
 import { parseKeySecret, type GoogleCredentials } from './credentials.js';
-
-export interface GoogleOptions {
-  /** Holds a service account's key. With none, Workload Identity was asked for. */
-  secret?: ObjectName;
-  urls: GoogleUrls;
-}
 
 export interface Google {
   client: GoogleClient;
@@ -22,7 +17,7 @@ export interface Google {
 /** A missing or bad Secret fails each call, not the opening: it is read again when it changes. */
 export async function openGoogle(
   kube: KubeClient,
-  { secret, urls }: GoogleOptions,
+  { secret, urls }: GkeSettings,
   { log, metrics }: { log: Logger; metrics?: Metrics },
 ): Promise<Google> {
   const watch = secret && watchSecret(kube, secret, log);

@@ -1,4 +1,4 @@
-// The ledger is not stored: it is read off the VPSieNodes each time.
+// The adds that are under way. They are read from the VPSieNodes each time, and kept nowhere else.
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
 import { hasOpenAdd, isAwaited } from '../../../core/inventory/requests.js';
@@ -44,7 +44,8 @@ export function nextTurns(records: VpsieNode[]): VpsieNode[] {
   const waiting = records.filter((record) => isPending(record, 'Waiting')).sort(byAge);
   const ahead = new Map(underWay.map((record) => [record.spec.instanceType, sizeOf(record)]));
   return waiting.filter((record) => {
-    const [own, size] = [record.spec.instanceType, sizeOf(record)];
+    const own = record.spec.instanceType;
+    const size = sizeOf(record);
     // Those still waiting block the younger ones too, so that no size starves.
     ahead.set(own, size);
     return ![...ahead].some(([id, other]) => id !== own && lookAlike(other, size));

@@ -1,13 +1,13 @@
-// Compares one VPSie cluster with our records, and says what must be written down.
+// Compares one VPSie cluster with our records, and says what must be written to them.
 import { isDisputed, phaseOf } from '../../../core/fleet/machine.js';
-import { doubtOf, isSameDoubt, settle } from '../../../core/inventory/answers.js';
+import { doubtOf, isSameDoubt, applyAnswers } from '../../../core/inventory/answers.js';
 import { claimOf, knownIdOf } from '../../../core/inventory/claims.js';
 import {
   mergeAudits,
   type StatusUpdates,
   type AuditResult,
   type FirstListing,
-} from '../../../core/inventory/findings.js';
+} from '../../../core/inventory/audit-result.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
 import type { InventoryTimings } from '../../../core/inventory/requests.js';
 import { refOf } from '../../../core/api/names.js';
@@ -33,7 +33,7 @@ export interface ClusterAuditInput {
 }
 
 /** The cluster's workers, sorted out by who holds them. */
-interface Survey extends ClusterAuditInput {
+interface WorkerIndex extends ClusterAuditInput {
   workers: Worker[];
   /** Each record that has a machine, with its worker if that can be seen. */
   held: Map<VpsieNode, Worker | undefined>;
@@ -42,44 +42,47 @@ interface Survey extends ClusterAuditInput {
 }
 
 export function auditCluster(input: ClusterAuditInput): AuditResult {
-  const survey = surveyOf(input);
-  const firstListings = firstListingsOf(survey);
-  const { records, held, unclaimed, counts } = survey;
+  const index = indexWorkers(input);
+  const firstListings = firstListingsOf(index);
+  const { records, held, unclaimed, counts } = index;
   const adds = openAdds(records);
   counts.correctSizes(unclaimed, adds);
-  const matches = matchWorkers({ ...survey, adds });
+  const matches = matchWorkers({ ...index, adds });
   const expected = new Set(matches.pairs.values());
-  const strangers = unclaimed.filter((worker) => !expected.has(worker));
+  const unmanaged = unclaimed.filter((worker) => !expected.has(worker));
 
-  const answered = settleQuestions(survey, strangers);
-  const settled = new Set([...answered.proofs, ...answered.moves].map(({ record }) => record.uid));
+  const answered = settleQuestions(index, unmanaged);
+  const settled = new Set(
+    [...answered.proofs, ...answered.reassignments].map(({ record }) => record.uid),
+  );
   const isOpen = ({ record }: { record: { uid: string } }): boolean => !settled.has(record.uid);
-  const judged = judgePurchases(survey, adds, matches, firstListings);
-  const news = [...held].flatMap(([record, worker]) =>
-    worker && hasNews(record, worker) ? [{ record: refOf(record), ...toFound(worker) }] : [],
+  const judged = judgePurchases(index, adds, matches, firstListings);
+  const refreshed = [...held].flatMap(([record, worker]) =>
+    worker && hasNewFacts(record, worker) ? [{ record: refOf(record), ...toFound(worker) }] : [],
   );
 
   return {
     ...mergeAudits([]),
-    claims: [...judged.claims, ...news].filter(isOpen),
+    claims: [...judged.claims, ...refreshed].filter(isOpen),
     proofs: [...answered.proofs, ...judged.proofs.filter(isOpen)],
-    moves: answered.moves,
+    reassignments: answered.reassignments,
     firstListings,
-    lapses: matches.lapses.map(({ record, lapse }) => ({ record: refOf(record), lapse })),
-    sightings: [...held]
+    timeouts: matches.timeouts.map(({ record, timeout }) => ({ record: refOf(record), timeout })),
+    healthChanges: [...held]
       .flatMap(([record, worker]) => {
         const vanished = knownIdOf(record) !== undefined && !isAlive(worker);
-        const isNews = phaseOf(record) === 'Ready' && vanished !== Boolean(record.status?.vanished);
-        return isNews ? [{ record: refOf(record), vanished }] : [];
+        const hasChanged =
+          phaseOf(record) === 'Ready' && vanished !== Boolean(record.status?.vanished);
+        return hasChanged ? [{ record: refOf(record), vanished }] : [];
       })
       .filter(isOpen),
     turns: nextTurns(records).map(refOf),
     surplus: matches.surplus.map(({ hostname }) => hostname),
-    strangers: strangers.filter(({ listed }) => listed).map(({ hostname }) => hostname),
+    unmanaged: unmanaged.filter(({ listed }) => listed).map(({ hostname }) => hostname),
   };
 }
 
-function surveyOf(input: ClusterAuditInput): Survey {
+function indexWorkers(input: ClusterAuditInput): WorkerIndex {
   const { records, listing, nodes, onSale } = input;
   const workers = joinWorkers(listing, nodes, {
     onSale: distinct([...onSale, ...records.map(sizeOf)]),
@@ -115,7 +118,7 @@ function surveyOf(input: ClusterAuditInput): Survey {
   };
 }
 
-function firstListingsOf({ records, workers, listing }: Survey): FirstListing[] {
+function firstListingsOf({ records, workers, listing }: WorkerIndex): FirstListing[] {
   const cameAfter = newcomerTest();
   return records.flatMap((record) => {
     const request = record.status?.request;
@@ -129,15 +132,15 @@ function firstListingsOf({ records, workers, listing }: Survey): FirstListing[] 
 }
 
 function settleQuestions(
-  survey: Survey,
-  strangers: Worker[],
-): Pick<StatusUpdates, 'proofs' | 'moves'> {
-  const { held, counts, listing, timings } = survey;
-  const free = strangers.filter((worker) => isAlive(worker) && !wasOursBefore(worker));
+  index: WorkerIndex,
+  unmanaged: Worker[],
+): Pick<StatusUpdates, 'proofs' | 'reassignments'> {
+  const { held, counts, listing, timings } = index;
+  const free = unmanaged.filter((worker) => isAlive(worker) && !wasOursBefore(worker));
   const isRecent = ({ status }: VpsieNode): boolean =>
     listing.listedAt < Date.parse(status?.request?.sentAt ?? '') + timings.provisionTimeout;
   const isUncounted = (record: VpsieNode): boolean => counts.unlisted(sizeOf(record)) === 0;
-  return settle([...held.keys()], {
+  return applyAnswers([...held.keys()], {
     free: new Map(free.map((worker) => [worker.hostname, toFound(worker)])),
     isGone: (record) =>
       !isAlive(held.get(record)) &&
@@ -152,7 +155,7 @@ function settleQuestions(
 }
 
 function judgePurchases(
-  { records, workers, held, counts, listing, timings, isOnlyBuyer }: Survey,
+  { records, workers, held, counts, listing, timings, isOnlyBuyer }: WorkerIndex,
   adds: OpenAdd[],
   { pairs, claiming }: Matches,
   firstListings: FirstListing[],
@@ -182,7 +185,7 @@ function judgePurchases(
     isOnlyBuyer,
   });
 
-  const entries: Pick<StatusUpdates, 'claims' | 'proofs'> = { claims: [], proofs: [] };
+  const updates: Pick<StatusUpdates, 'claims' | 'proofs'> = { claims: [], proofs: [] };
   for (const purchase of purchases) {
     const { status = {} } = purchase.record;
     const record = refOf(purchase.record);
@@ -190,20 +193,20 @@ function judgePurchases(
       const candidates = proofs.candidatesOf(purchase);
       const doubt = candidates && { reason: 'OtherMachines' as const, candidates };
       if (!isSameDoubt(doubt, status.doubt)) {
-        entries.proofs.push({ record, doubt });
+        updates.proofs.push({ record, doubt });
       }
     } else if (!status.hostname) {
       const found = toFound(purchase.worker!);
-      entries.claims.push({ record, ...found, ...proofs.certaintyOf(purchase) });
+      updates.claims.push({ record, ...found, ...proofs.certaintyOf(purchase) });
     } else if (!status.deletionSentAt && !isDisputed(purchase.record)) {
       const { doubt, watched = false } = proofs.certaintyOf(purchase);
       const wasWatched = purchase.request.workersBefore !== undefined;
       if (watched !== wasWatched || !isSameDoubt(doubt, doubtOf(purchase.record))) {
-        entries.proofs.push({ record, hostname: status.hostname, doubt, watched });
+        updates.proofs.push({ record, hostname: status.hostname, doubt, watched });
       }
     }
   }
-  return entries;
+  return updates;
 }
 
 function distinct(sizes: Size[]): Size[] {
@@ -217,7 +220,7 @@ function isSameMachine(record: VpsieNode, { listed }: Worker): boolean {
 }
 
 /** The list entry came after the Node, the kubelet has registered again, or the spec was edited. */
-function hasNews(record: VpsieNode, { listed, node }: Worker): boolean {
+function hasNewFacts(record: VpsieNode, { listed, node }: Worker): boolean {
   const claim = claimOf(record);
   if (!listed || !claim) return false;
   const ids = [claim.id, record.spec.vpsieNodeIdentifier];

@@ -1,8 +1,12 @@
 // Decides which new worker belongs to which add.
 import { groupBy } from '../../../core/collections.js';
 import { answerOf, NOT_OURS } from '../../../core/inventory/answers.js';
-import type { RequestTimeout } from '../../../core/inventory/findings.js';
-import { isWatchOver, lateness, type InventoryTimings } from '../../../core/inventory/requests.js';
+import type { RequestTimeout } from '../../../core/inventory/audit-result.js';
+import {
+  isWatchOver,
+  provisioningTimeout,
+  type InventoryTimings,
+} from '../../../core/inventory/requests.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { OpenAdd } from './adds.js';
 import type { Counts } from './counts.js';
@@ -26,7 +30,7 @@ export interface Matches {
   /** The adds that take their worker now. */
   claiming: Set<OpenAdd>;
   /** Adds that have had no machine by one of their deadlines. */
-  lapses: { record: VpsieNode; lapse: RequestTimeout }[];
+  timeouts: { record: VpsieNode; timeout: RequestTimeout }[];
   /** New workers beyond what we asked for: someone else is buying too. */
   surplus: Worker[];
 }
@@ -55,9 +59,9 @@ export function matchWorkers(input: MatchInput): Matches {
   return {
     pairs,
     claiming: new Set([...pairs].filter((one) => isDue(...one)).map(([add]) => add)),
-    lapses: adds.flatMap((add) => {
-      const lapse = lapseOf(add, pairs.get(add), { ...input, surplus });
-      return lapse ? [{ record: add.record, lapse }] : [];
+    timeouts: adds.flatMap((add) => {
+      const timeout = timeoutOf(add, pairs.get(add), { ...input, surplus });
+      return timeout ? [{ record: add.record, timeout }] : [];
     }),
     surplus,
   };
@@ -69,10 +73,13 @@ function couldOwn(add: OpenAdd, worker: Worker): boolean {
 
 /** Doubtful adds join in only where the likelier ones cannot account for every worker. */
 function pairLikeliest(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd, Worker> {
-  let [admitted, best]: [OpenAdd[], Map<OpenAdd, Worker>] = [[], new Map<OpenAdd, Worker>()];
+  const admitted: OpenAdd[] = [];
+  let best = new Map<OpenAdd, Worker>();
   for (const [, tier] of [...groupBy(adds, doubt)].sort(([a], [b]) => a - b)) {
     const pairs = pair([...admitted, ...tier], workers, listedAt);
-    if (worth(pairs) > worth(best)) [admitted, best] = [[...admitted, ...tier], pairs];
+    if (score(pairs) <= score(best)) continue;
+    admitted.push(...tier);
+    best = pairs;
   }
   return best;
 }
@@ -82,7 +89,7 @@ function doubt({ request, failed }: OpenAdd): number {
 }
 
 /** A worker with a Node is waiting to be claimed, so it counts for more. */
-function worth(pairs: Map<OpenAdd, Worker>): number {
+function score(pairs: Map<OpenAdd, Worker>): number {
   return [...pairs.values()].reduce((sum, { node }) => sum + (node ? 2 : 1), 0);
 }
 
@@ -114,7 +121,7 @@ function pair(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd
   return pairs;
 }
 
-function lapseOf(
+function timeoutOf(
   add: OpenAdd,
   worker: Worker | undefined,
   input: MatchInput & { surplus: Worker[] },
@@ -127,7 +134,7 @@ function lapseOf(
     add.couldHaveMade(other.hostname) && counts.mayBeMisread(other, add.size);
   const hasMachine =
     worker !== undefined || counts.unlisted(add.size) > 0 || surplus.some(isMisread);
-  const late = lateness(request, { listedAt, hasMachine }, timings);
+  const late = provisioningTimeout(request, { listedAt, hasMachine }, timings);
   if (failed) {
     const isOver = !hasMachine && isWatchOver(add.record, listedAt, timings);
     return isOver || answerOf(add.record) === NOT_OURS ? 'closed' : late;

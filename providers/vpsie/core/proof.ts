@@ -1,7 +1,7 @@
 // Judges whether a worker is provably the result of one of our adds. docs/ownership.md has the rules.
 import { ensure } from '../../../core/collections.js';
 import { knownIdOf } from '../../../core/inventory/claims.js';
-import type { Certainty } from '../../../core/inventory/findings.js';
+import type { Certainty } from '../../../core/inventory/audit-result.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
 import type { InventoryTimings } from '../../../core/inventory/requests.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
@@ -140,8 +140,8 @@ export class Proofs {
     for (const [{ worker }, names] of queue) {
       for (const other of this.cameAfter.keys()) {
         const own = this.candidates.get(other)!;
-        const isNews = [...names].some((name) => !own.has(name));
-        if (!worker || !isNews || !this.couldHaveMade(other, worker)) continue;
+        const hasChanged = [...names].some((name) => !own.has(name));
+        if (!worker || !hasChanged || !this.couldHaveMade(other, worker)) continue;
         for (const name of names) own.add(name);
         queue.push([other, own]);
       }

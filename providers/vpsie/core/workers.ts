@@ -1,5 +1,5 @@
 import type { ListedMachine } from '../../../core/fleet/provider.js';
-import type { Found } from '../../../core/inventory/findings.js';
+import type { FoundMachine } from '../../../core/inventory/audit-result.js';
 import { Annotation, Label } from '../../../core/api/names.js';
 import { isControlPlane, type Node } from '../../../core/scheduling/node.js';
 import { capacityOf, soldSize, type Size } from './sizes.js';
@@ -45,7 +45,7 @@ export function joinWorkers(
   return [...workers.values()].sort((a, b) => a.hostname.localeCompare(b.hostname));
 }
 
-export function toFound({ hostname, listed, node }: Worker): Found {
+export function toFound({ hostname, listed, node }: Worker): FoundMachine {
   return { machine: listed ?? { hostname }, node: node && { name: node.name, uid: node.uid } };
 }
 

@@ -86,7 +86,7 @@ test.each([
   });
   pool.groups[0].instances.push({ ...cloud.instances[0], name: 'theirs' });
   rig.nodes.set('theirs', toNode(rawNode('theirs', { createdAt: Date.now() - 4 * MINUTE })));
-  record.status.strangers = (await rig.audit()).neighbours[0]?.strangers;
+  record.status.strangers = (await rig.audit()).unmanagedUpdates[0]?.fingerprints;
   pool.groups[0].instances.shift();
   rig.nodes.delete(record.status.hostname);
   const { claims } = await rig.audit();
@@ -106,7 +106,7 @@ test('an instance that is still queued is listed by its name alone', async () =>
   const record = await rig.launch();
   const { name } = record.status.request;
   expect(await rig.provider.listMachines(record)).toEqual([{ hostname: name, id: name }]);
-  expect(await rig.audit()).toMatchObject({ losses: [], strangers: [] });
+  expect(await rig.audit()).toMatchObject({ losses: [], unmanaged: [] });
 });
 
 test("a deletion whose operation fails is refused in Google's words, and works later", async () => {

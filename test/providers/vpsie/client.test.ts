@@ -1,4 +1,4 @@
-import { toShelf } from '../../../providers/vpsie/offerings.js';
+import { toSizes } from '../../../providers/vpsie/offerings.js';
 import { json, ok, page, refusal, scriptedApi } from './scripted-api.js';
 
 const add = ({ client }, beforeSend = async () => {}) => client.addWorker('c1', 7, beforeSend);
@@ -101,8 +101,8 @@ describe('reading', () => {
 
   test('prices that are all 0 are no prices', () => {
     const free = { id: 1, cpu: 2, ram: 4096, price: 0 };
-    expect(toShelf([free], 'dc').unavailable).toMatchObject([{ reason: 'PriceUnknown' }]);
-    expect(toShelf([free, { ...free, id: 2, price: 5 }], 'dc').offerings).toHaveLength(2);
+    expect(toSizes([free], 'dc').unavailable).toMatchObject([{ reason: 'PriceUnknown' }]);
+    expect(toSizes([free, { ...free, id: 2, price: 5 }], 'dc').offerings).toHaveLength(2);
   });
 
   test('offers become offerings, except one that has no price', async () => {
@@ -113,7 +113,7 @@ describe('reading', () => {
       { ...size, id: 2, allocatable: { cpu: '1930m', pods: 30 } },
       { ...size, id: 3, price: null },
     ]);
-    expect(toShelf(await api.client.listOffers('dc'), 'dc').offerings).toMatchObject([
+    expect(toSizes(await api.client.listOffers('dc'), 'dc').offerings).toMatchObject([
       {
         id: '1',
         aliases: ['small', 'uuid'],

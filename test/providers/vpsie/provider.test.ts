@@ -173,7 +173,7 @@ test.each(['likely', 'sdk'])(
     expect(await rig.provider.listMachines(record)).toMatchObject([
       { hostname: record.status.hostname },
     ]);
-    expect((await rig.audit()).sightings).toEqual([]);
+    expect((await rig.audit()).healthChanges).toEqual([]);
   },
 );
 
@@ -204,5 +204,5 @@ test('the listing is read again after the clock has stepped back', async () => {
   const now = Date.now;
   jest.spyOn(Date, 'now').mockImplementation(() => now() - HOUR);
   const { nodeName } = cloud.someoneAdds(1);
-  expect((await rig.audit()).strangers).toEqual([nodeName]);
+  expect((await rig.audit()).unmanaged).toEqual([nodeName]);
 });

@@ -1,5 +1,5 @@
 import { auditZone } from '../../../../providers/gke/core/audit.js';
-import { upkeepOf } from '../../../../providers/gke/core/upkeep.js';
+import { maintenanceOf } from '../../../../providers/gke/core/maintenance.js';
 import { withMatch } from '../../../../core/inventory/status-updates.js';
 import { Annotation } from '../../../../core/api/names.js';
 import { toNode } from '../../../../core/scheduling/node.js';
@@ -47,21 +47,23 @@ const upgrade = (from, to?) => ({
 const node = (name, age = 10, options = {}) =>
   toNode(rawNode(name, { createdAt: NOW - age * 1000, ...options }));
 
-/** The findings, in words. */
-function audit(records, instances, nodes = [], upkeep = []) {
-  const books = {
+/** The result, in words. */
+function audit(records, instances, nodes = [], maintenance = []) {
+  const input = {
     records: [records].flat(),
     nodes: new Map(nodes.map((n) => [n.name, n])),
     timings,
   };
-  const found = auditZone({ instances, upkeep, listedAt: NOW }, books);
+  const found = auditZone({ instances, maintenance, listedAt: NOW }, input);
   return [
     ...found.claims.map(({ machine }) => `claim ${machine.hostname}`),
-    ...found.lapses.map(({ lapse }) => lapse),
+    ...found.timeouts.map(({ timeout }) => timeout),
     ...found.losses.map(({ problem, hostname }) => `${problem.code} ${hostname}`),
     ...found.repeats.map(({ length }) => `repeat ${length}`),
-    ...found.sightings.map((s) => (s.vanished ? 'vanished' : s.rebuilding ? 'rebuilding' : 'well')),
-    ...found.strangers.map((name) => `stranger ${name}`),
+    ...found.healthChanges.map((s) =>
+      s.vanished ? 'vanished' : s.rebuilding ? 'rebuilding' : 'well',
+    ),
+    ...found.unmanaged.map((name) => `unmanaged ${name}`),
   ].join(', ');
 }
 
@@ -95,8 +97,8 @@ test.each([
   ['late, to be deleted', failedAgo(10), [vm('i')], 'claim i'],
   ['failed and still watched', failedAgo(10), [], ''],
   ['failed long ago', failedAgo(601), [], 'closed'],
-])('a request that is %s', (_, records, instances, findings) => {
-  expect(audit(records, instances)).toBe(findings);
+])('a request that is %s', (_, records, instances, result) => {
+  expect(audit(records, instances)).toBe(result);
 });
 
 test('a Node is claimed by its name alone', () => {
@@ -104,7 +106,7 @@ test('a Node is claimed by its name alone', () => {
     [vm('other'), vm('i')],
     [node('other'), node('i')],
   ];
-  expect(audit(asked(30, 'Unresolved'), instances, nodes)).toBe('claim i, stranger other');
+  expect(audit(asked(30, 'Unresolved'), instances, nodes)).toBe('claim i, unmanaged other');
 });
 
 test.each([
@@ -117,26 +119,29 @@ test.each([
   ['is unlisted during an upgrade', serving(), [], [], [upgrade(50)], 'rebuilding'],
   ['is spot and stopped', spot, [recreating], [], [], 'Preempted i'],
   ['is spot and being upgraded', spot, [recreating], [], [upgrade(50)], 'rebuilding'],
-])('a serving machine that %s', (_, records, instances, nodes, upkeep, findings) => {
-  expect(audit(records, instances, nodes, upkeep)).toBe(findings);
+])('a serving machine that %s', (_, records, instances, nodes, maintenance, result) => {
+  expect(audit(records, instances, nodes, maintenance)).toBe(result);
 });
 
 const kept = { annotations: { [Annotation.retained]: 'default/old' } };
 test.each([
   ['came during an upgrade', node('new'), [upgrade(50, 5)], 'claim new'],
-  ['came with no upgrade', node('new'), [], 'vanished, stranger new'],
-  ['came before it', node('new', 60), [upgrade(50, 5)], 'vanished, stranger new'],
-  ['came long after it', node('new'), [upgrade(95, 90)], 'vanished, stranger new'],
+  ['came with no upgrade', node('new'), [], 'vanished, unmanaged new'],
+  ['came before it', node('new', 60), [upgrade(50, 5)], 'vanished, unmanaged new'],
+  ['came long after it', node('new'), [upgrade(95, 90)], 'vanished, unmanaged new'],
   [
     'came back from a repair',
     node('new'),
     [{ ...upgrade(50, 5), operationType: 'AUTO_REPAIR_NODES' }],
-    'vanished, stranger new',
+    'vanished, unmanaged new',
   ],
-  ['was retained', node('new', 10, kept), [upgrade(50, 5)], 'vanished, stranger new'],
-])('the place of a machine that is gone, and an instance that %s', (_, other, upkeep, findings) => {
-  expect(audit(serving(), [vm('new')], [other], upkeep)).toBe(findings);
-});
+  ['was retained', node('new', 10, kept), [upgrade(50, 5)], 'vanished, unmanaged new'],
+])(
+  'the place of a machine that is gone, and an instance that %s',
+  (_, other, maintenance, result) => {
+    expect(audit(serving(), [vm('new')], [other], maintenance)).toBe(result);
+  },
+);
 
 test('one successor goes to one record', () => {
   const records = [serving(), serving({ hostname: 'j' })];
@@ -163,5 +168,5 @@ test("only the pool's own repairs and upgrades count", () => {
     on('clusters/d/nodePools/web'),
     on('clusters/c/nodePools/web', 'SET_NODE_POOL_SIZE'),
   ];
-  expect(upkeepOf([...others, ours], 'c', 'web')).toEqual([ours]);
+  expect(maintenanceOf([...others, ours], 'c', 'web')).toEqual([ours]);
 });

@@ -38,19 +38,24 @@ const E2 = type('e2-standard-4', 4, 16);
 const ARM = type('t2a-standard-4', 4, 16, { architecture: 'ARM64' });
 const gpu = (acceleratorType) => ({ accelerators: [{ acceleratorType, acceleratorCount: '2' }] });
 
-const SITE = { project: 'p', cluster: 'c', location: 'us-east1' };
+const LOCATION = { project: 'p', cluster: 'c', location: 'us-east1' };
 const offeringOf = (one, machineType, { features = {}, kubeEnv = undefined } = {}) => {
   const kubeEnvs = new Map(kubeEnv ? [[one.name, parseKubeEnv(kubeEnv)]] : []);
   const gke = { nodePools: [], prices: { nodePools: { [one.name]: 1 } } };
   const pools = [{ ...one, config: { ...one.config, machineType: machineType.name } }];
-  return toCatalogue(gke, { site: SITE, pools, machineTypes: [machineType], features, kubeEnvs })
-    .offerings[0];
+  return toCatalogue(gke, {
+    location: LOCATION,
+    pools,
+    machineTypes: [machineType],
+    features,
+    kubeEnvs,
+  }).offerings[0];
 };
 
 function resolved(pools, { nodePools = pools.map(({ name }) => name), prices, ...spec } = {}) {
   const gke = { project: 'p', cluster: 'c', nodePools, prices };
   const catalogue = toCatalogue(gke, {
-    site: SITE,
+    location: LOCATION,
     pools,
     machineTypes: [E2, ARM],
     features: {},
@@ -59,7 +64,7 @@ function resolved(pools, { nodePools = pools.map(({ name }) => name), prices, ..
   const defaultSizes = { kubeSizeID: 7 };
   return resolveGroup(nodeGroup({ gke, ...spec }), { catalogue, defaultSizes, stopped: false });
 }
-const finding = (group, type) => ineffectiveFields(group).find((each) => each.type === type);
+const condition = (group, type) => ineffectiveFields(group).find((each) => each.type === type);
 
 test.each([
   [type('e2-small', 2, 2), 940, 1376],
@@ -163,8 +168,8 @@ test.each([
   ['MachineTypeUnknown', pool('b', { config: { machineType: 'x9' } })],
 ])('%s is a condition, which halts only a group that has no other pool', (reason, troubled) => {
   const partly = resolved([pool('a'), troubled], { nodePools: ['a', 'b'] });
-  expect(finding(partly, 'OfferingsUnavailable')).toMatchObject({ holds: true, reason });
-  expect([partly.halted, finding(partly, 'FieldsIgnored').holds]).toEqual([undefined, false]);
+  expect(condition(partly, 'OfferingsUnavailable')).toMatchObject({ holds: true, reason });
+  expect([partly.halted, condition(partly, 'FieldsIgnored').holds]).toEqual([undefined, false]);
   expect(partly.catalogue.filter(({ id }) => id === 'b')).toEqual([]);
   expect(driftIn(partly)(machine('m', { offering: 'b' }))).toBeUndefined();
 
@@ -201,7 +206,7 @@ test.each([
 
 test("kubernetesVersion is compared with the pools'", () => {
   const ignored = (kubernetesVersion) =>
-    finding(resolved([pool('a')], { kubernetesVersion }), 'VersionIgnored');
+    condition(resolved([pool('a')], { kubernetesVersion }), 'VersionIgnored');
   expect(ignored('v1.34.1').holds).toBe(false);
   expect(ignored('v1.35.0').message).toMatch(/GKE decides .* \(v1.34.1-gke.200\)/);
 });
@@ -214,7 +219,7 @@ test.each([
   [[pool('a'), spot], { enabled: false }, 'the spot size "s"'],
   [[pool('a'), spot], { allowedInterruptionRate: 5 }, 'spotConfig.allowedInterruptionRate'],
 ])('a part of spotConfig with no effect is named: %#', (pools, spotConfig, words) => {
-  const { message } = finding(resolved(pools, { spotConfig }), 'FieldsIgnored');
+  const { message } = condition(resolved(pools, { spotConfig }), 'FieldsIgnored');
   expect(message).toEqual(words && expect.stringContaining(words));
 });
 
@@ -232,7 +237,7 @@ describe('Spot', () => {
   ])('is not asked for by being %s, and a condition says so', (_, pools, spec, ids) => {
     const group = resolved(pools, spec);
     expect(bought(group)).toBe(ids);
-    expect(finding(group, 'FieldsIgnored').message).toMatch(/Spot pool "s" .*spotConfig.enabled/);
+    expect(condition(group, 'FieldsIgnored').message).toMatch(/Spot pool "s" .*spotConfig.enabled/);
   });
 
   test.each([
@@ -241,7 +246,7 @@ describe('Spot', () => {
     ['naming nothing else, while one pool is unavailable', [spot, off(other)], {}, 's'],
   ])('is asked for by %s', (_, pools, spec, ids) => {
     const group = resolved(pools, spec);
-    expect([bought(group), finding(group, 'FieldsIgnored').holds]).toEqual([ids, false]);
+    expect([bought(group), condition(group, 'FieldsIgnored').holds]).toEqual([ids, false]);
   });
 
   test.each([

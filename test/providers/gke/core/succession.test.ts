@@ -6,20 +6,20 @@ import { mayHaveSuccessor, needsOperations } from '../../../../providers/gke/cor
 import { PHASES } from '../../../../core/api/phases.js';
 import { toNode } from '../../../../core/scheduling/node.js';
 import { toTimestamp } from '../../../../core/time.js';
-import { Books } from '../../../support/books.js';
+import { AuditScene } from '../../../support/audit-scene.js';
 import { rawNode } from '../../../support/builders.js';
 import { ago, record } from '../../../support/records.js';
 
 const timings = { unclearAddTimeout: 60_000, provisionTimeout: 600_000, failedVpsienodeTtl: 0 };
 
-class Zone extends Books {
+class Zone extends AuditScene {
   /** When each instance's Node registered, if it has. */
   readonly instances = new Map<string, number | undefined>();
   readonly upgrades = [];
 
-  constructor(ours, strangers = []) {
+  constructor(ours, unmanaged = []) {
     super();
-    for (const name of strangers) this.instances.set(name, this.now - 60_000);
+    for (const name of unmanaged) this.instances.set(name, this.now - 60_000);
     for (const [name, status] of Object.entries(ours)) {
       const hostname = `vm-${name}`;
       const request = { name: hostname, sentAt: ago(90), outcome: 'Accepted' };
@@ -60,8 +60,11 @@ class Zone extends Books {
       .map(([name, createdAt]) =>
         toNode(rawNode(name, { createdAt, annotations: this.annotationsOf(name) })),
       );
-    const books = { records: this.records, nodes: new Map(nodes.map((n) => [n.name, n])), timings };
-    return auditZone({ instances: this.listed, upkeep: this.upgrades, listedAt: this.now }, books);
+    const input = { records: this.records, nodes: new Map(nodes.map((n) => [n.name, n])), timings };
+    return auditZone(
+      { instances: this.listed, maintenance: this.upgrades, listedAt: this.now },
+      input,
+    );
   }
 }
 
@@ -88,15 +91,15 @@ describe.each([
   });
 
   test.each([
-    ["replaces a stranger's instance too", ['old'], 'start +x -old +y -vm-a end'],
+    ["replaces someone else's instance too", ['old'], 'start +x -old +y -vm-a end'],
     ['meets an instance that a person adds', [], 'start +x +y -vm-a end'],
-  ])('and %s leaves a question', (_, strangers, script) => {
-    const zone = new Zone(READY, strangers).play(script, how).wait(9000);
+  ])('and %s leaves a question', (_, unmanaged, script) => {
+    const zone = new Zone(READY, unmanaged).play(script, how).wait(9000);
     expect([zone.deletable, zone.question().candidates]).toEqual([[], ['x', 'y']]);
     expect([zone.answer('y').deletable, [...zone.givenBack]]).toEqual([['y'], ['x']]);
   });
 
-  test("proves no stranger's successor ours, though a person deletes ours meanwhile", () => {
+  test("proves nobody else's successor ours, though a person deletes ours meanwhile", () => {
     const zone = new Zone(READY, ['old']).play('start -vm-a +x -old end', how).wait(9000);
     expect(zone.deletable).toEqual([]);
     expect(zone.answer('false').get().status).toMatchObject({ phase: 'Failed' });
@@ -131,7 +134,7 @@ describe('a machine that we delete during an upgrade', () => {
     expect(zone.play('end').question().candidates).toEqual(['x']);
   });
 
-  test('asks too when a stranger has gone, who may have been deleted and not upgraded', () => {
+  test('asks too when an unmanaged instance has gone, which may have been deleted and not upgraded', () => {
     const zone = new Zone(DELETING, ['old']).play('start +x -vm-a -old end');
     expect([zone.deletable, zone.question().candidates]).toEqual([[], ['x']]);
   });
@@ -142,7 +145,7 @@ describe('a machine that we delete during an upgrade', () => {
   });
 });
 
-test('operations are read only while the strangers in a zone are not the ones on record', () => {
+test('operations are read only while the unmanaged instances in a zone are not the ones on record', () => {
   const zone = new Zone(READY, ['old']);
   expect(needsOperations(zone.listed, zone.records)).toBe(false);
   zone.instances.set('x', zone.now);
@@ -157,7 +160,7 @@ test('a request whose answer was lost asks about the successor that an upgrade m
   expect(zone.question().candidates).toEqual(['x']);
 });
 
-test("in any order of upgrades and answers, no stranger's successor is deletable, and none of ours is lost", () => {
+test("in any order of upgrades and answers, nobody else's successor is deletable, and none of ours is lost", () => {
   const names = ['vm-a', 'vm-b', 'vm-c', 'old', 'older'];
   const order = fc.shuffledSubarray(names, { minLength: 1 });
   const step = fc.record({ prefix: fc.nat(9), watching: fc.boolean(), answers: fc.boolean() });

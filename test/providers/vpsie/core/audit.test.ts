@@ -42,7 +42,8 @@ function review(records, { nodes = [], listed = nodes.map(({ name }) => name), g
 
 const pairs = ({ claims }) =>
   Object.fromEntries(claims.map((c) => [c.record.name, c.machine.hostname]));
-const lapses = (result) => result.lapses.map(({ record, lapse }) => `${record.name} ${lapse}`);
+const timeouts = (result) =>
+  result.timeouts.map(({ record, timeout }) => `${record.name} ${timeout}`);
 
 describe('claiming', () => {
   test('a new Node goes to the oldest open add of its size', () => {
@@ -57,9 +58,9 @@ describe('claiming', () => {
     });
   });
 
-  test('a worker that was there before the add is a stranger', () => {
+  test('a worker that was there before the add is unmanaged', () => {
     const result = review([add('a', { before: ['W1'] })], { nodes: [node('w1')] });
-    expect(result).toMatchObject({ claims: [], surplus: [], strangers: ['w1'] });
+    expect(result).toMatchObject({ claims: [], surplus: [], unmanaged: ['w1'] });
   });
 
   test.each([
@@ -103,7 +104,7 @@ describe('claiming', () => {
     (outcome) => {
       const result = review([add('a', { outcome })], { nodes: [node('w1'), node('w2')] });
       const doubt = { reason: 'OtherMachines', candidates: ['w2'] };
-      expect(result).toMatchObject({ claims: [{ doubt }], surplus: ['w2'], strangers: ['w2'] });
+      expect(result).toMatchObject({ claims: [{ doubt }], surplus: ['w2'], unmanaged: ['w2'] });
     },
   );
 
@@ -155,18 +156,18 @@ describe('an unclear add', () => {
   const unclear = (age) => add('a', { outcome: 'Unclear', age, countBefore: 3 });
 
   test('is unresolved once neither the list nor the count has shown it in time', () => {
-    expect(lapses(review([unclear(59)], { groupSizes: { 1: 3 } }))).toEqual([]);
-    expect(lapses(review([unclear(60)], { groupSizes: { 1: 3 } }))).toEqual(['a unresolved']);
+    expect(timeouts(review([unclear(59)], { groupSizes: { 1: 3 } }))).toEqual([]);
+    expect(timeouts(review([unclear(60)], { groupSizes: { 1: 3 } }))).toEqual(['a unresolved']);
   });
 
   test('is waited for when the list or the count shows it', () => {
-    expect(lapses(review([unclear(60)], { listed: ['w1'] }))).toEqual([]);
-    expect(lapses(review([unclear(60)], { groupSizes: { 1: 4 } }))).toEqual([]);
+    expect(timeouts(review([unclear(60)], { listed: ['w1'] }))).toEqual([]);
+    expect(timeouts(review([unclear(60)], { groupSizes: { 1: 4 } }))).toEqual([]);
   });
 
   test('is not vouched for by a count that another add explains', () => {
     const result = review([unclear(60), add('b', { age: 30 })], { groupSizes: { 1: 4 } });
-    expect(lapses(result)).toEqual(['a unresolved']);
+    expect(timeouts(result)).toEqual(['a unresolved']);
   });
 
   test("does not take an accepted add's worker, though it was sent later", () => {
@@ -187,15 +188,15 @@ describe('an add past its deadline', () => {
     add('a', { phase: 'Failed', outcome, age: 9000, failure: { code: 'x', at: ago(seconds) } });
 
   test('is overdue, unless its Node is there to be claimed', () => {
-    expect(lapses(review([add('a', { age: 600 })], {}))).toEqual(['a overdue']);
+    expect(timeouts(review([add('a', { age: 600 })], {}))).toEqual(['a overdue']);
     const late = review([add('a', { age: 9000 })], { nodes: [node('w1')] });
-    expect([lapses(late), pairs(late)]).toEqual([[], { a: 'w1' }]);
+    expect([timeouts(late), pairs(late)]).toEqual([[], { a: 'w1' }]);
   });
 
   const failure = { phase: 'Failed', failure: { code: 'x', at: ago(1) } };
   const afterListing = (before, listing) => {
-    const [{ lapse }] = review([before], listing).lapses;
-    return { ...before, status: { ...withTimeout(before, lapse, NOW), ...failure } };
+    const [{ timeout }] = review([before], listing).timeouts;
+    return { ...before, status: { ...withTimeout(before, timeout, NOW), ...failure } };
   };
   const counts = (one) => countsAgainstCaps(toMachine(one));
 
@@ -203,7 +204,7 @@ describe('an add past its deadline', () => {
     const stalled = afterListing(add('a', { age: 600 }), { listed: ['w1'] });
     const overdue = afterListing(stalled, {});
     expect([counts(stalled), counts(overdue)]).toEqual([true, true]);
-    expect(lapses(review([stalled], { listed: ['w1'] }))).toEqual([]);
+    expect(timeouts(review([stalled], { listed: ['w1'] }))).toEqual([]);
     expect(counts(afterListing(failed(1800, 'Accepted'), {}))).toBe(false);
   });
 
@@ -221,12 +222,12 @@ describe('an add past its deadline', () => {
       const { status, ...rest } = failed(seconds);
       return { ...rest, status: { ...status, request: { ...status.request, overdueAt: ago(1) } } };
     };
-    expect(lapses(review([overdue(1799)], {}))).toEqual([]);
-    expect(lapses(review([overdue(1800)], {}))).toEqual(['a closed']);
-    expect(lapses(review([overdue(1800)], { groupSizes: { 1: 1 } }))).toEqual(['a stalled']);
+    expect(timeouts(review([overdue(1799)], {}))).toEqual([]);
+    expect(timeouts(review([overdue(1800)], {}))).toEqual(['a closed']);
+    expect(timeouts(review([overdue(1800)], { groupSizes: { 1: 1 } }))).toEqual(['a stalled']);
     const late = review([overdue(8000)], { nodes: [node('w1')] });
     expect(late).toMatchObject({
-      lapses: [],
+      timeouts: [],
       claims: [{ doubt: { reason: 'RequestUnconfirmed' } }],
     });
   });
@@ -239,14 +240,14 @@ describe('an add past its deadline', () => {
       failure: { code: 'x', at: ago(8000) },
     });
     const nodes = [node('w1')];
-    expect(lapses(review([big], { nodes }))).toEqual(['a stalled']);
-    expect(lapses(review([big], { nodes, groupSizes: { 1: 1, 2: 0 } }))).toEqual(['a closed']);
+    expect(timeouts(review([big], { nodes }))).toEqual(['a stalled']);
+    expect(timeouts(review([big], { nodes, groupSizes: { 1: 1, 2: 0 } }))).toEqual(['a closed']);
   });
 
   test('is closed when a person says that it made no machine', () => {
     const answered = failed(10, 'Accepted');
     answered.metadata.annotations = { [Annotation.confirmed]: 'false' };
-    expect(lapses(review([answered], { groupSizes: { 1: 1 } }))).toEqual(['a closed']);
+    expect(timeouts(review([answered], { groupSizes: { 1: 1 } }))).toEqual(['a closed']);
   });
 
   test('that left no trace does not take a worker of unknown size as its own', () => {
@@ -272,20 +273,20 @@ describe('a claimed machine', () => {
   test('needs no entry while all is well', () => {
     expect(review([serving()], { nodes: [node('w1')] })).toMatchObject({
       claims: [],
-      sightings: [],
-      strangers: [],
+      healthChanges: [],
+      unmanaged: [],
     });
   });
 
   test('has vanished only when it is not listed and its Node is not Ready', () => {
-    expect(review([serving()], { nodes: [node('w1')], listed: [] }).sightings).toEqual([]);
-    expect(review([serving()], dead).sightings).toMatchObject([{ vanished: true }]);
+    expect(review([serving()], { nodes: [node('w1')], listed: [] }).healthChanges).toEqual([]);
+    expect(review([serving()], dead).healthChanges).toMatchObject([{ vanished: true }]);
   });
 
   test('is noted as vanished once, and no more when it is listed again', () => {
     const noted = serving('id-w1', { vanished: true });
-    expect(review([noted], dead).sightings).toEqual([]);
-    expect(review([noted], { ...dead, listed: ['w1'] }).sightings).toMatchObject([
+    expect(review([noted], dead).healthChanges).toEqual([]);
+    expect(review([noted], { ...dead, listed: ['w1'] }).healthChanges).toMatchObject([
       { vanished: false },
     ]);
   });
@@ -294,8 +295,8 @@ describe('a claimed machine', () => {
     const result = review([serving('id-of-the-dead')], { nodes: [node('w1', { uid: 'new' })] });
     expect(result).toMatchObject({
       claims: [],
-      sightings: [{ vanished: true }],
-      strangers: ['w1'],
+      healthChanges: [{ vanished: true }],
+      unmanaged: ['w1'],
     });
   });
 
@@ -303,7 +304,7 @@ describe('a claimed machine', () => {
     const edited = serving('id-w1', { spec: { vpsieNodeIdentifier: 'id-w2' } });
     expect(review([edited], { nodes: [node('w1'), node('w2')] })).toMatchObject({
       claims: [{ machine: { id: 'id-w1' } }],
-      strangers: ['w2'],
+      unmanaged: ['w2'],
     });
   });
 

@@ -7,7 +7,7 @@ import { toTimestamp } from '../../../../core/time.js';
 import { fingerprints } from '../../../../providers/vpsie/core/adds.js';
 import { auditCluster } from '../../../../providers/vpsie/core/audit.js';
 import { listingPeriod, needsCounts } from '../../../../providers/vpsie/core/watch.js';
-import { Books } from '../../../support/books.js';
+import { AuditScene } from '../../../support/audit-scene.js';
 import { record } from '../../../support/records.js';
 
 const SIZES = [
@@ -18,7 +18,7 @@ const timings = { unclearAddTimeout: 60_000, provisionTimeout: 600_000, failedVp
 const HIDDEN = { listed: false, counted: false };
 const JOINED = { joined: true };
 
-class Cluster extends Books {
+class Cluster extends AuditScene {
   readonly workers = new Map();
 
   /** @param dated Whether VPSie's list says when a worker was made. */
@@ -100,21 +100,21 @@ describe.each([
   const contested = () => cluster().weAdd('k-ours').theyAdd('k-theirs', JOINED).arrives('k-ours');
 
   test('a worker with no other candidate is proven as it is claimed, even in a burst', () => {
-    const books = cluster().weAdd('k-1').weAdd('k-2', { name: 'b' }).weAdd('k-3', { name: 'c' });
-    expect(books.wait(5).arrives('k-3').deletable).toEqual(['k-3']);
-    expect(books.arrives('k-1').arrives('k-2').deletable).toEqual(['k-1', 'k-2', 'k-3']);
-    books.wait(600);
-    expect([needsCounts(books.records), listingPeriod(books.records, timings)]).toEqual([
+    const scene = cluster().weAdd('k-1').weAdd('k-2', { name: 'b' }).weAdd('k-3', { name: 'c' });
+    expect(scene.wait(5).arrives('k-3').deletable).toEqual(['k-3']);
+    expect(scene.arrives('k-1').arrives('k-2').deletable).toEqual(['k-1', 'k-2', 'k-3']);
+    scene.wait(600);
+    expect([needsCounts(scene.records), listingPeriod(scene.records, timings)]).toEqual([
       false,
       Infinity,
     ]);
   });
 
   test("a person's worker that joins first serves, and status asks which is ours", () => {
-    const books = contested().wait(9000);
-    expect([books.get().status.hostname, books.deletable]).toEqual(['k-theirs', []]);
-    expect(books.question()).toMatchObject({ candidates: ['k-theirs', 'k-ours'] });
-    expect(books.question().answers.map(({ command }) => /=(\S+)/.exec(command)[1])).toEqual([
+    const scene = contested().wait(9000);
+    expect([scene.get().status.hostname, scene.deletable]).toEqual(['k-theirs', []]);
+    expect(scene.question()).toMatchObject({ candidates: ['k-theirs', 'k-ours'] });
+    expect(scene.question().answers.map(({ command }) => /=(\S+)/.exec(command)[1])).toEqual([
       'true',
       'k-ours',
       'false',
@@ -122,69 +122,69 @@ describe.each([
   });
 
   test.each(['k-ours', 'false'])('the answer %s moves the record to ours', (answer) => {
-    const books = contested().answer(answer);
-    expect([books.deletable, [...books.givenBack]]).toEqual([['k-ours'], ['k-theirs']]);
+    const scene = contested().answer(answer);
+    expect([scene.deletable, [...scene.givenBack]]).toEqual([['k-ours'], ['k-theirs']]);
   });
 
   test('the answer true holds, and one that names no candidate does nothing', () => {
-    const books = contested().theyAdd('k-far', { size: '2', ...JOINED });
-    expect(books.answer('k-far').deletable).toEqual([]);
-    expect(books.answer('true').theyAdd('k-more', JOINED).deletable).toEqual(['k-theirs']);
+    const scene = contested().theyAdd('k-far', { size: '2', ...JOINED });
+    expect(scene.answer('k-far').deletable).toEqual([]);
+    expect(scene.answer('true').theyAdd('k-more', JOINED).deletable).toEqual(['k-theirs']);
   });
 
   test.each(['k-ours', 'false'])('the answer true can be corrected to %s', (answer) => {
-    const books = contested().answer('true').wait(9000).answer(answer);
-    expect([...books.givenBack]).toEqual(['k-theirs']);
-    expect(books.get().status.hostname).toBe('k-ours');
+    const scene = contested().answer('true').wait(9000).answer(answer);
+    expect([...scene.givenBack]).toEqual(['k-theirs']);
+    expect(scene.get().status.hostname).toBe('k-ours');
   });
 
   test('the answer false keeps even a worker that the evidence had proven', () => {
-    const books = cluster().weAdd('k-ours').arrives('k-ours').wait(9000);
-    books.get().metadata.annotations = { [Annotation.confirmed]: 'false' };
-    expect(books.deletable).toEqual([]);
-    expect([...books.review().givenBack]).toEqual(['k-ours']);
+    const scene = cluster().weAdd('k-ours').arrives('k-ours').wait(9000);
+    scene.get().metadata.annotations = { [Annotation.confirmed]: 'false' };
+    expect(scene.deletable).toEqual([]);
+    expect([...scene.review().givenBack]).toEqual(['k-ours']);
   });
 
   test('a correction to a worker that has gone leaves the question open', () => {
-    const books = contested().answer('true').deleted('k-ours').answer('k-ours');
-    expect([books.deletable, books.question().code]).toEqual([[], 'Disputed']);
+    const scene = contested().answer('true').deleted('k-ours').answer('k-ours');
+    expect([scene.deletable, scene.question().code]).toEqual([[], 'Disputed']);
   });
 
   test('so does one that was added just before ours, and listed after', () => {
-    const books = cluster()
+    const scene = cluster()
       .theyAdd('k-theirs', { listed: false })
       .weAdd('k-ours', { listed: false });
-    expect(books.arrives('k-theirs').deletable).toEqual([]);
-    expect(books.arrives('k-ours').wait(9000).deletable).toEqual([]);
+    expect(scene.arrives('k-theirs').deletable).toEqual([]);
+    expect(scene.arrives('k-ours').wait(9000).deletable).toEqual([]);
   });
 
   test('the count gives away a worker of ours that is not listed', () => {
-    const books = cluster().weAdd('k-ours', { listed: false }).theyAdd('k-theirs', JOINED);
-    expect(books.wait(9000).question().code).toBe('UnlistedMachines');
-    expect(books.answer('false').arrives('k-ours').get().status.hostname).toBe('k-ours');
-    expect(books.deletable).toEqual(dated ? ['k-ours'] : []);
+    const scene = cluster().weAdd('k-ours', { listed: false }).theyAdd('k-theirs', JOINED);
+    expect(scene.wait(9000).question().code).toBe('UnlistedMachines');
+    expect(scene.answer('false').arrives('k-ours').get().status.hostname).toBe('k-ours');
+    expect(scene.deletable).toEqual(dated ? ['k-ours'] : []);
   });
 
   test('a worker of ours that shows only after theirs was claimed raises the question then', () => {
-    const books = cluster().weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED).wait(300);
-    expect(books.arrives('k-ours').wait(9000).question().candidates).toEqual([
+    const scene = cluster().weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED).wait(300);
+    expect(scene.arrives('k-ours').wait(9000).question().candidates).toEqual([
       'k-theirs',
       'k-ours',
     ]);
   });
 
   test("a lost add does not make a person's worker ours", () => {
-    const books = cluster().weAdd(undefined, { outcome: 'Unclear' }).theyAdd('k-theirs', JOINED);
-    expect(books.wait(9000).question().code).toBe('RequestUnconfirmed');
-    expect(countsAgainstCaps(toMachine(books.answer('false').get()))).toBe(false);
+    const scene = cluster().weAdd(undefined, { outcome: 'Unclear' }).theyAdd('k-theirs', JOINED);
+    expect(scene.wait(9000).question().code).toBe('RequestUnconfirmed');
+    expect(countsAgainstCaps(toMachine(scene.answer('false').get()))).toBe(false);
   });
 
   test.each([2007, 120_007, 599_007])(
     "nor does an accepted add that makes nothing, with a person's worker %i ms later",
     (delay) => {
-      const books = cluster().weAdd(undefined).theyAdd('k-theirs', JOINED, delay);
-      expect([books.question().code, books.deletable]).toEqual(['TooEarly', []]);
-      expect([books.wait(9000).question().code, books.deletable]).toEqual([
+      const scene = cluster().weAdd(undefined).theyAdd('k-theirs', JOINED, delay);
+      expect([scene.question().code, scene.deletable]).toEqual(['TooEarly', []]);
+      expect([scene.wait(9000).question().code, scene.deletable]).toEqual([
         'RequestUnconfirmed',
         [],
       ]);
@@ -192,20 +192,20 @@ describe.each([
   );
 
   test('the worker of an add whose answer was lost is asked about, as a person may have ordered it then', () => {
-    const books = cluster().weAdd('k-ours', { outcome: 'Unclear' }).arrives('k-ours');
-    expect([books.wait(9000).question().code, books.deletable]).toEqual(['RequestUnconfirmed', []]);
-    expect(books.answer('true').deletable).toEqual(['k-ours']);
+    const scene = cluster().weAdd('k-ours', { outcome: 'Unclear' }).arrives('k-ours');
+    expect([scene.wait(9000).question().code, scene.deletable]).toEqual(['RequestUnconfirmed', []]);
+    expect(scene.answer('true').deletable).toEqual(['k-ours']);
   });
 
   test('a lost answer leaves the workers of the calls before it proven', () => {
-    const books = cluster().weAdd('k-1').wait(2).weAdd('k-2', { name: 'b', outcome: 'Unclear' });
-    expect(books.arrives('k-2').arrives('k-1').wait(9000).deletable).toEqual(['k-1']);
+    const scene = cluster().weAdd('k-1').wait(2).weAdd('k-2', { name: 'b', outcome: 'Unclear' });
+    expect(scene.arrives('k-2').arrives('k-1').wait(9000).deletable).toEqual(['k-1']);
   });
 
   test("a worker's proof does not end with another record of its burst", () => {
-    const books = cluster().weAdd('k-1').wait(2).weAdd('k-2', { name: 'b' }).arrives('k-2');
-    books.records = books.records.filter(({ status }) => status.hostname !== 'k-2');
-    expect(books.deleted('k-2').arrives('k-1').deletable).toEqual(['k-1']);
+    const scene = cluster().weAdd('k-1').wait(2).weAdd('k-2', { name: 'b' }).arrives('k-2');
+    scene.records = scene.records.filter(({ status }) => status.hostname !== 'k-2');
+    expect(scene.deleted('k-2').arrives('k-1').deletable).toEqual(['k-1']);
   });
 
   test('the only buyer is not asked about a lost answer or a late worker, but is about one too many', () => {
@@ -213,14 +213,14 @@ describe.each([
     const lost = alone().weAdd('k-ours', { outcome: 'Unclear' }).arrives('k-ours');
     expect(lost.deletable).toEqual(['k-ours']);
     expect(alone().weAdd(undefined).theyAdd('k-late', JOINED).deletable).toEqual(['k-late']);
-    const books = alone().weAdd('k-ours').theyAdd('k-theirs', JOINED).arrives('k-ours');
-    expect(books.wait(9000).question().code).toBe('OtherMachines');
+    const scene = alone().weAdd('k-ours').theyAdd('k-theirs', JOINED).arrives('k-ours');
+    expect(scene.wait(9000).question().code).toBe('OtherMachines');
   });
 
   test("nor does a lost add leave a person's worker to an accepted one", () => {
-    const books = cluster().weAdd('k-ours').weAdd(undefined, { name: 'b', outcome: 'Unclear' });
-    books.theyAdd('k-theirs', JOINED).arrives('k-ours').wait(9000);
-    expect(books.deletable).not.toContain('k-theirs');
+    const scene = cluster().weAdd('k-ours').weAdd(undefined, { name: 'b', outcome: 'Unclear' });
+    scene.theyAdd('k-theirs', JOINED).arrives('k-ours').wait(9000);
+    expect(scene.deletable).not.toContain('k-theirs');
   });
 
   test('the deletion of a candidate settles nothing, as it may have been ours', () => {
@@ -230,105 +230,105 @@ describe.each([
   });
 
   test('when the worker that it holds is deleted, the record takes the other, and ends with the last', () => {
-    const books = contested().deleted('k-theirs');
-    expect(books.question().candidates).toEqual(['k-ours', 'k-theirs']);
-    expect(books.deleted('k-ours').get().status).toMatchObject({ failure: { code: 'Vanished' } });
-    expect([books.question(), toMachine(books.get()).state]).toEqual([undefined, 'gone']);
+    const scene = contested().deleted('k-theirs');
+    expect(scene.question().candidates).toEqual(['k-ours', 'k-theirs']);
+    expect(scene.deleted('k-ours').get().status).toMatchObject({ failure: { code: 'Vanished' } });
+    expect([scene.question(), toMachine(scene.get()).state]).toEqual([undefined, 'gone']);
   });
 
   test('a partial listing settles nothing', () => {
-    const books = contested().wait(9000).set('k-ours', { listed: false, joined: false });
-    books.set('k-theirs', { listed: false, joined: false });
-    expect(books.question().candidates).toEqual(['k-theirs', 'k-ours']);
+    const scene = contested().wait(9000).set('k-ours', { listed: false, joined: false });
+    scene.set('k-theirs', { listed: false, joined: false });
+    expect(scene.question().candidates).toEqual(['k-theirs', 'k-ours']);
   });
 
   test('a worker of another size is a candidate only until its Node shows that', () => {
-    const books = cluster().weAdd('k-ours').theyAdd('k-big', { size: '2' }).arrives('k-ours');
-    expect([books.deletable, books.arrives('k-big').deletable]).toEqual([[], ['k-ours']]);
+    const scene = cluster().weAdd('k-ours').theyAdd('k-big', { size: '2' }).arrives('k-ours');
+    expect([scene.deletable, scene.arrives('k-big').deletable]).toEqual([[], ['k-ours']]);
   });
 
   test('a burst shares one doubt, and one answer ends it', () => {
-    const books = cluster().weAdd('k-1').weAdd('k-2', { name: 'b' }).theyAdd('k-theirs', JOINED);
-    expect(books.arrives('k-1').arrives('k-2').deletable).toEqual([]);
-    const { metadata } = books.records.find(({ status }) => status.hostname === 'k-theirs');
-    expect(books.answer('false', metadata.name).deletable).toEqual(['k-1', 'k-2']);
+    const scene = cluster().weAdd('k-1').weAdd('k-2', { name: 'b' }).theyAdd('k-theirs', JOINED);
+    expect(scene.arrives('k-1').arrives('k-2').deletable).toEqual([]);
+    const { metadata } = scene.records.find(({ status }) => status.hostname === 'k-theirs');
+    expect(scene.answer('false', metadata.name).deletable).toEqual(['k-1', 'k-2']);
   });
 
   test('a Node that passes for a smaller size is told by the counts, and claimed', () => {
-    const books = cluster().theyAdd('k-old', JOINED).weAdd('k-ours', { size: '2', visible: 0.45 });
-    expect(books.arrives('k-ours').deletable).toEqual(['k-ours']);
+    const scene = cluster().theyAdd('k-old', JOINED).weAdd('k-ours', { size: '2', visible: 0.45 });
+    expect(scene.arrives('k-ours').deletable).toEqual(['k-ours']);
   });
 
   test("but a person's worker of that smaller size is not", () => {
-    const books = cluster().weAdd('k-ours', { size: '2' }).theyAdd('k-small', JOINED);
-    expect(books.get().status.hostname).toBeUndefined();
+    const scene = cluster().weAdd('k-ours', { size: '2' }).theyAdd('k-small', JOINED);
+    expect(scene.get().status.hostname).toBeUndefined();
   });
 });
 
 describe("VPSie's dates", () => {
   test('prove a worker that is listed long after the call in which it was made', () => {
-    const books = new Cluster().weAdd('k-ours', HIDDEN).wait(300);
-    expect(books.arrives('k-ours').deletable).toEqual(['k-ours']);
+    const scene = new Cluster().weAdd('k-ours', HIDDEN).wait(300);
+    expect(scene.arrives('k-ours').deletable).toEqual(['k-ours']);
   });
 
   test('are not replaced by a listing that comes long after the call', () => {
-    const books = new Cluster(false).weAdd(undefined);
-    delete books.get().status.request.firstListed;
-    expect(books.theyAdd('k-theirs', JOINED, 11_007).wait(9000).deletable).toEqual([]);
+    const scene = new Cluster(false).weAdd(undefined);
+    delete scene.get().status.request.firstListed;
+    expect(scene.theyAdd('k-theirs', JOINED, 11_007).wait(9000).deletable).toEqual([]);
   });
 
   test('keep ours proven when a person adds a worker after it has joined', () => {
-    const books = new Cluster().weAdd('k-ours').arrives('k-ours').theyAdd('k-theirs', JOINED);
-    expect(books.deletable).toEqual(['k-ours']);
+    const scene = new Cluster().weAdd('k-ours').arrives('k-ours').theyAdd('k-theirs', JOINED);
+    expect(scene.deletable).toEqual(['k-ours']);
   });
 
   test('take the proof back if a second worker was made during the same call', () => {
-    const books = new Cluster().weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED, -20).review();
-    expect(books.deletable).toEqual(['k-theirs']);
-    expect(books.wait(9000).arrives('k-ours').deletable).toEqual([]);
+    const scene = new Cluster().weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED, -20).review();
+    expect(scene.deletable).toEqual(['k-theirs']);
+    expect(scene.wait(9000).arrives('k-ours').deletable).toEqual([]);
   });
 
   test.each([0, 5000])(
     'question the first release about a worker made %i ms after its call',
     (delay) => {
-      const books = new Cluster().weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED);
-      const { status } = books.get();
+      const scene = new Cluster().weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED);
+      const { status } = scene.get();
       const request = { sentAt: status.request.sentAt, outcome: 'Accepted' };
       Object.assign(status, { request, unproven: undefined, doubt: undefined });
-      books.workers.get('k-ours').createdAt += delay;
-      expect(books.arrives('k-ours').question().candidates).toEqual(['k-theirs', 'k-ours']);
+      scene.workers.get('k-ours').createdAt += delay;
+      expect(scene.arrives('k-ours').question().candidates).toEqual(['k-theirs', 'k-ours']);
     },
   );
 
   test('prove nothing while our call is under way, as its worker may be yet to come', () => {
-    const books = new Cluster().weAdd(undefined, { outcome: 'Unclear' });
-    delete books.get().status.request.answeredAt;
-    expect(books.theyAdd('k-theirs', JOINED, 100).deletable).toEqual([]);
-    expect(books.theyAdd('k-ours', JOINED, 2000).wait(9000).question().candidates).toEqual([
+    const scene = new Cluster().weAdd(undefined, { outcome: 'Unclear' });
+    delete scene.get().status.request.answeredAt;
+    expect(scene.theyAdd('k-theirs', JOINED, 100).deletable).toEqual([]);
+    expect(scene.theyAdd('k-ours', JOINED, 2000).wait(9000).question().candidates).toEqual([
       'k-theirs',
       'k-ours',
     ]);
   });
 
   test('prove nothing for a call with no clear answer, during which a person orders', () => {
-    const books = new Cluster().weAdd(undefined, { outcome: 'Unclear' });
-    expect(books.theyAdd('k-theirs', JOINED, -20).wait(1).deletable).toEqual([]);
-    expect(books.theyAdd('k-ours', JOINED, 5000).wait(9000).deletable).toEqual([]);
+    const scene = new Cluster().weAdd(undefined, { outcome: 'Unclear' });
+    expect(scene.theyAdd('k-theirs', JOINED, -20).wait(1).deletable).toEqual([]);
+    expect(scene.theyAdd('k-ours', JOINED, 5000).wait(9000).deletable).toEqual([]);
   });
 
   test('do not let one call account for two workers, when a lost add holds one', () => {
-    const books = new Cluster().weAdd(undefined, { name: 'b', outcome: 'Unclear' }).wait(3);
-    books.weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED, -20).wait(1);
-    expect(books.arrives('k-ours').wait(9000).deletable).toEqual([]);
+    const scene = new Cluster().weAdd(undefined, { name: 'b', outcome: 'Unclear' }).wait(3);
+    scene.weAdd('k-ours', HIDDEN).theyAdd('k-theirs', JOINED, -20).wait(1);
+    expect(scene.arrives('k-ours').wait(9000).deletable).toEqual([]);
   });
 
   test('prove nothing for a call that VPSie refused after a worker was claimed', () => {
-    const books = new Cluster().weAdd(undefined, { outcome: 'Unclear' });
-    delete books.get().status.request.answeredAt;
-    books.theyAdd('k-theirs', JOINED, 100);
-    const answer = { outcome: 'Refused', answeredAt: toTimestamp(books.now) };
-    Object.assign(books.get().status.request, answer);
-    expect(books.wait(9000).question().code).toBe('RequestUnconfirmed');
+    const scene = new Cluster().weAdd(undefined, { outcome: 'Unclear' });
+    delete scene.get().status.request.answeredAt;
+    scene.theyAdd('k-theirs', JOINED, 100);
+    const answer = { outcome: 'Refused', answeredAt: toTimestamp(scene.now) };
+    Object.assign(scene.get().status.request, answer);
+    expect(scene.wait(9000).question().code).toBe('RequestUnconfirmed');
   });
 
   test("whatever the order of events, a person's worker is never deletable, and true answers find ours", () => {
@@ -347,27 +347,27 @@ describe("VPSie's dates", () => {
       pick: fc.nat(),
     });
     const property = fc.property(fc.array(step, { maxLength: 25, size: 'max' }), (steps) => {
-      const books = new Cluster();
-      const strangers = () => books.deletable.filter((name) => name.endsWith('theirs'));
+      const scene = new Cluster();
+      const unmanaged = () => scene.deletable.filter((name) => name.endsWith('theirs'));
       steps.forEach(({ act, pick }, index) => {
-        const [names, name] = [[...books.workers.keys()], `r${index}`];
-        if (act === 'we') books.weAdd(`k-${pick % 9}-${index}-ours`, { name, ...HIDDEN });
-        else if (act === 'lost') books.weAdd(undefined, { name, outcome: 'Unclear' });
-        else if (act === 'void') books.weAdd(undefined, { name });
-        else if (act === 'they') books.theyAdd(`k-${pick % 9}-${index}-theirs`, HIDDEN);
-        else if (act === 'wait') books.wait(5);
-        else if (names.length > 0) books.set(names[pick % names.length], { [act]: true });
-        expect(strangers()).toEqual([]);
+        const [names, name] = [[...scene.workers.keys()], `r${index}`];
+        if (act === 'we') scene.weAdd(`k-${pick % 9}-${index}-ours`, { name, ...HIDDEN });
+        else if (act === 'lost') scene.weAdd(undefined, { name, outcome: 'Unclear' });
+        else if (act === 'void') scene.weAdd(undefined, { name });
+        else if (act === 'they') scene.theyAdd(`k-${pick % 9}-${index}-theirs`, HIDDEN);
+        else if (act === 'wait') scene.wait(5);
+        else if (names.length > 0) scene.set(names[pick % names.length], { [act]: true });
+        expect(unmanaged()).toEqual([]);
       });
-      for (const name of books.workers.keys()) books.arrives(name);
-      books.wait(9000);
-      expect(strangers()).toEqual([]);
-      for (let asked = books.records.find(isAsked); asked; asked = books.records.find(isAsked)) {
-        books.answer(String(asked.status.hostname.endsWith('ours')), asked.metadata.name);
-        expect(strangers()).toEqual([]);
+      for (const name of scene.workers.keys()) scene.arrives(name);
+      scene.wait(9000);
+      expect(unmanaged()).toEqual([]);
+      for (let asked = scene.records.find(isAsked); asked; asked = scene.records.find(isAsked)) {
+        scene.answer(String(asked.status.hostname.endsWith('ours')), asked.metadata.name);
+        expect(unmanaged()).toEqual([]);
       }
-      const ours = [...books.workers.keys()].filter((name) => name.endsWith('ours'));
-      expect(books.deletable).toEqual(ours.sort());
+      const ours = [...scene.workers.keys()].filter((name) => name.endsWith('ours'));
+      expect(scene.deletable).toEqual(ours.sort());
     });
     fc.assert(property, { seed: 1, numRuns: 200 });
   });

@@ -1,11 +1,11 @@
-// Records and Nodes in memory, on which a ledger's findings are written as the activities write them.
+// Records and Nodes in memory, to which the results of audits are written as the activities write them.
 import { isUnproven } from '../../core/fleet/machine.js';
-import * as entry from '../../core/inventory/status-updates.js';
+import * as statusUpdates from '../../core/inventory/status-updates.js';
 import { questionOf } from '../../core/inventory/questions.js';
 import { Annotation } from '../../core/api/names.js';
 import { NOW } from './builders.js';
 
-export abstract class Books {
+export abstract class AuditScene {
   now = NOW;
   records = [];
   /** The hostnames whose Nodes a record has given back. */
@@ -38,39 +38,50 @@ export abstract class Books {
     return this.review();
   }
 
-  /** Audits until there is no news, as the ledger's workflow does. */
+  /** Audits until there is nothing to update, as the inventory's workflow does. */
   review() {
     for (let round = 0; round < 10; round++) {
       const before = JSON.stringify(this.records);
-      const { firstListings, claims, proofs, moves, neighbours, lapses, losses, sightings } =
-        this.audit();
-      const news = [
+      const {
         firstListings,
         claims,
         proofs,
-        moves,
-        neighbours,
-        lapses,
+        reassignments,
+        unmanagedUpdates,
+        timeouts,
         losses,
-        sightings,
+        healthChanges,
+      } = this.audit();
+      const updates = [
+        firstListings,
+        claims,
+        proofs,
+        reassignments,
+        unmanagedUpdates,
+        timeouts,
+        losses,
+        healthChanges,
       ].flat();
-      if (news.length === 0) return this;
-      for (const { record, from, cause } of moves) {
+      if (updates.length === 0) return this;
+      for (const { record, from, cause } of reassignments) {
         this.get(record.name).metadata.annotations = {};
         if (cause === 'NotOurs') this.givenBack.add(from);
       }
-      this.write(claims, entry.withMatch);
-      this.write(firstListings, entry.withFirstListing);
-      this.write(proofs, entry.withProof);
-      this.write(moves, entry.withReassignment);
-      this.write(neighbours, ({ status }, { strangers }) => ({ ...status, strangers }));
-      this.write(lapses, (one, { lapse }, now) => entry.withTimeout(one, lapse, now));
-      this.write(losses, entry.withLoss);
-      this.write(sightings, entry.withHealthChange);
+      this.write(claims, statusUpdates.withMatch);
+      this.write(firstListings, statusUpdates.withFirstListing);
+      this.write(proofs, statusUpdates.withProof);
+      this.write(reassignments, statusUpdates.withReassignment);
+      this.write(unmanagedUpdates, ({ status }, { fingerprints }) => ({
+        ...status,
+        strangers: fingerprints,
+      }));
+      this.write(timeouts, (one, { timeout }, now) => statusUpdates.withTimeout(one, timeout, now));
+      this.write(losses, statusUpdates.withLoss);
+      this.write(healthChanges, statusUpdates.withHealthChange);
       if (JSON.stringify(this.records) === before)
-        throw new Error(`In vain: ${JSON.stringify(news)}`);
+        throw new Error(`These updates changed nothing: ${JSON.stringify(updates)}`);
     }
-    throw new Error('The ledger never came to rest');
+    throw new Error('The inventory never ran out of updates');
   }
 
   protected annotationsOf(hostname) {

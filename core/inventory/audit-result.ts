@@ -1,11 +1,10 @@
-// What comparing a provider's machines with our records can bring to light.
+// The results of an audit, which compares a provider's machines with our records.
 import type { ListedMachine } from '../fleet/provider.js';
-import type { Problem } from '../lifecycle/transitions.js';
 import type { ObjectRef } from '../api/names.js';
 import type { Doubt } from '../api/vpsie-node.js';
 
 /** A machine that is there, with its Node if it has one. */
-export interface Found {
+export interface FoundMachine {
   machine: ListedMachine;
   /** It has no UID where the name is ours alone, so that a rebuilt machine's Node counts too. */
   node?: { name: string; uid?: string };
@@ -20,7 +19,7 @@ export interface Certainty {
 }
 
 /** Ties a record to its machine, or adds to what a record knows of it. */
-export interface MachineMatch extends Found, Certainty {
+export interface MachineMatch extends FoundMachine, Certainty {
   record: ObjectRef;
   /** The record's machine until now, in whose place the provider has put this one. */
   succeeds?: string;
@@ -31,7 +30,7 @@ export interface Proof extends Certainty {
   record: ObjectRef;
   /** The machine that was judged. Undefined while the record has none. */
   hostname?: string;
-  /** It is a person who has settled it. */
+  /** A person has answered the question. */
   confirmed?: boolean;
 }
 
@@ -40,20 +39,22 @@ export interface Reassignment {
   record: ObjectRef;
   from: string;
   cause: 'NotOurs' | 'Vanished';
-  /** The candidate that it takes instead, or `wait` if its own may yet come. */
-  to?: Found | 'wait';
+  /** The candidate that it takes instead. */
+  to?: FoundMachine;
+  /** It has no other candidate, but its own machine may still come. */
+  waits?: boolean;
   /** Undefined if a person has named the machine. */
   doubt?: Doubt;
 }
 
 /**
- * Only a listing taken after a deadline can say that nothing came before it, so it is the ledger
+ * Only a listing taken after a deadline can show that nothing came before it, so it is the audit
  * that finds a request `unresolved` (buy another), `overdue` (fail it), `stalled` (fail it, but
  * count its machine against caps) and `closed` (stop watching).
  */
 export type RequestTimeout = 'unresolved' | 'overdue' | 'stalled' | 'closed';
 
-/** How the machine of a Ready record stands, when that has changed. */
+/** The health of a Ready record's machine, when that has changed. */
 export interface HealthChange {
   record: ObjectRef;
   /** It is neither listed nor alive. */
@@ -65,7 +66,7 @@ export interface HealthChange {
 /** The provider could not make the machine, or has taken it back. */
 export interface Loss {
   record: ObjectRef;
-  problem: Problem;
+  problem: { code: string; message: string };
   /** What is left to delete. */
   hostname?: string;
 }
@@ -76,16 +77,16 @@ export interface FirstListing {
   firstListed: string;
 }
 
-/** What must be written down. */
+/** What must be written to the records. */
 export interface StatusUpdates {
   claims: MachineMatch[];
   proofs: Proof[];
-  moves: Reassignment[];
+  reassignments: Reassignment[];
   firstListings: FirstListing[];
-  /** New values of `status.strangers`. */
-  neighbours: { record: ObjectRef; strangers: string }[];
-  lapses: { record: ObjectRef; lapse: RequestTimeout }[];
-  sightings: HealthChange[];
+  /** New values of `status.strangers`, which holds the unmanaged machines beside a record's. */
+  unmanagedUpdates: { record: ObjectRef; fingerprints: string }[];
+  timeouts: { record: ObjectRef; timeout: RequestTimeout }[];
+  healthChanges: HealthChange[];
   losses: Loss[];
   /** Records that may now send their request. */
   turns: ObjectRef[];
@@ -97,8 +98,8 @@ export interface AuditResult extends StatusUpdates {
   /** Hostnames that appeared beside our requests, beyond what we asked for. */
   surplus: string[];
   /** Hostnames that are billed and that no record accounts for. They are never touched. */
-  strangers: string[];
-  /** An upgrade is under way, and its end will be news. */
+  unmanaged: string[];
+  /** An upgrade is under way, so the machines must be listed often until it ends. */
   isUpgrading?: boolean;
 }
 
@@ -106,16 +107,20 @@ export function mergeAudits(parts: AuditResult[]): AuditResult {
   return {
     claims: parts.flatMap(({ claims }) => claims),
     proofs: parts.flatMap(({ proofs }) => proofs),
-    moves: parts.flatMap(({ moves }) => moves),
+    reassignments: parts.flatMap(({ reassignments }) => reassignments),
     firstListings: parts.flatMap(({ firstListings }) => firstListings),
-    neighbours: parts.flatMap(({ neighbours }) => neighbours),
-    lapses: parts.flatMap(({ lapses }) => lapses),
-    sightings: parts.flatMap(({ sightings }) => sightings),
+    unmanagedUpdates: parts.flatMap(({ unmanagedUpdates }) => unmanagedUpdates),
+    timeouts: parts.flatMap(({ timeouts }) => timeouts),
+    healthChanges: parts.flatMap(({ healthChanges }) => healthChanges),
     losses: parts.flatMap(({ losses }) => losses),
     turns: parts.flatMap(({ turns }) => turns),
     repeats: parts.flatMap(({ repeats }) => repeats),
     surplus: parts.flatMap(({ surplus }) => surplus).sort(),
-    strangers: parts.flatMap(({ strangers }) => strangers).sort(),
+    unmanaged: parts.flatMap(({ unmanaged }) => unmanaged).sort(),
     isUpgrading: parts.some(({ isUpgrading }) => isUpgrading),
   };
+}
+
+export function hasUpdates(updates: StatusUpdates): boolean {
+  return Object.values(updates).some((list: unknown[]) => list.length > 0);
 }

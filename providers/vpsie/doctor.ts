@@ -1,36 +1,32 @@
-import type { LocationSpec } from '../../providers/provider.js';
-import type { ClusterSummary, VpsieClient } from '../../providers/vpsie/client.js';
-import type { Sources } from '../../workers/nodes/sources.js';
-import { counted } from '../print.js';
-import { failed, ok, run, skipped, type Check, type Verdict } from './report.js';
+import { failed, ok, run, skipped, type Check, type Verdict } from '../../core/checks.js';
+import type { LocationSpec, Provider } from '../provider.js';
+import type { ClusterSummary, VpsieClient } from './client.js';
 
-export async function checkVpsie(sources: Sources): Promise<Check[]> {
-  const client = sources.clouds.vpsieInUse()?.client;
-  if (!client) return [];
+interface Installation {
+  client: VpsieClient;
+  provider: Provider;
+  specs: LocationSpec[];
+  nodeNames: string[];
+}
+
+export async function checkVpsie(installation: Installation): Promise<Check[]> {
   let clusters: ClusterSummary[] | undefined;
   const credentials = await run('VPSie credentials', async () => {
-    clusters = await client.listClusters();
-    return ok(`VPSie accepts them, and lists ${counted(clusters.length, 'cluster')}.`);
+    clusters = await installation.client.listClusters();
+    const noun = clusters.length === 1 ? 'cluster' : 'clusters';
+    return ok(`VPSie accepts them, and lists ${clusters.length} ${noun}.`);
   });
   const clusterId = await run('VPSie cluster id', () =>
-    clusters ? checkClusterIds(sources, client, clusters) : skipped('It needs the credentials.'),
+    clusters ? checkClusterIds(installation, clusters) : skipped('It needs the credentials.'),
   );
   const workerIds = await run('VPSie worker ids', () =>
-    clusterId.result === 'ok' ? checkWorkerIds(sources) : skipped('It needs the cluster.'),
+    clusterId.result === 'ok' ? checkWorkerIds(installation) : skipped('It needs the cluster.'),
   );
   return [credentials, clusterId, workerIds];
 }
 
-/** With no group yet, what a first one would get. */
-function vpsieSpecs({ cache }: Sources): LocationSpec[] {
-  const specs = cache.groups.all().flatMap(({ spec }) => (spec.gke ? [] : spec));
-  return specs.length > 0 ? specs : [{}];
-}
-
-async function checkWorkerIds(sources: Sources): Promise<Verdict> {
-  const catalogues = await Promise.all(
-    vpsieSpecs(sources).map((spec) => sources.providerFor(spec).catalogue(spec)),
-  );
+async function checkWorkerIds({ provider, specs }: Installation): Promise<Verdict> {
+  const catalogues = await Promise.all(specs.map((spec) => provider.catalogue(spec)));
   const verdicts = catalogues.flatMap(({ deletable }) => deletable ?? []);
   const bad = verdicts.find(({ holds }) => holds === false);
   if (bad) return failed(bad.message);
@@ -40,27 +36,22 @@ async function checkWorkerIds(sources: Sources): Promise<Verdict> {
 }
 
 async function checkClusterIds(
-  sources: Sources,
-  client: VpsieClient,
+  { client, provider, specs, nodeNames }: Installation,
   clusters: ClusterSummary[],
 ): Promise<Verdict> {
   const choices = clusters.map(({ id, name }) => `${id} (${name})`).join(', ') || 'none';
   const advice = `The account's clusters: ${choices}. The id is spec.resourceIdentifier, else --resource-identifier, else resourceIdentifier in a Secret of your own.`;
-  const nodes = new Set(sources.cache.cluster.nodes.all().map(({ name }) => name));
 
   const found = new Set<string>();
-  for (const spec of vpsieSpecs(sources)) {
-    const catalogue = await sources
-      .providerFor(spec)
-      .catalogue(spec)
-      .catch((error: Error) => error);
+  for (const spec of specs) {
+    const catalogue = await provider.catalogue(spec).catch((error: Error) => error);
     if (catalogue instanceof Error) return failed(`${catalogue.message} ${advice}`);
     found.add(catalogue.site.resourceIdentifier ?? '');
   }
   for (const id of found) {
     const { name, workers } = await client.getCluster(id);
     // Machines bought for a sibling cluster would be billed, and never join this one.
-    if (workers.length > 0 && !workers.some(({ hostname }) => nodes.has(hostname))) {
+    if (workers.length > 0 && !workers.some(({ hostname }) => nodeNames.includes(hostname))) {
       return failed(
         `No worker of ${id} (${name}) is a Node here: is it another cluster? ${advice}`,
       );

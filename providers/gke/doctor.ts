@@ -1,19 +1,16 @@
-import type { GoogleClient } from '../../providers/gke/google/client.js';
-import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
+import type { GoogleClient } from './google/client.js';
+import { isStatus } from '../../adapters/kubernetes/client.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { groupBy } from '../../core/collections.js';
-import { hasReason } from '../../providers/gke/core/failures.js';
-import {
-  POOL_PERMISSIONS,
-  SCALING_PERMISSIONS,
-  TEMPLATE_PERMISSION,
-} from '../../providers/gke/core/permissions.js';
+import { hasReason } from './core/failures.js';
+import { POOL_PERMISSIONS, SCALING_PERMISSIONS, TEMPLATE_PERMISSION } from './core/permissions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
-import { openGoogle } from '../../workers/google.js';
-import type { WorkerOptions } from '../../workers/options.js';
-import { failed, ok, run, skipped, warning, type Check, type Verdict } from './report.js';
+import type { DoctorContext } from '../provider.js';
+import { openGoogle } from './google/open.js';
+import type { GkeSettings } from './module.js';
+import { failed, ok, run, skipped, warning, type Check, type Verdict } from '../../core/checks.js';
 
 /** A cluster that a resource names, and what the worker will do there. */
 interface Use {
@@ -25,20 +22,14 @@ interface Use {
 
 const FOR_GROUPS = [...SCALING_PERMISSIONS, TEMPLATE_PERMISSION];
 
-export async function checkGoogle(
-  kube: KubeClient,
-  options: WorkerOptions,
-  project?: string,
-): Promise<Check[]> {
-  const { google: settings } = options;
-  if (!settings) return [];
+export async function checkGoogle(settings: GkeSettings, context: DoctorContext): Promise<Check[]> {
   let clusters: Check = { check: 'GKE cluster', ...skipped('It needs the permissions.') };
 
   const permissions = await run('Google permissions', async () => {
-    const uses = await usesOf(kube, options, project);
+    const uses = await usesOf(context, settings.extraProject);
     if (uses.length === 0)
       return skipped('No resource names a project yet. Pass --google-project.');
-    const google = await openGoogle(kube, settings, { log: silentLogger() });
+    const google = await openGoogle(context.kube, settings, { log: silentLogger() });
     try {
       const verdict = await checkPermissions(google.client, uses);
       if (verdict.result !== 'failed') {
@@ -52,7 +43,7 @@ export async function checkGoogle(
   return [permissions, clusters];
 }
 
-async function usesOf(kube: KubeClient, options: WorkerOptions, project?: string): Promise<Use[]> {
+async function usesOf({ kube, features }: DoctorContext, project?: string): Promise<Use[]> {
   // A missing CRD has a check of its own.
   const listIf = async <T>(isOn: boolean, type: ResourceType): Promise<T[]> =>
     isOn
@@ -60,11 +51,11 @@ async function usesOf(kube: KubeClient, options: WorkerOptions, project?: string
           .list<T>(type)
           .catch((error: Error) => (isStatus(error, 404) ? [] : Promise.reject(error)))
       : [];
-  const groups = await listIf<NodeGroup>(options.nodeScaling, Resource.nodeGroups);
-  const pools = await listIf<GkeNodePool>(options.gkeNodePools, Resource.gkeNodePools);
+  const groups = await listIf<NodeGroup>(features.nodeScaling, Resource.nodeGroups);
+  const pools = await listIf<GkeNodePool>(features.gkeNodePools, Resource.gkeNodePools);
   const forAll = [
-    ...(options.nodeScaling ? FOR_GROUPS : []),
-    ...(options.gkeNodePools ? POOL_PERMISSIONS : []),
+    ...(features.nodeScaling ? FOR_GROUPS : []),
+    ...(features.gkeNodePools ? POOL_PERMISSIONS : []),
   ];
   return [
     ...groups.flatMap(({ spec: { gke } }) => (gke ? { ...gke, permissions: FOR_GROUPS } : [])),

@@ -19,11 +19,11 @@ export interface Listing {
   offering: Offering;
   /** Those that may buy it. */
   groups: string[];
-  /** Why it is being left alone for now. */
-  setback?: string;
+  /** Why it is not bought for now, after a failure. */
+  backoff?: string;
 }
 
-export async function readShelves(
+export async function readListings(
   options: ClusterOptions,
   name: GroupName | undefined,
   namespace: string | undefined,
@@ -41,7 +41,7 @@ export async function readShelves(
     const problems = groups.flatMap(({ key, problem }) =>
       problem ? `${key}: ${problem.message}` : [],
     );
-    const onSale = only ? [] : await defaultShelf(sources, problems);
+    const onSale = only ? [] : await defaultOfferings(sources, problems);
     const listings = listingsOf(onSale, groups, world).filter(
       (listing) => !only || listing.groups.length > 0,
     );
@@ -57,17 +57,16 @@ export async function readShelves(
 }
 
 /** What a first group could buy, before there is one. */
-async function defaultShelf(
-  { providerFor, clouds }: Sources,
-  problems: string[],
-): Promise<Offering[]> {
-  if (!clouds.vpsieInUse()) return [];
-  try {
-    return (await providerFor({}).catalogue({})).offerings;
-  } catch (error) {
-    problems.unshift(messageOf(error));
-    return [];
+async function defaultOfferings({ clouds }: Sources, problems: string[]): Promise<Offering[]> {
+  const offerings: Offering[] = [];
+  for (const cloud of clouds.inUse()) {
+    try {
+      offerings.push(...((await cloud.defaultCatalogue?.())?.offerings ?? []));
+    } catch (error) {
+      problems.unshift(messageOf(error));
+    }
   }
+  return offerings;
 }
 
 function listingsOf(onSale: Offering[], groups: ResolvedGroup[], world: ResolvedWorld): Listing[] {
@@ -87,7 +86,7 @@ function listingsOf(onSale: Offering[], groups: ResolvedGroup[], world: Resolved
   for (const { offering: id, zone, code, until } of backoffs(world.fleet, world.now)) {
     const listing = listings.get(offeringKey({ id, zone }));
     const wait = formatDuration(until - world.now);
-    if (listing) listing.setback = `it ${FAILURE_WORDS[code]}; left alone for ${wait}`;
+    if (listing) listing.backoff = `it ${FAILURE_WORDS[code]}; left alone for ${wait}`;
   }
   return [...listings.values()].sort(
     ({ offering: first }, { offering: second }) =>

@@ -1,5 +1,5 @@
-import { ProviderError } from '../core/fleet/provider.js';
-import type { Provider } from './provider.js';
+import { ProviderError } from '../../core/fleet/provider.js';
+import type { Provider } from '../../providers/provider.js';
 
 /** Stands in for a provider that this worker has no credentials for. Every call says so. */
 export function absentProvider(message: string): Provider {

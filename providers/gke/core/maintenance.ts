@@ -4,18 +4,18 @@ import type { Operation } from './api.js';
 
 /** It keeps the instance's name. */
 const REPAIR = 'AUTO_REPAIR_NODES';
-const UPKEEP = ['UPGRADE_NODES', 'AUTO_UPGRADE_NODES', REPAIR];
+const MAINTENANCE = ['UPGRADE_NODES', 'AUTO_UPGRADE_NODES', REPAIR];
 /** A Node's creation time is in whole seconds, and on another clock. */
 const CLOCK_SLACK = 2 * SECOND;
 /** A VM that an operation made may register after the operation has ended. */
 export const LATE_REGISTRATION = MINUTE;
 
 /** Picks a pool's repairs and upgrades from the operations of its cluster's location. */
-export function upkeepOf(operations: Operation[], cluster: string, pool: string): Operation[] {
+export function maintenanceOf(operations: Operation[], cluster: string, pool: string): Operation[] {
   const target = `/clusters/${cluster}/nodePools/${pool}/`;
   return operations.filter(
     ({ operationType, targetLink }) =>
-      UPKEEP.includes(operationType) && `${targetLink}/`.includes(target),
+      MAINTENANCE.includes(operationType) && `${targetLink}/`.includes(target),
   );
 }
 
