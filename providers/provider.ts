@@ -178,12 +178,11 @@ export interface Provider {
   listingOf(record: VpsieNode): string | undefined;
   /** The key to delete the record's machine by, if the record has it. */
   machineId(record: VpsieNode): string | undefined;
-  /** Set where the provider may replace a machine of ours by one of another name. */
-  readonly succession?: {
-    canBeSucceeded(record: VpsieNode): boolean;
-    /** Whether one of the listed hostnames, which no record holds, may be the replacement. */
-    mayHaveSuccessor(record: VpsieNode, listed: string[], records: VpsieNode[]): boolean;
-  };
+  /**
+   * Set where the provider may replace a machine of ours by one of another name. Says whether one
+   * of the listed hostnames, which no record holds, may be the replacement of this record's.
+   */
+  mayHaveSuccessor?(record: VpsieNode, listed: string[], records: VpsieNode[]): boolean;
   /** Asks for a deletion, awaiting `commit` as `launch` does. Safe to repeat. */
   delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void>;
 }

@@ -4,12 +4,18 @@ import { isUnproven } from '../fleet/machine.js';
 import { Annotation, keyOf, Label } from '../api/names.js';
 import type { ObjectMeta } from '../api/object.js';
 import type { VpsieNode, VpsieNodeStatus } from '../api/vpsie-node.js';
+import { hasOpenAdd } from './requests.js';
 
 export function claimOf({ metadata, status }: VpsieNode): VpsieNodeStatus['claim'] {
   const { claim, hostname, nodeName = hostname } = status ?? {};
   const isItsOwn = claim?.recordUID === metadata.uid;
   const names = [hostname, nodeName].map((name) => name?.toLowerCase());
   return isItsOwn && names.every((name) => name === claim.hostname) ? claim : undefined;
+}
+
+/** It has a machine that is not yet deleted, or a request that may have made one. */
+export function mayHaveMachine(record: VpsieNode): boolean {
+  return !record.status?.deletedAt && (hasOpenAdd(record) || claimOf(record) !== undefined);
 }
 
 /** It names a machine that is still billed, and has no claim to it. */

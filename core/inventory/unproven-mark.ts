@@ -20,8 +20,10 @@ export function withUnprovenMark(node: MarkedNode, record?: VpsieNode): MarkedNo
 
 /** Someone else's Node loses what came from the group, but for the labels that describe the machine. */
 export function givenBack(node: MarkedNode, recordKey: string): MarkedNode {
-  const facts: string[] = [Label.instanceType, Label.zone];
-  const kept = Object.entries(node.metadata.labels ?? {}).filter(([key]) => facts.includes(key));
+  const machineLabels: string[] = [Label.instanceType, Label.zone];
+  const kept = Object.entries(node.metadata.labels ?? {}).filter(([key]) =>
+    machineLabels.includes(key),
+  );
   const bare = withNodeTemplate(node, { labels: Object.fromEntries(kept), taints: [] });
   return disown(withUnprovenMark(bare), recordKey);
 }

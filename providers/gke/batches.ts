@@ -19,7 +19,7 @@ export class Batches<T> {
   private readonly open = new Map<string, Member<T>[]>();
 
   /**
-   * @param send Settles the members that fare differently. The rest share its outcome.
+   * @param send May resolve or reject single members. The rest get the outcome of the whole call.
    * @param isComplete Whether nobody else is expected.
    */
   constructor(

@@ -8,7 +8,7 @@ import {
 import { unlessMissing } from './core/failures.js';
 import { poolNotFound, toCatalogue, whyRefused, zonesOf } from './core/offerings.js';
 import type { ClusterFacts } from './core/offerings.js';
-import { canBeSucceeded, mayHaveSuccessor } from './core/succession.js';
+import { mayHaveSuccessor } from './core/succession.js';
 import type { GkeSpec } from '../../core/api/gke-fields.js';
 import type { AuditResult } from '../../core/inventory/audit-result.js';
 import type { Phase } from '../../core/api/phases.js';
@@ -37,7 +37,7 @@ interface Deletion {
 /** Adds named instances to the instance groups of GKE's node pools, and deletes them by name. */
 export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provider {
   readonly auditPeriod = auditPeriod;
-  readonly succession = { canBeSucceeded, mayHaveSuccessor };
+  readonly mayHaveSuccessor = mayHaveSuccessor;
   private readonly readings: Readings;
   private readonly launcher: Launcher;
   private readonly launches = new Batches<Order>(

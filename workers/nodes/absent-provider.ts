@@ -13,6 +13,8 @@ export function absentProvider(message: string): Provider {
     listMachines: refuse,
     listingOf: () => undefined,
     machineId: () => undefined,
+    // With no listing, a successor cannot be ruled out.
+    mayHaveSuccessor: () => true,
     delete: refuse,
   };
 }

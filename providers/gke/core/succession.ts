@@ -3,7 +3,7 @@
 // and a successor is proven only if the new instances are as many as the ones that we lost.
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { doubtOf, isSameDoubt, applyAnswers } from '../../../core/inventory/answers.js';
-import { claimOf } from '../../../core/inventory/claims.js';
+import { mayHaveMachine } from '../../../core/inventory/claims.js';
 import {
   mergeAudits,
   type AuditResult,
@@ -14,7 +14,6 @@ import {
   fingerprints,
   splitFingerprints,
 } from '../../../core/inventory/fingerprints.js';
-import { hasOpenAdd } from '../../../core/inventory/requests.js';
 import { Annotation, Label, refOf } from '../../../core/api/names.js';
 import type { Doubt, VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { ManagedInstance, Operation } from './api.js';
@@ -25,8 +24,7 @@ import { isStaying, nameOf, unownedOf, type ZoneAuditInput, type ZoneListing } f
 const TEMPORARY: Doubt['reason'][] = ['UpgradeRunning', 'OtherMachines'];
 
 export function canBeSucceeded(record: VpsieNode): boolean {
-  if (!record.spec.gke || record.status?.deletedAt) return false;
-  return hasOpenAdd(record) || claimOf(record) !== undefined;
+  return record.spec.gke !== undefined && mayHaveMachine(record);
 }
 
 /** We deleted its instance ourselves, or it may never have had a VM for an upgrade to replace. */
@@ -215,7 +213,7 @@ export class Succession {
     });
   }
 
-  /** A Ready Node outweighs a listing, and a new instance may not be listed yet. */
+  /** An unlisted instance is not lost if its Node is Ready, or if it is too new to be listed. */
   private isLost(record: VpsieNode): boolean {
     const name = nameOf(record);
     if (this.listed.has(name) || this.input.nodes.get(name)?.ready) return false;
@@ -225,7 +223,7 @@ export class Succession {
     return isBeingDeleted || waited >= this.input.timings.unclearAddTimeout;
   }
 
-  /** A Ready Node outweighs a listing, which may be partial. */
+  /** A listing may be partial, so an instance with a Ready Node still counts as present. */
   private hasLostUnmanaged(record: VpsieNode): boolean {
     if (!record.status?.strangers) return false;
     const ready = [...this.input.nodes.values()].filter((node) => node.ready);

@@ -18,7 +18,7 @@ export interface SentAdd {
   request: MachineRequest;
   size: Size;
   worker?: Worker;
-  /** Whether the record holds its worker, or takes it in this review. */
+  /** Whether the record holds its worker, or takes it in this audit. */
   claims: boolean;
 }
 
@@ -34,7 +34,7 @@ export interface Evidence {
   isOnlyBuyer?: boolean;
 }
 
-/** An add that is claimed sooner than this is spared the write that notes its listed worker. */
+/** An add's listed worker is written to its record only after this long, since most are claimed sooner. */
 const NOTE_WORKER_AFTER = 3 * SECOND;
 
 export class Proofs {

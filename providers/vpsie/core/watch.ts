@@ -1,4 +1,4 @@
-// How closely a VPSie cluster must be watched, with our records as they stand.
+// How often a VPSie cluster must be listed, given our records.
 import { isUnproven } from '../../../core/fleet/machine.js';
 import { hasOpenAdd, type InventoryTimings } from '../../../core/inventory/requests.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
@@ -7,7 +7,7 @@ import { nextTurns } from './adds.js';
 
 const POLL = 5 * SECOND;
 
-/** The groups' counts cost a second call, which is spared while every machine is proven. */
+/** The groups' counts cost a second call, which is skipped while every machine is proven. */
 export function needsCounts(records: VpsieNode[]): boolean {
   return records.some((record) => isWatched(record) || isUnproven(record));
 }

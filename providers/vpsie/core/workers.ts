@@ -49,7 +49,7 @@ export function toFound({ hostname, listed, node }: Worker): FoundMachine {
   return { machine: listed ?? { hostname }, node: node && { name: node.name, uid: node.uid } };
 }
 
-/** A Ready Node outweighs a listing, which may be partial. */
+/** A worker with a Ready Node exists even if it is not listed, since a listing may be partial. */
 export function isAlive(worker: Worker | undefined): boolean {
   return Boolean(worker?.listed ?? worker?.node?.ready);
 }
