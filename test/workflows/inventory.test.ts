@@ -33,7 +33,7 @@ function fakeWatch() {
 }
 
 /** Starts with one Ready machine, `vm-old`. `pollEvery` is the provider's period while it is asked. */
-async function start({ sweepPeriod = HOUR, pollEvery = HOUR, prepare = (_scene) => {} } = {}) {
+async function start({ sweepPeriod = HOUR, pollEvery = HOUR, prepare } = {}) {
   const provider = new MemoryProvider();
   const { auditPeriod } = provider;
   provider.auditPeriod = (input) => (auditPeriod(input) === Infinity ? Infinity : pollEvery);
@@ -66,7 +66,7 @@ async function start({ sweepPeriod = HOUR, pollEvery = HOUR, prepare = (_scene) 
   };
   setStatus('old', { phase: 'Ready', hostname: 'vm-old' });
   scene.arrive('vm-old');
-  prepare(scene);
+  prepare?.(scene);
 
   const real = createInventoryActivities(dependencies);
   const write = (updates, edit) => {
