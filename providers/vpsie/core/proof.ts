@@ -1,7 +1,7 @@
 // Judges whether a worker is provably the result of one of our adds. docs/ownership.md has the rules.
 import { ensure } from '../../../core/collections.js';
 import { knownIdOf } from '../../../core/inventory/claims.js';
-import type { Certainty } from '../../../core/inventory/findings.js';
+import type { Certainty } from '../../../core/inventory/audit-result.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
 import type { InventoryTimings } from '../../../core/inventory/requests.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
@@ -18,7 +18,7 @@ export interface SentAdd {
   request: MachineRequest;
   size: Size;
   worker?: Worker;
-  /** Whether the record holds its worker, or takes it in this review. */
+  /** Whether the record holds its worker, or takes it in this audit. */
   claims: boolean;
 }
 
@@ -34,7 +34,7 @@ export interface Evidence {
   isOnlyBuyer?: boolean;
 }
 
-/** An add that is claimed sooner than this is spared the write that notes its listed worker. */
+/** An add's listed worker is written to its record only after this long, since most are claimed sooner. */
 const NOTE_WORKER_AFTER = 3 * SECOND;
 
 export class Proofs {
@@ -140,8 +140,8 @@ export class Proofs {
     for (const [{ worker }, names] of queue) {
       for (const other of this.cameAfter.keys()) {
         const own = this.candidates.get(other)!;
-        const isNews = [...names].some((name) => !own.has(name));
-        if (!worker || !isNews || !this.couldHaveMade(other, worker)) continue;
+        const hasChanged = [...names].some((name) => !own.has(name));
+        if (!worker || !hasChanged || !this.couldHaveMade(other, worker)) continue;
         for (const name of names) own.add(name);
         queue.push([other, own]);
       }
