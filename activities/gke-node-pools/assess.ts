@@ -1,30 +1,36 @@
 import type { GoogleClient } from '../../providers/gke/google/client.js';
-import type { KubeClient } from '../../adapters/kubernetes/client.js';
+import type { Clock } from '../../adapters/clock.js';
 import type { EventRecorder } from '../../adapters/kubernetes/events.js';
 import type { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import type { Store } from '../../adapters/kubernetes/store.js';
+import type { WorkloadClient } from '../../adapters/kubernetes/workloads.js';
 import { GoogleError } from '../../providers/gke/core/failures.js';
 import type { MarkedNode } from '../../core/lifecycle/node-marks.js';
 import { decide, type Decision } from '../../core/gke-node-pools/decide.js';
 import { asStatus, retriesAfter, type Failure } from '../../core/gke-node-pools/retry.js';
 import { withTrouble } from '../../core/gke-node-pools/status.js';
-import type { FoundPool } from '../../core/gke-node-pools/survey.js';
+import type { Disruption } from '../../core/gke-node-pools/changes.js';
+import type { Step } from '../../core/gke-node-pools/steps.js';
+import type { FoundPool, Member } from '../../core/gke-node-pools/survey.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../../core/api/gke-node-pool.js';
 import { refOf, type ObjectRef } from '../../core/api/names.js';
 import { uncordonNodes, withWorkloads } from './pool-nodes.js';
 import type { Surveyor } from './survey.js';
 
 export interface PoolDependencies {
-  kube: KubeClient;
+  clock: Clock;
+  kube: WorkloadClient;
   google: GoogleClient;
-  surveyor: Surveyor;
-  pools: Store<GkeNodePool>;
-  nodes: Store<MarkedNode>;
-  stopSwitch: StopSwitch;
-  events: EventRecorder;
+  surveyor: Pick<Surveyor, 'recall' | 'survey'>;
+  pools: Pick<Store<GkeNodePool>, 'read' | 'edit' | 'editStatus' | 'removeFinalizer'>;
+  nodes: Pick<Store<MarkedNode>, 'edit'>;
+  stopSwitch: Pick<StopSwitch, 'isSet'>;
+  events: Pick<EventRecorder, 'record'>;
   timings: { retryPeriod: number; drainSettle: number; detachTimeout: number };
   /** The name of the pod that we run in, if we do. */
   podName: string;
+  /** When this worker started. */
+  startedAt: number;
 }
 
 export interface Assessment extends Decision {
@@ -34,24 +40,32 @@ export interface Assessment extends Decision {
   trouble?: GoogleError;
 }
 
+/** An assessment that calls for a drain. */
+export type DrainTask = Assessment & { step: Step; disruption: Disruption; members: Member[] };
+
 /** Every step starts here, so that a retry, a Reset or a restart acts on the present. */
 export async function assess(
   dependencies: PoolDependencies,
   ref: ObjectRef,
 ): Promise<Assessment | undefined> {
-  const { pools, surveyor, stopSwitch, timings, podName } = dependencies;
+  const { pools, surveyor, stopSwitch, timings, podName, clock } = dependencies;
   const resource = await pools.read(ref);
   if (!resource) return undefined;
   try {
     const known = await surveyor.recall(resource);
-    const survey = await withWorkloads(dependencies, known, await surveyor.survey(known));
-    const given = { stopped: await stopSwitch.isSet(), now: Date.now(), podName, ...timings };
+    const survey = await withWorkloads(
+      dependencies,
+      known,
+      await surveyor.survey(known),
+      clock.now(),
+    );
+    const given = { stopped: await stopSwitch.isSet(), now: clock.now(), podName, ...timings };
     return { resource, own: survey.own, ...decide(known, survey, given) };
   } catch (error) {
     if (!(error instanceof GoogleError)) throw error;
-    // Nodes must not stay closed for as long as Google refuses us.
+    // Nodes must not stay cordoned for as long as Google refuses us.
     const undoDrain = error.kind !== 'Transient' && Boolean(resource.status?.draining);
-    const status = withTrouble(resource, error, Date.now());
+    const status = withTrouble(resource, error, clock.now());
     if (undoDrain) Object.assign(status, { draining: undefined, drain: undefined });
     return { resource, status, next: { act: 'rest' }, undoDrain, trouble: error };
   }
@@ -63,8 +77,8 @@ export async function publish(
   assessment: Assessment,
 ): Promise<boolean> {
   const { pools, events } = dependencies;
-  const { resource, status, failure, trouble, undoDrain, reopen } = assessment;
-  if (reopen ?? undoDrain) await uncordonNodes(dependencies, resource.metadata, reopen);
+  const { resource, status, failure, trouble, undoDrain, uncordon } = assessment;
+  if (uncordon ?? undoDrain) await uncordonNodes(dependencies, resource.metadata, uncordon);
   const isCurrent = ({ metadata }: GkeNodePool): boolean =>
     metadata.resourceVersion === resource.metadata.resourceVersion;
   const edited = await pools.editStatus(refOf(resource), (now) =>
@@ -80,12 +94,12 @@ export async function publish(
 
 /** Says why in the condition, and holds the next attempt back. */
 export async function recordFailure(
-  { pools, events, timings }: PoolDependencies,
+  { pools, events, timings, clock }: PoolDependencies,
   resource: GkeNodePool,
   failure: Failure,
   more: GkeNodePoolStatus = {},
 ): Promise<void> {
-  const now = Date.now();
+  const now = clock.now();
   await pools.editStatus(refOf(resource), (current) => ({
     ...withTrouble({ ...resource, status: current.status }, failure, now),
     ...asStatus(retriesAfter(resource, failure, { now, ...timings })),

@@ -1,84 +1,77 @@
-import { sleep } from '@temporalio/activity';
 import { isSameJson, withFinalizer } from '../../adapters/kubernetes/store.js';
 import type { Next } from '../../core/gke-node-pools/decide.js';
 import { withStatusBackup } from '../../core/gke-node-pools/origin.js';
 import { findCondition } from '../../core/api/conditions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
-import { Finalizer, refOf, type ObjectName, type ObjectRef } from '../../core/api/names.js';
-import { SECOND } from '../../core/time.js';
+import { Finalizer, refOf, type ObjectRef } from '../../core/api/names.js';
+import { notYet } from '../drain/attempts.js';
 import { assess, publish, type Assessment, type PoolDependencies } from './assess.js';
-import { drainAndSend } from './drain.js';
+import { cordonNodePool, undoNodePoolDrain } from './drain.js';
+import { drainNodePoolRound } from './drain-round.js';
 import { uncordonNodes } from './pool-nodes.js';
-import { sendStep } from './requests.js';
+import { checkZoneOperations, sendStep, type ZoneOperations } from './requests.js';
 
-export interface PoolReview {
-  next: Next;
-  /** For the Temporal UI. */
-  summary: string[];
-}
+export type PoolActivities = ReturnType<typeof createPoolActivities>;
 
-export interface PoolActivities {
-  /** Brings the status up to date, and says what to do. Undefined when the resource is gone. */
-  reviewNodePool: (ref: ObjectRef) => Promise<PoolReview | undefined>;
-  /** Sends the step, if it is still the one to send. */
-  changeNodePool: (ref: ObjectRef, step: string) => Promise<void>;
-  /** Polls Google until there is something new to say or do. */
-  awaitNodePool: (ref: ObjectRef) => Promise<void>;
-  /** One activity, so that no retry or Reset can come to the request without the drain. */
-  drainAndChangeNodePool: (ref: ObjectRef, step: string) => Promise<void>;
-  /** Lets the resource go, and resolves to a namesake that has taken its place, if one has. */
-  releaseNodePool: (ref: ObjectRef) => Promise<ObjectRef | undefined>;
-}
-
-const POLL = { first: SECOND / 5, growth: 1.3, longest: 10 * SECOND };
-
-export function createPoolActivities(dependencies: PoolDependencies): PoolActivities {
-  const { pools } = dependencies;
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- It defines the type.
+export function createPoolActivities(dependencies: PoolDependencies) {
   return {
-    async reviewNodePool(ref) {
-      if (
-        !needsWorkflow(
-          (await pools.edit(ref, (pool) => withFinalizer(pool, Finalizer.gkeNodePool)))?.after,
-        )
-      )
-        return undefined;
-      for (;;) {
-        const assessment = await assess(dependencies, ref);
-        if (!assessment) return undefined;
-        if (!(await publish(dependencies, assessment))) continue;
-        if (assessment.trouble?.kind === 'Transient') throw assessment.trouble;
-        await pools.edit(ref, withStatusBackup);
-        return { next: assessment.next, summary: summarize(assessment) };
-      }
-    },
-
-    async changeNodePool(ref, step) {
-      const assessment = await assess(dependencies, ref);
-      const isDue = isSameJson(assessment?.next, { act: 'send', step });
-      if (isDue && assessment?.step) await sendStep(dependencies, assessment, assessment.step);
-    },
-
-    async awaitNodePool(ref) {
-      for (let pause = POLL.first; ; pause = Math.min(pause * POLL.growth, POLL.longest)) {
-        await sleep(pause);
-        const assessment = await assess(dependencies, ref);
-        if (assessment?.next.act !== 'await' || hasNews(assessment)) return;
-      }
-    },
-
-    drainAndChangeNodePool: (ref, step) => drainAndSend(dependencies, ref, step),
-
-    async releaseNodePool(ref) {
-      const assessment = await assess(dependencies, ref);
-      // Its finalizer may have been taken off by hand, in the middle of a drain.
-      if (!needsWorkflow(assessment?.resource)) await uncordonNodes(dependencies, ref);
-      if (assessment?.next.act === 'release')
-        await pools.removeFinalizer(ref, Finalizer.gkeNodePool);
-      const name: ObjectName = { namespace: ref.namespace, name: ref.name };
-      const current = await pools.read(name);
-      return current && needsWorkflow(current) ? refOf(current) : undefined;
-    },
+    reviewNodePool: reviewNodePool.bind(null, dependencies),
+    changeNodePool: changeNodePool.bind(null, dependencies),
+    checkNodePool: checkNodePool.bind(null, dependencies),
+    checkZoneOperations: checkZoneOperations.bind(null, dependencies),
+    cordonNodePool: cordonNodePool.bind(null, dependencies),
+    drainNodePoolRound: drainNodePoolRound.bind(null, dependencies),
+    undoNodePoolDrain: undoNodePoolDrain.bind(null, dependencies),
+    releaseNodePool: releaseNodePool.bind(null, dependencies),
   };
+}
+
+/** Brings the status up to date, and says what to do. Undefined when the resource is gone. */
+async function reviewNodePool(
+  dependencies: PoolDependencies,
+  ref: ObjectRef,
+): Promise<{ next: Next; summary: string[] } | undefined> {
+  const { pools } = dependencies;
+  const edited = await pools.edit(ref, (pool) => withFinalizer(pool, Finalizer.gkeNodePool));
+  const assessment = needsWorkflow(edited?.after) && (await assess(dependencies, ref));
+  if (!assessment) return undefined;
+  if (!(await publish(dependencies, assessment))) throw notYet('The resource has just changed.');
+  if (assessment.trouble?.kind === 'Transient') throw assessment.trouble;
+  await pools.edit(ref, withStatusBackup);
+  return { next: assessment.next, summary: summarize(assessment) };
+}
+
+/** Sends the step, if it is still the one to send. */
+async function changeNodePool(
+  dependencies: PoolDependencies,
+  ref: ObjectRef,
+  step: string,
+): Promise<ZoneOperations | undefined> {
+  const assessment = await assess(dependencies, ref);
+  if (!assessment?.step || !isSameJson(assessment.next, { act: 'send', step })) return undefined;
+  return sendStep(dependencies, assessment, assessment.step);
+}
+
+/** Looks once, and fails with "not yet" while GKE is working and there is nothing new to report. */
+async function checkNodePool(dependencies: PoolDependencies, ref: ObjectRef): Promise<void> {
+  const assessment = await assess(dependencies, ref);
+  if (assessment?.next.act !== 'await' || hasNews(assessment)) return;
+  throw notYet('GKE is still working on the pool.');
+}
+
+/** Lets the resource go. Resolves to a new one of the same name, if there is one. */
+async function releaseNodePool(
+  dependencies: PoolDependencies,
+  ref: ObjectRef,
+): Promise<ObjectRef | undefined> {
+  const { pools } = dependencies;
+  const assessment = await assess(dependencies, ref);
+  // Its finalizer may have been taken off by hand, in the middle of a drain.
+  if (!needsWorkflow(assessment?.resource)) await uncordonNodes(dependencies, ref);
+  if (assessment?.next.act === 'release') await pools.removeFinalizer(ref, Finalizer.gkeNodePool);
+  const current = await pools.read({ namespace: ref.namespace, name: ref.name });
+  return current && needsWorkflow(current) ? refOf(current) : undefined;
 }
 
 export function needsWorkflow(resource: GkeNodePool | undefined): boolean {

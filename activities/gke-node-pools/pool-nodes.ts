@@ -1,10 +1,12 @@
-// The Nodes of a pool. Its label is not proof enough: the pool may be a namesake in another cluster.
+// The Nodes of a pool. Its label is not proof enough: another cluster may have a pool of that name.
+import { heartbeat } from '@temporalio/activity';
 import type { GoogleClient } from '../../providers/gke/google/client.js';
-import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
+import { podsOn, type WorkloadClient } from '../../adapters/kubernetes/workloads.js';
 import { parseGroupUrl } from '../../providers/gke/core/api.js';
 import { unlessMissing } from '../../providers/gke/core/failures.js';
 import { uncordonFor } from '../../core/lifecycle/node-marks.js';
+import type { Disruption } from '../../core/gke-node-pools/changes.js';
 import { POOL_LABEL } from '../../core/gke-node-pools/closed-zones.js';
 import { needsCluster, needsMembership } from '../../core/gke-node-pools/decide.js';
 import { cordonForPool } from '../../core/gke-node-pools/drain.js';
@@ -12,14 +14,17 @@ import type { FoundPool, Member, Membership, Survey } from '../../core/gke-node-
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import { Annotation, keyOf, type ObjectName } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
-import { toCluster, type Cluster } from '../../core/scheduling/cluster.js';
+import { toCluster, type Cluster, type Pod } from '../../core/scheduling/cluster.js';
 import { toNode, type Node } from '../../core/scheduling/node.js';
 import type { RawNode } from '../../core/scheduling/objects.js';
 import type { PoolDependencies } from './assess.js';
 import { DRAIN_INPUTS } from './drain-inputs.js';
 
+/** For more nodes than this, one listing of every pod is cheaper than a listing for each. */
+const MOST_LISTINGS = 10;
+
 interface Clients {
-  kube: KubeClient;
+  kube: WorkloadClient;
   google: GoogleClient;
 }
 
@@ -28,10 +33,11 @@ export async function withWorkloads(
   clients: Clients,
   resource: GkeNodePool,
   survey: Survey,
+  now: number,
 ): Promise<Survey> {
   if (!survey.own || !needsMembership(resource, survey)) return survey;
   const known = { ...survey, membership: await membershipOf(clients, survey.own) };
-  if (!needsCluster(resource, known, Date.now())) return known;
+  if (!needsCluster(resource, known, now)) return known;
   return { ...known, cluster: await readCluster(clients.kube) };
 }
 
@@ -62,7 +68,7 @@ async function membershipOf(clients: Clients, own: FoundPool): Promise<Membershi
   return { members, isElsewhere: isUnseen && !(await isThisCluster(clients, own)) };
 }
 
-/** An instance is named after its group, so any Node of any of its pools gives a cluster away. */
+/** An instance is named after its group, so one Node of any of its pools identifies a cluster. */
 async function isThisCluster({ kube, google }: Clients, own: FoundPool): Promise<boolean> {
   const urls = (await google.container.listPools(own.ref)).flatMap(
     (pool) => pool.instanceGroupUrls,
@@ -72,43 +78,54 @@ async function isThisCluster({ kube, google }: Clients, own: FoundPool): Promise
   return nodes.some(({ metadata }) => prefixes.some((prefix) => metadata.name.startsWith(prefix)));
 }
 
-/** Resolves to those that were still open. */
+/** Resolves to those that were not cordoned yet. */
 export async function cordonNodes(
   dependencies: PoolDependencies,
-  resource: GkeNodePool,
-  { nodes, stayInService }: { nodes: Node[]; stayInService: boolean },
+  { resource, disruption }: { resource: GkeNodePool; disruption: Disruption },
+  nodes: Node[],
 ): Promise<Node[]> {
-  const closed: Node[] = [];
+  const owner = keyOf(resource.metadata);
+  const cordoned: Node[] = [];
   for (const node of nodes) {
     const { name, uid, annotations } = node;
     if (annotations[Annotation.poolDrain]) continue;
     const edited = await dependencies.nodes.edit({ name, uid }, (current) =>
-      cordonForPool(current, keyOf(resource.metadata), Date.now(), stayInService),
+      cordonForPool(current, owner, dependencies.clock.now(), disruption.kind === 'taint'),
     );
-    if (edited?.changed) closed.push(node);
+    if (edited?.changed) cordoned.push(node);
+    heartbeat();
   }
-  return closed;
+  return cordoned;
 }
 
-/** Opens those named, or else all that the pool's drain has closed. Needs nothing of Google. */
+/** Uncordons those named, or else all that the pool's drain has cordoned. It does not call Google. */
 export async function uncordonNodes(
   { kube, nodes }: PoolDependencies,
   pool: ObjectName,
   names?: string[],
 ): Promise<void> {
   const owner = keyOf(pool);
-  const closed = async (): Promise<string[]> => {
+  const cordoned = async (): Promise<string[]> => {
     return (await kube.list<KubeObject>(Resource.nodes, { metadataOnly: true })).flatMap(
       ({ metadata }) =>
         metadata.annotations?.[Annotation.poolDrain] === owner ? metadata.name : [],
     );
   };
-  for (const name of names ?? (await closed())) {
+  for (const name of names ?? (await cordoned())) {
     await nodes.edit({ name }, (node) => uncordonFor(node, owner));
   }
 }
 
-export async function readCluster(kube: KubeClient): Promise<Cluster> {
+export async function readCluster(kube: WorkloadClient): Promise<Cluster> {
   const lists = DRAIN_INPUTS.map((type) => kube.list<KubeObject>(type));
   return toCluster((await Promise.all(lists)).flat());
+}
+
+export async function podsOnAll(kube: WorkloadClient, nodes: Node[]): Promise<Pod[]> {
+  const names = nodes.map(({ name }) => name);
+  if (names.length <= MOST_LISTINGS) {
+    return (await Promise.all(names.map((name) => podsOn(kube, name)))).flat();
+  }
+  const { pods } = toCluster(await kube.list<KubeObject>(Resource.pods));
+  return pods.filter(({ nodeName = '' }) => names.includes(nodeName));
 }

@@ -1,17 +1,30 @@
 // Sends one step to Google, and puts its outcome on the resource.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { monotonicNow } from '../../adapters/clock.js';
-import type { GoogleClient } from '../../providers/gke/google/client.js';
+import type { EventSpec } from '../../adapters/kubernetes/events.js';
+import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
+import { refOf, type ObjectRef } from '../../core/api/names.js';
 import { groupBy } from '../../core/collections.js';
-import type { GroupRef, Operation, ZoneOperation } from '../../providers/gke/core/api.js';
-import { GoogleError, reasonOfCode } from '../../providers/gke/core/failures.js';
+import type { Failure } from '../../core/gke-node-pools/retry.js';
 import { stepHeldBy, type Step } from '../../core/gke-node-pools/steps.js';
 import type { Member } from '../../core/gke-node-pools/survey.js';
-import { refOf } from '../../core/api/names.js';
-import { MINUTE, SECOND } from '../../core/time.js';
+import type { GroupRef, Operation } from '../../providers/gke/core/api.js';
+import { GoogleError, reasonOfCode } from '../../providers/gke/core/failures.js';
+import type { GoogleClient } from '../../providers/gke/google/client.js';
+import { notYet } from '../drain/attempts.js';
 import { publish, recordFailure, type Assessment, type PoolDependencies } from './assess.js';
 
-const OPERATION = { poll: SECOND / 5, patience: 2 * MINUTE };
+/** Compute Engine's operations are short, so the workflow follows them and the status does not. */
+export interface ZoneOperations {
+  operations: ZoneOperationRef[];
+  /** What a failure holds back. */
+  held: Pick<Failure, 'step' | 'afterDrain'>;
+  /** To record once they have all succeeded. */
+  event?: EventSpec;
+}
+
+interface ZoneOperationRef {
+  group: GroupRef;
+  name: string;
+}
 
 /** @param instances Those to delete, for a step that deletes instances. */
 export async function sendStep(
@@ -19,84 +32,124 @@ export async function sendStep(
   assessment: Assessment,
   step: Step,
   instances: Member[] = [],
-): Promise<void> {
+): Promise<ZoneOperations | undefined> {
   const { pools, google, events } = dependencies;
   const { resource, own } = assessment;
-  // The claim goes on record first, and a worker that has fallen behind stops here.
-  if (!(await publish(dependencies, assessment))) return;
-  try {
-    const operation = await send(google, step, { etag: own?.pool.etag, instances });
-    if (operation) {
-      await pools.editStatus(refOf(resource), ({ status }) => ({
-        ...status,
-        operation: { name: operation.name, step: step.id },
-      }));
+  // The claim is written first, and a worker that has fallen behind stops here.
+  if (!(await publish(dependencies, assessment))) return undefined;
+  const afterDrain = assessment.status.drain?.step === step.id || undefined;
+  const held = { afterDrain, step: stepHeldBy(step.id) };
+  const names = instances.map(({ name }) => name).join(', ');
+  const message = step.message + (names && ` Deleted ${names.slice(0, 800)}.`);
+  const event = { reason: step.reason, message };
+  return recordingRefusal(dependencies, resource, held, async () => {
+    const { operation, operations } = await send(google, step, { etag: own?.pool.etag, instances });
+    if (!operation) return operations && { operations, held, event };
+    await pools.editStatus(refOf(resource), ({ status }) => ({
+      ...status,
+      operation: { name: operation.name, step: step.id },
+    }));
+    events.record(resource, event);
+    return undefined;
+  });
+}
+
+export function deleteStartingInstances(
+  dependencies: PoolDependencies,
+  resource: GkeNodePool,
+  step: Step,
+  instances: Member[],
+): Promise<ZoneOperations | undefined> {
+  const held = { step: step.id, afterDrain: true };
+  return recordingRefusal(dependencies, resource, held, async () => ({
+    operations: await deleteInstances(dependencies.google, instances),
+    held,
+  }));
+}
+
+/** Looks once. While one runs it fails with "not yet", or on the last look records a failure. */
+export async function checkZoneOperations(
+  dependencies: PoolDependencies,
+  ref: ObjectRef,
+  { operations, held, event }: ZoneOperations,
+  { isLastLook = false } = {},
+): Promise<'ended'> {
+  const { pools, google, events } = dependencies;
+  const resource = await pools.read(ref);
+  if (!resource) return 'ended';
+  await recordingRefusal(dependencies, resource, held, async () => {
+    for (const { group, name } of operations) {
+      const { status, errors } = await google.compute.getOperation(group, name);
+      if (status !== 'DONE') {
+        const message = `Operation ${name} has yet to finish.`;
+        throw isLastLook ? new GoogleError('Unavailable', message) : notYet(message);
+      }
+      const [error] = errors;
+      if (!error) continue;
+      const message = `Operation ${name} failed: Google said "${error.message.slice(0, 1000)}".`;
+      throw new GoogleError(reasonOfCode(error.code), message);
     }
-    const names = instances.map(({ name }) => name).join(', ');
-    const message = step.message + (names && ` Deleted ${names.slice(0, 800)}.`);
-    events.record(resource, { reason: step.reason, message });
+    if (event) events.record(resource, event);
+  });
+  return 'ended';
+}
+
+/** Google's errors go on the resource, whose status paces the next attempt. */
+async function recordingRefusal<T>(
+  dependencies: PoolDependencies,
+  resource: GkeNodePool,
+  held: ZoneOperations['held'],
+  work: () => Promise<T>,
+): Promise<T | undefined> {
+  try {
+    return await work();
   } catch (error) {
     if (!(error instanceof GoogleError)) throw error;
     const { reason, message } = error;
-    const afterDrain = assessment.status.drain?.step === step.id || undefined;
-    const failure = { reason, message, afterDrain, step: stepHeldBy(step.id) };
-    await recordFailure(dependencies, resource, failure);
+    await recordFailure(dependencies, resource, { ...held, reason, message });
+    return undefined;
   }
 }
 
-/** Resolves to GKE's operation. Compute Engine's are short, and are waited for here. */
 async function send(
   google: GoogleClient,
   { ref, write }: Step,
   { etag, instances }: { etag?: string; instances: Member[] },
-): Promise<Operation | undefined> {
+): Promise<{ operation?: Operation; operations?: ZoneOperationRef[] }> {
   const { container, compute } = google;
   switch (write.call) {
     case 'createPool':
-      return container.createPool(ref, write.body);
+      return { operation: await container.createPool(ref, write.body) };
     case 'updatePool':
-      return container.updatePool(ref, { ...write.body, etag: etag || undefined });
+      return {
+        operation: await container.updatePool(ref, { ...write.body, etag: etag || undefined }),
+      };
     case 'setAutoscaling':
-      return container.setAutoscaling(ref, write.body);
+      return { operation: await container.setAutoscaling(ref, write.body) };
     case 'setManagement':
-      return container.setManagement(ref, write.body);
+      return { operation: await container.setManagement(ref, write.body) };
     case 'setSize':
-      return container.setSize(ref, write.body);
+      return { operation: await container.setSize(ref, write.body) };
     case 'deletePool':
-      return container.deletePool(ref);
-    case 'growZone':
-      await finish(google, write.group, await compute.resizeGroup(write.group, write.body));
-      return undefined;
+      return { operation: await container.deletePool(ref) };
+    case 'growZone': {
+      const { name } = await compute.resizeGroup(write.group, write.body);
+      return { operations: [{ group: write.group, name }] };
+    }
     case 'deleteInstances':
-      await deleteInstances(google, instances);
-      return undefined;
+      return { operations: await deleteInstances(google, instances) };
   }
 }
 
-export async function deleteInstances(google: GoogleClient, instances: Member[]): Promise<void> {
+async function deleteInstances(
+  { compute }: GoogleClient,
+  instances: Member[],
+): Promise<ZoneOperationRef[]> {
+  const operations: ZoneOperationRef[] = [];
   for (const members of groupBy(instances, ({ group }) => group.name).values()) {
     const { group } = members[0]!;
     const names = members.map(({ name }) => name);
-    await finish(google, group, await google.compute.deleteInstances(group, names));
+    operations.push({ group, name: (await compute.deleteInstances(group, names)).name });
   }
-}
-
-async function finish(
-  google: GoogleClient,
-  group: GroupRef,
-  started: ZoneOperation,
-): Promise<void> {
-  const deadline = monotonicNow() + OPERATION.patience;
-  let operation = started;
-  for (let pause = OPERATION.poll; operation.status !== 'DONE'; pause *= 1.5) {
-    if (monotonicNow() > deadline) {
-      throw new GoogleError('Unavailable', `Operation ${operation.name} has yet to finish.`);
-    }
-    await sleep(pause);
-    operation = await google.compute.getOperation(group, operation.name);
-  }
-  const [error] = operation.errors;
-  if (!error) return;
-  const message = `Operation ${operation.name} failed: Google said "${error.message.slice(0, 1000)}".`;
-  throw new GoogleError(reasonOfCode(error.code), message);
+  return operations;
 }

@@ -91,18 +91,18 @@ export class Surveyor {
       claimed && isOurs(claimed.pool, resource) && !rivalFor(claimed.ref, resource, pools);
     const own = isOwn ? claimed : undefined;
     const isPlaced = isLeaving || (own && isDeclared(own.ref, resource));
-    const site = isPlaced ? undefined : await this.siteFor(resource, pools, { own, claimed });
+    const target = isPlaced ? undefined : await this.targetFor(resource, pools, { own, claimed });
     const operation = recorded ?? (own && (await this.runningOperation(own)));
-    const ref = (own ?? site)?.ref;
+    const ref = (own ?? target)?.ref;
     const scaler = ref && scalerOf(ref, groups);
-    return { own, site, operation, scaledBy: scaler && keyOf(scaler.metadata) };
+    return { own, target, operation, scaledBy: scaler && keyOf(scaler.metadata) };
   }
 
-  private async siteFor(
+  private async targetFor(
     resource: GkeNodePool,
     pools: GkeNodePool[],
     { own, claimed }: { own?: FoundPool; claimed?: FoundPool },
-  ): Promise<Survey['site']> {
+  ): Promise<Survey['target']> {
     const { clusterProjectId: project, clusterName: cluster, clusterLocation } = resource.spec;
     const parent = await this.google.container.findCluster(project, cluster, clusterLocation);
     if (parent.autopilot) {

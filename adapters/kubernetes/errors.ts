@@ -3,7 +3,7 @@ export interface Status {
   code?: number;
   reason?: string;
   message?: string;
-  details?: { retryAfterSeconds?: number; causes?: { message?: string }[] };
+  details?: { retryAfterSeconds?: number; causes?: { reason?: string; message?: string }[] };
 }
 
 /** A failed call to the API server. `status` is the HTTP status, or 0 when no answer came. */
@@ -15,15 +15,20 @@ export class KubeError extends Error {
     readonly reason: string,
     message: string,
     readonly retryAfterSeconds?: number,
+    /** The types of the causes that the API server gave, such as `DisruptionBudget`. */
+    readonly causes: string[] = [],
   ) {
     super(message);
   }
 
   static fromStatus({ code = 500, reason = 'Unknown', message, details }: Status): KubeError {
     const summary = message ?? `The Kubernetes API server answered ${code}`;
+    const causes = details?.causes ?? [];
     // A refused eviction names its PodDisruptionBudget only among the causes.
-    const causes = code === 429 ? (details?.causes ?? []).map((cause) => cause.message) : [];
-    return new KubeError(code, reason, [summary, ...causes].join(' '), details?.retryAfterSeconds);
+    const explanations = code === 429 ? causes.map((cause) => cause.message) : [];
+    const text = [summary, ...explanations].join(' ');
+    const types = causes.flatMap((cause) => cause.reason ?? []);
+    return new KubeError(code, reason, text, details?.retryAfterSeconds, types);
   }
 }
 

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.js';
-import { isStatus } from './errors.js';
+import { isStatus, type KubeError } from './errors.js';
 
 /**
  * The API server works, and will not take this write: a quota, a policy or a webhook objects, a
@@ -8,4 +8,9 @@ import { isStatus } from './errors.js';
 export function isRefused(error: unknown): boolean {
   const isOfWebhook = isStatus(error, 500) && /webhook/.test(messageOf(error));
   return isOfWebhook || isStatus(error, 400, 403, 404, 413, 422);
+}
+
+/** An eviction was refused because of a PodDisruptionBudget. */
+export function isByBudget({ causes }: KubeError): boolean {
+  return causes.includes('DisruptionBudget');
 }

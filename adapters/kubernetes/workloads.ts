@@ -6,6 +6,8 @@ import { SharedReading } from '../shared-reading.js';
 import { isStatus, KubeError, type KubeClient } from './client.js';
 import { Resource } from './paths.js';
 
+export type WorkloadClient = Pick<KubeClient, 'get' | 'list' | 'patch' | 'delete' | 'evict'>;
+
 interface Deployment extends KubeObject {
   spec: { strategy?: { type?: string; rollingUpdate?: { maxUnavailable?: number | string } } };
 }
@@ -14,7 +16,7 @@ interface VolumeAttachment extends KubeObject {
   spec: { nodeName: string; source: { persistentVolumeName?: string } };
 }
 
-export async function podsOn(kube: KubeClient, nodeName: string): Promise<Pod[]> {
+export async function podsOn(kube: WorkloadClient, nodeName: string): Promise<Pod[]> {
   const fieldSelector = `spec.nodeName=${nodeName}`;
   return (await kube.list<KubeObject>(Resource.pods, { fieldSelector })).map((raw) => toPod(raw));
 }
@@ -24,7 +26,7 @@ export async function podsOn(kube: KubeClient, nodeName: string): Promise<Pod[]>
  * run meets the same budgets, webhooks and policies, and changes nothing.
  */
 export async function evict(
-  kube: KubeClient,
+  kube: WorkloadClient,
   pod: Pod,
   options: { dryRun?: boolean } = {},
 ): Promise<KubeError | undefined> {
@@ -39,7 +41,7 @@ export async function evict(
   }
 }
 
-export async function deletePod(kube: KubeClient, pod: Pod): Promise<void> {
+export async function deletePod(kube: WorkloadClient, pod: Pod): Promise<void> {
   try {
     await kube.delete(Resource.pods, pod, { uid: pod.uid });
   } catch (error) {
@@ -52,7 +54,7 @@ export async function deletePod(kube: KubeClient, pod: Pod): Promise<void> {
  * does. The same `stamp` restarts it once. False when its strategy would stop the old pod first.
  */
 export async function restartDeployment(
-  kube: KubeClient,
+  kube: WorkloadClient,
   { namespace, owner }: Pod,
   stamp: string,
 ): Promise<boolean> {
@@ -78,7 +80,7 @@ export async function restartDeployment(
  * @param version A resource version at which the pod had no nomination. It saves a read.
  */
 export async function nominate(
-  kube: KubeClient,
+  kube: WorkloadClient,
   pod: Pod,
   nodeName: string,
   version?: string,
@@ -94,7 +96,7 @@ export async function nominate(
   }
 }
 
-async function versionWhileFree(kube: KubeClient, pod: Pod): Promise<string | undefined> {
+async function versionWhileFree(kube: WorkloadClient, pod: Pod): Promise<string | undefined> {
   const raw = await kube.get<KubeObject>(Resource.pods, pod);
   const current = raw && toPod(raw);
   const isFree = current?.uid === pod.uid && !current.nodeName && !current.nominatedNodeName;
@@ -102,13 +104,13 @@ async function versionWhileFree(kube: KubeClient, pod: Pod): Promise<string | un
 }
 
 /** The API cannot list one node's attachments, so all the nodes that wait share one listing. */
-const attachments = new WeakMap<KubeClient, SharedReading<VolumeAttachment[]>>();
+const attachments = new WeakMap<WorkloadClient, SharedReading<VolumeAttachment[]>>();
 
 const LISTING_GAP = SECOND / 5;
 
 /** From a listing that began at most `maxAge` milliseconds ago. */
 export async function attachedVolumes(
-  kube: KubeClient,
+  kube: WorkloadClient,
   nodeName: string,
   maxAge = 0,
 ): Promise<string[]> {

@@ -64,39 +64,39 @@ export function lackOfRoom(departure: Departure): { blocker?: Blocker; early?: P
   const budgets = new PodBudgets(cluster.disruptionBudgets);
   const claim = pods.map(deviceClaim).find(Boolean);
   if (claim && need !== 'budgets') return { blocker: claim };
-  const needy = pods.filter((pod) => !isExpendable(pod));
-  if (!needy.some((pod) => need !== 'budgets' || budgets.covers(pod))) return {};
+  const needRoom = pods.filter((pod) => !isExpendable(pod));
+  if (!needRoom.some((pod) => need !== 'budgets' || budgets.covers(pod))) return {};
 
   const world = withOnlyThesePods(departure);
-  const outlook = simulateRescheduling(world);
-  const { simulation } = outlook;
-  const hosts = outlook.rooms.map(({ host }) => host);
+  const forecast = simulateRescheduling(world);
+  const { simulation } = forecast;
+  const hosts = forecast.rooms.map(({ host }) => host);
   if (need !== 'all') {
-    const order = { pods: unplaced(simulation, needy), allows: growsOnDemand, effort: 0 };
-    hosts.push(...buyCheapest(outlook, order).purchases.map(({ host }) => host));
+    const order = { pods: unplaced(simulation, needRoom), allows: growsOnDemand, effort: 0 };
+    hosts.push(...buyCheapest(forecast, order).purchases.map(({ host }) => host));
   }
-  let homeless = unplaced(simulation, needy);
-  if (needy.some(dependsOnOrder)) {
-    const isOwn = (node: Node): boolean => needy.some(({ nodeName }) => nodeName === node.name);
+  let unplacedPods = unplaced(simulation, needRoom);
+  if (needRoom.some(dependsOnOrder)) {
+    const isOwn = (node: Node): boolean => needRoom.some(({ nodeName }) => nodeName === node.name);
     const leaving = leavingNodes(world);
-    for (const pod of needy) simulation.unplace(pod);
-    homeless = playEvictions(simulation, {
+    for (const pod of needRoom) simulation.unplace(pod);
+    unplacedPods = playEvictions(simulation, {
       nodes: leaving.filter(isOwn),
       others: leaving.filter((node) => !isOwn(node)).map(asDraining),
-      pods: largestFirst(simulation, needy),
+      pods: largestFirst(simulation, needRoom),
       hosts,
       budgets,
       mayWait,
     });
   }
-  const open = openHosts(outlook);
+  const open = openHosts(forecast);
   if (need === 'budgets') {
-    const pending = [...new Set([...homeless, ...needy.filter(deviceClaim)])];
+    const pending = [...new Set([...unplacedPods, ...needRoom.filter(deviceClaim)])];
     return { blocker: budgets.exhaustion(pending) };
   }
-  if (homeless[0]) return { blocker: whyNowhere(simulation, homeless[0], open) };
+  if (unplacedPods[0]) return { blocker: whyNowhere(simulation, unplacedPods[0], open) };
   const isEarly = (pod: Pod): boolean => !open.includes(simulation.hostOf(pod)!);
-  return { early: need === 'all' ? needy.find(isEarly) : undefined };
+  return { early: need === 'all' ? needRoom.find(isEarly) : undefined };
 }
 
 /**

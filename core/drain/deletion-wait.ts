@@ -32,6 +32,12 @@ export function deletionWait(empty: EmptyNode): DeletionWait | undefined {
   return { volumes, reason: `waiting for volumes to detach: ${volumes}${adviceFor(node)}` };
 }
 
+/** The volumes that should have detached by now, if any have not. */
+export function overdueVolumes(empty: EmptyNode): string | undefined {
+  if (empty.elapsed < empty.detachTimeout) return undefined;
+  return deletionWait({ ...empty, detachTimeout: Infinity })?.volumes;
+}
+
 /** Only a person can know that a silent machine has stopped writing to its volumes. */
 function adviceFor(node: Node | undefined): string {
   if (!node || node.ready || node.taints.some(({ key }) => key === OUT_OF_SERVICE)) return '';

@@ -203,7 +203,7 @@ function isUsersOrder({ code, settings }: DrainContext): boolean {
 
 /**
  * The pods that are about to stop with other machines, or have, while their budgets still count
- * them. Of two closed nodes, the machine with the lower key goes first.
+ * them. Of two cordoned nodes, the machine with the lower key goes first.
  */
 function lostElsewhere({ cluster, fleet, machine }: DrainContext): Pod[] {
   const ahead = new Set(
@@ -223,7 +223,7 @@ function lostElsewhere({ cluster, fleet, machine }: DrainContext): Pod[] {
 }
 
 function pinnedReason({ key }: Pod): string {
-  return `pod ${key} came back to the closed node, so its controller must be placing it there`;
+  return `pod ${key} came back to the cordoned node, so its controller must be placing it there`;
 }
 
 /** What has changed since we chose to remove the machine, its pods aside. */
@@ -275,7 +275,7 @@ function roomFor(context: DrainContext, running: Pod[]): ReturnType<typeof lackO
     : lackOfRoom({ ...departure, need: 'all' });
 }
 
-/** Nodes that were merged beyond the default budget are closed together, but drained in turn. */
+/** Nodes that were merged beyond the default budget are cordoned together, but drained in turn. */
 function hasTurn({ cluster, fleet, machine, group }: Drain & { group?: Group }): boolean {
   const [replacement] = machine.retirement?.replacements ?? [];
   if (!group || replacement === undefined) return true;

@@ -23,7 +23,7 @@ export function isStopping(pod: Pod, now: number): boolean {
   return holdsResources(pod) && now < (pod.terminatingAt ?? -Infinity) + PAST_GRACE_PERIOD;
 }
 
-/** Closing the node does not keep such a pod off it, so its successor may land there again. */
+/** Cordoning the node does not keep such a pod off it, so its successor may land there again. */
 export function toleratesDrain(pod: Pod): boolean {
   return tolerates(pod, DRAINING);
 }
@@ -32,8 +32,8 @@ export function toleratesDrain(pod: Pod): boolean {
 export function isEvicted(pod: Pod): boolean {
   if (pod.mirror) return false;
   if (!pod.daemon) return true;
-  const wish = pod.annotations[EVICT_DAEMON];
-  return wish === undefined ? !toleratesDrain(pod) : wish === 'true';
+  const annotation = pod.annotations[EVICT_DAEMON];
+  return annotation === undefined ? !toleratesDrain(pod) : annotation === 'true';
 }
 
 /** It, or its successor, may still be on the node when the drain is over. */
@@ -43,14 +43,14 @@ export function stopsWithMachine(pod: Pod): boolean {
 
 /** It was made to replace a pod that this drain evicted, so evicting it too would never end. */
 export function hasComeBack(pod: Pod, node: Node, machine: Machine): boolean {
-  const isClosed = node.taints.some(({ key }) => key === TaintKey.draining);
-  const stamp = isClosed ? node.annotations[Annotation.drainStartTime] : undefined;
-  const closedAt = fromTimestamp(stamp ?? machine.retirement?.requestedAt) ?? Infinity;
+  const isCordoned = node.taints.some(({ key }) => key === TaintKey.draining);
+  const stamp = isCordoned ? node.annotations[Annotation.drainStartTime] : undefined;
+  const cordonedAt = fromTimestamp(stamp ?? machine.retirement?.requestedAt) ?? Infinity;
   // Creation times are whole seconds.
-  if (pod.createdAt + SECOND <= closedAt) return false;
+  if (pod.createdAt + SECOND <= cordonedAt) return false;
   const prefix = `${pod.namespace}/${pod.owner?.name}-`;
   const followsEviction = machine.evictedPods?.some((key) => key.startsWith(prefix)) ?? false;
-  const isNewer = pod.createdAt > closedAt;
+  const isNewer = pod.createdAt > cordonedAt;
   // A pod whose template names the node passes the scheduler, and needs no toleration.
   return toleratesDrain(pod) ? isNewer || followsEviction : isNewer && followsEviction;
 }

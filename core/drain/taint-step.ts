@@ -1,5 +1,5 @@
 // A NoExecute taint deletes the pods that do not tolerate it, whatever their budgets say. So a node
-// wears it as NoSchedule until those pods have been evicted, and a group's nodes take turns.
+// has it as NoSchedule until those pods have been evicted, and a group's nodes take turns.
 import type { Machine } from '../fleet/machine.js';
 import { KEEP_OFF } from '../lifecycle/node-marks.js';
 import type { Taint } from '../api/object.js';
@@ -88,7 +88,7 @@ export function nextTaintStep(request: TaintRequest): TaintStep {
   const objection = objectionTo(context, needsTurn) ?? whyPodsStay(context, moving, left);
   if (objection) return round('Blocked', objection);
   const ahead = needsTurn ? machinesAhead(context) : 0;
-  // A machine first joins the queue, so that those that hear of the taint at once see each other.
+  // A machine first joins the queue, so that those that learn of the taint together see each other.
   if (ahead > 0 || (needsTurn && !machine.taintDrain)) {
     return { ...round('Waiting', "the group's nodes are drained one at a time"), ahead };
   }

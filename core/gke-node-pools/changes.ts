@@ -42,35 +42,35 @@ export interface Sizing {
   wanted: number;
 }
 
-type Remedy = (wanted: DesiredPool, actual: DesiredPool) => Update[];
-type Recipe<T> = (wanted: DesiredPool, actual: DesiredPool) => T;
+type UpdateRule = (wanted: DesiredPool, actual: DesiredPool) => Update[];
+type Build<T> = (wanted: DesiredPool, actual: DesiredPool) => T;
 
-function remedy(fields: Field[], recipe: Recipe<Omit<Update, 'differences'>>): Remedy {
+function updateRule(fields: Field[], build: Build<Omit<Update, 'differences'>>): UpdateRule {
   return (wanted, actual) => {
     const found = differences(actual, wanted, fields);
-    return found.length > 0 ? [{ differences: found, ...recipe(wanted, actual) }] : [];
+    return found.length > 0 ? [{ differences: found, ...build(wanted, actual) }] : [];
   };
 }
 
 const put = (body: api.PoolUpdate): Write => ({ call: 'updatePool', body });
 
-function inPlace(field: Field, body: Recipe<api.PoolUpdate>): Remedy {
-  return remedy([field], (...pools) => ({ write: put(body(...pools)) }));
+function inPlace(field: Field, body: Build<api.PoolUpdate>): UpdateRule {
+  return updateRule([field], (...pools) => ({ write: put(body(...pools)) }));
 }
 
-function rolling(fields: Field[], body: Recipe<api.PoolUpdate>): Remedy {
-  return remedy(fields, (...pools) => ({
+function rolling(fields: Field[], body: Build<api.PoolUpdate>): UpdateRule {
+  return updateRule(fields, (...pools) => ({
     write: put(body(...pools)),
     disruption: { kind: 'roll' },
     after: ['upgradeSettings'],
   }));
 }
 
-const AUTOSCALING = remedy(['autoscaling'], ({ autoscaling }) => ({
+const AUTOSCALING = updateRule(['autoscaling'], ({ autoscaling }) => ({
   write: { call: 'setAutoscaling', body: autoscaling ?? { enabled: false } },
 }));
 
-const TAINTS = remedy(['taints'], ({ config }, actual) => {
+const TAINTS = updateRule(['taints'], ({ config }, actual) => {
   const isNew = ({ key, value, effect }: GkeTaint): boolean =>
     !actual.config.taints.some((t) => t.key === key && t.value === value && t.effect === effect);
   const taints = config.taints.filter((taint) => taint.effect === 'NO_EXECUTE' && isNew(taint));
@@ -81,11 +81,12 @@ const TAINTS = remedy(['taints'], ({ config }, actual) => {
 });
 
 /** New zones come in a request of their own, so that the pods of the old ones have somewhere to go. */
-const ZONES: Remedy = (wanted, actual) => {
-  const [from = [], to = from] = [actual.locations, wanted.locations];
+const ZONES: UpdateRule = (wanted, actual) => {
+  const from = actual.locations ?? [];
+  const to = wanted.locations ?? from;
   const both = { ...wanted, locations: [...new Set([...to, ...from])] };
   const zones = from.filter((zone) => !to.includes(zone));
-  const drop = remedy(['nodeLocations'], ({ locations }) => ({
+  const drop = updateRule(['nodeLocations'], ({ locations }) => ({
     write: put({ locations }),
     disruption: { kind: 'dropZones', zones },
     after: ['nodeLocations'],
@@ -104,8 +105,8 @@ const UNSET_KUBELET_FIELDS: Record<keyof api.KubeletConfig, undefined> = {
 };
 
 /** One kind of change a call, as GKE wants it. */
-const QUICK: Remedy[] = [
-  remedy(['management'], ({ management }) => ({
+const QUICK: UpdateRule[] = [
+  updateRule(['management'], ({ management }) => ({
     write: { call: 'setManagement', body: management },
   })),
   inPlace('upgradeSettings', ({ upgradeSettings }) => ({
@@ -117,7 +118,7 @@ const QUICK: Remedy[] = [
   ZONES,
 ];
 
-const ROLLING: Remedy[] = [
+const ROLLING: UpdateRule[] = [
   rolling(['resourceLabels'], ({ config }) => ({
     resourceLabels: { labels: config.resourceLabels },
   })),
@@ -141,7 +142,7 @@ const ROLLING: Remedy[] = [
 
 /** In the order in which to send them: room is added before any is taken, and slow changes come last. */
 export function updatesFor(actual: DesiredPool, wanted: DesiredPool, size?: Sizing): Update[] {
-  const needed = (remedies: Remedy[]): Update[] => remedies.flatMap((one) => one(wanted, actual));
+  const needed = (rules: UpdateRule[]): Update[] => rules.flatMap((one) => one(wanted, actual));
   return [
     ...needed([AUTOSCALING]),
     ...(size ? growth(size) : []),

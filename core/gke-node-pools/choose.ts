@@ -1,8 +1,8 @@
 // Picks the step to take. One that is refused or blocked is passed over, so that it holds up no other.
 import type { GkeNodePool } from '../api/gke-node-pool.js';
-import { drainUnderWay, planDrain, type Outlook } from './drain-plan.js';
+import { drainUnderWay, planDrain, type WorkerFacts } from './drain-plan.js';
 import type { Intent, Obstacle } from './intent.js';
-import { holdOn, isPassing, type Clock, type Retry } from './retry.js';
+import { holdOn, isPassing, type RetryTiming, type Retry } from './retry.js';
 import type { Step } from './steps.js';
 import type { Member, Survey } from './survey.js';
 
@@ -15,7 +15,7 @@ export type Next =
   | { act: 'rest'; until?: number }
   | { act: 'release' };
 
-export interface Circumstances extends Clock, Outlook {
+export interface Circumstances extends RetryTiming, WorkerFacts {
   /** The stop switch is set. */
   stopped: boolean;
 }
@@ -93,11 +93,10 @@ function consider(step: Step, situation: Situation, given: Circumstances): Choic
   if (hold) return { next: { act: 'rest', until: Date.parse(hold.at) }, step, synced: hold };
   const send: Choice = { next: { act: 'send', step: id }, step, synced: step };
   if (!disruption) return send;
-  const plan =
-    drainUnderWay(step, resource, survey) ??
-    planDrain({ ...step, disruption }, resource, survey, given);
-  if (!Array.isArray(plan)) return { next: { act: 'rest' }, step, synced: plan };
+  const members = drainUnderWay(step, resource, survey);
+  const plan = members ? { members } : planDrain({ ...step, disruption }, resource, survey, given);
+  if ('obstacle' in plan) return { next: { act: 'rest' }, step, synced: plan.obstacle };
   // GKE drains the nodes that it recreates.
   if (disruption.kind === 'roll') return send;
-  return { next: { act: 'drain', step: id }, step, members: plan, synced: step };
+  return { next: { act: 'drain', step: id }, step, members: plan.members, synced: step };
 }

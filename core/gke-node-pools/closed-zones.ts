@@ -5,7 +5,7 @@ import type { Node } from '../scheduling/node.js';
 
 export const POOL_LABEL = 'cloud.google.com/gke-nodepool';
 
-/** Says, for a node that could be bought, whether a drain has closed nodes of its pool and zone. */
+/** Says, for a node that could be bought, whether a drain has cordoned nodes of its pool and zone. */
 export function inDrainedPool(nodes: Node[]): (node: Pick<Node, 'labels'>) => boolean {
   const placeOf = ({ labels }: Pick<Node, 'labels'>): string =>
     `${labels[POOL_LABEL]}/${labels[Label.zone]}`;

@@ -21,10 +21,10 @@ export interface Decision {
   /** For a drain: the request to send before it begins. */
   pause?: Step;
   status: GkeNodePoolStatus;
-  /** A drain is off: its nodes must be opened before the status is written. */
+  /** A drain is off: its nodes must be uncordoned before the status is written. */
   undoDrain: boolean;
-  /** Exactly the nodes to open, when the pool's are known. One that is being deleted stays closed. */
-  reopen?: string[];
+  /** Exactly the nodes to uncordon, when the pool's are known. One that is being deleted stays cordoned. */
+  uncordon?: string[];
   /** One that is new. */
   failure?: Obstacle;
 }
@@ -76,7 +76,7 @@ export function decide(resource: GkeNodePool, survey: Survey, given: Circumstanc
     ? { next: { act: 'await' }, synced: work }
     : choose({ resource, survey, intent, steps, resume, retries }, given);
   const { next, synced, members } = choice;
-  const staysClosed = work
+  const staysCordoned = work
     ? own?.pool.status === 'STOPPING' || isSent || !given.stopped
     : isBrieflyHeld(choice, before);
   const pause = pauseFor(choice, survey);
@@ -84,18 +84,22 @@ export function decide(resource: GkeNodePool, survey: Survey, given: Circumstanc
     ...observedStatus(resource, survey, intent),
     operation: operation && !hasEnded ? { name: operation.name, step: asked } : undefined,
     ...asStatus(retries),
-    ...drainRecord(choice, staysClosed ? before : {}),
+    ...drainRecord(choice, staysCordoned ? before : {}),
     pausedAutoscaling: pause ? own?.pool.autoscaling : (work ?? resume) && before.pausedAutoscaling,
     undoneDrains: undoneToKeep(resource, steps.length > 0 || work !== undefined),
   };
-  const closed = nodesIn(survey.membership?.members.filter((one) => !members?.includes(one)) ?? []);
-  const toOpen = staysClosed ? [] : closed.filter((node) => isCordonedBy(node, resource));
+  const cordoned = nodesIn(
+    survey.membership?.members.filter((one) => !members?.includes(one)) ?? [],
+  );
+  const toUncordon = staysCordoned ? [] : cordoned.filter((node) => isCordonedBy(node, resource));
   return {
-    ...{ next, members, pause },
+    next,
+    members,
+    pause,
     step: choice.step,
     status: withConditions(status, { own, synced: synced ?? inSync(resource, survey), ...given }),
     undoDrain: Boolean(before.draining) && !status.draining,
-    reopen: survey.membership && toOpen.map(({ name }) => name),
+    uncordon: survey.membership && toUncordon.map(({ name }) => name),
     failure: failure ?? newBlockage(synced, before),
   };
 }

@@ -18,7 +18,7 @@ import type { Step } from './steps.js';
 import type { Member, Survey } from './survey.js';
 import { undoneReason } from './undone.js';
 
-export interface Outlook {
+export interface WorkerFacts {
   now: number;
   /** The name of the pod that we run in, if we do. */
   podName?: string;
@@ -26,10 +26,10 @@ export interface Outlook {
 
 const ELSEWHERE =
   "The pool's nodes are not in the cluster that this worker runs against, so it cannot drain them or read their budgets. Drain them yourself, then set spec.drain.force.";
-const LAST_HOME =
+const WORKER_HAS_NO_NODE =
   'this worker runs on the pool, and no other node could take it, so nobody would be left to finish the job. Add another pool first';
 
-/** The members that the step's drain covers, if it is on record and has closed a node. */
+/** The members that the step's drain covers, if it is on record and has cordoned a node. */
 export function drainUnderWay(
   step: Step,
   resource: GkeNodePool,
@@ -54,35 +54,35 @@ export function planDrain(
   step: Step & { disruption: Disruption },
   resource: GkeNodePool,
   survey: Survey,
-  outlook: Outlook,
-): Member[] | Obstacle {
+  facts: WorkerFacts,
+): { members: Member[] } | { obstacle: Obstacle } {
   const { disruption } = step;
   const settings = drainSettingsOf(resource);
-  const blocked = (why: string): Obstacle => ({
-    reason: 'DrainBlocked',
-    message: `${step.message.replace(/\.$/, '')} must wait. ${why}`,
-  });
+  const blocked = (why: string): { obstacle: Obstacle } => {
+    const message = `${step.message.replace(/\.$/, '')} must wait. ${why}`;
+    return { obstacle: { reason: 'DrainBlocked', message } };
+  };
   if (survey.membership?.isElsewhere && !settings.force) return blocked(ELSEWHERE);
   const members = membersIn(disruption, survey);
-  const judge = new Judge(
-    { step: step.id, disruption, resource, settings, ...outlook },
+  const checks = new DrainChecks(
+    { step: step.id, disruption, resource, settings, ...facts },
     survey.cluster,
   );
   if (disruption.kind === 'shrink') {
     const { chosen, why } = chooseToRemove(
       members,
       excessByZone(disruption.perZone, survey),
-      judge,
+      checks,
     );
-    if (chosen.length > 0) return chosen;
+    if (chosen.length > 0) return { members: chosen };
     return blocked(why ? `No node can go: ${why}.` : "The pool's instances are changing.");
   }
   const nodes = nodesIn(members);
   const why =
-    nodes.map((node) => judge.whyStays(node)).find(Boolean) ??
+    nodes.map((node) => checks.whyStays(node)).find(Boolean) ??
     // GKE adds a node before it takes one, so a roll needs no room of ours.
-    (disruption.kind === 'roll' ? undefined : judge.whyNotTogether(nodes));
-  if (!why) return members;
+    (disruption.kind === 'roll' ? undefined : checks.whyNotTogether(nodes));
+  if (!why) return { members };
   const lead =
     disruption.kind === 'roll' ? 'GKE would recreate every node' : 'The drain could not finish';
   return blocked(`${lead}: ${why}.`);
@@ -131,40 +131,44 @@ function withinExcess(
 function chooseToRemove(
   members: Member[],
   excess: Map<string, number>,
-  judge: Judge,
+  checks: DrainChecks,
 ): { chosen: Member[]; why?: string } {
   const reasons: string[] = [];
   const passes = (why: string | undefined): boolean => {
     if (why) reasons.push(why);
     return !why;
   };
-  const ranked = rankBy(members, ({ node }) => judge.effortToEmpty(node));
+  const ranked = rankBy(members, ({ node }) => checks.effortToEmpty(node));
   const free = ranked.filter(
     ({ node, group }) =>
-      (excess.get(group.zone) ?? 0) > 0 && (!node || passes(judge.whyStays(node))),
+      (excess.get(group.zone) ?? 0) > 0 && (!node || passes(checks.whyStays(node))),
   );
-  const preferred = withRoomFirst(free, excess, judge);
+  const preferred = withRoomFirst(free, excess, checks);
   const easiest = withinExcess(preferred, excess);
   // Each check simulates the cluster, so nodes are tried one by one only if they cannot all go.
-  const chosen = judge.whyNotTogether(nodesIn(easiest))
+  const chosen = checks.whyNotTogether(nodesIn(easiest))
     ? withinExcess(preferred, excess, (member, taken) =>
-        passes(judge.whyNotTogether(nodesIn([...taken, member]))),
+        passes(checks.whyNotTogether(nodesIn([...taken, member]))),
       )
     : easiest;
   return { chosen, why: reasons[0] };
 }
 
 /** Where there is a choice, a node whose pods would find room goes before one whose pods would wait. */
-function withRoomFirst(members: Member[], excess: Map<string, number>, judge: Judge): Member[] {
+function withRoomFirst(
+  members: Member[],
+  excess: Map<string, number>,
+  checks: DrainChecks,
+): Member[] {
   const fit = (some: Member[]): boolean =>
-    !judge.whyNotTogether(nodesIn(some), { needsRoom: true });
+    !checks.whyNotTogether(nodesIn(some), { needsRoom: true });
   const first = withinExcess(members, excess);
   if (first.length === members.length || fit(first)) return members;
   const roomy = withinExcess(members, excess, (member, taken) => fit([...taken, member]));
   return [...new Set([...roomy, ...members])];
 }
 
-interface Terms extends Outlook {
+interface DrainTerms extends WorkerFacts {
   step: string;
   disruption: Disruption;
   resource: GkeNodePool;
@@ -172,12 +176,12 @@ interface Terms extends Outlook {
 }
 
 /** Says what keeps pods on their nodes. Without the cluster, it lets no node go. */
-class Judge {
+class DrainChecks {
   private readonly budgets: PodBudgets;
   private readonly leaving: Map<string | undefined, Pod[]>;
 
   constructor(
-    private readonly terms: Terms,
+    private readonly terms: DrainTerms,
     private readonly cluster?: Cluster,
   ) {
     this.budgets = new PodBudgets(cluster?.disruptionBudgets ?? []);
@@ -230,10 +234,10 @@ class Judge {
     const pods = cluster.pods.filter(
       (pod) => !names.has(pod.nodeName) || mustLeave(pod, disruption),
     );
-    const isOurHome = pods.some(({ name, nodeName }) => name === podName && names.has(nodeName));
-    const isOpen = ({ name, ready, unschedulable }: Node): boolean =>
+    const runsWorker = pods.some(({ name, nodeName }) => name === podName && names.has(nodeName));
+    const isSchedulable = ({ name, ready, unschedulable }: Node): boolean =>
       ready && !unschedulable && !names.has(name);
-    if (isOurHome && !cluster.nodes.some(isOpen)) return LAST_HOME;
+    if (runsWorker && !cluster.nodes.some(isSchedulable)) return WORKER_HAS_NO_NODE;
     const blocker = whyDrainCannotFinish({ ...cluster, pods }, nodes, { now, settings, needsRoom });
     if (blocker ?? settings.force) return blocker?.reason;
     // A budget does not yet count the pods of nodes that we have just deleted.

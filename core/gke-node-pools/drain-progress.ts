@@ -1,44 +1,63 @@
+// What a pool's workflow keeps from one round of a drain to the next.
+import { uniqBy } from 'es-toolkit';
 import type { Node } from '../scheduling/node.js';
+import type { Pod } from '../scheduling/pod.js';
 
 type Member = Pick<Node, 'uid'>;
 
-/** Which nodes a pool's drain has emptied, and when it last got anywhere. */
-export class DrainProgress {
-  private readonly emptied = new Set<Member['uid']>();
-  /** Only these count as progress, or an autoscaler that adds nodes would keep a drain going for ever. */
-  private readonly awaited: Set<Member['uid']>;
+/** Nodes and pods are named by UID. */
+export interface PoolDrainMemory {
+  /**
+   * The nodes that the drain began with and has yet to empty. Only these count as progress, or an
+   * autoscaler that adds nodes would keep a drain going for ever.
+   */
+  awaited: string[];
+  emptied: string[];
+  /** For each node that has no pods and waits for something else, how far into the drain that began. */
+  emptyAt: Record<string, number>;
+  /** One evicted pod of each workload, which is enough to recognise its successors and budgets. */
+  evicted: EvictedPod[];
+  /** The pods that held up the last round. */
+  stalls: { pod?: string; reason: string }[];
+}
 
-  constructor(
-    nodes: Member[],
-    private progressAt: number,
-  ) {
-    this.awaited = new Set(nodes.map(({ uid }) => uid));
-  }
+export type EvictedPod = Pick<Pod, 'key' | 'namespace' | 'labels'> & { workload: string };
 
-  occupied<T extends Member>(nodes: T[]): T[] {
-    return nodes.filter(({ uid }) => !this.emptied.has(uid));
-  }
+export function newDrainMemory(nodes: Member[]): PoolDrainMemory {
+  return { awaited: uidsOf(nodes), emptied: [], emptyAt: {}, evicted: [], stalls: [] };
+}
 
-  /** They may have been given pods since they were seen empty. */
-  noteClosed(nodes: Member[]): void {
-    for (const { uid } of nodes) this.emptied.delete(uid);
-  }
+export function occupied<T extends Member>({ emptied }: PoolDrainMemory, nodes: T[]): T[] {
+  const known = new Set(emptied);
+  return nodes.filter(({ uid }) => !known.has(uid));
+}
 
-  noteEmptied(nodes: Member[], now: number): void {
-    for (const { uid } of nodes) {
-      this.emptied.add(uid);
-      if (this.awaited.delete(uid)) this.progressAt = now;
-    }
-  }
+export function isAnyAwaited({ awaited }: PoolDrainMemory, nodes: Member[]): boolean {
+  return nodes.some(({ uid }) => awaited.includes(uid));
+}
 
-  /** These are getting on with something that ends by itself. False if none of them counts. */
-  noteWork(nodes: Member[], now: number): boolean {
-    const counts = nodes.some(({ uid }) => this.awaited.has(uid));
-    if (counts) this.progressAt = now;
-    return counts;
-  }
+/** These may have been given pods since they were seen empty. */
+export function withOccupied(memory: PoolDrainMemory, nodes: Member[]): PoolDrainMemory {
+  const uids = uidsOf(nodes);
+  return { ...memory, emptied: memory.emptied.filter((uid) => !uids.includes(uid)) };
+}
 
-  stalledFor(now: number): number {
-    return now - this.progressAt;
-  }
+export function withEmptied(memory: PoolDrainMemory, nodes: Member[]): PoolDrainMemory {
+  const uids = uidsOf(nodes);
+  const awaited = memory.awaited.filter((uid) => !uids.includes(uid));
+  return { ...memory, awaited, emptied: [...memory.emptied, ...uids] };
+}
+
+export function withEvicted(memory: PoolDrainMemory, pods: Pod[]): PoolDrainMemory {
+  const added = pods.map(({ key, namespace, name, labels, owner }) => ({
+    key,
+    namespace,
+    labels,
+    workload: `${namespace}/${owner?.name ?? name}`,
+  }));
+  return { ...memory, evicted: uniqBy([...memory.evicted, ...added], (pod) => pod.workload) };
+}
+
+function uidsOf(nodes: Member[]): string[] {
+  return nodes.flatMap(({ uid }) => uid ?? []);
 }

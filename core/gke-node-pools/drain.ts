@@ -2,6 +2,9 @@
 import type { Machine } from '../fleet/machine.js';
 import { cordon, type MarkedNode } from '../lifecycle/node-marks.js';
 import { nextDrainStep, type DrainStep } from '../drain/drain-step.js';
+import { isRunning } from '../drain/drained-pods.js';
+import { PodBudgets } from '../scale-down/pod-budgets.js';
+import type { Blocker } from '../scale-down/verdicts.js';
 import { drainSettings, type DrainSettings } from '../scale-down/settings.js';
 import { isRemovedBy } from '../drain/taint-step.js';
 import type { GkeNodePool } from '../api/gke-node-pool.js';
@@ -11,7 +14,7 @@ import type { Pod } from '../scheduling/pod.js';
 import { toTimestamp } from '../time.js';
 import type { Disruption } from './changes.js';
 
-export interface Round {
+interface Round {
   now: number;
   /** The drain's time is up, and the spec allows force. */
   force: boolean;
@@ -42,8 +45,16 @@ export function nextPoolDrainStep(
 ): DrainStep {
   const requestedAt = node.annotations[Annotation.drainStartTime] ?? toTimestamp(round.now);
   const machine: Machine = {
-    ...{ key: node.name, nodeName: node.name, group: '', offering: '', state: 'leaving' },
-    ...{ monthlyPrice: 0, cpu: 0, memoryMB: 0, createdAt: node.createdAt, evictedPods },
+    key: node.name,
+    nodeName: node.name,
+    group: '',
+    offering: '',
+    state: 'leaving',
+    monthlyPrice: 0,
+    cpu: 0,
+    memoryMB: 0,
+    createdAt: node.createdAt,
+    evictedPods,
     retirement: { code: 'Deleted', reason: 'its pool changes', requestedBy: '', requestedAt },
   };
   const cluster = {
@@ -55,12 +66,26 @@ export function nextPoolDrainStep(
   return nextDrainStep({ cluster, fleet, machine, ...round });
 }
 
+/** The pods that no eviction keeps off these nodes all stop together, which their budgets must allow. */
+export function whyNotAllAtOnce(
+  nodes: Node[],
+  disruption: Disruption,
+  { pods, disruptionBudgets }: Pick<Cluster, 'pods' | 'disruptionBudgets'>,
+): Blocker | undefined {
+  const alive = new Set(nodes.filter(({ ready }) => ready).map(({ name }) => name));
+  const stopped = pods.filter(
+    (pod) =>
+      alive.has(pod.nodeName ?? '') && isRunning(pod) && !pod.mirror && mustLeave(pod, disruption),
+  );
+  return new PodBudgets(disruptionBudgets).lossOf(stopped);
+}
+
 export function isCordonedBy({ annotations }: Node, { metadata }: GkeNodePool): boolean {
   return annotations[Annotation.poolDrain] === keyOf(metadata);
 }
 
 /**
- * A node that its NodeGroup is draining already stays that group's to open again.
+ * A node that its NodeGroup is draining already is left for that group to uncordon.
  *
  * @param staysInService The node outlives the drain, so load balancers keep it for the pods that stay.
  */
@@ -71,11 +96,11 @@ export function cordonForPool(
   staysInService = false,
 ): MarkedNode {
   if (node.spec.taints?.some(({ key }) => key === TaintKey.draining)) return node;
-  const closed = cordon(node, now);
-  const { metadata } = closed;
+  const cordoned = cordon(node, now);
+  const { metadata } = cordoned;
   metadata.annotations = { ...metadata.annotations, [Annotation.poolDrain]: owner };
   if (staysInService && node.metadata.labels?.[Label.excludeFromLoadBalancers] === undefined) {
     delete metadata.labels?.[Label.excludeFromLoadBalancers];
   }
-  return closed;
+  return cordoned;
 }

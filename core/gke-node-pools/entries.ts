@@ -56,7 +56,8 @@ export function appliedAfter(
   before: Applied,
   { declared, actual, adopted }: { declared: Entries; actual: Entries; adopted: boolean },
 ): Applied {
-  const [named, present] = [keysOf(declared), keysOf(actual)];
+  const named = keysOf(declared);
+  const present = keysOf(actual);
   const keys = (set: keyof Applied): string[] => {
     const kept = before[set].filter((key) => [...named[set], ...present[set]].includes(key));
     // What an adopted pool had already stays its own, even if the spec names it for a while.

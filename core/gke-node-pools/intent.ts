@@ -36,26 +36,26 @@ const REF_FIELDS = {
 
 export function intentOf(resource: GkeNodePool, survey: Survey): Intent {
   const { metadata, status } = resource;
-  const { site } = survey;
+  const { target } = survey;
   const own = survey.own && withoutPause(survey.own, resource);
   if (metadata.deletionTimestamp) {
     return { action: own && !isRetained(resource, own.pool) ? 'delete' : 'release' };
   }
   // This comes before any replacement, which must not delete a pool that it cannot make again.
-  const obstacle = site && obstacleAt(site, resource);
+  const obstacle = target && obstacleAt(target, resource);
   if (obstacle) return { action: 'keep', updates: [], obstacle };
   if (own) {
     const isHalfMade = own.pool.status === 'ERROR' && !status?.claim?.established;
     return isHalfMade ? { action: 'rebuild' } : intentFor(own, resource, survey);
   }
-  if (!site) throw new Error('A survey that finds no pool must say where one is wanted');
-  return site.occupant
-    ? { action: 'adopt', found: site.occupant }
-    : { action: 'create', ref: site.ref, clusterZones: site.clusterZones };
+  if (!target) throw new Error('A survey that finds no pool must say where one is wanted');
+  return target.occupant
+    ? { action: 'adopt', found: target.occupant }
+    : { action: 'create', ref: target.ref, clusterZones: target.clusterZones };
 }
 
 function obstacleAt(
-  { ref, occupant, rival }: NonNullable<Survey['site']>,
+  { ref, occupant, rival }: NonNullable<Survey['target']>,
   { spec }: GkeNodePool,
 ): Obstacle | undefined {
   const pool = `Node pool ${ref.pool} of cluster ${ref.cluster}`;
@@ -65,17 +65,21 @@ function obstacleAt(
   return { reason: 'AlreadyExists', message };
 }
 
-function intentFor(own: FoundPool, resource: GkeNodePool, { site, scaledBy }: Survey): Intent {
+function intentFor(own: FoundPool, resource: GkeNodePool, { target, scaledBy }: Survey): Intent {
   const wanted = wantedPool(resource, own.pool);
-  const unmet = [...(site ? moves(own.ref, site.ref) : []), ...fixedDifferences(own.pool, wanted)];
+  const unmet = [
+    ...(target ? moves(own.ref, target.ref) : []),
+    ...fixedDifferences(own.pool, wanted),
+  ];
   // During a blue-green upgrade every node is there twice.
   const isDoubled = own.pool.updateInfo?.blueGreenInfo !== undefined && isInBlueGreen(own.pool);
   const count = isDoubled ? undefined : countToKeep(resource, scaledBy !== undefined);
   const zones = { byZone: own.sizes, groupUrls: own.pool.instanceGroupUrls };
   const size = count === undefined ? undefined : { ...zones, wanted: count };
-  const updates = site ? [] : updatesFor(own.pool, wanted, size);
+  const updates = target ? [] : updatesFor(own.pool, wanted, size);
   // The same request would make the same pool, to be drained and deleted in its turn.
-  const isFutile = !site && resource.status?.claim?.madeFrom === fixedDigest(desiredPool(resource));
+  const isFutile =
+    !target && resource.status?.claim?.madeFrom === fixedDigest(desiredPool(resource));
   if (!isFutile || unmet.length === 0) return settle(resource, { unmet, updates });
   const message = `GKE made the pool otherwise than we asked, so a replacement would not change ${describeDifferences(unmet)}. Make the spec say what the pool has.`;
   return { action: 'keep', updates, unmet, obstacle: { reason: 'NoEffect', message } };

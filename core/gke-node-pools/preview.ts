@@ -49,7 +49,7 @@ export function afterAdoption(resource: GkeNodePool, survey: Survey): [GkeNodePo
   const status = observedStatus(resource, survey, intent);
   return [
     { ...resource, status },
-    { ...survey, own: intent.found, site: undefined },
+    { ...survey, own: intent.found, target: undefined },
   ];
 }
 
@@ -66,7 +66,7 @@ export function planLive(
     const { disruption } = step;
     if (!disruption || !(survey.cluster ?? survey.membership?.isElsewhere)) return [];
     const drain = planDrain({ ...step, disruption }, resource, survey, { now });
-    return Array.isArray(drain) ? [] : drain.message;
+    return 'obstacle' in drain ? drain.obstacle.message : [];
   });
   const reason = [...(isAdoption ? [TAKEN_OVER] : []), plan.reason, ...waits].join(' ');
   const isPlain = ['none', 'update'].includes(plan.action);

@@ -12,7 +12,7 @@ export interface Failure extends Obstacle {
   afterDrain?: boolean;
 }
 
-export interface Clock {
+export interface RetryTiming {
   now: number;
   /** The first wait after a refusal. */
   retryPeriod: number;
@@ -50,14 +50,14 @@ export function refusalAfterDrains(step: string, resource: GkeNodePool): Retry |
   );
 }
 
-export function afterFailure(resource: GkeNodePool, failure: Failure, clock: Clock): Retry {
+export function afterFailure(resource: GkeNodePool, failure: Failure, timing: RetryTiming): Retry {
   const last = retriesOf(resource).find(({ step }) => step === failure.step);
   const isAgain = last?.reason === failure.reason && last.afterDrain === failure.afterDrain;
   const failures = isAgain ? last.failures + 1 : 1;
   const { first, longest } = WAITS[isPassing(failure) ? 'passing' : 'lasting'];
-  const wait = clock.retryPeriod * Math.min(first * 2 ** (failures - 1), longest);
+  const wait = timing.retryPeriod * Math.min(first * 2 ** (failures - 1), longest);
   return {
-    at: toTimestamp(clock.now + wait),
+    at: toTimestamp(timing.now + wait),
     failures,
     generation: resource.metadata.generation ?? 0,
     reason: failure.reason,
@@ -67,7 +67,11 @@ export function afterFailure(resource: GkeNodePool, failure: Failure, clock: Clo
   };
 }
 
-export function retriesAfter(resource: GkeNodePool, failure: Failure, clock: Clock): Retry[] {
+export function retriesAfter(
+  resource: GkeNodePool,
+  failure: Failure,
+  timing: RetryTiming,
+): Retry[] {
   const others = retriesOf(resource).filter(({ step }) => step && step !== failure.step);
-  return [afterFailure(resource, failure, clock), ...others];
+  return [afterFailure(resource, failure, timing), ...others];
 }

@@ -20,14 +20,14 @@ export function observedStatus(
   intent: Intent,
 ): GkeNodePoolStatus {
   const { metadata, spec, status = {} } = resource;
-  const { own, site, scaledBy } = survey;
+  const { own, target, scaledBy } = survey;
   const { nodeCount } = spec;
   const bounds =
     spec.autoscaling ??
     (own && nodeCount === undefined ? keptBounds(withoutPause(own, resource)) : {});
   const isAutoscaled = scaledBy !== undefined || status.initialNodeCount === nodeCount;
   return {
-    nodePoolName: (own ?? site)?.ref.pool,
+    nodePoolName: (own ?? target)?.ref.pool,
     instanceGroupUrls: own?.pool.instanceGroupUrls ?? [],
     currentNodeCount: sumOf(own?.sizes ?? [], (size) => size),
     minNodes: nodeCount ?? bounds.minNodes ?? bounds.totalMinNodes ?? 0,
@@ -120,9 +120,9 @@ export function withConditions(
   status: GkeNodePoolStatus,
   { own, synced, now }: { own?: FoundPool; synced: Obstacle; now: number },
 ): GkeNodePoolStatus {
-  const ready = own ? readiness(own) : finding('Ready', false, synced);
-  const findings = [ready, finding('Synced', synced.reason === IN_SYNC, synced)];
-  return { ...status, conditions: mergeConditions(status.conditions, findings, now) };
+  const ready = own ? readiness(own) : toCondition('Ready', false, synced);
+  const updates = [ready, toCondition('Synced', synced.reason === IN_SYNC, synced)];
+  return { ...status, conditions: mergeConditions(status.conditions, updates, now) };
 }
 
 /** For trouble met outside a full look. What is known of a pool that exists is kept. */
@@ -133,8 +133,8 @@ export function withTrouble(
 ): GkeNodePoolStatus {
   const { status = {}, metadata } = resource;
   const types = status.instanceGroupUrls?.length ? ['Synced'] : ['Ready', 'Synced'];
-  const findings = types.map((type) => finding(type, false, trouble));
-  const conditions = mergeConditions(status.conditions, findings, now);
+  const updates = types.map((type) => toCondition(type, false, trouble));
+  const conditions = mergeConditions(status.conditions, updates, now);
   return { ...status, observedGeneration: metadata.generation, conditions };
 }
 
@@ -146,9 +146,9 @@ function readiness({ pool: { status, conditions } }: FoundPool): ConditionUpdate
     .map((condition) => condition.message)
     .join(' ')
     .slice(0, 1000);
-  return finding('Ready', SERVING.includes(status), { reason: reason || 'Unknown', message });
+  return toCondition('Ready', SERVING.includes(status), { reason: reason || 'Unknown', message });
 }
 
-function finding(type: string, holds: boolean, { reason, message }: Obstacle): ConditionUpdate {
+function toCondition(type: string, holds: boolean, { reason, message }: Obstacle): ConditionUpdate {
   return { type, holds, reason, message };
 }

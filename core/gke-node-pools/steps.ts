@@ -64,7 +64,10 @@ function toStep(
 ): Step {
   const size = disruption?.kind === 'shrink' ? [disruption.perZone] : [];
   return {
-    ...{ ref, write, disruption, reason },
+    ref,
+    write,
+    disruption,
+    reason,
     id: `${write.call}-${digest(JSON.stringify([ref, write, ...size]))}`,
     message: `${reason} node pool ${ref.pool}${why && `: ${why}`}.`,
   };

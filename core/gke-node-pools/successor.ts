@@ -9,8 +9,16 @@ import { overlay } from './wanted.js';
 
 /** GKE fills these in. The version is left out too, as GKE stops offering old ones. */
 const REPORTED = [
-  ...['selfLink', 'version', 'instanceGroupUrls', 'status', 'statusMessage', 'conditions'],
-  ...['podIpv4CidrSize', 'updateInfo', 'etag', 'kubeletCertInfo'],
+  'selfLink',
+  'version',
+  'instanceGroupUrls',
+  'status',
+  'statusMessage',
+  'conditions',
+  'podIpv4CidrSize',
+  'updateInfo',
+  'etag',
+  'kubeletCertInfo',
 ];
 /** `bootDisk` repeats the disk's type and size, which the spec may be changing. */
 const REPORTED_CONFIG = ['effectiveCgroupMode', 'bootDisk'];

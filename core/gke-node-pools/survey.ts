@@ -32,7 +32,7 @@ export interface Survey {
   /** The pool that is ours, if it exists. */
   own?: FoundPool;
   /** Where the spec wants a pool, if that is not where ours is. */
-  site?: {
+  target?: {
     ref: PoolRef;
     clusterZones: number;
     /** A pool that is not ours is there. */

@@ -56,7 +56,8 @@ export function differences(
 ): Difference[] {
   return fields.flatMap((field) => {
     const trait: Trait = TRAITS[field];
-    const [from, to] = [trait(actual, wanted), trait(wanted, wanted)];
+    const from = trait(actual, wanted);
+    const to = trait(wanted, wanted);
     return from === to ? [] : { field, from, to };
   });
 }

@@ -5,7 +5,8 @@ import type { GkeNodePool, GkeNodePoolStatus } from '../api/gke-node-pool.js';
 import type { Cluster, DisruptionBudget, Pod } from '../scheduling/cluster.js';
 import { matchesSelector } from '../scheduling/selectors.js';
 import { toTimestamp } from '../time.js';
-import type { Clock } from './retry.js';
+import type { EvictedPod } from './drain-progress.js';
+import type { RetryTiming } from './retry.js';
 
 /** In retry periods: five minutes, by default. */
 const REFUSAL_PERIODS = 10;
@@ -13,7 +14,7 @@ const MOST_KEPT = 200;
 
 export type UndoneDrain = NonNullable<GkeNodePoolStatus['undoneDrains']>[number];
 
-export interface Stall {
+interface Stall {
   /** The pod that did not leave. */
   pod: Pod;
   reason: string;
@@ -21,11 +22,15 @@ export interface Stall {
 
 /**
  * Undefined if the check before a drain will see the cause by itself. It cannot see a budget that
- * our own evictions used up, since that recovers once the nodes are open again.
+ * our own evictions used up, since that recovers once the nodes are uncordoned.
  */
 export function toUndoneDrain(
   { pod, reason }: Stall,
-  { resource, cluster, evicted }: { resource: GkeNodePool; cluster: Cluster; evicted: Pod[] },
+  {
+    resource,
+    cluster,
+    evicted,
+  }: { resource: GkeNodePool; cluster: Cluster; evicted: EvictedPod[] },
 ): UndoneDrain | undefined {
   const spent = budgetsOf(pod, cluster).filter(({ disruptionsAllowed }) => disruptionsAllowed <= 0);
   const byUs = evicted.some((other) => budgetsOf(other, cluster).some((b) => spent.includes(b)));
@@ -43,7 +48,7 @@ export function toUndoneDrain(
 export function toRefusedDrain(
   { pod, reason }: Stall,
   resource: GkeNodePool,
-  { now, retryPeriod }: Clock,
+  { now, retryPeriod }: RetryTiming,
 ): UndoneDrain {
   const until = toTimestamp(now + REFUSAL_PERIODS * retryPeriod);
   return { pod: pod.uid, generation: resource.metadata.generation ?? 0, reason, until };
@@ -81,7 +86,10 @@ function causeOf(pod: Pod, cluster: Cluster): string {
   return digest(JSON.stringify([pod.labels, pod.annotations, budgets]));
 }
 
-function budgetsOf(pod: Pod, { disruptionBudgets }: Cluster): DisruptionBudget[] {
+function budgetsOf(
+  pod: Pick<Pod, 'namespace' | 'labels'>,
+  { disruptionBudgets }: Cluster,
+): DisruptionBudget[] {
   return disruptionBudgets.filter(
     ({ namespace, selector }) =>
       namespace === pod.namespace && matchesSelector(selector, pod.labels),

@@ -7,11 +7,11 @@ const OUR_TAINTS: string[] = Object.values(TaintKey);
 
 /** Labels stay, as do a group's own taints: pods rely on them. */
 export function releasedNode(node: MarkedNode): MarkedNode | undefined {
-  const reopened = uncordon(node);
-  if (reopened === node && !node.spec.taints?.some(({ key }) => OUR_TAINTS.includes(key))) {
+  const uncordoned = uncordon(node);
+  if (uncordoned === node && !node.spec.taints?.some(({ key }) => OUR_TAINTS.includes(key))) {
     return undefined;
   }
-  const next = releaseHold(reopened);
+  const next = releaseHold(uncordoned);
   return { ...next, spec: { ...next.spec, taints: next.spec.taints?.filter(isNotOurs) } };
 }
 

@@ -1,5 +1,5 @@
-// Which changes a machine's workflow must be told of. Each signal costs it a task, and one that
-// meets its last task makes it replay, so what it did itself is left out.
+// Which changes a machine's workflow is signalled about. Each signal costs a workflow task, so the
+// changes that the workflow made itself are left out.
 import { differs } from '../differs.js';
 import { isUnproven, phaseOf } from '../fleet/machine.js';
 import { isUnchecked } from '../inventory/claims.js';
@@ -11,7 +11,7 @@ const NOT_READY = 'node.kubernetes.io/not-ready';
 /** A GKE Node is usable only once it has this, which may come with no new label. */
 const LAST_APPLIED_LABELS = 'node.gke.io/last-applied-node-labels';
 
-/** The steps of a removal never wait for a signal: they look for themselves. */
+/** A drain and a deletion run on timers and retries, so they need no signal. */
 export function listens(record: VpsieNode): boolean {
   return !['Terminating', 'Deleting'].includes(phaseOf(record));
 }

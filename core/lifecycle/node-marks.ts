@@ -32,23 +32,25 @@ export const KEEP_OFF: Taint = { key: `${API_GROUP}/tainting`, effect: 'NoSchedu
 
 const taintId = ({ key, effect }: Taint): string => `${key}:${effect}`;
 
-export function withNodeTemplate(node: MarkedNode, outfit: NodeTemplate): MarkedNode {
+export function withNodeTemplate(node: MarkedNode, template: NodeTemplate): MarkedNode {
   const old = appliedTo(node);
   const next = structuredClone(node);
   const labels = (next.metadata.labels ??= {});
   for (const key of old?.labels ?? []) delete labels[key];
   const isTheirs = (key: string): boolean => key in labels && !key.startsWith(`${API_GROUP}/`);
-  const keys = Object.keys(outfit.labels).filter((key) => !(outfit.isUnproven && isTheirs(key)));
-  for (const key of keys) labels[key] = outfit.labels[key]!;
+  const keys = Object.keys(template.labels).filter(
+    (key) => !(template.isUnproven && isTheirs(key)),
+  );
+  for (const key of keys) labels[key] = template.labels[key]!;
 
-  const taints = outfit.mayEvict ? outfit.taints : withStandIns(outfit.taints, node);
+  const taints = template.mayEvict ? template.taints : withNoScheduleInstead(template.taints, node);
   const ours = new Set([...(old?.taints ?? []), ...taints.map(taintId)]);
   const missing = taints.filter((taint) => !next.spec.taints?.some(sameAs(taint)));
   const stays = (taint: Taint): boolean => !ours.has(taintId(taint)) || taints.some(sameAs(taint));
   setTaints(next, [...(next.spec.taints ?? []).filter(stays), ...missing]);
-  if (!old && outfit.holdUntil !== undefined) {
+  if (!old && template.holdUntil !== undefined) {
     addTaint(next, TaintKey.hold);
-    annotate(next, Annotation.holdUntil, toTimestamp(outfit.holdUntil));
+    annotate(next, Annotation.holdUntil, toTimestamp(template.holdUntil));
   }
   const applied = { labels: keys.sort(), taints: taints.map(taintId) };
   return remember(next, { ...applied, closed: old?.closed });
@@ -60,15 +62,15 @@ export function withheldTaints(asked: Taint[], present: Taint[] = []): Taint[] {
 }
 
 /** Each withheld taint becomes NoSchedule, unless its key has that effect for another reason. */
-function withStandIns(asked: Taint[], node: MarkedNode): Taint[] {
+function withNoScheduleInstead(asked: Taint[], node: MarkedNode): Taint[] {
   const withheld = withheldTaints(asked, node.spec.taints);
   const ours = appliedTo(node)?.taints ?? [];
   const theirs = (node.spec.taints ?? []).map(taintId).filter((id) => !ours.includes(id));
   const taken = new Set([...asked.map(taintId), ...theirs]);
-  const standIns = withheld.map((taint): Taint => ({ ...taint, effect: 'NoSchedule' }));
+  const substitutes = withheld.map((taint): Taint => ({ ...taint, effect: 'NoSchedule' }));
   return [
     ...asked.filter((taint) => !withheld.includes(taint)),
-    ...standIns.filter((taint) => !taken.has(taintId(taint))),
+    ...substitutes.filter((taint) => !taken.has(taintId(taint))),
   ];
 }
 
@@ -99,18 +101,18 @@ export function cordon(node: MarkedNode, now: number): MarkedNode {
   const applied = appliedTo(node) ?? { labels: [], taints: [] };
   const next = structuredClone(node);
   const labels = (next.metadata.labels ??= {});
-  const closed = new Set(applied.closed);
-  if (!next.spec.unschedulable) closed.add('cordon');
-  if (!(Label.excludeFromLoadBalancers in labels)) closed.add('loadBalancers');
+  const marks = new Set(applied.closed);
+  if (!next.spec.unschedulable) marks.add('cordon');
+  if (!(Label.excludeFromLoadBalancers in labels)) marks.add('loadBalancers');
   next.spec.unschedulable = true;
   labels[Label.excludeFromLoadBalancers] ??= 'true';
   addTaint(next, TaintKey.draining);
   annotate(next, Annotation.drainStatus, 'draining');
   if (!applied.closed) annotate(next, Annotation.drainStartTime, toTimestamp(now));
-  return remember(next, { ...applied, closed: [...closed] });
+  return remember(next, { ...applied, closed: [...marks] });
 }
 
-/** Undoes `close`. A cordon that a person set beforehand stays. */
+/** Undoes `cordon`. A cordon that a person set beforehand stays. */
 export function uncordon(node: MarkedNode): MarkedNode {
   const applied = appliedTo(node);
   if (!applied?.closed) return node;
@@ -125,7 +127,7 @@ export function uncordon(node: MarkedNode): MarkedNode {
   return remember(next, { ...applied, closed: undefined });
 }
 
-/** `reopen`, if the GcpGkeNodePool with this key closed it; with no key, if none did. */
+/** Uncordons the node if the GcpGkeNodePool with this key cordoned it or, with no key, if none did. */
 export function uncordonFor(node: MarkedNode, poolKey?: string): MarkedNode {
   return node.metadata.annotations?.[Annotation.poolDrain] === poolKey ? uncordon(node) : node;
 }

@@ -29,8 +29,8 @@ export function removalSummaryOf(view: MachineView, now: number): RemovalSummary
   };
 }
 
-export function describeRemoval(farewell: RemovalSummary): string {
-  const { node, code, reason, requestedBy, evicted, evictedCount, monthlySaving } = farewell;
+export function describeRemoval(summary: RemovalSummary): string {
+  const { node, code, reason, requestedBy, evicted, evictedCount, monthlySaving } = summary;
   const more = evictedCount > evicted.length ? ` and ${evictedCount - evicted.length} more` : '';
   return [
     `Removed node ${node} (${code}): ${reason}.`,

@@ -2,12 +2,12 @@
 import type { Group } from '../fleet/group.js';
 import { isUnproven, phaseOf } from '../fleet/machine.js';
 import { unprovenMessage } from '../inventory/questions.js';
-import type { DrainSettings } from '../scale-down/settings.js';
 import { Finalizer, keyOf } from '../api/names.js';
 import type { NodeGroup, NodeGroupSpec } from '../api/node-group.js';
 import type { RetirementCode } from '../api/phases.js';
 import type { Retirement, VpsieNode } from '../api/vpsie-node.js';
-import { MINUTE, toTimestamp } from '../time.js';
+import { toTimestamp } from '../time.js';
+import type { MachineEffect } from './effects.js';
 
 export type RetirementStep =
   | { kind: 'serve'; note?: string; until?: number }
@@ -21,8 +21,6 @@ export interface Circumstances {
   replacements: (VpsieNode | undefined)[];
   now: number;
 }
-
-const FORCE_TIMEOUT = 5 * MINUTE;
 
 export function retirementStep(record: VpsieNode, around: Circumstances): RetirementStep {
   const { halted, replacements } = around;
@@ -41,6 +39,34 @@ export function retirementStep(record: VpsieNode, around: Circumstances): Retire
   const awaited = replacements.find((other) => other && phaseOf(other) !== 'Ready');
   if (awaited) return { kind: 'serve', note: `waits for ${keyOf(awaited.metadata)} to be usable` };
   return { kind: 'drain', retirement };
+}
+
+export function retirementEffects(
+  record: VpsieNode,
+  step: RetirementStep,
+  isHalted: boolean,
+): MachineEffect[] {
+  const from = ['Joining', 'Ready'] as const;
+  switch (step.kind) {
+    case 'serve':
+      if (!step.note || !record.metadata.deletionTimestamp) return [];
+      return [{ kind: 'warn', reason: 'NodeTerminationFailed', message: step.note }];
+    case 'drain':
+      return [{ kind: 'startDrain', from, retirement: step.retirement }];
+    case 'cancel': {
+      const { reason } = step;
+      // The planner sees for itself when a pause has ended, so that cause needs no back-off.
+      const code = isHalted ? 'Halted' : step.cause;
+      return [
+        {
+          kind: 'warn',
+          reason: 'NodeDrainFailed',
+          message: `The removal was called off: ${reason}`,
+        },
+        { kind: 'cancelRemoval', from, message: reason, failure: code && { code, reason } },
+      ];
+    }
+  }
 }
 
 function isComingOrServing(record: VpsieNode): boolean {
@@ -75,15 +101,6 @@ export function requesterOf(code: RetirementCode, { rollout }: Group['status'] =
   if (code === 'Drifted' && rollout?.rollback) return 'a rollback';
   if (code === 'Drifted' && rollout?.requestedAt) return 'the roll signal';
   return code === 'Resized' || code === 'Drifted' ? 'a change to the NodeGroup' : 'the autoscaler';
-}
-
-/** How a drain goes on once it has been evicting for `elapsed` milliseconds. */
-export function drainMode(
-  { timeoutMs, force }: Pick<DrainSettings, 'timeoutMs' | 'force'>,
-  elapsed: number,
-): 'evict' | 'force' | 'giveUp' {
-  if (elapsed < timeoutMs) return 'evict';
-  return force && elapsed < timeoutMs + FORCE_TIMEOUT ? 'force' : 'giveUp';
 }
 
 export const STOP_SWITCH_MESSAGE = 'Nothing is deleted while the stop switch is set.';

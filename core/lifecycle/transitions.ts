@@ -6,35 +6,39 @@ import { Annotation } from '../api/names.js';
 import type { Phase } from '../api/phases.js';
 import type { DrainFailure } from '../api/removal-fields.js';
 import type { VpsieNode, VpsieNodeSpec, VpsieNodeStatus } from '../api/vpsie-node.js';
+import type { Node } from '../scheduling/node.js';
 import { toTimestamp } from '../time.js';
 
 type Stamp = 'provisionedAt' | 'joinedAt' | 'readyAt' | 'terminatingAt';
 
-const ON_ENTRY: Partial<Record<Phase, { stamp?: Stamp; findings: ConditionUpdate[] }>> = {
+const ON_ENTRY: Partial<Record<Phase, { stamp?: Stamp; conditions: ConditionUpdate[] }>> = {
   Provisioning: {
-    findings: [
+    conditions: [
       { type: 'VPSReady', holds: false, reason: 'Provisioning' },
       { type: 'Error', holds: false, reason: 'Provisioning' },
     ],
   },
   Provisioned: {
     stamp: 'provisionedAt',
-    findings: [
+    conditions: [
       { type: 'VPSReady', holds: true, reason: 'Provisioned' },
       { type: 'Error', holds: false, reason: 'Provisioned' },
     ],
   },
-  Joining: { stamp: 'joinedAt', findings: [{ type: 'NodeJoined', holds: true, reason: 'Joined' }] },
-  Ready: { stamp: 'readyAt', findings: [{ type: 'NodeReady', holds: true, reason: 'Ready' }] },
-  Terminating: { stamp: 'terminatingAt', findings: [] },
-  Deleting: { findings: [{ type: 'Drained', holds: true, reason: 'Deleting' }] },
+  Joining: {
+    stamp: 'joinedAt',
+    conditions: [{ type: 'NodeJoined', holds: true, reason: 'Joined' }],
+  },
+  Ready: { stamp: 'readyAt', conditions: [{ type: 'NodeReady', holds: true, reason: 'Ready' }] },
+  Terminating: { stamp: 'terminatingAt', conditions: [] },
+  Deleting: { conditions: [{ type: 'Drained', holds: true, reason: 'Deleting' }] },
 };
 
 export function enterPhase(record: VpsieNode, phase: Phase, now: number): VpsieNodeStatus {
   const { metadata, status } = record;
-  const { stamp, findings = [] } = ON_ENTRY[phase] ?? {};
+  const { stamp, conditions = [] } = ON_ENTRY[phase] ?? {};
   return {
-    ...note(record, findings, now),
+    ...note(record, conditions, now),
     phase,
     observedGeneration: metadata.generation,
     createdAt: status?.createdAt ?? metadata.creationTimestamp,
@@ -42,11 +46,28 @@ export function enterPhase(record: VpsieNode, phase: Phase, now: number): VpsieN
   };
 }
 
-export function note(record: VpsieNode, findings: ConditionUpdate[], now: number): VpsieNodeStatus {
+export function note(
+  record: VpsieNode,
+  conditions: ConditionUpdate[],
+  now: number,
+): VpsieNodeStatus {
   return {
     ...record.status,
-    conditions: mergeConditions(record.status?.conditions, findings, now),
+    conditions: mergeConditions(record.status?.conditions, conditions, now),
   };
+}
+
+/** The status of a Ready machine, with what its Node says now. */
+export function withNodeReadiness(
+  record: VpsieNode,
+  node: Node | undefined,
+  now: number,
+): VpsieNodeStatus {
+  if (!node)
+    return note(record, [{ type: 'NodeReady', holds: false, reason: 'NodeNotFound' }], now);
+  const reason = node.ready ? 'Ready' : 'NotReady';
+  const status = note(record, [{ type: 'NodeReady', holds: node.ready, reason }], now);
+  return record.spec.grant?.version ? { ...status, kubeletVersion: node.kubeletVersion } : status;
 }
 
 export interface Problem {
@@ -63,8 +84,8 @@ const REASONS: Record<string, string> = {
 export function withProblem(record: VpsieNode, problem: Problem, now: number): VpsieNodeStatus {
   const { code, message } = problem;
   const reason = code === 'Refused' ? apiErrorOf(record.spec) : (REASONS[code] ?? code);
-  const finding = { type: 'Error', holds: true, reason, message };
-  return { ...note(record, [finding], now), lastError: message };
+  const condition = { type: 'Error', holds: true, reason, message };
+  return { ...note(record, [condition], now), lastError: message };
 }
 
 export function fail(record: VpsieNode, problem: Problem, now: number): VpsieNodeStatus {
@@ -80,10 +101,10 @@ export function cancelRemoval(
   { message, failure }: { message: string; failure?: DrainFailure },
   now: number,
 ): VpsieNodeStatus {
-  const finding = { type: 'Drained', holds: false, reason: 'DrainFailed', message };
+  const condition = { type: 'Drained', holds: false, reason: 'DrainFailed', message };
   const serving = { phase: record.status?.readyAt ? 'Ready' : 'Joining', lastError: message };
   return {
-    ...note(record, [finding], now),
+    ...note(record, [condition], now),
     ...(phaseOf(record) !== 'Failed' && serving),
     drainFailedAt: toTimestamp(now),
     drainFailure: failure,

@@ -14,9 +14,16 @@ const THEIRS = {
   upgradeSettings: { maxSurge: 4, maxUnavailable: 2 },
   maxPodsConstraint: { maxPodsPerNode: '32' },
   config: {
-    ...{ machineType: 'n2-standard-4', diskType: 'pd-ssd', diskSizeGb: 50, spot: true },
-    ...{ imageType: 'UBUNTU_CONTAINERD', serviceAccount: 'nodes@p.iam', tags: ['ssh'] },
-    ...{ labels: { team: 'a' }, resourceLabels: { budget: 'x' }, taints: [taint('team', 'a')] },
+    machineType: 'n2-standard-4',
+    diskType: 'pd-ssd',
+    diskSizeGb: 50,
+    spot: true,
+    imageType: 'UBUNTU_CONTAINERD',
+    serviceAccount: 'nodes@p.iam',
+    tags: ['ssh'],
+    labels: { team: 'a' },
+    resourceLabels: { budget: 'x' },
+    taints: [taint('team', 'a')],
     oauthScopes: ['https://www.googleapis.com/auth/cloud-platform'],
     accelerators: [{ acceleratorType: 'nvidia-tesla-t4', acceleratorCount: '1' }],
     kubeletConfig: { cpuManagerPolicy: 'static' },
@@ -44,9 +51,14 @@ describe('an adopted pool', () => {
     await rig.addPool({ ...THEIRS, initialNodeCount: 0, autoscaling });
     const expected = structuredClone(rig.pool.settings);
     await rig.apply({
-      ...{ ...ADOPT, env: 'prod', diskSizeGb: 60, autoscaling: { maxNodes: 9 } },
-      ...{ management: { disableAutoRepair: true }, upgradeSettings: { maxSurge: 1 } },
-      ...{ kubeletConfig: { podPidsLimit: 2048 }, sysctls: { 'net.core.somaxconn': '9' } },
+      ...ADOPT,
+      env: 'prod',
+      diskSizeGb: 60,
+      autoscaling: { maxNodes: 9 },
+      management: { disableAutoRepair: true },
+      upgradeSettings: { maxSurge: 1 },
+      kubeletConfig: { podPidsLimit: 2048 },
+      sysctls: { 'net.core.somaxconn': '9' },
     });
     expected.autoscaling.maxNodeCount = 9;
     expected.management.autoRepair = false;
@@ -62,8 +74,11 @@ describe('an adopted pool', () => {
     await rig.addPool({ ...THEIRS, initialNodeCount: 0 });
     const before = structuredClone(rig.pool.settings.config);
     await rig.apply({
-      ...{ ...ADOPT, nodeLabels: { team: 'a', ours: '1' }, resourceLabels: { ours: '1' } },
-      ...{ networkTags: ['ours'], taints: [{ key: 'ours', effect: 'NoSchedule' }] },
+      ...ADOPT,
+      nodeLabels: { team: 'a', ours: '1' },
+      resourceLabels: { ours: '1' },
+      networkTags: ['ours'],
+      taints: [{ key: 'ours', effect: 'NoSchedule' }],
       sysctls: { 'net.core.somaxconn': '9' },
     });
     expect(keysOf(rig.pool.settings.config.taints)).toEqual(['ours', 'team']);
@@ -134,8 +149,10 @@ describe('a pool that we made', () => {
     expect(rig.routes()).toEqual(['createPool']);
     await rig.apply({ nodeCount: 0, env: 'prod' });
     expect(config).toMatchObject({
-      ...{ tags: ['gke-sandbox', 'theirs'], taints: [taint('theirs')] },
-      ...{ labels: { theirs: '1' }, resourceLabels: { theirs: '1', environment: 'prod' } },
+      tags: ['gke-sandbox', 'theirs'],
+      taints: [taint('theirs')],
+      labels: { theirs: '1' },
+      resourceLabels: { theirs: '1', environment: 'prod' },
     });
     expect(config.labels).not.toHaveProperty('a');
   });

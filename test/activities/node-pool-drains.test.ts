@@ -28,7 +28,7 @@ describe.each([
   ['a machine type', { machineType: 'e2-standard-8' }],
   ['a resource label', { resourceLabels: { team: 'a' } }],
 ])('%s', (_, change) => {
-  const untouched = () => expect([rig.evicted, rig.closed()]).toEqual([[], []]);
+  const untouched = () => expect([rig.evicted, rig.cordoned()]).toEqual([[], []]);
   const disruptive = () => rig.writes().filter(({ body }) => body.locations?.length !== 2);
 
   test('waits for a budget, and holds up no other change', async () => {
@@ -75,7 +75,7 @@ describe('a shrink', () => {
     ]);
     expect(await rig.apply({ ...ADOPT, nodeCount: 0 })).toMatchObject(blocked('No node can go'));
     await until('the others to go', () => rig.pool.groups[0].instances.length === 1);
-    expect([await rig.nodeNames(), rig.closed()]).toEqual([[guarded], []]);
+    expect([await rig.nodeNames(), rig.cordoned()]).toEqual([[guarded], []]);
   });
 
   test('that is blocked in one zone is not made by growing another', async () => {
@@ -127,7 +127,7 @@ describe('a shrink', () => {
     rig.addPod('web-0', node);
     rig.gke.switches.deniedPermissions = ['compute.instanceGroupManagers.update'];
     expect((await rig.apply({ ...ADOPT, nodeCount: 0 })).reason).toBe('Denied');
-    expect([rig.evicted, rig.closed()]).toEqual([[], []]);
+    expect([rig.evicted, rig.cordoned()]).toEqual([[], []]);
   });
 
   test('is left to GKE’s autoscaler when its bounds are lowered', async () => {
@@ -158,10 +158,10 @@ test('a NoExecute taint is sent once the pods that it would delete have been evi
     expect(Object.keys(rig.all('Node')[0].metadata.labels).join()).not.toContain('load-balancers');
   };
   expect((await rig.apply({ ...ADOPT, ...NO_EXECUTE })).reason).toBe('InSync');
-  expect([rig.evicted.toSorted(), rig.closed()]).toEqual([['brief-0', 'web-0'], []]);
+  expect([rig.evicted.toSorted(), rig.cordoned()]).toEqual([['brief-0', 'web-0'], []]);
 });
 
-test('a NoExecute taint waits for an instance that is starting, and closes its node too', async () => {
+test('a NoExecute taint waits for an instance that is starting, and cordons its node too', async () => {
   await rig.addPool({ initialNodeCount: 1 });
   rig.gke.switches.bootMs = Infinity;
   const late = rig.gke.cloud.instances.create(rig.pool.groups[0], 'gke');
@@ -234,7 +234,7 @@ describe('a deletion', () => {
       if (!dryRun) status.disruptionsAllowed--;
     };
     expect(await rig.delete()).toMatchObject(blocked('ran out of time'));
-    expect([rig.closed(), rig.evicted.length]).toEqual([[], 1]);
+    expect([rig.cordoned(), rig.evicted.length]).toEqual([[], 1]);
     expect(rig.pool.settings.autoscaling).toMatchObject(autoscaling);
 
     status.disruptionsAllowed = 1;
@@ -255,7 +255,7 @@ describe('a deletion', () => {
       rig.skipWaits();
     }
     expect(await rig.settle()).toMatchObject(blocked('invalid argument'));
-    expect([rig.evicted, rig.closed()]).toEqual([['web-0', 'web-1'], []]);
+    expect([rig.evicted, rig.cordoned()]).toEqual([['web-0', 'web-1'], []]);
   });
 
   test('waits out an evicted pod’s grace period, whatever the timeout', async () => {
@@ -292,5 +292,39 @@ describe('a deletion', () => {
     expect(rig.routes()).toEqual([]);
     rig.remove(attachment);
     expect((await done).reason).toBe('Released');
+  });
+});
+
+describe('one step of a shrink', () => {
+  /** A pool of one node with one pod, whose drain has cordoned the node. */
+  async function cordoned() {
+    const [node] = await rig.addPool({ initialNodeCount: 1 });
+    rig.addPod('web-0', node);
+    await rig.apply(ADOPT);
+    rig.resource.spec.nodeCount = 0;
+    const { step } = (await rig.run('reviewNodePool')).next;
+    const { memory } = await rig.run('cordonNodePool', step);
+    const round = (kept) =>
+      rig.run('drainNodePoolRound', step, { memory: kept, elapsed: 0, stalledFor: 0 });
+    return { node, memory, round };
+  }
+
+  test('deletes no node that has a pod, whatever the workflow remembers', async () => {
+    const { memory, round } = await cordoned();
+    const result = await round({ ...memory, emptied: memory.awaited });
+    expect(result).toMatchObject({ kind: 'waiting', memory: { emptied: [] } });
+    expect(rig.routes()).toEqual([]);
+  });
+
+  test('looks once at a running operation, and on the last look records it as failed', async () => {
+    const { memory, round } = await cordoned();
+    rig.gke.switches.zoneOperationMs = 60_000;
+    const { result: sent } = await round((await round(memory)).memory);
+    await expect(rig.run('checkZoneOperations', sent)).rejects.toMatchObject({
+      type: 'NotYet',
+      category: 'BENIGN',
+    });
+    await rig.run('checkZoneOperations', sent, { isLastLook: true });
+    expect(rig.resource.status.retry).toMatchObject({ reason: 'Unavailable', afterDrain: true });
   });
 });

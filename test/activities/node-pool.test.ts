@@ -1,4 +1,5 @@
 import { createPoolActivities } from '../../activities/gke-node-pools/index.js';
+import { systemClock } from '../../adapters/clock.js';
 import { decide } from '../../core/gke-node-pools/decide.js';
 import { desiredPool } from '../../core/gke-node-pools/desired.js';
 import { cordonForPool } from '../../core/gke-node-pools/drain.js';
@@ -7,7 +8,7 @@ const ref = { namespace: 'a', name: 'web', uid: '1' };
 const claim = { project: 'p', location: 'l', cluster: 'c', pool: 'web', established: true };
 const GROUP = 'projects/p/zones/z/instanceGroupManagers/g';
 
-/** A pool of one node, which a drain has closed. Its spec asks for two. */
+/** A pool of one node, which a drain has cordoned. Its spec asks for two. */
 function midDrain(metadata = {}) {
   const resource = {
     metadata: { ...ref, ...metadata },
@@ -39,13 +40,14 @@ function midDrain(metadata = {}) {
       container: { setSize: async () => ({ name: 'op' }) },
       compute: { listManagedInstances: async () => [{ name: 'n', errors: [] }] },
     },
+    clock: systemClock,
     stopSwitch: { isSet: async () => false },
     events: { record: () => {} },
   });
   return { world, activities };
 }
 
-test('a change that a Reset repeats opens the nodes before it forgets the drain', async () => {
+test('a change that a Reset repeats uncordons the nodes before it forgets the drain', async () => {
   const { world, activities } = midDrain();
   const { step } = decide(world.resource, world.survey, { now: 0 });
   await activities.changeNodePool(ref, step.id);
@@ -53,7 +55,7 @@ test('a change that a Reset repeats opens the nodes before it forgets the drain'
   expect(world.node.spec).toEqual({});
 });
 
-test("nodes are opened when our finalizer is taken off and another's stays", async () => {
+test("nodes are uncordoned when our finalizer is taken off and another's stays", async () => {
   const { world, activities } = midDrain({ deletionTimestamp: 'now', finalizers: ['other'] });
   expect(await activities.releaseNodePool(ref)).toBeUndefined();
   expect(world.node.spec).toEqual({});

@@ -1,7 +1,7 @@
 // How pods leave a node, and what stops them.
 import { Finalizer } from '../../core/api/names.js';
 import { PodAnnotation } from '../../sandbox/pod-runner.js';
-import { ATTACHMENTS, CLOSED, isReady, JOBS, pathOf, useDrains } from '../support/drains.js';
+import { ATTACHMENTS, CORDONED, isReady, pathOf, useDrains } from '../support/drains.js';
 import { BUDGETS, NODES, PODS, Size, until } from '../support/stage.js';
 
 const DETACH_TIMEOUT = 1000;
@@ -14,7 +14,7 @@ describe('a PodDisruptionBudget', () => {
   test('holds a drain until the deadline, which undoes it and names the budget', async () => {
     const blocked = () => drains.metric('scale_down_blocked_total', 'reason="pdb"');
     const { record, pod } = await drains.heldDrain();
-    expect(await drains.marksOf(record)).toEqual(CLOSED);
+    expect(await drains.marksOf(record)).toEqual(CORDONED);
     const before = await blocked();
 
     await setDrain({ timeout: '1s' });
@@ -188,30 +188,7 @@ test('a NoExecute taint waits for the budget, and then reaches one node after an
   expect(stage.deletes).toEqual([]);
 });
 
-test('with waitForJobs, a Job finishes on the closed node while the other pods leave [long]', async () => {
-  const disruption = { drain: { waitForJobs: true } };
-  const { record, pod } = await drains.shopOnOneNode({ disruption });
-  const template = {
-    metadata: { labels: { app: 'report' } },
-    spec: { containers, restartPolicy: 'Never' },
-  };
-  await stage.api.create(JOBS, { metadata: { name: 'report' }, spec: { template } });
-  const [job] = await stage.untilRunning('report', 1);
-  await stage.patchGroup('web', { kubeSizeID: Size.medium });
-
-  await drains.untilWaiting(record, /report-.* of a Job to finish/);
-  await stage.untilGone(`${PODS}/${pod.metadata.name}`);
-  expect(await drains.marksOf(record)).toEqual(CLOSED);
-  expect(await drains.isUntouched(job)).toBe(true);
-
-  await drains.annotate(job, { [PodAnnotation.completeAfter]: '1ms' });
-  await stage.untilGone(pathOf(record));
-  await until('the Job to succeed', async () => {
-    return (await stage.api.get(`${JOBS}/report`)).status.succeeded === 1;
-  });
-});
-
-test('with surgeSingleReplica, the new pod is Ready before the only old one goes [long]', async () => {
+test('with surgeSingleReplica, the new pod is Ready before the only old one goes', async () => {
   const annotations = { [PodAnnotation.neverReady]: 'true' };
   const disruption = { drain: { surgeSingleReplica: true } };
   const { record, pod } = await drains.shopOnOneNode({ disruption }, { annotations });

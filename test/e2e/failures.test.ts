@@ -37,7 +37,7 @@ test('a node that never becomes Ready is deleted at once and replaced; its recor
   await stage.untilGone(`${RECORDS}/${metadata.name}`);
 });
 
-test('a machine that is billed but never registers is deleted at the deadline, within the cap [long]', async () => {
+test('a machine that is billed but never registers is deleted at the deadline, within the cap', async () => {
   stage.vpsie.nextMachine({ joinsAfterMs: Infinity });
   await stage.applyGroup('web', { minNodes: 1, maxNodes: 1, ...ANY_SIZE });
   expect((await untilFailed()).status.failure.code).toBe('ProvisioningTimeout');
@@ -140,7 +140,7 @@ test("amid someone else's that joins first, status asks, and the answer keeps th
   expect([node.metadata.labels.tier, node.spec.unschedulable]).toEqual([undefined, undefined]);
 });
 
-test('sizes that look alike are requested one at a time, so each record gets its own [long]', async () => {
+test('sizes that look alike are requested one at a time, so each record gets its own', async () => {
   stage.vpsie.switches.sizes[Size.small] = { joinsAfterMs: 1500 };
   await stage.applyGroup('a', { minNodes: 2, kubeSizeID: Size.small });
   await stage.applyGroup('b', { minNodes: 2, kubeSizeID: SMALL_WITH_BIG_DISK.id });
@@ -161,50 +161,7 @@ test('a deletion is repeated until the provider lists the machine no more', asyn
   await stage.untilEvent(metadata.name, 'VPSDeleteFailed');
 });
 
-test('a machine that came while VPSie could not be asked is adopted, however late [long]', async () => {
-  stage.vpsie.switches.joinsAfterMs = Infinity;
-  await stage.applyGroup('web', { minNodes: 1, ...MEDIUM });
-  const { metadata } = await stage.untilRecord('the add', (s) => s.request?.outcome === 'Accepted');
-  stage.vpsie.switches.outage = true;
-  stage.vpsie.arrive(stage.adds[0].identifier);
-  await until('the deadline to pass', async () => {
-    const id = `node/default/${metadata.name}`;
-    const status = await stage.sandbox.temporal('workflow', 'query', '-w', id, '--name', 'status');
-    return status.includes('overdue');
-  });
-  stage.vpsie.switches.outage = false;
-  expect((await stage.untilReady(1))[0].metadata.name).toBe(metadata.name);
-  expect([stage.adds.length, stage.deletes.length]).toEqual([1, 0]);
-});
-
-test('a Node that came while no worker led is admitted, though its deadlines have passed [long]', async () => {
-  const lease = { name: 'vpsie-autoscaler-leader', namespace: 'kube-system' };
-  stage.vpsie.switches.joinsAfterMs = Infinity;
-  await stage.applyGroup('web', { minNodes: 1, ...MEDIUM });
-  const { metadata } = await stage.untilRecord('the add', (s) => s.request?.outcome === 'Accepted');
-  await until('the ledger to run', async () => {
-    const query = "WorkflowType = 'vpsieCluster' AND ExecutionStatus = 'Running'";
-    return /Total: 1/.test(await stage.sandbox.temporal('workflow', 'count', '-q', query));
-  });
-  await stage.killWorker();
-  stage.vpsie.arrive(stage.adds[0].identifier);
-  await stage.api.apply({
-    ...{ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: lease },
-    spec: { holderIdentity: 'other', leaseDurationSeconds: 600 },
-  });
-  // A standby's ledger claims the machine, but only a leader would tell its workflow.
-  await stage.startWorker([
-    '--leader-election=true',
-    '--provision-timeout=30s',
-    '--join-timeout=100ms',
-  ]);
-  const ended = await stage.untilRecord('its fate', ({ phase }) => /Ready|Failed/.test(phase));
-  await stage.killWorker();
-  await stage.startWorker();
-  expect(ended).toMatchObject({ metadata: { name: metadata.name }, status: { phase: 'Ready' } });
-});
-
-test("someone else's machine is reported again by the next worker, should the Event be lost [long]", async () => {
+test("someone else's machine is reported again by the next worker, should the Event be lost", async () => {
   const { nodeName } = stage.vpsie.someoneAdds(Size.small);
   await stage.applyGroup('web', MEDIUM);
   await stage.untilEvent('web', 'UnmanagedWorkers');

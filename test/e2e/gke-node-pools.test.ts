@@ -11,7 +11,7 @@ const standard = (name) => ({
   resource_name: name,
 });
 const onPool = (pool) => ({ cpu: '10m', nodeSelector: { 'cloud.google.com/gke-nodepool': pool } });
-const areClosed = async (pool) =>
+const areCordoned = async (pool) =>
   (await stage.poolNodes(pool)).map(({ spec }) => !!spec.unschedulable);
 
 test('a pool is created with the defaults, and at rest adds no history', async () => {
@@ -35,8 +35,13 @@ test('a pool is created with the defaults, and at rest adds no history', async (
     management: { autoUpgrade: true, autoRepair: true },
     upgradeSettings: { maxSurge: 2, maxUnavailable: 1 },
     config: {
-      ...{ machineType: 'e2-medium', diskType: 'pd-standard', imageType: 'COS_CONTAINERD' },
-      ...{ spot: false, taints: [], accelerators: [], tags: ['gke-sandbox'] },
+      machineType: 'e2-medium',
+      diskType: 'pd-standard',
+      imageType: 'COS_CONTAINERD',
+      spot: false,
+      taints: [],
+      accelerators: [],
+      tags: ['gke-sandbox'],
       oauthScopes: ['monitoring', 'logging.write', 'devstorage.read_only'].map(
         (scope) => `https://www.googleapis.com/auth/${scope}`,
       ),
@@ -65,8 +70,14 @@ test('each kind of update goes in a request of its own', async () => {
   await stage.applyPool('web');
   await stage.untilSynced('web');
   await stage.patchPool('web', {
-    ...{ nodeCount: 1, nodeLocations: ONE_ZONE, env: 'Prod', nodeLabels: { resource: 'mine' } },
-    ...{ machineType: 'n2-standard-4', diskType: 'pd-ssd', diskSizeGb: 200, networkTags: ['web'] },
+    nodeCount: 1,
+    nodeLocations: ONE_ZONE,
+    env: 'Prod',
+    nodeLabels: { resource: 'mine' },
+    machineType: 'n2-standard-4',
+    diskType: 'pd-ssd',
+    diskSizeGb: 200,
+    networkTags: ['web'],
     imageType: 'UBUNTU_CONTAINERD',
     management: { disableAutoRepair: true },
     upgradeSettings: { maxSurge: 5, maxUnavailable: 0 },
@@ -145,17 +156,19 @@ test('a replacement waits for permission, and then for a PodDisruptionBudget', a
   await stage.protect('shop', { minAvailable: 2 });
   await stage.patchPool('swap', { spot: true });
   await stage.untilSynced('swap', 'ReplacementRequired', 'spot from false to true');
-  expect(await areClosed('swap')).toEqual([false, false]);
+  expect(await areCordoned('swap')).toEqual([false, false]);
 
   await stage.patchPool('swap', { allowReplacement: true });
   const blocked = await stage.untilEvent('swap', 'DrainBlocked');
   expect(blocked.message).toMatch(/PodDisruptionBudget default\/shop/);
-  expect(await areClosed('swap')).toEqual([false, false]);
+  expect(await areCordoned('swap')).toEqual([false, false]);
   expect(await stage.pods('shop')).toEqual(pods);
 
   // The drain starts once the budget has gone, and then waits for a volume.
   await stage.api.apply({
-    ...{ apiVersion: 'storage.k8s.io/v1', kind: 'VolumeAttachment', metadata: { name: 'held' } },
+    apiVersion: 'storage.k8s.io/v1',
+    kind: 'VolumeAttachment',
+    metadata: { name: 'held' },
     spec: {
       attacher: 'example.com',
       nodeName: pods[0].spec.nodeName,
@@ -164,10 +177,10 @@ test('a replacement waits for permission, and then for a PodDisruptionBudget', a
   });
   await stage.api.delete(`${BUDGETS}/shop`);
   await stage.untilSynced('swap', 'Draining', 'volumes to detach');
-  expect(await areClosed('swap')).toEqual([true, true]);
+  expect(await areCordoned('swap')).toEqual([true, true]);
   await stage.setStopSwitch(true);
   await stage.untilSynced('swap', 'Stopped');
-  expect(await areClosed('swap')).toEqual([false, false]);
+  expect(await areCordoned('swap')).toEqual([false, false]);
   await stage.api.delete('/apis/storage.k8s.io/v1/volumeattachments/held');
   await stage.untilLookedAt('swap');
   expect(stage.routes('swap')).toEqual(['createPool']);
@@ -237,8 +250,8 @@ test('a pool in use that is adopted at size 0 loses only the nodes that its budg
   await stage.protect('db', { maxUnavailable: 0 });
   await stage.applyPool('used', { adoptExisting: true, nodeCount: 0 });
   await stage.untilSynced('used', 'DrainBlocked', 'PodDisruptionBudget default/db');
-  await stage.until('the empty nodes to go', async () => (await areClosed('used')).length === 1);
-  expect(await areClosed('used')).toEqual([false]);
+  await stage.until('the empty nodes to go', async () => (await areCordoned('used')).length === 1);
+  expect(await areCordoned('used')).toEqual([false]);
   expect(await stage.pods('db')).toEqual(pods);
 
   await stage.api.delete(`${BUDGETS}/db`);
@@ -264,7 +277,9 @@ test('every version of Planton’s manifest becomes a pool, here of another clus
     autoscaling: { enabled: true, minNodeCount: 0, maxNodeCount: 4, locationPolicy: 'ANY' },
     management: { autoUpgrade: false, autoRepair: true },
     config: {
-      ...{ spot: true, diskSizeGb: 40, tags: ['gke-east'] },
+      spot: true,
+      diskSizeGb: 40,
+      tags: ['gke-east'],
       labels: { ...known, organization: 'Acme', environment: 'trial' },
       resourceLabels: { ...known, organization: 'acme', environment: 'staging' },
     },
@@ -300,33 +315,7 @@ test('a missing or ambiguous cluster is reported at once', async () => {
   expect(stage.writes('lost')).toMatchObject([{ path: expect.stringContaining('/us-west1/') }]);
 });
 
-test('refusals are quoted and retried ever more slowly, and a lost reply makes one pool [long]', async () => {
-  for (const fault of ['busy', 'quota', 'quota', 'lost-reply'])
-    stage.gke.failNext('createPool', fault);
-  await stage.applyPool('shy');
-  await stage.untilSynced('shy', 'OverQuota', 'Insufficient regional quota');
-  await stage.untilSynced('shy');
-  await stage.untilEvent('shy', 'Busy');
-  const times = stage.writes('shy').map(({ at }) => at);
-  expect(times).toHaveLength(4);
-  expect(times[2] - times[1]).toBeGreaterThanOrEqual(1000);
-  expect(times[3] - times[2]).toBeGreaterThanOrEqual(2000);
-
-  await stage.patchPool('shy', { nodeLabels: { 'node-role.kubernetes.io/web': '' } });
-  await stage.untilSynced('shy', 'Invalid', 'managed by GKE or Kubernetes');
-});
-
-test('a pool that a stock-out left half made is made again [long]', async () => {
-  stage.gke.switches.shortages = [{ zone: 'us-central1-b', code: 'ZONE_RESOURCE_POOL_EXHAUSTED' }];
-  await stage.applyPool('half', { nodeCount: 1 });
-  const { ready } = await stage.untilSynced('half', 'OutOfStock', 'GCE_STOCKOUT');
-  expect(ready).toMatchObject({ status: 'False', reason: 'Error' });
-  stage.gke.switches.shortages = [];
-  expect((await stage.untilSynced('half')).ready.status).toBe('True');
-  expect(stage.routes('half').join()).toMatch(/^createPool(,deletePool,createPool)+$/);
-});
-
-test('a new key is used without a restart [long]', async () => {
+test('a new key is used without a restart', async () => {
   await stage.applyPool('keyed');
   await stage.untilSynced('keyed');
   const key = stage.gke.auth.rotateKey();

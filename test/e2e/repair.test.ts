@@ -44,7 +44,7 @@ test('a machine whose Node has vanished is replaced', async () => {
   expect(stage.adds).toHaveLength(2);
 });
 
-test('the sweep clears up after a vanished machine, once its group is no longer paused [long]', async () => {
+test('the sweep clears up after a vanished machine, once its group is no longer paused', async () => {
   const { record } = await drains.shopOnOneNode(QUICK_REPAIR);
   await stage.patchGroup('web', { paused: true });
   await breakNode(record);
@@ -62,7 +62,7 @@ test('the sweep clears up after a vanished machine, once its group is no longer 
   expect(stage.adds).toHaveLength(2);
 });
 
-test("someone else's machine that takes a dead node's name is neither drained nor deleted [long]", async () => {
+test("someone else's machine that takes a dead node's name is neither drained nor deleted", async () => {
   const [record] = await drains.groupOf(1, QUICK_REPAIR);
   const { nodeName } = record.status;
   const { hostname } = stage.vpsie.cloud.machines[0];
@@ -114,7 +114,7 @@ test('the brake stops all removal while too many nodes are unready', async () =>
   expect(deletedIds()).toEqual([idOf(dead)]);
 });
 
-test('removals that fell due during an outage of ours go one at a time [long]', async () => {
+test('removals that fell due during an outage of ours go one at a time', async () => {
   await drains.groupOf(3);
   await stage.applyGroup('web', { scaleDownPolicy: { cooldownSeconds: 0 } });
   await drains.untilVerdicts('Stabilizing', 3);

@@ -78,7 +78,7 @@ test('a node that stays says why, in its status, an Event, a metric and explain'
   expect(stage.deletes).toEqual([]);
 });
 
-test('a budget stops removal during its window, and then sets its pace [long]', async () => {
+test('a budget stops removal during its window, and then sets its pace', async () => {
   await drains.groupOf(3);
   const counts = await drains.follow(RECORDS, leaving);
   const window = { schedule: '0 9 * * *', duration: '48h', timeZone: 'Europe/Berlin' };
@@ -132,7 +132,7 @@ describe('a rollout', () => {
     expect(await stage.events('web', 'SavingsRealized')).toEqual([]);
   });
 
-  test('on the roll signal replaces a machine by its like, once [long]', async () => {
+  test('on the roll signal replaces a machine by its like, once', async () => {
     const { record } = await drains.shopOnOneNode();
     const bought = Date.parse(record.metadata.creationTimestamp);
     await until('the second of its purchase to end', () => Date.now() >= bought + 1000);
@@ -168,7 +168,7 @@ describe('a rollout', () => {
     expect(stage.adds.map(({ offering }) => offering)).toEqual(['small', 'medium', 'small']);
   });
 
-  test('is taken back by the rollback signal [long]', async () => {
+  test('is taken back by the rollback signal', async () => {
     await drains.shopOnOneNode();
     await untilSettledOn(Size.small);
     await stage.patchGroup('web', { kubeSizeID: Size.medium });
@@ -181,7 +181,7 @@ describe('a rollout', () => {
     expect(billed()).toEqual(['small']);
   });
 
-  test('replaces a machine that has passed maxNodeAge [long]', async () => {
+  test('replaces a machine that has passed maxNodeAge', async () => {
     const [record] = await drains.groupOf(1, { disruption: { maxNodeAge: '24h' } });
     const createdAt = new Date(Date.now() - 25 * 3600_000).toISOString();
     await stage.api.patch(`${pathOf(record)}/status`, { status: { createdAt } });

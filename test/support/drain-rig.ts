@@ -1,22 +1,27 @@
 // A machine's real activities over a cluster in memory, with no control plane and no Temporal server.
-import { MockActivityEnvironment } from '@temporalio/testing';
-import { createDrainActivities } from '../../activities/nodes/machine/drain.js';
-import { isEmptied } from '../../activities/nodes/machine/empty-node.js';
-import { createServeActivities } from '../../activities/nodes/machine/serve.js';
+import { createMachineActivities } from '../../activities/nodes/machine/index.js';
+import { isEmptied } from '../../activities/nodes/machine/drain.js';
 import { KubeError } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { NO_INHERITANCE } from '../../core/migration/inheritance.js';
-import { nextDrainStep, whyNotStart } from '../../core/drain/drain-step.js';
-import { nextTaintStep } from '../../core/drain/taint-step.js';
+import { drainDecisions } from '../../core/drain/index.js';
 import { keyOf, refOf } from '../../core/api/names.js';
 import { toCluster } from '../../core/scheduling/cluster.js';
 import { HOUR, toTimestamp } from '../../core/time.js';
 import { offering, rawNode, rawPod } from './builders.js';
+import { asActivity, takeRounds } from './drain-rounds.js';
 import { ago, nodeGroup, record } from './records.js';
 
-const questions = { nextDrainStep, whyNotStart, nextTaintStep };
 const anyMetric = new Proxy({}, { get: () => ({ inc() {}, observe() {} }) });
+
+/** The part of a status that gives a record the machine and the Node of its own name. */
+export const claimOf = (name) => ({
+  hostname: name,
+  nodeName: name,
+  nodeUID: `uid-${name}`,
+  claim: { recordUID: `uid-${name}`, hostname: name },
+});
 
 export class DrainRig {
   objects = [];
@@ -28,39 +33,62 @@ export class DrainRig {
   /** How long an evicted pod takes to stop. */
   stopsAfterMs = 0;
   attachmentListings = 0;
+  /** How far the activities' clock is ahead of the real one. */
+  skipped = 0;
+  /** The hostnames that the provider lists, and those that it was asked to delete. */
+  listed = [];
+  readonly deletions = [];
+  readonly provider = {
+    needsVolumesDetached: true,
+    catalogue: async () => ({ offerings: [offering('1', { cpu: 2 })] }),
+    machineId: ({ status }) => status.hostname,
+    listingOf: ({ metadata }) => metadata.name,
+    listMachines: async () => this.listed.map((hostname) => ({ hostname })),
+    delete: async (_, id, commit) => {
+      await commit();
+      this.deletions.push(id);
+    },
+  };
   readonly dependencies;
+  readonly activities;
 
   constructor(spec = {}) {
     this.objects.push(nodeGroup(spec));
     const kube = this.kube();
-    const provider = {
-      needsVolumesDetached: true,
-      catalogue: async () => ({ offerings: [offering('1', { cpu: 2 })] }),
-    };
+    const now = () => Date.now() + this.skipped;
     this.dependencies = {
       kube,
       cache: this.cache(),
       groups: new Store(kube, Resource.nodeGroups),
       records: new Store(kube, Resource.vpsieNodes),
       nodes: new Store(kube, Resource.nodes),
-      planner: { ask: async (name, input) => questions[name](input) },
-      providerFor: () => provider,
+      planner: { ask: async (name, input) => drainDecisions[name](input) },
+      providerFor: () => this.provider,
+      clock: { now, monotonic: now },
       policy: { current: { inheritance: NO_INHERITANCE }, watch: { healthy: true } },
       stopSwitch: { isSet: async () => false },
-      timings: { drainSettle: 0, detachTimeout: 0, holdTimeout: 0, joinTimeout: HOUR },
+      timings: {
+        drainSettle: 0,
+        detachTimeout: 0,
+        holdTimeout: 0,
+        joinTimeout: HOUR,
+        provisionTimeout: HOUR,
+        unclearAddTimeout: 1000,
+      },
       limits: {},
       defaultSizes: {},
       startedAt: 0,
       events: { record: (_, { reason }) => this.events.push(reason) },
       metrics: anyMetric,
     };
+    this.activities = createMachineActivities(this.dependencies, this.dependencies);
   }
 
   /** A machine whose Node has its name. Its pods are named `<name>-0`, `<name>-1`, ... */
   machine(name, { pods = [], node = {}, ...status } = {}) {
-    const claim = { hostname: name, nodeName: name, nodeUID: `uid-${name}` };
+    this.listed.push(name);
     this.objects.push(
-      record(name, { phase: 'Ready', readyAt: ago(50), ...claim, ...status }),
+      record(name, { phase: 'Ready', readyAt: ago(50), ...claimOf(name), ...status }),
       rawNode(name, node),
       ...pods.map((pod, index) => rawPod(`${name}-${index}`, { nodeName: name, ...pod })),
     );
@@ -84,14 +112,26 @@ export class DrainRig {
     return (this.find('Node', name).spec.taints ?? []).map(({ key, effect }) => `${key}:${effect}`);
   }
 
+  refOf(name) {
+    return refOf(this.find('VPSieNode', name));
+  }
+
   run(activity, name, ...rest) {
-    const activities = {
-      ...createServeActivities(this.dependencies),
-      ...createDrainActivities(this.dependencies),
-      isEmptied: () => isEmptied(this.dependencies, this.find('VPSieNode', name)),
-    };
-    const ref = refOf(this.find('VPSieNode', name));
-    return new MockActivityEnvironment().run(activities[activity], ref, ...rest);
+    return asActivity(this.activities[activity], this.refOf(name), ...rest);
+  }
+
+  /** One round of a drain that has cordoned its node. */
+  round(name, request = {}) {
+    const first = { memory: { isCordoned: true }, elapsed: 0, stalledFor: 0 };
+    return this.run('drainRound', name, { ...first, ...request });
+  }
+
+  async drain(name) {
+    return takeRounds(await this.run('cordonNode', name), (request) => this.round(name, request));
+  }
+
+  isEmptied(name) {
+    return isEmptied(this.dependencies, this.find('VPSieNode', name));
   }
 
   private all(kind) {

@@ -6,14 +6,13 @@ import { Label, TaintKey } from '../../core/api/names.js';
 import type { SandboxOptions } from '../../sandbox/sandbox.js';
 import { NEVER, NODES, PODS, RECORDS, Size, until, useStage, type Stage } from './stage.js';
 
-export const JOBS = '/apis/batch/v1/namespaces/default/jobs';
 const DAEMON_SETS = '/apis/apps/v1/namespaces/default/daemonsets';
 export const ATTACHMENTS = '/apis/storage.k8s.io/v1/volumeattachments';
 
 const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
-const OPEN = { tainted: false, cordoned: false, outOfLoadBalancers: false };
-export const CLOSED = { tainted: true, cordoned: true, outOfLoadBalancers: true };
+const UNCORDONED = { tainted: false, cordoned: false, outOfLoadBalancers: false };
+export const CORDONED = { tainted: true, cordoned: true, outOfLoadBalancers: true };
 
 export const pathOf = (record) => `${RECORDS}/${record.metadata.name}`;
 export const isReady = ({ metadata, status }) =>
@@ -83,8 +82,8 @@ export class Drains {
   /** Returns the blocker that is named, once the node is open to pods and load balancers again. */
   async untilUndone(record) {
     const status = await this.untilStatus(record, 'the undoing', (s) => s.drainFailedAt);
-    await until('the node to open', async () => !(await this.marksOf(record)).tainted);
-    expect(await this.marksOf(record)).toEqual(OPEN);
+    await until('the uncordon', async () => !(await this.marksOf(record)).tainted);
+    expect(await this.marksOf(record)).toEqual(UNCORDONED);
     expect(status.phase).toBe('Ready');
     return status.lastError;
   }
@@ -139,14 +138,14 @@ export class Drains {
 
   async clear() {
     for (const watch of this.watches.splice(0)) watch.stop();
-    for (const collection of [JOBS, DAEMON_SETS, ATTACHMENTS]) {
+    for (const collection of [DAEMON_SETS, ATTACHMENTS]) {
       await this.stage.api.delete(collection);
     }
   }
 }
 
 export function useDrains(options?: SandboxOptions) {
-  // Before the stage's own hook, which could not be rid of pods that a Job keeps making.
+  // Before the stage's own hook, which could not be rid of pods that a DaemonSet keeps making.
   afterEach(() => drains.clear());
   const stage = useStage(options);
   const drains = new Drains(stage);

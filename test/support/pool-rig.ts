@@ -1,5 +1,4 @@
 // A GcpGkeNodePool's activities against the simulator of Google, with the cluster held in memory.
-import { MockActivityEnvironment } from '@temporalio/testing';
 import { createPoolActivities } from '../../activities/gke-node-pools/index.js';
 import { Surveyor } from '../../activities/gke-node-pools/survey.js';
 import { GoogleClient } from '../../providers/gke/google/client.js';
@@ -9,6 +8,7 @@ import { Store } from '../../adapters/kubernetes/store.js';
 import { GkeSimulator } from '../../sandbox/gke/simulator.js';
 import { until } from '../../sandbox/until.js';
 import { rawNode, rawPod } from './builders.js';
+import { asActivity, takeRounds } from './drain-rounds.js';
 
 const REF = { namespace: 'default', name: 'web' };
 const WRITES = /^(createPool|updatePool|deletePool|deleteInstances|resize$|set[A-Z])/;
@@ -23,6 +23,8 @@ export class PoolRig {
   /** Pods that were still running when their Node was removed. */
   killed = [];
   stopped = false;
+  /** How far the activities' clock is ahead of the real one. */
+  skipped = 0;
   /** May throw a refusal, or change the cluster as its controllers would. */
   onEvict: (pod, options) => unknown = () => undefined;
   private activities;
@@ -35,7 +37,11 @@ export class PoolRig {
     const kube = this.kube();
     const neighbours = async () => ({ pools: this.all('GcpGkeNodePool'), groups: [] });
     this.activities = createPoolActivities({
-      ...{ kube, google, podName: 'worker-0' },
+      kube,
+      google,
+      podName: 'worker-0',
+      startedAt: 0,
+      clock: { now: () => this.now(), monotonic: () => this.now() },
       surveyor: new Surveyor(google, neighbours),
       pools: new Store(kube, Resource.gkeNodePools),
       nodes: new Store(kube, Resource.nodes),
@@ -109,17 +115,38 @@ export class PoolRig {
   }
 
   /** Takes the workflow's steps until it would rest. Resolves to the Synced condition. */
-  settle() {
-    return new MockActivityEnvironment().run(async () => {
-      const { activities } = this;
-      for (;;) {
-        const { next } = await activities.reviewNodePool(REF);
-        if (next.act === 'send') await activities.changeNodePool(REF, next.step);
-        else if (next.act === 'drain') await activities.drainAndChangeNodePool(REF, next.step);
-        else if (next.act === 'await') this.gke.finishOperations();
-        else if (!(next.until <= Date.now())) return this.resource.status.conditions[1];
-      }
-    });
+  async settle() {
+    for (;;) {
+      const { next } = await this.run('reviewNodePool');
+      if (next.act === 'send') await this.follow(await this.run('changeNodePool', next.step));
+      else if (next.act === 'drain') await this.drain(next.step);
+      else if (next.act === 'await') this.gke.finishOperations();
+      else if (!(next.until <= this.now())) return this.resource.status.conditions[1];
+    }
+  }
+
+  now() {
+    return Date.now() + this.skipped;
+  }
+
+  run(activity, ...args) {
+    return asActivity(this.activities[activity], REF, ...args);
+  }
+
+  private async drain(step) {
+    const outcome = await takeRounds(await this.run('cordonNodePool', step), (request) =>
+      this.run('drainNodePoolRound', step, request),
+    );
+    const isBlocked = outcome.kind === 'blocked';
+    await this.follow(
+      isBlocked ? await this.run('undoNodePoolDrain', step, outcome) : outcome.result,
+    );
+  }
+
+  private async follow(sent) {
+    const unlessNotYet = (error) => (error.type === 'NotYet' ? undefined : Promise.reject(error));
+    if (!sent) return;
+    await until('the operations', () => this.run('checkZoneOperations', sent).catch(unlessNotYet));
   }
 
   /** Lets the wait after every failure run out. */
@@ -136,7 +163,7 @@ export class PoolRig {
     return this.writes().map(({ route }) => route);
   }
 
-  closed() {
+  cordoned() {
     return this.all('Node').flatMap(({ metadata, spec }) =>
       spec.unschedulable ? metadata.name : [],
     );

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import type { PoolDependencies } from '../../activities/gke-node-pools/assess.js';
 import { createPoolActivities } from '../../activities/gke-node-pools/index.js';
 import { readNeighbours, Surveyor } from '../../activities/gke-node-pools/survey.js';
+import { systemClock } from '../../adapters/clock.js';
 import { Informer } from '../../adapters/kubernetes/informer.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
@@ -10,7 +11,7 @@ import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { openGoogle } from '../google.js';
 import { exportGauges } from './gauges.js';
-import { leadPools, observePools, type LeaderContext } from './patrol.js';
+import { leadPools, observePools, type LeaderContext } from './leader.js';
 
 export async function startNodePools(context: WorkerContext): Promise<Feature> {
   const { kube, options, log, metrics, events } = context;
@@ -27,7 +28,11 @@ export async function startNodePools(context: WorkerContext): Promise<Feature> {
   exportGauges(metrics, () => cache.all());
 
   const dependencies: PoolDependencies = {
-    ...{ kube, events, stopSwitch },
+    kube,
+    events,
+    stopSwitch,
+    clock: systemClock,
+    startedAt: systemClock.now(),
     google: google.client,
     surveyor: new Surveyor(google.client, () => readNeighbours(kube)),
     pools: new Store(kube, Resource.gkeNodePools),
@@ -39,33 +44,33 @@ export async function startNodePools(context: WorkerContext): Promise<Feature> {
     },
     podName: hostname(),
   };
-  const post: LeaderContext = {
+  const leader: LeaderContext = {
     dependencies,
     log,
     all: () => cache.all(),
     period: options.gkePoolSyncPeriod,
   };
 
-  // Every replica watches; only the leader has anyone to tell.
-  let tell: ((pool: GkeNodePool) => void) | undefined;
-  const tellAll = (): void => cache.all().forEach((pool) => tell?.(pool));
+  // Every replica watches, but only the leader signals the workflows.
+  let wake: ((pool: GkeNodePool) => void) | undefined;
+  const wakeAll = (): void => cache.all().forEach((pool) => wake?.(pool));
   const version = (pool?: GkeNodePool): string =>
     `${pool?.metadata.uid}/${pool?.metadata.generation}`;
   cache.onChange((before, after) => {
     const pool = after ?? before;
-    if (pool && version(before) !== version(after)) tell?.(pool);
+    if (pool && version(before) !== version(after)) wake?.(pool);
   });
-  stopSwitch.watch.onChange(tellAll);
-  google.onCredentialsChange(tellAll);
+  stopSwitch.watch.onChange(wakeAll);
+  google.onCredentialsChange(wakeAll);
 
   return {
     activities: createPoolActivities(dependencies),
     lead(temporal, until, searchAttributes) {
-      tell = leadPools(post, { temporal, until, searchAttributes, log, metrics });
+      wake = leadPools(leader, { temporal, until, searchAttributes, log, metrics });
       // Whatever changed while nobody led has not been signalled.
-      tellAll();
+      wakeAll();
     },
-    observe: (until) => observePools(post, until),
+    observe: (until) => observePools(leader, until),
     ready: () => (cache.healthy ? undefined : 'A watch of the API server is cut off'),
     stop: () => Promise.resolve(stop()),
   };

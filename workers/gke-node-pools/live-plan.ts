@@ -44,7 +44,8 @@ async function planAll(
     try {
       const known = await surveyor.recall(pool);
       const [resource, survey] = afterAdoption(known, await surveyor.survey(known));
-      const withPods = await withWorkloads({ kube, google: google.client }, resource, survey).catch(
+      const clients = { kube, google: google.client };
+      const withPods = await withWorkloads(clients, resource, survey, Date.now()).catch(
         (error: unknown) => {
           // Whoever may not read the pods is still told what would change.
           if (isStatus(error, 403)) return survey;

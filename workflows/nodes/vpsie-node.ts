@@ -1,43 +1,49 @@
 import { continueAsNew, sleep } from '@temporalio/workflow';
-import type { RemovalSummary } from '../../core/lifecycle/removal-summary.js';
 import type { ObjectRef } from '../../core/api/names.js';
 import { PHASES } from '../../core/api/phases.js';
+import type { RemovalSummary } from '../../core/lifecycle/removal-summary.js';
 import { historyIsLong } from '../changes.js';
-import { join, provision } from './machine/arrive.js';
-import { clearUpFailure, drain, release } from './machine/leave.js';
-import { TrackedNode } from './machine/tracked-node.js';
 import { localSteps } from '../steps.js';
+import { initialize, launch } from './machine/launch.js';
+import { cleanUpFailure, drainMachine, terminate } from './machine/termination.js';
+import type { MachineDrainState } from './machine/termination.js';
+import { TrackedNode } from './machine/tracked-node.js';
 
-const { inspectMachine, tendNode, retainMachine } = localSteps();
+const { inspectMachine, reconcileNode, retainMachine } = localSteps();
 
 /**
  * The life of one machine. Each step returns at once unless the VPSieNode is in its phase, so a
- * restarted or reset run carries on from wherever the record stands, and an undone drain goes
- * round to serve again.
+ * restarted or reset run carries on from the record's phase, and an undone drain returns to Ready.
+ *
+ * @param unfinishedDrain Only a run that continues as new during a drain passes this.
  */
-export async function vpsieNode(ref: ObjectRef): Promise<RemovalSummary | undefined> {
+export async function vpsieNode(
+  ref: ObjectRef,
+  unfinishedDrain?: MachineDrainState,
+): Promise<RemovalSummary | undefined> {
   const node = new TrackedNode(ref);
   await node.do(inspectMachine);
+  if (unfinishedDrain) await drainMachine(node, unfinishedDrain);
   while (node.view) {
-    await provision(node);
-    await join(node);
+    await launch(node);
+    await initialize(node);
     await serveUntilRetired(node);
-    await drain(node);
-    await release(node);
-    await clearUpFailure(node);
+    if (node.isIn('Terminating')) await drainMachine(node);
+    await terminate(node);
+    await cleanUpFailure(node);
     await waitOutUnknownPhase(node);
     if (node.view?.unchecked) await node.do(inspectMachine);
     if (node.view?.retained) await node.do(retainMachine);
     if (node.view && historyIsLong()) await continueAsNew<typeof vpsieNode>(ref);
   }
-  return node.farewell();
+  return node.removalSummary();
 }
 
 async function serveUntilRetired(node: TrackedNode): Promise<void> {
-  if (node.isIn('Ready')) await node.do(tendNode);
+  if (node.isIn('Ready')) await node.do(reconcileNode);
   while (node.isIn('Ready') && !historyIsLong()) {
     await node.changedInTime();
-    await node.do(tendNode);
+    await node.do(reconcileNode);
   }
 }
 

@@ -1,4 +1,5 @@
-// The checks before a node is closed, and the record of a drain that was refused or undone.
+// The checks before a node is cordoned, and the record of a drain that was refused or undone.
+import { isByBudget } from '../../../adapters/kubernetes/refusals.js';
 import { groupBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
@@ -15,11 +16,11 @@ import type { Phase } from '../../../core/api/phases.js';
 import type { Retirement, VpsieNode } from '../../../core/api/vpsie-node.js';
 import { isMovable } from '../../../core/scheduling/pod.js';
 import { fromTimestamp } from '../../../core/time.js';
+import { firstRefused, isDenial, toBlocker } from '../../drain/evictions.js';
 import { countBlocked } from '../blocked.js';
-import type { Dependencies } from '../dependencies.js';
+import type { MachineDependencies } from './dependencies.js';
 import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
-import { firstRefused, isByBudget, isDenial, toBlocker } from './refusals.js';
 
 /** A drain that is not to start, and when to ask again. */
 export interface Hold {
@@ -30,7 +31,7 @@ export interface Hold {
 
 /** Undefined if the drain can start. Otherwise the record says why not. */
 export async function holdDrain(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   retirement: Retirement,
 ): Promise<Hold | undefined> {
@@ -48,9 +49,9 @@ export async function holdDrain(
 
 /** Calls the removal off, and stores the cause. Undefined if the record is gone. */
 export async function recordFailure(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
-  { blocker, message, from }: { blocker: Blocker; message: string; from: Phase[] },
+  { blocker, message, from }: { blocker: Blocker; message: string; from: readonly Phase[] },
 ): Promise<VpsieNode | undefined> {
   const failure = failureOf(blocker, contextOf(await lookAt(dependencies, record)));
   const edited = await updateStatus(dependencies, record, from, (current, now) =>
@@ -58,7 +59,7 @@ export async function recordFailure(
   );
   if (!edited?.changed) return edited?.after;
   countBlocked(dependencies.metrics, edited.after, blocker.code);
-  // A change of phase announces itself.
+  // A change of phase has recorded its own Events already.
   if (phaseOf(edited.before) === phaseOf(edited.after)) {
     dependencies.events.record(record, { reason: 'NodeDrainFailed', message, warning: true });
     const named = `${record.metadata.name}: ${message}`;
@@ -73,7 +74,7 @@ export async function recordFailure(
 
 /** No watch says when a webhook or a policy stops refusing an eviction, so a dry run has to. */
 export async function retryRefusal(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
 ): Promise<VpsieNode> {
   const { cache, kube } = dependencies;
@@ -91,7 +92,7 @@ export async function retryRefusal(
 
 /** The cheap checks come first, so that a machine that stays blocked costs no simulation. */
 async function unplannedBlocker(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   drain: Drain,
 ): Promise<Blocker | undefined> {
@@ -105,7 +106,7 @@ async function unplannedBlocker(
 }
 
 /** One pod stands for its replicas here. The drain tries them all before its first eviction. */
-async function denial({ kube }: Dependencies, drain: Drain): Promise<Blocker | undefined> {
+async function denial({ kube }: MachineDependencies, drain: Drain): Promise<Blocker | undefined> {
   const step = nextDrainStep(drain);
   if (step.kind !== 'proceed' || contextOf(drain).settings.force) return undefined;
   const workloads = groupBy(step.tryFirst, ({ shape }) => shape.id);
@@ -121,7 +122,7 @@ function isRecorded({ code, pod, isOld }: Blocker, { status }: VpsieNode): boole
 }
 
 async function refuse(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   blocker: Blocker,
 ): Promise<VpsieNode | undefined> {

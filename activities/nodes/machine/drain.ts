@@ -1,103 +1,132 @@
-// Terminating: every reason for removing a node comes through here, and so does a Failed machine.
+// The start and the end of a machine's drain, whether it is Terminating or Failed.
+import type { ObjectRef } from '../../../core/api/names.js';
+import type { VpsieNode } from '../../../core/api/vpsie-node.js';
+import type { Cordoned, DrainBlocker } from '../../../core/drain/rounds.js';
 import { isUnproven, phaseOf } from '../../../core/fleet/machine.js';
 import { cordon, uncordonFor } from '../../../core/lifecycle/node-marks.js';
 import { impliedRetirement } from '../../../core/lifecycle/retirement.js';
-import { enterPhase } from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
-import type { ObjectRef } from '../../../core/api/names.js';
-import type { VpsieNode } from '../../../core/api/vpsie-node.js';
-import type { Dependencies } from '../dependencies.js';
+import { checkEmptyNode, type EmptyNodeCheck } from '../../drain/empty-node.js';
+import type { MachineDependencies } from './dependencies.js';
 import { holdDrain, recordFailure, retryRefusal } from './drain-start.js';
-import { awaitDeletable, waitOf } from './empty-node.js';
-import { evictAll, readDraining, type DrainBlocker } from './evict.js';
-import { updateStatus, view } from './status.js';
+import { applyEffects } from './effects.js';
 import { nextStep } from './next-step.js';
 import { editNode, readNode } from './own-node.js';
+import { view } from './status.js';
 
-export interface DrainActivities {
-  /** How a Failed machine stands, if its drain is not to start yet. */
-  holdFailedMachine: (ref: ObjectRef) => Promise<MachineView | undefined>;
-  /** How many milliseconds to let it settle. Undefined when there is nothing to drain. */
-  closeNode: (ref: ObjectRef) => Promise<{ settle: number } | undefined>;
-  /** Runs until the node is empty or the drain must be given up. */
-  evictPods: (ref: ObjectRef) => Promise<{ blocker?: DrainBlocker; deletable?: boolean }>;
-  /** Waits for the volumes to detach, and for the controllers that have asked for time. */
-  awaitVolumes: (ref: ObjectRef) => Promise<void>;
-  /** The last check. A pod that has come meanwhile sends the drain round again. */
-  finishDrain: (ref: ObjectRef) => Promise<MachineView | undefined>;
-  undoDrain: (ref: ObjectRef, blocker: DrainBlocker) => Promise<MachineView | undefined>;
+/** What the workflow keeps from one round to the next. */
+export interface MachineDrainMemory {
+  isCordoned: boolean;
+  /** The key of the pod that held up the last round. */
+  blockingPod?: string;
+  /** How far into the drain the node was found empty. */
+  emptyAt?: number;
+  /** The Event about volumes that do not detach has been recorded. */
+  hasWarned?: boolean;
 }
 
-export function createDrainActivities(dependencies: Dependencies): DrainActivities {
-  const { records, timings } = dependencies;
+export async function readDraining(
+  { records }: MachineDependencies,
+  ref: ObjectRef,
+): Promise<VpsieNode | undefined> {
+  const record = await records.read(ref);
+  return record && ['Terminating', 'Failed'].includes(phaseOf(record)) ? record : undefined;
+}
 
-  const undoDrain: DrainActivities['undoDrain'] = async (ref, blocker) => {
-    const record = await records.read(ref);
-    const message = `The drain was undone: ${blocker.reason}`;
-    const after =
-      record &&
-      (await recordFailure(dependencies, record, {
-        blocker,
-        message,
-        from: ['Terminating', 'Failed'],
-      }));
-    if (after && ['Ready', 'Joining', 'Failed'].includes(phaseOf(after))) {
-      await editNode(dependencies, after, uncordonFor);
-    }
-    return view(dependencies, after);
-  };
+/** Resolves to a Failed machine's view if its drain is not to start yet. */
+export async function holdFailedMachine(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+): Promise<MachineView | undefined> {
+  const stored = await readDraining(dependencies, ref);
+  if (!stored || !(await mayRunPods(dependencies, stored))) return undefined;
+  const record = await retryRefusal(dependencies, stored);
+  const retirement = impliedRetirement(record, dependencies.clock.now());
+  const hold = await holdDrain(dependencies, record, retirement);
+  if (!hold) return undefined;
+  await editNode(dependencies, record, uncordonFor);
+  const seen = await view(dependencies, hold.record);
+  return seen && { ...seen, note: hold.note, deadline: hold.until };
+}
 
-  /** A Failed machine that never became Ready runs nothing. */
-  async function mayRunPods(record: VpsieNode): Promise<boolean> {
-    if (isUnproven(record)) return false;
-    if (phaseOf(record) !== 'Failed') return true;
-    return !record.status?.deletionSentAt && Boolean((await readNode(dependencies, record))?.ready);
+export async function cordonNode(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+): Promise<Cordoned<MachineDrainMemory> | undefined> {
+  const { clock, timings } = dependencies;
+  const record = await readDraining(dependencies, ref);
+  if (!record) return undefined;
+  const isCordoned =
+    (await mayRunPods(dependencies, record)) &&
+    (await editNode(dependencies, record, (node) => cordon(node, clock.now()))) !== undefined;
+  return { settle: isCordoned ? timings.drainSettle : 0, memory: { isCordoned } };
+}
+
+/** The last check. If a pod has come meanwhile, the phase stays and the drain runs again. */
+export async function finishDrain(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+): Promise<MachineView | undefined> {
+  const record = await dependencies.records.read(ref);
+  if (!record || phaseOf(record) !== 'Terminating') return view(dependencies, record);
+  const step = await nextStep(dependencies, record);
+  if (step.kind === 'abort') return undoDrain(dependencies, ref, step);
+  if (step.kind === 'proceed' || (await checkDeletable(dependencies, record)).reason) {
+    return view(dependencies, record);
   }
+  const effect = { kind: 'enterPhase', from: ['Terminating'], phase: 'Deleting' } as const;
+  return view(dependencies, await applyEffects(dependencies, record, [effect]));
+}
 
-  return {
-    undoDrain,
+export async function undoDrain(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+  blocker: DrainBlocker,
+): Promise<MachineView | undefined> {
+  const record = await dependencies.records.read(ref);
+  if (!record) return undefined;
+  const after = await recordFailure(dependencies, record, {
+    blocker,
+    message: `The drain was undone: ${blocker.reason}`,
+    from: ['Terminating', 'Failed'],
+  });
+  if (after && ['Ready', 'Joining', 'Failed'].includes(phaseOf(after))) {
+    await editNode(dependencies, after, uncordonFor);
+  }
+  return view(dependencies, after);
+}
 
-    async holdFailedMachine(ref) {
-      const stored = await readDraining(dependencies, ref);
-      if (!stored || !(await mayRunPods(stored))) return undefined;
-      const record = await retryRefusal(dependencies, stored);
-      const hold = await holdDrain(dependencies, record, impliedRetirement(record, Date.now()));
-      if (!hold) return undefined;
-      await editNode(dependencies, record, uncordonFor);
-      const seen = await view(dependencies, hold.record);
-      return seen && { ...seen, note: hold.note, deadline: hold.until };
-    },
+/** By default, only what no timeout ends counts. `emptyFor` is in milliseconds. */
+export async function checkDeletable(
+  dependencies: MachineDependencies,
+  record: VpsieNode,
+  emptyFor = Infinity,
+): Promise<EmptyNodeCheck> {
+  const { kube, providerFor, timings } = dependencies;
+  const { nodeName, vanished, deletionSentAt } = record.status ?? {};
+  if (!nodeName || vanished || deletionSentAt || isUnproven(record)) return {};
+  return checkEmptyNode(kube, nodeName, {
+    node: await readNode(dependencies, record),
+    mustDetach: providerFor(record.spec).needsVolumesDetached ?? false,
+    elapsed: emptyFor,
+    detachTimeout: timings.detachTimeout,
+  });
+}
 
-    async closeNode(ref) {
-      const record = await readDraining(dependencies, ref);
-      if (!record || !(await mayRunPods(record))) return undefined;
-      const closed = await editNode(dependencies, record, (node) => cordon(node, Date.now()));
-      return closed && { settle: Math.max(timings.drainSettle, 1) };
-    },
+/** The last check of a Failed machine, which may have been given pods or volumes all the same. */
+export async function isEmptied(
+  dependencies: MachineDependencies,
+  record: VpsieNode,
+): Promise<boolean> {
+  const node = await readNode(dependencies, record);
+  const step = node?.ready ? await nextStep(dependencies, record, { afresh: true }) : undefined;
+  if (step && step.kind !== 'done') return false;
+  return !(await checkDeletable(dependencies, record)).reason;
+}
 
-    async evictPods(ref) {
-      const blocker = await evictAll(dependencies, ref);
-      if (blocker) return { blocker };
-      const record = await readDraining(dependencies, ref);
-      // A failed look must not undo the drain: `awaitVolumes` looks again, and reports.
-      const wait = record && (await waitOf(dependencies, record, 0).catch(() => 'unknown'));
-      return { deletable: !wait };
-    },
-
-    awaitVolumes: (ref) => awaitDeletable(dependencies, ref),
-
-    async finishDrain(ref) {
-      const record = await records.read(ref);
-      if (!record || phaseOf(record) !== 'Terminating') return view(dependencies, record);
-      const step = await nextStep(dependencies, record);
-      if (step.kind === 'abort') return undoDrain(ref, step);
-      if (step.kind === 'proceed' || (await waitOf(dependencies, record, Infinity))) {
-        return view(dependencies, record);
-      }
-      const edited = await updateStatus(dependencies, record, ['Terminating'], (current, now) =>
-        enterPhase(current, 'Deleting', now),
-      );
-      return view(dependencies, edited?.after);
-    },
-  };
+/** A Failed machine whose Node is not Ready runs nothing. */
+async function mayRunPods(dependencies: MachineDependencies, record: VpsieNode): Promise<boolean> {
+  if (isUnproven(record)) return false;
+  if (phaseOf(record) !== 'Failed') return true;
+  return !record.status?.deletionSentAt && Boolean((await readNode(dependencies, record))?.ready);
 }

@@ -1,26 +1,34 @@
-import type { Dependencies } from '../dependencies.js';
-import { createDrainActivities, type DrainActivities } from './drain.js';
-import { createReleaseActivities, type ReleaseActivities } from './release.js';
-import { createRequestActivities, type RequestActivities } from './request.js';
-import { createServeActivities, type ServeActivities } from './serve.js';
+import type { MachineDependencies } from './dependencies.js';
+import { cordonNode, finishDrain, holdFailedMachine, undoDrain } from './drain.js';
+import { drainRound } from './drain-round.js';
+import { failIfOverdue, initializeNode, inspectMachine } from './initialization.js';
+import { prepareRequest, requestMachine } from './launch.js';
+import { reconcileNode } from './reconcile.js';
+import { confirmDeletion, dropRecord, requestDeletion, retainMachine } from './termination.js';
 
-export type MachineActivities = RequestActivities &
-  ServeActivities &
-  DrainActivities &
-  ReleaseActivities;
+export type MachineActivities = ReturnType<typeof createMachineActivities>;
 
 /** @param removing Has connections of its own, since a thousand evictions may wait at once. */
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- It defines the type.
 export function createMachineActivities(
-  stepping: Dependencies,
-  removing: Dependencies,
-): MachineActivities {
-  const { evictPods, awaitVolumes } = createDrainActivities(removing);
-  const { deleteMachine } = createReleaseActivities(removing);
+  stepping: MachineDependencies,
+  removing: MachineDependencies,
+) {
   return {
-    ...createRequestActivities(stepping),
-    ...createServeActivities(stepping),
-    ...createDrainActivities(stepping),
-    ...createReleaseActivities(stepping),
-    ...{ evictPods, awaitVolumes, deleteMachine },
+    inspectMachine: inspectMachine.bind(null, stepping),
+    prepareRequest: prepareRequest.bind(null, stepping),
+    requestMachine: requestMachine.bind(null, stepping),
+    initializeNode: initializeNode.bind(null, stepping),
+    failIfOverdue: failIfOverdue.bind(null, stepping),
+    reconcileNode: reconcileNode.bind(null, stepping),
+    holdFailedMachine: holdFailedMachine.bind(null, stepping),
+    cordonNode: cordonNode.bind(null, stepping),
+    drainRound: drainRound.bind(null, removing),
+    finishDrain: finishDrain.bind(null, stepping),
+    undoDrain: undoDrain.bind(null, stepping),
+    requestDeletion: requestDeletion.bind(null, removing),
+    confirmDeletion: confirmDeletion.bind(null, removing),
+    dropRecord: dropRecord.bind(null, stepping),
+    retainMachine: retainMachine.bind(null, stepping),
   };
 }

@@ -7,12 +7,12 @@ import { impliedRetirement } from '../../../core/lifecycle/retirement.js';
 import { nextDrainStep, type Drain, type DrainStep } from '../../../core/drain/drain-step.js';
 import type { Blocker } from '../../../core/scale-down/verdicts.js';
 import type { Retirement, VpsieNode } from '../../../core/api/vpsie-node.js';
-import type { Dependencies } from '../dependencies.js';
+import type { MachineDependencies } from './dependencies.js';
 import { cachedWorld, haltReasonFor } from '../world.js';
 import { isKept } from './status.js';
 import { readNode } from './own-node.js';
 
-export interface Look {
+interface Look {
   force?: boolean;
   /** Lists the node's pods at the API server, since the watch may be a moment behind. */
   afresh?: boolean;
@@ -29,7 +29,7 @@ const listings = pLimit(2);
 
 /** The cluster around a machine, with its Node as the API server has it this moment. */
 export async function lookAt(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   { force, afresh, withRoom, retirement = record.status?.retirement }: Look = {},
 ): Promise<Drain> {
@@ -37,7 +37,8 @@ export async function lookAt(
   const node = await readNode(dependencies, record);
   const listed = afresh && node ? await listings(podsOn, kube, node.name) : undefined;
   const own = listed ?? (node ? cache.podsOn(node.name) : []);
-  const { cluster, fleet, now } = await cachedWorld(dependencies, withRoom ? undefined : own);
+  const { cluster, fleet } = await cachedWorld(dependencies, withRoom ? undefined : own);
+  const now = dependencies.clock.now();
   cluster.nodes = cluster.nodes.filter(({ name }) => name !== node?.name).concat(node ?? []);
   const machine = {
     ...toMachine(record),
@@ -47,7 +48,7 @@ export async function lookAt(
 }
 
 export async function nextStep(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   look: Look = {},
 ): Promise<DrainStep> {
@@ -65,7 +66,7 @@ export async function nextStep(
 
 /** What forbids any eviction. A deletion goes ahead in a paused group; only the stop switch holds it. */
 export async function haltOf(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   { code }: Pick<Retirement, 'code'> = record.status?.retirement ?? impliedRetirement(record, 0),
 ): Promise<Blocker | undefined> {

@@ -20,12 +20,15 @@ import type { NodeGroup } from '../../../core/api/node-group.js';
 import type { Taint } from '../../../core/api/object.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { toNode, type Node } from '../../../core/scheduling/node.js';
-import type { Dependencies } from '../dependencies.js';
-import { reportProblem } from './status.js';
+import type { MachineDependencies } from './dependencies.js';
+import { reportProblem, type StatusDependencies } from './status.js';
 
-/** Undefined when the Node is gone, has not come, or is a namesake of ours. */
+type NodeDependencies = StatusDependencies &
+  Pick<MachineDependencies, 'nodes' | 'policy' | 'timings'>;
+
+/** Undefined when the Node is gone, has not come, or is another machine's with the same name. */
 export async function editNode(
-  { nodes }: Dependencies,
+  { nodes }: NodeDependencies,
   record: VpsieNode,
   edit: (node: MarkedNode) => MarkedNode = (node) => node,
 ): Promise<Node | undefined> {
@@ -35,7 +38,7 @@ export async function editNode(
 }
 
 export const readNode = (
-  dependencies: Dependencies,
+  dependencies: NodeDependencies,
   record: VpsieNode,
 ): Promise<Node | undefined> => editNode(dependencies, record);
 
@@ -48,18 +51,21 @@ export function nodeTarget({ status }: VpsieNode): Target | undefined {
  * result is undefined, as if there were no Node to use. A new NoExecute taint needs `mayEvict`.
  */
 export async function applyNodeTemplate(
-  dependencies: Dependencies,
+  dependencies: NodeDependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
   also: (node: MarkedNode) => MarkedNode = (node) => node,
   { mayEvict = false } = {},
 ): Promise<Node | undefined> {
   try {
-    const outfit = outfitOf(dependencies, record, group);
+    const template = nodeTemplateOf(dependencies, record, group);
     return await editNode(dependencies, record, (node) => {
       if (hasGivenUp(record, node.metadata)) return node;
       return also(
-        withUnprovenMark(outfit ? withNodeTemplate(node, { ...outfit, mayEvict }) : node, record),
+        withUnprovenMark(
+          template ? withNodeTemplate(node, { ...template, mayEvict }) : node,
+          record,
+        ),
       );
     });
   } catch (error) {
@@ -72,15 +78,15 @@ export async function applyNodeTemplate(
 
 /** The taints that the Node is to end up with. None while its group is not ours to act on. */
 export function taintsFor(
-  dependencies: Dependencies,
+  dependencies: NodeDependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
 ): Taint[] {
-  return outfitOf(dependencies, record, group)?.taints ?? [];
+  return nodeTemplateOf(dependencies, record, group)?.taints ?? [];
 }
 
-function outfitOf(
-  { timings, policy }: Dependencies,
+function nodeTemplateOf(
+  { timings, policy, clock }: NodeDependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
 ): NodeTemplate | undefined {
@@ -101,6 +107,6 @@ function outfitOf(
   }));
   const taints = isAdopted(record) ? withoutEviction(asked) : asked;
   const held = spec.grant?.hold && timings.holdTimeout > 0 && !status?.readyAt;
-  const holdUntil = held ? Date.now() + timings.holdTimeout : undefined;
+  const holdUntil = held ? clock.now() + timings.holdTimeout : undefined;
   return { labels, taints, holdUntil, isUnproven: isUnproven(record) };
 }

@@ -1,4 +1,4 @@
-// Writes a machine's progress to its VPSieNode, and tells people of it.
+// Writes a machine's progress to its VPSieNode, and records its Events and metrics.
 import type { EventSpec } from '../../../adapters/kubernetes/events.js';
 import type { Edited } from '../../../adapters/kubernetes/store.js';
 import { timingsUnder } from '../../../core/config/policy.js';
@@ -10,19 +10,26 @@ import { nameFromKey, refOf, type ObjectRef } from '../../../core/api/names.js';
 import type { Phase } from '../../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeStatus } from '../../../core/api/vpsie-node.js';
 import { SECOND } from '../../../core/time.js';
-import { metricLabels, type Dependencies } from '../dependencies.js';
+import { metricLabels } from '../dependencies.js';
+import type { MachineDependencies } from './dependencies.js';
+
+export type StatusDependencies = Pick<
+  MachineDependencies,
+  'records' | 'clock' | 'cache' | 'events' | 'metrics'
+>;
 
 /** Edits the status if the record is in one of the phases `from`. */
 export async function updateStatus(
-  dependencies: Dependencies,
+  dependencies: StatusDependencies,
   subject: ObjectRef | VpsieNode,
-  from: Phase[],
+  from: readonly Phase[],
   edit: (record: VpsieNode, now: number) => VpsieNodeStatus | undefined,
 ): Promise<Edited<VpsieNode> | undefined> {
   const known = 'metadata' in subject ? subject : undefined;
   const edited = await dependencies.records.editStatus(
     'metadata' in subject ? refOf(subject) : subject,
-    (record) => (from.includes(phaseOf(record)) ? edit(record, Date.now()) : undefined),
+    (record) =>
+      from.includes(phaseOf(record)) ? edit(record, dependencies.clock.now()) : undefined,
     known,
   );
   if (edited && phaseOf(edited.before) !== phaseOf(edited.after)) announce(dependencies, edited);
@@ -32,7 +39,7 @@ export async function updateStatus(
 
 /** Puts the cause of a step's retries where kubectl shows it. */
 export async function reportProblem(
-  dependencies: Dependencies,
+  dependencies: StatusDependencies,
   record: VpsieNode,
   problem: Problem,
 ): Promise<void> {
@@ -42,7 +49,7 @@ export async function reportProblem(
 }
 
 export async function view(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode | undefined,
 ): Promise<MachineView | undefined> {
   if (!record) return undefined;
@@ -50,23 +57,26 @@ export async function view(
   return { ...viewOf(record, timings), retained: await isKept(dependencies, record) };
 }
 
-export async function isKept({ groups }: Dependencies, record: VpsieNode): Promise<boolean> {
+export async function isKept({ groups }: MachineDependencies, record: VpsieNode): Promise<boolean> {
   if (!record.metadata.deletionTimestamp) return false;
   const group = await groups.read(nameFromKey(groupKeyOf(record)));
   return isRetained(record, group?.spec) || wasCollectedAfterRestore(record, group);
 }
 
 export function recordGroupEvent(
-  { cache, events }: Dependencies,
+  { cache, events }: Pick<MachineDependencies, 'cache' | 'events'>,
   record: VpsieNode,
-  happening: EventSpec,
+  event: EventSpec,
 ): void {
   const group = cache.groups.get(groupKeyOf(record));
-  if (group) events.record(group, happening);
+  if (group) events.record(group, event);
 }
 
 /** A replacement has ended when the old machine is gone, or when its retirement is taken back. */
-function countReplacement({ metrics }: Dependencies, { before, after }: Edited<VpsieNode>): void {
+function countReplacement(
+  { metrics }: StatusDependencies,
+  { before, after }: Edited<VpsieNode>,
+): void {
   const { retirement, deletedAt } = before.status ?? {};
   if (!retirement?.replacements?.length || deletedAt) return;
   if (after.status?.retirement && !after.status.deletedAt) return;
@@ -83,12 +93,13 @@ const FAILURE_EVENTS: Record<string, string> = {
   Preempted: 'NodePreempted',
 };
 
-function announce(dependencies: Dependencies, { before, after }: Edited<VpsieNode>): void {
+function announce(dependencies: StatusDependencies, { before, after }: Edited<VpsieNode>): void {
   const { events, metrics } = dependencies;
-  const [from, to] = [phaseOf(before), phaseOf(after)];
+  const from = phaseOf(before);
+  const to = phaseOf(after);
   const labels = metricLabels(groupKeyOf(after));
   metrics.vpsienodePhaseTransitionsTotal.inc({ ...labels, from_phase: from, to_phase: to });
-  for (const happening of happenings(from, after)) events.record(after, happening);
+  for (const event of eventsOnEntry(from, after)) events.record(after, event);
 
   const message = `${after.metadata.name}: ${after.status?.lastError}`;
   if (isUndoneDrain(from, to)) {
@@ -97,7 +108,7 @@ function announce(dependencies: Dependencies, { before, after }: Edited<VpsieNod
     const reason = FAILURE_EVENTS[after.status?.failure?.code ?? ''] ?? 'ScaleUpFailed';
     recordGroupEvent(dependencies, after, { reason, message, warning: true });
   } else if (to === 'Ready') {
-    const took = Date.now() - Date.parse(after.metadata.creationTimestamp);
+    const took = dependencies.clock.now() - Date.parse(after.metadata.creationTimestamp);
     metrics.nodeProvisioningDurationSeconds.observe(labels, took / SECOND);
   }
 }
@@ -106,7 +117,7 @@ function isUndoneDrain(from: Phase, to: Phase): boolean {
   return ['Terminating', 'Deleting'].includes(from) && ['Ready', 'Joining'].includes(to);
 }
 
-function happenings(from: Phase, record: VpsieNode): EventSpec[] {
+function eventsOnEntry(from: Phase, record: VpsieNode): EventSpec[] {
   const { spec, status: { nodeName, hostname, lastError = '', retirement } = {} } = record;
   const normal = (reason: string, message: string): EventSpec[] => [{ reason, message }];
   const warning = (reason: string): EventSpec => ({ reason, message: lastError, warning: true });

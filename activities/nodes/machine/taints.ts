@@ -1,6 +1,6 @@
 // Evicts the pods that a group's taints rule out, and only then gives the Node its NoExecute taints.
-import pLimit from 'p-limit';
-import { evict, podsOn } from '../../../adapters/kubernetes/workloads.js';
+import { isByBudget } from '../../../adapters/kubernetes/refusals.js';
+import { podsOn } from '../../../adapters/kubernetes/workloads.js';
 import { isUnproven, toMachine } from '../../../core/fleet/machine.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
 import { keepOff, withheldTaints } from '../../../core/lifecycle/node-marks.js';
@@ -14,11 +14,12 @@ import type { TaintDrain } from '../../../core/api/removal-fields.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
 import { fromTimestamp, MINUTE, SECOND, toTimestamp } from '../../../core/time.js';
-import type { Dependencies } from '../dependencies.js';
+import { expiryOfAttempt } from '../../drain/attempts.js';
+import { evictPods, firstRefused, isDenial, toBlocker } from '../../drain/evictions.js';
+import type { MachineDependencies } from './dependencies.js';
 import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
 import { applyNodeTemplate, editNode, taintsFor } from './own-node.js';
-import { firstRefused, isByBudget, isDenial, PARALLEL_EVICTIONS, toBlocker } from './refusals.js';
 
 type Wanted = Pick<TaintRequest, 'withheld' | 'slipped'>;
 
@@ -28,7 +29,7 @@ const LONGEST_SLEEP = 5 * MINUTE;
 
 /** Resolves to when to look again, or to nothing once the Node has its taints and no pod against them. */
 export async function enforceTaints(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   { group, node }: { group: NodeGroup | undefined; node: Node },
 ): Promise<number | undefined> {
@@ -56,16 +57,16 @@ export async function enforceTaints(
     await editNode(dependencies, record, (marked) => keepOff(marked, step.keepOff));
   const round = step.evict.length > 0 ? await evictRound(dependencies, record, step, wanted) : step;
   const stored = await store(dependencies, record, { ...round, slippedPods: wanted.slipped });
-  // The workflow is told when the doubt ends.
+  // A signal comes once the machine is proven, so no timer is needed.
   if (isUnproven(record)) return undefined;
-  const now = Date.now();
+  const now = dependencies.clock.now();
   if (round.state === 'Blocked') return nextLookAt(fromTimestamp(stored?.since) ?? now, now);
   return now + Math.min(SECOND + TURN * round.ahead, LONGEST_SLEEP);
 }
 
-/** Workers register bare, so a pod can land before the group's taints are on. */
+/** Nodes register with no taints, so a pod can land before the group's taints are on. */
 async function slippedOn(
-  { kube }: Dependencies,
+  { kube }: MachineDependencies,
   record: VpsieNode,
   { node, taints }: { node: Node; taints: Taint[] },
 ): Promise<string[]> {
@@ -78,12 +79,13 @@ async function slippedOn(
 
 /** Evicts the round's pods if they all can go and the machine gets the turn. Returns how it stands. */
 async function evictRound(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   round: TaintRound,
   wanted: Wanted,
 ): Promise<TaintRound> {
-  const { kube, planner } = dependencies;
+  const { kube, planner, clock } = dependencies;
+  const checkExpiry = expiryOfAttempt(clock);
   const blockedBy = (why: string): TaintRound => ({
     ...round,
     state: 'Blocked',
@@ -108,17 +110,14 @@ async function evictRound(
   }
   const halt = await haltOf(dependencies, record, { code: 'Drifted' });
   if (halt) return blockedBy(halt.reason);
-  const refusals = await pLimit(PARALLEL_EVICTIONS).map(checked.evict, async (pod) => {
-    const refusal = await evict(kube, pod);
-    return refusal && !isByBudget(refusal) ? { pod, refusal } : undefined;
-  });
-  const denied = refusals.find(Boolean);
+  const evictions = await evictPods(kube, checked.evict, { checkExpiry });
+  const denied = evictions.refused.find(({ refusal }) => !isByBudget(refusal));
   return denied ? blockedBy(toBlocker(denied).reason) : checked;
 }
 
-/** The claim is written first and checked after, so two machines never both believe that they have it. */
+/** The turn is written first and checked after, so two machines never both believe that they have it. */
 async function takeTurn(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   round: TaintRound & Pick<TaintDrain, 'slippedPods'>,
 ): Promise<boolean> {
@@ -130,7 +129,7 @@ async function takeTurn(
 }
 
 async function store(
-  dependencies: Dependencies,
+  dependencies: MachineDependencies,
   record: VpsieNode,
   next: Omit<TaintDrain, 'since'> | undefined,
 ): Promise<TaintDrain | undefined> {
@@ -148,13 +147,14 @@ async function store(
       return { ...status, taintDrain: { state, reason, since, slippedPods: slipped } };
     },
   );
-  const [before, after] = [edited?.before, edited?.after].map((one) => one?.status?.taintDrain);
+  const before = edited?.before.status?.taintDrain;
+  const after = edited?.after.status?.taintDrain;
   if (after && after.state !== 'Waiting' && after.state !== before?.state) {
     const warning = after.state === 'Blocked';
     const message = `On ${record.status?.nodeName}, ${after.reason}`;
-    const happening = { reason: warning ? 'TaintBlocked' : 'TaintDraining', message, warning };
-    dependencies.events.record(record, happening);
-    recordGroupEvent(dependencies, record, happening);
+    const event = { reason: warning ? 'TaintBlocked' : 'TaintDraining', message, warning };
+    dependencies.events.record(record, event);
+    recordGroupEvent(dependencies, record, event);
   }
   return after;
 }

@@ -1,9 +1,10 @@
-import { once } from 'node:events';
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { silentLogger } from '../../../adapters/telemetry/logger.js';
 import { createMetrics } from '../../../adapters/telemetry/metrics.js';
+import { KubeError } from '../../../adapters/kubernetes/errors.js';
+import { ProviderError } from '../../../core/fleet/provider.js';
 import { activityInterceptor } from '../../../adapters/temporal/interceptor.js';
 import { temporalLogger } from '../../../adapters/temporal/runtime.js';
 import { recordingLogger } from '../../support/logs.js';
@@ -16,7 +17,6 @@ function setUp(mayAct?: () => boolean) {
     workflowExecution: { workflowId: 'nodegroup/shop/web', runId: 'run' },
     activityType: 'survey',
     activityId: '7',
-    heartbeatTimeoutMs: 20,
   };
   const env = new MockActivityEnvironment(info, {
     interceptors: [activityInterceptor({ log, metrics, mayAct })],
@@ -35,10 +35,9 @@ test('an activity is counted, timed, and named in what it logs', async () => {
   expect(await scrape()).toContain('reconcile_duration_seconds_count{controller="nodegroup"} 1');
 });
 
-test('an activity that waits heartbeats, and being cancelled is no error', async () => {
+test('being cancelled is no error', async () => {
   const { env, entries, scrape } = setUp();
   const waiting = env.run(() => Context.current().cancelled);
-  await once(env, 'heartbeat');
   env.cancel();
   await expect(waiting).rejects.toThrow();
   expect(entries()).toEqual([]);
@@ -54,6 +53,19 @@ test.each([
   expect(entries()).toMatchObject([{ level, requestId: 'run/7' }]);
   expect('err' in entries()[0]).toBe(level === 'error');
   expect(await scrape()).toContain(`errors_total{controller="nodegroup",error_type="${type}"} 1`);
+});
+
+test.each([
+  [new KubeError(403, 'Forbidden', 'denied'), { nonRetryable: true }],
+  [
+    new KubeError(429, 'TooManyRequests', 'later', 7),
+    { nonRetryable: false, nextRetryDelay: 7000 },
+  ],
+  [new ProviderError('Refused', 'no such size'), { nonRetryable: true }],
+  [new ProviderError('Transient', 'busy', 3), { nonRetryable: false, nextRetryDelay: 3000 }],
+])('Temporal is told whether and when to try again after %s', async (error, advice) => {
+  const failed = setUp().env.run(() => Promise.reject(error));
+  await expect(failed).rejects.toMatchObject({ ...advice, message: error.message });
 });
 
 test('no activity starts while the replica may not act', async () => {

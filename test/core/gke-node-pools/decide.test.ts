@@ -109,12 +109,12 @@ describe('differences', () => {
   });
 
   test('a pool is not deleted for a name that is taken', () => {
-    const site = { ref: { ...ref, pool: 'new' }, clusterZones: 2 };
+    const target = { ref: { ...ref, pool: 'new' }, clusterZones: 2 };
     const renamed = resource({ nodePoolName: 'new', allowReplacement: true });
-    expect(look(renamed, { own: found(), site }).step.message).toContain(
+    expect(look(renamed, { own: found(), target }).step.message).toContain(
       'nodePoolName from web to new',
     );
-    const taken = look(renamed, { own: found(), site: { ...site, occupant: found() } });
+    const taken = look(renamed, { own: found(), target: { ...target, occupant: found() } });
     expect([taken.next.act, taken.synced.reason]).toEqual(['rest', 'AlreadyExists']);
   });
 
@@ -203,7 +203,7 @@ describe('failures', () => {
 
   test('a pool that GKE made otherwise than asked is not replaced by its like', () => {
     const spec = { serviceAccount: 'A@b', allowReplacement: true };
-    const creating = look(resource(spec), { site: { ref, clusterZones: 2 } }).status;
+    const creating = look(resource(spec), { target: { ref, clusterZones: 2 } }).status;
     const own = found(spec, { config: { serviceAccount: 'a@b' } });
     const { status, synced } = look(resource(spec, creating), { own });
     expect(synced).toMatchObject({ reason: 'NoEffect', message: expect.stringContaining('A@b') });
@@ -269,9 +269,9 @@ describe('ownership', () => {
   test.each([
     ['deleted', {}, { deletionTimestamp: 'now' }, undefined, 'release'],
     ['renamed', { nodePoolName: 'new' }, {}, { ref: { ...ref, pool: 'new' } }, 'send'],
-  ])('a resource that is %s waits for a pool that is on its way', (_, spec, meta, site, then) => {
+  ])('a resource that is %s waits for a pool that is on its way', (_, spec, meta, target, then) => {
     const subject = resource(spec, { ...asked, operation: { name: 'op', step: 's' } }, meta);
-    const once = (status) => look(subject, { site, operation: { name: 'op', status } });
+    const once = (status) => look(subject, { target, operation: { name: 'op', status } });
     expect(once('PENDING')).toMatchObject({ next: { act: 'await' }, status: asked });
     expect(once('DONE').next.act).toBe(then);
   });

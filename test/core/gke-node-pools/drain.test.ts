@@ -1,7 +1,14 @@
-import { DrainProgress } from '../../../core/gke-node-pools/drain-progress.js';
+import {
+  isAnyAwaited,
+  newDrainMemory,
+  occupied,
+  withEmptied,
+  withEvicted,
+  withOccupied,
+} from '../../../core/gke-node-pools/drain-progress.js';
 import { nextPoolDrainStep } from '../../../core/gke-node-pools/drain.js';
 import { toCluster } from '../../../core/scheduling/cluster.js';
-import { NOW, rawNode, rawPod } from '../../support/builders.js';
+import { NOW, rawNode, rawPod, rawPods } from '../../support/builders.js';
 
 const ZONE = 'topology.kubernetes.io/zone';
 const claim = {
@@ -42,18 +49,21 @@ test.each([
 describe("a pool's drain", () => {
   const [first, second, late] = ['first', 'second', 'late'].map((uid) => ({ uid }));
 
-  test('empties a node again that was open in between', () => {
-    const progress = new DrainProgress([first, second], 0);
-    progress.noteEmptied([first, second], 1);
-    progress.noteClosed([first]);
-    expect(progress.occupied([first, second])).toEqual([first]);
+  test('empties a node again that was uncordoned in between', () => {
+    const emptied = withEmptied(newDrainMemory([first, second]), [first, second]);
+    expect(occupied(withOccupied(emptied, [first]), [first, second])).toEqual([first]);
   });
 
   test('gains no time from nodes that came after it began', () => {
-    const progress = new DrainProgress([first, second], 0);
-    progress.noteEmptied([first], 10);
-    progress.noteEmptied([late], 50);
-    expect(progress.stalledFor(60)).toBe(50);
-    expect(progress.occupied([first, second, late])).toEqual([second]);
+    const memory = newDrainMemory([first, second]);
+    expect(isAnyAwaited(memory, [first])).toBe(true);
+    expect(isAnyAwaited(memory, [late])).toBe(false);
+    expect(occupied(withEmptied(memory, [first, late]), [first, second, late])).toEqual([second]);
+  });
+
+  test('remembers one evicted pod of each workload', () => {
+    const { pods } = toCluster([...rawPods('web', 50), ...rawPods('db', 3)]);
+    const { evicted } = withEvicted(newDrainMemory([]), pods);
+    expect(evicted.map(({ key }) => key)).toEqual(['default/web-0', 'default/db-0']);
   });
 });

@@ -1,6 +1,5 @@
 import { toMachine } from '../../../core/fleet/machine.js';
 import {
-  drainMode,
   impliedRetirement,
   isRetained,
   requesterOf,
@@ -76,16 +75,6 @@ test.each([
     expect(deadline).toBe(minutes && NOW + minutes * MINUTE);
   },
 );
-
-test.each([
-  [false, 9, 'evict'],
-  [false, 10, 'giveUp'],
-  [true, 9, 'evict'],
-  [true, 10, 'force'],
-  [true, 15, 'giveUp'],
-])('a drain of 10 minutes with force %s, after %d: %s', (force, minutes, manner) => {
-  expect(drainMode({ timeoutMs: 10 * MINUTE, force }, minutes * MINUTE)).toBe(manner);
-});
 
 test.each([
   ['Drifted', {}, 'a change to the NodeGroup'],

@@ -7,23 +7,23 @@ import { clock, linkTo, paragraphs, formatLog, type RecentLog } from '../../deta
 
 export function machineDetails(
   view: MachineView,
-  diary: RecentLog,
-  farewell?: RemovalSummary,
+  log: RecentLog,
+  removal?: RemovalSummary,
 ): string {
   const { offering, monthlyPrice, group, boughtFor, nodeName } = view;
   const price = monthlyPrice === undefined ? '' : ` at ${monthlyPrice.toFixed(2)} a month`;
-  const home = linkTo(WorkflowId.nodeGroup(nameFromKey(group)), group);
+  const groupLink = linkTo(WorkflowId.nodeGroup(nameFromKey(group)), group);
   return paragraphs(
-    farewell ? `**Gone.** ${plain(describeRemoval(farewell))}` : present(view),
-    `Size ${plain(offering)}${price} in ${home}${boughtFor ? `, ${plain(boughtFor)}` : ''}.`,
-    nodeName && !farewell && `Its node is ${plain(nodeName)}.`,
-    formatLog(diary),
+    removal ? `**Gone.** ${plain(describeRemoval(removal))}` : describePhase(view),
+    `Size ${plain(offering)}${price} in ${groupLink}${boughtFor ? `, ${plain(boughtFor)}` : ''}.`,
+    nodeName && !removal && `Its node is ${plain(nodeName)}.`,
+    formatLog(log),
   );
 }
 
-function present({ phase, since, deadline, retirement, note }: MachineView): string {
-  const isArriving = ['Pending', 'Provisioning', 'Provisioned', 'Joining'].includes(phase);
-  const limit = isArriving && deadline ? `, and given until ${clock(deadline)}` : '';
+function describePhase({ phase, since, deadline, retirement, note }: MachineView): string {
+  const isStarting = ['Pending', 'Provisioning', 'Provisioned', 'Joining'].includes(phase);
+  const limit = isStarting && deadline ? `, and given until ${clock(deadline)}` : '';
   return paragraphs(
     `**${phase}** since ${clock(since)}${limit}.`,
     retirement && plain(`Leaving, as asked by ${retirement.requestedBy}: ${retirement.reason}`),

@@ -10,17 +10,17 @@ import { machineDetails } from './details.js';
 
 export const machineStatusQuery = defineQuery<MachineView | undefined>('status');
 
-/** An activity that acts on a VPSieNode, if its phase still calls for it, and says how it stands. */
+/** An activity that acts on a VPSieNode, if its phase still calls for it, and returns its view. */
 type Step = (ref: ObjectRef) => Promise<MachineView | undefined>;
 
 /** A VPSieNode as its workflow last saw it. */
 export class TrackedNode {
   /** Undefined once the record is gone. */
   view: MachineView | undefined;
-  /** Survives the record, to tell its story. */
+  /** Outlives the record, for the summary of its removal. */
   private lastView: MachineView | undefined;
-  private readonly diary: RecentLog = [];
-  private readonly changes = new Changes();
+  private readonly log: RecentLog = [];
+  readonly changes = new Changes();
 
   constructor(readonly ref: ObjectRef) {
     setHandler(machineStatusQuery, () => this.view, { description: 'The phase, and why' });
@@ -45,17 +45,17 @@ export class TrackedNode {
       NodeName: view.nodeName,
       Offering: view.offering,
     });
-    appendToLog(this.diary, view.step ? `${view.phase}, ${view.step}` : view.phase);
-    setCurrentDetails(machineDetails(view, this.diary));
+    appendToLog(this.log, view.step ? `${view.phase}, ${view.step}` : view.phase);
+    setCurrentDetails(machineDetails(view, this.log));
   }
 
-  /** Ends the story, once the record is gone. */
-  farewell(): RemovalSummary | undefined {
+  /** The workflow's result, once the record is gone. It also updates the details in the UI. */
+  removalSummary(): RemovalSummary | undefined {
     if (!this.lastView) return undefined;
-    const farewell = removalSummaryOf(this.lastView, Date.now());
-    appendToLog(this.diary, 'Gone');
-    setCurrentDetails(machineDetails(this.lastView, this.diary, farewell));
-    return farewell;
+    const summary = removalSummaryOf(this.lastView, Date.now());
+    appendToLog(this.log, 'Gone');
+    setCurrentDetails(machineDetails(this.lastView, this.log, summary));
+    return summary;
   }
 
   /** Resolves to true when the record or its Node changes, or to false at the phase's deadline. */

@@ -1,4 +1,5 @@
 // The last checks before a drain, for what cannot be read from the cluster's objects.
+import { heartbeat } from '@temporalio/activity';
 import * as workloads from '../../adapters/kubernetes/workloads.js';
 import { GoogleError } from '../../providers/gke/core/failures.js';
 import { nodesIn } from '../../core/gke-node-pools/drain-plan.js';
@@ -6,21 +7,22 @@ import { drainSettingsOf, mustLeave } from '../../core/gke-node-pools/drain.js';
 import type { Obstacle } from '../../core/gke-node-pools/intent.js';
 import { toRefusedDrain, withUndoneDrains } from '../../core/gke-node-pools/undone.js';
 import { refOf } from '../../core/api/names.js';
-import type { Pod } from '../../core/scheduling/cluster.js';
 import { isMovable } from '../../core/scheduling/pod.js';
-import { recordFailure, type PoolDependencies } from './assess.js';
-import type { DrainTask } from './drain.js';
+import { recordFailure, type DrainTask, type PoolDependencies } from './assess.js';
+import { podsOnAll } from './pool-nodes.js';
 
 const TO_DELETE_INSTANCES = ['compute.instanceGroupManagers.update', 'compute.zoneOperations.get'];
 const TO_CHANGE_POOLS = ['container.clusters.update'];
 const TRY_LATER = 429;
 
 /** False if the drain, or the request after it, would be refused. The resource then says why. */
-export async function rehearse(dependencies: PoolDependencies, task: DrainTask): Promise<boolean> {
-  const { kube, pools, timings } = dependencies;
+export async function passesPreflight(
+  dependencies: PoolDependencies,
+  task: DrainTask,
+): Promise<boolean> {
+  const { kube, pools, timings, clock } = dependencies;
   const { resource, step, members, disruption } = task;
-  const pods: Pod[] = [];
-  for (const { name } of nodesIn(members)) pods.push(...(await workloads.podsOn(kube, name)));
+  const pods = await podsOnAll(kube, nodesIn(members));
   const leaving = pods.filter((pod) => isMovable(pod) && mustLeave(pod, disruption));
   if (leaving.length === 0) return true;
   const fail = async (obstacle: Obstacle): Promise<false> => {
@@ -34,12 +36,13 @@ export async function rehearse(dependencies: PoolDependencies, task: DrainTask):
   // An admission webhook or policy may refuse an eviction that every budget allows.
   for (const pod of leaving) {
     const refusal = await workloads.evict(kube, pod, { dryRun: true });
+    heartbeat();
     if (!refusal) continue;
     const reason = `pod ${pod.key} cannot be evicted: ${refusal.message.replace(/\.$/, '')}`;
     if (refusal.status === TRY_LATER) {
       return fail({ reason: 'DrainBlocked', message: `The drain could not finish: ${reason}.` });
     }
-    const refused = toRefusedDrain({ pod, reason }, resource, { now: Date.now(), ...timings });
+    const refused = toRefusedDrain({ pod, reason }, resource, { now: clock.now(), ...timings });
     await pools.editStatus(refOf(resource), (current) => ({
       ...current.status,
       undoneDrains: withUndoneDrains(current, [refused]),

@@ -23,45 +23,45 @@ export interface LeaderContext {
 
 /** Keeps a workflow running for each resource. Returns the way to wake one. */
 export function leadPools(
-  post: LeaderContext,
+  leader: LeaderContext,
   options: DispatcherOptions,
 ): (pool: GkeNodePool) => void {
   const dispatcher = new Dispatcher(options);
-  const chargeOf = (pool: GkeNodePool): DesiredWorkflow => {
+  const workflowOf = (pool: GkeNodePool): DesiredWorkflow => {
     const ref = refOf(pool);
     return {
       type: 'gkeNodePool',
       id: WorkflowId.gkeNodePool(ref),
       args: [ref],
       summary: `GcpGkeNodePool ${keyOf(ref)}`,
-      isWanted: async () => needsWorkflow(await post.dependencies.pools.read(ref)),
+      isWanted: async () => needsWorkflow(await leader.dependencies.pools.read(ref)),
     };
   };
-  const wake = (pool: GkeNodePool): void => dispatcher.wake(chargeOf(pool));
+  const wake = (pool: GkeNodePool): void => dispatcher.wake(workflowOf(pool));
   void dispatcher.keepRunning({
     types: WorkflowTypes.nodePools,
-    list: () => post.all().filter(needsWorkflow).map(chargeOf),
-    byNameEvery: post.period,
+    list: () => leader.all().filter(needsWorkflow).map(workflowOf),
+    byNameEvery: leader.period,
   });
-  void patrol(post, options.until, (assessment) => {
+  void poll(leader, options.until, (assessment) => {
     if (assessment.trouble?.kind !== 'Transient' && hasNews(assessment)) wake(assessment.resource);
   });
   return wake;
 }
 
 /** --dry-run: the same decisions, logged and not acted on. */
-export function observePools(post: LeaderContext, until: AbortSignal): Promise<void> {
-  const said = new Map<string, string>();
-  return patrol(post, until, ({ resource, status, step }) => {
+export function observePools(leader: LeaderContext, until: AbortSignal): Promise<void> {
+  const logged = new Map<string, string>();
+  return poll(leader, until, ({ resource, status, step }) => {
     const nodePool = keyOf(resource.metadata);
     const { message = '' } = findCondition(status.conditions, 'Synced') ?? {};
-    if (said.get(nodePool) === message) return;
-    said.set(nodePool, message);
-    post.log.info({ nodePool, request: step?.write }, `Dry run: ${message}`);
+    if (logged.get(nodePool) === message) return;
+    logged.set(nodePool, message);
+    leader.log.info({ nodePool, request: step?.write }, `Dry run: ${message}`);
   });
 }
 
-async function patrol(
+async function poll(
   { dependencies, all, period, log }: LeaderContext,
   until: AbortSignal,
   report: (assessment: Assessment) => void,

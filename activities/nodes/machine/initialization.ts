@@ -1,0 +1,67 @@
+// From a registered Node to a Ready machine, or to Failed at the deadline.
+import type { ObjectRef } from '../../../core/api/names.js';
+import { timingsUnder } from '../../../core/config/policy.js';
+import { phaseOf } from '../../../core/fleet/machine.js';
+import { checkDeadline, initializationEffects } from '../../../core/lifecycle/initialization.js';
+import { isInitialized } from '../../../core/lifecycle/initialization.js';
+import { renewHold } from '../../../core/lifecycle/node-marks.js';
+import type { MachineView } from '../../../core/lifecycle/view.js';
+import { toNode } from '../../../core/scheduling/node.js';
+import { groupOf } from '../world.js';
+import type { MachineDependencies } from './dependencies.js';
+import { applyEffects } from './effects.js';
+import { applyNodeTemplate } from './own-node.js';
+import { retireIfDue } from './reconcile.js';
+import { view } from './status.js';
+import { enforceTaints } from './taints.js';
+import { checkRecord } from './takeover.js';
+
+export async function inspectMachine(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+): Promise<MachineView | undefined> {
+  const stored = await dependencies.records.read(ref);
+  return view(dependencies, stored && (await checkRecord(dependencies, stored)));
+}
+
+/** Gives the Node its group's labels and taints, and makes the machine Ready once it is usable. */
+export async function initializeNode(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+): Promise<MachineView | undefined> {
+  const { records, clock, timings } = dependencies;
+  const record = await records.read(ref);
+  if (!record || !['Provisioned', 'Joining'].includes(phaseOf(record))) {
+    return view(dependencies, record);
+  }
+  const group = await groupOf(dependencies, record);
+  const node = await applyNodeTemplate(dependencies, record, group?.resource, (marked) =>
+    isInitialized(record, toNode(marked), group, clock.now())
+      ? renewHold(marked, clock.now() + timings.holdTimeout)
+      : marked,
+  );
+  if (node) await enforceTaints(dependencies, record, { group: group?.resource, node });
+  const effects = initializationEffects(record, node, group, clock.now());
+  const after = await applyEffects(dependencies, record, effects);
+  return after && retireIfDue(dependencies, after);
+}
+
+export async function failIfOverdue(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+): Promise<MachineView | undefined> {
+  const { records, clock, policy, timings } = dependencies;
+  // Only a look taken after the deadline counts: the Node may have come while no worker ran.
+  const lookedAt = clock.now();
+  const seen = await initializeNode(dependencies, ref);
+  const record = await records.read(ref);
+  if (!seen || !record || phaseOf(record) !== seen.phase) return seen;
+  const limits = timingsUnder(policy.current, timings);
+  const { effects, needsListing } = checkDeadline(record, limits, lookedAt);
+  if (needsListing) {
+    const note = 'overdue; waiting for the provider to confirm it';
+    return { ...seen, deadline: undefined, note };
+  }
+  if (effects.length === 0) return seen;
+  return view(dependencies, await applyEffects(dependencies, record, effects));
+}

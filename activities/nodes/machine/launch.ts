@@ -1,0 +1,155 @@
+// Pending → Provisioning: the one call that spends money.
+import { activityInfo } from '@temporalio/activity';
+import { keyOf, refOf, type ObjectRef } from '../../../core/api/names.js';
+import { PHASES } from '../../../core/api/phases.js';
+import type { VpsieNode, VpsieNodeSpec } from '../../../core/api/vpsie-node.js';
+import { messageOf } from '../../../core/errors.js';
+import { apiErrorOf } from '../../../core/fleet/location.js';
+import { ProviderError, UnexplainedRefusal } from '../../../core/fleet/provider.js';
+import { afterRejection, failPending, hasPriceRisen } from '../../../core/lifecycle/launch.js';
+import { maySend, nextLaunchAction, type Rejection } from '../../../core/lifecycle/launch.js';
+import { STOP_SWITCH_MESSAGE } from '../../../core/lifecycle/retirement.js';
+import { asBought, enterPhase } from '../../../core/lifecycle/transitions.js';
+import type { MachineView } from '../../../core/lifecycle/view.js';
+import { toTimestamp } from '../../../core/time.js';
+import type { Evidence } from '../../../providers/provider.js';
+import { notYet } from '../../drain/attempts.js';
+import { groupOf, haltReasonFor, isOverCap } from '../world.js';
+import type { MachineDependencies } from './dependencies.js';
+import { applyEffects } from './effects.js';
+import { recordGroupEvent, reportProblem, updateStatus, view } from './status.js';
+
+/** Thrown from the last check, so that the provider sends nothing. */
+class NotOursToSend extends Error {}
+
+/** Does everything that can be repeated before the one call that cannot. */
+export async function prepareRequest(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+): Promise<{ view?: MachineView; ready: boolean }> {
+  const stored = await readRecent(dependencies, ref);
+  if (!stored) return { ready: false };
+  const group = await groupOf(dependencies, stored);
+  const action = nextLaunchAction(stored, {
+    group,
+    isOverCap: group !== undefined && isOverCap(dependencies, stored, group),
+    attempt: activityInfo().attempt,
+  });
+  if (action.kind === 'awaitConfirmation') throw notYet('The grant is not confirmed yet.');
+  const { record, ready = false } =
+    action.kind === 'launch'
+      ? await prepareAtProvider(dependencies, stored)
+      : { record: await applyEffects(dependencies, stored, action.effects) };
+  return { ready, view: await view(dependencies, record) };
+}
+
+/** Sends the request, unless another caller has. The record shows the outcome. */
+export async function requestMachine(
+  dependencies: MachineDependencies,
+  ref: ObjectRef,
+): Promise<void> {
+  const { providerFor, stopSwitch } = dependencies;
+  const record = await readRecent(dependencies, ref);
+  if (!record || !maySend(record)) return;
+  let marked: VpsieNode | undefined;
+  let learned: Partial<VpsieNodeSpec>;
+  try {
+    learned = await providerFor(record.spec).launch(record, async (evidence) => {
+      marked ??= await markAsSent(dependencies, record, evidence);
+      // In a burst that write may have waited long for its turn.
+      if (stopSwitch.lastSeenSet) throw new ProviderError('Transient', STOP_SWITCH_MESSAGE);
+    });
+  } catch (error) {
+    if (marked) return recordRejection(dependencies, marked, error);
+    if (error instanceof NotOursToSend) return;
+    throw error;
+  }
+  await recordAcceptance(dependencies, marked ?? record, learned);
+}
+
+/** A cached copy will do here, because every write that follows is a compare-and-swap. */
+async function readRecent(
+  { cache, records }: MachineDependencies,
+  ref: ObjectRef,
+): Promise<VpsieNode | undefined> {
+  const cached = cache.records.get(keyOf(ref));
+  return cached?.metadata.uid === ref.uid && maySend(cached) ? cached : records.read(ref);
+}
+
+async function prepareAtProvider(
+  dependencies: MachineDependencies,
+  record: VpsieNode,
+): Promise<{ record?: VpsieNode; ready?: boolean }> {
+  try {
+    const { needsTurn, createdGroup } = await dependencies.providerFor(record.spec).prepare(record);
+    if (createdGroup) {
+      const message = `Created the VPSie group ${createdGroup}`;
+      recordGroupEvent(dependencies, record, { reason: 'VPSieNodeGroupCreated', message });
+    }
+    if (!needsTurn || record.status?.turn === 'Granted') return { record, ready: true };
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    const { kind, message } = error;
+    if (kind !== 'Transient' && kind !== 'Unclear') {
+      return { record: await applyEffects(dependencies, record, [failPending(kind, message)]) };
+    }
+    await reportProblem(dependencies, record, { code: apiErrorOf(record.spec), message });
+    throw error;
+  }
+  const queued = await updateStatus(dependencies, refOf(record), ['Pending'], (current, now) => ({
+    ...enterPhase(current, 'Pending', now),
+    turn: current.status?.turn ?? 'Waiting',
+  }));
+  return { record: queued?.after, ready: queued?.after.status?.turn === 'Granted' };
+}
+
+/** Only the caller whose compare-and-swap wins may send. The outcome is Unclear until it is known. */
+async function markAsSent(
+  dependencies: MachineDependencies,
+  record: VpsieNode,
+  evidence: Evidence,
+): Promise<VpsieNode> {
+  const group = await groupOf(dependencies, record);
+  const needsNewPlan =
+    group && (hasPriceRisen(record, group) || isOverCap(dependencies, record, group));
+  if (needsNewPlan || (await haltReasonFor(dependencies, record))) throw new NotOursToSend();
+  const marked = await updateStatus(dependencies, record, ['Pending'], (current, now) => {
+    const request = { ...evidence, sentAt: toTimestamp(now), outcome: 'Unclear' } as const;
+    return maySend(current) ? { ...enterPhase(current, 'Provisioning', now), request } : undefined;
+  });
+  if (!marked?.changed) throw new NotOursToSend();
+  return marked.after;
+}
+
+async function recordAcceptance(
+  dependencies: MachineDependencies,
+  record: VpsieNode,
+  learned: Partial<VpsieNodeSpec>,
+): Promise<void> {
+  const { records, events, clock } = dependencies;
+  const answer = { outcome: 'Accepted', answeredAt: toTimestamp(clock.now()) } as const;
+  events.record(record, { reason: 'VPSCreated', message: 'The provider accepted the request' });
+  const edited = await updateStatus(dependencies, record, PHASES, ({ status }) =>
+    status?.request ? { ...status, request: { ...status.request, ...answer } } : status,
+  );
+  await records.edit(refOf(record), (current) => asBought(current, learned), edited?.after);
+}
+
+async function recordRejection(
+  dependencies: MachineDependencies,
+  record: VpsieNode,
+  error: unknown,
+): Promise<void> {
+  const { events, clock } = dependencies;
+  const answeredAt = clock.now();
+  const message = messageOf(error);
+  const kind = error instanceof ProviderError ? error.kind : 'Unclear';
+  if (kind !== 'Transient') {
+    events.record(record, { reason: 'VPSCreateFailed', message, warning: true });
+  }
+  const isUnexplained = error instanceof UnexplainedRefusal;
+  const rejection: Rejection = { kind, message, isUnexplained };
+  await updateStatus(dependencies, record, PHASES, (current) =>
+    afterRejection(current, rejection, answeredAt),
+  );
+}

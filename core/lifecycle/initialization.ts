@@ -1,0 +1,60 @@
+// Provisioned → Joining → Ready, and the deadlines of a machine that is not Ready yet.
+import type { Phase } from '../api/phases.js';
+import type { VpsieNode } from '../api/vpsie-node.js';
+import type { Group } from '../fleet/group.js';
+import { phaseOf } from '../fleet/machine.js';
+import { hasOpenAdd } from '../inventory/requests.js';
+import { isUsable, type Node } from '../scheduling/node.js';
+import { formatDuration } from '../time.js';
+import type { MachineEffect } from './effects.js';
+import type { Timings } from './timings.js';
+import type { Problem } from './transitions.js';
+import { viewOf } from './view.js';
+
+const STARTING: Phase[] = ['Pending', 'Provisioning', 'Provisioned', 'Joining'];
+
+export function isInitialized(
+  record: VpsieNode,
+  node: Node,
+  group: Group | undefined,
+  now: number,
+): boolean {
+  const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
+  return isUsable(node, group, offering, now);
+}
+
+export function initializationEffects(
+  record: VpsieNode,
+  node: Node | undefined,
+  group: Group | undefined,
+  now: number,
+): MachineEffect[] {
+  const join: MachineEffect = { kind: 'enterPhase', from: ['Provisioned'], phase: 'Joining' };
+  if (!node || !isInitialized(record, node, group, now)) return [join];
+  return [join, { kind: 'enterPhase', from: ['Joining'], phase: 'Ready' }];
+}
+
+/** `needsListing` means that only a listing at the provider can show that no machine came. */
+export function checkDeadline(
+  record: VpsieNode,
+  timings: Timings,
+  now: number,
+): { effects: MachineEffect[]; needsListing?: boolean } {
+  const phase = phaseOf(record);
+  const { deadline = Infinity } = viewOf(record, timings);
+  if (!STARTING.includes(phase) || deadline > now) return { effects: [] };
+  // After an outage the machine may well be there, and the inventory has yet to look.
+  if (hasOpenAdd(record) && !record.status?.request?.overdueAt) {
+    return { effects: [], needsListing: true };
+  }
+  return { effects: [{ kind: 'fail', from: [phase], problem: timeoutOf(record, timings) }] };
+}
+
+function timeoutOf({ status }: VpsieNode, { joinTimeout, provisionTimeout }: Timings): Problem {
+  if (status?.hostname) {
+    const message = `${status.hostname} was not usable within ${formatDuration(joinTimeout)}.`;
+    return { code: 'JoiningTimeout', message };
+  }
+  const message = `No node appeared within ${formatDuration(provisionTimeout)}.`;
+  return { code: 'ProvisioningTimeout', message: [message, status?.lastError].join(' ').trim() };
+}

@@ -1,0 +1,71 @@
+import { sleep } from '@temporalio/workflow';
+import { nextLookAt } from '../../../core/lifecycle/next-look.js';
+import { historyIsLong, timeUntil } from '../../changes.js';
+import { remoteSteps, localSteps, unlessFailed } from '../../steps.js';
+import type { TrackedNode } from './tracked-node.js';
+
+const { inspectMachine, initializeNode, failIfOverdue } = localSteps();
+
+// Never retried and never local: a purchase cannot be repeated safely.
+const { requestMachine } = remoteSteps({
+  startToCloseTimeout: '2m',
+  retry: { maximumAttempts: 1 },
+  summary: 'Ask the provider for the machine, once',
+});
+
+/** Pending → Provisioning → Provisioned. */
+export async function launch(node: TrackedNode): Promise<void> {
+  while (node.isIn('Pending') && !historyIsLong()) {
+    await tryToRequest(node);
+    // A provider that turns every request away must not keep pods waiting for this size for ever.
+    const isOverdue = Date.now() >= (node.view?.deadline ?? Infinity);
+    if (node.isIn('Pending') && isOverdue) await node.do(failIfOverdue);
+  }
+  while (node.isIn('Provisioning')) {
+    await node.do((await node.changedInTime()) ? inspectMachine : failIfOverdue);
+  }
+}
+
+async function tryToRequest(node: TrackedNode): Promise<void> {
+  const { deadline, since = 0 } = node.view ?? {};
+  const scheduleToCloseTimeout = deadline && timeUntil(deadline);
+  const { prepareRequest } = localSteps({ scheduleToCloseTimeout });
+  const prepared = await unlessFailed(prepareRequest(node.ref));
+  if (!prepared) {
+    // No signal says when a webhook or a provider stops refusing, so a timer brings the next try.
+    const retryAt = Math.min(nextLookAt(since, Date.now()), deadline ?? Infinity);
+    await node.changes.next(retryAt, 'Preparing the request failed');
+    return;
+  }
+  node.see(prepared.view);
+  if (prepared.ready) await request(node);
+  else if (node.isIn('Pending')) await node.changedInTime();
+}
+
+/**
+ * The record, and not the activity's result, says whether the request went out. If the worker dies
+ * during the call, the workflow goes on as soon as the record does, without waiting for a timeout.
+ */
+async function request(node: TrackedNode): Promise<void> {
+  let hasEnded = false;
+  const noteEnd = (): void => {
+    hasEnded = true;
+    node.changes.note();
+  };
+  requestMachine(node.ref).then(noteEnd, noteEnd);
+  let isLastLook = false;
+  while (node.isIn('Pending') && !isLastLook) {
+    await node.changes.next();
+    isLastLook = hasEnded;
+    await node.do(inspectMachine);
+  }
+  if (node.isIn('Pending')) await sleep('3s', { summary: 'Nothing was sent' });
+}
+
+/** Provisioned → Joining → Ready. */
+export async function initialize(node: TrackedNode): Promise<void> {
+  if (node.isIn('Provisioned', 'Joining')) await node.do(initializeNode);
+  while (node.isIn('Provisioned', 'Joining')) {
+    await node.do((await node.changedInTime()) ? initializeNode : failIfOverdue);
+  }
+}
