@@ -19,7 +19,7 @@ export interface Evictions {
   refused: Refused[];
 }
 
-export interface EvictionOptions {
+interface EvictionOptions {
   checkExpiry: Expiry;
   /** A pod whose eviction is refused is deleted. */
   force?: boolean;

@@ -1,11 +1,4 @@
-import type { GoogleClient } from '../../providers/gke/google/client.js';
-import type { Clock } from '../../adapters/clock.js';
-import type { EventRecorder } from '../../adapters/kubernetes/events.js';
-import type { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
-import type { Store } from '../../adapters/kubernetes/store.js';
-import type { WorkloadClient } from '../../adapters/kubernetes/workloads.js';
 import { GoogleError } from '../../providers/gke/core/failures.js';
-import type { MarkedNode } from '../../core/lifecycle/node-marks.js';
 import { decide, type Decision } from '../../core/gke-node-pools/decide.js';
 import { asStatus, retriesAfter, type Failure } from '../../core/gke-node-pools/retry.js';
 import { withTrouble } from '../../core/gke-node-pools/status.js';
@@ -14,24 +7,8 @@ import type { Step } from '../../core/gke-node-pools/steps.js';
 import type { FoundPool, Member } from '../../core/gke-node-pools/survey.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../../core/api/gke-node-pool.js';
 import { refOf, type ObjectRef } from '../../core/api/names.js';
+import type { PoolDependencies } from './dependencies.js';
 import { uncordonNodes, withWorkloads } from './pool-nodes.js';
-import type { Surveyor } from './survey.js';
-
-export interface PoolDependencies {
-  clock: Clock;
-  kube: WorkloadClient;
-  google: GoogleClient;
-  surveyor: Pick<Surveyor, 'recall' | 'survey'>;
-  pools: Pick<Store<GkeNodePool>, 'read' | 'edit' | 'editStatus' | 'removeFinalizer'>;
-  nodes: Pick<Store<MarkedNode>, 'edit'>;
-  stopSwitch: Pick<StopSwitch, 'isSet'>;
-  events: Pick<EventRecorder, 'record'>;
-  timings: { retryPeriod: number; drainSettle: number; detachTimeout: number };
-  /** The name of the pod that we run in, if we do. */
-  podName: string;
-  /** When this worker started. */
-  startedAt: number;
-}
 
 export interface Assessment extends Decision {
   resource: GkeNodePool;

@@ -4,7 +4,7 @@ import { Resource } from '../../adapters/kubernetes/paths.js';
 import { podsOn } from '../../adapters/kubernetes/workloads.js';
 import { refOf, type ObjectRef } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
-import { isForceDue, timeLeft } from '../../core/drain/rounds.js';
+import { boundedRetryAfter, isForceDue, timeLeft } from '../../core/drain/rounds.js';
 import type { RoundRequest, RoundResult, Waiting } from '../../core/drain/rounds.js';
 import { nodesIn } from '../../core/gke-node-pools/drain-plan.js';
 import { isAnyAwaited, occupied, withEmptied } from '../../core/gke-node-pools/drain-progress.js';
@@ -19,7 +19,8 @@ import { isMovable } from '../../core/scheduling/pod.js';
 import { expiryOfAttempt, type Expiry } from '../drain/attempts.js';
 import { checkEmptyNode } from '../drain/empty-node.js';
 import { evictPods, retryAfterOf, toBlocker, type Evictions } from '../drain/evictions.js';
-import type { DrainTask, PoolDependencies } from './assess.js';
+import type { DrainTask } from './assess.js';
+import type { PoolDependencies } from './dependencies.js';
 import { dueDrain } from './drain.js';
 import { cordonNodes, podsOnAll, readCluster } from './pool-nodes.js';
 import { deleteStartingInstances, sendStep, type ZoneOperations } from './requests.js';
@@ -54,7 +55,8 @@ export async function drainNodePoolRound(
   if (!task || task.pause) return { kind: 'finished' };
   // The time for which the worker was down does not count against the pods.
   const stalledFor = Math.min(request.stalledFor, clock.now() - startedAt);
-  const force = isForceDue(drainSettingsOf(task.resource), stalledFor);
+  const settings = drainSettingsOf(task.resource);
+  const force = isForceDue(settings, stalledFor);
   const round = { ...task, ...request, stalledFor, force, checkExpiry };
 
   const nodes = nodesIn(task.members);
@@ -76,11 +78,12 @@ export async function drainNodePoolRound(
     const idleFor = progressed ? 0 : stalledFor;
     return sendIfEmpty(dependencies, { ...round, memory, stalledFor: idleFor }, progressed);
   }
+  const asked = retryAfterOf(results.flatMap(({ refused = [] }) => refused));
   return waiting(dependencies, round, waits[0]?.reason ?? 'waiting to drain the next nodes', {
     memory,
     progressed,
-    timeLeft: emptied.length > 0 ? undefined : timeLeft(drainSettingsOf(task.resource), stalledFor),
-    retryAfter: retryAfterOf(results.flatMap(({ refused = [] }) => refused)),
+    timeLeft: emptied.length > 0 ? undefined : timeLeft(settings, stalledFor),
+    retryAfter: boundedRetryAfter(settings, stalledFor, asked),
   });
 }
 

@@ -7,7 +7,8 @@ import { newDrainMemory, occupied } from '../../core/gke-node-pools/drain-progre
 import type { PoolDrainMemory } from '../../core/gke-node-pools/drain-progress.js';
 import { isCordonedBy, whyNotAllAtOnce } from '../../core/gke-node-pools/drain.js';
 import { toUndoneDrain, withUndoneDrains } from '../../core/gke-node-pools/undone.js';
-import { assess, recordFailure, type DrainTask, type PoolDependencies } from './assess.js';
+import { assess, recordFailure, type DrainTask } from './assess.js';
+import type { PoolDependencies } from './dependencies.js';
 import { cordonNodes, readCluster } from './pool-nodes.js';
 import { passesPreflight } from './preflight.js';
 import { sendStep, type ZoneOperations } from './requests.js';

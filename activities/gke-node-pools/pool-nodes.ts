@@ -17,7 +17,7 @@ import type { KubeObject } from '../../core/api/object.js';
 import { toCluster, type Cluster, type Pod } from '../../core/scheduling/cluster.js';
 import { toNode, type Node } from '../../core/scheduling/node.js';
 import type { RawNode } from '../../core/scheduling/objects.js';
-import type { PoolDependencies } from './assess.js';
+import type { PoolDependencies } from './dependencies.js';
 import { DRAIN_INPUTS } from './drain-inputs.js';
 
 /** For more nodes than this, one listing of every pod is cheaper than a listing for each. */

@@ -8,7 +8,8 @@ import type { Obstacle } from '../../core/gke-node-pools/intent.js';
 import { toRefusedDrain, withUndoneDrains } from '../../core/gke-node-pools/undone.js';
 import { refOf } from '../../core/api/names.js';
 import { isMovable } from '../../core/scheduling/pod.js';
-import { recordFailure, type DrainTask, type PoolDependencies } from './assess.js';
+import { recordFailure, type DrainTask } from './assess.js';
+import type { PoolDependencies } from './dependencies.js';
 import { podsOnAll } from './pool-nodes.js';
 
 const TO_DELETE_INSTANCES = ['compute.instanceGroupManagers.update', 'compute.zoneOperations.get'];

@@ -10,7 +10,8 @@ import type { GroupRef, Operation } from '../../providers/gke/core/api.js';
 import { GoogleError, reasonOfCode } from '../../providers/gke/core/failures.js';
 import type { GoogleClient } from '../../providers/gke/google/client.js';
 import { notYet } from '../drain/attempts.js';
-import { publish, recordFailure, type Assessment, type PoolDependencies } from './assess.js';
+import { publish, recordFailure, type Assessment } from './assess.js';
+import type { PoolDependencies } from './dependencies.js';
 
 /** Compute Engine's operations are short, so the workflow follows them and the status does not. */
 export interface ZoneOperations {

@@ -21,7 +21,7 @@ import {
 import type { DrainSettings } from '../scale-down/settings.js';
 import type { Blocker } from '../scale-down/verdicts.js';
 
-export interface PodRules {
+interface PodRules {
   now: number;
   settings: DrainSettings;
   budgets: PodBudgets;
@@ -46,7 +46,7 @@ export function podBlocker(pods: Pod[], rules: PodRules): Blocker | undefined {
   );
 }
 
-export interface Departure extends World {
+interface PodMove extends World {
   /** The machines that the pods leave. */
   machines: Machine[];
   pods: Pod[];
@@ -59,15 +59,15 @@ export interface Departure extends World {
 }
 
 /** A blocker if pods have nowhere to go, or the pod whose room is still on its way. */
-export function lackOfRoom(departure: Departure): { blocker?: Blocker; early?: Pod } {
-  const { cluster, pods, need, mayWait } = departure;
+export function lackOfRoom(move: PodMove): { blocker?: Blocker; early?: Pod } {
+  const { cluster, pods, need, mayWait } = move;
   const budgets = new PodBudgets(cluster.disruptionBudgets);
   const claim = pods.map(deviceClaim).find(Boolean);
   if (claim && need !== 'budgets') return { blocker: claim };
   const needRoom = pods.filter((pod) => !isExpendable(pod));
   if (!needRoom.some((pod) => need !== 'budgets' || budgets.covers(pod))) return {};
 
-  const world = withOnlyThesePods(departure);
+  const world = withOnlyThesePods(move);
   const forecast = simulateRescheduling(world);
   const { simulation } = forecast;
   const hosts = forecast.rooms.map(({ host }) => host);
@@ -104,12 +104,12 @@ export function lackOfRoom(departure: Departure): { blocker?: Blocker; early?: P
  * nor may so many of a budget's that it would hold the rest, unless the drain can use force.
  */
 export function lackOfRoomOnOrder(
-  departure: Omit<Departure, 'need'>,
+  move: Omit<PodMove, 'need'>,
   { force }: Pick<DrainSettings, 'force'>,
 ): ReturnType<typeof lackOfRoom> {
-  const lack = lackOfRoom({ ...departure, pods: departure.pods.filter(isEssential), need: 'all' });
+  const lack = lackOfRoom({ ...move, pods: move.pods.filter(isEssential), need: 'all' });
   if (lack.blocker ?? force) return lack;
-  return { ...lack, ...lackOfRoom({ ...departure, need: 'budgets' }) };
+  return { ...lack, ...lackOfRoom({ ...move, need: 'budgets' }) };
 }
 
 /** For nodes that no NodeGroup has, which a user wants drained together. */
@@ -125,7 +125,7 @@ export function whyDrainCannotFinish(
   const rules = { now, settings, budgets, ignoreUsedUp: true };
   const blocker = byNode.map((pods) => podBlocker(pods, rules)).find(Boolean);
   if (blocker && !settings.force) return blocker;
-  const departure = {
+  const move = {
     cluster,
     fleet: { groups: [], machines: [], limits: {} },
     now,
@@ -134,8 +134,8 @@ export function whyDrainCannotFinish(
     mayWait: true,
   };
   return needsRoom
-    ? lackOfRoom({ ...departure, need: 'all' }).blocker
-    : lackOfRoomOnOrder(departure, settings).blocker;
+    ? lackOfRoom({ ...move, need: 'all' }).blocker
+    : lackOfRoomOnOrder(move, settings).blocker;
 }
 
 function standInFor({ name, createdAt }: Node): Machine {
@@ -144,7 +144,7 @@ function standInFor({ name, createdAt }: Node): Machine {
 }
 
 /** The machines are leaving, and their other pods compete for no room. */
-function withOnlyThesePods({ cluster, fleet, now, machines, pods }: Departure): World {
+function withOnlyThesePods({ cluster, fleet, now, machines, pods }: PodMove): World {
   const keys = new Set(machines.map(({ key }) => key));
   const nodeNames = new Set(machines.map(({ nodeName }) => nodeName ?? ''));
   const moving = new Set(pods);

@@ -13,7 +13,7 @@ export interface EmptyNode {
   detachTimeout: number;
 }
 
-export interface DeletionWait {
+interface DeletionWait {
   reason: string;
   /** Set while it waits for these. */
   volumes?: string;

@@ -54,6 +54,11 @@ export function timeLeft({ timeoutMs, force }: Limits, elapsed: number): number 
   return timeoutMs + (force ? FORCE_TIMEOUT : 0) - elapsed;
 }
 
+/** A Retry-After does not put off the use of force. */
+export function boundedRetryAfter(limits: Limits, elapsed: number, asked: number): number {
+  return limits.force ? Math.min(asked, Math.max(limits.timeoutMs - elapsed, 0)) : asked;
+}
+
 /** Most pods stop at once, so rounds start quick. They slow down to keep a long wait's history short. */
 export function pauseBetweenRounds(unchangedFor: number): number {
   return Math.min(Math.max(unchangedFor / 3, SECOND / 4), 30 * SECOND);

@@ -37,7 +37,7 @@ export interface TaintRound extends Pick<TaintDrain, 'state' | 'reason'> {
   ahead: number;
 }
 
-export type TaintStep = { kind: 'apply' } | TaintRound;
+type TaintStep = { kind: 'apply' } | TaintRound;
 
 type Context = DrainContext & TaintRequest;
 

@@ -2,9 +2,8 @@
 import type * as api from '../../providers/gke/core/api.js';
 import { DEFAULT_SURGE, type GkeNodePoolSpec } from '../api/gke-node-pool.js';
 import { defaultDiskType } from './boot-disks.js';
-import type { Entries } from './entries.js';
 
-export interface Declaration {
+interface Declaration {
   metadata: { name: string };
   spec: GkeNodePoolSpec;
 }
@@ -16,6 +15,11 @@ export interface DesiredPool extends api.NewNodePool {
   management: api.PoolManagement;
   upgradeSettings: Partial<api.UpgradeSettings>;
 }
+
+export type Entries = Pick<
+  DesiredPool['config'],
+  'labels' | 'resourceLabels' | 'taints' | 'tags' | 'linuxNodeConfig'
+>;
 
 const SCOPES = ['monitoring', 'logging.write', 'devstorage.read_only'].map(
   (scope) => `https://www.googleapis.com/auth/${scope}`,

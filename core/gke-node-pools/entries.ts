@@ -2,12 +2,8 @@
 // people add to them too, so we take out only the entries that we put there.
 import type { GkeTaint } from '../../providers/gke/core/api.js';
 import type { GkeNodePoolStatus } from '../api/gke-node-pool.js';
-import type { DesiredPool } from './desired.js';
+import type { Entries } from './desired.js';
 
-export type Entries = Pick<
-  DesiredPool['config'],
-  'labels' | 'resourceLabels' | 'taints' | 'tags' | 'linuxNodeConfig'
->;
 /** The keys of our own entries in each set. */
 export type Applied = NonNullable<GkeNodePoolStatus['applied']>;
 

@@ -5,7 +5,7 @@ import { API_GROUP, keyOf } from '../api/names.js';
 import { hasOurScopes } from './desired.js';
 
 /** Most backups keep a resource's annotations, and leave out its status. */
-export const STATUS_BACKUP = `${API_GROUP}/pool-claim`;
+const STATUS_BACKUP = `${API_GROUP}/pool-claim`;
 
 const backup = gkeNodePoolStatus.pick({
   claim: true,

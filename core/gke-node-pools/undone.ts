@@ -12,7 +12,7 @@ import type { RetryTiming } from './retry.js';
 const REFUSAL_PERIODS = 10;
 const MOST_KEPT = 200;
 
-export type UndoneDrain = NonNullable<GkeNodePoolStatus['undoneDrains']>[number];
+type UndoneDrain = NonNullable<GkeNodePoolStatus['undoneDrains']>[number];
 
 interface Stall {
   /** The pod that did not leave. */

@@ -1,8 +1,8 @@
 // What a pool that exists should look like: its spec, laid over whatever the spec leaves to the pool.
 import type { NodePool, PoolAutoscaling } from '../../providers/gke/core/api.js';
 import type { GkeNodePool, GkeNodePoolSpec } from '../api/gke-node-pool.js';
-import { declaredEntries, desiredPool, type DesiredPool } from './desired.js';
-import { appliedAfter, keysOf, mergeEntries, type Applied, type Entries } from './entries.js';
+import { declaredEntries, desiredPool, type DesiredPool, type Entries } from './desired.js';
+import { appliedAfter, keysOf, mergeEntries, type Applied } from './entries.js';
 import { isAdopted } from './origin.js';
 
 export function wantedPool(resource: GkeNodePool, actual: NodePool): DesiredPool {

@@ -5,7 +5,7 @@ import type { Retirement, VpsieNode, VpsieNodeStatus } from '../api/vpsie-node.j
 import { cancelRemoval, enterPhase, fail, type Problem } from './transitions.js';
 
 /** It applies only while the record is in one of the phases `from`. */
-export type StatusEffect = { from: readonly Phase[] } & (
+type StatusEffect = { from: readonly Phase[] } & (
   | { kind: 'enterPhase'; phase: Phase }
   | { kind: 'fail'; problem: Problem }
   | { kind: 'startDrain'; retirement: Retirement }

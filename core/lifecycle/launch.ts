@@ -9,10 +9,10 @@ import { toTimestamp } from '../time.js';
 import type { MachineEffect } from './effects.js';
 import { fail, withProblem } from './transitions.js';
 
-export type LaunchAction =
+type LaunchAction =
   { kind: 'launch' } | { kind: 'awaitConfirmation' } | { kind: 'stop'; effects: MachineEffect[] };
 
-export interface LaunchFacts {
+interface LaunchFacts {
   group: Group | undefined;
   /** The caps, as they are now, have no room for the machine. */
   isOverCap: boolean;

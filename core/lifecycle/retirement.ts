@@ -9,7 +9,7 @@ import type { Retirement, VpsieNode } from '../api/vpsie-node.js';
 import { toTimestamp } from '../time.js';
 import type { MachineEffect } from './effects.js';
 
-export type RetirementStep =
+type RetirementStep =
   | { kind: 'serve'; note?: string; until?: number }
   | { kind: 'drain'; retirement: Retirement }
   /** With a `cause`, something else paces the next attempt, so it needs no wait of its own. */

@@ -18,7 +18,7 @@ const callers = {
   vpsieNode({ cordon, round, end, isOver }) {
     const view = async () => {
       const phase = isOver() ? 'Ready' : 'Terminating';
-      return { phase, group: 'default/web', offering: '1', since: 0 };
+      return { phase, group: 'default/web', offering: '1', since: 0, billed: true };
     };
     return {
       inspectMachine: view,

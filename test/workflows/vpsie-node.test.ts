@@ -1,5 +1,6 @@
 import { ApplicationFailure } from '@temporalio/common';
 import { until } from '../../sandbox/until.js';
+import { machineStatusQuery } from '../../workflows/nodes/machine/tracked-node.js';
 import { rawNode } from '../support/builders.js';
 import { claimOf, DrainRig } from '../support/drain-rig.js';
 import { ago, record } from '../support/records.js';
@@ -16,7 +17,11 @@ const view = (phase, deadline?) => ({
   deadline,
 });
 const untilPhase = (handle, phase) =>
-  until(`the phase ${phase}`, async () => (await handle.query('status'))?.phase === phase, 30_000);
+  until(
+    `the phase ${phase}`,
+    async () => (await handle.query(machineStatusQuery))?.phase === phase,
+    30_000,
+  );
 
 describe('with fake activities', () => {
   test('gives up at the deadline on a provider that turns every request away', async () => {
@@ -37,7 +42,7 @@ describe('with fake activities', () => {
     await until('a timer', async () =>
       (await handle.fetchHistory()).events.some((event) => event.timerStartedEventAttributes),
     );
-    expect(await handle.query('status')).toMatchObject({ phase: 'ready' });
+    expect(await handle.query(machineStatusQuery)).toMatchObject({ phase: 'ready' });
     expect(looks).toBe(1);
   });
 
@@ -88,7 +93,9 @@ describe('with the real activities, over a cluster in memory', () => {
     const request = { sentAt: ago(0), outcome: 'Accepted' };
     rig.objects.push(record('a', { phase: 'Provisioning', request }), rawNode('a'));
     const handle = await start(rig);
-    await until('the deadline', async () => /overdue/.test((await handle.query('status'))?.note));
+    await until('the deadline', async () =>
+      /overdue/.test((await handle.query(machineStatusQuery))?.note),
+    );
     expect(rig.statusOf('a').phase).toBe('Provisioning');
 
     Object.assign(rig.statusOf('a'), claimOf('a'), { phase: 'Provisioned' });

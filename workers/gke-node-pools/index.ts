@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import type { PoolDependencies } from '../../activities/gke-node-pools/assess.js';
+import type { PoolDependencies } from '../../activities/gke-node-pools/dependencies.js';
 import { createPoolActivities } from '../../activities/gke-node-pools/index.js';
 import { readNeighbours, Surveyor } from '../../activities/gke-node-pools/survey.js';
 import { systemClock } from '../../adapters/clock.js';

@@ -1,9 +1,6 @@
 // Google cannot be watched, so pools are polled from here. A pool at rest then adds no history.
-import {
-  assess,
-  type Assessment,
-  type PoolDependencies,
-} from '../../activities/gke-node-pools/assess.js';
+import { assess, type Assessment } from '../../activities/gke-node-pools/assess.js';
+import type { PoolDependencies } from '../../activities/gke-node-pools/dependencies.js';
 import { hasNews, needsWorkflow } from '../../activities/gke-node-pools/index.js';
 import { pause } from '../../adapters/abort.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';

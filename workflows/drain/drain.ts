@@ -14,7 +14,7 @@ export interface DrainState<Memory> {
   waitingSince: number;
 }
 
-export interface DrainSteps<Memory, Result> {
+interface DrainSteps<Memory, Result> {
   /** Resolves to undefined if the drain is not to start after all. */
   cordon(): Promise<Cordoned<Memory> | undefined>;
   /** Evicts the pods that are due. It evicts nothing once its timeout is near. */
@@ -24,7 +24,7 @@ export interface DrainSteps<Memory, Result> {
 }
 
 /** After `blocked`, the caller undoes the drain. No round can evict by then. */
-export type DrainOutcome<Memory, Result> =
+type DrainOutcome<Memory, Result> =
   | { kind: 'finished'; result?: Result }
   | { kind: 'blocked'; blocker: DrainBlocker; memory: Memory };
 

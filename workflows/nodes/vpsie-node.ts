@@ -23,7 +23,8 @@ export async function vpsieNode(
 ): Promise<RemovalSummary | undefined> {
   const node = new TrackedNode(ref);
   await node.do(inspectMachine);
-  if (unfinishedDrain) await drainMachine(node, unfinishedDrain);
+  const mayBeDraining = node.isIn('Terminating', 'Failed') && node.view?.billed;
+  if (unfinishedDrain && mayBeDraining) await drainMachine(node, unfinishedDrain);
   while (node.view) {
     await launch(node);
     await initialize(node);

@@ -4,7 +4,7 @@ import type { ObjectRef } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { termsOf } from '../../../core/config/policy.js';
 import type { DrainRound, DrainStep } from '../../../core/drain/drain-step.js';
-import { isForceDue, timeLeft } from '../../../core/drain/rounds.js';
+import { boundedRetryAfter, isForceDue, timeLeft } from '../../../core/drain/rounds.js';
 import type { DrainBlocker, RoundRequest, RoundResult } from '../../../core/drain/rounds.js';
 import { groupKeyOf, phaseOf } from '../../../core/fleet/machine.js';
 import { note } from '../../../core/lifecycle/transitions.js';
@@ -81,7 +81,7 @@ async function evictDuePods(
     // Undoing a drain while its pods are leaving would only bring them back, to be evicted again.
     progressed: evictions.evicted.length > 0 || step.stopping,
     timeLeft: Math.max(timeLeft(settings, elapsed), stallLimit - stalledFor),
-    retryAfter: retryAfterOf(evictions.refused),
+    retryAfter: boundedRetryAfter(settings, elapsed, retryAfterOf(evictions.refused)),
   };
 }
 

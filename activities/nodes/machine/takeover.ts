@@ -45,7 +45,7 @@ function mayBeTakenOver(record: VpsieNode, evidence: Evidence): boolean {
 }
 
 /** The spec goes first and the status last, so a takeover that is cut short is simply repeated. */
-export async function takeOver(
+async function takeOver(
   dependencies: MachineDependencies,
   record: VpsieNode,
 ): Promise<VpsieNode | undefined> {

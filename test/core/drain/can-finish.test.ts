@@ -159,7 +159,7 @@ describe('a pod that no eviction keeps off the node', () => {
     expect(scene.drain('b').kind).toBe('proceed');
   });
 
-  it('undoes the drain if its controller binds it to the closed node', () => {
+  it('undoes the drain if its controller binds it to the cordoned node', () => {
     const node = {
       taints: [{ key: TaintKey.draining, effect: 'NoSchedule' }],
       annotations: { [Annotation.drainStartTime]: toTimestamp(NOW) },

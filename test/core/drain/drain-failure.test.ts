@@ -27,7 +27,7 @@ const remove = (scene, name) =>
 
 describe('a drain that a budget held', () => {
   const byBudget = { code: 'PodDisruptionBudget' };
-  /** The evicted pod stayed Pending, and landed on its old node when that opened again. */
+  /** The evicted pod stayed Pending, and landed on its old node when that was uncordoned. */
   const bounced = () => {
     const scene = undone(web, byBudget, { evictedPods: ['default/a-1'] });
     scene.budget.status.disruptionsAllowed = 1;

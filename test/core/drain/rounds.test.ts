@@ -1,4 +1,9 @@
-import { isForceDue, pauseBetweenRounds, timeLeft } from '../../../core/drain/rounds.js';
+import {
+  boundedRetryAfter,
+  isForceDue,
+  pauseBetweenRounds,
+  timeLeft,
+} from '../../../core/drain/rounds.js';
 import { MINUTE } from '../../../core/time.js';
 
 test.each([
@@ -11,6 +16,14 @@ test.each([
   const limits = { timeoutMs: 10 * MINUTE, force };
   expect(isForceDue(limits, minutes * MINUTE)).toBe(isForced);
   expect(timeLeft(limits, minutes * MINUTE)).toBe(minutesLeft * MINUTE);
+});
+
+test.each([
+  [false, 60],
+  [true, 6],
+])('with force %s, a Retry-After of an hour in minute 4 of 10 lasts %d', (force, minutes) => {
+  const limits = { timeoutMs: 10 * MINUTE, force };
+  expect(boundedRetryAfter(limits, 4 * MINUTE, 60 * MINUTE)).toBe(minutes * MINUTE);
 });
 
 test('a drain that is blocked for 10 minutes takes fewer than 40 rounds', () => {

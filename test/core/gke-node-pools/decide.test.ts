@@ -248,11 +248,11 @@ describe('a drain under way', () => {
     expect([undoDrain, status.draining ?? false]).toEqual([undone, !undone]);
   });
 
-  test('its nodes are opened only by whoever closed them', () => {
-    const closed = cordonForPool({ metadata: { name: 'n' }, spec: {} }, 'a/web', 0);
-    expect(uncordonFor(closed).spec.unschedulable).toBe(true);
-    expect(uncordonFor(closed, 'a/other').spec.unschedulable).toBe(true);
-    expect(uncordonFor(closed, 'a/web').spec).toEqual({});
+  test('its nodes are uncordoned only by whoever cordoned them', () => {
+    const cordoned = cordonForPool({ metadata: { name: 'n' }, spec: {} }, 'a/web', 0);
+    expect(uncordonFor(cordoned).spec.unschedulable).toBe(true);
+    expect(uncordonFor(cordoned, 'a/other').spec.unschedulable).toBe(true);
+    expect(uncordonFor(cordoned, 'a/web').spec).toEqual({});
   });
 });
 

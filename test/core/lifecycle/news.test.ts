@@ -27,7 +27,7 @@ test.each([
   ['turns Ready, but is still tainted', false, { ready: false, ...notReady }, notReady],
   ['is then rid of that taint', true, notReady, {}],
   ['fails', true, {}, { ready: false }],
-  ['is opened', false, tainted(TaintKey.hold), {}],
+  ['loses its hold', false, tainted(TaintKey.hold), {}],
   ['loses another taint', true, tainted('gpu'), {}],
   ['loses a label', true, { labels: { tier: 'web' } }, {}],
   ['advertises a device', true, {}, { allocatable: { 'nvidia.com/gpu': 1 } }],

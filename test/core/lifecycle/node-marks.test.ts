@@ -14,12 +14,12 @@ const bare = (spec = {}) => ({
   metadata: { name: 'n', labels: { zone: 'a' } },
   spec: { taints: [theirs], ...spec },
 });
-const outfit = { labels: { tier: 'web', [Label.nodeGroup]: 'web' }, taints: [ours] };
+const template = { labels: { tier: 'web', [Label.nodeGroup]: 'web' }, taints: [ours] };
 const taintKeys = ({ spec }) => spec.taints.map(({ key }) => key);
 
-test("a changed outfit replaces ours and keeps others' labels and taints", () => {
+test("a changed template replaces ours and keeps others' labels and taints", () => {
   const changed = { ...ours, value: 'no' };
-  const node = withNodeTemplate(withNodeTemplate(bare(), outfit), {
+  const node = withNodeTemplate(withNodeTemplate(bare(), template), {
     labels: { team: 'x' },
     taints: [changed],
   });
@@ -37,37 +37,37 @@ test("a Node that may be someone else's keeps its own labels, then and when it i
   expect(withNodeTemplate(node, { labels: {}, taints: [] }).metadata.labels).toEqual({ zone: 'a' });
 });
 
-test('wearing the same outfit again changes nothing', () => {
-  const node = withNodeTemplate(bare(), outfit);
-  expect(withNodeTemplate(node, outfit)).toEqual(node);
+test('applying the same template again changes nothing', () => {
+  const node = withNodeTemplate(bare(), template);
+  expect(withNodeTemplate(node, template)).toEqual(node);
 });
 
 test('the hold goes on once, and does not come back after it is lifted', () => {
-  const held = withNodeTemplate(bare(), { ...outfit, holdUntil: 0 });
+  const held = withNodeTemplate(bare(), { ...template, holdUntil: 0 });
   expect(taintKeys(held)).toContain(TaintKey.hold);
   expect(held.metadata.annotations[Annotation.holdUntil]).toBe('1970-01-01T00:00:00.000Z');
-  expect(taintKeys(withNodeTemplate(releaseHold(held), { ...outfit, holdUntil: 5 }))).toEqual([
+  expect(taintKeys(withNodeTemplate(releaseHold(held), { ...template, holdUntil: 5 }))).toEqual([
     'theirs',
     'gpu',
   ]);
 });
 
-test('reopening undoes a drain, even one that was closed twice', () => {
-  const serving = withNodeTemplate(bare(), outfit);
-  const closed = cordon(cordon(serving, 0), 1);
-  expect(closed.spec.unschedulable).toBe(true);
-  expect(closed.metadata.labels).toHaveProperty([Label.excludeFromLoadBalancers]);
-  expect(uncordon(closed).spec).toEqual(serving.spec);
-  expect(uncordon(closed).metadata.labels).toEqual(serving.metadata.labels);
+test('uncordoning undoes a drain, even one that was cordoned twice', () => {
+  const serving = withNodeTemplate(bare(), template);
+  const cordoned = cordon(cordon(serving, 0), 1);
+  expect(cordoned.spec.unschedulable).toBe(true);
+  expect(cordoned.metadata.labels).toHaveProperty([Label.excludeFromLoadBalancers]);
+  expect(uncordon(cordoned).spec).toEqual(serving.spec);
+  expect(uncordon(cordoned).metadata.labels).toEqual(serving.metadata.labels);
 });
 
-test("reopening leaves a person's cordon in place", () => {
+test("uncordoning leaves a person's cordon in place", () => {
   expect(uncordon(cordon(bare({ unschedulable: true }), 0)).spec.unschedulable).toBe(true);
 });
 
 test('a disowned node keeps what its pods rely on', () => {
   const node = disown(
-    cordon(withNodeTemplate(bare(), { ...outfit, holdUntil: 0 }), 0),
+    cordon(withNodeTemplate(bare(), { ...template, holdUntil: 0 }), 0),
     'default/a',
   );
   expect(node.metadata.labels).toEqual({ zone: 'a', tier: 'web' });
@@ -75,7 +75,7 @@ test('a disowned node keeps what its pods rely on', () => {
 });
 
 test('a hold is renewed only while it is on', () => {
-  const held = withNodeTemplate(bare(), { ...outfit, holdUntil: 0 });
+  const held = withNodeTemplate(bare(), { ...template, holdUntil: 0 });
   const { annotations } = renewHold(held, 30_000).metadata;
   expect(Date.parse(annotations[Annotation.holdUntil])).toBe(30_000);
   expect(renewHold(releaseHold(held), 30_000)).toEqual(releaseHold(held));
