@@ -21,7 +21,7 @@ import {
 import type { DrainSettings } from '../scale-down/settings.js';
 import type { Blocker } from '../scale-down/verdicts.js';
 
-export interface PodRules {
+interface PodRules {
   now: number;
   settings: DrainSettings;
   budgets: PodBudgets;
@@ -46,7 +46,7 @@ export function podBlocker(pods: Pod[], rules: PodRules): Blocker | undefined {
   );
 }
 
-export interface Departure extends World {
+interface PodMove extends World {
   /** The machines that the pods leave. */
   machines: Machine[];
   pods: Pod[];
@@ -59,44 +59,44 @@ export interface Departure extends World {
 }
 
 /** A blocker if pods have nowhere to go, or the pod whose room is still on its way. */
-export function lackOfRoom(departure: Departure): { blocker?: Blocker; early?: Pod } {
-  const { cluster, pods, need, mayWait } = departure;
+export function lackOfRoom(move: PodMove): { blocker?: Blocker; early?: Pod } {
+  const { cluster, pods, need, mayWait } = move;
   const budgets = new PodBudgets(cluster.disruptionBudgets);
   const claim = pods.map(deviceClaim).find(Boolean);
   if (claim && need !== 'budgets') return { blocker: claim };
-  const needy = pods.filter((pod) => !isExpendable(pod));
-  if (!needy.some((pod) => need !== 'budgets' || budgets.covers(pod))) return {};
+  const needRoom = pods.filter((pod) => !isExpendable(pod));
+  if (!needRoom.some((pod) => need !== 'budgets' || budgets.covers(pod))) return {};
 
-  const world = withOnlyThesePods(departure);
-  const outlook = simulateRescheduling(world);
-  const { simulation } = outlook;
-  const hosts = outlook.rooms.map(({ host }) => host);
+  const world = withOnlyThesePods(move);
+  const forecast = simulateRescheduling(world);
+  const { simulation } = forecast;
+  const hosts = forecast.rooms.map(({ host }) => host);
   if (need !== 'all') {
-    const order = { pods: unplaced(simulation, needy), allows: growsOnDemand, effort: 0 };
-    hosts.push(...buyCheapest(outlook, order).purchases.map(({ host }) => host));
+    const order = { pods: unplaced(simulation, needRoom), allows: growsOnDemand, effort: 0 };
+    hosts.push(...buyCheapest(forecast, order).purchases.map(({ host }) => host));
   }
-  let homeless = unplaced(simulation, needy);
-  if (needy.some(dependsOnOrder)) {
-    const isOwn = (node: Node): boolean => needy.some(({ nodeName }) => nodeName === node.name);
+  let unplacedPods = unplaced(simulation, needRoom);
+  if (needRoom.some(dependsOnOrder)) {
+    const isOwn = (node: Node): boolean => needRoom.some(({ nodeName }) => nodeName === node.name);
     const leaving = leavingNodes(world);
-    for (const pod of needy) simulation.unplace(pod);
-    homeless = playEvictions(simulation, {
+    for (const pod of needRoom) simulation.unplace(pod);
+    unplacedPods = playEvictions(simulation, {
       nodes: leaving.filter(isOwn),
       others: leaving.filter((node) => !isOwn(node)).map(asDraining),
-      pods: largestFirst(simulation, needy),
+      pods: largestFirst(simulation, needRoom),
       hosts,
       budgets,
       mayWait,
     });
   }
-  const open = openHosts(outlook);
+  const open = openHosts(forecast);
   if (need === 'budgets') {
-    const pending = [...new Set([...homeless, ...needy.filter(deviceClaim)])];
+    const pending = [...new Set([...unplacedPods, ...needRoom.filter(deviceClaim)])];
     return { blocker: budgets.exhaustion(pending) };
   }
-  if (homeless[0]) return { blocker: whyNowhere(simulation, homeless[0], open) };
+  if (unplacedPods[0]) return { blocker: whyNowhere(simulation, unplacedPods[0], open) };
   const isEarly = (pod: Pod): boolean => !open.includes(simulation.hostOf(pod)!);
-  return { early: need === 'all' ? needy.find(isEarly) : undefined };
+  return { early: need === 'all' ? needRoom.find(isEarly) : undefined };
 }
 
 /**
@@ -104,12 +104,12 @@ export function lackOfRoom(departure: Departure): { blocker?: Blocker; early?: P
  * nor may so many of a budget's that it would hold the rest, unless the drain can use force.
  */
 export function lackOfRoomOnOrder(
-  departure: Omit<Departure, 'need'>,
+  move: Omit<PodMove, 'need'>,
   { force }: Pick<DrainSettings, 'force'>,
 ): ReturnType<typeof lackOfRoom> {
-  const lack = lackOfRoom({ ...departure, pods: departure.pods.filter(isEssential), need: 'all' });
+  const lack = lackOfRoom({ ...move, pods: move.pods.filter(isEssential), need: 'all' });
   if (lack.blocker ?? force) return lack;
-  return { ...lack, ...lackOfRoom({ ...departure, need: 'budgets' }) };
+  return { ...lack, ...lackOfRoom({ ...move, need: 'budgets' }) };
 }
 
 /** For nodes that no NodeGroup has, which a user wants drained together. */
@@ -125,7 +125,7 @@ export function whyDrainCannotFinish(
   const rules = { now, settings, budgets, ignoreUsedUp: true };
   const blocker = byNode.map((pods) => podBlocker(pods, rules)).find(Boolean);
   if (blocker && !settings.force) return blocker;
-  const departure = {
+  const move = {
     cluster,
     fleet: { groups: [], machines: [], limits: {} },
     now,
@@ -134,8 +134,8 @@ export function whyDrainCannotFinish(
     mayWait: true,
   };
   return needsRoom
-    ? lackOfRoom({ ...departure, need: 'all' }).blocker
-    : lackOfRoomOnOrder(departure, settings).blocker;
+    ? lackOfRoom({ ...move, need: 'all' }).blocker
+    : lackOfRoomOnOrder(move, settings).blocker;
 }
 
 function standInFor({ name, createdAt }: Node): Machine {
@@ -144,7 +144,7 @@ function standInFor({ name, createdAt }: Node): Machine {
 }
 
 /** The machines are leaving, and their other pods compete for no room. */
-function withOnlyThesePods({ cluster, fleet, now, machines, pods }: Departure): World {
+function withOnlyThesePods({ cluster, fleet, now, machines, pods }: PodMove): World {
   const keys = new Set(machines.map(({ key }) => key));
   const nodeNames = new Set(machines.map(({ nodeName }) => nodeName ?? ''));
   const moving = new Set(pods);

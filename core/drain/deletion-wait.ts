@@ -13,7 +13,7 @@ export interface EmptyNode {
   detachTimeout: number;
 }
 
-export interface DeletionWait {
+interface DeletionWait {
   reason: string;
   /** Set while it waits for these. */
   volumes?: string;
@@ -30,6 +30,12 @@ export function deletionWait(empty: EmptyNode): DeletionWait | undefined {
   if (empty.volumes.length === 0 || !isWorthWaiting) return undefined;
   const volumes = empty.volumes.join(', ');
   return { volumes, reason: `waiting for volumes to detach: ${volumes}${adviceFor(node)}` };
+}
+
+/** The volumes that should have detached by now, if any have not. */
+export function overdueVolumes(empty: EmptyNode): string | undefined {
+  if (empty.elapsed < empty.detachTimeout) return undefined;
+  return deletionWait({ ...empty, detachTimeout: Infinity })?.volumes;
 }
 
 /** Only a person can know that a silent machine has stopped writing to its volumes. */

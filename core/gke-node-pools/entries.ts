@@ -2,12 +2,8 @@
 // people add to them too, so we take out only the entries that we put there.
 import type { GkeTaint } from '../../providers/gke/core/api.js';
 import type { GkeNodePoolStatus } from '../api/gke-node-pool.js';
-import type { DesiredPool } from './desired.js';
+import type { Entries } from './desired.js';
 
-export type Entries = Pick<
-  DesiredPool['config'],
-  'labels' | 'resourceLabels' | 'taints' | 'tags' | 'linuxNodeConfig'
->;
 /** The keys of our own entries in each set. */
 export type Applied = NonNullable<GkeNodePoolStatus['applied']>;
 
@@ -56,7 +52,8 @@ export function appliedAfter(
   before: Applied,
   { declared, actual, adopted }: { declared: Entries; actual: Entries; adopted: boolean },
 ): Applied {
-  const [named, present] = [keysOf(declared), keysOf(actual)];
+  const named = keysOf(declared);
+  const present = keysOf(actual);
   const keys = (set: keyof Applied): string[] => {
     const kept = before[set].filter((key) => [...named[set], ...present[set]].includes(key));
     // What an adopted pool had already stays its own, even if the spec names it for a while.
