@@ -1,4 +1,4 @@
-import { cachedWorld, type ResolvedWorld } from '../activities/nodes/world.js';
+import { previewWorld, type ResolvedWorld } from '../activities/nodes/world.js';
 import { KubeClient } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { createLogger, type Logger } from '../adapters/telemetry/logger.js';
@@ -9,7 +9,7 @@ import { checkCrds } from './preflight.js';
 
 /** The cluster and the fleet as the worker would see them now. It changes nothing. */
 export function readLiveWorld(options: ClusterOptions): Promise<ResolvedWorld> {
-  return readLive(options, cachedWorld);
+  return readLive(options, previewWorld);
 }
 
 export function readLive<T>(

@@ -17,7 +17,7 @@ export interface InterceptorOptions {
 /** The language's own errors mean a bug. Every failure that we foresee has a class of its own. */
 const BUGS: unknown[] = [TypeError, RangeError, ReferenceError, SyntaxError];
 
-/** Gives every activity a request id in its logs, metrics, and heartbeats if it needs them. */
+/** Gives every activity a request id in its logs, and metrics. */
 export function activityInterceptor(options: InterceptorOptions): ActivityInterceptorsFactory {
   return (context) => ({
     inbound: {
@@ -45,7 +45,6 @@ async function observe(
 ): Promise<unknown> {
   const controller = context.info.workflowType?.toLowerCase() ?? 'none';
   const stopTimer = metrics.controllerReconcileDurationSeconds.startTimer({ controller });
-  const heartbeats = keepBeating(context);
   let result = 'success';
   try {
     if (!mayAct()) throw ApplicationFailure.retryable('The lease is not held', 'NotLeader');
@@ -58,16 +57,9 @@ async function observe(
     }
     throw classified(error);
   } finally {
-    clearInterval(heartbeats);
     metrics.controllerReconcileTotal.inc({ controller, result });
     log.debug({ result, ms: Math.round(stopTimer() * SECOND) }, 'Activity ended');
   }
-}
-
-/** These heartbeats carry no details, so an activity cannot keep its progress in them. */
-function keepBeating(context: Context): NodeJS.Timeout | undefined {
-  if (context.info.startToCloseTimeoutMs < 365 * 24 * 3600 * SECOND) return undefined;
-  return setInterval(() => context.heartbeat(), 2 * SECOND);
 }
 
 function typeOf(error: unknown): string {

@@ -102,7 +102,7 @@ spec:
                         maxLength: 128
                         pattern: ^[A-Za-z0-9._-]+$
                     labels:
-                      description: Each goes to the groups that do not set its key.
+                      description: Each is added to the groups that do not set its key.
                       type: object
                       additionalProperties:
                         type: string
@@ -286,14 +286,14 @@ spec:
                       minimum: 0
                       maximum: 2147483647
                     maxConcurrentScaleUps:
-                      description: "Buy no more while this many machines are on their way. Default: no
-                        limit."
+                      description: "Buy no more while this many machines are being provisioned.
+                        Default: no limit."
                       type: integer
                       minimum: 1
                       maximum: 2147483647
                     maxConcurrentScaleDowns:
-                      description: "Start no removal while this many machines are leaving. Default: no
-                        limit."
+                      description: "Start no removal while this many machines are being removed.
+                        Default: no limit."
                       type: integer
                       minimum: 1
                       maximum: 2147483647
@@ -337,7 +337,7 @@ spec:
               properties:
                 active:
                   type: boolean
-                  description: Only the one named `default` is.
+                  description: Only the AutoscalerConfig named `default` is active.
                 message:
                   type: string
                 lastUpdated:

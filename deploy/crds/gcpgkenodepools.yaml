@@ -530,7 +530,7 @@ spec:
                   description: Google's operation that is being waited for.
                 draining:
                   type: boolean
-                  description: Nodes of the pool may be closed by us.
+                  description: The autoscaler may have cordoned nodes of the pool.
                 drain:
                   type: object
                   properties:
@@ -585,7 +585,8 @@ spec:
                       generation:
                         type: integer
                       cause:
-                        description: A digest of the pod's marks and budgets.
+                        description: A digest of the pod's protection annotations and
+                          PodDisruptionBudgets.
                         type: string
                       readyNodes:
                         description: How many nodes the cluster had.
@@ -602,8 +603,8 @@ spec:
                       - pod
                       - generation
                       - reason
-                  description: Nodes are not drained again until something recorded here has
-                    changed.
+                  description: The failed drain. It is not tried again until something recorded
+                    here changes.
                 retry:
                   type: object
                   properties:

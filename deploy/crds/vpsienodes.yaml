@@ -100,7 +100,7 @@ spec:
                     - Delete
                     - Retain
                 grant:
-                  description: The decision to buy. Nothing is bought without one.
+                  description: The decision to buy. Nothing is bought without it.
                   type: object
                   properties:
                     plan:
@@ -125,7 +125,7 @@ spec:
                       description: Set where the offering's id is not the type.
                       type: string
                     template:
-                      description: Tells what the offering was like at the time.
+                      description: A fingerprint of the offering at the time.
                       type: string
                     version:
                       description: The Kubernetes version that the offering had.
@@ -135,7 +135,7 @@ spec:
                         at the time."
                       type: string
                     hold:
-                      description: Keep the Node closed until its whole plan can open.
+                      description: Keep pods off until all of the plan has joined.
                       type: boolean
                     pods:
                       description: How many pending pods of each kind the plan put here.
@@ -208,7 +208,7 @@ spec:
                   type: string
                 nodeUID:
                   type: string
-                  description: Tells our Node from a later one of the same name.
+                  description: Distinguishes our Node from a later one with the same name.
                 hostname:
                   type: string
                   description: Set once a machine has been claimed.
@@ -243,7 +243,7 @@ spec:
                 turnAt:
                   type: string
                   format: date-time
-                  description: When the turn was granted.
+                  description: When this request was allowed to be sent.
                 request:
                   type: object
                   properties:
@@ -272,14 +272,15 @@ spec:
                       type: string
                       format: date-time
                     overdueAt:
-                      description: A listing taken past the provisioning deadline had no node for it.
+                      description: The provisioning deadline has passed, and the provider listed no
+                        machine for it.
                       type: string
                       format: date-time
                     stalled:
                       description: The provider lists or counts a machine that may be its own.
                       type: boolean
                     closedAt:
-                      description: A listing taken at the end of the watch for a late machine had
+                      description: The wait for a late machine has ended, and the provider listed
                         none.
                       type: string
                       format: date-time
@@ -324,14 +325,14 @@ spec:
                   properties:
                     recordUID:
                       type: string
-                      description: A copy of this VPSieNode has another UID, and so no claim.
+                      description: A copy of this VPSieNode has another UID, so it owns nothing.
                     hostname:
                       type: string
                     id:
                       description: The provider's id, by which the machine is deleted.
                       type: string
                     confirmed:
-                      description: A person has said that the machine is ours.
+                      description: A person has confirmed that the machine is ours.
                       type: boolean
                     otherCandidates:
                       description: The other machines that a corrected answer may still name.
@@ -470,7 +471,7 @@ spec:
                     reason:
                       type: string
                     pod:
-                      description: The pod that held the drain, as namespace/name.
+                      description: The pod that blocked the drain, as namespace/name.
                       type: string
                     refused:
                       description: An admission webhook or policy refused that pod's eviction.
@@ -490,7 +491,7 @@ spec:
                   required:
                     - code
                     - reason
-                  description: Why. No drain starts until this cause has changed.
+                  description: Why the drain failed. No drain starts until this cause has changed.
                 taintDrain:
                   type: object
                   properties:
@@ -518,7 +519,8 @@ spec:
                   description: Set while the node runs pods that its group's taints rule out.
                 vanished:
                   type: boolean
-                  description: The provider lists the machine no more, and its Node is not Ready.
+                  description: The provider no longer lists the machine, and its Node is not
+                    Ready.
                 rebuildingSince:
                   type: string
                   format: date-time

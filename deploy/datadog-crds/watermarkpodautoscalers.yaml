@@ -57,7 +57,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: Scales a workload to keep a metric between two marks.
+          description: Scales a workload to keep a metric between two watermarks.
           required:
             - spec
           properties:
@@ -114,7 +114,7 @@ spec:
                         type: object
                         properties:
                           highWatermark:
-                            description: "Above it, scale up. Unset: the low one."
+                            description: "Scale up above this value. Unset: lowWatermark."
                             anyOf:
                               - type: integer
                               - type: string
@@ -122,7 +122,7 @@ spec:
                             pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                             maxLength: 32
                           lowWatermark:
-                            description: "Below it, scale down. Unset: the high one."
+                            description: "Scale down below this value. Unset: highWatermark."
                             anyOf:
                               - type: integer
                               - type: string
@@ -177,7 +177,7 @@ spec:
                         type: object
                         properties:
                           highWatermark:
-                            description: "Above it, scale up. Unset: the low one."
+                            description: "Scale up above this value. Unset: lowWatermark."
                             anyOf:
                               - type: integer
                               - type: string
@@ -185,7 +185,7 @@ spec:
                             pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                             maxLength: 32
                           lowWatermark:
-                            description: "Below it, scale down. Unset: the high one."
+                            description: "Scale down below this value. Unset: highWatermark."
                             anyOf:
                               - type: integer
                               - type: string
@@ -253,7 +253,7 @@ spec:
                     - absolute
                     - average
                 tolerance:
-                  description: "Widens both marks by this fraction. Unset or 0: 0.1."
+                  description: "Widens both watermarks by this fraction. Unset or 0: 0.1."
                   x-kubernetes-preserve-unknown-fields: true
                 scaleUpLimitFactor:
                   description: "The percentage of replicas that one step may add; 0 forbids any.
@@ -264,12 +264,12 @@ spec:
                     20."
                   x-kubernetes-preserve-unknown-fields: true
                 upscaleForbiddenWindowSeconds:
-                  description: "No step up this soon after any step. Unset or 0: 60."
+                  description: "Scale-up cooldown. Unset or 0: 60."
                   type: integer
                   minimum: 0
                   maximum: 2147483647
                 downscaleForbiddenWindowSeconds:
-                  description: "No step down this soon after any. Unset or 0: 300."
+                  description: "Scale-down cooldown. Unset or 0: 300."
                   type: integer
                   minimum: 0
                   maximum: 2147483647
@@ -299,17 +299,17 @@ spec:
                   minimum: 1
                   maximum: 2147483647
                 convergeTowardsWatermark:
-                  description: Between the marks, keep stepping towards this one.
+                  description: Between the watermarks, keep scaling towards this one.
                   type: string
                   enum:
                     - ""
                     - highwatermark
                     - lowwatermark
                 dryRun:
-                  description: Report each step, and take none.
+                  description: Report each scaling decision without applying it.
                   type: boolean
                 tolerateZero:
-                  description: "Believe an external value of 0. Unset: hold."
+                  description: "Scale on an external value of 0. Unset: false."
                   type: boolean
               required:
                 - scaleTargetRef
@@ -334,7 +334,7 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
-                  description: The next step, even while a window or a delay holds it back.
+                  description: The next count, even while a window or a delay prevents it.
                 currentMetrics:
                   type: array
                   items:
@@ -392,7 +392,7 @@ spec:
                           - currentAverageValue
                     required:
                       - type
-                  description: The values that were compared to the marks.
+                  description: The values compared to the watermarks.
                 lastScaleTime:
                   type: string
                   format: date-time

@@ -323,7 +323,8 @@ spec:
                   minimum: -2147483648
                   maximum: 2147483647
                 limits:
-                  description: Hard caps beside maxNodes. Machines on their way count.
+                  description: Hard caps beside maxNodes. Machines that are being provisioned
+                    count.
                   type: object
                   properties:
                     cpu:
@@ -475,7 +476,7 @@ spec:
                   type: object
                   properties:
                     budgets:
-                      description: "How many nodes may be leaving at once; the strictest wins.
+                      description: "How many nodes may be removed at once; the strictest wins.
                         Default: 10% for drains, and no limit for empty nodes."
                       maxItems: 16
                       type: array
@@ -581,7 +582,7 @@ spec:
                             Default false: such a pod keeps its node."
                           type: boolean
                         waitForJobs:
-                          description: Let Jobs' pods finish on the closed node, within the timeout.
+                          description: Let Jobs' pods finish on the cordoned node, within the timeout.
                             Default false.
                           type: boolean
                         surgeSingleReplica:
@@ -700,7 +701,7 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
-                  description: Machines that serve, are on their way or are leaving.
+                  description: Machines that are in service, being provisioned or being removed.
                 desiredNodes:
                   type: integer
                   minimum: 0
@@ -873,7 +874,7 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 2147483647
-                      description: Machines that have yet to go.
+                      description: Machines that are still to be removed.
                     startedAt:
                       type: string
                       format: date-time
@@ -898,7 +899,7 @@ spec:
                         allowMixedInstances:
                           type: boolean
                     previous:
-                      description: The good sizes before those.
+                      description: The sizes in use before lastGood.
                       type: object
                       properties:
                         kubeSizeID:

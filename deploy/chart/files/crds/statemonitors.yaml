@@ -70,7 +70,7 @@ spec:
                       type: number
                       minimum: 0
                     coresPerReplica:
-                      description: Likewise. The larger answer wins.
+                      description: The same for cores. The larger count wins.
                       type: number
                       minimum: 0
                     min:
@@ -79,7 +79,7 @@ spec:
                       minimum: 0
                       maximum: 2147483647
                     max:
-                      description: The most replicas, whatever else says more. 0 is no limit.
+                      description: The most replicas, over any other rule. 0 is no limit.
                       type: integer
                       minimum: 0
                       maximum: 2147483647
@@ -116,7 +116,7 @@ spec:
                           minimum: 0
                           maximum: 2147483647
                     coresToReplicas:
-                      description: Likewise. The larger answer wins.
+                      description: The same for cores. The larger count wins.
                       maxItems: 256
                       type: array
                       items:
@@ -133,7 +133,7 @@ spec:
                       minimum: 0
                       maximum: 2147483647
                     max:
-                      description: The most replicas, whatever else says more. 0 is no limit.
+                      description: The most replicas, over any other rule. 0 is no limit.
                       type: integer
                       minimum: 0
                       maximum: 2147483647
@@ -381,7 +381,7 @@ spec:
                           message: must be a count such as 3, or a percentage from 0% to 100%
                       maxLength: 32
                     maxUnavailable:
-                      description: Likewise. With neither, 1.
+                      description: In place of minAvailable. Default 1.
                       anyOf:
                         - type: integer
                         - type: string
@@ -440,8 +440,8 @@ spec:
                   maximum: 2147483647
                   description: The rule's answer.
                 held:
-                  description: Higher answers that scaleDownDelay still holds, and when each
-                    ceased to be true.
+                  description: Higher counts that scaleDownDelay still keeps, and when each
+                    stopped applying.
                   type: array
                   items:
                     type: object
@@ -465,14 +465,14 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
-                  description: Pods that exist, and are not ending.
+                  description: Pods that exist and are not terminating.
                 readyReplicas:
                   description: Those that are Ready. Unset with scaleTargetRef.
                   type: integer
                   minimum: 0
                   maximum: 2147483647
                 updatedReplicas:
-                  description: Those of the current spec. Likewise.
+                  description: Up-to-date pods. Unset with scaleTargetRef.
                   type: integer
                   minimum: 0
                   maximum: 2147483647
