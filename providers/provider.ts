@@ -8,11 +8,11 @@ import type { GroupDefaults } from '../core/api/autoscaler-config.js';
 import type { NodeGroupSpec } from '../core/api/node-group.js';
 import type { Doubt, MachineRequest, VpsieNode, VpsieNodeSpec } from '../core/api/vpsie-node.js';
 import type { Check } from '../core/checks.js';
-import type { SizeChoice } from '../core/fleet/group.js';
+import type { Group, SizeChoice } from '../core/fleet/group.js';
 import type { Catalogue, ListedMachine, ProviderLocation } from '../core/fleet/provider.js';
 import type { AuditResult } from '../core/inventory/audit-result.js';
 import type { Timings } from '../core/lifecycle/timings.js';
-import type { Node } from '../core/scheduling/node.js';
+import type { Cluster, Node } from '../core/scheduling/cluster.js';
 
 /** Describes one provider. Only `open` and `diagnose` do I/O, and they import their code lazily. */
 export interface ProviderModule<Settings = unknown> {
@@ -35,6 +35,8 @@ export interface ProviderModule<Settings = unknown> {
   groupDefaults?(spec: NodeGroupSpec, defaults: GroupDefaults): Partial<NodeGroupSpec>;
   /** What to set on a spec so that it names its sizes as planning expects. */
   sizesOf(spec: NodeGroupSpec, fromFlags: SizeChoice): SizeChoice;
+  /** Adds to offerings from a file what the live ones would say. Its guesses go in `notes`. */
+  completeOfferings?(group: Group, cluster: Cluster, notes: Set<string>): Group;
 
   flags: { heading: string; shared: ProviderFlag[]; doctor?: ProviderFlag[] };
   /** Reads the flags' values. Undefined if they turn the provider off. Settings hold no secret. */

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import type { ProviderName } from '../core/fleet/location.js';
+import type { ProviderName } from './csi/drivers.js';
 import { ProgramError } from '../programs/errors.js';
 import { describeExit, killAllSupervised } from '../programs/process.js';
 import { PODS_SCRIPT, runDemo } from './demo/demo.js';

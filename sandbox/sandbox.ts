@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { ProviderName } from '../core/fleet/location.js';
+import type { ProviderName } from './csi/drivers.js';
 import { findPrograms, type OnProgress } from '../programs/find.js';
 import { reservePort } from '../programs/ports.js';
 import { withoutTemporalSettings } from '../programs/temporal-server.js';

@@ -7,7 +7,7 @@ import { announceScaling } from './group/announcements.js';
 import { createCommandActivities, type CommandActivities } from './group/commands.js';
 import { createReviewActivities, type ReviewActivities } from './group/review.js';
 import { writeScaleRequest, type Written } from './group/scale.js';
-import { createInventoryActivities, type InventoryActivities } from './inventory/watch.js';
+import { createInventoryActivities, type InventoryActivities } from './inventory/index.js';
 import { createMachineActivities, type MachineActivities } from './machine/index.js';
 
 interface ScaleActivities {

@@ -11,6 +11,7 @@ import { naming } from '../../core/migration/authority.js';
 import { adoptWorkers, clusterToAdoptFrom } from '../../core/migration/existing-workers.js';
 import type { Candidates } from '../../core/migration/existing-workers.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
+import { VpsieCloud } from '../../providers/vpsie/cloud.js';
 import { readLive } from '../../workers/live-world.js';
 import type { Sources } from '../../workers/nodes/sources.js';
 import type { ClusterOptions } from '../../workers/options.js';
@@ -48,7 +49,8 @@ export function adoptInto(
 
 async function look(sources: Sources, resource: NodeGroup): Promise<Candidates> {
   const group = await resolve(sources, resource);
-  const [clusterId, vpsie] = [clusterToAdoptFrom(group), sources.clouds.vpsieInUse()];
+  const clusterId = clusterToAdoptFrom(group);
+  const vpsie = sources.clouds.inUse().find((cloud) => cloud instanceof VpsieCloud);
   if (!vpsie) throw new UserError('Only workers of VPSie can be adopted, and VPSie is turned off.');
   const { workers } = await vpsie.client.getCluster(clusterId);
   // The records must be no older than the workers, or one that we bought would look free.

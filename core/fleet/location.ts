@@ -1,13 +1,6 @@
 import { moduleFor } from '../../providers/registry.js';
 import type { ProviderLocation } from './provider.js';
 
-/** The clouds that the sandbox simulates. */
-export type ProviderName = 'vpsie' | 'gke';
-
-export function providerOf(spec: object): string {
-  return moduleFor(spec).name;
-}
-
 /** The reason of a condition when the provider's API fails. */
 export function apiErrorOf(spec: object): string {
   return moduleFor(spec).words.apiErrorReason;

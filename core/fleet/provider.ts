@@ -54,7 +54,7 @@ export interface Deletability {
 }
 
 export interface Catalogue {
-  site: ProviderLocation;
+  location: ProviderLocation;
   offerings: Offering[];
   unavailable?: Unavailable[];
   /** The version that new machines get, such as `v1.34.1`. */

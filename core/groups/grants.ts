@@ -69,7 +69,7 @@ export function asMachine(granted: GrantedMachine, createdAt: number): Machine {
 export function ownerOf({ resource: { metadata, spec }, source }: ResolvedGroup): Owner {
   // The Go autoscaler's CRD requires these two, so they keep the way back open.
   const { project, kubernetesVersion } = spec;
-  return { uid: metadata.uid, spec: { ...source?.site, project, kubernetesVersion } };
+  return { uid: metadata.uid, spec: { ...source?.location, project, kubernetesVersion } };
 }
 
 export function toNewMachine(

@@ -14,7 +14,7 @@ import { Manifests } from './manifests.js';
 import { KUBELET_MAX_PODS } from './offerings.js';
 import { podsOf } from './pods.js';
 import { storageOf } from './storage.js';
-import { withVpsieDriver } from './vpsie-volumes.js';
+import { moduleFor } from '../../providers/registry.js';
 import type { Workload } from './workloads.js';
 
 interface OfflineInput {
@@ -52,8 +52,8 @@ export function toWorld({ documents, offerings, limits = {}, now }: OfflineInput
     pods,
     disruptionBudgets: disruptionBudgetsOf(manifests.all('PodDisruptionBudget'), pods),
   };
-  const groups = groupsOf(manifests, offerings).map((group) =>
-    withVpsieDriver(group, cluster, manifests.notes),
+  const groups = groupsOf(manifests, offerings).map(
+    (group) => moduleFor(group.spec).completeOfferings?.(group, cluster, manifests.notes) ?? group,
   );
   const machines = machinesOf(manifests, { nodes: cluster.nodes, groups, now });
   // Files do not say how long a pod has waited, so the config's scale-up delays are ignored.

@@ -1,5 +1,6 @@
 // Whether a VPSieNode may have the machine that it names, when we did not see it bought. Anyone can
 // write a VPSieNode, so the Node must name it, which takes a cluster-wide right to edit.
+import { moduleFor } from '../../providers/registry.js';
 import { claimOf, isUnchecked } from '../inventory/claims.js';
 import { doubtMarkedOn } from '../inventory/unproven-mark.js';
 import type { MarkedNode } from '../lifecycle/node-marks.js';
@@ -119,8 +120,8 @@ export function withClaimTo(
     ...status,
     hostname,
     nodeName: hostname,
-    // On GKE the name is ours alone, so that a rebuilt machine's Node counts too.
-    nodeUID: spec.gke ? undefined : node?.uid,
+    // Where we chose the name, a rebuilt machine's Node is ours too.
+    nodeUID: moduleFor(spec).choosesMachineNames ? undefined : node?.uid,
     claim: { recordUID: metadata.uid, hostname, restored: restored || undefined },
   };
 }

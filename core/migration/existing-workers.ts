@@ -1,4 +1,5 @@
 // The records by which `adopt` puts workers that already exist into a group.
+import { moduleFor } from '../../providers/registry.js';
 import { UserError } from '../errors.js';
 import { haltOf, sizeBounds } from '../fleet/group.js';
 import { countsTowardSize, groupKeyOf, toMachine } from '../fleet/machine.js';
@@ -48,13 +49,15 @@ export function adoptWorkers(names: string[] | 'all', candidates: Candidates): N
 /** A paused group may adopt: that is how to fill a minNodes with no purchase. */
 export function clusterToAdoptFrom(group: ResolvedGroup): string {
   const { key, spec, resource, halted, problem, source } = group;
-  if (spec.gke) throw new UserError(`${key} is on GKE; this command adopts VPSie workers.`);
+  const { name, words } = moduleFor(spec);
+  if (name !== 'vpsie')
+    throw new UserError(`${key} is on ${words.title}; this command adopts VPSie workers.`);
   // The stop switch hides the group's own state, and a deletion would take the workers with it.
   const refusal = [haltOf(resource.metadata, spec), halted].find(
     (halt) => halt?.code === 'Unmanaged' || halt?.code === 'Deleting',
   );
   if (refusal) throw new UserError(`${key} ${refusal.reason}.`);
-  const clusterId = source?.site.resourceIdentifier;
+  const clusterId = source?.location.resourceIdentifier;
   if (problem || !clusterId) throw new UserError(`${key} cannot adopt: ${problem?.message}`);
   return clusterId;
 }
@@ -90,7 +93,7 @@ function toAdoption(name: string, { group, workers, nodes }: Candidates): NewMac
   const spec = {
     nodeGroupName: metadata.name,
     instanceType: 'unknown',
-    ...group.source?.site,
+    ...group.source?.location,
     project: group.spec.project,
     kubernetesVersion: group.spec.kubernetesVersion,
     nodeName: name,

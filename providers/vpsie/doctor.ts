@@ -46,7 +46,7 @@ async function checkClusterIds(
   for (const spec of specs) {
     const catalogue = await provider.catalogue(spec).catch((error: Error) => error);
     if (catalogue instanceof Error) return failed(`${catalogue.message} ${advice}`);
-    found.add(catalogue.site.resourceIdentifier ?? '');
+    found.add(catalogue.location.resourceIdentifier ?? '');
   }
   for (const id of found) {
     const { name, workers } = await client.getCluster(id);

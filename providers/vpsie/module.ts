@@ -1,6 +1,7 @@
 import type { ObjectName } from '../../core/api/names.js';
 import type { SizeChoice } from '../../core/fleet/group.js';
 import type { ProviderFlag, ProviderModule } from '../provider.js';
+import { withVpsieDriver } from './core/volumes.js';
 
 export interface VpsieSettings {
   secret: ObjectName;
@@ -105,6 +106,7 @@ export const vpsie: ProviderModule<VpsieSettings> = {
     return { resourceIdentifier, datacenterID, ...unlessNamed(spec, sizes) };
   },
   sizesOf: unlessNamed,
+  completeOfferings: withVpsieDriver,
 
   flags: { heading: 'VPSie', shared: FLAGS },
   settings(flags: VpsieFlags) {

@@ -68,7 +68,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   protected toCatalogue(_: LocationSpec, catalogue: Catalogue): Catalogue {
-    const { cluster, deletable } = this.readingsOf(clusterOf({ spec: catalogue.site }));
+    const { cluster, deletable } = this.readingsOf(clusterOf({ spec: catalogue.location }));
     // The ids may turn up at any time, and pods may be waiting for that.
     if (deletable?.holds === false) cluster.within(POLL_WHILE_UNDELETABLE).catch(() => {});
     return { ...catalogue, deletable };
@@ -199,7 +199,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
       );
     }
     return {
-      site: { resourceIdentifier: clusterId, datacenterID },
+      location: { resourceIdentifier: clusterId, datacenterID },
       ...(await this.loadSizes(datacenterID, groups.value)),
       kubernetesVersion: cluster.value.kubernetesVersion,
     };

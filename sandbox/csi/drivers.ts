@@ -1,6 +1,7 @@
 // The CSI drivers that the two clouds install in their clusters.
-import type { ProviderName } from '../../core/fleet/location.js';
 import type { CsiDriver, Storage } from './storage.js';
+
+export type ProviderName = 'vpsie' | 'gke';
 
 const PERSISTENT_DISKS: CsiDriver = {
   name: 'pd.csi.storage.gke.io',

@@ -84,7 +84,7 @@ export class MemoryProvider extends CatalogueCache<(typeof OFFERING)[]> implemen
   }
 
   protected toCatalogue(_, offerings) {
-    return { site: MEMORY_LOCATION, offerings };
+    return { location: MEMORY_LOCATION, offerings };
   }
 
   async prepare() {

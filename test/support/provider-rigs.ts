@@ -45,7 +45,7 @@ export class Rig {
   }
 
   grant(offering = this.catalogue.offerings[0]) {
-    const spec = { ...this.catalogue.site, instanceType: offering.id };
+    const spec = { ...this.catalogue.location, instanceType: offering.id };
     const granted = record(`r${this.records.length}`, { spec, grant: grantFieldsOf(offering) });
     this.records.push(granted);
     return granted;
@@ -62,7 +62,7 @@ export class Rig {
   }
 
   async audit() {
-    const result = await this.provider.audit(this.catalogue.site, {
+    const result = await this.provider.audit(this.catalogue.location, {
       records: () => this.records,
       nodes: () => [...this.nodes.values()],
       offerings: async () => this.catalogue.offerings.map(({ id }) => id),

@@ -1,5 +1,5 @@
 // The inventory workflow with its leader and its audits, around a cloud and records in memory.
-import { createInventoryActivities } from '../../activities/nodes/inventory/watch.js';
+import { createInventoryActivities } from '../../activities/nodes/inventory/index.js';
 import { systemClock } from '../../adapters/clock.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { withHealthChange, withMatch } from '../../core/inventory/status-updates.js';

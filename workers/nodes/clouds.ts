@@ -1,5 +1,4 @@
 // Connects to each provider that is turned on.
-import type { ListedMachine } from '../../core/fleet/provider.js';
 import type { Cloud, CloudContext, ProviderFor, ProviderModule } from '../../providers/provider.js';
 import { moduleFor } from '../../providers/registry.js';
 import { enabledProviders, type ProviderSettings } from '../providers.js';
@@ -53,18 +52,8 @@ export class Clouds {
     return [...this.open.values()].filter((cloud) => cloud.isInUse());
   }
 
-  /** The connection that `adopt` lists VPSie's workers through. */
-  vpsieInUse(): VpsieConnection | undefined {
-    return this.inUse().find((cloud): cloud is VpsieConnection => 'secret' in cloud);
-  }
-
   /** Rejects, with the cause, when a cloud that is in use does not answer to our credentials. */
   async check(): Promise<void> {
     for (const cloud of this.inUse()) await cloud.ping();
   }
-}
-
-interface VpsieConnection extends Cloud {
-  client: { getCluster(id: string): Promise<{ workers: ListedMachine[] }> };
-  secret: { credentials(): unknown };
 }

@@ -91,7 +91,7 @@ function wire(context: WorkerContext, sources: Sources, planner: Planner): Depen
 /** The worker carries on, since the Secret is read again as soon as it changes. */
 function warnOfBadSecret({ clouds }: Sources, { log }: WorkerContext): void {
   try {
-    clouds.vpsieInUse()?.secret.credentials();
+    for (const cloud of clouds.inUse()) cloud.checkCredentials?.();
   } catch (error) {
     log.warn(messageOf(error));
   }

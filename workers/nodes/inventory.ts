@@ -58,7 +58,7 @@ export class InventoryLeader {
     const groups = await resolveAll(this.dependencies);
     const specs: ProviderLocation[] = [
       ...records.map(({ spec }) => spec),
-      ...groups.flatMap(({ source }) => source?.site ?? []),
+      ...groups.flatMap(({ source }) => source?.location ?? []),
     ];
     const wanted = groupBy(specs, WorkflowId.inventory);
     for (const [spec] of wanted.values()) if (spec) this.ensure(spec);

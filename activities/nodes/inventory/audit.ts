@@ -75,7 +75,7 @@ export class LocationAuditor {
   private async groups(): Promise<ResolvedGroup[]> {
     const key = locationKey(this.location);
     const groups = await resolveAll(this.sources);
-    return groups.filter(({ source }) => source && locationKey(source.site) === key);
+    return groups.filter(({ source }) => source && locationKey(source.location) === key);
   }
 
   private async report(message: string, isSurplus: boolean): Promise<void> {

@@ -2,8 +2,7 @@
 import { messageOf } from '../../../core/errors.js';
 import { isUnproven, phaseOf } from '../../../core/fleet/machine.js';
 import { ProviderError, type ListedMachine } from '../../../core/fleet/provider.js';
-import { canBeSucceeded, mayHaveSuccessor } from '../../../providers/gke/core/succession.js';
-import { asClaimed, claimOf, knownIdOf } from '../../../core/inventory/claims.js';
+import { asClaimed, claimOf, knownIdOf, mayHaveMachine } from '../../../core/inventory/claims.js';
 import { unprovenMessage } from '../../../core/inventory/questions.js';
 import { STOP_SWITCH_MESSAGE } from '../../../core/lifecycle/retirement.js';
 import { refOf } from '../../../core/api/names.js';
@@ -63,9 +62,9 @@ export async function checkSuccession(
   { providerFor, records, cache }: MachineDependencies,
   record: VpsieNode,
 ): Promise<VpsieNode | undefined> {
-  if (!canBeSucceeded(record)) return record;
-  // One listing may be partial, so it takes two.
   const provider = providerFor(record.spec);
+  if (!provider.mayHaveSuccessor || !mayHaveMachine(record)) return record;
+  // One listing may be partial, so it takes two.
   const listed = [
     ...(await provider.listMachines(record)),
     ...(await provider.listMachines(record)),
@@ -73,7 +72,7 @@ export async function checkSuccession(
   const current = await records.read(refOf(record));
   if (!current || current.status?.hostname !== record.status?.hostname) return current;
   const names = listed.map(({ hostname }) => hostname);
-  if (!mayHaveSuccessor(current, names, cache.records.all())) return current;
+  if (!provider.mayHaveSuccessor(current, names, cache.records.all())) return current;
   throw notYet(`An upgrade may have replaced ${record.status?.hostname}.`);
 }
 

@@ -38,7 +38,7 @@ export function toCatalogue(spec: GkeSpec, facts: ClusterFacts): Catalogue {
       unavailable.push({ ...(refusal ?? priceUnknown(pool)), ...(isSpot(pool) && { spot: true }) });
     }
   }
-  return { site: { gke: location }, offerings, unavailable };
+  return { location: { gke: location }, offerings, unavailable };
 }
 
 export function zonesOf({ instanceGroupUrls }: NodePool): string[] {

@@ -23,7 +23,7 @@ import { isStaying, nameOf, unownedOf, type ZoneAuditInput, type ZoneListing } f
 /** Doubts that the end of the upgrade, or an answer about another record, may still remove. */
 const TEMPORARY: Doubt['reason'][] = ['UpgradeRunning', 'OtherMachines'];
 
-export function canBeSucceeded(record: VpsieNode): boolean {
+function canBeSucceeded(record: VpsieNode): boolean {
   return record.spec.gke !== undefined && mayHaveMachine(record);
 }
 

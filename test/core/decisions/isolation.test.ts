@@ -55,7 +55,7 @@ test('a failure that no group or pod causes is not hidden', () => {
 
 test.each(['1e1000', '1e999', '9e30'])('a headroom of %s is an error of its own group', (cpu) => {
   const spec = { priority: 9, headroom: { pods: [{ count: 1, requests: { cpu } }] } };
-  const catalogue = { site: {}, offerings: [offering('small')] };
+  const catalogue = { location: {}, offerings: [offering('small')] };
   const bad = resolveGroup(nodeGroup(spec), { catalogue, defaultSizes: {}, stopped: false });
   expect(bad.problem.message).toBe('spec.headroom.pods.0.requests.cpu: is too large');
   expect(buyers(plan(worldOf(rawPods('web', 1), { groups: [bad, group()] })))).toEqual([

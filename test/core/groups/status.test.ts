@@ -4,7 +4,10 @@ import { groupConditions, tally } from '../../../core/groups/status.js';
 import { offering } from '../../support/builders.js';
 import { ago, nodeGroup, record } from '../../support/records.js';
 
-const catalogue = { site: { resourceIdentifier: 'c' }, offerings: [offering('1'), offering('2')] };
+const catalogue = {
+  location: { resourceIdentifier: 'c' },
+  offerings: [offering('1'), offering('2')],
+};
 const resolved = (spec, around = {}) =>
   resolveGroup(nodeGroup(spec), { catalogue, defaultSizes: {}, stopped: false, ...around });
 const finding = (findings, type) => findings.find((each) => each.type === type);

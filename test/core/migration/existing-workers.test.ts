@@ -6,7 +6,7 @@ import { fingerprints } from '../../../providers/vpsie/core/adds.js';
 import { offering, rawNode } from '../../support/builders.js';
 import { ago, nodeGroup, record } from '../../support/records.js';
 
-const catalogue = { site: { resourceIdentifier: 'c' }, offerings: [offering('2')] };
+const catalogue = { location: { resourceIdentifier: 'c' }, offerings: [offering('2')] };
 const web = (spec = {}, metadata = {}, around = {}) =>
   resolveGroup(nodeGroup(spec, metadata), {
     catalogue,

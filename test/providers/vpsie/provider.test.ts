@@ -54,7 +54,7 @@ describe('the catalogue', () => {
       defaults: credentials,
       nodeNames: () => [simulator.cloud.master.hostname.toLowerCase()],
     });
-    expect((await provider.catalogue({ datacenterID: 'ams1' })).site).toEqual({
+    expect((await provider.catalogue({ datacenterID: 'ams1' })).location).toEqual({
       resourceIdentifier: simulator.clusterId,
       datacenterID: simulator.datacenterId,
     });

@@ -1,8 +1,7 @@
 // A live offering of VPSie's says in which region its node will be, and how many volumes it takes.
 // An offerings file may not, so the rest of the input fills that in.
-import type { Group } from '../fleet/group.js';
-import { providerOf } from '../fleet/location.js';
-import type { Cluster } from '../scheduling/cluster.js';
+import type { Group } from '../../../core/fleet/group.js';
+import type { Cluster } from '../../../core/scheduling/cluster.js';
 
 export const VPSIE_DRIVER = 'vpsie.csi.vpsie.com';
 export const MOST_VOLUMES = 7;
@@ -11,7 +10,6 @@ const REGION = 'region';
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 export function withVpsieDriver(group: Group, cluster: Cluster, notes: Set<string>): Group {
-  if (providerOf(group.spec) !== 'vpsie') return group;
   const isUnstated =
     !group.spec.labels?.[REGION] &&
     !group.status.learned?.some(({ labels }) => labels?.[REGION]) &&
