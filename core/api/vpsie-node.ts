@@ -81,10 +81,12 @@ const request = z.object({
     .optional()
     .describe('Fingerprints of the workers that were there already, and so are not this one.'),
   countBefore: count.optional().describe("The size of VPSie's group before the request."),
-  firstListed: z
-    .string()
+  traced: z
+    .boolean()
     .optional()
-    .describe('Fingerprints of the new workers with no date in the first listing after the call.'),
+    .describe(
+      'Where VPSie gives no dates: whether every listing since the call has shown a worker for it.',
+    ),
 });
 
 const claim = z.object({

@@ -71,10 +71,10 @@ export interface Loss {
   hostname?: string;
 }
 
-/** A new value of `status.request.firstListed`. */
-export interface FirstListing {
+/** A new value of `status.request.traced`. */
+export interface Trace {
   record: ObjectRef;
-  firstListed: string;
+  traced: boolean;
 }
 
 /** What must be written to the records. */
@@ -82,7 +82,7 @@ export interface StatusUpdates {
   claims: MachineMatch[];
   proofs: Proof[];
   reassignments: Reassignment[];
-  firstListings: FirstListing[];
+  traces: Trace[];
   /** New values of `status.strangers`, which holds the unmanaged machines beside a record's. */
   unmanagedUpdates: { record: ObjectRef; fingerprints: string }[];
   timeouts: { record: ObjectRef; timeout: RequestTimeout }[];
@@ -108,7 +108,7 @@ export function mergeAudits(parts: AuditResult[]): AuditResult {
     claims: parts.flatMap(({ claims }) => claims),
     proofs: parts.flatMap(({ proofs }) => proofs),
     reassignments: parts.flatMap(({ reassignments }) => reassignments),
-    firstListings: parts.flatMap(({ firstListings }) => firstListings),
+    traces: parts.flatMap(({ traces }) => traces),
     unmanagedUpdates: parts.flatMap(({ unmanagedUpdates }) => unmanagedUpdates),
     timeouts: parts.flatMap(({ timeouts }) => timeouts),
     healthChanges: parts.flatMap(({ healthChanges }) => healthChanges),

@@ -18,13 +18,16 @@ export interface Question {
 const WHY: Record<Doubt['reason'], string> = {
   OtherMachines: 'Someone else added a machine at about the same time',
   UnlistedMachines: 'The provider counts more machines of this size than it lists',
-  RequestUnconfirmed: 'Nothing shows that our request made it',
-  TooEarly: 'Nothing shows yet that our request made it',
+  RequestUnconfirmed: 'The provider accepted our request, and nothing ties this machine to it',
+  TooEarly: 'Nothing ties it to our request yet, though a later listing may',
   UpgradeRunning: 'It came with an upgrade, whose end may settle this',
   UpgradeUnclear: "It came during an upgrade, and may be someone else's or stand in for theirs",
   EvidenceLost: 'The evidence for it is lost',
   Disputed: 'A person has disputed the machine that was taken for it',
 };
+
+const UNANSWERED =
+  'Our request got no clear answer, so it is ours only if nobody else added one then';
 
 export function questionOf(record: VpsieNode): Question | undefined {
   const { metadata, status = {} } = record;
@@ -51,7 +54,8 @@ export function questionOf(record: VpsieNode): Question | undefined {
   const others =
     doubt.candidates.length > 0 ? ` It could be ${doubt.candidates.join(' or ')}.` : '';
   const { boughtMachine, doubts } = moduleFor(record.spec).words;
-  const why = doubts[doubt.reason] ?? WHY[doubt.reason];
+  const wasUnanswered = doubt.reason === 'RequestUnconfirmed' && request?.outcome !== 'Accepted';
+  const why = wasUnanswered ? UNANSWERED : (doubts[doubt.reason] ?? WHY[doubt.reason]);
   return {
     machine,
     code: doubt.reason,
@@ -70,5 +74,5 @@ export function questionOf(record: VpsieNode): Question | undefined {
 /** For an Event or a condition, which has room for one command. */
 export function unprovenMessage(record: VpsieNode): string {
   const { question, answers: [yes] = [] } = questionOf(record) ?? {};
-  return `${question} It is kept until that is settled; vpsie-autoscaler status gives every answer. If it may be deleted: ${yes?.command}`;
+  return `${question} It is kept until that is settled; vpsie-autoscaler status gives every answer. To keep it, answer false. If it may be deleted: ${yes?.command}`;
 }

@@ -8,7 +8,7 @@ import { claimOf } from './claims.js';
 import type {
   Certainty,
   MachineMatch,
-  FirstListing,
+  Trace,
   FoundMachine,
   RequestTimeout,
   Loss,
@@ -70,7 +70,6 @@ function withCertainty(status: VpsieNodeStatus, { doubt, watched }: Certainty): 
     sentAt: request.sentAt,
     answeredAt: request.answeredAt,
     outcome: request.outcome,
-    firstListed: request.firstListed,
   };
   return {
     ...status,
@@ -132,13 +131,10 @@ function withoutCandidate(request: MachineRequest, hostname: string): MachineReq
   return { ...request, workersBefore, overdueAt: undefined, stalled: undefined };
 }
 
-export function withFirstListing(
-  { status }: VpsieNode,
-  { firstListed }: FirstListing,
-): VpsieNodeStatus | undefined {
+export function withTrace({ status }: VpsieNode, { traced }: Trace): VpsieNodeStatus | undefined {
   const request = status?.request;
-  if (!request || request.firstListed !== undefined) return undefined;
-  return { ...status, request: { ...request, firstListed } };
+  if (!request || request.traced === false) return undefined;
+  return { ...status, request: { ...request, traced } };
 }
 
 export function withTimeout(

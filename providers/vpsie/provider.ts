@@ -175,7 +175,11 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     const groupSizes = (sizes?.value ?? []).flatMap(({ sizeId, nodeCount }) =>
       nodeCount === undefined ? [] : [[sizeId, nodeCount] as const],
     );
-    return { ...value, groupSizes: Object.fromEntries(groupSizes), listedAt: at };
+    return {
+      ...value,
+      groupSizes: Object.fromEntries(groupSizes),
+      listedAt: Math.min(at, sizes?.at ?? at),
+    };
   }
 
   protected async readFacts(wanted: LocationSpec): Promise<Catalogue> {

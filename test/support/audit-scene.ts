@@ -43,7 +43,7 @@ export abstract class AuditScene {
     for (let round = 0; round < 10; round++) {
       const before = JSON.stringify(this.records);
       const {
-        firstListings,
+        traces,
         claims,
         proofs,
         reassignments,
@@ -53,7 +53,7 @@ export abstract class AuditScene {
         healthChanges,
       } = this.audit();
       const updates = [
-        firstListings,
+        traces,
         claims,
         proofs,
         reassignments,
@@ -68,7 +68,7 @@ export abstract class AuditScene {
         if (cause === 'NotOurs') this.givenBack.add(from);
       }
       this.write(claims, statusUpdates.withMatch);
-      this.write(firstListings, statusUpdates.withFirstListing);
+      this.write(traces, statusUpdates.withTrace);
       this.write(proofs, statusUpdates.withProof);
       this.write(reassignments, statusUpdates.withReassignment);
       this.write(unmanagedUpdates, ({ status }, { fingerprints }) => ({

@@ -14,7 +14,7 @@ import type {
   Loss,
   Reassignment,
   Proof,
-  FirstListing,
+  Trace,
   HealthChange,
 } from '../../../core/inventory/audit-result.js';
 import { unprovenMessage } from '../../../core/inventory/questions.js';
@@ -64,7 +64,7 @@ export async function recordStatusUpdates(
   // The claims go first, since a new Node has none of its group's taints and may be Ready any moment.
   const claimed = await writeAll(updates.claims, recordClaim);
   await Promise.all([
-    writeAll(updates.firstListings, recordFirstListing),
+    writeAll(updates.traces, recordTrace),
     writeAll(updates.proofs, recordProof),
     writeAll(updates.reassignments, recordReassignment),
     writeAll(updates.unmanagedUpdates, recordUnmanaged),
@@ -206,12 +206,9 @@ function announceDoubt({ events }: Dependencies, { before, after }: Edited<Vpsie
   events.record(after, { reason: 'MachineUnproven', message: unprovenMessage(after), warning });
 }
 
-async function recordFirstListing(
-  dependencies: Dependencies,
-  listing: FirstListing,
-): Promise<void> {
-  await updateStatus(dependencies, listing.record, [...PHASES], (record) =>
-    statusUpdates.withFirstListing(record, listing),
+async function recordTrace(dependencies: Dependencies, trace: Trace): Promise<void> {
+  await updateStatus(dependencies, trace.record, [...PHASES], (record) =>
+    statusUpdates.withTrace(record, trace),
   );
 }
 

@@ -6,18 +6,16 @@ import {
   mergeAudits,
   type StatusUpdates,
   type AuditResult,
-  type FirstListing,
 } from '../../../core/inventory/audit-result.js';
-import { newcomerTest } from '../../../core/inventory/fingerprints.js';
 import type { InventoryTimings } from '../../../core/inventory/requests.js';
 import { refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
 import { nextTurns, openAdds, sizeOf, type OpenAdd } from './adds.js';
 import { Counts } from './counts.js';
-import { firstListedOf } from './dating.js';
 import { matchWorkers, type Matches } from './matching.js';
-import { Proofs, type SentAdd } from './proof.js';
+import { Proofs } from './proof.js';
+import { traceAdds, type SentAdd } from './tracing.js';
 import type { Size } from './sizes.js';
 import { isAlive, joinWorkers, toFound, wasOursBefore } from './workers.js';
 import type { ClusterListing, Worker } from './workers.js';
@@ -43,7 +41,6 @@ interface WorkerIndex extends ClusterAuditInput {
 
 export function auditCluster(input: ClusterAuditInput): AuditResult {
   const index = indexWorkers(input);
-  const firstListings = firstListingsOf(index);
   const { records, held, unclaimed, counts } = index;
   const adds = openAdds(records);
   counts.correctSizes(unclaimed, adds);
@@ -56,7 +53,7 @@ export function auditCluster(input: ClusterAuditInput): AuditResult {
     [...answered.proofs, ...answered.reassignments].map(({ record }) => record.uid),
   );
   const isOpen = ({ record }: { record: { uid: string } }): boolean => !settled.has(record.uid);
-  const judged = judgePurchases(index, adds, matches, firstListings);
+  const judged = judgePurchases(index, adds, matches);
   const refreshed = [...held].flatMap(([record, worker]) =>
     worker && hasNewFacts(record, worker) ? [{ record: refOf(record), ...toFound(worker) }] : [],
   );
@@ -66,7 +63,7 @@ export function auditCluster(input: ClusterAuditInput): AuditResult {
     claims: [...judged.claims, ...refreshed].filter(isOpen),
     proofs: [...answered.proofs, ...judged.proofs.filter(isOpen)],
     reassignments: answered.reassignments,
-    firstListings,
+    traces: judged.traces,
     timeouts: matches.timeouts.map(({ record, timeout }) => ({ record: refOf(record), timeout })),
     healthChanges: [...held]
       .flatMap(([record, worker]) => {
@@ -118,19 +115,6 @@ function indexWorkers(input: ClusterAuditInput): WorkerIndex {
   };
 }
 
-function firstListingsOf({ records, workers, listing }: WorkerIndex): FirstListing[] {
-  const cameAfter = newcomerTest();
-  return records.flatMap((record) => {
-    const request = record.status?.request;
-    const newWorkers = (): Worker[] => {
-      const isNew = cameAfter(request?.workersBefore);
-      return workers.filter(({ hostname }) => isNew(hostname));
-    };
-    const firstListed = request && firstListedOf(request, newWorkers, listing.listedAt);
-    return firstListed === undefined ? [] : [{ record: refOf(record), firstListed }];
-  });
-}
-
 function settleQuestions(
   index: WorkerIndex,
   unmanaged: Worker[],
@@ -158,20 +142,18 @@ function judgePurchases(
   { records, workers, held, counts, listing, timings, isOnlyBuyer }: WorkerIndex,
   adds: OpenAdd[],
   { pairs, claiming }: Matches,
-  firstListings: FirstListing[],
-): Pick<StatusUpdates, 'claims' | 'proofs'> {
-  const withFirstListing = (purchase: SentAdd): SentAdd => {
-    const noted = firstListings.find(({ record }) => record.uid === purchase.record.metadata.uid);
-    const request = { ...purchase.request, firstListed: noted?.firstListed };
-    return noted ? { ...purchase, request } : purchase;
-  };
+): Pick<StatusUpdates, 'claims' | 'proofs' | 'traces'> {
   const purchases: SentAdd[] = [
     ...adds.map((add) => ({ ...add, worker: pairs.get(add), claims: claiming.has(add) })),
     ...[...held].flatMap(([record, worker]) => {
       const request = claimOf(record) && record.status?.request;
       return request ? [{ record, request, size: sizeOf(record), worker, claims: true }] : [];
     }),
-  ].map(withFirstListing);
+  ];
+  const traces = [...traceAdds(purchases, { listing, counts, workers })].map(([add, traced]) => {
+    add.request = { ...add.request, traced };
+    return { record: refOf(add.record), traced };
+  });
   const proofs = new Proofs({
     purchases,
     workers: new Map(workers.map((worker) => [worker.hostname, worker])),
@@ -206,7 +188,7 @@ function judgePurchases(
       }
     }
   }
-  return updates;
+  return { ...updates, traces };
 }
 
 function distinct(sizes: Size[]): Size[] {

@@ -5,22 +5,13 @@ import type { Certainty } from '../../../core/inventory/audit-result.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
 import type { InventoryTimings } from '../../../core/inventory/requests.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
-import type { Doubt, MachineRequest, VpsieNode } from '../../../core/api/vpsie-node.js';
+import type { Doubt, MachineRequest } from '../../../core/api/vpsie-node.js';
 import { fromTimestamp, SECOND } from '../../../core/time.js';
 import type { Counts } from './counts.js';
 import { isDatedTo, madeAt } from './dating.js';
 import { lookAlike, type Size } from './sizes.js';
+import type { SentAdd } from './tracing.js';
 import { wasOursBefore, type Worker } from './workers.js';
-
-/** An add, with the worker that it holds or most likely made. */
-export interface SentAdd {
-  record: VpsieNode;
-  request: MachineRequest;
-  size: Size;
-  worker?: Worker;
-  /** Whether the record holds its worker, or takes it in this audit. */
-  claims: boolean;
-}
 
 export interface Evidence {
   purchases: SentAdd[];
@@ -84,12 +75,9 @@ export class Proofs {
     const { listedAt, isOnlyBuyer } = this.evidence;
     const unclear = this.unclearAddsBeside(purchase);
     const isOpen = (other: SentAdd): boolean => listedAt < this.deadlineOf(other.request);
-    if (this.isAccountedFor(worker, purchase.size)) {
-      // A worker that shows later could still prove that one of these is someone else's.
-      const isUndated = madeAt(worker, listedAt) === undefined;
-      return { watched: unclear.some(isOpen) || (isUndated && isOpen(purchase)) };
-    }
-    if (isOnlyBuyer) return { watched: isOpen(purchase) };
+    // While a record is watched, a worker that shows later can still take its proof back.
+    if (this.isAccountedFor(worker, purchase.size)) return { watched: unclear.some(isOpen) };
+    if (isOnlyBuyer || this.isTraced(purchase, worker)) return { watched: isOpen(purchase) };
     const hasLostAnswer = unclear.some((other) => other.worker && !this.isUnderWay(other.request));
     return doubting(isOpen(purchase) && !hasLostAnswer ? 'TooEarly' : 'RequestUnconfirmed');
   }
@@ -195,6 +183,18 @@ export class Proofs {
     const isEven = workers.size <= calls.size;
     for (const one of workers) this.accountedFor.set(one, isEven);
     return isEven;
+  }
+
+  /** For a worker with no date: every add that could have made it is known to have made one. */
+  private isTraced(purchase: SentAdd, worker: Worker): boolean {
+    const { purchases, listedAt } = this.evidence;
+    if (!worker.listed || madeAt(worker, listedAt) !== undefined) return false;
+    const isRival = (other: SentAdd): boolean =>
+      other.worker !== undefined && this.cameAfter.has(other) && this.couldHaveMade(other, worker);
+    return (
+      purchase.request.traced === true &&
+      purchases.every((other) => other.request.traced || !isRival(other))
+    );
   }
 
   private workersMadeDuring(call: SentAdd): Worker[] {

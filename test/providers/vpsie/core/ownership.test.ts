@@ -161,8 +161,7 @@ describe.each([
   test('the count gives away a worker of ours that is not listed', () => {
     const scene = cluster().weAdd('k-ours', { listed: false }).theyAdd('k-theirs', JOINED);
     expect(scene.wait(9000).question().code).toBe('UnlistedMachines');
-    expect(scene.answer('false').arrives('k-ours').get().status.hostname).toBe('k-ours');
-    expect(scene.deletable).toEqual(dated ? ['k-ours'] : []);
+    expect(scene.answer('false').arrives('k-ours').deletable).toEqual(['k-ours']);
   });
 
   test('a worker of ours that shows only after theirs was claimed raises the question then', () => {
@@ -171,6 +170,18 @@ describe.each([
       'k-theirs',
       'k-ours',
     ]);
+  });
+
+  test('a burst that is counted at once and listed later is proven', () => {
+    const scene = cluster();
+    for (const name of ['a', 'b', 'c']) scene.weAdd(`k-${name}`, { name, listed: false });
+    scene.wait(45).arrives('k-c').arrives('k-a').arrives('k-b');
+    expect(scene.deletable).toEqual(['k-a', 'k-b', 'k-c']);
+  });
+
+  test("but if a counted worker goes before it is listed, a person's does not take its place", () => {
+    const scene = cluster().weAdd('k-ours', { listed: false }).wait(5).deleted('k-ours');
+    expect(scene.theyAdd('k-theirs', JOINED).wait(9000).deletable).toEqual([]);
   });
 
   test("a lost add does not make a person's worker ours", () => {
@@ -273,7 +284,7 @@ describe("VPSie's dates", () => {
 
   test('are not replaced by a listing that comes long after the call', () => {
     const scene = new Cluster(false).weAdd(undefined);
-    delete scene.get().status.request.firstListed;
+    delete scene.get().status.request.traced;
     expect(scene.theyAdd('k-theirs', JOINED, 11_007).wait(9000).deletable).toEqual([]);
   });
 
