@@ -9,7 +9,7 @@ import { NODE_SCALING_CRDS } from '../workers/nodes/module.js';
 import { checkCrds } from '../workers/preflight.js';
 import type { GroupName, KubectlFlags } from './flags.js';
 
-export interface Connection {
+interface Connection {
   kube: KubeClient;
   findGroup: (name: GroupName) => Promise<NodeGroup>;
 }

@@ -22,8 +22,8 @@ export function explainCommand(): Command {
 
 async function aboutPod(key: string, command: Command): Promise<string> {
   const { explainPod } = await import('./explanations.js');
-  const story = explainPod(key, await readWorld(command));
-  if (story) return story;
+  const explanation = explainPod(key, await readWorld(command));
+  if (explanation) return explanation;
   throw new UserError(`There is no pod ${key}, or it has finished.`);
 }
 
@@ -32,8 +32,8 @@ async function aboutNode(name: string, command: Command): Promise<string> {
   const { explainNode } = await import('./explanations.js');
   // Files do not say how long a node has been idle.
   const ignoreWaits = isOffline(command);
-  const story = explainNode(name, await readWorld(command), { ignoreWaits });
-  if (story) return story;
+  const explanation = explainNode(name, await readWorld(command), { ignoreWaits });
+  if (explanation) return explanation;
   if (isOffline(command)) throw new UserError(`There is no node ${name} in the input.`);
   const { explainRemoval } = await import('./removed-node.js');
   return explainRemoval(name, clusterOptions(command), temporal);

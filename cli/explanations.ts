@@ -2,7 +2,7 @@ import type { Machine } from '../core/fleet/machine.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
 import { planPurchases } from '../core/scale-up/plan-purchases.js';
 import { planRemovals } from '../core/scale-down/plan-removals.js';
-import { remedyFor } from '../core/scale-down/ways-out.js';
+import { remedyFor } from '../core/scale-down/remedies.js';
 import { nameFromKey } from '../core/api/names.js';
 import { isFinished, needsNode, type Pod } from '../core/scheduling/pod.js';
 import { sizeName } from './plan-output.js';

@@ -5,7 +5,7 @@ import type { PoolPlan } from '../core/gke-node-pools/preview.js';
 import { Market } from '../core/forecast/market.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
 import type { Launch } from '../core/scale-up/plan-purchases.js';
-import { blockerCosts, remedyFor } from '../core/scale-down/ways-out.js';
+import { blockerCosts, remedyFor } from '../core/scale-down/remedies.js';
 import { Simulation } from '../core/scheduling/simulation.js';
 import type { Preview } from '../core/decisions/preview.js';
 import { counted, money } from './print.js';

@@ -15,8 +15,8 @@ export async function explainRemoval(
   cluster: ClusterOptions,
   temporal: TemporalSettings,
 ): Promise<string> {
-  const story = (await fromTemporal(name, temporal)) ?? (await fromEvents(name, cluster));
-  if (story) return story;
+  const explanation = (await fromTemporal(name, temporal)) ?? (await fromEvents(name, cluster));
+  if (explanation) return explanation;
   const hint = temporal.address
     ? ''
     : ' Events expire; pass --temporal-address to look further back.';
@@ -58,6 +58,6 @@ async function fromEvents(name: string, options: ClusterOptions): Promise<string
   return latest && dated(latest.lastTimestamp, latest.message);
 }
 
-function dated(timestamp: string, story: string): string {
-  return `${story}\nIt went at ${timestamp}.`;
+function dated(timestamp: string, explanation: string): string {
+  return `${explanation}\nIt went at ${timestamp}.`;
 }

@@ -39,6 +39,40 @@ export function minBy<V>(values: Iterable<V>, scoreOf: (value: V) => number): V 
   return best;
 }
 
+/** The first of the values with the highest score. */
+export function maxBy<V>(values: Iterable<V>, scoreOf: (value: V) => number): V | undefined {
+  return minBy(values, (value) => -scoreOf(value));
+}
+
+/** A sorted copy. Each criterion, a function or a field, decides only where those before it tie. */
+export function sortBy<V>(
+  values: readonly V[],
+  criteria: (((value: V) => unknown) | keyof V)[],
+): V[] {
+  return values.toSorted((first, second) => {
+    for (const criterion of criteria) {
+      const read = typeof criterion === 'function' ? criterion : (value: V) => value[criterion];
+      const one = read(first) as number | string;
+      const other = read(second) as number | string;
+      if (one !== other) return one < other ? -1 : Number(one > other);
+    }
+    return 0;
+  });
+}
+
+/** The first value of each key. */
+export function uniqBy<V>(values: V[], keyOf: (value: V) => unknown): V[] {
+  return [...groupBy(values, keyOf).values()].map(([first]) => first!);
+}
+
+export function pick<T extends object, K extends keyof T>(
+  object: T,
+  keys: readonly K[],
+): Pick<T, K> {
+  const present = keys.filter((key) => key in object);
+  return Object.fromEntries(present.map((key) => [key, object[key]])) as Pick<T, K>;
+}
+
 /** Orders text the same way in every locale. */
 export function compareText(first: string, second: string): number {
   return first < second ? -1 : Number(first > second);

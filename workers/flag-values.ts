@@ -4,7 +4,7 @@ import { MIB, parseQuantity } from '../core/scheduling/quantity.js';
 import { formatDuration, HOUR, parseDuration } from '../core/time.js';
 import type { ProviderFlag } from '../providers/provider.js';
 
-export type Reader<T> = (text: string) => T;
+type Reader<T> = (text: string) => T;
 
 /** With no host, every interface. Port 0 takes a free one. */
 export type ListenAddress = { host?: string; port: number } | 'off';

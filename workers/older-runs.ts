@@ -9,7 +9,7 @@ import { HISTORY_FORMAT, type RunMemo } from '../workflows/history-format.js';
 
 const LONGEST_WAIT = 60 * SECOND;
 
-export interface OlderRun {
+interface OlderRun {
   workflowId: string;
   runId: string;
   format: number;

@@ -3,7 +3,7 @@ import { upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/wo
 
 export { escapeMarkdown as plain } from '../core/text.js';
 
-export interface Facets {
+interface Facets {
   NodeGroup?: string;
   Phase?: string;
   NodeName?: string;

@@ -7,7 +7,7 @@ import { parseGroupUrl } from '../../providers/gke/core/api.js';
 import { unlessMissing } from '../../providers/gke/core/failures.js';
 import { uncordonFor } from '../../core/lifecycle/node-marks.js';
 import type { Disruption } from '../../core/gke-node-pools/changes.js';
-import { POOL_LABEL } from '../../core/gke-node-pools/closed-zones.js';
+import { POOL_LABEL } from '../../core/gke-node-pools/drained-zones.js';
 import { needsCluster, needsMembership } from '../../core/gke-node-pools/decide.js';
 import { cordonForPool } from '../../core/gke-node-pools/drain.js';
 import type { FoundPool, Member, Membership, Survey } from '../../core/gke-node-pools/survey.js';

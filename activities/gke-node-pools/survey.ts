@@ -31,7 +31,7 @@ import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import { keyOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 
-export interface Neighbours {
+interface Neighbours {
   pools: GkeNodePool[];
   groups: NodeGroup[];
 }

@@ -25,7 +25,7 @@ export type Activities = DecideActivities &
   InventoryActivities;
 
 /** The same dependencies, each with connections of its own to the API server. */
-export interface Lanes {
+interface Lanes {
   /** Plans, claims and groups. */
   deciding: Dependencies;
   /** A machine's quick steps, and its purchase. */

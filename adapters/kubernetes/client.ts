@@ -31,7 +31,7 @@ interface WatchOptions extends Selection {
   signal: AbortSignal;
 }
 
-export interface DeleteOptions {
+interface DeleteOptions {
   uid?: string;
   resourceVersion?: string;
   gracePeriodSeconds?: number;

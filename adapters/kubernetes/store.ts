@@ -17,7 +17,7 @@ export interface Edited<T> {
   changed: boolean;
 }
 
-export interface StoreOptions {
+interface StoreOptions {
   /**
    * Clears `managedFields` at each edit, after which the API server stops keeping them. That halves
    * its work for a write. Only for objects that nobody applies.

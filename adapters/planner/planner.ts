@@ -3,7 +3,7 @@ import { formatDuration, SECOND } from '../../core/time.js';
 import { PodSender } from './pod-mirror.js';
 import type { Answer, Question, Questions } from './thread.js';
 
-export class PlannerTimeout extends Error {
+class PlannerTimeout extends Error {
   override name = 'PlannerTimeout';
 }
 

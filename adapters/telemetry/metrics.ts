@@ -37,12 +37,12 @@ const DEFINITIONS = {
   ),
   controllerReconcileTotal: counter(
     'controller_reconcile_total',
-    'Activity attempts, by lower-cased workflow type; the result is success, error or requeue (cancelled).',
+    "Activity attempts and the leader's periodic checks, by lower-cased workflow type; the result is success, error or requeue (cancelled).",
     ['controller', 'result'],
   ),
   controllerReconcileErrorsTotal: counter(
     'controller_reconcile_errors_total',
-    'Activity attempts that failed.',
+    "Activity attempts and the leader's periodic checks that failed.",
     ['controller', 'error_type'],
   ),
   controllerReconcileDurationSeconds: histogram(

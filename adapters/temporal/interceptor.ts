@@ -50,7 +50,9 @@ async function observe(
     if (!mayAct()) throw ApplicationFailure.retryable('The lease is not held', 'NotLeader');
     return await run();
   } catch (error) {
-    result = context.cancellationSignal.aborted ? 'requeue' : 'error';
+    // A poll fails on purpose while its condition does not hold yet.
+    const isNotYet = error instanceof ApplicationFailure && error.category === 'BENIGN';
+    result = context.cancellationSignal.aborted || isNotYet ? 'requeue' : 'error';
     if (result === 'error') {
       metrics.controllerReconcileErrorsTotal.inc({ controller, error_type: typeOf(error) });
       report(log, error);

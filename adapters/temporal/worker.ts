@@ -6,7 +6,7 @@ import { TASK_QUEUE, type TemporalTarget } from './client.js';
 import { loadCredentials } from './credentials.js';
 import { activityInterceptor, type InterceptorOptions } from './interceptor.js';
 
-export interface TemporalWorkerOptions extends InterceptorOptions {
+interface TemporalWorkerOptions extends InterceptorOptions {
   target: TemporalTarget;
   identity: string;
   activities: object;
@@ -24,7 +24,7 @@ const TUNING = {
   stickyQueueScheduleToStartTimeout: 2 * SECOND,
   // An activity learns that it is cancelled only when a heartbeat is sent.
   maxHeartbeatThrottleInterval: 2 * SECOND,
-  // Each machine on its way waits inside an activity; those are cheap, and must never queue.
+  // In a burst, each purchase waits for the rate limit inside an activity, and must hold up no other.
   maxConcurrentActivityTaskExecutions: 2000,
   maxConcurrentLocalActivityExecutions: 200,
   // Workflows share one thread. With more tasks at once, a backlog makes them all time out.

@@ -24,7 +24,7 @@ import { FaultProxy, type Answer, type Call, type Interceptor } from './proxy.js
 import { LEASE_RENEWAL, WORKER_TIMINGS } from './timings.js';
 import { faultyVpsie } from './vpsie.js';
 
-export interface RunOptions {
+interface RunOptions {
   seed: number;
   /** In place of the seed's faults and its neighbours. */
   arm?: (environment: Environment, stage: Stage) => void;

@@ -27,7 +27,7 @@ export interface PlanningCase {
   bestKnown?: number;
 }
 
-export const NOW = Date.parse('2026-01-01T00:00:00Z');
+const NOW = Date.parse('2026-01-01T00:00:00Z');
 
 /** A Deployment's replicas, millicores and MiB. */
 type Demand = [replicas: number, cpu: number, memory: number];
@@ -62,7 +62,7 @@ const KINDS = {
   ],
 } satisfies Record<string, (random: Random) => Demand[]>;
 
-export type CaseKind = keyof typeof KINDS;
+type CaseKind = keyof typeof KINDS;
 export const CASE_KINDS = Object.keys(KINDS) as CaseKind[];
 
 export function packingCase(kind: CaseKind, seed: number): PlanningCase {

@@ -1,6 +1,6 @@
 import { GCProfiler, getHeapStatistics } from 'node:v8';
 
-export interface Measured<T> {
+interface Measured<T> {
   result: T;
   ms: number;
   /** All that it put on the heap, kept or not, which bounds its peak. */

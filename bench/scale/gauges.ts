@@ -13,7 +13,7 @@ export async function megabytesOf({ pid }: SandboxWorker): Promise<number> {
   return Math.round((Number(stdout) * 1024) / 1e6);
 }
 
-export async function cpuSecondsOf({ metricsUrl }: SandboxWorker): Promise<number> {
+async function cpuSecondsOf({ metricsUrl }: SandboxWorker): Promise<number> {
   const metrics = await (await fetch(metricsUrl)).text();
   return Number(/^process_cpu_seconds_total (.+)$/m.exec(metrics)?.[1]);
 }

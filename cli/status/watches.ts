@@ -16,7 +16,7 @@ interface PodEvent {
   lastTimestamp?: string;
 }
 
-export interface Scope {
+interface Scope {
   namespace?: string;
   group?: string;
   stopSwitchNamespace: string;

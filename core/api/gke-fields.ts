@@ -83,6 +83,6 @@ export const gkeSpec = {
     ),
 };
 
-export type GkeSite = z.infer<typeof gkeSite>;
+export type GkeLocation = z.infer<typeof gkeSite>;
 export type GkeSpec = z.infer<typeof gke>;
 export type FamilyRates = z.infer<typeof familyRates>;

@@ -21,10 +21,10 @@ export interface Policy {
 }
 
 /** The part of the AutoscalerConfig that is in effect. */
-export interface Settings {
+interface Settings {
   defaults: GroupDefaults;
   global: GlobalSettings;
-  findings: ConditionUpdate[];
+  conditionUpdates: ConditionUpdate[];
 }
 
 export interface Terms {
@@ -32,16 +32,20 @@ export interface Terms {
   spec: NodeGroupSpec;
   /** Why the group is left alone, as it follows "the group ...". */
   idle?: string;
-  findings: ConditionUpdate[];
+  conditionUpdates: ConditionUpdate[];
 }
 
 export function settingsOf({ config, inheritance }: Policy): Settings {
   const stored = config?.spec ?? {};
-  const { spec, findings } =
+  const { spec, conditionUpdates } =
     config && inheritance.configs.includes(config.metadata.name)
       ? withHolds(CONFIG_HOLDS, { metadata: config.metadata, spec: stored })
-      : { spec: stored, findings: [] };
-  return { defaults: spec.nodeGroupDefaults ?? {}, global: spec.globalSettings ?? {}, findings };
+      : { spec: stored, conditionUpdates: [] };
+  return {
+    defaults: spec.nodeGroupDefaults ?? {},
+    global: spec.globalSettings ?? {},
+    conditionUpdates,
+  };
 }
 
 export function termsOf(group: NodeGroup, policy: Policy): Terms {
@@ -49,7 +53,7 @@ export function termsOf(group: NodeGroup, policy: Policy): Terms {
   const spec = withDefaults(group.spec, settingsOf(policy));
   const held = policy.inheritance.groups.includes(keyOf(metadata))
     ? withHolds(GROUP_HOLDS, { metadata, spec })
-    : { spec, findings: [] };
+    : { spec, conditionUpdates: [] };
   return { ...held, idle: whyIdle(group, policy) };
 }
 

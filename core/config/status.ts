@@ -10,7 +10,7 @@ type Status = NonNullable<AutoscalerConfig['status']>;
 export function configStatus(config: AutoscalerConfig, policy: Policy, now: number): Status {
   const { metadata, status: old = {} } = config;
   const active = metadata.name === CONFIG_NAME;
-  const { findings: conditions } = settingsOf({ ...policy, config });
+  const { conditionUpdates: conditions } = settingsOf({ ...policy, config });
   const held = conditions.filter(({ holds }) => holds).map(({ type }) => type);
   const message = describe(active, held);
   const unchanged = old.observedGeneration === metadata.generation && old.message === message;

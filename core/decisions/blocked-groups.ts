@@ -16,7 +16,7 @@ export interface RefusedWrite {
   count: number;
 }
 
-export const SCALE_UP_BLOCKED = 'ScaleUpBlocked';
+const SCALE_UP_BLOCKED = 'ScaleUpBlocked';
 
 const FIRST_WAIT = 10 * SECOND;
 const LONGEST_WAIT = 2 * MINUTE;
@@ -51,7 +51,7 @@ export function unableToBuy<G extends Group>(group: G, cause: string): G {
   return { ...group, halted: group.halted ?? { code: 'Broken', reason: `cannot scale: ${cause}` } };
 }
 
-export interface Obstacles {
+interface Obstacles {
   faults: Fault[];
   refusals: RefusedWrite[];
   capped: Capped[];

@@ -18,12 +18,12 @@ import { isolatingFaults, type Fault } from './isolation.js';
 import { withMemory } from './memory.js';
 import { createMachines, type DecisionInput } from './scale-up.js';
 
-export interface ScaleDownInput extends DecisionInput {
+interface ScaleDownInput extends DecisionInput {
   /** When the worker started. What fell due before then is worked off slowly. */
   startedAt?: number;
 }
 
-export interface ScaleDownDecision extends Decision<RemovalPlan & { faults: Fault[] }> {
+interface ScaleDownDecision extends Decision<RemovalPlan & { faults: Fault[] }> {
   /** The next decision waits this many milliseconds, whatever changes meanwhile. */
   pause: number;
 }

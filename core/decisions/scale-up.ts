@@ -22,7 +22,7 @@ export interface DecisionInput extends World {
   ignoreWaits?: boolean;
 }
 
-export type ScaleUpDecision = Decision<PurchasePlan & { faults: Fault[] }>;
+type ScaleUpDecision = Decision<PurchasePlan & { faults: Fault[] }>;
 
 /** No watch says when a provider is back or a refused write would work, so we look again this often. */
 export const RETRY_PERIOD = 15 * SECOND;

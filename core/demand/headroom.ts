@@ -1,5 +1,5 @@
 // Headroom is planned as placeholder pods, which exist only in the simulation.
-import { sumBy } from 'es-toolkit';
+import { sumOf } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { membershipLabels } from '../scheduling/node.js';
 import type { Quantities } from '../scheduling/objects.js';
@@ -27,7 +27,7 @@ function percentOf(pods: Pod[], percent: number): Headroom[] {
   const count = Math.ceil((pods.length * percent) / 100);
   if (count <= 0) return [];
   const each = (resource: string): number =>
-    Math.ceil((sumBy(pods, ({ shape }) => shape.requests[resource] ?? 0) * percent) / 100 / count);
+    Math.ceil((sumOf(pods, ({ shape }) => shape.requests[resource] ?? 0) * percent) / 100 / count);
   return [{ count, requests: { cpu: `${each('cpu')}m`, memory: each('memory') } }];
 }
 

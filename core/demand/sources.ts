@@ -1,4 +1,4 @@
-import { sortBy } from 'es-toolkit';
+import { sortBy } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';

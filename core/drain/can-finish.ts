@@ -10,7 +10,7 @@ import type { World } from '../forecast/cluster-forecast.js';
 import { dependsOnOrder, unplaced } from '../forecast/placement.js';
 import { isEvicted, isRunning, stopsWithMachine } from './drained-pods.js';
 import { asDraining, leavingNodes, playEvictions, whyNowhere } from '../scale-down/evictions.js';
-import { largestFirst, openHosts, simulateRescheduling } from '../scale-down/landing.js';
+import { largestFirst, openHosts, simulateRescheduling } from '../scale-down/rescheduling.js';
 import { PodBudgets } from '../scale-down/pod-budgets.js';
 import {
   deviceClaim,

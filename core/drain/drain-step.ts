@@ -21,7 +21,7 @@ import {
   toleratesDrain,
 } from './drained-pods.js';
 import { driftIn } from '../scale-down/drift.js';
-import { largestFirst } from '../scale-down/landing.js';
+import { largestFirst } from '../scale-down/rescheduling.js';
 import { PodBudgets } from '../scale-down/pod-budgets.js';
 import { isLeftToFinish, nodeMark, podProtection } from '../scale-down/protection.js';
 import { drainSettings, type DrainSettings } from '../scale-down/settings.js';

@@ -58,7 +58,7 @@ export function revisionOf(choice: SizeChoice): string {
   return digest(JSON.stringify([kubeSizeID, offeringIDs, preferredInstanceType, mixed]));
 }
 
-export interface SpotPolicy {
+interface SpotPolicy {
   /** False rules Spot machines out. Whether any is bought is for `asksForSpot` to say. */
   enabled: boolean;
   /** From 0 to 1. */

@@ -1,4 +1,4 @@
-import { sumBy } from 'es-toolkit';
+import { sumOf } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { allowedOfferings, isAllSpot, sizeBounds, spotPolicy, type Group } from '../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize, type Machine } from '../fleet/machine.js';
@@ -87,7 +87,7 @@ export function blockingCap(caps: Cap[], choice: Choice): Cap | undefined {
 export function capsAfter(caps: Cap[], bought: Choice[]): Cap[] {
   return caps.map((cap) => ({
     ...cap,
-    left: cap.left - sumBy(bought, (choice) => capUsage(cap, choice)),
+    left: cap.left - sumOf(bought, (choice) => capUsage(cap, choice)),
   }));
 }
 
@@ -105,7 +105,7 @@ function spotShareCaps(group: Group, machines: Machine[]): Cap[] {
 function measured(limits: Fleet['limits'], sizes: Size[], whose: string): Cap[] {
   const cap = (measure: keyof Size | 'nodes', limit: number | undefined, words: string): Cap[] => {
     if (limit === undefined) return [];
-    const used = sumBy(sizes, (size) => (measure === 'nodes' ? 1 : size[measure]));
+    const used = sumOf(sizes, (size) => (measure === 'nodes' ? 1 : size[measure]));
     const verb = measure === 'nodes' ? 'is at' : 'would pass';
     return [{ measure, left: limit - used, reason: `${verb} ${whose} cap of ${words}` }];
   };

@@ -1,5 +1,4 @@
-import { sortBy } from 'es-toolkit';
-import { compareText, groupBy } from '../collections.js';
+import { compareText, groupBy, sortBy } from '../collections.js';
 import type { Demand } from '../demand/demand.js';
 import { readDemands } from '../demand/sources.js';
 import type { Fleet } from '../fleet/fleet.js';

@@ -1,8 +1,7 @@
 // Measures a group's joined nodes, to predict its next node better than the offering alone does.
-import { sumBy } from 'es-toolkit';
 import { Label } from '../api/names.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
-import { compareText, groupBy } from '../collections.js';
+import { compareText, groupBy, sumOf } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
@@ -131,7 +130,7 @@ function measure(joined: Joined[], context: Context): Omit<Learned, 'offering'> 
   const names = new Set(nodes.map(({ name }) => name));
   const staticsOn = groupBy(cluster.pods, ({ nodeName }) => nodeName);
   const usable = ({ name, allocatable }: Node, resource: string): number => {
-    const taken = sumBy(staticsOn.get(name) ?? [], ({ shape }) =>
+    const taken = sumOf(staticsOn.get(name) ?? [], ({ shape }) =>
       resource === 'pods' ? 1 : (shape.requests[resource] ?? 0),
     );
     return Math.max(0, (allocatable[resource] ?? 0) - taken);

@@ -1,9 +1,8 @@
-import { sortBy } from 'es-toolkit';
-import { groupBy } from '../collections.js';
+import { groupBy, sortBy } from '../collections.js';
 import { messageOf } from '../errors.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { allowedOfferings, type Group } from '../fleet/group.js';
-import { inDrainedPool } from '../gke-node-pools/closed-zones.js';
+import { inDrainedPool } from '../gke-node-pools/drained-zones.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import type { Pod } from '../scheduling/pod.js';
 import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';

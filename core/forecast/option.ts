@@ -1,6 +1,5 @@
 // The machines that could be bought, and the order in which they are preferred.
-import { sortBy, sumBy } from 'es-toolkit';
-import { groupBy } from '../collections.js';
+import { groupBy, sortBy, sumOf } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
@@ -56,5 +55,5 @@ export function tiersOf(options: Option[]): Option[][] {
 
 /** The monthly price of them all, rounded so that equal sums compare as equal. */
 export function costOf(purchases: Choice[]): number {
-  return Math.round(sumBy(purchases, ({ offering }) => offering.monthlyPrice) * 1e6) / 1e6;
+  return Math.round(sumOf(purchases, ({ offering }) => offering.monthlyPrice) * 1e6) / 1e6;
 }

@@ -1,5 +1,5 @@
 // Prefers spot machines, falls back to on-demand ones, and limits the share of spot.
-import { sumBy } from 'es-toolkit';
+import { sumOf } from '../collections.js';
 import { spotPolicy, type Group } from '../fleet/group.js';
 import { capUsage, type Cap, type Choice } from './caps.js';
 import type { Option } from './option.js';
@@ -39,8 +39,8 @@ export function withinSpotShares<T extends { purchases: Choice[] }>(
     const bought = buy([...others, ...quotas.values()]);
     const exceeded = shares.flatMap((cap) => {
       const quota = { ...cap, share: 0 };
-      const spot = sumBy(bought.purchases, (each) => capUsage(quota, each));
-      const excess = sumBy(bought.purchases, (each) => capUsage(cap, each)) - cap.left;
+      const spot = sumOf(bought.purchases, (each) => capUsage(quota, each));
+      const excess = sumOf(bought.purchases, (each) => capUsage(cap, each)) - cap.left;
       const left = Math.max(0, spot - Math.ceil(excess - SLACK));
       return left < spot ? [{ cap, quota: { ...quota, left } }] : [];
     });

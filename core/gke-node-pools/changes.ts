@@ -36,7 +36,7 @@ export interface Update {
 }
 
 /** The size of each zone, in the order of the pool's instance groups, and the size to have. */
-export interface Sizing {
+interface Sizing {
   byZone: number[];
   groupUrls?: string[];
   wanted: number;

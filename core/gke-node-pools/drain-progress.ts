@@ -1,5 +1,5 @@
 // What a pool's workflow keeps from one round of a drain to the next.
-import { uniqBy } from 'es-toolkit';
+import { uniqBy } from '../collections.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
 

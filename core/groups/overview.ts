@@ -3,8 +3,8 @@ import { compareText, groupBy, sumOf } from '../collections.js';
 import { haltOf } from '../fleet/group.js';
 import { countsAgainstCaps, groupKeyOf, phaseOf, toMachine } from '../fleet/machine.js';
 import { questionOf, type Question } from '../inventory/questions.js';
-import { standingOf, type Standing } from '../lifecycle/standing.js';
-import { blockerCosts } from '../scale-down/ways-out.js';
+import { statusSummaryOf, type StatusSummary } from '../lifecycle/status-summary.js';
+import { blockerCosts } from '../scale-down/remedies.js';
 import { findCondition } from '../api/conditions.js';
 import { keyOf } from '../api/names.js';
 import type { NodeGroup } from '../api/node-group.js';
@@ -13,7 +13,7 @@ import type { VpsieNode } from '../api/vpsie-node.js';
 import { needsNode, type Pod } from '../scheduling/pod.js';
 import { tally, troublesOf, type Tally } from './status.js';
 
-export interface OverviewInput {
+interface OverviewInput {
   groups: NodeGroup[];
   records: VpsieNode[];
   pods: Pod[];
@@ -28,10 +28,10 @@ export interface GroupOverview extends Tally {
   minNodes: number;
   maxNodes: number;
   replicas: number | null;
-  blockers: Standing[];
+  blockers: StatusSummary[];
 }
 
-export interface MachineOverview extends Standing {
+export interface MachineOverview extends StatusSummary {
   name: string;
   nodeGroup: string;
   node: string | null;
@@ -84,7 +84,8 @@ const ROSTER_LENGTH = 12;
 
 /** A group's machines for the Temporal UI. Those that simply serve are the first left out. */
 export function machineListOf(records: VpsieNode[]): MachineList {
-  const isQuiet = ({ code }: Standing): number => Number(code === 'Needed' || code === 'Ready');
+  const isQuiet = ({ code }: StatusSummary): number =>
+    Number(code === 'Needed' || code === 'Ready');
   const shown = records
     .map(machineOverview)
     .sort((first, second) => isQuiet(first) - isQuiet(second) || byName(first, second))
@@ -105,7 +106,7 @@ export function reportsStopSwitch({ status }: NodeGroup): boolean {
 }
 
 /** The worker knows of halts that the resource does not show: the stop switch, and idle groups. */
-function reportedHalt(status: NodeGroup['status']): Standing | undefined {
+function reportedHalt(status: NodeGroup['status']): StatusSummary | undefined {
   const {
     status: holds,
     reason = '',
@@ -159,6 +160,6 @@ function machineOverview(record: VpsieNode): MachineOverview {
     monthlyPrice: countsAgainstCaps(machine) ? machine.monthlyPrice : 0,
     boughtFor: machine.grant?.reason ?? null,
     createdAt: record.metadata.creationTimestamp,
-    ...standingOf(record),
+    ...statusSummaryOf(record),
   };
 }

@@ -107,7 +107,7 @@ function problemOf(
   };
 }
 
-export function describeSizes({ catalogue }: Group): string {
+function describeSizes({ catalogue }: Group): string {
   const sizes = catalogue.map(({ id, cpu, memoryMB }) => `${id} (${cpu} CPU, ${memoryMB} MB)`);
   return [...new Set(sizes)].slice(0, 30).join(', ') || 'none';
 }

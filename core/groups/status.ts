@@ -1,7 +1,7 @@
 // A NodeGroup's counts and conditions, from its machines.
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize, phaseOf, toMachine } from '../fleet/machine.js';
-import type { Standing } from '../lifecycle/standing.js';
+import type { StatusSummary } from '../lifecycle/status-summary.js';
 import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import { Label } from '../api/names.js';
 import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
@@ -132,7 +132,7 @@ const TROUBLES: Record<string, string> = {
 };
 
 /** The reasons, in words, for which a group is not following demand. */
-export function troublesOf(status: NodeGroupStatus): Standing[] {
+export function troublesOf(status: NodeGroupStatus): StatusSummary[] {
   const { conditions = [], proposal } = status;
   const isFull = findCondition(conditions, 'AtMaxCapacity')?.status === 'True';
   return [

@@ -15,7 +15,7 @@ type RetirementStep =
   /** With a `cause`, something else paces the next attempt, so it needs no wait of its own. */
   | { kind: 'cancel'; reason: string; cause?: 'ReplacementFailed' };
 
-export interface Circumstances {
+interface Circumstances {
   halted: Group['halted'];
   /** The record of each replacement, or undefined where it is gone. */
   replacements: (VpsieNode | undefined)[];

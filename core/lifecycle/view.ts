@@ -4,7 +4,7 @@ import { hasOpenAdd } from '../inventory/requests.js';
 import type { Phase } from '../api/phases.js';
 import type { Retirement, VpsieNode } from '../api/vpsie-node.js';
 import { fromTimestamp } from '../time.js';
-import { stepOf } from './standing.js';
+import { stepOf } from './status-summary.js';
 import type { Timings } from './timings.js';
 
 /** The little that a machine's workflow knows of its VPSieNode, and keeps in its history. */

@@ -98,11 +98,11 @@ export function hasOptedIn(metadata: ObjectMeta, name: string): boolean {
 export function withHolds<Spec>(
   holds: Hold<Spec>[],
   { metadata, spec }: { metadata: ObjectMeta; spec: Spec },
-): { spec: Spec; findings: ConditionUpdate[] } {
+): { spec: Spec; conditionUpdates: ConditionUpdate[] } {
   const inForce = holds.filter(
     (hold) => !hasOptedIn(metadata, hold.name) && hold.withholds(spec).length > 0,
   );
-  const findings = holds.map((hold): ConditionUpdate => {
+  const conditionUpdates = holds.map((hold): ConditionUpdate => {
     const type = hold.condition;
     if (!inForce.includes(hold)) return { type, holds: false, reason: 'NothingHeld' };
     const message =
@@ -110,5 +110,5 @@ export function withHolds<Spec>(
       `To opt in, add "${hold.name}" (or "all") to the annotation ${Annotation.optIn}.`;
     return { type, holds: true, reason: 'AwaitingOptIn', message };
   });
-  return { spec: inForce.reduce((held, hold) => hold.apply(held), spec), findings };
+  return { spec: inForce.reduce((held, hold) => hold.apply(held), spec), conditionUpdates };
 }

@@ -31,7 +31,7 @@ export const NO_INHERITANCE: Inheritance = {
   records: [],
 };
 
-export interface Survey {
+interface Survey {
   lease?: KubeObject;
   configs: AutoscalerConfig[];
   groups: NodeGroup[];

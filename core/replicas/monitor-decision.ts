@@ -1,5 +1,5 @@
 // The whole decision for one StateMonitor, with its effects as data.
-import { isEqual } from 'es-toolkit';
+import { isSameJson } from '../json.js';
 import { keyOf } from '../api/names.js';
 import type { StateMonitor } from '../api/state-monitor.js';
 import { reasonToStandDown, type Autoscaler } from './autoscalers.js';
@@ -159,7 +159,7 @@ function forBudget(world: MonitorWorld, desired: number): Part<Obstacle | undefi
     effects.push({ type: 'createBudget', budget: wanted });
   } else if (!isOurs(current)) {
     return { state: nameTaken('PodDisruptionBudget', keyOf(current.metadata)), effects };
-  } else if (!isEqual(current.spec, wanted.spec)) {
+  } else if (!isSameJson(current.spec, wanted.spec)) {
     effects.push({ type: 'updateBudget', budget: { ...current, spec: wanted.spec } });
   }
   return { state: undefined, effects };

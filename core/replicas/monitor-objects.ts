@@ -1,5 +1,5 @@
 // The pods and the PodDisruptionBudget that a StateMonitor owns.
-import { pick } from 'es-toolkit';
+import { pick } from '../collections.js';
 import { digest } from '../digest.js';
 import { Label } from '../api/names.js';
 import type { KubeObject, OwnerReference } from '../api/object.js';

@@ -1,5 +1,4 @@
-import { sumBy } from 'es-toolkit';
-import { compareText, groupBy } from '../collections.js';
+import { compareText, groupBy, sumOf } from '../collections.js';
 import { isRunning } from '../drain/drained-pods.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
@@ -70,7 +69,7 @@ function loadOf(node: Node | undefined, bound: Pod[]): Candidate['load'] {
     (pod) => pod.terminatingAt === undefined && !isFinished(pod) && !isExpendable(pod),
   );
   const share = (resource: string): number =>
-    sumBy(pods, ({ shape }) => shape.requests[resource] ?? 0) / (allocatable[resource] || 1);
+    sumOf(pods, ({ shape }) => shape.requests[resource] ?? 0) / (allocatable[resource] || 1);
   const gpu = Object.keys(allocatable).find(
     (name) => isExtended(name) && name.endsWith('/gpu') && allocatable[name],
   );
@@ -87,7 +86,7 @@ export function utilization({ load }: Candidate): number {
 }
 
 export function priceOf(candidates: Candidate[]): number {
-  return sumBy(candidates, ({ machine }) => machine.monthlyPrice);
+  return sumOf(candidates, ({ machine }) => machine.monthlyPrice);
 }
 
 /** Sorts by several scores in turn, lowest first; true counts as more than false. */

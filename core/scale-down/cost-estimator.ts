@@ -1,7 +1,6 @@
 // Estimates, without simulating, the least that new machines for some pods could cost. A node that
 // costs much more than that is worth trying to replace.
-import { sumBy } from 'es-toolkit';
-import { ensure, minBy } from '../collections.js';
+import { ensure, minBy, sumOf } from '../collections.js';
 import type { Option } from '../forecast/option.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';
@@ -75,7 +74,7 @@ export class CostEstimator {
 function requestsOf(all: Pod[]): Amounts {
   const pods = all.filter((pod) => !isExpendable(pod));
   const total = (resource: string): number =>
-    sumBy(pods, ({ shape }) => shape.requests[resource] ?? 0);
+    sumOf(pods, ({ shape }) => shape.requests[resource] ?? 0);
   return { cpu: total('cpu'), memory: total('memory') };
 }
 

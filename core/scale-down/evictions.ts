@@ -12,11 +12,11 @@ import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { CORDON } from '../scheduling/taints.js';
-import { reschedule } from './landing.js';
+import { reschedule } from './rescheduling.js';
 import type { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
 
-export interface Evictions {
+interface Evictions {
   /** The nodes to empty. They are not in the simulation, and their pods are not placed. */
   nodes: Node[];
   pods: Pod[];

@@ -3,7 +3,7 @@ import type { World } from '../forecast/cluster-forecast.js';
 import { Blockers } from './blockers.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import { candidatesOf, type Candidate } from './candidates.js';
-import { simulateRescheduling } from './landing.js';
+import { simulateRescheduling } from './rescheduling.js';
 import type { Pass, RemovalMethod, Saving } from './method.js';
 import { consolidation } from './methods/consolidation.js';
 import { drift } from './methods/drift.js';

@@ -1,5 +1,4 @@
-import { sumBy } from 'es-toolkit';
-import { compareText, tally } from '../collections.js';
+import { compareText, sumOf, tally } from '../collections.js';
 import type { Demand } from '../demand/demand.js';
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsTowardSize } from '../fleet/machine.js';
@@ -23,7 +22,7 @@ import {
   withDomainsOf,
   withoutHostname,
 } from './evictions.js';
-import { largestFirst, openHosts } from './landing.js';
+import { largestFirst, openHosts } from './rescheduling.js';
 import { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
 
@@ -175,7 +174,7 @@ export class RemovalSimulator {
           group,
           offering: offeringOf(machine, group),
         }));
-        return { ...cap, left: cap.left + sumBy(gone, (choice) => capUsage(cap, choice)) };
+        return { ...cap, left: cap.left + sumOf(gone, (choice) => capUsage(cap, choice)) };
       }
       const group =
         cap.pin && this.forecast.world.fleet.groups.find(({ key }) => key === cap.group);

@@ -18,7 +18,7 @@ export interface RolloutEvent {
 
 interface RolloutReview {
   rollout: RolloutStatus;
-  findings: ConditionUpdate[];
+  conditionUpdates: ConditionUpdate[];
   events: RolloutEvent[];
 }
 
@@ -44,7 +44,7 @@ export function reviewRollout({ group, machines: all, now }: Review): RolloutRev
     group.catalogue.length === 0 ? recorded : advance(recorded, { group, machines, now });
   return {
     rollout,
-    findings: [
+    conditionUpdates: [
       progressCondition(rollout, group, machines),
       rollbackCondition(rollout),
       budgetCondition(group),

@@ -26,7 +26,7 @@ interface BuyRequest {
   effort?: number;
 }
 
-export interface Bought {
+interface Bought {
   purchases: Purchase[];
   /** The pods that nothing on sale takes within the caps. */
   left: Pod[];

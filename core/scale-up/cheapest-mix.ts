@@ -1,6 +1,5 @@
 // States pod batches and options as a bin-packing problem, and turns the answer into machines.
-import { sumBy } from 'es-toolkit';
-import { ensure, groupBy } from '../collections.js';
+import { ensure, groupBy, sumOf } from '../collections.js';
 import { capUsage, type Cap } from '../forecast/caps.js';
 import type { Option } from '../forecast/option.js';
 import { FILTERS } from '../scheduling/filters.js';
@@ -80,7 +79,7 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): MixMac
 
 /** Leaves out the caps that even one machine for each pod would not reach. */
 function bindingCaps({ batches, options, caps }: MixRequest): Cap[] {
-  const pods = sumBy(batches, (batch) => batch.pods.length);
+  const pods = sumOf(batches, (batch) => batch.pods.length);
   return caps.filter((cap) =>
     options.some((option) => capUsage(cap, option) * pods > Math.max(cap.left, 0)),
   );

@@ -1,8 +1,7 @@
 // kube-scheduler spreads pods, so a tightly packed plan comes true only if its nodes are held
 // (tainted) until all are usable, and then released together with each pod nominated to its node.
-import { sortBy } from 'es-toolkit';
 import { Annotation } from '../api/names.js';
-import { groupBy } from '../collections.js';
+import { groupBy, sortBy } from '../collections.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
 import { nodeOf, offeringOf } from '../forecast/expected-nodes.js';

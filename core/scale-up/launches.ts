@@ -1,5 +1,4 @@
-import { sortBy, maxBy } from 'es-toolkit';
-import { compareText, groupBy } from '../collections.js';
+import { compareText, groupBy, maxBy, sortBy } from '../collections.js';
 import type { Demand } from '../demand/demand.js';
 import { offeringKey, type Offering } from '../fleet/offering.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';

@@ -1,6 +1,6 @@
 // Buys for pods whose rules the packer cannot express, such as affinity by hostname. It adds one
 // machine at a time to the simulation, and sees which pods fit.
-import { maxBy } from 'es-toolkit';
+import { maxBy } from '../collections.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Option } from '../forecast/option.js';
 import type { ZoneBalance } from '../forecast/zones.js';

@@ -1,5 +1,4 @@
-import { sortBy, uniqBy } from 'es-toolkit';
-import { compareText, ensure } from '../collections.js';
+import { compareText, ensure, sortBy, uniqBy } from '../collections.js';
 import type { Demand } from '../demand/demand.js';
 import type { Capped } from '../demand/top-up.js';
 import { backoffs } from '../forecast/backoff.js';

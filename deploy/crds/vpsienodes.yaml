@@ -307,10 +307,10 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 2147483647
-                    firstListed:
-                      description: Fingerprints of the new workers with no date in the first listing
-                        after the call.
-                      type: string
+                    traced:
+                      description: "Where VPSie gives no dates: whether every listing since the call
+                        has shown a worker for it."
+                      type: boolean
                   required:
                     - sentAt
                     - outcome

@@ -9,7 +9,7 @@ import type { ZoneAuditInput, ZoneListing } from './core/zone.js';
 import { mergeAudits, type AuditResult } from '../../core/inventory/audit-result.js';
 import { hasOpenAdd, isAwaited } from '../../core/inventory/requests.js';
 import { isBilled } from '../../core/lifecycle/view.js';
-import type { GkeSite } from '../../core/api/gke-fields.js';
+import type { GkeLocation } from '../../core/api/gke-fields.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { SECOND } from '../../core/time.js';
 import type { AuditInput } from '../provider.js';
@@ -28,7 +28,7 @@ const POLL_WHILE_UNSETTLED = 5 * SECOND;
 
 export async function audit(
   readings: Readings,
-  location: GkeSite,
+  location: GkeLocation,
   input: AuditInput,
 ): Promise<AuditResult> {
   const sweepAge = { maxAge: input.timings.sweepPeriod / 2 };

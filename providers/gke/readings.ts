@@ -6,7 +6,7 @@ import * as api from './core/api.js';
 import { lastingGroups } from './core/blue-green.js';
 import { unlessMissing } from './core/failures.js';
 import { zonesOf, type ClusterFacts } from './core/offerings.js';
-import type { GkeSite, GkeSpec } from '../../core/api/gke-fields.js';
+import type { GkeLocation, GkeSpec } from '../../core/api/gke-fields.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { SECOND } from '../../core/time.js';
 import type { GoogleClient } from './google/client.js';
@@ -16,7 +16,7 @@ import { Templates } from './templates.js';
 
 /** One zone of one pool. */
 export interface PoolZone {
-  location: GkeSite;
+  location: GkeLocation;
   pool: string;
   zone: string;
 }
@@ -73,12 +73,12 @@ export class Readings {
     };
   }
 
-  async pools(location: GkeSite, age = RECENT): Promise<api.NodePool[]> {
+  async pools(location: GkeLocation, age = RECENT): Promise<api.NodePool[]> {
     const read = (): Promise<api.NodePool[]> => this.client.container.listPools(location);
     return (await this.share(`pools ${locationKey({ gke: location })}`, read, age)).value;
   }
 
-  async operations(location: GkeSite): Promise<api.Operation[]> {
+  async operations(location: GkeLocation): Promise<api.Operation[]> {
     const read = (): Promise<api.Operation[]> => this.client.container.listOperations(location);
     const key = `operations ${location.project}/${location.location}`;
     return (await this.share(key, read, FRESH)).value;

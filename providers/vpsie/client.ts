@@ -20,7 +20,7 @@ import {
 } from './replies.js';
 import { fromCsiNodes, withIdsFrom, type IdEvidence, type Named } from './worker-ids.js';
 
-export interface VpsieClientOptions extends ConnectionOptions {
+interface VpsieClientOptions extends ConnectionOptions {
   log?: Pick<Logger, 'debug'>;
   /** The ids that VPSie's CSI driver has registered, by node name. */
   csiNodes?: () => Named[];

@@ -36,7 +36,7 @@ export interface VpsieRequestReport extends RequestReport {
   errorType?: string;
 }
 
-export interface ExchangeOptions {
+interface ExchangeOptions {
   http: HttpClient;
   timeoutMs?: number;
   onRequest?: (report: VpsieRequestReport) => void;

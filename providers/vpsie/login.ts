@@ -13,7 +13,7 @@ interface Session {
   expiresAt: number;
 }
 
-export interface LoginDependencies {
+interface LoginDependencies {
   send: (request: Request) => Promise<Outcome>;
   /** A monotonic clock. */
   now: () => number;

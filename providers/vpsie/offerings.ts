@@ -17,7 +17,7 @@ const HOURS_A_MONTH = 730;
 type SizedOffer = Offer & { cpu: number; ram: number };
 
 /** What makes up for the fields that an offer lacks. */
-export interface Fallbacks {
+interface Fallbacks {
   /** The sizes of the cluster's groups. */
   sizes?: Offer[];
   /** Monthly, by size id. */

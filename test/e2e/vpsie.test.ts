@@ -1,6 +1,6 @@
 // What VPSie's CSI driver and its uncertain worker ids ask of a real worker.
 import { readManifests } from '../../sandbox/manifests.js';
-import { Size, until, useStage } from '../support/stage.js';
+import { GROUPS, Size, until, useStage } from '../support/stage.js';
 
 const DB = '/apis/apps/v1/namespaces/default/statefulsets/db';
 // This must come before the stage is cleared, or the StatefulSet would keep making pods.
@@ -50,4 +50,17 @@ test('with no worker ids nothing is bought, and the group says why and still shr
   expect(stage.adds).toHaveLength(2);
   stage.vpsie.switches.workerFields = 'likely';
   await stage.untilReady(2);
+});
+
+test('where VPSie gives no dates and lists late, a burst is proven and deleted with no question', async () => {
+  Object.assign(stage.vpsie.switches, {
+    workerFields: 'go',
+    listedAfterMs: 1500,
+    joinsAfterMs: 2000,
+  });
+  await stage.applyGroup('web', { minNodes: 4 });
+  await stage.untilReady(4);
+  await stage.api.delete(`${GROUPS}/web`);
+  await stage.untilGone(`${GROUPS}/web`);
+  expect([stage.adds.length, stage.vpsie.billed()]).toEqual([4, []]);
 });

@@ -19,7 +19,7 @@ export const isReady = ({ metadata, status }) =>
   !metadata.deletionTimestamp &&
   Boolean(status.conditions?.some((c) => c.type === 'Ready' && c.status === 'True'));
 
-export class Drains {
+class Drains {
   private readonly watches: { stop(): void }[] = [];
 
   constructor(private readonly stage: Stage) {}

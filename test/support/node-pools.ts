@@ -7,7 +7,7 @@ import { Stage } from './stage.js';
 export const POOLS = `/apis/${API_VERSION}/namespaces/default/gcpgkenodepools`;
 const WRITES = /^(createPool|updatePool|deletePool|set[A-Z])/;
 
-export class PoolStage extends Stage {
+class PoolStage extends Stage {
   get gke() {
     return this.sandbox.gke;
   }

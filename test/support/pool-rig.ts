@@ -14,7 +14,7 @@ const REF = { namespace: 'default', name: 'web' };
 const WRITES = /^(createPool|updatePool|deletePool|deleteInstances|resize$|set[A-Z])/;
 const QUICK = { operationMs: 0, zoneOperationMs: 0, attemptMs: 0, goneAfterMs: 0, labelMs: 0 };
 
-export class PoolRig {
+class PoolRig {
   gke;
   objects = [];
   events = [];

@@ -6,7 +6,7 @@ import { findPrograms } from '../../programs/find.js';
 import { LOOPBACK, reservePort } from '../../programs/ports.js';
 import { supervise, untilReady } from '../../programs/process.js';
 
-export interface PrometheusOptions {
+interface PrometheusOptions {
   /** Each is `host:port`, and is scraped at /metrics. */
   targets: string[];
   job?: string;

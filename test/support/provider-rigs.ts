@@ -24,7 +24,7 @@ const timings = {
 };
 
 /** Does to its records what the lifecycle's activities do to real ones. */
-export class Rig {
+class Rig {
   readonly records = [];
   readonly nodes = new Map();
   readonly kubelets = {

@@ -30,7 +30,7 @@ export async function writeCertificates(dir: string) {
   return { pem, files };
 }
 
-export interface GatewayOptions {
+interface GatewayOptions {
   upstream: string;
   pem: { ca: string; cert: string; key: string };
   mutual?: boolean;

@@ -3,6 +3,8 @@ import { ApplicationFailure } from '@temporalio/common';
 import { until } from '../../sandbox/until.js';
 import { DecisionHealth } from '../../workers/nodes/decision-health.js';
 import { HISTORY_FORMAT } from '../../workflows/history-format.js';
+import { groupCommands } from '../../workflows/nodes/group/commands.js';
+import { groupStatusQuery } from '../../workflows/nodes/node-group.js';
 import { useWorkflows } from '../support/workflows.js';
 
 const workflows = useWorkflows();
@@ -248,7 +250,8 @@ describe('nodeGroup', () => {
     }
     await web.handle.signal('scaleRequest', requestTo('web'));
     await until('the purchase', () => web.machines.length === 1);
-    expect(await web.handle.executeUpdate('pause')).toBe('did pause');
+    expect(await web.handle.executeUpdate(groupCommands.pause.update)).toBe('did pause');
+    expect(await web.handle.query(groupStatusQuery)).toEqual({ paused: false });
   });
 
   test('turns a malformed update away before it enters the history', async () => {
@@ -270,7 +273,7 @@ describe('nodeGroup', () => {
         { message: '' }
       ),
     });
-    for (let size = 1; size <= 160; size++) await handle.signal('resize', size);
+    for (let size = 1; size <= 160; size++) await handle.signal(groupCommands.resize.signal, size);
     await until('every command', () => applied.length >= 160);
     expect(applied).toEqual(applied.map((_, index) => [index + 1, index + 1]));
     expect((await handle.describe()).runId).not.toBe(handle.firstExecutionRunId);

@@ -5,7 +5,7 @@ import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import { groupBy, sumOf } from '../../core/collections.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
-import { standingOf } from '../../core/lifecycle/standing.js';
+import { statusSummaryOf } from '../../core/lifecycle/status-summary.js';
 import { phaseBegan } from '../../core/lifecycle/view.js';
 import { keyOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
@@ -41,7 +41,7 @@ function setGroupHealth(metrics: Metrics, group: NodeGroup, records: VpsieNode[]
     metrics.nodegroupCondition.set({ ...labels, condition }, Number(status === 'True'));
   }
   for (const record of records) {
-    metrics.vpsienodeStanding.inc({ ...labels, code: standingOf(record).code });
+    metrics.vpsienodeStanding.inc({ ...labels, code: statusSummaryOf(record).code });
   }
   for (const phase of PHASES) {
     const starts = records.filter((record) => phaseOf(record) === phase).map(phaseBegan);

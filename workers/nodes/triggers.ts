@@ -4,7 +4,7 @@ import { differs } from '../../core/differs.js';
 import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
 import { isConfirmed, isUnconfirmed } from '../../core/groups/authority.js';
 import { blockingError } from '../../core/decisions/blocked-groups.js';
-import { isNodeNews, isRecordNews, listens } from '../../core/lifecycle/news.js';
+import { nodeNeedsSignal, recordNeedsSignal, listens } from '../../core/lifecycle/signals.js';
 import { isGoRecord } from '../../core/migration/go-records.js';
 import { findCondition } from '../../core/api/conditions.js';
 import { Annotation, Finalizer, keyOf } from '../../core/api/names.js';
@@ -110,7 +110,7 @@ export function listen(
     if (!differs(before, after, (node) => node)) return;
     others.add();
     const { name } = after ?? before ?? {};
-    if (isNodeNews(before, after)) wakeMachines(({ status }) => status?.nodeName === name);
+    if (nodeNeedsSignal(before, after)) wakeMachines(({ status }) => status?.nodeName === name);
   });
 
   for (const watch of Object.values(otherKinds)) {
@@ -143,7 +143,7 @@ export function listen(
     // A purchase that is never confirmed gets its workflow from the leader's periodic check.
     if (before && after && isUnconfirmed(before) && isConfirmed(after)) {
       listener.granted(after);
-    } else if (!isUnconfirmed(record) && isRecordNews(before, after)) {
+    } else if (!isUnconfirmed(record) && recordNeedsSignal(before, after)) {
       listener.machine(record, !before);
     }
     if (differs(before, after, recordSummary)) wakeGroup(groupKeyOf(record));

@@ -10,7 +10,7 @@ import type {
   UpdateGroup,
 } from '../../../core/decisions/effects.js';
 import { groupStatusAfter, verdictAfter } from '../../../core/decisions/status-changes.js';
-import { describeCost } from '../../../core/scale-down/ways-out.js';
+import { describeCost } from '../../../core/scale-down/remedies.js';
 import { countBlocked } from '../blocked.js';
 import type { Dependencies } from '../dependencies.js';
 import { recordGroupEvent, updateStatus } from '../machine/status.js';

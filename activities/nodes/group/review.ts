@@ -53,8 +53,8 @@ export function createReviewActivities(dependencies: Dependencies): ReviewActivi
         const updates = [
           ...groupConditions({ ...group, status }, members),
           ...ineffectiveFields(group),
-          ...termsOf(group.resource, policy.current).findings,
-          ...review.findings,
+          ...termsOf(group.resource, policy.current).conditionUpdates,
+          ...review.conditionUpdates,
         ];
         const conditions = mergeConditions(status.conditions, updates, now);
         return { ...status, ...countedStatus(group, members), rollout, conditions };

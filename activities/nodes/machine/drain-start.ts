@@ -23,7 +23,7 @@ import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
 
 /** A drain that is not to start, and when to ask again. */
-export interface Hold {
+interface Hold {
   record: VpsieNode | undefined;
   note: string;
   until: number;

@@ -1,4 +1,3 @@
-import { partition } from 'es-toolkit';
 import { formatDuration, SECOND } from '../../time.js';
 import type { Candidate } from '../candidates.js';
 import type { Pass, RemovalMethod } from '../method.js';
@@ -13,7 +12,8 @@ const VANISHED_AFTER = 30 * SECOND;
 export const repair: RemovalMethod = {
   blocker: (blockers, candidate) => blockers.absolute(candidate),
   run(pass, candidates) {
-    const [ready, broken] = partition(candidates, ({ node }) => node?.ready ?? false);
+    const ready = candidates.filter(({ node }) => node?.ready);
+    const broken = candidates.filter(({ node }) => !node?.ready);
     for (const candidate of broken) repairOne(pass, candidate);
     return { remaining: ready };
   },

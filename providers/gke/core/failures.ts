@@ -52,7 +52,7 @@ export function reasonOfCode(code: string): GoogleReason {
   return /PERMISSION/.test(code) ? 'Denied' : 'Invalid';
 }
 
-export interface Refusal {
+interface Refusal {
   httpStatus: number;
   message: string;
   /** The reply's `status`, and every `reason` in it. */

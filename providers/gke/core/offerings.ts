@@ -1,7 +1,7 @@
 // Each node pool and zone of a cluster is an offering, named for the pool.
 import type { Offering } from '../../../core/fleet/offering.js';
 import type { Catalogue, Unavailable } from '../../../core/fleet/provider.js';
-import type { GkeSite, GkeSpec } from '../../../core/api/gke-fields.js';
+import type { GkeLocation, GkeSpec } from '../../../core/api/gke-fields.js';
 import { parseGroupUrl, type ClusterFeatures, type MachineType, type NodePool } from './api.js';
 import { isInBlueGreen } from './blue-green.js';
 import type { KubeEnv } from './kube-env.js';
@@ -10,7 +10,7 @@ import { isSpot, monthlyPriceOf } from './prices.js';
 
 /** What Google says of one cluster. */
 export interface ClusterFacts {
-  location: GkeSite;
+  location: GkeLocation;
   pools: NodePool[];
   machineTypes: MachineType[];
   features: ClusterFeatures;
@@ -56,7 +56,7 @@ export function whyRefused(pool: NodePool): Unavailable | undefined {
   return { id, reason: 'PoolNotReady', message: `Node pool ${id} is ${status} and takes no node.` };
 }
 
-export function poolNotFound(id: string, { cluster }: GkeSite): Unavailable {
+export function poolNotFound(id: string, { cluster }: GkeLocation): Unavailable {
   return { id, reason: 'PoolNotFound', message: `Cluster ${cluster} has no node pool ${id}.` };
 }
 

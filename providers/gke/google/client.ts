@@ -9,7 +9,7 @@ import { Tokens, type TokenOptions } from './tokens.js';
 
 type GoogleUrls = GkeSettings['urls'];
 
-export interface GoogleClientOptions
+interface GoogleClientOptions
   extends
     Omit<TokenOptions, 'tokenUrl' | 'http'>,
     Pick<ConnectionOptions, 'onRequest' | 'timeoutMs'> {

@@ -8,7 +8,7 @@ import { GoogleClient } from './client.js';
 import type { GoogleRequestReport } from './connection.js';
 import { parseKeySecret, type GoogleCredentials } from './credentials.js';
 
-export interface Google {
+interface Google {
   client: GoogleClient;
   onCredentialsChange(listener: () => void): void;
   stop(): void;

@@ -93,7 +93,7 @@ export const nodePool: z.ZodType<api.NodePool> = z.object({
 
 export const nodePools = z.object({ nodePools: list(nodePool) });
 
-export const cluster: z.ZodType<api.GkeCluster> = z
+const cluster: z.ZodType<api.GkeCluster> = z
   .object({
     name: z.string(),
     location: z.string(),

@@ -20,7 +20,7 @@ import type { Size } from './sizes.js';
 import { isAlive, joinWorkers, toFound, wasOursBefore } from './workers.js';
 import type { ClusterListing, Worker } from './workers.js';
 
-export interface ClusterAuditInput {
+interface ClusterAuditInput {
   records: VpsieNode[];
   listing: ClusterListing;
   nodes: Node[];

@@ -14,7 +14,7 @@ import { isDatedTo } from './dating.js';
 import { lookAlike } from './sizes.js';
 import { wasOursBefore, type ClusterListing, type Worker } from './workers.js';
 
-export interface MatchInput {
+interface MatchInput {
   records: VpsieNode[];
   adds: OpenAdd[];
   /** The workers that no record has claimed. */

@@ -13,7 +13,7 @@ import { lookAlike, type Size } from './sizes.js';
 import type { SentAdd } from './tracing.js';
 import { wasOursBefore, type Worker } from './workers.js';
 
-export interface Evidence {
+interface Evidence {
   purchases: SentAdd[];
   /** Every worker that is listed or has a Node, by hostname. */
   workers: Map<string, Worker>;

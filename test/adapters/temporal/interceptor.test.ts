@@ -68,6 +68,14 @@ test.each([
   await expect(failed).rejects.toMatchObject({ ...advice, message: error.message });
 });
 
+test('a poll that is not done yet is no error', async () => {
+  const { env, entries, scrape } = setUp();
+  const notYet = ApplicationFailure.create({ message: 'Still listed', category: 'BENIGN' });
+  await expect(env.run(() => Promise.reject(notYet))).rejects.toBe(notYet);
+  expect(entries()).toEqual([]);
+  expect(await scrape()).toContain('result="requeue"} 1');
+});
+
 test('no activity starts while the replica may not act', async () => {
   const { env, log, entries } = setUp(() => false);
   await expect(env.run(async () => log.info('Acted'))).rejects.toMatchObject({ type: 'NotLeader' });

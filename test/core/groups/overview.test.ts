@@ -1,5 +1,5 @@
 import { overviewOf, machineListOf } from '../../../core/groups/overview.js';
-import { standingOf } from '../../../core/lifecycle/standing.js';
+import { statusSummaryOf } from '../../../core/lifecycle/status-summary.js';
 import { nodeGroup, record } from '../../support/records.js';
 
 const overview = (input) =>
@@ -86,7 +86,10 @@ test.each([
     },
   ],
 ])('a machine stands at %s: %s', (code, words, fields) => {
-  expect(standingOf(record('a', fields))).toEqual({ code, reason: expect.stringContaining(words) });
+  expect(statusSummaryOf(record('a', fields))).toEqual({
+    code,
+    reason: expect.stringContaining(words),
+  });
 });
 
 test('an unproven machine and an unmatched purchase are questions, and both are in the cost', () => {

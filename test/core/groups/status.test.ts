@@ -10,7 +10,7 @@ const catalogue = {
 };
 const resolved = (spec, around = {}) =>
   resolveGroup(nodeGroup(spec), { catalogue, defaultSizes: {}, stopped: false, ...around });
-const finding = (findings, type) => findings.find((each) => each.type === type);
+const finding = (conditionUpdates, type) => conditionUpdates.find((each) => each.type === type);
 
 test('counts follow what each machine is to the group and to the bill', () => {
   const records = [

@@ -19,7 +19,8 @@ const optedIn = (object, words) => ({
   ...object,
   metadata: { ...object.metadata, annotations: { [Annotation.optIn]: words } },
 });
-const held = ({ findings }) => findings.filter(({ holds }) => holds).map(({ type }) => type);
+const held = ({ conditionUpdates }) =>
+  conditionUpdates.filter(({ holds }) => holds).map(({ type }) => type);
 
 describe('the first start', () => {
   test('finds the Go autoscaler by its Lease or by its VPSieNodes', () => {
@@ -68,7 +69,7 @@ describe('an inherited group', () => {
 
 test('a later group is held back by nothing but --require-managed-label', () => {
   const later = goGroup('later', {}, { managed: false });
-  expect(termsOf(later, policy)).toEqual({ spec: later.spec, findings: [] });
+  expect(termsOf(later, policy)).toEqual({ spec: later.spec, conditionUpdates: [] });
   expect(termsOf(later, { ...policy, requireManagedLabel: true }).idle).toContain('--require');
 });
 

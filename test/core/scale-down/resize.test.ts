@@ -82,9 +82,11 @@ describe('a group above its bounds', () => {
   it('shows the wait in a condition of the group, until it is over', () => {
     const scene = pinnedAt(0).node('a', { pods: [bare] });
     const finding = () =>
-      reviewRollout({ group: scene.group, machines: scene.fleet.machines, now: NOW }).findings.find(
-        ({ type }) => type === 'ResizeBlocked',
-      );
+      reviewRollout({
+        group: scene.group,
+        machines: scene.fleet.machines,
+        now: NOW,
+      }).conditionUpdates.find(({ type }) => type === 'ResizeBlocked');
     expect(finding()).toBeUndefined();
     scene.fleet.machines[0].verdict = { ...scene.plan().verdict('a'), since: toTimestamp(NOW) };
     expect(finding()).toMatchObject({ holds: true, reason: 'BarePod' });

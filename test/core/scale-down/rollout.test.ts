@@ -16,7 +16,7 @@ const sizes = (subject) => allowedOfferings(subject).map(({ id }) => id);
 function review(subject, machines, now = NOW) {
   const {
     rollout,
-    findings: conditions,
+    conditionUpdates: conditions,
     events,
   } = reviewRollout({ group: subject, machines, now });
   subject.status = JSON.parse(JSON.stringify({ rollout }));

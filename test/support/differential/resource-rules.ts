@@ -7,8 +7,8 @@ export const OVERHEAD = { cpu: '250m', memory: '256Mi' };
 
 const SHORT = /Insufficient (cpu|memory)/;
 
-export const cpu = (scene: Scene, steps = 6) => `${250 * scene.int(0, steps)}m`;
-export const memory = (scene: Scene, steps = 6) => `${256 * scene.int(0, steps)}Mi`;
+const cpu = (scene: Scene, steps = 6) => `${250 * scene.int(0, steps)}m`;
+const memory = (scene: Scene, steps = 6) => `${256 * scene.int(0, steps)}Mi`;
 export const requests = (scene: Scene, steps = 6) => ({
   cpu: scene.maybe(cpu(scene, steps), 80),
   memory: scene.maybe(memory(scene, steps)),

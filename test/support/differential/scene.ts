@@ -7,7 +7,7 @@ export const ZONES = ['a', 'b', 'c'];
 export const NAMESPACES = { default: {}, shop: { team: 'red' }, limited: { team: 'blue' } };
 export const PRIORITIES = { low: -5, usual: 0, high: 5 };
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
-export const ANY_TAINT = [{ operator: 'Exists' }];
+const ANY_TAINT = [{ operator: 'Exists' }];
 
 /** A random cluster under construction, with the pods to ask the scheduler about. */
 export class Scene {

@@ -9,6 +9,7 @@ const { inspectMachine, initializeNode, failIfOverdue } = localSteps();
 // Never retried and never local: a purchase cannot be repeated safely.
 const { requestMachine } = remoteSteps({
   startToCloseTimeout: '2m',
+  heartbeatTimeout: '8s',
   retry: { maximumAttempts: 1 },
   summary: 'Ask the provider for the machine, once',
 });

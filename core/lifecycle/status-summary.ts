@@ -4,7 +4,7 @@ import type { Phase } from '../api/phases.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 
 /** A stable code for scripts, and words for people. */
-export interface Standing {
+export interface StatusSummary {
   code: string;
   reason: string;
 }
@@ -21,7 +21,7 @@ const USUALLY: Record<Phase, string> = {
 };
 
 /** What most needs saying about a machine: what is wrong, else why it goes, stays or waits. */
-export function standingOf(record: VpsieNode): Standing {
+export function statusSummaryOf(record: VpsieNode): StatusSummary {
   const { conditions, failure, lastError, retirement, verdict, request, taintDrain } =
     record.status ?? {};
   const phase = phaseOf(record);
@@ -62,5 +62,5 @@ export function stepOf(record: VpsieNode): string {
     return `serving again. ${drained.message}`;
   }
   if (phase === 'Deleting') return USUALLY.Deleting;
-  return standingOf({ ...record, status: { ...record.status, verdict: undefined } }).reason;
+  return statusSummaryOf({ ...record, status: { ...record.status, verdict: undefined } }).reason;
 }

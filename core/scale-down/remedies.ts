@@ -1,6 +1,5 @@
 // What a node that has to stay costs, and what a person can do about it.
-import { sumBy } from 'es-toolkit';
-import { groupBy } from '../collections.js';
+import { groupBy, sumOf } from '../collections.js';
 import type { BlockerCode } from './verdicts.js';
 
 const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict=true';
@@ -41,7 +40,7 @@ export function blockerCosts(kept: { code: string; monthlyPrice: number }[]): Bl
   return [...groupBy(kept, ({ code }) => code)]
     .flatMap(([code, same]) => {
       const remedy = remedyFor(code);
-      const cost = sumBy(same, ({ monthlyPrice }) => monthlyPrice).toFixed(2);
+      const cost = sumOf(same, ({ monthlyPrice }) => monthlyPrice).toFixed(2);
       const nodes = same.length === 1 ? '1 node' : `${same.length} nodes`;
       const reason = `keeps ${nodes}, at ${cost} a month. To lift it, ${remedy}.`;
       return remedy ? { code, reason, monthlyCost: Number(cost) } : [];

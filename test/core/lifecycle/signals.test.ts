@@ -1,4 +1,4 @@
-import { isNodeNews, isRecordNews } from '../../../core/lifecycle/news.js';
+import { nodeNeedsSignal, recordNeedsSignal } from '../../../core/lifecycle/signals.js';
 import { TaintKey } from '../../../core/api/names.js';
 import { toNode } from '../../../core/scheduling/node.js';
 import { rawNode } from '../../support/builders.js';
@@ -20,7 +20,7 @@ test.each([
   ['is dropped at its end', false, { phase: 'Deleting' }, { phase: 'Deleting', ...deleted }],
   ['is gone at its end', false, { phase: 'Deleting', ...deleted }, undefined],
 ])('a record that %s is news: %s', (_, news, before, after) => {
-  expect(isRecordNews(before && record('r', before), after && record('r', after))).toBe(news);
+  expect(recordNeedsSignal(before && record('r', before), after && record('r', after))).toBe(news);
 });
 
 test.each([
@@ -32,5 +32,5 @@ test.each([
   ['loses a label', true, { labels: { tier: 'web' } }, {}],
   ['advertises a device', true, {}, { allocatable: { 'nvidia.com/gpu': 1 } }],
 ])('a node that %s is news: %s', (_, news, before, after) => {
-  expect(isNodeNews(toNode(rawNode('n', before)), toNode(rawNode('n', after)))).toBe(news);
+  expect(nodeNeedsSignal(toNode(rawNode('n', before)), toNode(rawNode('n', after)))).toBe(news);
 });

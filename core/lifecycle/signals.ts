@@ -16,7 +16,10 @@ export function listens(record: VpsieNode): boolean {
   return !['Terminating', 'Deleting'].includes(phaseOf(record));
 }
 
-export function isRecordNews(before: VpsieNode | undefined, after: VpsieNode | undefined): boolean {
+export function recordNeedsSignal(
+  before: VpsieNode | undefined,
+  after: VpsieNode | undefined,
+): boolean {
   if (!before) return true;
   // Back from a drain, it may have missed something.
   if (!listens(before)) return after !== undefined && listens(after);
@@ -26,7 +29,7 @@ export function isRecordNews(before: VpsieNode | undefined, after: VpsieNode | u
   return takenBack || differs(before, after, recordFacts);
 }
 
-export function isNodeNews(before: Node | undefined, after: Node | undefined): boolean {
+export function nodeNeedsSignal(before: Node | undefined, after: Node | undefined): boolean {
   return differs(before, after, nodeFacts);
 }
 
