@@ -11,10 +11,7 @@ import { SECOND } from '../time.js';
 const DEFAULT_NODES_PER_MONITOR = 15;
 const NOT_READY = 'node.kubernetes.io/not-ready';
 
-type Proportion = Pick<
-  StateMonitorSpec,
-  'nodesPerMonitor' | 'linear' | 'ladder' | 'nodeSelector'
->;
+type Proportion = Pick<StateMonitorSpec, 'nodesPerMonitor' | 'linear' | 'ladder' | 'nodeSelector'>;
 
 /** A Node, cut down to what counting reads. */
 export interface CountedNode {
