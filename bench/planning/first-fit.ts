@@ -6,7 +6,6 @@ import type { Option } from '../../core/forecast/option.js';
 import { byPodClass } from '../../core/forecast/placement.js';
 import type { PodClass } from '../../core/scheduling/pod-class.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
-import { quickCheck, RESOURCE_FILTERS } from '../../core/scheduling/quick-check.js';
 import type { SimulatedNode } from '../../core/scheduling/simulated-node.js';
 import { Simulation } from '../../core/scheduling/simulation.js';
 
@@ -38,13 +37,18 @@ export function firstFitDecreasing(world: World): Outcome {
     simNodes.push(simNode);
     return simNode;
   };
+  const firstFit = (pod: Pod, podClass: PodClass): SimulatedNode | undefined => {
+    for (const simNode of simNodes) {
+      // Most nodes are full, and the baseline should not be slowed by running the filters on them.
+      if (simNode.insufficientSlot(podClass) < 0 && !simulation.whyNot(pod, simNode))
+        return simNode;
+    }
+    return undefined;
+  };
   let left = 0;
   for (const [podClass, pods] of byPodClass(simulation, world.cluster.pods.filter(needsNode))) {
     for (const pod of pods) {
-      const simNode =
-        simNodes.find(
-          (each) => !quickCheck(podClass, each, RESOURCE_FILTERS) && simulation.fits(pod, each),
-        ) ?? buyFor(pod, podClass);
+      const simNode = firstFit(pod, podClass) ?? buyFor(pod, podClass);
       if (simNode) simulation.place(pod, simNode);
       else left++;
     }
