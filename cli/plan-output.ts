@@ -2,7 +2,7 @@ import { compareText, groupBy, sumOf } from '../core/collections.js';
 import { countsAgainstCaps } from '../core/fleet/machine.js';
 import type { Offering } from '../core/fleet/offering.js';
 import type { PoolPlan } from '../core/gke-node-pools/preview.js';
-import { Market } from '../core/forecast/market.js';
+import { PurchaseOptions } from '../core/forecast/purchase-options.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
 import type { Launch } from '../core/scale-up/plan-purchases.js';
 import { blockerCosts, remedyFor } from '../core/scale-down/remedies.js';
@@ -72,12 +72,12 @@ function launches({ launch }: Preview, world: World): string {
 
 /** The share of a machine's allocatable that its pods and DaemonSets request. */
 function fullnessIn(world: World): (launch: Launch, resource: string) => string {
-  const { options } = new Market(new Simulation(world.cluster), world);
+  const { all: options } = new PurchaseOptions(new Simulation(world.cluster), world);
   return ({ group, offering: { id, zone }, pods }, resource) => {
     const option = options.find(
       (each) => each.group.key === group && each.offering.id === id && each.offering.zone === zone,
     );
-    const room = option?.blank.node.allocatable[resource];
+    const room = option?.emptyNode.node.allocatable[resource];
     if (!room) return '-';
     const used = sumOf([...option.daemons, ...pods], ({ shape }) => shape.requests[resource] ?? 0);
     return `${Math.floor((100 * used) / room)}%`;

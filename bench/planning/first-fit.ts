@@ -1,7 +1,7 @@
 // The baseline: first fit, largest pod first, on the planner's own simulation.
 import { ensure, sumOf } from '../../core/collections.js';
 import type { World } from '../../core/forecast/cluster-forecast.js';
-import { Market } from '../../core/forecast/market.js';
+import { PurchaseOptions } from '../../core/forecast/purchase-options.js';
 import type { Option } from '../../core/forecast/option.js';
 import { byPodClass } from '../../core/forecast/placement.js';
 import type { PodClass } from '../../core/scheduling/pod-class.js';
@@ -21,16 +21,16 @@ export interface Outcome {
  */
 export function firstFitDecreasing(world: World): Outcome {
   const simulation = Simulation.of(world.cluster);
-  const purchaseOptions = new Market(simulation, world);
-  const simNodes = simulation.hosts();
+  const purchaseOptions = new PurchaseOptions(simulation, world);
+  const simNodes = simulation.nodes();
   for (const simNode of simNodes) purchaseOptions.expectDaemons(simNode);
   const bought = new Map<SimulatedNode, Option>();
   const rankings = new Map<string, Option[]>();
   const buyFor = (pod: Pod, podClass: PodClass): SimulatedNode | undefined => {
     const ranked = ensure(rankings, podClass.needs.join(), () =>
-      rank(purchaseOptions.options, podClass),
+      rank(purchaseOptions.all, podClass),
     );
-    const option = ranked.find(({ blank: emptyNode }) => simulation.fits(pod, emptyNode));
+    const option = ranked.find(({ emptyNode }) => simulation.fits(pod, emptyNode));
     if (!option) return undefined;
     const simNode = purchaseOptions.launch(option);
     bought.set(simNode, option);
@@ -54,10 +54,10 @@ export function firstFitDecreasing(world: World): Outcome {
     }
   }
   const shrunk = ([simNode, option]: [SimulatedNode, Option]): Option =>
-    purchaseOptions.options.find(
-      ({ blank: emptyNode, offering }) =>
+    purchaseOptions.all.find(
+      ({ emptyNode, offering }) =>
         offering.zone === option.offering.zone &&
-        option.blank.free.every(
+        option.emptyNode.free.every(
           (all, slot) => all - simNode.free[slot]! <= (emptyNode.free[slot] ?? 0),
         ),
     ) ?? option;
@@ -65,7 +65,7 @@ export function firstFitDecreasing(world: World): Outcome {
 }
 
 function rank(options: Option[], { needs }: PodClass): Option[] {
-  const priceEach = ({ blank: emptyNode, offering }: Option): number => {
+  const priceEach = ({ emptyNode, offering }: Option): number => {
     const room = Math.min(
       ...needs.map((need, slot) => (need ? (emptyNode.free[slot] ?? 0) / need : Infinity)),
     );

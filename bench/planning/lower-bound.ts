@@ -12,13 +12,13 @@ import { MIB } from '../../core/scheduling/quantity.js';
  * table that shares none of its code, so the bound holds even if the planner is wrong.
  */
 export function lowerBound(world: World): number {
-  const { simulation, market: purchaseOptions, pending } = simulateWorkloads(world);
+  const { simulation, purchaseOptions, pending } = simulateWorkloads(world);
   const inUnits = ([cpu = 0, memory = 0]: number[]): number[] => [cpu, Math.floor(memory / MIB)];
-  const allowed = new Uint8Array(purchaseOptions.options.length).fill(1);
+  const allowed = new Uint8Array(purchaseOptions.all.length).fill(1);
   const items = byPodClass(simulation, pending).map(([{ needs }, { length }], index) => {
     return { index, count: length, needs: inUnits(needs), allowed, rank: 0, limits: [] };
   });
-  const bins = purchaseOptions.options.map(({ offering, blank: emptyNode }, index) => {
+  const bins = purchaseOptions.all.map(({ offering, emptyNode }, index) => {
     return { index, price: offering.monthlyPrice, capacity: inUnits(emptyNode.free), capUsage: [] };
   });
   const problem = { items, bins, caps: [], rules: 0 };

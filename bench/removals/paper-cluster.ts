@@ -146,7 +146,7 @@ export class PaperCluster {
     const { cluster, fleet, now } = this.world;
     const simulation = Simulation.of(cluster);
     for (const { state, nodeName = '' } of fleet.machines) {
-      if (state === 'leaving') simulation.close(simulation.host(nodeName)!);
+      if (state === 'leaving') simulation.exclude(simulation.node(nodeName)!);
     }
     for (const pod of pods) {
       simulation.unplace(pod);
@@ -157,7 +157,7 @@ export class PaperCluster {
       this.counts.evictions++;
       if (!host) this.counts.stranded++;
     }
-    cluster.pods = cluster.pods.filter((pod) => !pod.daemon || simulation.hostOf(pod));
+    cluster.pods = cluster.pods.filter((pod) => !pod.daemon || simulation.nodeOf(pod));
   }
 
   private bind(pod: Pod, nodeName: string): void {
@@ -171,8 +171,8 @@ export class PaperCluster {
       cluster: { ...cluster, pods: [], nodes: [] },
       fleet: { ...fleet, machines: [] },
     };
-    const { options } = simulateWorkloads({ ...bare, now }).market;
-    const { blank, daemons } = options.find(
+    const { all: options } = simulateWorkloads({ ...bare, now }).purchaseOptions;
+    const { emptyNode: blank, daemons } = options.find(
       (one) => one.group.key === group && one.offering === offering,
     )!;
     const nodeName = `node-${this.serial++}`;

@@ -10,13 +10,13 @@ const SPREAD_WEIGHT = 2;
 const DEFAULT_MAX_SKEW = 3;
 
 export function chooseHost(simulation: Simulation, pod: Pod): SimulatedNode | undefined {
-  const feasible = simulation.hosts().filter((host) => simulation.fits(pod, host));
+  const feasible = simulation.nodes().filter((host) => simulation.fits(pod, host));
   const crowding = feasible.map((host) => {
     const siblings = [...host.pods].filter(({ owner }) => owner?.name === pod.owner?.name).length;
     return Math.round(siblings * Math.log(feasible.length + 2) + DEFAULT_MAX_SKEW - 1);
   });
   const [most, least] = [Math.max(...crowding), Math.min(...crowding)];
-  const { needs } = simulation.kinds.of(pod);
+  const { needs } = simulation.podClasses.of(pod);
   const best = minBy(feasible.entries(), ([at, { free, node }]) => {
     const cpu = (free[CPU]! - needs[CPU]!) / node.allocatable.cpu!;
     const memory = (free[MEMORY]! - needs[MEMORY]!) / node.allocatable.memory!;

@@ -2,7 +2,7 @@
 // groups, and its ScaleUpBlocked condition says why.
 import type { Group } from '../fleet/group.js';
 import type { Fault } from './isolation.js';
-import type { Capped } from '../demand/top-up.js';
+import type { Capped } from '../demand/capped.js';
 import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
 import { MINUTE, SECOND } from '../time.js';

@@ -5,12 +5,17 @@ import type { Machine } from '../fleet/machine.js';
 import type { Cluster, Node } from '../scheduling/cluster.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
 import { buyCheapest } from '../scale-up/buy.js';
-import { growsOnDemand } from '../scale-up/explain.js';
+import { growsOnDemand } from '../forecast/option.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import { dependsOnOrder, unplaced } from '../forecast/placement.js';
 import { isEvicted, isRunning, stopsWithMachine } from './drained-pods.js';
-import { asDraining, leavingNodes, playEvictions, whyNowhere } from '../scale-down/evictions.js';
-import { largestFirst, openHosts, simulateRescheduling } from '../scale-down/rescheduling.js';
+import {
+  asDraining,
+  leavingNodes,
+  simulateEvictions,
+  whyNoNodeFits,
+} from '../scale-down/evictions.js';
+import { largestFirst, readyNodes, simulateRescheduling } from '../scale-down/rescheduling.js';
 import { PodBudgets } from '../scale-down/pod-budgets.js';
 import {
   deviceClaim,
@@ -70,32 +75,32 @@ export function lackOfRoom(move: PodMove): { blocker?: Blocker; early?: Pod } {
   const world = withOnlyThesePods(move);
   const forecast = simulateRescheduling(world);
   const { simulation } = forecast;
-  const hosts = forecast.rooms.map(({ host }) => host);
+  const hosts = forecast.nodes.map(({ simNode: host }) => host);
   if (need !== 'all') {
     const order = { pods: unplaced(simulation, needRoom), allows: growsOnDemand, effort: 0 };
-    hosts.push(...buyCheapest(forecast, order).purchases.map(({ host }) => host));
+    hosts.push(...buyCheapest(forecast, order).purchases.map(({ simNode: host }) => host));
   }
   let unplacedPods = unplaced(simulation, needRoom);
   if (needRoom.some(dependsOnOrder)) {
     const isOwn = (node: Node): boolean => needRoom.some(({ nodeName }) => nodeName === node.name);
     const leaving = leavingNodes(world);
     for (const pod of needRoom) simulation.unplace(pod);
-    unplacedPods = playEvictions(simulation, {
+    unplacedPods = simulateEvictions(simulation, {
       nodes: leaving.filter(isOwn),
       others: leaving.filter((node) => !isOwn(node)).map(asDraining),
       pods: largestFirst(simulation, needRoom),
-      hosts,
+      simNodes: hosts,
       budgets,
       mayWait,
     });
   }
-  const open = openHosts(forecast);
+  const open = readyNodes(forecast);
   if (need === 'budgets') {
     const pending = [...new Set([...unplacedPods, ...needRoom.filter(deviceClaim)])];
     return { blocker: budgets.exhaustion(pending) };
   }
-  if (unplacedPods[0]) return { blocker: whyNowhere(simulation, unplacedPods[0], open) };
-  const isEarly = (pod: Pod): boolean => !open.includes(simulation.hostOf(pod)!);
+  if (unplacedPods[0]) return { blocker: whyNoNodeFits(simulation, unplacedPods[0], open) };
+  const isEarly = (pod: Pod): boolean => !open.includes(simulation.nodeOf(pod)!);
   return { early: need === 'all' ? needRoom.find(isEarly) : undefined };
 }
 

@@ -1,3 +1,4 @@
+import { mayShareLocation } from '../fleet/location.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
 import { compareText, groupBy } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
@@ -188,14 +189,12 @@ function groupBackoffs(
 /** No group buys a size while a purchase of it may be billed but has not been matched to a Node. */
 function unmatchedBackoffs(groups: Group[], machines: Machine[], now: number): Backoff[] {
   const wait = { until: now + LONGEST_WAIT, code: 'Unmatched', rounds: 1 };
-  // Pools of one name in two GKE clusters are different offerings.
-  const clusterOf = ({ spec: { gke } }: Group): string => `${gke?.project}/${gke?.cluster}`;
   return machines
     .filter(({ unmatched }) => unmatched)
     .flatMap(({ group, offering, zone }) => {
       const buyer = groups.find(({ key }) => key === group);
       return groups
-        .filter((other) => !buyer || clusterOf(other) === clusterOf(buyer))
+        .filter((other) => !buyer || mayShareLocation(other.spec, buyer.spec))
         .map(({ key }) => ({ group: key, offering, zone, ...wait }));
     });
 }

@@ -10,7 +10,7 @@ import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { capsOf, type Cap } from './caps.js';
 import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
-import { Market } from './market.js';
+import { PurchaseOptions } from './purchase-options.js';
 import type { Purchase } from './option.js';
 import { followGrants, placeAll, unplaced, type GrantedNode } from './placement.js';
 
@@ -32,9 +32,9 @@ export interface ClusterForecast {
   world: World;
   /** A machine with no Node yet appears under its key. Broken nodes take no pods. */
   simulation: Simulation;
-  market: Market;
+  purchaseOptions: PurchaseOptions;
   caps: Cap[];
-  rooms: ForecastNode[];
+  nodes: ForecastNode[];
   /** The unschedulable pods, oldest first. */
   pending: Pod[];
   /** The pods that must move off leaving machines, oldest first. */
@@ -47,7 +47,7 @@ export interface ClusterForecast {
 export function simulateWorkloads(world: World): ClusterForecast {
   const { cluster, fleet, now } = world;
   const simulation = new Simulation(cluster);
-  const purchaseOptions = new Market(simulation, world);
+  const purchaseOptions = new PurchaseOptions(simulation, world);
   const { predictor } = purchaseOptions;
   const expectedNodes = sortBy(expectedNodesOf({ nodes: cluster.nodes, fleet, now }, predictor), [
     ({ node }) => node.name,
@@ -61,11 +61,11 @@ export function simulateWorkloads(world: World): ClusterForecast {
     const attachLimits = predictor.hasDriver(node) ? undefined : expected.attachLimits;
     const simNode = simulation.addNode(node, attachLimits);
     for (const pod of podsOn(expected)) simulation.place(pod, simNode);
-    if (state === 'broken') simulation.close(simNode);
+    if (state === 'broken') simulation.exclude(simNode);
     simNode.unhelpfulClasses = unhelpfulClassesOn(machine, world);
     purchaseOptions.expectDaemons(simNode);
     return {
-      host: simNode,
+      simNode,
       machine,
       deadline,
       grant: machine?.grant,
@@ -100,9 +100,9 @@ export function simulateWorkloads(world: World): ClusterForecast {
   return {
     world,
     simulation,
-    market: purchaseOptions,
+    purchaseOptions,
     caps,
-    rooms: forecastNodes,
+    nodes: forecastNodes,
     pending,
     displaced,
     demands,
@@ -111,15 +111,15 @@ export function simulateWorkloads(world: World): ClusterForecast {
 
 /** Reads the spare demand, and places its pods where they fit on present and planned nodes. */
 export function placeSpareDemand(forecast: ClusterForecast, planned: Purchase[]): Demand[] {
-  const { world, simulation, rooms: forecastNodes, pending, displaced } = forecast;
+  const { world, simulation, nodes: forecastNodes, pending, displaced } = forecast;
   const nodesOf = (group: Group | undefined): GrantedNode[] => [
     ...forecastNodes.filter(({ machine }) => !group || machine?.group === group.key),
     ...planned
       .filter((purchase) => !group || purchase.group.key === group.key)
-      .map(({ host: simNode }): GrantedNode => ({ host: simNode, upcoming: true })),
+      .map(({ simNode }): GrantedNode => ({ simNode, upcoming: true })),
   ];
   const podsIn = (group: Group): Pod[] =>
-    nodesOf(group).flatMap(({ host: simNode }) => [...simNode.pods]);
+    nodesOf(group).flatMap(({ simNode }) => [...simNode.pods]);
   const demands = readDemands('spare', { fleet: world.fleet, pending, displaced, podsIn });
   for (const { pods, group } of demands) placeGrantedFirst(simulation, pods, nodesOf(group));
   return demands;
@@ -134,16 +134,16 @@ function placeGrantedFirst(
   placeAll(
     simulation,
     rest,
-    forecastNodes.map(({ host: simNode }) => simNode),
+    forecastNodes.map(({ simNode }) => simNode),
   );
 }
 
 /** A nominated pod gets its node before it fits, if pods there can be preempted. */
 function honourNominations(simulation: Simulation, nominees: Pod[]): void {
   for (const pod of unplaced(simulation, nominees).filter(isMovable)) {
-    const simNode = simulation.host(pod.nominatedNodeName ?? '');
+    const simNode = simulation.node(pod.nominatedNodeName ?? '');
     if (!simNode || simNode.excluded) continue;
-    if (quickCheck(simulation.kinds.of(pod), simNode, NODE_FILTERS)) continue;
+    if (quickCheck(simulation.podClasses.of(pod), simNode, NODE_FILTERS)) continue;
     const isPreemptible = (other: Pod): boolean =>
       other.terminatingAt !== undefined || other.priority < pod.priority;
     if (simulation.fitsIgnoringOrder(pod, simNode) || [...simNode.pods].some(isPreemptible)) {

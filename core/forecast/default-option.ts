@@ -10,7 +10,7 @@ import { ZoneBalance } from './zones.js';
  * zone where it has the fewest machines. Undefined if it can buy nothing now.
  */
 export function defaultOption(
-  { market: purchaseOptions, world }: ClusterForecast,
+  { purchaseOptions, world }: ClusterForecast,
   group: Group,
   caps: Cap[],
   planned: Choice[],
@@ -22,9 +22,7 @@ export function defaultOption(
   const name = sizeChoiceOf(group).preferredInstanceType ?? '';
   const preferred = tier.filter(({ offering }) => answersTo(offering, name));
   // A size that its DaemonSets overfill would never run a pod.
-  const viable = tier.filter(({ blank: emptyNode }) =>
-    emptyNode.free.every((amount) => amount >= 0),
-  );
+  const viable = tier.filter(({ emptyNode }) => emptyNode.free.every((amount) => amount >= 0));
   const candidates = [preferred, viable].find(({ length }) => length > 0) ?? tier;
   const price = candidates[0]?.offering.monthlyPrice;
   const cheapest = candidates.filter(({ offering }) => offering.monthlyPrice === price);

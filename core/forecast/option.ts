@@ -9,7 +9,7 @@ import type { Choice } from './caps.js';
 /** A machine that a group could buy. */
 export interface Option extends Choice {
   /** The node that it would become, less its DaemonSets' requests. It is in no simulation. */
-  blank: SimulatedNode;
+  emptyNode: SimulatedNode;
   daemons: Pod[];
   /** Its latest back-off, which may have ended. */
   lastBackoff?: Backoff;
@@ -30,7 +30,7 @@ interface Fallback {
 
 /** A machine to buy. Its node is in the simulation, with its pods on it. */
 export interface Purchase extends Choice {
-  host: SimulatedNode;
+  simNode: SimulatedNode;
 }
 
 /** Whether the group buys for pods. A group with scale-up turned off still keeps its minimum. */

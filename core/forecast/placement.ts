@@ -13,7 +13,7 @@ const MILLICORES_PER_BYTE = 140 / 2 ** 30;
 /** Groups pods by class: the highest priority first, then the largest. */
 export function byPodClass(simulation: Simulation, pods: Pod[]): [PodClass, Pod[]][] {
   const size = ({ needs }: PodClass): number => needs[CPU]! + needs[MEMORY]! * MILLICORES_PER_BYTE;
-  return [...groupBy(pods, (pod) => simulation.kinds.of(pod))].sort(
+  return [...groupBy(pods, (pod) => simulation.podClasses.of(pod))].sort(
     ([a], [b]) =>
       b.shape.priority - a.shape.priority || size(b) - size(a) || compareText(a.id, b.id),
   );
@@ -72,7 +72,7 @@ function fillNodes(simulation: Simulation, queue: Queue): number {
 }
 
 export interface GrantedNode {
-  host: SimulatedNode;
+  simNode: SimulatedNode;
   grant?: Grant;
   /** It takes no pods yet, so the order that its plan found for spread and affinity stands. */
   upcoming: boolean;
@@ -80,14 +80,14 @@ export interface GrantedNode {
 
 /** Gives each machine the pods that it was bought for and still lacks. Returns the rest. */
 export function followGrants(simulation: Simulation, pods: Pod[], machines: GrantedNode[]): Pod[] {
-  const queues = groupBy(pods.toReversed(), (pod) => simulation.kinds.of(pod).id);
-  for (const { host: simNode, grant, upcoming } of machines) {
+  const queues = groupBy(pods.toReversed(), (pod) => simulation.podClasses.of(pod).id);
+  for (const { simNode, grant, upcoming } of machines) {
     for (const { shape, count } of grant?.pods ?? []) {
       const queue = queues.get(shape);
       if (!queue?.length) continue;
-      if (quickCheck(simulation.kinds.of(queue[0]!), simNode, RESOURCE_FILTERS)) continue;
+      if (quickCheck(simulation.podClasses.of(queue[0]!), simNode, RESOURCE_FILTERS)) continue;
       let lacking = count;
-      for (const pod of simNode.pods) if (simulation.kinds.of(pod).id === shape) lacking--;
+      for (const pod of simNode.pods) if (simulation.podClasses.of(pod).id === shape) lacking--;
       for (let pod = queue.at(-1); pod && lacking > 0; pod = queue.at(-1), lacking--) {
         if (
           !(upcoming ? simulation.fitsIgnoringOrder(pod, simNode) : simulation.fits(pod, simNode))
@@ -102,5 +102,5 @@ export function followGrants(simulation: Simulation, pods: Pod[], machines: Gran
 }
 
 export function unplaced(simulation: Simulation, pods: Pod[]): Pod[] {
-  return pods.filter((pod) => !simulation.hostOf(pod));
+  return pods.filter((pod) => !simulation.nodeOf(pod));
 }

@@ -18,7 +18,7 @@ export function withFallbacks(group: Group, options: Option[], now: number): Opt
     const out = beside.filter(({ lastBackoff }) => (lastBackoff?.until ?? 0) > now);
     return {
       ...option,
-      fallback: { rounds, awaitedSpot: out.map(({ blank: emptyNode }) => emptyNode) },
+      fallback: { rounds, awaitedSpot: out.map(({ emptyNode }) => emptyNode) },
     };
   });
 }

@@ -34,7 +34,10 @@ export class TopologyLabels {
   constructor({ nodes, csiNodes, volumes, storageClasses }: Cluster) {
     const ofClasses = storageClasses.flatMap(({ allowedTopologies }) => allowedTopologies ?? []);
     this.nodes = nodes;
-    this.required = keysIn([...ofClasses, ...volumes.flatMap((volume) => volume.reach.flat())]);
+    this.required = keysIn([
+      ...ofClasses,
+      ...volumes.flatMap((volume) => volume.topologyTerms.flat()),
+    ]);
     this.keys = new Set(csiNodes.flatMap(({ topologyKeys }) => topologyKeys));
     for (const keys of [this.keys, this.required]) keys.delete(Label.hostname);
   }

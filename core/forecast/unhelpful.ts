@@ -13,7 +13,7 @@ import { selectsNode } from '../scheduling/simulated-node.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { HOUR, MINUTE, toTimestamp } from '../time.js';
 import { offeringOf } from './expected-nodes.js';
-import { Market } from './market.js';
+import { PurchaseOptions } from './purchase-options.js';
 import { Predictor } from './prediction.js';
 import { DRIVER_START_TIMEOUT } from './topology-labels.js';
 
@@ -97,9 +97,9 @@ function confirmed(suspects: Suspect[], { group, cluster, now }: Context): Suspe
   const nodes = cluster.nodes.map((node) => awaited.get(node.name) ?? node);
   const simulation = Simulation.of({ ...cluster, nodes });
   const fleet = { groups: [group], machines: [], limits: {} };
-  const { options } = new Market(simulation, { cluster, fleet, now });
+  const { all: options } = new PurchaseOptions(simulation, { cluster, fleet, now });
   return suspects.filter(({ machine, node, size, pod }) => {
-    const simNode = simulation.host(node.name);
+    const simNode = simulation.node(node.name);
     const option = options.find(
       ({ offering }) => offering.id === size && offering.zone === machine.zone,
     );
@@ -110,14 +110,16 @@ function confirmed(suspects: Suspect[], { group, cluster, now }: Context): Suspe
       return waited >= (needsDriver ? DRIVER_START_TIMEOUT : 0) + SCHEDULING_TIMEOUT;
     }
     // The real node can never take the pod, and yet the predicted node of its size would.
-    const podClass = simulation.kinds.of(pod);
+    const podClass = simulation.podClasses.of(pod);
     const isEmpty = [...simNode.pods].every(({ daemon, mirror }) => daemon || mirror);
     const misfit = quickCheck(
       podClass,
       simNode,
       isEmpty ? NODE_AND_RESOURCE_FILTERS : NODE_FILTERS,
     );
-    return misfit !== undefined && !quickCheck(podClass, option.blank, NODE_AND_RESOURCE_FILTERS);
+    return (
+      misfit !== undefined && !quickCheck(podClass, option.emptyNode, NODE_AND_RESOURCE_FILTERS)
+    );
   });
 }
 

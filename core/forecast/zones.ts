@@ -19,8 +19,8 @@ export class ZoneBalance {
   pick(option: Option, among: Option[], suits: (other: Option) => boolean): Option {
     if (option.offering.zone === undefined) return option;
     const alike = ensure(this.equivalents, among, () => groupBy(among, equivalenceKey));
-    const isAsLarge = ({ blank: emptyNode }: Option): boolean =>
-      option.blank.free.every((amount, slot) => (emptyNode.free[slot] ?? 0) >= amount);
+    const isAsLarge = ({ emptyNode }: Option): boolean =>
+      option.emptyNode.free.every((amount, slot) => (emptyNode.free[slot] ?? 0) >= amount);
     const equivalents = alike
       .get(equivalenceKey(option))
       ?.filter((other) => isAsLarge(other) && suits(other));

@@ -7,7 +7,7 @@ import {
 } from '../scheduling/cluster.js';
 import type { RawClaim } from '../scheduling/objects.js';
 import type { Manifests } from './manifests.js';
-import { VPSIE_DRIVER } from '../../providers/vpsie/core/volumes.js';
+import { VPSIE_DRIVER } from '../scheduling/storage.js';
 
 /** Stands in for a class that the input does not describe. No real name has a space. */
 const ANYWHERE = toStorageClass({

@@ -109,7 +109,7 @@ export class Blockers {
     const isUnhelpful = (pod: Pod): boolean =>
       (group.status.unhelpful ?? []).some(
         ({ offering, shape }) =>
-          offering === machine.offering && shape === simulation.kinds.of(pod).id,
+          offering === machine.offering && shape === simulation.podClasses.of(pod).id,
       );
     // The scheduler has shown that these will not run here, so they hold no room.
     for (const pod of pending.filter(isUnhelpful)) simulation.unplace(pod);

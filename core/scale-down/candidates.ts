@@ -41,7 +41,7 @@ export function candidatesOf({
     const drift = driftIn(group);
     return (byGroup.get(group.key) ?? []).map((machine): Candidate => {
       const node = nodeOf(machine, nodes);
-      const simNode = node && simulation.host(node.name);
+      const simNode = node && simulation.node(node.name);
       const bound = [...(simNode?.pods ?? [])].filter(({ nodeName }) => nodeName === node?.name);
       const running = bound.filter(isRunning);
       const pods = running.filter(isMovable);

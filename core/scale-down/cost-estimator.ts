@@ -23,11 +23,11 @@ export class CostEstimator {
   /** `options` are cheapest first. */
   constructor(private readonly options: Option[]) {
     const usable = options.filter(
-      ({ blank: emptyNode }) => emptyNode.free[CPU]! > 0 && emptyNode.free[MEMORY]! > 0,
+      ({ emptyNode }) => emptyNode.free[CPU]! > 0 && emptyNode.free[MEMORY]! > 0,
     );
     this.rates = RATIOS.map((ratio) => {
       const weight = ratio * MILLICORES_PER_BYTE;
-      const unitPrice = ({ offering, blank: emptyNode }: Option): number =>
+      const unitPrice = ({ offering, emptyNode }: Option): number =>
         offering.monthlyPrice / (emptyNode.free[CPU]! + weight * emptyNode.free[MEMORY]!);
       const best = minBy(usable, unitPrice);
       const cpu = best ? unitPrice(best) : Number.MAX_SAFE_INTEGER;
@@ -50,7 +50,8 @@ export class CostEstimator {
     const { cpu, memory } = this.requestsOn(nodes);
     for (const option of this.options) {
       if (option.offering.monthlyPrice > price) return;
-      if (cpu <= option.blank.free[CPU]! && memory <= option.blank.free[MEMORY]!) yield option;
+      if (cpu <= option.emptyNode.free[CPU]! && memory <= option.emptyNode.free[MEMORY]!)
+        yield option;
     }
   }
 

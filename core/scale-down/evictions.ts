@@ -21,7 +21,7 @@ interface Evictions {
   nodes: Node[];
   pods: Pod[];
   /** Where the pods may go. */
-  hosts: SimulatedNode[];
+  simNodes: SimulatedNode[];
   /** Other nodes that are draining meanwhile, from `asDraining`. */
   others: Node[];
   budgets: PodBudgets;
@@ -34,8 +34,8 @@ interface Evictions {
 const BETWEEN_PODS: (Misfit | undefined)[] = ['PodAffinity', 'PodAntiAffinity', 'TopologySpread'];
 
 /** Places the pods as the scheduler would during the drain, and returns those left without a node. */
-export function playEvictions(simulation: Simulation, evictions: Evictions): Pod[] {
-  const { pods, hosts: simNodes, others, mayWait, giveUp } = evictions;
+export function simulateEvictions(simulation: Simulation, evictions: Evictions): Pod[] {
+  const { pods, simNodes, others, mayWait, giveUp } = evictions;
   if (!pods.some(dependsOnOrder)) return reschedule(simulation, pods, simNodes, giveUp);
   const { pending, blocked } = withDomainsOf(simulation, others, () =>
     evictInTurn(simulation, evictions),
@@ -51,7 +51,7 @@ export function playEvictions(simulation: Simulation, evictions: Evictions): Pod
  */
 function evictInTurn(
   simulation: Simulation,
-  { nodes, pods, hosts: simNodes, budgets }: Evictions,
+  { nodes, pods, simNodes, budgets }: Evictions,
 ): { pending: Pod[]; blocked: Pod[] } {
   const draining = nodes.map((node) => simulation.addNode(asDraining(node)));
   for (const pod of pods) {
@@ -97,11 +97,15 @@ export function leavingNodes({ cluster, fleet }: World): Node[] {
   return fleet.machines.flatMap((one) => (one.state === 'leaving' && nodeOf(one, nodes)) || []);
 }
 
-export function whyNowhere(simulation: Simulation, pod: Pod, simNodes: SimulatedNode[]): Blocker {
+export function whyNoNodeFits(
+  simulation: Simulation,
+  pod: Pod,
+  simNodes: SimulatedNode[],
+): Blocker {
   const { key } = pod;
   const problem = simulation.volumeProblem(pod);
   if (problem) return { code: 'NoRoom', reason: `pod ${key} cannot move: ${problem}` };
-  const podClass = simulation.kinds.of(pod);
+  const podClass = simulation.podClasses.of(pod);
   const misfits = simNodes
     .filter((simNode) => !quickCheck(podClass, simNode, RESOURCE_FILTERS))
     .map((simNode) => simulation.whyNot(pod, simNode));

@@ -17,12 +17,12 @@ import { rankBy, type Candidate } from './candidates.js';
 import {
   asDraining,
   leavingNodes,
-  playEvictions,
-  whyNowhere,
+  simulateEvictions,
+  whyNoNodeFits,
   withDomainsOf,
   withoutHostname,
 } from './evictions.js';
-import { largestFirst, openHosts } from './rescheduling.js';
+import { largestFirst, readyNodes } from './rescheduling.js';
 import { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
 
@@ -60,7 +60,7 @@ export class RemovalSimulator {
 
   constructor(readonly forecast: ClusterForecast) {
     this.simulation = forecast.simulation;
-    this.readyNodes = openHosts(forecast);
+    this.readyNodes = readyNodes(forecast);
     this.budgets = new PodBudgets(forecast.world.cluster.disruptionBudgets);
     this.draining = leavingNodes(forecast.world).map(asDraining);
     for (const machine of forecast.world.fleet.machines) {
@@ -70,7 +70,7 @@ export class RemovalSimulator {
       const spareDemands = placeSpareDemand(forecast, []);
       for (const demand of spareDemands) {
         // Demand that is unmet already is for the purchase planner to make up.
-        for (const pod of demand.pods) if (this.simulation.hostOf(pod)) this.spare.set(pod, demand);
+        for (const pod of demand.pods) if (this.simulation.nodeOf(pod)) this.spare.set(pod, demand);
       }
       for (const demand of [...forecast.demands, ...spareDemands]) {
         const { group, minMachines = 0 } = demand;
@@ -198,14 +198,14 @@ export class RemovalSimulator {
     const { toRemove, options, mayWait, isShrink } = scenario;
     const pods = this.podsOn(toRemove).filter(({ nodeName }) => !isShrink || nodeName);
     this.removeNodes(toRemove);
-    const purchases = options.map((option) => this.forecast.market.buy(option));
+    const purchases = options.map((option) => this.forecast.purchaseOptions.buy(option));
     // The machines of other scenarios may never arrive, so these pods cannot count on them.
     const simNodes =
       purchases.length > 0 ? [...this.readyNodes, ...simNodesOf(purchases)] : this.readyNodes;
-    const leftOver = playEvictions(this.simulation, {
+    const leftOver = simulateEvictions(this.simulation, {
       nodes: nodesOf(scenario),
       pods,
-      hosts: simNodes,
+      simNodes,
       others: this.draining,
       budgets: this.budgets,
       mayWait,
@@ -218,7 +218,7 @@ export class RemovalSimulator {
   private removeNodes(toRemove: Candidate[]): void {
     for (const { simNode } of toRemove) {
       if (!simNode) continue;
-      this.simulation.close(simNode);
+      this.simulation.exclude(simNode);
       this.work += this.simulation.removeNode(simNode).length + 1;
     }
   }
@@ -227,7 +227,7 @@ export class RemovalSimulator {
     const { simulation, spare } = this;
     if (spare.size === 0) return [];
     const simNodes = simulation
-      .hosts()
+      .nodes()
       .sort((first, second) => compareText(first.name, second.name));
     return this.withRollback(() =>
       placeAll(simulation, unplaced(simulation, [...spare.keys()]), simNodes),
@@ -244,7 +244,7 @@ export class RemovalSimulator {
 
   private withChoices(scenario: Scenario, choices: Choice[]): Scenario {
     const chosen = choices.flatMap(({ group, offering }) =>
-      this.forecast.market.options.filter(
+      this.forecast.purchaseOptions.all.filter(
         (one) => one.group === group && one.offering === offering,
       ),
     );
@@ -257,7 +257,7 @@ export class RemovalSimulator {
       const reason = `it holds the ${demand.name} of ${demand.group?.key ?? 'the cluster'}`;
       return { code: 'Headroom', reason };
     }
-    return whyNowhere(this.simulation, pod, [...this.readyNodes, ...bought]);
+    return whyNoNodeFits(this.simulation, pod, [...this.readyNodes, ...bought]);
   }
 
   private withRollback<T>(steps: () => T): T {
@@ -273,5 +273,5 @@ function nodesOf({ toRemove }: Scenario): Node[] {
 }
 
 function simNodesOf(purchases: Purchase[]): SimulatedNode[] {
-  return purchases.map(({ host: simNode }) => simNode);
+  return purchases.map(({ simNode }) => simNode);
 }

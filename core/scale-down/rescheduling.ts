@@ -67,7 +67,7 @@ function emptiestFor(
   pod: Pod,
   simNodes: SimulatedNode[],
 ): SimulatedNode | undefined {
-  const { needs } = simulation.kinds.of(pod);
+  const { needs } = simulation.podClasses.of(pod);
   const cpu = needs[CPU]!;
   const memory = needs[MEMORY]!;
   let best: SimulatedNode | undefined;
@@ -85,10 +85,10 @@ function emptiestFor(
 }
 
 /** The nodes that can take an evicted pod right now. */
-export function openHosts({ rooms: forecastNodes }: ClusterForecast): SimulatedNode[] {
+export function readyNodes({ nodes: forecastNodes }: ClusterForecast): SimulatedNode[] {
   return forecastNodes
-    .filter(({ host: simNode, upcoming }) => !upcoming && !simNode.excluded)
-    .map(({ host: simNode }) => simNode);
+    .filter(({ simNode, upcoming }) => !upcoming && !simNode.excluded)
+    .map(({ simNode }) => simNode);
 }
 
 /** The forecast, with room reserved where the scheduler would put the pods of leaving machines. */
@@ -101,13 +101,13 @@ export function simulateRescheduling(world: World): ClusterForecast {
     const leftOver = unplaced(simulation, displaced).length;
     if (rescheduleDisplaced(forecast).length > leftOver) simulation.rollback(mark);
   }
-  reschedule(simulation, unplaced(simulation, untried), openHosts(forecast));
+  reschedule(simulation, unplaced(simulation, untried), readyNodes(forecast));
   return forecast;
 }
 
 /** Pods go to the replacements that were bought for them, so as to leave other room free. */
 function rescheduleDisplaced(forecast: ClusterForecast): Pod[] {
-  const { simulation, displaced, rooms: forecastNodes, world } = forecast;
+  const { simulation, displaced, nodes: forecastNodes, world } = forecast;
   for (const pod of displaced) simulation.unplace(pod);
   const byNode = groupBy(displaced, ({ nodeName }) => nodeName);
   for (const { nodeName, retirement } of world.fleet.machines) {
@@ -115,12 +115,12 @@ function rescheduleDisplaced(forecast: ClusterForecast): Pod[] {
     const own = forecastNodes.filter(({ machine }) =>
       retirement.replacements?.includes(machine?.key ?? ''),
     );
-    const simNodes = own.map(({ host: simNode }) => simNode);
+    const simNodes = own.map(({ simNode }) => simNode);
     placeAll(simulation, byNode.get(nodeName) ?? [], simNodes);
   }
   const rest = largestFirst(simulation, unplaced(simulation, displaced));
-  const everywhere = forecastNodes.map(({ host: simNode }) => simNode);
-  return placeAll(simulation, reschedule(simulation, rest, openHosts(forecast)), everywhere);
+  const everywhere = forecastNodes.map(({ simNode }) => simNode);
+  return placeAll(simulation, reschedule(simulation, rest, readyNodes(forecast)), everywhere);
 }
 
 /** A pod that stays untried for a minute is taken to have another scheduler. */

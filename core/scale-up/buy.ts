@@ -74,7 +74,7 @@ function mountable(simulation: Simulation, pods: Pod[]): Pod[] {
   const taken = new Set<string>();
   return pods.filter((pod) => {
     if (pod.claims.length === 0) return true;
-    const own = simulation.kinds.mounts.of(pod).filter(({ exclusive }) => exclusive);
+    const own = simulation.podClasses.mounts.of(pod).filter(({ exclusive }) => exclusive);
     if (simulation.volumeProblem(pod) || own.some(({ claim }) => taken.has(claim))) return false;
     for (const { claim } of own) taken.add(claim);
     return true;
@@ -98,7 +98,7 @@ class Buyer {
   }
 
   buy(): Bought {
-    const onSale = this.forecast.market.onSale(this.request.allows ?? (() => true));
+    const onSale = this.forecast.purchaseOptions.onSale(this.request.allows ?? (() => true));
     const tiers = tiersOf(onSale);
     // A spread may need zones from several tiers at once, so what is left gets them all.
     for (const tier of tiers.length > 1 ? [...tiers, onSale] : tiers) {
@@ -148,16 +148,16 @@ class Buyer {
       fillInTurns(simulation, queues, option, this.launch(option));
       caps = capsAfter(caps, [option]);
       queues = queues.flatMap(([podClass, pods]): Queues => {
-        const next = pods.findIndex((pod) => !simulation.hostOf(pod));
+        const next = pods.findIndex((pod) => !simulation.nodeOf(pod));
         return next < 0 ? [] : [[podClass, pods.slice(next)]];
       });
     }
   }
 
   private launch(option: Option): SimulatedNode {
-    const purchase = this.forecast.market.buy(option);
+    const purchase = this.forecast.purchaseOptions.buy(option);
     this.purchases.push(purchase);
-    return purchase.host;
+    return purchase.simNode;
   }
 
   /**
@@ -167,10 +167,10 @@ class Buyer {
   private isSkewed(thisRound: Set<Pod>): boolean {
     const { simulation } = this;
     return this.request.pods.some((pod) => {
-      const simNode = pod.shape.spread.length > 0 && simulation.hostOf(pod);
+      const simNode = pod.shape.spread.length > 0 && simulation.nodeOf(pod);
       if (!simNode) return false;
       return simulation.topology
-        .rulesOf(simulation.kinds.of(pod))
+        .rulesOf(simulation.podClasses.of(pod))
         .spread.some(
           ({ counter, maxSkew, minDomains }) =>
             (isPerNode(counter) || !thisRound.has(pod)) &&
@@ -186,16 +186,16 @@ class Buyer {
 
   private placeOnPurchases(): Pod[] {
     const simNodes = [...(this.request.earlier ?? []), ...this.purchases].map(
-      ({ host: simNode }) => simNode,
+      ({ simNode }) => simNode,
     );
     return placeAll(this.simulation, unplaced(this.simulation, this.request.pods), simNodes);
   }
 
   private dropEmpty(): void {
-    const isEmpty = ({ host: simNode }: Purchase): boolean =>
+    const isEmpty = ({ simNode }: Purchase): boolean =>
       [...simNode.pods].every(({ daemon }) => daemon);
     const empty = new Set(this.purchases.filter(isEmpty));
-    for (const { host: simNode } of empty) this.simulation.removeNode(simNode);
+    for (const { simNode } of empty) this.simulation.removeNode(simNode);
     this.purchases = this.purchases.filter((purchase) => !empty.has(purchase));
   }
 

@@ -60,7 +60,7 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): MixMac
   const bins = options.map((option, index): Bin => ({
     index,
     price: option.offering.monthlyPrice + HANDLING_FEE,
-    capacity: dimensions.map((dimension) => dimension.free(option.blank)),
+    capacity: dimensions.map((dimension) => dimension.free(option.emptyNode)),
     capUsage: caps.map((cap) => capUsage(cap, option)),
   }));
   const loads = pack(

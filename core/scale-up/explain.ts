@@ -12,8 +12,6 @@ import { formatAmount } from '../scheduling/quantity.js';
 import { quickCheck, NODE_FILTERS, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
 import { formatTaint, untolerated } from '../scheduling/taints.js';
 
-export { growsOnDemand };
-
 type Constraint =
   'cpu' | 'memory' | 'pods' | 'node_selector' | 'taint' | 'affinity' | 'anti_affinity' | 'unknown';
 
@@ -65,7 +63,7 @@ export class Explainer {
     private readonly forecast: ClusterForecast,
     private readonly caps: Cap[],
   ) {
-    this.options = groupBy(forecast.market.options, ({ group }) => group);
+    this.options = groupBy(forecast.purchaseOptions.all, ({ group }) => group);
   }
 
   explain(pod: Pod, groups = this.forecast.world.fleet.groups): Refusal {
@@ -81,17 +79,17 @@ export class Explainer {
 
   private explainGroup(pod: Pod, group: Group): Refusal {
     const { forecast } = this;
-    const podClass = forecast.simulation.kinds.of(pod);
+    const podClass = forecast.simulation.podClasses.of(pod);
     const options = this.options.get(group) ?? [];
     const [first] = options;
     if (!first) return whyNoOptions(forecast, group);
     const admitted = options.filter(
-      ({ blank: emptyNode }) => !quickCheck(podClass, emptyNode, NODE_FILTERS),
+      ({ emptyNode }) => !quickCheck(podClass, emptyNode, NODE_FILTERS),
     );
     if (admitted.length === 0)
-      return describeMisfit(quickCheck(podClass, first.blank, NODE_FILTERS), podClass, first);
+      return describeMisfit(quickCheck(podClass, first.emptyNode, NODE_FILTERS), podClass, first);
     const largeEnough = admitted.filter(
-      ({ blank: emptyNode }) => !quickCheck(podClass, emptyNode, RESOURCE_FILTERS),
+      ({ emptyNode }) => !quickCheck(podClass, emptyNode, RESOURCE_FILTERS),
     );
     const [smallest] = largeEnough;
     if (!smallest) return whyNoneHasRoom(forecast, podClass, admitted);
@@ -116,9 +114,9 @@ export class Explainer {
   }
 
   private misfitOn(pod: Pod, option: Option): Misfit | undefined {
-    const { simulation, market: purchaseOptions } = this.forecast;
+    const { simulation, purchaseOptions } = this.forecast;
     // The empty node lacks its DaemonSets' pods, which matter for affinity and anti-affinity.
-    const misfit = simulation.whyNot(pod, option.blank);
+    const misfit = simulation.whyNot(pod, option.emptyNode);
     if (option.daemons.length === 0 || (misfit && misfit !== 'PodAffinity')) return misfit;
     const mark = simulation.checkpoint();
     const withDaemons = simulation.whyNot(pod, purchaseOptions.launch(option));
@@ -140,13 +138,13 @@ export function whyNotOnSale(
   if (option.isDrained) {
     return refusal('BackOff', `${group.key} waits, as node pool ${offering.id} is being drained`);
   }
-  if (!lastBackoff || forecast.market.isOnSale(option)) return undefined;
+  if (!lastBackoff || forecast.purchaseOptions.isOnSale(option)) return undefined;
   const words = FAILURE_WORDS[lastBackoff.code] ?? 'failed';
   return refusal('BackOff', `${group.key} waits to try ${offering.id} again, as it ${words}`);
 }
 
 export function whyNoOptions(
-  { market: purchaseOptions }: ClusterForecast,
+  { purchaseOptions }: ClusterForecast,
   { key, halted }: Group,
 ): Refusal {
   if (halted) return refusal('NoOffering', `${key} ${halted.reason}`);
@@ -158,7 +156,7 @@ export function whyNoOptions(
 function describeMisfit(
   misfit: Misfit | undefined,
   podClass: PodClass,
-  { group, blank: emptyNode }: Option,
+  { group, emptyNode }: Option,
 ): Refusal {
   const say = (code: RefusalCode, words: string, constraint?: Constraint): Refusal =>
     refusal(code, `${group.key} ${words}`, constraint);
@@ -199,9 +197,9 @@ function whyNoneHasRoom(
 ): Refusal {
   const first = options[0]!;
   const mostFree = (slot: number, among: Option[]): number =>
-    Math.max(0, ...among.map(({ blank: emptyNode }) => emptyNode.free[slot] ?? 0));
+    Math.max(0, ...among.map(({ emptyNode }) => emptyNode.free[slot] ?? 0));
   const tooLarge = (slot: number, among: Option[], qualifier = ''): Refusal => {
-    const resource = simulation.kinds.resources[slot] ?? '';
+    const resource = simulation.podClasses.resources[slot] ?? '';
     const needed = formatAmount(resource, podClass.needs[slot] ?? 0);
     const left = formatAmount(resource, mostFree(slot, among));
     const reason = `needs ${needed} of ${resource}; the largest size in ${first.group.key}${qualifier} leaves ${left}`;
@@ -211,10 +209,10 @@ function whyNoneHasRoom(
   if (beyondAll >= 0) return tooLarge(beyondAll, options);
 
   // Each resource fits some size, but no size has enough of them all.
-  const bySlot = groupBy(options, ({ blank: emptyNode }) => emptyNode.insufficientSlot(podClass));
+  const bySlot = groupBy(options, ({ emptyNode }) => emptyNode.insufficientSlot(podClass));
   const slot = Math.max(...bySlot.keys());
   if (slot >= 0) return tooLarge(slot, bySlot.get(slot)!, ' that otherwise fits');
-  return describeMisfit(quickCheck(podClass, first.blank, RESOURCE_FILTERS), podClass, first);
+  return describeMisfit(quickCheck(podClass, first.emptyNode, RESOURCE_FILTERS), podClass, first);
 }
 
 function nearness({ code }: Refusal): number {

@@ -12,7 +12,7 @@ import { SECOND } from '../time.js';
 
 export interface HoldRelease {
   /** The nodes to release now. Nominate all of their pods before removing any hold. */
-  open: { node: string; nominate: Pod[] }[];
+  release: { node: string; nominate: Pod[] }[];
   recheckAt?: number;
 }
 
@@ -49,10 +49,10 @@ export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
   const later = schedule.map(({ at }) => at).filter((at) => at > world.now);
   const forecast = due.some(({ usable }) => usable) ? simulateWorkloads(world) : undefined;
   const release = due.map(({ node, usable }) => {
-    const pods = usable ? [...(forecast?.simulation.host(node.name)?.pods ?? [])] : [];
+    const pods = usable ? [...(forecast?.simulation.node(node.name)?.pods ?? [])] : [];
     return { node: node.name, nominate: pods.filter((p) => needsNode(p) && !p.nominatedNodeName) };
   });
-  return { open: release, recheckAt: later.length > 0 ? Math.min(...later) : undefined };
+  return { release, recheckAt: later.length > 0 ? Math.min(...later) : undefined };
 }
 
 /**
@@ -62,9 +62,9 @@ export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
  * @param lastTried Any number that grows with the time of the pod's last attempt.
  */
 export function inRetryOrder(
-  release: HoldRelease['open'],
+  release: HoldRelease['release'],
   lastTried: (pod: Pod) => number,
-): HoldRelease['open'] {
+): HoldRelease['release'] {
   const lastFirst = release
     .flatMap(({ nominate }) => nominate)
     .sort((first, second) => lastTried(second) - lastTried(first));

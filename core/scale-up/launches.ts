@@ -32,13 +32,13 @@ export function toLaunches(
   purchases: PlannedPurchase[],
   demands: Demand[],
 ): Launch[] {
-  const { kinds: podClasses } = forecast.simulation;
+  const { podClasses } = forecast.simulation;
   const needsHold = placementMatters(forecast, purchases);
   const placeholders = new Map<Pod, Demand>();
   for (const demand of demands.filter((each) => each.placeholders)) {
     for (const pod of demand.pods) placeholders.set(pod, demand);
   }
-  const launches = purchases.map(({ group, offering, host: simNode, reason, replaces }): Launch => {
+  const launches = purchases.map(({ group, offering, simNode, reason, replaces }): Launch => {
     const placed = [...simNode.pods].filter(({ daemon }) => !daemon);
     const pods = placed
       .filter((pod) => !placeholders.has(pod))
@@ -69,17 +69,17 @@ export function toLaunches(
 
 /** The scheduler cannot spoil a plan of one machine, or of identical pods with no spread. */
 function placementMatters(
-  { simulation, rooms: forecastNodes, pending }: ClusterForecast,
+  { simulation, nodes: forecastNodes, pending }: ClusterForecast,
   purchases: PlannedPurchase[],
 ): boolean {
   const coming = new Set(
-    [...forecastNodes.filter((r) => r.upcoming), ...purchases].map((r) => r.host),
+    [...forecastNodes.filter((r) => r.upcoming), ...purchases].map((r) => r.simNode),
   );
-  const pods = pending.filter((pod) => coming.has(simulation.hostOf(pod)!));
+  const pods = pending.filter((pod) => coming.has(simulation.nodeOf(pod)!));
   const differ = (traitOf: (pod: Pod) => unknown): boolean =>
     pods.some((pod) => traitOf(pod) !== traitOf(pods[0]!));
-  if (!differ((pod) => simulation.hostOf(pod))) return false;
-  return differ((pod) => simulation.kinds.of(pod)) || pods[0]!.shape.spread.length > 0;
+  if (!differ((pod) => simulation.nodeOf(pod))) return false;
+  return differ((pod) => simulation.podClasses.of(pod)) || pods[0]!.shape.spread.length > 0;
 }
 
 function boughtFor(pods: Pod[]): string {

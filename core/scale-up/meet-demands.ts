@@ -1,6 +1,6 @@
 // Buys for a list of demands, whatever their sources: room for their pods, and their minimum sizes.
 import type { Demand } from '../demand/demand.js';
-import type { Capped } from '../demand/top-up.js';
+import type { Capped } from '../demand/capped.js';
 import type { Group } from '../fleet/group.js';
 import { countsTowardSize } from '../fleet/machine.js';
 import { capsAfter, type Cap } from '../forecast/caps.js';
@@ -46,7 +46,7 @@ export function meetDemands(
     purchases.push(...forPods.purchases);
     const forMinimums = buyMinimums(forecast, demands, [...earlier, ...purchases]);
     purchases.push(...forMinimums.purchases);
-    const simNodes = purchases.map(({ host: simNode }) => simNode);
+    const simNodes = purchases.map(({ simNode }) => simNode);
     const left = placeAll(simulation, unplaced(simulation, pods), simNodes);
     return { purchases, capped: forMinimums.capped, left };
   };
@@ -91,7 +91,7 @@ function buyMinimums(
         continue;
       }
       const reason = `to reach ${name} ${minMachines}`;
-      purchases.push({ ...forecast.market.buy(option), reason });
+      purchases.push({ ...forecast.purchaseOptions.buy(option), reason });
       caps = capsAfter(caps, [option]);
     }
   }
@@ -112,7 +112,7 @@ function missingMachines(
 }
 
 function whyCannotBuy(forecast: ClusterForecast, group: Group, caps: Cap[]): string {
-  const cheapest = forecast.market.options.find((option) => option.group === group);
+  const cheapest = forecast.purchaseOptions.all.find((option) => option.group === group);
   const refusal = cheapest && whyNotOnSale(forecast, cheapest, caps);
   return (refusal ?? whyNoOptions(forecast, group)).reason;
 }

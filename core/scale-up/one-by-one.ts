@@ -36,12 +36,12 @@ export function mustShareNode({ topology }: Simulation, queues: Queues): Queues 
  * over may have no other pod to run beside.
  */
 export function bestSingle(
-  { simulation, market: purchaseOptions }: ClusterForecast,
+  { simulation, purchaseOptions }: ClusterForecast,
   queues: Queues,
   { options, work, zones }: { options: Option[]; work: Work; zones: ZoneBalance },
 ): Option | undefined {
   const suits = (option: Option, podClass: PodClass): boolean =>
-    !quickCheck(podClass, option.blank, RESOURCE_FILTERS) && admits(option, podClass);
+    !quickCheck(podClass, option.emptyNode, RESOURCE_FILTERS) && admits(option, podClass);
   const suitable = options.filter((option) => queues.some(([podClass]) => suits(option, podClass)));
   const bestOf = (candidates: Option[]): Option | undefined => {
     const trials = candidates.map((option) => {

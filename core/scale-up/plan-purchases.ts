@@ -1,6 +1,6 @@
 import { compareText, ensure, sortBy, uniqBy } from '../collections.js';
 import type { Demand } from '../demand/demand.js';
-import type { Capped } from '../demand/top-up.js';
+import type { Capped } from '../demand/capped.js';
 import { backoffs } from '../forecast/backoff.js';
 import { capsAfter, type Cap } from '../forecast/caps.js';
 import {
@@ -90,7 +90,7 @@ function explainAll(forecast: ClusterForecast, caps: Cap[]): Unschedulable[] {
   const known = new Map<PodClass, Refusal>();
   const why = (pod: Pod): Refusal =>
     whyIneligible(forecast, pod) ??
-    ensure(known, simulation.kinds.of(pod), () => explainer.explain(pod));
+    ensure(known, simulation.podClasses.of(pod), () => explainer.explain(pod));
   return left
     .map((pod) => ({ pod, ...why(pod) }))
     .sort((first, second) => compareText(first.pod.key, second.pod.key));
@@ -99,9 +99,9 @@ function explainAll(forecast: ClusterForecast, caps: Cap[]): Unschedulable[] {
 /** The groups that have a size for one of these pods, but may not buy it now. */
 function groupsThatCouldHelp(forecast: ClusterForecast, pods: Pod[], caps: Cap[]): Capped[] {
   if (pods.length === 0) return [];
-  const podClasses = [...new Set(pods.map((pod) => forecast.simulation.kinds.of(pod)))];
-  return forecast.market.options.flatMap((option) => {
-    const { group, blank: emptyNode } = option;
+  const podClasses = [...new Set(pods.map((pod) => forecast.simulation.podClasses.of(pod)))];
+  return forecast.purchaseOptions.all.flatMap((option) => {
+    const { group, emptyNode } = option;
     const reason = !group.halted && whyNotOnSale(forecast, option, caps)?.reason;
     const helps =
       reason &&
@@ -112,22 +112,22 @@ function groupsThatCouldHelp(forecast: ClusterForecast, pods: Pod[], caps: Cap[]
 
 function waitingIn({
   simulation,
-  rooms: forecastNodes,
+  nodes: forecastNodes,
   pending,
 }: ClusterForecast): PurchasePlan['waiting'] {
-  const existing = new Set(forecastNodes.map(({ host: simNode }) => simNode));
+  const existing = new Set(forecastNodes.map(({ simNode }) => simNode));
   return pending.flatMap((pod) => {
-    const simNode = simulation.hostOf(pod);
+    const simNode = simulation.nodeOf(pod);
     return simNode && existing.has(simNode) ? { pod, on: simNode.name } : [];
   });
 }
 
 function nextChange(
-  { world, simulation, market: purchaseOptions, rooms: forecastNodes, pending }: ClusterForecast,
+  { world, simulation, purchaseOptions, nodes: forecastNodes, pending }: ClusterForecast,
   hasUnmetDemand: boolean,
 ): number | undefined {
-  const simNodes = new Set(pending.map((pod) => simulation.hostOf(pod)));
-  const awaited = forecastNodes.filter(({ host: simNode }) => simNodes.has(simNode));
+  const simNodes = new Set(pending.map((pod) => simulation.nodeOf(pod)));
+  const awaited = forecastNodes.filter(({ simNode }) => simNodes.has(simNode));
   const times = [
     ...pending.map((pod) => eligibleAt(world, pod)),
     ...awaited.map(
@@ -136,7 +136,7 @@ function nextChange(
     ),
     ...(hasUnmetDemand ? backoffs(world.fleet, world.now).map(({ until }) => until) : []),
     ...(hasUnmetDemand
-      ? purchaseOptions.options.flatMap(({ unhelpful }) => [...unhelpful.values()])
+      ? purchaseOptions.all.flatMap(({ unhelpful }) => [...unhelpful.values()])
       : []),
   ].filter((time) => time > world.now);
   return times.length > 0 ? times.reduce((first, second) => Math.min(first, second)) : undefined;

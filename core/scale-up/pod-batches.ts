@@ -45,10 +45,7 @@ interface SpreadRequest extends PodBatch {
 }
 
 /** Whether the option may be bought for such pods. Their size is not checked. */
-export function admits(
-  { blank: emptyNode, unhelpful, fallback }: Option,
-  podClass: PodClass,
-): boolean {
+export function admits({ emptyNode, unhelpful, fallback }: Option, podClass: PodClass): boolean {
   const waitsForSpot = (spot: SimulatedNode): boolean =>
     !quickCheck(podClass, spot, NODE_AND_RESOURCE_FILTERS);
   if (fallback?.awaitedSpot.some(waitsForSpot)) return false;
@@ -75,8 +72,8 @@ export function toPodBatches(simulation: Simulation, pods: Pod[], options: Optio
     }
     const shares = choices.domainsOf(batch.allowed, counters).flatMap(({ allowed, options }) => {
       const node = options.find(
-        ({ blank: emptyNode }) => !quickCheck(podClass, emptyNode, RESOURCE_FILTERS),
-      )?.blank.node;
+        ({ emptyNode }) => !quickCheck(podClass, emptyNode, RESOURCE_FILTERS),
+      )?.emptyNode.node;
       return node ? { podClass, pods: [], allowed, node } : [];
     });
     requests.push({ ...batch, rules, shares, assigned: 0 });
@@ -150,7 +147,7 @@ class AllowedOptions {
     private readonly simulation: Simulation,
     private readonly options: Option[],
   ) {
-    const { topology, kinds: podClasses } = simulation;
+    const { topology, podClasses } = simulation;
     const daemons = new Set(options.flatMap((option) => option.daemons));
     this.daemons = [...daemons].map((daemon) => [
       daemon,
@@ -187,7 +184,7 @@ class AllowedOptions {
     return ensure(known, keys.join(), () => {
       const byDomain = groupBy(
         this.options.filter((_, index) => allowed[index]),
-        ({ blank: emptyNode }) => JSON.stringify(keys.map((key) => emptyNode.node.labels[key])),
+        ({ emptyNode }) => JSON.stringify(keys.map((key) => emptyNode.node.labels[key])),
       );
       return [...byDomain.values()].map((options) => {
         const members = new Set(options);

@@ -33,7 +33,7 @@ export type NodeScope = 'node' | 'resources' | 'podsOnNode';
 
 /** What a filter with the scope `cluster` may read besides the node. */
 export interface ClusterState {
-  kinds: PodClasses;
+  podClasses: PodClasses;
   topology: Topology;
   volumeProblem(pod: Pod): string | undefined;
 }

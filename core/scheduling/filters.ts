@@ -98,7 +98,7 @@ const nodeVolumeLimits: Filter = {
   name: 'NodeVolumeLimits',
   scope: 'cluster',
   check: (_podClass, simNode, pod, cluster) =>
-    pod.claims.length > 0 && !simNode.canAttach(cluster.kinds.mounts.of(pod))
+    pod.claims.length > 0 && !simNode.canAttach(cluster.podClasses.mounts.of(pod))
       ? 'AttachLimit'
       : undefined,
   dimensions: (podClasses) =>

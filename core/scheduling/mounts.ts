@@ -56,7 +56,7 @@ export class Mounts {
   private bound(name: string): Partial<Mount> {
     const volume = this.volumes.get(name);
     if (!volume) return { problem: `is bound to the volume ${name}, which does not exist` };
-    return { topologyTerms: volume.reach, driver: volume.driver };
+    return { topologyTerms: volume.topologyTerms, driver: volume.driver };
   }
 
   private unbound(claim: Claim): Partial<Mount> {
@@ -80,7 +80,7 @@ export class Mounts {
     const all = this.volumesByClass.get(storageClass) ?? [];
     const free = all.filter((volume) => suits(volume, claim));
     if (free.length === 0) return { problem: `has no free volume of class ${storageClass}` };
-    return { topologyTerms: [free.flatMap((volume) => volume.reach[0] ?? ANY_NODE)] };
+    return { topologyTerms: [free.flatMap((volume) => volume.topologyTerms[0] ?? ANY_NODE)] };
   }
 }
 

@@ -13,7 +13,7 @@ const ORDER_INDEPENDENT_FILTERS = FILTERS.filter(({ dependsOnOrder }) => !depend
 
 /** A cluster in memory on which pods can be placed, checked by the filters, and rolled back. */
 export class Simulation implements ClusterState {
-  readonly kinds: PodClasses;
+  readonly podClasses: PodClasses;
   readonly topology: Topology;
   private readonly byName = new Map<string, SimulatedNode>();
   private readonly placements = new Map<Pod, SimulatedNode>();
@@ -24,7 +24,7 @@ export class Simulation implements ClusterState {
 
   /** Starts with no node and no pod; the cluster supplies volumes and namespaces. */
   constructor(cluster: Cluster) {
-    this.kinds = new PodClasses(cluster);
+    this.podClasses = new PodClasses(cluster);
     this.topology = new Topology(cluster.namespaces);
     this.attachLimits = new Map(cluster.csiNodes.map(({ name, limits }) => [name, limits]));
   }
@@ -34,29 +34,33 @@ export class Simulation implements ClusterState {
     const simulation = new Simulation(cluster);
     for (const node of cluster.nodes) simulation.addNode(node);
     for (const pod of cluster.pods) {
-      const simNode = simulation.host(pod.nodeName ?? pod.nominatedNodeName ?? '');
+      const simNode = simulation.node(pod.nodeName ?? pod.nominatedNodeName ?? '');
       if (holdsResources(pod) && simNode) simulation.place(pod, simNode);
       else if (!isFinished(pod)) simNode?.nominees.push(pod);
     }
     return simulation;
   }
 
-  hosts(): SimulatedNode[] {
+  nodes(): SimulatedNode[] {
     return [...this.byName.values()];
   }
 
-  host(name: string): SimulatedNode | undefined {
+  node(name: string): SimulatedNode | undefined {
     return this.byName.get(name);
   }
 
-  hostOf(pod: Pod): SimulatedNode | undefined {
+  nodeOf(pod: Pod): SimulatedNode | undefined {
     return this.placements.get(pod);
   }
 
   addNode(node: Node, attachLimits = this.attachLimits.get(node.name) ?? {}): SimulatedNode {
     const existing = this.byName.get(node.name);
     if (existing) this.removeNode(existing);
-    const simNode = new SimulatedNode(node, this.kinds.toSlots(node.allocatable), attachLimits);
+    const simNode = new SimulatedNode(
+      node,
+      this.podClasses.toSlots(node.allocatable),
+      attachLimits,
+    );
     this.setPresent(simNode, 1);
     this.undoLog?.push(() => this.setPresent(simNode, -1));
     return simNode;
@@ -71,7 +75,7 @@ export class Simulation implements ClusterState {
     return pods;
   }
 
-  close(simNode: SimulatedNode): void {
+  exclude(simNode: SimulatedNode): void {
     if (simNode.excluded) return;
     simNode.excluded = true;
     this.undoLog?.push(() => (simNode.excluded = false));
@@ -110,7 +114,9 @@ export class Simulation implements ClusterState {
 
   /** Gives the same answer as `whyNot`, but checks resources first, as most nodes fail on them. */
   fits(pod: Pod, simNode: SimulatedNode): boolean {
-    return !quickCheck(this.kinds.of(pod), simNode, RESOURCE_FILTERS) && !this.whyNot(pod, simNode);
+    return (
+      !quickCheck(this.podClasses.of(pod), simNode, RESOURCE_FILTERS) && !this.whyNot(pod, simNode)
+    );
   }
 
   /** Skips spread and affinity, for a plan that has already found an order in which they hold. */
@@ -120,7 +126,7 @@ export class Simulation implements ClusterState {
 
   /** Why no node at all could mount the pod's volumes, in words. */
   volumeProblem(pod: Pod): string | undefined {
-    for (const { claim, problem } of this.kinds.mounts.of(pod)) {
+    for (const { claim, problem } of this.podClasses.mounts.of(pod)) {
       if (problem) return `its claim ${claim} ${problem}`;
       if (this.exclusiveClaims.has(claim)) return `its claim ${claim} is in use by another pod`;
     }
@@ -133,7 +139,7 @@ export class Simulation implements ClusterState {
     filters: readonly Filter[],
   ): Misfit | undefined {
     if (simNode.excluded) return 'Excluded';
-    const podClass = this.kinds.of(pod);
+    const podClass = this.podClasses.of(pod);
     if (simNode.unhelpfulClasses?.has(podClass.id)) return 'Excluded';
     for (let at = 0; at < filters.length; at++) {
       const misfit = filters[at]!.check(podClass, simNode, pod, this);
@@ -149,7 +155,7 @@ export class Simulation implements ClusterState {
     filters: readonly Filter[],
   ): Misfit | undefined {
     const competing = simNode.nominees.filter(
-      (other) => other.key !== pod.key && other.priority >= pod.priority && !this.hostOf(other),
+      (other) => other.key !== pod.key && other.priority >= pod.priority && !this.nodeOf(other),
     );
     for (const nominee of competing) this.addUsage(nominee, simNode, 1);
     const misfit = this.runFilters(pod, simNode, filters);
@@ -164,8 +170,8 @@ export class Simulation implements ClusterState {
   }
 
   private addUsage(pod: Pod, simNode: SimulatedNode, sign: 1 | -1): void {
-    const podClass = this.kinds.of(pod);
-    const mounts = this.kinds.mounts.of(pod);
+    const podClass = this.podClasses.of(pod);
+    const mounts = this.podClasses.mounts.of(pod);
     if (sign > 0) {
       simNode.pods.add(pod);
       this.placements.set(pod, simNode);

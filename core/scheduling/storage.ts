@@ -28,7 +28,7 @@ export interface Volume extends BindingTraits {
   claim?: string;
   driver?: string;
   /** A node must match one term of each list. */
-  reach: NodeSelectorTerm[][];
+  topologyTerms: NodeSelectorTerm[][];
 }
 
 export interface Claim extends BindingTraits {
@@ -61,6 +61,7 @@ export interface CsiNode {
   nodeIds?: Record<string, string>;
 }
 
+export const VPSIE_DRIVER = 'vpsie.csi.vpsie.com';
 const GCE_DRIVER = 'pd.csi.storage.gke.io';
 const REGION = 'topology.kubernetes.io/region';
 
@@ -76,7 +77,7 @@ export function toVolume({ metadata, spec, status }: RawVolume): Volume {
     storageClass: spec?.storageClassName,
     claim: name ? keyOf({ namespace, name }) : undefined,
     driver: spec?.gcePersistentDisk ? GCE_DRIVER : spec?.csi?.driver,
-    reach: [...(terms ? [terms] : []), ...topologyFromLabels(metadata.labels ?? {})],
+    topologyTerms: [...(terms ? [terms] : []), ...topologyFromLabels(metadata.labels ?? {})],
   };
 }
 

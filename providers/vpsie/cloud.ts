@@ -1,7 +1,7 @@
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import type { Check } from '../../core/checks.js';
 import type { Catalogue } from '../../core/fleet/provider.js';
-import { VPSIE_DRIVER } from './core/volumes.js';
+import { VPSIE_DRIVER } from '../../core/scheduling/storage.js';
 import type { Cloud, CloudContext } from '../provider.js';
 import { VpsieClient } from './client.js';
 import type { VpsieObserver } from './connection.js';

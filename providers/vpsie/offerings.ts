@@ -1,6 +1,7 @@
 import type { Offering } from '../../core/fleet/offering.js';
 import type { Catalogue } from '../../core/fleet/provider.js';
-import { MOST_VOLUMES, VPSIE_DRIVER } from './core/volumes.js';
+import { VPSIE_DRIVER } from '../../core/scheduling/storage.js';
+import { MOST_VOLUMES } from './core/volumes.js';
 import type { Offer } from './replies.js';
 
 // VPSie does not say what a worker has left for pods. Guessing high would buy machines that their

@@ -48,7 +48,7 @@ test.each(seeds)('seed %d: pods fit the nodes that kube-scheduler says they fit'
     for (const [view, raw] of Object.entries(views)) {
       const pod = toPod(raw);
       const nodes = simulation
-        .hosts()
+        .nodes()
         .filter((simNode) => simulation.fits(pod, simNode) !== theirs.includes(simNode.name));
       if (nodes.length === 0) continue;
       const ours = nodes.map(

@@ -34,7 +34,7 @@ export function createHoldActivities(dependencies: Dependencies): HoldActivities
     return last;
   }
 
-  async function nominateAll(open: HoldRelease['open']): Promise<void> {
+  async function nominateAll(open: HoldRelease['release']): Promise<void> {
     const places = open.flatMap(({ node, nominate }) => nominate.map((pod) => ({ pod, node })));
     await pLimit(PARALLEL_WRITES).map(places, async ({ pod: { key, uid }, node }) => {
       const [pod, version] = [pods.get(key), pods.versionOf(key)];
@@ -48,7 +48,7 @@ export function createHoldActivities(dependencies: Dependencies): HoldActivities
       const world = await cachedWorld(dependencies);
       const retriedAt = lastRetries(world.cluster.pods);
       const due = await planner.ask('planHoldRelease', { ...world, retriedAt });
-      const open = inRetryOrder(due.open, ({ key }) => Number(pods.versionOf(key) ?? 0));
+      const open = inRetryOrder(due.release, ({ key }) => Number(pods.versionOf(key) ?? 0));
       const held = open.map(({ node }) => ({ name: node }));
       const limit = pLimit(PARALLEL_WRITES);
       // The first hold to go makes the scheduler retry every pod, and one whose node is still held

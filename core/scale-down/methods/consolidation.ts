@@ -52,7 +52,9 @@ class Search {
     candidates: Candidate[],
   ) {
     this.simulator = pass.simulator;
-    this.estimator = new CostEstimator(this.simulator.forecast.market.onSale(growsOnDemand));
+    this.estimator = new CostEstimator(
+      this.simulator.forecast.purchaseOptions.onSale(growsOnDemand),
+    );
     this.remaining = new Set(candidates);
   }
 
@@ -154,10 +156,13 @@ class Search {
   private singleReplacement(toRemove: Candidate[], pods: Pod[]): Scenario | undefined {
     // With no pod to decide the size, the group's preferred one does.
     if (pods.length === 0) return undefined;
-    const podClasses = [...new Set(pods.map((pod) => this.simulator.simulation.kinds.of(pod)))];
+    const podClasses = [
+      ...new Set(pods.map((pod) => this.simulator.simulation.podClasses.of(pod))),
+    ];
     for (const option of this.estimator.singleReplacements(toRemove, priceLimit(toRemove))) {
       if (!mayReplace(toRemove)(option)) continue;
-      if (podClasses.some((podClass) => quickCheck(podClass, option.blank, NODE_FILTERS))) continue;
+      if (podClasses.some((podClass) => quickCheck(podClass, option.emptyNode, NODE_FILTERS)))
+        continue;
       const scenario = { toRemove, options: [option] };
       if (this.simulator.isWithinCaps(scenario)) return this.withNeededMachines(scenario);
     }

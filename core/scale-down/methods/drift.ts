@@ -110,7 +110,9 @@ function replaceOne(pass: Pass, removal: Removal, slots: Slots): Blocker | undef
     !simulator.brokenMinimum(deleteOnly);
   if (isUnneeded && carryOut(deleteOnly) === undefined) return undefined;
 
-  const onSale = simulator.forecast.market.onSale(({ group }) => group === candidate.group);
+  const onSale = simulator.forecast.purchaseOptions.onSale(
+    ({ group }) => group === candidate.group,
+  );
   if (onSale.length === 0) return { code: 'NoRoom', reason: 'no replacement is on sale for now' };
   const scenario = slots.surge > 0 ? replacementFor(simulator, candidate) : undefined;
   if (scenario) return carryOut(scenario);

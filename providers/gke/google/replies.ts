@@ -1,5 +1,5 @@
 // What we read of Google's replies. They omit every value that is zero, false or empty.
-import { parseDocument } from 'yaml';
+import { load } from 'js-yaml';
 import { z } from 'zod';
 import type * as api from '../core/api.js';
 
@@ -161,7 +161,7 @@ export const instanceTemplate: z.ZodType<api.InstanceTemplate> = z
   })
   .transform(({ properties: { machineType, metadata } }) => {
     const kubeEnv = metadata.items.find(({ key }) => key === 'kube-env')?.value ?? '';
-    const line = parseDocument(kubeEnv).get('AUTOSCALER_ENV_VARS');
+    const line = readKubeEnv(kubeEnv)?.AUTOSCALER_ENV_VARS;
     return { machineType, autoscalerEnvVars: typeof line === 'string' ? line : '' };
   });
 
@@ -213,3 +213,12 @@ const reasons = list(z.object({ reason: text }));
 export const refusal = z.object({
   error: z.object({ message: text, status: text, errors: reasons, details: reasons }),
 });
+
+/** A kube-env that is not YAML counts as empty, and the node is then predicted from its pool. */
+function readKubeEnv(text: string): Record<string, unknown> | undefined {
+  try {
+    return load(text, { json: true }) as Record<string, unknown> | undefined;
+  } catch {
+    return undefined;
+  }
+}

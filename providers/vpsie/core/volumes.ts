@@ -1,9 +1,9 @@
 // A live offering of VPSie's says in which region its node will be, and how many volumes it takes.
 // An offerings file may not, so the rest of the input fills that in.
+import { VPSIE_DRIVER } from '../../../core/scheduling/storage.js';
 import type { Group } from '../../../core/fleet/group.js';
 import type { Cluster } from '../../../core/scheduling/cluster.js';
 
-export const VPSIE_DRIVER = 'vpsie.csi.vpsie.com';
 export const MOST_VOLUMES = 7;
 /** The driver's one topology key. Its value is the UUID of the cluster's datacenter. */
 const REGION = 'region';
@@ -50,7 +50,7 @@ function regionOf({ key, spec }: Group, cluster: Cluster, notes: Set<string>): s
 
 function requiredRegions({ volumes, storageClasses }: Cluster): string[] {
   const terms = [
-    ...volumes.flatMap(({ reach }) => reach.flat()),
+    ...volumes.flatMap(({ topologyTerms: reach }) => reach.flat()),
     ...storageClasses.flatMap(({ allowedTopologies }) => allowedTopologies ?? []),
   ];
   const regions = terms

@@ -20,7 +20,7 @@ const held = (name, options = {}) =>
   });
 
 function releases(objects, machines, now, retriedAt?) {
-  const { open: release, recheckAt } = planHoldRelease({
+  const { release, recheckAt } = planHoldRelease({
     ...worldOf(objects, { machines, now }),
     retriedAt,
   });

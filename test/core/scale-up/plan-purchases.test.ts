@@ -322,9 +322,9 @@ test('a trial purchase on a simulated fleet can be taken back', () => {
   const forecast = simulateWorkloads(worldOf(objects, { machines: [machine('n')] }));
   const { simulation } = forecast;
   const mark = simulation.checkpoint();
-  const pods = simulation.removeNode(simulation.host('n'));
+  const pods = simulation.removeNode(simulation.node('n'));
   expect(buyCheapest(forecast, { pods })).toMatchObject({ monthlyCost: 20, left: [] });
   simulation.rollback(mark);
-  expect(simulation.hosts().map(({ name }) => name)).toEqual(['n']);
-  expect(simulation.hostOf(pods[0]).name).toBe('n');
+  expect(simulation.nodes().map(({ name }) => name)).toEqual(['n']);
+  expect(simulation.nodeOf(pods[0]).name).toBe('n');
 });

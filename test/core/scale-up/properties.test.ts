@@ -97,7 +97,7 @@ test('every pod is accounted for once, and those bought for can be scheduled whe
       expect(launch.length).toBeLessThanOrEqual(groups[0].spec.maxNodes);
 
       const simulation = Simulation.of(cluster);
-      for (const { pod, on } of waiting) simulation.place(pod, simulation.host(on));
+      for (const { pod, on } of waiting) simulation.place(pod, simulation.node(on));
       const agents = launch.map((_, at) => rawPod(`agent-${at}`, { nodeName: `n${at}` }));
       const added = toCluster([
         ...launch.map((each, at) => nodeFor(each, `n${at}`, groups[0])),
@@ -108,8 +108,8 @@ test('every pod is accounted for once, and those bought for can be scheduled whe
         if (launch[at].pods.length > 0) simulation.place(added.pods[at], simulation.addNode(node));
       });
       const staysPending = ({ pod, on }) => {
-        if (!simulation.fits(pod, simulation.host(on))) return true;
-        simulation.place(pod, simulation.host(on));
+        if (!simulation.fits(pod, simulation.node(on))) return true;
+        simulation.place(pod, simulation.node(on));
         return false;
       };
       const left = bought.reduce((rest) => rest.filter(staysPending), bought);

@@ -44,7 +44,7 @@ test('a rule still applies where an earlier filter, which depends on order, is s
       .foreign('x', { pods: [other] })
       .world();
     const simulation = Simulation.of(cluster);
-    return simulation.fitsIgnoringOrder(cluster.pods[0], simulation.hostOf(cluster.pods[1]));
+    return simulation.fitsIgnoringOrder(cluster.pods[0], simulation.nodeOf(cluster.pods[1]));
   };
   expect(fitsBeside(plain)).toBe(true);
   expect(fitsBeside(noisy)).toBe(false);

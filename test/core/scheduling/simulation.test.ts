@@ -19,7 +19,7 @@ import {
 function verdicts(options, objects) {
   const cluster = toCluster([rawPod('new', { labels: { app: 'web' }, ...options }), ...objects]);
   const simulation = Simulation.of(cluster);
-  return simulation.hosts().map((simNode) => simulation.whyNot(cluster.pods[0], simNode) ?? 'fits');
+  return simulation.nodes().map((simNode) => simulation.whyNot(cluster.pods[0], simNode) ?? 'fits');
 }
 
 const verdict = (pod, node = {}, others = []) => verdicts(pod, [rawNode('n', node), ...others])[0];
@@ -262,17 +262,17 @@ test('a rollback undoes every change, for rules first read in between too', () =
   const [first, second] = cluster.pods;
   const view = (simulation) =>
     cluster.nodes.map(({ name }) => {
-      const simNode = simulation.host(name);
+      const simNode = simulation.node(name);
       return [simNode.free, [...simNode.pods], simulation.whyNot(second, simNode)];
     });
   const simulation = Simulation.of(cluster);
   const mark = simulation.checkpoint();
-  const [evicted] = simulation.removeNode(simulation.host('a1'));
-  simulation.place(evicted, simulation.host('b1'));
+  const [evicted] = simulation.removeNode(simulation.node('a1'));
+  simulation.place(evicted, simulation.node('b1'));
   simulation.place(first, simulation.addNode({ ...cluster.nodes[0], name: 'a3' }));
-  simulation.close(simulation.host('b1'));
-  expect(simulation.hosts().find((each) => simulation.fits(second, each)).name).toBe('a2');
+  simulation.exclude(simulation.node('b1'));
+  expect(simulation.nodes().find((each) => simulation.fits(second, each)).name).toBe('a2');
   simulation.rollback(mark);
   expect(view(simulation)).toEqual(view(Simulation.of(cluster)));
-  expect(simulation.host('a3')).toBeUndefined();
+  expect(simulation.node('a3')).toBeUndefined();
 });

@@ -18,7 +18,7 @@ import { withFallbacks } from './spot.js';
 const NONE: Option['unhelpful'] = new Map();
 
 /** Lists what each group could buy, as nodes that can be added to one simulation. */
-export class Market {
+export class PurchaseOptions {
   readonly predictor: Predictor;
   /** Why a group's offerings could not be read, by its key. */
   readonly faults = new Map<string, string>();
@@ -42,7 +42,7 @@ export class Market {
   }
 
   /** Every allowed offering, cheapest first, even of groups that may not buy now. */
-  get options(): Option[] {
+  get all(): Option[] {
     return (this.listed ??= this.list());
   }
 
@@ -53,11 +53,11 @@ export class Market {
 
   /** The options that are on sale and pass the test, cheapest first. */
   onSale(allows: (option: Option) => boolean): Option[] {
-    return this.options.filter((option) => this.isOnSale(option) && allows(option));
+    return this.all.filter((option) => this.isOnSale(option) && allows(option));
   }
 
   /** Adds such a node to the simulation, with its DaemonSets' pods. */
-  launch({ blank: emptyNode, daemons }: Option): SimulatedNode {
+  launch({ emptyNode, daemons }: Option): SimulatedNode {
     const node = renamed(emptyNode.node, `planned/${this.serial++}`);
     const simNode = this.simulation.addNode(node, emptyNode.attachLimits);
     for (const daemon of daemons) this.simulation.place({ ...daemon }, simNode);
@@ -66,7 +66,7 @@ export class Market {
 
   /** Launches the option, and returns it as a purchase. */
   buy(option: Option): Purchase {
-    return { group: option.group, offering: option.offering, host: this.launch(option) };
+    return { group: option.group, offering: option.offering, simNode: this.launch(option) };
   }
 
   /** Keeps room for the DaemonSets that have yet to put a pod on the node. */
@@ -90,7 +90,7 @@ export class Market {
     return sortBy(options, [
       ({ offering }) => offering.monthlyPrice,
       ({ offering }) => offering.cpu,
-      (option) => option.blank.name,
+      (option) => option.emptyNode.name,
     ]);
   }
 
@@ -105,7 +105,7 @@ export class Market {
   }
 
   private toOption(choice: Choice): Option {
-    const { kinds: podClasses } = this.simulation;
+    const { podClasses } = this.simulation;
     const { group, offering } = choice;
     const key = choiceKey(group.key, offering);
     const node = this.predictor.node(choice, key);
@@ -123,7 +123,7 @@ export class Market {
     return {
       group,
       offering,
-      blank: emptyNode,
+      emptyNode,
       daemons,
       unhelpful,
       lastBackoff,
