@@ -31,6 +31,8 @@ export interface ProviderModule<Settings = unknown> {
   locationOf(spec: ProviderLocation): ProviderLocation;
   /** Unique among all providers' clusters. Undefined if the location names no cluster. */
   locationKey(location: ProviderLocation): string | undefined;
+  /** An offering's id means the same thing to all groups with the same scope. */
+  offeringScope(spec: NodeGroupSpec): string;
   /** The AutoscalerConfig's defaults that apply to this provider's groups alone. */
   groupDefaults?(spec: NodeGroupSpec, defaults: GroupDefaults): Partial<NodeGroupSpec>;
   /** What to set on a spec so that it names its sizes as planning expects. */

@@ -10,10 +10,3 @@ export function apiErrorOf(spec: object): string {
 export function locationKey(location: ProviderLocation): string | undefined {
   return moduleFor(location).locationKey(location);
 }
-
-/** A spec that names no cluster gets its provider's default one, which may be any. */
-export function mayShareLocation(first: ProviderLocation, second: ProviderLocation): boolean {
-  if (moduleFor(first) !== moduleFor(second)) return false;
-  const keys = [first, second].map(locationKey);
-  return keys.includes(undefined) || keys[0] === keys[1];
-}

@@ -1,4 +1,4 @@
-import { mayShareLocation } from '../fleet/location.js';
+import { moduleFor } from '../../providers/registry.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
 import { compareText, groupBy } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
@@ -189,12 +189,13 @@ function groupBackoffs(
 /** No group buys a size while a purchase of it may be billed but has not been matched to a Node. */
 function unmatchedBackoffs(groups: Group[], machines: Machine[], now: number): Backoff[] {
   const wait = { until: now + LONGEST_WAIT, code: 'Unmatched', rounds: 1 };
+  const scopeOf = ({ spec }: Group): string => moduleFor(spec).offeringScope(spec);
   return machines
     .filter(({ unmatched }) => unmatched)
     .flatMap(({ group, offering, zone }) => {
       const buyer = groups.find(({ key }) => key === group);
       return groups
-        .filter((other) => !buyer || mayShareLocation(other.spec, buyer.spec))
+        .filter((other) => !buyer || scopeOf(other) === scopeOf(buyer))
         .map(({ key }) => ({ group: key, offering, zone, ...wait }));
     });
 }

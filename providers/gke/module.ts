@@ -91,6 +91,7 @@ export const gke: ProviderModule<GkeSettings> = {
 
   locationOf: (spec) => ({ gke: spec.gke }),
   locationKey: ({ gke: id }) => id && `gke/${id.project}/${id.location}/${id.cluster}`,
+  offeringScope: ({ gke: id }) => `gke/${id?.project}/${id?.cluster}`,
   sizesOf: (spec) => ({ offeringIDs: spec.gke?.nodePools }),
 
   flags: { heading: 'Google', shared: FLAGS, doctor: DOCTOR_FLAGS },

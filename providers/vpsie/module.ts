@@ -105,6 +105,7 @@ export const vpsie: ProviderModule<VpsieSettings> = {
     const sizes = kubeSizeID ? { kubeSizeID } : { offeringIDs };
     return { resourceIdentifier, datacenterID, ...unlessNamed(spec, sizes) };
   },
+  offeringScope: () => 'vpsie',
   sizesOf: unlessNamed,
   completeOfferings: withVpsieDriver,
 

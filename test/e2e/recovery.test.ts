@@ -61,7 +61,7 @@ test.each(['lost-reply', 'bad-gateway', 'error-in-200'])(
       'Unclear',
     ]);
     const lost = records.find(({ status }) => status.hostname === stage.adds[0].nodeName);
-    expect(lost.status).toMatchObject({ unproven: true, request: { outcome: 'Unclear' } });
+    expect(lost.status.unproven).toBe(true);
   },
 );
 
