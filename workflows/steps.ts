@@ -43,3 +43,10 @@ export async function unlessFailed<T>(step: Promise<T>): Promise<T | undefined> 
     throw error;
   }
 }
+
+/** For work that nothing awaits, whose cancellation would otherwise be an unhandled rejection. */
+export function inBackground(work: Promise<unknown>): void {
+  work.catch((error: unknown) => {
+    if (!isCancellation(error)) throw error;
+  });
+}

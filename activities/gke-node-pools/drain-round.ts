@@ -1,5 +1,6 @@
 // One round of a pool's drain. The round that finds every node empty also sends the change, so that
 // no retry or Reset can reach the request without that check.
+import { ignoreRefusal } from '../../adapters/kubernetes/refusals.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { podsOn } from '../../adapters/kubernetes/workloads.js';
 import { refOf, type ObjectRef } from '../../core/api/names.js';
@@ -220,9 +221,11 @@ async function waiting(
   const reason = withoutStop(words);
   const left = occupied(wait.memory, nodes).length;
   const message = `${left} of ${nodes.length} nodes are left, ${reason}.`;
-  await pools.editStatus(refOf(resource), ({ status }) =>
-    withTrouble({ ...resource, status }, { reason: 'Draining', message }, clock.now()),
-  );
+  await pools
+    .editStatus(refOf(resource), ({ status }) =>
+      withTrouble({ ...resource, status }, { reason: 'Draining', message }, clock.now()),
+    )
+    .catch(ignoreRefusal);
   return { ...wait, kind: 'waiting', blocker: { code: 'DrainFailed', reason } };
 }
 

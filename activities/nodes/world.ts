@@ -10,7 +10,7 @@ import { messageOf } from '../../core/errors.js';
 import type { ClusterLimits, Fleet } from '../../core/fleet/fleet.js';
 import { haltOf, type Group, type SizeChoice } from '../../core/fleet/group.js';
 import { groupKeyOf, toMachine, type Machine } from '../../core/fleet/machine.js';
-import { atListPrice, isUnconfirmed, offeringOf } from '../../core/groups/authority.js';
+import { atListPrice, isUnconfirmed, listedOffering } from '../../core/groups/authority.js';
 import { resolveGroup, STOPPED, type ResolvedGroup } from '../../core/groups/resolve.js';
 import { memoized } from '../../core/collections.js';
 import { heldForTakeover } from '../../core/migration/takeover-wait.js';
@@ -19,7 +19,7 @@ import { wouldPassCap } from '../../core/scale-up/recheck.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Cluster, Pod } from '../../core/scheduling/cluster.js';
-import { withVerdictsShared } from '../../core/scheduling/untried.js';
+import { withSchedulingResultsShared } from '../../core/scheduling/untried.js';
 
 export interface WorldSources {
   /** The default is the system's. */
@@ -80,11 +80,11 @@ function worldOf(
   const machines = records.map((record) => {
     const machine = machineOf(record);
     const group = byKey.get(machine.group);
-    return atListPrice(machine, group && offeringOf(machine, group));
+    return atListPrice(machine, group && listedOffering(machine, group));
   });
   const fleet = { groups, machines, ...fleetRules(policy.current, limits) };
   const cluster = cache.snapshot(pods);
-  cluster.pods = withVerdictsShared(cluster.pods);
+  cluster.pods = withSchedulingResultsShared(cluster.pods);
   return { cluster, fleet, now: (sources.clock ?? systemClock).now() };
 }
 

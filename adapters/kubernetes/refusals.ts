@@ -14,3 +14,8 @@ export function isRefused(error: unknown): boolean {
 export function isByBudget({ causes }: KubeError): boolean {
   return causes.includes('DisruptionBudget');
 }
+
+/** For `.catch()` on a write that only informs, and whose refusal must not stop the work. */
+export function ignoreRefusal(error: unknown): void {
+  if (!isRefused(error)) throw error;
+}

@@ -18,6 +18,9 @@ export interface RefusedWrite {
 
 const SCALE_UP_BLOCKED = 'ScaleUpBlocked';
 
+/** The refusal of a group whose workflow let a request expire. */
+export const NO_ANSWER = "The group's workflow gave no answer within 30 s";
+
 const FIRST_WAIT = 10 * SECOND;
 const LONGEST_WAIT = 2 * MINUTE;
 /** A refusal is forgotten after this, since a group whose pods went elsewhere is never tried again. */
@@ -47,8 +50,10 @@ export function refusalsAfter(
   ];
 }
 
+/** A group that cannot buy still removes machines, unless its workflow would not answer for those either. */
 export function unableToBuy<G extends Group>(group: G, cause: string): G {
-  return { ...group, halted: group.halted ?? { code: 'Broken', reason: `cannot scale: ${cause}` } };
+  const code = cause === NO_ANSWER ? 'Paused' : 'Broken';
+  return { ...group, halted: group.halted ?? { code, reason: `cannot scale: ${cause}` } };
 }
 
 interface Obstacles {

@@ -36,7 +36,7 @@ export function isUnconfirmed(record: VpsieNode): boolean {
 }
 
 /** What the provider asks for such a machine today, if it still sells one. */
-export function offeringOf(machine: Machine, { catalogue }: Group): Offering | undefined {
+export function listedOffering(machine: Machine, { catalogue }: Group): Offering | undefined {
   return catalogue.find(
     ({ id, zone, machineType, spot }) =>
       id === machine.offering &&

@@ -4,7 +4,7 @@ import type { Group } from '../fleet/group.js';
 import { apiErrorOf } from '../fleet/location.js';
 import { phaseOf, toMachine } from '../fleet/machine.js';
 import type { ProviderErrorKind } from '../fleet/provider.js';
-import { atListPrice, isConfirmed, offeringOf, wasSent } from '../groups/authority.js';
+import { atListPrice, isConfirmed, listedOffering, wasSent } from '../groups/authority.js';
 import { toTimestamp } from '../time.js';
 import type { MachineEffect } from './effects.js';
 import { fail, withProblem } from './transitions.js';
@@ -27,7 +27,7 @@ export interface Rejection {
   isUnexplained?: boolean;
 }
 
-/** The autoscaler confirms a grant a moment after it has created the record. */
+/** A group confirms a record just after creating it, so an unconfirmed one gets this many looks. */
 const CONFIRMATION_ATTEMPTS = 3;
 
 const NO_GRANT =
@@ -54,7 +54,7 @@ export function failPending(code: string, message: string): MachineEffect {
 /** The caps were checked at the price of the grant, so a higher one takes a new plan. */
 export function hasPriceRisen(record: VpsieNode, group: Group): boolean {
   const machine = toMachine(record);
-  return atListPrice(machine, offeringOf(machine, group)) !== machine;
+  return atListPrice(machine, listedOffering(machine, group)) !== machine;
 }
 
 export function maySend(record: VpsieNode): boolean {

@@ -72,7 +72,7 @@ interface FilterHints {
   cacheKey?(podClass: PodClass): unknown;
   /** Tells the packer about amounts that add up on a node, as far as these classes use them. */
   dimensions?(podClasses: PodClass[]): Dimension[];
-  /** Tells the packer which counts a pod raises on its node. Any value can identify a count. */
+  /** A key for each per-node count that the pod raises, such as `80/TCP`. `limits` uses the same keys. */
   countsToward?(podClass: PodClass, topology: Topology): unknown[];
   /**
    * Tells the packer how high each count may be on a node that runs this pod. With `cautious`, the

@@ -8,7 +8,7 @@ export function isUntried(pod: Pod): boolean {
 }
 
 /** Whether the scheduler has found neither a node for the pod nor other pods to preempt. */
-export function isRefused(pod: Pod): boolean {
+export function isUnschedulable(pod: Pod): boolean {
   return needsNode(pod) && !pod.nominatedNodeName;
 }
 
@@ -19,8 +19,8 @@ export function replicaKey({ owner, shape, claims, uid }: Pod): string {
 }
 
 /** The pods, with each untried replica of an unschedulable one shown as unschedulable too. */
-export function withVerdictsShared(pods: Pod[]): Pod[] {
-  const refused = new Set(pods.filter(isRefused).map(replicaKey));
+export function withSchedulingResultsShared(pods: Pod[]): Pod[] {
+  const refused = new Set(pods.filter(isUnschedulable).map(replicaKey));
   if (refused.size === 0) return pods;
   return pods.map((pod) =>
     isUntried(pod) && refused.has(replicaKey(pod))

@@ -36,6 +36,14 @@ describe('a round', () => {
     rig.dependencies.kube.evict = () => Promise.reject(KubeError.fromStatus(status));
   };
 
+  test('goes on though its progress cannot be written', async () => {
+    const rig = onePod();
+    await rig.run('cordonNode', 'a');
+    rig.dependencies.records.editStatus = () =>
+      Promise.reject(new KubeError(500, '', 'failed calling webhook'));
+    expect([(await rig.round('a')).kind, rig.evicted]).toEqual(['waiting', ['a-0']]);
+  });
+
   test('evicts nothing once its timeout is near', async () => {
     const rig = onePod();
     const { ask } = rig.dependencies.planner;

@@ -14,9 +14,9 @@ test('adopt takes an empty flag as unset, as the worker does', async () => {
       {
         namespace: 'shop',
         dryRun: true,
-        resourceIdentifier: undefined,
-        defaultOfferingIds: undefined,
+        providers: { vpsie: { resourceIdentifier: undefined } },
       },
     ],
   ]);
+  expect(adoptInto.mock.calls[0][2].defaultSizes).toEqual({});
 });

@@ -156,7 +156,7 @@ test('flags reach the worker as they were written', async () => {
     limits: { monthlyCost: 2500000, cpu: 2.5 },
     syncPeriod: 1_800_000,
     holdTimeout: 0,
-    resourceIdentifier: 'a: "b" #',
+    providers: { vpsie: { resourceIdentifier: 'a: "b" #' } },
   });
 });
 
@@ -172,7 +172,7 @@ test('credentials go into the Secret and nowhere else', async () => {
     },
   ]);
   expect(JSON.stringify(objects)).not.toContain('s3cret');
-  expect(optionsOf(container).vpsieSecretName).toBe('vpsie-autoscaler-credentials');
+  expect(optionsOf(container).providers.vpsie.secret.name).toBe('vpsie-autoscaler-credentials');
 });
 
 test("the user's settings land where they belong", async () => {

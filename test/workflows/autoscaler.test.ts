@@ -90,6 +90,11 @@ function gate() {
   return { opened: new Promise((resolve) => (open = resolve)), open };
 }
 
+async function summariesOf(handle) {
+  const { events } = await handle.fetchHistory();
+  return events.flatMap(({ userMetadata }) => userMetadata?.summary?.data.toString() ?? []);
+}
+
 const detailsOf = async (handle) =>
   (await handle.query('__temporal_workflow_metadata')).currentDetails;
 
@@ -109,11 +114,9 @@ test("a group writes its share, starts the machines' workflows, and shows when a
   await until('the details', async () =>
     /Scale up by 33 of size medium, for 1320.*bought for 3 pods/.test(await detailsOf(web.handle)),
   );
-  const { events } = await web.handle.fetchHistory();
-  const summaries = events.flatMap(
-    ({ userMetadata }) => userMetadata?.summary?.data.toString() ?? [],
+  expect(await summariesOf(web.handle)).toContainEqual(
+    expect.stringMatching(/Scale up by 1 of size medium/),
   );
-  expect(summaries).toContainEqual(expect.stringMatching(/Scale up by 1 of size medium/));
 });
 
 test('a group that hangs holds up no other. Its machines count until its request expires', async () => {
@@ -208,6 +211,40 @@ test('only removals that pass the re-check are sent, and a replacement shows in 
   );
 });
 
+test('a removal that cannot be written is not planned again until a pause has passed', async () => {
+  await startGroup('web', {
+    scaleGroup: async () => ({ created: [], retired: [], purchases: [], isIncomplete: true }),
+  });
+  const retire = [
+    { record: refOf('default/old'), group: 'default/web', offering: 'large', retirement: {} },
+  ];
+  let plans = 0;
+  const { handle } = await startAutoscaler({
+    decideScaleDown: async () => (
+      plans++,
+      { ...nothingToDo(), pause: 0, requests: [requestTo('web', { create: [], retire })] }
+    ),
+  });
+  await until('the pause', async () =>
+    (await summariesOf(handle)).some((text) => text.includes('Pause between')),
+  );
+  expect(plans).toBe(1);
+});
+
+test('can be cancelled while a request is open', async () => {
+  const { opened, open } = gate();
+  await startGroup('slow', { scaleGroup: (request) => opened.then(() => allWritten(request)) });
+  const autoscaler = await startAutoscaler();
+  try {
+    await autoscaler.decide(requestTo('slow', { life: 3_600_000 }));
+    await autoscaler.untilMemory('the request', ({ unwritten }) => unwritten.length === 1);
+    await autoscaler.handle.cancel();
+    await expect(autoscaler.handle.result()).rejects.toThrow('cancelled');
+  } finally {
+    open();
+  }
+});
+
 test('its health says that removals cannot be planned, until they can', async () => {
   const state = { isHung: true };
   const { handle } = await startAutoscaler({
@@ -252,6 +289,21 @@ describe('nodeGroup', () => {
     await until('the purchase', () => web.machines.length === 1);
     expect(await web.handle.executeUpdate(groupCommands.pause.update)).toBe('did pause');
     expect(await web.handle.query(groupStatusQuery)).toEqual({ paused: false });
+  });
+
+  test('keeps a command that cannot be written, tells its caller, and applies it later', async () => {
+    const serials = [];
+    const { handle } = await startGroup('web', {
+      async applyCommand(_, __, { number }) {
+        if (serials.push(number) === 1)
+          throw ApplicationFailure.nonRetryable('the webhook is down');
+        return { message: 'Paused', paused: true };
+      },
+    });
+    await expect(handle.executeUpdate('pause')).rejects.toMatchObject({
+      cause: { message: expect.stringContaining('tried again') },
+    });
+    expect(await until('the second try', () => serials.length === 2 && serials)).toEqual([1, 1]);
   });
 
   test('turns a malformed update away before it enters the history', async () => {

@@ -40,7 +40,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   metrics.onScrape(() => metrics.decisionsStalled.set(health?.problem() ? 1 : 0));
   listen(sources, {
     autoscaler: () => listener?.autoscaler?.(),
-    granted: (record) => listener?.granted?.(record),
+    confirmed: (record) => listener?.confirmed?.(record),
     group: (group) => listener?.group?.(group),
     machine: (record, isNew) => listener?.machine?.(record, isNew),
   });

@@ -50,7 +50,7 @@ export class Leader implements ChangeListener {
     this.inventory.ensureFor(record);
   }
 
-  granted(record: VpsieNode): void {
+  confirmed(record: VpsieNode): void {
     this.inventory.ensureFor(record);
   }
 

@@ -22,7 +22,7 @@ export interface ChangeListener {
   /** `isNew` when the record has only just been created. */
   machine(record: VpsieNode, isNew?: boolean): void;
   /** A group has confirmed a purchase, and starts that machine's workflow itself. */
-  granted(record: VpsieNode): void;
+  confirmed(record: VpsieNode): void;
 }
 
 const podFacts = (pod: Pod): unknown => [
@@ -142,7 +142,7 @@ export function listen(
     if (!record) return;
     // A purchase that is never confirmed gets its workflow from the leader's periodic check.
     if (before && after && isUnconfirmed(before) && isConfirmed(after)) {
-      listener.granted(after);
+      listener.confirmed(after);
     } else if (!isUnconfirmed(record) && recordNeedsSignal(before, after)) {
       listener.machine(record, !before);
     }

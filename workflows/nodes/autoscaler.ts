@@ -13,7 +13,8 @@ const { decideScaleUp, recheckRemovals, releaseHeldNodes } = localSteps(once);
 // A local step would keep signals from reaching the workflow, and so hold up purchases.
 const { decideScaleDown } = remoteSteps({ ...once, summary: 'Plan removals' });
 
-const REMOVAL_RETRY = 15 * SECOND;
+const WAIT_AFTER_RECHECK = SECOND;
+const WAIT_AFTER_FAILURE = 15 * SECOND;
 
 interface Granter {
   requests: OpenRequests;
@@ -83,14 +84,15 @@ async function keepScalingDown(
         await requests.send(stillRight);
         return stillRight;
       });
-      // Whatever was overtaken by a change is planned again at once, and whatever failed, later.
-      if (granted.length < decided.requests.length) changes.note();
-      const isDone = await requests.allWritten(granted);
-      return isDone ? decided : { ...decided, recheckAt: Date.now() + REMOVAL_RETRY };
+      const isWritten = await requests.allWritten(granted);
+      if (isWritten && granted.length === decided.requests.length) return decided;
+      // Deciding again at once would most likely meet the same obstacle.
+      const pause = Math.max(decided.pause, isWritten ? WAIT_AFTER_RECHECK : WAIT_AFTER_FAILURE);
+      return { ...decided, pause, recheckAt: Date.now() };
     });
     steps.show('Removals', decision?.summary);
     if (decision?.pause)
-      await sleep(decision.pause, { summary: 'Pause between plans of a large cluster' });
+      await sleep(decision.pause, { summary: 'Pause between plans of removals' });
     await changes.next(
       Math.min(decision?.recheckAt ?? Infinity, steps.nextRetry('Removals')),
       'Next look at unneeded nodes',

@@ -114,7 +114,8 @@ async function manage(run: Run): Promise<void> {
       setCurrentDetails(groupDetails(review, memory));
     }
     if (historyIsLong()) await condition(() => scaleLoop.isIdle() || commands.length > 0);
-    else await changes.next(review?.recheckAt ?? Date.now() + RETRY_AFTER, 'Next review');
+    else if (commands.length === 0)
+      await changes.next(review?.recheckAt ?? Date.now() + RETRY_AFTER, 'Next review');
   }
   await continueAsNew<typeof nodeGroup>(group, { ...memory, unapplied: commands });
 }
@@ -136,12 +137,24 @@ async function applyInOrder(run: Run): Promise<void> {
       startToCloseTimeout: '10s',
       summary: `Apply ${command.name}`,
     });
-    const outcome = await untilAnswered(() => applyCommand(group, command, serial));
+    const outcome = await unlessFailed(applyCommand(group, command, serial));
+    if (!outcome) {
+      memory.commandCount--;
+      return retryLater(commands, command);
+    }
     memory.recentPatch = outcome.recentPatch ?? memory.recentPatch;
     memory.report.paused = outcome.paused ?? memory.report.paused;
     appendToLog((memory.log ??= []), `Signal ${command.name}: ${outcome.message}`);
     command.result = outcome;
   }
+}
+
+/** No caller is left waiting, since that would keep the run from continuing as new. */
+async function retryLater(commands: QueuedCommand[], failed: QueuedCommand): Promise<void> {
+  commands.unshift(failed);
+  const message = `${failed.name} could not be written. It and the commands after it are tried again.`;
+  for (const command of commands) command.result = { refused: true, message };
+  await sleep(RETRY_AFTER, { summary: `Try ${failed.name} again` });
 }
 
 /** This workflow holds commands that it has accepted, so only bad input may make it fail. */

@@ -6,20 +6,23 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { nameFromKey } from '../../core/api/names.js';
-import { refusalsAfter, type RefusedWrite } from '../../core/decisions/blocked-groups.js';
+import {
+  NO_ANSWER,
+  refusalsAfter,
+  type RefusedWrite,
+} from '../../core/decisions/blocked-groups.js';
 import type { Memory } from '../../core/decisions/memory.js';
 import type { ScaleRequest, ScaleResult } from '../../core/decisions/scale-requests.js';
 import { SECOND } from '../../core/time.js';
 import { timeUntil, type Changes } from '../changes.js';
 import { WorkflowId } from '../ids.js';
-import { unlessFailed } from '../steps.js';
+import { inBackground, unlessFailed } from '../steps.js';
 import type { IndependentSteps } from './independent-steps.js';
 import { isScaleResult, scaleRequestSignal, scaleResultSignal } from './messages.js';
 
 const STEP = 'Recording a decision';
-const NO_ANSWER = "Could not record a purchase: the group's workflow gave no answer within 30 s";
 /** A failure whose cause is not one group's would only be repeated if we decided again at once. */
-const WAIT_AFTER_PROBLEM = SECOND;
+const WAIT_AFTER_PROBLEM = { first: SECOND / 2, longest: 30 * SECOND };
 
 /**
  * The requests that groups have yet to answer. Later decisions count their machines and do not wait
@@ -29,6 +32,7 @@ export class OpenRequests {
   private readonly open = new Map<string, ScaleRequest>();
   private readonly results = new WeakMap<ScaleRequest, ScaleResult>();
   private closedCount = 0;
+  private problemsInARow = 0;
 
   constructor(
     private refusals: RefusedWrite[],
@@ -53,7 +57,10 @@ export class OpenRequests {
     };
   }
 
-  /** It changes whenever machines leave the memory, which the next decision must then find in Kubernetes. */
+  /**
+   * Changes when a request is answered or expires, and in each new run. The next decision must then
+   * catch up with the API server, since `memory` no longer lists those machines.
+   */
   epoch(): string {
     return `${workflowInfo().runId}/${this.closedCount}`;
   }
@@ -76,7 +83,7 @@ export class OpenRequests {
     const isSent = await unlessFailed(
       workflow.signal(scaleRequestSignal, request).then(() => true),
     );
-    if (isSent) void this.expire(request);
+    if (isSent) inBackground(this.expire(request));
     else
       this.settle({
         id,
@@ -86,11 +93,10 @@ export class OpenRequests {
       });
   }
 
-  private async expire({ id, group, create, validity }: ScaleRequest): Promise<void> {
+  private async expire({ id, group, validity }: ScaleRequest): Promise<void> {
     const summary = `Wait for ${group} to write its share`;
     if (await condition(() => !this.open.has(id), timeUntil(validity.until), { summary })) return;
-    const purchases = create.length > 0 ? [{ group, refusal: NO_ANSWER }] : [];
-    this.settle({ id, purchases, isIncomplete: true });
+    this.settle({ id, purchases: [{ group, refusal: NO_ANSWER }], isIncomplete: true });
   }
 
   private settle(result: ScaleResult): void {
@@ -106,9 +112,11 @@ export class OpenRequests {
     this.open.delete(id);
     this.closedCount++;
     this.steps.report(STEP, problem);
-    if (!isIncomplete) return;
+    const { first, longest } = WAIT_AFTER_PROBLEM;
+    const wait = Math.min(first * 2 ** this.problemsInARow, longest);
+    this.problemsInARow = problem ? this.problemsInARow + 1 : 0;
+    if (problem) inBackground(sleep(wait).then(() => this.changes.note()));
     // Pods whose group has just turned out to refuse go to another at once.
-    if (problem) void sleep(WAIT_AFTER_PROBLEM).then(() => this.changes.note());
-    else this.changes.note();
+    else if (isIncomplete) this.changes.note();
   }
 }

@@ -1,4 +1,4 @@
-import { continueAsNew, sleep } from '@temporalio/workflow';
+import { continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
 import type { ObjectRef } from '../../core/api/names.js';
 import { PHASES } from '../../core/api/phases.js';
 import type { RemovalSummary } from '../../core/lifecycle/removal-summary.js';
@@ -24,7 +24,9 @@ export async function vpsieNode(
   const node = new TrackedNode(ref);
   await node.do(inspectMachine);
   const mayBeDraining = node.isIn('Terminating', 'Failed') && node.view?.billed;
-  if (unfinishedDrain && mayBeDraining) await drainMachine(node, unfinishedDrain);
+  // A run that failed is retried with its old arguments, which may describe a drain that has ended.
+  const isResumed = unfinishedDrain && workflowInfo().attempt === 1;
+  if (isResumed && mayBeDraining) await drainMachine(node, unfinishedDrain);
   while (node.view) {
     await launch(node);
     await initialize(node);

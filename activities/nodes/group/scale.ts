@@ -51,8 +51,8 @@ class Attempt {
   ) {}
 
   /**
-   * A record buys nothing until it is confirmed, and counts against the caps from its creation. So if
-   * the deciding run is still open after the creations, any run that follows it will count them.
+   * Creates the records, checks that the deciding `autoscaler` run is still open, and only then
+   * confirms them. In that order, any later run counts every record that can buy against the caps.
    */
   async run(): Promise<Written> {
     const { create, retire, validity } = this.request;

@@ -1,4 +1,5 @@
 // One round of a machine's drain: evict the pods that are due, or look at what the empty node awaits.
+import { ignoreRefusal } from '../../../adapters/kubernetes/refusals.js';
 import { isByBudget } from '../../../adapters/kubernetes/refusals.js';
 import type { ObjectRef } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
@@ -72,7 +73,7 @@ async function evictDuePods(
     return { kind: 'blocked', blocker: { code, reason, pod } };
   }
   const blocker = blockerOf(step, evictions.refused);
-  await noteProgress(dependencies, record, blocker.reason, evictions.evicted);
+  await noteProgress(dependencies, record, blocker.reason, evictions.evicted).catch(ignoreRefusal);
   const stallLimit = Math.max(settings.timeoutMs, SECOND);
   return {
     kind: 'waiting',
@@ -149,7 +150,7 @@ async function lookAtEmptyNode(
   const { reason, warning } = await checkDeletable(dependencies, record, elapsed - emptyAt);
   if (warning && !memory.hasWarned) dependencies.events.record(record, warning);
   if (!reason) return { kind: 'finished' };
-  await noteProgress(dependencies, record, reason);
+  await noteProgress(dependencies, record, reason).catch(ignoreRefusal);
   return {
     kind: 'waiting',
     blocker: { code: 'DrainFailed', reason },

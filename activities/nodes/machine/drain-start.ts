@@ -23,7 +23,7 @@ import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
 
 /** A drain that is not to start, and when to ask again. */
-interface Hold {
+interface Postponement {
   record: VpsieNode | undefined;
   note: string;
   until: number;
@@ -34,7 +34,7 @@ export async function holdDrain(
   dependencies: MachineDependencies,
   record: VpsieNode,
   retirement: Retirement,
-): Promise<Hold | undefined> {
+): Promise<Postponement | undefined> {
   const drain = await lookAt(dependencies, record, { retirement });
   const isPlanned = retirement.code !== 'Deleted' && phaseOf(record) !== 'Failed';
   const blocker =

@@ -1,3 +1,4 @@
+import { NO_ANSWER } from '../../../core/decisions/blocked-groups.js';
 import { creationsIn, effectsOfKind } from '../../../core/decisions/effects.js';
 import { NO_MEMORY, withMemory } from '../../../core/decisions/memory.js';
 import { recheckRemovals } from '../../../core/decisions/recheck-removals.js';
@@ -120,6 +121,19 @@ test.each([
   const refusals = [{ group: WEB, message: 'denied', at: 0, count: 2 }];
   const { groups } = withMemory(world, { refusals, unwritten: [] }).world.fleet;
   expect(groups.map((one) => one.halted?.code)).toEqual([halted, undefined]);
+});
+
+test('a group whose workflow does not answer is left out of removals too', () => {
+  const world = worldOf([rawNode('n')], { groups: [mediums()], machines: [machine('n')] });
+  const removals = (message) =>
+    decideScaleDown(
+      input(
+        world,
+        { refusals: [{ group: WEB, message, at: NOW, count: 1 }] },
+        { ignoreWaits: true },
+      ),
+    ).plan.actions.length;
+  expect([removals('denied'), removals(NO_ANSWER)]).toEqual([1, 0]);
 });
 
 describe('decideScaleDown', () => {

@@ -3,7 +3,7 @@ import {
   confirmation,
   isConfirmed,
   isUnconfirmed,
-  offeringOf,
+  listedOffering,
 } from '../../../core/groups/authority.js';
 import { group, machine } from '../../support/builders.js';
 import { record } from '../../support/records.js';
@@ -34,5 +34,5 @@ test.each([
   [{ offering: 'withdrawn', monthlyPrice: -1000 }, { monthlyPrice: 0 }],
 ])('a machine recorded as %j counts as %j', (recorded, counted) => {
   const one = machine('n', recorded);
-  expect(atListPrice(one, offeringOf(one, group()))).toMatchObject(counted);
+  expect(atListPrice(one, listedOffering(one, group()))).toMatchObject(counted);
 });

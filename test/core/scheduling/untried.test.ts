@@ -1,11 +1,11 @@
 import { needsNode, toPod } from '../../../core/scheduling/pod.js';
-import { withVerdictsShared } from '../../../core/scheduling/untried.js';
+import { withSchedulingResultsShared } from '../../../core/scheduling/untried.js';
 import { rawPod } from '../../support/builders.js';
 
 const untried = { status: { conditions: [] } };
 const claim = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
 const waiting = (...raws) =>
-  withVerdictsShared(raws.map((raw) => toPod(raw)))
+  withSchedulingResultsShared(raws.map((raw) => toPod(raw)))
     .filter(needsNode)
     .map(({ name }) => name);
 

@@ -1,4 +1,5 @@
 import {
+  ChildWorkflowCancellationType,
   condition,
   getExternalWorkflowHandle,
   ParentClosePolicy,
@@ -19,7 +20,7 @@ import {
 import { describeScaling } from '../../../core/groups/scaling-summary.js';
 import { WorkflowId } from '../../ids.js';
 import { describeMachine, LOW_PRIORITY, RESTART, toSummary } from '../../start-options.js';
-import { remoteSteps, unlessFailed } from '../../steps.js';
+import { inBackground, remoteSteps, unlessFailed } from '../../steps.js';
 import {
   isScaled,
   isScaleRequest,
@@ -66,14 +67,13 @@ export class ScaleLoop {
 
   private async carryOut(request: ScaleRequest): Promise<void> {
     const results: Written[] = [];
-    const starts: Promise<unknown>[] = [];
     // A burst's first machines are requested while its later VPSieNodes are still being written.
     for (const batch of inBatches(request)) {
       const written = await unlessFailed(write(batch));
       // An attempt that timed out may still be writing, so the request is left to expire.
       if (!written) return;
       results.push(written);
-      starts.push(startMachines(shareOfScaled(whatWasWritten(batch, [written]), request.group)));
+      inBackground(startMachines(shareOfScaled(whatWasWritten(batch, [written]), request.group)));
       if (written.isIncomplete) break;
     }
 
@@ -94,7 +94,6 @@ export class ScaleLoop {
     await unlessFailed(
       getExternalWorkflowHandle(WorkflowId.autoscaler).signal(scaleResultSignal, result),
     );
-    await Promise.all(starts);
   }
 
   private async follow(scaled: Scaled): Promise<void> {
@@ -124,6 +123,7 @@ async function startMachines({ create, records }: Scaled): Promise<void> {
         workflowId: WorkflowId.vpsieNode(record),
         args: [record],
         parentClosePolicy: ParentClosePolicy.ABANDON,
+        cancellationType: ChildWorkflowCancellationType.ABANDON,
         retry: RESTART,
         priority: LOW_PRIORITY,
         staticSummary: toSummary(describeMachine(offering, grant?.reason)),
