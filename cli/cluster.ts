@@ -53,7 +53,7 @@ export async function visibleGroups(kube: KubeClient): Promise<NodeGroup[]> {
 
 async function hintAt(kube: KubeClient, name: string): Promise<string> {
   const all = (await visibleGroups(kube)).map(({ metadata }) => metadata);
-  const namesake = all.find((each) => each.name === name);
-  if (namesake) return ` Did you mean -n ${namesake.namespace}?`;
+  const sameName = all.find((each) => each.name === name);
+  if (sameName) return ` Did you mean -n ${sameName.namespace}?`;
   return all.length > 0 ? ` Choose from: ${all.slice(0, 20).map(keyOf).join(', ')}.` : '';
 }

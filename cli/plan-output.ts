@@ -53,7 +53,8 @@ function launches({ launch }: Preview, world: World): string {
   const fullness = fullnessIn(world);
   const rows = launch.map((each) => {
     const { group, offering, pods, reason } = each;
-    const [cpu, memory] = [fullness(each, 'cpu'), fullness(each, 'memory')];
+    const cpu = fullness(each, 'cpu');
+    const memory = fullness(each, 'memory');
     const price = money(offering.monthlyPrice);
     return [
       group,

@@ -35,7 +35,8 @@ function aroundWrite(
   cut: boolean,
 ): Fault {
   return (environment, random, writes) => {
-    const [write, side] = [random.pick(writes), random.pick(['before', 'after'])];
+    const write = random.pick(writes);
+    const side = random.pick(['before', 'after']);
     const fault: CallFault = async (pass) => {
       const answer = side === 'after' ? await pass() : undefined;
       const lasting = action(environment);
@@ -73,7 +74,8 @@ function outage(what: string, action: (sandbox: Sandbox) => Promise<void>): Faul
 
 function inPlaceOf(what: string, at: (name: string) => boolean, fault: CallFault, most = 2): Fault {
   return (environment, random) => {
-    const [skip, times] = [random.between(0, most - 1), random.between(1, most)];
+    const skip = random.between(0, most - 1);
+    const times = random.between(1, most);
     environment.injector.set({ at, skip, times, fault: () => (environment.struck(what), fault) });
   };
 }

@@ -54,7 +54,8 @@ export class Neighbours {
   /** The same size as ours, up to two seconds before or after our call. */
   private addBesidePurchase({ size = 0 }: Stage): void {
     const { random, environment } = this;
-    const [side, gap] = [random.pick(['before', 'after']), random.pick([0, 0.3, 2]) * SECOND];
+    const side = random.pick(['before', 'after']);
+    const gap = random.pick([0, 0.3, 2]) * SECOND;
     const what = `a person adds our size just ${side} us`;
     const add = (): void => void environment.cloud.someoneAdds(size, random);
     const before: CallFault<Answer | undefined> = async (pass) => {

@@ -56,13 +56,13 @@ const THINKING_TIME = 3 * SECOND;
 /** Every third seed plays on GKE; VPSie has more ways to go wrong. */
 export function runSeed(options: RunOptions): Promise<Outcome> {
   const provider = options.seed % 3 === 0 ? 'gke' : 'vpsie';
-  const site = {
+  const setup = {
     gke: provider === 'gke',
     worker: false,
     bootSeconds: 0.5,
     ...LEAN_CONTROL_PLANE,
   };
-  return inSandbox(site, async (sandbox) => {
+  return inSandbox(setup, async (sandbox) => {
     const cloud = provider === 'gke' ? faultyGke(sandbox) : faultyVpsie(sandbox);
     return { provider, ...(await new Run(sandbox, cloud, options).play()) };
   });
@@ -186,7 +186,8 @@ class Run {
 
   /** The person is slow, so that a worker has the time to act on a question that is still open. */
   private async attendTo(snapshot: Snapshot, lull: number): Promise<void> {
-    const [{ api }, machines] = [this.sandbox, this.cloud.machines()];
+    const { api } = this.sandbox;
+    const machines = this.cloud.machines();
     await takeBack(api, machines, snapshot);
     if (lull <= THINKING_TIME) return;
     const answer =

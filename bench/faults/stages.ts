@@ -73,12 +73,16 @@ export async function setUpCluster(api: Api, { sizes }: FaultyCloud): Promise<vo
   const labels = { app: 'shop' };
   const selector = { matchLabels: labels };
   const container = {
-    ...{ name: 'shop', image: 'example/shop', ports: [{ containerPort: 80, hostPort: 80 }] },
+    name: 'shop',
+    image: 'example/shop',
+    ports: [{ containerPort: 80, hostPort: 80 }],
     resources: { requests: { cpu: '500m', memory: '256Mi' } },
   };
   const spread = {
-    ...{ topologyKey: 'kubernetes.io/hostname', maxSkew: 1 },
-    ...{ whenUnsatisfiable: 'DoNotSchedule', labelSelector: selector },
+    topologyKey: 'kubernetes.io/hostname',
+    maxSkew: 1,
+    whenUnsatisfiable: 'DoNotSchedule',
+    labelSelector: selector,
   };
   const template = {
     metadata: { labels },
@@ -86,9 +90,14 @@ export async function setUpCluster(api: Api, { sizes }: FaultyCloud): Promise<vo
   };
   const metadata = { name: 'shop' };
   await api.apply({
-    ...{ apiVersion: API_VERSION, kind: 'NodeGroup', metadata: { name: 'web' } },
+    apiVersion: API_VERSION,
+    kind: 'NodeGroup',
+    metadata: { name: 'web' },
     spec: {
-      ...{ minNodes: 0, maxNodes: MAX_NODES, labels, ...sizes[0] },
+      minNodes: 0,
+      maxNodes: MAX_NODES,
+      labels,
+      ...sizes[0],
       scaleDownPolicy: { stabilizationWindowSeconds: 0, cooldownSeconds: 0 },
       disruption: { repair: { notReadyAfter: '30s' } },
     },

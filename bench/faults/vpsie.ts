@@ -9,7 +9,8 @@ import { partialList, type BilledMachine, type FaultyCloud } from './cloud.js';
 import type { Call } from './proxy.js';
 import { PROVISION_TIMEOUT } from './timings.js';
 
-const [SMALL, MEDIUM] = [1, 2];
+const SMALL = 1;
+const MEDIUM = 2;
 const NAMES: Partial<Record<RouteName, string>> = {
   addWorker: 'buy',
   deleteWorker: 'delete',

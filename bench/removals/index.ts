@@ -64,7 +64,8 @@ function shrinkRow(each: PlanningCase, share: number): string[] {
     shrink(paper.world);
     return { paper, quiet: paper.settle() };
   };
-  const [{ paper, quiet }, { paper: deleteOnly }] = [settled(true), settled(false)];
+  const { paper, quiet } = settled(true);
+  const { paper: deleteOnly } = settled(false);
   shrink(world);
   const fresh = planPurchases(world).monthlyCost;
   return [

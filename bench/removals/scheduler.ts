@@ -15,7 +15,8 @@ export function chooseHost(simulation: Simulation, pod: Pod): SimulatedNode | un
     const siblings = [...host.pods].filter(({ owner }) => owner?.name === pod.owner?.name).length;
     return Math.round(siblings * Math.log(feasible.length + 2) + DEFAULT_MAX_SKEW - 1);
   });
-  const [most, least] = [Math.max(...crowding), Math.min(...crowding)];
+  const most = Math.max(...crowding);
+  const least = Math.min(...crowding);
   const { needs } = simulation.podClasses.of(pod);
   const best = minBy(feasible.entries(), ([at, { free, node }]) => {
     const cpu = (free[CPU]! - needs[CPU]!) / node.allocatable.cpu!;

@@ -9,7 +9,8 @@ import { inSandbox } from '../sandbox/rig.js';
 import { addFleet, needMachines } from './fleet.js';
 import { historyLengths, megabytesOf } from './gauges.js';
 
-const [PERIODS, PERIOD] = [6, 5 * MINUTE];
+const PERIODS = 6;
+const PERIOD = 5 * MINUTE;
 const MOST_MACHINES = 20;
 /** "Level" allows the last third's peak this much over the middle third's. */
 const LEVEL = 1.1;
@@ -47,11 +48,13 @@ export async function runChurnBenchmark(): Promise<void> {
 
 async function churn(sandbox: Sandbox): Promise<Period[]> {
   const { cloud } = sandbox.vpsie;
-  const [log, random] = [await PodLog.start(sandbox.api), new Random(1)];
+  const log = await PodLog.start(sandbox.api);
+  const random = new Random(1);
   await addFleet(sandbox);
   const periods: Period[] = [];
   while (periods.length < PERIODS) {
-    let [megabytes, longestHistory] = [0, 0];
+    let megabytes = 0;
+    let longestHistory = 0;
     for (const end = Date.now() + PERIOD; Date.now() < end;) {
       const machines = random.between(1, MOST_MACHINES);
       await needMachines(sandbox, machines);

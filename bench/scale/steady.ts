@@ -23,7 +23,9 @@ import {
 } from './fleet.js';
 import { historyLengths, megabytesOf, timed } from './gauges.js';
 
-const [NODES, PODS_A_NODE, SHAPES] = [1000, 30, 300];
+const NODES = 1000;
+const PODS_A_NODE = 30;
+const SHAPES = 300;
 const REACTIONS = 20;
 /** One sweep of the provider falls in each. */
 const IDLE = 2 * MINUTE;
@@ -131,7 +133,8 @@ async function react(sandbox: Sandbox): Promise<number[]> {
   const log = await PodLog.start(sandbox.api);
   const reactions: number[] = [];
   for (let pod = 0; pod < REACTIONS; pod++) {
-    const [name, requests] = [`new-${pod}`, sandbox.vpsie.cloud.adds.length + 1];
+    const name = `new-${pod}`;
+    const requests = sandbox.vpsie.cloud.adds.length + 1;
     await needMachines(sandbox, 1, name);
     const mark = await until('its mark', () => log.marks(name)[0]);
     reactions.push(await untilRequests(sandbox, requests, mark));

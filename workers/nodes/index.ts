@@ -78,7 +78,11 @@ function wire(context: WorkerContext, sources: Sources, planner: Planner): Depen
   const { kube, options, log, metrics, events } = context;
   return {
     ...sources,
-    ...{ kube, log, metrics, events, planner },
+    kube,
+    log,
+    metrics,
+    events,
+    planner,
     groups: new Store(kube, Resource.nodeGroups),
     records: new Store(kube, Resource.vpsieNodes, { untracked: true }),
     nodes: new Store(kube, Resource.nodes),

@@ -37,7 +37,8 @@ export function createHoldActivities(dependencies: Dependencies): HoldActivities
   async function nominateAll(open: HoldRelease['release']): Promise<void> {
     const places = open.flatMap(({ node, nominate }) => nominate.map((pod) => ({ pod, node })));
     await pLimit(PARALLEL_WRITES).map(places, async ({ pod: { key, uid }, node }) => {
-      const [pod, version] = [pods.get(key), pods.versionOf(key)];
+      const pod = pods.get(key);
+      const version = pods.versionOf(key);
       if (pod?.uid !== uid || pod.nodeName || pod.nominatedNodeName) return;
       await nominate(kube, pod, node, version);
     });

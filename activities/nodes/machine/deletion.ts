@@ -129,7 +129,7 @@ async function findListed(
   const claimedId = claimOf(record)?.id;
   const id = knownIdOf(record);
   const hostname = record.status?.hostname?.toLowerCase();
-  // An id that only the spec gives can rule a namesake out, but cannot name another machine.
+  // An id that only the spec gives can rule out a machine of the same name, but cannot name another.
   return machines.find((one) =>
     claimedId && one.id
       ? one.id === claimedId

@@ -125,7 +125,8 @@ function memoryAfterKernel(all: number): number {
 }
 
 function reserved(amount: number, brackets: Brackets): number {
-  let [total, from] = [0, 0];
+  let total = 0;
+  let from = 0;
   for (const { below, share } of brackets) {
     total += Math.max(0, Math.min(amount, below) - from) * share;
     from = below;

@@ -69,7 +69,8 @@ function ratesOf(
   spot: boolean,
   overrides: Record<string, FamilyRates> = {},
 ): { cpu: number; memory: number } | undefined {
-  const [own, listed] = [overrides[family], FAMILIES.get(family)];
+  const own = overrides[family];
+  const listed = FAMILIES.get(family);
   if (!spot) return own ?? listed;
   const cpu = own?.spotCpu ?? (listed && (own ?? listed).cpu * listed.spot);
   const memory = own?.spotMemory ?? (listed && (own ?? listed).memory * listed.spot);

@@ -114,7 +114,11 @@ const cluster: z.ZodType<api.GkeCluster> = z
       .prefault({}),
   })
   .transform(({ name, location, locations, status, autopilot, nodePools, ...all }) => ({
-    ...{ name, location, locations, status, nodePools },
+    name,
+    location,
+    locations,
+    status,
+    nodePools,
     autopilot: autopilot.enabled,
     features: {
       workloadIdentity: all.workloadIdentityConfig.workloadPool !== '',

@@ -91,8 +91,8 @@ function indexWorkers(input: ClusterAuditInput): WorkerIndex {
   for (const record of records) {
     const { hostname, deletedAt, deletionSentAt } = record.status ?? {};
     if (!hostname || deletedAt) continue;
-    const namesake = byHostname.get(hostname.toLowerCase());
-    const worker = namesake && isSameMachine(record, namesake) ? namesake : undefined;
+    const sameName = byHostname.get(hostname.toLowerCase());
+    const worker = sameName && isSameMachine(record, sameName) ? sameName : undefined;
     held.set(record, worker);
     if (!worker) continue;
     // The record knows the size that was sold, which the Node may not show.
