@@ -14,8 +14,8 @@ const leanNode = fileURLToPath(new URL('test/support/lean-node.cjs', import.meta
 process.env.NODE_OPTIONS = `--require="${leanNode}" ${process.env.NODE_OPTIONS ?? ''}`;
 
 export default {
-  // An end-to-end file keeps about half a core busy, so four of them fill two cores.
-  maxWorkers: 4,
+  // An end-to-end file keeps about two thirds of a core busy, so three of them fill two cores.
+  maxWorkers: 3,
   testSequencer: './test/support/sequencer.js',
   testTimeout: 180_000,
   projects: [
