@@ -45,7 +45,8 @@ describe('watermark', () => {
     const handle = await workflows.start('watermark', activities, ref);
     const untilReport = (fields) =>
       until(JSON.stringify(fields), async () => {
-        const report = await handle.query(watermarkStatusQuery);
+        // A query can fail while its run continues as new.
+        const report = await handle.query(watermarkStatusQuery).catch(() => undefined);
         return report && Object.entries(fields).every(([key, value]) => report[key] === value);
       });
     return { state, handle, untilReport };
@@ -162,6 +163,10 @@ test('externalMetrics is told each new summary once, and again after a Terminate
   const temporal = workflows.client();
   const show = createPublisher({ temporal, until: term.signal, log: silentLogger(), metrics }, 20);
   const polls = async () => (await metrics.controllerReconcileTotal.get()).values[0]?.value ?? 0;
+  async function untilMorePolls() {
+    const before = await polls();
+    await until('more polls', async () => (await polls()) > before + 3);
+  }
   const untilShown = (handle, text) => until(text, async () => (await detailsOf(handle)) === text);
   try {
     const workflowId = 'external-metrics';
@@ -169,9 +174,10 @@ test('externalMetrics is told each new summary once, and again after a Terminate
     await first.signal('summary', { not: 'text' });
     show('Serving 1 of 1');
     await untilShown(first, 'Serving 1 of 1');
+    // A poll that began before the summary was shown may still send it once more.
+    await untilMorePolls();
     const signals = await eventsOf(first, 'workflowExecutionSignaledEventAttributes');
-    const pollsBefore = await polls();
-    await until('more polls', async () => (await polls()) > pollsBefore + 3);
+    await untilMorePolls();
     expect(await eventsOf(first, 'workflowExecutionSignaledEventAttributes')).toEqual(signals);
 
     const { taskQueue } = await first.describe();
