@@ -3,7 +3,7 @@ import { Context } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { countCompleted, messagesIn, startOf, type History } from '../adapters/temporal/history.js';
 import { sumOf } from '../core/collections.js';
-import { isCommand, type Command } from '../core/groups/commands.js';
+import { isCommand, type Command } from '../core/groups/command-input.js';
 
 /** What the ended run would have handed on, had it continued as new. */
 export interface Handover {

@@ -1,4 +1,5 @@
-import { isSameJson, withFinalizer } from '../../adapters/kubernetes/store.js';
+import { withFinalizer } from '../../adapters/kubernetes/store.js';
+import { isSameJson } from '../../core/json.js';
 import type { Next } from '../../core/gke-node-pools/decide.js';
 import { withStatusBackup } from '../../core/gke-node-pools/origin.js';
 import { findCondition } from '../../core/api/conditions.js';

@@ -3,8 +3,6 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Validity } from '../../core/decisions/scale-requests.js';
 import { SECOND } from '../../core/time.js';
 
-export type { Validity };
-
 const VALID_FOR = 30 * SECOND;
 
 /** Call it before reading the world: a decision is as old as what it was made from. */

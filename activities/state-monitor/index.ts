@@ -1,7 +1,8 @@
 import type { Clock } from '../../adapters/clock.js';
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import type { EventRecorder } from '../../adapters/kubernetes/events.js';
-import { isSameJson, type Store } from '../../adapters/kubernetes/store.js';
+import type { Store } from '../../adapters/kubernetes/store.js';
+import { isSameJson } from '../../core/json.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import { decideMonitor, type MonitorDecision } from '../../core/replicas/monitor-decision.js';
 import { describeSize, recheckTime, statusOf } from '../../core/replicas/monitor-status.js';

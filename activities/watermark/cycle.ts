@@ -3,7 +3,7 @@ import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { EventRecorder } from '../../adapters/kubernetes/events.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { isRefused } from '../../adapters/kubernetes/refusals.js';
-import { isSameJson } from '../../adapters/kubernetes/store.js';
+import { isSameJson } from '../../core/json.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import { messageOf } from '../../core/errors.js';
 import { planCycle, type CyclePlan } from '../../core/replicas/watermark-cycle.js';

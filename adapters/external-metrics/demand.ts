@@ -7,7 +7,7 @@ import type { LabelSelector } from '../../core/scheduling/objects.js';
 import type { KubeClient } from '../kubernetes/client.js';
 import { Informer } from '../kubernetes/informer.js';
 import { Resource, type ResourceType } from '../kubernetes/paths.js';
-import { isSameJson } from '../kubernetes/store.js';
+import { isSameJson } from '../../core/json.js';
 import type { Logger } from '../telemetry/logger.js';
 import { QUERY_RESOURCES } from './names.js';
 import { storeKey } from './store.js';

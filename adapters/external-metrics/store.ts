@@ -7,7 +7,7 @@ import { parseJson } from '../http/replies.js';
 import { isStatus, type KubeClient } from '../kubernetes/client.js';
 import { Informer } from '../kubernetes/informer.js';
 import { Resource } from '../kubernetes/paths.js';
-import { isSameJson } from '../kubernetes/store.js';
+import { isSameJson } from '../../core/json.js';
 import type { Logger } from '../telemetry/logger.js';
 import { shardNames } from './names.js';
 

@@ -119,5 +119,3 @@ export function withFinalizer<T extends KubeObject>(object: T, name: string): T 
   if (deletionTimestamp || finalizers.includes(name)) return undefined;
   return withMetadata(object, { finalizers: [...finalizers, name] });
 }
-
-export { isSameJson };

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { UserError } from '../../core/errors.js';
-import type { Command as GroupCommand } from '../../core/groups/commands.js';
+import type { Command as GroupCommand } from '../../core/groups/command-input.js';
 import { flag, integerFrom } from '../../workers/flag-values.js';
 import {
   addExamples,

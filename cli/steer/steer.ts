@@ -7,7 +7,8 @@ import { setStopSwitch, STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-
 import { Store } from '../../adapters/kubernetes/store.js';
 import { UserError } from '../../core/errors.js';
 import { haltOf, isManaged, sizeBounds } from '../../core/fleet/group.js';
-import { resultOfCommand, withSpecPatch, type Command } from '../../core/groups/commands.js';
+import { resultOfCommand, withSpecPatch } from '../../core/groups/commands.js';
+import type { Command } from '../../core/groups/command-input.js';
 import { reportsStopSwitch } from '../../core/groups/overview.js';
 import { keyOf, refOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';

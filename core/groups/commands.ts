@@ -8,8 +8,6 @@ import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
 import { MINUTE, toTimestamp } from '../time.js';
 import { isEmpty, whyInvalid, type Command, type Resize } from './command-input.js';
 
-export { isCommand, type Command } from './command-input.js';
-
 /** Null removes a field. */
 export type SpecPatch = {
   [Field in 'paused' | 'replicas' | 'minNodes' | 'maxNodes']?: NodeGroupSpec[Field] | null;

@@ -4,7 +4,7 @@ import type { Demand } from '../../adapters/external-metrics/demand.js';
 import { QUERY_RESOURCES } from '../../adapters/external-metrics/names.js';
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { EventRecorder, EventSpec } from '../../adapters/kubernetes/events.js';
-import { isSameJson } from '../../adapters/kubernetes/store.js';
+import { isSameJson } from '../../core/json.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import { groupBy } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';

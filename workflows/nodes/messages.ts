@@ -1,6 +1,10 @@
 // The signals that the `autoscaler` and `nodeGroup` workflows send to each other.
-import { defineSignal } from '@temporalio/workflow';
-import type { ObjectRef } from '../../core/api/names.js';
+import {
+  defineSignal,
+  getExternalWorkflowHandle,
+  type ExternalWorkflowHandle,
+} from '@temporalio/workflow';
+import { nameFromKey, type ObjectRef } from '../../core/api/names.js';
 import {
   groupsIn,
   type ScaleRequest,
@@ -8,6 +12,7 @@ import {
   type Scaling,
 } from '../../core/decisions/scale-requests.js';
 import { describeScaling } from '../../core/groups/scaling-summary.js';
+import { WorkflowId } from '../ids.js';
 
 /** What has been written for a group, with the new VPSieNodes whose workflows are yet to start. */
 export interface Scaled extends Scaling {
@@ -18,6 +23,10 @@ export const scaleRequestSignal = defineSignal<[ScaleRequest]>('scaleRequest');
 export const scaleResultSignal = defineSignal<[ScaleResult]>('scaleResult');
 /** A replacement can span groups. One group writes it, and tells the others of their shares. */
 export const scaledSignal = defineSignal<[Scaled]>('scaled');
+
+export function groupWorkflow(key: string): ExternalWorkflowHandle {
+  return getExternalWorkflowHandle(WorkflowId.nodeGroup(nameFromKey(key)));
+}
 
 // A person can send any signal, and code that throws on one would stop its workflow for good. So each
 // handler first checks the fields that workflows read. The activities fail safely on the rest.

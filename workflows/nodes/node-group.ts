@@ -15,7 +15,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { GroupReport } from '../../activities/nodes/group/review.js';
-import type { Command, RecentPatch } from '../../core/groups/commands.js';
+import type { RecentPatch } from '../../core/groups/commands.js';
+import type { Command } from '../../core/groups/command-input.js';
 import { keyOf, type ObjectRef } from '../../core/api/names.js';
 import { Changes, historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';

@@ -1,11 +1,4 @@
-import {
-  condition,
-  getExternalWorkflowHandle,
-  setHandler,
-  sleep,
-  workflowInfo,
-} from '@temporalio/workflow';
-import { nameFromKey } from '../../core/api/names.js';
+import { condition, setHandler, sleep, workflowInfo } from '@temporalio/workflow';
 import {
   NO_ANSWER,
   refusalsAfter,
@@ -15,10 +8,9 @@ import type { Memory } from '../../core/decisions/memory.js';
 import type { ScaleRequest, ScaleResult } from '../../core/decisions/scale-requests.js';
 import { SECOND } from '../../core/time.js';
 import { timeUntil, type Changes } from '../changes.js';
-import { WorkflowId } from '../ids.js';
 import { inBackground, unlessFailed } from '../steps.js';
 import type { IndependentSteps } from './independent-steps.js';
-import { isScaleResult, scaleRequestSignal, scaleResultSignal } from './messages.js';
+import { groupWorkflow, isScaleResult, scaleRequestSignal, scaleResultSignal } from './messages.js';
 
 const STEP = 'Recording a decision';
 /** A failure whose cause is not one group's would only be repeated if we decided again at once. */
@@ -79,9 +71,10 @@ export class OpenRequests {
   private async sendOne(request: ScaleRequest): Promise<void> {
     const { id, group } = request;
     this.open.set(id, request);
-    const workflow = getExternalWorkflowHandle(WorkflowId.nodeGroup(nameFromKey(group)));
     const isSent = await unlessFailed(
-      workflow.signal(scaleRequestSignal, request).then(() => true),
+      groupWorkflow(group)
+        .signal(scaleRequestSignal, request)
+        .then(() => true),
     );
     if (isSent) inBackground(this.expire(request));
     else

@@ -2,7 +2,8 @@
 import type { ProviderLocation } from '../../../core/fleet/provider.js';
 import type { StatusUpdates } from '../../../core/inventory/audit-result.js';
 import type { Dependencies } from '../dependencies.js';
-import { validFromNow, type Validity } from '../validity.js';
+import { validFromNow } from '../validity.js';
+import type { Validity } from '../../../core/decisions/scale-requests.js';
 import { LocationAuditor, type Audit } from './audit.js';
 import { recordStatusUpdates } from './record.js';
 

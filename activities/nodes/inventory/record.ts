@@ -29,7 +29,8 @@ import { toTimestamp } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { updateStatus } from '../machine/status.js';
 import { applyNodeTemplate } from '../machine/own-node.js';
-import { isStillValid, type Validity } from '../validity.js';
+import { isStillValid } from '../validity.js';
+import type { Validity } from '../../../core/decisions/scale-requests.js';
 import { haltReasonFor } from '../world.js';
 
 const PARALLEL_WRITES = 32;

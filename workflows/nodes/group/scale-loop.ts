@@ -9,7 +9,7 @@ import {
 } from '@temporalio/workflow';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import type { Written } from '../../../activities/nodes/group/scale.js';
-import { keyOf, nameFromKey } from '../../../core/api/names.js';
+import { keyOf } from '../../../core/api/names.js';
 import {
   groupsIn,
   inBatches,
@@ -22,6 +22,7 @@ import { WorkflowId } from '../../ids.js';
 import { describeMachine, LOW_PRIORITY, RESTART, toSummary } from '../../start-options.js';
 import { inBackground, remoteSteps, unlessFailed } from '../../steps.js';
 import {
+  groupWorkflow,
   isScaled,
   isScaleRequest,
   scaledSignal,
@@ -81,7 +82,7 @@ export class ScaleLoop {
     for (const group of groupsIn(scaled)) {
       const share = shareOfScaled(scaled, group);
       if (group === request.group) this.onScaled(describeScaling(share));
-      else await unlessFailed(workflowOf(group).signal(scaledSignal, share));
+      else await unlessFailed(groupWorkflow(group).signal(scaledSignal, share));
       await unlessFailed(announceScaling(group, share));
     }
     const { isIncomplete = false, problem } = results.at(-1) ?? {};
@@ -152,8 +153,4 @@ function shareOfScaled(scaled: Scaled, group: string): Scaled {
   const share = shareOf(scaled, group);
   const keys = new Set(share.create.map(({ key }) => key));
   return { ...share, records: scaled.records.filter((record) => keys.has(keyOf(record))) };
-}
-
-function workflowOf(group: string): ReturnType<typeof getExternalWorkflowHandle> {
-  return getExternalWorkflowHandle(WorkflowId.nodeGroup(nameFromKey(group)));
 }
