@@ -1,4 +1,4 @@
-// A large cluster at rest: what holding it costs, and how quickly a new pod is still served.
+// A large cluster: what it costs at rest, and how quickly a new pod is served, also while it shrinks.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { sumOf } from '../../core/collections.js';
@@ -23,10 +23,13 @@ import {
 } from './fleet.js';
 import { historyLengths, megabytesOf, timed } from './gauges.js';
 
+const PODS = '/api/v1/namespaces/default/pods';
 const NODES = 1000;
 const PODS_A_NODE = 30;
 const SHAPES = 300;
 const REACTIONS = 20;
+/** Enough that nodes are still being removed when the last reaction is timed. */
+const UNDERUSED_NODES = 400;
 /** One sweep of the provider falls in each. */
 const IDLE = 2 * MINUTE;
 /** The sizes on sale are read every ten minutes, so they fall in some and not in others. */
@@ -39,32 +42,11 @@ interface Idling {
   providerCalls: number;
 }
 
-export async function runSteadyBenchmark(): Promise<void> {
-  const { small, large, reactions } = await inSandbox({ workerArgs: NO_RATE_LIMIT }, measure);
-  const p95 = percentile(reactions, 0.95);
-  const row = (what: string, value: number, target: number): string[] => [
-    ...[what, String(Math.round(value * 10) / 10), String(target)],
-    verdict(value <= target),
-  ];
-  print(
-    `Idle for ${IDLE / MINUTE} minutes with one machine, and with ${NODES} holding ` +
-      `${NODES * PODS_A_NODE} pods. Then ${REACTIONS} pods, one by one, that each need a machine.`,
-    ['', 'Measured', 'At most', 'Target'],
-    [
-      row('Memory, small, MB', small.megabytes, 200),
-      row('Memory, large, MB', large.megabytes, 600),
-      row('CPU, large, % of a core', large.corePercent, 2),
-      row('New history events, large', large.newEvents, 0),
-      row('Provider calls, large', large.providerCalls, small.providerCalls + 1),
-      row('Mark to request, large, p50 ms', percentile(reactions, 0.5), 2000),
-      row('Mark to request, large, p95 ms', p95, 2000),
-    ],
-  );
+export function runSteadyBenchmark(): Promise<void> {
+  return inSandbox({ workerArgs: NO_RATE_LIMIT }, measure);
 }
 
-async function measure(
-  sandbox: Sandbox,
-): Promise<{ small: Idling; large: Idling; reactions: number[] }> {
+async function measure(sandbox: Sandbox): Promise<void> {
   await growTo(sandbox, 1);
   const small = await idle(sandbox);
   await growTo(sandbox, NODES);
@@ -72,7 +54,38 @@ async function measure(
   // Lower than the fleet, or the planner would have no removal to consider.
   await addFleet(sandbox, { minNodes: 1 });
   const large = await idle(sandbox);
-  return { small, large, reactions: await react(sandbox) };
+
+  // The first group is at the largest maxNodes. Untainted, these nodes would draw its pods away.
+  await addFleet(sandbox, { taints: [FOR_LOAD_ALONE] }, 'spare');
+  const log = await PodLog.start(sandbox.api);
+  const atRest = await react(sandbox, log, 'at-rest');
+  const { deletes } = sandbox.vpsie.cloud;
+  await sandbox.api.delete(`${PODS}?labelSelector=surplus%3Dtrue`, { gracePeriodSeconds: 0 });
+  await until('the first removal', () => deletes.length > 0, PATIENCE);
+  const shrinking = await react(sandbox, log, 'shrinking');
+
+  const row = (what: string, value: number, target: number): string[] => [
+    ...[what, String(Math.round(value * 10) / 10), String(target)],
+    verdict(value <= target),
+  ];
+  print(
+    `Idle for ${IDLE / MINUTE} minutes with one machine, and with ${NODES} holding ` +
+      `${NODES * PODS_A_NODE} pods. Then ${REACTIONS} pods, one by one, that each need a machine. ` +
+      `Then as many again, once ${UNDERUSED_NODES} nodes have lost two thirds of their pods; ` +
+      `${deletes.length} were removed meanwhile.`,
+    ['', 'Measured', 'At most', 'Target'],
+    [
+      row('Memory, small, MB', small.megabytes, 200),
+      row('Memory, large, MB', large.megabytes, 600),
+      row('CPU, large, % of a core', large.corePercent, 2),
+      row('New history events, large', large.newEvents, 0),
+      row('Provider calls, large', large.providerCalls, small.providerCalls + 1),
+      row('Mark to request, at rest, p50 ms', percentile(atRest, 0.5), 2000),
+      row('Mark to request, at rest, p95 ms', percentile(atRest, 0.95), 2000),
+      row('Mark to request, shrinking, p50 ms', percentile(shrinking, 0.5), 2000),
+      row('Mark to request, shrinking, p95 ms', percentile(shrinking, 0.95), 2000),
+    ],
+  );
 }
 
 async function growTo(sandbox: Sandbox, minNodes: number): Promise<void> {
@@ -90,9 +103,11 @@ async function fill({ api }: Sandbox): Promise<void> {
   const places = nodes.flatMap(({ metadata }) => Array<string>(PODS_A_NODE).fill(metadata.name));
   await pLimit(16).map(places, async (nodeName, index) => {
     const shape = (index * 7) % SHAPES;
-    const metadata = { name: `old-${index}`, labels: { app: `old-${shape}` }, annotations };
+    const isSurplus = index < UNDERUSED_NODES * PODS_A_NODE && index % 3 > 0;
+    const labels = { app: `old-${shape}`, surplus: String(isSurplus) };
+    const metadata = { name: `old-${index}`, labels, annotations };
     const spec = { ...requesting(millicores, 32 + Math.floor(shape / 6)), nodeName };
-    await api.create('/api/v1/namespaces/default/pods', { metadata, spec });
+    await api.create(PODS, { metadata, spec });
   });
   const pending = `${Path.pods}?fieldSelector=status.phase%3DPending&limit=1`;
   const allRun = async (): Promise<boolean> => {
@@ -127,13 +142,10 @@ async function idle(sandbox: Sandbox): Promise<Idling> {
   };
 }
 
-async function react(sandbox: Sandbox): Promise<number[]> {
-  // The first group is at the largest maxNodes. Untainted, these nodes would draw its pods away.
-  await addFleet(sandbox, { taints: [FOR_LOAD_ALONE] }, 'spare');
-  const log = await PodLog.start(sandbox.api);
+async function react(sandbox: Sandbox, log: PodLog, prefix: string): Promise<number[]> {
   const reactions: number[] = [];
   for (let pod = 0; pod < REACTIONS; pod++) {
-    const name = `new-${pod}`;
+    const name = `${prefix}-${pod}`;
     const requests = sandbox.vpsie.cloud.adds.length + 1;
     await needMachines(sandbox, 1, name);
     const mark = await until('its mark', () => log.marks(name)[0]);
