@@ -6,7 +6,7 @@ import { importRule, LAYERS } from './scripts/import-rules.js';
 
 const SOURCE = Object.keys(LAYERS).map((folder) => `${folder}/**/*.ts`);
 const PROVIDER_MODULES = ['providers/registry.ts', 'providers/*/module.ts'];
-const PURE = ['core/**/*.ts', 'providers/*/core/**/*.ts', ...PROVIDER_MODULES];
+const PURE = ['{core,simulator}/**/*.ts', 'providers/*/core/**/*.ts', ...PROVIDER_MODULES];
 
 const banPackages = (pattern) => ({
   '@typescript-eslint/no-restricted-imports': ['error', { patterns: [pattern] }],

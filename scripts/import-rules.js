@@ -13,9 +13,10 @@ export const LAYERS = {
   providers: ['core', 'adapters'],
   activities: ['core', 'adapters', 'providers'],
   workers: WORKERS,
-  cli: [...WORKERS, 'workers'],
+  simulator: ['core'],
+  cli: [...WORKERS, 'workers', 'simulator'],
   sandbox: ['core', 'programs', 'providers'],
-  bench: [...WORKERS, 'workers', 'cli', 'sandbox'],
+  bench: [...WORKERS, 'workers', 'cli', 'sandbox', 'simulator'],
 };
 const OTHER_KINDS = {
   workflows: { activities: ['type'] },

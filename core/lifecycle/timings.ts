@@ -1,3 +1,5 @@
+import { MINUTE, SECOND } from '../time.js';
+
 /** The worker's deadlines, in milliseconds. */
 export interface Timings {
   syncPeriod: number;
@@ -12,3 +14,13 @@ export interface Timings {
   detachTimeout: number;
   sweepPeriod: number;
 }
+
+/** The worker waits for this much quiet before it decides, so that a burst is planned as one. */
+export const QUIET_PERIOD = SECOND / 2;
+
+export const DEFAULT_TIMINGS = {
+  syncPeriod: 10 * MINUTE,
+  failedVpsienodeTtl: 30 * MINUTE,
+  holdTimeout: 30 * SECOND,
+  drainSettle: 5 * SECOND,
+} satisfies Partial<Timings>;

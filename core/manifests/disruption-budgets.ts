@@ -39,5 +39,5 @@ function statusOf({ spec }: Budget, covered: Pod[]): Budget['status'] {
       : Math.max(0, covered.length - scaled(spec.maxUnavailable));
   const currentHealthy = covered.filter(({ ready }) => ready).length;
   const disruptionsAllowed = Math.max(0, currentHealthy - desiredHealthy);
-  return { currentHealthy, desiredHealthy, disruptionsAllowed };
+  return { currentHealthy, desiredHealthy, disruptionsAllowed, expectedPods: covered.length };
 }

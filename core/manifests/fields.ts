@@ -75,10 +75,13 @@ const resources = z
   .partial();
 
 const protocol = oneOf('TCP', 'UDP', 'SCTP');
+const probe = some({ initialDelaySeconds: whole });
 const container = some({
   name: text,
   restartPolicy: oneOf('Always', 'OnFailure', 'Never'),
   resources,
+  startupProbe: probe,
+  readinessProbe: probe,
   ports: z.array(some({ containerPort: whole, hostPort: whole, hostIP: text, protocol })),
 });
 
@@ -150,6 +153,7 @@ export const podSpec = some({
   schedulingGates: z.array(z.unknown()),
   resourceClaims: z.array(z.unknown()),
   volumes: z.array(volume),
+  terminationGracePeriodSeconds: whole,
 }).extend({ containers: z.array(container) });
 
 const containerStatuses = z.array(some({ allocatedResources: quantities, resources }));

@@ -19,19 +19,11 @@ export function podsOf(
   manifests: Manifests,
   setting: Setting,
 ): { pods: Pod[]; claims: RawClaim[] } {
-  const interner = new ShapeInterner();
   const claims: RawClaim[] = [];
-  const onGke = isOnGke(manifests);
-  // A pod with a UID has passed admission already, so its defaults are filled in.
-  const admitted = (raw: RawPod): RawPod => {
-    if (raw.metadata.uid) return raw;
-    const spec = withClasses(raw.spec ?? {}, manifests);
-    const tolerant = onGke ? withResourceTolerations(spec) : spec;
-    return withPodDefaults({ ...raw, spec: tolerant }, setting.limitRanges);
-  };
+  const admitted = admission(manifests, setting);
   const admit = (raw: RawPod, workload?: Workload): Pod => {
     claims.push(...claimsFor(raw, workload));
-    return settled(toPod(admitted(raw), interner), raw);
+    return settled(admitted(raw), raw);
   };
 
   const given = manifests.all<RawPod>('Pod');
@@ -51,6 +43,19 @@ export function podsOf(
     return ordinals.map((ordinal) => renamed(model, `${workload.metadata.name}-${ordinal}`));
   });
   return { pods: [...existing, ...replicas, ...daemonPods(setting, existing, total)], claims };
+}
+
+/** Returns what the API server makes of a pod. */
+export function admission(manifests: Manifests, { limitRanges }: Setting): (raw: RawPod) => Pod {
+  const interner = new ShapeInterner();
+  const onGke = isOnGke(manifests);
+  return (raw) => {
+    // A pod with a UID has passed admission already, so its defaults are filled in.
+    if (raw.metadata.uid) return toPod(raw, interner);
+    const spec = withClasses(raw.spec ?? {}, manifests);
+    const tolerant = onGke ? withResourceTolerations(spec) : spec;
+    return toPod(withPodDefaults({ ...raw, spec: tolerant }, limitRanges), interner);
+  };
 }
 
 /** An unbound pod is waiting, and a bound one is running well unless its status says otherwise. */

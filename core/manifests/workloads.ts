@@ -38,12 +38,15 @@ const REVISION_LABELS: Labels = {
 };
 
 /** StatefulSets come first, since only their pods' names are fixed. */
-export function shortfalls(manifests: Manifests, pods: Pod[]): Shortfall[] {
-  const workloads = ['StatefulSet', 'Deployment', 'ReplicaSet', 'Job']
+export function workloadsOf(manifests: Manifests): Workload[] {
+  return ['StatefulSet', 'Deployment', 'ReplicaSet', 'Job']
     .flatMap((kind) => manifests.all<Workload>(kind))
     .filter((workload) => !deploymentOver(workload, manifests));
+}
+
+export function shortfalls(manifests: Manifests, pods: Pod[]): Shortfall[] {
   const byWorkload = groupBy(pods, (pod) => workloadOf(pod, manifests));
-  return workloads
+  return workloadsOf(manifests)
     .map((workload) => {
       // A StatefulSet replaces a pod only once it is gone; the others do not wait.
       const counts = (pod: Pod): boolean => workload.kind === 'StatefulSet' || isMovable(pod);
@@ -53,7 +56,7 @@ export function shortfalls(manifests: Manifests, pods: Pod[]): Shortfall[] {
     .filter(({ count }) => count > 0);
 }
 
-function wantedPods({ kind, metadata, spec, status }: Workload): number {
+export function wantedPods({ kind, metadata, spec, status }: Workload): number {
   if (metadata.deletionTimestamp) return 0;
   if (kind !== 'Job') return spec.replicas ?? 1;
   const hasEnded = status?.conditions?.some(
@@ -71,7 +74,7 @@ function deploymentOver({ metadata }: Workload, manifests: Manifests): Workload 
   return owner && manifests.get('Deployment', keyOf({ ...metadata, name: owner.name }));
 }
 
-function workloadOf(pod: Pod, manifests: Manifests): Workload | undefined {
+export function workloadOf(pod: Pod, manifests: Manifests): Workload | undefined {
   const { namespace, owner } = pod;
   const find = (kind: string, name: string): Workload | undefined =>
     manifests.get(kind, keyOf({ namespace, name }));

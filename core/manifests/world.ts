@@ -17,7 +17,7 @@ import { storageOf } from './storage.js';
 import { moduleFor } from '../../providers/registry.js';
 import type { Workload } from './workloads.js';
 
-interface OfflineInput {
+export interface OfflineInput {
   documents: Document[];
   offerings: Offering[];
   limits?: ClusterLimits;
@@ -35,8 +35,11 @@ interface OfflineWorld {
 const TAKEN_AS_WRITTEN = ['PersistentVolume', 'CSINode', 'Namespace', 'LimitRange'];
 
 /** The cluster that these manifests would make, just before the scheduler looks at it. */
-export function toWorld({ documents, offerings, limits = {}, now }: OfflineInput): OfflineWorld {
-  const manifests = new Manifests(documents);
+export function toWorld(
+  input: OfflineInput,
+  manifests = new Manifests(input.documents),
+): OfflineWorld {
+  const { offerings, limits = {}, now } = input;
   const setting = {
     ...toCluster(TAKEN_AS_WRITTEN.flatMap((kind) => manifests.all(kind))),
     nodes: manifests.all<RawNode>('Node').map(withKubeletDefaults),

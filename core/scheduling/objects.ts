@@ -42,6 +42,8 @@ export interface RawContainer {
   name?: string;
   restartPolicy?: string;
   resources?: RawResources;
+  startupProbe?: { initialDelaySeconds?: number };
+  readinessProbe?: { initialDelaySeconds?: number };
   ports?: { containerPort?: number; hostPort?: number; hostIP?: string; protocol?: string }[];
 }
 

@@ -27,10 +27,14 @@ export interface Pod {
   mirror: boolean;
   createdAt: number;
   startedAt?: number;
+  /** Since when it has been Ready. */
+  readyAt?: number;
   /** Since when the scheduler has found no node for it. */
   unschedulableAt?: number;
   /** Its deletion timestamp: when its grace period ends. */
   terminatingAt?: number;
+  /** Of a ReplicaSet's pods, those with the lowest cost are removed first. */
+  deletionCost?: number;
   /** The names of its `hostPath` and disk-backed `emptyDir` volumes. */
   localVolumes: readonly string[];
   /** Those of `localVolumes` that are a `hostPath`. */
@@ -43,6 +47,8 @@ export interface Pod {
 
 /** Pods below this priority neither get a machine nor keep one. */
 export const EXPENDABLE_BELOW = -10;
+
+export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 
 const ANNOTATION_PREFIXES = ['cluster-autoscaler.kubernetes.io/', 'karpenter.sh/', `${API_GROUP}/`];
 const DAEMON_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
@@ -62,6 +68,10 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
     ({ type, status, reason }) =>
       type === 'PodScheduled' && status === 'False' && reason === 'Unschedulable',
   );
+  const ready = status?.conditions?.find(
+    ({ type, status }) => type === 'Ready' && status === 'True',
+  );
+  const deletionCost = metadata.annotations?.[DELETION_COST];
   const key = keyOf({ namespace: shape.namespace, name: metadata.name });
   return {
     key,
@@ -76,12 +86,14 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
     nodeName: spec?.nodeName || undefined,
     nominatedNodeName: status?.nominatedNodeName || undefined,
     phase: status?.phase ?? 'Pending',
-    ready: status?.conditions?.some((c) => c.type === 'Ready' && c.status === 'True') ?? false,
+    ready: ready !== undefined,
     gated: Boolean(spec?.schedulingGates?.length),
     daemon,
     mirror: metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined,
     createdAt,
     startedAt: timeOf(status?.startTime),
+    readyAt: timeOf(ready?.lastTransitionTime),
+    deletionCost: deletionCost === undefined ? undefined : Number(deletionCost),
     unschedulableAt: unschedulable && (timeOf(unschedulable.lastTransitionTime) ?? createdAt),
     terminatingAt: timeOf(metadata.deletionTimestamp),
     localVolumes: namesOf(spec?.volumes, (volume) => (isLocal(volume) ? volume.name : undefined)),
