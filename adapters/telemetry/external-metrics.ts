@@ -3,35 +3,28 @@ import { counter, gauge, histogram } from './instruments.js';
 
 export const EXTERNAL_METRICS = {
   externalMetrics: gauge(
-    'external_metrics',
     'External metrics that autoscalers ask for, by state: valid, failing or pending.',
     ['state'],
   ),
-  externalMetricValue: gauge(
-    'external_metric_value',
-    'The value being served. Absent while the metric fails.',
-    ['namespace', 'metric'],
-  ),
+  externalMetricValue: gauge('The value being served. Absent while the metric fails.', [
+    'namespace',
+    'metric',
+  ]),
   externalMetricRefreshDurationSeconds: histogram(
-    'external_metric_refresh_duration_seconds',
     'How long one refresh of a source took.',
     ['source'],
     exponentialBuckets(0.01, 2.5, 10),
   ),
   metricSourceRequestsTotal: counter(
-    'metric_source_requests_total',
     'Requests to Datadog and Prometheus, by HTTP status, or error when no reply came.',
     ['source', 'endpoint', 'status'],
   ),
   metricSourceRequestDurationSeconds: histogram(
-    'metric_source_request_duration_seconds',
     'How long Datadog and Prometheus took to reply.',
     ['source'],
     exponentialBuckets(0.01, 2.5, 9),
   ),
-  datadogRateLimitRemaining: gauge(
-    'datadog_rate_limit_remaining',
-    "Requests left of Datadog's rate limit, as of its last reply.",
-    ['endpoint'],
-  ),
+  datadogRateLimitRemaining: gauge("Requests left of Datadog's rate limit, as of its last reply.", [
+    'endpoint',
+  ]),
 };

@@ -1,32 +1,32 @@
+// A metric's name comes from its key: `scaleUpTotal` is `vpsie_autoscaler_scale_up_total`.
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 
-const PREFIX = 'vpsie_autoscaler_';
+type Define<M> = (settings: { name: string; registers: Registry[] }) => M;
 
-type Define<M> = (registry: Registry) => M;
+export const GROUP = ['nodegroup', 'namespace'] as const;
 
-export function counter<L extends string>(
-  name: string,
-  help: string,
-  labelNames: readonly L[],
-): Define<Counter<L>> {
-  return (registry) =>
-    new Counter({ name: PREFIX + name, help, labelNames, registers: [registry] });
+export function metricName(key: string): string {
+  return `vpsie_autoscaler_${key.replace(/[A-Z]/g, '_$&').toLowerCase()}`;
 }
 
-export function gauge<L extends string>(
-  name: string,
+export function counter<L extends string = never>(
   help: string,
-  labelNames: readonly L[],
+  labelNames: readonly L[] = [],
+): Define<Counter<L>> {
+  return (settings) => new Counter({ ...settings, help, labelNames });
+}
+
+export function gauge<L extends string = never>(
+  help: string,
+  labelNames: readonly L[] = [],
 ): Define<Gauge<L>> {
-  return (registry) => new Gauge({ name: PREFIX + name, help, labelNames, registers: [registry] });
+  return (settings) => new Gauge({ ...settings, help, labelNames });
 }
 
 export function histogram<L extends string>(
-  name: string,
   help: string,
   labelNames: readonly L[],
   buckets: number[],
 ): Define<Histogram<L>> {
-  return (registry) =>
-    new Histogram({ name: PREFIX + name, help, labelNames, buckets, registers: [registry] });
+  return (settings) => new Histogram({ ...settings, help, labelNames, buckets });
 }
