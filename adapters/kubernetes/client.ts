@@ -1,18 +1,12 @@
 import type { KubeObject } from '../../core/api/object.js';
 import { SECOND } from '../../core/time.js';
-import { isStatus, type Status } from './errors.js';
+import { unlessStatus, type Status } from './errors.js';
 import type { Kubeconfig } from './kubeconfig.js';
-import {
-  collectionPath,
-  groupOf,
-  objectPath,
-  Resource,
-  type ObjectAddress,
-  type ResourceType,
-} from './paths.js';
-import { Transport, type KubeRequest } from './transport.js';
+import { apiPath, collectionPath, groupOf, objectPath, Resource } from './paths.js';
+import type { ObjectAddress, ResourceType } from './paths.js';
+import { Transport, type KubeRequest, type TransportOptions } from './transport.js';
 
-export { isStatus, KubeError } from './errors.js';
+export { isStatus, KubeError, unlessStatus } from './errors.js';
 
 export interface Selection {
   namespace?: string;
@@ -31,6 +25,10 @@ interface WatchOptions extends Selection {
   signal: AbortSignal;
 }
 
+interface Part {
+  subresource?: string;
+}
+
 interface DeleteOptions {
   uid?: string;
   resourceVersion?: string;
@@ -46,21 +44,14 @@ type WatchEvent<T> =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
   | { type: 'ERROR'; object: Status };
 
-export interface Access {
+export interface Access extends Partial<ObjectAddress>, Part {
   verb: string;
   type: ResourceType;
-  subresource?: string;
-  namespace?: string;
-  name?: string;
 }
 
-export interface KubeClientOptions {
+export interface KubeClientOptions extends TransportOptions {
   /** Makes every write throw. */
   readOnly?: boolean;
-  /** For each call, in milliseconds. */
-  timeout?: number;
-  /** How many calls may be under way at once. */
-  connections?: number;
 }
 
 const PAGE_SIZE = 500;
@@ -69,30 +60,19 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
 /** The Kubernetes API as plain JSON. Failures are thrown as `KubeError`. */
 export class KubeClient {
   readonly readOnly: boolean;
-  private readonly timeout: number;
   private readonly transport: Transport;
   private readonly lanes: KubeClient[] = [];
 
   constructor(
     private readonly config: Kubeconfig,
-    options: KubeClientOptions = {},
+    private readonly options: KubeClientOptions = {},
   ) {
     this.readOnly = options.readOnly ?? false;
-    this.timeout = options.timeout ?? 20 * SECOND;
-    this.transport = new Transport(config, options.connections ?? 32);
+    this.transport = new Transport(config, options);
   }
 
-  async get<T>(
-    type: ResourceType,
-    ref: ObjectAddress,
-    { subresource }: { subresource?: string } = {},
-  ): Promise<T | undefined> {
-    try {
-      return await this.send<T>({ method: 'GET', path: objectPath(type, ref, subresource) });
-    } catch (error) {
-      if (isStatus(error, 404)) return undefined;
-      throw error;
-    }
+  async get<T>(type: ResourceType, ref: ObjectAddress, part: Part = {}): Promise<T | undefined> {
+    return unlessStatus(this.read<T>(objectPath(type, ref, part.subresource)), 404);
   }
 
   async list<T>(type: ResourceType, options: ListOptions = {}): Promise<T[]> {
@@ -107,9 +87,7 @@ export class KubeClient {
     const { apiVersion, kind } = type;
     let next: string | undefined;
     do {
-      const page: Page<T & object> = await this.send({
-        method: 'GET',
-        path: collectionPath(type, namespace),
+      const page: Page<T & object> = await this.read(collectionPath(type, namespace), {
         query: { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next },
         accept: metadataOnly ? METADATA_ONLY : undefined,
       });
@@ -122,11 +100,8 @@ export class KubeClient {
 
   /** Counts the objects by listing only one. Undefined if the server gives no count. */
   async count(type: ResourceType): Promise<number | undefined> {
-    const { items, metadata } = await this.send<Page<object>>({
-      method: 'GET',
-      path: collectionPath(type),
-      query: { limit: 1 },
-    });
+    const query = { limit: 1 };
+    const { items, metadata } = await this.read<Page<object>>(collectionPath(type), { query });
     const rest = metadata.continue ? metadata.remainingItemCount : 0;
     return rest === undefined ? undefined : items.length + rest;
   }
@@ -155,17 +130,16 @@ export class KubeClient {
   async patch<T>(
     type: ResourceType,
     ref: ObjectAddress,
-    mergePatch: object,
-    { subresource }: { subresource?: string } = {},
+    body: object,
+    part: Part = {},
   ): Promise<T> {
-    const path = objectPath(type, ref, subresource);
-    return this.write({ method: 'PATCH', path, body: mergePatch });
+    return this.write({ method: 'PATCH', path: objectPath(type, ref, part.subresource), body });
   }
 
   async replace<T>(
     type: ResourceType,
     object: KubeObject | (T & KubeObject),
-    { subresource }: { subresource?: string } = {},
+    { subresource }: Part = {},
   ): Promise<T> {
     const path = objectPath(type, object.metadata, subresource);
     return this.write({ method: 'PUT', path, body: typed(type, object) });
@@ -175,18 +149,11 @@ export class KubeClient {
   async delete(type: ResourceType, ref: ObjectAddress, options: DeleteOptions = {}): Promise<void> {
     const { uid, resourceVersion, gracePeriodSeconds } = options;
     const body = { preconditions: { uid, resourceVersion }, gracePeriodSeconds };
-    try {
-      await this.write({ method: 'DELETE', path: objectPath(type, ref), body });
-    } catch (error) {
-      if (!isStatus(error, 404)) throw error;
-    }
+    await unlessStatus(this.write({ method: 'DELETE', path: objectPath(type, ref), body }), 404);
   }
 
   /** 429: a budget forbids it for now. 404: the pod is gone. 409: another pod has its name. */
-  async evict(
-    pod: { namespace: string; name: string; uid?: string },
-    { dryRun = false } = {},
-  ): Promise<void> {
+  async evict(pod: ObjectAddress & { uid?: string }, { dryRun = false } = {}): Promise<void> {
     const { namespace, name, uid } = pod;
     await this.write({
       method: 'POST',
@@ -206,7 +173,7 @@ export class KubeClient {
   async may({ type, ...access }: Access, account?: Required<ObjectAddress>): Promise<boolean> {
     const resourceAttributes = { ...access, group: groupOf(type), resource: type.plural };
     const reviews = account ? Resource.subjectReviews : Resource.accessReviews;
-    const review = await this.send<{ status: { allowed: boolean } }>({
+    const review = await this.transport.json<{ status: { allowed: boolean } }>({
       method: 'POST',
       path: collectionPath(reviews),
       body: typed(reviews, { spec: { resourceAttributes, ...(account && identityOf(account)) } }),
@@ -233,8 +200,7 @@ export class KubeClient {
 
   /** Returns a client with its own connections, so that its backlog cannot delay this one. */
   lane(connections: number): KubeClient {
-    const { config, readOnly, timeout } = this;
-    const lane = new KubeClient(config, { readOnly, timeout, connections });
+    const lane = new KubeClient(this.config, { ...this.options, connections });
     this.lanes.push(lane);
     return lane;
   }
@@ -246,23 +212,17 @@ export class KubeClient {
   }
 
   private async discover(apiVersion: string): Promise<{ name: string; kind: string }[]> {
-    const path = collectionPath({ apiVersion, plural: 'any', kind: '' }).replace(/\/any$/, '');
-    try {
-      type Found = { resources: { name: string; kind: string }[] };
-      return (await this.send<Found>({ method: 'GET', path })).resources;
-    } catch (error) {
-      if (isStatus(error, 404)) return [];
-      throw error;
-    }
+    type Found = { resources: { name: string; kind: string }[] };
+    return (await unlessStatus(this.read<Found>(apiPath(apiVersion)), 404))?.resources ?? [];
   }
 
-  private write<T>(request: Omit<KubeRequest, 'timeout'>): Promise<T> {
+  private read<T>(path: string, options?: Pick<KubeRequest, 'query' | 'accept'>): Promise<T> {
+    return this.transport.json({ method: 'GET', path, ...options });
+  }
+
+  private write<T>(request: KubeRequest): Promise<T> {
     if (this.readOnly) throw new Error(`Read-only: refused to ${request.method} ${request.path}`);
-    return this.send(request);
-  }
-
-  private send<T>(request: Omit<KubeRequest, 'timeout'>): Promise<T> {
-    return this.transport.json({ ...request, timeout: this.timeout });
+    return this.transport.json(request);
   }
 }
 
@@ -270,16 +230,10 @@ function typed({ apiVersion, kind }: ResourceType, object: object): object {
   return { apiVersion, kind, ...object };
 }
 
-function identityOf({ namespace, name }: Required<ObjectAddress>): {
-  user: string;
-  groups: string[];
-} {
+function identityOf({ namespace, name }: Required<ObjectAddress>): object {
+  const accounts = 'system:serviceaccounts';
   return {
     user: `system:serviceaccount:${namespace}:${name}`,
-    groups: [
-      'system:authenticated',
-      'system:serviceaccounts',
-      `system:serviceaccounts:${namespace}`,
-    ],
+    groups: ['system:authenticated', accounts, `${accounts}:${namespace}`],
   };
 }

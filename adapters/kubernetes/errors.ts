@@ -35,3 +35,16 @@ export class KubeError extends Error {
 export function isStatus(error: unknown, ...codes: number[]): boolean {
   return error instanceof KubeError && codes.includes(error.status);
 }
+
+/** Resolves to undefined if the API server answers the call with one of these codes. */
+export async function unlessStatus<T>(
+  call: Promise<T>,
+  ...codes: number[]
+): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isStatus(error, ...codes)) return undefined;
+    throw error;
+  }
+}

@@ -27,6 +27,7 @@ const LONGEST_BACKOFF = 5 * SECOND;
 const CATCH_UP_TIMEOUT = 20 * SECOND;
 /** A watch that has not delivered a known change by now is opened again. */
 const STALL = 2 * SECOND;
+const START_RETRY = 5 * SECOND;
 
 /** A cache of one type of object, kept current by a watch. */
 export class Informer<Raw extends KubeObject, T> {
@@ -46,7 +47,7 @@ export class Informer<Raw extends KubeObject, T> {
 
   constructor(
     private readonly client: KubeClient,
-    private readonly type: ResourceType,
+    readonly type: ResourceType,
     private readonly options: InformerOptions<Raw, T>,
   ) {
     const { namespace, labelSelector, fieldSelector, log } = options;
@@ -59,6 +60,23 @@ export class Informer<Raw extends KubeObject, T> {
     await this.relist();
     this.healthy = true;
     void this.follow();
+  }
+
+  /** Retries until stopped, since the namespace, the CRD or our permission may be created later. */
+  async startOnceAllowed(subject: string): Promise<void> {
+    const { signal } = this.stopped;
+    let lastCause: string | undefined;
+    while (!signal.aborted) {
+      try {
+        return await this.start();
+      } catch (error) {
+        const cause = messageOf(error);
+        const isNew = cause !== lastCause && !signal.aborted && !isStatus(error, 404);
+        if (isNew) this.options.log.warn(`Cannot watch ${subject}, and will keep trying: ${cause}`);
+        lastCause = cause;
+      }
+      await pause(START_RETRY, signal);
+    }
   }
 
   stop(): void {

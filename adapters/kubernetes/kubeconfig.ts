@@ -8,11 +8,9 @@ import { messageOf, UserError } from '../../core/errors.js';
 import { proxyUrlOf } from '../http/proxies.js';
 import { credentialsOf, type Credentials, type Login } from './login.js';
 
-export type KubeconfigSource = 'flag' | 'KUBECONFIG' | 'in-cluster' | '~/.kube/config';
-
 /** A cluster's address and credentials. */
 export interface Kubeconfig {
-  source: KubeconfigSource;
+  source: 'flag' | 'KUBECONFIG' | 'in-cluster' | '~/.kube/config';
   context: string;
   /** The namespace that the context names. */
   namespace: string;
@@ -39,26 +37,18 @@ export function loadKubeconfig(
   const { source, files } = locate(path, env);
   const configs = source === 'in-cluster' ? [serviceAccount(env)] : files.map(readFile);
   const name = context || (configs.find(({ current }) => current)?.current ?? '');
-  const { namespace, ...login } = loginOf(
-    configs,
-    name,
-    files.join(', ') || 'the in-cluster config',
-  );
-  return {
-    source,
-    context: name,
-    namespace,
-    server: login.cluster.server,
-    proxy:
-      login.cluster.proxyUrl && proxyUrlOf(login.cluster.proxyUrl, "The kubeconfig's proxy-url"),
-    credentials: () => credentialsOf(login),
-  };
+  const where = files.join(', ') || 'the in-cluster config';
+  const { namespace, ...login } = loginOf(configs, name, where);
+  const { server, proxyUrl } = login.cluster;
+  const proxy = proxyUrl && proxyUrlOf(proxyUrl, "The kubeconfig's proxy-url");
+  const credentials = (): Promise<Credentials> => credentialsOf(login);
+  return { source, context: name, namespace, server, proxy, credentials };
 }
 
 function locate(
   path: string | undefined,
   env: NodeJS.ProcessEnv,
-): { source: KubeconfigSource; files: string[] } {
+): { source: Kubeconfig['source']; files: string[] } {
   if (path) return { source: 'flag', files: [path] };
   const listed = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
   if (listed.length > 0) {

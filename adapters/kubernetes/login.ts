@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
 import type { Cluster, KubeConfig, User } from '@kubernetes/client-node';
+import { pick } from '../../core/collections.js';
 import type { TlsOptions } from '../http/client.js';
 
 export interface Login {
@@ -17,8 +18,8 @@ export interface Credentials extends TlsOptions {
 export async function credentialsOf(login: Login): Promise<Credentials> {
   const { cluster, user } = login;
   const token = user.tokenFile ? (await readFile(user.tokenFile, 'utf8')).trim() : user.token;
-  const isPlain = cluster.server.startsWith('https:');
-  if (!isPlain || user.exec || user.authProvider || user.username || user.impersonateUser) {
+  const isHttps = cluster.server.startsWith('https:');
+  if (!isHttps || user.exec || user.authProvider || user.username || user.impersonateUser) {
     return byLibrary(login, token);
   }
   return {
@@ -49,16 +50,13 @@ async function byLibrary(login: Login, token?: string): Promise<Credentials> {
   );
   const options: RequestOptions = { headers: {} };
   await config.applyToHTTPSOptions(options);
-  const { ca, cert, key, servername, rejectUnauthorized, auth } = options;
+  const { rejectUnauthorized, auth } = options;
   const headers = {
     ...(options.headers as Record<string, string>),
     ...(auth && { Authorization: `Basic ${Buffer.from(auth).toString('base64')}` }),
   };
   return {
-    ca,
-    cert,
-    key,
-    servername,
+    ...pick(options, ['ca', 'cert', 'key', 'servername']),
     headers,
     ...(rejectUnauthorized === false && { rejectUnauthorized }),
   };

@@ -11,7 +11,6 @@ import { AutoscalerCache } from './autoscaler-cache.js';
 import type { KubeClient } from './client.js';
 import { Informer } from './informer.js';
 import { Resource } from './paths.js';
-import { startOnceAllowed } from './start-once-allowed.js';
 
 export const TARGET_TYPES = {
   Deployment: Resource.deployments,
@@ -29,10 +28,9 @@ export class MonitorCache {
   readonly nodes: Informer<RawNode, CountedNode>;
   readonly autoscalers: AutoscalerCache;
   readonly pods: Informer<RawPod, MonitorPod>[];
-  /** For each target's title, the controller that ends its watch. */
-  private readonly targets = new Map<string, AbortController>();
+  /** The key is the target's title. */
+  private readonly targets = new Map<string, { stop(): void }>();
   private readonly targetListeners: ((title: string) => void)[] = [];
-  private readonly podWatches: AbortController[] = [];
 
   constructor(
     private readonly kube: KubeClient,
@@ -40,7 +38,9 @@ export class MonitorCache {
     private readonly log: Logger,
   ) {
     this.monitors = new Informer(kube, Resource.stateMonitors, { convert: (raw) => raw, log });
-    this.nodes = new Informer(kube, Resource.nodes, { convert: (raw) => this.count(raw), log });
+    const count = (raw: RawNode): CountedNode =>
+      toCountedNode(raw, this.nodes.get(raw.metadata.name));
+    this.nodes = new Informer(kube, Resource.nodes, { convert: count, log });
     this.autoscalers = new AutoscalerCache(kube, log);
     const pods = { labelSelector: MONITOR_POD_SELECTOR, convert: toMonitorPod, log };
     this.pods = namespaces.map(
@@ -55,7 +55,7 @@ export class MonitorCache {
   async start(): Promise<void> {
     await Promise.all([this.monitors.start(), this.nodes.start(), this.autoscalers.start()]);
     for (const [index, pods] of this.pods.entries()) {
-      this.podWatches.push(startOnceAllowed(pods, `pods in ${this.namespaces[index]}`, this.log));
+      void pods.startOnceAllowed(`pods in ${this.namespaces[index]}`);
     }
     this.monitors.onChange(() => this.followTargets());
     this.followTargets();
@@ -77,21 +77,15 @@ export class MonitorCache {
   }
 
   stop(): void {
-    for (const watch of [...this.podWatches, ...this.targets.values()]) watch.abort();
-    this.monitors.stop();
-    this.nodes.stop();
-    this.autoscalers.stop();
-  }
-
-  private count(raw: RawNode): CountedNode {
-    return toCountedNode(raw, this.nodes.get(raw.metadata.name));
+    const { monitors, nodes, autoscalers, pods, targets } = this;
+    for (const watch of [monitors, nodes, autoscalers, ...pods, ...targets.values()]) watch.stop();
   }
 
   private followTargets(): void {
     const named = this.monitors.all().flatMap((monitor) => targetOf(monitor) ?? []);
     for (const [title, watch] of this.targets) {
       if (named.some((target) => target.title === title)) continue;
-      watch.abort();
+      watch.stop();
       this.targets.delete(title);
     }
     for (const target of named) if (!this.targets.has(target.title)) this.watchTarget(target);
@@ -105,9 +99,10 @@ export class MonitorCache {
       log: this.log,
     });
     informer.onChange((before, after) => {
-      if (!isDeepStrictEqual(before, after))
-        for (const listener of this.targetListeners) listener(title);
+      if (isDeepStrictEqual(before, after)) return;
+      for (const listener of this.targetListeners) listener(title);
     });
-    this.targets.set(title, startOnceAllowed(informer, title, this.log));
+    this.targets.set(title, informer);
+    void informer.startOnceAllowed(title);
   }
 }

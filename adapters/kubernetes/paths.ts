@@ -74,10 +74,13 @@ export function groupOf({ apiVersion }: ResourceType): string {
   return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
 }
 
+export function apiPath(apiVersion: string): string {
+  return toPath([apiVersion.includes('/') ? 'apis' : 'api', ...apiVersion.split('/')]);
+}
+
 export function collectionPath(type: ResourceType, namespace?: string): string {
-  const root = groupOf(type) ? 'apis' : 'api';
   const scope = namespace ? ['namespaces', namespace] : [];
-  return toPath([root, ...type.apiVersion.split('/'), ...scope, type.plural]);
+  return apiPath(type.apiVersion) + toPath([...scope, type.plural]);
 }
 
 export function objectPath(type: ResourceType, ref: ObjectAddress, subresource?: string): string {

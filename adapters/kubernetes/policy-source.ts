@@ -1,18 +1,13 @@
 import { CONFIG_NAME, type Policy } from '../../core/config/policy.js';
-import {
-  fromData,
-  inheritanceOf,
-  NO_INHERITANCE,
-  toData,
-} from '../../core/migration/inheritance.js';
-import type { Inheritance } from '../../core/migration/inheritance.js';
+import { fromData, inheritanceOf, toData } from '../../core/migration/inheritance.js';
+import { NO_INHERITANCE, type Inheritance } from '../../core/migration/inheritance.js';
 import type { AutoscalerConfig } from '../../core/api/autoscaler-config.js';
 import type { ObjectName } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Logger } from '../telemetry/logger.js';
-import { isStatus, type KubeClient } from './client.js';
+import { unlessStatus, type KubeClient } from './client.js';
 import { Informer } from './informer.js';
 import { Resource } from './paths.js';
 
@@ -63,16 +58,9 @@ export class PolicySource {
     if (stored) return fromData(stored.data);
     const found = await this.survey();
     if (!remember) return found;
-    try {
-      await this.kube.create<ConfigMap>(Resource.configMaps, {
-        metadata: memory,
-        data: toData(found),
-      });
-      return found;
-    } catch (error) {
-      if (isStatus(error, 409)) return this.recall();
-      throw error;
-    }
+    const configMap = { metadata: memory, data: toData(found) };
+    const created = await unlessStatus(this.kube.create(Resource.configMaps, configMap), 409);
+    return created ? found : this.recall();
   }
 
   private async survey(): Promise<Inheritance> {

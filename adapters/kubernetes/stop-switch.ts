@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../core/api/object.js';
 import { SharedReading } from '../shared-reading.js';
 import type { Logger } from '../telemetry/logger.js';
-import { isStatus, type KubeClient } from './client.js';
+import { unlessStatus, type KubeClient } from './client.js';
 import { Informer } from './informer.js';
 import { Resource } from './paths.js';
 
@@ -23,9 +23,8 @@ export class StopSwitch {
     const fieldSelector = `metadata.name=${STOP_SWITCH_NAME}`;
     const options = { namespace, fieldSelector, convert: isOn, log };
     this.watch = new Informer<ConfigMap, boolean>(kube, Resource.configMaps, options);
-    const read = (): Promise<ConfigMap | undefined> =>
-      kube.get(Resource.configMaps, { namespace, name: STOP_SWITCH_NAME });
-    this.reading = new SharedReading(read, 20);
+    const address = { namespace, name: STOP_SWITCH_NAME };
+    this.reading = new SharedReading(() => kube.get(Resource.configMaps, address), 20);
   }
 
   /** The cached value, which may lag behind the API server. */
@@ -48,13 +47,8 @@ export async function setStopSwitch(
   const metadata = { namespace, name: STOP_SWITCH_NAME };
   const data = { paused: String(paused) };
   const patch = (): Promise<unknown> => kube.patch(Resource.configMaps, metadata, { data });
-  try {
-    await patch();
-  } catch (error) {
-    if (!isStatus(error, 404)) throw error;
-    if (!paused) return;
-    await kube
-      .create<ConfigMap>(Resource.configMaps, { metadata, data })
-      .catch((refusal: Error) => (isStatus(refusal, 409) ? patch() : Promise.reject(refusal)));
-  }
+  const patched = await unlessStatus(patch(), 404);
+  if (patched || !paused) return;
+  const created = await unlessStatus(kube.create(Resource.configMaps, { metadata, data }), 409);
+  if (!created) await patch();
 }

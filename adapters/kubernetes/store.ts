@@ -1,11 +1,9 @@
 import { isSameJson } from '../../core/json.js';
 import type { KubeObject, ObjectMeta } from '../../core/api/object.js';
-import { isStatus, type KubeClient } from './client.js';
-import type { ResourceType } from './paths.js';
+import { isStatus, unlessStatus, type KubeClient } from './client.js';
+import type { ObjectAddress, ResourceType } from './paths.js';
 
-export interface Target {
-  namespace?: string;
-  name: string;
+export interface Target extends ObjectAddress {
   /** When given, an object of the same name with another UID counts as missing. */
   uid?: string;
 }
@@ -16,6 +14,9 @@ export interface Edited<T> {
   after: T;
   changed: boolean;
 }
+
+/** Returns undefined to leave the object as it is. */
+type Edit<T, Result = T> = (current: T) => Result | undefined;
 
 interface StoreOptions {
   /**
@@ -46,20 +47,16 @@ export class Store<T extends KubeObject & { status?: object }> {
   }
 
   /** Edits the metadata and the spec. `known` is a recent copy, which saves the first read. */
-  edit(
-    target: Target,
-    edit: (current: T) => T | undefined,
-    known?: T,
-  ): Promise<Edited<T> | undefined> {
+  edit(target: Target, edit: Edit<T>, known?: T): Promise<Edited<T> | undefined> {
     return this.swap(target, edit, {}, known);
   }
 
   editStatus(
     target: Target,
-    edit: (current: T) => T['status'] | undefined,
+    edit: Edit<T, T['status']>,
     known?: T,
   ): Promise<Edited<T> | undefined> {
-    const withStatus = (current: T): T | undefined => {
+    const withStatus: Edit<T> = (current) => {
       const status = edit(current);
       return status && { ...current, status };
     };
@@ -79,16 +76,13 @@ export class Store<T extends KubeObject & { status?: object }> {
 
   /** Leaves alone an object with another UID and, given a version, one that has changed since. */
   async delete(target: Target, resourceVersion?: string): Promise<void> {
-    try {
-      await this.kube.delete(this.type, target, { uid: target.uid, resourceVersion });
-    } catch (error) {
-      if (!isStatus(error, 409)) throw error;
-    }
+    const preconditions = { uid: target.uid, resourceVersion };
+    await unlessStatus(this.kube.delete(this.type, target, preconditions), 409);
   }
 
   private async swap(
     target: Target,
-    edit: (current: T) => T | undefined,
+    edit: Edit<T>,
     options: { subresource?: string },
     known?: T,
   ): Promise<Edited<T> | undefined> {

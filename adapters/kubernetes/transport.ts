@@ -3,27 +3,25 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
 import { monotonicNow } from '../clock.js';
-import {
-  HttpClient,
-  NoReply,
-  type HttpRequest,
-  type Reply,
-  type TlsOptions,
-} from '../http/client.js';
+import { HttpClient, NoReply } from '../http/client.js';
+import type { HttpRequest, Reply, TlsOptions } from '../http/client.js';
 import { parseJson, quoteServer, retryAfterOf } from '../http/replies.js';
 import { isStatus, KubeError, type Status } from './errors.js';
 import type { Kubeconfig } from './kubeconfig.js';
 import type { Credentials } from './login.js';
 
-export interface KubeRequest {
+export interface TransportOptions {
+  /** For each call that does not have its own, in milliseconds. */
+  timeout?: number;
+  /** How many calls may be under way at once. */
+  connections?: number;
+}
+
+export interface KubeRequest extends Partial<Pick<HttpRequest, 'body' | 'timeout' | 'signal'>> {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
-  body?: object;
   accept?: string;
-  /** Covers the whole exchange, to the last byte of the answer. */
-  timeout: number;
-  signal?: AbortSignal;
   /** Returns a 429 without retrying, for calls such as evictions, where it is not about load. */
   impatient?: boolean;
 }
@@ -48,7 +46,7 @@ export class Transport {
 
   constructor(
     private readonly config: Kubeconfig,
-    private readonly connections: number,
+    private readonly options: TransportOptions,
   ) {
     this.server = new URL(config.server);
   }
@@ -85,7 +83,8 @@ export class Transport {
   }
 
   private toHttp(request: KubeRequest, credentials: Credentials['headers']): HttpRequest {
-    const { method, path, body, timeout, signal, accept } = request;
+    const { method, path, body, signal, accept } = request;
+    const timeout = request.timeout ?? this.options.timeout ?? 20 * SECOND;
     const prefix = this.server.origin + this.server.pathname.replace(/\/$/, '');
     const headers = {
       ...credentials,
@@ -103,7 +102,7 @@ export class Transport {
     this.clients?.streams.close();
     const { proxy } = this.config;
     const options = { tls, proxies: { http: proxy, https: proxy }, keepAliveTimeout: KEEP_ALIVE };
-    const calls = new HttpClient({ ...options, connections: this.connections });
+    const calls = new HttpClient({ ...options, connections: this.options.connections ?? 32 });
     return (this.clients = { tls, calls, streams: new HttpClient(options) });
   }
 

@@ -1,9 +1,10 @@
 // What a drain does to pods and their owners.
+import { memoized } from '../../core/collections.js';
 import type { KubeObject } from '../../core/api/object.js';
 import { toPod, type Pod } from '../../core/scheduling/pod.js';
 import { SECOND } from '../../core/time.js';
 import { SharedReading } from '../shared-reading.js';
-import { isStatus, KubeError, type KubeClient } from './client.js';
+import { isStatus, KubeError, unlessStatus, type KubeClient } from './client.js';
 import { Resource } from './paths.js';
 
 export type WorkloadClient = Pick<KubeClient, 'get' | 'list' | 'patch' | 'delete' | 'evict'>;
@@ -31,10 +32,9 @@ export async function evict(
   options: { dryRun?: boolean } = {},
 ): Promise<KubeError | undefined> {
   try {
-    await kube.evict(pod, options);
+    await unlessStatus(kube.evict(pod, options), 404, 409);
     return undefined;
   } catch (error) {
-    if (isStatus(error, 404, 409)) return undefined;
     // A webhook that names no code is answered with 400, and an admission policy with 422.
     if (error instanceof KubeError && isStatus(error, 400, 403, 422, 429, 500)) return error;
     throw error;
@@ -42,11 +42,7 @@ export async function evict(
 }
 
 export async function deletePod(kube: WorkloadClient, pod: Pod): Promise<void> {
-  try {
-    await kube.delete(Resource.pods, pod, { uid: pod.uid });
-  } catch (error) {
-    if (!isStatus(error, 409)) throw error;
-  }
+  await unlessStatus(kube.delete(Resource.pods, pod, { uid: pod.uid }), 409);
 }
 
 /**
@@ -103,10 +99,13 @@ async function versionWhileFree(kube: WorkloadClient, pod: Pod): Promise<string 
   return isFree ? raw?.metadata.resourceVersion : undefined;
 }
 
-/** The API cannot list one node's attachments, so all the nodes that wait share one listing. */
-const attachments = new WeakMap<WorkloadClient, SharedReading<VolumeAttachment[]>>();
-
 const LISTING_GAP = SECOND / 5;
+
+/** The API cannot list one node's attachments, so all the nodes that wait share one listing. */
+const attachmentsIn = memoized(
+  (kube: WorkloadClient) =>
+    new SharedReading(() => kube.list<VolumeAttachment>(Resource.volumeAttachments), LISTING_GAP),
+);
 
 /** From a listing that began at most `maxAge` milliseconds ago. */
 export async function attachedVolumes(
@@ -114,11 +113,7 @@ export async function attachedVolumes(
   nodeName: string,
   maxAge = 0,
 ): Promise<string[]> {
-  const listing =
-    attachments.get(kube) ??
-    new SharedReading(() => kube.list<VolumeAttachment>(Resource.volumeAttachments), LISTING_GAP);
-  attachments.set(kube, listing);
-  return (await listing.within(maxAge)).value
+  return (await attachmentsIn(kube).within(maxAge)).value
     .filter(({ spec }) => spec.nodeName === nodeName)
     .map(({ metadata, spec }) => spec.source.persistentVolumeName ?? metadata.name);
 }

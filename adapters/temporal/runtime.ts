@@ -1,7 +1,6 @@
 // Routes the Temporal SDK's logs and metrics through our logger and registry.
-import type { LogLevel, LogMetadata } from '@temporalio/common';
-import { MetricsBuffer, Runtime, type BufferedMetricUpdate } from '@temporalio/worker';
-import type { Logger as TemporalLogger } from '@temporalio/worker';
+import { DefaultLogger, MetricsBuffer, Runtime } from '@temporalio/worker';
+import type { BufferedMetricUpdate, LogLevel } from '@temporalio/worker';
 import { Counter, exponentialBuckets, Gauge, Histogram, type Registry } from 'prom-client';
 import { SECOND } from '../../core/time.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -39,8 +38,8 @@ export function installRuntime(log: Logger, metrics: Metrics): void {
   metrics.onScrape(drain);
 }
 
-export function temporalLogger(logger: Logger): TemporalLogger {
-  const log = (level: LogLevel, message: string, meta: LogMetadata = {}): void => {
+export function temporalLogger(logger: Logger): DefaultLogger {
+  return new DefaultLogger('TRACE', ({ level, message, meta = {} }) => {
     const { error, ...fields } = meta as Record<string, unknown>;
     delete fields.taskToken;
     const ours = fields.sdkComponent === 'workflow' || fields.sdkComponent === 'activity';
@@ -50,15 +49,7 @@ export function temporalLogger(logger: Logger): TemporalLogger {
     const cause = error instanceof Error ? { err: error } : { error };
     const ourLevel = detail ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>);
     logger[ourLevel]({ ...fields, ...cause }, message);
-  };
-  return {
-    log,
-    trace: (message, meta) => log('TRACE', message, meta),
-    debug: (message, meta) => log('DEBUG', message, meta),
-    info: (message, meta) => log('INFO', message, meta),
-    warn: (message, meta) => log('WARN', message, meta),
-    error: (message, meta) => log('ERROR', message, meta),
-  };
+  });
 }
 
 /** A burst would log this warning for every machine, and the SDK's latency metrics cover it. */
