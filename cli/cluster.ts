@@ -1,5 +1,5 @@
 // A command's connection to the cluster, and how it finds the NodeGroup that it was given.
-import { isStatus, KubeClient } from '../adapters/kubernetes/client.js';
+import { KubeClient, unlessStatus } from '../adapters/kubernetes/client.js';
 import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
 import { UserError } from '../core/errors.js';
@@ -16,7 +16,7 @@ interface Connection {
 
 export async function withCluster<T>(
   flags: Omit<KubectlFlags, 'vpsieSecretNamespace'>,
-  { readOnly, crds = NODE_SCALING_CRDS }: { readOnly: boolean; crds?: ResourceType[] },
+  { readOnly, crds = NODE_SCALING_CRDS }: { readOnly?: boolean; crds?: ResourceType[] },
   work: (connection: Connection) => Promise<T>,
 ): Promise<T> {
   const config = loadKubeconfig({ path: flags.kubeconfig, context: flags.context });
@@ -43,12 +43,7 @@ export async function withCluster<T>(
 
 /** Every group, or none where there is no CRD or the user's rights end at a namespace. */
 export async function visibleGroups(kube: KubeClient): Promise<NodeGroup[]> {
-  try {
-    return await kube.list<NodeGroup>(Resource.nodeGroups);
-  } catch (error) {
-    if (isStatus(error, 403, 404)) return [];
-    throw error;
-  }
+  return (await unlessStatus(kube.list<NodeGroup>(Resource.nodeGroups), 403, 404)) ?? [];
 }
 
 async function hintAt(kube: KubeClient, name: string): Promise<string> {

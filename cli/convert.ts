@@ -21,15 +21,11 @@ export function convertCommand(): Command {
     .action(convert);
 }
 
-async function convert({
-  filename,
-  ...options
-}: ConvertOptions & { filename: string[] }): Promise<void> {
-  const [{ readAll }, { convertPools, refuseDuplicateNames }, { dumpYaml }] = await Promise.all([
-    import('../adapters/files/read.js'),
-    import('../core/planton/convert.js'),
-    import('../adapters/files/yaml.js'),
-  ]);
+async function convert(flags: ConvertOptions & { filename: string[] }): Promise<void> {
+  const { readAll } = await import('../adapters/files/read.js');
+  const { dumpYaml } = await import('../adapters/files/yaml.js');
+  const { convertPools, refuseDuplicateNames } = await import('../core/planton/convert.js');
+  const { filename, ...options } = flags;
   const { pools, notes } = convertPools(await readAll(filename), options);
   if (pools.length === 0) {
     throw new UserError(`${filename.join(', ')}: there is no GcpGkeNodePool of Planton's in it`);

@@ -51,24 +51,18 @@ export function sizeName({ id, aliases }: Offering): string {
 
 function launches({ launch }: Preview, world: World): string {
   const fullness = fullnessIn(world);
-  const rows = launch.map((each) => {
-    const { group, offering, pods, reason } = each;
-    const cpu = fullness(each, 'cpu');
-    const memory = fullness(each, 'memory');
-    const price = money(offering.monthlyPrice);
-    return [
-      group,
-      sizeName(offering),
-      offering.zone ?? '-',
-      price,
-      pods.length,
-      cpu,
-      memory,
-      reason,
-    ];
-  });
+  const rows = launch.map((each) => ({
+    GROUP: each.group,
+    SIZE: sizeName(each.offering),
+    ZONE: each.offering.zone ?? '-',
+    MONTHLY: money(each.offering.monthlyPrice),
+    PODS: each.pods.length,
+    CPU: fullness(each, 'cpu'),
+    MEMORY: fullness(each, 'memory'),
+    WHY: each.reason,
+  }));
   const title = `Launch ${counted(launch.length, 'machine')} for ${money(priceOf(launch))} a month:`;
-  return table(title, ['GROUP', 'SIZE', 'ZONE', 'MONTHLY', 'PODS', 'CPU', 'MEMORY', 'WHY'], rows);
+  return table(title, rows);
 }
 
 /** The share of a machine's allocatable that its pods and DaemonSets request. */
@@ -87,9 +81,13 @@ function fullnessIn(world: World): (launch: Launch, resource: string) => string 
 
 function removals({ removals: { actions } }: Preview): string {
   const rows = actions.flatMap(({ machines, code, reason }) =>
-    machines.map(({ key, nodeName, group, offering, monthlyPrice }) => {
-      return [nodeName ?? key, group, offering, money(monthlyPrice), `${code}: ${reason}`];
-    }),
+    machines.map(({ key, nodeName, group, offering, monthlyPrice }) => ({
+      NODE: nodeName ?? key,
+      GROUP: group,
+      SIZE: offering,
+      MONTHLY: money(monthlyPrice),
+      WHY: `${code}: ${reason}`,
+    })),
   );
   const replacements = actions.flatMap(({ launch }) => launch);
   const saving = removedPrice(actions) - priceOf(replacements);
@@ -97,7 +95,7 @@ function removals({ removals: { actions } }: Preview): string {
     replacements.length > 0 ? ` after ${counted(replacements.length, 'replacement')}` : '';
   const effect = `${saving < 0 ? 'adding' : 'saving'} ${money(Math.abs(saving))} a month${net}`;
   const title = `Remove ${counted(rows.length, 'node')}, ${effect}:`;
-  return table(title, ['NODE', 'GROUP', 'SIZE', 'MONTHLY', 'WHY'], rows);
+  return table(title, rows);
 }
 
 /** The nodes that a person could free, with what they cost. */
@@ -109,12 +107,12 @@ function blocked({ removals: { verdicts } }: Preview, { fleet }: World): string 
     return { ...machine, node: machine.nodeName ?? key, code, reason };
   });
   const rows = kept.map(({ node, group, monthlyPrice, code, reason }) => {
-    return [node, group, money(monthlyPrice), `${code}: ${reason}`];
+    return { NODE: node, GROUP: group, MONTHLY: money(monthlyPrice), WHY: `${code}: ${reason}` };
   });
   const cost = money(sumOf(kept, ({ monthlyPrice }) => monthlyPrice));
   const title = `Blockers keep ${counted(kept.length, 'node')}, at ${cost} a month:`;
   const waysOut = blockerCosts(kept).map(({ code, reason }) => `${code} ${reason}`);
-  return [table(title, ['NODE', 'GROUP', 'MONTHLY', 'WHY'], rows), ...waysOut].join('\n');
+  return [table(title, rows), ...waysOut].join('\n');
 }
 
 function unschedulable({ unschedulable: all }: Preview): string {
@@ -123,9 +121,9 @@ function unschedulable({ unschedulable: all }: Preview): string {
   );
   const rows = [...alike.values()].flatMap(([first, ...others]) => {
     const more = others.length > 0 ? ` and ${others.length} more` : '';
-    return first ? [[first.pod.key + more, `${first.code}: ${first.reason}`]] : [];
+    return first ? { POD: first.pod.key + more, WHY: `${first.code}: ${first.reason}` } : [];
   });
-  return table(`No machine for ${counted(all.length, 'pod')}:`, ['POD', 'WHY'], rows);
+  return table(`No machine for ${counted(all.length, 'pod')}:`, rows);
 }
 
 function summary({ launch, removals, waiting, capped }: Preview, { fleet }: World): string {

@@ -19,8 +19,12 @@ export async function planPools(world: SourcedWorld, command: Command): Promise<
 
 export function poolTable(plans: PoolPlan[]): string {
   const rows = plans.flatMap(({ nodePool, action, reason, changes }) => [
-    [nodePool, action, reason],
-    ...changes.map(({ field, from, to }) => ['', '', `  ${field}: ${from} -> ${to}`]),
+    { POOL: nodePool, ACTION: action, WHAT: reason },
+    ...changes.map(({ field, from, to }) => ({
+      POOL: '',
+      ACTION: '',
+      WHAT: `  ${field}: ${from} -> ${to}`,
+    })),
   ]);
-  return table(`${counted(plans.length, 'GKE node pool')}:`, ['POOL', 'ACTION', 'WHAT'], rows);
+  return table(`${counted(plans.length, 'GKE node pool')}:`, rows);
 }

@@ -12,11 +12,9 @@ export function planCommand(): Command {
     .addOption(outputFlag());
   return addWorldFlags(command).action(async ({ output }: { output: string }) => {
     const world = await readWorld(command);
-    const [{ preview }, { toJson, toTables }, { planPools, poolTable }] = await Promise.all([
-      import('../core/decisions/preview.js'),
-      import('./plan-output.js'),
-      import('./plan-pools.js'),
-    ]);
+    const { preview } = await import('../core/decisions/preview.js');
+    const { toJson, toTables } = await import('./plan-output.js');
+    const { planPools, poolTable } = await import('./plan-pools.js');
     const plan = preview(world);
     for (const { group, message } of plan.faults)
       printNote(`${group ?? 'A pod'} is left out. ${message}`);

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { monotonicNow } from '../adapters/clock.js';
-import { KubeClient } from '../adapters/kubernetes/client.js';
-import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
+import type { KubeClient } from '../adapters/kubernetes/client.js';
 import type { Lease } from '../adapters/kubernetes/lease.js';
 import { Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
 import { Store } from '../adapters/kubernetes/store.js';
@@ -14,6 +13,7 @@ import { keyOf } from '../core/api/names.js';
 import type { KubeObject } from '../core/api/object.js';
 import type { VpsieNode } from '../core/api/vpsie-node.js';
 import { SECOND } from '../core/time.js';
+import { withCluster } from './cluster.js';
 import { counted, print, printNote } from './print.js';
 
 export interface ReleaseOptions {
@@ -26,10 +26,8 @@ export interface ReleaseOptions {
 
 const LOOK_AGAIN = SECOND / 4;
 
-export async function releaseCluster(options: ReleaseOptions): Promise<void> {
-  const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
-  const kube = new KubeClient(config, { readOnly: options.dryRun });
-  try {
+export function releaseCluster(options: ReleaseOptions): Promise<void> {
+  return withCluster(options, { readOnly: options.dryRun, crds: [] }, async ({ kube }) => {
     if (!options.dryRun) await refuseWhileRunning(kube, options);
     await noteUnsettledMachines(kube);
     let count = await releaseAll(kube, Resource.nodes, releasedNode);
@@ -39,9 +37,7 @@ export async function releaseCluster(options: ReleaseOptions): Promise<void> {
     }
     const done = options.dryRun ? 'Would release' : 'Released';
     print(`${done} ${counted(count, 'object')}. Machines stay, and are billed.`);
-  } finally {
-    kube.close();
-  }
+  });
 }
 
 /** A killed worker leaves its name on the Lease, so only a renewal shows that one runs. */

@@ -1,11 +1,10 @@
 // Explains why a machine went, from the result of its workflow or the Event that it left.
-import { KubeClient } from '../adapters/kubernetes/client.js';
-import { loadKubeconfig } from '../adapters/kubernetes/kubeconfig.js';
 import { Resource } from '../adapters/kubernetes/paths.js';
 import type { TemporalSettings } from '../adapters/temporal/settings.js';
-import { minBy } from '../core/collections.js';
+import { maxBy } from '../core/collections.js';
 import { UserError } from '../core/errors.js';
 import { describeRemoval, type RemovalSummary } from '../core/lifecycle/removal-summary.js';
+import { lookAtCluster } from '../workers/live-world.js';
 import type { ClusterOptions } from '../workers/options.js';
 
 const ENDED_MACHINES = "WorkflowType = 'vpsieNode' AND ExecutionStatus = 'Completed'";
@@ -30,13 +29,12 @@ async function fromTemporal(name: string, settings: TemporalSettings): Promise<s
   const client = await connectTemporal({ ...settings, address });
   try {
     // Newest first. The memo is there even where search attributes could not be registered.
-    for await (const { workflowId, runId, memo } of client.workflow.list({
-      query: ENDED_MACHINES,
-    })) {
+    const ended = client.workflow.list({ query: ENDED_MACHINES });
+    for await (const { workflowId, runId, memo } of ended) {
       if (memo?.nodeName !== name && !workflowId.endsWith(`/${name}`)) continue;
-      const farewell = (await client.workflow.getHandle(workflowId, runId).result()) as
-        RemovalSummary | undefined;
-      if (farewell) return dated(farewell.at, describeRemoval({ node: name, ...farewell }));
+      const run = client.workflow.getHandle(workflowId, runId);
+      const summary = (await run.result()) as RemovalSummary | undefined;
+      if (summary) return dated(summary.at, describeRemoval({ node: name, ...summary }));
     }
     return undefined;
   } finally {
@@ -45,16 +43,12 @@ async function fromTemporal(name: string, settings: TemporalSettings): Promise<s
 }
 
 async function fromEvents(name: string, options: ClusterOptions): Promise<string | undefined> {
-  const config = loadKubeconfig({ path: options.kubeconfig, context: options.context });
-  const kube = new KubeClient(config, { readOnly: true });
   const fieldSelector = 'involvedObject.kind=VPSieNode,reason=NodeTerminated';
-  const events = await kube
-    .list<{ message: string; lastTimestamp: string }>(Resource.events, { fieldSelector })
-    .finally(() => kube.close());
-  const latest = minBy(
-    events.filter(({ message }) => message.startsWith(`Removed node ${name} `)),
-    ({ lastTimestamp }) => -Date.parse(lastTimestamp),
+  const events = await lookAtCluster(options, (kube) =>
+    kube.list<{ message: string; lastTimestamp: string }>(Resource.events, { fieldSelector }),
   );
+  const removals = events.filter(({ message }) => message.startsWith(`Removed node ${name} `));
+  const latest = maxBy(removals, ({ lastTimestamp }) => Date.parse(lastTimestamp));
   return latest && dated(latest.lastTimestamp, latest.message);
 }
 

@@ -1,11 +1,14 @@
-type Row = (string | number)[];
+/** The cells by heading, in the order of the columns. */
+type Row = Record<string, string | number>;
 
 const FIGURES = new Set(['MONTHLY', 'PODS', 'CPU', 'MEMORY']);
 
 /** Bare columns as kubectl prints them, which grep and awk can read. Empty with no rows. */
-export function table(title: string, head: string[], rows: Row[]): string {
-  if (rows.length === 0) return '';
-  const cells = [head, ...rows].map((row) => row.map((cell) => String(cell).replace(/\n/g, ' ')));
+export function table(title: string, rows: Row[]): string {
+  if (!rows[0]) return '';
+  const head = Object.keys(rows[0]);
+  const body = rows.map((row) => head.map((name) => String(row[name]).replace(/\n/g, ' ')));
+  const cells = [head, ...body];
   const widths = head.map((_, column) =>
     cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );

@@ -59,13 +59,10 @@ async function readFiles(
   offeringsFile: string | undefined,
   command: Command,
 ): Promise<SourcedWorld> {
-  const [{ readAll, refuseSecondStandardInput }, { toOfferings }, { toWorld }, { convertPools }] =
-    await Promise.all([
-      import('../adapters/files/read.js'),
-      import('../core/manifests/offerings.js'),
-      import('../core/manifests/world.js'),
-      import('../core/planton/convert.js'),
-    ]);
+  const { readAll, refuseSecondStandardInput } = await import('../adapters/files/read.js');
+  const { toOfferings } = await import('../core/manifests/offerings.js');
+  const { toWorld } = await import('../core/manifests/world.js');
+  const { convertPools } = await import('../core/planton/convert.js');
   refuseSecondStandardInput([...files, offeringsFile]);
   const offerings = offeringsFile === undefined ? [] : toOfferings(await readAll([offeringsFile]));
   const { documents, notes: conversions } = convertPools(await readAll(files));

@@ -1,6 +1,6 @@
 // Writes a VPSieNode for each worker. The autoscaler's worker then takes them over.
 import { recordsAsAdopted, resolve, resolveAll } from '../../activities/nodes/world.js';
-import { isStatus } from '../../adapters/kubernetes/client.js';
+import { unlessStatus } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { UserError } from '../../core/errors.js';
@@ -36,13 +36,11 @@ export function adoptInto(
       // The worker adopts a record only if the Node's label names it, which takes a cluster-wide right.
       const node = { name: adoption.spec.nodeName ?? '' };
       await new Store<MarkedNode>(kube, Resource.nodes).edit(node, (old) => naming(old, adoption));
-      await kube.create(Resource.vpsieNodes, toRecord(adoption)).catch((error: unknown) => {
-        if (!isStatus(error, 409)) throw error;
-      });
+      await unlessStatus(kube.create(Resource.vpsieNodes, toRecord(adoption)), 409);
     }
     const verb = dryRun ? 'Would adopt' : 'Adopted';
     const title = `${verb} ${counted(adoptions.length, 'worker')} into ${key}:`;
-    print(table(title, ['NODE', 'SIZE', 'MONTHLY', 'VPSIENODE'], adoptions.map(toRow)));
+    print(table(title, adoptions.map(toRow)));
     noteOtherSizes(adoptions, candidates);
   });
 }
@@ -59,8 +57,9 @@ async function look(sources: Sources, resource: NodeGroup): Promise<Candidates> 
   return { group, workers, records, nodes: sources.cache.cluster.nodes.all() };
 }
 
-function toRow({ name, spec }: NewMachine): string[] {
-  return [spec.nodeName ?? '', spec.instanceType, money(spec.grant?.monthlyPrice ?? 0), name];
+function toRow({ name, spec }: NewMachine): Record<string, string> {
+  const price = money(spec.grant?.monthlyPrice ?? 0);
+  return { NODE: spec.nodeName ?? '', SIZE: spec.instanceType, MONTHLY: price, VPSIENODE: name };
 }
 
 function noteOtherSizes(adoptions: NewMachine[], { group }: Candidates): void {

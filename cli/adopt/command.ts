@@ -32,11 +32,8 @@ export function adoptCommand(): Command {
       }
       const names = nodes.map((name) => name.replace(/^(nodes?|no)\//, ''));
       const { adoptInto } = await import('./adopt.js');
-      await adoptInto(group, all ? 'all' : names, {
-        ...clusterOptions(command),
-        namespace,
-        dryRun,
-      });
+      const options = { ...clusterOptions(command), namespace, dryRun };
+      await adoptInto(group, all ? 'all' : names, options);
     },
   );
 }

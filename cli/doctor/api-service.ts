@@ -1,9 +1,8 @@
-import type { KubeClient } from '../../adapters/kubernetes/client.js';
+import { unlessStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { otherProviderOf, readApiService } from '../../adapters/metrics-api/api-service.js';
 import { API_SERVICE_NAME } from '../../adapters/metrics-api/routes.js';
 import { keyOf } from '../../core/api/names.js';
 import type { MetricsApiOptions } from '../../workers/metrics-api/options.js';
-import { unlessForbidden } from './kubernetes.js';
 import { failed, ok, warning, type Verdict } from '../../core/checks.js';
 
 /** Whether HPAs reach us for their external metrics, or another provider. */
@@ -11,7 +10,8 @@ export async function checkApiService(
   kube: KubeClient,
   { service }: MetricsApiOptions,
 ): Promise<Verdict> {
-  const reading = await unlessForbidden(readApiService(kube).then((found) => ({ found })));
+  const read = readApiService(kube).then((found) => ({ found }));
+  const reading = await unlessStatus(read, 403);
   if (!reading) return warning('You may not read APIServices. Run doctor as an administrator.');
   const { found } = reading;
   if (!found) {

@@ -1,17 +1,20 @@
 import { Command } from 'commander';
+import type { Check } from '../../core/checks.js';
 import { PROVIDERS } from '../../providers/registry.js';
 import type { FeatureModule } from '../../workers/feature.js';
 import { flag, objectName, providerFlag } from '../../workers/flag-values.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
 import { addExamples, namespaceFlag, outputFlag, type OutputFormat } from '../flags.js';
-import { print } from '../print.js';
-import { PALETTE, toTable } from './report.js';
+import { counted, print, type Palette } from '../print.js';
+import { table } from '../table.js';
 
 interface DoctorFlags {
   namespace?: string;
   serviceAccount?: string;
   output: OutputFormat;
 }
+
+const PALETTE: Palette = { ok: 'green', warning: 'yellow', failed: 'red' };
 
 export function doctorCommand(features: FeatureModule[]): Command {
   const command = new Command('doctor')
@@ -46,4 +49,12 @@ export function doctorCommand(features: FeatureModule[]): Command {
     else print(toTable(checks), PALETTE);
     if (!healthy) process.exitCode = 1;
   });
+}
+
+function toTable(checks: Check[]): string {
+  const count = (wanted: Check['result']): number =>
+    checks.filter(({ result }) => result === wanted).length;
+  const rows = checks.map((one) => ({ CHECK: one.check, RESULT: one.result, DETAIL: one.message }));
+  const summary = `${counted(count('failed'), 'failure')}, ${counted(count('warning'), 'warning')}.`;
+  return `${table('Checks:', rows)}\n\n${summary}`;
 }

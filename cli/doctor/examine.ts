@@ -25,10 +25,8 @@ export async function examine(
     const rest = { check: 'Cluster and cloud', ...skipped('They need the kubeconfig.') };
     return [check, rest, await run('Temporal', () => checkTemporal(options))];
   }
-  const needs = needsOf(
-    features.filter((feature) => feature.isOn(options)),
-    options,
-  );
+  const enabled = features.filter((feature) => feature.isOn(options));
+  const needs = needsOf(enabled, options);
   const checks = await Promise.all([
     run('CRDs', () => checkDefinitions(kube, needs.crds)),
     run('RBAC', () => checkRights(kube, needs.access, account)),

@@ -1,4 +1,4 @@
-import { isStatus, type Access, type KubeClient } from '../../adapters/kubernetes/client.js';
+import { unlessStatus, type Access, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { Lease } from '../../adapters/kubernetes/lease.js';
 import { groupOf, Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { toOpenApi } from '../../core/api/crd.js';
@@ -42,7 +42,7 @@ async function lackingFields(kube: KubeClient, type: ResourceType): Promise<stri
   const ours = DEFINITIONS.find(({ kind }) => kind === type.kind);
   if (!ours) return [];
   const name = `${type.plural}.${groupOf(type)}`;
-  const crd = await unlessForbidden(kube.get<Crd>(Resource.crds, { name }));
+  const crd = await unlessStatus(kube.get<Crd>(Resource.crds, { name }), 403);
   const installed = crd?.spec.versions.find((version) => version.name === ours.version);
   const wanted = { properties: { spec: toOpenApi(ours.spec), status: toOpenApi(ours.status) } };
   return installed && missingFrom(installed.schema?.openAPIV3Schema, wanted, type.kind);
@@ -66,7 +66,7 @@ export async function checkRights(
   const { namespace = USUAL_ACCOUNT.namespace, name = USUAL_ACCOUNT.name } = given;
   const account = { namespace, name };
   const mayAsk = await kube.may({ verb: 'create', type: Resource.subjectReviews });
-  const exists = mayAsk && (await unlessForbidden(kube.get(Resource.serviceAccounts, account)));
+  const exists = mayAsk && (await unlessStatus(kube.get(Resource.serviceAccounts, account), 403));
   if (exists) {
     await checkPermissions({ may: (access) => kube.may(access, account) }, needed);
     return ok(`The service account ${keyOf(account)} has every right that the worker needs.`);
@@ -92,13 +92,4 @@ export async function checkLease(kube: KubeClient, options: WorkerOptions): Prom
   const silence = Date.now() - Date.parse(renewTime);
   if (silence < LEASE_SILENCE) return ok(`${holderIdentity} leads.`);
   return warning(`${holderIdentity} has been silent for ${formatDuration(silence)}. ${fix}`);
-}
-
-export async function unlessForbidden<T>(reading: Promise<T>): Promise<T | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (isStatus(error, 403)) return undefined;
-    throw error;
-  }
 }

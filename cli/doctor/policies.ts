@@ -1,9 +1,8 @@
 // Whether the admission policies of deploy/chart/templates/policies.yaml are in force.
-import type { KubeClient } from '../../adapters/kubernetes/client.js';
+import { unlessStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { ResourceType } from '../../adapters/kubernetes/paths.js';
 import { API_GROUP } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
-import { unlessForbidden } from './kubernetes.js';
 import { failed, ok, skipped, warning, type Verdict } from '../../core/checks.js';
 
 interface Binding extends KubeObject {
@@ -38,8 +37,8 @@ export async function checkPolicies(kube: KubeClient, crds: ResourceType[]): Pro
     return failed(`The cluster has no ${POLICIES.kind}, ${RISK}. Upgrade it to Kubernetes 1.30.`);
   }
   const [policies, bindings] = await Promise.all([
-    unlessForbidden(kube.list<KubeObject>(POLICIES, { labelSelector: GUARDS })),
-    unlessForbidden(kube.list<Binding>(BINDINGS)),
+    unlessStatus(kube.list<KubeObject>(POLICIES, { labelSelector: GUARDS }), 403),
+    unlessStatus(kube.list<Binding>(BINDINGS), 403),
   ]);
   if (!policies || !bindings) {
     return warning('You may not list admission policies. Run doctor as an administrator.');

@@ -1,15 +1,15 @@
-import { WorkflowNotFoundError, type Client } from '@temporalio/client';
-import type { KubeClient } from '../../adapters/kubernetes/client.js';
+import type { Client } from '@temporalio/client';
+import { unlessStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { connectTemporal, TASK_QUEUE } from '../../adapters/temporal/client.js';
 import {
   checkClaim,
+  isClaimed,
   probeSearchAttributes,
   SEARCH_ATTRIBUTES,
 } from '../../adapters/temporal/namespace.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { WorkerOptions } from '../../workers/options.js';
-import { unlessForbidden } from './kubernetes.js';
 import { ok, skipped, warning, type Verdict } from '../../core/checks.js';
 
 export async function checkTemporal(options: WorkerOptions, kube?: KubeClient): Promise<Verdict> {
@@ -42,11 +42,6 @@ export async function checkTemporal(options: WorkerOptions, kube?: KubeClient): 
 
 async function checkOwner(client: Client, kube: KubeClient): Promise<void> {
   const reading = kube.get<KubeObject>(Resource.namespaces, { name: 'kube-system' });
-  const uid = (await unlessForbidden(reading))?.metadata.uid;
-  try {
-    if (uid) await checkClaim(client, uid);
-  } catch (error) {
-    // Nobody has claimed the namespace yet.
-    if (!(error instanceof WorkflowNotFoundError)) throw error;
-  }
+  const uid = (await unlessStatus(reading, 403))?.metadata.uid;
+  if (uid && (await isClaimed(client))) await checkClaim(client, uid);
 }

@@ -1,14 +1,7 @@
 import { Command } from 'commander';
 import { addClusterFlags, clusterOptions } from '../../workers/options.js';
-import {
-  addExamples,
-  groupName,
-  namespaceFlag,
-  outputFlag,
-  type GroupName,
-  type KubectlFlags,
-  type OutputFormat,
-} from '../flags.js';
+import { addExamples, groupName, namespaceFlag, outputFlag } from '../flags.js';
+import type { GroupName, KubectlFlags, OutputFormat } from '../flags.js';
 import { print } from '../print.js';
 
 export function offeringsCommand(): Command {
@@ -26,10 +19,8 @@ export function offeringsCommand(): Command {
   ]);
   return addClusterFlags(command).action(
     async (group: GroupName | undefined, flags: KubectlFlags & { output: OutputFormat }) => {
-      const [{ readListings }, { toJson, toTable }] = await Promise.all([
-        import('./listings.js'),
-        import('./output.js'),
-      ]);
+      const { readListings } = await import('./listings.js');
+      const { toJson, toTable } = await import('./output.js');
       const listings = await readListings(clusterOptions(command), group, flags.namespace);
       print(flags.output === 'json' ? toJson(listings) : toTable(listings));
     },

@@ -1,5 +1,5 @@
 import { cachedWorld, type ResolvedWorld } from '../../activities/nodes/world.js';
-import { compareText, ensure } from '../../core/collections.js';
+import { ensure, sortBy } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
 import { allowedOfferings } from '../../core/fleet/group.js';
 import { offeringKey, type Offering } from '../../core/fleet/offering.js';
@@ -49,9 +49,8 @@ export async function readListings(
     const offSale = groups.flatMap(({ source, unavailable }) =>
       only ? unavailable : (source?.unavailable ?? []),
     );
-    new Set([...problems, ...offSale.map(({ message }) => message)]).forEach((note) =>
-      printNote(note),
-    );
+    const notes = new Set([...problems, ...offSale.map(({ message }) => message)]);
+    notes.forEach(printNote);
     return listings;
   });
 }
@@ -88,9 +87,8 @@ function listingsOf(onSale: Offering[], groups: ResolvedGroup[], world: Resolved
     const wait = formatDuration(until - world.now);
     if (listing) listing.backoff = `it ${FAILURE_WORDS[code]}; left alone for ${wait}`;
   }
-  return [...listings.values()].sort(
-    ({ offering: first }, { offering: second }) =>
-      first.monthlyPrice - second.monthlyPrice ||
-      compareText(offeringKey(first), offeringKey(second)),
+  return sortBy(
+    [...listings.values()],
+    [({ offering }) => offering.monthlyPrice, ({ offering }) => offeringKey(offering)],
   );
 }

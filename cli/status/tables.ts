@@ -32,45 +32,44 @@ export function toTables(overview: Overview, now: number): string {
 }
 
 function groups(overview: Overview): string {
-  const rows = overview.groups.map((group) => [
-    group.name,
-    group.state,
-    `${group.readyNodes}/${group.desiredNodes}`,
-    `${group.minNodes}..${group.maxNodes}`,
-    group.replicas ?? '-',
-    money(group.monthlyCost),
-  ]);
-  return table('Groups:', ['GROUP', 'STATE', 'READY', 'BOUNDS', 'PINNED', 'MONTHLY'], rows);
+  const rows = overview.groups.map((group) => ({
+    GROUP: group.name,
+    STATE: group.state,
+    READY: `${group.readyNodes}/${group.desiredNodes}`,
+    BOUNDS: `${group.minNodes}..${group.maxNodes}`,
+    PINNED: group.replicas ?? '-',
+    MONTHLY: money(group.monthlyCost),
+  }));
+  return table('Groups:', rows);
 }
 
 function machines(overview: Overview, now: number): string {
-  const rows = overview.machines.map((machine) => [
-    machine.nodeGroup,
-    nameFromKey(machine.name).name,
-    machine.node ?? '-',
-    machine.zone ? `${machine.offering}@${machine.zone}` : machine.offering,
-    machine.phase,
-    age(now - Date.parse(machine.createdAt)),
-    money(machine.monthlyPrice),
-    machine.code === machine.phase ? machine.reason : `${machine.code}: ${machine.reason}`,
-  ]);
-  const head = ['GROUP', 'MACHINE', 'NODE', 'SIZE', 'PHASE', 'AGE', 'MONTHLY', 'WHY'];
-  return table('Machines:', head, rows);
+  const rows = overview.machines.map((machine) => ({
+    GROUP: machine.nodeGroup,
+    MACHINE: nameFromKey(machine.name).name,
+    NODE: machine.node ?? '-',
+    SIZE: machine.zone ? `${machine.offering}@${machine.zone}` : machine.offering,
+    PHASE: machine.phase,
+    AGE: age(now - Date.parse(machine.createdAt)),
+    MONTHLY: money(machine.monthlyPrice),
+    WHY: machine.code === machine.phase ? machine.reason : `${machine.code}: ${machine.reason}`,
+  }));
+  return table('Machines:', rows);
 }
 
 function blockers(overview: Overview): string {
   const rows = overview.groups.flatMap(({ name, blockers }) =>
-    blockers.map(({ code, reason }) => [name, `${code}: ${reason}`]),
+    blockers.map(({ code, reason }) => ({ GROUP: name, WHY: `${code}: ${reason}` })),
   );
-  return table('Blockers:', ['GROUP', 'WHY'], rows);
+  return table('Blockers:', rows);
 }
 
 function pendingPods({ pendingPods: all }: Overview): string {
-  const rows = [...groupBy(all, ({ reason }) => reason)].map(([reason, [first, ...others]]) => [
-    `${first?.pod}${others.length > 0 ? ` and ${others.length} more` : ''}`,
-    reason ?? `Waiting. For more: vpsie-autoscaler explain pod/${first?.pod}`,
-  ]);
-  return table(`${counted(all.length, 'pending pod')}:`, ['POD', 'WHY'], rows);
+  const rows = [...groupBy(all, ({ reason }) => reason)].map(([reason, [first, ...others]]) => ({
+    POD: `${first?.pod}${others.length > 0 ? ` and ${others.length} more` : ''}`,
+    WHY: reason ?? `Waiting. For more: vpsie-autoscaler explain pod/${first?.pod}`,
+  }));
+  return table(`${counted(all.length, 'pending pod')}:`, rows);
 }
 
 /** Each command has a line to itself, so that it can be copied whole. */

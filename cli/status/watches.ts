@@ -3,7 +3,7 @@ import { Informer } from '../../adapters/kubernetes/informer.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
-import { compareText } from '../../core/collections.js';
+import { sortBy } from '../../core/collections.js';
 import { overviewOf, type Overview } from '../../core/groups/overview.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
@@ -77,6 +77,6 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
 }
 
 function latestMessages(events: PodEvent[]): Map<string, string> {
-  const inOrder = events.sort((a, b) => compareText(a.lastTimestamp ?? '', b.lastTimestamp ?? ''));
+  const inOrder = sortBy(events, [({ lastTimestamp }) => lastTimestamp ?? '']);
   return new Map(inOrder.map(({ involvedObject, message }) => [involvedObject.uid ?? '', message]));
 }

@@ -36,12 +36,9 @@ async function steer(kube: KubeClient, group: NodeGroup, commands: Command[]): P
   const edit = (current: NodeGroup): NodeGroup => {
     messages = [];
     let { spec } = current;
+    const status = current.status ?? {};
     for (const command of commands) {
-      const effect = resultOfCommand(
-        command,
-        { key, spec, status: current.status ?? {} },
-        Date.now(),
-      );
+      const effect = resultOfCommand(command, { key, spec, status }, Date.now());
       messages.push(effect.message);
       spec = withSpecPatch(spec, effect.spec);
     }
