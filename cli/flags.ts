@@ -49,7 +49,7 @@ export function groupName(text: string): GroupName {
   };
 }
 
-/** Each is the words after the program's name, and what they do. */
+/** Each example is the arguments after the program's name, and a description of them. */
 export function addExamples(command: Command, examples: [string, string][]): Command {
   const lines = examples.map(([words, effect]) => `  # ${effect}\n  vpsie-autoscaler ${words}`);
   return command.addHelpText('after', `\nExamples:\n${lines.join('\n\n')}`);

@@ -6,7 +6,7 @@ import { counted } from './print.js';
 import { table } from './table.js';
 import type { SourcedWorld } from './world-source.js';
 
-/** With Google credentials, the pools of files too are compared with the real ones. */
+/** With Google credentials, pools that are declared in files are also compared with the real ones. */
 export async function planPools(world: SourcedWorld, command: Command): Promise<PoolPlan[]> {
   const { nodePools: declared, fleet } = world;
   const options = clusterOptions(command);

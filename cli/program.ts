@@ -9,7 +9,7 @@ import { version } from '../workers/version.js';
 import { ignoreClosedPipes, printError } from './print.js';
 
 const EXIT = { failure: 1, badInput: 2 };
-/** Mistakes, and failures of the world around us: their messages say all there is to say. */
+/** These are a user's mistake or another system's failure, so no stack trace is printed. */
 const SELF_EXPLAINING = [UserError, ProgramError, KubeError, ProviderError];
 
 /** With no command, the program is the worker, and runs the features that are on. */

@@ -104,10 +104,7 @@ export function reportOf(outcome: Reply | NoReply, startedAt: number): RequestRe
   return { status, seconds: (performance.now() - startedAt) / SECOND };
 }
 
-function contentOf({
-  headers,
-  body,
-}: HttpRequest): Pick<Dispatcher.RequestOptions, 'headers' | 'body'> {
+function contentOf({ headers, body }: HttpRequest): Partial<Dispatcher.RequestOptions> {
   const usual = { accept: 'application/json', 'user-agent': 'vpsie-autoscaler' };
   if (!body) return { headers: { ...usual, ...headers } };
   const isForm = body instanceof URLSearchParams;

@@ -16,15 +16,12 @@ export class ClusterCache {
   readonly groups: Watched<NodeGroup>;
   readonly records: Watched<VpsieNode>;
   readonly cluster: ClusterWatches;
-  private readonly all: Watched<unknown>[] = [];
+  private readonly all: Pick<Watched<unknown>, 'start' | 'stop' | 'healthy'>[];
   private readonly podsByNode = new Map<string, Set<model.Pod>>();
 
   constructor(kube: KubeClient, log: Logger) {
-    const watch = <T>(type: ResourceType, convert: (raw: KubeObject) => T): Watched<T> => {
-      const informer = new Informer(kube, type, { convert, log });
-      this.all.push(informer as Watched<unknown>);
-      return informer;
-    };
+    const watch = <T>(type: ResourceType, convert: (raw: KubeObject) => T): Watched<T> =>
+      new Informer(kube, type, { convert, log });
     const shapes = new model.ShapeInterner();
     this.groups = watch(Resource.nodeGroups, whole<NodeGroup>);
     this.records = watch(Resource.vpsieNodes, whole<VpsieNode>);
@@ -40,6 +37,7 @@ export class ClusterCache {
       namespaces: watch(Resource.namespaces, model.toNamespace),
       limitRanges: watch(Resource.limitRanges, model.toLimitRange),
     };
+    this.all = [this.groups, this.records, ...Object.values(this.cluster)];
     this.cluster.pods.onChange((before, after) => this.index(before, after));
   }
 

@@ -36,7 +36,7 @@ export class Informer<Raw extends KubeObject, T> {
   private entries = new Map<string, Entry<T>>();
   /** Every change up to this resource version is in the cache. */
   private cursor = 0n;
-  /** The server cannot resume from the cursor, so only a new list will do. */
+  /** The server cannot resume from the cursor, so the objects must be listed again. */
   private expired = false;
   private readonly listeners: ChangeListener<T>[] = [];
   private readonly waiters = new Set<() => void>();

@@ -22,7 +22,7 @@ interface Workload extends KubeObject {
   status?: { replicas?: number };
 }
 
-/** The watches behind StateMonitors. Pods are watched only in the listed namespaces, and targets by name. */
+/** What StateMonitors read. Pods are watched only in the listed namespaces, and targets by name. */
 export class MonitorCache {
   readonly monitors: Informer<StateMonitor, StateMonitor>;
   readonly nodes: Informer<RawNode, CountedNode>;

@@ -3,7 +3,7 @@ import { isStatus, type KubeError } from './errors.js';
 
 /**
  * The API server works, and will not take this write: a quota, a policy or a webhook objects, a
- * webhook is down, or the namespace is ending. Trying again at once would change nothing.
+ * webhook is down, or the namespace is being deleted. Trying again at once would change nothing.
  */
 export function isRefused(error: unknown): boolean {
   const isOfWebhook = isStatus(error, 500) && /webhook/.test(messageOf(error));

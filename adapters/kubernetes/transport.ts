@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
-import { monotonicNow } from '../clock.js';
 import { HttpClient, NoReply } from '../http/client.js';
 import type { HttpRequest, Reply, TlsOptions } from '../http/client.js';
 import { parseJson, quoteServer, retryAfterOf } from '../http/replies.js';
+import { SharedReading } from '../shared-reading.js';
 import { isStatus, KubeError, type Status } from './errors.js';
 import type { Kubeconfig } from './kubeconfig.js';
 import type { Credentials } from './login.js';
@@ -41,7 +41,7 @@ const ATTEMPTS = 4;
 /** HTTP to one API server, over connections that are kept open. */
 export class Transport {
   private readonly server: URL;
-  private cached?: { credentials: Promise<Credentials>; until: number };
+  private cached?: SharedReading<Credentials>;
   private clients?: Clients;
 
   constructor(
@@ -107,14 +107,10 @@ export class Transport {
   }
 
   private async credentials(): Promise<Credentials> {
-    if (!this.cached || this.cached.until < monotonicNow()) {
-      const until = monotonicNow() + CREDENTIALS_TTL;
-      this.cached = { credentials: this.config.credentials(), until };
-    }
+    this.cached ??= new SharedReading(() => this.config.credentials());
     try {
-      return await this.cached.credentials;
+      return (await this.cached.within(CREDENTIALS_TTL)).value;
     } catch (error) {
-      this.cached = undefined;
       const message = `Cannot load the kubeconfig's credentials: ${messageOf(error).trim()}`;
       throw new KubeError(0, 'NoCredentials', message);
     }

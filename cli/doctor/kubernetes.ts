@@ -20,7 +20,7 @@ interface Crd {
 }
 
 const USUAL_ACCOUNT = { namespace: 'kube-system', name: 'vpsie-autoscaler' };
-/** Generous, since our clock and the worker's may differ. */
+/** This is much longer than a Lease lasts, since our clock and the worker's may differ. */
 const LEASE_SILENCE = MINUTE;
 
 export async function checkDefinitions(kube: KubeClient, types: ResourceType[]): Promise<Verdict> {

@@ -8,11 +8,11 @@ import type { WorkerOptions } from '../../workers/options.js';
 import { counted } from '../print.js';
 import { failed, ok, run, skipped, warning, type Check, type Verdict } from '../../core/checks.js';
 
-/** Looks through the worker's own watches and providers, and so sees what it would. */
+/** Opens the same watches and providers as the worker, so that it meets the same failures. */
 export async function checkNodeScaling(kube: KubeClient, options: WorkerOptions): Promise<Check[]> {
   let sources: Sources;
   try {
-    // As a dry run, which leaves no record of a first start.
+    // A dry run does not write the ConfigMap that records the first start.
     const dryRun = { ...options, dryRun: true };
     sources = await openSources(kube, dryRun, { log: silentLogger() });
   } catch (error) {

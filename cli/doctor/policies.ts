@@ -1,6 +1,6 @@
 // Whether the admission policies of deploy/chart/templates/policies.yaml are in force.
 import { unlessStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
-import type { ResourceType } from '../../adapters/kubernetes/paths.js';
+import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { API_GROUP } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import { failed, ok, skipped, warning, type Verdict } from '../../core/checks.js';
@@ -9,17 +9,7 @@ interface Binding extends KubeObject {
   spec?: { policyName?: string; validationActions?: string[]; matchResources?: object };
 }
 
-const apiVersion = 'admissionregistration.k8s.io/v1';
-const POLICIES: ResourceType = {
-  apiVersion,
-  plural: 'validatingadmissionpolicies',
-  kind: 'ValidatingAdmissionPolicy',
-};
-const BINDINGS: ResourceType = {
-  apiVersion,
-  plural: 'validatingadmissionpolicybindings',
-  kind: 'ValidatingAdmissionPolicyBinding',
-};
+const POLICIES = Resource.admissionPolicies;
 /** A policy's name depends on how it was installed, and this label does not. */
 const GUARDS = `${API_GROUP}/guards`;
 const GUARDS_BY_KIND: Record<string, string[]> = {
@@ -38,7 +28,7 @@ export async function checkPolicies(kube: KubeClient, crds: ResourceType[]): Pro
   }
   const [policies, bindings] = await Promise.all([
     unlessStatus(kube.list<KubeObject>(POLICIES, { labelSelector: GUARDS }), 403),
-    unlessStatus(kube.list<Binding>(BINDINGS), 403),
+    unlessStatus(kube.list<Binding>(Resource.admissionBindings), 403),
   ]);
   if (!policies || !bindings) {
     return warning('You may not list admission policies. Run doctor as an administrator.');

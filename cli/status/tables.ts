@@ -18,7 +18,7 @@ export const PALETTE: Palette = {
   Failed: 'red',
 };
 
-/** What needs a person comes last, where a long list of machines cannot scroll it away. */
+/** Problems come last, so that a long list of machines does not push them off the screen. */
 export function toTables(overview: Overview, now: number): string {
   const sections = [
     machines(overview, now),
