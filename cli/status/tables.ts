@@ -58,10 +58,18 @@ function machines(overview: Overview, now: number): string {
 }
 
 function blockers(overview: Overview): string {
-  const rows = overview.groups.flatMap(({ name, blockers }) =>
-    blockers.map(({ code, reason }) => ({ GROUP: name, WHY: `${code}: ${reason}` })),
-  );
+  const rows = overview.groups.flatMap(({ name, state, blockers }) => [
+    ...(state === 'Deleting' ? [{ GROUP: name, WHY: whyNotDeleted(name, overview) }] : []),
+    ...blockers.map(({ code, reason }) => ({ GROUP: name, WHY: `${code}: ${reason}` })),
+  ]);
   return table('Blockers:', rows);
+}
+
+function whyNotDeleted(group: string, { machines }: Overview): string {
+  const left = machines.filter(({ nodeGroup }) => nodeGroup === group).length;
+  return left > 0
+    ? `Deleting: It waits for ${counted(left, 'machine')} to go. For why, see Machines above`
+    : 'Deleting: It waits for its finalizers. If that lasts: vpsie-autoscaler doctor';
 }
 
 function pendingPods({ pendingPods: all }: Overview): string {
