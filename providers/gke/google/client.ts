@@ -8,13 +8,8 @@ import * as replies from './replies.js';
 import { Tokens, type TokenOptions } from './tokens.js';
 
 type GoogleUrls = GkeSettings['urls'];
-
-interface GoogleClientOptions
-  extends
-    Omit<TokenOptions, 'tokenUrl' | 'http'>,
-    Pick<ConnectionOptions, 'onRequest' | 'timeoutMs'> {
-  urls: GoogleUrls;
-}
+type GoogleClientOptions = Pick<TokenOptions, 'credentials'> &
+  Pick<ConnectionOptions, 'onRequest' | 'timeoutMs'> & { urls: GoogleUrls };
 
 /** Google's APIs, as far as we use them. Every failure is a GoogleError. */
 export class GoogleClient {
@@ -22,9 +17,9 @@ export class GoogleClient {
   readonly compute: ComputeApi;
   private readonly resourceManager: Connection;
 
-  constructor({ urls, onRequest, timeoutMs, ...identity }: GoogleClientOptions) {
+  constructor({ urls, onRequest, timeoutMs, credentials }: GoogleClientOptions) {
     const http = new HttpClient({ proxies: proxiesOf() });
-    const tokens = new Tokens({ ...identity, http, tokenUrl: urls.token });
+    const tokens = new Tokens({ credentials, http, tokenUrl: urls.token });
     const connect = (api: keyof GoogleUrls): Connection =>
       new Connection({ api, root: urls[api], tokens, http, onRequest, timeoutMs });
     this.container = new ContainerApi(connect('container'));

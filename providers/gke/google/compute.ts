@@ -1,4 +1,6 @@
+import type { z } from 'zod';
 import type * as api from '../core/api.js';
+import * as schemas from '../core/schemas.js';
 import { path, type Call, type Connection } from './connection.js';
 import * as replies from './replies.js';
 
@@ -8,18 +10,18 @@ const zonePath = ({ project, zone }: api.ZoneRef): string =>
   path`projects/${project}/zones/${zone}`;
 const groupPath = (group: api.GroupRef): string =>
   zonePath(group) + path`/instanceGroupManagers/${group.name}`;
+const templatePath = ({ project, region, name }: api.TemplateRef): string =>
+  region
+    ? path`projects/${project}/regions/${region}/instanceTemplates/${name}`
+    : path`projects/${project}/global/instanceTemplates/${name}`;
 
 /** The Compute Engine API. It ignores a write that repeats a request id, which is a UUID. */
 export class ComputeApi {
   constructor(private readonly connection: Connection) {}
 
   getGroup(group: api.GroupRef): Promise<api.InstanceGroup> {
-    return this.connection.call({
-      action: `read instance group ${group.name}`,
-      method: 'GET',
-      path: groupPath(group),
-      reply: replies.instanceGroup,
-    });
+    const action = `read instance group ${group.name}`;
+    return this.connection.get(action, groupPath(group), schemas.instanceGroup);
   }
 
   /** At most 1000 names. */
@@ -55,56 +57,39 @@ export class ComputeApi {
     });
   }
 
-  getTemplate({ project, region, name }: api.TemplateRef): Promise<api.InstanceTemplate> {
-    const scope = region ? path`regions/${region}` : 'global';
-    return this.connection.call({
-      action: `read instance template ${name}`,
-      method: 'GET',
-      path: path`projects/${project}/` + scope + path`/instanceTemplates/${name}`,
-      reply: replies.instanceTemplate,
-    });
+  getTemplate(ref: api.TemplateRef): Promise<z.infer<typeof replies.instanceTemplate>> {
+    const action = `read instance template ${ref.name}`;
+    return this.connection.get(action, templatePath(ref), replies.instanceTemplate);
   }
 
-  listManagedInstances(group: api.GroupRef): Promise<api.ManagedInstance[]> {
-    return this.allPages({
-      action: `list the instances of ${group.name}`,
-      method: 'POST',
-      path: `${groupPath(group)}/listManagedInstances`,
-      reply: replies.managedInstances,
-    });
+  async listManagedInstances(group: api.GroupRef): Promise<api.ManagedInstance[]> {
+    const instances: api.ManagedInstance[] = [];
+    let pageToken: string | undefined;
+    do {
+      const page = await this.connection.call({
+        action: `list the instances of ${group.name}`,
+        method: 'POST',
+        path: `${groupPath(group)}/listManagedInstances`,
+        query: { maxResults: PAGE_SIZE, pageToken },
+        reply: replies.managedInstances,
+      });
+      instances.push(...page.managedInstances);
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    return instances;
   }
 
   getOperation(zone: api.ZoneRef, name: string): Promise<api.ZoneOperation> {
-    return this.connection.call({
-      action: `read operation ${name}`,
-      method: 'GET',
-      path: zonePath(zone) + path`/operations/${name}`,
-      reply: replies.zoneOperation,
-    });
+    const operationPath = zonePath(zone) + path`/operations/${name}`;
+    return this.connection.get(`read operation ${name}`, operationPath, schemas.zoneOperation);
   }
 
   getMachineType(zone: api.ZoneRef, name: string): Promise<api.MachineType> {
-    return this.connection.call({
-      action: `read machine type ${name}`,
-      method: 'GET',
-      path: zonePath(zone) + path`/machineTypes/${name}`,
-      reply: replies.machineType,
-    });
+    const typePath = zonePath(zone) + path`/machineTypes/${name}`;
+    return this.connection.get(`read machine type ${name}`, typePath, schemas.machineType);
   }
 
   private write(call: Omit<Call<unknown>, 'method' | 'reply'>): Promise<api.ZoneOperation> {
-    return this.connection.call({ ...call, method: 'POST', reply: replies.zoneOperation });
-  }
-
-  private async allPages<T>(call: Call<replies.Page<T>>): Promise<T[]> {
-    const items: T[] = [];
-    let pageToken: string | undefined;
-    do {
-      const query = { maxResults: PAGE_SIZE, pageToken };
-      const page = await this.connection.call({ ...call, query });
-      items.push(...page.items);
-      pageToken = page.nextPageToken;
-    } while (pageToken);
-    return items;
+    return this.connection.call({ ...call, method: 'POST', reply: schemas.zoneOperation });
   }
 }

@@ -54,6 +54,10 @@ export function path(parts: TemplateStringsArray, ...values: string[]): string {
 export class Connection {
   constructor(private readonly options: ConnectionOptions) {}
 
+  get<T>(action: string, path: string, reply: z.ZodType<T>): Promise<T> {
+    return this.call({ action, method: 'GET', path, reply });
+  }
+
   async call<T>(call: Call<T>, mayRepeat = true): Promise<T> {
     const { api, tokens, onRequest } = this.options;
     const token = await tokens.get();
