@@ -9,6 +9,8 @@ import type { StatusUpdates, FoundMachine, Reassignment } from './audit-result.j
 export const OURS = 'true';
 export const NOT_OURS = 'false';
 
+export type Answers = Pick<StatusUpdates, 'proofs' | 'reassignments'>;
+
 interface MachineFacts {
   /** The machines that are there and that no record holds, by hostname. */
   free: Map<string, FoundMachine>;
@@ -35,14 +37,8 @@ export function isSameDoubt(first: Doubt | undefined, second: Doubt | undefined)
 }
 
 /** Resolves the doubts that an answer or a deletion has ended. Takes each reassigned machine out of `free`. */
-export function applyAnswers(
-  records: VpsieNode[],
-  facts: MachineFacts,
-): Pick<StatusUpdates, 'proofs' | 'reassignments'> {
-  const updates: Pick<StatusUpdates, 'proofs' | 'reassignments'> = {
-    proofs: [],
-    reassignments: [],
-  };
+export function applyAnswers(records: VpsieNode[], facts: MachineFacts): Answers {
+  const updates: Answers = { proofs: [], reassignments: [] };
   const unproven = records.filter((one) => doubtOf(one) && claimOf(one) && !one.status?.deletedAt);
   // A candidate that a person has named must not go to a record that only looks for any.
   const namesOne = (record: VpsieNode): number => Number(namedCandidate(record) !== undefined);

@@ -4,6 +4,7 @@ import { isUnproven } from '../fleet/machine.js';
 import { Annotation, keyOf, Label } from '../api/names.js';
 import type { ObjectMeta } from '../api/object.js';
 import type { VpsieNode, VpsieNodeStatus } from '../api/vpsie-node.js';
+import type { Node } from '../scheduling/node.js';
 import { hasOpenAdd } from './requests.js';
 
 export function claimOf({ metadata, status }: VpsieNode): VpsieNodeStatus['claim'] {
@@ -46,4 +47,9 @@ export function hasGivenUp(record: VpsieNode, { labels, annotations }: ObjectMet
   if (holder !== metadata.name && status?.claim?.restored) return true;
   const mayGiveBack = isUnproven(record) || metadata.deletionTimestamp !== undefined;
   return mayGiveBack && annotations?.[Annotation.retained] === keyOf(metadata);
+}
+
+/** A Node that had a VPSieNode once is not new, whatever an earlier listing showed. */
+export function wasOursBefore(node: Node | undefined): boolean {
+  return !!node && (Label.vpsieNode in node.labels || Annotation.retained in node.annotations);
 }

@@ -1,4 +1,5 @@
 // A backup may drop a VPSieNode's status, so the doubt about a machine is noted on its Node too.
+import { pick } from '../collections.js';
 import { isUnproven } from '../fleet/machine.js';
 import { disown, withNodeTemplate, type MarkedNode } from '../lifecycle/node-marks.js';
 import { API_GROUP, Label } from '../api/names.js';
@@ -20,11 +21,8 @@ export function withUnprovenMark(node: MarkedNode, record?: VpsieNode): MarkedNo
 
 /** Someone else's Node loses what came from the group, but for the labels that describe the machine. */
 export function givenBack(node: MarkedNode, recordKey: string): MarkedNode {
-  const machineLabels: string[] = [Label.instanceType, Label.zone];
-  const kept = Object.entries(node.metadata.labels ?? {}).filter(([key]) =>
-    machineLabels.includes(key),
-  );
-  const bare = withNodeTemplate(node, { labels: Object.fromEntries(kept), taints: [] });
+  const labels = pick(node.metadata.labels ?? {}, [Label.instanceType, Label.zone]);
+  const bare = withNodeTemplate(node, { labels, taints: [] });
   return disown(withUnprovenMark(bare), recordKey);
 }
 

@@ -3,6 +3,7 @@
 import { compareText } from '../collections.js';
 import { revisionOf, sizeBounds, type Group } from '../fleet/group.js';
 import { countsTowardSize, groupKeyOf, phaseOf, toMachine } from '../fleet/machine.js';
+import { fingerprints } from '../inventory/fingerprints.js';
 import { impliedRetirement } from '../lifecycle/retirement.js';
 import { enterPhase, fail, note } from '../lifecycle/transitions.js';
 import { findCondition } from '../api/conditions.js';
@@ -10,7 +11,6 @@ import { keyOf, Label } from '../api/names.js';
 import type { VpsieNode, VpsieNodeSpec, VpsieNodeStatus } from '../api/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
 import { MINUTE, toTimestamp } from '../time.js';
-import { fingerprints } from '../../providers/vpsie/core/adds.js';
 import { sizeOfWorker } from './adopted-size.js';
 import { withClaimTo } from './authority.js';
 import { ADOPTED_FROM_GO, awaitsAdoption, wasRequested } from './go-records.js';

@@ -8,7 +8,7 @@ import type { KubeObject } from '../api/object.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import { isGoRecord } from './go-records.js';
 
-/** Groups and configs are noted by name and not by UID, so that their holds outlast a restore from a backup. */
+/** Groups and configs are noted by name and not by UID, so that they still need to opt in after a restore from a backup. */
 export interface Inheritance {
   /** The signs of the Go autoscaler. With none, every list is empty. */
   found: string[];
@@ -22,14 +22,7 @@ export interface Inheritance {
   records: string[];
 }
 
-export const NO_INHERITANCE: Inheritance = {
-  found: [],
-  configs: [],
-  groups: [],
-  unlabelledGroups: [],
-  unsizedGroups: [],
-  records: [],
-};
+export const NO_INHERITANCE = fromData({});
 
 interface Survey {
   lease?: KubeObject;

@@ -7,7 +7,7 @@ import { groupKeyOf } from '../fleet/machine.js';
 import { MINUTE } from '../time.js';
 import { isGoRecord } from './go-records.js';
 
-/** After this, a takeover that is stuck holds only its own group, unless a cap on the cluster needs its size. */
+/** After this, a takeover that is stuck pauses only its own group, unless a cap on the cluster needs its size. */
 const ALL_WAIT_FOR = 2 * MINUTE;
 const WAITING = {
   code: 'Paused',
@@ -24,9 +24,9 @@ export function heldForTakeover<G extends Group>(
   );
   if (waiting.length === 0) return groups;
   const hasCapOnSizes = (limits.monthlyCost ?? limits.cpu ?? limits.memoryMB) !== undefined;
-  const holdsAll = hasCapOnSizes || uptime < ALL_WAIT_FOR;
+  const pausesAll = hasCapOnSizes || uptime < ALL_WAIT_FOR;
   const own = new Set(waiting.map(groupKeyOf));
   return groups.map((group) =>
-    holdsAll || own.has(group.key) ? { ...group, halted: group.halted ?? WAITING } : group,
+    pausesAll || own.has(group.key) ? { ...group, halted: group.halted ?? WAITING } : group,
   );
 }

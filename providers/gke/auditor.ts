@@ -1,5 +1,5 @@
 // Lists what an audit of a cluster needs: often where something is happening, and seldom elsewhere.
-import { groupBy } from '../../core/collections.js';
+import { groupBy, uniqBy } from '../../core/collections.js';
 import { phaseOf } from '../../core/fleet/machine.js';
 import { auditZone, hasUnhealthyMachine, isUnhealthy } from './core/audit.js';
 import { zonesOf } from './core/offerings.js';
@@ -13,14 +13,7 @@ import type { GkeLocation } from '../../core/api/gke-fields.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { SECOND } from '../../core/time.js';
 import type { AuditInput } from '../provider.js';
-import {
-  FRESH,
-  poolZoneKey,
-  poolZoneOf,
-  type Age,
-  type PoolZone,
-  type Readings,
-} from './readings.js';
+import { FRESH, poolZoneKey, poolZoneOf, type PoolZone, type Readings } from './readings.js';
 
 /** A stock-out shows only in the listing, and pods are waiting. */
 const POLL_WHILE_AWAITED = SECOND;
@@ -31,12 +24,12 @@ export async function audit(
   location: GkeLocation,
   input: AuditInput,
 ): Promise<AuditResult> {
-  const sweepAge = { maxAge: input.timings.sweepPeriod / 2 };
+  const sweepAge = input.timings.sweepPeriod / 2;
   const [pools, named] = await Promise.all([readings.pools(location, sweepAge), input.offerings()]);
   const onSale = pools
     .filter(({ name }) => named.includes(name))
     .flatMap((pool) => zonesOf(pool).map((zone) => ({ location, pool: pool.name, zone })));
-  const poolZones = groupBy([...onSale, ...recordsWithZone(input).map(poolZoneOf)], poolZoneKey);
+  const poolZones = uniqBy([...onSale, ...recordsWithZone(input).map(poolZoneOf)], poolZoneKey);
 
   // One view of the Nodes for both steps, so that none is judged unhealthy by an old listing.
   const nodes = nodesOf(input);
@@ -50,14 +43,11 @@ export async function audit(
   };
   const before = inputAt();
   const listings = await Promise.all(
-    [...poolZones.values()].map(async ([poolZone]) => ({
-      poolZone: poolZone!,
-      listing: await list(readings, poolZone!, before(poolZone!), sweepAge),
-    })),
+    poolZones.map((poolZone) => list(readings, poolZone, before(poolZone), sweepAge)),
   );
   await input.catchUp();
   const after = inputAt();
-  return mergeAudits(listings.map(({ poolZone, listing }) => auditZone(listing, after(poolZone))));
+  return mergeAudits(poolZones.map((poolZone, at) => auditZone(listings[at]!, after(poolZone))));
 }
 
 export function auditPeriod(input: AuditInput): number {
@@ -71,7 +61,7 @@ async function list(
   readings: Readings,
   poolZone: PoolZone,
   input: ZoneAuditInput,
-  sweepAge: Age,
+  sweepAge: number,
 ): Promise<ZoneListing> {
   const { records, nodes } = input;
   const isQuiet = !records.some((record) => isUnsettled(record, nodes));
@@ -83,12 +73,9 @@ async function list(
   if (!hasUnhealthyMachine(instances, input) && !needsOperations(instances, records)) {
     return { instances, listedAt };
   }
-  const operations = await readings.operations(poolZone.location);
-  return {
-    instances,
-    listedAt,
-    maintenance: maintenanceOf(operations, poolZone.location.cluster, poolZone.pool),
-  };
+  const { location, pool } = poolZone;
+  const maintenance = maintenanceOf(await readings.operations(location), location.cluster, pool);
+  return { instances, listedAt, maintenance };
 }
 
 /** A record that was written by hand may name no zone, and then has no machine. */

@@ -2,7 +2,7 @@ import type { GoogleClient } from './google/client.js';
 import { isStatus } from '../../adapters/kubernetes/client.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
-import { groupBy } from '../../core/collections.js';
+import { groupBy, uniqBy } from '../../core/collections.js';
 import { hasReason } from './core/failures.js';
 import { POOL_PERMISSIONS, SCALING_PERMISSIONS, TEMPLATE_PERMISSION } from './core/permissions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
@@ -100,12 +100,12 @@ export async function checkPermissions(client: GoogleClient, uses: Use[]): Promi
 }
 
 async function checkClusters(client: GoogleClient, uses: Use[]): Promise<Verdict> {
-  const distinct = groupBy(uses, ({ project, cluster, location }) =>
+  const distinct = uniqBy(uses, ({ project, cluster, location }) =>
     [project, cluster, location].join(),
   );
   const found = new Set<string>();
-  for (const [use] of distinct.values()) {
-    if (!use?.cluster) continue;
+  for (const use of distinct) {
+    if (!use.cluster) continue;
     const cluster = await client.container
       .findCluster(use.project, use.cluster, use.location)
       .catch((error: Error) => error);

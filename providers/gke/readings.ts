@@ -3,7 +3,6 @@ import { ensure } from '../../core/collections.js';
 import { ProviderError } from '../../core/fleet/provider.js';
 import { locationKey } from '../../core/fleet/location.js';
 import * as api from './core/api.js';
-import { lastingGroups } from './core/blue-green.js';
 import { unlessMissing } from './core/failures.js';
 import { zonesOf, type ClusterFacts } from './core/offerings.js';
 import type { GkeLocation, GkeSpec } from '../../core/api/gke-fields.js';
@@ -21,15 +20,10 @@ export interface PoolZone {
   zone: string;
 }
 
-/** How many milliseconds ago a reading may have begun. */
-export interface Age {
-  maxAge: number;
-}
-
-/** Recent enough to count as the present. */
-export const RECENT: Age = { maxAge: 2 * SECOND };
-/** It begins after the call that asks for it. */
-export const FRESH: Age = { maxAge: 0 };
+/** A reading that began at most this many milliseconds ago counts as the present. */
+export const RECENT = 2 * SECOND;
+/** The age of a reading that begins after the call that asks for it. */
+export const FRESH = 0;
 const GAP = SECOND / 4;
 
 export function poolZoneOf({ spec: { gke, instanceType, grant } }: VpsieNode): PoolZone {
@@ -39,6 +33,11 @@ export function poolZoneOf({ spec: { gke, instanceType, grant } }: VpsieNode): P
 
 export function poolZoneKey({ location, pool, zone }: PoolZone): string {
   return `${locationKey({ gke: location })}/${pool}/${zone}`;
+}
+
+/** Undefined for a record that was written by hand and names no zone. */
+export function listingOf(record: VpsieNode): string | undefined {
+  return record.spec.gke && record.spec.grant?.zone && poolZoneKey(poolZoneOf(record));
 }
 
 export class Readings {
@@ -73,9 +72,13 @@ export class Readings {
     };
   }
 
-  async pools(location: GkeLocation, age = RECENT): Promise<api.NodePool[]> {
+  async pools(location: GkeLocation, maxAge: number): Promise<api.NodePool[]> {
     const read = (): Promise<api.NodePool[]> => this.client.container.listPools(location);
-    return (await this.share(`pools ${locationKey({ gke: location })}`, read, age)).value;
+    return (await this.share(`pools ${locationKey({ gke: location })}`, read, maxAge)).value;
+  }
+
+  async poolAt({ location, pool }: PoolZone, maxAge: number): Promise<api.NodePool | undefined> {
+    return (await this.pools(location, maxAge)).find(({ name }) => name === pool);
   }
 
   async operations(location: GkeLocation): Promise<api.Operation[]> {
@@ -85,22 +88,13 @@ export class Readings {
   }
 
   /** Usually one. A blue-green upgrade makes a second, and a pool that is gone has none. */
-  async groupsAt({ location, pool, zone }: PoolZone): Promise<api.GroupRef[]> {
-    const groupsIn = (pools: api.NodePool[]): api.GroupRef[] =>
-      (pools.find(({ name }) => name === pool)?.instanceGroupUrls ?? [])
-        .map(api.parseGroupUrl)
-        .filter((group) => group.zone === zone);
-    const groups = groupsIn(await this.pools(location));
-    return groups.length > 0 ? groups : groupsIn(await this.pools(location, FRESH));
+  async groupsAt(poolZone: PoolZone, maxAge = RECENT): Promise<api.GroupRef[]> {
+    const urls = (await this.poolAt(poolZone, maxAge))?.instanceGroupUrls ?? [];
+    const groups = urls.map(api.parseGroupUrl).filter(({ zone }) => zone === poolZone.zone);
+    return groups.length > 0 || maxAge === FRESH ? groups : this.groupsAt(poolZone, FRESH);
   }
 
-  /** The group that takes new instances. It is read afresh, since an upgrade may just have begun. */
-  async growingGroupAt({ location, pool, zone }: PoolZone): Promise<api.GroupRef | undefined> {
-    const found = (await this.pools(location, FRESH)).find(({ name }) => name === pool);
-    return found && lastingGroups(found).find((group) => group.zone === zone);
-  }
-
-  instancesAt(poolZone: PoolZone, age: Age): Promise<Reading<api.ManagedInstance[]>> {
+  instancesAt(poolZone: PoolZone, maxAge: number): Promise<Reading<api.ManagedInstance[]>> {
     const list = async (group: api.GroupRef): Promise<api.ManagedInstance[]> => {
       await ensure(this.quotas, group.project, () => new ListingQuota()).awaitTurn();
       // A pool that is being made or deleted may name a group that does not exist.
@@ -108,7 +102,7 @@ export class Readings {
     };
     const read = async (): Promise<api.ManagedInstance[]> =>
       (await Promise.all((await this.groupsAt(poolZone)).map(list))).flat();
-    return this.share(`instances ${poolZoneKey(poolZone)}`, read, age);
+    return this.share(`instances ${poolZoneKey(poolZone)}`, read, maxAge);
   }
 
   /** What the names of the group's instances begin with. */
@@ -129,8 +123,8 @@ export class Readings {
     return type;
   }
 
-  private share<T>(key: string, read: () => Promise<T>, age: Age): Promise<Reading<T>> {
+  private share<T>(key: string, read: () => Promise<T>, maxAge: number): Promise<Reading<T>> {
     const reading = ensure(this.shared, key, () => new SharedReading(read, GAP));
-    return (reading as SharedReading<T>).within(age.maxAge);
+    return (reading as SharedReading<T>).within(maxAge);
   }
 }

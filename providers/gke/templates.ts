@@ -22,7 +22,7 @@ export class Templates {
 
   constructor(private readonly compute: ComputeApi) {}
 
-  /** By pool. One whose template cannot be read is left out, and is bought from by a prediction. */
+  /** By pool. One whose template cannot be read is left out, and its nodes are predicted. */
   async kubeEnvsOf(clusterKey: string, pools: NodePool[]): Promise<Map<string, KubeEnv>> {
     const entryOf = async (pool: NodePool): Promise<[string, KubeEnv][]> => {
       const kubeEnv = await this.kubeEnvOf(`${clusterKey}/${pool.name}`, pool);

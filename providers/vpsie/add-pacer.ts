@@ -5,7 +5,7 @@ import { monotonicNow } from '../../adapters/clock.js';
 
 /** How long after a clear answer adds may go out together. */
 const TRUSTED_FOR = 10 * SECOND;
-/** An add that gets no answer holds the next one back for this long at most. */
+/** An add that gets no answer delays the next one for this long at most. */
 const LONGEST_WAIT = 5 * SECOND;
 const FIRST_PAUSE = 5 * SECOND;
 const FIRST_BACK_OFF = MINUTE;
@@ -19,11 +19,11 @@ export class AddPacer {
   private trustedUntil = -Infinity;
   private alone?: Promise<unknown>;
   private refusals = 0;
-  private hold?: { until: number; error: ProviderError };
+  private pause?: { until: number; error: ProviderError };
 
   /** Throws while no add may be sent. */
   check(): void {
-    if (this.hold && monotonicNow() < this.hold.until) throw this.hold.error;
+    if (this.pause && monotonicNow() < this.pause.until) throw this.pause.error;
   }
 
   /** The first add of a burst goes alone, and the others follow once it has a clear answer. */
@@ -46,7 +46,7 @@ export class AddPacer {
       this.trust();
       return result;
     } catch (error) {
-      if (error instanceof UnexplainedRefusal) this.holdBack(error);
+      if (error instanceof UnexplainedRefusal) this.backOff(error);
       else if (isClearRefusal(error)) this.trust();
       throw error;
     }
@@ -54,19 +54,19 @@ export class AddPacer {
 
   private trust(): void {
     this.refusals = 0;
-    this.hold = undefined;
+    this.pause = undefined;
     this.trustedUntil = monotonicNow() + TRUSTED_FOR;
   }
 
   /** One refusal may be a passing fault. After a second, the waiting records fail, so plans look elsewhere. */
-  private holdBack({ message }: UnexplainedRefusal): void {
+  private backOff({ message }: UnexplainedRefusal): void {
     const now = monotonicNow();
     this.trustedUntil = -Infinity;
     // Adds that went out together count as one refusal.
-    if (this.hold && now < this.hold.until) return;
+    if (this.pause && now < this.pause.until) return;
     const repeats = this.refusals++;
     const backOff = Math.min(FIRST_BACK_OFF * 2 ** (repeats - 1), LONGEST_BACK_OFF);
-    this.hold = {
+    this.pause = {
       until: now + (repeats > 0 ? backOff : FIRST_PAUSE),
       error: new ProviderError(
         repeats > 0 ? 'Refused' : 'Transient',

@@ -8,16 +8,8 @@ import {
 } from '../../core/fleet/provider.js';
 import { Connection, type Call, type ConnectionOptions, type Envelope } from './connection.js';
 import { isMissing } from './failures.js';
-import {
-  clusterDetail,
-  clusterList,
-  groupList,
-  offerList,
-  serverList,
-  type ClusterNode,
-  type Offer,
-  type Server,
-} from './replies.js';
+import { clusterDetail, clusterList, groupList, offerList, serverList } from './replies.js';
+import type { ClusterNode, ClusterSummary, Offer, Server, VpsieGroup } from './replies.js';
 import { fromCsiNodes, withIdsFrom, type IdEvidence, type Named } from './worker-ids.js';
 
 interface VpsieClientOptions extends ConnectionOptions {
@@ -26,29 +18,11 @@ interface VpsieClientOptions extends ConnectionOptions {
   csiNodes?: () => Named[];
 }
 
-export interface ClusterSummary {
-  id: string;
-  name: string;
-  /** Such as `v1.34.1`. */
-  kubernetesVersion?: string;
-}
-
 export interface VpsieCluster extends Omit<ClusterSummary, 'id'>, IdEvidence {
   /** Of the masters too, in lower case. */
   hostnames: string[];
   /** The machines that are listed with no hostname, and so are not among `workers`. */
   nameless: Pick<ListedMachine, 'id' | 'number'>[];
-}
-
-export interface VpsieGroup {
-  id: number;
-  name: string;
-  sizeId: number;
-  /** Undefined where VPSie leaves it out. */
-  nodeCount?: number;
-  /** What the group says about its size. */
-  size: Offer;
-  datacenterId?: string;
 }
 
 type NamedNode = ClusterNode & { hostname: string };
@@ -61,29 +35,17 @@ export class VpsieClient {
     this.connection = new Connection(options);
   }
 
-  async listClusters(): Promise<ClusterSummary[]> {
-    const clusters = await this.read(clusterList, {
-      action: 'list the VPSie clusters',
-      method: 'GET',
-      path: '/k8s/cluster/all',
-    });
-    return clusters.map((cluster) => ({
-      id: cluster.identifier,
-      name: cluster.cluster_name,
-      kubernetesVersion: withV(cluster.kube_version),
-    }));
+  listClusters(): Promise<ClusterSummary[]> {
+    return this.get('list the VPSie clusters', '/k8s/cluster/all', clusterList);
   }
 
   async getCluster(clusterId: string): Promise<VpsieCluster> {
-    const cluster = await this.read(clusterDetail, {
-      action: `read the VPSie cluster ${clusterId}`,
-      method: 'GET',
-      path: clusterPath(clusterId),
-    });
+    const action = `read the VPSie cluster ${clusterId}`;
+    const cluster = await this.get(action, clusterPath(clusterId), clusterDetail);
     const { nodes, lookUpError } = await this.withIdentifiers(cluster.nodes.filter(isNamed));
     return {
       name: cluster.cluster_name,
-      kubernetesVersion: withV(cluster.kube_version),
+      kubernetesVersion: cluster.kube_version,
       workers: nodes.filter((node) => !isMaster(node)).map(toListedMachine),
       hostnames: nodes.map(({ hostname }) => hostname.toLowerCase()),
       nameless: cluster.nodes
@@ -96,21 +58,8 @@ export class VpsieClient {
   }
 
   async listGroups(clusterId: string): Promise<VpsieGroup[]> {
-    const groups = await this.read(groupList, {
-      action: `list the groups of the VPSie cluster ${clusterId}`,
-      method: 'GET',
-      path: `/k8s/node/groups/byClusterId/${segment(clusterId)}`,
-    });
-    return groups
-      .filter((group) => !group.is_deleted)
-      .map((group) => ({
-        id: group.id,
-        name: group.group_name,
-        sizeId: group.boxsize_id,
-        nodeCount: group.nodes_count,
-        size: { id: group.boxsize_id, cpu: group.cpu, ram: group.ram, ssd: group.ssd },
-        datacenterId: group.dcIdentifier,
-      }));
+    const action = `list the groups of the VPSie cluster ${clusterId}`;
+    return this.get(action, `/k8s/node/groups/byClusterId/${segment(clusterId)}`, groupList);
   }
 
   /** Afterwards the cluster has a group of this size, under this name or an older one. */
@@ -127,8 +76,7 @@ export class VpsieClient {
 
   /** Every machine of the account that can take a volume. */
   listServers(): Promise<Server[]> {
-    const action = 'list the VPSie servers';
-    return this.read(serverList, { action, method: 'GET', path: '/storages/vms' });
+    return this.get('list the VPSie servers', '/storages/vms', serverList);
   }
 
   listOffers(datacenterId: string): Promise<Offer[]> {
@@ -178,6 +126,10 @@ export class VpsieClient {
       beforeSend,
     });
     return !nothingToDo && data !== false;
+  }
+
+  private get<Data>(action: string, path: string, schema: z.ZodType<Data>): Promise<Data> {
+    return this.read(schema, { action, method: 'GET', path });
   }
 
   /** Logs its failures, since some callers carry on with an older answer, or with none. */
@@ -269,8 +221,4 @@ function toListedMachine(node: NamedNode): ListedMachine {
     ipAddress: node.default_ip ?? node.ip,
     createdAt: Date.parse(node.created_on ?? '') || undefined,
   };
-}
-
-function withV(version: string | undefined): string | undefined {
-  return version?.replace(/^v?/, 'v');
 }

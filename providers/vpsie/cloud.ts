@@ -42,14 +42,14 @@ export class VpsieCloud implements Cloud {
       nodeNames: () => this.nodeNames(),
       onChange,
     });
-    this.secret.onChange(() => {
-      this.provider.forgetCatalogues();
-      onChange();
-    });
   }
 
   async start(): Promise<this> {
-    await this.secret.start().catch((error: unknown) => {
+    const onChange = (): void => {
+      this.provider.forgetCatalogues();
+      this.context.onChange();
+    };
+    await this.secret.start(onChange).catch((error: unknown) => {
       this.stop();
       throw error;
     });

@@ -1,15 +1,15 @@
 import { TokenBucket } from 'limiter';
 import { monotonicNow } from '../../adapters/clock.js';
-import { HttpClient } from '../../adapters/http/client.js';
+import { HttpClient, reportOf, type RequestReport } from '../../adapters/http/client.js';
 import { proxiesOf } from '../../adapters/http/proxies.js';
+import { SECOND } from '../../core/time.js';
 import { secretsOf, type VpsieCredentials } from './credentials.js';
-import { exchange, type Failure, type Outcome, type Request } from './exchange.js';
-import type { VpsieRequestReport } from './exchange.js';
+import { errorTypeOf, outcomeOf, type Failure, type Outcome, type Request } from './exchange.js';
 import { toProviderError, type Attempt } from './failures.js';
 import { Login } from './login.js';
 
 export interface VpsieObserver {
-  onRequest(report: VpsieRequestReport): void;
+  onRequest(report: RequestReport & { method: string; errorType?: string }): void;
   /** A request has to wait for our own rate limit. */
   onRateLimited(method: string): void;
 }
@@ -46,6 +46,8 @@ interface Access {
   token: string;
   login?: Login;
 }
+
+const TIMEOUT = 30 * SECOND;
 
 /** Authenticates and paces calls. It repeats one only after a 401, which proves it had no effect. */
 export class Connection {
@@ -93,7 +95,7 @@ export class Connection {
     if (this.current?.key !== key) {
       const send = (request: Request): Promise<Outcome> => this.exchange(request);
       const now = this.options.now ?? monotonicNow;
-      this.current = { key, login: new Login({ ...credentials, auth }, { send, now }) };
+      this.current = { key, login: new Login({ ...credentials, auth }, send, now) };
     }
     const { login } = this.current;
     return { credentials, login, token: await login.token() };
@@ -115,12 +117,14 @@ export class Connection {
     return outcome;
   }
 
-  private exchange(request: Request): Promise<Outcome> {
-    const { observer, timeoutMs } = this.options;
-    return exchange(request, {
-      http: this.http,
-      timeoutMs,
-      onRequest: (report) => observer?.onRequest(report),
-    });
+  /** Sends one request, once. It never throws. */
+  private async exchange({ secrets, url, ...request }: Request): Promise<Outcome> {
+    const { observer, timeoutMs: timeout = TIMEOUT } = this.options;
+    const started = performance.now();
+    const reply = await this.http.send({ ...request, url: new URL(url), timeout });
+    const outcome = outcomeOf(reply, secrets);
+    const errorType = outcome.ok ? undefined : errorTypeOf(outcome);
+    observer?.onRequest({ ...reportOf(reply, started), method: request.method, errorType });
+    return outcome;
   }
 }

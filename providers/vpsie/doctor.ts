@@ -1,6 +1,7 @@
 import { failed, ok, run, skipped, type Check, type Verdict } from '../../core/checks.js';
 import type { LocationSpec, Provider } from '../provider.js';
-import type { ClusterSummary, VpsieClient } from './client.js';
+import type { VpsieClient } from './client.js';
+import type { ClusterSummary } from './replies.js';
 
 interface Installation {
   client: VpsieClient;

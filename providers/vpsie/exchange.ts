@@ -1,11 +1,6 @@
 import { z } from 'zod';
 import { SECOND } from '../../core/time.js';
-import {
-  NoReply,
-  reportOf,
-  type HttpClient,
-  type RequestReport,
-} from '../../adapters/http/client.js';
+import { NoReply, type Reply } from '../../adapters/http/client.js';
 import { parseJson, quoteServer, retryAfterOf } from '../../adapters/http/replies.js';
 
 export interface Request {
@@ -31,18 +26,6 @@ export interface Failure {
 
 export type Outcome = { ok: true; body: Record<string, unknown> } | Failure;
 
-export interface VpsieRequestReport extends RequestReport {
-  method: string;
-  errorType?: string;
-}
-
-interface ExchangeOptions {
-  http: HttpClient;
-  timeoutMs?: number;
-  onRequest?: (report: VpsieRequestReport) => void;
-}
-
-const TIMEOUT = 30 * SECOND;
 const ERROR_TYPES: Record<number, string> = {
   0: 'request_failed',
   401: 'unauthorized',
@@ -52,15 +35,9 @@ const ERROR_TYPES: Record<number, string> = {
 };
 const jsonObject = z.record(z.string(), z.unknown());
 
-/** Sends one request, once, and says what became of it. Never throws. */
-export async function exchange(request: Request, options: ExchangeOptions): Promise<Outcome> {
-  const { http, timeoutMs: timeout = TIMEOUT, onRequest } = options;
-  const { method, url, headers, body, secrets } = request;
-  const started = performance.now();
-  const reply = await http.send({ method, url: new URL(url), headers, body, timeout });
-  const outcome = reply instanceof NoReply ? toFailure(reply) : readReply(reply.status, reply.body);
-  const errorType = outcome.ok ? undefined : errorTypeOf(outcome);
-  onRequest?.({ ...reportOf(reply, started), method, errorType });
+/** Says what became of a request. */
+export function outcomeOf(reply: Reply | NoReply, secrets: string[]): Outcome {
+  const outcome = reply instanceof NoReply ? toFailure(reply) : readReply(reply);
   if (outcome.ok) return outcome;
   const wait = reply instanceof NoReply ? undefined : retryAfterOf(reply.headers);
   return {
@@ -70,7 +47,7 @@ export async function exchange(request: Request, options: ExchangeOptions): Prom
   };
 }
 
-function readReply(status: number, text: string | undefined): Outcome {
+function readReply({ status, body: text }: Reply): Outcome {
   if (status === 204) return { ok: true, body: {} };
   const { data: body } = jsonObject.safeParse(parseJson(text));
   if (!body) return { ok: false, source: 'garbled', status, message: 'a reply that is not JSON' };
@@ -90,6 +67,7 @@ function toFailure({ kind, message }: NoReply): Failure {
   return { ok: false, source: kind === 'unsent' ? 'unsent' : 'lost', status: 0, message };
 }
 
-function errorTypeOf({ status }: Failure): string {
+/** The label of a failure in the metrics. */
+export function errorTypeOf({ status }: Failure): string {
   return ERROR_TYPES[status] ?? (status >= 300 && status < 500 ? 'client_error' : 'server_error');
 }

@@ -13,12 +13,6 @@ interface Session {
   expiresAt: number;
 }
 
-interface LoginDependencies {
-  send: (request: Request) => Promise<Outcome>;
-  /** A monotonic clock. */
-  now: () => number;
-}
-
 const RENEW_EARLY = 5 * MINUTE;
 const WAITS = {
   refused: { first: MINUTE, longest: 30 * MINUTE },
@@ -33,7 +27,7 @@ const ABOUT_CREDENTIALS = /invalid|wrong|incorrect|credential|unauthori[sz]ed|cl
 export class Login {
   private session?: Session;
   private attempt?: Promise<string>;
-  private hold?: { until: number; error: ProviderError };
+  private pause?: { until: number; error: ProviderError };
   private failures = 0;
   private rejectionsInARow = 0;
   /** Clients disagree on which one VPSie takes, so both are tried until one has worked. */
@@ -41,15 +35,16 @@ export class Login {
 
   constructor(
     private readonly credentials: VpsieCredentials & { auth: ApiKey },
-    private readonly dependencies: LoginDependencies,
+    private readonly send: (request: Request) => Promise<Outcome>,
+    private readonly now: () => number,
   ) {}
 
   async token(): Promise<string> {
     const { session } = this;
-    const now = this.dependencies.now();
+    const now = this.now();
     if (session && now < session.renewAt) return session.token;
     try {
-      if (this.hold && now < this.hold.until) throw this.hold.error;
+      if (this.pause && now < this.pause.until) throw this.pause.error;
       this.attempt ??= this.logIn().finally(() => (this.attempt = undefined));
       return await this.attempt;
     } catch (error) {
@@ -66,7 +61,7 @@ export class Login {
     if (this.session?.token !== token) return;
     this.session = undefined;
     // When fresh tokens are turned down too, more logins would only bring on the lock-out.
-    if (this.rejectionsInARow > 0) this.holdFor(backOff('refused', this.rejectionsInARow), error);
+    if (this.rejectionsInARow > 0) this.pauseFor(backOff('refused', this.rejectionsInARow), error);
     this.rejectionsInARow++;
   }
 
@@ -84,13 +79,13 @@ export class Login {
     }
     this.provenEncoding = encoding;
     this.failures = 0;
-    this.session = sessionOf(reply.data, this.dependencies.now());
+    this.session = sessionOf(reply.data, this.now());
     return this.session.token;
   }
 
   private post(encoding: Encoding): Promise<Outcome> {
     const { url, auth } = this.credentials;
-    return this.dependencies.send({
+    return this.send({
       method: 'POST',
       url: `${url}/auth/from/api`,
       body: encoding === 'form' ? new URLSearchParams({ ...auth }) : auth,
@@ -116,18 +111,18 @@ export class Login {
     const secret = `the Secret ${credentials.secretName}`;
     if (isThrottled(failure) && /hour/i.test(failure.message)) {
       const advice = `The next try is in an hour; a "token" in ${secret} needs no login.`;
-      return this.holdFor(HOUR, new ProviderError('Transient', `${cause} ${advice}`));
+      return this.pauseFor(HOUR, new ProviderError('Transient', `${cause} ${advice}`));
     }
     if (this.isRefusal(failure)) {
       const advice = `Check "clientId" and "clientSecret" in ${secret}.`;
       const refusal = new ProviderError('Refused', `${cause} ${advice}`);
-      return this.holdFor(backOff('refused', this.failures), refusal);
+      return this.pauseFor(backOff('refused', this.failures), refusal);
     }
-    return this.holdFor(backOff('outage', this.failures), error);
+    return this.pauseFor(backOff('outage', this.failures), error);
   }
 
-  private holdFor(wait: number, error: ProviderError): ProviderError {
-    this.hold = { until: this.dependencies.now() + wait, error };
+  private pauseFor(wait: number, error: ProviderError): ProviderError {
+    this.pause = { until: this.now() + wait, error };
     return error;
   }
 }

@@ -7,9 +7,10 @@ import {
   type ProviderLocation,
 } from '../../core/fleet/provider.js';
 import type { AuditResult } from '../../core/inventory/audit-result.js';
+import { fingerprints } from '../../core/inventory/fingerprints.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/api/vpsie-node.js';
 import { MINUTE, SECOND, toTimestamp } from '../../core/time.js';
-import { fingerprints, sizeOf } from './core/adds.js';
+import { sizeOf } from './core/adds.js';
 import { auditCluster } from './core/audit.js';
 import { lookAlike } from './core/sizes.js';
 import { listingPeriod, needsCounts } from './core/watch.js';
@@ -18,8 +19,9 @@ import { CatalogueCache, type CatalogueOptions } from '../catalogue-cache.js';
 import type { AuditInput, Evidence, LocationSpec, Preparation, Provider } from '../provider.js';
 import { SharedReading } from '../../adapters/shared-reading.js';
 import { AddPacer } from './add-pacer.js';
-import type { VpsieClient, VpsieCluster, VpsieGroup } from './client.js';
+import type { VpsieClient, VpsieCluster } from './client.js';
 import { toSizes, type Sizes } from './offerings.js';
+import type { VpsieGroup } from './replies.js';
 import { deletabilityOf, DeletionAnswers } from './worker-ids.js';
 
 interface VpsieProviderOptions extends CatalogueOptions {
@@ -68,7 +70,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   protected toCatalogue(_: LocationSpec, catalogue: Catalogue): Catalogue {
-    const { cluster, deletable } = this.readingsOf(clusterOf({ spec: catalogue.location }));
+    const { cluster, deletable } = this.readingsOf(clusterOf(catalogue.location));
     // The ids may turn up at any time, and pods may be waiting for that.
     if (deletable?.holds === false) cluster.within(POLL_WHILE_UNDELETABLE).catch(() => {});
     return { ...catalogue, deletable };
@@ -78,7 +80,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     const [{ offerings }, group] = await Promise.all([
       this.catalogueAt(record.spec),
       this.groupFor(record),
-      this.readingsOf(clusterOf(record)).cluster.within(BASELINE_AGE),
+      this.readingsOf(clusterOf(record.spec)).cluster.within(BASELINE_AGE),
     ]);
     this.checkDeletable(record);
     this.pacerOf(record).check();
@@ -100,7 +102,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     record: VpsieNode,
     commit: (evidence: Evidence) => Promise<void>,
   ): Promise<number> {
-    const clusterId = clusterOf(record);
+    const clusterId = clusterOf(record.spec);
     const [group, cluster] = await Promise.all([
       this.groupFor(record),
       this.readingsOf(clusterId).cluster.within(BASELINE_AGE),
@@ -119,7 +121,9 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   async listMachines(record: VpsieNode): Promise<ListedMachine[]> {
-    return workersOf((await this.readingsOf(clusterOf(record)).cluster.within(0)).value, [record]);
+    return workersOf((await this.readingsOf(clusterOf(record.spec)).cluster.within(0)).value, [
+      record,
+    ]);
   }
 
   listingOf({ spec }: VpsieNode): string | undefined {
@@ -132,24 +136,23 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
 
   async delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void> {
     const isFirst = !record.status?.deletionSentAt;
-    const accepted = await this.client.deleteWorker(clusterOf(record), machineId, commit);
+    const accepted = await this.client.deleteWorker(clusterOf(record.spec), machineId, commit);
     this.answers.note(machineId, { accepted, isFirst });
   }
 
   async audit(location: ProviderLocation, input: AuditInput): Promise<AuditResult> {
     const [listing, catalogue] = await Promise.all([
-      this.listing(clusterOf({ spec: location }), needsCounts(input.records())),
+      this.listing(clusterOf(location), needsCounts(input.records())),
       // The records know their own sizes, so claims go on while the offers cannot be read.
       this.catalogueAt(location).catch(() => undefined),
     ]);
     const nodes = input.nodes();
     await input.catchUp();
-    const onSale = catalogue?.offerings ?? [];
     return auditCluster({
       records: input.records(),
       listing: { ...listing, workers: workersOf(listing, input.records()) },
       nodes,
-      onSale,
+      onSale: catalogue?.offerings ?? [],
       timings: input.timings,
       isOnlyBuyer: this.options.isOnlyBuyer,
     });
@@ -239,12 +242,12 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   private checkDeletable(record: VpsieNode): void {
-    const { deletable } = this.readingsOf(clusterOf(record));
+    const { deletable } = this.readingsOf(clusterOf(record.spec));
     if (deletable?.holds === false) throw new ProviderError('Transient', deletable.message);
   }
 
   private pacerOf(record: VpsieNode): AddPacer {
-    const key = `${clusterOf(record)}/${record.spec.instanceType}`;
+    const key = `${clusterOf(record.spec)}/${record.spec.instanceType}`;
     return ensure(this.pacers, key, () => new AddPacer());
   }
 
@@ -265,7 +268,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     record: VpsieNode,
     maxAge = BASELINE_AGE,
   ): Promise<(VpsieGroup & { listedAt: number }) | undefined> {
-    const { value, at } = await this.readingsOf(clusterOf(record)).groups.within(maxAge);
+    const { value, at } = await this.readingsOf(clusterOf(record.spec)).groups.within(maxAge);
     const group = value.find(({ sizeId }) => String(sizeId) === record.spec.instanceType);
     return group && { ...group, listedAt: at };
   }
@@ -273,12 +276,12 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   /** VPSie allows one group per size, so a burst creates it once and NodeGroups share it. */
   private async createGroup(record: VpsieNode): Promise<string | undefined> {
     const { nodeGroupName, instanceType } = record.spec;
-    const key = `${clusterOf(record)}/${instanceType}`;
+    const key = `${clusterOf(record.spec)}/${instanceType}`;
     const underWay = this.creations.get(key);
     if (underWay) return underWay.then(() => undefined);
     const name = `${nodeGroupName}-${instanceType}`;
     const creation = this.client
-      .createGroup(clusterOf(record), name, Number(instanceType))
+      .createGroup(clusterOf(record.spec), name, Number(instanceType))
       .then(async () => {
         if (await this.groupFor(record, 0)) return;
         throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
@@ -300,12 +303,10 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
 
   private readingsOf(clusterId: string): Readings {
     const gap = Math.max(MINUTE / (this.options.requestsPerMinute * LISTING_SHARE), SECOND / 10);
-    const readings = this.readings.get(clusterId) ?? {
+    return ensure(this.readings, clusterId, () => ({
       cluster: new SharedReading(() => this.readCluster(clusterId), gap),
       groups: new SharedReading(() => this.client.listGroups(clusterId), gap),
-    };
-    this.readings.set(clusterId, readings);
-    return readings;
+    }));
   }
 }
 
@@ -320,7 +321,7 @@ function workersOf({ workers, nameless }: VpsieCluster, records: VpsieNode[]): L
   return [...workers, ...ours];
 }
 
-function clusterOf({ spec }: { spec: ProviderLocation }): string {
+function clusterOf(spec: ProviderLocation): string {
   if (spec.resourceIdentifier) return spec.resourceIdentifier;
   throw new ProviderError('Refused', 'The VPSieNode has no spec.resourceIdentifier.');
 }

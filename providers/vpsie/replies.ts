@@ -10,6 +10,8 @@ const optionalAmount = amount.optional().catch(undefined);
 const optionalText = z.string().min(1).optional().catch(undefined);
 const optionalPositive = positive.optional().catch(undefined);
 const textOrEmpty = z.string().catch('');
+/** Such as `v1.34.1`, whether or not VPSie sends the v. */
+const version = optionalText.transform((text) => text?.replace(/^v?/, 'v'));
 
 /** One row that cannot be read must not hide the others. If none can, the list is malformed. */
 function rowsOf<Row extends object>(row: z.ZodType<Row>): z.ZodType<Row[]> {
@@ -27,8 +29,15 @@ export const loginReply = z.union([
 ]);
 
 export const clusterList = rowsOf(
-  z.object({ identifier: z.string(), cluster_name: textOrEmpty, kube_version: optionalText }),
+  z
+    .object({ identifier: z.string(), cluster_name: textOrEmpty, kube_version: version })
+    .transform((row) => ({
+      id: row.identifier,
+      name: row.cluster_name,
+      kubernetesVersion: row.kube_version,
+    })),
 );
+export type ClusterSummary = z.infer<typeof clusterList>[number];
 
 const clusterNode = z.object({
   hostname: optionalText,
@@ -43,7 +52,7 @@ export type ClusterNode = z.infer<typeof clusterNode>;
 
 export const clusterDetail = z.object({
   cluster_name: z.string(),
-  kube_version: optionalText,
+  kube_version: version,
   // If no machine has a name, not even a master, the field has been renamed.
   nodes: rowsOf(clusterNode).refine((all) => all.length === 0 || all.some((one) => one.hostname)),
 });
@@ -65,7 +74,19 @@ export const groupList = rowsOf(
     dcIdentifier: optionalText,
     is_deleted: optionalAmount,
   }),
+).transform((rows) =>
+  rows
+    .filter((row) => !row.is_deleted)
+    .map((row) => ({
+      id: row.id,
+      name: row.group_name,
+      sizeId: row.boxsize_id,
+      nodeCount: row.nodes_count,
+      size: { id: row.boxsize_id, cpu: row.cpu, ram: row.ram, ssd: row.ssd },
+      datacenterId: row.dcIdentifier,
+    })),
 );
+export type VpsieGroup = z.infer<typeof groupList>[number];
 
 /** Only one client reads offers, and it proves no field but `id`. */
 const offer = z.object({

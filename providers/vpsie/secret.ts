@@ -13,7 +13,6 @@ const OUR_SECRET = 'vpsie-autoscaler-credentials';
 export class VpsieSecret {
   /** The first whose Secret exists is the one that counts. */
   private readonly watches: SecretWatch[] = [];
-  private readonly listeners: (() => void)[] = [];
   private readonly names: string[];
 
   constructor(
@@ -24,12 +23,12 @@ export class VpsieSecret {
     this.names = name.name === VPSIES_OWN_SECRET ? [name.name, OUR_SECRET] : [name.name];
   }
 
-  async start(): Promise<void> {
+  async start(onChange: () => void): Promise<void> {
     const { namespace } = this.name;
     for (const name of this.names) {
       if (name !== this.name.name && !(await this.mayWatch(name))) continue;
       const watch = watchSecret(this.kube, { namespace, name }, this.log);
-      watch.onChange(() => this.listeners.forEach((listener) => listener()));
+      watch.onChange(onChange);
       this.watches.push(watch);
       await watch.start();
     }
@@ -37,10 +36,6 @@ export class VpsieSecret {
 
   stop(): void {
     for (const watch of this.watches) watch.stop();
-  }
-
-  onChange(listener: () => void): void {
-    this.listeners.push(listener);
   }
 
   get exists(): boolean {

@@ -1,13 +1,9 @@
 // Compares one pool's instances in one zone with our records, and says what must be written to them.
 import { groupBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
-import { answerOf, NOT_OURS } from '../../../core/inventory/answers.js';
-import {
-  mergeAudits,
-  type AuditResult,
-  type RequestTimeout,
-} from '../../../core/inventory/audit-result.js';
-import { hasOpenAdd, isWatchOver, provisioningTimeout } from '../../../core/inventory/requests.js';
+import { mergeAudits, type AuditResult } from '../../../core/inventory/audit-result.js';
+import { hasOpenAdd } from '../../../core/inventory/requests.js';
+import { timeoutOf } from '../../../core/inventory/timeouts.js';
 import type { Problem } from '../../../core/lifecycle/transitions.js';
 import { refOf } from '../../../core/api/names.js';
 import type { MachineRequest, VpsieNode } from '../../../core/api/vpsie-node.js';
@@ -17,8 +13,6 @@ import { GoogleError, reasonOfCode } from './failures.js';
 import { Succession } from './succession.js';
 import { isUnderWay } from './maintenance.js';
 import { isStaying, nameOf, type ZoneAuditInput, type ZoneListing } from './zone.js';
-
-export { nameOf } from './zone.js';
 
 const STOPPED = ['STOPPING', 'STOPPED', 'TERMINATED', 'SUSPENDING', 'SUSPENDED'];
 const REPEAT_AFTER = 5 * SECOND;
@@ -90,28 +84,16 @@ class Audit {
     } else if (instance && (failed || this.input.nodes.has(hostname))) {
       this.found.claims.push({ record: ref, machine: { hostname }, node: { name: hostname } });
     } else {
-      const timeout = this.timeoutOf(record, request, instance);
+      const findings = {
+        listedAt: this.listing.listedAt,
+        hasMachine: instance !== undefined,
+        needsWatch: this.succession.awaits(record),
+        hasArrived: () => instance !== undefined,
+      };
+      const timeout = timeoutOf(record, findings, this.input.timings);
       if (timeout) this.found.timeouts.push({ record: ref, timeout });
       else if (!instance && !failed) this.checkUnlisted(record, request);
     }
-  }
-
-  private timeoutOf(
-    record: VpsieNode,
-    request: MachineRequest,
-    instance: ManagedInstance | undefined,
-  ): RequestTimeout | undefined {
-    const { timings } = this.input;
-    const { listedAt } = this.listing;
-    const late = provisioningTimeout(request, { listedAt, hasMachine: Boolean(instance) }, timings);
-    if (phaseOf(record) === 'Failed') {
-      if (isWatchOver(record, listedAt, timings) && !this.succession.awaits(record))
-        return 'closed';
-      return answerOf(record) === NOT_OURS ? 'closed' : late;
-    }
-    const waited = listedAt - Date.parse(request.sentAt);
-    const isTraceless = !instance && request.outcome === 'Unclear';
-    return isTraceless && waited >= timings.unclearAddTimeout ? 'unresolved' : late;
   }
 
   private checkUnlisted(record: VpsieNode, { outcome, sentAt, repeatedAt }: MachineRequest): void {

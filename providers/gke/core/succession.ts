@@ -3,7 +3,7 @@
 // and a successor is proven only if the new instances are as many as the ones that we lost.
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { doubtOf, isSameDoubt, applyAnswers } from '../../../core/inventory/answers.js';
-import { mayHaveMachine } from '../../../core/inventory/claims.js';
+import { mayHaveMachine, wasOursBefore } from '../../../core/inventory/claims.js';
 import {
   mergeAudits,
   type AuditResult,
@@ -14,7 +14,7 @@ import {
   fingerprints,
   splitFingerprints,
 } from '../../../core/inventory/fingerprints.js';
-import { Annotation, Label, refOf } from '../../../core/api/names.js';
+import { refOf } from '../../../core/api/names.js';
 import type { Doubt, VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { ManagedInstance, Operation } from './api.js';
 import { isUpgrade, lastsUntil, LATE_REGISTRATION, mayHaveMade } from './maintenance.js';
@@ -181,7 +181,8 @@ export class Succession {
   /** A candidate that has merely gone is not ruled out: it may have been ours. */
   private isRuledOut(name: string): boolean {
     const holder = this.input.records.find((record) => nameOf(record) === name);
-    return holder ? doubtOf(holder)?.reason !== 'UpgradeUnclear' : this.wasOursBefore(name);
+    if (holder) return doubtOf(holder)?.reason !== 'UpgradeUnclear';
+    return wasOursBefore(this.input.nodes.get(name));
   }
 
   /** Records the zone's unmanaged instances. During an upgrade none is dropped, and no possible successor is added. */
@@ -190,13 +191,11 @@ export class Succession {
     if (!isListed && !this.isLost(record)) return;
     const successors = new Set(this.wasUpgrading() ? this.candidatesOf(record) : []);
     const certain = [...this.free.keys()].filter((name) => !successors.has(name));
-    const prints = new Set(certain.map(fingerprint));
     const listed = new Set(this.listed.values());
     const missing = this.wasUpgrading()
       ? knownUnmanagedOf(record).filter((one) => !listed.has(one))
       : [];
-    for (const print of missing) prints.add(print);
-    const updated = [...prints].sort().join(' ');
+    const updated = [...new Set([...certain.map(fingerprint), ...missing])].sort().join(' ');
     if (updated === (record.status?.strangers ?? '')) return;
     this.found.unmanagedUpdates.push({ record: refOf(record), fingerprints: updated });
   }
@@ -206,8 +205,9 @@ export class Succession {
     const known = new Set(knownUnmanagedOf(record));
     const since = Date.parse(record.metadata.creationTimestamp);
     return [...this.free.keys()].filter((name) => {
-      if (known.has(this.listed.get(name)!) || this.wasOursBefore(name)) return false;
-      const registeredAt = this.input.nodes.get(name)?.createdAt;
+      const node = this.input.nodes.get(name);
+      if (known.has(this.listed.get(name)!) || wasOursBefore(node)) return false;
+      const registeredAt = node?.createdAt;
       if (registeredAt === undefined) return this.wasUpgrading(this.input.timings.provisionTimeout);
       return registeredAt >= since && this.upgrades.some((one) => mayHaveMade(one, registeredAt));
     });
@@ -232,11 +232,6 @@ export class Succession {
       ...ready.map(({ name }) => fingerprint(name)),
     ]);
     return knownUnmanagedOf(record).some((print) => !this.present?.has(print));
-  }
-
-  private wasOursBefore(name: string): boolean {
-    const node = this.input.nodes.get(name);
-    return !!node && (Label.vpsieNode in node.labels || Annotation.retained in node.annotations);
   }
 
   /** Whether an upgrade was under way when the instances were listed, or so long before. */

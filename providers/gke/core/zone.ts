@@ -1,5 +1,5 @@
 // One pool's instances in one zone, and our records of them.
-import type { InventoryTimings } from '../../../core/inventory/requests.js';
+import type { Timings } from '../../../core/lifecycle/timings.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
 import type { ManagedInstance, Operation } from './api.js';
@@ -15,7 +15,7 @@ export interface ZoneAuditInput {
   records: VpsieNode[];
   /** By name, which is the instance's. */
   nodes: Map<string, Node>;
-  timings: InventoryTimings;
+  timings: Timings;
 }
 
 export function nameOf({ status }: VpsieNode): string {

@@ -1,11 +1,10 @@
 // The adds that are under way. They are read from the VPSieNodes each time, and kept nowhere else.
+import { sortBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
 import { hasOpenAdd, isAwaited } from '../../../core/inventory/requests.js';
 import type { MachineRequest, VpsieNode } from '../../../core/api/vpsie-node.js';
 import { lookAlike, type Size } from './sizes.js';
-
-export { fingerprints } from '../../../core/inventory/fingerprints.js';
 
 /** An add-worker call that may have made a machine which nobody has claimed yet. */
 export interface OpenAdd {
@@ -25,15 +24,14 @@ export function sizeOf({ spec }: VpsieNode): Size {
 /** Oldest first. */
 export function openAdds(records: VpsieNode[]): OpenAdd[] {
   const cameAfter = newcomerTest();
-  return records
-    .flatMap((record): OpenAdd[] => {
-      const request = record.status?.request;
-      if (!request || !hasOpenAdd(record)) return [];
-      const couldHaveMade = cameAfter(request.workersBefore);
-      const failed = phaseOf(record) === 'Failed';
-      return [{ record, request, size: sizeOf(record), failed, couldHaveMade }];
-    })
-    .sort((a, b) => a.request.sentAt.localeCompare(b.request.sentAt) || byName(a.record, b.record));
+  const adds = records.flatMap((record): OpenAdd[] => {
+    const request = record.status?.request;
+    if (!request || !hasOpenAdd(record)) return [];
+    const couldHaveMade = cameAfter(request.workersBefore);
+    const failed = phaseOf(record) === 'Failed';
+    return [{ record, request, size: sizeOf(record), failed, couldHaveMade }];
+  });
+  return sortBy(adds, [({ request }) => request.sentAt, ({ record }) => record.metadata.name]);
 }
 
 /** The waiting records that may send their add now, as no size that looks alike is under way. */
@@ -41,25 +39,18 @@ export function nextTurns(records: VpsieNode[]): VpsieNode[] {
   const isPending = (record: VpsieNode, turn: string): boolean =>
     phaseOf(record) === 'Pending' && record.status?.turn === turn;
   const underWay = records.filter((record) => isPending(record, 'Granted') || isAwaited(record));
-  const waiting = records.filter((record) => isPending(record, 'Waiting')).sort(byAge);
+  const waiting = records.filter((record) => isPending(record, 'Waiting'));
+  const oldestFirst = sortBy(waiting, [
+    ({ metadata }) => metadata.creationTimestamp,
+    ({ spec }) => spec.instanceType,
+    ({ metadata }) => metadata.name,
+  ]);
   const ahead = new Map(underWay.map((record) => [record.spec.instanceType, sizeOf(record)]));
-  return waiting.filter((record) => {
+  return oldestFirst.filter((record) => {
     const own = record.spec.instanceType;
     const size = sizeOf(record);
     // Those still waiting block the younger ones too, so that no size starves.
     ahead.set(own, size);
     return ![...ahead].some(([id, other]) => id !== own && lookAlike(other, size));
   });
-}
-
-function byAge(a: VpsieNode, b: VpsieNode): number {
-  return (
-    a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp) ||
-    a.spec.instanceType.localeCompare(b.spec.instanceType) ||
-    byName(a, b)
-  );
-}
-
-function byName(a: VpsieNode, b: VpsieNode): number {
-  return a.metadata.name.localeCompare(b.metadata.name);
 }

@@ -1,13 +1,15 @@
 // Compares one VPSie cluster with our records, and says what must be written to them.
+import { uniqBy } from '../../../core/collections.js';
 import { isDisputed, phaseOf } from '../../../core/fleet/machine.js';
-import { doubtOf, isSameDoubt, applyAnswers } from '../../../core/inventory/answers.js';
-import { claimOf, knownIdOf } from '../../../core/inventory/claims.js';
 import {
-  mergeAudits,
-  type StatusUpdates,
-  type AuditResult,
-} from '../../../core/inventory/audit-result.js';
-import type { InventoryTimings } from '../../../core/inventory/requests.js';
+  doubtOf,
+  isSameDoubt,
+  applyAnswers,
+  type Answers,
+} from '../../../core/inventory/answers.js';
+import { claimOf, knownIdOf, wasOursBefore } from '../../../core/inventory/claims.js';
+import { mergeAudits, type AuditResult } from '../../../core/inventory/audit-result.js';
+import type { Timings } from '../../../core/lifecycle/timings.js';
 import { refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
@@ -16,16 +18,15 @@ import { Counts } from './counts.js';
 import { matchWorkers, type Matches } from './matching.js';
 import { Proofs } from './proof.js';
 import { traceAdds, type SentAdd } from './tracing.js';
-import type { Size } from './sizes.js';
-import { isAlive, joinWorkers, toFound, wasOursBefore } from './workers.js';
-import type { ClusterListing, Worker } from './workers.js';
+import { sizeKey, type Size } from './sizes.js';
+import { isAlive, joinWorkers, toFound, type ClusterListing, type Worker } from './workers.js';
 
 interface ClusterAuditInput {
   records: VpsieNode[];
   listing: ClusterListing;
   nodes: Node[];
   onSale: (Size & { id?: string })[];
-  timings: InventoryTimings;
+  timings: Timings;
   /** The user has said that nobody else adds workers to this cluster. */
   isOnlyBuyer?: boolean;
 }
@@ -64,7 +65,7 @@ export function auditCluster(input: ClusterAuditInput): AuditResult {
     proofs: [...answered.proofs, ...judged.proofs.filter(isOpen)],
     reassignments: answered.reassignments,
     traces: judged.traces,
-    timeouts: matches.timeouts.map(({ record, timeout }) => ({ record: refOf(record), timeout })),
+    timeouts: matches.timeouts,
     healthChanges: [...held]
       .flatMap(([record, worker]) => {
         const vanished = knownIdOf(record) !== undefined && !isAlive(worker);
@@ -82,7 +83,7 @@ export function auditCluster(input: ClusterAuditInput): AuditResult {
 function indexWorkers(input: ClusterAuditInput): WorkerIndex {
   const { records, listing, nodes, onSale } = input;
   const workers = joinWorkers(listing, nodes, {
-    onSale: distinct([...onSale, ...records.map(sizeOf)]),
+    onSale: uniqBy([...onSale, ...records.map(sizeOf)], sizeKey),
     claimed: new Set(records.map(({ status }) => status?.hostname?.toLowerCase())),
   });
   const byHostname = new Map(workers.map((worker) => [worker.hostname, worker]));
@@ -115,12 +116,9 @@ function indexWorkers(input: ClusterAuditInput): WorkerIndex {
   };
 }
 
-function settleQuestions(
-  index: WorkerIndex,
-  unmanaged: Worker[],
-): Pick<StatusUpdates, 'proofs' | 'reassignments'> {
+function settleQuestions(index: WorkerIndex, unmanaged: Worker[]): Answers {
   const { held, counts, listing, timings } = index;
-  const free = unmanaged.filter((worker) => isAlive(worker) && !wasOursBefore(worker));
+  const free = unmanaged.filter((worker) => isAlive(worker) && !wasOursBefore(worker.node));
   const isRecent = ({ status }: VpsieNode): boolean =>
     listing.listedAt < Date.parse(status?.request?.sentAt ?? '') + timings.provisionTimeout;
   const isUncounted = (record: VpsieNode): boolean => counts.unlisted(sizeOf(record)) === 0;
@@ -142,7 +140,7 @@ function judgePurchases(
   { records, workers, held, counts, listing, timings, isOnlyBuyer }: WorkerIndex,
   adds: OpenAdd[],
   { pairs, claiming }: Matches,
-): Pick<StatusUpdates, 'claims' | 'proofs' | 'traces'> {
+): Pick<AuditResult, 'claims' | 'proofs' | 'traces'> {
   const purchases: SentAdd[] = [
     ...adds.map((add) => ({ ...add, worker: pairs.get(add), claims: claiming.has(add) })),
     ...[...held].flatMap(([record, worker]) => {
@@ -167,16 +165,14 @@ function judgePurchases(
     isOnlyBuyer,
   });
 
-  const updates: Pick<StatusUpdates, 'claims' | 'proofs'> = { claims: [], proofs: [] };
+  const updates: Pick<AuditResult, 'claims' | 'proofs'> = { claims: [], proofs: [] };
   for (const purchase of purchases) {
     const { status = {} } = purchase.record;
     const record = refOf(purchase.record);
     if (!purchase.claims) {
       const candidates = proofs.candidatesOf(purchase);
       const doubt = candidates && { reason: 'OtherMachines' as const, candidates };
-      if (!isSameDoubt(doubt, status.doubt)) {
-        updates.proofs.push({ record, doubt });
-      }
+      if (!isSameDoubt(doubt, status.doubt)) updates.proofs.push({ record, doubt });
     } else if (!status.hostname) {
       const found = toFound(purchase.worker!);
       updates.claims.push({ record, ...found, ...proofs.certaintyOf(purchase) });
@@ -189,10 +185,6 @@ function judgePurchases(
     }
   }
   return { ...updates, traces };
-}
-
-function distinct(sizes: Size[]): Size[] {
-  return [...new Map(sizes.map((size) => [`${size.cpu}/${size.memoryMB}`, size])).values()];
 }
 
 /** A later machine may reuse a hostname, but never an id. */

@@ -1,8 +1,9 @@
 // What VPSie's count of each group adds to its list of workers, which shows no sizes and may lag.
 import { ensure, sumOf } from '../../../core/collections.js';
+import { wasOursBefore } from '../../../core/inventory/claims.js';
 import type { OpenAdd } from './adds.js';
-import { lookAlike, type Size } from './sizes.js';
-import { wasOursBefore, type ClusterListing, type Worker } from './workers.js';
+import { lookAlike, sizeKey, type Size } from './sizes.js';
+import type { ClusterListing, Worker } from './workers.js';
 
 export class Counts {
   private readonly balances = new Map<string, number | undefined>();
@@ -30,7 +31,7 @@ export class Counts {
   correctSizes(unclaimed: Worker[], adds: OpenAdd[]): void {
     for (const worker of unclaimed) {
       const { size: apparent, hostname } = worker;
-      if (!apparent || wasOursBefore(worker) || !this.present.includes(worker)) continue;
+      if (!apparent || wasOursBefore(worker.node) || !this.present.includes(worker)) continue;
       const possible = adds.filter((add) => add.couldHaveMade(hostname));
       if (possible.length === 0 || (this.balance(apparent) ?? -1) >= 0) continue;
       const owner = possible.find(
@@ -55,7 +56,7 @@ export class Counts {
 
   /** The count of the sizes that look like this one, less their Nodes. Undefined with no group. */
   private balance(size: Size): number | undefined {
-    return ensure(this.balances, `${size.cpu}/${size.memoryMB}`, () => {
+    return ensure(this.balances, sizeKey(size), () => {
       const isAlike = (other: Size | undefined): boolean => !!other && lookAlike(size, other);
       const groups = Object.entries(this.groupSizes).filter(([id]) => isAlike(this.sizes.get(id)));
       if (groups.length === 0) return undefined;

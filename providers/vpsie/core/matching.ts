@@ -1,18 +1,16 @@
 // Decides which new worker belongs to which add.
-import { groupBy } from '../../../core/collections.js';
-import { answerOf, NOT_OURS } from '../../../core/inventory/answers.js';
-import type { RequestTimeout } from '../../../core/inventory/audit-result.js';
-import {
-  isWatchOver,
-  provisioningTimeout,
-  type InventoryTimings,
-} from '../../../core/inventory/requests.js';
+import { groupBy, sumOf } from '../../../core/collections.js';
+import type { StatusUpdates } from '../../../core/inventory/audit-result.js';
+import { wasOursBefore } from '../../../core/inventory/claims.js';
+import { isWatchOver, timeoutOf } from '../../../core/inventory/timeouts.js';
+import type { Timings } from '../../../core/lifecycle/timings.js';
+import { refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { OpenAdd } from './adds.js';
 import type { Counts } from './counts.js';
 import { isDatedTo } from './dating.js';
 import { lookAlike } from './sizes.js';
-import { wasOursBefore, type ClusterListing, type Worker } from './workers.js';
+import type { ClusterListing, Worker } from './workers.js';
 
 interface MatchInput {
   records: VpsieNode[];
@@ -21,7 +19,7 @@ interface MatchInput {
   unclaimed: Worker[];
   listing: ClusterListing;
   counts: Counts;
-  timings: InventoryTimings;
+  timings: Timings;
 }
 
 export interface Matches {
@@ -30,7 +28,7 @@ export interface Matches {
   /** The adds that take their worker now. */
   claiming: Set<OpenAdd>;
   /** Adds that have had no machine by one of their deadlines. */
-  timeouts: { record: VpsieNode; timeout: RequestTimeout }[];
+  timeouts: StatusUpdates['timeouts'];
   /** New workers beyond what we asked for: someone else is buying too. */
   surplus: Worker[];
 }
@@ -38,7 +36,8 @@ export interface Matches {
 export function matchWorkers(input: MatchInput): Matches {
   const { adds, listing, timings } = input;
   const fresh = input.unclaimed.filter(
-    (worker) => !wasOursBefore(worker) && adds.some((add) => add.couldHaveMade(worker.hostname)),
+    (worker) =>
+      !wasOursBefore(worker.node) && adds.some((add) => add.couldHaveMade(worker.hostname)),
   );
   const pairs = pairLikeliest(adds, fresh, listing.listedAt);
   const taken = new Set(pairs.values());
@@ -59,10 +58,7 @@ export function matchWorkers(input: MatchInput): Matches {
   return {
     pairs,
     claiming: new Set([...pairs].filter((one) => isDue(...one)).map(([add]) => add)),
-    timeouts: adds.flatMap((add) => {
-      const timeout = timeoutOf(add, pairs.get(add), { ...input, surplus });
-      return timeout ? [{ record: add.record, timeout }] : [];
-    }),
+    timeouts: timeoutsOf(input, pairs, surplus),
     surplus,
   };
 }
@@ -75,7 +71,7 @@ function couldOwn(add: OpenAdd, worker: Worker): boolean {
 function pairLikeliest(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd, Worker> {
   const admitted: OpenAdd[] = [];
   let best = new Map<OpenAdd, Worker>();
-  for (const [, tier] of [...groupBy(adds, doubt)].sort(([a], [b]) => a - b)) {
+  for (const [, tier] of [...groupBy(adds, unlikelihoodOf)].sort(([a], [b]) => a - b)) {
     const pairs = pair([...admitted, ...tier], workers, listedAt);
     if (score(pairs) <= score(best)) continue;
     admitted.push(...tier);
@@ -84,13 +80,13 @@ function pairLikeliest(adds: OpenAdd[], workers: Worker[], listedAt: number): Ma
   return best;
 }
 
-function doubt({ request, failed }: OpenAdd): number {
+function unlikelihoodOf({ request, failed }: OpenAdd): number {
   return (failed ? 3 : 0) + ['Accepted', 'Unclear', 'Unresolved'].indexOf(request.outcome);
 }
 
 /** A worker with a Node is waiting to be claimed, so it counts for more. */
 function score(pairs: Map<OpenAdd, Worker>): number {
-  return [...pairs.values()].reduce((sum, { node }) => sum + (node ? 2 : 1), 0);
+  return sumOf(pairs.values(), ({ node }) => (node ? 2 : 1));
 }
 
 /**
@@ -121,27 +117,23 @@ function pair(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd
   return pairs;
 }
 
-function timeoutOf(
-  add: OpenAdd,
-  worker: Worker | undefined,
-  input: MatchInput & { surplus: Worker[] },
-): RequestTimeout | undefined {
-  const { request, failed } = add;
-  const { timings, counts, surplus } = input;
-  const { listedAt } = input.listing;
-  if (worker?.node) return undefined;
-  const isMisread = (other: Worker): boolean =>
-    add.couldHaveMade(other.hostname) && counts.mayBeMisread(other, add.size);
-  const hasMachine =
-    worker !== undefined || counts.unlisted(add.size) > 0 || surplus.some(isMisread);
-  const late = provisioningTimeout(request, { listedAt, hasMachine }, timings);
-  if (failed) {
-    const isOver = !hasMachine && isWatchOver(add.record, listedAt, timings);
-    return isOver || answerOf(add.record) === NOT_OURS ? 'closed' : late;
-  }
-  const waited = listedAt - Date.parse(request.sentAt);
-  const doubtful = !worker && request.outcome === 'Unclear' && waited >= timings.unclearAddTimeout;
-  return doubtful && !wasCounted(add, input) ? 'unresolved' : late;
+function timeoutsOf(
+  input: MatchInput,
+  pairs: Matches['pairs'],
+  surplus: Worker[],
+): Matches['timeouts'] {
+  const { adds, timings, counts, listing } = input;
+  return adds.flatMap((add) => {
+    const worker = pairs.get(add);
+    if (worker?.node) return [];
+    const isMisread = (other: Worker): boolean =>
+      add.couldHaveMade(other.hostname) && counts.mayBeMisread(other, add.size);
+    const hasMachine = !!worker || counts.unlisted(add.size) > 0 || surplus.some(isMisread);
+    const hasArrived = (): boolean => !!worker || wasCounted(add, input);
+    const findings = { listedAt: listing.listedAt, hasMachine, needsWatch: hasMachine, hasArrived };
+    const timeout = timeoutOf(add.record, findings, timings);
+    return timeout ? { record: refOf(add.record), timeout } : [];
+  });
 }
 
 /** Whether VPSie's count for the size has grown by more than our other adds explain. */

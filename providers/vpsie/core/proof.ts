@@ -1,9 +1,9 @@
 // Judges whether a worker is provably the result of one of our adds. docs/ownership.md has the rules.
 import { ensure } from '../../../core/collections.js';
-import { knownIdOf } from '../../../core/inventory/claims.js';
+import { knownIdOf, wasOursBefore } from '../../../core/inventory/claims.js';
 import type { Certainty } from '../../../core/inventory/audit-result.js';
 import { newcomerTest } from '../../../core/inventory/fingerprints.js';
-import type { InventoryTimings } from '../../../core/inventory/requests.js';
+import type { Timings } from '../../../core/lifecycle/timings.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
 import type { Doubt, MachineRequest } from '../../../core/api/vpsie-node.js';
 import { fromTimestamp, SECOND } from '../../../core/time.js';
@@ -11,7 +11,7 @@ import type { Counts } from './counts.js';
 import { isDatedTo, madeAt } from './dating.js';
 import { lookAlike, type Size } from './sizes.js';
 import type { SentAdd } from './tracing.js';
-import { wasOursBefore, type Worker } from './workers.js';
+import type { Worker } from './workers.js';
 
 interface Evidence {
   purchases: SentAdd[];
@@ -21,7 +21,7 @@ interface Evidence {
   explained: Set<string>;
   counts: Counts;
   listedAt: number;
-  timings: InventoryTimings;
+  timings: Timings;
   isOnlyBuyer?: boolean;
 }
 
@@ -42,7 +42,7 @@ export class Proofs {
       if (workersBefore !== undefined) this.cameAfter.set(purchase, test(workersBefore));
     }
     const free = [...workers.values()].filter(
-      (worker) => !explained.has(worker.hostname) && !wasOursBefore(worker),
+      (worker) => !explained.has(worker.hostname) && !wasOursBefore(worker.node),
     );
     for (const purchase of purchases) {
       const noted = purchase.record.status?.doubt?.candidates ?? [];
@@ -119,7 +119,7 @@ export class Proofs {
   private isRuledOut({ size }: SentAdd, hostname: string): boolean {
     const worker = this.evidence.workers.get(hostname);
     if (this.evidence.explained.has(hostname)) return true;
-    return !!worker && (wasOursBefore(worker) || (!!worker.size && !lookAlike(size, worker.size)));
+    return wasOursBefore(worker?.node) || (!!worker?.size && !lookAlike(size, worker.size));
   }
 
   /** Workers of one size are interchangeable, so an add shares the doubts of one whose worker it could have made. */

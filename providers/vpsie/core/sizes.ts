@@ -11,6 +11,10 @@ const LEAST_VISIBLE_MEMORY = 0.7;
 /** Rounding between MB and MiB can make a guest seem a little larger than it was sold. */
 const MOST_VISIBLE_MEMORY = 1.05;
 
+export function sizeKey({ cpu, memoryMB }: Size): string {
+  return `${cpu}/${memoryMB}`;
+}
+
 export function capacityOf({ capacity }: Node): Size {
   return {
     cpu: Math.round((capacity.cpu ?? 0) / 1000),

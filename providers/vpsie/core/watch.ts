@@ -1,6 +1,7 @@
 // How often a VPSie cluster must be listed, given our records.
 import { isUnproven } from '../../../core/fleet/machine.js';
-import { hasOpenAdd, type InventoryTimings } from '../../../core/inventory/requests.js';
+import { hasOpenAdd } from '../../../core/inventory/requests.js';
+import type { Timings } from '../../../core/lifecycle/timings.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { SECOND } from '../../../core/time.js';
 import { nextTurns } from './adds.js';
@@ -13,7 +14,7 @@ export function needsCounts(records: VpsieNode[]): boolean {
 }
 
 /** How many milliseconds may pass between listings. */
-export function listingPeriod(records: VpsieNode[], timings: InventoryTimings): number {
+export function listingPeriod(records: VpsieNode[], timings: Timings): number {
   if (nextTurns(records).length > 0) return 0;
   return records.some(isWatched) ? Math.min(POLL, timings.unclearAddTimeout / 2) : Infinity;
 }

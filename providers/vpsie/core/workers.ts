@@ -1,6 +1,5 @@
 import type { ListedMachine } from '../../../core/fleet/provider.js';
 import type { FoundMachine } from '../../../core/inventory/audit-result.js';
-import { Annotation, Label } from '../../../core/api/names.js';
 import { isControlPlane, type Node } from '../../../core/scheduling/node.js';
 import { capacityOf, soldSize, type Size } from './sizes.js';
 
@@ -52,9 +51,4 @@ export function toFound({ hostname, listed, node }: Worker): FoundMachine {
 /** A worker with a Ready Node exists even if it is not listed, since a listing may be partial. */
 export function isAlive(worker: Worker | undefined): boolean {
   return Boolean(worker?.listed ?? worker?.node?.ready);
-}
-
-/** A Node that had a VPSieNode once is not new, whatever the listing before an add showed. */
-export function wasOursBefore({ node }: Worker): boolean {
-  return !!node && (Label.vpsieNode in node.labels || Annotation.retained in node.annotations);
 }

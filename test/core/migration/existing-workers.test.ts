@@ -2,7 +2,7 @@ import { resolveGroup } from '../../../core/groups/resolve.js';
 import { adoptWorkers, clusterToAdoptFrom } from '../../../core/migration/existing-workers.js';
 import { Label } from '../../../core/api/names.js';
 import { toNode } from '../../../core/scheduling/node.js';
-import { fingerprints } from '../../../providers/vpsie/core/adds.js';
+import { fingerprints } from '../../../core/inventory/fingerprints.js';
 import { offering, rawNode } from '../../support/builders.js';
 import { ago, nodeGroup, record } from '../../support/records.js';
 

@@ -3,7 +3,8 @@ import { countsAgainstCaps, toMachine } from '../../../../core/fleet/machine.js'
 import { withTimeout } from '../../../../core/inventory/status-updates.js';
 import { Annotation, Label } from '../../../../core/api/names.js';
 import { toNode } from '../../../../core/scheduling/node.js';
-import { fingerprints, nextTurns } from '../../../../providers/vpsie/core/adds.js';
+import { fingerprints } from '../../../../core/inventory/fingerprints.js';
+import { nextTurns } from '../../../../providers/vpsie/core/adds.js';
 import { auditCluster } from '../../../../providers/vpsie/core/audit.js';
 import { NOW } from '../../../support/builders.js';
 import { ago, record } from '../../../support/records.js';

@@ -4,7 +4,7 @@ import { countsAgainstCaps, toMachine } from '../../../../core/fleet/machine.js'
 import { Annotation } from '../../../../core/api/names.js';
 import { toNode } from '../../../../core/scheduling/node.js';
 import { toTimestamp } from '../../../../core/time.js';
-import { fingerprints } from '../../../../providers/vpsie/core/adds.js';
+import { fingerprints } from '../../../../core/inventory/fingerprints.js';
 import { auditCluster } from '../../../../providers/vpsie/core/audit.js';
 import { listingPeriod, needsCounts } from '../../../../providers/vpsie/core/watch.js';
 import { AuditScene } from '../../../support/audit-scene.js';
