@@ -40,7 +40,7 @@ export function isSameDoubt(first: Doubt | undefined, second: Doubt | undefined)
 export function applyAnswers(records: VpsieNode[], facts: MachineFacts): Answers {
   const updates: Answers = { proofs: [], reassignments: [] };
   const unproven = records.filter((one) => doubtOf(one) && claimOf(one) && !one.status?.deletedAt);
-  // A candidate that a person has named must not go to a record that only looks for any.
+  // Records whose answer names a candidate go first, so that no other record takes that candidate.
   const namesOne = (record: VpsieNode): number => Number(namedCandidate(record) !== undefined);
   for (const record of unproven.sort((a, b) => namesOne(b) - namesOne(a))) {
     const hostname = record.status?.hostname;

@@ -20,7 +20,7 @@ export function recordTriggersAudit(before?: VpsieNode, after?: VpsieNode): bool
 
 export function nodeTriggersAudit(before?: Node, after?: Node): boolean {
   if (after && after.uid !== before?.uid) return true;
-  // A Node that we are draining is expected to go, and its own workflow sees to that.
+  // A Node that we are draining is expected to go, and its own workflow handles that.
   const isDraining = before?.taints.some(({ key }) => key === TaintKey.draining);
   return Boolean(before?.ready && !after?.ready && !isDraining);
 }

@@ -58,7 +58,7 @@ export class AddPacer {
     this.trustedUntil = monotonicNow() + TRUSTED_FOR;
   }
 
-  /** One refusal may be a passing fault. After a second, the waiting records fail, so plans look elsewhere. */
+  /** One refusal may be a passing fault. After another, the waiting records fail, so that plans choose other sizes. */
   private backOff({ message }: UnexplainedRefusal): void {
     const now = monotonicNow();
     this.trustedUntil = -Infinity;

@@ -7,10 +7,11 @@ import {
   type ListedMachine,
 } from '../../core/fleet/provider.js';
 import { Connection, type Call, type ConnectionOptions, type Envelope } from './connection.js';
+import { isUuid } from './core/volumes.js';
 import { isMissing } from './failures.js';
 import { clusterDetail, clusterList, groupList, offerList, serverList } from './replies.js';
 import type { ClusterNode, ClusterSummary, Offer, Server, VpsieGroup } from './replies.js';
-import { fromCsiNodes, withIdsFrom, type IdEvidence, type Named } from './worker-ids.js';
+import { withIdsFrom, type IdEvidence, type Named } from './worker-ids.js';
 
 interface VpsieClientOptions extends ConnectionOptions {
   log?: Pick<Logger, 'debug'>;
@@ -18,7 +19,10 @@ interface VpsieClientOptions extends ConnectionOptions {
   csiNodes?: () => Named[];
 }
 
-export interface VpsieCluster extends Omit<ClusterSummary, 'id'>, IdEvidence {
+export interface VpsieCluster extends IdEvidence {
+  name: string;
+  /** Such as `v1.34.1`. */
+  kubernetesVersion?: string;
   /** Of the masters too, in lower case. */
   hostnames: string[];
   /** The machines that are listed with no hostname, and so are not among `workers`. */
@@ -45,7 +49,7 @@ export class VpsieClient {
     const { nodes, lookUpError } = await this.withIdentifiers(cluster.nodes.filter(isNamed));
     return {
       name: cluster.cluster_name,
-      kubernetesVersion: cluster.kube_version,
+      kubernetesVersion: cluster.kube_version?.replace(/^v?/, 'v'),
       workers: nodes.filter((node) => !isMaster(node)).map(toListedMachine),
       hostnames: nodes.map(({ hostname }) => hostname.toLowerCase()),
       nameless: cluster.nodes
@@ -169,7 +173,8 @@ export class VpsieClient {
       lookUpError = messageOf(error);
       return [];
     });
-    const csiNodes = fromCsiNodes(this.options.csiNodes?.() ?? []);
+    // One version of the CSI driver reports the same placeholder for every node.
+    const csiNodes = this.options.csiNodes?.().filter(({ identifier }) => isUuid(identifier)) ?? [];
     return { nodes: withIdsFrom(csiNodes, withIdsFrom(servers, listed)), lookUpError };
   }
 

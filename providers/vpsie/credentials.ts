@@ -9,7 +9,7 @@ export interface VpsieCredentials {
   /** The API's base address, with no trailing slash. */
   url: string;
   auth: { token: string } | ApiKey;
-  /** An API key that a token has won over. It is as secret as the token. */
+  /** An API key that is not used because the Secret also has a token. It must be redacted too. */
   unused?: string[];
   /** Where they came from, for messages. */
   secretName: string;

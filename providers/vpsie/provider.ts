@@ -14,7 +14,6 @@ import { sizeOf } from './core/adds.js';
 import { auditCluster } from './core/audit.js';
 import { lookAlike } from './core/sizes.js';
 import { listingPeriod, needsCounts } from './core/watch.js';
-import type { ClusterListing } from './core/workers.js';
 import { CatalogueCache, type CatalogueOptions } from '../catalogue-cache.js';
 import type { AuditInput, Evidence, LocationSpec, Preparation, Provider } from '../provider.js';
 import { SharedReading } from '../../adapters/shared-reading.js';
@@ -70,8 +69,8 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   protected toCatalogue(_: LocationSpec, catalogue: Catalogue): Catalogue {
-    const { cluster, deletable } = this.readingsOf(clusterOf(catalogue.location));
-    // The ids may turn up at any time, and pods may be waiting for that.
+    const { cluster, deletable } = this.readingsOf(catalogue.location);
+    // Nothing is bought until VPSie gives the ids, so the cluster is listed again to look for them.
     if (deletable?.holds === false) cluster.within(POLL_WHILE_UNDELETABLE).catch(() => {});
     return { ...catalogue, deletable };
   }
@@ -80,7 +79,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     const [{ offerings }, group] = await Promise.all([
       this.catalogueAt(record.spec),
       this.groupFor(record),
-      this.readingsOf(clusterOf(record.spec)).cluster.within(BASELINE_AGE),
+      this.readingsOf(record.spec).cluster.within(BASELINE_AGE),
     ]);
     this.checkDeletable(record);
     this.pacerOf(record).check();
@@ -102,15 +101,14 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     record: VpsieNode,
     commit: (evidence: Evidence) => Promise<void>,
   ): Promise<number> {
-    const clusterId = clusterOf(record.spec);
     const [group, cluster] = await Promise.all([
       this.groupFor(record),
-      this.readingsOf(clusterId).cluster.within(BASELINE_AGE),
+      this.readingsOf(record.spec).cluster.within(BASELINE_AGE),
     ]);
     this.checkDeletable(record);
     if (!group) throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
     const listed = cluster.value.workers.map(({ hostname }) => hostname);
-    await this.client.addWorker(clusterId, group.id, () =>
+    await this.client.addWorker(clusterOf(record.spec), group.id, () =>
       commit({
         listedAt: toTimestamp(group.listedAt),
         workersBefore: fingerprints([...listed, ...this.options.nodeNames()]),
@@ -121,9 +119,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   async listMachines(record: VpsieNode): Promise<ListedMachine[]> {
-    return workersOf((await this.readingsOf(clusterOf(record.spec)).cluster.within(0)).value, [
-      record,
-    ]);
+    return workersOf((await this.readingsOf(record.spec).cluster.within(0)).value, [record]);
   }
 
   listingOf({ spec }: VpsieNode): string | undefined {
@@ -141,16 +137,26 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   async audit(location: ProviderLocation, input: AuditInput): Promise<AuditResult> {
-    const [listing, catalogue] = await Promise.all([
-      this.listing(clusterOf(location), needsCounts(input.records())),
+    const readings = this.readingsOf(location);
+    const [cluster, groups, catalogue] = await Promise.all([
+      readings.cluster.within(0),
+      needsCounts(input.records()) ? readings.groups.within(0) : undefined,
       // The records know their own sizes, so claims go on while the offers cannot be read.
       this.catalogueAt(location).catch(() => undefined),
     ]);
     const nodes = input.nodes();
     await input.catchUp();
+    const groupSizes = (groups?.value ?? []).flatMap(({ sizeId, nodeCount }) =>
+      nodeCount === undefined ? [] : [[sizeId, nodeCount] as const],
+    );
     return auditCluster({
       records: input.records(),
-      listing: { ...listing, workers: workersOf(listing, input.records()) },
+      listing: {
+        name: cluster.value.name,
+        workers: workersOf(cluster.value, input.records()),
+        groupSizes: Object.fromEntries(groupSizes),
+        listedAt: Math.min(cluster.at, groups?.at ?? Infinity),
+      },
       nodes,
       onSale: catalogue?.offerings ?? [],
       timings: input.timings,
@@ -166,30 +172,11 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     return this.catalogue({ resourceIdentifier, datacenterID });
   }
 
-  private async listing(
-    clusterId: string,
-    counts: boolean,
-  ): Promise<ClusterListing & VpsieCluster> {
-    const { cluster, groups } = this.readingsOf(clusterId);
-    const [{ value, at }, sizes] = await Promise.all([
-      cluster.within(0),
-      counts ? groups.within(0) : undefined,
-    ]);
-    const groupSizes = (sizes?.value ?? []).flatMap(({ sizeId, nodeCount }) =>
-      nodeCount === undefined ? [] : [[sizeId, nodeCount] as const],
-    );
-    return {
-      ...value,
-      groupSizes: Object.fromEntries(groupSizes),
-      listedAt: Math.min(at, sizes?.at ?? at),
-    };
-  }
-
   protected async readFacts(wanted: LocationSpec): Promise<Catalogue> {
     const defaults = this.options.defaults();
     const clusterId =
       wanted.resourceIdentifier || defaults.resourceIdentifier || (await this.discoverCluster());
-    const readings = this.readingsOf(clusterId);
+    const readings = this.readingsOf({ resourceIdentifier: clusterId });
     const [cluster, groups] = await Promise.all([
       readings.cluster.within(BASELINE_AGE),
       readings.groups.within(BASELINE_AGE),
@@ -242,7 +229,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   private checkDeletable(record: VpsieNode): void {
-    const { deletable } = this.readingsOf(clusterOf(record.spec));
+    const { deletable } = this.readingsOf(record.spec);
     if (deletable?.holds === false) throw new ProviderError('Transient', deletable.message);
   }
 
@@ -268,7 +255,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     record: VpsieNode,
     maxAge = BASELINE_AGE,
   ): Promise<(VpsieGroup & { listedAt: number }) | undefined> {
-    const { value, at } = await this.readingsOf(clusterOf(record.spec)).groups.within(maxAge);
+    const { value, at } = await this.readingsOf(record.spec).groups.within(maxAge);
     const group = value.find(({ sizeId }) => String(sizeId) === record.spec.instanceType);
     return group && { ...group, listedAt: at };
   }
@@ -292,19 +279,20 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     return name;
   }
 
-  private async readCluster(clusterId: string): Promise<VpsieCluster> {
-    const cluster = await this.client.getCluster(clusterId);
-    const readings = this.readingsOf(clusterId);
+  private async readCluster(location: ProviderLocation): Promise<VpsieCluster> {
+    const cluster = await this.client.getCluster(clusterOf(location));
+    const readings = this.readingsOf(location);
     const before = readings.deletable;
     readings.deletable = deletabilityOf(cluster, this.answers);
     if (before && before.reason !== readings.deletable.reason) this.options.onChange?.();
     return cluster;
   }
 
-  private readingsOf(clusterId: string): Readings {
+  private readingsOf(location: ProviderLocation): Readings {
+    const clusterId = clusterOf(location);
     const gap = Math.max(MINUTE / (this.options.requestsPerMinute * LISTING_SHARE), SECOND / 10);
     return ensure(this.readings, clusterId, () => ({
-      cluster: new SharedReading(() => this.readCluster(clusterId), gap),
+      cluster: new SharedReading(() => this.readCluster(location), gap),
       groups: new SharedReading(() => this.client.listGroups(clusterId), gap),
     }));
   }

@@ -10,8 +10,6 @@ const optionalAmount = amount.optional().catch(undefined);
 const optionalText = z.string().min(1).optional().catch(undefined);
 const optionalPositive = positive.optional().catch(undefined);
 const textOrEmpty = z.string().catch('');
-/** Such as `v1.34.1`, whether or not VPSie sends the v. */
-const version = optionalText.transform((text) => text?.replace(/^v?/, 'v'));
 
 /** One row that cannot be read must not hide the others. If none can, the list is malformed. */
 function rowsOf<Row extends object>(row: z.ZodType<Row>): z.ZodType<Row[]> {
@@ -30,12 +28,8 @@ export const loginReply = z.union([
 
 export const clusterList = rowsOf(
   z
-    .object({ identifier: z.string(), cluster_name: textOrEmpty, kube_version: version })
-    .transform((row) => ({
-      id: row.identifier,
-      name: row.cluster_name,
-      kubernetesVersion: row.kube_version,
-    })),
+    .object({ identifier: z.string(), cluster_name: textOrEmpty })
+    .transform((row) => ({ id: row.identifier, name: row.cluster_name })),
 );
 export type ClusterSummary = z.infer<typeof clusterList>[number];
 
@@ -52,7 +46,7 @@ export type ClusterNode = z.infer<typeof clusterNode>;
 
 export const clusterDetail = z.object({
   cluster_name: z.string(),
-  kube_version: version,
+  kube_version: optionalText,
   // If no machine has a name, not even a master, the field has been renamed.
   nodes: rowsOf(clusterNode).refine((all) => all.length === 0 || all.some((one) => one.hostname)),
 });

@@ -12,7 +12,7 @@ export interface Named {
 /** What one listing says about the ids. */
 export interface IdEvidence {
   workers: ListedMachine[];
-  /** Some machine has an id, be it only a master. */
+  /** At least one machine has an id, which may be a master. */
   hasIds: boolean;
   /** The cluster's own listing has none, so they may be of a kind that a deletion does not take. */
   areBorrowed: boolean;
@@ -20,14 +20,8 @@ export interface IdEvidence {
   lookUpError?: string;
 }
 
-/** A machine that someone else has deleted just before us is listed for less long than this. */
+/** A machine that someone else deleted just before us leaves the listing within this time. */
 const TIME_TO_GO = 5 * MINUTE;
-/** One version of the CSI driver reports the same placeholder for every node. */
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
-
-export function fromCsiNodes(csiNodes: Named[]): Named[] {
-  return csiNodes.filter(({ identifier }) => UUID.test(identifier ?? ''));
-}
 
 /** Fills in the missing ids from another source, unless that source has ids of another kind. */
 export function withIdsFrom<T extends Named>(source: Named[], nodes: T[]): T[] {

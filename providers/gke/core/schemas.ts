@@ -104,7 +104,6 @@ export const cluster = z
     name: z.string(),
     location: z.string(),
     locations: texts,
-    status: text,
     autopilot: enabled,
     nodePools: list(nodePool),
     workloadIdentityConfig: z.object({ workloadPool: text }).prefault({}),
@@ -119,12 +118,11 @@ export const cluster = z
       .object({ nodeConfigDefaults: z.object({ loggingConfig }).partial().prefault({}) })
       .prefault({}),
   })
-  .transform(({ name, location, locations, status, autopilot, nodePools, ...all }) => ({
+  .transform(({ name, location, locations, autopilot, nodePools, ...all }) => ({
     name,
     location,
     /** The zones of a pool that names none. */
     locations,
-    status,
     nodePools,
     autopilot: autopilot.enabled,
     /** The settings that decide the nodes' labels and system pods, under our own names. */
@@ -149,7 +147,6 @@ export const operation = z.object({
   /** PENDING, RUNNING, DONE or ABORTING. One that failed is DONE, with `error`. */
   status: z.string(),
   targetLink: text,
-  detail: text,
   startTime: word,
   endTime: word,
   /** The code is gRPC's. */

@@ -178,7 +178,7 @@ export class Succession {
     return candidates.length > 0 ? { reason: 'OtherMachines', candidates } : undefined;
   }
 
-  /** A candidate that has merely gone is not ruled out: it may have been ours. */
+  /** A candidate that has gone is not ruled out, since it may have been ours. */
   private isRuledOut(name: string): boolean {
     const holder = this.input.records.find((record) => nameOf(record) === name);
     if (holder) return doubtOf(holder)?.reason !== 'UpgradeUnclear';

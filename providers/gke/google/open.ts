@@ -26,23 +26,17 @@ export async function openGoogle(
   watch?.onChange(() => (known = undefined));
   const credentials = (): GoogleCredentials =>
     (known ??= secret ? parseKeySecret(watch?.get(keyOf(secret)), secret) : 'workload-identity');
-  const onRequest = (report: GoogleRequestReport): void => {
-    if (metrics) count(metrics, report);
+  const onRequest = ({ api, method, status, seconds, failure }: GoogleRequestReport): void => {
+    metrics?.googleApiRequestsTotal.inc({ api, method, status });
+    metrics?.googleApiRequestDurationSeconds.observe({ api, method }, seconds);
+    if (!failure) return;
+    metrics?.googleApiErrorsTotal.inc({ api, reason: failure.reason });
     // Callers pass over some failures, such as an operation that cannot be read.
-    if (report.failure) log.debug(report.failure.message);
+    log.debug(failure.message);
   };
   return {
     client: new GoogleClient({ urls, credentials, onRequest }),
     onCredentialsChange: (listener) => watch?.onChange(listener),
     stop: () => watch?.stop(),
   };
-}
-
-function count(
-  metrics: Metrics,
-  { api, method, status, seconds, failure }: GoogleRequestReport,
-): void {
-  metrics.googleApiRequestsTotal.inc({ api, method, status });
-  metrics.googleApiRequestDurationSeconds.observe({ api, method }, seconds);
-  if (failure) metrics.googleApiErrorsTotal.inc({ api, reason: failure.reason });
 }

@@ -25,7 +25,7 @@ export class Counts {
   }
 
   /**
-   * A Node that shows little of its memory passes for a smaller size. The counts give it away:
+   * A Node that shows little of its memory passes for a smaller size. The counts reveal this:
    * its apparent size has a Node too many, and the size that we asked for has one too few.
    */
   correctSizes(unclaimed: Worker[], adds: OpenAdd[]): void {

@@ -7,7 +7,10 @@ import type { Cluster } from '../../../core/scheduling/cluster.js';
 export const MOST_VOLUMES = 7;
 /** The driver's one topology key. Its value is the UUID of the cluster's datacenter. */
 const REGION = 'region';
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+export function isUuid(text = ''): boolean {
+  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
+}
 
 export function withVpsieDriver(group: Group, cluster: Cluster, notes: Set<string>): Group {
   const isUnstated =
@@ -39,7 +42,7 @@ function regionOf({ key, spec }: Group, cluster: Cluster, notes: Set<string>): s
   if (ofNodes.length === 1) return ofNodes[0];
   if (ofNodes.length > 1) return ofNodes.find((region) => region === stated);
   // The Go autoscaler only made a label of datacenterID, so it may hold a name in place of the id.
-  if (stated && (UUID.test(stated) || !required.some((region) => UUID.test(region)))) return stated;
+  if (stated && (isUuid(stated) || !required.some(isUuid))) return stated;
   notes.add(
     required.length === 1
       ? `No node or offering has a region label; NodeGroup ${key} is taken to be in ${required[0]}, as the volumes are.`
@@ -50,7 +53,7 @@ function regionOf({ key, spec }: Group, cluster: Cluster, notes: Set<string>): s
 
 function requiredRegions({ volumes, storageClasses }: Cluster): string[] {
   const terms = [
-    ...volumes.flatMap(({ topologyTerms: reach }) => reach.flat()),
+    ...volumes.flatMap(({ topologyTerms }) => topologyTerms.flat()),
     ...storageClasses.flatMap(({ allowedTopologies }) => allowedTopologies ?? []),
   ];
   const regions = terms
