@@ -76,10 +76,11 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   async prepare(record: VpsieNode): Promise<Preparation> {
+    const { cluster } = this.readingsOf(record.spec);
     const [{ offerings }, group] = await Promise.all([
       this.catalogueAt(record.spec),
       this.groupFor(record),
-      this.readingsOf(record.spec).cluster.within(BASELINE_AGE),
+      cluster.within(BASELINE_AGE),
     ]);
     this.checkDeletable(record);
     this.pacerOf(record).check();

@@ -206,3 +206,12 @@ test('the listing is read again after the clock has stepped back', async () => {
   const { nodeName } = cloud.someoneAdds(1);
   expect((await rig.audit()).unmanaged).toEqual([nodeName]);
 });
+
+test('a record that names no cluster is refused, and leaves no rejection unhandled', async () => {
+  const { rig } = await start();
+  const granted = rig.grant();
+  delete granted.spec.resourceIdentifier;
+  await expect(rig.provider.prepare(granted)).rejects.toMatchObject({ kind: 'Refused' });
+  // Jest fails the test if a rejection is still unhandled by then.
+  await new Promise((resolve) => setTimeout(resolve, 10));
+});
