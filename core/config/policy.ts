@@ -1,7 +1,12 @@
 // What applies beyond a NodeGroup's own spec: the AutoscalerConfig, and the holds of a migration.
 import type { ClusterLimits, Pace } from '../fleet/fleet.js';
 import type { Timings } from '../lifecycle/timings.js';
-import { CONFIG_HOLDS, GROUP_HOLDS, hasOptedIn, withHolds } from '../migration/holds.js';
+import {
+  CONFIG_OPT_INS as CONFIG_HOLDS,
+  GROUP_OPT_INS as GROUP_HOLDS,
+  hasOptedIn,
+  withOptIns as withHolds,
+} from '../migration/opt-ins.js';
 import { hasManagedLabel, type Inheritance } from '../migration/inheritance.js';
 import type { AutoscalerConfig, GlobalSettings } from '../api/autoscaler-config.js';
 import type { GroupDefaults } from '../api/autoscaler-config.js';

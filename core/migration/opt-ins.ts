@@ -8,13 +8,15 @@ import type { ObjectMeta } from '../api/object.js';
 
 type ConfigSpec = NonNullable<AutoscalerConfig['spec']>;
 
-interface Hold<Spec> {
+/** Settings that have no effect until their word is in the annotation. */
+interface OptIn<Spec> {
   /** The word for it in the annotation. */
   name: string;
   condition: string;
-  /** What it keeps from taking effect in this spec, if anything. */
-  withholds(spec: Spec): string[];
-  apply(spec: Spec): Spec;
+  /** The fields of this spec that wait for it, if any. */
+  fieldsIn(spec: Spec): string[];
+  /** The spec as it takes effect until then. */
+  disable(spec: Spec): Spec;
 }
 
 const named = (path: string, values: object = {}, keys = Object.keys(values)): string[] =>
@@ -22,22 +24,25 @@ const named = (path: string, values: object = {}, keys = Object.keys(values)): s
     keys.includes(key) && value !== undefined ? `${path}.${key}` : [],
   );
 
-export const GROUP_HOLDS: Hold<NodeGroupSpec>[] = [
+export const GROUP_OPT_INS: OptIn<NodeGroupSpec>[] = [
   {
     name: 'cost-optimization',
     condition: 'CostOptimizationHeld',
-    withholds: ({ costOptimization }) =>
+    fieldsIn: ({ costOptimization }) =>
       costOptimization?.enabled === false
         ? []
         : ['costOptimization (replacing nodes by cheaper ones)'],
-    apply: (spec) => ({ ...spec, costOptimization: { ...spec.costOptimization, enabled: false } }),
+    disable: (spec) => ({
+      ...spec,
+      costOptimization: { ...spec.costOptimization, enabled: false },
+    }),
   },
   {
     name: 'thresholds',
     condition: 'ThresholdsHeld',
-    withholds: ({ scaleDownPolicy }) =>
+    fieldsIn: ({ scaleDownPolicy }) =>
       named('scaleDownPolicy', scaleDownPolicy, ['cpuThreshold', 'memoryThreshold']),
-    apply: (spec) => ({
+    disable: (spec) => ({
       ...spec,
       scaleDownPolicy: { ...spec.scaleDownPolicy, cpuThreshold: 50, memoryThreshold: 50 },
     }),
@@ -46,9 +51,12 @@ export const GROUP_HOLDS: Hold<NodeGroupSpec>[] = [
     // The Go autoscaler had no such field, so whoever sets one has opted in.
     name: 'repair',
     condition: 'RepairHeld',
-    withholds: ({ disruption }) =>
+    fieldsIn: ({ disruption }) =>
       disruption?.repair ? [] : ['disruption.repair (replacing nodes that are NotReady or lost)'],
-    apply: (spec) => ({ ...spec, disruption: { ...spec.disruption, repair: { enabled: false } } }),
+    disable: (spec) => ({
+      ...spec,
+      disruption: { ...spec.disruption, repair: { enabled: false } },
+    }),
   },
 ];
 
@@ -56,17 +64,17 @@ function ofSettings(
   name: string,
   condition: string,
   keys: (keyof GlobalSettings)[],
-): Hold<ConfigSpec> {
+): OptIn<ConfigSpec> {
   const unset = Object.fromEntries(keys.map((key) => [key, undefined]));
   return {
     name,
     condition,
-    withholds: ({ globalSettings }) => named('globalSettings', globalSettings, keys),
-    apply: (spec) => ({ ...spec, globalSettings: { ...spec.globalSettings, ...unset } }),
+    fieldsIn: ({ globalSettings }) => named('globalSettings', globalSettings, keys),
+    disable: (spec) => ({ ...spec, globalSettings: { ...spec.globalSettings, ...unset } }),
   };
 }
 
-export const CONFIG_HOLDS: Hold<ConfigSpec>[] = [
+export const CONFIG_OPT_INS: OptIn<ConfigSpec>[] = [
   ofSettings('worker-cap', 'WorkerCapHeld', ['maxClusterWorkers']),
   ofSettings('concurrency', 'ConcurrencyHeld', [
     'maxConcurrentScaleUps',
@@ -84,8 +92,8 @@ export const CONFIG_HOLDS: Hold<ConfigSpec>[] = [
   {
     name: 'group-defaults',
     condition: 'GroupDefaultsHeld',
-    withholds: ({ nodeGroupDefaults }) => named('nodeGroupDefaults', nodeGroupDefaults),
-    apply: (spec) => ({ ...spec, nodeGroupDefaults: undefined }),
+    fieldsIn: ({ nodeGroupDefaults }) => named('nodeGroupDefaults', nodeGroupDefaults),
+    disable: (spec) => ({ ...spec, nodeGroupDefaults: undefined }),
   },
 ];
 
@@ -94,21 +102,21 @@ export function hasOptedIn(metadata: ObjectMeta, name: string): boolean {
   return words.some((word) => [name, 'all', 'true'].includes(word));
 }
 
-/** The spec as it takes effect, and a condition for each hold. */
-export function withHolds<Spec>(
-  holds: Hold<Spec>[],
+/** The spec as it takes effect, and a condition for each opt-in. */
+export function withOptIns<Spec>(
+  optIns: OptIn<Spec>[],
   { metadata, spec }: { metadata: ObjectMeta; spec: Spec },
 ): { spec: Spec; conditionUpdates: ConditionUpdate[] } {
-  const inForce = holds.filter(
-    (hold) => !hasOptedIn(metadata, hold.name) && hold.withholds(spec).length > 0,
+  const awaited = optIns.filter(
+    (optIn) => !hasOptedIn(metadata, optIn.name) && optIn.fieldsIn(spec).length > 0,
   );
-  const conditionUpdates = holds.map((hold): ConditionUpdate => {
-    const type = hold.condition;
-    if (!inForce.includes(hold)) return { type, holds: false, reason: 'NothingHeld' };
+  const conditionUpdates = optIns.map((optIn): ConditionUpdate => {
+    const type = optIn.condition;
+    if (!awaited.includes(optIn)) return { type, holds: false, reason: 'NothingHeld' };
     const message =
-      `Without effect, as under the Go autoscaler: ${hold.withholds(spec).join(', ')}. ` +
-      `To opt in, add "${hold.name}" (or "all") to the annotation ${Annotation.optIn}.`;
+      `Without effect, as under the Go autoscaler: ${optIn.fieldsIn(spec).join(', ')}. ` +
+      `To opt in, add "${optIn.name}" (or "all") to the annotation ${Annotation.optIn}.`;
     return { type, holds: true, reason: 'AwaitingOptIn', message };
   });
-  return { spec: inForce.reduce((held, hold) => hold.apply(held), spec), conditionUpdates };
+  return { spec: awaited.reduce((result, optIn) => optIn.disable(result), spec), conditionUpdates };
 }
