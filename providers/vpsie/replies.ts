@@ -27,8 +27,11 @@ export const loginReply = z.union([
 ]);
 
 export const clusterList = rowsOf(
-  z.object({ identifier: z.string(), cluster_name: textOrEmpty, kube_version: optionalText }),
+  z
+    .object({ identifier: z.string(), cluster_name: textOrEmpty })
+    .transform((row) => ({ id: row.identifier, name: row.cluster_name })),
 );
+export type ClusterSummary = z.infer<typeof clusterList>[number];
 
 const clusterNode = z.object({
   hostname: optionalText,
@@ -65,7 +68,19 @@ export const groupList = rowsOf(
     dcIdentifier: optionalText,
     is_deleted: optionalAmount,
   }),
+).transform((rows) =>
+  rows
+    .filter((row) => !row.is_deleted)
+    .map((row) => ({
+      id: row.id,
+      name: row.group_name,
+      sizeId: row.boxsize_id,
+      nodeCount: row.nodes_count,
+      size: { id: row.boxsize_id, cpu: row.cpu, ram: row.ram, ssd: row.ssd },
+      datacenterId: row.dcIdentifier,
+    })),
 );
+export type VpsieGroup = z.infer<typeof groupList>[number];
 
 /** Only one client reads offers, and it proves no field but `id`. */
 const offer = z.object({
