@@ -74,6 +74,17 @@ describe('watermark', () => {
     expect(handoverOf(await handle.fetchHistory()).unapplied).toEqual([]);
   });
 
+  test('keeps the order of the commands that arrive before its first task', async () => {
+    const { state, handle } = await start();
+    const { taskQueue } = await handle.describe();
+    const options = { workflowId: 'delayed', taskQueue, args: [ref], startDelay: '2s' };
+    const delayed = await workflows.client().workflow.start('watermark', options);
+    for (const name of ['resume', 'unknown', 'pause']) await delayed.signal(name);
+    await until('both edits', () => state.edits.length === 2);
+    await delayed.terminate();
+    expect(state.edits).toEqual([false, true]);
+  });
+
   test('keeps a pause whose step fails for good, and scales nothing until it is applied', async () => {
     const { state, handle, untilReport } = await start({ isRefusing: true });
     await untilReport({ paused: false });
