@@ -2,12 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError, type Client, type WorkflowExecutionInfo } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { monotonicNow } from '../adapters/clock.js';
-import type { Logger } from '../adapters/telemetry/logger.js';
-import type { Metrics } from '../adapters/telemetry/metrics.js';
 import { causeOf, TASK_QUEUE } from '../adapters/temporal/client.js';
 import { SECOND } from '../core/time.js';
 import type { RunMemo } from '../workflows/history-format.js';
 import { LOW_PRIORITY, RESTART, toSummary } from '../workflows/start-options.js';
+import type { WorkerContext } from './feature.js';
 import { findOlderRun, mayBeOlder } from './older-runs.js';
 
 /** A workflow that should be running, for as long as its resource exists. */
@@ -21,8 +20,8 @@ export interface DesiredWorkflow {
   group?: string;
   /** Run it at low task-queue priority. */
   lowPriority?: boolean;
-  /** Asked before a start, so that a late signal does not restart a workflow that has finished. */
-  isWanted: () => Promise<boolean>;
+  /** If set, it is asked before a start, so that a late signal restarts no finished workflow. */
+  isWanted?: () => Promise<boolean>;
 }
 
 /** Every workflow of these types that should be running. */
@@ -31,6 +30,8 @@ export interface DesiredWorkflows {
   list(): DesiredWorkflow[] | Promise<DesiredWorkflow[]>;
   /** One missing and one extra workflow leave the count right, so the ids are also listed this often. */
   byNameEvery: number;
+  /** Also signals the running workflows that are not listed, so that they notice and end. */
+  wakesOrphans?: boolean;
   /** Brings the resources that a release of this history format stored up to date. */
   migrate?(format: number): Promise<void>;
 }
@@ -42,12 +43,11 @@ const BUSY = { calls: 50, checkPeriod: 30 * SECOND };
 /** Each woken workflow must first replay its history, on the one thread that runs them all. */
 const SLOWLY = { atOnce: 20, gap: SECOND / 5 };
 
-export interface DispatcherOptions {
+/** One term as leader. */
+export interface DispatcherOptions extends Pick<WorkerContext, 'log' | 'metrics'> {
   temporal: Client;
   searchAttributes: boolean;
   until: AbortSignal;
-  log: Logger;
-  metrics?: Pick<Metrics, 'reconciliationQueueDepth'>;
 }
 
 /** Starts workflows and signals them. Calls for one workflow are merged, and none is dropped. */
@@ -65,10 +65,10 @@ export class Dispatcher {
   wake(workflow: DesiredWorkflow): void {
     this.enqueue(workflow, async () => {
       try {
-        await this.options.temporal.workflow.getHandle(workflow.id).signal('changed');
+        await this.signal(workflow.id);
       } catch (error) {
         if (!(error instanceof WorkflowNotFoundError)) throw error;
-        if (await workflow.isWanted()) await this.startNow(workflow);
+        await this.startIfWanted(workflow);
       }
     });
   }
@@ -83,11 +83,9 @@ export class Dispatcher {
   }
 
   /** Leaves a running workflow's history untouched. */
-  ensure(workflow: DesiredWorkflow, { surelyWanted = false } = {}): void {
-    if (this.following.has(workflow.id)) return;
-    this.enqueue(workflow, async () => {
-      if (surelyWanted || (await workflow.isWanted())) await this.startNow(workflow);
-    });
+  ensure(workflow: DesiredWorkflow): void {
+    if (!this.following.has(workflow.id))
+      this.enqueue(workflow, () => this.startIfWanted(workflow));
   }
 
   /** Starts whatever is missing, for as long as this replica leads. */
@@ -128,6 +126,10 @@ export class Dispatcher {
     for await (const run of client.list({ query })) running.set(run.workflowId, run);
     await this.replaceOlderRuns(desired, workflows, [...running.values()].filter(mayBeOlder));
     for (const workflow of workflows) if (!running.has(workflow.id)) this.ensure(workflow);
+    if (!byName || !desired.wakesOrphans) return;
+    for (const { id } of workflows) running.delete(id);
+    // The list runs a moment behind, so an orphan may have ended already.
+    await this.limit.map(running.keys(), (id) => this.signal(id).catch(() => undefined));
   }
 
   /** Temporal ends the old run and starts the new one in one step, so no signal falls between. */
@@ -151,6 +153,14 @@ export class Dispatcher {
       { runs: older.length },
       "Started another release's workflows again from their resources",
     );
+  }
+
+  private signal(id: string): Promise<void> {
+    return this.options.temporal.workflow.getHandle(id).signal('changed');
+  }
+
+  private async startIfWanted(workflow: DesiredWorkflow): Promise<void> {
+    if (!workflow.isWanted || (await workflow.isWanted())) await this.startNow(workflow);
   }
 
   private async startNow(workflow: DesiredWorkflow, replacesRun?: string): Promise<void> {
@@ -177,9 +187,9 @@ export class Dispatcher {
     this.following.set(id, call);
     if (busy) return;
     const controller = type.toLowerCase();
-    const depth = this.options.metrics?.reconciliationQueueDepth.labels({ controller });
-    depth?.inc();
-    void this.drain(id).finally(() => depth?.dec());
+    const depth = this.options.metrics.reconciliationQueueDepth.labels({ controller });
+    depth.inc();
+    void this.drain(id).finally(() => depth.dec());
   }
 
   private async drain(id: string): Promise<void> {

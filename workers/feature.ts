@@ -28,7 +28,14 @@ export interface Feature {
   ready(): string | undefined;
   /** Rejects, with the cause, when the cloud does not answer to our credentials. */
   checkCloud?(): Promise<void>;
-  stop(): Promise<void>;
+  stop(): void | Promise<void>;
+}
+
+/** The answer to `ready` of a feature that needs only these watches. */
+export function watchProblem(...watches: { healthy: boolean }[]): string | undefined {
+  return watches.every(({ healthy }) => healthy)
+    ? undefined
+    : 'A watch of the API server is cut off';
 }
 
 /** What a feature needs of the cluster. The worker checks it before the feature starts. */
@@ -58,7 +65,7 @@ export async function startAll(
   const features = starts.flatMap((start) => (start.status === 'fulfilled' ? start.value : []));
   const each = async (act: (feature: Feature) => Promise<void>): Promise<void> =>
     void (await Promise.all(features.map(act)));
-  const stop = (): Promise<void> => each((feature) => feature.stop());
+  const stop = (): Promise<void> => each(async (feature) => feature.stop());
   const failure = starts.find((start) => start.status === 'rejected');
   if (failure) {
     await stop();

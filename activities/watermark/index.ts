@@ -22,13 +22,7 @@ interface WatermarkDependencies extends CycleDependencies {
 }
 
 /** Datadog's controller is no longer there to remove its finalizer, so we do. */
-const DATADOG_FINALIZER = 'finalizer.watermarkpodautoscaler.datadoghq.com';
-
-export function isWorkflowWanted(watermark: Watermark | undefined): boolean {
-  if (!watermark) return false;
-  const { deletionTimestamp, finalizers = [] } = watermark.metadata;
-  return !deletionTimestamp || finalizers.includes(DATADOG_FINALIZER);
-}
+export const DATADOG_FINALIZER = 'finalizer.watermarkpodautoscaler.datadoghq.com';
 
 export function createWatermarkActivities(
   dependencies: WatermarkDependencies,

@@ -1,6 +1,5 @@
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
 import { until } from '../../sandbox/until.js';
-import { keepWakingOrphans } from '../../workers/orphaned-workflows.js';
 import { Poller } from '../../workers/poller.js';
 import { recordingLogger } from '../support/logs.js';
 
@@ -56,16 +55,4 @@ test('a key is no longer polled once it is gone, and none once the term has ende
   keys.add('late');
   poller.add('late');
   expect([count('gone'), count('late')]).toEqual([1, 0]);
-});
-
-test('a new leader signals the workflows whose resource is gone, and no others', async () => {
-  const signalled = [];
-  const workflow = {
-    list: () => ['deleted', 'kept', 'also-deleted'].map((workflowId) => ({ workflowId })),
-    getHandle: (id) => ({ signal: async ({ name }) => void signalled.push(`${name} ${id}`) }),
-  };
-  const desired = { types: ['watermark'], list: () => [{ id: 'kept' }], byNameEvery: 3_600_000 };
-  void keepWakingOrphans({ temporal: { workflow }, until: term.signal }, desired);
-  await until('two signals', () => signalled.length === 2);
-  expect(signalled).toEqual(['changed deleted', 'changed also-deleted']);
 });

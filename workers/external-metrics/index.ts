@@ -7,7 +7,7 @@ import { describeRequest } from '../../core/external-metrics/request.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { Batch } from '../batch.js';
 import { Dispatcher, type DesiredWorkflow } from '../dispatcher.js';
-import type { Feature, WorkerContext } from '../feature.js';
+import { watchProblem, type Feature, type WorkerContext } from '../feature.js';
 import { startMetricsApi, type MetricsApi } from '../metrics-api/index.js';
 import { exportGauges } from './gauges.js';
 import type { ExternalMetricOptions } from './options.js';
@@ -22,7 +22,6 @@ const WORKFLOW: DesiredWorkflow = {
   id: WorkflowId.externalMetrics,
   args: [],
   summary: 'The external metrics that autoscalers ask for',
-  isWanted: () => Promise.resolve(true),
 };
 
 export async function startExternalMetrics(
@@ -56,16 +55,16 @@ export async function startExternalMetrics(
   exportGauges(metrics, () => overviewOf(demand.wants(), (key) => store.get(key), Date.now()));
 
   const informers = [...demand.informers, store.shards];
-  const stopWatching = (): void => informers.forEach((informer) => informer.stop());
-  const open = async (): Promise<MetricsApi | undefined> => {
+  let server: MetricsApi | undefined;
+  const stop = (): void => [server, ...informers].forEach((part) => part?.stop());
+  try {
     await Promise.all(informers.map((informer) => informer.start()));
-    if (options.dryRun) return undefined;
-    return startMetricsApi(context, createReader(demand, store), settings.port);
-  };
-  const server = await open().catch((error: unknown) => {
-    stopWatching();
+    const read = createReader(demand, store);
+    if (!options.dryRun) server = await startMetricsApi(context, read, settings.port);
+  } catch (error) {
+    stop();
     throw error;
-  });
+  }
 
   return {
     activities: {},
@@ -79,14 +78,8 @@ export async function startExternalMetrics(
       });
     },
     observe: (until) => refresh(until, () => undefined),
-    ready: () =>
-      informers.every(({ healthy }) => healthy)
-        ? undefined
-        : 'A watch of the API server is cut off',
-    async stop() {
-      await server?.stop();
-      stopWatching();
-    },
+    ready: () => watchProblem(...informers),
+    stop,
   };
 }
 

@@ -4,7 +4,6 @@ import { SECOND } from '../../core/time.js';
 import { metricSummarySignal } from '../../workflows/external-metrics/external-metrics.js';
 import { WorkflowId } from '../../workflows/ids.js';
 import type { DispatcherOptions } from '../dispatcher.js';
-import type { WorkerContext } from '../feature.js';
 import { Poller } from '../poller.js';
 
 /**
@@ -12,7 +11,7 @@ import { Poller } from '../poller.js';
  * not show yet, and checks that every period, since the workflow may have been started again.
  */
 export function createPublisher(
-  leadership: DispatcherOptions & Pick<WorkerContext, 'metrics'>,
+  leadership: DispatcherOptions,
   period = 5 * SECOND,
 ): (summary: string) => void {
   const workflow = leadership.temporal.workflow.getHandle(WorkflowId.externalMetrics);

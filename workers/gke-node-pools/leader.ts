@@ -7,9 +7,10 @@ import type { Logger } from '../../adapters/telemetry/logger.js';
 import { messageOf } from '../../core/errors.js';
 import { findCondition } from '../../core/api/conditions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
-import { keyOf, refOf } from '../../core/api/names.js';
-import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
-import { Dispatcher, type DesiredWorkflow, type DispatcherOptions } from '../dispatcher.js';
+import { Finalizer, keyOf, refOf } from '../../core/api/names.js';
+import { WorkflowId } from '../../workflows/ids.js';
+import type { DispatcherOptions } from '../dispatcher.js';
+import { leadResources } from '../resource-workflows.js';
 
 export interface LeaderContext {
   dependencies: PoolDependencies;
@@ -23,21 +24,13 @@ export function leadPools(
   leader: LeaderContext,
   options: DispatcherOptions,
 ): (pool: GkeNodePool) => void {
-  const dispatcher = new Dispatcher(options);
-  const workflowOf = (pool: GkeNodePool): DesiredWorkflow => {
-    const ref = refOf(pool);
-    return {
-      type: 'gkeNodePool',
-      id: WorkflowId.gkeNodePool(ref),
-      args: [ref],
-      summary: `GcpGkeNodePool ${keyOf(ref)}`,
-      isWanted: async () => needsWorkflow(await leader.dependencies.pools.read(ref)),
-    };
-  };
-  const wake = (pool: GkeNodePool): void => dispatcher.wake(workflowOf(pool));
-  void dispatcher.keepRunning({
-    types: WorkflowTypes.nodePools,
-    list: () => leader.all().filter(needsWorkflow).map(workflowOf),
+  const wake = leadResources(options, {
+    type: 'gkeNodePool',
+    kind: 'GcpGkeNodePool',
+    all: leader.all,
+    idOf: (pool) => WorkflowId.gkeNodePool(refOf(pool)),
+    read: (pool) => leader.dependencies.pools.read(refOf(pool)),
+    finalizer: Finalizer.gkeNodePool,
     byNameEvery: leader.period,
   });
   void poll(leader, options.until, (assessment) => {

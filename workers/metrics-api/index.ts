@@ -3,11 +3,7 @@ import { Informer } from '../../adapters/kubernetes/informer.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Authorizer } from '../../adapters/metrics-api/authorizer.js';
 import { expiryOf, folderSource } from '../../adapters/metrics-api/certificates.js';
-import {
-  FRONT_PROXY_CONFIG,
-  toFrontProxy,
-  type FrontProxy,
-} from '../../adapters/metrics-api/front-proxy.js';
+import { FRONT_PROXY_CONFIG, toFrontProxy } from '../../adapters/metrics-api/front-proxy.js';
 import { OwnCertificate } from '../../adapters/metrics-api/own-certificate.js';
 import type { MetricReader } from '../../adapters/metrics-api/reader.js';
 import { MetricsApiServer } from '../../adapters/metrics-api/server.js';
@@ -19,7 +15,7 @@ import { listen } from '../endpoints.js';
 import type { WorkerContext } from '../feature.js';
 
 export interface MetricsApi {
-  stop(): Promise<void>;
+  stop(): void;
 }
 
 type ConfigMap = KubeObject & { data?: Record<string, string> };
@@ -34,13 +30,13 @@ export async function startMetricsApi(
 ): Promise<MetricsApi> {
   const { kube, log, metrics, options } = context;
   const { address = { port: defaultPort } } = options.metricsApi;
-  if (address === 'off') return { stop: () => Promise.resolve() };
+  if (address === 'off') return { stop: () => undefined };
 
   const server = new MetricsApiServer({ read, authorizer: new Authorizer(kube), log, metrics });
   const stopped = new AbortController();
-  const stop = (): Promise<void> => {
+  const stop = (): void => {
     stopped.abort();
-    return Promise.resolve(server.close());
+    server.close();
   };
   try {
     await followFrontProxy(context, server, stopped.signal);
@@ -49,7 +45,7 @@ export async function startMetricsApi(
     log.info({ port }, 'Serving the external metrics API');
     return { stop };
   } catch (error) {
-    await stop();
+    stop();
     throw error;
   }
 }
@@ -59,10 +55,10 @@ async function followFrontProxy(
   server: MetricsApiServer,
   until: AbortSignal,
 ): Promise<void> {
-  const config = new Informer<ConfigMap, FrontProxy | undefined>(kube, Resource.configMaps, {
+  const config = new Informer(kube, Resource.configMaps, {
     namespace: FRONT_PROXY_CONFIG.namespace,
     fieldSelector: `metadata.name=${FRONT_PROXY_CONFIG.name}`,
-    convert: ({ data }) => toFrontProxy(data),
+    convert: ({ data }: ConfigMap) => toFrontProxy(data),
     log,
   });
   config.onChange((_, proxy) => server.trust(proxy));

@@ -9,12 +9,11 @@ import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
 import { describeMachine } from '../../workflows/start-options.js';
 import { Dispatcher, type DesiredWorkflow, type DispatcherOptions } from '../dispatcher.js';
+import { needsWorkflow } from '../resource-workflows.js';
 import { DecisionHealth } from './decision-health.js';
 import { InventoryLeader } from './inventory.js';
 import { migrateRecords } from './stored-records.js';
 import type { ChangeListener } from './triggers.js';
-
-const always = (): Promise<boolean> => Promise.resolve(true);
 
 const HOW_TO_STEER = `To steer it, choose More Actions, then Send a Signal:
 - \`pause\` or \`resume\`
@@ -45,7 +44,8 @@ export class Leader implements ChangeListener {
 
   machine(record: VpsieNode, isNew = false): void {
     const workflow = this.machineWorkflow(record);
-    if (isNew) this.dispatcher.ensure(workflow, { surelyWanted: true });
+    // A record that has just appeared is not read again.
+    if (isNew) this.dispatcher.ensure({ ...workflow, isWanted: undefined });
     else this.dispatcher.wake(workflow);
     this.inventory.ensureFor(record);
   }
@@ -76,8 +76,8 @@ export class Leader implements ChangeListener {
   }
 
   private async desiredWorkflows(): Promise<DesiredWorkflow[]> {
-    const records = this.dependencies.cache.records.all().filter(needsWorkflow);
-    const groups = this.dependencies.cache.groups.all().filter(isOurs);
+    const records = this.dependencies.cache.records.all().filter(isOurRecord);
+    const groups = this.dependencies.cache.groups.all().filter(isOurGroup);
     return [
       AUTOSCALER,
       ...groups.map((group) => this.groupWorkflow(group)),
@@ -95,7 +95,7 @@ export class Leader implements ChangeListener {
       summary: `NodeGroup ${keyOf(ref)}`,
       details: HOW_TO_STEER,
       group: keyOf(ref),
-      isWanted: async () => isOurs(await this.dependencies.groups.read(ref)),
+      isWanted: async () => isOurGroup(await this.dependencies.groups.read(ref)),
     };
   }
 
@@ -109,7 +109,7 @@ export class Leader implements ChangeListener {
       summary: describeMachine(instanceType, grant?.reason),
       group: groupKeyOf(record),
       lowPriority: true,
-      isWanted: async () => needsWorkflow(await this.dependencies.records.read(ref)),
+      isWanted: async () => isOurRecord(await this.dependencies.records.read(ref)),
     };
   }
 }
@@ -119,19 +119,13 @@ const AUTOSCALER: DesiredWorkflow = {
   id: WorkflowId.autoscaler,
   args: [],
   summary: 'Decides what to buy and what to remove',
-  isWanted: always,
 };
 
-function isOurs(group: NodeGroup | undefined): boolean {
-  if (!group) return false;
-  const { metadata } = group;
-  const holds = metadata.finalizers?.includes(Finalizer.nodeGroup) ?? false;
-  return metadata.deletionTimestamp ? holds : isManaged(metadata);
+function isOurGroup(group: NodeGroup | undefined): boolean {
+  if (group && !group.metadata.deletionTimestamp) return isManaged(group.metadata);
+  return needsWorkflow(group, Finalizer.nodeGroup);
 }
 
-/** Once our finalizer is off a deleted record, whatever still keeps it needs no workflow of ours. */
-function needsWorkflow(record: VpsieNode | undefined): boolean {
-  if (!record) return false;
-  const { deletionTimestamp, finalizers = [] } = record.metadata;
-  return !deletionTimestamp || finalizers.includes(Finalizer.vpsieNode);
+function isOurRecord(record: VpsieNode | undefined): boolean {
+  return needsWorkflow(record, Finalizer.vpsieNode);
 }

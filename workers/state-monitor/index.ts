@@ -7,11 +7,10 @@ import { Store } from '../../adapters/kubernetes/store.js';
 import { sizeMonitor } from '../../core/replicas/monitor-size.js';
 import { describeSize } from '../../core/replicas/monitor-status.js';
 import type { StateMonitor } from '../../core/api/state-monitor.js';
-import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
-import { Dispatcher, type DesiredWorkflow } from '../dispatcher.js';
-import type { Feature, WorkerContext } from '../feature.js';
-import { keepWakingOrphans } from '../orphaned-workflows.js';
+import { WorkflowId } from '../../workflows/ids.js';
+import { watchProblem, type Feature, type WorkerContext } from '../feature.js';
 import { Poller } from '../poller.js';
+import { leadResources, needsWorkflow } from '../resource-workflows.js';
 import { listen } from './triggers.js';
 
 export async function startStateMonitor(context: WorkerContext): Promise<Feature> {
@@ -24,7 +23,8 @@ export async function startStateMonitor(context: WorkerContext): Promise<Feature
   // Every replica watches; only the leader or a dry run acts on a change.
   let onChange: ((monitor: StateMonitor) => void) | undefined;
   listen(cache, (monitor) => onChange?.(monitor));
-  const live = (): StateMonitor[] => cache.monitors.all().filter(isLive);
+  const live = (): StateMonitor[] =>
+    cache.monitors.all().filter((monitor) => needsWorkflow(monitor));
   const store = new Store<StateMonitor>(kube, Resource.stateMonitors);
   const dependencies = { ...context, store, cache, namespaces, syncPeriod, clock: systemClock };
 
@@ -32,30 +32,30 @@ export async function startStateMonitor(context: WorkerContext): Promise<Feature
     activities: createMonitorActivities(dependencies),
     lead(temporal, until, searchAttributes) {
       const leadership = { temporal, until, searchAttributes, log, metrics };
-      const dispatcher = new Dispatcher(leadership);
-      const desired = {
-        types: WorkflowTypes.stateMonitor,
-        list: () => live().map((monitor) => desiredWorkflow(store, monitor)),
+      const wake = leadResources(leadership, {
+        type: 'stateMonitor',
+        kind: 'StateMonitor',
+        all: live,
+        idOf: ({ metadata }) => WorkflowId.stateMonitor(metadata.name),
+        read: ({ metadata }) => store.read({ name: metadata.name }),
         byNameEvery: syncPeriod,
-      };
+      });
       const resync = new Poller({
         ...leadership,
         type: 'stateMonitor',
         period: syncPeriod,
-        exists: (name) => isLive(cache.monitors.get(name)),
+        exists: (name) => needsWorkflow(cache.monitors.get(name)),
         async poll(name) {
           const monitor = cache.monitors.get(name);
           if (monitor && (await isOutOfSync(dependencies, name))) onChange?.(monitor);
         },
       });
       onChange = (monitor) => {
-        dispatcher.wake(desiredWorkflow(store, monitor));
+        wake(monitor);
         resync.add(monitor.metadata.name);
       };
       // Whatever changed while there was no leader has not been signalled.
       live().forEach(onChange);
-      void dispatcher.keepRunning(desired);
-      void keepWakingOrphans(leadership, desired);
     },
     observe(until) {
       onChange = (monitor) => {
@@ -65,24 +65,9 @@ export async function startStateMonitor(context: WorkerContext): Promise<Feature
       live().forEach(onChange);
       return aborted(until);
     },
-    ready: () => (cache.healthy ? undefined : 'A watch of the API server is cut off'),
-    stop: () => Promise.resolve(cache.stop()),
+    ready: () => watchProblem(cache),
+    stop: () => cache.stop(),
   };
-}
-
-function desiredWorkflow(store: Store<StateMonitor>, { metadata }: StateMonitor): DesiredWorkflow {
-  const { name, uid } = metadata;
-  return {
-    type: 'stateMonitor',
-    id: WorkflowId.stateMonitor(name),
-    args: [{ name, uid }],
-    summary: `StateMonitor ${name}`,
-    isWanted: async () => isLive(await store.read({ name })),
-  };
-}
-
-function isLive(monitor: StateMonitor | undefined): boolean {
-  return monitor !== undefined && !monitor.metadata.deletionTimestamp;
 }
 
 function exportGauges({ metrics }: WorkerContext, cache: MonitorCache): void {

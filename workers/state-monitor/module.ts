@@ -11,7 +11,13 @@ export const stateMonitor: FeatureModule = {
   isOn: (options) => options.stateMonitor,
   needs: ({ dryRun, monitorNamespaces }) => ({
     crds: [stateMonitors],
-    access: [...accessToLook(), ...(dryRun ? [] : accessToReport())],
+    access: [
+      ...to(READ, stateMonitors),
+      ...to(WATCH, nodes),
+      ...to(['get'], namespaces),
+      ...(dryRun ? [] : to(['update'], stateMonitors, { subresource: 'status' })),
+      ...(dryRun ? [] : to(['update'], stateMonitors, { subresource: 'finalizers' })),
+    ],
     accessInUse: [
       ...AUTOSCALER_TYPES.filter((type) => type !== stateMonitors).flatMap((type) =>
         to(WATCH, type),
@@ -21,16 +27,6 @@ export const stateMonitor: FeatureModule = {
   }),
   start: async (context) => (await import('./index.js')).startStateMonitor(context),
 };
-
-function accessToLook(): Access[] {
-  return [...to(READ, stateMonitors), ...to(WATCH, nodes), ...to(['get'], namespaces)];
-}
-
-function accessToReport(): Access[] {
-  return ['status', 'finalizers'].flatMap((subresource) =>
-    to(['update'], stateMonitors, { subresource }),
-  );
-}
 
 function accessIn(namespace: string): Access[] {
   return [

@@ -1,6 +1,7 @@
 // Which changes in the cluster are worth a StateMonitor's attention, and how soon.
 import { isDeepStrictEqual } from 'node:util';
 import type { MonitorCache } from '../../adapters/kubernetes/monitor-cache.js';
+import { differs } from '../../core/differs.js';
 import { toAutoscaler } from '../../core/replicas/autoscalers.js';
 import { targetOf } from '../../core/replicas/monitor-target.js';
 import { replicasFor, countNodes } from '../../core/replicas/proportional.js';
@@ -22,7 +23,7 @@ export function listen(cache: MonitorCache, wake: (monitor: StateMonitor) => voi
 
   cache.monitors.onChange((before, after) => {
     const monitor = after ?? before;
-    if (monitor && fingerprintOf(before) !== fingerprintOf(after)) wake(monitor);
+    if (monitor && differs(before, after, fingerprintOf)) wake(monitor);
   });
 
   cache.nodes.onChange((before, after) => {
@@ -66,7 +67,6 @@ export function listen(cache: MonitorCache, wake: (monitor: StateMonitor) => voi
 }
 
 /** Leaves out the status, so that our own writes of it wake nothing. */
-function fingerprintOf(monitor: StateMonitor | undefined): string {
-  const { uid, generation, deletionTimestamp } = monitor?.metadata ?? {};
-  return [uid, generation, deletionTimestamp].join();
+function fingerprintOf({ metadata }: StateMonitor): unknown {
+  return [metadata.uid, metadata.generation, metadata.deletionTimestamp];
 }

@@ -1,4 +1,4 @@
-import { createWatermarkActivities, isWorkflowWanted } from '../../activities/watermark/index.js';
+import { createWatermarkActivities, DATADOG_FINALIZER } from '../../activities/watermark/index.js';
 import { observe } from '../../activities/watermark/observe.js';
 import { aborted } from '../../adapters/abort.js';
 import { systemClock } from '../../adapters/clock.js';
@@ -6,14 +6,14 @@ import { AutoscalerCache } from '../../adapters/kubernetes/autoscaler-cache.js';
 import { Informer } from '../../adapters/kubernetes/informer.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
+import { differs } from '../../core/differs.js';
 import { planCycle } from '../../core/replicas/watermark-cycle.js';
 import { keyOf, refOf } from '../../core/api/names.js';
 import type { Watermark } from '../../core/api/watermark.js';
-import { WorkflowId, WorkflowTypes } from '../../workflows/ids.js';
-import { Dispatcher, type DesiredWorkflow } from '../dispatcher.js';
-import type { Feature, WorkerContext } from '../feature.js';
-import { keepWakingOrphans } from '../orphaned-workflows.js';
+import { WorkflowId } from '../../workflows/ids.js';
+import { watchProblem, type Feature, type WorkerContext } from '../feature.js';
 import { Poller } from '../poller.js';
+import { leadResources, needsWorkflow } from '../resource-workflows.js';
 import { createChecker } from './checker.js';
 import { exportGauges } from './gauges.js';
 
@@ -31,13 +31,13 @@ export async function startWatermark(context: WorkerContext): Promise<Feature> {
   let poller: Poller | undefined;
   let wakeWorkflow: ((watermark: Watermark) => void) | undefined;
   cache.onChange((before, after) => {
-    if (isSameButForStatus(before, after)) return;
+    if (!differs(before, after, fingerprintOf)) return;
     if (after && !after.metadata.deletionTimestamp) poller?.wake(keyOf(after.metadata));
     else if (before) wakeWorkflow?.(before);
   });
 
   function pollEach(until: AbortSignal, poll: (key: string) => Promise<void>): void {
-    const exists = (key: string): boolean => isWorkflowWanted(cache.get(key));
+    const exists = (key: string): boolean => needsWorkflow(cache.get(key), DATADOG_FINALIZER);
     const period = options.watermarkPeriod;
     poller = new Poller({ type: 'watermark', period, until, exists, poll, log, metrics });
     for (const { metadata } of cache.all()) poller.wake(keyOf(metadata));
@@ -47,18 +47,16 @@ export async function startWatermark(context: WorkerContext): Promise<Feature> {
     activities: createWatermarkActivities(dependencies),
     lead(temporal, until, searchAttributes) {
       const leadership = { temporal, until, searchAttributes, log, metrics };
-      const dispatcher = new Dispatcher(leadership);
-      const workflowOf = (watermark: Watermark): DesiredWorkflow =>
-        desiredWorkflow(store, watermark);
-      const desired = {
-        types: WorkflowTypes.watermark,
-        list: () => cache.all().filter(isWorkflowWanted).map(workflowOf),
+      wakeWorkflow = leadResources(leadership, {
+        type: 'watermark',
+        kind: 'WatermarkPodAutoscaler',
+        all: () => cache.all(),
+        idOf: (watermark) => WorkflowId.watermark(refOf(watermark)),
+        read: (watermark) => store.read(refOf(watermark)),
+        finalizer: DATADOG_FINALIZER,
         byNameEvery: options.syncPeriod,
-      };
-      wakeWorkflow = (watermark) => dispatcher.wake(workflowOf(watermark));
+      });
       pollEach(until, createChecker(dependencies, wakeWorkflow));
-      void dispatcher.keepRunning(desired);
-      void keepWakingOrphans(leadership, desired);
     },
     observe(until) {
       // Nothing is written, so each resource's status is kept here from one cycle to the next.
@@ -77,29 +75,12 @@ export async function startWatermark(context: WorkerContext): Promise<Feature> {
       });
       return aborted(until);
     },
-    ready: () => (cache.healthy ? undefined : 'A watch of the API server is cut off'),
-    stop() {
-      cache.stop();
-      return Promise.resolve(autoscalers.stop());
-    },
+    ready: () => watchProblem(cache),
+    stop: () => [cache, autoscalers].forEach((watch) => watch.stop()),
   };
 }
 
-function desiredWorkflow(store: Store<Watermark>, watermark: Watermark): DesiredWorkflow {
-  const ref = refOf(watermark);
-  return {
-    type: 'watermark',
-    id: WorkflowId.watermark(ref),
-    args: [ref],
-    summary: `WatermarkPodAutoscaler ${keyOf(ref)}`,
-    isWanted: async () => isWorkflowWanted(await store.read(ref)),
-  };
-}
-
-function isSameButForStatus(before: Watermark | undefined, after: Watermark | undefined): boolean {
-  const fingerprint = (watermark: Watermark | undefined): string => {
-    const { uid, generation, deletionTimestamp, annotations } = watermark?.metadata ?? {};
-    return JSON.stringify([uid, generation, deletionTimestamp, annotations]);
-  };
-  return fingerprint(before) === fingerprint(after);
+/** Leaves out the status, so that our own writes of it wake nothing. */
+function fingerprintOf({ metadata }: Watermark): unknown {
+  return [metadata.uid, metadata.generation, metadata.deletionTimestamp, metadata.annotations];
 }
