@@ -3,9 +3,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo, Server } from 'node:net';
 import { unlessAborted } from '../adapters/abort.js';
 import { monotonicNow } from '../adapters/clock.js';
-import type { Metrics } from '../adapters/telemetry/metrics.js';
 import { messageOf, UserError } from '../core/errors.js';
 import { SECOND } from '../core/time.js';
+import type { WorkerContext } from './feature.js';
 import type { ListenAddress } from './flag-values.js';
 
 /** Resolves to the body of a 200. A rejection's message is the body of a 503. */
@@ -31,17 +31,26 @@ const CLOUD_TIMEOUT = 5 * SECOND;
 /** Probes must not use up the cloud's rate limit. */
 const CLOUD_ANSWER_TTL = 5 * SECOND;
 
-export function metricsRoutes(metrics: Metrics): Routes {
-  return {
-    routes: { '/metrics': () => metrics.scrape() },
-    contentType: metrics.registry.contentType,
-  };
+/** Serves the metrics and the probes. Resolves to the way to close both. */
+export async function openEndpoints(context: WorkerContext, checks: Checks): Promise<() => void> {
+  const { options, log, metrics } = context;
+  const { contentType } = metrics.registry;
+  const scrape = { routes: { '/metrics': () => metrics.scrape() }, contentType };
+  const scrapes = await serve(scrape, options.metricsAddr, '--metrics-addr');
+  const probes = await serve(healthRoutes(checks), options.healthAddr, '--health-addr');
+  log.info({ metricsPort: scrapes?.port, healthPort: probes?.port }, 'Listening');
+  return () => [scrapes, probes].forEach((endpoint) => endpoint?.close());
 }
 
 export function healthRoutes(checks: Checks): Routes {
-  const cloud = cached(CLOUD_ANSWER_TTL, () =>
-    unlessAborted(checks.cloud(), AbortSignal.timeout(CLOUD_TIMEOUT)),
-  );
+  let last: { answer: Promise<void>; until: number } | undefined;
+  function cloud(): Promise<void> {
+    if (!last || last.until < monotonicNow()) {
+      const answer = unlessAborted(checks.cloud(), AbortSignal.timeout(CLOUD_TIMEOUT));
+      last = { answer, until: monotonicNow() + CLOUD_ANSWER_TTL };
+    }
+    return last.answer;
+  }
   return {
     routes: {
       // Liveness never fails: a restart fixes no outage, and a fatal error ends the process anyway.
@@ -50,15 +59,6 @@ export function healthRoutes(checks: Checks): Routes {
       '/readyz': () => checks.ready().then(() => 'ok\n'),
       '/vpsie': () => cloud().then(() => 'ok\n'),
     },
-  };
-}
-
-function cached(ttl: number, check: () => Promise<void>): () => Promise<void> {
-  let last: { answer: Promise<void>; until: number } | undefined;
-  return () => {
-    if (!last || last.until < monotonicNow())
-      last = { answer: check(), until: monotonicNow() + ttl };
-    return last.answer;
   };
 }
 

@@ -15,8 +15,13 @@ const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const HOST_AND_PORT = /^(?:\[([0-9a-fA-F:.]+)\]|([\w.-]*)):(\d{1,5})$/;
 
-/** A flag whose default is written as a user would write it. */
-export function flag<T>(usage: string, help: string, read: Reader<T>, fallback?: string): Option {
+/** A flag whose default is written as a user would write it. With no reader, it takes any text. */
+export function flag(
+  usage: string,
+  help: string,
+  read: Reader<unknown> = anyText,
+  fallback?: string,
+): Option {
   const option = new Option(usage, help).argParser((text) => read(text));
   return fallback === undefined ? option : option.default(read(fallback), fallback);
 }
@@ -45,6 +50,11 @@ export function providerFlag({ usage, help, type, default: fallback }: ProviderF
 export function addGroup(command: Command, heading: string, options: Option[]): Command {
   for (const option of options) command.addOption(option.helpGroup(`${heading}:`));
   return command;
+}
+
+/** The value of a flag that takes text. Charts pass an empty string for a flag that is not set. */
+export function textOf(command: Command, key: string): string | undefined {
+  return (command.getOptionValue(key) as string | undefined) || undefined;
 }
 
 export function refuse(expected: string): never {

@@ -7,11 +7,11 @@ import { addGroup, flag, toggle } from './flag-values.js';
 import { addMetricsApiFlags } from './metrics-api/options.js';
 import { addNodePoolFlags } from './gke-node-pools/flags.js';
 import { addClusterFlags, addTemporalFlags, leaseFlags } from './shared-flags.js';
-import { addStateMonitorFlags } from './state-monitor/flags.js';
+import { stateMonitorFlags } from './state-monitor/flags.js';
 
+const port = read.integerFrom(0, 65535);
 const anyDuration = read.durationFrom(0);
 const timeout = read.durationFrom(SECOND / 10);
-const port = read.integerFrom(0, 65535);
 
 /** Read them with `workerOptions`. */
 export function addWorkerFlags(command: Command): Command {
@@ -27,7 +27,7 @@ export function addWorkerFlags(command: Command): Command {
   ]);
   addClusterFlags(command);
   addNodePoolFlags(command);
-  addStateMonitorFlags(command);
+  addGroup(command, 'StateMonitor', stateMonitorFlags());
   addExternalMetricFlags(command);
   addMetricsApiFlags(command);
   addTemporalFlags(command);
@@ -35,7 +35,6 @@ export function addWorkerFlags(command: Command): Command {
     flag(
       '--temporal-data-dir <dir>',
       'Where its SQLite file goes. Unset: $XDG_STATE_HOME/vpsie-autoscaler/<cluster UID>',
-      read.anyText,
     ),
     flag(
       '--temporal-port <port>',
@@ -50,14 +49,11 @@ export function addWorkerFlags(command: Command): Command {
   ]);
   addGroup(command, 'Timing', timingFlags());
   addGroup(command, 'Process', processFlags());
-  return addGroup(
-    command,
-    'Accepted with no effect',
-    inertFlags().map((option) => option.hideHelp()),
-  );
+  const hidden = inertFlags().map((option) => option.hideHelp());
+  return addGroup(command, 'Accepted with no effect', hidden);
 }
 
-function timingFlags(): Option[] {
+export function timingFlags(): Option[] {
   return [
     flag(
       '--provision-timeout <duration>',
@@ -122,7 +118,7 @@ function timingFlags(): Option[] {
   ];
 }
 
-function processFlags(): Option[] {
+export function processFlags(): Option[] {
   return [
     toggle('--dry-run', 'Log what would be done and change nothing; needs no Temporal', false),
     flag(
@@ -158,7 +154,7 @@ function processFlags(): Option[] {
 /** Flags of the Go autoscaler that have no effect here, accepted so that its Deployments start. */
 export function inertFlags(): Option[] {
   const ignored = (why: string, names: string[]): Option[] =>
-    names.map((name) => flag(`${name} <value>`, why, read.anyText));
+    names.map((name) => flag(`${name} <value>`, why));
   const noWebhook = 'the CRDs validate themselves';
   const noSentry = 'errors go to the log and the Temporal UI';
   return [
@@ -169,8 +165,8 @@ export function inertFlags(): Option[] {
       '--webhook-cert-file',
       '--webhook-key-file',
     ]),
-    flag('--sentry-dsn <value>', noSentry, read.anyText).env('SENTRY_DSN'),
-    flag('--sentry-environment <value>', noSentry, read.anyText).env('SENTRY_ENVIRONMENT'),
+    flag('--sentry-dsn <value>', noSentry).env('SENTRY_DSN'),
+    flag('--sentry-environment <value>', noSentry).env('SENTRY_ENVIRONMENT'),
     ...ignored(noSentry, ['--sentry-traces-sample-rate', '--sentry-error-sample-rate']),
     ...ignored("VPSie installs its cluster's version", ['--kubernetes-version']),
   ];

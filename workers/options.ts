@@ -1,16 +1,17 @@
 import type { Command } from 'commander';
 import type { LogOptions } from '../adapters/telemetry/logger.js';
 import type { EmbeddedSettings, TemporalSettings } from '../adapters/temporal/settings.js';
+import { pick } from '../core/collections.js';
 import { UserError } from '../core/errors.js';
 import type { ClusterLimits } from '../core/fleet/fleet.js';
 import type { SizeChoice } from '../core/fleet/group.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import { externalMetricOptions, type ExternalMetricOptions } from './external-metrics/options.js';
-import type { ListenAddress } from './flag-values.js';
-import { inertFlags } from './flags.js';
+import { textOf, type ListenAddress } from './flag-values.js';
+import { inertFlags, processFlags, timingFlags } from './flags.js';
 import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options.js';
 import { nodePoolOptions, type NodePoolOptions } from './gke-node-pools/flags.js';
-import { stateMonitorOptions, type StateMonitorOptions } from './state-monitor/flags.js';
+import { stateMonitorFlags, type StateMonitorOptions } from './state-monitor/flags.js';
 import { googleOptions, type GoogleOptions } from './google.js';
 import { providerSettings, type ProviderSettings } from './providers.js';
 
@@ -32,15 +33,9 @@ export interface ClusterOptions {
   limits: ClusterLimits;
 }
 
-/** Holds no secret, so that it can be logged whole. */
-export interface WorkerOptions
-  extends ClusterOptions, Timings, NodePoolOptions, StateMonitorOptions {
-  nodeScaling: boolean;
-  /** Undefined when the feature is off. */
-  externalMetrics?: ExternalMetricOptions;
-  watermark: boolean;
+/** The options that are a flag's value as it stands. The flag's reader has checked it. */
+interface PlainOptions extends Timings, StateMonitorOptions {
   watermarkPeriod: number;
-  metricsApi: MetricsApiOptions;
   dryRun: boolean;
   metricsAddr: ListenAddress;
   healthAddr: ListenAddress;
@@ -50,33 +45,33 @@ export interface WorkerOptions
   leaderElectionStandby: boolean;
   logLevel: LogOptions['level'];
   logFormat: LogOptions['format'];
+  development: boolean;
+}
+
+/** Holds no secret, so that it can be logged whole. */
+export interface WorkerOptions extends ClusterOptions, PlainOptions, NodePoolOptions {
+  nodeScaling: boolean;
+  stateMonitor: boolean;
+  watermark: boolean;
+  /** Undefined when the feature is off. */
+  externalMetrics?: ExternalMetricOptions;
+  metricsApi: MetricsApiOptions;
   temporal: TemporalSettings;
   embedded: EmbeddedSettings;
   /** Flags that were given and have no effect, each with the reason. */
   ignoredFlags: string[];
 }
 
-/** Commander's values, which the flags' readers have already checked one by one. */
-function valuesOf<T>(command: Command, keys: (keyof T)[]): T {
-  const values = command.opts() as T;
-  return Object.fromEntries(keys.map((key) => [key, values[key]])) as T;
-}
-
-/** Charts pass an empty string for a flag that is not set. */
-function text(command: Command, key: string): string | undefined {
-  return (command.getOptionValue(key) as string | undefined) || undefined;
-}
-
-function number(command: Command, key: string): number | undefined {
+function numberOf(command: Command, key: string): number | undefined {
   return command.getOptionValue(key) as number | undefined;
 }
 
 export function limitOptions(command: Command): ClusterLimits {
   return {
-    nodes: number(command, 'maxNodesTotal'),
-    cpu: number(command, 'maxCpuTotal'),
-    memoryMB: number(command, 'maxMemoryTotal'),
-    monthlyCost: number(command, 'maxMonthlyCost'),
+    nodes: numberOf(command, 'maxNodesTotal'),
+    cpu: numberOf(command, 'maxCpuTotal'),
+    memoryMB: numberOf(command, 'maxMemoryTotal'),
+    monthlyCost: numberOf(command, 'maxMonthlyCost'),
   };
 }
 
@@ -89,8 +84,8 @@ function defaultSizes(command: Command): SizeChoice {
 export function clusterOptions(command: Command): ClusterOptions {
   const flags = command.opts<ClusterOptions>();
   return {
-    kubeconfig: text(command, 'kubeconfig'),
-    context: text(command, 'context'),
+    kubeconfig: textOf(command, 'kubeconfig'),
+    context: textOf(command, 'context'),
     requireManagedLabel: flags.requireManagedLabel,
     providers: providerSettings(command),
     vpsieSecretNamespace: flags.vpsieSecretNamespace,
@@ -102,14 +97,14 @@ export function clusterOptions(command: Command): ClusterOptions {
 
 export function temporalOptions(command: Command): TemporalSettings {
   const settings = {
-    address: text(command, 'temporalAddress'),
-    namespace: text(command, 'temporalNamespace') ?? 'default',
+    address: textOf(command, 'temporalAddress'),
+    namespace: textOf(command, 'temporalNamespace') ?? 'default',
     tls: command.opts<{ temporalTls?: boolean }>().temporalTls,
-    caFile: text(command, 'temporalTlsCa'),
-    certFile: text(command, 'temporalTlsCert'),
-    keyFile: text(command, 'temporalTlsKey'),
-    serverName: text(command, 'temporalTlsServerName'),
-    apiKeyFile: text(command, 'temporalApiKeyFile'),
+    caFile: textOf(command, 'temporalTlsCa'),
+    certFile: textOf(command, 'temporalTlsCert'),
+    keyFile: textOf(command, 'temporalTlsKey'),
+    serverName: textOf(command, 'temporalTlsServerName'),
+    apiKeyFile: textOf(command, 'temporalApiKeyFile'),
   };
   const { address, namespace, tls, caFile, certFile, keyFile, serverName, apiKeyFile } = settings;
   const tlsDetail = caFile ?? certFile ?? serverName;
@@ -126,10 +121,10 @@ export function temporalOptions(command: Command): TemporalSettings {
 }
 
 function embeddedOptions(command: Command): EmbeddedSettings {
-  const dataDir = text(command, 'temporalDataDir');
-  const port = number(command, 'temporalPort');
-  const uiPort = number(command, 'temporalUiPort');
-  if (text(command, 'temporalAddress') && (dataDir ?? port ?? uiPort) !== undefined) {
+  const dataDir = textOf(command, 'temporalDataDir');
+  const port = numberOf(command, 'temporalPort');
+  const uiPort = numberOf(command, 'temporalUiPort');
+  if (textOf(command, 'temporalAddress') && (dataDir ?? port ?? uiPort) !== undefined) {
     throw new UserError(
       '--temporal-data-dir, --temporal-port and --temporal-ui-port are for the embedded server: ' +
         'drop them, or drop --temporal-address (and TEMPORAL_ADDRESS).',
@@ -140,35 +135,17 @@ function embeddedOptions(command: Command): EmbeddedSettings {
 
 /** Call it after parsing, on a command that had `addWorkerFlags`. */
 export function workerOptions(command: Command): WorkerOptions {
-  const flags = command.opts<WorkerOptions & { development: boolean }>();
+  const flags = command.opts<WorkerOptions>();
+  const plainKeys = [...stateMonitorFlags(), ...timingFlags(), ...processFlags()].map(
+    (option) => option.attributeName() as keyof PlainOptions,
+  );
   const given = (key: string): boolean => command.getOptionValueSource(key) === 'cli';
   const options: WorkerOptions = {
     ...clusterOptions(command),
-    ...valuesOf<Timings>(command, [
-      'syncPeriod',
-      'failedVpsienodeTtl',
-      'provisionTimeout',
-      'joinTimeout',
-      'unclearAddTimeout',
-      'holdTimeout',
-      'drainSettle',
-      'detachTimeout',
-      'sweepPeriod',
-    ]),
+    ...pick(flags, ['nodeScaling', 'stateMonitor', 'watermark', ...plainKeys]),
     ...nodePoolOptions(command),
-    ...stateMonitorOptions(command),
-    nodeScaling: flags.nodeScaling,
     externalMetrics: externalMetricOptions(command),
-    watermark: flags.watermark,
-    watermarkPeriod: flags.watermarkPeriod,
     metricsApi: metricsApiOptions(command),
-    dryRun: flags.dryRun,
-    metricsAddr: flags.metricsAddr,
-    healthAddr: flags.healthAddr,
-    leaderElection: flags.leaderElection,
-    leaderElectionId: flags.leaderElectionId,
-    leaderElectionNamespace: flags.leaderElectionNamespace,
-    leaderElectionStandby: flags.leaderElectionStandby,
     logLevel: flags.development && !given('logLevel') ? 'debug' : flags.logLevel,
     logFormat: flags.development && !given('logFormat') ? 'console' : flags.logFormat,
     temporal: temporalOptions(command),

@@ -4,15 +4,14 @@ import { PROVIDERS } from '../providers/registry.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, providerFlag, toggle } from './flag-values.js';
 
-/** Read them with `clusterOptions`. */
+/** Read them with `clusterOptions`, or only the caps with `limitOptions`. */
 export function addClusterFlags(command: Command): Command {
   addGroup(command, 'Cluster', [
     flag(
       '--kubeconfig <file>',
       "Unset: $KUBECONFIG, then the pod's service account, then ~/.kube/config",
-      read.anyText,
     ),
-    flag('--context <name>', "The kubeconfig's context. Unset: its current one", read.anyText),
+    flag('--context <name>', "The kubeconfig's context. Unset: its current one"),
     toggle(
       '--require-managed-label',
       'Leave a NodeGroup idle unless it is labelled autoscaler.vpsie.com/managed=true',
@@ -22,11 +21,6 @@ export function addClusterFlags(command: Command): Command {
   for (const { flags } of PROVIDERS) {
     addGroup(command, flags.heading, flags.shared.map(providerFlag));
   }
-  return addLimitFlags(command);
-}
-
-/** Read them with `limitOptions`. */
-function addLimitFlags(command: Command): Command {
   return addGroup(command, 'Caps on the whole cluster', [
     flag('--max-nodes-total <count>', 'Nodes, ours or not', read.integerFrom(0)),
     flag('--max-cpu-total <cores>', 'CPU cores of all nodes', read.amount),
@@ -54,22 +48,16 @@ export function addTemporalFlags(command: Command): Command {
       'default',
     ).env('TEMPORAL_NAMESPACE'),
     toggle('--temporal-tls', 'Use TLS. Unset: on with an API key or any other TLS flag'),
-    flag(
-      '--temporal-tls-ca <file>',
-      "The CA of the server's certificate. Unset: the system's",
-      read.anyText,
-    ),
-    flag('--temporal-tls-cert <file>', 'A client certificate, for mutual TLS', read.anyText),
-    flag('--temporal-tls-key <file>', "That certificate's key", read.anyText),
+    flag('--temporal-tls-ca <file>', "The CA of the server's certificate. Unset: the system's"),
+    flag('--temporal-tls-cert <file>', 'A client certificate, for mutual TLS'),
+    flag('--temporal-tls-key <file>', "That certificate's key"),
     flag(
       '--temporal-tls-server-name <name>',
       "The name on the server's certificate, if not the address's",
-      read.anyText,
     ),
     flag(
       '--temporal-api-key-file <file>',
       'Holds an API key, and is read again when it changes. Unset: $TEMPORAL_API_KEY',
-      read.anyText,
     ),
   ]);
 }

@@ -84,30 +84,20 @@ export async function poll(
   work: Work,
   until: AbortSignal,
 ): Promise<void> {
-  const { log, metrics, identity } = replica;
   const { target, client, searchAttributes } = session;
-  const { mayAct } = work;
   const activities = { ...work.activities, ...handoverActivities };
-  const worker = await createTemporalWorker({
-    target,
-    identity,
-    log,
-    metrics,
-    activities,
-    mayAct,
-    workflowBundle: WORKFLOW_BUNDLE,
-  });
+  const toRun = { activities, mayAct: work.mayAct, workflowBundle: WORKFLOW_BUNDLE };
+  const worker = await createTemporalWorker({ ...replica, ...toRun, target });
   const refresh = setInterval(() => void refreshApiKey(replica, session, worker), API_KEY_REFRESH);
   try {
     const scope = new Scope(until);
-    // Tasks of an older release's runs would fail here with nondeterminism errors, so polling
-    // waits.
+    // Polling waits, since the tasks of an older release's runs would fail as nondeterministic.
     const isUpgrade = await hasOlderRuns(client).catch(() => false);
     const upgraded = isUpgrade ? untilReplaced(client, scope.signal) : Promise.resolve();
     scope.add(upgraded.then(() => worker.run(scope.signal)));
     scope.add(keepNamespace(replica, session, scope.signal));
     const { address, namespace } = target;
-    log.info({ address, namespace, searchAttributes }, 'Polling Temporal');
+    replica.log.info({ address, namespace, searchAttributes }, 'Polling Temporal');
     if (!until.aborted) work.onPolling();
     await scope.ended();
   } finally {

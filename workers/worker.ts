@@ -11,7 +11,7 @@ import { loadCredentials } from '../adapters/temporal/credentials.js';
 import { UserError } from '../core/errors.js';
 import { SECOND } from '../core/time.js';
 import type { RunMode } from './run-modes.js';
-import { healthRoutes, metricsRoutes, serve, type Checks } from './endpoints.js';
+import { openEndpoints, type Checks } from './endpoints.js';
 import { startAll, type Feature, type FeatureModule, type WorkerContext } from './feature.js';
 import type { WorkerOptions } from './options.js';
 import { checkCluster, needsOf } from './preflight.js';
@@ -38,10 +38,8 @@ export async function runWorker(options: WorkerOptions, features: FeatureModule[
   const stopping = stopSignal(log);
   const context = createContext(options, log);
   let running: Running | undefined;
-  const closeEndpoints = await openEndpoints(
-    context,
-    checksOf(() => running, stopping),
-  );
+  const checks = checksOf(() => running, stopping);
+  const closeEndpoints = await openEndpoints(context, checks);
   try {
     running = await unlessAborted(start(context, modules, features), stopping);
     await running.mode.run(running.feature, stopping);
@@ -114,20 +112,5 @@ function checksOf(current: () => Running | undefined, stopping: AbortSignal): Ch
       if (problem) throw new Error(problem);
     },
     cloud: () => running().feature.checkCloud(),
-  };
-}
-
-async function openEndpoints(context: WorkerContext, checks: Checks): Promise<() => void> {
-  const { options, log } = context;
-  const metrics = await serve(
-    metricsRoutes(context.metrics),
-    options.metricsAddr,
-    '--metrics-addr',
-  );
-  const health = await serve(healthRoutes(checks), options.healthAddr, '--health-addr');
-  log.info({ metricsPort: metrics?.port, healthPort: health?.port }, 'Listening');
-  return () => {
-    metrics?.close();
-    health?.close();
   };
 }

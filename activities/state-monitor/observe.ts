@@ -2,13 +2,10 @@
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { TARGET_TYPES, type MonitorCache } from '../../adapters/kubernetes/monitor-cache.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
-import type { MonitorWorld, Scale } from '../../core/replicas/monitor-decision.js';
-import {
-  MONITOR_POD_SELECTOR,
-  baseNameOf,
-  toMonitorPod,
-} from '../../core/replicas/monitor-objects.js';
-import type { Manifest } from '../../core/replicas/monitor-objects.js';
+import type { Scale } from '../../core/replicas/autoscalers.js';
+import type { MonitorWorld } from '../../core/replicas/monitor-decision.js';
+import { baseNameOf, MONITOR_POD_SELECTOR } from '../../core/replicas/monitor-objects.js';
+import { toMonitorPod, type Manifest } from '../../core/replicas/monitor-objects.js';
 import type { Obstacle } from '../../core/replicas/monitor-status.js';
 import { targetOf } from '../../core/replicas/monitor-target.js';
 import type { StateMonitor } from '../../core/api/state-monitor.js';

@@ -3,6 +3,7 @@ import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import type { EventRecorder } from '../../adapters/kubernetes/events.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { isRefused } from '../../adapters/kubernetes/refusals.js';
+import type { Store } from '../../adapters/kubernetes/store.js';
 import { isSameJson } from '../../core/json.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import { messageOf } from '../../core/errors.js';
@@ -13,8 +14,9 @@ import { findCondition } from '../../core/api/conditions.js';
 import type { Watermark } from '../../core/api/watermark.js';
 import { observe, type ReadDependencies, type Target } from './observe.js';
 
-export interface CycleDependencies extends ReadDependencies {
+export interface WatermarkDependencies extends ReadDependencies {
   kube: ReadDependencies['kube'] & Pick<KubeClient, 'replace' | 'may'>;
+  store: Pick<Store<Watermark>, 'read' | 'edit' | 'removeFinalizer'>;
   events: Pick<EventRecorder, 'record'>;
   metrics: Pick<Metrics, 'watermarkScalingsTotal'>;
 }
@@ -26,7 +28,7 @@ export interface CycleDependencies extends ReadDependencies {
  * a pause win over a cycle under way, and means that a crash can lose a step but never repeat one.
  */
 export async function runCycle(
-  dependencies: CycleDependencies,
+  dependencies: WatermarkDependencies,
   watermark: Watermark,
 ): Promise<WatermarkReport | undefined> {
   const { kube, clock } = dependencies;
@@ -35,7 +37,10 @@ export async function runCycle(
   const written = await writeStatus(kube, watermark, plan.status);
   if (!written) return undefined;
   try {
-    if (plan.scale && observed.target) await resize(kube, observed.target, plan.scale.to);
+    if (plan.scale && observed.target) {
+      const resized = { ...observed.target.scale, spec: { replicas: plan.scale.to } };
+      await kube.replace(observed.target.type, resized, { subresource: 'scale' });
+    }
     return announce(dependencies, watermark, plan);
   } catch (error) {
     if (isStatus(error, 409)) {
@@ -57,7 +62,7 @@ export async function runCycle(
  * for any other change, which it leaves to the workflow.
  */
 export async function checkWatermark(
-  dependencies: CycleDependencies,
+  dependencies: WatermarkDependencies,
   watermark: Watermark,
 ): Promise<boolean> {
   const { kube, clock } = dependencies;
@@ -73,7 +78,7 @@ export async function checkWatermark(
 
 /** Keeps a missing permission from waking the workflow every period for a write that must fail. */
 async function isStillForbidden(
-  kube: CycleDependencies['kube'],
+  kube: WatermarkDependencies['kube'],
   { metadata, status }: Watermark,
   { type, scale }: Target,
 ): Promise<boolean> {
@@ -84,16 +89,8 @@ async function isStillForbidden(
   return !(await kube.may({ verb: 'update', type, subresource: 'scale', namespace, name }));
 }
 
-async function resize(
-  kube: CycleDependencies['kube'],
-  { type, scale }: Target,
-  replicas: number,
-): Promise<void> {
-  await kube.replace(type, { ...scale, spec: { replicas } }, { subresource: 'scale' });
-}
-
 async function writeStatus(
-  kube: CycleDependencies['kube'],
+  kube: WatermarkDependencies['kube'],
   watermark: Watermark,
   status: Watermark['status'],
 ): Promise<Watermark | undefined> {
@@ -108,7 +105,7 @@ async function writeStatus(
 }
 
 function announce(
-  { events, metrics }: CycleDependencies,
+  { events, metrics }: WatermarkDependencies,
   watermark: Watermark,
   { scale, event, report }: CyclePlan,
 ): WatermarkReport {

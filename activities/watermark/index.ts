@@ -1,9 +1,8 @@
-import { withMetadata, type Store } from '../../adapters/kubernetes/store.js';
+import { withMetadata } from '../../adapters/kubernetes/store.js';
 import type { WatermarkReport } from '../../core/replicas/watermark-report.js';
 import { isPaused, PAUSED } from '../../core/replicas/watermark-rules.js';
 import { refOf, type ObjectRef } from '../../core/api/names.js';
-import type { Watermark } from '../../core/api/watermark.js';
-import { runCycle, type CycleDependencies } from './cycle.js';
+import { runCycle, type WatermarkDependencies } from './cycle.js';
 
 type CycleResult =
   | { outcome: 'done'; report: WatermarkReport }
@@ -15,10 +14,6 @@ export interface WatermarkActivities {
   reconcileWatermark(ref: ObjectRef): Promise<CycleResult>;
   /** False if the resource is gone. */
   setWatermarkPaused(ref: ObjectRef, paused: boolean): Promise<boolean>;
-}
-
-interface WatermarkDependencies extends CycleDependencies {
-  store: Pick<Store<Watermark>, 'read' | 'edit' | 'removeFinalizer'>;
 }
 
 /** Datadog's controller is no longer there to remove its finalizer, so we do. */

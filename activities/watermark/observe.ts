@@ -5,15 +5,9 @@ import type { AutoscalerCache } from '../../adapters/kubernetes/autoscaler-cache
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { messageOf } from '../../core/errors.js';
-import { reasonToStandDown } from '../../core/replicas/autoscalers.js';
+import { reasonToStandDown, type Scale } from '../../core/replicas/autoscalers.js';
 import type { Observation } from '../../core/replicas/watermark-cycle.js';
-import {
-  Obstacle,
-  rulesOf,
-  SKIP_OWNER_CHECK,
-  skipsOwnerCheck,
-  type MetricRule,
-} from '../../core/replicas/watermark-rules.js';
+import { Obstacle, rulesOf, type MetricRule } from '../../core/replicas/watermark-rules.js';
 import {
   externalSample,
   readyPods,
@@ -22,16 +16,10 @@ import {
   type Sample,
   type TargetPod,
 } from '../../core/replicas/watermark-samples.js';
-import type { KubeObject } from '../../core/api/object.js';
 import type { Watermark } from '../../core/api/watermark.js';
 import { formatSelector } from '../../core/scheduling/selector-text.js';
 import { formatDuration, SECOND } from '../../core/time.js';
 import { ownPods } from './own-pods.js';
-
-interface Scale extends KubeObject {
-  spec: { replicas?: number };
-  status: { replicas: number; selector?: string };
-}
 
 export interface Target {
   type: ResourceType;
@@ -53,6 +41,8 @@ const NO_PROVIDER = {
     'nothing serves external.metrics.k8s.io in this cluster. Start the worker with --external-metrics, or install another provider',
 };
 
+/** With this annotation, every pod that the target's selector matches counts, whoever owns it. */
+const SKIP_OWNER_CHECK = 'wpa.datadoghq.com/skip-owner-check';
 const READ_TIMEOUT = 30 * SECOND;
 
 /** Never takes longer than its timeout: a read that hangs becomes an obstacle on the resource. */
@@ -118,12 +108,12 @@ async function readPods(
   watermark: Watermark,
   { type, scale }: Target,
 ): Promise<TargetPod[]> {
-  const { namespace } = watermark.metadata;
+  const { namespace, annotations } = watermark.metadata;
   const { name } = scale.metadata;
   const labelSelector = scale.status.selector;
   if (!labelSelector) throw new Error(`The scale of ${name} has no selector`);
   const selected = await kube.list<TargetPod>(Resource.pods, { namespace, labelSelector });
-  if (skipsOwnerCheck(watermark)) return selected;
+  if (annotations?.[SKIP_OWNER_CHECK]?.toLowerCase() === 'true') return selected;
   const own = await ownPods(kube, { apiVersion: type.apiVersion, namespace, name }, selected);
   if (own.length > 0 || selected.length === 0) return own;
   throw new Obstacle(
@@ -150,12 +140,8 @@ async function readSample(
     return resourceSample(metric, usages, ready.names);
   }
   const type = { ...Resource.externalMetrics, plural: metric.name.toLowerCase() };
-  const items = await list<{ value: string }>(type);
-  return externalSample(
-    metric,
-    items.map(({ value }) => value),
-    ready.count,
-  );
+  const values = (await list<{ value: string }>(type)).map(({ value }) => value);
+  return externalSample(metric, values, ready.count);
 }
 
 async function orObstacle<T>(reason: string, read: () => Promise<T>, subject = ''): Promise<T> {

@@ -27,7 +27,7 @@ export interface DatadogApi {
   query(batch: Batch, signal: AbortSignal): Promise<Outcome>;
 }
 
-interface EndpointOptions extends SourceOptions {
+export interface EndpointOptions extends SourceOptions {
   onRateLimit?: (endpoint: string, remaining: number) => void;
 }
 

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
-import type { Entry } from '../../core/external-metrics/entries.js';
-import { API_GROUP, keyOf } from '../../core/api/names.js';
+import { storedEntry, type Entry } from '../../core/external-metrics/entries.js';
+import { API_GROUP, keyOf, type ObjectName } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import { parseJson } from '../http/replies.js';
 import { isStatus, type KubeClient } from '../kubernetes/client.js';
@@ -18,25 +17,9 @@ interface ConfigMap extends KubeObject {
   data?: Shard;
 }
 
-interface StorePlace {
-  namespace: string;
-  name: string;
-}
-
 const LABEL = `${API_GROUP}/store`;
 /** The API server refuses a ConfigMap of over 1 MiB. */
 const MAX_SHARD_BYTES = 900 * 1024;
-
-const common = z.object({
-  metric: z.string(),
-  query: z.string(),
-  checkedAt: z.number(),
-  suspect: z.boolean().optional(),
-});
-const entry = z.union([
-  common.extend({ error: z.string() }),
-  common.extend({ value: z.number(), at: z.number(), expiresAt: z.number() }),
-]);
 
 /** The hash is cryptographic, so that nobody can craft a metric that shares a key with someone else's. */
 export function storeKey(identity: string): string {
@@ -50,7 +33,7 @@ export class MetricStore {
 
   constructor(
     private readonly kube: KubeClient,
-    private readonly place: StorePlace,
+    private readonly place: ObjectName,
     log: Logger,
   ) {
     this.names = shardNames(place.name);
@@ -64,7 +47,7 @@ export class MetricStore {
 
   get(key: string): Entry | undefined {
     const json = this.cached(this.shardOf(key))?.[key];
-    return json === undefined ? undefined : entry.safeParse(parseJson(json)).data;
+    return json === undefined ? undefined : storedEntry.safeParse(parseJson(json)).data;
   }
 
   /** Every readable entry, as of now. */
@@ -107,11 +90,7 @@ export class MetricStore {
   }
 
   private async write(name: string, data: Shard): Promise<void> {
-    const metadata = {
-      namespace: this.place.namespace,
-      name,
-      labels: { [LABEL]: this.place.name },
-    };
+    const metadata = { ...this.place, name, labels: { [LABEL]: this.place.name } };
     try {
       await this.kube.replace<ConfigMap>(Resource.configMaps, { metadata, data });
     } catch (error) {

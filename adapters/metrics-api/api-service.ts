@@ -1,15 +1,13 @@
 // The cluster's one APIService for external metrics, which may be another provider's.
-import { keyOf } from '../../core/api/names.js';
-import type { KubeObject } from '../../core/api/object.js';
+import { keyOf, type ObjectName } from '../../core/api/names.js';
+import type { Condition, KubeObject } from '../../core/api/object.js';
 import type { KubeClient } from '../kubernetes/client.js';
-import { Resource, type ObjectAddress } from '../kubernetes/paths.js';
+import { Resource } from '../kubernetes/paths.js';
 import { API_SERVICE_NAME } from './routes.js';
 
-export type ServiceRef = Required<ObjectAddress>;
-
 export interface ApiService extends KubeObject {
-  spec: { service?: ServiceRef; caBundle?: string; insecureSkipTLSVerify?: boolean };
-  status?: { conditions?: { type: string; status: string; message?: string }[] };
+  spec: { service?: ObjectName; caBundle?: string; insecureSkipTLSVerify?: boolean };
+  status?: { conditions?: Condition[] };
 }
 
 export function readApiService(kube: KubeClient): Promise<ApiService | undefined> {
@@ -19,7 +17,7 @@ export function readApiService(kube: KubeClient): Promise<ApiService | undefined
 /** The Service that the APIService points at, unless it is ours. */
 export function otherProviderOf(
   { metadata, spec }: ApiService,
-  ours: ServiceRef,
+  ours: ObjectName,
 ): string | undefined {
   if (!spec.service) return 'no Service';
   if (keyOf(spec.service) === keyOf(ours)) return undefined;

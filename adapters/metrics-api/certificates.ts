@@ -31,23 +31,21 @@ export function folderSource(folder: string): () => Promise<KeyPair> {
 /** A certificate from a CA of its own. The CA's key is dropped, so it can sign nothing else. */
 export async function issue(host: string, now: number): Promise<KeyPair & { ca: string }> {
   const { generate } = await import('selfsigned');
-  const named = (value: string): { name: string; value: string }[] => [
-    { name: 'commonName', value },
-  ];
   const common = {
     keyType: 'ec',
     algorithm: 'sha256',
     notBeforeDate: new Date(now - BACKDATING),
     notAfterDate: new Date(now + LIFE),
   } as const;
-  const ca = await generate(named(`vpsie-autoscaler CA ${toTimestamp(now)}`), {
+  const caName = `vpsie-autoscaler CA ${toTimestamp(now)}`;
+  const ca = await generate([{ name: 'commonName', value: caName }], {
     ...common,
     extensions: [
       { name: 'basicConstraints', cA: true, critical: true },
       { name: 'keyUsage', keyCertSign: true, critical: true },
     ],
   });
-  const leaf = await generate(named('vpsie-autoscaler'), {
+  const leaf = await generate([{ name: 'commonName', value: 'vpsie-autoscaler' }], {
     ...common,
     ca: { key: ca.private, cert: ca.cert },
     extensions: [

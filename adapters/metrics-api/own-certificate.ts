@@ -1,16 +1,11 @@
 // The default: replicas share a certificate through a Secret, and tell the APIService to trust it.
 import { UserError } from '../../core/errors.js';
-import { keyOf } from '../../core/api/names.js';
+import { keyOf, type ObjectName } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import { isStatus, type KubeClient } from '../kubernetes/client.js';
 import { Resource } from '../kubernetes/paths.js';
 import type { Logger } from '../telemetry/logger.js';
-import {
-  otherProviderOf,
-  readApiService,
-  type ApiService,
-  type ServiceRef,
-} from './api-service.js';
+import { otherProviderOf, readApiService, type ApiService } from './api-service.js';
 import { isFresh, isTrusted, issue, unexpired, type KeyPair } from './certificates.js';
 import { API_SERVICE_NAME } from './routes.js';
 
@@ -18,7 +13,7 @@ interface Secret extends KubeObject {
   data?: Record<string, string>;
 }
 
-export function secretOf({ namespace, name }: ServiceRef): ServiceRef {
+export function secretOf({ namespace, name }: ObjectName): ObjectName {
   return { namespace, name: `${name}-tls` };
 }
 
@@ -28,7 +23,7 @@ export class OwnCertificate {
 
   constructor(
     private readonly kube: KubeClient,
-    private readonly service: ServiceRef,
+    private readonly service: ObjectName,
     private readonly log: Logger,
   ) {}
 

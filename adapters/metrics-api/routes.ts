@@ -9,6 +9,7 @@ import { MetricError, type MetricReader } from './reader.js';
 
 const GROUP = 'external.metrics.k8s.io';
 const VERSION = 'v1beta1';
+const KIND = 'ExternalMetricValueList';
 const GROUP_VERSION = `${GROUP}/${VERSION}`;
 export const API_SERVICE_NAME = `${VERSION}.${GROUP}`;
 
@@ -25,13 +26,7 @@ const DISCOVERY: Record<string, object> = {
     groupVersion: GROUP_VERSION,
     // This is a placeholder. An empty list breaks clients, and the real list changes all the time.
     resources: [
-      {
-        name: 'externalmetrics',
-        singularName: '',
-        namespaced: true,
-        kind: 'ExternalMetricValueList',
-        verbs: ['get'],
-      },
+      { name: 'externalmetrics', singularName: '', namespaced: true, kind: KIND, verbs: ['get'] },
     ],
   },
 };
@@ -96,8 +91,7 @@ function metricRoute(request: MetricRequest, read: MetricReader): Route {
         timestamp: toTimestamp(at),
         value: quantityOf(value),
       };
-      const list = { kind: 'ExternalMetricValueList', apiVersion: GROUP_VERSION };
-      return { ...list, metadata: {}, items: [item] };
+      return { kind: KIND, apiVersion: GROUP_VERSION, metadata: {}, items: [item] };
     },
   };
 }

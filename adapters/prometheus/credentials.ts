@@ -111,10 +111,8 @@ function isPair(cert: string | undefined, key: string | undefined): boolean {
 }
 
 function read(flag: string, file: string): string {
-  return decode(
-    orRefuse(flag, () => readFileSync(file)),
-    file,
-  );
+  const bytes = orRefuse(flag, () => readFileSync(file));
+  return decode(bytes, file);
 }
 
 function orRefuse<T>(flag: string, reading: () => T): T {

@@ -1,21 +1,27 @@
 // What the store holds of each metric: when it is due, and whether it may still be served.
+import { z } from 'zod';
 import { digest } from '../digest.js';
 import { formatDuration } from '../time.js';
 import type { Answer, Failure, Point, Query } from './query.js';
 import { describeRequest, type MetricRequest } from './request.js';
 import { faultOf } from './values.js';
 
-interface EntryBase {
+const entryBase = z.object({
   /** The metric's name, only for people who read the ConfigMap. */
-  metric: string;
+  metric: z.string(),
   /** A hash of the query, since its text may hold the value of a variable. */
-  query: string;
-  checkedAt: number;
+  query: z.string(),
+  checkedAt: z.number(),
   /** The query was refused or timed out, so it is sent apart from the others until it has a value. */
-  suspect?: boolean;
-}
+  suspect: z.boolean().optional(),
+});
 
-export type Entry = EntryBase & ((Point & { expiresAt: number }) | { error: string });
+export const storedEntry = z.union([
+  entryBase.extend({ error: z.string() }),
+  entryBase.extend({ value: z.number(), at: z.number(), expiresAt: z.number() }),
+]);
+
+export type Entry = z.output<typeof storedEntry>;
 
 /** A wanted metric whose query is valid, and what is known of it under that query. */
 export interface Tracked {
@@ -48,14 +54,10 @@ export function nextRefreshAt(metrics: Tracked[], { refreshPeriod }: Schedule): 
 
 /** When the period is over all are due together, which keeps batches full. New ones never wait. */
 export function dueAt(now: number, metrics: Tracked[], schedule: Schedule): Tracked[] {
-  const isOver =
-    now >= nextRefreshAt(metrics, schedule) || metrics.some(({ entry }) => isAhead(entry, now));
+  // The age of an entry is unknown if the clock has stepped back since it was made.
+  const isAhead = metrics.some(({ entry }) => entry && entry.checkedAt > now);
+  const isOver = isAhead || now >= nextRefreshAt(metrics, schedule);
   return isOver ? metrics : metrics.filter(({ entry }) => !entry);
-}
-
-/** The clock has stepped back since the entry was made, so its age is unknown. */
-function isAhead(entry: Entry | undefined, now: number): boolean {
-  return entry !== undefined && entry.checkedAt > now;
 }
 
 /** `now` is when the refresh began. */

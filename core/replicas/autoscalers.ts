@@ -9,6 +9,12 @@ interface TargetRef {
   name: string;
 }
 
+/** The `scale` subresource of a workload. */
+export interface Scale extends KubeObject {
+  spec: { replicas?: number };
+  status: { replicas: number; selector?: string };
+}
+
 /** An HPA, a ScaledObject of KEDA's, a WatermarkPodAutoscaler or a StateMonitor. */
 export interface RawAutoscaler extends KubeObject {
   spec?: { scaleTargetRef?: TargetRef; namespace?: string; dryRun?: boolean };

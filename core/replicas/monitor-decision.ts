@@ -2,7 +2,7 @@
 import { isSameJson } from '../json.js';
 import { keyOf } from '../api/names.js';
 import type { StateMonitor } from '../api/state-monitor.js';
-import { reasonToStandDown, type Autoscaler } from './autoscalers.js';
+import { reasonToStandDown, type Autoscaler, type Scale } from './autoscalers.js';
 import { budgetOf, monitorOwning, revisionOf } from './monitor-objects.js';
 import type { Manifest, MonitorPod } from './monitor-objects.js';
 import { planPods, countPods, waitOf, type PodPlan } from './monitor-plan.js';
@@ -10,11 +10,6 @@ import { MAX_REPLICAS, sizeMonitor, type Sizing } from './monitor-size.js';
 import { nameTaken, type Obstacle, type Progress } from './monitor-status.js';
 import { targetOf, type Target } from './monitor-target.js';
 import type { CountedNode } from './proportional.js';
-
-export interface Scale extends Manifest {
-  spec: { replicas?: number };
-  status: { replicas: number };
-}
 
 export interface MonitorWorld {
   monitor: StateMonitor;

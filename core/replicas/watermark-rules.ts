@@ -1,14 +1,11 @@
 // A WatermarkPodAutoscaler's spec with its defaults filled in. Amounts are in thousandths.
-import type { Watermark, WatermarkSpec } from '../api/watermark.js';
-import { watermarkSpec } from '../api/watermark.js';
+import { watermarkSpec, type Watermark, type WatermarkSpec } from '../api/watermark.js';
 import type { LabelSelector, Quantity } from '../scheduling/objects.js';
 import { parseQuantity } from '../scheduling/quantity.js';
 import { SECOND } from '../time.js';
 
 /** This is an annotation, since Datadog's CRD would drop a field of ours. */
 export const PAUSED = 'autoscaler.vpsie.com/paused';
-
-export const SKIP_OWNER_CHECK = 'wpa.datadoghq.com/skip-owner-check';
 
 export interface MetricRule {
   type: 'External' | 'Resource';
@@ -18,7 +15,7 @@ export interface MetricRule {
   high: number;
 }
 
-export interface DirectionRules {
+interface DirectionRules {
   /** In thousandths of a percent. */
   limit: number;
   /** In milliseconds, like `delay`. */
@@ -55,11 +52,6 @@ export class Obstacle extends Error {
 
 export function isPaused({ metadata }: Watermark): boolean {
   return metadata.annotations?.[PAUSED] === 'true';
-}
-
-/** Whether every pod that the target's selector matches counts, whoever owns it. */
-export function skipsOwnerCheck({ metadata }: Watermark): boolean {
-  return metadata.annotations?.[SKIP_OWNER_CHECK]?.toLowerCase() === 'true';
 }
 
 export function rulesOf(unchecked: unknown): Rules {

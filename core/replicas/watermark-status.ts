@@ -11,6 +11,8 @@ export type Cycle = { currentReplicas?: number } & (
   { decision: Decision; obstacle?: undefined } | { decision?: undefined; obstacle: Obstacle }
 );
 
+type CurrentMetric = NonNullable<WatermarkStatus['currentMetrics']>[number];
+
 /** Datadog's features that are asked for by annotation, and that we do not have. */
 const IGNORED_ANNOTATIONS = /^wpa\.datadoghq\.com\/(?!skip-owner-check$)/;
 
@@ -51,21 +53,15 @@ export function statusAfter(watermark: Watermark, cycle: Cycle, now: number): Wa
 }
 
 /** Such as "queue.depth is 8.6, above the high watermark". */
-function describeValue({ sample, value, position }: Proposal): string {
+export function describeCause({ from, replicas, limitedBy, leading }: Decision): string {
+  if (limitedBy === 'TooManyReplicas' && replicas < from) return `maxReplicas is ${replicas}`;
+  if (limitedBy === 'TooFewReplicas' && replicas > from) return `minReplicas is ${replicas}`;
+  const { sample, value, position } = leading;
   const amount = position === 'zero' ? '' : `${Math.trunc(value) / 1000}, `;
   return `${sample.metric.name} is ${amount}${POSITIONS[position]}`;
 }
 
-export function describeCause({ from, replicas, limitedBy, leading }: Decision): string {
-  if (limitedBy === 'TooManyReplicas' && replicas < from) return `maxReplicas is ${replicas}`;
-  if (limitedBy === 'TooFewReplicas' && replicas > from) return `minReplicas is ${replicas}`;
-  return describeValue(leading);
-}
-
-function currentMetric({
-  sample,
-  value,
-}: Proposal): NonNullable<WatermarkStatus['currentMetrics']>[number] {
+function currentMetric({ sample, value }: Proposal): CurrentMetric {
   const { type, name, selector } = sample.metric;
   const whole = BigInt(Math.trunc(value));
   const quantity = whole % 1000n === 0n ? `${whole / 1000n}` : `${whole}m`;
@@ -89,16 +85,11 @@ function modeConditions(watermark: Watermark): ConditionUpdate[] {
 function cycleConditions(watermark: Watermark, { decision, obstacle }: Cycle): ConditionUpdate[] {
   if (obstacle) {
     // Above and Below are cleared too, so that a delay counts only time in which the value was known.
-    const types = ['AbleToScale', 'ScalingLimited', 'ConvergeToWatermark'];
+    const sides = Object.values(SIDE_CONDITIONS);
+    const types = ['AbleToScale', 'ScalingLimited', 'ConvergeToWatermark', ...sides];
     const { reason, message } = obstacle;
-    return [
-      ...[...types, ...Object.values(SIDE_CONDITIONS)].map((type) => ({
-        type,
-        holds: false,
-        reason,
-      })),
-      { type: 'ScalingActive', holds: false, reason, message },
-    ];
+    const cleared = types.map((type) => ({ type, holds: false, reason }));
+    return [...cleared, { type: 'ScalingActive', holds: false, reason, message }];
   }
   const { leading, limitedBy, from, replicas } = decision;
   const { position, sample } = leading;

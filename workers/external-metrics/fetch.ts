@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { Scope, unlessAborted } from '../../adapters/abort.js';
 import type { Clock } from '../../adapters/clock.js';
 import { OUT_OF_TIME, type MetricSource } from '../../adapters/external-metrics/source.js';
-import { groupBy } from '../../core/collections.js';
+import { uniqBy } from '../../core/collections.js';
 import { toEntry } from '../../core/external-metrics/entries.js';
 import type { Entry, Schedule, Tracked } from '../../core/external-metrics/entries.js';
 import { idOf, type Answer } from '../../core/external-metrics/query.js';
@@ -26,11 +26,8 @@ export async function fetchEntries(
   { schedule, clock, until }: FetchOptions,
 ): Promise<Map<string, Entry>> {
   const now = clock.now();
-  const groups = [...groupBy(metrics, ({ query }) => idOf(query)).values()];
-  const questions = groups.map((group) => {
-    const { text = '', window = 0 } = group[0]?.query ?? {};
-    return { text, window };
-  });
+  const queries = metrics.map(({ query }) => query);
+  const questions = uniqBy(queries, idOf);
   const suspect = metrics.every(({ entry }) => entry?.suspect);
   const timeout = Math.max(schedule.refreshPeriod, SHORTEST_DEADLINE);
   const requests = new Scope(until);
@@ -53,16 +50,15 @@ export async function fetchEntries(
   }
 
   const sourceIsUp = answers.some((answer) => answer && 'value' in answer);
+  const answersById = new Map(questions.map((query, index) => [idOf(query), answers[index]]));
   const entries = new Map<string, Entry>();
-  for (const [index, group] of groups.entries()) {
-    const answer = answers[index];
-    for (const metric of group) {
-      const { key, entry } = metric;
-      // In an outage every query is slow, so slowness then counts only against a new query.
-      const judged = answer && (sourceIsUp || !entry) ? suspectIfSlow(answer) : answer;
-      if (judged) entries.set(key, toEntry(metric, judged, now, schedule));
-      else if (entry) entries.set(key, { ...entry, checkedAt: now });
-    }
+  for (const metric of metrics) {
+    const { key, query, entry } = metric;
+    const answer = answersById.get(idOf(query));
+    // In an outage every query is slow, so slowness then counts only against a new query.
+    const judged = answer && (sourceIsUp || !entry) ? suspectIfSlow(answer) : answer;
+    if (judged) entries.set(key, toEntry(metric, judged, now, schedule));
+    else if (entry) entries.set(key, { ...entry, checkedAt: now });
   }
   return entries;
 }

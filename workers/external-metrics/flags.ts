@@ -8,7 +8,6 @@ export function addExternalMetricFlags(command: Command): Command {
     flag(
       '--datadog-config <file>',
       "The keys of Datadog's Cluster Agent, as in datadog.yaml. DD_* variables override them",
-      read.anyText,
     ),
     flag(
       '--external-metrics-namespace <name>',
@@ -37,7 +36,7 @@ export function addExternalMetricFlags(command: Command): Command {
     'tls-cert <file>': 'A client certificate, for mutual TLS',
     'tls-key <file>': "That certificate's key",
     'tls-server-name <name>': "The name on the server's certificate, if not the address's",
-  }).map(([usage, help]) => flag(`--prometheus-${usage}`, help, read.anyText));
+  }).map(([usage, help]) => flag(`--prometheus-${usage}`, help));
   return addGroup(command, 'Prometheus as a source', [
     ...connection,
     flag(

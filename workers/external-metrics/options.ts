@@ -6,6 +6,7 @@ import { BASE_URL, baseUrlOf } from '../../adapters/http/base-url.js';
 import { loadCredentials, type PrometheusSettings } from '../../adapters/prometheus/credentials.js';
 import { UserError } from '../../core/errors.js';
 import type { SourceName } from '../../core/external-metrics/query.js';
+import { textOf } from '../flag-values.js';
 
 /** Holds no secret, so that it can be logged whole. */
 export interface ExternalMetricOptions extends ProviderSettings {
@@ -26,7 +27,6 @@ interface Flags {
   externalMetricsIsolateNamespaces: boolean;
   prometheusNamespaceLabel: string;
   watermark: boolean;
-  datadogConfig?: string;
   queryEnv?: string[];
 }
 
@@ -40,19 +40,19 @@ export function externalMetricOptions(
   const flags = command.opts<Flags>();
   const given = command.getOptionValueSource('externalMetrics') === 'cli';
   if (given && !flags.externalMetrics) return undefined;
-  const datadogConfig = flags.datadogConfig || undefined;
+  const datadogConfig = textOf(command, 'datadogConfig');
   const config = new AgentConfig(env, datadogConfig);
   const prometheus = prometheusSettings(command);
   if (!given && !isEnabled(config)) {
     if (!datadogConfig && !prometheus) return undefined;
-    throw new UserError('--datadog-config and --prometheus-url need --external-metrics.');
+    refuse('--datadog-config and --prometheus-url need --external-metrics');
   }
 
   const accounts = accountsOf(config);
   if (accounts.length === 0 && !prometheus) {
-    throw new UserError(
+    refuse(
       'External metrics need a source: set DD_API_KEY and DD_APP_KEY (or api_key and app_key in ' +
-        '--datadog-config), or pass --prometheus-url.',
+        '--datadog-config), or pass --prometheus-url',
     );
   }
   const queryEnv = flags.queryEnv ?? [];
@@ -83,17 +83,14 @@ export function externalMetricOptions(
 
 /** Whoever may write a query can read the variable back, through the error in its status. */
 function checkTemplateVariable(name: string, value: string | undefined, secrets: string[]): void {
-  if (!value) throw new UserError(`--query-env names ${name}, which is not set.`);
+  if (!value) refuse(`--query-env names ${name}, which is not set`);
   if (SECRET_NAME.test(name) || secrets.some((secret) => value.includes(secret))) {
-    throw new UserError(
-      `--query-env names ${name}, which looks like a secret: queries can show it.`,
-    );
+    refuse(`--query-env names ${name}, which looks like a secret: queries can show it`);
   }
 }
 
 function prometheusSettings(command: Command): PrometheusSettings | undefined {
-  const text = (key: string): string | undefined =>
-    (command.getOptionValue(`prometheus${key}`) as string | undefined) || undefined;
+  const text = (key: string): string | undefined => textOf(command, `prometheus${key}`);
   const auth = {
     bearerTokenFile: text('BearerTokenFile'),
     username: text('Username'),

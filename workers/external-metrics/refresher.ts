@@ -3,25 +3,22 @@ import type { Clock } from '../../adapters/clock.js';
 import type { Demand } from '../../adapters/external-metrics/demand.js';
 import type { MetricSource } from '../../adapters/external-metrics/source.js';
 import type { MetricStore } from '../../adapters/external-metrics/store.js';
-import type { Logger } from '../../adapters/telemetry/logger.js';
-import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import { messageOf } from '../../core/errors.js';
 import type { Entry, Schedule, Tracked } from '../../core/external-metrics/entries.js';
 import { overviewOf, summarize, type Overview } from '../../core/external-metrics/overview.js';
 import { planRefresh, type RefreshGroup } from '../../core/external-metrics/refresh-plan.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/time.js';
+import type { WorkerContext } from '../feature.js';
 import { countFailure } from '../poller.js';
 import { fetchEntries } from './fetch.js';
 
-interface RefresherDependencies {
+interface RefresherDependencies extends Pick<WorkerContext, 'log' | 'metrics'> {
   demand: Pick<Demand, 'wants' | 'informers'>;
   store: Pick<MetricStore, 'load' | 'save'>;
   sources: MetricSource[];
   schedule: Schedule;
   report: (overview: Overview) => Promise<void>;
   clock: Clock;
-  log: Logger;
-  metrics: Metrics;
   /** How long the API server may take to load or save the store before that counts as a hang. */
   timeout?: number;
 }

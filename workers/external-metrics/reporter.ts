@@ -2,10 +2,9 @@ import pLimit from 'p-limit';
 import { monotonicNow } from '../../adapters/clock.js';
 import type { Demand } from '../../adapters/external-metrics/demand.js';
 import { QUERY_RESOURCES } from '../../adapters/external-metrics/names.js';
-import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
-import type { EventRecorder, EventSpec } from '../../adapters/kubernetes/events.js';
+import { isStatus } from '../../adapters/kubernetes/client.js';
+import type { EventSpec } from '../../adapters/kubernetes/events.js';
 import { isSameJson } from '../../core/json.js';
-import type { Logger } from '../../adapters/telemetry/logger.js';
 import { groupBy } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
 import { queryOf, referenceTo, sourceOf } from '../../core/external-metrics/demand.js';
@@ -15,13 +14,7 @@ import { statusOf } from '../../core/external-metrics/status.js';
 import type { QueryResource } from '../../core/api/metric-queries.js';
 import { keyOf } from '../../core/api/names.js';
 import { MINUTE } from '../../core/time.js';
-
-interface ReporterDependencies {
-  kube: KubeClient;
-  demand: Demand;
-  events: Pick<EventRecorder, 'record'>;
-  log: Logger;
-}
+import type { WorkerContext } from '../feature.js';
 
 /** The last Event that an owner got about one metric. */
 interface LastReported {
@@ -37,7 +30,7 @@ const PARALLEL_WRITES = 8;
 export class Reporter {
   private reported = new Map<string, LastReported>();
 
-  constructor(private readonly dependencies: ReporterDependencies) {}
+  constructor(private readonly dependencies: WorkerContext & { demand: Demand }) {}
 
   async report(overview: Overview): Promise<void> {
     const { kube, demand } = this.dependencies;
@@ -95,7 +88,7 @@ function eventsFor(
   const name = describeRequest(request);
   const error = errorOf(reading);
   const events: EventSpec[] = [];
-  // This is not a warning, because a WatermarkPodAutoscaler must give a selector even where none applies.
+  // It is no warning, since a WatermarkPodAutoscaler must give a selector even where none applies.
   if (!before && reference && requirementsOf(request.selector).length > 0) {
     const message = `${name}: the selector has no effect, since the resource holds the whole query`;
     events.push({ reason: 'SelectorIgnored', message });

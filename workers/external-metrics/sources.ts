@@ -1,5 +1,5 @@
 import { AgentConfig } from '../../adapters/datadog/agent-config.js';
-import { DatadogEndpoint } from '../../adapters/datadog/endpoint.js';
+import { DatadogEndpoint, type EndpointOptions } from '../../adapters/datadog/endpoint.js';
 import { FallbackApi } from '../../adapters/datadog/fallback.js';
 import { accountsOf, datadogProxies } from '../../adapters/datadog/settings.js';
 import { DatadogSource } from '../../adapters/datadog/source.js';
@@ -29,15 +29,12 @@ export function createSources(settings: ExternalMetricOptions, on: Telemetry): M
 function createDatadog(settings: ExternalMetricOptions, on: Telemetry): MetricSource {
   const config = new AgentConfig(process.env, settings.datadogConfig);
   const accounts = accountsOf(config);
-  const endpoints = accounts.map(
-    (account) =>
-      new DatadogEndpoint(account, {
-        proxies: datadogProxies(config),
-        onRequest: observer('Datadog', on),
-        onRateLimit: (endpoint, left) =>
-          on.metrics.datadogRateLimitRemaining.set({ endpoint }, left),
-      }),
-  );
+  const options: EndpointOptions = {
+    proxies: datadogProxies(config),
+    onRequest: observer('Datadog', on),
+    onRateLimit: (endpoint, left) => on.metrics.datadogRateLimitRemaining.set({ endpoint }, left),
+  };
+  const endpoints = accounts.map((account) => new DatadogEndpoint(account, options));
   const [primary, ...redundant] = endpoints;
   if (primary && redundant.length === 0) return new DatadogSource(primary, settings);
   const fallback = new FallbackApi(endpoints, {

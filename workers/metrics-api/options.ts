@@ -1,17 +1,17 @@
 import type { Command } from 'commander';
 import type { Access } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
-import type { ServiceRef } from '../../adapters/metrics-api/api-service.js';
 import { FRONT_PROXY_CONFIG } from '../../adapters/metrics-api/front-proxy.js';
 import { secretOf } from '../../adapters/metrics-api/own-certificate.js';
 import { API_SERVICE_NAME } from '../../adapters/metrics-api/routes.js';
+import type { ObjectName } from '../../core/api/names.js';
 import { to, WATCH } from '../access.js';
 import * as read from '../flag-values.js';
 import { addGroup, flag, type ListenAddress } from '../flag-values.js';
 
 export interface MetricsApiOptions {
   address?: ListenAddress;
-  service: ServiceRef;
+  service: ObjectName;
   certDir?: string;
 }
 
@@ -31,21 +31,15 @@ export function addMetricsApiFlags(command: Command): Command {
     flag(
       '--external-metrics-cert-dir <dir>',
       'Holds tls.crt and tls.key, and is read again when they change. Unset: the worker issues its own',
-      read.anyText,
     ),
   ]);
 }
 
 export function metricsApiOptions(command: Command): MetricsApiOptions {
-  const flags = command.opts<{
-    externalMetricsAddr?: ListenAddress;
-    externalMetricsService: ServiceRef;
-    externalMetricsCertDir?: string;
-  }>();
   return {
-    address: flags.externalMetricsAddr,
-    service: flags.externalMetricsService,
-    certDir: flags.externalMetricsCertDir || undefined,
+    address: command.getOptionValue('externalMetricsAddr') as ListenAddress | undefined,
+    service: command.getOptionValue('externalMetricsService') as ObjectName,
+    certDir: read.textOf(command, 'externalMetricsCertDir'),
   };
 }
 
@@ -66,7 +60,7 @@ export function metricsApiAccess(options: {
   ];
 }
 
-function serviceRef(text: string): ServiceRef {
+function serviceRef(text: string): ObjectName {
   const [, namespace = '', name = ''] = /^([^/.]+)\/([^/.]+)$/.exec(text) ?? [];
   if (!name) read.refuse('a namespace and a name, such as kube-system/metrics-api');
   return { namespace: read.namespaceName(namespace), name: read.objectName(name) };

@@ -1,16 +1,15 @@
-import type { Command } from 'commander';
+import type { Option } from 'commander';
 import { SECOND } from '../../core/time.js';
 import * as read from '../flag-values.js';
-import { addGroup, flag } from '../flag-values.js';
+import { flag } from '../flag-values.js';
 
 export interface StateMonitorOptions {
-  stateMonitor: boolean;
   monitorNamespaces: string[];
   monitorSyncPeriod: number;
 }
 
-export function addStateMonitorFlags(command: Command): Command {
-  return addGroup(command, 'StateMonitor', [
+export function stateMonitorFlags(): Option[] {
+  return [
     flag(
       '--monitor-namespaces <names>',
       'Comma-separated namespaces in which StateMonitors may have pods',
@@ -23,11 +22,5 @@ export function addStateMonitorFlags(command: Command): Command {
       read.durationFrom(SECOND),
       '60s',
     ),
-  ]);
-}
-
-export function stateMonitorOptions(command: Command): StateMonitorOptions {
-  const { stateMonitor, monitorNamespaces, monitorSyncPeriod } =
-    command.opts<StateMonitorOptions>();
-  return { stateMonitor, monitorNamespaces, monitorSyncPeriod };
+  ];
 }

@@ -1,19 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import { checkWatermark, type CycleDependencies } from '../../activities/watermark/cycle.js';
-import type { Store } from '../../adapters/kubernetes/store.js';
+import { checkWatermark, type WatermarkDependencies } from '../../activities/watermark/cycle.js';
 import { nameFromKey } from '../../core/api/names.js';
 import type { Watermark } from '../../core/api/watermark.js';
 import { formatDuration, MINUTE } from '../../core/time.js';
-
-interface CheckerDependencies extends CycleDependencies {
-  store: Pick<Store<Watermark>, 'read'>;
-}
 
 const STALLED_AFTER = MINUTE;
 
 /** The leader's periodic check of one WatermarkPodAutoscaler. It wakes the workflow if need be. */
 export function createChecker(
-  dependencies: CheckerDependencies,
+  dependencies: WatermarkDependencies,
   wakeWorkflow: (watermark: Watermark) => void,
 ): (key: string) => Promise<void> {
   const { store, events, clock } = dependencies;
