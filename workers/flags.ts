@@ -54,67 +54,47 @@ export function addWorkerFlags(command: Command): Command {
 }
 
 export function timingFlags(): Option[] {
+  const duration = (name: string, fallback: string, help: string, reader = timeout): Option =>
+    flag(`${name} <duration>`, help, reader, fallback);
   return [
-    flag(
-      '--provision-timeout <duration>',
-      'A machine that has not appeared by then is Failed',
-      timeout,
-      '10m',
-    ),
-    flag(
-      '--join-timeout <duration>',
-      'A machine whose Node is not Ready by then is Failed',
-      timeout,
-      '15m',
-    ),
-    flag(
-      '--unclear-add-timeout <duration>',
-      'How long an unclear purchase or a deletion may show no effect before another is sent',
-      timeout,
+    duration('--provision-timeout', '10m', 'A machine that has not appeared by then is Failed'),
+    duration('--join-timeout', '15m', 'A machine whose Node is not Ready by then is Failed'),
+    duration(
+      '--unclear-add-timeout',
       '60s',
+      'How long an unclear purchase or a deletion may show no effect before another is sent',
     ),
-    flag(
-      '--failed-vpsienode-ttl <duration>',
+    duration(
+      '--failed-vpsienode-ttl',
+      '30m',
       'How long a Failed record is kept; 0 keeps it',
       read.durationFrom(0, 87_600 * HOUR),
-      '30m',
     ),
-    flag(
-      '--hold-timeout <duration>',
+    duration(
+      '--hold-timeout',
+      '30s',
       "How long pods are kept off a plan's new nodes until all are ready; 0 turns this off",
       anyDuration,
-      '30s',
     ),
-    flag(
-      '--drain-settle <duration>',
+    duration(
+      '--drain-settle',
+      '5s',
       'The wait between cordoning a node and evicting its pods',
       anyDuration,
-      '5s',
     ),
-    flag(
-      '--detach-timeout <duration>',
+    duration(
+      '--detach-timeout',
+      '2m',
       "How long to wait for a drained node's volumes to detach. On VPSie the wait goes on, and is reported",
       anyDuration,
-      '2m',
     ),
-    flag(
-      '--sweep-period <duration>',
+    duration(
+      '--sweep-period',
+      '2m',
       "How often the cloud's machines are compared with our records",
-      timeout,
-      '2m',
     ),
-    flag(
-      '--watermark-period <duration>',
-      'How often each WatermarkPodAutoscaler is evaluated',
-      timeout,
-      '15s',
-    ),
-    flag(
-      '--sync-period <duration>',
-      'How often every resource is reconciled, changed or not',
-      timeout,
-      '10m',
-    ),
+    duration('--watermark-period', '15s', 'How often each WatermarkPodAutoscaler is evaluated'),
+    duration('--sync-period', '10m', 'How often every resource is reconciled, changed or not'),
   ];
 }
 

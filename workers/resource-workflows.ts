@@ -38,7 +38,7 @@ export function leadResources<Resource extends KubeObject>(
     types: [type],
     list: () => wanted().map(workflowOf),
     byNameEvery,
-    // They have no timer, and nobody has signalled a deletion that happened while no replica led.
+    // A deletion while no replica led was never signalled, and the workflow has no timer to notice.
     wakesOrphans: true,
   });
   return (resource) => dispatcher.wake(workflowOf(resource));

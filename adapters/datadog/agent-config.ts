@@ -36,6 +36,24 @@ export class AgentConfig {
     return found.find((setting) => setting && !isBlank(setting.value));
   }
 
+  integer(key: string, fallback: number, least: number, most: number): number {
+    const setting = this.get(key);
+    if (!setting) return fallback;
+    const { value } = setting;
+    const number = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
+    const valid = typeof number === 'number' && Number.isInteger(number);
+    if (valid && number >= least && number <= most) return number;
+    return refuse(setting, `a whole number from ${least} to ${most}`);
+  }
+
+  boolean(key: string, fallback: boolean): boolean {
+    const setting = this.get(key);
+    if (!setting) return fallback;
+    const text = JSON.stringify(setting.value).replace(/["\s]/g, '');
+    if (/^(1|t|true)$/i.test(text)) return true;
+    return /^(0|f|false)$/i.test(text) ? false : refuse(setting, 'true or false');
+  }
+
   variable(name: string): Setting | undefined {
     const value = this.env[name];
     return isBlank(value) ? undefined : { value, origin: () => name };
@@ -74,20 +92,6 @@ export function refuse(setting: Setting, expected: string): never {
 
 export function textOf(setting: Setting): string {
   return typeof setting.value === 'string' ? setting.value.trim() : refuse(setting, 'text');
-}
-
-export function integerOf(setting: Setting, least: number, most: number): number {
-  const { value } = setting;
-  const number = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
-  const valid = typeof number === 'number' && Number.isInteger(number);
-  if (valid && number >= least && number <= most) return number;
-  return refuse(setting, `a whole number from ${least} to ${most}`);
-}
-
-export function booleanOf(setting: Setting): boolean {
-  const text = JSON.stringify(setting.value).replace(/["\s]/g, '');
-  if (/^(1|t|true)$/i.test(text)) return true;
-  return /^(0|f|false)$/i.test(text) ? false : refuse(setting, 'true or false');
 }
 
 function variableOf(key: string): string {

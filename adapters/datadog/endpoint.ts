@@ -85,8 +85,8 @@ export class DatadogEndpoint implements DatadogApi {
   }
 
   /**
-   * Bad queries are tried at every refresh, and must not use up the requests of the healthy ones. They
-   * leave twice what those will need until the reset, between a tenth and half of the limit.
+   * The requests that are kept for healthy queries, so that retries of bad ones cannot use them up:
+   * twice what the healthy ones will need until the reset, between a tenth and half of the limit.
    */
   private reserve(): number {
     const now = monotonicNow();

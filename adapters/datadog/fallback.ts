@@ -47,7 +47,7 @@ export class FallbackApi implements DatadogApi {
         timedOut ||= outcome.timedOut ?? false;
         continue;
       }
-      // Another organisation may lack a metric, which must not wait for a long back-off to end.
+      // If this organisation lacks a metric, a preferred one is asked even during its back-off.
       const preferred = backingOff.find((each) => this.endpoints.indexOf(each) < index);
       if (!preferred || backingOff.includes(endpoint) || !lacksData(outcome)) return outcome;
       const second = await this.ask(preferred, batch, signal);

@@ -6,8 +6,7 @@ import { isRecord } from '../../core/manifests/document.js';
 import { SECOND } from '../../core/time.js';
 import { baseUrlOf, BASE_URL } from '../http/base-url.js';
 import { hostsIn, proxiesOf, proxyUrlOf, type Proxies } from '../http/proxies.js';
-import { booleanOf, integerOf, refuse, textOf } from './agent-config.js';
-import type { AgentConfig, Setting } from './agent-config.js';
+import { refuse, textOf, type AgentConfig, type Setting } from './agent-config.js';
 import type { Account } from './endpoint.js';
 import type { Batching } from './source.js';
 
@@ -56,16 +55,12 @@ const INERT = {
 };
 
 export function isEnabled(config: AgentConfig): boolean {
-  return switchOf(config, own('enabled'), false);
+  return config.boolean(own('enabled'), false);
 }
 
 export function providerSettings(config: AgentConfig): ProviderSettings {
-  const integer = (key: string, fallback: number, least: number, most: number): number => {
-    const setting = config.get(key);
-    return setting ? integerOf(setting, least, most) : fallback;
-  };
   const seconds = (key: string, fallback: number, least = 1): number =>
-    integer(key, fallback, least, WEEK_SECONDS) * SECOND;
+    config.integer(key, fallback, least, WEEK_SECONDS) * SECOND;
   const text = (key: string, pattern = /^/, expected = ''): string | undefined => {
     const setting = config.get(key);
     return setting && (pattern.test(textOf(setting)) ? textOf(setting) : refuse(setting, expected));
@@ -73,7 +68,7 @@ export function providerSettings(config: AgentConfig): ProviderSettings {
   const aggregator = /^(avg|sum|max|min)$/;
   const name = /^[a-z0-9][-a-z0-9]{0,59}(?<!-)$/;
   return {
-    port: integer(own('port'), 8443, 0, 65535),
+    port: config.integer(own('port'), 8443, 0, 65535),
     refreshPeriod: seconds(own('refresh_period'), 30),
     gcPeriod: seconds('hpa_watcher_gc_period', 300),
     maxAge: seconds(own('max_age'), 120),
@@ -81,16 +76,16 @@ export function providerSettings(config: AgentConfig): ProviderSettings {
     rollup: seconds(own('rollup'), 30),
     maxTimeWindow: seconds(own('max_time_window'), 86_400),
     validityPeriod: seconds(own('query_validity_period'), 30, 0),
-    chunkSize: integer(own('chunk_size'), 35, 1, 35),
-    maxParallelQueries: integer(own('max_parallel_queries'), 10, 1, 100),
+    chunkSize: config.integer(own('chunk_size'), 35, 1, 35),
+    maxParallelQueries: config.integer(own('max_parallel_queries'), 10, 1, 100),
     aggregator: text('external_metrics.aggregator', aggregator, 'avg, sum, max or min') ?? 'avg',
     storeName:
       text('hpa_configmap_name', name, 'up to 60 lower-case letters, digits and -') ??
       'vpsie-autoscaler-metrics',
-    followWatermarks: switchOf(config, own('wpa_controller'), false),
+    followWatermarks: config.boolean(own('wpa_controller'), false),
     plainDatadogNames:
-      !switchOf(config, own('use_datadogmetric_crd'), false) ||
-      switchOf(config, own('enable_datadogmetric_autogen'), true),
+      !config.boolean(own('use_datadogmetric_crd'), false) ||
+      config.boolean(own('enable_datadogmetric_autogen'), true),
     hpaLabelSelector: text(own('hpa_label_selector')),
     clusterName: text('cluster_name'),
   };
@@ -179,9 +174,4 @@ function keyOf(setting: Setting): string {
   return /^[!-~]+$/.test(key)
     ? key
     : refuse(setting, 'one key and nothing else, in quotes in YAML');
-}
-
-function switchOf(config: AgentConfig, key: string, fallback: boolean): boolean {
-  const setting = config.get(key);
-  return setting ? booleanOf(setting) : fallback;
 }

@@ -29,6 +29,8 @@ interface DemandOptions {
   followWatermarks: boolean;
   hpaLabelSelector?: string;
   log: Logger;
+  /** Called when the wanted metrics may have changed. */
+  onChange: () => void;
 }
 
 /** Follows the autoscalers and the query resources, and knows which metrics they add up to. */
@@ -36,10 +38,9 @@ export class Demand {
   readonly rules: Rules;
   private readonly owners: Informer<Autoscaler, Owner>[];
   private readonly queries: Informer<QueryResource, QueryResource>[];
-  private readonly listeners: (() => void)[] = [];
   private computed: Map<string, Want> | undefined;
 
-  constructor(kube: KubeClient, { rules, log, ...options }: DemandOptions) {
+  constructor(kube: KubeClient, { rules, log, onChange, ...options }: DemandOptions) {
     this.rules = rules;
     const follow = (type: ResourceType, labelSelector?: string): Informer<Autoscaler, Owner> =>
       new Informer(kube, type, { labelSelector, log, convert: toOwner });
@@ -51,14 +52,19 @@ export class Demand {
       (source) => new Informer(kube, QUERY_RESOURCES[source], { log, convert: toQueryResource }),
     );
 
+    const compare = (before: unknown, after: unknown): void => {
+      if (isSameJson(before, after)) return;
+      this.computed = undefined;
+      onChange();
+    };
     // Only specs are compared, and only those with an external metric: the rest changes constantly.
     for (const informer of this.owners) {
       const relevant = (owner?: Owner): unknown => (owner?.requests.length ? owner : undefined);
-      informer.onChange((before, after) => this.compare(relevant(before), relevant(after)));
+      informer.onChange((before, after) => compare(relevant(before), relevant(after)));
     }
     for (const informer of this.queries) {
       const relevant = (each?: QueryResource): unknown => each && [each.metadata, each.spec];
-      informer.onChange((before, after) => this.compare(relevant(before), relevant(after)));
+      informer.onChange((before, after) => compare(relevant(before), relevant(after)));
     }
   }
 
@@ -76,16 +82,6 @@ export class Demand {
 
   resources(): QueryResource[] {
     return this.queries.flatMap((informer) => informer.all());
-  }
-
-  onChange(listener: () => void): void {
-    this.listeners.push(listener);
-  }
-
-  private compare(before: unknown, after: unknown): void {
-    if (isSameJson(before, after)) return;
-    this.computed = undefined;
-    for (const listener of this.listeners) listener();
   }
 }
 

@@ -33,7 +33,7 @@ function scopeOf(requirements: Required<Requirement>[]): string {
   return terms.join(simple && keys.size === terms.length ? ',' : ' AND ') || '*';
 }
 
-/** Each value follows its key. In an IN list, a value such as "or" would be an operator. */
+/** Writes `key:value` for each value, since in an IN list a value such as "or" is an operator. */
 function termOf(requirement: Required<Requirement>): string {
   checkRequirement(requirement);
   const { key, operator, values } = requirement;

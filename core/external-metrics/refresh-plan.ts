@@ -4,7 +4,7 @@ import { dueAt, entryFor, nextRefreshAt } from './entries.js';
 import type { Entry, Schedule, Tracked } from './entries.js';
 import type { SourceName } from './query.js';
 
-/** Metrics that are refreshed together. Suspects have their own, so they delay no healthy query. */
+/** Metrics that are refreshed together. Suspect queries are apart, so they delay no healthy one. */
 export interface RefreshGroup {
   source: SourceName;
   suspect: boolean;

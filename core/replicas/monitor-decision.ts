@@ -43,7 +43,8 @@ export interface MonitorDecision {
   effects: { replicas: MonitorEffect[]; budget: MonitorEffect[] };
 }
 
-interface Part<State> {
+/** The decision on the replicas, or on the budget. */
+interface Part<State = Omit<Progress, 'counts'>> {
   state: State;
   effects: MonitorEffect[];
 }
@@ -72,7 +73,7 @@ export function decideMonitor(world: MonitorWorld, now: number): MonitorDecision
   };
 }
 
-/** What rules out every write. */
+/** While there is such an obstacle, neither the replicas nor the budget are changed. */
 function obstacleToAll(world: MonitorWorld, { excessive }: Sizing): Obstacle | undefined {
   const { namespaces } = world;
   const { namespace, scaleTargetRef } = world.monitor.spec;
@@ -88,11 +89,7 @@ function obstacleToAll(world: MonitorWorld, { excessive }: Sizing): Obstacle | u
   return { reason: 'TooManyReplicas', message };
 }
 
-function forPods(
-  { monitor, pods }: MonitorWorld,
-  desired: number,
-  now: number,
-): Part<Omit<Progress, 'counts'>> {
+function forPods({ monitor, pods }: MonitorWorld, desired: number, now: number): Part {
   const { minReadySeconds } = monitor.spec;
   const goal = { desired, revision: revisionOf(monitor), minReadySeconds };
   const plan = planPods(pods, goal, now);
@@ -113,14 +110,9 @@ function podEffects({ surplus, finished, stuck, create, roll }: PodPlan): Monito
   ];
 }
 
-function forTarget(
-  world: MonitorWorld,
-  target: Target,
-  desired: number,
-  now: number,
-): Part<Omit<Progress, 'counts'>> {
+function forTarget(world: MonitorWorld, target: Target, desired: number, now: number): Part {
   const { monitor, scale } = world;
-  const blocked = (reason: Obstacle['reason'], message: string): Part<{ obstacle: Obstacle }> => ({
+  const blocked = (reason: Obstacle['reason'], message: string): Part => ({
     state: { obstacle: { reason, message } },
     effects: [],
   });

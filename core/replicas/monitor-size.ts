@@ -6,14 +6,14 @@ import { maxReplicasOf, replicasFor, countNodes, type CountedNode } from './prop
 /** Kubernetes supports at most this many nodes, so a rule that asks for more is a mistake. */
 export const MAX_REPLICAS = 5000;
 
-export type Size = Pick<
+type Size = Pick<
   StateMonitorStatus,
   'nodeCount' | 'coreCount' | 'calculatedReplicas' | 'held' | 'desiredReplicas'
 >;
 
 export interface Sizing {
   size: Size;
-  /** When the delay next lets a replica go. */
+  /** When scaleDownDelay next allows fewer replicas. */
   shrinksAt?: number;
   /** The rule's answer, when that is too large to act on. The size then stays as it was. */
   excessive?: number;

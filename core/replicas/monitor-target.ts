@@ -7,9 +7,8 @@ export interface Target extends NonNullable<StateMonitorSpec['scaleTargetRef']> 
   title: string;
 }
 
-export function targetOf({
-  spec: { namespace, scaleTargetRef },
-}: StateMonitor): Target | undefined {
+export function targetOf({ spec }: StateMonitor): Target | undefined {
+  const { namespace, scaleTargetRef } = spec;
   if (!scaleTargetRef) return undefined;
   const { kind, name } = scaleTargetRef;
   return { kind, namespace, name, title: `${kind} ${namespace}/${name}` };

@@ -6,7 +6,7 @@ import { bounded, limit, propose, type Proposal, type Step } from './watermark-p
 import type { Rules } from './watermark-rules.js';
 import type { Sample } from './watermark-samples.js';
 
-export interface Wait {
+interface Wait {
   reason: 'BackoffUpscale' | 'BackoffDownscale' | 'UpscaleDelay' | 'DownscaleDelay';
   until: number;
 }

@@ -34,8 +34,11 @@ export async function startExternalMetrics(
     log.warn(`These Datadog settings have no effect: ${inertSettings.join(', ')}`);
   }
 
+  // Every replica serves the store, but only the leader or a dry run has a refresher.
+  let refresher: Refresher | undefined;
+  const changes = new Batch(() => refresher?.wake());
   const rules = { ...settings, templates: templatesOf(settings) };
-  const demand = new Demand(kube, { ...settings, rules, log });
+  const demand = new Demand(kube, { ...settings, rules, log, onChange: () => changes.add() });
   const store = new MetricStore(kube, { namespace: storeNamespace, name: storeName }, log);
   const reporter = new Reporter({ ...context, demand });
   const sources = createSources(settings, context);
@@ -43,15 +46,11 @@ export async function startExternalMetrics(
     if (options.dryRun) logValues(overview, log);
     return reporter.report(overview);
   };
-  // Every replica serves the store, but only the leader or a dry run has a refresher.
-  let refresher: Refresher | undefined;
   const refresh = (until: AbortSignal, show: (summary: string) => void): Promise<void> => {
     const dependencies = { ...context, demand, store, sources, report, schedule: settings };
     refresher = new Refresher({ ...dependencies, clock: systemClock }, until);
     return refresher.run(show);
   };
-  const changes = new Batch(() => refresher?.wake());
-  demand.onChange(() => changes.add());
   exportGauges(metrics, () => overviewOf(demand.wants(), (key) => store.get(key), Date.now()));
 
   const informers = [...demand.informers, store.shards];

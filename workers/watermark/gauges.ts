@@ -7,14 +7,7 @@ import { parseQuantity } from '../../core/scheduling/quantity.js';
 export function exportGauges(metrics: Metrics, all: () => Watermark[]): void {
   const { watermarkValue, watermarkLow, watermarkHigh, watermarkCondition } = metrics;
   const { watermarkCurrentReplicas: current, watermarkDesiredReplicas: desired } = metrics;
-  const gauges = [
-    watermarkValue,
-    watermarkLow,
-    watermarkHigh,
-    watermarkCondition,
-    current,
-    desired,
-  ];
+  const byMetric = [watermarkValue, watermarkLow, watermarkHigh];
 
   function exportOne({ metadata, spec, status = {} }: Watermark): void {
     const labels = { watermark: metadata.name, namespace: metadata.namespace };
@@ -39,7 +32,7 @@ export function exportGauges(metrics: Metrics, all: () => Watermark[]): void {
   }
 
   metrics.onScrape(() => {
-    for (const gauge of gauges) gauge.reset();
+    for (const gauge of [...byMetric, watermarkCondition, current, desired]) gauge.reset();
     all().forEach(exportOne);
   });
 }
