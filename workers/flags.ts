@@ -7,11 +7,11 @@ import { addGroup, flag, toggle } from './flag-values.js';
 import { addMetricsApiFlags } from './metrics-api/options.js';
 import { addNodePoolFlags } from './gke-node-pools/flags.js';
 import { addClusterFlags, addTemporalFlags, leaseFlags } from './shared-flags.js';
-import { addStateMonitorFlags } from './state-monitor/flags.js';
+import { stateMonitorFlags } from './state-monitor/flags.js';
 
+const port = read.integerFrom(0, 65535);
 const anyDuration = read.durationFrom(0);
 const timeout = read.durationFrom(SECOND / 10);
-const port = read.integerFrom(0, 65535);
 
 /** Read them with `workerOptions`. */
 export function addWorkerFlags(command: Command): Command {
@@ -27,7 +27,7 @@ export function addWorkerFlags(command: Command): Command {
   ]);
   addClusterFlags(command);
   addNodePoolFlags(command);
-  addStateMonitorFlags(command);
+  addGroup(command, 'StateMonitor', stateMonitorFlags());
   addExternalMetricFlags(command);
   addMetricsApiFlags(command);
   addTemporalFlags(command);
@@ -35,7 +35,6 @@ export function addWorkerFlags(command: Command): Command {
     flag(
       '--temporal-data-dir <dir>',
       'Where its SQLite file goes. Unset: $XDG_STATE_HOME/vpsie-autoscaler/<cluster UID>',
-      read.anyText,
     ),
     flag(
       '--temporal-port <port>',
@@ -50,79 +49,56 @@ export function addWorkerFlags(command: Command): Command {
   ]);
   addGroup(command, 'Timing', timingFlags());
   addGroup(command, 'Process', processFlags());
-  return addGroup(
-    command,
-    'Accepted with no effect',
-    inertFlags().map((option) => option.hideHelp()),
-  );
+  const hidden = inertFlags().map((option) => option.hideHelp());
+  return addGroup(command, 'Accepted with no effect', hidden);
 }
 
-function timingFlags(): Option[] {
+export function timingFlags(): Option[] {
+  const duration = (name: string, fallback: string, help: string, reader = timeout): Option =>
+    flag(`${name} <duration>`, help, reader, fallback);
   return [
-    flag(
-      '--provision-timeout <duration>',
-      'A machine that has not appeared by then is Failed',
-      timeout,
-      '10m',
-    ),
-    flag(
-      '--join-timeout <duration>',
-      'A machine whose Node is not Ready by then is Failed',
-      timeout,
-      '15m',
-    ),
-    flag(
-      '--unclear-add-timeout <duration>',
-      'How long an unclear purchase or a deletion may show no effect before another is sent',
-      timeout,
+    duration('--provision-timeout', '10m', 'A machine that has not appeared by then is Failed'),
+    duration('--join-timeout', '15m', 'A machine whose Node is not Ready by then is Failed'),
+    duration(
+      '--unclear-add-timeout',
       '60s',
+      'How long an unclear purchase or a deletion may show no effect before another is sent',
     ),
-    flag(
-      '--failed-vpsienode-ttl <duration>',
+    duration(
+      '--failed-vpsienode-ttl',
+      '30m',
       'How long a Failed record is kept; 0 keeps it',
       read.durationFrom(0, 87_600 * HOUR),
-      '30m',
     ),
-    flag(
-      '--hold-timeout <duration>',
+    duration(
+      '--hold-timeout',
+      '30s',
       "How long pods are kept off a plan's new nodes until all are ready; 0 turns this off",
       anyDuration,
-      '30s',
     ),
-    flag(
-      '--drain-settle <duration>',
+    duration(
+      '--drain-settle',
+      '5s',
       'The wait between cordoning a node and evicting its pods',
       anyDuration,
-      '5s',
     ),
-    flag(
-      '--detach-timeout <duration>',
+    duration(
+      '--detach-timeout',
+      '2m',
       "How long to wait for a drained node's volumes to detach. On VPSie the wait goes on, and is reported",
       anyDuration,
-      '2m',
     ),
-    flag(
-      '--sweep-period <duration>',
+    duration(
+      '--sweep-period',
+      '2m',
       "How often the cloud's machines are compared with our records",
-      timeout,
-      '2m',
     ),
-    flag(
-      '--watermark-period <duration>',
-      'How often each WatermarkPodAutoscaler is evaluated',
-      timeout,
-      '15s',
-    ),
-    flag(
-      '--sync-period <duration>',
-      'How often every resource is reconciled, changed or not',
-      timeout,
-      '10m',
-    ),
+    duration('--watermark-period', '15s', 'How often each WatermarkPodAutoscaler is evaluated'),
+    duration('--sync-period', '10m', 'How often every resource is reconciled, changed or not'),
   ];
 }
 
-function processFlags(): Option[] {
+export function processFlags(): Option[] {
   return [
     toggle('--dry-run', 'Log what would be done and change nothing; needs no Temporal', false),
     flag(
@@ -158,7 +134,7 @@ function processFlags(): Option[] {
 /** Flags of the Go autoscaler that have no effect here, accepted so that its Deployments start. */
 export function inertFlags(): Option[] {
   const ignored = (why: string, names: string[]): Option[] =>
-    names.map((name) => flag(`${name} <value>`, why, read.anyText));
+    names.map((name) => flag(`${name} <value>`, why));
   const noWebhook = 'the CRDs validate themselves';
   const noSentry = 'errors go to the log and the Temporal UI';
   return [
@@ -169,8 +145,8 @@ export function inertFlags(): Option[] {
       '--webhook-cert-file',
       '--webhook-key-file',
     ]),
-    flag('--sentry-dsn <value>', noSentry, read.anyText).env('SENTRY_DSN'),
-    flag('--sentry-environment <value>', noSentry, read.anyText).env('SENTRY_ENVIRONMENT'),
+    flag('--sentry-dsn <value>', noSentry).env('SENTRY_DSN'),
+    flag('--sentry-environment <value>', noSentry).env('SENTRY_ENVIRONMENT'),
     ...ignored(noSentry, ['--sentry-traces-sample-rate', '--sentry-error-sample-rate']),
     ...ignored("VPSie installs its cluster's version", ['--kubernetes-version']),
   ];
