@@ -1,28 +1,16 @@
-import type { ScaleRequest, Scaling } from '../../core/decisions/scale-requests.js';
-import { createDecideActivities, type DecideActivities } from './autoscaler/decide.js';
-import { createHoldActivities, type HoldActivities } from './autoscaler/hold-release.js';
+import { createDecideActivities } from './autoscaler/decide.js';
+import { createHoldRelease } from './autoscaler/hold-release.js';
 import type { Dependencies } from './dependencies.js';
-import { createAdoptActivities, type AdoptActivities } from './group/adopt.js';
+import { adoptGroup, findSuccessor } from './group/adopt.js';
 import { announceScaling } from './group/announcements.js';
-import { createCommandActivities, type CommandActivities } from './group/commands.js';
-import { createReviewActivities, type ReviewActivities } from './group/review.js';
-import { writeScaleRequest, type Written } from './group/scale.js';
-import { createInventoryActivities, type InventoryActivities } from './inventory/index.js';
-import { createMachineActivities, type MachineActivities } from './machine/index.js';
+import { applyCommand } from './group/commands.js';
+import { reviewGroup } from './group/review.js';
+import { scaleGroup } from './group/scale.js';
+import { auditInventory, readInventoryState } from './inventory/audit.js';
+import { recordInventory } from './inventory/record.js';
+import { createMachineActivities } from './machine/index.js';
 
-interface ScaleActivities {
-  scaleGroup: (request: ScaleRequest) => Promise<Written>;
-  announceScaling: (group: string, scaling: Scaling) => Promise<void>;
-}
-
-export type Activities = DecideActivities &
-  HoldActivities &
-  ScaleActivities &
-  AdoptActivities &
-  CommandActivities &
-  ReviewActivities &
-  MachineActivities &
-  InventoryActivities;
+export type Activities = ReturnType<typeof createActivities>;
 
 /** The same dependencies, each with connections of its own to the API server. */
 interface Lanes {
@@ -34,16 +22,20 @@ interface Lanes {
   removing: Dependencies;
 }
 
-export function createActivities({ deciding, stepping, removing }: Lanes): Activities {
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- It defines the type.
+export function createActivities({ deciding, stepping, removing }: Lanes) {
   return {
     ...createDecideActivities(deciding),
-    ...createHoldActivities(deciding),
-    scaleGroup: (request) => writeScaleRequest(deciding, request),
-    announceScaling: (group, scaling) => announceScaling(deciding, group, scaling),
-    ...createAdoptActivities(deciding),
-    ...createCommandActivities(deciding),
-    ...createReviewActivities(deciding),
     ...createMachineActivities(stepping, removing),
-    ...createInventoryActivities(deciding),
+    releaseHeldNodes: createHoldRelease(deciding),
+    scaleGroup: scaleGroup.bind(null, deciding),
+    announceScaling: announceScaling.bind(null, deciding),
+    adoptGroup: adoptGroup.bind(null, deciding),
+    findSuccessor: findSuccessor.bind(null, deciding),
+    applyCommand: applyCommand.bind(null, deciding),
+    reviewGroup: reviewGroup.bind(null, deciding),
+    auditInventory: auditInventory.bind(null, deciding),
+    recordInventory: recordInventory.bind(null, deciding),
+    readInventoryState: readInventoryState.bind(null, deciding),
   };
 }

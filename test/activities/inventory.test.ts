@@ -1,5 +1,5 @@
 import { MockActivityEnvironment } from '@temporalio/testing';
-import { recordStatusUpdates } from '../../activities/nodes/inventory/record.js';
+import { recordInventory } from '../../activities/nodes/inventory/record.js';
 import { validFromNow } from '../../activities/nodes/validity.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { systemClock } from '../../adapters/clock.js';
@@ -22,7 +22,7 @@ async function recordVanished(validityChanges = {}) {
   const environment = new MockActivityEnvironment();
   const error = await environment
     .run(() =>
-      recordStatusUpdates(
+      recordInventory(
         { records, log: silentLogger(), clock: systemClock },
         { ...mergeAudits([]), healthChanges },
         { ...validFromNow(), ...validityChanges },

@@ -3,7 +3,7 @@ import { MockActivityEnvironment } from '@temporalio/testing';
 import { DefaultLogger } from '@temporalio/worker';
 import { StatusWriter } from '../../activities/nodes/autoscaler/status-writer.js';
 import { announceScaling } from '../../activities/nodes/group/announcements.js';
-import { writeScaleRequest } from '../../activities/nodes/group/scale.js';
+import { scaleGroup as writeScaleRequest } from '../../activities/nodes/group/scale.js';
 import { systemClock } from '../../adapters/clock.js';
 import { KubeError } from '../../adapters/kubernetes/errors.js';
 import { Store } from '../../adapters/kubernetes/store.js';

@@ -1,5 +1,5 @@
 // The inventory workflow with its leader and its audits, around a cloud and records in memory.
-import { createInventoryActivities } from '../../activities/nodes/inventory/index.js';
+import { auditInventory, readInventoryState } from '../../activities/nodes/inventory/audit.js';
 import { systemClock } from '../../adapters/clock.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { withHealthChange, withMatch } from '../../core/inventory/status-updates.js';
@@ -68,7 +68,6 @@ async function start({ sweepPeriod = HOUR, pollEvery = HOUR, prepare } = {}) {
   scene.arrive('vm-old');
   prepare?.(scene);
 
-  const real = createInventoryActivities(dependencies);
   const write = (updates, edit) => {
     for (const update of updates) {
       const { name } = update.record;
@@ -76,9 +75,9 @@ async function start({ sweepPeriod = HOUR, pollEvery = HOUR, prepare } = {}) {
     }
   };
   const activities = {
-    ...real,
+    auditInventory: (location) => auditInventory(dependencies, location),
     readInventoryState: (location) =>
-      real.readInventoryState(location).finally(() => scene.audits++),
+      readInventoryState(dependencies, location).finally(() => scene.audits++),
     async recordInventory({ claims, healthChanges }) {
       write(claims, withMatch);
       write(healthChanges, withHealthChange);

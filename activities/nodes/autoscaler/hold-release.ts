@@ -1,4 +1,4 @@
-// Lets the scheduler onto a plan's nodes, with each pod nominated to its place.
+// Removes the hold taint from a plan's nodes, with each pod nominated to its planned node.
 import pLimit from 'p-limit';
 import { isRefused } from '../../../adapters/kubernetes/refusals.js';
 import { nominate } from '../../../adapters/kubernetes/workloads.js';
@@ -10,14 +10,10 @@ import type { Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 
-export interface HoldActivities {
-  /** Releases the nodes of each plan that is complete or out of time. Returns when the next may be. */
-  releaseHeldNodes: () => Promise<number | undefined>;
-}
-
 const PARALLEL_WRITES = 32;
 
-export function createHoldActivities(dependencies: Dependencies): HoldActivities {
+/** The activity releases each plan that is complete or out of time, and returns when the next may be. */
+export function createHoldRelease(dependencies: Dependencies): () => Promise<number | undefined> {
   const { planner, nodes, kube, log, clock } = dependencies;
   const { pods } = dependencies.cache.cluster;
   const retries = new WeakMap<Pod, number>();
@@ -44,28 +40,26 @@ export function createHoldActivities(dependencies: Dependencies): HoldActivities
     });
   }
 
-  return {
-    async releaseHeldNodes() {
-      const world = await cachedWorld(dependencies);
-      const retriedAt = lastRetries(world.cluster.pods);
-      const due = await planner.ask('planHoldRelease', { ...world, retriedAt });
-      const open = inRetryOrder(due.release, ({ key }) => Number(pods.versionOf(key) ?? 0));
-      const held = open.map(({ node }) => ({ name: node }));
-      const limit = pLimit(PARALLEL_WRITES);
-      // The first hold to go makes the scheduler retry every pod, and one whose node is still held
-      // loses its nomination. So the reads come first, and such pods are nominated once more.
-      const current = await limit.map(held, (node) => nodes.read(node));
-      const refused: string[] = [];
-      await nominateAll(open);
-      await limit.map(held, (node, index) =>
-        nodes.edit(node, releaseHold, current[index]).catch((error: unknown) => {
-          if (!isRefused(error)) throw error;
-          refused.push(`Could not lift the hold on ${node.name}: ${messageOf(error)}`);
-        }),
-      );
-      await nominateAll(open);
-      for (const message of refused) log.warn(message);
-      return refused.length > 0 ? clock.now() + RETRY_PERIOD : due.recheckAt;
-    },
+  return async () => {
+    const world = await cachedWorld(dependencies);
+    const retriedAt = lastRetries(world.cluster.pods);
+    const due = await planner.ask('planHoldRelease', { ...world, retriedAt });
+    const open = inRetryOrder(due.release, ({ key }) => Number(pods.versionOf(key) ?? 0));
+    const held = open.map(({ node }) => ({ name: node }));
+    const limit = pLimit(PARALLEL_WRITES);
+    // The first hold to go makes the scheduler retry every pod, and one whose node is still held
+    // loses its nomination. So the reads come first, and such pods are nominated once more.
+    const current = await limit.map(held, (node) => nodes.read(node));
+    const refused: string[] = [];
+    await nominateAll(open);
+    await limit.map(held, (node, index) =>
+      nodes.edit(node, releaseHold, current[index]).catch((error: unknown) => {
+        if (!isRefused(error)) throw error;
+        refused.push(`Could not lift the hold on ${node.name}: ${messageOf(error)}`);
+      }),
+    );
+    await nominateAll(open);
+    for (const message of refused) log.warn(message);
+    return refused.length > 0 ? clock.now() + RETRY_PERIOD : due.recheckAt;
   };
 }

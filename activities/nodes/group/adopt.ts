@@ -7,13 +7,6 @@ import { keyOf, refOf, type ObjectRef } from '../../../core/api/names.js';
 import { nodeGroupSpec, type NodeGroup } from '../../../core/api/node-group.js';
 import type { Dependencies } from '../dependencies.js';
 
-export interface AdoptActivities {
-  /** Finds or creates the NodeGroup that a workflow was started for. Undefined if it has gone. */
-  adoptGroup: (input: unknown, options: { mayCreate: boolean }) => Promise<ObjectRef | undefined>;
-  /** The group that has been created under the name of one that has gone. */
-  findSuccessor: (group: ObjectRef) => Promise<ObjectRef | undefined>;
-}
-
 const name = z.string().regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/, 'must be a Kubernetes name');
 const strings = z.record(z.string(), z.string()).optional();
 const reference = z.object({ namespace: name, name, uid: z.string().optional() });
@@ -28,34 +21,36 @@ const manifest = z.object({
   spec: nodeGroupSpec,
 });
 
-export function createAdoptActivities({ kube, groups }: Dependencies): AdoptActivities {
-  async function create(wanted: z.infer<typeof manifest>): Promise<NodeGroup | undefined> {
+/** Finds or creates the NodeGroup that a workflow was started for. Undefined if it has gone. */
+export async function adoptGroup(
+  { kube, groups }: Dependencies,
+  input: unknown,
+  { mayCreate }: { mayCreate: boolean },
+): Promise<ObjectRef | undefined> {
+  if (typeof input === 'object' && input !== null && 'metadata' in input) {
+    const wanted = parse(manifest, input);
     try {
-      return await kube.create<NodeGroup>(Resource.nodeGroups, wanted);
+      if (mayCreate) return refOf(await kube.create<NodeGroup>(Resource.nodeGroups, wanted));
     } catch (error) {
-      if (isStatus(error, 409)) return groups.read(wanted.metadata);
-      throw isStatus(error, 400, 403, 404, 422) ? badInput(messageOf(error)) : error;
+      if (isStatus(error, 400, 403, 404, 422)) throw badInput(messageOf(error));
+      if (!isStatus(error, 409)) throw error;
     }
+    const group = await groups.read(wanted.metadata);
+    return group && refOf(group);
   }
+  const target = parse(reference, input);
+  const group = await groups.read(target);
+  if (group || target.uid) return group && refOf(group);
+  throw badInput(`There is no NodeGroup ${keyOf(target)}. Pass its manifest to create it.`);
+}
 
-  return {
-    async findSuccessor({ uid, ...name }) {
-      const group = await groups.read(name);
-      return group && group.metadata.uid !== uid ? refOf(group) : undefined;
-    },
-
-    async adoptGroup(input, { mayCreate }) {
-      if (typeof input === 'object' && input !== null && 'metadata' in input) {
-        const wanted = parse(manifest, input);
-        const group = mayCreate ? await create(wanted) : await groups.read(wanted.metadata);
-        return group && refOf(group);
-      }
-      const target = parse(reference, input);
-      const group = await groups.read(target);
-      if (group || target.uid) return group && refOf(group);
-      throw badInput(`There is no NodeGroup ${keyOf(target)}. Pass its manifest to create it.`);
-    },
-  };
+/** The group that has been created under the name of one that has gone. */
+export async function findSuccessor(
+  { groups }: Dependencies,
+  { uid, ...name }: ObjectRef,
+): Promise<ObjectRef | undefined> {
+  const group = await groups.read(name);
+  return group && group.metadata.uid !== uid ? refOf(group) : undefined;
 }
 
 function parse<T>(schema: z.ZodType<T>, input: unknown): T {

@@ -9,41 +9,39 @@ import { Annotation, keyOf, type ObjectRef } from '../../../core/api/names.js';
 import type { NodeGroup } from '../../../core/api/node-group.js';
 import type { Dependencies } from '../dependencies.js';
 
-export interface CommandOutcome {
+interface CommandOutcome {
   message: string;
   refused?: boolean;
   paused?: boolean;
   recentPatch?: RecentPatch;
 }
 
-export interface CommandActivities {
-  applyCommand: (group: ObjectRef, command: Command, serial: Serial) => Promise<CommandOutcome>;
-}
-
-export function createCommandActivities(dependencies: Dependencies): CommandActivities {
-  const { groups, events, defaultSizes, clock } = dependencies;
-
-  function resultOn({ metadata, spec, status = {} }: NodeGroup, command: Command): CommandResult {
-    const group = { key: keyOf(metadata), spec: withSizes(spec, defaultSizes), status };
+/**
+ * The spec and the journal change in one write, so a patch takes effect exactly once. A status
+ * goes first: a roll that is asked for twice in a moment is harmless, and one that is lost is not.
+ */
+export async function applyCommand(
+  { groups, events, defaultSizes, clock }: Dependencies,
+  ref: ObjectRef,
+  command: Command,
+  serial: Serial,
+): Promise<CommandOutcome> {
+  const journalOf = ({ metadata }: NodeGroup): string | undefined =>
+    journalWith(metadata.annotations?.[Annotation.commands], command, serial);
+  const resultOn = ({ spec, status = {} }: NodeGroup): CommandResult => {
+    const group = { key: keyOf(ref), spec: withSizes(spec, defaultSizes), status };
     return resultOfCommand(command, group, clock.now());
-  }
-
-  /**
-   * The spec and the journal change in one write, so a patch takes effect exactly once. A status
-   * goes first: a roll that is asked for twice in a moment is harmless, and one that is lost is not.
-   */
-  async function apply(ref: ObjectRef, command: Command, serial: Serial): Promise<CommandOutcome> {
-    const journalOf = ({ metadata }: NodeGroup): string | undefined =>
-      journalWith(metadata.annotations?.[Annotation.commands], command, serial);
-    let result: CommandResult | undefined;
+  };
+  let result: CommandResult | undefined;
+  try {
     await groups.editStatus(ref, (group) => {
-      result = journalOf(group) ? resultOn(group, command) : undefined;
+      result = journalOf(group) ? resultOn(group) : undefined;
       return result?.status && { ...group.status, ...result.status };
     });
     const edited = await groups.edit(ref, (group) => {
       const journal = journalOf(group);
       if (!journal) return undefined;
-      if (!result?.status) result = resultOn(group, command);
+      if (!result?.status) result = resultOn(group);
       const annotations = { ...group.metadata.annotations, [Annotation.commands]: journal };
       return {
         ...withMetadata(group, { annotations }),
@@ -59,19 +57,11 @@ export function createCommandActivities(dependencies: Dependencies): CommandActi
       message: `${command.name}: ${message}`,
     });
     return { paused, message, recentPatch: spec && { spec, at: clock.now() } };
+  } catch (error) {
+    if (!(error instanceof UserError) && !isStatus(error, 400, 403, 422)) throw error;
+    const message = `${command.name} was refused: ${messageOf(error)}`;
+    const group = await groups.read(ref);
+    if (group) events.record(group, { reason: 'ValidationFailed', message, warning: true });
+    return { refused: true, message };
   }
-
-  return {
-    async applyCommand(ref, command, serial) {
-      try {
-        return await apply(ref, command, serial);
-      } catch (error) {
-        if (!(error instanceof UserError) && !isStatus(error, 400, 403, 422)) throw error;
-        const message = `${command.name} was refused: ${messageOf(error)}`;
-        const group = await groups.read(ref);
-        if (group) events.record(group, { reason: 'ValidationFailed', message, warning: true });
-        return { refused: true, message };
-      }
-    },
-  };
 }

@@ -12,7 +12,7 @@ export async function addGroupFinalizer({ groups }: Dependencies, group: NodeGro
   await groups.edit(refOf(group), (current) => withFinalizer(current, Finalizer.nodeGroup), group);
 }
 
-/** Protects the group, and takes in the records that an earlier one of this name orphaned. */
+/** Adds the finalizers, and adopts the records that an earlier group of this name orphaned. */
 export async function ownMachines(
   dependencies: Dependencies,
   group: NodeGroup,
@@ -30,17 +30,15 @@ export async function ownMachines(
       ({ kind, uid }) => kind === 'NodeGroup' && uid !== group.metadata.uid && !deletionTimestamp,
     ),
   );
+  if (orphans.length === 0) return;
   // They may have been orphaned a moment ago, by the deletion of this very group.
-  if (orphans.length === 0 || !isAlive(await groups.read(refOf(group)))) return;
+  const latest = await groups.read(refOf(group));
+  if (!latest || latest.metadata.deletionTimestamp) return;
   await pLimit(8).map(orphans, (orphan) =>
     records.edit(refOf(orphan), (current) =>
       withMetadata(current, { ownerReferences: [ownedBy(group.metadata)] }),
     ),
   );
-}
-
-function isAlive(group: NodeGroup | undefined): boolean {
-  return group !== undefined && !group.metadata.deletionTimestamp;
 }
 
 /** Deletes or orphans the group's records. True once none is left and the group may go. */

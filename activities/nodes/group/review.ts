@@ -26,98 +26,88 @@ export interface GroupReview {
   recentPatch?: RecentPatch;
 }
 
-export interface ReviewActivities {
-  /** Brings the group's status up to date, or carries out its deletion. Undefined once it is gone or unmanaged. */
-  reviewGroup: (group: ObjectRef, recentPatch?: RecentPatch) => Promise<GroupReview | undefined>;
-}
-
 /** The machines of a large group would swell the history; kubectl lists them all. */
 const MOST_NODES_REPORTED = 50;
 
-export function createReviewActivities(dependencies: Dependencies): ReviewActivities {
-  const { groups, cache, events, timings, policy, clock } = dependencies;
-
-  async function writeStatus(group: ResolvedGroup, members: VpsieNode[]): Promise<NodeGroup> {
-    let rolloutEvents: RolloutEvent[] = [];
-    const edited = await groups.editStatus(
-      group.resource.metadata,
-      ({ status = {} }) => {
-        const now = clock.now();
-        const machines = members.map(toMachine);
-        const { rollout, ...review } = reviewRollout({
-          group: { ...group, status },
-          machines,
-          now,
-        });
-        rolloutEvents = review.events;
-        const updates = [
-          ...groupConditions({ ...group, status }, members),
-          ...ineffectiveFields(group),
-          ...termsOf(group.resource, policy.current).conditionUpdates,
-          ...review.conditionUpdates,
-        ];
-        const conditions = mergeConditions(status.conditions, updates, now);
-        return { ...status, ...countedStatus(group, members), rollout, conditions };
-      },
-      group.resource,
-    );
-    if (!edited) return group.resource;
-    for (const event of rolloutEvents) events.record(edited.after, event);
-    announce(edited.before, edited.after, group);
-    return edited.after;
+/** Updates the group's status, or carries out its deletion. Undefined once it is gone or unmanaged. */
+export async function reviewGroup(
+  dependencies: Dependencies,
+  ref: ObjectRef,
+  recentPatch?: RecentPatch,
+): Promise<GroupReview | undefined> {
+  const { groups, cache, timings, policy, clock } = dependencies;
+  const resource = await groups.read(ref);
+  if (!resource) return undefined;
+  // The records are read after the group, so they show any orphaning that the group shows.
+  await cache.records.catchUp();
+  const members = cache.records.all().filter((record) => groupKeyOf(record) === keyOf(ref));
+  const group = await resolve(dependencies, resource);
+  if (resource.metadata.deletionTimestamp) {
+    if (await finalizeGroup(dependencies, resource, members)) return undefined;
+  } else {
+    if (!isManaged(resource.metadata)) return undefined;
+    if (!termsOf(resource, policy.current).idle) await ownMachines(dependencies, resource, members);
   }
-
-  function announce(before: NodeGroup, after: NodeGroup, { problem }: ResolvedGroup): void {
-    const [was, is] = [before, after].map(({ status }) =>
-      findCondition(status?.conditions, 'Error'),
-    );
-    if (is?.status === 'True' && is.message !== was?.message) {
-      const reason = problem?.reason ?? 'NodeGroupError';
-      events.record(after, { reason, message: is.message ?? '', warning: true });
-    }
-    const { readyNodes = 0, desiredNodes } = after.status ?? {};
-    if (readyNodes > (before.status?.readyNodes ?? 0) && readyNodes === desiredNodes) {
-      events.record(after, { reason: 'ScaleUpCompleted', message: `Nodes ready: ${readyNodes}` });
-    }
-  }
-
-  /** Warns if something has undone a signal's patch. Returns the patch while it is still to be watched. */
-  function checkRevert(group: NodeGroup, patch: RecentPatch | undefined): RecentPatch | undefined {
-    if (!patch || clock.now() > patch.at + REVERT_WATCH) return undefined;
-    const fields = revertedFields(patch.spec, group.spec);
-    if (fields.length === 0) return patch;
-    const message = `Something overwrote ${fields.join(' and ')} soon after a signal set it. If that is GitOps, make the change there, or have it ignore the field.`;
-    events.record(group, { reason: 'SignalReverted', message, warning: true });
-    return undefined;
-  }
-
+  const { status = {}, spec } = await writeStatus(dependencies, group, members);
+  const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
+  const period = awaitsProvider(group) ? RETRY_PERIOD : Infinity;
   return {
-    async reviewGroup(ref, recentPatch) {
-      const resource = await groups.read(ref);
-      if (!resource) return undefined;
-      // The records are read after the group, so they show any orphaning that the group shows.
-      await cache.records.catchUp();
-      const members = cache.records.all().filter((record) => groupKeyOf(record) === keyOf(ref));
-      const group = await resolve(dependencies, resource);
-      if (resource.metadata.deletionTimestamp) {
-        if (await finalizeGroup(dependencies, resource, members)) return undefined;
-      } else if (isManaged(resource.metadata)) {
-        const { idle } = termsOf(resource, policy.current);
-        if (!idle) await ownMachines(dependencies, resource, members);
-      } else {
-        return undefined;
-      }
-      const current = await writeStatus(group, members);
-      const { status = {}, spec } = current;
-      const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
-      const period = awaitsProvider(group) ? RETRY_PERIOD : Infinity;
-      return {
-        report: { ...status, nodes, paused: spec.paused ?? false },
-        summary: summarizeGroup({ ...group, status }),
-        machineList: machineListOf(members),
-        recheckAt: clock.now() + Math.min(period, timings.syncPeriod),
-        recentPatch: checkRevert(resource, recentPatch),
-      };
-    },
+    report: { ...status, nodes, paused: spec.paused ?? false },
+    summary: summarizeGroup({ ...group, status }),
+    machineList: machineListOf(members),
+    recheckAt: clock.now() + Math.min(period, timings.syncPeriod),
+    recentPatch: checkRevert(dependencies, resource, recentPatch),
   };
+}
+
+async function writeStatus(
+  { groups, events, policy, clock }: Dependencies,
+  group: ResolvedGroup,
+  members: VpsieNode[],
+): Promise<NodeGroup> {
+  const { resource, problem } = group;
+  const machines = members.map(toMachine);
+  let rolloutEvents: RolloutEvent[] = [];
+  const reviewed = ({ status = {} }: NodeGroup): NodeGroupStatus => {
+    const now = clock.now();
+    const { rollout, ...review } = reviewRollout({ group: { ...group, status }, machines, now });
+    rolloutEvents = review.events;
+    const updates = [
+      ...groupConditions({ ...group, status }, members),
+      ...ineffectiveFields(group),
+      ...termsOf(resource, policy.current).conditionUpdates,
+      ...review.conditionUpdates,
+    ];
+    const conditions = mergeConditions(status.conditions, updates, now);
+    return { ...status, ...countedStatus(group, members), rollout, conditions };
+  };
+  const edited = await groups.editStatus(resource.metadata, reviewed, resource);
+  if (!edited) return resource;
+
+  const { before, after } = edited;
+  for (const event of rolloutEvents) events.record(after, event);
+  const [was, is] = [before, after].map(({ status }) => findCondition(status?.conditions, 'Error'));
+  if (is?.status === 'True' && is.message !== was?.message) {
+    const reason = problem?.reason ?? 'NodeGroupError';
+    events.record(after, { reason, message: is.message ?? '', warning: true });
+  }
+  const { readyNodes = 0, desiredNodes } = after.status ?? {};
+  if (readyNodes > (before.status?.readyNodes ?? 0) && readyNodes === desiredNodes) {
+    events.record(after, { reason: 'ScaleUpCompleted', message: `Nodes ready: ${readyNodes}` });
+  }
+  return after;
+}
+
+/** Warns if something has undone a signal's patch. Returns the patch while it is still to be watched. */
+function checkRevert(
+  { events, clock }: Dependencies,
+  group: NodeGroup,
+  patch: RecentPatch | undefined,
+): RecentPatch | undefined {
+  if (!patch || clock.now() > patch.at + REVERT_WATCH) return undefined;
+  const fields = revertedFields(patch.spec, group.spec);
+  if (fields.length === 0) return patch;
+  const message = `Something overwrote ${fields.join(' and ')} soon after a signal set it. If that is GitOps, make the change there, or have it ignore the field.`;
+  events.record(group, { reason: 'SignalReverted', message, warning: true });
+  return undefined;
 }

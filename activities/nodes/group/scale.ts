@@ -14,10 +14,10 @@ import type {
 } from '../../../core/decisions/scale-requests.js';
 import { messageOf } from '../../../core/errors.js';
 import { groupKeyOf } from '../../../core/fleet/machine.js';
-import { confirmation, isConfirmed } from '../../../core/groups/authority.js';
+import { isConfirmed } from '../../../core/groups/authority.js';
 import { toNewMachine, toRecord, type GrantedMachine } from '../../../core/groups/grants.js';
 import type { Dependencies } from '../dependencies.js';
-import { updateStatus } from '../machine/status.js';
+import { confirmGrant, updateStatus } from '../machine/status.js';
 import { isDeciderRunning, isFresh } from '../validity.js';
 import { addGroupFinalizer } from './ownership.js';
 
@@ -31,10 +31,7 @@ const PARALLEL_WRITES = 16;
 /** After this many attempts the group reports its failure, so that another group can be asked. */
 const MOST_ATTEMPTS = 5;
 
-export function writeScaleRequest(
-  dependencies: Dependencies,
-  request: ScaleRequest,
-): Promise<Written> {
+export function scaleGroup(dependencies: Dependencies, request: ScaleRequest): Promise<Written> {
   return new Attempt(dependencies, request).run();
 }
 
@@ -55,8 +52,12 @@ class Attempt {
    * confirms them. In that order, any later run counts every record that can buy against the caps.
    */
   async run(): Promise<Written> {
-    const { create, retire, validity } = this.request;
-    await this.addFinalizers();
+    const { create, retire, owners, validity } = this.request;
+    await this.limit.map(Object.entries(owners), async ([key, { uid }]) => {
+      const group = this.dependencies.cache.groups.get(key);
+      if (group?.metadata.uid !== uid) return;
+      await this.write(key, () => addGroupFinalizer(this.dependencies, group));
+    });
     const results = await this.limit.map(create, (machine) =>
       this.write(machine.group, () => this.create(machine)),
     );
@@ -77,14 +78,6 @@ class Attempt {
     return this.outcome();
   }
 
-  private async addFinalizers(): Promise<void> {
-    await this.limit.map(Object.entries(this.request.owners), async ([key, { uid }]) => {
-      const group = this.dependencies.cache.groups.get(key);
-      if (group?.metadata.uid !== uid) return;
-      await this.write(key, () => addGroupFinalizer(this.dependencies, group));
-    });
-  }
-
   private async create(machine: GrantedMachine): Promise<VpsieNode | undefined> {
     const { kube, records } = this.dependencies;
     const wanted = toNewMachine(machine, this.request.owners[machine.group]!);
@@ -99,10 +92,7 @@ class Attempt {
 
   private async confirm(record: VpsieNode): Promise<void> {
     const edited = await this.write(groupKeyOf(record), () =>
-      updateStatus(this.dependencies, record, ['Pending'], ({ status }) => ({
-        ...confirmation(record),
-        ...status,
-      })),
+      confirmGrant(this.dependencies, record),
     );
     if (edited && isConfirmed(edited.after)) this.created.push(edited.after);
     if (!edited?.changed) return;
@@ -122,19 +112,17 @@ class Attempt {
 
   private async retire({ record, retirement }: RetiringMachine): Promise<boolean> {
     const { cache, events } = this.dependencies;
-    const edited = await this.write(undefined, async () => {
-      try {
-        return await updateStatus(this.dependencies, record, ['Ready'], ({ status }) => ({
-          retirement,
-          ...status,
-        }));
-      } catch (error) {
+    const edited = await this.write(undefined, () =>
+      updateStatus(this.dependencies, record, ['Ready'], ({ status }) => ({
+        retirement,
+        ...status,
+      })).catch((error: unknown) => {
         const subject = cache.records.get(keyOf(record));
         const message = `Could not start its removal: ${messageOf(error)}`;
         if (subject) events.record(subject, { reason: 'ScaleDownFailed', message, warning: true });
         throw error;
-      }
-    });
+      }),
+    );
     const stored = edited?.after.status?.retirement;
     if (stored?.requestedAt === retirement.requestedAt) this.retired.push(keyOf(record));
     return stored !== undefined;

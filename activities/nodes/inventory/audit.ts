@@ -1,4 +1,5 @@
 // Compares one cluster of a provider with our records. The leader and the workflow both call this.
+import type { Validity } from '../../../core/decisions/scale-requests.js';
 import { allowedOfferings } from '../../../core/fleet/group.js';
 import { locationKey } from '../../../core/fleet/location.js';
 import type { ProviderLocation } from '../../../core/fleet/provider.js';
@@ -8,11 +9,12 @@ import { hasUpdates, type StatusUpdates } from '../../../core/inventory/audit-re
 import { isOpenRequest } from '../../../core/inventory/requests.js';
 import type { AuditInput } from '../../../providers/provider.js';
 import type { Dependencies } from '../dependencies.js';
+import { validFromNow } from '../validity.js';
 import { resolveAll, type WorldSources } from '../world.js';
 
 export type AuditSources = WorldSources & Pick<Dependencies, 'events' | 'timings'>;
 
-export interface Audit {
+interface Audit {
   /** Undefined if the records need no change. */
   updates?: StatusUpdates;
   /** Names the unmanaged machines. */
@@ -22,6 +24,25 @@ export interface Audit {
 
 export const ALL_MANAGED = 'Every worker that the provider lists is accounted for.';
 const MOST_NAMED = 10;
+
+export async function auditInventory(
+  sources: AuditSources,
+  location: ProviderLocation,
+): Promise<Audit & { validity: Validity }> {
+  const audit = await new LocationAuditor(sources, location).audit();
+  // An audit brings the records up to date last, so its result is as old as this moment.
+  return { ...audit, validity: validFromNow() };
+}
+
+/** `pollEvery` is set while the workflow must audit without waiting for a signal. */
+export async function readInventoryState(
+  sources: AuditSources,
+  location: ProviderLocation,
+): Promise<{ isInUse: boolean; pollEvery?: number }> {
+  const auditor = new LocationAuditor(sources, location);
+  const { period, by } = auditor.schedule();
+  return { isInUse: await auditor.isInUse(), pollEvery: by === 'workflow' ? period : undefined };
+}
 
 export class LocationAuditor {
   private readonly input: AuditInput;
@@ -50,7 +71,11 @@ export class LocationAuditor {
     const candidates = new Set(input.records().flatMap((one) => doubtOf(one)?.candidates ?? []));
     const named = unmanaged.filter((name) => !candidates.has(name) || surplus.includes(name));
     const summary = describeUnmanaged(named);
-    if (named.length > 0) await this.report(summary, surplus.length > 0);
+    const warning = surplus.length > 0;
+    const reason = warning ? 'SurplusWorkers' : 'UnmanagedWorkers';
+    for (const { resource } of named.length > 0 ? await this.groups() : []) {
+      sources.events.keepUp(resource, { reason, message: summary, warning });
+    }
     return { updates: hasUpdates(updates) ? updates : undefined, summary, isUpgrading };
   }
 
@@ -76,13 +101,6 @@ export class LocationAuditor {
     const key = locationKey(this.location);
     const groups = await resolveAll(this.sources);
     return groups.filter(({ source }) => source && locationKey(source.location) === key);
-  }
-
-  private async report(message: string, isSurplus: boolean): Promise<void> {
-    const reason = isSurplus ? 'SurplusWorkers' : 'UnmanagedWorkers';
-    for (const { resource } of await this.groups()) {
-      this.sources.events.keepUp(resource, { reason, message, warning: isSurplus });
-    }
   }
 }
 

@@ -8,14 +8,10 @@ import { doubtOf, isSameDoubt } from '../../../core/inventory/answers.js';
 import { claimOf } from '../../../core/inventory/claims.js';
 import * as statusUpdates from '../../../core/inventory/status-updates.js';
 import type {
-  MachineMatch,
-  StatusUpdates,
   FoundMachine,
-  Loss,
+  MachineMatch,
   Reassignment,
-  Proof,
-  Trace,
-  HealthChange,
+  StatusUpdates,
 } from '../../../core/inventory/audit-result.js';
 import { unprovenMessage } from '../../../core/inventory/questions.js';
 import { hasOpenAdd } from '../../../core/inventory/requests.js';
@@ -23,7 +19,7 @@ import { givenBack } from '../../../core/inventory/unproven-mark.js';
 import { asBought } from '../../../core/lifecycle/transitions.js';
 import { doubtAboutRequest } from '../../../core/migration/authority.js';
 import { Annotation, keyOf, Label, refOf, type ObjectRef } from '../../../core/api/names.js';
-import { PHASES } from '../../../core/api/phases.js';
+import { PHASES, type Phase } from '../../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeStatus } from '../../../core/api/vpsie-node.js';
 import { toTimestamp } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
@@ -34,9 +30,11 @@ import type { Validity } from '../../../core/decisions/scale-requests.js';
 import { haltReasonFor } from '../world.js';
 
 const PARALLEL_WRITES = 32;
+/** The phases in which a machine can be lost. */
+const LAUNCHED: Phase[] = ['Provisioning', 'Provisioned', 'Joining', 'Ready'];
 
 /** A write that fails holds up no other. The first failure is thrown once they have all ended. */
-export async function recordStatusUpdates(
+export async function recordInventory(
   dependencies: Dependencies,
   updates: StatusUpdates,
   validity: Validity,
@@ -62,17 +60,37 @@ export async function recordStatusUpdates(
     });
   }
 
+  function editAll<T extends { record: ObjectRef }>(
+    items: T[],
+    from: readonly Phase[],
+    edit: (record: VpsieNode, item: T, now: number) => VpsieNodeStatus | undefined,
+    announce?: typeof announceDoubt,
+  ): Promise<unknown> {
+    return writeAll(items, async (_, item) => {
+      const edited = await updateStatus(dependencies, item.record, from, (record, now) =>
+        edit(record, item, now),
+      );
+      if (edited) announce?.(dependencies, edited);
+    });
+  }
+
   // The claims go first, since a new Node has none of its group's taints and may be Ready any moment.
   const claimed = await writeAll(updates.claims, recordClaim);
   await Promise.all([
-    writeAll(updates.traces, recordTrace),
-    writeAll(updates.proofs, recordProof),
+    editAll(updates.traces, PHASES, statusUpdates.withTrace),
+    editAll(updates.proofs, PHASES, statusUpdates.withProof, announceDoubt),
     writeAll(updates.reassignments, recordReassignment),
-    writeAll(updates.unmanagedUpdates, recordUnmanaged),
+    editAll(updates.unmanagedUpdates, PHASES, ({ status }, { fingerprints }) => ({
+      ...status,
+      strangers: fingerprints || undefined,
+    })),
     writeAll(updates.turns, recordTurn),
-    writeAll(updates.losses, recordLoss),
+    editAll(updates.losses, LAUNCHED, (record, loss, now) =>
+      withAuthorChecked(dependencies, record, statusUpdates.withLoss(record, loss, now)),
+    ),
     writeAll(updates.timeouts, recordTimeout),
-    writeAll(updates.healthChanges, recordHealthChange),
+    // This starts no repair. The planner decides on that, within the disruption budgets.
+    editAll(updates.healthChanges, ['Ready'], statusUpdates.withHealthChange),
     writeAll(updates.repeats, repeatRequest),
   ]);
   // A claim that was written is copied to the spec, however old the audit is by now.
@@ -97,7 +115,7 @@ async function recordClaim(
   // A first claim may start from the cached record, since a write from a stale copy is rejected.
   const cached = cache.records.get(keyOf(ref));
   const subject = cached?.metadata.uid === ref.uid && hasOpenAdd(cached) ? cached : ref;
-  const edited = await updateStatus(dependencies, subject, [...PHASES], (record, now) =>
+  const edited = await updateStatus(dependencies, subject, PHASES, (record, now) =>
     withAuthorChecked(dependencies, record, statusUpdates.withMatch(record, claim, now)),
   );
   const record = edited?.after;
@@ -148,13 +166,6 @@ async function copyToSpec(
   );
 }
 
-async function recordProof(dependencies: Dependencies, proof: Proof): Promise<void> {
-  const edited = await updateStatus(dependencies, proof.record, [...PHASES], (record) =>
-    statusUpdates.withProof(record, proof),
-  );
-  if (edited) announceDoubt(dependencies, edited);
-}
-
 async function recordReassignment(
   dependencies: Dependencies,
   reassignment: Reassignment,
@@ -165,7 +176,7 @@ async function recordReassignment(
   // The Node goes first, since no later listing would bring up a machine that the record has left.
   await releaseNode(dependencies, reassignment);
   await forgetAnswer(dependencies, ref);
-  const edited = await updateStatus(dependencies, ref, [...PHASES], (record, now) =>
+  const edited = await updateStatus(dependencies, ref, PHASES, (record, now) =>
     statusUpdates.withReassignment(record, reassignment, now),
   );
   if (!edited?.changed) return;
@@ -207,22 +218,6 @@ function announceDoubt({ events }: Dependencies, { before, after }: Edited<Vpsie
   events.record(after, { reason: 'MachineUnproven', message: unprovenMessage(after), warning });
 }
 
-async function recordTrace(dependencies: Dependencies, trace: Trace): Promise<void> {
-  await updateStatus(dependencies, trace.record, [...PHASES], (record) =>
-    statusUpdates.withTrace(record, trace),
-  );
-}
-
-async function recordUnmanaged(
-  dependencies: Dependencies,
-  { record, fingerprints }: StatusUpdates['unmanagedUpdates'][number],
-): Promise<void> {
-  await updateStatus(dependencies, record, [...PHASES], ({ status }) => ({
-    ...status,
-    strangers: fingerprints || undefined,
-  }));
-}
-
 async function recordTurn(dependencies: Dependencies, ref: ObjectRef): Promise<void> {
   await updateStatus(dependencies, ref, ['Pending'], ({ status }, now) => ({
     ...status,
@@ -231,36 +226,16 @@ async function recordTurn(dependencies: Dependencies, ref: ObjectRef): Promise<v
   }));
 }
 
-async function recordLoss(dependencies: Dependencies, loss: Loss): Promise<void> {
-  await updateStatus(
-    dependencies,
-    loss.record,
-    ['Provisioning', 'Provisioned', 'Joining', 'Ready'],
-    (record, now) =>
-      withAuthorChecked(dependencies, record, statusUpdates.withLoss(record, loss, now)),
-  );
-}
-
 async function recordTimeout(
   dependencies: Dependencies,
   { record, timeout }: StatusUpdates['timeouts'][number],
 ): Promise<void> {
-  const edited = await updateStatus(
-    dependencies,
-    record,
-    ['Provisioning', 'Failed'],
-    (current, now) => statusUpdates.withTimeout(current, timeout, now),
+  const edited = await updateStatus(dependencies, record, ['Provisioning', 'Failed'], (old, now) =>
+    statusUpdates.withTimeout(old, timeout, now),
   );
   if (!edited?.changed || timeout !== 'unresolved') return;
   const message = 'The request left no trace. It may be replaced; a late machine is still claimed';
   dependencies.events.record(edited.after, { reason: 'RequestUnresolved', message, warning: true });
-}
-
-/** It starts no repair. The planner decides on that, within the disruption budgets. */
-async function recordHealthChange(dependencies: Dependencies, change: HealthChange): Promise<void> {
-  await updateStatus(dependencies, change.record, ['Ready'], (record, now) =>
-    statusUpdates.withHealthChange(record, change, now),
-  );
 }
 
 /** The attempt is noted even where none may be made, so that the next is not due at once. */

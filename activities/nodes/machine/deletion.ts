@@ -10,15 +10,12 @@ import { PHASES } from '../../../core/api/phases.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { fromTimestamp, toTimestamp } from '../../../core/time.js';
 import { notYet } from '../../drain/attempts.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { updateStatus, isKept } from './status.js';
 import { readNode } from './own-node.js';
 
 /** Asks the provider to delete the machine, unless it is certainly gone already. */
-export async function sendDeletion(
-  dependencies: MachineDependencies,
-  record: VpsieNode,
-): Promise<void> {
+export async function sendDeletion(dependencies: Dependencies, record: VpsieNode): Promise<void> {
   const { providerFor, timings, clock } = dependencies;
   const provider = providerFor(record.spec);
   const isSurelyGone = async (): Promise<boolean> =>
@@ -41,10 +38,7 @@ export async function sendDeletion(
 }
 
 /** The first request may have worked after all, so a refusal of this one is only reported. */
-export async function repeatDeletion(
-  dependencies: MachineDependencies,
-  record: VpsieNode,
-): Promise<void> {
+export async function repeatDeletion(dependencies: Dependencies, record: VpsieNode): Promise<void> {
   if (await isUnlisted(dependencies, record)) return;
   const refusal = await sendDeletion(dependencies, record).then(
     () => '',
@@ -59,7 +53,7 @@ export async function repeatDeletion(
  * record went. Fails with "not yet" until the inventory has followed that machine or ruled it out.
  */
 export async function checkSuccession(
-  { providerFor, records, cache }: MachineDependencies,
+  { providerFor, records, cache }: Dependencies,
   record: VpsieNode,
 ): Promise<VpsieNode | undefined> {
   const provider = providerFor(record.spec);
@@ -77,7 +71,7 @@ export async function checkSuccession(
 }
 
 export async function checkMayDelete(
-  { stopSwitch }: MachineDependencies,
+  { stopSwitch }: Dependencies,
   record: VpsieNode,
 ): Promise<void> {
   if (await stopSwitch.isSet()) throw new ProviderError('Transient', STOP_SWITCH_MESSAGE);
@@ -93,7 +87,7 @@ function checkIsOurs(record: VpsieNode, meant: VpsieNode): void {
 }
 
 /** The last check, after any wait for the rate limit. */
-async function commit(dependencies: MachineDependencies, stale: VpsieNode): Promise<void> {
+async function commit(dependencies: Dependencies, stale: VpsieNode): Promise<void> {
   const record = await dependencies.records.read(refOf(stale));
   if (!record || (await isKept(dependencies, record))) {
     throw new ProviderError('Transient', 'The machine is to be kept after all.');
@@ -110,15 +104,12 @@ async function commit(dependencies: MachineDependencies, stale: VpsieNode): Prom
 }
 
 /** One listing may be partial, so it takes two. */
-export async function isUnlisted(
-  dependencies: MachineDependencies,
-  record: VpsieNode,
-): Promise<boolean> {
+export async function isUnlisted(dependencies: Dependencies, record: VpsieNode): Promise<boolean> {
   return !(await findListed(dependencies, record)) && !(await findListed(dependencies, record));
 }
 
 async function findListed(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<ListedMachine | undefined> {
   const provider = dependencies.providerFor(record.spec);
@@ -137,7 +128,7 @@ async function findListed(
   );
 }
 
-function othersServe({ cache, providerFor }: MachineDependencies, record: VpsieNode): boolean {
+function othersServe({ cache, providerFor }: Dependencies, record: VpsieNode): boolean {
   const provider = providerFor(record.spec);
   return cache.records
     .all()

@@ -15,7 +15,7 @@ import { fromTimestamp, SECOND } from '../../../core/time.js';
 import { expiryOfAttempt, type Expiry } from '../../drain/attempts.js';
 import { evictPods, firstRefused, isDenial } from '../../drain/evictions.js';
 import { retryAfterOf, toBlocker, type Evictions, type Refused } from '../../drain/evictions.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { checkDeletable, readDraining, type MachineDrainMemory } from './drain.js';
 import { nextStep, simulations } from './next-step.js';
 import { updateStatus } from './status.js';
@@ -28,7 +28,7 @@ const LONGEST_QUEUE = 20;
 const QUEUE_PAUSE = 10 * SECOND;
 
 export async function drainRound(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
   request: Request,
 ): Promise<Result> {
@@ -42,7 +42,7 @@ export async function drainRound(
 
 /** Resolves to undefined once the node is empty. */
 async function evictDuePods(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   request: Request,
   checkExpiry: Expiry,
@@ -88,7 +88,7 @@ async function evictDuePods(
 
 /** The time for which the worker was down does not count against the pods. */
 function evictingFor(
-  { clock, startedAt, timings }: MachineDependencies,
+  { clock, startedAt, timings }: Dependencies,
   { status }: VpsieNode,
   { elapsed }: Request,
 ): number {
@@ -103,7 +103,7 @@ function evictingFor(
  * runs have passed. `suspect` is the pod that blocked the last round, and is tried first.
  */
 async function evictTier(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   planned: DrainRound,
   { force, checkExpiry, suspect }: { force: boolean; checkExpiry: Expiry; suspect?: string },
@@ -142,7 +142,7 @@ function blockerOf({ waitingFor, cause, surge }: DrainRound, refusals: Refused[]
 }
 
 async function lookAtEmptyNode(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   { memory, elapsed }: Request,
 ): Promise<Result> {
@@ -161,7 +161,7 @@ async function lookAtEmptyNode(
 
 /** Puts what the drain waits for where kubectl shows it. */
 async function noteProgress(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   message: string,
   evicted: Pod[] = [],

@@ -18,7 +18,7 @@ import { isMovable } from '../../../core/scheduling/pod.js';
 import { fromTimestamp } from '../../../core/time.js';
 import { firstRefused, isDenial, toBlocker } from '../../drain/evictions.js';
 import { countBlocked } from '../blocked.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
 
@@ -31,7 +31,7 @@ interface Postponement {
 
 /** Undefined if the drain can start. Otherwise the record says why not. */
 export async function holdDrain(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   retirement: Retirement,
 ): Promise<Postponement | undefined> {
@@ -49,7 +49,7 @@ export async function holdDrain(
 
 /** Calls the removal off, and stores the cause. Undefined if the record is gone. */
 export async function recordFailure(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   { blocker, message, from }: { blocker: Blocker; message: string; from: readonly Phase[] },
 ): Promise<VpsieNode | undefined> {
@@ -74,7 +74,7 @@ export async function recordFailure(
 
 /** No watch says when a webhook or a policy stops refusing an eviction, so a dry run has to. */
 export async function retryRefusal(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<VpsieNode> {
   const { cache, kube } = dependencies;
@@ -92,7 +92,7 @@ export async function retryRefusal(
 
 /** The cheap checks come first, so that a machine that stays blocked costs no simulation. */
 async function unplannedBlocker(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   drain: Drain,
 ): Promise<Blocker | undefined> {
@@ -106,7 +106,7 @@ async function unplannedBlocker(
 }
 
 /** One pod stands for its replicas here. The drain tries them all before its first eviction. */
-async function denial({ kube }: MachineDependencies, drain: Drain): Promise<Blocker | undefined> {
+async function denial({ kube }: Dependencies, drain: Drain): Promise<Blocker | undefined> {
   const step = nextDrainStep(drain);
   if (step.kind !== 'proceed' || contextOf(drain).settings.force) return undefined;
   const workloads = groupBy(step.tryFirst, ({ shape }) => shape.id);
@@ -122,7 +122,7 @@ function isRecorded({ code, pod, isOld }: Blocker, { status }: VpsieNode): boole
 }
 
 async function refuse(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   blocker: Blocker,
 ): Promise<VpsieNode | undefined> {

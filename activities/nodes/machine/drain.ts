@@ -7,7 +7,7 @@ import { cordon, uncordonFor } from '../../../core/lifecycle/node-marks.js';
 import { impliedRetirement } from '../../../core/lifecycle/retirement.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import { checkEmptyNode, type EmptyNodeCheck } from '../../drain/empty-node.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { holdDrain, recordFailure, retryRefusal } from './drain-start.js';
 import { applyEffects } from './effects.js';
 import { nextStep } from './next-step.js';
@@ -26,7 +26,7 @@ export interface MachineDrainMemory {
 }
 
 export async function readDraining(
-  { records }: MachineDependencies,
+  { records }: Dependencies,
   ref: ObjectRef,
 ): Promise<VpsieNode | undefined> {
   const record = await records.read(ref);
@@ -35,7 +35,7 @@ export async function readDraining(
 
 /** Resolves to a Failed machine's view if its drain is not to start yet. */
 export async function holdFailedMachine(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<MachineView | undefined> {
   const stored = await readDraining(dependencies, ref);
@@ -50,7 +50,7 @@ export async function holdFailedMachine(
 }
 
 export async function cordonNode(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<Cordoned<MachineDrainMemory> | undefined> {
   const { clock, timings } = dependencies;
@@ -64,7 +64,7 @@ export async function cordonNode(
 
 /** The last check. If a pod has come meanwhile, the phase stays and the drain runs again. */
 export async function finishDrain(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<MachineView | undefined> {
   const record = await dependencies.records.read(ref);
@@ -79,7 +79,7 @@ export async function finishDrain(
 }
 
 export async function undoDrain(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
   blocker: DrainBlocker,
 ): Promise<MachineView | undefined> {
@@ -98,7 +98,7 @@ export async function undoDrain(
 
 /** By default, only what no timeout ends counts. `emptyFor` is in milliseconds. */
 export async function checkDeletable(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   emptyFor = Infinity,
 ): Promise<EmptyNodeCheck> {
@@ -114,10 +114,7 @@ export async function checkDeletable(
 }
 
 /** The last check of a Failed machine, which may have been given pods or volumes all the same. */
-export async function isEmptied(
-  dependencies: MachineDependencies,
-  record: VpsieNode,
-): Promise<boolean> {
+export async function isEmptied(dependencies: Dependencies, record: VpsieNode): Promise<boolean> {
   const node = await readNode(dependencies, record);
   const step = node?.ready ? await nextStep(dependencies, record, { afresh: true }) : undefined;
   if (step && step.kind !== 'done') return false;
@@ -125,7 +122,7 @@ export async function isEmptied(
 }
 
 /** A Failed machine whose Node is not Ready runs nothing. */
-async function mayRunPods(dependencies: MachineDependencies, record: VpsieNode): Promise<boolean> {
+async function mayRunPods(dependencies: Dependencies, record: VpsieNode): Promise<boolean> {
   if (isUnproven(record)) return false;
   if (phaseOf(record) !== 'Failed') return true;
   return !record.status?.deletionSentAt && Boolean((await readNode(dependencies, record))?.ready);

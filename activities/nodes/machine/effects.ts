@@ -2,12 +2,12 @@ import { Finalizer, refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { wasSent } from '../../../core/groups/authority.js';
 import { statusAfter, type MachineEffect } from '../../../core/lifecycle/effects.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { updateStatus } from './status.js';
 
 /** Applies them in order. Resolves to the record as it is afterwards, or undefined if it is gone. */
 export async function applyEffects(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   effects: MachineEffect[],
 ): Promise<VpsieNode | undefined> {
@@ -17,7 +17,7 @@ export async function applyEffects(
 }
 
 async function apply(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   effect: MachineEffect,
 ): Promise<VpsieNode | undefined> {

@@ -1,4 +1,4 @@
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { cordonNode, finishDrain, holdFailedMachine, undoDrain } from './drain.js';
 import { drainRound } from './drain-round.js';
 import { failIfOverdue, initializeNode, inspectMachine } from './initialization.js';
@@ -6,14 +6,8 @@ import { prepareRequest, requestMachine } from './launch.js';
 import { reconcileNode } from './reconcile.js';
 import { confirmDeletion, dropRecord, requestDeletion, retainMachine } from './termination.js';
 
-export type MachineActivities = ReturnType<typeof createMachineActivities>;
-
-/** @param removing Has connections of its own, since a thousand evictions may wait at once. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- It defines the type.
-export function createMachineActivities(
-  stepping: MachineDependencies,
-  removing: MachineDependencies,
-) {
+export function createMachineActivities(stepping: Dependencies, removing: Dependencies) {
   return {
     inspectMachine: inspectMachine.bind(null, stepping),
     prepareRequest: prepareRequest.bind(null, stepping),

@@ -8,7 +8,7 @@ import { renewHold } from '../../../core/lifecycle/node-marks.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import { toNode } from '../../../core/scheduling/node.js';
 import { groupOf } from '../world.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { applyEffects } from './effects.js';
 import { applyNodeTemplate } from './own-node.js';
 import { retireIfDue } from './reconcile.js';
@@ -17,7 +17,7 @@ import { enforceTaints } from './taints.js';
 import { checkRecord } from './takeover.js';
 
 export async function inspectMachine(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<MachineView | undefined> {
   const stored = await dependencies.records.read(ref);
@@ -26,7 +26,7 @@ export async function inspectMachine(
 
 /** Gives the Node its group's labels and taints, and makes the machine Ready once it is usable. */
 export async function initializeNode(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<MachineView | undefined> {
   const { records, clock, timings } = dependencies;
@@ -47,7 +47,7 @@ export async function initializeNode(
 }
 
 export async function failIfOverdue(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<MachineView | undefined> {
   const { records, clock, policy, timings } = dependencies;

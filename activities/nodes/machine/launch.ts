@@ -15,7 +15,7 @@ import { SECOND, toTimestamp } from '../../../core/time.js';
 import type { Evidence } from '../../../providers/provider.js';
 import { notYet } from '../../drain/attempts.js';
 import { groupOf, haltReasonFor, isOverCap } from '../world.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { applyEffects } from './effects.js';
 import { recordGroupEvent, reportProblem, updateStatus, view } from './status.js';
 
@@ -26,7 +26,7 @@ class NotOursToSend extends Error {}
 
 /** Does everything that can be repeated before the one call that cannot. */
 export async function prepareRequest(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<{ view?: MachineView; ready: boolean }> {
   const stored = await readRecent(dependencies, ref);
@@ -46,10 +46,7 @@ export async function prepareRequest(
 }
 
 /** Sends the request, unless another caller has. The record shows the outcome. */
-export async function requestMachine(
-  dependencies: MachineDependencies,
-  ref: ObjectRef,
-): Promise<void> {
+export async function requestMachine(dependencies: Dependencies, ref: ObjectRef): Promise<void> {
   const { providerFor, stopSwitch } = dependencies;
   const record = await readRecent(dependencies, ref);
   if (!record || !maySend(record)) return;
@@ -76,7 +73,7 @@ export async function requestMachine(
 
 /** A cached copy will do here, because every write that follows is a compare-and-swap. */
 async function readRecent(
-  { cache, records }: MachineDependencies,
+  { cache, records }: Dependencies,
   ref: ObjectRef,
 ): Promise<VpsieNode | undefined> {
   const cached = cache.records.get(keyOf(ref));
@@ -84,7 +81,7 @@ async function readRecent(
 }
 
 async function prepareAtProvider(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<{ record?: VpsieNode; ready?: boolean }> {
   try {
@@ -112,7 +109,7 @@ async function prepareAtProvider(
 
 /** Only the caller whose compare-and-swap wins may send. The outcome is Unclear until it is known. */
 async function markAsSent(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   evidence: Evidence,
 ): Promise<VpsieNode> {
@@ -129,7 +126,7 @@ async function markAsSent(
 }
 
 async function recordAcceptance(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   learned: Partial<VpsieNodeSpec>,
 ): Promise<void> {
@@ -143,7 +140,7 @@ async function recordAcceptance(
 }
 
 async function recordRejection(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   error: unknown,
 ): Promise<void> {

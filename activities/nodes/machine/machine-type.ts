@@ -2,7 +2,7 @@ import { grantFieldsOf } from '../../../core/fleet/offering.js';
 import { Label, refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { groupOf } from '../world.js';
 
 /**
@@ -10,7 +10,7 @@ import { groupOf } from '../world.js';
  * False while the catalogue does not show that type.
  */
 export async function followMachineType(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   node: Node,
 ): Promise<boolean> {

@@ -7,7 +7,7 @@ import { impliedRetirement } from '../../../core/lifecycle/retirement.js';
 import { nextDrainStep, type Drain, type DrainStep } from '../../../core/drain/drain-step.js';
 import type { Blocker } from '../../../core/scale-down/verdicts.js';
 import type { Retirement, VpsieNode } from '../../../core/api/vpsie-node.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { cachedWorld, haltReasonFor } from '../world.js';
 import { isKept } from './status.js';
 import { readNode } from './own-node.js';
@@ -29,7 +29,7 @@ const listings = pLimit(2);
 
 /** The cluster around a machine, with its Node as the API server has it this moment. */
 export async function lookAt(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   { force, afresh, withRoom, retirement = record.status?.retirement }: Look = {},
 ): Promise<Drain> {
@@ -48,7 +48,7 @@ export async function lookAt(
 }
 
 export async function nextStep(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   look: Look = {},
 ): Promise<DrainStep> {
@@ -66,7 +66,7 @@ export async function nextStep(
 
 /** What forbids any eviction. A deletion goes ahead in a paused group; only the stop switch holds it. */
 export async function haltOf(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   { code }: Pick<Retirement, 'code'> = record.status?.retirement ?? impliedRetirement(record, 0),
 ): Promise<Blocker | undefined> {

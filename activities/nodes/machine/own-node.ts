@@ -20,15 +20,12 @@ import type { NodeGroup } from '../../../core/api/node-group.js';
 import type { Taint } from '../../../core/api/object.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { toNode, type Node } from '../../../core/scheduling/node.js';
-import type { MachineDependencies } from './dependencies.js';
-import { reportProblem, type StatusDependencies } from './status.js';
-
-type NodeDependencies = StatusDependencies &
-  Pick<MachineDependencies, 'nodes' | 'policy' | 'timings'>;
+import type { Dependencies } from '../dependencies.js';
+import { reportProblem } from './status.js';
 
 /** Undefined when the Node is gone, has not come, or is another machine's with the same name. */
 export async function editNode(
-  { nodes }: NodeDependencies,
+  { nodes }: Dependencies,
   record: VpsieNode,
   edit: (node: MarkedNode) => MarkedNode = (node) => node,
 ): Promise<Node | undefined> {
@@ -38,7 +35,7 @@ export async function editNode(
 }
 
 export const readNode = (
-  dependencies: NodeDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<Node | undefined> => editNode(dependencies, record);
 
@@ -51,7 +48,7 @@ export function nodeTarget({ status }: VpsieNode): Target | undefined {
  * result is undefined, as if there were no Node to use. A new NoExecute taint needs `mayEvict`.
  */
 export async function applyNodeTemplate(
-  dependencies: NodeDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
   also: (node: MarkedNode) => MarkedNode = (node) => node,
@@ -78,7 +75,7 @@ export async function applyNodeTemplate(
 
 /** The taints that the Node is to end up with. None while its group is not ours to act on. */
 export function taintsFor(
-  dependencies: NodeDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
 ): Taint[] {
@@ -86,7 +83,7 @@ export function taintsFor(
 }
 
 function nodeTemplateOf(
-  { timings, policy, clock }: NodeDependencies,
+  { timings, policy, clock }: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
 ): NodeTemplate | undefined {

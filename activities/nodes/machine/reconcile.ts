@@ -9,7 +9,7 @@ import { withNodeReadiness } from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import { fromTimestamp } from '../../../core/time.js';
 import { haltReasonFor } from '../world.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { holdDrain, retryRefusal } from './drain-start.js';
 import { applyEffects } from './effects.js';
 import { followMachineType } from './machine-type.js';
@@ -18,7 +18,7 @@ import { isKept, updateStatus, view } from './status.js';
 import { enforceTaints } from './taints.js';
 
 export async function reconcileNode(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<MachineView | undefined> {
   const { records, groups, clock, timings } = dependencies;
@@ -51,7 +51,7 @@ export async function reconcileNode(
 }
 
 export async function retireIfDue(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<MachineView | undefined> {
   const { records, clock } = dependencies;

@@ -8,7 +8,7 @@ import { wasCollectedAfterRestore } from '../../../core/lifecycle/retirement.js'
 import { naming } from '../../../core/migration/authority.js';
 import { nameFromKey } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { editNode } from './own-node.js';
 
 /**
@@ -18,7 +18,7 @@ import { editNode } from './own-node.js';
  * @param record One that is deleted, and whose machine is to be kept.
  */
 export async function replaceRestored(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<boolean> {
   const { kube, groups, events } = dependencies;

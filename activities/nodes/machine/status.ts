@@ -3,6 +3,7 @@ import type { EventSpec } from '../../../adapters/kubernetes/events.js';
 import type { Edited } from '../../../adapters/kubernetes/store.js';
 import { timingsUnder } from '../../../core/config/policy.js';
 import { groupKeyOf, phaseOf } from '../../../core/fleet/machine.js';
+import { confirmation } from '../../../core/groups/authority.js';
 import { isRetained, wasCollectedAfterRestore } from '../../../core/lifecycle/retirement.js';
 import { withProblem, type Problem } from '../../../core/lifecycle/transitions.js';
 import { viewOf, type MachineView } from '../../../core/lifecycle/view.js';
@@ -10,17 +11,11 @@ import { nameFromKey, refOf, type ObjectRef } from '../../../core/api/names.js';
 import type { Phase } from '../../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeStatus } from '../../../core/api/vpsie-node.js';
 import { SECOND } from '../../../core/time.js';
-import { metricLabels } from '../dependencies.js';
-import type { MachineDependencies } from './dependencies.js';
-
-export type StatusDependencies = Pick<
-  MachineDependencies,
-  'records' | 'clock' | 'cache' | 'events' | 'metrics'
->;
+import { metricLabels, type Dependencies } from '../dependencies.js';
 
 /** Edits the status if the record is in one of the phases `from`. */
 export async function updateStatus(
-  dependencies: StatusDependencies,
+  dependencies: Dependencies,
   subject: ObjectRef | VpsieNode,
   from: readonly Phase[],
   edit: (record: VpsieNode, now: number) => VpsieNodeStatus | undefined,
@@ -37,9 +32,20 @@ export async function updateStatus(
   return edited;
 }
 
+export function confirmGrant(
+  dependencies: Dependencies,
+  record: VpsieNode,
+): Promise<Edited<VpsieNode> | undefined> {
+  const confirmed = confirmation(record);
+  return updateStatus(dependencies, record, ['Pending'], (old) => ({
+    ...confirmed,
+    ...old.status,
+  }));
+}
+
 /** Puts the cause of a step's retries where kubectl shows it. */
 export async function reportProblem(
-  dependencies: StatusDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   problem: Problem,
 ): Promise<void> {
@@ -49,7 +55,7 @@ export async function reportProblem(
 }
 
 export async function view(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode | undefined,
 ): Promise<MachineView | undefined> {
   if (!record) return undefined;
@@ -57,14 +63,14 @@ export async function view(
   return { ...viewOf(record, timings), retained: await isKept(dependencies, record) };
 }
 
-export async function isKept({ groups }: MachineDependencies, record: VpsieNode): Promise<boolean> {
+export async function isKept({ groups }: Dependencies, record: VpsieNode): Promise<boolean> {
   if (!record.metadata.deletionTimestamp) return false;
   const group = await groups.read(nameFromKey(groupKeyOf(record)));
   return isRetained(record, group?.spec) || wasCollectedAfterRestore(record, group);
 }
 
 export function recordGroupEvent(
-  { cache, events }: Pick<MachineDependencies, 'cache' | 'events'>,
+  { cache, events }: Dependencies,
   record: VpsieNode,
   event: EventSpec,
 ): void {
@@ -73,10 +79,7 @@ export function recordGroupEvent(
 }
 
 /** A replacement has ended when the old machine is gone, or when its retirement is taken back. */
-function countReplacement(
-  { metrics }: StatusDependencies,
-  { before, after }: Edited<VpsieNode>,
-): void {
+function countReplacement({ metrics }: Dependencies, { before, after }: Edited<VpsieNode>): void {
   const { retirement, deletedAt } = before.status ?? {};
   if (!retirement?.replacements?.length || deletedAt) return;
   if (after.status?.retirement && !after.status.deletedAt) return;
@@ -93,7 +96,7 @@ const FAILURE_EVENTS: Record<string, string> = {
   Preempted: 'NodePreempted',
 };
 
-function announce(dependencies: StatusDependencies, { before, after }: Edited<VpsieNode>): void {
+function announce(dependencies: Dependencies, { before, after }: Edited<VpsieNode>): void {
   const { events, metrics } = dependencies;
   const from = phaseOf(before);
   const to = phaseOf(after);

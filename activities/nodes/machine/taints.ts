@@ -16,7 +16,7 @@ import type { Node } from '../../../core/scheduling/node.js';
 import { fromTimestamp, MINUTE, SECOND, toTimestamp } from '../../../core/time.js';
 import { expiryOfAttempt } from '../../drain/attempts.js';
 import { evictPods, firstRefused, isDenial, toBlocker } from '../../drain/evictions.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
 import { applyNodeTemplate, editNode, taintsFor } from './own-node.js';
@@ -29,7 +29,7 @@ const LONGEST_SLEEP = 5 * MINUTE;
 
 /** Resolves to when to look again, or to nothing once the Node has its taints and no pod against them. */
 export async function enforceTaints(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   { group, node }: { group: NodeGroup | undefined; node: Node },
 ): Promise<number | undefined> {
@@ -66,7 +66,7 @@ export async function enforceTaints(
 
 /** Nodes register with no taints, so a pod can land before the group's taints are on. */
 async function slippedOn(
-  { kube }: MachineDependencies,
+  { kube }: Dependencies,
   record: VpsieNode,
   { node, taints }: { node: Node; taints: Taint[] },
 ): Promise<string[]> {
@@ -79,7 +79,7 @@ async function slippedOn(
 
 /** Evicts the round's pods if they all can go and the machine gets the turn. Returns how it stands. */
 async function evictRound(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   round: TaintRound,
   wanted: Wanted,
@@ -117,7 +117,7 @@ async function evictRound(
 
 /** The turn is written first and checked after, so two machines never both believe that they have it. */
 async function takeTurn(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   round: TaintRound & Pick<TaintDrain, 'slippedPods'>,
 ): Promise<boolean> {
@@ -129,7 +129,7 @@ async function takeTurn(
 }
 
 async function store(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   next: Omit<TaintDrain, 'since'> | undefined,
 ): Promise<TaintDrain | undefined> {

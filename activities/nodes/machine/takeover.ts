@@ -10,7 +10,7 @@ import type { Evidence } from '../../../core/migration/authority.js';
 import { awaitsAdoption } from '../../../core/migration/go-records.js';
 import { Finalizer, refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { groupOf } from '../world.js';
 import { updateStatus } from './status.js';
 import { editNode } from './own-node.js';
@@ -20,7 +20,7 @@ import { editNode } from './own-node.js';
  * it one. Afterwards the record either has a claim or names no machine.
  */
 export async function checkRecord(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<VpsieNode | undefined> {
   if (!awaitsAdoption(record) && !needsCheck(record)) return record;
@@ -34,7 +34,7 @@ export async function checkRecord(
   return edited?.after;
 }
 
-async function evidenceOf({ cache, policy }: MachineDependencies): Promise<Evidence> {
+async function evidenceOf({ cache, policy }: Dependencies): Promise<Evidence> {
   await Promise.all([cache.records.catchUp(), cache.cluster.nodes.catchUp()]);
   const inherited = policy.current.inheritance.records;
   return { records: cache.records.all(), nodes: cache.cluster.nodes.all(), inherited };
@@ -46,7 +46,7 @@ function mayBeTakenOver(record: VpsieNode, evidence: Evidence): boolean {
 
 /** The spec goes first and the status last, so a takeover that is cut short is simply repeated. */
 async function takeOver(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<VpsieNode | undefined> {
   const { records, events } = dependencies;
@@ -84,7 +84,7 @@ async function takeOver(
   return edited?.after;
 }
 
-async function sceneOf(dependencies: MachineDependencies, record: VpsieNode): Promise<Scene> {
+async function sceneOf(dependencies: Dependencies, record: VpsieNode): Promise<Scene> {
   const [evidence] = await Promise.all([
     evidenceOf(dependencies),
     dependencies.cache.groups.catchUp(),
@@ -103,7 +103,7 @@ async function sceneOf(dependencies: MachineDependencies, record: VpsieNode): Pr
 }
 
 /** Only as it was when judged: one that has changed since is looked at again. */
-async function withdraw({ records }: MachineDependencies, record: VpsieNode): Promise<undefined> {
+async function withdraw({ records }: Dependencies, record: VpsieNode): Promise<undefined> {
   const ref = refOf(record);
   await records.delete(ref, record.metadata.resourceVersion);
   const left = await records.read(ref);

@@ -14,8 +14,7 @@ import { Finalizer, keyOf, refOf, type ObjectRef } from '../../../core/api/names
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { SECOND, toTimestamp } from '../../../core/time.js';
 import { notYet } from '../../drain/attempts.js';
-import { metricLabels } from '../dependencies.js';
-import type { MachineDependencies } from './dependencies.js';
+import { metricLabels, type Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
 import { checkMayDelete, checkSuccession, isUnlisted } from './deletion.js';
 import { repeatDeletion, sendDeletion } from './deletion.js';
@@ -34,7 +33,7 @@ export interface SentDeletion {
 
 /** Without `sent`, there was nothing to delete, or the machine is to stay for now. */
 export async function requestDeletion(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
   { isRepeat }: { isRepeat: boolean },
 ): Promise<{ view?: MachineView; sent?: SentDeletion }> {
@@ -67,7 +66,7 @@ export async function requestDeletion(
 
 /** Looks once, and fails with "not yet" while the provider lists the machine. */
 export async function confirmDeletion(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
   hostname: string | undefined,
 ): Promise<{ view?: MachineView }> {
@@ -92,7 +91,7 @@ export async function confirmDeletion(
 }
 
 export async function dropRecord(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<MachineView | undefined> {
   const { records, clock } = dependencies;
@@ -117,7 +116,7 @@ export async function dropRecord(
 }
 
 export async function retainMachine(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<MachineView | undefined> {
   const { records, events } = dependencies;
@@ -139,7 +138,7 @@ function isDueForDeletion(record: VpsieNode): boolean {
 
 /** Shows a provider's error on the record, and throws it again for Temporal to retry. */
 async function reportingFailure<T>(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   work: () => Promise<T>,
 ): Promise<T> {
@@ -155,10 +154,7 @@ async function reportingFailure<T>(
 }
 
 /** No plan has granted the removal of a failed machine, so what would stop one is checked here. */
-async function checkNotProtected(
-  dependencies: MachineDependencies,
-  record: VpsieNode,
-): Promise<void> {
+async function checkNotProtected(dependencies: Dependencies, record: VpsieNode): Promise<void> {
   const node = await readNode(dependencies, record);
   const reason = node && whyFailedMachineStays(record, node, await cachedWorld(dependencies));
   if (reason) throw new ProviderError('Transient', `${node.name} is not deleted: ${reason}.`);
@@ -166,7 +162,7 @@ async function checkNotProtected(
 
 /** The machine became unproven after its drain. It may be someone else's, so it is uncordoned. */
 async function undoUnprovenDrain(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<VpsieNode | undefined> {
   await editNode(dependencies, record, uncordonFor);
@@ -177,7 +173,7 @@ async function undoUnprovenDrain(
 
 /** Copies to the group what the record means for its back-off, since the record is about to go. */
 async function rememberFailures(
-  { cache, groups, clock }: MachineDependencies,
+  { cache, groups, clock }: Dependencies,
   record: VpsieNode,
 ): Promise<void> {
   const group = cache.groups.get(groupKeyOf(record));
@@ -194,11 +190,7 @@ async function rememberFailures(
   }));
 }
 
-function announceRemoval(
-  dependencies: MachineDependencies,
-  record: VpsieNode,
-  seen: MachineView,
-): void {
+function announceRemoval(dependencies: Dependencies, record: VpsieNode, seen: MachineView): void {
   const { events, metrics, clock } = dependencies;
   const summary = removalSummaryOf(seen, clock.now());
   const message = describeRemoval(summary);
