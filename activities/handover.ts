@@ -13,14 +13,10 @@ export interface Handover {
   unapplied: Command[];
 }
 
-export interface HandoverActivities {
-  readHandover: (runId: string) => Promise<Handover | undefined>;
-}
-
 /** Each command is one activity, of `nodeGroup` or of `watermark`. */
 const APPLYING_ACTIVITIES = ['applyCommand', 'setWatermarkPaused'];
 
-export const handoverActivities: HandoverActivities = { readHandover };
+export const handoverActivities = { readHandover };
 
 async function readHandover(runId: string): Promise<Handover | undefined> {
   const { client, info } = Context.current();
@@ -30,10 +26,8 @@ async function readHandover(runId: string): Promise<Handover | undefined> {
   // That run may itself have replaced another, and been ended before it got to its commands.
   const { memo, isContinued } = startOf(history);
   const replaced = isContinued ? undefined : memo.replacesRun;
-  return handoverOf(
-    history,
-    typeof replaced === 'string' ? await readHandover(replaced) : undefined,
-  );
+  const earlier = typeof replaced === 'string' ? await readHandover(replaced) : undefined;
+  return handoverOf(history, earlier);
 }
 
 export function handoverOf(history: History, earlier?: Handover): Handover {
@@ -48,7 +42,8 @@ export function handoverOf(history: History, earlier?: Handover): Handover {
   };
 }
 
-function unlessExpired(error: unknown): undefined {
+/** For `.catch()` on a call about a run that Temporal may no longer have. */
+export function unlessExpired(error: unknown): undefined {
   if (error instanceof WorkflowNotFoundError) return undefined;
   throw error;
 }

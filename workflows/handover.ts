@@ -1,9 +1,9 @@
 import { workflowInfo } from '@temporalio/workflow';
-import type { Handover, HandoverActivities } from '../activities/handover.js';
+import type { Handover, handoverActivities } from '../activities/handover.js';
 import type { RunMemo } from './history-format.js';
 import { localSteps } from './steps.js';
 
-const { readHandover } = localSteps<HandoverActivities>({
+const { readHandover } = localSteps<typeof handoverActivities>({
   summary: 'Take over the signals that the replaced run had not applied',
 });
 

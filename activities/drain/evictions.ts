@@ -95,6 +95,11 @@ export function isDenial(refusal: KubeError): boolean {
   return isStatus(refusal, 400, 403, 422);
 }
 
+/** After such a refusal of a dry run, the eviction itself is not worth trying. */
+export function isFirmRefusal(refusal: KubeError): boolean {
+  return isByBudget(refusal) || isDenial(refusal);
+}
+
 /** The longest Retry-After among the refusals, in milliseconds. */
 export function retryAfterOf(refused: Refused[]): number {
   return Math.max(0, ...refused.map(({ refusal }) => refusal.retryAfterSeconds ?? 0)) * SECOND;

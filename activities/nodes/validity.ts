@@ -1,7 +1,7 @@
 import { activityInfo, Context } from '@temporalio/activity';
-import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Validity } from '../../core/decisions/scale-requests.js';
 import { SECOND } from '../../core/time.js';
+import { unlessExpired } from '../handover.js';
 
 const VALID_FOR = 30 * SECOND;
 
@@ -10,7 +10,7 @@ export function validFromNow(now = Date.now()): Validity {
   return { ...activityInfo().workflowExecution, until: now + VALID_FOR };
 }
 
-/** Another replica may have made it, so its age is by the time of day, which may have stepped back. */
+/** Another replica may have made the decision, so this uses the wall clock, which can step back. */
 export function isFresh({ until }: Validity, now: number): boolean {
   return Math.abs(now - (until - VALID_FOR)) < VALID_FOR;
 }
@@ -21,16 +21,11 @@ export function isStillValid(validity: Validity, now = Date.now()): boolean {
 }
 
 /**
- * Whether the run that made a decision is still open, since only that
- * run knows of it. Terminating or resetting a workflow does not stop what it has asked for.
+ * Whether the run that made a decision is still open, since only that run knows of it.
+ * Terminating or resetting a workflow does not stop what it has asked for.
  */
 export async function isDeciderRunning({ workflowId = '', runId }: Validity): Promise<boolean> {
   const { workflow } = Context.current().client;
-  try {
-    const { status } = await workflow.getHandle(workflowId, runId).describe();
-    return status.name === 'RUNNING';
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return false;
-    throw error;
-  }
+  const run = await workflow.getHandle(workflowId, runId).describe().catch(unlessExpired);
+  return run?.status.name === 'RUNNING';
 }

@@ -20,7 +20,7 @@ interface LaunchFacts {
   attempt: number;
 }
 
-export interface Rejection {
+interface Rejection {
   kind: ProviderErrorKind;
   message: string;
   /** The provider itself said no, in words that do not prove that nothing was bought. */

@@ -15,14 +15,14 @@ import { PodNotifier } from './pod-notifier.js';
 import { statusWritesOf, warnGroups } from './status-effects.js';
 import { StatusWriter } from './status-writer.js';
 
-export interface Decided {
+interface Decided {
   requests: ScaleRequest[];
   summary: string;
   /** When to decide again, though nothing changes. */
   recheckAt: number;
 }
 
-export interface DecideActivities {
+interface DecideActivities {
   /** @param epoch Changes whenever a group may have written something that the memory no longer holds. */
   decideScaleUp: (memory: Memory, epoch: string) => Promise<Decided & { hasHeldNodes: boolean }>;
   decideScaleDown: (memory: Memory) => Promise<Decided & { pause: number }>;
@@ -48,10 +48,8 @@ export function createDecideActivities(dependencies: Dependencies): DecideActivi
   }
 
   function nextDecision(recheckAt: number, { now }: ResolvedWorld, mustRetry: boolean): number {
-    return Math.min(
-      recheckAt,
-      now + Math.min(timings.syncPeriod, mustRetry ? RETRY_PERIOD : Infinity),
-    );
+    const period = Math.min(timings.syncPeriod, mustRetry ? RETRY_PERIOD : Infinity);
+    return Math.min(recheckAt, now + period);
   }
 
   return {
@@ -59,11 +57,8 @@ export function createDecideActivities(dependencies: Dependencies): DecideActivi
       const validity = validFromNow(clock.now());
       const world = await worldAt(epoch);
       const planId = newPlanId();
-      const { effects, plan, summary, recheckAt } = await planner.ask('decideScaleUp', {
-        ...world,
-        memory,
-        planId,
-      });
+      const input = { ...world, memory, planId };
+      const { effects, plan, summary, recheckAt } = await planner.ask('decideScaleUp', input);
       notifier.explain(plan, world);
       const isWritten = await scaleUpWriter.writeAll(statusWritesOf(dependencies, effects));
       await createWantedGroups(dependencies, plan, world);

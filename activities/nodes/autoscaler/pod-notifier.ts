@@ -27,10 +27,8 @@ export class PodNotifier {
       if (!before.has(uid)) metrics.unschedulablePodsTotal.inc({ constraint, namespace });
     };
 
-    for (const pod of [
-      ...plan.launch.flatMap(({ pods }) => pods),
-      ...plan.waiting.map((w) => w.pod),
-    ]) {
+    const planned = plan.launch.flatMap(({ pods }) => pods);
+    for (const pod of [...planned, ...plan.waiting.map(({ pod }) => pod)]) {
       count(pod, 'unknown');
       this.told.set(pod.uid, '');
     }
@@ -44,14 +42,10 @@ export class PodNotifier {
       if (!isNews(pod.uid, message)) continue;
       events.record(asObject(pod), { reason: 'NotTriggerScaleUp', message, warning: true });
     }
-    for (const { group: key, reason } of plan.capped) {
+    for (const { group: key, reason: message } of plan.capped) {
       const group = fleet.groups.find((candidate) => candidate.key === key);
-      if (!group || !isNews(key, reason)) continue;
-      events.record(group.resource, {
-        reason: 'CapacityLimitReached',
-        message: reason,
-        warning: true,
-      });
+      if (!group || !isNews(key, message)) continue;
+      events.record(group.resource, { reason: 'CapacityLimitReached', message, warning: true });
     }
   }
 }

@@ -8,7 +8,7 @@ import type { Dependencies } from '../dependencies.js';
 
 export interface StatusWrite {
   subject: KubeObject;
-  write(): Promise<unknown>;
+  write: () => Promise<unknown>;
 }
 
 /** A webhook that does not answer takes ten seconds or more to refuse a write. */
@@ -33,22 +33,19 @@ export class StatusWriter {
     return outcomes.every(Boolean);
   }
 
-  private async write(one: StatusWrite): Promise<boolean> {
-    const { subject } = one;
+  private async write({ subject, write }: StatusWrite): Promise<boolean> {
+    const { clock, events } = this.dependencies;
     const { uid } = subject.metadata;
     if (this.busyUntil.has(uid)) return false;
     this.busyUntil.set(uid, Infinity);
     try {
-      await this.limit(() => one.write());
+      await this.limit(write);
       this.busyUntil.delete(uid);
       return true;
     } catch (error) {
-      this.busyUntil.set(
-        uid,
-        isRefused(error) ? this.dependencies.clock.monotonic() + WAIT_AFTER_REFUSAL : 0,
-      );
+      this.busyUntil.set(uid, isRefused(error) ? clock.monotonic() + WAIT_AFTER_REFUSAL : 0);
       const message = `Could not write its status: ${messageOf(error)}`;
-      this.dependencies.events.record(subject, { reason: 'WriteFailed', message, warning: true });
+      events.record(subject, { reason: 'WriteFailed', message, warning: true });
       return false;
     }
   }

@@ -1,8 +1,8 @@
 // One round of a machine's drain: evict the pods that are due, or look at what the empty node awaits.
 import { ignoreRefusal } from '../../../adapters/kubernetes/refusals.js';
-import { isByBudget } from '../../../adapters/kubernetes/refusals.js';
 import type { ObjectRef } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
+import { sortBy } from '../../../core/collections.js';
 import { termsOf } from '../../../core/config/policy.js';
 import type { DrainRound, DrainStep } from '../../../core/drain/drain-step.js';
 import { boundedRetryAfter, isForceDue, timeLeft } from '../../../core/drain/rounds.js';
@@ -13,7 +13,7 @@ import { drainSettings } from '../../../core/scale-down/settings.js';
 import type { Pod } from '../../../core/scheduling/pod.js';
 import { fromTimestamp, SECOND } from '../../../core/time.js';
 import { expiryOfAttempt, type Expiry } from '../../drain/attempts.js';
-import { evictPods, firstRefused, isDenial } from '../../drain/evictions.js';
+import { evictPods, firstRefused, isFirmRefusal } from '../../drain/evictions.js';
 import { retryAfterOf, toBlocker, type Evictions, type Refused } from '../../drain/evictions.js';
 import type { Dependencies } from '../dependencies.js';
 import { checkDeletable, readDraining, type MachineDrainMemory } from './drain.js';
@@ -51,7 +51,7 @@ async function evictDuePods(
   const { memory, stalledFor } = request;
   const group = cache.groups.get(groupKeyOf(record));
   const settings = drainSettings(group ? termsOf(group, policy.current).spec : {});
-  const elapsed = evictingFor(dependencies, record, request);
+  const elapsed = evictingFor(dependencies, record, request.elapsed);
   const force = isForceDue(settings, elapsed);
 
   let step = await nextStep(dependencies, record, { force });
@@ -73,7 +73,7 @@ async function evictDuePods(
     return { kind: 'blocked', blocker: { code, reason, pod } };
   }
   const blocker = blockerOf(step, evictions.refused);
-  await noteProgress(dependencies, record, blocker.reason, evictions.evicted).catch(ignoreRefusal);
+  await noteProgress(dependencies, record, blocker.reason, evictions.evicted);
   const stallLimit = Math.max(settings.timeoutMs, SECOND);
   return {
     kind: 'waiting',
@@ -87,11 +87,8 @@ async function evictDuePods(
 }
 
 /** The time for which the worker was down does not count against the pods. */
-function evictingFor(
-  { clock, startedAt, timings }: Dependencies,
-  { status }: VpsieNode,
-  { elapsed }: Request,
-): number {
+function evictingFor(dependencies: Dependencies, { status }: VpsieNode, elapsed: number): number {
+  const { clock, startedAt, timings } = dependencies;
   const now = clock.now();
   const terminatingAt = fromTimestamp(status?.terminatingAt);
   const began = terminatingAt === undefined ? now - elapsed : terminatingAt + timings.drainSettle;
@@ -109,13 +106,10 @@ async function evictTier(
   { force, checkExpiry, suspect }: { force: boolean; checkExpiry: Expiry; suspect?: string },
 ): Promise<{ step: DrainStep; evictions: Evictions }> {
   const { kube, events } = dependencies;
-  const isSuspect = ({ key }: Pod): number => Number(key === suspect);
-  const doubtful = planned.tryFirst.toSorted((one, other) => isSuspect(other) - isSuspect(one));
+  const doubtful = sortBy(planned.tryFirst, [({ key }) => key !== suspect]);
   const refused = await firstRefused(kube, doubtful);
   const none = { evicted: [], refused: refused ? [refused] : [] };
-  if (refused && (isByBudget(refused.refusal) || isDenial(refused.refusal))) {
-    return { step: planned, evictions: none };
-  }
+  if (refused && isFirmRefusal(refused.refusal)) return { step: planned, evictions: none };
   const withRoom = [...planned.evict, ...planned.surge].some(({ daemon }) => !daemon);
   const step = await nextStep(dependencies, record, { force, withRoom });
   if (step.kind !== 'proceed') return { step, evictions: none };
@@ -150,7 +144,7 @@ async function lookAtEmptyNode(
   const { reason, warning } = await checkDeletable(dependencies, record, elapsed - emptyAt);
   if (warning && !memory.hasWarned) dependencies.events.record(record, warning);
   if (!reason) return { kind: 'finished' };
-  await noteProgress(dependencies, record, reason).catch(ignoreRefusal);
+  await noteProgress(dependencies, record, reason);
   return {
     kind: 'waiting',
     blocker: { code: 'DrainFailed', reason },
@@ -170,5 +164,5 @@ async function noteProgress(
   await updateStatus(dependencies, record, ['Terminating', 'Failed'], (current, now) => ({
     ...note(current, [{ type: 'Drained', holds: false, reason: 'Draining', message }], now),
     evictedPods: [...new Set([...(current.status?.evictedPods ?? []), ...keys])],
-  }));
+  })).catch(ignoreRefusal);
 }

@@ -1,6 +1,6 @@
 // The checks before a node is cordoned, and the record of a drain that was refused or undone.
 import { isByBudget } from '../../../adapters/kubernetes/refusals.js';
-import { groupBy } from '../../../core/collections.js';
+import { uniqBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
 import { cancelRemoval } from '../../../core/lifecycle/transitions.js';
@@ -62,12 +62,8 @@ export async function recordFailure(
   // A change of phase has recorded its own Events already.
   if (phaseOf(edited.before) === phaseOf(edited.after)) {
     dependencies.events.record(record, { reason: 'NodeDrainFailed', message, warning: true });
-    const named = `${record.metadata.name}: ${message}`;
-    recordGroupEvent(dependencies, record, {
-      reason: 'ScaleDownFailed',
-      message: named,
-      warning: true,
-    });
+    const event = { reason: 'ScaleDownFailed', message: `${record.metadata.name}: ${message}` };
+    recordGroupEvent(dependencies, record, { ...event, warning: true });
   }
   return edited.after;
 }
@@ -109,8 +105,7 @@ async function unplannedBlocker(
 async function denial({ kube }: Dependencies, drain: Drain): Promise<Blocker | undefined> {
   const step = nextDrainStep(drain);
   if (step.kind !== 'proceed' || contextOf(drain).settings.force) return undefined;
-  const workloads = groupBy(step.tryFirst, ({ shape }) => shape.id);
-  const samples = [...workloads.values()].flatMap((replicas) => replicas.slice(0, 1));
+  const samples = uniqBy(step.tryFirst, ({ shape }) => shape.id);
   const refused = await firstRefused(kube, samples, isDenial);
   return refused && toBlocker(refused, 'the API server refuses to evict');
 }

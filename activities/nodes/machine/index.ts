@@ -4,7 +4,8 @@ import { drainRound } from './drain-round.js';
 import { failIfOverdue, initializeNode, inspectMachine } from './initialization.js';
 import { prepareRequest, requestMachine } from './launch.js';
 import { reconcileNode } from './reconcile.js';
-import { confirmDeletion, dropRecord, requestDeletion, retainMachine } from './termination.js';
+import { retainMachine } from './retain.js';
+import { confirmDeletion, dropRecord, requestDeletion } from './termination.js';
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- It defines the type.
 export function createMachineActivities(stepping: Dependencies, removing: Dependencies) {

@@ -7,7 +7,7 @@ import { messageOf } from '../../../core/errors.js';
 import { apiErrorOf } from '../../../core/fleet/location.js';
 import { ProviderError, UnexplainedRefusal } from '../../../core/fleet/provider.js';
 import { afterRejection, failPending, hasPriceRisen } from '../../../core/lifecycle/launch.js';
-import { maySend, nextLaunchAction, type Rejection } from '../../../core/lifecycle/launch.js';
+import { maySend, nextLaunchAction } from '../../../core/lifecycle/launch.js';
 import { STOP_SWITCH_MESSAGE } from '../../../core/lifecycle/retirement.js';
 import { asBought, enterPhase } from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
@@ -151,8 +151,7 @@ async function recordRejection(
   if (kind !== 'Transient') {
     events.record(record, { reason: 'VPSCreateFailed', message, warning: true });
   }
-  const isUnexplained = error instanceof UnexplainedRefusal;
-  const rejection: Rejection = { kind, message, isUnexplained };
+  const rejection = { kind, message, isUnexplained: error instanceof UnexplainedRefusal };
   await updateStatus(dependencies, record, PHASES, (current) =>
     afterRejection(current, rejection, answeredAt),
   );

@@ -22,9 +22,11 @@ interface Look {
   retirement?: Retirement;
 }
 
-/** The planning thread takes questions in turn, so a plan never has more than one ahead of it. */
+export const UNPROVEN: Blocker = { code: 'Unproven', reason: "the machine may be someone else's" };
+
+/** Drains simulate one at a time, so a plan never waits for more than one of them. */
 export const simulations = pLimit(1);
-/** An API server that cannot answer from its cache reads every pod of the cluster for each. */
+/** Few listings run at once, since for each the API server may read every pod of the cluster. */
 const listings = pLimit(2);
 
 /** The cluster around a machine, with its Node as the API server has it this moment. */
@@ -70,7 +72,7 @@ export async function haltOf(
   record: VpsieNode,
   { code }: Pick<Retirement, 'code'> = record.status?.retirement ?? impliedRetirement(record, 0),
 ): Promise<Blocker | undefined> {
-  if (isUnproven(record)) return { code: 'Unproven', reason: "the machine may be someone else's" };
+  if (isUnproven(record)) return UNPROVEN;
   const halted = await haltReasonFor(dependencies, record);
   if (halted && (code !== 'Deleted' || halted.code === STOPPED.code)) {
     return { code: 'Halted', reason: `the group ${halted.reason}` };

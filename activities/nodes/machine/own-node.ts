@@ -14,10 +14,10 @@ import {
 import { withoutEviction } from '../../../core/migration/adopted-node.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
 import { Label } from '../../../core/api/names.js';
+import { pick } from '../../../core/collections.js';
 import { groupKeyOf, isUnproven } from '../../../core/fleet/machine.js';
 import { isManaged } from '../../../core/fleet/group.js';
 import type { NodeGroup } from '../../../core/api/node-group.js';
-import type { Taint } from '../../../core/api/object.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { toNode, type Node } from '../../../core/scheduling/node.js';
 import type { Dependencies } from '../dependencies.js';
@@ -58,12 +58,8 @@ export async function applyNodeTemplate(
     const template = nodeTemplateOf(dependencies, record, group);
     return await editNode(dependencies, record, (node) => {
       if (hasGivenUp(record, node.metadata)) return node;
-      return also(
-        withUnprovenMark(
-          template ? withNodeTemplate(node, { ...template, mayEvict }) : node,
-          record,
-        ),
-      );
+      const templated = template ? withNodeTemplate(node, { ...template, mayEvict }) : node;
+      return also(withUnprovenMark(templated, record));
     });
   } catch (error) {
     if (!isStatus(error, 400, 403, 422)) throw error;
@@ -73,16 +69,8 @@ export async function applyNodeTemplate(
   }
 }
 
-/** The taints that the Node is to end up with. None while its group is not ours to act on. */
-export function taintsFor(
-  dependencies: Dependencies,
-  record: VpsieNode,
-  group: NodeGroup | undefined,
-): Taint[] {
-  return nodeTemplateOf(dependencies, record, group)?.taints ?? [];
-}
-
-function nodeTemplateOf(
+/** Undefined while the group is not ours to act on. */
+export function nodeTemplateOf(
   { timings, policy, clock }: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
@@ -97,11 +85,7 @@ function nodeTemplateOf(
     [Label.vpsieNode]: metadata.name,
     ...(datacenter && { [Label.datacenter]: datacenter }),
   };
-  const asked = (terms.spec.taints ?? []).map(({ key, value, effect }) => ({
-    key,
-    value,
-    effect,
-  }));
+  const asked = (terms.spec.taints ?? []).map((taint) => pick(taint, ['key', 'value', 'effect']));
   const taints = isAdopted(record) ? withoutEviction(asked) : asked;
   const held = spec.grant?.hold && timings.holdTimeout > 0 && !status?.readyAt;
   const holdUntil = held ? clock.now() + timings.holdTimeout : undefined;

@@ -1,18 +1,19 @@
 // Ready: keeps the Node in line with its group, until the machine is to be removed.
-import { nameFromKey, type ObjectRef } from '../../../core/api/names.js';
+import { Label, nameFromKey, refOf, type ObjectRef } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { groupKeyOf, phaseOf } from '../../../core/fleet/machine.js';
+import { grantFieldsOf } from '../../../core/fleet/offering.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
 import { uncordonFor } from '../../../core/lifecycle/node-marks.js';
 import { retirementEffects, retirementStep } from '../../../core/lifecycle/retirement.js';
 import { withNodeReadiness } from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
+import type { Node } from '../../../core/scheduling/node.js';
 import { fromTimestamp } from '../../../core/time.js';
-import { haltReasonFor } from '../world.js';
+import { groupOf, haltReasonFor } from '../world.js';
 import type { Dependencies } from '../dependencies.js';
 import { holdDrain, retryRefusal } from './drain-start.js';
 import { applyEffects } from './effects.js';
-import { followMachineType } from './machine-type.js';
 import { applyNodeTemplate, editNode } from './own-node.js';
 import { isKept, updateStatus, view } from './status.js';
 import { enforceTaints } from './taints.js';
@@ -66,6 +67,29 @@ export async function retireIfDue(
   const effects = retirementEffects(record, step, halted !== undefined);
   const seen = await view(dependencies, await applyEffects(dependencies, record, effects));
   return step.kind === 'serve' ? withNextLook(seen, step) : seen;
+}
+
+/**
+ * A provider may rebuild a machine as another type, which caps and costs must then count.
+ * False while the catalogue does not show that type.
+ */
+async function followMachineType(
+  dependencies: Dependencies,
+  record: VpsieNode,
+  node: Node,
+): Promise<boolean> {
+  const { instanceType, grant } = record.spec;
+  const machineType = node.labels[Label.instanceType];
+  if (!grant?.machineType || !machineType || grant.machineType === machineType) return true;
+  const offering = (await groupOf(dependencies, record))?.catalogue.find(
+    (one) => one.id === instanceType && one.zone === grant.zone && one.machineType === machineType,
+  );
+  if (!offering) return false;
+  await dependencies.records.edit(refOf(record), (old) => ({
+    ...old,
+    spec: { ...old.spec, grant: { ...grant, ...grantFieldsOf(offering) } },
+  }));
+  return true;
 }
 
 /** The view with a note, and with a deadline no later than `until`. */

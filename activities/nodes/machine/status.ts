@@ -20,13 +20,11 @@ export async function updateStatus(
   from: readonly Phase[],
   edit: (record: VpsieNode, now: number) => VpsieNodeStatus | undefined,
 ): Promise<Edited<VpsieNode> | undefined> {
-  const known = 'metadata' in subject ? subject : undefined;
-  const edited = await dependencies.records.editStatus(
-    'metadata' in subject ? refOf(subject) : subject,
-    (record) =>
-      from.includes(phaseOf(record)) ? edit(record, dependencies.clock.now()) : undefined,
-    known,
-  );
+  const { records, clock } = dependencies;
+  const [ref, known] = 'metadata' in subject ? [refOf(subject), subject] : [subject];
+  const editInPhase = (record: VpsieNode): VpsieNodeStatus | undefined =>
+    from.includes(phaseOf(record)) ? edit(record, clock.now()) : undefined;
+  const edited = await records.editStatus(ref, editInPhase, known);
   if (edited && phaseOf(edited.before) !== phaseOf(edited.after)) announce(dependencies, edited);
   if (edited) countReplacement(dependencies, edited);
   return edited;
@@ -121,7 +119,8 @@ function isUndoneDrain(from: Phase, to: Phase): boolean {
 }
 
 function eventsOnEntry(from: Phase, record: VpsieNode): EventSpec[] {
-  const { spec, status: { nodeName, hostname, lastError = '', retirement } = {} } = record;
+  const { spec, status = {} } = record;
+  const { nodeName, hostname, lastError = '', retirement, failure, provisionedAt } = status;
   const normal = (reason: string, message: string): EventSpec[] => [{ reason, message }];
   const warning = (reason: string): EventSpec => ({ reason, message: lastError, warning: true });
   const to = phaseOf(record);
@@ -141,13 +140,11 @@ function eventsOnEntry(from: Phase, record: VpsieNode): EventSpec[] {
       return normal('NodeDraining', `Draining ${nodeName}: ${retirement?.reason}`);
     case 'Deleting':
       return normal('NodeDrained', `Node ${nodeName} is empty`);
-    case 'Failed':
-      if (record.status?.failure?.code === 'Preempted') return [warning('NodePreempted')];
-      if (record.status?.failure?.code === 'NotOurs') return [warning('MachineNotOurs')];
-      return [
-        record.status?.provisionedAt ? 'NodeJoinFailed' : 'NodeProvisioningFailed',
-        'NodeFailed',
-        'PhaseFailed',
-      ].map(warning);
+    case 'Failed': {
+      if (failure?.code === 'Preempted') return [warning('NodePreempted')];
+      if (failure?.code === 'NotOurs') return [warning('MachineNotOurs')];
+      const stage = provisionedAt ? 'NodeJoinFailed' : 'NodeProvisioningFailed';
+      return [stage, 'NodeFailed', 'PhaseFailed'].map(warning);
+    }
   }
 }

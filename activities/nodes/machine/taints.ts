@@ -3,7 +3,7 @@ import { isByBudget } from '../../../adapters/kubernetes/refusals.js';
 import { podsOn } from '../../../adapters/kubernetes/workloads.js';
 import { isUnproven, toMachine } from '../../../core/fleet/machine.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
-import { keepOff, withheldTaints } from '../../../core/lifecycle/node-marks.js';
+import { keepOff, withheldTaints, type MarkedNode } from '../../../core/lifecycle/node-marks.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
 import { nextTaintStep, sharesTurn, slippedPods } from '../../../core/drain/taint-step.js';
 import type { TaintRequest, TaintRound } from '../../../core/drain/taint-step.js';
@@ -15,17 +15,19 @@ import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Node } from '../../../core/scheduling/node.js';
 import { fromTimestamp, MINUTE, SECOND, toTimestamp } from '../../../core/time.js';
 import { expiryOfAttempt } from '../../drain/attempts.js';
-import { evictPods, firstRefused, isDenial, toBlocker } from '../../drain/evictions.js';
+import { evictPods, firstRefused, isFirmRefusal, toBlocker } from '../../drain/evictions.js';
 import type { Dependencies } from '../dependencies.js';
 import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
-import { applyNodeTemplate, editNode, taintsFor } from './own-node.js';
+import { applyNodeTemplate, editNode, nodeTemplateOf } from './own-node.js';
 
 type Wanted = Pick<TaintRequest, 'withheld' | 'slipped'>;
 
 /** How much longer a machine sleeps for each that is ahead of it. */
 const TURN = 2 * SECOND;
 const LONGEST_SLEEP = 5 * MINUTE;
+/** The phases in which a Node is given its group's taints. */
+const TAINTED_IN = ['Provisioned', 'Joining', 'Ready'] as const;
 
 /** Resolves to when to look again, or to nothing once the Node has its taints and no pod against them. */
 export async function enforceTaints(
@@ -33,7 +35,7 @@ export async function enforceTaints(
   record: VpsieNode,
   { group, node }: { group: NodeGroup | undefined; node: Node },
 ): Promise<number | undefined> {
-  const taints = taintsFor(dependencies, record, group);
+  const taints = nodeTemplateOf(dependencies, record, group)?.taints ?? [];
   const wanted = {
     withheld: withheldTaints(taints, node.taints),
     slipped: await slippedOn(dependencies, record, { node, taints }),
@@ -41,24 +43,20 @@ export async function enforceTaints(
   const isBusy = wanted.withheld.length + wanted.slipped.length > 0;
   if (!isBusy && !record.status?.taintDrain) return undefined;
 
-  const step = nextTaintStep({
-    ...(await lookAt(dependencies, record, { afresh: true })),
-    ...wanted,
-  });
+  const drain = await lookAt(dependencies, record, { afresh: true });
+  const step = nextTaintStep({ ...drain, ...wanted });
+  const isOurs = !isUnproven(record);
   if (step.kind === 'apply') {
-    const mayEvict = !isUnproven(record);
-    await applyNodeTemplate(dependencies, record, group, (marked) => keepOff(marked, false), {
-      mayEvict,
-    });
+    const reopen = (marked: MarkedNode): MarkedNode => keepOff(marked, false);
+    await applyNodeTemplate(dependencies, record, group, reopen, { mayEvict: isOurs });
     await store(dependencies, record, undefined);
     return undefined;
   }
-  if (!isUnproven(record))
-    await editNode(dependencies, record, (marked) => keepOff(marked, step.keepOff));
+  if (isOurs) await editNode(dependencies, record, (marked) => keepOff(marked, step.keepOff));
   const round = step.evict.length > 0 ? await evictRound(dependencies, record, step, wanted) : step;
   const stored = await store(dependencies, record, { ...round, slippedPods: wanted.slipped });
   // A signal comes once the machine is proven, so no timer is needed.
-  if (isUnproven(record)) return undefined;
+  if (!isOurs) return undefined;
   const now = dependencies.clock.now();
   if (round.state === 'Blocked') return nextLookAt(fromTimestamp(stored?.since) ?? now, now);
   return now + Math.min(SECOND + TURN * round.ahead, LONGEST_SLEEP);
@@ -91,11 +89,7 @@ async function evictRound(
     state: 'Blocked',
     reason: `${round.subject} waits: ${why}`,
   });
-  const refused = await firstRefused(
-    kube,
-    round.tryFirst,
-    (one) => isByBudget(one) || isDenial(one),
-  );
+  const refused = await firstRefused(kube, round.tryFirst, isFirmRefusal);
   if (refused) return blockedBy(toBlocker(refused).reason);
   const checked = await simulations(async () => {
     const whole = await lookAt(dependencies, record, { withRoom: true });
@@ -133,20 +127,13 @@ async function store(
   record: VpsieNode,
   next: Omit<TaintDrain, 'since'> | undefined,
 ): Promise<TaintDrain | undefined> {
-  const ref = refOf(record);
-  const edited = await updateStatus(
-    dependencies,
-    ref,
-    ['Provisioned', 'Joining', 'Ready'],
-    ({ status }, now) => {
-      if (!next) return { ...status, taintDrain: undefined };
-      const { state, reason } = next;
-      const since =
-        status?.taintDrain?.state === state ? status.taintDrain.since : toTimestamp(now);
-      const slipped = next.slippedPods?.length ? next.slippedPods : undefined;
-      return { ...status, taintDrain: { state, reason, since, slippedPods: slipped } };
-    },
-  );
+  const edited = await updateStatus(dependencies, refOf(record), TAINTED_IN, ({ status }, now) => {
+    if (!next) return { ...status, taintDrain: undefined };
+    const { state, reason } = next;
+    const since = status?.taintDrain?.state === state ? status.taintDrain.since : toTimestamp(now);
+    const slipped = next.slippedPods?.length ? next.slippedPods : undefined;
+    return { ...status, taintDrain: { state, reason, since, slippedPods: slipped } };
+  });
   const before = edited?.before.status?.taintDrain;
   const after = edited?.after.status?.taintDrain;
   if (after && after.state !== 'Waiting' && after.state !== before?.state) {

@@ -66,17 +66,13 @@ async function takeOver(
     return spec ? { ...(withFinalizer(current, Finalizer.vpsieNode) ?? current), spec } : undefined;
   });
   if (!granted) return undefined;
-  // A purchase that it had not sent is granted anew, at our price.
-  const isPurchase = granted.changed && isUnconfirmed(granted.after);
-  const edited = await updateStatus(
-    dependencies,
-    granted.after,
-    [phaseOf(granted.after)],
-    (current) => {
-      if (isPurchase) return { ...current.status, ...confirmation(granted.after) };
-      return isDue(current) ? adopt(current, scene)?.status : undefined;
-    },
-  );
+  const { after, changed } = granted;
+  // A purchase that the Go autoscaler had not sent is granted anew, at our price.
+  const isPurchase = changed && isUnconfirmed(after);
+  const edited = await updateStatus(dependencies, after, [phaseOf(after)], (current) => {
+    if (isPurchase) return { ...current.status, ...confirmation(after) };
+    return isDue(current) ? adopt(current, scene)?.status : undefined;
+  });
   if (edited?.changed && !isPurchase) {
     const message = `Adopted in phase ${phaseOf(record)}, as size ${edited.after.spec.instanceType}`;
     events.record(edited.after, { reason: 'Adopted', message });
@@ -85,10 +81,8 @@ async function takeOver(
 }
 
 async function sceneOf(dependencies: Dependencies, record: VpsieNode): Promise<Scene> {
-  const [evidence] = await Promise.all([
-    evidenceOf(dependencies),
-    dependencies.cache.groups.catchUp(),
-  ]);
+  const { cache, clock } = dependencies;
+  const [evidence] = await Promise.all([evidenceOf(dependencies), cache.groups.catchUp()]);
   const group = await groupOf(dependencies, record);
   // Sizes and prices are written once, so they wait for the catalogue.
   if (group && !group.source) {
@@ -98,11 +92,10 @@ async function sceneOf(dependencies: Dependencies, record: VpsieNode): Promise<S
   const records = evidence.records.filter(
     (one) => !awaitsAdoption(one) || mayBeTakenOver(one, evidence),
   );
-  const { nodes } = evidence;
-  return { groups: group ? [group] : [], records, nodes, now: dependencies.clock.now() };
+  return { groups: group ? [group] : [], records, nodes: evidence.nodes, now: clock.now() };
 }
 
-/** Only as it was when judged: one that has changed since is looked at again. */
+/** Deletes the record unless it has changed since it was judged, in which case the step is retried. */
 async function withdraw({ records }: Dependencies, record: VpsieNode): Promise<undefined> {
   const ref = refOf(record);
   await records.delete(ref, record.metadata.resourceVersion);

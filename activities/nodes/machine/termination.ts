@@ -1,16 +1,15 @@
 // Deleting: the machine goes, is seen to be gone, and only then is its record dropped.
 import { groupKeyOf, isUnproven, phaseOf, toMachine } from '../../../core/fleet/machine.js';
 import { ProviderError } from '../../../core/fleet/provider.js';
-import { withUnprovenMark } from '../../../core/inventory/unproven-mark.js';
 import { describeRemoval, removalSummaryOf } from '../../../core/lifecycle/removal-summary.js';
-import { disown, uncordonFor } from '../../../core/lifecycle/node-marks.js';
+import { uncordonFor } from '../../../core/lifecycle/node-marks.js';
 import {
   failedRecordKeptUntil,
   whyFailedMachineStays,
 } from '../../../core/lifecycle/failed-machine.js';
 import { isBilled, type MachineView } from '../../../core/lifecycle/view.js';
 import { failuresAfter } from '../../../core/forecast/backoff.js';
-import { Finalizer, keyOf, refOf, type ObjectRef } from '../../../core/api/names.js';
+import { Finalizer, refOf, type ObjectRef } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { SECOND, toTimestamp } from '../../../core/time.js';
 import { notYet } from '../../drain/attempts.js';
@@ -21,8 +20,8 @@ import { repeatDeletion, sendDeletion } from './deletion.js';
 import { isEmptied } from './drain.js';
 import { recordFailure } from './drain-start.js';
 import { updateStatus, isKept, reportProblem, recordGroupEvent, view } from './status.js';
+import { UNPROVEN } from './next-step.js';
 import { editNode, nodeTarget, readNode } from './own-node.js';
-import { replaceRestored } from './restore.js';
 import { checkRecord } from './takeover.js';
 
 export interface SentDeletion {
@@ -44,7 +43,11 @@ export async function requestDeletion(
   }
   const { hostname, provisionedAt, deletionSentAt } = record.status ?? {};
   if (phaseOf(record) === 'Deleting' && isUnproven(record) && !deletionSentAt) {
-    return { view: await view(dependencies, await undoUnprovenDrain(dependencies, record)) };
+    // The machine became unproven after its drain. It may be someone else's, so it is uncordoned.
+    await editNode(dependencies, record, uncordonFor);
+    const message = `The drain was undone: ${UNPROVEN.reason}`;
+    const failure = { blocker: UNPROVEN, message, from: ['Deleting'] } as const;
+    return { view: await view(dependencies, await recordFailure(dependencies, record, failure)) };
   }
   return reportingFailure(dependencies, record, async () => {
     await checkMayDelete(dependencies, record);
@@ -115,23 +118,6 @@ export async function dropRecord(
   return left && isBilled(left) ? view(dependencies, left) : undefined;
 }
 
-export async function retainMachine(
-  dependencies: Dependencies,
-  ref: ObjectRef,
-): Promise<MachineView | undefined> {
-  const { records, events } = dependencies;
-  const record = await records.read(ref);
-  if (!record || !(await isKept(dependencies, record))) return view(dependencies, record);
-  if (!(await replaceRestored(dependencies, record))) {
-    await editNode(dependencies, record, (node) => disown(withUnprovenMark(node), keyOf(ref)));
-    const machine = record.status?.hostname ?? 'Any machine that was requested';
-    const message = `${machine} is kept, and billed, but no longer managed`;
-    events.record(record, { reason: 'NodeRetained', message });
-  }
-  await records.removeFinalizer(ref, Finalizer.vpsieNode);
-  return undefined;
-}
-
 function isDueForDeletion(record: VpsieNode): boolean {
   return ['Deleting', 'Failed'].includes(phaseOf(record)) && isBilled(record);
 }
@@ -153,22 +139,11 @@ async function reportingFailure<T>(
   }
 }
 
-/** No plan has granted the removal of a failed machine, so what would stop one is checked here. */
+/** No plan has granted the removal of a failed machine, so its protections are checked here. */
 async function checkNotProtected(dependencies: Dependencies, record: VpsieNode): Promise<void> {
   const node = await readNode(dependencies, record);
   const reason = node && whyFailedMachineStays(record, node, await cachedWorld(dependencies));
   if (reason) throw new ProviderError('Transient', `${node.name} is not deleted: ${reason}.`);
-}
-
-/** The machine became unproven after its drain. It may be someone else's, so it is uncordoned. */
-async function undoUnprovenDrain(
-  dependencies: Dependencies,
-  record: VpsieNode,
-): Promise<VpsieNode | undefined> {
-  await editNode(dependencies, record, uncordonFor);
-  const blocker = { code: 'Unproven', reason: "the machine may be someone else's" } as const;
-  const message = `The drain was undone: ${blocker.reason}`;
-  return recordFailure(dependencies, record, { blocker, message, from: ['Deleting'] });
 }
 
 /** Copies to the group what the record means for its back-off, since the record is about to go. */

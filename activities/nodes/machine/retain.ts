@@ -1,26 +1,42 @@
-// Keeps a machine in its group when the garbage collector deletes its restored VPSieNode.
+// Keeps a machine whose VPSieNode is deleted.
 import { isStatus } from '../../../adapters/kubernetes/client.js';
 import { Resource } from '../../../adapters/kubernetes/paths.js';
 import { withMetadata } from '../../../adapters/kubernetes/store.js';
 import { groupKeyOf } from '../../../core/fleet/machine.js';
 import { recordName, toRecord } from '../../../core/groups/grants.js';
+import { withUnprovenMark } from '../../../core/inventory/unproven-mark.js';
+import { disown } from '../../../core/lifecycle/node-marks.js';
+import type { MachineView } from '../../../core/lifecycle/view.js';
 import { wasCollectedAfterRestore } from '../../../core/lifecycle/retirement.js';
 import { naming } from '../../../core/migration/authority.js';
-import { nameFromKey } from '../../../core/api/names.js';
+import { Finalizer, keyOf, nameFromKey, type ObjectRef } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Dependencies } from '../dependencies.js';
 import { editNode } from './own-node.js';
+import { isKept, view } from './status.js';
+
+export async function retainMachine(
+  dependencies: Dependencies,
+  ref: ObjectRef,
+): Promise<MachineView | undefined> {
+  const { records, events } = dependencies;
+  const record = await records.read(ref);
+  if (!record || !(await isKept(dependencies, record))) return view(dependencies, record);
+  if (!(await replaceRestored(dependencies, record))) {
+    await editNode(dependencies, record, (node) => disown(withUnprovenMark(node), keyOf(ref)));
+    const machine = record.status?.hostname ?? 'Any machine that was requested';
+    const message = `${machine} is kept, and billed, but no longer managed`;
+    events.record(record, { reason: 'NodeRetained', message });
+  }
+  await records.removeFinalizer(ref, Finalizer.vpsieNode);
+  return undefined;
+}
 
 /**
- * A deletion cannot be undone, so the machine gets a new record. The name follows from the old
- * one's UID, which makes this safe to repeat. False if the machine is to be left unmanaged.
- *
- * @param record One that is deleted, and whose machine is to be kept.
+ * Gives the machine a new record if the garbage collector has deleted its restored one, and says
+ * whether it has. The name follows from the old record's UID, which makes this safe to repeat.
  */
-export async function replaceRestored(
-  dependencies: Dependencies,
-  record: VpsieNode,
-): Promise<boolean> {
+async function replaceRestored(dependencies: Dependencies, record: VpsieNode): Promise<boolean> {
   const { kube, groups, events } = dependencies;
   const { metadata, spec } = record;
   const group = await groups.read(nameFromKey(groupKeyOf(record)));
