@@ -17,9 +17,9 @@ export class Changes {
   private readonly forks: Changes[] = [];
 
   constructor(parent?: Changes) {
+    const description = 'Look at the resources again';
     if (parent) parent.forks.push(this);
-    else
-      setHandler(changedSignal, () => this.note(), { description: 'Look at the resources again' });
+    else setHandler(changedSignal, () => this.note(), { description });
   }
 
   /** For a second loop in the same workflow, which hears of every change too. */

@@ -3,12 +3,7 @@ import { upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/wo
 
 export { escapeMarkdown as plain } from '../core/text.js';
 
-interface Facets {
-  NodeGroup?: string;
-  Phase?: string;
-  NodeName?: string;
-  Offering?: string;
-}
+type Facets = Partial<Record<'NodeGroup' | 'Phase' | 'NodeName' | 'Offering', string>>;
 
 /**
  * Publishes the facets that have changed. The worker starts a workflow with the NodeGroup search
@@ -17,13 +12,13 @@ interface Facets {
 export function showFacets(facets: Facets): void {
   const { memo, typedSearchAttributes } = workflowInfo();
   const memoKey = (name: string): string => name.charAt(0).toLowerCase() + name.slice(1);
-  const changed = (Object.entries(facets) as [string, string | undefined][]).filter(
+  const changed = Object.entries(facets).filter(
     ([name, value]) => value !== undefined && memo?.[memoKey(name)] !== value,
   );
   if (changed.length === 0) return;
   upsertMemo(Object.fromEntries(changed.map(([name, value]) => [memoKey(name), value])));
   if (typedSearchAttributes.get({ name: 'NodeGroup', type: 'KEYWORD' }) === undefined) return;
   upsertSearchAttributes(
-    changed.map(([name, value = '']) => ({ key: { name, type: 'KEYWORD' as const }, value })),
+    changed.map(([name, value]) => ({ key: { name, type: 'KEYWORD' as const }, value })),
   );
 }

@@ -33,13 +33,17 @@ export function remoteSteps<A = Activities>(options?: ActivityOptions): Activity
   return proxyActivities<A>({ startToCloseTimeout: '30s', retry, ...options });
 }
 
+/** A cancellation and a bug in the workflow are not failures of a step, and must not be caught. */
+export function isStepFailure(error: unknown): error is TemporalFailure {
+  return error instanceof TemporalFailure && !isCancellation(error);
+}
+
 /** The step's result, or undefined if it has failed for good or its time has run out. */
 export async function unlessFailed<T>(step: Promise<T>): Promise<T | undefined> {
   try {
     return await step;
   } catch (error) {
-    if (isCancellation(error)) throw error;
-    if (error instanceof TemporalFailure) return undefined;
+    if (isStepFailure(error)) return undefined;
     throw error;
   }
 }

@@ -33,12 +33,16 @@ const KEPT_FAILING: DrainBlocker = {
   reason: "evicting kept failing; the worker's log says why",
 };
 
+/** A run that failed is retried with its old arguments, which may describe a drain that has ended. */
+export function isResumable(state: DrainState<unknown> | undefined): boolean {
+  return state !== undefined && workflowInfo().attempt === 1;
+}
+
 export async function drain<Memory, Result>(
   steps: DrainSteps<Memory, Result>,
   resumed?: DrainState<Memory>,
 ): Promise<DrainOutcome<Memory, Result>> {
-  // A run that failed is retried with its old arguments, which may describe a drain that has ended.
-  const state = resumed && workflowInfo().attempt === 1 ? resumed : await start(steps);
+  const state = isResumable(resumed) ? resumed : await start(steps);
   if (!state) return { kind: 'finished' };
   while (!historyIsLong()) {
     const { memory } = state;
@@ -71,7 +75,7 @@ export async function drain<Memory, Result>(
 }
 
 async function start<Memory>(
-  steps: Pick<DrainSteps<Memory, unknown>, 'cordon'>,
+  steps: DrainSteps<Memory, unknown>,
 ): Promise<DrainState<Memory> | undefined> {
   const cordoned = await steps.cordon();
   if (!cordoned) return undefined;

@@ -30,11 +30,8 @@ interface Granter {
 export async function autoscaler(refusals: RefusedWrite[] = []): Promise<never> {
   const changes = new Changes();
   const steps = new IndependentSteps();
-  const granter = {
-    requests: new OpenRequests(refusals, changes, steps),
-    steps,
-    inTurn: pLimit(1),
-  };
+  const requests = new OpenRequests(refusals, changes, steps);
+  const granter = { requests, steps, inTurn: pLimit(1) };
   return Promise.race([keepScalingUp(granter, changes), keepScalingDown(granter, changes.fork())]);
 }
 
@@ -60,10 +57,8 @@ async function keepScalingUp(
     );
     steps.show('Purchases', decision?.summary);
     const retryAt = steps.nextRetry('Purchases', 'Releasing held nodes');
-    await changes.next(
-      Math.min(decision?.recheckAt ?? Infinity, releaseAt ?? Infinity, retryAt),
-      'Next look at pending pods',
-    );
+    const lookAt = Math.min(decision?.recheckAt ?? Infinity, releaseAt ?? Infinity, retryAt);
+    await changes.next(lookAt, 'Next look at pending pods');
   }
 }
 
@@ -93,9 +88,7 @@ async function keepScalingDown(
     steps.show('Removals', decision?.summary);
     if (decision?.pause)
       await sleep(decision.pause, { summary: 'Pause between plans of removals' });
-    await changes.next(
-      Math.min(decision?.recheckAt ?? Infinity, steps.nextRetry('Removals')),
-      'Next look at unneeded nodes',
-    );
+    const lookAt = Math.min(decision?.recheckAt ?? Infinity, steps.nextRetry('Removals'));
+    await changes.next(lookAt, 'Next look at unneeded nodes');
   }
 }

@@ -1,16 +1,14 @@
-import {
-  isCancellation,
-  setCurrentDetails,
-  TemporalFailure,
-  upsertMemo,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { setCurrentDetails, upsertMemo, workflowInfo } from '@temporalio/workflow';
 import { SECOND } from '../../core/time.js';
 import { plain } from '../display.js';
+import { isStepFailure } from '../steps.js';
 
-const FIRST_WAIT = SECOND / 2;
-const LONGEST_WAIT = 30 * SECOND;
 const LONGEST_MESSAGE = 500;
+
+/** How long to wait after a failure that follows this many others in a row. */
+export function backOff(earlierFailures: number): number {
+  return Math.min((SECOND / 2) * 2 ** earlierFailures, 30 * SECOND);
+}
 
 /**
  * The steps of a workflow that must not stop each other. One that fails is left out for a while, and
@@ -31,9 +29,8 @@ export class IndependentSteps {
       this.report(name, undefined);
       return result;
     } catch (error) {
-      if (isCancellation(error) || !(error instanceof TemporalFailure)) throw error;
-      const wait = Math.min(FIRST_WAIT * 2 ** failures, LONGEST_WAIT);
-      this.backoffs.set(name, { failures: failures + 1, retryAt: Date.now() + wait });
+      if (!isStepFailure(error)) throw error;
+      this.backoffs.set(name, { failures: failures + 1, retryAt: Date.now() + backOff(failures) });
       this.report(name, (error.cause ?? error).message);
       return undefined;
     }

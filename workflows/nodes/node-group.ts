@@ -5,13 +5,11 @@ import {
   condition,
   continueAsNew,
   defineQuery,
-  isCancellation,
   ParentClosePolicy,
   setCurrentDetails,
   setHandler,
   sleep,
   startChild,
-  TemporalFailure,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { GroupReport } from '../../activities/nodes/group/review.js';
@@ -26,7 +24,7 @@ import { ScaleLoop } from './group/scale-loop.js';
 import { SECOND } from '../../core/time.js';
 import { takeOverCommands } from '../handover.js';
 import { WorkflowId } from '../ids.js';
-import { remoteSteps, localSteps, unlessFailed } from '../steps.js';
+import { isStepFailure, remoteSteps, localSteps, unlessFailed } from '../steps.js';
 import { appendToLog, type RecentLog } from '../details.js';
 
 const { adoptGroup, findSuccessor } = localSteps();
@@ -68,10 +66,8 @@ export async function nodeGroup(
 ): Promise<void> {
   const changes = new Changes();
   const commands = acceptCommands(() => changes.note());
-  const scaleLoop = new ScaleLoop((line) => {
-    memory.scalings = [...(memory.scalings ?? []), { at: Date.now(), text: line }].slice(
-      -SCALINGS_SHOWN,
-    );
+  const scaleLoop = new ScaleLoop((text) => {
+    memory.scalings = [...(memory.scalings ?? []), { at: Date.now(), text }].slice(-SCALINGS_SHOWN);
   });
   setHandler(groupStatusQuery, () => memory.report, { description: "The group's status" });
   Object.assign(memory, await untilAnswered(takeOverCommands));
@@ -129,8 +125,7 @@ function isTimeForNewRun({ scaleLoop }: Run): boolean {
 async function applyInOrder(run: Run): Promise<void> {
   const { group, commands, memory } = run;
   while (commands[0] && !isTimeForNewRun(run)) {
-    const command = commands[0];
-    commands.shift();
+    const command = commands.shift()!;
     const chain = memory.chain ?? workflowInfo().firstExecutionRunId;
     const serial = { chain, number: ++memory.commandCount };
     // A chain of local steps would be one workflow task, which a stream of signals would fail.
@@ -166,7 +161,7 @@ async function untilAnswered<T>(step: () => Promise<T>): Promise<T> {
     } catch (error) {
       const failure = error instanceof ActivityFailure ? error.cause : error;
       const isBadInput = failure instanceof ApplicationFailure && failure.type === 'BadInput';
-      if (isBadInput || isCancellation(error) || !(error instanceof TemporalFailure)) throw error;
+      if (isBadInput || !isStepFailure(error)) throw error;
       await sleep(RETRY_AFTER, { summary: 'Try again' });
     }
   }

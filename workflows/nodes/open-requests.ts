@@ -6,15 +6,12 @@ import {
 } from '../../core/decisions/blocked-groups.js';
 import type { Memory } from '../../core/decisions/memory.js';
 import type { ScaleRequest, ScaleResult } from '../../core/decisions/scale-requests.js';
-import { SECOND } from '../../core/time.js';
 import { timeUntil, type Changes } from '../changes.js';
 import { inBackground, unlessFailed } from '../steps.js';
-import type { IndependentSteps } from './independent-steps.js';
+import { backOff, type IndependentSteps } from './independent-steps.js';
 import { groupWorkflow, isScaleResult, scaleRequestSignal, scaleResultSignal } from './messages.js';
 
 const STEP = 'Recording a decision';
-/** A failure whose cause is not one group's would only be repeated if we decided again at once. */
-const WAIT_AFTER_PROBLEM = { first: SECOND / 2, longest: 30 * SECOND };
 
 /**
  * The requests that groups have yet to answer. Later decisions count their machines and do not wait
@@ -71,19 +68,10 @@ export class OpenRequests {
   private async sendOne(request: ScaleRequest): Promise<void> {
     const { id, group } = request;
     this.open.set(id, request);
-    const isSent = await unlessFailed(
-      groupWorkflow(group)
-        .signal(scaleRequestSignal, request)
-        .then(() => true),
-    );
-    if (isSent) inBackground(this.expire(request));
-    else
-      this.settle({
-        id,
-        purchases: [],
-        isIncomplete: true,
-        problem: `the workflow of ${group} is not running`,
-      });
+    const sending = groupWorkflow(group).signal(scaleRequestSignal, request);
+    if (await unlessFailed(sending.then(() => true))) return inBackground(this.expire(request));
+    const problem = `the workflow of ${group} is not running`;
+    this.settle({ id, purchases: [], isIncomplete: true, problem });
   }
 
   private async expire({ id, group, validity }: ScaleRequest): Promise<void> {
@@ -105,9 +93,9 @@ export class OpenRequests {
     this.open.delete(id);
     this.closedCount++;
     this.steps.report(STEP, problem);
-    const { first, longest } = WAIT_AFTER_PROBLEM;
-    const wait = Math.min(first * 2 ** this.problemsInARow, longest);
+    const wait = backOff(this.problemsInARow);
     this.problemsInARow = problem ? this.problemsInARow + 1 : 0;
+    // A failure whose cause is not one group's would only be repeated if we decided again at once.
     if (problem) inBackground(sleep(wait).then(() => this.changes.note()));
     // Pods whose group has just turned out to refuse go to another at once.
     else if (isIncomplete) this.changes.note();

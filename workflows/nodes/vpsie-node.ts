@@ -1,8 +1,9 @@
-import { continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
+import { continueAsNew, sleep } from '@temporalio/workflow';
 import type { ObjectRef } from '../../core/api/names.js';
 import { PHASES } from '../../core/api/phases.js';
 import type { RemovalSummary } from '../../core/lifecycle/removal-summary.js';
 import { historyIsLong } from '../changes.js';
+import { isResumable } from '../drain/drain.js';
 import { localSteps } from '../steps.js';
 import { initialize, launch } from './machine/launch.js';
 import { cleanUpFailure, drainMachine, terminate } from './machine/termination.js';
@@ -24,9 +25,7 @@ export async function vpsieNode(
   const node = new TrackedNode(ref);
   await node.do(inspectMachine);
   const mayBeDraining = node.isIn('Terminating', 'Failed') && node.view?.billed;
-  // A run that failed is retried with its old arguments, which may describe a drain that has ended.
-  const isResumed = unfinishedDrain && workflowInfo().attempt === 1;
-  if (isResumed && mayBeDraining) await drainMachine(node, unfinishedDrain);
+  if (mayBeDraining && isResumable(unfinishedDrain)) await drainMachine(node, unfinishedDrain);
   while (node.view) {
     await launch(node);
     await initialize(node);

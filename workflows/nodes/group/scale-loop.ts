@@ -74,27 +74,22 @@ export class ScaleLoop {
       // An attempt that timed out may still be writing, so the request is left to expire.
       if (!written) return;
       results.push(written);
-      inBackground(startMachines(shareOfScaled(whatWasWritten(batch, [written]), request.group)));
+      inBackground(startMachines(writtenShare(batch, [written], request.group)));
       if (written.isIncomplete) break;
     }
 
-    const scaled = whatWasWritten(request, results);
-    for (const group of groupsIn(scaled)) {
-      const share = shareOfScaled(scaled, group);
+    for (const group of groupsIn(request)) {
+      const share = writtenShare(request, results, group);
+      if (share.create.length + share.retire.length === 0) continue;
       if (group === request.group) this.onScaled(describeScaling(share));
       else await unlessFailed(groupWorkflow(group).signal(scaledSignal, share));
       await unlessFailed(announceScaling(group, share));
     }
     const { isIncomplete = false, problem } = results.at(-1) ?? {};
-    const result = {
-      id: request.id,
-      purchases: results.flatMap(({ purchases }) => purchases),
-      isIncomplete,
-      problem,
-    };
-    await unlessFailed(
-      getExternalWorkflowHandle(WorkflowId.autoscaler).signal(scaleResultSignal, result),
-    );
+    const purchases = results.flatMap((written) => written.purchases);
+    const result = { id: request.id, purchases, isIncomplete, problem };
+    const autoscaler = getExternalWorkflowHandle(WorkflowId.autoscaler);
+    await unlessFailed(autoscaler.signal(scaleResultSignal, result));
   }
 
   private async follow(scaled: Scaled): Promise<void> {
@@ -139,18 +134,15 @@ async function startMachines({ create, records }: Scaled): Promise<void> {
   await Promise.all(starts);
 }
 
-function whatWasWritten({ create, retire }: Scaling, results: Written[]): Scaled {
-  const records = results.flatMap(({ created }) => created);
+/** The part of a scaling that changes this group, and that has been written. */
+function writtenShare(scaling: Scaling, results: Written[], group: string): Scaled {
+  const { create, retire } = shareOf(scaling, group);
+  const wanted = new Set(create.map(({ key }) => key));
+  const records = results.flatMap(({ created }) => created).filter((one) => wanted.has(keyOf(one)));
   const keys = new Set([...records.map(keyOf), ...results.flatMap(({ retired }) => retired)]);
   return {
     records,
     create: create.filter(({ key }) => keys.has(key)),
     retire: retire.filter(({ record }) => keys.has(keyOf(record))),
   };
-}
-
-function shareOfScaled(scaled: Scaled, group: string): Scaled {
-  const share = shareOf(scaled, group);
-  const keys = new Set(share.create.map(({ key }) => key));
-  return { ...share, records: scaled.records.filter((record) => keys.has(keyOf(record))) };
 }
