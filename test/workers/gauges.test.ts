@@ -1,4 +1,3 @@
-import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
 import { toPod } from '../../core/scheduling/pod.js';
 import { exportGauges } from '../../workers/nodes/gauges.js';
@@ -10,7 +9,7 @@ test("a namespace's pending pods go to zero, and the series goes with the namesp
   const none = { all: () => [] };
   const cache = { groups: none, records: none, cluster: { pods: { all: () => pods }, namespaces } };
   const metrics = createMetrics();
-  exportGauges(metrics, cache as unknown as ClusterCache);
+  exportGauges(metrics, { cache, stopSwitch: { lastSeenSet: false } });
 
   const series = 'pending_pods_current{namespace="preview"}';
   expect(await metrics.scrape()).toContain(`${series} 1`);

@@ -1,8 +1,8 @@
 // Connects to each provider that is turned on.
+import { ProviderError } from '../../core/fleet/provider.js';
 import type { Cloud, CloudContext, ProviderFor, ProviderModule } from '../../providers/provider.js';
 import { moduleFor } from '../../providers/registry.js';
 import { enabledProviders, type ProviderSettings } from '../providers.js';
-import { absentProvider } from './absent-provider.js';
 
 interface CloudsContext extends Pick<CloudContext, 'kube' | 'cache' | 'log' | 'metrics'> {
   options: { providers: ProviderSettings; sweepPeriod?: number };
@@ -56,4 +56,22 @@ export class Clouds {
   async check(): Promise<void> {
     for (const cloud of this.inUse()) await cloud.ping();
   }
+}
+
+/** Stands in for a provider that this worker has no credentials for. Every call says so. */
+function absentProvider(message: string): Cloud['provider'] {
+  const refuse = (): Promise<never> => Promise.reject(new ProviderError('Refused', message));
+  return {
+    catalogue: refuse,
+    prepare: refuse,
+    launch: refuse,
+    audit: refuse,
+    auditPeriod: () => Infinity,
+    listMachines: refuse,
+    listingOf: () => undefined,
+    machineId: () => undefined,
+    // With no listing, a successor cannot be ruled out.
+    mayHaveSuccessor: () => true,
+    delete: refuse,
+  };
 }

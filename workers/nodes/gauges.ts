@@ -1,20 +1,24 @@
 import { metricLabels } from '../../activities/nodes/dependencies.js';
+import type { WorldSources } from '../../activities/nodes/world.js';
 import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
-import { groupBy } from '../../core/collections.js';
+import { groupBy, sumOf } from '../../core/collections.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
 import { tally } from '../../core/groups/status.js';
+import { statusSummaryOf } from '../../core/lifecycle/status-summary.js';
+import { phaseBegan } from '../../core/lifecycle/view.js';
 import { keyOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import { PHASES } from '../../core/api/phases.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
-import { needsNode } from '../../core/scheduling/pod.js';
+import { isFinished, needsNode } from '../../core/scheduling/pod.js';
+import { SECOND } from '../../core/time.js';
 
 const HOURS_A_MONTH = 730;
 
 /** Gauges are read off the caches at each scrape, so none outlives its group. */
-export function exportGauges(metrics: Metrics, cache: ClusterCache): void {
+export function exportGauges(metrics: Metrics, { cache, stopSwitch }: WorldSources): void {
   const namespaces = new Set<string>();
   const gauges = [
     metrics.nodegroupDesiredNodes,
@@ -23,13 +27,19 @@ export function exportGauges(metrics: Metrics, cache: ClusterCache): void {
     metrics.nodegroupMinNodes,
     metrics.nodegroupMaxNodes,
     metrics.nodegroupCostHourly,
+    metrics.nodegroupCondition,
     metrics.vpsienodePhase,
+    metrics.vpsienodePhaseOldestSeconds,
+    metrics.vpsienodeStanding,
     metrics.costSavingsEstimatedMonthly,
     metrics.pendingPodsCurrent,
+    metrics.pendingPodsOldestSeconds,
   ];
   metrics.onScrape(() => {
     const members = groupBy(cache.records.all(), groupKeyOf);
     for (const gauge of gauges) gauge.reset();
+    metrics.stopSwitch.set(Number(stopSwitch.lastSeenSet));
+    setUtilization(metrics, cache);
     for (const group of cache.groups.all().filter(({ metadata }) => isManaged(metadata))) {
       setGroupGauges(metrics, group, members.get(keyOf(group.metadata)) ?? []);
     }
@@ -39,7 +49,11 @@ export function exportGauges(metrics: Metrics, cache: ClusterCache): void {
     for (const namespace of namespaces) {
       if (!cache.cluster.namespaces.get(namespace)) namespaces.delete(namespace);
     }
-    for (const namespace of pending.keys()) namespaces.add(namespace);
+    for (const [namespace, pods] of pending) {
+      namespaces.add(namespace);
+      const starts = pods.map(({ unschedulableAt, createdAt }) => unschedulableAt ?? createdAt);
+      metrics.pendingPodsOldestSeconds.set({ namespace }, secondsSinceFirst(starts));
+    }
     for (const namespace of new Set(['default', ...namespaces])) {
       metrics.pendingPodsCurrent.set({ namespace }, pending.get(namespace)?.length ?? 0);
     }
@@ -55,18 +69,48 @@ function setGroupGauges(metrics: Metrics, group: NodeGroup, records: VpsieNode[]
   metrics.nodegroupMinNodes.set(labels, group.spec.minNodes);
   metrics.nodegroupMaxNodes.set(labels, group.spec.maxNodes);
   metrics.nodegroupCostHourly.set(labels, monthlyCost / HOURS_A_MONTH);
-  const byPhase = groupBy(records, phaseOf);
+  for (const { type: condition, status } of group.status?.conditions ?? []) {
+    metrics.nodegroupCondition.set({ ...labels, condition }, Number(status === 'True'));
+  }
+  for (const record of records) {
+    metrics.vpsienodeStanding.inc({ ...labels, code: statusSummaryOf(record).code });
+  }
   for (const phase of PHASES) {
-    metrics.vpsienodePhase.set({ ...labels, phase }, byPhase.get(phase)?.length ?? 0);
+    const starts = records.filter((record) => phaseOf(record) === phase).map(phaseBegan);
+    metrics.vpsienodePhase.set({ ...labels, phase }, starts.length);
+    metrics.vpsienodePhaseOldestSeconds.set({ ...labels, phase }, secondsSinceFirst(starts));
   }
   const savings = {
     proposed: group.status?.proposal?.monthlySaving ?? 0,
-    under_way: records.reduce(
-      (sum, { status }) => sum + Math.max(status?.retirement?.monthlySaving ?? 0, 0),
-      0,
-    ),
+    under_way: sumOf(records, ({ status }) => Math.max(status?.retirement?.monthlySaving ?? 0, 0)),
   };
   for (const [source, saving] of Object.entries(savings)) {
     metrics.costSavingsEstimatedMonthly.set({ ...labels, source }, saving);
   }
+  // increase() would miss the first saving of a counter that did not exist before it.
+  metrics.costSavingsRealizedMonthlyTotal.inc(labels, 0);
+}
+
+function setUtilization(metrics: Metrics, { cluster, records }: ClusterCache): void {
+  const running = cluster.pods.all().filter((pod) => !isFinished(pod));
+  const podsOn = groupBy(running, ({ nodeName }) => nodeName);
+  const gauges = {
+    cpu: metrics.nodeUtilizationCpuPercent,
+    memory: metrics.nodeUtilizationMemoryPercent,
+  };
+  for (const [resource, gauge] of Object.entries(gauges)) {
+    gauge.reset();
+    for (const record of records.all()) {
+      const node = record.status?.nodeName ?? '';
+      const allocatable = cluster.nodes.get(node)?.allocatable[resource];
+      if (!allocatable) continue;
+      const requested = sumOf(podsOn.get(node) ?? [], ({ shape }) => shape.requests[resource] ?? 0);
+      gauge.set({ node, ...metricLabels(groupKeyOf(record)) }, (100 * requested) / allocatable);
+    }
+  }
+}
+
+function secondsSinceFirst(times: number[]): number {
+  const now = Date.now();
+  return (now - times.reduce((first, time) => Math.min(first, time), now)) / SECOND;
 }

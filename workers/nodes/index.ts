@@ -1,36 +1,48 @@
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { createActivities } from '../../activities/nodes/index.js';
 import { systemClock } from '../../adapters/clock.js';
+import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { Planner } from '../../adapters/planner/planner.js';
 import { messageOf } from '../../core/errors.js';
-import { refOf } from '../../core/api/names.js';
+import { Finalizer, refOf } from '../../core/api/names.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { reportOnConfigs } from './config-reporter.js';
 import type { DecisionHealth } from './decision-health.js';
 import { exportGauges } from './gauges.js';
-import { exportHealthGauges } from './health-gauges.js';
 import { Leader } from './leader.js';
 import { refuseGoCrds, tellOfInheritance } from './migration.js';
 import { Observer } from './observer.js';
 import { openSources, type Sources } from './sources.js';
-import { isBeingOrphaned, listen, type ChangeListener } from './triggers.js';
+import { listen, type ChangeListener } from './triggers.js';
 
 /** Machines get few connections, so that plans, claims and the lease go first on a busy API server. */
 const MACHINE_CONNECTIONS = 8;
 
 export async function startNodeScaling(context: WorkerContext): Promise<Feature> {
-  const { kube, options, log, metrics } = context;
+  const { kube, options, log, metrics, events } = context;
   await refuseGoCrds(context);
   const planner = new Planner();
   const sources = await openSources(kube, options, { log, metrics });
-  const dependencies = wire(context, sources, planner);
-  const lane = (): Dependencies =>
-    wire({ ...context, kube: kube.lane(MACHINE_CONNECTIONS) }, sources, planner);
-  exportGauges(metrics, sources.cache);
-  exportHealthGauges(metrics, sources);
+  const wire = (client: KubeClient): Dependencies => ({
+    ...sources,
+    kube: client,
+    log,
+    metrics,
+    events,
+    planner,
+    groups: new Store(client, Resource.nodeGroups),
+    records: new Store(client, Resource.vpsieNodes, { untracked: true }),
+    nodes: new Store(client, Resource.nodes),
+    clock: systemClock,
+    timings: options,
+    startedAt: Date.now(),
+  });
+  const dependencies = wire(kube);
+  const lane = (): Dependencies => wire(kube.lane(MACHINE_CONNECTIONS));
+  exportGauges(metrics, sources);
   warnOfBadSecret(sources, context);
   tellOfInheritance(sources.policy.current, log);
 
@@ -44,11 +56,9 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
     group: (group) => listener?.group?.(group),
     machine: (record, isNew) => listener?.machine?.(record, isNew),
   });
-  if (!options.dryRun) {
-    sources.cache.records.onChange((_, record) => {
-      if (record && isBeingOrphaned(record)) keepMachine(dependencies, record);
-    });
-  }
+  sources.cache.records.onChange((_, record) => {
+    if (record && !options.dryRun) keepIfOrphaned(dependencies, record);
+  });
 
   return {
     activities: createActivities({ deciding: dependencies, stepping: lane(), removing: lane() }),
@@ -74,24 +84,6 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   };
 }
 
-function wire(context: WorkerContext, sources: Sources, planner: Planner): Dependencies {
-  const { kube, options, log, metrics, events } = context;
-  return {
-    ...sources,
-    kube,
-    log,
-    metrics,
-    events,
-    planner,
-    groups: new Store(kube, Resource.nodeGroups),
-    records: new Store(kube, Resource.vpsieNodes, { untracked: true }),
-    nodes: new Store(kube, Resource.nodes),
-    clock: systemClock,
-    timings: options,
-    startedAt: Date.now(),
-  };
-}
-
 /** The worker carries on, since the Secret is read again as soon as it changes. */
 function warnOfBadSecret({ clouds }: Sources, { log }: WorkerContext): void {
   try {
@@ -101,8 +93,13 @@ function warnOfBadSecret({ clouds }: Sources, { log }: WorkerContext): void {
   }
 }
 
-/** Writes the request down as a policy, where the machine's workflow will find it. */
-function keepMachine({ records, log }: Dependencies, record: VpsieNode): void {
+/**
+ * `kubectl delete --cascade=orphan` sets a finalizer that the garbage collector soon removes, so
+ * the request is written down as a policy, where the machine's workflow will find it.
+ */
+function keepIfOrphaned({ records, log }: Dependencies, record: VpsieNode): void {
+  const { deletionTimestamp, finalizers } = record.metadata;
+  if (!deletionTimestamp || !finalizers?.includes(Finalizer.orphan)) return;
   records
     .edit(refOf(record), (old) => ({ ...old, spec: { ...old.spec, deletionPolicy: 'Retain' } }))
     .catch((error: unknown) => log.warn(`Could not mark a machine as kept: ${messageOf(error)}`));

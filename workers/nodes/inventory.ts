@@ -3,7 +3,6 @@ import { LocationAuditor, type AuditSources } from '../../activities/nodes/inven
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { resolveAll } from '../../activities/nodes/world.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
-import { groupBy } from '../../core/collections.js';
 import { locationKey } from '../../core/fleet/location.js';
 import type { ProviderLocation } from '../../core/fleet/provider.js';
 import { nodeTriggersAudit, recordTriggersAudit } from '../../core/inventory/triggers.js';
@@ -60,8 +59,8 @@ export class InventoryLeader {
       ...records.map(({ spec }) => spec),
       ...groups.flatMap(({ source }) => source?.location ?? []),
     ];
-    const wanted = groupBy(specs, WorkflowId.inventory);
-    for (const [spec] of wanted.values()) if (spec) this.ensure(spec);
+    const wanted = new Set(specs.map(WorkflowId.inventory));
+    for (const spec of specs) this.ensure(spec);
     for (const [id, { workflow, auditor, watcher }] of this.inventories) {
       if (wanted.has(id) || (await auditor.isInUse())) continue;
       watcher.stop();

@@ -30,21 +30,12 @@ export const nodeScaling: FeatureModule = {
 
 function readAccess(options: WorkerOptions): Access[] {
   const stopSwitch = { namespace: options.vpsieSecretNamespace, name: STOP_SWITCH_NAME };
-  const { nodeGroups, vpsieNodes, nodes, pods, namespaces, daemonSets, disruptionBudgets } =
-    Resource;
-  const { volumes, claims, storageClasses, csiNodes, limitRanges } = Resource;
-  const watched = [
-    daemonSets,
-    disruptionBudgets,
-    volumes,
-    claims,
-    storageClasses,
-    csiNodes,
-    limitRanges,
-  ];
+  const { nodeGroups, vpsieNodes, nodes, pods, namespaces } = Resource;
+  const { daemonSets, disruptionBudgets, limitRanges } = Resource;
+  const storage = [Resource.volumes, Resource.claims, Resource.storageClasses, Resource.csiNodes];
   return [
     ...[nodeGroups, vpsieNodes, nodes, pods, namespaces].flatMap((type) => to(READ, type)),
-    ...watched.flatMap((type) => to(WATCH, type)),
+    ...[daemonSets, disruptionBudgets, ...storage, limitRanges].flatMap((type) => to(WATCH, type)),
     ...providerAccess(options.providers),
     ...to(READ, Resource.configMaps, stopSwitch),
   ];

@@ -1,10 +1,10 @@
 // --dry-run: the same decisions, logged and not acted on.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { wantedGroups } from '../../activities/nodes/autoscaler/dynamic-groups.js';
 import { PodNotifier } from '../../activities/nodes/autoscaler/pod-notifier.js';
 import { RETRY_PERIOD } from '../../core/decisions/scale-up.js';
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { previewWorld } from '../../activities/nodes/world.js';
+import { pause } from '../../adapters/abort.js';
 import { messageOf } from '../../core/errors.js';
 import { keyOf } from '../../core/api/names.js';
 import type { ChangeListener } from './triggers.js';
@@ -27,7 +27,7 @@ export class Observer implements Pick<ChangeListener, 'autoscaler'> {
     while (!until.aborted) {
       const { signal } = (this.woken = new AbortController());
       await this.report().catch((error: unknown) => this.dependencies.log.warn(messageOf(error)));
-      await sleep(RETRY_PERIOD, undefined, { signal }).catch(() => undefined);
+      await pause(RETRY_PERIOD, signal);
     }
   }
 

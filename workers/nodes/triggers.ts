@@ -1,5 +1,6 @@
 // Which changes in the cluster matter to which workflow.
 import { isDeepStrictEqual } from 'node:util';
+import { ensure } from '../../core/collections.js';
 import { differs } from '../../core/differs.js';
 import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
 import { isConfirmed, isUnconfirmed } from '../../core/groups/authority.js';
@@ -7,7 +8,7 @@ import { blockingError } from '../../core/decisions/blocked-groups.js';
 import { nodeNeedsSignal, recordNeedsSignal, listens } from '../../core/lifecycle/signals.js';
 import { isGoRecord } from '../../core/migration/go-records.js';
 import { findCondition } from '../../core/api/conditions.js';
-import { Annotation, Finalizer, keyOf } from '../../core/api/names.js';
+import { Annotation, keyOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
@@ -88,9 +89,7 @@ export function listen(
       const group = cache.groups.get(key);
       if (group) listener.group(group);
     };
-    const batch = groupBatches.get(key) ?? new Batch(act);
-    groupBatches.set(key, batch);
-    batch.add();
+    ensure(groupBatches, key, () => new Batch(act)).add();
   }
 
   function wakeMachines(matches: (record: VpsieNode) => unknown): void {
@@ -167,9 +166,4 @@ export function listen(
     wakeAll();
     wakeMachines(() => true);
   });
-}
-
-/** Whether `kubectl delete --cascade=orphan` is under way. The garbage collector soon removes its finalizer. */
-export function isBeingOrphaned({ metadata }: VpsieNode): boolean {
-  return Boolean(metadata.deletionTimestamp && metadata.finalizers?.includes(Finalizer.orphan));
 }
