@@ -30,9 +30,11 @@ export interface MachineView {
   /** It names a machine that it has not been shown to own, so no step may act on it yet. */
   unchecked?: boolean;
   retirement?: Retirement;
-  /** The first few; a pod list does not belong in a history. */
+  /** Only the first few pods, to keep the history small. */
   evicted?: string[];
   evictedCount?: number;
+  /** When the worker that read the record started, which tells one worker from the next. */
+  workerStartedAt?: number;
 }
 
 export function phaseBegan(record: VpsieNode): number {
@@ -93,7 +95,7 @@ function deadlineOf(record: VpsieNode, since: number, timings: Timings): number 
   }
 }
 
-/** The record of an open add outlives its TTL, so that a late machine still has an owner. */
+/** The record of an open request outlives its TTL, so that a late machine still has an owner. */
 function failedRecordExpiry(record: VpsieNode, timings: Timings): number | undefined {
   const deleted = record.metadata.deletionTimestamp !== undefined;
   if (hasOpenAdd(record) || (!deleted && timings.failedVpsienodeTtl === 0)) return undefined;

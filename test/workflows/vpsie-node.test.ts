@@ -69,6 +69,25 @@ describe('with fake activities', () => {
     }
   });
 
+  test('asks again, with no wait for a timeout, when a new worker finds that nothing was sent', async () => {
+    let current = { ...view('Pending', inAnHour()), workerStartedAt: 1 };
+    const unanswered = [];
+    const activities = {
+      inspectMachine: async () => current,
+      prepareRequest: async () => ({ ready: true, view: current }),
+      requestMachine: () => new Promise((resolve) => unanswered.push(resolve)),
+    };
+    const handle = await workflows.start('vpsieNode', activities, ref);
+    try {
+      await until('the request', () => unanswered.length === 1);
+      current = { ...current, workerStartedAt: 2 };
+      await handle.signal('changed');
+      await until('a second request', () => unanswered.length === 2, 20_000);
+    } finally {
+      for (const answer of unanswered) answer();
+    }
+  });
+
   test('prepares again, with no signal, after an error that is not retryable', async () => {
     let current = view('Pending', inAnHour());
     let tries = 0;

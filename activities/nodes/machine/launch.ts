@@ -1,5 +1,5 @@
 // Pending → Provisioning: the one call that spends money.
-import { activityInfo, heartbeat } from '@temporalio/activity';
+import { activityInfo } from '@temporalio/activity';
 import { keyOf, refOf, type ObjectRef } from '../../../core/api/names.js';
 import { PHASES } from '../../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../../core/api/vpsie-node.js';
@@ -11,15 +11,13 @@ import { maySend, nextLaunchAction } from '../../../core/lifecycle/launch.js';
 import { STOP_SWITCH_MESSAGE } from '../../../core/lifecycle/retirement.js';
 import { asBought, enterPhase } from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
-import { SECOND, toTimestamp } from '../../../core/time.js';
+import { toTimestamp } from '../../../core/time.js';
 import type { Evidence } from '../../../providers/provider.js';
 import { notYet } from '../../drain/attempts.js';
 import { groupOf, haltReasonFor, isOverCap } from '../world.js';
 import type { Dependencies } from '../dependencies.js';
 import { applyEffects } from './effects.js';
 import { recordGroupEvent, reportProblem, updateStatus, view } from './status.js';
-
-const HEARTBEAT_PERIOD = 2 * SECOND;
 
 /** Thrown from the last check, so that the provider sends nothing. */
 class NotOursToSend extends Error {}
@@ -52,9 +50,6 @@ export async function requestMachine(dependencies: Dependencies, ref: ObjectRef)
   if (!record || !maySend(record)) return;
   let marked: VpsieNode | undefined;
   let learned: Partial<VpsieNodeSpec>;
-  // The request may queue for long behind the rate limit, and Temporal must notice if the worker dies
-  // meanwhile. A call that hangs is ended by the activity's timeout.
-  const heartbeats = setInterval(heartbeat, HEARTBEAT_PERIOD);
   try {
     learned = await providerFor(record.spec).launch(record, async (evidence) => {
       marked ??= await markAsSent(dependencies, record, evidence);
@@ -65,8 +60,6 @@ export async function requestMachine(dependencies: Dependencies, ref: ObjectRef)
     if (marked) return recordRejection(dependencies, marked, error);
     if (error instanceof NotOursToSend) return;
     throw error;
-  } finally {
-    clearInterval(heartbeats);
   }
   await recordAcceptance(dependencies, marked ?? record, learned);
 }
@@ -87,7 +80,7 @@ async function prepareAtProvider(
   try {
     const { needsTurn, createdGroup } = await dependencies.providerFor(record.spec).prepare(record);
     if (createdGroup) {
-      const message = `Created the VPSie group ${createdGroup}`;
+      const message = `Created the group ${createdGroup} at the provider`;
       recordGroupEvent(dependencies, record, { reason: 'VPSieNodeGroupCreated', message });
     }
     if (!needsTurn || record.status?.turn === 'Granted') return { record, ready: true };

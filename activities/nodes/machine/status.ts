@@ -57,8 +57,9 @@ export async function view(
   record: VpsieNode | undefined,
 ): Promise<MachineView | undefined> {
   if (!record) return undefined;
-  const timings = timingsUnder(dependencies.policy.current, dependencies.timings);
-  return { ...viewOf(record, timings), retained: await isKept(dependencies, record) };
+  const { policy, timings, startedAt } = dependencies;
+  const seen = viewOf(record, timingsUnder(policy.current, timings));
+  return { ...seen, retained: await isKept(dependencies, record), workerStartedAt: startedAt };
 }
 
 export async function isKept({ groups }: Dependencies, record: VpsieNode): Promise<boolean> {

@@ -6,10 +6,10 @@ import type { TrackedNode } from './tracked-node.js';
 
 const { inspectMachine, initializeNode, failIfOverdue } = localSteps();
 
-// Never retried and never local: a purchase cannot be repeated safely.
+// It is never retried and never local, since a purchase cannot be repeated safely. It has no
+// heartbeat, since it may wait long for the rate limit with no progress to report.
 const { requestMachine } = remoteSteps({
   startToCloseTimeout: '2m',
-  heartbeatTimeout: '8s',
   retry: { maximumAttempts: 1 },
   summary: 'Ask the provider for the machine, once',
 });
@@ -46,6 +46,8 @@ async function tryToRequest(node: TrackedNode): Promise<void> {
 /**
  * The record, and not the activity's result, says whether the request went out. If the worker dies
  * during the call, the workflow goes on as soon as the record does, without waiting for a timeout.
+ * If another worker finds the record still Pending, the first may have died before it sent anything,
+ * so the wait ends. Should both be alive, only the one that marks the record may send.
  */
 async function request(node: TrackedNode): Promise<void> {
   let hasEnded = false;
@@ -54,8 +56,9 @@ async function request(node: TrackedNode): Promise<void> {
     node.changes.note();
   };
   requestMachine(node.ref).then(noteEnd, noteEnd);
+  const worker = node.view?.workerStartedAt;
   let isLastLook = false;
-  while (node.isIn('Pending') && !isLastLook) {
+  while (node.isIn('Pending') && node.view?.workerStartedAt === worker && !isLastLook) {
     await node.changes.next();
     isLastLook = hasEnded;
     await node.do(inspectMachine);
