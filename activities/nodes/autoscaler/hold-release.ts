@@ -5,7 +5,8 @@ import { nominate } from '../../../adapters/kubernetes/workloads.js';
 import { messageOf } from '../../../core/errors.js';
 import { releaseHold } from '../../../core/lifecycle/node-marks.js';
 import { inRetryOrder, isRetry, type HoldRelease } from '../../../core/scale-up/hold-release.js';
-import type { Pod } from '../../../core/scheduling/pod.js';
+import type { Cluster, Pod } from '../../../core/scheduling/cluster.js';
+import { PodClasses } from '../../../core/scheduling/pod-class.js';
 import type { Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
@@ -21,11 +22,15 @@ export function createHoldRelease(dependencies: Dependencies): () => Promise<num
     if (after && isRetry(before, after)) retries.set(after, clock.now());
   });
 
-  function lastRetries(all: Pod[]): Map<string, number> {
+  /** It is by pod class, as a grant counts its pods. Volumes make a class differ from its shape. */
+  function lastRetries(cluster: Cluster): Map<string, number> {
+    const classes = new PodClasses(cluster);
     const last = new Map<string, number>();
-    for (const pod of all) {
-      const at = retries.get(pod) ?? 0;
-      if (at > (last.get(pod.shape.id) ?? 0)) last.set(pod.shape.id, at);
+    for (const pod of cluster.pods) {
+      const at = retries.get(pod);
+      if (at === undefined) continue;
+      const { id } = classes.of(pod);
+      last.set(id, Math.max(at, last.get(id) ?? 0));
     }
     return last;
   }
@@ -42,7 +47,7 @@ export function createHoldRelease(dependencies: Dependencies): () => Promise<num
 
   return async () => {
     const world = await cachedWorld(dependencies);
-    const retriedAt = lastRetries(world.cluster.pods);
+    const retriedAt = lastRetries(world.cluster);
     const due = await planner.ask('planHoldRelease', { ...world, retriedAt });
     const open = inRetryOrder(due.release, ({ key }) => Number(pods.versionOf(key) ?? 0));
     const held = open.map(({ node }) => ({ name: node }));
