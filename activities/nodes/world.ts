@@ -39,8 +39,8 @@ export interface ResolvedWorld {
 }
 
 /**
- * A view that shows every earlier grant, whichever replica made it. Making sure of that takes a
- * list of all the records, which `hasEveryGrant` spares.
+ * A view that shows every earlier grant, whichever replica made it. That takes a list of all the
+ * records, unless the caller knows that the cache `hasEveryGrant`.
  */
 export async function readWorld(
   sources: WorldSources & { startedAt: number },
@@ -48,14 +48,14 @@ export async function readWorld(
 ): Promise<ResolvedWorld> {
   const { cache } = sources;
   await Promise.all([cache.groups.catchUp(), hasEveryGrant || cache.records.catchUp()]);
-  // After the records, or a machine recorded as Ready could seem to have no Node.
+  // The Nodes are read after the records, or a machine recorded as Ready could seem to have no Node.
   await cache.cluster.nodes.catchUp();
   const world = await cachedWorld(sources);
   const groups = heldForTakeover(world.fleet, cache.records.all(), world.now - sources.startedAt);
   return { ...world, fleet: { ...world.fleet, groups } };
 }
 
-/** For those who only look. It shows the Go autoscaler's records as the takeover will leave them. */
+/** For commands that change nothing. It shows the Go autoscaler's records as the takeover will leave them. */
 export async function previewWorld(sources: WorldSources): Promise<ResolvedWorld> {
   const groups = await resolveAll(sources);
   return worldOf(sources, groups, recordsAsAdopted(sources, groups));

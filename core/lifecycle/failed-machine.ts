@@ -6,7 +6,7 @@ import { nodeMark } from '../scale-down/protection.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
 
-/** What keeps a Failed machine that has a Node. Deleting its record overrides both, as for any machine. */
+/** A protected Node or the brake keeps a Failed machine. Deleting its record overrides both. */
 export function whyFailedMachineStays(
   { metadata, status }: VpsieNode,
   node: Node,

@@ -110,7 +110,7 @@ export function isRetained(record: VpsieNode, group: NodeGroupSpec | undefined):
   const { metadata, spec, status } = record;
   if (!metadata.deletionTimestamp || status?.deletionSentAt) return false;
   if (metadata.finalizers?.includes(Finalizer.orphan)) return true;
-  // A group's policy is about the machines that serve it, not about ones that never did.
+  // The group's policy does not apply to a Failed machine, which has never served.
   const inherited = phaseOf(record) === 'Failed' ? undefined : group?.deletionPolicy;
   return (spec.deletionPolicy ?? inherited) === 'Retain';
 }

@@ -21,7 +21,7 @@ export function recordNeedsSignal(
   after: VpsieNode | undefined,
 ): boolean {
   if (!before) return true;
-  // Back from a drain, it may have missed something.
+  // A workflow gets no signal during a drain, so it needs one when the drain is undone.
   if (!listens(before)) return after !== undefined && listens(after);
   if (after && !listens(after)) return false;
   // The activity that takes a request back may have outlived the run that was waiting for it.

@@ -147,7 +147,7 @@ export function listen(
     }
     if (differs(before, after, recordSummary)) wakeGroup(groupKeyOf(record));
     if (!differs(before, after, planningFacts)) return;
-    // Pods were counting on a machine that has failed, so the next best is sought at once.
+    // Pods were counting on a machine that has failed, so they are planned for again at once.
     if (after?.status?.failure && !before?.status?.failure) pending.add();
     else others.add();
     const replaced = record.spec.grant?.replaces;

@@ -25,8 +25,8 @@ export async function wantedGroups(
   const { defaults, global } = settingsOf(dependencies.policy.current);
   const { groups } = world.fleet;
   // A group whose sizes cannot be read just now may well be the one that suits.
-  const blind = groups.some(({ source, halted }) => !source && halted?.code === 'Broken');
-  if (!global.enableDynamicNodeGroupCreation || blind) return [];
+  const isSomeUnread = groups.some(({ source, halted }) => !source && halted?.code === 'Broken');
+  if (!global.enableDynamicNodeGroupCreation || isSomeUnread) return [];
   const existing = groups.map(({ resource }) => resource);
   const proposals = proposeGroups(plan.unschedulable, existing, defaults);
   if (proposals.length === 0) return [];

@@ -32,7 +32,7 @@ export async function sendDeletion(dependencies: Dependencies, record: VpsieNode
   try {
     await provider.delete(record, id, () => commit(dependencies, record));
   } catch (error) {
-    // Nobody knows how the provider answers for a machine that is gone already.
+    // The provider may answer with any error for a machine that is gone already.
     if (!(await isSurelyGone())) throw error;
   }
 }

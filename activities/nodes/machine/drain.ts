@@ -96,7 +96,7 @@ export async function undoDrain(
   return view(dependencies, after);
 }
 
-/** By default, only what no timeout ends counts. `emptyFor` is in milliseconds. */
+/** `emptyFor` is in milliseconds. Without it, only the waits that have no timeout count. */
 export async function checkDeletable(
   dependencies: Dependencies,
   record: VpsieNode,
