@@ -14,12 +14,11 @@ export interface RefusedWrite {
   at: number;
   /** How many decisions in a row have met a refusal. */
   count: number;
+  /** The group's workflow let a request expire. */
+  isUnanswered?: boolean;
 }
 
 const SCALE_UP_BLOCKED = 'ScaleUpBlocked';
-
-/** The refusal of a group whose workflow let a request expire. */
-export const NO_ANSWER = "The group's workflow gave no answer within 30 s";
 
 const FIRST_WAIT = 10 * SECOND;
 const LONGEST_WAIT = 2 * MINUTE;
@@ -39,21 +38,24 @@ export function refusalsAfter(
   earlier: RefusedWrite[],
   outcomes: Map<string, string | undefined>,
   now: number,
+  isUnanswered?: boolean,
 ): RefusedWrite[] {
   const recent = earlier.filter((refusal) => isWorthReporting(refusal, now));
   const countOf = (key: string): number => recent.find(({ group }) => group === key)?.count ?? 0;
   return [
     ...recent.filter(({ group }) => !outcomes.has(group)),
     ...[...outcomes].flatMap(([group, message]) =>
-      message === undefined ? [] : { group, message, at: now, count: countOf(group) + 1 },
+      message === undefined
+        ? []
+        : { group, message, at: now, count: countOf(group) + 1, isUnanswered },
     ),
   ];
 }
 
 /** A group that cannot buy still removes machines, unless its workflow would not answer for those either. */
-export function unableToBuy<G extends Group>(group: G, cause: string): G {
-  const code = cause === NO_ANSWER ? 'Paused' : 'Broken';
-  return { ...group, halted: group.halted ?? { code, reason: `cannot scale: ${cause}` } };
+export function unableToBuy<G extends Group>(group: G, { message, isUnanswered }: RefusedWrite): G {
+  const code = isUnanswered ? 'Paused' : 'Broken';
+  return { ...group, halted: group.halted ?? { code, reason: `cannot scale: ${message}` } };
 }
 
 interface Obstacles {

@@ -33,7 +33,7 @@ export function withMemory<W extends World>(
       : stored;
     const refusal = refusals.find((one) => one.group === group.key);
     const isHeldBack = refusal && (stuck.has(group.key) || now < retryTime(refusal));
-    return isHeldBack ? unableToBuy(group, refusal.message) : group;
+    return isHeldBack ? unableToBuy(group, refusal) : group;
   });
   return { world: { ...world, fleet: { ...fleet, groups, machines } }, refusals };
 }

@@ -1,9 +1,5 @@
 import { condition, setHandler, sleep, workflowInfo } from '@temporalio/workflow';
-import {
-  NO_ANSWER,
-  refusalsAfter,
-  type RefusedWrite,
-} from '../../core/decisions/blocked-groups.js';
+import { refusalsAfter, type RefusedWrite } from '../../core/decisions/blocked-groups.js';
 import type { Memory } from '../../core/decisions/memory.js';
 import type { ScaleRequest, ScaleResult } from '../../core/decisions/scale-requests.js';
 import { timeUntil, type Changes } from '../changes.js';
@@ -12,6 +8,7 @@ import { backOff, type IndependentSteps } from './independent-steps.js';
 import { groupWorkflow, isScaleResult, scaleRequestSignal, scaleResultSignal } from './messages.js';
 
 const STEP = 'Recording a decision';
+const NO_ANSWER = "The group's workflow gave no answer within 30 s";
 
 /**
  * The requests that groups have yet to answer. Later decisions count their machines and do not wait
@@ -77,18 +74,19 @@ export class OpenRequests {
   private async expire({ id, group, validity }: ScaleRequest): Promise<void> {
     const summary = `Wait for ${group} to write its share`;
     if (await condition(() => !this.open.has(id), timeUntil(validity.until), { summary })) return;
-    this.settle({ id, purchases: [{ group, refusal: NO_ANSWER }], isIncomplete: true });
+    const purchases = [{ group, refusal: NO_ANSWER }];
+    this.settle({ id, purchases, isIncomplete: true }, { isUnanswered: true });
   }
 
-  private settle(result: ScaleResult): void {
+  private settle(result: ScaleResult, { isUnanswered = false } = {}): void {
     const { id, purchases, isIncomplete, problem } = result;
     const request = this.open.get(id);
     const outcomes = new Map(purchases.map(({ group, refusal }) => [group, refusal]));
     // A late answer shows that the group's workflow is back.
     const earlier = this.refusals.filter(
-      ({ group, message }) => request || message !== NO_ANSWER || !id.endsWith(`/${group}`),
+      (one) => request || !one.isUnanswered || !id.endsWith(`/${one.group}`),
     );
-    this.refusals = refusalsAfter(earlier, outcomes, Date.now());
+    this.refusals = refusalsAfter(earlier, outcomes, Date.now(), isUnanswered);
     if (request) this.results.set(request, result);
     this.open.delete(id);
     this.closedCount++;

@@ -1,4 +1,3 @@
-import { NO_ANSWER } from '../../../core/decisions/blocked-groups.js';
 import { creationsIn, effectsOfKind } from '../../../core/decisions/effects.js';
 import { NO_MEMORY, withMemory } from '../../../core/decisions/memory.js';
 import { recheckRemovals } from '../../../core/decisions/recheck-removals.js';
@@ -125,15 +124,15 @@ test.each([
 
 test('a group whose workflow does not answer is left out of removals too', () => {
   const world = worldOf([rawNode('n')], { groups: [mediums()], machines: [machine('n')] });
-  const removals = (message) =>
+  const removals = (isUnanswered) =>
     decideScaleDown(
       input(
         world,
-        { refusals: [{ group: WEB, message, at: NOW, count: 1 }] },
+        { refusals: [{ group: WEB, message: 'no', at: NOW, count: 1, isUnanswered }] },
         { ignoreWaits: true },
       ),
     ).plan.actions.length;
-  expect([removals('denied'), removals(NO_ANSWER)]).toEqual([1, 0]);
+  expect([removals(false), removals(true)]).toEqual([1, 0]);
 });
 
 describe('decideScaleDown', () => {
