@@ -1,6 +1,6 @@
 // The checks before a node is cordoned, and the record of a drain that was refused or undone.
 import { isByBudget } from '../../../adapters/kubernetes/refusals.js';
-import { groupBy } from '../../../core/collections.js';
+import { uniqBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
 import { cancelRemoval } from '../../../core/lifecycle/transitions.js';
@@ -18,7 +18,7 @@ import { isMovable } from '../../../core/scheduling/pod.js';
 import { fromTimestamp } from '../../../core/time.js';
 import { firstRefused, isDenial, toBlocker } from '../../drain/evictions.js';
 import { countBlocked } from '../blocked.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { updateStatus, recordGroupEvent } from './status.js';
 import { haltOf, lookAt, simulations } from './next-step.js';
 
@@ -31,7 +31,7 @@ interface Postponement {
 
 /** Undefined if the drain can start. Otherwise the record says why not. */
 export async function holdDrain(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   retirement: Retirement,
 ): Promise<Postponement | undefined> {
@@ -49,7 +49,7 @@ export async function holdDrain(
 
 /** Calls the removal off, and stores the cause. Undefined if the record is gone. */
 export async function recordFailure(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   { blocker, message, from }: { blocker: Blocker; message: string; from: readonly Phase[] },
 ): Promise<VpsieNode | undefined> {
@@ -62,19 +62,15 @@ export async function recordFailure(
   // A change of phase has recorded its own Events already.
   if (phaseOf(edited.before) === phaseOf(edited.after)) {
     dependencies.events.record(record, { reason: 'NodeDrainFailed', message, warning: true });
-    const named = `${record.metadata.name}: ${message}`;
-    recordGroupEvent(dependencies, record, {
-      reason: 'ScaleDownFailed',
-      message: named,
-      warning: true,
-    });
+    const event = { reason: 'ScaleDownFailed', message: `${record.metadata.name}: ${message}` };
+    recordGroupEvent(dependencies, record, { ...event, warning: true });
   }
   return edited.after;
 }
 
 /** No watch says when a webhook or a policy stops refusing an eviction, so a dry run has to. */
 export async function retryRefusal(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<VpsieNode> {
   const { cache, kube } = dependencies;
@@ -92,7 +88,7 @@ export async function retryRefusal(
 
 /** The cheap checks come first, so that a machine that stays blocked costs no simulation. */
 async function unplannedBlocker(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   drain: Drain,
 ): Promise<Blocker | undefined> {
@@ -106,11 +102,10 @@ async function unplannedBlocker(
 }
 
 /** One pod stands for its replicas here. The drain tries them all before its first eviction. */
-async function denial({ kube }: MachineDependencies, drain: Drain): Promise<Blocker | undefined> {
+async function denial({ kube }: Dependencies, drain: Drain): Promise<Blocker | undefined> {
   const step = nextDrainStep(drain);
   if (step.kind !== 'proceed' || contextOf(drain).settings.force) return undefined;
-  const workloads = groupBy(step.tryFirst, ({ shape }) => shape.id);
-  const samples = [...workloads.values()].flatMap((replicas) => replicas.slice(0, 1));
+  const samples = uniqBy(step.tryFirst, ({ shape }) => shape.id);
   const refused = await firstRefused(kube, samples, isDenial);
   return refused && toBlocker(refused, 'the API server refuses to evict');
 }
@@ -122,7 +117,7 @@ function isRecorded({ code, pod, isOld }: Blocker, { status }: VpsieNode): boole
 }
 
 async function refuse(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   blocker: Blocker,
 ): Promise<VpsieNode | undefined> {

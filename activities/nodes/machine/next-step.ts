@@ -7,7 +7,7 @@ import { impliedRetirement } from '../../../core/lifecycle/retirement.js';
 import { nextDrainStep, type Drain, type DrainStep } from '../../../core/drain/drain-step.js';
 import type { Blocker } from '../../../core/scale-down/verdicts.js';
 import type { Retirement, VpsieNode } from '../../../core/api/vpsie-node.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { cachedWorld, haltReasonFor } from '../world.js';
 import { isKept } from './status.js';
 import { readNode } from './own-node.js';
@@ -22,14 +22,16 @@ interface Look {
   retirement?: Retirement;
 }
 
-/** The planning thread takes questions in turn, so a plan never has more than one ahead of it. */
+export const UNPROVEN: Blocker = { code: 'Unproven', reason: "the machine may be someone else's" };
+
+/** Drains simulate one at a time, so a plan never waits for more than one of them. */
 export const simulations = pLimit(1);
-/** An API server that cannot answer from its cache reads every pod of the cluster for each. */
+/** Few listings run at once, since for each the API server may read every pod of the cluster. */
 const listings = pLimit(2);
 
 /** The cluster around a machine, with its Node as the API server has it this moment. */
 export async function lookAt(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   { force, afresh, withRoom, retirement = record.status?.retirement }: Look = {},
 ): Promise<Drain> {
@@ -48,7 +50,7 @@ export async function lookAt(
 }
 
 export async function nextStep(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   look: Look = {},
 ): Promise<DrainStep> {
@@ -66,11 +68,11 @@ export async function nextStep(
 
 /** What forbids any eviction. A deletion goes ahead in a paused group; only the stop switch holds it. */
 export async function haltOf(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   { code }: Pick<Retirement, 'code'> = record.status?.retirement ?? impliedRetirement(record, 0),
 ): Promise<Blocker | undefined> {
-  if (isUnproven(record)) return { code: 'Unproven', reason: "the machine may be someone else's" };
+  if (isUnproven(record)) return UNPROVEN;
   const halted = await haltReasonFor(dependencies, record);
   if (halted && (code !== 'Deleted' || halted.code === STOPPED.code)) {
     return { code: 'Halted', reason: `the group ${halted.reason}` };

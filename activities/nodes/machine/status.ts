@@ -3,6 +3,7 @@ import type { EventSpec } from '../../../adapters/kubernetes/events.js';
 import type { Edited } from '../../../adapters/kubernetes/store.js';
 import { timingsUnder } from '../../../core/config/policy.js';
 import { groupKeyOf, phaseOf } from '../../../core/fleet/machine.js';
+import { confirmation } from '../../../core/groups/authority.js';
 import { isRetained, wasCollectedAfterRestore } from '../../../core/lifecycle/retirement.js';
 import { withProblem, type Problem } from '../../../core/lifecycle/transitions.js';
 import { viewOf, type MachineView } from '../../../core/lifecycle/view.js';
@@ -10,36 +11,39 @@ import { nameFromKey, refOf, type ObjectRef } from '../../../core/api/names.js';
 import type { Phase } from '../../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeStatus } from '../../../core/api/vpsie-node.js';
 import { SECOND } from '../../../core/time.js';
-import { metricLabels } from '../dependencies.js';
-import type { MachineDependencies } from './dependencies.js';
-
-export type StatusDependencies = Pick<
-  MachineDependencies,
-  'records' | 'clock' | 'cache' | 'events' | 'metrics'
->;
+import { metricLabels, type Dependencies } from '../dependencies.js';
 
 /** Edits the status if the record is in one of the phases `from`. */
 export async function updateStatus(
-  dependencies: StatusDependencies,
+  dependencies: Dependencies,
   subject: ObjectRef | VpsieNode,
   from: readonly Phase[],
   edit: (record: VpsieNode, now: number) => VpsieNodeStatus | undefined,
 ): Promise<Edited<VpsieNode> | undefined> {
-  const known = 'metadata' in subject ? subject : undefined;
-  const edited = await dependencies.records.editStatus(
-    'metadata' in subject ? refOf(subject) : subject,
-    (record) =>
-      from.includes(phaseOf(record)) ? edit(record, dependencies.clock.now()) : undefined,
-    known,
-  );
+  const { records, clock } = dependencies;
+  const [ref, known] = 'metadata' in subject ? [refOf(subject), subject] : [subject];
+  const editInPhase = (record: VpsieNode): VpsieNodeStatus | undefined =>
+    from.includes(phaseOf(record)) ? edit(record, clock.now()) : undefined;
+  const edited = await records.editStatus(ref, editInPhase, known);
   if (edited && phaseOf(edited.before) !== phaseOf(edited.after)) announce(dependencies, edited);
   if (edited) countReplacement(dependencies, edited);
   return edited;
 }
 
+export function confirmGrant(
+  dependencies: Dependencies,
+  record: VpsieNode,
+): Promise<Edited<VpsieNode> | undefined> {
+  const confirmed = confirmation(record);
+  return updateStatus(dependencies, record, ['Pending'], (old) => ({
+    ...confirmed,
+    ...old.status,
+  }));
+}
+
 /** Puts the cause of a step's retries where kubectl shows it. */
 export async function reportProblem(
-  dependencies: StatusDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   problem: Problem,
 ): Promise<void> {
@@ -49,22 +53,23 @@ export async function reportProblem(
 }
 
 export async function view(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode | undefined,
 ): Promise<MachineView | undefined> {
   if (!record) return undefined;
-  const timings = timingsUnder(dependencies.policy.current, dependencies.timings);
-  return { ...viewOf(record, timings), retained: await isKept(dependencies, record) };
+  const { policy, timings, startedAt } = dependencies;
+  const seen = viewOf(record, timingsUnder(policy.current, timings));
+  return { ...seen, retained: await isKept(dependencies, record), workerStartedAt: startedAt };
 }
 
-export async function isKept({ groups }: MachineDependencies, record: VpsieNode): Promise<boolean> {
+export async function isKept({ groups }: Dependencies, record: VpsieNode): Promise<boolean> {
   if (!record.metadata.deletionTimestamp) return false;
   const group = await groups.read(nameFromKey(groupKeyOf(record)));
   return isRetained(record, group?.spec) || wasCollectedAfterRestore(record, group);
 }
 
 export function recordGroupEvent(
-  { cache, events }: Pick<MachineDependencies, 'cache' | 'events'>,
+  { cache, events }: Dependencies,
   record: VpsieNode,
   event: EventSpec,
 ): void {
@@ -73,10 +78,7 @@ export function recordGroupEvent(
 }
 
 /** A replacement has ended when the old machine is gone, or when its retirement is taken back. */
-function countReplacement(
-  { metrics }: StatusDependencies,
-  { before, after }: Edited<VpsieNode>,
-): void {
+function countReplacement({ metrics }: Dependencies, { before, after }: Edited<VpsieNode>): void {
   const { retirement, deletedAt } = before.status ?? {};
   if (!retirement?.replacements?.length || deletedAt) return;
   if (after.status?.retirement && !after.status.deletedAt) return;
@@ -93,7 +95,7 @@ const FAILURE_EVENTS: Record<string, string> = {
   Preempted: 'NodePreempted',
 };
 
-function announce(dependencies: StatusDependencies, { before, after }: Edited<VpsieNode>): void {
+function announce(dependencies: Dependencies, { before, after }: Edited<VpsieNode>): void {
   const { events, metrics } = dependencies;
   const from = phaseOf(before);
   const to = phaseOf(after);
@@ -118,7 +120,8 @@ function isUndoneDrain(from: Phase, to: Phase): boolean {
 }
 
 function eventsOnEntry(from: Phase, record: VpsieNode): EventSpec[] {
-  const { spec, status: { nodeName, hostname, lastError = '', retirement } = {} } = record;
+  const { spec, status = {} } = record;
+  const { nodeName, hostname, lastError = '', retirement, failure, provisionedAt } = status;
   const normal = (reason: string, message: string): EventSpec[] => [{ reason, message }];
   const warning = (reason: string): EventSpec => ({ reason, message: lastError, warning: true });
   const to = phaseOf(record);
@@ -138,13 +141,11 @@ function eventsOnEntry(from: Phase, record: VpsieNode): EventSpec[] {
       return normal('NodeDraining', `Draining ${nodeName}: ${retirement?.reason}`);
     case 'Deleting':
       return normal('NodeDrained', `Node ${nodeName} is empty`);
-    case 'Failed':
-      if (record.status?.failure?.code === 'Preempted') return [warning('NodePreempted')];
-      if (record.status?.failure?.code === 'NotOurs') return [warning('MachineNotOurs')];
-      return [
-        record.status?.provisionedAt ? 'NodeJoinFailed' : 'NodeProvisioningFailed',
-        'NodeFailed',
-        'PhaseFailed',
-      ].map(warning);
+    case 'Failed': {
+      if (failure?.code === 'Preempted') return [warning('NodePreempted')];
+      if (failure?.code === 'NotOurs') return [warning('MachineNotOurs')];
+      const stage = provisionedAt ? 'NodeJoinFailed' : 'NodeProvisioningFailed';
+      return [stage, 'NodeFailed', 'PhaseFailed'].map(warning);
+    }
   }
 }

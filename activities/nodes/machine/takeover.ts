@@ -10,7 +10,7 @@ import type { Evidence } from '../../../core/migration/authority.js';
 import { awaitsAdoption } from '../../../core/migration/go-records.js';
 import { Finalizer, refOf } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { groupOf } from '../world.js';
 import { updateStatus } from './status.js';
 import { editNode } from './own-node.js';
@@ -20,7 +20,7 @@ import { editNode } from './own-node.js';
  * it one. Afterwards the record either has a claim or names no machine.
  */
 export async function checkRecord(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<VpsieNode | undefined> {
   if (!awaitsAdoption(record) && !needsCheck(record)) return record;
@@ -34,7 +34,7 @@ export async function checkRecord(
   return edited?.after;
 }
 
-async function evidenceOf({ cache, policy }: MachineDependencies): Promise<Evidence> {
+async function evidenceOf({ cache, policy }: Dependencies): Promise<Evidence> {
   await Promise.all([cache.records.catchUp(), cache.cluster.nodes.catchUp()]);
   const inherited = policy.current.inheritance.records;
   return { records: cache.records.all(), nodes: cache.cluster.nodes.all(), inherited };
@@ -46,7 +46,7 @@ function mayBeTakenOver(record: VpsieNode, evidence: Evidence): boolean {
 
 /** The spec goes first and the status last, so a takeover that is cut short is simply repeated. */
 async function takeOver(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<VpsieNode | undefined> {
   const { records, events } = dependencies;
@@ -66,17 +66,13 @@ async function takeOver(
     return spec ? { ...(withFinalizer(current, Finalizer.vpsieNode) ?? current), spec } : undefined;
   });
   if (!granted) return undefined;
-  // A purchase that it had not sent is granted anew, at our price.
-  const isPurchase = granted.changed && isUnconfirmed(granted.after);
-  const edited = await updateStatus(
-    dependencies,
-    granted.after,
-    [phaseOf(granted.after)],
-    (current) => {
-      if (isPurchase) return { ...current.status, ...confirmation(granted.after) };
-      return isDue(current) ? adopt(current, scene)?.status : undefined;
-    },
-  );
+  const { after, changed } = granted;
+  // A purchase that the Go autoscaler had not sent is granted anew, at our price.
+  const isPurchase = changed && isUnconfirmed(after);
+  const edited = await updateStatus(dependencies, after, [phaseOf(after)], (current) => {
+    if (isPurchase) return { ...current.status, ...confirmation(after) };
+    return isDue(current) ? adopt(current, scene)?.status : undefined;
+  });
   if (edited?.changed && !isPurchase) {
     const message = `Adopted in phase ${phaseOf(record)}, as size ${edited.after.spec.instanceType}`;
     events.record(edited.after, { reason: 'Adopted', message });
@@ -84,11 +80,9 @@ async function takeOver(
   return edited?.after;
 }
 
-async function sceneOf(dependencies: MachineDependencies, record: VpsieNode): Promise<Scene> {
-  const [evidence] = await Promise.all([
-    evidenceOf(dependencies),
-    dependencies.cache.groups.catchUp(),
-  ]);
+async function sceneOf(dependencies: Dependencies, record: VpsieNode): Promise<Scene> {
+  const { cache, clock } = dependencies;
+  const [evidence] = await Promise.all([evidenceOf(dependencies), cache.groups.catchUp()]);
   const group = await groupOf(dependencies, record);
   // Sizes and prices are written once, so they wait for the catalogue.
   if (group && !group.source) {
@@ -98,12 +92,11 @@ async function sceneOf(dependencies: MachineDependencies, record: VpsieNode): Pr
   const records = evidence.records.filter(
     (one) => !awaitsAdoption(one) || mayBeTakenOver(one, evidence),
   );
-  const { nodes } = evidence;
-  return { groups: group ? [group] : [], records, nodes, now: dependencies.clock.now() };
+  return { groups: group ? [group] : [], records, nodes: evidence.nodes, now: clock.now() };
 }
 
-/** Only as it was when judged: one that has changed since is looked at again. */
-async function withdraw({ records }: MachineDependencies, record: VpsieNode): Promise<undefined> {
+/** Deletes the record unless it has changed since it was judged, in which case the step is retried. */
+async function withdraw({ records }: Dependencies, record: VpsieNode): Promise<undefined> {
   const ref = refOf(record);
   await records.delete(ref, record.metadata.resourceVersion);
   const left = await records.read(ref);
