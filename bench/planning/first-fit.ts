@@ -37,14 +37,9 @@ export function firstFitDecreasing(world: World): Outcome {
     simNodes.push(simNode);
     return simNode;
   };
-  const firstFit = (pod: Pod, podClass: PodClass): SimulatedNode | undefined => {
-    for (const simNode of simNodes) {
-      // Most nodes are full, and the baseline should not be slowed by running the filters on them.
-      if (simNode.insufficientSlot(podClass) < 0 && !simulation.whyNot(pod, simNode))
-        return simNode;
-    }
-    return undefined;
-  };
+  // Most nodes are full, and the baseline should not be slowed by running the filters on them.
+  const firstFit = (pod: Pod, podClass: PodClass): SimulatedNode | undefined =>
+    simNodes.find((each) => each.insufficientSlot(podClass) < 0 && !simulation.whyNot(pod, each));
   let left = 0;
   for (const [podClass, pods] of byPodClass(simulation, world.cluster.pods.filter(needsNode))) {
     for (const pod of pods) {

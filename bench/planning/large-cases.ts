@@ -49,20 +49,13 @@ export function constrainedMix(pods: number): PlanningCase {
   const label = (key: string): Labels => ({ [key]: random.pick([...'abcdefg']) });
   const spread = (topologyKey: string): [Labels, RawPodSpec] => {
     const labelSelector = { matchLabels: label('tier') };
-    const constraint = {
-      topologyKey,
-      maxSkew: 1,
-      whenUnsatisfiable: 'DoNotSchedule',
-      labelSelector,
-    };
-    return [label('tier'), { topologySpreadConstraints: [constraint] }];
+    const rule = { topologyKey, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule', labelSelector };
+    return [label('tier'), { topologySpreadConstraints: [rule] }];
   };
   const own = (rule: string, topologyKey: string, matchLabels: Labels): [Labels, RawPodSpec] => {
     const terms = [{ topologyKey, labelSelector: { matchLabels } }];
-    return [
-      matchLabels,
-      { affinity: { [rule]: { requiredDuringSchedulingIgnoredDuringExecution: terms } } },
-    ];
+    const affinity = { [rule]: { requiredDuringSchedulingIgnoredDuringExecution: terms } };
+    return [matchLabels, { affinity }];
   };
   const fifths: (() => [Labels, RawPodSpec])[] = [
     () => [label('tier'), {}],

@@ -5,12 +5,6 @@ import { isExpendable, type Pod } from '../scheduling/pod.js';
 import type { Demand } from './demand.js';
 import { headroomPods } from './headroom.js';
 
-/**
- * `required` demand gets room first. `spare` demand is worked out afterwards, once the required
- * pods have their nodes, and takes only the room that they leave in its group.
- */
-type Stage = 'required' | 'spare';
-
 interface DemandInput {
   fleet: Fleet;
   /** The pods that the scheduler found no node for, oldest first. */
@@ -22,70 +16,71 @@ interface DemandInput {
 }
 
 interface DemandSource {
-  stage: Stage;
+  /**
+   * `required` demand gets room first. `spare` demand is worked out afterwards, once the required
+   * pods have their nodes, and takes only the room that they leave in its group.
+   */
+  stage: 'required' | 'spare';
   read(input: DemandInput): Demand[];
 }
 
-/** The pods of a machine that is being removed need room elsewhere. */
-const leavingMachines: DemandSource = {
-  stage: 'required',
-  read({ fleet: { machines }, displaced }) {
-    const arriving = new Set(
-      machines.filter(({ state }) => state === 'arriving').map(({ key }) => key),
-    );
-    const replacedNodes = new Set(
-      machines
-        .filter(({ retirement }) => retirement?.replacements?.some((key) => arriving.has(key)))
-        .map(({ nodeName }) => nodeName),
-    );
-    const alreadyGranted = new Set(displaced.filter(({ nodeName }) => replacedNodes.has(nodeName)));
-    return [{ name: 'pods of leaving machines', pods: displaced, alreadyGranted }];
-  },
-};
-
-/** Unschedulable pods need room, unless they are expendable. */
-const pendingPods: DemandSource = {
-  stage: 'required',
-  read: ({ pending }) => [
-    { name: 'pending pods', pods: pending.filter((pod) => !isExpendable(pod)) },
-  ],
-};
-
-/** Each group keeps its minNodes, or its pinned replicas. Under a cap, higher priorities win. */
-const minimumSizes: DemandSource = {
-  stage: 'required',
-  read: ({ fleet }) =>
-    sortBy(fleet.groups, [({ spec }) => -(spec.priority ?? 0), 'key']).map((group) => ({
-      name: group.spec.replicas === undefined ? 'minNodes' : 'replicas',
-      group,
-      pods: [],
-      minMachines: sizeBounds(group.spec).min,
-    })),
-};
-
-/** A group with `headroom` keeps free room for pods that do not exist yet. */
-const headroom: DemandSource = {
-  stage: 'spare',
-  read: ({ fleet, podsIn }) =>
-    fleet.groups
-      .filter(({ spec }) => spec.headroom)
-      .map((group) => ({
-        name: 'headroom',
-        group,
-        pods: headroomPods(group, podsIn(group)),
-        placeholders: true,
-      })),
-};
-
 /** To add a reason to have machines, add its source here. Among like pods, earlier sources win. */
 export const DEMAND_SOURCES: readonly DemandSource[] = [
-  leavingMachines,
-  pendingPods,
-  minimumSizes,
-  headroom,
+  // The pods of a machine that is being removed need room elsewhere.
+  {
+    stage: 'required',
+    read({ fleet: { machines }, displaced }) {
+      const arriving = new Set(
+        machines.filter(({ state }) => state === 'arriving').map(({ key }) => key),
+      );
+      const replacedNodes = new Set(
+        machines
+          .filter(({ retirement }) => retirement?.replacements?.some((key) => arriving.has(key)))
+          .map(({ nodeName }) => nodeName),
+      );
+      const alreadyGranted = new Set(
+        displaced.filter(({ nodeName }) => replacedNodes.has(nodeName)),
+      );
+      return [{ name: 'pods of leaving machines', pods: displaced, alreadyGranted }];
+    },
+  },
+
+  // Unschedulable pods need room, unless they are expendable.
+  {
+    stage: 'required',
+    read: ({ pending }) => [
+      { name: 'pending pods', pods: pending.filter((pod) => !isExpendable(pod)) },
+    ],
+  },
+
+  // Each group keeps its minNodes, or its pinned replicas. Under a cap, higher priorities win.
+  {
+    stage: 'required',
+    read: ({ fleet }) =>
+      sortBy(fleet.groups, [({ spec }) => -(spec.priority ?? 0), 'key']).map((group) => ({
+        name: group.spec.replicas === undefined ? 'minNodes' : 'replicas',
+        group,
+        pods: [],
+        minMachines: sizeBounds(group.spec).min,
+      })),
+  },
+
+  // A group with `headroom` keeps free room for pods that do not exist yet.
+  {
+    stage: 'spare',
+    read: ({ fleet, podsIn }) =>
+      fleet.groups
+        .filter(({ spec }) => spec.headroom)
+        .map((group) => ({
+          name: 'headroom',
+          group,
+          pods: headroomPods(group, podsIn(group)),
+          placeholders: true,
+        })),
+  },
 ];
 
-export function readDemands(stage: Stage, input: DemandInput): Demand[] {
+export function readDemands(stage: DemandSource['stage'], input: DemandInput): Demand[] {
   return DEMAND_SOURCES.filter((source) => source.stage === stage).flatMap((source) =>
     source.read(input),
   );

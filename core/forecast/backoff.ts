@@ -10,14 +10,7 @@ import { HOUR, MINUTE, SECOND, toTimestamp } from '../time.js';
 type Remembered = NonNullable<NodeGroupStatus['failures']>;
 
 /** A failed purchase, read from its VPSieNode, or from `status.failures` once that is deleted. */
-interface Failure {
-  offering: string;
-  zone?: string;
-  code: string;
-  plan: string;
-  boughtAt: number;
-  at: number;
-}
+type Failure = Omit<Remembered[number], 'boughtAt' | 'at'> & { boughtAt: number; at: number };
 
 /** An offering that a group does not buy for now, because buying it failed. */
 export interface Backoff {
@@ -54,31 +47,30 @@ export const FAILURE_WORDS: Record<string, string> = {
 };
 
 export function backoffs(fleet: Fleet, now: number): Backoff[] {
-  return recentBackoffs(fleet, now).filter(({ until }) => until > now);
+  const recent = [...recentBackoffs(fleet, now)].sort(([a], [b]) => compareText(a, b));
+  return recent.map(([, backoff]) => backoff).filter(({ until }) => until > now);
 }
 
-/** Current back-offs, and those that ended so lately that the offering still ranks lower. */
-export function recentBackoffs({ groups, machines }: Fleet, now: number): Backoff[] {
+/** By `choiceKey`, current back-offs and those so recent that the offering still ranks lower. */
+export function recentBackoffs({ groups, machines }: Fleet, now: number): Map<string, Backoff> {
   const members = groupBy(machines, ({ group }) => group);
   const byKey = new Map(groups.map((group) => [group.key, group]));
   const all = [...new Set([...byKey.keys(), ...members.keys()])].flatMap((key) => {
     const group = byKey.get(key);
     const own = members.get(key) ?? [];
     const failures = [...parseFailures(group?.status.failures), ...own.flatMap(failureOf)];
-    const byOffering = streaksByOffering(failures, own, now).map((streak) =>
-      backoffOf(key, streak),
-    );
-    return group ? [...byOffering, ...groupBackoffs(group, failures, own, now)] : byOffering;
+    const byOffering = streaksByOffering(failures, own, now).map((each) => backoffOf(key, each));
+    const timeouts = failures.filter(({ code }) => TIMEOUTS.includes(code));
+    const streak = consecutiveFailures(timeouts, own, now);
+    return group ? [...byOffering, ...groupBackoffs(group, streak, now)] : byOffering;
   });
-  const longest = new Map(
+  // Of several for one offering, the longest comes last and so is kept.
+  return new Map(
     [...all, ...unmatchedBackoffs(groups, machines, now)]
+      .filter(({ until }) => until + RANKED_LOWER_FOR > now)
       .sort((first, second) => first.until - second.until)
       .map((one) => [choiceKey(one.group, { id: one.offering, zone: one.zone }), one]),
   );
-  return [...longest]
-    .sort(([first], [second]) => compareText(first, second))
-    .map(([, backoff]) => backoff)
-    .filter(({ until }) => until + RANKED_LOWER_FOR > now);
 }
 
 export function choiceKey(group: string, offering: { id: string; zone?: string }): string {
@@ -132,17 +124,12 @@ function failureOf(machine: Machine): Failure[] {
 }
 
 function streaksByOffering(failures: Failure[], machines: Machine[], now: number): Failure[][] {
-  return [
-    ...groupBy(failures, ({ offering, zone }) => offeringKey({ id: offering, zone })).values(),
-  ]
-    .map((own) =>
-      consecutiveFailures(
-        own,
-        machines.filter((one) => isSameOffering(one, own[0]!)),
-        now,
-      ),
-    )
-    .filter((streak) => streak.length > 0);
+  const grouped = groupBy(failures, ({ offering, zone }) => offeringKey({ id: offering, zone }));
+  return [...grouped.values()].flatMap((own) => {
+    const alike = machines.filter((one) => isSameOffering(one, own[0]!));
+    const streak = consecutiveFailures(own, alike, now);
+    return streak.length > 0 ? [streak] : [];
+  });
 }
 
 /** The consecutive failures since the last success or long pause, oldest first. */
@@ -159,8 +146,8 @@ function consecutiveFailures(failures: Failure[], machines: Machine[], now: numb
 function backoffOf(group: string, streak: Failure[]): Backoff {
   const { offering, zone, code, at } = streak.at(-1)!;
   // One wave of preemptions hits machines of many plans, so all preemptions count as one round.
-  const rounds = new Set(streak.map((one) => (one.code === 'Preempted' ? one.code : one.plan)))
-    .size;
+  const roundIds = streak.map((one) => (one.code === 'Preempted' ? one.code : one.plan));
+  const rounds = new Set(roundIds).size;
   const until = at + Math.min(FIRST_WAIT * 2 ** (rounds - 1), LONGEST_WAIT);
   return { group, offering, zone, until, code, rounds };
 }
@@ -169,19 +156,9 @@ function backoffOf(group: string, streak: Failure[]): Backoff {
  * Once two offerings have timed out, the whole group backs off. Otherwise it would pay for each of
  * its other offerings in turn, without a pause.
  */
-function groupBackoffs(
-  group: Group,
-  failures: Failure[],
-  machines: Machine[],
-  now: number,
-): Backoff[] {
-  const streak = consecutiveFailures(
-    failures.filter(({ code }) => TIMEOUTS.includes(code)),
-    machines,
-    now,
-  );
-  if (streak.every((one) => isSameOffering(one, streak[0]!))) return [];
-  const backoff = backoffOf(group.key, streak);
+function groupBackoffs(group: Group, timeouts: Failure[], now: number): Backoff[] {
+  if (timeouts.every((one) => isSameOffering(one, timeouts[0]!))) return [];
+  const backoff = backoffOf(group.key, timeouts);
   if (backoff.until <= now) return [];
   return group.catalogue.map(({ id, zone }) => ({ ...backoff, offering: id, zone }));
 }

@@ -31,12 +31,8 @@ export interface Choice {
 /** What is left of every cap, with machines on their way counted. */
 export function capsOf({ groups, machines, limits }: Fleet, foreignNodes: Node[]): Cap[] {
   const billed = machines.filter(countsAgainstCaps);
-  const foreign = foreignNodes.map(({ capacity }) => {
-    return {
-      cpu: (capacity.cpu ?? 0) / 1000,
-      memoryMB: (capacity.memory ?? 0) / MIB,
-      monthlyPrice: 0,
-    };
+  const foreign = foreignNodes.map(({ capacity: { cpu = 0, memory = 0 } }) => {
+    return { cpu: cpu / 1000, memoryMB: memory / MIB, monthlyPrice: 0 };
   });
   const ofGroup = (owner: Group): Cap[] => {
     const { key, spec } = owner;

@@ -10,21 +10,15 @@ import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { capsOf, type Cap } from './caps.js';
 import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
-import { PurchaseOptions } from './purchase-options.js';
+import { currentUnhelpful, PurchaseOptions } from './purchase-options.js';
 import type { Purchase } from './option.js';
-import { followGrants, placeAll, unplaced, type GrantedNode } from './placement.js';
+import { placeGrantedFirst, unplaced, type ForecastNode } from './placement.js';
 
 /** Everything that a plan is made from. */
 export interface World {
   cluster: Cluster;
   fleet: Fleet;
   now: number;
-}
-
-/** A node in the simulation. It has no `machine` if no NodeGroup owns it. */
-interface ForecastNode extends GrantedNode {
-  machine?: Machine;
-  deadline?: number;
 }
 
 /** The cluster as it will be once arriving machines have joined and leaving ones are gone. */
@@ -49,9 +43,8 @@ export function simulateWorkloads(world: World): ClusterForecast {
   const simulation = new Simulation(cluster);
   const purchaseOptions = new PurchaseOptions(simulation, world);
   const { predictor } = purchaseOptions;
-  const expectedNodes = sortBy(expectedNodesOf({ nodes: cluster.nodes, fleet, now }, predictor), [
-    ({ node }) => node.name,
-  ]);
+  const unsorted = expectedNodesOf({ nodes: cluster.nodes, fleet, now }, predictor);
+  const expectedNodes = sortBy(unsorted, [({ node }) => node.name]);
   const bound = groupBy(cluster.pods.filter(holdsResources), ({ nodeName }) => nodeName);
   const inState = (...states: ExpectedNode['state'][]): ExpectedNode[] =>
     expectedNodes.filter(({ state }) => states.includes(state));
@@ -62,15 +55,9 @@ export function simulateWorkloads(world: World): ClusterForecast {
     const simNode = simulation.addNode(node, attachLimits);
     for (const pod of podsOn(expected)) simulation.place(pod, simNode);
     if (state === 'broken') simulation.exclude(simNode);
-    simNode.unhelpfulClasses = unhelpfulClassesOn(machine, world);
+    simNode.unhelpfulClasses = machine && unhelpfulClassesOn(machine, world);
     purchaseOptions.expectDaemons(simNode);
-    return {
-      simNode,
-      machine,
-      deadline,
-      grant: machine?.grant,
-      upcoming: state === 'upcoming',
-    };
+    return { simNode, machine, deadline, upcoming: state === 'upcoming' };
   };
   const pending = cluster.pods.filter(needsNode).sort(byAge);
   const displaced = inState('leaving').flatMap(podsOn).filter(isWorthMoving).sort(byAge);
@@ -82,60 +69,33 @@ export function simulateWorkloads(world: World): ClusterForecast {
   const ready = inState('ready', 'broken').map(add);
   const nominees = cluster.pods.filter((pod) => pod.nominatedNodeName && !pod.nodeName);
   const upcomingNames = new Set(inState('upcoming').map(({ node }) => node.name));
-  const isNominatedToUpcoming = (pod: Pod): boolean =>
-    upcomingNames.has(pod.nominatedNodeName ?? '');
+  const forReady = wanted.filter((pod) => !upcomingNames.has(pod.nominatedNodeName ?? ''));
   honourNominations(simulation, nominees);
-  placeGrantedFirst(
-    simulation,
-    wanted.filter((pod) => !isNominatedToUpcoming(pod)),
-    ready,
-  );
+  placeGrantedFirst(simulation, forReady, ready);
   const upcoming = inState('upcoming').map(add);
   honourNominations(simulation, nominees);
-  const forecastNodes = [...ready, ...upcoming];
-  if (upcoming.length > 0) placeGrantedFirst(simulation, wanted, forecastNodes);
+  const nodes = [...ready, ...upcoming];
+  if (upcoming.length > 0) placeGrantedFirst(simulation, wanted, nodes);
 
   const foreign = expectedNodes.filter(({ machine }) => !machine).map(({ node }) => node);
   const caps = capsOf(fleet, foreign);
-  return {
-    world,
-    simulation,
-    purchaseOptions,
-    caps,
-    nodes: forecastNodes,
-    pending,
-    displaced,
-    demands,
-  };
+  return { world, simulation, purchaseOptions, caps, nodes, pending, displaced, demands };
 }
 
 /** Reads the spare demand, and places its pods where they fit on present and planned nodes. */
 export function placeSpareDemand(forecast: ClusterForecast, planned: Purchase[]): Demand[] {
-  const { world, simulation, nodes: forecastNodes, pending, displaced } = forecast;
-  const nodesOf = (group: Group | undefined): GrantedNode[] => [
-    ...forecastNodes.filter(({ machine }) => !group || machine?.group === group.key),
+  const { world, simulation, nodes, pending, displaced } = forecast;
+  const nodesOf = (group: Group | undefined): ForecastNode[] => [
+    ...nodes.filter(({ machine }) => !group || machine?.group === group.key),
     ...planned
       .filter((purchase) => !group || purchase.group.key === group.key)
-      .map(({ simNode }): GrantedNode => ({ simNode, upcoming: true })),
+      .map(({ simNode }) => ({ simNode, upcoming: true })),
   ];
   const podsIn = (group: Group): Pod[] =>
     nodesOf(group).flatMap(({ simNode }) => [...simNode.pods]);
   const demands = readDemands('spare', { fleet: world.fleet, pending, displaced, podsIn });
   for (const { pods, group } of demands) placeGrantedFirst(simulation, pods, nodesOf(group));
   return demands;
-}
-
-function placeGrantedFirst(
-  simulation: Simulation,
-  pods: Pod[],
-  forecastNodes: GrantedNode[],
-): void {
-  const rest = followGrants(simulation, unplaced(simulation, pods), forecastNodes);
-  placeAll(
-    simulation,
-    rest,
-    forecastNodes.map(({ simNode }) => simNode),
-  );
 }
 
 /** A nominated pod gets its node before it fits, if pods there can be preempted. */
@@ -152,16 +112,10 @@ function honourNominations(simulation: Simulation, nominees: Pod[]): void {
   }
 }
 
-function unhelpfulClassesOn(
-  machine: Machine | undefined,
-  { fleet, now }: World,
-): Set<string> | undefined {
-  const entries = fleet.groups.find(({ key }) => key === machine?.group)?.status.unhelpful;
-  if (!entries?.length) return undefined;
-  const current = entries.filter(
-    ({ offering, until }) => offering === machine?.offering && Date.parse(until) > now,
-  );
-  return new Set(current.map(({ shape }) => shape));
+function unhelpfulClassesOn(machine: Machine, { fleet, now }: World): Set<string> | undefined {
+  const group = fleet.groups.find(({ key }) => key === machine.group);
+  const own = currentUnhelpful(group, now).filter(({ offering }) => offering === machine.offering);
+  return own.length > 0 ? new Set(own.map(({ shape }) => shape)) : undefined;
 }
 
 function isWorthMoving(pod: Pod): boolean {

@@ -26,5 +26,5 @@ export function defaultOption(
   const candidates = [preferred, viable].find(({ length }) => length > 0) ?? tier;
   const price = candidates[0]?.offering.monthlyPrice;
   const cheapest = candidates.filter(({ offering }) => offering.monthlyPrice === price);
-  return new ZoneBalance(world.fleet.machines, planned).pick(cheapest[0]!, cheapest, () => true);
+  return new ZoneBalance(world.fleet.machines, planned).pick(cheapest[0]!, cheapest);
 }

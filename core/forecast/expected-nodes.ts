@@ -4,11 +4,11 @@ import { withExpectedTaints } from '../fleet/expected-taints.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
-import { answersTo, type Offering } from '../fleet/offering.js';
+import type { Offering } from '../fleet/offering.js';
 import { isHeld, isUsable, membershipLabels, type Node } from '../scheduling/node.js';
 import { MINUTE } from '../time.js';
+import { choiceOf } from './option.js';
 import { started, type Predictor } from './prediction.js';
-import { driversDueBy } from './topology-labels.js';
 
 export interface ExpectedNode {
   /** The node as it will be once it has started and its hold is released. */
@@ -31,20 +31,42 @@ export function nodeOf(machine: Machine, nodes: Map<string, Node>): Node | undef
   return !machine.nodeUid || node?.uid === machine.nodeUid ? node : undefined;
 }
 
-/** A size that has left the catalogue is rebuilt from the machine's record. */
 export function offeringOf(machine: Machine, group: Group): Offering {
-  const { offering: id, zone, cpu, memoryMB, monthlyPrice } = machine;
-  const sizes = group.catalogue.filter((offering) => answersTo(offering, id));
-  const listed = sizes.find((offering) => offering.zone === zone) ?? sizes[0];
-  const allocatable = { cpu: String(cpu), memory: `${memoryMB}Mi` };
-  const { machineType, spot } = machine.grant ?? {};
-  return { id, machineType, spot, cpu, memoryMB, monthlyPrice, allocatable, ...listed, zone };
+  return choiceOf(machine, group).offering;
 }
 
 export function expectedNodesOf(
   { nodes, fleet, now }: { nodes: Node[]; fleet: Fleet; now: number },
   predictor: Predictor,
 ): ExpectedNode[] {
+  const arriving = (machine: Machine, group: Group, node?: Node): ExpectedNode | undefined => {
+    const choice = choiceOf(machine, group);
+    try {
+      return {
+        node: node ? predictor.finished(node, choice) : predictor.node(choice, machine.key),
+        machine,
+        state: 'upcoming',
+        attachLimits: predictor.attachLimits(choice),
+      };
+    } catch {
+      // The group's offering cannot be read. Listing the purchase options reports that.
+      return undefined;
+    }
+  };
+  const joined = (machine: Machine, group: Group | undefined, real: Node): ExpectedNode => {
+    const node = { ...real, labels: { ...real.labels, ...membershipLabels(machine.group) } };
+    if (machine.state === 'leaving' || machine.state === 'unresolved') {
+      return { node, machine, state: 'leaving' };
+    }
+    if (!isHealthy(node)) return { node, machine, state: 'broken' };
+    // The not-ready taint outlasts the condition by a moment.
+    const untainted = started(node);
+    const awaited = group && predictor.awaitingDrivers(machine, group, untainted, now);
+    // While the node cannot mount volumes, no pod may be evicted in the hope of moving there.
+    const state = isHeld(node) || awaited?.blocksVolumes ? 'upcoming' : 'ready';
+    return { node: untainted, machine, state, ...awaited };
+  };
+
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const groups = new Map(fleet.groups.map((group) => [group.key, group]));
   const expectedNodes: ExpectedNode[] = [];
@@ -54,66 +76,11 @@ export function expectedNodesOf(
     const present = nodeOf(machine, byName);
     const node = present && withExpectedTaints(present, machine, group);
     if (node) byName.delete(node.name);
-    const arriving =
-      machine.state === 'arriving' && group && arrivingNode(machine, group, node, predictor);
-    if (arriving) expectedNodes.push(arriving);
-    else if (node)
-      expectedNodes.push(withDrivers(joinedNode(machine, node), group, { predictor, now }));
+    const predicted = machine.state === 'arriving' && group && arriving(machine, group, node);
+    if (predicted) expectedNodes.push(predicted);
+    else if (node) expectedNodes.push(joined(machine, group, node));
   }
   return [...expectedNodes, ...[...byName.values()].map((node) => foreignNode(node, now))];
-}
-
-function arrivingNode(
-  machine: Machine,
-  group: Group,
-  node: Node | undefined,
-  predictor: Predictor,
-): ExpectedNode | undefined {
-  const choice = { group, offering: offeringOf(machine, group) };
-  try {
-    return {
-      node: node ? predictor.finished(node, choice) : predictor.node(choice, machine.key),
-      machine,
-      state: 'upcoming',
-      attachLimits: predictor.attachLimits(choice),
-    };
-  } catch {
-    // The group's offering cannot be read. Listing the purchase options reports that.
-    return undefined;
-  }
-}
-
-function joinedNode(machine: Machine, real: Node): ExpectedNode {
-  const labels = { ...real.labels, ...membershipLabels(machine.group) };
-  const node = { ...real, labels };
-  if (machine.state === 'leaving' || machine.state === 'unresolved') {
-    return { node, machine, state: 'leaving' };
-  }
-  if (!isHealthy(node)) return { node, machine, state: 'broken' };
-  // The not-ready taint outlasts the condition by a moment.
-  return { node: started(node), machine, state: isHeld(node) ? 'upcoming' : 'ready' };
-}
-
-/** Gives a new node the labels that its CSI drivers will add once they have started. */
-function withDrivers(
-  expected: ExpectedNode,
-  group: Group | undefined,
-  { predictor, now }: { predictor: Predictor; now: number },
-): ExpectedNode {
-  const { node, machine, state } = expected;
-  if (!machine || !group || state === 'leaving' || state === 'broken') return expected;
-  if (driversDueBy(machine, node, now) <= now) return expected;
-  const choice = { group, offering: offeringOf(machine, group) };
-  const awaited = predictor.awaitingDrivers(machine, node, choice, now);
-  if (!awaited) return expected;
-  return {
-    ...expected,
-    node: awaited.node,
-    // While the node cannot mount volumes, no pod may be evicted in the hope of moving there.
-    state: awaited.blocksVolumes ? 'upcoming' : state,
-    attachLimits: predictor.attachLimits(choice),
-    deadline: awaited.deadline,
-  };
 }
 
 function foreignNode(node: Node, now: number): ExpectedNode {

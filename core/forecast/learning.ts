@@ -1,22 +1,23 @@
 // Measures a group's joined nodes, to predict its next node better than the offering alone does.
 import { Label } from '../api/names.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
-import { compareText, groupBy, sumOf } from '../collections.js';
+import { compareText, groupBy, sortBy, sumOf } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
-import { answersTo, type Offering } from '../fleet/offering.js';
+import { answersTo } from '../fleet/offering.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { isUsable, type Node } from '../scheduling/node.js';
 import type { Labels } from '../scheduling/objects.js';
 import { holdsResources } from '../scheduling/pod.js';
 import { toQuantity, toResources } from '../scheduling/quantity.js';
 import type { World } from './cluster-forecast.js';
-import { nodeOf, offeringOf } from './expected-nodes.js';
+import { nodeOf } from './expected-nodes.js';
+import { choiceOf } from './option.js';
+import { lowestAttachLimits, type Learned } from './prediction.js';
 import { driversDueBy, sharedValue, TopologyLabels } from './topology-labels.js';
 import { findUnhelpful, type Joined } from './unhelpful.js';
 
 type LearnedStatus = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
-type Learned = LearnedStatus['learned'][number];
 
 interface Context {
   group: Group;
@@ -47,13 +48,13 @@ export function learn(
     .filter((machine) => machine.group === group.key && countsTowardSize(machine))
     .flatMap((machine) => {
       const node = nodeOf(machine, nodes);
-      const offering = offeringOf(machine, group);
+      const { offering } = choiceOf(machine, group);
       // A node from before its offering changed says nothing about the next one.
       const isTypical = machine.grant?.template === offering.template;
-      return node && isTypical ? { machine, node, offering, size: offering.id } : [];
+      return node && isTypical ? { machine, node, offering } : [];
     });
   const joined = registered.filter(({ node, offering }) => isUsable(node, group, offering, now));
-  const bySize = groupBy(joined, ({ size }) => size);
+  const bySize = groupBy(joined, ({ offering }) => offering.id);
   const statics = cluster.pods.filter((pod) => pod.mirror && holdsResources(pod));
   const topology = new TopologyLabels(cluster);
   const isSold = (id: string): boolean =>
@@ -73,36 +74,31 @@ export function learn(
       return { offering, template, ...measure(same, context) };
     }),
   ];
-  const learned = withShortfalls(
-    known,
-    registered.filter(({ size }) => !bySize.has(size)),
-  ).sort((first, second) => compareText(first.offering, second.offering));
+  const unmeasured = registered.filter(({ offering }) => !bySize.has(offering.id));
+  const learned = sortBy(withShortfalls(known, unmeasured), ['offering']);
   const updated = { ...group, status: { ...group.status, learned } };
-  return { learned, unhelpful: findUnhelpful(joined, { group: updated, cluster, now }) };
+  return { learned, unhelpful: findUnhelpful(joined, updated, cluster, now) };
 }
 
 /**
  * A Node reports its allocatable long before it is usable. If that is less than predicted, its pods
  * are planned again at once, and must not get the same size.
  */
-function withShortfalls(
-  known: Learned[],
-  registered: { node: Node; offering: Offering }[],
-): Learned[] {
+function withShortfalls(known: Learned[], registered: Joined[]): Learned[] {
   const bySize = new Map(known.map((entry) => [entry.offering, entry]));
   for (const { node, offering } of registered) {
     const { id, template } = offering;
     const before = bySize.get(id);
     const entry = before?.template === template ? before : undefined;
     const expected = toResources({ ...offering.allocatable, ...entry?.allocatable });
-    const less = ['cpu', 'memory'].flatMap((resource) => {
+    const less: Record<string, string> = {};
+    for (const resource of ['cpu', 'memory']) {
       const amount = node.allocatable[resource];
-      return amount && amount < (expected[resource] ?? 0)
-        ? [[resource, toQuantity(resource, amount)] as const]
-        : [];
-    });
-    if (less.length === 0) continue;
-    const allocatable = { ...entry?.allocatable, ...Object.fromEntries(less) };
+      if (amount && amount < (expected[resource] ?? 0))
+        less[resource] = toQuantity(resource, amount);
+    }
+    if (Object.keys(less).length === 0) continue;
+    const allocatable = { ...entry?.allocatable, ...less };
     bySize.set(id, { ...entry, offering: id, template, allocatable });
   }
   return [...bySize.values()];
@@ -140,13 +136,8 @@ function measure(joined: Joined[], context: Context): Omit<Learned, 'offering'> 
     const least = Math.min(...nodes.map((node) => usable(node, resource)));
     return [resource, toQuantity(resource, least)];
   });
-  const attachLimits: Record<string, number> = {};
-  for (const { limits } of cluster.csiNodes.filter(({ name }) => names.has(name))) {
-    for (const [driver, limit] of Object.entries(limits)) {
-      attachLimits[driver] = Math.min(limit, attachLimits[driver] ?? limit);
-    }
-  }
-  const limits = { ...earlier?.attachLimits, ...attachLimits };
+  const csiNodes = cluster.csiNodes.filter(({ name }) => names.has(name));
+  const limits = { ...earlier?.attachLimits, ...lowestAttachLimits(csiNodes) };
   const labels = sharedLabels(joined, context);
   return {
     allocatable: Object.fromEntries(allocatable),

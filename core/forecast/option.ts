@@ -1,6 +1,8 @@
 // The machines that could be bought, and the order in which they are preferred.
 import { groupBy, sortBy, sumOf } from '../collections.js';
 import type { Group } from '../fleet/group.js';
+import type { Machine } from '../fleet/machine.js';
+import { answersTo } from '../fleet/offering.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Backoff } from './backoff.js';
@@ -33,6 +35,17 @@ export interface Purchase extends Choice {
   simNode: SimulatedNode;
 }
 
+/** What the machine was bought as. A size that has left the catalogue is read from its record. */
+export function choiceOf(machine: Machine, group: Group): Choice {
+  const { offering: id, zone, cpu, memoryMB, monthlyPrice } = machine;
+  const sizes = group.catalogue.filter((offering) => answersTo(offering, id));
+  const listed = sizes.find((offering) => offering.zone === zone) ?? sizes[0];
+  const allocatable = { cpu: String(cpu), memory: `${memoryMB}Mi` };
+  const { machineType, spot } = machine.grant ?? {};
+  const recorded = { id, machineType, spot, cpu, memoryMB, monthlyPrice, allocatable };
+  return { group, offering: { ...recorded, ...listed, zone } };
+}
+
 /** Whether the group buys for pods. A group with scale-up turned off still keeps its minimum. */
 export function growsOnDemand({ group }: { group: Group }): boolean {
   return group.spec.scaleUpPolicy?.enabled !== false;
@@ -46,11 +59,8 @@ export function tiersOf(options: Option[]): Option[][] {
     ({ group }: Option) => -(group.spec.priority ?? 0),
     ({ fallback }: Option) => (fallback ? 1 : 0),
   ];
-  const tiers = groupBy(options, (option) => criteria.map((rank) => rank(option)).join());
-  return sortBy(
-    [...tiers.values()],
-    criteria.map((rank) => (tier: Option[]) => rank(tier[0]!)),
-  );
+  const rankOf = (option: Option): string => criteria.map((rank) => rank(option)).join();
+  return [...groupBy(sortBy(options, criteria), rankOf).values()];
 }
 
 /** The monthly price of them all, rounded so that equal sums compare as equal. */

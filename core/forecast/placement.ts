@@ -1,14 +1,17 @@
 // Places pods on nodes that are already in the simulation.
-import type { Grant } from '../api/vpsie-node.js';
-import { compareText, groupBy } from '../collections.js';
+import { compareText, groupBy, sumOf } from '../collections.js';
+import type { Machine } from '../fleet/machine.js';
+import { FILTERS } from '../scheduling/filters.js';
 import { CPU, MEMORY, type PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
-import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import { hasRoom } from '../scheduling/quick-check.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 
 /** A GiB weighs about a seventh of a core in most price lists. */
 const MILLICORES_PER_BYTE = 140 / 2 ** 30;
+const RETRIES = FILTERS.flatMap(({ retry }) => retry ?? []);
+const RETRY_MISFITS = RETRIES.map(({ misfit }) => misfit);
 
 /** Groups pods by class: the highest priority first, then the largest. */
 export function byPodClass(simulation: Simulation, pods: Pod[]): [PodClass, Pod[]][] {
@@ -21,21 +24,16 @@ export function byPodClass(simulation: Simulation, pods: Pod[]): [PodClass, Pod[
 
 /** Whether placing another pod can make this one fit, through spread or affinity. */
 export function dependsOnOrder({ shape }: Pick<PodClass, 'shape'>): boolean {
-  return shape.spread.length > 0 || shape.affinity.length > 0;
+  return RETRIES.some((retry) => retry.appliesTo(shape));
 }
 
 /** Places each pod on the first node that it fits. Returns those that fit none. */
 export function placeAll(simulation: Simulation, pods: Pod[], simNodes: SimulatedNode[]): Pod[] {
   if (simNodes.length === 0) return pods;
-  let queues = byPodClass(simulation, pods).map(([podClass, all]) => ({
-    podClass,
-    all,
-    next: 0,
-    simNodes,
-  }));
+  const classes = byPodClass(simulation, pods);
+  let queues = classes.map(([podClass, all]) => ({ podClass, all, next: 0, simNodes }));
   while (queues.length > 0) {
-    let placed = 0;
-    for (const queue of queues) placed += fillNodes(simulation, queue);
+    const placed = sumOf(queues, (queue) => fillNodes(simulation, queue));
     const retry = queues.filter(
       ({ podClass, all, next }) => next < all.length && dependsOnOrder(podClass),
     );
@@ -57,11 +55,11 @@ function fillNodes(simulation: Simulation, queue: Queue): number {
   const first = queue.next;
   const retry: SimulatedNode[] = [];
   for (const simNode of queue.simNodes) {
-    while (!quickCheck(queue.podClass, simNode, RESOURCE_FILTERS)) {
+    while (hasRoom(queue.podClass, simNode)) {
       const pod = queue.all[queue.next];
       if (!pod) return queue.next - first;
       const misfit = simulation.whyNot(pod, simNode);
-      if (misfit === 'TopologySpread' || misfit === 'PodAffinity') retry.push(simNode);
+      if (misfit && RETRY_MISFITS.includes(misfit)) retry.push(simNode);
       if (misfit && misfit !== 'VolumeUnavailable') break;
       if (!misfit) simulation.place(pod, simNode);
       queue.next++;
@@ -71,34 +69,34 @@ function fillNodes(simulation: Simulation, queue: Queue): number {
   return queue.next - first;
 }
 
-export interface GrantedNode {
+/** A node in the simulation. It has no `machine` if no NodeGroup owns it. */
+export interface ForecastNode {
   simNode: SimulatedNode;
-  grant?: Grant;
+  machine?: Machine;
   /** It takes no pods yet, so the order that its plan found for spread and affinity stands. */
   upcoming: boolean;
+  deadline?: number;
 }
 
-/** Gives each machine the pods that it was bought for and still lacks. Returns the rest. */
-export function followGrants(simulation: Simulation, pods: Pod[], machines: GrantedNode[]): Pod[] {
+/** Gives each machine the pods that it was bought for and still lacks, then places the rest. */
+export function placeGrantedFirst(simulation: Simulation, all: Pod[], nodes: ForecastNode[]): void {
+  const pods = unplaced(simulation, all);
   const queues = groupBy(pods.toReversed(), (pod) => simulation.podClasses.of(pod).id);
-  for (const { simNode, grant, upcoming } of machines) {
-    for (const { shape, count } of grant?.pods ?? []) {
+  for (const { simNode, machine, upcoming } of nodes) {
+    const fits = (pod: Pod): boolean =>
+      upcoming ? simulation.fitsIgnoringOrder(pod, simNode) : simulation.fits(pod, simNode);
+    for (const { shape, count } of machine?.grant?.pods ?? []) {
       const queue = queues.get(shape);
-      if (!queue?.length) continue;
-      if (quickCheck(simulation.podClasses.of(queue[0]!), simNode, RESOURCE_FILTERS)) continue;
+      if (!queue?.length || !hasRoom(simulation.podClasses.of(queue[0]!), simNode)) continue;
       let lacking = count;
       for (const pod of simNode.pods) if (simulation.podClasses.of(pod).id === shape) lacking--;
-      for (let pod = queue.at(-1); pod && lacking > 0; pod = queue.at(-1), lacking--) {
-        if (
-          !(upcoming ? simulation.fitsIgnoringOrder(pod, simNode) : simulation.fits(pod, simNode))
-        )
-          break;
-        simulation.place(pod, simNode);
-        queue.pop();
+      for (; lacking > 0 && queue.length > 0 && fits(queue.at(-1)!); lacking--) {
+        simulation.place(queue.pop()!, simNode);
       }
     }
   }
-  return unplaced(simulation, pods);
+  const simNodes = nodes.map(({ simNode }) => simNode);
+  placeAll(simulation, unplaced(simulation, pods), simNodes);
 }
 
 export function unplaced(simulation: Simulation, pods: Pod[]): Pod[] {

@@ -2,6 +2,7 @@
 import { Label } from '../api/names.js';
 import type { Taint } from '../api/object.js';
 import { ensure } from '../collections.js';
+import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { groupLabels } from '../fleet/node-template.js';
 import type { Offering } from '../fleet/offering.js';
@@ -11,6 +12,7 @@ import type { Labels } from '../scheduling/objects.js';
 import { isExtended, toResources, type Resources } from '../scheduling/quantity.js';
 import { isHoldTaint, isStartupTaint } from '../scheduling/taints.js';
 import type { Choice } from './caps.js';
+import { choiceOf } from './option.js';
 import { driversDueBy, TopologyLabels } from './topology-labels.js';
 
 const KUBELET_LABELS: Labels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
@@ -21,8 +23,11 @@ const STATUS_TAINT = 'status-taint.cluster-autoscaler.kubernetes.io/';
 /** Until a node has joined, a disk that the offering does not state is taken to be big enough. */
 const DEFAULTS: Resources = { pods: 110, 'ephemeral-storage': 2 ** 50 };
 
+export type Learned = NonNullable<Group['status']['learned']>[number];
+
 interface Awaited {
   node: Node;
+  attachLimits: Record<string, number>;
   deadline: number;
   /** Some volume cannot be used on the node until then. */
   blocksVolumes: boolean;
@@ -32,18 +37,14 @@ export class Predictor {
   private readonly topology: TopologyLabels;
   /** The nodes on which a CSI driver has registered. */
   private readonly withDriver: Set<string>;
-  /** The lowest limit that each driver has on any node. */
-  private readonly lowestLimits: Record<string, number> = {};
-
+  private readonly lowestLimits: Record<string, number>;
   private readonly stated = new Map<Offering, Resources>();
 
   constructor(cluster: Cluster) {
     const { csiNodes } = cluster;
     this.topology = new TopologyLabels(cluster);
     this.withDriver = new Set(csiNodes.filter(hasDriver).map(({ name }) => name));
-    for (const [driver, limit] of csiNodes.flatMap(({ limits }) => Object.entries(limits))) {
-      this.lowestLimits[driver] = Math.min(limit, this.lowestLimits[driver] ?? limit);
-    }
+    this.lowestLimits = lowestAttachLimits(csiNodes);
   }
 
   node(choice: Choice, name: string): Node {
@@ -51,7 +52,6 @@ export class Predictor {
     const learned = learnedOf(choice);
     const stated = ensure(this.stated, offering, () => toResources(offering.allocatable));
     const allocatable = merged(DEFAULTS, stated, toResources(learned?.allocatable));
-    const labels = this.labels(choice, name);
     const taints = [...(offering.taints ?? []), ...(group.spec.taints ?? [])].filter(
       (taint) =>
         !isTemporary(taint, group.spec.startupTaints) && !taint.key.startsWith(STATUS_TAINT),
@@ -59,7 +59,7 @@ export class Predictor {
     return {
       name,
       uid: name,
-      labels,
+      labels: this.labels(choice, name),
       annotations: {},
       taints,
       unschedulable: false,
@@ -78,14 +78,19 @@ export class Predictor {
    * A serving machine's node with the labels that its CSI drivers have yet to give it, for as long
    * as they may take. Undefined if it awaits none.
    */
-  awaitingDrivers(machine: Machine, node: Node, choice: Choice, now: number): Awaited | undefined {
+  awaitingDrivers(machine: Machine, group: Group, node: Node, now: number): Awaited | undefined {
     const deadline = driversDueBy(machine, node, now);
     if (deadline <= now) return undefined;
+    const choice = choiceOf(machine, group);
     const late = this.lateLabels(node, choice);
     const keys = Object.keys(late);
     if (keys.length === 0) return undefined;
-    const blocksVolumes = keys.some((key) => this.topology.required.has(key));
-    return { node: { ...node, labels: { ...node.labels, ...late } }, deadline, blocksVolumes };
+    return {
+      node: { ...node, labels: { ...node.labels, ...late } },
+      attachLimits: this.attachLimits(choice),
+      deadline,
+      blocksVolumes: keys.some((key) => this.topology.required.has(key)),
+    };
   }
 
   /**
@@ -103,12 +108,9 @@ export class Predictor {
     for (const [name, amount] of Object.entries(predicted.allocatable)) {
       if (isExtended(name)) allocatable[name] ||= amount;
     }
-    const labels = {
-      ...predicted.labels,
-      ...node.labels,
-      ...groupLabels(choice.group, choice.offering),
-    };
-    const { taints } = started(node, choice.group.spec.startupTaints);
+    const { group, offering } = choice;
+    const labels = { ...predicted.labels, ...node.labels, ...groupLabels(group, offering) };
+    const { taints } = started(node, group.spec.startupTaints);
     return { ...node, ready: true, allocatable, labels, taints: [...taints, ...predicted.taints] };
   }
 
@@ -142,6 +144,15 @@ export class Predictor {
   }
 }
 
+/** The lowest limit that each driver has on any of the nodes. */
+export function lowestAttachLimits(csiNodes: CsiNode[]): Record<string, number> {
+  const lowest: Record<string, number> = {};
+  for (const [driver, limit] of csiNodes.flatMap(({ limits }) => Object.entries(limits))) {
+    lowest[driver] = Math.min(limit, lowest[driver] ?? limit);
+  }
+  return lowest;
+}
+
 export function renamed(node: Node, name: string): Node {
   return { ...node, name, labels: { ...node.labels, [Label.hostname]: name } };
 }
@@ -169,8 +180,6 @@ export function started(node: Node, startupTaints?: Taint[]): Node {
 function isTemporary(taint: Taint, startupTaints: Taint[] | undefined): boolean {
   return isHoldTaint(taint) || isStartupTaint(taint, startupTaints);
 }
-
-type Learned = NonNullable<Choice['group']['status']['learned']>[number];
 
 function learnedOf({ group, offering }: Choice): Learned | undefined {
   return group.status.learned?.find(

@@ -2,6 +2,7 @@ import { groupBy, sortBy } from '../collections.js';
 import { messageOf } from '../errors.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { allowedOfferings, type Group } from '../fleet/group.js';
+import type { Offering } from '../fleet/offering.js';
 import { inDrainedPool } from '../gke-node-pools/drained-zones.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import type { Pod } from '../scheduling/pod.js';
@@ -10,10 +11,11 @@ import { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { daemonPod } from '../scheduling/templates.js';
 import { choiceKey, recentBackoffs, type Backoff } from './backoff.js';
-import type { Choice } from './caps.js';
 import type { Option, Purchase } from './option.js';
 import { Predictor, renamed } from './prediction.js';
 import { withFallbacks } from './spot.js';
+
+export type Unhelpful = NonNullable<Group['status']['unhelpful']>[number];
 
 const NONE: Option['unhelpful'] = new Map();
 
@@ -23,19 +25,15 @@ export class PurchaseOptions {
   /** Why a group's offerings could not be read, by its key. */
   readonly faults = new Map<string, string>();
   private readonly daemons: Pod[];
-  private readonly fleet: Fleet;
-  private readonly now: number;
-  private readonly recentBackoffs = new Map<string, Backoff>();
   private readonly isDrained: ReturnType<typeof inDrainedPool>;
   private listed?: Option[];
   private serial = 0;
 
   constructor(
     private readonly simulation: Simulation,
-    { cluster, fleet, now }: { cluster: Cluster; fleet: Fleet; now: number },
+    private readonly world: { cluster: Cluster; fleet: Fleet; now: number },
   ) {
-    this.fleet = fleet;
-    this.now = now;
+    const { cluster } = world;
     this.predictor = new Predictor(cluster);
     this.isDrained = inDrainedPool(cluster.nodes);
     this.daemons = cluster.daemonSets.map((each) => daemonPod(each, cluster.limitRanges));
@@ -48,7 +46,7 @@ export class PurchaseOptions {
 
   /** Its group is not halted, and it is neither in back-off nor being drained. */
   isOnSale({ group, lastBackoff, isDrained }: Option): boolean {
-    return !group.halted && !isDrained && (lastBackoff?.until ?? 0) <= this.now;
+    return !group.halted && !isDrained && (lastBackoff?.until ?? 0) <= this.world.now;
   }
 
   /** The options that are on sale and pass the test, cheapest first. */
@@ -72,8 +70,7 @@ export class PurchaseOptions {
   /** Keeps room for the DaemonSets that have yet to put a pod on the node. */
   expectDaemons(simNode: SimulatedNode): void {
     if (this.daemons.length === 0) return;
-    const present: Pod[] = [];
-    for (const pod of simNode.pods) if (pod.daemon) present.push(pod);
+    const present = [...simNode.pods].filter((pod) => pod.daemon);
     for (const daemon of this.daemons) {
       const isIts = (pod: Pod): boolean =>
         pod.owner?.name === daemon.name && pod.namespace === daemon.namespace;
@@ -83,10 +80,17 @@ export class PurchaseOptions {
   }
 
   private list(): Option[] {
-    for (const each of recentBackoffs(this.fleet, this.now)) {
-      this.recentBackoffs.set(choiceKey(each.group, { id: each.offering, zone: each.zone }), each);
-    }
-    const options = this.fleet.groups.flatMap((group) => this.optionsOf(group));
+    const { fleet, now } = this.world;
+    const backoffs = recentBackoffs(fleet, now);
+    const options = fleet.groups.flatMap((group) => {
+      try {
+        const own = allowedOfferings(group).map((each) => this.toOption(group, each, backoffs));
+        return withFallbacks(group, own, now);
+      } catch (error) {
+        this.faults.set(group.key, messageOf(error));
+        return [];
+      }
+    });
     return sortBy(options, [
       ({ offering }) => offering.monthlyPrice,
       ({ offering }) => offering.cpu,
@@ -94,55 +98,38 @@ export class PurchaseOptions {
     ]);
   }
 
-  private optionsOf(group: Group): Option[] {
-    try {
-      const options = allowedOfferings(group).map((offering) => this.toOption({ group, offering }));
-      return withFallbacks(group, options, this.now);
-    } catch (error) {
-      this.faults.set(group.key, messageOf(error));
-      return [];
-    }
-  }
-
-  private toOption(choice: Choice): Option {
+  private toOption(group: Group, offering: Offering, backoffs: Map<string, Backoff>): Option {
     const { podClasses } = this.simulation;
-    const { group, offering } = choice;
+    const choice = { group, offering };
     const key = choiceKey(group.key, offering);
     const node = this.predictor.node(choice, key);
-    const emptyNode = new SimulatedNode(
-      node,
-      podClasses.toSlots(node.allocatable),
-      this.predictor.attachLimits(choice),
-    );
+    const free = podClasses.toSlots(node.allocatable);
+    const emptyNode = new SimulatedNode(node, free, this.predictor.attachLimits(choice));
     const daemons = this.daemons.filter(
       (daemon) => !quickCheck(podClasses.of(daemon), emptyNode, NODE_FILTERS),
     );
     for (const daemon of daemons) emptyNode.addUsage(podClasses.of(daemon), [], 1);
-    const unhelpful = unhelpfulFor(group, offering.id, this.now);
-    const lastBackoff = this.recentBackoffs.get(key);
-    return {
-      group,
-      offering,
-      emptyNode,
-      daemons,
-      unhelpful,
-      lastBackoff,
-      isDrained: this.isDrained(node),
-    };
+    const unhelpful = unhelpfulFor(group, offering.id, this.world.now);
+    const lastBackoff = backoffs.get(key);
+    const isDrained = this.isDrained(node);
+    return { group, offering, emptyNode, daemons, unhelpful, lastBackoff, isDrained };
   }
+}
+
+/** The entries of the group's `status.unhelpful` that have not expired. */
+export function currentUnhelpful(group: Group | undefined, now: number): Unhelpful[] {
+  return group?.status.unhelpful?.filter(({ until }) => Date.parse(until) > now) ?? [];
 }
 
 /**
  * The pod classes not to buy the size for, and until when. A class that two sizes did not help is
  * ruled out for all of the group's sizes.
  */
-function unhelpfulFor({ status }: Group, size: string, now: number): Option['unhelpful'] {
-  if (!status.unhelpful?.length) return NONE;
-  const current = status.unhelpful.filter(({ until }) => Date.parse(until) > now);
-  const entries = [...groupBy(current, ({ shape }) => shape)]
-    .filter(([, tried]) => tried.length > 1 || tried[0]?.offering === size)
-    .map(([shape, tried]): [string, number] => {
-      return [shape, Math.min(...tried.map(({ until }) => Date.parse(until)))];
-    });
-  return new Map(entries);
+function unhelpfulFor(group: Group, size: string, now: number): Option['unhelpful'] {
+  if (!group.status.unhelpful?.length) return NONE;
+  return new Map(
+    [...groupBy(currentUnhelpful(group, now), ({ shape }) => shape)]
+      .filter(([, tried]) => tried.length > 1 || tried[0]?.offering === size)
+      .map(([shape, tried]) => [shape, Math.min(...tried.map(({ until }) => Date.parse(until)))]),
+  );
 }

@@ -11,15 +11,13 @@ export function withFallbacks(group: Group, options: Option[], now: number): Opt
   const spot = options.filter(({ offering }) => offering.spot);
   if (spot.length === 0) return options;
   const awaited = spotPolicy(group.spec).fallback ? [] : spot;
+  const rounds = Math.max(0, ...awaited.map(({ lastBackoff }) => lastBackoff?.rounds ?? 0));
+  const inBackoff = awaited.filter(({ lastBackoff }) => (lastBackoff?.until ?? 0) > now);
   return options.map((option) => {
     if (option.offering.spot) return option;
-    const beside = awaited.filter(({ offering }) => offering.zone === option.offering.zone);
-    const rounds = Math.max(0, ...awaited.map(({ lastBackoff }) => lastBackoff?.rounds ?? 0));
-    const out = beside.filter(({ lastBackoff }) => (lastBackoff?.until ?? 0) > now);
-    return {
-      ...option,
-      fallback: { rounds, awaitedSpot: out.map(({ emptyNode }) => emptyNode) },
-    };
+    const beside = inBackoff.filter(({ offering }) => offering.zone === option.offering.zone);
+    const awaitedSpot = beside.map(({ emptyNode }) => emptyNode);
+    return { ...option, fallback: { rounds, awaitedSpot } };
   });
 }
 

@@ -7,7 +7,7 @@ import type { Machine } from '../fleet/machine.js';
 import { mayBeFrom } from '../fleet/node-template.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { isHeld, type Node } from '../scheduling/node.js';
-import type { Labels, NodeSelectorTerm } from '../scheduling/objects.js';
+import type { Labels } from '../scheduling/objects.js';
 import { MINUTE } from '../time.js';
 
 /** How long a driver may take to register on a machine that is Ready. Our hold can keep it off. */
@@ -33,11 +33,10 @@ export class TopologyLabels {
 
   constructor({ nodes, csiNodes, volumes, storageClasses }: Cluster) {
     const ofClasses = storageClasses.flatMap(({ allowedTopologies }) => allowedTopologies ?? []);
+    const terms = [...ofClasses, ...volumes.flatMap((volume) => volume.topologyTerms.flat())];
+    const requirements = terms.flatMap(({ matchExpressions = [] }) => matchExpressions);
     this.nodes = nodes;
-    this.required = keysIn([
-      ...ofClasses,
-      ...volumes.flatMap((volume) => volume.topologyTerms.flat()),
-    ]);
+    this.required = new Set(requirements.map(({ key }) => key));
     this.keys = new Set(csiNodes.flatMap(({ topologyKeys }) => topologyKeys));
     for (const keys of [this.keys, this.required]) keys.delete(Label.hostname);
   }
@@ -94,12 +93,6 @@ export function sharedValue(key: string, nodes: Node[]): string | undefined {
   const agrees = ({ name, labels }: Node): boolean =>
     labels[key] === value && value !== name && value !== labels[Label.hostname];
   return nodes.every(agrees) ? value : undefined;
-}
-
-function keysIn(terms: NodeSelectorTerm[]): Set<string> {
-  return new Set(
-    terms.flatMap(({ matchExpressions = [] }) => matchExpressions.map(({ key }) => key)),
-  );
 }
 
 function groupKeyOf({ labels }: Node): string {

@@ -16,18 +16,14 @@ export class ZoneBalance {
   }
 
   /** Picks the equivalent option in the emptiest zone that `suits`, and counts it there. */
-  pick(option: Option, among: Option[], suits: (other: Option) => boolean): Option {
+  pick(option: Option, among: Option[], suits: (other: Option) => boolean = () => true): Option {
     if (option.offering.zone === undefined) return option;
     const alike = ensure(this.equivalents, among, () => groupBy(among, equivalenceKey));
     const isAsLarge = ({ emptyNode }: Option): boolean =>
       option.emptyNode.free.every((amount, slot) => (emptyNode.free[slot] ?? 0) >= amount);
-    const equivalents = alike
-      .get(equivalenceKey(option))
-      ?.filter((other) => isAsLarge(other) && suits(other));
-    const best = minBy(
-      [option, ...(equivalents ?? [])],
-      (each) => this.counts.get(placeOf(each)) ?? 0,
-    )!;
+    const equivalents = alike.get(equivalenceKey(option)) ?? [];
+    const candidates = [option, ...equivalents.filter((other) => isAsLarge(other) && suits(other))];
+    const best = minBy(candidates, (each) => this.counts.get(placeOf(each)) ?? 0)!;
     tally(this.counts, placeOf(best), 1);
     return best;
   }
@@ -38,9 +34,7 @@ function placeOf({ group, offering }: Choice): string {
 }
 
 /** Options with the same key use the same amount of every cap. */
-function equivalenceKey({
-  group,
-  offering: { monthlyPrice, cpu, memoryMB, spot },
-}: Option): string {
+function equivalenceKey({ group, offering }: Option): string {
+  const { monthlyPrice, cpu, memoryMB, spot } = offering;
   return [group.key, monthlyPrice, cpu, memoryMB, spot].join(' ');
 }

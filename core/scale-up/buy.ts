@@ -128,10 +128,13 @@ class Buyer {
         if (simulation.fitsIgnoringOrder(pod, simNode)) simulation.place(pod, simNode);
     }
     const skewed = this.isSkewed(new Set(pods));
-    this.brokeSpread ||= skewed && !cautious;
+    this.brokeSpread ||= skewed;
     // Spread and affinity were only known to hold if every pod got its machine.
     const short = batches.some((batch) => unplaced(simulation, batch.pods).length > 0);
-    if (skewed || short) this.placeAgain();
+    if (skewed || short) {
+      for (const pod of this.request.pods) if (dependsOnOrder(pod)) simulation.unplace(pod);
+      this.placeOnPurchases();
+    }
     this.dropEmpty();
     return skewed || unplaced(simulation, pods).length < pods.length;
   }
@@ -169,25 +172,17 @@ class Buyer {
     return this.request.pods.some((pod) => {
       const simNode = pod.shape.spread.length > 0 && simulation.nodeOf(pod);
       if (!simNode) return false;
-      return simulation.topology
-        .rulesOf(simulation.podClasses.of(pod))
-        .spread.some(
-          ({ counter, maxSkew, minDomains }) =>
-            (isPerNode(counter) || !thisRound.has(pod)) &&
-            counter.at(simNode.node) - counter.minimum(minDomains) > maxSkew,
-        );
+      const { spread } = simulation.topology.rulesOf(simulation.podClasses.of(pod));
+      return spread.some(
+        ({ counter, maxSkew, minDomains }) =>
+          (isPerNode(counter) || !thisRound.has(pod)) &&
+          counter.at(simNode.node) - counter.minimum(minDomains) > maxSkew,
+      );
     });
   }
 
-  private placeAgain(): void {
-    for (const pod of this.request.pods) if (dependsOnOrder(pod)) this.simulation.unplace(pod);
-    this.placeOnPurchases();
-  }
-
   private placeOnPurchases(): Pod[] {
-    const simNodes = [...(this.request.earlier ?? []), ...this.purchases].map(
-      ({ simNode }) => simNode,
-    );
+    const simNodes = this.planned().map(({ simNode }) => simNode);
     return placeAll(this.simulation, unplaced(this.simulation, this.request.pods), simNodes);
   }
 
@@ -203,9 +198,12 @@ class Buyer {
     return byPodClass(this.simulation, this.placeOnPurchases());
   }
 
+  private planned(): Purchase[] {
+    return [...(this.request.earlier ?? []), ...this.purchases];
+  }
+
   private zones(): ZoneBalance {
-    const planned = [...(this.request.earlier ?? []), ...this.purchases];
-    return new ZoneBalance(this.forecast.world.fleet.machines, planned);
+    return new ZoneBalance(this.forecast.world.fleet.machines, this.planned());
   }
 
   private caps(): Cap[] {

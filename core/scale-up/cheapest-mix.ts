@@ -1,5 +1,5 @@
 // States pod batches and options as a bin-packing problem, and turns the answer into machines.
-import { ensure, groupBy, sumOf } from '../collections.js';
+import { ensure, groupBy, memoized, sumOf } from '../collections.js';
 import { capUsage, type Cap } from '../forecast/caps.js';
 import type { Option } from '../forecast/option.js';
 import { FILTERS } from '../scheduling/filters.js';
@@ -36,17 +36,14 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): MixMac
   const { batches, options, work } = request;
   const podClasses = [...new Set(batches.map(({ podClass }) => podClass))];
   const dimensions = FILTERS.flatMap((filter) => filter.dimensions?.(podClasses) ?? []);
-  const perNodeLimits = new PerNodeLimits(simulation.topology, podClasses, request.cautious);
-  const priorities = [...new Set(podClasses.map(({ shape }) => shape.priority))].sort(
-    (a, b) => a - b,
-  );
-  const choices = new Map(
-    [...new Set(batches.map((batch) => batch.allowed))].map((each, i) => [each, i]),
-  );
+  const { limitsOf, rules } = perNodeLimits(simulation.topology, podClasses, request.cautious);
+  const priorities = [...new Set(podClasses.map(({ shape }) => shape.priority))];
+  priorities.sort((first, second) => first - second);
+  const choices = positionsIn([...new Set(batches.map(({ allowed }) => allowed))]);
   const described = batches.map(({ podClass, pods, allowed }) => {
     const rank = priorities.indexOf(podClass.shape.priority);
     const needs = dimensions.map((dimension) => dimension.need(podClass));
-    return { pods, allowed, rank, needs, limits: perNodeLimits.of(podClass) };
+    return { pods, allowed, rank, needs, limits: limitsOf(podClass) };
   });
   const alike = groupBy(described, ({ allowed, rank, needs, limits }) =>
     JSON.stringify([choices.get(allowed), rank, needs, limits]),
@@ -63,11 +60,8 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): MixMac
     capacity: dimensions.map((dimension) => dimension.free(option.emptyNode)),
     capUsage: caps.map((cap) => capUsage(cap, option)),
   }));
-  const loads = pack(
-    { items, bins, caps: caps.map(({ left }) => left), rules: perNodeLimits.count },
-    work,
-  );
-  const places = new Map(options.map((option, index) => [option, index]));
+  const loads = pack({ items, bins, caps: caps.map(({ left }) => left), rules }, work);
+  const places = positionsIn(options);
   return loads.flatMap(({ bin, contents, times }) =>
     Array.from({ length: times }, () => ({
       option: options[bin.index]!,
@@ -86,50 +80,41 @@ function bindingCaps({ batches, options, caps }: MixRequest): Cap[] {
 }
 
 /** Numbers the filters' limits on which pods share a machine, as the packer needs them. */
-class PerNodeLimits {
-  count = 0;
-  /** For each thing that is counted, the number of the rule for each maximum on it. */
-  private readonly rules = new Map<unknown, Map<number, number>>();
-  private readonly obeyed = new Map<PodClass, PerNodeLimit[]>();
-
-  constructor(
-    private readonly topology: Topology,
-    podClasses: PodClass[],
-    cautious: boolean,
-  ) {
-    const raised = new Set(podClasses.flatMap((podClass) => this.raisedBy(podClass)));
-    for (const podClass of podClasses) {
-      const maxima = new Map<unknown, number>();
-      for (const filter of FILTERS) {
-        for (const [counted, max] of filter.limits?.(podClass, topology, cautious) ?? []) {
-          // A limit on a count that none of these pods raises cannot be broken.
-          if (raised.has(counted)) maxima.set(counted, max);
-        }
-      }
-      const own = this.raisedBy(podClass);
-      const limits = [...maxima].map(([counted, max]) => {
-        const byMax = ensure(this.rules, counted, () => new Map<number, number>());
-        const rule = ensure(byMax, max, () => this.count++);
-        return { rule, max, counts: own.includes(counted), obeys: true };
-      });
-      this.obeyed.set(podClass, limits);
-    }
-  }
-
-  /** The limits that the class must obey, and those of other classes that it counts toward. */
-  of(podClass: PodClass): PerNodeLimit[] {
-    const obeyed = this.obeyed.get(podClass) ?? [];
-    const ofOthers = this.raisedBy(podClass)
-      .flatMap((counted) => [...(this.rules.get(counted) ?? [])])
-      .filter(([, rule]) => !obeyed.some((limit) => limit.rule === rule))
+function perNodeLimits(
+  topology: Topology,
+  podClasses: PodClass[],
+  cautious: boolean,
+): { rules: number; limitsOf: (podClass: PodClass) => PerNodeLimit[] } {
+  const raisedBy = memoized((podClass: PodClass) =>
+    FILTERS.flatMap((filter) => filter.countsToward?.(podClass, topology) ?? []),
+  );
+  const raised = new Set(podClasses.flatMap(raisedBy));
+  // For each thing that is counted, the number of the rule for each maximum on it.
+  const numbers = new Map<unknown, Map<number, number>>();
+  let rules = 0;
+  const obeyedBy = (podClass: PodClass): PerNodeLimit[] => {
+    const all = FILTERS.flatMap((filter) => filter.limits?.(podClass, topology, cautious) ?? []);
+    // A limit on a count that none of these pods raises cannot be broken.
+    const maxima = new Map(all.filter(([counted]) => raised.has(counted)));
+    return [...maxima].map(([counted, max]) => {
+      const byMax = ensure(numbers, counted, () => new Map<number, number>());
+      const rule = ensure(byMax, max, () => rules++);
+      return { rule, max, counts: raisedBy(podClass).includes(counted), obeys: true };
+    });
+  };
+  const obeyed = new Map(podClasses.map((podClass) => [podClass, obeyedBy(podClass)]));
+  // The limits that the class must obey, and those of other classes that it counts toward.
+  const limitsOf = (podClass: PodClass): PerNodeLimit[] => {
+    const own = obeyed.get(podClass)!;
+    const ofOthers = raisedBy(podClass)
+      .flatMap((counted) => [...(numbers.get(counted) ?? [])])
+      .filter(([, rule]) => !own.some((limit) => limit.rule === rule))
       .map(([max, rule]) => ({ rule, max, counts: true, obeys: false }));
-    return [...obeyed, ...ofOthers];
-  }
+    return [...own, ...ofOthers];
+  };
+  return { rules, limitsOf };
+}
 
-  private raisedBy(podClass: PodClass): unknown[] {
-    const raised: unknown[] = [];
-    for (const filter of FILTERS)
-      raised.push(...(filter.countsToward?.(podClass, this.topology) ?? []));
-    return raised;
-  }
+function positionsIn<T>(values: T[]): Map<T, number> {
+  return new Map(values.map((value, index) => [value, index]));
 }

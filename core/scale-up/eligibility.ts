@@ -6,18 +6,13 @@ import { refusal, type Refusal } from './explain.js';
 
 const DELAY_ANNOTATION = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
 
-export function whyIneligible(
-  { simulation, world }: ClusterForecast,
-  pod: Pod,
-): Refusal | undefined {
-  if (followsNodes(pod)) {
-    return refusal(
-      'Expendable',
-      "it is a StateMonitor's, and more nodes would call for more of them",
-    );
-  }
+export function whyIneligible(forecast: ClusterForecast, pod: Pod): Refusal | undefined {
+  const { simulation, world } = forecast;
   if (isExpendable(pod)) {
-    return refusal('Expendable', `its priority, ${pod.priority}, is below ${EXPENDABLE_BELOW}`);
+    const reason = followsNodes(pod)
+      ? "it is a StateMonitor's, and more nodes would call for more of them"
+      : `its priority, ${pod.priority}, is below ${EXPENDABLE_BELOW}`;
+    return refusal('Expendable', reason);
   }
   if (pod.shape.claimsDevices) {
     return refusal('Unsupported', 'it uses resourceClaims, and no size is known to satisfy them');

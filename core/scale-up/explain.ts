@@ -1,15 +1,16 @@
 // Explains, group by group, why no machine is bought for a pod.
-import { compareText, groupBy } from '../collections.js';
+import { compareText, groupBy, memoized } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { FAILURE_WORDS } from '../forecast/backoff.js';
-import { blockingCap, type Cap } from '../forecast/caps.js';
+import { blockingCap } from '../forecast/caps.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { growsOnDemand, type Option } from '../forecast/option.js';
 import type { Misfit } from '../scheduling/filter.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import { formatAmount } from '../scheduling/quantity.js';
-import { quickCheck, NODE_FILTERS, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import { hasRoom, quickCheck, NODE_FILTERS, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import type { Simulation } from '../scheduling/simulation.js';
 import { formatTaint, untolerated } from '../scheduling/taints.js';
 
 type Constraint =
@@ -47,6 +48,18 @@ export interface Refusal {
 
 const MAX_GROUPS_NAMED = 8;
 
+/** The text that follows the group's name, for each misfit that needs no detail. */
+const MISFIT_WORDS: [Misfit & RefusalCode, string, Constraint?][] = [
+  ['VolumeZone', 'has no machine where its volume is'],
+  ['HostPort', 'runs a DaemonSet on a host port that it needs'],
+  ['AttachLimit', 'has no machine that can attach so many volumes'],
+  ['PodAffinity', 'has no new machine near the pods that it must run with', 'affinity'],
+  ['PodAntiAffinity', 'has no new machine away from the pods that it avoids', 'anti_affinity'],
+  ['TopologySpread', 'has no new machine that keeps its topology spread'],
+];
+
+const byGroup = memoized((options: Option[]) => groupBy(options, ({ group }) => group));
+
 export function refusal(
   code: RefusalCode,
   reason: string,
@@ -55,85 +68,61 @@ export function refusal(
   return { code, reason, constraint };
 }
 
-/** Explains against the simulation as it stands, and the caps that a plan has left. */
-export class Explainer {
-  private readonly options: Map<Group, Option[]>;
+/** Explains against the simulation as it stands, and against the forecast's caps. */
+export function explain(forecast: ClusterForecast, pod: Pod, groups: Group[]): Refusal {
+  const all = groups
+    .map((group) => explainGroup(forecast, pod, group))
+    .sort((a, b) => nearness(b) - nearness(a) || compareText(a.reason, b.reason));
+  const [nearest] = all;
+  if (!nearest) return refusal('NoNodeGroup', 'there is no NodeGroup to buy from');
+  const reasons = all.slice(0, MAX_GROUPS_NAMED).map(({ reason }) => reason);
+  if (all.length > reasons.length) reasons.push(`and ${all.length - reasons.length} more groups`);
+  return { ...nearest, reason: reasons.join('; ') };
+}
 
-  constructor(
-    private readonly forecast: ClusterForecast,
-    private readonly caps: Cap[],
-  ) {
-    this.options = groupBy(forecast.purchaseOptions.all, ({ group }) => group);
+function explainGroup(forecast: ClusterForecast, pod: Pod, group: Group): Refusal {
+  const podClass = forecast.simulation.podClasses.of(pod);
+  const options = byGroup(forecast.purchaseOptions.all).get(group) ?? [];
+  const [first] = options;
+  if (!first) return whyNoOptions(forecast, group);
+  const rejects = ({ emptyNode }: Option): Misfit | undefined =>
+    quickCheck(podClass, emptyNode, NODE_FILTERS);
+  const admitted = options.filter((option) => !rejects(option));
+  if (admitted.length === 0) return describeMisfit(rejects(first), podClass, first);
+  const largeEnough = admitted.filter(({ emptyNode }) => hasRoom(podClass, emptyNode));
+  const [smallest] = largeEnough;
+  if (!smallest) return whyNoneHasRoom(forecast.simulation, podClass, admitted);
+  const isUnhelpful = ({ unhelpful }: Option): boolean => unhelpful.has(podClass.id);
+  const ranked = [...largeEnough.filter(({ lastBackoff }) => lastBackoff), ...largeEnough];
+  const usable = ranked.find((option) => !isUnhelpful(option) && !misfitOn(forecast, pod, option));
+  if (usable) {
+    if (!group.halted && !growsOnDemand(usable)) {
+      return refusal('ScaleUpDisabled', `${group.key} has scale-up turned off`);
+    }
+    return whyNotOnSale(forecast, usable) ?? describeMisfit('TopologySpread', podClass, usable);
   }
-
-  explain(pod: Pod, groups = this.forecast.world.fleet.groups): Refusal {
-    const all = groups
-      .map((group) => this.explainGroup(pod, group))
-      .sort((a, b) => nearness(b) - nearness(a) || compareText(a.reason, b.reason));
-    const [nearest] = all;
-    if (!nearest) return refusal('NoNodeGroup', 'there is no NodeGroup to buy from');
-    const reasons = all.slice(0, MAX_GROUPS_NAMED).map(({ reason }) => reason);
-    if (all.length > reasons.length) reasons.push(`and ${all.length - reasons.length} more groups`);
-    return { ...nearest, reason: reasons.join('; ') };
-  }
-
-  private explainGroup(pod: Pod, group: Group): Refusal {
-    const { forecast } = this;
-    const podClass = forecast.simulation.podClasses.of(pod);
-    const options = this.options.get(group) ?? [];
-    const [first] = options;
-    if (!first) return whyNoOptions(forecast, group);
-    const admitted = options.filter(
-      ({ emptyNode }) => !quickCheck(podClass, emptyNode, NODE_FILTERS),
-    );
-    if (admitted.length === 0)
-      return describeMisfit(quickCheck(podClass, first.emptyNode, NODE_FILTERS), podClass, first);
-    const largeEnough = admitted.filter(
-      ({ emptyNode }) => !quickCheck(podClass, emptyNode, RESOURCE_FILTERS),
-    );
-    const [smallest] = largeEnough;
-    if (!smallest) return whyNoneHasRoom(forecast, podClass, admitted);
-    const ranked = [...largeEnough.filter(({ lastBackoff }) => lastBackoff), ...largeEnough];
-    const fits = (option: Option): boolean => !this.misfitOn(pod, option);
-    const usable = ranked.find((option) => !option.unhelpful.has(podClass.id) && fits(option));
-    if (usable) return this.whyNotBought(usable, podClass);
-    const tried = largeEnough.find((option) => option.unhelpful.has(podClass.id));
-    if (!tried) return describeMisfit(this.misfitOn(pod, smallest), podClass, smallest);
+  if (largeEnough.some(isUnhelpful)) {
     return refusal('Unhelpful', `${group.key} bought a machine for it, and it did not run there`);
   }
+  return describeMisfit(misfitOn(forecast, pod, smallest), podClass, smallest);
+}
 
-  private whyNotBought(option: Option, podClass: PodClass): Refusal {
-    const { key, halted } = option.group;
-    if (!halted && !growsOnDemand(option)) {
-      return refusal('ScaleUpDisabled', `${key} has scale-up turned off`);
-    }
-    return (
-      whyNotOnSale(this.forecast, option, this.caps) ??
-      describeMisfit('TopologySpread', podClass, option)
-    );
-  }
-
-  private misfitOn(pod: Pod, option: Option): Misfit | undefined {
-    const { simulation, purchaseOptions } = this.forecast;
-    // The empty node lacks its DaemonSets' pods, which matter for affinity and anti-affinity.
-    const misfit = simulation.whyNot(pod, option.emptyNode);
-    if (option.daemons.length === 0 || (misfit && misfit !== 'PodAffinity')) return misfit;
-    const mark = simulation.checkpoint();
-    const withDaemons = simulation.whyNot(pod, purchaseOptions.launch(option));
-    simulation.rollback(mark);
-    return withDaemons;
-  }
+function misfitOn(forecast: ClusterForecast, pod: Pod, option: Option): Misfit | undefined {
+  const { simulation, purchaseOptions } = forecast;
+  // The empty node lacks its DaemonSets' pods, which matter for affinity and anti-affinity.
+  const misfit = simulation.whyNot(pod, option.emptyNode);
+  if (option.daemons.length === 0 || (misfit && misfit !== 'PodAffinity')) return misfit;
+  const mark = simulation.checkpoint();
+  const withDaemons = simulation.whyNot(pod, purchaseOptions.launch(option));
+  simulation.rollback(mark);
+  return withDaemons;
 }
 
 /** Why the group cannot buy this option just now, whatever the pod. */
-export function whyNotOnSale(
-  forecast: ClusterForecast,
-  option: Option,
-  caps: Cap[],
-): Refusal | undefined {
+export function whyNotOnSale(forecast: ClusterForecast, option: Option): Refusal | undefined {
   const { group, offering, lastBackoff } = option;
   if (group.halted) return refusal('Halted', `${group.key} ${group.halted.reason}`);
-  const cap = blockingCap(caps, option);
+  const cap = blockingCap(forecast.caps, option);
   if (cap) return refusal(cap.pin ? 'Pinned' : 'AtCap', `${group.key} ${cap.reason}`);
   if (option.isDrained) {
     return refusal('BackOff', `${group.key} waits, as node pool ${offering.id} is being drained`);
@@ -143,10 +132,13 @@ export function whyNotOnSale(
   return refusal('BackOff', `${group.key} waits to try ${offering.id} again, as it ${words}`);
 }
 
-export function whyNoOptions(
-  { purchaseOptions }: ClusterForecast,
-  { key, halted }: Group,
-): Refusal {
+/** Why the group can buy no machine at all. */
+export function whyCannotBuy(forecast: ClusterForecast, group: Group): Refusal {
+  const [cheapest] = byGroup(forecast.purchaseOptions.all).get(group) ?? [];
+  return (cheapest && whyNotOnSale(forecast, cheapest)) ?? whyNoOptions(forecast, group);
+}
+
+function whyNoOptions({ purchaseOptions }: ClusterForecast, { key, halted }: Group): Refusal {
   if (halted) return refusal('NoOffering', `${key} ${halted.reason}`);
   const fault = purchaseOptions.faults.get(key);
   const words = fault ? `has a size that cannot be read (${fault})` : 'allows no size on sale';
@@ -160,41 +152,23 @@ function describeMisfit(
 ): Refusal {
   const say = (code: RefusalCode, words: string, constraint?: Constraint): Refusal =>
     refusal(code, `${group.key} ${words}`, constraint);
-  switch (misfit) {
-    case 'Taint': {
-      const taint = formatTaint(untolerated(podClass, emptyNode.node.taints)!);
-      return say(misfit, `has the taint ${taint}, which it does not tolerate`, 'taint');
-    }
-    case 'NodeSelector': {
-      const selector = Object.entries(podClass.shape.nodeSelector ?? {});
-      const lacking = selector.find(([key, value]) => emptyNode.node.labels[key] !== value);
-      const words = lacking
-        ? `lacks the label ${lacking.join('=')}, which it selects`
-        : 'does not match its node affinity';
-      return say(misfit, words, 'node_selector');
-    }
-    case 'VolumeZone':
-      return say(misfit, 'has no machine where its volume is');
-    case 'HostPort':
-      return say(misfit, 'runs a DaemonSet on a host port that it needs');
-    case 'AttachLimit':
-      return say(misfit, 'has no machine that can attach so many volumes');
-    case 'PodAffinity':
-      return say(misfit, 'has no new machine near the pods that it must run with', 'affinity');
-    case 'PodAntiAffinity':
-      return say(misfit, 'has no new machine away from the pods that it avoids', 'anti_affinity');
-    case 'TopologySpread':
-      return say(misfit, 'has no new machine that keeps its topology spread');
-    default:
-      return say('Unsupported', `has no new machine that it fits (${misfit})`);
+  if (misfit === 'Taint') {
+    const taint = formatTaint(untolerated(podClass, emptyNode.node.taints)!);
+    return say(misfit, `has the taint ${taint}, which it does not tolerate`, 'taint');
   }
+  if (misfit === 'NodeSelector') {
+    const selector = Object.entries(podClass.shape.nodeSelector ?? {});
+    const lacking = selector.find(([key, value]) => emptyNode.node.labels[key] !== value);
+    const words = lacking
+      ? `lacks the label ${lacking.join('=')}, which it selects`
+      : 'does not match its node affinity';
+    return say(misfit, words, 'node_selector');
+  }
+  const known = MISFIT_WORDS.find(([code]) => code === misfit);
+  return known ? say(...known) : say('Unsupported', `has no new machine that it fits (${misfit})`);
 }
 
-function whyNoneHasRoom(
-  { simulation }: ClusterForecast,
-  podClass: PodClass,
-  options: Option[],
-): Refusal {
+function whyNoneHasRoom(simulation: Simulation, podClass: PodClass, options: Option[]): Refusal {
   const first = options[0]!;
   const mostFree = (slot: number, among: Option[]): number =>
     Math.max(0, ...among.map(({ emptyNode }) => emptyNode.free[slot] ?? 0));

@@ -1,13 +1,14 @@
 // kube-scheduler spreads pods, so a tightly packed plan comes true only if its nodes are held
 // (tainted) until all are usable, and then released together with each pod nominated to its node.
 import { Annotation } from '../api/names.js';
-import { groupBy, sortBy } from '../collections.js';
+import { groupBy, minBy, sortBy } from '../collections.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
-import { nodeOf, offeringOf } from '../forecast/expected-nodes.js';
+import { nodeOf } from '../forecast/expected-nodes.js';
+import { choiceOf } from '../forecast/option.js';
 import { isHeld, isUsable, type Node } from '../scheduling/node.js';
 import { needsNode, type Pod } from '../scheduling/pod.js';
-import { replicaKey } from '../scheduling/untried.js';
+import { isUnschedulable, replicaKey } from '../scheduling/untried.js';
 import { SECOND } from '../time.js';
 
 export interface HoldRelease {
@@ -38,21 +39,19 @@ const QUIET = 2 * SECOND;
 
 /** Whether this update of a pending pod records another failed attempt to schedule it. */
 export function isRetry(before: Pod | undefined, after: Pod | undefined): boolean {
-  return Boolean(
-    before && after && needsNode(before) && needsNode(after) && !after.nominatedNodeName,
-  );
+  return Boolean(before && after && needsNode(before) && isUnschedulable(after));
 }
 
 export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
   const schedule = sortBy(scheduleOf(world), [({ node }) => node.name]);
   const due = schedule.filter(({ at }) => at <= world.now);
-  const later = schedule.map(({ at }) => at).filter((at) => at > world.now);
+  const later = schedule.filter(({ at }) => at > world.now);
   const forecast = due.some(({ usable }) => usable) ? simulateWorkloads(world) : undefined;
   const release = due.map(({ node, usable }) => {
     const pods = usable ? [...(forecast?.simulation.node(node.name)?.pods ?? [])] : [];
-    return { node: node.name, nominate: pods.filter((p) => needsNode(p) && !p.nominatedNodeName) };
+    return { node: node.name, nominate: pods.filter(isUnschedulable) };
   });
-  return { release, recheckAt: later.length > 0 ? Math.min(...later) : undefined };
+  return { release, recheckAt: minBy(later, ({ at }) => at)?.at };
 }
 
 /**
@@ -85,8 +84,8 @@ function scheduleOf({ cluster, fleet, retriedAt }: HoldReleaseWorld): Due[] {
     .map((machine): Member => {
       const node = nodeOf(machine, nodes);
       const group = fleet.groups.find(({ key }) => key === machine.group);
-      const usable = node && isUsable(node, group, group && offeringOf(machine, group));
-      return { machine, node, usable: usable ?? false };
+      const offering = group && choiceOf(machine, group).offering;
+      return { machine, node, usable: node !== undefined && isUsable(node, group, offering) };
     });
   const owned = new Set(members.map(({ node }) => node));
   const orphans = cluster.nodes.filter((node) => isHeld(node) && !owned.has(node));

@@ -68,13 +68,10 @@ export function toLaunches(
 }
 
 /** The scheduler cannot spoil a plan of one machine, or of identical pods with no spread. */
-function placementMatters(
-  { simulation, nodes: forecastNodes, pending }: ClusterForecast,
-  purchases: PlannedPurchase[],
-): boolean {
-  const coming = new Set(
-    [...forecastNodes.filter((r) => r.upcoming), ...purchases].map((r) => r.simNode),
-  );
+function placementMatters(forecast: ClusterForecast, purchases: Purchase[]): boolean {
+  const { simulation, nodes, pending } = forecast;
+  const upcoming = [...nodes.filter((node) => node.upcoming), ...purchases];
+  const coming = new Set(upcoming.map(({ simNode }) => simNode));
   const pods = pending.filter((pod) => coming.has(simulation.nodeOf(pod)!));
   const differ = (traitOf: (pod: Pod) => unknown): boolean =>
     pods.some((pod) => traitOf(pod) !== traitOf(pods[0]!));

@@ -1,9 +1,8 @@
 // Buys for a list of demands, whatever their sources: room for their pods, and their minimum sizes.
 import type { Demand } from '../demand/demand.js';
 import type { Capped } from '../demand/capped.js';
-import type { Group } from '../fleet/group.js';
 import { countsTowardSize } from '../fleet/machine.js';
-import { capsAfter, type Cap } from '../forecast/caps.js';
+import { capsAfter } from '../forecast/caps.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { defaultOption } from '../forecast/default-option.js';
 import { costOf, growsOnDemand, type Purchase } from '../forecast/option.js';
@@ -11,7 +10,7 @@ import { placeAll, unplaced } from '../forecast/placement.js';
 import type { Pod } from '../scheduling/pod.js';
 import { buyCheapest } from './buy.js';
 import { whyIneligible } from './eligibility.js';
-import { whyNoOptions, whyNotOnSale } from './explain.js';
+import { whyCannotBuy } from './explain.js';
 import type { PlannedPurchase } from './launches.js';
 
 interface Result {
@@ -37,22 +36,16 @@ export function meetDemands(
   const attempt = (first: 'minimums' | 'pods'): Result => {
     const purchases = first === 'minimums' ? buyMinimums(forecast, demands, earlier).purchases : [];
     const caps = capsAfter(forecast.caps, [...earlier, ...purchases]);
-    const forPods = buyCheapest(forecast, {
-      pods,
-      earlier: purchases,
-      caps,
-      allows: growsOnDemand,
-    });
-    purchases.push(...forPods.purchases);
+    const request = { pods, earlier: purchases, caps, allows: growsOnDemand };
+    purchases.push(...buyCheapest(forecast, request).purchases);
     const forMinimums = buyMinimums(forecast, demands, [...earlier, ...purchases]);
     purchases.push(...forMinimums.purchases);
     const simNodes = purchases.map(({ simNode }) => simNode);
     const left = placeAll(simulation, unplaced(simulation, pods), simNodes);
     return { purchases, capped: forMinimums.capped, left };
   };
-  const isBelowMinimum = (demand: Demand): boolean =>
-    missingMachines(forecast, demand, earlier) > 0;
-  if (pods.length === 0 || !demands.some(isBelowMinimum)) return attempt('pods');
+  const isBelowMinimum = demands.some((demand) => missingMachines(forecast, demand, earlier) > 0);
+  if (pods.length === 0 || !isBelowMinimum) return attempt('pods');
 
   // The machines of a minimum may hold the pods, or the pods' machines may meet the minimum.
   const mark = simulation.checkpoint();
@@ -87,7 +80,10 @@ function buyMinimums(
     for (let count = 0; count < missing; count++) {
       const option = defaultOption(forecast, group, caps, [...earlier, ...purchases]);
       if (!option) {
-        capped.push({ group: group.key, reason: whyCannotBuy(forecast, group, caps) });
+        capped.push({
+          group: group.key,
+          reason: whyCannotBuy({ ...forecast, caps }, group).reason,
+        });
         continue;
       }
       const reason = `to reach ${name} ${minMachines}`;
@@ -98,21 +94,12 @@ function buyMinimums(
   return { purchases, capped };
 }
 
-function missingMachines(
-  { world }: ClusterForecast,
-  { group, minMachines }: Demand,
-  planned: Purchase[],
-): number {
+function missingMachines({ world }: ClusterForecast, demand: Demand, planned: Purchase[]): number {
+  const { group, minMachines } = demand;
   if (!group || group.halted || !minMachines) return 0;
   const present = world.fleet.machines.filter(
     (machine) => machine.group === group.key && countsTowardSize(machine),
   );
   const bought = planned.filter((purchase) => purchase.group.key === group.key);
   return minMachines - present.length - bought.length;
-}
-
-function whyCannotBuy(forecast: ClusterForecast, group: Group, caps: Cap[]): string {
-  const cheapest = forecast.purchaseOptions.all.find((option) => option.group === group);
-  const refusal = cheapest && whyNotOnSale(forecast, cheapest, caps);
-  return (refusal ?? whyNoOptions(forecast, group)).reason;
 }

@@ -7,7 +7,7 @@ import type { ZoneBalance } from '../forecast/zones.js';
 import { isPerNode } from '../scheduling/counters.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
-import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import { hasRoom } from '../scheduling/quick-check.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import type { Work } from './packing/problem.js';
@@ -41,7 +41,7 @@ export function bestSingle(
   { options, work, zones }: { options: Option[]; work: Work; zones: ZoneBalance },
 ): Option | undefined {
   const suits = (option: Option, podClass: PodClass): boolean =>
-    !quickCheck(podClass, option.emptyNode, RESOURCE_FILTERS) && admits(option, podClass);
+    hasRoom(podClass, option.emptyNode) && admits(option, podClass);
   const suitable = options.filter((option) => queues.some(([podClass]) => suits(option, podClass)));
   const bestOf = (candidates: Option[]): Option | undefined => {
     const trials = candidates.map((option) => {
@@ -54,7 +54,7 @@ export function bestSingle(
     const best = maxBy(trials, ({ taken }) => taken);
     if (!best?.taken) return undefined;
     const equals = trials.filter(({ taken }) => taken === best.taken).map(({ option }) => option);
-    return zones.pick(best.option, equals, () => true);
+    return zones.pick(best.option, equals);
   };
   if (work.left > 0 || suitable.length <= FEW) return bestOf(suitable);
   // To save time, try the options at positions 0, 1, 3, 7, ... of the price list, and the last one.

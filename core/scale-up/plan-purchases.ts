@@ -1,8 +1,8 @@
-import { compareText, ensure, sortBy, uniqBy } from '../collections.js';
+import { compareText, ensure, minBy, sortBy, uniqBy } from '../collections.js';
 import type { Demand } from '../demand/demand.js';
 import type { Capped } from '../demand/capped.js';
 import { backoffs } from '../forecast/backoff.js';
-import { capsAfter, type Cap } from '../forecast/caps.js';
+import { capsAfter } from '../forecast/caps.js';
 import {
   simulateWorkloads,
   placeSpareDemand,
@@ -15,9 +15,9 @@ import { unplaced } from '../forecast/placement.js';
 import { SCHEDULING_TIMEOUT } from '../forecast/unhelpful.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
-import { quickCheck, NODE_AND_RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import { couldHost } from '../scheduling/quick-check.js';
 import { eligibleAt, whyIneligible } from './eligibility.js';
-import { Explainer, whyNotOnSale, type Refusal } from './explain.js';
+import { explain, whyNotOnSale, type Refusal } from './explain.js';
 import { toLaunches, type Launch } from './launches.js';
 import { meetDemands } from './meet-demands.js';
 
@@ -49,95 +49,79 @@ export function planPurchases(input: World): PurchasePlan {
   const demands = [...forecast.demands, ...spareDemands];
   const purchases = [...required.purchases, ...spare.purchases];
 
-  const caps = capsAfter(forecast.caps, purchases);
-  const unschedulable = explainAll(forecast, caps);
+  const after = { ...forecast, caps: capsAfter(forecast.caps, purchases) };
+  const unschedulable = explainAll(after);
   const capped = [
     ...required.capped,
     ...spare.capped,
-    ...unmetGroupDemand(forecast, demands, caps),
-    ...groupsThatCouldHelp(forecast, required.left, caps),
+    ...unmetGroupDemand(after, demands),
+    ...groupsThatCouldHelp(after, required.left),
   ];
+  const firstOfEachGroup = uniqBy(capped, ({ group }) => group);
   const hasUnmetDemand = unschedulable.length > 0 || capped.length > 0;
   return {
     launch: toLaunches(forecast, purchases, demands),
     unschedulable,
     waiting: waitingIn(forecast),
     monthlyCost: costOf(purchases),
-    capped: sortBy(
-      uniqBy(capped, ({ group }) => group),
-      ['group'],
-    ),
+    capped: sortBy(firstOfEachGroup, ['group']),
     recheckAt: nextChange(forecast, hasUnmetDemand),
   };
 }
 
 /** Why each group's own demand, such as its headroom, still lacks room. */
-function unmetGroupDemand(forecast: ClusterForecast, demands: Demand[], caps: Cap[]): Capped[] {
+function unmetGroupDemand(forecast: ClusterForecast, demands: Demand[]): Capped[] {
   return demands.flatMap(({ name, group, pods }) => {
     if (!group || group.halted) return [];
     const [pod] = unplaced(forecast.simulation, pods);
     if (!pod) return [];
-    const { reason } = new Explainer(forecast, caps).explain(pod, [group]);
+    const { reason } = explain(forecast, pod, [group]);
     return { group: group.key, reason: `its ${name} is short: ${reason}` };
   });
 }
 
-function explainAll(forecast: ClusterForecast, caps: Cap[]): Unschedulable[] {
-  const { simulation, pending } = forecast;
-  const left = unplaced(simulation, pending);
-  if (left.length === 0) return [];
-  const explainer = new Explainer(forecast, caps);
+function explainAll(forecast: ClusterForecast): Unschedulable[] {
+  const { simulation, pending, world } = forecast;
   const known = new Map<PodClass, Refusal>();
   const why = (pod: Pod): Refusal =>
     whyIneligible(forecast, pod) ??
-    ensure(known, simulation.podClasses.of(pod), () => explainer.explain(pod));
-  return left
-    .map((pod) => ({ pod, ...why(pod) }))
-    .sort((first, second) => compareText(first.pod.key, second.pod.key));
+    ensure(known, simulation.podClasses.of(pod), () => explain(forecast, pod, world.fleet.groups));
+  const refusals = unplaced(simulation, pending).map((pod) => ({ pod, ...why(pod) }));
+  return refusals.sort((first, second) => compareText(first.pod.key, second.pod.key));
 }
 
 /** The groups that have a size for one of these pods, but may not buy it now. */
-function groupsThatCouldHelp(forecast: ClusterForecast, pods: Pod[], caps: Cap[]): Capped[] {
+function groupsThatCouldHelp(forecast: ClusterForecast, pods: Pod[]): Capped[] {
   if (pods.length === 0) return [];
   const podClasses = [...new Set(pods.map((pod) => forecast.simulation.podClasses.of(pod)))];
   return forecast.purchaseOptions.all.flatMap((option) => {
     const { group, emptyNode } = option;
-    const reason = !group.halted && whyNotOnSale(forecast, option, caps)?.reason;
-    const helps =
-      reason &&
-      podClasses.some((podClass) => !quickCheck(podClass, emptyNode, NODE_AND_RESOURCE_FILTERS));
+    const reason = !group.halted && whyNotOnSale(forecast, option)?.reason;
+    const helps = reason && podClasses.some((podClass) => couldHost(podClass, emptyNode));
     return helps && growsOnDemand(option) ? { group: group.key, reason } : [];
   });
 }
 
-function waitingIn({
-  simulation,
-  nodes: forecastNodes,
-  pending,
-}: ClusterForecast): PurchasePlan['waiting'] {
-  const existing = new Set(forecastNodes.map(({ simNode }) => simNode));
+function waitingIn({ simulation, nodes, pending }: ClusterForecast): PurchasePlan['waiting'] {
+  const existing = new Set(nodes.map(({ simNode }) => simNode));
   return pending.flatMap((pod) => {
     const simNode = simulation.nodeOf(pod);
     return simNode && existing.has(simNode) ? { pod, on: simNode.name } : [];
   });
 }
 
-function nextChange(
-  { world, simulation, purchaseOptions, nodes: forecastNodes, pending }: ClusterForecast,
-  hasUnmetDemand: boolean,
-): number | undefined {
+function nextChange(forecast: ClusterForecast, hasUnmetDemand: boolean): number | undefined {
+  const { world, simulation, purchaseOptions, nodes, pending } = forecast;
   const simNodes = new Set(pending.map((pod) => simulation.nodeOf(pod)));
-  const awaited = forecastNodes.filter(({ simNode }) => simNodes.has(simNode));
-  const times = [
-    ...pending.map((pod) => eligibleAt(world, pod)),
-    ...awaited.map(
-      ({ deadline, machine }) =>
-        deadline ?? (machine?.grant && machine.readyAt ? machine.readyAt + SCHEDULING_TIMEOUT : 0),
-    ),
-    ...(hasUnmetDemand ? backoffs(world.fleet, world.now).map(({ until }) => until) : []),
-    ...(hasUnmetDemand
-      ? purchaseOptions.all.flatMap(({ unhelpful }) => [...unhelpful.values()])
-      : []),
-  ].filter((time) => time > world.now);
-  return times.length > 0 ? times.reduce((first, second) => Math.min(first, second)) : undefined;
+  const times = pending.map((pod) => eligibleAt(world, pod));
+  for (const { machine, deadline } of nodes.filter(({ simNode }) => simNodes.has(simNode))) {
+    if (deadline !== undefined) times.push(deadline);
+    else if (machine?.grant && machine.readyAt) times.push(machine.readyAt + SCHEDULING_TIMEOUT);
+  }
+  if (hasUnmetDemand) {
+    for (const { until } of backoffs(world.fleet, world.now)) times.push(until);
+    for (const { unhelpful } of purchaseOptions.all) times.push(...unhelpful.values());
+  }
+  const future = times.filter((time) => time > world.now);
+  return minBy(future, (time) => time);
 }

@@ -8,12 +8,11 @@ import type { Node } from '../scheduling/node.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import {
+  couldHost,
+  hasRoom,
   quickCheck,
-  RESOURCE_FILTERS,
-  NODE_AND_RESOURCE_FILTERS,
   SIZE_INDEPENDENT_FILTERS,
 } from '../scheduling/quick-check.js';
-import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import {
   breaksAffinity,
@@ -46,9 +45,7 @@ interface SpreadRequest extends PodBatch {
 
 /** Whether the option may be bought for such pods. Their size is not checked. */
 export function admits({ emptyNode, unhelpful, fallback }: Option, podClass: PodClass): boolean {
-  const waitsForSpot = (spot: SimulatedNode): boolean =>
-    !quickCheck(podClass, spot, NODE_AND_RESOURCE_FILTERS);
-  if (fallback?.awaitedSpot.some(waitsForSpot)) return false;
+  if (fallback?.awaitedSpot.some((spot) => couldHost(podClass, spot))) return false;
   return !quickCheck(podClass, emptyNode, SIZE_INDEPENDENT_FILTERS) && !unhelpful.has(podClass.id);
 }
 
@@ -58,31 +55,26 @@ export function toPodBatches(simulation: Simulation, pods: Pod[], options: Optio
   const batches: PodBatch[] = [];
   const requests: SpreadRequest[] = [];
   for (const [podClass, all] of byPodClass(simulation, pods)) {
-    if (simulation.topology.rulesOf(podClass).affinity.some(isPerNode)) continue;
+    const allRules = simulation.topology.rulesOf(podClass);
+    if (allRules.affinity.some(isPerNode)) continue;
     const batch = { podClass, pods: all, allowed: choices.allowedFor(podClass) };
-    const rules = wideRules(simulation.topology.rulesOf(podClass));
-    const counters = [
-      ...rules.affinity,
-      ...rules.antiAffinity,
-      ...rules.spread.map((r) => r.counter),
-    ];
+    const antiAffinity = allRules.antiAffinity.filter((counter) => !isPerNode(counter));
+    const spread = allRules.spread.filter(({ counter }) => !isPerNode(counter));
+    const rules = { ...allRules, antiAffinity, spread };
+    const counters = [...rules.affinity, ...antiAffinity, ...spread.map(({ counter }) => counter)];
     if (counters.length === 0) {
       batches.push(batch);
       continue;
     }
     const shares = choices.domainsOf(batch.allowed, counters).flatMap(({ allowed, options }) => {
-      const node = options.find(
-        ({ emptyNode }) => !quickCheck(podClass, emptyNode, RESOURCE_FILTERS),
-      )?.emptyNode.node;
+      const node = options.find(({ emptyNode }) => hasRoom(podClass, emptyNode))?.emptyNode.node;
       return node ? { podClass, pods: [], allowed, node } : [];
     });
     requests.push({ ...batch, rules, shares, assigned: 0 });
   }
   assignDomains(simulation, requests);
-  return [
-    ...batches,
-    ...requests.flatMap(({ shares }) => shares.filter((share) => share.pods.length > 0)),
-  ];
+  const assigned = requests.flatMap(({ shares }) => shares).filter(({ pods }) => pods.length > 0);
+  return [...batches, ...assigned];
 }
 
 /**
@@ -124,15 +116,6 @@ function satisfies(rules: Rules, node: Node): boolean {
   );
 }
 
-function wideRules({ affinity, mayGoFirst, antiAffinity, spread }: Rules): Rules {
-  return {
-    affinity: affinity.filter((counter) => !isPerNode(counter)),
-    mayGoFirst,
-    antiAffinity: antiAffinity.filter((counter) => !isPerNode(counter)),
-    spread: spread.filter(({ counter }) => !isPerNode(counter)),
-  };
-}
-
 /** Caches the allowed options, as thousands of pod classes share a few sets of them. */
 class AllowedOptions {
   private readonly byTraits = new Map<string, Uint8Array>();
@@ -149,10 +132,7 @@ class AllowedOptions {
   ) {
     const { topology, podClasses } = simulation;
     const daemons = new Set(options.flatMap((option) => option.daemons));
-    this.daemons = [...daemons].map((daemon) => [
-      daemon,
-      topology.countersOf(podClasses.of(daemon)),
-    ]);
+    this.daemons = [...daemons].map((pod) => [pod, topology.countersOf(podClasses.of(pod))]);
     this.unhelpfulClasses = new Set(options.flatMap(({ unhelpful }) => [...unhelpful.keys()]));
     this.sizeMatters = options.some(({ fallback }) => fallback?.awaitedSpot.length);
   }
@@ -163,19 +143,13 @@ class AllowedOptions {
     const avoided = this.daemons
       .filter(([, counters]) => counters.some((counter) => antiAffinity.includes(counter)))
       .map(([daemon]) => daemon);
-    const traits = [
-      SIZE_INDEPENDENT_FILTERS.map((filter) =>
-        filter.cacheKey ? filter.cacheKey(podClass) : podClass.id,
-      ),
-      id,
-      avoided.map(({ key }) => key),
-    ];
-    return ensure(this.byTraits, JSON.stringify(traits), () =>
-      this.select(
-        (option) =>
-          admits(option, podClass) && !avoided.some((pod) => option.daemons.includes(pod)),
-      ),
+    const keys = SIZE_INDEPENDENT_FILTERS.map((filter) =>
+      filter.cacheKey ? filter.cacheKey(podClass) : podClass.id,
     );
+    const traits = JSON.stringify([keys, id, avoided.map(({ key }) => key)]);
+    const isAllowed = (option: Option): boolean =>
+      admits(option, podClass) && !avoided.some((pod) => option.daemons.includes(pod));
+    return ensure(this.byTraits, traits, () => this.select(isAllowed));
   }
 
   domainsOf(allowed: Uint8Array, counters: Counter[]): Domain[] {

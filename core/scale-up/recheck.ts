@@ -4,7 +4,7 @@ import { compareText } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { countsAgainstCaps, type Machine } from '../fleet/machine.js';
 import { blockingCap, capsOf } from '../forecast/caps.js';
-import { offeringOf } from '../forecast/expected-nodes.js';
+import { choiceOf } from '../forecast/option.js';
 import type { Node } from '../scheduling/node.js';
 
 /** Whether requesting this machine now would pass a cap. Older grants come before younger ones. */
@@ -20,7 +20,7 @@ export function wouldPassCap(machine: Machine, fleet: Fleet, nodes: Node[]): boo
   const caps = capsOf({ ...fleet, machines }, foreignNodes(machines, nodes)).filter(
     ({ pin, measure }) => !pin && measure !== 'spot',
   );
-  return blockingCap(caps, { group, offering: offeringOf(machine, group) }) !== undefined;
+  return blockingCap(caps, choiceOf(machine, group)) !== undefined;
 }
 
 /** The nodes that are not ours, less new ones that may belong to arriving machines. */

@@ -1,6 +1,7 @@
 // The interface of a scheduling rule. The rules themselves are listed in filters.ts.
 import type { PodClass, PodClasses } from './pod-class.js';
 import type { Pod } from './pod.js';
+import type { Shape } from './shape.js';
 import type { SimulatedNode } from './simulated-node.js';
 import type { Topology } from './topology.js';
 
@@ -29,7 +30,7 @@ export type Misfit =
  * - `resources`: the node's free resources.
  * - `podsOnNode`: whatever else the pods on the node take up.
  */
-export type NodeScope = 'node' | 'resources' | 'podsOnNode';
+type NodeScope = 'node' | 'resources' | 'podsOnNode';
 
 /** What a filter with the scope `cluster` may read besides the node. */
 export interface ClusterState {
@@ -42,22 +43,22 @@ export interface ClusterState {
  * One scheduling rule. `check` returns why the pod does not fit, or undefined if it does. Planners
  * take its answer to hold for the whole class, so what it reads of a pod belongs in the `Shape`.
  */
-export type Filter = FilterHints &
-  (
-    | {
-        scope: NodeScope;
-        check(podClass: PodClass, simNode: SimulatedNode): Misfit | undefined;
-      }
-    | {
-        scope: 'cluster';
-        check(
-          podClass: PodClass,
-          simNode: SimulatedNode,
-          pod: Pod,
-          cluster: ClusterState,
-        ): Misfit | undefined;
-      }
-  );
+export type Filter = NodeFilter | ClusterFilter;
+
+export interface NodeFilter extends FilterHints {
+  scope: NodeScope;
+  check(podClass: PodClass, simNode: SimulatedNode): Misfit | undefined;
+}
+
+interface ClusterFilter extends FilterHints {
+  scope: 'cluster';
+  check(
+    podClass: PodClass,
+    simNode: SimulatedNode,
+    pod: Pod,
+    cluster: ClusterState,
+  ): Misfit | undefined;
+}
 
 /**
  * All but the name are optional. Every placement is confirmed with `check`, so a filter with no
@@ -66,8 +67,8 @@ export type Filter = FilterHints &
 interface FilterHints {
   /** The kube-scheduler plugin that it models. */
   name: string;
-  /** A pod that fails now may pass once other pods have been placed. */
-  dependsOnOrder?: boolean;
+  /** Set if a pod that fails with this misfit may pass once other pods have been placed. */
+  retry?: { misfit: Misfit; appliesTo(shape: Shape): boolean };
   /** All that `check` reads of the pod, so that classes which agree on it can share an answer. */
   cacheKey?(podClass: PodClass): unknown;
   /** Tells the packer about amounts that add up on a node, as far as these classes use them. */

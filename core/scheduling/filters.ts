@@ -13,159 +13,147 @@ const INSUFFICIENT: Misfit[] = ['InsufficientCpu', 'InsufficientMemory', 'TooMan
 /** The packer needs a finite number for a driver that has no attach limit. */
 const UNLIMITED_ATTACHMENTS = 1e6;
 
-/** A cordoned node takes only pods that tolerate the cordon. */
-const nodeUnschedulable: Filter = {
-  name: 'NodeUnschedulable',
-  scope: 'node',
-  check: (podClass, { node }) =>
-    node.unschedulable && !tolerates(podClass, CORDON) ? 'Cordoned' : undefined,
-  cacheKey: ({ shape }) => shape.tolerations,
-};
-
-/** The pod must tolerate every NoSchedule and NoExecute taint of the node. */
-const taintToleration: Filter = {
-  name: 'TaintToleration',
-  scope: 'node',
-  check: (podClass, { node }) =>
-    node.taints.length > 0 && untolerated(podClass, node.taints) ? 'Taint' : undefined,
-  cacheKey: ({ shape }) => shape.tolerations,
-};
-
-/** The node must match the pod's nodeSelector and its required node affinity. */
-const nodeAffinity: Filter = {
-  name: 'NodeAffinity',
-  scope: 'node',
-  check: ({ shape }, { node }) => (selectsNode(shape, node) ? undefined : 'NodeSelector'),
-  cacheKey: ({ shape }) => [shape.nodeSelector, shape.nodeAffinity],
-};
-
-/** The node must be where each of the pod's volumes is, or can be created. */
-const volumeZone: Filter = {
-  name: 'VolumeZone',
-  scope: 'node',
-  check({ topologyTerms }, { node }) {
-    for (const terms of topologyTerms) if (!matchesNodeTerms(terms, node)) return 'VolumeZone';
-    return undefined;
-  },
-  cacheKey: ({ topologyTerms }) => topologyTerms,
-};
-
-/** The node must have enough left of every resource that the pod requests. */
-const nodeResourcesFit: Filter = {
-  name: 'NodeResourcesFit',
-  scope: 'resources',
-  check(podClass, simNode) {
-    const slot = simNode.insufficientSlot(podClass);
-    return slot < 0 ? undefined : (INSUFFICIENT[slot] ?? 'InsufficientResource');
-  },
-  dimensions(podClasses) {
-    const used = podClasses.flatMap(({ needs }) =>
-      needs.flatMap((need, slot) => (need ? slot : [])),
-    );
-    // The packer expects CPU and memory to be its first two dimensions.
-    return [...new Set([CPU, MEMORY, ...used])].map((slot) => ({
-      need: ({ needs }) => needs[slot] ?? 0,
-      free: ({ free }) => Math.max(0, free[slot] ?? 0),
-    }));
-  },
-};
-
-/** No other pod on the node may use one of the pod's host ports. */
-const nodePorts: Filter = {
-  name: 'NodePorts',
-  scope: 'podsOnNode',
-  check({ shape }, { ports }) {
-    for (const wanted of shape.hostPorts) {
-      if (ports.some((used) => portsClash(wanted, used))) return 'HostPort';
-    }
-    return undefined;
-  },
-  cacheKey: ({ shape }) => shape.hostPorts,
-  countsToward: portNames,
-  limits: (podClass) => portNames(podClass).map((port) => [port, 1]),
-};
-
-/** Each claim must be usable, and a ReadWriteOncePod claim must not be in use by another pod. */
-const volumeBinding: Filter = {
-  name: 'VolumeBinding, VolumeRestrictions',
-  scope: 'cluster',
-  check: (_podClass, _simNode, pod, cluster) =>
-    pod.claims.length > 0 && cluster.volumeProblem(pod) ? 'VolumeUnavailable' : undefined,
-};
-
-/** The pod's volumes must not take the node past a CSI driver's attach limit. */
-const nodeVolumeLimits: Filter = {
-  name: 'NodeVolumeLimits',
-  scope: 'cluster',
-  check: (_podClass, simNode, pod, cluster) =>
-    pod.claims.length > 0 && !simNode.canAttach(cluster.podClasses.mounts.of(pod))
-      ? 'AttachLimit'
-      : undefined,
-  dimensions: (podClasses) =>
-    [...new Set(podClasses.flatMap(({ drivers }) => drivers))].map((driver) => ({
-      need: ({ drivers }) => drivers.filter((each) => each === driver).length,
-      free: (simNode) => Math.min(simNode.freeAttachments(driver), UNLIMITED_ATTACHMENTS),
-    })),
-};
-
-/** The node's domain must hold no pod that this pod avoids, and none that avoids this pod. */
-const podAntiAffinity: Filter = {
-  name: 'InterPodAffinity (anti-affinity)',
-  scope: 'cluster',
-  check: (podClass, { node }, _pod, { topology }) =>
-    breaksAntiAffinity(topology.rulesOf(podClass), node) ? 'PodAntiAffinity' : undefined,
-  // These include the counters of spread constraints.
-  countsToward: (podClass, topology) => topology.countersOf(podClass).filter(isPerNode),
-  limits(podClass, topology) {
-    const own = topology.countersOf(podClass);
-    const counters = topology.rulesOf(podClass).antiAffinity.filter(isPerNode);
-    return counters.map((counter) => [counter, own.includes(counter) ? 1 : 0]);
-  },
-};
-
-/** The pod must not put its domain more than maxSkew ahead of the emptiest one. */
-const podTopologySpread: Filter = {
-  name: 'PodTopologySpread',
-  scope: 'cluster',
-  dependsOnOrder: true,
-  check: (podClass, { node }, _pod, { topology }) =>
-    podClass.shape.spread.length > 0 && breaksSpread(topology.rulesOf(podClass), node)
-      ? 'TopologySpread'
-      : undefined,
-  limits: (podClass, topology, cautious) =>
-    topology
-      .rulesOf(podClass)
-      .spread.filter(({ counter }) => isPerNode(counter))
-      .map(({ counter, maxSkew, minDomains }) => [
-        counter,
-        maxSkew + (cautious ? 0 : counter.minimum(minDomains)),
-      ]),
-};
-
-/** The node's domain must hold a pod that matches the pod's required affinity. */
-const podAffinity: Filter = {
-  name: 'InterPodAffinity (affinity)',
-  scope: 'cluster',
-  dependsOnOrder: true,
-  check: (podClass, { node }, _pod, { topology }) =>
-    podClass.shape.affinity.length > 0 && breaksAffinity(topology.rulesOf(podClass), node)
-      ? 'PodAffinity'
-      : undefined,
-};
-
 /** The first filter that fails gives the reason. To add a scheduling rule, add it here. */
 export const FILTERS: readonly Filter[] = [
-  nodeUnschedulable,
-  taintToleration,
-  nodeAffinity,
-  volumeZone,
-  nodeResourcesFit,
-  nodePorts,
-  volumeBinding,
-  nodeVolumeLimits,
-  podAntiAffinity,
-  podTopologySpread,
-  podAffinity,
+  // A cordoned node takes only pods that tolerate the cordon.
+  {
+    name: 'NodeUnschedulable',
+    scope: 'node',
+    check: (podClass, { node }) =>
+      node.unschedulable && !tolerates(podClass, CORDON) ? 'Cordoned' : undefined,
+    cacheKey: ({ shape }) => shape.tolerations,
+  },
+
+  // The pod must tolerate every NoSchedule and NoExecute taint of the node.
+  {
+    name: 'TaintToleration',
+    scope: 'node',
+    check: (podClass, { node }) =>
+      node.taints.length > 0 && untolerated(podClass, node.taints) ? 'Taint' : undefined,
+    cacheKey: ({ shape }) => shape.tolerations,
+  },
+
+  // The node must match the pod's nodeSelector and its required node affinity.
+  {
+    name: 'NodeAffinity',
+    scope: 'node',
+    check: ({ shape }, { node }) => (selectsNode(shape, node) ? undefined : 'NodeSelector'),
+    cacheKey: ({ shape }) => [shape.nodeSelector, shape.nodeAffinity],
+  },
+
+  // The node must be where each of the pod's volumes is, or can be created.
+  {
+    name: 'VolumeZone',
+    scope: 'node',
+    check({ topologyTerms }, { node }) {
+      for (const terms of topologyTerms) if (!matchesNodeTerms(terms, node)) return 'VolumeZone';
+      return undefined;
+    },
+    cacheKey: ({ topologyTerms }) => topologyTerms,
+  },
+
+  // The node must have enough left of every resource that the pod requests.
+  {
+    name: 'NodeResourcesFit',
+    scope: 'resources',
+    check(podClass, simNode) {
+      const slot = simNode.insufficientSlot(podClass);
+      return slot < 0 ? undefined : (INSUFFICIENT[slot] ?? 'InsufficientResource');
+    },
+    dimensions(podClasses) {
+      const used = podClasses.flatMap(({ needs }) =>
+        needs.flatMap((need, slot) => (need ? slot : [])),
+      );
+      // The packer expects CPU and memory to be its first two dimensions.
+      return [...new Set([CPU, MEMORY, ...used])].map((slot) => ({
+        need: ({ needs }) => needs[slot] ?? 0,
+        free: ({ free }) => Math.max(0, free[slot] ?? 0),
+      }));
+    },
+  },
+
+  // No other pod on the node may use one of the pod's host ports.
+  {
+    name: 'NodePorts',
+    scope: 'podsOnNode',
+    check({ shape }, { ports }) {
+      for (const wanted of shape.hostPorts) {
+        if (ports.some((used) => portsClash(wanted, used))) return 'HostPort';
+      }
+      return undefined;
+    },
+    cacheKey: ({ shape }) => shape.hostPorts,
+    countsToward: portNames,
+    limits: (podClass) => portNames(podClass).map((port) => [port, 1]),
+  },
+
+  // Each claim must be usable, and a ReadWriteOncePod claim must not be in use by another pod.
+  {
+    name: 'VolumeBinding, VolumeRestrictions',
+    scope: 'cluster',
+    check: (_podClass, _simNode, pod, cluster) =>
+      pod.claims.length > 0 && cluster.volumeProblem(pod) ? 'VolumeUnavailable' : undefined,
+  },
+
+  // The pod's volumes must not take the node past a CSI driver's attach limit.
+  {
+    name: 'NodeVolumeLimits',
+    scope: 'cluster',
+    check: (_podClass, simNode, pod, cluster) =>
+      pod.claims.length > 0 && !simNode.canAttach(cluster.podClasses.mounts.of(pod))
+        ? 'AttachLimit'
+        : undefined,
+    dimensions: (podClasses) =>
+      [...new Set(podClasses.flatMap(({ drivers }) => drivers))].map((driver) => ({
+        need: ({ drivers }) => drivers.filter((each) => each === driver).length,
+        free: (simNode) => Math.min(simNode.freeAttachments(driver), UNLIMITED_ATTACHMENTS),
+      })),
+  },
+
+  // The node's domain must hold no pod that this pod avoids, and none that avoids this pod.
+  {
+    name: 'InterPodAffinity (anti-affinity)',
+    scope: 'cluster',
+    check: (podClass, { node }, _pod, { topology }) =>
+      breaksAntiAffinity(topology.rulesOf(podClass), node) ? 'PodAntiAffinity' : undefined,
+    // These include the counters of spread constraints.
+    countsToward: (podClass, topology) => topology.countersOf(podClass).filter(isPerNode),
+    limits(podClass, topology) {
+      const own = topology.countersOf(podClass);
+      const counters = topology.rulesOf(podClass).antiAffinity.filter(isPerNode);
+      return counters.map((counter) => [counter, own.includes(counter) ? 1 : 0]);
+    },
+  },
+
+  // The pod must not put its domain more than maxSkew ahead of the emptiest one.
+  {
+    name: 'PodTopologySpread',
+    scope: 'cluster',
+    retry: { misfit: 'TopologySpread', appliesTo: ({ spread }) => spread.length > 0 },
+    check: (podClass, { node }, _pod, { topology }) =>
+      podClass.shape.spread.length > 0 && breaksSpread(topology.rulesOf(podClass), node)
+        ? 'TopologySpread'
+        : undefined,
+    limits: (podClass, topology, cautious) =>
+      topology
+        .rulesOf(podClass)
+        .spread.filter(({ counter }) => isPerNode(counter))
+        .map(({ counter, maxSkew, minDomains }) => [
+          counter,
+          maxSkew + (cautious ? 0 : counter.minimum(minDomains)),
+        ]),
+  },
+
+  // The node's domain must hold a pod that matches the pod's required affinity.
+  {
+    name: 'InterPodAffinity (affinity)',
+    scope: 'cluster',
+    retry: { misfit: 'PodAffinity', appliesTo: ({ affinity }) => affinity.length > 0 },
+    check: (podClass, { node }, _pod, { topology }) =>
+      podClass.shape.affinity.length > 0 && breaksAffinity(topology.rulesOf(podClass), node)
+        ? 'PodAffinity'
+        : undefined,
+  },
 ];
 
 function portNames({ shape }: PodClass): string[] {

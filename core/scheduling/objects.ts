@@ -21,7 +21,7 @@ export interface NodeSelectorTerm {
   matchFields?: Requirement[];
 }
 
-export interface NodeSelector {
+interface NodeSelector {
   nodeSelectorTerms?: NodeSelectorTerm[];
 }
 

@@ -47,11 +47,7 @@ export class PodClasses {
     }
     return ensure(this.byPod, pod, () => {
       const mounts = this.mounts.of(pod);
-      const needs = mounts.map(({ topologyTerms, driver, problem }) => [
-        topologyTerms,
-        driver,
-        problem,
-      ]);
+      const needs = mounts.map((mount) => [mount.topologyTerms, mount.driver, mount.problem]);
       const traits = [shape.id, needs, ownLabels && pod.labels, pod.terminatingAt !== undefined];
       const id = digest(JSON.stringify(traits));
       return this.byId.get(id) ?? this.create(id, pod, mounts);

@@ -1,15 +1,12 @@
-import type { Filter, Misfit, NodeScope } from './filter.js';
+import type { Filter, Misfit, NodeFilter } from './filter.js';
 import { FILTERS } from './filters.js';
 import type { PodClass } from './pod-class.js';
 import type { SimulatedNode } from './simulated-node.js';
 
-type NodeFilters = readonly Extract<Filter, { scope: NodeScope }>[];
-
 /** Would the node take such a pod if it had room? */
 export const NODE_FILTERS = inScopes('node');
-/** Has the node room for such a pod? */
 export const RESOURCE_FILTERS = inScopes('resources');
-export const NODE_AND_RESOURCE_FILTERS = inScopes('node', 'resources');
+const NODE_AND_RESOURCE_FILTERS = inScopes('node', 'resources');
 /** Would the node take such a pod beside its present pods, whatever the pod's size? */
 export const SIZE_INDEPENDENT_FILTERS = inScopes('node', 'podsOnNode');
 
@@ -20,7 +17,7 @@ export const SIZE_INDEPENDENT_FILTERS = inScopes('node', 'podsOnNode');
 export function quickCheck(
   podClass: PodClass,
   simNode: SimulatedNode,
-  filters: NodeFilters,
+  filters: NodeFilter[],
 ): Misfit | undefined {
   for (let at = 0; at < filters.length; at++) {
     const misfit = filters[at]!.check(podClass, simNode);
@@ -29,8 +26,15 @@ export function quickCheck(
   return undefined;
 }
 
-function inScopes(...scopes: NodeScope[]): NodeFilters {
-  return FILTERS.filter((filter) => filter.scope !== 'cluster').filter(({ scope }) =>
-    scopes.includes(scope),
-  );
+export function hasRoom(podClass: PodClass, simNode: SimulatedNode): boolean {
+  return !quickCheck(podClass, simNode, RESOURCE_FILTERS);
+}
+
+/** Whether the node would take such a pod and has room for it, whatever other pods there are. */
+export function couldHost(podClass: PodClass, simNode: SimulatedNode): boolean {
+  return !quickCheck(podClass, simNode, NODE_AND_RESOURCE_FILTERS);
+}
+
+function inScopes(...scopes: Filter['scope'][]): NodeFilter[] {
+  return FILTERS.filter((filter): filter is NodeFilter => scopes.includes(filter.scope));
 }

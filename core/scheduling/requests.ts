@@ -21,10 +21,8 @@ function requestReaderOf({ spec, status }: RawPod): RequestReader {
     ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
   );
   return (container) => {
-    const wanted = toResources({
-      ...container.resources?.limits,
-      ...container.resources?.requests,
-    });
+    const { limits, requests } = container.resources ?? {};
+    const wanted = toResources({ ...limits, ...requests });
     const reported = statuses.find(({ name }) => name === container.name);
     const resizable = isSidecar(container) || spec?.containers?.includes(container);
     if (!reported?.resources || !resizable) return wanted;

@@ -1,8 +1,6 @@
 // Label selectors as they are written in a URL: `a=b,c!=d,e in (x,y),f notin (z),g,!h`.
 import { UserError } from '../errors.js';
-import type { LabelSelector } from './objects.js';
-
-type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
+import type { LabelSelector, Requirement } from './objects.js';
 
 /** Anything but the syntax's own characters, so that a key or a value is always just that. */
 const WORD = String.raw`[^\s,=!()<>]`;

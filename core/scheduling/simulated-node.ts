@@ -61,9 +61,7 @@ export class SimulatedNode {
   /** Adds (1) or takes away (-1) the resources, ports and attachments that one pod uses. */
   addUsage({ needs, shape }: PodClass, mounts: Mount[], sign: number): void {
     while (this.free.length < needs.length) this.free.push(0);
-    for (let slot = 0; slot < needs.length; slot++) {
-      this.free[slot] = (this.free[slot] ?? 0) - sign * (needs[slot] ?? 0);
-    }
+    for (let slot = 0; slot < needs.length; slot++) this.free[slot]! -= sign * needs[slot]!;
     for (const port of shape.hostPorts) {
       if (sign > 0) this.ports.push(port);
       else this.ports.splice(this.ports.indexOf(port), 1);

@@ -5,11 +5,11 @@ import { FILTERS } from './filters.js';
 import type { Node } from './node.js';
 import { PodClasses } from './pod-class.js';
 import { holdsResources, isFinished, type Pod } from './pod.js';
-import { quickCheck, RESOURCE_FILTERS } from './quick-check.js';
+import { hasRoom } from './quick-check.js';
 import { SimulatedNode } from './simulated-node.js';
 import { Topology } from './topology.js';
 
-const ORDER_INDEPENDENT_FILTERS = FILTERS.filter(({ dependsOnOrder }) => !dependsOnOrder);
+const ORDER_INDEPENDENT_FILTERS = FILTERS.filter(({ retry }) => !retry);
 
 /** A cluster in memory on which pods can be placed, checked by the filters, and rolled back. */
 export class Simulation implements ClusterState {
@@ -56,11 +56,8 @@ export class Simulation implements ClusterState {
   addNode(node: Node, attachLimits = this.attachLimits.get(node.name) ?? {}): SimulatedNode {
     const existing = this.byName.get(node.name);
     if (existing) this.removeNode(existing);
-    const simNode = new SimulatedNode(
-      node,
-      this.podClasses.toSlots(node.allocatable),
-      attachLimits,
-    );
+    const free = this.podClasses.toSlots(node.allocatable);
+    const simNode = new SimulatedNode(node, free, attachLimits);
     this.setPresent(simNode, 1);
     this.undoLog?.push(() => this.setPresent(simNode, -1));
     return simNode;
@@ -109,14 +106,16 @@ export class Simulation implements ClusterState {
   whyNot(pod: Pod, simNode: SimulatedNode, filters = FILTERS): Misfit | undefined {
     const misfit = this.runFilters(pod, simNode, filters);
     if (misfit || simNode.nominees.length === 0) return misfit;
-    return this.runWithNominees(pod, simNode, filters);
+    const competing = this.competingNominees(pod, simNode);
+    for (const nominee of competing) this.addUsage(nominee, simNode, 1);
+    const besideNominees = this.runFilters(pod, simNode, filters);
+    for (const nominee of competing) this.addUsage(nominee, simNode, -1);
+    return besideNominees;
   }
 
   /** Gives the same answer as `whyNot`, but checks resources first, as most nodes fail on them. */
   fits(pod: Pod, simNode: SimulatedNode): boolean {
-    return (
-      !quickCheck(this.podClasses.of(pod), simNode, RESOURCE_FILTERS) && !this.whyNot(pod, simNode)
-    );
+    return hasRoom(this.podClasses.of(pod), simNode) && !this.whyNot(pod, simNode);
   }
 
   /** Skips spread and affinity, for a plan that has already found an order in which they hold. */
@@ -149,18 +148,10 @@ export class Simulation implements ClusterState {
   }
 
   /** A pod must also fit beside the nominated pods of equal or higher priority. */
-  private runWithNominees(
-    pod: Pod,
-    simNode: SimulatedNode,
-    filters: readonly Filter[],
-  ): Misfit | undefined {
-    const competing = simNode.nominees.filter(
-      (other) => other.key !== pod.key && other.priority >= pod.priority && !this.nodeOf(other),
+  private competingNominees({ key, priority }: Pod, { nominees }: SimulatedNode): Pod[] {
+    return nominees.filter(
+      (pod) => pod.key !== key && pod.priority >= priority && !this.nodeOf(pod),
     );
-    for (const nominee of competing) this.addUsage(nominee, simNode, 1);
-    const misfit = this.runFilters(pod, simNode, filters);
-    for (const nominee of competing) this.addUsage(nominee, simNode, -1);
-    return misfit;
   }
 
   private setPresent(simNode: SimulatedNode, sign: 1 | -1): void {

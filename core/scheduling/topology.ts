@@ -30,12 +30,9 @@ export interface Rules {
 }
 
 interface Entry {
-  podClass: PodClass;
   placed: Map<Node, number>;
   /** The counters that count it. */
   counted: Counter[];
-  /** Counters of pods whose anti-affinity selects it. */
-  avoidedBy: Counter[];
   /** Built on the first check, which most bound pods never need. */
   rules?: Rules;
 }
@@ -66,8 +63,7 @@ export class Topology {
   }
 
   rulesOf(podClass: PodClass): Rules {
-    const entry = this.entryOf(podClass);
-    return (entry.rules ??= this.compile(entry));
+    return (this.entryOf(podClass).rules ??= this.compile(podClass));
   }
 
   countersOf(podClass: PodClass): readonly Counter[] {
@@ -79,39 +75,34 @@ export class Topology {
   }
 
   private addEntry(podClass: PodClass): Entry {
-    const entry: Entry = { podClass, placed: new Map(), counted: [], avoidedBy: [] };
+    const counted: Counter[] = [];
     for (const counters of [this.counters, this.spreads]) {
-      for (const counter of counters.values()) {
-        if (counter.selects(podClass)) entry.counted.push(counter);
-      }
+      for (const counter of counters.values()) if (counter.selects(podClass)) counted.push(counter);
     }
-    for (const { term, counter } of this.termOwners.values()) {
-      if (this.matches(term, podClass)) entry.avoidedBy.push(counter);
-    }
+    const entry: Entry = { placed: new Map(), counted };
     this.entries.set(podClass, entry);
-    for (const term of podClass.shape.antiAffinity) entry.counted.push(this.ownersOf(term));
+    for (const term of podClass.shape.antiAffinity) counted.push(this.ownersOf(term));
     return entry;
   }
 
   private ownersOf(term: AffinityTerm): Counter {
     return ensure(this.termOwners, JSON.stringify(term), () => {
       const counter = new Counter(term.topologyKey, () => false);
-      for (const { podClass, avoidedBy, rules } of this.entries.values()) {
-        if (!this.matches(term, podClass)) continue;
-        avoidedBy.push(counter);
-        rules?.antiAffinity.push(counter);
+      for (const [podClass, { rules }] of this.entries) {
+        if (rules && this.matches(term, podClass)) rules.antiAffinity.push(counter);
       }
       return { term, counter };
     }).counter;
   }
 
-  private compile({ podClass, avoidedBy }: Entry): Rules {
+  private compile(podClass: PodClass): Rules {
     const { affinity, antiAffinity, spread } = podClass.shape;
     const avoided = antiAffinity.map((term) => this.counterOf(term.topologyKey, [term]));
+    const owners = [...this.termOwners.values()].filter(({ term }) => this.matches(term, podClass));
     return {
       affinity: affinity.map(({ topologyKey }) => this.counterOf(topologyKey, affinity)),
       mayGoFirst: affinity.every((term) => this.matches(term, podClass)),
-      antiAffinity: [...avoided, ...avoidedBy],
+      antiAffinity: [...avoided, ...owners.map(({ counter }) => counter)],
       spread: spread.map((constraint) => ({
         counter: this.spreadCounterOf(constraint, podClass),
         maxSkew: constraint.maxSkew,
@@ -139,8 +130,7 @@ export class Topology {
       honorsTaints && shape.tolerations,
     ]);
     return ensure(this.spreads, identity, () => {
-      // For a spread constraint, unlike elsewhere, the scheduler counts no pod for an empty
-      // selector.
+      // In a spread constraint, unlike elsewhere, an empty selector counts no pod.
       const counts = keysOf(selector).length > 0;
       const selects = (podClass: PodClass): boolean =>
         counts &&
@@ -158,7 +148,7 @@ export class Topology {
   }
 
   private countPlacedPods<C extends Counter>(counter: C): C {
-    for (const { podClass, placed, counted } of this.entries.values()) {
+    for (const [podClass, { placed, counted }] of this.entries) {
       if (!counter.selects(podClass)) continue;
       counted.push(counter);
       for (const [node, count] of placed) counter.add(node, count);

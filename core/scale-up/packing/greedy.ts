@@ -6,6 +6,7 @@ import type { Bin, Item, Packing, Pattern, Problem, Work } from './problem.js';
 /** How many other items, and how many bins, are weighed for one machine. */
 const MAX_COMPANIONS = 40;
 const MAX_BINS = 16;
+/** With more items than this, larger bins are tried only while they keep getting better. */
 const VERY_MANY = 600;
 /** When caps decide, an item's value is multiplied by this beside an item of a higher rank. */
 const OUTRANKED = 1e-3;
@@ -128,7 +129,6 @@ export class Greedy {
         best = openBin.pattern();
         bestScore = score;
       } else if (this.problem.items.length > VERY_MANY && !capsDecide) {
-        // With very many items, larger bins are tried only while they keep getting better.
         break;
       }
     }

@@ -1,11 +1,14 @@
 // Finds a valuable way to fill one bin, either greedily or by a bounded search.
+import { sumOf } from '../../collections.js';
 import type { OpenBin } from './open-bin.js';
 import type { Item, Pattern, Work } from './problem.js';
 
 // Looking `Math` up in these loops is slow inside a sandboxed context, such as a test's.
 const { ceil, max, min, sqrt } = Math;
 
-export interface KnapsackInput {
+const SEARCH_STEPS = 1500;
+
+interface KnapsackInput {
   items: Item[];
   /** By item index. */
   values: ArrayLike<number>;
@@ -56,12 +59,17 @@ function shareOf({ needs }: Item, free: Float64Array): number {
   return sqrt(squares);
 }
 
-/** Searches by branch and bound, from an empty bin, for a pattern worth more than `floor`. */
-export function searchPattern(
-  openBin: OpenBin,
-  input: KnapsackInput,
-  { floor, steps }: { floor: number; steps: number },
-): Pattern | undefined {
+/** Looks, from an empty bin, for a pattern worth more than `floor`. */
+export type Finder = (openBin: OpenBin, input: KnapsackInput, floor: number) => Pattern | undefined;
+
+export const findGreedily: Finder = (openBin, input, floor) => {
+  fillGreedily(openBin, input);
+  const pattern = openBin.pattern();
+  const worth = sumOf(pattern.contents, ({ item, count }) => input.values[item.index]! * count);
+  return worth > floor ? pattern : undefined;
+};
+
+export const findByBranchAndBound: Finder = (openBin, input, floor) => {
   const { values, wanted, work } = input;
   const density = (item: Item): number => values[item.index]! / shareOf(item, openBin.free);
   const items = input.items
@@ -69,7 +77,7 @@ export function searchPattern(
     .sort((first, second) => density(second) - density(first));
   const upperBound = new UpperBound(openBin, items, input);
   let best: Pattern | undefined;
-  let stepsLeft = steps;
+  let stepsLeft = SEARCH_STEPS;
   const visit = (from: number, value: number): void => {
     if (value > floor) {
       floor = value;
@@ -88,9 +96,9 @@ export function searchPattern(
     }
   };
   visit(0, 0);
-  work.left -= 3 * (steps - stepsLeft) + 12 * items.length;
+  work.left -= 3 * (SEARCH_STEPS - stepsLeft) + 12 * items.length;
   return best;
-}
+};
 
 /** Weightings of the first two dimensions, CPU and memory, which usually run out first. */
 const BLENDS = [0, 0.25, 0.5, 0.75, 1];

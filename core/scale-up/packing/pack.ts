@@ -104,8 +104,7 @@ class Search {
   private *steps(packing: Packing, { loads, values }: Relaxed): Generator<Packing> {
     const take = (from: Packing, pattern: Pattern, times: number): number =>
       from.add(this.greedy.shrink(from.trim(pattern), from), times);
-    // First take all the whole bins at once. Then take one fewer of each, which leaves more
-    // freedom.
+    // First take all the whole bins at once. Then take one fewer of each, to leave more choices.
     for (const spare of [0, 1]) {
       const next = packing.copy();
       const taken = sumOf(loads, (load) => take(next, load, Math.floor(load.times + 1e-6) - spare));
@@ -147,11 +146,9 @@ function undominated({ items, bins }: Problem): Bin[] {
     worse.capUsage.every((usage, cap) => usage >= better.capUsage[cap]!);
   const keptByFamily = new Map<string, Bin[]>();
   return bins.filter((bin) => {
-    const family = [
-      ...choices.map((allowed) => allowed[bin.index]),
-      ...bin.capUsage.map(Math.sign),
-    ];
-    const kept = ensure(keptByFamily, family.join(''), () => []);
+    const takes = choices.map((allowed) => allowed[bin.index]);
+    const family = [...takes, ...bin.capUsage.map(Math.sign)].join('');
+    const kept = ensure(keptByFamily, family, () => []);
     if (kept.some((other) => covers(other, bin))) return false;
     kept.push(bin);
     return true;

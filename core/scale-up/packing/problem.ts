@@ -1,6 +1,5 @@
 // Bin packing with prices: put the items into the cheapest bins. This folder knows nothing of
 // Kubernetes; an item is a batch of pods, and a bin is a size that can be bought.
-import { sumOf } from '../../collections.js';
 
 /**
  * While an item with `obeys` is in a bin, the bin may hold at most `max` items with `counts`.
@@ -126,8 +125,4 @@ export class Packing {
     }
     return (gaps.findLast((gap) => gap) ?? this.cost - other.cost + SLACK) < 0;
   }
-}
-
-export function worthOf({ contents }: Pattern, values: ArrayLike<number>): number {
-  return sumOf(contents, ({ item, count }) => values[item.index]! * count);
 }

@@ -1,18 +1,9 @@
 // The cheapest packing if bins could be bought in fractions, by column generation: the simplex
 // prices the items, and a knapsack looks for a pattern that is worth more than its bin.
 import { sumOf } from '../../collections.js';
-import { fillGreedily, searchPattern, type KnapsackInput } from './knapsack.js';
+import { findByBranchAndBound, findGreedily, type Finder } from './knapsack.js';
 import { OpenBin } from './open-bin.js';
-import {
-  worthOf,
-  type Bin,
-  type Item,
-  type Load,
-  type Packing,
-  type Pattern,
-  type Problem,
-  type Work,
-} from './problem.js';
+import type { Bin, Item, Load, Packing, Pattern, Problem, Work } from './problem.js';
 import { Simplex, type Column } from './simplex.js';
 
 export interface Relaxed {
@@ -32,7 +23,6 @@ interface PatternColumn extends Column {
 
 /** A pattern must beat its bin's price by this factor to be worth a pivot. */
 const WORTHWHILE = 1.001;
-const SEARCH_STEPS = 1500;
 const PATTERNS_PER_ROUND = 6;
 
 export class Relaxation {
@@ -81,8 +71,8 @@ export class Relaxation {
       this.columns.push(...fresh.map((pattern) => this.toColumn(pattern)));
       simplex.optimise([...this.fixed, ...this.columns]);
       this.forgetWorst();
-      fresh = this.price(this.guess);
-      if (fresh.length === 0) fresh = this.price(this.search);
+      fresh = this.price(findGreedily);
+      if (fresh.length === 0) fresh = this.price(findByBranchAndBound);
     } while (fresh.length > 0 && this.work.left > 0);
     const loads = simplex.basis
       .flatMap(({ pattern }, row) => (pattern ? { ...pattern, times: simplex.levels[row]! } : []))
@@ -122,7 +112,7 @@ export class Relaxation {
   }
 
   /** Looks for a few patterns that improve the solution, resuming at the last bin tried. */
-  private price(find: (input: KnapsackInput, floor: number) => Pattern | undefined): Pattern[] {
+  private price(find: Finder): Pattern[] {
     const { bins, work } = this;
     const values = this.values();
     const items = this.items.filter(({ index }) => values[index]! > 1e-9);
@@ -131,7 +121,7 @@ export class Relaxation {
     for (let tried = 0; tried < bins.length && work.left > 0; tried++) {
       const bin = bins[this.cursor++ % bins.length]!;
       this.openBin.start(bin);
-      const pattern = find(input, this.priceWithCaps(bin) * WORTHWHILE);
+      const pattern = find(this.openBin, input, this.priceWithCaps(bin) * WORTHWHILE);
       if (pattern && found.push(pattern) === PATTERNS_PER_ROUND) break;
     }
     return found;
@@ -142,13 +132,4 @@ export class Relaxation {
       usage && (-this.simplex.duals[this.items.length + cap]! * usage) / this.packing.caps[cap]!;
     return price + sumOf(capUsage.entries(), capCost);
   }
-
-  private readonly guess = (input: KnapsackInput, floor: number): Pattern | undefined => {
-    fillGreedily(this.openBin, input);
-    const pattern = this.openBin.pattern();
-    return worthOf(pattern, input.values) > floor ? pattern : undefined;
-  };
-
-  private readonly search = (input: KnapsackInput, floor: number): Pattern | undefined =>
-    searchPattern(this.openBin, input, { floor, steps: SEARCH_STEPS });
 }
