@@ -19,6 +19,11 @@ export class Timers {
     this.pending.add(timer);
   }
 
+  /** Starts the action now, and again `ms` after each failure. */
+  retry(ms: number, action: () => Promise<unknown> | undefined): void {
+    action()?.catch(() => this.after(ms, () => this.retry(ms, action)));
+  }
+
   stop(): void {
     this.stopped = true;
     for (const timer of this.pending) clearTimeout(timer);

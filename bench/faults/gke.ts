@@ -61,7 +61,7 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
       { gke: { project, cluster, nodePools: [POOLS[1]] } },
     ],
     name({ method, url }) {
-      const route = matchRoute(`${method} ${url.pathname}`).name;
+      const route = matchRoute(method, url.pathname)?.route;
       return `cloud ${(route && NAMES[route]) ?? 'other'}`;
     },
     // Every purchase names its instance, so Google can tell a repeat.

@@ -24,7 +24,7 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
   let url = vpsie.url;
   const installCredentials = (): Promise<void> => installSecret(api, { ...vpsie.secret(), url });
   const name = ({ method, url: { pathname } }: Call): string => {
-    const route = matchRoute(method, pathname.slice(base.length))?.name;
+    const route = matchRoute(method, pathname.slice(base.length))?.route;
     return `cloud ${(route && NAMES[route]) ?? 'other'}`;
   };
   const spoilWrites = (kind: 'error-in-200' | 'data-false') => (random: Random) => {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { groupBy } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
-import { logRequest, LoopbackServer, type Reply } from '../http.js';
+import { HttpSimulator, logRequest, type Reply } from '../http.js';
 import { parseQueries, type ParsedQuery, type Tags } from './language.js';
 
 interface Series {
@@ -29,7 +29,7 @@ const MOST_POINTS = 300;
  * Datadog's query API on loopback. A metric has one value, over its whole past, so that a change
  * shows at once. A POST to `metricsUrl`, with `?name=N&value=V` and any tags, sets it.
  */
-export class DatadogSimulator {
+export class DatadogSimulator extends HttpSimulator {
   readonly apiKey = randomBytes(16).toString('hex');
   readonly appKey = randomBytes(20).toString('hex');
   readonly requests: LoggedQuery[] = [];
@@ -39,19 +39,13 @@ export class DatadogSimulator {
   private quota: { limit: number; periodMs: number; used: number; endsAt: number } | undefined;
   private readonly metrics = new Map<string, Series[]>();
   private readonly lastPoints = new Map<string, number>();
-  private readonly server = new LoopbackServer(
-    (request) => this.serve(request),
-    (error) => refusal(500, messageOf(error)),
-  );
 
-  static async start(): Promise<DatadogSimulator> {
-    const simulator = new DatadogSimulator();
-    await simulator.server.start();
-    return simulator;
+  static start(): Promise<DatadogSimulator> {
+    return new DatadogSimulator().listen();
   }
 
   get url(): string {
-    return this.server.origin;
+    return this.origin;
   }
 
   get metricsUrl(): string {
@@ -82,11 +76,11 @@ export class DatadogSimulator {
     this.latencyMs = 0;
   }
 
-  stop(): Promise<void> {
-    return this.server.stop();
+  protected replyToError(error: unknown): Reply {
+    return refusal(500, messageOf(error));
   }
 
-  private async serve(request: IncomingMessage): Promise<Reply> {
+  protected async serve(request: IncomingMessage): Promise<Reply> {
     const target = request.url ?? '/';
     if (!URL.canParse(target, this.url)) return refusal(404, 'Not found');
     const { pathname, searchParams } = new URL(target, this.url);

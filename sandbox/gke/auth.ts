@@ -1,6 +1,7 @@
 import { generateKeyPairSync, randomBytes, verify, type KeyObject } from 'node:crypto';
 import { SECOND } from '../../core/time.js';
-import type { Body, Reply } from '../http.js';
+import type { Call } from '../cloud-simulator.js';
+import type { Reply } from '../http.js';
 
 const GRANT = 'urn:ietf:params:oauth:grant-type:jwt-bearer';
 const AUDIENCE = 'https://oauth2.googleapis.com/token';
@@ -32,7 +33,7 @@ export class Auth {
     this.expiries.clear();
   }
 
-  exchange({ encoding, body }: Body): Reply {
+  exchange({ encoding, body }: Call): Reply {
     if (encoding !== 'form' || body.grant_type !== GRANT || !this.isOurs(String(body.assertion))) {
       const refusal = { error: 'invalid_grant', error_description: 'Invalid JWT Signature.' };
       return { status: 400, body: refusal };
@@ -55,7 +56,7 @@ export class Auth {
     const signed = Buffer.from(`${header}.${payload}`);
     const key = this.pair?.publicKey;
     if (!key || !verify('sha256', signed, key, Buffer.from(signature, 'base64url'))) return false;
-    const claims = JSON.parse(Buffer.from(payload, 'base64url').toString()) as Body['body'];
+    const claims = JSON.parse(Buffer.from(payload, 'base64url').toString()) as Call['body'];
     return claims.iss === EMAIL && claims.aud === AUDIENCE;
   }
 }

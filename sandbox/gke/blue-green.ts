@@ -1,14 +1,13 @@
 // A blue-green upgrade: each zone gets a second instance group, and one of the two is then deleted.
-import { randomBytes } from 'node:crypto';
-import { toTimestamp } from '../../core/time.js';
-import { groupUrl, wanted, type Group, type Pool } from './model.js';
+import { groupUrl, newGroup, wanted, type Group, type Pool } from './model.js';
+import type { Operation } from './pools.js';
 import type { Cloud } from './route.js';
 
 /** It soaks, with both sets of nodes running, until `complete` or `rollBack` is called. */
 export class BlueGreenUpgrade {
   readonly blue: Group[];
   readonly green: Group[];
-  private readonly finishOperation: () => void;
+  private readonly operation: Operation;
   private doomed: Group[];
 
   constructor(
@@ -16,12 +15,10 @@ export class BlueGreenUpgrade {
     private readonly pool: Pool,
   ) {
     this.doomed = this.blue = pool.groups;
-    this.green = this.blue.map(twinOf);
+    this.green = this.blue.map(({ zone }) => newGroup(pool, zone));
     // The API promises no order, so the new groups are not always the last.
     pool.groups = [...this.green, ...this.blue];
-    cloud.pools.maintain(pool, 'UPGRADE_NODES', Infinity);
-    const operation = cloud.pools.operations.at(-1);
-    this.finishOperation = () => operation?.finish?.();
+    this.operation = cloud.pools.maintain(pool, 'UPGRADE_NODES', Infinity);
     this.green.forEach((group, at) => {
       cloud.instances.resize(group, wanted(this.blue[at]!).length, 'gke');
     });
@@ -40,7 +37,7 @@ export class BlueGreenUpgrade {
     for (const group of doomed) this.cloud.instances.resize(group, 0, 'gke');
     pool.groups = pool.groups.filter((group) => !doomed.includes(group));
     pool.updateInfo = undefined;
-    this.finishOperation();
+    this.operation.finish?.();
   }
 
   private enter(phase: string): void {
@@ -50,11 +47,4 @@ export class BlueGreenUpgrade {
       blueGreenInfo: { phase, blueInstanceGroupUrls, greenInstanceGroupUrls },
     };
   }
-}
-
-function twinOf(group: Group): Group {
-  const baseInstanceName = group.baseInstanceName.replace(/[^-]+$/, randomBytes(4).toString('hex'));
-  const creationTimestamp = toTimestamp(Date.now());
-  const name = `${baseInstanceName}-grp`;
-  return { ...group, baseInstanceName, name, creationTimestamp, instances: [], errors: [] };
 }

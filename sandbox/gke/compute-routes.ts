@@ -2,13 +2,13 @@ import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { MINUTE, toTimestamp } from '../../core/time.js';
+import type { Call } from '../cloud-simulator.js';
 import { kubeEnvOf } from './hosts.js';
 import { machineType } from './machine-types.js';
 import { COMPUTE, wanted, zoneUrl, type CodedMessage, type Group, type Instance } from './model.js';
-import { rateLimited } from './faults.js';
-import { alreadyExists, invalid, notFound } from './refusals.js';
+import { alreadyExists, invalid, notFound, rateLimited } from './refusals.js';
 import { parse, RFC_1035 } from './requests.js';
-import { route, type Call, type Cloud, type Route, type ZoneOperation } from './route.js';
+import { route, type Cloud, type Route, type ZoneOperation } from './route.js';
 
 const ZONE = '/compute/v1/projects/{project}/zones/{zone}';
 const GROUP = `${ZONE}/instanceGroupManagers/{group}`;
@@ -17,21 +17,12 @@ const GET_OPERATION = 'compute.zoneOperations.get';
 const MAX_BATCH = 1000;
 const MAX_PAGE = 500;
 
-const requestId = z
-  .guid()
-  .regex(/[1-9a-f]/i)
-  .optional();
-const creation = z.strictObject({
-  instances: z
-    .array(z.strictObject({ name: z.string().regex(RFC_1035) }))
-    .min(1)
-    .max(MAX_BATCH),
-});
+const requestId = z.guid().regex(/[1-9a-f]/i);
+const newInstance = z.strictObject({ name: z.string().regex(RFC_1035) });
+const instanceLink = z.string().regex(/zones\/[^/]+\/instances\/[^/]+$/);
+const creation = z.strictObject({ instances: z.array(newInstance).min(1).max(MAX_BATCH) });
 const deletion = z.strictObject({
-  instances: z
-    .array(z.string().regex(/zones\/[^/]+\/instances\/[^/]+$/))
-    .min(1)
-    .max(MAX_BATCH),
+  instances: z.array(instanceLink).min(1).max(MAX_BATCH),
   skipInstancesOnValidationError: z.boolean().optional(),
 });
 
@@ -92,9 +83,8 @@ export const COMPUTE_ROUTES = {
   getMachineType: route(
     `GET ${ZONE}/machineTypes/{type}`,
     'compute.machineTypes.get',
-    (_, call) => {
-      const type = machineType(call.params.type ?? '');
-      if (!type) throw notFound(`machine type ${call.params.type}`);
+    (_, { params }) => {
+      const type = machineType(params.type ?? '') ?? notFound(`machine type ${params.type}`);
       const { name, guestCpus, memoryMb, isSharedCpu, architecture, accelerators } = type;
       return { name, guestCpus, memoryMb, isSharedCpu, architecture, accelerators };
     },
@@ -106,7 +96,7 @@ export const COMPUTE_ROUTES = {
       const { project, region, name } = call.params;
       const url = `${COMPUTE}/projects/${project}/regions/${region}/instanceTemplates/${name}`;
       const pool = groupsOf(cloud, call).find((group) => templateUrl(group) === url)?.pool;
-      if (!pool) throw notFound(`instance template ${name}`);
+      if (!pool) notFound(`instance template ${name}`);
       const items = [{ key: 'kube-env', value: kubeEnvOf(pool) }];
       const { machineType } = pool.settings.config;
       return { name, properties: { machineType, metadata: { items } } };
@@ -125,7 +115,7 @@ function write(
 ): Route {
   return route(`POST ${GROUP}/${verb}`, 'compute.instanceGroupManagers.update', (cloud, call) => {
     const group = groupAt(cloud, call);
-    const id = parse(requestId, call.query.get('requestId') ?? undefined);
+    const id = parse(requestId.optional(), call.query.get('requestId') ?? undefined);
     const earlier = id && cloud.zoneOperations.find((each) => each.clientOperationId === id);
     if (earlier) return operationRecord(earlier);
     const errors = act(cloud, group, call);
@@ -149,18 +139,13 @@ function groupsOf({ clusters }: Cloud, { params }: Call): Group[] {
 }
 
 function groupAt(cloud: Cloud, call: Call): Group {
-  const { params } = call;
-  const found = groupsOf(cloud, call).find(
-    ({ name, zone }) => name === params.group && zone === params.zone,
-  );
-  if (!found) throw notFound(`instance group manager ${params.group}`);
-  return found;
+  const { group, zone } = call.params;
+  const found = groupsOf(cloud, call).find((each) => each.name === group && each.zone === zone);
+  return found ?? notFound(`instance group manager ${group}`);
 }
 
-function operationAt({ zoneOperations }: Cloud, { params }: Call): ZoneOperation {
-  const found = zoneOperations.find(({ name }) => name === params.name);
-  if (!found) throw notFound(`operation ${params.name}`);
-  return found;
+function operationAt({ zoneOperations }: Cloud, { params: { name } }: Call): ZoneOperation {
+  return zoneOperations.find((each) => each.name === name) ?? notFound(`operation ${name}`);
 }
 
 function page<T>(all: T[], cloud: Cloud, { query }: Call): { items: T[]; nextPageToken?: string } {

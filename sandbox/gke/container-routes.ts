@@ -1,16 +1,17 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { featureRecord, GKE_VERSION, poolPath, zoneUrl, type Cluster, type Pool } from './model.js';
+import type { Call } from '../cloud-simulator.js';
+import { GKE_VERSION, groupUrl, poolPath, type Cluster, type Pool } from './model.js';
 import type { Operation } from './pools.js';
 import { notFound, staleEtag } from './refusals.js';
 import { autoscaling, management, nodePool, parse, update } from './requests.js';
-import { route, type Call, type Cloud } from './route.js';
+import { route, type Cloud, type Route } from './route.js';
 
 const LOCATION = '/v1/projects/{project}/locations/{location}';
 const POOLS = `${LOCATION}/clusters/{cluster}/nodePools`;
 const POOL = `${POOLS}/{pool}`;
+const OPERATIONS = `${LOCATION}/operations`;
 const GET = 'container.clusters.get';
-const UPDATE = 'container.clusters.update';
 
 export const CONTAINER_ROUTES = {
   listClusters: route(`GET ${LOCATION}/clusters`, 'container.clusters.list', (cloud, call) => {
@@ -24,51 +25,44 @@ export const CONTAINER_ROUTES = {
     nodePools: clusterAt(cloud, call).pools.map(poolRecord),
   })),
   getPool: route(`GET ${POOL}`, GET, (cloud, call) => poolRecord(poolAt(cloud, call))),
-  createPool: route(`POST ${POOLS}`, UPDATE, (cloud, call) => {
+  createPool: write(`POST ${POOLS}`, (cloud, call) => {
     const body = parse(z.strictObject({ nodePool }), call.body);
-    return operationRecord(cloud.pools.create(clusterAt(cloud, call), body.nodePool));
+    return cloud.pools.create(clusterAt(cloud, call), body.nodePool);
   }),
-  updatePool: route(`PUT ${POOL}`, UPDATE, (cloud, call) => {
+  updatePool: write(`PUT ${POOL}`, (cloud, call) => {
     const pool = poolAt(cloud, call);
     const { etag, ...changes } = parse(update, call.body);
     if (etag && etag !== etagOf(pool)) throw staleEtag();
-    return operationRecord(cloud.pools.update(pool, changes));
+    return cloud.pools.update(pool, changes);
   }),
-  setAutoscaling: route(`POST ${POOL}:setAutoscaling`, UPDATE, (cloud, call) =>
-    set(cloud, call, 'UPDATE_CLUSTER', z.strictObject({ autoscaling })),
-  ),
-  setManagement: route(`POST ${POOL}:setManagement`, UPDATE, (cloud, call) =>
-    set(cloud, call, 'SET_NODE_POOL_MANAGEMENT', z.strictObject({ management })),
-  ),
-  setSize: route(`POST ${POOL}:setSize`, UPDATE, (cloud, call) => {
+  setAutoscaling: setter('setAutoscaling', 'UPDATE_CLUSTER', { autoscaling }),
+  setManagement: setter('setManagement', 'SET_NODE_POOL_MANAGEMENT', { management }),
+  setSize: write(`POST ${POOL}:setSize`, (cloud, call) => {
     const { nodeCount } = parse(z.strictObject({ nodeCount: z.int().min(0) }), call.body);
-    return operationRecord(cloud.pools.resize(poolAt(cloud, call), nodeCount));
+    return cloud.pools.resize(poolAt(cloud, call), nodeCount);
   }),
-  deletePool: route(`DELETE ${POOL}`, UPDATE, (cloud, call) =>
-    operationRecord(cloud.pools.delete(poolAt(cloud, call))),
-  ),
-  listOperations: route(
-    `GET ${LOCATION}/operations`,
-    'container.operations.list',
-    (cloud, call) => ({
-      operations: operationsAt(cloud, call).map(operationRecord),
-    }),
-  ),
-  getOperation: route(
-    `GET ${LOCATION}/operations/{name}`,
-    'container.operations.get',
-    (cloud, call) => {
-      const found = operationsAt(cloud, call).find(({ name }) => name === call.params.name);
-      if (!found) throw notFound(`operation ${call.params.name}`);
-      return operationRecord(found);
-    },
-  ),
+  deletePool: write(`DELETE ${POOL}`, (cloud, call) => cloud.pools.delete(poolAt(cloud, call))),
+  listOperations: route(`GET ${OPERATIONS}`, 'container.operations.list', (cloud, call) => ({
+    operations: operationsAt(cloud, call).map(operationRecord),
+  })),
+  getOperation: route(`GET ${OPERATIONS}/{name}`, 'container.operations.get', (cloud, call) => {
+    const found = operationsAt(cloud, call).find(({ name }) => name === call.params.name);
+    return operationRecord(found ?? notFound(`operation ${call.params.name}`));
+  }),
 };
 
-function set(cloud: Cloud, call: Call, type: string, schema: z.ZodType<object>): object {
-  const pool = poolAt(cloud, call);
-  const body = parse(schema, call.body);
-  return operationRecord(cloud.pools.change(pool, type, () => Object.assign(pool.settings, body)));
+function write(line: string, act: (cloud: Cloud, call: Call) => Operation): Route {
+  const permission = 'container.clusters.update';
+  return route(line, permission, (cloud, call) => operationRecord(act(cloud, call)));
+}
+
+/** Replaces these fields of a pool's settings, in an operation of that type. */
+function setter(verb: string, type: string, fields: z.ZodRawShape): Route {
+  return write(`POST ${POOL}:${verb}`, (cloud, call) => {
+    const pool = poolAt(cloud, call);
+    const body = parse(z.strictObject(fields), call.body);
+    return cloud.pools.change(pool, type, () => Object.assign(pool.settings, body));
+  });
 }
 
 function clustersAt(cloud: Cloud, { params }: Call): Cluster[] {
@@ -82,16 +76,13 @@ function clusterAt(cloud: Cloud, call: Call): Cluster {
   const { cluster, location } = call.params;
   const found = clustersAt(cloud, call).find((each) => each.name === cluster);
   // The wildcard is for lists.
-  if (!found || location === '-') throw notFound(`cluster "${cluster}" in ${location}`);
-  return found;
+  return found && location !== '-' ? found : notFound(`cluster "${cluster}" in ${location}`);
 }
 
 function poolAt(cloud: Cloud, call: Call): Pool {
-  const found = clusterAt(cloud, call).pools.find(
-    (pool) => pool.settings.name === call.params.pool,
-  );
-  if (!found) throw notFound(`node pool "${call.params.pool}"`);
-  return found;
+  const { pool } = call.params;
+  const found = clusterAt(cloud, call).pools.find(({ settings }) => settings.name === pool);
+  return found ?? notFound(`node pool "${pool}"`);
 }
 
 function operationsAt(cloud: Cloud, call: Call): Operation[] {
@@ -100,9 +91,15 @@ function operationsAt(cloud: Cloud, call: Call): Operation[] {
 }
 
 function clusterRecord(cluster: Cluster): object {
-  const { name, location, locations, autopilot, pools } = cluster;
+  const { project, name, location, locations, autopilot, features, pools } = cluster;
   return {
-    ...featureRecord(cluster),
+    workloadIdentityConfig: features.workloadIdentity && { workloadPool: `${project}.svc.id.goog` },
+    networkPolicy: features.calico && { enabled: true, provider: 'CALICO' },
+    addonsConfig: { dnsCacheConfig: { enabled: features.nodeLocalDns } },
+    networkConfig: {
+      datapathProvider: features.dataplaneV2 ? 'ADVANCED_DATAPATH' : 'LEGACY_DATAPATH',
+    },
+    ipAllocationPolicy: { stackType: 'IPV4' },
     name,
     location,
     locations,
@@ -121,9 +118,7 @@ function poolRecord(pool: Pool): object {
     config: { ...config, resourceLabels: { ...config.resourceLabels, ...model } },
     version: GKE_VERSION,
     etag: etagOf(pool),
-    instanceGroupUrls: groups.map(
-      (group) => `${zoneUrl(group)}/instanceGroupManagers/${group.name}`,
-    ),
+    instanceGroupUrls: groups.map(groupUrl),
     updateInfo: pool.updateInfo,
     conditions,
     status,

@@ -1,15 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Kubelets } from '../kubelets.js';
-import { Timers } from '../timers.js';
+import type { Timers } from '../timers.js';
 import { hostOf, type GkeHost } from './hosts.js';
-import {
-  wanted,
-  type Actor,
-  type AuditEntry,
-  type CodedMessage,
-  type Group,
-  type Instance,
-} from './model.js';
+import { wanted, type Actor, type CodedMessage, type Group, type Instance } from './model.js';
 import type { Shortage, Switches } from './switches.js';
 
 /** With plain kubelets, Nodes get every label at once and have no system pods. */
@@ -21,17 +14,27 @@ export interface Hosts extends Pick<Kubelets, 'removeNode'> {
   reconcile?(host: GkeHost, before?: GkeHost): Promise<void>;
 }
 
+interface AuditEntry {
+  at: number;
+  by: Actor;
+  name: string;
+  pool: string;
+  zone: string;
+}
+
+type NodeWrite = (host: GkeHost) => Promise<void> | undefined;
+
 const RETRY_MS = 1000;
 const KEPT_ERRORS = 1000;
 
 /** Simulates managed instance groups, and logs each VM that they create or delete. */
 export class Instances {
   readonly books = { creates: [] as AuditEntry[], deletes: [] as AuditEntry[] };
-  private readonly timers = new Timers();
   private lastId = 1000;
 
   constructor(
     private readonly switches: Switches,
+    private readonly timers: Timers,
     private readonly hosts?: Hosts,
   ) {}
 
@@ -79,7 +82,7 @@ export class Instances {
 
   /** A change to a pool's labels or taints reaches the Nodes that exist, too. */
   refresh(instance: Instance, before: GkeHost): void {
-    this.whileUp(instance, () => this.hosts?.reconcile?.(hostOf(instance), before));
+    this.whileUp(instance, (host) => this.hosts?.reconcile?.(host, before));
   }
 
   /** Why the group cannot delete a VM now, if it cannot. */
@@ -99,19 +102,13 @@ export class Instances {
     return { code, message };
   }
 
-  stop(): void {
-    this.timers.stop();
-  }
-
   private attempt(instance: Instance): void {
     if (instance.action === 'DELETING') return;
     const { group, name } = instance;
     const error = (instance.lastError = this.shortageIn(group));
     if (error) {
-      group.errors = [
-        ...group.errors.slice(-KEPT_ERRORS),
-        { at: Date.now(), instance: name, error },
-      ];
+      group.errors = group.errors.slice(-KEPT_ERRORS);
+      group.errors.push({ at: Date.now(), instance: name, error });
       return this.timers.after(this.switches.retryMs, () => this.attempt(instance));
     }
     const id = `${++this.lastId}000000000000000`;
@@ -120,31 +117,25 @@ export class Instances {
   }
 
   private join(instance: Instance, id: string): void {
-    const isUp = (): boolean => instance.action === 'NONE' && instance.id === id;
-    if (!isUp() || !instance.group.pool.cluster.isLocal) return;
-    this.hosts?.join(hostOf(instance)).then(
-      () => (instance.action === 'NONE' ? this.completeNode(instance) : this.removeNode(instance)),
-      () => this.timers.after(RETRY_MS, () => this.join(instance, id)),
-    );
+    const joined = (): void =>
+      instance.action === 'NONE' ? this.completeNode(instance) : this.removeNode(instance);
+    this.whileUp(instance, (host) => this.hosts?.join(host).then(joined), id);
   }
 
   private completeNode(instance: Instance): void {
     const { id } = instance;
-    this.whileUp(instance, () => this.hosts?.startSystem?.(hostOf(instance)));
+    this.whileUp(instance, (host) => this.hosts?.startSystem?.(host));
     this.timers.after(this.switches.labelMs, () =>
-      this.whileUp(instance, () => this.hosts?.reconcile?.(hostOf(instance)), id),
+      this.whileUp(instance, (host) => this.hosts?.reconcile?.(host), id),
     );
   }
 
   /** Repeats a write about the instance's Node until it works, or the VM has gone. */
-  private whileUp(
-    instance: Instance,
-    write: () => Promise<void> | undefined,
-    id = instance.id,
-  ): void {
-    const { action, group } = instance;
-    if (action !== 'NONE' || instance.id !== id || !group.pool.cluster.isLocal) return;
-    write()?.catch(() => this.timers.after(RETRY_MS, () => this.whileUp(instance, write, id)));
+  private whileUp(instance: Instance, write: NodeWrite, id = instance.id): void {
+    if (!this.hosts || !instance.group.pool.cluster.isLocal) return;
+    this.timers.retry(RETRY_MS, () =>
+      instance.action === 'NONE' && instance.id === id ? write(hostOf(instance)) : undefined,
+    );
   }
 
   private removeNode(instance: Instance): void {

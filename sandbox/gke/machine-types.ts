@@ -55,3 +55,11 @@ export function machineType(name: string): MachineType | undefined {
     monthlyPrice: hourly * HOURS_A_MONTH,
   };
 }
+
+/** The types of boot disk that a machine type can have. The first is its default. */
+export function bootDisksOf(name: string): [string, ...string[]] {
+  if (/^(n4|c4)[ad]?-/.test(name)) return ['hyperdisk-balanced'];
+  if (/^(c3d?|z3)-/.test(name)) return ['pd-balanced', 'pd-ssd', 'hyperdisk-balanced'];
+  if (name.startsWith('g2-')) return ['pd-balanced', 'pd-ssd'];
+  return ['pd-balanced', 'pd-ssd', 'pd-standard'];
+}

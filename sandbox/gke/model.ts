@@ -1,4 +1,6 @@
 // What the simulated project holds.
+import { randomBytes } from 'node:crypto';
+import { toTimestamp } from '../../core/time.js';
 import { KUBERNETES_VERSION } from '../node-objects.js';
 import type { PoolSettings } from './requests.js';
 
@@ -13,14 +15,9 @@ export interface Cluster {
   /** Its instances become Nodes of the sandbox's control plane. */
   isLocal: boolean;
   /** Change them before a pool is added. */
-  features: Features;
+  features: Record<'workloadIdentity' | 'calico' | 'nodeLocalDns' | 'dataplaneV2', boolean>;
   pools: Pool[];
 }
-
-export type Features = Record<
-  'workloadIdentity' | 'calico' | 'nodeLocalDns' | 'dataplaneV2',
-  boolean
->;
 
 export interface Pool {
   cluster: Cluster;
@@ -30,13 +27,7 @@ export interface Pool {
   conditions: CodedMessage[];
   groups: Group[];
   /** In the API's shape. Set during a blue-green upgrade. */
-  updateInfo?: {
-    blueGreenInfo: {
-      phase: string;
-      blueInstanceGroupUrls: string[];
-      greenInstanceGroupUrls: string[];
-    };
-  };
+  updateInfo?: object;
 }
 
 export interface Group {
@@ -64,17 +55,18 @@ export interface CodedMessage {
   message: string;
 }
 
-export interface AuditEntry {
-  at: number;
-  by: Actor;
-  name: string;
-  pool: string;
-  zone: string;
-}
-
 export const GKE_VERSION = `${KUBERNETES_VERSION}-gke.100`;
 
 export const COMPUTE = 'https://www.googleapis.com/compute/v1';
+
+/** An empty instance group of the pool, under a new name. */
+export function newGroup(pool: Pool, zone: string): Group {
+  const parts = [pool.cluster.name, pool.settings.name].map((name) => name.slice(0, 20));
+  const baseInstanceName = `gke-${parts.join('-')}-${randomBytes(4).toString('hex')}`;
+  const creationTimestamp = toTimestamp(Date.now());
+  const name = `${baseInstanceName}-grp`;
+  return { pool, zone, baseInstanceName, name, creationTimestamp, instances: [], errors: [] };
+}
 
 export function zoneUrl({ pool, zone }: Group): string {
   return `${COMPUTE}/projects/${pool.cluster.project}/zones/${zone}`;
@@ -82,19 +74,6 @@ export function zoneUrl({ pool, zone }: Group): string {
 
 export function groupUrl(group: Group): string {
   return `${zoneUrl(group)}/instanceGroupManagers/${group.name}`;
-}
-
-/** The cluster's features, in the fields that the API gives them. */
-export function featureRecord({ project, features }: Cluster): object {
-  return {
-    workloadIdentityConfig: features.workloadIdentity && { workloadPool: `${project}.svc.id.goog` },
-    networkPolicy: features.calico && { enabled: true, provider: 'CALICO' },
-    addonsConfig: { dnsCacheConfig: { enabled: features.nodeLocalDns } },
-    networkConfig: {
-      datapathProvider: features.dataplaneV2 ? 'ADVANCED_DATAPATH' : 'LEGACY_DATAPATH',
-    },
-    ipAllocationPolicy: { stackType: 'IPV4' },
-  };
 }
 
 export function poolPath({ cluster, settings }: Pick<Pool, 'cluster' | 'settings'>): string {

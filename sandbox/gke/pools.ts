@@ -1,9 +1,9 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { toTimestamp } from '../../core/time.js';
-import { Timers } from '../timers.js';
+import type { Timers } from '../timers.js';
 import { hostOf } from './hosts.js';
 import type { Instances } from './instances.js';
-import { poolPath, wanted, type Actor, type Cluster, type Group, type Pool } from './model.js';
+import { newGroup, poolPath, wanted, type Actor, type Cluster, type Pool } from './model.js';
 import { checkBootDisk, refuseManagedKeys, withGkeTaints } from './pool-rules.js';
 import { alreadyExists, busy, invalid, tooManyOperations } from './refusals.js';
 import type { PoolSettings, Update } from './requests.js';
@@ -15,14 +15,9 @@ export interface Operation {
   pool: Pool;
   startTime: string;
   endTime?: string;
-  error?: Failure;
+  error?: { code: number; message: string };
   /** Missing once it is DONE. */
   finish?: () => void;
-}
-
-interface Failure {
-  code: number;
-  message: string;
 }
 
 const MAX_OPERATIONS = 5;
@@ -41,10 +36,10 @@ const ROLLING = [
 /** What GKE does with node pools: one operation on each at a time. */
 export class Pools {
   readonly operations: Operation[] = [];
-  private readonly timers = new Timers();
 
   constructor(
     private readonly switches: Switches,
+    private readonly timers: Timers,
     private readonly instances: Instances,
   ) {}
 
@@ -95,9 +90,8 @@ export class Pools {
       settings.locations = locations ?? settings.locations;
       this.spread(pool, groups[0] ? wanted(groups[0]).length : 0, 'gke');
       if (!ROLLING.some((field) => field in config)) return;
-      const { attemptMs, bootMs, goneAfterMs } = this.switches;
       for (const instance of pool.groups.flatMap(wanted)) this.instances.surge(instance);
-      this.maintain(pool, 'UPGRADE_NODES', attemptMs + bootMs + goneAfterMs);
+      this.showUpgrade(pool);
     });
   }
 
@@ -113,8 +107,14 @@ export class Pools {
   }
 
   /** Shows GKE's own work on a pool's nodes as an operation that lasts so long. */
-  maintain(pool: Pool, type: 'UPGRADE_NODES' | 'AUTO_REPAIR_NODES', ms: number): void {
-    this.operate(pool, type, 'RECONCILING', () => undefined, ms);
+  maintain(pool: Pool, type: 'UPGRADE_NODES' | 'AUTO_REPAIR_NODES', ms: number): Operation {
+    return this.operate(pool, type, 'RECONCILING', () => undefined, ms);
+  }
+
+  /** The operation lasts as long as one surge upgrade of an instance. */
+  showUpgrade(pool: Pool): void {
+    const { attemptMs, bootMs, goneAfterMs } = this.switches;
+    this.maintain(pool, 'UPGRADE_NODES', attemptMs + bootMs + goneAfterMs);
   }
 
   delete(pool: Pool): Operation {
@@ -128,10 +128,6 @@ export class Pools {
     pool.cluster.pools = pool.cluster.pools.filter((other) => other !== pool);
   }
 
-  stop(): void {
-    this.timers.stop();
-  }
-
   private refuseIfBusy(cluster: Cluster, pool?: Pool): void {
     const running = this.operations.filter((each) => each.finish && each.pool.cluster === cluster);
     const blocker = running.find((each) => each.pool === pool)?.name;
@@ -143,7 +139,7 @@ export class Pools {
     pool: Pool,
     operationType: string,
     status: string,
-    effect: () => Failure | undefined,
+    effect: () => Operation['error'],
     ms = this.switches.operationMs,
   ): Operation {
     const name = `operation-${Date.now()}-${randomUUID()}`;
@@ -174,20 +170,6 @@ export class Pools {
       return group;
     });
   }
-}
-
-function newGroup(pool: Pool, zone: string): Group {
-  const parts = [pool.cluster.name, pool.settings.name].map((name) => name.slice(0, 20));
-  const baseInstanceName = `gke-${parts.join('-')}-${randomBytes(4).toString('hex')}`;
-  return {
-    pool,
-    zone,
-    baseInstanceName,
-    creationTimestamp: toTimestamp(Date.now()),
-    name: `${baseInstanceName}-grp`,
-    instances: [],
-    errors: [],
-  };
 }
 
 function checkZones(cluster: Cluster, zones: string[]): void {

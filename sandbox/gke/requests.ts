@@ -1,7 +1,6 @@
 // The bodies that the GKE API accepts. Like Google, they refuse a field that they do not know.
 import { z } from 'zod';
-import { machineType } from './machine-types.js';
-import { defaultDiskType } from './pool-rules.js';
+import { bootDisksOf, machineType } from './machine-types.js';
 import { invalid } from './refusals.js';
 
 export const RFC_1035 = /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/;
@@ -105,7 +104,7 @@ export const nodePool = z.strictObject({
   config: config
     .transform((given) => ({
       ...given,
-      diskType: given.diskType ?? defaultDiskType(given.machineType),
+      diskType: given.diskType ?? bootDisksOf(given.machineType)[0],
     }))
     .prefault({}),
   initialNodeCount: count.default(0),

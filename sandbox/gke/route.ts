@@ -1,3 +1,4 @@
+import type { Call } from '../cloud-simulator.js';
 import type { Instances } from './instances.js';
 import type { Cluster, CodedMessage } from './model.js';
 import type { Pools } from './pools.js';
@@ -22,28 +23,15 @@ export interface Cloud {
   listings: { since: number; count: number };
 }
 
-export interface Call {
-  /** The variable parts of the path, by their names in the route. */
-  params: Record<string, string | undefined>;
-  query: URLSearchParams;
-  body: Record<string, unknown>;
-}
-
 export interface Route {
-  pattern: RegExp;
+  line: string;
   permission?: string;
   /** Returns the reply's body, or throws a Refusal. */
   handle(cloud: Cloud, call: Call): object | Promise<object>;
 }
 
-/** `line` is such as `GET /v1/projects/{project}`. */
-export function route(
-  line: string,
-  permission: string | undefined,
-  handle: Route['handle'],
-): Route {
-  const pattern = new RegExp(`^${line.replace(/\{(\w+)\}/g, '(?<$1>[^/:]+)')}$`);
-  return { pattern, permission, handle };
+export function route(line: string, permission: string, handle: Route['handle']): Route {
+  return { line, permission, handle };
 }
 
 /** These fields keep their empty values: map entries, and a boolean that may be unset. */

@@ -1,19 +1,18 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../../core/errors.js';
-import { gatewayPage, logRequest, LoopbackServer, readBody, takeFault } from '../http.js';
-import type { BilledMachine, Body, LoggedRequest, Reply } from '../http.js';
+import { CloudSimulator, type BilledMachine, type Call } from '../cloud-simulator.js';
+import { gatewayPage, type Reply } from '../http.js';
 import { Auth } from './auth.js';
 import { BlueGreenUpgrade } from './blue-green.js';
-import { FAULTS, type Fault, type FaultKind } from './faults.js';
+import { FAULTS, type FaultKind } from './faults.js';
 import { Instances, type Hosts } from './instances.js';
 import { machineType } from './machine-types.js';
 import type { Cluster, Instance, Pool } from './model.js';
 import { Pools } from './pools.js';
 import { denied, invalid, Refusal, unauthenticated } from './refusals.js';
 import { nodePool, parse, type PoolInput } from './requests.js';
-import { omitEmpty, type Call, type Cloud } from './route.js';
+import { omitEmpty, type Cloud } from './route.js';
 import { matchRoute, ROUTES, type RouteName } from './routes.js';
-import { defaultSwitches, type Switches } from './switches.js';
+import { Switches } from './switches.js';
 
 interface GkeSimulatorOptions {
   switches?: Partial<Switches>;
@@ -21,50 +20,42 @@ interface GkeSimulatorOptions {
   kubelets?: Hosts;
 }
 
-type Request = LoggedRequest<RouteName, FaultKind> & { query: Record<string, string> };
-
 /** What a Spot VM costs, against one on demand. */
 const SPOT_PRICE = 0.3;
 
 /** The GKE and Compute Engine APIs and Google's token exchange, over HTTP on loopback. */
-export class GkeSimulator {
+export class GkeSimulator extends CloudSimulator<RouteName, FaultKind> {
   readonly project = 'sandbox-project';
   readonly clusterName = 'sandbox';
   readonly location = 'us-central1';
   readonly zones = ['us-central1-a', 'us-central1-b', 'us-central1-c'];
   /** Change them at any time. */
-  readonly switches: Switches;
+  readonly switches = new Switches();
   readonly auth = new Auth();
   readonly cloud: Cloud;
   /** The one whose instances become Nodes. It starts with no pool. */
   readonly cluster: Cluster;
   /** Who asked for each instance, and who deleted it. */
   readonly books: Instances['books'];
-  readonly requests: Request[] = [];
-  private faults: (Fault & { route: RouteName })[] = [];
-  private readonly server = new LoopbackServer(
-    (request, response) => this.serve(request, response),
-    (error) => invalid(messageOf(error)).reply,
-  );
+  protected readonly match = matchRoute;
 
   private constructor(options: GkeSimulatorOptions) {
-    const switches = (this.switches = { ...defaultSwitches(), ...options.switches });
-    const instances = new Instances(switches, options.kubelets);
-    const pools = new Pools(switches, instances);
+    super();
+    const switches = Object.assign(this.switches, options.switches);
+    const instances = new Instances(switches, this.timers, options.kubelets);
+    const pools = new Pools(switches, this.timers, instances);
     const listings = { since: 0, count: 0 };
     this.cloud = { switches, instances, pools, listings, clusters: [], zoneOperations: [] };
     this.books = instances.books;
     this.cluster = this.addCluster({ name: this.clusterName, isLocal: true });
   }
 
-  static async start(options: GkeSimulatorOptions = {}): Promise<GkeSimulator> {
-    const simulator = new GkeSimulator(options);
-    await simulator.server.start();
-    return simulator;
+  static start(options: GkeSimulatorOptions = {}): Promise<GkeSimulator> {
+    return new GkeSimulator(options).listen();
   }
 
   get urls(): Record<'container' | 'compute' | 'resourceManager' | 'token', string> {
-    const { origin } = this.server;
+    const { origin } = this;
     return {
       container: `${origin}/v1`,
       compute: `${origin}/compute/v1`,
@@ -104,19 +95,9 @@ export class GkeSimulator {
     });
   }
 
-  requestsTo(route: RouteName): Request[] {
-    return this.requests.filter((request) => request.route === route);
-  }
-
-  /** Makes the next call to a route fail. Faults for one route are used in order. */
-  failNext(route: RouteName, kind: FaultKind, options: Partial<Omit<Fault, 'kind'>> = {}): void {
-    this.faults.push({ route, kind, times: 1, takesEffect: kind === 'lost-reply', ...options });
-  }
-
-  /** Drops every fault, and puts the switches back to their defaults. */
-  reset(): void {
-    this.faults = [];
-    Object.assign(this.switches, defaultSwitches());
+  override reset(): void {
+    super.reset();
+    Object.assign(this.switches, new Switches());
   }
 
   /** Ends the operations on pools now, whatever `operationMs` was. */
@@ -163,12 +144,7 @@ export class GkeSimulator {
   /** A surge upgrade. Returns the instance that takes this one's place. */
   upgrade(name: string): Instance {
     const instance = this.instance(name);
-    const { attemptMs, bootMs, goneAfterMs } = this.switches;
-    this.cloud.pools.maintain(
-      instance.group.pool,
-      'UPGRADE_NODES',
-      attemptMs + bootMs + goneAfterMs,
-    );
+    this.cloud.pools.showUpgrade(instance.group.pool);
     return this.cloud.instances.surge(instance);
   }
 
@@ -190,60 +166,27 @@ export class GkeSimulator {
     this.cloud.instances.delete(this.instance(name), 'someone else');
   }
 
-  async stop(): Promise<void> {
-    this.cloud.pools.stop();
-    this.cloud.instances.stop();
-    await this.server.stop();
-  }
-
   private instance(name: string): Instance {
     const found = this.instances.find((instance) => instance.name === name);
     if (!found) throw new Error(`No instance ${name} is listed`);
     return found;
   }
 
-  private async serve(
-    request: IncomingMessage,
-    response: ServerResponse,
-  ): Promise<Reply | undefined> {
-    const { method = 'GET', headers } = request;
-    const { pathname: path, searchParams: query } = new URL(request.url ?? '/', this.server.origin);
-    const { name: route, params } = matchRoute(`${method} ${path}`);
-    const call = { params, query, ...(await readBody(request)) };
-    const fault = takeFault(this.faults, route);
-    const logged = logRequest<Request>(this.requests, {
-      at: Date.now(),
-      method,
-      path,
-      route,
-      body: call.body,
-      fault: fault?.kind,
-      query: Object.fromEntries(query),
-    });
-
-    const isCarriedOut = !fault || fault.takesEffect;
-    const normal = isCarriedOut ? await this.answer(route, call, headers.authorization) : undefined;
-    const reply = fault ? FAULTS[fault.kind](response) : normal;
-    logged.status = reply?.status;
-    return reply;
-  }
-
-  private async answer(
-    name: RouteName | undefined,
-    call: Call & Body,
-    token?: string,
-  ): Promise<Reply> {
+  protected async answer(name: RouteName | undefined, call: Call): Promise<Reply> {
     if (!name) return gatewayPage(404, 'Not Found');
     if (name === 'token') return this.auth.exchange(call);
-    if (!this.auth.allows(token)) return unauthenticated().reply;
+    if (!this.auth.allows(call.headers.authorization)) throw unauthenticated();
     const route = ROUTES[name];
     const lacking = this.switches.deniedPermissions.find((each) => each === route.permission);
-    if (lacking) return denied(lacking).reply;
-    try {
-      return { status: 200, body: omitEmpty(await route.handle(this.cloud, call)) };
-    } catch (error) {
-      if (error instanceof Refusal) return error.reply;
-      throw error;
-    }
+    if (lacking) throw denied(lacking);
+    return { status: 200, body: omitEmpty(await route.handle(this.cloud, call)) };
+  }
+
+  protected replyToFault(kind: FaultKind): Reply | undefined {
+    return FAULTS[kind];
+  }
+
+  protected replyToError(error: unknown): Reply {
+    return (error instanceof Refusal ? error : invalid(messageOf(error))).reply;
   }
 }

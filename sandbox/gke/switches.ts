@@ -8,53 +8,33 @@ export interface Shortage {
 }
 
 /** Read whenever they matter. A time of Infinity means never, or until `finishOperations`. */
-export interface Switches {
+export class Switches {
   /** How long an operation on a pool takes. */
-  operationMs: number;
+  operationMs = 200;
   /** How long a Compute operation takes to be DONE, which says nothing of its instances. */
-  zoneOperationMs: number;
+  zoneOperationMs = 50;
   /** From asking for an instance until the attempt, which makes the VM or fails. */
-  attemptMs: number;
+  attemptMs = 100;
   /** Between attempts. A group never gives up. */
-  retryMs: number;
+  retryMs = 2000;
   /** From a new VM until its Node registers. */
-  bootMs: number;
+  bootMs = 0;
   /** From a Node's registration until GKE has put the last of its labels on it. */
-  labelMs: number;
+  labelMs = 700;
   /** From a deletion until the instance is no longer listed. */
-  goneAfterMs: number;
+  goneAfterMs = 100;
   /** From a preemption or repair until the group tries to make the VM again. */
-  recreateAfterMs: number;
+  recreateAfterMs = 1000;
   /** The longest page, whatever was asked for. */
-  pageSize: number;
-  shortages: Shortage[];
+  pageSize = 500;
+  shortages: Shortage[] = [];
   /** The deletion of an instance that matches is accepted, and then its operation fails. */
-  deletionErrors: Shortage[];
+  deletionErrors: Shortage[] = [];
   /** How many listings of instances Compute answers in one minute. */
-  listingsPerMinute: number;
+  listingsPerMinute = 1500;
   /** Locations that a list of clusters omits and reports as missing. */
-  missingZones: string[];
-  deniedPermissions: string[];
+  missingZones: string[] = [];
+  deniedPermissions: string[] = [];
   /** Whether the project has enabled the Cloud Resource Manager API, which GKE does not need. */
-  resourceManagerEnabled: boolean;
-}
-
-export function defaultSwitches(): Switches {
-  return {
-    operationMs: 200,
-    zoneOperationMs: 50,
-    attemptMs: 100,
-    retryMs: 2000,
-    bootMs: 0,
-    labelMs: 700,
-    goneAfterMs: 100,
-    recreateAfterMs: 1000,
-    pageSize: 500,
-    shortages: [],
-    deletionErrors: [],
-    listingsPerMinute: 1500,
-    missingZones: [],
-    deniedPermissions: [],
-    resourceManagerEnabled: true,
-  };
+  resourceManagerEnabled = true;
 }

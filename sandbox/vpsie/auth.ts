@@ -1,12 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { HOUR, toTimestamp } from '../../core/time.js';
+import type { Call } from '../cloud-simulator.js';
+import type { Reply } from '../http.js';
 import type { Switches } from './switches.js';
-import { failure, type Call, type Reply } from './wire.js';
-
-interface Login {
-  at: number;
-  accepted: boolean;
-}
+import { failure } from './wire.js';
 
 export class Auth {
   /** Change one, and the old value stops working. */
@@ -15,7 +12,7 @@ export class Auth {
     clientId: `client-${randomUUID()}`,
     clientSecret: `secret-${randomUUID()}`,
   };
-  readonly logins: Login[] = [];
+  readonly logins: { at: number; accepted: boolean }[] = [];
   /** When each access token expires. */
   readonly issued = new Map<string, number>();
   private lockedUntil = 0;

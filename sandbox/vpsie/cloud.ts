@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import type { Kubelets } from '../kubelets.js';
 import type { Host } from '../node-objects.js';
-import { Timers } from '../timers.js';
+import type { Timers } from '../timers.js';
 import { resourcesOf, type Size } from './catalogue.js';
 import { nodePlugin } from './csi.js';
 import type { MachineBehaviour, Switches } from './switches.js';
@@ -45,11 +45,9 @@ export interface Machine extends Server {
   deleting: boolean;
 }
 
-interface AuditEntry {
+interface AuditEntry extends Pick<Machine, 'identifier' | 'nodeName'> {
   at: number;
   by: Actor;
-  identifier: string;
-  nodeName: string;
   sizeId: number;
   offering: string;
 }
@@ -76,13 +74,13 @@ export class Cloud {
   /** One entry is used up by each add. */
   readonly scripted: Partial<MachineBehaviour>[] = [];
   readonly master: Server;
-  private readonly timers = new Timers();
   private readonly hostnames = new Set<string>();
   private lastId = 1000;
 
   constructor(
     readonly sizes: Size[],
     readonly switches: Switches,
+    private readonly timers: Timers,
     private readonly hosts?: Hosts,
   ) {
     this.master = this.newServer(`${CLUSTER.name}-master-main`);
@@ -169,10 +167,6 @@ export class Cloud {
     this.timers.after(Math.max(goneAfterMs, machine.behaviour.goneAfterMs), () => {
       this.machines.splice(this.machines.indexOf(machine), 1);
     });
-  }
-
-  stop(): void {
-    this.timers.stop();
   }
 
   private powerOff(machine: Machine): void {

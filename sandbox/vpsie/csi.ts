@@ -10,14 +10,11 @@ export function nodePlugin(datacenter: string, nodeId: string): NodePlugin {
 }
 
 /** Its controller looks a machine up to detach a volume, and crashes if the machine is gone. */
-export function csiDriver(
-  datacenter: string,
-  wasDeleted: (nodeName: string) => boolean,
-): CsiDriver {
+export function csiDriver(datacenter: string, deleted: { nodeName: string }[]): CsiDriver {
   return {
     name: DRIVER,
     storageClass: { name: 'vpsie-fast-block-storage', volumeBindingMode: 'Immediate' },
     topology: { region: datacenter },
-    detachError: (nodeName) => (wasDeleted(nodeName) ? PANIC : undefined),
+    detachError: (name) => (deleted.some(({ nodeName }) => nodeName === name) ? PANIC : undefined),
   };
 }

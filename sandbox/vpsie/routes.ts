@@ -1,3 +1,5 @@
+import { router, type Call } from '../cloud-simulator.js';
+import type { Reply } from '../http.js';
 import { CLUSTER, Refusal, type Cloud, type Group } from './cloud.js';
 import {
   clusterRecord,
@@ -7,130 +9,105 @@ import {
   offerRecord,
   storageRecord,
 } from './records.js';
-import { failure, page, success, type Call, type Reply } from './wire.js';
+import { failure, page, success } from './wire.js';
 
-const ROUTES = {
-  login: 'POST /auth/from/api',
-  listClusters: 'GET /k8s/cluster/all',
-  getCluster: 'GET /k8s/cluster/byId/*',
-  listGroups: 'GET /k8s/node/groups/byClusterId/*',
-  addGroup: 'POST /k8s/cluster/add/group',
-  deleteGroup: 'DELETE /k8s/cluster/delete/group/*',
-  addWorker: 'POST /k8s/cluster/byId/*/add/slave/group/*',
-  addAnyWorker: 'POST /k8s/cluster/byId/*/add/slave',
-  deleteWorker: 'DELETE /k8s/cluster/byId/*/delete/slave',
-  reduceGroup: 'DELETE /k8s/cluster/byId/*/reduce/slave',
-  reduceCluster: 'DELETE /k8s/cluster/byId/*/reduce',
-  listOffers: 'POST /k8s/offers',
-  listDatacenters: 'GET /datacenter',
-  listVms: 'GET /vm',
-  listStorageVms: 'GET /storages/vms',
-};
-
-export type RouteName = keyof typeof ROUTES;
-
-const PATTERNS = Object.entries(ROUTES).map(([name, route]) => ({
-  name: name as RouteName,
-  pattern: new RegExp(`^${route.replaceAll('*', '([^/]+)')}$`),
-}));
-
-export function matchRoute(
-  method: string,
-  path: string,
-): { name: RouteName; params: string[] } | undefined {
-  for (const { name, pattern } of PATTERNS) {
-    const match = pattern.exec(`${method} ${path}`);
-    if (match) return { name, params: match.slice(1) };
-  }
-  return undefined;
+interface Route {
+  line: string;
+  handle(cloud: Cloud, call: Call): Reply;
 }
 
-type Handler = (cloud: Cloud, call: Call) => Reply;
+const BY_ID = '/k8s/cluster/byId/{cluster}';
 
-export const HANDLERS: Record<Exclude<RouteName, 'login'>, Handler> = {
-  listClusters(cloud, call) {
-    const counts = { managerCount: 1, slaveCount: listedServers(cloud).length - 1 };
-    return page([{ ...clusterRecord(cloud), ...counts }], call, cloud.switches);
-  },
+export const ROUTES = {
+  listClusters: list('GET /k8s/cluster/all', (cloud) => [
+    { ...clusterRecord(cloud), managerCount: 1, slaveCount: listedServers(cloud).length - 1 },
+  ]),
 
-  getCluster(cloud, { params }) {
-    if (params[0] !== CLUSTER.identifier) return missingCluster(cloud);
+  getCluster: route(`GET ${BY_ID}`, (cloud, { params }) => {
+    if (params.cluster !== CLUSTER.identifier) return missingCluster(cloud);
     const nodes = listedServers(cloud).map((server) => nodeRecord(server, cloud.switches));
     return success({ ...clusterRecord(cloud), nodes });
-  },
+  }),
 
-  listGroups(cloud, call) {
-    if (call.params[0] !== CLUSTER.identifier) return missingCluster(cloud);
+  listGroups: route('GET /k8s/node/groups/byClusterId/{cluster}', (cloud, call) => {
+    if (call.params.cluster !== CLUSTER.identifier) return missingCluster(cloud);
     const rows = cloud.groups.map((group) => groupRecord(group, cloud));
     return page(rows, call, cloud.switches);
-  },
+  }),
 
-  addGroup(cloud, { body }) {
+  addGroup: route('POST /k8s/cluster/add/group', (cloud, { body }) => {
     requireCluster(body.clusterIdentifier);
     if (typeof body.groupName !== 'string') throw new Refusal('"groupName" is required');
     if (typeof body.KubeSizeID !== 'number') throw new Refusal('"KubeSizeID" must be a number');
     cloud.addGroup(body.groupName, body.KubeSizeID);
     return success(true);
-  },
+  }),
 
-  deleteGroup(cloud, { params }) {
-    cloud.deleteGroup(findGroup(cloud, (group) => group.identifier === params[0]));
+  deleteGroup: route('DELETE /k8s/cluster/delete/group/{group}', (cloud, { params }) => {
+    cloud.deleteGroup(findGroup(cloud, (group) => group.identifier === params.group));
     return success(true);
-  },
+  }),
 
-  addWorker(cloud, { params }) {
-    requireCluster(params[0]);
-    const group = findGroup(cloud, ({ id }) => String(id) === params[1]);
-    return addTo(cloud, group);
-  },
+  addWorker: write(`POST ${BY_ID}/add/slave/group/{group}`, (cloud, { params }) =>
+    addTo(cloud, ({ id }) => String(id) === params.group),
+  ),
 
-  addAnyWorker(cloud, { params }) {
-    requireCluster(params[0]);
-    const first = findGroup(cloud, () => true);
-    return addTo(cloud, first);
-  },
+  addAnyWorker: write(`POST ${BY_ID}/add/slave`, (cloud) => addTo(cloud, () => true)),
 
-  deleteWorker(cloud, { params, body }) {
-    requireCluster(params[0]);
+  deleteWorker: write(`DELETE ${BY_ID}/delete/slave`, (cloud, { body }) => {
     if (typeof body.identifier !== 'string') throw new Refusal('"identifier" is required');
     if (body.identifier === cloud.master.identifier) throw new Refusal('Node is not a slave');
     const machine = cloud.machines.find(({ identifier }) => identifier === body.identifier);
     if (!machine || machine.deleting) return repeatedDelete(cloud);
     cloud.deleteMachine(machine, 'api');
     return success(true);
-  },
+  }),
 
-  reduceGroup(cloud, { params, body }) {
-    requireCluster(params[0]);
+  reduceGroup: write(`DELETE ${BY_ID}/reduce/slave`, (cloud, { body }) => {
     const group = findGroup(cloud, ({ id }) => id === body.groupId);
     return deleteOldest(cloud, group);
-  },
+  }),
 
-  reduceCluster(cloud, { params }) {
-    requireCluster(params[0]);
-    return deleteOldest(cloud);
-  },
+  reduceCluster: write(`DELETE ${BY_ID}/reduce`, (cloud) => deleteOldest(cloud)),
 
-  listOffers({ sizes, switches }, call) {
-    if (call.body.dcIdentifier !== CLUSTER.datacenter) throw new Refusal('Datacenter not found');
-    const rows = sizes.map((size) => offerRecord(size, switches));
-    return page(rows, call, switches);
-  },
+  listOffers: list('POST /k8s/offers', ({ sizes, switches }, { body }) => {
+    if (body.dcIdentifier !== CLUSTER.datacenter) throw new Refusal('Datacenter not found');
+    return sizes.map((size) => offerRecord(size, switches));
+  }),
 
-  listDatacenters({ switches }, call) {
+  listDatacenters: list('GET /datacenter', () => {
     const names = { identifier: CLUSTER.datacenter, dc_name: 'Helsinki', state: 'HEL' };
-    const row = { ...names, country: 'Finland', is_active: 1, is_deleted: 0, is_private: 0 };
-    return page([row], call, switches);
-  },
+    return [{ ...names, country: 'Finland', is_active: 1, is_deleted: 0, is_private: 0 }];
+  }),
 
   // A managed cluster's machines are not among the account's plain VMs.
-  listVms: ({ switches }, call) => page([], call, switches),
+  listVms: list('GET /vm', () => []),
 
-  listStorageVms(cloud, call) {
-    const rows = listedServers(cloud).map((server) => storageRecord(server, cloud.switches));
-    return page(rows, call, cloud.switches);
-  },
+  listStorageVms: list('GET /storages/vms', (cloud) =>
+    listedServers(cloud).map((server) => storageRecord(server, cloud.switches)),
+  ),
 };
+
+export type RouteName = keyof typeof ROUTES | 'login';
+
+export const matchRoute = router<RouteName>({ login: { line: 'POST /auth/from/api' }, ...ROUTES });
+
+function route(line: string, handle: Route['handle']): Route {
+  return { line, handle };
+}
+
+/** Answers with one page of the rows. */
+function list(line: string, rowsOf: (cloud: Cloud, call: Call) => object[]): Route {
+  return route(line, (cloud, call) => page(rowsOf(cloud, call), call, cloud.switches));
+}
+
+/** Changes the cluster that the path names. */
+function write(line: string, handle: Route['handle']): Route {
+  return route(line, (cloud, call) => {
+    requireCluster(call.params.cluster);
+    return handle(cloud, call);
+  });
+}
 
 function requireCluster(identifier: unknown): void {
   if (identifier !== CLUSTER.identifier) throw new Refusal('Cluster not found');
@@ -147,8 +124,8 @@ function missingCluster({ switches }: Cloud): Reply {
   return success(switches.missing === 'null' ? null : false);
 }
 
-function addTo(cloud: Cloud, group: Group): Reply {
-  const { id, identifier, hostname } = cloud.addMachine(group, 'api');
+function addTo(cloud: Cloud, isWanted: (group: Group) => boolean): Reply {
+  const { id, identifier, hostname } = cloud.addMachine(findGroup(cloud, isWanted), 'api');
   const replies = {
     true: success(true),
     record: success({ id, identifier, hostname, status: 'pending' }),

@@ -2,17 +2,17 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 import { MINUTE } from '../../core/time.js';
+import { CloudSimulator, type BilledMachine, type Call, type Match } from '../cloud-simulator.js';
 import type { CsiDriver } from '../csi/storage.js';
-import { logRequest, LoopbackServer, readBody, takeFault } from '../http.js';
-import type { BilledMachine, LoggedRequest } from '../http.js';
+import { gatewayPage, type Reply } from '../http.js';
 import { Auth } from './auth.js';
 import { DEFAULT_SIZES, type Size } from './catalogue.js';
 import { Cloud, CLUSTER, Refusal, type Hosts, type Machine } from './cloud.js';
 import { csiDriver } from './csi.js';
-import { injectFault, type Fault, type FaultKind } from './faults.js';
-import { HANDLERS, matchRoute, type RouteName } from './routes.js';
-import { defaultSwitches, type MachineBehaviour, type Switches } from './switches.js';
-import { failure, gatewayPage, type Call, type Reply } from './wire.js';
+import { FAULTS, type FaultKind } from './faults.js';
+import { matchRoute, ROUTES, type RouteName } from './routes.js';
+import { Switches, type MachineBehaviour } from './switches.js';
+import { failure } from './wire.js';
 
 export interface SimulatorOptions {
   sizes?: Size[];
@@ -23,56 +23,38 @@ export interface SimulatorOptions {
   alsoBilled?: () => BilledMachine[];
 }
 
-type Request = LoggedRequest<RouteName, FaultKind>;
-
 const MACHINES_PATH = '/sandbox/machines';
 
 /** VPSie's managed Kubernetes API over HTTP on loopback, with one cluster. */
-export class VpsieSimulator {
+export class VpsieSimulator extends CloudSimulator<RouteName, FaultKind> {
   readonly clusterId = CLUSTER.identifier;
   readonly datacenterId = CLUSTER.datacenter;
   /** Change them at any time. */
-  readonly switches: Switches;
+  readonly switches = new Switches();
+  readonly auth = new Auth(this.switches);
   readonly cloud: Cloud;
-  readonly auth: Auth;
-  readonly requests: Request[] = [];
-  private faults: (Fault & { route: RouteName })[] = [];
-  private readonly alsoBilled: () => BilledMachine[];
-  private readonly server = new LoopbackServer(
-    (request, response) => this.serve(request, response),
-    (error) => failure(400, messageOf(error), this.switches),
-  );
+  /** The deletions of machines that had volumes attached. */
+  readonly crashes: Cloud['crashes'];
+  readonly csiDriver: CsiDriver;
 
-  private constructor({ sizes = DEFAULT_SIZES, switches, kubelets, alsoBilled }: SimulatorOptions) {
-    this.switches = { ...defaultSwitches(), ...switches };
-    this.cloud = new Cloud(sizes, this.switches, kubelets);
-    this.auth = new Auth(this.switches);
-    this.alsoBilled = alsoBilled ?? (() => []);
+  private constructor(private readonly options: SimulatorOptions) {
+    super();
+    const { sizes = DEFAULT_SIZES, switches, kubelets } = options;
+    this.cloud = new Cloud(sizes, Object.assign(this.switches, switches), this.timers, kubelets);
+    this.crashes = this.cloud.crashes;
+    this.csiDriver = csiDriver(this.datacenterId, this.cloud.deletes);
   }
 
-  static async start(options: SimulatorOptions = {}): Promise<VpsieSimulator> {
-    const simulator = new VpsieSimulator(options);
-    await simulator.server.start();
-    return simulator;
+  static start(options: SimulatorOptions = {}): Promise<VpsieSimulator> {
+    return new VpsieSimulator(options).listen();
   }
 
   get url(): string {
-    return `${this.server.origin}/apps/v2`;
+    return `${this.origin}/apps/v2`;
   }
 
   get machinesUrl(): string {
-    return `${this.server.origin}${MACHINES_PATH}`;
-  }
-
-  get csiDriver(): CsiDriver {
-    return csiDriver(this.datacenterId, (name) =>
-      this.cloud.deletes.some(({ nodeName }) => nodeName === name),
-    );
-  }
-
-  /** The deletions of machines that had volumes attached. */
-  get crashes(): Cloud['crashes'] {
-    return this.cloud.crashes;
+    return `${this.origin}${MACHINES_PATH}`;
   }
 
   /** The keys that VPSie itself puts in `vpsie-secret`, and that its CSI driver needs. */
@@ -100,26 +82,15 @@ export class VpsieSimulator {
     }));
   }
 
-  requestsTo(route: RouteName): Request[] {
-    return this.requests.filter((request) => request.route === route);
-  }
-
-  /** Makes the next call to a route fail. Faults for one route are used in order. */
-  failNext(route: RouteName, kind: FaultKind, options: Partial<Omit<Fault, 'kind'>> = {}): void {
-    const usual = { times: 1, takesEffect: kind === 'lost-reply', message: 'Something went wrong' };
-    this.faults.push({ route, kind, ...usual, ...options });
-  }
-
   /** Decides what becomes of the next machine that is added through the API. */
   nextMachine(behaviour: Partial<MachineBehaviour>): void {
     this.cloud.scripted.push(behaviour);
   }
 
-  /** Drops every fault and script, and puts the switches back to their defaults. */
-  reset(): void {
-    this.faults = [];
+  override reset(): void {
+    super.reset();
     this.cloud.scripted.length = 0;
-    Object.assign(this.switches, defaultSwitches());
+    Object.assign(this.switches, new Switches());
   }
 
   /** As a person would in VPSie's console. */
@@ -140,11 +111,6 @@ export class VpsieSimulator {
     this.cloud.join(Object.assign(machine, { listed: true, counted: true }));
   }
 
-  async stop(): Promise<void> {
-    this.cloud.stop();
-    await this.server.stop();
-  }
-
   private machine(key: string): Machine {
     const found = this.cloud.machines.find((each) =>
       [each.identifier, each.nodeName].includes(key),
@@ -153,44 +119,41 @@ export class VpsieSimulator {
     return found;
   }
 
-  private async serve(
+  protected override async serve(
     request: IncomingMessage,
-    response: ServerResponse,
+    out: ServerResponse,
   ): Promise<Reply | undefined> {
-    const { method = 'GET', headers } = request;
-    const { pathname: path, searchParams: query } = new URL(request.url ?? '/', this.server.origin);
-    if (path === MACHINES_PATH) {
-      return { status: 200, body: [...this.billed(), ...this.alsoBilled()] };
-    }
-
-    const base = this.switches.basePaths.find((each) => path.startsWith(`${each}/`));
-    const route = base === undefined ? undefined : matchRoute(method, path.slice(base.length));
-    const call = { headers, query, params: route?.params ?? [], ...(await readBody(request)) };
-    const entry = { at: Date.now(), method, path, route: route?.name, body: call.body };
-    const logged = logRequest<Request>(this.requests, entry);
-
-    const fault = takeFault(this.faults, route?.name);
-    const normalReply = !fault || fault.takesEffect ? this.answer(route?.name, call) : undefined;
-    logged.fault = fault?.kind;
-    if (this.switches.latencyMs > 0) await sleep(this.switches.latencyMs, null, { ref: false });
-    const reply = fault ? injectFault(fault, response, this.switches) : normalReply;
-    logged.status = reply?.status;
-    return reply;
+    const { pathname } = new URL(request.url ?? '/', this.origin);
+    if (pathname !== MACHINES_PATH) return super.serve(request, out);
+    return { status: 200, body: [...this.billed(), ...(this.options.alsoBilled?.() ?? [])] };
   }
 
-  private answer(route: RouteName | undefined, call: Call): Reply {
+  protected match(method: string, path: string): Match<RouteName> | undefined {
+    const base = this.switches.basePaths.find((each) => path.startsWith(`${each}/`));
+    return base === undefined ? undefined : matchRoute(method, path.slice(base.length));
+  }
+
+  protected answer(route: RouteName | undefined, call: Call): Reply {
     const { switches } = this;
     if (switches.outage) return gatewayPage(503, 'Service Unavailable');
     if (!route) return gatewayPage(404, 'Not Found');
     if (this.isOverRateLimit()) return tooManyRequests(switches);
     if (route === 'login') return this.auth.login(call);
     if (!this.auth.allows(call)) return failure(401, 'Please authenticate', switches);
-    try {
-      return HANDLERS[route](this.cloud, call);
-    } catch (error) {
-      if (error instanceof Refusal) return failure(switches.refusalStatus, error.message, switches);
-      throw error;
-    }
+    return ROUTES[route].handle(this.cloud, call);
+  }
+
+  protected override async delay(): Promise<void> {
+    if (this.switches.latencyMs > 0) await sleep(this.switches.latencyMs, null, { ref: false });
+  }
+
+  protected replyToFault(kind: FaultKind, message: string): Reply | undefined {
+    return FAULTS[kind](message, this.switches);
+  }
+
+  protected replyToError(error: unknown): Reply {
+    const status = error instanceof Refusal ? this.switches.refusalStatus : 400;
+    return failure(status, messageOf(error), this.switches);
   }
 
   private isOverRateLimit(): boolean {

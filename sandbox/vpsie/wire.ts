@@ -1,17 +1,6 @@
-import type { IncomingHttpHeaders } from 'node:http';
-import { gatewayPage, type Reply } from '../http.js';
+import type { Call } from '../cloud-simulator.js';
+import type { Reply } from '../http.js';
 import type { Switches } from './switches.js';
-
-export interface Call {
-  headers: IncomingHttpHeaders;
-  query: URLSearchParams;
-  encoding: 'json' | 'form';
-  body: Record<string, unknown>;
-  /** The variable parts of the path. */
-  params: string[];
-}
-
-export { gatewayPage, type Reply };
 
 export function success(data: unknown): Reply {
   return { status: 200, body: { error: false, data } };
