@@ -100,7 +100,14 @@ async function install(name: ProgramName, places: Places, onProgress: OnProgress
   onProgress(`Installing ${specOf(name)} from conda-forge into ${prefix}`);
   const ticker = setInterval(() => onProgress(`Still installing ${name}`), PROGRESS_EVERY_MS);
   try {
-    await runInstaller(installer, [draft, specOf(name)], places);
+    const channel = ['--override-channels', '-c', 'conda-forge'];
+    const child = supervise({
+      command: installer,
+      args: ['create', '--yes', '-p', draft, ...channel, specOf(name)],
+      env: { MAMBA_ROOT_PREFIX: join(places.cache, 'mamba'), ...process.env },
+    });
+    const exit = await child.exited;
+    if (exit.code !== 0) throw new Error(describeExit(child, exit));
     if (!isExecutable(join(draft, 'bin', name))) throw new Error(`the package has no ${name}`);
     if (existsSync(prefix) && !isExecutable(join(prefix, 'bin', name))) {
       await rm(prefix, { recursive: true, force: true });
@@ -113,20 +120,6 @@ async function install(name: ProgramName, places: Places, onProgress: OnProgress
     clearInterval(ticker);
     await rm(draft, { recursive: true, force: true });
   }
-}
-
-async function runInstaller(
-  installer: string,
-  [prefix, spec]: [string, string],
-  { cache }: Places,
-): Promise<void> {
-  const child = supervise({
-    command: installer,
-    args: ['create', '--yes', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec],
-    env: { MAMBA_ROOT_PREFIX: join(cache, 'mamba'), ...process.env },
-  });
-  const exit = await child.exited;
-  if (exit.code !== 0) throw new Error(describeExit(child, exit));
 }
 
 async function findInstaller(places: Places, onProgress: OnProgress): Promise<string> {

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { LOOPBACK, reservePort } from './ports.js';
-import { supervise, untilReady, type Exit } from './process.js';
+import { supervise, untilReady, type Supervised } from './process.js';
 
 export interface TemporalServerOptions {
   /** The path of the Temporal CLI. */
@@ -16,17 +16,11 @@ export interface TemporalServerOptions {
   onLine?: (line: string) => void;
   /** Makes a start that is under way fail. A server that has started is not stopped by it. */
   signal?: AbortSignal;
-  /** Names and their types, such as `{ NodeGroup: 'Keyword' }`. */
-  searchAttributes?: Record<string, string>;
 }
 
-export interface TemporalServer {
+export interface TemporalServer extends Supervised {
   address: string;
   uiUrl: string;
-  exited: Promise<Exit>;
-  logs(): string;
-  kill(signal: NodeJS.Signals): void;
-  stop(): Promise<void>;
 }
 
 const RETENTION_SECONDS = 30 * 24 * 3600;
@@ -51,9 +45,6 @@ export async function startTemporalServer(options: TemporalServerOptions): Promi
       '--log-level=error',
       '--dynamic-config-value=frontend.enableServerVersionCheck=false',
       ...storageArgs(options.dbFile),
-      ...Object.entries(options.searchAttributes ?? {}).map(
-        ([name, type]) => `--search-attribute=${name}=${type}`,
-      ),
     ],
     env: { ...withoutTemporalSettings(process.env), TEMPORAL_VERSION_CHECK_DISABLED: '1' },
     logFile: options.logFile,
@@ -63,7 +54,7 @@ export async function startTemporalServer(options: TemporalServerOptions): Promi
   const giveUp = (): void => child.kill('SIGKILL');
   options.signal?.addEventListener('abort', giveUp);
   try {
-    // The server prints its addresses once the search attributes are registered.
+    // The server prints its addresses once it has started.
     const hasStarted = (): boolean => /UI: +http/.test(child.logs());
     await untilReady(child, async () => hasStarted() && (await extendRetention(httpPort)));
     options.signal?.throwIfAborted();
@@ -74,11 +65,9 @@ export async function startTemporalServer(options: TemporalServerOptions): Promi
     options.signal?.removeEventListener('abort', giveUp);
   }
   return {
+    ...child,
     address: `${LOOPBACK}:${port}`,
     uiUrl: `http://${LOOPBACK}:${uiPort}`,
-    exited: child.exited,
-    logs: () => child.logs(),
-    kill: (signal) => child.kill(signal),
     stop: () => child.stop(options.dbFile ? 3000 : 0),
   };
 }

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { generate } from 'selfsigned';
 import type { Api } from './api.js';
-import { isTrue, type Condition, type KubeObject } from './objects.js';
+import { isTrue, type Conditions, type KubeObject } from './objects.js';
 import { until } from './until.js';
 
 export const METRICS_API_SERVICE = {
@@ -62,15 +62,10 @@ export async function installMetricsApi(api: Api, port: number): Promise<void> {
   });
 }
 
-export async function moveMetricsApi(api: Api, port: number): Promise<void> {
-  await api.patch(METRICS_API_PATH, { spec: { service: { port } } });
-}
-
 /** Returns once a request through the API server is answered. */
 export async function untilMetricsApi(api: Api): Promise<void> {
   await until('the external metrics API', async () => {
-    const { status } =
-      await api.get<KubeObject<unknown, { conditions?: Condition[] }>>(METRICS_API_PATH);
+    const { status } = await api.get<KubeObject<unknown, Conditions>>(METRICS_API_PATH);
     if (isTrue(status?.conditions, 'Available')) {
       return api.get('/apis/external.metrics.k8s.io/v1beta1').catch(() => undefined);
     }

@@ -1,7 +1,7 @@
 import { DATADOG_CRDS } from '../core/api/crd.js';
 import type { Api } from './api.js';
 import { readFolder } from './manifests.js';
-import { isTrue, type Condition, type KubeObject, type Manifest } from './objects.js';
+import { isTrue, type Conditions, type KubeObject, type Manifest } from './objects.js';
 import { until } from './until.js';
 
 export const WORKER_ACCOUNT = { namespace: 'kube-system', name: 'vpsie-autoscaler' };
@@ -12,7 +12,7 @@ export async function installCrds(api: Api): Promise<void> {
     await api.apply(crd);
     const path = await api.pathOf(crd);
     await until(`${crd.metadata.name} to be established`, async () => {
-      const { status } = await api.get<KubeObject<unknown, { conditions?: Condition[] }>>(path);
+      const { status } = await api.get<KubeObject<unknown, Conditions>>(path);
       return isTrue(status?.conditions, 'Established');
     });
   };
@@ -27,20 +27,21 @@ export async function installRbac(api: Api): Promise<void> {
   for (const manifest of await readFolder('deploy/rbac')) await api.apply(manifest);
 }
 
+/** The namespace `monitoring`, its pods' service account, and the worker's rights in it. */
+export async function installMonitoring(api: Api): Promise<void> {
+  await api.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'monitoring' } });
+  for (const manifest of await readFolder('deploy/state-monitor')) await api.apply(manifest);
+}
+
 /** Creates a Secret in kube-system, or replaces its keys. */
 export async function installSecret(
   api: Api,
   keys: Record<string, string>,
   name = 'vpsie-secret',
 ): Promise<void> {
-  const encoded = Object.entries(keys).map(([key, value]): [string, string] => [
-    key,
-    Buffer.from(value).toString('base64'),
-  ]);
-  await api.apply({
-    apiVersion: 'v1',
-    kind: 'Secret',
-    metadata: { namespace: 'kube-system', name },
-    data: Object.fromEntries(encoded),
-  });
+  const data = { ...keys };
+  for (const [key, value] of Object.entries(keys))
+    data[key] = Buffer.from(value).toString('base64');
+  const metadata = { namespace: 'kube-system', name };
+  await api.apply({ apiVersion: 'v1', kind: 'Secret', metadata, data });
 }

@@ -6,19 +6,6 @@ import { Path, type Node, type Taint } from './objects.js';
 import { PodRunner } from './pod-runner.js';
 import { Timers } from './timers.js';
 
-interface KubeletSwitches {
-  /** From registering to Ready. */
-  readyAfterMs: number;
-  /** Nodes that register from now on stay NotReady, until `setReady`. */
-  neverReady: boolean;
-  /** Nodes that register from now on carry these, and nothing here takes them off. */
-  startupTaints: Taint[];
-  /** From when a CSI driver's DaemonSet can run on a node until the driver has registered. */
-  pluginAfterMs: number;
-  /** A real kubelet renews every 10 s; the node controller waits for 50. */
-  leaseEveryMs: number;
-}
-
 interface Kubelet {
   ready: boolean;
   /** Stopped along with the kubelet. */
@@ -30,11 +17,16 @@ const RETRY_MS = 500;
 
 /** Simulated kubelets for any number of nodes, at the cost of five watches and a timer a node. */
 export class Kubelets {
-  readonly switches: KubeletSwitches = {
+  readonly switches = {
+    /** From registering to Ready. */
     readyAfterMs: 500,
+    /** Nodes that register from now on stay NotReady, until `setReady`. */
     neverReady: false,
-    startupTaints: [],
+    /** Nodes that register from now on carry these, and nothing here takes them off. */
+    startupTaints: [] as Taint[],
+    /** From when a CSI driver's DaemonSet can run on a node until the driver has registered. */
     pluginAfterMs: 200,
+    /** A real kubelet renews every 10 s; the node controller waits for 50. */
     leaseEveryMs: 15_000,
   };
   private readonly running = new Map<string, Kubelet>();
@@ -42,23 +34,24 @@ export class Kubelets {
   private readonly plugins = new Map<string, NodePlugin>();
   readonly storage: Storage;
   private readonly pods: PodRunner;
-  private readonly nodes: Watch;
+  private readonly timers = new Timers();
+  private readonly watches: Watch[];
 
   private constructor(private readonly api: Api) {
-    this.storage = new Storage(api, () => this.pods.syncVolumes());
-    this.pods = new PodRunner(api, (name) => this.running.has(name), this.storage);
-    this.nodes = api.watch<Node>(Path.nodes, (type, node) => {
+    this.storage = new Storage(api, this.timers, () => this.pods.syncVolumes());
+    this.pods = new PodRunner(api, this.timers, (name) => this.running.has(name), this.storage);
+    const nodes = api.watch<Node>(Path.nodes, (type, node) => {
       // Like the real one, a kubelet whose Node is deleted does not register again.
       if (type === 'DELETED') return this.stopNode(node.metadata.name);
       this.correctUnknown(node);
       this.startPlugin(node);
     });
+    this.watches = [nodes, this.pods.watch, ...this.storage.watches];
   }
 
   static async start(api: Api): Promise<Kubelets> {
     const kubelets = new Kubelets(api);
-    const watches = [kubelets.pods.watch, kubelets.nodes, ...kubelets.storage.watches];
-    await Promise.all(watches.map(({ synced }) => synced));
+    await Promise.all(kubelets.watches.map(({ synced }) => synced));
     return kubelets;
   }
 
@@ -109,9 +102,8 @@ export class Kubelets {
   }
 
   stop(): void {
-    this.nodes.stop();
-    this.pods.stop();
-    this.storage.stop();
+    for (const watch of this.watches) watch.stop();
+    this.timers.stop();
     for (const name of this.running.keys()) this.stopNode(name);
   }
 
@@ -146,10 +138,9 @@ export class Kubelets {
     const plugin = this.plugins.get(name);
     if (!kubelet || !plugin || !canRunPlugin(node)) return;
     this.plugins.delete(name);
-    const register = (): void => {
-      registerPlugin(this.api, plugin, node).catch(() => kubelet.timers.after(RETRY_MS, register));
-    };
-    kubelet.timers.after(this.switches.pluginAfterMs, register);
+    kubelet.timers.after(this.switches.pluginAfterMs, () =>
+      kubelet.timers.retry(RETRY_MS, () => registerPlugin(this.api, plugin, node)),
+    );
   }
 
   /** The node controller gives up on every node when this process is suspended for a while. */

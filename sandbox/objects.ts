@@ -1,4 +1,5 @@
 // The few fields of Kubernetes objects that the sandbox reads, and where the API serves them.
+import type { V1NodeSpec, V1PodSpec } from '@kubernetes/client-node';
 
 export interface Metadata {
   name: string;
@@ -28,32 +29,18 @@ export interface Manifest {
   [field: string]: unknown;
 }
 
-export interface Condition {
-  type: string;
-  status: string;
-}
-
 export interface Taint {
   key: string;
   value?: string;
   effect: string;
 }
 
-export interface PodSpec {
-  nodeName?: string;
-  containers: { name: string; image: string }[];
-  volumes?: { name: string; persistentVolumeClaim?: { claimName: string }; ephemeral?: object }[];
+export interface Conditions {
+  conditions?: { type: string; status: string }[];
 }
 
-export type Pod = KubeObject<
-  PodSpec,
-  { phase?: string; startTime?: string; conditions?: Condition[] }
->;
-
-export type Node = KubeObject<
-  { taints?: Taint[]; unschedulable?: boolean; providerID?: string },
-  { conditions?: Condition[]; allocatable?: Record<string, string> }
->;
+export type Pod = KubeObject<V1PodSpec, Conditions & { phase?: string; startTime?: string }>;
+export type Node = KubeObject<V1NodeSpec, Conditions & { allocatable?: Record<string, string> }>;
 
 export const Path = {
   nodes: '/api/v1/nodes',
@@ -63,6 +50,6 @@ export const Path = {
   vpsieNodes: '/apis/autoscaler.vpsie.com/v1alpha1/vpsienodes',
 };
 
-export function isTrue(conditions: Condition[] | undefined, type: string): boolean {
+export function isTrue(conditions: Conditions['conditions'], type: string): boolean {
   return conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
 }

@@ -4,7 +4,7 @@ import type { Storage } from './csi/storage.js';
 import { VolumesInUse } from './csi/volumes-in-use.js';
 import { podStatus } from './node-objects.js';
 import { isTrue, Path, type Pod } from './objects.js';
-import { Timers } from './timers.js';
+import type { Timers } from './timers.js';
 
 /** How a pod tells the simulated kubelet to treat it. */
 export const PodAnnotation = {
@@ -28,17 +28,17 @@ const RETRY_MS = 500;
 /** Reports the status of the pods on every simulated node, from one watch. No container runs. */
 export class PodRunner {
   private readonly pods = new Map<string | undefined, Tracked>();
-  private readonly timers = new Timers();
   private readonly withVolumes = new Set<Tracked>();
   private readonly volumesInUse: VolumesInUse;
   readonly watch: Watch;
 
   constructor(
     private readonly api: Api,
+    private readonly timers: Timers,
     private readonly isAlive: (nodeName: string) => boolean,
     private readonly storage: Storage,
   ) {
-    this.volumesInUse = new VolumesInUse(api, this.timers, (nodeName) => this.mountedOn(nodeName));
+    this.volumesInUse = new VolumesInUse(api, timers, (nodeName) => this.mountedOn(nodeName));
     const bound = `${Path.pods}?fieldSelector=${encodeURIComponent('spec.nodeName!=')}`;
     this.watch = api.watch<Pod>(bound, (type, pod) => this.onEvent(type, pod));
   }
@@ -59,11 +59,6 @@ export class PodRunner {
 
   async deleteAllOn(nodeName: string): Promise<void> {
     await Promise.all(this.podsOn(nodeName).map(({ pod }) => this.remove(pod)));
-  }
-
-  stop(): void {
-    this.watch.stop();
-    this.timers.stop();
   }
 
   private podsOn(nodeName: string): Tracked[] {

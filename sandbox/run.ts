@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import type { ProviderName } from './csi/drivers.js';
 import { ProgramError } from '../programs/errors.js';
 import { describeExit, killAllSupervised } from '../programs/process.js';
+import type { ProviderName } from './csi/drivers.js';
 import { PODS_SCRIPT, runDemo } from './demo/demo.js';
 import { createDisplay } from './demo/display.js';
 import { DEMO_POOLS, onGke } from './demo/gke.js';

@@ -1,22 +1,29 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { ProviderName } from './csi/drivers.js';
 import { findPrograms, type OnProgress } from '../programs/find.js';
 import { reservePort } from '../programs/ports.js';
 import { withoutTemporalSettings } from '../programs/temporal-server.js';
-import { installMetricsApi, moveMetricsApi, untilMetricsApi } from './aggregation.js';
+import { installMetricsApi, METRICS_API_PATH, untilMetricsApi } from './aggregation.js';
 import type { Api } from './api.js';
 import { startControlPlane, type ControlPlaneOptions } from './control-plane.js';
-import { installDrivers } from './csi/drivers.js';
+import { installDrivers, type ProviderName } from './csi/drivers.js';
 import { DatadogSimulator } from './datadog/simulator.js';
 import { datadogFlags } from './datadog/worker-config.js';
 import { claimDirectory, type Directory } from './directory.js';
-import { attachGke, type GkeOptions } from './gke/attach.js';
-import type { GkeSimulator } from './gke/simulator.js';
-import { installCrds, installRbac, installSecret, WORKER_ACCOUNT } from './install.js';
+import { attachGke } from './gke/attach.js';
+import { GkeNodes } from './gke/nodes.js';
+import type { PoolInput } from './gke/requests.js';
+import { GkeSimulator } from './gke/simulator.js';
+import type { Switches as GkeSwitches } from './gke/switches.js';
+import {
+  installCrds,
+  installMonitoring,
+  installRbac,
+  installSecret,
+  WORKER_ACCOUNT,
+} from './install.js';
 import { Kubelets } from './kubelets.js';
-import { installMonitoring } from './monitoring.js';
 import { portsFileBeside, routeToLiveWorker } from './metrics-api-router.js';
 import { SandboxTemporal } from './temporal.js';
 import { readSizes } from './vpsie/catalogue.js';
@@ -32,8 +39,9 @@ import {
 export interface SandboxOptions
   extends
     Pick<ControlPlaneOptions, 'etcdArgs' | 'apiServerArgs' | 'controllerManagerArgs'>,
-    Pick<SimulatorOptions, 'sizes' | 'switches'>,
-    GkeOptions {
+    Pick<SimulatorOptions, 'sizes' | 'switches'> {
+  /** Gives the workers credentials for the simulated Google, which runs either way. */
+  gke?: boolean | { switches?: Partial<GkeSwitches>; pools?: PoolInput[] };
   /** Default: a temporary folder, which `stop` removes. */
   dir?: string;
   /** Whose StorageClass is the default. Default: GKE's with `gke`, and otherwise VPSie's. */
@@ -46,8 +54,6 @@ export interface SandboxOptions
   externalMetrics?: true | Record<string, unknown>;
   /** Turns WatermarkPodAutoscalers on in every worker. */
   watermark?: boolean;
-  /** Routes external.metrics.k8s.io to the first worker, which must then serve it. */
-  metricsApi?: boolean;
   /** More flags for the first worker. */
   workerArgs?: string[];
   /** From an add until the machine's Node registers. Default 1. */
@@ -142,8 +148,8 @@ async function assemble(
   );
   const { api, kubeconfig } = plane;
   const kubelets = keep(await Kubelets.start(api));
-  const { gke, google } = await attachGke(options, { api, kubelets, keep });
-  const vpsie = keep(await startVpsie(options, kubelets, gke));
+  const { gke, vpsie } = await startClouds(options, { api, kubelets }, keep);
+  const { flags, env } = options.gke ? await attachGke(api, gke) : { flags: [], env: {} };
   const datadog = keep(await DatadogSimulator.start());
   const provider = options.provider ?? (options.gke ? 'gke' : 'vpsie');
   await installDrivers(kubelets.storage, vpsie.csiDriver, provider);
@@ -155,32 +161,19 @@ async function assemble(
 
   const endpoints = await reserveEndpoints();
   const metricsApiPort = await reservePort();
-  if (options.metricsApi ?? options.externalMetrics) await installMetricsApi(api, metricsApiPort);
   const temporalAddress = temporalServer.address;
   const account = await plane.kubeconfigFor(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
-  const flags = [
-    ...(options.stateMonitor ? ['--state-monitor'] : []),
-    ...(options.watermark ? ['--watermark'] : []),
-  ];
+  if (options.stateMonitor) flags.push('--state-monitor');
+  if (options.watermark) flags.push('--watermark');
   if (options.externalMetrics) {
+    await installMetricsApi(api, metricsApiPort);
     flags.push(...(await datadogFlags(datadog, directory.state, options.externalMetrics)));
-    keep(
-      routeToLiveWorker(metricsApiPort, portsFileBeside(account), (port) =>
-        moveMetricsApi(api, port),
-      ),
-    );
+    const routeTo = (port: number): Promise<unknown> =>
+      api.patch(METRICS_API_PATH, { spec: { service: { port } } });
+    keep(routeToLiveWorker(metricsApiPort, portsFileBeside(account), routeTo));
   }
-  const workers = keep(
-    new Workers({
-      kubeconfig: account,
-      temporalAddress,
-      logDir,
-      endpoints,
-      metricsApiPort,
-      google,
-      flags,
-    }),
-  );
+  const settings = { temporalAddress, logDir, endpoints, metricsApiPort, flags, env };
+  const workers = keep(new Workers({ ...settings, kubeconfig: account }));
   if (options.worker ?? true) {
     onProgress?.('Starting the worker');
     const worker = await workers.start(options.workerArgs);
@@ -195,12 +188,12 @@ async function assemble(
     ...endpoints,
     machinesUrl: vpsie.machinesUrl,
     datadogMetricsUrl: datadog.metricsUrl,
-    worker: { command: workers.commandForOthers(), env: google.env },
+    worker: { command: workers.commandForOthers(), env },
     programs,
   };
   await directory.publish(description);
 
-  const env = { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(directory.state, 'kubectl-cache') };
+  const cache = join(directory.state, 'kubectl-cache');
   return {
     ...description,
     dir: directory.path,
@@ -214,7 +207,8 @@ async function assemble(
     temporalServer,
     workers: workers.started,
     broken: Promise.race([plane.crashed, temporalServer.crashed]),
-    kubectl: (...args) => run(programs.kubectl, args, env),
+    kubectl: (...args) =>
+      run(programs.kubectl, args, { KUBECONFIG: kubeconfig, KUBECACHEDIR: cache }),
     temporal: (...args) => run(programs.temporal, args, { TEMPORAL_ADDRESS: temporalAddress }),
     kubeconfigFor: (namespace, name) => plane.kubeconfigFor(namespace, name),
     restartApiServer: () => plane.restartApiServer(),
@@ -222,15 +216,21 @@ async function assemble(
   };
 }
 
-function startVpsie(
+async function startClouds(
   options: SandboxOptions,
-  kubelets: Kubelets,
-  gke: GkeSimulator,
-): Promise<VpsieSimulator> {
+  { api, kubelets }: Pick<Sandbox, 'api' | 'kubelets'>,
+  keep: Keep,
+): Promise<Pick<Sandbox, 'gke' | 'vpsie'>> {
   const { sizes, bootSeconds = 1 } = options;
   const bootMs = bootSeconds * 1000;
+  const google = typeof options.gke === 'object' ? options.gke : {};
+  const onGke = { switches: { bootMs, ...google.switches }, kubelets: new GkeNodes(api, kubelets) };
+  const gke = keep(await GkeSimulator.start(onGke));
+  for (const pool of google.pools ?? []) gke.addPool(pool);
+
   const switches = { joinsAfterMs: bootMs, listedAfterMs: bootMs / 2, ...options.switches };
-  return VpsieSimulator.start({ sizes, switches, kubelets, alsoBilled: () => gke.billed() });
+  const onVpsie = { sizes, switches, kubelets, alsoBilled: () => gke.billed() };
+  return { gke, vpsie: keep(await VpsieSimulator.start(onVpsie)) };
 }
 
 async function run(program: string, args: string[], env: NodeJS.ProcessEnv): Promise<string> {

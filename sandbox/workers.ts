@@ -25,44 +25,45 @@ export interface SandboxWorker extends Supervised, Endpoints {
   ready: Promise<void>;
 }
 
-interface WorkerSettings {
+export interface WorkerSettings {
+  flags: string[];
+  env: Record<string, string>;
+}
+
+/** What every worker of a sandbox is given. */
+interface SharedSettings extends WorkerSettings {
   kubeconfig: string;
   temporalAddress: string;
   logDir: string;
-  /** For every worker. */
-  flags: string[];
   /** The first worker listens here, and so does one that replaces it. */
   endpoints: Endpoints;
-  /** What points a worker at the simulated Google. */
-  google: { flags: string[]; env: Record<string, string> };
   /** The port where the first worker, or its replacement, serves the external metrics API. */
   metricsApiPort: number;
 }
+
+const ANY_PORT = `${LOOPBACK}:0`;
 
 /** Starts the real worker, as a process of its own. */
 export class Workers {
   readonly started: SandboxWorker[] = [];
   private endpointsTaken = false;
 
-  constructor(private readonly settings: WorkerSettings) {}
+  constructor(private readonly settings: SharedSettings) {}
 
   /** A command line that can be run any number of times side by side. */
   commandForOthers(): string[] {
-    const [, ...args] = this.command({ metrics: `${LOOPBACK}:0`, health: `${LOOPBACK}:0` });
     const announce = pathToFileURL(projectPath('dist/sandbox/announce-port.js'));
-    return [process.execPath, `--import=${announce.href}`, ...args];
+    return [process.execPath, `--import=${announce.href}`, ...this.args(ANY_PORT, ANY_PORT)];
   }
 
-  private command(addresses: { metrics: string; health: string }): string[] {
+  private args(metricsAddress: string, healthAddress: string): string[] {
     return [
-      process.execPath,
       projectPath('dist/cli/main.js'),
       ...['--kubeconfig', this.settings.kubeconfig],
       ...['--temporal-address', this.settings.temporalAddress],
-      ...['--metrics-addr', addresses.metrics, '--health-addr', addresses.health],
-      ...['--external-metrics-addr', `${LOOPBACK}:0`],
+      ...['--metrics-addr', metricsAddress, '--health-addr', healthAddress],
+      ...['--external-metrics-addr', ANY_PORT],
       ...['--vpsie-rate-limit', '6000'],
-      ...this.settings.google.flags,
       ...this.settings.flags,
     ];
   }
@@ -71,10 +72,7 @@ export class Workers {
     const isMain = !this.endpointsTaken;
     this.endpointsTaken = true;
     const endpoints = isMain ? this.settings.endpoints : await reserveEndpoints();
-    const [, ...args] = this.command({
-      metrics: new URL(endpoints.metricsUrl).host,
-      health: new URL(endpoints.healthUrl).host,
-    });
+    const args = this.args(new URL(endpoints.metricsUrl).host, new URL(endpoints.healthUrl).host);
     if (options.embeddedTemporal) args.splice(args.indexOf('--temporal-address'), 2);
     const metricsApi = ['--external-metrics-addr', `${LOOPBACK}:${this.settings.metricsApiPort}`];
 
@@ -86,7 +84,7 @@ export class Workers {
         // As in the image.
         MALLOC_ARENA_MAX: '2',
         ...withoutDatadogSettings(withoutTemporalSettings(process.env)),
-        ...this.settings.google.env,
+        ...this.settings.env,
         ...options.env,
       },
       logFile: join(this.settings.logDir, `worker-${this.started.length + 1}.log`),

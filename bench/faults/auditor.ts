@@ -26,7 +26,7 @@ export class Auditor {
     this.writeChecker = new WriteChecker(api, cloud, (violation) => this.violations.add(violation));
   }
 
-  /** Sends a call on to its server, and hears the answer before the worker does. */
+  /** Sends a call on to its server, and reads the answer before the worker does. */
   async observe(name: string, call: Call, pass: () => Promise<Answer>): Promise<Answer> {
     const answer = await this.writeChecker.watch(name, call, pass);
     if (answer.status < 300 && name === 'PUT vpsienodes/status') {
@@ -39,7 +39,7 @@ export class Auditor {
     return answer;
   }
 
-  /** Hears of every call to the cloud, whether it arrived or not. */
+  /** Is told of every call to the cloud, whether it arrived or not. */
   count(call: Call, answer: Answer | undefined): void {
     this.blindPurchases += this.cloud.blindPurchases(call, answer);
     this.checkPurchases();
@@ -79,10 +79,8 @@ export class Auditor {
 
   private checkPurchases(): void {
     const ours = this.cloud.machines().filter((machine) => machine.ours);
-    if (
-      Math.max(ours.filter(({ succeeds }) => !succeeds).length, this.blindPurchases) >
-      this.marked.size
-    ) {
+    const bought = ours.filter(({ succeeds }) => !succeeds).length;
+    if (Math.max(bought, this.blindPurchases) > this.marked.size) {
       this.violations.add(
         'a VPSieNode bought twice: there were more purchases than marked records',
       );

@@ -52,12 +52,12 @@ export function partialList(machinesIn: (reply: Listing) => unknown[] | undefine
   return (random, injector) => {
     const fault: CallFault = async (pass) => {
       const answer = await pass();
+      if (!answer) return undefined;
       const reply = JSON.parse(answer.body) as Listing;
       const machines = machinesIn(reply) ?? [];
       machines.push(...machines.splice(0).filter(() => random.between(0, 1)));
       return { ...answer, body: JSON.stringify(reply) };
     };
-    const skip = random.between(0, 4);
-    injector.set({ at: (call) => call === 'cloud list', skip, fault: () => fault });
+    injector.once('cloud list', fault, random.between(0, 4));
   };
 }

@@ -7,7 +7,7 @@ import type { Random } from '../planning/random.js';
 import type { FaultyCloud } from './cloud.js';
 import type { WorkerPool } from './worker-pool.js';
 import { kubeStatus, type Answer, type FaultProxy } from './proxy.js';
-import { FREEZE } from './timings.js';
+import { FREEZE } from './settings.js';
 import type { CallFault, Injector } from './injector.js';
 
 export interface Environment {
@@ -45,7 +45,7 @@ function aroundWrite(
       return cut ? undefined : (answer ?? pass());
     };
     const skip = random.between(0, write === 'PUT vpsienodes/status' ? 12 : 1);
-    environment.injector.set({ at: (name) => name === write, skip, fault: () => fault });
+    environment.injector.once(write, fault, skip);
   };
 }
 
@@ -54,17 +54,12 @@ function atRandom(what: string, action: (environment: Environment) => unknown, w
   return (environment, random) => {
     const delay = random.between(0, 300);
     const fault: CallFault = (pass) => {
-      environment.struck(
-        what,
-        sleep(delay).then(() => action(environment)),
-      );
+      const lasting = sleep(delay).then(() => action(environment));
+      environment.struck(what, lasting);
       return pass();
     };
-    environment.injector.set({
-      at: () => true,
-      skip: random.between(0, within),
-      fault: () => fault,
-    });
+    const skip = random.between(0, within);
+    environment.injector.set({ at: () => true, skip, fault: () => fault });
   };
 }
 

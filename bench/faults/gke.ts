@@ -8,14 +8,14 @@ import type { Sandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import type { Random } from '../planning/random.js';
 import { partialList, type BilledMachine, type FaultyCloud } from './cloud.js';
-import { PROVISION_TIMEOUT } from './timings.js';
+import { PROVISION_TIMEOUT } from './settings.js';
 import type { Injector } from './injector.js';
 
 const POOLS = ['e2-standard-2', 'e2-standard-4'] as const;
 const NAMES: Partial<Record<RouteName, string>> = {
-  createInstances: 'buy',
-  deleteInstances: 'delete',
-  listManagedInstances: 'list',
+  createInstances: 'cloud buy',
+  deleteInstances: 'cloud delete',
+  listManagedInstances: 'cloud list',
 };
 
 export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
@@ -41,14 +41,14 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
     if (ours.length > 0) action(random.pick(ours));
   };
   const atNextPurchase = (injector: Injector, changes: Partial<Switches>, ms: number): void => {
-    const fault = async (): Promise<void> => {
+    const change = async (): Promise<void> => {
       Object.assign(switches, changes);
       await sleep(ms, undefined, { ref: false });
       Object.assign(switches, { bootMs: usualBootMs, shortages: [] });
     };
-    injector.set({
-      at: (call) => call === 'cloud buy',
-      fault: () => (pass) => (void fault(), pass()),
+    injector.once('cloud buy', (pass) => {
+      void change();
+      return pass();
     });
   };
 
@@ -62,7 +62,7 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
     ],
     name({ method, url }) {
       const route = matchRoute(method, url.pathname)?.route;
-      return `cloud ${(route && NAMES[route]) ?? 'other'}`;
+      return (route && NAMES[route]) ?? 'cloud other';
     },
     // Every purchase names its instance, so Google can tell a repeat.
     blindPurchases: () => 0,

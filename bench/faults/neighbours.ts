@@ -4,25 +4,17 @@ import { SECOND } from '../../core/time.js';
 import { Random } from '../planning/random.js';
 import { STAGES, setBudget, type Stage } from './stages.js';
 import type { Environment } from './faults.js';
-import type { Answer } from './proxy.js';
 import type { CallFault, Injector } from './injector.js';
-
-/** The stage in which each thing happens. */
-interface Schedule {
-  adds: string;
-  removes: string;
-  blocks: string;
-  upgrades: string;
-}
 
 export class Neighbours {
   private readonly random: Random;
-  private readonly schedule: Schedule;
+  /** The stage in which each thing happens. */
+  private readonly schedule: Record<'adds' | 'removes' | 'blocks' | 'upgrades', string>;
 
   /** @param injector Apart from the faults', so that both can strike at one call. */
   constructor(
     private readonly environment: Environment,
-    private readonly injector: Injector<Answer | undefined>,
+    private readonly injector: Injector,
     seed: number,
   ) {
     const random = (this.random = new Random(seed * 100 + 99));
@@ -58,17 +50,16 @@ export class Neighbours {
     const gap = random.pick([0, 0.3, 2]) * SECOND;
     const what = `a person adds our size just ${side} us`;
     const add = (): void => void environment.cloud.someoneAdds(size, random);
-    const before: CallFault<Answer | undefined> = async (pass) => {
+    const before: CallFault = async (pass) => {
       add();
       environment.struck(what);
       await sleep(gap);
       return pass();
     };
-    const after: CallFault<Answer | undefined> = (pass) =>
+    const after: CallFault = (pass) =>
       pass().finally(() => environment.struck(what, sleep(gap).then(add)));
-    if (side === 'before')
-      this.injector.set({ at: (call) => call === 'POST vpsienodes', fault: () => before });
-    else this.injector.set({ at: (call) => call === 'cloud buy', fault: () => after });
+    if (side === 'before') this.injector.once('POST vpsienodes', before);
+    else this.injector.once('cloud buy', after);
   }
 
   private async unblockLater(stage: Stage): Promise<void> {

@@ -64,18 +64,17 @@ export function answerFor(
 export async function takeBack(
   api: Api,
   machines: BilledMachine[],
-  snapshot: Snapshot,
+  { nodes, pods }: Snapshot,
 ): Promise<void> {
-  for (const { name, labels = {}, resourceVersion } of snapshot.nodes.map(
-    (node) => node.metadata,
-  )) {
+  for (const node of nodes) {
+    const { name, labels = {}, resourceVersion } = node.metadata;
     const isTheirs = machines.some(({ nodeName, ours }) => nodeName === name && !ours);
     if (!isTheirs || Label.vpsieNode in labels) continue;
     if (labels.app) {
       const metadata = { resourceVersion, labels: { app: null } };
       await api.patch(`${Path.nodes}/${name}`, { metadata });
     }
-    for (const pod of snapshot.pods.filter(({ spec }) => spec?.nodeName === name)) {
+    for (const pod of pods.filter(({ spec }) => spec?.nodeName === name)) {
       await api.delete(`${PODS}/${pod.metadata.name}`);
     }
   }

@@ -1,14 +1,13 @@
-import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
-import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { LOOPBACK } from '../../programs/ports.js';
+import { listenOnLoopback } from '../../sandbox/http.js';
 
 export interface Call {
   method: string;
   url: URL;
+  headers: http.IncomingHttpHeaders;
   body: string;
 }
 
@@ -20,6 +19,10 @@ export interface Answer {
 
 /** `pass` sends the call on. An answer of undefined cuts the connection. */
 export type Interceptor = (call: Call, pass: () => Promise<Answer>) => Promise<Answer | undefined>;
+
+type Target = { server: string; ca?: string };
+
+const JSON_TYPE = { 'content-type': 'application/json' };
 
 /** A relay between the workers and one server, which can see and spoil every call. */
 export class FaultProxy {
@@ -33,23 +36,17 @@ export class FaultProxy {
   });
 
   private constructor(
-    private readonly target: { server: string; ca?: string },
-    private readonly meddle: Interceptor,
+    private readonly target: Target,
+    private readonly intercept: Interceptor,
   ) {
-    const { ca } = target;
-    this.agent = ca
-      ? new https.Agent({ ca, keepAlive: true })
-      : new http.Agent({ keepAlive: true });
+    const { Agent } = target.ca ? https : http;
+    this.agent = new Agent({ ca: target.ca, keepAlive: true });
   }
 
-  static async start(
-    target: { server: string; ca?: string },
-    meddle: Interceptor,
-  ): Promise<FaultProxy> {
-    const tap = new FaultProxy(target, meddle);
-    await once(tap.server.listen(0, LOOPBACK), 'listening');
-    tap.url = `http://${LOOPBACK}:${(tap.server.address() as AddressInfo).port}`;
-    return tap;
+  static async start(target: Target, intercept: Interceptor): Promise<FaultProxy> {
+    const proxy = new FaultProxy(target, intercept);
+    proxy.url = await listenOnLoopback(proxy.server);
+    return proxy;
   }
 
   cutWatches({ expire = false } = {}): void {
@@ -64,37 +61,33 @@ export class FaultProxy {
 
   private async serve(request: http.IncomingMessage, out: http.ServerResponse): Promise<void> {
     const url = new URL(request.url ?? '/', this.target.server);
-    const call = { method: request.method ?? 'GET', url, body: await text(request) };
-    const open = (): Promise<http.IncomingMessage> => this.open(call, request.headers);
-    if (url.searchParams.has('watch')) return this.relayWatch(url.pathname, open, out);
+    const { method = 'GET' } = request;
+    const call = { method, url, headers: request.headers, body: await text(request) };
+    if (url.searchParams.has('watch')) return this.relayWatch(call, out);
 
-    const answer = await this.meddle(call, async () => {
-      const reply = await open();
-      const { 'content-type': type = 'text/plain' } = reply.headers;
-      const headers = { 'content-type': type };
+    const answer = await this.intercept(call, async () => {
+      const reply = await this.open(call);
+      const headers = { 'content-type': reply.headers['content-type'] ?? 'text/plain' };
       return { status: reply.statusCode ?? 502, headers, body: await text(reply) };
     });
     if (!answer) return void out.destroy();
     out.writeHead(answer.status, answer.headers ?? JSON_TYPE).end(answer.body);
   }
 
-  private async relayWatch(
-    path: string,
-    open: () => Promise<http.IncomingMessage>,
-    out: http.ServerResponse,
-  ): Promise<void> {
+  private async relayWatch(call: Call, out: http.ServerResponse): Promise<void> {
+    const path = call.url.pathname;
     if (this.expiring?.delete(path)) {
       const event = { type: 'ERROR', object: kubeStatus(410, 'Expired') };
       return void out.writeHead(200, JSON_TYPE).end(`${JSON.stringify(event)}\n`);
     }
-    const reply = await open();
+    const reply = await this.open(call);
     this.watches.set(out, path);
     out.writeHead(reply.statusCode ?? 502, JSON_TYPE).flushHeaders();
     pipeline(reply, out, () => this.watches.delete(out));
   }
 
-  private open(call: Call, received: http.IncomingHttpHeaders): Promise<http.IncomingMessage> {
-    const headers = { ...received, host: call.url.host, 'accept-encoding': 'identity' };
+  private open(call: Call): Promise<http.IncomingMessage> {
+    const headers = { ...call.headers, host: call.url.host, 'accept-encoding': 'identity' };
     const { request } = this.target.ca ? https : http;
     return new Promise((resolve, reject) => {
       const options = { method: call.method, headers, agent: this.agent };
@@ -102,8 +95,6 @@ export class FaultProxy {
     });
   }
 }
-
-const JSON_TYPE = { 'content-type': 'application/json' };
 
 export function kubeStatus(code: number, reason: string): object {
   return { kind: 'Status', status: 'Failure', code, reason, message: `${reason}, as injected` };

@@ -1,5 +1,5 @@
 // One seeded run: real workers go through every stage while faults are injected and checked for.
-import { cp, readFile } from 'node:fs/promises';
+import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
@@ -16,12 +16,11 @@ import { WorkerPool, proxiedKubeconfig } from './worker-pool.js';
 import { armRandomFault, type Environment } from './faults.js';
 import { faultyGke } from './gke.js';
 import { findLeaks } from './leaks.js';
-import { LEAN_CONTROL_PLANE } from './lean.js';
 import { Neighbours } from './neighbours.js';
 import { answerQuestion, rollAgain, takeBack } from './person.js';
 import { nameKubeCall, Injector } from './injector.js';
-import { FaultProxy, type Answer, type Call, type Interceptor } from './proxy.js';
-import { LEASE_RENEWAL, WORKER_TIMINGS } from './timings.js';
+import { FaultProxy, type Answer, type Call } from './proxy.js';
+import { LEAN_CONTROL_PLANE, LEASE_RENEWAL, WORKER_TIMINGS } from './settings.js';
 import { faultyVpsie } from './vpsie.js';
 
 interface RunOptions {
@@ -56,13 +55,8 @@ const THINKING_TIME = 3 * SECOND;
 /** Every third seed plays on GKE; VPSie has more ways to go wrong. */
 export function runSeed(options: RunOptions): Promise<Outcome> {
   const provider = options.seed % 3 === 0 ? 'gke' : 'vpsie';
-  const setup = {
-    gke: provider === 'gke',
-    worker: false,
-    bootSeconds: 0.5,
-    ...LEAN_CONTROL_PLANE,
-  };
-  return inSandbox(setup, async (sandbox) => {
+  const setup = { gke: provider === 'gke', worker: false, bootSeconds: 0.5 };
+  return inSandbox({ ...setup, ...LEAN_CONTROL_PLANE }, async (sandbox) => {
     const cloud = provider === 'gke' ? faultyGke(sandbox) : faultyVpsie(sandbox);
     return { provider, ...(await new Run(sandbox, cloud, options).play()) };
   });
@@ -72,7 +66,7 @@ class Run {
   private readonly struck: Outcome['struck'] = [];
   private readonly lasting = new Set<Promise<unknown>>();
   private readonly injector = new Injector();
-  private readonly neighbourInjector = new Injector<Answer | undefined>();
+  private readonly neighbourInjector = new Injector();
   private readonly auditor: Auditor;
   private stage = 'set-up';
   private disturbedAt = 0;
@@ -87,27 +81,27 @@ class Run {
   }
 
   async play(): Promise<Omit<Outcome, 'provider'>> {
-    const { sandbox, cloud, auditor, struck } = this;
-    const { seed, keepLogsIn } = this.options;
+    const { sandbox, cloud, auditor, injector, struck } = this;
+    const { seed, keepLogsIn, workerEnv } = this.options;
     const startedAt = Date.now();
-    const kubeProxy = await FaultProxy.start(sandbox.api.connection, this.interceptKubernetes);
-    const cloudProxy = await FaultProxy.start(cloud, this.interceptCloud);
-    const workerPool = await this.workersBehind(kubeProxy, cloudProxy);
+    const kubeProxy = await FaultProxy.start(sandbox.api.connection, (call, pass) =>
+      this.relay(nameKubeCall(call), call, pass),
+    );
+    const cloudProxy = await FaultProxy.start(cloud, async (call, pass) => {
+      const answer = await this.relay(cloud.name(call), call, pass);
+      auditor.count(call, answer);
+      return answer;
+    });
+    const kubeconfig = await proxiedKubeconfig(sandbox, kubeProxy.url);
+    const flags = await cloud.connect(cloudProxy.url);
+    const args = [...WORKER_TIMINGS, ...flags, `--kubeconfig=${kubeconfig}`];
+    const workerPool = new WorkerPool(sandbox, { args, env: workerEnv });
     try {
       await setUpCluster(sandbox.api, cloud);
-      await (
-        await workerPool.start()
-      )?.ready;
-      const { injector, note } = this;
-      await this.runStages({
-        sandbox,
-        cloud,
-        workerPool,
-        kubeProxy,
-        injector,
-        alone: pLimit(1),
-        struck: note,
-      });
+      const worker = await workerPool.start();
+      await worker?.ready;
+      const parts = { sandbox, cloud, workerPool, kubeProxy, injector };
+      await this.runStages({ ...parts, alone: pLimit(1), struck: this.note });
     } catch (error) {
       auditor.violations.add(`${this.stage}: ${messageOf(error)}`);
     } finally {
@@ -122,15 +116,6 @@ class Run {
     }
     const seconds = Math.round((Date.now() - startedAt) / SECOND);
     return { seed, seconds, struck, violations };
-  }
-
-  private async workersBehind(kubeProxy: FaultProxy, cloudProxy: FaultProxy): Promise<WorkerPool> {
-    const { command } = this.sandbox.worker;
-    const own = await readFile(command[command.indexOf('--kubeconfig') + 1] ?? '', 'utf8');
-    const kubeconfig = await proxiedKubeconfig(this.sandbox, own, kubeProxy.url);
-    const flags = await this.cloud.connect(cloudProxy.url);
-    const args = [...WORKER_TIMINGS, ...flags, `--kubeconfig=${kubeconfig}`];
-    return new WorkerPool(this.sandbox, { args, env: this.options.workerEnv });
   }
 
   private async runStages(environment: Environment): Promise<void> {
@@ -204,16 +189,6 @@ class Run {
       .catch((error: unknown) => this.auditor.violations.add(`${fault}: ${messageOf(error)}`))
       .finally(() => this.lasting.delete(tracked));
     this.lasting.add(tracked);
-  };
-
-  private readonly interceptKubernetes: Interceptor = (call, pass) => {
-    return this.relay(nameKubeCall(call), call, pass);
-  };
-
-  private readonly interceptCloud: Interceptor = async (call, pass) => {
-    const answer = await this.relay(this.cloud.name(call), call, pass);
-    this.auditor.count(call, answer);
-    return answer;
   };
 
   private relay(

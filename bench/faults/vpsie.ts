@@ -7,14 +7,14 @@ import type { Random } from '../planning/random.js';
 import { persist } from './stages.js';
 import { partialList, type BilledMachine, type FaultyCloud } from './cloud.js';
 import type { Call } from './proxy.js';
-import { PROVISION_TIMEOUT } from './timings.js';
+import { PROVISION_TIMEOUT } from './settings.js';
 
 const SMALL = 1;
 const MEDIUM = 2;
 const NAMES: Partial<Record<RouteName, string>> = {
-  addWorker: 'buy',
-  deleteWorker: 'delete',
-  getCluster: 'list',
+  addWorker: 'cloud buy',
+  deleteWorker: 'cloud delete',
+  getCluster: 'cloud list',
 };
 
 export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
@@ -25,7 +25,7 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
   const installCredentials = (): Promise<void> => installSecret(api, { ...vpsie.secret(), url });
   const name = ({ method, url: { pathname } }: Call): string => {
     const route = matchRoute(method, pathname.slice(base.length))?.route;
-    return `cloud ${(route && NAMES[route]) ?? 'other'}`;
+    return (route && NAMES[route]) ?? 'cloud other';
   };
   const spoilWrites = (kind: 'error-in-200' | 'data-false') => (random: Random) => {
     for (const route of ['addWorker', 'deleteWorker'] as const) {
@@ -44,8 +44,8 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
     name,
     // Only a refusal of the credentials proves that an add was not looked at.
     blindPurchases: (call, answer) => Number(name(call) === 'cloud buy' && answer?.status !== 401),
-    machines() {
-      return cloud.adds.map(({ nodeName, by }): BilledMachine => {
+    machines: () =>
+      cloud.adds.map(({ nodeName, by }): BilledMachine => {
         const deletion = cloud.deletes.find((entry) => entry.nodeName === nodeName);
         return {
           nodeName,
@@ -53,8 +53,7 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
           deletedBy: deletion && (deletion.by === 'api' ? 'us' : 'someone else'),
           billed: cloud.machines.some((machine) => machine.nodeName === nodeName),
         };
-      });
-    },
+      }),
     someoneAdds(size, random) {
       // Theirs may well join before ours.
       const behaviour = random && { joinsAfterMs: random.pick([0, 0, SECOND]) };
@@ -76,17 +75,12 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
       'a partial list': partialList((reply) => reply.data?.nodes),
       'an add that is accepted and comes to nothing'(_, injector) {
         const accepted = { status: 200, body: JSON.stringify({ error: false, data: true }) };
-        injector.set({
-          at: (call) => call === 'cloud buy',
-          fault: () => () => Promise.resolve(accepted),
-        });
+        injector.once('cloud buy', () => Promise.resolve(accepted));
       },
-      'expired credentials'() {
-        for (const token of auth.issued.keys()) auth.issued.set(token, 0);
-      },
+      'expired credentials': () => auth.revokeTokens(),
       async 'rotated credentials'() {
         secrets.push((auth.credentials.clientSecret = `secret-${randomUUID()}`));
-        for (const token of auth.issued.keys()) auth.issued.set(token, 0);
+        auth.revokeTokens();
         await installCredentials();
       },
       'a late machine'(random) {
@@ -96,9 +90,7 @@ export function faultyVpsie({ api, vpsie, kubelets }: Sandbox): FaultyCloud {
       },
       'a machine that never joins': (random) =>
         vpsie.nextMachine(random.pick([{ joinsAfterMs: Infinity }, { neverReady: true }])),
-      'someone adds a machine'(random) {
-        vpsie.someoneAdds(random.pick([SMALL, MEDIUM]));
-      },
+      'someone adds a machine': (random) => void vpsie.someoneAdds(random.pick([SMALL, MEDIUM])),
       'someone deletes a machine'(random) {
         const ours = cloud.machines.filter((one) => one.addedBy === 'api' && !one.deleting);
         if (ours.length > 0) vpsie.someoneDeletes(random.pick(ours).identifier);

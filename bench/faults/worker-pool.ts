@@ -1,10 +1,10 @@
-import { writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../core/time.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { SandboxWorker } from '../../sandbox/workers.js';
-import { LEAN_NODE } from './lean.js';
+import { LEAN_NODE } from './settings.js';
 
 /** The workers of a run. As a Deployment would, it replaces one that ends. */
 export class WorkerPool {
@@ -12,7 +12,7 @@ export class WorkerPool {
   readonly crashes: string[] = [];
   private readonly working = new Set<SandboxWorker>();
   private readonly killed = new WeakSet<SandboxWorker>();
-  private dismissed = false;
+  private stopped = false;
 
   constructor(
     private readonly sandbox: Sandbox,
@@ -20,12 +20,12 @@ export class WorkerPool {
   ) {}
 
   async start(): Promise<SandboxWorker | undefined> {
-    if (this.dismissed) return undefined;
+    if (this.stopped) return undefined;
     const { args, env } = this.launch;
     const worker = await this.sandbox.startWorker(args, { env, nodeArgs: LEAN_NODE });
     this.working.add(worker);
     void worker.exited.then(async () => {
-      if (!this.working.delete(worker) || this.dismissed) return;
+      if (!this.working.delete(worker) || this.stopped) return;
       if (!this.killed.has(worker)) {
         this.crashes.push(worker.logs().trim().split('\n').at(-1) ?? '');
         await sleep(SECOND);
@@ -56,20 +56,18 @@ export class WorkerPool {
   }
 
   stop(): void {
-    this.dismissed = true;
+    this.stopped = true;
   }
 }
 
 /** The worker's own account, by way of the proxy. Returns the file's path. */
-export async function proxiedKubeconfig(
-  sandbox: Sandbox,
-  own: string,
-  server: string,
-): Promise<string> {
+export async function proxiedKubeconfig(sandbox: Sandbox, server: string): Promise<string> {
+  const { command } = sandbox.worker;
+  const own = await readFile(command[command.indexOf('--kubeconfig') + 1] ?? '', 'utf8');
   const config = JSON.parse(own) as { clusters: object[] };
   const cluster = { server, 'insecure-skip-tls-verify': true };
   const clusters = config.clusters.map((entry) => ({ ...entry, cluster }));
-  const file = join(sandbox.stateDir, 'tapped.kubeconfig');
+  const file = join(sandbox.stateDir, 'proxied.kubeconfig');
   await writeFile(file, JSON.stringify({ ...config, clusters }), { mode: 0o600 });
   return file;
 }

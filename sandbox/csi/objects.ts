@@ -1,30 +1,15 @@
-// The few fields of Kubernetes' storage objects that the sandbox reads, and where they are served.
-import type { KubeObject, Metadata } from '../objects.js';
+// Kubernetes' storage objects that the sandbox reads, and where they are served.
+import type * as k8s from '@kubernetes/client-node';
+import type { KubeObject } from '../objects.js';
 
 export type Topology = Record<string, string>;
 
-export type Claim = KubeObject<{
-  volumeName?: string;
-  storageClassName?: string;
-  accessModes: string[];
-  volumeMode?: string;
-  resources: { requests: { storage: string } };
-}>;
+export type Claim = KubeObject<k8s.V1PersistentVolumeClaimSpec>;
+export type Volume = KubeObject<k8s.V1PersistentVolumeSpec, k8s.V1PersistentVolumeStatus>;
+export type StorageClass = k8s.V1StorageClass;
 
-export type Volume = KubeObject<
-  { csi?: { driver: string; volumeHandle: string }; persistentVolumeReclaimPolicy?: string },
-  { phase?: string }
->;
-
-export interface Attachment {
-  metadata: Metadata;
-  spec: { attacher: string; nodeName: string; source: { persistentVolumeName?: string } };
-  status?: { attached?: boolean; detachError?: { message: string } };
-}
-
-export interface StorageClass {
-  reclaimPolicy?: string;
-  allowedTopologies?: { matchLabelExpressions: { key: string; values: string[] }[] }[];
+export interface Attachment extends KubeObject<unknown, k8s.V1VolumeAttachmentStatus> {
+  spec: k8s.V1VolumeAttachmentSpec;
 }
 
 export const StoragePath = {

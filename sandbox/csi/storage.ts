@@ -2,7 +2,7 @@
 // are made here, and ask for the attachments that are carried out here.
 import { ignoring, type Api, type Watch } from '../api.js';
 import { Path, type KubeObject, type Node, type Pod } from '../objects.js';
-import { Timers } from '../timers.js';
+import type { Timers } from '../timers.js';
 import {
   StoragePath,
   type Attachment,
@@ -42,12 +42,12 @@ export class Storage {
   private readonly claims = new Map<string, Claim>();
   private readonly volumes = new Map<string, Volume>();
   private readonly attachments = new Map<string, Attachment>();
-  private readonly timers = new Timers();
   readonly watches: Watch[];
 
   /** @param onChange A claim, a volume or an attachment has changed. */
   constructor(
     private readonly api: Api,
+    private readonly timers: Timers,
     private readonly onChange: () => void,
   ) {
     this.watches = [
@@ -93,11 +93,6 @@ export class Storage {
     });
   }
 
-  stop(): void {
-    for (const watch of this.watches) watch.stop();
-    this.timers.stop();
-  }
-
   /** Keeps `known` up to date, and acts on each change until the action succeeds. */
   private follow<T extends KubeObject<unknown, unknown>>(
     path: string,
@@ -106,13 +101,9 @@ export class Storage {
   ): Watch {
     return this.api.watch<T>(path, (type, object) => {
       const key = `${object.metadata.namespace ?? ''}/${object.metadata.name}`;
-      const attempt = (): void => {
-        if (known.get(key) === object)
-          act(object).catch(() => this.timers.after(RETRY_MS, attempt));
-      };
       if (type === 'DELETED') known.delete(key);
       else known.set(key, object);
-      attempt();
+      this.timers.retry(RETRY_MS, () => (known.get(key) === object ? act(object) : undefined));
       this.onChange();
     });
   }
@@ -141,7 +132,7 @@ export class Storage {
         annotations: { 'pv.kubernetes.io/provisioned-by': driver.name },
       },
       spec: {
-        capacity: spec.resources.requests,
+        capacity: spec.resources?.requests,
         accessModes: spec.accessModes,
         volumeMode: spec.volumeMode,
         storageClassName: spec.storageClassName,

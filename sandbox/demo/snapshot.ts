@@ -1,18 +1,11 @@
 import type { VpsieNodeSpec, VpsieNodeStatus } from '../../core/api/vpsie-node.js';
+import { sumOf } from '../../core/collections.js';
 import { isTrue, Path, type KubeObject, type Pod } from '../objects.js';
 import type { Sandbox } from '../sandbox.js';
 
-export interface MachineRow {
-  name: string;
-  size: string;
-  phase: string;
-  pods: number;
-  monthlyPrice: number;
-}
-
 /** The cluster at one moment. */
 export interface Snapshot {
-  machines: MachineRow[];
+  machines: { name: string; size: string; phase: string; pods: number; monthlyPrice: number }[];
   running: number;
   waiting: number;
   /** This comes from the simulated cloud, not from the autoscaler's records. */
@@ -49,6 +42,6 @@ export async function observe({ api, vpsie, gke }: Sandbox): Promise<Snapshot> {
     running: running.length,
     waiting: pods.length - running.length,
     billed: billed.length,
-    monthlyCost: billed.reduce((sum, machine) => sum + machine.monthlyPrice, 0),
+    monthlyCost: sumOf(billed, (machine) => machine.monthlyPrice),
   };
 }

@@ -35,6 +35,10 @@ export class Auth {
     return { status: 200, body: bodies[this.switches.loginReply] };
   }
 
+  revokeTokens(): void {
+    for (const token of this.issued.keys()) this.issued.set(token, 0);
+  }
+
   allows({ headers }: Call): boolean {
     const bearer = /^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1] ?? '';
     const { staticTokenHeader } = this.switches;
