@@ -35,10 +35,13 @@ interface Call {
   signal?: AbortSignal;
 }
 
+type PatchType = keyof typeof PATCH_TYPES;
+
 const PATCH_TYPES = {
   merge: 'application/merge-patch+json',
   strategic: 'application/strategic-merge-patch+json',
   json: 'application/json-patch+json',
+  apply: 'application/apply-patch+yaml',
 };
 const REWATCH_MS = 250;
 
@@ -90,17 +93,10 @@ export class Api {
   /** Server-side apply. The namespace defaults to `default`. */
   async apply<T = KubeObject>(manifest: Manifest): Promise<T> {
     const path = `${await this.pathOf(manifest)}?fieldManager=sandbox&force=true`;
-    return this.call('PATCH', path, {
-      body: manifest,
-      contentType: 'application/apply-patch+yaml',
-    });
+    return this.patch(path, manifest, 'apply');
   }
 
-  patch<T = KubeObject>(
-    path: string,
-    body: object,
-    type: keyof typeof PATCH_TYPES = 'merge',
-  ): Promise<T> {
+  patch<T = KubeObject>(path: string, body: object, type: PatchType = 'merge'): Promise<T> {
     return this.call('PATCH', path, { body, contentType: PATCH_TYPES[type] });
   }
 

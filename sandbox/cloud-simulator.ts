@@ -13,8 +13,10 @@ export interface Call {
   body: Record<string, unknown>;
 }
 
+export type ProviderName = 'vpsie' | 'gke';
+
 export interface BilledMachine {
-  provider: 'vpsie' | 'gke';
+  provider: ProviderName;
   id: string;
   offering: string;
   monthlyPrice: number;

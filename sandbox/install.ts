@@ -6,7 +6,7 @@ import { until } from './until.js';
 
 export const WORKER_ACCOUNT = { namespace: 'kube-system', name: 'vpsie-autoscaler' };
 
-/** With their admission policies, as in a real cluster. Returns once the API server serves them. */
+/** Installs the CRDs and their admission policies. Returns once the API server serves the CRDs. */
 export async function installCrds(api: Api): Promise<void> {
   const install = async (crd: Manifest): Promise<void> => {
     await api.apply(crd);

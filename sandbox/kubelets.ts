@@ -63,7 +63,7 @@ export class Kubelets {
     if (host.csiPlugin) this.plugins.set(name, host.csiPlugin);
     const taints = [...(host.taints ?? []), ...startupTaints];
     const node = await this.api.create<Node>(Path.nodes, newNode({ ...host, taints }));
-    await this.api.create(LEASES, newLease(name, node.metadata.uid)).catch(ignoring(409));
+    await this.api.create(LEASES, newLease(node)).catch(ignoring(409));
     if (neverReady || host.neverReady) return;
     kubelet.timers.after(readyAfterMs, () => this.keepReporting(name, kubelet, true));
   }

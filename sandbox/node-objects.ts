@@ -1,9 +1,10 @@
 // What a kubelet writes about its machine and its pods.
 import { toTimestamp } from '../core/time.js';
 import type { NodePlugin } from './csi/node-plugin.js';
-import type { Pod, Taint } from './objects.js';
+import { ownedBy, type Node, type Pod, type Taint } from './objects.js';
 
 export type Resources = Record<string, string>;
+type PodPhase = 'Running' | 'Succeeded' | 'Failed';
 
 export interface Host {
   name: string;
@@ -73,10 +74,10 @@ export function nodeConditions(ready: boolean): object[] {
   }));
 }
 
-export function newLease(name: string, uid: string | undefined): object {
+export function newLease(node: Node): object {
   return {
-    metadata: { name, ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }] },
-    spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime: microTime() },
+    metadata: ownedBy(node),
+    spec: { holderIdentity: node.metadata.name, leaseDurationSeconds: 40, renewTime: microTime() },
   };
 }
 
@@ -84,11 +85,7 @@ export function microTime(): string {
   return now().replace('Z', '000Z');
 }
 
-export function podStatus(
-  pod: Pod,
-  phase: 'Running' | 'Succeeded' | 'Failed',
-  ready: boolean,
-): object {
+export function podStatus(pod: Pod, phase: PodPhase, ready: boolean): object {
   const running = phase === 'Running';
   const state = running
     ? { running: { startedAt: now() } }

@@ -53,3 +53,8 @@ export const Path = {
 export function isTrue(conditions: Conditions['conditions'], type: string): boolean {
   return conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
 }
+
+/** The metadata of an object that is named after a Node, and is deleted along with it. */
+export function ownedBy({ metadata: { name, uid } }: Node): Metadata {
+  return { name, ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name, uid }] };
+}

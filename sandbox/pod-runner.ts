@@ -78,7 +78,7 @@ export class PodRunner {
     this.sync(tracked);
   }
 
-  /** Undefined for a kubelet that has stopped, and so reports nothing. */
+  /** Returns undefined for a kubelet that has stopped, and so reports nothing. */
   private mountedOn(nodeName: string): string[] | undefined {
     if (!this.isAlive(nodeName)) return undefined;
     return [...this.withVolumes]

@@ -2,10 +2,9 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import { ProgramError } from '../programs/errors.js';
 import { describeExit, killAllSupervised } from '../programs/process.js';
-import type { ProviderName } from './csi/drivers.js';
-import { PODS_SCRIPT, runDemo } from './demo/demo.js';
+import type { ProviderName } from './cloud-simulator.js';
+import { GKE_POOLS, onGke, PODS_SCRIPT, runDemo } from './demo/demo.js';
 import { createDisplay } from './demo/display.js';
-import { DEMO_POOLS, onGke } from './demo/gke.js';
 import { METRICS_SCRIPT } from './demo/metrics.js';
 import { quote, tour } from './demo/tour.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
@@ -61,7 +60,7 @@ function abortOnSignals(): AbortController {
 async function startUnlessStopped(options: RunOptions, signal: AbortSignal): Promise<Sandbox> {
   const sweeper = setInterval(() => signal.aborted && void killAllSupervised(), SWEEP_MS);
   try {
-    const cloud = options.provider === 'gke' && { gke: { pools: DEMO_POOLS } };
+    const cloud = options.provider === 'gke' && { gke: { pools: GKE_POOLS } };
     return await startSandbox({ ...options, ...EVERY_FEATURE, ...cloud, signal, onProgress: say });
   } finally {
     clearInterval(sweeper);
@@ -82,7 +81,7 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
     const display = createDisplay(process.stdout);
     await Promise.race([runDemo({ sandbox, display, signal }, script), workerEnded.then(fail)]);
   }
-  const toApply = afterDemo ? [] : [...script.files, ...(baseScript.workloads ?? [])];
+  const toApply = afterDemo ? [] : [...script.files, ...(script.workloads ?? [])];
   say(`\n${await tour(sandbox, { toApply, metrics: options.metrics })}\n`);
   if (options.once)
     return say('Stopping. Without --once, the sandbox stays up for these commands.');

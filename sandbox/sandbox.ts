@@ -6,13 +6,13 @@ import { reservePort } from '../programs/ports.js';
 import { withoutTemporalSettings } from '../programs/temporal-server.js';
 import { installMetricsApi, METRICS_API_PATH, untilMetricsApi } from './aggregation.js';
 import type { Api } from './api.js';
+import type { ProviderName } from './cloud-simulator.js';
 import { startControlPlane, type ControlPlaneOptions } from './control-plane.js';
-import { installDrivers, type ProviderName } from './csi/drivers.js';
 import { DatadogSimulator } from './datadog/simulator.js';
 import { datadogFlags } from './datadog/worker-config.js';
 import { claimDirectory, type Directory } from './directory.js';
 import { attachGke } from './gke/attach.js';
-import { GkeNodes } from './gke/nodes.js';
+import { GkeNodes, PERSISTENT_DISKS } from './gke/nodes.js';
 import type { PoolInput } from './gke/requests.js';
 import { GkeSimulator } from './gke/simulator.js';
 import type { Switches as GkeSwitches } from './gke/switches.js';
@@ -28,13 +28,7 @@ import { portsFileBeside, routeToLiveWorker } from './metrics-api-router.js';
 import { SandboxTemporal } from './temporal.js';
 import { readSizes } from './vpsie/catalogue.js';
 import { VpsieSimulator, type SimulatorOptions } from './vpsie/simulator.js';
-import {
-  reserveEndpoints,
-  Workers,
-  type Endpoints,
-  type SandboxWorker,
-  type WorkerOptions,
-} from './workers.js';
+import { reserveEndpoints, Workers, type Endpoints, type SandboxWorker } from './workers.js';
 
 export interface SandboxOptions
   extends
@@ -97,7 +91,7 @@ export interface Sandbox extends SandboxDescription {
   /** The real programs. They return standard output, and reject with standard error. */
   kubectl(...args: string[]): Promise<string>;
   temporal(...args: string[]): Promise<string>;
-  startWorker(extraArgs?: string[], options?: WorkerOptions): Promise<SandboxWorker>;
+  startWorker: Workers['start'];
   restartApiServer(): Promise<void>;
   /** The path of a kubeconfig for a service account. */
   kubeconfigFor(namespace: string, account: string): Promise<string>;
@@ -152,7 +146,8 @@ async function assemble(
   const { flags, env } = options.gke ? await attachGke(api, gke) : { flags: [], env: {} };
   const datadog = keep(await DatadogSimulator.start());
   const provider = options.provider ?? (options.gke ? 'gke' : 'vpsie');
-  await installDrivers(kubelets.storage, vpsie.csiDriver, provider);
+  await kubelets.storage.install(vpsie.csiDriver, { isDefault: provider === 'vpsie' });
+  await kubelets.storage.install(PERSISTENT_DISKS, { isDefault: provider === 'gke' });
   // The simulated master has no Node to tell the cluster by, so the Secret also names the cluster.
   const secret = { ...vpsie.secret(), ...vpsie.ownSecret() };
   if (options.vpsieSecret ?? true) await installSecret(api, secret);

@@ -6,7 +6,7 @@ import { withoutTemporalSettings } from '../programs/temporal-server.js';
 import { withoutDatadogSettings } from './datadog/worker-config.js';
 import { projectPath } from './manifests.js';
 
-export interface WorkerOptions {
+interface WorkerOptions {
   /** Leaves out --temporal-address, so that the worker runs a Temporal server of its own. */
   embeddedTemporal?: boolean;
   env?: Record<string, string>;

@@ -93,7 +93,7 @@ export class Auditor {
   }
 }
 
-/** Someone else's machine is reported on a NodeGroup, so only where one could buy its like. */
+/** Someone else's machine is reported on a NodeGroup, so only if the group buys in its pool. */
 function buysBeside(group: Snapshot['group'], { pool }: BilledMachine): boolean {
   return Boolean(group && (pool === undefined || group.spec.gke?.nodePools?.includes(pool)));
 }

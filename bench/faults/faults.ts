@@ -28,7 +28,7 @@ type Fault = (environment: Environment, random: Random, writes: string[]) => voi
 const isCloudWrite = (name: string): boolean => name === 'cloud buy' || name === 'cloud delete';
 const isKubeWrite = (name: string): boolean => !/^(GET|cloud) /.test(name);
 
-/** Just before or just after one write. The rarer the write, the sooner it must be caught. */
+/** Acts just before or just after one write. Only a frequent write is skipped many times first. */
 function aroundWrite(
   what: string,
   action: (environment: Environment) => Promise<void>,
@@ -49,7 +49,7 @@ function aroundWrite(
   };
 }
 
-/** A moment after one of the stage's first calls, reads included. */
+/** Acts a moment after one of the stage's first calls, reads included. */
 function atRandom(what: string, action: (environment: Environment) => unknown, within = 60): Fault {
   return (environment, random) => {
     const delay = random.between(0, 300);

@@ -124,7 +124,7 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
   };
 }
 
-/** The first line is much the same in every key. */
+/** Takes a line from the middle, since the first line is much the same in every key. */
 function lineOfPrivateKey(key: string): string {
   return key.split('\\n')[5] ?? key;
 }

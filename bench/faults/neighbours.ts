@@ -11,7 +11,7 @@ export class Neighbours {
   /** The stage in which each thing happens. */
   private readonly schedule: Record<'adds' | 'removes' | 'blocks' | 'upgrades', string>;
 
-  /** @param injector Apart from the faults', so that both can strike at one call. */
+  /** @param injector The faults have another, so that both can be injected at one call. */
   constructor(
     private readonly environment: Environment,
     private readonly injector: Injector,
@@ -43,7 +43,7 @@ export class Neighbours {
       this.soon('GKE upgrades the pools', cloud.upgrade);
   }
 
-  /** The same size as ours, up to two seconds before or after our call. */
+  /** A person adds a machine of our size, up to two seconds before or after our purchase. */
   private addBesidePurchase({ size = 0 }: Stage): void {
     const { random, environment } = this;
     const side = random.pick(['before', 'after']);

@@ -18,7 +18,7 @@ export interface Answer {
 }
 
 /** `pass` sends the call on. An answer of undefined cuts the connection. */
-export type Interceptor = (call: Call, pass: () => Promise<Answer>) => Promise<Answer | undefined>;
+type Interceptor = (call: Call, pass: () => Promise<Answer>) => Promise<Answer | undefined>;
 
 type Target = { server: string; ca?: string };
 

@@ -25,7 +25,7 @@ import { faultyVpsie } from './vpsie.js';
 
 interface RunOptions {
   seed: number;
-  /** In place of the seed's faults and its neighbours. */
+  /** Arms a stage's faults, in place of the seed's faults and its neighbours. */
   arm?: (environment: Environment, stage: Stage) => void;
   workerEnv?: Record<string, string>;
   /** Where a failed run's logs are copied. */

@@ -40,5 +40,5 @@ export const LEAN_CONTROL_PLANE = {
   ],
 };
 
-/** A worker is killed long before optimizing its code would pay. */
+/** A worker is killed too soon to gain from optimizing its code. */
 export const LEAN_NODE = ['--no-opt'];

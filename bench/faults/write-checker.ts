@@ -72,7 +72,7 @@ export class WriteChecker {
     }
   }
 
-  /** The API server guards a budget against evictions alone. */
+  /** The API server checks a budget only for evictions, so other removals are checked here. */
   private checkEmpty(nodeName: string, pods: Pod[], deed: string): void {
     if (pods.some((pod) => pod.spec?.nodeName === nodeName && isServing(pod))) {
       this.report(`${nodeName} was ${deed} under a running pod, and so past its budget`);

@@ -1,6 +1,6 @@
 // The part of a CSI driver that runs on each node, as a DaemonSet. The sandbox makes no pod for it.
 import { ignoring, type Api } from '../api.js';
-import { isTrue, Path, type Node } from '../objects.js';
+import { isTrue, ownedBy, Path, type Node } from '../objects.js';
 import { StoragePath, type Topology } from './objects.js';
 
 export interface NodePlugin {
@@ -27,7 +27,7 @@ export function canRunPlugin({ spec, status }: Node): boolean {
 /** Writes what a kubelet writes when the plugin has started: the Node first, then its CSINode. */
 export async function registerPlugin(api: Api, plugin: NodePlugin, node: Node): Promise<void> {
   const { driver, nodeId, topology, maxVolumes } = plugin;
-  const { name, uid } = node.metadata;
+  const { name } = node.metadata;
   const annotations = { 'csi.volume.kubernetes.io/nodeid': JSON.stringify({ [driver]: nodeId }) };
   await api.patch(`${Path.nodes}/${name}`, { metadata: { labels: topology, annotations } });
   const entry = {
@@ -36,7 +36,6 @@ export async function registerPlugin(api: Api, plugin: NodePlugin, node: Node): 
     topologyKeys: Object.keys(topology),
     allocatable: { count: maxVolumes },
   };
-  const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid }];
-  const csiNode = { metadata: { name, ownerReferences }, spec: { drivers: [entry] } };
+  const csiNode = { metadata: ownedBy(node), spec: { drivers: [entry] } };
   await api.create(StoragePath.csiNodes, csiNode).catch(ignoring(409));
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../core/time.js';
 import { ProgramError } from '../../programs/errors.js';
 import { lastOutput } from '../../programs/process.js';
+import type { PoolInput } from '../gke/requests.js';
 import { readManifests } from '../manifests.js';
 import type { Sandbox } from '../sandbox.js';
 import type { Display } from './display.js';
@@ -27,44 +28,54 @@ export interface Script {
 const WEB = '/apis/apps/v1/namespaces/default/deployments/web';
 const DB = '/apis/apps/v1/namespaces/default/statefulsets/db';
 
-const STEPS: Step[] = [
-  {
-    title: 'A StatefulSet with a volume, in a cluster with no machine',
-    pods: 1,
-    begin: (sandbox) => apply(sandbox, 'statefulset.yaml'),
-    isDone: (now) => now.billed === 1,
-  },
-  {
-    title: 'A Deployment of 6 pods beside it',
-    pods: 7,
-    begin: (sandbox) => apply(sandbox, 'deployment.yaml'),
-    isDone: (now) => now.billed > 0,
-  },
-  {
-    title: 'A burst to 30 pods in all',
-    pods: 30,
-    begin: (sandbox) => scale(sandbox, WEB, 29),
-    isDone: (now, before) => now.monthlyCost >= before.monthlyCost,
-  },
-  {
-    title: 'Back to 7 pods: machines that are not needed are drained and released',
-    pods: 7,
-    begin: (sandbox) => scale(sandbox, WEB, 6),
-    isDone: (now, before) => now.monthlyCost < before.monthlyCost || before.billed === 1,
-  },
-  {
-    title: 'No pods, no bill',
-    pods: 0,
-    begin: (sandbox) => Promise.all([WEB, DB].map((path) => scale(sandbox, path, 0))),
-    isDone: (now) => now.billed === 0,
-  },
-];
-
 export const PODS_SCRIPT: Script = {
   files: ['nodegroup.yaml'],
   workloads: ['deployment.yaml'],
-  steps: STEPS,
+  steps: [
+    {
+      title: 'A StatefulSet with a volume, in a cluster with no machine',
+      pods: 1,
+      begin: (sandbox) => apply(sandbox, 'statefulset.yaml'),
+      isDone: (now) => now.billed === 1,
+    },
+    {
+      title: 'A Deployment of 6 pods beside it',
+      pods: 7,
+      begin: (sandbox) => apply(sandbox, 'deployment.yaml'),
+      isDone: (now) => now.billed > 0,
+    },
+    {
+      title: 'A burst to 30 pods in all',
+      pods: 30,
+      begin: (sandbox) => scale(sandbox, WEB, 29),
+      isDone: (now, before) => now.monthlyCost >= before.monthlyCost,
+    },
+    {
+      title: 'Back to 7 pods: machines that are not needed are drained and released',
+      pods: 7,
+      begin: (sandbox) => scale(sandbox, WEB, 6),
+      isDone: (now, before) => now.monthlyCost < before.monthlyCost || before.billed === 1,
+    },
+    {
+      title: 'No pods, no bill',
+      pods: 0,
+      begin: (sandbox) => Promise.all([WEB, DB].map((path) => scale(sandbox, path, 0))),
+      isDone: (now) => now.billed === 0,
+    },
+  ],
 };
+
+/** The empty pools that examples/gke-nodegroup.yaml names. */
+export const GKE_POOLS: PoolInput[] = [
+  { name: 'small', config: { machineType: 'e2-standard-2' } },
+  { name: 'large', config: { machineType: 'e2-standard-8' } },
+  { name: 'spot', config: { machineType: 'e2-standard-2', spot: true } },
+];
+
+export function onGke(script: Script): Script {
+  const files = script.files.map((file) => (file === 'nodegroup.yaml' ? `gke-${file}` : file));
+  return { ...script, files };
+}
 
 const FRAME_MS = 250;
 const PATIENCE_MS = 90 * SECOND;

@@ -29,27 +29,25 @@ export function osOf({ settings }: Pool): 'linux' | 'windows' {
 }
 
 export function gpuOf(pool: Pool): { type: string; count: string } | undefined {
-  const [[added], [builtIn]] = [pool.settings.config.accelerators, typeOf(pool).accelerators];
+  const [added] = pool.settings.config.accelerators;
   if (added) return { type: added.acceleratorType, count: added.acceleratorCount };
-  return (
-    builtIn && { type: builtIn.guestAcceleratorType, count: `${builtIn.guestAcceleratorCount}` }
-  );
+  const [own] = typeOf(pool).accelerators;
+  return own && { type: own.guestAcceleratorType, count: `${own.guestAcceleratorCount}` };
 }
 
-/** Those that the pool's instance template names. */
+/** The labels that the pool's instance template names. */
 export function templateLabels(pool: Pool): Labels {
   const { name, config, maxPodsConstraint } = pool.settings;
   const type = typeOf(pool);
   const provisioning = (['spot', 'preemptible'] as const).find((key) => config[key]) ?? 'standard';
   const gpu = gpuOf(pool);
+  const distribution = config.imageType.toLowerCase().replace('_containerd', '');
   return {
     ...config.labels,
     ...addonLabels(pool),
     'cloud.google.com/gke-nodepool': name,
     'cloud.google.com/machine-family': type.family,
-    'cloud.google.com/gke-os-distribution': config.imageType
-      .toLowerCase()
-      .replace('_containerd', ''),
+    'cloud.google.com/gke-os-distribution': distribution,
     'cloud.google.com/gke-boot-disk': config.diskType,
     'cloud.google.com/gke-container-runtime': 'containerd',
     'cloud.google.com/gke-cpu-scaling-level': `${type.guestCpus}`,
@@ -64,7 +62,7 @@ export function templateLabels(pool: Pool): Labels {
   };
 }
 
-/** Those of the kubelet, the cloud controller and the disk driver. No template names them. */
+/** The labels of the kubelet, the cloud controller and the disk driver. No template names them. */
 export function platformLabels(pool: Pool, zone: string): Labels {
   const { name, architecture } = typeOf(pool);
   const arch = architecture === 'ARM64' ? 'arm64' : 'amd64';

@@ -81,7 +81,7 @@ export function poolPath({ cluster, settings }: Pick<Pool, 'cluster' | 'settings
   return `projects/${project}/locations/${location}/clusters/${name}/nodePools/${settings.name}`;
 }
 
-/** Those that count towards the group's `targetSize`. */
+/** The instances that count towards the group's `targetSize`. */
 export function wanted(group: Group): Instance[] {
   return group.instances.filter(({ action }) => action !== 'DELETING');
 }

@@ -1,15 +1,22 @@
 // What GKE writes to Kubernetes about a node, beside what its kubelet does.
 import { ignoring, type Api } from '../api.js';
+import type { CsiDriver } from '../csi/storage.js';
 import type { Kubelets } from '../kubelets.js';
-import { Path, type Node, type Taint } from '../objects.js';
+import { ownedBy, Path, type Node, type Taint } from '../objects.js';
 import type { GkeHost } from './hosts.js';
 import type { Hosts } from './instances.js';
 import { kubeProxyOn } from './system-pods.js';
 
 const LAST_APPLIED_LABELS = 'node.gke.io/last-applied-node-labels';
-const DISK_DRIVER = {
+
+export const PERSISTENT_DISKS: CsiDriver = {
   name: 'pd.csi.storage.gke.io',
-  topologyKeys: ['topology.gke.io/zone'],
+  storageClass: { name: 'standard-rwo', volumeBindingMode: 'WaitForFirstConsumer' },
+  topology: { 'topology.gke.io/zone': 'us-central1-a' },
+};
+const DISK_PLUGIN = {
+  name: PERSISTENT_DISKS.name,
+  topologyKeys: Object.keys(PERSISTENT_DISKS.topology),
   allocatable: { count: 127 },
 };
 
@@ -31,7 +38,6 @@ export class GkeNodes implements Hosts {
   async startSystem({ name, providerID, runsKubeProxy }: GkeHost): Promise<void> {
     const node = await this.api.find<Node>(`${Path.nodes}/${name}`);
     if (!node) return;
-    const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name, uid: node.metadata.uid }];
     if (runsKubeProxy) {
       const pod = kubeProxyOn(node.metadata);
       await this.api.create('/api/v1/namespaces/kube-system/pods', pod).catch(ignoring(409));
@@ -39,8 +45,8 @@ export class GkeNodes implements Hosts {
     await this.api.apply({
       apiVersion: 'storage.k8s.io/v1',
       kind: 'CSINode',
-      metadata: { name, ownerReferences },
-      spec: { drivers: [{ ...DISK_DRIVER, nodeID: providerID }] },
+      metadata: ownedBy(node),
+      spec: { drivers: [{ ...DISK_PLUGIN, nodeID: providerID }] },
     });
   }
 

@@ -43,7 +43,7 @@ export class Pools {
     private readonly instances: Instances,
   ) {}
 
-  /** At once, with no operation. */
+  /** Adds the pool at once, with no operation. */
   add(cluster: Cluster, input: PoolSettings, by: Actor): Pool {
     const config = withGkeTaints(input.config);
     const settings = { ...input, config, locations: input.locations ?? cluster.locations };
@@ -59,7 +59,7 @@ export class Pools {
     return pool;
   }
 
-  /** One that fails for want of machines leaves the pool behind, in error. */
+  /** A creation that fails for lack of machines leaves the pool behind, in error. */
   create(cluster: Cluster, settings: PoolSettings): Operation {
     this.refuseIfBusy(cluster);
     refuseManagedKeys(settings.config);
@@ -122,7 +122,7 @@ export class Pools {
     return this.operate(pool, 'DELETE_NODE_POOL', 'STOPPING', () => void this.remove(pool, 'gke'));
   }
 
-  /** At once, with no operation. */
+  /** Removes the pool at once, with no operation. */
   remove(pool: Pool, by: Actor): void {
     for (const group of pool.groups) this.instances.resize(group, 0, by);
     pool.cluster.pools = pool.cluster.pools.filter((other) => other !== pool);

@@ -40,13 +40,10 @@ const upgradeSettings = z
     maxUnavailable: count.default(0),
     strategy: z.enum(['SURGE', 'BLUE_GREEN']).default('SURGE'),
   })
-  .refine(
-    ({ maxSurge: a, maxUnavailable: b, strategy }) =>
-      strategy !== 'SURGE' || (a + b >= 1 && a + b <= 20),
-    {
-      error: 'The sum of max_surge and max_unavailable must be from 1 to 20',
-    },
-  );
+  .refine(({ maxSurge, maxUnavailable, strategy }) => {
+    const sum = maxSurge + maxUnavailable;
+    return strategy !== 'SURGE' || (sum >= 1 && sum <= 20);
+  }, 'The sum of max_surge and max_unavailable must be from 1 to 20');
 
 export const management = z.strictObject({
   autoUpgrade: z.boolean().default(false),

@@ -33,7 +33,7 @@ export class GkeSimulator extends CloudSimulator<RouteName, FaultKind> {
   readonly switches = new Switches();
   readonly auth = new Auth();
   readonly cloud: Cloud;
-  /** The one whose instances become Nodes. It starts with no pool. */
+  /** The cluster whose instances become Nodes. It starts with no pool. */
   readonly cluster: Cluster;
   /** Who asked for each instance, and who deleted it. */
   readonly books: Instances['books'];
@@ -64,7 +64,7 @@ export class GkeSimulator extends CloudSimulator<RouteName, FaultKind> {
     };
   }
 
-  /** They point a command at this simulator. It still needs credentials. */
+  /** These flags point a command at this simulator. It still needs credentials. */
   flags(): string[] {
     const { container, compute, resourceManager, token } = this.urls;
     return [
@@ -119,7 +119,7 @@ export class GkeSimulator extends CloudSimulator<RouteName, FaultKind> {
     return cluster;
   }
 
-  /** As a person would in Google's console, but at once. */
+  /** Adds a pool as a person would in Google's console, but at once. */
   addPool(input: PoolInput, cluster = this.cluster): Pool {
     return this.cloud.pools.add(cluster, parse(nodePool, input), 'someone else');
   }

@@ -17,7 +17,7 @@ export interface Size {
   ram: number;
   /** In GB. */
   ssd: number;
-  /** A month. */
+  /** The price for a month. */
   price: number;
   /** Exactly what its nodes offer to pods. Without it, that follows from the size. */
   allocatable?: Resources;

@@ -42,7 +42,7 @@ export function clusterRecord(cloud: Cloud): object {
   };
 }
 
-/** No form of it shows the machine's group. */
+/** None of this record's forms shows the machine's group. */
 export function nodeRecord(server: Server | Machine, switches: Switches): object {
   const size = 'size' in server ? server.size : undefined;
   const { identifier } = server;

@@ -93,7 +93,7 @@ export class VpsieSimulator extends CloudSimulator<RouteName, FaultKind> {
     Object.assign(this.switches, new Switches());
   }
 
-  /** As a person would in VPSie's console. */
+  /** Adds a machine as a person would in VPSie's console. */
   someoneAdds(sizeId: number, behaviour: Partial<MachineBehaviour> = {}): Machine {
     const { cloud } = this;
     const existing = cloud.groups.find(({ size }) => size.id === sizeId);
