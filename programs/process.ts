@@ -18,7 +18,7 @@ interface ProcessOptions {
   onLine?: (line: string) => void;
 }
 
-export interface Exit {
+interface Exit {
   code: number | null;
   signal: NodeJS.Signals | null;
 }

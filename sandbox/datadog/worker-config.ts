@@ -30,7 +30,7 @@ export async function datadogFlags(
   return ['--external-metrics', '--datadog-config', file];
 }
 
-/** A user's Datadog variables would override the file, and could lead a sandbox's worker to a real account. */
+/** A user's variables would override the file, and could lead the worker to a real account. */
 export function withoutDatadogSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !/^(DD|DATADOG)_/.test(name)));
 }
