@@ -1,7 +1,6 @@
 // The bodies that the GKE API accepts. Like Google, they refuse a field that they do not know.
 import { z } from 'zod';
-import { machineType } from './machine-types.js';
-import { defaultDiskType } from './pool-rules.js';
+import { bootDisksOf, machineType } from './machine-types.js';
 import { invalid } from './refusals.js';
 
 export const RFC_1035 = /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/;
@@ -41,13 +40,10 @@ const upgradeSettings = z
     maxUnavailable: count.default(0),
     strategy: z.enum(['SURGE', 'BLUE_GREEN']).default('SURGE'),
   })
-  .refine(
-    ({ maxSurge: a, maxUnavailable: b, strategy }) =>
-      strategy !== 'SURGE' || (a + b >= 1 && a + b <= 20),
-    {
-      error: 'The sum of max_surge and max_unavailable must be from 1 to 20',
-    },
-  );
+  .refine(({ maxSurge, maxUnavailable, strategy }) => {
+    const sum = maxSurge + maxUnavailable;
+    return strategy !== 'SURGE' || (sum >= 1 && sum <= 20);
+  }, 'The sum of max_surge and max_unavailable must be from 1 to 20');
 
 export const management = z.strictObject({
   autoUpgrade: z.boolean().default(false),
@@ -105,7 +101,7 @@ export const nodePool = z.strictObject({
   config: config
     .transform((given) => ({
       ...given,
-      diskType: given.diskType ?? defaultDiskType(given.machineType),
+      diskType: given.diskType ?? bootDisksOf(given.machineType)[0],
     }))
     .prefault({}),
   initialNodeCount: count.default(0),
