@@ -1,18 +1,16 @@
 import { z } from 'zod';
 import type { ResourceDefinition } from './crd.js';
-import { conditions, count, timestamp, withRules } from './fields.js';
+import { conditions, count, DNS_LABEL, optional, text, timestamp } from './fields.js';
 import { API_GROUP } from './names.js';
 import { nodeGroupSpec } from './node-group.js';
 import type { KubeObject } from './object.js';
+import { notAbove, withRules } from './rules.js';
 
 const group = nodeGroupSpec.shape;
 
 const nodeGroupDefaults = withRules(
   z.strictObject({
-    namespace: z
-      .string()
-      .max(63)
-      .regex(/^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$/, 'must be the name of a namespace')
+    namespace: text(`^(${DNS_LABEL})?$`, 'must be the name of a namespace')
       .optional()
       .describe('Where dynamic groups are made. Default kube-system.'),
     minNodes: group.minNodes.optional().describe('For dynamic groups. Default 1.'),
@@ -20,7 +18,7 @@ const nodeGroupDefaults = withRules(
     notes: group.notes.describe('For dynamic groups.'),
     resourceIdentifier: group.resourceIdentifier,
     datacenterID: group.datacenterID,
-    kubeSizeID: count.optional().describe('For groups that name no size. 0 is the same as none.'),
+    kubeSizeID: optional.count('For groups that name no size. 0 is the same as none.'),
     offeringIDs: group.offeringIDs.describe('For groups that name no size.'),
     labels: group.labels.describe('Each is added to the groups that do not set its key.'),
     taints: group.taints.describe('For groups that have no `taints` field.'),
@@ -32,52 +30,41 @@ const nodeGroupDefaults = withRules(
     sshKeyIDs: group.sshKeyIDs,
     tags: group.tags,
     spotConfig: group.spotConfig.describe('No effect.'),
-    kubernetesVersion: z.string().optional().describe("No effect: workers get their cluster's."),
+    kubernetesVersion: optional.string("No effect: workers get their cluster's."),
   }),
-  {
-    field: 'minNodes',
-    cel: '!has(self.minNodes) || !has(self.maxNodes) || self.minNodes <= self.maxNodes',
-    holds: ({ minNodes = 0, maxNodes = Infinity }) => minNodes <= maxNodes,
-    message: 'minNodes must not be above maxNodes',
-  },
+  notAbove('minNodes', 'maxNodes'),
 );
 
 const globalSettings = z.strictObject({
-  maxClusterWorkers: count
-    .optional()
-    .describe('A cap on all nodes but the control plane, ours or not. Default 0: no cap.'),
-  maxConcurrentScaleUps: count
-    .min(1)
-    .optional()
-    .describe('Buy no more while this many machines are being provisioned. Default: no limit.'),
-  maxConcurrentScaleDowns: count
-    .min(1)
-    .optional()
-    .describe('Start no removal while this many machines are being removed. Default: no limit.'),
-  scaleUpCooldownSeconds: count
-    .optional()
-    .describe("The pause between a group's rounds of purchases. Default 0."),
-  scaleDownCooldownSeconds: count
-    .optional()
-    .describe("The default of every group's scaleDownPolicy.cooldownSeconds, up to 3600."),
-  unschedulablePodGracePeriodSeconds: count
-    .optional()
-    .describe('No machine is bought for a younger pod. Default 0.'),
-  podEvictionTimeoutSeconds: count
-    .optional()
-    .describe("The default of every group's disruption.drain.timeout. 0 is the same as none."),
+  maxClusterWorkers: optional.count(
+    'A cap on all nodes but the control plane, ours or not. Default 0: no cap.',
+  ),
+  maxConcurrentScaleUps: optional.positive(
+    'Buy no more while this many machines are being provisioned. Default: no limit.',
+  ),
+  maxConcurrentScaleDowns: optional.positive(
+    'Start no removal while this many machines are being removed. Default: no limit.',
+  ),
+  scaleUpCooldownSeconds: optional.count(
+    "The pause between a group's rounds of purchases. Default 0.",
+  ),
+  scaleDownCooldownSeconds: optional.count(
+    "The default of every group's scaleDownPolicy.cooldownSeconds, up to 3600.",
+  ),
+  unschedulablePodGracePeriodSeconds: optional.count(
+    'No machine is bought for a younger pod. Default 0.',
+  ),
+  podEvictionTimeoutSeconds: optional.count(
+    "The default of every group's disruption.drain.timeout. 0 is the same as none.",
+  ),
   nodeReadyTimeoutSeconds: count
     .min(60)
     .optional()
     .describe('A machine whose Node is not Ready by then is Failed. Default: --join-timeout.'),
-  enableDynamicNodeGroupCreation: z
-    .boolean()
-    .optional()
-    .describe('Create a NodeGroup for pending pods that no group suits. Default false.'),
-  enableRebalancing: z
-    .boolean()
-    .optional()
-    .describe("The default of every group's costOptimization.enabled."),
+  enableDynamicNodeGroupCreation: optional.boolean(
+    'Create a NodeGroup for pending pods that no group suits. Default false.',
+  ),
+  enableRebalancing: optional.boolean("The default of every group's costOptimization.enabled."),
 });
 
 const spec = z.strictObject({

@@ -1,6 +1,7 @@
 // One entry of a NodeGroup's `disruption.budgets`.
 import { z } from 'zod';
-import { countOrPercent, duration, withRules } from './fields.js';
+import { countOrPercent, optional } from './fields.js';
+import { withRules } from './rules.js';
 
 const BUDGET_REASONS = [
   'Empty',
@@ -66,7 +67,7 @@ export const budget = withRules(
       .optional()
       .describe('The removals that it limits. Default: all but Unhealthy.'),
     schedule: schedule.optional().describe('When it starts to apply, as cron. Default: always.'),
-    duration: duration.optional().describe('How long it applies from each start.'),
+    duration: optional.duration('How long it applies from each start.'),
     timeZone: timeZone.optional().describe("The schedule's time zone. Default UTC."),
   }),
   {

@@ -1,6 +1,6 @@
 // The NodeGroup fields that steer purchases.
 import { z } from 'zod';
-import { count, quantity, taints, timestamp } from './fields.js';
+import { count, optional, quantity, stringMap, taints, timestamp } from './fields.js';
 
 export const capacitySpec = {
   priority: z
@@ -44,9 +44,9 @@ export const capacityStatus = {
     .array(
       z.object({
         offering: z.string(),
-        template: z.string().optional(),
-        allocatable: z.record(z.string(), z.string()),
-        labels: z.record(z.string(), z.string()).optional(),
+        template: optional.string(),
+        allocatable: stringMap,
+        labels: stringMap.optional(),
         attachLimits: z.record(z.string(), count).optional(),
       }),
     )

@@ -8,6 +8,10 @@ export interface Column {
   priority?: 1;
 }
 
+export function conditionPath(type: string, field = 'status'): string {
+  return `.status.conditions[?(@.type=="${type}")].${field}`;
+}
+
 /** Everything that a CRD and its page of field docs are generated from. */
 export interface ResourceDefinition {
   group: string;
@@ -25,16 +29,10 @@ export interface ResourceDefinition {
   scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
 }
 
-/** The part of OpenAPI that a CRD may use. */
 interface OpenApiSchema {
   [keyword: string]: unknown;
-  type?: string;
-  description?: string;
-  enum?: unknown[];
-  required?: string[];
   properties?: Record<string, OpenApiSchema>;
   items?: OpenApiSchema;
-  additionalProperties?: OpenApiSchema | boolean;
 }
 
 export function toOpenApi(schema: z.ZodType): OpenApiSchema {

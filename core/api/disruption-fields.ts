@@ -1,7 +1,8 @@
 // The NodeGroup fields that steer removal, replacement and repair.
 import { z } from 'zod';
 import { budget } from './budget-fields.js';
-import { count, countOrPercent, duration, percentage, timestamp, withRules } from './fields.js';
+import { count, countOrPercent, optional, timestamp } from './fields.js';
+import { withRules } from './rules.js';
 
 const isZero = (amount: number | string | undefined): boolean =>
   amount !== undefined && parseInt(String(amount)) === 0;
@@ -9,30 +10,22 @@ const celIsZero = (field: string): string =>
   `has(self.${field}) && string(self.${field}).matches('^0+%?$')`;
 
 const drain = z.strictObject({
-  timeout: duration
-    .optional()
-    .describe(
-      'A drain that is blocked for this long is undone and names its blocker. Default 10m.',
-    ),
-  force: z
-    .boolean()
-    .optional()
-    .describe('At the timeout, delete the pods that are left, PDB or not. Default false.'),
-  deleteEmptyDirData: z
-    .boolean()
-    .optional()
-    .describe(
-      'Evict pods that have an emptyDir volume, whose data is then lost. ' +
-        'Default false: such a pod keeps its node.',
-    ),
-  waitForJobs: z
-    .boolean()
-    .optional()
-    .describe("Let Jobs' pods finish on the cordoned node, within the timeout. Default false."),
-  surgeSingleReplica: z
-    .boolean()
-    .optional()
-    .describe("Have a one-replica Deployment's new pod Ready before the old goes. Default false."),
+  timeout: optional.duration(
+    'A drain that is blocked for this long is undone and names its blocker. Default 10m.',
+  ),
+  force: optional.boolean(
+    'At the timeout, delete the pods that are left, PDB or not. Default false.',
+  ),
+  deleteEmptyDirData: optional.boolean(
+    'Evict pods that have an emptyDir volume, whose data is then lost. ' +
+      'Default false: such a pod keeps its node.',
+  ),
+  waitForJobs: optional.boolean(
+    "Let Jobs' pods finish on the cordoned node, within the timeout. Default false.",
+  ),
+  surgeSingleReplica: optional.boolean(
+    "Have a one-replica Deployment's new pod Ready before the old goes. Default false.",
+  ),
 });
 
 const rollout = withRules(
@@ -56,14 +49,14 @@ const rollout = withRules(
 );
 
 const repair = z.strictObject({
-  enabled: z.boolean().optional().describe('Replace broken nodes. Default true.'),
-  notReadyAfter: duration.optional().describe('How long a node may be NotReady. Default 5m.'),
+  enabled: optional.boolean('Replace broken nodes. Default true.'),
+  notReadyAfter: optional.duration('How long a node may be NotReady. Default 5m.'),
 });
 
 export const disruptionSpec = {
   scaleDownPolicy: z
     .strictObject({
-      enabled: z.boolean().optional().describe('Remove nodes that are not needed. Default true.'),
+      enabled: optional.boolean('Remove nodes that are not needed. Default true.'),
       stabilizationWindowSeconds: count
         .max(3600)
         .optional()
@@ -72,26 +65,25 @@ export const disruptionSpec = {
         .max(3600)
         .optional()
         .describe('The pause between rounds of removal. Default 600.'),
-      cpuThreshold: percentage
-        .optional()
-        .describe('A node is underused below this share of its CPU, by requests. Default 50.'),
-      memoryThreshold: percentage.optional().describe('The same for memory. Default 50.'),
+      cpuThreshold: optional.percentage(
+        'A node is underused below this share of its CPU, by requests. Default 50.',
+      ),
+      memoryThreshold: optional.percentage('The same for memory. Default 50.'),
     })
     .optional(),
   costOptimization: z
     .strictObject({
-      enabled: z.boolean().optional().describe('Replace nodes by cheaper ones. Default true.'),
+      enabled: optional.boolean('Replace nodes by cheaper ones. Default true.'),
       minMonthlySavings: z
         .number()
         .optional()
         .describe('The least that a replacement must save a month. Default 10.'),
-      requireApproval: z
-        .boolean()
-        .optional()
-        .describe('Hold each replacement for an `approve` signal. Default false.'),
-      strategy: z.string().optional().describe('No effect.'),
-      optimizationInterval: z.string().optional().describe('No effect.'),
-      maxPerformanceImpact: percentage.optional().describe('No effect.'),
+      requireApproval: optional.boolean(
+        'Hold each replacement for an `approve` signal. Default false.',
+      ),
+      strategy: optional.string('No effect.'),
+      optimizationInterval: optional.string('No effect.'),
+      maxPerformanceImpact: optional.percentage('No effect.'),
     })
     .optional(),
   disruption: z
@@ -104,11 +96,11 @@ export const disruptionSpec = {
           'How many nodes may be removed at once; the strictest wins. ' +
             'Default: 10% for drains, and no limit for empty nodes.',
         ),
-      minNodeAge: duration.optional().describe('A younger node is not consolidated. Default 10m.'),
-      maxNodeAge: duration.optional().describe('An older node is replaced. Default: no limit.'),
-      billingPeriod: duration
-        .optional()
-        .describe('Keep an unneeded machine until shortly before its paid period ends.'),
+      minNodeAge: optional.duration('A younger node is not consolidated. Default 10m.'),
+      maxNodeAge: optional.duration('An older node is replaced. Default: no limit.'),
+      billingPeriod: optional.duration(
+        'Keep an unneeded machine until shortly before its paid period ends.',
+      ),
       drain: drain.optional(),
       rollout: rollout.optional(),
       repair: repair.optional(),
@@ -118,9 +110,9 @@ export const disruptionSpec = {
 
 const sizeChoice = z.object({
   kubeSizeID: z.int32().optional(),
-  offeringIDs: z.array(z.string()).optional(),
-  preferredInstanceType: z.string().optional(),
-  allowMixedInstances: z.boolean().optional(),
+  offeringIDs: optional.strings(),
+  preferredInstanceType: optional.string(),
+  allowMixedInstances: optional.boolean(),
 });
 
 const rolloutStatus = z.object({
@@ -128,8 +120,8 @@ const rolloutStatus = z.object({
   revision: z.string().describe("A fingerprint of the spec's sizes."),
   updatedNodes: count.describe('Serving machines that need no replacing.'),
   outdatedNodes: count.describe('Machines that are still to be removed.'),
-  startedAt: timestamp.optional(),
-  requestedAt: timestamp.optional().describe('Machines older than this `roll` are replaced.'),
+  startedAt: optional.timestamp(),
+  requestedAt: optional.timestamp('Machines older than this `roll` are replaced.'),
   lastGood: sizeChoice.optional().describe('The sizes on which the group last settled.'),
   previous: sizeChoice.optional().describe('The sizes in use before lastGood.'),
   rollback: z
@@ -145,7 +137,7 @@ const proposal = z.object({
   launch: z.array(z.string()).describe('The sizes that would be bought.'),
   monthlySaving: z.number(),
   proposedAt: timestamp,
-  approvedAt: timestamp.optional().describe('Set by the `approve` signal.'),
+  approvedAt: optional.timestamp('Set by the `approve` signal.'),
 });
 
 export const disruptionStatus = {

@@ -1,37 +1,11 @@
-// Field types that several resources share. Each is checked twice from one definition: by zod
-// offline, and by the API server through the generated CRD.
+// Field types that several resources share.
 import { z } from 'zod';
 import { parseQuantity } from '../scheduling/quantity.js';
 import { DURATION_PATTERN } from '../time.js';
-
-export interface Rule<T> {
-  /** The CEL expression for the API server. */
-  cel: string;
-  /** The same test for zod. */
-  holds: (value: T) => boolean;
-  message: string;
-  /** The child field to blame. */
-  field?: string;
-}
-
-export function withRules<S extends z.ZodType>(schema: S, ...rules: Rule<z.output<S>>[]): S {
-  const refined = rules.reduce(
-    (result, { holds, message, field }) =>
-      result.refine(holds, { message, path: field ? [field] : [] }),
-    schema,
-  );
-  return refined.meta({
-    ...schema.meta(),
-    'x-kubernetes-validations': rules.map(({ cel, message, field }) => ({
-      rule: cel,
-      message,
-      ...(field && { fieldPath: `.${field}` }),
-    })),
-  });
-}
+import { keysMatch, withRules } from './rules.js';
 
 const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
-const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+export const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const LABEL_KEY = `^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${NAME}$`;
 const LABEL_VALUE = `^(${NAME})?$`;
 const RESERVED_KEY = '^(kubernetes|k8s)[.]io/';
@@ -41,19 +15,37 @@ const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 const matches = (pattern: string, text: string): boolean => new RegExp(pattern).test(text);
 const intOrString = { 'x-kubernetes-int-or-string': true };
 
+export function text(pattern: RegExp | string, message?: string, longest = 63): z.ZodString {
+  return z.string().max(longest).regex(new RegExp(pattern), message);
+}
+
 export const count = z.int32().min(0);
 export const percentage = z.int32().min(0).max(100);
 export const timestamp = z.iso.datetime({ offset: true });
-export const duration = z
-  .string()
-  .max(32)
-  .regex(new RegExp(DURATION_PATTERN), 'must be a duration such as 90s, 10m or 1h30m');
+export const duration = text(DURATION_PATTERN, 'must be a duration such as 90s, 10m or 1h30m', 32);
+export const stringMap = z.record(z.string(), z.string());
 export const quantity = z
   .union([z.number().min(0), z.string().regex(new RegExp(QUANTITY), { abort: true })], {
     error: 'must be a quantity such as 500m, 2 or 4Gi',
   })
   .refine((value) => (parseQuantity(value) ?? Infinity) < 2 ** 63, 'is too large')
   .meta({ ...intOrString, pattern: QUANTITY });
+
+function optionalField<S extends z.ZodType>(schema: S): (meaning?: string) => z.ZodOptional<S> {
+  return (meaning) => (meaning ? schema.optional().describe(meaning) : schema.optional());
+}
+
+/** Each makes a field that may be left out, from the sentence that documents it. */
+export const optional = {
+  boolean: optionalField(z.boolean()),
+  string: optionalField(z.string()),
+  strings: optionalField(z.array(z.string())),
+  count: optionalField(count),
+  positive: optionalField(count.min(1)),
+  percentage: optionalField(percentage),
+  duration: optionalField(duration),
+  timestamp: optionalField(timestamp),
+};
 
 const COUNT_OR_PERCENT = '^([0-9]{1,6}|(100|[0-9]{1,2})%)$';
 export const countOrPercent = withRules(z.union([z.int32(), z.string()]).meta(intOrString), {
@@ -71,18 +63,11 @@ export const kubernetesVersion = z
 
 export const deletionPolicy = z.enum(['Delete', 'Retain']);
 
-export const labelValue = z
-  .string()
-  .max(63)
-  .regex(new RegExp(LABEL_VALUE), 'must be a valid label value');
+export const labelValue = text(LABEL_VALUE, 'must be a valid label value');
 
 export const nodeLabels = withRules(
   z.record(z.string(), labelValue).meta({ maxProperties: 64 }),
-  {
-    cel: `self.all(key, key.matches('${LABEL_KEY}'))`,
-    holds: (labels) => Object.keys(labels).every((key) => matches(LABEL_KEY, key)),
-    message: 'every key must be a valid label key, such as example.com/tier',
-  },
+  keysMatch(LABEL_KEY, 'a valid label key, such as example.com/tier'),
   {
     cel: "self.all(key, !key.startsWith('kubernetes.io/') && !key.startsWith('k8s.io/'))",
     holds: (labels) => !Object.keys(labels).some((key) => matches(RESERVED_KEY, key)),
@@ -95,7 +80,7 @@ const taint = withRules(
     key: z.string().max(317),
     value: z.string().max(63).optional(),
     effect: z.string().max(32).describe('NoSchedule, PreferNoSchedule or NoExecute.'),
-    timeAdded: timestamp.optional(),
+    timeAdded: optional.timestamp(),
   }),
   {
     field: 'key',
@@ -123,13 +108,20 @@ export const taints = withRules(z.array(taint).max(32), {
   message: 'two taints may not share a key and an effect',
 });
 
+/** One of a label selector's `matchExpressions`. */
+export const requirement = z.strictObject({
+  key: z.string(),
+  operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+  values: optional.strings(),
+});
+
 export const conditions = z.array(
   z.object({
     type: z.string(),
     status: z.string(),
-    reason: z.string().optional(),
-    message: z.string().optional(),
-    lastTransitionTime: timestamp.optional(),
-    lastUpdateTime: timestamp.optional(),
+    reason: optional.string(),
+    message: optional.string(),
+    lastTransitionTime: optional.timestamp(),
+    lastUpdateTime: optional.timestamp(),
   }),
 );

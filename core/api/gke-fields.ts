@@ -1,19 +1,17 @@
 // The NodeGroup fields for GKE.
 import { z } from 'zod';
-import { percentage, withRules } from './fields.js';
+import { optional, text } from './fields.js';
+import { withRules } from './rules.js';
 
-export const gkeName = z
-  .string()
-  .max(40)
-  .regex(/^[a-z]([a-z0-9-]*[a-z0-9])?$/, 'must be lower-case letters, digits and -');
+export const GOOGLE_NAME = /^[a-z]([a-z0-9-]*[a-z0-9])?$/;
+const PROJECT_ID = /^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$/;
+
+export const gkeName = text(GOOGLE_NAME, 'must be lower-case letters, digits and -', 40);
+const projectId = text(PROJECT_ID, 'must be a project id such as my-project', 100);
 const price = z.number().positive();
 
 export const gkeSite = z.strictObject({
-  project: z
-    .string()
-    .max(100)
-    .regex(/^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$/, 'must be a project id such as my-project')
-    .describe("The project's id."),
+  project: projectId.describe("The project's id."),
   cluster: gkeName.describe('The cluster that the autoscaler runs in.'),
   location: gkeName.describe("The cluster's region or zone."),
 });
@@ -63,19 +61,17 @@ export const gkeSpec = {
   gke: gke.optional().describe('Scale node pools of GKE. Unset: the group buys from VPSie.'),
   spotConfig: z
     .strictObject({
-      enabled: z
-        .boolean()
-        .optional()
-        .describe('False buys no Spot machine, and replaces those that run. Default true.'),
-      maxSpotPercentage: percentage
-        .optional()
-        .describe("No purchase takes the spot share of the group's nodes above this. Default 80."),
-      fallbackToOnDemand: z
-        .boolean()
-        .optional()
-        .describe('Buy on demand while spot machines cannot be had. Default true.'),
-      interruptionGracePeriod: z.string().optional().describe('No effect: the provider decides.'),
-      allowedInterruptionRate: percentage.optional().describe('No effect.'),
+      enabled: optional.boolean(
+        'False buys no Spot machine, and replaces those that run. Default true.',
+      ),
+      maxSpotPercentage: optional.percentage(
+        "No purchase takes the spot share of the group's nodes above this. Default 80.",
+      ),
+      fallbackToOnDemand: optional.boolean(
+        'Buy on demand while spot machines cannot be had. Default true.',
+      ),
+      interruptionGracePeriod: optional.string('No effect: the provider decides.'),
+      allowedInterruptionRate: optional.percentage('No effect.'),
     })
     .optional()
     .describe(

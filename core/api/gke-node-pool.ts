@@ -1,41 +1,34 @@
 import { z } from 'zod';
 import { parseDuration, SECOND } from '../time.js';
-import type { ResourceDefinition } from './crd.js';
-import { conditions, count, deletionPolicy, duration, labelValue, nodeLabels } from './fields.js';
-import { taints, timestamp, withRules } from './fields.js';
-import { gkeName, gkeSite } from './gke-fields.js';
+import { conditionPath, type ResourceDefinition } from './crd.js';
+import { conditions, count, deletionPolicy, duration, labelValue } from './fields.js';
+import { nodeLabels, optional, taints, text, timestamp } from './fields.js';
+import { gkeName, gkeSite, GOOGLE_NAME } from './gke-fields.js';
 import { API_GROUP } from './names.js';
 import type { Stored } from './object.js';
+import { keysMatch, notAbove, withRules, type Rule } from './rules.js';
 
 const POOL_NAME = '^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$';
 const SYSCTL = '^[a-z][a-z0-9_-]*([.][a-zA-Z0-9_-]+)+$';
 const BILLING_KEY = '^[a-z][a-z0-9_-]{0,62}$';
 const MOST_PER_ZONE = 1000;
 
-const text = (pattern: RegExp, expected: string, longest = 63): z.ZodString =>
-  z.string().max(longest).regex(pattern, `must be ${expected}`);
 const googleName = (example: string): z.ZodString =>
-  text(/^[a-z]([a-z0-9-]*[a-z0-9])?$/, `a name such as ${example}`);
+  text(GOOGLE_NAME, `must be a name such as ${example}`);
+const imageType = text(/^[A-Za-z][A-Za-z0-9_]*$/, 'must be an image type such as COS_CONTAINERD');
+const email = text(/^(default|[^@\s]+@[^@\s]+)$/, "must be a service account's email", 254);
 const perZone = count.max(MOST_PER_ZONE);
 
-function mapOf(
-  keys: string,
-  value: z.ZodString,
-  expected: string,
-): z.ZodRecord<z.ZodString, z.ZodString> {
-  return withRules(z.record(z.string(), value).meta({ maxProperties: 56 }), {
-    cel: `self.all(key, key.matches('${keys}'))`,
-    holds: (map) => Object.keys(map).every((key) => new RegExp(keys).test(key)),
-    message: `every key must be ${expected}`,
-  });
+function mapOf(values: z.ZodString, keys: Rule<object>): z.ZodRecord<z.ZodString, z.ZodString> {
+  return withRules(z.record(z.string(), values).meta({ maxProperties: 56 }), keys);
 }
 
 const autoscaling = withRules(
   z.strictObject({
     minNodes: perZone.optional().describe('Per zone. Default 0.'),
     maxNodes: perZone.min(1).optional().describe('Per zone.'),
-    totalMinNodes: count.optional().describe('For the whole pool, in place of minNodes.'),
-    totalMaxNodes: count.min(1).optional().describe('For the whole pool, in place of maxNodes.'),
+    totalMinNodes: optional.count('For the whole pool, in place of minNodes.'),
+    totalMaxNodes: optional.positive('For the whole pool, in place of maxNodes.'),
     locationPolicy: z.enum(['BALANCED', 'ANY']).optional().describe('Default BALANCED.'),
   }),
   {
@@ -46,18 +39,8 @@ const autoscaling = withRules(
         : (totalMinNodes ?? totalMaxNodes) === undefined,
     message: 'must have maxNodes or totalMaxNodes, and may not mix bounds per zone with total ones',
   },
-  ...(
-    [
-      ['minNodes', 'maxNodes'],
-      ['totalMinNodes', 'totalMaxNodes'],
-    ] as const
-  ).map(([min, max]) => ({
-    field: min,
-    cel: `!has(self.${min}) || !has(self.${max}) || self.${min} <= self.${max}`,
-    holds: (bounds: Partial<Record<typeof min | typeof max, number>>) =>
-      (bounds[min] ?? 0) <= (bounds[max] ?? Infinity),
-    message: `${min} must not be above ${max}`,
-  })),
+  notAbove('minNodes', 'maxNodes'),
+  notAbove('totalMinNodes', 'totalMaxNodes'),
 );
 
 export const DEFAULT_SURGE = { maxSurge: 2, maxUnavailable: 1 };
@@ -68,8 +51,8 @@ const celSurge = Object.entries(DEFAULT_SURGE)
 
 const upgradeSettings = withRules(
   z.strictObject({
-    maxSurge: count.optional().describe('Extra nodes while GKE replaces nodes. Default 2.'),
-    maxUnavailable: count.optional().describe('Nodes that may be down meanwhile. Default 1.'),
+    maxSurge: optional.count('Extra nodes while GKE replaces nodes. Default 2.'),
+    maxUnavailable: optional.count('Nodes that may be down meanwhile. Default 1.'),
     strategy: z.enum(['SURGE', 'BLUE_GREEN']).optional().describe('Default SURGE.'),
   }),
   {
@@ -91,13 +74,13 @@ const upgradeSettings = withRules(
 const accelerator = z.strictObject({
   type: googleName('nvidia-l4').describe('Such as nvidia-l4.'),
   count: count.min(1).max(16).describe('On each node.'),
-  gpuPartitionSize: text(/^\d+g\.\d+gb$/, 'a size such as 1g.5gb').optional(),
+  gpuPartitionSize: text(/^\d+g\.\d+gb$/, 'must be a size such as 1g.5gb').optional(),
   gpuDriverVersion: z.enum(['DEFAULT', 'LATEST', 'INSTALLATION_DISABLED']).optional(),
 });
 
 const kubeletConfig = z.strictObject({
   cpuManagerPolicy: z.enum(['none', 'static']).optional(),
-  cpuCfsQuota: z.boolean().optional(),
+  cpuCfsQuota: optional.boolean(),
   cpuCfsQuotaPeriod: withRules(duration, {
     cel: "duration(self) >= duration('1ms') && duration(self) <= duration('1s')",
     holds: (period) => (parseDuration(period) ?? 0) >= 1 && (parseDuration(period) ?? 0) <= SECOND,
@@ -112,27 +95,25 @@ const machineFields = {
   diskType: z
     .enum(['pd-standard', 'pd-balanced', 'pd-ssd', 'hyperdisk-balanced'])
     .describe('Default pd-standard, or else the cheapest that the machine type can boot from.'),
-  imageType: text(/^[A-Za-z][A-Za-z0-9_]*$/, 'an image type such as COS_CONTAINERD').describe(
-    'Default COS_CONTAINERD.',
-  ),
-  serviceAccount: text(/^(default|[^@\s]+@[^@\s]+)$/, "a service account's email", 254).describe(
+  imageType: imageType.describe('Default COS_CONTAINERD.'),
+  serviceAccount: email.describe(
     "The nodes' identity. Unset: GKE's choice. A change needs a replacement.",
   ),
   spot: z.boolean().describe('Use Spot VMs. A change needs a replacement.'),
   guestAccelerators: z.array(accelerator).max(4).describe('GPUs. A change needs a replacement.'),
   nodeLabels: nodeLabels.describe('They win over the standard labels.'),
   resourceLabels: mapOf(
-    BILLING_KEY,
-    text(/^[a-z0-9_-]*$/, 'lower-case letters, digits, _ and -'),
-    'lower-case letters, digits, _ and -, starting with a letter',
+    text(/^[a-z0-9_-]*$/, 'must be lower-case letters, digits, _ and -'),
+    keysMatch(BILLING_KEY, 'lower-case letters, digits, _ and -, starting with a letter'),
   ).describe(
     'On the VMs, for billing. They win over the standard labels. A change recreates every node.',
   ),
   networkTags: z.array(googleName('web')).max(60).describe("Beside the cluster's own tag."),
   taints,
-  sysctls: mapOf(SYSCTL, z.string().max(256), 'a sysctl such as net.core.somaxconn').describe(
-    'Kernel settings, from those that GKE allows.',
-  ),
+  sysctls: mapOf(
+    z.string().max(256),
+    keysMatch(SYSCTL, 'a sysctl such as net.core.somaxconn'),
+  ).describe('Kernel settings, from those that GKE allows.'),
   kubeletConfig,
 };
 
@@ -149,19 +130,15 @@ const policyFields = {
     'What deleting this resource does to the pool. Default Delete, and Retain for an adopted pool.',
   ),
   drain: z.strictObject({
-    timeout: duration
-      .optional()
-      .describe('A drain that empties no node for this long is undone. Default 10m.'),
-    deleteEmptyDirData: z
-      .boolean()
-      .optional()
-      .describe('Evict pods with emptyDir volumes, whose data is lost. Default false.'),
-    force: z
-      .boolean()
-      .optional()
-      .describe(
-        'Go ahead whatever blocks a change, and at the timeout delete the pods that are left, PDB or not. Default false.',
-      ),
+    timeout: optional.duration(
+      'A drain that empties no node for this long is undone. Default 10m.',
+    ),
+    deleteEmptyDirData: optional.boolean(
+      'Evict pods with emptyDir volumes, whose data is lost. Default false.',
+    ),
+    force: optional.boolean(
+      'Go ahead whatever blocks a change, and at the timeout delete the pods that are left, PDB or not. Default false.',
+    ),
   }),
 };
 
@@ -186,8 +163,8 @@ export const gkeNodePoolSpec = withRules(
         .describe("The pool's zones. Unset: the cluster's."),
       ...machineFields,
       management: z.strictObject({
-        disableAutoUpgrade: z.boolean().optional(),
-        disableAutoRepair: z.boolean().optional(),
+        disableAutoUpgrade: optional.boolean(),
+        disableAutoRepair: optional.boolean(),
       }),
       upgradeSettings,
       ...policyFields,
@@ -203,22 +180,24 @@ export const gkeNodePoolSpec = withRules(
 );
 
 /** The resource's name becomes a label, and by default the pool's name. */
-const NAME_RULE = {
+const NAME_RULE: Rule<unknown> = {
   cel: `size(self.metadata.name) <= 63 && (has(self.spec.nodePoolName) || self.metadata.name.matches('${POOL_NAME}'))`,
-  holds: (name: string, { nodePoolName }: GkeNodePoolSpec): boolean =>
-    name.length <= 63 && (nodePoolName !== undefined || new RegExp(POOL_NAME).test(name)),
+  holds(manifest) {
+    const { metadata, spec } = manifest as GkeNodePool;
+    const namesPool = spec.nodePoolName !== undefined || new RegExp(POOL_NAME).test(metadata.name);
+    return metadata.name.length <= 63 && namesPool;
+  },
   message:
     'must be up to 40 lower-case letters, digits and -, starting with a letter (up to 63 with spec.nodePoolName)',
 };
 
 /** The same rule for a whole manifest that is checked offline. */
 export function withNameRule<S extends z.ZodType>(manifest: S): S {
-  const holds = (value: unknown): boolean => {
-    const { metadata, spec } = value as GkeNodePool;
-    return NAME_RULE.holds(metadata.name, spec);
-  };
-  return manifest.refine(holds, { message: NAME_RULE.message, path: ['metadata', 'name'] });
+  const { holds, message } = NAME_RULE;
+  return manifest.refine(holds, { message, path: ['metadata', 'name'] });
 }
+
+const keys = z.array(z.string());
 
 const retry = z.object({
   at: timestamp,
@@ -226,11 +205,9 @@ const retry = z.object({
   generation: z.int(),
   reason: z.string(),
   message: z.string(),
-  step: z.string().optional().describe('The request that failed.'),
-  afterDrain: z.boolean().optional().describe('Nodes had been drained for it.'),
+  step: optional.string('The request that failed.'),
+  afterDrain: optional.boolean('Nodes had been drained for it.'),
 });
-
-const keys = z.array(z.string());
 
 export const gkeNodePoolStatus = z
   .object({
@@ -249,12 +226,9 @@ export const gkeNodePoolStatus = z
         pool: z.string(),
         origin: z.enum(['Created', 'Adopted']).optional().describe('How it became ours.'),
         established: z.boolean().describe('It has been seen running, or was adopted.'),
-        madeFrom: z
-          .string()
-          .optional()
-          .describe(
-            'A digest of the fixed settings that we asked for, until it is seen with them.',
-          ),
+        madeFrom: optional.string(
+          'A digest of the fixed settings that we asked for, until it is seen with them.',
+        ),
       })
       .describe('The pool that is ours, recorded before it is created.'),
     applied: z
@@ -273,24 +247,24 @@ export const gkeNodePoolStatus = z
       'Set once a NodeGroup has scaled the pool. While nodeCount equals it, the size is left alone.',
     ),
     operation: z
-      .object({ name: z.string(), step: z.string().optional().describe('What we asked of it.') })
+      .object({ name: z.string(), step: optional.string('What we asked of it.') })
       .describe("Google's operation that is being waited for."),
     draining: z.boolean().describe('The autoscaler may have cordoned nodes of the pool.'),
     drain: z
       .object({
         step: z.string().describe('The request that follows it.'),
-        instances: keys.optional().describe('Those that a lower nodeCount takes out.'),
+        instances: optional.strings('Those that a lower nodeCount takes out.'),
       })
       .describe('The drain that is under way.'),
     pausedAutoscaling: z
       .object({
         enabled: z.boolean(),
-        minNodeCount: count.optional(),
-        maxNodeCount: count.optional(),
-        totalMinNodeCount: count.optional(),
-        totalMaxNodeCount: count.optional(),
-        locationPolicy: z.string().optional(),
-        autoprovisioned: z.boolean().optional(),
+        minNodeCount: optional.count(),
+        maxNodeCount: optional.count(),
+        totalMinNodeCount: optional.count(),
+        totalMaxNodeCount: optional.count(),
+        locationPolicy: optional.string(),
+        autoprovisioned: optional.boolean(),
       })
       .describe("The settings of GKE's autoscaler, while it is turned off for a drain."),
     undoneDrains: z
@@ -298,12 +272,11 @@ export const gkeNodePoolStatus = z
         z.object({
           pod: z.string().describe('The UID of the pod that did not leave.'),
           generation: z.int(),
-          cause: z
-            .string()
-            .optional()
-            .describe("A digest of the pod's protection annotations and PodDisruptionBudgets."),
-          readyNodes: count.optional().describe('How many nodes the cluster had.'),
-          until: timestamp.optional().describe('For a refused dry run: when to ask again.'),
+          cause: optional.string(
+            "A digest of the pod's protection annotations and PodDisruptionBudgets.",
+          ),
+          readyNodes: optional.count('How many nodes the cluster had.'),
+          until: optional.timestamp('For a refused dry run: when to ask again.'),
           reason: z.string(),
         }),
       )
@@ -330,8 +303,8 @@ export const GKE_NODE_POOL: ResourceDefinition = {
     { name: 'Cluster', type: 'string', jsonPath: '.spec.clusterName' },
     { name: 'Pool', type: 'string', jsonPath: '.status.nodePoolName' },
     { name: 'Nodes', type: 'integer', jsonPath: '.status.currentNodeCount' },
-    { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
-    { name: 'State', type: 'string', jsonPath: '.status.conditions[?(@.type=="Synced")].reason' },
+    { name: 'Ready', type: 'string', jsonPath: conditionPath('Ready') },
+    { name: 'State', type: 'string', jsonPath: conditionPath('Synced', 'reason') },
   ],
 };
 

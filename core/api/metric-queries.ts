@@ -1,7 +1,7 @@
 // Two resources that give a query a name, by which HPAs and WatermarkPodAutoscalers ask for it.
 import { z } from 'zod';
-import type { Column, ResourceDefinition } from './crd.js';
-import { conditions, duration } from './fields.js';
+import { conditionPath, type Column, type ResourceDefinition } from './crd.js';
+import { conditions, optional } from './fields.js';
 import { API_GROUP } from './names.js';
 import type { Stored } from './object.js';
 
@@ -9,16 +9,15 @@ const query = z.string().min(1).max(6000);
 
 const datadogSpec = z.strictObject({
   query: query.describe('One Datadog query that gives one series.'),
-  maxAge: duration
-    .optional()
-    .describe("An older point is stale. Default: the provider's max_age, or three rollups."),
-  timeWindow: duration
-    .optional()
-    .describe('How far back to query. Default: maxAge. Never less than bucket_size or max_age.'),
-  externalMetricName: z
-    .string()
-    .optional()
-    .describe("No effect. Datadog's agent sets it on the objects that it generates."),
+  maxAge: optional.duration(
+    "An older point is stale. Default: the provider's max_age, or three rollups.",
+  ),
+  timeWindow: optional.duration(
+    'How far back to query. Default: maxAge. Never less than bucket_size or max_age.',
+  ),
+  externalMetricName: optional.string(
+    "No effect. Datadog's agent sets it on the objects that it generates.",
+  ),
 });
 
 const prometheusSpec = z.strictObject({
@@ -39,16 +38,13 @@ export type QueryStatus = z.infer<typeof status>;
 /** Either kind. Datadog's own CRD does not require a query. */
 export type QueryResource = Stored<Partial<z.infer<typeof datadogSpec>>, QueryStatus>;
 
-const condition = (type: string, field: string): string =>
-  `.status.conditions[?(@.type=="${type}")].${field}`;
-
 const columns: Column[] = [
-  { name: 'Active', type: 'string', jsonPath: condition('Active', 'status') },
-  { name: 'Valid', type: 'string', jsonPath: condition('Valid', 'status') },
+  { name: 'Active', type: 'string', jsonPath: conditionPath('Active') },
+  { name: 'Valid', type: 'string', jsonPath: conditionPath('Valid') },
   { name: 'Value', type: 'string', jsonPath: '.status.currentValue' },
   { name: 'References', type: 'string', jsonPath: '.status.autoscalerReferences' },
-  { name: 'Updated', type: 'date', jsonPath: condition('Updated', 'lastUpdateTime') },
-  { name: 'Error', type: 'string', jsonPath: condition('Error', 'message'), priority: 1 },
+  { name: 'Updated', type: 'date', jsonPath: conditionPath('Updated', 'lastUpdateTime') },
+  { name: 'Error', type: 'string', jsonPath: conditionPath('Error', 'message'), priority: 1 },
 ];
 
 const shared = {

@@ -1,16 +1,16 @@
 // The StateMonitor fields that are copied to its pods. They have the same names as in a Pod.
 import { z } from 'zod';
-import { withRules } from './fields.js';
+import { optional, stringMap } from './fields.js';
+import { withRules } from './rules.js';
 
 /** Kubernetes' own structure. The API server checks it, strictly, when a pod is made. */
 const passedOn = z.object({}).loose().meta({ 'x-kubernetes-preserve-unknown-fields': true });
 const list = z.array(passedOn).optional();
-const words = z.array(z.string()).optional();
 
 const OWN_VARIABLES = ['MONITOR_INDEX', 'NODES_PER_MONITOR', 'NODE_NAME'];
 
-function textsWithout(keys: string[], why: string): z.ZodRecord<z.ZodString, z.ZodString> {
-  return withRules(z.record(z.string(), z.string()), {
+function textsWithout(keys: string[], why: string): typeof stringMap {
+  return withRules(stringMap, {
     cel: keys.map((key) => `!('${key}' in self)`).join(' && '),
     holds: (texts) => keys.every((key) => !(key in texts)),
     message: `${keys.join(', ')}: ${why}`,
@@ -20,7 +20,7 @@ function textsWithout(keys: string[], why: string): z.ZodRecord<z.ZodString, z.Z
 const variable = withRules(
   z.strictObject({
     name: z.string().min(1).max(253),
-    value: z.string().optional(),
+    value: optional.string(),
     valueFrom: passedOn.optional(),
   }),
   {
@@ -42,8 +42,8 @@ export const podTemplate = z.strictObject({
     'use podDisruptionBudget to protect these pods',
   ).optional(),
 
-  command: words,
-  args: words,
+  command: optional.strings(),
+  args: optional.strings(),
   env: z.array(variable).max(256).optional(),
   envFrom: list,
   ports: list,
@@ -55,10 +55,10 @@ export const podTemplate = z.strictObject({
 
   tolerations: list,
   affinity: passedOn.optional(),
-  nodeSelector: z.record(z.string(), z.string()).optional().describe('Where the pods may run.'),
+  nodeSelector: stringMap.optional().describe('Where the pods may run.'),
   topologySpreadConstraints: list.describe('Unset: across nodes, where possible. [] is none.'),
-  priorityClassName: z.string().optional(),
+  priorityClassName: optional.string(),
   imagePullSecrets: list,
   volumes: list,
-  terminationGracePeriodSeconds: z.int32().min(0).optional(),
+  terminationGracePeriodSeconds: optional.count(),
 });

@@ -1,34 +1,26 @@
 import { z } from 'zod';
 import { capacitySpec, capacityStatus } from './capacity-fields.js';
 import { disruptionSpec, disruptionStatus } from './disruption-fields.js';
-import {
-  conditions,
-  count,
-  deletionPolicy,
-  kubernetesVersion,
-  nodeLabels,
-  percentage,
-  taints,
-  timestamp,
-  withRules,
-} from './fields.js';
+import { conditions, count, deletionPolicy, kubernetesVersion } from './fields.js';
+import { nodeLabels, optional, taints, text, timestamp } from './fields.js';
 import { gkeSpec } from './gke-fields.js';
 import type { Stored } from './object.js';
+import { notAbove, notBoth, withRules } from './rules.js';
 
 /** Accepted so that the Go autoscaler's manifests apply; a condition names the ones that are set. */
 const inertSpec = {
-  project: z.string().optional().describe('No effect: the cluster decides the project.'),
-  osImageID: z.string().optional().describe('No effect: VPSie chooses the image.'),
-  sshKeyIDs: z.array(z.string()).optional().describe('No effect: workers take no SSH key.'),
-  tags: z.array(z.string()).optional().describe('No effect: workers take no tags.'),
+  project: optional.string('No effect: the cluster decides the project.'),
+  osImageID: optional.string('No effect: VPSie chooses the image.'),
+  sshKeyIDs: optional.strings('No effect: workers take no SSH key.'),
+  tags: optional.strings('No effect: workers take no tags.'),
   multiRegion: z
     .strictObject({
-      enabled: z.boolean().optional(),
-      datacenterIDs: z.array(z.string()).optional(),
-      distributionStrategy: z.string().optional(),
-      minNodesPerRegion: count.optional(),
+      enabled: optional.boolean(),
+      datacenterIDs: optional.strings(),
+      distributionStrategy: optional.string(),
+      minNodesPerRegion: optional.count(),
       weightedDistribution: z.record(z.string(), z.int32()).optional(),
-      primaryDatacenter: z.string().optional(),
+      primaryDatacenter: optional.string(),
     })
     .optional()
     .describe('No effect: a VPSie cluster lives in one datacenter.'),
@@ -40,10 +32,10 @@ export const nodeGroupSpec = withRules(
   z.strictObject({
     minNodes: count.max(1000).describe('The group never shrinks below this.'),
     maxNodes: count.min(1).max(1000).describe('The group never grows beyond this.'),
-    replicas: count
-      .optional()
-      .describe('Pins the size, as `kubectl scale` does. Remove it to scale by demand again.'),
-    paused: z.boolean().optional().describe('Start no purchase or removal. Default false.'),
+    replicas: optional.count(
+      'Pins the size, as `kubectl scale` does. Remove it to scale by demand again.',
+    ),
+    paused: optional.boolean('Start no purchase or removal. Default false.'),
     deletionPolicy: deletionPolicy
       .optional()
       .describe('Retain keeps the machines when the group or a VPSieNode is deleted.'),
@@ -52,51 +44,41 @@ export const nodeGroupSpec = withRules(
       .max(128)
       .optional()
       .describe("The VPSie cluster's UUID. Default: --resource-identifier, then the Secret."),
-    datacenterID: z
-      .string()
-      .max(63)
-      .regex(
-        /^([A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?)?$/,
-        'may hold only letters and digits, with _ and - between them',
-      )
+    datacenterID: text(
+      /^([A-Za-z0-9]([A-Za-z0-9_-]*[A-Za-z0-9])?)?$/,
+      'may hold only letters and digits, with _ and - between them',
+    )
       .optional()
       .describe(
         'Becomes a label on the nodes. It selects the sizes on offer only where neither VPSie, --default-datacenter-id nor the Secret names the datacenter.',
       ),
-    kubeSizeID: count.min(1).optional().describe('The one size to buy. Overrides offeringIDs.'),
+    kubeSizeID: optional.positive('The one size to buy. Overrides offeringIDs.'),
     offeringIDs: z
-      .array(
-        z
-          .string()
-          .max(128)
-          .regex(/^[A-Za-z0-9._-]+$/, 'may hold only letters, digits, ., _ and -'),
-      )
+      .array(text(/^[A-Za-z0-9._-]+$/, 'may hold only letters, digits, ., _ and -', 128))
       .max(500)
       .optional()
       .describe('The sizes that may be bought, by id or name. Default: all of them.'),
-    preferredInstanceType: z
-      .string()
-      .optional()
-      .describe('The size, or GKE pool, to buy when no pod decides it. Default: the cheapest.'),
-    allowMixedInstances: z
-      .boolean()
-      .optional()
-      .describe('False buys only the preferred size, or else the first allowed. Default true.'),
+    preferredInstanceType: optional.string(
+      'The size, or GKE pool, to buy when no pod decides it. Default: the cheapest.',
+    ),
+    allowMixedInstances: optional.boolean(
+      'False buys only the preferred size, or else the first allowed. Default true.',
+    ),
     kubernetesVersion: kubernetesVersion
       .optional()
       .describe('The provider decides the version; a condition says when this one differs.'),
     labels: nodeLabels.optional().describe('Put on every node of the group.'),
     taints: taints.optional().describe('Put on every node of the group.'),
-    notes: z.string().optional().describe('Free text for people.'),
+    notes: optional.string('Free text for people.'),
     scaleUpPolicy: z
       .strictObject({
-        enabled: z.boolean().optional().describe('Buy machines for pending pods. Default true.'),
+        enabled: optional.boolean('Buy machines for pending pods. Default true.'),
         stabilizationWindowSeconds: count
           .max(1800)
           .optional()
           .describe('No effect: a pending pod never waits.'),
-        cpuThreshold: percentage.optional().describe('No effect: see headroom.'),
-        memoryThreshold: percentage.optional().describe('No effect: see headroom.'),
+        cpuThreshold: optional.percentage('No effect: see headroom.'),
+        memoryThreshold: optional.percentage('No effect: see headroom.'),
       })
       .optional(),
     ...gkeSpec,
@@ -104,18 +86,10 @@ export const nodeGroupSpec = withRules(
     ...disruptionSpec,
     ...inertSpec,
   }),
-  {
-    field: 'minNodes',
-    cel: 'self.minNodes <= self.maxNodes',
-    holds: ({ minNodes, maxNodes }) => minNodes <= maxNodes,
-    message: 'minNodes must not be above maxNodes',
-  },
+  notAbove('minNodes', 'maxNodes', []),
   ...VPSIE_ONLY.map((field) => ({
     field,
-    cel: `!has(self.gke) || !has(self.${field})`,
-    holds: (spec: Partial<Record<'gke' | typeof field, unknown>>) =>
-      !spec.gke || spec[field] === undefined,
-    message: `${field} is for VPSie, and cannot be set together with gke`,
+    ...notBoth('gke', field, `${field} is for VPSie, and cannot be set together with gke`),
   })),
 );
 
@@ -139,16 +113,16 @@ export const nodeGroupStatus = z
         vpsID: z.int(),
         instanceType: z.string(),
         status: z.string().describe('The phase.'),
-        ipAddress: z.string().optional(),
-        createdAt: timestamp.optional(),
-        readyAt: timestamp.optional(),
+        ipAddress: optional.string(),
+        createdAt: optional.timestamp(),
+        readyAt: optional.timestamp(),
       }),
     ),
     failures: z
       .array(
         z.object({
           offering: z.string(),
-          zone: z.string().optional(),
+          zone: optional.string(),
           code: z.string(),
           plan: z.string(),
           boughtAt: timestamp,

@@ -1,15 +1,15 @@
 // A StateMonitor's rules. The names are cluster-proportional-autoscaler's, so its JSON can be pasted.
 import { z } from 'zod';
-import { count, withRules, type Rule } from './fields.js';
+import { count, optional, requirement, stringMap } from './fields.js';
+import { withRules, type Rule } from './rules.js';
 
 const ratio = z.number().min(0);
 const steps = z.array(z.array(count).length(2)).max(256);
 
-const max = count.optional().describe('The most replicas, over any other rule. 0 is no limit.');
-const includeUnschedulableNodes = z
-  .boolean()
-  .optional()
-  .describe('Count cordoned nodes too, and those that are no longer Ready. Unset: true.');
+const max = optional.count('The most replicas, over any other rule. 0 is no limit.');
+const includeUnschedulableNodes = optional.boolean(
+  'Count cordoned nodes too, and those that are no longer Ready. Unset: true.',
+);
 
 const minUpToMax: Rule<{ min?: number; max?: number }> = {
   field: 'max',
@@ -22,12 +22,9 @@ export const linear = withRules(
   z.strictObject({
     nodesPerReplica: ratio.optional().describe('Fractions are allowed. 0 is the same as unset.'),
     coresPerReplica: ratio.optional().describe('The same for cores. The larger count wins.'),
-    min: count.optional().describe('The fewest replicas. Unset or 0: 1.'),
+    min: optional.count('The fewest replicas. Unset or 0: 1.'),
     max,
-    preventSinglePointFailure: z
-      .boolean()
-      .optional()
-      .describe('At least 2 replicas once there are 2 nodes.'),
+    preventSinglePointFailure: optional.boolean('At least 2 replicas once there are 2 nodes.'),
     includeUnschedulableNodes,
   }),
   {
@@ -44,30 +41,23 @@ export const ladder = withRules(
   z.strictObject({
     nodesToReplicas: steps.optional().describe('Pairs of [threshold, replicas], in any order.'),
     coresToReplicas: steps.optional().describe('The same for cores. The larger count wins.'),
-    min: count.optional().describe('The fewest replicas. Unset: 0.'),
+    min: optional.count('The fewest replicas. Unset: 0.'),
     max,
     includeUnschedulableNodes,
   }),
   minUpToMax,
 );
 
-const requirement = withRules(
-  z.strictObject({
-    key: z.string().min(1),
-    operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-    values: z.array(z.string()).optional(),
-  }),
-  {
-    field: 'values',
-    cel: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
-    holds: ({ operator, values }) => operator.endsWith('In') === Boolean(values?.length),
-    message: 'In and NotIn need values, and Exists and DoesNotExist take none',
-  },
-);
+const expression = withRules(requirement.extend({ key: z.string().min(1) }), {
+  field: 'values',
+  cel: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
+  holds: ({ operator, values }) => operator.endsWith('In') === Boolean(values?.length),
+  message: 'In and NotIn need values, and Exists and DoesNotExist take none',
+});
 
 export const nodeSelector = z.strictObject({
-  matchLabels: z.record(z.string(), z.string()).optional(),
-  matchExpressions: z.array(requirement).max(64).optional(),
+  matchLabels: stringMap.optional(),
+  matchExpressions: z.array(expression).max(64).optional(),
 });
 
 export type Linear = z.output<typeof linear>;

@@ -1,6 +1,6 @@
 // The fields of a VPSieNode's status that record why it stays, why it goes, and how its drain went.
 import { z } from 'zod';
-import { count, timestamp } from './fields.js';
+import { optional, timestamp } from './fields.js';
 import { RETIREMENT_CODES } from './phases.js';
 
 const verdict = z.object({
@@ -17,35 +17,30 @@ const retirement = z.object({
   requestedBy: z.string(),
   requestedAt: timestamp,
   monthlySaving: z.number().optional(),
-  replacements: z
-    .array(z.string())
-    .optional()
-    .describe('The VPSieNodes, as namespace/name, that must be usable before the drain starts.'),
+  replacements: optional.strings(
+    'The VPSieNodes, as namespace/name, that must be usable before the drain starts.',
+  ),
 });
 
 const drainFailure = z.object({
   code: z.string(),
   reason: z.string(),
-  pod: z.string().optional().describe('The pod that blocked the drain, as namespace/name.'),
-  refused: z
-    .boolean()
-    .optional()
-    .describe("An admission webhook or policy refused that pod's eviction."),
-  workload: z.string().optional().describe('A fingerprint that the pod shares with its replicas.'),
-  replicasLeft: count
-    .optional()
-    .describe('How many of those the node still ran, if the drain had evicted others.'),
-  fingerprint: z.string().optional().describe('Changes when the cause does.'),
+  pod: optional.string('The pod that blocked the drain, as namespace/name.'),
+  refused: optional.boolean("An admission webhook or policy refused that pod's eviction."),
+  workload: optional.string('A fingerprint that the pod shares with its replicas.'),
+  replicasLeft: optional.count(
+    'How many of those the node still ran, if the drain had evicted others.',
+  ),
+  fingerprint: optional.string('Changes when the cause does.'),
 });
 
 const taintDrain = z.object({
   state: z.enum(['Waiting', 'Blocked', 'Evicting']),
   reason: z.string(),
   since: timestamp,
-  slippedPods: z
-    .array(z.string())
-    .optional()
-    .describe("The UIDs of the pods that landed before the group's taints were on the new node."),
+  slippedPods: optional.strings(
+    "The UIDs of the pods that landed before the group's taints were on the new node.",
+  ),
 });
 
 export const removalStatus = {

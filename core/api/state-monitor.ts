@@ -1,21 +1,18 @@
 import { z } from 'zod';
 import type { ResourceDefinition } from './crd.js';
-import { conditions, count, countOrPercent, duration, quantity } from './fields.js';
-import { timestamp, withRules, type Rule } from './fields.js';
+import { conditions, count, countOrPercent, DNS_LABEL } from './fields.js';
+import { optional, quantity, text, timestamp } from './fields.js';
 import { podTemplate } from './monitor-pod-fields.js';
-import type { KubeObject, ObjectMeta } from './object.js';
+import type { ObjectMeta, Stored } from './object.js';
 import { ladder, linear, nodeSelector } from './proportion-fields.js';
+import { notBoth, withRules } from './rules.js';
 
-const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const quantities = z.record(z.string(), quantity);
 
 const scaleTargetRef = z.strictObject({
   apiVersion: z.enum(['apps/v1']).optional(),
   kind: z.enum(['Deployment', 'StatefulSet']),
-  name: z
-    .string()
-    .max(253)
-    .regex(new RegExp(`^${DNS_LABEL}([.]${DNS_LABEL})*$`)),
+  name: text(`^${DNS_LABEL}([.]${DNS_LABEL})*$`, undefined, 253),
 });
 
 const podDisruptionBudget = withRules(
@@ -23,29 +20,18 @@ const podDisruptionBudget = withRules(
     minAvailable: countOrPercent.optional().describe('A count, or a share of the desired pods.'),
     maxUnavailable: countOrPercent.optional().describe('In place of minAvailable. Default 1.'),
   }),
-  {
-    cel: '!has(self.minAvailable) || !has(self.maxUnavailable)',
-    holds: (budget) => budget.minAvailable === undefined || budget.maxUnavailable === undefined,
-    message: 'set minAvailable or maxUnavailable, not both',
-  },
+  notBoth('minAvailable', 'maxUnavailable', 'set minAvailable or maxUnavailable, not both'),
 );
 
 const fields = z.strictObject({
-  nodesPerMonitor: z
-    .int32()
-    .min(1)
-    .optional()
-    .describe('Replicas are ceil(nodes / this). With no other rule, 15.'),
+  nodesPerMonitor: optional.positive('Replicas are ceil(nodes / this). With no other rule, 15.'),
   linear: linear.optional().describe('In place of nodesPerMonitor: ratios to nodes and cores.'),
   ladder: ladder.optional().describe('In place of nodesPerMonitor: steps by nodes and cores.'),
   nodeSelector: nodeSelector.optional().describe('The nodes that count. Unset: all.'),
-  scaleDownDelay: duration
-    .optional()
-    .describe('How long a replica must have been surplus before it goes. Unset: 0.'),
-  namespace: z
-    .string()
-    .max(63)
-    .regex(new RegExp(`^${DNS_LABEL}$`))
+  scaleDownDelay: optional.duration(
+    'How long a replica must have been surplus before it goes. Unset: 0.',
+  ),
+  namespace: text(`^${DNS_LABEL}$`)
     .default('monitoring')
     .describe('Where the pods, or the scaleTargetRef, are. Unset: monitoring.'),
   scaleTargetRef: scaleTargetRef.optional().describe('A workload to size, in place of own pods.'),
@@ -59,9 +45,9 @@ const fields = z.strictObject({
     .optional()
     .describe("The container's requests and limits."),
   podTemplate: podTemplate.optional().describe('The rest of each pod.'),
-  minReadySeconds: count
-    .optional()
-    .describe('How long a new pod must be Ready before a rollout goes on. Unset: 0.'),
+  minReadySeconds: optional.count(
+    'How long a new pod must be Ready before a rollout goes on. Unset: 0.',
+  ),
   podDisruptionBudget: podDisruptionBudget.optional().describe('Unset: the pods have none.'),
 });
 
@@ -74,7 +60,7 @@ const POD_FIELDS = [
   'podTemplate',
   'minReadySeconds',
   'podDisruptionBudget',
-] as const;
+];
 
 export const stateMonitorSpec = withRules(
   fields,
@@ -89,12 +75,10 @@ export const stateMonitorSpec = withRules(
     holds: (spec) => Boolean(spec.monitorImage ?? spec.scaleTargetRef),
     message: 'set monitorImage, or scaleTargetRef to size an existing workload',
   },
-  ...POD_FIELDS.map((field): Rule<StateMonitorSpec> => ({
-    field,
-    cel: `!has(self.scaleTargetRef) || !has(self.${field})`,
-    holds: (spec) => !spec.scaleTargetRef || spec[field] === undefined,
-    message: `${field} is for a StateMonitor's own pods, and cannot go with scaleTargetRef`,
-  })),
+  ...POD_FIELDS.map((field) => {
+    const message = `${field} is for a StateMonitor's own pods, and cannot go with scaleTargetRef`;
+    return { field, ...notBoth('scaleTargetRef', field, message) };
+  }),
 );
 
 export const stateMonitorStatus = z.object({
@@ -107,8 +91,8 @@ export const stateMonitorStatus = z.object({
     .describe('Higher counts that scaleDownDelay still keeps, and when each stopped applying.'),
   desiredReplicas: count.describe('The highest of calculatedReplicas and those held.'),
   currentReplicas: count.describe('Pods that exist and are not terminating.'),
-  readyReplicas: count.optional().describe('Those that are Ready. Unset with scaleTargetRef.'),
-  updatedReplicas: count.optional().describe('Up-to-date pods. Unset with scaleTargetRef.'),
+  readyReplicas: optional.count('Those that are Ready. Unset with scaleTargetRef.'),
+  updatedReplicas: optional.count('Up-to-date pods. Unset with scaleTargetRef.'),
   phase: z.enum(['Ready', 'Scaling']),
   lastUpdateTime: timestamp.describe('When anything here last changed.'),
   observedGeneration: z.int().optional(),
@@ -117,12 +101,11 @@ export const stateMonitorStatus = z.object({
 
 export type StateMonitorStatus = z.output<typeof stateMonitorStatus>;
 
-export interface StateMonitor extends KubeObject {
-  apiVersion: string;
-  kind: string;
+export interface StateMonitor extends Omit<
+  Stored<StateMonitorSpec, StateMonitorStatus>,
+  'metadata'
+> {
   metadata: ObjectMeta & { uid: string; creationTimestamp: string };
-  spec: StateMonitorSpec;
-  status?: StateMonitorStatus;
 }
 
 export const STATE_MONITOR: ResourceDefinition = {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { conditions, count, deletionPolicy, kubernetesVersion, timestamp } from './fields.js';
+import { conditions, count, deletionPolicy } from './fields.js';
+import { kubernetesVersion, optional, timestamp } from './fields.js';
 import { gkeSite } from './gke-fields.js';
 import type { Stored } from './object.js';
 import { PHASES } from './phases.js';
@@ -8,97 +9,85 @@ import { removalStatus } from './removal-fields.js';
 const grant = z.strictObject({
   plan: z.string().describe('The round of purchases that this machine belongs to.'),
   reason: z.string().describe('Why it was bought, in words.'),
-  zone: z.string().optional(),
+  zone: optional.string(),
   monthlyPrice: z.number(),
   cpu: z.number().describe('Cores, as sold.'),
   memoryMB: z.number().describe('Memory in MiB, as sold.'),
-  spot: z.boolean().optional(),
-  machineType: z.string().optional().describe("Set where the offering's id is not the type."),
-  template: z.string().optional().describe('A fingerprint of the offering at the time.'),
-  version: z.string().optional().describe('The Kubernetes version that the offering had.'),
-  adoptedUnder: z
-    .string()
-    .optional()
-    .describe("Set if someone else bought it: a fingerprint of its group's sizes at the time."),
-  hold: z.boolean().optional().describe('Keep pods off until all of the plan has joined.'),
+  spot: optional.boolean(),
+  machineType: optional.string("Set where the offering's id is not the type."),
+  template: optional.string('A fingerprint of the offering at the time.'),
+  version: optional.string('The Kubernetes version that the offering had.'),
+  adoptedUnder: optional.string(
+    "Set if someone else bought it: a fingerprint of its group's sizes at the time.",
+  ),
+  hold: optional.boolean('Keep pods off until all of the plan has joined.'),
   pods: z
     .array(z.strictObject({ shape: z.string(), count }))
     .optional()
     .describe('How many pending pods of each kind the plan put here.'),
-  replaces: z
-    .array(z.string())
-    .optional()
-    .describe('The VPSieNodes, as namespace/name, that go once this machine is usable.'),
+  replaces: optional.strings(
+    'The VPSieNodes, as namespace/name, that go once this machine is usable.',
+  ),
 });
 
 export const vpsieNodeSpec = z.strictObject({
   nodeGroupName: z.string(),
   instanceType: z.string().describe("The offering's id: a VPSie size, or a GKE node pool."),
-  resourceIdentifier: z.string().optional().describe('The cluster that the machine belongs to.'),
-  datacenterID: z.string().optional(),
+  resourceIdentifier: optional.string('The cluster that the machine belongs to.'),
+  datacenterID: optional.string(),
   gke: gkeSite.optional().describe('The cluster of a machine on GKE.'),
   deletionPolicy: deletionPolicy.optional().describe("Overrides the group's."),
   grant: grant.optional().describe('The decision to buy. Nothing is bought without it.'),
   vpsieGroupID: z.int().optional().describe("VPSie's own group for this size."),
   vpsieInstanceID: z.int().optional().describe("The provider's number for the machine, if any."),
-  vpsieNodeIdentifier: z.string().optional().describe("The provider's id for the machine."),
-  nodeName: z.string().optional(),
-  ipAddress: z.string().optional(),
-  ipv6Address: z.string().optional(),
-  project: z.string().optional().describe('No effect.'),
+  vpsieNodeIdentifier: optional.string("The provider's id for the machine."),
+  nodeName: optional.string(),
+  ipAddress: optional.string(),
+  ipv6Address: optional.string(),
+  project: optional.string('No effect.'),
   kubernetesVersion: kubernetesVersion.optional().describe('No effect.'),
-  osImageID: z.string().optional().describe('No effect.'),
-  sshKeyIDs: z.array(z.string()).optional().describe('No effect.'),
+  osImageID: optional.string('No effect.'),
+  sshKeyIDs: optional.strings('No effect.'),
 });
 
 const request = z.object({
   sentAt: timestamp,
-  answeredAt: timestamp.optional().describe('When the call ended, with an answer or without.'),
-  erred: z.boolean().optional().describe('The provider answered with an error of its own.'),
+  answeredAt: optional.timestamp('When the call ended, with an answer or without.'),
+  erred: optional.boolean('The provider answered with an error of its own.'),
   outcome: z
     .enum(['Unclear', 'Accepted', 'Unresolved', 'Refused'])
     .describe(
       'Unclear until the provider answers; Unresolved once nothing has shown for a minute. ' +
         'Only Refused proves that there is no machine.',
     ),
-  unresolvedAt: timestamp.optional().describe('When it became Unresolved.'),
-  overdueAt: timestamp
-    .optional()
-    .describe('The provisioning deadline has passed, and the provider listed no machine for it.'),
-  stalled: z
-    .boolean()
-    .optional()
-    .describe('The provider lists or counts a machine that may be its own.'),
-  closedAt: timestamp
-    .optional()
-    .describe('The wait for a late machine has ended, and the provider listed none.'),
-  name: z.string().optional().describe('The name that we chose, where the provider takes one.'),
-  id: z.string().optional().describe('Makes the provider ignore a repeat of the request.'),
-  repeatedAt: timestamp.optional().describe('When it was last repeated under that id.'),
-  listedAt: timestamp.optional().describe('When the two fields below were read.'),
-  workersBefore: z
-    .string()
-    .optional()
-    .describe('Fingerprints of the workers that were there already, and so are not this one.'),
-  countBefore: count.optional().describe("The size of VPSie's group before the request."),
-  traced: z
-    .boolean()
-    .optional()
-    .describe(
-      'Where VPSie gives no dates: whether every listing since the call has shown a worker for it.',
-    ),
+  unresolvedAt: optional.timestamp('When it became Unresolved.'),
+  overdueAt: optional.timestamp(
+    'The provisioning deadline has passed, and the provider listed no machine for it.',
+  ),
+  stalled: optional.boolean('The provider lists or counts a machine that may be its own.'),
+  closedAt: optional.timestamp(
+    'The wait for a late machine has ended, and the provider listed none.',
+  ),
+  name: optional.string('The name that we chose, where the provider takes one.'),
+  id: optional.string('Makes the provider ignore a repeat of the request.'),
+  repeatedAt: optional.timestamp('When it was last repeated under that id.'),
+  listedAt: optional.timestamp('When the two fields below were read.'),
+  workersBefore: optional.string(
+    'Fingerprints of the workers that were there already, and so are not this one.',
+  ),
+  countBefore: optional.count("The size of VPSie's group before the request."),
+  traced: optional.boolean(
+    'Where VPSie gives no dates: whether every listing since the call has shown a worker for it.',
+  ),
 });
 
 const claim = z.object({
   recordUID: z.string().describe('A copy of this VPSieNode has another UID, so it owns nothing.'),
   hostname: z.string(),
-  id: z.string().optional().describe("The provider's id, by which the machine is deleted."),
-  confirmed: z.boolean().optional().describe('A person has confirmed that the machine is ours.'),
-  otherCandidates: z
-    .array(z.string())
-    .optional()
-    .describe('The other machines that a corrected answer may still name.'),
-  restored: z.boolean().optional().describe('The VPSieNode came from a backup, or from `adopt`.'),
+  id: optional.string("The provider's id, by which the machine is deleted."),
+  confirmed: optional.boolean('A person has confirmed that the machine is ours.'),
+  otherCandidates: optional.strings('The other machines that a corrected answer may still name.'),
+  restored: optional.boolean('The VPSieNode came from a backup, or from `adopt`.'),
 });
 
 const doubt = z.object({

@@ -2,15 +2,14 @@
 // of ours, so nothing is added to the spec, and the worker checks every spec again.
 import { z } from 'zod';
 import { parseQuantity } from '../scheduling/quantity.js';
-import type { ResourceDefinition } from './crd.js';
-import { conditions, count, percentage, quantity, timestamp, withRules } from './fields.js';
+import { conditionPath, type ResourceDefinition } from './crd.js';
+import { conditions, count, optional, quantity } from './fields.js';
+import { requirement, stringMap, text, timestamp } from './fields.js';
 import type { Stored } from './object.js';
+import { withRules } from './rules.js';
 
 /** These names become part of a URL's path. */
-const pathSegment = z
-  .string()
-  .max(253)
-  .regex(/^[^/%]+$/, 'must not be empty, or contain / or %');
+const pathSegment = text(/^[^/%]+$/, 'must not be empty, or contain / or %', 253);
 
 /** Manifests write 0.01, "0.01" and 10m alike, and no one type of a CRD takes all three. */
 function decimal(range: string, allows: (value: number) => boolean): z.ZodType<string | number> {
@@ -24,16 +23,8 @@ function decimal(range: string, allows: (value: number) => boolean): z.ZodType<s
 }
 
 const selector = z.strictObject({
-  matchLabels: z.record(z.string(), z.string()).optional(),
-  matchExpressions: z
-    .array(
-      z.strictObject({
-        key: z.string(),
-        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-        values: z.array(z.string()).optional(),
-      }),
-    )
-    .optional(),
+  matchLabels: stringMap.optional(),
+  matchExpressions: z.array(requirement).optional(),
 });
 
 const marks = z.strictObject({
@@ -83,9 +74,6 @@ const metric = withRules(
   },
 );
 
-const seconds = (meaning: string): z.ZodOptional<typeof count> =>
-  count.optional().describe(meaning);
-
 const fields = z.strictObject({
   scaleTargetRef: z
     .strictObject({
@@ -98,7 +86,7 @@ const fields = z.strictObject({
       name: pathSegment,
     })
     .describe('Anything in this namespace that has a scale subresource.'),
-  minReplicas: z.int32().min(1).optional().describe('Unset: 1.'),
+  minReplicas: optional.positive('Unset: 1.'),
   maxReplicas: z.int32().min(1),
   metrics: z.array(metric).max(32).optional().describe('The one that asks for most replicas wins.'),
   recommender: z
@@ -119,25 +107,27 @@ const fields = z.strictObject({
   scaleDownLimitFactor: decimal('from 0 to under 100', (value) => value >= 0 && value < 100)
     .optional()
     .describe('The percentage that one step may remove; 0 forbids any. Unset: 20.'),
-  upscaleForbiddenWindowSeconds: seconds('Scale-up cooldown. Unset or 0: 60.'),
-  downscaleForbiddenWindowSeconds: seconds('Scale-down cooldown. Unset or 0: 300.'),
-  upscaleDelayAboveWatermarkSeconds: seconds('How long the value must stay above the high mark.'),
-  downscaleDelayBelowWatermarkSeconds: seconds('How long it must stay below the low mark.'),
-  readinessDelaySeconds: seconds('How long a pod that is starting on a node counts as ready.'),
-  minAvailableReplicaPercentage: percentage
-    .optional()
-    .describe('With a smaller share of the pods ready, nothing is scaled.'),
-  replicaScalingAbsoluteModulo: z
-    .int32()
-    .min(1)
-    .optional()
-    .describe('Proposals are rounded up to a multiple of this.'),
+  upscaleForbiddenWindowSeconds: optional.count('Scale-up cooldown. Unset or 0: 60.'),
+  downscaleForbiddenWindowSeconds: optional.count('Scale-down cooldown. Unset or 0: 300.'),
+  upscaleDelayAboveWatermarkSeconds: optional.count(
+    'How long the value must stay above the high mark.',
+  ),
+  downscaleDelayBelowWatermarkSeconds: optional.count('How long it must stay below the low mark.'),
+  readinessDelaySeconds: optional.count(
+    'How long a pod that is starting on a node counts as ready.',
+  ),
+  minAvailableReplicaPercentage: optional.percentage(
+    'With a smaller share of the pods ready, nothing is scaled.',
+  ),
+  replicaScalingAbsoluteModulo: optional.positive(
+    'Proposals are rounded up to a multiple of this.',
+  ),
   convergeTowardsWatermark: z
     .enum(['', 'highwatermark', 'lowwatermark'])
     .optional()
     .describe('Between the watermarks, keep scaling towards this one.'),
-  dryRun: z.boolean().optional().describe('Report each scaling decision without applying it.'),
-  tolerateZero: z.boolean().optional().describe('Scale on an external value of 0. Unset: false.'),
+  dryRun: optional.boolean('Report each scaling decision without applying it.'),
+  tolerateZero: optional.boolean('Scale on an external value of 0. Unset: false.'),
 });
 
 export const watermarkSpec = withRules(
@@ -186,8 +176,6 @@ export type WatermarkSpec = z.output<typeof watermarkSpec>;
 export type WatermarkStatus = z.output<typeof watermarkStatus>;
 export type Watermark = Stored<WatermarkSpec, WatermarkStatus>;
 
-const condition = (type: string): string => `.status.conditions[?(@.type=="${type}")].status`;
-
 export const WATERMARK: ResourceDefinition = {
   group: 'datadoghq.com',
   version: 'v1alpha1',
@@ -199,7 +187,7 @@ export const WATERMARK: ResourceDefinition = {
   spec: watermarkSpec,
   status: watermarkStatus,
   columns: [
-    { name: 'Active', type: 'string', jsonPath: condition('ScalingActive') },
+    { name: 'Active', type: 'string', jsonPath: conditionPath('ScalingActive') },
     {
       name: 'Value',
       type: 'string',
@@ -211,7 +199,7 @@ export const WATERMARK: ResourceDefinition = {
     { name: 'Max', type: 'integer', jsonPath: '.spec.maxReplicas' },
     { name: 'Replicas', type: 'integer', jsonPath: '.status.currentReplicas' },
     { name: 'Desired', type: 'integer', jsonPath: '.status.desiredReplicas' },
-    { name: 'Dry Run', type: 'string', jsonPath: condition('DryRun'), priority: 1 },
+    { name: 'Dry Run', type: 'string', jsonPath: conditionPath('DryRun'), priority: 1 },
     { name: 'Last Scale', type: 'date', jsonPath: '.status.lastScaleTime' },
   ],
 };
