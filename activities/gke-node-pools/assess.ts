@@ -2,11 +2,11 @@ import { GoogleError } from '../../providers/gke/core/failures.js';
 import { decide, type Decision } from '../../core/gke-node-pools/decide.js';
 import { asStatus, retriesAfter, type Failure } from '../../core/gke-node-pools/retry.js';
 import { withTrouble } from '../../core/gke-node-pools/status.js';
-import type { Disruption } from '../../core/gke-node-pools/changes.js';
-import type { Step } from '../../core/gke-node-pools/steps.js';
+import type { DisruptiveStep } from '../../core/gke-node-pools/steps.js';
 import type { FoundPool, Member } from '../../core/gke-node-pools/survey.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../../core/api/gke-node-pool.js';
 import { refOf, type ObjectRef } from '../../core/api/names.js';
+import type { Node } from '../../core/scheduling/node.js';
 import type { PoolDependencies } from './dependencies.js';
 import { uncordonNodes, withWorkloads } from './pool-nodes.js';
 
@@ -18,7 +18,7 @@ export interface Assessment extends Decision {
 }
 
 /** An assessment that calls for a drain. */
-export type DrainTask = Assessment & { step: Step; disruption: Disruption; members: Member[] };
+export type DrainTask = Assessment & { step: DisruptiveStep; members: Member[]; nodes: Node[] };
 
 /** Every step starts here, so that a retry, a Reset or a restart acts on the present. */
 export async function assess(
@@ -30,12 +30,8 @@ export async function assess(
   if (!resource) return undefined;
   try {
     const known = await surveyor.recall(resource);
-    const survey = await withWorkloads(
-      dependencies,
-      known,
-      await surveyor.survey(known),
-      clock.now(),
-    );
+    const seen = await surveyor.survey(known);
+    const survey = await withWorkloads(dependencies, known, seen, clock.now());
     const given = { stopped: await stopSwitch.isSet(), now: clock.now(), podName, ...timings };
     return { resource, own: survey.own, ...decide(known, survey, given) };
   } catch (error) {

@@ -1,6 +1,7 @@
 import type { GoogleClient } from '../../providers/gke/google/client.js';
 import type { Clock } from '../../adapters/clock.js';
 import type { EventRecorder } from '../../adapters/kubernetes/events.js';
+import { Resource } from '../../adapters/kubernetes/paths.js';
 import type { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import type { Store } from '../../adapters/kubernetes/store.js';
 import type { WorkloadClient } from '../../adapters/kubernetes/workloads.js';
@@ -24,3 +25,15 @@ export interface PoolDependencies {
   /** When this worker started. */
   startedAt: number;
 }
+
+/** Enough to tell whether a pod may be evicted, where it could run, and whether its volume could follow. */
+export const DRAIN_INPUTS = [
+  Resource.nodes,
+  Resource.pods,
+  Resource.disruptionBudgets,
+  Resource.namespaces,
+  Resource.volumes,
+  Resource.claims,
+  Resource.storageClasses,
+  Resource.csiNodes,
+];

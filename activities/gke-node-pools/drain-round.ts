@@ -7,7 +7,6 @@ import { refOf, type ObjectRef } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import { boundedRetryAfter, isForceDue, timeLeft } from '../../core/drain/rounds.js';
 import type { RoundRequest, RoundResult, Waiting } from '../../core/drain/rounds.js';
-import { nodesIn } from '../../core/gke-node-pools/drain-plan.js';
 import { isAnyAwaited, occupied, withEmptied } from '../../core/gke-node-pools/drain-progress.js';
 import { withEvicted, withOccupied } from '../../core/gke-node-pools/drain-progress.js';
 import type { PoolDrainMemory } from '../../core/gke-node-pools/drain-progress.js';
@@ -15,6 +14,7 @@ import { drainSettingsOf, mustLeave, nextPoolDrainStep } from '../../core/gke-no
 import { whyNotAllAtOnce } from '../../core/gke-node-pools/drain.js';
 import { withTrouble } from '../../core/gke-node-pools/status.js';
 import { isEssential, podProtection } from '../../core/scale-down/protection.js';
+import type { DrainSettings } from '../../core/scale-down/settings.js';
 import { toCluster, type Node, type Pod } from '../../core/scheduling/cluster.js';
 import { isMovable } from '../../core/scheduling/pod.js';
 import { expiryOfAttempt, type Expiry } from '../drain/attempts.js';
@@ -27,7 +27,13 @@ import { cordonNodes, podsOnAll, readCluster } from './pool-nodes.js';
 import { deleteStartingInstances, sendStep, type ZoneOperations } from './requests.js';
 
 type Result = RoundResult<PoolDrainMemory, ZoneOperations>;
-type Round = DrainTask & RoundRequest<PoolDrainMemory> & { force: boolean; checkExpiry: Expiry };
+
+interface Round extends DrainTask, RoundRequest<PoolDrainMemory> {
+  dependencies: PoolDependencies;
+  settings: DrainSettings;
+  force: boolean;
+  checkExpiry: Expiry;
+}
 
 /** What one round did on one node. */
 interface NodeRound extends Partial<Evictions> {
@@ -58,29 +64,28 @@ export async function drainNodePoolRound(
   const stalledFor = Math.min(request.stalledFor, clock.now() - startedAt);
   const settings = drainSettingsOf(task.resource);
   const force = isForceDue(settings, stalledFor);
-  const round = { ...task, ...request, stalledFor, force, checkExpiry };
+  const round = { ...task, ...request, dependencies, settings, stalledFor, force, checkExpiry };
 
-  const nodes = nodesIn(task.members);
-  const cordoned = await cordonNodes(dependencies, task, nodes);
+  const cordoned = await cordonNodes(dependencies, task);
   if (cordoned.length > 0) {
     const memory = withOccupied(round.memory, cordoned);
     const progressed = isAnyAwaited(memory, cordoned);
     const wait = { memory, progressed, retryAfter: timings.drainSettle };
-    return waiting(dependencies, round, 'waiting for the scheduler to notice a cordon', wait);
+    return waiting(round, 'waiting for the scheduler to notice a cordon', wait);
   }
-  const batch = occupied(round.memory, nodes).slice(0, NODES_AT_ONCE);
-  const results = await allEnded(batch.map((node) => drainNode(dependencies, round, node)));
+  const batch = occupied(round.memory, task.nodes).slice(0, NODES_AT_ONCE);
+  const results = await allEnded(batch.map((node) => drainNode(round, node)));
   const emptied = results.filter(({ reason }) => !reason).map(({ node }) => node);
   const waits = results.filter(({ reason }) => reason);
   const memory = remember(withEmptied(round.memory, emptied), results);
   const busy = waits.filter(({ isBounded }) => isBounded && !force).map(({ node }) => node);
   const progressed = isAnyAwaited(round.memory, [...emptied, ...busy]);
-  if (occupied(memory, nodes).length === 0) {
+  if (occupied(memory, task.nodes).length === 0) {
     const idleFor = progressed ? 0 : stalledFor;
-    return sendIfEmpty(dependencies, { ...round, memory, stalledFor: idleFor }, progressed);
+    return sendIfEmpty({ ...round, memory, stalledFor: idleFor }, progressed);
   }
   const asked = retryAfterOf(results.flatMap(({ refused = [] }) => refused));
-  return waiting(dependencies, round, waits[0]?.reason ?? 'waiting to drain the next nodes', {
+  return waiting(round, waits[0]?.reason ?? 'waiting to drain the next nodes', {
     memory,
     progressed,
     timeLeft: emptied.length > 0 ? undefined : timeLeft(settings, stalledFor),
@@ -106,21 +111,17 @@ function remember(memory: PoolDrainMemory, results: NodeRound[]): PoolDrainMemor
   return { ...withEvicted(memory, evicted), emptyAt, stalls };
 }
 
-async function drainNode(
-  dependencies: PoolDependencies,
-  round: Round,
-  node: Node,
-): Promise<NodeRound> {
-  const { kube, events, clock } = dependencies;
-  const { resource, disruption, memory, force, checkExpiry } = round;
+async function drainNode(round: Round, node: Node): Promise<NodeRound> {
+  const { kube, events, clock } = round.dependencies;
+  const { resource, memory, settings, force, checkExpiry } = round;
+  const { disruption } = round.step;
   const pods = (await podsOn(kube, node.name)).filter((pod) => mustLeave(pod, disruption));
   const around = pods.some(isEssential) ? await readCluster(kube) : undefined;
-  const settings = drainSettingsOf(resource);
   const evictedPods = memory.evicted.map(({ key }) => key);
   const now = clock.now();
   const step = nextPoolDrainStep(node, pods, { now, force, settings, around, evictedPods });
   if (step.kind === 'done') {
-    return disruption.kind === 'taint' ? { node } : lookAtEmptyNode(dependencies, round, node);
+    return disruption.kind === 'taint' ? { node } : lookAtEmptyNode(round, node);
   }
   const movable = pods.filter(isMovable);
   const pod = movable.find((one) => podProtection(one, now, settings)) ?? movable[0];
@@ -142,11 +143,9 @@ async function drainNode(
   };
 }
 
-async function lookAtEmptyNode(
-  { kube, events, timings }: PoolDependencies,
-  { resource, memory, elapsed }: Round,
-  node: Node,
-): Promise<NodeRound> {
+async function lookAtEmptyNode(round: Round, node: Node): Promise<NodeRound> {
+  const { kube, events, timings } = round.dependencies;
+  const { resource, memory, elapsed } = round;
   const emptyAt = memory.emptyAt[node.name] ?? elapsed;
   const { reason, warning } = await checkEmptyNode(kube, node.name, {
     node,
@@ -159,15 +158,10 @@ async function lookAtEmptyNode(
 }
 
 /** Lists the pods of every node once more, and sends the change if none is in its way. */
-async function sendIfEmpty(
-  dependencies: PoolDependencies,
-  round: Round,
-  progressed: boolean,
-): Promise<Result> {
+async function sendIfEmpty(round: Round, progressed: boolean): Promise<Result> {
+  const { dependencies, resource, step, members, nodes, memory, settings, stalledFor } = round;
   const { kube, clock } = dependencies;
-  const { resource, step, disruption, members, memory, stalledFor } = round;
-  const settings = drainSettingsOf(resource);
-  const nodes = nodesIn(members);
+  const { disruption } = step;
   const pods = (await podsOnAll(kube, nodes)).filter((pod) => mustLeave(pod, disruption));
   const evictedPods = memory.evicted.map(({ key }) => key);
   const facts = { now: clock.now(), force: round.force, settings, evictedPods };
@@ -178,18 +172,16 @@ async function sendIfEmpty(
   });
   if (refilled.length > 0) {
     const wait = { memory: withOccupied(memory, refilled), progressed };
-    return waiting(dependencies, round, 'waiting for pods that have just come', wait);
+    return waiting(round, 'waiting for pods that have just come', wait);
   }
   const wait = { memory, progressed, timeLeft: settings.timeoutMs - stalledFor };
   if (!settings.force) {
-    const { disruptionBudgets } = toCluster(
-      await kube.list<KubeObject>(Resource.disruptionBudgets),
-    );
-    const loss = whyNotAllAtOnce(nodes, disruption, { pods, disruptionBudgets });
+    const budgets = await kube.list<KubeObject>(Resource.disruptionBudgets);
+    const loss = whyNotAllAtOnce(nodes, disruption, { ...toCluster(budgets), pods });
     if (loss) {
       const reason = `waiting for a blocker: ${loss.reason}`;
       const stalls = [{ pod: pods.find(({ key }) => key === loss.pod)?.uid, reason }];
-      return waiting(dependencies, round, reason, { ...wait, memory: { ...memory, stalls } });
+      return waiting(round, reason, { ...wait, memory: { ...memory, stalls } });
     }
   }
   // An instance that is still starting could register and get pods, which the request would kill.
@@ -197,7 +189,7 @@ async function sendIfEmpty(
   // One that stays in the pool is waited for and cordoned like the rest, unless it never registers.
   if (disruption.kind === 'taint' && starting[0] && !settings.force && wait.timeLeft > 0) {
     const reason = `waiting for instance ${starting[0].name} to register`;
-    return waiting(dependencies, round, reason, wait);
+    return waiting(round, reason, wait);
   }
   round.checkExpiry();
   if (disruption.kind === 'shrink') {
@@ -212,12 +204,10 @@ async function sendIfEmpty(
 
 /** Puts what the drain waits for in the resource's condition, and tells the workflow. */
 async function waiting(
-  { pools, clock }: PoolDependencies,
-  { resource, members }: Round,
+  { dependencies: { pools, clock }, resource, nodes }: Round,
   words: string,
   wait: Omit<Waiting<PoolDrainMemory>, 'kind' | 'blocker'>,
 ): Promise<Result> {
-  const nodes = nodesIn(members);
   const reason = withoutStop(words);
   const left = occupied(wait.memory, nodes).length;
   const message = `${left} of ${nodes.length} nodes are left, ${reason}.`;

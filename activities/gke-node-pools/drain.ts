@@ -6,7 +6,8 @@ import { nodesIn } from '../../core/gke-node-pools/drain-plan.js';
 import { newDrainMemory, occupied } from '../../core/gke-node-pools/drain-progress.js';
 import type { PoolDrainMemory } from '../../core/gke-node-pools/drain-progress.js';
 import { isCordonedBy, whyNotAllAtOnce } from '../../core/gke-node-pools/drain.js';
-import { toUndoneDrain, withUndoneDrains } from '../../core/gke-node-pools/undone.js';
+import { isDisruptive } from '../../core/gke-node-pools/steps.js';
+import { toUndoneDrains, withUndoneDrains } from '../../core/gke-node-pools/undone.js';
 import { assess, recordFailure, type DrainTask } from './assess.js';
 import type { PoolDependencies } from './dependencies.js';
 import { cordonNodes, readCluster } from './pool-nodes.js';
@@ -24,10 +25,10 @@ export async function dueDrain(
   if (assessment?.next.act !== 'drain') return undefined;
   const { resource, step, members } = assessment;
   const recorded = resource.status?.drain;
-  if (step?.id !== id || recorded?.step !== id || !step.disruption || !members) return undefined;
+  if (step?.id !== id || recorded?.step !== id || !isDisruptive(step) || !members) return undefined;
   // Only a node that the status names may be cordoned, so that it is uncordoned whatever happens.
   const isRecorded = members.every(({ name }) => recorded.instances?.includes(name) ?? true);
-  return isRecorded ? { ...assessment, step, members, disruption: step.disruption } : undefined;
+  return isRecorded ? { ...assessment, step, members, nodes: nodesIn(members) } : undefined;
 }
 
 export async function cordonNodePool(
@@ -37,14 +38,14 @@ export async function cordonNodePool(
 ): Promise<Cordoned<PoolDrainMemory> | undefined> {
   const task = await dueDrain(dependencies, ref, step);
   if (!task) return undefined;
-  const nodes = nodesIn(task.members);
-  const hasBegun = nodes.some((node) => isCordonedBy(node, task.resource));
+  const { resource, nodes } = task;
+  const hasBegun = nodes.some((node) => isCordonedBy(node, resource));
   if (!hasBegun && !(await passesPreflight(dependencies, task))) return undefined;
   if (task.pause) {
     await sendStep(dependencies, task, task.pause);
     return undefined;
   }
-  const cordoned = await cordonNodes(dependencies, task, nodes);
+  const cordoned = await cordonNodes(dependencies, task);
   const settle = cordoned.length > 0 ? dependencies.timings.drainSettle : 0;
   return { settle, memory: newDrainMemory(nodes) };
 }
@@ -58,25 +59,20 @@ export async function undoNodePoolDrain(
 ): Promise<ZoneOperations | undefined> {
   const task = await dueDrain(dependencies, ref, id);
   if (!task) return undefined;
-  const { resource, step, disruption, members } = task;
+  const { resource, step, members } = task;
   const cluster = await readCluster(dependencies.kube);
   // A shrink still removes the nodes that it has emptied, so that their pods did not move in vain.
   const emptied = members.filter(({ node }) => !node || occupied(memory, [node]).length === 0);
   const mayGo =
-    disruption.kind === 'shrink' &&
+    step.disruption.kind === 'shrink' &&
     emptied.length > 0 &&
-    !whyNotAllAtOnce(nodesIn(emptied), disruption, cluster);
+    !whyNotAllAtOnce(nodesIn(emptied), step.disruption, cluster);
   const sent = mayGo ? await sendStep(dependencies, task, step, emptied) : undefined;
 
-  const undone = memory.stalls.flatMap((stall) => {
-    const pod = cluster.pods.find(({ uid }) => uid === stall.pod);
-    const facts = { resource, cluster, evicted: memory.evicted };
-    return (pod && toUndoneDrain({ pod, reason: stall.reason }, facts)) ?? [];
-  });
   const message = `The drain was undone: ${blocker.reason}.`;
   const failure = { reason: 'DrainBlocked', message, step: step.id };
   await recordFailure(dependencies, resource, failure, {
-    undoneDrains: withUndoneDrains(resource, undone),
+    undoneDrains: withUndoneDrains(resource, toUndoneDrains(resource, memory, cluster)),
   });
   return sent;
 }

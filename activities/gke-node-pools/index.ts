@@ -1,6 +1,6 @@
 import { withFinalizer } from '../../adapters/kubernetes/store.js';
 import { isSameJson } from '../../core/json.js';
-import type { Next } from '../../core/gke-node-pools/decide.js';
+import type { Next } from '../../core/gke-node-pools/choose.js';
 import { withStatusBackup } from '../../core/gke-node-pools/origin.js';
 import { findCondition } from '../../core/api/conditions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';

@@ -1,15 +1,14 @@
 // The Nodes of a pool. Its label is not proof enough: another cluster may have a pool of that name.
 import { heartbeat } from '@temporalio/activity';
-import type { GoogleClient } from '../../providers/gke/google/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { podsOn, type WorkloadClient } from '../../adapters/kubernetes/workloads.js';
 import { parseGroupUrl } from '../../providers/gke/core/api.js';
 import { unlessMissing } from '../../providers/gke/core/failures.js';
 import { uncordonFor } from '../../core/lifecycle/node-marks.js';
-import type { Disruption } from '../../core/gke-node-pools/changes.js';
 import { POOL_LABEL } from '../../core/gke-node-pools/drained-zones.js';
 import { needsCluster, needsMembership } from '../../core/gke-node-pools/decide.js';
 import { cordonForPool } from '../../core/gke-node-pools/drain.js';
+import type { Step } from '../../core/gke-node-pools/steps.js';
 import type { FoundPool, Member, Membership, Survey } from '../../core/gke-node-pools/survey.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import { Annotation, keyOf, type ObjectName } from '../../core/api/names.js';
@@ -17,16 +16,12 @@ import type { KubeObject } from '../../core/api/object.js';
 import { toCluster, type Cluster, type Pod } from '../../core/scheduling/cluster.js';
 import { toNode, type Node } from '../../core/scheduling/node.js';
 import type { RawNode } from '../../core/scheduling/objects.js';
-import type { PoolDependencies } from './dependencies.js';
-import { DRAIN_INPUTS } from './drain-inputs.js';
+import { DRAIN_INPUTS, type PoolDependencies } from './dependencies.js';
 
 /** For more nodes than this, one listing of every pod is cheaper than a listing for each. */
 const MOST_LISTINGS = 10;
 
-interface Clients {
-  kube: WorkloadClient;
-  google: GoogleClient;
-}
+type Clients = Pick<PoolDependencies, 'kube' | 'google'>;
 
 /** Adds as much of the pool's nodes and pods as a decision needs, which for a pool at rest is none. */
 export async function withWorkloads(
@@ -70,9 +65,8 @@ async function membershipOf(clients: Clients, own: FoundPool): Promise<Membershi
 
 /** An instance is named after its group, so one Node of any of its pools identifies a cluster. */
 async function isThisCluster({ kube, google }: Clients, own: FoundPool): Promise<boolean> {
-  const urls = (await google.container.listPools(own.ref)).flatMap(
-    (pool) => pool.instanceGroupUrls,
-  );
+  const pools = await google.container.listPools(own.ref);
+  const urls = pools.flatMap((pool) => pool.instanceGroupUrls);
   const prefixes = urls.map((url) => parseGroupUrl(url).name.replace(/grp$/, ''));
   const nodes = await kube.list<KubeObject>(Resource.nodes, { metadataOnly: true });
   return nodes.some(({ metadata }) => prefixes.some((prefix) => metadata.name.startsWith(prefix)));
@@ -81,8 +75,7 @@ async function isThisCluster({ kube, google }: Clients, own: FoundPool): Promise
 /** Resolves to those that were not cordoned yet. */
 export async function cordonNodes(
   dependencies: PoolDependencies,
-  { resource, disruption }: { resource: GkeNodePool; disruption: Disruption },
-  nodes: Node[],
+  { resource, step, nodes }: { resource: GkeNodePool; step: Step; nodes: Node[] },
 ): Promise<Node[]> {
   const owner = keyOf(resource.metadata);
   const cordoned: Node[] = [];
@@ -90,7 +83,7 @@ export async function cordonNodes(
     const { name, uid, annotations } = node;
     if (annotations[Annotation.poolDrain]) continue;
     const edited = await dependencies.nodes.edit({ name, uid }, (current) =>
-      cordonForPool(current, owner, dependencies.clock.now(), disruption.kind === 'taint'),
+      cordonForPool(current, owner, dependencies.clock.now(), step.disruption?.kind === 'taint'),
     );
     if (edited?.changed) cordoned.push(node);
     heartbeat();
@@ -105,12 +98,10 @@ export async function uncordonNodes(
   names?: string[],
 ): Promise<void> {
   const owner = keyOf(pool);
-  const cordoned = async (): Promise<string[]> => {
-    return (await kube.list<KubeObject>(Resource.nodes, { metadataOnly: true })).flatMap(
-      ({ metadata }) =>
-        metadata.annotations?.[Annotation.poolDrain] === owner ? metadata.name : [],
-    );
-  };
+  const cordoned = async (): Promise<string[]> =>
+    (await kube.list<KubeObject>(Resource.nodes, { metadataOnly: true }))
+      .filter(({ metadata }) => metadata.annotations?.[Annotation.poolDrain] === owner)
+      .map(({ metadata }) => metadata.name);
   for (const name of names ?? (await cordoned())) {
     await nodes.edit({ name }, (node) => uncordonFor(node, owner));
   }

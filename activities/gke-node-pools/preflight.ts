@@ -2,7 +2,6 @@
 import { heartbeat } from '@temporalio/activity';
 import * as workloads from '../../adapters/kubernetes/workloads.js';
 import { GoogleError } from '../../providers/gke/core/failures.js';
-import { nodesIn } from '../../core/gke-node-pools/drain-plan.js';
 import { drainSettingsOf, mustLeave } from '../../core/gke-node-pools/drain.js';
 import type { Obstacle } from '../../core/gke-node-pools/intent.js';
 import { toRefusedDrain, withUndoneDrains } from '../../core/gke-node-pools/undone.js';
@@ -22,9 +21,9 @@ export async function passesPreflight(
   task: DrainTask,
 ): Promise<boolean> {
   const { kube, pools, timings, clock } = dependencies;
-  const { resource, step, members, disruption } = task;
-  const pods = await podsOnAll(kube, nodesIn(members));
-  const leaving = pods.filter((pod) => isMovable(pod) && mustLeave(pod, disruption));
+  const { resource, step, nodes } = task;
+  const pods = await podsOnAll(kube, nodes);
+  const leaving = pods.filter((pod) => isMovable(pod) && mustLeave(pod, step.disruption));
   if (leaving.length === 0) return true;
   const fail = async (obstacle: Obstacle): Promise<false> => {
     await recordFailure(dependencies, resource, { ...obstacle, step: step.id });

@@ -44,12 +44,10 @@ export async function sendStep(
   const message = step.message + (names && ` Deleted ${names.slice(0, 800)}.`);
   const event = { reason: step.reason, message };
   return recordingRefusal(dependencies, resource, held, async () => {
-    const { operation, operations } = await send(google, step, { etag: own?.pool.etag, instances });
-    if (!operation) return operations && { operations, held, event };
-    await pools.editStatus(refOf(resource), ({ status }) => ({
-      ...status,
-      operation: { name: operation.name, step: step.id },
-    }));
+    const sent = await send(google, step, { etag: own?.pool.etag, instances });
+    if (Array.isArray(sent)) return { operations: sent, held, event };
+    const operation = { name: sent.name, step: step.id };
+    await pools.editStatus(refOf(resource), ({ status }) => ({ ...status, operation }));
     events.record(resource, event);
     return undefined;
   });
@@ -112,33 +110,32 @@ async function recordingRefusal<T>(
   }
 }
 
+/** GKE answers with one operation, and Compute Engine with one for each instance group. */
 async function send(
   google: GoogleClient,
   { ref, write }: Step,
   { etag, instances }: { etag?: string; instances: Member[] },
-): Promise<{ operation?: Operation; operations?: ZoneOperationRef[] }> {
+): Promise<Operation | ZoneOperationRef[]> {
   const { container, compute } = google;
   switch (write.call) {
     case 'createPool':
-      return { operation: await container.createPool(ref, write.body) };
+      return container.createPool(ref, write.body);
     case 'updatePool':
-      return {
-        operation: await container.updatePool(ref, { ...write.body, etag: etag || undefined }),
-      };
+      return container.updatePool(ref, { ...write.body, etag: etag || undefined });
     case 'setAutoscaling':
-      return { operation: await container.setAutoscaling(ref, write.body) };
+      return container.setAutoscaling(ref, write.body);
     case 'setManagement':
-      return { operation: await container.setManagement(ref, write.body) };
+      return container.setManagement(ref, write.body);
     case 'setSize':
-      return { operation: await container.setSize(ref, write.body) };
+      return container.setSize(ref, write.body);
     case 'deletePool':
-      return { operation: await container.deletePool(ref) };
+      return container.deletePool(ref);
     case 'growZone': {
       const { name } = await compute.resizeGroup(write.group, write.body);
-      return { operations: [{ group: write.group, name }] };
+      return [{ group: write.group, name }];
     }
     case 'deleteInstances':
-      return { operations: await deleteInstances(google, instances) };
+      return deleteInstances(google, instances);
   }
 }
 

@@ -3,15 +3,10 @@ import type { GoogleClient } from '../../providers/gke/google/client.js';
 import { isStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { SharedReading } from '../../adapters/shared-reading.js';
-import { groupBy, sumOf } from '../../core/collections.js';
-import {
-  parseGroupUrl,
-  type NodePool,
-  type Operation,
-  type PoolRef,
-} from '../../providers/gke/core/api.js';
+import { groupBy, pick, sumOf } from '../../core/collections.js';
+import { parseGroupUrl } from '../../providers/gke/core/api.js';
+import type { NodePool, Operation, PoolRef } from '../../providers/gke/core/api.js';
 import { GoogleError, unlessMissing } from '../../providers/gke/core/failures.js';
-import { poolNameOf } from '../../core/gke-node-pools/desired.js';
 import {
   fromStatusBackup,
   isOriginInDoubt,
@@ -23,6 +18,8 @@ import {
   isDeclared,
   isOurs,
   isSamePool,
+  placeOf,
+  REF_KEYS,
   rivalFor,
   scalerOf,
 } from '../../core/gke-node-pools/survey.js';
@@ -103,12 +100,12 @@ export class Surveyor {
     pools: GkeNodePool[],
     { own, claimed }: { own?: FoundPool; claimed?: FoundPool },
   ): Promise<Survey['target']> {
-    const { clusterProjectId: project, clusterName: cluster, clusterLocation } = resource.spec;
-    const parent = await this.google.container.findCluster(project, cluster, clusterLocation);
+    const { project, location, cluster, pool } = placeOf(resource);
+    const parent = await this.google.container.findCluster(project, cluster, location);
     if (parent.autopilot) {
       throw new GoogleError('Invalid', `Cluster ${cluster} is on Autopilot, which takes no pools.`);
     }
-    const ref = { project, location: parent.location, cluster, pool: poolNameOf(resource) };
+    const ref = { project, location: parent.location, cluster, pool };
     if (own && isSamePool(own.ref, ref)) return undefined;
     // Read twice, a pool of ours that is just appearing could pass for someone else's.
     const wasRead = resource.status?.claim && isSamePool(resource.status.claim, ref);
@@ -120,13 +117,8 @@ export class Surveyor {
     };
   }
 
-  private async find({
-    project,
-    location,
-    cluster,
-    pool: name,
-  }: PoolRef): Promise<FoundPool | undefined> {
-    const ref = { project, location, cluster, pool: name };
+  private async find(place: PoolRef): Promise<FoundPool | undefined> {
+    const ref = pick(place, REF_KEYS);
     const pool = await this.google.container.getPool(ref);
     return pool && { ref, pool, sizes: await this.sizesOf(pool) };
   }

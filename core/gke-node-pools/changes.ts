@@ -82,8 +82,9 @@ const TAINTS = updateRule(['taints'], ({ config }, actual) => {
 
 /** New zones come in a request of their own, so that the pods of the old ones have somewhere to go. */
 const ZONES: UpdateRule = (wanted, actual) => {
+  const { locations: to } = wanted;
+  if (!to) return [];
   const from = actual.locations ?? [];
-  const to = wanted.locations ?? from;
   const both = { ...wanted, locations: [...new Set([...to, ...from])] };
   const zones = from.filter((zone) => !to.includes(zone));
   const drop = updateRule(['nodeLocations'], ({ locations }) => ({
@@ -91,7 +92,6 @@ const ZONES: UpdateRule = (wanted, actual) => {
     disruption: { kind: 'dropZones', zones },
     after: ['nodeLocations'],
   }));
-  if (!wanted.locations) return [];
   const add = inPlace('nodeLocations', ({ locations }) => ({ locations }));
   return [...add(both, actual), ...drop(wanted, both)];
 };
@@ -153,38 +153,29 @@ export function updatesFor(actual: DesiredPool, wanted: DesiredPool, size?: Sizi
 }
 
 function growth({ byZone, groupUrls = [], wanted }: Sizing): Update[] {
-  const grow = (sizes: number[], write: Write): Update => ({
-    differences: [resizing(sizes, wanted)],
-    write,
-    after: ['autoscaling'],
-  });
   if (byZone.every((size) => size >= wanted)) return [];
   if (byZone.every((size) => size <= wanted)) {
-    return [grow(byZone, { call: 'setSize', body: wanted })];
+    return [resizing(byZone, wanted, { call: 'setSize', body: wanted })];
   }
   // setSize acts on every zone, and would take undrained nodes out of the larger ones.
   if (groupUrls.length !== byZone.length) return [];
   return groupUrls.map(parseGroupUrl).flatMap((group, index) => {
     const size = byZone[index] ?? wanted;
-    return size < wanted ? grow([size], { call: 'growZone', group, body: wanted }) : [];
+    const write: Write = { call: 'growZone', group, body: wanted };
+    return size < wanted ? resizing([size], wanted, write) : [];
   });
 }
 
 function shrinkage({ byZone, wanted }: Sizing): Update[] {
   const larger = byZone.filter((size) => size > wanted);
   if (larger.length === 0) return [];
-  return [
-    {
-      differences: [resizing(larger, wanted)],
-      write: { call: 'deleteInstances' },
-      disruption: { kind: 'shrink', perZone: wanted },
-      after: ['autoscaling'],
-    },
-  ];
+  const update = resizing(larger, wanted, { call: 'deleteInstances' });
+  return [{ ...update, disruption: { kind: 'shrink', perZone: wanted } }];
 }
 
-function resizing(sizes: number[], wanted: number): Difference {
-  return { field: 'nodeCount', from: [...new Set(sizes)].join(', '), to: String(wanted) };
+function resizing(sizes: number[], wanted: number, write: Write): Update {
+  const difference = { field: 'nodeCount', from: [...new Set(sizes)].join(', '), to: `${wanted}` };
+  return { differences: [difference], write, after: ['autoscaling'] };
 }
 
 /** Those that wait for no other. */

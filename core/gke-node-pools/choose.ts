@@ -1,10 +1,9 @@
 // Picks the step to take. One that is refused or blocked is passed over, so that it holds up no other.
-import type { GkeNodePool } from '../api/gke-node-pool.js';
 import { drainUnderWay, planDrain, type WorkerFacts } from './drain-plan.js';
 import type { Intent, Obstacle } from './intent.js';
 import { holdOn, isPassing, type RetryTiming, type Retry } from './retry.js';
-import type { Step } from './steps.js';
-import type { Member, Survey } from './survey.js';
+import { isDisruptive, type Situation, type Step } from './steps.js';
+import type { Member } from './survey.js';
 
 export type Next =
   | { act: 'send'; step: string }
@@ -30,29 +29,25 @@ export interface Choice {
   synced?: Obstacle;
 }
 
-interface Situation {
-  resource: GkeNodePool;
-  survey: Survey;
-  intent: Intent;
-  steps: Step[];
+interface Options extends Situation, Circumstances {
   /** Turns GKE's autoscaler on again. */
   resume?: Step;
   retries: Retry[];
 }
 
-export function choose(situation: Situation, given: Circumstances): Choice {
-  const { resource, intent, steps, resume } = situation;
+export function choose(options: Options): Choice {
+  const { resource, intent, steps, resume, now, stopped } = options;
   const first = steps[0] ?? resume;
-  if (!first) return withNoStep(intent, given.now);
-  if (given.stopped) {
+  if (!first) return withNoStep(intent, now);
+  if (stopped) {
     const message = `The stop switch holds this back: ${first.message}`;
     return { next: { act: 'rest' }, step: first, synced: { reason: 'Stopped', message } };
   }
   const begun = steps.filter(({ id }) => id === resource.status?.drain?.step);
-  const choice = firstPossible([...new Set([...begun, ...steps])], situation, given);
+  const choice = firstPossible([...new Set([...begun, ...steps])], options);
   const isDraining = choice?.members !== undefined || (choice?.synced && isPassing(choice.synced));
-  if (!resume || (choice && isDraining)) return choice ?? withNoStep(intent, given.now);
-  const resuming = consider(resume, situation, given);
+  if (!resume || (choice && isDraining)) return choice ?? withNoStep(intent, now);
+  const resuming = consider(resume, options);
   return resuming.next.act === 'rest' && choice?.next.act === 'send' ? choice : resuming;
 }
 
@@ -69,15 +64,11 @@ function withNoStep(intent: Intent, now: number): Choice {
 }
 
 /** If every step waits, the result names the first, and rests until any of them may be tried. */
-function firstPossible(
-  steps: Step[],
-  situation: Situation,
-  given: Circumstances,
-): Choice | undefined {
+function firstPossible(steps: Step[], options: Options): Choice | undefined {
   const times: number[] = [];
   let waiting: Choice | undefined;
   for (const step of steps) {
-    const choice = consider(step, situation, given);
+    const choice = consider(step, options);
     if (choice.next.act !== 'rest') return choice;
     waiting ??= choice;
     if (choice.next.until !== undefined) times.push(choice.next.until);
@@ -86,17 +77,15 @@ function firstPossible(
   return waiting && { ...waiting, next: { act: 'rest', until } };
 }
 
-function consider(step: Step, situation: Situation, given: Circumstances): Choice {
-  const { resource, survey, retries } = situation;
-  const { id, disruption } = step;
-  const hold = holdOn(id, retries, given.now);
+function consider(step: Step, options: Options): Choice {
+  const hold = holdOn(step.id, options.retries, options.now);
   if (hold) return { next: { act: 'rest', until: Date.parse(hold.at) }, step, synced: hold };
-  const send: Choice = { next: { act: 'send', step: id }, step, synced: step };
-  if (!disruption) return send;
-  const members = drainUnderWay(step, resource, survey);
-  const plan = members ? { members } : planDrain({ ...step, disruption }, resource, survey, given);
+  const send: Choice = { next: { act: 'send', step: step.id }, step, synced: step };
+  if (!isDisruptive(step)) return send;
+  const members = drainUnderWay(step, options);
+  const plan = members ? { members } : planDrain(step, options);
   if ('obstacle' in plan) return { next: { act: 'rest' }, step, synced: plan.obstacle };
   // GKE drains the nodes that it recreates.
-  if (disruption.kind === 'roll') return send;
-  return { next: { act: 'drain', step: id }, step, members: plan.members, synced: step };
+  if (step.disruption.kind === 'roll') return send;
+  return { next: { act: 'drain', step: step.id }, step, members: plan.members, synced: step };
 }

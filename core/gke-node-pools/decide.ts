@@ -1,23 +1,24 @@
 // One look at a GcpGkeNodePool: what to do now, and what its status should say.
 import { findCondition } from '../api/conditions.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../api/gke-node-pool.js';
-import { choose, type Choice, type Circumstances, type Next } from './choose.js';
+import { choose, type Choice, type Circumstances } from './choose.js';
 import { drainUnderWay, nodesIn } from './drain-plan.js';
 import { isCordonedBy } from './drain.js';
-import { intentOf, type Obstacle } from './intent.js';
+import type { Obstacle } from './intent.js';
 import { asStatus, holdOn, isPassing, retriesAfter, retriesOf } from './retry.js';
 import { inSync, observedStatus, withConditions } from './status.js';
-import { failureOf, pauseBefore, resumption, stepsFor, type Step } from './steps.js';
-import type { Member, Survey } from './survey.js';
+import {
+  failureOf,
+  isDisruptive,
+  pauseBefore,
+  resumption,
+  situationOf,
+  type Step,
+} from './steps.js';
+import type { Survey } from './survey.js';
 import { undoneDrainsOf } from './undone.js';
 
-export type { Next };
-
-export interface Decision {
-  next: Next;
-  step?: Step;
-  /** For a drain: the instances that it covers. */
-  members?: Member[];
+export interface Decision extends Omit<Choice, 'synced'> {
   /** For a drain: the request to send before it begins. */
   pause?: Step;
   status: GkeNodePoolStatus;
@@ -38,27 +39,26 @@ const AT_WORK: Record<string, string> = {
 /** Whether a decision needs the pool's instances and Nodes. */
 export function needsMembership(resource: GkeNodePool, survey: Survey): boolean {
   if (!survey.own || workOn(survey)) return false;
-  const steps = stepsFor(intentOf(resource, survey), resource, survey);
-  return Boolean(resource.status?.draining) || steps.some(({ disruption }) => disruption);
+  const { steps } = situationOf(resource, survey);
+  return Boolean(resource.status?.draining) || steps.some(isDisruptive);
 }
 
 /** Whether it needs every pod too, which a drain that has begun does not. */
 export function needsCluster(resource: GkeNodePool, survey: Survey, now: number): boolean {
-  if (nodesIn(survey.membership?.members ?? []).length === 0) return false;
-  const steps = stepsFor(intentOf(resource, survey), resource, survey);
-  const goesOn = (step: Step): boolean =>
-    !survey.operation &&
-    !holdOn(step.id, retriesOf(resource), now) &&
-    drainUnderWay(step, resource, survey) !== undefined;
-  return steps.some(({ disruption }) => disruption) && !steps.some(goesOn);
+  if (nodesIn(survey.membership?.members).length === 0) return false;
+  const situation = situationOf(resource, survey);
+  const disruptive = situation.steps.filter(isDisruptive);
+  const goesOn = disruptive.some(
+    (step) => !holdOn(step.id, retriesOf(resource), now) && drainUnderWay(step, situation),
+  );
+  return disruptive.length > 0 && (survey.operation !== undefined || !goesOn);
 }
 
 export function decide(resource: GkeNodePool, survey: Survey, given: Circumstances): Decision {
-  const { own, operation } = survey;
+  const situation = situationOf(resource, survey);
+  const { own, operation, membership, steps } = situation;
   const { status: before = {} } = resource;
-  const intent = intentOf(resource, survey);
-  const steps = stepsFor(intent, resource, survey);
-  const resume = resumption(resource, survey);
+  const resume = resumption(situation);
   const pauses = own?.pool.autoscaling?.enabled ? steps.map(pauseBefore) : [];
   const due = [...steps, ...pauses, ...(resume ? [resume] : [])];
   const work = workOn(survey);
@@ -66,7 +66,7 @@ export function decide(resource: GkeNodePool, survey: Survey, given: Circumstanc
   const asked = before.operation?.name === operation?.name ? before.operation?.step : undefined;
   const hasEnded = operation?.status === 'DONE';
   const isSent = asked !== undefined && asked === before.drain?.step;
-  const ending = hasEnded && asked ? failureOf(operation, { asked, due }) : undefined;
+  const ending = hasEnded && asked ? failureOf(operation, asked, due) : undefined;
   const failure = ending && { ...ending, afterDrain: isSent || undefined };
   const retries = (failure ? retriesAfter(resource, failure, given) : retriesOf(resource)).filter(
     ({ step }) => work ?? due.some(({ id }) => id === (step ?? id)),
@@ -74,33 +74,31 @@ export function decide(resource: GkeNodePool, survey: Survey, given: Circumstanc
 
   const choice: Choice = work
     ? { next: { act: 'await' }, synced: work }
-    : choose({ resource, survey, intent, steps, resume, retries }, given);
-  const { next, synced, members } = choice;
+    : choose({ ...situation, ...given, resume, retries });
+  const { synced, ...chosen } = choice;
   const staysCordoned = work
     ? own?.pool.status === 'STOPPING' || isSent || !given.stopped
     : isBrieflyHeld(choice, before);
   const pause = pauseFor(choice, survey);
+  const hasWork = steps.length > 0 || work !== undefined;
+  const undone = undoneDrainsOf(resource);
   const status: GkeNodePoolStatus = {
-    ...observedStatus(resource, survey, intent),
+    ...observedStatus(situation),
     operation: operation && !hasEnded ? { name: operation.name, step: asked } : undefined,
     ...asStatus(retries),
     ...drainRecord(choice, staysCordoned ? before : {}),
     pausedAutoscaling: pause ? own?.pool.autoscaling : (work ?? resume) && before.pausedAutoscaling,
-    undoneDrains: undoneToKeep(resource, steps.length > 0 || work !== undefined),
+    undoneDrains: hasWork && undone.length > 0 ? undone : undefined,
   };
-  const cordoned = nodesIn(
-    survey.membership?.members.filter((one) => !members?.includes(one)) ?? [],
-  );
-  const toUncordon = staysCordoned ? [] : cordoned.filter((node) => isCordonedBy(node, resource));
+  const spared = nodesIn(membership?.members.filter((one) => !chosen.members?.includes(one)));
+  const toUncordon = staysCordoned ? [] : spared.filter((node) => isCordonedBy(node, resource));
   return {
-    next,
-    members,
+    ...chosen,
     pause,
-    step: choice.step,
-    status: withConditions(status, { own, synced: synced ?? inSync(resource, survey), ...given }),
+    status: withConditions(status, { own, synced: synced ?? inSync(situation), ...given }),
     undoDrain: Boolean(before.draining) && !status.draining,
-    uncordon: survey.membership && toUncordon.map(({ name }) => name),
-    failure: failure ?? newBlockage(synced, before),
+    uncordon: membership && toUncordon.map(({ name }) => name),
+    failure: failure ?? newBlockage(choice, before),
   };
 }
 
@@ -118,7 +116,7 @@ function isBrieflyHeld({ step, synced }: Choice, { drain }: GkeNodePoolStatus): 
 }
 
 /** A pool in error takes no update, and one with nothing to drain needs no pause. */
-function pauseFor({ step, members = [] }: Choice, { own }: Survey): Step | undefined {
+function pauseFor({ step, members }: Choice, { own }: Survey): Step | undefined {
   const isAutoscaled = own?.pool.autoscaling?.enabled && own.pool.status.startsWith('RUNNING');
   return step && isAutoscaled && nodesIn(members).length > 0 ? pauseBefore(step) : undefined;
 }
@@ -130,15 +128,7 @@ function drainRecord({ step, members }: Choice, kept: GkeNodePoolStatus): GkeNod
   return { draining: true, drain: { step: step.id, instances } };
 }
 
-function undoneToKeep(resource: GkeNodePool, hasWork: boolean): GkeNodePoolStatus['undoneDrains'] {
-  const undone = undoneDrainsOf(resource);
-  return hasWork && undone.length > 0 ? undone : undefined;
-}
-
-function newBlockage(
-  synced: Obstacle | undefined,
-  before: GkeNodePoolStatus,
-): Obstacle | undefined {
+function newBlockage({ synced }: Choice, before: GkeNodePoolStatus): Obstacle | undefined {
   const said = findCondition(before.conditions, 'Synced')?.message;
   return synced?.reason === 'DrainBlocked' && synced.message !== said ? synced : undefined;
 }

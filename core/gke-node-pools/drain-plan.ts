@@ -7,14 +7,13 @@ import { isEvicted, isRunning, toleratesDrain } from '../drain/drained-pods.js';
 import { PodBudgets } from '../scale-down/pod-budgets.js';
 import { deviceClaim, isEssential, nodeMark, podProtection } from '../scale-down/protection.js';
 import type { DrainSettings } from '../scale-down/settings.js';
-import type { GkeNodePool } from '../api/gke-node-pool.js';
-import type { Cluster, Node, Pod } from '../scheduling/cluster.js';
+import type { Node, Pod } from '../scheduling/cluster.js';
 import { isMovable } from '../scheduling/pod.js';
 import type { Disruption } from './changes.js';
 import { drainSettingsOf, isCordonedBy, mustLeave } from './drain.js';
 import type { Obstacle } from './intent.js';
 import { refusalAfterDrains } from './retry.js';
-import type { Step } from './steps.js';
+import type { DisruptiveStep, Situation } from './steps.js';
 import type { Member, Survey } from './survey.js';
 import { undoneReason } from './undone.js';
 
@@ -24,71 +23,57 @@ export interface WorkerFacts {
   podName?: string;
 }
 
+/** How many instances each zone has too many. */
+type Excess = Map<string, number>;
+
 const ELSEWHERE =
   "The pool's nodes are not in the cluster that this worker runs against, so it cannot drain them or read their budgets. Drain them yourself, then set spec.drain.force.";
 const WORKER_HAS_NO_NODE =
   'this worker runs on the pool, and no other node could take it, so nobody would be left to finish the job. Add another pool first';
 
 /** The members that the step's drain covers, if it is on record and has cordoned a node. */
-export function drainUnderWay(
-  step: Step,
-  resource: GkeNodePool,
-  survey: Survey,
-): Member[] | undefined {
+export function drainUnderWay(step: DisruptiveStep, situation: Situation): Member[] | undefined {
+  const { resource } = situation;
   const { drain } = resource.status ?? {};
-  const { disruption } = step;
-  if (!disruption || drain?.step !== step.id) return undefined;
-  const covered = membersIn(disruption, survey);
-  const chosen =
-    disruption.kind === 'shrink'
-      ? withinExcess(
-          covered.filter(({ name }) => drain.instances?.includes(name)),
-          excessByZone(disruption.perZone, survey),
-        )
-      : covered;
-  return chosen.some(({ node }) => node && isCordonedBy(node, resource)) ? chosen : undefined;
+  if (drain?.step !== step.id) return undefined;
+  let members = membersIn(step.disruption, situation);
+  if (step.disruption.kind === 'shrink') {
+    const recorded = members.filter(({ name }) => drain.instances?.includes(name));
+    members = withinExcess(recorded, excessByZone(step.disruption.perZone, situation));
+  }
+  return nodesIn(members).some((node) => isCordonedBy(node, resource)) ? members : undefined;
 }
 
 /** The members to drain now, or why the change must wait. A shrink may take fewer than it needs. */
 export function planDrain(
-  step: Step & { disruption: Disruption },
-  resource: GkeNodePool,
-  survey: Survey,
-  facts: WorkerFacts,
+  step: DisruptiveStep,
+  facts: Situation & WorkerFacts,
 ): { members: Member[] } | { obstacle: Obstacle } {
   const { disruption } = step;
-  const settings = drainSettingsOf(resource);
   const blocked = (why: string): { obstacle: Obstacle } => {
     const message = `${step.message.replace(/\.$/, '')} must wait. ${why}`;
     return { obstacle: { reason: 'DrainBlocked', message } };
   };
-  if (survey.membership?.isElsewhere && !settings.force) return blocked(ELSEWHERE);
-  const members = membersIn(disruption, survey);
-  const checks = new DrainChecks(
-    { step: step.id, disruption, resource, settings, ...facts },
-    survey.cluster,
-  );
+  const checks = new DrainChecks(step, facts);
+  if (facts.membership?.isElsewhere && !checks.settings.force) return blocked(ELSEWHERE);
+  const members = membersIn(disruption, facts);
   if (disruption.kind === 'shrink') {
-    const { chosen, why } = chooseToRemove(
-      members,
-      excessByZone(disruption.perZone, survey),
-      checks,
-    );
+    const excess = excessByZone(disruption.perZone, facts);
+    const { chosen, why } = chooseToRemove(members, excess, checks);
     if (chosen.length > 0) return { members: chosen };
     return blocked(why ? `No node can go: ${why}.` : "The pool's instances are changing.");
   }
   const nodes = nodesIn(members);
-  const why =
-    nodes.map((node) => checks.whyStays(node)).find(Boolean) ??
-    // GKE adds a node before it takes one, so a roll needs no room of ours.
-    (disruption.kind === 'roll' ? undefined : checks.whyNotTogether(nodes));
-  if (!why) return { members };
-  const lead =
-    disruption.kind === 'roll' ? 'GKE would recreate every node' : 'The drain could not finish';
-  return blocked(`${lead}: ${why}.`);
+  const why = nodes.map((node) => checks.whyStays(node)).find(Boolean);
+  // GKE adds a node before it takes one, so a roll needs no room of ours.
+  if (disruption.kind === 'roll') {
+    return why ? blocked(`GKE would recreate every node: ${why}.`) : { members };
+  }
+  const blocker = why ?? checks.whyNotTogether(nodes);
+  return blocker ? blocked(`The drain could not finish: ${blocker}.`) : { members };
 }
 
-export function nodesIn(members: Member[]): Node[] {
+export function nodesIn(members: Member[] = []): Node[] {
   return members.flatMap(({ node }) => node ?? []);
 }
 
@@ -99,7 +84,7 @@ function membersIn(disruption: Disruption, { membership }: Survey): Member[] {
 }
 
 /** A group's size and its listing change at different moments, so the smaller counts. */
-function excessByZone(perZone: number, { own, membership }: Survey): Map<string, number> {
+function excessByZone(perZone: number, { own, membership }: Survey): Excess {
   const listed = [...groupBy(membership?.members ?? [], ({ group }) => group.zone)];
   if (!own || listed.length === 0) return new Map();
   const zones = [...new Set(own.pool.instanceGroupUrls.map((url) => parseGroupUrl(url).zone))];
@@ -114,7 +99,7 @@ function excessByZone(perZone: number, { own, membership }: Survey): Map<string,
 /** The first members of each zone, as many as it has too many and `accepts` lets through. */
 function withinExcess(
   members: Member[],
-  excess: Map<string, number>,
+  excess: Excess,
   accepts: (member: Member, taken: Member[]) => boolean = () => true,
 ): Member[] {
   const left = new Map(excess);
@@ -130,7 +115,7 @@ function withinExcess(
 
 function chooseToRemove(
   members: Member[],
-  excess: Map<string, number>,
+  excess: Excess,
   checks: DrainChecks,
 ): { chosen: Member[]; why?: string } {
   const reasons: string[] = [];
@@ -155,11 +140,7 @@ function chooseToRemove(
 }
 
 /** Where there is a choice, a node whose pods would find room goes before one whose pods would wait. */
-function withRoomFirst(
-  members: Member[],
-  excess: Map<string, number>,
-  checks: DrainChecks,
-): Member[] {
+function withRoomFirst(members: Member[], excess: Excess, checks: DrainChecks): Member[] {
   const fit = (some: Member[]): boolean =>
     !checks.whyNotTogether(nodesIn(some), { needsRoom: true });
   const first = withinExcess(members, excess);
@@ -168,36 +149,31 @@ function withRoomFirst(
   return [...new Set([...roomy, ...members])];
 }
 
-interface DrainTerms extends WorkerFacts {
-  step: string;
-  disruption: Disruption;
-  resource: GkeNodePool;
-  settings: DrainSettings;
-}
-
 /** Says what keeps pods on their nodes. Without the cluster, it lets no node go. */
 class DrainChecks {
+  readonly settings: DrainSettings;
   private readonly budgets: PodBudgets;
   private readonly leaving: Map<string | undefined, Pod[]>;
 
   constructor(
-    private readonly terms: DrainTerms,
-    private readonly cluster?: Cluster,
+    private readonly step: DisruptiveStep,
+    private readonly facts: Situation & WorkerFacts,
   ) {
-    this.budgets = new PodBudgets(cluster?.disruptionBudgets ?? []);
-    const pods = (cluster?.pods ?? []).filter((pod) => mustLeave(pod, terms.disruption));
-    this.leaving = groupBy(pods, ({ nodeName }) => nodeName);
+    const { pods = [], disruptionBudgets = [] } = facts.cluster ?? {};
+    const leaving = pods.filter((pod) => mustLeave(pod, step.disruption));
+    this.settings = drainSettingsOf(facts.resource);
+    this.budgets = new PodBudgets(disruptionBudgets);
+    this.leaving = groupBy(leaving, ({ nodeName }) => nodeName);
   }
 
   /** Lower scores go first. An instance with no Node runs no pod. */
   effortToEmpty(node?: Node): (number | boolean)[] {
     const pods = this.movableOn(node);
-    const isGuarded = node !== undefined && pods.some((pod) => this.whyPodStays(pod));
     return [
       node !== undefined,
       pods.length > 0 && (node?.ready ?? false),
       pods.some(isEssential),
-      isGuarded,
+      pods.some((pod) => this.whyPodStays(pod)),
       pods.length > 0,
       node?.ready ?? false,
       !node?.unschedulable,
@@ -207,16 +183,15 @@ class DrainChecks {
   }
 
   whyStays(node: Node): string | undefined {
-    const { cluster } = this;
-    const { disruption, resource, settings, now } = this.terms;
+    const { cluster, resource, now } = this.facts;
     if (!cluster) return `the pods of node ${node.name} have yet to be read`;
-    const refusal = refusalAfterDrains(this.terms.step, resource);
+    const refusal = refusalAfterDrains(this.step.id, resource);
     if (refusal && this.movableOn(node).length > 0) {
       return `Google refused the request after each drain, so node ${node.name} is not drained again until the spec changes. ${refusal.message.replace(/\.$/, '')}`;
     }
-    if (settings.force) return undefined;
+    if (this.settings.force) return undefined;
     // A node that the spec itself does away with goes whatever it is marked.
-    const heedsMarks = disruption.kind === 'shrink' || disruption.kind === 'roll';
+    const heedsMarks = ['shrink', 'roll'].includes(this.step.disruption.kind);
     const why =
       (heedsMarks ? nodeMark(node)?.reason : undefined) ??
       this.movableOn(node)
@@ -227,12 +202,12 @@ class DrainChecks {
   }
 
   whyNotTogether(nodes: Node[], { needsRoom = false } = {}): string | undefined {
-    const { cluster } = this;
-    const { disruption, resource, settings, now, podName } = this.terms;
+    const { settings, step } = this;
+    const { cluster, resource, now, podName } = this.facts;
     if (!cluster || nodes.length === 0) return undefined;
     const names = new Set<string | undefined>(nodes.map(({ name }) => name));
     const pods = cluster.pods.filter(
-      (pod) => !names.has(pod.nodeName) || mustLeave(pod, disruption),
+      (pod) => !names.has(pod.nodeName) || mustLeave(pod, step.disruption),
     );
     const runsWorker = pods.some(({ name, nodeName }) => name === podName && names.has(nodeName));
     const isSchedulable = ({ name, ready, unschedulable }: Node): boolean =>
@@ -252,10 +227,10 @@ class DrainChecks {
 
   /** On a dead node no pod runs, so only a budget can keep one there. */
   private whyPodStays(pod: Pod, isAlive = true): string | undefined {
-    const { now, settings } = this.terms;
+    const { facts, settings, step } = this;
     // Nothing says where else a device could be had, and a shrink has other nodes to choose from.
-    const device = this.terms.disruption.kind === 'shrink' ? deviceClaim(pod) : undefined;
-    const protection = isAlive ? (podProtection(pod, now, settings) ?? device) : undefined;
+    const device = step.disruption.kind === 'shrink' ? deviceClaim(pod) : undefined;
+    const protection = isAlive ? (podProtection(pod, facts.now, settings) ?? device) : undefined;
     return (protection ?? this.budgets.refusal(pod))?.reason;
   }
 

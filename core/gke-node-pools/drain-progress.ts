@@ -21,7 +21,7 @@ export interface PoolDrainMemory {
   stalls: { pod?: string; reason: string }[];
 }
 
-export type EvictedPod = Pick<Pod, 'key' | 'namespace' | 'labels'> & { workload: string };
+type EvictedPod = Pick<Pod, 'key' | 'namespace' | 'labels'> & { workload: string };
 
 export function newDrainMemory(nodes: Member[]): PoolDrainMemory {
   return { awaited: uidsOf(nodes), emptied: [], emptyAt: {}, evicted: [], stalls: [] };

@@ -22,13 +22,6 @@ const SANDBOX_KEY = /^sandbox\.gke\.io\//;
 const GKE_RESOURCE_LABEL = /^goog-/;
 const GKE_TAG = /^gke-.*-[0-9a-f]{8}-node$/;
 
-export const NONE_APPLIED: Applied = keysOf({
-  labels: {},
-  resourceLabels: {},
-  taints: [],
-  tags: [],
-});
-
 function taintKey({ key, effect }: GkeTaint): string {
   return `${key}:${effect}`;
 }
@@ -49,13 +42,13 @@ export function keysOf(entries: Entries): Applied {
 
 /** An entry stays ours until it has left both the spec and the pool. */
 export function appliedAfter(
-  before: Applied,
+  before: Partial<Applied>,
   { declared, actual, adopted }: { declared: Entries; actual: Entries; adopted: boolean },
 ): Applied {
   const named = keysOf(declared);
   const present = keysOf(actual);
   const keys = (set: keyof Applied): string[] => {
-    const kept = before[set].filter((key) => [...named[set], ...present[set]].includes(key));
+    const kept = [...named[set], ...present[set]].filter((key) => before[set]?.includes(key));
     // What an adopted pool had already stays its own, even if the spec names it for a while.
     const added = named[set].filter((key) => !adopted || !present[set].includes(key));
     return [...new Set([...kept, ...added])].sort();
@@ -78,7 +71,7 @@ export function mergeEntries(declared: Entries, actual: Entries, ours: Applied):
   });
   const theirTags = actual.tags.filter((tag) => !ours.networkTags.includes(tag));
   const sysctls = {
-    ...without(actual.linuxNodeConfig?.sysctls, (key) => ours.sysctls.includes(key)),
+    ...without(actual.linuxNodeConfig?.sysctls ?? {}, (key) => ours.sysctls.includes(key)),
     ...declared.linuxNodeConfig?.sysctls,
   };
   return {
@@ -111,9 +104,6 @@ export function withoutGkeEntries<T extends Entries>(entries: T): T {
   };
 }
 
-function without(
-  map: Record<string, string> | undefined,
-  isDropped: (key: string) => boolean,
-): Record<string, string> {
-  return Object.fromEntries(Object.entries(map ?? {}).filter(([key]) => !isDropped(key)));
+export function without<T extends object>(fields: T, isDropped: (key: string) => boolean): T {
+  return Object.fromEntries(Object.entries(fields).filter(([key]) => !isDropped(key))) as T;
 }

@@ -6,7 +6,7 @@ import { describeDifferences, fixedDifferences, fixedDigest } from './changes.js
 import { updatesFor, type Update } from './changes.js';
 import { desiredPool } from './desired.js';
 import { isRetained } from './origin.js';
-import { withoutPause, type FoundPool, type Survey } from './survey.js';
+import { REF_KEYS, withoutPause, type FoundPool, type Survey } from './survey.js';
 import type { Difference } from './traits.js';
 import { wantedPool } from './wanted.js';
 
@@ -99,16 +99,12 @@ export function settle(
     return { action: 'replace', differences: unmet, updates: inPlace };
   }
   const message = `GKE cannot change ${describeDifferences(unmet)} in place. Set spec.allowReplacement to drain, delete and create the pool, or undo the change.`;
-  return {
-    action: 'keep',
-    updates: harmless,
-    unmet,
-    obstacle: { reason: 'ReplacementRequired', message },
-  };
+  const obstacle = { reason: 'ReplacementRequired', message };
+  return { action: 'keep', updates: harmless, unmet, obstacle };
 }
 
 export function moves(from: Partial<PoolRef>, to: Partial<PoolRef>): Difference[] {
-  return (Object.keys(REF_FIELDS) as (keyof PoolRef)[]).flatMap((key) =>
+  return REF_KEYS.flatMap((key) =>
     from[key] && to[key] && from[key] !== to[key]
       ? { field: REF_FIELDS[key], from: from[key], to: to[key] }
       : [],

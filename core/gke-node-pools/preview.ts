@@ -3,15 +3,15 @@ import type { GkeNodePool } from '../api/gke-node-pool.js';
 import { keyOf } from '../api/names.js';
 import type { NodeGroup } from '../api/node-group.js';
 import { fixedDifferences, updatesFor, type Disruption } from './changes.js';
-import { declaredEntries, desiredPool, poolNameOf } from './desired.js';
+import { declaredEntries, desiredPool } from './desired.js';
 import { planDrain } from './drain-plan.js';
 import { keysOf } from './entries.js';
-import { countToKeep, intentOf, moves, settle, type Intent } from './intent.js';
+import { countToKeep, moves, settle, type Intent } from './intent.js';
 import { isAdopted } from './origin.js';
 import { observedStatus } from './status.js';
-import { stepsFor } from './steps.js';
+import { isDisruptive, situationOf } from './steps.js';
 import { savedSettings } from './successor.js';
-import { scalerOf, type PoolPlace, type Survey } from './survey.js';
+import { placeOf, scalerOf, type Survey } from './survey.js';
 import type { Difference } from './traits.js';
 import { overlay } from './wanted.js';
 
@@ -44,13 +44,11 @@ export interface DeclaredPool {
 
 /** What follows an adoption is what people need to know. Anything else is returned as it is. */
 export function afterAdoption(resource: GkeNodePool, survey: Survey): [GkeNodePool, Survey] {
-  const intent = intentOf(resource, survey);
+  const situation = situationOf(resource, survey);
+  const { intent } = situation;
   if (intent.action !== 'adopt') return [resource, survey];
-  const status = observedStatus(resource, survey, intent);
-  return [
-    { ...resource, status },
-    { ...survey, own: intent.found, target: undefined },
-  ];
+  const adopted = { ...resource, status: observedStatus(situation) };
+  return [adopted, { ...survey, own: intent.found, target: undefined }];
 }
 
 /** Takes what `afterAdoption` returns. */
@@ -59,13 +57,12 @@ export function planLive(
   survey: Survey,
   { now, isAdoption }: { now: number; isAdoption: boolean },
 ): PoolPlan {
-  const intent = intentOf(resource, survey);
-  if (intent.action === 'adopt') throw new Error('An adoption must be planned from its result');
+  const situation = situationOf(resource, survey);
+  const { intent, steps, cluster, membership } = situation;
   const plan = toPlan(resource, intent);
-  const waits = stepsFor(intent, resource, survey).flatMap((step) => {
-    const { disruption } = step;
-    if (!disruption || !(survey.cluster ?? survey.membership?.isElsewhere)) return [];
-    const drain = planDrain({ ...step, disruption }, resource, survey, { now });
+  const waits = steps.filter(isDisruptive).flatMap((step) => {
+    if (!cluster && !membership?.isElsewhere) return [];
+    const drain = planDrain(step, { ...situation, now });
     return 'obstacle' in drain ? drain.obstacle.message : [];
   });
   const reason = [...(isAdoption ? [TAKEN_OVER] : []), plan.reason, ...waits].join(' ');
@@ -79,8 +76,12 @@ export function planOffline(
   groups: Pick<NodeGroup, 'spec'>[],
 ): PoolPlan {
   if (!current) {
-    const plan = toPlan(resource, { action: 'create' });
-    return resource.spec.adoptExisting ? { ...plan, reason: `${plan.reason} ${MAY_EXIST}` } : plan;
+    const reason = describeNew(resource);
+    return planOf(
+      resource,
+      'create',
+      resource.spec.adoptExisting ? `${reason} ${MAY_EXIST}` : reason,
+    );
   }
   const adopted = current.status?.claim
     ? isAdopted(current)
@@ -89,67 +90,54 @@ export function planOffline(
   const declared = desiredPool(current);
   const saved = savedSettings(current)?.pool;
   const was = saved ?? { ...declared, config: { ...declared.config, ...entries } };
-  const wanted = overlay(resource, was, {
-    adopted,
-    ours: current.status?.applied ?? keysOf(entries),
-  });
+  const ours = current.status?.applied ?? keysOf(entries);
+  const wanted = overlay(resource, was, { adopted, ours });
   const unmet = [...moves(placeOf(current), placeOf(resource)), ...fixedDifferences(was, wanted)];
   const isScaled = scalerOf(placeOf(resource), groups) !== undefined;
   const count = countToKeep({ ...resource, status: current.status }, isScaled);
   const size = count === undefined ? undefined : { byZone: [was.initialNodeCount], wanted: count };
-  const plan = toPlan(
-    resource,
-    settle(resource, { unmet, updates: updatesFor(was, wanted, size) }),
-  );
+  const updates = updatesFor(was, wanted, size);
+  const plan = toPlan(resource, settle(resource, { unmet, updates }));
   return adopted && !saved ? { ...plan, reason: `${plan.reason} ${UNSEEN}` } : plan;
 }
 
-function placeOf(resource: GkeNodePool): PoolPlace {
-  const { clusterProjectId: project, clusterName: cluster, clusterLocation } = resource.spec;
-  return { project, cluster, location: clusterLocation, pool: poolNameOf(resource) };
-}
-
-export function blocked(resource: GkeNodePool, reason: string): PoolPlan {
-  return { nodePool: keyOf(resource.metadata), action: 'blocked', changes: [], reason };
-}
-
-function toPlan(
+export function planOf(
   resource: GkeNodePool,
-  intent: Exclude<Intent, { action: 'create' | 'adopt' }> | { action: 'create' },
+  action: PoolPlan['action'],
+  reason: string,
 ): PoolPlan {
-  const plan = (
-    action: PoolPlan['action'],
-    reason: string,
-    fixed: Difference[] = [],
-  ): PoolPlan => ({
-    nodePool: keyOf(resource.metadata),
-    action,
-    changes: fixed.map((difference) => ({ ...difference, inPlace: false })),
-    reason,
-  });
+  return { nodePool: keyOf(resource.metadata), action, changes: [], reason };
+}
+
+function toPlan(resource: GkeNodePool, intent: Intent): PoolPlan {
+  const marked = (differences: Difference[], inPlace: boolean): PoolPlan['changes'] =>
+    differences.map((difference) => ({ ...difference, inPlace }));
   switch (intent.action) {
+    case 'adopt':
+      throw new Error('An adoption must be planned from its result');
     case 'create':
-      return plan('create', describeNew(resource));
-    case 'replace':
-      return plan('replace', 'The pool is drained, deleted and created again.', intent.differences);
+      return planOf(resource, 'create', describeNew(resource));
+    case 'replace': {
+      const plan = planOf(resource, 'replace', 'The pool is drained, deleted and created again.');
+      return { ...plan, changes: marked(intent.differences, false) };
+    }
     case 'rebuild':
-      return plan('replace', 'The pool was left half made.');
+      return planOf(resource, 'replace', 'The pool was left half made.');
     case 'delete':
-      return plan('delete', 'The pool is drained and deleted.');
+      return planOf(resource, 'delete', 'The pool is drained and deleted.');
     case 'release':
-      return plan('retain', 'The resource goes, and leaves any pool as it is.');
+      return planOf(resource, 'retain', 'The resource goes, and leaves any pool as it is.');
     case 'keep': {
-      const { updates, obstacle, unmet } = intent;
+      const { updates, obstacle, unmet = [] } = intent;
+      const inPlace = updates.flatMap(({ differences }) => differences);
+      const changes = [...marked(unmet, false), ...marked(inPlace, true)];
+      if (obstacle) return { ...planOf(resource, 'blocked', obstacle.message), changes };
+      if (updates.length === 0) return planOf(resource, 'none', 'The pool is as declared.');
       const effects = updates.flatMap(({ disruption }) =>
         disruption ? EFFECTS[disruption.kind] : [],
       );
-      const effect = `${['The pool is changed in place', ...new Set(effects)].join(', and ')}.`;
-      const unblocked =
-        updates.length > 0 ? plan('update', effect) : plan('none', 'The pool is as declared.');
-      const result = obstacle ? plan('blocked', obstacle.message, unmet) : unblocked;
-      const inPlace = updates.flatMap(({ differences }) => differences);
-      result.changes.push(...inPlace.map((difference) => ({ ...difference, inPlace: true })));
-      return result;
+      const reason = `${['The pool is changed in place', ...new Set(effects)].join(', and ')}.`;
+      return { ...planOf(resource, 'update', reason), changes };
     }
   }
 }

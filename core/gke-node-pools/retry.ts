@@ -27,7 +27,7 @@ export function isPassing({ reason }: Obstacle): boolean {
   return PASSING.includes(reason);
 }
 
-/** The latest comes first. A new spec deserves a new attempt, so it has none. */
+/** The latest comes first. A new spec is tried at once, so it has none. */
 export function retriesOf({ metadata, status }: GkeNodePool): Retry[] {
   const all = [...(status?.retry ? [status.retry] : []), ...(status?.earlierRetries ?? [])];
   return all.filter(({ generation }) => generation === metadata.generation);
@@ -50,28 +50,19 @@ export function refusalAfterDrains(step: string, resource: GkeNodePool): Retry |
   );
 }
 
-export function afterFailure(resource: GkeNodePool, failure: Failure, timing: RetryTiming): Retry {
-  const last = retriesOf(resource).find(({ step }) => step === failure.step);
-  const isAgain = last?.reason === failure.reason && last.afterDrain === failure.afterDrain;
-  const failures = isAgain ? last.failures + 1 : 1;
-  const { first, longest } = WAITS[isPassing(failure) ? 'passing' : 'lasting'];
-  const wait = timing.retryPeriod * Math.min(first * 2 ** (failures - 1), longest);
-  return {
-    at: toTimestamp(timing.now + wait),
-    failures,
-    generation: resource.metadata.generation ?? 0,
-    reason: failure.reason,
-    message: failure.message,
-    step: failure.step,
-    afterDrain: failure.afterDrain,
-  };
-}
-
+/** The retries with this failure first, in place of the last one of its step. */
 export function retriesAfter(
   resource: GkeNodePool,
   failure: Failure,
   timing: RetryTiming,
 ): Retry[] {
-  const others = retriesOf(resource).filter(({ step }) => step && step !== failure.step);
-  return [afterFailure(resource, failure, timing), ...others];
+  const retries = retriesOf(resource);
+  const last = retries.find(({ step }) => step === failure.step);
+  const isAgain = last?.reason === failure.reason && last.afterDrain === failure.afterDrain;
+  const failures = isAgain ? last.failures + 1 : 1;
+  const { first, longest } = WAITS[isPassing(failure) ? 'passing' : 'lasting'];
+  const wait = timing.retryPeriod * Math.min(first * 2 ** (failures - 1), longest);
+  const at = toTimestamp(timing.now + wait);
+  const others = retries.filter(({ step }) => step && step !== failure.step);
+  return [{ ...failure, at, failures, generation: resource.metadata.generation ?? 0 }, ...others];
 }

@@ -3,24 +3,21 @@ import { mergeConditions, type ConditionUpdate } from '../api/conditions.js';
 import type { GkeNodePool, GkeNodePoolStatus } from '../api/gke-node-pool.js';
 import { fixedDifferences, fixedDigest } from './changes.js';
 import { declaredEntries, desiredPool } from './desired.js';
-import { appliedAfter, keysOf, NONE_APPLIED } from './entries.js';
-import type { Intent, Obstacle } from './intent.js';
+import { appliedAfter, keysOf } from './entries.js';
+import type { Obstacle } from './intent.js';
 import { isAdopted } from './origin.js';
+import type { Situation } from './steps.js';
 import { settingsToKeep } from './successor.js';
-import { withoutPause, type FoundPool, type Survey } from './survey.js';
+import { withoutPause, type FoundPool } from './survey.js';
 import { appliedTo, wantedPool } from './wanted.js';
 
 const IN_SYNC = 'InSync';
 const SERVING = ['RUNNING', 'RECONCILING'];
 
 /** The part of the status that follows from what was seen. */
-export function observedStatus(
-  resource: GkeNodePool,
-  survey: Survey,
-  intent: Intent,
-): GkeNodePoolStatus {
+export function observedStatus(situation: Situation): GkeNodePoolStatus {
+  const { resource, own, target, scaledBy } = situation;
   const { metadata, spec, status = {} } = resource;
-  const { own, target, scaledBy } = survey;
   const { nodeCount } = spec;
   const bounds =
     spec.autoscaling ??
@@ -33,8 +30,8 @@ export function observedStatus(
     minNodes: nodeCount ?? bounds.minNodes ?? bounds.totalMinNodes ?? 0,
     maxNodes: nodeCount ?? bounds.maxNodes ?? bounds.totalMaxNodes,
     observedGeneration: metadata.generation,
-    claim: claimFor(resource, survey, intent),
-    ...settingsOnRecord(resource, survey, intent),
+    claim: claimFor(situation),
+    ...settingsOnRecord(situation),
     initialNodeCount: isAutoscaled ? nodeCount : undefined,
     conditions: status.conditions,
   };
@@ -51,18 +48,14 @@ function keptBounds({ pool, sizes }: FoundPool): NonNullable<GkeNodePool['spec']
     : { minNodes: totalMinNodeCount, maxNodes: totalMaxNodeCount };
 }
 
-function settingsOnRecord(
-  resource: GkeNodePool,
-  { own, scaledBy }: Survey,
-  intent: Intent,
-): Pick<GkeNodePoolStatus, 'applied' | 'adoptedSettings'> {
+function settingsOnRecord({ resource, own, scaledBy, intent }: Situation): GkeNodePoolStatus {
   const { applied, adoptedSettings } = resource.status ?? {};
   const isScaled = scaledBy !== undefined;
   if (intent.action === 'adopt') {
     const { found } = intent;
     const declared = declaredEntries(resource, { adopted: true });
     return {
-      applied: appliedAfter(NONE_APPLIED, { declared, actual: found.pool.config, adopted: true }),
+      applied: appliedAfter({}, { declared, actual: found.pool.config, adopted: true }),
       adoptedSettings: settingsToKeep(found, isScaled),
     };
   }
@@ -73,19 +66,11 @@ function settingsOnRecord(
   // A pool that is coming, going or being upgraded does not show its usual size.
   const isSteady = own.pool.status.startsWith('RUNNING') || !adoptedSettings;
   const isKept = isSteady && isAdopted(resource, own.pool);
-  return {
-    applied: appliedTo(resource, own.pool),
-    adoptedSettings: isKept
-      ? settingsToKeep(withoutPause(own, resource), isScaled)
-      : adoptedSettings,
-  };
+  const kept = isKept ? settingsToKeep(withoutPause(own, resource), isScaled) : adoptedSettings;
+  return { applied: appliedTo(resource, own.pool), adoptedSettings: kept };
 }
 
-function claimFor(
-  resource: GkeNodePool,
-  { own, operation }: Survey,
-  intent: Intent,
-): GkeNodePoolStatus['claim'] {
+function claimFor({ resource, own, operation, intent }: Situation): GkeNodePoolStatus['claim'] {
   const { claim, adoptedSettings } = resource.status ?? {};
   // A pool that our operation has yet to make must not be forgotten.
   if (!own && operation && operation.status !== 'DONE') return claim;
@@ -95,8 +80,9 @@ function claimFor(
     const madeFrom = fixedDigest(desiredPool(resource));
     return { ...intent.ref, origin, established: false, madeFrom };
   }
-  if (intent.action === 'adopt')
+  if (intent.action === 'adopt') {
     return { ...intent.found.ref, origin: 'Adopted', established: true };
+  }
   if (!own) return undefined;
   const wanted = wantedPool(resource, own.pool);
   return {
@@ -107,7 +93,7 @@ function claimFor(
   };
 }
 
-export function inSync(resource: GkeNodePool, { own, scaledBy }: Survey): Obstacle {
+export function inSync({ resource, own, scaledBy }: Situation): Obstacle {
   const remarks = [
     'The pool is as declared.',
     scaledBy && `NodeGroup ${scaledBy} chooses its size.`,

@@ -3,14 +3,9 @@ import { digest } from '../digest.js';
 import type { Operation, PoolRef } from '../../providers/gke/core/api.js';
 import { reasonOfCode } from '../../providers/gke/core/failures.js';
 import type { GkeNodePool } from '../api/gke-node-pool.js';
-import {
-  describeDifferences,
-  readyUpdates,
-  type Disruption,
-  type Update,
-  type Write,
-} from './changes.js';
-import type { Intent } from './intent.js';
+import { describeDifferences, readyUpdates } from './changes.js';
+import type { Disruption, Update, Write } from './changes.js';
+import { intentOf, type Intent } from './intent.js';
 import type { Failure } from './retry.js';
 import { poolToCreate } from './successor.js';
 import type { Survey } from './survey.js';
@@ -26,10 +21,28 @@ export interface Step {
   message: string;
 }
 
+export type DisruptiveStep = Step & { disruption: Disruption };
+
+/** A resource, what was seen of its pool, and what follows from the two. */
+export interface Situation extends Survey {
+  resource: GkeNodePool;
+  intent: Intent;
+  steps: Step[];
+}
+
 const PAUSE = 'pause-';
 
+export function situationOf(resource: GkeNodePool, survey: Survey): Situation {
+  const intent = intentOf(resource, survey);
+  return { ...survey, resource, intent, steps: stepsFor(intent, resource, survey) };
+}
+
+export function isDisruptive(step: Step): step is DisruptiveStep {
+  return step.disruption !== undefined;
+}
+
 /** Those that could be sent now, in the order in which to try them. */
-export function stepsFor(intent: Intent, resource: GkeNodePool, { own }: Survey): Step[] {
+function stepsFor(intent: Intent, resource: GkeNodePool, { own }: Survey): Step[] {
   if (intent.action === 'create') {
     const body = poolToCreate(resource, intent.ref, intent.clusterZones);
     return [toStep(intent.ref, { write: { call: 'createPool', body } }, 'Creating')];
@@ -81,8 +94,8 @@ export function pauseBefore({ ref, id }: Step): Step {
 }
 
 /** Undefined unless GKE's autoscaler is off because of a drain. */
-export function resumption({ status }: GkeNodePool, { own }: Survey): Step | undefined {
-  const body = status?.pausedAutoscaling;
+export function resumption({ resource, own }: Situation): Step | undefined {
+  const body = resource.status?.pausedAutoscaling;
   if (!body || !own || own.pool.autoscaling.enabled) return undefined;
   const write: Write = { call: 'setAutoscaling', body };
   return toStep(own.ref, { write }, 'Updating', "GKE's autoscaler is turned on again");
@@ -98,10 +111,7 @@ export function stepHeldBy(id: string): string | undefined {
 }
 
 /** Why an operation of ours that is DONE did not do its job, if it did not. */
-export function failureOf(
-  operation: Operation,
-  { asked, due }: { asked: string; due: Step[] },
-): Failure | undefined {
+export function failureOf(operation: Operation, asked: string, due: Step[]): Failure | undefined {
   const { name, error } = operation;
   const step = stepHeldBy(asked);
   if (error) {

@@ -3,7 +3,7 @@
 import type { PoolRef } from '../../providers/gke/core/api.js';
 import type { GkeNodePool } from '../api/gke-node-pool.js';
 import { declaredEntries, desiredPool, identityLabels, type DesiredPool } from './desired.js';
-import { keysOf, withoutGkeEntries } from './entries.js';
+import { keysOf, without, withoutGkeEntries } from './entries.js';
 import type { FoundPool } from './survey.js';
 import { overlay } from './wanted.js';
 
@@ -35,9 +35,10 @@ const clusterOf = ({ project, location, cluster }: PoolRef): string =>
 export function settingsToKeep({ ref, pool, sizes }: FoundPool, isScaled: boolean): string {
   const { autoscaling } = pool;
   const size = autoscaling.enabled ? (autoscaling.minNodeCount ?? 0) : Math.max(0, ...sizes);
-  const config = omit(withoutGkeEntries(pool.config), REPORTED_CONFIG);
+  const config = without(withoutGkeEntries(pool.config), (key) => REPORTED_CONFIG.includes(key));
+  const kept = without(pool, (key) => REPORTED.includes(key));
   // A NodeGroup buys its own nodes, and would not manage any that the new pool came with.
-  const settings = { ...omit(pool, REPORTED), config, initialNodeCount: isScaled ? 0 : size };
+  const settings = { ...kept, config, initialNodeCount: isScaled ? 0 : size };
   return JSON.stringify({ cluster: clusterOf(ref), pool: settings } satisfies Saved);
 }
 
@@ -51,12 +52,12 @@ export function poolToCreate(
   ref: PoolRef,
   clusterZones: number,
 ): DesiredPool {
-  const { spec, status } = resource;
+  const { spec } = resource;
   const saved = savedSettings(resource);
   if (!saved) return desiredPool(resource, clusterZones);
   const { cluster, pool } = saved;
-  const before = cluster === clusterOf(ref) ? pool : omit(pool, CLUSTER_BOUND);
-  const ours = status?.applied ?? keysOf(declaredEntries(resource, { adopted: true }));
+  const before = without(pool, (key) => cluster !== clusterOf(ref) && CLUSTER_BOUND.includes(key));
+  const ours = resource.status?.applied ?? keysOf(declaredEntries(resource, { adopted: true }));
   const wanted = overlay(resource, before, { adopted: true, ours });
   const declared = desiredPool(resource, wanted.locations?.length ?? clusterZones);
   const hasSize = spec.nodeCount !== undefined || spec.autoscaling !== undefined;
@@ -66,8 +67,4 @@ export function poolToCreate(
     initialNodeCount: hasSize ? declared.initialNodeCount : before.initialNodeCount,
     config: { ...wanted.config, resourceLabels },
   };
-}
-
-function omit<T extends object>(fields: T, keys: string[]): T {
-  return Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key))) as T;
 }

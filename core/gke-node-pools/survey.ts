@@ -50,6 +50,8 @@ export interface Survey {
   cluster?: Cluster;
 }
 
+export const REF_KEYS = ['project', 'location', 'cluster', 'pool'] as const;
+
 /** The pool with the autoscaling that it has when no drain of ours has turned that off. */
 export function withoutPause(found: FoundPool, { status }: GkeNodePool): FoundPool {
   const autoscaling = status?.pausedAutoscaling;
@@ -58,14 +60,13 @@ export function withoutPause(found: FoundPool, { status }: GkeNodePool): FoundPo
 }
 
 export function isSamePool(a: PoolRef, b: PoolRef): boolean {
-  return (['project', 'location', 'cluster', 'pool'] as const).every((key) => a[key] === b[key]);
+  return REF_KEYS.every((key) => a[key] === b[key]);
 }
 
 /** The spec still means this pool, so its cluster need not be looked up again. */
 export function isDeclared(ref: PoolRef, resource: GkeNodePool): boolean {
-  const { clusterProjectId: project, clusterName: cluster, clusterLocation } = resource.spec;
-  const location = clusterLocation ?? ref.location;
-  return isSamePool(ref, { project, location, cluster, pool: poolNameOf(resource) });
+  const { location = ref.location, ...place } = placeOf(resource);
+  return isSamePool(ref, { ...place, location });
 }
 
 /** A claim alone proves little: someone may have used the name after our request was refused. */
@@ -95,7 +96,12 @@ export function rivalFor(
 }
 
 /** A pool whose cluster may not have been looked up. */
-export type PoolPlace = Omit<PoolRef, 'location'> & { location?: string };
+type PoolPlace = Omit<PoolRef, 'location'> & { location?: string };
+
+export function placeOf(resource: GkeNodePool): PoolPlace {
+  const { clusterProjectId: project, clusterName: cluster, clusterLocation } = resource.spec;
+  return { project, location: clusterLocation, cluster, pool: poolNameOf(resource) };
+}
 
 export function scalerOf<Group extends Pick<NodeGroup, 'spec'>>(
   ref: PoolPlace,

@@ -5,7 +5,7 @@ import type { GkeNodePool, GkeNodePoolStatus } from '../api/gke-node-pool.js';
 import type { Cluster, DisruptionBudget, Pod } from '../scheduling/cluster.js';
 import { matchesSelector } from '../scheduling/selectors.js';
 import { toTimestamp } from '../time.js';
-import type { EvictedPod } from './drain-progress.js';
+import type { PoolDrainMemory } from './drain-progress.js';
 import type { RetryTiming } from './retry.js';
 
 /** In retry periods: five minutes, by default. */
@@ -14,39 +14,34 @@ const MOST_KEPT = 200;
 
 type UndoneDrain = NonNullable<GkeNodePoolStatus['undoneDrains']>[number];
 
-interface Stall {
-  /** The pod that did not leave. */
-  pod: Pod;
-  reason: string;
-}
-
 /**
- * Undefined if the check before a drain will see the cause by itself. It cannot see a budget that
- * our own evictions used up, since that recovers once the nodes are uncordoned.
+ * Leaves out the pods whose cause the check before a drain will see by itself. It cannot see a
+ * budget that our own evictions used up, since that recovers once the nodes are uncordoned.
  */
-export function toUndoneDrain(
-  { pod, reason }: Stall,
-  {
-    resource,
-    cluster,
-    evicted,
-  }: { resource: GkeNodePool; cluster: Cluster; evicted: EvictedPod[] },
-): UndoneDrain | undefined {
-  const spent = budgetsOf(pod, cluster).filter(({ disruptionsAllowed }) => disruptionsAllowed <= 0);
-  const byUs = evicted.some((other) => budgetsOf(other, cluster).some((b) => spent.includes(b)));
-  if (evicted.length === 0 || (spent.length > 0 && !byUs)) return undefined;
-  return {
-    pod: pod.uid,
-    generation: resource.metadata.generation ?? 0,
-    cause: causeOf(pod, cluster),
-    readyNodes: readyNodes(cluster),
-    reason: `its last drain ran out of time ${reason}. It is tried again once that pod, its budget or this spec changes, or the cluster gains a node`,
-  };
+export function toUndoneDrains(
+  { metadata }: GkeNodePool,
+  { stalls, evicted }: PoolDrainMemory,
+  cluster: Cluster,
+): UndoneDrain[] {
+  return stalls.flatMap(({ pod: uid, reason }) => {
+    const pod = cluster.pods.find((one) => one.uid === uid);
+    if (!pod || evicted.length === 0) return [];
+    const spent = budgetsOf(pod, cluster).filter((budget) => budget.disruptionsAllowed <= 0);
+    const byUs = evicted.some((other) => budgetsOf(other, cluster).some((b) => spent.includes(b)));
+    if (spent.length > 0 && !byUs) return [];
+    return {
+      pod: pod.uid,
+      generation: metadata.generation ?? 0,
+      cause: causeOf(pod, cluster),
+      readyNodes: readyNodes(cluster),
+      reason: `its last drain ran out of time ${reason}. It is tried again once that pod, its budget or this spec changes, or the cluster gains a node`,
+    };
+  });
 }
 
-/** Nothing shows when a webhook changes its mind, but to ask it again disturbs no pod. */
+/** Nothing shows when a webhook stops refusing, so the dry run is repeated after a while. */
 export function toRefusedDrain(
-  { pod, reason }: Stall,
+  { pod, reason }: { pod: Pod; reason: string },
   resource: GkeNodePool,
   { now, retryPeriod }: RetryTiming,
 ): UndoneDrain {

@@ -1,6 +1,7 @@
 // What a pool that exists should look like: its spec, laid over whatever the spec leaves to the pool.
 import type { NodePool, PoolAutoscaling } from '../../providers/gke/core/api.js';
 import type { GkeNodePool, GkeNodePoolSpec } from '../api/gke-node-pool.js';
+import { pick } from '../collections.js';
 import { declaredEntries, desiredPool, type DesiredPool, type Entries } from './desired.js';
 import { appliedAfter, keysOf, mergeEntries, type Applied } from './entries.js';
 import { isAdopted } from './origin.js';
@@ -64,11 +65,8 @@ function asAdopted(resource: GkeNodePool, actual: DesiredPool, entries: Entries)
     config: {
       ...has,
       ...entries,
-      machineType: spec.machineType ?? has.machineType,
-      diskType: spec.diskType ?? has.diskType,
-      diskSizeGb: spec.diskSizeGb ?? has.diskSizeGb,
+      ...defined(pick(spec, ['machineType', 'diskType', 'diskSizeGb', 'serviceAccount'])),
       imageType: spec.imageType?.toUpperCase() ?? has.imageType,
-      serviceAccount: spec.serviceAccount ?? has.serviceAccount,
       ...(spec.spot !== undefined && { spot: spec.spot, preemptible: false }),
       ...(spec.guestAccelerators && { accelerators }),
       kubeletConfig: { ...has.kubeletConfig, ...defined(declared.config.kubeletConfig ?? {}) },
@@ -83,16 +81,12 @@ function autoscalingOver(
 ): PoolAutoscaling | undefined {
   if (!given || !declared) return nodeCount === undefined ? actual : undefined;
   if (!actual?.enabled) return declared;
-  const { maxNodes, totalMaxNodes = 0 } = given;
-  const least = maxNodes
-    ? { minNodeCount: given.minNodes ?? Math.min(actual.minNodeCount ?? 0, maxNodes) }
-    : {
-        totalMinNodeCount:
-          given.totalMinNodes ?? Math.min(actual.totalMinNodeCount ?? 0, totalMaxNodes),
-      };
+  const least = given.maxNodes ? 'minNodeCount' : 'totalMinNodeCount';
+  const most = given.maxNodes ?? given.totalMaxNodes ?? 0;
+  const count = given.minNodes ?? given.totalMinNodes ?? Math.min(actual[least] ?? 0, most);
   const { autoprovisioned } = actual as { autoprovisioned?: boolean };
   const locationPolicy = given.locationPolicy ?? actual.locationPolicy;
-  return { ...defined({ autoprovisioned }), ...declared, ...least, locationPolicy };
+  return { ...defined({ autoprovisioned }), ...declared, [least]: count, locationPolicy };
 }
 
 function upgradeSettingsOver(

@@ -7,10 +7,10 @@ import { Informer } from '../../adapters/kubernetes/informer.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import { Store } from '../../adapters/kubernetes/store.js';
+import { findCondition } from '../../core/api/conditions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import type { Feature, WorkerContext } from '../feature.js';
 import { openGoogle } from '../google.js';
-import { exportGauges } from './gauges.js';
 import { leadPools, observePools, type LeaderContext } from './leader.js';
 
 export async function startNodePools(context: WorkerContext): Promise<Feature> {
@@ -25,7 +25,8 @@ export async function startNodePools(context: WorkerContext): Promise<Feature> {
     stop();
     throw error;
   });
-  exportGauges(metrics, () => cache.all());
+  const all = (): GkeNodePool[] => cache.all();
+  exportGauges(context, all);
 
   const dependencies: PoolDependencies = {
     kube,
@@ -44,12 +45,7 @@ export async function startNodePools(context: WorkerContext): Promise<Feature> {
     },
     podName: hostname(),
   };
-  const leader: LeaderContext = {
-    dependencies,
-    log,
-    all: () => cache.all(),
-    period: options.gkePoolSyncPeriod,
-  };
+  const leader: LeaderContext = { dependencies, log, all, period: options.gkePoolSyncPeriod };
 
   // Every replica watches, but only the leader signals the workflows.
   let wake: ((pool: GkeNodePool) => void) | undefined;
@@ -74,4 +70,17 @@ export async function startNodePools(context: WorkerContext): Promise<Feature> {
     ready: () => (cache.healthy ? undefined : 'A watch of the API server is cut off'),
     stop: () => Promise.resolve(stop()),
   };
+}
+
+function exportGauges({ metrics }: WorkerContext, all: () => GkeNodePool[]): void {
+  const { gkeNodePoolNodes: nodes, gkeNodePoolSynced: synced } = metrics;
+  metrics.onScrape(() => {
+    nodes.reset();
+    synced.reset();
+    for (const { metadata, status } of all()) {
+      const labels = { pool: metadata.name, namespace: metadata.namespace };
+      nodes.set(labels, status?.currentNodeCount ?? 0);
+      synced.set(labels, Number(findCondition(status?.conditions, 'Synced')?.status === 'True'));
+    }
+  });
 }

@@ -5,8 +5,8 @@ import type { Logger } from '../../adapters/telemetry/logger.js';
 import { GoogleError } from '../../providers/gke/core/failures.js';
 import {
   afterAdoption,
-  blocked,
   planLive,
+  planOf,
   type PoolPlan,
 } from '../../core/gke-node-pools/preview.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
@@ -36,7 +36,7 @@ async function planAll(
     throw error;
   });
   const resources = declared?.map((pool) => asApplied(pool, neighbours.pools)) ?? neighbours.pools;
-  if (!options.google) return resources.map((pool) => blocked(pool, NO_CREDENTIALS));
+  if (!options.google) return resources.map((pool) => planOf(pool, 'blocked', NO_CREDENTIALS));
 
   const google = await openGoogle(kube, options.google, { log });
   const surveyor = new Surveyor(google.client, () => Promise.resolve(neighbours));
@@ -54,7 +54,7 @@ async function planAll(
       );
       return planLive(resource, withPods, { now: Date.now(), isAdoption: resource !== known });
     } catch (error) {
-      if (error instanceof GoogleError) return blocked(pool, error.message);
+      if (error instanceof GoogleError) return planOf(pool, 'blocked', error.message);
       throw error;
     }
   };

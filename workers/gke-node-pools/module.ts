@@ -1,4 +1,4 @@
-import { DRAIN_INPUTS } from '../../activities/gke-node-pools/drain-inputs.js';
+import { DRAIN_INPUTS } from '../../activities/gke-node-pools/dependencies.js';
 import type { Access } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';

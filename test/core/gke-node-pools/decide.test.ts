@@ -1,10 +1,12 @@
 import { nodePool } from '../../../providers/gke/google/replies.js';
 import { decide } from '../../../core/gke-node-pools/decide.js';
 import { desiredPool } from '../../../core/gke-node-pools/desired.js';
-import { afterFailure } from '../../../core/gke-node-pools/retry.js';
+import { retriesAfter } from '../../../core/gke-node-pools/retry.js';
 import { isOurs, rivalFor, scalerOf } from '../../../core/gke-node-pools/survey.js';
 import { uncordonFor } from '../../../core/lifecycle/node-marks.js';
 import { cordonForPool } from '../../../core/gke-node-pools/drain.js';
+
+const afterFailure = (...args) => retriesAfter(...args)[0];
 
 const ref = { project: 'p', location: 'us-central1', cluster: 'c', pool: 'web' };
 const clock = { now: 1_000_000, retryPeriod: 30_000, stopped: false };
