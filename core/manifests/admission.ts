@@ -1,8 +1,10 @@
 // What the API server would add to a pod or a pod template that it has not seen yet.
+import { POOL_LABEL } from '../gke-node-pools/drained-zones.js';
 import type { KubeObject } from '../api/object.js';
 import type { NodeGroup } from '../api/node-group.js';
 import type { Labels, Quantities, RawNode, RawPodSpec, Toleration } from '../scheduling/objects.js';
 import { isExtended } from '../scheduling/quantity.js';
+import { moduleFor } from '../../providers/registry.js';
 import type { Manifests } from './manifests.js';
 
 interface PriorityClass extends KubeObject {
@@ -27,10 +29,8 @@ const GVISOR: RuntimeClass = {
 
 export function isOnGke(manifests: Manifests): boolean {
   return (
-    manifests.all<NodeGroup>('NodeGroup').some(({ spec }) => spec.gke) ||
-    manifests
-      .all<RawNode>('Node')
-      .some(({ metadata }) => metadata.labels?.['cloud.google.com/gke-nodepool'])
+    manifests.all<NodeGroup>('NodeGroup').some(({ spec }) => moduleFor(spec).name === 'gke') ||
+    manifests.all<RawNode>('Node').some(({ metadata }) => metadata.labels?.[POOL_LABEL])
   );
 }
 
