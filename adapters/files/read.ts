@@ -18,11 +18,8 @@ const SYSTEM_ERRORS: Record<string, string> = {
 };
 
 /** The documents in a file, in standard input, or (as with kubectl) in a folder's own files. */
-export async function readDocuments(
-  path: string,
-  stdin: () => Readable = () => process.stdin,
-): Promise<Document[]> {
-  if (path === STANDARD_INPUT) return readStream(stdin(), 'standard input');
+export async function readDocuments(path: string): Promise<Document[]> {
+  if (path === STANDARD_INPUT) return readStream(process.stdin, 'standard input');
   const stats = await stat(path).catch(cannotRead(path));
   if (stats.isDirectory()) return readFolder(path);
   if (stats.size > MAX_BYTES) throw tooLarge(path);

@@ -10,6 +10,11 @@ export function some<Shape extends z.ZodRawShape>(
   return z.looseObject(shape).partial();
 }
 
+/** A mapping that may have the listed fields, and no other. */
+function only(shape: z.ZodRawShape): z.ZodType {
+  return z.strictObject(shape).partial();
+}
+
 export const text = z.string();
 export const texts = z.array(text);
 export const whole = z.int().min(0);
@@ -58,9 +63,10 @@ const labelOperators = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
 const requirements = (operators: string[]): z.ZodType =>
   z.array(z.looseObject({ key: text, operator: z.enum(operators), values: texts.optional() }));
 
-export const labelSelector = z
-  .strictObject({ matchLabels: labels, matchExpressions: requirements(labelOperators) })
-  .partial();
+export const labelSelector = only({
+  matchLabels: labels,
+  matchExpressions: requirements(labelOperators),
+});
 
 const nodeRequirements = requirements([...labelOperators, 'Gt', 'Lt']);
 export const nodeSelector = some({
@@ -70,9 +76,7 @@ export const nodeSelector = some({
 });
 
 // Strict, because `request:` for `requests:` would plan for a pod that asks for nothing.
-const resources = z
-  .strictObject({ requests: quantities, limits: quantities, claims: z.unknown() })
-  .partial();
+const resources = only({ requests: quantities, limits: quantities, claims: z.unknown() });
 
 const protocol = oneOf('TCP', 'UDP', 'SCTP');
 const container = some({
@@ -91,12 +95,10 @@ const podTerm = some({
 }).extend({ topologyKey: text });
 
 const rule = (required: z.ZodType): z.ZodType =>
-  z
-    .strictObject({
-      requiredDuringSchedulingIgnoredDuringExecution: required,
-      preferredDuringSchedulingIgnoredDuringExecution: z.unknown(),
-    })
-    .partial();
+  only({
+    requiredDuringSchedulingIgnoredDuringExecution: required,
+    preferredDuringSchedulingIgnoredDuringExecution: z.unknown(),
+  });
 
 const inclusionPolicy = z.enum(['Honor', 'Ignore']);
 const spreadConstraint = some({

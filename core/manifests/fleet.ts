@@ -53,19 +53,10 @@ export function machinesOf(
     )
     .map(toMachine);
   const recordedNodes = new Set(recorded.map(({ nodeName }) => nodeName));
-  const labelled = nodes
-    .filter(({ name }) => !recordedNodes.has(name))
-    .flatMap((node) => {
-      const group = groupOf(node, groups);
-      if (!group) return [];
-      const offering = offeringOf(node, group);
-      if (!offering) {
-        manifests.notes.add(
-          'Nodes whose instance type is not among the offerings are priced at 0.',
-        );
-      }
-      return { ...machineOf(node, offering, now), ...identityIn(group, node) };
-    });
+  const labelled = nodes.flatMap((node) => {
+    const group = recordedNodes.has(node.name) ? undefined : groupOf(node, groups);
+    return group ? machineOf(node, group, now, manifests.notes) : [];
+  });
   return [...recorded, ...labelled];
 }
 
@@ -82,28 +73,17 @@ function groupOf({ name: nodeName, labels }: Node, groups: Group[]): Group | und
   );
 }
 
-function sizeOf({ labels }: Node): string {
-  return labels[Label.offering] ?? labels[Label.instanceType] ?? 'unknown';
-}
-
-function offeringOf(node: Node, { catalogue }: Group): Offering | undefined {
-  const sized = catalogue.filter((offering) => answersTo(offering, sizeOf(node)));
-  return sized.find(({ zone }) => zone === node.labels[Label.zone]) ?? sized[0];
-}
-
-function identityIn(group: Group, { name }: Node): Pick<Machine, 'key' | 'group'> {
-  return { key: keyOf({ ...nameFromKey(group.key), name }), group: group.key };
-}
-
-function machineOf(
-  node: Node,
-  offering: Offering | undefined,
-  now: number,
-): Omit<Machine, 'key' | 'group'> {
+function machineOf(node: Node, group: Group, now: number, notes: Set<string>): Machine {
+  const size = node.labels[Label.offering] ?? node.labels[Label.instanceType] ?? 'unknown';
+  const sized = group.catalogue.filter((each) => answersTo(each, size));
+  const offering = sized.find(({ zone }) => zone === node.labels[Label.zone]) ?? sized[0];
+  if (!offering) notes.add('Nodes whose instance type is not among the offerings are priced at 0.');
   const createdAt = node.createdAt || now;
   return {
+    key: keyOf({ ...nameFromKey(group.key), name: node.name }),
+    group: group.key,
     state: node.terminatingAt === undefined ? 'serving' : 'leaving',
-    offering: offering?.id ?? sizeOf(node),
+    offering: offering?.id ?? size,
     zone: offering?.zone,
     monthlyPrice: offering?.monthlyPrice ?? 0,
     cpu: offering?.cpu ?? Math.ceil((node.capacity.cpu ?? 0) / 1000),

@@ -50,6 +50,26 @@ const limit = some({
 });
 const topology = some({ matchLabelExpressions: z.array(some({ key: text, values: texts })) });
 const csiDriver = some({ name: text, topologyKeys: texts, allocatable: some({ count: whole }) });
+const nodeSpec = some({ taints: field.taints, unschedulable: z.boolean() });
+const budgetSpec = some({
+  selector: field.labelSelector,
+  minAvailable: countOrPercent,
+  maxUnavailable: countOrPercent,
+});
+const budgetStatus = some({
+  disruptionsAllowed: whole,
+  currentHealthy: whole,
+  desiredHealthy: whole,
+});
+const storageClass = {
+  provisioner: text,
+  volumeBindingMode: z.enum(['Immediate', 'WaitForFirstConsumer']),
+  allowedTopologies: z.array(topology),
+};
+const runtimeClass = {
+  overhead: some({ podFixed: quantities }),
+  scheduling: some({ nodeSelector: field.labels, tolerations: field.tolerations }),
+};
 
 const nodePool = ours(gkeNodePoolSpec, gkeNodePoolStatus);
 
@@ -63,11 +83,7 @@ export const KINDS = new Map<string, KnownKind>(
       namespaced: false,
     },
     GcpGkeNodePool: { ...nodePool, schema: withNameRule(nodePool.schema) },
-    Node: clusterWide(
-      '',
-      { status: nodeStatus },
-      { spec: some({ taints: field.taints, unschedulable: z.boolean() }) },
-    ),
+    Node: clusterWide('', { status: nodeStatus }, { spec: nodeSpec }),
     Pod: namespaced('', { spec: field.podSpec }, { status: field.podStatus }),
     Deployment: workload('apps'),
     ReplicaSet: workload('apps'),
@@ -81,17 +97,7 @@ export const KINDS = new Map<string, KnownKind>(
       { parallelism: whole, completions: whole, suspend: z.boolean() },
       { status: some({ succeeded: whole, conditions: field.conditions }) },
     ),
-    PodDisruptionBudget: namespaced(
-      'policy',
-      {
-        spec: some({
-          selector: field.labelSelector,
-          minAvailable: countOrPercent,
-          maxUnavailable: countOrPercent,
-        }),
-      },
-      { status: some({ disruptionsAllowed: whole, currentHealthy: whole, desiredHealthy: whole }) },
-    ),
+    PodDisruptionBudget: namespaced('policy', { spec: budgetSpec }, { status: budgetStatus }),
     PersistentVolume: clusterWide('', {
       spec: some({
         storageClassName: text,
@@ -101,15 +107,7 @@ export const KINDS = new Map<string, KnownKind>(
       }),
     }),
     PersistentVolumeClaim: namespaced('', { spec: field.claimSpec }),
-    StorageClass: clusterWide(
-      'storage.k8s.io',
-      {},
-      {
-        provisioner: text,
-        volumeBindingMode: z.enum(['Immediate', 'WaitForFirstConsumer']),
-        allowedTopologies: z.array(topology),
-      },
-    ),
+    StorageClass: clusterWide('storage.k8s.io', {}, storageClass),
     CSINode: clusterWide('storage.k8s.io', { spec: some({ drivers: z.array(csiDriver) }) }),
     Namespace: clusterWide('', {}),
     LimitRange: namespaced('', { spec: some({ limits: z.array(limit) }) }),
@@ -118,13 +116,6 @@ export const KINDS = new Map<string, KnownKind>(
       { value: z.int() },
       { globalDefault: z.boolean() },
     ),
-    RuntimeClass: clusterWide(
-      'node.k8s.io',
-      {},
-      {
-        overhead: some({ podFixed: quantities }),
-        scheduling: some({ nodeSelector: field.labels, tolerations: field.tolerations }),
-      },
-    ),
+    RuntimeClass: clusterWide('node.k8s.io', {}, runtimeClass),
   }),
 );

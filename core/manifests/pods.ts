@@ -1,3 +1,4 @@
+import { maxBy, sumOf } from '../collections.js';
 import { UserError } from '../errors.js';
 import { keyOf } from '../api/names.js';
 import { ShapeInterner, toPod, type Cluster, type Pod } from '../scheduling/cluster.js';
@@ -38,7 +39,7 @@ export function podsOf(
   refuseTooMany(given.length);
   const existing = given.map((raw) => admit(raw));
   const lacking = shortfalls(manifests, existing);
-  const total = lacking.reduce((sum, { count }) => sum + count, given.length);
+  const total = given.length + sumOf(lacking, ({ count }) => count);
   refuseTooMany(total, lacking);
 
   const taken = new Set(existing.map(({ key }) => key));
@@ -91,7 +92,7 @@ function renamed(pod: Pod, name: string): Pod {
 function refuseTooMany(total: number, lacking: Shortfall[] = []): void {
   if (total <= MAX_PODS) return;
   const format = (count: number): string => count.toLocaleString('en');
-  const [most] = lacking.toSorted((first, second) => second.count - first.count);
+  const most = maxBy(lacking, ({ count }) => count);
   const blame = most && `${most.workload.kind} ${keyOf(most.workload.metadata)}`;
   throw new UserError(
     `The input stands for ${format(total)} pods, and the limit is ${format(MAX_PODS)}.` +

@@ -32,11 +32,8 @@ function toProblem(issue: z.core.$ZodIssue | undefined, value: unknown): Problem
   if (found === undefined) return { path, cause: 'is missing' };
   if (!/^must /.test(message)) return { path, cause: `is not valid: ${message}` };
   if (typeof found === 'object' && issue?.code !== 'invalid_type') return { path, cause: message };
-  const needsQuotes = message === 'must be text' && typeof found !== 'object';
-  return {
-    path,
-    cause: `${message}, not ${show(found)}${needsQuotes ? '; put it in quotes' : ''}`,
-  };
+  const hint = message === 'must be text' && typeof found !== 'object' ? '; put it in quotes' : '';
+  return { path, cause: `${message}, not ${show(found)}${hint}` };
 }
 
 const UNITS: Record<string, string> = { string: ' characters', array: ' items' };

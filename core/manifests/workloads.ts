@@ -32,25 +32,23 @@ export interface Shortfall {
   sibling?: Pod;
 }
 
+/** StatefulSets come first, since only their pods' names are fixed. */
+const KINDS = ['StatefulSet', 'Deployment', 'ReplicaSet', 'Job'];
 const REVISION_LABELS: Labels = {
   Deployment: 'pod-template-hash',
   StatefulSet: 'controller-revision-hash',
 };
 
-/** StatefulSets come first, since only their pods' names are fixed. */
 export function shortfalls(manifests: Manifests, pods: Pod[]): Shortfall[] {
-  const workloads = ['StatefulSet', 'Deployment', 'ReplicaSet', 'Job']
-    .flatMap((kind) => manifests.all<Workload>(kind))
-    .filter((workload) => !deploymentOver(workload, manifests));
   const byWorkload = groupBy(pods, (pod) => workloadOf(pod, manifests));
-  return workloads
-    .map((workload) => {
-      // A StatefulSet replaces a pod only once it is gone; the others do not wait.
-      const counts = (pod: Pod): boolean => workload.kind === 'StatefulSet' || isMovable(pod);
-      const own = byWorkload.get(workload)?.filter(counts) ?? [];
-      return { workload, count: wantedPods(workload) - own.length, sibling: own[0] };
-    })
-    .filter(({ count }) => count > 0);
+  return KINDS.flatMap((kind) => manifests.all<Workload>(kind)).flatMap((workload) => {
+    if (deploymentOver(workload, manifests)) return [];
+    // A StatefulSet replaces a pod only once it is gone; the others do not wait.
+    const counts = (pod: Pod): boolean => workload.kind === 'StatefulSet' || isMovable(pod);
+    const own = byWorkload.get(workload)?.filter(counts) ?? [];
+    const count = wantedPods(workload) - own.length;
+    return count > 0 ? { workload, count, sibling: own[0] } : [];
+  });
 }
 
 function wantedPods({ kind, metadata, spec, status }: Workload): number {
@@ -79,7 +77,7 @@ function workloadOf(pod: Pod, manifests: Manifests): Workload | undefined {
   if (direct) return deploymentOver(direct, manifests) ?? direct;
   if (owner && owner.kind !== 'ReplicaSet') return undefined;
   // Dumps often omit ReplicaSets, and hand-written pods omit owners, so match by name too.
-  const kinds = owner ? ['Deployment'] : ['StatefulSet', 'Deployment', 'ReplicaSet', 'Job'];
+  const kinds = owner ? ['Deployment'] : KINDS;
   return stemsOf(owner?.name ?? pod.name)
     .flatMap((name) => kinds.flatMap((kind) => find(kind, name) ?? []))
     .find(({ spec }) =>

@@ -4,7 +4,7 @@ import { groupBy } from '../collections.js';
 import { formatPath, inputError, isRecord, partOf } from '../manifests/document.js';
 import type { Document, Path } from '../manifests/document.js';
 import { closest, validate, valueAt } from '../manifests/validate.js';
-import { nodeLabels } from '../api/fields.js';
+import { nodeLabels, stringMap } from '../api/fields.js';
 import { gkeNodePoolSpec, withNameRule } from '../api/gke-node-pool.js';
 import { API_GROUP, API_VERSION, keyOf } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
@@ -30,7 +30,7 @@ interface Conversion {
 
 const KIND = 'GcpGkeNodePool';
 const OBJECT_NAME = /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/;
-const CARRIED = ['name', 'id', 'org', 'env', 'labels', 'annotations', 'namespace'];
+const CARRIED = ['name', 'id', 'org', 'env', 'labels', 'annotations', 'namespace', 'slug'];
 const REFERRING: Record<string, Implied> = {
   clusterProjectId: PROJECT_OUTPUT,
   clusterName: { kind: 'GcpGkeCluster', fieldPath: 'status.outputs.name' },
@@ -46,7 +46,7 @@ const converted = withNameRule(
       name: z.string().regex(OBJECT_NAME, 'must be lower-case letters, digits, - and .'),
       namespace: z.string().optional(),
       labels: nodeLabels.optional(),
-      annotations: z.record(z.string(), z.string()).optional(),
+      annotations: stringMap.optional(),
     }),
     spec: gkeNodePoolSpec,
   }),
@@ -55,9 +55,7 @@ const converted = withNameRule(
 export function convertPools(documents: Document[], options: ConvertOptions = {}): Conversion {
   const all = documents.flatMap(itemsOf);
   const theirs = new Map(all.filter(isPlantons).map((each) => [each, normalize(each)]));
-  const references = new References(
-    [...theirs.values()].map(({ value }) => value).filter(isRecord),
-  );
+  const references = new References([...theirs.values()].map(({ value }) => value));
   const notes: string[] = [];
   const pools = new Map<Document, Document>();
   for (const [original, document] of theirs) {
@@ -144,8 +142,8 @@ class Converter {
     const read = Object.hasOwn(VERSIONS, version) ? VERSIONS[version] : undefined;
     if (!read) this.fail(['apiVersion'], `must be one of ${Object.keys(VERSIONS).join(', ')}`);
     const spec = this.at('spec');
-    if (!isRecord(spec))
-      this.fail(['spec'], spec === undefined ? 'is missing' : 'must be a mapping');
+    if (spec === undefined) this.fail(['spec'], 'is missing');
+    if (!isRecord(spec)) this.fail(['spec'], 'must be a mapping');
     const reading = read(spec);
     const known = ['apiVersion', 'kind', 'metadata', 'spec', 'status'];
     const outside = Object.keys(this.at() as object).filter((key) => !known.includes(key));
@@ -160,10 +158,11 @@ class Converter {
     }
     for (const [field, implied] of Object.entries(REFERRING)) {
       const origin = fields.get(field);
+      if (!origin) continue;
       try {
-        if (origin) origin.value = this.context.references.resolve(origin.value, implied);
+        origin.value = this.context.references.resolve(origin.value, implied);
       } catch (error) {
-        if (error instanceof Unresolved && origin) this.fail(origin.path, error.message);
+        if (error instanceof Unresolved) this.fail(origin.path, error.message);
         throw error;
       }
     }
@@ -192,13 +191,12 @@ class Converter {
   }
 
   private metadata(): object {
-    const given = this.at('metadata');
-    const { name, slug, labels, annotations, namespace } = isRecord(given) ? given : {};
-    const left = Object.keys(isRecord(given) ? given : {}).filter(
-      (key) => !CARRIED.includes(key) && key !== 'slug',
-    );
-    if (left.length > 0)
-      this.note(`metadata.${left.join(', metadata.')} is Planton's own, and left out.`);
+    const written = this.at('metadata');
+    const given = isRecord(written) ? written : {};
+    const { name, slug, labels, annotations, namespace } = given;
+    const left = Object.keys(given).filter((key) => !CARRIED.includes(key));
+    const fields = left.map((key) => `metadata.${key}`).join(', ');
+    if (fields) this.note(`${fields} is Planton's own, and left out.`);
     return {
       name: OBJECT_NAME.test(String(name)) ? name : (slug ?? name),
       namespace: this.context.namespace ?? namespace,
@@ -212,10 +210,8 @@ class Converter {
     const meant = path.length === 2 ? closest(key, Object.keys(gkeNodePoolSpec.shape)) : undefined;
     if (meant && meant !== key) this.fail(path, `is not a field; did you mean ${meant}?`);
     if (!this.context.dropUnsupported) {
-      this.fail(
-        path,
-        'is not a field that can be converted; remove it, or pass --drop-unsupported to convert',
-      );
+      const advice = 'remove it, or pass --drop-unsupported to convert';
+      this.fail(path, `is not a field that can be converted; ${advice}`);
     }
     this.note(`${formatPath(this.written(path))} is left out.`);
   }

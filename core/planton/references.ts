@@ -4,8 +4,6 @@ import { isRecord } from '../manifests/document.js';
 import { valueAt } from '../manifests/validate.js';
 import { camelCase } from './spelling.js';
 
-type Manifest = Record<string, unknown>;
-
 /** What a reference means where it leaves the kind or the path out. */
 export interface Implied {
   kind: string;
@@ -38,7 +36,7 @@ export function referenceIn(field: unknown): Record<string, unknown> | undefined
 
 export class References {
   /** @param manifests Every input, normalized. */
-  constructor(private readonly manifests: Manifest[]) {}
+  constructor(private readonly manifests: unknown[]) {}
 
   /** Anything that is neither `{value}` nor a reference comes back as it is. */
   resolve(field: unknown, implied: Implied, depth = 0): unknown {
@@ -64,26 +62,23 @@ export class References {
     throw new Unresolved(`refers to ${fieldPath} of ${target}, which its manifest does not hold`);
   }
 
-  private named(kind: string, name: string, env: unknown): Manifest[] {
+  private named(kind: string, name: string, env: unknown): unknown[] {
     const plain = (text: unknown): string => String(text).replace(/[-_]/g, '').toLowerCase();
     return this.manifests.filter((manifest) => {
       const meta = (key: string): unknown => valueAt(manifest, ['metadata', key]);
       const isInEnv = env === undefined || (meta('env') ?? env) === env;
-      return (
-        plain(manifest.kind) === plain(kind) &&
-        [meta('name'), meta('slug')].includes(name) &&
-        isInEnv
-      );
+      const isOfKind = plain(valueAt(manifest, ['kind'])) === plain(kind);
+      return isOfKind && isInEnv && [meta('name'), meta('slug')].includes(name);
     });
   }
 
-  private read(manifest: Manifest, path: string, depth: number): unknown {
+  private read(manifest: unknown, path: string, depth: number): unknown {
     const at = (dotted: string): unknown =>
       this.resolve(valueAt(manifest, dotted.split('.')), PROJECT_OUTPUT, depth);
     const stated = at(path);
     // Planton makes such a project's id up when it deploys it.
     if (stated !== undefined || at('spec.addSuffix') === true) return stated;
-    const field = `${String(manifest.kind)} ${path}`;
+    const field = `${String(valueAt(manifest, ['kind']))} ${path}`;
     if (field !== 'GcpServiceAccount status.outputs.email') {
       return EQUIVALENTS[field]?.map(at).find((value) => value !== undefined);
     }

@@ -1,5 +1,6 @@
 // Planton reads manifests as protobuf JSON, which has several spellings for one thing.
 import { inputError, isRecord, type Document, type Path } from '../manifests/document.js';
+import { valueAt } from '../manifests/validate.js';
 
 /** These maps hold the user's own keys and values, which must not be respelled. */
 const MAPS = ['labels', 'annotations', 'nodeLabels', 'resourceLabels', 'sysctls'];
@@ -28,18 +29,15 @@ export function normalize(document: Document): Document {
     }
     return Object.fromEntries(fields);
   };
-  return { ...document, value: visit(document.value, []), asWritten: spellerOf(document) };
+  const asWritten = (path: Path): Path => spell(document.value, path);
+  return { ...document, value: visit(document.value, []), asWritten };
 }
 
-function spellerOf({ value }: Document): (path: Path) => Path {
-  return (path) => {
-    let parent = value;
-    return path.map((step) => {
-      const keys = isRecord(parent) ? Object.keys(parent) : [];
-      const written =
-        keys.find((key) => key === step) ?? keys.find((key) => camelCase(key) === step) ?? step;
-      parent = (parent as Record<PropertyKey, unknown> | undefined)?.[written];
-      return written;
-    });
-  };
+/** The path with each key spelt as it is in the value. */
+function spell(value: unknown, [step, ...rest]: Path): Path {
+  if (step === undefined) return [];
+  const keys = isRecord(value) ? Object.keys(value) : [];
+  const key =
+    keys.find((one) => one === step) ?? keys.find((one) => camelCase(one) === step) ?? step;
+  return [key, ...spell(valueAt(value, [key]), rest)];
 }

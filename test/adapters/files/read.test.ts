@@ -2,10 +2,16 @@ import { mkdir, mkdtemp, rm, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { jest } from '@jest/globals';
 import { readDocuments } from '../../../adapters/files/read.js';
 import { dumpYaml } from '../../../adapters/files/yaml.js';
 
-const read = (content) => readDocuments('-', () => Readable.from([Buffer.from(content)]));
+async function readStandardInput(stream) {
+  const stdin = jest.spyOn(process, 'stdin', 'get').mockReturnValue(stream);
+  return readDocuments('-').finally(() => stdin.mockRestore());
+}
+
+const read = (content) => readStandardInput(Readable.from([Buffer.from(content)]));
 const valuesOf = async (content) => (await read(content)).map(({ value }) => value);
 
 describe('the same two documents are read from', () => {
@@ -103,7 +109,7 @@ test('an error does not quote the lines around it', async () => {
 test('endless input is cut off', async () => {
   const chunk = Buffer.alloc(2 ** 24);
   const endless = new Readable({ read: () => endless.push(chunk) });
-  await expect(readDocuments('-', () => endless)).rejects.toThrow('larger than 256 MiB');
+  await expect(readStandardInput(endless)).rejects.toThrow('larger than 256 MiB');
 });
 
 describe('on disk', () => {
