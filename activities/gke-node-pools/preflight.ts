@@ -62,7 +62,7 @@ async function lackOfRights(
     const message = `${step.message} That needs ${missing}, so no pod is evicted for it.`;
     return missing ? { reason: 'Denied', message } : undefined;
   } catch (error) {
-    // The API that answers this is optional, and the request itself will tell.
+    // The API that answers this is optional, and the request itself will show a missing right.
     if (error instanceof GoogleError) return undefined;
     throw error;
   }

@@ -78,7 +78,7 @@ export class Surveyor {
   async survey(resource: GkeNodePool): Promise<Survey> {
     const { metadata, status } = resource;
     const isLeaving = metadata.deletionTimestamp !== undefined;
-    // Letting go of a pool must work even when Google does not, unless we owe it its autoscaler.
+    // A retained pool is released without asking Google, unless its autoscaler is still paused.
     if (isLeaving && isRetained(resource) && !status?.pausedAutoscaling) return {};
     // Read before the pool, so that a pool is never older than the operation that ended on it.
     const recorded = await this.recordedOperation(resource);
@@ -141,7 +141,7 @@ export class Surveyor {
     return unlessMissing(this.google.container.getOperation(claim, operation.name));
   }
 
-  /** Someone else's, or one of ours whose reply was lost. */
+  /** Finds an operation that someone else started, or one of ours whose reply was lost. */
   private async runningOperation({ ref, pool }: FoundPool): Promise<Operation | undefined> {
     if (pool.status === 'RUNNING') return undefined;
     const target = `/clusters/${ref.cluster}/nodePools/${ref.pool}`;

@@ -29,6 +29,7 @@ export interface ResourceDefinition {
   scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
 }
 
+/** The part of OpenAPI that we read. */
 interface OpenApiSchema {
   [keyword: string]: unknown;
   properties?: Record<string, OpenApiSchema>;

@@ -96,7 +96,7 @@ const ZONES: UpdateRule = (wanted, actual) => {
   return [...add(both, actual), ...drop(wanted, both)];
 };
 
-/** The spec's own. The pool's other kubelet settings are sent back as they are. */
+/** The kubelet settings that a spec can name. The pool's others are sent back as they are. */
 const UNSET_KUBELET_FIELDS: Record<keyof api.KubeletConfig, undefined> = {
   cpuManagerPolicy: undefined,
   cpuCfsQuota: undefined,
@@ -104,7 +104,7 @@ const UNSET_KUBELET_FIELDS: Record<keyof api.KubeletConfig, undefined> = {
   podPidsLimit: undefined,
 };
 
-/** One kind of change a call, as GKE wants it. */
+/** GKE takes only one kind of change in each call. */
 const QUICK: UpdateRule[] = [
   updateRule(['management'], ({ management }) => ({
     write: { call: 'setManagement', body: management },
@@ -178,7 +178,7 @@ function resizing(sizes: number[], wanted: number, write: Write): Update {
   return { differences: [difference], write, after: ['autoscaling'] };
 }
 
-/** Those that wait for no other. */
+/** The updates that wait for no other. */
 export function readyUpdates(updates: Update[]): Update[] {
   return updates.filter(({ after = [] }, index) => {
     const earlier = updates.slice(0, index).flatMap((update) => update.differences);
@@ -191,7 +191,7 @@ export function fixedDifferences(actual: DesiredPool, wanted: DesiredPool): Diff
   return differences(actual, wanted, ['spot', 'serviceAccount', 'guestAccelerators']);
 }
 
-/** The same for two specs between which no replacement lies. */
+/** A digest of the settings that only a replacement can change. */
 export function fixedDigest({ config }: DesiredPool): string {
   return digest(JSON.stringify([config.spot, config.serviceAccount, config.accelerators]));
 }

@@ -26,7 +26,7 @@ export interface Decision extends Omit<Choice, 'synced'> {
   undoDrain: boolean;
   /** Exactly the nodes to uncordon, when the pool's are known. One that is being deleted stays cordoned. */
   uncordon?: string[];
-  /** One that is new. */
+  /** A failure that has not been reported yet. */
   failure?: Obstacle;
 }
 

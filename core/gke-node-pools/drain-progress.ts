@@ -5,7 +5,7 @@ import type { Pod } from '../scheduling/pod.js';
 
 type Member = Pick<Node, 'uid'>;
 
-/** Nodes and pods are named by UID. */
+/** Nodes and pods are given by UID, except that `emptyAt` has the nodes' names. */
 export interface PoolDrainMemory {
   /**
    * The nodes that the drain began with and has yet to empty. Only these count as progress, or an
@@ -36,7 +36,7 @@ export function isAnyAwaited({ awaited }: PoolDrainMemory, nodes: Member[]): boo
   return nodes.some(({ uid }) => awaited.includes(uid));
 }
 
-/** These may have been given pods since they were seen empty. */
+/** Counts the nodes as occupied again, since pods may have come after they were seen empty. */
 export function withOccupied(memory: PoolDrainMemory, nodes: Member[]): PoolDrainMemory {
   const uids = uidsOf(nodes);
   return { ...memory, emptied: memory.emptied.filter((uid) => !uids.includes(uid)) };

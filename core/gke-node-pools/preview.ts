@@ -42,7 +42,7 @@ export interface DeclaredPool {
   current?: GkeNodePool;
 }
 
-/** What follows an adoption is what people need to know. Anything else is returned as it is. */
+/** If the pool is about to be adopted, returns both as they will be afterwards. */
 export function afterAdoption(resource: GkeNodePool, survey: Survey): [GkeNodePool, Survey] {
   const situation = situationOf(resource, survey);
   const { intent } = situation;

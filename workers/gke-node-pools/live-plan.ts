@@ -17,7 +17,7 @@ import type { ClusterOptions } from '../options.js';
 
 const NO_CREDENTIALS = 'Not compared: pass --google-secret-name or --google-workload-identity.';
 
-/** The cluster's pools against Google's; or these, as if they were applied. It changes nothing. */
+/** Compares the cluster's resources, or else the declared ones, with Google's pools. */
 export function planLivePools(
   options: ClusterOptions,
   declared?: GkeNodePool[],
