@@ -20,7 +20,7 @@ export function text(pattern: RegExp | string, message?: string, longest = 63): 
 }
 
 export const count = z.int32().min(0);
-export const percentage = z.int32().min(0).max(100);
+const percentage = z.int32().min(0).max(100);
 export const timestamp = z.iso.datetime({ offset: true });
 export const duration = text(DURATION_PATTERN, 'must be a duration such as 90s, 10m or 1h30m', 32);
 export const stringMap = z.record(z.string(), z.string());
