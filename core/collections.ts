@@ -44,20 +44,27 @@ export function maxBy<V>(values: Iterable<V>, scoreOf: (value: V) => number): V 
   return minBy(values, (value) => -scoreOf(value));
 }
 
-/** A sorted copy. Each criterion, a function or a field, decides only where those before it tie. */
+type Criterion<V> = keyof V | ((value: V) => unknown);
+
+/**
+ * A sorted copy, lowest first, with false before true. It takes a list of fields and functions, or
+ * one function that gives a list of scores. Each decides only where those before it tie.
+ */
 export function sortBy<V>(
-  values: readonly V[],
-  criteria: (((value: V) => unknown) | keyof V)[],
+  values: Iterable<V>,
+  by: Criterion<V>[] | ((value: V) => unknown[]),
 ): V[] {
-  return values.toSorted((first, second) => {
-    for (const criterion of criteria) {
-      const read = typeof criterion === 'function' ? criterion : (value: V) => value[criterion];
-      const one = read(first) as number | string;
-      const other = read(second) as number | string;
-      if (one !== other) return one < other ? -1 : Number(one > other);
-    }
-    return 0;
-  });
+  const scoresOf = (value: V): unknown[] =>
+    Array.isArray(by)
+      ? by.map((one) => (typeof one === 'function' ? one(value) : value[one]))
+      : by(value);
+  // `compareText` uses only < and >, which order numbers and booleans too.
+  return Array.from(values, (value) => ({ value, scores: scoresOf(value) as string[] }))
+    .sort(({ scores: first }, { scores: second }) => {
+      const at = first.findIndex((score, index) => score !== second[index]);
+      return at < 0 ? 0 : compareText(first[at]!, second[at]!);
+    })
+    .map(({ value }) => value);
 }
 
 /** The first value of each key. */

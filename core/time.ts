@@ -17,7 +17,7 @@ const TERM = '([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h)';
 export const DURATION_PATTERN = `^(0|(${TERM})+)$`;
 
 /** Milliseconds, or undefined when the text is not a Go duration. */
-export function parseDuration(text: string): number | undefined {
+export function parseDuration(text: string = ''): number | undefined {
   if (!new RegExp(DURATION_PATTERN).test(text)) return undefined;
   let total = 0;
   for (const [, amount, unit] of text.matchAll(new RegExp(TERM, 'g'))) {

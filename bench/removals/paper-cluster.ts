@@ -1,9 +1,9 @@
 // A cluster in memory that applies decisions, where machines boot and pods stop at once.
-import { sumOf } from '../../core/collections.js';
+import { sortBy, sumOf } from '../../core/collections.js';
 import type { Machine } from '../../core/fleet/machine.js';
 import type { CreateMachine, Effect } from '../../core/decisions/effects.js';
 import { NO_MEMORY } from '../../core/decisions/memory.js';
-import { decideScaleDown, removalEffects } from '../../core/decisions/scale-down.js';
+import { decideScaleDown } from '../../core/decisions/scale-down.js';
 import { decideScaleUp, type DecisionInput } from '../../core/decisions/scale-up.js';
 import {
   groupStatusAfter,
@@ -15,7 +15,6 @@ import { asMachine } from '../../core/groups/grants.js';
 import { simulateWorkloads, type World } from '../../core/forecast/cluster-forecast.js';
 import { renamed } from '../../core/forecast/prediction.js';
 import { nextDrainStep } from '../../core/drain/drain-step.js';
-import type { RemovalPlan } from '../../core/scale-down/plan-removals.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Simulation } from '../../core/scheduling/simulation.js';
 import { HOUR, MINUTE } from '../../core/time.js';
@@ -51,13 +50,10 @@ export class PaperCluster {
   }
 
   /** Decides and acts until time alone would change nothing. False if that never came. */
-  settle(onPlan?: (plan: RemovalPlan) => void): boolean {
+  settle(): boolean {
     const end = this.world.now + 7 * 24 * HOUR;
     for (let pass = 0; pass < MOST_PASSES && this.world.now < end; pass++) {
-      const { effects, plan, recheckAt } = decideScaleDown(this.input());
-      if (plan.faults[0]) throw new Error(plan.faults[0].message);
-      onPlan?.(plan);
-      this.apply(effects);
+      const { plan, recheckAt } = this.decideRemovals();
       this.drain();
       if (plan.actions.length > 0) this.world.now += MINUTE;
       else if (Number.isFinite(recheckAt)) this.world.now = recheckAt;
@@ -66,9 +62,13 @@ export class PaperCluster {
     return false;
   }
 
-  /** Applies a plan of removals, and drains nothing. */
-  record(plan: RemovalPlan): void {
-    this.apply(removalEffects(plan, this.input()));
+  /** Makes and applies one scale-down decision, and drains nothing. */
+  decideRemovals(): ReturnType<typeof decideScaleDown> {
+    const decision = decideScaleDown(this.input());
+    const [fault] = decision.plan.faults;
+    if (fault) throw new Error(fault.message);
+    this.apply(decision.effects);
+    return decision;
   }
 
   private input(): DecisionInput {
@@ -121,7 +121,7 @@ export class PaperCluster {
     while (leaving().length > 0) {
       const queues = leaving().map((machine) => this.step(machine));
       const turns = queues.flatMap((pods) => pods.map((pod, turn) => ({ pod, turn })));
-      this.evict(turns.sort((first, second) => first.turn - second.turn).map(({ pod }) => pod));
+      this.evict(sortBy(turns, ['turn']).map(({ pod }) => pod));
       if (this.world.cluster.pods.some(needsNode)) this.grow();
     }
     this.grow();
@@ -167,12 +167,9 @@ export class PaperCluster {
   /** Returns the name of the new Node. */
   private boot({ machine, launch: { group, offering } }: CreateMachine): string {
     const { cluster, fleet, now } = this.world;
-    const bare = {
-      cluster: { ...cluster, pods: [], nodes: [] },
-      fleet: { ...fleet, machines: [] },
-    };
-    const { all: options } = simulateWorkloads({ ...bare, now }).purchaseOptions;
-    const { emptyNode: blank, daemons } = options.find(
+    const empty = { ...cluster, pods: [], nodes: [] };
+    const forecast = simulateWorkloads({ cluster: empty, fleet: { ...fleet, machines: [] }, now });
+    const { emptyNode: blank, daemons } = forecast.purchaseOptions.all.find(
       (one) => one.group.key === group && one.offering === offering,
     )!;
     const nodeName = `node-${this.serial++}`;

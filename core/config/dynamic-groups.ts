@@ -1,17 +1,17 @@
 // NodeGroups that are made for pending pods which no group suits.
+import { uniqBy } from '../collections.js';
 import { digest } from '../digest.js';
 import type { Unschedulable } from '../scale-up/plan-purchases.js';
 import type { GroupDefaults } from '../api/autoscaler-config.js';
 import { API_VERSION, keyOf, Label } from '../api/names.js';
 import type { NodeGroup } from '../api/node-group.js';
 import type { Taint } from '../api/object.js';
-import type { Labels } from '../scheduling/objects.js';
 import type { Pod } from '../scheduling/pod.js';
 
 /** Anyone who may create pods can invent selectors, and each group may buy machines. */
 export const MOST_DYNAMIC_GROUPS = 20;
 
-/** A group that is full, paused or too small for the pod was meant to be its limit. */
+/** No group is made for a pod whose own group is full, paused or too small, as that limit is meant. */
 const UNSUITED = ['NoNodeGroup', 'NodeSelector', 'Taint'];
 /** Kubernetes, the provider or we give these their meaning, so they are never copied from a pod to a group. */
 const SYSTEM_KEY = /^([^/]*[.])?(kubernetes[.]io|k8s[.]io|vpsie[.]com)[/]|^CriticalAddonsOnly$/;
@@ -22,15 +22,11 @@ export function proposeGroups(
   existing: NodeGroup[],
   defaults: GroupDefaults,
 ): NodeGroup[] {
-  const taken = new Set(existing.map(({ metadata }) => keyOf(metadata)));
-  const proposals = new Map<string, NodeGroup>();
-  for (const { pod, code } of unschedulable) {
-    if (!UNSUITED.includes(code)) continue;
-    const group = groupFor(pod, defaults);
-    const key = keyOf(group.metadata);
-    if (!taken.has(key) && !proposals.has(key)) proposals.set(key, group);
-  }
-  return [...proposals.values()];
+  const keyOfGroup = ({ metadata }: NodeGroup): string => keyOf(metadata);
+  const taken = new Set(existing.map(keyOfGroup));
+  const unsuited = unschedulable.filter(({ code }) => UNSUITED.includes(code));
+  const groups = unsuited.map(({ pod }) => groupFor(pod, defaults));
+  return uniqBy(groups, keyOfGroup).filter((group) => !taken.has(keyOfGroup(group)));
 }
 
 export function roomForGroups(existing: NodeGroup[]): number {
@@ -45,15 +41,12 @@ function groupFor(pod: Pod, defaults: GroupDefaults): NodeGroup {
   const taints = taintsFor(pod, defaults.taints ?? []);
   const { minNodes = 1, maxNodes = Math.max(minNodes, 10) } = defaults;
   const name = `auto-${digest(JSON.stringify([labels, taints])).slice(0, 10)}`;
-  const marks: Labels = { [Label.managed]: 'true', [Label.dynamic]: 'true' };
+  const namespace = defaults.namespace || 'kube-system';
+  const marks: Record<string, string> = { [Label.managed]: 'true', [Label.dynamic]: 'true' };
   return {
     apiVersion: API_VERSION,
     kind: 'NodeGroup',
-    metadata: {
-      namespace: defaults.namespace || 'kube-system',
-      name,
-      labels: marks,
-    } as NodeGroup['metadata'],
+    metadata: { namespace, name, labels: marks } as NodeGroup['metadata'],
     spec: {
       minNodes,
       maxNodes,

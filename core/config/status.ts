@@ -1,4 +1,4 @@
-import { inertFieldsIn, ignoredCondition } from '../groups/ineffective-fields.js';
+import { inertFieldsIn, ignoredCondition, overruledSizes } from '../groups/ineffective-fields.js';
 import type { AutoscalerConfig } from '../api/autoscaler-config.js';
 import { mergeConditions } from '../api/conditions.js';
 import { toTimestamp } from '../time.js';
@@ -38,9 +38,7 @@ function ignoredIn({ spec }: AutoscalerConfig): string[] {
   const ofDefaults = [
     ...inertFieldsIn({ ...defaults, spotConfig: undefined }),
     ...(['spotConfig', 'kubernetesVersion'] as const).filter((key) => defaults[key] !== undefined),
-    ...(defaults.kubeSizeID && defaults.offeringIDs
-      ? ['offeringIDs (kubeSizeID alone decides the size)']
-      : []),
+    ...overruledSizes(defaults),
     ...forDynamicGroups,
   ];
   return ofDefaults.map((field) => `nodeGroupDefaults.${field}`);

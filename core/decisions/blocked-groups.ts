@@ -1,6 +1,6 @@
 // When something keeps one group from buying, the plans leave it out, so that its pods go to other
 // groups, and its ScaleUpBlocked condition says why.
-import type { Group } from '../fleet/group.js';
+import type { Group, GroupProblem } from '../fleet/group.js';
 import type { Fault } from './isolation.js';
 import type { Capped } from '../demand/capped.js';
 import { findCondition, type ConditionUpdate } from '../api/conditions.js';
@@ -80,9 +80,7 @@ export function blockedCondition(
 }
 
 /** What blocks the group, unless it is a cap or a back-off, which are no error. */
-export function blockingError({
-  conditions,
-}: NodeGroupStatus): { reason: string; message: string } | undefined {
+export function blockingError({ conditions }: NodeGroupStatus): GroupProblem | undefined {
   const { status, reason = '', message = '' } = findCondition(conditions, SCALE_UP_BLOCKED) ?? {};
   return status === 'True' && reason !== 'CapacityLimitReached' ? { reason, message } : undefined;
 }

@@ -47,7 +47,7 @@ export interface SetProposal {
 }
 
 /** A warning Event on a NodeGroup. */
-export interface WarnGroup {
+interface WarnGroup {
   kind: 'WarnGroup';
   group: string;
   reason: string;

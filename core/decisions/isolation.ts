@@ -63,15 +63,10 @@ function bisect<W extends World, Plan>(
 function without<W extends World>(world: W, suspects: Suspect[]): W {
   const groups = new Set(suspects.map(({ group }) => group));
   const shapes = new Set(suspects.map(({ shape }) => shape));
-  const pods = world.cluster.pods.filter((pod) => !needsNode(pod) || !shapes.has(pod.shape.id));
-  return {
-    ...world,
-    cluster: { ...world.cluster, pods },
-    fleet: {
-      ...world.fleet,
-      groups: world.fleet.groups.map((group) => (groups.has(group.key) ? emptied(group) : group)),
-    },
-  };
+  const { cluster, fleet } = world;
+  const pods = cluster.pods.filter((pod) => !needsNode(pod) || !shapes.has(pod.shape.id));
+  const kept = fleet.groups.map((group) => (groups.has(group.key) ? emptied(group) : group));
+  return { ...world, cluster: { ...cluster, pods }, fleet: { ...fleet, groups: kept } };
 }
 
 /** A group that is left out buys and removes nothing. Its machines still count against the caps. */

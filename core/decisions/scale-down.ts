@@ -1,27 +1,19 @@
 import { isSameJson } from '../json.js';
 import type { Fleet } from '../fleet/fleet.js';
+import { toCents } from '../fleet/offering.js';
 import { requesterOf } from '../lifecycle/retirement.js';
 import type { RemovalAction } from '../scale-down/plan-builder.js';
-import { planRemovals, type RemovalPlan } from '../scale-down/plan-removals.js';
+import {
+  planRemovals,
+  type RemovalPlan,
+  type RemovalRequest,
+} from '../scale-down/plan-removals.js';
 import { blockedReasonOf } from '../scale-down/verdicts.js';
-import type { Cluster } from '../scheduling/cluster.js';
 import { SECOND, toTimestamp } from '../time.js';
-import type {
-  Decision,
-  Effect,
-  RetireMachines,
-  SetProposal,
-  SetVerdict,
-  WarnGroup,
-} from './effects.js';
+import type { Decision, Effect, RetireMachines } from './effects.js';
 import { isolatingFaults, type Fault } from './isolation.js';
 import { withMemory } from './memory.js';
 import { createMachines, type DecisionInput } from './scale-up.js';
-
-interface ScaleDownInput extends DecisionInput {
-  /** When the worker started. What fell due before then is worked off slowly. */
-  startedAt?: number;
-}
 
 interface ScaleDownDecision extends Decision<RemovalPlan & { faults: Fault[] }> {
   /** The next decision waits this many milliseconds, whatever changes meanwhile. */
@@ -33,27 +25,22 @@ const PAUSE_PER_POD = SECOND / 2000;
 const LONGEST_PAUSE = 30 * SECOND;
 
 /** Which machines to remove now, and why the others stay. The same input gives the same decision. */
-export function decideScaleDown(input: ScaleDownInput): ScaleDownDecision {
+export function decideScaleDown(input: DecisionInput & RemovalRequest): ScaleDownDecision {
   const { world } = withMemory(input, input.memory);
   const plan = isolatingFaults(planRemovals)(world);
   const unneeded = plan.verdicts.filter(({ removable }) => removable).length;
   return {
-    effects: [...removalEffects(plan, world), ...warnings(plan, world.fleet)],
+    effects: [
+      ...plan.actions.map((action, at) => retireMachines(action, `${world.planId}-${at}`, world)),
+      ...changedVerdicts(plan, world.fleet),
+      ...changedProposals(plan, world.fleet),
+      ...warnings(plan, world.fleet),
+    ],
     plan,
     summary: plan.brake ?? `Nodes serving: ${plan.verdicts.length}. Not needed: ${unneeded}.`,
     recheckAt: plan.recheckAt ?? Infinity,
-    pause: pauseFor(world.cluster),
+    pause: pauseFor(world.cluster.pods.length),
   };
-}
-
-export function removalEffects(plan: RemovalPlan, input: DecisionInput): Effect[] {
-  return [
-    ...plan.actions.map((action, index) =>
-      retireMachines(action, `${input.planId}-${index}`, input),
-    ),
-    ...changedVerdicts(plan, input.fleet),
-    ...changedProposals(plan, input.fleet),
-  ];
 }
 
 function retireMachines(
@@ -61,11 +48,7 @@ function retireMachines(
   planId: string,
   { fleet, now }: DecisionInput,
 ): RetireMachines {
-  const replaces = machines.map(({ key }) => key);
-  const replacements = createMachines(
-    launch.map((one) => ({ ...one, replaces })),
-    planId,
-  );
+  const replacements = createMachines(launch, planId);
   const group = fleet.groups.find(({ key }) => key === machines[0]?.group);
   const retirement = {
     code,
@@ -73,16 +56,16 @@ function retireMachines(
     requestedBy: requesterOf(code, group?.status),
     requestedAt: toTimestamp(now),
     // Each machine gets a share, so that their savings add up to the whole.
-    monthlySaving: Math.round((monthlySaving / machines.length) * 100) / 100,
+    monthlySaving: toCents(monthlySaving / machines.length),
     replacements:
       replacements.length > 0 ? replacements.map(({ machine }) => machine.key) : undefined,
   };
   return { kind: 'RetireMachines', machines, retirement, replacements };
 }
 
-function changedVerdicts({ verdicts }: RemovalPlan, { machines }: Fleet): SetVerdict[] {
+function changedVerdicts({ verdicts }: RemovalPlan, { machines }: Fleet): Effect[] {
   const stored = new Map(machines.map(({ key, verdict }) => [key, verdict]));
-  return verdicts.flatMap((verdict): SetVerdict[] => {
+  return verdicts.flatMap((verdict): Effect[] => {
     const old = stored.get(verdict.machine);
     const hasSameCause = old?.code === verdict.code && old.removal === verdict.removal;
     if (hasSameCause && old.removable === verdict.removable && old.reason === verdict.reason)
@@ -92,29 +75,28 @@ function changedVerdicts({ verdicts }: RemovalPlan, { machines }: Fleet): SetVer
   });
 }
 
-function changedProposals({ proposals }: RemovalPlan, { groups }: Fleet): SetProposal[] {
-  return groups.flatMap(({ key, status }): SetProposal[] => {
+function changedProposals({ proposals }: RemovalPlan, { groups }: Fleet): Effect[] {
+  return groups.flatMap(({ key, status }): Effect[] => {
     const proposal = proposals.find(({ group }) => group === key)?.proposal;
-    return isSameJson(proposal, status.proposal)
-      ? []
-      : [{ kind: 'SetProposal', group: key, proposal }];
+    if (isSameJson(proposal, status.proposal)) return [];
+    return [{ kind: 'SetProposal', group: key, proposal }];
   });
 }
 
-function warnings({ faults, brake }: ScaleDownDecision['plan'], { groups }: Fleet): WarnGroup[] {
+function warnings({ faults, brake }: ScaleDownDecision['plan'], { groups }: Fleet): Effect[] {
   return groups.flatMap(({ key }) => {
     const messages = {
       ScaleDownFailed: faults.find(({ group }) => group === key)?.message,
       SafetyCheckFailed: brake,
     };
-    return Object.entries(messages).flatMap(([reason, message]): WarnGroup[] =>
+    return Object.entries(messages).flatMap(([reason, message]): Effect[] =>
       message ? [{ kind: 'WarnGroup', group: key, reason, message }] : [],
     );
   });
 }
 
 /** A large cluster changes so often that, with no pause, a decision would always be running. */
-function pauseFor({ pods }: Cluster): number {
-  const pause = pods.length * PAUSE_PER_POD;
+function pauseFor(podCount: number): number {
+  const pause = podCount * PAUSE_PER_POD;
   return pause < SECOND ? 0 : Math.min(pause, LONGEST_PAUSE);
 }

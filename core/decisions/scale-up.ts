@@ -22,7 +22,8 @@ export interface DecisionInput extends World {
   ignoreWaits?: boolean;
 }
 
-type ScaleUpDecision = Decision<PurchasePlan & { faults: Fault[] }>;
+/** It has an entry for each group whose joined nodes have shown something new. */
+type Learned = Map<string, UpdateGroup['status']>;
 
 /** No watch says when a provider is back or a refused write would work, so we look again this often. */
 export const RETRY_PERIOD = 15 * SECOND;
@@ -30,7 +31,7 @@ export const RETRY_PERIOD = 15 * SECOND;
 const MOST_PURCHASES = 1000;
 
 /** Which machines to buy now. The same input gives the same decision. */
-export function decideScaleUp(input: DecisionInput): ScaleUpDecision {
+export function decideScaleUp(input: DecisionInput): Decision<PurchasePlan & { faults: Fault[] }> {
   const { world, refusals } = withMemory(input, input.memory);
   const { learned, ...plan } = isolatingFaults(learnAndPlan)(world);
   const due = input.ignoreWaits
@@ -45,9 +46,8 @@ export function decideScaleUp(input: DecisionInput): ScaleUpDecision {
       status: learned.get(group.key),
       condition: blockedCondition(group, { ...plan, refusals }),
     };
-    return isSameJson(groupStatusAfter(group.status, update, world.now), group.status)
-      ? []
-      : [update];
+    const after = groupStatusAfter(group.status, update, world.now);
+    return isSameJson(after, group.status) ? [] : [update];
   });
 
   const isUnsettled = plan.launch.length > 0 || plan.waiting.length > 0 || refusals.length > 0;
@@ -68,12 +68,9 @@ export function createMachines(launches: Launch[], planId: string): CreateMachin
   }));
 }
 
-/** `learned` has an entry for each group whose joined nodes have shown something new. */
-function learnAndPlan(
-  world: World,
-): PurchasePlan & { learned: Map<string, UpdateGroup['status']> } {
+function learnAndPlan(world: World): PurchasePlan & { learned: Learned } {
   const { cluster, fleet, now } = world;
-  const learned = new Map<string, UpdateGroup['status']>();
+  const learned: Learned = new Map();
   const groups = fleet.groups.map((group) => {
     if (!isOursToUpdate(group)) return group;
     const lessons = learn(group, fleet.machines, cluster, now);

@@ -21,14 +21,8 @@ export function toScaleRequests(
     const retire = effectsOfKind(share, 'RetireMachines').flatMap(({ machines, retirement }) =>
       machines.map(({ key, uid = '', group, offering, nodeName }) => {
         const podCount = podCounts.get(nodeName ?? '') ?? 0;
-        return {
-          record: { ...nameFromKey(key), uid },
-          group,
-          offering,
-          nodeName,
-          retirement,
-          podCount,
-        };
+        const record = { ...nameFromKey(key), uid };
+        return { record, group, offering, nodeName, retirement, podCount };
       }),
     );
     const buyers = fleet.groups.filter(({ key }) =>

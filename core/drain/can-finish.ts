@@ -1,6 +1,6 @@
 // Whether every eviction of a drain can succeed. The planner, the drain itself, a new taint and a
 // node pool all ask here.
-import { compareText } from '../collections.js';
+import { sortBy } from '../collections.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster, Node } from '../scheduling/cluster.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
@@ -34,15 +34,16 @@ interface PodRules {
   ignoreUsedUp?: boolean;
 }
 
-/** What keeps one of a node's running pods from going, room aside. The first by name counts. */
+/** Why one of a node's running pods cannot leave, room aside. It reports the first pod by name. */
 export function podBlocker(pods: Pod[], rules: PodRules): Blocker | undefined {
   const { now, settings, budgets, ignoreUsedUp } = rules;
   const leaving = pods.filter((pod) => !isLeftToFinish(pod, settings));
   const refusal = (pod: Pod): Blocker | undefined =>
     isEvicted(pod) && !(ignoreUsedUp && budgets.isUsedUp(pod)) ? budgets.refusal(pod) : undefined;
-  const [first] = leaving
-    .flatMap((pod) => podProtection(pod, now, settings) ?? refusal(pod) ?? [])
-    .sort((one, other) => compareText(one.pod ?? '', other.pod ?? ''));
+  const blockers = leaving.flatMap(
+    (pod) => podProtection(pod, now, settings) ?? refusal(pod) ?? [],
+  );
+  const [first] = sortBy(blockers, ['pod']);
   const staying = leaving.filter(stopsWithMachine);
   // Nothing replaces a bare pod, so its budget never gets that allowance back.
   const bare = leaving.filter((pod) => isMovable(pod) && !pod.owner);
@@ -64,7 +65,9 @@ interface PodMove extends World {
 }
 
 /** A blocker if pods have nowhere to go, or the pod whose room is still on its way. */
-export function lackOfRoom(move: PodMove): { blocker?: Blocker; early?: Pod } {
+export type Lack = { blocker?: Blocker; early?: Pod };
+
+export function lackOfRoom(move: PodMove): Lack {
   const { cluster, pods, need, mayWait } = move;
   const budgets = new PodBudgets(cluster.disruptionBudgets);
   const claim = pods.map(deviceClaim).find(Boolean);
@@ -75,10 +78,10 @@ export function lackOfRoom(move: PodMove): { blocker?: Blocker; early?: Pod } {
   const world = withOnlyThesePods(move);
   const forecast = simulateRescheduling(world);
   const { simulation } = forecast;
-  const hosts = forecast.nodes.map(({ simNode: host }) => host);
+  const simNodes = forecast.nodes.map(({ simNode }) => simNode);
   if (need !== 'all') {
     const order = { pods: unplaced(simulation, needRoom), allows: growsOnDemand, effort: 0 };
-    hosts.push(...buyCheapest(forecast, order).purchases.map(({ simNode: host }) => host));
+    simNodes.push(...buyCheapest(forecast, order).purchases.map(({ simNode }) => simNode));
   }
   let unplacedPods = unplaced(simulation, needRoom);
   if (needRoom.some(dependsOnOrder)) {
@@ -89,7 +92,7 @@ export function lackOfRoom(move: PodMove): { blocker?: Blocker; early?: Pod } {
       nodes: leaving.filter(isOwn),
       others: leaving.filter((node) => !isOwn(node)).map(asDraining),
       pods: largestFirst(simulation, needRoom),
-      simNodes: hosts,
+      simNodes,
       budgets,
       mayWait,
     });
@@ -105,19 +108,19 @@ export function lackOfRoom(move: PodMove): { blocker?: Blocker; early?: Pod } {
 }
 
 /**
- * For a drain that a user ordered, whose pods may be left with no room. Essential ones may not, and
- * nor may so many of a budget's that it would hold the rest, unless the drain can use force.
+ * For a drain that a user ordered, whose pods may be left with no room. Essential pods still need
+ * room. Without force, so do enough of each budget's pods for it to let the others be evicted.
  */
 export function lackOfRoomOnOrder(
   move: Omit<PodMove, 'need'>,
-  { force }: Pick<DrainSettings, 'force'>,
-): ReturnType<typeof lackOfRoom> {
+  { force }: { force: boolean },
+): Lack {
   const lack = lackOfRoom({ ...move, pods: move.pods.filter(isEssential), need: 'all' });
   if (lack.blocker ?? force) return lack;
   return { ...lack, ...lackOfRoom({ ...move, need: 'budgets' }) };
 }
 
-/** For nodes that no NodeGroup has, which a user wants drained together. */
+/** For nodes that belong to no NodeGroup, which a user wants drained together. */
 export function whyDrainCannotFinish(
   cluster: Cluster,
   nodes: Node[],
@@ -148,7 +151,7 @@ function standInFor({ name, createdAt }: Node): Machine {
   return { key: name, nodeName: name, group: '', state: 'leaving', createdAt, ...size };
 }
 
-/** The machines are leaving, and their other pods compete for no room. */
+/** The world in which the machines are leaving, and only these pods of theirs need room. */
 function withOnlyThesePods({ cluster, fleet, now, machines, pods }: PodMove): World {
   const keys = new Set(machines.map(({ key }) => key));
   const nodeNames = new Set(machines.map(({ nodeName }) => nodeName ?? ''));

@@ -1,4 +1,4 @@
-// What keeps a machine after its drain.
+// Why a drained machine cannot be deleted yet.
 import type { Node } from '../scheduling/node.js';
 import { DELETION_DELAY_LIMIT, deletionDelay } from '../scale-down/protection.js';
 
@@ -15,7 +15,7 @@ export interface EmptyNode {
 
 interface DeletionWait {
   reason: string;
-  /** Set while it waits for these. */
+  /** The volumes that it waits for, if any. */
   volumes?: string;
 }
 

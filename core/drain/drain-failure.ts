@@ -22,7 +22,7 @@ export interface DrainSubject {
   world: World;
 }
 
-/** For a cause that no look at the cluster can tell, such as an API server that kept failing. */
+/** The wait after a cause that the cluster's state does not show, such as an API server that kept failing. */
 const BACK_OFF = 3 * MINUTE;
 
 /** What to store about the blocker that has ended a drain. */
@@ -34,14 +34,8 @@ export function failureOf(blocker: Blocker, subject: DrainSubject): DrainFailure
   }
   const workload = pod.shape.id;
   const hasEvicted = Boolean(subject.machine.evictedPods?.length);
-  const failure = {
-    code,
-    reason,
-    pod: pod.key,
-    refused,
-    workload,
-    replicasLeft: hasEvicted ? replicasOf(workload, subject).length : undefined,
-  };
+  const replicasLeft = hasEvicted ? replicasOf(workload, subject).length : undefined;
+  const failure = { code, reason, pod: pod.key, refused, workload, replicasLeft };
   return { ...failure, fingerprint: fingerprintOf(failure, subject) };
 }
 
@@ -56,7 +50,7 @@ export function whyNotAgain(subject: DrainSubject): Blocker | undefined {
     const reason = `its last drain failed, and the cause has not changed: ${failure.reason}`;
     return { code: 'DrainFailed', reason, pod: failure.pod, isOld: true };
   }
-  // The planner found room and the drain did not, so asking the planner again proves little.
+  // The planner found room and the drain did not, so the planner would grant it again at once.
   const isDisputed = !retirement && (failure?.code === 'NoRoom' || failure?.code === 'Affinity');
   const isUnknown = !failure || (failure.code === 'DrainFailed' && !failure.pod);
   const until = drainFailedAt + BACK_OFF;

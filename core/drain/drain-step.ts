@@ -1,4 +1,3 @@
-import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import type { RetirementCode } from '../api/phases.js';
 import { isMovable, type Pod } from '../scheduling/pod.js';
@@ -6,10 +5,9 @@ import { Simulation } from '../scheduling/simulation.js';
 import { fromTimestamp } from '../time.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
 import type { World } from '../forecast/cluster-forecast.js';
-import { haltedRemovals } from '../scale-down/blockers.js';
-import { BRAKE_REASON, isBrakeOn } from '../scale-down/brake.js';
+import { whyRemovalsStop } from '../scale-down/blockers.js';
 import { drainsAtOnce } from '../scale-down/budgets.js';
-import { lackOfRoom, lackOfRoomOnOrder, podBlocker } from './can-finish.js';
+import { lackOfRoom, lackOfRoomOnOrder, podBlocker, type Lack } from './can-finish.js';
 import { whyNotAgain, type DrainSubject } from './drain-failure.js';
 import {
   hasComeBack,
@@ -36,7 +34,7 @@ export interface DrainRound {
   surge: Pod[];
   /** Nothing is evicted unless a dry run of each of these evictions succeeds. */
   tryFirst: Pod[];
-  /** It follows "waiting for". */
+  /** Completes the sentence "waiting for ...". */
   waitingFor: string;
   /** What is to blame, should the drain run out of time now. */
   cause: Pick<Blocker, 'code' | 'pod'>;
@@ -82,7 +80,7 @@ export function nextDrainStep(drain: Drain): DrainStep {
   const stopping = drain.cluster.pods.filter(
     (pod) => alive && pod.nodeName === node.name && !pod.mirror && isStopping(pod, now),
   );
-  const round = (waitingFor: string, cause?: DrainRound['cause']): DrainRound => ({
+  const round = (waitingFor: string, cause?: Partial<Blocker>): DrainRound => ({
     kind: 'proceed',
     evict: [],
     surge: [],
@@ -97,7 +95,8 @@ export function nextDrainStep(drain: Drain): DrainStep {
   const returned = context.pods.filter((pod) => hasComeBack(pod, node, machine));
   const pinned = returned.find((pod) => isMovable(pod) && !toleratesDrain(pod));
   if (pinned && alive && code !== 'Deleted') {
-    return abort({ code: 'DrainFailed', reason: pinnedReason(pinned), pod: pinned.key });
+    const reason = `pod ${pinned.key} came back to the cordoned node, so its controller must be placing it there`;
+    return abort({ code: 'DrainFailed', reason, pod: pinned.key });
   }
   const isDue = (pod: Pod): boolean => isEvicted(pod) && (alive || !pod.daemon);
   const running = context.pods.filter((pod) => isDue(pod) && !returned.includes(pod));
@@ -141,15 +140,15 @@ export function nextDrainStep(drain: Drain): DrainStep {
   }
   const blocker = protection ?? evict.map((pod) => budgets.refusal(pod)).find(Boolean);
   const slow = [...stopping, ...evict].find((pod) => tierOf(pod) === tier);
-  const waitFor = (pod: Pod | undefined, words: string): DrainRound | undefined =>
-    pod && round(words, { code: 'DrainFailed', pod: pod.key });
+  const [surged] = single;
+  const [job] = finishing;
   const waiting =
     (blocker && blockedBy(blocker)) ??
-    (single[0] && waitFor(single[0], `a new pod of ${deploymentOf(single[0])} to be Ready`)) ??
-    waitFor(finishing[0], `pod ${finishing[0]?.key} of a Job to finish`) ??
+    (surged && round(`a new pod of ${deploymentOf(surged)} to be Ready`, { pod: surged.key })) ??
+    (job && round(`pod ${job.key} of a Job to finish`, { pod: job.key })) ??
     round(`pod ${slow?.key} to stop`);
   const tryFirst =
-    patient && evict.length + surge.length > 0 ? inDoubt(context, evictable, evict) : [];
+    patient && evict.length + surge.length > 0 ? dryRuns(context, evictable, evict) : [];
   return { ...waiting, evict, surge, tryFirst };
 }
 
@@ -222,17 +221,12 @@ function lostElsewhere({ cluster, fleet, machine }: DrainContext): Pod[] {
   );
 }
 
-function pinnedReason({ key }: Pod): string {
-  return `pod ${key} came back to the cordoned node, so its controller must be placing it there`;
-}
-
 /** What has changed since we chose to remove the machine, its pods aside. */
 function objectionTo(context: DrainContext): Blocker | undefined {
   const { machine, group, node, code } = context;
   if (code === 'Deleted') return undefined;
-  if (isBrakeOn(context)) return { code: 'Brake', reason: BRAKE_REASON };
-  const halt = group && haltedRemovals(group);
-  if (halt) return halt;
+  const stop = whyRemovalsStop(context);
+  if (stop) return stop;
   if (code === 'Drifted' && group && !group.halted && !driftIn(group)(machine)) {
     return { code: 'Needed', reason: 'its rollout was taken back' };
   }
@@ -250,10 +244,10 @@ function isSurged(pod: Pod, { settings, replicas }: DrainContext): boolean {
 }
 
 /**
- * Before the first eviction, every eviction is in doubt, unless force will see to it. Later, a tier
- * that its budgets hold is worth one question, and no simulation.
+ * The evictions to try as a dry run. Before the first real one that is all of them, unless the drain
+ * may use force. Otherwise it is one pod, and only if budgets refuse the whole tier.
  */
-function inDoubt({ machine, settings, budgets }: DrainContext, all: Pod[], tier: Pod[]): Pod[] {
+function dryRuns({ machine, settings, budgets }: DrainContext, all: Pod[], tier: Pod[]): Pod[] {
   const isRefused = (pod: Pod): boolean => budgets.refusal(pod) !== undefined;
   if (machine.evictedPods?.length || settings.force) {
     return tier.every(isRefused) ? tier.slice(0, 1) : [];
@@ -261,7 +255,7 @@ function inDoubt({ machine, settings, budgets }: DrainContext, all: Pod[], tier:
   return [...all.filter(isRefused), ...all.filter((pod) => !isRefused(pod))];
 }
 
-function roomFor(context: DrainContext, running: Pod[]): ReturnType<typeof lackOfRoom> {
+function roomFor(context: DrainContext, running: Pod[]): Lack {
   const { machine, code, settings, replicas, force } = context;
   const pods = running.filter(
     (pod) =>
@@ -276,7 +270,7 @@ function roomFor(context: DrainContext, running: Pod[]): ReturnType<typeof lackO
 }
 
 /** Nodes that were merged beyond the default budget are cordoned together, but drained in turn. */
-function hasTurn({ cluster, fleet, machine, group }: Drain & { group?: Group }): boolean {
+function hasTurn({ cluster, fleet, machine, group }: DrainContext): boolean {
   const [replacement] = machine.retirement?.replacements ?? [];
   if (!group || replacement === undefined) return true;
   const members = fleet.machines.filter((one) => one.group === group.key);

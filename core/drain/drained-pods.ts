@@ -51,13 +51,13 @@ export function hasComeBack(pod: Pod, node: Node, machine: Machine): boolean {
   const prefix = `${pod.namespace}/${pod.owner?.name}-`;
   const followsEviction = machine.evictedPods?.some((key) => key.startsWith(prefix)) ?? false;
   const isNewer = pod.createdAt > cordonedAt;
-  // A pod whose template names the node passes the scheduler, and needs no toleration.
+  // A pod whose template names the node bypasses the scheduler, and needs no toleration.
   return toleratesDrain(pod) ? isNewer || followsEviction : isNewer && followsEviction;
 }
 
 /**
- * Ordinary pods, their DaemonSets, critical pods, and critical DaemonSets. Essential pods go before
- * all of them, so that no other takes their room.
+ * Lower tiers are evicted first: ordinary pods, DaemonSet pods, critical pods, and then critical
+ * DaemonSet pods. Essential pods go before all of them, so that no other pod takes their room.
  */
 export function tierOf(pod: Pod): number {
   return isEssential(pod) ? -1 : 2 * Number(pod.priority >= CRITICAL_PRIORITY) + Number(pod.daemon);

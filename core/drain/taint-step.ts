@@ -7,8 +7,7 @@ import type { TaintDrain } from '../api/removal-fields.js';
 import { isMovable, type Pod } from '../scheduling/pod.js';
 import { formatTaint, tolerates, untolerated } from '../scheduling/taints.js';
 import { fromTimestamp, MINUTE } from '../time.js';
-import { haltedRemovals } from '../scale-down/blockers.js';
-import { BRAKE_REASON, isBrakeOn } from '../scale-down/brake.js';
+import { whyRemovalsStop } from '../scale-down/blockers.js';
 import { Budgets } from '../scale-down/budgets.js';
 import { lackOfRoom, lackOfRoomOnOrder } from './can-finish.js';
 import { contextOf, type Drain, type DrainContext } from './drain-step.js';
@@ -24,7 +23,7 @@ export interface TaintRequest extends Drain {
 
 export interface TaintRound extends Pick<TaintDrain, 'state' | 'reason'> {
   kind: 'drain';
-  /** What waits, in words. */
+  /** The change that waits for this drain, in words. */
   subject: string;
   evict: Pod[];
   /** Nothing is evicted unless a dry run of each of these evictions succeeds. */
@@ -37,11 +36,9 @@ export interface TaintRound extends Pick<TaintDrain, 'state' | 'reason'> {
   ahead: number;
 }
 
-type TaintStep = { kind: 'apply' } | TaintRound;
-
 type Context = DrainContext & TaintRequest;
 
-/** A pod that slipped onto a new node less long ago than this has nothing of worth in an emptyDir. */
+/** The emptyDir of a pod that landed on a new node this recently holds nothing worth keeping. */
 const JUST_STARTED = 5 * MINUTE;
 
 export function slippedPods(pods: Pod[], taints: Taint[]): string[] {
@@ -52,7 +49,7 @@ export function slippedPods(pods: Pod[], taints: Taint[]): string[] {
 }
 
 /** What to do next for a node that may run pods which its group's taints rule out. */
-export function nextTaintStep(request: TaintRequest): TaintStep {
+export function nextTaintStep(request: TaintRequest): { kind: 'apply' } | TaintRound {
   const context = { ...request, ...contextOf(request) };
   const { node, machine, withheld, slipped, budgets, now } = context;
   const unwanted = request.cluster.pods.filter(
@@ -126,8 +123,7 @@ function objectionTo(context: Context, needsTurn: boolean): string | undefined {
   const { machine, group, node, fleet, now } = context;
   if (machine.unproven) return "the machine may be someone else's";
   if (!node?.ready) return 'the node is not Ready';
-  if (isBrakeOn(context)) return BRAKE_REASON;
-  const blocker = (group && haltedRemovals(group)) ?? nodeMark(node);
+  const blocker = whyRemovalsStop(context) ?? nodeMark(node);
   if (blocker || !group || !needsTurn) return blocker?.reason;
   const members = fleet.machines.filter((one) => one.group === group.key);
   const isClosed = new Budgets(group.spec, members, now).isClosed('Drifted');
@@ -151,7 +147,7 @@ function whyPodsStay(context: Context, moving: Pod[], left: Pod[]): string | und
   return (refusal ?? budgets.lossOf(left, { atFullHealth: true }))?.reason;
 }
 
-/** A NoExecute taint is the user's order that its pods go. The others go only to another node. */
+/** Pods that a NoExecute taint removes may be left Pending. The others need a node to go to. */
 function whyNoRoom(context: Context, moving: Pod[]): string | undefined {
   const { machine, withheld } = context;
   const pods = moving.filter(isMovable);

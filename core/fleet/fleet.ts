@@ -22,7 +22,7 @@ export interface Pace {
   podGraceMs?: number;
 }
 
-/** Our side of the world: the groups, their machines and the caps over them all. */
+/** The groups, their machines and the caps over them all. */
 export interface Fleet {
   groups: Group[];
   /** Includes failed records, and machines whose group is gone. */

@@ -18,6 +18,12 @@ export interface Group {
   halted?: { code: 'Paused' | 'Stopped' | 'Unmanaged' | 'Deleting' | 'Broken'; reason: string };
 }
 
+/** What is wrong with a group, as its conditions say it. */
+export interface GroupProblem {
+  reason: string;
+  message: string;
+}
+
 export type SizeChoice = Pick<
   NodeGroupSpec,
   'kubeSizeID' | 'offeringIDs' | 'preferredInstanceType' | 'allowMixedInstances'
@@ -35,11 +41,9 @@ export function haltOf(metadata: ObjectMeta, spec: NodeGroupSpec, idle?: string)
   return spec.paused ? { code: 'Paused', reason: 'is paused' } : undefined;
 }
 
-/** The sizes that the group may have. A pin makes both ends the same. */
-export function sizeBounds({ minNodes, maxNodes, replicas }: NodeGroupSpec): {
-  min: number;
-  max: number;
-} {
+/** The fewest and the most machines that the group may have. `replicas` makes both the same. */
+export function sizeBounds(spec: NodeGroupSpec): { min: number; max: number } {
+  const { minNodes, maxNodes, replicas } = spec;
   if (replicas === undefined) return { min: minNodes, max: maxNodes };
   const pinned = Math.min(Math.max(replicas, minNodes), maxNodes);
   return { min: pinned, max: pinned };
@@ -51,6 +55,12 @@ export function sizeChoiceOf(group: Pick<Group, 'spec' | 'status'>): SizeChoice 
   return rollback && revision === revisionOf(group.spec) ? rollback.to : group.spec;
 }
 
+/** The names of the sizes that new machines must have. With none, any size will do. */
+export function sizeNamesOf(group: Pick<Group, 'spec' | 'status'>): string[] {
+  const { kubeSizeID, offeringIDs } = sizeChoiceOf(group);
+  return kubeSizeID === undefined ? (offeringIDs ?? []) : [String(kubeSizeID)];
+}
+
 /** Tells one choice of sizes from another. */
 export function revisionOf(choice: SizeChoice): string {
   const { kubeSizeID, offeringIDs = [], preferredInstanceType, allowMixedInstances } = choice;
@@ -59,7 +69,7 @@ export function revisionOf(choice: SizeChoice): string {
 }
 
 interface SpotPolicy {
-  /** False rules Spot machines out. Whether any is bought is for `asksForSpot` to say. */
+  /** False rules Spot machines out. `asksForSpot` says whether any are bought. */
   enabled: boolean;
   /** From 0 to 1. */
   maxShare: number;
@@ -76,10 +86,9 @@ export function spotPolicy({ spotConfig }: NodeGroupSpec): SpotPolicy {
 
 type Buyer = Pick<Group, 'spec' | 'status' | 'catalogue' | 'unavailable'>;
 
-/** It names only Spot sizes. A name that the provider does not know may be an on-demand one. */
+/** Whether the group names only Spot sizes. A name that the provider does not know is not Spot. */
 export function isAllSpot(group: Buyer): boolean {
-  const { kubeSizeID, offeringIDs = [] } = sizeChoiceOf(group);
-  const names = kubeSizeID === undefined ? offeringIDs : [String(kubeSizeID)];
+  const names = sizeNamesOf(group);
   const isSpot = (name: string): boolean | undefined =>
     (
       group.catalogue.find((offering) => answersTo(offering, name)) ??
@@ -99,7 +108,7 @@ export function allowedOfferings(group: Buyer): Offering[] {
   return namedOfferings({ ...group, catalogue: group.catalogue.filter(({ spot }) => !spot) });
 }
 
-/** What the group's machines may go on being. Only `enabled: false` rules out its Spot machines. */
+/** The offerings whose machines the group may keep. Only `enabled: false` rules out its Spot machines. */
 export function permittedOfferings(group: Buyer): Offering[] {
   const kept = spotPolicy(group.spec).enabled ? namedOfferings(group) : [];
   return [...new Set([...allowedOfferings(group), ...kept])];
@@ -109,12 +118,10 @@ export function permittedOfferings(group: Buyer): Offering[] {
 export function namedOfferings(group: Buyer): Offering[] {
   const { catalogue } = group;
   const choice = sizeChoiceOf(group);
-  const named = (name: string): Offering[] =>
-    catalogue.filter((offering) => answersTo(offering, name));
-  if (choice.kubeSizeID !== undefined) return named(String(choice.kubeSizeID));
-  const allowed = choice.offeringIDs?.length
-    ? [...new Set(choice.offeringIDs.flatMap(named))]
-    : catalogue;
+  const names = sizeNamesOf(group);
+  const named = names.flatMap((name) => catalogue.filter((offering) => answersTo(offering, name)));
+  if (choice.kubeSizeID !== undefined) return named;
+  const allowed = names.length > 0 ? [...new Set(named)] : catalogue;
   if (choice.allowMixedInstances !== false) return allowed;
   const only =
     allowed.find((offering) => answersTo(offering, choice.preferredInstanceType ?? '')) ??

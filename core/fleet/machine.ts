@@ -1,8 +1,9 @@
 import { Annotation, keyOf } from '../api/names.js';
 import { PHASES, type Phase } from '../api/phases.js';
+import type { RemovalStatus } from '../api/removal-fields.js';
 import type { Grant, VpsieNode } from '../api/vpsie-node.js';
+import { pick } from '../collections.js';
 import { fromTimestamp } from '../time.js';
-import { removalStateOf, type RemovalState } from './removal-state.js';
 
 /**
  * What a machine means to a plan.
@@ -15,10 +16,10 @@ import { removalStateOf, type RemovalState } from './removal-state.js';
  * | leaving    | no            | no                  | yes          |
  * | gone       | no            | no                  | no           |
  */
-export type MachineState = 'arriving' | 'serving' | 'unresolved' | 'leaving' | 'gone';
+type MachineState = 'arriving' | 'serving' | 'unresolved' | 'leaving' | 'gone';
 
 /** A VPSieNode, as the planners see it. Times are epoch milliseconds. */
-export interface Machine extends RemovalState {
+export interface Machine extends Omit<RemovalStatus, 'drainFailedAt'> {
   /** `namespace/name` of the VPSieNode. */
   key: string;
   uid?: string;
@@ -51,6 +52,10 @@ export interface Machine extends RemovalState {
   rebuildingSince?: number;
   kubeletVersion?: string;
   failure?: { code: string; at: number };
+  drainFailedAt?: number;
+  isDraining?: boolean;
+  /** Its drain is over, and it is being deleted. */
+  isDrained?: boolean;
 }
 
 export function toMachine(record: VpsieNode): Machine {
@@ -79,7 +84,10 @@ export function toMachine(record: VpsieNode): Machine {
     rebuildingSince: fromTimestamp(status.rebuildingSince),
     kubeletVersion: status.kubeletVersion,
     failure: status.failure && { code: status.failure.code, at: Date.parse(status.failure.at) },
-    ...removalStateOf(status),
+    ...pick(status, ['verdict', 'retirement', 'evictedPods', 'drainFailure', 'taintDrain']),
+    drainFailedAt: fromTimestamp(status.drainFailedAt),
+    isDraining: status.phase === 'Terminating',
+    isDrained: status.phase === 'Deleting' || status.deletionSentAt !== undefined,
   };
 }
 

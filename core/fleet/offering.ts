@@ -37,20 +37,21 @@ export interface Offering {
   removalsWaitFor?: string;
 }
 
-type GrantFields = Omit<Grant, 'plan' | 'reason'>;
-type Choice = Pick<Offering, 'id' | 'zone'>;
-
 /** Tells offerings apart within one group. */
-export function offeringKey({ id, zone }: Choice): string {
+export function offeringKey({ id, zone }: Pick<Offering, 'id' | 'zone'>): string {
   return zone === undefined ? id : `${id}@${zone}`;
 }
 
 /** What a VPSieNode's grant remembers of it. */
-export function grantFieldsOf(offering: Offering): GrantFields {
+export function grantFieldsOf(offering: Offering): Omit<Grant, 'plan' | 'reason'> {
   const { zone, monthlyPrice, cpu, memoryMB, spot, machineType, template, version } = offering;
   return { zone, monthlyPrice, cpu, memoryMB, spot, machineType, template, version };
 }
 
 export function answersTo(offering: Offering, name: string): boolean {
   return offering.id === name || (offering.aliases?.includes(name) ?? false);
+}
+
+export function toCents(amount: number): number {
+  return Math.round(amount * 100) / 100;
 }

@@ -9,7 +9,7 @@ import { MINUTE, toTimestamp } from '../time.js';
 import { isEmpty, whyInvalid, type Command, type Resize } from './command-input.js';
 
 /** Null removes a field. */
-export type SpecPatch = {
+type SpecPatch = {
   [Field in 'paused' | 'replicas' | 'minNodes' | 'maxNodes']?: NodeGroupSpec[Field] | null;
 };
 
@@ -22,12 +22,9 @@ export interface CommandResult {
 type Target = Pick<Group, 'key' | 'spec' | 'status'>;
 
 /** @throws UserError when the command is refused. */
-export function resultOfCommand(
-  { name, payload }: Command,
-  group: Target,
-  now: number,
-): CommandResult {
-  const problem = whyInvalid({ name, payload });
+export function resultOfCommand(command: Command, group: Target, now: number): CommandResult {
+  const { name, payload } = command;
+  const problem = whyInvalid(command);
   if (problem) throw new UserError(problem);
   switch (name) {
     case 'resize':

@@ -1,15 +1,15 @@
 // A machine that a decision has granted, and the VPSieNode that stands for it.
 import { API_VERSION, Finalizer, keyOf, Label, nameFromKey } from '../api/names.js';
-import type { NodeGroup } from '../api/node-group.js';
 import type { KubeObject, OwnerReference } from '../api/object.js';
 import type { Grant, VpsieNodeSpec } from '../api/vpsie-node.js';
+import { pick } from '../collections.js';
 import { digest } from '../digest.js';
 import type { Machine } from '../fleet/machine.js';
 import { grantFieldsOf } from '../fleet/offering.js';
 import type { Launch } from '../scale-up/launches.js';
 import type { ResolvedGroup } from './resolve.js';
 
-/** It is small enough for a workflow's history. */
+/** A machine that a decision has granted. Keep it small, since it goes into workflow histories. */
 export interface GrantedMachine {
   /** `namespace/name` of its VPSieNode. */
   key: string;
@@ -53,17 +53,8 @@ export function grantOf(launch: Launch, plan: string, index: number): GrantedMac
 }
 
 export function asMachine(granted: GrantedMachine, createdAt: number): Machine {
-  const { zone, monthlyPrice, cpu, memoryMB } = granted.grant;
-  return {
-    ...granted,
-    state: 'arriving',
-    unrequested: true,
-    zone,
-    monthlyPrice,
-    cpu,
-    memoryMB,
-    createdAt,
-  };
+  const size = pick(granted.grant, ['zone', 'monthlyPrice', 'cpu', 'memoryMB']);
+  return { ...granted, ...size, state: 'arriving', unrequested: true, createdAt };
 }
 
 export function ownerOf({ resource: { metadata, spec }, source }: ResolvedGroup): Owner {
@@ -72,25 +63,15 @@ export function ownerOf({ resource: { metadata, spec }, source }: ResolvedGroup)
   return { uid: metadata.uid, spec: { ...source?.location, project, kubernetesVersion } };
 }
 
-export function toNewMachine(
-  { key, group, offering, grant }: GrantedMachine,
-  owner: Owner,
-): NewMachine {
-  const spec = {
-    nodeGroupName: nameFromKey(group).name,
-    instanceType: offering,
-    ...owner.spec,
-    grant,
-  };
+export function toNewMachine(machine: GrantedMachine, owner: Owner): NewMachine {
+  const { key, group, offering, grant } = machine;
+  const nodeGroupName = nameFromKey(group).name;
+  const spec = { nodeGroupName, instanceType: offering, ...owner.spec, grant };
   return { ...nameFromKey(key), groupUid: owner.uid, spec };
 }
 
-export function toRecord({
-  namespace,
-  name,
-  groupUid,
-  spec,
-}: NewMachine): KubeObject & { spec: object } {
+export function toRecord(machine: NewMachine): KubeObject & { spec: object } {
+  const { namespace, name, groupUid, spec } = machine;
   return {
     metadata: {
       namespace,
@@ -103,10 +84,7 @@ export function toRecord({
   };
 }
 
-export function ownedBy({
-  name,
-  uid,
-}: Pick<NodeGroup['metadata'], 'name' | 'uid'>): OwnerReference {
+export function ownedBy({ name, uid }: { name: string; uid: string }): OwnerReference {
   const controls = { controller: true, blockOwnerDeletion: true };
   return { apiVersion: API_VERSION, kind: 'NodeGroup', name, uid, ...controls };
 }

@@ -7,6 +7,7 @@ import {
   namedOfferings,
   spotPolicy,
   type Group,
+  type SizeChoice,
 } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
 import { compareVersions } from '../fleet/version.js';
@@ -33,12 +34,8 @@ export function ineffectiveFields(group: ResolvedGroup): ConditionUpdate[] {
   const { spec } = group.resource;
   const ignored = [
     ...inertFieldsIn(spec),
-    ...(spec.kubeSizeID && spec.offeringIDs
-      ? ['offeringIDs (kubeSizeID alone decides the size)']
-      : []),
-    ...(isPreferenceIgnored(group)
-      ? ['preferredInstanceType (the group may not buy that size)']
-      : []),
+    ...overruledSizes(spec),
+    ...ignoredPreference(group),
     ...unaskedSpot(group),
     ...spotNotes(group),
     ...unknownSizes(group).map((name) => `the size "${name}" (it is not on offer)`),
@@ -61,10 +58,15 @@ export function ignoredCondition(fields: string[]): ConditionUpdate {
     : { type, holds: false, reason: 'AllInEffect' };
 }
 
-function isPreferenceIgnored(group: ResolvedGroup): boolean {
+export function overruledSizes({ kubeSizeID, offeringIDs }: SizeChoice): string[] {
+  return kubeSizeID && offeringIDs ? ['offeringIDs (kubeSizeID alone decides the size)'] : [];
+}
+
+function ignoredPreference(group: ResolvedGroup): string[] {
   const preferred = group.spec.preferredInstanceType;
-  if (!preferred || group.problem) return false;
-  return !allowedOfferings(group).some((offering) => answersTo(offering, preferred));
+  if (!preferred || group.problem) return [];
+  const isAllowed = allowedOfferings(group).some((offering) => answersTo(offering, preferred));
+  return isAllowed ? [] : ['preferredInstanceType (the group may not buy that size)'];
 }
 
 /** The Spot sizes that a group with no spotConfig names beside others, and so does not buy. */

@@ -1,7 +1,8 @@
 // The whole fleet at a glance, from the resources alone. docs/commands.md describes its JSON.
-import { compareText, groupBy, sumOf } from '../collections.js';
+import { groupBy, pick, sortBy, sumOf } from '../collections.js';
 import { haltOf } from '../fleet/group.js';
 import { countsAgainstCaps, groupKeyOf, phaseOf, toMachine } from '../fleet/machine.js';
+import { toCents } from '../fleet/offering.js';
 import { questionOf, type Question } from '../inventory/questions.js';
 import { statusSummaryOf, type StatusSummary } from '../lifecycle/status-summary.js';
 import { blockerCosts } from '../scale-down/remedies.js';
@@ -22,7 +23,7 @@ interface OverviewInput {
   stopSwitch: boolean;
 }
 
-export interface GroupOverview extends Tally {
+interface GroupOverview extends Tally {
   name: string;
   state: string;
   minNodes: number;
@@ -31,7 +32,7 @@ export interface GroupOverview extends Tally {
   blockers: StatusSummary[];
 }
 
-export interface MachineOverview extends StatusSummary {
+interface MachineOverview extends StatusSummary {
   name: string;
   nodeGroup: string;
   node: string | null;
@@ -55,22 +56,21 @@ export interface Overview {
 
 export function overviewOf(input: OverviewInput): Overview {
   const members = groupBy(input.records, groupKeyOf);
-  const machines = input.records.map(machineOverview).sort(byName);
+  const machines = sortBy(input.records.map(machineOverview), ['name']);
   const groups = input.groups.map((group) =>
     groupOverview(group, members.get(keyOf(group.metadata)) ?? [], input.stopSwitch),
   );
+  const questions = input.records.flatMap((record) => questionOf(record) ?? []);
+  const pendingPods = input.pods
+    .filter(needsNode)
+    .map(({ key, uid }) => ({ pod: key, reason: input.refusals.get(uid) ?? null }));
   return {
     stopped: input.stopSwitch || input.groups.some(reportsStopSwitch),
-    monthlyCost: Math.round(sumOf(machines, ({ monthlyPrice }) => monthlyPrice) * 100) / 100,
-    groups: groups.sort(byName),
+    monthlyCost: toCents(sumOf(machines, ({ monthlyPrice }) => monthlyPrice)),
+    groups: sortBy(groups, ['name']),
     machines,
-    questions: input.records
-      .flatMap((record) => questionOf(record) ?? [])
-      .sort((first, second) => compareText(first.machine, second.machine)),
-    pendingPods: input.pods
-      .filter(needsNode)
-      .map(({ key, uid }) => ({ pod: key, reason: input.refusals.get(uid) ?? null }))
-      .sort((first, second) => compareText(first.pod, second.pod)),
+    questions: sortBy(questions, ['machine']),
+    pendingPods: sortBy(pendingPods, ['pod']),
   };
 }
 
@@ -80,23 +80,14 @@ export interface MachineList {
 }
 
 /** The list goes into a workflow's history at every review, so it is kept short. */
-const ROSTER_LENGTH = 12;
+const LIST_LENGTH = 12;
 
 /** A group's machines for the Temporal UI. Those that simply serve are the first left out. */
 export function machineListOf(records: VpsieNode[]): MachineList {
-  const isQuiet = ({ code }: StatusSummary): number =>
-    Number(code === 'Needed' || code === 'Ready');
-  const shown = records
-    .map(machineOverview)
-    .sort((first, second) => isQuiet(first) - isQuiet(second) || byName(first, second))
-    .slice(0, ROSTER_LENGTH)
-    .map(({ name, offering, phase, reason, boughtFor }) => ({
-      name,
-      offering,
-      phase,
-      reason,
-      boughtFor,
-    }));
+  const isQuiet = ({ code }: StatusSummary): boolean => code === 'Needed' || code === 'Ready';
+  const shown = sortBy(records.map(machineOverview), [isQuiet, 'name'])
+    .slice(0, LIST_LENGTH)
+    .map((machine) => pick(machine, ['name', 'offering', 'phase', 'reason', 'boughtFor']));
   return { shown, more: records.length - shown.length };
 }
 
@@ -107,16 +98,9 @@ export function reportsStopSwitch({ status }: NodeGroup): boolean {
 
 /** The worker knows of halts that the resource does not show: the stop switch, and idle groups. */
 function reportedHalt(status: NodeGroup['status']): StatusSummary | undefined {
-  const {
-    status: holds,
-    reason = '',
-    message = '',
-  } = findCondition(status?.conditions, 'Paused') ?? {};
-  return holds === 'True' ? { code: reason, reason: message } : undefined;
-}
-
-function byName(first: { name: string }, second: { name: string }): number {
-  return compareText(first.name, second.name);
+  const paused = findCondition(status?.conditions, 'Paused');
+  if (paused?.status !== 'True') return undefined;
+  return { code: paused.reason ?? '', reason: paused.message ?? '' };
 }
 
 function groupOverview(group: NodeGroup, records: VpsieNode[], stopped: boolean): GroupOverview {

@@ -8,6 +8,7 @@ import {
   sizeChoiceOf,
   spotPolicy,
   type Group,
+  type GroupProblem,
   type SizeChoice,
 } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
@@ -15,11 +16,6 @@ import type { Catalogue, Unavailable } from '../fleet/provider.js';
 import { apiErrorOf } from '../fleet/location.js';
 import { keyOf } from '../api/names.js';
 import { nodeGroupSpec, type NodeGroup, type NodeGroupSpec } from '../api/node-group.js';
-
-export interface GroupProblem {
-  reason: string;
-  message: string;
-}
 
 export interface ResolvedGroup extends Group {
   resource: NodeGroup;
@@ -79,11 +75,11 @@ function validationProblem(spec: NodeGroupSpec): GroupProblem | undefined {
     .error?.issues.find(
       ({ code, path }) => code !== 'unrecognized_keys' && path[0] !== 'disruption',
     );
-  if (!mistake) return undefined;
-  return {
-    reason: 'ValidationFailed',
-    message: `spec.${mistake.path.join('.')}: ${mistake.message}`,
-  };
+  return mistake && invalid(`spec.${mistake.path.join('.')}: ${mistake.message}`);
+}
+
+function invalid(message: string): GroupProblem {
+  return { reason: 'ValidationFailed', message };
 }
 
 function problemOf(
@@ -96,15 +92,11 @@ function problemOf(
   if (allowedOfferings(group).length > 0) return undefined;
   if (group.unavailable.length > 0) return describeUnavailable(group.unavailable);
   if (!spotPolicy(group.spec).enabled && namedOfferings(group).length > 0) {
-    const message = 'spotConfig.enabled is false, and the group has only spot machines to buy.';
-    return { reason: 'ValidationFailed', message };
+    return invalid('spotConfig.enabled is false, and the group has only spot machines to buy.');
   }
   const { kubeSizeID, offeringIDs = [] } = group.spec;
   const asked = kubeSizeID ? `kubeSizeID ${kubeSizeID}` : `offeringIDs [${offeringIDs.join(', ')}]`;
-  return {
-    reason: 'ValidationFailed',
-    message: `No size on offer matches ${asked}. Choose from: ${describeSizes(group)}.`,
-  };
+  return invalid(`No size on offer matches ${asked}. Choose from: ${describeSizes(group)}.`);
 }
 
 function describeSizes({ catalogue }: Group): string {

@@ -1,6 +1,8 @@
 // A NodeGroup's counts and conditions, from its machines.
-import { sizeBounds, type Group } from '../fleet/group.js';
+import { sumOf } from '../collections.js';
+import { sizeBounds, type Group, type GroupProblem } from '../fleet/group.js';
 import { countsAgainstCaps, countsTowardSize, phaseOf, toMachine } from '../fleet/machine.js';
+import { toCents } from '../fleet/offering.js';
 import type { StatusSummary } from '../lifecycle/status-summary.js';
 import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import { Label } from '../api/names.js';
@@ -20,12 +22,11 @@ export function tally(spec: NodeGroupSpec, records: VpsieNode[]): Tally {
   const machines = records.map(toMachine);
   const billed = machines.filter(countsAgainstCaps);
   const { min, max } = sizeBounds(spec);
-  const cost = billed.reduce((sum, { monthlyPrice }) => sum + monthlyPrice, 0);
   return {
     desiredNodes: Math.min(Math.max(machines.filter(countsTowardSize).length, min), max),
     currentNodes: billed.filter(({ state }) => state !== 'unresolved').length,
     readyNodes: records.filter(isReady).length,
-    monthlyCost: Math.round(cost * 100) / 100,
+    monthlyCost: toCents(sumOf(billed, ({ monthlyPrice }) => monthlyPrice)),
   };
 }
 
@@ -60,8 +61,10 @@ export function groupConditions(group: ResolvedGroup, records: VpsieNode[]): Con
   const { desiredNodes, currentNodes, readyNodes } = tally(group.spec, records);
   const { minNodes, maxNodes, replicas } = group.spec;
   const settled = readyNodes === desiredNodes && currentNodes === desiredNodes;
-  const progress = settled ? 'ScalingComplete' : 'Reconciling';
-  const message = `${readyNodes} ready and ${currentNodes} in all, of ${desiredNodes} desired`;
+  const progress = {
+    reason: settled ? 'ScalingComplete' : 'Reconciling',
+    message: `${readyNodes} ready and ${currentNodes} in all, of ${desiredNodes} desired`,
+  };
   const trouble = group.problem ?? blockingError(group.status) ?? machineTrouble(records);
   const when = (holds: boolean, type: string, reason: string, why?: string): ConditionUpdate =>
     holds ? { type, holds, reason, message: why } : { type, holds, reason: 'NotApplicable' };
@@ -69,14 +72,8 @@ export function groupConditions(group: ResolvedGroup, records: VpsieNode[]): Con
   const pinned = sizeBounds(group.spec).min;
   const held = group.halted?.code === 'Broken' ? undefined : group.halted;
   return [
-    {
-      type: 'Ready',
-      holds: settled && !group.problem,
-      reason: progress,
-      message,
-      ...group.problem,
-    },
-    { type: 'Scaling', holds: !settled && !group.halted, reason: progress, message },
+    { type: 'Ready', holds: settled && !group.problem, ...(group.problem ?? progress) },
+    { type: 'Scaling', holds: !settled && !group.halted, ...progress },
     { type: 'Error', holds: trouble !== undefined, reason: 'NoError', ...trouble },
     when(currentNodes <= minNodes, 'AtMinCapacity', 'AtMinimumCapacity'),
     when(currentNodes >= maxNodes, 'AtMaxCapacity', 'AtMaximumCapacity'),
@@ -100,12 +97,9 @@ const GROUP_REASONS: Record<string, string> = {
 };
 
 /** The latest thing wrong with a machine. A failure counts until a later machine is Ready. */
-function machineTrouble(records: VpsieNode[]): { reason: string; message: string } | undefined {
-  const lastSuccess =
-    records
-      .map(({ status }) => status?.readyAt ?? '')
-      .sort()
-      .at(-1) ?? '';
+function machineTrouble(records: VpsieNode[]): GroupProblem | undefined {
+  const readyTimes = records.map(({ status }) => status?.readyAt ?? '');
+  const lastSuccess = readyTimes.sort().at(-1) ?? '';
   const [latest] = records
     .filter(({ status }) => !status?.failure || status.failure.at > lastSuccess)
     // Anyone may write a VPSieNode that names the group, which says nothing about the group.

@@ -1,51 +1,49 @@
+// Consolidations in groups with `requireApproval` wait until a person approves their proposal.
 import type { Proposal } from '../api/disruption-fields.js';
 import { digest } from '../digest.js';
 import type { Group } from '../fleet/group.js';
-import { offeringKey } from '../fleet/offering.js';
+import { offeringKey, toCents } from '../fleet/offering.js';
 import { costOf } from '../forecast/option.js';
 import { toTimestamp } from '../time.js';
 import { priceOf } from './candidates.js';
 import type { Saving } from './method.js';
-import { toCents } from './plan-builder.js';
 import type { Blocker } from './verdicts.js';
 
-/** Consolidations in groups with `requireApproval`. Each group shows one proposal at a time. */
-export class Approvals {
-  private readonly open = new Map<Group, Proposal>();
+export interface GroupProposal {
+  group: string;
+  proposal: Proposal;
+}
 
-  constructor(private readonly now: number) {}
+export function approvalWait(saving: Saving): Blocker | undefined {
+  const group = approversOf(saving).find(
+    ({ status: { proposal } }) => !proposal?.approvedAt || proposal.id !== idOf(saving),
+  );
+  return group && { code: 'AwaitingApproval', reason: `it waits for approval in ${group.key}` };
+}
 
-  wait(saving: Saving): Blocker | undefined {
-    const group = approversOf(saving).find(({ status: { proposal } }) => {
-      return !proposal?.approvedAt || proposal.id !== idOf(saving);
-    });
-    return group && { code: 'AwaitingApproval', reason: `it waits for approval in ${group.key}` };
-  }
-
-  /** Proposes a saving that was not granted, unless one of its groups already has a proposal. */
-  propose(saving: Saving): void {
+/** Each group shows one proposal at a time, so a saving is left out if one of its groups has one. */
+export function proposalsFor(waiting: Saving[], now: number): GroupProposal[] {
+  const open = new Map<Group, Proposal>();
+  for (const saving of waiting) {
     const groups = approversOf(saving);
-    if (groups.some((group) => this.open.has(group))) return;
-    for (const group of groups) this.open.set(group, this.proposalOf(saving, group));
+    if (groups.some((group) => open.has(group))) continue;
+    for (const group of groups) open.set(group, proposalOf(saving, group, now));
   }
+  return [...open].map(([{ key }, proposal]) => ({ group: key, proposal }));
+}
 
-  proposals(): { group: string; proposal: Proposal }[] {
-    return [...this.open].map(([{ key }, proposal]) => ({ group: key, proposal }));
-  }
-
-  private proposalOf(saving: Saving, { status }: Group): Proposal {
-    const id = idOf(saving);
-    if (status.proposal?.id === id) return status.proposal;
-    const remove = saving.toRemove.map(({ machine }) => machine.key).sort();
-    const launch = saving.options.map(({ offering }) => offeringKey(offering)).sort();
-    const monthlySaving = toCents(priceOf(saving.toRemove) - costOf(saving.options));
-    const change =
-      launch.length > 0
-        ? `Replace ${remove.join(', ')} by ${launch.join(', ')}`
-        : `Remove ${remove.join(', ')}`;
-    const summary = `${change}, saving ${monthlySaving.toFixed(2)} a month`;
-    return { id, summary, remove, launch, monthlySaving, proposedAt: toTimestamp(this.now) };
-  }
+function proposalOf(saving: Saving, { status }: Group, now: number): Proposal {
+  const id = idOf(saving);
+  if (status.proposal?.id === id) return status.proposal;
+  const remove = saving.toRemove.map(({ machine }) => machine.key).sort();
+  const launch = saving.options.map(({ offering }) => offeringKey(offering)).sort();
+  const monthlySaving = toCents(priceOf(saving.toRemove) - costOf(saving.options));
+  const change =
+    launch.length > 0
+      ? `Replace ${remove.join(', ')} by ${launch.join(', ')}`
+      : `Remove ${remove.join(', ')}`;
+  const summary = `${change}, saving ${monthlySaving.toFixed(2)} a month`;
+  return { id, summary, remove, launch, monthlySaving, proposedAt: toTimestamp(now) };
 }
 
 function approversOf({ code, toRemove }: Saving): Group[] {

@@ -1,16 +1,18 @@
 // The reasons to keep a node that can be checked without simulating its removal.
 import { podBlocker } from '../drain/can-finish.js';
-import { whyNotAgain } from '../drain/drain-failure.js';
+import { whyNotAgain, type DrainSubject } from '../drain/drain-failure.js';
 import type { Group } from '../fleet/group.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { isHeld } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
-import { fromTimestamp, MINUTE } from '../time.js';
+import { MINUTE } from '../time.js';
+import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import type { Candidate } from './candidates.js';
 import type { PodBudgets } from './pod-budgets.js';
 import { deviceClaim, nodeMark, nodeRestriction } from './protection.js';
 import { drainSettings } from './settings.js';
 import type { Blocker } from './verdicts.js';
+import { lastScaleDown } from './waits.js';
 
 /** How long evicted pods may take to be Ready again before their PDB counts as a blocker. */
 const POD_RECOVERY = 5 * MINUTE;
@@ -21,12 +23,18 @@ export function haltedRemovals({ key, halted }: Group): Blocker | undefined {
   return { code: 'Halted', reason: `${key} ${halted.reason}` };
 }
 
+/** What stops every drain that we start in the group. */
+export function whyRemovalsStop({ world, group }: DrainSubject): Blocker | undefined {
+  if (isBrakeOn(world)) return { code: 'Brake', reason: BRAKE_REASON };
+  return group && haltedRemovals(group);
+}
+
 export class Blockers {
   private readonly now: number;
   /** The keys of the machines that were bought to replace leaving ones. */
   private readonly replacements: Set<string>;
-  private readonly nodeNames: Set<string>;
-  private readonly claimedNames: Set<string>;
+  /** The names of the Nodes that no machine of ours has registered. */
+  private readonly unclaimed: Set<string>;
 
   constructor(
     private readonly forecast: ClusterForecast,
@@ -38,10 +46,9 @@ export class Blockers {
     this.replacements = new Set(
       leaving.flatMap(({ retirement }) => retirement?.replacements ?? []),
     );
-    this.nodeNames = new Set(cluster.nodes.map(({ name }) => name));
     const claimed = new Set(fleet.machines.map(({ nodeUid }) => nodeUid));
-    this.claimedNames = new Set(
-      cluster.nodes.filter(({ uid }) => claimed.has(uid)).map(({ name }) => name),
+    this.unclaimed = new Set(
+      cluster.nodes.filter(({ uid }) => !claimed.has(uid)).map(({ name }) => name),
     );
   }
 
@@ -53,10 +60,8 @@ export class Blockers {
       return { code: 'Unproven', reason: "it may be someone else's, and no one has confirmed it" };
     }
     const name = machine.nodeName ?? '';
-    const isNameTaken = !node && this.nodeNames.has(name) && !this.claimedNames.has(name);
-    // If the provider no longer lists our machine, the Node of that name is known to be another
-    // one.
-    if (isNameTaken && !machine.vanished) {
+    // If the provider no longer lists our machine, the Node of that name is certainly another one.
+    if (!node && this.unclaimed.has(name) && !machine.vanished) {
       const reason = `Node ${name} is not the one that it registered, and may be another machine`;
       return { code: 'UnknownNode', reason };
     }
@@ -78,11 +83,11 @@ export class Blockers {
     );
   }
 
-  ofPods({ machine, group, running }: Candidate): Blocker | undefined {
-    // Our own drains briefly use up a PDB, which must not restart other nodes' stabilization
-    // windows.
-    const lastRemoval = fromTimestamp(group.status.lastScaleDownTime) ?? -Infinity;
-    const ignoreUsedUp = machine.verdict?.removable && this.now < lastRemoval + POD_RECOVERY;
+  ofPods(candidate: Candidate): Blocker | undefined {
+    const { machine, group, running } = candidate;
+    // Our own drains briefly use up a PDB, which must not restart other nodes' stabilization windows.
+    const isRecovering = this.now < lastScaleDown(candidate) + POD_RECOVERY;
+    const ignoreUsedUp = machine.verdict?.removable && isRecovering;
     const settings = drainSettings(group.spec);
     return podBlocker(running, { now: this.now, settings, budgets: this.podBudgets, ignoreUsedUp });
   }

@@ -106,7 +106,7 @@ function problemOf(budget: Budget): string | undefined {
   const { nodes, schedule, duration } = budget;
   if (Number.isNaN(amountOf(nodes, 1))) return `"${nodes}" is not a count or a percentage`;
   if (schedule === undefined && duration === undefined) return undefined;
-  if (schedule === undefined || !parseDuration(duration ?? '')) {
+  if (schedule === undefined || !parseDuration(duration)) {
     return 'a window needs both a schedule and a duration above 0';
   }
   try {
@@ -118,11 +118,10 @@ function problemOf(budget: Budget): string | undefined {
 
 function windowOf(budget: Budget, now: number): { open: boolean; changesAt: number } {
   if (budget.schedule === undefined) return { open: true, changesAt: Infinity };
-  const length = parseDuration(budget.duration ?? '') ?? 0;
+  const length = parseDuration(budget.duration) ?? 0;
   const start = nextStart(budget, now - length);
-  return start <= now
-    ? { open: true, changesAt: start + length }
-    : { open: false, changesAt: start };
+  const open = start <= now;
+  return { open, changesAt: open ? start + length : start };
 }
 
 function nextStart({ schedule = '', timeZone = 'UTC' }: Budget, after: number): number {

@@ -56,19 +56,12 @@ export class CostEstimator {
   }
 
   private requestsOn(nodes: Candidate[]): Amounts {
-    const total = { cpu: 0, memory: 0 };
-    for (const node of nodes) {
-      const { cpu, memory } = ensure(this.requests, node, () => requestsOf(node.pods));
-      total.cpu += cpu;
-      total.memory += memory;
-    }
-    return total;
+    const each = nodes.map((node) => ensure(this.requests, node, () => requestsOf(node.pods)));
+    return { cpu: sumOf(each, ({ cpu }) => cpu), memory: sumOf(each, ({ memory }) => memory) };
   }
 
   private price({ cpu, memory }: Amounts): number {
-    let most = 0;
-    for (const rate of this.rates) most = Math.max(most, rate.cpu * cpu + rate.memory * memory);
-    return most;
+    return Math.max(0, ...this.rates.map((rate) => rate.cpu * cpu + rate.memory * memory));
   }
 }
 

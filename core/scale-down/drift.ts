@@ -1,4 +1,4 @@
-import { permittedOfferings, revisionOf, sizeChoiceOf, type Group } from '../fleet/group.js';
+import { permittedOfferings, revisionOf, sizeNamesOf, type Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { answersTo } from '../fleet/offering.js';
 import { compareVersions } from '../fleet/version.js';
@@ -48,8 +48,7 @@ function isSettled(group: Group): boolean {
  * excluded, and not merely off sale.
  */
 function namesOnlyListedSizes(group: Group): boolean {
-  const { kubeSizeID, offeringIDs = [] } = sizeChoiceOf(group);
-  const names = kubeSizeID === undefined ? offeringIDs : [String(kubeSizeID)];
+  const names = sizeNamesOf(group);
   const isListed = (name: string): boolean => group.catalogue.some((one) => answersTo(one, name));
   return names.length > 0 && names.every(isListed);
 }

@@ -3,6 +3,7 @@ import { ensure, groupBy } from '../collections.js';
 import { isEvicted, isRunning } from '../drain/drained-pods.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
+import { toCents } from '../fleet/offering.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { costOf, type Purchase } from '../forecast/option.js';
 import { toLaunches, type Launch } from '../scale-up/launches.js';
@@ -43,7 +44,7 @@ export class PlanBuilder {
 
   constructor(
     private readonly forecast: ClusterForecast,
-    readonly clock: Clock & { ignoreWaits: boolean },
+    readonly clock: Clock,
   ) {
     const { cluster, fleet } = forecast.world;
     this.machines = groupBy(fleet.machines, ({ group }) => group);
@@ -58,11 +59,8 @@ export class PlanBuilder {
   }
 
   budgetsOf(group: Group): Budgets {
-    return ensure(
-      this.budgets,
-      group,
-      () => new Budgets(group.spec, this.machinesOf(group), this.clock.now),
-    );
+    const { now } = this.clock;
+    return ensure(this.budgets, group, () => new Budgets(group.spec, this.machinesOf(group), now));
   }
 
   isGranted(candidate: Candidate): boolean {
@@ -100,9 +98,8 @@ export class PlanBuilder {
   grant({ code, reason, toRemove }: Removal, purchases: Purchase[]): void {
     const machines = toRemove.map(({ machine }) => machine);
     const replaces = machines.map(({ key }) => key);
-    const replacements = purchases.map((purchase) => {
-      return { ...purchase, replaces, reason: `to replace ${replaces.join(', ')} (${code})` };
-    });
+    const purpose = `to replace ${replaces.join(', ')} (${code})`;
+    const replacements = purchases.map((purchase) => ({ ...purchase, replaces, reason: purpose }));
     const launch = toLaunches(this.forecast, replacements, this.forecast.demands);
     for (const each of launch) each.hold = false;
     const monthlySaving = toCents(priceOf(toRemove) - costOf(purchases));
@@ -123,15 +120,10 @@ export class PlanBuilder {
   }
 
   /** Records that the nodes are removable, and what they wait for. */
-  defer({ toRemove, reason, code: removal }: Removal, wait: Blocker): void {
-    const verdict = {
-      removable: true,
-      code: wait.code,
-      reason: `${reason}; ${wait.reason}`,
-      removal,
-    };
+  defer({ toRemove, reason, code: removal }: Removal, { code, reason: why, until }: Blocker): void {
+    const verdict = { removable: true, code, reason: `${reason}; ${why}`, removal };
     for (const candidate of toRemove) this.setVerdict(candidate, verdict);
-    this.recheck(wait.until);
+    this.recheck(until);
   }
 
   recheck(time = Infinity): void {
@@ -154,8 +146,4 @@ export class PlanBuilder {
 
 function evictedFrom({ running }: Candidate): Pod[] {
   return running.filter(isEvicted);
-}
-
-export function toCents(amount: number): number {
-  return Math.round(amount * 100) / 100;
 }

@@ -1,5 +1,5 @@
-import type { Proposal } from '../api/disruption-fields.js';
 import type { World } from '../forecast/cluster-forecast.js';
+import { proposalsFor, type GroupProposal } from './approvals.js';
 import { Blockers } from './blockers.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import { candidatesOf, type Candidate } from './candidates.js';
@@ -14,16 +14,12 @@ import { PlanBuilder, type RemovalAction } from './plan-builder.js';
 import { RemovalSimulator } from './removal-simulator.js';
 import { grantSavings } from './savings.js';
 import type { Blocker, Verdict } from './verdicts.js';
+import type { Clock } from './waits.js';
 
 /** Each method gets the machines that the earlier ones left, and the free room that they left. */
 const METHODS: RemovalMethod[] = [resize, repair, drift, unneeded, consolidation];
 
-export interface RemovalRequest extends World {
-  /** When the worker started. Removals that fell due before then are granted one at a time. */
-  startedAt?: number;
-  /** Grant all that would go once windows, ages, approvals and budgets allowed. */
-  ignoreWaits?: boolean;
-}
+export type RemovalRequest = World & Clock;
 
 export interface RemovalPlan {
   /** What to grant now. */
@@ -33,7 +29,7 @@ export interface RemovalPlan {
    * verdict first becomes `removable`.
    */
   verdicts: Verdict[];
-  proposals: { group: string; proposal: Proposal }[];
+  proposals: GroupProposal[];
   /** Why all removal has stopped. */
   brake?: string;
   /** When the plan will change even if nothing in the cluster does. */
@@ -42,7 +38,7 @@ export interface RemovalPlan {
 
 /** Which machines to take away, and why the others stay. The same input gives the same plan. */
 export function planRemovals(request: RemovalRequest): RemovalPlan {
-  const { fleet, now, startedAt, ignoreWaits = false } = request;
+  const { fleet, now } = request;
   const serving = fleet.machines.filter(({ state }) => state === 'serving');
   const allStay = ({ code, reason }: Blocker): Verdict[] =>
     serving.map(({ key }) => ({ machine: key, removable: false, code, reason }));
@@ -53,17 +49,17 @@ export function planRemovals(request: RemovalRequest): RemovalPlan {
   }
 
   const forecast = simulateRescheduling(request);
-  const plan = new PlanBuilder(forecast, { now, startedAt, ignoreWaits });
+  const plan = new PlanBuilder(forecast, request);
   const blockers = new Blockers(forecast, plan.podBudgets);
   const pass = { plan, blockers, simulator: new RemovalSimulator(forecast) };
   const savings = runMethods(pass, candidatesOf(forecast));
-  const proposals = grantSavings(pass, savings);
+  const waiting = grantSavings(pass, savings);
 
   const orphans = allStay({ code: 'Halted', reason: 'its NodeGroup is gone' });
   return {
     actions: plan.actions,
     verdicts: orphans.map((orphan) => plan.verdicts.get(orphan.machine) ?? orphan),
-    proposals,
+    proposals: proposalsFor(waiting, now),
     recheckAt: Number.isFinite(plan.recheckAt) ? plan.recheckAt : undefined,
   };
 }

@@ -1,4 +1,4 @@
-import { ensure, tally } from '../collections.js';
+import { ensure, groupBy, tally } from '../collections.js';
 import type { DisruptionBudget } from '../scheduling/cluster.js';
 import type { Labels } from '../scheduling/objects.js';
 import type { Pod } from '../scheduling/pod.js';
@@ -7,13 +7,13 @@ import type { Blocker } from './verdicts.js';
 
 /** PodDisruptionBudgets, whose allowances are shared by all the nodes that are being drained. */
 export class PodBudgets {
-  private readonly byNamespace = new Map<string, DisruptionBudget[]>();
+  private readonly byNamespace: Map<string, DisruptionBudget[]>;
   /** Replicas share their labels, so each workload is matched once. */
   private readonly byLabels = new Map<Labels, DisruptionBudget[]>();
   private readonly reserved = new Map<DisruptionBudget, number>();
 
   constructor(budgets: DisruptionBudget[]) {
-    for (const budget of budgets) ensure(this.byNamespace, budget.namespace, () => []).push(budget);
+    this.byNamespace = groupBy(budgets, ({ namespace }) => namespace);
   }
 
   /** Why the API server would refuse to evict the pod now. */
@@ -77,9 +77,10 @@ export class PodBudgets {
    * such as those of DaemonSets.
    */
   lossOf(pods: Pod[], { atFullHealth = false, alsoLost = [] as Pod[] } = {}): Blocker | undefined {
+    if (pods.length === 0) return undefined;
     const lost = new Map<DisruptionBudget, number>();
-    for (const pod of pods.length > 0 ? alsoLost : []) {
-      for (const budget of pod.ready ? this.covering(pod) : []) tally(lost, budget, 1);
+    for (const pod of alsoLost.filter(({ ready }) => ready)) {
+      for (const budget of this.covering(pod)) tally(lost, budget, 1);
     }
     for (const pod of pods) {
       for (const budget of this.covering(pod)) {

@@ -54,8 +54,8 @@ export function nodeRestriction(node: Node, now: number): Blocker | undefined {
   if (origin !== undefined && origin !== 'metrics') {
     return { code: 'ProtectedNode', reason: `it is marked ${Annotation.creationReason}=${origin}` };
   }
-  const hours = node.annotations[Annotation.scaleDownAllowedHours];
-  const until = hours === undefined ? undefined : nextWindowStart(hours, now);
+  const hours = node.annotations[Annotation.scaleDownAllowedHours] ?? '';
+  const until = nextWindowStart(hours, now);
   if (until === undefined) return undefined;
   return { code: 'ProtectedNode', reason: `it may go only during ${hours} UTC`, until };
 }
@@ -85,7 +85,8 @@ export function podProtection(
   const marks = belongsToNode ? ANY_POD_MARKS : WORKLOAD_MARKS;
   const mark = marks.find(([name, value]) => annotations[name] === value);
   if (mark) return because('ProtectedPod', `is marked ${mark.join('=')}`);
-  const until = undisturbedUntil(pod, now);
+  const duration = parseDuration(annotations[DO_NOT_DISRUPT]);
+  const until = duration ? (pod.startedAt ?? now) + duration : -Infinity;
   if (until > now) {
     const words = `is marked ${DO_NOT_DISRUPT}=${annotations[DO_NOT_DISRUPT]}`;
     return { ...because('ProtectedPod', words), until };
@@ -105,12 +106,6 @@ export function deviceClaim({ key, shape }: Pod): Blocker | undefined {
   if (!shape.claimsDevices) return undefined;
   const reason = `pod ${key} claims devices that no other node is known to have`;
   return { code: 'DeviceClaim', reason, pod: key };
-}
-
-function undisturbedUntil({ annotations, startedAt }: Pod, now: number): number {
-  const text = annotations[DO_NOT_DISRUPT];
-  const duration = text === undefined ? undefined : parseDuration(text);
-  return duration ? (startedAt ?? now) + duration : -Infinity;
 }
 
 /**

@@ -1,8 +1,8 @@
-import { compareText, sumOf, tally } from '../collections.js';
+import { compareText, groupBy, maxBy, sortBy, sumOf, tally } from '../collections.js';
 import type { Demand } from '../demand/demand.js';
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { countsTowardSize } from '../fleet/machine.js';
-import { blockingCap, capsAfter, capUsage, type Cap, type Choice } from '../forecast/caps.js';
+import { blockingCap, capsAfter, capUsage, type Cap } from '../forecast/caps.js';
 import { placeSpareDemand, type ClusterForecast } from '../forecast/cluster-forecast.js';
 import { defaultOption } from '../forecast/default-option.js';
 import { offeringOf } from '../forecast/expected-nodes.js';
@@ -13,7 +13,7 @@ import type { Node } from '../scheduling/node.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
-import { rankBy, type Candidate } from './candidates.js';
+import type { Candidate } from './candidates.js';
 import {
   asDraining,
   leavingNodes,
@@ -39,9 +39,6 @@ export interface Scenario {
 /** The machines to buy for a removal that can go ahead, or the reason why it cannot. */
 export type Outcome = { purchases: Purchase[]; blocker?: undefined } | { blocker: Blocker };
 
-/** A pass tries many scenarios, so each gets only the greedy packing. */
-const EFFORT = 0;
-
 /** Simulates removals, each on top of those that were committed before it. */
 export class RemovalSimulator {
   readonly simulation: Simulation;
@@ -51,7 +48,7 @@ export class RemovalSimulator {
   /** The pods of spare demand that have room now, which no removal may take away. */
   private readonly spare = new Map<Pod, Demand>();
   /** By group key, the demand with the highest `minMachines`. */
-  private readonly minimums = new Map<string, Demand>();
+  private readonly minimums = new Map<string | undefined, Demand | undefined>();
   private readonly budgets: PodBudgets;
   /** The nodes that are leaving, and those that the committed scenarios would drain. */
   private draining: Node[];
@@ -72,13 +69,14 @@ export class RemovalSimulator {
         // Demand that is unmet already is for the purchase planner to make up.
         for (const pod of demand.pods) if (this.simulation.nodeOf(pod)) this.spare.set(pod, demand);
       }
-      for (const demand of [...forecast.demands, ...spareDemands]) {
-        const { group, minMachines = 0 } = demand;
-        if (!group) continue;
-        const highest = this.minimums.get(group.key)?.minMachines ?? 0;
-        if (minMachines > highest) this.minimums.set(group.key, demand);
-      }
+      const byGroup = groupBy([...forecast.demands, ...spareDemands], ({ group }) => group?.key);
+      for (const [key, demands] of byGroup) this.minimums.set(key, maxBy(demands, minimumIn));
     });
+  }
+
+  /** The fewest machines that any demand lets the group have. */
+  minimumOf({ key }: Group): number {
+    return minimumIn(this.minimums.get(key));
   }
 
   private sizeOf({ key }: Group): number {
@@ -119,14 +117,10 @@ export class RemovalSimulator {
 
   /** The pods that need room if these machines go: their own, and those expected on them. */
   podsOn(toRemove: Candidate[]): Pod[] {
-    return toRemove
-      .toSorted((first, second) => compareText(first.machine.key, second.machine.key))
-      .flatMap(({ simNode }) => {
-        const pods = [...(simNode?.pods ?? [])].filter(
-          (pod) => isMovable(pod) && !isExpendable(pod),
-        );
-        return largestFirst(this.simulation, pods);
-      });
+    return sortBy(toRemove, [({ machine }) => machine.key]).flatMap(({ simNode }) => {
+      const pods = [...(simNode?.pods ?? [])].filter((pod) => isMovable(pod) && !isExpendable(pod));
+      return largestFirst(this.simulation, pods);
+    });
   }
 
   /** Adds the cheapest machines for these pods to the scenario. Undefined if some pod fits none. */
@@ -137,13 +131,19 @@ export class RemovalSimulator {
   ): Scenario | undefined {
     return this.withRollback(() => {
       this.removeNodes(scenario.toRemove);
-      const request = { pods, allows, effort: EFFORT, caps: this.capsFor(scenario) };
+      // A pass tries many scenarios, so each gets only the greedy packing.
+      const request = { pods, allows, effort: 0, caps: this.capsFor(scenario) };
       // A spread still counts the zones of draining nodes, so new machines may have to go there.
       const zones = nodesOf(scenario).map(withoutHostname);
       const { purchases, left } = withDomainsOf(this.simulation, zones, () =>
         buyCheapest(this.forecast, request),
       );
-      return left.length > 0 ? undefined : this.withChoices(scenario, purchases);
+      if (left.length > 0) return undefined;
+      const { all } = this.forecast.purchaseOptions;
+      const chosen = purchases.flatMap(({ group, offering }) =>
+        all.filter((one) => one.group === group && one.offering === offering),
+      );
+      return { ...scenario, options: [...scenario.options, ...chosen] };
     });
   }
 
@@ -187,7 +187,7 @@ export class RemovalSimulator {
 
   /** On-demand purchases are checked first, because they raise the allowance for spot. */
   isWithinCaps({ toRemove, options: all }: Scenario): boolean {
-    const options = rankBy(all, ({ offering }) => [offering.spot ?? false]);
+    const options = sortBy(all, [({ offering }) => offering.spot ?? false]);
     return options.every(
       (option, at) =>
         !blockingCap(this.capsFor({ toRemove, options: options.slice(0, at) }), option),
@@ -226,9 +226,7 @@ export class RemovalSimulator {
   private spareWithoutRoom(): Pod[] {
     const { simulation, spare } = this;
     if (spare.size === 0) return [];
-    const simNodes = simulation
-      .nodes()
-      .sort((first, second) => compareText(first.name, second.name));
+    const simNodes = simulation.nodes().sort((one, other) => compareText(one.name, other.name));
     return this.withRollback(() =>
       placeAll(simulation, unplaced(simulation, [...spare.keys()]), simNodes),
     );
@@ -240,15 +238,6 @@ export class RemovalSimulator {
     for (const { group } of purchases) tally(this.sizes, group.key, 1);
     this.purchases.push(...purchases);
     return purchases;
-  }
-
-  private withChoices(scenario: Scenario, choices: Choice[]): Scenario {
-    const chosen = choices.flatMap(({ group, offering }) =>
-      this.forecast.purchaseOptions.all.filter(
-        (one) => one.group === group && one.offering === offering,
-      ),
-    );
-    return { ...scenario, options: [...scenario.options, ...chosen] };
   }
 
   private whyStranded(pod: Pod, bought: SimulatedNode[]): Blocker {
@@ -266,6 +255,10 @@ export class RemovalSimulator {
     this.simulation.rollback(mark);
     return result;
   }
+}
+
+function minimumIn(demand: Demand | undefined): number {
+  return demand?.minMachines ?? 0;
 }
 
 function nodesOf({ toRemove }: Scenario): Node[] {

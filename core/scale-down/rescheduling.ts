@@ -74,7 +74,7 @@ function emptiestFor(
   let bestScore = -Infinity;
   for (const simNode of simNodes) {
     const { free } = simNode;
-    // This only saves time: most nodes fail here, and `fits` has the last word on the rest.
+    // This only saves time: most nodes fail here, and `fits` decides for the rest.
     if ((cpu > 0 && cpu > free[CPU]!) || (memory > 0 && memory > free[MEMORY]!)) continue;
     const score = resourceScore(simNode, cpu, memory);
     if (score <= bestScore || !simulation.fits(pod, simNode)) continue;
@@ -85,8 +85,8 @@ function emptiestFor(
 }
 
 /** The nodes that can take an evicted pod right now. */
-export function readyNodes({ nodes: forecastNodes }: ClusterForecast): SimulatedNode[] {
-  return forecastNodes
+export function readyNodes({ nodes }: ClusterForecast): SimulatedNode[] {
+  return nodes
     .filter(({ simNode, upcoming }) => !upcoming && !simNode.excluded)
     .map(({ simNode }) => simNode);
 }
@@ -107,19 +107,18 @@ export function simulateRescheduling(world: World): ClusterForecast {
 
 /** Pods go to the replacements that were bought for them, so as to leave other room free. */
 function rescheduleDisplaced(forecast: ClusterForecast): Pod[] {
-  const { simulation, displaced, nodes: forecastNodes, world } = forecast;
+  const { simulation, displaced, nodes, world } = forecast;
   for (const pod of displaced) simulation.unplace(pod);
   const byNode = groupBy(displaced, ({ nodeName }) => nodeName);
   for (const { nodeName, retirement } of world.fleet.machines) {
-    if (!retirement?.replacements) continue;
-    const own = forecastNodes.filter(({ machine }) =>
-      retirement.replacements?.includes(machine?.key ?? ''),
-    );
+    const replacements = retirement?.replacements;
+    if (!replacements) continue;
+    const own = nodes.filter(({ machine }) => replacements.includes(machine?.key ?? ''));
     const simNodes = own.map(({ simNode }) => simNode);
     placeAll(simulation, byNode.get(nodeName) ?? [], simNodes);
   }
   const rest = largestFirst(simulation, unplaced(simulation, displaced));
-  const everywhere = forecastNodes.map(({ simNode }) => simNode);
+  const everywhere = nodes.map(({ simNode }) => simNode);
   return placeAll(simulation, reschedule(simulation, rest, readyNodes(forecast)), everywhere);
 }
 

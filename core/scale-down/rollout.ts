@@ -3,7 +3,7 @@ import { findCondition, type ConditionUpdate } from '../api/conditions.js';
 import type { RolloutStatus } from '../api/disruption-fields.js';
 import { UserError } from '../errors.js';
 import { revisionOf, sizeBounds, type Group, type SizeChoice } from '../fleet/group.js';
-import { countsAgainstCaps, type Machine } from '../fleet/machine.js';
+import { countsAgainstCaps, countsTowardSize, type Machine } from '../fleet/machine.js';
 import { fromTimestamp, SECOND, toTimestamp } from '../time.js';
 import { budgetProblem } from './budgets.js';
 import { driftIn } from './drift.js';
@@ -40,12 +40,12 @@ export function reviewRollout({ group, machines: all, now }: Review): RolloutRev
   const recorded = failure
     ? rolledBack(before, before.lastGood ?? group.spec, failure, now)
     : before;
-  const rollout =
-    group.catalogue.length === 0 ? recorded : advance(recorded, { group, machines, now });
+  const review = { group, machines, now };
+  const rollout = group.catalogue.length === 0 ? recorded : advance(recorded, review);
   return {
     rollout,
     conditionUpdates: [
-      progressCondition(rollout, group, machines),
+      progressCondition(rollout, review),
       rollbackCondition(rollout),
       budgetCondition(group),
       ...resizeConditions(group, machines),
@@ -104,15 +104,8 @@ function currentRollout({ spec, status: { rollout } }: Recorded): RolloutStatus 
   const revision = revisionOf(spec);
   if (rollout?.revision === revision) return rollout;
   const { lastGood, previous, requestedAt, updatedNodes = 0, outdatedNodes = 0 } = rollout ?? {};
-  return {
-    phase: 'Complete',
-    revision,
-    updatedNodes,
-    outdatedNodes,
-    lastGood,
-    previous,
-    requestedAt,
-  };
+  const kept = { updatedNodes, outdatedNodes, lastGood, previous, requestedAt };
+  return { phase: 'Complete', revision, ...kept };
 }
 
 function rolledBack(
@@ -153,18 +146,14 @@ function sizesOf(choice: SizeChoice): SizeChoice {
   return { kubeSizeID, offeringIDs, preferredInstanceType, allowMixedInstances };
 }
 
-function progressCondition(
-  rollout: RolloutStatus,
-  group: Group,
-  machines: Machine[],
-): ConditionUpdate {
+function progressCondition(rollout: RolloutStatus, { group, machines }: Review): ConditionUpdate {
   const type = 'RollingOut';
   const { outdatedNodes, updatedNodes, phase } = rollout;
   if (outdatedNodes === 0 && phase !== 'Progressing')
     return { type, holds: false, reason: 'UpToDate' };
   const progress = `${updatedNodes} up to date, ${outdatedNodes} to replace.`;
   const drift = driftIn({ ...group, status: { ...group.status, rollout } });
-  const staying = machines.filter(({ state }) => state === 'serving' || state === 'arriving');
+  const staying = machines.filter(countsTowardSize);
   const capped =
     staying.length >= group.spec.maxNodes ||
     staying.some(({ verdict }) => verdict?.code === 'NoRoomToSurge');
@@ -199,29 +188,23 @@ function budgetCondition({ spec }: Group): ConditionUpdate {
 /** Only a group that has had a shrink held up gets this condition. */
 function resizeConditions({ status }: Group, machines: Machine[]): ConditionUpdate[] {
   const type = 'ResizeBlocked';
-  const blocked = machines.filter(
+  const blocked = machines.find(
     ({ state, verdict }) => state === 'serving' && verdict?.removal === 'Resized',
   );
-  const [{ verdict, nodeName } = {}] = blocked;
-  if (!verdict) {
-    return findCondition(status.conditions, type)
-      ? [{ type, holds: false, reason: 'Resized' }]
-      : [];
+  if (blocked?.verdict) {
+    const message = `No more nodes can go. ${blocked.nodeName} stays: ${blocked.verdict.reason}.`;
+    return [{ type, holds: true, reason: blocked.verdict.code, message }];
   }
-  const message = `No more nodes can go. ${nodeName} stays: ${verdict.reason}.`;
-  return [{ type, holds: true, reason: verdict.code, message }];
+  return findCondition(status.conditions, type) ? [{ type, holds: false, reason: 'Resized' }] : [];
 }
 
 function eventsBetween(before: RolloutStatus, after: RolloutStatus): RolloutEvent[] {
-  const event = (reason: string, message: string, warning = false): RolloutEvent[] => [
-    { reason, message, warning },
+  const event = (reason: string, message: string): RolloutEvent[] => [
+    { reason, message, warning: false },
   ];
   if (after.rollback && !before.rollback) {
-    return event(
-      'RollbackStarted',
-      `Going back to the last good sizes: ${after.rollback.reason}`,
-      true,
-    );
+    const message = `Going back to the last good sizes: ${after.rollback.reason}`;
+    return [{ reason: 'RollbackStarted', message, warning: true }];
   }
   if (after.rollback) {
     const finished = before.outdatedNodes > 0 && after.outdatedNodes === 0;

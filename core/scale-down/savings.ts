@@ -1,5 +1,4 @@
-import type { Proposal } from '../api/disruption-fields.js';
-import { Approvals } from './approvals.js';
+import { approvalWait } from './approvals.js';
 import type { Pass, Saving } from './method.js';
 import type { Blocker } from './verdicts.js';
 import { scaleDownWait, stableAt } from './waits.js';
@@ -11,22 +10,14 @@ const BEHIND_OTHERS: Blocker = {
 
 /**
  * Grants the savings whose waits have ended. The others are marked removable, which starts or
- * continues their stabilization window. Returns the proposals that wait for approval.
+ * continues their stabilization window. Returns those that still wait.
  */
-export function grantSavings(
-  pass: Pass,
-  savings: Saving[],
-): { group: string; proposal: Proposal }[] {
-  const { plan } = pass;
-  const approvals = new Approvals(plan.clock.now);
-  for (const saving of savings) {
-    const wait =
-      (plan.clock.ignoreWaits ? undefined : waitOf(pass, saving, approvals)) ?? grant(pass, saving);
-    if (!wait) continue;
-    plan.defer(saving, wait);
-    approvals.propose(saving);
-  }
-  return approvals.proposals();
+export function grantSavings(pass: Pass, savings: Saving[]): Saving[] {
+  return savings.filter((saving) => {
+    const wait = waitOf(pass, saving) ?? grant(pass, saving);
+    if (wait) pass.plan.defer(saving, wait);
+    return wait;
+  });
 }
 
 /** A saving may have counted on earlier ones that are still waiting, so it is simulated again. */
@@ -38,16 +29,13 @@ function grant({ plan, simulator }: Pass, saving: Saving): Blocker | undefined {
   return undefined;
 }
 
-function waitOf(
-  { plan, simulator }: Pass,
-  saving: Saving,
-  approvals: Approvals,
-): Blocker | undefined {
-  const { now } = plan.clock;
+function waitOf({ plan, simulator }: Pass, saving: Saving): Blocker | undefined {
+  const { now, ignoreWaits } = plan.clock;
+  if (ignoreWaits) return undefined;
   const { toRemove } = saving;
   const dueAt = Math.max(...toRemove.map((candidate) => stableAt(candidate, now)));
   return (
-    approvals.wait(saving) ??
+    approvalWait(saving) ??
     toRemove.map((candidate) => scaleDownWait(candidate, now)).find(Boolean) ??
     plan.whyMustWait(saving, dueAt) ??
     (simulator.isWithinCaps(saving) ? undefined : BEHIND_OTHERS)

@@ -29,7 +29,7 @@ export interface RemovalSettings {
 export function drainSettings(spec: Pick<NodeGroupSpec, 'disruption'>): DrainSettings {
   const drain = spec.disruption?.drain ?? {};
   return {
-    timeoutMs: millis(drain.timeout) ?? 10 * MINUTE,
+    timeoutMs: parseDuration(drain.timeout) ?? 10 * MINUTE,
     force: drain.force ?? false,
     deleteEmptyDirData: drain.deleteEmptyDirData ?? false,
     waitForJobs: drain.waitForJobs ?? false,
@@ -48,12 +48,12 @@ export function removalSettings(spec: NodeGroupSpec): RemovalSettings {
     consolidate: costOptimization.enabled ?? true,
     minMonthlySavings: costOptimization.minMonthlySavings ?? 10,
     requireApproval: costOptimization.requireApproval ?? false,
-    minNodeAgeMs: millis(disruption.minNodeAge) ?? 10 * MINUTE,
+    minNodeAgeMs: parseDuration(disruption.minNodeAge) ?? 10 * MINUTE,
     // For these two, 0 means none.
-    maxNodeAgeMs: millis(disruption.maxNodeAge) || undefined,
-    billingPeriodMs: millis(disruption.billingPeriod) || undefined,
+    maxNodeAgeMs: parseDuration(disruption.maxNodeAge) || undefined,
+    billingPeriodMs: parseDuration(disruption.billingPeriod) || undefined,
     repair: disruption.repair?.enabled ?? true,
-    notReadyAfterMs: millis(disruption.repair?.notReadyAfter) ?? 5 * MINUTE,
+    notReadyAfterMs: parseDuration(disruption.repair?.notReadyAfter) ?? 5 * MINUTE,
   };
 }
 
@@ -76,8 +76,4 @@ export function rolloutLimits(
 export function amountOf(amount: number | string, total: number): number {
   const [, digits, percent] = /^([0-9]+)(%?)$/.exec(String(amount)) ?? [];
   return percent ? (Number(digits) * total) / 100 : Number(digits);
-}
-
-function millis(duration: string | undefined): number | undefined {
-  return duration === undefined ? undefined : parseDuration(duration);
 }

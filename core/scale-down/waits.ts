@@ -5,8 +5,10 @@ import type { Blocker } from './verdicts.js';
 
 export interface Clock {
   now: number;
-  /** When the worker started. */
+  /** When the worker started. Removals that fell due before then are granted one at a time. */
   startedAt?: number;
+  /** Grant all that would go once windows, ages, approvals and budgets allowed. */
+  ignoreWaits?: boolean;
 }
 
 const RECOVERY = 10 * MINUTE;

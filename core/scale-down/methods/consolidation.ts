@@ -1,9 +1,9 @@
-import { groupBy } from '../../collections.js';
+import { groupBy, sortBy } from '../../collections.js';
 import { costOf, growsOnDemand, type Option } from '../../forecast/option.js';
 import type { Pod } from '../../scheduling/pod.js';
 import { quickCheck, NODE_FILTERS } from '../../scheduling/quick-check.js';
 import { HOUR } from '../../time.js';
-import { utilization, priceOf, rankBy, type Candidate } from '../candidates.js';
+import { utilization, priceOf, type Candidate } from '../candidates.js';
 import { CostEstimator, subsets } from '../cost-estimator.js';
 import type { Pass, RemovalMethod, Saving } from '../method.js';
 import type { Scenario, RemovalSimulator } from '../removal-simulator.js';
@@ -66,7 +66,8 @@ class Search {
     const hasWork = (): boolean => this.simulator.work < limit;
     const skipped = new Set<Candidate>();
     for (let failedBatches = 0; failedBatches < MAX_FAILED_BATCHES && hasWork();) {
-      const batch = this.mostWasteful([...this.remaining].filter((one) => !skipped.has(one)));
+      const untried = [...this.remaining].filter((one) => !skipped.has(one));
+      const batch = sortBy(untried, [(one) => -this.wastedShare([one])]).slice(0, BATCH_SIZE);
       if (this.replaceAmong(batch, hasWork)) continue;
       for (const candidate of batch.slice(0, BATCH_SIZE / 2)) skipped.add(candidate);
       failedBatches++;
@@ -76,7 +77,7 @@ class Search {
 
   private deleteNodes(): void {
     let failures = 0;
-    for (const candidate of rankBy([...this.remaining], (one) => [utilization(one)])) {
+    for (const candidate of sortBy(this.remaining, [utilization])) {
       const taken =
         !this.drainFailedRecently(candidate) && this.take({ toRemove: [candidate], options: [] });
       if (!taken && ++failures >= MAX_FAILED_DELETES) return;
@@ -96,28 +97,19 @@ class Search {
     });
   }
 
-  private mostWasteful(candidates: Candidate[]): Candidate[] {
-    const ranked = rankBy(candidates, (one) => [-this.wastedShare([one])]);
-    return ranked.slice(0, BATCH_SIZE);
-  }
-
   /** Tries the batch's most promising sets, and takes the best that do not overlap. */
   private replaceAmong(batch: Candidate[], hasWork: () => boolean): boolean {
     const sets = [...subsets(batch, LARGEST_SET)].filter((set) => this.isWorthTrying(set));
-    const bySize = [...groupBy(sets, ({ length }) => length).values()];
-    const trials = bySize.flatMap((same) =>
-      rankBy(same, (set) => [-this.mergeSaving(set), -this.wastedShare(set)]).slice(
-        0,
-        TRIALS_PER_BATCH / bySize.length,
-      ),
+    const ranked = sortBy(sets, (set) => [-this.mergeSaving(set), -this.wastedShare(set)]);
+    const sizes = [...new Set(sets.map(({ length }) => length))];
+    const trials = sizes.flatMap((size) =>
+      ranked.filter(({ length }) => length === size).slice(0, TRIALS_PER_BATCH / sizes.length),
     );
     const scenarios = trials.flatMap((set) => {
       this.tried.add(keyOf(set));
       return (hasWork() && this.cheapestScenario(set)) || [];
     });
-    const best = rankBy(scenarios, (scenario) => [
-      -savingOf(scenario) / priceOf(scenario.toRemove),
-    ]);
+    const best = sortBy(scenarios, [(scenario) => -savedShare(scenario)]);
     return best.filter((scenario) => this.take(scenario)).length > 0;
   }
 
@@ -144,9 +136,8 @@ class Search {
     for (const pods of stranded.length === all.length ? [stranded] : [stranded, all]) {
       const toBeat = best ? costOf(best.options) - 0.01 : priceLimit(toRemove);
       if (this.estimator.minimumCost(pods) > toBeat) continue;
-      const scenario = this.withNeededMachines(
-        this.simulator.buyFor(deleteOnly, pods, mayReplace(toRemove)),
-      );
+      const mix = this.simulator.buyFor(deleteOnly, pods, mayReplace(toRemove));
+      const scenario = this.withNeededMachines(mix);
       if (scenario && costOf(scenario.options) <= toBeat) best = scenario;
     }
     return best;
@@ -156,12 +147,11 @@ class Search {
   private singleReplacement(toRemove: Candidate[], pods: Pod[]): Scenario | undefined {
     // With no pod to decide the size, the group's preferred one does.
     if (pods.length === 0) return undefined;
-    const podClasses = [
-      ...new Set(pods.map((pod) => this.simulator.simulation.podClasses.of(pod))),
-    ];
+    const { podClasses } = this.simulator.simulation;
+    const classes = [...new Set(pods.map((pod) => podClasses.of(pod)))];
     for (const option of this.estimator.singleReplacements(toRemove, priceLimit(toRemove))) {
       if (!mayReplace(toRemove)(option)) continue;
-      if (podClasses.some((podClass) => quickCheck(podClass, option.emptyNode, NODE_FILTERS)))
+      if (classes.some((podClass) => quickCheck(podClass, option.emptyNode, NODE_FILTERS)))
         continue;
       const scenario = { toRemove, options: [option] };
       if (this.simulator.isWithinCaps(scenario)) return this.withNeededMachines(scenario);
@@ -182,9 +172,8 @@ class Search {
     if (minimum) return this.withNeededMachines(this.simulator.addOne(scenario, minimum.group));
     const stranded = this.simulator.strandedBy(scenario);
     if (stranded.length === 0) return scenario;
-    return this.withNeededMachines(
-      this.simulator.buyFor(scenario, stranded, mayReplace(scenario.toRemove)),
-    );
+    const larger = this.simulator.buyFor(scenario, stranded, mayReplace(scenario.toRemove));
+    return this.withNeededMachines(larger);
   }
 
   /** Adds the scenario to the savings if it is still possible on top of the earlier ones. */
@@ -214,8 +203,8 @@ function mayReplace(toRemove: Candidate[]): (option: Option) => boolean {
   return (option) => growsOnDemand(option) && (option.group.spec.priority ?? 0) >= priority;
 }
 
-function savingOf({ toRemove, options }: Scenario): number {
-  return priceOf(toRemove) - costOf(options);
+function savedShare({ toRemove, options }: Scenario): number {
+  return (priceOf(toRemove) - costOf(options)) / priceOf(toRemove);
 }
 
 /** The most that replacements may cost. */

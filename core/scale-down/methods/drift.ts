@@ -1,10 +1,10 @@
-import { groupBy } from '../../collections.js';
-import { sizeBounds, type Group } from '../../fleet/group.js';
+import { groupBy, sortBy } from '../../collections.js';
+import type { Group } from '../../fleet/group.js';
 import { blockingCap } from '../../forecast/caps.js';
 import { formatDuration } from '../../time.js';
-import { rankBy, type Candidate } from '../candidates.js';
+import type { Candidate } from '../candidates.js';
 import type { Pass, RemovalMethod } from '../method.js';
-import type { PlanBuilder, Removal } from '../plan-builder.js';
+import type { Removal } from '../plan-builder.js';
 import type { Scenario } from '../removal-simulator.js';
 import { replacementFor } from '../replacement.js';
 import { rolloutFailure } from '../rollout.js';
@@ -21,6 +21,8 @@ interface Slots {
   busy: boolean;
 }
 
+type Outdated = Removal & { dueAt: number };
+
 const AWAITING_TURN: Blocker = { code: 'AwaitingTurn', reason: 'it waits for its turn' };
 
 /** Replaces machines that have drifted from their group's spec or expired, a few at a time. */
@@ -36,11 +38,11 @@ export const drift: RemovalMethod = {
 function replaceOutdated(pass: Pass, candidates: Candidate[]): void {
   const { plan } = pass;
   for (const [group, members] of groupBy(candidates, (candidate) => candidate.group)) {
-    const slots = slotsOf(plan, group);
+    const slots = slotsOf(pass, group);
     const failure = rolloutFailure(group, plan.machinesOf(group));
-    const ranked = rankBy(members, ({ pods, machine }) => [pods.length > 0, machine.createdAt]);
+    const ranked = sortBy(members, ({ pods, machine }) => [pods.length > 0, machine.createdAt]);
     for (const candidate of ranked) {
-      const removal = whyOutdated(plan, candidate);
+      const removal = whyOutdated(pass, candidate);
       if (!removal) continue;
       const blocker: Blocker | undefined = failure
         ? { code: 'Halted', reason: `the rollout has stopped, as ${failure}` }
@@ -51,10 +53,7 @@ function replaceOutdated(pass: Pass, candidates: Candidate[]): void {
   }
 }
 
-function whyOutdated(
-  plan: PlanBuilder,
-  candidate: Candidate,
-): (Removal & { dueAt: number }) | undefined {
+function whyOutdated({ plan }: Pass, candidate: Candidate): Outdated | undefined {
   const { machine, group, settings } = candidate;
   const toRemove = [candidate];
   // A rollout has its own pace, so it is never treated as a backlog after an outage.
@@ -68,7 +67,7 @@ function whyOutdated(
   return dueAt <= plan.clock.now ? { code: 'Expired', reason, toRemove, dueAt } : undefined;
 }
 
-function slotsOf(plan: PlanBuilder, group: Group): Slots {
+function slotsOf({ plan, simulator }: Pass, group: Group): Slots {
   if (plan.clock.ignoreWaits)
     return { surge: Infinity, unavailable: 0, withoutSurge: 1, busy: false };
   const machines = plan.machinesOf(group);
@@ -78,7 +77,7 @@ function slotsOf(plan: PlanBuilder, group: Group): Slots {
       state === 'leaving' && (retirement?.code === 'Drifted' || retirement?.code === 'Expired'),
   );
   const surging = rolling.filter(({ retirement }) => retirement?.replacements?.length).length;
-  const { min } = sizeBounds(group.spec);
+  const min = simulator.minimumOf(group);
   const missing = Math.max(rolling.length - surging, min - serving - surging);
   const limits = rolloutLimits(group.spec, Math.max(min, serving + rolling.length));
   const allowed = limits.surge === 0 ? limits.unavailableWithoutSurge : limits.unavailable;
@@ -110,9 +109,8 @@ function replaceOne(pass: Pass, removal: Removal, slots: Slots): Blocker | undef
     !simulator.brokenMinimum(deleteOnly);
   if (isUnneeded && carryOut(deleteOnly) === undefined) return undefined;
 
-  const onSale = simulator.forecast.purchaseOptions.onSale(
-    ({ group }) => group === candidate.group,
-  );
+  const { purchaseOptions } = simulator.forecast;
+  const onSale = purchaseOptions.onSale(({ group }) => group === candidate.group);
   if (onSale.length === 0) return { code: 'NoRoom', reason: 'no replacement is on sale for now' };
   const scenario = slots.surge > 0 ? replacementFor(simulator, candidate) : undefined;
   if (scenario) return carryOut(scenario);

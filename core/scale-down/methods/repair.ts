@@ -12,10 +12,8 @@ const VANISHED_AFTER = 30 * SECOND;
 export const repair: RemovalMethod = {
   blocker: (blockers, candidate) => blockers.absolute(candidate),
   run(pass, candidates) {
-    const ready = candidates.filter(({ node }) => node?.ready);
-    const broken = candidates.filter(({ node }) => !node?.ready);
-    for (const candidate of broken) repairOne(pass, candidate);
-    return { remaining: ready };
+    for (const candidate of candidates) if (!candidate.node?.ready) repairOne(pass, candidate);
+    return { remaining: candidates.filter(({ node }) => node?.ready) };
   },
 };
 

@@ -1,8 +1,8 @@
-import { groupBy } from '../../collections.js';
+import { groupBy, sortBy } from '../../collections.js';
 import { sizeBounds, type Group } from '../../fleet/group.js';
 import { growsOnDemand, type Option } from '../../forecast/option.js';
 import { haltedRemovals } from '../blockers.js';
-import { utilization, rankBy, type Candidate } from '../candidates.js';
+import { utilization, type Candidate } from '../candidates.js';
 import type { Pass, RemovalMethod } from '../method.js';
 import { isEssential } from '../protection.js';
 import type { Scenario, Outcome } from '../removal-simulator.js';
@@ -51,7 +51,7 @@ function shrink(pass: Pass, group: Group, members: Candidate[]): Candidate[] {
 }
 
 function easiestFirst({ blockers }: Pass, members: Candidate[]): Candidate[] {
-  return rankBy(members, (member) => [
+  return sortBy(members, (member) => [
     member.node?.ready ?? false,
     member.pods.some(isEssential),
     blockers.ofPods(member) !== undefined,

@@ -1,4 +1,5 @@
-import { utilization, isUnderused, rankBy, type Candidate } from '../candidates.js';
+import { sortBy } from '../../collections.js';
+import { utilization, isUnderused, type Candidate } from '../candidates.js';
 import type { Pass, RemovalMethod, Saving } from '../method.js';
 import type { Blocker } from '../verdicts.js';
 
@@ -28,7 +29,7 @@ export const unneeded: RemovalMethod = {
  * underused, then those whose budget is open.
  */
 function mostRemovableFirst({ plan }: Pass, candidates: Candidate[]): Candidate[] {
-  return rankBy(candidates, (candidate) => [
+  return sortBy(candidates, (candidate) => [
     candidate.pods.length > 0,
     candidate.machine.verdict?.removal !== 'Underused',
     plan.budgetsOf(candidate.group).isClosed('Underused'),
@@ -55,11 +56,8 @@ function simulateRemoval({ simulator }: Pass, candidate: Candidate): Blocker | u
 
 function toSaving(candidate: Candidate): Saving {
   const scenario = { toRemove: [candidate], options: [] };
-  return candidate.pods.length === 0
-    ? { ...scenario, code: 'Empty', reason: 'it runs no workload' }
-    : {
-        ...scenario,
-        code: 'Underused',
-        reason: 'it is underused, and its pods fit on other nodes',
-      };
+  if (candidate.pods.length === 0)
+    return { ...scenario, code: 'Empty', reason: 'it runs no workload' };
+  const reason = 'it is underused, and its pods fit on other nodes';
+  return { ...scenario, code: 'Underused', reason };
 }

@@ -33,6 +33,15 @@ describe.each(['required', 'spare'])('a new source of %s demand', (stage) => {
     expect(verdict('b').reason).toBe('kube-system/web needs it for its reservation of 1');
   });
 
+  test('is counted when a rollout may take a node away before its replacement', () => {
+    const rollout = { maxSurge: 0, maxUnavailable: 1 };
+    const scene = new Scene({ offeringIDs: ['large'], disruption: { rollout } });
+    scene.node('a', { pods: [1] }).node('b', { pods: [1] });
+    expect(scene.plan().steps).toEqual(['Drifted a']);
+    addSource(stage, { minMachines: 3 });
+    expect(scene.plan().steps).toEqual([]);
+  });
+
   test('gets room for its placeholders, which the plan does not list as pods', () => {
     addSource(stage, room(3));
     expect(plan([]).launch).toMatchObject([

@@ -82,9 +82,7 @@ describe('any removal plan', () => {
   it('leaves every pod a node, with nothing more to buy and no drain to undo', () => {
     let granted = 0;
     holdsFor((paper) => {
-      const plan = planRemovals(paper.world);
-      granted += plan.actions.length;
-      paper.record(plan);
+      granted += paper.decideRemovals().plan.actions.length;
       const { fleet } = paper.world;
       for (const machine of fleet.machines.filter(({ state }) => state === 'leaving')) {
         expect(nextDrainStep({ ...paper.world, machine })).not.toMatchObject({ kind: 'abort' });
@@ -97,7 +95,7 @@ describe('any removal plan', () => {
   it('keeps to budgets and caps, also when it is made again at once', () => {
     holdsFor((paper, { budget }) => {
       const { fleet } = paper.world;
-      for (let pass = 0; pass < 3; pass++) paper.record(planRemovals(paper.world));
+      for (let pass = 0; pass < 3; pass++) paper.decideRemovals();
       expect(fleet.machines.length).toBeLessThanOrEqual(fleet.limits.nodes);
       for (const { key } of fleet.groups) {
         const leaving = fleet.machines.filter((one) => one.group === key && one.retirement);
@@ -129,8 +127,7 @@ describe('any removal plan', () => {
         spec.scaleDownPolicy = {};
         delete spec.offeringIDs;
       }
-      const plan = planRemovals(paper.world);
-      paper.record(plan);
+      const { plan } = paper.decideRemovals();
       expect(planRemovals(paper.world).verdicts).toEqual(plan.verdicts);
     });
   });
