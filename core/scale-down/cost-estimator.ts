@@ -56,12 +56,19 @@ export class CostEstimator {
   }
 
   private requestsOn(nodes: Candidate[]): Amounts {
-    const each = nodes.map((node) => ensure(this.requests, node, () => requestsOf(node.pods)));
-    return { cpu: sumOf(each, ({ cpu }) => cpu), memory: sumOf(each, ({ memory }) => memory) };
+    const total = { cpu: 0, memory: 0 };
+    for (const node of nodes) {
+      const { cpu, memory } = ensure(this.requests, node, () => requestsOf(node.pods));
+      total.cpu += cpu;
+      total.memory += memory;
+    }
+    return total;
   }
 
   private price({ cpu, memory }: Amounts): number {
-    return Math.max(0, ...this.rates.map((rate) => rate.cpu * cpu + rate.memory * memory));
+    let most = 0;
+    for (const rate of this.rates) most = Math.max(most, rate.cpu * cpu + rate.memory * memory);
+    return most;
   }
 }
 
