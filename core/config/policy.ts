@@ -8,8 +8,7 @@ import {
   withOptIns as withHolds,
 } from '../migration/opt-ins.js';
 import { hasManagedLabel, type Inheritance } from '../migration/inheritance.js';
-import type { AutoscalerConfig, GlobalSettings } from '../api/autoscaler-config.js';
-import type { GroupDefaults } from '../api/autoscaler-config.js';
+import type { AutoscalerConfig, GlobalSettings, GroupDefaults } from '../api/autoscaler-config.js';
 import type { ConditionUpdate } from '../api/conditions.js';
 import { Annotation, keyOf, Label } from '../api/names.js';
 import type { NodeGroup, NodeGroupSpec } from '../api/node-group.js';
