@@ -8,8 +8,9 @@ const shared = {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
 };
 
-// The Go programs spend much of a short life collecting garbage.
+// The Go programs spend much of a short life collecting garbage, and looking for work on idle cores.
 process.env.GOGC ??= '400';
+process.env.GOMAXPROCS ??= '1';
 const leanNode = fileURLToPath(new URL('test/support/lean-node.cjs', import.meta.url));
 process.env.NODE_OPTIONS = `--require="${leanNode}" ${process.env.NODE_OPTIONS ?? ''}`;
 

@@ -13,6 +13,16 @@ import type { Catalogue, ListedMachine, ProviderLocation } from '../core/fleet/p
 import type { AuditResult } from '../core/inventory/audit-result.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import type { Cluster, Node } from '../core/scheduling/cluster.js';
+import type { RawPodSpec, RuntimeClass } from '../core/scheduling/objects.js';
+
+/** What its clusters do to new pods, which `plan` must do to the pods in files. */
+export interface ProviderAdmission {
+  /** Only its Nodes have this label. */
+  nodeLabel: string;
+  /** It installs these itself, so manifests use them without defining them. */
+  runtimeClasses: RuntimeClass[];
+  admit(spec: RawPodSpec): RawPodSpec;
+}
 
 /** Describes one provider. Only `open` and `diagnose` do I/O, and they import their code lazily. */
 export interface ProviderModule<Settings = unknown> {
@@ -39,6 +49,9 @@ export interface ProviderModule<Settings = unknown> {
   sizesOf(spec: NodeGroupSpec, fromFlags: SizeChoice): SizeChoice;
   /** Adds to offerings from a file what the live ones would say. Its guesses go in `notes`. */
   completeOfferings?(group: Group, cluster: Cluster, notes: Set<string>): Group;
+  /** Given the cluster's nodes, tells whether a new node would join a pool that is being drained. */
+  inDrainedPool?(nodes: Node[]): (node: Node) => boolean;
+  admission?: ProviderAdmission;
 
   flags: { heading: string; shared: ProviderFlag[]; doctor?: ProviderFlag[] };
   /** Reads the flags' values. Undefined if they turn the provider off. Settings hold no secret. */

@@ -10,7 +10,7 @@ import { dashboardFile } from './dashboard/layout.js';
 import { chartInputs, plainManifests } from './chart/files.js';
 
 const notice = (source) => `Generated from ${source} by \`npm run generate\`. Do not edit.`;
-const NOTICE = notice('core/resources');
+const NOTICE = notice('core/api');
 
 function crdFile(definition) {
   const yaml = stringify(toCrd(definition), { aliasDuplicateObjects: false, version: '1.1' });

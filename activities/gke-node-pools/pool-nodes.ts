@@ -5,7 +5,7 @@ import { podsOn, type WorkloadClient } from '../../adapters/kubernetes/workloads
 import { parseGroupUrl } from '../../providers/gke/core/api.js';
 import { unlessMissing } from '../../providers/gke/core/failures.js';
 import { uncordonFor } from '../../core/lifecycle/node-marks.js';
-import { POOL_LABEL } from '../../core/gke-node-pools/drained-zones.js';
+import { POOL_LABEL } from '../../providers/gke/core/drained-pools.js';
 import { needsCluster, needsMembership } from '../../core/gke-node-pools/decide.js';
 import { cordonForPool } from '../../core/gke-node-pools/drain.js';
 import type { Step } from '../../core/gke-node-pools/steps.js';

@@ -13,7 +13,7 @@ import { groupKeyOf, toMachine, type Machine } from '../../core/fleet/machine.js
 import { atListPrice, isUnconfirmed, listedOffering } from '../../core/groups/authority.js';
 import { resolveGroup, STOPPED, type ResolvedGroup } from '../../core/groups/resolve.js';
 import { memoized } from '../../core/collections.js';
-import { heldForTakeover } from '../../core/migration/takeover-wait.js';
+import { pausedForTakeover } from '../../core/migration/takeover-wait.js';
 import { asAdopted } from '../../core/migration/adoption.js';
 import { wouldPassCap } from '../../core/scale-up/recheck.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
@@ -51,7 +51,7 @@ export async function readWorld(
   // The Nodes are read after the records, or a machine recorded as Ready could seem to have no Node.
   await cache.cluster.nodes.catchUp();
   const world = await cachedWorld(sources);
-  const groups = heldForTakeover(world.fleet, cache.records.all(), world.now - sources.startedAt);
+  const groups = pausedForTakeover(world.fleet, cache.records.all(), world.now - sources.startedAt);
   return { ...world, fleet: { ...world.fleet, groups } };
 }
 

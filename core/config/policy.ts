@@ -1,12 +1,7 @@
-// What applies beyond a NodeGroup's own spec: the AutoscalerConfig, and the holds of a migration.
+// What applies beyond a NodeGroup's own spec: the AutoscalerConfig, and the opt-ins of a migration.
 import type { ClusterLimits, Pace } from '../fleet/fleet.js';
 import type { Timings } from '../lifecycle/timings.js';
-import {
-  CONFIG_OPT_INS as CONFIG_HOLDS,
-  GROUP_OPT_INS as GROUP_HOLDS,
-  hasOptedIn,
-  withOptIns as withHolds,
-} from '../migration/opt-ins.js';
+import { CONFIG_OPT_INS, GROUP_OPT_INS, hasOptedIn, withOptIns } from '../migration/opt-ins.js';
 import { hasManagedLabel, type Inheritance } from '../migration/inheritance.js';
 import type { AutoscalerConfig, GlobalSettings, GroupDefaults } from '../api/autoscaler-config.js';
 import type { ConditionUpdate } from '../api/conditions.js';
@@ -43,7 +38,7 @@ export function settingsOf({ config, inheritance }: Policy): Settings {
   const stored = config?.spec ?? {};
   const { spec, conditionUpdates } =
     config && inheritance.configs.includes(config.metadata.name)
-      ? withHolds(CONFIG_HOLDS, { metadata: config.metadata, spec: stored })
+      ? withOptIns(CONFIG_OPT_INS, { metadata: config.metadata, spec: stored })
       : { spec: stored, conditionUpdates: [] };
   return {
     defaults: spec.nodeGroupDefaults ?? {},
@@ -56,7 +51,7 @@ export function termsOf(group: NodeGroup, policy: Policy): Terms {
   const { metadata } = group;
   const spec = withDefaults(group.spec, settingsOf(policy));
   const held = policy.inheritance.groups.includes(keyOf(metadata))
-    ? withHolds(GROUP_HOLDS, { metadata, spec })
+    ? withOptIns(GROUP_OPT_INS, { metadata, spec })
     : { spec, conditionUpdates: [] };
   return { ...held, idle: whyIdle(group, policy) };
 }

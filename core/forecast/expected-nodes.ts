@@ -4,7 +4,6 @@ import { withExpectedTaints } from '../fleet/expected-taints.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
-import type { Offering } from '../fleet/offering.js';
 import { isHeld, isUsable, membershipLabels, type Node } from '../scheduling/node.js';
 import { MINUTE } from '../time.js';
 import { choiceOf } from './option.js';
@@ -31,10 +30,6 @@ export function nodeOf(machine: Machine, nodes: Map<string, Node>): Node | undef
   return !machine.nodeUid || node?.uid === machine.nodeUid ? node : undefined;
 }
 
-export function offeringOf(machine: Machine, group: Group): Offering {
-  return choiceOf(machine, group).offering;
-}
-
 export function expectedNodesOf(
   { nodes, fleet, now }: { nodes: Node[]; fleet: Fleet; now: number },
   predictor: Predictor,
@@ -59,12 +54,11 @@ export function expectedNodesOf(
       return { node, machine, state: 'leaving' };
     }
     if (!isHealthy(node)) return { node, machine, state: 'broken' };
-    // The not-ready taint outlasts the condition by a moment.
-    const untainted = started(node);
-    const awaited = group && predictor.awaitingDrivers(machine, group, untainted, now);
+    const awaited = group && predictor.awaitingDrivers(machine, group, node, now);
     // While the node cannot mount volumes, no pod may be evicted in the hope of moving there.
     const state = isHeld(node) || awaited?.blocksVolumes ? 'upcoming' : 'ready';
-    return { node: untainted, machine, state, ...awaited };
+    // The not-ready taint outlasts the condition by a moment.
+    return { machine, state, ...awaited, node: started(awaited?.node ?? node) };
   };
 
   const byName = new Map(nodes.map((node) => [node.name, node]));

@@ -126,7 +126,7 @@ export class Predictor {
       offering.labels,
       // A driver's label, as seen on a node of this size, outweighs the provider's guess at it.
       learned?.labels &&
-        pick(learned.labels, (key) => this.topology.has(key) && key !== Label.zone),
+        labelsWhere(learned.labels, (key) => this.topology.has(key) && key !== Label.zone),
       groupLabels(group, offering),
     );
     labels[Label.hostname] = name;
@@ -140,7 +140,10 @@ export class Predictor {
     const isFirst = this.withDriver.size === 0 && choice.offering.attachLimits !== undefined;
     const isLate = (key: string): boolean =>
       this.topology.has(key) || (isFirst && key in (choice.offering.labels ?? {}));
-    return pick(this.labels(choice, node.name), (key) => !(key in node.labels) && isLate(key));
+    return labelsWhere(
+      this.labels(choice, node.name),
+      (key) => !(key in node.labels) && isLate(key),
+    );
   }
 }
 
@@ -164,7 +167,7 @@ function merged<T>(...layers: (Record<string, T> | undefined)[]): Record<string,
   return result;
 }
 
-function pick(labels: Labels, isWanted: (key: string) => boolean): Labels {
+function labelsWhere(labels: Labels, isWanted: (key: string) => boolean): Labels {
   return Object.fromEntries(Object.entries(labels).filter(([key]) => isWanted(key)));
 }
 

@@ -1,10 +1,10 @@
+import { PROVIDERS } from '../../providers/registry.js';
 import { groupBy, sortBy } from '../collections.js';
 import { messageOf } from '../errors.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { allowedOfferings, type Group } from '../fleet/group.js';
 import type { Offering } from '../fleet/offering.js';
-import { inDrainedPool } from '../gke-node-pools/drained-zones.js';
-import type { Cluster } from '../scheduling/cluster.js';
+import type { Cluster, Node } from '../scheduling/cluster.js';
 import type { Pod } from '../scheduling/pod.js';
 import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 import { SimulatedNode } from '../scheduling/simulated-node.js';
@@ -25,7 +25,7 @@ export class PurchaseOptions {
   /** Why a group's offerings could not be read, by its key. */
   readonly faults = new Map<string, string>();
   private readonly daemons: Pod[];
-  private readonly isDrained: ReturnType<typeof inDrainedPool>;
+  private readonly drainedPools: ((node: Node) => boolean)[];
   private listed?: Option[];
   private serial = 0;
 
@@ -35,7 +35,7 @@ export class PurchaseOptions {
   ) {
     const { cluster } = world;
     this.predictor = new Predictor(cluster);
-    this.isDrained = inDrainedPool(cluster.nodes);
+    this.drainedPools = PROVIDERS.flatMap((module) => module.inDrainedPool?.(cluster.nodes) ?? []);
     this.daemons = cluster.daemonSets.map((each) => daemonPod(each, cluster.limitRanges));
   }
 
@@ -111,7 +111,7 @@ export class PurchaseOptions {
     for (const daemon of daemons) emptyNode.addUsage(podClasses.of(daemon), [], 1);
     const unhelpful = unhelpfulFor(group, offering.id, this.world.now);
     const lastBackoff = backoffs.get(key);
-    const isDrained = this.isDrained(node);
+    const isDrained = this.drainedPools.some((includes) => includes(node));
     return { group, offering, emptyNode, daemons, unhelpful, lastBackoff, isDrained };
   }
 }

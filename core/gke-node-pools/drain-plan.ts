@@ -2,7 +2,7 @@
 import { groupBy, sumOf } from '../collections.js';
 import { parseGroupUrl } from '../../providers/gke/core/api.js';
 import { whyDrainCannotFinish } from '../drain/can-finish.js';
-import { rankBy } from '../scale-down/candidates.js';
+import { sortBy } from '../collections.js';
 import { isEvicted, isRunning, toleratesDrain } from '../drain/drained-pods.js';
 import { PodBudgets } from '../scale-down/pod-budgets.js';
 import { deviceClaim, isEssential, nodeMark, podProtection } from '../scale-down/protection.js';
@@ -123,7 +123,7 @@ function chooseToRemove(
     if (why) reasons.push(why);
     return !why;
   };
-  const ranked = rankBy(members, ({ node }) => checks.effortToEmpty(node));
+  const ranked = sortBy(members, ({ node }) => checks.effortToEmpty(node));
   const free = ranked.filter(
     ({ node, group }) =>
       (excess.get(group.zone) ?? 0) > 0 && (!node || passes(checks.whyStays(node))),

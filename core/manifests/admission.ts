@@ -1,10 +1,9 @@
 // What the API server would add to a pod or a pod template that it has not seen yet.
-import { POOL_LABEL } from '../gke-node-pools/drained-zones.js';
 import type { KubeObject } from '../api/object.js';
 import type { NodeGroup } from '../api/node-group.js';
-import type { Labels, Quantities, RawNode, RawPodSpec, Toleration } from '../scheduling/objects.js';
-import { isExtended } from '../scheduling/quantity.js';
-import { moduleFor } from '../../providers/registry.js';
+import type { RawPodSpec, RuntimeClass } from '../scheduling/objects.js';
+import type { ProviderAdmission } from '../../providers/provider.js';
+import { moduleFor, PROVIDERS } from '../../providers/registry.js';
 import type { Manifests } from './manifests.js';
 
 interface PriorityClass extends KubeObject {
@@ -12,50 +11,27 @@ interface PriorityClass extends KubeObject {
   globalDefault?: boolean;
 }
 
-interface RuntimeClass extends KubeObject {
-  overhead?: { podFixed?: Quantities };
-  scheduling?: { nodeSelector?: Labels; tolerations?: Toleration[] };
-}
-
-const SANDBOX = 'sandbox.gke.io/runtime';
-/** GKE installs this class itself, so manifests use it without defining it. */
-const GVISOR: RuntimeClass = {
-  metadata: { name: 'gvisor' },
-  scheduling: {
-    nodeSelector: { [SANDBOX]: 'gvisor' },
-    tolerations: [{ key: SANDBOX, value: 'gvisor', effect: 'NoSchedule' }],
-  },
-};
-
-export function isOnGke(manifests: Manifests): boolean {
-  return (
-    manifests.all<NodeGroup>('NodeGroup').some(({ spec }) => moduleFor(spec).name === 'gke') ||
-    manifests.all<RawNode>('Node').some(({ metadata }) => metadata.labels?.[POOL_LABEL])
-  );
-}
-
-/** GKE's ExtendedResourceToleration admission lets a pod that asks for GPUs or TPUs onto their nodes. */
-export function withResourceTolerations(spec: RawPodSpec): RawPodSpec {
-  const requested = [...(spec.containers ?? []), ...(spec.initContainers ?? [])].flatMap(
-    ({ resources }) => Object.keys({ ...resources?.limits, ...resources?.requests }),
-  );
-  const added = [...new Set(requested.filter(isExtended))]
-    .sort()
-    .map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' }));
-  return added.length > 0
-    ? { ...spec, tolerations: [...(spec.tolerations ?? []), ...added] }
-    : spec;
+/** What the cluster's provider adds to Kubernetes' own admission, if the input shows one. */
+export function providerAdmission(manifests: Manifests): ProviderAdmission | undefined {
+  const modules = manifests.all<NodeGroup>('NodeGroup').map(({ spec }) => moduleFor(spec));
+  const hasNodeWith = (label: string): boolean =>
+    manifests.all('Node').some(({ metadata }) => metadata.labels?.[label]);
+  return PROVIDERS.find(
+    (module) =>
+      module.admission && (modules.includes(module) || hasNodeWith(module.admission.nodeLabel)),
+  )?.admission;
 }
 
 export function withClasses(
   spec: RawPodSpec & { runtimeClassName?: string },
   manifests: Manifests,
+  provider: ProviderAdmission | undefined,
 ): RawPodSpec {
   const priority = spec.priority ?? priorityOf(spec.priorityClassName, manifests);
   const { runtimeClassName = '' } = spec;
   const runtime =
     manifests.get<RuntimeClass>('RuntimeClass', runtimeClassName) ??
-    (runtimeClassName === GVISOR.metadata.name && isOnGke(manifests) ? GVISOR : undefined);
+    provider?.runtimeClasses.find(({ metadata }) => metadata.name === runtimeClassName);
   if (!runtime) return { ...spec, priority };
   return {
     ...spec,

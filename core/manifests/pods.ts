@@ -6,7 +6,7 @@ import { selectsNode } from '../scheduling/simulated-node.js';
 import type { RawClaim, RawPod } from '../scheduling/objects.js';
 import { untolerated } from '../scheduling/taints.js';
 import { daemonPod, withPodDefaults } from '../scheduling/templates.js';
-import { isOnGke, withClasses, withResourceTolerations } from './admission.js';
+import { providerAdmission, withClasses } from './admission.js';
 import type { Manifests } from './manifests.js';
 import { claimsFor, hasDistinctPods, replicaOf, shortfalls, takeOrdinals } from './workloads.js';
 import type { Shortfall, Workload } from './workloads.js';
@@ -22,12 +22,12 @@ export function podsOf(
 ): { pods: Pod[]; claims: RawClaim[] } {
   const interner = new ShapeInterner();
   const claims: RawClaim[] = [];
-  const onGke = isOnGke(manifests);
+  const provider = providerAdmission(manifests);
   // A pod with a UID has passed admission already, so its defaults are filled in.
   const admitted = (raw: RawPod): RawPod => {
     if (raw.metadata.uid) return raw;
-    const spec = withClasses(raw.spec ?? {}, manifests);
-    const tolerant = onGke ? withResourceTolerations(spec) : spec;
+    const spec = withClasses(raw.spec ?? {}, manifests, provider);
+    const tolerant = provider?.admit(spec) ?? spec;
     return withPodDefaults({ ...raw, spec: tolerant }, setting.limitRanges);
   };
   const admit = (raw: RawPod, workload?: Workload): Pod => {

@@ -6,7 +6,7 @@ import type { GkeNodePool } from '../api/gke-node-pool.js';
 import { keyOf, Label } from '../api/names.js';
 import { toCluster, toDaemonSet, toNode, type Cluster, type Node } from '../scheduling/cluster.js';
 import type { RawNode } from '../scheduling/objects.js';
-import { withClasses } from './admission.js';
+import { providerAdmission, withClasses } from './admission.js';
 import { disruptionBudgetsOf } from './disruption-budgets.js';
 import type { Document } from './document.js';
 import { groupsOf, machinesOf, policyOf } from './fleet.js';
@@ -37,11 +37,12 @@ const TAKEN_AS_WRITTEN = ['PersistentVolume', 'CSINode', 'Namespace', 'LimitRang
 /** The cluster that these manifests would make, just before the scheduler looks at it. */
 export function toWorld({ documents, offerings, limits = {}, now }: OfflineInput): OfflineWorld {
   const manifests = new Manifests(documents);
+  const provider = providerAdmission(manifests);
   const setting = {
     ...toCluster(TAKEN_AS_WRITTEN.flatMap((kind) => manifests.all(kind))),
     nodes: manifests.all<RawNode>('Node').map(withKubeletDefaults),
     daemonSets: manifests.all<Workload>('DaemonSet').map(({ metadata, spec: { template } }) => {
-      const spec = withClasses(template.spec ?? {}, manifests);
+      const spec = withClasses(template.spec ?? {}, manifests, provider);
       return toDaemonSet({ metadata, spec: { template: { ...template, spec } } });
     }),
   };

@@ -14,7 +14,7 @@ const WAITING = {
   reason: "waits for the takeover of the Go autoscaler's machines",
 } as const;
 
-export function heldForTakeover<G extends Group>(
+export function pausedForTakeover<G extends Group>(
   { groups, limits }: { groups: G[]; limits: Fleet['limits'] },
   records: VpsieNode[],
   uptime: number,

@@ -11,8 +11,6 @@ import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { driftIn } from './drift.js';
 import { removalSettings, type RemovalSettings } from './settings.js';
 
-export { sortBy as rankBy };
-
 /** A serving machine, with all that decides whether it goes. */
 export interface Candidate {
   machine: Machine;

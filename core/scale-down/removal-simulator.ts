@@ -5,8 +5,7 @@ import { countsTowardSize } from '../fleet/machine.js';
 import { blockingCap, capsAfter, capUsage, type Cap } from '../forecast/caps.js';
 import { placeSpareDemand, type ClusterForecast } from '../forecast/cluster-forecast.js';
 import { defaultOption } from '../forecast/default-option.js';
-import { offeringOf } from '../forecast/expected-nodes.js';
-import type { Option, Purchase } from '../forecast/option.js';
+import { choiceOf, type Option, type Purchase } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
 import { buyCheapest } from '../scale-up/buy.js';
 import type { Node } from '../scheduling/node.js';
@@ -170,10 +169,7 @@ export class RemovalSimulator {
   capsFor({ toRemove, options }: Scenario): Cap[] {
     const caps = capsAfter(this.forecast.caps, this.purchases).map((cap) => {
       if (cap.measure === 'spot') {
-        const gone = toRemove.map(({ group, machine }) => ({
-          group,
-          offering: offeringOf(machine, group),
-        }));
+        const gone = toRemove.map(({ group, machine }) => choiceOf(machine, group));
         return { ...cap, left: cap.left + sumOf(gone, (choice) => capUsage(cap, choice)) };
       }
       const group =

@@ -18,7 +18,7 @@ export interface HoldRelease {
 }
 
 interface HoldReleaseWorld extends World {
-  /** By shape id, when the scheduler last retried such a pod. Retrying 1,000 pods takes seconds. */
+  /** By pod class id, when the scheduler last retried such a pod. Retrying 1,000 pods takes seconds. */
   retriedAt?: Map<string, number>;
 }
 

@@ -206,3 +206,8 @@ export interface RawLimitRange extends KubeObject {
     }[];
   };
 }
+
+export interface RuntimeClass extends KubeObject {
+  overhead?: { podFixed?: Quantities };
+  scheduling?: { nodeSelector?: Labels; tolerations?: Toleration[] };
+}

@@ -1,4 +1,4 @@
-# Generated from core/resources by `npm run generate`. Do not edit.
+# Generated from core/api by `npm run generate`. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

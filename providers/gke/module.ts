@@ -1,6 +1,8 @@
 import type { ObjectName } from '../../core/api/names.js';
 import { UserError } from '../../core/errors.js';
 import type { ProviderFlag, ProviderModule } from '../provider.js';
+import { GVISOR, withResourceTolerations } from './core/admission.js';
+import { inDrainedPool, POOL_LABEL } from './core/drained-pools.js';
 
 export interface GkeSettings {
   /** Holds a service account's key. With none, Workload Identity was asked for. */
@@ -93,6 +95,8 @@ export const gke: ProviderModule<GkeSettings> = {
   locationKey: ({ gke: id }) => id && `gke/${id.project}/${id.location}/${id.cluster}`,
   offeringScope: ({ gke: id }) => `gke/${id?.project}/${id?.cluster}`,
   sizesOf: (spec) => ({ offeringIDs: spec.gke?.nodePools }),
+  inDrainedPool,
+  admission: { nodeLabel: POOL_LABEL, runtimeClasses: [GVISOR], admit: withResourceTolerations },
 
   flags: { heading: 'Google', shared: FLAGS, doctor: DOCTOR_FLAGS },
   settings: readSettings,

@@ -38,24 +38,39 @@ async function gitUrl() {
   return `git+file://${cwd}`;
 }
 
-// One project for both, so that the dependencies are resolved once.
-test.each([
-  ['npm pack', tarball],
-  ['a git URL', gitUrl],
-])(
-  'it grows and shrinks a cluster, installed from %s',
-  async (_, source) => {
-    const cwd = join(dir, 'project');
-    for (const earlier of ['vpsie-autoscaler', '.bin/vpsie-autoscaler', '.package-lock.json']) {
-      await rm(join(cwd, 'node_modules', earlier), { recursive: true, force: true });
-    }
-    await mkdir(cwd, { recursive: true });
-    await writeFile(join(cwd, 'package.json'), '{}');
-    const output = await shell(commandsOf('docs/install.md', 'The command'), {
-      cwd,
-      env: { ...env, ...QUICK_NPM, TARBALL_OR_GIT_URL: await source() },
-    });
+/** Follows the manual in a project that both tests use, so that the dependencies are resolved once. */
+async function install(source, commands) {
+  const cwd = join(dir, 'project');
+  for (const earlier of ['vpsie-autoscaler', '.bin/vpsie-autoscaler', '.package-lock.json']) {
+    await rm(join(cwd, 'node_modules', earlier), { recursive: true, force: true });
+  }
+  await mkdir(cwd, { recursive: true });
+  await writeFile(join(cwd, 'package.json'), '{}');
+  const variables = { ...env, ...QUICK_NPM, TARBALL_OR_GIT_URL: source };
+  return shell(commands, { cwd, env: variables });
+}
+
+const COMMANDS = commandsOf('docs/install.md', 'The command');
+
+test(
+  'installed from a git URL, it grows and shrinks a cluster',
+  async () => {
+    const output = await install(await gitUrl(), COMMANDS);
     expect(output).toMatch(/30 running, 0 waiting.*0 running, 0 waiting. Machines billed: 0/s);
+  },
+  TIMEOUT,
+);
+
+test(
+  'the tarball of npm pack installs the very same files',
+  async () => {
+    const fromGit = join(dir, 'from-git');
+    await cp(join(dir, 'project/node_modules/vpsie-autoscaler'), fromGit, { recursive: true });
+    const output = await install(await tarball(), COMMANDS.replace('sandbox --once', '--help'));
+    expect(output).toContain('sandbox');
+    expect(await shell(`diff -r "${fromGit}" "${dir}/project/node_modules/vpsie-autoscaler"`)).toBe(
+      '',
+    );
   },
   TIMEOUT,
 );

@@ -306,6 +306,22 @@ describe('nodeGroup', () => {
     expect(await until('the second try', () => serials.length === 2 && serials)).toEqual([1, 1]);
   });
 
+  test('keeps the order of the commands that arrive before its first task', async () => {
+    const applied = [];
+    const { handle, machines } = await startGroup('web', {
+      applyCommand: async (_, { name }) => (applied.push(name), { message: 'Done' }),
+    });
+    const { taskQueue } = await handle.describe();
+    const options = { workflowId: 'nodegroup/default/late', taskQueue, startDelay: '2s' };
+    const args = [refOf('default/late')];
+    const late = await workflows.client().workflow.start('nodeGroup', { ...options, args });
+    await late.signal('scaleRequest', requestTo('late'));
+    for (const name of ['resume', 'unknown', 'pause']) await late.signal(name);
+    await until('both commands, and the purchase', () => applied[1] && machines[0]);
+    await late.terminate();
+    expect(applied).toEqual(['resume', 'pause']);
+  });
+
   test('turns a malformed update away before it enters the history', async () => {
     const { handle } = await startGroup('web');
     await expect(handle.executeUpdate('resize', { args: ['five'] })).rejects.toMatchObject({

@@ -9,7 +9,7 @@ import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import { Store } from '../../adapters/kubernetes/store.js';
 import { findCondition } from '../../core/api/conditions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
-import type { Feature, WorkerContext } from '../feature.js';
+import { watchProblem, type Feature, type WorkerContext } from '../feature.js';
 import { openGoogle } from '../google.js';
 import { leadPools, observePools, type LeaderContext } from './leader.js';
 
@@ -67,8 +67,8 @@ export async function startNodePools(context: WorkerContext): Promise<Feature> {
       wakeAll();
     },
     observe: (until) => observePools(leader, until),
-    ready: () => (cache.healthy ? undefined : 'A watch of the API server is cut off'),
-    stop: () => Promise.resolve(stop()),
+    ready: () => watchProblem(cache),
+    stop,
   };
 }
 

@@ -65,10 +65,10 @@ export async function nodeGroup(
   memory: Memory = { commandCount: 0, report: { paused: false } },
 ): Promise<void> {
   const changes = new Changes();
-  const commands = acceptCommands(() => changes.note());
   const scaleLoop = new ScaleLoop((text) => {
     memory.scalings = [...(memory.scalings ?? []), { at: Date.now(), text }].slice(-SCALINGS_SHOWN);
   });
+  const commands = acceptCommands(() => changes.note());
   setHandler(groupStatusQuery, () => memory.report, { description: "The group's status" });
   Object.assign(memory, await untilAnswered(takeOverCommands));
   commands.unshift(...(memory.unapplied ?? []));

@@ -3,12 +3,12 @@ import {
   condition,
   defineSignal,
   defineUpdate,
-  setDefaultSignalHandler,
   setHandler,
 } from '@temporalio/workflow';
 import type { WatermarkActivities } from '../../activities/watermark/index.js';
 import type { ObjectRef } from '../../core/api/names.js';
 import { localSteps, unlessFailed } from '../steps.js';
+import { takeWaitingSignals } from '../waiting-signals.js';
 
 const { setWatermarkPaused } = localSteps<WatermarkActivities>({ summary: 'Pause or resume' });
 
@@ -40,12 +40,7 @@ export class Pauses {
       [pauseWatermarkSignal, pauseWatermarkUpdate, 'Leave the replicas as they are'],
       [resumeWatermarkSignal, resumeWatermarkUpdate, 'Undo pause'],
     ] as const;
-    // Signals that came before the first task are waiting. Each named handler would take all of
-    // its own at once, so a default handler takes them first, in order of arrival.
-    setDefaultSignalHandler((name) => {
-      if (commands.some(([signal]) => signal.name === name)) this.accept(name);
-    });
-    setDefaultSignalHandler(undefined);
+    takeWaitingSignals(['pause', 'resume'], (name) => this.accept(name));
     for (const [signal, update, description] of commands) {
       setHandler(signal, () => void this.accept(signal.name), { description });
       setHandler(update, () => this.acceptAndWait(update.name), { description, validator });

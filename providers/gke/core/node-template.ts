@@ -14,6 +14,7 @@ import {
 import { diskTypeLabels } from './disk-types.js';
 import type { KubeEnv } from './kube-env.js';
 import { familyOf, isSpot } from './prices.js';
+import { POOL_LABEL } from './drained-pools.js';
 
 type Labels = Record<string, string>;
 
@@ -64,7 +65,7 @@ function kindLabels(pool: NodePool, type: MachineType): Labels {
     [Label.instanceType]: type.name,
     [ARCH]: type.architecture === 'ARM64' ? 'arm64' : 'amd64',
     'kubernetes.io/os': osOf(pool),
-    'cloud.google.com/gke-nodepool': pool.name,
+    [POOL_LABEL]: pool.name,
     'cloud.google.com/machine-family': familyOf(type),
     'cloud.google.com/gke-os-distribution': imageType.split('_')[0]!.toLowerCase(),
     'cloud.google.com/gke-boot-disk': diskType,

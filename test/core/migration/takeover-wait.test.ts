@@ -1,4 +1,4 @@
-import { heldForTakeover } from '../../../core/migration/takeover-wait.js';
+import { pausedForTakeover } from '../../../core/migration/takeover-wait.js';
 import { group } from '../../support/builders.js';
 import { record } from '../../support/records.js';
 
@@ -17,6 +17,6 @@ test.each([
     ['default/web', 'default/other'],
   ],
 ])('%s', (_, records, limits, uptime, held) => {
-  const result = heldForTakeover({ groups, limits }, records, uptime);
+  const result = pausedForTakeover({ groups, limits }, records, uptime);
   expect(result.filter(({ halted }) => halted).map(({ key }) => key)).toEqual(held);
 });

@@ -12,6 +12,7 @@ import {
   type CommandName,
   type Resize,
 } from '../../../core/groups/command-input.js';
+import { takeWaitingSignals } from '../../waiting-signals.js';
 
 interface CommandMessages<Args extends unknown[]> {
   signal: SignalDefinition<Args>;
@@ -54,17 +55,19 @@ export interface QueuedCommand extends Command {
 /** The handlers only queue, so that the workflow applies commands in the order of their arrival. */
 export function acceptCommands(onArrival: () => void): QueuedCommand[] {
   const queue: QueuedCommand[] = [];
-  for (const name of Object.keys(groupCommands) as CommandName[]) {
+  const enqueue = (name: CommandName, payload: unknown): QueuedCommand => {
+    const command = { name, payload };
+    queue.push(command);
+    onArrival();
+    return command;
+  };
+  const names = Object.keys(groupCommands) as CommandName[];
+  takeWaitingSignals(names, enqueue);
+  for (const name of names) {
     // A caller may send anything, whatever the types say.
     const { signal, update, description } = groupCommands[name] as CommandMessages<[unknown?]>;
-    const enqueue = (payload?: unknown): QueuedCommand => {
-      const command = { name, payload };
-      queue.push(command);
-      onArrival();
-      return command;
-    };
     const enqueueAndWait = async (payload?: unknown): Promise<string> => {
-      const command = enqueue(payload);
+      const command = enqueue(name, payload);
       await condition(() => command.result !== undefined);
       const { refused, message = '' } = command.result ?? {};
       if (refused) throw ApplicationFailure.nonRetryable(message);
@@ -74,7 +77,7 @@ export function acceptCommands(onArrival: () => void): QueuedCommand[] {
       const problem = whyInvalid({ name, payload });
       if (problem) throw ApplicationFailure.nonRetryable(`${name} was refused: ${problem}`);
     };
-    setHandler(signal, (payload) => void enqueue(payload), { description });
+    setHandler(signal, (payload) => void enqueue(name, payload), { description });
     setHandler(update, enqueueAndWait, { description, validator });
   }
   return queue;

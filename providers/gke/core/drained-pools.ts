@@ -1,7 +1,7 @@
 // A machine that is bought in a pool while it is drained would take the evicted pods, only to be
 // drained in its turn.
-import { Annotation, Label } from '../api/names.js';
-import type { Node } from '../scheduling/node.js';
+import { Annotation, Label } from '../../../core/api/names.js';
+import type { Node } from '../../../core/scheduling/node.js';
 
 export const POOL_LABEL = 'cloud.google.com/gke-nodepool';
 
