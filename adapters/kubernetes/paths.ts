@@ -11,51 +11,51 @@ export interface ObjectAddress {
   name: string;
 }
 
-function type(apiVersion: string, plural: string, kind: string): ResourceType {
+const ADMISSION = 'admissionregistration.k8s.io/v1';
+
+function type(apiVersion: string, kind: string, plural = `${kind.toLowerCase()}s`): ResourceType {
   return { apiVersion, plural, kind };
 }
 
 export const Resource = {
-  nodeGroups: type(API_VERSION, 'nodegroups', 'NodeGroup'),
-  vpsieNodes: type(API_VERSION, 'vpsienodes', 'VPSieNode'),
-  gkeNodePools: type(API_VERSION, 'gcpgkenodepools', 'GcpGkeNodePool'),
-  stateMonitors: type('monitor.example.com/v1alpha1', 'statemonitors', 'StateMonitor'),
-  autoscalerConfigs: type(API_VERSION, 'autoscalerconfigs', 'AutoscalerConfig'),
-  datadogMetrics: type('datadoghq.com/v1alpha1', 'datadogmetrics', 'DatadogMetric'),
-  prometheusMetrics: type(API_VERSION, 'prometheusmetrics', 'PrometheusMetric'),
-  hpas: type('autoscaling/v2', 'horizontalpodautoscalers', 'HorizontalPodAutoscaler'),
-  scaledObjects: type('keda.sh/v1alpha1', 'scaledobjects', 'ScaledObject'),
-  pods: type('v1', 'pods', 'Pod'),
-  nodes: type('v1', 'nodes', 'Node'),
-  daemonSets: type('apps/v1', 'daemonsets', 'DaemonSet'),
-  deployments: type('apps/v1', 'deployments', 'Deployment'),
-  statefulSets: type('apps/v1', 'statefulsets', 'StatefulSet'),
-  replicaSets: type('apps/v1', 'replicasets', 'ReplicaSet'),
-  disruptionBudgets: type('policy/v1', 'poddisruptionbudgets', 'PodDisruptionBudget'),
-  volumes: type('v1', 'persistentvolumes', 'PersistentVolume'),
-  claims: type('v1', 'persistentvolumeclaims', 'PersistentVolumeClaim'),
-  storageClasses: type('storage.k8s.io/v1', 'storageclasses', 'StorageClass'),
-  csiNodes: type('storage.k8s.io/v1', 'csinodes', 'CSINode'),
-  volumeAttachments: type('storage.k8s.io/v1', 'volumeattachments', 'VolumeAttachment'),
-  namespaces: type('v1', 'namespaces', 'Namespace'),
-  limitRanges: type('v1', 'limitranges', 'LimitRange'),
-  secrets: type('v1', 'secrets', 'Secret'),
-  configMaps: type('v1', 'configmaps', 'ConfigMap'),
-  crds: type('apiextensions.k8s.io/v1', 'customresourcedefinitions', 'CustomResourceDefinition'),
-  serviceAccounts: type('v1', 'serviceaccounts', 'ServiceAccount'),
-  leases: type('coordination.k8s.io/v1', 'leases', 'Lease'),
-  events: type('v1', 'events', 'Event'),
-  apiServices: type('apiregistration.k8s.io/v1', 'apiservices', 'APIService'),
-  podMetrics: type('metrics.k8s.io/v1beta1', 'pods', 'PodMetrics'),
+  nodeGroups: type(API_VERSION, 'NodeGroup'),
+  vpsieNodes: type(API_VERSION, 'VPSieNode'),
+  gkeNodePools: type(API_VERSION, 'GcpGkeNodePool'),
+  stateMonitors: type('monitor.example.com/v1alpha1', 'StateMonitor'),
+  autoscalerConfigs: type(API_VERSION, 'AutoscalerConfig'),
+  datadogMetrics: type('datadoghq.com/v1alpha1', 'DatadogMetric'),
+  prometheusMetrics: type(API_VERSION, 'PrometheusMetric'),
+  hpas: type('autoscaling/v2', 'HorizontalPodAutoscaler'),
+  scaledObjects: type('keda.sh/v1alpha1', 'ScaledObject'),
+  pods: type('v1', 'Pod'),
+  nodes: type('v1', 'Node'),
+  daemonSets: type('apps/v1', 'DaemonSet'),
+  deployments: type('apps/v1', 'Deployment'),
+  statefulSets: type('apps/v1', 'StatefulSet'),
+  replicaSets: type('apps/v1', 'ReplicaSet'),
+  disruptionBudgets: type('policy/v1', 'PodDisruptionBudget'),
+  volumes: type('v1', 'PersistentVolume'),
+  claims: type('v1', 'PersistentVolumeClaim'),
+  storageClasses: type('storage.k8s.io/v1', 'StorageClass', 'storageclasses'),
+  csiNodes: type('storage.k8s.io/v1', 'CSINode'),
+  volumeAttachments: type('storage.k8s.io/v1', 'VolumeAttachment'),
+  namespaces: type('v1', 'Namespace'),
+  limitRanges: type('v1', 'LimitRange'),
+  secrets: type('v1', 'Secret'),
+  configMaps: type('v1', 'ConfigMap'),
+  crds: type('apiextensions.k8s.io/v1', 'CustomResourceDefinition'),
+  serviceAccounts: type('v1', 'ServiceAccount'),
+  leases: type('coordination.k8s.io/v1', 'Lease'),
+  events: type('v1', 'Event'),
+  apiServices: type('apiregistration.k8s.io/v1', 'APIService'),
+  podMetrics: type('metrics.k8s.io/v1beta1', 'PodMetrics', 'pods'),
   /** Each metric is a resource of its own name. */
-  externalMetrics: type('external.metrics.k8s.io/v1beta1', '*', 'ExternalMetricValue'),
-  watermarks: type('datadoghq.com/v1alpha1', 'watermarkpodautoscalers', 'WatermarkPodAutoscaler'),
-  accessReviews: type(
-    'authorization.k8s.io/v1',
-    'selfsubjectaccessreviews',
-    'SelfSubjectAccessReview',
-  ),
-  subjectReviews: type('authorization.k8s.io/v1', 'subjectaccessreviews', 'SubjectAccessReview'),
+  externalMetrics: type('external.metrics.k8s.io/v1beta1', 'ExternalMetricValue', '*'),
+  watermarks: type('datadoghq.com/v1alpha1', 'WatermarkPodAutoscaler'),
+  accessReviews: type('authorization.k8s.io/v1', 'SelfSubjectAccessReview'),
+  subjectReviews: type('authorization.k8s.io/v1', 'SubjectAccessReview'),
+  admissionPolicies: type(ADMISSION, 'ValidatingAdmissionPolicy', 'validatingadmissionpolicies'),
+  admissionBindings: type(ADMISSION, 'ValidatingAdmissionPolicyBinding'),
 } as const;
 
 /** The resources that scale workloads. */
@@ -74,10 +74,13 @@ export function groupOf({ apiVersion }: ResourceType): string {
   return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
 }
 
+export function apiPath(apiVersion: string): string {
+  return toPath([apiVersion.includes('/') ? 'apis' : 'api', ...apiVersion.split('/')]);
+}
+
 export function collectionPath(type: ResourceType, namespace?: string): string {
-  const root = groupOf(type) ? 'apis' : 'api';
   const scope = namespace ? ['namespaces', namespace] : [];
-  return toPath([root, ...type.apiVersion.split('/'), ...scope, type.plural]);
+  return apiPath(type.apiVersion) + toPath([...scope, type.plural]);
 }
 
 export function objectPath(type: ResourceType, ref: ObjectAddress, subresource?: string): string {

@@ -2,28 +2,26 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
-import { monotonicNow } from '../clock.js';
-import {
-  HttpClient,
-  NoReply,
-  type HttpRequest,
-  type Reply,
-  type TlsOptions,
-} from '../http/client.js';
+import { HttpClient, NoReply } from '../http/client.js';
+import type { HttpRequest, Reply, TlsOptions } from '../http/client.js';
 import { parseJson, quoteServer, retryAfterOf } from '../http/replies.js';
+import { SharedReading } from '../shared-reading.js';
 import { isStatus, KubeError, type Status } from './errors.js';
 import type { Kubeconfig } from './kubeconfig.js';
 import type { Credentials } from './login.js';
 
-export interface KubeRequest {
+export interface TransportOptions {
+  /** For each call that does not have its own, in milliseconds. */
+  timeout?: number;
+  /** How many calls may be under way at once. */
+  connections?: number;
+}
+
+export interface KubeRequest extends Partial<Pick<HttpRequest, 'body' | 'timeout' | 'signal'>> {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
-  body?: object;
   accept?: string;
-  /** Covers the whole exchange, to the last byte of the answer. */
-  timeout: number;
-  signal?: AbortSignal;
   /** Returns a 429 without retrying, for calls such as evictions, where it is not about load. */
   impatient?: boolean;
 }
@@ -43,12 +41,12 @@ const ATTEMPTS = 4;
 /** HTTP to one API server, over connections that are kept open. */
 export class Transport {
   private readonly server: URL;
-  private cached?: { credentials: Promise<Credentials>; until: number };
+  private cached?: SharedReading<Credentials>;
   private clients?: Clients;
 
   constructor(
     private readonly config: Kubeconfig,
-    private readonly connections: number,
+    private readonly options: TransportOptions,
   ) {
     this.server = new URL(config.server);
   }
@@ -85,7 +83,8 @@ export class Transport {
   }
 
   private toHttp(request: KubeRequest, credentials: Credentials['headers']): HttpRequest {
-    const { method, path, body, timeout, signal, accept } = request;
+    const { method, path, body, signal, accept } = request;
+    const timeout = request.timeout ?? this.options.timeout ?? 20 * SECOND;
     const prefix = this.server.origin + this.server.pathname.replace(/\/$/, '');
     const headers = {
       ...credentials,
@@ -103,19 +102,15 @@ export class Transport {
     this.clients?.streams.close();
     const { proxy } = this.config;
     const options = { tls, proxies: { http: proxy, https: proxy }, keepAliveTimeout: KEEP_ALIVE };
-    const calls = new HttpClient({ ...options, connections: this.connections });
+    const calls = new HttpClient({ ...options, connections: this.options.connections ?? 32 });
     return (this.clients = { tls, calls, streams: new HttpClient(options) });
   }
 
   private async credentials(): Promise<Credentials> {
-    if (!this.cached || this.cached.until < monotonicNow()) {
-      const until = monotonicNow() + CREDENTIALS_TTL;
-      this.cached = { credentials: this.config.credentials(), until };
-    }
+    this.cached ??= new SharedReading(() => this.config.credentials());
     try {
-      return await this.cached.credentials;
+      return (await this.cached.within(CREDENTIALS_TTL)).value;
     } catch (error) {
-      this.cached = undefined;
       const message = `Cannot load the kubeconfig's credentials: ${messageOf(error).trim()}`;
       throw new KubeError(0, 'NoCredentials', message);
     }

@@ -7,7 +7,7 @@ import type { Random } from '../planning/random.js';
 import type { FaultyCloud } from './cloud.js';
 import type { WorkerPool } from './worker-pool.js';
 import { kubeStatus, type Answer, type FaultProxy } from './proxy.js';
-import { FREEZE } from './timings.js';
+import { FREEZE } from './settings.js';
 import type { CallFault, Injector } from './injector.js';
 
 export interface Environment {
@@ -28,7 +28,7 @@ type Fault = (environment: Environment, random: Random, writes: string[]) => voi
 const isCloudWrite = (name: string): boolean => name === 'cloud buy' || name === 'cloud delete';
 const isKubeWrite = (name: string): boolean => !/^(GET|cloud) /.test(name);
 
-/** Just before or just after one write. The rarer the write, the sooner it must be caught. */
+/** Acts just before or just after one write. Only a frequent write is skipped many times first. */
 function aroundWrite(
   what: string,
   action: (environment: Environment) => Promise<void>,
@@ -45,26 +45,21 @@ function aroundWrite(
       return cut ? undefined : (answer ?? pass());
     };
     const skip = random.between(0, write === 'PUT vpsienodes/status' ? 12 : 1);
-    environment.injector.set({ at: (name) => name === write, skip, fault: () => fault });
+    environment.injector.once(write, fault, skip);
   };
 }
 
-/** A moment after one of the stage's first calls, reads included. */
+/** Acts a moment after one of the stage's first calls, reads included. */
 function atRandom(what: string, action: (environment: Environment) => unknown, within = 60): Fault {
   return (environment, random) => {
     const delay = random.between(0, 300);
     const fault: CallFault = (pass) => {
-      environment.struck(
-        what,
-        sleep(delay).then(() => action(environment)),
-      );
+      const lasting = sleep(delay).then(() => action(environment));
+      environment.struck(what, lasting);
       return pass();
     };
-    environment.injector.set({
-      at: () => true,
-      skip: random.between(0, within),
-      fault: () => fault,
-    });
+    const skip = random.between(0, within);
+    environment.injector.set({ at: () => true, skip, fault: () => fault });
   };
 }
 

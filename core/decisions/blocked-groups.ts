@@ -1,6 +1,6 @@
 // When something keeps one group from buying, the plans leave it out, so that its pods go to other
 // groups, and its ScaleUpBlocked condition says why.
-import type { Group } from '../fleet/group.js';
+import type { Group, GroupProblem } from '../fleet/group.js';
 import type { Fault } from './isolation.js';
 import type { Capped } from '../demand/capped.js';
 import { findCondition, type ConditionUpdate } from '../api/conditions.js';
@@ -14,12 +14,11 @@ export interface RefusedWrite {
   at: number;
   /** How many decisions in a row have met a refusal. */
   count: number;
+  /** The group's workflow let a request expire. */
+  isUnanswered?: boolean;
 }
 
 const SCALE_UP_BLOCKED = 'ScaleUpBlocked';
-
-/** The refusal of a group whose workflow let a request expire. */
-export const NO_ANSWER = "The group's workflow gave no answer within 30 s";
 
 const FIRST_WAIT = 10 * SECOND;
 const LONGEST_WAIT = 2 * MINUTE;
@@ -39,21 +38,24 @@ export function refusalsAfter(
   earlier: RefusedWrite[],
   outcomes: Map<string, string | undefined>,
   now: number,
+  isUnanswered?: boolean,
 ): RefusedWrite[] {
   const recent = earlier.filter((refusal) => isWorthReporting(refusal, now));
   const countOf = (key: string): number => recent.find(({ group }) => group === key)?.count ?? 0;
   return [
     ...recent.filter(({ group }) => !outcomes.has(group)),
     ...[...outcomes].flatMap(([group, message]) =>
-      message === undefined ? [] : { group, message, at: now, count: countOf(group) + 1 },
+      message === undefined
+        ? []
+        : { group, message, at: now, count: countOf(group) + 1, isUnanswered },
     ),
   ];
 }
 
 /** A group that cannot buy still removes machines, unless its workflow would not answer for those either. */
-export function unableToBuy<G extends Group>(group: G, cause: string): G {
-  const code = cause === NO_ANSWER ? 'Paused' : 'Broken';
-  return { ...group, halted: group.halted ?? { code, reason: `cannot scale: ${cause}` } };
+export function unableToBuy<G extends Group>(group: G, { message, isUnanswered }: RefusedWrite): G {
+  const code = isUnanswered ? 'Paused' : 'Broken';
+  return { ...group, halted: group.halted ?? { code, reason: `cannot scale: ${message}` } };
 }
 
 interface Obstacles {
@@ -80,9 +82,7 @@ export function blockedCondition(
 }
 
 /** What blocks the group, unless it is a cap or a back-off, which are no error. */
-export function blockingError({
-  conditions,
-}: NodeGroupStatus): { reason: string; message: string } | undefined {
+export function blockingError({ conditions }: NodeGroupStatus): GroupProblem | undefined {
   const { status, reason = '', message = '' } = findCondition(conditions, SCALE_UP_BLOCKED) ?? {};
   return status === 'True' && reason !== 'CapacityLimitReached' ? { reason, message } : undefined;
 }

@@ -1,3 +1,4 @@
+import { maxBy, sumOf } from '../collections.js';
 import { UserError } from '../errors.js';
 import { keyOf } from '../api/names.js';
 import { ShapeInterner, toPod, type Cluster, type Pod } from '../scheduling/cluster.js';
@@ -5,7 +6,7 @@ import { selectsNode } from '../scheduling/simulated-node.js';
 import type { RawClaim, RawPod } from '../scheduling/objects.js';
 import { untolerated } from '../scheduling/taints.js';
 import { daemonPod, withPodDefaults } from '../scheduling/templates.js';
-import { isOnGke, withClasses, withResourceTolerations } from './admission.js';
+import { providerAdmission, withClasses } from './admission.js';
 import type { Manifests } from './manifests.js';
 import { claimsFor, hasDistinctPods, replicaOf, shortfalls, takeOrdinals } from './workloads.js';
 import type { Shortfall, Workload } from './workloads.js';
@@ -30,7 +31,7 @@ export function podsOf(
   refuseTooMany(given.length);
   const existing = given.map((raw) => admit(raw));
   const lacking = shortfalls(manifests, existing);
-  const total = lacking.reduce((sum, { count }) => sum + count, given.length);
+  const total = given.length + sumOf(lacking, ({ count }) => count);
   refuseTooMany(total, lacking);
 
   const taken = new Set(existing.map(({ key }) => key));
@@ -48,12 +49,12 @@ export function podsOf(
 /** Returns what the API server makes of a pod. */
 export function admission(manifests: Manifests, { limitRanges }: Setting): (raw: RawPod) => Pod {
   const interner = new ShapeInterner();
-  const onGke = isOnGke(manifests);
+  const provider = providerAdmission(manifests);
   return (raw) => {
     // A pod with a UID has passed admission already, so its defaults are filled in.
     if (raw.metadata.uid) return toPod(raw, interner);
-    const spec = withClasses(raw.spec ?? {}, manifests);
-    const tolerant = onGke ? withResourceTolerations(spec) : spec;
+    const spec = withClasses(raw.spec ?? {}, manifests, provider);
+    const tolerant = provider?.admit(spec) ?? spec;
     return toPod(withPodDefaults({ ...raw, spec: tolerant }, limitRanges), interner);
   };
 }
@@ -96,7 +97,7 @@ function renamed(pod: Pod, name: string): Pod {
 function refuseTooMany(total: number, lacking: Shortfall[] = []): void {
   if (total <= MAX_PODS) return;
   const format = (count: number): string => count.toLocaleString('en');
-  const [most] = lacking.toSorted((first, second) => second.count - first.count);
+  const most = maxBy(lacking, ({ count }) => count);
   const blame = most && `${most.workload.kind} ${keyOf(most.workload.metadata)}`;
   throw new UserError(
     `The input stands for ${format(total)} pods, and the limit is ${format(MAX_PODS)}.` +

@@ -21,7 +21,7 @@ export interface NodeSelectorTerm {
   matchFields?: Requirement[];
 }
 
-export interface NodeSelector {
+interface NodeSelector {
   nodeSelectorTerms?: NodeSelectorTerm[];
 }
 
@@ -207,4 +207,9 @@ export interface RawLimitRange extends KubeObject {
       min?: Quantities;
     }[];
   };
+}
+
+export interface RuntimeClass extends KubeObject {
+  overhead?: { podFixed?: Quantities };
+  scheduling?: { nodeSelector?: Labels; tolerations?: Toleration[] };
 }

@@ -7,19 +7,20 @@ import {
   type ProviderLocation,
 } from '../../core/fleet/provider.js';
 import type { AuditResult } from '../../core/inventory/audit-result.js';
+import { fingerprints } from '../../core/inventory/fingerprints.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../core/api/vpsie-node.js';
 import { MINUTE, SECOND, toTimestamp } from '../../core/time.js';
-import { fingerprints, sizeOf } from './core/adds.js';
+import { sizeOf } from './core/adds.js';
 import { auditCluster } from './core/audit.js';
 import { lookAlike } from './core/sizes.js';
 import { listingPeriod, needsCounts } from './core/watch.js';
-import type { ClusterListing } from './core/workers.js';
 import { CatalogueCache, type CatalogueOptions } from '../catalogue-cache.js';
 import type { AuditInput, Evidence, LocationSpec, Preparation, Provider } from '../provider.js';
 import { SharedReading } from '../../adapters/shared-reading.js';
 import { AddPacer } from './add-pacer.js';
-import type { VpsieClient, VpsieCluster, VpsieGroup } from './client.js';
+import type { VpsieClient, VpsieCluster } from './client.js';
 import { toSizes, type Sizes } from './offerings.js';
+import type { VpsieGroup } from './replies.js';
 import { deletabilityOf, DeletionAnswers } from './worker-ids.js';
 
 interface VpsieProviderOptions extends CatalogueOptions {
@@ -68,17 +69,18 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   protected toCatalogue(_: LocationSpec, catalogue: Catalogue): Catalogue {
-    const { cluster, deletable } = this.readingsOf(clusterOf({ spec: catalogue.location }));
-    // The ids may turn up at any time, and pods may be waiting for that.
+    const { cluster, deletable } = this.readingsOf(catalogue.location);
+    // Nothing is bought until VPSie gives the ids, so the cluster is listed again to look for them.
     if (deletable?.holds === false) cluster.within(POLL_WHILE_UNDELETABLE).catch(() => {});
     return { ...catalogue, deletable };
   }
 
   async prepare(record: VpsieNode): Promise<Preparation> {
+    const { cluster } = this.readingsOf(record.spec);
     const [{ offerings }, group] = await Promise.all([
       this.catalogueAt(record.spec),
       this.groupFor(record),
-      this.readingsOf(clusterOf(record)).cluster.within(BASELINE_AGE),
+      cluster.within(BASELINE_AGE),
     ]);
     this.checkDeletable(record);
     this.pacerOf(record).check();
@@ -100,15 +102,14 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     record: VpsieNode,
     commit: (evidence: Evidence) => Promise<void>,
   ): Promise<number> {
-    const clusterId = clusterOf(record);
     const [group, cluster] = await Promise.all([
       this.groupFor(record),
-      this.readingsOf(clusterId).cluster.within(BASELINE_AGE),
+      this.readingsOf(record.spec).cluster.within(BASELINE_AGE),
     ]);
     this.checkDeletable(record);
     if (!group) throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
     const listed = cluster.value.workers.map(({ hostname }) => hostname);
-    await this.client.addWorker(clusterId, group.id, () =>
+    await this.client.addWorker(clusterOf(record.spec), group.id, () =>
       commit({
         listedAt: toTimestamp(group.listedAt),
         workersBefore: fingerprints([...listed, ...this.options.nodeNames()]),
@@ -119,7 +120,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   async listMachines(record: VpsieNode): Promise<ListedMachine[]> {
-    return workersOf((await this.readingsOf(clusterOf(record)).cluster.within(0)).value, [record]);
+    return workersOf((await this.readingsOf(record.spec).cluster.within(0)).value, [record]);
   }
 
   listingOf({ spec }: VpsieNode): string | undefined {
@@ -132,24 +133,33 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
 
   async delete(record: VpsieNode, machineId: string, commit: () => Promise<void>): Promise<void> {
     const isFirst = !record.status?.deletionSentAt;
-    const accepted = await this.client.deleteWorker(clusterOf(record), machineId, commit);
+    const accepted = await this.client.deleteWorker(clusterOf(record.spec), machineId, commit);
     this.answers.note(machineId, { accepted, isFirst });
   }
 
   async audit(location: ProviderLocation, input: AuditInput): Promise<AuditResult> {
-    const [listing, catalogue] = await Promise.all([
-      this.listing(clusterOf({ spec: location }), needsCounts(input.records())),
+    const readings = this.readingsOf(location);
+    const [cluster, groups, catalogue] = await Promise.all([
+      readings.cluster.within(0),
+      needsCounts(input.records()) ? readings.groups.within(0) : undefined,
       // The records know their own sizes, so claims go on while the offers cannot be read.
       this.catalogueAt(location).catch(() => undefined),
     ]);
     const nodes = input.nodes();
     await input.catchUp();
-    const onSale = catalogue?.offerings ?? [];
+    const groupSizes = (groups?.value ?? []).flatMap(({ sizeId, nodeCount }) =>
+      nodeCount === undefined ? [] : [[sizeId, nodeCount] as const],
+    );
     return auditCluster({
       records: input.records(),
-      listing: { ...listing, workers: workersOf(listing, input.records()) },
+      listing: {
+        name: cluster.value.name,
+        workers: workersOf(cluster.value, input.records()),
+        groupSizes: Object.fromEntries(groupSizes),
+        listedAt: Math.min(cluster.at, groups?.at ?? Infinity),
+      },
       nodes,
-      onSale,
+      onSale: catalogue?.offerings ?? [],
       timings: input.timings,
       isOnlyBuyer: this.options.isOnlyBuyer,
     });
@@ -163,30 +173,11 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     return this.catalogue({ resourceIdentifier, datacenterID });
   }
 
-  private async listing(
-    clusterId: string,
-    counts: boolean,
-  ): Promise<ClusterListing & VpsieCluster> {
-    const { cluster, groups } = this.readingsOf(clusterId);
-    const [{ value, at }, sizes] = await Promise.all([
-      cluster.within(0),
-      counts ? groups.within(0) : undefined,
-    ]);
-    const groupSizes = (sizes?.value ?? []).flatMap(({ sizeId, nodeCount }) =>
-      nodeCount === undefined ? [] : [[sizeId, nodeCount] as const],
-    );
-    return {
-      ...value,
-      groupSizes: Object.fromEntries(groupSizes),
-      listedAt: Math.min(at, sizes?.at ?? at),
-    };
-  }
-
   protected async readFacts(wanted: LocationSpec): Promise<Catalogue> {
     const defaults = this.options.defaults();
     const clusterId =
       wanted.resourceIdentifier || defaults.resourceIdentifier || (await this.discoverCluster());
-    const readings = this.readingsOf(clusterId);
+    const readings = this.readingsOf({ resourceIdentifier: clusterId });
     const [cluster, groups] = await Promise.all([
       readings.cluster.within(BASELINE_AGE),
       readings.groups.within(BASELINE_AGE),
@@ -239,12 +230,12 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   }
 
   private checkDeletable(record: VpsieNode): void {
-    const { deletable } = this.readingsOf(clusterOf(record));
+    const { deletable } = this.readingsOf(record.spec);
     if (deletable?.holds === false) throw new ProviderError('Transient', deletable.message);
   }
 
   private pacerOf(record: VpsieNode): AddPacer {
-    const key = `${clusterOf(record)}/${record.spec.instanceType}`;
+    const key = `${clusterOf(record.spec)}/${record.spec.instanceType}`;
     return ensure(this.pacers, key, () => new AddPacer());
   }
 
@@ -265,7 +256,7 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     record: VpsieNode,
     maxAge = BASELINE_AGE,
   ): Promise<(VpsieGroup & { listedAt: number }) | undefined> {
-    const { value, at } = await this.readingsOf(clusterOf(record)).groups.within(maxAge);
+    const { value, at } = await this.readingsOf(record.spec).groups.within(maxAge);
     const group = value.find(({ sizeId }) => String(sizeId) === record.spec.instanceType);
     return group && { ...group, listedAt: at };
   }
@@ -273,12 +264,12 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
   /** VPSie allows one group per size, so a burst creates it once and NodeGroups share it. */
   private async createGroup(record: VpsieNode): Promise<string | undefined> {
     const { nodeGroupName, instanceType } = record.spec;
-    const key = `${clusterOf(record)}/${instanceType}`;
+    const key = `${clusterOf(record.spec)}/${instanceType}`;
     const underWay = this.creations.get(key);
     if (underWay) return underWay.then(() => undefined);
     const name = `${nodeGroupName}-${instanceType}`;
     const creation = this.client
-      .createGroup(clusterOf(record), name, Number(instanceType))
+      .createGroup(clusterOf(record.spec), name, Number(instanceType))
       .then(async () => {
         if (await this.groupFor(record, 0)) return;
         throw new ProviderError('Transient', 'VPSie does not list the new group yet.');
@@ -289,23 +280,22 @@ export class VpsieProvider extends CatalogueCache<Catalogue> implements Provider
     return name;
   }
 
-  private async readCluster(clusterId: string): Promise<VpsieCluster> {
-    const cluster = await this.client.getCluster(clusterId);
-    const readings = this.readingsOf(clusterId);
+  private async readCluster(location: ProviderLocation): Promise<VpsieCluster> {
+    const cluster = await this.client.getCluster(clusterOf(location));
+    const readings = this.readingsOf(location);
     const before = readings.deletable;
     readings.deletable = deletabilityOf(cluster, this.answers);
     if (before && before.reason !== readings.deletable.reason) this.options.onChange?.();
     return cluster;
   }
 
-  private readingsOf(clusterId: string): Readings {
+  private readingsOf(location: ProviderLocation): Readings {
+    const clusterId = clusterOf(location);
     const gap = Math.max(MINUTE / (this.options.requestsPerMinute * LISTING_SHARE), SECOND / 10);
-    const readings = this.readings.get(clusterId) ?? {
-      cluster: new SharedReading(() => this.readCluster(clusterId), gap),
+    return ensure(this.readings, clusterId, () => ({
+      cluster: new SharedReading(() => this.readCluster(location), gap),
       groups: new SharedReading(() => this.client.listGroups(clusterId), gap),
-    };
-    this.readings.set(clusterId, readings);
-    return readings;
+    }));
   }
 }
 
@@ -320,7 +310,7 @@ function workersOf({ workers, nameless }: VpsieCluster, records: VpsieNode[]): L
   return [...workers, ...ours];
 }
 
-function clusterOf({ spec }: { spec: ProviderLocation }): string {
+function clusterOf(spec: ProviderLocation): string {
   if (spec.resourceIdentifier) return spec.resourceIdentifier;
   throw new ProviderError('Refused', 'The VPSieNode has no spec.resourceIdentifier.');
 }

@@ -8,6 +8,7 @@ import {
 import type { WatermarkActivities } from '../../activities/watermark/index.js';
 import type { ObjectRef } from '../../core/api/names.js';
 import { localSteps, unlessFailed } from '../steps.js';
+import { takeWaitingSignals } from '../waiting-signals.js';
 
 const { setWatermarkPaused } = localSteps<WatermarkActivities>({ summary: 'Pause or resume' });
 
@@ -39,6 +40,7 @@ export class Pauses {
       [pauseWatermarkSignal, pauseWatermarkUpdate, 'Leave the replicas as they are'],
       [resumeWatermarkSignal, resumeWatermarkUpdate, 'Undo pause'],
     ] as const;
+    takeWaitingSignals(['pause', 'resume'], (name) => this.accept(name));
     for (const [signal, update, description] of commands) {
       setHandler(signal, () => void this.accept(signal.name), { description });
       setHandler(update, () => this.acceptAndWait(update.name), { description, validator });

@@ -1,5 +1,5 @@
 // Pending → Provisioning: the one call that spends money.
-import { activityInfo, heartbeat } from '@temporalio/activity';
+import { activityInfo } from '@temporalio/activity';
 import { keyOf, refOf, type ObjectRef } from '../../../core/api/names.js';
 import { PHASES } from '../../../core/api/phases.js';
 import type { VpsieNode, VpsieNodeSpec } from '../../../core/api/vpsie-node.js';
@@ -7,26 +7,24 @@ import { messageOf } from '../../../core/errors.js';
 import { apiErrorOf } from '../../../core/fleet/location.js';
 import { ProviderError, UnexplainedRefusal } from '../../../core/fleet/provider.js';
 import { afterRejection, failPending, hasPriceRisen } from '../../../core/lifecycle/launch.js';
-import { maySend, nextLaunchAction, type Rejection } from '../../../core/lifecycle/launch.js';
+import { maySend, nextLaunchAction } from '../../../core/lifecycle/launch.js';
 import { STOP_SWITCH_MESSAGE } from '../../../core/lifecycle/retirement.js';
 import { asBought, enterPhase } from '../../../core/lifecycle/transitions.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
-import { SECOND, toTimestamp } from '../../../core/time.js';
+import { toTimestamp } from '../../../core/time.js';
 import type { Evidence } from '../../../providers/provider.js';
 import { notYet } from '../../drain/attempts.js';
 import { groupOf, haltReasonFor, isOverCap } from '../world.js';
-import type { MachineDependencies } from './dependencies.js';
+import type { Dependencies } from '../dependencies.js';
 import { applyEffects } from './effects.js';
 import { recordGroupEvent, reportProblem, updateStatus, view } from './status.js';
-
-const HEARTBEAT_PERIOD = 2 * SECOND;
 
 /** Thrown from the last check, so that the provider sends nothing. */
 class NotOursToSend extends Error {}
 
 /** Does everything that can be repeated before the one call that cannot. */
 export async function prepareRequest(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   ref: ObjectRef,
 ): Promise<{ view?: MachineView; ready: boolean }> {
   const stored = await readRecent(dependencies, ref);
@@ -46,18 +44,12 @@ export async function prepareRequest(
 }
 
 /** Sends the request, unless another caller has. The record shows the outcome. */
-export async function requestMachine(
-  dependencies: MachineDependencies,
-  ref: ObjectRef,
-): Promise<void> {
+export async function requestMachine(dependencies: Dependencies, ref: ObjectRef): Promise<void> {
   const { providerFor, stopSwitch } = dependencies;
   const record = await readRecent(dependencies, ref);
   if (!record || !maySend(record)) return;
   let marked: VpsieNode | undefined;
   let learned: Partial<VpsieNodeSpec>;
-  // The request may queue for long behind the rate limit, and Temporal must notice if the worker dies
-  // meanwhile. A call that hangs is ended by the activity's timeout.
-  const heartbeats = setInterval(heartbeat, HEARTBEAT_PERIOD);
   try {
     learned = await providerFor(record.spec).launch(record, async (evidence) => {
       marked ??= await markAsSent(dependencies, record, evidence);
@@ -68,15 +60,13 @@ export async function requestMachine(
     if (marked) return recordRejection(dependencies, marked, error);
     if (error instanceof NotOursToSend) return;
     throw error;
-  } finally {
-    clearInterval(heartbeats);
   }
   await recordAcceptance(dependencies, marked ?? record, learned);
 }
 
 /** A cached copy will do here, because every write that follows is a compare-and-swap. */
 async function readRecent(
-  { cache, records }: MachineDependencies,
+  { cache, records }: Dependencies,
   ref: ObjectRef,
 ): Promise<VpsieNode | undefined> {
   const cached = cache.records.get(keyOf(ref));
@@ -84,13 +74,13 @@ async function readRecent(
 }
 
 async function prepareAtProvider(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
 ): Promise<{ record?: VpsieNode; ready?: boolean }> {
   try {
     const { needsTurn, createdGroup } = await dependencies.providerFor(record.spec).prepare(record);
     if (createdGroup) {
-      const message = `Created the VPSie group ${createdGroup}`;
+      const message = `Created the group ${createdGroup} at the provider`;
       recordGroupEvent(dependencies, record, { reason: 'VPSieNodeGroupCreated', message });
     }
     if (!needsTurn || record.status?.turn === 'Granted') return { record, ready: true };
@@ -112,7 +102,7 @@ async function prepareAtProvider(
 
 /** Only the caller whose compare-and-swap wins may send. The outcome is Unclear until it is known. */
 async function markAsSent(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   evidence: Evidence,
 ): Promise<VpsieNode> {
@@ -129,7 +119,7 @@ async function markAsSent(
 }
 
 async function recordAcceptance(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   learned: Partial<VpsieNodeSpec>,
 ): Promise<void> {
@@ -143,7 +133,7 @@ async function recordAcceptance(
 }
 
 async function recordRejection(
-  dependencies: MachineDependencies,
+  dependencies: Dependencies,
   record: VpsieNode,
   error: unknown,
 ): Promise<void> {
@@ -154,8 +144,7 @@ async function recordRejection(
   if (kind !== 'Transient') {
     events.record(record, { reason: 'VPSCreateFailed', message, warning: true });
   }
-  const isUnexplained = error instanceof UnexplainedRefusal;
-  const rejection: Rejection = { kind, message, isUnexplained };
+  const rejection = { kind, message, isUnexplained: error instanceof UnexplainedRefusal };
   await updateStatus(dependencies, record, PHASES, (current) =>
     afterRejection(current, rejection, answeredAt),
   );
