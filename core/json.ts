@@ -1,11 +1,13 @@
 /** Equal once sent, when an undefined field is the same as none and the order of fields is free. */
 export function isSameJson(first: unknown, second: unknown): boolean {
-  return canonical(first) === canonical(second);
+  if (first === second) return true;
+  if (!isObject(first) || !isObject(second)) return JSON.stringify(first ?? null) === JSON.stringify(second ?? null);
+  if (Array.isArray(first) !== Array.isArray(second) || first.length !== second.length) return false;
+  const isSameField = (key: string): boolean =>
+    (first[key] === undefined) === (second[key] === undefined) && isSameJson(first[key], second[key]);
+  return Object.keys(first).every(isSameField) && Object.keys(second).every((key) => key in first || second[key] === undefined);
 }
 
-function canonical(value: unknown): string {
-  return JSON.stringify(value ?? null, (_, field: unknown) => {
-    if (typeof field !== 'object' || field === null || Array.isArray(field)) return field;
-    return Object.fromEntries(Object.entries(field).sort(([a], [b]) => (a < b ? -1 : 1)));
-  });
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !(value instanceof Date);
 }

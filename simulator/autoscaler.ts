@@ -5,9 +5,10 @@ import { NO_MEMORY } from '../core/decisions/memory.js';
 import { decideScaleDown } from '../core/decisions/scale-down.js';
 import { decideScaleUp, type DecisionInput } from '../core/decisions/scale-up.js';
 import { groupStatusAfter, verdictAfter, withScaleTime } from '../core/decisions/status-changes.js';
-import { DEFAULT_TIMINGS, QUIET_PERIOD } from '../core/lifecycle/timings.js';
+import { QUIET_PERIOD } from '../core/lifecycle/timings.js';
+import { SCALE_IN_TAINT } from '../core/scale-down/steering.js';
 import { planHoldRelease } from '../core/scale-up/hold-release.js';
-import { isHeld } from '../core/scheduling/node.js';
+import { isHeld, isSteeredAway } from '../core/scheduling/node.js';
 import { isHoldTaint } from '../core/scheduling/taints.js';
 import { Timer } from './clock.js';
 import type { Cloud } from './cloud.js';
@@ -38,7 +39,10 @@ export class Autoscaler {
       else if (before?.ready !== after?.ready && cluster.disruptionBudgets().length > 0)
         this.wake();
     });
-    nodes.onChange(() => this.wake());
+    nodes.onChange((before, after) => {
+      const isOnlySteered = before && after && isSteeredAway(before) !== isSteeredAway(after);
+      if (!isOnlySteered) this.wake();
+    });
     machines.onChange((before, after) => before?.state !== after?.state && this.wake());
     this.wake();
   }
@@ -52,14 +56,16 @@ export class Autoscaler {
   private scaleUp(): void {
     const { effects, plan, recheckAt } = decideScaleUp(this.input());
     this.apply(effects, plan.faults);
-    this.purchases.runBy(this.orNextResync(Math.min(recheckAt, this.releaseHeldNodes())));
+    // With nothing to buy, the worker looks again soon only in case a provider or a write has failed.
+    const next = plan.launch.length > 0 ? recheckAt : (plan.recheckAt ?? Infinity);
+    this.purchases.runBy(this.notBefore(Math.min(next, this.releaseHeldNodes())));
   }
 
   private scaleDown(): void {
     const { effects, plan, recheckAt, pause } = decideScaleDown(this.input());
     this.removalsPausedUntil = this.cluster.clock.now + pause;
     this.apply(effects, plan.faults);
-    this.removals.runBy(Math.max(this.orNextResync(recheckAt), this.removalsPausedUntil));
+    this.removals.runBy(Math.max(this.notBefore(recheckAt), this.removalsPausedUntil));
   }
 
   /** Returns when the next nodes may be due. */
@@ -83,7 +89,7 @@ export class Autoscaler {
 
   private applyOne(effect: Effect): void {
     const { cluster, workloads, cloud } = this;
-    const { clock, machines } = cluster;
+    const { clock, machines, nodes, pods } = cluster;
     switch (effect.kind) {
       case 'CreateMachine':
         cloud.buy(effect);
@@ -109,6 +115,15 @@ export class Autoscaler {
         return cluster.editStatus(effect.group, (status) =>
           groupStatusAfter(status, effect, clock.now),
         );
+      case 'SetScaleInTaint': {
+        const W = ((globalThis as any).W ??= {}); W.taints = (W.taints ?? 0) + 1;
+        const node = nodes.get(effect.node.name)!;
+        const others = node.taints.filter(({ key }) => key !== SCALE_IN_TAINT.key);
+        return nodes.update(node, { taints: effect.isOn ? [...others, SCALE_IN_TAINT] : others });
+      }
+      case 'SetDeletionCost':
+        { const W = ((globalThis as any).W ??= {}); W.costs = (W.costs ?? 0) + 1; }
+        return pods.update(pods.get(effect.pod.uid)!, { deletionCost: effect.cost });
       case 'WarnGroup':
         return;
     }
@@ -118,8 +133,8 @@ export class Autoscaler {
     return { ...this.cluster.world(), memory: NO_MEMORY, planId: String(this.decisions++) };
   }
 
-  private orNextResync(time: number): number {
-    const { now } = this.cluster.clock;
-    return Math.min(Math.max(time, now + 1), now + DEFAULT_TIMINGS.syncPeriod);
+  /** The worker also decides at every resync, which finds nothing that a decision has not foreseen. */
+  private notBefore(time: number): number {
+    return Math.max(time, this.cluster.clock.now + 1);
   }
 }

@@ -3,7 +3,7 @@ import { tally } from '../core/collections.js';
 import type { Machine } from '../core/fleet/machine.js';
 import { removalSettings } from '../core/scale-down/settings.js';
 import type { Pod } from '../core/scheduling/pod.js';
-import { HOUR, SECOND } from '../core/time.js';
+import { HOUR, MONTH, SECOND } from '../core/time.js';
 import { machineName } from './cloud.js';
 import type { MemoryCluster } from './cluster.js';
 import type { Change } from './events.js';
@@ -38,7 +38,6 @@ export interface Sample {
   evictions: number;
 }
 
-const MONTH = 730 * HOUR;
 const DAY = 24 * HOUR;
 const MOST_SAMPLES = 720;
 

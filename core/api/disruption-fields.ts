@@ -54,17 +54,24 @@ const repair = z.strictObject({
 });
 
 export const disruptionSpec = {
+  optimizeFor: z
+    .enum(['Cost', 'Balanced', 'Latency'])
+    .optional()
+    .describe(
+      'Cost removes nodes sooner and evicts more. Latency keeps spare nodes longer, evicts less, ' +
+        'and buys further ahead on a ramp. Default Balanced.',
+    ),
   scaleDownPolicy: z
     .strictObject({
       enabled: optional.boolean('Remove nodes that are not needed. Default true.'),
       stabilizationWindowSeconds: count
         .max(3600)
         .optional()
-        .describe('How long a node must stay unneeded before it goes. Default 600.'),
+        .describe('How long a node must stay unneeded before it goes. Default 600, or as optimizeFor says.'),
       cooldownSeconds: count
         .max(3600)
         .optional()
-        .describe('The pause between rounds of removal. Default 600.'),
+        .describe('The pause between rounds of removal. Default: 600 for drains, and none for empty nodes.'),
       cpuThreshold: optional.percentage(
         'A node is underused below this share of its CPU, by requests. Default 50.',
       ),

@@ -52,6 +52,8 @@ export const TaintKey = {
   /** Keeps pods off a plan's new nodes until all of them are ready. */
   hold: `${API_GROUP}/hold`,
   draining: `${API_GROUP}/draining`,
+  /** Asks the scheduler to keep new pods off a node that is not needed. */
+  scaleIn: `${API_GROUP}/scale-in`,
 } as const;
 
 export const Finalizer = {

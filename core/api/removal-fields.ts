@@ -17,6 +17,7 @@ const retirement = z.object({
   requestedBy: z.string(),
   requestedAt: timestamp,
   monthlySaving: z.number().optional(),
+  payback: z.string().optional().describe('The sum that made its evictions worth while.'),
   replacements: optional.strings(
     'The VPSieNodes, as namespace/name, that must be usable before the drain starts.',
   ),

@@ -2,12 +2,14 @@
 // them to memory, and `plan` and `--dry-run` print them.
 import type { ConditionUpdate } from '../api/conditions.js';
 import type { Proposal } from '../api/disruption-fields.js';
+import type { ObjectRef } from '../api/names.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
 import type { Retirement } from '../api/vpsie-node.js';
 import type { Machine } from '../fleet/machine.js';
 import type { GrantedMachine } from '../groups/grants.js';
 import type { Verdict } from '../scale-down/verdicts.js';
 import type { Launch } from '../scale-up/launches.js';
+import type { Node } from '../scheduling/node.js';
 
 export interface CreateMachine {
   kind: 'CreateMachine';
@@ -46,6 +48,20 @@ export interface SetProposal {
   proposal?: Proposal;
 }
 
+/** Puts the taint that keeps new pods off an unneeded node on it, or takes it off. */
+export interface SetScaleInTaint {
+  kind: 'SetScaleInTaint';
+  node: Pick<Node, 'name' | 'uid'>;
+  isOn: boolean;
+}
+
+/** With no cost, ours is taken off the pod. A cost that someone else has set must stay. */
+export interface SetDeletionCost {
+  kind: 'SetDeletionCost';
+  pod: ObjectRef;
+  cost?: number;
+}
+
 /** A warning Event on a NodeGroup. */
 interface WarnGroup {
   kind: 'WarnGroup';
@@ -55,7 +71,7 @@ interface WarnGroup {
 }
 
 export type Effect =
-  CreateMachine | RetireMachines | SetVerdict | UpdateGroup | SetProposal | WarnGroup;
+  CreateMachine | RetireMachines | SetVerdict | UpdateGroup | SetProposal | SetScaleInTaint | SetDeletionCost | WarnGroup;
 
 export interface Decision<Plan> {
   effects: Effect[];

@@ -1,3 +1,5 @@
+import { refOf } from '../api/names.js';
+import { pick } from '../collections.js';
 import { isSameJson } from '../json.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { toCents } from '../fleet/offering.js';
@@ -8,6 +10,8 @@ import {
   type RemovalPlan,
   type RemovalRequest,
 } from '../scale-down/plan-removals.js';
+import { describePayback } from '../scale-down/payback.js';
+import { planSteering, type Steering } from '../scale-down/steering.js';
 import { blockedReasonOf } from '../scale-down/verdicts.js';
 import { SECOND, toTimestamp } from '../time.js';
 import type { Decision, Effect, RetireMachines } from './effects.js';
@@ -20,31 +24,43 @@ interface ScaleDownDecision extends Decision<RemovalPlan & { faults: Fault[] }> 
   pause: number;
 }
 
+export interface ScaleDownInput extends DecisionInput, RemovalRequest {
+  /** False where the worker may not annotate pods. Nodes are tainted all the same. */
+  maySteerPods?: boolean;
+}
+
+/** The API server is shared, so one decision annotates this many pods, and the next follows later. */
+const MOST_POD_WRITES = 200;
+const PAUSE_BETWEEN_POD_WRITES = 10 * SECOND;
 /** This is about ten times as long as a pod adds to a decision. */
 const PAUSE_PER_POD = SECOND / 2000;
 const LONGEST_PAUSE = 30 * SECOND;
 
 /** Which machines to remove now, and why the others stay. The same input gives the same decision. */
-export function decideScaleDown(input: DecisionInput & RemovalRequest): ScaleDownDecision {
+export function decideScaleDown(input: ScaleDownInput): ScaleDownDecision {
   const { world } = withMemory(input, input.memory);
   const plan = isolatingFaults(planRemovals)(world);
   const unneeded = plan.verdicts.filter(({ removable }) => removable).length;
+  const steering = planSteering(world, plan.verdicts);
+  const costs = input.maySteerPods === false ? [] : steering.costs;
+  const steerAt = costs.length > MOST_POD_WRITES ? world.now + PAUSE_BETWEEN_POD_WRITES : Infinity;
   return {
     effects: [
       ...plan.actions.map((action, at) => retireMachines(action, `${world.planId}-${at}`, world)),
       ...changedVerdicts(plan, world.fleet),
       ...changedProposals(plan, world.fleet),
+      ...steeringEffects({ ...steering, costs: costs.slice(0, MOST_POD_WRITES) }),
       ...warnings(plan, world.fleet),
     ],
     plan,
     summary: plan.brake ?? `Nodes serving: ${plan.verdicts.length}. Not needed: ${unneeded}.`,
-    recheckAt: plan.recheckAt ?? Infinity,
+    recheckAt: Math.min(plan.recheckAt ?? Infinity, steerAt, steering.recheckAt),
     pause: pauseFor(world.cluster.pods.length),
   };
 }
 
 function retireMachines(
-  { code, reason, machines, launch, monthlySaving }: RemovalAction,
+  { code, reason, machines, launch, monthlySaving, payback }: RemovalAction,
   planId: string,
   { fleet, now }: DecisionInput,
 ): RetireMachines {
@@ -53,6 +69,7 @@ function retireMachines(
   const retirement = {
     code,
     reason,
+    payback: payback && payback.paysAfterMs > 0 ? describePayback(payback) : undefined,
     requestedBy: requesterOf(code, group?.status),
     requestedAt: toTimestamp(now),
     // Each machine gets a share, so that their savings add up to the whole.
@@ -81,6 +98,13 @@ function changedProposals({ proposals }: RemovalPlan, { groups }: Fleet): Effect
     if (isSameJson(proposal, status.proposal)) return [];
     return [{ kind: 'SetProposal', group: key, proposal }];
   });
+}
+
+function steeringEffects({ taints, costs }: Steering): Effect[] {
+  return [
+    ...taints.map(({ node, isOn }): Effect => ({ kind: 'SetScaleInTaint', node: pick(node, ['name', 'uid']), isOn })),
+    ...costs.map(({ pod, cost }): Effect => ({ kind: 'SetDeletionCost', pod: refOf({ metadata: pod }), cost })),
+  ];
 }
 
 function warnings({ faults, brake }: ScaleDownDecision['plan'], { groups }: Fleet): Effect[] {

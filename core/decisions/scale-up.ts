@@ -1,7 +1,6 @@
 import { isSameJson } from '../json.js';
-import type { Group } from '../fleet/group.js';
+import { isOursToUpdate } from '../fleet/group.js';
 import type { World } from '../forecast/cluster-forecast.js';
-import { learn } from '../forecast/learning.js';
 import { grantOf } from '../groups/grants.js';
 import type { Launch } from '../scale-up/launches.js';
 import { paced } from '../scale-up/pace.js';
@@ -22,9 +21,6 @@ export interface DecisionInput extends World {
   ignoreWaits?: boolean;
 }
 
-/** It has an entry for each group whose joined nodes have shown something new. */
-type Learned = Map<string, UpdateGroup['status']>;
-
 /** No watch says when a provider is back or a refused write would work, so we look again this often. */
 export const RETRY_PERIOD = 15 * SECOND;
 /** This keeps a decision well inside Temporal's payload limit. The next decision buys the rest. */
@@ -33,7 +29,7 @@ const MOST_PURCHASES = 1000;
 /** Which machines to buy now. The same input gives the same decision. */
 export function decideScaleUp(input: DecisionInput): Decision<PurchasePlan & { faults: Fault[] }> {
   const { world, refusals } = withMemory(input, input.memory);
-  const { learned, ...plan } = isolatingFaults(learnAndPlan)(world);
+  const plan = isolatingFaults(planPurchases)(world);
   const due = input.ignoreWaits
     ? { launch: plan.launch, recheckAt: Infinity }
     : paced(plan.launch, world);
@@ -43,7 +39,7 @@ export function decideScaleUp(input: DecisionInput): Decision<PurchasePlan & { f
     const update: UpdateGroup = {
       kind: 'UpdateGroup',
       group: group.key,
-      status: learned.get(group.key),
+      status: plan.learned.get(group.key),
       condition: blockedCondition(group, { ...plan, refusals }),
     };
     const after = groupStatusAfter(group.status, update, world.now);
@@ -66,24 +62,6 @@ export function createMachines(launches: Launch[], planId: string): CreateMachin
     machine: grantOf(launch, planId, index),
     launch,
   }));
-}
-
-function learnAndPlan(world: World): PurchasePlan & { learned: Learned } {
-  const { cluster, fleet, now } = world;
-  const learned: Learned = new Map();
-  const groups = fleet.groups.map((group) => {
-    if (!isOursToUpdate(group)) return group;
-    const lessons = learn(group, fleet.machines, cluster, now);
-    const known = { learned: group.status.learned ?? [], unhelpful: group.status.unhelpful ?? [] };
-    if (isSameJson(known, lessons)) return group;
-    learned.set(group.key, lessons);
-    return { ...group, status: { ...group.status, ...lessons } };
-  });
-  return { ...planPurchases({ ...world, fleet: { ...fleet, groups } }), learned };
-}
-
-function isOursToUpdate({ halted }: Group): boolean {
-  return halted?.code !== 'Unmanaged';
 }
 
 function summarize(plan: PurchasePlan, { cluster }: World): string {

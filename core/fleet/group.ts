@@ -33,6 +33,10 @@ export function isManaged(metadata: ObjectMeta): boolean {
   return metadata.labels?.[Label.managed] !== 'false';
 }
 
+export function isOursToUpdate({ halted }: Group): boolean {
+  return halted?.code !== 'Unmanaged';
+}
+
 /** Why a NodeGroup itself says that nothing may be done, if it does. */
 export function haltOf(metadata: ObjectMeta, spec: NodeGroupSpec, idle?: string): Group['halted'] {
   if (!isManaged(metadata)) return { code: 'Unmanaged', reason: 'is labelled managed=false' };

@@ -2,9 +2,10 @@
 import { Label } from '../api/names.js';
 import type { NodeGroupStatus } from '../api/node-group.js';
 import { compareText, groupBy, sortBy, sumOf } from '../collections.js';
-import type { Group } from '../fleet/group.js';
+import { isOursToUpdate, type Group } from '../fleet/group.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { answersTo } from '../fleet/offering.js';
+import { isSameJson } from '../json.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { isUsable, type Node } from '../scheduling/node.js';
 import type { Labels } from '../scheduling/objects.js';
@@ -17,7 +18,7 @@ import { lowestAttachLimits, type Learned } from './prediction.js';
 import { driversDueBy, sharedValue, TopologyLabels } from './topology-labels.js';
 import { findUnhelpful, type Joined } from './unhelpful.js';
 
-type LearnedStatus = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
+export type LearnedStatus = Required<Pick<NodeGroupStatus, 'learned' | 'unhelpful'>>;
 
 interface Context {
   group: Group;
@@ -104,19 +105,21 @@ function withShortfalls(known: Learned[], registered: Joined[]): Learned[] {
   return [...bySize.values()];
 }
 
-/** Applies `learn` at once, as waiting for the status would repeat a wrong purchase. */
-export function withLearnedStatus(world: World): World {
-  const { cluster, fleet, now } = world;
-  const bought = groupBy(
-    fleet.machines.filter(({ grant }) => grant),
-    ({ group }) => group,
-  );
+/**
+ * Applies `learn` at once, as waiting for the status would repeat a wrong purchase. `learned` has an
+ * entry for each group whose joined nodes have shown something new.
+ */
+export function withLearnedStatus({ cluster, fleet, now }: World): { world: World; learned: Map<string, LearnedStatus> } {
+  const learned = new Map<string, LearnedStatus>();
   const groups = fleet.groups.map((group) => {
-    const machines = bought.get(group.key);
-    if (!machines) return group;
-    return { ...group, status: { ...group.status, ...learn(group, machines, cluster, now) } };
+    if (!isOursToUpdate(group)) return group;
+    const lessons = learn(group, fleet.machines, cluster, now);
+    const known = { learned: group.status.learned ?? [], unhelpful: group.status.unhelpful ?? [] };
+    if (isSameJson(known, lessons)) return group;
+    learned.set(group.key, lessons);
+    return { ...group, status: { ...group.status, ...lessons } };
   });
-  return { cluster, now, fleet: { ...fleet, groups } };
+  return { world: { cluster, now, fleet: { ...fleet, groups } }, learned };
 }
 
 /** The least that any of the nodes offers, after its static pods. Taints come from the spec. */

@@ -1,14 +1,13 @@
 // What a machine will look like to the scheduler once it has started.
 import { Label } from '../api/names.js';
 import type { Taint } from '../api/object.js';
-import { ensure } from '../collections.js';
+import { memoized } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { groupLabels } from '../fleet/node-template.js';
-import type { Offering } from '../fleet/offering.js';
 import type { Cluster, CsiNode } from '../scheduling/cluster.js';
 import type { Node } from '../scheduling/node.js';
-import type { Labels } from '../scheduling/objects.js';
+import type { Labels, Quantities } from '../scheduling/objects.js';
 import { isExtended, toResources, type Resources } from '../scheduling/quantity.js';
 import { isHoldTaint, isStartupTaint } from '../scheduling/taints.js';
 import type { Choice } from './caps.js';
@@ -25,6 +24,9 @@ const DEFAULTS: Resources = { pods: 110, 'ephemeral-storage': 2 ** 50 };
 
 export type Learned = NonNullable<Group['status']['learned']>[number];
 
+/** Every decision predicts a node for every offering, and these seldom change. */
+const resourcesOf = memoized((quantities: Quantities) => toResources(quantities));
+
 interface Awaited {
   node: Node;
   attachLimits: Record<string, number>;
@@ -38,7 +40,6 @@ export class Predictor {
   /** The nodes on which a CSI driver has registered. */
   private readonly withDriver: Set<string>;
   private readonly lowestLimits: Record<string, number>;
-  private readonly stated = new Map<Offering, Resources>();
 
   constructor(cluster: Cluster) {
     const { csiNodes } = cluster;
@@ -50,8 +51,8 @@ export class Predictor {
   node(choice: Choice, name: string): Node {
     const { group, offering } = choice;
     const learned = learnedOf(choice);
-    const stated = ensure(this.stated, offering, () => toResources(offering.allocatable));
-    const allocatable = merged(DEFAULTS, stated, toResources(learned?.allocatable));
+    const measured = learned?.allocatable && resourcesOf(learned.allocatable);
+    const allocatable = merged(DEFAULTS, resourcesOf(offering.allocatable), measured);
     const taints = [...(offering.taints ?? []), ...(group.spec.taints ?? [])].filter(
       (taint) =>
         !isTemporary(taint, group.spec.startupTaints) && !taint.key.startsWith(STATUS_TAINT),

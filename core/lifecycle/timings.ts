@@ -19,7 +19,6 @@ export interface Timings {
 export const QUIET_PERIOD = SECOND / 2;
 
 export const DEFAULT_TIMINGS = {
-  syncPeriod: 10 * MINUTE,
   failedVpsienodeTtl: 30 * MINUTE,
   holdTimeout: 30 * SECOND,
   drainSettle: 5 * SECOND,

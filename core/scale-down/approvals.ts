@@ -21,6 +21,10 @@ export function approvalWait(saving: Saving): Blocker | undefined {
   return group && { code: 'AwaitingApproval', reason: `it waits for approval in ${group.key}` };
 }
 
+export function needsApproval(saving: Saving): boolean {
+  return approversOf(saving).length > 0;
+}
+
 /** Each group shows one proposal at a time, so a saving is left out if one of its groups has one. */
 export function proposalsFor(waiting: Saving[], now: number): GroupProposal[] {
   const open = new Map<Group, Proposal>();

@@ -75,3 +75,8 @@ export function utilization({ load }: Candidate): number {
 export function priceOf(candidates: Candidate[]): number {
   return sumOf(candidates, ({ machine }) => machine.monthlyPrice);
 }
+
+/** When it may first be consolidated. */
+export function oldEnoughAt({ machine, settings }: Candidate): number {
+  return (machine.readyAt ?? machine.createdAt) + settings.minNodeAgeMs;
+}

@@ -1,6 +1,7 @@
 // The interface of a reason to remove machines. The methods are listed in plan-removals.ts.
 import type { Blockers } from './blockers.js';
 import type { Candidate } from './candidates.js';
+import type { EvictionPrices } from './eviction-price.js';
 import type { PlanBuilder, Removal } from './plan-builder.js';
 import type { Scenario, RemovalSimulator } from './removal-simulator.js';
 import type { Blocker } from './verdicts.js';
@@ -10,6 +11,7 @@ export interface Pass {
   plan: PlanBuilder;
   simulator: RemovalSimulator;
   blockers: Blockers;
+  prices: EvictionPrices;
 }
 
 /** A removal whose purpose is to save money, with the move that carries it out. */

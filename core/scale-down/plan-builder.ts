@@ -11,6 +11,7 @@ import type { Pod } from '../scheduling/pod.js';
 import { Budgets } from './budgets.js';
 import { priceOf, type Candidate } from './candidates.js';
 import { leavingNodes } from './evictions.js';
+import type { Payback } from './payback.js';
 import { PodBudgets } from './pod-budgets.js';
 import type { Blocker, Verdict } from './verdicts.js';
 import { isBacklog, lastScaleDown, RECOVERY_STEP, type Clock } from './waits.js';
@@ -23,12 +24,14 @@ export interface RemovalAction {
   launch: Launch[];
   /** Below zero when the replacements cost more. */
   monthlySaving: number;
+  payback?: Payback;
 }
 
 export interface Removal {
   code: RetirementCode;
   reason: string;
   toRemove: Candidate[];
+  payback?: Payback;
 }
 
 /** Collects the actions and verdicts of one planning pass, and tracks its budgets. */
@@ -95,7 +98,7 @@ export class PlanBuilder {
     return this.podBudgets.contention(toRemove.flatMap(evictedFrom));
   }
 
-  grant({ code, reason, toRemove }: Removal, purchases: Purchase[]): void {
+  grant({ code, reason, toRemove, payback }: Removal, purchases: Purchase[]): void {
     const machines = toRemove.map(({ machine }) => machine);
     const replaces = machines.map(({ key }) => key);
     const purpose = `to replace ${replaces.join(', ')} (${code})`;
@@ -103,13 +106,13 @@ export class PlanBuilder {
     const launch = toLaunches(this.forecast, replacements, this.forecast.demands);
     for (const each of launch) each.hold = false;
     const monthlySaving = toCents(priceOf(toRemove) - costOf(purchases));
-    this.actions.push({ code, reason, machines, launch, monthlySaving });
+    this.actions.push({ code, reason, machines, launch, monthlySaving, payback });
     for (const candidate of toRemove) {
       this.granted.add(candidate);
       this.shrunk.add(candidate.group);
       this.budgetsOf(candidate.group).spend(code);
       this.podBudgets.reserve(evictedFrom(candidate));
-      this.setVerdict(candidate, { removable: true, code, reason });
+      this.setVerdict(candidate, { removable: true, code, reason, payback });
     }
   }
 
@@ -120,8 +123,8 @@ export class PlanBuilder {
   }
 
   /** Records that the nodes are removable, and what they wait for. */
-  defer({ toRemove, reason, code: removal }: Removal, { code, reason: why, until }: Blocker): void {
-    const verdict = { removable: true, code, reason: `${reason}; ${why}`, removal };
+  defer({ toRemove, reason, code: removal, payback }: Removal, { code, reason: why, until }: Blocker): void {
+    const verdict = { removable: true, code, reason: `${reason}; ${why}`, removal, payback };
     for (const candidate of toRemove) this.setVerdict(candidate, verdict);
     this.recheck(until);
   }

@@ -3,6 +3,7 @@ import { proposalsFor, type GroupProposal } from './approvals.js';
 import { Blockers } from './blockers.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import { candidatesOf, type Candidate } from './candidates.js';
+import { EvictionPrices } from './eviction-price.js';
 import { simulateRescheduling } from './rescheduling.js';
 import type { Pass, RemovalMethod, Saving } from './method.js';
 import { consolidation } from './methods/consolidation.js';
@@ -51,7 +52,8 @@ export function planRemovals(request: RemovalRequest): RemovalPlan {
   const forecast = simulateRescheduling(request);
   const plan = new PlanBuilder(forecast, request);
   const blockers = new Blockers(forecast, plan.podBudgets);
-  const pass = { plan, blockers, simulator: new RemovalSimulator(forecast) };
+  const prices = new EvictionPrices(request.cluster.pods, request);
+  const pass = { plan, blockers, prices, simulator: new RemovalSimulator(forecast) };
   const savings = runMethods(pass, candidatesOf(forecast));
   const waiting = grantSavings(pass, savings);
 

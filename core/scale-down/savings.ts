@@ -1,7 +1,8 @@
-import { approvalWait } from './approvals.js';
+import { approvalWait, needsApproval } from './approvals.js';
+import { oldEnoughAt } from './candidates.js';
 import type { Pass, Saving } from './method.js';
 import type { Blocker } from './verdicts.js';
-import { scaleDownWait, stableAt } from './waits.js';
+import { removableSince, scaleDownWait, stableAt } from './waits.js';
 
 const BEHIND_OTHERS: Blocker = {
   code: 'AwaitingTurn',
@@ -13,7 +14,11 @@ const BEHIND_OTHERS: Blocker = {
  * continues their stabilization window. Returns those that still wait.
  */
 export function grantSavings(pass: Pass, savings: Saving[]): Saving[] {
-  return savings.filter((saving) => {
+  const priced = savings.map((saving) => {
+    const payback = pass.prices.paybackOf(saving.toRemove, saving.options);
+    return payback.evictions > 0 ? { ...saving, payback } : saving;
+  });
+  return priced.filter((saving) => {
     const wait = waitOf(pass, saving) ?? grant(pass, saving);
     if (wait) pass.plan.defer(saving, wait);
     return wait;
@@ -37,7 +42,30 @@ function waitOf({ plan, simulator }: Pass, saving: Saving): Blocker | undefined 
   return (
     approvalWait(saving) ??
     toRemove.map((candidate) => scaleDownWait(candidate, now)).find(Boolean) ??
+    ageWait(saving, now) ??
+    paybackWait(saving, now) ??
     plan.whyMustWait(saving, dueAt) ??
     (simulator.isWithinCaps(saving) ? undefined : BEHIND_OTHERS)
   );
+}
+
+function ageWait({ code, toRemove }: Saving, now: number): Blocker | undefined {
+  const until = Math.max(...toRemove.map(oldEnoughAt));
+  if (code !== 'Consolidated' || until <= now) return undefined;
+  return { code: 'Stabilizing', reason: 'it is younger than minNodeAge', until };
+}
+
+/**
+ * A saving is expected to last as long again as it has been possible, so pods are evicted once that
+ * time would pay for it. Until then scale-in may empty the node for nothing.
+ */
+function paybackWait(saving: Saving, now: number): Blocker | undefined {
+  // A person who approves a removal has weighed its evictions.
+  if (!saving.payback || needsApproval(saving)) return undefined;
+  if ((globalThis as any).K?.nowait && saving.options.length > 0) return undefined;
+  const since = Math.max(...saving.toRemove.map((candidate) => removableSince(candidate, now)));
+  const until = since + saving.payback.paysAfterMs;
+  if (until <= now) return undefined;
+  const reason = 'it waits for scale-in, since the saving would not yet pay for evicting its pods';
+  return { code: 'AwaitingScaleIn', reason, until };
 }

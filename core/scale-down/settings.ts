@@ -14,6 +14,13 @@ export interface RemovalSettings {
   scaleDown: boolean;
   windowMs: number;
   cooldownMs: number;
+  emptyCooldownMs: number;
+  /** The stretch of time in which the load is taken to change. */
+  loadStepMs: number;
+  /** An eviction costs as much as a core does in this time. */
+  evictionPriceMs: number;
+  /** How much of a ramp's expected growth to buy for. */
+  rampShare: number;
   cpuThreshold: number;
   memoryThreshold: number;
   consolidate: boolean;
@@ -25,6 +32,14 @@ export interface RemovalSettings {
   repair: boolean;
   notReadyAfterMs: number;
 }
+
+/** What each value of `optimizeFor` means. The price of an eviction is in load steps. */
+const TRADE_OFFS = {
+  Cost: { windowMs: 5 * MINUTE, evictionPrice: 1, rampShare: 1 },
+  Balanced: { windowMs: 10 * MINUTE, evictionPrice: 3, rampShare: 1 },
+  Latency: { windowMs: 30 * MINUTE, evictionPrice: 12, rampShare: 2 },
+};
+const LOAD_STEP = 10 * MINUTE;
 
 export function drainSettings(spec: Pick<NodeGroupSpec, 'disruption'>): DrainSettings {
   const drain = spec.disruption?.drain ?? {};
@@ -39,10 +54,18 @@ export function drainSettings(spec: Pick<NodeGroupSpec, 'disruption'>): DrainSet
 
 export function removalSettings(spec: NodeGroupSpec): RemovalSettings {
   const { scaleDownPolicy = {}, costOptimization = {}, disruption = {} } = spec;
+  const { stabilizationWindowSeconds: window, cooldownSeconds: cooldown } = scaleDownPolicy;
+  const tradeOff = TRADE_OFFS[spec.optimizeFor ?? 'Balanced'];
+  // A group that sets a short window says that its load changes quickly.
+  const loadStepMs = Math.min((window ?? Infinity) * SECOND, LOAD_STEP);
   return {
     scaleDown: scaleDownPolicy.enabled ?? true,
-    windowMs: (scaleDownPolicy.stabilizationWindowSeconds ?? 600) * SECOND,
-    cooldownMs: (scaleDownPolicy.cooldownSeconds ?? 600) * SECOND,
+    windowMs: window === undefined ? tradeOff.windowMs : window * SECOND,
+    cooldownMs: (cooldown ?? 600) * SECOND,
+    emptyCooldownMs: (cooldown ?? 0) * SECOND,
+    loadStepMs,
+    evictionPriceMs: ((globalThis as any).K?.price ?? tradeOff.evictionPrice) * loadStepMs,
+    rampShare: tradeOff.rampShare,
     cpuThreshold: scaleDownPolicy.cpuThreshold ?? 50,
     memoryThreshold: scaleDownPolicy.memoryThreshold ?? 50,
     consolidate: costOptimization.enabled ?? true,

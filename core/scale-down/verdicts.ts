@@ -1,4 +1,5 @@
 import type { RetirementCode } from '../api/phases.js';
+import type { Payback } from './payback.js';
 
 /** Every reason for a node to stay or to wait, with its `scale_down_blocked_total` reason. */
 const BLOCKED_REASONS = {
@@ -26,6 +27,7 @@ const BLOCKED_REASONS = {
   DrainFailed: 'safety_check',
   // The node will go after a wait.
   Stabilizing: undefined,
+  AwaitingScaleIn: undefined,
   Cooldown: 'cooldown',
   Recovering: 'cooldown',
   Budget: 'policy_constraint',
@@ -62,6 +64,8 @@ export interface Verdict {
   reason: string;
   /** The removal that `code` holds up. */
   removal?: RetirementCode;
+  /** The sum behind a removal that evicts. It is not stored, since it keeps changing. */
+  payback?: Payback;
 }
 
 /** The `reason` label of `scale_down_blocked_total`; undefined when nothing is being blocked. */

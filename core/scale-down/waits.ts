@@ -46,8 +46,9 @@ function billingWait({ machine, settings }: Candidate, now: number): Blocker | u
 
 /** A node that was already due at the last scale-down skips the cooldown that follows it. */
 function cooldownWait(candidate: Candidate, now: number): Blocker | undefined {
+  const { pods, settings } = candidate;
   const last = lastScaleDown(candidate);
-  const until = last + candidate.settings.cooldownMs;
+  const until = last + (pods.length === 0 ? settings.emptyCooldownMs : settings.cooldownMs);
   const wasDue =
     candidate.machine.verdict?.removable && stableAt(candidate, now) <= last + SAME_PASS;
   if (until <= now || wasDue) return undefined;

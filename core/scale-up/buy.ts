@@ -13,7 +13,7 @@ import { bestSingle, fillInTurns, mustShareNode, type Queues } from './one-by-on
 import type { Work } from './packing/problem.js';
 import { toPodBatches } from './pod-batches.js';
 
-interface BuyRequest {
+export interface BuyRequest {
   /** Pods that are not placed in the simulation. */
   pods: Pod[];
   /** Machines bought earlier in the same plan, to fill first. */

@@ -8,10 +8,10 @@ import { defaultOption } from '../forecast/default-option.js';
 import { costOf, growsOnDemand, type Purchase } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
 import type { Pod } from '../scheduling/pod.js';
-import { buyCheapest } from './buy.js';
 import { whyIneligible } from './eligibility.js';
 import { whyCannotBuy } from './explain.js';
 import type { PlannedPurchase } from './launches.js';
+import { buyAhead } from './ramp.js';
 
 interface Result {
   purchases: PlannedPurchase[];
@@ -37,7 +37,7 @@ export function meetDemands(
     const purchases = first === 'minimums' ? buyMinimums(forecast, demands, earlier).purchases : [];
     const caps = capsAfter(forecast.caps, [...earlier, ...purchases]);
     const request = { pods, earlier: purchases, caps, allows: growsOnDemand };
-    purchases.push(...buyCheapest(forecast, request).purchases);
+    purchases.push(...buyAhead(forecast, request));
     const forMinimums = buyMinimums(forecast, demands, [...earlier, ...purchases]);
     purchases.push(...forMinimums.purchases);
     const simNodes = purchases.map(({ simNode }) => simNode);

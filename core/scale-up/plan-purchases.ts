@@ -9,7 +9,7 @@ import {
   type ClusterForecast,
   type World,
 } from '../forecast/cluster-forecast.js';
-import { withLearnedStatus } from '../forecast/learning.js';
+import { withLearnedStatus, type LearnedStatus } from '../forecast/learning.js';
 import { costOf, growsOnDemand } from '../forecast/option.js';
 import { unplaced } from '../forecast/placement.js';
 import { SCHEDULING_TIMEOUT } from '../forecast/unhelpful.js';
@@ -36,13 +36,16 @@ export interface PurchasePlan {
   monthlyCost: number;
   /** Groups that would buy more but for a cap, a pin or a back-off. */
   capped: Capped[];
+  /** By group, what its joined nodes have newly shown. The plan has used it already. */
+  learned: Map<string, LearnedStatus>;
   /** When the plan will change even if nothing in the cluster does. */
   recheckAt?: number;
 }
 
 /** What to buy to meet every demand. The same input gives the same plan. */
 export function planPurchases(input: World): PurchasePlan {
-  const forecast = simulateWorkloads(withLearnedStatus(input));
+  const { world, learned } = withLearnedStatus(input);
+  const forecast = simulateWorkloads(world);
   const required = meetDemands(forecast, forecast.demands, []);
   const spareDemands = placeSpareDemand(forecast, required.purchases);
   const spare = meetDemands(forecast, spareDemands, required.purchases);
@@ -65,6 +68,7 @@ export function planPurchases(input: World): PurchasePlan {
     waiting: waitingIn(forecast),
     monthlyCost: costOf(purchases),
     capped: sortBy(firstOfEachGroup, ['group']),
+    learned,
     recheckAt: nextChange(forecast, hasUnmetDemand),
   };
 }

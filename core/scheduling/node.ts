@@ -1,4 +1,4 @@
-import { Label, nameFromKey } from '../api/names.js';
+import { Label, nameFromKey, TaintKey } from '../api/names.js';
 import type { Taint } from '../api/object.js';
 import type { Offering } from '../fleet/offering.js';
 import { MINUTE } from '../time.js';
@@ -86,6 +86,11 @@ export function isControlPlane({ labels }: Node): boolean {
 /** Whether the node has our hold taint, which keeps pods off until its whole plan is usable. */
 export function isHeld(node: Node): boolean {
   return node.taints.some(isHoldTaint);
+}
+
+/** Whether the node has our taint that makes the scheduler prefer every other node. */
+export function isSteeredAway(node: Node): boolean {
+  return node.taints.some(({ key }) => key === TaintKey.scaleIn);
 }
 
 /** The labels that tell which group a node belongs to. */

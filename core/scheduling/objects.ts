@@ -76,6 +76,7 @@ export interface RawPodVolume {
 }
 
 interface Required<T> {
+  preferredDuringSchedulingIgnoredDuringExecution?: unknown[];
   requiredDuringSchedulingIgnoredDuringExecution?: T;
 }
 

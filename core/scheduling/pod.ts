@@ -1,5 +1,5 @@
 import { API_GROUP, keyOf } from '../api/names.js';
-import type { Labels, RawPod, RawPodVolume, Toleration } from './objects.js';
+import type { Labels, RawPod, RawPodSpec, RawPodVolume, Toleration } from './objects.js';
 import { toShape, type Shape, type ShapeInterner } from './shape.js';
 
 /** A pod, cut down to what planning reads. Plain data; times are epoch milliseconds. */
@@ -35,6 +35,8 @@ export interface Pod {
   terminatingAt?: number;
   /** Of a ReplicaSet's pods, those with the lowest cost are removed first. */
   deletionCost?: number;
+  /** It asks for a spread or an anti-affinity that the scheduler may break. */
+  prefersSpread?: boolean;
   /** The names of its `hostPath` and disk-backed `emptyDir` volumes. */
   localVolumes: readonly string[];
   /** Those of `localVolumes` that are a `hostPath`. */
@@ -94,6 +96,7 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
     startedAt: timeOf(status?.startTime),
     readyAt: timeOf(ready?.lastTransitionTime),
     deletionCost: deletionCost === undefined ? undefined : Number(deletionCost),
+    prefersSpread: prefersSpread(spec),
     unschedulableAt: unschedulable && (timeOf(unschedulable.lastTransitionTime) ?? createdAt),
     terminatingAt: timeOf(metadata.deletionTimestamp),
     localVolumes: namesOf(spec?.volumes, (volume) => (isLocal(volume) ? volume.name : undefined)),
@@ -132,6 +135,11 @@ export function followsNodes({ owner }: Pod): boolean {
   return owner?.kind === 'StateMonitor';
 }
 
+/** The same for all the pods of one controller, and different for every pod that has none. */
+export function workloadKey({ namespace, owner, key }: Pod): string {
+  return owner ? `${owner.kind}/${namespace}/${owner.name}` : key;
+}
+
 /** Manifests often say `creationTimestamp: null`. */
 export function timeOf(timestamp: string | undefined): number | undefined {
   return timestamp ? Date.parse(timestamp) : undefined;
@@ -141,6 +149,13 @@ export function timeOf(timestamp: string | undefined): number | undefined {
 function withoutNodePin(raw: RawPod): RawPod {
   const affinity = { ...raw.spec?.affinity, nodeAffinity: undefined };
   return { ...raw, spec: { ...raw.spec, affinity } };
+}
+
+function prefersSpread({ affinity, topologySpreadConstraints = [] }: RawPodSpec = {}): boolean {
+  return (
+    Boolean(affinity?.podAntiAffinity?.preferredDuringSchedulingIgnoredDuringExecution?.length) ||
+    topologySpreadConstraints.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'ScheduleAnyway')
+  );
 }
 
 function keptAnnotations(annotations: Labels | undefined): Readonly<Labels> {

@@ -22,6 +22,8 @@ export class SimulatedNode {
   excluded = false;
   /** The ids of pod classes that the real scheduler has kept off nodes of this size. */
   unhelpfulClasses?: ReadonlySet<string>;
+  /** It has a PreferNoSchedule taint, so the scheduler takes it only if no other node fits. */
+  readonly isLastResort: boolean;
   readonly ports: HostPort[] = [];
   /** For each driver, how many pods use each claim. */
   private attached?: Map<string, Map<string, number>>;
@@ -33,6 +35,7 @@ export class SimulatedNode {
     readonly attachLimits: Record<string, number>,
   ) {
     this.name = node.name;
+    this.isLastResort = node.taints.some(({ effect }) => effect === 'PreferNoSchedule');
   }
 
   /** The first resource slot with too little left for the pod, or -1. */

@@ -13,7 +13,7 @@ export class PodNotifier {
   constructor(private readonly dependencies: Pick<Dependencies, 'events' | 'metrics'>) {}
 
   explain(
-    plan: Omit<PurchasePlan, 'monthlyCost'> & { faults: Fault[] },
+    plan: Omit<PurchasePlan, 'monthlyCost' | 'learned'> & { faults: Fault[] },
     { cluster, fleet }: ResolvedWorld,
   ): void {
     const { events, metrics } = this.dependencies;

@@ -1,9 +1,10 @@
-import { groupBy, sortBy } from '../../collections.js';
+import { K } from '../eviction-price.js';
+import { groupBy, sortBy, sumOf } from '../../collections.js';
 import { costOf, growsOnDemand, type Option } from '../../forecast/option.js';
 import type { Pod } from '../../scheduling/pod.js';
 import { quickCheck, NODE_FILTERS } from '../../scheduling/quick-check.js';
 import { HOUR } from '../../time.js';
-import { utilization, priceOf, type Candidate } from '../candidates.js';
+import { oldEnoughAt, utilization, priceOf, type Candidate } from '../candidates.js';
 import { CostEstimator, subsets } from '../cost-estimator.js';
 import type { Pass, RemovalMethod, Saving } from '../method.js';
 import type { Scenario, RemovalSimulator } from '../removal-simulator.js';
@@ -26,19 +27,12 @@ const FAILED_DRAIN_MEMORY = 24 * HOUR;
 export const consolidation: RemovalMethod = {
   stabilized: true,
   run(pass, candidates) {
-    const eligible = candidates.filter((candidate) => isEligible(pass, candidate));
+    const eligible = candidates.filter(({ settings }) => settings.scaleDown && settings.consolidate);
     const savings = eligible.length > 0 ? new Search(pass, eligible).run() : [];
     const removed = new Set(savings.flatMap(({ toRemove }) => toRemove));
     return { remaining: candidates.filter((candidate) => !removed.has(candidate)), savings };
   },
 };
-
-function isEligible({ plan }: Pass, { machine, settings }: Candidate): boolean {
-  if (!settings.scaleDown || !settings.consolidate) return false;
-  const oldEnoughAt = (machine.readyAt ?? machine.createdAt) + settings.minNodeAgeMs;
-  plan.recheck(oldEnoughAt);
-  return plan.clock.ignoreWaits || oldEnoughAt <= plan.clock.now;
-}
 
 class Search {
   private readonly simulator: RemovalSimulator;
@@ -64,7 +58,7 @@ class Search {
     this.deleteNodes();
     const limit = this.simulator.work + MAX_WORK;
     const hasWork = (): boolean => this.simulator.work < limit;
-    const skipped = new Set<Candidate>();
+    const skipped = new Set([...this.remaining].filter((one) => !this.mayBeReplaced(one)));
     for (let failedBatches = 0; failedBatches < MAX_FAILED_BATCHES && hasWork();) {
       const untried = [...this.remaining].filter((one) => !skipped.has(one));
       const batch = sortBy(untried, [(one) => -this.wastedShare([one])]).slice(0, BATCH_SIZE);
@@ -77,11 +71,27 @@ class Search {
 
   private deleteNodes(): void {
     let failures = 0;
-    for (const candidate of sortBy(this.remaining, [utilization])) {
+    for (const candidate of sortBy(this.remaining, K.dorder === 'use' ? [utilization] : K.dorder === 'age' ? [(c) => -c.machine.createdAt] : [evictionsPerPrice, utilization])) {
       const taken =
         !this.drainFailedRecently(candidate) && this.take({ toRemove: [candidate], options: [] });
       if (!taken && ++failures >= MAX_FAILED_DELETES) return;
     }
+  }
+
+  /** It is old enough, and wastes enough to pay for its evictions. Both come with time. */
+  private mayBeReplaced(candidate: Candidate): boolean {
+    const { plan, prices } = this.pass;
+    const { now, ignoreWaits } = plan.clock;
+    if (!ignoreWaits && oldEnoughAt(candidate) > now) {
+      plan.recheck(oldEnoughAt(candidate));
+      return false;
+    }
+    const least = prices.leastSavingOf(candidate);
+    if (least === 0) return true;
+    // The saving that it needs halves as its pods' age doubles.
+    const newest = Math.max(...candidate.pods.map(({ startedAt = 0 }) => startedAt));
+    plan.recheck(now + Math.max(now - newest, candidate.settings.loadStepMs));
+    return this.waste([candidate]) >= least * (K.slack ?? 1);
   }
 
   /** After a failed drain, allow only a single-machine replacement for 24 hours. */
@@ -115,7 +125,7 @@ class Search {
 
   private isWorthTrying(set: Candidate[]): boolean {
     // A single node is always tried: its pods may fit on other nodes, which the estimate ignores.
-    if (set.length > 1 && this.waste(set) < leastSaving(set)) return false;
+    if (set.length > 1 && this.waste(set) < this.leastSaving(set)) return false;
     const fitsBudgets = [...groupBy(set, ({ group }) => group)].every(
       ([group, { length }]) => length <= this.pass.plan.budgetsOf(group).largestConsolidation,
     );
@@ -134,7 +144,7 @@ class Search {
     if (toRemove.some((candidate) => this.drainFailedRecently(candidate))) return best;
     const stranded = this.simulator.strandedBy(deleteOnly);
     for (const pods of stranded.length === all.length ? [stranded] : [stranded, all]) {
-      const toBeat = best ? costOf(best.options) - 0.01 : priceLimit(toRemove);
+      const toBeat = best ? costOf(best.options) - 0.01 : this.priceLimit(toRemove);
       if (this.estimator.minimumCost(pods) > toBeat) continue;
       const mix = this.simulator.buyFor(deleteOnly, pods, mayReplace(toRemove));
       const scenario = this.withNeededMachines(mix);
@@ -149,7 +159,7 @@ class Search {
     if (pods.length === 0) return undefined;
     const { podClasses } = this.simulator.simulation;
     const classes = [...new Set(pods.map((pod) => podClasses.of(pod)))];
-    for (const option of this.estimator.singleReplacements(toRemove, priceLimit(toRemove))) {
+    for (const option of this.estimator.singleReplacements(toRemove, this.priceLimit(toRemove))) {
       if (!mayReplace(toRemove)(option)) continue;
       if (classes.some((podClass) => quickCheck(podClass, option.emptyNode, NODE_FILTERS)))
         continue;
@@ -161,13 +171,13 @@ class Search {
 
   /** The share of their price that one machine for all their pods would save. */
   private mergeSaving(set: Candidate[]): number {
-    const [replacement] = this.estimator.singleReplacements(set, priceLimit(set));
+    const [replacement] = this.estimator.singleReplacements(set, this.priceLimit(set));
     return replacement ? 1 - replacement.offering.monthlyPrice / priceOf(set) : 0;
   }
 
   /** Adds the machines that a minimum size or a stranded pod needs, if that still saves. */
   private withNeededMachines(scenario: Scenario | undefined): Scenario | undefined {
-    if (!scenario || !savesEnough(scenario)) return undefined;
+    if (!scenario || !this.savesEnough(scenario)) return undefined;
     const minimum = this.simulator.brokenMinimum(scenario);
     if (minimum) return this.withNeededMachines(this.simulator.addOne(scenario, minimum.group));
     const stranded = this.simulator.strandedBy(scenario);
@@ -179,13 +189,28 @@ class Search {
   /** Adds the scenario to the savings if it is still possible on top of the earlier ones. */
   private take(scenario: Scenario | undefined): boolean {
     const { simulator } = this;
-    if (!scenario || !savesEnough(scenario)) return false;
+    if (!scenario || !this.savesEnough(scenario)) return false;
     if (!scenario.toRemove.every((one) => this.remaining.has(one))) return false;
     if (simulator.brokenMinimum(scenario) || !simulator.isWithinCaps(scenario)) return false;
     if (simulator.attempt(scenario).blocker) return false;
     for (const candidate of scenario.toRemove) this.remaining.delete(candidate);
     this.savings.push({ ...scenario, code: 'Consolidated', reason: describe(scenario) });
     return true;
+  }
+
+  /** The most that replacements may cost. */
+  private priceLimit(toRemove: Candidate[]): number {
+    return priceOf(toRemove) - this.leastSaving(toRemove) + 1e-6;
+  }
+
+  private leastSaving(toRemove: Candidate[]): number {
+    return Math.max(minimumSaving(toRemove), sumOf(toRemove, this.pass.prices.leastSavingOf));
+  }
+
+  private savesEnough({ toRemove, options }: Scenario): boolean {
+    // A plain removal is worth finding however young its pods are, since scale-in may carry it out.
+    if (options.length === 0) return priceOf(toRemove) + 1e-6 >= minimumSaving(toRemove);
+    return costOf(options) <= this.priceLimit(toRemove);
   }
 
   private waste(set: Candidate[]): number {
@@ -207,18 +232,13 @@ function savedShare({ toRemove, options }: Scenario): number {
   return (priceOf(toRemove) - costOf(options)) / priceOf(toRemove);
 }
 
-/** The most that replacements may cost. */
-function priceLimit(toRemove: Candidate[]): number {
-  return priceOf(toRemove) - leastSaving(toRemove) + 1e-6;
-}
-
 /** This is always above zero, or a node could be swapped for an equal one without end. */
-function leastSaving(toRemove: Candidate[]): number {
+function minimumSaving(toRemove: Candidate[]): number {
   return Math.max(0.01, ...toRemove.map(({ settings }) => settings.minMonthlySavings));
 }
 
-function savesEnough(scenario: Scenario): boolean {
-  return costOf(scenario.options) <= priceLimit(scenario.toRemove);
+function evictionsPerPrice({ pods, machine }: Candidate): number {
+  return pods.length / (machine.monthlyPrice || 1);
 }
 
 function keyOf(set: Candidate[]): string {
