@@ -74,7 +74,8 @@ function build() {
   const digest = digestOfSources();
   if (fs.existsSync(stamp) && fs.readFileSync(stamp, 'utf8') === digest) return;
   say('building');
-  fs.rmSync(stamp, { force: true });
+  // What was built from a file that has since been deleted must not end up in the package.
+  fs.rmSync('dist', { recursive: true, force: true });
   npm(['run', '--silent', 'build'], 'The errors are above.');
   fs.writeFileSync(stamp, digest);
 }
