@@ -74,6 +74,11 @@ function approve(payload: unknown, { proposal }: NodeGroupStatus, now: number): 
 export interface Serial {
   chain: string;
   number: number;
+  /**
+   * Signals and updates that wait for a run's first task lose their order between them, as they do
+   * after a reset. Such a command may have had any of these numbers, and `repeats` like it came first.
+   */
+  among?: { first: number; last: number; repeats: number };
 }
 
 const JOURNAL_LENGTH = 10;
@@ -86,13 +91,17 @@ const journal = z.object({ chain: z.string(), applied: z.array(z.tuple([z.int(),
 export function journalWith(
   stored: string | undefined,
   command: Command,
-  { chain, number }: Serial,
+  { chain, number, among = { first: number, last: number, repeats: 0 } }: Serial,
 ): string | undefined {
   const old = readJournal(stored);
   const applied = old?.chain === chain ? old.applied : [];
   const print = digest(JSON.stringify([command.name, command.payload])).slice(0, 6);
   const forgotten = applied.length === JOURNAL_LENGTH && applied.every(([at]) => at > number);
-  if (forgotten || applied.some(([at, was]) => at === number && was === print)) return undefined;
+  const same = applied.filter(
+    ([at, was]) => at >= among.first && at <= among.last && was === print,
+  );
+  const isRetry = same.some(([at]) => at === number);
+  if (forgotten || isRetry || same.length > among.repeats) return undefined;
   return JSON.stringify({ chain, applied: [...applied, [number, print]].slice(-JOURNAL_LENGTH) });
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { supervise } from '../../programs/process.js';
 import { installCrds, installSecret } from '../../sandbox/install.js';
-import { startSandbox } from '../../sandbox/sandbox.js';
+import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { MAIN, runCli } from '../support/cli.js';
 import { NEVER, Stage } from '../support/stage.js';

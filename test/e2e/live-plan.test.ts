@@ -1,6 +1,6 @@
 // `plan` and `explain` against the sandbox, through one machine's life.
 import { Path } from '../../sandbox/objects.js';
-import { startSandbox } from '../../sandbox/sandbox.js';
+import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { runCli } from '../support/cli.js';
 import { nodeGroup, workload } from '../support/manifests.js';

@@ -101,6 +101,7 @@ test('records in every phase carry on, and the switch buys and deletes nothing',
     monthlyCost: 5 * 20 + 38,
     rollout: { phase: 'Complete', outdatedNodes: 0 },
   });
+  expect(await stage.events('web', 'RolloutStarted')).toEqual([]);
   const node = await stage.api.get(`${NODES}/${ready}`);
   expect(node.metadata.labels.tier).toBe('web');
   expect(node.spec.taints).toEqual([{ ...taints[0], effect: 'NoSchedule' }]);

@@ -1,6 +1,6 @@
 // The dashboard and the alerts, on a real Prometheus that scrapes the worker through a series of failures.
 import { readManifests } from '../../sandbox/manifests.js';
-import { startSandbox } from '../../sandbox/sandbox.js';
+import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { startPrometheus, type Prometheus } from '../support/prometheus.js';
 import {

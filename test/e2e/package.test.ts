@@ -68,9 +68,12 @@ test(
     await cp(join(dir, 'project/node_modules/vpsie-autoscaler'), fromGit, { recursive: true });
     const output = await install(await tarball(), COMMANDS.replace('sandbox --once', '--help'));
     expect(output).toContain('sandbox');
-    expect(await shell(`diff -r "${fromGit}" "${dir}/project/node_modules/vpsie-autoscaler"`)).toBe(
-      '',
-    );
+    // The workflow bundle's source map names the folder in which it was built.
+    expect(
+      await shell(
+        `diff -r -I '^//# sourceMappingURL=data:' "${fromGit}" "${dir}/project/node_modules/vpsie-autoscaler"`,
+      ),
+    ).toBe('');
   },
   TIMEOUT,
 );

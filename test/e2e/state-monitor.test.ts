@@ -1,7 +1,7 @@
 import { stateMonitorSpec } from '../../core/api/state-monitor.js';
 import { readManifests } from '../../sandbox/manifests.js';
 import { PodAnnotation } from '../../sandbox/pod-runner.js';
-import { startSandbox, type Sandbox } from '../../sandbox/sandbox.js';
+import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { monitorManifest, MONITORS } from '../support/monitors.js';
 import { AT_ONCE, GROUPS, NODES, RECORDS, Size } from '../support/stage.js';
@@ -11,7 +11,7 @@ const BUDGETS = '/apis/policy/v1/namespaces/monitoring/poddisruptionbudgets';
 const APPS = '/apis/apps/v1/namespaces/monitoring';
 const containers = [{ name: 'app', image: 'example/app' }];
 
-let sandbox: Sandbox;
+let sandbox;
 let api: Sandbox['api'];
 /** Every change to a pod in `monitoring`, in order. */
 const changes = [];

@@ -1,6 +1,6 @@
 // The Temporal UI in a real browser, as an operator uses it.
 // SCREENSHOT=docs/temporal-ui.png saves the picture in the README again.
-import { startSandbox } from '../../sandbox/sandbox.js';
+import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { findBrowser, NO_BROWSER, openBrowser } from '../support/browser.js';
 import { RECORDS, Stage } from '../support/stage.js';

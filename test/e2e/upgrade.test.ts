@@ -3,7 +3,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
-import { startSandbox } from '../../sandbox/sandbox.js';
+import { startSandbox } from '../support/sandbox.js';
 import { HISTORY_FORMAT } from '../../workflows/history-format.js';
 import { RELEASES, runsOf, unpackDatabase } from '../support/releases.js';
 import { restoreRelease } from '../support/restore-release.js';

@@ -1,6 +1,6 @@
 import { untilMetricsApi } from '../../sandbox/aggregation.js';
 import { readManifests } from '../../sandbox/manifests.js';
-import { startSandbox, type Sandbox } from '../../sandbox/sandbox.js';
+import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { HPAS } from '../support/external-metrics.js';
 import { startMetricsServer } from '../support/metrics-server.js';
@@ -15,7 +15,7 @@ const SHORT_WINDOWS = {
 };
 
 const stage = new Stage([]);
-let sandbox: Sandbox;
+let sandbox;
 let metricsServer: Awaited<ReturnType<typeof startMetricsServer>>;
 let example;
 

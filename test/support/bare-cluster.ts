@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { findPrograms } from '../../programs/find.js';
-import { startControlPlane } from '../../sandbox/control-plane.js';
+import { startControlPlane } from './sandbox.js';
 
 export async function startBareCluster() {
   const dir = await mkdtemp(join(tmpdir(), 'bare-cluster-'));

@@ -9,7 +9,7 @@ import { findPrograms } from '../../programs/find.js';
 import { reservePort } from '../../programs/ports.js';
 import { supervise, untilReady } from '../../programs/process.js';
 import { METRICS_API_PATH, untilMetricsApi } from '../../sandbox/aggregation.js';
-import { startControlPlane } from '../../sandbox/control-plane.js';
+import { startControlPlane } from './sandbox.js';
 import { Kubelets } from '../../sandbox/kubelets.js';
 import { projectPath } from '../../sandbox/manifests.js';
 import { VpsieSimulator } from '../../sandbox/vpsie/simulator.js';

@@ -1,6 +1,6 @@
 // A sandbox whose worker keeps GKE node pools and does nothing else, with no VPSie Secret.
 import { API_VERSION } from '../../core/api/names.js';
-import { startSandbox } from '../../sandbox/sandbox.js';
+import { startSandbox } from './sandbox.js';
 import { until as poll } from '../../sandbox/until.js';
 import { Stage } from './stage.js';
 

@@ -1,7 +1,8 @@
 // One sandbox for a file of end-to-end tests, emptied between them.
 import { API_VERSION } from '../../core/api/names.js';
-import { startSandbox, type Sandbox, type SandboxOptions } from '../../sandbox/sandbox.js';
+import type { Sandbox, SandboxOptions } from '../../sandbox/sandbox.js';
 import { until as poll } from '../../sandbox/until.js';
+import { startSandbox } from './sandbox.js';
 
 let current: Stage | undefined;
 

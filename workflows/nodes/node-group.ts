@@ -18,7 +18,7 @@ import type { Command } from '../../core/groups/command-input.js';
 import { keyOf, type ObjectRef } from '../../core/api/names.js';
 import { Changes, historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';
-import { acceptCommands, type QueuedCommand } from './group/commands.js';
+import { acceptCommands, markUnordered, type QueuedCommand } from './group/commands.js';
 import { groupDetails } from './group/details.js';
 import { ScaleLoop } from './group/scale-loop.js';
 import { SECOND } from '../../core/time.js';
@@ -84,6 +84,7 @@ export async function nodeGroup(
     return refuseAll(commands, `send this to the workflow ${WorkflowId.nodeGroup(group)}`);
   }
   showFacets({ NodeGroup: keyOf(group) });
+  markUnordered(commands, memory.commandCount + 1);
   await Promise.race([scaleLoop.run(), manage({ group, commands, changes, scaleLoop, memory })]);
 }
 
@@ -127,7 +128,7 @@ async function applyInOrder(run: Run): Promise<void> {
   while (commands[0] && !isTimeForNewRun(run)) {
     const command = commands.shift()!;
     const chain = memory.chain ?? workflowInfo().firstExecutionRunId;
-    const serial = { chain, number: ++memory.commandCount };
+    const serial = { chain, number: ++memory.commandCount, among: command.among };
     // A chain of local steps would be one workflow task, which a stream of signals would fail.
     const { applyCommand } = remoteSteps({
       startToCloseTimeout: '10s',

@@ -12,6 +12,7 @@ import { keyOf, type ObjectRef } from '../../../core/api/names.js';
 import type { NodeGroup, NodeGroupStatus } from '../../../core/api/node-group.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
+import { isGoRecord } from '../../../core/migration/go-records.js';
 import type { Dependencies } from '../dependencies.js';
 import { resolve } from '../world.js';
 import { finalizeGroup, ownMachines } from './ownership.js';
@@ -66,7 +67,8 @@ async function writeStatus(
   members: VpsieNode[],
 ): Promise<NodeGroup> {
   const { resource, problem } = group;
-  const machines = members.map(toMachine);
+  // The Go autoscaler's records name no real size, so they would seem to need a rollout.
+  const machines = members.filter((record) => !isGoRecord(record)).map(toMachine);
   let rolloutEvents: RolloutEvent[] = [];
   const reviewed = ({ status = {} }: NodeGroup): NodeGroupStatus => {
     const now = clock.now();

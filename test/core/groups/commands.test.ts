@@ -55,6 +55,20 @@ describe('the journal', () => {
     ]);
   });
 
+  test('knows the commands that a reset delivers in another order, and counts their repeats', () => {
+    const waiting = (journal, number, payload, repeats = 0) =>
+      journalWith(
+        journal,
+        { name: 'resize', payload },
+        { chain: 'a', number, among: { first: 1, last: 4, repeats } },
+      );
+    const journal = waiting(waiting(waiting(undefined, 1, 5), 2, 7), 3, 5, 1);
+    expect(JSON.parse(journal).applied).toHaveLength(3);
+    const replayed = [waiting(journal, 1, 7), waiting(journal, 2, 5), waiting(journal, 3, 5, 1)];
+    expect(replayed).toEqual([undefined, undefined, undefined]);
+    expect(waiting(journal, 4, 5, 2)).toBeDefined();
+  });
+
   test('lets in the next command, another one under a used number, and a new workflow', () => {
     expect([note(twelve, 13), note(twelve, 12, 'a', 99), note(twelve, 1, 'b')]).not.toContain(
       undefined,

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { findPrograms } from '../../../programs/find.js';
 import { supervise, untilReady } from '../../../programs/process.js';
-import { startControlPlane } from '../../../sandbox/control-plane.js';
+import { startControlPlane } from '../sandbox.js';
 import { fixtures } from './generate.js';
 import { NAMESPACES, type Scene } from './scene.js';
 

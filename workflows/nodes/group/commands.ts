@@ -12,6 +12,8 @@ import {
   type CommandName,
   type Resize,
 } from '../../../core/groups/command-input.js';
+import type { Serial } from '../../../core/groups/commands.js';
+import { tally } from '../../../core/collections.js';
 import { takeWaitingSignals } from '../../waiting-signals.js';
 
 interface CommandMessages<Args extends unknown[]> {
@@ -49,6 +51,7 @@ export const groupCommands = {
 } satisfies Record<CommandName, unknown>;
 
 export interface QueuedCommand extends Command {
+  among?: Serial['among'];
   result?: { refused?: boolean; message: string };
 }
 
@@ -81,4 +84,14 @@ export function acceptCommands(onArrival: () => void): QueuedCommand[] {
     setHandler(update, enqueueAndWait, { description, validator });
   }
   return queue;
+}
+
+/** For the commands that were waiting when the run began, which get the numbers from `first` on. */
+export function markUnordered(commands: QueuedCommand[], first: number): void {
+  const last = first + commands.length - 1;
+  const seen = new Map<string, number>();
+  for (const command of commands) {
+    const count = tally(seen, JSON.stringify([command.name, command.payload]), 1);
+    command.among = { first, last, repeats: count - 1 };
+  }
 }
