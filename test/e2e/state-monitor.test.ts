@@ -12,7 +12,7 @@ const APPS = '/apis/apps/v1/namespaces/monitoring';
 const containers = [{ name: 'app', image: 'example/app' }];
 
 let sandbox;
-let api: Sandbox['api'];
+let api;
 /** Every change to a pod in `monitoring`, in order. */
 const changes = [];
 
