@@ -33,6 +33,13 @@ export function addKubeconfigFlags(command: Command): Command {
   return wanted.reduce((result, option) => result.addOption(option), command);
 }
 
+/** For a command that reads files alone. Read them with `limitOptions`. */
+export function addCapFlags(command: Command): Command {
+  const { options } = addClusterFlags(new Command());
+  const wanted = options.filter(({ helpGroupHeading }) => helpGroupHeading?.startsWith('Caps'));
+  return wanted.reduce((result, option) => result.addOption(option), command);
+}
+
 export function stopSwitchFlag(): Option {
   const help = "The worker's flag of this name: the stop switch is beside that Secret";
   return flag('--vpsie-secret-namespace <name>', help, namespaceName, 'kube-system');

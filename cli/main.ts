@@ -9,6 +9,7 @@ import { planCommand } from './plan.js';
 import { runProgram } from './program.js';
 import { releaseCommand } from './release.js';
 import { sandboxCommand } from './sandbox.js';
+import { simulateCommand } from './simulate/command.js';
 import { statusCommand } from './status/command.js';
 import { pauseCommand, resizeCommand, resumeCommand } from './steer/commands.js';
 
@@ -16,6 +17,7 @@ await runProgram(FEATURES, [
   statusCommand(),
   planCommand(),
   explainCommand(),
+  simulateCommand(),
   offeringsCommand(),
   pauseCommand(),
   resumeCommand(),

@@ -1,8 +1,10 @@
-// Where `plan` and `explain` get their view: files, or a live cluster. Each is loaded only if used.
+// Where commands get their view: files, or a live cluster. Each is loaded only if used.
 import type { Command } from 'commander';
 import { UserError } from '../core/errors.js';
 import type { DeclaredPool } from '../core/gke-node-pools/preview.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
+import type { Offering } from '../core/fleet/offering.js';
+import type { Document } from '../core/manifests/document.js';
 import { addClusterFlags, clusterOptions, limitOptions } from '../workers/options.js';
 import { printNote } from './print.js';
 
@@ -54,18 +56,27 @@ function refuseLiveFlags(command: Command): void {
   if (given) throw new UserError(`${given.long} is for a live cluster: drop it, or drop -f.`);
 }
 
+/** What `-f` and `--offerings` hold. The notes say what was assumed in converting it. */
+export async function readManifests(
+  files: string[],
+  offeringsFile: string | undefined,
+): Promise<{ documents: Document[]; offerings: Offering[]; notes: string[] }> {
+  const { readAll, refuseSecondStandardInput } = await import('../adapters/files/read.js');
+  const { toOfferings } = await import('../core/manifests/offerings.js');
+  const { convertPools } = await import('../core/planton/convert.js');
+  refuseSecondStandardInput([...files, offeringsFile]);
+  const offerings = offeringsFile === undefined ? [] : toOfferings(await readAll([offeringsFile]));
+  const { documents, notes } = convertPools(await readAll(files));
+  return { documents, offerings, notes };
+}
+
 async function readFiles(
   files: string[],
   offeringsFile: string | undefined,
   command: Command,
 ): Promise<SourcedWorld> {
-  const { readAll, refuseSecondStandardInput } = await import('../adapters/files/read.js');
-  const { toOfferings } = await import('../core/manifests/offerings.js');
   const { toWorld } = await import('../core/manifests/world.js');
-  const { convertPools } = await import('../core/planton/convert.js');
-  refuseSecondStandardInput([...files, offeringsFile]);
-  const offerings = offeringsFile === undefined ? [] : toOfferings(await readAll([offeringsFile]));
-  const { documents, notes: conversions } = convertPools(await readAll(files));
+  const { documents, offerings, notes: conversions } = await readManifests(files, offeringsFile);
 
   const now = Date.now();
   const { notes, ...world } = toWorld({ documents, offerings, limits: limitOptions(command), now });

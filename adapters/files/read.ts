@@ -14,16 +14,27 @@ const MANIFEST_NAME = /^[^.].*\.(ya?ml|json)$/i;
 const SYSTEM_ERRORS: Record<string, string> = {
   ENOENT: 'there is no such file',
   ENOTDIR: 'there is no such file',
+  EISDIR: 'this is a folder; give a file',
   EACCES: 'permission denied',
 };
 
 /** The documents in a file, in standard input, or (as with kubectl) in a folder's own files. */
 export async function readDocuments(path: string): Promise<Document[]> {
-  if (path === STANDARD_INPUT) return readStream(process.stdin, 'standard input');
-  const stats = await stat(path).catch(cannotRead(path));
-  if (stats.isDirectory()) return readFolder(path);
-  if (stats.size > MAX_BYTES) throw tooLarge(path);
-  return readStream(createReadStream(path, { highWaterMark: 2 ** 20 }), path);
+  const stats = path === STANDARD_INPUT ? undefined : await stat(path).catch(cannotRead(path));
+  if (stats?.isDirectory()) return readFolder(path);
+  return parseDocuments(await readText(path), nameOf(path));
+}
+
+/** The text of a file or of standard input. */
+export async function readText(path: string): Promise<string> {
+  const name = nameOf(path);
+  const stream = path === STANDARD_INPUT ? process.stdin : await openFile(path);
+  return decode(await readBytes(stream, name).catch(cannotRead(name)), name);
+}
+
+/** What messages call the path. */
+export function nameOf(path: string): string {
+  return path === STANDARD_INPUT ? 'standard input' : path;
 }
 
 /** An empty file is what a failed export leaves, and a result for nothing would hide that. */
@@ -32,8 +43,7 @@ export async function readAll(paths: string[]): Promise<Document[]> {
   const perFile = [];
   for (const path of paths) perFile.push(await readDocuments(path));
   if (perFile.some(({ length }) => length > 0)) return perFile.flat();
-  const names = paths.map((path) => (path === STANDARD_INPUT ? 'standard input' : path));
-  throw new UserError(`${names.join(', ')}: there are no objects in it`);
+  throw new UserError(`${paths.map(nameOf).join(', ')}: there are no objects in it`);
 }
 
 export function refuseSecondStandardInput(paths: (string | undefined)[]): void {
@@ -53,9 +63,10 @@ async function readFolder(path: string): Promise<Document[]> {
   return files.flat();
 }
 
-async function readStream(stream: Readable, name: string): Promise<Document[]> {
-  const text = decode(await readBytes(stream, name).catch(cannotRead(name)), name);
-  return parseDocuments(text, name);
+async function openFile(path: string): Promise<Readable> {
+  const { size } = await stat(path).catch(cannotRead(path));
+  if (size > MAX_BYTES) throw tooLarge(path);
+  return createReadStream(path, { highWaterMark: 2 ** 20 });
 }
 
 async function readBytes(stream: Readable, name: string): Promise<Buffer> {

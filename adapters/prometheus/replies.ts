@@ -12,39 +12,55 @@ const INFINITIES: Record<string, number> = { '+Inf': Infinity, '-Inf': -Infinity
 const ADVICE = /^PromQL info:/;
 
 const sample = z.tuple([z.number(), z.string().trim().min(1)]);
+const instantData = z.discriminatedUnion('resultType', [
+  z.object({ resultType: z.literal('scalar'), result: sample }),
+  z.object({
+    resultType: z.literal('vector'),
+    result: z.array(z.object({ value: sample.optional() })).nullable(),
+  }),
+  z.object({ resultType: z.enum(['matrix', 'string']) }),
+]);
+const series = z.object({ metric: z.record(z.string(), z.string()), values: z.array(sample) });
+const rangeData = z.object({ resultType: z.literal('matrix'), result: z.array(series).nullable() });
 const success = z.object({
   status: z.literal('success'),
   warnings: z.array(z.string()).nullish(),
   /** VictoriaMetrics says this in place of a warning. */
   isPartial: z.boolean().optional(),
-  data: z.discriminatedUnion('resultType', [
-    z.object({ resultType: z.literal('scalar'), result: sample }),
-    z.object({
-      resultType: z.literal('vector'),
-      result: z.array(z.object({ value: sample.optional() })).nullable(),
-    }),
-    z.object({ resultType: z.enum(['matrix', 'string']) }),
-  ]),
+  data: z.unknown(),
 });
 const failure = z.object({ error: z.string(), errorType: z.string().optional() });
 
-export function readReply({ status, body }: Reply, secrets: string[]): Answer {
-  const json = parseJson(body);
-  if (status !== 200) return toFailure(status, json, secrets);
-  if (body === undefined) return { error: "Prometheus' reply is too large", refused: true };
-  const { data: reply } = success.safeParse(json);
-  if (!reply) return unavailable("the reply is not Prometheus'");
-  const warning = reply.warnings?.find((each) => !ADVICE.test(each));
-  if (warning === undefined && !reply.isPartial) return toAnswer(reply.data);
-  const cause = quoteServer(warning ?? 'isPartial is true', secrets);
-  return { error: `Prometheus warns that its answer may be incomplete: ${cause}` };
+export type Series = z.infer<typeof series>;
+
+export function readReply(reply: Reply, secrets: string[]): Answer {
+  const data = dataOf(reply, instantData, secrets);
+  return 'error' in data ? data : toAnswer(data);
+}
+
+export function readRangeReply(reply: Reply, secrets: string[]): Series[] | Failure {
+  const data = dataOf(reply, rangeData, secrets);
+  return 'error' in data ? data : (data.result ?? []);
 }
 
 export function unavailable(cause: string): Failure {
   return { error: `Prometheus could not be queried: ${cause}` };
 }
 
-function toAnswer(data: z.infer<typeof success>['data']): Answer {
+function dataOf<T>({ status, body }: Reply, schema: z.ZodType<T>, secrets: string[]): T | Failure {
+  const json = parseJson(body);
+  if (status !== 200) return toFailure(status, json, secrets);
+  if (body === undefined) return { error: "Prometheus' reply is too large", refused: true };
+  const { data: reply } = success.safeParse(json);
+  const { data } = schema.safeParse(reply?.data);
+  if (!reply || !data) return unavailable("the reply is not Prometheus'");
+  const warning = reply.warnings?.find((each) => !ADVICE.test(each));
+  if (warning === undefined && !reply.isPartial) return data;
+  const cause = quoteServer(warning ?? 'isPartial is true', secrets);
+  return { error: `Prometheus warns that its answer may be incomplete: ${cause}` };
+}
+
+function toAnswer(data: z.infer<typeof instantData>): Answer {
   if (data.resultType === 'scalar') return toPoint(data.result);
   if (data.resultType !== 'vector') {
     return { error: `The query gives a ${data.resultType}, and must give a number` };

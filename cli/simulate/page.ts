@@ -1,0 +1,61 @@
+// Fills page.html with the runs and the charting library, so that the page needs nothing else.
+import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { SECOND } from '../../core/time.js';
+import { chartsOf } from './charts.js';
+import type { SimulateFlags } from './command.js';
+import { COLUMNS, formatSeconds, withoutNoise, type Run } from './output.js';
+
+/** Relative to dist/cli/simulate/, where this file runs. */
+const TEMPLATE = new URL('../../../cli/simulate/page.html', import.meta.url);
+
+interface Setting extends Pick<SimulateFlags, 'boot' | 'seed' | 'stockOuts' | 'spotLifetime'> {
+  /** When the load began, if it has dates. */
+  start?: number;
+}
+
+export async function toPage(runs: Run[], setting: Setting): Promise<string> {
+  const { seconds } = runs[0]!.totals;
+  const { sizes, barSeconds, charts } = chartsOf(runs);
+  const data = {
+    summary: summaryOf(seconds, setting),
+    start: setting.start,
+    seconds,
+    sizes,
+    barLength: formatSeconds(barSeconds),
+    columns: COLUMNS.map(({ label }) => label),
+    runs: runs.map(({ name, totals, notes }, index) => ({
+      name,
+      notes,
+      cells: COLUMNS.map(({ cell }) => String(cell(totals))),
+      ...charts[index],
+    })),
+  };
+  // With no `<` in it, no name can end the script element.
+  const json = JSON.stringify(data, withoutNoise(2)).replaceAll('<', '\\u003c');
+  const parts = [
+    `<style>${await readLibrary('uPlot.min.css')}</style>`,
+    `<script>${await readLibrary('uPlot.iife.min.js')}</script>`,
+    `<script id="data" type="application/json">${json}</script>`,
+  ];
+  const template = await readFile(TEMPLATE, 'utf8');
+  return template.replace('<!-- The library and the data go here. -->', () => parts.join('\n'));
+}
+
+function readLibrary(file: string): Promise<string> {
+  return readFile(createRequire(import.meta.url).resolve(`uplot/dist/${file}`), 'utf8');
+}
+
+function summaryOf(seconds: number, setting: Setting): string {
+  const { boot, seed, stockOuts, spotLifetime, start } = setting;
+  const from = start === undefined ? '' : ` from ${new Date(start).toUTCString()}`;
+  return [
+    `${formatSeconds(seconds)} of load${from}`,
+    `machines boot in ${formatSeconds(boot / SECOND)}`,
+    stockOuts && `sizes are sold out in ${Number((stockOuts * 100).toFixed(2))}% of hours`,
+    spotLifetime && `Spot machines last ${formatSeconds(spotLifetime / SECOND)} on average`,
+    `seed ${seed}`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}

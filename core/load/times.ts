@@ -1,0 +1,81 @@
+// The times of a load: seconds from its start, Unix times or ISO dates.
+import { z } from 'zod';
+import { SECOND } from '../time.js';
+import { DAY, MAX_DAYS } from './load.js';
+import { numbersIn } from './numbers.js';
+import { cellError, type Row, type Table } from './table.js';
+
+/** In seconds, these are in the years 2001 and 2286. */
+const FIRST_UNIX_TIME = 1e9;
+const LAST_UNIX_TIME = 1e10;
+const WANTED = 'seconds from the start, a Unix time, or a date such as 2025-03-31T08:00:00Z';
+const DATE =
+  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?$/i;
+const isoDate = z.iso.datetime({ offset: true });
+
+interface Time {
+  row: Row;
+  column: string;
+  ms: number;
+  isDate: boolean;
+}
+
+interface Times {
+  /** The earliest time, if the times are dates. */
+  start?: number;
+  /** Seconds from the start. */
+  secondsOf: (row: Row, column: string) => number;
+}
+
+/** Reads the columns' times together, since they share one start. Empty cells are passed over. */
+export function timesIn(table: Table, columns: string[]): Times {
+  const readers = new Map(columns.map((column) => [column, readerOf(table, column)]));
+  let earliest: Time | undefined;
+  let latest: Time | undefined;
+  for (const row of table.rows) {
+    for (const [column, read] of readers) {
+      if (!row.cells[column]) continue;
+      const time = read(row);
+      if (earliest && earliest.isDate !== time.isDate) throw mixed(table, time, earliest);
+      if (!earliest || time.ms < earliest.ms) earliest = time;
+      if (!latest || time.ms > latest.ms) latest = time;
+    }
+  }
+  const start = earliest?.isDate ? earliest.ms : undefined;
+  if (latest && latest.ms - (start ?? 0) > MAX_DAYS * DAY) {
+    throw cellError(table, latest.row, latest.column, `a run may last ${MAX_DAYS} days at most`);
+  }
+  return {
+    start,
+    secondsOf: (row, column) => (readers.get(column)!(row).ms - (start ?? 0)) / SECOND,
+  };
+}
+
+function readerOf(table: Table, column: string): (row: Row) => Time {
+  const readNumber = numbersIn(table, column, WANTED);
+  return (row) => {
+    const date = parseDate(row.cells[column] ?? '');
+    if (date !== undefined) return { row, column, ms: date, isDate: true };
+    const seconds = readNumber(row);
+    if (seconds >= LAST_UNIX_TIME) {
+      throw cellError(table, row, column, 'give a Unix time in seconds, not in milliseconds');
+    }
+    return { row, column, ms: Math.round(seconds * SECOND), isDate: seconds >= FIRST_UNIX_TIME };
+  };
+}
+
+/** A date with no zone is in UTC, so that a file means the same on every machine. */
+function parseDate(text: string): number | undefined {
+  const [, day, minute = '00:00', second = ':00', zoneHours = '+00', zoneMinutes = '00'] =
+    DATE.exec(text) ?? [];
+  if (!day) return undefined;
+  const time = minute.padStart(5, '0') + second.replace(',', '.');
+  const full = `${day}T${time}${zoneHours}:${zoneMinutes}`;
+  return isoDate.safeParse(full).success ? Date.parse(full) : undefined;
+}
+
+function mixed(table: Table, time: Time, other: Time): Error {
+  const kind = other.isDate ? 'a date or a Unix time' : 'seconds from the start';
+  const advice = `line ${other.row.line} has ${kind}, and all times must be of one kind`;
+  return cellError(table, time.row, time.column, advice);
+}
