@@ -55,7 +55,7 @@ export async function readInputs(command: Command): Promise<Inputs> {
 async function settingsOf(documents: Document[], compare: string[]): Promise<Settings[]> {
   const settings: Settings[] = [];
   if (compare.length === 0 || hasNodeGroups(documents)) {
-    settings.push({ name: 'manifests', isCompared: false, documents, notes: [] });
+    settings.push({ name: 'baseline', isCompared: false, documents, notes: [] });
   }
   for (const path of compare) {
     const file = { name: nameOf(path), documents: await readAll([path]) };

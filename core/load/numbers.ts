@@ -11,15 +11,17 @@ const LONGEST = 40;
 
 /** Returns a reader of the column's numbers, none of which may be negative. */
 export function numbersIn(table: Table, column: string, wanted = 'a number'): (row: Row) => number {
-  const decimalMarks = decimalMarksIn(table, column);
+  const shownMark = decimalMarkOf(table, column);
   return (row) => {
     const text = textOf(row, column);
     const mark = AMBIGUOUS.exec(text)?.[1];
-    if (mark && !decimalMarks.has(mark)) {
+    // Where the comma is the decimal mark, spreadsheets put something else between cells.
+    const decimalMark = shownMark ?? (mark === '.' && table.separator === ',' ? '.' : undefined);
+    if (mark && !decimalMark) {
       const readings = `${text.replace(mark, '')} or ${parseNumber(text)}`;
       throw cellError(table, row, column, `that could mean ${readings}, so write one of those`);
     }
-    const value = parseNumber(text);
+    const value = parseNumber(mark && mark !== decimalMark ? text.replace(mark, '') : text);
     if (!Number.isFinite(value)) throw cellError(table, row, column, `give ${wanted}`);
     if (value < 0) throw cellError(table, row, column, 'it cannot be negative');
     return value;
@@ -35,16 +37,16 @@ export function wholeNumbersIn(table: Table, column: string): (row: Row) => numb
   };
 }
 
-/** The marks that the column uses for decimals beyond doubt. */
-function decimalMarksIn({ rows, separator }: Table, column: string): Set<string> {
-  // Where the comma is the decimal mark, spreadsheets put something else between cells.
-  const marks = new Set(separator === ',' ? ['.'] : []);
+/** The mark before the decimals, if the column's other numbers leave no doubt of it. */
+function decimalMarkOf({ rows }: Table, column: string): string | undefined {
+  const marks = new Set<string>();
   for (const row of rows) {
     const text = textOf(row, column);
-    const mark = /[.,]/.exec(text)?.[0];
-    if (mark && PLAIN.test(text) && !AMBIGUOUS.test(text)) marks.add(mark);
+    const hasDecimals = PLAIN.test(text) ? !AMBIGUOUS.test(text) : GROUPED.exec(text)?.[3];
+    const mark = hasDecimals && text.match(/[.,]/g)?.at(-1);
+    if (mark) marks.add(mark);
   }
-  return marks;
+  return marks.size === 1 ? [...marks][0] : undefined;
 }
 
 /** Normalizing turns full-width digits and non-breaking spaces into plain ones. */

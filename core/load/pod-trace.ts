@@ -16,6 +16,7 @@ export const POD_TRACE: Layout = {
 const MAX_TRACED_PODS = 100_000;
 /** A namespace of their own keeps the pods' names apart from those of the manifests. */
 const NAMESPACE = 'trace';
+const SUM_ROW = /^(grand |sub)?(totals?|sum):?$/i;
 const GPU = 'nvidia.com/gpu';
 
 /** Each pod becomes a Deployment of one replica, so that it comes back if it is evicted. */
@@ -59,6 +60,9 @@ function refuseUnclearNames(table: Table): void {
     if (name === '' || earlier) {
       const clash = earlier ? `, which line ${earlier} does not have` : '';
       throw cellError(table, row, 'name', `give each pod a name of its own${clash}`);
+    }
+    if (SUM_ROW.test(row.cells.name ?? '')) {
+      throw cellError(table, row, 'name', 'remove this row of sums, which would count as a pod');
     }
     lines.set(name, row.line);
   }

@@ -13,6 +13,7 @@ const files = readdirSync(projectPath('examples'), { recursive: true })
 const FOLDERS = ['deploy/crds', 'deploy/datadog-crds'];
 const isValues = (file) => file.startsWith('examples/chart/');
 const isOfferings = (file) => file.endsWith('offerings.yaml');
+const isManifest = (file) => file.endsWith('.yaml') && !isValues(file) && !isOfferings(file);
 
 let cluster;
 beforeAll(async () => {
@@ -35,9 +36,8 @@ async function apply(yaml) {
   expect(applied.trim().split('\n')).toHaveLength(items.length);
 }
 
-test.each(files.filter((file) => !isValues(file) && !isOfferings(file)))(
-  'the API server accepts %s',
-  (file) => apply(readFileSync(projectPath(file), 'utf8')),
+test.each(files.filter(isManifest))('the API server accepts %s', (file) =>
+  apply(readFileSync(projectPath(file), 'utf8')),
 );
 
 test.each(files.filter(isValues))('the API server accepts the chart with %s', async (file) => {
