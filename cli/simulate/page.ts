@@ -1,6 +1,5 @@
 // Fills page.html with the runs and the charting library, so that the page needs nothing else.
 import { readFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { SECOND } from '../../core/time.js';
 import { chartsOf } from './charts.js';
 import type { SimulateFlags } from './command.js';
@@ -34,16 +33,16 @@ export async function toPage(runs: Run[], setting: Setting): Promise<string> {
   // With no `<` in it, no name can end the script element.
   const json = JSON.stringify(data, withoutNoise(2)).replaceAll('<', '\\u003c');
   const parts = [
-    `<style>${await readLibrary('uPlot.min.css')}</style>`,
-    `<script>${await readLibrary('uPlot.iife.min.js')}</script>`,
+    `<style>${await read(import.meta.resolve('uplot/dist/uPlot.min.css'))}</style>`,
+    `<script>${await read(import.meta.resolve('uplot/dist/uPlot.iife.min.js'))}</script>`,
     `<script id="data" type="application/json">${json}</script>`,
   ];
-  const template = await readFile(TEMPLATE, 'utf8');
+  const template = await read(TEMPLATE);
   return template.replace('<!-- The library and the data go here. -->', () => parts.join('\n'));
 }
 
-function readLibrary(file: string): Promise<string> {
-  return readFile(createRequire(import.meta.url).resolve(`uplot/dist/${file}`), 'utf8');
+function read(url: string | URL): Promise<string> {
+  return readFile(new URL(url), 'utf8');
 }
 
 function summaryOf(seconds: number, setting: Setting): string {

@@ -2,8 +2,7 @@ import type { Command } from 'commander';
 import { JsonLinesFile } from '../../adapters/files/json-lines.js';
 import { PrometheusError } from '../../adapters/prometheus/errors.js';
 import { UserError } from '../../core/errors.js';
-import type { Step } from '../../core/load/load.js';
-import { simulate } from '../../simulator/simulate.js';
+import { simulate, type LoadStep } from '../../simulator/simulate.js';
 import { counted, print, printError, printNote } from '../print.js';
 import type { SimulateFlags } from './command.js';
 import { readInputs, type PlannedRun } from './inputs.js';
@@ -39,7 +38,7 @@ async function simulateAll(command: Command): Promise<void> {
 
 function play(
   { name, isCompared, scenario }: PlannedRun,
-  steps: Step[],
+  steps: LoadStep[],
   flags: SimulateFlags,
 ): Run {
   const events = flags.events === undefined ? undefined : new JsonLinesFile(flags.events);

@@ -8,7 +8,7 @@ import { HOUR } from '../time.js';
 export const DAY = 24 * HOUR;
 export const MAX_DAYS = 366;
 export const MAX_ROWS = 1_000_000;
-export const MAX_PODS = 200_000;
+const MAX_PODS = 200_000;
 
 /** From `t` on, in seconds from the start, the workload with this key has this many replicas. */
 export interface Step {
