@@ -2,6 +2,8 @@ import type { Machine } from '../core/fleet/machine.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
 import { planPurchases } from '../core/scale-up/plan-purchases.js';
 import { planRemovals } from '../core/scale-down/plan-removals.js';
+import { describePayback } from '../core/scale-down/payback.js';
+import type { Verdict } from '../core/scale-down/verdicts.js';
 import { remedyFor } from '../core/scale-down/remedies.js';
 import { nameFromKey } from '../core/api/names.js';
 import { isFinished, needsNode, type Pod } from '../core/scheduling/pod.js';
@@ -69,9 +71,9 @@ export function explainNode(
 function fateOf(machine: Machine, input: World & { ignoreWaits: boolean }): string {
   const { state, retirement, failure, drainFailure, monthlyPrice } = machine;
   if (retirement) {
-    const { code, reason, requestedBy, monthlySaving = 0 } = retirement;
+    const { code, reason, requestedBy, monthlySaving = 0, payback } = retirement;
     const saving = monthlySaving > 0 ? `, saving ${money(monthlySaving)} a month` : '';
-    return `is leaving (${code}): ${reason}. Asked by ${requestedBy}${saving}`;
+    return `is leaving (${code}): ${reason}. Asked by ${requestedBy}${saving}${payback ? `.\n${payback}` : ''}`;
   }
   if (state === 'leaving') {
     const held = drainFailure ? `. Its last drain failed: ${drainFailure.reason}` : '';
@@ -82,10 +84,24 @@ function fateOf(machine: Machine, input: World & { ignoreWaits: boolean }): stri
   const verdict = planRemovals(input).verdicts.find((each) => each.machine === machine.key);
   if (!verdict) return 'stays: its NodeGroup is not there to decide';
   const { removable, code, reason } = verdict;
-  if (removable) return `will go (${code}): ${reason}`;
+  if (removable) return `will go (${code}): ${reason}${sumBehind(verdict)}`;
+  if (code === 'Needed' && !input.ignoreWaits)
+    return `stays (${code}): ${reason}${ifLoadStays(machine, input)}`;
   const wayOut = remedyFor(code);
   const advice = wayOut
     ? `.\nThat costs ${money(monthlyPrice)} a month. To let it go, ${wayOut}`
     : '';
   return `stays (${code}): ${reason}${advice}`;
+}
+
+function sumBehind({ payback }: Verdict): string {
+  return payback?.paysAfterMs ? `.\n${describePayback(payback)}` : '';
+}
+
+/** A replacement is not looked for while the node's pods are young, so this says what is passed over. */
+function ifLoadStays(machine: Machine, world: World): string {
+  const { verdicts } = planRemovals({ ...world, ignoreWaits: true });
+  const verdict = verdicts.find((each) => each.machine === machine.key);
+  if (!verdict?.removable) return '';
+  return `.\nIf the load stays as it is, it will go later, since ${verdict.reason}${sumBehind(verdict)}`;
 }

@@ -1,11 +1,17 @@
 /** Equal once sent, when an undefined field is the same as none and the order of fields is free. */
 export function isSameJson(first: unknown, second: unknown): boolean {
   if (first === second) return true;
-  if (!isObject(first) || !isObject(second)) return JSON.stringify(first ?? null) === JSON.stringify(second ?? null);
-  if (Array.isArray(first) !== Array.isArray(second) || first.length !== second.length) return false;
+  if (!isObject(first) || !isObject(second))
+    return JSON.stringify(first ?? null) === JSON.stringify(second ?? null);
+  if (Array.isArray(first) !== Array.isArray(second) || first.length !== second.length)
+    return false;
   const isSameField = (key: string): boolean =>
-    (first[key] === undefined) === (second[key] === undefined) && isSameJson(first[key], second[key]);
-  return Object.keys(first).every(isSameField) && Object.keys(second).every((key) => key in first || second[key] === undefined);
+    (first[key] === undefined) === (second[key] === undefined) &&
+    isSameJson(first[key], second[key]);
+  return (
+    Object.keys(first).every(isSameField) &&
+    Object.keys(second).every((key) => key in first || second[key] === undefined)
+  );
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {

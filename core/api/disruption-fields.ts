@@ -67,11 +67,15 @@ export const disruptionSpec = {
       stabilizationWindowSeconds: count
         .max(3600)
         .optional()
-        .describe('How long a node must stay unneeded before it goes. Default 600, or as optimizeFor says.'),
+        .describe(
+          'How long a node must stay unneeded before it goes. Default 600, or as optimizeFor says.',
+        ),
       cooldownSeconds: count
         .max(3600)
         .optional()
-        .describe('The pause between rounds of removal. Default: 600 for drains, and none for empty nodes.'),
+        .describe(
+          'The pause between rounds of removal. Default: 600 for drains, and none for empty nodes.',
+        ),
       cpuThreshold: optional.percentage(
         'A node is underused below this share of its CPU, by requests. Default 50.',
       ),

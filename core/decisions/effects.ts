@@ -71,7 +71,14 @@ interface WarnGroup {
 }
 
 export type Effect =
-  CreateMachine | RetireMachines | SetVerdict | UpdateGroup | SetProposal | SetScaleInTaint | SetDeletionCost | WarnGroup;
+  | CreateMachine
+  | RetireMachines
+  | SetVerdict
+  | UpdateGroup
+  | SetProposal
+  | SetScaleInTaint
+  | SetDeletionCost
+  | WarnGroup;
 
 export interface Decision<Plan> {
   effects: Effect[];

@@ -102,8 +102,16 @@ function changedProposals({ proposals }: RemovalPlan, { groups }: Fleet): Effect
 
 function steeringEffects({ taints, costs }: Steering): Effect[] {
   return [
-    ...taints.map(({ node, isOn }): Effect => ({ kind: 'SetScaleInTaint', node: pick(node, ['name', 'uid']), isOn })),
-    ...costs.map(({ pod, cost }): Effect => ({ kind: 'SetDeletionCost', pod: refOf({ metadata: pod }), cost })),
+    ...taints.map(({ node, isOn }): Effect => ({
+      kind: 'SetScaleInTaint',
+      node: pick(node, ['name', 'uid']),
+      isOn,
+    })),
+    ...costs.map(({ pod, cost }): Effect => ({
+      kind: 'SetDeletionCost',
+      pod: refOf({ metadata: pod }),
+      cost,
+    })),
   ];
 }
 

@@ -109,7 +109,10 @@ function withShortfalls(known: Learned[], registered: Joined[]): Learned[] {
  * Applies `learn` at once, as waiting for the status would repeat a wrong purchase. `learned` has an
  * entry for each group whose joined nodes have shown something new.
  */
-export function withLearnedStatus({ cluster, fleet, now }: World): { world: World; learned: Map<string, LearnedStatus> } {
+export function withLearnedStatus({ cluster, fleet, now }: World): {
+  world: World;
+  learned: Map<string, LearnedStatus>;
+} {
   const learned = new Map<string, LearnedStatus>();
   const groups = fleet.groups.map((group) => {
     if (!isOursToUpdate(group)) return group;

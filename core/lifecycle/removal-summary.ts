@@ -10,6 +10,7 @@ export interface RemovalSummary {
   evicted: string[];
   evictedCount: number;
   monthlySaving?: number;
+  payback?: string;
   at: string;
 }
 
@@ -25,6 +26,7 @@ export function removalSummaryOf(view: MachineView, now: number): RemovalSummary
     evicted: view.evicted ?? [],
     evictedCount: view.evictedCount ?? 0,
     monthlySaving: view.retirement?.monthlySaving,
+    payback: view.retirement?.payback,
     at: toTimestamp(now),
   };
 }
@@ -37,6 +39,7 @@ export function describeRemoval(summary: RemovalSummary): string {
     requestedBy && `Asked by ${requestedBy}.`,
     evictedCount > 0 ? `Evicted ${evicted.join(', ')}${more}.` : 'No pod was evicted.',
     monthlySaving && describeSaving(monthlySaving),
+    summary.payback && `${summary.payback}.`,
   ]
     .filter(Boolean)
     .join(' ');

@@ -1,5 +1,5 @@
 // What a removal costs in restarted pods, and whether its saving will last long enough to pay for that.
-import { ensure, memoized, sumOf, tally } from '../collections.js';
+import { memoized, sumOf, tally } from '../collections.js';
 import type { Choice } from '../forecast/caps.js';
 import { costOf } from '../forecast/option.js';
 import { isExpendable, isMovable, workloadKey, type Pod } from '../scheduling/pod.js';
@@ -11,6 +11,8 @@ export const K = ((globalThis as any).K ??= {});
 
 /** Each of these adds to the price of one eviction, as a multiple of an ordinary pod's. */
 const SURCHARGE = { justStarted: 1, onlyReplica: 2, perMinuteToStart: 1, mostForStarting: 5 };
+/** A replacement's saving is expected to last for this share of the age of the node's pods. */
+const SHARE_OF_AGE = 1 / 3;
 const JUST_STARTED = 30 * MINUTE;
 
 export class EvictionPrices {
@@ -41,11 +43,19 @@ export class EvictionPrices {
    */
   readonly leastSavingOf = memoized((candidate: Candidate): number => {
     const cost = this.evictionCostOf(candidate) + overlapCostOf(candidate);
-    if (cost === 0 || this.clock.ignoreWaits) return 0;
+    if (cost === 0) return 0;
     const ages = candidate.pods.map((pod) => this.ageOf(pod)).sort((a, b) => a - b);
-    const medianAge = ages[Math.floor((ages.length - 1) / 2)] ?? Infinity;
-    return (cost / Math.max(medianAge * (K.rf ?? 1 / 3), 1)) * MONTH;
+    const medianAge = this.clock.ignoreWaits ? Infinity : ages[Math.floor((ages.length - 1) / 2)];
+    const lastsMs = Math.min((medianAge ?? Infinity) * (K.rf ?? SHARE_OF_AGE), candidate.settings.longestPaybackMs);
+    return (cost / Math.max(lastsMs, 1)) * MONTH;
   });
+
+  /** The saving that a node needs halves as its pods' age doubles, until it has reached its least. */
+  nextLookAt({ pods, settings }: Candidate): number {
+    const youngest = Math.min(...pods.map((pod) => this.ageOf(pod)));
+    const untilLeast = settings.longestPaybackMs / SHARE_OF_AGE - youngest;
+    return untilLeast > 0 ? this.clock.now + Math.min(Math.max(youngest, settings.loadStepMs), untilLeast) : Infinity;
+  }
 
   /** An ordinary eviction costs as much as one of the node's cores does in `evictionPriceMs`. */
   private readonly evictionCostOf = memoized(({ machine, pods, settings }: Candidate): number => {
@@ -61,7 +71,7 @@ export class EvictionPrices {
     const minutesToStart = Math.floor((readyAt - startedAt) / MINUTE);
     return (
       1 +
-      (this.ageOf(pod) < JUST_STARTED ? (K.young ?? SURCHARGE.justStarted) : 0) +
+      (this.ageOf(pod) < JUST_STARTED ? SURCHARGE.justStarted : 0) +
       (this.replicasOf(pod) <= 1 ? SURCHARGE.onlyReplica : 0) +
       Math.min(Math.max(minutesToStart, 0) * SURCHARGE.perMinuteToStart, SURCHARGE.mostForStarting)
     );
@@ -74,9 +84,10 @@ export class EvictionPrices {
   private replicasOf(pod: Pod): number {
     if (!this.replicas) {
       this.replicas = new Map();
-      for (const other of this.pods) if (isMovable(other)) tally(this.replicas, workloadKey(other), 1);
+      for (const other of this.pods)
+        if (isMovable(other)) tally(this.replicas, workloadKey(other), 1);
     }
-    return ensure(this.replicas, workloadKey(pod), () => 1);
+    return this.replicas.get(workloadKey(pod)) ?? 1;
   }
 }
 
@@ -85,4 +96,3 @@ function overlapCostOf({ machine, settings }: Candidate): number {
   const bootMs = (machine.readyAt ?? machine.createdAt) - machine.createdAt;
   return (machine.monthlyPrice * Math.min(Math.max(bootMs, 0), settings.evictionPriceMs)) / MONTH;
 }
-

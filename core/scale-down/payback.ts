@@ -11,12 +11,12 @@ export interface Payback {
   paysAfterMs: number;
 }
 
-/** For example: "evicting 3 pods is priced at 0.050, which a saving of 48.91 a month pays for in 45m". */
+/** For example: "Evicting 3 pods is priced at 0.050, which a saving of 48.91 a month pays for in 45m". */
 export function describePayback(payback: Payback): string {
   const { evictions, evictionCost, overlapCost, monthlySaving, paysAfterMs } = payback;
   const amount = (money: number): string => (money < 0.1 ? money.toPrecision(2) : money.toFixed(2));
   const pods = evictions === 1 ? '1 pod' : `${evictions} pods`;
   const overlap = overlapCost > 0 ? ` and the overlap at ${amount(overlapCost)}` : '';
   const saving = `a saving of ${monthlySaving.toFixed(2)} a month`;
-  return `evicting ${pods} is priced at ${amount(evictionCost)}${overlap}, which ${saving} pays for in ${formatDuration(paysAfterMs)}`;
+  return `Evicting ${pods} is priced at ${amount(evictionCost)}${overlap}, which ${saving} pays for in ${formatDuration(paysAfterMs)}`;
 }

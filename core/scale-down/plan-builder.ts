@@ -31,6 +31,7 @@ export interface Removal {
   code: RetirementCode;
   reason: string;
   toRemove: Candidate[];
+  isSpare?: boolean;
   payback?: Payback;
 }
 
@@ -98,7 +99,7 @@ export class PlanBuilder {
     return this.podBudgets.contention(toRemove.flatMap(evictedFrom));
   }
 
-  grant({ code, reason, toRemove, payback }: Removal, purchases: Purchase[]): void {
+  grant({ code, reason, toRemove, isSpare, payback }: Removal, purchases: Purchase[]): void {
     const machines = toRemove.map(({ machine }) => machine);
     const replaces = machines.map(({ key }) => key);
     const purpose = `to replace ${replaces.join(', ')} (${code})`;
@@ -112,7 +113,7 @@ export class PlanBuilder {
       this.shrunk.add(candidate.group);
       this.budgetsOf(candidate.group).spend(code);
       this.podBudgets.reserve(evictedFrom(candidate));
-      this.setVerdict(candidate, { removable: true, code, reason, payback });
+      this.setVerdict(candidate, { removable: true, code, reason, isSpare, payback });
     }
   }
 
@@ -123,8 +124,18 @@ export class PlanBuilder {
   }
 
   /** Records that the nodes are removable, and what they wait for. */
-  defer({ toRemove, reason, code: removal, payback }: Removal, { code, reason: why, until }: Blocker): void {
-    const verdict = { removable: true, code, reason: `${reason}; ${why}`, removal, payback };
+  defer(
+    { toRemove, reason, code: removal, isSpare, payback }: Removal,
+    { code, reason: why, until }: Blocker,
+  ): void {
+    const verdict = {
+      removable: true,
+      code,
+      reason: `${reason}; ${why}`,
+      removal,
+      isSpare,
+      payback,
+    };
     for (const candidate of toRemove) this.setVerdict(candidate, verdict);
     this.recheck(until);
   }

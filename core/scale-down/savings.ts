@@ -16,7 +16,8 @@ const BEHIND_OTHERS: Blocker = {
 export function grantSavings(pass: Pass, savings: Saving[]): Saving[] {
   const priced = savings.map((saving) => {
     const payback = pass.prices.paybackOf(saving.toRemove, saving.options);
-    return payback.evictions > 0 ? { ...saving, payback } : saving;
+    const isSpare = saving.options.length === 0;
+    return { ...saving, isSpare, payback: payback.evictions > 0 ? payback : undefined };
   });
   return priced.filter((saving) => {
     const wait = waitOf(pass, saving) ?? grant(pass, saving);
@@ -62,9 +63,9 @@ function ageWait({ code, toRemove }: Saving, now: number): Blocker | undefined {
 function paybackWait(saving: Saving, now: number): Blocker | undefined {
   // A person who approves a removal has weighed its evictions.
   if (!saving.payback || needsApproval(saving)) return undefined;
-  if ((globalThis as any).K?.nowait && saving.options.length > 0) return undefined;
   const since = Math.max(...saving.toRemove.map((candidate) => removableSince(candidate, now)));
-  const until = since + saving.payback.paysAfterMs;
+  const longest = Math.max(...saving.toRemove.map(({ settings }) => settings.longestPaybackMs));
+  const until = since + Math.min(saving.payback.paysAfterMs, longest);
   if (until <= now) return undefined;
   const reason = 'it waits for scale-in, since the saving would not yet pay for evicting its pods';
   return { code: 'AwaitingScaleIn', reason, until };

@@ -19,6 +19,8 @@ export interface RemovalSettings {
   loadStepMs: number;
   /** An eviction costs as much as a core does in this time. */
   evictionPriceMs: number;
+  /** No saving is counted on for longer than this, so a steady cluster comes to rest. */
+  longestPaybackMs: number;
   /** How much of a ramp's expected growth to buy for. */
   rampShare: number;
   cpuThreshold: number;
@@ -35,11 +37,12 @@ export interface RemovalSettings {
 
 /** What each value of `optimizeFor` means. The price of an eviction is in load steps. */
 const TRADE_OFFS = {
-  Cost: { windowMs: 5 * MINUTE, evictionPrice: 1, rampShare: 1 },
-  Balanced: { windowMs: 10 * MINUTE, evictionPrice: 3, rampShare: 1 },
-  Latency: { windowMs: 30 * MINUTE, evictionPrice: 12, rampShare: 2 },
+  Cost: { windowMs: 5 * MINUTE, evictionPrice: 0.5, rampShare: 1 },
+  Balanced: { windowMs: 10 * MINUTE, evictionPrice: 1.5, rampShare: 1 },
+  Latency: { windowMs: 30 * MINUTE, evictionPrice: 6, rampShare: 2 },
 };
 const LOAD_STEP = 10 * MINUTE;
+const LONGEST_PAYBACK_STEPS = 72;
 
 export function drainSettings(spec: Pick<NodeGroupSpec, 'disruption'>): DrainSettings {
   const drain = spec.disruption?.drain ?? {};
@@ -65,6 +68,7 @@ export function removalSettings(spec: NodeGroupSpec): RemovalSettings {
     emptyCooldownMs: (cooldown ?? 0) * SECOND,
     loadStepMs,
     evictionPriceMs: ((globalThis as any).K?.price ?? tradeOff.evictionPrice) * loadStepMs,
+    longestPaybackMs: LONGEST_PAYBACK_STEPS * loadStepMs,
     rampShare: tradeOff.rampShare,
     cpuThreshold: scaleDownPolicy.cpuThreshold ?? 50,
     memoryThreshold: scaleDownPolicy.memoryThreshold ?? 50,

@@ -64,6 +64,8 @@ export interface Verdict {
   reason: string;
   /** The removal that `code` holds up. */
   removal?: RetirementCode;
+  /** Its pods fit on the other nodes, with no machine bought for them. It is not stored. */
+  isSpare?: boolean;
   /** The sum behind a removal that evicts. It is not stored, since it keeps changing. */
   payback?: Payback;
 }

@@ -1,11 +1,10 @@
 // While the load climbs steadily, buying only for the pods that are pending would give each pod or two
 // a small machine. So those machines are sized for the pods that are about to come as well.
-import { groupBy, minBy, sortBy } from '../collections.js';
+import { groupBy, sortBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
 import type { Purchase } from '../forecast/option.js';
 import { placeAll } from '../forecast/placement.js';
-import { K } from '../scale-down/eviction-price.js';
 import { removalSettings } from '../scale-down/settings.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
 import { fromTimestamp } from '../time.js';
@@ -27,12 +26,13 @@ export function buyAhead(forecast: ClusterForecast, request: BuyRequest): Purcha
   const groups = [...new Set(plain.map(({ group }) => group))];
   const expected = groups.flatMap((group) => expectedPods(forecast.world, group));
   // A purchase that is large beside the ramp fills its machines well enough by itself.
-  if (expected.length <= request.pods.length * (K.ratio ?? 1)) return plain;
+  if (expected.length <= request.pods.length) return plain;
 
   simulation.rollback(mark);
   const existing = forecast.nodes.map(({ simNode }) => simNode);
   const pods = [...request.pods, ...placeAll(simulation, expected, existing)];
-  const allows: BuyRequest['allows'] = (option) => groups.includes(option.group) && (request.allows?.(option) ?? true);
+  const allows: BuyRequest['allows'] = (option) =>
+    groups.includes(option.group) && (request.allows?.(option) ?? true);
   const { purchases } = buyCheapest(forecast, { ...request, pods, allows });
   for (const pod of [...expected, ...request.pods]) simulation.unplace(pod);
 
@@ -42,27 +42,39 @@ export function buyAhead(forecast: ClusterForecast, request: BuyRequest): Purcha
     simulation.rollback(mark);
     return buyCheapest(forecast, request).purchases;
   }
-  const isUsed = ({ simNode }: Purchase): boolean => [...simNode.pods].some(({ daemon }) => !daemon);
-  for (const purchase of largestFirst) if (!isUsed(purchase)) simulation.removeNode(purchase.simNode);
+  const isUsed = ({ simNode }: Purchase): boolean =>
+    [...simNode.pods].some(({ daemon }) => !daemon);
+  for (const purchase of largestFirst)
+    if (!isUsed(purchase)) simulation.removeNode(purchase.simNode);
   return largestFirst.filter(isUsed);
 }
 
-/** Copies of the group's newest pods, as many as its slowest recent step would bring in `STEPS` more. */
+/** Copies of the group's newest pods, as many as the next `STEPS` steps would bring at the usual rate. */
 function expectedPods({ cluster, fleet, now }: World, group: Group): Pod[] {
   const { loadStepMs, rampShare } = removalSettings(group.spec);
   const since = now - STEPS * loadStepMs;
   // Pods are replaced all the time, but only a group that has not shrunk can be growing.
   const shrunkAt = fromTimestamp(group.status.lastScaleDownTime) ?? -Infinity;
-  if (loadStepMs === 0 || shrunkAt > now - (K.guard ?? 3) * loadStepMs) return [];
+  if (loadStepMs === 0 || shrunkAt > since) return [];
 
-  const nodeNames = new Set(fleet.machines.filter((one) => one.group === group.key).map(({ nodeName }) => nodeName));
-  const recent = cluster.pods.filter(
-    (pod) => pod.createdAt > since && isMovable(pod) && !isExpendable(pod) && pod.claims.length === 0 && (!pod.nodeName || nodeNames.has(pod.nodeName)),
+  const nodeNames = new Set(
+    fleet.machines.filter((one) => one.group === group.key).map(({ nodeName }) => nodeName),
   );
-  const steps = groupBy(recent, ({ createdAt }) => Math.max(Math.floor((now - createdAt) / loadStepMs), 0));
-  const counts = [0, 1, 2].map((at) => steps.get(at)?.length ?? 0).sort((a, b) => a - b);
-  const slowest = K.med ? counts[1]! : steps.size === STEPS ? minBy(steps.values(), ({ length }) => length)!.length : 0;
-  const count = Math.min(Math.round(slowest * STEPS * rampShare * (K.ramp ?? 1)), MOST_EXPECTED);
+  const recent = cluster.pods.filter(
+    (pod) =>
+      pod.createdAt > since &&
+      isMovable(pod) &&
+      !isExpendable(pod) &&
+      pod.claims.length === 0 &&
+      (!pod.nodeName || nodeNames.has(pod.nodeName)),
+  );
+  const steps = groupBy(recent, ({ createdAt }) =>
+    Math.max(Math.floor((now - createdAt) / loadStepMs), 0),
+  );
+  if (steps.size < STEPS) return [];
+  // The median leaves out a burst in one of the steps.
+  const usual = sortBy(steps.values(), ['length'])[Math.floor(STEPS / 2)]!.length;
+  const count = Math.min(Math.round(usual * STEPS * rampShare), MOST_EXPECTED);
   return Array.from({ length: count }, (_, at) => {
     const model = recent[Math.floor((at * recent.length) / count)]!;
     const key = `${model.key}/expected-${at}`;

@@ -154,7 +154,9 @@ function withoutNodePin(raw: RawPod): RawPod {
 function prefersSpread({ affinity, topologySpreadConstraints = [] }: RawPodSpec = {}): boolean {
   return (
     Boolean(affinity?.podAntiAffinity?.preferredDuringSchedulingIgnoredDuringExecution?.length) ||
-    topologySpreadConstraints.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'ScheduleAnyway')
+    topologySpreadConstraints.some(
+      ({ whenUnsatisfiable }) => whenUnsatisfiable === 'ScheduleAnyway',
+    )
   );
 }
 

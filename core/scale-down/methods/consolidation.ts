@@ -1,4 +1,3 @@
-import { K } from '../eviction-price.js';
 import { groupBy, sortBy, sumOf } from '../../collections.js';
 import { costOf, growsOnDemand, type Option } from '../../forecast/option.js';
 import type { Pod } from '../../scheduling/pod.js';
@@ -27,7 +26,9 @@ const FAILED_DRAIN_MEMORY = 24 * HOUR;
 export const consolidation: RemovalMethod = {
   stabilized: true,
   run(pass, candidates) {
-    const eligible = candidates.filter(({ settings }) => settings.scaleDown && settings.consolidate);
+    const eligible = candidates.filter(
+      ({ settings }) => settings.scaleDown && settings.consolidate,
+    );
     const savings = eligible.length > 0 ? new Search(pass, eligible).run() : [];
     const removed = new Set(savings.flatMap(({ toRemove }) => toRemove));
     return { remaining: candidates.filter((candidate) => !removed.has(candidate)), savings };
@@ -71,7 +72,7 @@ class Search {
 
   private deleteNodes(): void {
     let failures = 0;
-    for (const candidate of sortBy(this.remaining, K.dorder === 'use' ? [utilization] : K.dorder === 'age' ? [(c) => -c.machine.createdAt] : [evictionsPerPrice, utilization])) {
+    for (const candidate of sortBy(this.remaining, [evictionsPerPrice, utilization])) {
       const taken =
         !this.drainFailedRecently(candidate) && this.take({ toRemove: [candidate], options: [] });
       if (!taken && ++failures >= MAX_FAILED_DELETES) return;
@@ -88,10 +89,8 @@ class Search {
     }
     const least = prices.leastSavingOf(candidate);
     if (least === 0) return true;
-    // The saving that it needs halves as its pods' age doubles.
-    const newest = Math.max(...candidate.pods.map(({ startedAt = 0 }) => startedAt));
-    plan.recheck(now + Math.max(now - newest, candidate.settings.loadStepMs));
-    return this.waste([candidate]) >= least * (K.slack ?? 1);
+    plan.recheck(prices.nextLookAt(candidate));
+    return this.waste([candidate]) >= least;
   }
 
   /** After a failed drain, allow only a single-machine replacement for 24 hours. */
@@ -237,6 +236,7 @@ function minimumSaving(toRemove: Candidate[]): number {
   return Math.max(0.01, ...toRemove.map(({ settings }) => settings.minMonthlySavings));
 }
 
+/** Nodes compete for the same free room, so those that save the most for each eviction come first. */
 function evictionsPerPrice({ pods, machine }: Candidate): number {
   return pods.length / (machine.monthlyPrice || 1);
 }

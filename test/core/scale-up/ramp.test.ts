@@ -1,0 +1,57 @@
+import { planPurchases } from '../../../core/scale-up/plan-purchases.js';
+import { toCluster } from '../../../core/scheduling/cluster.js';
+import { MINUTE, toTimestamp } from '../../../core/time.js';
+import { group, machine, NOW, offering, rawNode, rawPod } from '../../support/builders.js';
+
+const catalogue = [offering('small', { cpu: 2, monthlyPrice: 24 }), offering('large', { cpu: 8 })];
+
+/** One pod is pending, beside a node that is full of pods that came so many minutes ago. */
+function sizesBought(minutesAgo, { spec = {}, status = {}, limits = {} } = {}) {
+  const pod = (name, minutes, nodeName) =>
+    rawPod(name, {
+      cpu: 1,
+      nodeName,
+      metadata: { creationTimestamp: toTimestamp(NOW - minutes * MINUTE) },
+    });
+  const running = minutesAgo.map((minutes, at) => pod(`web-${at}`, minutes, 'a'));
+  const node = rawNode('a', { cpu: running.length });
+  const fleet = {
+    groups: [group('web', spec, { catalogue, status })],
+    machines: [machine('a')],
+    limits,
+  };
+  const { launch } = planPurchases({
+    cluster: toCluster([node, ...running, pod('web-99', 0)]),
+    fleet,
+    now: NOW,
+  });
+  expect(launch.flatMap(({ pods }) => pods.map(({ name }) => name))).toEqual(['web-99']);
+  return launch.map(({ offering }) => offering.id);
+}
+
+const RAMP = [2, 5, 12, 15, 18, 22, 25, 28];
+
+test('on a ramp, the machine for a pending pod is sized for the next half hour', () => {
+  expect(sizesBought(RAMP)).toEqual(['large']);
+});
+
+test('no machine is bought for expected pods alone', () => {
+  expect(sizesBought([...RAMP, ...RAMP, ...RAMP])).toEqual(['large']);
+});
+
+test.each([
+  ['a burst', Array(8).fill(1)],
+  ['two bursts', [1, 1, 1, 1, 15, 15, 15, 15]],
+  ['a ramp that has ended', RAMP.map((minutes) => minutes + 30)],
+])('after %s, only what the pod needs is bought', (_, minutesAgo) => {
+  expect(sizesBought(minutesAgo)).toEqual(['small']);
+});
+
+test('a group that has shrunk in that half hour is not on a ramp', () => {
+  const status = { lastScaleDownTime: toTimestamp(NOW - 20 * MINUTE) };
+  expect(sizesBought(RAMP, { status })).toEqual(['small']);
+});
+
+test('a ramp stays within the caps', () => {
+  expect(sizesBought(RAMP, { limits: { cpu: 7 } })).toEqual(['small']);
+});
