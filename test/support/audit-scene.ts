@@ -5,6 +5,17 @@ import { questionOf } from '../../core/inventory/questions.js';
 import { Annotation } from '../../core/api/names.js';
 import { NOW } from './builders.js';
 
+const UPDATES = [
+  'traces',
+  'claims',
+  'proofs',
+  'reassignments',
+  'unmanagedUpdates',
+  'timeouts',
+  'losses',
+  'healthChanges',
+];
+
 export abstract class AuditScene {
   now = NOW;
   records = [];
@@ -42,42 +53,26 @@ export abstract class AuditScene {
   review() {
     for (let round = 0; round < 10; round++) {
       const before = JSON.stringify(this.records);
-      const {
-        traces,
-        claims,
-        proofs,
-        reassignments,
-        unmanagedUpdates,
-        timeouts,
-        losses,
-        healthChanges,
-      } = this.audit();
-      const updates = [
-        traces,
-        claims,
-        proofs,
-        reassignments,
-        unmanagedUpdates,
-        timeouts,
-        losses,
-        healthChanges,
-      ].flat();
+      const result = this.audit();
+      const updates = UPDATES.flatMap((kind) => result[kind]);
       if (updates.length === 0) return this;
-      for (const { record, from, cause } of reassignments) {
+      for (const { record, from, cause } of result.reassignments) {
         this.get(record.name).metadata.annotations = {};
         if (cause === 'NotOurs') this.givenBack.add(from);
       }
-      this.write(claims, statusUpdates.withMatch);
-      this.write(traces, statusUpdates.withTrace);
-      this.write(proofs, statusUpdates.withProof);
-      this.write(reassignments, statusUpdates.withReassignment);
-      this.write(unmanagedUpdates, ({ status }, { fingerprints }) => ({
+      this.write(result.claims, statusUpdates.withMatch);
+      this.write(result.traces, statusUpdates.withTrace);
+      this.write(result.proofs, statusUpdates.withProof);
+      this.write(result.reassignments, statusUpdates.withReassignment);
+      this.write(result.unmanagedUpdates, ({ status }, { fingerprints }) => ({
         ...status,
         strangers: fingerprints,
       }));
-      this.write(timeouts, (one, { timeout }, now) => statusUpdates.withTimeout(one, timeout, now));
-      this.write(losses, statusUpdates.withLoss);
-      this.write(healthChanges, statusUpdates.withHealthChange);
+      this.write(result.timeouts, (one, { timeout }, now) =>
+        statusUpdates.withTimeout(one, timeout, now),
+      );
+      this.write(result.losses, statusUpdates.withLoss);
+      this.write(result.healthChanges, statusUpdates.withHealthChange);
       if (JSON.stringify(this.records) === before)
         throw new Error(`These updates changed nothing: ${JSON.stringify(updates)}`);
     }

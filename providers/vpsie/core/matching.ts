@@ -40,6 +40,12 @@ export function matchWorkers(input: MatchInput): Matches {
       !wasOursBefore(worker.node) && adds.some((add) => add.couldHaveMade(worker.hostname)),
   );
   const pairs = pairLikeliest(adds, fresh, listing.listedAt);
+  const requests = input.records.flatMap(({ status }) => status?.request ?? []);
+  const isOurs = (worker: Worker): boolean =>
+    requests.some((request) => isDatedTo(worker, request, listing.listedAt));
+  const paired = new Set(pairs.values());
+  const leftOver = fresh.filter((worker) => !paired.has(worker) && isOurs(worker));
+  makeRoomFor(leftOver, pairs, adds);
   const taken = new Set(pairs.values());
   const surplus = fresh.filter((worker) => !taken.has(worker));
 
@@ -115,6 +121,23 @@ function pair(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd
     if (owner) pairs.set(owner, worker);
   }
   return pairs;
+}
+
+/**
+ * Where calls overlap, later workers may have taken every add that could have made an earlier one,
+ * which would then seem to be someone else's. So those workers move on to other adds that suit them.
+ */
+function makeRoomFor(workers: Worker[], pairs: Matches['pairs'], adds: OpenAdd[]): void {
+  const accepted = adds.filter(({ request }) => request.outcome === 'Accepted');
+  const place = (worker: Worker, tried: Set<OpenAdd>): boolean => {
+    const owners = accepted.filter((add) => !tried.has(add) && couldOwn(add, worker));
+    for (const add of owners) tried.add(add);
+    const owner =
+      owners.find((add) => !pairs.has(add)) ?? owners.find((add) => place(pairs.get(add)!, tried));
+    if (owner) pairs.set(owner, worker);
+    return owner !== undefined;
+  };
+  for (const worker of workers) place(worker, new Set());
 }
 
 function timeoutsOf(

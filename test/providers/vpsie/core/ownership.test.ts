@@ -387,3 +387,49 @@ describe("VPSie's dates", () => {
 function isAsked({ status }) {
   return status.unproven;
 }
+
+test('in a burst of slow calls that overlap, every worker is claimed and proven', () => {
+  const delay = (max) => fc.integer({ min: 1, max });
+  const call = fc.record({
+    sent: delay(4000),
+    made: delay(1500),
+    answered: delay(1500),
+    listed: delay(1000),
+    joined: delay(3000),
+  });
+  const audits = fc.array(delay(10_000), { maxLength: 4 });
+  const property = fc.property(fc.array(call, { maxLength: 8 }), audits, (calls, auditTimes) => {
+    const scene = new Cluster();
+    const start = scene.now;
+    const steps = calls.flatMap(({ sent, made, answered, listed, joined }, at) => {
+      const [name, hostname] = [`r${at}`, `k-${at}`];
+      const send = () => {
+        const seen = [...scene.workers].filter(([, one]) => one.listed).map(([key]) => key);
+        const sentAt = toTimestamp(scene.now);
+        const request = { sentAt, outcome: 'Unclear', workersBefore: fingerprints(seen) };
+        const grant = { memoryMB: SIZES[0].memoryMB };
+        const spec = { instanceType: '1' };
+        scene.records.push(record(name, { phase: 'Provisioning', request, grant, spec }));
+      };
+      const answer = () => {
+        const { status } = scene.records.find(({ metadata }) => metadata.name === name);
+        const answeredAt = toTimestamp(scene.now);
+        status.request = { ...status.request, outcome: 'Accepted', answeredAt };
+      };
+      return [
+        [sent, send],
+        [sent + made, () => scene.theyAdd(hostname, { listed: false }, 0)],
+        [sent + made + answered, answer],
+        [sent + made + listed, () => (scene.workers.get(hostname).listed = true)],
+        [sent + made + listed + joined, () => (scene.workers.get(hostname).joined = true)],
+      ];
+    });
+    steps.push(...auditTimes.map((time) => [time, () => scene.review()]));
+    for (const [time, step] of steps.sort(([first], [second]) => first - second)) {
+      scene.now = start + time;
+      step();
+    }
+    expect(scene.wait(5).wait(5).deletable).toHaveLength(calls.length);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
