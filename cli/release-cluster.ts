@@ -1,12 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { monotonicNow } from '../adapters/clock.js';
 import type { KubeClient } from '../adapters/kubernetes/client.js';
+import { patchDeletionCost } from '../adapters/kubernetes/deletion-cost.js';
 import type { Lease } from '../adapters/kubernetes/lease.js';
 import { Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
+import { isRefused } from '../adapters/kubernetes/refusals.js';
 import { Store } from '../adapters/kubernetes/store.js';
-import { UserError } from '../core/errors.js';
+import { messageOf, UserError } from '../core/errors.js';
 import { phaseOf } from '../core/fleet/machine.js';
-import { releasedNode, withoutOurFinalizers } from '../core/lifecycle/handover.js';
+import {
+  hasOurDeletionCost,
+  releasedNode,
+  withoutOurFinalizers,
+} from '../core/lifecycle/handover.js';
 import { isBilled } from '../core/lifecycle/view.js';
 import { DEFINITIONS } from '../core/api/definitions.js';
 import { keyOf } from '../core/api/names.js';
@@ -25,6 +32,8 @@ export interface ReleaseOptions {
 }
 
 const LOOK_AGAIN = SECOND / 4;
+const PARALLEL_WRITES = 8;
+const MOST_CONFLICTS = 8;
 
 export function releaseCluster(options: ReleaseOptions): Promise<void> {
   return withCluster(options, { readOnly: options.dryRun, crds: [] }, async ({ kube }) => {
@@ -35,6 +44,7 @@ export function releaseCluster(options: ReleaseOptions): Promise<void> {
       const type = { apiVersion: `${group}/${version}`, plural, kind };
       if (await kube.serves(type)) count += await releaseAll(kube, type, withoutOurFinalizers);
     }
+    count += await releasePods(kube);
     const done = options.dryRun ? 'Would release' : 'Released';
     print(`${done} ${counted(count, 'object')}. Machines stay, and are billed.`);
   });
@@ -85,4 +95,36 @@ async function releaseAll<T extends KubeObject>(
     print(`${type.kind} ${keyOf(object.metadata)}`);
   }
   return marked.length;
+}
+
+/** A pod that refuses is named, and fails the command only after the others are released. */
+async function releasePods(kube: KubeClient): Promise<number> {
+  const pods = await kube.list<KubeObject>(Resource.pods, { metadataOnly: true });
+  let count = 0;
+  await pLimit(PARALLEL_WRITES).map(pods.filter(hasOurDeletionCost), async (pod) => {
+    try {
+      if (!kube.readOnly && !(await removeOurCost(kube, pod))) return;
+      print(`Pod ${keyOf(pod.metadata)}`);
+      count++;
+    } catch (error) {
+      if (!isRefused(error)) throw error;
+      printNote(`Pod ${keyOf(pod.metadata)} keeps its deletion cost: ${messageOf(error)}`);
+      process.exitCode = 1;
+    }
+  });
+  return count;
+}
+
+/** False if the pod has gone, or has been given a user's own cost, since it was listed. */
+async function removeOurCost(kube: KubeClient, listed: KubeObject): Promise<boolean> {
+  let pod: KubeObject | undefined = listed;
+  for (let conflicts = 0; pod && hasOurDeletionCost(pod); conflicts++) {
+    if (conflicts > MOST_CONFLICTS) {
+      throw new UserError(`Pod ${keyOf(pod.metadata)} keeps changing. Run release again.`);
+    }
+    const result = await patchDeletionCost(kube, pod.metadata, undefined);
+    if (result !== 'conflict') return result === 'written';
+    pod = await kube.get<KubeObject>(Resource.pods, listed.metadata);
+  }
+  return false;
 }

@@ -5,9 +5,9 @@ import type { ReleaseOptions } from './release-cluster.js';
 
 export function releaseCommand(): Command {
   const command = new Command('release')
-    .summary('Remove our finalizers, taints and cordons, after uninstalling')
+    .summary('Remove our finalizers, taints, cordons and deletion costs, after uninstalling')
     .description(
-      'Remove our finalizers, taints and cordons from the whole cluster, after uninstalling. ' +
+      'Remove our finalizers, taints, cordons and pod deletion costs from the whole cluster, after uninstalling. ' +
         'Every machine stays, and is billed until you delete it at its provider. ' +
         'Refuses while a worker holds the Lease.',
     )

@@ -22,7 +22,7 @@ export async function installCrds(api: Api): Promise<void> {
   await Promise.all(manifests.filter((each) => !isCrd(each)).map((policy) => api.apply(policy)));
 }
 
-/** The same service account and rights as in a real cluster. */
+/** The same service account, rights and limit on patches of pods as in a real cluster. */
 export async function installRbac(api: Api): Promise<void> {
   for (const manifest of await readFolder('deploy/rbac')) await api.apply(manifest);
 }

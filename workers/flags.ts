@@ -17,6 +17,11 @@ const timeout = read.durationFrom(SECOND / 10);
 export function addWorkerFlags(command: Command): Command {
   addGroup(command, 'Features', [
     toggle('--node-scaling', 'Buy and remove machines for NodeGroups', true),
+    toggle(
+      '--patch-pods',
+      "Set pods' deletion costs to steer scale-in, and let pending pods onto held nodes",
+      true,
+    ),
     toggle('--external-metrics', 'Serve Datadog and Prometheus metrics to autoscalers', false),
     toggle('--watermark', 'Scale workloads by WatermarkPodAutoscalers', false),
     toggle(

@@ -51,6 +51,7 @@ interface PlainOptions extends Timings, StateMonitorOptions {
 /** Holds no secret, so that it can be logged whole. */
 export interface WorkerOptions extends ClusterOptions, PlainOptions, NodePoolOptions {
   nodeScaling: boolean;
+  patchPods: boolean;
   stateMonitor: boolean;
   watermark: boolean;
   /** Undefined when the feature is off. */
@@ -142,7 +143,7 @@ export function workerOptions(command: Command): WorkerOptions {
   const given = (key: string): boolean => command.getOptionValueSource(key) === 'cli';
   const options: WorkerOptions = {
     ...clusterOptions(command),
-    ...pick(flags, ['nodeScaling', 'stateMonitor', 'watermark', ...plainKeys]),
+    ...pick(flags, ['nodeScaling', 'patchPods', 'stateMonitor', 'watermark', ...plainKeys]),
     ...nodePoolOptions(command),
     externalMetrics: externalMetricOptions(command),
     metricsApi: metricsApiOptions(command),

@@ -22,6 +22,8 @@ export interface Dependencies extends WorldSources {
   timings: Timings;
   /** When this worker started. */
   startedAt: number;
+  /** False under --patch-pods=false. Even when it is true, the account may lack the right. */
+  mayPatchPods: boolean;
   events: EventRecorder;
   metrics: Metrics;
   log: Logger;

@@ -20,12 +20,14 @@ interface Lanes {
   stepping: Dependencies;
   /** Evictions and deletions, of which a thousand may wait at once. */
   removing: Dependencies;
+  /** The taints and deletion costs that steer scale-in, which nothing else may wait behind. */
+  steering: Dependencies;
 }
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- It defines the type.
-export function createActivities({ deciding, stepping, removing }: Lanes) {
+export function createActivities({ deciding, stepping, removing, steering }: Lanes) {
   return {
-    ...createDecideActivities(deciding),
+    ...createDecideActivities(deciding, steering),
     ...createMachineActivities(stepping, removing),
     releaseHeldNodes: createHoldRelease(deciding),
     scaleGroup: scaleGroup.bind(null, deciding),

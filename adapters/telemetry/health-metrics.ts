@@ -43,5 +43,9 @@ export const HEALTH_METRICS = {
   decisionsExpiredTotal: counter(
     'Decisions that were over 30 s old before they could be written, and were made again.',
   ),
+  steeringWritesTotal: counter(
+    'Writes that steer scale-in. The kind is taint or deletion_cost; the result is written, conflict, gone, refused or error.',
+    ['kind', 'result'],
+  ),
   stopSwitch: gauge('1 while the stop switch is set.'),
 };

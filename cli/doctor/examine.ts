@@ -1,17 +1,19 @@
 import { KubeClient, KubeError } from '../../adapters/kubernetes/client.js';
+import { PATCH_PODS } from '../../adapters/kubernetes/deletion-cost.js';
 import { loadKubeconfig } from '../../adapters/kubernetes/kubeconfig.js';
-import { Resource } from '../../adapters/kubernetes/paths.js';
+import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { messageOf } from '../../core/errors.js';
 import type { ObjectName } from '../../core/api/names.js';
 import type { FeatureModule } from '../../workers/feature.js';
+import { patchesPods } from '../../workers/nodes/module.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { explainKubeError, needsOf } from '../../workers/preflight.js';
 import { enabledProviders } from '../../workers/providers.js';
 import { checkApiService } from './api-service.js';
-import { checkDefinitions, checkLease, checkRights } from './kubernetes.js';
+import { checkDefinitions, checkLease, checkRights, findAccount } from './kubernetes.js';
 import { checkNodeScaling } from './node-scaling.js';
 import { checkPolicies } from './policies.js';
-import { failed, ok, run, skipped, type Check } from '../../core/checks.js';
+import { failed, ok, run, skipped, type Check, type Verdict } from '../../core/checks.js';
 import { checkTemporal } from './temporal.js';
 
 /** One failure hides only the checks that cannot be made without it. */
@@ -29,8 +31,8 @@ export async function examine(
   const needs = needsOf(enabled, options);
   const checks = await Promise.all([
     run('CRDs', () => checkDefinitions(kube, needs.crds)),
-    run('RBAC', () => checkRights(kube, needs.access, account)),
-    run('Admission policy', () => checkPolicies(kube, needs.crds)),
+    run('RBAC', () => checkRights(kube, needs.access, account, patchesPods(options))),
+    run('Admission policy', () => checkAdmission(kube, needs.crds, account)),
     options.nodeScaling ? checkNodeScaling(kube, options) : [],
     options.externalMetrics
       ? run('APIService', () => checkApiService(kube, options.metricsApi))
@@ -41,6 +43,16 @@ export async function examine(
   ]);
   kube.close();
   return [check, ...checks.flat()];
+}
+
+async function checkAdmission(
+  kube: KubeClient,
+  crds: ResourceType[],
+  given: Partial<ObjectName>,
+): Promise<Verdict> {
+  const account = await findAccount(kube, given);
+  const mayPatch = account && (await kube.may(PATCH_PODS, account));
+  return checkPolicies(kube, crds, mayPatch ? account : undefined);
 }
 
 async function checkProviders(kube: KubeClient, options: WorkerOptions): Promise<Check[]> {

@@ -1,4 +1,5 @@
 import { unlessStatus, type Access, type KubeClient } from '../../adapters/kubernetes/client.js';
+import { PATCH_PODS } from '../../adapters/kubernetes/deletion-cost.js';
 import type { Lease } from '../../adapters/kubernetes/lease.js';
 import { groupOf, Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { toOpenApi } from '../../core/api/crd.js';
@@ -18,6 +19,8 @@ interface Schema {
 interface Crd {
   spec: { versions: { name: string; schema?: { openAPIV3Schema: Schema } }[] };
 }
+
+type Account = Required<ObjectName>;
 
 const USUAL_ACCOUNT = { namespace: 'kube-system', name: 'vpsie-autoscaler' };
 /** This is much longer than a Lease lasts, since our clock and the worker's may differ. */
@@ -57,28 +60,43 @@ function missingFrom(installed: Schema | undefined, wanted: Schema, path: string
   );
 }
 
+/** The worker's service account, if it exists and we may ask about its rights. */
+export async function findAccount(
+  kube: KubeClient,
+  given: Partial<ObjectName>,
+): Promise<Account | undefined> {
+  const account = accountOf(given);
+  const mayAsk = await kube.may({ verb: 'create', type: Resource.subjectReviews });
+  const exists = mayAsk && (await unlessStatus(kube.get(Resource.serviceAccounts, account), 403));
+  return exists ? account : undefined;
+}
+
+function accountOf(given: Partial<ObjectName>): Account {
+  const { namespace = USUAL_ACCOUNT.namespace, name = USUAL_ACCOUNT.name } = given;
+  return { namespace, name };
+}
+
 /** An administrator's own rights say nothing of the worker's, so ask about its account. */
 export async function checkRights(
   kube: KubeClient,
   needed: Access[],
   given: Partial<ObjectName>,
+  patchesPods: boolean,
 ): Promise<Verdict> {
-  const { namespace = USUAL_ACCOUNT.namespace, name = USUAL_ACCOUNT.name } = given;
-  const account = { namespace, name };
-  const mayAsk = await kube.may({ verb: 'create', type: Resource.subjectReviews });
-  const exists = mayAsk && (await unlessStatus(kube.get(Resource.serviceAccounts, account), 403));
-  if (exists) {
-    await checkPermissions({ may: (access) => kube.may(access, account) }, needed);
-    return ok(`The service account ${keyOf(account)} has every right that the worker needs.`);
-  }
-  if (given.name ?? given.namespace) {
+  const account = await findAccount(kube, given);
+  if (!account && (given.name ?? given.namespace)) {
     return failed(
-      `There is no service account ${keyOf(account)}, or you may not ask about it. Check -n and --service-account.`,
+      `There is no service account ${keyOf(accountOf(given))}, or you may not ask about it. Check -n and --service-account.`,
     );
   }
-  await checkPermissions(kube, needed);
+  await checkPermissions({ may: (access) => kube.may(access, account) }, needed);
+  const found = account
+    ? `The service account ${keyOf(account)} has every right that the worker needs.`
+    : 'Your own credentials have every right that the worker needs. If it uses others, pass -n or --service-account.';
+  if (!patchesPods || (await kube.may(PATCH_PODS, account))) return ok(found);
   return ok(
-    'Your own credentials have every right that the worker needs. If it uses others, pass -n or --service-account.',
+    `${found} Note: the optional right to patch pods is missing, so more pods are evicted. ` +
+      'To grant it, upgrade the chart, or run `kubectl apply -f deploy/rbac`.',
   );
 }
 

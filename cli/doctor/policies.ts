@@ -1,9 +1,13 @@
-// Whether the admission policies of deploy/chart/templates/policies.yaml are in force.
+// Whether the admission policies of deploy/chart/templates are in force.
 import { unlessStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
-import { API_GROUP } from '../../core/api/names.js';
+import { API_GROUP, keyOf, type ObjectName } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import { failed, ok, skipped, warning, type Verdict } from '../../core/checks.js';
+
+interface Policy extends KubeObject {
+  spec?: { matchConditions?: { expression: string }[] };
+}
 
 interface Binding extends KubeObject {
   spec?: { policyName?: string; validationActions?: string[]; matchResources?: object };
@@ -20,22 +24,27 @@ const GUARDS_BY_KIND: Record<string, string[]> = {
 };
 const RISK = "so a right in one namespace may be enough to act with the worker's rights";
 
-export async function checkPolicies(kube: KubeClient, crds: ResourceType[]): Promise<Verdict> {
+/** @param patcher The worker's service account, if it may patch pods. */
+export async function checkPolicies(
+  kube: KubeClient,
+  crds: ResourceType[],
+  patcher?: ObjectName,
+): Promise<Verdict> {
   const needed = [...new Set(crds.flatMap(({ kind }) => GUARDS_BY_KIND[kind] ?? []))];
   if (needed.length === 0) return skipped('No feature that is on needs one.');
   if (!(await kube.serves(POLICIES))) {
     return failed(`The cluster has no ${POLICIES.kind}, ${RISK}. Upgrade it to Kubernetes 1.30.`);
   }
   const [policies, bindings] = await Promise.all([
-    unlessStatus(kube.list<KubeObject>(POLICIES, { labelSelector: GUARDS }), 403),
+    unlessStatus(kube.list<Policy>(POLICIES, { labelSelector: GUARDS }), 403),
     unlessStatus(kube.list<Binding>(Resource.admissionBindings), 403),
   ]);
   if (!policies || !bindings) {
     return warning('You may not list admission policies. Run doctor as an administrator.');
   }
 
-  const bindingsOf = (guards: string): Binding[] =>
-    policies
+  const bindingsOf = (guards: string, among = policies): Binding[] =>
+    among
       .filter(({ metadata }) => metadata.labels?.[GUARDS] === guards)
       .flatMap(({ metadata }) => bindings.filter(({ spec }) => spec?.policyName === metadata.name))
       .filter(({ spec }) => spec?.validationActions?.includes('Deny'));
@@ -44,6 +53,12 @@ export async function checkPolicies(kube: KubeClient, crds: ResourceType[]): Pro
     return failed(
       `No ${POLICIES.kind} with a binding that denies guards ${missing.join(', ')}, ${RISK}: ` +
         'upgrade the chart, or run `kubectl apply -f deploy/crds/write-policies.yaml`.',
+    );
+  }
+  if (patcher && bindingsOf('pod-patches', policies.filter(namesAccount(patcher))).length === 0) {
+    return failed(
+      `The service account ${keyOf(patcher)} may patch pods, and no policy limits what it changes: ` +
+        "upgrade the chart, or apply deploy/rbac/pod-patches.yaml with that account's name in it.",
     );
   }
   const narrowed = needed.filter((guards) =>
@@ -56,4 +71,9 @@ export async function checkPolicies(kube: KubeClient, crds: ResourceType[]): Pro
     );
   }
   return ok(`Installed and bound: ${needed.join(', ')}.`);
+}
+
+function namesAccount({ namespace, name }: ObjectName): (policy: Policy) => boolean {
+  const user = `'system:serviceaccount:${namespace}:${name}'`;
+  return ({ spec }) => spec?.matchConditions?.some((one) => one.expression.includes(user)) ?? false;
 }

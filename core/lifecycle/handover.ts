@@ -1,6 +1,8 @@
 // What `release` takes off a cluster, so that nothing waits for an autoscaler that has gone.
 import { API_GROUP, TaintKey } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
+import { isOurCost } from '../scale-down/steering.js';
+import { DELETION_COST } from '../scheduling/pod.js';
 import { releaseHold, uncordon, type MarkedNode } from './node-marks.js';
 
 const OUR_TAINTS: string[] = Object.values(TaintKey);
@@ -17,6 +19,10 @@ export function releasedNode(node: MarkedNode): MarkedNode | undefined {
 
 function isNotOurs({ key }: { key: string }): boolean {
   return !OUR_TAINTS.includes(key);
+}
+
+export function hasOurDeletionCost({ metadata }: KubeObject): boolean {
+  return isOurCost(Number(metadata.annotations?.[DELETION_COST]));
 }
 
 export function withoutOurFinalizers<T extends KubeObject>(object: T): T | undefined {

@@ -6,6 +6,7 @@ import { isUnchecked } from '../inventory/claims.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import type { Node } from '../scheduling/node.js';
 import { isHoldTaint } from '../scheduling/taints.js';
+import { isScaleInTaint } from './scale-in-taint.js';
 
 const NOT_READY = 'node.kubernetes.io/not-ready';
 /** A GKE Node is usable only once it has this, which may come with no new label. */
@@ -52,6 +53,8 @@ function recordFacts(record: VpsieNode): unknown {
 function nodeFacts(node: Node): unknown {
   const { ready, taints, labels, annotations, allocatable, kubeletVersion } = node;
   const isReady = ready && !taints.some(({ key }) => key === NOT_READY);
-  const others = taints.filter((taint) => taint.key !== NOT_READY && !isHoldTaint(taint));
+  const others = taints.filter(
+    (taint) => taint.key !== NOT_READY && !isHoldTaint(taint) && !isScaleInTaint(taint),
+  );
   return [isReady, others, labels, annotations[LAST_APPLIED_LABELS], allocatable, kubeletVersion];
 }

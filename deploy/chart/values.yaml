@@ -23,6 +23,9 @@ nodeScaling:
   requireManagedLabel: false
   # The right to patch any Deployment, which only disruption.drain.surgeSingleReplica needs.
   restartDeployments: false
+  # Set pods' deletion costs, so that a scale-in empties nodes with no eviction, and let pending pods
+  # onto held nodes. The right comes with an admission policy that allows nothing else.
+  patchPods: true
 
 vpsie:
   # False is for GKE alone, which needs no VPSie Secret.

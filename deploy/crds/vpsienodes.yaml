@@ -442,6 +442,9 @@ spec:
                       format: date-time
                     monthlySaving:
                       type: number
+                    payback:
+                      description: The sum that made its evictions worth while.
+                      type: string
                     replacements:
                       description: The VPSieNodes, as namespace/name, that must be usable before the
                         drain starts.

@@ -42,7 +42,8 @@ export async function plainManifests(notice) {
   const render = (values, release = 'vpsie-autoscaler') => {
     const args = ['template', release, inProject('deploy/chart'), '-n', 'kube-system', '-f', '-'];
     const input = JSON.stringify({ ...values, crds: { install: false } });
-    return parseAllDocuments(String(execFileSync(helm, args, { input })), { version: '1.1' });
+    const yaml = String(execFileSync(helm, args, { input }));
+    return withPodPolicyFirst(parseAllDocuments(yaml, { version: '1.1' }));
   };
   const file = (path, documents) => [path, `# ${notice}\n${documents.map(tidy).join('')}`];
 
@@ -64,6 +65,13 @@ export async function plainManifests(notice) {
       file(`deploy/rbac/${name}`, everything.filter(from(`rbac/${name}`))),
     ),
   ];
+}
+
+/** Helm puts policies last, and this one must be in place before the right that it limits. */
+function withPodPolicyFirst(documents) {
+  const isPodPolicy = (document) =>
+    document.getIn(['metadata', 'labels', 'autoscaler.vpsie.com/guards']) === 'pod-patches';
+  return [...documents.filter(isPodPolicy), ...documents.filter((one) => !isPodPolicy(one))];
 }
 
 /** Helm begins each document with a comment that names its template. */

@@ -76,6 +76,7 @@ const features = {
     enabled: toggle,
     requireManagedLabel: toggle,
     restartDeployments: toggle,
+    patchPods: toggle.optional(),
   }),
   stateMonitor: section({
     enabled: toggle,

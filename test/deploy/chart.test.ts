@@ -133,7 +133,8 @@ test('each way to install has the admission policies of its features', async () 
   const pools = ['gcpgkenodepool-namespaces', 'machines'];
   const every = [...new Set([...nodes, ...pools, 'statemonitors'])].sort();
   expect(guarded(await readFolder('deploy/crds'))).toEqual(every);
-  expect(guarded(await readFolder('deploy/manifests'))).toEqual(nodes);
+  expect(guarded(await readFolder('deploy/manifests'))).toEqual([...nodes, 'pod-patches'].sort());
+  expect(guarded(await readFolder('deploy/rbac'))).toEqual(['pod-patches']);
   expect(guarded(await readFolder('deploy/state-monitor'))).toEqual(['statemonitors']);
   expect(guarded((await render(ALONE['GKE node pools'])).objects)).toEqual(pools);
 });

@@ -1,15 +1,21 @@
 // What the admission policies must allow and refuse, as the real API server decides it.
 import { readFile } from 'node:fs/promises';
 import { KubeClient } from '../../adapters/kubernetes/client.js';
+import { patchDeletionCost } from '../../adapters/kubernetes/deletion-cost.js';
 import { loadKubeconfig } from '../../adapters/kubernetes/kubeconfig.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
+import { checkRights } from '../../cli/doctor/kubernetes.js';
 import { checkPolicies } from '../../cli/doctor/policies.js';
-import { API_VERSION } from '../../core/api/names.js';
+import { API_VERSION, TaintKey } from '../../core/api/names.js';
+import { OUR_COSTS } from '../../core/scale-down/steering.js';
+import { DELETION_COST } from '../../core/scheduling/pod.js';
 import { Api } from '../../sandbox/api.js';
+import { installRbac, WORKER_ACCOUNT } from '../../sandbox/install.js';
 import { readManifests } from '../../sandbox/manifests.js';
 import { until } from '../../sandbox/until.js';
 import { startBareCluster, type BareCluster } from '../support/bare-cluster.js';
 import { render } from '../support/helm.js';
+import { shell } from '../support/manual.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const EVERYTHING = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
@@ -186,6 +192,123 @@ test('a StateMonitor does only what its writer may do', async () => {
   expect(await outcome(create(writer, elsewhere))).toMatch(/403 .*right to scale that workload/);
   await create(admin, elsewhere);
   expect(await outcome(create(tenant, { ...pods, namespace: 'team' }))).toMatch(/403 /);
+});
+
+describe("the worker's patches of pods", () => {
+  const PODS = '/api/v1/namespaces/team/pods';
+  const DENIED = /403 .*pod-patches.*The autoscaler may/;
+  const hold = { key: TaintKey.hold, operator: 'Exists', effect: 'NoSchedule' };
+  const cost = (value) => ({ metadata: { annotations: { [DELETION_COST]: value } } });
+  const ours = String(OUR_COSTS.highest);
+  let worker: Api;
+  let kube: KubeClient;
+
+  const createPod = (name: string, { metadata = {}, spec = {} } = {}) =>
+    admin.create(PODS, {
+      metadata: { name, labels: { app: 'web' }, ...metadata },
+      spec: { containers: [{ name: 'app', image: 'app:1' }], ...spec },
+    });
+  const tryPatch = (path: string, patch: object) =>
+    outcome(worker.patch(`${PODS}/${path}${DRY}`, patch));
+
+  beforeAll(async () => {
+    await installRbac(admin);
+    worker = await signIn(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
+    kube = new KubeClient(loadKubeconfig({ path: cluster.kubeconfig }));
+    clients.push(kube);
+    await createPod('pending');
+    await createPod('bound', { spec: { nodeName: 'a' } });
+    await createPod('ours', cost(ours));
+    await createPod('theirs', cost('7'));
+    await soon(DENIED, () => worker.patch(`${PODS}/bound${DRY}`, cost('1')));
+  });
+
+  test.each([
+    ['bound', ours, /allowed/],
+    ['ours', String(OUR_COSTS.lowest), /allowed/],
+    ['ours', null, /allowed/],
+    ['bound', String(OUR_COSTS.highest + 1), DENIED],
+    ['ours', String(OUR_COSTS.lowest - 1), DENIED],
+    ['theirs', ours, DENIED],
+    ['theirs', null, DENIED],
+  ])('giving the pod %s the cost %s is answered by %s', async (name, value, answer) => {
+    expect(await tryPatch(name, cost(value))).toMatch(answer);
+  });
+
+  test.each([
+    { spec: { containers: [{ name: 'app', image: 'app:2' }] } },
+    { spec: { activeDeadlineSeconds: 1 } },
+    { metadata: { labels: { app: 'other' } } },
+    { metadata: { labels: null } },
+    { metadata: { annotations: { note: 'hello' } } },
+    { metadata: { finalizers: ['example.com/keep'] } },
+    { metadata: { ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name: 'a', uid: '1' }] } },
+  ])('%j is refused to the worker alone', async (patch) => {
+    expect(await tryPatch('ours', patch)).toMatch(DENIED);
+    await tenant.patch(`${PODS}/ours${DRY}`, patch);
+  });
+
+  test('only a pod with no node may be made to tolerate the hold, and nothing else', async () => {
+    const { tolerations = [] } = (await admin.get(`${PODS}/pending`)).spec;
+    const adding = (one) => ({ spec: { tolerations: [...tolerations, one] } });
+    expect(await tryPatch('pending', adding(hold))).toBe('allowed');
+    expect(await tryPatch('theirs', adding(hold))).toBe('allowed');
+    expect(await tryPatch('bound', adding(hold))).toMatch(DENIED);
+    const others = [
+      { ...hold, key: 'gpu' },
+      { ...hold, effect: 'NoExecute' },
+      { operator: 'Exists' },
+    ];
+    for (const one of others) expect(await tryPatch('pending', adding(one))).toMatch(DENIED);
+    const sooner = tolerations.map((one) => ({ ...one, tolerationSeconds: 1 }));
+    expect(await tryPatch('pending', { spec: { tolerations: sooner } })).toMatch(DENIED);
+  });
+
+  test('it can still nominate, evict and delete, and cannot label through the status', async () => {
+    const nomination = { status: { nominatedNodeName: 'a' } };
+    expect(await tryPatch('theirs/status', nomination)).toBe('allowed');
+    expect(await tryPatch('theirs/status', { metadata: { labels: { a: 'b' } } })).toMatch(DENIED);
+    await createPod('evicted', { spec: { nodeName: 'a' } });
+    const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: 'evicted' } };
+    await worker.create(`${PODS}/evicted/eviction`, eviction);
+    await worker.delete(`${PODS}/evicted`, { gracePeriodSeconds: 0 });
+    expect(await admin.find(`${PODS}/evicted`)).toBeUndefined();
+  });
+
+  test('a cost is not written to a pod that has changed, gone or been replaced', async () => {
+    const { metadata } = await createPod('changing');
+    const write = () => patchDeletionCost(kube, metadata, OUR_COSTS.lowest);
+    await admin.patch(`${PODS}/changing`, cost('3'));
+    expect(await write()).toBe('conflict');
+    await admin.delete(`${PODS}/changing`);
+    expect(await write()).toBe('gone');
+    await createPod('changing');
+    expect(await write()).toBe('conflict');
+  });
+
+  test("release takes off our costs and our taint, and leaves a user's", async () => {
+    const taints = [TaintKey.scaleIn, 'mine'].map((key) => ({ key, effect: 'PreferNoSchedule' }));
+    await admin.create('/api/v1/nodes', { metadata: { name: 'a' }, spec: { taints } });
+    const release = (flags = '') =>
+      shell(`node dist/cli/main.js release --kubeconfig "${cluster.kubeconfig}" ${flags}`);
+    expect(await release('--dry-run')).toContain('Node a\nPod team/ours\nWould release 2 objects');
+    expect(await release()).toContain('Node a\nPod team/ours\nReleased 2 objects');
+    const costs = (await admin.list(PODS)).flatMap(({ metadata }) => metadata.annotations ?? []);
+    expect(costs).toEqual([{ [DELETION_COST]: '7' }]);
+    expect((await admin.get('/api/v1/nodes/a')).spec.taints).toEqual([taints[1]]);
+  });
+
+  test('doctor notes a missing right, and fails a right that no policy limits', async () => {
+    const stranger = { namespace: 'team', name: 'tenant' };
+    expect((await checkRights(kube, [], WORKER_ACCOUNT, true)).message).not.toContain('Note');
+    expect(await checkRights(kube, [], stranger, true)).toEqual({
+      result: 'ok',
+      message: expect.stringContaining('the optional right to patch pods is missing'),
+    });
+    const policies = (account) => checkPolicies(kube, [Resource.nodeGroups], account);
+    expect(await policies(WORKER_ACCOUNT)).toMatchObject({ result: 'ok' });
+    expect(await policies(stranger)).toMatchObject({ result: 'failed' });
+  });
 });
 
 test('doctor sees a policy that is narrowed, does not deny, or is missing', async () => {

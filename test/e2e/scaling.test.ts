@@ -1,4 +1,5 @@
-import { Label } from '../../core/api/names.js';
+import { Label, TaintKey } from '../../core/api/names.js';
+import { DELETION_COST } from '../../core/scheduling/pod.js';
 import { AT_ONCE, GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
@@ -285,6 +286,43 @@ test('the stop switch holds back purchases and deletions until it is cleared', a
   await stage.untilGone(`${RECORDS}/${metadata.name}`);
   await stage.untilReady(1);
   expect([stage.adds.length, stage.deletes.length]).toEqual([2, 1]);
+});
+
+test('a scale-in empties the machines that we marked, and nothing is evicted', async () => {
+  const costOf = ({ metadata }) => metadata.annotations?.[DELETION_COST];
+  const uids = (pods) => pods.map(({ metadata }) => metadata.uid).sort();
+  const scaleDownPolicy = { stabilizationWindowSeconds: 1, cooldownSeconds: 3600 };
+  await stage.applyGroup('web', { maxNodes: 4, scaleDownPolicy });
+  await stage.deploy('shop', 4, { cpu: '700m' });
+  await stage.untilRunning('shop', 4);
+  const [{ metadata }] = await stage.untilReady(2);
+  const windowEnd = Date.parse(metadata.creationTimestamp) + 2000;
+  await until('a purchase to count as a change of load', () => Date.now() > windowEnd);
+  await stage.scale('shop', 8);
+  await stage.untilRunning('shop', 8);
+  await stage.deploy('own', 4, { cpu: '10m', annotations: { [DELETION_COST]: '7' } });
+  const own = await stage.untilRunning('own', 4);
+
+  // The two pods of one machine and one pod of a second are left without a cost.
+  const marked = await until('five pods to have a cost', async () => {
+    const pods = (await stage.pods('shop')).filter(costOf);
+    return pods.length === 5 && pods.sort((a, b) => costOf(a) - costOf(b));
+  });
+  const emptied = [...new Set(marked.slice(0, 4).map(({ spec }) => spec.nodeName))].sort();
+  expect(emptied).toHaveLength(2);
+  const staying = (await stage.pods('shop')).filter(({ spec }) => !emptied.includes(spec.nodeName));
+  await stage.scale('shop', 4);
+  expect(uids(await stage.untilRunning('shop', 4))).toEqual(uids(staying));
+  expect((await stage.pods('own')).map(costOf)).toEqual(['7', '7', '7', '7']);
+  expect(uids(await stage.pods('own'))).toEqual(uids(own));
+
+  await stage.scale('own', 0);
+  await until('the empty nodes alone to be tainted', async () => {
+    const isTainted = ({ spec }) => spec.taints?.some(({ key }) => key === TaintKey.scaleIn);
+    const tainted = (await stage.nodes()).filter(isTainted).map((node) => node.metadata.name);
+    return String(tainted.sort()) === String(emptied);
+  });
+  expect(uids(await stage.pods('shop'))).toEqual(uids(staying));
 });
 
 describe('deletion', () => {

@@ -1,3 +1,4 @@
+import { STEERING_CONNECTIONS } from '../../activities/nodes/autoscaler/steering-writer.js';
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { createActivities } from '../../activities/nodes/index.js';
 import { systemClock } from '../../adapters/clock.js';
@@ -39,6 +40,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
     clock: systemClock,
     timings: options,
     startedAt: Date.now(),
+    mayPatchPods: options.patchPods && !options.dryRun,
   });
   const dependencies = wire(kube);
   const lane = (): Dependencies => wire(kube.lane(MACHINE_CONNECTIONS));
@@ -61,7 +63,12 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   });
 
   return {
-    activities: createActivities({ deciding: dependencies, stepping: lane(), removing: lane() }),
+    activities: createActivities({
+      deciding: dependencies,
+      stepping: lane(),
+      removing: lane(),
+      steering: wire(kube.lane(STEERING_CONNECTIONS)),
+    }),
     lead(temporal, until, searchAttributes) {
       const leader = new Leader(dependencies, { temporal, until, searchAttributes, log, metrics });
       listener = leader;

@@ -1,4 +1,5 @@
 import type { Access } from '../../adapters/kubernetes/client.js';
+import { PATCH_PODS } from '../../adapters/kubernetes/deletion-cost.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
 import { WorkflowTypes } from '../../workflows/ids.js';
@@ -24,9 +25,15 @@ export const nodeScaling: FeatureModule = {
       ...policyAccess(options),
       ...(options.dryRun ? [] : writeAccess()),
     ],
+    accessInUse: patchesPods(options) ? [PATCH_PODS] : [],
   }),
   start: async (context) => (await import('./index.js')).startNodeScaling(context),
 };
+
+/** The right for this is optional: without it the worker says so, and evicts more. */
+export function patchesPods({ nodeScaling, patchPods, dryRun }: WorkerOptions): boolean {
+  return nodeScaling && patchPods && !dryRun;
+}
 
 function readAccess(options: WorkerOptions): Access[] {
   const stopSwitch = { namespace: options.vpsieSecretNamespace, name: STOP_SWITCH_NAME };

@@ -5,6 +5,7 @@ import { differs } from '../../core/differs.js';
 import { groupKeyOf, toMachine } from '../../core/fleet/machine.js';
 import { isConfirmed, isUnconfirmed } from '../../core/groups/authority.js';
 import { blockingError } from '../../core/decisions/blocked-groups.js';
+import { isScaleInTaint } from '../../core/lifecycle/scale-in-taint.js';
 import { nodeNeedsSignal, recordNeedsSignal, listens } from '../../core/lifecycle/signals.js';
 import { isGoRecord } from '../../core/migration/go-records.js';
 import { findCondition } from '../../core/api/conditions.js';
@@ -12,6 +13,7 @@ import { Annotation, keyOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
+import type { Node } from '../../core/scheduling/node.js';
 import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Batch } from '../batch.js';
 import { Backlog } from './backlog.js';
@@ -30,6 +32,12 @@ const podFacts = (pod: Pod): unknown => [
   [pod.shape.id, pod.nodeName, pod.nominatedNodeName, pod.terminatingAt, pod.annotations],
   [needsNode(pod), isFinished(pod)],
 ];
+
+/** The scale-in taint follows from a decision, so it is no reason for another. */
+const nodeFacts = (node: Node): unknown => ({
+  ...node,
+  taints: node.taints.filter((taint) => !isScaleInTaint(taint)),
+});
 
 /** What the user asks of a resource, as opposed to what we write on it. */
 const requested = ({ metadata }: KubeObject): unknown => [
@@ -106,7 +114,7 @@ export function listen(
   });
 
   nodes.onChange((before, after) => {
-    if (!differs(before, after, (node) => node)) return;
+    if (!differs(before, after, nodeFacts)) return;
     others.add();
     const { name } = after ?? before ?? {};
     if (nodeNeedsSignal(before, after)) wakeMachines(({ status }) => status?.nodeName === name);

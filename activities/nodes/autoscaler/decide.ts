@@ -14,6 +14,7 @@ import { createWantedGroups } from './dynamic-groups.js';
 import { PodNotifier } from './pod-notifier.js';
 import { statusWritesOf, warnGroups } from './status-effects.js';
 import { StatusWriter } from './status-writer.js';
+import { SteeringWriter } from './steering-writer.js';
 
 interface Decided {
   requests: ScaleRequest[];
@@ -33,11 +34,15 @@ interface DecideActivities {
   ) => Promise<ScaleRequest[]>;
 }
 
-export function createDecideActivities(dependencies: Dependencies): DecideActivities {
+export function createDecideActivities(
+  dependencies: Dependencies,
+  steering = dependencies,
+): DecideActivities {
   const { planner, clock, timings, startedAt, log } = dependencies;
   const notifier = new PodNotifier(dependencies);
   const scaleUpWriter = new StatusWriter(dependencies);
   const scaleDownWriter = new StatusWriter(dependencies);
+  const steeringWriter = new SteeringWriter(steering);
   let listedAtEpoch: string | undefined;
 
   /** Only the `autoscaler` workflow grants, so a cache that has shown its last grant shows them all. */
@@ -75,18 +80,23 @@ export function createDecideActivities(dependencies: Dependencies): DecideActivi
       const validity = validFromNow(clock.now());
       const world = await readWorld(dependencies);
       const planId = newPlanId();
-      const input = { ...world, memory, planId, startedAt };
+      const { allowsAny: maySteerPods, namespaces: unsteeredNamespaces } = steeringWriter.refusals;
+      const input = { ...world, memory, planId, startedAt, maySteerPods, unsteeredNamespaces };
       const { effects, plan, summary, recheckAt, pause } = await planner.ask(
         'decideScaleDown',
         input,
       );
       for (const { shape, message } of plan.faults) if (shape) log.warn({ shape }, message);
       warnGroups(dependencies, effects);
-      const isWritten = await scaleDownWriter.writeAll(statusWritesOf(dependencies, effects));
+      const requests = toScaleRequests(effects, world, { planId, validity });
+      const [isWritten, steerAt] = await Promise.all([
+        scaleDownWriter.writeAll(statusWritesOf(dependencies, effects)),
+        steeringWriter.writeAll(effects, requests.length > 0),
+      ]);
       return {
-        requests: toScaleRequests(effects, world, { planId, validity }),
+        requests,
         summary,
-        recheckAt: nextDecision(recheckAt, world, !isWritten),
+        recheckAt: nextDecision(Math.min(recheckAt, steerAt), world, !isWritten),
         pause,
       };
     },

@@ -3,12 +3,13 @@ A ValidatingAdmissionPolicy and its binding. Takes root, guards (what it protect
 finds it), spec (the name of a template) and, for a policy that looks at a namespace's objects, kind.
 
 They are kept, like the CRDs: what is written while nothing is installed is acted on later. Each
-installation has policies of its own names, so none has to take over another's.
+installation has policies of its own names, so none has to take over another's. One that
+limits a right of the worker's sets goesWithRight, and is removed with that right.
 */}}
 {{- define "autoscaler.policy" -}}
 {{- $name := printf "%s.%s.%s" .guards (include "autoscaler.name" .root) .root.Release.Namespace -}}
 {{- $labels := dict "autoscaler.vpsie.com/guards" .guards -}}
-{{- $keep := include "autoscaler.keep" .root | fromYaml -}}
+{{- $keep := ternary dict (include "autoscaler.keep" .root | fromYaml) (hasKey . "goesWithRight") -}}
 {{- $metadata := include "autoscaler.metadata" (dict "root" .root "name" $name "namespace" false "labels" $labels "annotations" $keep) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1

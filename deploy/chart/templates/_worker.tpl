@@ -5,6 +5,9 @@ node-scaling: {{ .Values.nodeScaling.enabled }}
 {{- if .Values.nodeScaling.requireManagedLabel }}
 require-managed-label: true
 {{- end }}
+{{- if not (include "autoscaler.patchPods" .) }}
+patch-pods: false
+{{- end }}
 {{- if not .Values.vpsie.enabled }}
 vpsie: false
 {{- end }}
@@ -59,6 +62,11 @@ temporal-tls-cert: /etc/secrets/temporal-client/tls.crt
 temporal-tls-key: /etc/secrets/temporal-client/tls.key
 {{- end }}
 {{- end }}
+{{- end -}}
+
+{{/* Not empty unless it is turned off. After `helm upgrade --reuse-values` the value may be unset. */}}
+{{- define "autoscaler.patchPods" -}}
+{{- if ne (toString .Values.nodeScaling.patchPods) "false" }}true{{ end -}}
 {{- end -}}
 
 {{- define "autoscaler.args" -}}

@@ -184,12 +184,14 @@ spec:
                           description: Remove nodes that are not needed. Default true.
                           type: boolean
                         stabilizationWindowSeconds:
-                          description: How long a node must stay unneeded before it goes. Default 600.
+                          description: How long a node must stay unneeded before it goes. Default 600, or
+                            as optimizeFor says.
                           type: integer
                           minimum: 0
                           maximum: 3600
                         cooldownSeconds:
-                          description: The pause between rounds of removal. Default 600.
+                          description: "The pause between rounds of removal. Default: 600 for drains, and
+                            none for empty nodes."
                           type: integer
                           minimum: 0
                           maximum: 3600

@@ -422,6 +422,15 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))
                       message: two taints may not share a key and an effect
+                optimizeFor:
+                  description: Cost removes nodes sooner and evicts more. Latency keeps spare
+                    nodes longer, evicts less, and buys further ahead on a ramp.
+                    Default Balanced.
+                  type: string
+                  enum:
+                    - Cost
+                    - Balanced
+                    - Latency
                 scaleDownPolicy:
                   type: object
                   properties:
@@ -429,12 +438,14 @@ spec:
                       description: Remove nodes that are not needed. Default true.
                       type: boolean
                     stabilizationWindowSeconds:
-                      description: How long a node must stay unneeded before it goes. Default 600.
+                      description: How long a node must stay unneeded before it goes. Default 600, or
+                        as optimizeFor says.
                       type: integer
                       minimum: 0
                       maximum: 3600
                     cooldownSeconds:
-                      description: The pause between rounds of removal. Default 600.
+                      description: "The pause between rounds of removal. Default: 600 for drains, and
+                        none for empty nodes."
                       type: integer
                       minimum: 0
                       maximum: 3600
