@@ -81,6 +81,7 @@ const CASES = {
   'a certificate from elsewhere': OWN_CERTIFICATE,
   'every feature': EVERY_FEATURE,
   'other names': RENAMED,
+  'no patches of pods': { nodeScaling: { patchPods: false } },
 };
 
 test.each(Object.entries(CASES))('%s: what it needs, and no more', async (_, values) => {
@@ -108,6 +109,23 @@ test('the right to restart Deployments is given on request', async () => {
     'patch deployments (apps) * in *',
     'get replicasets (apps) * in *',
   ]);
+});
+
+test.each([
+  [{}, true],
+  // Helm drops a null, so this is what `--reuse-values` gives after a release without the value.
+  [{ nodeScaling: { patchPods: null }, ...RENAMED }, true],
+  [{ nodeScaling: { patchPods: false } }, false],
+])('with %j, the flag, right and policy for patching pods are on: %s', async (values, isOn) => {
+  const chart = await render(values, 'scaling');
+  expect(optionsOf(chart.container).patchPods).toBe(isOn);
+  expect(granted(chart).map(describeRight).includes('patch pods () * in *')).toBe(isOn);
+  const policies = chart.objects.filter(({ metadata }) => metadata.name.startsWith('pod-patches.'));
+  expect(policies.map(({ metadata }) => metadata.annotations)).toEqual(
+    isOn ? [undefined, undefined] : [],
+  );
+  const user = `'system:serviceaccount:scaling:${chart.pod.serviceAccountName}'`;
+  expect(JSON.stringify(policies).includes(user)).toBe(isOn);
 });
 
 test('rbac.create=false grants nothing', async () => {

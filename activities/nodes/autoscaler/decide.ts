@@ -78,6 +78,8 @@ export function createDecideActivities(
 
     async decideScaleDown(memory) {
       const validity = validFromNow(clock.now());
+      // A mark that lands after the world is read starts no decision, so one must follow this one.
+      const mayMissMarks = steeringWriter.isBusy;
       const world = await readWorld(dependencies);
       const planId = newPlanId();
       const { allowsAny: maySteerPods, namespaces: unsteeredNamespaces } = steeringWriter.refusals;
@@ -96,7 +98,7 @@ export function createDecideActivities(
       return {
         requests,
         summary,
-        recheckAt: nextDecision(Math.min(recheckAt, steerAt), world, !isWritten),
+        recheckAt: nextDecision(Math.min(recheckAt, steerAt), world, !isWritten || mayMissMarks),
         pause,
       };
     },

@@ -55,6 +55,10 @@ export class SteeringWriter {
     this.refusals = new PodRefusals(dependencies);
   }
 
+  get isBusy(): boolean {
+    return this.underWay.size > 0;
+  }
+
   /**
    * Resolves to the time at which to decide again, which is Infinity if nothing is left to write.
    * The writes that take longer than a moment carry on in the background.

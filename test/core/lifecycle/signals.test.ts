@@ -28,6 +28,7 @@ test.each([
   ['is then rid of that taint', true, notReady, {}],
   ['fails', true, {}, { ready: false }],
   ['loses its hold', false, tainted(TaintKey.hold), {}],
+  ['gets the scale-in taint', false, {}, tainted(TaintKey.scaleIn)],
   ['loses another taint', true, tainted('gpu'), {}],
   ['loses a label', true, { labels: { tier: 'web' } }, {}],
   ['advertises a device', true, {}, { allocatable: { 'nvidia.com/gpu': 1 } }],
