@@ -36,7 +36,7 @@ spec:
     - name: tolerations
       expression: 'variables.specs.map(one, has(one.tolerations) ? one.tolerations : [])'
     - name: otherTolerations
-      expression: variables.tolerations.map(list, list.filter(one, !(has(one.key) && has(one.effect) &&
+      expression: variables.tolerations.map(each, each.filter(one, !(has(one.key) && has(one.effect) &&
         one.key == 'autoscaler.vpsie.com/hold' && one.effect == 'NoSchedule')))
   validations:
     # The API server itself changes managedFields and generation.

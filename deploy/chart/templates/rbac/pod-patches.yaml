@@ -38,7 +38,7 @@ variables:
     expression: 'variables.specs.map(one, has(one.tolerations) ? one.tolerations : [])'
   - name: otherTolerations
     expression: >-
-      variables.tolerations.map(list, list.filter(one, !(has(one.key) && has(one.effect) &&
+      variables.tolerations.map(each, each.filter(one, !(has(one.key) && has(one.effect) &&
       one.key == 'autoscaler.vpsie.com/hold' && one.effect == 'NoSchedule')))
 validations:
   # The API server itself changes managedFields and generation.
