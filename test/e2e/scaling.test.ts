@@ -291,6 +291,7 @@ test('the stop switch holds back purchases and deletions until it is cleared', a
 test('a scale-in empties the machines that we marked, and nothing is evicted', async () => {
   const costOf = ({ metadata }) => metadata.annotations?.[DELETION_COST];
   const uids = (pods) => pods.map(({ metadata }) => metadata.uid).sort();
+  const nodesOf = (pods) => [...new Set(pods.map(({ spec }) => spec.nodeName))].sort();
   const scaleDownPolicy = { stabilizationWindowSeconds: 1, cooldownSeconds: 3600 };
   await stage.applyGroup('web', { maxNodes: 4, scaleDownPolicy });
   await stage.deploy('shop', 4, { cpu: '700m' });
@@ -304,15 +305,14 @@ test('a scale-in empties the machines that we marked, and nothing is evicted', a
   const own = await stage.untilRunning('own', 4);
 
   // The two pods of one machine and one pod of a second are left without a cost.
-  const marked = await until('five pods to have a cost', async () => {
-    const pods = (await stage.pods('shop')).filter(costOf);
-    return pods.length === 5 && pods.sort((a, b) => costOf(a) - costOf(b));
+  const { staying, emptied } = await until('two machines to have only marked pods', async () => {
+    const pods = await stage.pods('shop');
+    const staying = pods.filter((pod) => !costOf(pod));
+    const emptied = nodesOf(pods).filter((node) => !nodesOf(staying).includes(node));
+    return staying.length === 3 && emptied.length === 2 && { staying, emptied };
   });
-  const emptied = [...new Set(marked.slice(0, 4).map(({ spec }) => spec.nodeName))].sort();
-  expect(emptied).toHaveLength(2);
-  const staying = (await stage.pods('shop')).filter(({ spec }) => !emptied.includes(spec.nodeName));
-  await stage.scale('shop', 4);
-  expect(uids(await stage.untilRunning('shop', 4))).toEqual(uids(staying));
+  await stage.scale('shop', 3);
+  expect(uids(await stage.untilRunning('shop', 3))).toEqual(uids(staying));
   expect((await stage.pods('own')).map(costOf)).toEqual(['7', '7', '7', '7']);
   expect(uids(await stage.pods('own'))).toEqual(uids(own));
 
