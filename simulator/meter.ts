@@ -159,7 +159,9 @@ export class Meter {
 
   private countEviction(): void {
     this.sums.evictions++;
-    this.sampleAt(this.countedUntil).evictions++;
+    // The run's last moment belongs to the last sample, and starts no other.
+    const lastMoment = this.start + Math.max(this.durationMs - 1, 0);
+    this.sampleAt(Math.min(this.countedUntil, lastMoment)).evictions++;
   }
 
   /** Counts the time since the last change, during which nothing changed. */

@@ -33,21 +33,48 @@ export interface SimulationResult {
   notes: string[];
 }
 
+/** The parts of a run that has begun. It goes on as the cluster's clock is advanced. */
+interface Run {
+  cluster: MemoryCluster;
+  workloads: Workloads;
+  autoscaler: Autoscaler;
+  meter: Meter;
+}
+
 /** The run ends at the load's last step. The same input gives the same events. */
 export function simulate(
   scenario: Scenario,
   load: LoadStep[],
   options: SimulationOptions,
 ): SimulationResult {
-  const { seed, onEvent, onProgress } = options;
-  const start = scenario.now;
   const steps = groupBy(sortBy(load, ['t']), ({ t }) => Math.round(t * SECOND));
   const durationMs = [...steps.keys()].at(-1) ?? 0;
+  // The load's first replicas stand in for those of the manifests.
+  const first = latestReplicas(steps.get(0) ?? []);
+  const atStart = scenario.workloads.map((workload) => ({
+    ...workload,
+    replicas: first.get(workload.key) ?? workload.replicas,
+  }));
+  const run = startRun({ ...scenario, workloads: atStart }, durationMs, options);
+  const { cluster, workloads, autoscaler, meter } = run;
 
-  const clock = new VirtualClock(start);
+  for (const [offset, changes] of steps) {
+    cluster.clock.advanceTo(scenario.now + offset);
+    for (const [workload, replicas] of latestReplicas(changes)) workloads.scale(workload, replicas);
+    options.onProgress?.(offset / (durationMs || 1));
+  }
+  // The pods of the last step are still placed, where there is room.
+  cluster.clock.runDueTasks();
+  return { totals: meter.finish(), timeline: meter.timeline, notes: [...autoscaler.faults] };
+}
+
+/** Sets up the scenario's machines and pods, with the controllers that act on them. */
+export function startRun(scenario: Scenario, durationMs: number, options: SimulationOptions): Run {
+  const { seed, onEvent } = options;
+  const clock = new VirtualClock(scenario.now);
   const cluster = new MemoryCluster(scenario, clock, (change) => {
     meter.note(change);
-    onEvent?.({ t: (clock.now - start) / SECOND, ...change });
+    onEvent?.({ t: (clock.now - scenario.now) / SECOND, ...change });
   });
   const meter: Meter = new Meter(cluster, floorFor(scenario), durationMs);
   const workloads = new Workloads(cluster, seed);
@@ -58,21 +85,12 @@ export function simulate(
   meter.watchPods(foreignNodesOf(scenario));
   for (const machine of scenario.fleet.machines) cloud.add(machine);
   for (const pod of scenario.cluster.pods) cluster.pods.set(pod);
-  // The load's first replicas stand in for those of the manifests.
-  const first = new Map(steps.get(0)?.map(({ workload, replicas }) => [workload, replicas]));
-  for (const workload of scenario.workloads) {
-    workloads.add({ ...workload, replicas: first.get(workload.key) ?? workload.replicas });
-  }
+  for (const workload of scenario.workloads) workloads.add(workload);
+  return { cluster, workloads, autoscaler, meter };
+}
 
-  for (const [offset, changes] of steps) {
-    clock.advanceTo(start + offset);
-    const latest = new Map(changes.map(({ workload, replicas }) => [workload, replicas]));
-    for (const [workload, replicas] of latest) workloads.scale(workload, replicas);
-    onProgress?.(offset / (durationMs || 1));
-  }
-  // The pods of the last step are still placed, where there is room.
-  clock.runDueTasks();
-  return { totals: meter.finish(), timeline: meter.timeline, notes: [...autoscaler.faults] };
+function latestReplicas(steps: LoadStep[]): Map<string, number> {
+  return new Map(steps.map(({ workload, replicas }) => [workload, replicas]));
 }
 
 function foreignNodesOf({ cluster, fleet }: Scenario): Set<string> {

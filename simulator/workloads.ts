@@ -28,7 +28,12 @@ export class Workloads {
   add(workload: Workload): void {
     const controller = { ...workload, owned: new Set<string>() };
     this.controllers.set(workload.key, controller);
-    for (const pod of workload.pods) this.track(controller, { ...pod, uid: pod.key });
+    for (const given of workload.pods) {
+      const pod = { ...given, uid: given.key };
+      this.track(controller, pod);
+      // No pod crashes in a run, so one that is not Ready in a dump is taken to be starting.
+      if (pod.nodeName && !pod.ready) this.readyOnceStarted(pod);
+    }
     this.reconcile(controller);
   }
 
@@ -49,10 +54,7 @@ export class Workloads {
       unschedulableAt: undefined,
     });
     this.reportBound(pod, nodeName);
-    clock.after(this.controllerOf.get(pod.uid)?.startMs ?? 0, () => {
-      if (pods.current(pod)?.terminatingAt === undefined)
-        pods.update(pod, { ready: true, readyAt: clock.now });
-    });
+    this.readyOnceStarted(pod);
   }
 
   evict(pod: Pod, reason: EvictionReason): void {
@@ -74,6 +76,14 @@ export class Workloads {
       else if (pods.current(pod)) clock.after(controller.startMs, stopOnceReplaced);
     };
     stopOnceReplaced();
+  }
+
+  private readyOnceStarted(pod: Pod): void {
+    const { pods, clock } = this.cluster;
+    clock.after(this.controllerOf.get(pod.uid)?.startMs ?? 0, () => {
+      if (pods.current(pod)?.terminatingAt === undefined)
+        pods.update(pod, { phase: 'Running', ready: true, readyAt: clock.now });
+    });
   }
 
   private reconcile(controller: Controller): void {
