@@ -2,6 +2,9 @@ import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { messageOf } from '../core/errors.js';
 import { formatDuration, parseDuration } from '../core/time.js';
+import { readLoadCases } from './changing-load/cases.js';
+import { runChangingLoadBenchmark } from './changing-load/index.js';
+import { runAgreementBenchmark } from './changing-load/agreement.js';
 import { readCases } from './planning/cases.js';
 import { runPlanningBenchmarks } from './planning/index.js';
 import { runRemovalBenchmarks } from './removals/index.js';
@@ -19,6 +22,8 @@ import { runSteadyBenchmark } from './scale/steady.js';
 const SUITES = {
   planning: runPlanningBenchmarks,
   removals: runRemovalBenchmarks,
+  'changing-load': runChangingLoadBenchmark,
+  'simulator-agreement': runAgreementBenchmark,
   latency: runLatencyBenchmark,
   'sandbox-cost': runSandboxCostBenchmark,
   'stock-out': runStockOutBenchmark,
@@ -35,20 +40,39 @@ const SUITES = {
 type Suite = keyof typeof SUITES;
 const ALL = Object.keys(SUITES) as Suite[];
 
+/** The suites that use `--cases`, each with what reads its kind of folder. */
+const CASE_READERS: Partial<Record<Suite, (folder: string) => Promise<unknown>>> = {
+  planning: readCases,
+  removals: readCases,
+  'sandbox-cost': readCases,
+  'changing-load': readLoadCases,
+};
+
 const program = new Command('npm run bench --')
   .description('Prints each figure beside its target.')
   .addArgument(
     new Argument('[suites...]', 'Default: all, which takes about two hours').choices(ALL),
   )
-  .option('--cases <dir>', 'Packing cases: offerings.json, costs.json and a List for each case')
-  .option('--window <duration>', 'How long `actions` counts, twice over. Default: 2m', readWindow)
+  .option(
+    '--cases <dir>',
+    'Cases, with their offerings.json. Packing cases are costs.json and a List for each. ' +
+      'For `changing-load`, each is a folder with cluster.json and load.csv',
+  )
+  .option(
+    '--window <duration>',
+    'How long `actions` counts, twice over (default 2m), or the load of `simulator-agreement` changes (default 5m)',
+    readWindow,
+  )
   .action(async (named: Suite[], options: { cases?: string; window?: number }) => {
     const { cases: casesDir, window } = options;
-    if (casesDir) await checkCases(casesDir);
+    const suites = named.length > 0 ? named : ALL;
+    // One folder holds one kind of case, and with no suite named it is a folder of packing cases.
+    const readers = suites.filter((suite) => named.length > 0 || suite !== 'changing-load');
+    if (casesDir) await checkCases(casesDir, readers);
     console.log(`${describeMachine()}\n`);
-    for (const suite of named.length > 0 ? named : ALL) {
+    for (const suite of suites) {
       console.log(`== ${suite} ==`);
-      await SUITES[suite]({ casesDir, window });
+      await SUITES[suite]({ casesDir: readers.includes(suite) ? casesDir : undefined, window });
     }
   });
 
@@ -63,12 +87,14 @@ function readWindow(text: string): number {
 }
 
 /** Runs before any suite, since the one that reads them may come minutes later. */
-async function checkCases(folder: string): Promise<void> {
-  await readCases(folder).catch((error: unknown) => {
-    program.error(`error: cannot read the cases in ${folder}: ${messageOf(error)}`, {
-      exitCode: 2,
+async function checkCases(folder: string, suites: Suite[]): Promise<void> {
+  for (const read of new Set(suites.flatMap((suite) => CASE_READERS[suite] ?? []))) {
+    await read(folder).catch((error: unknown) => {
+      program.error(`error: cannot read the cases in ${folder}: ${messageOf(error)}`, {
+        exitCode: 2,
+      });
     });
-  });
+  }
 }
 
 function describeMachine(): string {

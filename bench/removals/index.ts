@@ -1,9 +1,7 @@
 // The offline removal benchmarks: the settled bill, churn on a steady cluster, and speed.
-import { groupBy, sumOf } from '../../core/collections.js';
-import type { World } from '../../core/forecast/cluster-forecast.js';
+import { sumOf } from '../../core/collections.js';
 import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { planRemovals } from '../../core/scale-down/plan-removals.js';
-import type { Pod } from '../../core/scheduling/pod.js';
 import {
   CASE_KINDS,
   packingCase,
@@ -13,9 +11,8 @@ import {
 } from '../planning/cases.js';
 import { busyCluster } from '../planning/large-cases.js';
 import { measure } from '../planning/measure.js';
-import { Random } from '../planning/random.js';
 import { print, verdict } from '../planning/report.js';
-import { PaperCluster } from './paper-cluster.js';
+import { settle, shrunkBy } from './settle.js';
 
 export async function runRemovalBenchmarks({
   casesDir,
@@ -24,7 +21,7 @@ export async function runRemovalBenchmarks({
   const cases = [...given, ...CASE_KINDS.map((kind) => packingCase(kind, 1))];
   print(
     'Settled cost after the workloads shrink, against a fresh plan for the same pods, on default ' +
-      'settings and with a stand-in for the scheduler. Target: at most 1.05.',
+      'settings and a week later in the simulator. Target: at most 1.05.',
     [
       'Case',
       'Shrink',
@@ -51,58 +48,30 @@ export async function runRemovalBenchmarks({
 }
 
 function shrinkRow(each: PlanningCase, share: number): string[] {
-  const world = worldOf(each);
-  const gone = scaledAway(world.cluster.pods, share);
-  const shrink = ({ cluster }: World): void => {
-    cluster.pods = cluster.pods.filter(({ key }) => !gone.has(key));
-  };
-  const settled = (consolidate: boolean): { paper: PaperCluster; quiet: boolean } => {
-    const paper = new PaperCluster(world);
-    for (const { spec } of paper.world.fleet.groups)
-      spec.costOptimization = { enabled: consolidate };
-    paper.grow();
-    shrink(paper.world);
-    return { paper, quiet: paper.settle() };
-  };
-  const { paper, quiet } = settled(true);
-  const { paper: deleteOnly } = settled(false);
-  shrink(world);
+  const smaller = shrunkBy(each, share);
+  const settled = settle(each, smaller);
+  const deleteOnly = settle(each, smaller, { costOptimization: { enabled: false } });
+  const world = worldOf(smaller);
   const fresh = planPurchases(world).monthlyCost;
   return [
     each.name,
     `${share * 100}%`,
     String(world.cluster.pods.length),
-    (paper.monthlyCost / fresh).toFixed(3),
-    String(paper.counts.evictions),
-    String(paper.counts.stranded),
+    (settled.monthlyCost / fresh).toFixed(3),
+    String(settled.evictions),
+    String(settled.stranded),
     (deleteOnly.monthlyCost / fresh).toFixed(3),
-    String(deleteOnly.counts.evictions),
-    quiet ? verdict(paper.monthlyCost <= 1.05 * fresh) : 'NEVER SETTLED',
+    String(deleteOnly.evictions),
+    settled.isAtRest ? verdict(settled.monthlyCost <= 1.05 * fresh) : 'NEVER SETTLED',
   ];
 }
 
-/** The keys of that share of each workload's pods, chosen at random. */
-function scaledAway(pods: Pod[], share: number): Set<string> {
-  const random = new Random(7);
-  const victims = [...groupBy(pods, ({ owner }) => owner?.name).values()].flatMap((replicas) =>
-    replicas
-      .map(({ key }) => ({ key, lot: random.between(0, 1e9) }))
-      .sort((first, second) => first.lot - second.lot)
-      .slice(0, Math.round(replicas.length * share)),
-  );
-  return new Set(victims.map(({ key }) => key));
-}
-
 function steadyRow(each: PlanningCase): string[] {
-  const paper = new PaperCluster(worldOf(each));
-  paper.grow();
-  const nodes = paper.world.fleet.machines.length;
-  const quiet = paper.settle();
-  const { replacements, removed } = paper.counts;
+  const { nodes, replacements, removed, isAtRest } = settle(each, each);
   return [
     each.name,
     ...[nodes, replacements, removed].map(String),
-    verdict(quiet && replacements === 0),
+    verdict(isAtRest && replacements === 0),
   ];
 }
 

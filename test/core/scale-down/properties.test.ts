@@ -1,16 +1,24 @@
 import fc from 'fast-check';
-import { PaperCluster } from '../../../bench/removals/paper-cluster.js';
+import { QUIET_PERIOD } from '../../../core/lifecycle/timings.js';
 import { planPurchases } from '../../../core/scale-up/plan-purchases.js';
 import { nextDrainStep } from '../../../core/drain/drain-step.js';
 import { planRemovals } from '../../../core/scale-down/plan-removals.js';
 import { Label } from '../../../core/api/names.js';
-import { toCluster } from '../../../core/scheduling/cluster.js';
-import { group, NOW, rawDaemonSet, rawPods } from '../../support/builders.js';
+import { HOUR, MINUTE } from '../../../core/time.js';
+import { startRun } from '../../../simulator/simulate.js';
+import { scenarioOf } from '../../simulator/play.js';
+import { nodeGroup, podSpec, workload } from '../../support/manifests.js';
 import { PROMPT } from './scene.js';
 
 const RUNS = { seed: 4, numRuns: 25 };
+const WEEK = 7 * 24 * HOUR;
+const SIZES = Object.entries({ small: 2, medium: 4, large: 8 }).map(([id, cpu]) => ({
+  id,
+  monthlyPrice: 10 * cpu,
+  allocatable: { cpu, memory: `${2 * cpu}Gi` },
+}));
 
-const workload = fc.record({
+const app = fc.record({
   replicas: fc.integer({ min: 1, max: 7 }),
   kept: fc.integer({ min: 0, max: 7 }),
   cpu: fc.constantFrom('250m', '500m', '1', '1500m', '3'),
@@ -18,7 +26,7 @@ const workload = fc.record({
   rule: fc.constantFrom('none', 'none', 'none', 'apart', 'tier', 'protected'),
 });
 const scenario = fc.record({
-  workloads: fc.array(workload, { minLength: 2, maxLength: 7 }),
+  workloads: fc.array(app, { minLength: 2, maxLength: 7 }),
   minNodes: fc.integer({ min: 0, max: 3 }),
   budget: fc.integer({ min: 1, max: 3 }),
   spareNodes: fc.constantFrom(0, 1, 50),
@@ -26,49 +34,63 @@ const scenario = fc.record({
   headroom: fc.constantFrom(0, 0, 2),
 });
 
-function rulesOf(rule, app) {
-  const term = { topologyKey: Label.hostname, labelSelector: { matchLabels: { app } } };
-  return {
+function deployment({ replicas, cpu, memory, rule }, index) {
+  const name = `w${index}`;
+  const term = { topologyKey: Label.hostname, labelSelector: { matchLabels: { app: name } } };
+  const rules = {
     apart: {
       affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
     },
     tier: { nodeSelector: { tier: 'db' } },
-    protected: { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } },
-  }[rule];
+  };
+  const pod = podSpec({ cpu, memory }, rules[rule]);
+  const made = workload('Deployment', name, { replicas, pod });
+  if (rule === 'protected')
+    made.spec.template.metadata.annotations = { 'karpenter.sh/do-not-disrupt': 'true' };
+  return made;
 }
 
-/** A cluster that was bought for the workloads, which have since shrunk. */
+/** A cluster that was bought for the workloads, which have just shrunk. Machines boot at once. */
 function shrunk({ workloads, minNodes, budget, spareNodes, drift, headroom }) {
-  const pods = workloads.flatMap(({ replicas, cpu, memory, rule }, index) =>
-    rawPods(`w${index}`, replicas, { cpu, memory, ...rulesOf(rule, `w${index}`) }),
-  );
-  const spec = () => ({
-    scaleDownPolicy: PROMPT,
+  const spec = {
+    maxNodes: 100,
+    scaleDownPolicy: { enabled: false },
     disruption: { minNodeAge: '0', budgets: [{ nodes: budget }], rollout: { maxSurge: 5 } },
-  });
-  const groups = [
-    group('web', {
-      ...spec(),
-      minNodes,
-      headroom: { pods: [{ count: headroom, requests: { cpu: '1' } }] },
-    }),
-    group('db', { ...spec(), labels: { tier: 'db' } }),
+  };
+  const spare = { pods: [{ count: headroom, requests: { cpu: '1' } }] };
+  const items = [
+    nodeGroup('web', { ...spec, minNodes, headroom: spare }),
+    nodeGroup('db', { ...spec, labels: { tier: 'db' } }),
+    workload('DaemonSet', 'logs', { pod: podSpec({ cpu: '100m', memory: '128Mi' }) }),
+    ...workloads.map(deployment),
   ];
-  const cluster = toCluster([...pods, rawDaemonSet('logs')]);
-  const paper = new PaperCluster({
-    cluster,
-    fleet: { groups, machines: [], limits: {} },
-    now: NOW,
-  });
-  paper.grow();
-  const { world } = paper;
-  world.cluster.pods = world.cluster.pods.filter(({ name, daemon }) => {
-    const [index, replica] = name.slice(1).split('-').map(Number);
-    return daemon || replica < workloads[index].kept;
-  });
-  world.fleet.limits.nodes = world.fleet.machines.length + spareNodes;
-  if (drift) world.fleet.groups[0].spec.offeringIDs = ['small', 'large'];
-  return paper;
+  const start = scenarioOf(items, SIZES);
+  const run = startRun(start, 2 * WEEK, { bootMs: 0, seed: 1 });
+  const { clock, groups, machines, nodes } = run.cluster;
+  const pass = (time) => {
+    clock.advanceTo(clock.now + time);
+    expect([...run.autoscaler.faults]).toEqual([]);
+  };
+  const edit = (change, edited = groups.all()) => {
+    for (const group of edited) groups.update(group, { spec: { ...group.spec, ...change } });
+    // A run's groups never change, so it takes a change to a node to wake the autoscaler.
+    for (const node of nodes.all()) nodes.update(node, {});
+  };
+
+  pass(MINUTE);
+  workloads.forEach(({ replicas, kept }, index) =>
+    run.workloads.scale(`default/w${index}`, Math.min(replicas, kept)),
+  );
+  start.fleet.limits.nodes = machines.all().length + spareNodes;
+  edit({ scaleDownPolicy: PROMPT });
+  if (drift) edit({ offeringIDs: ['small', 'large'] }, [groups.get('kube-system/web')]);
+  return {
+    edit,
+    pass,
+    world: () => run.cluster.world(),
+    /** One decision is made and applied, and no pod is evicted yet. */
+    decide: () => pass(QUIET_PERIOD + 1),
+  };
 }
 
 const holdsFor = (check) =>
@@ -77,25 +99,27 @@ const holdsFor = (check) =>
     RUNS,
   );
 const workloadsOf = ({ cluster }) => cluster.pods.filter(({ daemon }) => !daemon);
+const billOf = ({ fleet }) => fleet.machines.reduce((sum, one) => sum + one.monthlyPrice, 0);
 
 describe('any removal plan', () => {
   it('leaves every pod a node, with nothing more to buy and no drain to undo', () => {
     let granted = 0;
-    holdsFor((paper) => {
-      granted += paper.decideRemovals().plan.actions.length;
-      const { fleet } = paper.world;
-      for (const machine of fleet.machines.filter(({ state }) => state === 'leaving')) {
-        expect(nextDrainStep({ ...paper.world, machine })).not.toMatchObject({ kind: 'abort' });
+    holdsFor((run) => {
+      granted += planRemovals(run.world()).actions.length;
+      run.decide();
+      const world = run.world();
+      for (const machine of world.fleet.machines.filter(({ state }) => state === 'leaving')) {
+        expect(nextDrainStep({ ...world, machine })).not.toMatchObject({ kind: 'abort' });
       }
-      expect(planPurchases(paper.world).launch.flatMap(({ pods }) => pods)).toEqual([]);
+      expect(planPurchases(world).launch.flatMap(({ pods }) => pods)).toEqual([]);
     });
     expect(granted).toBeGreaterThan(RUNS.numRuns / 2);
   });
 
   it('keeps to budgets and caps, also when it is made again at once', () => {
-    holdsFor((paper, { budget }) => {
-      const { fleet } = paper.world;
-      for (let pass = 0; pass < 3; pass++) paper.decideRemovals();
+    holdsFor((run, { budget }) => {
+      for (let pass = 0; pass < 3; pass++) run.decide();
+      const { fleet } = run.world();
       expect(fleet.machines.length).toBeLessThanOrEqual(fleet.limits.nodes);
       for (const { key } of fleet.groups) {
         const leaving = fleet.machines.filter((one) => one.group === key && one.retirement);
@@ -105,7 +129,8 @@ describe('any removal plan', () => {
   });
 
   it('does not depend on the order of its input', () => {
-    holdsFor(({ world }) => {
+    holdsFor((run) => {
+      const world = run.world();
       const summary = () => {
         const { actions, verdicts } = planRemovals(world);
         const steps = actions.map(({ reason, machines }) => [
@@ -122,32 +147,34 @@ describe('any removal plan', () => {
   });
 
   it('gives the same verdicts once they are stored, so that windows can end', () => {
-    holdsFor((paper) => {
-      for (const { spec } of paper.world.fleet.groups) {
-        spec.scaleDownPolicy = {};
-        delete spec.offeringIDs;
-      }
-      const { plan } = paper.decideRemovals();
-      expect(planRemovals(paper.world).verdicts).toEqual(plan.verdicts);
+    holdsFor((run) => {
+      run.edit({ scaleDownPolicy: {}, offeringIDs: undefined });
+      const before = run.world();
+      const now = before.now + QUIET_PERIOD;
+      const { verdicts } = planRemovals({ ...before, now });
+      run.decide();
+      expect(run.world().fleet.machines.filter(({ verdict }) => !verdict)).toEqual([]);
+      expect(planRemovals({ ...run.world(), now }).verdicts).toEqual(verdicts);
     });
   });
 
   it('settles, after which planning again changes nothing', () => {
-    holdsFor((paper, { drift, minNodes }) => {
-      const pinned = () =>
-        workloadsOf(paper.world)
+    holdsFor((run, { drift, minNodes }) => {
+      const pinned = (world) =>
+        workloadsOf(world)
           .filter(({ annotations }) => Object.keys(annotations).length > 0)
           .map(({ key, nodeName }) => [key, nodeName]);
-      const cost = paper.monthlyCost;
-      const homes = pinned();
-      expect(paper.settle()).toBe(true);
-      expect(planRemovals(paper.world).actions).toEqual([]);
-      expect(planPurchases(paper.world).launch).toEqual([]);
-      expect(workloadsOf(paper.world).filter(({ nodeName }) => !nodeName)).toEqual([]);
-      expect(pinned()).toEqual(homes);
-      const web = paper.world.fleet.machines.filter((one) => one.group === 'kube-system/web');
+      const before = run.world();
+      run.pass(WEEK);
+      const world = run.world();
+      expect(planRemovals(world).actions).toEqual([]);
+      expect(planRemovals(world).recheckAt ?? Infinity).toBe(Infinity);
+      expect(planPurchases(world).launch).toEqual([]);
+      expect(workloadsOf(world).filter(({ nodeName }) => !nodeName)).toEqual([]);
+      expect(pinned(world)).toEqual(pinned(before));
+      const web = world.fleet.machines.filter((one) => one.group === 'kube-system/web');
       expect(web.length).toBeGreaterThanOrEqual(minNodes);
-      if (!drift) expect(paper.monthlyCost).toBeLessThanOrEqual(cost);
+      if (!drift) expect(billOf(world)).toBeLessThanOrEqual(billOf(before));
     });
   });
 });

@@ -1,0 +1,79 @@
+// Whether the simulator is true: the same loads, played through it and through the sandbox.
+import { sumOf } from '../../core/collections.js';
+import { MINUTE, SECOND } from '../../core/time.js';
+import { simulate } from '../../simulator/simulate.js';
+import { print, verdict } from '../planning/report.js';
+import { BOOT, playInSandbox, type Outcome } from './sandbox-run.js';
+import { scenarioOf } from './scenario.js';
+import { shortLoad } from './short-load.js';
+
+/** The seeds of a round are played at once. More than two would slow each other on two cores. */
+const ROUNDS = [
+  [1, 2],
+  [3, 4],
+];
+const BILL_TARGET = 0.05;
+const EVICTIONS_TARGET = 0.25;
+
+interface Pair {
+  name: string;
+  simulated: Outcome;
+  real: Outcome;
+}
+
+export async function runAgreementBenchmark({
+  window = 5 * MINUTE,
+}: {
+  window?: number;
+}): Promise<void> {
+  const pairs: Pair[] = [];
+  for (const seeds of ROUNDS) {
+    const loads = seeds.map((seed) => ({ seed, ...shortLoad(seed, window / SECOND) }));
+    const outcomes = await playAll(loads.map(playInSandbox));
+    // The sandboxes' kubelets and clouds run in this process, so it simulates only once they are gone.
+    for (const [index, each] of loads.entries()) {
+      const { totals } = simulate(scenarioOf(each), each.load, { bootMs: BOOT, seed: each.seed });
+      pairs.push({ name: each.name, simulated: totals, real: outcomes[index]! });
+      console.error(`Done: ${toRow(pairs.at(-1)!).join('  ')}`);
+    }
+  }
+  const simulated = total(pairs.map((pair) => pair.simulated));
+  const real = total(pairs.map((pair) => pair.real));
+  print(
+    `The same load in the simulator and in the sandbox, with a boot of ${BOOT / SECOND} s. Each ` +
+      `cell is simulator / sandbox. Targets: bills within ${100 * BILL_TARGET}%, and evictions ` +
+      `within ${100 * EVICTIONS_TARGET}%.`,
+    ['Load', 'Bill', 'Off by', 'Target', 'Evictions', 'Off by', 'Target', 'Launched'],
+    [...pairs, { name: 'All', simulated, real }].map(toRow),
+  );
+}
+
+/** If one run fails, this still waits for the others, so that each stops its sandbox. */
+async function playAll(runs: Promise<Outcome>[]): Promise<Outcome[]> {
+  await Promise.allSettled(runs);
+  return Promise.all(runs);
+}
+
+function total(outcomes: Outcome[]): Outcome {
+  return {
+    cost: sumOf(outcomes, ({ cost }) => cost),
+    evictions: sumOf(outcomes, ({ evictions }) => evictions),
+    machinesLaunched: sumOf(outcomes, ({ machinesLaunched }) => machinesLaunched),
+  };
+}
+
+function toRow({ name, simulated, real }: Pair): string[] {
+  return [
+    name,
+    `${simulated.cost.toFixed(4)} / ${real.cost.toFixed(4)}`,
+    ...difference(simulated.cost, real.cost, BILL_TARGET),
+    `${simulated.evictions} / ${real.evictions}`,
+    ...difference(simulated.evictions, real.evictions, EVICTIONS_TARGET),
+    `${simulated.machinesLaunched} / ${real.machinesLaunched}`,
+  ];
+}
+
+function difference(simulated: number, real: number, target: number): string[] {
+  const share = simulated === real ? 0 : simulated / real - 1;
+  return [`${(100 * share).toFixed(1)}%`, verdict(Math.abs(share) <= target)];
+}
