@@ -3,7 +3,7 @@ import { sumOf } from '../../core/collections.js';
 import { MINUTE, SECOND } from '../../core/time.js';
 import { simulate } from '../../simulator/simulate.js';
 import { print, verdict } from '../planning/report.js';
-import { BOOT, playInSandbox, type Outcome } from './sandbox-run.js';
+import { BOOT_SECONDS, playInSandbox, type Outcome } from './sandbox-run.js';
 import { scenarioOf } from './scenario.js';
 import { shortLoad } from './short-load.js';
 
@@ -32,15 +32,18 @@ export async function runAgreementBenchmark({
     const outcomes = await playAll(loads.map(playInSandbox));
     // The sandboxes' kubelets and clouds run in this process, so it simulates only once they are gone.
     for (const [index, each] of loads.entries()) {
-      const { totals } = simulate(scenarioOf(each), each.load, { bootMs: BOOT, seed: each.seed });
-      pairs.push({ name: each.name, simulated: totals, real: outcomes[index]! });
+      const real = outcomes[index]!;
+      const options = { bootMs: real.bootMs, seed: each.seed };
+      const { totals } = simulate(scenarioOf(each), each.load, options);
+      pairs.push({ name: each.name, simulated: totals, real });
       console.error(`Done: ${toRow(pairs.at(-1)!).join('  ')}`);
     }
   }
   const simulated = total(pairs.map((pair) => pair.simulated));
   const real = total(pairs.map((pair) => pair.real));
   print(
-    `The same load in the simulator and in the sandbox, with a boot of ${BOOT / SECOND} s. Each ` +
+    `The same load in the simulator and in the sandbox, with a boot of ${BOOT_SECONDS} s. The ` +
+      'simulator is given the time from request to Ready that the sandbox took. Each ' +
       `cell is simulator / sandbox. Targets: bills within ${100 * BILL_TARGET}%, and evictions ` +
       `within ${100 * EVICTIONS_TARGET}%.`,
     ['Load', 'Bill', 'Off by', 'Target', 'Evictions', 'Off by', 'Target', 'Launched'],
@@ -49,7 +52,7 @@ export async function runAgreementBenchmark({
 }
 
 /** If one run fails, this still waits for the others, so that each stops its sandbox. */
-async function playAll(runs: Promise<Outcome>[]): Promise<Outcome[]> {
+async function playAll<T>(runs: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(runs);
   return Promise.all(runs);
 }
@@ -75,5 +78,6 @@ function toRow({ name, simulated, real }: Pair): string[] {
 
 function difference(simulated: number, real: number, target: number): string[] {
   const share = simulated === real ? 0 : simulated / real - 1;
-  return [`${(100 * share).toFixed(1)}%`, verdict(Math.abs(share) <= target)];
+  const shown = Number.isFinite(share) ? `${(100 * share).toFixed(1)}%` : '-';
+  return [shown, verdict(Math.abs(share) <= target)];
 }

@@ -4,40 +4,46 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nameFromKey } from '../../core/api/names.js';
-import { groupBy, sumOf } from '../../core/collections.js';
+import { ensure, groupBy, sumOf } from '../../core/collections.js';
 import { MONTH, SECOND } from '../../core/time.js';
 import type { Api } from '../../sandbox/api.js';
-import { Path, type KubeObject, type Manifest } from '../../sandbox/objects.js';
+import { isTrue, Path, type KubeObject, type Manifest, type Node } from '../../sandbox/objects.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { Totals } from '../../simulator/meter.js';
 import type { LoadStep } from '../../simulator/simulate.js';
-import { inSandbox, rest, untilGroupsAreSeen } from '../sandbox/rig.js';
+import { inSandbox, percentile, rest, untilGroupsAreSeen } from '../sandbox/rig.js';
 import type { ShortLoad } from './short-load.js';
 
 export type Outcome = Pick<Totals, 'cost' | 'evictions' | 'machinesLaunched'>;
 
 type Pod = KubeObject<unknown, { conditions?: { type: string; reason?: string }[] }>;
 
-/** From a request until its Node registers, and from then until that is Ready. */
-const REGISTERS_AFTER = 9.5 * SECOND;
-const READY_AFTER = 0.5 * SECOND;
-export const BOOT = REGISTERS_AFTER + READY_AFTER;
+interface SandboxOutcome extends Outcome {
+  /** The median time that it took from a machine's request until its Node was Ready. */
+  bootMs: number;
+}
 
-export async function playInSandbox(each: ShortLoad): Promise<Outcome> {
+/** From a request until its Node registers. */
+export const BOOT_SECONDS = 10;
+
+export async function playInSandbox(each: ShortLoad): Promise<SandboxOutcome> {
   const folder = await mkdtemp(join(tmpdir(), 'vpsie-autoscaler-bench-'));
   try {
     const offerings = join(folder, 'offerings.json');
     await writeFile(offerings, JSON.stringify(each.sizes));
-    const options = { offerings, bootSeconds: REGISTERS_AFTER / SECOND };
+    const options = { offerings, bootSeconds: BOOT_SECONDS };
     return await inSandbox(options, (sandbox) => play(sandbox, each));
   } finally {
     await rm(folder, { recursive: true });
   }
 }
 
-async function play(sandbox: Sandbox, { manifests, sizes, load }: ShortLoad): Promise<Outcome> {
-  const { api, kubelets, vpsie } = sandbox;
-  kubelets.switches.readyAfterMs = READY_AFTER;
+async function play(
+  sandbox: Sandbox,
+  { manifests, sizes, load }: ShortLoad,
+): Promise<SandboxOutcome> {
+  const { api, vpsie } = sandbox;
+  const readyAt = await watchReadiness(api);
   const evicted = await watchEvictions(api);
   for (const manifest of manifests) await api.apply(manifest as Manifest);
   await untilGroupsAreSeen(sandbox);
@@ -51,12 +57,24 @@ async function play(sandbox: Sandbox, { manifests, sizes, load }: ShortLoad): Pr
 
   const end = Date.now();
   const { adds, deletes } = vpsie.cloud;
+  if (adds.length === 0) throw new Error('The worker bought no machine.');
   const deletedAt = new Map(deletes.map(({ identifier, at }) => [identifier, at]));
   const prices = new Map(sizes.map(({ id, monthlyPrice }) => [id, monthlyPrice]));
   const cost = sumOf(adds, ({ identifier, offering, at }) => {
     return (prices.get(offering)! * ((deletedAt.get(identifier) ?? end) - at)) / MONTH;
   });
-  return { cost, evictions: evicted.size, machinesLaunched: adds.length };
+  const boots = adds.map(({ nodeName, at }) => (readyAt.get(nodeName) ?? end) - at);
+  const bootMs = percentile(boots, 0.5);
+  return { cost, evictions: evicted.size, machinesLaunched: adds.length, bootMs };
+}
+
+/** Returns a map that gains the time at which each Node is first seen Ready. */
+async function watchReadiness(api: Api): Promise<Map<string, number>> {
+  const readyAt = new Map<string, number>();
+  await api.watch<Node>(Path.nodes, (_, { metadata: { name }, status }) => {
+    if (isTrue(status?.conditions, 'Ready')) ensure(readyAt, name, Date.now);
+  }).synced;
+  return readyAt;
 }
 
 /** Returns a set that gains the uid of each pod that is evicted. The simulator counts no DaemonSet's. */

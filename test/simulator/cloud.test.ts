@@ -110,7 +110,7 @@ describe('a run', () => {
     'web',
     replicas,
   ]);
-  const options = { sizes, stockOuts: 0.2, spotLifetimeMs: HOUR * 1000 };
+  const options = { sizes, stockOuts: 0.2, spotLifetimeMs: HOUR * 1000, seed: 3 };
 
   it('has the same events for the same input', () => {
     const { events, all } = play(items, wave, options);
