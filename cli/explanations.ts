@@ -85,12 +85,10 @@ function fateOf(machine: Machine, input: World & { ignoreWaits: boolean }): stri
   if (!verdict) return 'stays: its NodeGroup is not there to decide';
   const { removable, code, reason } = verdict;
   if (removable) return `will go (${code}): ${reason}${sumBehind(verdict)}`;
-  if (code === 'Needed' && !input.ignoreWaits)
-    return `stays (${code}): ${reason}${ifLoadStays(machine, input)}`;
   const wayOut = remedyFor(code);
   const advice = wayOut
     ? `.\nThat costs ${money(monthlyPrice)} a month. To let it go, ${wayOut}`
-    : '';
+    : ifLoadStays(machine, input);
   return `stays (${code}): ${reason}${advice}`;
 }
 

@@ -24,9 +24,11 @@ interface ScaleDownDecision extends Decision<RemovalPlan & { faults: Fault[] }> 
   pause: number;
 }
 
-export interface ScaleDownInput extends DecisionInput, RemovalRequest {
+interface ScaleDownInput extends DecisionInput, RemovalRequest {
   /** False where the worker may not annotate pods. Nodes are tainted all the same. */
   maySteerPods?: boolean;
+  /** Where patches of pods were refused a short while ago. */
+  unsteeredNamespaces?: string[];
 }
 
 /** The API server is shared, so one decision annotates this many pods, and the next follows later. */
@@ -42,7 +44,8 @@ export function decideScaleDown(input: ScaleDownInput): ScaleDownDecision {
   const plan = isolatingFaults(planRemovals)(world);
   const unneeded = plan.verdicts.filter(({ removable }) => removable).length;
   const steering = planSteering(world, plan.verdicts);
-  const costs = input.maySteerPods === false ? [] : steering.costs;
+  const { maySteerPods = true, unsteeredNamespaces = [] } = input;
+  const costs = steering.costs.filter(({ pod }) => maySteerPods && !unsteeredNamespaces.includes(pod.namespace));
   const steerAt = costs.length > MOST_POD_WRITES ? world.now + PAUSE_BETWEEN_POD_WRITES : Infinity;
   return {
     effects: [

@@ -6,7 +6,6 @@ import { fromTimestamp } from '../time.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import { whyRemovalsStop } from '../scale-down/blockers.js';
-import { drainsAtOnce } from '../scale-down/budgets.js';
 import { lackOfRoom, lackOfRoomOnOrder, podBlocker, type Lack } from './can-finish.js';
 import { whyNotAgain, type DrainSubject } from './drain-failure.js';
 import {
@@ -24,6 +23,7 @@ import { PodBudgets } from '../scale-down/pod-budgets.js';
 import { isLeftToFinish, nodeMark, podProtection } from '../scale-down/protection.js';
 import { drainSettings, type DrainSettings } from '../scale-down/settings.js';
 import { deploymentOf, hasSuccessor, isAlone, type Replicas } from './single-replica.js';
+import { hasTurn } from './turns.js';
 import type { Blocker, BlockerCode } from '../scale-down/verdicts.js';
 
 export interface DrainRound {
@@ -269,17 +269,3 @@ function roomFor(context: DrainContext, running: Pod[]): Lack {
     : lackOfRoom({ ...departure, need: 'all' });
 }
 
-/** Nodes that were merged beyond the default budget are cordoned together, but drained in turn. */
-function hasTurn({ cluster, fleet, machine, group }: DrainContext): boolean {
-  const [replacement] = machine.retirement?.replacements ?? [];
-  if (!group || replacement === undefined) return true;
-  const members = fleet.machines.filter((one) => one.group === group.key);
-  const ahead = members.filter(
-    ({ key, state, retirement, nodeName }) =>
-      key < machine.key &&
-      state === 'leaving' &&
-      retirement?.replacements?.includes(replacement) &&
-      cluster.pods.some((pod) => pod.nodeName === nodeName && isMovable(pod)),
-  );
-  return ahead.length < drainsAtOnce(group.spec, members);
-}

@@ -1,7 +1,7 @@
 // What `release` takes off a cluster, so that nothing waits for an autoscaler that has gone.
 import { API_GROUP, TaintKey } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
-import { isOurCost } from '../scale-down/steering.js';
+import { isOurCost } from '../scale-down/deletion-costs.js';
 import { DELETION_COST } from '../scheduling/pod.js';
 import { releaseHold, uncordon, type MarkedNode } from './node-marks.js';
 

@@ -22,8 +22,8 @@ export interface Place {
 
 /** The lower half of the range is for spare nodes. */
 const SPARE = 500_000_000;
-/** Each half has room for this many machines in every tick of time, over some ten years. */
-const TIES = 16;
+/** Each half has this many costs for every tick of time, and starts over after some three years. */
+const TIES = 50;
 const TICK = 10 * SECOND;
 const TICKS = SPARE / TIES;
 

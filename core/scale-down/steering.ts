@@ -14,7 +14,6 @@ import { costChanges, deletionCostOn, type CostChange, type Place } from './dele
 import { removalSettings } from './settings.js';
 import type { Verdict } from './verdicts.js';
 
-export { isOurCost, OUR_COSTS } from './deletion-costs.js';
 export const SCALE_IN_TAINT: Taint = { key: TaintKey.scaleIn, effect: 'PreferNoSchedule' };
 
 /** What has to change on the nodes and the pods. */

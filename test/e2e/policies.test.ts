@@ -7,7 +7,7 @@ import { Resource } from '../../adapters/kubernetes/paths.js';
 import { checkRights } from '../../cli/doctor/kubernetes.js';
 import { checkPolicies } from '../../cli/doctor/policies.js';
 import { API_VERSION, TaintKey } from '../../core/api/names.js';
-import { OUR_COSTS } from '../../core/scale-down/steering.js';
+import { OUR_COSTS } from '../../core/scale-down/deletion-costs.js';
 import { DELETION_COST } from '../../core/scheduling/pod.js';
 import { Api } from '../../sandbox/api.js';
 import { installRbac, WORKER_ACCOUNT } from '../../sandbox/install.js';

@@ -292,8 +292,9 @@ test('a scale-in empties the machines that we marked, and nothing is evicted', a
   const costOf = ({ metadata }) => metadata.annotations?.[DELETION_COST];
   const uids = (pods) => pods.map(({ metadata }) => metadata.uid).sort();
   const nodesOf = (pods) => [...new Set(pods.map(({ spec }) => spec.nodeName))].sort();
-  const scaleDownPolicy = { stabilizationWindowSeconds: 1, cooldownSeconds: 3600 };
-  await stage.applyGroup('web', { maxNodes: 4, scaleDownPolicy });
+  const scaleDownPolicy = { stabilizationWindowSeconds: 1 };
+  const disruption = { budgets: [{ nodes: 0 }] };
+  await stage.applyGroup('web', { maxNodes: 4, scaleDownPolicy, disruption });
   await stage.deploy('shop', 4, { cpu: '700m' });
   await stage.untilRunning('shop', 4);
   const [{ metadata }] = await stage.untilReady(2);

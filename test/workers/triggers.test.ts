@@ -1,5 +1,6 @@
 import { jest } from '@jest/globals';
-import { OUR_COSTS, SCALE_IN_TAINT } from '../../core/scale-down/steering.js';
+import { OUR_COSTS } from '../../core/scale-down/deletion-costs.js';
+import { SCALE_IN_TAINT } from '../../core/scale-down/steering.js';
 import { toNode } from '../../core/scheduling/node.js';
 import { DELETION_COST, toPod } from '../../core/scheduling/pod.js';
 import { listen } from '../../workers/nodes/triggers.js';

@@ -9,7 +9,7 @@ import type { Effect, SetDeletionCost, SetScaleInTaint } from '../../../core/dec
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import { messageOf } from '../../../core/errors.js';
 import { withScaleInTaint } from '../../../core/lifecycle/scale-in-taint.js';
-import { isOurCost } from '../../../core/scale-down/steering.js';
+import { isOurCost } from '../../../core/scale-down/deletion-costs.js';
 import { MINUTE, SECOND } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { PodRefusals } from './pod-refusals.js';

@@ -7,6 +7,7 @@ import { decideScaleUp } from '../../../core/decisions/scale-up.js';
 import { toScaleRequests } from '../../../core/decisions/split.js';
 import { verdictAfter } from '../../../core/decisions/status-changes.js';
 import { describeScaling } from '../../../core/groups/scaling-summary.js';
+import { SCALE_IN_TAINT } from '../../../core/scale-down/steering.js';
 import { toPod } from '../../../core/scheduling/pod.js';
 import { group, machine, NOW, rawNode, rawPod, rawPods } from '../../support/builders.js';
 import { nodeGroup } from '../../support/records.js';
@@ -142,7 +143,8 @@ describe('decideScaleDown', () => {
   test('starts the window with a verdict, writes it once, and retires the machine when it ends', () => {
     const world = emptyNode();
     const first = decideScaleDown(input(world));
-    expect(first.effects).toMatchObject([{ kind: 'SetVerdict', verdict: { removable: true } }]);
+    expect(first.effects).toMatchObject([{ kind: 'SetVerdict', verdict: { removable: true } }, { kind: 'SetScaleInTaint', isOn: true }]);
+    world.cluster.nodes[0].taints.push(SCALE_IN_TAINT);
     world.fleet.machines[0].verdict = verdictAfter(undefined, first.effects[0], NOW);
     expect(decideScaleDown(input(world)).effects).toEqual([]);
     const { effects } = decideScaleDown(input({ ...world, now: first.recheckAt }));

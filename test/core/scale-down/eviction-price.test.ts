@@ -110,6 +110,22 @@ describe('a removal that evicts', () => {
   });
 });
 
+it('a drain still waits for the default cooldown', () => {
+  const scene = underused([web()], { since: NOW - 10 * MINUTE });
+  scene.group.status.lastScaleDownTime = toTimestamp(NOW - MINUTE);
+  expect(scene.plan().verdict('a').code).toBe('Cooldown');
+});
+
+it('no saving is counted on for more than twelve hours', () => {
+  const lonely = Array.from({ length: 100 }, (_, at) => ({ cpu: 0.01, memory: '1Mi', owner: { kind: 'Job', name: `j${at}` } }));
+  expect(underused(lonely).plan({ now: NOW + HOUR }).recheckAt).toBe(NOW + 12 * HOUR);
+  const oversized = new Scene(DEFAULTS).node('a', { pods: lonely, machine: sized('medium') });
+  expect(oversized.plan({ ignoreWaits: true }).steps).toEqual([]);
+  oversized.group.spec.optimizeFor = 'Cost';
+  oversized.objects.length = 50;
+  expect(oversized.plan({ ignoreWaits: true }).steps).toEqual(['Consolidated a -> small']);
+});
+
 it('an empty node waits for no cooldown but one that the group has set', () => {
   const status = { lastScaleDownTime: toTimestamp(NOW - MINUTE) };
   const plan = (scaleDownPolicy) =>

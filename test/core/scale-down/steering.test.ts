@@ -111,6 +111,11 @@ describe('deletion costs', () => {
     expect(steer(grown({ pod: web(options) })).costs).toEqual({});
   });
 
+  it('are not set where the worker may not patch pods', () => {
+    expect(steer(grown(), { maySteerPods: false }).costs).toEqual({});
+    expect(steer(grown(), { unsteeredNamespaces: ['default'] }).costs).toEqual({});
+  });
+
   it('go to at most 200 pods in one decision, which then asks for another', () => {
     const { costs, recheckAt } = steer(grown({ last: Array(300).fill(web({ cpu: 0.01 })) }));
     expect(Object.keys(costs)).toHaveLength(200);

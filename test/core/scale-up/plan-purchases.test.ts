@@ -21,6 +21,7 @@ const big = rawPod('big', { cpu: 3 });
 describe('the mix', () => {
   test('is nothing when nothing waits', () => {
     expect(plan([])).toEqual({
+      learned: new Map(),
       launch: [],
       unschedulable: [],
       waiting: [],

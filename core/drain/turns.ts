@@ -1,0 +1,30 @@
+// Nodes that one replacement takes over are cordoned together, but drained in turn.
+import type { Group } from '../fleet/group.js';
+import type { Machine } from '../fleet/machine.js';
+import type { World } from '../forecast/cluster-forecast.js';
+import { drainsAtOnce } from '../scale-down/budgets.js';
+import { isMovable, type Pod } from '../scheduling/pod.js';
+
+export function hasTurn(drain: World & { machine: Machine; group?: Group }): boolean {
+  const { cluster, fleet, machine, group } = drain;
+  const { replacements = [] } = machine.retirement ?? {};
+  if (!group || replacements.length === 0) return true;
+  const podsOn = ({ nodeName }: Machine): Pod[] =>
+    cluster.pods.filter((pod) => pod.nodeName === nodeName && isMovable(pod));
+  const undrained = fleet.machines.filter(
+    (one) =>
+      one.state === 'leaving' &&
+      one.retirement?.replacements?.includes(replacements[0]!) &&
+      podsOn(one).length > 0,
+  );
+  // The scheduler prefers an empty node, so the pods that it was bought for must reach it first.
+  const boughtFor = fleet.machines
+    .filter(({ key }) => replacements.includes(key))
+    .flatMap(({ grant }) => grant?.pods?.map(({ shape }) => shape) ?? []);
+  const first = undrained.filter((one) => podsOn(one).some(({ shape }) => boughtFor.includes(shape.id)));
+  const due = first.length > 0 ? first : undrained;
+  if (first.length > 0 && !first.some(({ key }) => key === machine.key)) return false;
+  const ahead = due.filter((one) => one.group === group.key && one.key < machine.key);
+  const members = fleet.machines.filter((one) => one.group === group.key);
+  return ahead.length < drainsAtOnce(group.spec, members);
+}

@@ -1,0 +1,23 @@
+import { node, nodeGroup, podSpec, replica } from '../support/manifests.js';
+import { DAY, play } from './play.js';
+
+test('in a merge, small pods do not take the machine that was bought for a large one', () => {
+  const pod = (app, suffix, cpu, memory, nodeName) =>
+    replica(app, suffix, podSpec({ cpu, memory }, { nodeName }));
+  const headroom = { pods: [{ count: 1, requests: { cpu: '1' } }] };
+  const items = [
+    nodeGroup('any', { offeringIDs: ['small'] }),
+    nodeGroup('spare', { offeringIDs: ['small'], headroom }),
+    node('a'),
+    node('b', { group: 'spare' }),
+    node('theirs', { group: 'none' }),
+    pod('little', '1', '250m', '1Gi', 'b'),
+    pod('little', '2', '250m', '1Gi', 'b'),
+    pod('big', '1', '500m', '3584Mi', 'a'),
+    pod('other', '1', '1500m', '1Gi', 'theirs'),
+  ];
+  const { totals, all } = play(items, [[6 * DAY, 'big', 1]]);
+  expect(totals.evictions).toBeGreaterThan(0);
+  expect(totals.podsWaited).toBe(0);
+  expect(all('evicted').at(-1).t).toBeLessThan(2 * DAY);
+});
