@@ -7,12 +7,11 @@ import { decideScaleUp, type DecisionInput } from '../core/decisions/scale-up.js
 import { groupStatusAfter, verdictAfter, withScaleTime } from '../core/decisions/status-changes.js';
 import { QUIET_PERIOD } from '../core/lifecycle/timings.js';
 import { SCALE_IN_TAINT } from '../core/scale-down/steering.js';
-import { planHoldRelease } from '../core/scale-up/hold-release.js';
-import { isHeld, isSteeredAway } from '../core/scheduling/node.js';
-import { isHoldTaint } from '../core/scheduling/taints.js';
+import { isSteeredAway } from '../core/scheduling/node.js';
 import { Timer } from './clock.js';
 import type { Cloud } from './cloud.js';
 import type { MemoryCluster } from './cluster.js';
+import { releaseHolds } from './holds.js';
 import { Removal } from './removal.js';
 import type { Workloads } from './workloads.js';
 
@@ -70,15 +69,7 @@ export class Autoscaler {
 
   /** Returns when the next nodes may be due. */
   private releaseHeldNodes(): number {
-    const { nodes, pods } = this.cluster;
-    if (!nodes.all().some(isHeld)) return Infinity;
-    const { release, recheckAt = Infinity } = planHoldRelease(this.cluster.world());
-    for (const { node: name, nominate } of release) {
-      for (const pod of nominate) pods.update(pod, { nominatedNodeName: name });
-      const node = nodes.get(name)!;
-      nodes.update(node, { taints: node.taints.filter((taint) => !isHoldTaint(taint)) });
-    }
-    return recheckAt;
+    return releaseHolds(this.cluster);
   }
 
   private apply(effects: Effect[], faults: Fault[]): void {

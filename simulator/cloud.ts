@@ -99,7 +99,10 @@ export class Cloud {
       pods.set({ ...daemon, key, uid: key, nodeName: node.name, phase: 'Running', ready: true });
     }
     const hold = grant?.hold && {
-      taints: [...node.taints, { key: TaintKey.hold, effect: 'NoSchedule' as const }],
+      taints: [
+        ...node.taints,
+        { key: TaintKey.hold, value: node.uid, effect: 'NoSchedule' as const },
+      ],
       annotations: { [Annotation.holdUntil]: toTimestamp(clock.now + DEFAULT_TIMINGS.holdTimeout) },
     };
     nodes.set({ ...node, ...hold, createdAt: clock.now, readySince: clock.now });

@@ -8,6 +8,7 @@ import { replicaKey } from '../core/scheduling/untried.js';
 import { chance } from './chance.js';
 import { Timer } from './clock.js';
 import type { MemoryCluster } from './cluster.js';
+import { withHoldTolerations } from './holds.js';
 import { scoreNodes } from './scores.js';
 import type { Workloads } from './workloads.js';
 
@@ -22,15 +23,18 @@ export class Scheduler {
     pods.onChange((before, after) => {
       // A pod that is bound may be what another's affinity or spread was waiting for.
       if (!before || !after || before.nodeName !== after.nodeName) timer.runBy(clock.now);
+      else if (before.toleratedHolds !== after.toleratedHolds) timer.runBy(clock.now);
     });
     nodes.onChange(() => timer.runBy(clock.now));
   }
 
   private scheduleAll(): void {
     const { pods, clock } = this.cluster;
-    const waiting = pods.all().filter((pod) => !pod.nodeName && !pod.gated && isMovable(pod));
-    if (waiting.length === 0) return;
-    const simulation = Simulation.of(this.cluster.snapshot());
+    const isWaiting = (pod: Pod): boolean => !pod.nodeName && !pod.gated && isMovable(pod);
+    if (!pods.all().some(isWaiting)) return;
+    const all = pods.all().map(withHoldTolerations);
+    const waiting = all.filter(isWaiting);
+    const simulation = Simulation.of({ ...this.cluster.snapshot(), pods: all });
     const refused = new Set<string>();
     for (const pod of sortBy(waiting, [({ priority }) => -priority])) {
       const isHopeless = !pod.nominatedNodeName && refused.has(replicaKey(pod));

@@ -1,7 +1,9 @@
-// What a drain does to pods and their owners.
+// What a drain and the release of a held node do to pods and their owners.
 import { memoized } from '../../core/collections.js';
 import type { KubeObject } from '../../core/api/object.js';
+import type { RawPod } from '../../core/scheduling/objects.js';
 import { toPod, type Pod } from '../../core/scheduling/pod.js';
+import { holdToleration } from '../../core/scheduling/taints.js';
 import { SECOND } from '../../core/time.js';
 import { SharedReading } from '../shared-reading.js';
 import { isStatus, KubeError, unlessStatus, type KubeClient } from './client.js';
@@ -68,6 +70,36 @@ export async function restartDeployment(
     spec: { template: { metadata: { annotations } } },
   });
   return true;
+}
+
+const MOST_CONFLICTS = 3;
+
+/**
+ * Lets a pod that has no node onto the held node whose hold has this value. False if the pod is no
+ * longer as it was planned with, or keeps changing. A refusal is thrown.
+ */
+export async function tolerateHold(
+  kube: WorkloadClient,
+  pod: Pod,
+  value: string,
+): Promise<boolean> {
+  for (let conflicts = 0; conflicts <= MOST_CONFLICTS; conflicts++) {
+    const raw = await kube.get<RawPod & KubeObject>(Resource.pods, pod);
+    if (raw?.metadata.uid !== pod.uid || raw.spec?.nodeName) return false;
+    const { toleratedHolds = [] } = toPod(raw);
+    if (toleratedHolds.includes(value)) return true;
+    if (toleratedHolds.length > (pod.toleratedHolds?.length ?? 0)) return false;
+    // The patch replaces the whole list, so the version guards what others have added to it.
+    const metadata = { uid: pod.uid, resourceVersion: raw.metadata.resourceVersion };
+    const tolerations = [...(raw.spec?.tolerations ?? []), holdToleration(value)];
+    try {
+      await kube.patch(Resource.pods, pod, { metadata, spec: { tolerations } });
+      return true;
+    } catch (error) {
+      if (!isStatus(error, 404, 409)) throw error;
+    }
+  }
+  return false;
 }
 
 /**

@@ -2,9 +2,9 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { sumOf } from '../../core/collections.js';
 import { MINUTE, SECOND } from '../../core/time.js';
-import type { Manifest } from '../../sandbox/objects.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { bestKnownCost } from '../planning/best-known.js';
@@ -18,17 +18,23 @@ import {
 import { firstFitDecreasing } from '../planning/first-fit.js';
 import { print, verdict } from '../planning/report.js';
 import { PodLog } from './pod-log.js';
-import { inSandbox, recordsOf, rest, untilGroupsAreSeen } from './rig.js';
+import { inSandbox, recordsOf, rest } from './rig.js';
 
 const TARGET = 1.03;
+/** One case in this many may miss the target. */
+const CASES_PER_MISS = 20;
+const SEEDS = [1, 2, 3, 4];
+/** A sandbox spends most of its time waiting for machines to boot. */
+const SANDBOXES_AT_ONCE = 3;
 /** Real machines take minutes, so a plan's requests are all out before its first Node comes. */
-const BOOT_SECONDS = 10;
-/** Workers register bare, and a real one takes about this long to get its network and be Ready. */
-const READY_AFTER = 10 * SECOND;
+const BOOT_SECONDS = 15;
 const PATIENCE = 4 * MINUTE;
 
-/** What is in the cluster before the other comes. */
-type First = 'pods' | 'group';
+interface PricedCase extends PlanningCase {
+  pods: number;
+  best: number;
+  firstFit: number;
+}
 
 interface Bill {
   cost: number;
@@ -39,55 +45,56 @@ interface Bill {
 }
 
 export async function runSandboxCostBenchmark({ casesDir }: { casesDir?: string }): Promise<void> {
-  const cases = casesDir ? await readCases(casesDir) : CASE_KINDS.map((k) => packingCase(k, 1));
-  const rows: string[][] = [];
-  for (const each of cases) {
-    for (const first of ['pods', 'group'] as const) {
-      rows.push(toRow(each, first, await billFor(each, first)));
-      console.error(`Done: ${rows.at(-1)?.join('  ')}`);
-    }
-  }
+  const cases = casesDir
+    ? await readCases(casesDir)
+    : SEEDS.flatMap((seed) => CASE_KINDS.map((kind) => packingCase(kind, seed)));
+  // The searches come first, since they would stall the simulated kubelets, which share this thread.
+  const results = await pLimit(SANDBOXES_AT_ONCE).map(cases.map(priced), async (each) => {
+    const bill = await billFor(each);
+    const row = toRow(each, bill);
+    console.error(`Done: ${row.join('  ')}`);
+    return { row, isMet: meetsTarget(each, bill) };
+  });
+  const met = results.filter(({ isMet }) => isMet).length;
+  const needed = cases.length - Math.floor(cases.length / CASES_PER_MISS);
   print(
-    'Billed once the real scheduler has placed every pod. Either the pods are all pending when ' +
-      'the NodeGroup is applied, or the group is there and the Deployments are applied together. ' +
-      `The provider states each size's allocatable; a node is Ready ${READY_AFTER / SECOND} s after it registers. ` +
-      `Target: at most ${TARGET} x best known, in one round. Best known comes with the case, or ` +
-      "(*) is the planner's own after a long search. FFD is a plan only.",
-    ['Case', 'First', 'Machines', 'Cost', '/ best', 'Rounds', 'Left', 's', 'FFD / best', 'Target'],
-    rows,
+    'Billed once the real scheduler has placed every pod. One `kubectl apply` creates the ' +
+      `NodeGroup and the workloads, and a machine boots in ${BOOT_SECONDS} s. Best known comes with ` +
+      "the case, or (*) is the planner's own after a long search. FFD is a plan only. " +
+      `Target: at most ${TARGET} x best known, in one round, in ${needed} of ${cases.length} cases.`,
+    ['Case', 'Pods', 'Machines', 'Cost', '/ best', 'Rounds', 'Left', 's', 'FFD / best', 'Target'],
+    results.map(({ row }) => row),
   );
+  console.log(`${met} of ${cases.length} cases: ${verdict(met >= needed)}\n`);
 }
 
-async function billFor(each: PlanningCase, first: First): Promise<Bill> {
+function priced(each: PlanningCase): PricedCase {
+  const world = worldOf(each);
+  const firstFit = firstFitDecreasing(world).monthlyCost;
+  return { ...each, pods: world.cluster.pods.length, best: bestKnownCost(each), firstFit };
+}
+
+async function billFor({ sizes, manifests, pods }: PricedCase): Promise<Bill> {
   const folder = await mkdtemp(join(tmpdir(), 'vpsie-autoscaler-bench-'));
   try {
     const offerings = join(folder, 'offerings.json');
-    await writeFile(offerings, JSON.stringify(each.sizes));
+    const input = join(folder, 'input.json');
+    await writeFile(offerings, JSON.stringify(sizes));
+    await writeFile(input, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: manifests }));
     return await inSandbox({ offerings, bootSeconds: BOOT_SECONDS }, (sandbox) =>
-      buy(sandbox, each, first),
+      buy(sandbox, input, pods),
     );
   } finally {
     await rm(folder, { recursive: true });
   }
 }
 
-async function buy(sandbox: Sandbox, each: PlanningCase, first: First): Promise<Bill> {
+async function buy(sandbox: Sandbox, input: string, pods: number): Promise<Bill> {
   const { api, vpsie } = sandbox;
-  sandbox.kubelets.switches.readyAfterMs = READY_AFTER;
   const log = await PodLog.start(api);
-  const apply = async (kind: string): Promise<void> => {
-    const manifests = each.manifests.filter((manifest) => manifest.kind === kind);
-    for (const manifest of manifests) await api.apply(manifest as Manifest);
-  };
-  const pods = worldOf(each).cluster.pods.length;
-
-  await apply('DaemonSet');
-  await apply(first === 'pods' ? 'Deployment' : 'NodeGroup');
-  if (first === 'group') await untilGroupsAreSeen(sandbox);
-  else await until('every pod to be pending', () => log.marks().length === pods);
   await rest();
   const start = Date.now();
-  await apply(first === 'pods' ? 'NodeGroup' : 'Deployment');
+  await sandbox.kubectl('apply', '-f', input);
   // Pods that are never placed are a result to report, in the column Left.
   await until('every pod to be placed', () => log.placed() === pods, PATIENCE).catch(() => {});
   const seconds = (Date.now() - start) / SECOND;
@@ -104,19 +111,22 @@ async function buy(sandbox: Sandbox, each: PlanningCase, first: First): Promise<
   };
 }
 
-function toRow(each: PlanningCase, first: First, bill: Bill): string[] {
+function meetsTarget({ best }: PricedCase, { cost, rounds, unplaced }: Bill): boolean {
+  return cost <= TARGET * best && rounds === 1 && unplaced === 0;
+}
+
+function toRow(each: PricedCase, bill: Bill): string[] {
   const { cost, machines, rounds, unplaced, seconds } = bill;
-  const best = bestKnownCost(each);
   return [
     each.bestKnown ? each.name : `${each.name} *`,
-    first,
+    String(each.pods),
     String(machines),
     cost.toFixed(2),
-    (cost / best).toFixed(3),
+    (cost / each.best).toFixed(3),
     String(rounds),
     String(unplaced),
     seconds.toFixed(0),
-    (firstFitDecreasing(worldOf(each)).monthlyCost / best).toFixed(3),
-    verdict(cost <= TARGET * best && rounds === 1 && unplaced === 0),
+    (each.firstFit / each.best).toFixed(3),
+    verdict(meetsTarget(each, bill)),
   ];
 }

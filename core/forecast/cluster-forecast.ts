@@ -8,6 +8,7 @@ import type { Cluster } from '../scheduling/cluster.js';
 import { holdsResources, isExpendable, isMovable, needsNode, type Pod } from '../scheduling/pod.js';
 import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 import { Simulation } from '../scheduling/simulation.js';
+import { holdValueOf } from '../scheduling/taints.js';
 import { capsOf, type Cap } from './caps.js';
 import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
 import { currentUnhelpful, PurchaseOptions } from './purchase-options.js';
@@ -69,11 +70,15 @@ export function simulateWorkloads(world: World): ClusterForecast {
   const ready = inState('ready', 'broken').map(add);
   const nominees = cluster.pods.filter((pod) => pod.nominatedNodeName && !pod.nodeName);
   const upcomingNames = new Set(inState('upcoming').map(({ node }) => node.name));
-  const forReady = wanted.filter((pod) => !upcomingNames.has(pod.nominatedNodeName ?? ''));
+  const admitted = admittedToHeldNodes(cluster);
+  const isForUpcoming = (pod: Pod): boolean =>
+    upcomingNames.has(pod.nominatedNodeName ?? admitted.get(pod) ?? '');
+  const forReady = wanted.filter((pod) => !isForUpcoming(pod));
   honourNominations(simulation, nominees);
   placeGrantedFirst(simulation, forReady, ready);
   const upcoming = inState('upcoming').map(add);
   honourNominations(simulation, nominees);
+  honourAdmissions(simulation, admitted);
   const nodes = [...ready, ...upcoming];
   if (upcoming.length > 0) placeGrantedFirst(simulation, wanted, nodes);
 
@@ -109,6 +114,26 @@ function honourNominations(simulation: Simulation, nominees: Pod[]): void {
     if (simulation.fitsIgnoringOrder(pod, simNode) || [...simNode.pods].some(isPreemptible)) {
       simulation.place(pod, simNode);
     }
+  }
+}
+
+/** The name of the held node whose hold each pod was last given a toleration of. */
+function admittedToHeldNodes({ nodes, pods }: Cluster): Map<Pod, string> {
+  const names = new Map(nodes.map((node) => [holdValueOf(node), node.name]));
+  const admitted = new Map<Pod, string>();
+  for (const pod of pods) {
+    const value = pod.toleratedHolds?.findLast((each) => names.has(each));
+    if (value && !pod.nodeName && isMovable(pod)) admitted.set(pod, names.get(value)!);
+  }
+  return admitted;
+}
+
+/** A toleration cannot be taken back, so a pod stays with its held node for as long as it fits. */
+function honourAdmissions(simulation: Simulation, admitted: Map<Pod, string>): void {
+  for (const [pod, name] of admitted) {
+    const simNode = simulation.node(name);
+    if (!simNode || simulation.nodeOf(pod)) continue;
+    if (simulation.fitsIgnoringOrder(pod, simNode)) simulation.place(pod, simNode);
   }
 }
 

@@ -81,10 +81,15 @@ export function keepOff(node: MarkedNode, isOn: boolean): MarkedNode {
   return next;
 }
 
-/** The wait for the rest of a plan counts from when this node could have taken pods. */
+/**
+ * For a node that has become usable. Its deadline starts again, and its hold gets a value that no
+ * other node's has. Until now it had none, which is what some DaemonSets' tolerations ask for.
+ */
 export function renewHold(node: MarkedNode, until: number): MarkedNode {
-  if (!node.spec.taints?.some(({ key }) => key === TaintKey.hold)) return node;
   const next = structuredClone(node);
+  const hold = next.spec.taints?.find(({ key }) => key === TaintKey.hold);
+  if (!hold) return node;
+  hold.value = node.metadata.uid;
   annotate(next, Annotation.holdUntil, toTimestamp(until));
   return next;
 }
@@ -135,6 +140,7 @@ export function uncordonFor(node: MarkedNode, poolKey?: string): MarkedNode {
 /** Makes a Node one that we do not manage. The labels and taints that pods rely on stay. */
 export function disown(node: MarkedNode, recordKey: string): MarkedNode {
   const next = keepOff(releaseHold(uncordon(node)), false);
+  removeTaint(next, TaintKey.scaleIn);
   for (const key of [Label.managed, Label.vpsieNode, Label.nodeGroup, Label.nodeGroupNamespace]) {
     delete next.metadata.labels?.[key];
   }

@@ -1,25 +1,33 @@
-// kube-scheduler spreads pods, so a tightly packed plan comes true only if its nodes are held
-// (tainted) until all are usable, and then released together with each pod nominated to its node.
+// kube-scheduler spreads pods, so a tightly packed plan comes true only if each node is held
+// (tainted) and the pods that are planned for it are the only ones that tolerate its hold.
 import { Annotation } from '../api/names.js';
-import { groupBy, minBy, sortBy } from '../collections.js';
+import { groupBy, minBy, sortBy, uniqBy } from '../collections.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
 import { choiceOf } from '../forecast/option.js';
 import { isHeld, isUsable, type Node } from '../scheduling/node.js';
-import { needsNode, type Pod } from '../scheduling/pod.js';
-import { isUnschedulable, replicaKey } from '../scheduling/untried.js';
+import { isMovable, type Pod } from '../scheduling/pod.js';
+import { couldHost } from '../scheduling/quick-check.js';
+import { selectsNode, type SimulatedNode } from '../scheduling/simulated-node.js';
+import type { Simulation } from '../scheduling/simulation.js';
+import { holdValueOf } from '../scheduling/taints.js';
+import { isUnschedulable } from '../scheduling/untried.js';
 import { SECOND } from '../time.js';
 
 export interface HoldRelease {
+  /** Give each of these pods a toleration of the hold that has this value. */
+  admit: { pod: Pod; value: string }[];
   /** The nodes to release now. Nominate all of their pods before removing any hold. */
   release: { node: string; nominate: Pod[] }[];
   recheckAt?: number;
 }
 
 interface HoldReleaseWorld extends World {
-  /** By pod class id, when the scheduler last retried such a pod. Retrying 1,000 pods takes seconds. */
-  retriedAt?: Map<string, number>;
+  /** The default is true. */
+  mayPatchPods?: boolean;
+  /** The uids of the pods that the API server would not give a toleration. */
+  refusedPods?: Set<string>;
 }
 
 interface Member {
@@ -28,64 +36,114 @@ interface Member {
   usable: boolean;
 }
 
-interface Due {
+interface HeldNode {
   node: Node;
-  at: number;
   usable: boolean;
+  deadline: number;
+  /** When it is released if its pods cannot be given tolerations. */
+  withPlanAt: number;
+}
+
+/** Where the forecast puts the pods that have no node. */
+interface Placements {
+  simulation: Simulation;
+  /** By the name of the node that they are planned for, if it takes no other pods yet. */
+  planned: Map<string, Pod[]>;
+  /** Those that cannot be bound until a CSI driver has started, which the hold may keep off. */
+  awaitingDriver: Set<Pod>;
+  /** One pod of each class among the others. */
+  rivals: Pod[];
 }
 
 /** A node change makes the scheduler retry pods, which clears nominations, so we wait. */
 const QUIET = 2 * SECOND;
 
-/** Whether this update of a pending pod records another failed attempt to schedule it. */
-export function isRetry(before: Pod | undefined, after: Pod | undefined): boolean {
-  return Boolean(before && after && needsNode(before) && isUnschedulable(after));
-}
-
 export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
-  const schedule = sortBy(scheduleOf(world), [({ node }) => node.name]);
-  const due = schedule.filter(({ at }) => at <= world.now);
-  const later = schedule.filter(({ at }) => at > world.now);
-  const forecast = due.some(({ usable }) => usable) ? simulateWorkloads(world) : undefined;
-  const release = due.map(({ node, usable }) => {
-    const pods = usable ? [...(forecast?.simulation.node(node.name)?.pods ?? [])] : [];
-    return { node: node.name, nominate: pods.filter(isUnschedulable) };
-  });
-  return { release, recheckAt: minBy(later, ({ at }) => at)?.at };
+  const { now, mayPatchPods = true, refusedPods } = world;
+  const held = sortBy(heldNodesOf(world), [({ node }) => node.name]);
+  const placements = held.some(({ usable }) => usable) ? placementsOf(world, held) : undefined;
+  const admit: HoldRelease['admit'] = [];
+  const release: HoldRelease['release'] = [];
+  const later: number[] = [];
+  for (const { node, usable, deadline, withPlanAt } of held) {
+    const pods = (usable && placements?.planned.get(node.name)) || [];
+    const value = holdValueOf(node);
+    // An unusable node is also released at its deadline, because it may be waiting for a DaemonSet,
+    // such as a device plugin, that does not tolerate the hold.
+    let at = usable ? withPlanAt : deadline;
+    if (usable && placements && value && mayPatchPods) {
+      const lacking = pods.filter(({ toleratedHolds }) => !toleratedHolds?.includes(value));
+      const allowed = lacking.filter(({ uid }) => !refusedPods?.has(uid));
+      if (allowed.length === lacking.length) at = needsHold(node, placements) ? deadline : now;
+      if (at > now) admit.push(...allowed.map((pod) => ({ pod, value })));
+    }
+    if (at > now) later.push(at);
+    else release.push({ node: node.name, nominate: pods.filter(isUnschedulable) });
+  }
+  return { admit, release, recheckAt: minBy(later, (at) => at) };
 }
 
 /**
- * Swaps replicas so that the pods which the scheduler will retry first get the nodes that are
- * released first.
- *
- * @param lastTried Any number that grows with the time of the pod's last attempt.
+ * A usable node is held until its pods are bound. The pods that the hold itself keeps waiting, such
+ * as a DaemonSet's, also keep it while a pod that is planned for another node could take their room.
  */
-export function inRetryOrder(
-  release: HoldRelease['release'],
-  lastTried: (pod: Pod) => number,
-): HoldRelease['release'] {
-  const lastFirst = release
-    .flatMap(({ nominate }) => nominate)
-    .sort((first, second) => lastTried(second) - lastTried(first));
-  const queues = groupBy(lastFirst, replicaKey);
-  const swapped = release.map(({ node, nominate }) => ({
-    node,
-    nominate: nominate.map((pod) => queues.get(replicaKey(pod))?.pop() ?? pod),
-  }));
-  return sortBy(swapped, [({ nominate }) => Math.min(...nominate.map(lastTried))]);
+function needsHold({ name }: Node, placements: Placements): boolean {
+  const { simulation, planned, awaitingDriver, rivals } = placements;
+  const pods = planned.get(name) ?? [];
+  if (pods.some((pod) => !awaitingDriver.has(pod))) return true;
+  const simNode = simulation.node(name);
+  const keptOff = simNode ? [...pods, ...awaitedDaemonsOn(simNode)] : [];
+  if (!simNode || keptOff.length === 0) return false;
+  const mark = simulation.checkpoint();
+  for (const pod of keptOff) simulation.unplace(pod);
+  const isAtRisk = rivals.some((pod) => couldHost(simulation.podClasses.of(pod), simNode));
+  simulation.rollback(mark);
+  return isAtRisk;
 }
 
-/** When each held node is due for release. One whose machine is leaving is never released. */
-function scheduleOf({ cluster, fleet, retriedAt }: HoldReleaseWorld): Due[] {
+function placementsOf(world: World, held: HeldNode[]): Placements {
+  const { simulation, nodes, purchaseOptions } = simulateWorkloads(world);
+  const unbound = world.cluster.pods.filter((pod) => !pod.nodeName && isMovable(pod));
+  const byNode = groupBy(unbound, (pod) => simulation.nodeOf(pod));
+  const usable = new Map(held.filter((each) => each.usable).map(({ node }) => [node.name, node]));
+  const planned = new Map<string, Pod[]>();
+  const awaitingDriver = new Set<Pod>();
+  for (const { simNode, deadline } of nodes.filter(({ upcoming }) => upcoming)) {
+    const pods = byNode.get(simNode) ?? [];
+    planned.set(simNode.name, pods);
+    const node = usable.get(simNode.name);
+    if (!node) continue;
+    // The forecast gives a node of ours a deadline only while it lacks a driver's labels.
+    const lacksDriver =
+      deadline !== undefined ||
+      (!purchaseOptions.predictor.hasDriver(node) && awaitedDaemonsOn(simNode).length > 0);
+    const needsDriver = (pod: Pod): boolean =>
+      pod.claims.length > 0 || !selectsNode(pod.shape, node);
+    if (lacksDriver) for (const pod of pods.filter(needsDriver)) awaitingDriver.add(pod);
+  }
+  const others = [...planned.values()].flat().filter((pod) => !awaitingDriver.has(pod));
+  const rivals = uniqBy(others, (pod) => simulation.podClasses.of(pod));
+  return { simulation, planned, awaitingDriver, rivals };
+}
+
+function awaitedDaemonsOn({ pods }: SimulatedNode): Pod[] {
+  return [...pods].filter(({ daemon, nodeName }) => daemon && !nodeName);
+}
+
+/** A held node with no machine is due at once, and one whose machine is leaving is left out. */
+function heldNodesOf({ cluster, fleet }: World): HeldNode[] {
   if (!cluster.nodes.some(isHeld)) return [];
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const members = fleet.machines
     .filter(({ state }) => state !== 'gone')
     .map((machine): Member => {
       const node = nodeOf(machine, nodes);
+      if (!node) return { machine, usable: false };
       const group = fleet.groups.find(({ key }) => key === machine.group);
       const offering = group && choiceOf(machine, group).offering;
-      return { machine, node, usable: node !== undefined && isUsable(node, group, offering) };
+      // A hold gets its value just before the machine is Ready, so until then one may be coming.
+      const awaitsValue = machine.state === 'arriving' && !holdValueOf(node);
+      return { machine, node, usable: !awaitsValue && isUsable(node, group, offering) };
     });
   const owned = new Set(members.map(({ node }) => node));
   const orphans = cluster.nodes.filter((node) => isHeld(node) && !owned.has(node));
@@ -94,32 +152,25 @@ function scheduleOf({ cluster, fleet, retriedAt }: HoldReleaseWorld): Due[] {
     ({ machine }) => machine.grant?.plan ?? machine.key,
   );
   return [
-    ...orphans.map((node) => ({ node, at: 0, usable: false })),
-    ...[...plans.values()].flatMap((plan) => scheduleOfPlan(plan, retriedAt)),
+    ...orphans.map((node) => ({ node, usable: false, deadline: 0, withPlanAt: 0 })),
+    ...[...plans.values()].flatMap(heldNodesOfPlan),
   ];
 }
 
-function scheduleOfPlan(members: Member[], retriedAt: HoldReleaseWorld['retriedAt']): Due[] {
+function heldNodesOfPlan(members: Member[]): HeldNode[] {
   const held = members.flatMap(({ node, usable }) =>
-    node && isHeld(node) ? { node, usable } : [],
+    node && isHeld(node) ? { node, usable, deadline: deadlineOf(node) } : [],
   );
   const changes = members.flatMap(({ node, machine }) => [
     node?.createdAt ?? 0,
     node?.readySince ?? 0,
     machine.readyAt ?? 0,
-    ...(machine.grant?.pods ?? []).map(({ shape }) => retriedAt?.get(shape) ?? 0),
   ]);
-  const deadlines = held.filter(({ usable }) => usable).map(({ node }) => deadlineOf(node));
-  const together = members.every(({ usable }) => usable)
+  const deadlines = held.filter(({ usable }) => usable).map(({ deadline }) => deadline);
+  const withPlanAt = members.every(({ usable }) => usable)
     ? Math.min(Math.max(...new Set(changes)) + QUIET, Math.max(...deadlines))
     : Math.min(...deadlines);
-  // An unusable node is also released at its deadline, because it may be waiting for a DaemonSet,
-  // such as a device plugin, that does not tolerate the hold.
-  return held.map(({ node, usable }) => ({
-    node,
-    usable,
-    at: usable ? together : deadlineOf(node),
-  }));
+  return held.map((each) => ({ ...each, withPlanAt }));
 }
 
 function deadlineOf({ annotations }: Node): number {

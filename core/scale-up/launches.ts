@@ -21,7 +21,7 @@ export interface Launch {
   /** The pods by class, for `grant.pods`. Placeholder pods are counted too. */
   shapes: { shape: string; count: number }[];
   reason: string;
-  /** Keep pods off its Node until all the machines of the plan are usable. */
+  /** Keep its Node for the pods that are planned for it. */
   hold: boolean;
   replaces?: string[];
 }

@@ -1,6 +1,7 @@
 import { API_GROUP, keyOf } from '../api/names.js';
 import type { Labels, RawPod, RawPodSpec, RawPodVolume, Toleration } from './objects.js';
 import { toShape, type Shape, type ShapeInterner } from './shape.js';
+import { isHoldToleration } from './taints.js';
 
 /** A pod, cut down to what planning reads. Plain data; times are epoch milliseconds. */
 export interface Pod {
@@ -43,6 +44,8 @@ export interface Pod {
   hostPaths: readonly string[];
   /** Tolerations with `tolerationSeconds`, except those for Kubernetes' own node taints. */
   timedTolerations?: Toleration[];
+  /** While it has no node, the values of the holds that we have let it tolerate, oldest first. */
+  toleratedHolds?: string[];
   /** The names of its PersistentVolumeClaims, in its own namespace. */
   claims: readonly string[];
 }
@@ -102,6 +105,7 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
     localVolumes: namesOf(spec?.volumes, (volume) => (isLocal(volume) ? volume.name : undefined)),
     hostPaths: namesOf(spec?.volumes, ({ name, hostPath }) => hostPath && name),
     timedTolerations: timedTolerationsOf(spec?.tolerations),
+    toleratedHolds: spec?.nodeName ? undefined : toleratedHoldsOf(spec?.tolerations),
     claims: namesOf(spec?.volumes, ({ name, ephemeral, persistentVolumeClaim }) =>
       ephemeral ? `${metadata.name}-${name}` : persistentVolumeClaim?.claimName,
     ),
@@ -171,6 +175,11 @@ function timedTolerationsOf(tolerations: Toleration[] = []): Toleration[] | unde
       typeof tolerationSeconds === 'number' && !key?.startsWith('node.kubernetes.io/'),
   );
   return timed.length > 0 ? timed : undefined;
+}
+
+function toleratedHoldsOf(tolerations: Toleration[] = []): string[] | undefined {
+  const values = tolerations.filter(isHoldToleration).map(({ value }) => value!);
+  return values.length > 0 ? values : undefined;
 }
 
 function isLocal({ hostPath, emptyDir }: RawPodVolume): boolean {

@@ -12,6 +12,7 @@ import type {
 import type { Resources } from './quantity.js';
 import { isSidecar, requestsOf } from './requests.js';
 import { keysOf } from './selectors.js';
+import { isHoldToleration } from './taints.js';
 
 export interface HostPort {
   port: number;
@@ -47,6 +48,7 @@ export interface Shape {
   priority: number;
   nodeSelector?: Labels;
   nodeAffinity?: NodeSelectorTerm[];
+  /** Without those that we add for a held node, so that a pod still matches its grant. */
   tolerations: Toleration[];
   hostPorts: HostPort[];
   affinity: AffinityTerm[];
@@ -108,9 +110,9 @@ export function toShape(pod: RawPod): Shape {
     priority: spec.priority ?? BUILT_IN_PRIORITIES[spec.priorityClassName ?? ''] ?? 0,
     nodeSelector: spec.nodeSelector ? sorted(spec.nodeSelector) : undefined,
     nodeAffinity: required ? (required.nodeSelectorTerms ?? []) : undefined,
-    tolerations: (spec.tolerations ?? []).map(({ key, operator, value, effect }) => {
-      return { key, operator, value, effect };
-    }),
+    tolerations: (spec.tolerations ?? [])
+      .filter((toleration) => !isHoldToleration(toleration))
+      .map(({ key, operator, value, effect }) => ({ key, operator, value, effect })),
     hostPorts: hostPortsOf(spec),
     affinity,
     antiAffinity,

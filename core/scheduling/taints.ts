@@ -51,6 +51,21 @@ export function isHoldTaint({ key }: Taint): boolean {
   return key === TaintKey.hold;
 }
 
+/** The toleration that lets a pod onto the one held node whose hold has this value. */
+export function holdToleration(value: string): Toleration {
+  return { key: TaintKey.hold, operator: 'Equal', value, effect: 'NoSchedule' };
+}
+
+/** Whether the toleration is for one node's hold. A DaemonSet's, which is for all holds, is not. */
+export function isHoldToleration({ key, value }: Toleration): boolean {
+  return key === TaintKey.hold && Boolean(value);
+}
+
+/** The value of the hold among these taints. A hold gets one once its node is usable. */
+export function holdValueOf({ taints }: { taints: Taint[] }): string | undefined {
+  return taints.find(isHoldTaint)?.value;
+}
+
 export function formatTaint({ key, value, effect }: Taint): string {
   return `${key}${value ? `=${value}` : ''}:${effect}`;
 }

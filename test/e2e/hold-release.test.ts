@@ -1,7 +1,16 @@
 import { Annotation, TaintKey } from '../../core/api/names.js';
+import { sumOf } from '../../core/collections.js';
+import { WORKER_ACCOUNT } from '../../sandbox/install.js';
 import { GROUPS, NEVER, NODES, PODS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
+
+beforeAll(async () => {
+  const { kubectl } = stage.sandbox;
+  const account = `--serviceaccount=${WORKER_ACCOUNT.namespace}:${WORKER_ACCOUNT.name}`;
+  await kubectl('create', 'clusterrole', 'patch-pods', '--verb=patch', '--resource=pods');
+  await kubectl('create', 'clusterrolebinding', 'patch-pods', '--clusterrole=patch-pods', account);
+});
 
 /**
  * Three small machines hold these exactly, as 1200m + 700m, the same again, and 700m + 700m + 500m.
@@ -29,18 +38,19 @@ function untilPlaced(count) {
 
 const isHeld = ({ spec }) => spec.taints?.some(({ key }) => key === TaintKey.hold) ?? false;
 const plansOf = (records) => new Set(records.map(({ spec }) => spec.grant.plan));
-/** Holds are lifted one by one, so the scheduler may give two replicas each other's places. */
-const placesByApp = (places) => places.map(([pod, node]) => `${pod.split('-')[0]} ${node}`).sort();
+const holdIn = (list) => list?.find(({ key }) => key === TaintKey.hold);
 
-/** Every hold, with its deadline, and every nomination from now on. */
+/** Every hold, with its deadline, and every toleration of one and nomination from now on. */
 async function watchHolds() {
-  const seen = { held: new Map(), nominated: new Map() };
+  const seen = { held: new Map(), admitted: new Map(), nominated: new Map() };
   const watches = [
     stage.api.watch(NODES, (_, { metadata, spec }) => {
       const deadline = Date.parse(metadata.annotations?.[Annotation.holdUntil]);
       if (isHeld({ spec })) seen.held.set(metadata.name, deadline);
     }),
-    stage.api.watch(PODS, (_, { metadata, status }) => {
+    stage.api.watch(PODS, (_, { metadata, spec, status }) => {
+      if (holdIn(spec.tolerations))
+        seen.admitted.set(metadata.name, holdIn(spec.tolerations).value);
       if (status.nominatedNodeName) seen.nominated.set(metadata.name, status.nominatedNodeName);
     }),
   ];
@@ -48,35 +58,43 @@ async function watchHolds() {
   return seen;
 }
 
-async function restartWorker(...args) {
-  await stage.killWorker();
-  return stage.startWorker(args);
-}
-
-test('a tight plan is held, nominated and opened together, and comes true in one round', async () => {
+/** Nodes register bare. Readied by hand, none can take a pod before its hold is on. */
+async function untilTightPlanIsHeld() {
   const seen = await watchHolds();
   await deployPending(TIGHT);
-  // Nodes register bare. Readied by hand, none can take a pod before its hold is on.
   const { kubelets } = stage.sandbox;
   kubelets.switches.neverReady = true;
   await stage.applyGroup('web', { scaleDownPolicy: NEVER });
   await until('three held nodes', () => seen.held.size === 3);
   kubelets.switches.neverReady = false;
+  return seen;
+}
 
-  const [last, ...early] = seen.held.keys();
-  for (const name of early) await kubelets.setReady(name, true);
-  await until('two of the machines to be Ready', async () => {
-    return (await stage.records()).filter(({ status }) => status?.phase === 'Ready').length === 2;
-  });
-  await stage.untilPlanned();
-  expect((await stage.nodes()).map(isHeld)).toEqual([true, true, true]);
-  expect(seen.nominated.size).toBe(0);
+const untilNoHolds = () =>
+  until('the holds to be lifted', async () => !(await stage.nodes()).some(isHeld));
 
-  await kubelets.setReady(last, true);
+async function restartWorker(...args) {
+  await stage.killWorker();
+  return stage.startWorker(args);
+}
+
+test('each node of a tight plan takes its own pods once it is Ready, so one round is enough', async () => {
+  const seen = await untilTightPlanIsHeld();
+  for (const name of [...seen.held.keys()]) {
+    const { spec } = (await stage.records()).find(({ status }) => status?.nodeName === name);
+    const planned = sumOf(spec.grant.pods, ({ count }) => count);
+    await stage.sandbox.kubelets.setReady(name, true);
+    await until(`${name} to have its pods and no hold`, async () => {
+      const bound = (await stage.api.list(PODS)).filter((pod) => pod.spec.nodeName === name);
+      return bound.length >= planned && !isHeld(await stage.api.get(`${NODES}/${name}`));
+    });
+  }
+
   const pods = await untilPlaced(TIGHT_PODS);
-  const bound = pods.map(({ metadata, spec }) => [metadata.name, spec.nodeName]);
-  expect(placesByApp(bound)).toEqual(placesByApp([...seen.nominated]));
-  expect((await stage.nodes()).filter(isHeld)).toEqual([]);
+  const names = new Map((await stage.nodes()).map(({ metadata }) => [metadata.uid, metadata.name]));
+  expect(pods.map(({ spec }) => names.get(holdIn(spec.tolerations)?.value))).toEqual(
+    pods.map(({ spec }) => spec.nodeName),
+  );
   expect(plansOf(await stage.records()).size).toBe(1);
   expect(stage.adds).toHaveLength(3);
 });
@@ -112,29 +130,24 @@ test('a size whose nodes turn out to refuse a pod is not bought for it again', a
   ]);
 });
 
-test('a slow node does not hold the rest past --hold-timeout', async () => {
+test('a node that never becomes usable is held no longer than --hold-timeout', async () => {
   await restartWorker('--hold-timeout=2s');
-  const seen = await watchHolds();
-  await deployPending(TIGHT);
-  stage.vpsie.nextMachine({ joinsAfterMs: Infinity });
-  await stage.applyGroup('web', { scaleDownPolicy: NEVER });
-  await until('two held nodes', () => seen.held.size >= 2);
-  const deadline = Math.min(...seen.held.values());
+  const seen = await untilTightPlanIsHeld();
+  const deadline = Math.max(...seen.held.values());
   expect(deadline).toBeLessThanOrEqual(Date.now() + 2000);
 
-  await until('them to open', async () => !(await stage.nodes()).some(isHeld));
+  await untilNoHolds();
   expect(Date.now()).toBeGreaterThanOrEqual(deadline);
-  await untilPlaced(4);
-  expect(await stage.api.find(`${NODES}/${stage.adds[0].nodeName}`)).toBeUndefined();
+  expect(seen.admitted.size).toBe(0);
 });
 
-test('--hold-timeout=0 sets no hold and no nomination', async () => {
+test('--hold-timeout=0 sets no hold, toleration or nomination', async () => {
   await restartWorker('--hold-timeout=0');
   const seen = await watchHolds();
   await deployPending(TIGHT);
   await stage.applyGroup('web', { scaleDownPolicy: NEVER });
   await untilPlaced(TIGHT_PODS);
-  expect(seen).toEqual({ held: new Map(), nominated: new Map() });
+  expect(seen).toEqual({ held: new Map(), admitted: new Map(), nominated: new Map() });
 });
 
 test('--dry-run reports what it would buy, and changes nothing', async () => {

@@ -1,70 +1,101 @@
-// Removes the hold taint from a plan's nodes, with each pod nominated to its planned node.
+// Lets each pod onto the held node that is planned for it, and lifts the holds that are done.
 import pLimit from 'p-limit';
 import { isRefused } from '../../../adapters/kubernetes/refusals.js';
-import { nominate } from '../../../adapters/kubernetes/workloads.js';
+import { nominate, tolerateHold } from '../../../adapters/kubernetes/workloads.js';
+import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import { messageOf } from '../../../core/errors.js';
 import { releaseHold } from '../../../core/lifecycle/node-marks.js';
-import { inRetryOrder, isRetry, type HoldRelease } from '../../../core/scale-up/hold-release.js';
-import type { Cluster, Pod } from '../../../core/scheduling/cluster.js';
-import { PodClasses } from '../../../core/scheduling/pod-class.js';
+import type { HoldRelease } from '../../../core/scale-up/hold-release.js';
+import type { Pod } from '../../../core/scheduling/pod.js';
 import type { Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
-import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 
 const PARALLEL_WRITES = 32;
 
-/** The activity releases each plan that is complete or out of time, and returns when the next may be. */
-export function createHoldRelease(dependencies: Dependencies): () => Promise<number | undefined> {
-  const { planner, nodes, kube, log, clock } = dependencies;
+/** The activity returns when to run it again, though nothing changes. */
+export function createHoldRelease(
+  dependencies: Dependencies & { mayPatchPods?: boolean },
+): () => Promise<number | undefined> {
+  const { planner, nodes, kube, log, clock, mayPatchPods } = dependencies;
   const { pods } = dependencies.cache.cluster;
-  const retries = new WeakMap<Pod, number>();
+  // Both are by uid. A worker that has lost them finds the same out again from the API server.
+  const written = new Map<string, string[]>();
+  const refusedPods = new Set<string>();
   pods.onChange((before, after) => {
-    if (after && isRetry(before, after)) retries.set(after, clock.now());
+    if (!before || (after?.uid === before.uid && !after.nodeName)) return;
+    written.delete(before.uid);
+    refusedPods.delete(before.uid);
   });
 
-  /** It is by pod class, as a grant counts its pods. Volumes make a class differ from its shape. */
-  function lastRetries(cluster: Cluster): Map<string, number> {
-    const classes = new PodClasses(cluster);
-    const last = new Map<string, number>();
-    for (const pod of cluster.pods) {
-      const at = retries.get(pod);
-      if (at === undefined) continue;
-      const { id } = classes.of(pod);
-      last.set(id, Math.max(at, last.get(id) ?? 0));
-    }
-    return last;
+  /** The cache may be behind our own writes, and a pod's room must not be given to a second one. */
+  function asWritten(pod: Pod): Pod {
+    const toleratedHolds = written.get(pod.uid) ?? [];
+    const isBehind = toleratedHolds.length > (pod.toleratedHolds?.length ?? 0);
+    return isBehind ? { ...pod, toleratedHolds } : pod;
   }
 
-  async function nominateAll(open: HoldRelease['release']): Promise<void> {
-    const places = open.flatMap(({ node, nominate }) => nominate.map((pod) => ({ pod, node })));
-    await pLimit(PARALLEL_WRITES).map(places, async ({ pod: { key, uid }, node }) => {
-      const pod = pods.get(key);
-      const version = pods.versionOf(key);
-      if (pod?.uid !== uid || pod.nodeName || pod.nominatedNodeName) return;
-      await nominate(kube, pod, node, version);
+  function isUnbound({ key, uid }: Pod): boolean {
+    const pod = pods.get(key);
+    return pod?.uid === uid && !pod.nodeName;
+  }
+
+  /** Resolves to whether every pod got its toleration. */
+  async function admitAll(admit: HoldRelease['admit']): Promise<boolean> {
+    const refusals: string[] = [];
+    const results = await pLimit(PARALLEL_WRITES).map(admit, async ({ pod, value }) => {
+      try {
+        const isAdded = await tolerateHold(kube, pod, value);
+        if (isAdded && isUnbound(pod)) written.set(pod.uid, [...(pod.toleratedHolds ?? []), value]);
+        return isAdded;
+      } catch (error) {
+        if (!isRefused(error)) throw error;
+        if (isUnbound(pod)) refusedPods.add(pod.uid);
+        refusals.push(`${pod.key}: ${messageOf(error)}`);
+        return false;
+      }
     });
+    if (refusals.length > 0) {
+      log.warn(
+        { pods: refusals.length },
+        `Could not let pods tolerate a hold, so their nodes open with the whole plan. ${refusals[0]}`,
+      );
+    }
+    return results.every(Boolean);
+  }
+
+  /** Resolves to whether every hold was lifted. */
+  async function releaseAll(release: HoldRelease['release']): Promise<boolean> {
+    const limit = pLimit(PARALLEL_WRITES);
+    const held = release.map(({ node }) => ({ name: node }));
+    // The first hold to go makes the scheduler retry every pod, and one whose node is still held
+    // loses its nomination. So the reads come first, and the writes follow each other closely.
+    const current = await limit.map(held, (node) => nodes.read(node));
+    const places = release.flatMap(({ node, nominate }) => nominate.map((pod) => ({ pod, node })));
+    await limit.map(places, async ({ pod, node }) => {
+      if (!isUnbound(pod) || pods.get(pod.key)?.nominatedNodeName) return;
+      await nominate(kube, pod, node, pods.versionOf(pod.key));
+    });
+    const results = await limit.map(held, async (node, index) => {
+      try {
+        await nodes.edit(node, releaseHold, current[index]);
+        return true;
+      } catch (error) {
+        if (!isRefused(error)) throw error;
+        log.warn(`Could not lift the hold on ${node.name}: ${messageOf(error)}`);
+        return false;
+      }
+    });
+    return results.every(Boolean);
   }
 
   return async () => {
     const world = await cachedWorld(dependencies);
-    const retriedAt = lastRetries(world.cluster);
-    const due = await planner.ask('planHoldRelease', { ...world, retriedAt });
-    const open = inRetryOrder(due.release, ({ key }) => Number(pods.versionOf(key) ?? 0));
-    const held = open.map(({ node }) => ({ name: node }));
-    const limit = pLimit(PARALLEL_WRITES);
-    // The first hold to go makes the scheduler retry every pod, and one whose node is still held
-    // loses its nomination. So the reads come first, and such pods are nominated once more.
-    const current = await limit.map(held, (node) => nodes.read(node));
-    const refused: string[] = [];
-    await nominateAll(open);
-    await limit.map(held, (node, index) =>
-      nodes.edit(node, releaseHold, current[index]).catch((error: unknown) => {
-        if (!isRefused(error)) throw error;
-        refused.push(`Could not lift the hold on ${node.name}: ${messageOf(error)}`);
-      }),
-    );
-    await nominateAll(open);
-    for (const message of refused) log.warn(message);
-    return refused.length > 0 ? clock.now() + RETRY_PERIOD : due.recheckAt;
+    const cluster = { ...world.cluster, pods: world.cluster.pods.map(asWritten) };
+    const question = { ...world, cluster, mayPatchPods, refusedPods };
+    const { admit, release, recheckAt } = await planner.ask('planHoldRelease', question);
+    // The releases come first, so that pods that cannot be written to never keep a hold on.
+    const isReleased = await releaseAll(release);
+    if (!(await admitAll(admit))) return clock.now();
+    return isReleased ? recheckAt : Math.min(recheckAt ?? Infinity, clock.now() + RETRY_PERIOD);
   };
 }

@@ -11,7 +11,7 @@ import { Annotation, Label, TaintKey } from '../../../core/api/names.js';
 const theirs = { key: 'theirs', effect: 'NoSchedule' };
 const ours = { key: 'gpu', value: 'yes', effect: 'NoSchedule' };
 const bare = (spec = {}) => ({
-  metadata: { name: 'n', labels: { zone: 'a' } },
+  metadata: { name: 'n', uid: 'uid-n', labels: { zone: 'a' } },
   spec: { taints: [theirs], ...spec },
 });
 const template = { labels: { tier: 'web', [Label.nodeGroup]: 'web' }, taints: [ours] };
@@ -66,8 +66,9 @@ test("uncordoning leaves a person's cordon in place", () => {
 });
 
 test('a disowned node keeps what its pods rely on', () => {
+  const steered = bare({ taints: [theirs, { key: TaintKey.scaleIn, effect: 'PreferNoSchedule' }] });
   const node = disown(
-    cordon(withNodeTemplate(bare(), { ...template, holdUntil: 0 }), 0),
+    cordon(withNodeTemplate(steered, { ...template, holdUntil: 0 }), 0),
     'default/a',
   );
   expect(node.metadata.labels).toEqual({ zone: 'a', tier: 'web' });
@@ -79,6 +80,16 @@ test('a hold is renewed only while it is on', () => {
   const { annotations } = renewHold(held, 30_000).metadata;
   expect(Date.parse(annotations[Annotation.holdUntil])).toBe(30_000);
   expect(renewHold(releaseHold(held), 30_000)).toEqual(releaseHold(held));
+});
+
+test("a hold has no value until it is renewed, and then keeps its node's", () => {
+  const hold = { key: TaintKey.hold, effect: 'NoSchedule' };
+  const held = withNodeTemplate(bare(), { ...template, holdUntil: 0 });
+  expect(withNodeTemplate(renewHold(held, 1), template).spec.taints).toContainEqual({
+    ...hold,
+    value: 'uid-n',
+  });
+  expect(held.spec.taints).toContainEqual(hold);
 });
 
 describe('a NoExecute taint', () => {
