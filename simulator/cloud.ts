@@ -8,6 +8,7 @@ import type { Choice } from '../core/forecast/caps.js';
 import { Predictor } from '../core/forecast/prediction.js';
 import { asMachine } from '../core/groups/grants.js';
 import { DEFAULT_TIMINGS } from '../core/lifecycle/timings.js';
+import { startsHeld } from '../core/scale-up/launches.js';
 import type { Node } from '../core/scheduling/node.js';
 import { selectsNode } from '../core/scheduling/simulated-node.js';
 import { untolerated } from '../core/scheduling/taints.js';
@@ -91,14 +92,14 @@ export class Cloud {
   }
 
   private join(node: Node, { grant }: Machine): void {
-    const { clock, nodes, pods } = this.cluster;
+    const { clock, nodes, pods, machines } = this.cluster;
     const { daemonSets, limitRanges } = this.cluster.snapshot();
     for (const daemon of daemonSets.map((daemonSet) => daemonPod(daemonSet, limitRanges))) {
       if (!selectsNode(daemon.shape, node) || untolerated(daemon, node.taints)) continue;
       const key = `${daemon.key}#${node.name}`;
       pods.set({ ...daemon, key, uid: key, nodeName: node.name, phase: 'Running', ready: true });
     }
-    const hold = grant?.hold && {
+    const hold = startsHeld(grant, () => machines.all()) && {
       taints: [
         ...node.taints,
         { key: TaintKey.hold, value: node.uid, effect: 'NoSchedule' as const },

@@ -1,5 +1,7 @@
+import type { Grant } from '../api/vpsie-node.js';
 import { compareText, groupBy, maxBy, sortBy } from '../collections.js';
 import type { Demand } from '../demand/demand.js';
+import type { Machine } from '../fleet/machine.js';
 import { offeringKey, type Offering } from '../fleet/offering.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Purchase } from '../forecast/option.js';
@@ -65,6 +67,15 @@ export function toLaunches(
     // A tilde sorts after every pod's key, so machines with no pods come last.
     ({ pods }) => pods[0]?.key ?? '~',
   ]);
+}
+
+/**
+ * Whether a machine's new Node is held. A burst may be split over several plans, and the first may
+ * have seen only identical pods. Its nodes are held too, or the later plans' pods would take them.
+ */
+export function startsHeld(grant: Grant | undefined, machines: () => Machine[]): boolean {
+  if (!grant || grant.hold || grant.replaces) return Boolean(grant?.hold);
+  return machines().some((other) => other.state === 'arriving' && other.grant?.hold);
 }
 
 /** The scheduler cannot spoil a plan of one machine, or of identical pods with no spread. */

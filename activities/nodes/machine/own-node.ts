@@ -14,14 +14,18 @@ import {
 import { withoutEviction } from '../../../core/migration/adopted-node.js';
 import { isAdopted } from '../../../core/migration/go-records.js';
 import { Label } from '../../../core/api/names.js';
-import { pick } from '../../../core/collections.js';
-import { groupKeyOf, isUnproven } from '../../../core/fleet/machine.js';
+import { memoized, pick } from '../../../core/collections.js';
+import { groupKeyOf, isUnproven, toMachine, type Machine } from '../../../core/fleet/machine.js';
 import { isManaged } from '../../../core/fleet/group.js';
 import type { NodeGroup } from '../../../core/api/node-group.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
+import { startsHeld } from '../../../core/scale-up/launches.js';
 import { toNode, type Node } from '../../../core/scheduling/node.js';
 import type { Dependencies } from '../dependencies.js';
 import { reportProblem } from './status.js';
+
+/** Every new node of a burst looks at the whole fleet, and a cached record never changes. */
+const machineOf = memoized(toMachine);
 
 /** Undefined when the Node is gone, has not come, or is another machine's with the same name. */
 export async function editNode(
@@ -71,7 +75,7 @@ export async function applyNodeTemplate(
 
 /** Undefined while the group is not ours to act on. */
 export function nodeTemplateOf(
-  { timings, policy, clock }: Dependencies,
+  { timings, policy, clock, cache }: Dependencies,
   record: VpsieNode,
   group: NodeGroup | undefined,
 ): NodeTemplate | undefined {
@@ -87,7 +91,8 @@ export function nodeTemplateOf(
   };
   const asked = (terms.spec.taints ?? []).map((taint) => pick(taint, ['key', 'value', 'effect']));
   const taints = isAdopted(record) ? withoutEviction(asked) : asked;
-  const held = spec.grant?.hold && timings.holdTimeout > 0 && !status?.readyAt;
+  const machines = (): Machine[] => cache.records.all().map(machineOf);
+  const held = timings.holdTimeout > 0 && !status?.readyAt && startsHeld(spec.grant, machines);
   const holdUntil = held ? clock.now() + timings.holdTimeout : undefined;
   return { labels, taints, holdUntil, isUnproven: isUnproven(record) };
 }

@@ -1,5 +1,6 @@
 import { Annotation, TaintKey } from '../../../core/api/names.js';
 import { planHoldRelease } from '../../../core/scale-up/hold-release.js';
+import { startsHeld } from '../../../core/scale-up/launches.js';
 import { toPod } from '../../../core/scheduling/pod.js';
 import { holdToleration } from '../../../core/scheduling/taints.js';
 import { SECOND, toTimestamp } from '../../../core/time.js';
@@ -153,4 +154,11 @@ test.each([
 test('a held node with no machine is released at once, and a leaving one stays held', () => {
   const machines = [{ ...both[0], state: 'leaving' }];
   expect(decide([held('n1'), held('n2')], machines, NOW).released).toEqual({ n2: [] });
+});
+
+test("a node of a plan with no hold is held while a held plan's machines are on their way", () => {
+  const grant = { ...first.grant, hold: false };
+  expect(startsHeld(grant, () => [second])).toBe(true);
+  expect(startsHeld(grant, () => both)).toBe(false);
+  expect(startsHeld({ ...grant, replaces: ['default/old'] }, () => [second])).toBe(false);
 });
