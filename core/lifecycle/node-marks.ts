@@ -48,10 +48,7 @@ export function withNodeTemplate(node: MarkedNode, template: NodeTemplate): Mark
   const missing = taints.filter((taint) => !next.spec.taints?.some(sameAs(taint)));
   const stays = (taint: Taint): boolean => !ours.has(taintId(taint)) || taints.some(sameAs(taint));
   setTaints(next, [...(next.spec.taints ?? []).filter(stays), ...missing]);
-  if (!old && template.holdUntil !== undefined) {
-    addTaint(next, TaintKey.hold);
-    annotate(next, Annotation.holdUntil, toTimestamp(template.holdUntil));
-  }
+  if (!old && template.holdUntil !== undefined) addHold(next, template.holdUntil);
   const applied = { labels: keys.sort(), taints: taints.map(taintId) };
   return remember(next, { ...applied, closed: old?.closed });
 }
@@ -78,6 +75,14 @@ export function keepOff(node: MarkedNode, isOn: boolean): MarkedNode {
   const next = structuredClone(node);
   if (isOn) addTaint(next, KEEP_OFF.key);
   else removeTaint(next, KEEP_OFF.key);
+  return next;
+}
+
+/** Holds a Node that has no VPSieNode yet. One that has been matched meanwhile is left as it is. */
+export function holdUnmatched(node: MarkedNode, until: number): MarkedNode {
+  if (node.metadata.labels?.[Label.vpsieNode]) return node;
+  const next = structuredClone(node);
+  addHold(next, until);
   return next;
 }
 
@@ -172,6 +177,11 @@ function sameAs(taint: Taint): (other: Taint) => boolean {
 function annotate({ metadata }: MarkedNode, key: string, value: string | undefined): void {
   if (value === undefined) delete metadata.annotations?.[key];
   else metadata.annotations = { ...metadata.annotations, [key]: value };
+}
+
+function addHold(node: MarkedNode, until: number): void {
+  addTaint(node, TaintKey.hold);
+  annotate(node, Annotation.holdUntil, toTimestamp(until));
 }
 
 function addTaint(node: MarkedNode, key: string): void {

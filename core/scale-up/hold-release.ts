@@ -130,7 +130,7 @@ function awaitedDaemonsOn({ pods }: SimulatedNode): Pod[] {
   return [...pods].filter(({ daemon, nodeName }) => daemon && !nodeName);
 }
 
-/** A held node with no machine is due at once, and one whose machine is leaving is left out. */
+/** A held node whose machine is leaving is left out, so it is never released. */
 function heldNodesOf({ cluster, fleet }: World): HeldNode[] {
   if (!cluster.nodes.some(isHeld)) return [];
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
@@ -147,12 +147,17 @@ function heldNodesOf({ cluster, fleet }: World): HeldNode[] {
     });
   const owned = new Set(members.map(({ node }) => node));
   const orphans = cluster.nodes.filter((node) => isHeld(node) && !owned.has(node));
+  // A node with no machine is released at once, unless it may yet be matched to one.
+  const mayBeMatched = members.some(({ machine, node }) => machine.state === 'arriving' && !node);
   const plans = groupBy(
     members.filter(({ machine }) => countsTowardSize(machine)),
     ({ machine }) => machine.grant?.plan ?? machine.key,
   );
   return [
-    ...orphans.map((node) => ({ node, usable: false, deadline: 0, withPlanAt: 0 })),
+    ...orphans.map((node) => {
+      const deadline = mayBeMatched ? deadlineOf(node) : 0;
+      return { node, usable: false, deadline, withPlanAt: deadline };
+    }),
     ...[...plans.values()].flatMap(heldNodesOfPlan),
   ];
 }

@@ -67,6 +67,9 @@ async function untilTightPlanIsHeld() {
   await stage.applyGroup('web', { scaleDownPolicy: NEVER });
   await until('three held nodes', () => seen.held.size === 3);
   kubelets.switches.neverReady = false;
+  await until('them to be matched', async () => {
+    return (await stage.records()).every(({ status }) => status?.nodeName);
+  });
   return seen;
 }
 

@@ -156,6 +156,12 @@ test('a held node with no machine is released at once, and a leaving one stays h
   expect(decide([held('n1'), held('n2')], machines, NOW).released).toEqual({ n2: [] });
 });
 
+test('a held node that may yet be matched to a machine waits until its deadline', () => {
+  const at = (now) => decide([...pods, held('n1', NO_VALUE)], [first], now);
+  expect(at(NOW)).toEqual({ admitted: [], released: {}, recheckAt: DEADLINE });
+  expect(at(DEADLINE).released).toEqual({ n1: [] });
+});
+
 test("a node of a plan with no hold is held while a held plan's machines are on their way", () => {
   const grant = { ...first.grant, hold: false };
   expect(startsHeld(grant, () => [second])).toBe(true);
