@@ -13,7 +13,7 @@ const DEADLINE = NOW + MINUTE;
 const OURS = holdToleration('of-new-0');
 
 /** One pod that is planned for one held node. The cache never hears of a write. */
-function setUp({ beforePatch = (_stored) => {}, mayPatchPods = undefined } = {}) {
+function setUp({ beforePatch = undefined, mayPatchPods = undefined } = {}) {
   const pod = rawPod('web');
   const machines = granted(plan([pod]), { state: 'serving' });
   const node = rawNode('new-0', {
@@ -33,7 +33,7 @@ function setUp({ beforePatch = (_stored) => {}, mayPatchPods = undefined } = {})
     async patch(_type, _ref, { metadata, spec, status }) {
       if (status) return Object.assign(stored.status, status);
       seen.patches++;
-      beforePatch(stored);
+      beforePatch?.(stored);
       const { uid, resourceVersion } = stored.metadata;
       if (metadata.uid !== uid || metadata.resourceVersion !== resourceVersion) {
         throw new KubeError(409, 'Conflict', 'the object has been modified');
