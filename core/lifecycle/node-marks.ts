@@ -48,10 +48,7 @@ export function withNodeTemplate(node: MarkedNode, template: NodeTemplate): Mark
   const missing = taints.filter((taint) => !next.spec.taints?.some(sameAs(taint)));
   const stays = (taint: Taint): boolean => !ours.has(taintId(taint)) || taints.some(sameAs(taint));
   setTaints(next, [...(next.spec.taints ?? []).filter(stays), ...missing]);
-  if (!old && template.holdUntil !== undefined) {
-    addTaint(next, TaintKey.hold);
-    annotate(next, Annotation.holdUntil, toTimestamp(template.holdUntil));
-  }
+  if (!old && template.holdUntil !== undefined) addHold(next, template.holdUntil);
   const applied = { labels: keys.sort(), taints: taints.map(taintId) };
   return remember(next, { ...applied, closed: old?.closed });
 }
@@ -81,10 +78,23 @@ export function keepOff(node: MarkedNode, isOn: boolean): MarkedNode {
   return next;
 }
 
-/** The wait for the rest of a plan counts from when this node could have taken pods. */
-export function renewHold(node: MarkedNode, until: number): MarkedNode {
-  if (!node.spec.taints?.some(({ key }) => key === TaintKey.hold)) return node;
+/** Holds a Node that has no VPSieNode yet. One that has been matched meanwhile is left as it is. */
+export function holdUnmatched(node: MarkedNode, until: number): MarkedNode {
+  if (node.metadata.labels?.[Label.vpsieNode]) return node;
   const next = structuredClone(node);
+  addHold(next, until);
+  return next;
+}
+
+/**
+ * For a node that has become usable. Its deadline starts again, and its hold gets a value that no
+ * other node's has. Until now it had none, which is what some DaemonSets' tolerations ask for.
+ */
+export function renewHold(node: MarkedNode, until: number): MarkedNode {
+  const next = structuredClone(node);
+  const hold = next.spec.taints?.find(({ key }) => key === TaintKey.hold);
+  if (!hold) return node;
+  hold.value = node.metadata.uid;
   annotate(next, Annotation.holdUntil, toTimestamp(until));
   return next;
 }
@@ -135,6 +145,7 @@ export function uncordonFor(node: MarkedNode, poolKey?: string): MarkedNode {
 /** Makes a Node one that we do not manage. The labels and taints that pods rely on stay. */
 export function disown(node: MarkedNode, recordKey: string): MarkedNode {
   const next = keepOff(releaseHold(uncordon(node)), false);
+  removeTaint(next, TaintKey.scaleIn);
   for (const key of [Label.managed, Label.vpsieNode, Label.nodeGroup, Label.nodeGroupNamespace]) {
     delete next.metadata.labels?.[key];
   }
@@ -166,6 +177,11 @@ function sameAs(taint: Taint): (other: Taint) => boolean {
 function annotate({ metadata }: MarkedNode, key: string, value: string | undefined): void {
   if (value === undefined) delete metadata.annotations?.[key];
   else metadata.annotations = { ...metadata.annotations, [key]: value };
+}
+
+function addHold(node: MarkedNode, until: number): void {
+  addTaint(node, TaintKey.hold);
+  annotate(node, Annotation.holdUntil, toTimestamp(until));
 }
 
 function addTaint(node: MarkedNode, key: string): void {
