@@ -1,6 +1,6 @@
+import { QUIET_PERIOD } from '../core/lifecycle/timings.js';
 import { SECOND } from '../core/time.js';
 
-const QUIET_PERIOD = SECOND / 2;
 const MAX_WAIT = 5 * SECOND;
 
 /** Debounces changes: acts once they have stopped for half a second, or after five seconds. */

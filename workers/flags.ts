@@ -1,6 +1,7 @@
 // Every flag of the worker: its own, its features', and those that it shares with other commands.
 import type { Command, Option } from 'commander';
-import { HOUR, SECOND } from '../core/time.js';
+import { DEFAULT_TIMINGS } from '../core/lifecycle/timings.js';
+import { formatDuration, HOUR, SECOND } from '../core/time.js';
 import { addExternalMetricFlags } from './external-metrics/flags.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, toggle } from './flag-values.js';
@@ -71,19 +72,19 @@ export function timingFlags(): Option[] {
     ),
     duration(
       '--failed-vpsienode-ttl',
-      '30m',
+      formatDuration(DEFAULT_TIMINGS.failedVpsienodeTtl),
       'How long a Failed record is kept; 0 keeps it',
       read.durationFrom(0, 87_600 * HOUR),
     ),
     duration(
       '--hold-timeout',
-      '30s',
-      "How long pods are kept off a plan's new nodes until all are ready; 0 turns this off",
+      formatDuration(DEFAULT_TIMINGS.holdTimeout),
+      'How long a new node is kept for the pods that are planned for it; 0 turns this off',
       anyDuration,
     ),
     duration(
       '--drain-settle',
-      '5s',
+      formatDuration(DEFAULT_TIMINGS.drainSettle),
       'The wait between cordoning a node and evicting its pods',
       anyDuration,
     ),

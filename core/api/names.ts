@@ -26,7 +26,7 @@ export const Annotation = {
   creationRequested: `${API_GROUP}/creation-requested`,
   /** On a VPSieNode: a person confirms that an unproven machine is ours and may be deleted. */
   confirmed: `${API_GROUP}/confirmed`,
-  /** On a Node: when its hold ends, whether or not the rest of its plan has arrived. */
+  /** On a Node: when its hold ends, whether or not its pods have come. */
   holdUntil: `${API_GROUP}/hold-until`,
   /** On a Node: the labels and taints that came from its group, so that they can be taken off. */
   applied: `${API_GROUP}/applied`,
@@ -49,7 +49,7 @@ export const Annotation = {
 } as const;
 
 export const TaintKey = {
-  /** Keeps pods off a plan's new nodes until all of them are ready. */
+  /** Keeps a new node for the pods that are planned for it. */
   hold: `${API_GROUP}/hold`,
   draining: `${API_GROUP}/draining`,
   /** Asks the scheduler to keep new pods off a node that is not needed. */

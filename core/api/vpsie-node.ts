@@ -20,7 +20,7 @@ const grant = z.strictObject({
   adoptedUnder: optional.string(
     "Set if someone else bought it: a fingerprint of its group's sizes at the time.",
   ),
-  hold: optional.boolean('Keep pods off until all of the plan has joined.'),
+  hold: optional.boolean('Keep the Node for the pods that are planned for it.'),
   pods: z
     .array(z.strictObject({ shape: z.string(), count }))
     .optional()

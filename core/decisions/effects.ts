@@ -1,4 +1,4 @@
-// What a decision wants done, as data. The activities apply these to Kubernetes, the benchmarks apply
+// What a decision wants done, as data. The activities apply these to Kubernetes, the simulator applies
 // them to memory, and `plan` and `--dry-run` print them.
 import type { ConditionUpdate } from '../api/conditions.js';
 import type { Proposal } from '../api/disruption-fields.js';

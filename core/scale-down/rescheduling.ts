@@ -1,4 +1,4 @@
-// Predicts where evicted pods will be scheduled. We cannot steer them, so a removal is judged by
+// Predicts where evicted pods will be scheduled. We do not choose their nodes, so a removal is judged by
 // what kube-scheduler would do, and not by the tightest packing that exists.
 import { groupBy } from '../collections.js';
 import {

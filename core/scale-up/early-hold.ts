@@ -10,9 +10,10 @@ export function needsEarlyHold(node: Node, records: VpsieNode[]): boolean {
   if (wasOursBefore(node) || isControlPlane(node)) return false;
   const awaited = records.filter(isAwaited);
   if (!awaited.some(({ spec }) => spec.grant?.hold)) return false;
-  return awaited.some(({ status }) => {
+  return awaited.some(({ spec, status }) => {
     const name = status?.request?.name;
+    if (name !== undefined) return name === node.name;
     // With no name to go by it may be someone else's, which is never held once it takes pods.
-    return name === undefined ? !node.ready : name === node.name;
+    return !node.ready && Math.ceil((node.capacity.cpu ?? 0) / 1000) === spec.grant?.cpu;
   });
 }

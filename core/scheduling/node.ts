@@ -83,7 +83,7 @@ export function isControlPlane({ labels }: Node): boolean {
   return ['control-plane', 'master'].some((role) => `node-role.kubernetes.io/${role}` in labels);
 }
 
-/** Whether the node has our hold taint, which keeps pods off until its whole plan is usable. */
+/** Whether the node has our hold taint, which keeps it for the pods that are planned for it. */
 export function isHeld(node: Node): boolean {
   return node.taints.some(isHoldTaint);
 }

@@ -1,16 +1,8 @@
 import { Annotation, TaintKey } from '../../core/api/names.js';
 import { sumOf } from '../../core/collections.js';
-import { WORKER_ACCOUNT } from '../../sandbox/install.js';
 import { GROUPS, NEVER, NODES, PODS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
-
-beforeAll(async () => {
-  const { kubectl } = stage.sandbox;
-  const account = `--serviceaccount=${WORKER_ACCOUNT.namespace}:${WORKER_ACCOUNT.name}`;
-  await kubectl('create', 'clusterrole', 'patch-pods', '--verb=patch', '--resource=pods');
-  await kubectl('create', 'clusterrolebinding', 'patch-pods', '--clusterrole=patch-pods', account);
-});
 
 /**
  * Three small machines hold these exactly, as 1200m + 700m, the same again, and 700m + 700m + 500m.

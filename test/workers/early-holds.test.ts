@@ -23,7 +23,7 @@ function register({
   const status = { phase: 'Provisioning', request: { outcome: 'Accepted', ...request } };
   const listeners = [];
   const cache = {
-    records: { all: () => [{ metadata: { name: 'web-1' }, spec: { grant: { hold } }, status }] },
+    records: { all: () => [{ metadata: { name: 'web-1' }, spec: { grant: { hold, cpu: 4 } }, status }] },
     cluster: { nodes: { onChange: (listener) => listeners.push(listener) } },
   };
   const dependencies = {
@@ -52,6 +52,7 @@ test.each([
   ['the request was refused', { request: { outcome: 'Refused' } }],
   ['the request names another', { request: { name: 'other' } }],
   ["it takes pods and may be someone else's", { node: { ready: true } }],
+  ['it has another size', { node: { cpu: '8' } }],
   ['it is not new', { isNew: false }],
   ['it has been matched meanwhile', { meanwhile: MATCHED }],
   ['holds are off', { holdTimeout: 0 }],

@@ -14,7 +14,7 @@ const PARALLEL_WRITES = 32;
 
 /** The activity returns when to run it again, though nothing changes. */
 export function createHoldRelease(
-  dependencies: Dependencies & { mayPatchPods?: boolean },
+  dependencies: Dependencies,
 ): () => Promise<number | undefined> {
   const { planner, nodes, kube, log, clock, mayPatchPods } = dependencies;
   const { pods } = dependencies.cache.cluster;
