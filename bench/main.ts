@@ -17,7 +17,7 @@ import { runStockOutBenchmark } from './sandbox/stock-out.js';
 import { runChurnBenchmark } from './scale/churn.js';
 import { runFailoverBenchmark } from './scale/failover.js';
 import { runBurstBenchmark, runRoundTripBenchmark } from './scale/round-trip.js';
-import { runSteadyBenchmark } from './scale/steady.js';
+import { runShrinkingBenchmark, runSteadyBenchmark } from './scale/steady.js';
 
 const SUITES = {
   planning: runPlanningBenchmarks,
@@ -34,6 +34,7 @@ const SUITES = {
   failover: runFailoverBenchmark,
   'round-trip': runRoundTripBenchmark,
   steady: runSteadyBenchmark,
+  shrinking: runShrinkingBenchmark,
   churn: runChurnBenchmark,
 } satisfies Record<string, (options: { casesDir?: string; window?: number }) => Promise<void>>;
 

@@ -42,37 +42,22 @@ interface Idling {
   providerCalls: number;
 }
 
-export function runSteadyBenchmark(): Promise<void> {
-  return inSandbox({ workerArgs: NO_RATE_LIMIT }, measure);
-}
-
-async function measure(sandbox: Sandbox): Promise<void> {
-  await growTo(sandbox, 1);
-  const small = await idle(sandbox);
-  await growTo(sandbox, NODES);
-  await fill(sandbox);
-  // Lower than the fleet, or the planner would have no removal to consider.
-  await addFleet(sandbox, { minNodes: 1 });
-  const large = await idle(sandbox);
-
-  // The first group is at the largest maxNodes. Untainted, these nodes would draw its pods away.
-  await addFleet(sandbox, { taints: [FOR_LOAD_ALONE] }, 'spare');
-  const log = await PodLog.start(sandbox.api);
-  const atRest = await react(sandbox, log, 'at-rest');
-  const { deletes } = sandbox.vpsie.cloud;
-  await sandbox.api.delete(`${PODS}?labelSelector=surplus%3Dtrue`, { gracePeriodSeconds: 0 });
-  await until('the first removal', () => deletes.length > 0, PATIENCE);
-  const shrinking = await react(sandbox, log, 'shrinking');
-
-  const row = (what: string, value: number, target: number): string[] => [
-    ...[what, String(Math.round(value * 10) / 10), String(target)],
-    verdict(value <= target),
-  ];
+export async function runSteadyBenchmark(): Promise<void> {
+  const { small, large, reactions } = await inSandbox(
+    { workerArgs: NO_RATE_LIMIT },
+    async (sandbox) => {
+      await growTo(sandbox, 1);
+      const small = await idle(sandbox);
+      await growTo(sandbox, NODES);
+      await fill(sandbox, 0);
+      // Lower than the fleet, or the planner would have no removal to consider.
+      await addFleet(sandbox, { minNodes: 1 });
+      return { small, large: await idle(sandbox), reactions: await react(sandbox) };
+    },
+  );
   print(
     `Idle for ${IDLE / MINUTE} minutes with one machine, and with ${NODES} holding ` +
-      `${NODES * PODS_A_NODE} pods. Then ${REACTIONS} pods, one by one, that each need a machine. ` +
-      `Then as many again, once ${UNDERUSED_NODES} nodes have lost two thirds of their pods; ` +
-      `${deletes.length} were removed meanwhile.`,
+      `${NODES * PODS_A_NODE} pods. Then ${REACTIONS} pods, one by one, that each need a machine.`,
     ['', 'Measured', 'At most', 'Target'],
     [
       row('Memory, small, MB', small.megabytes, 200),
@@ -80,11 +65,36 @@ async function measure(sandbox: Sandbox): Promise<void> {
       row('CPU, large, % of a core', large.corePercent, 2),
       row('New history events, large', large.newEvents, 0),
       row('Provider calls, large', large.providerCalls, small.providerCalls + 1),
-      row('Mark to request, at rest, p50 ms', percentile(atRest, 0.5), 2000),
-      row('Mark to request, at rest, p95 ms', percentile(atRest, 0.95), 2000),
-      row('Mark to request, shrinking, p50 ms', percentile(shrinking, 0.5), 2000),
-      row('Mark to request, shrinking, p95 ms', percentile(shrinking, 0.95), 2000),
+      ...reactionRows(reactions),
     ],
+  );
+}
+
+export function runShrinkingBenchmark(): Promise<void> {
+  return inSandbox({ workerArgs: NO_RATE_LIMIT }, async (sandbox) => {
+    const { deletes } = sandbox.vpsie.cloud;
+    await growTo(sandbox, NODES);
+    await fill(sandbox, UNDERUSED_NODES);
+    await addFleet(sandbox, { minNodes: 1 });
+    await until('the first removal', () => deletes.length > 0, PATIENCE);
+    const reactions = await react(sandbox);
+    print(
+      `${NODES} machines hold ${NODES * PODS_A_NODE} pods, and ${UNDERUSED_NODES} are underused. While ` +
+        `those are drained, ${REACTIONS} pods come, one by one, that each need a machine. ` +
+        `${deletes.length} machines were removed meanwhile.`,
+      ['', 'Measured', 'At most', 'Target'],
+      reactionRows(reactions),
+    );
+  });
+}
+
+function row(what: string, value: number, target: number): string[] {
+  return [what, String(Math.round(value * 10) / 10), String(target), verdict(value <= target)];
+}
+
+function reactionRows(reactions: number[]): string[][] {
+  return [50, 95].map((rank) =>
+    row(`Mark to request, p${rank} ms`, percentile(reactions, rank / 100), 2000),
   );
 }
 
@@ -96,17 +106,17 @@ async function growTo(sandbox: Sandbox, minNodes: number): Promise<void> {
 }
 
 /** Bound from the start, since the scheduler is not what is measured. They leave no room for another. */
-async function fill({ api }: Sandbox): Promise<void> {
+async function fill({ api }: Sandbox, underusedNodes: number): Promise<void> {
   const nodes = await api.list<Node>(Path.nodes);
   const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };
   const millicores = Math.floor((toNode(nodes[0] as RawNode).allocatable.cpu ?? 0) / PODS_A_NODE);
   const places = nodes.flatMap(({ metadata }) => Array<string>(PODS_A_NODE).fill(metadata.name));
   await pLimit(16).map(places, async (nodeName, index) => {
     const shape = (index * 7) % SHAPES;
-    const isSurplus = index < UNDERUSED_NODES * PODS_A_NODE && index % 3 > 0;
-    const labels = { app: `old-${shape}`, surplus: String(isSurplus) };
+    const labels = { app: `old-${shape}` };
+    const cpu = index < underusedNodes * PODS_A_NODE ? Math.floor(millicores / 3) : millicores;
     const metadata = { name: `old-${index}`, labels, annotations };
-    const spec = { ...requesting(millicores, 32 + Math.floor(shape / 6)), nodeName };
+    const spec = { ...requesting(cpu, 32 + Math.floor(shape / 6)), nodeName };
     await api.create(PODS, { metadata, spec });
   });
   const pending = `${Path.pods}?fieldSelector=status.phase%3DPending&limit=1`;
@@ -142,14 +152,22 @@ async function idle(sandbox: Sandbox): Promise<Idling> {
   };
 }
 
-async function react(sandbox: Sandbox, log: PodLog, prefix: string): Promise<number[]> {
+async function react(sandbox: Sandbox): Promise<number[]> {
+  // The first group is at the largest maxNodes. Untainted, these nodes would draw its pods away.
+  await addFleet(
+    sandbox,
+    { taints: [FOR_LOAD_ALONE], scaleDownPolicy: { enabled: false } },
+    'spare',
+  );
+  const log = await PodLog.start(sandbox.api);
   const reactions: number[] = [];
   for (let pod = 0; pod < REACTIONS; pod++) {
-    const name = `${prefix}-${pod}`;
+    const name = `new-${pod}`;
     const requests = sandbox.vpsie.cloud.adds.length + 1;
     await needMachines(sandbox, 1, name);
     const mark = await until('its mark', () => log.marks(name)[0]);
     reactions.push(await untilRequests(sandbox, requests, mark));
+    console.error(`Pod ${pod}: ${reactions.at(-1)} ms`);
     await until('it to be placed', () => log.placed(name) === 1);
     await sleep(5 * SECOND);
   }

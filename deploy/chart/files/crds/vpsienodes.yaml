@@ -135,7 +135,7 @@ spec:
                         at the time."
                       type: string
                     hold:
-                      description: Keep pods off until all of the plan has joined.
+                      description: Keep the Node for the pods that are planned for it.
                       type: boolean
                     pods:
                       description: How many pending pods of each kind the plan put here.
