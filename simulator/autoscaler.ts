@@ -107,17 +107,11 @@ export class Autoscaler {
           groupStatusAfter(status, effect, clock.now),
         );
       case 'SetScaleInTaint': {
-        const W = ((globalThis as any).W ??= {});
-        W.taints = (W.taints ?? 0) + 1;
         const node = nodes.get(effect.node.name)!;
         const others = node.taints.filter(({ key }) => key !== SCALE_IN_TAINT.key);
         return nodes.update(node, { taints: effect.isOn ? [...others, SCALE_IN_TAINT] : others });
       }
       case 'SetDeletionCost':
-        {
-          const W = ((globalThis as any).W ??= {});
-          W.costs = (W.costs ?? 0) + 1;
-        }
         return pods.update(pods.get(effect.pod.uid)!, { deletionCost: effect.cost });
       case 'WarnGroup':
         return;

@@ -45,7 +45,9 @@ export function decideScaleDown(input: ScaleDownInput): ScaleDownDecision {
   const unneeded = plan.verdicts.filter(({ removable }) => removable).length;
   const steering = planSteering(world, plan.verdicts);
   const { maySteerPods = true, unsteeredNamespaces = [] } = input;
-  const costs = steering.costs.filter(({ pod }) => maySteerPods && !unsteeredNamespaces.includes(pod.namespace));
+  const costs = steering.costs.filter(
+    ({ pod }) => maySteerPods && !unsteeredNamespaces.includes(pod.namespace),
+  );
   const steerAt = costs.length > MOST_POD_WRITES ? world.now + PAUSE_BETWEEN_POD_WRITES : Infinity;
   return {
     effects: [

@@ -268,4 +268,3 @@ function roomFor(context: DrainContext, running: Pod[]): Lack {
     ? lackOfRoomOnOrder(departure, settings)
     : lackOfRoom({ ...departure, need: 'all' });
 }
-

@@ -3,10 +3,16 @@ import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import { drainsAtOnce } from '../scale-down/budgets.js';
+import { isLeftToFinish } from '../scale-down/protection.js';
+import type { DrainSettings } from '../scale-down/settings.js';
+import { PodClasses } from '../scheduling/pod-class.js';
 import { isMovable, type Pod } from '../scheduling/pod.js';
+import { toleratesDrain } from './drained-pods.js';
 
-export function hasTurn(drain: World & { machine: Machine; group?: Group }): boolean {
-  const { cluster, fleet, machine, group } = drain;
+export function hasTurn(
+  drain: World & { machine: Machine; group?: Group; settings: DrainSettings },
+): boolean {
+  const { cluster, fleet, machine, group, settings } = drain;
   const { replacements = [] } = machine.retirement ?? {};
   if (!group || replacements.length === 0) return true;
   const podsOn = ({ nodeName }: Machine): Pod[] =>
@@ -21,7 +27,12 @@ export function hasTurn(drain: World & { machine: Machine; group?: Group }): boo
   const boughtFor = fleet.machines
     .filter(({ key }) => replacements.includes(key))
     .flatMap(({ grant }) => grant?.pods?.map(({ shape }) => shape) ?? []);
-  const first = undrained.filter((one) => podsOn(one).some(({ shape }) => boughtFor.includes(shape.id)));
+  const podClasses = new PodClasses(cluster);
+  const mustGoFirst = (pod: Pod): boolean =>
+    boughtFor.includes(podClasses.of(pod).id) &&
+    !isLeftToFinish(pod, settings) &&
+    !toleratesDrain(pod);
+  const first = undrained.filter((one) => podsOn(one).some(mustGoFirst));
   const due = first.length > 0 ? first : undrained;
   if (first.length > 0 && !first.some(({ key }) => key === machine.key)) return false;
   const ahead = due.filter((one) => one.group === group.key && one.key < machine.key);

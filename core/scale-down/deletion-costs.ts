@@ -6,7 +6,7 @@ import { holdsResources, isMovable, workloadKey, type Pod } from '../scheduling/
 import { SECOND } from '../time.js';
 
 /** Our deletion costs lie in this range, which tells them from those that users set. */
-export const OUR_COSTS = { lowest: -1_999_999_999, highest: -1_000_000_000 };
+export const OUR_COSTS = { lowest: -1_999_999_999, highest: -1_000_000_001 };
 
 /** Without a cost, ours is to be taken off the pod. */
 export interface CostChange {
@@ -21,7 +21,7 @@ export interface Place {
 }
 
 /** The lower half of the range is for spare nodes. */
-const SPARE = 500_000_000;
+const SPARE = 499_000_000;
 /** Each half has this many costs for every tick of time, and starts over after some three years. */
 const TIES = 50;
 const TICK = 10 * SECOND;

@@ -7,12 +7,13 @@ import { MINUTE, MONTH } from '../time.js';
 import { priceOf, type Candidate } from './candidates.js';
 import type { Payback } from './payback.js';
 import type { Clock } from './waits.js';
-export const K = ((globalThis as any).K ??= {});
 
 /** Each of these adds to the price of one eviction, as a multiple of an ordinary pod's. */
 const SURCHARGE = { justStarted: 1, onlyReplica: 2, perMinuteToStart: 1, mostForStarting: 5 };
 /** A replacement's saving is expected to last for this share of the age of the node's pods. */
-const SHARE_OF_AGE = 1 / 3;
+const SHARE_OF_AGE = 1 / 4;
+/** As a share of the longest payback. */
+const STEADY_AFTER = 1 / 2;
 const JUST_STARTED = 30 * MINUTE;
 
 export class EvictionPrices {
@@ -46,15 +47,26 @@ export class EvictionPrices {
     if (cost === 0) return 0;
     const ages = candidate.pods.map((pod) => this.ageOf(pod)).sort((a, b) => a - b);
     const medianAge = this.clock.ignoreWaits ? Infinity : ages[Math.floor((ages.length - 1) / 2)];
-    const lastsMs = Math.min((medianAge ?? Infinity) * (K.rf ?? SHARE_OF_AGE), candidate.settings.longestPaybackMs);
+    const lastsMs = Math.min(
+      (medianAge ?? Infinity) * SHARE_OF_AGE,
+      candidate.settings.longestPaybackMs,
+    );
     return (cost / Math.max(lastsMs, 1)) * MONTH;
   });
+
+  /** Whether the node has got a pod in the last few hours. */
+  isChanging({ pods, settings }: Candidate): boolean {
+    const steadyAfter = settings.longestPaybackMs * STEADY_AFTER;
+    return !this.clock.ignoreWaits && pods.some((pod) => this.ageOf(pod) < steadyAfter);
+  }
 
   /** The saving that a node needs halves as its pods' age doubles, until it has reached its least. */
   nextLookAt({ pods, settings }: Candidate): number {
     const youngest = Math.min(...pods.map((pod) => this.ageOf(pod)));
     const untilLeast = settings.longestPaybackMs / SHARE_OF_AGE - youngest;
-    return untilLeast > 0 ? this.clock.now + Math.min(Math.max(youngest, settings.loadStepMs), untilLeast) : Infinity;
+    return untilLeast > 0
+      ? this.clock.now + Math.min(Math.max(youngest, settings.loadStepMs), untilLeast)
+      : Infinity;
   }
 
   /** An ordinary eviction costs as much as one of the node's cores does in `evictionPriceMs`. */

@@ -8,10 +8,11 @@ import { defaultOption } from '../forecast/default-option.js';
 import { choiceOf, type Option, type Purchase } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
 import { buyCheapest } from '../scale-up/buy.js';
-import type { Node } from '../scheduling/node.js';
+import { isSteeredAway, type Node } from '../scheduling/node.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
+import { isSoftTaint } from '../scheduling/taints.js';
 import type { Candidate } from './candidates.js';
 import {
   asDraining,
@@ -82,12 +83,19 @@ export class RemovalSimulator {
     return this.sizes.get(key) ?? 0;
   }
 
-  /** Runs the steps, then undoes every scenario that they committed. */
+  /**
+   * Runs the steps, then undoes every scenario that they committed. They do not see our scale-in
+   * taints, since a search that saw its own last result could keep changing it.
+   */
   dryRun<T>(steps: () => T): T {
     const sizes = new Map(this.sizes);
     const purchases = [...this.purchases];
     const draining = [...this.draining];
+    const steered = this.readyNodes.filter(({ node }) => isSteeredAway(node));
+    for (const simNode of steered)
+      simNode.isLastResort = simNode.node.taints.filter(isSoftTaint).length > 1;
     const result = this.withRollback(steps);
+    for (const simNode of steered) simNode.isLastResort = true;
     this.sizes = sizes;
     this.purchases = purchases;
     this.draining = draining;

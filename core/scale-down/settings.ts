@@ -67,7 +67,7 @@ export function removalSettings(spec: NodeGroupSpec): RemovalSettings {
     cooldownMs: (cooldown ?? 600) * SECOND,
     emptyCooldownMs: (cooldown ?? 0) * SECOND,
     loadStepMs,
-    evictionPriceMs: ((globalThis as any).K?.price ?? tradeOff.evictionPrice) * loadStepMs,
+    evictionPriceMs: tradeOff.evictionPrice * loadStepMs,
     longestPaybackMs: LONGEST_PAYBACK_STEPS * loadStepMs,
     rampShare: tradeOff.rampShare,
     cpuThreshold: scaleDownPolicy.cpuThreshold ?? 50,

@@ -27,6 +27,9 @@ export interface Steering {
 const AT_REST_AFTER = 24 * HOUR;
 
 export function planSteering({ cluster, fleet, now }: World, verdicts: Verdict[]): Steering {
+  // The stop switch stops these writes too, so the marks stay as they are.
+  const isStopped = fleet.groups.some(({ halted }) => halted?.code === 'Stopped');
+  if (isStopped) return { taints: [], costs: [], recheckAt: Infinity };
   const nodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   const spare = new Set(verdicts.filter(({ isSpare }) => isSpare).map(({ machine }) => machine));
   const members = groupBy(fleet.machines, ({ group }) => group);

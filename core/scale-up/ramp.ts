@@ -2,6 +2,7 @@
 // a small machine. So those machines are sized for the pods that are about to come as well.
 import { groupBy, sortBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
+import { capsAfter } from '../forecast/caps.js';
 import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
 import type { Purchase } from '../forecast/option.js';
 import { placeAll } from '../forecast/placement.js';
@@ -14,6 +15,7 @@ import { buyCheapest, type BuyRequest } from './buy.js';
 const STEPS = 3;
 /** The packer's time grows with the pods, and this many are enough to size a machine. */
 const MOST_EXPECTED = 200;
+const SLACK = 1e-6;
 
 /**
  * Buys for the request's pods. On a ramp the machines may be larger than those pods need, but none is
@@ -38,15 +40,22 @@ export function buyAhead(forecast: ClusterForecast, request: BuyRequest): Purcha
 
   const largestFirst = sortBy(purchases, [({ offering }) => -offering.monthlyPrice]);
   const hosts = [...(request.earlier ?? []), ...largestFirst].map(({ simNode }) => simNode);
-  if (placeAll(simulation, request.pods, hosts).length > 0) {
+  const left = placeAll(simulation, request.pods, hosts);
+  const used = largestFirst.filter(({ simNode }) =>
+    [...simNode.pods].some(({ daemon }) => !daemon),
+  );
+  // The machines that are dropped may be the on-demand ones that made room for the spot ones.
+  const caps = request.caps ?? forecast.caps;
+  const passesCap = capsAfter(caps, used).some(
+    (cap, at) => cap.left < Math.min(caps[at]!.left, -SLACK),
+  );
+  if (left.length > 0 || passesCap) {
     simulation.rollback(mark);
     return buyCheapest(forecast, request).purchases;
   }
-  const isUsed = ({ simNode }: Purchase): boolean =>
-    [...simNode.pods].some(({ daemon }) => !daemon);
-  for (const purchase of largestFirst)
-    if (!isUsed(purchase)) simulation.removeNode(purchase.simNode);
-  return largestFirst.filter(isUsed);
+  for (const purchase of purchases)
+    if (!used.includes(purchase)) simulation.removeNode(purchase.simNode);
+  return used;
 }
 
 /** Copies of the group's newest pods, as many as the next `STEPS` steps would bring at the usual rate. */

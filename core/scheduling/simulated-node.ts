@@ -5,6 +5,7 @@ import type { PodClass } from './pod-class.js';
 import type { Pod } from './pod.js';
 import { hasLabels, matchesNodeTerms } from './selectors.js';
 import type { HostPort, Shape } from './shape.js';
+import { isSoftTaint } from './taints.js';
 
 export function selectsNode({ nodeSelector, nodeAffinity }: Shape, node: Node): boolean {
   return (
@@ -23,7 +24,7 @@ export class SimulatedNode {
   /** The ids of pod classes that the real scheduler has kept off nodes of this size. */
   unhelpfulClasses?: ReadonlySet<string>;
   /** It has a PreferNoSchedule taint, so the scheduler takes it only if no other node fits. */
-  readonly isLastResort: boolean;
+  isLastResort: boolean;
   readonly ports: HostPort[] = [];
   /** For each driver, how many pods use each claim. */
   private attached?: Map<string, Map<string, number>>;
@@ -35,7 +36,7 @@ export class SimulatedNode {
     readonly attachLimits: Record<string, number>,
   ) {
     this.name = node.name;
-    this.isLastResort = node.taints.some(({ effect }) => effect === 'PreferNoSchedule');
+    this.isLastResort = node.taints.some(isSoftTaint);
   }
 
   /** The first resource slot with too little left for the pod, or -1. */

@@ -47,6 +47,10 @@ export function isStartupTaint({ key }: Taint, declared: Taint[] = []): boolean 
   );
 }
 
+export function isSoftTaint({ effect }: Taint): boolean {
+  return effect === 'PreferNoSchedule';
+}
+
 export function isHoldTaint({ key }: Taint): boolean {
   return key === TaintKey.hold;
 }

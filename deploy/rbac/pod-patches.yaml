@@ -49,9 +49,9 @@ spec:
       reason: Forbidden
       message: The autoscaler may change no annotation of a pod but its deletion cost.
     - expression: variables.costs[0] == variables.costs[1] || variables.costs.all(cost,
-        cost.matches('^(none|-1[0-9]{9})$'))
+        cost.matches('^(none|-1[0-9]{9})$') && cost != '-1000000000')
       reason: Forbidden
-      message: The autoscaler may set and remove only deletion costs from -1999999999 to -1000000000.
+      message: The autoscaler may set and remove only deletion costs from -1999999999 to -1000000001.
     - expression: variables.specs.all(one, one.all(key, key in ['tolerations'] ||
         variables.specs.all(other, key in other && other[key] == one[key])))
       reason: Forbidden

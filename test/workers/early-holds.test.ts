@@ -23,7 +23,9 @@ function register({
   const status = { phase: 'Provisioning', request: { outcome: 'Accepted', ...request } };
   const listeners = [];
   const cache = {
-    records: { all: () => [{ metadata: { name: 'web-1' }, spec: { grant: { hold, cpu: 4 } }, status }] },
+    records: {
+      all: () => [{ metadata: { name: 'web-1' }, spec: { grant: { hold, cpu: 4 } }, status }],
+    },
     cluster: { nodes: { onChange: (listener) => listeners.push(listener) } },
   };
   const dependencies = {

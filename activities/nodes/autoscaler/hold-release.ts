@@ -11,11 +11,11 @@ import type { Dependencies } from '../dependencies.js';
 import { cachedWorld } from '../world.js';
 
 const PARALLEL_WRITES = 32;
+/** Purchases wait for this activity, so a large burst takes several runs. */
+const MOST_ADMISSIONS = 500;
 
 /** The activity returns when to run it again, though nothing changes. */
-export function createHoldRelease(
-  dependencies: Dependencies,
-): () => Promise<number | undefined> {
+export function createHoldRelease(dependencies: Dependencies): () => Promise<number | undefined> {
   const { planner, nodes, kube, log, clock, mayPatchPods } = dependencies;
   const { pods } = dependencies.cache.cluster;
   // Both are by uid. A worker that has lost them finds the same out again from the API server.
@@ -95,7 +95,8 @@ export function createHoldRelease(
     const { admit, release, recheckAt } = await planner.ask('planHoldRelease', question);
     // The releases come first, so that pods that cannot be written to never keep a hold on.
     const isReleased = await releaseAll(release);
-    if (!(await admitAll(admit))) return clock.now();
+    const isAdmitted = await admitAll(admit.slice(0, MOST_ADMISSIONS));
+    if (!isAdmitted || admit.length > MOST_ADMISSIONS) return clock.now();
     return isReleased ? recheckAt : Math.min(recheckAt ?? Infinity, clock.now() + RETRY_PERIOD);
   };
 }

@@ -8,10 +8,15 @@ import { CostEstimator, subsets } from '../cost-estimator.js';
 import type { Pass, RemovalMethod, Saving } from '../method.js';
 import type { Scenario, RemovalSimulator } from '../removal-simulator.js';
 
-/** Sets of nodes to replace are drawn from a batch of this many of the most wasteful nodes. */
-const BATCH_SIZE = 12;
+/**
+ * Sets of nodes to replace are drawn from a batch of the most wasteful nodes. While the load is
+ * changing, the search runs at every change and its results seldom last, so it is kept short.
+ */
+const EFFORT = {
+  steady: { batchSize: 12, trialsPerBatch: 48 },
+  changing: { batchSize: 6, trialsPerBatch: 4 },
+};
 const LARGEST_SET = 4;
-const TRIALS_PER_BATCH = 48;
 /** The search ends after this many batches with no saving, or after moving `MAX_WORK` pods. */
 const MAX_FAILED_BATCHES = 2;
 const MAX_WORK = 12_000;
@@ -38,6 +43,7 @@ export const consolidation: RemovalMethod = {
 class Search {
   private readonly simulator: RemovalSimulator;
   private readonly estimator: CostEstimator;
+  private readonly effort: (typeof EFFORT)['steady'];
   private readonly remaining: Set<Candidate>;
   private readonly savings: Saving[] = [];
   private readonly tried = new Set<string>();
@@ -51,6 +57,9 @@ class Search {
       this.simulator.forecast.purchaseOptions.onSale(growsOnDemand),
     );
     this.remaining = new Set(candidates);
+    this.effort = candidates.some((one) => pass.prices.isChanging(one))
+      ? EFFORT.changing
+      : EFFORT.steady;
   }
 
   run(): Saving[] {
@@ -62,9 +71,12 @@ class Search {
     const skipped = new Set([...this.remaining].filter((one) => !this.mayBeReplaced(one)));
     for (let failedBatches = 0; failedBatches < MAX_FAILED_BATCHES && hasWork();) {
       const untried = [...this.remaining].filter((one) => !skipped.has(one));
-      const batch = sortBy(untried, [(one) => -this.wastedShare([one])]).slice(0, BATCH_SIZE);
+      const batch = sortBy(untried, [(one) => -this.wastedShare([one])]).slice(
+        0,
+        this.effort.batchSize,
+      );
       if (this.replaceAmong(batch, hasWork)) continue;
-      for (const candidate of batch.slice(0, BATCH_SIZE / 2)) skipped.add(candidate);
+      for (const candidate of batch.slice(0, this.effort.batchSize / 2)) skipped.add(candidate);
       failedBatches++;
     }
     return this.savings;
@@ -112,7 +124,9 @@ class Search {
     const ranked = sortBy(sets, (set) => [-this.mergeSaving(set), -this.wastedShare(set)]);
     const sizes = [...new Set(sets.map(({ length }) => length))];
     const trials = sizes.flatMap((size) =>
-      ranked.filter(({ length }) => length === size).slice(0, TRIALS_PER_BATCH / sizes.length),
+      ranked
+        .filter(({ length }) => length === size)
+        .slice(0, this.effort.trialsPerBatch / sizes.length),
     );
     const scenarios = trials.flatMap((set) => {
       this.tried.add(keyOf(set));

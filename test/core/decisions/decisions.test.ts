@@ -143,7 +143,10 @@ describe('decideScaleDown', () => {
   test('starts the window with a verdict, writes it once, and retires the machine when it ends', () => {
     const world = emptyNode();
     const first = decideScaleDown(input(world));
-    expect(first.effects).toMatchObject([{ kind: 'SetVerdict', verdict: { removable: true } }, { kind: 'SetScaleInTaint', isOn: true }]);
+    expect(first.effects).toMatchObject([
+      { kind: 'SetVerdict', verdict: { removable: true } },
+      { kind: 'SetScaleInTaint', isOn: true },
+    ]);
     world.cluster.nodes[0].taints.push(SCALE_IN_TAINT);
     world.fleet.machines[0].verdict = verdictAfter(undefined, first.effects[0], NOW);
     expect(decideScaleDown(input(world)).effects).toEqual([]);

@@ -117,7 +117,11 @@ it('a drain still waits for the default cooldown', () => {
 });
 
 it('no saving is counted on for more than twelve hours', () => {
-  const lonely = Array.from({ length: 100 }, (_, at) => ({ cpu: 0.01, memory: '1Mi', owner: { kind: 'Job', name: `j${at}` } }));
+  const lonely = Array.from({ length: 100 }, (_, at) => ({
+    cpu: 0.01,
+    memory: '1Mi',
+    owner: { kind: 'Job', name: `j${at}` },
+  }));
   expect(underused(lonely).plan({ now: NOW + HOUR }).recheckAt).toBe(NOW + 12 * HOUR);
   const oversized = new Scene(DEFAULTS).node('a', { pods: lonely, machine: sized('medium') });
   expect(oversized.plan({ ignoreWaits: true }).steps).toEqual([]);

@@ -211,7 +211,10 @@ describe('waiting', () => {
   });
 
   it('holds a new round for the cooldown, and lets the last one finish', () => {
-    const plan = patient({ scaleDownPolicy: { cooldownSeconds: 600 } }, { lastScaleDownTime: toTimestamp(NOW - 2 * MINUTE) })
+    const plan = patient(
+      { scaleDownPolicy: { cooldownSeconds: 600 } },
+      { lastScaleDownTime: toTimestamp(NOW - 2 * MINUTE) },
+    )
       .node('a', { machine: unneededSince(NOW - 13 * MINUTE) })
       .node('b', { machine: unneededSince(NOW - 11 * MINUTE) })
       .plan();

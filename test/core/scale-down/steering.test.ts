@@ -79,7 +79,7 @@ describe('deletion costs', () => {
     expect(steer(scene).recheckAt).toBe(NOW + HOUR);
   });
 
-  it.each([-5, 0, 100, 'junk'])(
+  it.each([-5, 0, 100, -1e9, -2e9, 'junk'])(
     "are taken off a workload where a pod has the user's own, %s",
     (own) => {
       const scene = grown({ last: [costing(own), costing(OUR_COSTS.highest)] });
@@ -136,6 +136,24 @@ describe('a spare node', () => {
     const { costs, taints } = steer(withSpare());
     expect(taints).toEqual({ old: true });
     expect(costs['old-0']).toBeLessThan(costs['c-1']);
+  });
+
+  it('keeps its marks under the stop switch', () => {
+    const stopped = withSpare({}, { taints: [SCALE_IN_TAINT] });
+    stopped.group.halted = { code: 'Stopped', reason: 'is stopped' };
+    const { costs, taints } = steer(stopped);
+    expect([costs, taints]).toEqual([{}, {}]);
+  });
+
+  it('is still spare once it and the others are tainted', () => {
+    const scene = (node) =>
+      new Scene({ scaleDownPolicy: { cpuThreshold: 60 }, costOptimization: { enabled: false } })
+        .node('a', { pods: [1], node })
+        .node('b', { pods: [2], node: { ...node, cpu: 7 } })
+        .foreign('c', { pods: [2] })
+        .foreign('d', { pods: [3] });
+    expect(steer(scene({})).taints).toEqual({ a: true, b: true });
+    expect(steer(scene({ taints: [SCALE_IN_TAINT] })).taints).toEqual({});
   });
 
   it('loses the taint once it is needed, or its group is paused or may not shrink', () => {
