@@ -91,11 +91,7 @@ export class Scheduler {
 }
 
 /** The pod's nominated node if it fits there, and otherwise the feasible node with the best score. */
-export function chooseNode(
-  simulation: Simulation,
-  pod: Pod,
-  seed: number,
-): SimulatedNode | undefined {
+function chooseNode(simulation: Simulation, pod: Pod, seed: number): SimulatedNode | undefined {
   const nominated = simulation.node(pod.nominatedNodeName ?? '');
   if (nominated && simulation.fits(pod, nominated)) return nominated;
   const all = simulation.nodes();

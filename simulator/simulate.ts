@@ -20,7 +20,7 @@ export interface LoadStep {
   replicas: number;
 }
 
-export interface SimulationOptions extends CloudSettings {
+interface SimulationOptions extends CloudSettings {
   onEvent?: (event: SimulationEvent) => void;
   /** Gets the share of the run that is over, from 0 to 1. */
   onProgress?: (share: number) => void;

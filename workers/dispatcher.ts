@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import { monotonicNow } from '../adapters/clock.js';
 import { causeOf, TASK_QUEUE } from '../adapters/temporal/client.js';
 import { SECOND } from '../core/time.js';
+import { changedSignal } from '../workflows/changes.js';
 import type { RunMemo } from '../workflows/history-format.js';
 import { LOW_PRIORITY, RESTART, toSummary } from '../workflows/start-options.js';
 import type { WorkerContext } from './feature.js';
@@ -25,7 +26,7 @@ export interface DesiredWorkflow {
 }
 
 /** Every workflow of these types that should be running. */
-export interface DesiredWorkflows {
+interface DesiredWorkflows {
   types: string[];
   list(): DesiredWorkflow[] | Promise<DesiredWorkflow[]>;
   /** One missing and one extra workflow leave the count right, so the ids are also listed this often. */
@@ -156,7 +157,7 @@ export class Dispatcher {
   }
 
   private signal(id: string): Promise<void> {
-    return this.options.temporal.workflow.getHandle(id).signal('changed');
+    return this.options.temporal.workflow.getHandle(id).signal(changedSignal);
   }
 
   private async startIfWanted(workflow: DesiredWorkflow): Promise<void> {

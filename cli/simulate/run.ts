@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { JsonLinesFile } from '../../adapters/files/json-lines.js';
 import { PrometheusError } from '../../adapters/prometheus/errors.js';
@@ -24,6 +25,7 @@ async function simulateAll(command: Command): Promise<void> {
   const flags = command.opts<SimulateFlags>();
   if (flags.events === '-')
     throw new UserError('--events needs a file: the totals go to standard output.');
+  refuseToOverwriteInput(flags);
   const { runs: planned, steps, start, notes } = await readInputs(command);
   notes.forEach(printNote);
   printNotesOf(planned);
@@ -76,4 +78,17 @@ function printNotesOf(runs: { name: string; notes: string[] }[]): void {
     }),
   );
   new Set(lines).forEach(printNote);
+}
+
+function refuseToOverwriteInput({
+  events,
+  filename,
+  offerings,
+  load,
+  compare = [],
+}: SimulateFlags): void {
+  const inputs = [...filename, offerings, load ?? [], ...compare].flat();
+  if (events !== undefined && inputs.some((input) => resolve(input) === resolve(events))) {
+    throw new UserError(`--events would overwrite ${events}, which is an input.`);
+  }
 }

@@ -3,6 +3,7 @@ import { keyOf } from '../api/names.js';
 import { groupBy, maxBy } from '../collections.js';
 import { fleetRules } from '../config/policy.js';
 import { deploymentOf } from '../drain/single-replica.js';
+import { allowedOfferings } from '../fleet/group.js';
 import type { Offering } from '../fleet/offering.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import type { Claim, Cluster, Pod } from '../scheduling/cluster.js';
@@ -70,6 +71,10 @@ export function toScenario(input: ScenarioInput): Scenario {
   const nodeNames = new Set(nodes.map(({ name }) => name));
   const isOnNode = ({ nodeName }: Pod): boolean => nodeNames.has(nodeName ?? '');
   if (lost.size > 0) manifests.notes.add('Machines that are not Ready are left out.');
+
+  for (const group of fleet.groups.filter((one) => allowedOfferings(one).length === 0)) {
+    manifests.notes.add(`NodeGroup ${group.key} allows none of the offerings, so it buys nothing.`);
+  }
 
   const given = cluster.pods
     .filter((pod) => isMovable(pod) && manifests.get('Pod', pod.key))

@@ -65,7 +65,7 @@ function isSteerable(pod: Pod): boolean {
   return owner?.kind === 'ReplicaSet' && !spreads && !hasOwnCost(pod);
 }
 
-function hasOwnCost({ deletionCost }: Pod): boolean {
+export function hasOwnCost({ deletionCost }: Pod): boolean {
   return deletionCost !== undefined && !isOurCost(deletionCost);
 }
 

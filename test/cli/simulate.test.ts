@@ -96,6 +96,7 @@ test('a mistake in the load leaves the file of events as it was', async () => {
 
 test.each([
   [[], 'Give the load, with --load or --prometheus.'],
+  [['--load', 'load.csv', '--events', './load.csv'], 'would overwrite ./load.csv'],
   [['--load', 'load.csv', '--since', '1d'], '--since is for a load from Prometheus'],
   [['--prometheus', 'http://me:hunter2@127.0.0.1:1'], 'with no user, password or query'],
 ])('refuses %j', async (flags, message) => {

@@ -36,4 +36,6 @@ test('the marks that steer scale-in start no decision and wake no machine', () =
   expect(wakes()).toEqual([0, 0]);
   nodes.change(node(), node({ ...SCALE_IN_TAINT, key: 'theirs' }));
   expect(wakes()).toEqual([1, 1]);
+  pods.change(pod({}), pod({ [DELETION_COST]: '-7' }));
+  expect(wakes()).toEqual([2, 1]);
 });

@@ -14,6 +14,7 @@ import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Node } from '../../core/scheduling/node.js';
+import { hasOwnCost } from '../../core/scale-down/deletion-costs.js';
 import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { Batch } from '../batch.js';
 import { Backlog } from './backlog.js';
@@ -30,7 +31,7 @@ export interface ChangeListener {
 
 const podFacts = (pod: Pod): unknown => [
   [pod.shape.id, pod.nodeName, pod.nominatedNodeName, pod.terminatingAt, pod.annotations],
-  [needsNode(pod), isFinished(pod)],
+  [needsNode(pod), isFinished(pod), hasOwnCost(pod)],
 ];
 
 /** The scale-in taint follows from a decision, so it is no reason for another. */
