@@ -31,14 +31,15 @@ beforeEach(() => {
   write('tsconfig.json', { include: ['core'] });
   write('core/a.ts', 'one');
   write(
-    'dist/programs/catalogue.js',
+    'built/programs/catalogue.js',
     'export const PROGRAM_NAMES = ["etcd", "prometheus"], SANDBOX_PROGRAM_NAMES = ["etcd"];',
   );
-  write('dist/programs/find.js', 'export const findPrograms = async (names, say) => say(names);');
+  write('built/programs/find.js', 'export const findPrograms = async (names, say) => say(names);');
   writeScript(
     at('bin/npm'),
     `echo "$1" >> calls; test -e broken && exit 1
-     test "$1" = run || { mkdir -p node_modules; cp package-lock.json node_modules/.package-lock.json; }`,
+     test "$1" = run && { cp -R built dist; exit; }
+     { mkdir -p node_modules; cp package-lock.json node_modules/.package-lock.json; }`,
   );
 });
 
@@ -50,7 +51,9 @@ test('installs, builds and finds the programs, and repeats only what has gone st
   });
   expect(setUp().npm).toEqual([]);
   write('core/a.ts', 'two');
+  write('dist/core/deleted.js', '');
   expect(setUp().npm).toEqual(['run']);
+  expect(fs.existsSync(at('dist/core/deleted.js'))).toBe(false);
   write('package-lock.json', lockWith('2.0.0'));
   expect(setUp().npm).toEqual(['ci', 'run']);
 });

@@ -33,7 +33,7 @@ describe('a new leader', () => {
     const memo = { historyFormat: HISTORY_FORMAT };
     const workflow = {
       list: () => running.map((workflowId) => ({ workflowId, memo })),
-      getHandle: (id) => ({ signal: async (name) => void calls.push(`${name} ${id}`) }),
+      getHandle: (id) => ({ signal: async ({ name }) => void calls.push(`${name} ${id}`) }),
       start: async (type, { args, staticSummary }) => void calls.push([type, args, staticSummary]),
     };
     leadResources(
