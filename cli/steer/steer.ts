@@ -7,9 +7,11 @@ import { setStopSwitch, STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-
 import { Store } from '../../adapters/kubernetes/store.js';
 import { UserError } from '../../core/errors.js';
 import { haltOf, isManaged, sizeBounds } from '../../core/fleet/group.js';
-import { resultOfCommand, withSpecPatch } from '../../core/groups/commands.js';
+import { resultOfCommand } from '../../core/groups/commands.js';
 import type { Command } from '../../core/groups/command-input.js';
 import { reportsStopSwitch } from '../../core/groups/overview.js';
+import { withCommanded } from '../../core/groups/reverts.js';
+import { isSameJson } from '../../core/json.js';
 import { keyOf, refOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import { SECOND } from '../../core/time.js';
@@ -35,14 +37,14 @@ async function steer(kube: KubeClient, group: NodeGroup, commands: Command[]): P
   let messages: string[] = [];
   const edit = (current: NodeGroup): NodeGroup => {
     messages = [];
-    let { spec } = current;
-    const status = current.status ?? {};
+    let next = current;
     for (const command of commands) {
-      const effect = resultOfCommand(command, { key, spec, status }, Date.now());
-      messages.push(effect.message);
-      spec = withSpecPatch(spec, effect.spec);
+      const { spec, status = {} } = next;
+      const result = resultOfCommand(command, { key, spec, status }, Date.now());
+      messages.push(result.message);
+      next = withCommanded(next, result.spec);
     }
-    return { ...current, spec };
+    return isSameJson(next.spec, current.spec) ? current : next;
   };
   const edited = await new Store<NodeGroup>(kube, Resource.nodeGroups).edit(refOf(group), edit);
   if (!edited) throw new UserError(`The NodeGroup ${key} has just been deleted.`);

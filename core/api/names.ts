@@ -34,6 +34,8 @@ export const Annotation = {
   retained: `${API_GROUP}/retained`,
   /** On a NodeGroup: the latest signals that were applied, so that none is applied twice. */
   commands: `${API_GROUP}/commands`,
+  /** On a NodeGroup: what signals and the CLI last set in its spec, to tell that from other edits. */
+  commanded: `${API_GROUP}/commanded`,
   /** On what the Go autoscaler left: the settings that may now take effect. */
   optIn: `${API_GROUP}/opt-in`,
   /** On a Lease: we made it, and not the Go autoscaler. */

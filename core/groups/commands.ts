@@ -5,11 +5,11 @@ import { UserError } from '../errors.js';
 import type { Group } from '../fleet/group.js';
 import { requestRoll, requestRollback } from '../scale-down/rollout.js';
 import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
-import { MINUTE, toTimestamp } from '../time.js';
+import { toTimestamp } from '../time.js';
 import { isEmpty, whyInvalid, type Command, type Resize } from './command-input.js';
 
 /** Null removes a field. */
-type SpecPatch = {
+export type SpecPatch = {
   [Field in 'paused' | 'replicas' | 'minNodes' | 'maxNodes']?: NodeGroupSpec[Field] | null;
 };
 
@@ -111,21 +111,6 @@ function readJournal(stored = ''): z.infer<typeof journal> | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** What signals have just written to the spec, kept for a while to notice if it is overwritten. */
-export interface RecentPatch {
-  spec: SpecPatch;
-  at: number;
-}
-
-export const REVERT_WATCH = 10 * MINUTE;
-
-export function revertedFields(patch: SpecPatch, spec: NodeGroupSpec): string[] {
-  const normal = (value: unknown): unknown => (value === false ? null : (value ?? null));
-  return (Object.keys(patch) as (keyof SpecPatch)[])
-    .filter((field) => normal(spec[field]) !== normal(patch[field]))
-    .map((field) => `spec.${field}`);
 }
 
 export function withSpecPatch(spec: NodeGroupSpec, patch: SpecPatch = {}): NodeGroupSpec {

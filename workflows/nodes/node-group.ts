@@ -13,7 +13,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { GroupReport } from '../../activities/nodes/group/review.js';
-import type { RecentPatch } from '../../core/groups/commands.js';
+import type { Signalled } from '../../core/groups/reverts.js';
 import type { Command } from '../../core/groups/command-input.js';
 import { keyOf, type ObjectRef } from '../../core/api/names.js';
 import { Changes, historyIsLong } from '../changes.js';
@@ -45,7 +45,7 @@ interface Memory {
   /** Names the series that commands are numbered in. Default: the id of the first run. */
   chain?: string;
   commandCount: number;
-  recentPatch?: RecentPatch;
+  signalled?: Signalled;
   report: GroupReport;
   /** Signals that the last run had not got to. */
   unapplied?: Command[];
@@ -102,12 +102,12 @@ async function manage(run: Run): Promise<void> {
   while (!isTimeForNewRun(run)) {
     await applyInOrder(run);
     const review = await unlessFailed(
-      reviewGroup(group, memory.recentPatch).then((seen) => seen ?? ('gone' as const)),
+      reviewGroup(group, memory.signalled).then((seen) => seen ?? ('gone' as const)),
     );
     if (review === 'gone') return end(run);
     if (review) {
       memory.report = review.report;
-      memory.recentPatch = review.recentPatch;
+      memory.signalled = review.signalled;
       appendToLog((memory.log ??= []), review.summary.join(' '));
       setCurrentDetails(groupDetails(review, memory));
     }
@@ -139,7 +139,7 @@ async function applyInOrder(run: Run): Promise<void> {
       memory.commandCount--;
       return retryLater(commands, command);
     }
-    memory.recentPatch = outcome.recentPatch ?? memory.recentPatch;
+    memory.signalled = { ...memory.signalled, ...outcome.signalled };
     memory.report.paused = outcome.paused ?? memory.report.paused;
     appendToLog((memory.log ??= []), `Signal ${command.name}: ${outcome.message}`);
     command.result = outcome;

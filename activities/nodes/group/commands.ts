@@ -1,10 +1,11 @@
 import { isStatus } from '../../../adapters/kubernetes/client.js';
 import { withMetadata } from '../../../adapters/kubernetes/store.js';
 import { messageOf, UserError } from '../../../core/errors.js';
-import { resultOfCommand, journalWith, withSpecPatch } from '../../../core/groups/commands.js';
-import type { CommandResult, RecentPatch, Serial } from '../../../core/groups/commands.js';
+import { resultOfCommand, journalWith } from '../../../core/groups/commands.js';
+import type { CommandResult, Serial } from '../../../core/groups/commands.js';
 import type { Command } from '../../../core/groups/command-input.js';
 import { withSizes } from '../../../core/groups/resolve.js';
+import { asSignalled, withCommanded, type Signalled } from '../../../core/groups/reverts.js';
 import { Annotation, keyOf, type ObjectRef } from '../../../core/api/names.js';
 import type { NodeGroup } from '../../../core/api/node-group.js';
 import type { Dependencies } from '../dependencies.js';
@@ -13,7 +14,7 @@ interface CommandOutcome {
   message: string;
   refused?: boolean;
   paused?: boolean;
-  recentPatch?: RecentPatch;
+  signalled?: Signalled;
 }
 
 /**
@@ -43,10 +44,7 @@ export async function applyCommand(
       if (!journal) return undefined;
       if (!result?.status) result = resultOn(group);
       const annotations = { ...group.metadata.annotations, [Annotation.commands]: journal };
-      return {
-        ...withMetadata(group, { annotations }),
-        spec: withSpecPatch(group.spec, result.spec),
-      };
+      return withCommanded(withMetadata(group, { annotations }), result.spec);
     });
     if (!edited) return { refused: true, message: 'the NodeGroup is gone' };
     const paused = edited.after.spec.paused ?? false;
@@ -56,7 +54,7 @@ export async function applyCommand(
       reason: 'NodeGroupUpdated',
       message: `${command.name}: ${message}`,
     });
-    return { paused, message, recentPatch: spec && { spec, at: clock.now() } };
+    return { paused, message, signalled: spec && asSignalled(spec, clock.now()) };
   } catch (error) {
     if (!(error instanceof UserError) && !isStatus(error, 400, 403, 422)) throw error;
     const message = `${command.name} was refused: ${messageOf(error)}`;

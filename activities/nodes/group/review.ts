@@ -1,9 +1,9 @@
 import { termsOf } from '../../../core/config/policy.js';
 import { isManaged } from '../../../core/fleet/group.js';
 import { groupKeyOf, toMachine } from '../../../core/fleet/machine.js';
-import { revertedFields, REVERT_WATCH, type RecentPatch } from '../../../core/groups/commands.js';
 import { ineffectiveFields } from '../../../core/groups/ineffective-fields.js';
 import { awaitsProvider, type ResolvedGroup } from '../../../core/groups/resolve.js';
+import { findReverts, type Signalled } from '../../../core/groups/reverts.js';
 import { machineListOf, type MachineList } from '../../../core/groups/overview.js';
 import { countedStatus, groupConditions, summarizeGroup } from '../../../core/groups/status.js';
 import { reviewRollout, type RolloutEvent } from '../../../core/scale-down/rollout.js';
@@ -24,7 +24,7 @@ export interface GroupReview {
   summary: string[];
   machineList: MachineList;
   recheckAt: number;
-  recentPatch?: RecentPatch;
+  signalled: Signalled;
 }
 
 /** The machines of a large group would swell the history; kubectl lists them all. */
@@ -34,7 +34,7 @@ const MOST_NODES_REPORTED = 50;
 export async function reviewGroup(
   dependencies: Dependencies,
   ref: ObjectRef,
-  recentPatch?: RecentPatch,
+  signalled: Signalled = {},
 ): Promise<GroupReview | undefined> {
   const { groups, cache, timings, policy, clock } = dependencies;
   const resource = await groups.read(ref);
@@ -57,7 +57,7 @@ export async function reviewGroup(
     summary: summarizeGroup({ ...group, status }),
     machineList: machineListOf(members),
     recheckAt: clock.now() + Math.min(period, timings.syncPeriod),
-    recentPatch: checkRevert(dependencies, resource, recentPatch),
+    signalled: warnOfReverts(dependencies, resource, signalled),
   };
 }
 
@@ -100,16 +100,16 @@ async function writeStatus(
   return after;
 }
 
-/** Warns if something has undone a signal's patch. Returns the patch while it is still to be watched. */
-function checkRevert(
+/** Returns the fields that are still to be watched. */
+function warnOfReverts(
   { events, clock }: Dependencies,
   group: NodeGroup,
-  patch: RecentPatch | undefined,
-): RecentPatch | undefined {
-  if (!patch || clock.now() > patch.at + REVERT_WATCH) return undefined;
-  const fields = revertedFields(patch.spec, group.spec);
-  if (fields.length === 0) return patch;
-  const message = `Something overwrote ${fields.join(' and ')} soon after a signal set it. If that is GitOps, make the change there, or have it ignore the field.`;
-  events.record(group, { reason: 'SignalReverted', message, warning: true });
-  return undefined;
+  signalled: Signalled,
+): Signalled {
+  const { reverted, watched } = findReverts(group, signalled, clock.now());
+  if (reverted.length > 0) {
+    const message = `Something overwrote ${reverted.join(' and ')} soon after a signal set it. If that is GitOps, make the change there, or have it ignore the field.`;
+    events.record(group, { reason: 'SignalReverted', message, warning: true });
+  }
+  return watched;
 }

@@ -1,9 +1,4 @@
-import {
-  resultOfCommand,
-  journalWith,
-  withSpecPatch,
-  revertedFields,
-} from '../../../core/groups/commands.js';
+import { resultOfCommand, journalWith, withSpecPatch } from '../../../core/groups/commands.js';
 import { NOW } from '../../support/builders.js';
 
 const spec = { minNodes: 1, maxNodes: 5, replicas: 2 };
@@ -74,12 +69,4 @@ describe('the journal', () => {
       undefined,
     );
   });
-});
-
-test('only a field that no longer says what the signal set counts as reverted', () => {
-  expect(revertedFields({ paused: false, replicas: 2 }, spec)).toEqual([]);
-  expect(revertedFields({ paused: true, replicas: null }, spec)).toEqual([
-    'spec.paused',
-    'spec.replicas',
-  ]);
 });
