@@ -8,6 +8,8 @@ import type { Layout, Row, Table } from '../../core/load/table.js';
 const SEPARATORS = [',', ';', '\t', '|'];
 /** Excel's way to name the separator, on the first line. */
 const SEPARATOR_LINE = /^"?sep=(.)/i;
+/** It ends a table that was copied from Markdown. */
+const CODE_FENCE = '```';
 /** The header is looked for in this much of the file. */
 const HEAD = { lines: 100, characters: 2 ** 16 };
 const LENIENT: Options = {
@@ -103,7 +105,7 @@ function readRows(body: string, file: string, header: Header): Row[] {
     const isHeader = columns.every(
       ([name, at]) => comparable(cells[at] ?? '') === comparable(name),
     );
-    if (isHeader || !cells.some(Boolean)) return;
+    if (isHeader || cells[0] === CODE_FENCE || !cells.some(Boolean)) return;
     if (cells.length > header.names.length && cells.slice(namedWidth).some(Boolean)) {
       throw new UserError(
         `${file}:${line}: this row has more cells than the header; put a cell that contains "${header.separator}" in quotes`,

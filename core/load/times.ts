@@ -8,9 +8,11 @@ import { cellError, type Row, type Table } from './table.js';
 /** In seconds, these are in the years 2001 and 2286. */
 const FIRST_UNIX_TIME = 1e9;
 const LAST_UNIX_TIME = 1e10;
+/** Spreadsheets store a date as days since 1899-12-30. These are the years 2000 to 2049. */
+const SERIAL_DATES = { epoch: Date.UTC(1899, 11, 30), first: 36_526, end: 54_789, mostDays: 1000 };
 const WANTED = 'seconds from the start, a Unix time, or a date such as 2025-03-31T08:00:00Z';
 const DATE =
-  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?$/i;
+  /^(\d{4}[-/]\d\d[-/]\d\d)(?:[T ](\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?$/i;
 const isoDate = z.iso.datetime({ offset: true });
 
 interface Time {
@@ -41,6 +43,7 @@ export function timesIn(table: Table, columns: string[]): Times {
       if (!latest || time.ms > latest.ms) latest = time;
     }
   }
+  if (earliest && latest) refuseSerialDates(table, earliest, latest);
   const start = earliest?.isDate ? earliest.ms : undefined;
   if (latest && latest.ms - (start ?? 0) > MAX_DAYS * DAY) {
     throw cellError(table, latest.row, latest.column, `a run may last ${MAX_DAYS} days at most`);
@@ -49,6 +52,21 @@ export function timesIn(table: Table, columns: string[]): Times {
     start,
     secondsOf: (row, column) => (readers.get(column)!(row).ms - (start ?? 0)) / SECOND,
   };
+}
+
+/** As seconds, such times would be half a day with no load and then a few minutes of it. */
+function refuseSerialDates(table: Table, earliest: Time, latest: Time): void {
+  const { epoch, first, end, mostDays } = SERIAL_DATES;
+  const from = earliest.ms / SECOND;
+  const to = latest.ms / SECOND;
+  // One whole number by itself is more likely the length of a run, such as 43200.
+  const isRunLength = from === to && Number.isInteger(from);
+  if (from < first || to >= end || to - from > mostDays || isRunLength) return;
+  const day = new Date(epoch + from * DAY).toISOString().slice(0, 10);
+  const advice =
+    `that could be seconds, or a spreadsheet's serial date for ${day}. ` +
+    'Format dates as yyyy-mm-dd hh:mm:ss. If these are seconds, add a row at 0';
+  throw cellError(table, earliest.row, earliest.column, advice);
 }
 
 function readerOf(table: Table, column: string): (row: Row) => Time {
@@ -70,7 +88,7 @@ function parseDate(text: string): number | undefined {
     DATE.exec(text) ?? [];
   if (!day) return undefined;
   const time = minute.padStart(5, '0') + second.replace(',', '.');
-  const full = `${day}T${time}${zoneHours}:${zoneMinutes}`;
+  const full = `${day.replaceAll('/', '-')}T${time}${zoneHours}:${zoneMinutes}`;
   return isoDate.safeParse(full).success ? Date.parse(full) : undefined;
 }
 

@@ -50,6 +50,7 @@ describe('replica counts', () => {
       'whole numbers with decimals': CLEAN.replace(',12\n', ',12.0\n'),
       'a decimal comma': semicolons.replace('1200.5', '1.200,5'),
       'unsorted rows and bare names': `${HEADER}1200.5,web,12\n0,web,3\n0,cache,1`,
+      'a Markdown fence': `\`\`\`csv\n${CLEAN}\`\`\`\n`,
       'joined files': CLEAN.replace('1200', `\uFEFF${HEADER}1200`),
     }),
   )('reads %s', (_, text) => {
@@ -58,6 +59,9 @@ describe('replica counts', () => {
 
   test.each([
     [',', ['1.200'], [1.2]],
+    [',', ['0', '45123.5', '45124.25'], [0, 45123.5, 45124.25]],
+    [',', ['43200.5', '46800'], [43200.5, 46800]],
+    [',', ['43200'], [43200]],
     [';', ['0,5', '1,200'], [0.5, 1.2]],
     [';', ['0,5', '1.200'], [0.5, 1200]],
     [';', ['1,200', '2,400.5'], [1200, 2400.5]],
@@ -71,11 +75,23 @@ describe('replica counts', () => {
   test.each([
     ['1743408600', '1743408000'],
     ['2025-03-31T08:10:00Z', '2025-03-31T10:00:00+02:00'],
+    ['2025/03/31 08:10', '2025/03/31 08:00'],
     ['2025-03-31 08:10', '2025-03-31 8:00:00.000'],
   ])('counts %s from %s', (later, first) => {
     const { start, steps } = read(`${HEADER}${later},web,2\n${first},web,1`);
     expect(start).toBe(Date.UTC(2025, 2, 31, 8));
     expect(steps.map(([t]) => t)).toEqual([0, 600]);
+  });
+
+  test.each([
+    `${HEADER}45124.25,web,1\n45123.5,web,2`,
+    `${HEADER}45400,web,1\n45123,web,2`,
+    'time_s;workload;replicas\n\n45123,5;web;2',
+    'name,cpu_milli,memory_mib,start_s,end_s\na,1,1,45124,\nb,1,1,45123.5,45130.75',
+  ])('does not take the serial dates of %j for seconds', (text) => {
+    expect(() => read(text)).toThrow(
+      /^load\.csv:3: .*serial date for 2023-07-16\. Format dates as/,
+    );
   });
 
   test('of two rows for one moment, the last counts', () => {
