@@ -5,6 +5,7 @@ import type { DeclaredPool } from '../core/gke-node-pools/preview.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
 import type { Offering } from '../core/fleet/offering.js';
 import type { Document } from '../core/manifests/document.js';
+import { PROVIDERS } from '../providers/registry.js';
 import { addClusterFlags, clusterOptions, limitOptions } from '../workers/options.js';
 import { printNote } from './print.js';
 
@@ -44,13 +45,14 @@ export async function readWorld(command: Command): Promise<SourcedWorld> {
 }
 
 function refuseLiveFlags(command: Command): void {
+  const { google } = clusterOptions(command);
+  const live = ['Cluster', 'Temporal', ...PROVIDERS.map(({ flags }) => flags.heading)];
   // Google's credentials are in a cluster, and with them `plan` compares pools with the real ones.
-  const live = clusterOptions(command).google
-    ? /^(VPSie|Temporal):/
-    : /^(Cluster|Google|VPSie|Temporal):/;
+  const forPools = google ? ['Cluster', 'Google'] : [];
+  const refused = live.filter((name) => !forPools.includes(name)).map((name) => `${name}:`);
   const given = command.options.find(
     (option) =>
-      live.test(option.helpGroupHeading ?? '') &&
+      refused.includes(option.helpGroupHeading ?? '') &&
       command.getOptionValueSource(option.attributeName()) === 'cli',
   );
   if (given) throw new UserError(`${given.long} is for a live cluster: drop it, or drop -f.`);

@@ -36,21 +36,31 @@ export interface ProviderModule<Settings = unknown> {
   choosesMachineNames: boolean;
   /** What the `spec.providerID` of its Nodes begins with, if that is known. */
   providerIdPrefix?: string;
+  /** Its Nodes are usable only once they have this annotation. */
+  readyAnnotation?: string;
+  /** Every one of its Nodes can attach any volume of this CSI driver. */
+  clusterWideDriver?: string;
 
   /** The fields of a VPSieNode's spec that say where its machine is. */
   locationOf(spec: ProviderLocation): ProviderLocation;
   /** Unique among all providers' clusters. Undefined if the location names no cluster. */
   locationKey(location: ProviderLocation): string | undefined;
+  /** What a confirmed grant fixes of the location. Stored records hash this list, so it must not change. */
+  confirmedLocation(location: ProviderLocation): unknown[];
   /** An offering's id means the same thing to all groups with the same scope. */
   offeringScope(spec: NodeGroupSpec): string;
   /** The AutoscalerConfig's defaults that apply to this provider's groups alone. */
   groupDefaults?(spec: NodeGroupSpec, defaults: GroupDefaults): Partial<NodeGroupSpec>;
+  /** The sizes that its flags name, for groups that name none. */
+  defaultSizes?(flags: object): SizeChoice;
   /** What to set on a spec so that it names its sizes as planning expects. */
   sizesOf(spec: NodeGroupSpec, fromFlags: SizeChoice): SizeChoice;
   /** Adds to offerings from a file what the live ones would say. Its guesses go in `notes`. */
   completeOfferings?(group: Group, cluster: Cluster, notes: Set<string>): Group;
   /** Given the cluster's nodes, tells whether a new node would join a pool that is being drained. */
   inDrainedPool?(nodes: Node[]): (node: Node) => boolean;
+  /** Its own labels for the Node of a machine, from the group's spec and the record's. */
+  nodeLabels?(group: LocationSpec, record: ProviderLocation): Record<string, string>;
   admission?: ProviderAdmission;
 
   flags: { heading: string; shared: ProviderFlag[]; doctor?: ProviderFlag[] };

@@ -13,7 +13,7 @@ import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options
 import { nodePoolOptions, type NodePoolOptions } from './gke-node-pools/flags.js';
 import { stateMonitorFlags, type StateMonitorOptions } from './state-monitor/flags.js';
 import { googleOptions, type GoogleOptions } from './google.js';
-import { providerSettings, type ProviderSettings } from './providers.js';
+import { defaultSizes, providerSettings, type ProviderSettings } from './providers.js';
 
 export { addWorkerFlags } from './flags.js';
 export { addClusterFlags, addTemporalFlags } from './shared-flags.js';
@@ -74,12 +74,6 @@ export function limitOptions(command: Command): ClusterLimits {
     memoryMB: numberOf(command, 'maxMemoryTotal'),
     monthlyCost: numberOf(command, 'maxMonthlyCost'),
   };
-}
-
-function defaultSizes(command: Command): SizeChoice {
-  const flags = command.opts<{ kubeSizeId?: number; defaultOfferingIds?: string[] }>();
-  if (flags.kubeSizeId) return { kubeSizeID: flags.kubeSizeId };
-  return flags.defaultOfferingIds?.length ? { offeringIDs: flags.defaultOfferingIds } : {};
 }
 
 export function clusterOptions(command: Command): ClusterOptions {

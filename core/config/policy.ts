@@ -1,11 +1,11 @@
 // What applies beyond a NodeGroup's own spec: the AutoscalerConfig, and the opt-ins of a migration.
 import type { ClusterLimits, Pace } from '../fleet/fleet.js';
 import type { Timings } from '../lifecycle/timings.js';
-import { CONFIG_OPT_INS, GROUP_OPT_INS, hasOptedIn, withOptIns } from '../migration/opt-ins.js';
+import { CONFIG_OPT_INS, GROUP_OPT_INS, whyUnsized, withOptIns } from '../migration/opt-ins.js';
 import { hasManagedLabel, type Inheritance } from '../migration/inheritance.js';
 import type { AutoscalerConfig, GlobalSettings, GroupDefaults } from '../api/autoscaler-config.js';
 import type { ConditionUpdate } from '../api/conditions.js';
-import { Annotation, keyOf, Label } from '../api/names.js';
+import { keyOf, Label } from '../api/names.js';
 import type { NodeGroup, NodeGroupSpec } from '../api/node-group.js';
 import { SECOND } from '../time.js';
 import { withDefaults } from './defaults.js';
@@ -57,20 +57,14 @@ export function termsOf(group: NodeGroup, policy: Policy): Terms {
 }
 
 function whyIdle(group: NodeGroup, policy: Policy): string | undefined {
-  const { metadata, spec } = group;
-  const { unlabelledGroups, unsizedGroups } = policy.inheritance;
-  const key = keyOf(metadata);
+  const { unlabelledGroups } = policy.inheritance;
+  const key = keyOf(group.metadata);
   if (!hasManagedLabel(group)) {
     const idle = `is idle until it is labelled ${Label.managed}=true`;
     if (policy.requireManagedLabel) return `${idle}, as --require-managed-label is set`;
     if (unlabelledGroups.includes(key)) return `${idle}, as it was under the Go autoscaler`;
   }
-  const unsized = unsizedGroups.includes(key) && spec.kubeSizeID === undefined;
-  if (!unsized || hasOptedIn(metadata, 'sizes')) return undefined;
-  return (
-    'is idle, as it was under the Go autoscaler, until it has a kubeSizeID ' +
-    `or "sizes" (or "all") in the annotation ${Annotation.optIn}`
-  );
+  return whyUnsized(group, policy.inheritance);
 }
 
 /** The flags' caps hold as well. */

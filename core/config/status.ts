@@ -1,4 +1,5 @@
-import { inertFieldsIn, ignoredCondition, overruledSizes } from '../groups/ineffective-fields.js';
+import { overruledSizes } from '../fleet/group.js';
+import { inertFieldsIn, ignoredCondition } from '../groups/ineffective-fields.js';
 import type { AutoscalerConfig } from '../api/autoscaler-config.js';
 import { mergeConditions } from '../api/conditions.js';
 import { toTimestamp } from '../time.js';

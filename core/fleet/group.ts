@@ -65,6 +65,19 @@ export function sizeNamesOf(group: Pick<Group, 'spec' | 'status'>): string[] {
   return kubeSizeID === undefined ? (offeringIDs ?? []) : [String(kubeSizeID)];
 }
 
+/** The sizes that a choice lists. Undefined if it fixes a single one, which overrules the list. */
+export function listedSizes({ kubeSizeID, offeringIDs = [] }: SizeChoice): string[] | undefined {
+  return kubeSizeID === undefined ? offeringIDs : undefined;
+}
+
+export function describeSizeChoice({ kubeSizeID, offeringIDs = [] }: SizeChoice): string {
+  return kubeSizeID ? `kubeSizeID ${kubeSizeID}` : `offeringIDs [${offeringIDs.join(', ')}]`;
+}
+
+export function overruledSizes({ kubeSizeID, offeringIDs }: SizeChoice): string[] {
+  return kubeSizeID && offeringIDs ? ['offeringIDs (kubeSizeID alone decides the size)'] : [];
+}
+
 /** Tells one choice of sizes from another. */
 export function revisionOf(choice: SizeChoice): string {
   const { kubeSizeID, offeringIDs = [], preferredInstanceType, allowMixedInstances } = choice;

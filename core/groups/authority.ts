@@ -1,5 +1,6 @@
 // Anyone who may create a VPSieNode can write a grant in its spec. The API server drops the status
 // of a new object, so the autoscaler confirms each of its own grants there.
+import { moduleFor } from '../../providers/registry.js';
 import { digest } from '../digest.js';
 import type { Group } from '../fleet/group.js';
 import { phaseOf, type Machine } from '../fleet/machine.js';
@@ -10,8 +11,8 @@ import type { VpsieNode, VpsieNodeStatus } from '../api/vpsie-node.js';
 
 /** A copy of the record, or an edit of what it buys, has another fingerprint. */
 function fingerprint({ metadata, spec }: VpsieNode): string {
-  const { nodeGroupName, instanceType, resourceIdentifier, gke, grant } = spec;
-  const purchase = [nodeGroupName, instanceType, resourceIdentifier, gke, grant];
+  const { nodeGroupName, instanceType, grant } = spec;
+  const purchase = [nodeGroupName, instanceType, ...moduleFor(spec).confirmedLocation(spec), grant];
   return digest(JSON.stringify([metadata.uid, purchase]));
 }
 

@@ -5,9 +5,9 @@ import {
   asksForSpot,
   isAllSpot,
   namedOfferings,
+  overruledSizes,
   spotPolicy,
   type Group,
-  type SizeChoice,
 } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
 import { compareVersions } from '../fleet/version.js';
@@ -56,10 +56,6 @@ export function ignoredCondition(fields: string[]): ConditionUpdate {
   return fields.length > 0
     ? { type, holds: true, reason: 'NoEffect', message: `No effect: ${fields.join(', ')}.` }
     : { type, holds: false, reason: 'AllInEffect' };
-}
-
-export function overruledSizes({ kubeSizeID, offeringIDs }: SizeChoice): string[] {
-  return kubeSizeID && offeringIDs ? ['offeringIDs (kubeSizeID alone decides the size)'] : [];
 }
 
 function ignoredPreference(group: ResolvedGroup): string[] {

@@ -3,6 +3,8 @@ import { moduleFor } from '../../providers/registry.js';
 import type { Terms } from '../config/policy.js';
 import {
   allowedOfferings,
+  describeSizeChoice,
+  listedSizes,
   namedOfferings,
   haltOf,
   sizeChoiceOf,
@@ -94,8 +96,7 @@ function problemOf(
   if (!spotPolicy(group.spec).enabled && namedOfferings(group).length > 0) {
     return invalid('spotConfig.enabled is false, and the group has only spot machines to buy.');
   }
-  const { kubeSizeID, offeringIDs = [] } = group.spec;
-  const asked = kubeSizeID ? `kubeSizeID ${kubeSizeID}` : `offeringIDs [${offeringIDs.join(', ')}]`;
+  const asked = describeSizeChoice(group.spec);
   return invalid(`No size on offer matches ${asked}. Choose from: ${describeSizes(group)}.`);
 }
 
@@ -106,8 +107,8 @@ function describeSizes({ catalogue }: Group): string {
 
 /** Names in the spec that match no size, in a group that has others to buy. */
 export function unknownSizes({ spec, catalogue, unavailable }: ResolvedGroup): string[] {
-  if (spec.kubeSizeID !== undefined || catalogue.length === 0) return [];
-  return (spec.offeringIDs ?? []).filter(
+  if (catalogue.length === 0) return [];
+  return (listedSizes(spec) ?? []).filter(
     (name) =>
       !catalogue.some((offering) => answersTo(offering, name)) &&
       !unavailable.some(({ id }) => id === name),

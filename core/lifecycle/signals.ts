@@ -1,5 +1,6 @@
 // Which changes a machine's workflow is signalled about. Each signal costs a workflow task, so the
 // changes that the workflow made itself are left out.
+import { PROVIDERS } from '../../providers/registry.js';
 import { differs } from '../differs.js';
 import { isUnproven, phaseOf } from '../fleet/machine.js';
 import { isUnchecked } from '../inventory/claims.js';
@@ -9,8 +10,8 @@ import { isHoldTaint } from '../scheduling/taints.js';
 import { isScaleInTaint } from './scale-in-taint.js';
 
 const NOT_READY = 'node.kubernetes.io/not-ready';
-/** A GKE Node is usable only once it has this, which may come with no new label. */
-const LAST_APPLIED_LABELS = 'node.gke.io/last-applied-node-labels';
+/** A Node may become usable by one of these alone, with no new label. */
+const READY_ANNOTATIONS = PROVIDERS.flatMap(({ readyAnnotation }) => readyAnnotation ?? []);
 
 /** A drain and a deletion run on timers and retries, so they need no signal. */
 export function listens(record: VpsieNode): boolean {
@@ -56,5 +57,6 @@ function nodeFacts(node: Node): unknown {
   const others = taints.filter(
     (taint) => taint.key !== NOT_READY && !isHoldTaint(taint) && !isScaleInTaint(taint),
   );
-  return [isReady, others, labels, annotations[LAST_APPLIED_LABELS], allocatable, kubeletVersion];
+  const readyMarks = READY_ANNOTATIONS.map((key) => annotations[key]);
+  return [isReady, others, labels, readyMarks, allocatable, kubeletVersion];
 }

@@ -1,3 +1,4 @@
+import { PROVIDERS } from '../../providers/registry.js';
 import {
   toClaim,
   toStorageClass,
@@ -7,7 +8,6 @@ import {
 } from '../scheduling/cluster.js';
 import type { RawClaim } from '../scheduling/objects.js';
 import type { Manifests } from './manifests.js';
-import { VPSIE_DRIVER } from '../scheduling/storage.js';
 
 /** Stands in for a class that the input does not describe. No real name has a space. */
 const ANYWHERE = toStorageClass({
@@ -24,15 +24,12 @@ export function storageOf(
   implied: RawClaim[],
 ): Pick<Cluster, 'claims' | 'storageClasses'> {
   const classes = manifests.all('StorageClass').map(toStorageClass);
-  // Every node can attach a VPSie volume, so its binding mode makes no difference.
-  const deferred = classes
-    .filter(({ provisioner }) => provisioner === VPSIE_DRIVER)
-    .map((each) => ({
-      ...each,
-      name: `new ${each.name}`,
-      isDefault: false,
-      waitsForConsumer: true,
-    }));
+  const deferred = classes.filter(isClusterWide).map((each) => ({
+    ...each,
+    name: `new ${each.name}`,
+    isDefault: false,
+    waitsForConsumer: true,
+  }));
   const classOf = (claim: Claim): StorageClass | undefined =>
     classes.find(({ name, isDefault }) =>
       claim.storageClass === undefined ? isDefault : name === claim.storageClass,
@@ -40,7 +37,7 @@ export function storageOf(
   const assumeProvisioned = (claim: Claim): Claim => {
     const known = classOf(claim);
     if (claim.volumeName || known?.waitsForConsumer) return claim;
-    if (known?.provisioner === VPSIE_DRIVER) return { ...claim, storageClass: `new ${known.name}` };
+    if (known && isClusterWide(known)) return { ...claim, storageClass: `new ${known.name}` };
     manifests.notes.add(
       'New claims with no WaitForFirstConsumer class in the input are taken to work on any node.',
     );
@@ -51,11 +48,17 @@ export function storageOf(
   for (const raw of manifests.all<RawClaim & { status?: object }>('PersistentVolumeClaim')) {
     const claim = toClaim(raw);
     const isNew = !raw.metadata.uid && !('phase' in (raw.status ?? {}));
-    const getsVolume = classes.length === 0 || classOf(claim)?.provisioner === VPSIE_DRIVER;
+    const getsVolume = classes.length === 0 || isClusterWide(classOf(claim));
     claims.set(claim.key, isNew && getsVolume ? assumeProvisioned(claim) : claim);
   }
   for (const claim of implied.map(toClaim)) {
     if (!claims.has(claim.key)) claims.set(claim.key, assumeProvisioned(claim));
   }
   return { claims: [...claims.values()], storageClasses: [...classes, ...deferred, ANYWHERE] };
+}
+
+/** Every node can attach its volumes, so its binding mode makes no difference. */
+function isClusterWide(storageClass: StorageClass | undefined): boolean {
+  const driver = storageClass?.provisioner;
+  return !!driver && PROVIDERS.some(({ clusterWideDriver }) => clusterWideDriver === driver);
 }

@@ -2,9 +2,10 @@
 // resources that it left they stay without effect until an annotation opts in.
 import type { AutoscalerConfig, GlobalSettings } from '../api/autoscaler-config.js';
 import type { ConditionUpdate } from '../api/conditions.js';
-import { Annotation } from '../api/names.js';
-import type { NodeGroupSpec } from '../api/node-group.js';
+import { Annotation, keyOf } from '../api/names.js';
+import type { NodeGroup, NodeGroupSpec } from '../api/node-group.js';
 import type { ObjectMeta } from '../api/object.js';
+import type { Inheritance } from './inheritance.js';
 
 type ConfigSpec = NonNullable<AutoscalerConfig['spec']>;
 
@@ -97,7 +98,7 @@ export const CONFIG_OPT_INS: OptIn<ConfigSpec>[] = [
   },
 ];
 
-export function hasOptedIn(metadata: ObjectMeta, name: string): boolean {
+function hasOptedIn(metadata: ObjectMeta, name: string): boolean {
   const words = (metadata.annotations?.[Annotation.optIn] ?? '').toLowerCase().split(/[\s,]+/);
   return words.some((word) => [name, 'all', 'true'].includes(word));
 }
@@ -119,4 +120,17 @@ export function withOptIns<Spec>(
     return { type, holds: true, reason: 'AwaitingOptIn', message };
   });
   return { spec: awaited.reduce((result, optIn) => optIn.disable(result), spec), conditionUpdates };
+}
+
+/** Why a group that the Go autoscaler could not size is still left alone, if it is. */
+export function whyUnsized(
+  { metadata, spec }: NodeGroup,
+  { unsizedGroups }: Inheritance,
+): string | undefined {
+  const unsized = unsizedGroups.includes(keyOf(metadata)) && spec.kubeSizeID === undefined;
+  if (!unsized || hasOptedIn(metadata, 'sizes')) return undefined;
+  return (
+    'is idle, as it was under the Go autoscaler, until it has a kubeSizeID ' +
+    `or "sizes" (or "all") in the annotation ${Annotation.optIn}`
+  );
 }

@@ -2,6 +2,7 @@ import type { ObjectName } from '../../core/api/names.js';
 import { UserError } from '../../core/errors.js';
 import type { ProviderFlag, ProviderModule } from '../provider.js';
 import { GVISOR, withResourceTolerations } from './core/admission.js';
+import { LAST_APPLIED_LABELS } from './core/api.js';
 import { inDrainedPool, POOL_LABEL } from './core/drained-pools.js';
 
 export interface GkeSettings {
@@ -90,9 +91,11 @@ export const gke: ProviderModule<GkeSettings> = {
   },
   choosesMachineNames: true,
   providerIdPrefix: 'gce://',
+  readyAnnotation: LAST_APPLIED_LABELS,
 
   locationOf: (spec) => ({ gke: spec.gke }),
   locationKey: ({ gke: id }) => id && `gke/${id.project}/${id.location}/${id.cluster}`,
+  confirmedLocation: (spec) => [null, spec.gke],
   offeringScope: ({ gke: id }) => `gke/${id?.project}/${id?.cluster}`,
   sizesOf: (spec) => ({ offeringIDs: spec.gke?.nodePools }),
   inDrainedPool,

@@ -1,5 +1,6 @@
-import type { ObjectName } from '../../core/api/names.js';
+import { Label, type ObjectName } from '../../core/api/names.js';
 import type { SizeChoice } from '../../core/fleet/group.js';
+import { VPSIE_DRIVER } from '../../core/scheduling/storage.js';
 import type { ProviderFlag, ProviderModule } from '../provider.js';
 import { withVpsieDriver } from './core/volumes.js';
 
@@ -19,6 +20,8 @@ interface VpsieFlags {
   vpsieSecretNamespace: string;
   resourceIdentifier?: string;
   defaultDatacenterId?: string;
+  defaultOfferingIds?: string[];
+  kubeSizeId?: number;
   vpsiePrices?: Record<string, number>;
   vpsieRateLimit: number;
   vpsieOnlyBuyer: boolean;
@@ -97,17 +100,27 @@ export const vpsie: ProviderModule<VpsieSettings> = {
     },
   },
   choosesMachineNames: false,
+  clusterWideDriver: VPSIE_DRIVER,
 
   locationOf: ({ resourceIdentifier, datacenterID }) => ({ resourceIdentifier, datacenterID }),
   locationKey: ({ resourceIdentifier: id }) => (id ? `vpsie/${id}` : undefined),
+  confirmedLocation: ({ resourceIdentifier }) => [resourceIdentifier, null],
   groupDefaults(spec, { resourceIdentifier, datacenterID, kubeSizeID, offeringIDs }) {
     // The two are one choice: a default kubeSizeID would override the group's own offeringIDs.
     const sizes = kubeSizeID ? { kubeSizeID } : { offeringIDs };
     return { resourceIdentifier, datacenterID, ...unlessNamed(spec, sizes) };
   },
   offeringScope: () => 'vpsie',
+  defaultSizes({ kubeSizeId, defaultOfferingIds }: VpsieFlags) {
+    if (kubeSizeId) return { kubeSizeID: kubeSizeId };
+    return defaultOfferingIds?.length ? { offeringIDs: defaultOfferingIds } : {};
+  },
   sizesOf: unlessNamed,
   completeOfferings: withVpsieDriver,
+  nodeLabels(group, record): Record<string, string> {
+    const datacenter = group.datacenterID || record.datacenterID;
+    return datacenter ? { [Label.datacenter]: datacenter } : {};
+  },
 
   flags: { heading: 'VPSie', shared: FLAGS },
   settings(flags: VpsieFlags) {

@@ -21,6 +21,7 @@ import type { NodeGroup } from '../../../core/api/node-group.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { startsHeld } from '../../../core/scale-up/launches.js';
 import { toNode, type Node } from '../../../core/scheduling/node.js';
+import { moduleFor } from '../../../providers/registry.js';
 import type { Dependencies } from '../dependencies.js';
 import { reportProblem } from './status.js';
 
@@ -83,11 +84,10 @@ export function nodeTemplateOf(
   const key = groupKeyOf(record);
   const terms = group && isManaged(group.metadata) ? termsOf(group, policy.current) : undefined;
   if (!terms || terms.idle) return undefined;
-  const datacenter = terms.spec.datacenterID || spec.datacenterID;
   const labels = {
     ...groupLabels({ key, spec: terms.spec }, { ...spec.grant, id: spec.instanceType }),
     [Label.vpsieNode]: metadata.name,
-    ...(datacenter && { [Label.datacenter]: datacenter }),
+    ...moduleFor(spec).nodeLabels?.(terms.spec, spec),
   };
   const asked = (terms.spec.taints ?? []).map((taint) => pick(taint, ['key', 'value', 'effect']));
   const taints = isAdopted(record) ? withoutEviction(asked) : asked;

@@ -1,3 +1,4 @@
+import { digest } from '../../../core/digest.js';
 import {
   atListPrice,
   confirmation,
@@ -15,10 +16,24 @@ test('a grant counts once the autoscaler has confirmed it', () => {
   expect(isConfirmed(record('web-1', status))).toBe(true);
 });
 
+const gke = { project: 'p', location: 'l', cluster: 'c' };
+
+test.each([
+  ['VPSie', { resourceIdentifier: 'ours' }],
+  ['GKE', { resourceIdentifier: undefined, gke }],
+])('a stored confirmation of a machine at %s still holds', (_, location) => {
+  const { metadata, spec } = record('web-1', { spec: location });
+  const { nodeGroupName, instanceType, resourceIdentifier, grant } = spec;
+  const stored = [metadata.uid, [nodeGroupName, instanceType, resourceIdentifier, spec.gke, grant]];
+  const granted = digest(JSON.stringify(stored));
+  expect(isConfirmed({ metadata, spec, status: { granted } })).toBe(true);
+});
+
 test.each([
   ['a copy, with its status', { metadata: { uid: 'another' } }],
   ['another size', { spec: { instanceType: '3' } }],
   ['another cluster', { spec: { resourceIdentifier: 'theirs' } }],
+  ['another provider', { spec: { gke } }],
   ['another group', { spec: { nodeGroupName: 'uncapped' } }],
   ['another price', { grant: { monthlyPrice: 0 } }],
 ])('a confirmation does not hold for %s', (_, change) => {
