@@ -2,7 +2,6 @@
 import { Command, Option } from 'commander';
 import type { ObjectName } from '../core/api/names.js';
 import { flag, namespaceName, objectName } from '../workers/flag-values.js';
-import { addClusterFlags } from '../workers/shared-flags.js';
 
 export type OutputFormat = 'table' | 'json';
 
@@ -24,20 +23,6 @@ export function outputFlag(): Option {
 
 export function namespaceFlag(help = "The NodeGroup's namespace. Unset: the context's"): Option {
   return flag('-n, --namespace <name>', help, namespaceName);
-}
-
-/** For a command that talks to Kubernetes alone. */
-export function addKubeconfigFlags(command: Command): Command {
-  const { options } = addClusterFlags(new Command());
-  const wanted = options.filter(({ long }) => long === '--kubeconfig' || long === '--context');
-  return wanted.reduce((result, option) => result.addOption(option), command);
-}
-
-/** For a command that reads files alone. Read them with `limitOptions`. */
-export function addCapFlags(command: Command): Command {
-  const { options } = addClusterFlags(new Command());
-  const wanted = options.filter(({ helpGroupHeading }) => helpGroupHeading?.startsWith('Caps'));
-  return wanted.reduce((result, option) => result.addOption(option), command);
 }
 
 export function stopSwitchFlag(): Option {

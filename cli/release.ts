@@ -1,6 +1,5 @@
 import { Command } from 'commander';
-import { leaseFlags } from '../workers/shared-flags.js';
-import { addKubeconfigFlags } from './flags.js';
+import { addKubeconfigFlags, leaseFlags } from '../workers/shared-flags.js';
 import type { ReleaseOptions } from './release-cluster.js';
 
 export function releaseCommand(): Command {

@@ -5,6 +5,11 @@ export function withoutControls(text: string): string {
   return text.replaceAll('\t', ' ').replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, '\uFFFD');
 }
 
+/** Cuts a user's text to a length that an error can quote. */
+export function shortened(text: string): string {
+  return text.length > 60 ? `${text.slice(0, 60)}…` : text;
+}
+
 /** For a name that Kubernetes does not check, such as that of a pod's owner. */
 export function asName(text: string): string {
   return text.slice(0, 253).replace(/[^\w.-]/g, '_');

@@ -2,7 +2,8 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 /** The month that prices are stated for. */
-export const MONTH = 730 * HOUR;
+export const HOURS_A_MONTH = 730;
+export const MONTH = HOURS_A_MONTH * HOUR;
 
 const UNITS: Record<string, number> = {
   ns: 1e-6,

@@ -1,5 +1,6 @@
 // Readers of flag values. Commander puts the flag and the value in front of each refusal.
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { isSafeForTokens } from '../adapters/http/base-url.js';
 import { MIB, parseQuantity } from '../core/scheduling/quantity.js';
 import { formatDuration, HOUR, parseDuration } from '../core/time.js';
 import type { ProviderFlag } from '../providers/provider.js';
@@ -12,7 +13,6 @@ export type ListenAddress = { host?: string; port: number } | 'off';
 /** Node's timers cannot wait much longer. */
 const LONGEST_TIMER = 500 * HOUR;
 const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const HOST_AND_PORT = /^(?:\[([0-9a-fA-F:.]+)\]|([\w.-]*)):(\d{1,5})$/;
 
 /** A flag whose default is written as a user would write it. With no reader, it takes any text. */
@@ -140,11 +140,9 @@ export function serverAddress(text: string): string {
   return valid ? text : refuse('a host and port with no scheme, such as temporal.example.com:7233');
 }
 
-/** Tokens are sent there, so plain http is for loopback only. */
 function apiUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  const isLocal = url?.protocol === 'http:' && LOOPBACK.test(url.hostname);
-  if (!url || (url.protocol !== 'https:' && !isLocal) || url.username || url.search) {
+  if (!url || !isSafeForTokens(url) || url.username || url.search) {
     refuse('an https address with no user or query');
   }
   return url.origin + url.pathname.replace(/\/+$/, '');

@@ -4,14 +4,21 @@ import { PROVIDERS } from '../providers/registry.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, providerFlag, toggle } from './flag-values.js';
 
-/** Read them with `clusterOptions`, or only the caps with `limitOptions`. */
-export function addClusterFlags(command: Command): Command {
-  addGroup(command, 'Cluster', [
+/** For a command that talks to Kubernetes alone. */
+export function addKubeconfigFlags(command: Command): Command {
+  return addGroup(command, 'Cluster', [
     flag(
       '--kubeconfig <file>',
       "Unset: $KUBECONFIG, then the pod's service account, then ~/.kube/config",
     ),
     flag('--context <name>', "The kubeconfig's context. Unset: its current one"),
+  ]);
+}
+
+/** Read them with `clusterOptions`. */
+export function addClusterFlags(command: Command): Command {
+  addKubeconfigFlags(command);
+  addGroup(command, 'Cluster', [
     toggle(
       '--require-managed-label',
       'Leave a NodeGroup idle unless it is labelled autoscaler.vpsie.com/managed=true',
@@ -21,6 +28,11 @@ export function addClusterFlags(command: Command): Command {
   for (const { flags } of PROVIDERS) {
     addGroup(command, flags.heading, flags.shared.map(providerFlag));
   }
+  return addCapFlags(command);
+}
+
+/** Read them with `limitOptions`. */
+export function addCapFlags(command: Command): Command {
   return addGroup(command, 'Caps on the whole cluster', [
     flag('--max-nodes-total <count>', 'Nodes, ours or not', read.integerFrom(0)),
     flag('--max-cpu-total <cores>', 'CPU cores of all nodes', read.amount),

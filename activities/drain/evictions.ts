@@ -1,8 +1,8 @@
 // Evictions, and dry runs of them.
 import pLimit from 'p-limit';
-import { isStatus, KubeError } from '../../adapters/kubernetes/errors.js';
+import { KubeError } from '../../adapters/kubernetes/errors.js';
 import type { EventSpec } from '../../adapters/kubernetes/events.js';
-import { isByBudget } from '../../adapters/kubernetes/refusals.js';
+import { isByBudget, isDenial } from '../../adapters/kubernetes/refusals.js';
 import * as workloads from '../../adapters/kubernetes/workloads.js';
 import type { Blocker } from '../../core/scale-down/verdicts.js';
 import type { Pod } from '../../core/scheduling/pod.js';
@@ -90,12 +90,10 @@ export async function firstRefused(
   return undefined;
 }
 
-/** A final refusal. An operator that moves the pod itself when asked answers 429 or 500 meanwhile. */
-export function isDenial(refusal: KubeError): boolean {
-  return isStatus(refusal, 400, 403, 422);
-}
-
-/** After such a refusal of a dry run, the eviction itself is not worth trying. */
+/**
+ * After such a refusal of a dry run, the eviction itself is not worth trying. An operator that moves
+ * the pod itself when asked answers 429 or 500 meanwhile, which is not one.
+ */
 export function isFirmRefusal(refusal: KubeError): boolean {
   return isByBudget(refusal) || isDenial(refusal);
 }

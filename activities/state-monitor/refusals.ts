@@ -1,4 +1,5 @@
 import { isStatus } from '../../adapters/kubernetes/client.js';
+import { isDenial } from '../../adapters/kubernetes/refusals.js';
 import { messageOf } from '../../core/errors.js';
 import type { Obstacle } from '../../core/replicas/monitor-status.js';
 
@@ -7,7 +8,7 @@ export function toObstacle(error: unknown): Obstacle {
   const message = messageOf(error);
   // An admission webhook that is down answers 500, and may do so for hours.
   const isWebhookDown = isStatus(error, 500) && message.includes('failed calling webhook');
-  if (!isStatus(error, 400, 403, 422) && !isWebhookDown) throw error;
+  if (!isDenial(error) && !isWebhookDown) throw error;
   // Quotas and admission policies answer 403 too.
   const [, denied] = /cannot \w+ resource "([^"]+)"/.exec(message) ?? [];
   if (!denied) return { reason: 'Refused', message };

@@ -1,8 +1,8 @@
 // Settings as Datadog's agent finds them: a DD_* variable first, then the key in datadog.yaml.
-import { readFileSync } from 'node:fs';
-import { messageOf, UserError } from '../../core/errors.js';
+import { UserError } from '../../core/errors.js';
 import { isRecord, type Document, type Path } from '../../core/manifests/document.js';
 import { decode } from '../files/decode.js';
+import { readFlagFile } from '../files/flag-file.js';
 import { parseDocuments } from '../files/parse.js';
 
 /** The value may be a secret, so messages name only its origin. */
@@ -21,7 +21,8 @@ export class AgentConfig {
     file?: string,
   ) {
     if (!file) return;
-    const [document, second] = parseDocuments(decode(read(file), file), file);
+    const text = decode(readFlagFile('--datadog-config', file), file);
+    const [document, second] = parseDocuments(text, file);
     if (second) throw new UserError(`${second.placeOf([])}: give one document, not several`);
     if (!document) return;
     if (!isRecord(document.value) || 'apiVersion' in document.value) {
@@ -100,12 +101,4 @@ function variableOf(key: string): string {
 
 function isBlank(value: unknown): boolean {
   return value === undefined || value === null || (typeof value === 'string' && !value.trim());
-}
-
-function read(file: string): Buffer {
-  try {
-    return readFileSync(file);
-  } catch (error) {
-    throw new UserError(`Cannot read --datadog-config: ${messageOf(error)}`);
-  }
 }

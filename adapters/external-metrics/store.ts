@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { storedEntry, type Entry } from '../../core/external-metrics/entries.js';
 import { API_GROUP, keyOf, type ObjectName } from '../../core/api/names.js';
-import type { KubeObject } from '../../core/api/object.js';
+import type { ConfigMap } from '../../core/api/object.js';
 import { parseJson } from '../http/replies.js';
 import { isStatus, type KubeClient } from '../kubernetes/client.js';
 import { Informer } from '../kubernetes/informer.js';
@@ -12,10 +12,6 @@ import { shardNames } from './names.js';
 
 /** An entry's JSON under each key. */
 type Shard = Record<string, string>;
-
-interface ConfigMap extends KubeObject {
-  data?: Shard;
-}
 
 const LABEL = `${API_GROUP}/store`;
 /** The API server refuses a ConfigMap of over 1 MiB. */

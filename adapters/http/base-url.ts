@@ -6,3 +6,12 @@ export function baseUrlOf(text: string): string | undefined {
   const { origin, pathname, username, password, search, hash } = new URL(text);
   return username || password || search || hash ? undefined : origin + pathname.replace(/\/+$/, '');
 }
+
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
+/** Tokens travel over https, or over plain http that stays on this machine. */
+export function isSafeForTokens(url: URL): boolean {
+  return url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback(url));
+}

@@ -2,6 +2,7 @@
 import { BlockList, isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { Agent, EnvHttpProxyAgent, type Dispatcher } from 'undici';
+import { isLoopback } from './base-url.js';
 import type { Proxies } from './proxies.js';
 
 export type TlsOptions = Pick<
@@ -79,8 +80,4 @@ function isInRanges({ hostname }: URL, ranges: BlockList): boolean {
 
 function familyOf(address: string): 'ipv4' | 'ipv6' {
   return isIP(address) === 4 ? 'ipv4' : 'ipv6';
-}
-
-function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }

@@ -4,14 +4,12 @@ import { NO_INHERITANCE, type Inheritance } from '../../core/migration/inheritan
 import type { AutoscalerConfig } from '../../core/api/autoscaler-config.js';
 import type { ObjectName } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
-import type { KubeObject } from '../../core/api/object.js';
+import type { ConfigMap, KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Logger } from '../telemetry/logger.js';
 import { unlessStatus, type KubeClient } from './client.js';
 import { Informer } from './informer.js';
 import { Resource } from './paths.js';
-
-type ConfigMap = KubeObject & { data?: Record<string, string> };
 
 export interface PolicyOptions {
   requireManagedLabel: boolean;

@@ -10,6 +10,11 @@ export function isRefused(error: unknown): boolean {
   return isOfWebhook || isStatus(error, 400, 403, 404, 413, 422);
 }
 
+/** Validation, RBAC, a quota, a policy or a webhook has said no. */
+export function isDenial(error: unknown): boolean {
+  return isStatus(error, 400, 403, 422);
+}
+
 /** An eviction was refused because of a PodDisruptionBudget. */
 export function isByBudget({ causes }: KubeError): boolean {
   return causes.includes('DisruptionBudget');

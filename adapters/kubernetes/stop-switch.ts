@@ -1,11 +1,9 @@
-import type { KubeObject } from '../../core/api/object.js';
+import type { ConfigMap } from '../../core/api/object.js';
 import { SharedReading } from '../shared-reading.js';
 import type { Logger } from '../telemetry/logger.js';
 import { unlessStatus, type KubeClient } from './client.js';
 import { Informer } from './informer.js';
 import { Resource } from './paths.js';
-
-type ConfigMap = KubeObject & { data?: Record<string, string> };
 
 export const STOP_SWITCH_NAME = 'vpsie-autoscaler';
 

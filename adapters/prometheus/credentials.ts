@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSecureContext } from 'node:tls';
-import { messageOf, UserError } from '../../core/errors.js';
+import { UserError } from '../../core/errors.js';
 import { decode } from '../files/decode.js';
+import { orBlame, readFlagFile } from '../files/flag-file.js';
 import type { TlsOptions } from '../http/client.js';
 
 /** Names files, and so holds no secret. */
@@ -73,7 +74,7 @@ function loadLogin(settings: PrometheusSettings): Omit<Credentials, 'tls'> {
 function loadHeaders(folder: string): Record<string, string> {
   const headers: Record<string, string> = {};
   // A mounted Secret keeps its versions in entries that begin with a dot.
-  const files = orRefuse(HEADERS_FLAG, () => readdirSync(folder)).filter((file) => file[0] !== '.');
+  const files = orBlame(HEADERS_FLAG, () => readdirSync(folder)).filter((file) => file[0] !== '.');
   if (files.length === 0)
     throw new UserError(`${HEADERS_FLAG} has no file: give one for each header.`);
   for (const file of files) {
@@ -111,14 +112,5 @@ function isPair(cert: string | undefined, key: string | undefined): boolean {
 }
 
 function read(flag: string, file: string): string {
-  const bytes = orRefuse(flag, () => readFileSync(file));
-  return decode(bytes, file);
-}
-
-function orRefuse<T>(flag: string, reading: () => T): T {
-  try {
-    return reading();
-  } catch (error) {
-    throw new UserError(`Cannot read ${flag}: ${messageOf(error)}`);
-  }
+  return decode(readFlagFile(flag, file), file);
 }

@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import type { TLSConfig } from '@temporalio/client';
-import { messageOf, UserError } from '../../core/errors.js';
+import { UserError } from '../../core/errors.js';
+import { readFlagFile } from '../files/flag-file.js';
 import type { TemporalSettings } from './settings.js';
 
 /** What both of the SDK's kinds of connection take. Never log it. */
@@ -26,7 +26,9 @@ export function loadCredentials(settings: TemporalSettings): Credentials {
 
 export function loadApiKey({ apiKeyFile }: TemporalSettings): string | undefined {
   const flag = '--temporal-api-key-file';
-  const text = apiKeyFile ? read(flag, apiKeyFile).toString() : process.env.TEMPORAL_API_KEY;
+  const text = apiKeyFile
+    ? readFlagFile(flag, apiKeyFile).toString()
+    : process.env.TEMPORAL_API_KEY;
   const key = text?.trim();
   if (!apiKeyFile && !key) return undefined;
   // gRPC would refuse any other character, in a message that quotes the key.
@@ -37,7 +39,7 @@ export function loadApiKey({ apiKeyFile }: TemporalSettings): string | undefined
 
 function readPair(certFile: string, keyFile: string): { crt: Buffer; key: Buffer } {
   const crt = readCertificate('--temporal-tls-cert', certFile);
-  const key = read('--temporal-tls-key', keyFile);
+  const key = readFlagFile('--temporal-tls-key', keyFile);
   if (succeeds(() => new X509Certificate(crt).checkPrivateKey(createPrivateKey(key)))) {
     return { crt, key };
   }
@@ -45,17 +47,9 @@ function readPair(certFile: string, keyFile: string): { crt: Buffer; key: Buffer
 }
 
 function readCertificate(flag: string, file: string): Buffer {
-  const pem = read(flag, file);
+  const pem = readFlagFile(flag, file);
   if (pem.includes('-----BEGIN') && succeeds(() => new X509Certificate(pem))) return pem;
   throw new UserError(`${flag} ${file} is not a PEM certificate.`);
-}
-
-function read(flag: string, file: string): Buffer {
-  try {
-    return readFileSync(file);
-  } catch (error) {
-    throw new UserError(`Cannot read ${flag}: ${messageOf(error)}`);
-  }
 }
 
 function succeeds(check: () => unknown): boolean {

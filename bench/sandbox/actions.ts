@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { sumOf } from '../../core/collections.js';
 import type { Watermark } from '../../core/api/watermark.js';
-import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/time.js';
+import { formatDuration, HOUR, MINUTE, MONTH, SECOND } from '../../core/time.js';
 import { readManifests } from '../../sandbox/manifests.js';
 import type { Manifest } from '../../sandbox/objects.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
@@ -19,7 +19,6 @@ import { countActions, findLongWaits, type Actions, type LongWaits } from './tem
 
 const WATERMARKS = 100;
 const MACHINES = 3;
-const MONTH = 730 * HOUR;
 const TARGET = 200_000;
 /** The defaults of the flags that set a resync. */
 const RESYNCS = {

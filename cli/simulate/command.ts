@@ -1,7 +1,8 @@
 import { Command, Option } from 'commander';
 import { HOUR, MINUTE, parseDuration } from '../../core/time.js';
 import { addGroup, durationFrom, flag, integerFrom, refuse } from '../../workers/flag-values.js';
-import { addCapFlags, addExamples } from '../flags.js';
+import { addCapFlags } from '../../workers/shared-flags.js';
+import { addExamples } from '../flags.js';
 
 export interface SimulateFlags {
   filename: string[];

@@ -1,6 +1,6 @@
 // The totals of the runs, for people and for scripts.
 import { DAY } from '../../core/load/load.js';
-import { formatDuration, HOUR, SECOND } from '../../core/time.js';
+import { formatDuration, MONTH, SECOND } from '../../core/time.js';
 import type { Totals } from '../../simulator/meter.js';
 import type { SimulationResult } from '../../simulator/simulate.js';
 import { money } from '../print.js';
@@ -10,8 +10,6 @@ export interface Run extends SimulationResult {
   name: string;
   isCompared: boolean;
 }
-
-const MONTH = 730 * HOUR;
 
 interface Column {
   /** In the terminal, and on the page. */

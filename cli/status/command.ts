@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
+import { addKubeconfigFlags } from '../../workers/shared-flags.js';
 import {
   addExamples,
-  addKubeconfigFlags,
   groupName,
   namespaceFlag,
   outputFlag,

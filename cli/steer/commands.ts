@@ -2,9 +2,9 @@ import { Command } from 'commander';
 import { UserError } from '../../core/errors.js';
 import type { Command as GroupCommand } from '../../core/groups/command-input.js';
 import { flag, integerFrom } from '../../workers/flag-values.js';
+import { addKubeconfigFlags } from '../../workers/shared-flags.js';
 import {
   addExamples,
-  addKubeconfigFlags,
   groupName,
   namespaceFlag,
   stopSwitchFlag,

@@ -29,6 +29,10 @@ export interface KubeObject {
   metadata: ObjectMeta;
 }
 
+export interface ConfigMap extends KubeObject {
+  data?: Record<string, string>;
+}
+
 /** One of our namespaced resources, as the API server has stored it. */
 export interface Stored<Spec, Status> extends KubeObject {
   apiVersion: string;

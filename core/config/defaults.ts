@@ -1,6 +1,7 @@
 import { moduleFor } from '../../providers/registry.js';
 import type { GlobalSettings, GroupDefaults } from '../api/autoscaler-config.js';
 import type { NodeGroupSpec } from '../api/node-group.js';
+import { isRecord } from '../manifests/document.js';
 
 const LONGEST_COOLDOWN_SECONDS = 3600;
 
@@ -31,12 +32,8 @@ function fill<T extends object>(own: T, gaps: Partial<T>): T {
   const filled = new Map<string, unknown>(Object.entries(own));
   for (const [key, fallback] of Object.entries(gaps)) {
     const value = filled.get(key);
-    if (isMap(value) && isMap(fallback)) filled.set(key, fill(value, fallback));
+    if (isRecord(value) && isRecord(fallback)) filled.set(key, fill(value, fallback));
     else if (value === undefined && fallback !== undefined) filled.set(key, fallback);
   }
   return Object.fromEntries(filled) as T;
-}
-
-function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -12,6 +12,7 @@ import {
 import { answersTo } from '../fleet/offering.js';
 import { compareVersions } from '../fleet/version.js';
 import type { ConditionUpdate } from '../api/conditions.js';
+import { valueAt } from '../manifests/validate.js';
 import { describeUnavailable, unknownSizes, type ResolvedGroup } from './resolve.js';
 
 const INERT = [
@@ -44,11 +45,7 @@ export function ineffectiveFields(group: ResolvedGroup): ConditionUpdate[] {
 }
 
 export function inertFieldsIn(spec: object): string[] {
-  const valueAt = (path: string): unknown =>
-    path
-      .split('.')
-      .reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], spec);
-  return INERT.filter((path) => valueAt(path) !== undefined);
+  return INERT.filter((path) => valueAt(spec, path.split('.')) !== undefined);
 }
 
 export function ignoredCondition(fields: string[]): ConditionUpdate {

@@ -1,7 +1,6 @@
 // The rows of a CSV file, which can say where each was written.
 import { UserError } from '../errors.js';
-
-const LONGEST_QUOTE = 60;
+import { shortened } from '../text.js';
 
 /** The columns of one kind of file. */
 export interface Layout {
@@ -29,7 +28,6 @@ export function placeOf({ file }: Table, { line }: Pick<Row, 'line'>): string {
 /** `load.csv:12: replicas is "many"; give a number` */
 export function cellError(table: Table, row: Row, column: string, advice: string): UserError {
   const text = row.cells[column] ?? '';
-  const short = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
-  const value = text === '' ? 'empty' : JSON.stringify(short);
+  const value = text === '' ? 'empty' : JSON.stringify(shortened(text));
   return new UserError(`${placeOf(table, row)}: ${column} is ${value}; ${advice}`);
 }

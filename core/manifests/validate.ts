@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { shortened } from '../text.js';
 import { inputError, isRecord, type Document, type Path, type Problem } from './document.js';
 
 const TYPE_NAMES: Record<string, string> = {
@@ -10,7 +11,6 @@ const TYPE_NAMES: Record<string, string> = {
   object: 'a mapping',
   record: 'a mapping',
 };
-const LONGEST_QUOTE = 60;
 
 /** The document's value as the schema reads it, or an error with the place and the cause. */
 export function validate<T>(schema: z.ZodType<T>, document: Document, subject?: string): T {
@@ -97,6 +97,5 @@ export function valueAt(value: unknown, path: Path): unknown {
 function show(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
   if (isRecord(value)) return 'a mapping';
-  const text = typeof value === 'string' ? JSON.stringify(value) : String(value);
-  return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
+  return shortened(typeof value === 'string' ? JSON.stringify(value) : String(value));
 }

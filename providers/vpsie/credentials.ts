@@ -1,3 +1,4 @@
+import { isSafeForTokens } from '../../adapters/http/base-url.js';
 import { ProviderError } from '../../core/fleet/provider.js';
 
 export interface ApiKey {
@@ -21,7 +22,6 @@ export interface VpsieCredentials {
 export const VPSIES_OWN_SECRET = 'vpsie-secret';
 const API_PATH = '/apps/v2';
 const DEFAULT_URL = `https://api.vpsie.com${API_PATH}`;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 export const HEADER_SAFE = /^[\x20-\x7e]+$/;
 
 /** Reads a Secret's decoded data. Its errors name keys and never quote values. */
@@ -62,8 +62,7 @@ function parseUrl(text: string, secretName: string): string {
     invalid(secretName, `has a "url" that ${problem}; remove the key to use ${DEFAULT_URL}`);
   if (!URL.canParse(text)) throw refuse('is not an address');
   const url = new URL(text);
-  const isLocal = url.protocol === 'http:' && LOOPBACK.test(url.hostname);
-  if (url.protocol !== 'https:' && !isLocal) throw refuse('is not https');
+  if (!isSafeForTokens(url)) throw refuse('is not https');
   if (url.username || url.password || url.search) throw refuse('holds a user, password or query');
   // VPSie's own components share this key and use only its host, so its path may be anything.
   return url.origin + API_PATH;

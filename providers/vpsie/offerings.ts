@@ -1,6 +1,7 @@
 import type { Offering } from '../../core/fleet/offering.js';
 import type { Catalogue } from '../../core/fleet/provider.js';
 import { VPSIE_DRIVER } from '../../core/scheduling/storage.js';
+import { HOURS_A_MONTH } from '../../core/time.js';
 import { MOST_VOLUMES } from './core/volumes.js';
 import type { Offer } from './replies.js';
 
@@ -12,8 +13,6 @@ const RESERVED_MEMORY_MB = 200;
 const DISK_SHARE_FOR_PODS = 0.75;
 const UNSTATED_DISK_GB = 20;
 const KUBELET_MAX_PODS = 110;
-
-const HOURS_A_MONTH = 730;
 
 type SizedOffer = Offer & { cpu: number; ram: number };
 

@@ -9,7 +9,7 @@ import type { MetricReader } from '../../adapters/metrics-api/reader.js';
 import { MetricsApiServer } from '../../adapters/metrics-api/server.js';
 import { messageOf, UserError } from '../../core/errors.js';
 import { keyOf } from '../../core/api/names.js';
-import type { KubeObject } from '../../core/api/object.js';
+import type { ConfigMap } from '../../core/api/object.js';
 import { SECOND } from '../../core/time.js';
 import { listen } from '../endpoints.js';
 import type { WorkerContext } from '../feature.js';
@@ -17,8 +17,6 @@ import type { WorkerContext } from '../feature.js';
 export interface MetricsApi {
   stop(): void;
 }
-
-type ConfigMap = KubeObject & { data?: Record<string, string> };
 
 const CERTIFICATE_CHECK = 3 * SECOND;
 

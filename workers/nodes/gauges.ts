@@ -13,9 +13,7 @@ import type { NodeGroup } from '../../core/api/node-group.js';
 import { PHASES } from '../../core/api/phases.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { isFinished, needsNode } from '../../core/scheduling/pod.js';
-import { SECOND } from '../../core/time.js';
-
-const HOURS_A_MONTH = 730;
+import { HOURS_A_MONTH, SECOND } from '../../core/time.js';
 
 /** Gauges are read off the caches at each scrape, so none outlives its group. */
 export function exportGauges(metrics: Metrics, { cache, stopSwitch }: WorldSources): void {

@@ -1,4 +1,4 @@
-import { isStatus } from '../../../adapters/kubernetes/client.js';
+import { isDenial } from '../../../adapters/kubernetes/refusals.js';
 import { withMetadata } from '../../../adapters/kubernetes/store.js';
 import { messageOf, UserError } from '../../../core/errors.js';
 import { resultOfCommand, journalWith } from '../../../core/groups/commands.js';
@@ -56,7 +56,7 @@ export async function applyCommand(
     });
     return { paused, message, signalled: spec && asSignalled(spec, clock.now()) };
   } catch (error) {
-    if (!(error instanceof UserError) && !isStatus(error, 400, 403, 422)) throw error;
+    if (!(error instanceof UserError) && !isDenial(error)) throw error;
     const message = `${command.name} was refused: ${messageOf(error)}`;
     const group = await groups.read(ref);
     if (group) events.record(group, { reason: 'ValidationFailed', message, warning: true });

@@ -1,5 +1,5 @@
 // The checks before a node is cordoned, and the record of a drain that was refused or undone.
-import { isByBudget } from '../../../adapters/kubernetes/refusals.js';
+import { isByBudget, isDenial } from '../../../adapters/kubernetes/refusals.js';
 import { uniqBy } from '../../../core/collections.js';
 import { phaseOf } from '../../../core/fleet/machine.js';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
@@ -16,7 +16,7 @@ import type { Phase } from '../../../core/api/phases.js';
 import type { Retirement, VpsieNode } from '../../../core/api/vpsie-node.js';
 import { isMovable } from '../../../core/scheduling/pod.js';
 import { fromTimestamp } from '../../../core/time.js';
-import { firstRefused, isDenial, toBlocker } from '../../drain/evictions.js';
+import { firstRefused, toBlocker } from '../../drain/evictions.js';
 import { countBlocked } from '../blocked.js';
 import type { Dependencies } from '../dependencies.js';
 import { updateStatus, recordGroupEvent } from './status.js';

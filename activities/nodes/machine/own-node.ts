@@ -1,5 +1,5 @@
 // A machine's Node: finding it, and putting its group's labels and taints on it.
-import { isStatus } from '../../../adapters/kubernetes/client.js';
+import { isDenial } from '../../../adapters/kubernetes/refusals.js';
 import type { Target } from '../../../adapters/kubernetes/store.js';
 import { termsOf } from '../../../core/config/policy.js';
 import { messageOf } from '../../../core/errors.js';
@@ -67,7 +67,7 @@ export async function applyNodeTemplate(
       return also(withUnprovenMark(templated, record));
     });
   } catch (error) {
-    if (!isStatus(error, 400, 403, 422)) throw error;
+    if (!isDenial(error)) throw error;
     const message = `The Node cannot be given its labels and taints: ${messageOf(error)}`;
     await reportProblem(dependencies, record, { code: 'KubernetesAPIError', message });
     return undefined;

@@ -1,5 +1,6 @@
 // What a node of a pool costs, without its disks and before any discount for use.
 import type { FamilyRates, GkeSpec } from '../../../core/api/gke-fields.js';
+import { HOURS_A_MONTH } from '../../../core/time.js';
 import { gpusOf } from './allocatable.js';
 import type { MachineType, NodePool } from './api.js';
 
@@ -33,7 +34,6 @@ const BILLED_CPUS = new Map([
   ['e2-small', 0.5],
   ['e2-medium', 1],
 ]);
-const HOURS_A_MONTH = 730;
 
 export function isSpot({ config }: NodePool): boolean {
   return config.spot || config.preemptible;
