@@ -14,7 +14,7 @@ import { counted, money } from './print.js';
 export function explainPod(key: string, world: World): string | undefined {
   const pod = world.cluster.pods.find((each) => each.key === key);
   if (!pod) return undefined;
-  return `Pod ${key} ${needsNode(pod) ? outlookFor(pod, world) : whyNoNeed(pod)}.`;
+  return `Pod ${key} ${needsNode(pod) ? whatIsPlanned(pod, world) : whyNoNeed(pod)}.`;
 }
 
 function whyNoNeed(pod: Pod): string {
@@ -26,7 +26,7 @@ function whyNoNeed(pod: Pod): string {
   return 'has not been marked Unschedulable; nothing is bought until its scheduler has tried it';
 }
 
-function outlookFor(pod: Pod, world: World): string {
+function whatIsPlanned(pod: Pod, world: World): string {
   const { launch, unschedulable, waiting } = planPurchases(world);
   const refusal = unschedulable.find((each) => each.pod === pod);
   if (refusal) return `gets no machine (${refusal.code}): ${refusal.reason}`;

@@ -17,3 +17,6 @@ export function isSameJson(first: unknown, second: unknown): boolean {
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !(value instanceof Date);
 }
+
+/** Stands for a payload that cannot be decoded. No input has this form, so it is refused as a bad one. */
+export const UNDECODABLE = { undecodable: 'input that is not JSON' };

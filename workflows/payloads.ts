@@ -1,8 +1,9 @@
 import { defaultPayloadConverter, type Payload, type PayloadConverter } from '@temporalio/common';
+import { UNDECODABLE } from '../core/json.js';
 
 /**
  * A signal whose payload cannot be decoded would fail its workflow's task for ever. Here it arrives
- * as a note that says so, and is refused like any other bad input.
+ * as a value that says so, and is refused like any other bad input.
  */
 export const payloadConverter: PayloadConverter = {
   toPayload: (value) => defaultPayloadConverter.toPayload(value),
@@ -10,7 +11,7 @@ export const payloadConverter: PayloadConverter = {
     try {
       return defaultPayloadConverter.fromPayload<T>(payload);
     } catch {
-      return 'input that is not JSON' as T;
+      return UNDECODABLE as T;
     }
   },
 };

@@ -45,7 +45,7 @@ export async function sendStep(
   const event = { reason: step.reason, message };
   return recordingRefusal(dependencies, resource, held, async () => {
     const sent = await send(google, step, { etag: own?.pool.etag, instances });
-    if (Array.isArray(sent)) return { operations: sent, held, event };
+    if ('operations' in sent) return { operations: sent.operations, held, event };
     const operation = { name: sent.name, step: step.id };
     await pools.editStatus(refOf(resource), ({ status }) => ({ ...status, operation }));
     events.record(resource, event);
@@ -115,7 +115,7 @@ async function send(
   google: GoogleClient,
   { ref, write }: Step,
   { etag, instances }: { etag?: string; instances: Member[] },
-): Promise<Operation | ZoneOperationRef[]> {
+): Promise<Operation | Pick<ZoneOperations, 'operations'>> {
   const { container, compute } = google;
   switch (write.call) {
     case 'createPool':
@@ -132,10 +132,10 @@ async function send(
       return container.deletePool(ref);
     case 'growZone': {
       const { name } = await compute.resizeGroup(write.group, write.body);
-      return [{ group: write.group, name }];
+      return { operations: [{ group: write.group, name }] };
     }
     case 'deleteInstances':
-      return deleteInstances(google, instances);
+      return { operations: await deleteInstances(google, instances) };
   }
 }
 

@@ -100,7 +100,8 @@ function workloadOf({ metric: labels }: Series, { label }: Metric): string {
 function samplesOf(series: Series[]): ReplicaSample[] {
   const highest = new Map<number, number>();
   for (const [seconds, text] of series.flatMap(({ values }) => values)) {
-    const [at, replicas] = [Math.round(seconds * SECOND), Math.round(Number(text))];
+    const at = Math.round(seconds * SECOND);
+    const replicas = Math.round(Number(text));
     if (replicas >= (highest.get(at) ?? 0)) highest.set(at, replicas);
   }
   return sortBy(highest.keys(), [Number]).map((at) => ({ at, replicas: highest.get(at)! }));

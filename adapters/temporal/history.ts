@@ -1,6 +1,7 @@
 // Reads a run's signals, updates and activities from its history, without running its code.
 import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 import type { Client, WorkflowHandle } from '@temporalio/client';
+import { UNDECODABLE } from '../../core/json.js';
 
 export type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 
@@ -62,11 +63,10 @@ export async function hasBegun(
   return events?.some((event) => event.workflowTaskCompletedEventAttributes) ?? false;
 }
 
-/** A payload that is not JSON becomes a message, which is then refused like any bad input. */
 function decode(payload: Payload): unknown {
   try {
     return defaultPayloadConverter.fromPayload(payload);
   } catch {
-    return 'input that is not JSON';
+    return UNDECODABLE;
   }
 }

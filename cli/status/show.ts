@@ -51,6 +51,7 @@ async function follow(watches: StatusWatches, output: OutputFormat): Promise<voi
     if (output === 'json') print(json);
     else print(`${tables}\n`, PALETTE);
     if (!isLive) printNote('Cut off from the API server, so this may be old. Trying again.');
-    [shown, wasLive] = [content, isLive];
+    shown = content;
+    wasLive = isLive;
   }
 }

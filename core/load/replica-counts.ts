@@ -34,7 +34,8 @@ function contradictions(table: Table, steps: RowStep[]): string[] {
     return next?.t === t && next.workload === workload && next.replicas !== replicas;
   });
   if (index < 0) return [];
-  const [first, second] = [steps[index]!, steps[index + 1]!];
+  const first = steps[index]!;
+  const second = steps[index + 1]!;
   return [
     `${placeOf(table, second)}: line ${first.line} gives ${first.workload} other replicas at the same time. Of such rows, the last counts.`,
   ];

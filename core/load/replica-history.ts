@@ -95,7 +95,8 @@ export class ReplicaHistory {
 
   private gaps(times: number[]): string[] {
     const { from, to, interval } = this.range;
-    const [first, last] = [times[0]!, times.at(-1)!];
+    const first = times[0]!;
+    const last = times.at(-1)!;
     const missing = last - first - (times.length - 1) * interval;
     const notes = [
       (first > from || last < to) &&
@@ -109,7 +110,8 @@ export class ReplicaHistory {
 
 /** A workload did not exist before its first sample or after its last, since others were seen then. */
 function stepsOf({ key, changes, lastAt }: Series, times: number[]): Step[] {
-  const [start, end] = [times[0]!, times.at(-1)!];
+  const start = times[0]!;
+  const end = times.at(-1)!;
   const samples = [...changes];
   if (samples[0]!.at > start) samples.unshift({ at: start, replicas: 0 });
   if (lastAt < end) samples.push({ at: times.find((time) => time > lastAt)!, replicas: 0 });

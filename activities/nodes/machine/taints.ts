@@ -47,8 +47,8 @@ export async function enforceTaints(
   const step = nextTaintStep({ ...drain, ...wanted });
   const isOurs = !isUnproven(record);
   if (step.kind === 'apply') {
-    const reopen = (marked: MarkedNode): MarkedNode => keepOff(marked, false);
-    await applyNodeTemplate(dependencies, record, group, reopen, { mayEvict: isOurs });
+    const letPodsOn = (marked: MarkedNode): MarkedNode => keepOff(marked, false);
+    await applyNodeTemplate(dependencies, record, group, letPodsOn, { mayEvict: isOurs });
     await store(dependencies, record, undefined);
     return undefined;
   }
