@@ -42,7 +42,8 @@ function whatIsPlanned(pod: Pod, world: World): string {
     const zone = offering.zone ? ` in zone ${offering.zone}` : '';
     const shared = pods.length > 1 ? `, shared with ${counted(pods.length - 1, 'other pod')}` : '';
     const price = `${money(offering.monthlyPrice)} a month`;
-    return `needs a new machine: ${sizeName(offering)}${zone} from ${group}, at ${price}${shared}`;
+    const more = bought.note ? `.\nThe pods' ${bought.note}` : '';
+    return `needs a new machine: ${sizeName(offering)}${zone} from ${group}, at ${price}${shared}${more}`;
   }
   const host = waiting.find((each) => each.pod === pod)?.on;
   const machine = world.fleet.machines.find(({ key, nodeName }) => host === (nodeName ?? key));

@@ -6,7 +6,7 @@ import * as model from '../../core/scheduling/cluster.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { KubeClient } from './client.js';
 import { Informer } from './informer.js';
-import { Resource, type ResourceType } from './paths.js';
+import { OPTIONAL_PLANNING_TYPES, Resource, type ResourceType } from './paths.js';
 
 type Watched<T> = Informer<KubeObject, T>;
 type ClusterWatches = { [Part in keyof model.Cluster]: Watched<model.Cluster[Part][number]> };
@@ -21,7 +21,11 @@ export class ClusterCache {
 
   constructor(kube: KubeClient, log: Logger) {
     const watch = <T>(type: ResourceType, convert: (raw: KubeObject) => T): Watched<T> =>
-      new Informer(kube, type, { convert, log });
+      new Informer(kube, type, {
+        convert,
+        log,
+        isOptional: OPTIONAL_PLANNING_TYPES.includes(type),
+      });
     const shapes = new model.ShapeInterner();
     this.groups = watch(Resource.nodeGroups, whole<NodeGroup>);
     this.records = watch(Resource.vpsieNodes, whole<VpsieNode>);
@@ -29,11 +33,15 @@ export class ClusterCache {
       pods: watch(Resource.pods, (raw) => model.toPod(raw, shapes)),
       nodes: watch(Resource.nodes, model.toNode),
       daemonSets: watch(Resource.daemonSets, model.toDaemonSet),
+      replicaSets: watch(Resource.replicaSets, model.toController),
+      statefulSets: watch(Resource.statefulSets, model.toController),
       disruptionBudgets: watch(Resource.disruptionBudgets, model.toDisruptionBudget),
       volumes: watch(Resource.volumes, model.toVolume),
       claims: watch(Resource.claims, model.toClaim),
       storageClasses: watch(Resource.storageClasses, model.toStorageClass),
       csiNodes: watch(Resource.csiNodes, model.toCsiNode),
+      csiDrivers: watch(Resource.csiDrivers, model.toCsiDriver),
+      storageCapacities: watch(Resource.storageCapacities, model.toStorageCapacity),
       namespaces: watch(Resource.namespaces, model.toNamespace),
       limitRanges: watch(Resource.limitRanges, model.toLimitRange),
     };

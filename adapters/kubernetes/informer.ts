@@ -11,6 +11,8 @@ export interface InformerOptions<Raw, T> extends Selection {
   /** Keeps only what is needed of each object; the raw one is then dropped. */
   convert: (raw: Raw) => T;
   log: Logger;
+  /** While the API is not served or not allowed, the cache is empty and healthy, and we ask again. */
+  isOptional?: boolean;
   /** How long each watch lasts, which bounds how long a dead connection goes unnoticed. */
   watchSeconds?: number;
 }
@@ -42,6 +44,8 @@ export class Informer<Raw extends KubeObject, T> {
   private cursor = 0n;
   /** The server cannot resume from the cursor, so the objects must be listed again. */
   private expired = false;
+  /** The status with which the server refused the last list of an optional type. */
+  private refusedWith?: number;
   private lastEventAt = -Infinity;
   private readonly listeners: ChangeListener<T>[] = [];
   private readonly waiters = new Set<() => void>();
@@ -111,6 +115,7 @@ export class Informer<Raw extends KubeObject, T> {
 
   /** Resolves once the cache shows every write, deletions included, that ended before the call. */
   async catchUp(): Promise<void> {
+    if (this.refusedWith) return;
     if (this.entries.size > QUICK_TO_LIST && (await this.watchPassesServer())) return;
     const seen = this.cursor;
     const listed = new Set<string>();
@@ -160,12 +165,15 @@ export class Informer<Raw extends KubeObject, T> {
     while (!this.stopped.signal.aborted) {
       this.connection = new AbortController();
       try {
-        if (this.expired) await this.relist();
-        await this.watch();
+        if (this.refusedWith) await pause(START_RETRY, this.connection.signal);
+        if (this.stopped.signal.aborted) return;
+        if (this.expired || this.refusedWith) await this.relist();
+        if (this.refusedWith) this.setHealthy(true);
+        else await this.watch();
         failures = 0;
       } catch (error) {
         if (this.connection.signal.aborted) continue;
-        if (isStatus(error, 410)) this.expired = true;
+        if (isStatus(error, 410) || this.isUnavailable(error)) this.expired = true;
         else this.setHealthy(false, error);
         await pause(Math.min(50 * 2 ** failures++, LONGEST_BACKOFF), this.connection.signal);
       }
@@ -203,9 +211,20 @@ export class Informer<Raw extends KubeObject, T> {
   private async relist(): Promise<void> {
     const fresh = new Map<string, Entry<T>>();
     let version = 0n;
-    for await (const page of this.client.pages<Raw>(this.type, this.selection)) {
-      version = versionOf(page);
-      for (const raw of page.items) fresh.set(keyOf(raw.metadata), this.toEntry(raw));
+    try {
+      for await (const page of this.client.pages<Raw>(this.type, this.selection)) {
+        version = versionOf(page);
+        for (const raw of page.items) fresh.set(keyOf(raw.metadata), this.toEntry(raw));
+      }
+      this.refusedWith = undefined;
+    } catch (error) {
+      if (!this.isUnavailable(error)) throw error;
+      if (error.status === 403 && this.refusedWith !== 403) {
+        this.log.warn(
+          `Plans leave out ${this.type.plural} until they may be read: ${error.message}`,
+        );
+      }
+      this.refusedWith = error.status;
     }
     const old = this.entries;
     this.entries = fresh;
@@ -214,6 +233,10 @@ export class Informer<Raw extends KubeObject, T> {
     for (const [key, { value }] of old) if (!fresh.has(key)) this.announce(value, undefined);
     for (const [key, { value }] of fresh) this.announce(old.get(key)?.value, value);
     this.wakeWaiters();
+  }
+
+  private isUnavailable(error: unknown): error is KubeError {
+    return Boolean(this.options.isOptional) && isStatus(error, 403, 404);
   }
 
   private toEntry(raw: Raw): Entry<T> {

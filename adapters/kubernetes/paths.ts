@@ -12,6 +12,7 @@ export interface ObjectAddress {
 }
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
+const DEVICES = 'resource.k8s.io/v1';
 
 function type(apiVersion: string, kind: string, plural = `${kind.toLowerCase()}s`): ResourceType {
   return { apiVersion, plural, kind };
@@ -38,6 +39,12 @@ export const Resource = {
   claims: type('v1', 'PersistentVolumeClaim'),
   storageClasses: type('storage.k8s.io/v1', 'StorageClass', 'storageclasses'),
   csiNodes: type('storage.k8s.io/v1', 'CSINode'),
+  csiDrivers: type('storage.k8s.io/v1', 'CSIDriver'),
+  storageCapacities: type('storage.k8s.io/v1', 'CSIStorageCapacity', 'csistoragecapacities'),
+  deviceClasses: type(DEVICES, 'DeviceClass', 'deviceclasses'),
+  resourceSlices: type(DEVICES, 'ResourceSlice'),
+  resourceClaims: type(DEVICES, 'ResourceClaim'),
+  resourceClaimTemplates: type(DEVICES, 'ResourceClaimTemplate'),
   volumeAttachments: type('storage.k8s.io/v1', 'VolumeAttachment'),
   namespaces: type('v1', 'Namespace'),
   limitRanges: type('v1', 'LimitRange'),
@@ -64,6 +71,18 @@ export const AUTOSCALER_TYPES = [
   Resource.scaledObjects,
   Resource.watermarks,
   Resource.stateMonitors,
+];
+
+/** What refines a plan. Where the API or our right to it is missing, there are taken to be none. */
+export const OPTIONAL_PLANNING_TYPES = [
+  Resource.replicaSets,
+  Resource.statefulSets,
+  Resource.csiDrivers,
+  Resource.storageCapacities,
+  Resource.deviceClasses,
+  Resource.resourceSlices,
+  Resource.resourceClaims,
+  Resource.resourceClaimTemplates,
 ];
 
 /** The intermediate owners between a pod and its top-level workload. */

@@ -61,6 +61,13 @@ export const disruptionSpec = {
       'Cost removes nodes sooner and evicts more. Latency evicts less, ' +
         'and holds more room for the pods that it expects. Cost holds none. Default Balanced.',
     ),
+  preferencePolicy: z
+    .enum(['Respect', 'Ignore'])
+    .optional()
+    .describe(
+      "Respect buys for pods' soft spread, preferred affinity and avoidance of PreferNoSchedule " +
+        'taints, and consolidation never undoes them. Ignore takes the saving. Default Respect.',
+    ),
   scaleDownPolicy: z
     .strictObject({
       enabled: optional.boolean('Remove nodes that are not needed. Default true.'),

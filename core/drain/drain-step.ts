@@ -1,6 +1,6 @@
 import type { Machine } from '../fleet/machine.js';
 import type { RetirementCode } from '../api/phases.js';
-import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
+import { isMovable, isWorthMoving, type Pod } from '../scheduling/pod.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { fromTimestamp } from '../time.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
@@ -269,9 +269,10 @@ function withoutLaterPods(context: DrainContext, forecast: ClusterForecast, tier
     .flatMap(({ pods, settings }) => pods.filter((pod) => !isLeftToFinish(pod, settings)))
     // A budget may keep a pod for long, and its own drain checks the room again before evicting it.
     .filter((pod) => !toleratesDrain(pod) && !budgets.refusal(pod));
-  const needsRoom = (pod: Pod): boolean => isMovable(pod) && !isExpendable(pod);
-  const safe = new Set(safeToEvictTogether(forecast, [...tier, ...elsewhere].filter(needsRoom)));
-  return tier.filter((pod) => safe.has(pod) || !needsRoom(pod));
+  const safe = new Set(
+    safeToEvictTogether(forecast, [...tier, ...elsewhere].filter(isWorthMoving)),
+  );
+  return tier.filter((pod) => safe.has(pod) || !isWorthMoving(pod));
 }
 
 function roomFor(context: DrainContext, running: Pod[]): Lack {

@@ -5,7 +5,13 @@ import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster } from '../scheduling/cluster.js';
-import { holdsResources, isExpendable, isMovable, needsNode, type Pod } from '../scheduling/pod.js';
+import {
+  holdsResources,
+  isMovable,
+  isWorthMoving,
+  needsNode,
+  type Pod,
+} from '../scheduling/pod.js';
 import { quickCheck, NODE_FILTERS } from '../scheduling/quick-check.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { holdValueOf } from '../scheduling/taints.js';
@@ -14,6 +20,7 @@ import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
 import { currentUnhelpful, PurchaseOptions } from './purchase-options.js';
 import type { Purchase } from './option.js';
 import { placeGranted, placeGrantedFirst, unplaced, type ForecastNode } from './placement.js';
+import { driversDueBy } from './topology-labels.js';
 
 /** Everything that a plan is made from. */
 export interface World {
@@ -61,6 +68,7 @@ export function simulateWorkloads(world: World, { upcomingFirst = false } = {}):
     const simNode = simulation.addNode(node, attachLimits);
     for (const pod of podsOn(expected)) simulation.place(pod, simNode);
     if (state === 'broken') simulation.exclude(simNode);
+    simNode.isNew = state === 'upcoming' || (!!machine && now < driversDueBy(machine, node, now));
     simNode.unhelpfulClasses = machine && unhelpfulClassesOn(machine, world);
     purchaseOptions.expectDaemons(simNode);
     return { simNode, machine, deadline, upcoming: state === 'upcoming' };
@@ -157,10 +165,6 @@ function successorOf(pod: Pod, machine: Machine | undefined): Pod | undefined {
   if (pod.terminatingAt === undefined || pod.owner?.kind !== 'StatefulSet') return undefined;
   const wasEvicted = machine?.evictedPods?.includes(pod.key);
   return wasEvicted ? copyOf(pod, { terminatingAt: undefined }) : undefined;
-}
-
-function isWorthMoving(pod: Pod): boolean {
-  return isMovable(pod) && !isExpendable(pod);
 }
 
 function byAge(first: Pod, second: Pod): number {

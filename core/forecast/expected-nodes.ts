@@ -6,6 +6,7 @@ import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { isHeld, isMemberOf, isUsable, membershipLabels, type Node } from '../scheduling/node.js';
+import { isHoldTaint, isStartupTaint } from '../scheduling/taints.js';
 import { MINUTE } from '../time.js';
 import { choiceOf } from './option.js';
 import { started, type Predictor } from './prediction.js';
@@ -17,12 +18,14 @@ export interface ExpectedNode {
   state: 'ready' | 'upcoming' | 'broken' | 'leaving';
   /** The predicted attach limits, while no CSINode states the real ones. */
   attachLimits?: Record<string, number>;
-  /** When we stop waiting for someone else's node to start, or for a CSI driver on ours. */
+  /** When we stop waiting for someone else's node to start, or for a CSI driver or a taint on ours. */
   deadline?: number;
 }
 
 /** How long someone else's new node may take to become usable. Ours have their own deadlines. */
 const FOREIGN_START = 5 * MINUTE;
+/** How long a start-up taint may outlast the node's becoming Ready. */
+const TAINT_REMOVAL = MINUTE;
 const REMOVAL_TAINTS = [TaintKey.draining, 'ToBeDeletedByClusterAutoscaler'];
 
 /** The machine's Node. A later Node with the same name but another uid does not count. */
@@ -58,8 +61,12 @@ export function expectedNodesOf(
     const awaited = group && predictor.awaitingDrivers(machine, group, node, now);
     // While the node cannot mount volumes, no pod may be evicted in the hope of moving there.
     const state = isHeld(node) || awaited?.blocksVolumes ? 'upcoming' : 'ready';
-    // The not-ready taint outlasts the condition by a moment.
-    return { machine, state, ...awaited, node: started(awaited?.node ?? node) };
+    const labelled = awaited?.node ?? node;
+    const settledAt = Math.max(node.readySince ?? 0, machine.readyAt ?? 0) + TAINT_REMOVAL;
+    // A start-up taint that comes back later, as when a CNI's agent fails, is like any other taint.
+    if (now >= settledAt) return { machine, state, ...awaited, node: withoutHold(labelled) };
+    const deadline = node.taints.some((taint) => isStartupTaint(taint)) ? settledAt : undefined;
+    return { machine, state, deadline, ...awaited, node: started(labelled) };
   };
 
   const byName = new Map(nodes.map((node) => [node.name, node]));
@@ -90,8 +97,12 @@ function foreignNode(node: Node, now: number): ExpectedNode {
     return { node: started(node), state: 'upcoming', deadline };
   }
   if (!isHealthy(node)) return { node, state: 'broken' };
-  const taints = node.taints.filter(({ key }) => key !== TaintKey.hold);
-  return { node: copyOf(node, { taints }), state: 'ready' };
+  return { node: withoutHold(node), state: 'ready' };
+}
+
+function withoutHold(node: Node): Node {
+  if (!isHeld(node)) return node;
+  return copyOf(node, { taints: node.taints.filter((taint) => !isHoldTaint(taint)) });
 }
 
 function isHealthy({ ready, terminatingAt, taints }: Node): boolean {

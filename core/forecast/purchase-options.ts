@@ -71,6 +71,7 @@ export class PurchaseOptions {
   launch({ emptyNode, daemons }: Option): SimulatedNode {
     const node = renamed(emptyNode.node, `planned/${this.serial++}`);
     const simNode = this.simulation.addNode(node, emptyNode.attachLimits);
+    simNode.isNew = true;
     for (const daemon of daemons) this.simulation.place(copyOf(daemon), simNode);
     return simNode;
   }
@@ -128,6 +129,7 @@ export class PurchaseOptions {
     const node = this.predictor.node(choice, key);
     const free = podClasses.toSlots(node.allocatable);
     const emptyNode = new SimulatedNode(node, free, this.predictor.attachLimits(choice));
+    emptyNode.isNew = true;
     const daemons = this.daemons.filter(
       (daemon) => !quickCheck(podClasses.of(daemon), emptyNode, NODE_FILTERS),
     );

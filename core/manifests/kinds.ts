@@ -109,6 +109,8 @@ export const KINDS = new Map<string, KnownKind>(
     PersistentVolumeClaim: namespaced('', { spec: field.claimSpec }),
     StorageClass: clusterWide('storage.k8s.io', {}, storageClass),
     CSINode: clusterWide('storage.k8s.io', { spec: some({ drivers: z.array(csiDriver) }) }),
+    CSIDriver: clusterWide('storage.k8s.io', {}, { spec: some({ storageCapacity: z.boolean() }) }),
+    CSIStorageCapacity: namespaced('storage.k8s.io', {}, { nodeTopology: field.labelSelector }),
     Namespace: clusterWide('', {}),
     LimitRange: namespaced('', { spec: some({ limits: z.array(limit) }) }),
     PriorityClass: clusterWide(

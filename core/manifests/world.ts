@@ -32,7 +32,14 @@ interface OfflineWorld {
   notes: string[];
 }
 
-const TAKEN_AS_WRITTEN = ['PersistentVolume', 'CSINode', 'Namespace', 'LimitRange'];
+const TAKEN_AS_WRITTEN = [
+  'PersistentVolume',
+  'CSINode',
+  'CSIDriver',
+  'CSIStorageCapacity',
+  'Namespace',
+  'LimitRange',
+];
 
 /** The cluster that these manifests would make, just before the scheduler looks at it. */
 export function toWorld(

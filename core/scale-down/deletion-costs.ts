@@ -60,9 +60,12 @@ export function costChanges(pods: Pod[], places: Map<string, Place>): CostChange
 
 /** Only ReplicaSets read the cost. A workload that orders or spreads its own pods is left to do so. */
 function isSteerable(pod: Pod): boolean {
-  const { owner, shape, prefersSpread } = pod;
-  const spreads = prefersSpread || shape.spread.length > 0 || shape.antiAffinity.length > 0;
-  return owner?.kind === 'ReplicaSet' && !spreads && !hasOwnCost(pod);
+  const { spread, antiAffinity, preferences } = pod.shape;
+  const spreads =
+    spread.length > 0 ||
+    antiAffinity.length > 0 ||
+    preferences?.some(({ kind }) => kind === 'TopologySpread' || kind === 'PodAntiAffinity');
+  return pod.owner?.kind === 'ReplicaSet' && !spreads && !hasOwnCost(pod);
 }
 
 export function hasOwnCost({ deletionCost }: Pod): boolean {

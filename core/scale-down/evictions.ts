@@ -37,7 +37,8 @@ const BETWEEN_PODS: (Misfit | undefined)[] = ['PodAffinity', 'PodAntiAffinity', 
 /** Places the pods as the scheduler would during the drain, and returns those left without a node. */
 export function simulateEvictions(simulation: Simulation, evictions: Evictions): Pod[] {
   const { pods, simNodes, others, mayWait, giveUp } = evictions;
-  if (!pods.some(dependsOnOrder)) return reschedule(simulation, pods, simNodes, giveUp);
+  const orderMatters = pods.some((pod) => dependsOnOrder(simulation.podClasses.of(pod)));
+  if (!orderMatters) return reschedule(simulation, pods, simNodes, giveUp);
   const { pending, blocked } = withDomainsOf(simulation, others, () =>
     evictInTurn(simulation, evictions),
   );

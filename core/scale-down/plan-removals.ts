@@ -8,6 +8,7 @@ import { simulateRescheduling } from './rescheduling.js';
 import type { Pass, RemovalMethod, Saving } from './method.js';
 import { consolidation } from './methods/consolidation.js';
 import { drift } from './methods/drift.js';
+import { preferences } from './methods/preferences.js';
 import { repair } from './methods/repair.js';
 import { resize } from './methods/resize.js';
 import { unneeded } from './methods/unneeded.js';
@@ -18,7 +19,7 @@ import type { Blocker, Verdict } from './verdicts.js';
 import type { Clock } from './waits.js';
 
 /** Each method gets the machines that the earlier ones left, and the free room that they left. */
-const METHODS: RemovalMethod[] = [resize, repair, drift, unneeded, consolidation];
+const METHODS: RemovalMethod[] = [resize, repair, drift, unneeded, consolidation, preferences];
 
 export type RemovalRequest = World & Clock;
 
@@ -79,6 +80,7 @@ function runMethods(pass: Pass, all: Candidate[]): Saving[] {
     return savings;
   };
   for (const method of METHODS) if (!method.stabilized) run(method);
+  pass.simulator.keepPreferences();
   // Savings are simulated all together and then undone, as only those that are due will be granted.
   return pass.simulator.dryRun(() => METHODS.filter(({ stabilized }) => stabilized).flatMap(run));
 }

@@ -12,6 +12,7 @@ const REMEDIES: Partial<Record<BlockerCode, string>> = {
   ProtectedPod: 'remove that annotation, or let the pod finish',
   ProtectedNode: 'remove that mark, or uncordon the node',
   PodDisruptionBudget: 'add a replica, or loosen the budget',
+  Preference: 'set spec.preferencePolicy: Ignore on the NodeGroup, or drop the preference',
   DeviceClaim: 'move or stop the pod yourself',
   DrainFailed: 'remove the cause, or change spec.disruption.drain on the NodeGroup',
 };

@@ -10,7 +10,7 @@ import { placeAll, unplaced } from '../forecast/placement.js';
 import { buyCheapest } from '../scale-up/buy.js';
 import { isSteeredAway, type Node } from '../scheduling/node.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
-import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
+import { isExpendable, isWorthMoving, type Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { isSoftTaint } from '../scheduling/taints.js';
@@ -24,6 +24,7 @@ import {
   withDomainsOf,
   withoutHostname,
 } from './evictions.js';
+import { isLeftAlone, keepPreferences } from './kept-preferences.js';
 import { largestFirst, readyNodes } from './rescheduling.js';
 import { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
@@ -57,6 +58,9 @@ export class RemovalSimulator {
   private draining: Node[];
   private sizes = new Map<string, number>();
   private purchases: Purchase[] = [];
+  /** The pods whose preferences are enforced, and those among them that prefer to be near others. */
+  private kept: Pod[] = [];
+  private followers: Pod[] = [];
 
   constructor(readonly forecast: ClusterForecast) {
     this.simulation = forecast.simulation;
@@ -109,6 +113,31 @@ export class RemovalSimulator {
     return result;
   }
 
+  /** From now on, no scenario may leave a preference less well met than it is. */
+  keepPreferences(): void {
+    const { podClasses } = this.simulation;
+    this.kept = keepPreferences(this.forecast);
+    this.followers = this.kept.filter((pod) =>
+      podClasses.of(pod).enforced.some(({ kind }) => kind === 'PodAffinity'),
+    );
+  }
+
+  /** Lets scenarios undo preferences until the dry run ends. */
+  relaxPreferences(): void {
+    this.simulation.relax(this.kept);
+  }
+
+  /** Runs the steps with the preferences of these machines' pods enforced, and then undoes them. */
+  withPreferencesOf<T>(toRemove: Candidate[], steps: () => T): T {
+    return this.withRollback(() => {
+      keepPreferences(
+        this.forecast,
+        toRemove.flatMap(({ simNode }) => simNode ?? []),
+      );
+      return steps();
+    });
+  }
+
   /** The pods, real or placeholder, that the scenario would leave without a node. */
   strandedBy(scenario: Scenario): Pod[] {
     return this.withRollback(() => this.simulate(scenario).stranded);
@@ -133,8 +162,9 @@ export class RemovalSimulator {
   attempt(scenario: Scenario): Outcome {
     const mark = this.simulation.checkpoint();
     const { purchases, stranded } = this.simulate(scenario, true);
-    if (!stranded[0]) return { purchases: this.commit(scenario, purchases) };
-    const blocker = this.whyStranded(stranded[0], simNodesOf(purchases));
+    const loser = stranded[0] ?? this.followers.find((pod) => isLeftAlone(this.simulation, pod));
+    if (!loser) return { purchases: this.commit(scenario, purchases) };
+    const blocker = this.whyStranded(loser, simNodesOf(purchases));
     this.simulation.rollback(mark);
     return { blocker };
   }
@@ -151,8 +181,7 @@ export class RemovalSimulator {
     const turns = groupBy(inTurn, (one) => Math.floor(inTurn.indexOf(one) / atOnce));
     return [...turns.values()].flatMap((together) => {
       const pods = together.flatMap(({ simNode }) => [...(simNode?.pods ?? [])]);
-      const moving = pods.filter((pod) => isMovable(pod) && !isExpendable(pod));
-      return largestFirst(this.simulation, moving);
+      return largestFirst(this.simulation, pods.filter(isWorthMoving));
     });
   }
 

@@ -2,11 +2,17 @@ import type { Option } from '../forecast/option.js';
 import type { Candidate } from './candidates.js';
 import type { Scenario, RemovalSimulator } from './removal-simulator.js';
 
-/** Buys in the machine's own group for all of its pods, or else for those that need it. */
+/** A replacement keeps its pods' preferences if it can, but has to be made even if it cannot. */
 export function replacementFor(
   simulator: RemovalSimulator,
   candidate: Candidate,
 ): Scenario | undefined {
+  const buy = (): Scenario | undefined => buyInOwnGroup(simulator, candidate);
+  return simulator.withPreferencesOf([candidate], buy) ?? buy();
+}
+
+/** Buys for all of the machine's pods, or else for those that need it. */
+function buyInOwnGroup(simulator: RemovalSimulator, candidate: Candidate): Scenario | undefined {
   const { group } = candidate;
   const deleteOnly = { toRemove: [candidate], options: [], mayWait: true };
   const allows = (option: Option): boolean => option.group === group;

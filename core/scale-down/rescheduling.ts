@@ -35,6 +35,7 @@ export function reschedule(
   giveUp = false,
 ): Pod[] {
   if (pods.length === 0) return pods;
+  const mayFitLater = (pod: Pod): boolean => dependsOnOrder(simulation.podClasses.of(pod));
   let shortlist: SimulatedNode[] | undefined;
   let waiting = pods;
   for (let before = Infinity; waiting.length < before;) {
@@ -46,9 +47,9 @@ export function reschedule(
       if (simNode) {
         simulation.place(pod, simNode);
         shortlist ??= emptiest(simNodes, pods.length + SHORTLIST);
-      } else if (giveUp && !dependsOnOrder(pod)) return [pod];
+      } else if (giveUp && !mayFitLater(pod)) return [pod];
     }
-    waiting = unplaced(simulation, waiting).filter(dependsOnOrder);
+    waiting = unplaced(simulation, waiting).filter(mayFitLater);
   }
   return unplaced(simulation, pods);
 }

@@ -23,6 +23,7 @@ const BLOCKED_REASONS = {
   NoRoom: 'capacity',
   Headroom: 'capacity',
   Affinity: 'affinity',
+  Preference: 'affinity',
   NoRoomToSurge: 'capacity',
   DrainFailed: 'safety_check',
   // The node will go after a wait.

@@ -9,7 +9,7 @@ import type { Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { cheapestMix } from './cheapest-mix.js';
-import { bestSingle, fillInTurns, mustShareNode, type Queues } from './one-by-one.js';
+import { bestSingle, fillInTurns, setsThatShareNodes, type Queues } from './one-by-one.js';
 import type { Work } from './packing/problem.js';
 import { toPodBatches } from './pod-batches.js';
 
@@ -104,7 +104,7 @@ class Buyer {
     for (const added of tiersOf(onSale)) {
       for (const option of added) allowed.add(option);
       const tier = onSale.filter((option) => allowed.has(option));
-      this.buyOneByOne(tier, mustShareNode(this.simulation, this.queues()));
+      this.buyForCompanions(tier);
       for (let round = 0; round < MAX_ROUNDS; round++) {
         if (!this.buyMix(tier)) break;
       }
@@ -134,11 +134,29 @@ class Buyer {
     // Spread and affinity were only known to hold if every pod got its machine.
     const short = batches.some((batch) => unplaced(simulation, batch.pods).length > 0);
     if (skewed || short) {
-      for (const pod of this.request.pods) if (dependsOnOrder(pod)) simulation.unplace(pod);
+      for (const pod of this.request.pods) {
+        if (dependsOnOrder(simulation.podClasses.of(pod))) simulation.unplace(pod);
+      }
       this.placeOnPurchases();
     }
     this.dropEmpty();
     return skewed || unplaced(simulation, pods).length < pods.length;
+  }
+
+  /** A set goes on a machine that was bought for others only if all of it fits, or the rest would be stranded. */
+  private buyForCompanions(tier: Option[]): void {
+    const { simulation, request } = this;
+    const waiting = byPodClass(simulation, unplaced(simulation, request.pods));
+    for (const queues of setsThatShareNodes(simulation, waiting)) {
+      const pods = queues.flatMap(([, alike]) => alike);
+      const mark = simulation.checkpoint();
+      const takesAll = (simNode: SimulatedNode): boolean => {
+        if (placeAll(simulation, pods, [simNode]).length === 0) return true;
+        simulation.rollback(mark);
+        return false;
+      };
+      if (!this.planned().some(({ simNode }) => takesAll(simNode))) this.buyOneByOne(tier, queues);
+    }
   }
 
   private buyOneByOne(tier: Option[], wanted: Queues): void {
@@ -172,9 +190,10 @@ class Buyer {
   private isSkewed(thisRound: Set<Pod>): boolean {
     const { simulation } = this;
     return this.request.pods.some((pod) => {
-      const simNode = pod.shape.spread.length > 0 && simulation.nodeOf(pod);
+      const podClass = simulation.podClasses.of(pod);
+      const simNode = podClass.shape.spread.length > 0 && simulation.nodeOf(pod);
       if (!simNode) return false;
-      const { spread } = simulation.topology.rulesOf(simulation.podClasses.of(pod));
+      const { spread } = simulation.topology.rulesOf(podClass);
       return spread.some(
         ({ counter, maxSkew, minDomains }) =>
           (isPerNode(counter) || !thisRound.has(pod)) &&

@@ -1,15 +1,25 @@
 // Explains, group by group, why no machine is bought for a pod.
-import { compareText, groupBy, memoized } from '../collections.js';
+import { compareText, groupBy, memoized, minBy, sortBy } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import { FAILURE_WORDS } from '../forecast/backoff.js';
 import { blockingCap } from '../forecast/caps.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { growsOnDemand, type Option } from '../forecast/option.js';
 import type { Misfit } from '../scheduling/filter.js';
+import type { Node } from '../scheduling/node.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import { formatAmount } from '../scheduling/quantity.js';
-import { hasRoom, quickCheck, NODE_FILTERS, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import {
+  couldHost,
+  hasRoom,
+  quickCheck,
+  NODE_FILTERS,
+  RESOURCE_FILTERS,
+} from '../scheduling/quick-check.js';
+import { matchesNodeTerms } from '../scheduling/selectors.js';
+import type { Shape } from '../scheduling/shape.js';
+import { selectsNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { formatTaint, untolerated } from '../scheduling/taints.js';
 
@@ -23,6 +33,7 @@ const CODES = [
   'NodeSelector',
   'Taint',
   'VolumeZone',
+  'StorageCapacity',
   'TooLarge',
   'HostPort',
   'AttachLimit',
@@ -51,6 +62,7 @@ const MAX_GROUPS_NAMED = 8;
 /** The text that follows the group's name, for each misfit that needs no detail. */
 const MISFIT_WORDS: [Misfit & RefusalCode, string, Constraint?][] = [
   ['VolumeZone', 'has no machine where its volume is'],
+  ['StorageCapacity', 'has no machine where storage has room for its new volume'],
   ['HostPort', 'runs a DaemonSet on a host port that it needs'],
   ['AttachLimit', 'has no machine that can attach so many volumes'],
   ['PodAffinity', 'has no new machine near the pods that it must run with', 'affinity'],
@@ -83,15 +95,10 @@ export function explain(forecast: ClusterForecast, pod: Pod, groups: Group[]): R
 function explainGroup(forecast: ClusterForecast, pod: Pod, group: Group): Refusal {
   const podClass = forecast.simulation.podClasses.of(pod);
   const options = byGroup(forecast.purchaseOptions.all).get(group) ?? [];
-  const [first] = options;
-  if (!first) return whyNoOptions(forecast, group);
-  const rejects = ({ emptyNode }: Option): Misfit | undefined =>
-    quickCheck(podClass, emptyNode, NODE_FILTERS);
-  const admitted = options.filter((option) => !rejects(option));
-  if (admitted.length === 0) return describeMisfit(rejects(first), podClass, first);
-  const largeEnough = admitted.filter(({ emptyNode }) => hasRoom(podClass, emptyNode));
+  if (options.length === 0) return whyNoOptions(forecast, group);
+  const largeEnough = options.filter(({ emptyNode }) => couldHost(podClass, emptyNode));
   const [smallest] = largeEnough;
-  if (!smallest) return whyNoneHasRoom(forecast.simulation, podClass, admitted);
+  if (!smallest) return whyNoSizeFits(forecast.simulation, podClass, options);
   const isUnhelpful = ({ unhelpful }: Option): boolean => unhelpful.has(podClass.id);
   const ranked = [...largeEnough.filter(({ lastBackoff }) => lastBackoff), ...largeEnough];
   const usable = ranked.find((option) => !isUnhelpful(option) && !misfitOn(forecast, pod, option));
@@ -105,6 +112,49 @@ function explainGroup(forecast: ClusterForecast, pod: Pod, group: Group): Refusa
     return refusal('Unhelpful', `${group.key} bought a machine for it, and it did not run there`);
   }
   return describeMisfit(misfitOn(forecast, pod, smallest), podClass, smallest);
+}
+
+/** The reason comes from the size that came nearest, since another's may have nothing to do with the pod. */
+function whyNoSizeFits(simulation: Simulation, podClass: PodClass, options: Option[]): Refusal {
+  const admitted = options.filter(
+    ({ emptyNode }) => !quickCheck(podClass, emptyNode, NODE_FILTERS),
+  );
+  // A size that lacks a kind of resource altogether, such as GPUs, is no size for the pod.
+  const hasEveryKind = ({ emptyNode }: Option): boolean =>
+    podClass.needs.every((need, slot) => need === 0 || (emptyNode.free[slot] ?? 0) > 0);
+  const ofKind = options.filter(hasEveryKind);
+  const isSelected = ({ emptyNode }: Option): boolean =>
+    selectsNode(podClass.shape, emptyNode.node);
+  if (admitted.some(hasEveryKind)) return whyNoneHasRoom(simulation, podClass, admitted);
+  if (ofKind.length === 0 && options.some(isSelected)) {
+    return whyNoneHasRoom(simulation, podClass, options.filter(isSelected));
+  }
+  const nearest = sortBy(ofKind.length > 0 ? ofKind : options, ({ emptyNode }) => [
+    unmetRequirements(podClass.shape, emptyNode.node).length,
+    NODE_FILTERS.filter((filter) => filter.check(podClass, emptyNode)).length,
+    !hasRoom(podClass, emptyNode),
+  ])[0]!;
+  const misfit = isSelected(nearest)
+    ? quickCheck(podClass, nearest.emptyNode, NODE_FILTERS)
+    : 'NodeSelector';
+  return describeMisfit(misfit, podClass, nearest);
+}
+
+/** In words, the labels that the pod selects and the node lacks. Of its affinity, the nearest term counts. */
+function unmetRequirements({ nodeSelector = {}, nodeAffinity = [] }: Shape, node: Node): string[] {
+  const labels = Object.entries(nodeSelector)
+    .filter(([key, value]) => node.labels[key] !== value)
+    .map((label) => `lacks the label ${label.join('=')}, which it selects`);
+  const byTerm = nodeAffinity.map(({ matchExpressions = [], matchFields = [] }) =>
+    [
+      ...matchExpressions.filter((one) => !matchesNodeTerms([{ matchExpressions: [one] }], node)),
+      ...matchFields.filter((one) => !matchesNodeTerms([{ matchFields: [one] }], node)),
+    ].map(
+      ({ key, operator, values }) =>
+        `does not match its node affinity (${[key, operator, ...(values ?? [])].join(' ')})`,
+    ),
+  );
+  return [...labels, ...(minBy(byTerm, ({ length }) => length) ?? [])];
 }
 
 function misfitOn(forecast: ClusterForecast, pod: Pod, option: Option): Misfit | undefined {
@@ -157,11 +207,10 @@ function describeMisfit(
     return say(misfit, `has the taint ${taint}, which it does not tolerate`, 'taint');
   }
   if (misfit === 'NodeSelector') {
-    const selector = Object.entries(podClass.shape.nodeSelector ?? {});
-    const lacking = selector.find(([key, value]) => emptyNode.node.labels[key] !== value);
-    const words = lacking
-      ? `lacks the label ${lacking.join('=')}, which it selects`
-      : 'does not match its node affinity';
+    const [words = 'does not match its node affinity'] = unmetRequirements(
+      podClass.shape,
+      emptyNode.node,
+    );
     return say(misfit, words, 'node_selector');
   }
   const known = MISFIT_WORDS.find(([code]) => code === misfit);

@@ -14,7 +14,7 @@ import type { Simulation } from '../scheduling/simulation.js';
 import { holdValueOf } from '../scheduling/taints.js';
 import { isUnschedulable } from '../scheduling/untried.js';
 import { SECOND } from '../time.js';
-import { headroomIn } from './launches.js';
+import { headroomIn, isSpoiledByOpenRoom } from './launches.js';
 
 export interface HoldRelease {
   /** Give each of these pods a toleration of the hold that has this value. */
@@ -89,6 +89,7 @@ export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
 /**
  * A usable node is held until its pods are bound. Its headroom, and the pods that the hold itself keeps
  * waiting, such as a DaemonSet's, keep it while a pod that is planned for another node could take their room.
+ * So does free room that would draw a pod away from the node that it prefers.
  */
 function needsHold({ name }: Node, placements: Placements): boolean {
   const { simulation, planned, awaitingDriver, rivals, headroom } = placements;
@@ -96,6 +97,9 @@ function needsHold({ name }: Node, placements: Placements): boolean {
   if (pods.some((pod) => !awaitingDriver.has(pod))) return true;
   const simNode = simulation.node(name);
   if (!simNode) return false;
+  const mayStray = (pod: Pod): boolean =>
+    isSpoiledByOpenRoom(pod.shape) && couldHost(simulation.podClasses.of(pod), simNode);
+  if (rivals.some(mayStray)) return true;
   const spare = headroom.filter((pod) => simNode.pods.has(pod));
   const keptOff = [...pods, ...awaitedDaemonsOn(simNode), ...spare];
   if (keptOff.length === 0) return false;

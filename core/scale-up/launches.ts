@@ -6,11 +6,14 @@ import { offeringKey, type Offering } from '../fleet/offering.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Purchase } from '../forecast/option.js';
 import type { Pod } from '../scheduling/pod.js';
+import type { Shape } from '../scheduling/shape.js';
 import { asName } from '../text.js';
 
 export interface PlannedPurchase extends Purchase {
   /** Without one, the launch names the pods that the machine is for. */
   reason?: string;
+  /** A clause to follow the reason. */
+  note?: string;
   /** The keys of the machines that it replaces. */
   replaces?: string[];
 }
@@ -23,6 +26,8 @@ export interface Launch {
   /** The pods by class, for `grant.pods`. Placeholder pods are counted too. */
   shapes: { shape: string; count: number }[];
   reason: string;
+  /** The clause that ends `reason` and says what preferences cost, if they do. */
+  note?: string;
   /** Keep its Node for the pods that are planned for it. */
   hold: boolean;
   replaces?: string[];
@@ -41,7 +46,7 @@ export function toLaunches(
   for (const demand of demands.filter((each) => each.placeholders)) {
     for (const pod of demand.pods) placeholders.set(pod, demand);
   }
-  const launches = purchases.map(({ group, offering, simNode, reason, replaces }): Launch => {
+  const launches = purchases.map(({ group, offering, simNode, reason, note, replaces }): Launch => {
     const placed = [...simNode.pods].filter(({ daemon }) => !daemon);
     const pods = placed
       .filter((pod) => !placeholders.has(pod))
@@ -56,10 +61,11 @@ export function toLaunches(
       offering,
       pods,
       shapes,
-      reason: reason ?? purpose,
+      reason: [reason ?? purpose, note].filter(Boolean).join('; '),
       hold:
         needsHold &&
         (pods.some(({ nodeName }) => !nodeName) || placed.some((pod) => headroom.has(pod))),
+      ...(note && { note }),
       ...(replaces && { replaces }),
     };
   });
@@ -88,7 +94,7 @@ export function headroomIn(demands: Demand[]): Pod[] {
     .flatMap(({ pods }) => pods);
 }
 
-/** The scheduler cannot spoil a plan of one machine, or of identical pods with no spread. */
+/** The scheduler cannot spoil a plan of one machine, or of identical pods with no rule between them. */
 function placementMatters(
   forecast: ClusterForecast,
   purchases: Purchase[],
@@ -103,7 +109,17 @@ function placementMatters(
   const differ = (traitOf: (pod: Pod) => unknown): boolean =>
     pods.some((pod) => traitOf(pod) !== traitOf(pods[0]!));
   if (!differ((pod) => simulation.nodeOf(pod))) return false;
-  return differ((pod) => simulation.podClasses.of(pod)) || pods[0]!.shape.spread.length > 0;
+  const { shape } = pods[0]!;
+  return (
+    differ((pod) => simulation.podClasses.of(pod)) ||
+    shape.spread.length > 0 ||
+    isSpoiledByOpenRoom(shape)
+  );
+}
+
+/** Such a pod would take room on any open node, and lose a preference or the pods that must follow it. */
+export function isSpoiledByOpenRoom({ preferences, affinity }: Shape): boolean {
+  return preferences !== undefined || affinity.length > 0;
 }
 
 function boughtFor(pods: Pod[]): string {

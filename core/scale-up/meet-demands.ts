@@ -6,11 +6,12 @@ import { capsAfter } from '../forecast/caps.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { defaultOption } from '../forecast/default-option.js';
 import { costOf, growsOnDemand, type Purchase } from '../forecast/option.js';
-import { placeAll, unplaced } from '../forecast/placement.js';
+import { placeAll, placeGranted, unplaced } from '../forecast/placement.js';
 import type { Pod } from '../scheduling/pod.js';
 import { whyIneligible } from './eligibility.js';
 import { whyCannotBuy } from './explain.js';
 import type { PlannedPurchase } from './launches.js';
+import { buyPreferring } from './preferences.js';
 import { buyAhead } from './ramp.js';
 
 interface Result {
@@ -28,6 +29,7 @@ export function meetDemands(
   earlier: Purchase[],
 ): Result {
   const { simulation } = forecast;
+  reopenChoices(forecast, demands);
   const pods = demands.flatMap(({ pods, alreadyGranted }) =>
     unplaced(simulation, pods).filter(
       (pod) => !alreadyGranted?.has(pod) && !whyIneligible(forecast, pod),
@@ -37,7 +39,9 @@ export function meetDemands(
     const purchases = first === 'minimums' ? buyMinimums(forecast, demands, earlier).purchases : [];
     const caps = capsAfter(forecast.caps, [...earlier, ...purchases]);
     const request = { pods, earlier: purchases, caps, allows: growsOnDemand };
-    purchases.push(...buyAhead(forecast, request, demands));
+    purchases.push(
+      ...buyPreferring(forecast, request, (each) => buyAhead(forecast, each, demands)),
+    );
     const forMinimums = buyMinimums(forecast, demands, [...earlier, ...purchases]);
     purchases.push(...forMinimums.purchases);
     const simNodes = purchases.map(({ simNode }) => simNode);
@@ -55,6 +59,23 @@ export function meetDemands(
   if (isBetter(podsFirst, minimumsFirst)) return podsFirst;
   simulation.rollback(mark);
   return attempt('minimums');
+}
+
+/**
+ * The forecast gives a pod any spare room on a machine that is on its way, whatever it prefers.
+ * So only the pods that such a machine was bought for keep their place.
+ */
+function reopenChoices(forecast: ClusterForecast, demands: Demand[]): void {
+  const { simulation } = forecast;
+  const upcoming = forecast.nodes.filter((node) => node.upcoming && node.machine);
+  const simNodes = new Set(upcoming.map(({ simNode }) => simNode));
+  const hasChoice = (pod: Pod): boolean =>
+    pod.shape.preferences !== undefined &&
+    simNodes.has(simulation.nodeOf(pod)!) &&
+    !(pod.nodeName ?? pod.nominatedNodeName ?? pod.toleratedHolds ?? whyIneligible(forecast, pod));
+  const pods = demands.flatMap((demand) => demand.pods.filter(hasChoice));
+  for (const pod of pods) simulation.unplace(pod);
+  placeGranted(simulation, pods, upcoming);
 }
 
 function isBetter(one: Result, other: Result): boolean {

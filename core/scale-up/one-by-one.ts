@@ -4,7 +4,7 @@ import { maxBy } from '../collections.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { Option } from '../forecast/option.js';
 import type { ZoneBalance } from '../forecast/zones.js';
-import { isPerNode } from '../scheduling/counters.js';
+import { isPerNode, type Counter } from '../scheduling/counters.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import { hasRoom } from '../scheduling/quick-check.js';
@@ -18,17 +18,23 @@ export type Queues = [PodClass, Pod[]][];
 /** Up to this many options are all tried, even after the search has used up its steps. */
 const FEW = 12;
 
-/** The pod classes with an affinity by hostname, and the classes that they must run beside. */
-export function mustShareNode({ topology }: Simulation, queues: Queues): Queues {
-  const affinityCountersOf = (podClass: PodClass): unknown[] =>
+/** The pod classes that affinities by hostname tie together, as sets that have nothing to do with each other. */
+export function setsThatShareNodes({ topology }: Simulation, queues: Queues): Queues[] {
+  const wantedBy = ([podClass]: Queues[number]): Counter[] =>
     topology.rulesOf(podClass).affinity.filter(isPerNode);
-  const affinityCounters = new Set(queues.flatMap(([podClass]) => affinityCountersOf(podClass)));
-  if (affinityCounters.size === 0) return [];
-  return queues.filter(
-    ([podClass]) =>
-      affinityCountersOf(podClass).length > 0 ||
-      topology.countersOf(podClass).some((c) => affinityCounters.has(c)),
-  );
+  const wanted = new Set(queues.flatMap(wantedBy));
+  if (wanted.size === 0) return [];
+  let sets: { counters: Set<Counter>; members: Queues }[] = [];
+  for (const queue of queues) {
+    const counted = topology.countersOf(queue[0]).filter((counter) => wanted.has(counter));
+    const own = [...wantedBy(queue), ...counted];
+    if (own.length === 0) continue;
+    const tied = sets.filter(({ counters }) => own.some((counter) => counters.has(counter)));
+    const counters = new Set([...tied.flatMap((set) => [...set.counters]), ...own]);
+    const members = [...tied.flatMap((set) => set.members), queue];
+    sets = [...sets.filter((set) => !tied.includes(set)), { counters, members }];
+  }
+  return sets.map(({ members }) => members);
 }
 
 /**

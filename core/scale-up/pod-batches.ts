@@ -20,6 +20,7 @@ import {
   breaksSpread,
   type Rules,
 } from '../scheduling/topology.js';
+import { meetingPlaces } from './meeting-places.js';
 
 /** Pods of one class that may go on the same options. */
 export interface PodBatch {
@@ -49,15 +50,20 @@ export function admits({ emptyNode, unhelpful, fallback }: Option, podClass: Pod
   return !quickCheck(podClass, emptyNode, SIZE_INDEPENDENT_FILTERS) && !unhelpful.has(podClass.id);
 }
 
-/** Leaves out pods that no domain suits, and those that must join others on a node. */
+/** Leaves out pods that no domain suits, and those that must join others on a node or in a later round. */
 export function toPodBatches(simulation: Simulation, pods: Pod[], options: Option[]): PodBatch[] {
   const choices = new AllowedOptions(simulation, options);
   const batches: PodBatch[] = [];
   const requests: SpreadRequest[] = [];
-  for (const [podClass, all] of byPodClass(simulation, pods)) {
+  const queues = byPodClass(simulation, pods);
+  const allowed = new Map(queues.map(([podClass]) => [podClass, choices.allowedFor(podClass)]));
+  const { waiting, narrowed } = meetingPlaces(simulation.topology, allowed, options);
+  for (const [podClass, all] of queues) {
     const allRules = simulation.topology.rulesOf(podClass);
-    if (allRules.affinity.some(isPerNode)) continue;
-    const batch = { podClass, pods: all, allowed: choices.allowedFor(podClass) };
+    if (allRules.affinity.some(isPerNode) || waiting.has(podClass)) continue;
+    const only = narrowed.get(podClass);
+    const own = only ? choices.select((option) => only.has(option)) : allowed.get(podClass)!;
+    const batch = { podClass, pods: all, allowed: own };
     const antiAffinity = allRules.antiAffinity.filter((counter) => !isPerNode(counter));
     const spread = allRules.spread.filter(({ counter }) => !isPerNode(counter));
     const rules = { ...allRules, antiAffinity, spread };
@@ -167,7 +173,7 @@ class AllowedOptions {
     });
   }
 
-  private select(wanted: (option: Option) => boolean): Uint8Array {
+  select(wanted: (option: Option) => boolean): Uint8Array {
     const allowed = new Uint8Array(this.options.map((option) => Number(wanted(option))));
     return ensure(this.byContent, allowed.join(''), () => allowed);
   }

@@ -10,7 +10,7 @@ import type { Purchase } from '../forecast/option.js';
 import { placeAll } from '../forecast/placement.js';
 import { removalSettings } from '../scale-down/settings.js';
 import type { PodClass } from '../scheduling/pod-class.js';
-import { isExpendable, isMovable, workloadKey, type Pod } from '../scheduling/pod.js';
+import { isWorthMoving, workloadKey, type Pod } from '../scheduling/pod.js';
 import { fromTimestamp } from '../time.js';
 import { buyCheapest, type BuyRequest } from './buy.js';
 import { sizesForMix } from './sizes-for-mix.js';
@@ -54,6 +54,13 @@ export function buyAhead(
   if (expected.length <= request.pods.length || cpuOf(expected) < cpuOf(request.pods)) return plain;
 
   simulation.rollback(mark);
+  // Expected pods that prefer to be apart would not fill a larger machine.
+  const isRespected = groups.some(({ spec }) => spec.preferencePolicy !== 'Ignore');
+  for (const pod of expected) {
+    const podClass = simulation.podClasses.of(pod);
+    const preferences = (isRespected && pod.shape.preferences) || [];
+    simulation.reclassify(pod, simulation.podClasses.enforcing(podClass, preferences));
+  }
   const existing = forecast.nodes.map(({ simNode }) => simNode);
   const pods = [...request.pods, ...placeAll(simulation, expected, existing)];
   const onSale = forecast.purchaseOptions.onSale(
@@ -95,8 +102,7 @@ function expectedPods({ cluster, fleet, now }: World, group: Group, held: number
   );
   const pods = cluster.pods.filter(
     (pod) =>
-      isMovable(pod) &&
-      !isExpendable(pod) &&
+      isWorthMoving(pod) &&
       pod.claims.length === 0 &&
       (!pod.nodeName || nodeNames.has(pod.nodeName)),
   );

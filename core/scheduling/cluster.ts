@@ -1,23 +1,28 @@
 import { keyOf } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
+import { toController, type Controller } from './controllers.js';
 import { toNode, type Node } from './node.js';
 import type { Labels, LabelSelector, RawDisruptionBudget } from './objects.js';
 import { toPod, type Pod } from './pod.js';
 import { ShapeInterner } from './shape.js';
 import {
   toClaim,
+  toCsiDriver,
   toCsiNode,
+  toStorageCapacity,
   toStorageClass,
   toVolume,
   type Claim,
+  type CsiDriver,
   type CsiNode,
+  type StorageCapacity,
   type StorageClass,
   type Volume,
 } from './storage.js';
 import { toDaemonSet, toLimitRange, type DaemonSet, type LimitRange } from './templates.js';
 
 export { toClaim, toCsiNode, toDaemonSet, toLimitRange, toNode, toPod, toStorageClass, toVolume };
-export { ShapeInterner };
+export { ShapeInterner, toController, toCsiDriver, toStorageCapacity };
 export type { Claim, CsiNode, DaemonSet, LimitRange, Node, Pod, StorageClass, Volume };
 
 /** The Kubernetes objects that planning reads, as plain data that can be sent to another thread. */
@@ -25,11 +30,15 @@ export interface Cluster {
   pods: Pod[];
   nodes: Node[];
   daemonSets: DaemonSet[];
+  replicaSets: Controller[];
+  statefulSets: Controller[];
   disruptionBudgets: DisruptionBudget[];
   volumes: Volume[];
   claims: Claim[];
   storageClasses: StorageClass[];
   csiNodes: CsiNode[];
+  csiDrivers: CsiDriver[];
+  storageCapacities: StorageCapacity[];
   namespaces: Namespace[];
   limitRanges: LimitRange[];
 }
@@ -60,11 +69,15 @@ export function toCluster(objects: KubeObject[]): Cluster {
     pods: all('Pod', (raw) => toPod(raw, interner)),
     nodes: all('Node', toNode),
     daemonSets: all('DaemonSet', toDaemonSet),
+    replicaSets: all('ReplicaSet', toController),
+    statefulSets: all('StatefulSet', toController),
     disruptionBudgets: all('PodDisruptionBudget', toDisruptionBudget),
     volumes: all('PersistentVolume', toVolume),
     claims: all('PersistentVolumeClaim', toClaim),
     storageClasses: all('StorageClass', toStorageClass),
     csiNodes: all('CSINode', toCsiNode),
+    csiDrivers: all('CSIDriver', toCsiDriver),
+    storageCapacities: all('CSIStorageCapacity', toStorageCapacity),
     namespaces: all('Namespace', toNamespace),
     limitRanges: all('LimitRange', toLimitRange),
   };

@@ -12,6 +12,8 @@ export type Misfit =
   | 'Taint'
   | 'NodeSelector'
   | 'VolumeZone'
+  | 'StorageCapacity'
+  | 'Preference'
   | 'VolumeUnavailable'
   | 'AttachLimit'
   | 'HostPort'

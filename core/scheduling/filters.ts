@@ -1,7 +1,9 @@
 // The scheduling rules. Purchases, the packer, removals and drains all decide what fits from here.
 import { isPerNode } from './counters.js';
 import type { Filter, Misfit } from './filter.js';
+import { hasSpace } from './mounts.js';
 import { CPU, MEMORY, type PodClass } from './pod-class.js';
+import { isAboutNodes, nodeMeets } from './preferences.js';
 import { matchesNodeTerms } from './selectors.js';
 import { portsClash } from './shape.js';
 import { selectsNode } from './simulated-node.js';
@@ -50,6 +52,31 @@ export const FILTERS: readonly Filter[] = [
       return undefined;
     },
     cacheKey: ({ topologyTerms }) => topologyTerms,
+  },
+
+  // The storage that the node can reach must have room for each volume that has yet to be made.
+  {
+    name: 'VolumeBinding (capacity)',
+    scope: 'node',
+    check({ spaces }, simNode) {
+      for (const space of spaces) if (!hasSpace(space, simNode)) return 'StorageCapacity';
+      return undefined;
+    },
+    cacheKey: ({ spaces }) => spaces.map(({ storageClass, bytes }) => [storageClass, bytes]),
+  },
+
+  // This is no filter of the scheduler's. It applies the preferences about nodes that a plan enforces.
+  {
+    name: 'Preferences',
+    scope: 'node',
+    check(podClass, { node }) {
+      for (const preference of podClass.enforced) {
+        if (!nodeMeets(preference, podClass, node)) return 'Preference';
+      }
+      return undefined;
+    },
+    cacheKey: ({ enforced, shape }) =>
+      enforced.some(isAboutNodes) && [enforced.filter(isAboutNodes), shape.tolerations],
   },
 
   // The node must have enough left of every resource that the pod requests.

@@ -1,9 +1,10 @@
-import { groupBy } from '../collections.js';
+import { ensure, groupBy } from '../collections.js';
 import type { Cluster } from './cluster.js';
+import type { Node } from './node.js';
 import type { NodeSelectorTerm } from './objects.js';
 import type { Pod } from './pod.js';
 import { matchesSelector } from './selectors.js';
-import type { Claim, StorageClass, Volume } from './storage.js';
+import type { Claim, StorageCapacity, Volume } from './storage.js';
 
 /** What one of a pod's claims asks of a node. */
 export interface Mount {
@@ -15,6 +16,15 @@ export interface Mount {
   /** The CSI driver whose attach limit it counts against. */
   driver?: string;
   exclusive?: boolean;
+  /** Set if its volume has yet to be made, by a driver that says where it has room. */
+  space?: Space;
+}
+
+/** The size of a new volume, and the storage that its class has. */
+export interface Space {
+  storageClass: string;
+  bytes: number;
+  capacities: StorageCapacity[];
 }
 
 const NO_MOUNTS: Mount[] = [];
@@ -22,24 +32,39 @@ const ANY_NODE = { matchFields: [{ key: 'metadata.name', operator: 'NotIn', valu
 
 /** Follows pods' claims to their volumes and classes. */
 export class Mounts {
-  private readonly byClaim: Map<string, Mount>;
+  private readonly claims: Map<string, Claim>;
+  private readonly resolved = new Map<Claim, Mount>();
+  private readonly remade = new Map<Claim, Mount>();
   private readonly volumes: Map<string, Volume>;
   private readonly volumesByClass: Map<string | undefined, Volume[]>;
-  private readonly classes: StorageClass[];
+  private readonly capacitiesByClass: Map<string | undefined, StorageCapacity[]>;
 
-  constructor({ claims, volumes, storageClasses }: Cluster) {
+  constructor(private readonly cluster: Cluster) {
+    const { claims, volumes, storageCapacities } = cluster;
+    this.claims = new Map(claims.map((claim) => [claim.key, claim]));
     this.volumes = new Map(volumes.map((volume) => [volume.name, volume]));
     this.volumesByClass = groupBy(volumes, ({ storageClass }) => storageClass);
-    this.classes = storageClasses;
-    this.byClaim = new Map(claims.map((claim) => [claim.key, this.resolve(claim)]));
+    this.capacitiesByClass = groupBy(storageCapacities, ({ storageClass }) => storageClass);
   }
 
+  /** For a pod that has a node, what the pod that replaces it would ask of another. */
   of(pod: Pod): Mount[] {
     if (pod.claims.length === 0) return NO_MOUNTS;
     return pod.claims.map((name) => {
-      const claim = `${pod.namespace}/${name}`;
-      return this.byClaim.get(claim) ?? { claim, topologyTerms: [], problem: 'does not exist' };
+      const key = `${pod.namespace}/${name}`;
+      const claim = this.claims.get(key);
+      if (!claim) return { claim: key, topologyTerms: [], problem: 'does not exist' };
+      return pod.nodeName && pod.ephemeralClaims.includes(name)
+        ? ensure(this.remade, claim, () => this.remake(claim))
+        : ensure(this.resolved, claim, () => this.resolve(claim));
     });
+  }
+
+  /** The next pod gets a new volume where it lands, unless the class binds before it is scheduled. */
+  private remake(claim: Claim): Mount {
+    const present = this.resolve(claim);
+    const next = this.resolve({ ...claim, volumeName: undefined, selectedNode: undefined });
+    return next.problem ? present : { ...next, driver: present.driver };
   }
 
   private resolve(claim: Claim): Mount {
@@ -60,7 +85,7 @@ export class Mounts {
   }
 
   private unbound(claim: Claim): Partial<Mount> {
-    const storageClass = this.classes.find(({ name, isDefault }) =>
+    const storageClass = this.cluster.storageClasses.find(({ name, isDefault }) =>
       claim.storageClass === undefined ? isDefault : name === claim.storageClass,
     );
     if (!storageClass?.waitsForConsumer) return { problem: 'is not bound to a volume' };
@@ -71,8 +96,13 @@ export class Mounts {
     if (claim.selectedNode) {
       const values = [claim.selectedNode];
       topologyTerms.push([{ matchFields: [{ key: 'metadata.name', operator: 'In', values }] }]);
+      return { topologyTerms, driver: provisioner };
     }
-    return { topologyTerms, driver: provisioner };
+    const driver = this.cluster.csiDrivers.find((each) => each.name === provisioner);
+    if (!driver?.tracksCapacity) return { topologyTerms, driver: provisioner };
+    const capacities = this.capacitiesByClass.get(name) ?? [];
+    const space = { storageClass: name, bytes: claim.bytes, capacities };
+    return { topologyTerms, driver: provisioner, space };
   }
 
   /** This class has no provisioner, so the pod must go where a free volume already is. */
@@ -82,6 +112,15 @@ export class Mounts {
     if (free.length === 0) return { problem: `has no free volume of class ${storageClass}` };
     return { topologyTerms: [free.flatMap((volume) => volume.topologyTerms[0] ?? ANY_NODE)] };
   }
+}
+
+/** A driver publishes capacity only for nodes that exist, so a new node is taken to bring enough. */
+export function hasSpace(
+  { bytes, capacities }: Space,
+  { node, isNew }: { node: Node; isNew: boolean },
+): boolean {
+  const reachable = capacities.filter(({ nodes }) => matchesSelector(nodes, node.labels));
+  return reachable.length === 0 ? isNew : reachable.some((each) => each.bytes >= bytes);
 }
 
 function suits(volume: Volume, claim: Claim): boolean {

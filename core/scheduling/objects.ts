@@ -75,10 +75,12 @@ export interface RawPodVolume {
   emptyDir?: { medium?: string };
 }
 
-interface Required<T> {
-  preferredDuringSchedulingIgnoredDuringExecution?: unknown[];
-  requiredDuringSchedulingIgnoredDuringExecution?: T;
+interface Affinity<Required, Preferred> {
+  requiredDuringSchedulingIgnoredDuringExecution?: Required;
+  preferredDuringSchedulingIgnoredDuringExecution?: (Preferred & { weight: number })[];
 }
+
+export type RawPodAffinity = Affinity<RawAffinityTerm[], { podAffinityTerm: RawAffinityTerm }>;
 
 export interface RawPodSpec {
   nodeName?: string;
@@ -92,9 +94,9 @@ export interface RawPodSpec {
   nodeSelector?: Labels;
   tolerations?: Toleration[];
   affinity?: {
-    nodeAffinity?: Required<NodeSelector>;
-    podAffinity?: Required<RawAffinityTerm[]>;
-    podAntiAffinity?: Required<RawAffinityTerm[]>;
+    nodeAffinity?: Affinity<NodeSelector, { preference: NodeSelectorTerm }>;
+    podAffinity?: RawPodAffinity;
+    podAntiAffinity?: RawPodAffinity;
   };
   topologySpreadConstraints?: RawSpreadConstraint[];
   schedulingGates?: { name: string }[];
@@ -139,6 +141,11 @@ export interface RawNode extends KubeObject {
 
 export interface RawDaemonSet extends KubeObject {
   spec?: { template?: RawPodTemplate };
+}
+
+export interface RawController extends KubeObject {
+  spec?: { template?: RawPodTemplate };
+  status?: { updateRevision?: string };
 }
 
 export interface RawDisruptionBudget extends KubeObject {
@@ -196,6 +203,17 @@ export interface RawCsiNode extends KubeObject {
       allocatable?: { count?: number };
     }[];
   };
+}
+
+export interface RawCsiDriver extends KubeObject {
+  spec?: { storageCapacity?: boolean };
+}
+
+export interface RawStorageCapacity extends KubeObject {
+  storageClassName?: string;
+  nodeTopology?: LabelSelector;
+  capacity?: Quantity;
+  maximumVolumeSize?: Quantity;
 }
 
 export interface RawLimitRange extends KubeObject {

@@ -1,13 +1,18 @@
 import { ensure } from '../collections.js';
 import { digest } from '../digest.js';
 import type { Cluster } from './cluster.js';
-import { Mounts, type Mount } from './mounts.js';
+import { mayReturnLarger, returningShape, type Controller } from './controllers.js';
+import { Mounts, type Mount, type Space } from './mounts.js';
 import type { Labels, NodeSelectorTerm } from './objects.js';
-import type { Pod } from './pod.js';
+import { workloadKey, type Pod } from './pod.js';
+import { withRulesBetweenPods } from './preferences.js';
 import type { Resources } from './quantity.js';
-import type { Shape } from './shape.js';
+import type { Preference, Shape } from './shape.js';
 
-/** Pods that the filters cannot tell apart: one shape, with volumes in one place. */
+/**
+ * Pods that the filters cannot tell apart: one shape, with volumes in one place. For a pod that has
+ * a node, it describes the pod that would come back after an eviction.
+ */
 export interface PodClass {
   /** The shape's id, unless volumes or selectors tell its pods apart. */
   id: string;
@@ -20,6 +25,10 @@ export interface PodClass {
   topologyTerms: NodeSelectorTerm[][];
   /** The CSI driver of each volume. */
   drivers: string[];
+  /** The volumes that need free storage where the pod lands. */
+  spaces: Space[];
+  /** The preferences that count as required. They do not change `id`. */
+  enforced: Preference[];
 }
 
 export const CPU = 0;
@@ -32,26 +41,59 @@ export class PodClasses {
   readonly mounts: Mounts;
   private readonly byId = new Map<string, PodClass>();
   private readonly byPod = new Map<Pod, PodClass>();
+  private readonly variants = new Map<string, PodClass>();
+  private readonly enforced = new Map<Pod, PodClass>();
   private readonly replicasDiffer: boolean;
+  private controllers?: Map<string, Controller>;
 
-  constructor(cluster: Cluster) {
+  constructor(private readonly cluster: Cluster) {
     this.mounts = new Mounts(cluster);
     this.replicasDiffer = cluster.pods.some(({ shape }) => shape.selectsReplicas);
   }
 
   of(pod: Pod): PodClass {
-    const { shape } = pod;
-    const ownLabels = this.replicasDiffer && pod.labels !== shape.labels;
-    if (!ownLabels && pod.claims.length === 0 && pod.terminatingAt === undefined) {
-      return this.byId.get(shape.id) ?? this.create(shape.id, pod, []);
+    const enforced = this.enforced.size > 0 && this.enforced.get(pod);
+    if (enforced) return enforced;
+    const ownLabels = this.replicasDiffer && pod.labels !== pod.shape.labels;
+    const isPlain = !ownLabels && pod.claims.length === 0 && pod.terminatingAt === undefined;
+    if (isPlain && !mayReturnLarger(pod)) {
+      return this.byId.get(pod.shape.id) ?? this.create(pod.shape.id, pod.shape, pod, []);
     }
     return ensure(this.byPod, pod, () => {
+      const shape = mayReturnLarger(pod) ? returningShape(pod, this.controllerOf(pod)) : pod.shape;
       const mounts = this.mounts.of(pod);
-      const needs = mounts.map((mount) => [mount.topologyTerms, mount.driver, mount.problem]);
+      const needs = mounts.map(({ topologyTerms, driver, problem, space }) => [
+        topologyTerms,
+        driver,
+        problem,
+        ...(space ? [space.storageClass, space.bytes] : []),
+      ]);
       const traits = [shape.id, needs, ownLabels && pod.labels, pod.terminatingAt !== undefined];
-      const id = digest(JSON.stringify(traits));
-      return this.byId.get(id) ?? this.create(id, pod, mounts);
+      const id = isPlain ? shape.id : digest(JSON.stringify(traits));
+      return this.byId.get(id) ?? this.create(id, shape, pod, mounts);
     });
+  }
+
+  /** The same class with these preferences, and no others, counted as required. */
+  enforcing({ id }: PodClass, enforced: Preference[]): PodClass {
+    const plain = this.byId.get(id)!;
+    if (enforced.length === 0) return plain;
+    return ensure(this.variants, id + JSON.stringify(enforced), () => {
+      return { ...plain, shape: withRulesBetweenPods(plain.shape, enforced), enforced };
+    });
+  }
+
+  /** Only `Simulation.reclassify` may call this, since the pod's usage is counted by its class. */
+  assign(pod: Pod, podClass: PodClass): void {
+    if (podClass.enforced.length > 0) this.enforced.set(pod, podClass);
+    else this.enforced.delete(pod);
+  }
+
+  /** What the pod takes of the node, by slot. On its own node, that is what it asks for now. */
+  needsOn(pod: Pod, nodeName: string): number[] {
+    const { shape, needs } = this.of(pod);
+    const hasChanged = shape.id !== pod.shape.id && pod.nodeName === nodeName;
+    return hasChanged ? this.needsOf(pod.shape) : needs;
   }
 
   toSlots(resources: Resources): number[] {
@@ -63,17 +105,33 @@ export class PodClasses {
     return slots;
   }
 
-  private create(id: string, pod: Pod, mounts: Mount[]): PodClass {
-    const needs = this.toSlots(pod.shape.requests);
+  private needsOf({ requests }: Shape): number[] {
+    const needs = this.toSlots(requests);
     needs[PODS] = 1;
+    return needs;
+  }
+
+  private controllerOf(pod: Pod): Controller | undefined {
+    const keyed = (kind: string, all: Controller[]): [string, Controller][] =>
+      all.map((each) => [`${kind}/${each.namespace}/${each.name}`, each]);
+    this.controllers ??= new Map([
+      ...keyed('ReplicaSet', this.cluster.replicaSets),
+      ...keyed('StatefulSet', this.cluster.statefulSets),
+    ]);
+    return this.controllers.get(workloadKey(pod));
+  }
+
+  private create(id: string, shape: Shape, pod: Pod, mounts: Mount[]): PodClass {
     const podClass = {
       id,
-      shape: pod.shape,
+      shape,
       labels: pod.labels,
       terminating: pod.terminatingAt !== undefined,
-      needs,
+      needs: this.needsOf(shape),
       topologyTerms: mounts.flatMap(({ topologyTerms }) => topologyTerms),
       drivers: mounts.flatMap(({ driver }) => driver ?? []),
+      spaces: mounts.flatMap(({ space }) => space ?? []),
+      enforced: [],
     };
     this.byId.set(id, podClass);
     return podClass;

@@ -1,6 +1,6 @@
 import { API_GROUP, keyOf } from '../api/names.js';
 import { memoized } from '../collections.js';
-import type { Labels, RawPod, RawPodSpec, RawPodVolume, Toleration } from './objects.js';
+import type { Labels, RawPod, RawPodVolume, Toleration } from './objects.js';
 import { toShape, type Shape, type ShapeInterner } from './shape.js';
 import { isHoldToleration } from './taints.js';
 
@@ -37,8 +37,8 @@ export interface Pod {
   terminatingAt?: number;
   /** Of a ReplicaSet's pods, those with the lowest cost are removed first. */
   deletionCost?: number;
-  /** It asks for a spread or an anti-affinity that the scheduler may break. */
-  prefersSpread?: boolean;
+  /** Its spec was changed after its creation, as by an in-place resize, and not only by us. */
+  wasEdited: boolean;
   /** The names of its `hostPath` and disk-backed `emptyDir` volumes. */
   localVolumes: readonly string[];
   /** Those of `localVolumes` that are a `hostPath`. */
@@ -49,6 +49,8 @@ export interface Pod {
   toleratedHolds?: string[];
   /** The names of its PersistentVolumeClaims, in its own namespace. */
   claims: readonly string[];
+  /** Those of `claims` that are deleted with the pod. */
+  ephemeralClaims: readonly string[];
 }
 
 /** Pods below this priority neither get a machine nor keep one. */
@@ -78,6 +80,7 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
     ({ type, status }) => type === 'Ready' && status === 'True',
   );
   const deletionCost = metadata.annotations?.[DELETION_COST];
+  const holds = toleratedHoldsOf(spec?.tolerations);
   const key = keyOf({ namespace: shape.namespace, name: metadata.name });
   return {
     key,
@@ -100,15 +103,19 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
     startedAt: timeOf(status?.startTime),
     readyAt: timeOf(ready?.lastTransitionTime),
     deletionCost: deletionCost === undefined ? undefined : Number(deletionCost),
-    prefersSpread: prefersSpread(spec),
+    wasEdited: (metadata.generation ?? 1) > 1 + (holds?.length ?? 0),
     unschedulableAt: unschedulable && (timeOf(unschedulable.lastTransitionTime) ?? createdAt),
     terminatingAt: timeOf(metadata.deletionTimestamp),
     localVolumes: namesOf(spec?.volumes, (volume) => (isLocal(volume) ? volume.name : undefined)),
     hostPaths: namesOf(spec?.volumes, ({ name, hostPath }) => hostPath && name),
     timedTolerations: timedTolerationsOf(spec?.tolerations),
-    toleratedHolds: spec?.nodeName ? undefined : toleratedHoldsOf(spec?.tolerations),
+    toleratedHolds: spec?.nodeName ? undefined : holds,
     claims: namesOf(spec?.volumes, ({ name, ephemeral, persistentVolumeClaim }) =>
       ephemeral ? `${metadata.name}-${name}` : persistentVolumeClaim?.claimName,
+    ),
+    ephemeralClaims: namesOf(
+      spec?.volumes,
+      ({ name, ephemeral }) => ephemeral && `${metadata.name}-${name}`,
     ),
   };
 }
@@ -129,6 +136,11 @@ export function holdsResources(pod: Pod): boolean {
 /** Whether the pod would need room on another node if its own were removed. */
 export function isMovable(pod: Pod): boolean {
   return !pod.daemon && !pod.mirror && pod.terminatingAt === undefined && !isFinished(pod);
+}
+
+/** Whether a removal of its node must find the pod room. */
+export function isWorthMoving(pod: Pod): boolean {
+  return isMovable(pod) && !isExpendable(pod);
 }
 
 export function isExpendable(pod: Pod): boolean {
@@ -154,15 +166,6 @@ export function timeOf(timestamp: string | undefined): number | undefined {
 function withoutNodePin(raw: RawPod): RawPod {
   const affinity = { ...raw.spec?.affinity, nodeAffinity: undefined };
   return { ...raw, spec: { ...raw.spec, affinity } };
-}
-
-function prefersSpread({ affinity, topologySpreadConstraints = [] }: RawPodSpec = {}): boolean {
-  return (
-    Boolean(affinity?.podAntiAffinity?.preferredDuringSchedulingIgnoredDuringExecution?.length) ||
-    topologySpreadConstraints.some(
-      ({ whenUnsatisfiable }) => whenUnsatisfiable === 'ScheduleAnyway',
-    )
-  );
 }
 
 function keptAnnotations(annotations: Labels | undefined): Readonly<Labels> {

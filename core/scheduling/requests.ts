@@ -61,7 +61,8 @@ function sum(first: Resources, second: Resources): Resources {
   return result;
 }
 
-function largest(all: Resources[]): Resources {
+/** The most of each resource that any of them has. */
+export function largest(all: Resources[]): Resources {
   const result: Resources = {};
   for (const [name, amount] of all.flatMap((resources) => Object.entries(resources))) {
     result[name] = Math.max(result[name] ?? 0, amount);

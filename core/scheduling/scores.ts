@@ -29,7 +29,9 @@ export function resourceScore(simNode: SimulatedNode, cpu: number, memory: numbe
 
 /** PodTopologySpread prefers the domains with the fewest of the pod's replicas. Up to 200 points. */
 export function spreadScores(pod: Pod, feasible: SimulatedNode[], all: SimulatedNode[]): number[] {
-  if (!pod.owner || pod.shape.spread.length > 0) return feasible.map(() => 0);
+  const { spread, preferences } = pod.shape;
+  const hasOwn = spread.length > 0 || preferences?.some(({ kind }) => kind === 'TopologySpread');
+  if (!pod.owner || hasOwn) return feasible.map(() => 0);
   const replicas = all.map((simNode) => countReplicas(pod, simNode));
   const crowding = feasible.map(() => 0);
   for (const { topologyKey, maxSkew } of DEFAULT_SPREAD) {

@@ -1,3 +1,4 @@
+import { sortBy } from '../collections.js';
 import { digest } from '../digest.js';
 import type {
   Labels,
@@ -5,6 +6,7 @@ import type {
   NodeSelectorTerm,
   RawAffinityTerm,
   RawPod,
+  RawPodAffinity,
   RawPodSpec,
   RawSpreadConstraint,
   Toleration,
@@ -37,6 +39,13 @@ export interface SpreadConstraint {
   honorsTaints: boolean;
 }
 
+/** A rule that the scheduler follows where it can. A pod runs even where none of them holds. */
+export type Preference =
+  | { kind: 'Taint' }
+  | { kind: 'TopologySpread'; constraint: SpreadConstraint }
+  | { kind: 'NodeAffinity'; weight: number; term: NodeSelectorTerm }
+  | { kind: 'PodAffinity' | 'PodAntiAffinity'; weight: number; term: AffinityTerm };
+
 /** All that the filters read of a pod, except its volume claims. Replicas share one. */
 export interface Shape {
   /** A digest of the other fields. It is stored in grants and in `status.unhelpful`. */
@@ -54,6 +63,8 @@ export interface Shape {
   affinity: AffinityTerm[];
   antiAffinity: AffinityTerm[];
   spread: SpreadConstraint[];
+  /** The most important first. Absent if it states none. */
+  preferences?: Preference[];
   /** One of its selectors uses a label that differs between replicas, such as the pod index. */
   selectsReplicas: boolean;
   /** It needs devices from dynamic resource allocation, which we do not model. */
@@ -99,7 +110,7 @@ export function toShape(pod: RawPod): Shape {
   const affinity = toTerms(podAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
   const antiAffinity = toTerms(podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
   const spread = (spec.topologySpreadConstraints ?? [])
-    .filter(({ whenUnsatisfiable }) => whenUnsatisfiable !== 'ScheduleAnyway')
+    .filter((constraint) => !isSoft(constraint))
     .map((constraint) => toSpread(constraint, labels));
   const required = nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
   const shape: Shape = {
@@ -117,6 +128,7 @@ export function toShape(pod: RawPod): Shape {
     affinity,
     antiAffinity,
     spread,
+    preferences: toPreferences(spec, namespace, labels),
     selectsReplicas: [...affinity, ...antiAffinity, ...spread].some(({ selector }) =>
       keysOf(selector).some((key) => REPLICA_LABELS.has(key)),
     ),
@@ -124,6 +136,12 @@ export function toShape(pod: RawPod): Shape {
   };
   shape.id = digest(JSON.stringify(shape));
   return shape;
+}
+
+/** The shape that the same pod would have with other requests. */
+export function withRequests(shape: Shape, requests: Resources): Shape {
+  const changed = { ...shape, id: '', requests: sorted(requests, (_name, amount) => amount > 0) };
+  return { ...changed, id: digest(JSON.stringify(changed)) };
 }
 
 export function portsClash(first: HostPort, second: HostPort): boolean {
@@ -144,6 +162,40 @@ function hostPortsOf(spec: RawPodSpec): HostPort[] {
       ip: hostIP && hostIP !== '0.0.0.0' ? hostIP : undefined,
     }))
     .filter(({ port }) => port > 0);
+}
+
+/** The kinds rank as they do in Karpenter, and the terms of one kind by their weight. */
+function toPreferences(
+  { affinity, topologySpreadConstraints }: RawPodSpec,
+  namespace: string,
+  labels: Labels,
+): Preference[] | undefined {
+  const heaviestFirst = <T extends { weight: number }>(rules?: {
+    preferredDuringSchedulingIgnoredDuringExecution?: T[];
+  }): T[] =>
+    sortBy(rules?.preferredDuringSchedulingIgnoredDuringExecution ?? [], [({ weight }) => -weight]);
+  const betweenPods = (
+    kind: 'PodAffinity' | 'PodAntiAffinity',
+    rules?: RawPodAffinity,
+  ): Preference[] =>
+    heaviestFirst(rules).map(({ weight, podAffinityTerm }) => {
+      return { kind, weight, term: toAffinityTerm(podAffinityTerm, namespace, labels) };
+    });
+  const preferences: Preference[] = [
+    ...(topologySpreadConstraints ?? []).filter(isSoft).map((constraint): Preference => {
+      return { kind: 'TopologySpread', constraint: toSpread(constraint, labels) };
+    }),
+    ...heaviestFirst(affinity?.nodeAffinity).map(({ weight, preference }): Preference => {
+      return { kind: 'NodeAffinity', weight, term: preference };
+    }),
+    ...betweenPods('PodAntiAffinity', affinity?.podAntiAffinity),
+    ...betweenPods('PodAffinity', affinity?.podAffinity),
+  ];
+  return preferences.length > 0 ? preferences : undefined;
+}
+
+function isSoft({ whenUnsatisfiable }: RawSpreadConstraint): boolean {
+  return whenUnsatisfiable === 'ScheduleAnyway';
 }
 
 function toAffinityTerm(term: RawAffinityTerm, namespace: string, labels: Labels): AffinityTerm {

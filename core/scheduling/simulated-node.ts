@@ -21,6 +21,8 @@ export class SimulatedNode {
   readonly nominees: Pod[] = [];
   /** It takes no more pods, though those on it still count for affinity and spread. */
   excluded = false;
+  /** It has yet to be bought, or its drivers may still be starting. */
+  isNew = false;
   /** The ids of pod classes that the real scheduler has kept off nodes of this size. */
   unhelpfulClasses?: ReadonlySet<string>;
   /** It has a PreferNoSchedule taint, so the scheduler takes it only if no other node fits. */
@@ -63,10 +65,10 @@ export class SimulatedNode {
   }
 
   /** Adds (1) or takes away (-1) the resources, ports and attachments that one pod uses. */
-  addUsage({ needs, shape }: PodClass, mounts: Mount[], sign: number): void {
+  addUsage(podClass: PodClass, mounts: Mount[], sign: number, needs = podClass.needs): void {
     while (this.free.length < needs.length) this.free.push(0);
     for (let slot = 0; slot < needs.length; slot++) this.free[slot]! -= sign * needs[slot]!;
-    for (const port of shape.hostPorts) {
+    for (const port of podClass.shape.hostPorts) {
       if (sign > 0) this.ports.push(port);
       else this.ports.splice(this.ports.indexOf(port), 1);
     }

@@ -3,7 +3,7 @@ import type { Cluster } from './cluster.js';
 import type { ClusterState, Filter, Misfit } from './filter.js';
 import { FILTERS } from './filters.js';
 import type { Node } from './node.js';
-import { PodClasses } from './pod-class.js';
+import { PodClasses, type PodClass } from './pod-class.js';
 import { holdsResources, isFinished, type Pod } from './pod.js';
 import { hasRoom } from './quick-check.js';
 import { SimulatedNode } from './simulated-node.js';
@@ -94,6 +94,20 @@ export class Simulation implements ClusterState {
     this.undoLog?.push(() => this.addUsage(pod, simNode, 1));
   }
 
+  /** Gives the pod, placed or not, a class from `podClasses.enforcing`. */
+  reclassify(pod: Pod, podClass: PodClass): void {
+    const before = this.podClasses.of(pod);
+    if (before === podClass) return;
+    this.setClass(pod, podClass);
+    this.undoLog?.push(() => this.setClass(pod, before));
+  }
+
+  /** Makes the pods' preferences count as preferences again. */
+  relax(pods: Iterable<Pod>): void {
+    const { podClasses } = this;
+    for (const pod of pods) this.reclassify(pod, podClasses.enforcing(podClasses.of(pod), []));
+  }
+
   /** Returns a mark to roll back to. Marks nest, and need not be released. */
   checkpoint(): number {
     return (this.undoLog ??= []).length;
@@ -156,6 +170,13 @@ export class Simulation implements ClusterState {
     );
   }
 
+  private setClass(pod: Pod, podClass: PodClass): void {
+    const node = this.placements.get(pod)?.node;
+    if (node) this.topology.addPods(this.podClasses.of(pod), node, -1);
+    this.podClasses.assign(pod, podClass);
+    if (node) this.topology.addPods(podClass, node, 1);
+  }
+
   private setPresent(simNode: SimulatedNode, sign: 1 | -1): void {
     if (sign > 0) this.byName.set(simNode.name, simNode);
     else this.byName.delete(simNode.name);
@@ -172,7 +193,7 @@ export class Simulation implements ClusterState {
       simNode.pods.delete(pod);
       this.placements.delete(pod);
     }
-    simNode.addUsage(podClass, mounts, sign);
+    simNode.addUsage(podClass, mounts, sign, this.podClasses.needsOn(pod, simNode.name));
     this.topology.addPods(podClass, simNode.node, sign);
     for (const { claim, exclusive } of mounts) {
       if (exclusive) tally(this.exclusiveClaims, claim, sign);

@@ -5,7 +5,9 @@ import type {
   NodeSelectorTerm,
   Quantity,
   RawClaim,
+  RawCsiDriver,
   RawCsiNode,
+  RawStorageCapacity,
   RawStorageClass,
   RawVolume,
 } from './objects.js';
@@ -59,6 +61,20 @@ export interface CsiNode {
   topologyKeys: string[];
   /** What each driver calls the node. */
   nodeIds?: Record<string, string>;
+}
+
+export interface CsiDriver {
+  name: string;
+  /** The scheduler puts a pod only where a CSIStorageCapacity has room for its new volume. */
+  tracksCapacity: boolean;
+}
+
+export interface StorageCapacity {
+  storageClass?: string;
+  /** Selects the nodes that can reach this storage. */
+  nodes?: LabelSelector;
+  /** The largest volume that can be made there. */
+  bytes: number;
 }
 
 export const VPSIE_DRIVER = 'vpsie.csi.vpsie.com';
@@ -118,6 +134,15 @@ export function toCsiNode({ metadata, spec }: RawCsiNode): CsiNode {
   const topologyKeys = drivers.flatMap((driver) => driver.topologyKeys ?? []);
   const ids = drivers.flatMap(({ name, nodeID }) => (nodeID ? [[name, nodeID] as const] : []));
   return { name: metadata.name, limits, topologyKeys, nodeIds: Object.fromEntries(ids) };
+}
+
+export function toCsiDriver({ metadata, spec }: RawCsiDriver): CsiDriver {
+  return { name: metadata.name, tracksCapacity: spec?.storageCapacity ?? false };
+}
+
+export function toStorageCapacity(raw: RawStorageCapacity): StorageCapacity {
+  const bytes = toAmount('storage', raw.maximumVolumeSize ?? raw.capacity ?? 0);
+  return { storageClass: raw.storageClassName, nodes: raw.nodeTopology, bytes };
 }
 
 function bindingTraitsOf(spec: (RawClaim | RawVolume)['spec'], size: Quantity = 0): BindingTraits {

@@ -1,6 +1,6 @@
 import type { Access } from '../../adapters/kubernetes/client.js';
 import { PATCH_PODS } from '../../adapters/kubernetes/deletion-cost.js';
-import { Resource } from '../../adapters/kubernetes/paths.js';
+import { OPTIONAL_PLANNING_TYPES, Resource } from '../../adapters/kubernetes/paths.js';
 import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
 import { WorkflowTypes } from '../../workflows/ids.js';
 import { READ, to, WATCH } from '../access.js';
@@ -25,7 +25,10 @@ export const nodeScaling: FeatureModule = {
       ...policyAccess(options),
       ...(options.dryRun ? [] : writeAccess()),
     ],
-    accessInUse: patchesPods(options) ? [PATCH_PODS] : [],
+    accessInUse: [
+      ...OPTIONAL_PLANNING_TYPES.flatMap((type) => to(WATCH, type)),
+      ...(patchesPods(options) ? [PATCH_PODS] : []),
+    ],
   }),
   start: async (context) => (await import('./index.js')).startNodeScaling(context),
 };

@@ -1,7 +1,7 @@
 // The pods that count as a group's demand.
 import { groupBy } from '../../collections.js';
 import type { World } from '../../forecast/cluster-forecast.js';
-import { isExpendable, isMovable, workloadKey, type Pod } from '../../scheduling/pod.js';
+import { isWorthMoving, workloadKey, type Pod } from '../../scheduling/pod.js';
 
 /**
  * By group key. A pod with no node counts where other pods of its workload run, since a rise would
@@ -9,7 +9,7 @@ import { isExpendable, isMovable, workloadKey, type Pod } from '../../scheduling
  */
 export function podsByGroup({ cluster, fleet }: World): Map<string | undefined, Pod[]> {
   const owners = new Map(fleet.machines.map(({ nodeName, group }) => [nodeName, group]));
-  const pods = cluster.pods.filter((pod) => isMovable(pod) && !isExpendable(pod));
+  const pods = cluster.pods.filter(isWorthMoving);
   const waiting = new Set(pods.filter(({ nodeName }) => !nodeName).map(workloadKey));
   const homes = new Map<string, string>();
   for (const pod of waiting.size > 0 ? pods : []) {

@@ -538,6 +538,14 @@ spec:
                     - Cost
                     - Balanced
                     - Latency
+                preferencePolicy:
+                  description: Respect buys for pods' soft spread, preferred affinity and
+                    avoidance of PreferNoSchedule taints, and consolidation
+                    never undoes them. Ignore takes the saving. Default Respect.
+                  type: string
+                  enum:
+                    - Respect
+                    - Ignore
                 scaleDownPolicy:
                   type: object
                   properties:

@@ -1,0 +1,116 @@
+// A saving must leave each pod's preferences met as well as they are now, and need not improve them.
+import { ensure } from '../collections.js';
+import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import { isPerNode, type Counter } from '../scheduling/counters.js';
+import type { Node } from '../scheduling/node.js';
+import type { PodClass } from '../scheduling/pod-class.js';
+import { isWorthMoving, type Pod } from '../scheduling/pod.js';
+import { hasSoftTaint, nodeMeets, preferencesOf } from '../scheduling/preferences.js';
+import { matchesSelector } from '../scheduling/selectors.js';
+import type { AffinityTerm, Preference } from '../scheduling/shape.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import type { Simulation } from '../scheduling/simulation.js';
+import type { Rules } from '../scheduling/topology.js';
+
+/** No cluster has so many domains, so the skew of such a spread is the count in the pod's own. */
+const AS_A_COUNT = Number.MAX_SAFE_INTEGER;
+
+/**
+ * Enforces what holds of the preferences of the pods on these nodes, unless their group opts out.
+ * Returns the pods for which that is anything.
+ */
+export function keepPreferences(forecast: ClusterForecast, simNodes?: SimulatedNode[]): Pod[] {
+  const { simulation, nodes, purchaseOptions, world } = forecast;
+  const ignoring = world.fleet.groups.filter(({ spec }) => spec.preferencePolicy === 'Ignore');
+  const anyIsTainted =
+    nodes.some(({ simNode }) => hasSoftTaint(simNode.node)) ||
+    purchaseOptions.all.some(({ emptyNode }) => hasSoftTaint(emptyNode.node));
+  const rulesOf = singleRules(simulation);
+  const kept: [Pod, PodClass][] = [];
+  for (const { simNode, machine } of nodes) {
+    if (simNodes && !simNodes.includes(simNode)) continue;
+    if (ignoring.some(({ key }) => key === machine?.group)) continue;
+    for (const pod of simNode.pods) {
+      if (!(anyIsTainted || pod.shape.preferences) || !isWorthMoving(pod)) continue;
+      const podClass = simulation.podClasses.of(pod);
+      const met = preferencesOf(pod.shape, anyIsTainted).flatMap(
+        (one) => asMet(one, podClass, simNode.node, rulesOf(podClass, one)) ?? [],
+      );
+      if (met.length > 0) kept.push([pod, simulation.podClasses.enforcing(podClass, met)]);
+    }
+  }
+  for (const [pod, podClass] of kept) simulation.reclassify(pod, podClass);
+  return kept.map(([pod]) => pod);
+}
+
+/** A pod that stays loses its preferred affinity if the pods that it selects are all moved away. */
+export function isLeftAlone(simulation: Simulation, pod: Pod): boolean {
+  const podClass = simulation.podClasses.of(pod);
+  const node = simulation.nodeOf(pod)?.node;
+  if (!node) return false;
+  return podClass.enforced.some((preference) => {
+    if (preference.kind !== 'PodAffinity') return false;
+    const rules = simulation.topology.rulesOf(
+      simulation.podClasses.enforcing(podClass, [preference]),
+    );
+    return !asMet(preference, podClass, node, rules);
+  });
+}
+
+/** The rules of a class with just one preference enforced, whose counter follows the required ones of its kind. */
+function singleRules({
+  podClasses,
+  topology,
+}: Simulation): (podClass: PodClass, preference: Preference) => Rules {
+  const known = new Map<PodClass, Map<Preference, Rules>>();
+  return (podClass, preference) =>
+    ensure(
+      ensure(known, podClass, () => new Map<Preference, Rules>()),
+      preference,
+      () => topology.rulesOf(podClasses.enforcing(podClass, [preference])),
+    );
+}
+
+/** The rule that keeps the preference as well met as on this node. Undefined if there is nothing to lose. */
+function asMet(
+  preference: Preference,
+  podClass: PodClass,
+  node: Node,
+  { spread, affinity, antiAffinity }: Rules,
+): Preference | undefined {
+  const others = (counter: Counter): number => counter.at(node) - Number(counter.selects(podClass));
+  switch (preference.kind) {
+    case 'Taint':
+    case 'NodeAffinity':
+      return nodeMeets(preference, podClass, node) ? preference : undefined;
+    case 'PodAffinity':
+      return others(affinity.at(-1)!) > 0 ? preference : undefined;
+    case 'PodAntiAffinity': {
+      const count = others(antiAffinity[podClass.shape.antiAffinity.length]!);
+      return count <= 0 ? preference : noMoreThan(count, preference.term, podClass);
+    }
+    case 'TopologySpread': {
+      const { counter } = spread.at(-1)!;
+      if (node.labels[counter.topologyKey] === undefined) return undefined;
+      const { constraint } = preference;
+      // Every new node starts at zero, so a spread by hostname is kept as a count on each node.
+      const minDomains = isPerNode(counter) ? AS_A_COUNT : constraint.minDomains;
+      const maxSkew = Math.max(constraint.maxSkew, counter.at(node) - counter.minimum(minDomains));
+      return { ...preference, constraint: { ...constraint, maxSkew, minDomains } };
+    }
+  }
+}
+
+/** An anti-affinity that is broken already is kept from getting worse. */
+function noMoreThan(
+  count: number,
+  { topologyKey, selector }: AffinityTerm,
+  { labels }: PodClass,
+): Preference {
+  const maxSkew = count + Number(matchesSelector(selector, labels));
+  const constraint = { topologyKey, selector, maxSkew, minDomains: AS_A_COUNT };
+  return {
+    kind: 'TopologySpread',
+    constraint: { ...constraint, honorsAffinity: false, honorsTaints: false },
+  };
+}
