@@ -99,10 +99,9 @@ export class Scheduler {
 function chooseNode(simulation: Simulation, pod: Pod, seed: number): SimulatedNode | undefined {
   const nominated = simulation.node(pod.nominatedNodeName ?? '');
   if (nominated && simulation.fits(pod, nominated)) return nominated;
-  const all = simulation.nodes();
-  const feasible = all.filter((simNode) => simulation.fits(pod, simNode));
+  const feasible = simulation.nodes().filter((simNode) => simulation.fits(pod, simNode));
   if (feasible.length <= 1) return feasible[0];
-  const scores = scoreNodes(pod, feasible, all);
+  const scores = scoreNodes(simulation, pod, feasible);
   const highest = maxBy(scores, Number);
   const best = feasible.filter((_, at) => scores[at] === highest);
   return best[Math.floor(chance(seed, `node for ${pod.uid}`) * best.length)];

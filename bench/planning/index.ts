@@ -5,7 +5,7 @@ import { needsNode } from '../../core/scheduling/pod.js';
 import { bestKnownCost } from './best-known.js';
 import { CASE_KINDS, packingCase, readCases, worldOf, type PlanningCase } from './cases.js';
 import { firstFitDecreasing, type Outcome } from './first-fit.js';
-import { busyCluster, constrainedMix, manyShapes } from './large-cases.js';
+import { busyCluster, constrainedMix, manyShapes, softlySpread } from './large-cases.js';
 import { lowerBound } from './lower-bound.js';
 import { measure } from './measure.js';
 import { print, verdict } from './report.js';
@@ -28,6 +28,7 @@ export async function runPlanningBenchmarks({
     ['Case', 'ms', 'Pods/s', 'Cost', 'Left', 'FFD ms', 'FFD cost', 'FFD left', 'Target'],
     [
       speedRow(manyShapes(30_000, 300), 2000),
+      speedRow(softlySpread(30_000, 300), 3000),
       speedRow(busyCluster(1000, 1000), 200),
       speedRow(constrainedMix(20_000), 2000),
     ],

@@ -13,6 +13,21 @@ export function manyShapes(pods: number, shapes: number): PlanningCase {
   return { name, manifests: [...base(2), ...deployments(pods, shapes)], sizes: e2Sizes() };
 }
 
+/** The same, with every Deployment preferring to be spread over three zones and over nodes. */
+export function softlySpread(pods: number, shapes: number): PlanningCase {
+  const rules = (app: string): RawPodSpec => ({
+    topologySpreadConstraints: [Label.zone, Label.hostname].map((topologyKey) => {
+      const labelSelector = { matchLabels: { app } };
+      return { topologyKey, maxSkew: 1, whenUnsatisfiable: 'ScheduleAnyway', labelSelector };
+    }),
+  });
+  return {
+    name: `${count(pods)} pods of ${shapes} shapes, with soft spread`,
+    manifests: [...base(2), ...deployments(pods, shapes, rules)],
+    sizes: e2Sizes().map((size) => ({ ...size, zones: ZONES })),
+  };
+}
+
 /** Nodes that run 30 pods each and are nearly full, and pending pods of 50 shapes. */
 export function busyCluster(nodes: number, pending: number): PlanningCase {
   const random = new Random(2);
@@ -81,12 +96,19 @@ export function constrainedMix(pods: number): PlanningCase {
   return { name, manifests: [...base(groups), ...manifests], sizes };
 }
 
-function deployments(pods: number, shapes: number): KubeObject[] {
+function deployments(
+  pods: number,
+  shapes: number,
+  rules?: (app: string) => RawPodSpec,
+): KubeObject[] {
   const random = new Random(1);
   return Array.from({ length: shapes }, (_, index) =>
     workload(`app-${index}`, {
       replicas: Math.floor((pods + index) / shapes),
-      spec: requesting(10 * random.between(5, 150), 32 * random.between(2, 128)),
+      spec: {
+        ...requesting(10 * random.between(5, 150), 32 * random.between(2, 128)),
+        ...rules?.(`app-${index}`),
+      },
     }),
   );
 }

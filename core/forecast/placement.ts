@@ -1,5 +1,6 @@
 // Places pods on nodes that are already in the simulation.
-import { compareText, groupBy, sumOf } from '../collections.js';
+import { Label } from '../api/names.js';
+import { compareText, groupBy, sortBy, sumOf, tally } from '../collections.js';
 import type { Machine } from '../fleet/machine.js';
 import { FILTERS } from '../scheduling/filters.js';
 import { CPU, MEMORY, type PodClass } from '../scheduling/pod-class.js';
@@ -65,8 +66,14 @@ function fillNodes(simulation: Simulation, queue: Queue): number {
       queue.next++;
     }
   }
-  queue.simNodes = retry;
+  queue.simNodes = alternatingZones(retry);
   return queue.next - first;
+}
+
+/** A spread lets no zone get far ahead, so one zone's nodes in a row would take few pods in a pass. */
+function alternatingZones(simNodes: SimulatedNode[]): SimulatedNode[] {
+  const seen = new Map<string | undefined, number>();
+  return sortBy(simNodes, [({ node }) => tally(seen, node.labels[Label.zone], 1)]);
 }
 
 /** A node in the simulation. It has no `machine` if no NodeGroup owns it. */

@@ -1,11 +1,11 @@
 // Simulates a drain. Until it is deleted, a draining node still counts as a domain of a topology
 // spread, and the pods that it still runs satisfy other pods' affinity.
-import { Label } from '../api/names.js';
 import { copyOf } from '../collections.js';
 import { DRAINING } from '../drain/drained-pods.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
 import { dependsOnOrder } from '../forecast/placement.js';
+import { withDomainsOf } from '../scheduling/domains.js';
 import type { Misfit } from '../scheduling/filter.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
@@ -73,24 +73,9 @@ function evictInTurn(
   return { pending, blocked };
 }
 
-/** Runs the steps with these nodes counted in every spread, though no pod can go to them. */
-export function withDomainsOf<T>(simulation: Simulation, nodes: Node[], steps: () => T): T {
-  for (const node of nodes) simulation.topology.addNode(node, 1);
-  const result = steps();
-  for (const node of nodes) simulation.topology.addNode(node, -1);
-  return result;
-}
-
 /** The node with the taints of a drain, which a spread with `nodeTaintsPolicy: Honor` looks at. */
 export function asDraining(node: Node): Node {
   return copyOf(node, { unschedulable: true, taints: [...node.taints, DRAINING, CORDON] });
-}
-
-/** The draining node as a part of its zone or rack, and not as a domain of its own. */
-export function withoutHostname(node: Node): Node {
-  const labels = { ...node.labels };
-  delete labels[Label.hostname];
-  return copyOf(asDraining(node), { labels });
 }
 
 /** The Nodes of the machines that are leaving, which the forecast leaves out. */

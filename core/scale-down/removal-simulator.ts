@@ -8,6 +8,7 @@ import { defaultOption } from '../forecast/default-option.js';
 import { choiceOf, type Option, type Purchase } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
 import { buyCheapest } from '../scale-up/buy.js';
+import { withZonesOf } from '../scheduling/domains.js';
 import { isSteeredAway, type Node } from '../scheduling/node.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
 import { isExpendable, isWorthMoving, type Pod } from '../scheduling/pod.js';
@@ -16,14 +17,7 @@ import type { Simulation } from '../scheduling/simulation.js';
 import { isSoftTaint } from '../scheduling/taints.js';
 import { drainsAtOnce } from './budgets.js';
 import type { Candidate } from './candidates.js';
-import {
-  asDraining,
-  leavingNodes,
-  simulateEvictions,
-  whyNoNodeFits,
-  withDomainsOf,
-  withoutHostname,
-} from './evictions.js';
+import { asDraining, leavingNodes, simulateEvictions, whyNoNodeFits } from './evictions.js';
 import { isLeftAlone, keepPreferences } from './kept-preferences.js';
 import { largestFirst, readyNodes } from './rescheduling.js';
 import { PodBudgets } from './pod-budgets.js';
@@ -122,9 +116,13 @@ export class RemovalSimulator {
     );
   }
 
-  /** Lets scenarios undo preferences until the dry run ends. */
-  relaxPreferences(): void {
-    this.simulation.relax(this.kept);
+  /** A dry run in which scenarios may undo preferences. It is skipped if none is being kept. */
+  withoutPreferences<T>(steps: () => T): T | undefined {
+    if (this.kept.length === 0) return undefined;
+    return this.dryRun(() => {
+      this.simulation.relax(this.kept);
+      return steps();
+    });
   }
 
   /** Runs the steps with the preferences of these machines' pods enforced, and then undoes them. */
@@ -196,8 +194,8 @@ export class RemovalSimulator {
       // A pass tries many scenarios, so each gets only the greedy packing.
       const request = { pods, allows, effort: 0, caps: this.capsFor(scenario) };
       // A spread still counts the zones of draining nodes, so new machines may have to go there.
-      const zones = nodesOf(scenario).map(withoutHostname);
-      const { purchases, left } = withDomainsOf(this.simulation, zones, () =>
+      const zones = nodesOf(scenario).map(asDraining);
+      const { purchases, left } = withZonesOf(this.simulation, zones, () =>
         buyCheapest(this.forecast, request),
       );
       if (left.length > 0) return undefined;

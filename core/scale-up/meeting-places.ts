@@ -1,6 +1,6 @@
 // Pods with an affinity by zone must follow the pods that they select. While those have no node
 // either, the zone that is chosen for the first must suit them all.
-import { ensure } from '../collections.js';
+import { ensure, memoized } from '../collections.js';
 import type { Option } from '../forecast/option.js';
 import { isPerNode, type Counter } from '../scheduling/counters.js';
 import type { PodClass } from '../scheduling/pod-class.js';
@@ -11,7 +11,7 @@ interface MeetingPlaces {
   /** The classes to buy for in a later round, once the pods that they select have nodes. */
   waiting: Set<PodClass>;
   /** The only options to buy for a class that others must follow. */
-  narrowed: Map<PodClass, Set<Option>>;
+  narrowed: Map<PodClass, Option[]>;
 }
 
 interface Affinity {
@@ -27,22 +27,34 @@ export function meetingPlaces(
   options: Option[],
 ): MeetingPlaces {
   const affinities = unmetAffinities(topology, [...allowed.keys()]);
-  const narrowed = new Map<PodClass, Set<Option>>();
-  const optionsOf = (podClass: PodClass): Set<Option> =>
-    ensure(narrowed, podClass, () => {
-      const admits = allowed.get(podClass)!;
-      return new Set(options.filter((one, at) => admits[at] && hasRoom(podClass, one.emptyNode)));
-    });
+  const narrowed = new Map<PodClass, Option[]>();
+  // Thousands of classes share a few lists of options, so each list is made and read only once.
+  const lists = memoized((_admits: Uint8Array) => new Map<string, Option[]>());
+  const optionsOf = (podClass: PodClass): Option[] => {
+    const admits = allowed.get(podClass)!;
+    const takes = ({ emptyNode }: Option, at: number): boolean =>
+      admits[at] === 1 && hasRoom(podClass, emptyNode);
+    return (
+      narrowed.get(podClass) ??
+      ensure(lists(admits), podClass.needs.join(), () => options.filter(takes))
+    );
+  };
   const narrow = ({ counter, followers, selected }: Affinity): boolean => {
     const domainOf = ({ emptyNode }: Option): string | undefined =>
       emptyNode.node.labels[counter.topologyKey];
-    const domains = followers.map((one) => new Set([...optionsOf(one)].map(domainOf)));
-    const suitsAll = (option: Option): boolean =>
-      domains.every((own) => own.size === 0 || own.has(domainOf(option)));
+    const domains = [...new Set(followers.map(optionsOf))]
+      .filter(({ length }) => length > 0)
+      .map((list) => new Set(list.map(domainOf)));
+    const common = new Set(
+      [...(domains[0] ?? [])].filter((one) => domains.every((own) => own.has(one))),
+    );
+    const suitableIn = memoized((list: Option[]) =>
+      list.filter((one) => common.has(domainOf(one))),
+    );
     const narrowOne = (podClass: PodClass): boolean => {
-      const suitable = [...optionsOf(podClass)].filter(suitsAll);
-      if (suitable.length === 0 || suitable.length === optionsOf(podClass).size) return false;
-      narrowed.set(podClass, new Set(suitable));
+      const suitable = suitableIn(optionsOf(podClass));
+      if (suitable.length === 0 || suitable.length === optionsOf(podClass).length) return false;
+      narrowed.set(podClass, suitable);
       return true;
     };
     return (
@@ -55,7 +67,7 @@ export function meetingPlaces(
 
   // The first pod of a set that selects itself may go anywhere, but only until another is bound.
   const leads = (podClass: PodClass): boolean =>
-    podClass.shape.affinity.length === 0 && optionsOf(podClass).size > 0;
+    podClass.shape.affinity.length === 0 && optionsOf(podClass).length > 0;
   const waiting = affinities.flatMap(({ followers, selected }) =>
     selected.some(leads) ? followers : [],
   );

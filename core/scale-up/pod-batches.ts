@@ -1,6 +1,6 @@
 // The packer knows nothing of zones. This assigns pods to zones, or to any other topology domain
 // wider than a node, and gives each batch the list of options in its domain.
-import { ensure, groupBy } from '../collections.js';
+import { ensure, groupBy, memoized } from '../collections.js';
 import type { Option } from '../forecast/option.js';
 import { byPodClass } from '../forecast/placement.js';
 import { isPerNode, type Counter, type SpreadCounter } from '../scheduling/counters.js';
@@ -62,8 +62,11 @@ export function toPodBatches(simulation: Simulation, pods: Pod[], options: Optio
     const allRules = simulation.topology.rulesOf(podClass);
     if (allRules.affinity.some(isPerNode) || waiting.has(podClass)) continue;
     const only = narrowed.get(podClass);
-    const own = only ? choices.select((option) => only.has(option)) : allowed.get(podClass)!;
-    const batch = { podClass, pods: all, allowed: own };
+    const batch = {
+      podClass,
+      pods: all,
+      allowed: only ? choices.only(only) : allowed.get(podClass)!,
+    };
     const antiAffinity = allRules.antiAffinity.filter((counter) => !isPerNode(counter));
     const spread = allRules.spread.filter(({ counter }) => !isPerNode(counter));
     const rules = { ...allRules, antiAffinity, spread };
@@ -166,14 +169,16 @@ class AllowedOptions {
         this.options.filter((_, index) => allowed[index]),
         ({ emptyNode }) => JSON.stringify(keys.map((key) => emptyNode.node.labels[key])),
       );
-      return [...byDomain.values()].map((options) => {
-        const members = new Set(options);
-        return { options, allowed: this.select((option) => members.has(option)) };
-      });
+      return [...byDomain.values()].map((options) => ({ options, allowed: this.only(options) }));
     });
   }
 
-  select(wanted: (option: Option) => boolean): Uint8Array {
+  readonly only = memoized((options: Option[]): Uint8Array => {
+    const members = new Set(options);
+    return this.select((option) => members.has(option));
+  });
+
+  private select(wanted: (option: Option) => boolean): Uint8Array {
     const allowed = new Uint8Array(this.options.map((option) => Number(wanted(option))));
     return ensure(this.byContent, allowed.join(''), () => allowed);
   }

@@ -4,6 +4,7 @@ import { blockingCap, capsAfter } from '../forecast/caps.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { costOf, failureRank, type Option, type Purchase } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
+import { withZonesOf } from '../scheduling/domains.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import { describePreferences, hasSoftTaint, preferencesOf } from '../scheduling/preferences.js';
@@ -152,13 +153,16 @@ function leastLikelyToFail(options: Option[]): Set<Option> {
 }
 
 /** The request for those of its pods that have no room on a machine which is on its way. */
-function afterUpcoming({ simulation, nodes }: ClusterForecast, request: BuyRequest): BuyRequest {
+function afterUpcoming(forecast: ClusterForecast, request: BuyRequest): BuyRequest {
+  const { simulation, nodes, purchaseOptions } = forecast;
   const upcoming = nodes.filter((node) => node.upcoming).map(({ simNode }) => simNode);
-  const pods = unplaced(simulation, request.pods);
-  placeAll(
-    simulation,
-    pods.filter(({ shape }) => shape.preferences),
-    upcoming,
-  );
-  return { ...request, pods: unplaced(simulation, pods) };
+  const choosy = unplaced(simulation, request.pods).filter(({ shape }) => shape.preferences);
+  if (upcoming.length > 0 && choosy.length > 0) {
+    const onSale = purchaseOptions.onSale(request.allows ?? (() => true));
+    // The only node that there is would satisfy any spread, so zones that are on sale count too.
+    const zones = onSale.map(({ emptyNode }) => emptyNode.node);
+    const isEnforced = choosy.some((pod) => simulation.podClasses.of(pod).enforced.length > 0);
+    withZonesOf(simulation, isEnforced ? zones : [], () => placeAll(simulation, choosy, upcoming));
+  }
+  return { ...request, pods: unplaced(simulation, request.pods) };
 }

@@ -43,12 +43,15 @@ export function spreadScores(pod: Pod, feasible: SimulatedNode[], all: Simulated
       if (domain !== undefined) crowding[at]! += (counts.get(domain) ?? 0) * weight + maxSkew - 1;
     });
   }
+  return crowdingScores(crowding).map((score) => SPREAD_WEIGHT * score);
+}
+
+/** The least crowded node gets 100. */
+export function crowdingScores(crowding: number[]): number[] {
   const rounded = crowding.map(Math.round);
   const most = Math.max(...rounded);
   const least = Math.min(...rounded);
-  return rounded.map(
-    (one) => SPREAD_WEIGHT * percent(most === 0 ? 1 : (most + least - one) / most),
-  );
+  return rounded.map((one) => percent(most === 0 ? 1 : (most + least - one) / most));
 }
 
 function countReplicas({ namespace, owner }: Pod, { pods }: SimulatedNode): number {

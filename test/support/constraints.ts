@@ -61,3 +61,28 @@ export const attachLimit = (name, count) => ({
   metadata: { name },
   spec: { drivers: [{ name: 'disk', allocatable: { count } }] },
 });
+
+const preferred = (...terms) => ({ preferredDuringSchedulingIgnoredDuringExecution: terms });
+
+export const prefersSpread = (key, app) =>
+  spreadOver(key, app, { whenUnsatisfiable: 'ScheduleAnyway' });
+
+export const prefersNear = (key, app) => ({
+  affinity: { podAffinity: preferred({ weight: 1, podAffinityTerm: term(key, app) }) },
+});
+
+export const prefersAway = (key, app) => ({
+  affinity: { podAntiAffinity: preferred({ weight: 1, podAffinityTerm: term(key, app) }) },
+});
+
+/** Each term is `[weight, label, value]`. */
+export const prefersNodes = (...terms) => ({
+  affinity: {
+    nodeAffinity: preferred(
+      ...terms.map(([weight, key, value]) => ({
+        weight,
+        preference: { matchExpressions: [{ key, operator: 'In', values: [value] }] },
+      })),
+    ),
+  },
+});

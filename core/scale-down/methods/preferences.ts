@@ -1,32 +1,23 @@
-import { toCents } from '../../fleet/offering.js';
 import { costOf } from '../../forecast/option.js';
-import type { Pod } from '../../scheduling/pod.js';
 import { describePreferences } from '../../scheduling/preferences.js';
-import type { Preference } from '../../scheduling/shape.js';
 import { isUnderused, priceOf, type Candidate } from '../candidates.js';
 import type { Pass, RemovalMethod } from '../method.js';
-import type { Scenario } from '../removal-simulator.js';
+import type { RemovalSimulator, Scenario } from '../removal-simulator.js';
 import { consolidation } from './consolidation.js';
 
 /** Removes nothing. It finds the savings that only preferences stand in the way of, and says what they cost. */
 export const preferences: RemovalMethod = {
   stabilized: true,
   run(pass, candidates) {
-    const { podClasses } = pass.simulator.simulation;
-    const holders = new Map<Candidate, [Pod, Preference[]]>();
-    for (const candidate of candidates.filter(({ settings }) => settings.scaleDown)) {
-      const pod = candidate.pods.find((each) => podClasses.of(each).enforced.length > 0);
-      if (pod) holders.set(candidate, [pod, pod.shape.preferences ?? podClasses.of(pod).enforced]);
-    }
-    if (holders.size === 0) return { remaining: candidates };
-    pass.simulator.relaxPreferences();
-    for (const { toRemove, options } of savingsAmong(pass, [...holders.keys()])) {
-      const saving = toCents((priceOf(toRemove) - costOf(options)) / toRemove.length).toFixed(2);
-      for (const candidate of toRemove) {
-        const [{ key }, kept] = holders.get(candidate)!;
-        const reason = `saving ${saving} a month would undo preferences, such as the ${describePreferences(kept)} of pod ${key}`;
-        pass.plan.keep(candidate, { code: 'Preference', reason, pod: key });
-      }
+    const { simulator, plan } = pass;
+    const eligible = candidates.filter(({ settings }) => settings.scaleDown);
+    for (const scenario of simulator.withoutPreferences(() => savingsAmong(pass, eligible)) ?? []) {
+      // The first search may have missed this saving only because its work is limited.
+      if (!simulator.dryRun(() => simulator.attempt(scenario).blocker)) continue;
+      const { toRemove, options } = scenario;
+      const saving = ((priceOf(toRemove) - costOf(options)) / toRemove.length).toFixed(2);
+      const reason = `saving ${saving} a month would undo ${whatIsUndone(simulator, scenario)}`;
+      for (const candidate of toRemove) plan.keep(candidate, { code: 'Preference', reason });
     }
     return { remaining: candidates };
   },
@@ -45,4 +36,12 @@ function savingsAmong(pass: Pass, candidates: Candidate[]): Scenario[] {
     return !canGo;
   });
   return [...deletions, ...(consolidation.run(pass, rest).savings ?? [])];
+}
+
+function whatIsUndone(simulator: RemovalSimulator, scenario: Scenario): string {
+  const { podClasses } = simulator.simulation;
+  const pod = simulator.strandedBy(scenario).find((one) => podClasses.of(one).enforced.length > 0);
+  if (!pod) return 'the preferred affinity or anti-affinity of pods on other nodes';
+  const kept = pod.shape.preferences ?? podClasses.of(pod).enforced;
+  return `the ${describePreferences(kept)} of pod ${pod.key}`;
 }

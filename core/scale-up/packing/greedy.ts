@@ -85,7 +85,8 @@ export class Greedy {
     const bin = this.problem.bins.find(
       (each) =>
         each === pattern.bin ||
-        (used.every((amount, slot) => amount === 0 || amount <= each.capacity[slot]!) &&
+        (each.price < pattern.bin.price &&
+          used.every((amount, slot) => amount === 0 || amount <= each.capacity[slot]!) &&
           contents.every(({ item }) => item.allowed[each.index]) &&
           packing.affords(each) > 0),
     );

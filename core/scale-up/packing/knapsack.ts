@@ -1,5 +1,5 @@
 // Finds a valuable way to fill one bin, either greedily or by a bounded search.
-import { sumOf } from '../../collections.js';
+import { memoized, sumOf } from '../../collections.js';
 import type { OpenBin } from './open-bin.js';
 import type { Item, Pattern, Work } from './problem.js';
 
@@ -71,7 +71,11 @@ export const findGreedily: Finder = (openBin, input, floor) => {
 
 export const findByBranchAndBound: Finder = (openBin, input, floor) => {
   const { values, wanted, work } = input;
-  const density = (item: Item): number => values[item.index]! / shareOf(item, openBin.free);
+  // The search ends early, so it starts with what pays best for the resource that it runs out of first.
+  const density = memoized(
+    ({ index, needs }: Item) =>
+      values[index]! / max(...needs.map((need, slot) => need && need / openBin.free[slot]!)),
+  );
   const items = input.items
     .filter((item) => openBin.howManyFit(item) > 0)
     .sort((first, second) => density(second) - density(first));
@@ -103,10 +107,14 @@ export const findByBranchAndBound: Finder = (openBin, input, floor) => {
 /** Weightings of the first two dimensions, CPU and memory, which usually run out first. */
 const BLENDS = [0, 0.25, 0.5, 0.75, 1];
 
-/** An upper bound on the value that the items from some position on can add to the bin. */
+/**
+ * An upper bound on the value that the items from some position on can add to the bin. Each measure
+ * is a blend of CPU and memory, or one other dimension, such as GPUs.
+ */
 class UpperBound {
   private readonly totals: Float64Array;
-  /** By position and blend: the most value that any later item gives for a unit of the blend. */
+  private readonly measures: number;
+  /** By position and measure: the most value that any later item gives for a unit of it. */
   private readonly rates: Float64Array;
 
   constructor(
@@ -114,31 +122,34 @@ class UpperBound {
     items: Item[],
     { values, wanted }: KnapsackInput,
   ) {
+    const measures = (this.measures = BLENDS.length + openBin.free.length - 2);
     this.totals = new Float64Array(items.length + 1);
-    this.rates = new Float64Array((items.length + 1) * BLENDS.length);
+    this.rates = new Float64Array((items.length + 1) * measures);
     for (let at = items.length - 1; at >= 0; at--) {
       const item = items[at]!;
       const value = values[item.index]!;
       const most = min(wanted[item.index]!, openBin.howManyFit(item));
       this.totals[at] = this.totals[at + 1]! + value * most;
-      BLENDS.forEach((blend, which) => {
-        const cell = at * BLENDS.length + which;
-        const rate = value / (this.measure(item.needs, blend) + 1e-12);
-        this.rates[cell] = max(rate, this.rates[cell + BLENDS.length]!);
-      });
+      for (let which = 0; which < measures; which++) {
+        const cell = at * measures + which;
+        const rate = value / (this.measure(item.needs, which) + 1e-12);
+        this.rates[cell] = max(rate, this.rates[cell + measures]!);
+      }
     }
   }
 
   from(at: number): number {
     let bound = this.totals[at]!;
-    for (let which = 0; which < BLENDS.length; which++) {
-      const capacity = this.measure(this.openBin.free, BLENDS[which]!) + 1e-9;
-      bound = min(bound, capacity * this.rates[at * BLENDS.length + which]!);
+    for (let which = 0; which < this.measures; which++) {
+      const capacity = this.measure(this.openBin.free, which) + 1e-9;
+      bound = min(bound, capacity * this.rates[at * this.measures + which]!);
     }
     return bound;
   }
 
-  private measure(amounts: ArrayLike<number>, blend: number): number {
+  private measure(amounts: ArrayLike<number>, which: number): number {
+    const blend = BLENDS[which];
+    if (blend === undefined) return amounts[which - BLENDS.length + 2]!;
     const { capacity } = this.openBin.bin;
     return (
       (blend * amounts[0]!) / (capacity[0]! + 1) + ((1 - blend) * amounts[1]!) / (capacity[1]! + 1)

@@ -1,6 +1,6 @@
 // The cheapest packing if bins could be bought in fractions, by column generation: the simplex
 // prices the items, and a knapsack looks for a pattern that is worth more than its bin.
-import { sumOf } from '../../collections.js';
+import { groupBy, memoized, minBy, sumOf } from '../../collections.js';
 import { findByBranchAndBound, findGreedily, type Finder } from './knapsack.js';
 import { OpenBin } from './open-bin.js';
 import type { Bin, Item, Load, Packing, Pattern, Problem, Work } from './problem.js';
@@ -25,10 +25,18 @@ interface PatternColumn extends Column {
 const WORTHWHILE = 1.001;
 const PATTERNS_PER_ROUND = 6;
 
+const sizeKeyIn = memoized(({ items }: Problem) => {
+  const choices = [...new Set(items.map(({ allowed }) => allowed))];
+  return memoized(({ index, capacity }: Bin) =>
+    [...capacity, ...choices.map((allowed) => allowed[index])].join(),
+  );
+});
+
 export class Relaxation {
   private readonly openBin: OpenBin;
   private readonly items: Item[];
-  private readonly bins: Bin[];
+  /** Each entry has the bins that hold the same items, such as one size in several groups. */
+  private readonly sizes: Bin[][];
   private readonly rowOf: number[] = [];
   private readonly simplex: Simplex<PatternColumn>;
   private readonly fixed: PatternColumn[];
@@ -42,7 +50,8 @@ export class Relaxation {
   ) {
     this.openBin = new OpenBin(problem);
     this.items = problem.items.filter(({ index }) => packing.wanted[index]! > 0);
-    this.bins = problem.bins.filter((bin) => packing.affords(bin) > 0);
+    const affordable = problem.bins.filter((bin) => packing.affords(bin) > 0);
+    this.sizes = [...groupBy(affordable, sizeKeyIn(problem)).values()];
     this.items.forEach(({ index }, row) => (this.rowOf[index] = row));
     const highestPrice = problem.bins.at(-1)!.price;
     const unit = (row: number, entry: number, cost = 0): Column => {
@@ -113,13 +122,13 @@ export class Relaxation {
 
   /** Looks for a few patterns that improve the solution, resuming at the last bin tried. */
   private price(find: Finder): Pattern[] {
-    const { bins, work } = this;
+    const { sizes, work } = this;
     const values = this.values();
     const items = this.items.filter(({ index }) => values[index]! > 1e-9);
     const input = { items, values, wanted: this.packing.wanted, work };
     const found: Pattern[] = [];
-    for (let tried = 0; tried < bins.length && work.left > 0; tried++) {
-      const bin = bins[this.cursor++ % bins.length]!;
+    for (let tried = 0; tried < sizes.length && work.left > 0; tried++) {
+      const bin = minBy(sizes[this.cursor++ % sizes.length]!, (one) => this.priceWithCaps(one))!;
       this.openBin.start(bin);
       const pattern = find(this.openBin, input, this.priceWithCaps(bin) * WORTHWHILE);
       if (pattern && found.push(pattern) === PATTERNS_PER_ROUND) break;

@@ -1,0 +1,76 @@
+import { rawPod } from '../../support/builders.js';
+import { boundClaim, ZONE } from '../../support/constraints.js';
+import { Scene } from './scene.js';
+
+const anchor = { cpu: '2500m', annotations: { 'karpenter.sh/do-not-disrupt': 'true' } };
+const NO_REPLACEMENT = { costOptimization: { enabled: false } };
+const stepsFor = (pod, ...objects) =>
+  new Scene(NO_REPLACEMENT)
+    .node('n1', { pods: [pod], node: { zone: 'a' } })
+    .node('n2', { pods: [anchor], node: { zone: 'b' } })
+    .add(...objects)
+    .plan().steps;
+
+describe('a pod that is smaller than its template', () => {
+  const controller = (kind, status = {}) => ({
+    kind,
+    metadata: { name: 'app' },
+    spec: { template: rawPod('app', { cpu: 3 }) },
+    status,
+  });
+  const pod = (kind, options) => ({ cpu: '300m', owner: { kind, name: 'app' }, ...options });
+
+  test('keeps its node if it was resized in place', () => {
+    const resized = pod('ReplicaSet', { metadata: { generation: 2 } });
+    expect(stepsFor(resized, controller('ReplicaSet'))).toEqual([]);
+  });
+
+  test('moves if admission made it so, even after we let it onto a held node', () => {
+    const tolerations = [{ key: 'autoscaler.vpsie.com/hold', value: 'n1' }];
+    const admitted = pod('ReplicaSet', { metadata: { generation: 2 }, tolerations });
+    expect(stepsFor(admitted, controller('ReplicaSet'))).toEqual(['Underused n1']);
+  });
+
+  test("keeps its node if its StatefulSet's template has changed since", () => {
+    const old = pod('StatefulSet', { labels: { 'controller-revision-hash': 'one' } });
+    const stepsAt = (updateRevision) =>
+      stepsFor(old, controller('StatefulSet', { updateRevision }));
+    expect([stepsAt('two'), stepsAt('one')]).toEqual([[], ['Underused n1']]);
+  });
+
+  test('takes only what it asks for now of its own node', () => {
+    const resized = {
+      ...pod('ReplicaSet', { metadata: { generation: 2 } }),
+      annotations: anchor.annotations,
+    };
+    const scene = new Scene(NO_REPLACEMENT)
+      .node('n1', { pods: [resized] })
+      .node('n2', { pods: [1.5] });
+    expect(scene.add(controller('ReplicaSet')).plan().steps).toEqual(['Underused n2']);
+  });
+});
+
+describe('a generic ephemeral volume', () => {
+  const pod = { volumes: [{ name: 'tmp', ephemeral: {} }] };
+  const claim = boundClaim('n1-0-tmp', { zone: 'a', storageClassName: 'disk' });
+  const storageClass = (fields) => ({
+    kind: 'StorageClass',
+    metadata: { name: 'disk' },
+    provisioner: 'disk',
+    volumeBindingMode: 'WaitForFirstConsumer',
+    ...fields,
+  });
+
+  test('is made anew where its pod lands', () => {
+    expect(stepsFor(pod, ...claim, storageClass())).toEqual(['Underused n1']);
+  });
+
+  test('still needs a zone that its class allows', () => {
+    const allowedTopologies = [{ matchLabelExpressions: [{ key: ZONE, values: ['a'] }] }];
+    expect(stepsFor(pod, ...claim, storageClass({ allowedTopologies }))).toEqual([]);
+  });
+
+  test('keeps its node if its class chooses the zone before the pod is scheduled', () => {
+    expect(stepsFor(pod, ...claim, storageClass({ volumeBindingMode: 'Immediate' }))).toEqual([]);
+  });
+});
