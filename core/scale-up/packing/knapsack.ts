@@ -50,13 +50,20 @@ export function fillGreedily(
   }
 }
 
-/** The Euclidean length of the item's needs, each taken as a share of what is free. */
+/**
+ * The share of what is free that the item takes. CPU and memory count together, as a Euclidean
+ * length. Any other dimension, such as GPUs, counts alone, since no other item can make up for it.
+ */
 function shareOf({ needs }: Item, free: Float64Array): number {
   let squares = 0;
+  let other = 0;
   for (let slot = 0; slot < needs.length; slot++) {
-    if (needs[slot]! > 0) squares += (needs[slot]! / free[slot]!) ** 2;
+    if (needs[slot]! === 0) continue;
+    const share = needs[slot]! / free[slot]!;
+    if (slot < 2) squares += share ** 2;
+    else other = max(other, 2 * share ** 2);
   }
-  return sqrt(squares);
+  return sqrt(max(squares, other));
 }
 
 /** Looks, from an empty bin, for a pattern worth more than `floor`. */
@@ -71,11 +78,7 @@ export const findGreedily: Finder = (openBin, input, floor) => {
 
 export const findByBranchAndBound: Finder = (openBin, input, floor) => {
   const { values, wanted, work } = input;
-  // The search ends early, so it starts with what pays best for the resource that it runs out of first.
-  const density = memoized(
-    ({ index, needs }: Item) =>
-      values[index]! / max(...needs.map((need, slot) => need && need / openBin.free[slot]!)),
-  );
+  const density = memoized((item: Item) => values[item.index]! / shareOf(item, openBin.free));
   const items = input.items
     .filter((item) => openBin.howManyFit(item) > 0)
     .sort((first, second) => density(second) - density(first));
