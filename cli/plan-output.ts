@@ -12,7 +12,7 @@ import { counted, money } from './print.js';
 import { table } from './table.js';
 
 /** The form that scripts rely on; docs/plan.md describes it. */
-export function toJson(plan: Preview, pools: PoolPlan[]): string {
+export function toJson(plan: Preview, pools: PoolPlan[], allNotes: string[]): string {
   const launch = plan.launch.map(({ group, offering, pods }) => ({
     nodeGroup: group,
     offering: offering.id,
@@ -30,7 +30,8 @@ export function toJson(plan: Preview, pools: PoolPlan[]): string {
   // Prices add up with binary noise, as in 0.1 + 0.2.
   const monthlyCost = Number(priceOf(plan.launch).toFixed(6));
   const nodePools = pools.length > 0 ? pools : undefined;
-  return JSON.stringify({ launch, remove, unschedulable, monthlyCost, nodePools }, null, 2);
+  const notes = allNotes.length > 0 ? allNotes : undefined;
+  return JSON.stringify({ launch, remove, unschedulable, monthlyCost, nodePools, notes }, null, 2);
 }
 
 export function toTables(plan: Preview, world: World): string {

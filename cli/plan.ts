@@ -16,12 +16,14 @@ export function planCommand(): Command {
     const { toJson, toTables } = await import('./plan-output.js');
     const { planPools, poolTable } = await import('./plan-pools.js');
     const { scheduleNotes } = await import('../core/groups/schedule-status.js');
-    scheduleNotes(world.fleet.groups).forEach(printNote);
     const plan = preview(world);
-    for (const { group, message } of plan.faults)
-      printNote(`${group ?? 'A pod'} is left out. ${message}`);
+    const notes = [
+      ...scheduleNotes(world.fleet.groups),
+      ...plan.faults.map(({ group, message }) => `${group ?? 'A pod'} is left out. ${message}`),
+    ];
+    notes.forEach(printNote);
     const pools = await planPools(world, command);
-    if (output === 'json') return print(toJson(plan, pools));
+    if (output === 'json') return print(toJson(plan, pools, [...(world.notes ?? []), ...notes]));
     const hasNodes =
       pools.length === 0 || world.fleet.groups.length > 0 || plan.unschedulable.length > 0;
     print([poolTable(pools), hasNodes && toTables(plan, world)].filter(Boolean).join('\n\n'));

@@ -15,7 +15,7 @@ interface FileFlags {
 }
 
 /** Only files declare pools; a cluster's are read when they are wanted. */
-export type SourcedWorld = World & { nodePools?: DeclaredPool[] };
+export type SourcedWorld = World & { nodePools?: DeclaredPool[]; notes?: string[] };
 
 export function addWorldFlags(command: Command): Command {
   command
@@ -81,10 +81,11 @@ async function readFiles(
   const { documents, offerings, notes: conversions } = await readManifests(files, offeringsFile);
 
   const now = Date.now();
-  const { notes, ...world } = toWorld({ documents, offerings, limits: limitOptions(command), now });
-  [...conversions, ...notes].forEach(printNote);
+  const world = toWorld({ documents, offerings, limits: limitOptions(command), now });
+  const notes = [...conversions, ...world.notes];
   const isPoolsOnly = world.nodePools.length > 0 && world.fleet.groups.length === 0;
   if (offerings.length === 0 && !isPoolsOnly)
-    printNote('Nothing is on sale. List sizes and prices in --offerings.');
-  return { ...world, now };
+    notes.push('Nothing is on sale. List sizes and prices in --offerings.');
+  notes.forEach(printNote);
+  return { ...world, notes, now };
 }

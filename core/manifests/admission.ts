@@ -32,6 +32,11 @@ export function withClasses(
   const runtime =
     manifests.get<RuntimeClass>('RuntimeClass', runtimeClassName) ??
     provider?.runtimeClasses.find(({ metadata }) => metadata.name === runtimeClassName);
+  if (runtimeClassName && !runtime) {
+    manifests.notes.add(
+      `The RuntimeClass ${runtimeClassName} is not in the input; no overhead or node selector is assumed.`,
+    );
+  }
   if (!runtime) return { ...spec, priority };
   return {
     ...spec,

@@ -35,13 +35,11 @@ const namespace = text.regex(
   'must be lower-case letters, digits and hyphens',
 );
 
-export const quantities = z.record(
-  text,
-  z.custom<string | number>((value) => {
-    const amount = (typeof value === 'string' || typeof value === 'number') && parseQuantity(value);
-    return typeof amount === 'number' && amount >= 0 && Number.isFinite(amount);
-  }, 'must be a quantity such as 500m, 2 or 4Gi'),
-);
+export const quantity = z.custom<string | number>((value) => {
+  const amount = (typeof value === 'string' || typeof value === 'number') && parseQuantity(value);
+  return typeof amount === 'number' && amount >= 0 && Number.isFinite(amount);
+}, 'must be a quantity such as 500m, 2 or 4Gi');
+export const quantities = z.record(text, quantity);
 
 const effect = z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']);
 export const taints = z.array(z.looseObject({ key: text, value: text.optional(), effect }));
@@ -52,6 +50,7 @@ export const conditions = z.array(
 export const metadata = some({
   namespace,
   uid: text,
+  generation: whole,
   labels,
   annotations: labels,
   creationTimestamp: time,
@@ -69,11 +68,8 @@ export const labelSelector = only({
 });
 
 const nodeRequirements = requirements([...labelOperators, 'Gt', 'Lt']);
-export const nodeSelector = some({
-  nodeSelectorTerms: z.array(
-    some({ matchExpressions: nodeRequirements, matchFields: nodeRequirements }),
-  ),
-});
+const nodeTerm = some({ matchExpressions: nodeRequirements, matchFields: nodeRequirements });
+export const nodeSelector = some({ nodeSelectorTerms: z.array(nodeTerm) });
 
 // Strict, because `request:` for `requests:` would plan for a pod that asks for nothing.
 const resources = only({ requests: quantities, limits: quantities, claims: z.unknown() });
@@ -97,10 +93,13 @@ const podTerm = some({
   mismatchLabelKeys: texts,
 }).extend({ topologyKey: text });
 
-const rule = (required: z.ZodType): z.ZodType =>
+const weight = z.int().min(1).max(100);
+const rule = (required: z.ZodType, preferred: z.ZodRawShape): z.ZodType =>
   only({
     requiredDuringSchedulingIgnoredDuringExecution: required,
-    preferredDuringSchedulingIgnoredDuringExecution: z.unknown(),
+    preferredDuringSchedulingIgnoredDuringExecution: z.array(
+      z.looseObject({ weight, ...preferred }),
+    ),
   });
 
 const inclusionPolicy = z.enum(['Honor', 'Ignore']);
@@ -147,9 +146,9 @@ export const podSpec = some({
   nodeSelector: labels,
   tolerations,
   affinity: some({
-    nodeAffinity: rule(nodeSelector),
-    podAffinity: rule(z.array(podTerm)),
-    podAntiAffinity: rule(z.array(podTerm)),
+    nodeAffinity: rule(nodeSelector, { preference: nodeTerm }),
+    podAffinity: rule(z.array(podTerm), { podAffinityTerm: podTerm }),
+    podAntiAffinity: rule(z.array(podTerm), { podAffinityTerm: podTerm }),
   }),
   topologySpreadConstraints: z.array(spreadConstraint),
   schedulingGates: z.array(z.unknown()),

@@ -1,3 +1,4 @@
+import { memoized } from '../collections.js';
 import { CONFIG_NAME, termsOf, type Policy } from '../config/policy.js';
 import { UserError } from '../errors.js';
 import { haltOf, type Group } from '../fleet/group.js';
@@ -12,10 +13,14 @@ import type { AutoscalerConfig } from '../api/autoscaler-config.js';
 import { keyOf, Label, nameFromKey } from '../api/names.js';
 import type { NodeGroup } from '../api/node-group.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
-import type { Node } from '../scheduling/cluster.js';
+import { isControlPlane, type Node } from '../scheduling/node.js';
 import { MIB } from '../scheduling/quantity.js';
 import { toTimestamp } from '../time.js';
 import type { Manifests } from './manifests.js';
+import { offeringFinder, offeringNamesOf } from './node-offering.js';
+import type { Notes } from './notes.js';
+
+const UNPRICED = 'Nodes whose instance type is not among the offerings are priced at 0';
 
 export function policyOf(manifests: Manifests): Policy {
   const config = manifests.get<AutoscalerConfig>('AutoscalerConfig', CONFIG_NAME);
@@ -52,13 +57,33 @@ export function machinesOf(
     .flatMap((one) =>
       one.spec.vpsieGroupID ? asAdopted({ groups, records, nodes, now }, [one]) : one,
     )
-    .map(toMachine);
+    .map(toMachine)
+    .map((machine) => withPrice(machine, groups, manifests.notes));
   const recordedNodes = new Set(recorded.map(({ nodeName }) => nodeName));
+  const finderOf = memoized(offeringFinder);
   const labelled = nodes.flatMap((node) => {
-    const group = recordedNodes.has(node.name) ? undefined : groupOf(node, groups);
-    return group ? machineOf(node, group, now, manifests.notes) : [];
+    if (recordedNodes.has(node.name)) return [];
+    const group = groupOf(node, groups);
+    if (!group) {
+      const sentence = 'Nodes of no NodeGroup are room for pods, and are not in the monthly cost';
+      if (!isControlPlane(node)) manifests.notes.addAbout(node.name, sentence);
+      return [];
+    }
+    const offering = finderOf(group)(node.labels);
+    const machine = machineOf(node, group, offering, now);
+    if (!offering) manifests.notes.addAbout(machine.offering, UNPRICED);
+    return machine;
   });
   return [...recorded, ...labelled];
+}
+
+/** A record with no grant does not say what its machine costs. */
+function withPrice(machine: Machine, groups: Group[], notes: Notes): Machine {
+  if (machine.grant || machine.state === 'gone') return machine;
+  const { catalogue = [] } = groups.find(({ key }) => key === machine.group) ?? {};
+  const offering = catalogue.find((each) => answersTo(each, machine.offering));
+  if (!offering) notes.addAbout(machine.offering, UNPRICED);
+  return { ...machine, monthlyPrice: offering?.monthlyPrice ?? 0 };
 }
 
 function groupOf({ name: nodeName, labels }: Node, groups: Group[]): Group | undefined {
@@ -74,18 +99,15 @@ function groupOf({ name: nodeName, labels }: Node, groups: Group[]): Group | und
   );
 }
 
-function machineOf(node: Node, group: Group, now: number, notes: Set<string>): Machine {
-  const size = node.labels[Label.offering] ?? node.labels[Label.instanceType] ?? 'unknown';
-  const sized = group.catalogue.filter((each) => answersTo(each, size));
-  const offering = sized.find(({ zone }) => zone === node.labels[Label.zone]) ?? sized[0];
-  if (!offering) notes.add('Nodes whose instance type is not among the offerings are priced at 0.');
+function machineOf(node: Node, group: Group, offering: Offering | undefined, now: number): Machine {
+  const [size = 'unknown'] = offeringNamesOf(node.labels, group);
   const createdAt = node.createdAt || now;
   return {
     key: keyOf({ ...nameFromKey(group.key), name: node.name }),
     group: group.key,
     state: node.terminatingAt === undefined ? 'serving' : 'leaving',
     offering: offering?.id ?? size,
-    zone: offering?.zone,
+    zone: offering?.zone && (node.labels[Label.zone] ?? offering.zone),
     monthlyPrice: offering?.monthlyPrice ?? 0,
     cpu: offering?.cpu ?? Math.ceil((node.capacity.cpu ?? 0) / 1000),
     memoryMB: offering?.memoryMB ?? Math.ceil((node.capacity.memory ?? 0) / MIB),

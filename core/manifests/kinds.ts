@@ -4,7 +4,9 @@ import { countOrPercent } from '../api/fields.js';
 import { gkeNodePoolSpec, gkeNodePoolStatus, withNameRule } from '../api/gke-node-pool.js';
 import { API_GROUP } from '../api/names.js';
 import { nodeGroupSpec, nodeGroupStatus } from '../api/node-group.js';
+import { STATE_MONITOR } from '../api/state-monitor.js';
 import { vpsieNodeSpec, vpsieNodeStatus } from '../api/vpsie-node.js';
+import { WATERMARK } from '../api/watermark.js';
 import * as field from './fields.js';
 import { metadata, quantities, some, text, texts, whole } from './fields.js';
 
@@ -13,6 +15,16 @@ export interface KnownKind {
   group: string;
   namespaced: boolean;
   schema: z.ZodType;
+  /** Which counts, in either order, of a copy that a cluster stored and one that a person wrote. */
+  preferredCopy?: 'stored' | 'written';
+}
+
+/** The values of `apiVersion` that are current for a kind. */
+export function versionsOf({ group }: KnownKind): string[] {
+  if (group === '') return ['v1'];
+  if (group === 'autoscaling') return ['autoscaling/v2', 'autoscaling/v1'];
+  const isBuiltIn = !group.includes('.') || group.endsWith('.k8s.io');
+  return [`${group}/${isBuiltIn ? 'v1' : 'v1alpha1'}`];
 }
 
 function namespaced(group: string, required: z.ZodRawShape, optional = {}): KnownKind {
@@ -33,9 +45,32 @@ function ours(spec: z.ZodType, status: z.ZodType): KnownKind {
 function workload(group: string, spec: z.ZodRawShape = {}, optional = {}): KnownKind {
   const common = { replicas: whole, selector: field.labelSelector };
   const template = field.podTemplate;
-  return namespaced(group, { spec: some({ ...common, ...spec }).extend({ template }) }, optional);
+  return editable(group, some({ ...common, ...spec }).extend({ template }), optional);
 }
 
+function scaler(group: string, spec: z.ZodRawShape): KnownKind {
+  return editable(group, some(spec).extend({ scaleTargetRef: reference }));
+}
+
+function editable(group: string, spec: z.ZodType, optional = {}): KnownKind {
+  return { ...namespaced(group, { spec }, optional), preferredCopy: 'written' };
+}
+
+const reference = some({ kind: text }).extend({ name: text });
+const replicaBounds = { minReplicas: whole, maxReplicas: whole };
+const updateStrategy = some({ type: text, rollingUpdate: some({ partition: whole }) });
+const rolloutSpec = some({
+  replicas: whole,
+  selector: field.labelSelector,
+  paused: z.boolean(),
+  template: field.podTemplate,
+  workloadRef: reference,
+});
+const storageCapacity = {
+  nodeTopology: field.labelSelector,
+  capacity: field.quantity,
+  maximumVolumeSize: field.quantity,
+};
 const nodeStatus = some({
   capacity: quantities,
   allocatable: quantities,
@@ -85,18 +120,31 @@ export const KINDS = new Map<string, KnownKind>(
     GcpGkeNodePool: { ...nodePool, schema: withNameRule(nodePool.schema) },
     Node: clusterWide('', { status: nodeStatus }, { spec: nodeSpec }),
     Pod: namespaced('', { spec: field.podSpec }, { status: field.podStatus }),
-    Deployment: workload('apps'),
-    ReplicaSet: workload('apps'),
-    DaemonSet: workload('apps'),
-    StatefulSet: workload('apps', {
-      ordinals: some({ start: whole }),
-      volumeClaimTemplates: z.array(some({ spec: field.claimSpec }).extend({ metadata })),
+    Deployment: workload('apps', { paused: z.boolean() }),
+    Rollout: editable('argoproj.io', rolloutSpec),
+    ReplicationController: workload('', {
+      selector: field.labels.transform((matchLabels) => ({ matchLabels })),
     }),
+    ReplicaSet: workload('apps'),
+    DaemonSet: workload('apps', { updateStrategy }),
+    StatefulSet: workload(
+      'apps',
+      {
+        updateStrategy,
+        ordinals: some({ start: whole }),
+        volumeClaimTemplates: z.array(some({ spec: field.claimSpec }).extend({ metadata })),
+      },
+      { status: some({ updateRevision: text }) },
+    ),
     Job: workload(
       'batch',
       { parallelism: whole, completions: whole, suspend: z.boolean() },
       { status: some({ succeeded: whole, conditions: field.conditions }) },
     ),
+    HorizontalPodAutoscaler: scaler('autoscaling', replicaBounds),
+    WatermarkPodAutoscaler: scaler(WATERMARK.group, { ...replicaBounds, dryRun: z.boolean() }),
+    ScaledObject: scaler('keda.sh', { minReplicaCount: whole, maxReplicaCount: whole }),
+    StateMonitor: { ...editable(STATE_MONITOR.group, STATE_MONITOR.spec), namespaced: false },
     PodDisruptionBudget: namespaced('policy', { spec: budgetSpec }, { status: budgetStatus }),
     PersistentVolume: clusterWide('', {
       spec: some({
@@ -106,11 +154,15 @@ export const KINDS = new Map<string, KnownKind>(
         nodeAffinity: some({ required: field.nodeSelector }),
       }),
     }),
-    PersistentVolumeClaim: namespaced('', { spec: field.claimSpec }),
+    // Applying a claim again does not part it from its volume.
+    PersistentVolumeClaim: {
+      ...namespaced('', { spec: field.claimSpec }),
+      preferredCopy: 'stored',
+    },
     StorageClass: clusterWide('storage.k8s.io', {}, storageClass),
     CSINode: clusterWide('storage.k8s.io', { spec: some({ drivers: z.array(csiDriver) }) }),
     CSIDriver: clusterWide('storage.k8s.io', {}, { spec: some({ storageCapacity: z.boolean() }) }),
-    CSIStorageCapacity: namespaced('storage.k8s.io', {}, { nodeTopology: field.labelSelector }),
+    CSIStorageCapacity: namespaced('storage.k8s.io', { storageClassName: text }, storageCapacity),
     Namespace: clusterWide('', {}),
     LimitRange: namespaced('', { spec: some({ limits: z.array(limit) }) }),
     PriorityClass: clusterWide(

@@ -1,17 +1,16 @@
 import { ensure } from '../collections.js';
 import { keyOf } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
+import { shortened } from '../text.js';
 import { inputError, isRecord, partOf, type Document } from './document.js';
-import { KINDS, type KnownKind } from './kinds.js';
+import { isHarmless } from './harmless-kinds.js';
+import { KINDS, versionsOf, type KnownKind } from './kinds.js';
+import { Notes, uncheckedName } from './notes.js';
 import { closest, validate } from './validate.js';
-
-/** Kinds that people expect to count, so that skipping one silently would mislead. */
-const NOTABLE_KINDS = new Set(['CronJob', 'ReplicationController', 'Rollout']);
 
 /** The checked objects of the input, by kind. Like `kubectl apply`, the last of a name wins. */
 export class Manifests {
-  /** What was assumed or left out, for people. */
-  readonly notes = new Set<string>();
+  readonly notes = new Notes();
   private readonly byKind = new Map<string, Map<string, KubeObject>>();
   private readonly overridden = new Map<string, KubeObject>();
   private generatedNames = 0;
@@ -30,9 +29,17 @@ export class Manifests {
     return this.byKind.get(kind)?.get(key) as T | undefined;
   }
 
-  /** The first copy of an object that is given more than once. */
+  /** Of an object that is given more than once, the copy that the others would change. */
   earliest<T extends KubeObject>(kind: string, key: string): T | undefined {
     return this.overridden.get(`${kind} ${key}`) as T | undefined;
+  }
+
+  replace<T extends KubeObject>(object: T): void {
+    this.byKind.get(object.kind ?? '')?.set(keyOf(object.metadata), object);
+  }
+
+  remove({ kind = '', metadata }: KubeObject): void {
+    this.byKind.get(kind)?.delete(keyOf(metadata));
   }
 
   private add(document: Document, impliedKind?: string): void {
@@ -62,14 +69,23 @@ export class Manifests {
   private recognise(document: Document, kind: string, apiVersion: unknown): KnownKind | undefined {
     const group = typeof apiVersion === 'string' ? apiVersion.replace(/\/?[^/]*$/, '') : undefined;
     const known = KINDS.get(kind);
-    if (known && (group ?? known.group) === known.group) return known;
-    if (known || NOTABLE_KINDS.has(kind)) {
-      this.notes.add(`Objects of kind ${kind} in ${String(apiVersion)} are left out.`);
-      return undefined;
+    const name = uncheckedName(document.value as object);
+    const type = `${shortened(kind)} in ${shortened(group === undefined ? 'no API' : String(apiVersion))}`;
+    if (known && (group ?? known.group) === known.group) {
+      const versions = versionsOf(known);
+      if (group !== undefined && !versions.includes(String(apiVersion))) {
+        const sentence = `Objects of kind ${type} are read as ${versions[0]}, but a cluster may refuse them`;
+        this.notes.addAbout(name, sentence);
+      }
+      return known;
     }
     const siblings = [...KINDS].filter(([, each]) => each.group === group).map(([name]) => name);
-    const meant = closest(kind.normalize('NFKC'), siblings);
-    if (!meant) return undefined;
+    const meant = known ? undefined : closest(kind.normalize('NFKC'), siblings);
+    if (!meant) {
+      const sentence = `Objects of kind ${type} are left out, with any pods that they would make`;
+      if (known || !isHarmless(kind, group)) this.notes.addAbout(name, sentence);
+      return undefined;
+    }
     throw inputError(document, { path: ['kind'], cause: `is ${kind}; did you mean ${meant}?` });
   }
 
@@ -82,18 +98,30 @@ export class Manifests {
     return { ...object, metadata: { ...metadata, name } };
   }
 
-  private keep(document: Document, kind: string, { schema, namespaced }: KnownKind): void {
+  private keep(document: Document, kind: string, known: KnownKind): void {
+    const { schema, namespaced, preferredCopy } = known;
     const { name, namespace: given } = (document.value as Partial<KubeObject>).metadata ?? {};
     const namespace = namespaced ? given || 'default' : undefined;
     const key = keyOf({ namespace, name: name ?? '' });
     const subject = name ? `${kind} ${key}` : kind;
-    const object = validate(schema, document, subject) as KubeObject;
+    const checked = validate(schema, document, subject) as KubeObject;
+    const object = { ...checked, kind, metadata: { ...checked.metadata, namespace } };
     const objects = ensure(this.byKind, kind, () => new Map<string, KubeObject>());
     const earlier = objects.get(key);
+    if (earlier && originOf(earlier) === preferredCopy && originOf(object) !== preferredCopy) {
+      const copy = preferredCopy === 'written' ? 'that is not from' : 'from';
+      this.notes.add(`A ${kind} is given more than once; the copy ${copy} a cluster counts.`);
+      this.overridden.set(subject, object);
+      return;
+    }
     if (earlier) {
       this.notes.add(`A ${kind} is given more than once; the last counts.`);
       ensure(this.overridden, subject, () => earlier);
     }
-    objects.set(key, { ...object, kind, metadata: { ...object.metadata, namespace } });
+    objects.set(key, object);
   }
+}
+
+function originOf({ metadata }: KubeObject): KnownKind['preferredCopy'] {
+  return metadata.uid || metadata.resourceVersion ? 'stored' : 'written';
 }

@@ -4,10 +4,12 @@ import { keyOf } from '../api/names.js';
 import { ShapeInterner, toPod, type Cluster, type Pod } from '../scheduling/cluster.js';
 import { selectsNode } from '../scheduling/simulated-node.js';
 import type { RawClaim, RawPod } from '../scheduling/objects.js';
+import { isFinished } from '../scheduling/pod.js';
 import { untolerated } from '../scheduling/taints.js';
 import { daemonPod, withPodDefaults } from '../scheduling/templates.js';
 import { providerAdmission, withClasses } from './admission.js';
 import type { Manifests } from './manifests.js';
+import { afterPreemption } from './preemption.js';
 import { claimsFor, hasDistinctPods, replicaOf, shortfalls, takeOrdinals } from './workloads.js';
 import type { Shortfall, Workload } from './workloads.js';
 
@@ -43,7 +45,9 @@ export function podsOf(
     const model = create(0);
     return ordinals.map((ordinal) => renamed(model, `${workload.metadata.name}-${ordinal}`));
   });
-  return { pods: [...existing, ...replicas, ...daemonPods(setting, existing, total)], claims };
+  const daemons = daemonPods(setting, existing, total);
+  const others = afterPreemption(existing, daemons, setting.nodes, manifests.notes);
+  return { pods: [...others, ...replicas, ...daemons], claims };
 }
 
 /** Returns what the API server makes of a pod. */
@@ -70,7 +74,7 @@ function settled(pod: Pod, { status }: RawPod): Pod {
 function daemonPods(setting: Setting, existing: Pod[], otherPods: number): Pod[] {
   const present = new Set(
     existing
-      .filter(({ daemon }) => daemon)
+      .filter((pod) => pod.daemon && pod.terminatingAt === undefined && !isFinished(pod))
       .map(({ namespace, owner }) => keyOf({ namespace, name: owner?.name ?? '' })),
   );
   let total = otherPods;

@@ -95,7 +95,7 @@ export function toScenario(input: ScenarioInput): Scenario {
       .all<RawDisruptionBudget>('PodDisruptionBudget')
       .map((budget) => ({ ...budget, status: undefined })),
     offerings: input.offerings,
-    notes: [...manifests.notes],
+    notes: manifests.notes.list(),
   };
 }
 

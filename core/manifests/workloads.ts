@@ -20,9 +20,15 @@ export interface Workload extends KubeObject {
     parallelism?: number;
     completions?: number;
     suspend?: boolean;
+    paused?: boolean;
+    updateStrategy?: { type?: string; rollingUpdate?: { partition?: number } };
+    workloadRef?: { kind?: string; name: string };
   };
-  status?: { succeeded?: number; conditions?: Condition[] };
+  status?: { succeeded?: number; conditions?: Condition[]; updateRevision?: string };
 }
+
+/** What tells which workload a pod belongs to. */
+type PodIdentity = Pick<Pod, 'namespace' | 'name' | 'labels' | 'owner'>;
 
 export interface Shortfall {
   workload: Workload;
@@ -33,9 +39,19 @@ export interface Shortfall {
 }
 
 /** StatefulSets come first, since only their pods' names are fixed. */
-const KINDS = ['StatefulSet', 'Deployment', 'ReplicaSet', 'Job'];
+const KINDS = [
+  'StatefulSet',
+  'Deployment',
+  'Rollout',
+  'ReplicaSet',
+  'ReplicationController',
+  'Job',
+];
+/** These make their pods through ReplicaSets. */
+const DEPLOYMENT_KINDS = ['Deployment', 'Rollout'];
 const REVISION_LABELS: Labels = {
   Deployment: 'pod-template-hash',
+  Rollout: 'rollouts-pod-template-hash',
   StatefulSet: 'controller-revision-hash',
 };
 
@@ -69,19 +85,25 @@ export function wantedPods({ kind, metadata, spec, status }: Workload): number {
 }
 
 function deploymentOver({ metadata }: Workload, manifests: Manifests): Workload | undefined {
-  const owner = metadata.ownerReferences?.find(({ kind }) => kind === 'Deployment');
-  return owner && manifests.get('Deployment', keyOf({ ...metadata, name: owner.name }));
+  const owner = metadata.ownerReferences?.find(({ kind }) => DEPLOYMENT_KINDS.includes(kind));
+  return owner && manifests.get(owner.kind, keyOf({ ...metadata, name: owner.name }));
 }
 
-export function workloadOf(pod: Pod, manifests: Manifests): Workload | undefined {
+export function identityOf({ metadata }: RawPod): PodIdentity {
+  const { namespace = 'default', name, labels = {}, ownerReferences } = metadata;
+  return { namespace, name, labels, owner: ownerReferences?.find(({ controller }) => controller) };
+}
+
+export function workloadOf(pod: PodIdentity, manifests: Manifests): Workload | undefined {
   const { namespace, owner } = pod;
   const find = (kind: string, name: string): Workload | undefined =>
     manifests.get(kind, keyOf({ namespace, name }));
-  const direct = owner && find(owner.kind, owner.name);
+  const isWorkload = owner && (KINDS.includes(owner.kind) || owner.kind === 'DaemonSet');
+  const direct = isWorkload && find(owner.kind, owner.name);
   if (direct) return deploymentOver(direct, manifests) ?? direct;
   if (owner && owner.kind !== 'ReplicaSet') return undefined;
   // Dumps often omit ReplicaSets, and hand-written pods omit owners, so match by name too.
-  const kinds = owner ? ['Deployment'] : KINDS;
+  const kinds = owner ? DEPLOYMENT_KINDS : KINDS;
   return stemsOf(owner?.name ?? pod.name)
     .flatMap((name) => kinds.flatMap((kind) => find(kind, name) ?? []))
     .find(({ spec }) =>
@@ -124,7 +146,7 @@ export function replicaOf(shortfall: Shortfall, ordinal: number): RawPod {
   const others = (spec.volumes ?? []).filter(
     (own) => !claimed.some(({ name }) => name === own.name),
   );
-  const kind = workload.kind === 'Deployment' ? 'ReplicaSet' : workload.kind;
+  const kind = DEPLOYMENT_KINDS.includes(workload.kind) ? 'ReplicaSet' : workload.kind;
   const owner = { apiVersion: '', kind, name: workload.metadata.name, uid: '', controller: true };
   return {
     metadata: {

@@ -7,13 +7,17 @@ import { keyOf, Label } from '../api/names.js';
 import { toCluster, toDaemonSet, toNode, type Cluster, type Node } from '../scheduling/cluster.js';
 import type { RawNode } from '../scheduling/objects.js';
 import { providerAdmission, withClasses } from './admission.js';
+import { controllersOf } from './controllers.js';
 import { disruptionBudgetsOf } from './disruption-budgets.js';
 import type { Document } from './document.js';
+import { applyEdits } from './edits.js';
 import { groupsOf, machinesOf, policyOf } from './fleet.js';
 import { Manifests } from './manifests.js';
+import { withPoolLabels } from './node-offering.js';
 import { KUBELET_MAX_PODS } from './offerings.js';
 import { podsOf } from './pods.js';
 import { storageOf } from './storage.js';
+import { noteUnpriced } from './unpriced.js';
 import { moduleFor } from '../../providers/registry.js';
 import type { Workload } from './workloads.js';
 
@@ -47,12 +51,14 @@ export function toWorld(
   manifests = new Manifests(input.documents),
 ): OfflineWorld {
   const { offerings, limits = {}, now } = input;
+  applyEdits(manifests);
   const provider = providerAdmission(manifests);
   const setting = {
     ...toCluster(TAKEN_AS_WRITTEN.flatMap((kind) => manifests.all(kind))),
     nodes: manifests.all<RawNode>('Node').map(withKubeletDefaults),
     daemonSets: manifests.all<Workload>('DaemonSet').map(({ metadata, spec: { template } }) => {
-      const spec = withClasses(template.spec ?? {}, manifests, provider);
+      const classed = withClasses(template.spec ?? {}, manifests, provider);
+      const spec = provider?.admit(classed) ?? classed;
       return toDaemonSet({ metadata, spec: { template: { ...template, spec } } });
     }),
   };
@@ -60,16 +66,21 @@ export function toWorld(
   const cluster: Cluster = {
     ...setting,
     ...storageOf(manifests, claims),
+    ...controllersOf(manifests, pods),
     pods,
     disruptionBudgets: disruptionBudgetsOf(manifests.all('PodDisruptionBudget'), pods),
   };
-  const groups = groupsOf(manifests, offerings, now).map(
-    (group) => moduleFor(group.spec).completeOfferings?.(group, cluster, manifests.notes) ?? group,
-  );
+  noteUnpriced(manifests, cluster);
+  const groups = groupsOf(manifests, offerings, now)
+    .map(withPoolLabels)
+    .map(
+      (group) =>
+        moduleFor(group.spec).completeOfferings?.(group, cluster, manifests.notes) ?? group,
+    );
   const machines = machinesOf(manifests, { nodes: cluster.nodes, groups, now });
   // Files do not say how long a pod has waited, so the config's scale-up delays are ignored.
   const fleet = { groups, machines, limits: fleetRules(policyOf(manifests), limits).limits };
-  return { cluster, fleet, nodePools: nodePoolsOf(manifests), notes: [...manifests.notes] };
+  return { cluster, fleet, nodePools: nodePoolsOf(manifests), notes: manifests.notes.list() };
 }
 
 /** A pool exists already if it is given twice, or with the status of one that does. */

@@ -64,6 +64,14 @@ describe('plan', () => {
     });
   });
 
+  test('notes go to standard error and into the JSON', async () => {
+    const cache = manifest('example.com/v1', 'Cache', 'sessions');
+    const { stdout, stderr } = await run(['plan', '-o', 'json'], [nodeGroup(), cache]);
+    const { notes } = JSON.parse(stdout);
+    expect(notes).toEqual([expect.stringMatching(/Cache in example.com\/v1 .*: sessions/)]);
+    expect(stderr).toBe(`note: ${notes[0]}\n`);
+  });
+
   test('the order of the input makes no difference', async () => {
     const items = [
       nodeGroup(),
