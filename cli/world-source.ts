@@ -82,10 +82,10 @@ async function readFiles(
 
   const now = Date.now();
   const world = toWorld({ documents, offerings, limits: limitOptions(command), now });
-  const notes = [...conversions, ...world.notes];
+  const notes = [...world.notes];
   const isPoolsOnly = world.nodePools.length > 0 && world.fleet.groups.length === 0;
   if (offerings.length === 0 && !isPoolsOnly)
     notes.push('Nothing is on sale. List sizes and prices in --offerings.');
-  notes.forEach(printNote);
+  [...conversions, ...notes].forEach(printNote);
   return { ...world, notes, now };
 }

@@ -36,7 +36,8 @@ export function applyEdits(manifests: Manifests): void {
   const scalers = scalersByTarget(manifests);
   for (const given of workloads) {
     const own = byWorkload.get(given) ?? [];
-    const scaled = withReplicas(given, own, scalers.get(titleOf(given)) ?? [], manifests);
+    const edited = editedCopy(given, own, manifests);
+    const scaled = withReplicas(edited, own, scalers.get(titleOf(given)) ?? [], manifests);
     scalers.delete(titleOf(given));
     const staying = removeSurplus(scaled, own, manifests);
     manifests.replace(rollOut(scaled, staying, selectedKeys, manifests));
@@ -77,6 +78,21 @@ function selectedKeysOf(pods: RawPodTemplate[]): Set<string> {
 
 function earlierCopy({ kind, metadata }: Workload, manifests: Manifests): Workload | undefined {
   return manifests.earliest(kind, keyOf(metadata));
+}
+
+/** If one stored version is given twice, the edit is the copy that its pods were not made from. */
+function editedCopy(last: Workload, pods: RawPod[], manifests: Manifests): Workload {
+  const first = earlierCopy(last, manifests);
+  const sample = pods.find((pod) => !wasResized(pod));
+  if (!first?.metadata.uid || !first.spec.template || !sample) return last;
+  const { uid, resourceVersion } = last.metadata;
+  if (first.metadata.uid !== uid || first.metadata.resourceVersion !== resourceVersion) return last;
+  const isEdited = ({ spec }: Workload): boolean =>
+    asksForMore(spec.template, sample) || (spec.replicas ?? 0) > pods.length;
+  if (!isEdited(first) || isEdited(last)) return last;
+  manifests.swapCopies(last, first);
+  manifests.notes.addAbout(titleOf(last), 'The first copy counts where only it has been edited');
+  return first;
 }
 
 /** As with `kubectl apply`, a manifest that states no replicas keeps those that are running. */

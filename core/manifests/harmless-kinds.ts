@@ -16,6 +16,7 @@ const GROUPS = new Set([
   'storage.k8s.io',
   'cert-manager.io',
   'external-secrets.io',
+  'gcp.planton.dev',
   'networking.gke.io',
   'networking.istio.io',
   'security.istio.io',

@@ -5,7 +5,7 @@ import { shortened } from '../text.js';
 import { inputError, isRecord, partOf, type Document } from './document.js';
 import { isHarmless } from './harmless-kinds.js';
 import { KINDS, versionsOf, type KnownKind } from './kinds.js';
-import { Notes, uncheckedName } from './notes.js';
+import { Notes, titleOf, uncheckedName } from './notes.js';
 import { closest, validate } from './validate.js';
 
 /** The checked objects of the input, by kind. Like `kubectl apply`, the last of a name wins. */
@@ -36,6 +36,12 @@ export class Manifests {
 
   replace<T extends KubeObject>(object: T): void {
     this.byKind.get(object.kind ?? '')?.set(keyOf(object.metadata), object);
+  }
+
+  /** Makes the earliest copy of an object count, as a change to the one that counted. */
+  swapCopies<T extends KubeObject>(counted: T, earliest: T): void {
+    this.overridden.set(titleOf(counted), counted);
+    this.replace(earliest);
   }
 
   remove({ kind = '', metadata }: KubeObject): void {

@@ -83,7 +83,7 @@ function fromMonitors(manifests: Manifests): Scaler[] {
   const nodes = manifests.all<RawNode>('Node').map((raw) => {
     // A Node with no conditions is taken to be Ready.
     const conditions = raw.status?.conditions ?? [{ type: 'Ready', status: 'True' }];
-    return toCountedNode({ ...raw, status: { ...raw.status, conditions } } as RawNode);
+    return toCountedNode({ ...raw, status: { ...raw.status, conditions } });
   });
   return monitors.flatMap((monitor) => {
     const title = titleOf(monitor);

@@ -53,6 +53,7 @@ describe.each(['Deployment', 'StatefulSet', 'Job'])('an edit of a %s', (kind) =>
   test('makes its pods anew in either order, or with only its pods given', () => {
     expect(pending(...dumpOf(kind), web(kind, larger))).toEqual([3000, 3000]);
     expect(pending(web(kind, larger), ...dumpOf(kind))).toEqual([3000, 3000]);
+    expect(pending(stored(web(kind, larger)), ...dumpOf(kind))).toEqual([3000, 3000]);
     expect(pending(...nodes, ...podsOf(kind), web(kind, larger))).toEqual([3000, 3000]);
   });
 
