@@ -3,6 +3,7 @@ import { sumOf } from '../../core/collections.js';
 import { MINUTE, SECOND } from '../../core/time.js';
 import { simulate } from '../../simulator/simulate.js';
 import { print, verdict } from '../planning/report.js';
+import { percentile } from '../sandbox/rig.js';
 import { BOOT_SECONDS, playInSandbox, type Outcome } from './sandbox-run.js';
 import { scenarioOf } from './scenario.js';
 import { shortLoad } from './short-load.js';
@@ -12,6 +13,8 @@ const ROUNDS = [
   [1, 2],
   [3, 4],
 ];
+/** One tie that the scheduler breaks differently changes every later move, so one run says little. */
+const SIMULATOR_SEEDS = [1, 2, 3, 4, 5, 6, 7, 8, 9];
 const BILL_TARGET = 0.05;
 const EVICTIONS_TARGET = 0.25;
 
@@ -19,6 +22,8 @@ interface Pair {
   name: string;
   simulated: Outcome;
   real: Outcome;
+  /** The fewest and the most evictions among the simulator's runs. */
+  range?: string;
 }
 
 export async function runAgreementBenchmark({
@@ -33,9 +38,16 @@ export async function runAgreementBenchmark({
     // The sandboxes' kubelets and clouds run in this process, so it simulates only once they are gone.
     for (const [index, each] of loads.entries()) {
       const real = outcomes[index]!;
-      const options = { bootMs: real.bootMs, seed: each.seed };
-      const { totals } = simulate(scenarioOf(each), each.load, options);
-      pairs.push({ name: each.name, simulated: totals, real });
+      const runs = SIMULATOR_SEEDS.map((seed) => {
+        const options = {
+          bootMs: percentile(real.boots, seed / (SIMULATOR_SEEDS.length + 1)),
+          seed,
+        };
+        return simulate(scenarioOf(each), each.load, options).totals;
+      });
+      const evictions = runs.map((run) => run.evictions);
+      const range = `${Math.min(...evictions)} to ${Math.max(...evictions)}`;
+      pairs.push({ name: each.name, simulated: total(runs, runs.length), real, range });
       console.error(`Done: ${toRow(pairs.at(-1)!).join('  ')}`);
     }
   }
@@ -43,10 +55,11 @@ export async function runAgreementBenchmark({
   const real = total(pairs.map((pair) => pair.real));
   print(
     `The same load in the simulator and in the sandbox, with a boot of ${BOOT_SECONDS} s. The ` +
-      'simulator is given the time from request to Ready that the sandbox took. Each ' +
+      `simulator's figures are the mean of ${SIMULATOR_SEEDS.length} runs, each with its own seed and ` +
+      'one of the times from request to Ready that the sandbox took. Each ' +
       `cell is simulator / sandbox. Targets: bills within ${100 * BILL_TARGET}%, and evictions ` +
       `within ${100 * EVICTIONS_TARGET}%.`,
-    ['Load', 'Bill', 'Off by', 'Target', 'Evictions', 'Off by', 'Target', 'Launched'],
+    ['Load', 'Bill', 'Off by', 'Target', 'Evictions', 'Off by', 'Target', 'Range', 'Launched'],
     [...pairs, { name: 'All', simulated, real }].map(toRow),
   );
 }
@@ -57,22 +70,23 @@ async function playAll<T>(runs: Promise<T>[]): Promise<T[]> {
   return Promise.all(runs);
 }
 
-function total(outcomes: Outcome[]): Outcome {
+function total(outcomes: Outcome[], divisor = 1): Outcome {
   return {
-    cost: sumOf(outcomes, ({ cost }) => cost),
-    evictions: sumOf(outcomes, ({ evictions }) => evictions),
-    machinesLaunched: sumOf(outcomes, ({ machinesLaunched }) => machinesLaunched),
+    cost: sumOf(outcomes, ({ cost }) => cost) / divisor,
+    evictions: sumOf(outcomes, ({ evictions }) => evictions) / divisor,
+    machinesLaunched: sumOf(outcomes, ({ machinesLaunched }) => machinesLaunched) / divisor,
   };
 }
 
-function toRow({ name, simulated, real }: Pair): string[] {
+function toRow({ name, simulated, real, range = '' }: Pair): string[] {
   return [
     name,
     `${simulated.cost.toFixed(4)} / ${real.cost.toFixed(4)}`,
     ...difference(simulated.cost, real.cost, BILL_TARGET),
-    `${simulated.evictions} / ${real.evictions}`,
+    `${simulated.evictions.toFixed(0)} / ${real.evictions}`,
     ...difference(simulated.evictions, real.evictions, EVICTIONS_TARGET),
-    `${simulated.machinesLaunched} / ${real.machinesLaunched}`,
+    range,
+    `${simulated.machinesLaunched.toFixed(0)} / ${real.machinesLaunched}`,
   ];
 }
 

@@ -11,7 +11,7 @@ import { isTrue, Path, type KubeObject, type Manifest, type Node } from '../../s
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { Totals } from '../../simulator/meter.js';
 import type { LoadStep } from '../../simulator/simulate.js';
-import { inSandbox, percentile, rest, untilGroupsAreSeen } from '../sandbox/rig.js';
+import { inSandbox, rest, untilGroupsAreSeen } from '../sandbox/rig.js';
 import type { ShortLoad } from './short-load.js';
 
 export type Outcome = Pick<Totals, 'cost' | 'evictions' | 'machinesLaunched'>;
@@ -19,8 +19,8 @@ export type Outcome = Pick<Totals, 'cost' | 'evictions' | 'machinesLaunched'>;
 type Pod = KubeObject<unknown, { conditions?: { type: string; reason?: string }[] }>;
 
 interface SandboxOutcome extends Outcome {
-  /** The median time that it took from a machine's request until its Node was Ready. */
-  bootMs: number;
+  /** The milliseconds that it took from each machine's request until its Node was Ready. */
+  boots: number[];
 }
 
 /** From a request until its Node registers. */
@@ -64,8 +64,7 @@ async function play(
     return (prices.get(offering)! * ((deletedAt.get(identifier) ?? end) - at)) / MONTH;
   });
   const boots = adds.map(({ nodeName, at }) => (readyAt.get(nodeName) ?? end) - at);
-  const bootMs = percentile(boots, 0.5);
-  return { cost, evictions: evicted.size, machinesLaunched: adds.length, bootMs };
+  return { cost, evictions: evicted.size, machinesLaunched: adds.length, boots };
 }
 
 /** Returns a map that gains the time at which each Node is first seen Ready. */
