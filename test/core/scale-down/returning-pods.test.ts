@@ -1,5 +1,5 @@
 import { rawPod } from '../../support/builders.js';
-import { boundClaim, ZONE } from '../../support/constraints.js';
+import { boundClaim, HOST, near, ZONE } from '../../support/constraints.js';
 import { Scene } from './scene.js';
 
 const anchor = { cpu: '2500m', annotations: { 'karpenter.sh/do-not-disrupt': 'true' } };
@@ -73,4 +73,15 @@ describe('a generic ephemeral volume', () => {
   test('keeps its node if its class chooses the zone before the pod is scheduled', () => {
     expect(stepsFor(pod, ...claim, storageClass({ volumeBindingMode: 'Immediate' }))).toEqual([]);
   });
+});
+
+test('pods that must share a node stay if the first could land where the rest do not fit', () => {
+  const member = { cpu: '500m', labels: { app: 'team' }, ...near(HOST, 'team') };
+  const stepsBeside = (...anchors) => {
+    const scene = new Scene(NO_REPLACEMENT).node('n1', { pods: [member, member] });
+    anchors.forEach((cpu, at) => scene.node(`other-${at}`, { pods: [{ ...anchor, cpu }] }));
+    return scene.plan().steps;
+  };
+  expect(stepsBeside('2500m', '3900m')).toEqual(['Underused n1']);
+  expect(stepsBeside('2500m', '3400m')).toEqual([]);
 });
