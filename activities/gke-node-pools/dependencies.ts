@@ -26,6 +26,14 @@ export interface PoolDependencies {
   startedAt: number;
 }
 
+/** These are read only if a pod claims devices. */
+export const DEVICE_INPUTS = [
+  Resource.deviceClasses,
+  Resource.resourceSlices,
+  Resource.resourceClaims,
+  Resource.resourceClaimTemplates,
+];
+
 /** Enough to tell whether a pod may be evicted, where it could run, and whether its volume could follow. */
 export const DRAIN_INPUTS = [
   Resource.nodes,

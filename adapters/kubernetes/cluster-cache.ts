@@ -2,6 +2,7 @@ import { ensure } from '../../core/collections.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
+import { withMissingClaimsShown } from '../../core/devices/untried.js';
 import * as model from '../../core/scheduling/cluster.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { KubeClient } from './client.js';
@@ -42,6 +43,10 @@ export class ClusterCache {
       csiNodes: watch(Resource.csiNodes, model.toCsiNode),
       csiDrivers: watch(Resource.csiDrivers, model.toCsiDriver),
       storageCapacities: watch(Resource.storageCapacities, model.toStorageCapacity),
+      deviceClasses: watch(Resource.deviceClasses, model.toDeviceClass),
+      resourceSlices: watch(Resource.resourceSlices, model.toResourceSlice),
+      resourceClaims: watch(Resource.resourceClaims, model.toResourceClaim),
+      resourceClaimTemplates: watch(Resource.resourceClaimTemplates, model.toResourceClaimTemplate),
       namespaces: watch(Resource.namespaces, model.toNamespace),
       limitRanges: watch(Resource.limitRanges, model.toLimitRange),
     };
@@ -67,7 +72,8 @@ export class ClusterCache {
       part,
       part === 'pods' ? pods : watch.all(),
     ]);
-    return Object.fromEntries(parts) as model.Cluster;
+    const cluster = Object.fromEntries(parts) as model.Cluster;
+    return { ...cluster, pods: withMissingClaimsShown(cluster) };
   }
 
   podsOn(nodeName: string): model.Pod[] {

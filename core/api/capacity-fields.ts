@@ -1,5 +1,6 @@
 // The NodeGroup fields that steer purchases.
 import { z } from 'zod';
+import { groupDevices, learnedDevices } from './device-fields.js';
 import { count, optional, quantity, stringMap, taints, timestamp } from './fields.js';
 
 export const capacitySpec = {
@@ -34,6 +35,7 @@ export const capacitySpec = {
     })
     .optional()
     .describe('Spare room, kept without placeholder pods.'),
+  devices: groupDevices.optional(),
   startupTaints: taints
     .optional()
     .describe('Taints that a new node carries until something else, such as a CNI, lifts them.'),
@@ -48,6 +50,7 @@ export const capacityStatus = {
         allocatable: stringMap,
         labels: stringMap.optional(),
         attachLimits: z.record(z.string(), count).optional(),
+        devices: learnedDevices.optional(),
         bootSeconds: count.optional().describe('The usual time from a purchase to Ready.'),
       }),
     )

@@ -4,13 +4,15 @@ import { sortBy } from '../collections.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster, Node } from '../scheduling/cluster.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
+import { Simulation } from '../scheduling/simulation.js';
 import { buyCheapest } from '../scale-up/buy.js';
 import { growsOnDemand } from '../forecast/option.js';
 import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
-import { dependsOnOrder, unplaced } from '../forecast/placement.js';
+import { unplaced } from '../forecast/placement.js';
 import { isEvicted, isRunning, stopsWithMachine } from './drained-pods.js';
 import {
   asDraining,
+  dependsOnEvictionOrder,
   leavingNodes,
   simulateEvictions,
   whyNoNodeFits,
@@ -18,7 +20,7 @@ import {
 import { largestFirst, readyNodes, simulateRescheduling } from '../scale-down/rescheduling.js';
 import { PodBudgets } from '../scale-down/pod-budgets.js';
 import {
-  deviceClaim,
+  deviceBlocker,
   isEssential,
   isLeftToFinish,
   podProtection,
@@ -76,8 +78,8 @@ export interface Lack {
 export function lackOfRoom(move: PodMove): Lack {
   const { cluster, pods, need, mayWait } = move;
   const budgets = new PodBudgets(cluster.disruptionBudgets);
-  const claim = pods.map(deviceClaim).find(Boolean);
-  if (claim && need !== 'budgets') return { blocker: claim };
+  const ofDevices = deviceBlockers(cluster, pods);
+  if (ofDevices[0] && need !== 'budgets') return { blocker: ofDevices[0] };
   const needRoom = pods.filter((pod) => !isExpendable(pod));
   if (!needRoom.some((pod) => need !== 'budgets' || budgets.covers(pod))) return {};
 
@@ -90,7 +92,7 @@ export function lackOfRoom(move: PodMove): Lack {
     simNodes.push(...buyCheapest(forecast, order).purchases.map(({ simNode }) => simNode));
   }
   let unplacedPods = unplaced(simulation, needRoom);
-  if (needRoom.some(dependsOnOrder)) {
+  if (needRoom.some(dependsOnEvictionOrder)) {
     const isOwn = (node: Node): boolean => needRoom.some(({ nodeName }) => nodeName === node.name);
     const leaving = leavingNodes(world);
     for (const pod of needRoom) simulation.unplace(pod);
@@ -105,12 +107,21 @@ export function lackOfRoom(move: PodMove): Lack {
   }
   const open = readyNodes(forecast);
   if (need === 'budgets') {
-    const pending = [...new Set([...unplacedPods, ...needRoom.filter(deviceClaim)])];
+    const unknown = needRoom.filter(({ key }) => ofDevices.some(({ pod }) => pod === key));
+    const pending = [...new Set([...unplacedPods, ...unknown])];
     return { blocker: budgets.exhaustion(pending) };
   }
   if (unplacedPods[0]) return { blocker: whyNoNodeFits(simulation, unplacedPods[0], open) };
   const isEarly = (pod: Pod): boolean => !open.includes(simulation.nodeOf(pod)!);
   return { early: need === 'all' ? needRoom.find(isEarly) : undefined, forecast };
+}
+
+function deviceBlockers(cluster: Cluster, pods: Pod[]): Blocker[] {
+  const mayBlock = cluster.deviceClasses.length > 0 || pods.some(({ shape }) => shape.claimsDevices);
+  if (!mayBlock) return [];
+  const simulation = new Simulation(cluster);
+  const nodes = new Map<string | undefined, Node>(cluster.nodes.map((node) => [node.name, node]));
+  return pods.flatMap((pod) => deviceBlocker(simulation, pod, nodes.get(pod.nodeName)) ?? []);
 }
 
 /**

@@ -1,3 +1,4 @@
+import type { DeviceSet } from '../api/device-fields.js';
 import type { Taint } from '../api/object.js';
 import type { Grant } from '../api/vpsie-node.js';
 
@@ -25,6 +26,8 @@ export interface Offering {
   taints?: Taint[];
   /** The most volumes that each CSI driver attaches to such a node, by the driver's name. */
   attachLimits?: Record<string, number>;
+  /** The devices that such a node publishes in ResourceSlices. */
+  devices?: DeviceSet[];
   /** An annotation that the provider puts on such a node once it has finished labelling it. */
   readyAnnotation?: string;
   /** Changes when the same id comes to mean another kind of node. */

@@ -18,7 +18,7 @@ export interface ExpectedNode {
   state: 'ready' | 'upcoming' | 'broken' | 'leaving';
   /** The predicted attach limits, while no CSINode states the real ones. */
   attachLimits?: Record<string, number>;
-  /** When we stop waiting for someone else's node to start, or for a CSI driver or a taint on ours. */
+  /** When we stop waiting for someone else's node to start, or for a driver or a taint on ours. */
   deadline?: number;
 }
 
@@ -41,8 +41,10 @@ export function expectedNodesOf(
   const arriving = (machine: Machine, group: Group, node?: Node): ExpectedNode | undefined => {
     const choice = choiceOf(machine, group);
     try {
+      const equipped = node && predictor.awaitingDevices(choice, node, now);
       return {
-        node: node ? predictor.finished(node, choice) : predictor.node(choice, machine.key),
+        deadline: equipped?.deadline,
+        node: node ? predictor.finished(equipped?.node ?? node, choice) : predictor.node(choice, machine.key),
         machine,
         state: 'upcoming',
         attachLimits: predictor.attachLimits(choice),
@@ -58,9 +60,11 @@ export function expectedNodesOf(
       return { node, machine, state: 'leaving' };
     }
     if (!isHealthy(node)) return { node, machine, state: 'broken' };
-    const awaited = group && predictor.awaitingDrivers(machine, group, node, now);
-    // While the node cannot mount volumes, no pod may be evicted in the hope of moving there.
-    const state = isHeld(node) || awaited?.blocksVolumes ? 'upcoming' : 'ready';
+    const equipped = group && predictor.awaitingDevices(choiceOf(machine, group), node, now);
+    const drivers = group && predictor.awaitingDrivers(machine, group, equipped?.node ?? node, now);
+    const awaited = drivers ?? equipped;
+    // While the node lacks devices or cannot mount volumes, no pod may be evicted in the hope of moving there.
+    const state = isHeld(node) || equipped || drivers?.blocksVolumes ? 'upcoming' : 'ready';
     const labelled = awaited?.node ?? node;
     const settledAt = Math.max(node.readySince ?? 0, machine.readyAt ?? 0) + TAINT_REMOVAL;
     // A start-up taint that comes back later, as when a CNI's agent fails, is like any other taint.

@@ -13,6 +13,7 @@ import { holdsResources } from '../scheduling/pod.js';
 import { toQuantity, toResources } from '../scheduling/quantity.js';
 import { SECOND } from '../time.js';
 import type { World } from './cluster-forecast.js';
+import { learnDevices } from './expected-devices.js';
 import { nodeOf } from './expected-nodes.js';
 import { choiceOf } from './option.js';
 import { lowestAttachLimits, type Learned } from './prediction.js';
@@ -77,7 +78,19 @@ export function learn(
       const context = { group, cluster: { ...cluster, pods: statics }, topology, earlier };
       const before = group.status.learned?.find((entry) => entry.offering === offering);
       const bootSeconds = usualBoot(same, before?.bootSeconds);
-      return { offering, template, ...measure(same, context), ...(bootSeconds && { bootSeconds }) };
+      const devices = learnDevices(
+        same.map(({ node }) => node),
+        cluster.resourceSlices,
+        (before?.template === template && before?.devices) || [],
+        now,
+      );
+      return {
+        offering,
+        template,
+        ...measure(same, context),
+        ...(devices.length > 0 && { devices }),
+        ...(bootSeconds && { bootSeconds }),
+      };
     }),
   ];
   const unmeasured = registered.filter(({ offering }) => !bySize.has(offering.id));

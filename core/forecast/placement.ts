@@ -1,6 +1,7 @@
 // Places pods on nodes that are already in the simulation.
 import { Label } from '../api/names.js';
 import { compareText, groupBy, sortBy, sumOf, tally } from '../collections.js';
+import { sharedClaimsOf } from '../devices/claims.js';
 import type { Machine } from '../fleet/machine.js';
 import { FILTERS } from '../scheduling/filters.js';
 import { CPU, MEMORY, type PodClass } from '../scheduling/pod-class.js';
@@ -40,7 +41,25 @@ export function placeAll(simulation: Simulation, pods: Pod[], simNodes: Simulate
     );
     queues = placed > 0 ? retry : [];
   }
+  keepSharersTogether(simulation, classes);
   return unplaced(simulation, pods);
+}
+
+/**
+ * A claim that is allocated on a new node with room for only some of its pods would strand the rest, so
+ * none of them goes there. On any other node, it is the scheduler that decides.
+ */
+function keepSharersTogether(simulation: Simulation, classes: [PodClass, Pod[]][]): void {
+  const uses = classes.flatMap(([{ devices }, pods]) =>
+    sharedClaimsOf(devices).flatMap((claim) => pods.map((pod) => ({ claim, pod }))),
+  );
+  for (const [claim, sharers] of groupBy(uses, (use) => use.claim)) {
+    const { nodeName = '', holders } = simulation.devices.holdingOf(claim) ?? {};
+    const placed = sharers.filter(({ pod }) => simulation.nodeOf(pod));
+    const isSplit = placed.length < sharers.length && placed.length === holders;
+    if (!isSplit || !simulation.node(nodeName)?.isNew) continue;
+    for (const { pod } of placed) simulation.unplace(pod);
+  }
 }
 
 interface Queue {

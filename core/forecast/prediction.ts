@@ -11,6 +11,7 @@ import type { Labels, Quantities } from '../scheduling/objects.js';
 import { isExtended, toResources, type Resources } from '../scheduling/quantity.js';
 import { isHoldTaint, isStartupTaint } from '../scheduling/taints.js';
 import type { Choice } from './caps.js';
+import { awaitedDevices, devicesDueBy, expectedDevicesOf } from './expected-devices.js';
 import { choiceOf } from './option.js';
 import { driversDueBy, TopologyLabels } from './topology-labels.js';
 
@@ -40,9 +41,11 @@ export class Predictor {
   /** The nodes on which a CSI driver has registered. */
   private readonly withDriver: Set<string>;
   private readonly lowestLimits: Record<string, number>;
+  private readonly slices: Cluster['resourceSlices'];
 
   constructor(cluster: Cluster) {
     const { csiNodes } = cluster;
+    this.slices = cluster.resourceSlices;
     this.topology = new TopologyLabels(cluster);
     this.withDriver = new Set(csiNodes.filter(hasDriver).map(({ name }) => name));
     this.lowestLimits = lowestAttachLimits(csiNodes);
@@ -68,6 +71,7 @@ export class Predictor {
       allocatable,
       ready: true,
       createdAt: 0,
+      expectedDevices: expectedDevicesOf(choice),
     };
   }
 
@@ -92,6 +96,17 @@ export class Predictor {
       deadline,
       blocksVolumes: keys.some((key) => this.topology.required.has(key)),
     };
+  }
+
+  /** A registered Node with the devices that its drivers have yet to publish. Undefined if it awaits none. */
+  awaitingDevices(
+    choice: Choice,
+    node: Node,
+    now: number,
+  ): Pick<Awaited, 'node' | 'deadline'> | undefined {
+    const expectedDevices = awaitedDevices(choice, node, this.slices, now);
+    if (expectedDevices.length === 0) return undefined;
+    return { node: copyOf(node, { expectedDevices }), deadline: devicesDueBy(node, now) };
   }
 
   /**

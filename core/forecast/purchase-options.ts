@@ -123,17 +123,21 @@ export class PurchaseOptions {
   }
 
   private toOption(group: Group, offering: Offering, backoffs: Map<string, Backoff>): Option {
-    const { podClasses } = this.simulation;
+    const { podClasses, devices } = this.simulation;
     const choice = { group, offering };
     const key = choiceKey(group.key, offering);
     const node = this.predictor.node(choice, key);
     const free = podClasses.toSlots(node.allocatable);
-    const emptyNode = new SimulatedNode(node, free, this.predictor.attachLimits(choice));
+    const emptyNode = new SimulatedNode(node, free, this.predictor.attachLimits(choice), devices);
     emptyNode.isNew = true;
-    const daemons = this.daemons.filter(
-      (daemon) => !quickCheck(podClasses.of(daemon), emptyNode, NODE_FILTERS),
-    );
-    for (const daemon of daemons) emptyNode.addUsage(podClasses.of(daemon), [], 1);
+    const daemons: Pod[] = [];
+    for (const daemon of this.daemons) {
+      const podClass = podClasses.of(daemon);
+      if (quickCheck(podClass, emptyNode, NODE_FILTERS) ?? emptyNode.whyNoDevices(podClass)) continue;
+      daemons.push(daemon);
+      emptyNode.addUsage(podClass, [], 1);
+      if (podClass.devices) devices.reserve(podClass.devices, node);
+    }
     const unhelpful = unhelpfulFor(group, offering.id, this.world.now);
     const lastBackoff = backoffs.get(key);
     const isDrained = this.drainedPools.some((includes) => includes(node));

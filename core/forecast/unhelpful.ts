@@ -13,6 +13,7 @@ import { selectsNode } from '../scheduling/simulated-node.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { isUnschedulable } from '../scheduling/untried.js';
 import { HOUR, MINUTE, toTimestamp } from '../time.js';
+import { DEVICE_TIMEOUT } from './expected-devices.js';
 import { currentUnhelpful, PurchaseOptions, type Unhelpful } from './purchase-options.js';
 import { Predictor } from './prediction.js';
 import { DRIVER_START_TIMEOUT } from './topology-labels.js';
@@ -88,21 +89,27 @@ function confirmed(suspects: Suspect[], group: Group, cluster: Cluster, now: num
   const simulation = Simulation.of({ ...cluster, nodes });
   const fleet = { groups: [group], machines: [], limits: {} };
   const { all: options } = new PurchaseOptions(simulation, { cluster, fleet, now });
-  return suspects.filter(({ machine, node, offering: { id, zone }, pod }) => {
+  return suspects.filter(({ machine, node, offering, pod }) => {
+    const { id, zone } = offering;
+    const { claimsDevices } = pod.shape;
+    if (claimsDevices && predictor.awaitingDevices({ group, offering }, node, now)) return false;
     const simNode = simulation.node(node.name);
-    const option = options.find(({ offering }) => offering.id === id && offering.zone === zone);
+    const option = options.find((one) => one.offering.id === id && one.offering.zone === zone);
     if (!simNode || !option) return false;
     if (simulation.fits(pod, simNode)) {
       const needsDriver = pod.claims.length > 0 || !selectsNode(pod.shape, node);
       const waited = now - Math.max(machine.readyAt ?? now, node.readySince ?? 0);
-      return waited >= (needsDriver ? DRIVER_START_TIMEOUT : 0) + SCHEDULING_TIMEOUT;
+      // Slices do not say when they came, so the scheduler may only just have seen them.
+      const driverTime = claimsDevices ? DEVICE_TIMEOUT : Number(needsDriver) * DRIVER_START_TIMEOUT;
+      return waited >= driverTime + SCHEDULING_TIMEOUT;
     }
     // The real node can never take the pod, and yet the predicted node of its size would.
     const podClass = simulation.podClasses.of(pod);
     const isEmpty = [...simNode.pods].every(({ daemon, mirror }) => daemon || mirror);
     const mayFit = isEmpty
       ? couldHost(podClass, simNode)
-      : !quickCheck(podClass, simNode, NODE_FILTERS);
+      : !quickCheck(podClass, simNode, NODE_FILTERS) &&
+        (!podClass.devices || simulation.devices.couldEverServe(podClass.devices, simNode.node));
     return !mayFit && couldHost(podClass, option.emptyNode);
   });
 }

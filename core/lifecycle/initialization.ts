@@ -3,8 +3,13 @@ import type { Phase } from '../api/phases.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import type { Group } from '../fleet/group.js';
 import { phaseOf } from '../fleet/machine.js';
+import { awaitedDevices } from '../forecast/expected-devices.js';
+import { daemonPodsOf } from '../forecast/purchase-options.js';
 import { hasOpenAdd } from '../inventory/requests.js';
+import type { Cluster } from '../scheduling/cluster.js';
 import { isUsable, type Node } from '../scheduling/node.js';
+import { selectsNode } from '../scheduling/simulated-node.js';
+import { holdKeepsOff } from '../scheduling/taints.js';
 import { formatDuration } from '../time.js';
 import type { MachineEffect } from './effects.js';
 import type { Timings } from './timings.js';
@@ -13,14 +18,21 @@ import { viewOf } from './view.js';
 
 const STARTING: Phase[] = ['Pending', 'Provisioning', 'Provisioned', 'Joining'];
 
+/** Without `cluster`, it does not wait for the node's ResourceSlices. */
 export function isInitialized(
   record: VpsieNode,
   node: Node,
   group: Group | undefined,
   now: number,
+  cluster?: Cluster,
 ): boolean {
   const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
-  return isUsable(node, group, offering, now);
+  if (!isUsable(node, group, offering, now)) return false;
+  if (!cluster || !group || !offering) return true;
+  if (awaitedDevices({ group, offering }, node, cluster.resourceSlices, now).length === 0) return true;
+  // Our hold is lifted early only from a Ready machine, and the driver may be waiting for that.
+  const daemons = daemonPodsOf(cluster).filter(({ shape }) => selectsNode(shape, node));
+  return holdKeepsOff(daemons, node);
 }
 
 export function initializationEffects(
@@ -28,9 +40,10 @@ export function initializationEffects(
   node: Node | undefined,
   group: Group | undefined,
   now: number,
+  cluster?: Cluster,
 ): MachineEffect[] {
   const join: MachineEffect = { kind: 'enterPhase', from: ['Provisioned'], phase: 'Joining' };
-  if (!node || !isInitialized(record, node, group, now)) return [join];
+  if (!node || !isInitialized(record, node, group, now, cluster)) return [join];
   return [join, { kind: 'enterPhase', from: ['Joining'], phase: 'Ready' }];
 }
 

@@ -9,7 +9,7 @@ import { MINUTE } from '../time.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import type { Candidate } from './candidates.js';
 import type { PodBudgets } from './pod-budgets.js';
-import { deviceClaim, nodeMark, nodeRestriction } from './protection.js';
+import { deviceBlocker, nodeMark, nodeRestriction } from './protection.js';
 import { drainSettings } from './settings.js';
 import type { Blocker } from './verdicts.js';
 import { lastScaleDown } from './waits.js';
@@ -98,8 +98,8 @@ export class Blockers {
     return awaited ? { code: 'Upgrading', reason: `it waits for ${awaited}` } : undefined;
   }
 
-  ofDevices({ pods }: Candidate): Blocker | undefined {
-    return pods.map(deviceClaim).find(Boolean);
+  ofDevices({ pods, node }: Candidate): Blocker | undefined {
+    return pods.map((pod) => deviceBlocker(this.forecast.simulation, pod, node)).find(Boolean);
   }
 
   private expected({ machine, group, node, simNode }: Candidate): Blocker | undefined {

@@ -43,7 +43,7 @@ export function candidatesOf({ world, simulation }: ClusterForecast): Candidate[
       const bound = [...(simNode?.pods ?? [])].filter(({ nodeName }) => nodeName === node?.name);
       const running = bound.filter(isRunning);
       const pods = running.filter(isMovable);
-      const load = loadOf(node, running);
+      const load = loadOf(simNode, running);
       const drift = driftOf(machine);
       return { machine, group, settings, node, simNode, pods, running, load, drift };
     });
@@ -51,15 +51,20 @@ export function candidatesOf({ world, simulation }: ClusterForecast): Candidate[
   return sortBy(candidates, [({ machine }) => machine.key]);
 }
 
-/** A GPU node is mostly paid for its GPUs, so their use stands in for both CPU and memory. */
-function loadOf(node: Node | undefined, running: Pod[]): Candidate['load'] {
-  const allocatable = node?.allocatable ?? {};
+/** A node with GPUs or other devices is mostly paid for those, so their use stands in for CPU and memory. */
+function loadOf(simNode: SimulatedNode | undefined, running: Pod[]): Candidate['load'] {
+  const allocatable = simNode?.node.allocatable ?? {};
   const pods = running.filter((pod) => !isExpendable(pod));
   const share = (resource: string): number =>
     sumOf(pods, ({ shape }) => shape.requests[resource] ?? 0) / (allocatable[resource] || 1);
   const gpu = Object.keys(allocatable).find(
     (name) => isExtended(name) && name.endsWith('/gpu') && allocatable[name],
   );
+  const ofDevices = simNode?.devices.busiestShare(simNode.node, pods);
+  if (ofDevices !== undefined) {
+    const busiest = Math.max(ofDevices, gpu ? share(gpu) : 0);
+    return { cpu: busiest, memory: busiest };
+  }
   return { cpu: share(gpu ?? 'cpu'), memory: share(gpu ?? 'memory') };
 }
 

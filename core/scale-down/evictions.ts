@@ -1,6 +1,7 @@
 // Simulates a drain. Until it is deleted, a draining node still counts as a domain of a topology
 // spread, and the pods that it still runs satisfy other pods' affinity.
 import { copyOf } from '../collections.js';
+import { whyOutOfReach } from '../devices/reasons.js';
 import { DRAINING } from '../drain/drained-pods.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
@@ -10,6 +11,7 @@ import type { Misfit } from '../scheduling/filter.js';
 import type { Node } from '../scheduling/node.js';
 import type { Pod } from '../scheduling/pod.js';
 import { quickCheck, RESOURCE_FILTERS } from '../scheduling/quick-check.js';
+import { namesClaim } from '../scheduling/shape.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { CORDON } from '../scheduling/taints.js';
@@ -34,10 +36,15 @@ interface Evictions {
 
 const BETWEEN_PODS: (Misfit | undefined)[] = ['PodAffinity', 'PodAntiAffinity', 'TopologySpread'];
 
+/** A claim that pods share stays on the draining node until the last of them has been evicted. */
+export function dependsOnEvictionOrder(pod: Pick<Pod, 'shape'>): boolean {
+  return dependsOnOrder(pod) || namesClaim(pod.shape);
+}
+
 /** Places the pods as the scheduler would during the drain, and returns those left without a node. */
 export function simulateEvictions(simulation: Simulation, evictions: Evictions): Pod[] {
   const { pods, simNodes, others, mayWait, giveUp } = evictions;
-  const orderMatters = pods.some((pod) => dependsOnOrder(simulation.podClasses.of(pod)));
+  const orderMatters = pods.some((pod) => dependsOnEvictionOrder(simulation.podClasses.of(pod)));
   if (!orderMatters) return reschedule(simulation, pods, simNodes, giveUp);
   const { pending, blocked } = withDomainsOf(simulation, others, () =>
     evictInTurn(simulation, evictions),
@@ -93,6 +100,8 @@ export function whyNoNodeFits(
   const problem = simulation.volumeProblem(pod);
   if (problem) return { code: 'NoRoom', reason: `pod ${key} cannot move: ${problem}` };
   const podClass = simulation.podClasses.of(pod);
+  const lack = whyNoDevices(simulation, pod, simNodes);
+  if (lack) return { code: 'NoRoom', reason: `pod ${key} cannot move: ${lack}` };
   const misfits = simNodes
     .filter((simNode) => !quickCheck(podClass, simNode, RESOURCE_FILTERS))
     .map((simNode) => simulation.whyNot(pod, simNode));
@@ -103,4 +112,27 @@ export function whyNoNodeFits(
   return misfits.some((misfit) => BETWEEN_PODS.includes(misfit))
     ? { code: 'Affinity', reason: ruledOut }
     : { code: 'NoRoom', reason: `pod ${key} would find no other node` };
+}
+
+function whyNoDevices(
+  simulation: Simulation,
+  pod: Pod,
+  simNodes: SimulatedNode[],
+): string | undefined {
+  const podClass = simulation.podClasses.of(pod);
+  const { devices } = podClass;
+  const open = simNodes.filter(({ excluded }) => !excluded);
+  if (!devices || open.length === 0) return undefined;
+  const nodes = open.map(({ node }) => node);
+  const reason =
+    simulation.selectorFailure(podClass) ?? whyOutOfReach(simulation.devices, devices, nodes);
+  if (reason) return reason;
+  if (open.every((simNode) => simNode.whyNoDevices(podClass))) {
+    return 'no other node has free devices for its claims';
+  }
+  // It fits by itself, so what stopped it is the order of the drain.
+  if (!namesClaim(pod.shape) || dependsOnOrder(pod)) return undefined;
+  return open.some((simNode) => simulation.fits(pod, simNode))
+    ? 'it shares a ResourceClaim with pods that cannot all be evicted at once'
+    : undefined;
 }

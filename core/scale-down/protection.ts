@@ -3,6 +3,7 @@
 import { Annotation, Label } from '../api/names.js';
 import type { Node } from '../scheduling/node.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';
+import type { Simulation } from '../scheduling/simulation.js';
 import { HOUR, MINUTE, parseDuration } from '../time.js';
 import type { DrainSettings } from './settings.js';
 import type { Blocker } from './verdicts.js';
@@ -101,11 +102,28 @@ export function podProtection(
   return because('LocalStorage', `keeps data in its local volume ${volume}`);
 }
 
-/** Device claims are not simulated, so such a pod is not known to fit any other node. */
+/** For the shrink of a GKE pool, which has other nodes to choose from. */
 export function deviceClaim({ key, shape }: Pod): Blocker | undefined {
   if (!shape.claimsDevices) return undefined;
-  const reason = `pod ${key} claims devices that no other node is known to have`;
-  return { code: 'DeviceClaim', reason, pod: key };
+  return { code: 'DeviceClaim', reason: `pod ${key} claims devices`, pod: key };
+}
+
+/** Why the simulation cannot tell where the pod would find its devices, or knows that it would find none. */
+export function deviceBlocker(simulation: Simulation, pod: Pod, node?: Node): Blocker | undefined {
+  const { key, shape } = pod;
+  const { podClasses, devices } = simulation;
+  const because = (words: string): Blocker => {
+    return { code: 'DeviceClaim', reason: `pod ${key} ${words}`, pod: key };
+  };
+  const problem = shape.claimsDevices && podClasses.of(pod).devices?.problem;
+  if (problem) return because(`cannot move: ${problem.reason}`);
+  const feature = shape.claimsDevices && devices.unmodelledDeviceOf(pod);
+  if (feature) return because(`has a device with ${feature}, which is not modelled`);
+  for (const resource in shape.requests) {
+    const source = !node?.allocatable[resource] && podClasses.deviceClaims.featureBehind(resource);
+    if (source) return because(`gets ${resource} through ${source}, which is not modelled`);
+  }
+  return undefined;
 }
 
 /**

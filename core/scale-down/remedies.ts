@@ -13,7 +13,7 @@ const REMEDIES: Partial<Record<BlockerCode, string>> = {
   ProtectedNode: 'remove that mark, or uncordon the node',
   PodDisruptionBudget: 'add a replica, or loosen the budget',
   Preference: 'set spec.preferencePolicy: Ignore on the NodeGroup, or drop the preference',
-  DeviceClaim: 'move or stop the pod yourself',
+  DeviceClaim: 'mend its claim, or move or stop the pod yourself',
   DrainFailed: 'remove the cause, or change spec.disruption.drain on the NodeGroup',
 };
 

@@ -9,6 +9,7 @@ import type { Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { cheapestMix } from './cheapest-mix.js';
+import { joinSharers, withinNetworkDevices } from './claim-sharers.js';
 import { bestSingle, fillInTurns, setsThatShareNodes, type Queues } from './one-by-one.js';
 import type { Work } from './packing/problem.js';
 import { toPodBatches } from './pod-batches.js';
@@ -122,7 +123,8 @@ class Buyer {
     const caps = this.caps();
     const options = tier.filter((option) => !blockingCap(caps, option));
     if (pods.length === 0 || options.length === 0) return false;
-    const batches = toPodBatches(simulation, mountable(simulation, pods), options);
+    const servable = withinNetworkDevices(this.forecast, mountable(simulation, pods), options);
+    const batches = joinSharers(simulation, toPodBatches(simulation, servable, options));
     const zones = this.zones();
     for (const machine of cheapestMix(simulation, { batches, options, caps, work, cautious })) {
       const simNode = this.launch(zones.pick(machine.option, options, machine.suits));

@@ -7,12 +7,12 @@ import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import type { Topology } from '../scheduling/topology.js';
+import type { PackedBatch } from './claim-sharers.js';
 import { pack } from './packing/pack.js';
 import type { Bin, Item, PerNodeLimit, Work } from './packing/problem.js';
-import type { PodBatch } from './pod-batches.js';
 
 interface MixRequest {
-  batches: PodBatch[];
+  batches: PackedBatch[];
   /** Cheapest first. */
   options: Option[];
   caps: Cap[];
@@ -35,20 +35,22 @@ const HANDLING_FEE = 1e-4;
 export function cheapestMix(simulation: Simulation, request: MixRequest): MixMachine[] {
   const { batches, options, work } = request;
   const podClasses = [...new Set(batches.map(({ podClass }) => podClass))];
-  const dimensions = FILTERS.flatMap((filter) => filter.dimensions?.(podClasses) ?? []);
+  const onSale = options.map(({ emptyNode }) => emptyNode);
+  const dimensions = FILTERS.flatMap((filter) => filter.dimensions?.(podClasses, onSale) ?? []);
   const { limitsOf, rules } = perNodeLimits(simulation.topology, podClasses, request.cautious);
   const priorities = [...new Set(podClasses.map(({ shape }) => shape.priority))];
   priorities.sort((first, second) => first - second);
   const choices = positionsIn([...new Set(batches.map(({ allowed }) => allowed))]);
-  const described = batches.map(({ podClass, pods, allowed }) => {
+  const described = batches.map(({ podClass, pods, allowed, joined }) => {
     const rank = priorities.indexOf(podClass.shape.priority);
     const needs = dimensions.map((dimension) => dimension.need(podClass));
-    return { pods, allowed, rank, needs, limits: limitsOf(podClass) };
+    const units: (Pod | Pod[])[] = joined ? [pods] : pods;
+    return { units, allowed, rank, needs, limits: limitsOf(podClass) };
   });
   const alike = groupBy(described, ({ allowed, rank, needs, limits }) =>
     JSON.stringify([choices.get(allowed), rank, needs, limits]),
   );
-  const queues = [...alike.values()].map((each) => each.flatMap(({ pods }) => pods).reverse());
+  const queues = [...alike.values()].map((each) => each.flatMap(({ units }) => units).reverse());
   const items = [...alike.values()].map(([first], index): Item => {
     const { allowed, rank, needs, limits } = first!;
     return { index, count: queues[index]!.length, needs, allowed, rank, limits };
@@ -65,7 +67,7 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): MixMac
   return loads.flatMap(({ bin, contents, times }) =>
     Array.from({ length: times }, () => ({
       option: options[bin.index]!,
-      pods: contents.flatMap(({ item, count }) => queues[item.index]!.splice(-count).reverse()),
+      pods: contents.flatMap(({ item, count }) => queues[item.index]!.splice(-count).reverse().flat()),
       suits: (other: Option) => contents.every(({ item }) => item.allowed[places.get(other)!]),
     })),
   );

@@ -14,9 +14,13 @@ export function whyIneligible(forecast: ClusterForecast, pod: Pod): Refusal | un
       : `its priority, ${pod.priority}, is below ${EXPENDABLE_BELOW}`;
     return refusal('Expendable', reason);
   }
-  if (pod.shape.claimsDevices) {
-    return refusal('Unsupported', 'it uses resourceClaims, and no size is known to satisfy them');
+  const podClass = simulation.podClasses.of(pod);
+  if (podClass.devices?.problem) {
+    const { code, reason } = podClass.devices.problem;
+    return refusal(code, reason);
   }
+  const failure = simulation.selectorFailure(podClass);
+  if (failure) return refusal('DeviceSelector', failure);
   if (delayedUntil(pod) > world.now) {
     return refusal('Delayed', `it asks to wait ${pod.annotations[DELAY_ANNOTATION]} first`);
   }

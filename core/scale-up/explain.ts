@@ -1,5 +1,6 @@
 // Explains, group by group, why no machine is bought for a pod.
 import { compareText, groupBy, memoized, minBy, sortBy } from '../collections.js';
+import { shortfallOf, whyOutOfReach } from '../devices/reasons.js';
 import type { Group } from '../fleet/group.js';
 import { FAILURE_WORDS } from '../forecast/backoff.js';
 import { blockingCap } from '../forecast/caps.js';
@@ -30,11 +31,14 @@ type Constraint =
 const CODES = [
   'NoNodeGroup',
   'NoOffering',
+  'NoDevices',
   'NodeSelector',
   'Taint',
   'VolumeZone',
   'StorageCapacity',
   'TooLarge',
+  'Unsupported',
+  'DeviceSelector',
   'HostPort',
   'AttachLimit',
   'PodAffinity',
@@ -49,7 +53,7 @@ const CODES = [
 ] as const;
 
 type RefusalCode =
-  (typeof CODES)[number] | 'VolumeUnavailable' | 'Expendable' | 'Delayed' | 'Unsupported';
+  (typeof CODES)[number] | 'VolumeUnavailable' | 'Expendable' | 'DeviceClaimUnavailable' | 'Delayed';
 
 export interface Refusal {
   code: RefusalCode;
@@ -82,6 +86,8 @@ export function refusal(
 
 /** Explains against the simulation as it stands, and against the forecast's caps. */
 export function explain(forecast: ClusterForecast, pod: Pod, groups: Group[]): Refusal {
+  const confined = whyConfined(forecast, pod);
+  if (confined) return confined;
   const all = groups
     .map((group) => explainGroup(forecast, pod, group))
     .sort((a, b) => nearness(b) - nearness(a) || compareText(a.reason, b.reason));
@@ -90,6 +96,14 @@ export function explain(forecast: ClusterForecast, pod: Pod, groups: Group[]): R
   const reasons = all.slice(0, MAX_GROUPS_NAMED).map(({ reason }) => reason);
   if (all.length > reasons.length) reasons.push(`and ${all.length - reasons.length} more groups`);
   return { ...nearest, reason: reasons.join('; ') };
+}
+
+/** A claim that is allocated where no new node could reach it makes every group's reason the same. */
+function whyConfined({ simulation, purchaseOptions }: ClusterForecast, pod: Pod): Refusal | undefined {
+  const { devices } = simulation.podClasses.of(pod);
+  const nodes = devices ? purchaseOptions.all.map(({ emptyNode }) => emptyNode.node) : [];
+  const why = devices && nodes.length > 0 && whyOutOfReach(simulation.devices, devices, nodes);
+  return why ? refusal('DeviceClaimUnavailable', `${why}, so no new machine would help`) : undefined;
 }
 
 function explainGroup(forecast: ClusterForecast, pod: Pod, group: Group): Refusal {
@@ -115,7 +129,13 @@ function explainGroup(forecast: ClusterForecast, pod: Pod, group: Group): Refusa
 }
 
 /** The reason comes from the size that came nearest, since another's may have nothing to do with the pod. */
-function whyNoSizeFits(simulation: Simulation, podClass: PodClass, options: Option[]): Refusal {
+function whyNoSizeFits(simulation: Simulation, podClass: PodClass, all: Option[]): Refusal {
+  const options = all.filter(({ emptyNode }) => !emptyNode.whyNoDevices(podClass));
+  if (podClass.devices && options.length === 0) {
+    const nodes = all.map(({ emptyNode }) => emptyNode.node);
+    const { code, words } = shortfallOf(simulation.devices, podClass.devices, nodes);
+    return refusal(code, `${all[0]!.group.key} ${words}`);
+  }
   const admitted = options.filter(
     ({ emptyNode }) => !quickCheck(podClass, emptyNode, NODE_FILTERS),
   );
@@ -223,13 +243,18 @@ function whyNoneHasRoom(simulation: Simulation, podClass: PodClass, options: Opt
     Math.max(0, ...among.map(({ emptyNode }) => emptyNode.free[slot] ?? 0));
   const tooLarge = (slot: number, among: Option[], qualifier = ''): Refusal => {
     const resource = simulation.podClasses.resources[slot] ?? '';
+    const feature = simulation.podClasses.deviceClaims.featureBehind(resource);
+    if (feature && mostFree(slot, among) === 0) {
+      const words = `could offer ${resource} only through ${feature}, which is not modelled`;
+      return refusal('Unsupported', `${first.group.key} ${words}`);
+    }
     const needed = formatAmount(resource, podClass.needs[slot] ?? 0);
     const left = formatAmount(resource, mostFree(slot, among));
     const reason = `needs ${needed} of ${resource}; the largest size in ${first.group.key}${qualifier} leaves ${left}`;
     return refusal('TooLarge', reason, (['cpu', 'memory', 'pods'] as const)[slot]);
   };
   const beyondAll = podClass.needs.findIndex((need, slot) => need > mostFree(slot, options));
-  if (beyondAll >= 0) return tooLarge(beyondAll, options);
+  if (beyondAll >= 0) return tooLarge(beyondAll, options, podClass.devices && ' that has its devices');
 
   // Each resource fits some size, but no size has enough of them all.
   const bySlot = groupBy(options, ({ emptyNode }) => emptyNode.insufficientSlot(podClass));

@@ -11,7 +11,7 @@ import { isMovable, type Pod } from '../scheduling/pod.js';
 import { couldHost } from '../scheduling/quick-check.js';
 import { selectsNode, type SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
-import { holdValueOf } from '../scheduling/taints.js';
+import { holdKeepsOff, holdValueOf } from '../scheduling/taints.js';
 import { isUnschedulable } from '../scheduling/untried.js';
 import { SECOND } from '../time.js';
 import { headroomIn, isSpoiledByOpenRoom } from './launches.js';
@@ -50,7 +50,7 @@ interface Placements {
   simulation: Simulation;
   /** By the name of the node that they are planned for, if it takes no other pods yet. */
   planned: Map<string, Pod[]>;
-  /** Those that cannot be bound until a CSI driver has started, which the hold may keep off. */
+  /** Those that cannot be bound until a driver has started, which the hold may keep off. */
   awaitingDriver: Set<Pod>;
   /** One pod of each class among the others. */
   rivals: Pod[];
@@ -131,6 +131,10 @@ function placementsOf(world: World, held: HeldNode[]): Placements {
     const needsDriver = (pod: Pod): boolean =>
       pod.claims.length > 0 || !selectsNode(pod.shape, node);
     if (lacksDriver) for (const pod of pods.filter(needsDriver)) awaitingDriver.add(pod);
+    // A driver that tolerates the hold publishes its devices while the node is kept for their pods.
+    if (simNode.node.expectedDevices && holdKeepsOff(awaitedDaemonsOn(simNode), node)) {
+      for (const pod of pods) if (pod.shape.claimsDevices) awaitingDriver.add(pod);
+    }
   }
   const others = [...planned.values()].flat().filter((pod) => !awaitingDriver.has(pod));
   const rivals = uniqBy(others, (pod) => simulation.podClasses.of(pod));

@@ -1,6 +1,7 @@
 // The packer knows nothing of zones. This assigns pods to zones, or to any other topology domain
 // wider than a node, and gives each batch the list of options in its domain.
 import { ensure, groupBy, memoized } from '../collections.js';
+import { sharedClaimsOf } from '../devices/claims.js';
 import type { Option } from '../forecast/option.js';
 import { byPodClass } from '../forecast/placement.js';
 import { isPerNode, type Counter, type SpreadCounter } from '../scheduling/counters.js';
@@ -47,6 +48,7 @@ interface SpreadRequest extends PodBatch {
 /** Whether the option may be bought for such pods. Their size is not checked. */
 export function admits({ emptyNode, unhelpful, fallback }: Option, podClass: PodClass): boolean {
   if (fallback?.awaitedSpot.some((spot) => couldHost(podClass, spot))) return false;
+  if (emptyNode.whyNoDevices(podClass)) return false;
   return !quickCheck(podClass, emptyNode, SIZE_INDEPENDENT_FILTERS) && !unhelpful.has(podClass.id);
 }
 
@@ -155,7 +157,11 @@ class AllowedOptions {
     const keys = SIZE_INDEPENDENT_FILTERS.map((filter) =>
       filter.cacheKey ? filter.cacheKey(podClass) : podClass.id,
     );
-    const traits = JSON.stringify([keys, id, avoided.map(({ key }) => key)]);
+    const allocated = sharedClaimsOf(podClass.devices).filter((claim) =>
+      this.simulation.devices.holdingOf(claim),
+    );
+    const devices = podClass.devices && [podClass.devices.id, podClass.devices.problem, allocated];
+    const traits = JSON.stringify([keys, id, avoided.map(({ key }) => key), devices]);
     const isAllowed = (option: Option): boolean =>
       admits(option, podClass) && !avoided.some((pod) => option.daemons.includes(pod));
     return ensure(this.byTraits, traits, () => this.select(isAllowed));

@@ -104,6 +104,7 @@ function expectedPods({ cluster, fleet, now }: World, group: Group, held: number
     (pod) =>
       isWorthMoving(pod) &&
       pod.claims.length === 0 &&
+      !pod.shape.claimsDevices &&
       (!pod.nodeName || nodeNames.has(pod.nodeName)),
   );
   const stepsAgo = ({ createdAt }: Pod): number =>

@@ -42,6 +42,7 @@ export function sizesForMix(options: Option[], mix: PodClass[]): Option[] {
 
 /** Such pods may need more machines than their requests would fill. */
 function keepsApart({ shape, drivers }: PodClass): boolean {
+  if (shape.claimsDevices) return true;
   return [shape.antiAffinity, shape.spread, shape.hostPorts, drivers].some(
     ({ length }) => length > 0,
   );

@@ -1,5 +1,8 @@
 import { keyOf } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
+import type { DeviceObjects } from '../devices/claims.js';
+import { toDeviceClass, toResourceClaim } from '../devices/objects.js';
+import { toResourceClaimTemplate, toResourceSlice } from '../devices/objects.js';
 import { toController, type Controller } from './controllers.js';
 import { toNode, type Node } from './node.js';
 import type { Labels, LabelSelector, RawDisruptionBudget } from './objects.js';
@@ -23,10 +26,11 @@ import { toDaemonSet, toLimitRange, type DaemonSet, type LimitRange } from './te
 
 export { toClaim, toCsiNode, toDaemonSet, toLimitRange, toNode, toPod, toStorageClass, toVolume };
 export { ShapeInterner, toController, toCsiDriver, toStorageCapacity };
+export { toDeviceClass, toResourceClaim, toResourceClaimTemplate, toResourceSlice };
 export type { Claim, CsiNode, DaemonSet, LimitRange, Node, Pod, StorageClass, Volume };
 
 /** The Kubernetes objects that planning reads, as plain data that can be sent to another thread. */
-export interface Cluster {
+export interface Cluster extends DeviceObjects {
   pods: Pod[];
   nodes: Node[];
   daemonSets: DaemonSet[];
@@ -78,6 +82,10 @@ export function toCluster(objects: KubeObject[]): Cluster {
     csiNodes: all('CSINode', toCsiNode),
     csiDrivers: all('CSIDriver', toCsiDriver),
     storageCapacities: all('CSIStorageCapacity', toStorageCapacity),
+    deviceClasses: all('DeviceClass', toDeviceClass),
+    resourceSlices: all('ResourceSlice', toResourceSlice),
+    resourceClaims: all('ResourceClaim', toResourceClaim),
+    resourceClaimTemplates: all('ResourceClaimTemplate', toResourceClaimTemplate),
     namespaces: all('Namespace', toNamespace),
     limitRanges: all('LimitRange', toLimitRange),
   };

@@ -1,4 +1,5 @@
 // The interface of a scheduling rule. The rules themselves are listed in filters.ts.
+import type { DeviceMisfit } from '../devices/ledger.js';
 import type { PodClass, PodClasses } from './pod-class.js';
 import type { Pod } from './pod.js';
 import type { Shape } from './shape.js';
@@ -23,13 +24,14 @@ export type Misfit =
   | 'InsufficientResource'
   | 'TopologySpread'
   | 'PodAffinity'
-  | 'PodAntiAffinity';
+  | 'PodAntiAffinity'
+  | DeviceMisfit;
 
 /**
  * What a filter reads of the one node. Planners run these filters on nodes that do not exist yet.
  *
  * - `node`: the Node object alone, so the answer stays the same as pods come and go.
- * - `resources`: the node's free resources.
+ * - `resources`: the node's free resources and devices.
  * - `podsOnNode`: whatever else the pods on the node take up.
  */
 type NodeScope = 'node' | 'resources' | 'podsOnNode';
@@ -39,6 +41,7 @@ export interface ClusterState {
   podClasses: PodClasses;
   topology: Topology;
   volumeProblem(pod: Pod): string | undefined;
+  selectorFailure(podClass: PodClass): string | undefined;
 }
 
 /**
@@ -74,7 +77,7 @@ interface FilterHints {
   /** All that `check` reads of the pod, so that classes which agree on it can share an answer. */
   cacheKey?(podClass: PodClass): unknown;
   /** Tells the packer about amounts that add up on a node, as far as these classes use them. */
-  dimensions?(podClasses: PodClass[]): Dimension[];
+  dimensions?(podClasses: PodClass[], onSale: SimulatedNode[]): Dimension[];
   /** A key for each per-node count that the pod raises, such as `80/TCP`. `limits` uses the same keys. */
   countsToward?(podClass: PodClass, topology: Topology): unknown[];
   /**
@@ -84,7 +87,7 @@ interface FilterHints {
   limits?(podClass: PodClass, topology: Topology, cautious: boolean): CountLimit[];
 }
 
-interface Dimension {
+export interface Dimension {
   need(podClass: PodClass): number;
   free(simNode: SimulatedNode): number;
 }

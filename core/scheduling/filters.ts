@@ -1,12 +1,14 @@
 // The scheduling rules. Purchases, the packer, removals and drains all decide what fits from here.
+import { toNeeds, type DeviceNeeds } from '../devices/claims.js';
+import { deviceDimensions } from '../devices/dimensions.js';
 import { isPerNode } from './counters.js';
-import type { Filter, Misfit } from './filter.js';
+import type { Dimension, Filter, Misfit } from './filter.js';
 import { hasSpace } from './mounts.js';
 import { CPU, MEMORY, type PodClass } from './pod-class.js';
 import { isAboutNodes, nodeMeets } from './preferences.js';
 import { matchesNodeTerms } from './selectors.js';
 import { portsClash } from './shape.js';
-import { selectsNode } from './simulated-node.js';
+import { selectsNode, type SimulatedNode } from './simulated-node.js';
 import { CORDON, tolerates, untolerated } from './taints.js';
 import { breaksAffinity, breaksAntiAffinity, breaksSpread } from './topology.js';
 
@@ -181,7 +183,37 @@ export const FILTERS: readonly Filter[] = [
         ? 'PodAffinity'
         : undefined,
   },
+
+  // The node must reach the devices of the pod's allocated claims, and free ones for the others.
+  {
+    name: 'DynamicResources',
+    scope: 'resources',
+    check: (podClass, simNode) => simNode.whyNoDevices(podClass),
+    dimensions: dimensionsOfClaims,
+  },
+
+  // A selector that fails on one node's devices ends the scheduler's attempt on every node.
+  {
+    name: 'DynamicResources (errors)',
+    scope: 'cluster',
+    check: (podClass, _simNode, _pod, cluster) =>
+      podClass.devices && cluster.selectorFailure(podClass) ? 'DeviceSelector' : undefined,
+  },
 ];
+
+function dimensionsOfClaims(podClasses: PodClass[], onSale: SimulatedNode[]): Dimension[] {
+  const ledger = onSale[0]?.devices;
+  const wanted = new Map<PodClass, DeviceNeeds>();
+  for (const podClass of podClasses) {
+    if (ledger && podClass.devices) wanted.set(podClass, toNeeds(ledger.unallocated(podClass.devices)));
+  }
+  if (!ledger || wanted.size === 0) return [];
+  const reaches = onSale.map(({ node }) => ledger.reachOf(node));
+  return deviceDimensions([...wanted.values()], reaches).map(({ need, free }) => ({
+    need: (podClass) => (wanted.has(podClass) ? need(wanted.get(podClass)!) : 0),
+    free: ({ node }) => free(ledger.reachOf(node)),
+  }));
+}
 
 function portNames({ shape }: PodClass): string[] {
   return [...new Set(shape.hostPorts.map(({ port, protocol }) => `${port}/${protocol}`))];

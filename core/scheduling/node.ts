@@ -1,3 +1,4 @@
+import type { DeviceSet } from '../api/device-fields.js';
 import { Label, nameFromKey, TaintKey } from '../api/names.js';
 import type { Taint } from '../api/object.js';
 import type { Offering } from '../fleet/offering.js';
@@ -27,6 +28,8 @@ export interface Node {
   providerId?: string;
   internalIp?: string;
   kubeletVersion?: string;
+  /** The devices that a predicted node has. They stand in for any ResourceSlices of their drivers. */
+  expectedDevices?: DeviceSet[];
 }
 
 /** The kubelet's words in a graceful node shutdown. The condition's reason is the usual one. */

@@ -100,7 +100,7 @@ export interface RawPodSpec {
   };
   topologySpreadConstraints?: RawSpreadConstraint[];
   schedulingGates?: { name: string }[];
-  resourceClaims?: { name: string }[];
+  resourceClaims?: { name: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[];
   volumes?: RawPodVolume[];
   terminationGracePeriodSeconds?: number;
 }
@@ -120,6 +120,7 @@ export interface RawPod extends KubeObject {
     conditions?: Condition[];
     containerStatuses?: RawContainerStatus[];
     initContainerStatuses?: RawContainerStatus[];
+    resourceClaimStatuses?: { name: string; resourceClaimName?: string }[];
   };
 }
 

@@ -1,4 +1,5 @@
 import { ensure } from '../collections.js';
+import { DeviceClaims, sharedClaimsOf, type DeviceNeeds } from '../devices/claims.js';
 import { digest } from '../digest.js';
 import type { Cluster } from './cluster.js';
 import { mayReturnLarger, returningShape, type Controller } from './controllers.js';
@@ -14,7 +15,7 @@ import type { Preference, Shape } from './shape.js';
  * a node, it describes the pod that would come back after an eviction.
  */
 export interface PodClass {
-  /** The shape's id, unless volumes or selectors tell its pods apart. */
+  /** The shape's id, unless volumes, devices or selectors tell its pods apart. */
   id: string;
   shape: Shape;
   labels: Labels;
@@ -27,6 +28,8 @@ export interface PodClass {
   drivers: string[];
   /** The volumes that need free storage where the pod lands. */
   spaces: Space[];
+  /** Absent unless it has `resourceClaims`. */
+  devices?: DeviceNeeds;
   /** The preferences that count as required. They do not change `id`. */
   enforced: Preference[];
 }
@@ -45,17 +48,23 @@ export class PodClasses {
   private readonly enforced = new Map<Pod, PodClass>();
   private readonly replicasDiffer: boolean;
   private controllers?: Map<string, Controller>;
+  private claims?: DeviceClaims;
 
   constructor(private readonly cluster: Cluster) {
     this.mounts = new Mounts(cluster);
     this.replicasDiffer = cluster.pods.some(({ shape }) => shape.selectsReplicas);
   }
 
+  get deviceClaims(): DeviceClaims {
+    return (this.claims ??= new DeviceClaims(this.cluster));
+  }
+
   of(pod: Pod): PodClass {
     const enforced = this.enforced.size > 0 && this.enforced.get(pod);
     if (enforced) return enforced;
     const ownLabels = this.replicasDiffer && pod.labels !== pod.shape.labels;
-    const isPlain = !ownLabels && pod.claims.length === 0 && pod.terminatingAt === undefined;
+    const hasClaims = pod.claims.length > 0 || pod.shape.claimsDevices;
+    const isPlain = !ownLabels && !hasClaims && pod.terminatingAt === undefined;
     if (isPlain && !mayReturnLarger(pod)) {
       return this.byId.get(pod.shape.id) ?? this.create(pod.shape.id, pod.shape, pod, []);
     }
@@ -68,9 +77,11 @@ export class PodClasses {
         problem,
         ...(space ? [space.storageClass, space.bytes] : []),
       ]);
-      const traits = [shape.id, needs, ownLabels && pod.labels, pod.terminatingAt !== undefined];
+      const devices = shape.claimsDevices ? this.deviceClaims.needsOf(pod) : undefined;
+      const traits: unknown[] = [shape.id, needs, ownLabels && pod.labels, pod.terminatingAt !== undefined];
+      if (devices) traits.push(devices.id, devices.problem, sharedClaimsOf(devices));
       const id = isPlain ? shape.id : digest(JSON.stringify(traits));
-      return this.byId.get(id) ?? this.create(id, shape, pod, mounts);
+      return this.byId.get(id) ?? this.create(id, shape, pod, mounts, devices);
     });
   }
 
@@ -121,7 +132,7 @@ export class PodClasses {
     return this.controllers.get(workloadKey(pod));
   }
 
-  private create(id: string, shape: Shape, pod: Pod, mounts: Mount[]): PodClass {
+  private create(id: string, shape: Shape, pod: Pod, mounts: Mount[], devices?: DeviceNeeds): PodClass {
     const podClass = {
       id,
       shape,
@@ -131,6 +142,7 @@ export class PodClasses {
       topologyTerms: mounts.flatMap(({ topologyTerms }) => topologyTerms),
       drivers: mounts.flatMap(({ driver }) => driver ?? []),
       spaces: mounts.flatMap(({ space }) => space ?? []),
+      devices,
       enforced: [],
     };
     this.byId.set(id, podClass);

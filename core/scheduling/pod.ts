@@ -1,7 +1,8 @@
 import { API_GROUP, keyOf } from '../api/names.js';
+import type { Condition } from '../api/object.js';
 import { memoized } from '../collections.js';
 import type { Labels, RawPod, RawPodVolume, Toleration } from './objects.js';
-import { toShape, type Shape, type ShapeInterner } from './shape.js';
+import { toShape, type ClaimReference, type Shape, type ShapeInterner } from './shape.js';
 import { isHoldToleration } from './taints.js';
 
 /** A pod, cut down to what planning reads. Plain data; times are epoch milliseconds. */
@@ -51,6 +52,8 @@ export interface Pod {
   claims: readonly string[];
   /** Those of `claims` that are deleted with the pod. */
   ephemeralClaims: readonly string[];
+  /** The ResourceClaims that have been made for it from templates. */
+  generatedClaims?: ClaimReference[];
 }
 
 /** Pods below this priority neither get a machine nor keep one. */
@@ -73,8 +76,8 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
   const labels = metadata.labels ?? {};
   const createdAt = timeOf(metadata.creationTimestamp) ?? 0;
   const unschedulable = status?.conditions?.find(
-    ({ type, status, reason }) =>
-      type === 'PodScheduled' && status === 'False' && reason === 'Unschedulable',
+    (condition) =>
+      condition.type === 'PodScheduled' && condition.status === 'False' && isRefusal(condition),
   );
   const ready = status?.conditions?.find(
     ({ type, status }) => type === 'Ready' && status === 'True',
@@ -117,6 +120,9 @@ export function toPod(raw: RawPod, interner?: ShapeInterner): Pod {
       spec?.volumes,
       ({ name, ephemeral }) => ephemeral && `${metadata.name}-${name}`,
     ),
+    generatedClaims: status?.resourceClaimStatuses?.map(({ name, resourceClaimName }) => {
+      return { name, claim: resourceClaimName };
+    }),
   };
 }
 
@@ -160,6 +166,11 @@ export const workloadKey = memoized(({ namespace, owner, key }: Pod): string =>
 /** Manifests often say `creationTimestamp: null`. */
 export function timeOf(timestamp: string | undefined): number | undefined {
   return timestamp ? Date.parse(timestamp) : undefined;
+}
+
+/** The scheduler calls a device selector that fails an error of its own, but the pod is as stuck. */
+function isRefusal({ reason, message }: Condition): boolean {
+  return reason === 'Unschedulable' || (reason === 'SchedulerError' && /\bCEL\b/.test(message ?? ''));
 }
 
 /** A DaemonSet pins each pod to its node, which would give each a shape of its own. */

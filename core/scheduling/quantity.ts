@@ -13,6 +13,11 @@ const LONGEST = 64;
 
 /** The quantity times 10^scale, rounded up; undefined when it is not a quantity. */
 export function parseQuantity(quantity: Quantity, scale = 0): number | undefined {
+  const exact = parseExactQuantity(quantity, scale);
+  return exact === undefined ? undefined : Number(exact);
+}
+
+export function parseExactQuantity(quantity: Quantity, scale: number): bigint | undefined {
   const text = String(quantity).trim();
   const match = text.length <= LONGEST && SYNTAX.exec(text);
   if (!match) return undefined;
@@ -22,8 +27,8 @@ export function parseQuantity(quantity: Quantity, scale = 0): number | undefined
   // Floating point would make 2.007 cores 2008 millicores.
   const digits = BigInt(whole + fraction) << BigInt(shift);
   const factor = 10n ** BigInt(Math.abs(exponent));
-  const size = Number(exponent >= 0 ? digits * factor : (digits + factor - 1n) / factor);
-  return sign === '-' ? 0 - size : size;
+  const size = exponent >= 0 ? digits * factor : (digits + factor - 1n) / factor;
+  return sign === '-' ? -size : size;
 }
 
 export function toAmount(resource: string, quantity: Quantity): number {

@@ -46,6 +46,13 @@ export type Preference =
   | { kind: 'NodeAffinity'; weight: number; term: NodeSelectorTerm }
   | { kind: 'PodAffinity' | 'PodAntiAffinity'; weight: number; term: AffinityTerm };
 
+/** One of a pod's `resourceClaims`, which names either a ResourceClaim or a template. */
+export interface ClaimReference {
+  name: string;
+  claim?: string;
+  template?: string;
+}
+
 /** All that the filters read of a pod, except its volume claims. Replicas share one. */
 export interface Shape {
   /** A digest of the other fields. It is stored in grants and in `status.unhelpful`. */
@@ -67,8 +74,10 @@ export interface Shape {
   preferences?: Preference[];
   /** One of its selectors uses a label that differs between replicas, such as the pod index. */
   selectsReplicas: boolean;
-  /** It needs devices from dynamic resource allocation, which we do not model. */
+  /** It needs devices from dynamic resource allocation. */
   claimsDevices: boolean;
+  /** Absent unless it does. */
+  resourceClaims?: ClaimReference[];
 }
 
 const REPLICA_LABELS = new Set([
@@ -133,6 +142,7 @@ export function toShape(pod: RawPod): Shape {
       keysOf(selector).some((key) => REPLICA_LABELS.has(key)),
     ),
     claimsDevices: Boolean(spec.resourceClaims?.length),
+    resourceClaims: claimReferencesOf(spec),
   };
   shape.id = digest(JSON.stringify(shape));
   return shape;
@@ -150,6 +160,20 @@ export function portsClash(first: HostPort, second: HostPort): boolean {
     first.protocol === second.protocol &&
     (!first.ip || !second.ip || first.ip === second.ip)
   );
+}
+
+/** Whether the pod names a ResourceClaim, which other pods may hold too. */
+export function namesClaim({ resourceClaims }: Shape): boolean {
+  return resourceClaims?.some(({ claim }) => claim !== undefined) ?? false;
+}
+
+function claimReferencesOf({ resourceClaims }: RawPodSpec): ClaimReference[] | undefined {
+  if (!resourceClaims?.length) return undefined;
+  return resourceClaims.map(({ name, resourceClaimName, resourceClaimTemplateName }) => ({
+    name,
+    claim: resourceClaimName || undefined,
+    template: resourceClaimTemplateName || undefined,
+  }));
 }
 
 function hostPortsOf(spec: RawPodSpec): HostPort[] {

@@ -1,4 +1,5 @@
 import { ensure, tally } from '../collections.js';
+import type { DeviceLedger, DeviceMisfit } from '../devices/ledger.js';
 import type { Mount } from './mounts.js';
 import type { Node } from './node.js';
 import type { PodClass } from './pod-class.js';
@@ -36,6 +37,8 @@ export class SimulatedNode {
     /** Allocatable less requests, by slot. */
     readonly free: number[],
     readonly attachLimits: Record<string, number>,
+    /** The simulation's, since a claim or a device may reach beyond one node. */
+    readonly devices: DeviceLedger,
   ) {
     this.name = node.name;
     this.isLastResort = node.taints.some(isSoftTaint);
@@ -48,6 +51,10 @@ export class SimulatedNode {
       if (amount > 0 && amount > (this.free[slot] ?? 0)) return slot;
     }
     return -1;
+  }
+
+  whyNoDevices({ devices }: PodClass): DeviceMisfit | undefined {
+    return devices && this.devices.whyNot(devices, this.node);
   }
 
   canAttach(mounts: Mount[]): boolean {

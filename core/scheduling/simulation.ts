@@ -1,11 +1,12 @@
-import { tally } from '../collections.js';
+import { ensure, tally } from '../collections.js';
+import { DeviceLedger, type Holding } from '../devices/ledger.js';
 import type { Cluster } from './cluster.js';
 import type { ClusterState, Filter, Misfit } from './filter.js';
 import { FILTERS } from './filters.js';
 import type { Node } from './node.js';
 import { PodClasses, type PodClass } from './pod-class.js';
 import { holdsResources, isFinished, type Pod } from './pod.js';
-import { hasRoom } from './quick-check.js';
+import { hasRoom, NODE_FILTERS, quickCheck, RESOURCE_FILTERS } from './quick-check.js';
 import { SimulatedNode } from './simulated-node.js';
 import { Topology } from './topology.js';
 
@@ -15,10 +16,12 @@ const ORDER_INDEPENDENT_FILTERS = FILTERS.filter(({ retry }) => !retry);
 export class Simulation implements ClusterState {
   readonly podClasses: PodClasses;
   readonly topology: Topology;
+  readonly devices: DeviceLedger;
   private readonly byName = new Map<string, SimulatedNode>();
   private readonly placements = new Map<Pod, SimulatedNode>();
   private readonly exclusiveClaims = new Map<string, number>();
   private readonly attachLimits: Map<string, Record<string, number>>;
+  private readonly failingNodes = new Map<PodClass, string[]>();
   /** How to undo each change. Nothing is recorded before the first checkpoint. */
   private undoLog?: (() => void)[];
 
@@ -28,6 +31,7 @@ export class Simulation implements ClusterState {
     this.topology = new Topology(cluster.namespaces, () =>
       [...this.placements].map(([pod, { node }]) => [this.podClasses.of(pod), node]),
     );
+    this.devices = new DeviceLedger(cluster, this.podClasses.deviceClaims);
     this.attachLimits = new Map(cluster.csiNodes.map(({ name, limits }) => [name, limits]));
   }
 
@@ -59,7 +63,7 @@ export class Simulation implements ClusterState {
     const existing = this.byName.get(node.name);
     if (existing) this.removeNode(existing);
     const free = this.podClasses.toSlots(node.allocatable);
-    const simNode = new SimulatedNode(node, free, attachLimits);
+    const simNode = new SimulatedNode(node, free, attachLimits, this.devices);
     this.setPresent(simNode, 1);
     this.undoLog?.push(() => this.setPresent(simNode, -1));
     return simNode;
@@ -90,8 +94,9 @@ export class Simulation implements ClusterState {
   unplace(pod: Pod): void {
     const simNode = this.placements.get(pod);
     if (!simNode) return;
+    const holdings = this.devices.holdingsOf(pod);
     this.addUsage(pod, simNode, -1);
-    this.undoLog?.push(() => this.addUsage(pod, simNode, 1));
+    this.undoLog?.push(() => this.addUsage(pod, simNode, 1, holdings));
   }
 
   /** Gives the pod, placed or not, a class from `podClasses.enforcing`. */
@@ -148,6 +153,26 @@ export class Simulation implements ClusterState {
     return undefined;
   }
 
+  /** How a selector fails on a free device of a node that the pod would otherwise fit, in words. */
+  selectorFailure(podClass: PodClass): string | undefined {
+    const { devices } = podClass;
+    if (!devices || devices.problem) return undefined;
+    const admits = (name: string): boolean => {
+      const simNode = this.node(name);
+      return !simNode || !quickCheck(podClass, simNode, NODE_FILTERS);
+    };
+    const names = ensure(this.failingNodes, podClass, () =>
+      this.devices.nodesThatFail(devices).filter(admits),
+    );
+    for (const name of names) {
+      const simNode = this.node(name);
+      if (!simNode || simNode.excluded) continue;
+      if (quickCheck(podClass, simNode, RESOURCE_FILTERS) !== 'DeviceSelector') continue;
+      return `on a device of node ${name}, ${this.devices.search(devices, simNode.node).error}`;
+    }
+    return undefined;
+  }
+
   private runFilters(
     pod: Pod,
     simNode: SimulatedNode,
@@ -183,7 +208,7 @@ export class Simulation implements ClusterState {
     this.topology.addNode(simNode.node, sign);
   }
 
-  private addUsage(pod: Pod, simNode: SimulatedNode, sign: 1 | -1): void {
+  private addUsage(pod: Pod, simNode: SimulatedNode, sign: 1 | -1, holdings?: Holding[]): void {
     const podClass = this.podClasses.of(pod);
     const mounts = this.podClasses.mounts.of(pod);
     if (sign > 0) {
@@ -195,6 +220,8 @@ export class Simulation implements ClusterState {
     }
     simNode.addUsage(podClass, mounts, sign, this.podClasses.needsOn(pod, simNode.name));
     this.topology.addPods(podClass, simNode.node, sign);
+    if (podClass.devices && sign > 0) this.devices.take(pod, podClass.devices, simNode.node, holdings);
+    else if (podClass.devices) this.devices.release(pod);
     for (const { claim, exclusive } of mounts) {
       if (exclusive) tally(this.exclusiveClaims, claim, sign);
     }

@@ -70,6 +70,12 @@ export function holdValueOf({ taints }: { taints: Taint[] }): string | undefined
   return taints.find(isHoldTaint)?.value;
 }
 
+/** Whether the node has our hold, and one of the pods does not tolerate it. */
+export function holdKeepsOff(pods: Tolerant[], { taints }: { taints: Taint[] }): boolean {
+  const holds = taints.filter(isHoldTaint);
+  return pods.some((pod) => untolerated(pod, holds));
+}
+
 export function formatTaint({ key, value, effect }: Taint): string {
   return `${key}${value ? `=${value}` : ''}:${effect}`;
 }

@@ -145,6 +145,12 @@ export function listen(
     });
   }
 
+  // A machine that is joining waits for its node's devices.
+  cache.cluster.resourceSlices.onChange((_before, after) => {
+    if (!after?.nodeName) return;
+    wakeMachines(({ status }) => status?.nodeName === after.nodeName && status?.phase !== 'Ready');
+  });
+
   cache.groups.onChange((before, after) => {
     const group = after ?? before;
     if (!group) return;

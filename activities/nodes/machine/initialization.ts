@@ -33,20 +33,22 @@ export async function inspectMachine(
 export async function initializeNode(
   dependencies: Dependencies,
   ref: ObjectRef,
+  { awaitsDevices = true } = {},
 ): Promise<MachineView | undefined> {
-  const { records, clock, timings } = dependencies;
+  const { records, cache, clock, timings } = dependencies;
   const record = await records.read(ref);
   if (!record || !['Provisioned', 'Joining'].includes(phaseOf(record))) {
     return view(dependencies, record);
   }
   const group = await groupOf(dependencies, record);
+  const cluster = awaitsDevices ? cache.snapshot([]) : undefined;
   const node = await applyNodeTemplate(dependencies, record, group?.resource, (marked) =>
-    isInitialized(record, toNode(marked), group, clock.now())
+    isInitialized(record, toNode(marked), group, clock.now(), cluster)
       ? renewHold(marked, clock.now() + timings.holdTimeout)
       : marked,
   );
   if (node) await enforceTaints(dependencies, record, { group: group?.resource, node });
-  const effects = initializationEffects(record, node, group, clock.now());
+  const effects = initializationEffects(record, node, group, clock.now(), cluster);
   const after = await applyEffects(dependencies, record, effects);
   return after && retireIfDue(dependencies, after);
 }
@@ -58,7 +60,8 @@ export async function failIfOverdue(
   const { records, clock, policy, timings } = dependencies;
   // Only a look taken after the deadline counts: the Node may have come while no worker ran.
   const lookedAt = clock.now();
-  const seen = await initializeNode(dependencies, ref);
+  // A node that lacks only its devices can run other pods, so it is not given up.
+  const seen = await initializeNode(dependencies, ref, { awaitsDevices: false });
   const record = await records.read(ref);
   if (!seen || !record || phaseOf(record) !== seen.phase) return seen;
   const limits = timingsUnder(policy.current, timings);

@@ -1,0 +1,17 @@
+import { copyOf } from '../collections.js';
+import type { Pod } from '../scheduling/pod.js';
+import { isUntried } from '../scheduling/untried.js';
+import { DeviceClaims, type DeviceObjects } from './claims.js';
+
+/**
+ * The scheduler does not try a pod whose claim or template is missing, and writes nothing on it. Such a
+ * pod is shown as unschedulable, so that it is told the reason.
+ */
+export function withMissingClaimsShown(cluster: DeviceObjects & { pods: Pod[] }): Pod[] {
+  const isWaiting = (pod: Pod): boolean => pod.shape.claimsDevices && isUntried(pod);
+  if (!cluster.pods.some(isWaiting)) return cluster.pods;
+  const claims = new DeviceClaims(cluster);
+  return cluster.pods.map((pod) =>
+    isWaiting(pod) && claims.lacksClaim(pod) ? copyOf(pod, { unschedulableAt: pod.createdAt }) : pod,
+  );
+}
