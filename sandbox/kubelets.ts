@@ -1,8 +1,10 @@
+import type { DeviceSet } from '../core/api/device-fields.js';
 import { ignoring, type Api, type Watch } from './api.js';
 import { canRunPlugin, registerPlugin, type NodePlugin } from './csi/node-plugin.js';
 import { Storage } from './csi/storage.js';
+import { publishDevices } from './device-driver.js';
 import { microTime, newLease, newNode, nodeConditions, type Host } from './node-objects.js';
-import { Path, type Node, type Taint } from './objects.js';
+import { isTrue, Path, type Node, type Taint } from './objects.js';
 import { PodRunner } from './pod-runner.js';
 import { Timers } from './timers.js';
 
@@ -28,12 +30,16 @@ export class Kubelets {
     startupTaints: [] as Taint[],
     /** From when a CSI driver's DaemonSet can run on a node until the driver has registered. */
     pluginAfterMs: 200,
+    /** From Ready until a node's devices are published. With Infinity, only `publishDevices` does it. */
+    devicesAfterMs: 1500,
     /** A real kubelet renews every 10 s; the node controller waits for 50. */
     leaseEveryMs: 15_000,
   };
   private readonly running = new Map<string, Kubelet>();
   /** The CSI plugins that have yet to register, by node. */
   private readonly plugins = new Map<string, NodePlugin>();
+  /** The devices that have yet to be published, by node. */
+  private readonly devices = new Map<string, DeviceSet[]>();
   readonly storage: Storage;
   private readonly pods: PodRunner;
   private readonly timers = new Timers();
@@ -47,6 +53,7 @@ export class Kubelets {
       if (type === 'DELETED') return this.stopNode(node.metadata.name);
       this.correctUnknown(node);
       this.startPlugin(node);
+      if (this.switches.devicesAfterMs < Infinity) this.startDriver(node, this.switches.devicesAfterMs);
     });
     this.watches = [nodes, this.pods.watch, ...this.storage.watches];
   }
@@ -63,6 +70,7 @@ export class Kubelets {
     const { startupTaints, neverReady, readyAfterMs } = this.switches;
     const kubelet = this.boot(name);
     if (host.csiPlugin) this.plugins.set(name, host.csiPlugin);
+    if (host.devices) this.devices.set(name, host.devices);
     const taints = [...(host.taints ?? []), ...startupTaints];
     const node = await this.api.create<Node>(Path.nodes, newNode({ ...host, taints }));
     await this.api.create(LEASES, newLease(node)).catch(ignoring(409));
@@ -77,6 +85,11 @@ export class Kubelets {
     kubelet.ready = ready;
     const status = { conditions: nodeConditions(ready) };
     await this.api.patch(`${Path.nodes}/${name}/status`, { status }, 'strategic');
+  }
+
+  /** Starts the DRA driver of a Ready node now. */
+  async publishDevices(name: string): Promise<void> {
+    this.startDriver(await this.api.get<Node>(`${Path.nodes}/${name}`), 0);
   }
 
   /** A graceful node shutdown: the kubelet reports NotReady, and stops its pods, which then fail. */
@@ -152,6 +165,17 @@ export class Kubelets {
     this.plugins.delete(name);
     kubelet.timers.after(this.switches.pluginAfterMs, () =>
       kubelet.timers.retry(RETRY_MS, () => registerPlugin(this.api, plugin, node)),
+    );
+  }
+
+  private startDriver(node: Node, afterMs: number): void {
+    const { name } = node.metadata;
+    const kubelet = this.running.get(name);
+    const sets = this.devices.get(name);
+    if (!kubelet || !sets || !isTrue(node.status?.conditions, 'Ready')) return;
+    this.devices.delete(name);
+    kubelet.timers.after(afterMs, () =>
+      kubelet.timers.retry(RETRY_MS, () => publishDevices(this.api, sets, node)),
     );
   }
 

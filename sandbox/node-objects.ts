@@ -1,4 +1,5 @@
 // What a kubelet writes about its machine and its pods.
+import type { DeviceSet } from '../core/api/device-fields.js';
 import { toTimestamp } from '../core/time.js';
 import type { NodePlugin } from './csi/node-plugin.js';
 import { ownedBy, type Node, type Pod, type Taint } from './objects.js';
@@ -20,6 +21,8 @@ export interface Host {
   neverReady?: boolean;
   /** It registers once its DaemonSet could run on the node. */
   csiPlugin?: NodePlugin;
+  /** They are published in ResourceSlices once the node is Ready. */
+  devices?: DeviceSet[];
 }
 
 export const KUBERNETES_VERSION = '1.34.1';

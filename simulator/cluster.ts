@@ -25,6 +25,8 @@ export class MemoryCluster {
   readonly volumes = new Store<Volume>(({ name }) => name);
   readonly machines = new Store<Machine>(({ key }) => key);
   readonly groups = new Store<Group>(({ key }) => key);
+  /** The keys of all the pods with claims that there have been. */
+  private readonly given = new Set<string>();
   private budgets: DisruptionBudget[] | undefined;
 
   constructor(
@@ -37,7 +39,10 @@ export class MemoryCluster {
     for (const claim of cluster.claims) this.claims.set(claim);
     for (const volume of cluster.volumes) this.volumes.set(volume);
     for (const group of fleet.groups) this.groups.set(group);
-    this.pods.onChange(() => (this.budgets = undefined));
+    this.pods.onChange((_before, after) => {
+      this.budgets = undefined;
+      if (after?.shape.claimsDevices) this.given.add(after.key);
+    });
   }
 
   snapshot(): Cluster {
@@ -47,6 +52,7 @@ export class MemoryCluster {
       nodes: this.nodes.all(),
       claims: this.claims.all(),
       volumes: this.volumes.all(),
+      resourceClaims: this.resourceClaims(),
       disruptionBudgets: this.disruptionBudgets(),
     };
   }
@@ -64,6 +70,20 @@ export class MemoryCluster {
     const { budgets } = this.scenario;
     if (budgets.length === 0) return [];
     return (this.budgets ??= disruptionBudgetsOf(budgets, this.pods.all().map(asBudgetCountsIt)));
+  }
+
+  /** A claim of the input loses its allocation once the last of its pods has gone. */
+  private resourceClaims(): Cluster['resourceClaims'] {
+    const { resourceClaims } = this.scenario.cluster;
+    if (!resourceClaims.some(({ reservedFor }) => reservedFor.length > 0)) return resourceClaims;
+    return resourceClaims.map((claim) => {
+      // A pod of the input has its key for a uid.
+      const reservedFor = claim.reservedFor.filter(
+        (key) => !this.given.has(key) || this.pods.get(key),
+      );
+      const isFreed = reservedFor.length === 0 && claim.reservedFor.length > 0;
+      return { ...claim, reservedFor, allocation: isFreed ? undefined : claim.allocation };
+    });
   }
 
   podsOn(nodeName: string | undefined): Pod[] {

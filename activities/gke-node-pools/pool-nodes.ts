@@ -1,5 +1,6 @@
 // The Nodes of a pool. Its label is not proof enough: another cluster may have a pool of that name.
 import { heartbeat } from '@temporalio/activity';
+import { unlessStatus } from '../../adapters/kubernetes/errors.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { podsOn, type WorkloadClient } from '../../adapters/kubernetes/workloads.js';
 import { parseGroupUrl } from '../../providers/gke/core/api.js';
@@ -16,7 +17,7 @@ import type { KubeObject } from '../../core/api/object.js';
 import { toCluster, type Cluster, type Pod } from '../../core/scheduling/cluster.js';
 import { toNode, type Node } from '../../core/scheduling/node.js';
 import type { RawNode } from '../../core/scheduling/objects.js';
-import { DRAIN_INPUTS, type PoolDependencies } from './dependencies.js';
+import { DEVICE_INPUTS, DRAIN_INPUTS, type PoolDependencies } from './dependencies.js';
 
 /** For more nodes than this, one listing of every pod is cheaper than a listing for each. */
 const MOST_LISTINGS = 10;
@@ -109,7 +110,14 @@ export async function uncordonNodes(
 
 export async function readCluster(kube: WorkloadClient): Promise<Cluster> {
   const lists = DRAIN_INPUTS.map((type) => kube.list<KubeObject>(type));
-  return toCluster((await Promise.all(lists)).flat());
+  const objects = (await Promise.all(lists)).flat();
+  const cluster = toCluster(objects);
+  if (!cluster.pods.some(({ shape }) => shape.claimsDevices)) return cluster;
+  // Without these, no pod with a claim is taken to have another node, which is the safe answer.
+  const optional = DEVICE_INPUTS.map(async (type) => {
+    return (await unlessStatus(kube.list<KubeObject>(type), 403, 404)) ?? [];
+  });
+  return toCluster([...objects, ...(await Promise.all(optional)).flat()]);
 }
 
 export async function podsOnAll(kube: WorkloadClient, nodes: Node[]): Promise<Pod[]> {

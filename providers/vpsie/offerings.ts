@@ -63,6 +63,7 @@ function toOffering(offer: SizedOffer, monthlyPrice: number, datacenterId: strin
     // VPSie's CSI driver puts `region` on each node, and its volumes require that label.
     labels: { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64', region: datacenterId },
     attachLimits: { [VPSIE_DRIVER]: MOST_VOLUMES },
+    ...(offer.devices && { devices: offer.devices }),
   };
 }
 

@@ -1,6 +1,7 @@
 // What VPSie sends. Only the fields that we use are required, and ones that its own clients
 // disagree on may be missing. Those clients read null as empty, so they prove no field non-null.
 import { z } from 'zod';
+import { offeringDevices } from '../../core/api/device-fields.js';
 import { HEADER_SAFE } from './credentials.js';
 
 const digits = z.string().regex(/^\d+(\.\d+)?$/);
@@ -95,6 +96,7 @@ const offer = z.object({
   disk: optionalAmount,
   ssd: optionalAmount,
   allocatable: z.record(z.string(), z.union([z.string(), z.number().transform(String)])).nullish(),
+  devices: offeringDevices.optional().catch(undefined),
 });
 export type Offer = z.infer<typeof offer>;
 

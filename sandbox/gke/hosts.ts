@@ -1,5 +1,6 @@
 // The Node that GKE makes of an instance.
 import { dump } from 'js-yaml';
+import type { DeviceSet } from '../../core/api/device-fields.js';
 import type { Host, Resources } from '../node-objects.js';
 import type { Taint } from '../objects.js';
 import { diskLabels, gpuOf, osOf, platformLabels, templateLabels, typeOf } from './labels.js';
@@ -48,8 +49,18 @@ export function hostOf({ name, group }: Instance): GkeHost {
     lateLabels: Object.keys(late),
     taints: taintsOf(pool),
     runsKubeProxy: !cluster.features.dataplaneV2 && osOf(pool) === 'linux',
+    devices: devicesOf(pool),
     ...resourcesOf(pool),
   };
+}
+
+/** With this label, a pool's GPUs are published by NVIDIA's DRA driver, and are no extended resource. */
+function devicesOf(pool: Pool): DeviceSet[] | undefined {
+  const gpu = gpuOf(pool);
+  const label = pool.settings.config.labels?.['cloud.google.com/gke-nvidia-gpu-dra-driver'];
+  if (!gpu || label !== 'true') return undefined;
+  const attributes = { type: { string: 'gpu' }, productName: { string: gpu.type } };
+  return [{ driver: 'gpu.nvidia.com', count: Number(gpu.count), attributes }];
 }
 
 /** The `kube-env` of the pool's instance template. It is YAML. */
@@ -107,7 +118,7 @@ function resourcesOf(pool: Pool): { capacity: Resources; allocatable: Resources 
     (memoryMb <= 8192 ? 8 : 0);
   const memory = memoryMb - kernel;
   const disk = config.diskSizeGb * (1 - 0.016) - 4.2;
-  const gpus = gpuOf(pool)?.count;
+  const gpus = devicesOf(pool) ? undefined : gpuOf(pool)?.count;
   const resources = (milliCpu: number, mib: number, gib: number): Resources => ({
     cpu: `${Math.round(milliCpu)}m`,
     memory: `${Math.floor(mib * 1024)}Ki`,

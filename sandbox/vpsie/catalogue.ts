@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { CORE_SCHEMA, load } from 'js-yaml';
+import type { DeviceSet } from '../../core/api/device-fields.js';
 import { messageOf, UserError } from '../../core/errors.js';
 import type { Document } from '../../core/manifests/document.js';
 import { toOfferings } from '../../core/manifests/offerings.js';
@@ -23,7 +24,16 @@ export interface Size {
   allocatable?: Resources;
   labels?: Record<string, string>;
   taints?: Taint[];
+  /** Its offer states them only if it also states `allocatable`. */
+  devices?: DeviceSet[];
 }
+
+const TWO_GPUS: DeviceSet = {
+  driver: 'gpu.example.com',
+  count: 2,
+  attributes: { model: { string: 'sim-24' }, driverVersion: { version: '1.2.0' } },
+  capacity: { memory: { value: '24Gi' } },
+};
 
 /** Made-up sizes and prices, not VPSie's. */
 export const DEFAULT_SIZES: Size[] = [
@@ -33,6 +43,7 @@ export const DEFAULT_SIZES: Size[] = [
   { id: 4, name: 'xlarge', cpu: 16, ram: 32768, ssd: 320, price: 152 },
   { id: 5, name: 'compute', cpu: 8, ram: 8192, ssd: 80, price: 58 },
   { id: 6, name: 'memory', cpu: 4, ram: 32768, ssd: 160, price: 86 },
+  { id: 10, name: 'gpu', cpu: 12, ram: 24576, ssd: 160, price: 600, devices: [TWO_GPUS] },
 ];
 
 const RESERVED_MILLICORES = 80;
@@ -63,12 +74,12 @@ export async function readSizes(file: string): Promise<Size[]> {
   // A VPSie cluster lives in one datacenter, so zones make no difference.
   const onePerId = new Map(offerings.map((offering) => [offering.id, offering]));
   return [...onePerId.values()].map((offering, index) => {
-    const { id, cpu, memoryMB, monthlyPrice, allocatable, labels, taints } = offering;
+    const { id, cpu, memoryMB, monthlyPrice, allocatable, labels, taints, devices } = offering;
     const diskBytes = toResources(allocatable)['ephemeral-storage'] ?? 0;
     const ram = Math.ceil(memoryMB / 1024) * 1024;
     const ssd = Math.ceil(diskBytes / 1e9) || USUAL_DISK_GB;
     const size = { id: index + 1, name: id, cpu, ram, ssd, price: monthlyPrice };
-    return { ...size, allocatable, labels, taints };
+    return { ...size, allocatable, labels, taints, devices };
   });
 }
 

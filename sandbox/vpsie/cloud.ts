@@ -216,6 +216,7 @@ export class Cloud {
       providerID: providerIds[this.switches.providerId],
       taints: [...(size.taints ?? []), ...behaviour.startupTaints],
       neverReady: behaviour.neverReady,
+      devices: size.devices,
       csiPlugin: csiNodeId ? nodePlugin(CLUSTER.datacenter, csiNodeId) : undefined,
     };
   }

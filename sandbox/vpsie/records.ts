@@ -118,7 +118,8 @@ export function offerRecord(size: Size, { offerFields }: Switches): object {
     bare: {},
   };
   if (offerFields === 'id') return { id };
-  return { id, cpu, ram, price, ...optional[offerFields], allocatable };
+  const devices = allocatable && size.devices;
+  return { id, cpu, ram, price, ...optional[offerFields], allocatable, devices };
 }
 
 function namesOf(

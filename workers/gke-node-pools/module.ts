@@ -1,4 +1,4 @@
-import { DRAIN_INPUTS } from '../../activities/gke-node-pools/dependencies.js';
+import { DEVICE_INPUTS, DRAIN_INPUTS } from '../../activities/gke-node-pools/dependencies.js';
 import type { Access } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
@@ -14,6 +14,7 @@ export const nodePools: FeatureModule = {
   needs: (options) => ({
     crds: [Resource.gkeNodePools],
     access: [...accessToLook(options), ...(options.dryRun ? [] : accessToAct())],
+    accessInUse: DEVICE_INPUTS.flatMap((type) => to(['list'], type)),
   }),
   start: async (context) => (await import('./index.js')).startNodePools(context),
 };

@@ -1,9 +1,8 @@
 // The functions that Kubernetes gives device selectors, beyond those of the CEL library.
-import type { Environment } from '@marcbachmann/cel-js';
-import type { RE2JS } from 're2js';
+import { Environment, EvaluationError, Optional } from '@marcbachmann/cel-js';
+import { RE2JS } from 're2js';
 import { ensure, sumOf } from '../../collections.js';
 import { shortened } from '../../text.js';
-import { celLibrary, fail, re2Library } from './libraries.js';
 import { Quantity, Semver } from './values.js';
 
 /** A CEL map. It has no prototype, so that no key is taken for a property of every object. */
@@ -19,12 +18,17 @@ const MOST_PATTERNS = 256;
 /** The maps in which an unknown domain gives an empty map. */
 export const DOMAIN_MAPS = new WeakSet<object>();
 
+/** Ends the evaluation of a selector, unless `||` or `&&` decides without the failed side. */
+export function fail(message: string): never {
+  throw new EvaluationError(message);
+}
+
 export function newMap(): CelMap {
   return Object.create(null) as CelMap;
 }
 
 export function newEnvironment(charge: Charge): Environment {
-  const environment = new (celLibrary().Environment)({
+  const environment = new Environment({
     enableOptionalTypes: true,
     homogeneousAggregateLiterals: false,
     // Rewriting a selector nests it more deeply than it was written.
@@ -40,7 +44,6 @@ export function newEnvironment(charge: Charge): Environment {
 }
 
 function addRewriteTargets(environment: Environment, charge: Charge): void {
-  const { Optional } = celLibrary();
   const chargeFor = (value: unknown, steps: number): void => {
     charge(steps + (typeof value === 'string' ? value.length / CHARACTERS_PER_STEP : 0));
     if (value instanceof Optional) return chargeFor(value.orValue(undefined), 1);
@@ -145,7 +148,7 @@ function addPatterns(environment: Environment, charge: Charge): void {
   const compile = (pattern: string): RE2JS => {
     if (pattern.length > LONGEST_PATTERN) fail(`a pattern is over ${LONGEST_PATTERN} characters`);
     try {
-      return re2Library().RE2JS.compile(pattern);
+      return RE2JS.compile(pattern);
     } catch {
       return fail(`${shortened(pattern)} is not a regular expression`);
     }

@@ -4,8 +4,7 @@ import type { Attribute } from '../../api/device-fields.js';
 import { ensure, memoized } from '../../collections.js';
 import { withoutControls } from '../../text.js';
 import type { DeviceTraits } from '../objects.js';
-import { DOMAIN_MAPS, newEnvironment, newMap, type CelMap } from './environment.js';
-import { fail } from './libraries.js';
+import { DOMAIN_MAPS, fail, newEnvironment, newMap, type CelMap } from './environment.js';
 import { rewrite } from './rewrite.js';
 import { Quantity, Semver } from './values.js';
 
@@ -23,6 +22,7 @@ const MOST_COMPILED = 2000;
 const LONGEST_ERROR = 160;
 
 const compiled = new Map<string, ParseResult | string>();
+/** It is made at the first selector, so that a cluster with no devices spends no memory on it. */
 let environment: Environment | undefined;
 /** The cost of the evaluation that is under way. */
 let cost = 0;

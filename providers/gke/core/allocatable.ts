@@ -1,6 +1,7 @@
 // What GKE leaves for pods on a node, by its published rules for Container-Optimized OS.
 import { compareVersions } from '../../../core/fleet/version.js';
 import { MIB } from '../../../core/scheduling/quantity.js';
+import { usesGpuDriver } from './dra.js';
 import type { MachineType, NodePool } from './api.js';
 import type { KubeEnv } from './kube-env.js';
 
@@ -59,8 +60,8 @@ export function predictAllocatable(
   const diskGB =
     0.9 * (disk - 4.2 - 0.016 * disk) -
     (inUnits(stated.disk, 1024 * MIB) ?? Math.min(disk / 2, 6 + 0.35 * disk, 100));
-  const gpus = gpusOf(pool, type)?.count;
-  // With the DRA driver, a node offers its chips as devices and not as a resource.
+  // With a DRA driver, a node offers its chips as devices and not as a resource.
+  const gpus = !usesGpuDriver(pool.config.labels) && gpusOf(pool, type)?.count;
   const tpus = pool.config.labels['cloud.google.com/gke-tpu-dra-driver'] !== 'true' && tpusOf(type);
   const whole = (amount: number): number => Math.max(0, Math.floor(amount));
   return {

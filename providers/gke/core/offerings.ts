@@ -2,9 +2,11 @@
 import type { Offering } from '../../../core/fleet/offering.js';
 import type { Catalogue, Unavailable } from '../../../core/fleet/provider.js';
 import type { GkeLocation, GkeSpec } from '../../../core/api/gke-fields.js';
+import { gpusOf } from './allocatable.js';
 import { parseGroupUrl, type ClusterFeatures, type MachineType, type NodePool } from './api.js';
 import { isInBlueGreen } from './blue-green.js';
 import type { KubeEnv } from './kube-env.js';
+import { gpuDevices, usesGpuDriver } from './dra.js';
 import { nodeTemplateOf, type PoolFacts } from './node-template.js';
 import { isSpot, monthlyPriceOf } from './prices.js';
 
@@ -73,6 +75,8 @@ function priceUnknown({ name: id, config }: NodePool): Unavailable {
 
 function offeringsOf(facts: PoolFacts, monthlyPrice: number): Offering[] {
   const { pool, type } = facts;
+  const gpus = usesGpuDriver(pool.config.labels) && gpusOf(pool, type)?.count;
+  const devices = gpus && gpuDevices(gpus);
   return zonesOf(pool).map((zone) => ({
     id: pool.name,
     machineType: type.name,
@@ -82,6 +86,7 @@ function offeringsOf(facts: PoolFacts, monthlyPrice: number): Offering[] {
     cpu: type.guestCpus,
     memoryMB: type.memoryMb,
     ...nodeTemplateOf(facts, zone),
+    ...(devices && { devices }),
     version: `v${pool.version}`,
     upgrading: pool.status !== 'RUNNING',
     ...(isInBlueGreen(pool) && {

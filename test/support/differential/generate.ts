@@ -1,3 +1,4 @@
+import { deviceRules } from './device-rules.js';
 import * as placement from './placement-rules.js';
 import { GPU, HUGE_PAGES, OVERHEAD, requests, resourceRules } from './resource-rules.js';
 import { asking, NAMESPACES, podSpec, PRIORITIES, Scene, type Rule } from './scene.js';
@@ -23,13 +24,15 @@ export const RULES: Record<string, Rule> = {
       );
     },
   },
+  ...deviceRules,
 };
 
 /** What every scene takes for granted. */
 export function fixtures() {
   const scene = new Scene(0);
   for (const [name, labels] of Object.entries(NAMESPACES)) {
-    scene.add('v1', 'Namespace', { metadata: { name, labels } });
+    const all = { ...labels, 'resource.kubernetes.io/admin-access': 'true' };
+    scene.add('v1', 'Namespace', { metadata: { name, labels: all } });
   }
   for (const [name, value] of Object.entries(PRIORITIES)) {
     const fields = { metadata: { name }, value, preemptionPolicy: 'Never' };

@@ -27,6 +27,9 @@
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses, csinodes, volumeattachments]
   verbs: [list]
+- apiGroups: [resource.k8s.io]
+  resources: [deviceclasses, resourceslices, resourceclaims, resourceclaimtemplates]
+  verbs: [list]
 {{- end }}
 
 {{- if .Values.gkeNodePools.enabled }}
