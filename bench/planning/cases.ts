@@ -5,6 +5,7 @@ import type { Document } from '../../core/manifests/document.js';
 import { toOfferings } from '../../core/manifests/offerings.js';
 import { toWorld } from '../../core/manifests/world.js';
 import type { World } from '../../core/forecast/cluster-forecast.js';
+import type { DeviceSet } from '../../core/api/device-fields.js';
 import { API_VERSION } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { Labels, RawPodSpec } from '../../core/scheduling/objects.js';
@@ -16,6 +17,7 @@ export interface Size {
   monthlyPrice: number;
   allocatable: Record<string, string>;
   zones?: string[];
+  devices?: DeviceSet[];
 }
 
 export interface PlanningCase {

@@ -4,6 +4,7 @@ import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { needsNode } from '../../core/scheduling/pod.js';
 import { bestKnownCost } from './best-known.js';
 import { CASE_KINDS, packingCase, readCases, worldOf, type PlanningCase } from './cases.js';
+import { withClaims } from './device-cases.js';
 import { firstFitDecreasing, type Outcome } from './first-fit.js';
 import { busyCluster, constrainedMix, manyShapes, softlySpread } from './large-cases.js';
 import { lowerBound } from './lower-bound.js';
@@ -29,6 +30,7 @@ export async function runPlanningBenchmarks({
     [
       speedRow(manyShapes(30_000, 300), 2000),
       speedRow(softlySpread(30_000, 300), 3000),
+      speedRow(withClaims(5000), 3000),
       speedRow(busyCluster(1000, 1000), 200),
       speedRow(constrainedMix(20_000), 2000),
     ],

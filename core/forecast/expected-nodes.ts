@@ -41,7 +41,8 @@ export function expectedNodesOf(
   const arriving = (machine: Machine, group: Group, node?: Node): ExpectedNode | undefined => {
     const choice = choiceOf(machine, group);
     try {
-      const equipped = node && predictor.awaitingDevices(choice, node, now);
+      // Until the machine is Ready, it is the machine's own deadline that ends the wait.
+      const equipped = node && predictor.awaitingDevices(choice, node, node.createdAt);
       return {
         deadline: equipped?.deadline,
         node: node ? predictor.finished(equipped?.node ?? node, choice) : predictor.node(choice, machine.key),

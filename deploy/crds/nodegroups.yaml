@@ -381,6 +381,71 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 1000
+                devices:
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      driver:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                        description: The driver that publishes them.
+                      count:
+                        description: How many a node has. Default 1.
+                        type: integer
+                        minimum: 1
+                        maximum: 1024
+                      attributes:
+                        description: What they all have, written as in a ResourceSlice.
+                        type: object
+                        additionalProperties:
+                          type: object
+                          properties:
+                            int:
+                              type: integer
+                            bool:
+                              type: boolean
+                            string:
+                              type: string
+                              maxLength: 64
+                            version:
+                              type: string
+                              maxLength: 64
+                          x-kubernetes-validations:
+                            - rule: "[has(self.int), has(self.bool), has(self.string),
+                                has(self.version)].exists_one(x, x)"
+                              message: an attribute must have exactly one of int, bool, string and version
+                        maxProperties: 32
+                      capacity:
+                        description: The capacity of each, written as in a ResourceSlice.
+                        type: object
+                        additionalProperties:
+                          type: object
+                          properties:
+                            value:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                              maxLength: 32
+                          required:
+                            - value
+                        maxProperties: 32
+                      offerings:
+                        description: "The sizes or GKE pools that have them, by id or name. Default:
+                          all."
+                        maxItems: 500
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 128
+                    required:
+                      - driver
+                  description: The devices that new nodes will publish in ResourceSlices. What a
+                    node has shown replaces them.
                 startupTaints:
                   description: Taints that a new node carries until something else, such as a CNI,
                     lifts them.
@@ -966,6 +1031,79 @@ spec:
                           type: integer
                           minimum: 0
                           maximum: 2147483647
+                      devices:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            driver:
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                              description: The driver that publishes them.
+                            count:
+                              description: How many a node has. Default 1.
+                              type: integer
+                              minimum: 1
+                              maximum: 1024
+                            attributes:
+                              description: What they all have, written as in a ResourceSlice.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  int:
+                                    type: integer
+                                  bool:
+                                    type: boolean
+                                  string:
+                                    type: string
+                                    maxLength: 64
+                                  version:
+                                    type: string
+                                    maxLength: 64
+                              maxProperties: 32
+                            capacity:
+                              description: The capacity of each, written as in a ResourceSlice.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  value:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    maxLength: 32
+                                required:
+                                  - value
+                              maxProperties: 32
+                            varying:
+                              description: The attributes that differ between them, with a value for each
+                                device.
+                              type: object
+                              additionalProperties:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    int:
+                                      type: integer
+                                    bool:
+                                      type: boolean
+                                    string:
+                                      type: string
+                                      maxLength: 64
+                                    version:
+                                      type: string
+                                      maxLength: 64
+                            unmodelled:
+                              description: A feature of theirs that plans do not model.
+                              type: string
+                          required:
+                            - driver
+                        description: The devices in its ResourceSlices.
                       bootSeconds:
                         description: The usual time from a purchase to Ready.
                         type: integer

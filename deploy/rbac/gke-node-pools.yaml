@@ -36,6 +36,9 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csinodes, volumeattachments]
     verbs: [list]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims, resourceclaimtemplates]
+    verbs: [list]
 ---
 # Source: vpsie-autoscaler/templates/rbac/gke-node-pools.yaml
 apiVersion: rbac.authorization.k8s.io/v1
