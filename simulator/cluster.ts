@@ -1,5 +1,6 @@
 // The state that the simulated controllers and the autoscaler share, as they share an API server.
 import { copyOf } from '../core/collections.js';
+import { withoutEndedHolders } from '../core/devices/unsettled.js';
 import type { Group } from '../core/fleet/group.js';
 import type { Machine } from '../core/fleet/machine.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
@@ -25,7 +26,7 @@ export class MemoryCluster {
   readonly volumes = new Store<Volume>(({ name }) => name);
   readonly machines = new Store<Machine>(({ key }) => key);
   readonly groups = new Store<Group>(({ key }) => key);
-  /** The keys of all the pods with claims that there have been. */
+  /** The uids of all the pods with claims that there have been. */
   private readonly given = new Set<string>();
   private budgets: DisruptionBudget[] | undefined;
 
@@ -41,7 +42,7 @@ export class MemoryCluster {
     for (const group of fleet.groups) this.groups.set(group);
     this.pods.onChange((_before, after) => {
       this.budgets = undefined;
-      if (after?.shape.claimsDevices) this.given.add(after.key);
+      if (after?.shape.claimsDevices) this.given.add(after.uid);
     });
   }
 
@@ -52,7 +53,11 @@ export class MemoryCluster {
       nodes: this.nodes.all(),
       claims: this.claims.all(),
       volumes: this.volumes.all(),
-      resourceClaims: this.resourceClaims(),
+      // A pod of the input has its key for a uid.
+      resourceClaims: withoutEndedHolders(
+        this.scenario.cluster.resourceClaims,
+        (key) => this.given.has(key) && !this.pods.get(key),
+      ),
       disruptionBudgets: this.disruptionBudgets(),
     };
   }
@@ -70,20 +75,6 @@ export class MemoryCluster {
     const { budgets } = this.scenario;
     if (budgets.length === 0) return [];
     return (this.budgets ??= disruptionBudgetsOf(budgets, this.pods.all().map(asBudgetCountsIt)));
-  }
-
-  /** A claim of the input loses its allocation once the last of its pods has gone. */
-  private resourceClaims(): Cluster['resourceClaims'] {
-    const { resourceClaims } = this.scenario.cluster;
-    if (!resourceClaims.some(({ reservedFor }) => reservedFor.length > 0)) return resourceClaims;
-    return resourceClaims.map((claim) => {
-      // A pod of the input has its key for a uid.
-      const reservedFor = claim.reservedFor.filter(
-        (key) => !this.given.has(key) || this.pods.get(key),
-      );
-      const isFreed = reservedFor.length === 0 && claim.reservedFor.length > 0;
-      return { ...claim, reservedFor, allocation: isFreed ? undefined : claim.allocation };
-    });
   }
 
   podsOn(nodeName: string | undefined): Pod[] {

@@ -110,7 +110,8 @@ function chooseNode(simulation: Simulation, pod: Pod, seed: number): SimulatedNo
 /** Undefined if the pod would not fit even with all pods of lower priority gone. */
 function victimsOn(simulation: Simulation, simNode: SimulatedNode, pod: Pod): Pod[] | undefined {
   const lower = [...simNode.pods].filter((other) => other.priority < pod.priority && !other.daemon);
-  if (lower.length === 0) return undefined;
+  // The scheduler preempts no pod for its devices.
+  if (lower.length === 0 || simNode.whyNoDevices(simulation.podClasses.of(pod))) return undefined;
   const mark = simulation.checkpoint();
   const victims: Pod[] = [];
   for (const victim of sortBy(lower, [isMovable, 'priority'])) {

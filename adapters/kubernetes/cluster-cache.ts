@@ -2,8 +2,9 @@ import { ensure } from '../../core/collections.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
-import { withMissingClaimsShown } from '../../core/devices/untried.js';
+import { withMissingClaimsShown, withoutEndedHolders } from '../../core/devices/unsettled.js';
 import * as model from '../../core/scheduling/cluster.js';
+import { isFinished } from '../../core/scheduling/pod.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { KubeClient } from './client.js';
 import { Informer } from './informer.js';
@@ -73,7 +74,11 @@ export class ClusterCache {
       part === 'pods' ? pods : watch.all(),
     ]);
     const cluster = Object.fromEntries(parts) as model.Cluster;
-    return { ...cluster, pods: withMissingClaimsShown(cluster) };
+    const resourceClaims = withoutEndedHolders(cluster.resourceClaims, (key) => {
+      const pod = this.cluster.pods.get(key);
+      return !pod || isFinished(pod);
+    });
+    return { ...cluster, resourceClaims, pods: withMissingClaimsShown(cluster) };
   }
 
   podsOn(nodeName: string): model.Pod[] {

@@ -1,5 +1,5 @@
 // Follows pods' resourceClaims to their claims, templates and classes.
-import { ensure, sumOf } from '../collections.js';
+import { ensure, minBy, sumOf } from '../collections.js';
 import { digest } from '../digest.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { ClaimReference } from '../scheduling/shape.js';
@@ -49,13 +49,16 @@ export interface DeviceNeeds {
   /** A digest of the claims' specs. */
   id: string;
   claims: NeededClaim[];
+  /** The fewest devices that would meet them. */
+  fewest: number;
   problem?: DeviceProblem;
 }
 
 export const MOST_DEVICES_IN_CLAIM = 32;
 
 export function toNeeds(claims: NeededClaim[]): DeviceNeeds {
-  return { id: digest(claims.map(({ spec }) => spec.id).join()), claims };
+  const id = digest(claims.map(({ spec }) => spec.id).join());
+  return { id, claims, fewest: sumOf(claims, ({ spec }) => fewestFor(spec.requests)) };
 }
 
 export function sharedClaimsOf(needs: DeviceNeeds | undefined): string[] {
@@ -155,9 +158,7 @@ export class DeviceClaims {
         if (selector.problem) return { code: 'DeviceSelector', reason: `cannot be allocated: ${label} ${selector.problem}` };
       }
     }
-    const fewest = sumOf(requests, ({ alternatives }) =>
-      Math.min(...alternatives.map(({ count }) => leastOf(count))),
-    );
+    const fewest = fewestFor(requests.map(({ alternatives }) => alternatives));
     if (fewest <= MOST_DEVICES_IN_CLAIM) return undefined;
     return unavailable(`asks for ${fewest} devices, and a claim holds ${MOST_DEVICES_IN_CLAIM} at most`);
   }
@@ -198,6 +199,9 @@ function unavailable(reason: string): DeviceProblem {
 }
 
 /** `All` needs at least one device. */
-function leastOf(count: Alternative['count']): number {
-  return count === 'All' ? 1 : count;
+function fewestFor(requests: Alternative[][]): number {
+  return sumOf(requests, (alternatives) => {
+    const counts = alternatives.map(({ count }) => (count === 'All' ? 1 : count));
+    return minBy(counts, Number) ?? 0;
+  });
 }

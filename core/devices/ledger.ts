@@ -203,6 +203,7 @@ export class DeviceLedger {
       const isShared = pods.length > 1 || claim.reservedFor.length > 1;
       const stays =
         pods.length === 0 ||
+        claim.hasOtherHolder ||
         claim.reservedFor.some((key) => !keys.has(key)) ||
         (isShared && pods.some(({ daemon, mirror }) => daemon || mirror));
       if (stays) this.count(holding, 1);

@@ -73,8 +73,10 @@ export interface ResourceClaim extends ResourceClaimTemplate {
     devices: string[];
     nodeTerms?: NodeSelectorTerm[];
   };
-  /** The keys of the pods that it is reserved for. Anything else is named with its resource. */
+  /** The keys of the pods that it is reserved for. */
   reservedFor: string[];
+  /** It is also reserved for something that is no pod. */
+  hasOtherHolder: boolean;
 }
 
 interface RawNodeSelector {
@@ -165,7 +167,8 @@ export function toResourceSlice({ metadata, spec = {} }: RawSlice): ResourceSlic
 
 export function toResourceClaim({ metadata, spec, status }: RawResourceClaim): ResourceClaim {
   const { name, namespace = 'default' } = metadata;
-  const { allocation, reservedFor } = status ?? {};
+  const { allocation, reservedFor = [] } = status ?? {};
+  const pods = reservedFor.filter(({ resource = 'pods' }) => resource === 'pods');
   return {
     key: keyOf({ namespace, name }),
     spec: toClaimSpec(spec),
@@ -176,9 +179,8 @@ export function toResourceClaim({ metadata, spec, status }: RawResourceClaim): R
         .map(({ driver, pool, device }) => `${driver}/${pool}/${device}`),
       nodeTerms: termsOf(allocation.nodeSelector),
     },
-    reservedFor: (reservedFor ?? []).map(({ resource = 'pods', name }) =>
-      resource === 'pods' ? keyOf({ namespace, name }) : `${resource} ${name}`,
-    ),
+    reservedFor: pods.map((pod) => keyOf({ namespace, name: pod.name })),
+    hasOtherHolder: pods.length < reservedFor.length,
   };
 }
 

@@ -15,10 +15,9 @@ export const DEVICE_TIMEOUT = 10 * MINUTE;
 const EVIDENCE_TIME = HOUR;
 
 /** For each driver, what a node has shown replaces what the group declares, and that what the offering does. */
-export function expectedDevicesOf({ group, offering }: Choice): DeviceSet[] | undefined {
-  const learned = group.status.learned?.find(
-    (entry) => entry.offering === offering.id && entry.template === offering.template,
-  )?.devices;
+export function expectedDevicesOf(choice: Choice): DeviceSet[] | undefined {
+  const { group, offering } = choice;
+  const learned = learnedDevicesOf(choice);
   const declared = group.spec.devices?.filter(
     ({ offerings }) => offerings?.some((name) => answersTo(offering, name)) ?? true,
   );
@@ -42,7 +41,9 @@ export function awaitedDevices(
   const expected = expectedDevicesOf(choice);
   if (!expected || devicesDueBy(node, now) <= now) return [];
   const present = devicesByDriver(node, slices);
-  return expected.filter(({ driver }) => !present.has(driver));
+  // A driver may publish several pools in turn. A declared count may be wrong, so it is not waited for.
+  const fewest = (driver: string): number => countOf(learnedDevicesOf(choice) ?? [], driver) || 1;
+  return expected.filter(({ driver }) => (present.get(driver)?.length ?? 0) < fewest(driver));
 }
 
 /** A size's devices after a look at its nodes. `known` are those that were learned before. */
@@ -68,9 +69,21 @@ export function learnDevices(
     const before = known.filter((set) => set.driver === driver);
     // A taint tells of one device's health, and not of the size.
     const isAiling = devices.some(({ unmodelled }) => unmodelled === DEVICE_TAINTS);
-    return isAiling && before.length > 0 ? before : describeDevices(devices, node.name);
+    const mayGainMore = devices.length < countOf(before, driver) && now < devicesDueBy(node, now);
+    const isTypical = before.length === 0 || !(isAiling || mayGainMore);
+    return isTypical ? describeDevices(devices, node.name) : before;
   });
   return sortBy(overlaid(isMissingForGood ? [] : known, shown), ['driver']);
+}
+
+function learnedDevicesOf({ group, offering }: Choice): DeviceSet[] | undefined {
+  return group.status.learned?.find(
+    (entry) => entry.offering === offering.id && entry.template === offering.template,
+  )?.devices;
+}
+
+function countOf(sets: DeviceSet[], driver: string): number {
+  return sumOf(sets, (set) => (set.driver === driver ? (set.count ?? 1) : 0));
 }
 
 /** A node of a simulated cluster has no slices, and carries its devices itself. */

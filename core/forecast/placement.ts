@@ -15,12 +15,12 @@ const MILLICORES_PER_BYTE = 140 / 2 ** 30;
 const RETRIES = FILTERS.flatMap(({ retry }) => retry ?? []);
 const RETRY_MISFITS = RETRIES.map(({ misfit }) => misfit);
 
-/** Groups pods by class: the highest priority first, then the largest. */
+/** Groups pods by class: the highest priority first, then those with the most devices, then the largest. */
 export function byPodClass(simulation: Simulation, pods: Pod[]): [PodClass, Pod[]][] {
   const size = ({ needs }: PodClass): number => needs[CPU]! + needs[MEMORY]! * MILLICORES_PER_BYTE;
   return [...groupBy(pods, (pod) => simulation.podClasses.of(pod))].sort(
     ([a], [b]) =>
-      b.shape.priority - a.shape.priority || size(b) - size(a) || compareText(a.id, b.id),
+      b.shape.priority - a.shape.priority || (b.devices?.fewest ?? 0) - (a.devices?.fewest ?? 0) || size(b) - size(a) || compareText(a.id, b.id),
   );
 }
 
@@ -46,7 +46,7 @@ export function placeAll(simulation: Simulation, pods: Pod[], simNodes: Simulate
 }
 
 /**
- * A claim that is allocated on a new node with room for only some of its pods would strand the rest, so
+ * A claim that is allocated on a coming node with room for only some of its pods would strand the rest, so
  * none of them goes there. On any other node, it is the scheduler that decides.
  */
 function keepSharersTogether(simulation: Simulation, classes: [PodClass, Pod[]][]): void {
@@ -57,7 +57,8 @@ function keepSharersTogether(simulation: Simulation, classes: [PodClass, Pod[]][
     const { nodeName = '', holders } = simulation.devices.holdingOf(claim) ?? {};
     const placed = sharers.filter(({ pod }) => simulation.nodeOf(pod));
     const isSplit = placed.length < sharers.length && placed.length === holders;
-    if (!isSplit || !simulation.node(nodeName)?.isNew) continue;
+    const simNode = simulation.node(nodeName);
+    if (!isSplit || !simNode?.isNew || !simNode.node.expectedDevices) continue;
     for (const { pod } of placed) simulation.unplace(pod);
   }
 }

@@ -37,6 +37,7 @@ export function ineffectiveFields(group: ResolvedGroup): ConditionUpdate[] {
     ...inertFieldsIn(spec),
     ...overruledSizes(spec),
     ...ignoredPreference(group),
+    ...ignoredDeviceSizes(group),
     ...unaskedSpot(group),
     ...spotNotes(group),
     ...unknownSizes(group).map((name) => `the size "${name}" (it is not on offer)`),
@@ -60,6 +61,13 @@ function ignoredPreference(group: ResolvedGroup): string[] {
   if (!preferred || group.problem) return [];
   const isAllowed = allowedOfferings(group).some((offering) => answersTo(offering, preferred));
   return isAllowed ? [] : ['preferredInstanceType (the group may not buy that size)'];
+}
+
+function ignoredDeviceSizes({ spec, catalogue }: Group): string[] {
+  if (catalogue.length === 0) return [];
+  return [...new Set(spec.devices?.flatMap(({ offerings }) => offerings ?? []))]
+    .filter((name) => !catalogue.some((offering) => answersTo(offering, name)))
+    .map((name) => `the devices of the size "${name}" (it is not on offer)`);
 }
 
 /** The Spot sizes that a group with no spotConfig names beside others, and so does not buy. */

@@ -9,7 +9,7 @@ import type { Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { cheapestMix } from './cheapest-mix.js';
-import { joinSharers, withinNetworkDevices } from './claim-sharers.js';
+import { isPackedJoined, joinSharers, withinNetworkDevices } from './claim-sharers.js';
 import { bestSingle, fillInTurns, setsThatShareNodes, type Queues } from './one-by-one.js';
 import type { Work } from './packing/problem.js';
 import { toPodBatches } from './pod-batches.js';
@@ -109,7 +109,11 @@ class Buyer {
       for (let round = 0; round < MAX_ROUNDS; round++) {
         if (!this.buyMix(tier)) break;
       }
-      this.buyOneByOne(tier, this.queues());
+      // A later tier may have a machine for all the pods that share a claim.
+      const isLast = allowed.size === onSale.length;
+      const isDue = ([podClass]: Queues[number]): boolean =>
+        isLast || !isPackedJoined(this.simulation, podClass);
+      this.buyOneByOne(tier, this.queues().filter(isDue));
     }
     const { purchases } = this;
     const left = unplaced(this.simulation, this.request.pods);

@@ -17,15 +17,15 @@ export interface PackedBatch extends PodBatch {
 }
 
 /** Leaves out the sharers that have rules about other pods on their node, which are bought for one by one. */
-export function joinSharers({ devices }: Simulation, batches: PodBatch[]): PackedBatch[] {
+export function joinSharers(simulation: Simulation, batches: PodBatch[]): PackedBatch[] {
   const sets = new Map<string, Set<PodBatch>>();
   const alone: PodBatch[] = [];
   for (const batch of batches) {
-    const needs = batch.podClass.devices;
-    const keys = (needs ? devices.unallocated(needs) : []).flatMap(({ shared, spec }) =>
-      shared !== undefined && !devices.isForNetwork(spec) ? shared : [],
-    );
-    if (keys.length === 0) alone.push(batch);
+    const keys = claimsThatTie(simulation, batch.podClass);
+    if (keys.length === 0) {
+      alone.push(batch);
+      continue;
+    }
     const [set = new Set<PodBatch>(), ...others] = new Set(keys.flatMap((key) => sets.get(key) ?? []));
     set.add(batch);
     for (const key of keys) sets.set(key, set);
@@ -50,6 +50,18 @@ export function joinSharers({ devices }: Simulation, batches: PodBatch[]): Packe
     return [{ podClass: together(classes), pods, allowed, joined: true }];
   });
   return [...alone, ...joined];
+}
+
+/** Whether such pods are packed as one, so that a machine for only some of them is a last resort. */
+export function isPackedJoined(simulation: Simulation, podClass: PodClass): boolean {
+  return claimsThatTie(simulation, podClass).length > 0 && !limitsItsNode(podClass);
+}
+
+/** The keys of the shared claims that will keep their pods on one node. */
+function claimsThatTie({ devices }: Simulation, { devices: needs }: PodClass): string[] {
+  return (needs ? devices.unallocated(needs) : []).flatMap(({ shared, spec }) =>
+    shared !== undefined && !devices.isForNetwork(spec) ? shared : [],
+  );
 }
 
 function limitsItsNode({ shape }: PodClass): boolean {

@@ -1,5 +1,5 @@
 import { TaintKey } from '../../../core/api/names.js';
-import { withMissingClaimsShown } from '../../../core/devices/untried.js';
+import { withMissingClaimsShown, withoutEndedHolders } from '../../../core/devices/unsettled.js';
 import { isInitialized } from '../../../core/lifecycle/initialization.js';
 import { planHoldRelease } from '../../../core/scale-up/hold-release.js';
 import { toCluster, toPod } from '../../../core/scheduling/cluster.js';
@@ -106,6 +106,21 @@ describe('shared claims', () => {
     expect(reasons(short)).toEqual(Array(2).fill(expect.stringContaining('is shared with pods that fill')));
   });
 
+  test('a preference to spread, or a group of higher priority, does not split them', () => {
+    const big = offering('big', { cpu: 16, monthlyPrice: 400, devices: [gpus(1)] });
+    const labelSelector = { matchLabels: { app: 'a' } };
+    const rule = { topologyKey: 'kubernetes.io/hostname', maxSkew: 1, labelSelector };
+    const topologySpreadConstraints = [{ ...rule, whenUnsatisfiable: 'ScheduleAnyway' }];
+    const team = (options) => [claim('a'), ...rawPods('a', 3, { cpu: 5, ...sharing('a'), ...options })];
+    const spread = planFor(team({ topologySpreadConstraints }), selling([...CATALOGUE, big]));
+    expect([sizes(spread), spread.unschedulable]).toEqual([['big'], []]);
+    const groups = [
+      group('first', { priority: 1 }, { catalogue: CATALOGUE }),
+      group('second', {}, { catalogue: [big] }),
+    ];
+    expect(sizes(planFor(team({}), { groups }))).toEqual(['big']);
+  });
+
   test('they are not split over the spare room of a machine that is on its way', () => {
     const first = [template('a', [want(3)]), ...pods('a', 1, { cpu: 5 })];
     const machines = granted(planFor(first));
@@ -129,6 +144,13 @@ describe('shared claims', () => {
     const result = planFor([rawNode('n'), slice('n', 1), template('a'), made, pod]);
     expect(result).toMatchObject({ launch: [], waiting: [{ on: 'n' }] });
   });
+});
+
+test('a claim is taken to be free as soon as its last pod has ended', () => {
+  const { resourceClaims } = toCluster([claim('a', [want()], allocated('n', [0], ['x', 'y']))]);
+  const after = (...ended) => withoutEndedHolders(resourceClaims, (key) => ended.includes(key))[0];
+  expect(after('default/x')).toMatchObject({ reservedFor: ['default/y'], allocation: {} });
+  expect(after('default/x', 'default/y').allocation).toBeUndefined();
 });
 
 describe('published devices', () => {
@@ -280,6 +302,12 @@ describe('learning', () => {
     }));
     const [{ devices }] = learnedFrom([slice('n', many)]);
     expect([devices[0].count, Object.keys(devices[0].varying)]).toEqual([1000, ['numa']]);
+  });
+
+  test('a new node that shows only some of the devices is given time for the rest', () => {
+    const half = [slice('n', devicesOf('second').slice(0, 2))];
+    expect(learnedFrom(half, learned, NOW - MINUTE)[0].devices).toEqual(learned[0].devices);
+    expect(learnedFrom(half, learned)[0].devices).toMatchObject([{ count: 2 }]);
   });
 
   test('a driver is forgotten only when a new node has waited for it in vain', () => {
