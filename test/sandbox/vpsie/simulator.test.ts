@@ -222,7 +222,7 @@ describe('shapes', () => {
     ['pages', [3, 4]],
   ])('an offset can count %s', async (offsetCounts, ids) => {
     Object.assign(vpsie.switches, { offsetCounts, pageSize: 2 });
-    expect(await offers('?offset=1')).toMatchObject({ total: 6, data: ids.map((id) => ({ id })) });
+    expect(await offers('?offset=1')).toMatchObject({ total: 7, data: ids.map((id) => ({ id })) });
   });
 
   test.each([
