@@ -37,5 +37,8 @@ export async function publishDevices(api: Api, sets: DeviceSet[], node: Node): P
 /** Like a real device, each has a UUID that no other has. */
 function factsOf({ attributes = {}, capacity = {} }: DeviceSet): object {
   const hasRoom = Object.keys({ ...attributes, ...capacity }).length < FACTS_PER_DEVICE;
-  return { attributes: { ...(hasRoom && { uuid: { string: randomUUID() } }), ...attributes }, capacity };
+  return {
+    attributes: { ...(hasRoom && { uuid: { string: randomUUID() } }), ...attributes },
+    capacity,
+  };
 }

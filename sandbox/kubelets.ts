@@ -53,7 +53,8 @@ export class Kubelets {
       if (type === 'DELETED') return this.stopNode(node.metadata.name);
       this.correctUnknown(node);
       this.startPlugin(node);
-      if (this.switches.devicesAfterMs < Infinity) this.startDriver(node, this.switches.devicesAfterMs);
+      if (this.switches.devicesAfterMs < Infinity)
+        this.startDriver(node, this.switches.devicesAfterMs);
     });
     this.watches = [nodes, this.pods.watch, ...this.storage.watches];
   }

@@ -144,7 +144,9 @@ class Search {
       if (!covers(requests, want)) return true;
       const value = valueOf(traits, attribute);
       const earlier = this.choices[claim]!.find((choice) => covers(requests, choice.want));
-      return value !== undefined && (!earlier || valueOf(earlier.device.traits, attribute) === value);
+      return (
+        value !== undefined && (!earlier || valueOf(earlier.device.traits, attribute) === value)
+      );
     });
   }
 
@@ -163,7 +165,9 @@ class Search {
 }
 
 function covers(requests: string[], { name }: Want): boolean {
-  return requests.length === 0 || requests.some((one) => one === name || name.startsWith(`${one}/`));
+  return (
+    requests.length === 0 || requests.some((one) => one === name || name.startsWith(`${one}/`))
+  );
 }
 
 /** The attribute's type and value. The driver's own attributes may be written without its domain. */

@@ -96,7 +96,8 @@ export class DeviceClaims {
         problem ??= unavailable(`${subject} is being deleted`);
       }
       problem ??= spec.problem && { ...spec.problem, reason: `${subject} ${spec.problem.reason}` };
-      if (!shared || !claims.some((other) => other.shared === shared)) claims.push({ spec, shared });
+      if (!shared || !claims.some((other) => other.shared === shared))
+        claims.push({ spec, shared });
     }
     return { ...toNeeds(claims), problem };
   }
@@ -149,18 +150,25 @@ export class DeviceClaims {
   }
 
   private problemOf({ requests, unmodelled }: ClaimSpec): DeviceProblem | undefined {
-    if (unmodelled) return { code: 'Unsupported', reason: `uses ${unmodelled}, which is not modelled` };
+    if (unmodelled)
+      return { code: 'Unsupported', reason: `uses ${unmodelled}, which is not modelled` };
     for (const want of requests.flatMap(({ alternatives }) => alternatives)) {
       if (!this.classOf(want)) {
         return unavailable(`names the DeviceClass ${want.className}, which does not exist`);
       }
       for (const { selector, label } of this.selectorsOf(want)) {
-        if (selector.problem) return { code: 'DeviceSelector', reason: `cannot be allocated: ${label} ${selector.problem}` };
+        if (selector.problem)
+          return {
+            code: 'DeviceSelector',
+            reason: `cannot be allocated: ${label} ${selector.problem}`,
+          };
       }
     }
     const fewest = fewestFor(requests.map(({ alternatives }) => alternatives));
     if (fewest <= MOST_DEVICES_IN_CLAIM) return undefined;
-    return unavailable(`asks for ${fewest} devices, and a claim holds ${MOST_DEVICES_IN_CLAIM} at most`);
+    return unavailable(
+      `asks for ${fewest} devices, and a claim holds ${MOST_DEVICES_IN_CLAIM} at most`,
+    );
   }
 
   private classOf({ className }: Alternative): DeviceClass | undefined {
@@ -169,7 +177,10 @@ export class DeviceClaims {
 
   /** The class's selectors come first, and keep the request's from other drivers' devices. */
   private selectorsOf(want: Alternative): { selector: Selector; label: string }[] {
-    const labelled = (expression: string, owner: string): { selector: Selector; label: string } => ({
+    const labelled = (
+      expression: string,
+      owner: string,
+    ): { selector: Selector; label: string } => ({
       selector: ensure(this.selectors, expression, () => new Selector(expression)),
       label: `the selector ${JSON.stringify(withoutControls(shortened(expression)))}${owner}`,
     });

@@ -93,7 +93,9 @@ function bySize(demands: DeviceNeeds[], reaches: Reach[]): DeviceDimension[] {
   const uses = reaches.flatMap((reach) => {
     const taken = demands.map((needs) => takenFor(needs, reach) ?? []);
     return [...groupBy(ownDevices(reach), ({ traits }) => traits.driver)].map(([driver, own]) => {
-      const counts = taken.map((some) => some.filter(({ traits }) => traits.driver === driver).length);
+      const counts = taken.map(
+        (some) => some.filter(({ traits }) => traits.driver === driver).length,
+      );
       return { reach, driver, counts, free: own.length };
     });
   });

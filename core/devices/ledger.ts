@@ -7,7 +7,14 @@ import { holdsResources, type Pod } from '../scheduling/pod.js';
 import { matchesNodeTerms } from '../scheduling/selectors.js';
 import { allocate, type Allocation, type Choice } from './allocator.js';
 import type { Reach, SimulatedDevice } from './allocator.js';
-import type { CompiledSpec, DeviceClaims, DeviceNeeds, DeviceObjects, NeededClaim, Want } from './claims.js';
+import type {
+  CompiledSpec,
+  DeviceClaims,
+  DeviceNeeds,
+  DeviceObjects,
+  NeededClaim,
+  Want,
+} from './claims.js';
 import type { Device, ResourceClaim } from './objects.js';
 import { devicesOf, poolsOf, type Pool } from './pools.js';
 import { devicesIn } from './sizes.js';
@@ -85,7 +92,9 @@ export class DeviceLedger {
     const reach = this.nodeReach(node);
     if (reach.networkChanges !== this.networkChanges) reach.answers.clear();
     reach.networkChanges = this.networkChanges;
-    return ensure(reach.answers, needs.id, () => misfitOf(this.search(needs, node)) ?? null) ?? undefined;
+    return (
+      ensure(reach.answers, needs.id, () => misfitOf(this.search(needs, node)) ?? null) ?? undefined
+    );
   }
 
   /** Looks for devices for those of the claims that have none yet. It changes nothing. */
@@ -131,7 +140,9 @@ export class DeviceLedger {
 
   /** A feature that we do not model, of a device that is allocated to the pod. */
   unmodelledDeviceOf(pod: Pod): string | undefined {
-    const devices = this.claims.claimsOf(pod).flatMap(({ key }) => this.real.get(key)?.devices ?? []);
+    const devices = this.claims
+      .claimsOf(pod)
+      .flatMap(({ key }) => this.real.get(key)?.devices ?? []);
     return devices.find(({ traits }) => traits.unmodelled)?.traits.unmodelled;
   }
 
@@ -258,7 +269,9 @@ export class DeviceLedger {
       );
       const network = this.networkPools.map((pool) => ({
         ...pool,
-        slices: pool.slices.filter(({ nodeTerms: terms }) => !terms || matchesNodeTerms(terms, node)),
+        slices: pool.slices.filter(
+          ({ nodeTerms: terms }) => !terms || matchesNodeTerms(terms, node),
+        ),
       }));
       const pools = [...own, ...network].filter(({ slices }) => slices.length > 0);
       const complete = pools.filter(({ isComplete }) => isComplete);

@@ -66,11 +66,14 @@ export function shortfallOf(ledger: DeviceLedger, needs: DeviceNeeds, nodes: Nod
   const isShort = (want: Want): boolean => mostFree(want) < (want.count === 'All' ? 1 : want.count);
   const [want, ...others] = requests.find((wants) => wants.every(isShort)) ?? [];
   if (want && others.length > 0) {
-    return lacks(`has no size with devices for any alternative of its request ${want.name.split('/')[0]}`);
+    return lacks(
+      `has no size with devices for any alternative of its request ${want.name.split('/')[0]}`,
+    );
   }
   if (want) return lacks(describeShortage(want, mostFree(want)));
   const attributes = specs.flatMap(({ constraints }) => constraints.map((one) => one.attribute));
-  const condition = attributes.length > 0 ? `, with the same ${[...new Set(attributes)].join(' and ')}` : '';
+  const condition =
+    attributes.length > 0 ? `, with the same ${[...new Set(attributes)].join(' and ')}` : '';
   return lacks(`has no size whose free devices meet all of its requests together${condition}`);
 }
 

@@ -14,7 +14,9 @@ export function withMissingClaimsShown(cluster: DeviceObjects & { pods: Pod[] })
   if (!cluster.pods.some(isWaiting)) return cluster.pods;
   const claims = new DeviceClaims(cluster);
   return cluster.pods.map((pod) =>
-    isWaiting(pod) && claims.lacksClaim(pod) ? copyOf(pod, { unschedulableAt: pod.createdAt }) : pod,
+    isWaiting(pod) && claims.lacksClaim(pod)
+      ? copyOf(pod, { unschedulableAt: pod.createdAt })
+      : pod,
   );
 }
 

@@ -117,7 +117,8 @@ export function lackOfRoom(move: PodMove): Lack {
 }
 
 function deviceBlockers(cluster: Cluster, pods: Pod[]): Blocker[] {
-  const mayBlock = cluster.deviceClasses.length > 0 || pods.some(({ shape }) => shape.claimsDevices);
+  const mayBlock =
+    cluster.deviceClasses.length > 0 || pods.some(({ shape }) => shape.claimsDevices);
   if (!mayBlock) return [];
   const simulation = new Simulation(cluster);
   const nodes = new Map<string | undefined, Node>(cluster.nodes.map((node) => [node.name, node]));

@@ -45,7 +45,9 @@ export function expectedNodesOf(
       const equipped = node && predictor.awaitingDevices(choice, node, node.createdAt);
       return {
         deadline: equipped?.deadline,
-        node: node ? predictor.finished(equipped?.node ?? node, choice) : predictor.node(choice, machine.key),
+        node: node
+          ? predictor.finished(equipped?.node ?? node, choice)
+          : predictor.node(choice, machine.key),
         machine,
         state: 'upcoming',
         attachLimits: predictor.attachLimits(choice),

@@ -20,7 +20,10 @@ export function byPodClass(simulation: Simulation, pods: Pod[]): [PodClass, Pod[
   const size = ({ needs }: PodClass): number => needs[CPU]! + needs[MEMORY]! * MILLICORES_PER_BYTE;
   return [...groupBy(pods, (pod) => simulation.podClasses.of(pod))].sort(
     ([a], [b]) =>
-      b.shape.priority - a.shape.priority || (b.devices?.fewest ?? 0) - (a.devices?.fewest ?? 0) || size(b) - size(a) || compareText(a.id, b.id),
+      b.shape.priority - a.shape.priority ||
+      (b.devices?.fewest ?? 0) - (a.devices?.fewest ?? 0) ||
+      size(b) - size(a) ||
+      compareText(a.id, b.id),
   );
 }
 

@@ -133,7 +133,8 @@ export class PurchaseOptions {
     const daemons: Pod[] = [];
     for (const daemon of this.daemons) {
       const podClass = podClasses.of(daemon);
-      if (quickCheck(podClass, emptyNode, NODE_FILTERS) ?? emptyNode.whyNoDevices(podClass)) continue;
+      if (quickCheck(podClass, emptyNode, NODE_FILTERS) ?? emptyNode.whyNoDevices(podClass))
+        continue;
       daemons.push(daemon);
       emptyNode.addUsage(podClass, [], 1);
       if (podClass.devices) devices.reserve(podClass.devices, node);

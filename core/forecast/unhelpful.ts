@@ -100,7 +100,9 @@ function confirmed(suspects: Suspect[], group: Group, cluster: Cluster, now: num
       const needsDriver = pod.claims.length > 0 || !selectsNode(pod.shape, node);
       const waited = now - Math.max(machine.readyAt ?? now, node.readySince ?? 0);
       // Slices do not say when they came, so the scheduler may only just have seen them.
-      const driverTime = claimsDevices ? DEVICE_TIMEOUT : Number(needsDriver) * DRIVER_START_TIMEOUT;
+      const driverTime = claimsDevices
+        ? DEVICE_TIMEOUT
+        : Number(needsDriver) * DRIVER_START_TIMEOUT;
       return waited >= driverTime + SCHEDULING_TIMEOUT;
     }
     // The real node can never take the pod, and yet the predicted node of its size would.

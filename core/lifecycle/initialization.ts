@@ -29,7 +29,8 @@ export function isInitialized(
   const offering = group?.catalogue.find(({ id }) => id === record.spec.instanceType);
   if (!isUsable(node, group, offering, now)) return false;
   if (!cluster || !group || !offering) return true;
-  if (awaitedDevices({ group, offering }, node, cluster.resourceSlices, now).length === 0) return true;
+  if (awaitedDevices({ group, offering }, node, cluster.resourceSlices, now).length === 0)
+    return true;
   // Our hold is lifted early only from a Ready machine, and the driver may be waiting for that.
   const daemons = daemonPodsOf(cluster).filter(({ shape }) => selectsNode(shape, node));
   return holdKeepsOff(daemons, node);

@@ -31,7 +31,11 @@ export const resourceClaimSpec = z
   })
   .partial();
 
-const result = some({ adminAccess: z.boolean() }).extend({ driver: text, pool: text, device: text });
+const result = some({ adminAccess: z.boolean() }).extend({
+  driver: text,
+  pool: text,
+  device: text,
+});
 
 export const resourceClaimStatus = some({
   allocation: some({ devices: some({ results: z.array(result) }), nodeSelector }),

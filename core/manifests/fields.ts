@@ -134,6 +134,13 @@ const volume = some({
   emptyDir: some({ medium: text }),
 }).extend({ name: text });
 
+const claimReference = some({ resourceClaimName: text, resourceClaimTemplateName: text })
+  .extend({ name: text })
+  .refine(
+    (one) => Boolean(one.resourceClaimName) !== Boolean(one.resourceClaimTemplateName),
+    'must have exactly one of resourceClaimName and resourceClaimTemplateName',
+  );
+
 export const podSpec = some({
   nodeName: text,
   initContainers: z.array(container),
@@ -152,7 +159,7 @@ export const podSpec = some({
   }),
   topologySpreadConstraints: z.array(spreadConstraint),
   schedulingGates: z.array(z.unknown()),
-  resourceClaims: z.array(z.unknown()),
+  resourceClaims: z.array(claimReference),
   volumes: z.array(volume),
   terminationGracePeriodSeconds: whole,
 }).extend({ containers: z.array(container) });
@@ -165,6 +172,7 @@ export const podStatus = some({
   conditions,
   containerStatuses,
   initContainerStatuses: containerStatuses,
+  resourceClaimStatuses: z.array(some({ resourceClaimName: text }).extend({ name: text })),
 });
 
 export const podTemplate = z.looseObject({

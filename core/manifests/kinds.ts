@@ -7,6 +7,7 @@ import { nodeGroupSpec, nodeGroupStatus } from '../api/node-group.js';
 import { STATE_MONITOR } from '../api/state-monitor.js';
 import { vpsieNodeSpec, vpsieNodeStatus } from '../api/vpsie-node.js';
 import { WATERMARK } from '../api/watermark.js';
+import * as device from './device-fields.js';
 import * as field from './fields.js';
 import { metadata, quantities, some, text, texts, whole } from './fields.js';
 
@@ -163,6 +164,21 @@ export const KINDS = new Map<string, KnownKind>(
     CSINode: clusterWide('storage.k8s.io', { spec: some({ drivers: z.array(csiDriver) }) }),
     CSIDriver: clusterWide('storage.k8s.io', {}, { spec: some({ storageCapacity: z.boolean() }) }),
     CSIStorageCapacity: namespaced('storage.k8s.io', { storageClassName: text }, storageCapacity),
+    DeviceClass: clusterWide('resource.k8s.io', {}, { spec: device.deviceClassSpec }),
+    ResourceSlice: clusterWide('resource.k8s.io', { spec: device.resourceSliceSpec }),
+    // Applying a claim again does not take its devices away.
+    ResourceClaim: {
+      ...namespaced(
+        'resource.k8s.io',
+        { spec: device.resourceClaimSpec },
+        { status: device.resourceClaimStatus },
+      ),
+      preferredCopy: 'stored',
+    },
+    ResourceClaimTemplate: editable(
+      'resource.k8s.io',
+      z.looseObject({ spec: device.resourceClaimSpec }),
+    ),
     Namespace: clusterWide('', {}),
     LimitRange: namespaced('', { spec: some({ limits: z.array(limit) }) }),
     PriorityClass: clusterWide(

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { offeringKey, type Offering } from '../fleet/offering.js';
+import { offeringDevices } from '../api/device-fields.js';
 import { Label } from '../api/names.js';
 import { MIB, toResources } from '../scheduling/quantity.js';
 import { inputError, isRecord, partOf, type Document } from './document.js';
@@ -26,6 +27,7 @@ const entry = z.strictObject({
   labels: labels.optional(),
   taints: taints.optional(),
   attachLimits: z.record(text, z.int().min(0)).optional(),
+  devices: offeringDevices.optional(),
   cpu: amount.optional(),
   memoryMB: amount.optional(),
 });

@@ -182,5 +182,5 @@ function timesOf(spec: RawPodSpec = {}): Pick<Workload, 'startMs' | 'stopMs'> {
 function asNew(pod: Pod): Pod {
   const unbound = { nodeName: undefined, nominatedNodeName: undefined, unschedulableAt: undefined };
   const unstarted = { phase: 'Pending', ready: false, startedAt: undefined, readyAt: undefined };
-  return { ...pod, ...unbound, ...unstarted, deletionCost: undefined };
+  return { ...pod, ...unbound, ...unstarted, deletionCost: undefined, generatedClaims: undefined };
 }

@@ -1,11 +1,13 @@
 import { fleetRules } from '../config/policy.js';
+import { withoutEndedHolders } from '../devices/unsettled.js';
 import type { ClusterLimits, Fleet } from '../fleet/fleet.js';
 import type { Offering } from '../fleet/offering.js';
 import type { DeclaredPool } from '../gke-node-pools/preview.js';
 import type { GkeNodePool } from '../api/gke-node-pool.js';
 import { keyOf, Label } from '../api/names.js';
 import { toCluster, toDaemonSet, toNode, type Cluster, type Node } from '../scheduling/cluster.js';
-import type { RawNode } from '../scheduling/objects.js';
+import type { RawNode, RawPod } from '../scheduling/objects.js';
+import { holdsResources, type Pod } from '../scheduling/pod.js';
 import { providerAdmission, withClasses } from './admission.js';
 import { controllersOf } from './controllers.js';
 import { disruptionBudgetsOf } from './disruption-budgets.js';
@@ -41,6 +43,10 @@ const TAKEN_AS_WRITTEN = [
   'CSINode',
   'CSIDriver',
   'CSIStorageCapacity',
+  'DeviceClass',
+  'ResourceSlice',
+  'ResourceClaim',
+  'ResourceClaimTemplate',
   'Namespace',
   'LimitRange',
 ];
@@ -51,6 +57,7 @@ export function toWorld(
   manifests = new Manifests(input.documents),
 ): OfflineWorld {
   const { offerings, limits = {}, now } = input;
+  const bound = manifests.all<RawPod>('Pod').filter(({ spec }) => spec?.nodeName);
   applyEdits(manifests);
   const provider = providerAdmission(manifests);
   const setting = {
@@ -68,9 +75,11 @@ export function toWorld(
     ...storageOf(manifests, claims),
     ...controllersOf(manifests, pods),
     pods,
+    resourceClaims: claimsAfterEdits(setting.resourceClaims, bound, pods),
     disruptionBudgets: disruptionBudgetsOf(manifests.all('PodDisruptionBudget'), pods),
   };
   noteUnpriced(manifests, cluster);
+  noteMissingSlices(manifests, cluster);
   const groups = groupsOf(manifests, offerings, now)
     .map(withPoolLabels)
     .map(
@@ -81,6 +90,25 @@ export function toWorld(
   // Files do not say how long a pod has waited, so the config's scale-up delays are ignored.
   const fleet = { groups, machines, limits: fleetRules(policyOf(manifests), limits).limits };
   return { cluster, fleet, nodePools: nodePoolsOf(manifests), notes: manifests.notes.list() };
+}
+
+/** A pod that has finished, or that an edit replaces, gives its devices back. */
+function claimsAfterEdits(
+  claims: Cluster['resourceClaims'],
+  boundBefore: RawPod[],
+  pods: Pod[],
+): Cluster['resourceClaims'] {
+  if (claims.length === 0) return claims;
+  const ended = new Set(boundBefore.map(({ metadata }) => keyOf(metadata)));
+  for (const { key } of pods.filter(holdsResources)) ended.delete(key);
+  return withoutEndedHolders(claims, (key) => ended.has(key));
+}
+
+function noteMissingSlices({ notes }: Manifests, { nodes, pods, resourceSlices }: Cluster): void {
+  if (nodes.length === 0 || resourceSlices.length > 0) return;
+  if (pods.some(({ shape }) => shape.claimsDevices)) {
+    notes.add('The input has no ResourceSlices, so its Nodes are taken to have no devices.');
+  }
 }
 
 /** A pool exists already if it is given twice, or with the status of one that does. */

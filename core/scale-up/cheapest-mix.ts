@@ -67,7 +67,9 @@ export function cheapestMix(simulation: Simulation, request: MixRequest): MixMac
   return loads.flatMap(({ bin, contents, times }) =>
     Array.from({ length: times }, () => ({
       option: options[bin.index]!,
-      pods: contents.flatMap(({ item, count }) => queues[item.index]!.splice(-count).reverse().flat()),
+      pods: contents.flatMap(({ item, count }) =>
+        queues[item.index]!.splice(-count).reverse().flat(),
+      ),
       suits: (other: Option) => contents.every(({ item }) => item.allowed[places.get(other)!]),
     })),
   );

@@ -26,7 +26,9 @@ export function joinSharers(simulation: Simulation, batches: PodBatch[]): Packed
       alone.push(batch);
       continue;
     }
-    const [set = new Set<PodBatch>(), ...others] = new Set(keys.flatMap((key) => sets.get(key) ?? []));
+    const [set = new Set<PodBatch>(), ...others] = new Set(
+      keys.flatMap((key) => sets.get(key) ?? []),
+    );
     set.add(batch);
     for (const key of keys) sets.set(key, set);
     for (const other of others) {
@@ -95,7 +97,8 @@ export function withinNetworkDevices(
   const mark = simulation.checkpoint();
   const unserved = new Set<Pod>();
   for (const [podClass, alike] of byPodClass(simulation, pods)) {
-    if (!podClass.devices?.claims.some(({ spec }) => simulation.devices.mayUseNetwork(spec))) continue;
+    if (!podClass.devices?.claims.some(({ spec }) => simulation.devices.mayUseNetwork(spec)))
+      continue;
     const option = options.find(({ emptyNode }) => couldHost(podClass, emptyNode));
     for (const pod of alike) {
       if (option && couldHost(podClass, option.emptyNode)) {

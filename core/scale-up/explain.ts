@@ -53,7 +53,11 @@ const CODES = [
 ] as const;
 
 type RefusalCode =
-  (typeof CODES)[number] | 'VolumeUnavailable' | 'Expendable' | 'DeviceClaimUnavailable' | 'Delayed';
+  | (typeof CODES)[number]
+  | 'VolumeUnavailable'
+  | 'Expendable'
+  | 'DeviceClaimUnavailable'
+  | 'Delayed';
 
 export interface Refusal {
   code: RefusalCode;
@@ -99,11 +103,16 @@ export function explain(forecast: ClusterForecast, pod: Pod, groups: Group[]): R
 }
 
 /** A claim that is allocated where no new node could reach it makes every group's reason the same. */
-function whyConfined({ simulation, purchaseOptions }: ClusterForecast, pod: Pod): Refusal | undefined {
+function whyConfined(
+  { simulation, purchaseOptions }: ClusterForecast,
+  pod: Pod,
+): Refusal | undefined {
   const { devices } = simulation.podClasses.of(pod);
   const nodes = devices ? purchaseOptions.all.map(({ emptyNode }) => emptyNode.node) : [];
   const why = devices && nodes.length > 0 && whyOutOfReach(simulation.devices, devices, nodes);
-  return why ? refusal('DeviceClaimUnavailable', `${why}, so no new machine would help`) : undefined;
+  return why
+    ? refusal('DeviceClaimUnavailable', `${why}, so no new machine would help`)
+    : undefined;
 }
 
 function explainGroup(forecast: ClusterForecast, pod: Pod, group: Group): Refusal {
@@ -254,7 +263,8 @@ function whyNoneHasRoom(simulation: Simulation, podClass: PodClass, options: Opt
     return refusal('TooLarge', reason, (['cpu', 'memory', 'pods'] as const)[slot]);
   };
   const beyondAll = podClass.needs.findIndex((need, slot) => need > mostFree(slot, options));
-  if (beyondAll >= 0) return tooLarge(beyondAll, options, podClass.devices && ' that has its devices');
+  if (beyondAll >= 0)
+    return tooLarge(beyondAll, options, podClass.devices && ' that has its devices');
 
   // Each resource fits some size, but no size has enough of them all.
   const bySlot = groupBy(options, ({ emptyNode }) => emptyNode.insufficientSlot(podClass));

@@ -205,7 +205,8 @@ function dimensionsOfClaims(podClasses: PodClass[], onSale: SimulatedNode[]): Di
   const ledger = onSale[0]?.devices;
   const wanted = new Map<PodClass, DeviceNeeds>();
   for (const podClass of podClasses) {
-    if (ledger && podClass.devices) wanted.set(podClass, toNeeds(ledger.unallocated(podClass.devices)));
+    if (ledger && podClass.devices)
+      wanted.set(podClass, toNeeds(ledger.unallocated(podClass.devices)));
   }
   if (!ledger || wanted.size === 0) return [];
   const reaches = onSale.map(({ node }) => ledger.reachOf(node));

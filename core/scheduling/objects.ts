@@ -100,7 +100,11 @@ export interface RawPodSpec {
   };
   topologySpreadConstraints?: RawSpreadConstraint[];
   schedulingGates?: { name: string }[];
-  resourceClaims?: { name: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[];
+  resourceClaims?: {
+    name: string;
+    resourceClaimName?: string;
+    resourceClaimTemplateName?: string;
+  }[];
   volumes?: RawPodVolume[];
   terminationGracePeriodSeconds?: number;
 }

@@ -78,7 +78,12 @@ export class PodClasses {
         ...(space ? [space.storageClass, space.bytes] : []),
       ]);
       const devices = shape.claimsDevices ? this.deviceClaims.needsOf(pod) : undefined;
-      const traits: unknown[] = [shape.id, needs, ownLabels && pod.labels, pod.terminatingAt !== undefined];
+      const traits: unknown[] = [
+        shape.id,
+        needs,
+        ownLabels && pod.labels,
+        pod.terminatingAt !== undefined,
+      ];
       if (devices) traits.push(devices.id, devices.problem, sharedClaimsOf(devices));
       const id = isPlain ? shape.id : digest(JSON.stringify(traits));
       return this.byId.get(id) ?? this.create(id, shape, pod, mounts, devices);
@@ -132,7 +137,13 @@ export class PodClasses {
     return this.controllers.get(workloadKey(pod));
   }
 
-  private create(id: string, shape: Shape, pod: Pod, mounts: Mount[], devices?: DeviceNeeds): PodClass {
+  private create(
+    id: string,
+    shape: Shape,
+    pod: Pod,
+    mounts: Mount[],
+    devices?: DeviceNeeds,
+  ): PodClass {
     const podClass = {
       id,
       shape,

@@ -170,7 +170,9 @@ export function timeOf(timestamp: string | undefined): number | undefined {
 
 /** The scheduler calls a device selector that fails an error of its own, but the pod is as stuck. */
 function isRefusal({ reason, message }: Condition): boolean {
-  return reason === 'Unschedulable' || (reason === 'SchedulerError' && /\bCEL\b/.test(message ?? ''));
+  return (
+    reason === 'Unschedulable' || (reason === 'SchedulerError' && /\bCEL\b/.test(message ?? ''))
+  );
 }
 
 /** A DaemonSet pins each pod to its node, which would give each a shape of its own. */

@@ -220,7 +220,8 @@ export class Simulation implements ClusterState {
     }
     simNode.addUsage(podClass, mounts, sign, this.podClasses.needsOn(pod, simNode.name));
     this.topology.addPods(podClass, simNode.node, sign);
-    if (podClass.devices && sign > 0) this.devices.take(pod, podClass.devices, simNode.node, holdings);
+    if (podClass.devices && sign > 0)
+      this.devices.take(pod, podClass.devices, simNode.node, holdings);
     else if (podClass.devices) this.devices.release(pod);
     for (const { claim, exclusive } of mounts) {
       if (exclusive) tally(this.exclusiveClaims, claim, sign);

@@ -52,17 +52,28 @@ export const claim = (name, wants = [want()], status = undefined) => ({
 export const allocated = (node, places: number[], pods: string[] = []) => ({
   allocation: {
     devices: {
-      results: places.map((at) => ({ request: 'r0', driver: DRIVER, pool: node, device: `d${at}` })),
+      results: places.map((at) => ({
+        request: 'r0',
+        driver: DRIVER,
+        pool: node,
+        device: `d${at}`,
+      })),
     },
     nodeSelector: {
-      nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }],
+      nodeSelectorTerms: [
+        { matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] },
+      ],
     },
   },
   reservedFor: pods.map((name) => ({ resource: 'pods', name, uid: `uid-default-${name}` })),
 });
 
 /** The devices are named d0, d1, ... A number is that many with no attributes. */
-export const slice = (nodeName, devices: number | object[], { name = nodeName, pool = {}, ...spec } = {}) => ({
+export const slice = (
+  nodeName,
+  devices: number | object[],
+  { name = nodeName, pool = {}, ...spec } = {},
+) => ({
   apiVersion: API,
   kind: 'ResourceSlice',
   metadata: { name },

@@ -66,7 +66,9 @@ function addRewriteTargets(environment: Environment, charge: Charge): void {
     })
     .registerFunction('has_(dyn, string): bool', has)
     .registerFunction('withDomain_(dyn, dyn): dyn', (owner: CelMap, key: string) =>
-      DOMAIN_MAPS.has(owner) && !(key in owner) ? Object.assign(newMap(), { [key]: newMap() }) : owner,
+      DOMAIN_MAPS.has(owner) && !(key in owner)
+        ? Object.assign(newMap(), { [key]: newMap() })
+        : owner,
     );
 }
 
@@ -91,7 +93,10 @@ function addQuantities(environment: Environment): void {
     .registerFunction('isQuantity(string): bool', (text: string) => !!Quantity.parse(text))
     .registerFunction('sign(Quantity): int', sign)
     .registerFunction('Quantity.sign(): int', sign)
-    .registerFunction('Quantity.isInteger(): bool', (one: Quantity) => one.toInteger() !== undefined)
+    .registerFunction(
+      'Quantity.isInteger(): bool',
+      (one: Quantity) => one.toInteger() !== undefined,
+    )
     .registerFunction(
       'Quantity.asInteger(): int',
       (one: Quantity) => one.toInteger() ?? fail('the quantity is not an integer'),
@@ -99,8 +104,12 @@ function addQuantities(environment: Environment): void {
     .registerFunction('Quantity.asApproximateFloat(): double', (one: Quantity) => one.toNumber());
   for (const type of ['Quantity', 'int']) {
     environment
-      .registerFunction(`Quantity.add(${type}): Quantity`, (a: Quantity, b: bigint) => a.plus(b, 1n))
-      .registerFunction(`Quantity.sub(${type}): Quantity`, (a: Quantity, b: bigint) => a.plus(b, -1n));
+      .registerFunction(`Quantity.add(${type}): Quantity`, (a: Quantity, b: bigint) =>
+        a.plus(b, 1n),
+      )
+      .registerFunction(`Quantity.sub(${type}): Quantity`, (a: Quantity, b: bigint) =>
+        a.plus(b, -1n),
+      );
   }
   addComparisons(environment, 'Quantity');
 }
@@ -185,7 +194,9 @@ function addLists(environment: Environment, charge: Charge): void {
   environment
     .registerType('Sets', Sets)
     .registerConstant('sets', 'Sets', new Sets())
-    .registerFunction('Sets.contains(list, list): bool', (_: Sets, a: [], b: []) => containsAll(a, b))
+    .registerFunction('Sets.contains(list, list): bool', (_: Sets, a: [], b: []) =>
+      containsAll(a, b),
+    )
     .registerFunction('Sets.intersects(list, list): bool', (_: Sets, a: [], b: []) =>
       contains(a, b).some(Boolean),
     )

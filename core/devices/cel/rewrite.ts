@@ -49,7 +49,9 @@ function rewriteCall(name: string, args: ASTNode[], bound: string[]): string {
     return `has_(${rewrite(first.args[0], bound)}, '${first.args[1]}')`;
   }
   const texts = args.map((arg) => rewrite(arg, bound));
-  return name === 'matches' ? `${texts[0]}.matches_(${texts.slice(1).join()})` : `${name}(${texts.join()})`;
+  return name === 'matches'
+    ? `${texts[0]}.matches_(${texts.slice(1).join()})`
+    : `${name}(${texts.join()})`;
 }
 
 function rewriteMethod(name: string, receiver: ASTNode, args: ASTNode[], bound: string[]): string {

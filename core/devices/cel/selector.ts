@@ -48,7 +48,8 @@ export class Selector {
 
   private evaluate(device: DeviceTraits): Match {
     if (!this.program) return { error: this.problem! };
-    if (this.totalCost > TOTAL_COST_LIMIT) return { error: 'costs too much to try on every device' };
+    if (this.totalCost > TOTAL_COST_LIMIT)
+      return { error: 'costs too much to try on every device' };
     cost = 0;
     let match: Match;
     try {

@@ -48,7 +48,8 @@ export class Semver {
 
   /** With `isLenient`, it also takes a leading v, leading zeros, and a missing minor or patch. */
   static parse(text: string, isLenient = false): Semver | undefined {
-    const match = text.length <= LONGEST_VERSION && SEMVER.exec(isLenient ? normalized(text) : text);
+    const match =
+      text.length <= LONGEST_VERSION && SEMVER.exec(isLenient ? normalized(text) : text);
     if (!match) return undefined;
     return new Semver(match.slice(1, 4).map(BigInt), match[4]?.split('.') ?? []);
   }

@@ -27,8 +27,10 @@ const selling = (catalogue = CATALOGUE, spec = {}, status = {}) => ({
   groups: [group('web', spec, { catalogue, status })],
 });
 const planFor = (objects, fleet = selling()) => plan([deviceClass(), ...objects], fleet);
-const pods = (name, count, options = {}) => rawPods(name, count, { ...fromTemplate(name), ...options });
-const reasons = ({ unschedulable }) => unschedulable.map(({ code, reason }) => `${code}: ${reason}`);
+const pods = (name, count, options = {}) =>
+  rawPods(name, count, { ...fromTemplate(name), ...options });
+const reasons = ({ unschedulable }) =>
+  unschedulable.map(({ code, reason }) => `${code}: ${reason}`);
 const IS_A100 = `${attribute('model')} == 'a100'`;
 
 describe('the cheapest sizes that have the devices are bought', () => {
@@ -46,7 +48,12 @@ describe('the cheapest sizes that have the devices are bought', () => {
   });
 
   test('pods that take any device fill what choosier ones leave', () => {
-    const objects = [template('a'), template('b', [want(1, IS_A100)]), ...pods('a', 1), ...pods('b', 1)];
+    const objects = [
+      template('a'),
+      template('b', [want(1, IS_A100)]),
+      ...pods('a', 1),
+      ...pods('b', 1),
+    ];
     expect(sizes(planFor(objects))).toEqual(['a100x2']);
   });
 
@@ -74,7 +81,10 @@ describe('the cheapest sizes that have the devices are bought', () => {
   test('a request that just fails among many alike devices is refused without a long search', () => {
     const wants = [want(16), want(16), want(1, IS_A100)];
     const objects = [template('a', wants.slice(0, 2)), template('b', wants.slice(2))];
-    const result = planFor([...objects, rawPod('p', fromTemplate('a', 'b'))], selling([size('many', 1, gpus(64))]));
+    const result = planFor(
+      [...objects, rawPod('p', fromTemplate('a', 'b'))],
+      selling([size('many', 1, gpus(64))]),
+    );
     expect(result.unschedulable).toMatchObject([{ code: 'NoDevices' }]);
   });
 
@@ -93,17 +103,26 @@ describe('the cheapest sizes that have the devices are bought', () => {
 describe('shared claims', () => {
   test('their pods get one node, and the devices count once', () => {
     const teams = ['a', 'b', 'c', 'd'];
-    const result = planFor(teams.flatMap((name) => [claim(name), ...rawPods(name, 3, sharing(name))]));
-    expect(result.launch.map(({ offering: { id }, pods }) => [id, pods.length])).toEqual([['l4x4', 12]]);
+    const result = planFor(
+      teams.flatMap((name) => [claim(name), ...rawPods(name, 3, sharing(name))]),
+    );
+    expect(result.launch.map(({ offering: { id }, pods }) => [id, pods.length])).toEqual([
+      ['l4x4', 12],
+    ]);
   });
 
   test('the node is large enough for all of them', () => {
-    const catalogue = [...CATALOGUE, offering('big', { cpu: 16, monthlyPrice: 400, devices: [gpus(1)] })];
+    const catalogue = [
+      ...CATALOGUE,
+      offering('big', { cpu: 16, monthlyPrice: 400, devices: [gpus(1)] }),
+    ];
     const objects = [claim('a'), ...rawPods('a', 3, { cpu: 5, ...sharing('a') })];
     expect(sizes(planFor(objects, selling(catalogue)))).toEqual(['big']);
     const short = planFor(objects);
     expect(sizes(short)).toEqual(['l4x1']);
-    expect(reasons(short)).toEqual(Array(2).fill(expect.stringContaining('is shared with pods that fill')));
+    expect(reasons(short)).toEqual(
+      Array(2).fill(expect.stringContaining('is shared with pods that fill')),
+    );
   });
 
   test('a preference to spread, or a group of higher priority, does not split them', () => {
@@ -111,7 +130,10 @@ describe('shared claims', () => {
     const labelSelector = { matchLabels: { app: 'a' } };
     const rule = { topologyKey: 'kubernetes.io/hostname', maxSkew: 1, labelSelector };
     const topologySpreadConstraints = [{ ...rule, whenUnsatisfiable: 'ScheduleAnyway' }];
-    const team = (options) => [claim('a'), ...rawPods('a', 3, { cpu: 5, ...sharing('a'), ...options })];
+    const team = (options) => [
+      claim('a'),
+      ...rawPods('a', 3, { cpu: 5, ...sharing('a'), ...options }),
+    ];
     const spread = planFor(team({ topologySpreadConstraints }), selling([...CATALOGUE, big]));
     expect([sizes(spread), spread.unschedulable]).toEqual([['big'], []]);
     const groups = [
@@ -131,7 +153,11 @@ describe('shared claims', () => {
 
   test('no machine helps a pod whose claim is allocated on a full node', () => {
     const holder = rawPod('old', { nodeName: 'n', cpu: 4, ...sharing('a') });
-    const objects = [rawNode('n'), slice('n', 1), claim('a', [want()], allocated('n', [0], ['old']))];
+    const objects = [
+      rawNode('n'),
+      slice('n', 1),
+      claim('a', [want()], allocated('n', [0], ['old'])),
+    ];
     expect(reasons(planFor([...objects, holder, rawPod('new', sharing('a'))]))).toEqual([
       'DeviceClaimUnavailable: its ResourceClaim default/a has devices on node n, so no new machine would help',
     ]);
@@ -187,15 +213,33 @@ describe('the reason names what is wrong, and other pods still get their machine
   test.each([
     [[], 'DeviceClaimUnavailable: its ResourceClaimTemplate default/a does not exist'],
     [withRequest({ deviceClassName: 'tpu' }), 'names the DeviceClass tpu, which does not exist'],
-    [[template('a', [want(1, 'device.driver ==')])], 'the selector "device.driver ==" does not compile'],
+    [
+      [template('a', [want(1, 'device.driver ==')])],
+      'the selector "device.driver ==" does not compile',
+    ],
     [[template('a', [want(1, `${attribute('mig')} == 1`)])], 'fails (No such key: mig)'],
     [[template('a', [want(33)])], 'a claim holds 32 at most'],
-    [[template('a', [want(5)])], 'with 5 free devices of class gpu for its request r0 (the most is 4)'],
+    [
+      [template('a', [want(5)])],
+      'with 5 free devices of class gpu for its request r0 (the most is 4)',
+    ],
     [[template('a', [[want(5), want(3, IS_A100)]])], 'for any alternative of its request r0'],
-    [withRequest({ capacity: { requests: { memory: '1Gi' } } }), 'Unsupported: its ResourceClaimTemplate default/a uses consumable capacity'],
-    [[template('a', [want(2)], [{ distinctAttribute: 'x.io/y' }])], '(distinctAttribute), which is not modelled'],
-    [[template('a', [want(5)]), slice(undefined, [tainted], { name: 'net', allNodes: true })], 'device taints, which is not modelled'],
-    [[template('a', [want(1, IS_A100)]), rawNode('n', { cpu: 1 }), slice('n', 1)], 'DeviceSelector: on a device of node n, the selector'],
+    [
+      withRequest({ capacity: { requests: { memory: '1Gi' } } }),
+      'Unsupported: its ResourceClaimTemplate default/a uses consumable capacity',
+    ],
+    [
+      [template('a', [want(2)], [{ distinctAttribute: 'x.io/y' }])],
+      '(distinctAttribute), which is not modelled',
+    ],
+    [
+      [template('a', [want(5)]), slice(undefined, [tainted], { name: 'net', allNodes: true })],
+      'device taints, which is not modelled',
+    ],
+    [
+      [template('a', [want(1, IS_A100)]), rawNode('n', { cpu: 1 }), slice('n', 1)],
+      'DeviceSelector: on a device of node n, the selector',
+    ],
   ])('case %#', (objects, words) => {
     const result = planFor([...objects, ...pods('a', 1), rawPod('web', { cpu: 2 })]);
     expect([sizes(result), reasons(result)]).toEqual([['plain'], [expect.stringContaining(words)]]);
@@ -205,14 +249,17 @@ describe('the reason names what is wrong, and other pods still get their machine
     const taints = [{ key: 'gpu', effect: 'NoSchedule' }];
     const catalogue = [CATALOGUE[0], { ...CATALOGUE[1], taints }];
     const codeFor = (count) =>
-      planFor([template('a', [want(count)]), ...pods('a', 1)], selling(catalogue)).unschedulable[0].code;
+      planFor([template('a', [want(count)]), ...pods('a', 1)], selling(catalogue)).unschedulable[0]
+        .code;
     expect([codeFor(1), codeFor(2)]).toEqual(['Taint', 'NoDevices']);
   });
 
   test('an extended resource that a class stands behind', () => {
     const backed = deviceClass('backed', DRIVER, { extendedResourceName: 'example.com/gpu' });
     const result = planFor([backed, rawPod('p', { requests: { 'example.com/gpu': 1 } })]);
-    expect(reasons(result)).toEqual([expect.stringContaining('extendedResourceName of DeviceClass backed')]);
+    expect(reasons(result)).toEqual([
+      expect.stringContaining('extendedResourceName of DeviceClass backed'),
+    ]);
   });
 
   test('a pod that the scheduler will not try, or failed on, counts as unschedulable', () => {
@@ -220,15 +267,20 @@ describe('the reason names what is wrong, and other pods still get their machine
     const cluster = toCluster([template('a'), untried('a'), untried('b')]);
     expect(withMissingClaimsShown(cluster).map(needsNode)).toEqual([false, true]);
     const failed = { type: 'PodScheduled', status: 'False', reason: 'SchedulerError' };
-    const after = (message) => toPod(rawPod('p', { status: { conditions: [{ ...failed, message }] } }));
-    expect(['CEL runtime error', 'binding rejected'].map(after).map(needsNode)).toEqual([true, false]);
+    const after = (message) =>
+      toPod(rawPod('p', { status: { conditions: [{ ...failed, message }] } }));
+    expect(['CEL runtime error', 'binding rejected'].map(after).map(needsNode)).toEqual([
+      true,
+      false,
+    ]);
   });
 });
 
 describe('a new node', () => {
   const workload = [deviceClass(), template('a'), ...pods('a', 4)];
   const [bought] = granted(plan(workload, selling()), { nodeName: 'n', nodeUid: 'uid-n' });
-  const node = (options = {}) => rawNode('n', { cpu: 8, memory: '16Gi', createdAt: NOW, ...options });
+  const node = (options = {}) =>
+    rawNode('n', { cpu: 8, memory: '16Gi', createdAt: NOW, ...options });
   const ready = { ...bought, state: 'serving', readyAt: NOW };
   const planAt = (minutes, objects, one = ready) =>
     plan([...workload, ...objects], { ...selling(), machines: [one], now: NOW + minutes * MINUTE });
@@ -248,7 +300,10 @@ describe('a new node', () => {
   });
 
   const hold = { taints: [{ key: TaintKey.hold, value: 'uid-n', effect: 'NoSchedule' }] };
-  const held = node({ ...hold, annotations: { 'autoscaler.vpsie.com/hold-until': toTimestamp(NOW + MINUTE) } });
+  const held = node({
+    ...hold,
+    annotations: { 'autoscaler.vpsie.com/hold-until': toTimestamp(NOW + MINUTE) },
+  });
   const tolerant = rawDaemonSet('driver', { tolerations: [{ operator: 'Exists' }] });
 
   test('is Ready only with its slices, unless our hold keeps its driver off', () => {
@@ -265,7 +320,8 @@ describe('a new node', () => {
 
   test('has its hold lifted for a driver that does not tolerate it', () => {
     const released = (driver) =>
-      planHoldRelease(worldOf([...workload, held, driver], { ...selling(), machines: [ready] })).release.length;
+      planHoldRelease(worldOf([...workload, held, driver], { ...selling(), machines: [ready] }))
+        .release.length;
     expect([released(rawDaemonSet('driver')), released(tolerant)]).toEqual([1, 0]);
   });
 });
@@ -273,7 +329,11 @@ describe('a new node', () => {
 describe('learning', () => {
   const devicesOf = (seed) =>
     [0, 0, 1, 1].map((numa, at) => ({
-      attributes: { model: { string: 'a100' }, numa: { int: numa }, uuid: { string: `${seed}-${at}` } },
+      attributes: {
+        model: { string: 'a100' },
+        numa: { int: numa },
+        uuid: { string: `${seed}-${at}` },
+      },
       capacity: { memory: { value: '80Gi' } },
     }));
   const learnedFrom = (objects, learned = undefined, createdAt = undefined) => {
@@ -288,7 +348,9 @@ describe('learning', () => {
     const paired = template('a', [want(2, IS_A100)], [{ matchAttribute: `${DRIVER}/numa` }]);
     const objects = [deviceClass(), paired, ...pods('a', 2)];
     expect(reasons(plan(objects))[0]).toContain('has no size that is known to have devices');
-    expect(sizes(plan(objects, { groups: [group('web', {}, { status: { learned } })] }))).toEqual(['medium']);
+    expect(sizes(plan(objects, { groups: [group('web', {}, { status: { learned } })] }))).toEqual([
+      'medium',
+    ]);
   });
 
   test('serial numbers are left out, so another node of the size changes nothing', () => {

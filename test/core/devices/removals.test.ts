@@ -29,10 +29,15 @@ const sharedOnA = (holders = ['a-0', 'a-1']) =>
     .add(claim('team', [want()], allocated('a', [0], holders)));
 
 test('a pod moves only to a node that has a free device for it', () => {
-  expect(oneOnA().foreign('b').add(slice('b', 1)).plan().steps).toEqual([expect.stringMatching(/ a$/)]);
+  expect(oneOnA().foreign('b').add(slice('b', 1)).plan().steps).toEqual([
+    expect.stringMatching(/ a$/),
+  ]);
   const taken = claim('other', [want()], allocated('b', [0]));
   for (const objects of [[], [slice('b', 1), taken]]) {
-    const plan = oneOnA().foreign('b').add(...objects).plan();
+    const plan = oneOnA()
+      .foreign('b')
+      .add(...objects)
+      .plan();
     expect(plan.steps).toEqual([]);
     expect(plan.verdict('a').reason).toContain('no other node has free devices');
   }
@@ -54,7 +59,9 @@ test('a shared claim moves with all of its pods, and needs its devices once', ()
 test('a shared claim that something else holds keeps its pods where they are', () => {
   const plan = sharedOnA(['a-0', 'a-1', 'stranger']).plan();
   expect(plan.steps).toEqual([]);
-  expect(plan.verdict('a').reason).toContain('its ResourceClaim default/team has devices on node a');
+  expect(plan.verdict('a').reason).toContain(
+    'its ResourceClaim default/team has devices on node a',
+  );
 });
 
 test('pods that share a claim stay if their budget would let only one of them go', () => {
@@ -62,7 +69,9 @@ test('pods that share a claim stay if their budget would let only one of them go
   expect(scene.plan().steps).toEqual([]);
   const { cluster } = scene.world();
   const rules = { now: NOW, settings: drainSettings({}), needsRoom: true };
-  expect(whyDrainCannotFinish(cluster, [cluster.nodes[0]], rules)?.reason).toContain('cannot all be evicted at once');
+  expect(whyDrainCannotFinish(cluster, [cluster.nodes[0]], rules)?.reason).toContain(
+    'cannot all be evicted at once',
+  );
 });
 
 test.each([
@@ -72,13 +81,18 @@ test.each([
 ])('a device with %j keeps its node, and is named', (fields, words) => {
   const plan = oneOnA([fields, {}, {}, {}]).foreign('b').add(slice('b', 4)).plan();
   expect(plan.steps).toEqual([]);
-  expect(plan.verdict('a')).toMatchObject({ code: 'DeviceClaim', reason: expect.stringContaining(words) });
+  expect(plan.verdict('a')).toMatchObject({
+    code: 'DeviceClaim',
+    reason: expect.stringContaining(words),
+  });
 });
 
 test('a pod whose template is gone could not come back, so its node is kept', () => {
   const scene = oneOnA().foreign('b').add(slice('b', 4));
   scene.objects = scene.objects.filter(({ kind }) => kind !== 'ResourceClaimTemplate');
-  expect(scene.plan().verdict('a').reason).toContain('ResourceClaimTemplate default/gpu does not exist');
+  expect(scene.plan().verdict('a').reason).toContain(
+    'ResourceClaimTemplate default/gpu does not exist',
+  );
 });
 
 test("a node's utilization is that of its devices", () => {

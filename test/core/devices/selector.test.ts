@@ -74,9 +74,18 @@ describe('a selector that would run for long', () => {
 
   test.each([
     ['loops', `${nested(12, (inner) => `${ten}.all(n, ${inner})`, 'true')} || true`],
-    ['text', `cel.bind(s, 'ab', ${nested(40, (inner) => `cel.bind(s, s + s, ${inner})`, "s != ''")})`],
-    ['lists', `cel.bind(l, [1], ${nested(40, (inner) => `cel.bind(l, [l, l], ${inner})`, 'l == l')})`],
-    ['replacements', `${nested(12, (inner) => `${inner}.replace('a', 'aaaaaaaaaa')`, "'a'")} != ''`],
+    [
+      'text',
+      `cel.bind(s, 'ab', ${nested(40, (inner) => `cel.bind(s, s + s, ${inner})`, "s != ''")})`,
+    ],
+    [
+      'lists',
+      `cel.bind(l, [1], ${nested(40, (inner) => `cel.bind(l, [l, l], ${inner})`, 'l == l')})`,
+    ],
+    [
+      'replacements',
+      `${nested(12, (inner) => `${inner}.replace('a', 'aaaaaaaaaa')`, "'a'")} != ''`,
+    ],
   ])('is stopped by the cost limit: %s', (_, expression) => {
     expect(answer(expression)).toEqual({ error: 'passes the cost limit of 1000000' });
   });

@@ -66,7 +66,8 @@ export const deviceRules: Record<string, Rule> = {
         const devices = scene.times(1, 6, () => device(scene));
         scene.objects.push(slice(node, devices, { pool: { generation: 2 } }));
         const outdated = scene.times(8, 8, () => device(scene));
-        if (scene.maybe(true, 30)) scene.objects.push(slice(node, outdated, { name: `${node}-old` }));
+        if (scene.maybe(true, 30))
+          scene.objects.push(slice(node, outdated, { name: `${node}-old` }));
         if (scene.maybe(true, 30)) allocatedClaim(scene, node);
       }
       return [1, 3, 5].map((count) => asking(scene, [want(count)]));
@@ -134,11 +135,11 @@ export const deviceRules: Record<string, Rule> = {
     refusal: /CEL runtime error/,
     probes: (scene) =>
       scene.times(3, 3, (at) => {
-          const values = nodesOf(scene).slice(at * 3, at * 3 + 3);
-          const matchExpressions = [{ key: 'kubernetes.io/hostname', operator: 'In', values }];
-          const required = { nodeSelectorTerms: [{ matchExpressions }] };
-          const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: required };
-          return { ...asking(scene, [want(1, attribute('fast'))]), affinity: { nodeAffinity } };
-        }),
+        const values = nodesOf(scene).slice(at * 3, at * 3 + 3);
+        const matchExpressions = [{ key: 'kubernetes.io/hostname', operator: 'In', values }];
+        const required = { nodeSelectorTerms: [{ matchExpressions }] };
+        const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: required };
+        return { ...asking(scene, [want(1, attribute('fast'))]), affinity: { nodeAffinity } };
+      }),
   },
 };
