@@ -1,6 +1,6 @@
 // Chooses devices for all of a pod's claims together, as kube-scheduler does: the first choice that
 // works, going back on earlier choices where a later request cannot be met.
-import { ensure } from '../collections.js';
+import { ensure, memoized, tally } from '../collections.js';
 import type { NodeSelectorTerm } from '../scheduling/objects.js';
 import { MOST_DEVICES_IN_CLAIM, type CompiledSpec, type Want } from './claims.js';
 import type { DeviceTraits } from './objects.js';
@@ -39,15 +39,38 @@ interface Request {
   wants: Want[];
 }
 
-/** The search gives up after looking at so many devices, which takes a few milliseconds. */
+interface Candidates {
+  at(place: number): SimulatedDevice | undefined;
+  all(): SimulatedDevice[];
+}
+
+/** The search gives up after trying so many devices, which takes tens of milliseconds. */
 const MOST_STEPS = 100_000;
+/** No ordinary search takes more steps than this. */
+const USUAL_STEPS = 1000;
+/** How many steps beyond that the same claims may take over all nodes, so that they cannot hold up a plan. */
+const MOST_STEPS_IN_ALL = 10 * MOST_STEPS;
+/** Passing over a device costs this share of a step. */
+const GLANCE = 0.02;
+
+const TOO_COMPLEX = {
+  error: 'the search for a choice of devices takes too long',
+  isTooComplex: true,
+};
+
+/** A compiled spec lasts for one simulation, and so do these sums. They are kept by the claims' ids. */
+const stepsSpentWith = memoized<CompiledSpec, Map<string, number>>(() => new Map());
 
 export function allocate(specs: CompiledSpec[], reach: Reach): Allocation {
+  if (!specs[0]) return { choices: [] };
+  const spent = stepsSpentWith(specs[0]);
+  const key = specs.map(({ id }) => id).join();
+  if ((spent.get(key) ?? 0) > MOST_STEPS_IN_ALL) return TOO_COMPLEX;
   const search = new Search(specs, reach);
-  if (search.run()) return { choices: search.choices };
-  if (search.stepsLeft > 0) return { error: search.error };
-  const error = `no choice of devices was found in ${MOST_STEPS} steps`;
-  return { error, isTooComplex: true };
+  const isFound = search.run();
+  tally(spent, key, Math.max(MOST_STEPS - search.stepsLeft - USUAL_STEPS, 0));
+  if (isFound) return { choices: search.choices };
+  return search.stepsLeft > 0 ? { error: search.error } : TOO_COMPLEX;
 }
 
 class Search {
@@ -82,27 +105,45 @@ class Search {
     if (!request) return true;
     for (const want of request.wants) {
       if (this.isOver) break;
-      const isAll = want.count === 'All';
-      if (isAll && this.reach.isPartial) continue;
-      const candidates = this.reach.devices.filter(
-        (device) =>
-          (isAll || this.isFree(device, request, want)) && want.matches(device.traits) !== false,
-      );
-      this.stepsLeft -= this.reach.devices.length + 1;
-      const count = want.count === 'All' ? candidates.length : want.count;
+      if (want.count === 'All' && this.reach.isPartial) continue;
+      const candidates = this.candidatesFor(request, want);
+      const count = want.count === 'All' ? candidates.all().length : want.count;
       const room = MOST_DEVICES_IN_CLAIM - this.choices[request.claim]!.length;
+      this.stepsLeft--;
       if (count > 0 && count <= room && this.pick(at, want, candidates, 0, count)) return true;
       // Before it gives a request up, the scheduler has evaluated its selectors on every candidate.
-      for (const device of candidates) this.isMatch(device, want);
+      for (const device of candidates.all()) this.isMatch(device, want);
+      this.stepsLeft -= GLANCE * candidates.all().length;
     }
     return false;
+  }
+
+  /** The devices that the request may match. A pool can be large, so they are found as needed. */
+  private candidatesFor(request: Request, want: Want): Candidates {
+    const { devices } = this.reach;
+    const found: SimulatedDevice[] = [];
+    let seen = 0;
+    const at = (place: number): SimulatedDevice | undefined => {
+      while (found.length <= place && seen < devices.length) {
+        const device = devices[seen++]!;
+        this.stepsLeft -= GLANCE;
+        const isOpen = want.count === 'All' || this.isFree(device, request, want);
+        if (isOpen && want.matches(device.traits) !== false) found.push(device);
+      }
+      return found[place];
+    };
+    const all = (): SimulatedDevice[] => {
+      at(devices.length);
+      return found;
+    };
+    return { at, all };
   }
 
   /** Picks `count` of the candidates from `first` on, and then meets the next request. */
   private pick(
     at: number,
     want: Want,
-    candidates: SimulatedDevice[],
+    candidates: Candidates,
     first: number,
     count: number,
   ): boolean {
@@ -110,8 +151,8 @@ class Search {
     const request = this.requests[at]!;
     const choices = this.choices[request.claim]!;
     let failedRoles: Set<string> | undefined;
-    for (let next = first; next + count <= candidates.length && !this.isOver; next++) {
-      const device = candidates[next]!;
+    for (let next = first; candidates.at(next + count - 1) && !this.isOver; next++) {
+      const device = candidates.at(next)!;
       this.stepsLeft--;
       if (!this.isMatch(device, want) || device.traits.unmodelled) continue;
       if (!this.isFree(device, request, want) || !this.agrees(device, request, want)) continue;

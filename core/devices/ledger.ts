@@ -54,6 +54,7 @@ export class DeviceLedger {
   private readonly allocated = new Map<string, Holding>();
   private readonly byPod = new Map<Pod, Holding[]>();
   private readonly networkPools: Pool[];
+  private readonly networkMatches = new Map<Want['matches'], boolean>();
   private networkChanges = 0;
   private readonly failing = new Map<string, string[]>();
 
@@ -192,7 +193,9 @@ export class DeviceLedger {
   }
 
   private matchesNetwork({ matches }: Want): boolean {
-    return devicesOf(this.networkPools).some((device) => matches(device) === true);
+    return ensure(this.networkMatches, matches, () =>
+      devicesOf(this.networkPools).some((device) => matches(device) === true),
+    );
   }
 
   /**

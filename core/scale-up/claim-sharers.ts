@@ -8,6 +8,7 @@ import { byPodClass } from '../forecast/placement.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import { couldHost } from '../scheduling/quick-check.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import type { PodBatch } from './pod-batches.js';
 
@@ -100,10 +101,15 @@ export function withinNetworkDevices(
     if (!podClass.devices?.claims.some(({ spec }) => simulation.devices.mayUseNetwork(spec)))
       continue;
     const option = options.find(({ emptyNode }) => couldHost(podClass, emptyNode));
+    // Only devices matter here, so one node takes pods for as long as it has them.
+    let simNode: SimulatedNode | undefined;
     for (const pod of alike) {
-      if (option && couldHost(podClass, option.emptyNode)) {
-        simulation.place(pod, purchaseOptions.launch(option));
-      } else unserved.add(pod);
+      if (!option || option.emptyNode.whyNoDevices(podClass)) {
+        unserved.add(pod);
+        continue;
+      }
+      if (!simNode || simNode.whyNoDevices(podClass)) simNode = purchaseOptions.launch(option);
+      simulation.place(pod, simNode);
     }
   }
   simulation.rollback(mark);

@@ -88,6 +88,16 @@ describe('the cheapest sizes that have the devices are bought', () => {
     expect(result.unschedulable).toMatchObject([{ code: 'NoDevices' }]);
   });
 
+  test('a search that would take too long is given up, and named', () => {
+    const distinct = Array.from({ length: 20 }, (_, at) => gpus(1, 'l4', { n: { int: at } }));
+    const wants = Array.from({ length: 21 }, (_, at) => want(1, `${attribute('n')} != ${at}`));
+    const result = planFor(
+      [template('a', wants), ...pods('a', 1)],
+      selling([size('x', 1, ...distinct)]),
+    );
+    expect(reasons(result)).toEqual([expect.stringMatching(/^Unsupported: .* takes too long$/)]);
+  });
+
   test("a DaemonSet's claim takes a device of every node that has one", () => {
     const objects = [template('a'), rawDaemonSet('agent', fromTemplate('a')), ...pods('a', 4)];
     expect(sizes(planFor(objects))).toEqual(['l4x4', 'l4x4']);
