@@ -21,14 +21,19 @@ const oneValue = withRules(attribute, {
   message: 'an attribute must have exactly one of int, bool, string and version',
 });
 
-const fieldsWith = (value: typeof attribute) => ({
-  driver: z.string().min(1).max(63).describe('The driver that publishes them.'),
-  count: z.int32().min(1).max(MOST_DEVICES).optional().describe('How many a node has. Default 1.'),
-  attributes: z
+const attributes = (
+  value: typeof attribute,
+): z.ZodOptional<z.ZodRecord<z.ZodString, typeof attribute>> =>
+  z
     .record(z.string(), value)
     .meta({ maxProperties: 32 })
     .optional()
-    .describe('What they all have, written as in a ResourceSlice.'),
+    .describe('What they all have, written as in a ResourceSlice.');
+
+const declared = z.strictObject({
+  driver: z.string().min(1).max(63).describe('The driver that publishes them.'),
+  count: z.int32().min(1).max(MOST_DEVICES).optional().describe('How many a node has. Default 1.'),
+  attributes: attributes(oneValue),
   capacity: z
     .record(z.string(), z.strictObject({ value: quantity }))
     .meta({ maxProperties: 32 })
@@ -36,10 +41,9 @@ const fieldsWith = (value: typeof attribute) => ({
     .describe('The capacity of each, written as in a ResourceSlice.'),
 });
 
-const declared = z.strictObject(fieldsWith(oneValue));
-
 const learned = z.object({
-  ...fieldsWith(attribute),
+  ...declared.shape,
+  attributes: attributes(attribute),
   varying: z
     .record(z.string(), z.array(attribute))
     .optional()

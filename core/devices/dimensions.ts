@@ -5,7 +5,7 @@ import { allocate, type Reach, type SimulatedDevice } from './allocator.js';
 import type { DeviceNeeds, Want } from './claims.js';
 import type { DeviceTraits } from './objects.js';
 
-export interface DeviceDimension {
+interface DeviceDimension {
   need: (needs: DeviceNeeds) => number;
   free: (reach: Reach) => number;
 }

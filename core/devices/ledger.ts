@@ -41,6 +41,8 @@ interface NodeReach extends Reach {
   networkChanges: number;
 }
 
+/** The most pods that Kubernetes reserves one claim for. */
+export const MOST_HOLDERS = 256;
 const NO_HOLDINGS: Holding[] = [];
 
 export class DeviceLedger {
@@ -86,7 +88,7 @@ export class DeviceLedger {
     let isUntouched = true;
     for (const { shared } of needs.claims) {
       const holding = shared === undefined ? undefined : this.allocated.get(shared);
-      if (holding && !isWithinReach(holding, node)) return 'DeviceClaimElsewhere';
+      if (holding && !takesHolder(holding, node)) return 'DeviceClaimElsewhere';
       if (holding) isUntouched = false;
     }
     if (!isUntouched) return misfitOf(this.search(needs, node));
@@ -161,7 +163,7 @@ export class DeviceLedger {
   /** True if the claim is not allocated yet. */
   canReach(claim: string, node: Node): boolean {
     const holding = this.allocated.get(claim);
-    return !holding || isWithinReach(holding, node);
+    return !holding || takesHolder(holding, node);
   }
 
   holdingOf(claim: string): Holding | undefined {
@@ -308,7 +310,9 @@ function holdingFor(key: string | undefined, choices: Choice[], node: Node): Hol
   };
 }
 
-function isWithinReach({ nodeName, nodeTerms }: Holding, node: Node): boolean {
+/** Whether one more pod could use the claim from this node. */
+function takesHolder({ nodeName, nodeTerms, holders }: Holding, node: Node): boolean {
+  if (holders >= MOST_HOLDERS) return false;
   if (nodeName !== undefined && nodeName !== node.name) return false;
   return nodeTerms.every((terms) => matchesNodeTerms(terms, node));
 }

@@ -2,9 +2,9 @@
 import { maxBy, sumOf } from '../collections.js';
 import type { Node } from '../scheduling/node.js';
 import { sharedClaimsOf, type DeviceNeeds, type Want } from './claims.js';
-import type { DeviceLedger } from './ledger.js';
+import { MOST_HOLDERS, type DeviceLedger } from './ledger.js';
 
-export interface Shortfall {
+interface Shortfall {
   code: 'NoDevices' | 'DeviceSelector' | 'Unsupported';
   /** The text follows the group's name. */
   words: string;
@@ -20,10 +20,12 @@ export function whyOutOfReach(
     (key) => ledger.holdingOf(key) && !nodes.some((node) => ledger.canReach(key, node)),
   );
   if (claim === undefined) return undefined;
-  const { nodeName, nodeTerms } = ledger.holdingOf(claim)!;
+  const { nodeName, nodeTerms, holders } = ledger.holdingOf(claim)!;
   const fields = nodeTerms.flat().flatMap(({ matchFields = [] }) => matchFields);
   const name = nodeName ?? fields.find(({ operator }) => operator === 'In')?.values?.[0];
   const subject = `its ResourceClaim ${claim}`;
+  if (holders >= MOST_HOLDERS)
+    return `${subject} serves ${MOST_HOLDERS} pods, which is the most it can`;
   if (name === undefined) return `${subject} has devices that only some nodes can reach`;
   // A node that is only planned, or has yet to register, has a name that no Node could have.
   return name.includes('/')

@@ -100,6 +100,7 @@ export function withinNetworkDevices(
   for (const [podClass, alike] of byPodClass(simulation, pods)) {
     if (!podClass.devices?.claims.some(({ spec }) => simulation.devices.mayUseNetwork(spec)))
       continue;
+    if (claimsThatTie(simulation, podClass).length > 0) continue;
     const option = options.find(({ emptyNode }) => couldHost(podClass, emptyNode));
     // Only devices matter here, so one node takes pods for as long as it has them.
     let simNode: SimulatedNode | undefined;

@@ -112,6 +112,40 @@ test('real allocatable is learned from a joined node, and a useless purchase is 
   );
 });
 
+test('pods with claims wait for the devices of one machine, which the group then remembers', async () => {
+  const { kubelets } = stage.sandbox;
+  const usualDelay = kubelets.switches.devicesAfterMs;
+  kubelets.switches.devicesAfterMs = Infinity;
+  for (const object of [deviceClass(), template('gpu')]) await stage.api.apply(object);
+  await stage.deploy('lost', 1, fromTemplate('missing'));
+  await stage.deploy('infer', 2, fromTemplate('gpu'));
+  const devices = [{ driver: DRIVER, count: 2 }];
+  await stage.applyGroup('gpus', { kubeSizeID: 10, devices, scaleDownPolicy: NEVER });
+  const { status } = await stage.untilRecord(
+    'a joining node',
+    ({ phase, nodeName }) => phase === 'Joining' && nodeName,
+  );
+  await until('the node to be Ready', async () => {
+    const node = await stage.api.find(`${NODES}/${status.nodeName}`);
+    return node?.status.conditions.some((one) => one.type === 'Ready' && one.status === 'True');
+  });
+  await stage.untilPlanned();
+  expect((await stage.records()).map((record) => record.status.phase)).toEqual(['Joining']);
+
+  await kubelets.publishDevices(status.nodeName);
+  kubelets.switches.devicesAfterMs = usualDelay;
+  await stage.untilRunning('infer', 2);
+  await stage.untilReady(1);
+  const learned = await until('the devices to be learned', async () => {
+    return (await stage.group('gpus')).status.learned?.[0]?.devices;
+  });
+  expect(learned).toMatchObject([{ count: 2, attributes: { model: { string: 'sim-24' } } }]);
+  expect(stage.adds).toHaveLength(1);
+  const [lost] = await stage.pods('lost');
+  const { message } = await stage.untilEvent(lost.metadata.name, 'NotTriggerScaleUp');
+  expect(message).toContain('ResourceClaimTemplate default/missing does not exist');
+});
+
 test('a size whose nodes turn out to refuse a pod is not bought for it again', async () => {
   const taint = { key: 'example.com/surprise', effect: 'NoSchedule' };
   stage.vpsie.switches.sizes[Size.small] = { startupTaints: [taint] };
@@ -170,35 +204,4 @@ test('--dry-run reports what it would buy, and changes nothing', async () => {
     .slice(earlier)
     .filter(({ method, route }) => method !== 'GET' && !['login', 'listOffers'].includes(route));
   expect(writes).toEqual([]);
-});
-
-test('pods with claims wait for the devices of one machine, which the group then remembers', async () => {
-  const { kubelets } = stage.sandbox;
-  const usualDelay = kubelets.switches.devicesAfterMs;
-  kubelets.switches.devicesAfterMs = Infinity;
-  for (const object of [deviceClass(), template('gpu')]) await stage.api.apply(object);
-  await stage.deploy('lost', 1, fromTemplate('missing'));
-  await stage.deploy('infer', 2, fromTemplate('gpu'));
-  const devices = [{ driver: DRIVER, count: 2 }];
-  await stage.applyGroup('gpus', { kubeSizeID: 10, devices, scaleDownPolicy: NEVER });
-  const { status } = await stage.untilRecord('a joining node', ({ phase }) => phase === 'Joining');
-  await until('the node to be Ready', async () => {
-    const node = await stage.api.find(`${NODES}/${status.nodeName}`);
-    return node?.status.conditions.some((one) => one.type === 'Ready' && one.status === 'True');
-  });
-  await stage.untilPlanned();
-  expect((await stage.records()).map((record) => record.status.phase)).toEqual(['Joining']);
-
-  await kubelets.publishDevices(status.nodeName);
-  kubelets.switches.devicesAfterMs = usualDelay;
-  await stage.untilRunning('infer', 2);
-  await stage.untilReady(1);
-  const learned = await until('the devices to be learned', async () => {
-    return (await stage.group('gpus')).status.learned?.[0]?.devices;
-  });
-  expect(learned).toMatchObject([{ count: 2, attributes: { model: { string: 'sim-24' } } }]);
-  expect(stage.adds).toHaveLength(1);
-  const [lost] = await stage.pods('lost');
-  const { message } = await stage.untilEvent(lost.metadata.name, 'NotTriggerScaleUp');
-  expect(message).toContain('ResourceClaimTemplate default/missing does not exist');
 });

@@ -9,7 +9,7 @@ import { Quantity, Semver } from './values.js';
 export type CelMap = Record<string, unknown>;
 
 /** Counts what one evaluation spends, and fails it once that is too much. */
-export type Charge = (cost: number) => void;
+type Charge = (cost: number) => void;
 
 const CHARACTERS_PER_STEP = 10;
 const LONGEST_PATTERN = 1000;

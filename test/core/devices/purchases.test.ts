@@ -153,6 +153,13 @@ describe('shared claims', () => {
     expect(sizes(planFor(team({}), { groups }))).toEqual(['big']);
   });
 
+  test('on the network, they let their pods be on several nodes, up to 256 pods', () => {
+    const net = slice(undefined, 1, { name: 'net', allNodes: true });
+    const result = planFor([net, claim('a'), ...rawPods('a', 257, sharing('a'))]);
+    expect(sizes(result)).toEqual(Array(4).fill('plain'));
+    expect(reasons(result)).toEqual([expect.stringContaining('serves 256 pods')]);
+  });
+
   test('they are not split over the spare room of a machine that is on its way', () => {
     const first = [template('a', [want(3)]), ...pods('a', 1, { cpu: 5 })];
     const machines = granted(planFor(first));

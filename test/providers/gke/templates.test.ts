@@ -25,6 +25,11 @@ const POOLS = {
     accelerators: [{ acceleratorType: 'nvidia-tesla-t4', acceleratorCount: '2' }],
   },
   'built-in-gpu': { machineType: 'g2-standard-4' },
+  'dra-gpu': {
+    machineType: 'n1-standard-4',
+    accelerators: [{ acceleratorType: 'nvidia-tesla-t4', acceleratorCount: '2' }],
+    labels: { 'cloud.google.com/gke-nvidia-gpu-dra-driver': 'true' },
+  },
   hyperdisk: { machineType: 'n4-standard-4', diskType: 'hyperdisk-balanced' },
   arm: { machineType: 't2a-standard-4' },
   'open-arm': { machineType: 't2a-standard-4', taintConfig: { architectureTaintBehavior: 'NONE' } },
@@ -66,6 +71,8 @@ describe.each([
     const labels = Object.entries(node.labels).filter(([key]) => !ours.test(key));
     expect(Object.fromEntries(labels)).toEqual(host.labels);
     expect(node.taints).toEqual(host.taints);
+    expect(host.devices ?? []).toMatchObject(node.expectedDevices ?? []);
+    expect(node.allocatable['nvidia.com/gpu'] > 0).toBe('nvidia.com/gpu' in host.allocatable);
     const kubeProxy = host.runsKubeProxy ? { cpu: 100, pods: 1 } : {};
     for (const [resource, all] of Object.entries(toResources(host.allocatable))) {
       const free = all - (kubeProxy[resource] ?? 0);
