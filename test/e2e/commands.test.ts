@@ -129,7 +129,7 @@ test('offerings lists the sizes, cheapest first, and its JSON is what plan reads
     json('offerings web'),
   ]);
   expect(table.stdout).toMatch(/^ +1 \(small\) +- +2 +4Gi +1920m, 3.7Gi +20.00 +default\/web$/m);
-  expect(all.map(({ monthlyPrice }) => monthlyPrice)).toEqual([20, 38, 58, 74, 86, 152]);
+  expect(all.map(({ monthlyPrice }) => monthlyPrice)).toEqual([20, 38, 58, 74, 86, 152, 600]);
   expect(allowed).toEqual([all[0]]);
 
   const file = write('offerings.json', JSON.stringify(all));

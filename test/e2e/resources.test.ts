@@ -38,6 +38,7 @@ const twice = { key: 'gpu', effect: 'NoSchedule' };
 
 const MISTAKES: [field: string, spec: object][] = [
   ['spec.minNodes', { minNodes: 6 }],
+  ['spec.devices[0].attributes', { devices: [{ driver: 'a.io', attributes: { model: {} } }] }],
   ['spec.minNodes', { minNodes: -1 }],
   ['spec.maxNodes', { maxNodes: 0 }],
   ['spec.maxNodes', { maxNodes: undefined }],

@@ -16,9 +16,9 @@ afterEach(() => jest.useRealTimers());
 
 test('the marks that steer scale-in start no decision and wake no machine', () => {
   jest.useFakeTimers();
-  const [pods, nodes] = [watchOf(), watchOf()];
+  const [pods, nodes, resourceSlices] = [watchOf(), watchOf(), watchOf()];
   const records = watchOf([record('r', { phase: 'Ready', nodeName: 'n' })]);
-  const cache = { cluster: { pods, nodes }, groups: watchOf(), records };
+  const cache = { cluster: { pods, nodes, resourceSlices }, groups: watchOf(), records };
   const others = { watch: watchOf() };
   const listener = { autoscaler: jest.fn(), machine: jest.fn() };
   listen({ cache, stopSwitch: others, policy: others, clouds: watchOf() }, listener);
