@@ -1,7 +1,7 @@
 import { Annotation, TaintKey } from '../../core/api/names.js';
 import { sumOf } from '../../core/collections.js';
-import { deviceClass, DRIVER, fromTemplate, template } from '../support/devices.js';
 import { GROUPS, NEVER, NODES, PODS, Size, until, useStage } from '../support/stage.js';
+import { deviceClass, DRIVER, fromTemplate, template } from '../support/devices.js';
 
 const stage = useStage();
 
