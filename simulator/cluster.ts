@@ -1,5 +1,6 @@
 // The state that the simulated controllers and the autoscaler share, as they share an API server.
 import { copyOf } from '../core/collections.js';
+import { withoutEndedHolders } from '../core/devices/unsettled.js';
 import type { Group } from '../core/fleet/group.js';
 import type { Machine } from '../core/fleet/machine.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
@@ -25,6 +26,8 @@ export class MemoryCluster {
   readonly volumes = new Store<Volume>(({ name }) => name);
   readonly machines = new Store<Machine>(({ key }) => key);
   readonly groups = new Store<Group>(({ key }) => key);
+  /** The uids of all the pods with claims that there have been. */
+  private readonly given = new Set<string>();
   private budgets: DisruptionBudget[] | undefined;
 
   constructor(
@@ -37,7 +40,10 @@ export class MemoryCluster {
     for (const claim of cluster.claims) this.claims.set(claim);
     for (const volume of cluster.volumes) this.volumes.set(volume);
     for (const group of fleet.groups) this.groups.set(group);
-    this.pods.onChange(() => (this.budgets = undefined));
+    this.pods.onChange((_before, after) => {
+      this.budgets = undefined;
+      if (after?.shape.claimsDevices) this.given.add(after.uid);
+    });
   }
 
   snapshot(): Cluster {
@@ -47,6 +53,11 @@ export class MemoryCluster {
       nodes: this.nodes.all(),
       claims: this.claims.all(),
       volumes: this.volumes.all(),
+      // A pod of the input has its key for a uid.
+      resourceClaims: withoutEndedHolders(
+        this.scenario.cluster.resourceClaims,
+        (key) => this.given.has(key) && !this.pods.get(key),
+      ),
       disruptionBudgets: this.disruptionBudgets(),
     };
   }

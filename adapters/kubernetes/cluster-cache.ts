@@ -2,7 +2,9 @@ import { ensure } from '../../core/collections.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
+import { withMissingClaimsShown, withoutEndedHolders } from '../../core/devices/unsettled.js';
 import * as model from '../../core/scheduling/cluster.js';
+import { isFinished } from '../../core/scheduling/pod.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { KubeClient } from './client.js';
 import { Informer } from './informer.js';
@@ -42,6 +44,10 @@ export class ClusterCache {
       csiNodes: watch(Resource.csiNodes, model.toCsiNode),
       csiDrivers: watch(Resource.csiDrivers, model.toCsiDriver),
       storageCapacities: watch(Resource.storageCapacities, model.toStorageCapacity),
+      deviceClasses: watch(Resource.deviceClasses, model.toDeviceClass),
+      resourceSlices: watch(Resource.resourceSlices, model.toResourceSlice),
+      resourceClaims: watch(Resource.resourceClaims, model.toResourceClaim),
+      resourceClaimTemplates: watch(Resource.resourceClaimTemplates, model.toResourceClaimTemplate),
       namespaces: watch(Resource.namespaces, model.toNamespace),
       limitRanges: watch(Resource.limitRanges, model.toLimitRange),
     };
@@ -67,7 +73,12 @@ export class ClusterCache {
       part,
       part === 'pods' ? pods : watch.all(),
     ]);
-    return Object.fromEntries(parts) as model.Cluster;
+    const cluster = Object.fromEntries(parts) as model.Cluster;
+    const resourceClaims = withoutEndedHolders(cluster.resourceClaims, (key) => {
+      const pod = this.cluster.pods.get(key);
+      return !pod || isFinished(pod);
+    });
+    return { ...cluster, resourceClaims, pods: withMissingClaimsShown(cluster) };
   }
 
   podsOn(nodeName: string): model.Pod[] {

@@ -1,6 +1,7 @@
 // Places pods on nodes that are already in the simulation.
 import { Label } from '../api/names.js';
 import { compareText, groupBy, sortBy, sumOf, tally } from '../collections.js';
+import { sharedClaimsOf } from '../devices/claims.js';
 import type { Machine } from '../fleet/machine.js';
 import { FILTERS } from '../scheduling/filters.js';
 import { CPU, MEMORY, type PodClass } from '../scheduling/pod-class.js';
@@ -14,12 +15,15 @@ const MILLICORES_PER_BYTE = 140 / 2 ** 30;
 const RETRIES = FILTERS.flatMap(({ retry }) => retry ?? []);
 const RETRY_MISFITS = RETRIES.map(({ misfit }) => misfit);
 
-/** Groups pods by class: the highest priority first, then the largest. */
+/** Groups pods by class: the highest priority first, then those with the most devices, then the largest. */
 export function byPodClass(simulation: Simulation, pods: Pod[]): [PodClass, Pod[]][] {
   const size = ({ needs }: PodClass): number => needs[CPU]! + needs[MEMORY]! * MILLICORES_PER_BYTE;
   return [...groupBy(pods, (pod) => simulation.podClasses.of(pod))].sort(
     ([a], [b]) =>
-      b.shape.priority - a.shape.priority || size(b) - size(a) || compareText(a.id, b.id),
+      b.shape.priority - a.shape.priority ||
+      (b.devices?.fewest ?? 0) - (a.devices?.fewest ?? 0) ||
+      size(b) - size(a) ||
+      compareText(a.id, b.id),
   );
 }
 
@@ -40,7 +44,26 @@ export function placeAll(simulation: Simulation, pods: Pod[], simNodes: Simulate
     );
     queues = placed > 0 ? retry : [];
   }
+  keepSharersTogether(simulation, classes);
   return unplaced(simulation, pods);
+}
+
+/**
+ * A claim that is allocated on a coming node with room for only some of its pods would strand the rest, so
+ * none of them goes there. On any other node, it is the scheduler that decides.
+ */
+function keepSharersTogether(simulation: Simulation, classes: [PodClass, Pod[]][]): void {
+  const uses = classes.flatMap(([{ devices }, pods]) =>
+    sharedClaimsOf(devices).flatMap((claim) => pods.map((pod) => ({ claim, pod }))),
+  );
+  for (const [claim, sharers] of groupBy(uses, (use) => use.claim)) {
+    const { nodeName = '', holders } = simulation.devices.holdingOf(claim) ?? {};
+    const placed = sharers.filter(({ pod }) => simulation.nodeOf(pod));
+    const isSplit = placed.length < sharers.length && placed.length === holders;
+    const simNode = simulation.node(nodeName);
+    if (!isSplit || !simNode?.isNew || !simNode.node.expectedDevices) continue;
+    for (const { pod } of placed) simulation.unplace(pod);
+  }
 }
 
 interface Queue {

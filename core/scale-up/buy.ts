@@ -9,6 +9,7 @@ import type { Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { cheapestMix } from './cheapest-mix.js';
+import { isPackedJoined, joinSharers, withinNetworkDevices } from './claim-sharers.js';
 import { bestSingle, fillInTurns, setsThatShareNodes, type Queues } from './one-by-one.js';
 import type { Work } from './packing/problem.js';
 import { toPodBatches } from './pod-batches.js';
@@ -108,7 +109,11 @@ class Buyer {
       for (let round = 0; round < MAX_ROUNDS; round++) {
         if (!this.buyMix(tier)) break;
       }
-      this.buyOneByOne(tier, this.queues());
+      // A later tier may have a machine for all the pods that share a claim.
+      const isLast = allowed.size === onSale.length;
+      const isDue = ([podClass]: Queues[number]): boolean =>
+        isLast || !isPackedJoined(this.simulation, podClass);
+      this.buyOneByOne(tier, this.queues().filter(isDue));
     }
     const { purchases } = this;
     const left = unplaced(this.simulation, this.request.pods);
@@ -122,7 +127,8 @@ class Buyer {
     const caps = this.caps();
     const options = tier.filter((option) => !blockingCap(caps, option));
     if (pods.length === 0 || options.length === 0) return false;
-    const batches = toPodBatches(simulation, mountable(simulation, pods), options);
+    const servable = withinNetworkDevices(this.forecast, mountable(simulation, pods), options);
+    const batches = joinSharers(simulation, toPodBatches(simulation, servable, options));
     const zones = this.zones();
     for (const machine of cheapestMix(simulation, { batches, options, caps, work, cautious })) {
       const simNode = this.launch(zones.pick(machine.option, options, machine.suits));

@@ -100,7 +100,11 @@ export interface RawPodSpec {
   };
   topologySpreadConstraints?: RawSpreadConstraint[];
   schedulingGates?: { name: string }[];
-  resourceClaims?: { name: string }[];
+  resourceClaims?: {
+    name: string;
+    resourceClaimName?: string;
+    resourceClaimTemplateName?: string;
+  }[];
   volumes?: RawPodVolume[];
   terminationGracePeriodSeconds?: number;
 }
@@ -120,6 +124,7 @@ export interface RawPod extends KubeObject {
     conditions?: Condition[];
     containerStatuses?: RawContainerStatus[];
     initContainerStatuses?: RawContainerStatus[];
+    resourceClaimStatuses?: { name: string; resourceClaimName?: string }[];
   };
 }
 
