@@ -11,7 +11,7 @@ export function toJson(listings: Listing[]): string {
   const entries = uniqBy(offerings, ({ id }) => id).map((size) => ({
     ...pick(size, ['id', 'machineType', 'spot', 'monthlyPrice', 'cpu', 'memoryMB', 'allocatable']),
     zones: size.zone && offerings.filter(({ id }) => id === size.id).map(({ zone }) => zone),
-    ...pick(size, ['labels', 'taints', 'attachLimits']),
+    ...pick(size, ['labels', 'taints', 'attachLimits', 'devices']),
   }));
   return JSON.stringify(entries, null, 2);
 }

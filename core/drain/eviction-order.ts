@@ -30,7 +30,9 @@ export function safeToEvictTogether(forecast: ClusterForecast, moving: Pod[]): P
   for (const alike of sortBy(byPodClass(simulation, moving), [firstTier])) {
     const next = roomFor(forecast, alike);
     const larger = [...batch, next];
-    if (batch.length > 0 && larger.some((room) => mayRunOut(room, larger))) break;
+    // Room is not counted in devices, so pods with claims go one class at a time.
+    const isAtRisk = (room: Room): boolean => !!room.podClass.devices || mayRunOut(room, larger);
+    if (batch.length > 0 && larger.some(isAtRisk)) break;
     batch.push(next);
   }
   simulation.rollback(mark);

@@ -1,5 +1,6 @@
 // For `surgeSingleReplica`: the pods of Deployments that have no other.
 import { isMovable, type Pod } from '../scheduling/pod.js';
+import { namesClaim } from '../scheduling/shape.js';
 import { SECOND } from '../time.js';
 
 export interface Replicas {
@@ -20,6 +21,7 @@ export function hasSuccessor(pod: Pod, replicas: Replicas): boolean {
 /** Its Deployment would have no Ready pod without it. A pod with a claim cannot run twice. */
 export function isAlone(pod: Pod, replicas: Replicas): boolean {
   if (pod.owner?.kind !== 'ReplicaSet' || !pod.ready || pod.claims.length > 0) return false;
+  if (namesClaim(pod.shape)) return false;
   const siblings = siblingsOf(pod, replicas);
   return (
     siblings.length === successorsOf(pod, replicas).length && !siblings.some(({ ready }) => ready)
