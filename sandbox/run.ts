@@ -27,6 +27,7 @@ const EVERY_FEATURE: SandboxOptions = {
   stateMonitor: true,
   externalMetrics: true,
   watermark: true,
+  provisioningRequests: true,
 };
 
 /** The `sandbox` command. When it returns, none of its processes is left. */

@@ -20,6 +20,7 @@ import {
   installCrds,
   installMonitoring,
   installRbac,
+  installRequestCrd,
   installSecret,
   WORKER_ACCOUNT,
 } from './install.js';
@@ -48,6 +49,8 @@ export interface SandboxOptions
   externalMetrics?: true | Record<string, unknown>;
   /** Turns WatermarkPodAutoscalers on in every worker. */
   watermark?: boolean;
+  /** Installs the ProvisioningRequest CRD, and has every worker serve it, on GKE too. */
+  provisioningRequests?: boolean;
   /** More flags for the first worker. */
   workerArgs?: string[];
   /** From an add until the machine's Node registers. Default 1. */
@@ -137,9 +140,13 @@ async function assemble(
   const temporalServer = keep(await SandboxTemporal.start(programs.temporal, directory.state));
 
   onProgress?.('Starting etcd, the API server, the scheduler and the controller manager');
-  const plane = keep(
-    await startControlPlane({ ...options, dir: directory.state, prepare: installCrds }),
-  );
+  const prepare = async (admin: Api): Promise<void> => {
+    await Promise.all([
+      installCrds(admin),
+      options.provisioningRequests && installRequestCrd(admin),
+    ]);
+  };
+  const plane = keep(await startControlPlane({ ...options, dir: directory.state, prepare }));
   const { api, kubeconfig } = plane;
   const kubelets = keep(await Kubelets.start(api));
   const { gke, vpsie } = await startClouds(options, { api, kubelets }, keep);
@@ -159,6 +166,7 @@ async function assemble(
   const temporalAddress = temporalServer.address;
   const account = await plane.kubeconfigFor(WORKER_ACCOUNT.namespace, WORKER_ACCOUNT.name);
   if (options.stateMonitor) flags.push('--state-monitor');
+  if (options.provisioningRequests) flags.push('--enable-provisioning-requests');
   if (options.watermark) flags.push('--watermark');
   if (options.externalMetrics) {
     await installMetricsApi(api, metricsApiPort);

@@ -11,6 +11,7 @@ import { textOf, type ListenAddress } from './flag-values.js';
 import { inertFlags, processFlags, timingFlags } from './flags.js';
 import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options.js';
 import { nodePoolOptions, type NodePoolOptions } from './gke-node-pools/flags.js';
+import { requestOptions, type RequestOptions } from './provisioning-requests/flags.js';
 import { stateMonitorFlags, type StateMonitorOptions } from './state-monitor/flags.js';
 import { googleOptions, type GoogleOptions } from './google.js';
 import { defaultSizes, providerSettings, type ProviderSettings } from './providers.js';
@@ -30,6 +31,8 @@ export interface ClusterOptions {
   defaultSizes: SizeChoice;
   /** For GKE node pools. Undefined when GKE is off. */
   google?: GoogleOptions;
+  /** Undefined when ProvisioningRequests are not served. */
+  provisioningRequests?: RequestOptions;
   limits: ClusterLimits;
 }
 
@@ -86,6 +89,7 @@ export function clusterOptions(command: Command): ClusterOptions {
     vpsieSecretNamespace: flags.vpsieSecretNamespace,
     defaultSizes: defaultSizes(command),
     google: googleOptions(command),
+    provisioningRequests: requestOptions(command),
     limits: limitOptions(command),
   };
 }

@@ -3,6 +3,7 @@ import type { Command, Option } from 'commander';
 import { PROVIDERS } from '../providers/registry.js';
 import * as read from './flag-values.js';
 import { addGroup, flag, providerFlag, toggle } from './flag-values.js';
+import { addRequestFlags } from './provisioning-requests/flags.js';
 
 /** For a command that talks to Kubernetes alone. */
 export function addKubeconfigFlags(command: Command): Command {
@@ -28,6 +29,7 @@ export function addClusterFlags(command: Command): Command {
   for (const { flags } of PROVIDERS) {
     addGroup(command, flags.heading, flags.shared.map(providerFlag));
   }
+  addRequestFlags(command);
   return addCapFlags(command);
 }
 

@@ -3,6 +3,7 @@ import { systemClock, type Clock } from '../../adapters/clock.js';
 import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
 import { KubeError } from '../../adapters/kubernetes/errors.js';
 import type { PolicySource } from '../../adapters/kubernetes/policy-source.js';
+import type { RequestCache } from '../../adapters/kubernetes/request-cache.js';
 import type { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import type { ProviderFor } from '../../providers/provider.js';
 import { fleetRules, termsOf } from '../../core/config/policy.js';
@@ -16,6 +17,8 @@ import { withSchedules } from '../../core/groups/schedules.js';
 import { memoized } from '../../core/collections.js';
 import { pausedForTakeover } from '../../core/migration/takeover-wait.js';
 import { asAdopted } from '../../core/migration/adoption.js';
+import { attemptOfMachine, isGivenBack } from '../../core/provisioning-requests/machines.js';
+import type { Provisioning } from '../../core/provisioning-requests/request.js';
 import { wouldPassCap } from '../../core/scale-up/recheck.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
@@ -26,6 +29,8 @@ export interface WorldSources {
   /** The default is the system's. */
   clock?: Clock;
   cache: ClusterCache;
+  /** Absent where ProvisioningRequests are not served. */
+  requests?: RequestCache;
   stopSwitch: StopSwitch;
   policy: PolicySource;
   providerFor: ProviderFor;
@@ -47,6 +52,8 @@ export interface CaughtUp {
 }
 
 const MOST_SINGLE_READS = 20;
+const BEHIND = "The autoscaler's view of ProvisioningRequests is behind the API server.";
+const NOT_WANTED = { code: 'Paused', reason: 'buys nothing for a request that has ended' } as const;
 
 /** A view that shows every earlier grant, whichever replica made it. It updates `caughtUp`. */
 export async function readWorld(
@@ -54,7 +61,11 @@ export async function readWorld(
   caughtUp: CaughtUp = {},
 ): Promise<ResolvedWorld> {
   const { cache } = sources;
-  await Promise.all([cache.groups.catchUp(), caughtUp.hasEveryGrant || cache.records.catchUp()]);
+  const [hasEveryBooking] = await Promise.all([
+    sources.requests?.catchUp(),
+    cache.groups.catchUp(),
+    caughtUp.hasEveryGrant || cache.records.catchUp(),
+  ]);
   // The Nodes are read after the records, or a machine recorded as Ready could seem to have no Node.
   const ready = cache.records.all().filter((record) => phaseOf(record) === 'Ready');
   const names = ready.flatMap(({ status }) => status?.nodeName ?? []);
@@ -65,6 +76,8 @@ export async function readWorld(
   caughtUp.readyNodes = new Set(names);
   const world = await cachedWorld(sources);
   const groups = pausedForTakeover(world.fleet, cache.records.all(), world.now - sources.startedAt);
+  const { provisioning } = world.fleet;
+  if (provisioning && !hasEveryBooking) provisioning.pause ??= BEHIND;
   return { ...world, fleet: { ...world.fleet, groups } };
 }
 
@@ -95,10 +108,23 @@ function worldOf(
     const group = byKey.get(machine.group);
     return atListPrice(machine, group && listedOffering(machine, group));
   });
-  const fleet = { groups, machines, ...fleetRules(policy.current, limits) };
+  const now = (sources.clock ?? systemClock).now();
+  const provisioning = provisioningOf(sources, now);
+  const fleet = { groups, machines, provisioning, ...fleetRules(policy.current, limits) };
   const cluster = cache.snapshot(pods);
   cluster.pods = withSchedulingResultsShared(cluster.pods);
-  return { cluster, fleet, now: (sources.clock ?? systemClock).now() };
+  return { cluster, fleet, now };
+}
+
+function provisioningOf(sources: WorldSources, now: number): Provisioning | undefined {
+  const { requests, cache, stopSwitch } = sources;
+  const found = requests?.snapshot({
+    groups: cache.groups.all(),
+    limitRanges: cache.cluster.limitRanges.all(),
+    now,
+  });
+  if (!found || !stopSwitch.lastSeenSet) return found;
+  return { ...found, pause: `The autoscaler ${STOPPED.reason}.` };
 }
 
 /** Every step of every drain looks at the whole fleet, and a cached record never changes. */
@@ -138,7 +164,18 @@ export async function groupOf(
   record: VpsieNode,
 ): Promise<ResolvedGroup | undefined> {
   const resource = sources.cache.groups.get(groupKeyOf(record));
-  return resource && resolve(sources, resource);
+  const group = resource && (await resolve(sources, resource));
+  if (!group || !isNoLongerWanted(sources, record)) return group;
+  return { ...group, halted: group.halted ?? NOT_WANTED };
+}
+
+/** A machine that has yet to be requested is withdrawn if its ProvisioningRequest would only give it back. */
+function isNoLongerWanted(sources: WorldSources, record: VpsieNode): boolean {
+  if (!sources.requests) return false;
+  const machine = machineOf(record);
+  if (!machine.unrequested || attemptOfMachine(machine) === undefined) return false;
+  const now = (sources.clock ?? systemClock).now();
+  return isGivenBack(machine, { provisioning: provisioningOf(sources, now) }, now);
 }
 
 /** Whether the caps, as they are this moment, have no room for this record's machine. */

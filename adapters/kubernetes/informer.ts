@@ -13,6 +13,8 @@ export interface InformerOptions<Raw, T> extends Selection {
   log: Logger;
   /** While the API is not served or not allowed, the cache is empty and healthy, and we ask again. */
   isOptional?: boolean;
+  /** How long to wait before asking again for such an API. */
+  retryAfter?: number;
   /** How long each watch lasts, which bounds how long a dead connection goes unnoticed. */
   watchSeconds?: number;
 }
@@ -62,6 +64,11 @@ export class Informer<Raw extends KubeObject, T> {
     const { namespace, labelSelector, fieldSelector, log } = options;
     this.selection = { namespace, labelSelector, fieldSelector };
     this.log = log.child({ watching: type.plural });
+  }
+
+  /** Whether an optional type is not served, or not allowed. */
+  get isRefused(): boolean {
+    return this.refusedWith !== undefined;
   }
 
   /** Resolves once the cache is full, and rejects if the first list fails. */
@@ -165,7 +172,8 @@ export class Informer<Raw extends KubeObject, T> {
     while (!this.stopped.signal.aborted) {
       this.connection = new AbortController();
       try {
-        if (this.refusedWith) await pause(START_RETRY, this.connection.signal);
+        const { retryAfter = START_RETRY } = this.options;
+        if (this.refusedWith) await pause(retryAfter, this.connection.signal);
         if (this.stopped.signal.aborted) return;
         if (this.expired || this.refusedWith) await this.relist();
         if (this.refusedWith) this.setHealthy(true);

@@ -1,12 +1,14 @@
-// One group or one kind of pod that makes a planner throw must not stop the plans for all others.
+// One group, request or kind of pod that makes a planner throw must not stop the plans for all others.
 import { messageOf } from '../errors.js';
 import type { Group } from '../fleet/group.js';
+import { openRequests, type Request } from '../provisioning-requests/request.js';
 import { needsNode } from '../scheduling/pod.js';
 import type { World } from '../forecast/cluster-forecast.js';
 
-/** A group, or the pending pods of one shape. */
+/** A group, a ProvisioningRequest, or the pending pods of one shape. */
 interface Suspect {
   group?: string;
+  request?: string;
   shape?: string;
 }
 
@@ -35,7 +37,8 @@ function bisect<W extends World, Plan>(
 ): Plan & { faults: Fault[] } {
   const groups = world.fleet.groups.map(({ key }) => ({ group: key }));
   const shapes = new Set(world.cluster.pods.filter(needsNode).map(({ shape }) => shape.id));
-  let absent: Suspect[] = [...groups, ...[...shapes].map((shape) => ({ shape }))];
+  const requests = openRequests(world.fleet).map(({ key }) => ({ request: key }));
+  let absent: Suspect[] = [...groups, ...[...shapes].map((shape) => ({ shape })), ...requests];
   let result = plan(without(world, absent));
   const faults: Fault[] = [];
 
@@ -66,7 +69,23 @@ function without<W extends World>(world: W, suspects: Suspect[]): W {
   const { cluster, fleet } = world;
   const pods = cluster.pods.filter((pod) => !needsNode(pod) || !shapes.has(pod.shape.id));
   const kept = fleet.groups.map((group) => (groups.has(group.key) ? emptied(group) : group));
-  return { ...world, cluster: { ...cluster, pods }, fleet: { ...fleet, groups: kept } };
+  const requests = new Set(suspects.map(({ request }) => request));
+  const provisioning = fleet.provisioning && {
+    ...fleet.provisioning,
+    requests: fleet.provisioning.requests.map((one) =>
+      requests.has(one.key) ? leftOut(one) : one,
+    ),
+  };
+  return {
+    ...world,
+    cluster: { ...cluster, pods },
+    fleet: { ...fleet, groups: kept, provisioning },
+  };
+}
+
+/** A request that is left out holds no room. It stays in the list, so its machines are not given back. */
+function leftOut(request: Request): Request {
+  return { ...request, podSets: [], problem: 'Planning for it failed.' };
 }
 
 /** A group that is left out buys and removes nothing. Its machines still count against the caps. */

@@ -10,6 +10,8 @@ export interface Memory {
   refusals: RefusedWrite[];
   /** The machines that are granted, and whose groups have yet to report that they have written them. */
   unwritten: GrantedMachine[];
+  /** Likewise, the keys of the machines whose removal is granted. Absent if there are none. */
+  retiring?: string[];
 }
 
 export const NO_MEMORY: Memory = { refusals: [], unwritten: [] };
@@ -35,7 +37,8 @@ export function withMemory<W extends World>(
     const isHeldBack = refusal && (stuck.has(group.key) || now < retryTime(refusal));
     return isHeldBack ? unableToBuy(group, refusal) : group;
   });
-  return { world: { ...world, fleet: { ...fleet, groups, machines } }, refusals };
+  const { retiring } = memory;
+  return { world: { ...world, fleet: { ...fleet, groups, machines, retiring } }, refusals };
 }
 
 function withUnwritten(machines: Machine[], unwritten: GrantedMachine[], now: number): Machine[] {

@@ -8,7 +8,10 @@ import { NO_MEMORY } from './memory.js';
 import { decideScaleDown } from './scale-down.js';
 import { decideScaleUp } from './scale-up.js';
 
-export interface Preview extends Pick<PurchasePlan, 'unschedulable' | 'waiting' | 'capped'> {
+export interface Preview extends Pick<
+  PurchasePlan,
+  'unschedulable' | 'waiting' | 'capped' | 'requests'
+> {
   /** The machines for pending pods come first, and then the replacements. */
   launch: Launch[];
   removals: RemovalPlan;

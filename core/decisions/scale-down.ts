@@ -6,6 +6,7 @@ import type { Fleet } from '../fleet/fleet.js';
 import { toCents } from '../fleet/offering.js';
 import { nextScheduleChange } from '../groups/schedules.js';
 import { requesterOf } from '../lifecycle/retirement.js';
+import { withBookingsNamed } from '../provisioning-requests/verdicts.js';
 import type { RemovalAction } from '../scale-down/plan-builder.js';
 import {
   planRemovals,
@@ -45,7 +46,8 @@ export function decideScaleDown(input: ScaleDownInput): ScaleDownDecision {
   const { world } = withMemory(input, input.memory);
   // The stored room may be out of date, and both decisions must hold the same.
   const { fleet } = withForecasts(world).world;
-  const plan = isolatingFaults(planRemovals)({ ...world, fleet });
+  const planned = isolatingFaults(planRemovals)({ ...world, fleet });
+  const plan = { ...planned, verdicts: withBookingsNamed(planned.verdicts, world) };
   const unneeded = plan.verdicts.filter(({ removable }) => removable).length;
   const steering = planSteering(world, plan.verdicts);
   const { maySteerPods = true, unsteeredNamespaces = [] } = input;

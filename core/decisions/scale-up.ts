@@ -5,6 +5,8 @@ import type { World } from '../forecast/cluster-forecast.js';
 import { newSlowestBoot } from '../groups/boot-time.js';
 import { grantOf } from '../groups/grants.js';
 import { nextScheduleChange } from '../groups/schedules.js';
+import { planFor } from '../provisioning-requests/machines.js';
+import { openRequests } from '../provisioning-requests/request.js';
 import type { Launch } from '../scale-up/launches.js';
 import { paced } from '../scale-up/pace.js';
 import { planPurchases, type PurchasePlan } from '../scale-up/plan-purchases.js';
@@ -26,20 +28,19 @@ export interface DecisionInput extends World {
 
 /** No watch says when a provider is back or a refused write would work, so we look again this often. */
 export const RETRY_PERIOD = 15 * SECOND;
-/** This keeps a decision well inside Temporal's payload limit. The next decision buys the rest. */
-const MOST_PURCHASES = 1000;
 
 /** Which machines to buy now. The same input gives the same decision. */
 export function decideScaleUp(input: DecisionInput): Decision<PurchasePlan & { faults: Fault[] }> {
   const { world, refusals } = withMemory(input, input.memory);
   const ahead = withForecasts(world);
-  const planned = isolatingFaults(planPurchases)(ahead.world);
+  const planned = isolatingFaults(planPurchases)(
+    input.ignoreWaits ? withoutPauses(ahead.world) : ahead.world,
+  );
   const demandChangesAt = Math.min(ahead.recheckAt, nextScheduleChange(world.fleet.groups));
   const plan = { ...planned, recheckAt: Math.min(planned.recheckAt ?? Infinity, demandChangesAt) };
   const due = input.ignoreWaits
     ? { launch: plan.launch, recheckAt: Infinity }
     : paced(plan.launch, world);
-  const launches = input.ignoreWaits ? due.launch : due.launch.slice(0, MOST_PURCHASES);
 
   const updates = world.fleet.groups.filter(isOursToUpdate).flatMap((group): UpdateGroup[] => {
     const learned = plan.learned.get(group.key);
@@ -58,7 +59,7 @@ export function decideScaleUp(input: DecisionInput): Decision<PurchasePlan & { f
   const isUnsettled = plan.launch.length > 0 || plan.waiting.length > 0 || refusals.length > 0;
   const retryAt = isUnsettled ? world.now + RETRY_PERIOD : Infinity;
   return {
-    effects: [...createMachines(launches, input.planId), ...updates],
+    effects: [...createMachines(due.launch, input.planId), ...updates],
     plan,
     summary: summarize(plan, world),
     recheckAt: Math.min(plan.recheckAt, due.recheckAt, retryAt),
@@ -68,16 +69,32 @@ export function decideScaleUp(input: DecisionInput): Decision<PurchasePlan & { f
 export function createMachines(launches: Launch[], planId: string): CreateMachine[] {
   return launches.map((launch, index) => ({
     kind: 'CreateMachine',
-    machine: grantOf(launch, planId, index),
+    machine: grantOf(launch, launch.attempt ? planFor(planId, launch.attempt) : planId, index),
     launch,
   }));
 }
 
-function summarize(plan: PurchasePlan, { cluster }: World): string {
+/** Without the cooldown, and without the waits of the requests that have given machines back. */
+function withoutPauses(world: World): World {
+  const { pace, provisioning } = world.fleet;
+  if (!provisioning) return world;
+  const requests = provisioning.requests.map((request) => {
+    return { ...request, retries: { ...request.retries, at: 0 } };
+  });
+  const changes = {
+    pace: { ...pace, scaleUpCooldownMs: 0 },
+    provisioning: { ...provisioning, requests },
+  };
+  return { ...world, fleet: { ...world.fleet, ...changes } };
+}
+
+function summarize(plan: PurchasePlan, { cluster, fleet }: World): string {
   const pending = cluster.pods.filter(needsNode).length;
   const [stuck] = plan.unschedulable;
+  const requests = openRequests(fleet).length;
   return [
     `Pending pods: ${pending}.`,
+    requests > 0 && `ProvisioningRequests that are waiting or booked: ${requests}.`,
     plan.launch.length > 0 &&
       `Machines being bought: ${plan.launch.length}, for ${plan.monthlyCost.toFixed(2)} a month.`,
     stuck && `No machine helps ${plan.unschedulable.length}; ${stuck.pod.key}: ${stuck.reason}`,

@@ -16,6 +16,8 @@ export interface Demand {
   isOptional?: boolean;
   /** Those of the pods for which a machine has already been granted. They get no second one. */
   alreadyGranted?: ReadonlySet<Pod>;
+  /** It is a ProvisioningRequest's, which is met in full or not at all. */
+  isAtomic?: boolean;
   /** The fewest machines that the group may have. Machines bought for any other demand count. */
   minMachines?: number;
 }

@@ -2,6 +2,7 @@ import { sortBy } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { sizeBounds, type Group } from '../fleet/group.js';
 import { isSameJson } from '../json.js';
+import type { Booking } from '../provisioning-requests/bookings.js';
 import { isExpendable, type Pod } from '../scheduling/pod.js';
 import type { Demand } from './demand.js';
 import { forecastPods, headroomPods } from './headroom.js';
@@ -12,21 +13,38 @@ interface DemandInput {
   pending: Pod[];
   /** The pods that must move off leaving machines, oldest first. */
   displaced: Pod[];
+  /** Those of `pending` that have come for a ProvisioningRequest's room, and get no other machine. */
+  consumers?: ReadonlySet<Pod>;
+  /** The requests that hold room. They are known from the `booked` stage on. */
+  bookings?: Booking[];
   /** The pods on the group's present and planned nodes. None are placed in the `required` stage. */
   podsIn: (group: Group) => Pod[];
 }
 
 interface DemandSource {
   /**
-   * `required` demand gets room first. `spare` demand is worked out afterwards, once the required
-   * pods have their nodes, and takes only the room that they leave in its group.
+   * `booked` demand keeps the room that it was promised, and `required` demand gets room next.
+   * `spare` demand is worked out afterwards, once the required pods have their nodes, and takes only
+   * the room that they leave in its group.
    */
-  stage: 'required' | 'spare';
+  stage: 'booked' | 'required' | 'spare';
   read(input: DemandInput): Demand[];
 }
 
 /** To add a reason to have machines, add its source here. Among like pods, earlier sources win. */
 export const DEMAND_SOURCES: readonly DemandSource[] = [
+  // A ProvisioningRequest keeps room for its pods, from its first purchase until its booking ends.
+  {
+    stage: 'booked',
+    read: ({ bookings = [] }) =>
+      bookings.map(({ request, placeholders }) => ({
+        name: `the room of ProvisioningRequest ${request.key}`,
+        pods: placeholders,
+        placeholders: true,
+        isAtomic: true,
+      })),
+  },
+
   // The pods of a machine that is being removed need room elsewhere.
   {
     stage: 'required',
@@ -49,8 +67,11 @@ export const DEMAND_SOURCES: readonly DemandSource[] = [
   // Unschedulable pods need room, unless they are expendable.
   {
     stage: 'required',
-    read: ({ pending }) => [
-      { name: 'pending pods', pods: pending.filter((pod) => !isExpendable(pod)) },
+    read: ({ pending, consumers }) => [
+      {
+        name: 'pending pods',
+        pods: pending.filter((pod) => !isExpendable(pod) && !consumers?.has(pod)),
+      },
     ],
   },
 

@@ -1,3 +1,4 @@
+import type { Provisioning } from '../provisioning-requests/request.js';
 import type { Group } from './group.js';
 import type { Machine } from './machine.js';
 
@@ -29,4 +30,8 @@ export interface Fleet {
   machines: Machine[];
   limits: ClusterLimits;
   pace?: Pace;
+  /** The keys of serving machines whose removal is granted, and is not on their records yet. */
+  retiring?: string[];
+  /** Absent where ProvisioningRequests are not served. */
+  provisioning?: Provisioning;
 }

@@ -4,6 +4,8 @@ import { readDemands } from '../demand/sources.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
+import { Booking, placeBookings, requestsWithRoom } from '../provisioning-requests/bookings.js';
+import { Consumers } from '../provisioning-requests/consumers.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import {
   holdsResources,
@@ -19,7 +21,13 @@ import { capsOf, type Cap } from './caps.js';
 import { expectedNodesOf, type ExpectedNode } from './expected-nodes.js';
 import { currentUnhelpful, PurchaseOptions } from './purchase-options.js';
 import type { Purchase } from './option.js';
-import { placeGranted, placeGrantedFirst, unplaced, type ForecastNode } from './placement.js';
+import {
+  placeAll,
+  placeGranted,
+  placeGrantedFirst,
+  unplaced,
+  type ForecastNode,
+} from './placement.js';
 import { driversDueBy } from './topology-labels.js';
 
 /** Everything that a plan is made from. */
@@ -41,8 +49,11 @@ export interface ClusterForecast {
   pending: Pod[];
   /** The pods that must move off leaving machines, or are stopping there and will be made again, oldest first. */
   displaced: Pod[];
-  /** The required demand. Those of its pods that have room are placed in the simulation. */
+  /** The required and the booked demand. Those of its pods that have room are placed in the simulation. */
   demands: Demand[];
+  /** The ProvisioningRequests that hold room. */
+  bookings: Booking[];
+  consumers: Consumers;
 }
 
 /**
@@ -78,8 +89,12 @@ export function simulateWorkloads(world: World, { upcomingFirst = false } = {}):
     .flatMap((leaving) => podsOn(leaving).map((pod) => successorOf(pod, leaving.machine) ?? pod))
     .filter(isWorthMoving)
     .sort(byAge);
-  const demands = readDemands('required', { fleet, pending, displaced, podsIn: () => [] });
-  const wanted = demands.flatMap(({ pods }) => pods);
+  const consumers = new Consumers(cluster.pods, fleet.provisioning);
+  const consuming = consumers.withoutPurchase(pending);
+  const input = { fleet, pending, displaced, consumers: new Set(consuming), podsIn: () => [] };
+  const required = readDemands('required', input);
+  const wanted = required.flatMap(({ pods }) => pods);
+  const requests = requestsWithRoom(fleet);
 
   // Ready nodes fill first, as they will in the cluster. This also repeats the steps of the plan
   // that bought the upcoming nodes, so each of those finds the pods that it was bought for.
@@ -91,17 +106,39 @@ export function simulateWorkloads(world: World, { upcomingFirst = false } = {}):
     upcomingNames.has(pod.nominatedNodeName ?? admitted.get(pod) ?? '');
   const forReady = wanted.filter((pod) => !isForUpcoming(pod));
   honourNominations(simulation, nominees);
-  if (!upcomingFirst) placeGrantedFirst(simulation, forReady, ready);
+  if (!upcomingFirst && requests.length === 0) placeGrantedFirst(simulation, forReady, ready);
   const upcoming = inState('upcoming').map(add);
   honourNominations(simulation, nominees);
   honourAdmissions(simulation, admitted);
   const nodes = [...ready, ...upcoming];
+  // Booked room is not counted for other pods, so those wait until every booking has its place.
+  const bookings = requests.map((request) => new Booking(request, simulation, consumers));
+  placeBookings(bookings, nodes);
+  if (!upcomingFirst && requests.length > 0) placeGrantedFirst(simulation, forReady, ready);
   if (upcomingFirst) placeGranted(simulation, wanted, upcoming);
   if (upcomingFirst || upcoming.length > 0) placeGrantedFirst(simulation, wanted, nodes);
+  seatConsumers({ simulation, nodes, bookings, consumers }, consuming);
 
+  const demands = [...required, ...readDemands('booked', { ...input, bookings })];
   const foreign = expectedNodes.filter(({ machine }) => !machine).map(({ node }) => node);
   const caps = capsOf(fleet, foreign);
-  return { world, simulation, purchaseOptions, caps, nodes, pending, displaced, demands };
+  const forPods = { pending, displaced, demands, bookings, consumers };
+  return { world, simulation, purchaseOptions, caps, nodes, ...forPods };
+}
+
+/** Consumers take their bookings' places. Those that have no place there get any room that is left. */
+function seatConsumers(
+  forecast: Pick<ClusterForecast, 'simulation' | 'nodes' | 'bookings' | 'consumers'>,
+  pending: Pod[],
+): void {
+  const { simulation, nodes, bookings, consumers } = forecast;
+  for (const booking of bookings) {
+    booking.placeOn(nodes);
+    booking.seatConsumers();
+  }
+  const others = unplaced(simulation, pending).filter((pod) => !consumers.isEarly(pod));
+  const simNodes = others.length > 0 ? nodes.map(({ simNode }) => simNode) : [];
+  placeAll(simulation, others, simNodes);
 }
 
 /** Reads the spare demand, and places its pods where they fit on present and planned nodes. */

@@ -1,15 +1,19 @@
 import { givingWay } from '../demand/forecast/give-way.js';
 import type { World } from '../forecast/cluster-forecast.js';
+import { consumedBy } from '../provisioning-requests/consumers.js';
+import { isGivenBack } from '../provisioning-requests/machines.js';
 import { approvalWait, needsApproval } from './approvals.js';
 import { oldEnoughAt } from './candidates.js';
 import type { Pass, Saving } from './method.js';
 import type { Blocker } from './verdicts.js';
-import { removableSince, scaleDownWait, stableAt } from './waits.js';
+import { billingWait, removableSince, scaleDownWait, stableAt } from './waits.js';
 
 const BEHIND_OTHERS: Blocker = {
   code: 'AwaitingTurn',
   reason: 'it waits for other nodes to go first',
 };
+
+const GIVEN_BACK = 'the ProvisioningRequest that it was bought for no longer needs it';
 
 /**
  * Each drain simulates the whole cluster and tries every eviction first. A hundred that start together
@@ -25,7 +29,9 @@ export function grantSavings(pass: Pass, savings: Saving[]): Saving[] {
   const priced = savings.map((saving) => {
     const payback = pass.prices.paybackOf(saving.toRemove, saving.options);
     const isSpare = saving.options.length === 0;
-    return { ...saving, isSpare, payback: payback.evictions > 0 ? payback : undefined };
+    const isReturn = isReturned(pass.simulator.forecast.world, saving);
+    const reason = isReturn ? `${saving.reason}, and ${GIVEN_BACK}` : saving.reason;
+    return { ...saving, reason, isSpare, payback: payback.evictions > 0 ? payback : undefined };
   });
   let drains = 0;
   return priced.filter((saving) => {
@@ -50,7 +56,12 @@ function waitOf({ plan, simulator }: Pass, saving: Saving): Blocker | undefined 
   const { now, ignoreWaits } = plan.clock;
   if (ignoreWaits) return undefined;
   const { toRemove } = saving;
-  if (givesWay(simulator.forecast.world, saving)) return plan.whyMustWait(saving, now);
+  const { world } = simulator.forecast;
+  if (givesWay(world, saving)) return plan.whyMustWait(saving, now);
+  if (isReturned(world, saving)) {
+    const wait = billingWait(toRemove[0]!, now);
+    return wait ?? (needsNoBudget(world, saving) ? undefined : plan.whyMustWait(saving, now));
+  }
   const dueAt = Math.max(...toRemove.map((candidate) => stableAt(candidate, now)));
   return (
     approvalWait(saving) ??
@@ -66,6 +77,18 @@ function waitOf({ plan, simulator }: Pass, saving: Saving): Blocker | undefined 
 function givesWay(world: World, { code, toRemove: [candidate] }: Saving): boolean {
   if (code !== 'Empty' || candidate?.machine.verdict?.code !== 'Headroom') return false;
   return givingWay(world).groups.includes(candidate.group);
+}
+
+/** A machine that a ProvisioningRequest gives back goes at once, unless the request's pods run on it. */
+function isReturned({ fleet, now }: World, { code, toRemove: [candidate] }: Saving): boolean {
+  if (!candidate || (code !== 'Empty' && code !== 'Underused')) return false;
+  return isGivenBack(candidate.machine, fleet, now) && !candidate.pods.some(consumedBy);
+}
+
+/** The default budget would let empty machines go back only one by one. A limit that a user set holds. */
+function needsNoBudget({ fleet }: World, { code, toRemove: [candidate] }: Saving): boolean {
+  const hasOwnBudgets = Boolean(candidate?.group.spec.disruption?.budgets?.length);
+  return code === 'Empty' && !hasOwnBudgets && fleet.pace?.leaving === undefined;
 }
 
 function ageWait({ code, toRemove }: Saving, now: number): Blocker | undefined {

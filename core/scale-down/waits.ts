@@ -35,7 +35,7 @@ export function scaleDownWait(candidate: Candidate, now: number): Blocker | unde
   return billingWait(candidate, now) ?? cooldownWait(candidate, now);
 }
 
-function billingWait({ machine, settings }: Candidate, now: number): Blocker | undefined {
+export function billingWait({ machine, settings }: Candidate, now: number): Blocker | undefined {
   const period = settings.billingPeriodMs;
   if (!period) return undefined;
   const periodEnd = now + period - (Math.max(now - machine.createdAt, 0) % period);

@@ -16,12 +16,15 @@ export interface PlannedPurchase extends Purchase {
   note?: string;
   /** The keys of the machines that it replaces. */
   replaces?: string[];
+  /** Set if it is for a ProvisioningRequest, whose machines are bought together or not at all. */
+  attempt?: string;
 }
 
 /** A purchase as plain data, which no longer refers to the simulation. */
 export interface Launch {
   group: string;
   offering: Offering;
+  /** Without placeholder pods, except those of the ProvisioningRequest that it is for. */
   pods: Pod[];
   /** The pods by class, for `grant.pods`. Placeholder pods are counted too. */
   shapes: { shape: string; count: number }[];
@@ -31,6 +34,7 @@ export interface Launch {
   /** Keep its Node for the pods that are planned for it. */
   hold: boolean;
   replaces?: string[];
+  attempt?: string;
 }
 
 /** Describes each purchase with the pods that are on it in the simulation, in a stable order. */
@@ -46,10 +50,11 @@ export function toLaunches(
   for (const demand of demands.filter((each) => each.placeholders)) {
     for (const pod of demand.pods) placeholders.set(pod, demand);
   }
-  const launches = purchases.map(({ group, offering, simNode, reason, note, replaces }): Launch => {
+  const launches = purchases.map((purchase): Launch => {
+    const { group, offering, simNode, reason, note, replaces, attempt } = purchase;
     const placed = [...simNode.pods].filter(({ daemon }) => !daemon);
     const pods = placed
-      .filter((pod) => !placeholders.has(pod))
+      .filter((pod) => !placeholders.has(pod) || (attempt && placeholders.get(pod)!.isAtomic))
       .sort((a, b) => compareText(a.key, b.key));
     const shapes = [...groupBy(placed, (pod) => podClasses.of(pod).id)]
       .map(([shape, { length }]) => ({ shape, count: length }))
@@ -63,10 +68,12 @@ export function toLaunches(
       shapes,
       reason: [reason ?? purpose, note].filter(Boolean).join('; '),
       hold:
-        needsHold &&
-        (pods.some(({ nodeName }) => !nodeName) || placed.some((pod) => headroom.has(pod))),
+        attempt !== undefined ||
+        (needsHold &&
+          (pods.some(({ nodeName }) => !nodeName) || placed.some((pod) => headroom.has(pod)))),
       ...(note && { note }),
       ...(replaces && { replaces }),
+      ...(attempt && { attempt }),
     };
   });
   return sortBy(launches, [

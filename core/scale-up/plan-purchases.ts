@@ -15,6 +15,9 @@ import { withLearnedStatus, type LearnedStatus } from '../forecast/learning.js';
 import { costOf, growsOnDemand } from '../forecast/option.js';
 import { unplaced } from '../forecast/placement.js';
 import { SCHEDULING_TIMEOUT } from '../forecast/unhelpful.js';
+import { planRequests } from '../provisioning-requests/plan-requests.js';
+import { openRequests } from '../provisioning-requests/request.js';
+import type { RequestOutcome } from '../provisioning-requests/status.js';
 import { simulateRescheduling } from '../scale-down/rescheduling.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import { isMovable, needsNode, type Pod } from '../scheduling/pod.js';
@@ -26,7 +29,8 @@ import { meetDemands } from './meet-demands.js';
 
 export type { Launch };
 
-export interface Unschedulable extends Refusal {
+export interface Unschedulable extends Omit<Refusal, 'code'> {
+  code: Refusal['code'] | 'ProvisioningRequest';
   pod: Pod;
 }
 
@@ -39,6 +43,8 @@ export interface PurchasePlan {
   monthlyCost: number;
   /** Groups that would buy more but for a cap, a pin or a back-off. */
   capped: Capped[];
+  /** What was found for each ProvisioningRequest. Absent if there is nothing to tell any. */
+  requests?: RequestOutcome[];
   /** By group, what its joined nodes have newly shown. The plan has used it already. */
   learned: Map<string, LearnedStatus>;
   /** When the plan will change even if nothing in the cluster does. */
@@ -60,12 +66,16 @@ export function planPurchases(input: World): PurchasePlan {
   const rescheduled = isDraining && inDoubt ? planOn(simulateRescheduling(world)) : packed;
   const isBetter =
     rescheduled.monthlyCost < packed.monthlyCost &&
-    rescheduled.unschedulable.length <= packed.unschedulable.length;
+    rescheduled.unschedulable.length <= packed.unschedulable.length &&
+    packed.launch.every(
+      ({ attempt }) => !attempt || rescheduled.launch.some((other) => other.attempt === attempt),
+    );
   return { ...(isBetter ? rescheduled : packed), learned };
 }
 
 /** False if nothing asks for room or for a machine, which is quick to see without a forecast. */
 function mayNeedMachines({ cluster, fleet }: World): boolean {
+  if (openRequests(fleet).length > 0) return true;
   const leaving = new Set(
     fleet.machines.filter((one) => !countsTowardSize(one)).map(({ nodeName }) => nodeName),
   );
@@ -83,13 +93,16 @@ function mayNeedMachines({ cluster, fleet }: World): boolean {
 }
 
 function planOn(forecast: ClusterForecast): Omit<PurchasePlan, 'learned'> {
-  const required = meetDemands(forecast, forecast.demands, []);
-  const spareDemands = placeSpareDemand(forecast, required.purchases);
-  const spare = meetDemands(forecast, spareDemands, required.purchases);
-  const demands = [...forecast.demands, ...spareDemands];
-  const purchases = [...required.purchases, ...spare.purchases];
+  const divisible = forecast.demands.filter(({ isAtomic }) => !isAtomic);
+  const required = meetDemands(forecast, divisible, []);
+  const requests = planRequests(forecast, required.purchases);
+  const earlier = [...required.purchases, ...requests.reserved];
+  const spareDemands = placeSpareDemand(forecast, earlier);
+  const spare = meetDemands(forecast, spareDemands, earlier);
+  const demands = [...forecast.demands, ...requests.demands, ...spareDemands];
+  const purchases = [...required.purchases, ...requests.purchases, ...spare.purchases];
 
-  const after = { ...forecast, caps: capsAfter(forecast.caps, purchases) };
+  const after = { ...forecast, caps: capsAfter(forecast.caps, [...earlier, ...spare.purchases]) };
   const unschedulable = explainAll(after);
   const capped = [
     ...required.capped,
@@ -98,14 +111,15 @@ function planOn(forecast: ClusterForecast): Omit<PurchasePlan, 'learned'> {
     ...groupsThatCouldHelp(after, required.left),
   ];
   const firstOfEachGroup = uniqBy(capped, ({ group }) => group);
-  const hasUnmetDemand = unschedulable.length > 0 || capped.length > 0;
+  const hasUnmetDemand = unschedulable.length > 0 || capped.length > 0 || requests.isUnmet;
   return {
     launch: toLaunches(forecast, purchases, demands),
     unschedulable,
     waiting: waitingIn(forecast),
     monthlyCost: costOf(purchases),
     capped: sortBy(firstOfEachGroup, ['group']),
-    recheckAt: nextChange(forecast, hasUnmetDemand),
+    ...(requests.outcomes.length > 0 && { requests: requests.outcomes }),
+    recheckAt: nextChange(forecast, hasUnmetDemand, requests.recheckTimes),
   };
 }
 
@@ -121,9 +135,15 @@ function unmetGroupDemand(forecast: ClusterForecast, demands: Demand[]): Capped[
 }
 
 function explainAll(forecast: ClusterForecast): Unschedulable[] {
-  const { simulation, pending, world } = forecast;
+  const { simulation, pending, consumers, world } = forecast;
   const known = new Map<PodClass, Refusal>();
-  const why = (pod: Pod): Refusal =>
+  const consuming = new Set(consumers.withoutPurchase(pending));
+  const asConsumer = (pod: Pod): Omit<Unschedulable, 'pod'> | undefined =>
+    consuming.has(pod)
+      ? { code: 'ProvisioningRequest', reason: consumers.whyNoMachine(pod), constraint: 'unknown' }
+      : undefined;
+  const why = (pod: Pod): Omit<Unschedulable, 'pod'> =>
+    asConsumer(pod) ??
     whyIneligible(forecast, pod) ??
     ensure(known, simulation.podClasses.of(pod), () => explain(forecast, pod, world.fleet.groups));
   const refusals = unplaced(simulation, pending).map((pod) => ({ pod, ...why(pod) }));
@@ -150,10 +170,14 @@ function waitingIn({ simulation, nodes, pending }: ClusterForecast): PurchasePla
   });
 }
 
-function nextChange(forecast: ClusterForecast, hasUnmetDemand: boolean): number | undefined {
+function nextChange(
+  forecast: ClusterForecast,
+  hasUnmetDemand: boolean,
+  otherTimes: number[],
+): number | undefined {
   const { world, simulation, purchaseOptions, nodes, pending } = forecast;
   const simNodes = new Set(pending.map((pod) => simulation.nodeOf(pod)));
-  const times = pending.map((pod) => eligibleAt(world, pod));
+  const times = [...otherTimes, ...pending.map((pod) => eligibleAt(world, pod))];
   for (const { machine, deadline } of nodes.filter(({ simNode }) => simNodes.has(simNode))) {
     if (deadline !== undefined) times.push(deadline);
     else if (machine?.grant && machine.readyAt) times.push(machine.readyAt + SCHEDULING_TIMEOUT);

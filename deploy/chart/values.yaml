@@ -27,6 +27,12 @@ nodeScaling:
   # onto held nodes. The right comes with an admission policy that allows nothing else.
   patchPods: true
 
+# Serve the ProvisioningRequests that Kueue creates, once the cluster has their CRD.
+provisioningRequests:
+  # `auto` is on, except with Google credentials, since GKE's own autoscaler serves them. Set it to
+  # false wherever another autoscaler does.
+  enabled: auto
+
 vpsie:
   # False is for GKE alone, which needs no VPSie Secret.
   enabled: true

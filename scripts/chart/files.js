@@ -13,6 +13,7 @@ const EVERY_FEATURE = {
   nodeScaling: { restartDeployments: true },
   gke: { secretName: 'google-credentials' },
   gkeNodePools: { enabled: true },
+  provisioningRequests: { enabled: true },
   stateMonitor,
   externalMetrics: {
     enabled: true,

@@ -28,6 +28,7 @@ const amount = z.union([z.number().min(0), matching('[0-9]+([.][0-9]+)?')]);
 /** Other values set these, because rights, mounts or ports follow from them. */
 const SET_BY_THE_CHART = [
   /^(kubeconfig|context|vpsie|dry-run|require-managed-label|monitor-namespaces)$/,
+  /^enable-provisioning-requests$/,
   /^(leader-election|temporal-|vpsie-secret-|google-secret-|google-workload-identity)/,
   /^(external-metrics|datadog|prometheus)-|-addr$/,
 ];
@@ -78,6 +79,7 @@ const features = {
     restartDeployments: toggle,
     patchPods: toggle.optional(),
   }),
+  provisioningRequests: section({ enabled: z.union([toggle, z.literal('auto')]) }).optional(),
   stateMonitor: section({
     enabled: toggle,
     namespaces: z.array(namespace).min(1),

@@ -81,6 +81,7 @@ const CASES = {
   'a certificate from elsewhere': OWN_CERTIFICATE,
   'every feature': EVERY_FEATURE,
   'other names': RENAMED,
+  'no ProvisioningRequests': { provisioningRequests: { enabled: false } },
   'no patches of pods': { nodeScaling: { patchPods: false } },
 };
 
@@ -126,6 +127,20 @@ test.each([
   );
   const user = `'system:serviceaccount:scaling:${chart.pod.serviceAccountName}'`;
   expect(JSON.stringify(policies).includes(user)).toBe(isOn);
+});
+
+const ON_GKE = { gke: { workloadIdentity: true } };
+
+test.each([
+  [{}, true],
+  [{ provisioningRequests: null }, true],
+  [{ provisioningRequests: { enabled: false } }, false],
+  [ON_GKE, false],
+  [{ ...ON_GKE, provisioningRequests: { enabled: true } }, true],
+])('with %j, ProvisioningRequests are served and may be read: %s', async (values, isOn) => {
+  const chart = await render(values);
+  expect(optionsOf(chart.container).provisioningRequests !== undefined).toBe(isOn);
+  expect(granted(chart).some(({ resource }) => resource === 'provisioningrequests')).toBe(isOn);
 });
 
 test('rbac.create=false grants nothing', async () => {

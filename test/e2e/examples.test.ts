@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import { METRICS_API_PATH } from '../../sandbox/aggregation.js';
+import { installRequestCrd } from '../../sandbox/install.js';
 import { projectPath, readFolder } from '../../sandbox/manifests.js';
 import { until } from '../../sandbox/until.js';
 import { startBareCluster } from '../support/bare-cluster.js';
@@ -19,6 +20,7 @@ let cluster;
 beforeAll(async () => {
   cluster = await startBareCluster();
   await cluster.installCrds();
+  await installRequestCrd(cluster.api);
 });
 afterAll(() => cluster?.stop());
 

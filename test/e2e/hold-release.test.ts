@@ -1,5 +1,7 @@
 import { Annotation, TaintKey } from '../../core/api/names.js';
 import { sumOf } from '../../core/collections.js';
+import { installRequestCrd } from '../../sandbox/install.js';
+import { conditionsOf, rawRequest, rawTemplate } from '../support/requests.js';
 import { GROUPS, NEVER, NODES, PODS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
@@ -92,6 +94,31 @@ test('each node of a tight plan takes its own pods once it is Ready, so one roun
   );
   expect(plansOf(await stage.records()).size).toBe(1);
   expect(stage.adds).toHaveLength(3);
+});
+
+test("a ProvisioningRequest's nodes wait for its pods, in a cluster that gains the CRD", async () => {
+  const path = '/apis/autoscaling.x-k8s.io/v1/namespaces/default/provisioningrequests';
+  const untilCondition = (type, value) =>
+    until(type, async () => conditionsOf(await stage.api.get(`${path}/job`))[type] === value);
+  await installRequestCrd(stage.api);
+  await stage.applyGroup('web');
+  const counts = {};
+  for (const [app, [count, cpu]] of Object.entries(TIGHT)) {
+    await stage.api.apply(rawTemplate(app, cpu));
+    counts[app] = count;
+  }
+  await stage.api.create(path, { ...rawRequest('job', counts), metadata: { name: 'job' } });
+  await untilCondition('Provisioned', 'True CapacityIsProvisioned');
+  expect((await stage.nodes()).map(isHeld)).toEqual([true, true, true]);
+
+  const annotations = { 'cluster-autoscaler.kubernetes.io/consume-provisioning-request': 'job' };
+  for (const [app, [count, cpu]] of Object.entries(TIGHT)) {
+    await stage.deploy(app, count, { cpu, memory: '0', annotations });
+  }
+  await untilCondition('BookingExpired', 'True CapacityBookingConsumed');
+  await untilNoHolds();
+  expect(stage.adds).toHaveLength(3);
+  await stage.api.delete(`${path}/job`);
 });
 
 test('real allocatable is learned from a joined node, and a useless purchase is not repeated', async () => {

@@ -1,10 +1,11 @@
-// The workflows that scale workloads, on a real Temporal, with fake activities.
+// The workflows that scale workloads or ask room for them, on a real Temporal, with fake activities.
 import { ApplicationFailure } from '@temporalio/common';
 import { handoverOf } from '../../activities/handover.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { createMetrics } from '../../adapters/telemetry/metrics.js';
 import { until } from '../../sandbox/until.js';
 import { createPublisher } from '../../workers/external-metrics/publisher.js';
+import { requestStatusQuery } from '../../workflows/provisioning-requests/provisioning-request.js';
 import { monitorStatusQuery } from '../../workflows/state-monitor/state-monitor.js';
 import {
   pauseWatermarkSignal,
@@ -199,4 +200,51 @@ test('externalMetrics is told each new summary once, and again after a Terminate
   } finally {
     term.abort();
   }
+});
+
+describe('provisioningRequest', () => {
+  const ref = { namespace: 'team', name: 'job', uid: 'first' };
+  const view = (phase, message, wait = 3_600_000) => {
+    return { phase, message, asksFor: 'Room for 2 pods', reviewAt: Date.now() + wait };
+  };
+
+  /** Each review gives the next of these results. */
+  async function start(...results) {
+    const reviewed = [];
+    const reviewRequest = async ({ uid }) => results[reviewed.push(uid) - 1];
+    const handle = await workflows.start('provisioningRequest', { reviewRequest }, ref);
+    const untilPhase = (phase) =>
+      until(phase, async () => (await handle.query(requestStatusQuery))?.phase === phase);
+    return { handle, reviewed, untilPhase };
+  }
+
+  test('takes one step for each change, and tells its story', async () => {
+    const { handle, reviewed, untilPhase } = await start(
+      view('Waiting', 'No room *yet*.'),
+      view('Booked', 'There is room.'),
+      view('Consumed', 'They came.'),
+    );
+    await untilPhase('Waiting');
+    await handle.signal('changed');
+    await untilPhase('Booked');
+    expect(await detailsOf(handle)).toMatch(
+      /The room is kept until.*Waiting: No room \\\*yet\\\*.*Booked: There is room/s,
+    );
+    await handle.signal('changed');
+    expect(await handle.result()).toBe('Its pods have their nodes.');
+    expect(reviewed).toHaveLength(3);
+    expect(await eventsOf(handle, 'timerStartedEventAttributes')).toHaveLength(2);
+  });
+
+  test('goes on from a booking that an earlier run made, and keeps its deadline with no signal', async () => {
+    const { handle } = await start(view('Booked', 'There is room.', 0), view('Expired', ''));
+    expect(await handle.result()).toContain('Its booking has expired');
+  });
+
+  test('serves a later request of the same name', async () => {
+    const recreated = { ...ref, uid: 'second' };
+    const { handle, reviewed } = await start({ phase: 'Deleted', recreated }, view('Failed', ''));
+    expect(await handle.result()).toContain('It has failed');
+    expect(reviewed).toEqual(['first', 'second']);
+  });
 });

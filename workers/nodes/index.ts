@@ -10,6 +10,7 @@ import { messageOf } from '../../core/errors.js';
 import { Finalizer, refOf } from '../../core/api/names.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import type { Feature, WorkerContext } from '../feature.js';
+import { listenToRequests } from '../provisioning-requests/triggers.js';
 import { reportOnConfigs } from './config-reporter.js';
 import type { DecisionHealth } from './decision-health.js';
 import { holdNewNodes } from './early-holds.js';
@@ -64,6 +65,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
     group: (group) => listener?.group?.(group),
     machine: (record, isNew) => listener?.machine?.(record, isNew),
   });
+  if (sources.requests) listenToRequests(sources.requests, () => listener?.autoscaler?.());
   sources.cache.records.onChange((_, record) => {
     if (record && !options.dryRun) keepIfOrphaned(dependencies, record);
   });

@@ -7,6 +7,7 @@ import { previewWorld } from '../../activities/nodes/world.js';
 import { pause } from '../../adapters/abort.js';
 import { messageOf } from '../../core/errors.js';
 import { keyOf } from '../../core/api/names.js';
+import { describeOutcomes } from '../../core/provisioning-requests/outcomes.js';
 import type { ChangeListener } from './triggers.js';
 
 export class Observer implements Pick<ChangeListener, 'autoscaler'> {
@@ -50,7 +51,8 @@ export class Observer implements Pick<ChangeListener, 'autoscaler'> {
     );
     const wanted = await wantedGroups(this.dependencies, plan, world);
     const create = wanted.map(({ metadata }) => keyOf(metadata));
-    const report = { launch, remove, problems, ...(create.length > 0 && { create }) };
+    const requests = plan.requests && describeOutcomes(plan.requests);
+    const report = { launch, remove, problems, requests, ...(create.length > 0 && { create }) };
     if (JSON.stringify(report) === this.lastReport) return;
     this.lastReport = JSON.stringify(report);
     log.info(report, `Dry run: would buy ${launch.length} and remove ${remove.length}`);

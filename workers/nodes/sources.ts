@@ -3,6 +3,7 @@ import type { WorldSources } from '../../activities/nodes/world.js';
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
 import { PolicySource } from '../../adapters/kubernetes/policy-source.js';
+import { RequestCache } from '../../adapters/kubernetes/request-cache.js';
 import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import type { Logger } from '../../adapters/telemetry/logger.js';
 import type { Metrics } from '../../adapters/telemetry/metrics.js';
@@ -24,8 +25,10 @@ export async function openSources(
   const stopSwitch = new StopSwitch(kube, options.vpsieSecretNamespace, log);
   const policy = new PolicySource(kube, policyOptions(options), log);
   const clouds = new Clouds({ kube, cache, options, log, metrics });
+  const served = options.provisioningRequests;
+  const requests = served && new RequestCache(kube, served.instance, log);
 
-  const watches = [cache, policy, stopSwitch.watch, clouds];
+  const watches = [cache, policy, stopSwitch.watch, clouds, ...(requests ? [requests] : [])];
   const stop = (): void => watches.forEach((watch) => watch.stop());
   await Promise.all(watches.map((watch) => watch.start())).catch((error: unknown) => {
     stop();
@@ -33,5 +36,5 @@ export async function openSources(
   });
   const { providerFor } = clouds;
   const { limits, defaultSizes } = options;
-  return { cache, policy, stopSwitch, clouds, providerFor, limits, defaultSizes, stop };
+  return { cache, requests, policy, stopSwitch, clouds, providerFor, limits, defaultSizes, stop };
 }

@@ -1,4 +1,5 @@
 import { condition, setHandler, sleep, workflowInfo } from '@temporalio/workflow';
+import { keyOf } from '../../core/api/names.js';
 import { refusalsAfter, type RefusedWrite } from '../../core/decisions/blocked-groups.js';
 import type { Memory } from '../../core/decisions/memory.js';
 import type { ScaleRequest, ScaleResult } from '../../core/decisions/scale-requests.js';
@@ -37,9 +38,12 @@ export class OpenRequests {
   }
 
   memory(): Memory {
+    const open = [...this.open.values()];
+    const retiring = open.flatMap(({ retire }) => retire.map(({ record }) => keyOf(record)));
     return {
       refusals: this.refusals,
-      unwritten: [...this.open.values()].flatMap(({ create }) => create),
+      unwritten: open.flatMap(({ create }) => create),
+      ...(retiring.length > 0 && { retiring }),
     };
   }
 

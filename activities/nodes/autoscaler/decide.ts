@@ -6,15 +6,22 @@ import type { ScaleRequest } from '../../../core/decisions/scale-requests.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import { toScaleRequests } from '../../../core/decisions/split.js';
 import { awaitsProvider } from '../../../core/groups/resolve.js';
+import { wasBookedSince } from '../../../core/provisioning-requests/request.js';
+import { isPromise } from '../../../core/provisioning-requests/status.js';
 import { isHeld } from '../../../core/scheduling/node.js';
+import { SECOND } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { validFromNow } from '../validity.js';
 import { readWorld, type CaughtUp, type ResolvedWorld } from '../world.js';
 import { createWantedGroups } from './dynamic-groups.js';
 import { PodNotifier } from './pod-notifier.js';
+import { RequestWriter } from './request-writer.js';
 import { statusWritesOf, warnGroups } from './status-effects.js';
 import { StatusWriter } from './status-writer.js';
 import { SteeringWriter } from './steering-writer.js';
+
+/** A decision is valid for 30 s, and a booking is dated a moment before its write lands. */
+const OLDEST_UNSEEN_BOOKING = 32 * SECOND;
 
 interface Decided {
   requests: ScaleRequest[];
@@ -38,10 +45,11 @@ export function createDecideActivities(
   dependencies: Dependencies,
   steering = dependencies,
 ): DecideActivities {
-  const { planner, clock, timings, startedAt, log } = dependencies;
+  const { planner, clock, timings, startedAt, stopSwitch, log } = dependencies;
   const notifier = new PodNotifier(dependencies);
   const scaleUpWriter = new StatusWriter(dependencies);
   const scaleDownWriter = new StatusWriter(dependencies);
+  const requestWriter = new RequestWriter(dependencies);
   const steeringWriter = new SteeringWriter(steering);
   const caughtUp: CaughtUp = {};
   let listedAtEpoch: string | undefined;
@@ -62,14 +70,22 @@ export function createDecideActivities(
   return {
     async decideScaleUp(memory, epoch) {
       const validity = validFromNow(clock.now());
+      const mayPromise = !requestWriter.isPromising;
       const world = await worldAt(epoch);
       const planId = newPlanId();
       const input = { ...world, memory, planId };
       const { effects, plan, summary, recheckAt } = await planner.ask('decideScaleUp', input);
       notifier.explain(plan, world);
-      const isWritten = await scaleUpWriter.writeAll(statusWritesOf(dependencies, effects));
+      const outcomes = (plan.requests ?? []).filter((each) => mayPromise || !isPromise(each));
+      const written = await Promise.all([
+        scaleUpWriter.writeAll(statusWritesOf(dependencies, effects)),
+        requestWriter.writeAll(outcomes, validity),
+      ]);
       await createWantedGroups(dependencies, plan, world);
-      const mustRetry = !isWritten || world.fleet.groups.some(awaitsProvider);
+      const { groups, provisioning } = world.fleet;
+      const isPutOff =
+        !mayPromise || (provisioning?.pause !== undefined && !stopSwitch.lastSeenSet);
+      const mustRetry = written.includes(false) || isPutOff || groups.some(awaitsProvider);
       return {
         requests: toScaleRequests(effects, world, { planId, validity }),
         hasHeldNodes: world.cluster.nodes.some(isHeld),
@@ -106,7 +122,10 @@ export function createDecideActivities(
     },
 
     async recheckRemovals(requests, memory, epoch) {
-      return recheckRemovals(requests, await worldAt(epoch), memory);
+      const world = await worldAt(epoch);
+      const isOutdated = ({ validity }: ScaleRequest): boolean =>
+        wasBookedSince(world.fleet, validity.until - OLDEST_UNSEEN_BOOKING);
+      return requests.some(isOutdated) ? [] : recheckRemovals(requests, world, memory);
     },
   };
 }

@@ -4,7 +4,14 @@ import { isRefused } from '../../../adapters/kubernetes/refusals.js';
 import { nominate, tolerateHold } from '../../../adapters/kubernetes/workloads.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import { messageOf } from '../../../core/errors.js';
-import { releaseHold } from '../../../core/lifecycle/node-marks.js';
+import { renewHold } from '../../../core/lifecycle/node-marks.js';
+import {
+  keptHolds,
+  releaseBookedHold,
+  renewalTime,
+  withKeptDeadline,
+  type KeptHold,
+} from '../../../core/provisioning-requests/holds.js';
 import type { HoldRelease } from '../../../core/scale-up/hold-release.js';
 import type { Pod } from '../../../core/scheduling/pod.js';
 import type { Dependencies } from '../dependencies.js';
@@ -77,7 +84,7 @@ export function createHoldRelease(dependencies: Dependencies): () => Promise<num
     });
     const results = await limit.map(held, async (node, index) => {
       try {
-        await nodes.edit(node, releaseHold, current[index]);
+        await nodes.edit(node, releaseBookedHold, current[index]);
         return true;
       } catch (error) {
         if (!isRefused(error)) throw error;
@@ -88,15 +95,50 @@ export function createHoldRelease(dependencies: Dependencies): () => Promise<num
     return results.every(Boolean);
   }
 
-  return async () => {
+  /** Moves the deadlines that are about to pass on the Nodes, and resolves to when to do so again. */
+  async function renewAll(holds: KeptHold[]): Promise<number> {
+    const times = await pLimit(PARALLEL_WRITES).map(holds, async (hold) => {
+      const { node, until } = hold;
+      if (renewalTime(hold) > clock.now()) return Math.min(renewalTime(hold), until);
+      await nodes
+        .edit({ name: node.name, uid: node.uid }, (marked) => renewHold(marked, until))
+        .catch((error: unknown) =>
+          log.warn(`Could not renew the hold on ${node.name}: ${messageOf(error)}`),
+        );
+      return until;
+    });
+    return Math.min(...times);
+  }
+
+  /** The holds of ProvisioningRequests last longer than others, and stay though no pod waits for them yet. */
+  async function plan(): Promise<HoldRelease & { kept: KeptHold[] }> {
     const world = await cachedWorld(dependencies);
-    const cluster = { ...world.cluster, pods: world.cluster.pods.map(asWritten) };
+    const kept = keptHolds(world);
+    const cluster = {
+      ...world.cluster,
+      pods: world.cluster.pods.map(asWritten),
+      nodes: world.cluster.nodes.map((node) => {
+        const hold = kept.get(node.name);
+        return hold ? withKeptDeadline(hold) : node;
+      }),
+    };
     const question = { ...world, cluster, mayPatchPods, refusedPods };
-    const { admit, release, recheckAt } = await planner.ask('planHoldRelease', question);
+    const planned = await planner.ask('planHoldRelease', question);
+    // A node is opened all the same for pods that cannot be let onto it in any other way.
+    const release = planned.release.filter(
+      ({ node, nominate }) => nominate.length > 0 || !kept.get(node)?.awaitsPods,
+    );
+    return { ...planned, release, kept: [...kept.values()] };
+  }
+
+  return async () => {
+    const { admit, release, recheckAt = Infinity, kept } = await plan();
     // The releases come first, so that pods that cannot be written to never keep a hold on.
     const isReleased = await releaseAll(release);
     const isAdmitted = await admitAll(admit.slice(0, MOST_ADMISSIONS));
     if (!isAdmitted || admit.length > MOST_ADMISSIONS) return clock.now();
-    return isReleased ? recheckAt : Math.min(recheckAt ?? Infinity, clock.now() + RETRY_PERIOD);
+    const retryAt = isReleased ? Infinity : clock.now() + RETRY_PERIOD;
+    const nextAt = Math.min(recheckAt, retryAt, await renewAll(kept));
+    return Number.isFinite(nextAt) ? nextAt : undefined;
   };
 }

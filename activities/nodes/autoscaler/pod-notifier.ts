@@ -27,7 +27,8 @@ export class PodNotifier {
       if (!before.has(uid)) metrics.unschedulablePodsTotal.inc({ constraint, namespace });
     };
 
-    const planned = plan.launch.flatMap(({ pods }) => pods);
+    // The pods of a ProvisioningRequest's machines do not exist yet.
+    const planned = plan.launch.flatMap(({ pods, attempt }) => (attempt ? [] : pods));
     for (const pod of [...planned, ...plan.waiting.map(({ pod }) => pod)]) {
       count(pod, 'unknown');
       this.told.set(pod.uid, '');

@@ -8,6 +8,9 @@ require-managed-label: true
 {{- if not (include "autoscaler.patchPods" .) }}
 patch-pods: false
 {{- end }}
+{{- if ne (include "autoscaler.provisioningRequests.setting" .) "auto" }}
+enable-provisioning-requests: {{ not (empty (include "autoscaler.provisioningRequests" .)) }}
+{{- end }}
 {{- if not .Values.vpsie.enabled }}
 vpsie: false
 {{- end }}
@@ -67,6 +70,18 @@ temporal-tls-key: /etc/secrets/temporal-client/tls.key
 {{/* Not empty unless it is turned off. After `helm upgrade --reuse-values` the value may be unset. */}}
 {{- define "autoscaler.patchPods" -}}
 {{- if ne (toString .Values.nodeScaling.patchPods) "false" }}true{{ end -}}
+{{- end -}}
+
+{{/* After `helm upgrade --reuse-values` the value may be unset. */}}
+{{- define "autoscaler.provisioningRequests.setting" -}}
+{{- dig "provisioningRequests" "enabled" "auto" .Values.AsMap -}}
+{{- end -}}
+
+{{/* Not empty if ProvisioningRequests are served. GKE serves them itself, so there we do only if asked to. */}}
+{{- define "autoscaler.provisioningRequests" -}}
+{{- $setting := include "autoscaler.provisioningRequests.setting" . -}}
+{{- $isOnGke := or .Values.gke.secretName .Values.gke.workloadIdentity -}}
+{{- if and .Values.nodeScaling.enabled (or (eq $setting "true") (and (eq $setting "auto") (not $isOnGke))) }}true{{ end -}}
 {{- end -}}
 
 {{- define "autoscaler.args" -}}

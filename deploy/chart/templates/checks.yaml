@@ -5,6 +5,10 @@
 {{- fail "Every feature is off: set nodeScaling.enabled, or another feature's enabled, to true." }}
 {{- end }}
 
+{{- if and (eq (include "autoscaler.provisioningRequests.setting" .) "true") (not $v.nodeScaling.enabled) }}
+{{- fail "provisioningRequests.enabled needs nodeScaling.enabled." }}
+{{- end }}
+
 {{- if and (gt (int $v.replicas) 1) (not $v.temporal.address) (ne $v.temporal.storage.type "emptyDir") }}
 {{- fail "replicas above 1 cannot share the embedded Temporal's volume: set temporal.address, or temporal.storage.type=emptyDir." }}
 {{- end }}

@@ -1,5 +1,6 @@
 import { EventEmitter, on } from 'node:events';
 import { jest } from '@jest/globals';
+import { KubeError } from '../../../adapters/kubernetes/errors.js';
 import { Informer } from '../../../adapters/kubernetes/informer.js';
 import { Resource } from '../../../adapters/kubernetes/paths.js';
 import { silentLogger } from '../../../adapters/telemetry/logger.js';
@@ -97,4 +98,73 @@ test('a server that was restored from a backup is listed again, however busy the
   server.objects = new Map([['o0', object('o0', 1)]]);
   await informer.catchUp();
   expect(informer.all()).toEqual([object('o0', 1)]);
+});
+
+describe('an optional type', () => {
+  const refusal = (status) => new KubeError(status, 'Refused', `status ${status}`);
+  const warnings = [];
+  let optional, api;
+
+  /** Its lists and watches fail with `status`, if it has one. */
+  class OptionalApi extends Server {
+    status?: number;
+    endWatch?: () => void;
+
+    async *pages() {
+      if (!this.status) return yield* super.pages();
+      this.lists++;
+      throw refusal(this.status);
+    }
+
+    async watch(_, { signal }) {
+      if (this.status) throw refusal(this.status);
+      const ended = new Promise((resolve) => {
+        this.endWatch = resolve;
+        signal.addEventListener('abort', resolve);
+      });
+      return { [Symbol.asyncIterator]: () => ({ next: () => ended.then(() => ({ done: true })) }) };
+    }
+  }
+
+  function open(status, isOptional = true) {
+    api = Object.assign(new OptionalApi(), { status });
+    warnings.length = 0;
+    const log = { child: () => log, info: () => {}, warn: (text) => warnings.push(text) };
+    const options = { convert: (raw) => raw, log, isOptional, retryAfter: 5 };
+    optional = new Informer(api, Resource.provisioningRequests, options);
+    return optional.start();
+  }
+  const state = () => [optional.all().length, optional.healthy, optional.isRefused];
+  afterEach(() => optional.stop());
+
+  test('is empty and healthy while it is missing, fills when it appears, and empties when it goes', async () => {
+    await open(404);
+    const changes = [];
+    optional.onChange((_, after) => changes.push(after ? 'added' : 'removed'));
+    await optional.catchUp();
+    expect(state()).toEqual([0, true, true]);
+
+    api.status = undefined;
+    await until('the watch', () => api.endWatch);
+    expect(state()).toEqual([100, true, false]);
+
+    api.status = 404;
+    api.endWatch();
+    await until('the cache to empty', () => optional.isRefused);
+    expect(state()).toEqual([0, true, true]);
+    expect(changes).toEqual([...Array(100).fill('added'), ...Array(100).fill('removed')]);
+    expect(warnings).toEqual([]);
+  });
+
+  test('is warned of once while it is forbidden', async () => {
+    await open(403);
+    await until('more tries', () => api.lists > 3);
+    expect(state()).toEqual([0, true, true]);
+    expect(warnings).toEqual([expect.stringContaining('leave out provisioningrequests')]);
+  });
+
+  test('hides no other failure, and no other type may be missing', async () => {
+    await expect(open(500)).rejects.toThrow('status 500');
+    await expect(open(404, false)).rejects.toThrow('status 404');
+  });
 });
