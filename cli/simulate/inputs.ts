@@ -43,8 +43,13 @@ export async function readInputs(command: Command): Promise<Inputs> {
 
   const shared = { offerings, limits: limitOptions(command), loadStart: load.start };
   const runs = settings.map(({ documents: own, ...run }): PlannedRun => {
-    const scenario = toScenario({ ...shared, documents: [...own, ...load.documents] });
-    return { ...run, scenario, notes: [...run.notes, ...notesOn(scenario)] };
+    const read = toScenario({ ...shared, documents: [...own, ...load.documents] });
+    const { provisioning, ...fleet } = read.fleet;
+    const leftOut = provisioning
+      ? ['ProvisioningRequests are not simulated, and are left out.']
+      : [];
+    const scenario = { ...read, fleet };
+    return { ...run, scenario, notes: [...run.notes, ...notesOn(scenario), ...leftOut] };
   });
   // The runs differ only in their settings, so they have the same workloads.
   const { steps, notes: loadNotes } = load.stepsFor(runs[0]!.scenario.workloads);

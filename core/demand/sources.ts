@@ -33,7 +33,7 @@ interface DemandSource {
 
 /** To add a reason to have machines, add its source here. Among like pods, earlier sources win. */
 export const DEMAND_SOURCES: readonly DemandSource[] = [
-  // A ProvisioningRequest keeps room for its pods, from its first purchase until its booking ends.
+  // A ProvisioningRequest keeps room for its pods, from the plan that finds it until its booking ends.
   {
     stage: 'booked',
     read: ({ bookings = [] }) =>

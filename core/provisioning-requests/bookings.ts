@@ -1,4 +1,4 @@
-// Keeps a request's room in the forecast, from its first purchase until its booking ends.
+// Keeps a request's room in the forecast, from the plan that finds it until its booking ends.
 import { groupBy, sortBy, tally } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { countsTowardSize } from '../fleet/machine.js';
@@ -141,12 +141,14 @@ export class Booking {
   }
 }
 
-/** The requests that hold room: those that are booked, oldest booking first, then those that have machines. */
+/** The requests that hold room: those that are booked, oldest booking first, then those under way. */
 export function requestsWithRoom(fleet: Fleet): Request[] {
   const open = openRequests(fleet);
   if (open.length === 0) return [];
   const attempts = new Set(fleet.machines.filter(countsTowardSize).map(attemptOfMachine));
-  const holding = open.filter((one) => one.phase === 'Booked' || attempts.has(attemptOf(one)));
+  const holding = open.filter(
+    (one) => one.phase === 'Booked' || one.isUnderWay || attempts.has(attemptOf(one)),
+  );
   return sortBy(holding, ({ phase, deadline, createdAt, key }) => [
     phase !== 'Booked',
     phase === 'Booked' ? deadline : createdAt,

@@ -6,9 +6,10 @@ import type { Fleet } from '../fleet/fleet.js';
 import { releaseHold, renewHold, type MarkedNode } from '../lifecycle/node-marks.js';
 import type { Cluster } from '../scheduling/cluster.js';
 import { isHeld, type Node } from '../scheduling/node.js';
+import { needsNode, type Pod } from '../scheduling/pod.js';
 import { isHoldTaint } from '../scheduling/taints.js';
 import { MINUTE, toTimestamp } from '../time.js';
-import { Consumers } from './consumers.js';
+import { consumedBy, Consumers } from './consumers.js';
 import { requestFor } from './machines.js';
 import { openRequests, type Request } from './request.js';
 import { BOOKING_TIME } from './resource.js';
@@ -49,6 +50,9 @@ export function keptHolds(world: {
     request.phase === 'Waiting' ||
     consumers.bound(request).length + consumers.unbound(request).length < request.podCount;
   const awaiting = new Set(open.filter(lacksPods));
+  // A hold on a shared node would keep such a pod from preempting, which a request must not be able to do.
+  const mayPreempt = (pod: Pod): boolean => needsNode(pod) && pod.priority > 0 && !consumedBy(pod);
+  const mayHoldShared = !cluster.pods.some(mayPreempt);
   const held = new Map(cluster.nodes.filter(isHeld).map((node) => [node.name, node]));
   for (const machine of fleet.machines) {
     const node = held.get(machine.nodeName ?? '');
@@ -59,7 +63,7 @@ export function keptHolds(world: {
     const isMarkedFor = (one: Request): boolean =>
       isBookedFor(node, one) &&
       (one.phase === 'Booked' || now < statedDeadline(node) - RENEWAL_MARGIN);
-    const requests = open.filter((one) => one === owner || isMarkedFor(one));
+    const requests = open.filter((one) => one === owner || (mayHoldShared && isMarkedFor(one)));
     const request = requests.find((one) => awaiting.has(one)) ?? requests[0];
     if (!request) continue;
     const until = Math.min(request.deadline, now + BOOKING_TIME);

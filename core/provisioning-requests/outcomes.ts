@@ -67,7 +67,8 @@ export function givenBack(request: Request, cause: string, now: number): Request
 
 /** The condition keeps the message that said why the machines were given back. */
 export function awaitingRetry(request: Request): RequestOutcome {
-  return outcome(request);
+  if (request.wasRefused) return outcome(request);
+  return outcome(request, notProvisioned(NOT_FOUND, retryNotice(request.retries.at)));
 }
 
 export function consumed(request: Request): RequestOutcome {

@@ -186,7 +186,9 @@ class RequestPlanner {
   private progressOf({ request, placeholders }: Booking): RequestOutcome {
     const { simulation, nodes } = this.forecast;
     const simNodes = new Set(placeholders.map((pod) => simulation.nodeOf(pod)));
-    const usable = nodes.filter((node) => simNodes.has(node.simNode) && isUsable(node));
+    const usable = nodes.filter(
+      (node) => simNodes.has(node.simNode) && isUsable(node) && !this.isRetiring(node.machine?.key),
+    );
     if (usable.length < simNodes.size) {
       const message = `Its pods need ${counted(simNodes.size, 'node')}. Usable so far: ${usable.length}.`;
       return outcomes.onItsWay(request, message);
@@ -226,6 +228,7 @@ class RequestPlanner {
         machine?.nodeName &&
         isFor(request, machine) &&
         !simNode.excluded &&
+        !simNode.node.unschedulable &&
         [...simNode.pods].every(({ daemon, mirror }) => daemon || mirror),
     );
     return new Set(

@@ -16,7 +16,7 @@ import {
   type Phase,
   type ProvisioningRequest,
 } from './resource.js';
-import { NOT_FOUND, retriesOf, type Retries } from './status.js';
+import { NOT_FOUND, ON_ITS_WAY, retriesOf, type Retries } from './status.js';
 
 /** Plain data, which can be sent to another thread. Times are epoch milliseconds. */
 export interface Request extends ObjectRef {
@@ -35,6 +35,8 @@ export interface Request extends ObjectRef {
   retries: Retries;
   /** The last plan that looked at it found no room. */
   wasRefused: boolean;
+  /** That plan found room, some of which is not usable yet. */
+  isUnderWay: boolean;
 }
 
 /** The requests of the classes that we serve. */
@@ -52,6 +54,7 @@ export function toRequest(
 ): Request {
   const { metadata, status } = resource;
   const phase = metadata.deletionTimestamp ? 'Failed' : phaseAt(resource, now);
+  const lastReason = findCondition(status?.conditions, 'Provisioned')?.reason;
   const refusal = specProblem(resource);
   const { podSets, problem } =
     refusal || !isOpen(phase)
@@ -69,7 +72,8 @@ export function toRequest(
     podSets,
     problem: problem?.message,
     retries: retriesOf(resource),
-    wasRefused: findCondition(status?.conditions, 'Provisioned')?.reason === NOT_FOUND,
+    wasRefused: lastReason === NOT_FOUND,
+    isUnderWay: lastReason === ON_ITS_WAY,
   };
 }
 

@@ -6,9 +6,13 @@ import { WorkflowTypes } from '../../workflows/ids.js';
 import * as workflows from '../../workflows/index.js';
 import { recorded, RELEASES, runsOf } from '../support/releases.js';
 
+/** These came after the last release. Empty the list when the next one is recorded. */
+const UNRELEASED = ['provisioningRequest'];
+
 test('every workflow type has a recorded run, and a feature', () => {
   const types = Object.keys(workflows).sort();
-  expect(RELEASES.flatMap(runsOf).map(({ type }) => type)).toEqual(expect.arrayContaining(types));
+  const released = RELEASES.flatMap(runsOf).map(({ type }) => type);
+  expect([...released, ...UNRELEASED]).toEqual(expect.arrayContaining(types));
   expect(Object.values(WorkflowTypes).flat().sort()).toEqual(types);
 });
 

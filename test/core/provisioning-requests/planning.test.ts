@@ -233,6 +233,28 @@ describe('check-capacity', () => {
   });
 });
 
+test('a request takes over the machines that are on their way for a deleted one', () => {
+  const scene = new Scene(job(2), mediumOnly());
+  scene.scaleUp();
+  scene.remove(scene.request('job'));
+  scene.objects.push(rawRequest('next', { worker: 2 }));
+  expect(scene.scaleUp()).toEqual([]);
+  scene.join(scene.arriving.slice(1));
+  expect(scene.scaleDown().removed).toEqual([]);
+  scene.join();
+  expect(scene.scaleUp()).toEqual([]);
+  expect(provisioned(scene, 'next')).toBe(FOUND);
+});
+
+test('the hold on a shared node gives way to a pod that could preempt', () => {
+  const scene = new Scene(job(1, { className: CHECK })).addNode('a');
+  scene.scaleUp();
+  scene.objects.push(holdFor(scene.objects.pop(), 'uid-job', NOW + 10 * MINUTE));
+  expect([...keptHolds(scene.world).keys()]).toEqual(['a']);
+  scene.objects.push(rawPod('urgent', { priority: 100 }));
+  expect([...keptHolds(scene.world).keys()]).toEqual([]);
+});
+
 describe('a booking', () => {
   const AT_ONCE = { scaleDownPolicy: { stabilizationWindowSeconds: 0 } };
 
