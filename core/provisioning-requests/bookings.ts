@@ -52,6 +52,11 @@ export class Booking {
     return this.sets.flatMap(({ placeholders }) => placeholders);
   }
 
+  /** Some of its pods have a required affinity to other pods. */
+  get mustRunTogether(): boolean {
+    return this.sets.some(({ shape }) => shape.affinity.length > 0);
+  }
+
   /** By pod set, how many of its pods have yet to be created. */
   get awaited(): number[] {
     const left = new Map(this.sets.map((set) => [set, set.placeholders.length]));
@@ -84,8 +89,22 @@ export class Booking {
 
   /** Places as many of the placeholders that have no room as fit. Returns the others. */
   placeOn(nodes: { simNode: SimulatedNode }[]): Pod[] {
+    const { simulation, placeholders } = this;
     const simNodes = nodes.map(({ simNode }) => simNode);
-    return placeAll(this.simulation, unplaced(this.simulation, this.placeholders), simNodes);
+    const pods = unplaced(simulation, placeholders);
+    const [term] = this.sets.flatMap(({ shape }) => shape.affinity);
+    // The first pod decides where the others must go, so it goes where they all fit, if they do anywhere.
+    if (term && pods.length === placeholders.length) {
+      const mark = simulation.checkpoint();
+      for (const domain of groupBy(
+        simNodes,
+        ({ node }) => node.labels[term.topologyKey],
+      ).values()) {
+        if (placeAll(simulation, pods, domain).length === 0) return [];
+        simulation.rollback(mark);
+      }
+    }
+    return placeAll(simulation, pods, simNodes);
   }
 
   /** Puts each consumer that has no node where one of its placeholders is. */

@@ -5,7 +5,6 @@ import type { LimitRange } from '../scheduling/templates.js';
 import { readPodSets, type PodSet, type TemplateFinder } from './pod-sets.js';
 import type { QuotaLimit } from './quota.js';
 import {
-  BOOKING_TIME,
   deadlineOf,
   failsAtFirstMiss,
   isOpen,
@@ -75,13 +74,6 @@ export function toRequest(
     wasRefused: lastReason === NOT_FOUND,
     isUnderWay: lastReason === ON_ITS_WAY,
   };
-}
-
-/** Whether room has been promised since that time, which a plan that is older knew nothing of. */
-export function wasBookedSince(fleet: { provisioning?: Provisioning }, time: number): boolean {
-  return openRequests(fleet).some(
-    ({ phase, deadline }) => phase === 'Booked' && deadline - BOOKING_TIME >= time,
-  );
 }
 
 export function openRequests({ provisioning }: { provisioning?: Provisioning }): Request[] {

@@ -45,6 +45,8 @@ export interface PurchasePlan {
   capped: Capped[];
   /** What was found for each ProvisioningRequest. Absent if there is nothing to tell any. */
   requests?: RequestOutcome[];
+  /** The open Nodes whose room the requests count on. Absent if there are none. */
+  bookedNodes?: string[];
   /** By group, what its joined nodes have newly shown. The plan has used it already. */
   learned: Map<string, LearnedStatus>;
   /** When the plan will change even if nothing in the cluster does. */
@@ -119,6 +121,7 @@ function planOn(forecast: ClusterForecast): Omit<PurchasePlan, 'learned'> {
     monthlyCost: costOf(purchases),
     capped: sortBy(firstOfEachGroup, ['group']),
     ...(requests.outcomes.length > 0 && { requests: requests.outcomes }),
+    ...(requests.openNodes.length > 0 && { bookedNodes: requests.openNodes }),
     recheckAt: nextChange(forecast, hasUnmetDemand, requests.recheckTimes),
   };
 }

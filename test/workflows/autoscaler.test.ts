@@ -211,6 +211,22 @@ test('only removals that pass the re-check are sent, and a replacement shows in 
   );
 });
 
+test('a node that a request has just booked is not removed by an older plan', async () => {
+  const removal = (nodeName) => requestTo(nodeName, { create: [], retire: [{ nodeName }] });
+  const booked = gate();
+  const rechecked = [];
+  await startAutoscaler({
+    decideScaleUp: async () => (booked.open(), { ...nothingToDo(), bookedNodes: ['booked'] }),
+    async decideScaleDown() {
+      await booked.opened;
+      return { ...nothingToDo(), pause: 0, requests: [removal('booked'), removal('idle')] };
+    },
+    recheckRemovals: async (requests) => (rechecked.push(...requests), []),
+  });
+  await until('the re-check', () => rechecked.length > 0);
+  expect(rechecked[0].group).toBe('default/idle');
+});
+
 test('a removal that cannot be written is not planned again until a pause has passed', async () => {
   await startGroup('web', {
     scaleGroup: async () => ({ created: [], retired: [], purchases: [], isIncomplete: true }),

@@ -21,6 +21,8 @@ interface Granter {
   steps: IndependentSteps;
   /** Grants are made one at a time, each knowing of all before it. That is what holds the caps. */
   inTurn: LimitFunction;
+  /** The Nodes that ProvisioningRequests count on, which a plan of removals may be too old to know. */
+  bookedNodes: Set<string | undefined>;
 }
 
 /**
@@ -31,12 +33,12 @@ export async function autoscaler(refusals: RefusedWrite[] = []): Promise<never> 
   const changes = new Changes();
   const steps = new IndependentSteps();
   const requests = new OpenRequests(refusals, changes, steps);
-  const granter = { requests, steps, inTurn: pLimit(1) };
+  const granter = { requests, steps, inTurn: pLimit(1), bookedNodes: new Set<string>() };
   return Promise.race([keepScalingUp(granter, changes), keepScalingDown(granter, changes.fork())]);
 }
 
 async function keepScalingUp(
-  { requests, steps, inTurn }: Granter,
+  { requests, steps, inTurn, bookedNodes }: Granter,
   changes: Changes,
 ): Promise<never> {
   for (;;) {
@@ -47,7 +49,9 @@ async function keepScalingUp(
     });
     const decision = await steps.run('Purchases', () =>
       inTurn(async () => {
+        bookedNodes.clear();
         const decided = await decideScaleUp(requests.memory(), requests.epoch());
+        for (const name of decided.bookedNodes ?? []) bookedNodes.add(name);
         await requests.send(decided.requests);
         return decided;
       }),
@@ -63,7 +67,7 @@ async function keepScalingUp(
 }
 
 async function keepScalingDown(
-  { requests, steps, inTurn }: Granter,
+  { requests, steps, inTurn, bookedNodes }: Granter,
   changes: Changes,
 ): Promise<never> {
   for (;;) {
@@ -72,7 +76,9 @@ async function keepScalingDown(
       if (decided.requests.length === 0) return decided;
       const granted = await inTurn(async () => {
         const stillRight = await recheckRemovals(
-          decided.requests,
+          decided.requests.filter(
+            ({ retire }) => !retire.some(({ nodeName }) => bookedNodes.has(nodeName)),
+          ),
           requests.memory(),
           requests.epoch(),
         );

@@ -6,10 +6,8 @@ import type { ScaleRequest } from '../../../core/decisions/scale-requests.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import { toScaleRequests } from '../../../core/decisions/split.js';
 import { awaitsProvider } from '../../../core/groups/resolve.js';
-import { wasBookedSince } from '../../../core/provisioning-requests/request.js';
 import { isPromise } from '../../../core/provisioning-requests/status.js';
 import { isHeld } from '../../../core/scheduling/node.js';
-import { SECOND } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { validFromNow } from '../validity.js';
 import { readWorld, type CaughtUp, type ResolvedWorld } from '../world.js';
@@ -20,9 +18,6 @@ import { statusWritesOf, warnGroups } from './status-effects.js';
 import { StatusWriter } from './status-writer.js';
 import { SteeringWriter } from './steering-writer.js';
 
-/** A decision is valid for 30 s, and a booking is dated a moment before its write lands. */
-const OLDEST_UNSEEN_BOOKING = 32 * SECOND;
-
 interface Decided {
   requests: ScaleRequest[];
   summary: string;
@@ -32,7 +27,10 @@ interface Decided {
 
 interface DecideActivities {
   /** @param epoch Changes whenever a group may have written something that the memory no longer holds. */
-  decideScaleUp: (memory: Memory, epoch: string) => Promise<Decided & { hasHeldNodes: boolean }>;
+  decideScaleUp: (
+    memory: Memory,
+    epoch: string,
+  ) => Promise<Decided & { hasHeldNodes: boolean; bookedNodes?: string[] }>;
   decideScaleDown: (memory: Memory) => Promise<Decided & { pause: number }>;
   recheckRemovals: (
     requests: ScaleRequest[],
@@ -89,6 +87,7 @@ export function createDecideActivities(
       return {
         requests: toScaleRequests(effects, world, { planId, validity }),
         hasHeldNodes: world.cluster.nodes.some(isHeld),
+        bookedNodes: plan.bookedNodes,
         summary,
         recheckAt: nextDecision(recheckAt, world, mustRetry),
       };
@@ -122,10 +121,7 @@ export function createDecideActivities(
     },
 
     async recheckRemovals(requests, memory, epoch) {
-      const world = await worldAt(epoch);
-      const isOutdated = ({ validity }: ScaleRequest): boolean =>
-        wasBookedSince(world.fleet, validity.until - OLDEST_UNSEEN_BOOKING);
-      return requests.some(isOutdated) ? [] : recheckRemovals(requests, world, memory);
+      return recheckRemovals(requests, await worldAt(epoch), memory);
     },
   };
 }

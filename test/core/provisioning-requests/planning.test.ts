@@ -145,6 +145,33 @@ describe('an atomic request', () => {
   });
 });
 
+describe('pods that must share a node', () => {
+  const term = { topologyKey: Label.hostname, labelSelector: { matchLabels: { app: 'worker' } } };
+  const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+  const together = (count) => [
+    rawTemplate('worker', '2', { affinity }),
+    rawRequest('job', { worker: count }),
+  ];
+
+  test('get a machine for them all, and the node that could take only some is kept from them', () => {
+    const scene = new Scene(together(3)).addNode('old');
+    expect(scene.scaleUp()).toEqual(['large']);
+    scene.join();
+    expect(scene.scaleUp()).toEqual([]);
+    expect(scene.plan.requests[0].hold.map(({ name }) => name)).toEqual([
+      scene.fleet.machines[1].nodeName,
+      'old',
+    ]);
+  });
+
+  test('find the node that has room for them all', () => {
+    const scene = new Scene([...together(2), rawPod('web', { cpu: '1', nodeName: 'a' })]);
+    expect(scene.addNode('a').addNode('b').scaleUp()).toEqual([]);
+    expect(provisioned(scene)).toBe(FOUND);
+    expect(scene.scaleUp()).toEqual([]);
+  });
+});
+
 describe('when the cloud runs out', () => {
   test('the rest is sought in another size', () => {
     const catalogue = [offering('medium'), offering('large', { cpu: 8, monthlyPrice: 100 })];
@@ -178,6 +205,19 @@ describe('when the cloud runs out', () => {
     expect(scene.scaleUp()).toEqual([]);
   });
 
+  test('under a tight cap, the rest is sought once the failed machine has been deleted', () => {
+    const catalogue = [offering('medium'), offering('large', { cpu: 8, monthlyPrice: 100 })];
+    const scene = new Scene(job(3), { groups: [group('web', { maxNodes: 3 }, { catalogue })] });
+    scene.scaleUp();
+    const [failed] = scene.arriving;
+    scene.runOut([failed]);
+    failed.state = 'leaving';
+    expect(scene.scaleUp()).toEqual([]);
+    expect(provisioned(scene)).toBe(ON_ITS_WAY);
+    failed.state = 'gone';
+    expect(scene.scaleUp()).toEqual(['large']);
+  });
+
   test('a size whose node turns out to refuse the pods is not bought again', () => {
     const scene = new Scene(job(1), mediumOnly());
     scene.scaleUp();
@@ -197,6 +237,7 @@ describe('check-capacity', () => {
     scene.addNode('a').addNode('b');
     expect(scene.scaleUp()).toEqual([]);
     expect(provisioned(scene, 'first')).toBe(FOUND);
+    expect(scene.plan.bookedNodes).toEqual(['a', 'b']);
     expect(scene.conditions('second')).toEqual({
       Accepted: 'True Accepted',
       Provisioned: NOT_FOUND,
