@@ -26,7 +26,7 @@ import { Resource } from './paths.js';
 /** Pending pods are planned for in the same decision, so they wait no longer than this. */
 const LONGEST_CATCH_UP = 2 * SECOND;
 
-export type RequestWatch = Informer<ProvisioningRequest, ProvisioningRequest | undefined>;
+type RequestWatch = Informer<ProvisioningRequest, ProvisioningRequest | undefined>;
 
 /** Holds only the requests that are ours to serve, and none while the cluster lacks the CRD. */
 export function watchRequests(kube: KubeClient, instance: string, log: Logger): RequestWatch {

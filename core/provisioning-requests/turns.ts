@@ -5,7 +5,7 @@ import type { Request } from './request.js';
 import { MOST_PODS } from './resource.js';
 
 /** The work that a request takes, however few pods it has, counted in pods. */
-const WORK_OF_A_REQUEST = 100;
+const WORK_OF_A_REQUEST = 20;
 /** One plan does this much for new requests, and as much again for those that were refused before. */
 const MOST_WORK = MOST_PODS + WORK_OF_A_REQUEST;
 const TURN = 15 * SECOND;
