@@ -6,12 +6,14 @@ import type { ScaleRequest } from '../../../core/decisions/scale-requests.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import { toScaleRequests } from '../../../core/decisions/split.js';
 import { awaitsProvider } from '../../../core/groups/resolve.js';
+import { isPromise } from '../../../core/provisioning-requests/status.js';
 import { isHeld } from '../../../core/scheduling/node.js';
 import type { Dependencies } from '../dependencies.js';
 import { validFromNow } from '../validity.js';
 import { readWorld, type CaughtUp, type ResolvedWorld } from '../world.js';
 import { createWantedGroups } from './dynamic-groups.js';
 import { PodNotifier } from './pod-notifier.js';
+import { RequestWriter } from './request-writer.js';
 import { statusWritesOf, warnGroups } from './status-effects.js';
 import { StatusWriter } from './status-writer.js';
 import { SteeringWriter } from './steering-writer.js';
@@ -25,7 +27,10 @@ interface Decided {
 
 interface DecideActivities {
   /** @param epoch Changes whenever a group may have written something that the memory no longer holds. */
-  decideScaleUp: (memory: Memory, epoch: string) => Promise<Decided & { hasHeldNodes: boolean }>;
+  decideScaleUp: (
+    memory: Memory,
+    epoch: string,
+  ) => Promise<Decided & { hasHeldNodes: boolean; bookedNodes?: string[] }>;
   decideScaleDown: (memory: Memory) => Promise<Decided & { pause: number }>;
   recheckRemovals: (
     requests: ScaleRequest[],
@@ -38,10 +43,11 @@ export function createDecideActivities(
   dependencies: Dependencies,
   steering = dependencies,
 ): DecideActivities {
-  const { planner, clock, timings, startedAt, log } = dependencies;
+  const { planner, clock, timings, startedAt, stopSwitch, log } = dependencies;
   const notifier = new PodNotifier(dependencies);
   const scaleUpWriter = new StatusWriter(dependencies);
   const scaleDownWriter = new StatusWriter(dependencies);
+  const requestWriter = new RequestWriter(dependencies);
   const steeringWriter = new SteeringWriter(steering);
   const caughtUp: CaughtUp = {};
   let listedAtEpoch: string | undefined;
@@ -62,17 +68,26 @@ export function createDecideActivities(
   return {
     async decideScaleUp(memory, epoch) {
       const validity = validFromNow(clock.now());
+      const mayPromise = !requestWriter.isPromising;
       const world = await worldAt(epoch);
       const planId = newPlanId();
       const input = { ...world, memory, planId };
       const { effects, plan, summary, recheckAt } = await planner.ask('decideScaleUp', input);
       notifier.explain(plan, world);
-      const isWritten = await scaleUpWriter.writeAll(statusWritesOf(dependencies, effects));
+      const outcomes = (plan.requests ?? []).filter((each) => mayPromise || !isPromise(each));
+      const written = await Promise.all([
+        scaleUpWriter.writeAll(statusWritesOf(dependencies, effects)),
+        requestWriter.writeAll(outcomes, validity),
+      ]);
       await createWantedGroups(dependencies, plan, world);
-      const mustRetry = !isWritten || world.fleet.groups.some(awaitsProvider);
+      const { groups, provisioning } = world.fleet;
+      const isPutOff =
+        !mayPromise || (provisioning?.pause !== undefined && !stopSwitch.lastSeenSet);
+      const mustRetry = written.includes(false) || isPutOff || groups.some(awaitsProvider);
       return {
         requests: toScaleRequests(effects, world, { planId, validity }),
         hasHeldNodes: world.cluster.nodes.some(isHeld),
+        bookedNodes: plan.bookedNodes,
         summary,
         recheckAt: nextDecision(recheckAt, world, mustRetry),
       };
