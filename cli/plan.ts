@@ -16,10 +16,14 @@ export function planCommand(): Command {
     const { toJson, toTables } = await import('./plan-output.js');
     const { planPools, poolTable } = await import('./plan-pools.js');
     const { scheduleNotes } = await import('../core/groups/schedule-status.js');
+    const { describeOutcomes } = await import('../core/provisioning-requests/outcomes.js');
     const plan = preview(world);
     const notes = [
       ...scheduleNotes(world.fleet.groups),
-      ...plan.faults.map(({ group, message }) => `${group ?? 'A pod'} is left out. ${message}`),
+      ...plan.faults.map(
+        ({ group, request, message }) => `${group ?? request ?? 'A pod'} is left out. ${message}`,
+      ),
+      ...describeOutcomes(plan.requests ?? []),
     ];
     notes.forEach(printNote);
     const pools = await planPools(world, command);

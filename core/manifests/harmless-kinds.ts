@@ -30,8 +30,6 @@ const KINDS_BY_GROUP = new Map(
       'ConfigMap',
       'Endpoints',
       'Event',
-      'PodTemplate',
-      'ResourceQuota',
       'Secret',
       'Service',
       'ServiceAccount',

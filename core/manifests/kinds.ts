@@ -7,6 +7,7 @@ import { nodeGroupSpec, nodeGroupStatus } from '../api/node-group.js';
 import { STATE_MONITOR } from '../api/state-monitor.js';
 import { vpsieNodeSpec, vpsieNodeStatus } from '../api/vpsie-node.js';
 import { WATERMARK } from '../api/watermark.js';
+import { REQUEST_KINDS } from '../provisioning-requests/manifests.js';
 import * as device from './device-fields.js';
 import * as field from './fields.js';
 import { metadata, quantities, some, text, texts, whole } from './fields.js';
@@ -24,7 +25,7 @@ export interface KnownKind {
 export function versionsOf({ group }: KnownKind): string[] {
   if (group === '') return ['v1'];
   if (group === 'autoscaling') return ['autoscaling/v2', 'autoscaling/v1'];
-  const isBuiltIn = !group.includes('.') || group.endsWith('.k8s.io');
+  const isBuiltIn = !group.includes('.') || /[.-]k8s\.io$/.test(group);
   return [`${group}/${isBuiltIn ? 'v1' : 'v1alpha1'}`];
 }
 
@@ -187,5 +188,6 @@ export const KINDS = new Map<string, KnownKind>(
       { globalDefault: z.boolean() },
     ),
     RuntimeClass: clusterWide('node.k8s.io', {}, runtimeClass),
+    ...REQUEST_KINDS,
   }),
 );

@@ -5,6 +5,7 @@ import type { Offering } from '../fleet/offering.js';
 import type { DeclaredPool } from '../gke-node-pools/preview.js';
 import type { GkeNodePool } from '../api/gke-node-pool.js';
 import { keyOf, Label } from '../api/names.js';
+import { provisioningIn } from '../provisioning-requests/manifests.js';
 import { toCluster, toDaemonSet, toNode, type Cluster, type Node } from '../scheduling/cluster.js';
 import type { RawNode, RawPod } from '../scheduling/objects.js';
 import { holdsResources, type Pod } from '../scheduling/pod.js';
@@ -87,8 +88,14 @@ export function toWorld(
         moduleFor(group.spec).completeOfferings?.(group, cluster, manifests.notes) ?? group,
     );
   const machines = machinesOf(manifests, { nodes: cluster.nodes, groups, now });
+  const provisioning = provisioningIn(manifests, { groups, limitRanges: cluster.limitRanges, now });
   // Files do not say how long a pod has waited, so the config's scale-up delays are ignored.
-  const fleet = { groups, machines, limits: fleetRules(policyOf(manifests), limits).limits };
+  const fleet = {
+    groups,
+    machines,
+    provisioning,
+    limits: fleetRules(policyOf(manifests), limits).limits,
+  };
   return { cluster, fleet, nodePools: nodePoolsOf(manifests), notes: manifests.notes.list() };
 }
 

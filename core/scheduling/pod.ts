@@ -61,7 +61,12 @@ export const EXPENDABLE_BELOW = -10;
 
 export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 
-const ANNOTATION_PREFIXES = ['cluster-autoscaler.kubernetes.io/', 'karpenter.sh/', `${API_GROUP}/`];
+const ANNOTATION_PREFIXES = [
+  'cluster-autoscaler.kubernetes.io/',
+  'autoscaling.x-k8s.io/',
+  'karpenter.sh/',
+  `${API_GROUP}/`,
+];
 const DAEMON_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
 // Most pods share these empty values, which saves memory.
 const NO_NAMES: readonly string[] = Object.freeze([]);

@@ -112,7 +112,7 @@ test("a ProvisioningRequest's nodes wait for its pods, in a cluster that gains t
   await untilCondition('Provisioned', 'True CapacityIsProvisioned');
   expect((await stage.nodes()).map(isHeld)).toEqual([true, true, true]);
 
-  const annotations = { 'cluster-autoscaler.kubernetes.io/consume-provisioning-request': 'job' };
+  const annotations = { 'autoscaling.x-k8s.io/consume-provisioning-request': 'job' };
   for (const [app, [count, cpu]] of Object.entries(TIGHT)) {
     await stage.deploy(app, count, { cpu, memory: '0', annotations });
   }

@@ -38,7 +38,7 @@ const consumers = (name, count, options = {}) =>
     memory: '0',
     labels: { app: name, 'job-name': 'job' },
     tolerations: [{ key: 'node.kubernetes.io/not-ready', operator: 'Exists' }],
-    annotations: { 'cluster-autoscaler.kubernetes.io/consume-provisioning-request': 'job' },
+    annotations: { 'autoscaling.x-k8s.io/consume-provisioning-request': 'job' },
     ...options,
   });
 
