@@ -1,11 +1,14 @@
 // The scheduler may put a small pod in the only room that a larger one could use. So where room is
 // tight, pods are evicted a size at a time, the largest first, across all the nodes being drained.
-import { sortBy, sumOf } from '../collections.js';
+import { groupBy, sortBy, sumOf } from '../collections.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { byPodClass } from '../forecast/placement.js';
+import { domainOf } from '../scale-down/affinity-sets.js';
 import { readyNodes } from '../scale-down/rescheduling.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
+import { goesFirst } from '../scheduling/topology.js';
 import { isStopping, tierOf } from './drained-pods.js';
 
 /** The room that the ready nodes have for one class of pods, counted in such pods. */
@@ -53,10 +56,15 @@ function firstTier([, pods]: [PodClass, Pod[]]): number {
 function roomFor(forecast: ClusterForecast, [podClass, pods]: [PodClass, Pod[]]): Room {
   const { antiAffinity, hostPorts } = podClass.shape;
   const perNode = antiAffinity.length + hostPorts.length > 0 ? 1 : Infinity;
-  const counts = readyNodes(forecast)
-    .filter((simNode) => forecast.simulation.fits(pods[0]!, simNode))
-    .map(({ free }) => Math.floor(Math.min(perNode, ...multiplesOf(podClass, free))));
-  return { podClass, pods, inAll: sumOf(counts, Number), mostOnOneNode: Math.max(0, ...counts) };
+  const { simulation } = forecast;
+  const roomOn = ({ free }: SimulatedNode): number =>
+    Math.floor(Math.min(perNode, ...multiplesOf(podClass, free)));
+  const feasible = readyNodes(forecast).filter((simNode) => simulation.fits(pods[0]!, simNode));
+  // Pods that must run together have only the room in the domain where the first of them lands.
+  const rules = simulation.topology.rulesOf(podClass);
+  const domains = goesFirst(rules) ? groupBy(feasible, (one) => domainOf(rules, one)).values() : [];
+  const inAll = Math.min(...[feasible, ...domains].map((some) => sumOf(some, roomOn)));
+  return { podClass, pods, inAll, mostOnOneNode: Math.max(0, ...feasible.map(roomOn)) };
 }
 
 /** Whether the batch could use up this room, if each of its pods landed where it takes the most. */

@@ -1,13 +1,18 @@
+import type { History } from '../api/forecast-fields.js';
+import { sumOf } from '../collections.js';
+import { countsUntil, stepStartAt } from '../demand/forecast/history.js';
 import { sizeChoiceOf, type Group } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
+import { CPU, MEMORY } from '../scheduling/pod-class.js';
+import { MIB } from '../scheduling/quantity.js';
 import { blockingCap, type Cap, type Choice } from './caps.js';
 import type { ClusterForecast } from './cluster-forecast.js';
 import { tiersOf, type Option } from './option.js';
 import { ZoneBalance } from './zones.js';
 
 /**
- * What a group buys when no pod decides the size: its preferred size, or else its cheapest, in the
- * zone where it has the fewest machines. Undefined if it can buy nothing now.
+ * What a group buys when no pod decides the size: its preferred size, or else its cheapest that is
+ * large enough, in the zone where it has the fewest machines. Undefined if it can buy nothing now.
  */
 export function defaultOption(
   { purchaseOptions, world }: ClusterForecast,
@@ -23,8 +28,28 @@ export function defaultOption(
   const preferred = tier.filter(({ offering }) => answersTo(offering, name));
   // A size that its DaemonSets overfill would never run a pod.
   const viable = tier.filter(({ emptyNode }) => emptyNode.free.every((amount) => amount >= 0));
-  const candidates = [preferred, viable].find(({ length }) => length > 0) ?? tier;
+  const candidates =
+    [preferred, largeEnough(viable, group, world.now), viable].find(({ length }) => length > 0) ??
+    tier;
   const price = candidates[0]?.offering.monthlyPrice;
   const cheapest = candidates.filter(({ offering }) => offering.monthlyPrice === price);
   return new ZoneBalance(world.fleet.machines, planned).pick(cheapest[0]!, cheapest);
+}
+
+/**
+ * A machine takes one of the places under `maxNodes`, and pods fill it before larger ones are
+ * bought. So it must hold its share of the most pods that the group has lately run, or else be the largest.
+ */
+function largeEnough(options: Option[], { spec, status }: Group, now: number): Option[] {
+  const history = status.forecast?.history;
+  if (!history || history.shapes.length === 0) return options;
+  const peak = Math.max(...countsUntil(history, stepStartAt(history, now)));
+  const mean = (amountOf: (shape: History['shapes'][number]) => number): number =>
+    sumOf(history.shapes, amountOf) / history.shapes.length;
+  const cpu = mean(({ millicores }) => millicores);
+  const memory = mean(({ memoryMiB }) => memoryMiB * MIB);
+  const podsOn = ({ emptyNode: { free } }: Option): number =>
+    Math.min(free[CPU]! / (cpu || 1), free[MEMORY]! / (memory || 1));
+  const share = Math.min(peak / spec.maxNodes, Math.max(...options.map(podsOn)));
+  return options.filter((option) => podsOn(option) >= share);
 }

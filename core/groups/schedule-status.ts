@@ -61,7 +61,9 @@ function describeFields({ minNodes, maxNodes, headroom }: Schedule): string {
 
 function remarkOn({ entry, open, changesAt }: ScheduleWindow, group: GroupOnSchedule): string {
   const { spec, scheduled } = group;
-  if (changesAt === scheduled?.readyBy) return '. Machines are started early, to be Ready by then';
+  const asksForMachines = open || entry.minNodes !== undefined || entry.headroom !== undefined;
+  if (changesAt === scheduled?.readyBy && asksForMachines)
+    return '. Machines are started early, to be Ready by then';
   const isCapped = open && (entry.minNodes ?? 0) > spec.maxNodes;
   return isCapped ? `. Another schedule's maxNodes holds the group to ${spec.maxNodes}` : '';
 }

@@ -15,6 +15,7 @@ import { namesClaim } from '../scheduling/shape.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { CORDON } from '../scheduling/taints.js';
+import { strandedByFirst } from './affinity-sets.js';
 import { reschedule } from './rescheduling.js';
 import type { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
@@ -60,7 +61,7 @@ export function simulateEvictions(simulation: Simulation, evictions: Evictions):
  */
 function evictInTurn(
   simulation: Simulation,
-  { nodes, pods, simNodes, budgets }: Evictions,
+  { nodes, pods, simNodes, budgets, mayWait }: Evictions,
 ): { pending: Pod[]; blocked: Pod[] } {
   const draining = nodes.map((node) => simulation.addNode(asDraining(node)));
   for (const pod of pods) {
@@ -73,7 +74,11 @@ function evictInTurn(
     for (const pod of due) simulation.unplace(pod);
     const evicted = new Set(due);
     blocked = blocked.filter((pod) => !evicted.has(pod));
-    pending = reschedule(simulation, [...pending, ...due], simNodes);
+    const waiting = [...pending, ...due];
+    // A replacement that has to be made takes that risk, as any restart of those pods would.
+    const atRisk = mayWait ? [] : strandedByFirst(simulation, waiting, simNodes);
+    const safe = waiting.filter((pod) => !atRisk.includes(pod));
+    pending = [...atRisk, ...reschedule(simulation, safe, simNodes)];
     due = budgets.evictable(blocked, pending);
   }
   for (const simNode of draining) simulation.removeNode(simNode);

@@ -86,6 +86,8 @@ class Buyer {
   /** A new node lowered the minimum of a spread constraint, so placed pods broke their maxSkew. */
   brokeSpread = false;
   private purchases: Purchase[] = [];
+  /** The pods that an affinity by hostname ties to others. */
+  private readonly companions = new Set<Pod>();
   private readonly simulation: Simulation;
   private readonly work: Work;
 
@@ -141,7 +143,10 @@ class Buyer {
     const short = batches.some((batch) => unplaced(simulation, batch.pods).length > 0);
     if (skewed || short) {
       for (const pod of this.request.pods) {
-        if (dependsOnOrder(simulation.podClasses.of(pod))) simulation.unplace(pod);
+        const podClass = simulation.podClasses.of(pod);
+        // Placed again one by one, a set that shares a node could start where the rest do not fit.
+        const staysPut = this.companions.has(pod) && podClass.shape.spread.length === 0;
+        if (dependsOnOrder(podClass) && !staysPut) simulation.unplace(pod);
       }
       this.placeOnPurchases();
     }
@@ -155,6 +160,7 @@ class Buyer {
     const waiting = byPodClass(simulation, unplaced(simulation, request.pods));
     for (const queues of setsThatShareNodes(simulation, waiting)) {
       const pods = queues.flatMap(([, alike]) => alike);
+      for (const pod of pods) this.companions.add(pod);
       const mark = simulation.checkpoint();
       const takesAll = (simNode: SimulatedNode): boolean => {
         if (placeAll(simulation, pods, [simNode]).length === 0) return true;

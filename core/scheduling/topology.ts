@@ -196,6 +196,7 @@ export function breaksAffinity(rules: Rules, node: Node): boolean {
   return false;
 }
 
-function goesFirst({ mayGoFirst, affinity }: Rules): boolean {
-  return mayGoFirst && affinity.every(({ counts }) => counts.size === 0);
+/** Whether the pod has an affinity that only pods like itself meet, none of which is placed. It may then go anywhere. */
+export function goesFirst({ mayGoFirst, affinity }: Rules): boolean {
+  return mayGoFirst && affinity.length > 0 && affinity.every(({ counts }) => counts.size === 0);
 }

@@ -107,3 +107,13 @@ test('under Latency, most pods of a rise that lasts some minutes find a node', (
   const waited = late.filter(({ pod, t }) => boundAt.get(pod) > t + 10);
   expect(waited.length / late.length).toBeLessThan(1 / 3);
 });
+
+test('room for a daily step is not bought again once its pods have come', () => {
+  const rows = [0, 1, 2, 3].flatMap((day) => [
+    [day * DAY + 9 * HOUR, 60],
+    [day * DAY + 17 * HOUR, 6],
+  ]);
+  const { all } = run([[0, 6], ...rows], { optimizeFor: 'Latency' });
+  const used = new Set(all('bound').map(({ machine }) => machine));
+  expect(all('launched').filter(({ machine }) => !used.has(machine))).toEqual([]);
+});

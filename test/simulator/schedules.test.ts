@@ -72,3 +72,15 @@ test('a window that raises minNodes moves no pod of a flat load', () => {
   const { totals } = play([group, app], rows, { sizes });
   expect(totals).toMatchObject({ evictions: 0, machinesLaunched: 11 });
 });
+
+test('machines for a scheduled minimum are large enough for the last peak to fit under maxNodes', () => {
+  const group = nodeGroup('any', { maxNodes: 8, schedules: [{ ...mornings, minNodes: 5 }] });
+  const busy = workload('Deployment', 'web', { pod: podSpec({ cpu: '1' }) });
+  const rows = [0, 1].flatMap((day) => [
+    [opening(day) + HOUR, 'web', 50],
+    [opening(day) + 2 * HOUR, 'web', 2],
+  ]);
+  const { all } = play([group, busy], [[0, 'web', 2], ...rows]);
+  const isInSecondPeak = ({ t }) => t >= opening(1) + HOUR && t < opening(1) + HOUR + 300;
+  expect(all('bound').filter(isInSecondPeak)).toHaveLength(48);
+});

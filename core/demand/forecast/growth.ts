@@ -17,19 +17,9 @@ export const SCORED_STEPS = 144;
 const FEWEST_SCORED = 4;
 
 const METHODS: Record<Room['method'], Method> = {
-  /** What this time of day has brought on most days. It takes two days, so one spike is no pattern. */
-  Pattern(gains, at, { stepsADay }) {
-    // The next step counts too, so that machines are Ready when it begins.
-    const daysAgo = (days: number): number[] => {
-      const then = at - Math.round(days * stepsADay);
-      return then < 0 ? [] : [Math.max(gains[then]!, gains[then + 1]!)];
-    };
-    const days = [1, 2, 3, 4, 5, 6, 7].flatMap(daysAgo);
-    const daily = days.length < 2 ? 0 : quantile(days, 0.5);
-    const weeks = [7, 14].flatMap(daysAgo);
-    if (weeks.length < 2) return daily;
-    return Math.min(Math.max(daily, Math.min(...weeks)), Math.max(...weeks));
-  },
+  /** The next step counts too, so that machines are Ready when it begins. */
+  Pattern: (gains, at, settings) =>
+    usualAt(at, settings, (then) => Math.max(gains[then]!, gains[then + 1]!)),
 
   /** Growth in each of the last steps is expected to go on. A burst in one of them is left out. */
   Trend(gains, at) {
@@ -43,6 +33,34 @@ const METHODS: Record<Room['method'], Method> = {
   /** Pods that have just come are followed by as many more. It is used with short steps. */
   Rise: (gains, at) => gains[at - 1] ?? 0,
 };
+
+/** What this time of day has brought on most days. It takes two days, so one spike is no pattern. */
+function usualAt(
+  at: number,
+  { stepsADay }: ForecastSettings,
+  gainAt: (then: number) => number,
+): number {
+  const daysAgo = (days: number): number[] => {
+    const then = at - Math.round(days * stepsADay);
+    return then < 0 ? [] : [gainAt(then)];
+  };
+  const days = [1, 2, 3, 4, 5, 6, 7].flatMap(daysAgo);
+  const daily = days.length < 2 ? 0 : quantile(days, 0.5);
+  const weeks = [7, 14].flatMap(daysAgo);
+  if (weeks.length < 2) return daily;
+  return Math.min(Math.max(daily, Math.min(...weeks)), Math.max(...weeks));
+}
+
+/**
+ * The most pods that the pattern expects the group to have by the end of the next step. It starts
+ * from the step before this one, since pods that come late in a step may be counted in either.
+ */
+export function patternPeak(counts: number[], settings: ForecastSettings): number {
+  const gains = gainsOf(counts);
+  const around = (then: number): number =>
+    sumOf(gains.slice(Math.max(then - 1, 0), then + 2), Number);
+  return (counts.at(-2) ?? 0) + usualAt(counts.length - 1, settings, around);
+}
 
 export interface Expectation {
   /** The room to hold now, if any. */

@@ -8,7 +8,13 @@ import type { World } from '../../forecast/cluster-forecast.js';
 import type { Pod } from '../../scheduling/pod.js';
 import { givingWay } from './give-way.js';
 import { podsByGroup } from './group-pods.js';
-import { expectedGrowth, growsOften, stepsUntilChange, type Growth } from './growth.js';
+import {
+  expectedGrowth,
+  growsOften,
+  patternPeak,
+  stepsUntilChange,
+  type Growth,
+} from './growth.js';
 import { countsUntil, lastCount, recorded, stepStartAt } from './history.js';
 import { followRise, NO_RISE, type Rise } from './rise.js';
 import { forecastSettings, type ForecastSettings } from './settings.js';
@@ -28,6 +34,7 @@ interface Updated {
 
 interface Outlook {
   growth?: Growth;
+  patternPeak: number;
   stepsUntilChange: number;
   growsOften: boolean;
 }
@@ -84,7 +91,10 @@ function updateForecast(
       : NO_RISE;
   const outlook = outlookOf(history, stepStart, leftAfter(rise, settings.history));
   const counts = { history, ...(rise.recent && { recent: rise.recent }) };
-  const growth = maxBy([outlook.growth, rise.growth], (one) => one?.pods ?? 0);
+  const growth = maxBy(
+    [stillToCome(outlook, withPending.length), rise.growth],
+    (one) => one?.pods ?? 0,
+  );
   const steps = lastCount(history) === pods.length ? outlook.stepsUntilChange : 1;
   const recheckAt = Math.min(stepStart + steps * stepMs, rise.recheckAt);
   // Only a pattern can say that pods will come to a group that has none.
@@ -97,6 +107,13 @@ function updateForecast(
     ? old.room
     : { ...growth, monthlyCost: costOf(growth, history, machines, group) };
   return { forecast: { ...counts, room }, recheckAt };
+}
+
+/** A pattern's pods come once, so no more room is bought for those that have come already. */
+function stillToCome({ growth, patternPeak: peak }: Outlook, podCount: number): Growth | undefined {
+  if (growth?.method !== 'Pattern') return growth;
+  const pods = Math.min(growth.pods, peak - podCount);
+  return pods > 0 ? { ...growth, pods } : undefined;
 }
 
 /** Room for a rise is the likeliest to be used, so it has the first call on the limit. */
@@ -118,6 +135,7 @@ function outlookOf(history: History, stepStart: number, settings: ForecastSettin
     const counts = countsUntil(history, stepStart);
     return {
       growth: expectedGrowth(counts, settings).growth,
+      patternPeak: patternPeak(counts, settings),
       stepsUntilChange: stepsUntilChange(counts, settings),
       growsOften: growsOften(counts),
     };
