@@ -4,7 +4,8 @@ import { groupBy, sortBy, sumOf } from '../collections.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { byPodClass } from '../forecast/placement.js';
 import { domainOf } from '../scale-down/affinity-sets.js';
-import { readyNodes } from '../scale-down/rescheduling.js';
+import { keepPreferencesInReach } from '../scale-down/kept-preferences.js';
+import { classesInEvictionOrder, readyNodes } from '../scale-down/rescheduling.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
@@ -27,10 +28,11 @@ export function safeToEvictTogether(forecast: ClusterForecast, moving: Pod[]): P
   const { simulation, displaced } = forecast;
   const mark = simulation.checkpoint();
   for (const pod of displaced) simulation.unplace(pod);
+  keepPreferencesInReach(forecast, moving, readyNodes(forecast));
   const batch = byPodClass(simulation, stillToBeMade(forecast)).map((alike) =>
     roomFor(forecast, alike),
   );
-  for (const alike of sortBy(byPodClass(simulation, moving), [firstTier])) {
+  for (const alike of sortBy(classesInEvictionOrder(simulation, moving), [firstTier])) {
     const next = roomFor(forecast, alike);
     const larger = [...batch, next];
     // Room is not counted in devices, so pods with claims go one class at a time.

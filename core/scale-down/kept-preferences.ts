@@ -1,6 +1,7 @@
 // A saving must leave each pod's preferences met as well as they are now, and need not improve them.
 import { ensure } from '../collections.js';
-import type { ClusterForecast } from '../forecast/cluster-forecast.js';
+import type { Machine } from '../fleet/machine.js';
+import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
 import { isPerNode, type Counter } from '../scheduling/counters.js';
 import type { Node } from '../scheduling/node.js';
 import type { PodClass } from '../scheduling/pod-class.js';
@@ -21,7 +22,7 @@ const AS_A_COUNT = Number.MAX_SAFE_INTEGER;
  */
 export function keepPreferences(forecast: ClusterForecast, simNodes?: SimulatedNode[]): Pod[] {
   const { simulation, nodes, purchaseOptions, world } = forecast;
-  const ignoring = world.fleet.groups.filter(({ spec }) => spec.preferencePolicy === 'Ignore');
+  const optedOut = new Set(ignoringMachines(world));
   const anyIsTainted =
     nodes.some(({ simNode }) => hasSoftTaint(simNode.node)) ||
     purchaseOptions.all.some(({ emptyNode }) => hasSoftTaint(emptyNode.node));
@@ -29,7 +30,7 @@ export function keepPreferences(forecast: ClusterForecast, simNodes?: SimulatedN
   const kept: [Pod, PodClass][] = [];
   for (const { simNode, machine } of nodes) {
     if (simNodes && !simNodes.includes(simNode)) continue;
-    if (ignoring.some(({ key }) => key === machine?.group)) continue;
+    if (machine && optedOut.has(machine)) continue;
     for (const pod of simNode.pods) {
       if (!(anyIsTainted || pod.shape.preferences) || !isWorthMoving(pod)) continue;
       const podClass = simulation.podClasses.of(pod);
@@ -41,6 +42,30 @@ export function keepPreferences(forecast: ClusterForecast, simNodes?: SimulatedN
   }
   for (const [pod, podClass] of kept) simulation.reclassify(pod, podClass);
   return kept.map(([pod]) => pod);
+}
+
+/** For pods whose nodes are draining: enforces each preference that one of these nodes can still meet. */
+export function keepPreferencesInReach(
+  { simulation, world }: ClusterForecast,
+  pods: Pod[],
+  simNodes: SimulatedNode[],
+): void {
+  const { podClasses } = simulation;
+  const optedOut = new Set(ignoringMachines(world).map(({ nodeName }) => nodeName));
+  const anyIsTainted = simNodes.some(({ node }) => hasSoftTaint(node));
+  for (const pod of pods.filter(({ nodeName }) => !optedOut.has(nodeName))) {
+    for (const preference of preferencesOf(pod.shape, anyIsTainted)) {
+      const before = podClasses.of(pod);
+      simulation.reclassify(pod, podClasses.enforcing(before, [...before.enforced, preference]));
+      if (!simNodes.some((simNode) => simulation.fits(pod, simNode)))
+        simulation.reclassify(pod, before);
+    }
+  }
+}
+
+function ignoringMachines({ fleet }: World): Machine[] {
+  const groups = fleet.groups.filter(({ spec }) => spec.preferencePolicy === 'Ignore');
+  return fleet.machines.filter(({ group }) => groups.some(({ key }) => key === group));
 }
 
 /** A pod that stays loses its preferred affinity if the pods that it selects are all moved away. */

@@ -1,12 +1,13 @@
 // Predicts where evicted pods will be scheduled. We do not choose their nodes, so a removal is judged by
 // what kube-scheduler would do, and not by the tightest packing that exists.
+import { sortBy } from '../collections.js';
 import {
   simulateWorkloads,
   type ClusterForecast,
   type World,
 } from '../forecast/cluster-forecast.js';
 import { byPodClass, dependsOnOrder, placeAll, unplaced } from '../forecast/placement.js';
-import { CPU, MEMORY } from '../scheduling/pod-class.js';
+import { CPU, MEMORY, type PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
 import { resourceScore, spreadScores } from '../scheduling/scores.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
@@ -21,7 +22,12 @@ const FEW_NODES = 16;
 
 /** The order of eviction: large pods go while there is most room. */
 export function largestFirst(simulation: Simulation, pods: Pod[]): Pod[] {
-  return byPodClass(simulation, pods).flatMap(([, alike]) => alike);
+  return classesInEvictionOrder(simulation, pods).flatMap(([, alike]) => alike);
+}
+
+/** Pods whose preferences are kept go before the others, which could take the room that they prefer. */
+export function classesInEvictionOrder(simulation: Simulation, pods: Pod[]): [PodClass, Pod[]][] {
+  return sortBy(byPodClass(simulation, pods), [([{ enforced }]) => enforced.length === 0]);
 }
 
 /**

@@ -54,7 +54,7 @@ export function buyPreferring(
     const { purchases, honoured } = buyInRounds(forecast, request, shortened, buy);
     if (unplaced(simulation, request.pods).length > plainLeft) continue;
     const extra = costOf(purchases) - plainCost;
-    const note = `${describePreferences(honoured)} added ${extra.toFixed(2)} a month to its plan`;
+    const note = `${describePreferences(honoured)} added ${extra.toFixed(2)} a month to the plan`;
     const isDearer = extra >= 0.01 && honoured.length > 0;
     return isDearer ? purchases.map((purchase) => ({ ...purchase, note })) : purchases;
   }

@@ -1,5 +1,6 @@
 // Generated clusters and loads. A case is plain data, which the checker reads too.
 import fc from 'fast-check';
+import { prefersAway, prefersNodes, prefersSpread } from '../support/constraints.js';
 import { nodeGroup, podSpec, workload } from '../support/manifests.js';
 import { DAY, play, podBudget } from './play.js';
 
@@ -22,7 +23,15 @@ const app = fc.record({
   kind: fc.constantFrom('Deployment', 'Deployment', 'Deployment', 'StatefulSet'),
   cpu: fc.constantFrom(500, 250, 1000, 1500, 3000),
   memory: fc.constantFrom(256, 1024, 3072, 6144),
-  rule: sometimes(undefined, 'apart', 'spread', 'pinned'),
+  rule: sometimes(
+    undefined,
+    'apart',
+    'spread',
+    'pinned',
+    'prefersApart',
+    'prefersSpread',
+    'prefersZone',
+  ),
   budget: sometimes(
     { maxUnavailable: 1 },
     { maxUnavailable: '25%' },
@@ -108,6 +117,9 @@ function manifestsOf(one) {
       ],
     },
     pinned: { nodeSelector: { [ZONE]: 'b' } },
+    prefersApart: prefersAway(HOSTNAME, name),
+    prefersSpread: prefersSpread(ZONE, name),
+    prefersZone: prefersNodes([1, ZONE, 'b']),
   };
   const pod = podSpec(quantities(one), {
     ...rules[rule],

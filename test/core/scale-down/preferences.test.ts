@@ -8,7 +8,7 @@ import {
   ZONE,
 } from '../../support/constraints.js';
 import { inZones } from '../scale-up/support.js';
-import { Scene, sized } from './scene.js';
+import { leaving, Scene, sized } from './scene.js';
 
 const web = (rule) => ({ labels: { app: 'web' }, cpu: '300m', ...rule });
 const small = (zone) => ({ ...sized('small'), zone });
@@ -133,4 +133,17 @@ test('an expired node is replaced in its own zone, or in another if that is all 
   };
   expect(zonesBought('a', 'b', 'c')).toEqual(['c', 'c']);
   expect(zonesBought('a', 'b')).toEqual(['c', expect.stringMatching(/a|b/)]);
+});
+
+test('a drain evicts a pod with a preference before one that could take the room that it prefers', () => {
+  const evictedUnder = (preferencePolicy) => {
+    const pods = [{ cpu: 1, ...prefersNodes([1, ZONE, 'a']) }, { cpu: 1.5 }];
+    return new Scene({ preferencePolicy })
+      .node('n0', { pods, machine: leaving('Underused'), node: { zone: 'a' } })
+      .foreign('near', { node: { zone: 'a', cpu: 2 } })
+      .foreign('far', { node: { zone: 'b', cpu: 8 } })
+      .drain('n0').evict;
+  };
+  expect(evictedUnder('Respect')).toEqual(['n0-0']);
+  expect(evictedUnder('Ignore')).toEqual(['n0-1', 'n0-0']);
 });

@@ -22,7 +22,7 @@ describe('a preference about other pods', () => {
     const result = plan(spread, zoned());
     expect(zonesOf(result)).toEqual(['a', 'b', 'c']);
     expect(result.launch[0].reason).toBe(
-      'bought for 1 pod of default/web; ScheduleAnyway spread added 40.00 a month to its plan',
+      'bought for 1 pod of default/web; ScheduleAnyway spread added 40.00 a month to the plan',
     );
     expect(result.launch.every(({ hold }) => hold)).toBe(true);
   });

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { packingCase, worldOf as caseWorld, CASE_KINDS } from '../../../bench/planning/cases.js';
 import { firstFitDecreasing } from '../../../bench/planning/first-fit.js';
 import { lowerBound } from '../../../bench/planning/lower-bound.js';
+import { Random } from '../../../bench/planning/random.js';
 import { groupLabels } from '../../../core/fleet/node-template.js';
 import { planPurchases } from '../../../core/scale-up/plan-purchases.js';
 import { TaintKey } from '../../../core/api/names.js';
@@ -176,4 +177,35 @@ test.each(CASE_KINDS)('a %s case lies between the proven bound and first fit', (
   expect(monthlyCost).toBeLessThanOrEqual(firstFitDecreasing(world).monthlyCost + 0.01);
   // One small machine's rounding weighs more in a small plan.
   expect(monthlyCost).toBeLessThan(1.03 * bound + 40);
+});
+
+test('a large mix of GPU pods costs no more across ten groups than in one', () => {
+  const random = new Random(7);
+  const sizeWith = (gpus, cpu, monthlyPrice) =>
+    offering(`${gpus}x${cpu}`, {
+      cpu,
+      memoryMB: cpu * 4096,
+      monthlyPrice,
+      allocatable: { 'example.com/gpu': `${gpus}` },
+    });
+  const catalogue = [
+    sizeWith(1, 4, 520),
+    sizeWith(1, 8, 620),
+    sizeWith(1, 16, 840),
+    sizeWith(4, 48, 2920),
+    sizeWith(8, 96, 5840),
+  ];
+  const pods = Array.from({ length: 40 }, (_, at) => {
+    const size = { cpu: `${random.between(30, 150)}00m`, memory: `${random.between(8, 56)}Gi` };
+    return rawPods(`job${at}`, 20, { ...size, requests: { 'example.com/gpu': 1 } });
+  }).flat();
+  const costWith = (count) => {
+    const groups = Array.from({ length: count }, (_, at) =>
+      group(`g${at}`, { maxNodes: 1000 / count + 20 }, { catalogue }),
+    );
+    const { monthlyCost, unschedulable } = plan(pods, { groups });
+    expect(unschedulable).toEqual([]);
+    return monthlyCost;
+  };
+  expect(costWith(10)).toBeLessThan(1.005 * costWith(1));
 });

@@ -17,6 +17,8 @@ const COLLECTIONS = {
   PersistentVolume: ['/api/v1', 'persistentvolumes'],
   StorageClass: ['/apis/storage.k8s.io/v1', 'storageclasses'],
   CSINode: ['/apis/storage.k8s.io/v1', 'csinodes'],
+  CSIDriver: ['/apis/storage.k8s.io/v1', 'csidrivers'],
+  CSIStorageCapacity: ['/apis/storage.k8s.io/v1', 'csistoragecapacities', 'namespaced'],
   ResourceClaim: ['/apis/resource.k8s.io/v1', 'resourceclaims', 'namespaced'],
   ResourceSlice: ['/apis/resource.k8s.io/v1', 'resourceslices'],
   DeviceClass: ['/apis/resource.k8s.io/v1', 'deviceclasses'],

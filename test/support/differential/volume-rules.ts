@@ -94,6 +94,28 @@ export const volumeRules: Record<string, Rule> = {
       scene.times(3, 3, () => mounting(claim(scene, { storageClassName: zonalClass(scene) }))),
   },
 
+  'storage capacity': {
+    refusal: /enough free storage/,
+    probes(scene) {
+      const provisioner = 'local.example.com';
+      const spec = { storageCapacity: true };
+      scene.add('storage.k8s.io/v1', 'CSIDriver', { metadata: { name: provisioner }, spec });
+      const storageClassName = storageClass(scene, { provisioner });
+      for (const zone of scene.some(ZONES)) {
+        scene.add('storage.k8s.io/v1', 'CSIStorageCapacity', {
+          metadata: { namespace: 'default' },
+          storageClassName,
+          nodeTopology: { matchLabels: { [ZONE]: zone } },
+          capacity: size(scene.int(1, 4)).storage,
+          maximumVolumeSize: scene.maybe(size(scene.int(1, 4)).storage),
+        });
+      }
+      return [1, 3].map((gibibytes) =>
+        mounting(claim(scene, { storageClassName, resources: { requests: size(gibibytes) } })),
+      );
+    },
+  },
+
   'volumes made by hand': {
     refusal: NO_VOLUME,
     probes(scene) {
