@@ -29,7 +29,7 @@ export function meetingPlaces(
   const affinities = unmetAffinities(topology, [...allowed.keys()]);
   const narrowed = new Map<PodClass, Option[]>();
   // Thousands of classes share a few lists of options, so each list is made and read only once.
-  const lists = memoized((_admits: Uint8Array) => new Map<string, Option[]>());
+  const lists = memoized<Uint8Array, Map<string, Option[]>>(() => new Map());
   const optionsOf = (podClass: PodClass): Option[] => {
     const admits = allowed.get(podClass)!;
     const takes = ({ emptyNode }: Option, at: number): boolean =>
