@@ -2,7 +2,7 @@
 import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
 import { EXPENDABLE_BELOW, followsNodes, isExpendable, type Pod } from '../scheduling/pod.js';
 import { parseDuration } from '../time.js';
-import { refusal, type Refusal } from './explain.js';
+import { refusal, type Refusal } from './refusal.js';
 
 const DELAY_ANNOTATION = 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay';
 

@@ -23,9 +23,10 @@ import type { PodClass } from '../scheduling/pod-class.js';
 import { isMovable, needsNode, type Pod } from '../scheduling/pod.js';
 import { couldHost } from '../scheduling/quick-check.js';
 import { eligibleAt, whyIneligible } from './eligibility.js';
-import { explain, whyNotOnSale, type Refusal } from './explain.js';
+import { explain, whyNotOnSale } from './explain.js';
 import { toLaunches, type Launch } from './launches.js';
 import { meetDemands } from './meet-demands.js';
+import type { Refusal } from './refusal.js';
 
 export type { Launch };
 
