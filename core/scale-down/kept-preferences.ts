@@ -6,15 +6,11 @@ import { isPerNode, type Counter } from '../scheduling/counters.js';
 import type { Node } from '../scheduling/node.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import { isWorthMoving, type Pod } from '../scheduling/pod.js';
-import { hasSoftTaint, nodeMeets, preferencesOf } from '../scheduling/preferences.js';
-import { matchesSelector } from '../scheduling/selectors.js';
-import type { AffinityTerm, Preference } from '../scheduling/shape.js';
+import { asCount, hasSoftTaint, nodeMeets, preferencesOf } from '../scheduling/preferences.js';
+import type { Preference } from '../scheduling/shape.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import type { Rules } from '../scheduling/topology.js';
-
-/** No cluster has so many domains, so the skew of such a spread is the count in the pod's own. */
-const AS_A_COUNT = Number.MAX_SAFE_INTEGER;
 
 /**
  * Enforces what holds of the preferences of the pods on these nodes, unless their group opts out.
@@ -111,31 +107,19 @@ function asMet(
     case 'PodAffinity':
       return others(affinity.at(-1)!) > 0 ? preference : undefined;
     case 'PodAntiAffinity': {
-      const count = others(antiAffinity[podClass.shape.antiAffinity.length]!);
-      return count <= 0 ? preference : noMoreThan(count, preference.term, podClass);
+      const counter = antiAffinity[podClass.shape.antiAffinity.length]!;
+      // An anti-affinity that is broken already is kept from getting worse.
+      return others(counter) <= 0 ? preference : { ...preference, atMost: counter.at(node) };
     }
     case 'TopologySpread': {
       const { counter } = spread.at(-1)!;
       if (node.labels[counter.topologyKey] === undefined) return undefined;
       const { constraint } = preference;
       // Every new node starts at zero, so a spread by hostname is kept as a count on each node.
-      const minDomains = isPerNode(counter) ? AS_A_COUNT : constraint.minDomains;
-      const maxSkew = Math.max(constraint.maxSkew, counter.at(node) - counter.minimum(minDomains));
-      return { ...preference, constraint: { ...constraint, maxSkew, minDomains } };
+      const lowest = isPerNode(counter) ? 0 : counter.minimum(constraint.minDomains);
+      const maxSkew = Math.max(constraint.maxSkew, counter.at(node) - lowest);
+      const kept = isPerNode(counter) ? asCount(constraint, maxSkew) : { ...constraint, maxSkew };
+      return { ...preference, constraint: kept };
     }
   }
-}
-
-/** An anti-affinity that is broken already is kept from getting worse. */
-function noMoreThan(
-  count: number,
-  { topologyKey, selector }: AffinityTerm,
-  { labels }: PodClass,
-): Preference {
-  const maxSkew = count + Number(matchesSelector(selector, labels));
-  const constraint = { topologyKey, selector, maxSkew, minDomains: AS_A_COUNT };
-  return {
-    kind: 'TopologySpread',
-    constraint: { ...constraint, honorsAffinity: false, honorsTaints: false },
-  };
 }

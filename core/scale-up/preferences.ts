@@ -1,15 +1,23 @@
 // Buys as if pods' preferences were required, and relaxes them one by one where they cannot be met.
+import { Label } from '../api/names.js';
 import { groupBy, maxBy, sortBy } from '../collections.js';
 import { blockingCap, capsAfter } from '../forecast/caps.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { costOf, failureRank, type Option, type Purchase } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
 import { withZonesOf } from '../scheduling/domains.js';
+import type { NodeSelectorTerm } from '../scheduling/objects.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import type { Pod } from '../scheduling/pod.js';
-import { describePreferences, hasSoftTaint, preferencesOf } from '../scheduling/preferences.js';
+import {
+  describePreferences,
+  hasSoftTaint,
+  preferencesOf,
+  withPodsPerNode,
+} from '../scheduling/preferences.js';
 import { couldHost } from '../scheduling/quick-check.js';
-import type { Preference } from '../scheduling/shape.js';
+import type { Preference, Shape } from '../scheduling/shape.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { BuyRequest } from './buy.js';
 import type { PlannedPurchase } from './launches.js';
 
@@ -23,6 +31,12 @@ interface Wish {
   preferences: Preference[];
   /** The sets of them that a round has enforced already, as JSON. */
   tried: Set<string>;
+}
+
+interface Attempt {
+  purchases: Purchase[];
+  /** The preferences under which some pod was placed. */
+  honoured: Preference[];
 }
 
 /** Only a pod with a long list of preferences that all fail needs more than three. */
@@ -45,21 +59,39 @@ export function buyPreferring(
   const mark = simulation.checkpoint();
   const plainCost = costOf(buyIgnoring());
   const plainLeft = unplaced(simulation, request.pods).length;
+  const attempt = (change: (wish: Wish) => Preference[]): Attempt => {
+    simulation.rollback(mark);
+    const changed = wishes.map((wish) => ({
+      ...wish,
+      preferences: change(wish),
+      tried: new Set<string>(),
+    }));
+    return buyInRounds(forecast, request, changed, buy);
+  };
+  const leavesMore = (): boolean => unplaced(simulation, request.pods).length > plainLeft;
   const longest = maxBy(wishes, ({ preferences }) => preferences.length)!.preferences.length;
   for (let count = Math.min(longest, MOST_ROUNDS); count > 0; count--) {
-    simulation.rollback(mark);
-    const shortened = wishes.map((wish) => {
-      return { ...wish, preferences: wish.preferences.slice(0, count), tried: new Set<string>() };
-    });
-    const { purchases, honoured } = buyInRounds(forecast, request, shortened, buy);
-    if (unplaced(simulation, request.pods).length > plainLeft) continue;
-    const extra = costOf(purchases) - plainCost;
-    const note = `${describePreferences(honoured)} added ${extra.toFixed(2)} a month to the plan`;
-    const isDearer = extra >= 0.01 && honoured.length > 0;
-    return isDearer ? purchases.map((purchase) => ({ ...purchase, note })) : purchases;
+    let result = attempt(({ preferences }) => preferences.slice(0, count));
+    const machines = result.purchases.length;
+    if (leavesMore() && machines > 1) {
+      // The caps allow no more machines, so pods that prefer a node each share these evenly.
+      result = attempt(({ preferences, pods }) =>
+        preferences
+          .slice(0, count)
+          .map((one) => withPodsPerNode(one, Math.ceil(pods.length / machines))),
+      );
+    }
+    if (!leavesMore()) return withCostNoted(result, plainCost);
   }
   simulation.rollback(mark);
   return buyIgnoring();
+}
+
+function withCostNoted({ purchases, honoured }: Attempt, plainCost: number): PlannedPurchase[] {
+  const extra = costOf(purchases) - plainCost;
+  if (extra < 0.01 || honoured.length === 0) return purchases;
+  const note = `${describePreferences(honoured)} added ${extra.toFixed(2)} a month to the plan`;
+  return purchases.map((purchase) => ({ ...purchase, note }));
 }
 
 /** A pod's preferences are ignored only if every group that could run it says so. */
@@ -83,7 +115,7 @@ function buyInRounds(
   request: BuyRequest,
   wishes: Wish[],
   buy: Buy,
-): { purchases: Purchase[]; honoured: Preference[] } {
+): Attempt {
   const { simulation, purchaseOptions } = forecast;
   const purchases: Purchase[] = [];
   const honoured: Preference[] = [];
@@ -128,21 +160,50 @@ function nextAttempt(
   options: Option[],
 ): PodClass {
   const { podClasses } = simulation;
-  const isPossible = (some: Preference[]): boolean => {
+  const hostsUnder = (some: Preference[]): SimulatedNode[] => {
     const stricter = podClasses.enforcing(podClass, some);
-    const hosts = options.filter(({ emptyNode }) => couldHost(stricter, emptyNode));
-    if (tried.size === 0) return hosts.length > 0;
-    simulation.reclassify(pod, stricter);
-    const fits = hosts.some(({ emptyNode }) => simulation.fits(pod, emptyNode));
+    return options.map(({ emptyNode }) => emptyNode).filter((one) => couldHost(stricter, one));
+  };
+  const isPossible = (some: Preference[]): boolean => {
+    if (tried.size === 0) return hostsUnder(some).length > 0;
+    simulation.reclassify(pod, podClasses.enforcing(podClass, some));
+    const fits = hostsUnder(some).some((simNode) => simulation.fits(pod, simNode));
     simulation.relax([pod]);
     return fits;
   };
   const kept: Preference[] = [];
-  for (const preference of preferences)
-    if (isPossible([...kept, preference])) kept.push(preference);
+  for (const preference of preferences) {
+    if (!isPossible([...kept, preference])) continue;
+    const { shape } = podClasses.enforcing(podClass, kept);
+    kept.push(
+      preference.kind === 'NodeAffinity'
+        ? {
+            ...preference,
+            waivedOn: lostDomains(shape, hostsUnder(kept), hostsUnder([...kept, preference])),
+          }
+        : preference,
+    );
+  }
   while (kept.length > 0 && tried.has(JSON.stringify(kept))) kept.pop();
   tried.add(JSON.stringify(kept));
   return podClasses.enforcing(podClass, kept);
+}
+
+/** The domains that the pod must spread over, and in which a node affinity would leave it no size. */
+function lostDomains(
+  { spread, antiAffinity }: Shape,
+  before: SimulatedNode[],
+  after: SimulatedNode[],
+): NodeSelectorTerm[] {
+  const keys = new Set([...spread, ...antiAffinity].map(({ topologyKey }) => topologyKey));
+  keys.delete(Label.hostname);
+  return [...keys].flatMap((key) => {
+    const domainsOf = (hosts: SimulatedNode[]): Set<string> =>
+      new Set(hosts.flatMap(({ node }) => node.labels[key] ?? []));
+    const left = domainsOf(after);
+    const values = [...domainsOf(before)].filter((domain) => !left.has(domain));
+    return values.length > 0 ? { matchExpressions: [{ key, operator: 'In', values }] } : [];
+  });
 }
 
 /** Pods that are down matter more than a preference for offerings that have been failing. */

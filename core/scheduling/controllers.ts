@@ -1,9 +1,12 @@
-// An evicted pod is made again from its controller's template, which may ask for more than it did.
-import type { RawController } from './objects.js';
+// An evicted pod is made again from its controller's template, under today's LimitRanges. The new
+// pod may ask for more than it did, or for other nodes.
+import { pick } from '../collections.js';
+import type { RawController, Toleration } from './objects.js';
 import type { Pod } from './pod.js';
-import type { Resources } from './quantity.js';
+import { toResources, type Resources } from './quantity.js';
 import { largest, requestsOf } from './requests.js';
-import { withRequests, type Shape } from './shape.js';
+import { changedShape, toShape, type Shape } from './shape.js';
+import type { LimitRange } from './templates.js';
 
 /** A ReplicaSet or a StatefulSet. */
 export interface Controller {
@@ -11,24 +14,32 @@ export interface Controller {
   name: string;
   /** What its next pod will ask for. */
   requests: Resources;
-  /** The revision that a StatefulSet gives its next pod. */
-  revision?: string;
+  /** The revision that a StatefulSet gives its next pod, and that pod's shape. */
+  next?: { revision: string; shape: Shape };
 }
 
 const REVISION = 'controller-revision-hash';
+const RULES = ['nodeAffinity', 'affinity', 'antiAffinity', 'spread', 'hostPorts'] as const;
 
 export function toController({ metadata, spec, status }: RawController): Controller {
+  const { name, namespace = 'default' } = metadata;
+  const { template } = spec ?? {};
+  const pod = { metadata: { ...template?.metadata, name, namespace }, spec: template?.spec };
+  const revision = status?.updateRevision;
   return {
-    namespace: metadata.namespace ?? 'default',
-    name: metadata.name,
-    requests: requestsOf({ metadata, spec: spec?.template?.spec }),
-    revision: status?.updateRevision,
+    namespace,
+    name,
+    requests: requestsOf(pod),
+    next: revision ? { revision, shape: toShape(pod) } : undefined,
   };
 }
 
 /** False for most pods, which is quick to see without their controller. */
-export function mayReturnLarger({ nodeName, wasEdited, owner }: Pod): boolean {
-  return nodeName !== undefined && (wasEdited || owner?.kind === 'StatefulSet');
+export function mayReturnChanged(pod: Pod, limitRanges: LimitRange[]): boolean {
+  const { nodeName, wasEdited, owner, shape } = pod;
+  if (nodeName === undefined) return false;
+  const mayGetDefaults = limitRanges.length > 0 && !(shape.requests.cpu && shape.requests.memory);
+  return wasEdited || owner?.kind === 'StatefulSet' || (mayGetDefaults && !pod.daemon);
 }
 
 /**
@@ -36,9 +47,31 @@ export function mayReturnLarger({ nodeName, wasEdited, owner }: Pod): boolean {
  * enlarged this pod is likely to enlarge the next. An unedited pod of the current revision differs
  * from the template only by admission, which will treat the next one alike.
  */
-export function returningShape(pod: Pod, controller: Controller | undefined): Shape {
-  const { shape, wasEdited, labels } = pod;
-  const isOutdated = controller?.revision && controller.revision !== labels[REVISION];
-  if (!controller || !(wasEdited || isOutdated)) return shape;
-  return withRequests(shape, largest([shape.requests, controller.requests]));
+export function returningShape(
+  pod: Pod,
+  controller: Controller | undefined,
+  limitRanges: LimitRange[],
+): Shape {
+  const { shape, wasEdited, labels, namespace } = pod;
+  const { next } = controller ?? {};
+  const newer = next && next.revision !== labels[REVISION] ? next.shape : undefined;
+  const defaults = limitRanges
+    .filter((range) => range.namespace === namespace)
+    .map(({ defaultRequests }) => toResources(defaultRequests));
+  const asked = largest([
+    shape.requests,
+    (wasEdited || newer) && controller ? controller.requests : {},
+  ]);
+  const requests = { ...largest(defaults), ...asked };
+  if (!newer) return changedShape(shape, { requests });
+  const isFromAdmission = ({ key = '' }: Toleration): boolean =>
+    key.startsWith('node.kubernetes.io/') || key in requests;
+  return changedShape(shape, {
+    ...pick(newer, RULES),
+    requests,
+    nodeSelector: newer.nodeSelector
+      ? { ...shape.nodeSelector, ...newer.nodeSelector }
+      : shape.nodeSelector,
+    tolerations: [...newer.tolerations, ...shape.tolerations.filter(isFromAdmission)],
+  });
 }

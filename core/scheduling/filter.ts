@@ -30,7 +30,7 @@ export type Misfit =
 /**
  * What a filter reads of the one node. Planners run these filters on nodes that do not exist yet.
  *
- * - `node`: the Node object alone, so the answer stays the same as pods come and go.
+ * - `node`: the Node object, and the storage that it reaches, but not the pods on it.
  * - `resources`: the node's free resources and devices.
  * - `podsOnNode`: whatever else the pods on the node take up.
  */

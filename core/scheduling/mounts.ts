@@ -24,7 +24,12 @@ export interface Mount {
 export interface Space {
   storageClass: string;
   bytes: number;
-  capacities: StorageCapacity[];
+  capacities: Pool[];
+}
+
+/** A capacity, with what the new volumes of one simulation have taken of it. */
+interface Pool extends StorageCapacity {
+  taken: number;
 }
 
 const NO_MOUNTS: Mount[] = [];
@@ -37,14 +42,15 @@ export class Mounts {
   private readonly remade = new Map<Claim, Mount>();
   private readonly volumes: Map<string, Volume>;
   private readonly volumesByClass: Map<string | undefined, Volume[]>;
-  private readonly capacitiesByClass: Map<string | undefined, StorageCapacity[]>;
+  private readonly capacitiesByClass: Map<string | undefined, Pool[]>;
 
   constructor(private readonly cluster: Cluster) {
     const { claims, volumes, storageCapacities } = cluster;
     this.claims = new Map(claims.map((claim) => [claim.key, claim]));
     this.volumes = new Map(volumes.map((volume) => [volume.name, volume]));
     this.volumesByClass = groupBy(volumes, ({ storageClass }) => storageClass);
-    this.capacitiesByClass = groupBy(storageCapacities, ({ storageClass }) => storageClass);
+    const pools = storageCapacities.map((capacity) => ({ ...capacity, taken: 0 }));
+    this.capacitiesByClass = groupBy(pools, ({ storageClass }) => storageClass);
   }
 
   /** For a pod that has a node, what the pod that replaces it would ask of another. */
@@ -115,12 +121,20 @@ export class Mounts {
 }
 
 /** A driver publishes capacity only for nodes that exist, so a new node is taken to bring enough. */
-export function hasSpace(
-  { bytes, capacities }: Space,
-  { node, isNew }: { node: Node; isNew: boolean },
-): boolean {
-  const reachable = capacities.filter(({ nodes }) => matchesSelector(nodes, node.labels));
-  return reachable.length === 0 ? isNew : reachable.some((each) => each.bytes >= bytes);
+export function hasSpace(space: Space, { node, isNew }: { node: Node; isNew: boolean }): boolean {
+  const pool = poolFor(space, node);
+  if (pool) return pool.taken === 0 || pool.taken + space.bytes <= (pool.total ?? Infinity);
+  return isNew && !space.capacities.some(({ nodes }) => matchesSelector(nodes, node.labels));
+}
+
+/** Counts (1) or stops counting (-1) a volume that is to be made for a pod on the node. */
+export function takeSpace(space: Space, node: Node, sign: 1 | -1): void {
+  const pool = poolFor(space, node);
+  if (pool) pool.taken += sign * space.bytes;
+}
+
+function poolFor({ bytes, capacities }: Space, { labels }: Node): Pool | undefined {
+  return capacities.find((pool) => pool.bytes >= bytes && matchesSelector(pool.nodes, labels));
 }
 
 function suits(volume: Volume, claim: Claim): boolean {

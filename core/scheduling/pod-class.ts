@@ -2,7 +2,7 @@ import { ensure } from '../collections.js';
 import { DeviceClaims, sharedClaimsOf, type DeviceNeeds } from '../devices/claims.js';
 import { digest } from '../digest.js';
 import type { Cluster } from './cluster.js';
-import { mayReturnLarger, returningShape, type Controller } from './controllers.js';
+import { mayReturnChanged, returningShape, type Controller } from './controllers.js';
 import { Mounts, type Mount, type Space } from './mounts.js';
 import type { Labels, NodeSelectorTerm } from './objects.js';
 import { workloadKey, type Pod } from './pod.js';
@@ -65,11 +65,15 @@ export class PodClasses {
     const ownLabels = this.replicasDiffer && pod.labels !== pod.shape.labels;
     const hasClaims = pod.claims.length > 0 || pod.shape.claimsDevices;
     const isPlain = !ownLabels && !hasClaims && pod.terminatingAt === undefined;
-    if (isPlain && !mayReturnLarger(pod)) {
+    const { limitRanges } = this.cluster;
+    const mayChange = mayReturnChanged(pod, limitRanges);
+    if (isPlain && !mayChange) {
       return this.byId.get(pod.shape.id) ?? this.create(pod.shape.id, pod.shape, pod, []);
     }
     return ensure(this.byPod, pod, () => {
-      const shape = mayReturnLarger(pod) ? returningShape(pod, this.controllerOf(pod)) : pod.shape;
+      const shape = mayChange
+        ? returningShape(pod, this.controllerOf(pod), limitRanges)
+        : pod.shape;
       const mounts = this.mounts.of(pod);
       const needs = mounts.map(({ topologyTerms, driver, problem, space }) => [
         topologyTerms,

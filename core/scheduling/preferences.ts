@@ -1,8 +1,8 @@
 // The scheduler only scores preferences. A plan honours one by enforcing it like a required rule.
-import { TaintKey } from '../api/names.js';
+import { Label, TaintKey } from '../api/names.js';
 import type { Node } from './node.js';
 import { matchesNodeTerms } from './selectors.js';
-import type { Preference, Shape } from './shape.js';
+import type { Preference, Shape, SpreadConstraint } from './shape.js';
 import { isSoftTaint, tolerates } from './taints.js';
 
 const AVOID_SOFT_TAINTS: Preference = { kind: 'Taint' };
@@ -35,7 +35,9 @@ export function nodeMeets(
   pod: { shape: Pick<Shape, 'tolerations'> },
   node: Node,
 ): boolean {
-  if (preference.kind === 'NodeAffinity') return matchesNodeTerms([preference.term], node);
+  if (preference.kind === 'NodeAffinity') {
+    return matchesNodeTerms([preference.term, ...(preference.waivedOn ?? [])], node);
+  }
   if (preference.kind !== 'Taint') return true;
   return node.taints.every(
     (taint) => !isSoftTaint(taint) || taint.key === TaintKey.scaleIn || tolerates(pod, taint),
@@ -52,10 +54,39 @@ export function withRulesBetweenPods(shape: Shape, preferences: Preference[]): S
   const spread = [...shape.spread];
   for (const preference of preferences) {
     if (preference.kind === 'PodAffinity') affinity.push(preference.term);
-    if (preference.kind === 'PodAntiAffinity') antiAffinity.push(preference.term);
     if (preference.kind === 'TopologySpread') spread.push(preference.constraint);
+    if (preference.kind !== 'PodAntiAffinity') continue;
+    const { term, atMost } = preference;
+    if (atMost === undefined) antiAffinity.push(term);
+    else spread.push(asCount({ ...term, honorsAffinity: false, honorsTaints: false }, atMost));
   }
   return { ...shape, affinity, antiAffinity, spread };
+}
+
+/** A spread that allows so many of its pods in each domain, whatever the others have. */
+export function asCount(
+  {
+    topologyKey,
+    selector,
+    honorsAffinity,
+    honorsTaints,
+  }: Omit<SpreadConstraint, 'maxSkew' | 'minDomains'>,
+  count: number,
+): SpreadConstraint {
+  // With fewer domains than minDomains, the scheduler takes the emptiest to have no pod.
+  const minDomains = Number.MAX_SAFE_INTEGER;
+  return { topologyKey, selector, honorsAffinity, honorsTaints, maxSkew: count, minDomains };
+}
+
+/** A preference for being on different nodes, loosened to so many pods on each. Others stay as they are. */
+export function withPodsPerNode(preference: Preference, count: number): Preference {
+  if (preference.kind === 'PodAntiAffinity' && preference.term.topologyKey === Label.hostname) {
+    return count > 1 ? { ...preference, atMost: count } : preference;
+  }
+  if (preference.kind !== 'TopologySpread') return preference;
+  const { constraint } = preference;
+  const isLoosened = constraint.topologyKey === Label.hostname && count > constraint.maxSkew;
+  return isLoosened ? { ...preference, constraint: asCount(constraint, count) } : preference;
 }
 
 export function describePreferences(preferences: Preference[]): string {

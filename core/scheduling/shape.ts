@@ -43,8 +43,11 @@ export interface SpreadConstraint {
 export type Preference =
   | { kind: 'Taint' }
   | { kind: 'TopologySpread'; constraint: SpreadConstraint }
-  | { kind: 'NodeAffinity'; weight: number; term: NodeSelectorTerm }
-  | { kind: 'PodAffinity' | 'PodAntiAffinity'; weight: number; term: AffinityTerm };
+  /** A plan may waive it on the nodes that match one of `waivedOn`. */
+  | { kind: 'NodeAffinity'; weight: number; term: NodeSelectorTerm; waivedOn?: NodeSelectorTerm[] }
+  | { kind: 'PodAffinity'; weight: number; term: AffinityTerm }
+  /** A plan may loosen it to `atMost` of the selected pods in a domain. */
+  | { kind: 'PodAntiAffinity'; weight: number; term: AffinityTerm; atMost?: number };
 
 /** One of a pod's `resourceClaims`, which names either a ResourceClaim or a template. */
 export interface ClaimReference {
@@ -148,9 +151,10 @@ export function toShape(pod: RawPod): Shape {
   return shape;
 }
 
-/** The shape that the same pod would have with other requests. */
-export function withRequests(shape: Shape, requests: Resources): Shape {
-  const changed = { ...shape, id: '', requests: sorted(requests, (_name, amount) => amount > 0) };
+/** Its id is the same as before if nothing has changed. */
+export function changedShape(shape: Shape, change: Partial<Shape>): Shape {
+  const changed = { ...shape, ...change, id: '' };
+  changed.requests = sorted(changed.requests, (_name, amount) => amount > 0);
   return { ...changed, id: digest(JSON.stringify(changed)) };
 }
 

@@ -3,6 +3,7 @@ import { DeviceLedger, type Holding } from '../devices/ledger.js';
 import type { Cluster } from './cluster.js';
 import type { ClusterState, Filter, Misfit } from './filter.js';
 import { FILTERS } from './filters.js';
+import { takeSpace } from './mounts.js';
 import type { Node } from './node.js';
 import { PodClasses, type PodClass } from './pod-class.js';
 import { holdsResources, isFinished, type Pod } from './pod.js';
@@ -223,8 +224,9 @@ export class Simulation implements ClusterState {
     if (podClass.devices && sign > 0)
       this.devices.take(pod, podClass.devices, simNode.node, holdings);
     else if (podClass.devices) this.devices.release(pod);
-    for (const { claim, exclusive } of mounts) {
+    for (const { claim, exclusive, space } of mounts) {
       if (exclusive) tally(this.exclusiveClaims, claim, sign);
+      if (space && pod.nodeName !== simNode.name) takeSpace(space, simNode.node, sign);
     }
   }
 }

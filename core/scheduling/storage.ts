@@ -75,6 +75,8 @@ export interface StorageCapacity {
   nodes?: LabelSelector;
   /** The largest volume that can be made there. */
   bytes: number;
+  /** What all new volumes together may take, if the driver says. */
+  total?: number;
 }
 
 export const VPSIE_DRIVER = 'vpsie.csi.vpsie.com';
@@ -142,7 +144,8 @@ export function toCsiDriver({ metadata, spec }: RawCsiDriver): CsiDriver {
 
 export function toStorageCapacity(raw: RawStorageCapacity): StorageCapacity {
   const bytes = toAmount('storage', raw.maximumVolumeSize ?? raw.capacity ?? 0);
-  return { storageClass: raw.storageClassName, nodes: raw.nodeTopology, bytes };
+  const total = raw.capacity === undefined ? undefined : toAmount('storage', raw.capacity);
+  return { storageClass: raw.storageClassName, nodes: raw.nodeTopology, bytes, total };
 }
 
 function bindingTraitsOf(spec: (RawClaim | RawVolume)['spec'], size: Quantity = 0): BindingTraits {

@@ -38,6 +38,28 @@ describe('a pod that is smaller than its template', () => {
     expect([stepsAt('two'), stepsAt('one')]).toEqual([[], ['Underused n1']]);
   });
 
+  test("keeps its node if its StatefulSet's newer template rules the others out", () => {
+    const old = pod('StatefulSet', { labels: { 'controller-revision-hash': 'one' } });
+    const stepsIn = (zone) => {
+      const template = rawPod('app', { nodeSelector: { [ZONE]: zone } });
+      return stepsFor(old, {
+        ...controller('StatefulSet', { updateRevision: 'two' }),
+        spec: { template },
+      });
+    };
+    expect([stepsIn('a'), stepsIn('b')]).toEqual([[], ['Underused n1']]);
+  });
+
+  test('keeps its node if a later LimitRange would give it requests that fit no other', () => {
+    const limits = [{ type: 'Container', defaultRequest: { cpu: 2 } }];
+    const limitRange = { kind: 'LimitRange', metadata: { name: 'defaults' }, spec: { limits } };
+    const bestEffort = { containers: [{ name: 'app' }] };
+    expect([stepsFor(bestEffort, limitRange), stepsFor(bestEffort)]).toEqual([
+      [],
+      ['Underused n1'],
+    ]);
+  });
+
   test('takes only what it asks for now of its own node', () => {
     const resized = {
       ...pod('ReplicaSet', { metadata: { generation: 2 } }),

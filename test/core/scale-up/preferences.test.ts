@@ -79,6 +79,11 @@ describe('a preference about other pods', () => {
     expect([sizes(result), result.unschedulable]).toEqual([['large', 'large'], []]);
   });
 
+  test('under a cap, pods that prefer a node each share the machines evenly', () => {
+    const pods = rawPods('web', 9, { cpu: 1, ...prefersAway(HOST, 'web') });
+    expect(podCounts(plan(pods, { groups: [group('web', { maxNodes: 3 })] }))).toEqual([3, 3, 3]);
+  });
+
   test('a node stays held while a pod that prefers another machine could take its room', () => {
     const [first, ...rest] = granted(plan(spread, zoned()));
     const node = rawNode('n1', {
@@ -133,6 +138,28 @@ describe('a preference about nodes', () => {
     const full = ['a', 'b', 'c'].map((zone) => rawNode(zone, { zone, cpu: 0 }));
     expect(zonesOf(plan([...full, ...pods], zoned()))).toEqual(['a', 'b', 'c']);
   });
+
+  test.each([prefersSpread, spreadOver])(
+    'it holds in the zones that sell it, and yields to a spread in the others',
+    (rule) => {
+      const fast = offering('fast', {
+        cpu: 2,
+        zone: 'b',
+        monthlyPrice: 30,
+        labels: { disk: 'fast' },
+      });
+      const all = [group('web', {}, { catalogue: [...inZones('a', 'b', 'c').catalogue, fast] })];
+      const pods = rawPods('web', 6, {
+        cpu: 1,
+        ...prefersNodes([1, 'disk', 'fast']),
+        ...rule(ZONE, 'web'),
+      });
+      const bought = plan(pods, { groups: all }).launch.map(
+        ({ offering: { id, zone } }) => `${id} ${zone}`,
+      );
+      expect(bought.sort()).toEqual(['fast b', 'small a', 'small c']);
+    },
+  );
 
   test('a PreferNoSchedule taint is avoided, unless it is tolerated or there is nothing else', () => {
     const taints = [{ key: 'batch', effect: 'PreferNoSchedule' }];

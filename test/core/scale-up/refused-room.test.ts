@@ -53,6 +53,20 @@ describe('storage capacity', () => {
     expect(besideNode({ capacity: '5Gi' }, false)).toEqual([]);
   });
 
+  test('new volumes share it', () => {
+    const second = [rawClaim('more', storage(true)[2].spec), rawPod('other', mounting('more'))];
+    const sizesWith = (size) =>
+      sizes(
+        plan([
+          ...storage(true),
+          ...second,
+          rawNode('n1'),
+          capacity({ [HOST]: 'n1' }, { capacity: size }),
+        ]),
+      );
+    expect([sizesWith('80Gi'), sizesWith('100Gi')]).toEqual([['small'], []]);
+  });
+
   test('nothing is bought in a zone whose storage is full', () => {
     const objects = [...storage(true), capacity({ [ZONE]: 'a' }, { capacity: '1Gi' })];
     const among = (...zones) => plan(objects, { groups: [group('web', {}, inZones(...zones))] });
