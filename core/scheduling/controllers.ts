@@ -1,6 +1,6 @@
 // An evicted pod is made again from its controller's template, under today's LimitRanges. The new
 // pod may ask for more than it did, or for other nodes.
-import { pick } from '../collections.js';
+import { memoized, pick } from '../collections.js';
 import type { RawController, Toleration } from './objects.js';
 import type { Pod } from './pod.js';
 import { toResources, type Resources } from './quantity.js';
@@ -19,6 +19,7 @@ export interface Controller {
 }
 
 const REVISION = 'controller-revision-hash';
+const NONE: [string, number][] = [];
 const RULES = ['nodeAffinity', 'affinity', 'antiAffinity', 'spread', 'hostPorts'] as const;
 
 export function toController({ metadata, spec, status }: RawController): Controller {
@@ -36,10 +37,9 @@ export function toController({ metadata, spec, status }: RawController): Control
 
 /** False for most pods, which is quick to see without their controller. */
 export function mayReturnChanged(pod: Pod, limitRanges: LimitRange[]): boolean {
-  const { nodeName, wasEdited, owner, shape } = pod;
-  if (nodeName === undefined) return false;
-  const mayGetDefaults = limitRanges.length > 0 && !(shape.requests.cpu && shape.requests.memory);
-  return wasEdited || owner?.kind === 'StatefulSet' || (mayGetDefaults && !pod.daemon);
+  const { nodeName, wasEdited, owner, daemon } = pod;
+  if (nodeName === undefined || daemon) return false;
+  return wasEdited || owner?.kind === 'StatefulSet' || raisedDefaults(pod, limitRanges).length > 0;
 }
 
 /**
@@ -52,17 +52,17 @@ export function returningShape(
   controller: Controller | undefined,
   limitRanges: LimitRange[],
 ): Shape {
-  const { shape, wasEdited, labels, namespace } = pod;
+  const { shape, wasEdited, labels } = pod;
   const { next } = controller ?? {};
   const newer = next && next.revision !== labels[REVISION] ? next.shape : undefined;
-  const defaults = limitRanges
-    .filter((range) => range.namespace === namespace)
-    .map(({ defaultRequests }) => toResources(defaultRequests));
-  const asked = largest([
+  const asked = controller?.requests ?? shape.requests;
+  const defaulted = raisedDefaults(pod, limitRanges).filter(([resource]) => !asked[resource]);
+  if (!wasEdited && !newer && defaulted.length === 0) return shape;
+  const requests = largest([
     shape.requests,
-    (wasEdited || newer) && controller ? controller.requests : {},
+    wasEdited || newer ? asked : {},
+    Object.fromEntries(defaulted),
   ]);
-  const requests = { ...largest(defaults), ...asked };
   if (!newer) return changedShape(shape, { requests });
   const isFromAdmission = ({ key = '' }: Toleration): boolean =>
     key.startsWith('node.kubernetes.io/') || key in requests;
@@ -74,4 +74,23 @@ export function returningShape(
       : shape.nodeSelector,
     tolerations: [...newer.tolerations, ...shape.tolerations.filter(isFromAdmission)],
   });
+}
+
+const defaultsByNamespace = memoized((limitRanges: LimitRange[]) => {
+  return new Map(
+    limitRanges
+      .toReversed()
+      .map(({ namespace, defaultRequests }) => [
+        namespace,
+        Object.entries(toResources(defaultRequests)),
+      ]),
+  );
+});
+
+/** The default requests of the pod's namespace that are above its own. */
+function raisedDefaults({ namespace, shape }: Pod, limitRanges: LimitRange[]): [string, number][] {
+  const defaults = limitRanges.length > 0 && defaultsByNamespace(limitRanges).get(namespace);
+  return defaults
+    ? defaults.filter(([resource, amount]) => amount > (shape.requests[resource] ?? 0))
+    : NONE;
 }

@@ -53,6 +53,12 @@ describe('a pod that is smaller than its template', () => {
   test('keeps its node if a later LimitRange would give it requests that fit no other', () => {
     const limits = [{ type: 'Container', defaultRequest: { cpu: 2 } }];
     const limitRange = { kind: 'LimitRange', metadata: { name: 'defaults' }, spec: { limits } };
+    const unsized = {
+      ...controller('ReplicaSet'),
+      spec: { template: { spec: { containers: [{}] } } },
+    };
+    expect(stepsFor(pod('ReplicaSet'), unsized, limitRange)).toEqual([]);
+    expect(stepsFor(pod('ReplicaSet'), limitRange)).toEqual(['Underused n1']);
     const bestEffort = { containers: [{ name: 'app' }] };
     expect([stepsFor(bestEffort, limitRange), stepsFor(bestEffort)]).toEqual([
       [],
