@@ -99,7 +99,7 @@ function fateOf(machine: Machine, input: World & { ignoreWaits: boolean }): stri
   if (removable) return `will go (${code}): ${reason}${sumBehind(verdict)}`;
   const wayOut = remedyFor(code);
   const advice = wayOut
-    ? `.\nThat costs ${money(monthlyPrice)} a month. To let it go, ${wayOut}`
+    ? `.\n${code === 'Preference' ? 'The whole node' : 'That'} costs ${money(monthlyPrice)} a month. To let it go, ${wayOut}`
     : ifLoadStays(machine, input);
   return `stays (${code}): ${reason}${advice}`;
 }

@@ -225,7 +225,8 @@ function unmodelledInClaim(raw: RawClaimSpec | undefined): string | undefined {
   }
   for (const { exactly, firstAvailable } of raw?.devices?.requests ?? []) {
     const alternatives = exactly ? [exactly] : (firstAvailable ?? []);
-    if (alternatives.length === 0) return 'a request with neither exactly nor firstAvailable';
+    if (alternatives.length === 0)
+      return 'a request in the form of v1beta1, with neither exactly nor firstAvailable';
     for (const { capacity, allocationMode, selectors } of alternatives) {
       if (capacity) return 'consumable capacity (capacity.requests)';
       if (allocationMode && !['All', 'ExactCount'].includes(allocationMode)) {

@@ -10,6 +10,19 @@ export function some<Shape extends z.ZodRawShape>(
   return z.looseObject(shape).partial();
 }
 
+/** Other fields still pass, but not a listed one in another letter case, or with its final s lost or added. */
+export function withoutTypos<Schema extends z.ZodObject>(schema: Schema): Schema {
+  const stemOf = (key: string): string => key.toLowerCase().replace(/s$/, '');
+  const stems = new Set(Object.keys(schema.shape).map(stemOf));
+  return schema.check(({ value, issues }) => {
+    const keys = Object.keys(value).filter(
+      (key) => !(key in schema.shape) && stems.has(stemOf(key)),
+    );
+    if (keys.length > 0)
+      issues.push({ code: 'unrecognized_keys', keys, input: value, inst: schema });
+  });
+}
+
 /** A mapping that may have the listed fields, and no other. */
 function only(shape: z.ZodRawShape): z.ZodType {
   return z.strictObject(shape).partial();
@@ -141,9 +154,9 @@ const claimReference = some({ resourceClaimName: text, resourceClaimTemplateName
     'must have exactly one of resourceClaimName and resourceClaimTemplateName',
   );
 
-export const podSpec = some({
+const podFields = some({
   nodeName: text,
-  initContainers: z.array(container),
+  initContainers: z.array(withoutTypos(container)),
   resources,
   overhead: quantities,
   priority: z.int(),
@@ -162,7 +175,8 @@ export const podSpec = some({
   resourceClaims: z.array(claimReference),
   volumes: z.array(volume),
   terminationGracePeriodSeconds: whole,
-}).extend({ containers: z.array(container) });
+}).extend({ containers: z.array(withoutTypos(container)) });
+export const podSpec = withoutTypos(podFields);
 
 const containerStatuses = z.array(some({ allocatedResources: quantities, resources }));
 export const podStatus = some({

@@ -47,7 +47,8 @@ function ours(spec: z.ZodType, status: z.ZodType): KnownKind {
 function workload(group: string, spec: z.ZodRawShape = {}, optional = {}): KnownKind {
   const common = { replicas: whole, selector: field.labelSelector };
   const template = field.podTemplate;
-  return editable(group, some({ ...common, ...spec }).extend({ template }), optional);
+  const fields = some({ ...common, ...spec }).extend({ template });
+  return editable(group, field.withoutTypos(fields), optional);
 }
 
 function scaler(group: string, spec: z.ZodRawShape): KnownKind {

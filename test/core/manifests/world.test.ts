@@ -171,6 +171,12 @@ test.each([
   [replica('web', 'a', { containers: [{ resources: { request: {} } }] }), 'did you mean requests?'],
   [replica('web', 'a', podSpec({}, { nodeSelector: { gpu: true } })), 'put it in quotes'],
   [workload('Deployment', 'web', { replicas: -1 }), 'spec.replicas must be at least 0, not -1'],
+  [
+    workload('Deployment', 'web', { replica: 9 }),
+    'spec.replica is not a field; did you mean replicas?',
+  ],
+  [replica('web', 'a', { containers: [{ resource: {} }] }), 'did you mean resources?'],
+  [replica('web', 'a', podSpec({}, { nodeselector: {} })), 'did you mean nodeSelector?'],
   [workload('Deployment', undefined), 'Deployment: metadata.name is missing'],
   [
     { ...nodeGroup(), metadata: { name: 'any', namespace: 'Shop' } },
