@@ -4,7 +4,7 @@ import { deviceDimensions } from '../devices/dimensions.js';
 import { isPerNode } from './counters.js';
 import type { Dimension, Filter, Misfit } from './filter.js';
 import { hasSpace } from './mounts.js';
-import { CPU, MEMORY, type PodClass } from './pod-class.js';
+import { CPU, MEMORY, PODS, type PodClass } from './pod-class.js';
 import { isAboutNodes, nodeMeets } from './preferences.js';
 import { matchesNodeTerms } from './selectors.js';
 import { portsClash } from './shape.js';
@@ -93,8 +93,8 @@ export const FILTERS: readonly Filter[] = [
       const used = podClasses.flatMap(({ needs }) =>
         needs.flatMap((need, slot) => (need ? slot : [])),
       );
-      // The packer expects CPU and memory to be its first two dimensions.
-      return [...new Set([CPU, MEMORY, ...used])].map((slot) => ({
+      // The packer expects CPU, memory and the pod count to be its first three dimensions.
+      return [...new Set([CPU, MEMORY, PODS, ...used])].map((slot) => ({
         need: ({ needs }) => needs[slot] ?? 0,
         free: ({ free }) => Math.max(0, free[slot] ?? 0),
       }));

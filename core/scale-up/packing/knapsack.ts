@@ -51,8 +51,8 @@ export function fillGreedily(
 }
 
 /**
- * The share of what is free that the item takes. CPU and memory count together, as a Euclidean
- * length. Any other dimension, such as GPUs, counts alone, since no other item can make up for it.
+ * The share of what is free that the item takes. CPU, memory and the pod count weigh together, as a
+ * Euclidean length. Any other dimension, such as GPUs, weighs alone, since it usually sets the price.
  */
 function shareOf({ needs }: Item, free: Float64Array): number {
   let squares = 0;
@@ -60,7 +60,7 @@ function shareOf({ needs }: Item, free: Float64Array): number {
   for (let slot = 0; slot < needs.length; slot++) {
     if (needs[slot]! === 0) continue;
     const share = needs[slot]! / free[slot]!;
-    if (slot < 2) squares += share ** 2;
+    if (slot < 3) squares += share ** 2;
     else other = max(other, 2 * share ** 2);
   }
   return sqrt(max(squares, other));
