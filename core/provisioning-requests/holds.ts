@@ -5,7 +5,7 @@ import { copyOf } from '../collections.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { releaseHold, renewHold, type MarkedNode } from '../lifecycle/node-marks.js';
 import type { Cluster } from '../scheduling/cluster.js';
-import { isHeld, type Node } from '../scheduling/node.js';
+import { holdDeadlineOf, isHeld, type Node } from '../scheduling/node.js';
 import { needsNode, type Pod } from '../scheduling/pod.js';
 import { isHoldTaint } from '../scheduling/taints.js';
 import { MINUTE, toTimestamp } from '../time.js';
@@ -62,7 +62,7 @@ export function keptHolds(world: {
     // A node is marked just before its request is Provisioned, and that write may never succeed.
     const isMarkedFor = (one: Request): boolean =>
       isBookedFor(node, one) &&
-      (one.phase === 'Booked' || now < statedDeadline(node) - RENEWAL_MARGIN);
+      (one.phase === 'Booked' || now < holdDeadlineOf(node) - RENEWAL_MARGIN);
     const requests = open.filter((one) => one === owner || (mayHoldShared && isMarkedFor(one)));
     const request = requests.find((one) => awaiting.has(one)) ?? requests[0];
     if (!request) continue;
@@ -80,12 +80,8 @@ export function withKeptDeadline({ node, until }: KeptHold): Node {
 
 /** When the deadline on the Node must be moved, if the hold is to outlast it. */
 export function renewalTime({ node, request }: KeptHold): number {
-  const stated = statedDeadline(node);
+  const stated = holdDeadlineOf(node);
   return stated < request.deadline ? stated - RENEWAL_MARGIN : Infinity;
-}
-
-function statedDeadline({ annotations }: Node): number {
-  return Date.parse(annotations[Annotation.holdUntil] ?? '') || 0;
 }
 
 /** Holds a node that is usable for a request that is about to be provisioned. */

@@ -1,12 +1,11 @@
 // kube-scheduler spreads pods, so a tightly packed plan comes true only if each node is held
 // (tainted) and the pods that are planned for it are the only ones that tolerate its hold.
-import { Annotation } from '../api/names.js';
 import { groupBy, minBy, sortBy, uniqBy } from '../collections.js';
 import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { placeSpareDemand, simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
 import { choiceOf } from '../forecast/option.js';
-import { isHeld, isUsable, type Node } from '../scheduling/node.js';
+import { holdDeadlineOf, isHeld, isUsable, type Node } from '../scheduling/node.js';
 import { isMovable, type Pod } from '../scheduling/pod.js';
 import { couldHost } from '../scheduling/quick-check.js';
 import { selectsNode, type SimulatedNode } from '../scheduling/simulated-node.js';
@@ -171,7 +170,7 @@ function heldNodesOf({ cluster, fleet }: World): HeldNode[] {
   );
   return [
     ...orphans.map((node) => {
-      const deadline = mayBeMatched ? deadlineOf(node) : 0;
+      const deadline = mayBeMatched ? holdDeadlineOf(node) : 0;
       return { node, usable: false, deadline, withPlanAt: deadline };
     }),
     ...[...plans.values()].flatMap(heldNodesOfPlan),
@@ -180,7 +179,7 @@ function heldNodesOf({ cluster, fleet }: World): HeldNode[] {
 
 function heldNodesOfPlan(members: Member[]): HeldNode[] {
   const held = members.flatMap(({ node, usable }) =>
-    node && isHeld(node) ? { node, usable, deadline: deadlineOf(node) } : [],
+    node && isHeld(node) ? { node, usable, deadline: holdDeadlineOf(node) } : [],
   );
   const changes = members.flatMap(({ node, machine }) => [
     node?.createdAt ?? 0,
@@ -192,8 +191,4 @@ function heldNodesOfPlan(members: Member[]): HeldNode[] {
     ? Math.min(Math.max(...new Set(changes)) + QUIET, Math.max(...deadlines))
     : Math.min(...deadlines);
   return held.map((each) => ({ ...each, withPlanAt }));
-}
-
-function deadlineOf({ annotations }: Node): number {
-  return Date.parse(annotations[Annotation.holdUntil] ?? '') || 0;
 }

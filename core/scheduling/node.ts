@@ -1,5 +1,5 @@
 import type { DeviceSet } from '../api/device-fields.js';
-import { Label, nameFromKey, TaintKey } from '../api/names.js';
+import { Annotation, Label, nameFromKey, TaintKey } from '../api/names.js';
 import type { Taint } from '../api/object.js';
 import type { Offering } from '../fleet/offering.js';
 import { MINUTE } from '../time.js';
@@ -96,6 +96,11 @@ export function isControlPlane({ labels }: Node): boolean {
 /** Whether the node has our hold taint, which keeps it for the pods that are planned for it. */
 export function isHeld(node: Node): boolean {
   return node.taints.some(isHoldTaint);
+}
+
+/** When the node's hold runs out, or 0 if it does not say. */
+export function holdDeadlineOf({ annotations }: Node): number {
+  return Date.parse(annotations[Annotation.holdUntil] ?? '') || 0;
 }
 
 /** Whether the node has our taint that makes the scheduler prefer every other node. */
