@@ -1,5 +1,6 @@
 // The NodeGroup fields for GKE.
 import { z } from 'zod';
+import { adoptedPools } from './adoption-fields.js';
 import { optional, text } from './fields.js';
 import { withRules } from './rules.js';
 
@@ -47,6 +48,7 @@ const gke = withRules(
       .min(1)
       .max(32)
       .describe("The pools to add nodes to. GKE's own autoscaling must be off in them."),
+    adoptedPools,
     prices: prices.optional().describe('Overrides the built-in prices.'),
   }),
   {

@@ -57,6 +57,7 @@ export const autoscaling = z.strictObject({
   totalMinNodeCount: count.optional(),
   totalMaxNodeCount: count.optional(),
   locationPolicy: z.enum(['BALANCED', 'ANY']).optional(),
+  autoprovisioned: z.boolean().optional(),
 });
 
 const accelerator = z.strictObject({

@@ -88,6 +88,7 @@ export const nodePool = z.object({
       totalMinNodeCount: count,
       totalMaxNodeCount: count,
       locationPolicy: word,
+      autoprovisioned: z.boolean().optional(),
     })
     .prefault({}),
   etag: text,

@@ -240,6 +240,47 @@ spec:
                         pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
                       description: The pools to add nodes to. GKE's own autoscaling must be off in
                         them.
+                    adoptedPools:
+                      description: Written by `adopt --pool`, and removed by `hand-back`. A group with
+                        no nodePools may buy from these too.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 40
+                          autoscaling:
+                            description: "The settings of GKE's autoscaler, which `hand-back` restores.
+                              Unset: it was off."
+                            type: object
+                            properties:
+                              minNodeCount:
+                                description: In each zone.
+                                type: integer
+                                minimum: 0
+                                maximum: 2147483647
+                              maxNodeCount:
+                                description: In each zone.
+                                type: integer
+                                minimum: 0
+                                maximum: 2147483647
+                              totalMinNodeCount:
+                                type: integer
+                                minimum: 0
+                                maximum: 2147483647
+                              totalMaxNodeCount:
+                                type: integer
+                                minimum: 0
+                                maximum: 2147483647
+                              locationPolicy:
+                                type: string
+                              autoprovisioned:
+                                description: GKE's node auto-provisioning made the pool.
+                                type: boolean
+                        required:
+                          - name
                     prices:
                       description: Overrides the built-in prices.
                       type: object

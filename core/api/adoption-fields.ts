@@ -1,0 +1,32 @@
+// What a NodeGroup remembers of the pools that `adopt` took over.
+import { z } from 'zod';
+import { optional } from './fields.js';
+
+const autoscaling = z.strictObject({
+  minNodeCount: optional.count('In each zone.'),
+  maxNodeCount: optional.count('In each zone.'),
+  totalMinNodeCount: optional.count(),
+  totalMaxNodeCount: optional.count(),
+  locationPolicy: optional.string(),
+  autoprovisioned: optional.boolean("GKE's node auto-provisioning made the pool."),
+});
+
+export const adoptedPools = z
+  .array(
+    z.strictObject({
+      name: z.string().max(40),
+      autoscaling: autoscaling
+        .optional()
+        .describe(
+          "The settings of GKE's autoscaler, which `hand-back` restores. Unset: it was off.",
+        ),
+    }),
+  )
+  .max(100)
+  .optional()
+  .describe(
+    'Written by `adopt --pool`, and removed by `hand-back`. A group with no nodePools may buy from these too.',
+  );
+
+export type AutoscalingSettings = z.infer<typeof autoscaling>;
+export type AdoptedPool = NonNullable<z.infer<typeof adoptedPools>>[number];
