@@ -29,10 +29,6 @@ export const HEALTH_METRICS = {
     'Blocked removals that would have harmed a pod, or that a protection forbids.',
     ['check_type', ...GROUP],
   ),
-  costSavingsRealizedMonthlyTotal: counter(
-    'The monthly price of the machines that were removed, less that of their replacements.',
-    GROUP,
-  ),
   reconciliationQueueDepth: gauge(
     'Workflows that the leader has yet to signal or start, by lower-cased type.',
     ['controller'],

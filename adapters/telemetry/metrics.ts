@@ -17,6 +17,11 @@ const DEFINITIONS = {
   nodegroupMinNodes: gauge("A group's minNodes.", GROUP),
   nodegroupMaxNodes: gauge("A group's maxNodes.", GROUP),
   nodegroupCostHourly: gauge("The price of a group's machines for an hour.", GROUP),
+  namespaceCostHourly: gauge(
+    "The share of the machines' price for an hour that a namespace's pods request.",
+    ['namespace'],
+  ),
+  idleCostHourly: gauge("The share of the machines' price for an hour that no pod requests."),
   nodegroupPods: gauge("A group's pods, as its forecast last counted them.", GROUP),
   nodegroupForecastPods: gauge('Those, and the pods that the forecast holds room for.', GROUP),
   vpsienodePhase: gauge('VPSieNodes in each phase.', ['phase', ...GROUP]),

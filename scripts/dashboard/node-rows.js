@@ -61,9 +61,14 @@ const cost = [
     graph('Monthly saving to come, by source', {
       '{{source}}': totalBy('source', 'cost_savings_estimated_monthly'),
     }),
-    graph('Monthly cost removed in the last hour', {
-      [EACH_GROUP]: hourly(GROUP, chosen('cost_savings_realized_monthly_total')),
-    }),
+    graph(
+      'Monthly cost by namespace',
+      {
+        '{{namespace}}': `max by (namespace) (${all('namespace_cost_hourly')}) * ${HOURS_A_MONTH}`,
+        '(idle)': `max(${all('idle_cost_hourly')}) * ${HOURS_A_MONTH}`,
+      },
+      { description: "All groups' machines, shared out by what the pods request." },
+    ),
   ],
   [requested('CPU'), requested('memory')],
 ];

@@ -79,10 +79,10 @@ test('a healthy group raises no alert, and shows its cost and its load', async (
   expect(await raised()).toEqual([]);
 });
 
-test('a replacement by a cheaper machine is counted as a saving', async () => {
+test('a replacement by a cheaper machine lowers the cost of the group and of its namespace', async () => {
   await stage.patchGroup('web', { kubeSizeID: Size.small });
-  await untilValue('cost_savings_realized_monthly_total', 54);
   await untilValue('nodegroup_cost_hourly * 730', 20);
+  await untilValue('namespace_cost_hourly{namespace="default"} * 730 < bool 20', 1);
 });
 
 test('a protected pod is counted as a blocked removal', async () => {

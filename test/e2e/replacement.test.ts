@@ -44,7 +44,7 @@ test('a consolidation that needs approval waits in the status and the UI, then s
   await stage.untilRunning('shop', 1);
   expect(billed()).toEqual(['small']);
   expect((await stage.group('web')).status.proposal).toBeUndefined();
-  expect((await stage.untilEvent('web', 'SavingsRealized')).message).toContain('54.00 a month');
+  expect((await stage.untilEvent('web', 'ScaleDownCompleted')).message).toContain('54.00 a month');
   expect(await drains.metric('rebalancer_operations_total', 'result="completed"')).toBe(1);
   expect(await drains.explain(record)).toMatch(
     new RegExp(`Consolidated.*Asked by the autoscaler.*default/${pod.metadata.name}.*Saves 54.00`),
@@ -129,7 +129,8 @@ describe('a rollout', () => {
     expect(Math.min(...counts.map((count) => count.serving))).toBe(2);
     expect(stage.adds).toHaveLength(4);
     await stage.untilEvent('web', 'RolloutCompleted');
-    expect(await stage.events('web', 'SavingsRealized')).toEqual([]);
+    const removals = await stage.events('web', 'ScaleDownCompleted');
+    expect(removals.filter(({ message }) => message.includes('Saves'))).toEqual([]);
   });
 
   test('on the roll signal replaces a machine by its like, once', async () => {

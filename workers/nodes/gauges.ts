@@ -5,7 +5,7 @@ import type { Metrics } from '../../adapters/telemetry/metrics.js';
 import { groupBy, sumOf } from '../../core/collections.js';
 import { lastCount } from '../../core/demand/forecast/history.js';
 import { isManaged } from '../../core/fleet/group.js';
-import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
+import { countsAgainstCaps, groupKeyOf, phaseOf, toMachine } from '../../core/fleet/machine.js';
 import { withSchedules } from '../../core/groups/schedules.js';
 import { tally } from '../../core/groups/status.js';
 import { statusSummaryOf } from '../../core/lifecycle/status-summary.js';
@@ -14,8 +14,11 @@ import { keyOf } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import { PHASES } from '../../core/api/phases.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
-import { isFinished, needsNode } from '../../core/scheduling/pod.js';
+import { allocateCost, type BilledNode } from '../../core/savings/allocation.js';
+import { holdsResources, needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { HOURS_A_MONTH, SECOND } from '../../core/time.js';
+
+type PodsByNode = Map<string | undefined, Pod[]>;
 
 /** Gauges are read off the caches at each scrape, so none outlives its group. */
 export function exportGauges(metrics: Metrics, { cache, stopSwitch }: WorldSources): void {
@@ -27,6 +30,7 @@ export function exportGauges(metrics: Metrics, { cache, stopSwitch }: WorldSourc
     metrics.nodegroupMinNodes,
     metrics.nodegroupMaxNodes,
     metrics.nodegroupCostHourly,
+    metrics.namespaceCostHourly,
     metrics.nodegroupPods,
     metrics.nodegroupForecastPods,
     metrics.nodegroupCondition,
@@ -41,10 +45,12 @@ export function exportGauges(metrics: Metrics, { cache, stopSwitch }: WorldSourc
     const members = groupBy(cache.records.all(), groupKeyOf);
     for (const gauge of gauges) gauge.reset();
     metrics.stopSwitch.set(Number(stopSwitch.lastSeenSet));
-    setUtilization(metrics, cache);
-    for (const group of cache.groups.all().filter(({ metadata }) => isManaged(metadata))) {
-      setGroupGauges(metrics, group, members.get(keyOf(group.metadata)) ?? []);
-    }
+    const podsOn = groupBy(cache.cluster.pods.all().filter(holdsResources), (pod) => pod.nodeName);
+    const groups = cache.groups.all().filter(({ metadata }) => isManaged(metadata));
+    const recordsOf = ({ metadata }: NodeGroup): VpsieNode[] => members.get(keyOf(metadata)) ?? [];
+    for (const group of groups) setGroupGauges(metrics, group, recordsOf(group));
+    setUtilization(metrics, cache, podsOn);
+    setCosts(metrics, billedNodes(groups.flatMap(recordsOf), cache, podsOn));
 
     const pending = groupBy(cache.cluster.pods.all().filter(needsNode), (pod) => pod.namespace);
     // A namespace that has had pending pods shows zero, for as long as it exists.
@@ -94,13 +100,29 @@ function setGroupGauges(metrics: Metrics, group: NodeGroup, records: VpsieNode[]
   for (const [source, saving] of Object.entries(savings)) {
     metrics.costSavingsEstimatedMonthly.set({ ...labels, source }, saving);
   }
-  // increase() would miss the first saving of a counter that did not exist before it.
-  metrics.costSavingsRealizedMonthlyTotal.inc(labels, 0);
 }
 
-function setUtilization(metrics: Metrics, { cluster, records }: ClusterCache): void {
-  const running = cluster.pods.all().filter((pod) => !isFinished(pod));
-  const podsOn = groupBy(running, ({ nodeName }) => nodeName);
+/** A machine that has no Node yet is billed all the same, and is wholly idle. */
+function billedNodes(records: VpsieNode[], cache: ClusterCache, podsOn: PodsByNode): BilledNode[] {
+  const billed = records.map(toMachine).filter(countsAgainstCaps);
+  return billed.map(({ monthlyPrice, nodeName = '' }) => ({
+    price: monthlyPrice / HOURS_A_MONTH,
+    allocatable: cache.cluster.nodes.get(nodeName)?.allocatable ?? {},
+    pods: podsOn.get(nodeName) ?? [],
+  }));
+}
+
+function setCosts(metrics: Metrics, nodes: BilledNode[]): void {
+  const { costs, idle } = allocateCost(nodes, ({ namespace }) => namespace);
+  for (const [namespace, cost] of costs) metrics.namespaceCostHourly.set({ namespace }, cost);
+  metrics.idleCostHourly.set(idle);
+}
+
+function setUtilization(
+  metrics: Metrics,
+  { cluster, records }: ClusterCache,
+  podsOn: PodsByNode,
+): void {
   const gauges = {
     cpu: metrics.nodeUtilizationCpuPercent,
     memory: metrics.nodeUtilizationMemoryPercent,

@@ -176,9 +176,4 @@ function announceRemoval(dependencies: Dependencies, record: VpsieNode, seen: Ma
   if (seen.retirement?.replacements?.length) {
     metrics.rebalancerNodesReplacedTotal.inc({ ...labels, strategy: summary.code });
   }
-  if (summary.monthlySaving && summary.monthlySaving > 0) {
-    metrics.costSavingsRealizedMonthlyTotal.inc(labels, summary.monthlySaving);
-    const saving = `Removing ${summary.node} saves ${summary.monthlySaving.toFixed(2)} a month`;
-    recordGroupEvent(dependencies, record, { reason: 'SavingsRealized', message: saving });
-  }
 }
