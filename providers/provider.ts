@@ -9,6 +9,7 @@ import type { NodeGroupSpec } from '../core/api/node-group.js';
 import type { Doubt, MachineRequest, VpsieNode, VpsieNodeSpec } from '../core/api/vpsie-node.js';
 import type { Check } from '../core/checks.js';
 import type { Group, SizeChoice } from '../core/fleet/group.js';
+import type { Offering } from '../core/fleet/offering.js';
 import type { Catalogue, ListedMachine, ProviderLocation } from '../core/fleet/provider.js';
 import type { AuditResult } from '../core/inventory/audit-result.js';
 import type { Timings } from '../core/lifecycle/timings.js';
@@ -22,6 +23,15 @@ export interface ProviderAdmission {
   /** It installs these itself, so manifests use them without defining them. */
   runtimeClasses: RuntimeClass[];
   admit(spec: RawPodSpec): RawPodSpec;
+}
+
+/** What a provider knows of sizes and prices with no credentials. These functions are pure. */
+export interface OfflinePrices {
+  /**
+   * What the Node is and costs, by its own labels. Undefined if that is unknown, or the Node is
+   * another provider's. A group's spec, if given, supplies the user's own prices and discounts.
+   */
+  offeringOfNode(node: Node, spec?: LocationSpec): Offering | undefined;
 }
 
 /** Describes one provider. Only `open` and `diagnose` do I/O, and they import their code lazily. */
@@ -62,6 +72,8 @@ export interface ProviderModule<Settings = unknown> {
   /** Its own labels for the Node of a machine, from the group's spec and the record's. */
   nodeLabels?(group: LocationSpec, record: ProviderLocation): Record<string, string>;
   admission?: ProviderAdmission;
+  /** Loads its built-in prices, which are too large for every process to hold. */
+  offlinePrices?(): Promise<OfflinePrices>;
 
   flags: { heading: string; shared: ProviderFlag[]; doctor?: ProviderFlag[] };
   /** Reads the flags' values. Undefined if they turn the provider off. Settings hold no secret. */

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { adoptedPools } from './adoption-fields.js';
 import { optional, text } from './fields.js';
+import { gkePrices } from './gke-price-fields.js';
 import { withRules } from './rules.js';
 
 export const GOOGLE_NAME = /^[a-z]([a-z0-9-]*[a-z0-9])?$/;
@@ -9,32 +10,11 @@ const PROJECT_ID = /^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$/;
 
 export const gkeName = text(GOOGLE_NAME, 'must be lower-case letters, digits and -', 40);
 const projectId = text(PROJECT_ID, 'must be a project id such as my-project', 100);
-const price = z.number().positive();
 
 export const gkeSite = z.strictObject({
   project: projectId.describe("The project's id."),
   cluster: gkeName.describe('The cluster that the autoscaler runs in.'),
   location: gkeName.describe("The cluster's region or zone."),
-});
-
-const familyRates = z.strictObject({
-  cpu: price.describe('One vCPU for an hour.'),
-  memory: price.describe('One GiB for an hour.'),
-  spotCpu: price.optional().describe('One Spot vCPU for an hour.'),
-  spotMemory: price.optional().describe('One Spot GiB for an hour.'),
-});
-
-const prices = z.strictObject({
-  families: z
-    .record(z.string(), familyRates)
-    .meta({ maxProperties: 64 })
-    .optional()
-    .describe('Rates by machine family, such as n2.'),
-  nodePools: z
-    .record(z.string(), price)
-    .meta({ maxProperties: 32 })
-    .optional()
-    .describe('The monthly price of one node, by pool. It wins over any rate.'),
 });
 
 const gke = withRules(
@@ -49,7 +29,7 @@ const gke = withRules(
       .max(32)
       .describe("The pools to add nodes to. GKE's own autoscaling must be off in them."),
     adoptedPools,
-    prices: prices.optional().describe('Overrides the built-in prices.'),
+    prices: gkePrices.optional().describe("Your discounts, or prices that stand in for Google's."),
   }),
   {
     field: 'nodePools',
@@ -83,4 +63,3 @@ export const gkeSpec = {
 
 export type GkeLocation = z.infer<typeof gkeSite>;
 export type GkeSpec = z.infer<typeof gke>;
-export type FamilyRates = z.infer<typeof familyRates>;

@@ -1,5 +1,6 @@
 import type { DeviceSet } from '../api/device-fields.js';
 import type { Taint } from '../api/object.js';
+import type { PriceSource } from '../api/price-fields.js';
 import type { Grant } from '../api/vpsie-node.js';
 
 /** Something to buy: a size in a zone, at a price. */
@@ -14,6 +15,8 @@ export interface Offering {
   /** The provider may take it back at any time. */
   spot?: boolean;
   monthlyPrice: number;
+  /** Where the price came from. Each of its parts may have another source. */
+  priceSources?: PriceSource[];
   /** Cores, as sold. This and `memoryMB` are what caps count. */
   cpu: number;
   /** MiB, as sold. */

@@ -282,9 +282,39 @@ spec:
                         required:
                           - name
                     prices:
-                      description: Overrides the built-in prices.
+                      description: Your discounts, or prices that stand in for Google's.
                       type: object
                       properties:
+                        discounts:
+                          description: Taken off the list price of a node's machine, GPUs and local SSDs.
+                            The first that covers the node applies.
+                          maxItems: 32
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              percent:
+                                type: number
+                                minimum: 0
+                                maximum: 99
+                                description: How much less than the list price you pay.
+                              families:
+                                description: "The machine families that it covers. Unset: all."
+                                minItems: 1
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 16
+                                  pattern: ^[a-z][a-z0-9]*$
+                              capacityType:
+                                description: "The capacity type that it covers. Unset: both."
+                                type: string
+                                enum:
+                                  - on-demand
+                                  - spot
+                            required:
+                              - percent
                         families:
                           description: Rates by machine family, such as n2.
                           type: object

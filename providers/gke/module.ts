@@ -100,6 +100,8 @@ export const gke: ProviderModule<GkeSettings> = {
   sizesOf: (spec) => ({ offeringIDs: spec.gke?.nodePools }),
   inDrainedPool,
   admission: { nodeLabel: POOL_LABEL, runtimeClasses: [GVISOR], admit: withResourceTolerations },
+  offlinePrices: async () =>
+    (await import(/* webpackIgnore: true */ './core/offline.js')).offlinePrices,
 
   flags: { heading: 'Google', shared: FLAGS, doctor: DOCTOR_FLAGS },
   settings: readSettings,

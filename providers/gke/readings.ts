@@ -4,6 +4,8 @@ import { ProviderError } from '../../core/fleet/provider.js';
 import { locationKey } from '../../core/fleet/location.js';
 import * as api from './core/api.js';
 import { unlessMissing } from './core/failures.js';
+import { regionOf } from './core/locations.js';
+import { builtInPrices } from './core/prices/built-in.js';
 import { zonesOf, type ClusterFacts } from './core/offerings.js';
 import type { GkeLocation, GkeSpec } from '../../core/api/gke-fields.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
@@ -68,6 +70,7 @@ export class Readings {
       pools,
       features,
       kubeEnvs,
+      prices: builtInPrices(regionOf(found.location)),
       machineTypes: types.flatMap((type) => type ?? []),
     };
   }

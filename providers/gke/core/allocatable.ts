@@ -3,6 +3,7 @@ import { compareVersions } from '../../../core/fleet/version.js';
 import { MIB } from '../../../core/scheduling/quantity.js';
 import { usesGpuDriver } from './dra.js';
 import type { MachineType, NodePool } from './api.js';
+import { gpusOf, osOf, tpusOf, USUAL_DISK_GB } from './hardware.js';
 import type { KubeEnv } from './kube-env.js';
 
 /** The share that is reserved of the part of an amount below each bound. */
@@ -25,7 +26,8 @@ const SHARED_CORE_RESERVE = 1060;
 const DENSE_NODE_RESERVE = 400;
 const EVICTION_MEMORY_MB = 100;
 const USUAL_MAX_PODS = 110;
-const USUAL_DISK_GB = 100;
+/** What the operating system takes of the boot disk. */
+const SYSTEM_DISK = { gib: 4.2, share: 0.016 };
 const KUBE_PROXY_MILLICORES = 100;
 /** From this version on, the reservation of a Linux node has a ceiling that follows its pod limit. */
 const CAPPED_SINCE = '1.37.0';
@@ -58,7 +60,7 @@ export function predictAllocatable(
     (inUnits(stated.memory, MIB) ?? reservedMemoryMB(pool, type)) -
     (inUnits(stated.evictionMemory, MIB) ?? EVICTION_MEMORY_MB);
   const diskGB =
-    0.9 * (disk - 4.2 - 0.016 * disk) -
+    0.9 * (disk - SYSTEM_DISK.gib - SYSTEM_DISK.share * disk) -
     (inUnits(stated.disk, 1024 * MIB) ?? Math.min(disk / 2, 6 + 0.35 * disk, 100));
   // With a DRA driver, a node offers its chips as devices and not as a resource.
   const gpus = !usesGpuDriver(pool.config.labels) && gpusOf(pool, type)?.count;
@@ -78,24 +80,9 @@ export function maxPodsOf({ maxPodsConstraint }: NodePool): number {
   return Number(maxPodsConstraint?.maxPodsPerNode) || USUAL_MAX_PODS;
 }
 
-export function osOf({ config }: NodePool): 'linux' | 'windows' {
-  return /^windows/i.test(config.imageType) ? 'windows' : 'linux';
-}
-
-/** The pool's own, or those that come with its machine type. */
-export function gpusOf(
-  { config }: NodePool,
-  type: MachineType,
-): { type: string; count: number } | undefined {
-  const [[added], [builtIn]] = [config.accelerators, type.accelerators];
-  if (added) return { type: added.acceleratorType, count: Number(added.acceleratorCount) };
-  if (!builtIn || tpusOf(type) > 0) return undefined;
-  return { type: builtIn.guestAcceleratorType, count: builtIn.guestAcceleratorCount };
-}
-
-/** The name of a TPU machine type ends in its number of chips, as in `ct5lp-hightpu-4t`. */
-export function tpusOf({ name }: MachineType): number {
-  return Number(/^(?:ct|tpu)\d.*-(\d+)t(?:-|$)/.exec(name)?.[1] ?? 0);
+/** The size of the boot disk on which a node shows so much ephemeral storage. */
+export function bootDiskSizeOf(capacityGiB: number): number {
+  return Math.round((capacityGiB + SYSTEM_DISK.gib) / (1 - SYSTEM_DISK.share));
 }
 
 function reservedMillicores(pool: NodePool, { guestCpus, isSharedCpu }: MachineType): number {

@@ -4,7 +4,7 @@ import { digest } from '../../../core/digest.js';
 import type { Offering } from '../../../core/fleet/offering.js';
 import { Label } from '../../../core/api/names.js';
 import type { Taint } from '../../../core/api/object.js';
-import { GPU, gpusOf, maxPodsOf, osOf, predictAllocatable, TPU, tpusOf } from './allocatable.js';
+import { GPU, maxPodsOf, predictAllocatable, TPU } from './allocatable.js';
 import {
   LAST_APPLIED_LABELS,
   type ClusterFeatures,
@@ -13,7 +13,8 @@ import {
 } from './api.js';
 import { diskTypeLabels } from './disk-types.js';
 import type { KubeEnv } from './kube-env.js';
-import { familyOf, isSpot } from './prices.js';
+import { familyOf } from './families.js';
+import { gpusOf, isSpot, osOf, tpusOf } from './hardware.js';
 import { POOL_LABEL } from './drained-pools.js';
 
 type Labels = Record<string, string>;

@@ -2,13 +2,14 @@
 import type { Offering } from '../../../core/fleet/offering.js';
 import type { Catalogue, Unavailable } from '../../../core/fleet/provider.js';
 import type { GkeLocation, GkeSpec } from '../../../core/api/gke-fields.js';
-import { gpusOf } from './allocatable.js';
 import { parseGroupUrl, type ClusterFeatures, type MachineType, type NodePool } from './api.js';
 import { isInBlueGreen } from './blue-green.js';
 import type { KubeEnv } from './kube-env.js';
 import { gpuDevices, usesGpuDriver } from './dra.js';
 import { nodeTemplateOf, type PoolFacts } from './node-template.js';
-import { isSpot, monthlyPriceOf } from './prices.js';
+import { gpusOf, isSpot } from './hardware.js';
+import { priceOfPool, type Price } from './prices.js';
+import type { PriceList } from './prices/rates.js';
 
 /** What Google says of one cluster. */
 export interface ClusterFacts {
@@ -18,6 +19,8 @@ export interface ClusterFacts {
   features: ClusterFeatures;
   /** By pool, for those whose instance template could be read. */
   kubeEnvs: Map<string, KubeEnv>;
+  /** The region's prices, the best source first. */
+  prices: PriceList[];
 }
 
 const TAKES_NODES = ['RUNNING', 'RECONCILING', 'RUNNING_WITH_ERROR'];
@@ -30,7 +33,7 @@ export function toCatalogue(spec: GkeSpec, facts: ClusterFacts): Catalogue {
   const offerings: Offering[] = [];
   for (const pool of pools) {
     const type = machineTypes.find(({ name }) => name === pool.config.machineType);
-    const price = type && monthlyPriceOf(pool, type, spec.prices);
+    const price = type && priceOfPool(pool, type, facts.prices, spec.prices);
     const refusal = whyRefused(pool) ?? (type ? undefined : typeNotFound(pool));
     if (!refusal && type && price !== undefined) {
       offerings.push(
@@ -73,7 +76,7 @@ function priceUnknown({ name: id, config }: NodePool): Unavailable {
   return { id, reason: 'PriceUnknown', message };
 }
 
-function offeringsOf(facts: PoolFacts, monthlyPrice: number): Offering[] {
+function offeringsOf(facts: PoolFacts, price: Price): Offering[] {
   const { pool, type } = facts;
   const gpus = usesGpuDriver(pool.config.labels) && gpusOf(pool, type)?.count;
   const devices = gpus && gpuDevices(gpus);
@@ -82,7 +85,7 @@ function offeringsOf(facts: PoolFacts, monthlyPrice: number): Offering[] {
     machineType: type.name,
     zone,
     ...(isSpot(pool) && { spot: true }),
-    monthlyPrice,
+    ...price,
     cpu: type.guestCpus,
     memoryMB: type.memoryMb,
     ...nodeTemplateOf(facts, zone),

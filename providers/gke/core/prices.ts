@@ -1,78 +1,123 @@
-// What a node of a pool costs, without its disks and before any discount for use.
-import type { FamilyRates, GkeSpec } from '../../../core/api/gke-fields.js';
+// What a node costs in a month: its machine, GPUs, local SSDs, boot disk and Windows licence.
+import type { GkePrices } from '../../../core/api/gke-price-fields.js';
+import type { PriceSource } from '../../../core/api/price-fields.js';
+import { sumOf } from '../../../core/collections.js';
+import { toCents, type Offering } from '../../../core/fleet/offering.js';
 import { HOURS_A_MONTH } from '../../../core/time.js';
-import { gpusOf } from './allocatable.js';
 import type { MachineType, NodePool } from './api.js';
+import { familyOf, localSsdSizeGiB } from './families.js';
+import * as hardware from './hardware.js';
+import * as bill from './prices/bill.js';
+import type { PriceList, Rate } from './prices/rates.js';
 
-/**
- * US dollars an hour, the same for every region. Copied on 2026-12-25 from the figures in
- * kubernetes/autoscaler at commit 0372269, cluster-autoscaler/cloudprovider/gce/gce_price_info.go.
- * `spot` is the share of the price that a Spot VM costs.
- */
-const FAMILIES = new Map([
-  ['c2', { cpu: 0.03398, memory: 0.00455, spot: 0.242 }],
-  ['c2d', { cpu: 0.029563, memory: 0.003959, spot: 0.242 }],
-  ['c3', { cpu: 0.03398, memory: 0.00456, spot: 0.091 }],
-  ['c3d', { cpu: 0.02956, memory: 0.003956, spot: 0.4 }],
-  ['e2', { cpu: 0.021811, memory: 0.002923, spot: 0.3 }],
-  ['n1', { cpu: 0.031611, memory: 0.004237, spot: 0.211 }],
-  ['n2', { cpu: 0.031611, memory: 0.004237, spot: 0.242 }],
-  ['n2d', { cpu: 0.027502, memory: 0.003686, spot: 0.101 }],
-  ['n4', { cpu: 0.030821, memory: 0.004131, spot: 0.259 }],
-  ['t2d', { cpu: 0.027502, memory: 0.003686, spot: 0.242 }],
-]);
-const GPUS = new Map([
-  ['nvidia-tesla-p4', { onDemand: 0.6, spot: 0.216 }],
-  ['nvidia-tesla-p100', { onDemand: 1.46, spot: 0.43 }],
-  ['nvidia-tesla-t4', { onDemand: 0.35, spot: 0.11 }],
-  ['nvidia-tesla-v100', { onDemand: 2.48, spot: 0.74 }],
-]);
-const CUSTOM_PREMIUM = 1.05;
-/** They show two CPUs, and are billed for less. */
-const BILLED_CPUS = new Map([
-  ['e2-micro', 0.25],
-  ['e2-small', 0.5],
-  ['e2-medium', 1],
-]);
+export type Price = Required<Pick<Offering, 'monthlyPrice' | 'priceSources'>>;
 
-export function isSpot({ config }: NodePool): boolean {
-  return config.spot || config.preemptible;
+interface Part {
+  cost: number;
+  source?: PriceSource;
 }
 
-/** The oldest family is the one whose custom types have no prefix. */
-export function familyOf({ name }: MachineType): string {
-  return name.startsWith('custom-') ? 'n1' : name.split('-')[0]!;
-}
+/** For a vCPU and an hour, in every region, and on Spot too. */
+const WINDOWS_LICENCE = 0.046;
+const STATED: PriceSource = { kind: 'Stated', description: 'the prices in spec.gke.prices' };
+const DISCOUNTED: PriceSource = { kind: 'Stated', description: 'the discounts in spec.gke.prices' };
 
-/** Undefined unless every part of the price is known. */
-export function monthlyPriceOf(
+/** The price of one node of the pool. The pool need not exist yet. */
+export function priceOfPool(
   pool: NodePool,
   type: MachineType,
-  overrides: GkeSpec['prices'] = {},
-): number | undefined {
-  const stated = new Map(Object.entries(overrides.nodePools ?? {})).get(pool.name);
-  if (stated !== undefined) return stated;
-  const spot = isSpot(pool);
-  const rates = ratesOf(familyOf(type), spot, overrides.families);
-  const gpus = gpusOf(pool, type);
-  const gpuRate = gpus ? GPUS.get(gpus.type)?.[spot ? 'spot' : 'onDemand'] : 0;
-  if (!rates || gpuRate === undefined) return undefined;
-  const cpus = BILLED_CPUS.get(type.name) ?? type.guestCpus;
-  const machine = cpus * rates.cpu + (type.memoryMb / 1024) * rates.memory;
-  const premium = type.name.includes('custom-') ? CUSTOM_PREMIUM : 1;
-  const hourly = machine * premium + (gpus?.count ?? 0) * gpuRate;
-  return Math.round(hourly * HOURS_A_MONTH * 100) / 100;
+  lists: PriceList[],
+  own: GkePrices = {},
+): Price | undefined {
+  const { diskType, diskSizeGb, bootDisk } = pool.config;
+  const node: bill.BilledNode = {
+    type,
+    spot: hardware.isSpot(pool),
+    gpus: hardware.gpusOf(pool, type),
+    localSsdGiB: hardware.localSsdsOf(pool, type) * localSsdSizeGiB(type),
+    bootDisk: {
+      type: diskType || hardware.usualBootDiskOf(type),
+      sizeGiB: diskSizeGb || hardware.USUAL_DISK_GB,
+      iops: Number(bootDisk?.provisionedIops) || undefined,
+      throughput: Number(bootDisk?.provisionedThroughput) || undefined,
+    },
+    windows: hardware.osOf(pool) === 'windows',
+  };
+  return statedPriceOf(pool.name, own) ?? priceOf(node, lists, own);
 }
 
-function ratesOf(
-  family: string,
-  spot: boolean,
-  overrides: Record<string, FamilyRates> = {},
-): { cpu: number; memory: number } | undefined {
-  const own = overrides[family];
-  const listed = FAMILIES.get(family);
-  if (!spot) return own ?? listed;
-  const cpu = own?.spotCpu ?? (listed && (own ?? listed).cpu * listed.spot);
-  const memory = own?.spotMemory ?? (listed && (own ?? listed).memory * listed.spot);
-  return cpu && memory ? { cpu, memory } : undefined;
+export function statedPriceOf(pool: string, own: GkePrices = {}): Price | undefined {
+  const monthlyPrice = new Map(Object.entries(own.nodePools ?? {})).get(pool);
+  return monthlyPrice === undefined ? undefined : { monthlyPrice, priceSources: [STATED] };
+}
+
+/**
+ * Each part of the node is priced by the first list that has all of that part's rates. The result
+ * is undefined unless every part has a price.
+ */
+export function priceOf(
+  node: bill.BilledNode,
+  lists: PriceList[],
+  own: GkePrices = {},
+): Price | undefined {
+  const { type, spot } = node;
+  const share = 1 - discountOn(node, own) / 100;
+  const listed = (lines: bill.Line[]): Part | undefined => {
+    const part = costOf(lines, spot, lists);
+    return part && { ...part, cost: part.cost * share };
+  };
+  const stated = costOf(bill.machineLines(type, true), spot, [statedRates(type, lists, own)]);
+  const parts = [
+    stated ?? listed(bill.machineLines(type)),
+    listed(bill.gpuLines(node)),
+    listed(bill.localSsdLines(node)),
+    costOf(bill.bootDiskLines(node), false, lists),
+    { cost: node.windows ? type.guestCpus * WINDOWS_LICENCE * HOURS_A_MONTH : 0 },
+  ];
+  if (!parts.every((part) => part !== undefined)) return undefined;
+  const sources = parts.flatMap(({ source }: Part) => source ?? []);
+  return {
+    monthlyPrice: toCents(sumOf(parts, ({ cost }) => cost)),
+    priceSources: [...new Set([...sources, ...(share < 1 ? [DISCOUNTED] : [])])],
+  };
+}
+
+function costOf(lines: bill.Line[], spot: boolean, lists: PriceList[]): Part | undefined {
+  const used = lines.filter(({ amount }) => amount > 0);
+  if (used.length === 0) return { cost: 0 };
+  for (const { rates, source } of lists) {
+    const rateOf = (items: string[]): number =>
+      items.map((item) => rates[item]?.[spot ? 1 : 0]).find(Boolean) ?? NaN;
+    const cost = sumOf(used, ({ items, amount }) => amount * rateOf(items));
+    if (!Number.isNaN(cost)) return { cost, source };
+  }
+  return undefined;
+}
+
+/** In percent, by the first discount that covers the node. */
+function discountOn({ type, spot }: bill.BilledNode, { discounts = [] }: GkePrices): number {
+  const capacity = spot ? 'spot' : 'on-demand';
+  const found = discounts.find(
+    ({ families, capacityType = capacity }) =>
+      capacityType === capacity && (families?.includes(familyOf(type)) ?? true),
+  );
+  return found?.percent ?? 0;
+}
+
+/** A Spot rate that the user leaves out is the same share of the user's rate as Google's is of its own. */
+function statedRates(type: MachineType, lists: PriceList[], own: GkePrices): PriceList {
+  const family = familyOf(type);
+  const stated = new Map(Object.entries(own.families ?? {})).get(family);
+  if (!stated) return { source: STATED, rates: {} };
+  const [onDemand, onSpot] =
+    lists.map(({ rates }) => rates[`${family}.cpu`]).find((rate) => rate?.[0] && rate[1]) ?? [];
+  const rate = (usual: number, spot: number | undefined): Rate => [
+    usual,
+    spot ?? (onDemand && onSpot && (usual * onSpot) / onDemand),
+  ];
+  const rates = {
+    [`${family}.cpu`]: rate(stated.cpu, stated.spotCpu),
+    [`${family}.memory`]: rate(stated.memory, stated.spotMemory),
+  };
+  return { source: STATED, rates };
 }

@@ -36,9 +36,25 @@ const nodeConfig = z.object({
       /** A number, in a string. */
       acceleratorCount: z.string().default('0'),
       gpuPartitionSize: word,
+      /** The strategy is TIME_SHARING or MPS. The most clients is a number, in a string. */
+      gpuSharingConfig: z
+        .object({ gpuSharingStrategy: word, maxSharedClientsPerGpu: word })
+        .optional(),
       gpuDriverInstallationConfig: z.object({ gpuDriverVersion: word }).optional(),
     }),
   ),
+  /** These numbers come in strings. */
+  bootDisk: z.object({ provisionedIops: word, provisionedThroughput: word }).optional(),
+  advancedMachineFeatures: z.object({ threadsPerCore: word }).optional(),
+  /** Each of these three puts local SSDs to another use. */
+  localSsdCount: z.number().optional(),
+  localNvmeSsdBlockConfig: z.object({ localSsdCount: z.number() }).partial().optional(),
+  ephemeralStorageLocalSsdConfig: z
+    .object({ localSsdCount: z.number(), dataCacheCount: z.number() })
+    .partial()
+    .optional(),
+  /** Image streaming. */
+  gcfsConfig: z.object({ enabled: flag }).optional(),
   // A PUT replaces these two whole, so what we have no name for is kept to be sent back.
   kubeletConfig: z
     .looseObject({
@@ -198,4 +214,5 @@ export const machineType = z.object({
   /** X86_64 or ARM64. */
   architecture: word,
   accelerators: list(z.object({ guestAcceleratorType: text, guestAcceleratorCount: count })),
+  bundledLocalSsds: z.object({ partitionCount: count }).optional(),
 });

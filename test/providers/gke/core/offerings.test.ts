@@ -4,7 +4,7 @@ import { allowedOfferings } from '../../../../core/fleet/group.js';
 import { predictAllocatable } from '../../../../providers/gke/core/allocatable.js';
 import { parseKubeEnv } from '../../../../providers/gke/core/kube-env.js';
 import { toCatalogue } from '../../../../providers/gke/core/offerings.js';
-import { monthlyPriceOf } from '../../../../providers/gke/core/prices.js';
+import { builtInPrices } from '../../../../providers/gke/core/prices/built-in.js';
 import { ineffectiveFields } from '../../../../core/groups/ineffective-fields.js';
 import { resolveGroup } from '../../../../core/groups/resolve.js';
 import { toOfferings } from '../../../../core/manifests/offerings.js';
@@ -49,6 +49,7 @@ const offeringOf = (one, machineType, { features = {}, kubeEnv = undefined } = {
     machineTypes: [machineType],
     features,
     kubeEnvs,
+    prices: [],
   }).offerings[0];
 };
 
@@ -57,9 +58,10 @@ function resolved(pools, { nodePools = pools.map(({ name }) => name), prices, ..
   const catalogue = toCatalogue(gke, {
     location: LOCATION,
     pools,
-    machineTypes: [E2, ARM],
+    machineTypes: [E2, ARM, type('new-4', 4, 16)],
     features: {},
     kubeEnvs: new Map(),
+    prices: builtInPrices('us-east1'),
   });
   const defaultSizes = { kubeSizeID: 7 };
   return resolveGroup(nodeGroup({ gke, ...spec }), { catalogue, defaultSizes, stopped: false });
@@ -143,28 +145,11 @@ test('a TPU node is not expected to advertise GPUs', () => {
   expect([allocatable['google.com/tpu'], allocatable['nvidia.com/gpu']]).toEqual(['4', undefined]);
 });
 
-const rates = { cpu: 0.01, memory: 0.001 };
-test.each([
-  ['on demand', E2, {}, {}, 97.83],
-  ['spot', E2, { spot: true }, {}, 29.35],
-  ['a shared core', type('e2-medium', 2, 4), {}, {}, 24.46],
-  ['a custom type', type('custom-4-16384', 4, 16), {}, {}, 148.88],
-  ['GPUs', type('n1-standard-4', 4, 15), gpu('nvidia-tesla-t4'), {}, 649.7],
-  ["the user's rates", E2, {}, { families: { e2: rates } }, 40.88],
-  ["spot from the user's rates", E2, { spot: true }, { families: { e2: rates } }, 12.26],
-  ["the user's price", E2, gpu('new'), { nodePools: { a: 5 }, families: { e2: rates } }, 5],
-  ['an unknown family', ARM, {}, {}, undefined],
-  ['an unknown GPU', E2, gpu('new'), {}, undefined],
-  ['spot with no rate for it', ARM, { spot: true }, { families: { t2a: rates } }, undefined],
-])('the price of %s', (_, machineType, config, prices, price) => {
-  expect(monthlyPriceOf(pool('a', { config }), machineType, prices)).toBe(price);
-});
-
 test.each([
   ['AutoscaledByGke', pool('b', { autoscaling: { enabled: true } })],
   ['PoolNotReady', pool('b', { status: 'STOPPING' })],
   ['PoolNotFound', pool('other')],
-  ['PriceUnknown', pool('b', { config: { machineType: ARM.name } })],
+  ['PriceUnknown', pool('b', { config: { machineType: 'new-4' } })],
   ['MachineTypeUnknown', pool('b', { config: { machineType: 'x9' } })],
 ])('%s is a condition, which halts only a group that has no other pool', (reason, troubled) => {
   const partly = resolved([pool('a'), troubled], { nodePools: ['a', 'b'] });
