@@ -20,3 +20,12 @@ function isObject(value: unknown): value is Record<string, unknown> {
 
 /** Stands for a payload that cannot be decoded. No input has this form, so it is refused as a bad one. */
 export const UNDECODABLE = { undecodable: 'input that is not JSON' };
+
+/** JSON that does not depend on the order in which an object's keys were written. */
+export function sortedJson(value: unknown): string {
+  return JSON.stringify(value, (_, part: unknown) =>
+    isObject(part) && !Array.isArray(part)
+      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : part,
+  );
+}

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { budget } from './budget-fields.js';
 import { count, countOrPercent, optional, timestamp } from './fields.js';
+import { storedRequirement } from './requirement-fields.js';
 import { withRules } from './rules.js';
 
 const isZero = (amount: number | string | undefined): boolean =>
@@ -131,6 +132,8 @@ const sizeChoice = z.object({
   offeringIDs: optional.strings(),
   preferredInstanceType: optional.string(),
   allowMixedInstances: optional.boolean(),
+  requirements: z.array(storedRequirement).optional(),
+  poolTemplate: optional.string('The pool template, as JSON.'),
 });
 
 const rolloutStatus = z.object({

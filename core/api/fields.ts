@@ -6,7 +6,7 @@ import { keysMatch, withRules } from './rules.js';
 
 const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 export const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
-const LABEL_KEY = `^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${NAME}$`;
+export const LABEL_KEY = `^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${NAME}$`;
 const LABEL_VALUE = `^(${NAME})?$`;
 const RESERVED_KEY = '^(kubernetes|k8s)[.]io/';
 const QUANTITY = '^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$';

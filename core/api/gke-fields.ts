@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { adoptedPools } from './adoption-fields.js';
 import { optional, text } from './fields.js';
 import { gkePrices } from './gke-price-fields.js';
-import { withRules } from './rules.js';
+import { GOOGLE_NAME, poolTemplate } from './gke-pool-fields.js';
+import { notBoth, withRules } from './rules.js';
 
-export const GOOGLE_NAME = /^[a-z]([a-z0-9-]*[a-z0-9])?$/;
 const PROJECT_ID = /^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$/;
 
 export const gkeName = text(GOOGLE_NAME, 'must be lower-case letters, digits and -', 40);
@@ -27,15 +27,32 @@ const gke = withRules(
       .array(gkeName)
       .min(1)
       .max(32)
-      .describe("The pools to add nodes to. GKE's own autoscaling must be off in them."),
+      .optional()
+      .describe(
+        "The pools to add nodes to. GKE's own autoscaling must be off in them. Unset: the group creates its own pools.",
+      ),
+    poolTemplate: poolTemplate
+      .optional()
+      .describe('The settings of the pools that the group creates. A change replaces its nodes.'),
+    deleteEmptyPoolsAfter: optional.duration(
+      'How long a pool that the group created may be empty before it is deleted. Default 1h.',
+    ),
     adoptedPools,
     prices: gkePrices.optional().describe("Your discounts, or prices that stand in for Google's."),
   }),
   {
     field: 'nodePools',
-    cel: 'self.nodePools.all(a, self.nodePools.exists_one(b, a == b))',
-    holds: ({ nodePools }) => new Set(nodePools).size === nodePools.length,
+    cel: '!has(self.nodePools) || self.nodePools.all(a, self.nodePools.exists_one(b, a == b))',
+    holds: ({ nodePools = [] }) => new Set(nodePools).size === nodePools.length,
     message: 'nodePools may name a pool only once',
+  },
+  {
+    field: 'poolTemplate',
+    ...notBoth(
+      'nodePools',
+      'poolTemplate',
+      'poolTemplate is for pools that the group creates, and cannot be set together with nodePools',
+    ),
   },
 );
 
@@ -57,7 +74,7 @@ export const gkeSpec = {
     })
     .optional()
     .describe(
-      'Asks for Spot machines. Unset: none is bought, unless the group names only Spot pools.',
+      'Asks for Spot machines. Unset: none is bought, unless the requirements name Spot or the group names only Spot pools.',
     ),
 };
 

@@ -1,27 +1,17 @@
 import { z } from 'zod';
-import { parseDuration, SECOND } from '../time.js';
 import { conditionPath, type ResourceDefinition } from './crd.js';
-import { conditions, count, deletionPolicy, duration, labelValue } from './fields.js';
-import { nodeLabels, optional, taints, text, timestamp } from './fields.js';
-import { gkeName, gkeSite, GOOGLE_NAME } from './gke-fields.js';
+import { conditions, count, deletionPolicy, labelValue } from './fields.js';
+import { optional, timestamp } from './fields.js';
+import { gkeName, gkeSite } from './gke-fields.js';
+import { googleName, machineFields, management, upgradeSettings } from './gke-pool-fields.js';
 import { API_GROUP } from './names.js';
 import type { Stored } from './object.js';
-import { keysMatch, notAbove, withRules, type Rule } from './rules.js';
+import { notAbove, withRules, type Rule } from './rules.js';
 
 const POOL_NAME = '^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$';
-const SYSCTL = '^[a-z][a-z0-9_-]*([.][a-zA-Z0-9_-]+)+$';
-const BILLING_KEY = '^[a-z][a-z0-9_-]{0,62}$';
 const MOST_PER_ZONE = 1000;
 
-const googleName = (example: string): z.ZodString =>
-  text(GOOGLE_NAME, `must be a name such as ${example}`);
-const imageType = text(/^[A-Za-z][A-Za-z0-9_]*$/, 'must be an image type such as COS_CONTAINERD');
-const email = text(/^(default|[^@\s]+@[^@\s]+)$/, "must be a service account's email", 254);
 const perZone = count.max(MOST_PER_ZONE);
-
-function mapOf(values: z.ZodString, keys: Rule<object>): z.ZodRecord<z.ZodString, z.ZodString> {
-  return withRules(z.record(z.string(), values).meta({ maxProperties: 56 }), keys);
-}
 
 const autoscaling = withRules(
   z.strictObject({
@@ -42,80 +32,6 @@ const autoscaling = withRules(
   notAbove('minNodes', 'maxNodes'),
   notAbove('totalMinNodes', 'totalMaxNodes'),
 );
-
-export const DEFAULT_SURGE = { maxSurge: 2, maxUnavailable: 1 };
-
-const celSurge = Object.entries(DEFAULT_SURGE)
-  .map(([field, fallback]) => `(has(self.${field}) ? self.${field} : ${fallback})`)
-  .join(' + ');
-
-const upgradeSettings = withRules(
-  z.strictObject({
-    maxSurge: optional.count('Extra nodes while GKE replaces nodes. Default 2.'),
-    maxUnavailable: optional.count('Nodes that may be down meanwhile. Default 1.'),
-    strategy: z.enum(['SURGE', 'BLUE_GREEN']).optional().describe('Default SURGE.'),
-  }),
-  {
-    cel: `${celSurge} >= 1 && ${celSurge} <= 20`,
-    holds: (settings) => {
-      const { maxSurge, maxUnavailable } = { ...DEFAULT_SURGE, ...settings };
-      return maxSurge + maxUnavailable >= 1 && maxSurge + maxUnavailable <= 20;
-    },
-    message: 'maxSurge and maxUnavailable must add up to between 1 and 20',
-  },
-  {
-    cel: "!has(self.strategy) || self.strategy == 'SURGE' || !has(self.maxSurge) && !has(self.maxUnavailable)",
-    holds: ({ strategy, maxSurge, maxUnavailable }) =>
-      strategy !== 'BLUE_GREEN' || (maxSurge ?? maxUnavailable) === undefined,
-    message: 'maxSurge and maxUnavailable have no meaning under BLUE_GREEN',
-  },
-);
-
-const accelerator = z.strictObject({
-  type: googleName('nvidia-l4').describe('Such as nvidia-l4.'),
-  count: count.min(1).max(16).describe('On each node.'),
-  gpuPartitionSize: text(/^\d+g\.\d+gb$/, 'must be a size such as 1g.5gb').optional(),
-  gpuDriverVersion: z.enum(['DEFAULT', 'LATEST', 'INSTALLATION_DISABLED']).optional(),
-});
-
-const kubeletConfig = z.strictObject({
-  cpuManagerPolicy: z.enum(['none', 'static']).optional(),
-  cpuCfsQuota: optional.boolean(),
-  cpuCfsQuotaPeriod: withRules(duration, {
-    cel: "duration(self) >= duration('1ms') && duration(self) <= duration('1s')",
-    holds: (period) => (parseDuration(period) ?? 0) >= 1 && (parseDuration(period) ?? 0) <= SECOND,
-    message: 'must be from 1ms to 1s',
-  }).optional(),
-  podPidsLimit: z.int32().min(1024).max(4_194_303).optional(),
-});
-
-const machineFields = {
-  machineType: googleName('e2-standard-4').describe('Default e2-medium.'),
-  diskSizeGb: z.int32().min(10).max(65_536).describe("Unset: GKE's choice, which is 100."),
-  diskType: z
-    .enum(['pd-standard', 'pd-balanced', 'pd-ssd', 'hyperdisk-balanced'])
-    .describe('Default pd-standard, or else the cheapest that the machine type can boot from.'),
-  imageType: imageType.describe('Default COS_CONTAINERD.'),
-  serviceAccount: email.describe(
-    "The nodes' identity. Unset: GKE's choice. A change needs a replacement.",
-  ),
-  spot: z.boolean().describe('Use Spot VMs. A change needs a replacement.'),
-  guestAccelerators: z.array(accelerator).max(4).describe('GPUs. A change needs a replacement.'),
-  nodeLabels: nodeLabels.describe('They win over the standard labels.'),
-  resourceLabels: mapOf(
-    text(/^[a-z0-9_-]*$/, 'must be lower-case letters, digits, _ and -'),
-    keysMatch(BILLING_KEY, 'lower-case letters, digits, _ and -, starting with a letter'),
-  ).describe(
-    'On the VMs, for billing. They win over the standard labels. A change recreates every node.',
-  ),
-  networkTags: z.array(googleName('web')).max(60).describe("Beside the cluster's own tag."),
-  taints,
-  sysctls: mapOf(
-    z.string().max(256),
-    keysMatch(SYSCTL, 'a sysctl such as net.core.somaxconn'),
-  ).describe('Kernel settings, from those that GKE allows.'),
-  kubeletConfig,
-};
 
 const policyFields = {
   allowReplacement: z
@@ -162,10 +78,7 @@ export const gkeNodePoolSpec = withRules(
         .max(16)
         .describe("The pool's zones. Unset: the cluster's."),
       ...machineFields,
-      management: z.strictObject({
-        disableAutoUpgrade: optional.boolean(),
-        disableAutoRepair: optional.boolean(),
-      }),
+      management,
       upgradeSettings,
       ...policyFields,
     })

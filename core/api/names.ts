@@ -10,6 +10,9 @@ export const Label = {
   vpsieNode: `${API_GROUP}/vpsienode`,
   datacenter: `${API_GROUP}/datacenter`,
   offering: `${API_GROUP}/offering`,
+  cpu: `${API_GROUP}/cpu`,
+  memoryGib: `${API_GROUP}/memory-gib`,
+  capacityType: `${API_GROUP}/capacity-type`,
   /** On a NodeGroup: the autoscaler created it for pending pods. */
   dynamic: `${API_GROUP}/dynamic`,
   scaleDownDisabled: `${API_GROUP}/scale-down-disabled`,

@@ -6,6 +6,7 @@ import { nodeLabels, optional, taints, text, timestamp } from './fields.js';
 import { forecastStatus } from './forecast-fields.js';
 import { gkeSpec } from './gke-fields.js';
 import type { Stored } from './object.js';
+import { requirements } from './requirement-fields.js';
 import { notAbove, notBoth, withRules } from './rules.js';
 import { scheduleBoundsRules, scheduleSpec, scheduleStatus } from './schedule-fields.js';
 
@@ -65,6 +66,7 @@ export const nodeGroupSpec = withRules(
       .max(500)
       .optional()
       .describe('The sizes that may be bought, by id or name. Default: all of them.'),
+    requirements: requirements.optional(),
     preferredInstanceType: optional.string(
       'The size, or GKE pool, to buy when no pod decides it. Default: the cheapest.',
     ),

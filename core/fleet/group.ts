@@ -5,6 +5,7 @@ import type { ObjectMeta } from '../api/object.js';
 import type { Schedule, ScheduledFields } from '../api/schedule-fields.js';
 import type { WindowState } from '../cron-windows.js';
 import { answersTo, type Offering } from './offering.js';
+import { allowsOnlySpot, meeting, namesSpot } from './requirements.js';
 
 /** A NodeGroup, with what its provider sells. */
 export interface Group {
@@ -49,8 +50,11 @@ export interface GroupProblem {
 
 export type SizeChoice = Pick<
   NodeGroupSpec,
-  'kubeSizeID' | 'offeringIDs' | 'preferredInstanceType' | 'allowMixedInstances'
->;
+  'kubeSizeID' | 'offeringIDs' | 'preferredInstanceType' | 'allowMixedInstances' | 'requirements'
+> & {
+  /** What the provider makes the group's own pools from, as JSON. */
+  poolTemplate?: string;
+};
 
 export function isManaged(metadata: ObjectMeta): boolean {
   return metadata.labels?.[Label.managed] !== 'false';
@@ -105,7 +109,14 @@ export function overruledSizes({ kubeSizeID, offeringIDs }: SizeChoice): string[
 export function revisionOf(choice: SizeChoice): string {
   const { kubeSizeID, offeringIDs = [], preferredInstanceType, allowMixedInstances } = choice;
   const mixed = allowMixedInstances ?? true;
-  return digest(JSON.stringify([kubeSizeID, offeringIDs, preferredInstanceType, mixed]));
+  const sizes = [kubeSizeID, offeringIDs, preferredInstanceType, mixed];
+  const required = (choice.requirements ?? []).map(({ key, operator, values = [] }) =>
+    [key, operator, ...values.toSorted()].join(),
+  );
+  // Revisions are stored, so the newer fields count only where they are set.
+  return digest(
+    JSON.stringify([...sizes, ...required.sort(), ...[choice.poolTemplate ?? []].flat()]),
+  );
 }
 
 interface SpotPolicy {
@@ -128,6 +139,7 @@ type Buyer = Pick<Group, 'spec' | 'status' | 'catalogue' | 'unavailable'>;
 
 /** Whether the group names only Spot sizes. A name that the provider does not know is not Spot. */
 export function isAllSpot(group: Buyer): boolean {
+  if (allowsOnlySpot(sizeChoiceOf(group).requirements)) return true;
   const names = sizeNamesOf(group);
   const isSpot = (name: string): boolean | undefined =>
     (
@@ -139,7 +151,8 @@ export function isAllSpot(group: Buyer): boolean {
 
 /** Spot machines can vanish at any time, so they are bought only for a group that asks for them. */
 export function asksForSpot(group: Buyer): boolean {
-  return group.spec.spotConfig ? spotPolicy(group.spec).enabled : isAllSpot(group);
+  if (group.spec.spotConfig) return spotPolicy(group.spec).enabled;
+  return namesSpot(sizeChoiceOf(group).requirements) || isAllSpot(group);
 }
 
 /** What the group may buy. */
@@ -154,15 +167,19 @@ export function permittedOfferings(group: Buyer): Offering[] {
   return [...new Set([...allowedOfferings(group), ...kept])];
 }
 
+/** What the group's names leave of the catalogue, before its requirements are applied. */
+export function listedOfferings(group: Buyer): Offering[] {
+  const { catalogue } = group;
+  const names = sizeNamesOf(group);
+  if (names.length === 0) return catalogue.filter(({ onlyIfNamed }) => !onlyIfNamed);
+  return [...new Set(names.flatMap((name) => catalogue.filter((one) => answersTo(one, name))))];
+}
+
 /** What the group could buy if it asked for Spot. */
 export function namedOfferings(group: Buyer): Offering[] {
-  const { catalogue } = group;
   const choice = sizeChoiceOf(group);
-  const names = sizeNamesOf(group);
-  const named = names.flatMap((name) => catalogue.filter((offering) => answersTo(offering, name)));
-  if (choice.kubeSizeID !== undefined) return named;
-  const allowed = names.length > 0 ? [...new Set(named)] : catalogue;
-  if (choice.allowMixedInstances !== false) return allowed;
+  const allowed = meeting(choice.requirements, listedOfferings(group));
+  if (choice.kubeSizeID !== undefined || choice.allowMixedInstances !== false) return allowed;
   const only =
     allowed.find((offering) => answersTo(offering, choice.preferredInstanceType ?? '')) ??
     allowed[0];

@@ -1,12 +1,12 @@
 import { moduleFor, PROVIDERS } from '../../providers/registry.js';
 import { Label, nameFromKey } from '../api/names.js';
 import type { NodeGroupSpec } from '../api/node-group.js';
-import type { Offering } from './offering.js';
+import { sizeLabels, type Labelled } from './requirements.js';
 
 /** The labels that we put on a node. Plans predict them and activities apply them, both from here. */
 export function groupLabels(
   group: { key: string; spec: NodeGroupSpec },
-  offering: Pick<Offering, 'id' | 'zone' | 'machineType'>,
+  offering: Labelled,
 ): Record<string, string> {
   const { namespace, name } = nameFromKey(group.key);
   return {
@@ -14,9 +14,7 @@ export function groupLabels(
     [Label.managed]: 'true',
     [Label.nodeGroup]: name,
     [Label.nodeGroupNamespace]: namespace,
-    [Label.offering]: offering.id,
-    ...(!offering.machineType && { [Label.instanceType]: offering.id }),
-    ...(offering.zone && { [Label.zone]: offering.zone }),
+    ...sizeLabels(offering),
   };
 }
 

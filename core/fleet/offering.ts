@@ -37,6 +37,12 @@ export interface Offering {
   template?: string;
   /** The Kubernetes version of new nodes, where old ones should follow it. */
   version?: string;
+  /** Only a group that names it buys it, as with a pool that a person made. */
+  onlyIfNamed?: boolean;
+  /** It is bought only for pods that none of the group's other offerings could run. */
+  onlyIfNeeded?: boolean;
+  /** Its pool does not exist yet, so its first machine takes longer. */
+  needsPool?: boolean;
   /** The provider is changing such nodes itself just now. */
   upgrading?: boolean;
   /** Work of the provider's that would go wrong if such a node were removed to save money. */

@@ -5,6 +5,7 @@ import { copyOf, memoized } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { groupLabels } from '../fleet/node-template.js';
+import { KUBELET_LABELS } from '../fleet/requirements.js';
 import type { Cluster, CsiNode } from '../scheduling/cluster.js';
 import type { Node } from '../scheduling/node.js';
 import type { Labels, Quantities } from '../scheduling/objects.js';
@@ -15,7 +16,6 @@ import { awaitedDevices, devicesDueBy, expectedDevicesOf } from './expected-devi
 import { choiceOf } from './option.js';
 import { driversDueBy, TopologyLabels } from './topology-labels.js';
 
-const KUBELET_LABELS: Labels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
 /** Kubelets also set these labels under their beta names, which older charts select. */
 const OLD_LABELS = Object.keys(KUBELET_LABELS).map((key) => [`beta.${key}`, key] as const);
 const STATUS_TAINT = 'status-taint.cluster-autoscaler.kubernetes.io/';

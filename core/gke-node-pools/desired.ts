@@ -1,6 +1,7 @@
 // The pool that a GcpGkeNodePool declares, in Google's terms.
 import type * as api from '../../providers/gke/core/api.js';
-import { DEFAULT_SURGE, type GkeNodePoolSpec } from '../api/gke-node-pool.js';
+import type { GkeNodePoolSpec } from '../api/gke-node-pool.js';
+import { DEFAULT_SURGE } from '../api/gke-pool-fields.js';
 import { defaultDiskType } from './boot-disks.js';
 
 interface Declaration {

@@ -112,6 +112,6 @@ export function scalerOf<Group extends Pick<NodeGroup, 'spec'>>(
       gke?.project === ref.project &&
       gke.cluster === ref.cluster &&
       (!gke.location || !ref.location || gke.location === ref.location) &&
-      gke.nodePools.includes(ref.pool),
+      gke.nodePools?.includes(ref.pool),
   );
 }

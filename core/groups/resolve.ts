@@ -4,6 +4,7 @@ import type { Terms } from '../config/policy.js';
 import {
   allowedOfferings,
   describeSizeChoice,
+  listedOfferings,
   listedSizes,
   namedOfferings,
   haltOf,
@@ -16,6 +17,7 @@ import {
 import { answersTo } from '../fleet/offering.js';
 import type { Catalogue, Unavailable } from '../fleet/provider.js';
 import { apiErrorOf } from '../fleet/location.js';
+import { whyNoneMeets } from '../fleet/requirements.js';
 import { keyOf } from '../api/names.js';
 import { nodeGroupSpec, type NodeGroup, type NodeGroupSpec } from '../api/node-group.js';
 
@@ -96,8 +98,22 @@ function problemOf(
   if (!spotPolicy(group.spec).enabled && namedOfferings(group).length > 0) {
     return invalid('spotConfig.enabled is false, and the group has only spot machines to buy.');
   }
+  const unmet = unmetRequirements(group);
+  if (unmet) return { reason: 'RequirementsUnmet', message: unmet };
   const asked = describeSizeChoice(group.spec);
   return invalid(`No size on offer matches ${asked}. Choose from: ${describeSizes(group)}.`);
+}
+
+/** Says which requirement leaves the group nothing to buy, if one does. */
+export function unmetRequirements(group: Group): string | undefined {
+  const { requirements = [] } = sizeChoiceOf(group);
+  const listed = listedOfferings(group);
+  if (listed.length === 0 || requirements.length === 0) return undefined;
+  if (allowedOfferings(group).length > 0) return undefined;
+  return (
+    whyNoneMeets(requirements, listed) ??
+    `Only Spot machines meet the requirements, and the group does not ask for Spot.`
+  );
 }
 
 function describeSizes({ catalogue }: Group): string {

@@ -5,7 +5,7 @@ import { haltOf, type Group } from '../fleet/group.js';
 import { toMachine, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
 import { unaskedSpot } from '../groups/ineffective-fields.js';
-import { withSizes } from '../groups/resolve.js';
+import { unmetRequirements, withSizes } from '../groups/resolve.js';
 import { withSchedules } from '../groups/schedules.js';
 import { asAdopted } from '../migration/adoption.js';
 import { NO_INHERITANCE } from '../migration/inheritance.js';
@@ -39,6 +39,8 @@ export function groupsOf(manifests: Manifests, catalogue: Offering[], now: numbe
     for (const unused of unaskedSpot(group)) {
       manifests.notes.add(`NodeGroup ${group.key} does not use ${unused}.`);
     }
+    const unmet = unmetRequirements(group);
+    if (unmet) manifests.notes.add(`NodeGroup ${group.key} buys nothing. ${unmet}`);
     return withSchedules(group, now);
   });
 }

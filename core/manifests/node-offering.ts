@@ -4,11 +4,8 @@ import { Label } from '../api/names.js';
 import { sortBy } from '../collections.js';
 import { permittedOfferings, type Group } from '../fleet/group.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
+import { SPOT_FLAG, SPOT_VALUE } from '../fleet/requirements.js';
 import type { Labels } from '../scheduling/objects.js';
-
-/** Clouds differ in the prefix: GKE has `cloud.google.com/gke-spot`, for one. */
-const SPOT_FLAG = /[/-](spot|preemptible)$/;
-const SPOT_VALUE = /[/-](capacity-type|provisioning)$/;
 
 /** The label by which the group's provider names a node's pool, if it has pools. */
 function poolLabelOf({ spec }: Group): string | undefined {

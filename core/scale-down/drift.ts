@@ -1,6 +1,8 @@
-import { permittedOfferings, revisionOf, sizeNamesOf, type Group } from '../fleet/group.js';
+import { permittedOfferings, revisionOf, sizeChoiceOf, sizeNamesOf } from '../fleet/group.js';
+import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
 import { answersTo } from '../fleet/offering.js';
+import { describeRequirement, unmetBy } from '../fleet/requirements.js';
 import { compareVersions } from '../fleet/version.js';
 import { fromTimestamp } from '../time.js';
 
@@ -14,14 +16,19 @@ export function driftIn(group: Group): (machine: Machine) => string | undefined 
   const versions = new Map(
     group.catalogue.flatMap(({ id, version, upgrading }) => (upgrading ? [] : [[id, version]])),
   );
+  const unmet = unmetBy(sizeChoiceOf(group).requirements, group.catalogue);
   return (machine) => {
     const { offering, createdAt, kubeletVersion, grant } = machine;
     // If no size is allowed, the cause may be a typo or a broken catalogue, so nothing has drifted.
     if (allowed.size === 0) return undefined;
     const isExcluded = listed.has(offering) ? !allowed.has(offering) : excludesUnlisted;
     // Adoption alone replaces nothing: such a machine stays until the group's sizes change.
-    if (isExcluded && grant?.adoptedUnder !== revision) {
-      return `its size ${offering} is no longer allowed in ${group.key}`;
+    if (grant?.adoptedUnder !== revision) {
+      const requirement = unmet(machine);
+      if (requirement) {
+        return `it does not meet the requirement ${describeRequirement(requirement)} of ${group.key}`;
+      }
+      if (isExcluded) return `its size ${offering} is no longer allowed in ${group.key}`;
     }
     const version = versions.get(offering);
     if (version && isBehind(machine, version)) {

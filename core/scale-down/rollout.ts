@@ -143,7 +143,8 @@ function advance(rollout: RolloutStatus, { group, machines, now }: Review): Roll
 
 function sizesOf(choice: SizeChoice): SizeChoice {
   const { kubeSizeID, offeringIDs, preferredInstanceType, allowMixedInstances } = choice;
-  return { kubeSizeID, offeringIDs, preferredInstanceType, allowMixedInstances };
+  const sizes = { kubeSizeID, offeringIDs, preferredInstanceType, allowMixedInstances };
+  return { ...sizes, requirements: choice.requirements, poolTemplate: choice.poolTemplate };
 }
 
 function progressCondition(rollout: RolloutStatus, { group, machines }: Review): ConditionUpdate {

@@ -33,7 +33,7 @@ export function keysOf(selector: LabelSelector | undefined): string[] {
   return [...Object.keys(selector?.matchLabels ?? {}), ...expressions.map(({ key }) => key)];
 }
 
-function meetsAll(requirements: Requirement[] | undefined, labels: Labels): boolean {
+export function meetsAll(requirements: Requirement[] | undefined, labels: Labels): boolean {
   return (requirements ?? []).every((requirement) =>
     meets(
       requirement,

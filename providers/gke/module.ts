@@ -1,5 +1,6 @@
 import type { ObjectName } from '../../core/api/names.js';
 import { UserError } from '../../core/errors.js';
+import { sortedJson } from '../../core/json.js';
 import type { ProviderFlag, ProviderModule } from '../provider.js';
 import { GVISOR, withResourceTolerations } from './core/admission.js';
 import { LAST_APPLIED_LABELS } from './core/api.js';
@@ -97,7 +98,10 @@ export const gke: ProviderModule<GkeSettings> = {
   locationKey: ({ gke: id }) => id && `gke/${id.project}/${id.location}/${id.cluster}`,
   confirmedLocation: (spec) => [null, spec.gke],
   offeringScope: ({ gke: id }) => `gke/${id?.project}/${id?.cluster}`,
-  sizesOf: (spec) => ({ offeringIDs: spec.gke?.nodePools }),
+  sizesOf: ({ gke: { nodePools, poolTemplate = {} } = {} }) => ({
+    offeringIDs: nodePools,
+    ...(Object.keys(poolTemplate).length > 0 && { poolTemplate: sortedJson(poolTemplate) }),
+  }),
   inDrainedPool,
   admission: { nodeLabel: POOL_LABEL, runtimeClasses: [GVISOR], admit: withResourceTolerations },
   offlinePrices: async () =>

@@ -28,7 +28,9 @@ const TAKES_NODES = ['RUNNING', 'RECONCILING', 'RUNNING_WITH_ERROR'];
 /** It holds every pool, so that a machine in one that the group no longer names has drifted. */
 export function toCatalogue(spec: GkeSpec, facts: ClusterFacts): Catalogue {
   const { location, pools, machineTypes, features, kubeEnvs } = facts;
-  const missing = spec.nodePools.filter((name) => !pools.some((pool) => pool.name === name));
+  const missing = (spec.nodePools ?? []).filter(
+    (name) => !pools.some((pool) => pool.name === name),
+  );
   const unavailable = missing.map((name) => poolNotFound(name, location));
   const offerings: Offering[] = [];
   for (const pool of pools) {
@@ -43,7 +45,10 @@ export function toCatalogue(spec: GkeSpec, facts: ClusterFacts): Catalogue {
       unavailable.push({ ...(refusal ?? priceUnknown(pool)), ...(isSpot(pool) && { spot: true }) });
     }
   }
-  return { location: { gke: location }, offerings, unavailable };
+  const listed = spec.nodePools
+    ? offerings
+    : offerings.map((one) => ({ ...one, onlyIfNamed: true }));
+  return { location: { gke: location }, offerings: listed, unavailable };
 }
 
 export function zonesOf({ instanceGroupUrls }: NodePool): string[] {

@@ -119,6 +119,65 @@ spec:
                     type: string
                     maxLength: 128
                     pattern: ^[A-Za-z0-9._-]+$
+                requirements:
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      key:
+                        type: string
+                        maxLength: 317
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                        description: Any label of an offering, such as autoscaler.vpsie.com/cpu,
+                          autoscaler.vpsie.com/memory-gib or
+                          autoscaler.vpsie.com/capacity-type.
+                      operator:
+                        type: string
+                        enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                      values:
+                        description: Numbers need quotes.
+                        maxItems: 200
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                    required:
+                      - key
+                      - operator
+                    x-kubernetes-validations:
+                      - rule: "!(self.operator in ['In', 'NotIn']) || has(self.values) &&
+                          size(self.values) > 0"
+                        message: In and NotIn need at least one value
+                        fieldPath: .values
+                      - rule: "!(self.operator in ['Exists', 'DoesNotExist']) || !has(self.values) ||
+                          size(self.values) == 0"
+                        message: Exists and DoesNotExist take no values
+                        fieldPath: .values
+                      - rule: "!(self.operator in ['Gt', 'Lt']) || has(self.values) && size(self.values)
+                          == 1 && self.values[0].matches('^[0-9]{1,18}$')"
+                        message: Gt and Lt need exactly one whole number, such as ['16']
+                        fieldPath: .values
+                      - rule: "!(self.key in
+                          [\"autoscaler.vpsie.com/cpu\",\"autoscaler.vpsie.com/memory\
+                          -gib\"]) || !has(self.values) ||
+                          self.values.all(value,
+                          value.matches('^[0-9]{1,18}$'))"
+                        message: cpu and memory-gib take whole numbers with no unit, such as '16'
+                        fieldPath: .values
+                      - rule: self.key != 'autoscaler.vpsie.com/capacity-type' || !has(self.values) ||
+                          self.values.all(value, value in ["spot","on-demand"])
+                        message: a capacity type is spot or on-demand
+                        fieldPath: .values
+                  description: The group buys only offerings whose labels meet all of these, and
+                    replaces machines that do not.
                 preferredInstanceType:
                   description: "The size, or GKE pool, to buy when no pod decides it. Default: the
                     cheapest."
@@ -231,6 +290,8 @@ spec:
                       maxLength: 40
                       pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
                     nodePools:
+                      description: "The pools to add nodes to. GKE's own autoscaling must be off in
+                        them. Unset: the group creates its own pools."
                       minItems: 1
                       maxItems: 32
                       type: array
@@ -238,8 +299,251 @@ spec:
                         type: string
                         maxLength: 40
                         pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
-                      description: The pools to add nodes to. GKE's own autoscaling must be off in
-                        them.
+                    poolTemplate:
+                      description: The settings of the pools that the group creates. A change replaces
+                        its nodes.
+                      type: object
+                      properties:
+                        serviceAccount:
+                          type: string
+                          maxLength: 254
+                          pattern: ^(default|[^@\s]+@[^@\s]+)$
+                          description: "The nodes' identity. Default: that of the cluster's pools."
+                        oauthScopes:
+                          minItems: 1
+                          maxItems: 32
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 128
+                            pattern: ^https:\/\/www[.]googleapis[.]com\/auth\/[a-z0-9._-]+$
+                          description: "Default: the scopes that the cluster's pools with that account all
+                            have."
+                        imageType:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[A-Za-z][A-Za-z0-9_]*$
+                          description: Default COS_CONTAINERD.
+                        diskSizeGb:
+                          type: integer
+                          minimum: 10
+                          maximum: 65536
+                          description: "Unset: GKE's choice, which is 100."
+                        diskType:
+                          type: string
+                          enum:
+                            - pd-standard
+                            - pd-balanced
+                            - pd-ssd
+                            - hyperdisk-balanced
+                          description: Machine types that cannot boot from it are not bought. Default
+                            pd-balanced, or hyperdisk-balanced where the type
+                            needs it.
+                        localSsdCount:
+                          type: integer
+                          minimum: 1
+                          maximum: 24
+                          description: Local SSDs that hold ephemeral storage. Types that take none are
+                            not bought.
+                        bootDiskKmsKey:
+                          type: string
+                          maxLength: 512
+                          pattern: ^projects\/[^/]+\/locations\/[^/]+\/keyRings\/[^/]+\/cryptoKeys\/[^/]+$
+                          description: "Encrypts the boot disks. Default: the key of the cluster's pools,
+                            if any has one."
+                        secureBoot:
+                          type: boolean
+                          description: "Default: true if any of the cluster's pools has it."
+                        privateNodes:
+                          type: boolean
+                          description: "No external IP address. Default: true if the cluster or any of its
+                            pools has it."
+                        subnetwork:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                          description: "One of the cluster's subnets. Default: GKE's choice among them."
+                        podRange:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                          description: "The subnet's secondary range for pod addresses. Default: the
+                            cluster's."
+                        maxPodsPerNode:
+                          type: integer
+                          minimum: 8
+                          maximum: 256
+                          description: "Default: the cluster's."
+                        networkTags:
+                          maxItems: 60
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                          description: "For firewall rules and routes. Default: the tags that all of the
+                            cluster's pools have."
+                        resourceLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9_-]*$
+                          maxProperties: 56
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^[a-z][a-z0-9_-]{0,62}$'))
+                              message: every key must be lower-case letters, digits, _ and -, starting with a
+                                letter
+                          description: On the VMs, for billing.
+                        nodeLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          maxProperties: 64
+                          x-kubernetes-validations:
+                            - rule: self.all(key,
+                                key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                              message: every key must be a valid label key, such as example.com/tier
+                            - rule: self.all(key, !key.startsWith('kubernetes.io/') &&
+                                !key.startsWith('k8s.io/'))
+                              message: keys under kubernetes.io/ and k8s.io/ are reserved
+                          description: Labels that a node must have from its first moment. Others belong
+                            in spec.labels.
+                        taints:
+                          maxItems: 32
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                                maxLength: 317
+                              value:
+                                type: string
+                                maxLength: 63
+                              effect:
+                                type: string
+                                maxLength: 32
+                                description: NoSchedule, PreferNoSchedule or NoExecute.
+                              timeAdded:
+                                type: string
+                                format: date-time
+                            required:
+                              - key
+                              - effect
+                            x-kubernetes-validations:
+                              - rule: self.key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                                  &&
+                                  !self.key.matches('^(kubernetes|k8s)[.]io/')
+                                message: a taint key must be a valid label key, outside kubernetes.io/ and
+                                  k8s.io/
+                                fieldPath: .key
+                              - rule: "!has(self.value) ||
+                                  self.value.matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61\
+                                  }[A-Za-z0-9])?)?$')"
+                                message: a taint value must be a valid label value
+                                fieldPath: .value
+                              - rule: self.effect in ["NoSchedule","PreferNoSchedule","NoExecute"]
+                                message: a taint effect must be NoSchedule, PreferNoSchedule or NoExecute
+                                fieldPath: .effect
+                          x-kubernetes-validations:
+                            - rule: self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))
+                              message: two taints may not share a key and an effect
+                          description: Taints that a node must have from its first moment. Others belong
+                            in spec.taints.
+                        metadata:
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 4096
+                          maxProperties: 56
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^[a-zA-Z0-9_-]{1,127}$'))
+                              message: every key must be letters, digits, _ and -
+                          description: The VMs' metadata.
+                        gpuDriverVersion:
+                          description: The driver that GKE installs on nodes with GPUs. Default DEFAULT.
+                          type: string
+                          enum:
+                            - DEFAULT
+                            - LATEST
+                            - INSTALLATION_DISABLED
+                        sysctls:
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 256
+                          maxProperties: 56
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^[a-z][a-z0-9_-]*([.][a-zA-Z0-9_-]+)+$'))
+                              message: every key must be a sysctl such as net.core.somaxconn
+                          description: Kernel settings, from those that GKE allows.
+                        kubeletConfig:
+                          type: object
+                          properties:
+                            cpuManagerPolicy:
+                              type: string
+                              enum:
+                                - none
+                                - static
+                            cpuCfsQuota:
+                              type: boolean
+                            cpuCfsQuotaPeriod:
+                              type: string
+                              maxLength: 32
+                              pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
+                              x-kubernetes-validations:
+                                - rule: duration(self) >= duration('1ms') && duration(self) <= duration('1s')
+                                  message: must be from 1ms to 1s
+                            podPidsLimit:
+                              type: integer
+                              minimum: 1024
+                              maximum: 4194303
+                        management:
+                          type: object
+                          properties:
+                            disableAutoUpgrade:
+                              type: boolean
+                            disableAutoRepair:
+                              type: boolean
+                          description: Auto-upgrade and auto-repair are on by default.
+                        upgradeSettings:
+                          type: object
+                          properties:
+                            maxSurge:
+                              description: Extra nodes while GKE replaces nodes. Default 2.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            maxUnavailable:
+                              description: Nodes that may be down meanwhile. Default 1.
+                              type: integer
+                              minimum: 0
+                              maximum: 2147483647
+                            strategy:
+                              description: Default SURGE.
+                              type: string
+                              enum:
+                                - SURGE
+                                - BLUE_GREEN
+                          x-kubernetes-validations:
+                            - rule: "(has(self.maxSurge) ? self.maxSurge : 2) + (has(self.maxUnavailable) ?
+                                self.maxUnavailable : 1) >= 1 &&
+                                (has(self.maxSurge) ? self.maxSurge : 2) +
+                                (has(self.maxUnavailable) ? self.maxUnavailable
+                                : 1) <= 20"
+                              message: maxSurge and maxUnavailable must add up to between 1 and 20
+                            - rule: "!has(self.strategy) || self.strategy == 'SURGE' || !has(self.maxSurge) &&
+                                !has(self.maxUnavailable)"
+                              message: maxSurge and maxUnavailable have no meaning under BLUE_GREEN
+                    deleteEmptyPoolsAfter:
+                      description: How long a pool that the group created may be empty before it is
+                        deleted. Default 1h.
+                      type: string
+                      maxLength: 32
+                      pattern: ^(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$
                     adoptedPools:
                       description: Written by `adopt --pool`, and removed by `hand-back`. A group with
                         no nodePools may buy from these too.
@@ -356,14 +660,18 @@ spec:
                   required:
                     - project
                     - cluster
-                    - nodePools
                   x-kubernetes-validations:
-                    - rule: self.nodePools.all(a, self.nodePools.exists_one(b, a == b))
+                    - rule: "!has(self.nodePools) || self.nodePools.all(a,
+                        self.nodePools.exists_one(b, a == b))"
                       message: nodePools may name a pool only once
                       fieldPath: .nodePools
+                    - rule: "!has(self.nodePools) || !has(self.poolTemplate)"
+                      message: poolTemplate is for pools that the group creates, and cannot be set
+                        together with nodePools
+                      fieldPath: .poolTemplate
                 spotConfig:
-                  description: "Asks for Spot machines. Unset: none is bought, unless the group
-                    names only Spot pools."
+                  description: "Asks for Spot machines. Unset: none is bought, unless the
+                    requirements name Spot or the group names only Spot pools."
                   type: object
                   properties:
                     enabled:
@@ -1373,6 +1681,32 @@ spec:
                           type: string
                         allowMixedInstances:
                           type: boolean
+                        requirements:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  - Gt
+                                  - Lt
+                              values:
+                                type: array
+                                items:
+                                  type: string
+                            required:
+                              - key
+                              - operator
+                        poolTemplate:
+                          description: The pool template, as JSON.
+                          type: string
                     previous:
                       description: The sizes in use before lastGood.
                       type: object
@@ -1389,6 +1723,32 @@ spec:
                           type: string
                         allowMixedInstances:
                           type: boolean
+                        requirements:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  - Gt
+                                  - Lt
+                              values:
+                                type: array
+                                items:
+                                  type: string
+                            required:
+                              - key
+                              - operator
+                        poolTemplate:
+                          description: The pool template, as JSON.
+                          type: string
                     rollback:
                       description: Overrides the spec's sizes until they change, or until the next
                         `roll`.
@@ -1409,6 +1769,32 @@ spec:
                               type: string
                             allowMixedInstances:
                               type: boolean
+                            requirements:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - In
+                                      - NotIn
+                                      - Exists
+                                      - DoesNotExist
+                                      - Gt
+                                      - Lt
+                                  values:
+                                    type: array
+                                    items:
+                                      type: string
+                                required:
+                                  - key
+                                  - operator
+                            poolTemplate:
+                              description: The pool template, as JSON.
+                              type: string
                         at:
                           type: string
                           format: date-time
