@@ -34,6 +34,10 @@ const budget = (fields: object) => ({ disruption: { budgets: [{ nodes: 1, ...fie
 const window = { schedule: '@daily', duration: '1h' };
 const scheduled = (fields: object) => ({ schedules: [{ ...window, minNodes: 1, ...fields }] });
 const gke = (fields = {}) => ({ gke: { project: 'p', cluster: 'c', nodePools: ['a'], ...fields } });
+const template = (poolTemplate: object) => gke({ nodePools: undefined, poolTemplate });
+const requiring = (key: string, operator: string, ...values: string[]) => ({
+  requirements: [{ key: `autoscaler.vpsie.com/${key}`, operator, values }],
+});
 const twice = { key: 'gpu', effect: 'NoSchedule' };
 
 const MISTAKES: [field: string, spec: object][] = [
@@ -57,6 +61,20 @@ const MISTAKES: [field: string, spec: object][] = [
   ['spec.gke.nodePools', gke({ nodePools: ['a', 'a'] })],
   ['spec.gke.nodePools[0]', gke({ nodePools: ['Pool'] })],
   ['spec.gke.prices.nodePools.a', gke({ prices: { nodePools: { a: 0 } } })],
+  ['spec.gke.poolTemplate', gke({ poolTemplate: {} })],
+  [
+    'spec.gke.poolTemplate',
+    template({
+      sysctls: { Somaxconn: '1' },
+      metadata: { 'no spaces': 'a' },
+      resourceLabels: { Team: 'a' },
+      kubeletConfig: { cpuCfsQuotaPeriod: '2s' },
+      upgradeSettings: { strategy: 'BLUE_GREEN', maxSurge: 30 },
+    }),
+  ],
+  ['spec.requirements[0].values', requiring('cpu', 'In')],
+  ['spec.requirements[0].values', requiring('capacity-type', 'Exists', 'cheap')],
+  ['spec.requirements[0].values', requiring('memory-gib', 'Gt', '16Gi')],
   ['spec.kubeSizeID', { ...gke(), kubeSizeID: 1 }],
   ['spec.offeringIDs', { ...gke(), offeringIDs: ['a'] }],
   ['spec.datacenterID', { ...gke(), datacenterID: 'a' }],
