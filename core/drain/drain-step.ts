@@ -23,7 +23,7 @@ import { PodBudgets } from '../scale-down/pod-budgets.js';
 import { isLeftToFinish, nodeMark, podProtection } from '../scale-down/protection.js';
 import { drainSettings, type DrainSettings } from '../scale-down/settings.js';
 import { deploymentOf, hasSuccessor, isAlone, type Replicas } from './single-replica.js';
-import { safeToEvictTogether } from './eviction-order.js';
+import { affinitySetFirst, safeToEvictTogether } from './eviction-order.js';
 import { hasTurn } from './turns.js';
 import type { Blocker, BlockerCode } from '../scale-down/verdicts.js';
 
@@ -139,6 +139,9 @@ export function nextDrainStep(drain: Drain): DrainStep {
     if (blocker) return abort(blocker);
     if (early) return round(`a new node for pod ${early.key}`);
     if (forecast && SAVINGS.includes(code)) evict = withoutLaterPods(context, forecast, evict);
+    else if (forecast && patient) {
+      evict = affinitySetFirst(forecast, evict, { since: context.replicas.since ?? now, stopping });
+    }
     if (evict.length + surge.length === 0)
       return round('other pods to reach their new nodes first');
   }

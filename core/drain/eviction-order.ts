@@ -3,7 +3,7 @@
 import { groupBy, sortBy, sumOf } from '../collections.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { byPodClass } from '../forecast/placement.js';
-import { domainOf } from '../scale-down/affinity-sets.js';
+import { affinitySets, domainOf, selectsItself } from '../scale-down/affinity-sets.js';
 import { keepPreferencesInReach } from '../scale-down/kept-preferences.js';
 import { classesInEvictionOrder, readyNodes } from '../scale-down/rescheduling.js';
 import type { PodClass } from '../scheduling/pod-class.js';
@@ -18,6 +18,12 @@ interface Room {
   pods: Pod[];
   inAll: number;
   mostOnOneNode: number;
+}
+
+/** What a drain has evicted so far. */
+interface Drained {
+  since: number;
+  stopping: Pod[];
 }
 
 /**
@@ -42,6 +48,26 @@ export function safeToEvictTogether(forecast: ClusterForecast, moving: Pod[]): P
   }
   simulation.rollback(mark);
   return batch.flatMap(({ pods }) => pods);
+}
+
+/**
+ * For a replacement that has to be made: pods that must run together go before all others, a set
+ * at a time, so that the first of them finds the new node empty and chooses it.
+ */
+export function affinitySetFirst(forecast: ClusterForecast, tier: Pod[], drain: Drained): Pod[] {
+  const { simulation, displaced, world } = forecast;
+  const open = new Set(readyNodes(forecast));
+  const isAboutToBind = (pod: Pod): boolean =>
+    !pod.nodeName && pod.createdAt >= drain.since && open.has(simulation.nodeOf(pod)!);
+  const moving = [...drain.stopping, ...world.cluster.pods.filter(isAboutToBind)];
+  const mark = simulation.checkpoint();
+  for (const pod of [...displaced, ...moving]) simulation.unplace(pod);
+  const [set] = affinitySets(simulation, [...moving, ...tier]);
+  simulation.rollback(mark);
+  if (set) return tier.filter((pod) => set.includes(pod));
+  // The first of a set has its node, and no other pod may take the room of the rest.
+  const isMember = (pod: Pod): boolean => selectsItself(simulation, pod);
+  return moving.some(isMember) ? tier.filter(isMember) : tier;
 }
 
 /** The successors of evicted pods that are still stopping. */

@@ -5,7 +5,7 @@ import { whyOutOfReach } from '../devices/reasons.js';
 import { DRAINING } from '../drain/drained-pods.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
-import { dependsOnOrder } from '../forecast/placement.js';
+import { dependsOnOrder, unplaced } from '../forecast/placement.js';
 import { withDomainsOf } from '../scheduling/domains.js';
 import type { Misfit } from '../scheduling/filter.js';
 import type { Node } from '../scheduling/node.js';
@@ -15,7 +15,7 @@ import { namesClaim } from '../scheduling/shape.js';
 import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import { CORDON } from '../scheduling/taints.js';
-import { strandedByFirst } from './affinity-sets.js';
+import { affinitySets, anyNode, bestScoredNodes, mayBeSplit } from './affinity-sets.js';
 import { reschedule } from './rescheduling.js';
 import type { PodBudgets } from './pod-budgets.js';
 import type { Blocker } from './verdicts.js';
@@ -47,12 +47,24 @@ export function simulateEvictions(simulation: Simulation, evictions: Evictions):
   const { pods, simNodes, others, mayWait, giveUp } = evictions;
   const orderMatters = pods.some((pod) => dependsOnEvictionOrder(simulation.podClasses.of(pod)));
   if (!orderMatters) return reschedule(simulation, pods, simNodes, giveUp);
+  const split = new Set<Pod>();
+  const place = (waiting: Pod[]): Pod[] => {
+    const isSafe = (pod: Pod): boolean => !split.has(pod);
+    for (const set of affinitySets(simulation, waiting.filter(isSafe))) {
+      if (mayBeSplit(simulation, set, simNodes, mayWait ? bestScoredNodes : anyNode)) {
+        for (const pod of set) split.add(pod);
+      } else if (mayWait) {
+        // The drain evicts such a set before other pods, while its replacement has the best score.
+        reschedule(simulation, set, simNodes);
+      }
+    }
+    reschedule(simulation, unplaced(simulation, waiting.filter(isSafe)), simNodes);
+    return unplaced(simulation, waiting);
+  };
   const { pending, blocked } = withDomainsOf(simulation, others, () =>
-    evictInTurn(simulation, evictions),
+    evictInTurn(simulation, evictions, place),
   );
-  return mayWait && blocked.length === 0
-    ? reschedule(simulation, pending, simNodes)
-    : [...pending, ...blocked];
+  return mayWait && blocked.length === 0 ? place(pending) : [...pending, ...blocked];
 }
 
 /**
@@ -61,7 +73,8 @@ export function simulateEvictions(simulation: Simulation, evictions: Evictions):
  */
 function evictInTurn(
   simulation: Simulation,
-  { nodes, pods, simNodes, budgets, mayWait }: Evictions,
+  { nodes, pods, budgets }: Evictions,
+  place: (waiting: Pod[]) => Pod[],
 ): { pending: Pod[]; blocked: Pod[] } {
   const draining = nodes.map((node) => simulation.addNode(asDraining(node)));
   for (const pod of pods) {
@@ -74,11 +87,7 @@ function evictInTurn(
     for (const pod of due) simulation.unplace(pod);
     const evicted = new Set(due);
     blocked = blocked.filter((pod) => !evicted.has(pod));
-    const waiting = [...pending, ...due];
-    // A replacement that has to be made takes that risk, as any restart of those pods would.
-    const atRisk = mayWait ? [] : strandedByFirst(simulation, waiting, simNodes);
-    const safe = waiting.filter((pod) => !atRisk.includes(pod));
-    pending = [...atRisk, ...reschedule(simulation, safe, simNodes)];
+    pending = place([...pending, ...due]);
     due = budgets.evictable(blocked, pending);
   }
   for (const simNode of draining) simulation.removeNode(simNode);

@@ -21,5 +21,7 @@ function buyInOwnGroup(simulator: RemovalSimulator, candidate: Candidate): Scena
     simulator.buyFor(deleteOnly, simulator.strandedBy(deleteOnly), allows);
   if (scenario?.options.length === 0) scenario = simulator.addOne(scenario, group);
   const stranded = scenario ? simulator.strandedBy(scenario) : [];
-  return scenario && stranded.length > 0 ? simulator.buyFor(scenario, stranded, allows) : scenario;
+  if (!scenario || stranded.length === 0) return scenario;
+  const larger = simulator.buyFor(scenario, stranded, allows);
+  return larger && simulator.strandedBy(larger).length >= stranded.length ? scenario : larger;
 }

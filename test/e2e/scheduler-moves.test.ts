@@ -7,6 +7,7 @@ import { planRemovals } from '../../core/scale-down/plan-removals.js';
 import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { toCluster } from '../../core/scheduling/cluster.js';
 import { holdToleration } from '../../core/scheduling/taints.js';
+import { until } from '../../sandbox/until.js';
 import { leaving } from '../core/scale-down/scene.js';
 import { grant } from '../core/scale-up/support.js';
 import { fleet, group, machine, offering, rawNode, rawPods } from '../support/builders.js';
@@ -34,10 +35,12 @@ const catalogue = ['a', 'b', 'c'].flatMap((zone) =>
     offering(`size-${cpu}`, { cpu, zone, monthlyPrice: 12 * cpu - cpu ** 2 / 4 }),
   ),
 );
-const groups = [group('web', { disruption: { budgets: [{ nodes: '100%' }] } }, { catalogue })];
+const disruption = { budgets: [{ nodes: '100%' }], maxNodeAge: '100000h' };
+const groups = [group('web', { disruption }, { catalogue })];
 
 let real;
 let evictions = 0;
+let expiries = 0;
 let serial = 0;
 beforeAll(async () => void (real = await startScheduledCluster()));
 afterAll(() => real?.stop());
@@ -98,13 +101,20 @@ async function carryOut({ code, machines: removed, launch: launches }, serving, 
   const cordon = { unschedulable: true, taints: [DRAINING] };
   await Promise.all(draining.map(({ nodeName }) => real.patchNode(nodeName, cordon)));
   await real.untilSchedulerIsCurrent();
-  for (;;) {
+  // A pod may wait for an expired node to go, but not for one that is removed to save money.
+  const mayWait = code === 'Expired';
+  const nextSteps = async () => {
     const world = {
       cluster: await real.read(),
       fleet: fleet({ groups, machines: [...staying, ...draining] }),
       now: Date.now(),
     };
     const steps = draining.map((one) => nextDrainStep({ ...world, machine: one }));
+    const isWaiting = steps.every(({ kind, evict }) => kind === 'proceed' && evict.length === 0);
+    return !(mayWait && isWaiting) && steps;
+  };
+  for (;;) {
+    const steps = await until('the drain to go on', nextSteps, 60_000);
     // The scheduler may choose otherwise than was planned. The drain must then stop before a pod is stranded.
     if (steps.some(({ kind }) => kind === 'abort')) {
       const open = { unschedulable: false, taints: [] };
@@ -119,9 +129,10 @@ async function carryOut({ code, machines: removed, launch: launches }, serving, 
       await real.createPod(pods.find(({ metadata }) => metadata.name === name));
     }
     evictions += evicted.length;
-    await real.untilAllAreBound();
+    if (!mayWait) await real.untilAllAreBound();
   }
   await Promise.all(draining.map(({ nodeName }) => real.deleteNode(nodeName)));
+  await real.untilAllAreBound();
   return staying;
 }
 
@@ -161,7 +172,18 @@ test.each(Array.from({ length: rounds }, (_, at) => firstSeed + at))(
       machines = await carryOut(action, machines, pods);
       await expectPreferencesMet();
     }
+
+    const cluster = await real.read();
+    const { nodeName } = cluster.pods.find(({ labels }) => labels.app === 'one-node');
+    machines = machines.map((one) => (one.nodeName === nodeName ? { ...one, createdAt: 0 } : one));
+    const world = { cluster, fleet: fleet({ groups, machines }), now: Date.now() };
+    const expiry = planRemovals(world).actions.find(({ code }) => code === 'Expired');
+    if (expiry) machines = await carryOut(expiry, machines, pods);
+    if (!machines.some((one) => one.nodeName === nodeName)) expiries++;
   },
 );
+
+test('most expired nodes were replaced, though their pods must share a node', () =>
+  expect(expiries).toBeGreaterThan(rounds / 2));
 
 test('the moves evicted pods', () => expect(evictions).toBeGreaterThan(3 * rounds));

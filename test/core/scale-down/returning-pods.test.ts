@@ -1,6 +1,7 @@
-import { rawPod } from '../../support/builders.js';
-import { boundClaim, HOST, near, ZONE } from '../../support/constraints.js';
-import { Scene } from './scene.js';
+import { HOUR, toTimestamp } from '../../../core/time.js';
+import { NOW, rawPod } from '../../support/builders.js';
+import { boundClaim, HOST, near, prefersNodes, ZONE } from '../../support/constraints.js';
+import { leaving, Scene } from './scene.js';
 
 const anchor = { cpu: '2500m', annotations: { 'karpenter.sh/do-not-disrupt': 'true' } };
 const NO_REPLACEMENT = { costOptimization: { enabled: false } };
@@ -112,4 +113,53 @@ test('pods that must share a node stay if the first could land where the rest do
   };
   expect(stepsBeside('2500m', '3900m')).toEqual(['Underused n1']);
   expect(stepsBeside('2500m', '3400m')).toEqual([]);
+});
+
+describe('an expired node whose pods must share a node', () => {
+  const member = { cpu: '500m', labels: { app: 'team' }, ...near(HOST, 'team') };
+  const expiring = () => new Scene({ ...NO_REPLACEMENT, disruption: { maxNodeAge: '720h' } });
+  const old = { createdAt: NOW - 1000 * HOUR };
+  const beside = (scene, cpu) => scene.node('other', { pods: [{ ...anchor, cpu }] });
+
+  test('is replaced, since the first pod prefers the empty node to one that fits only itself', () => {
+    const scene = expiring().node('n1', { pods: [member, member], machine: old });
+    expect(beside(scene, '3400m').plan().steps).toEqual(['Expired n1 -> small']);
+  });
+
+  test('stays if a preference could draw the first pod to a node that fits only itself', () => {
+    const drawn = {
+      ...member,
+      affinity: { ...member.affinity, ...prefersNodes([100, HOST, 'other']).affinity },
+    };
+    const plan = beside(
+      expiring().node('n1', { pods: [drawn, drawn], machine: old }),
+      '3400m',
+    ).plan();
+    expect(plan.steps).toEqual([]);
+    expect(plan.verdict('n1').code).toBe('Affinity');
+  });
+
+  const draining = (pods, onReplacement = []) =>
+    beside(expiring(), '3400m')
+      .node('n1', { pods, machine: leaving('Expired', ['kube-system/new']) })
+      .node('new', { pods: onReplacement });
+
+  test('evicts them before the pods that would make the new node less attractive', () => {
+    expect(draining([3, member, member]).drain('n1').evict).toEqual(['n1-1', 'n1-2']);
+  });
+
+  test('evicts the other pods once the last of them is bound', () => {
+    const waiting = rawPod('second', member);
+    waiting.metadata.creationTimestamp = toTimestamp(NOW);
+    expect(draining([3], [member]).add(waiting).drain('n1').evict).toEqual([]);
+    expect(draining([3], [member, member]).drain('n1').evict).toEqual(['n1-0']);
+  });
+
+  test('is not drained once other pods have made the new node no better than a full one', () => {
+    const step = draining([member, member], [{ ...anchor, cpu: 3 }]);
+    expect(step.node('third', { pods: [{ ...anchor, cpu: '3100m' }] }).drain('n1')).toMatchObject({
+      kind: 'abort',
+      code: 'Affinity',
+    });
+  });
 });
