@@ -30,13 +30,12 @@ export function scoreNodes(simulation: Simulation, pod: Pod, feasible: Simulated
 function preferenceScores(simulation: Simulation, pod: Pod, feasible: SimulatedNode[]): number[][] {
   const { preferences } = pod.shape;
   if (!preferences) return [];
-  const { podClasses, topology } = simulation;
-  const podClass = podClasses.of(pod);
+  const podClass = simulation.podClasses.of(pod);
   const ofNodes = feasible.map(() => 0);
   const ofPods = feasible.map(() => 0);
   const crowding = feasible.map(() => 0);
   for (const preference of preferences) {
-    const rules = topology.rulesOf(podClasses.enforcing(podClass, [preference]));
+    const rules = simulation.rulesWith(podClass, preference);
     const spread = rules.spread.at(-1);
     const domains = new Set(
       feasible.map(({ node }) => node.labels[spread?.counter.topologyKey ?? '']),

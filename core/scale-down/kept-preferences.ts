@@ -1,5 +1,4 @@
 // A saving must leave each pod's preferences met as well as they are now, and need not improve them.
-import { ensure } from '../collections.js';
 import type { Machine } from '../fleet/machine.js';
 import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
 import { isPerNode, type Counter } from '../scheduling/counters.js';
@@ -22,7 +21,6 @@ export function keepPreferences(forecast: ClusterForecast, simNodes?: SimulatedN
   const anyIsTainted =
     nodes.some(({ simNode }) => hasSoftTaint(simNode.node)) ||
     purchaseOptions.all.some(({ emptyNode }) => hasSoftTaint(emptyNode.node));
-  const rulesOf = singleRules(simulation);
   const kept: [Pod, PodClass][] = [];
   for (const { simNode, machine } of nodes) {
     if (simNodes && !simNodes.includes(simNode)) continue;
@@ -31,7 +29,7 @@ export function keepPreferences(forecast: ClusterForecast, simNodes?: SimulatedN
       if (!(anyIsTainted || pod.shape.preferences) || !isWorthMoving(pod)) continue;
       const podClass = simulation.podClasses.of(pod);
       const met = preferencesOf(pod.shape, anyIsTainted).flatMap(
-        (one) => asMet(one, podClass, simNode.node, rulesOf(podClass, one)) ?? [],
+        (one) => asMet(one, podClass, simNode.node, simulation.rulesWith(podClass, one)) ?? [],
       );
       if (met.length > 0) kept.push([pod, simulation.podClasses.enforcing(podClass, met)]);
     }
@@ -71,25 +69,8 @@ export function isLeftAlone(simulation: Simulation, pod: Pod): boolean {
   if (!node) return false;
   return podClass.enforced.some((preference) => {
     if (preference.kind !== 'PodAffinity') return false;
-    const rules = simulation.topology.rulesOf(
-      simulation.podClasses.enforcing(podClass, [preference]),
-    );
-    return !asMet(preference, podClass, node, rules);
+    return !asMet(preference, podClass, node, simulation.rulesWith(podClass, preference));
   });
-}
-
-/** The rules of a class with just one preference enforced, whose counter follows the required ones of its kind. */
-function singleRules({
-  podClasses,
-  topology,
-}: Simulation): (podClass: PodClass, preference: Preference) => Rules {
-  const known = new Map<PodClass, Map<Preference, Rules>>();
-  return (podClass, preference) =>
-    ensure(
-      ensure(known, podClass, () => new Map<Preference, Rules>()),
-      preference,
-      () => topology.rulesOf(podClasses.enforcing(podClass, [preference])),
-    );
 }
 
 /** The rule that keeps the preference as well met as on this node. Undefined if there is nothing to lose. */

@@ -8,8 +8,9 @@ import type { Node } from './node.js';
 import { PodClasses, type PodClass } from './pod-class.js';
 import { holdsResources, isFinished, type Pod } from './pod.js';
 import { hasRoom, NODE_FILTERS, quickCheck, RESOURCE_FILTERS } from './quick-check.js';
+import type { Preference } from './shape.js';
 import { SimulatedNode } from './simulated-node.js';
-import { Topology } from './topology.js';
+import { Topology, type Rules } from './topology.js';
 
 const ORDER_INDEPENDENT_FILTERS = FILTERS.filter(({ retry }) => !retry);
 
@@ -23,6 +24,7 @@ export class Simulation implements ClusterState {
   private readonly exclusiveClaims = new Map<string, number>();
   private readonly attachLimits: Map<string, Record<string, number>>;
   private readonly failingNodes = new Map<PodClass, string[]>();
+  private readonly singleRules = new Map<PodClass, Map<Preference, Rules>>();
   /** How to undo each change. Nothing is recorded before the first checkpoint. */
   private undoLog?: (() => void)[];
 
@@ -98,6 +100,14 @@ export class Simulation implements ClusterState {
     const holdings = this.devices.holdingsOf(pod);
     this.addUsage(pod, simNode, -1);
     this.undoLog?.push(() => this.addUsage(pod, simNode, 1, holdings));
+  }
+
+  /** The rules of a class with just one preference enforced, whose counter follows the required ones of its kind. */
+  rulesWith(podClass: PodClass, preference: Preference): Rules {
+    const known = ensure(this.singleRules, podClass, () => new Map<Preference, Rules>());
+    return ensure(known, preference, () =>
+      this.topology.rulesOf(this.podClasses.enforcing(podClass, [preference])),
+    );
   }
 
   /** Gives the pod, placed or not, a class from `podClasses.enforcing`. */

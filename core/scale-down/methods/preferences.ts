@@ -1,9 +1,10 @@
 import { costOf } from '../../forecast/option.js';
 import { describePreferences } from '../../scheduling/preferences.js';
-import { isUnderused, priceOf, type Candidate } from '../candidates.js';
+import { priceOf, type Candidate } from '../candidates.js';
 import type { Pass, RemovalMethod } from '../method.js';
 import type { RemovalSimulator, Scenario } from '../removal-simulator.js';
 import { consolidation } from './consolidation.js';
+import { simulateRemoval } from './unneeded.js';
 
 /** Removes nothing. It finds the savings that only preferences stand in the way of, and says what they cost. */
 export const preferences: RemovalMethod = {
@@ -24,18 +25,12 @@ export const preferences: RemovalMethod = {
 };
 
 function savingsAmong(pass: Pass, candidates: Candidate[]): Scenario[] {
-  const { simulator } = pass;
-  const deletions: Scenario[] = [];
-  const rest = candidates.filter((candidate) => {
-    const scenario = { toRemove: [candidate], options: [] };
-    const canGo =
-      isUnderused(candidate) &&
-      !simulator.brokenMinimum(scenario) &&
-      !simulator.attempt(scenario).blocker;
-    if (canGo) deletions.push(scenario);
-    return !canGo;
-  });
-  return [...deletions, ...(consolidation.run(pass, rest).savings ?? [])];
+  const deletions = candidates.filter((one) => !simulateRemoval(pass, one));
+  const rest = candidates.filter((one) => !deletions.includes(one));
+  return [
+    ...deletions.map((one) => ({ toRemove: [one], options: [] })),
+    ...(consolidation.run(pass, rest).savings ?? []),
+  ];
 }
 
 function whatIsUndone(simulator: RemovalSimulator, scenario: Scenario): string {

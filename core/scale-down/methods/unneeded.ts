@@ -39,7 +39,7 @@ function mostRemovableFirst({ plan }: Pass, candidates: Candidate[]): Candidate[
 }
 
 /** Keeps the removal in the simulation if the machine is unneeded, and says why not otherwise. */
-function simulateRemoval({ simulator }: Pass, candidate: Candidate): Blocker | undefined {
+export function simulateRemoval({ simulator }: Pass, candidate: Candidate): Blocker | undefined {
   const { group, pods, settings } = candidate;
   if (!settings.scaleDown) {
     return { code: 'Disabled', reason: `${group.key} has scale-down turned off` };
