@@ -22,7 +22,7 @@ const grant = z.strictObject({
   ),
   hold: optional.boolean('Keep the Node for the pods that are planned for it.'),
   pods: z
-    .array(z.strictObject({ shape: z.string(), count }))
+    .array(z.strictObject({ shape: z.string(), workload: optional.string(), count }))
     .optional()
     .describe('How many pending pods of each kind the plan put here.'),
   replaces: optional.strings(

@@ -3,24 +3,21 @@ import { pick } from '../collections.js';
 import { withForecasts } from '../demand/forecast/room.js';
 import { isSameJson } from '../json.js';
 import type { Fleet } from '../fleet/fleet.js';
-import { toCents } from '../fleet/offering.js';
 import { nextScheduleChange } from '../groups/schedules.js';
-import { requesterOf } from '../lifecycle/retirement.js';
 import { withBookingsNamed } from '../provisioning-requests/verdicts.js';
-import type { RemovalAction } from '../scale-down/plan-builder.js';
 import {
   planRemovals,
   type RemovalPlan,
   type RemovalRequest,
 } from '../scale-down/plan-removals.js';
-import { describePayback } from '../scale-down/payback.js';
 import { planSteering, type Steering } from '../scale-down/steering.js';
 import { blockedReasonOf } from '../scale-down/verdicts.js';
-import { SECOND, toTimestamp } from '../time.js';
-import type { Decision, Effect, RetireMachines } from './effects.js';
+import { SECOND } from '../time.js';
+import type { Decision, Effect } from './effects.js';
 import { isolatingFaults, type Fault } from './isolation.js';
+import { retireMachines } from './machine-effects.js';
 import { withMemory } from './memory.js';
-import { createMachines, type DecisionInput } from './scale-up.js';
+import type { DecisionInput } from './scale-up.js';
 
 interface ScaleDownDecision extends Decision<RemovalPlan & { faults: Fault[] }> {
   /** The next decision waits this many milliseconds, whatever changes meanwhile. */
@@ -69,27 +66,6 @@ export function decideScaleDown(input: ScaleDownInput): ScaleDownDecision {
     recheckAt: Math.min(plan.recheckAt ?? Infinity, steerAt, steering.recheckAt, scheduleAt),
     pause: pauseFor(world.cluster.pods.length),
   };
-}
-
-function retireMachines(
-  { code, reason, machines, launch, monthlySaving, payback }: RemovalAction,
-  planId: string,
-  { fleet, now }: DecisionInput,
-): RetireMachines {
-  const replacements = createMachines(launch, planId);
-  const group = fleet.groups.find(({ key }) => key === machines[0]?.group);
-  const retirement = {
-    code,
-    reason,
-    payback: payback && payback.paysAfterMs > 0 ? describePayback(payback) : undefined,
-    requestedBy: requesterOf(code, group?.status),
-    requestedAt: toTimestamp(now),
-    // Each machine gets a share, so that their savings add up to the whole.
-    monthlySaving: toCents(monthlySaving / machines.length),
-    replacements:
-      replacements.length > 0 ? replacements.map(({ machine }) => machine.key) : undefined,
-  };
-  return { kind: 'RetireMachines', machines, retirement, replacements };
 }
 
 function changedVerdicts({ verdicts }: RemovalPlan, { machines }: Fleet): Effect[] {

@@ -3,18 +3,18 @@ import { isSameJson } from '../json.js';
 import { isOursToUpdate } from '../fleet/group.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import { newSlowestBoot } from '../groups/boot-time.js';
-import { grantOf } from '../groups/grants.js';
 import { nextScheduleChange } from '../groups/schedules.js';
-import { planFor } from '../provisioning-requests/machines.js';
 import { openRequests } from '../provisioning-requests/request.js';
+import { planUpsizing, type Upsizing } from '../scale-down/upsizing.js';
 import type { Launch } from '../scale-up/launches.js';
 import { paced } from '../scale-up/pace.js';
 import { planPurchases, type PurchasePlan } from '../scale-up/plan-purchases.js';
 import { needsNode } from '../scheduling/pod.js';
 import { SECOND } from '../time.js';
 import { blockedCondition } from './blocked-groups.js';
-import type { CreateMachine, Decision, UpdateGroup } from './effects.js';
+import type { Decision, Effect, UpdateGroup } from './effects.js';
 import { isolatingFaults, type Fault } from './isolation.js';
+import { createMachines, retireMachines } from './machine-effects.js';
 import { withMemory, type Memory } from './memory.js';
 import { groupStatusAfter } from './status-changes.js';
 
@@ -26,14 +26,19 @@ export interface DecisionInput extends World {
   ignoreWaits?: boolean;
 }
 
+interface ScaleUpPlan extends PurchasePlan {
+  faults: Fault[];
+  upsizing?: Upsizing;
+}
+
 /** No watch says when a provider is back or a refused write would work, so we look again this often. */
 export const RETRY_PERIOD = 15 * SECOND;
 
 /** Which machines to buy now. The same input gives the same decision. */
-export function decideScaleUp(input: DecisionInput): Decision<PurchasePlan & { faults: Fault[] }> {
+export function decideScaleUp(input: DecisionInput): Decision<ScaleUpPlan> {
   const { world, refusals } = withMemory(input, input.memory);
   const ahead = withForecasts(world);
-  const planned = isolatingFaults(planPurchases)(
+  const planned = isolatingFaults(planWithUpsizing)(
     input.ignoreWaits ? withoutPauses(ahead.world) : ahead.world,
   );
   const demandChangesAt = Math.min(ahead.recheckAt, nextScheduleChange(world.fleet.groups));
@@ -59,19 +64,24 @@ export function decideScaleUp(input: DecisionInput): Decision<PurchasePlan & { f
   const isUnsettled = plan.launch.length > 0 || plan.waiting.length > 0 || refusals.length > 0;
   const retryAt = isUnsettled ? world.now + RETRY_PERIOD : Infinity;
   return {
-    effects: [...createMachines(due.launch, input.planId), ...updates],
+    effects: [...machineEffects(due.launch, plan, input), ...updates],
     plan,
     summary: summarize(plan, world),
     recheckAt: Math.min(plan.recheckAt, due.recheckAt, retryAt),
   };
 }
 
-export function createMachines(launches: Launch[], planId: string): CreateMachine[] {
-  return launches.map((launch, index) => ({
-    kind: 'CreateMachine',
-    machine: grantOf(launch, launch.attempt ? planFor(planId, launch.attempt) : planId, index),
-    launch,
-  }));
+function planWithUpsizing(world: World): Omit<ScaleUpPlan, 'faults'> {
+  const plan = planPurchases(world);
+  const upsizing = planUpsizing(world, plan);
+  return upsizing ? { ...plan, upsizing } : plan;
+}
+
+function machineEffects(due: Launch[], { upsizing }: ScaleUpPlan, input: DecisionInput): Effect[] {
+  const { planId } = input;
+  if (!upsizing || !due.includes(upsizing.instead)) return createMachines(due, planId);
+  const others = due.filter((launch) => launch !== upsizing.instead);
+  return [...createMachines(others, planId), retireMachines(upsizing.action, `${planId}-0`, input)];
 }
 
 /** Without the cooldown, and without the waits of the requests that have given machines back. */

@@ -4,6 +4,7 @@ import { sortBy } from '../collections.js';
 import type { Machine } from '../fleet/machine.js';
 import type { Cluster, Node } from '../scheduling/cluster.js';
 import { isExpendable, isMovable, type Pod } from '../scheduling/pod.js';
+import type { SimulatedNode } from '../scheduling/simulated-node.js';
 import { Simulation } from '../scheduling/simulation.js';
 import { buyCheapest } from '../scale-up/buy.js';
 import { growsOnDemand } from '../forecast/option.js';
@@ -27,6 +28,10 @@ import {
 } from '../scale-down/protection.js';
 import type { DrainSettings } from '../scale-down/settings.js';
 import type { Blocker } from '../scale-down/verdicts.js';
+import { SECOND } from '../time.js';
+
+/** A worker that may not give pods tolerations has lifted a Ready machine's hold by then. */
+const HOLD_IS_KEPT_AFTER = 5 * SECOND;
 
 interface PodRules {
   now: number;
@@ -105,7 +110,7 @@ export function lackOfRoom(move: PodMove): Lack {
       mayWait,
     });
   }
-  const open = readyNodes(forecast);
+  const open = [...readyNodes(forecast), ...reservedFor(move, forecast)];
   if (need === 'budgets') {
     const unknown = needRoom.filter(({ key }) => ofDevices.some(({ pod }) => pod === key));
     const pending = [...new Set([...unplacedPods, ...unknown])];
@@ -114,6 +119,15 @@ export function lackOfRoom(move: PodMove): Lack {
   if (unplacedPods[0]) return { blocker: whyNoNodeFits(simulation, unplacedPods[0], open) };
   const isEarly = (pod: Pod): boolean => !open.includes(simulation.nodeOf(pod)!);
   return { early: need === 'all' ? needRoom.find(isEarly) : undefined, forecast };
+}
+
+/** The held replacements that let these machines' pods in as soon as they are made again. */
+function reservedFor({ machines, now }: PodMove, { nodes }: ClusterForecast): SimulatedNode[] {
+  const keys = machines.flatMap(({ retirement }) => retirement?.replacements ?? []);
+  return nodes
+    .filter(({ isReserved, machine }) => isReserved && keys.includes(machine!.key))
+    .filter(({ machine }) => now >= (machine!.readyAt ?? Infinity) + HOLD_IS_KEPT_AFTER)
+    .map(({ simNode }) => simNode);
 }
 
 function deviceBlockers(cluster: Cluster, pods: Pod[]): Blocker[] {

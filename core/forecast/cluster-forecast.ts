@@ -28,6 +28,7 @@ import {
   unplaced,
   type ForecastNode,
 } from './placement.js';
+import { placeReserved, reservedMachines } from './reserved-room.js';
 import { driversDueBy } from './topology-labels.js';
 
 /** Everything that a plan is made from. */
@@ -73,6 +74,7 @@ export function simulateWorkloads(world: World, { upcomingFirst = false } = {}):
   const inState = (...states: ExpectedNode['state'][]): ExpectedNode[] =>
     expectedNodes.filter(({ state }) => states.includes(state));
   const podsOn = ({ node }: ExpectedNode): Pod[] => bound.get(node.name) ?? [];
+  const reserved = reservedMachines(fleet.machines);
   const add = (expected: ExpectedNode): ForecastNode => {
     const { node, machine, state, deadline } = expected;
     const attachLimits = predictor.hasDriver(node) ? undefined : expected.attachLimits;
@@ -82,7 +84,9 @@ export function simulateWorkloads(world: World, { upcomingFirst = false } = {}):
     simNode.isNew = state === 'upcoming' || (!!machine && now < driversDueBy(machine, node, now));
     simNode.unhelpfulClasses = machine && unhelpfulClassesOn(machine, world);
     purchaseOptions.expectDaemons(simNode);
-    return { simNode, machine, deadline, upcoming: state === 'upcoming' };
+    const upcoming = state === 'upcoming';
+    const isReserved = upcoming && reserved.has(machine?.key ?? '');
+    return { simNode, machine, deadline, upcoming, isReserved };
   };
   const pending = cluster.pods.filter(needsNode).sort(byAge);
   const displaced = inState('leaving')
@@ -110,6 +114,7 @@ export function simulateWorkloads(world: World, { upcomingFirst = false } = {}):
   const upcoming = inState('upcoming').map(add);
   honourNominations(simulation, nominees);
   honourAdmissions(simulation, admitted);
+  for (const node of upcoming) if (node.isReserved) placeReserved(simulation, wanted, node);
   const nodes = [...ready, ...upcoming];
   // Booked room is not counted for other pods, so those wait until every booking has its place.
   const bookings = requests.map((request) => new Booking(request, simulation, consumers));

@@ -105,13 +105,15 @@ export interface ForecastNode {
   machine?: Machine;
   /** It takes no pods yet, so the order that its plan found for spread and affinity stands. */
   upcoming: boolean;
+  /** Its room is kept for a drain, so only `placeReserved` gives it pods. */
+  isReserved?: boolean;
   deadline?: number;
 }
 
 /** Gives each machine the pods that it was bought for and still lacks, then places the rest. */
 export function placeGrantedFirst(simulation: Simulation, all: Pod[], nodes: ForecastNode[]): void {
   placeGranted(simulation, all, nodes);
-  const simNodes = nodes.map(({ simNode }) => simNode);
+  const simNodes = nodes.flatMap(({ simNode, isReserved }) => (isReserved ? [] : simNode));
   placeAll(simulation, unplaced(simulation, all), simNodes);
 }
 
@@ -120,7 +122,7 @@ export function placeGranted(simulation: Simulation, all: Pod[], nodes: Forecast
   const pods = unplaced(simulation, all);
   if (pods.length === 0) return;
   const queues = groupBy(pods.toReversed(), (pod) => simulation.podClasses.of(pod).id);
-  for (const { simNode, machine, upcoming } of nodes) {
+  for (const { simNode, machine, upcoming } of nodes.filter((node) => !node.isReserved)) {
     const fits = (pod: Pod): boolean =>
       upcoming ? simulation.fitsIgnoringOrder(pod, simNode) : simulation.fits(pod, simNode);
     for (const { shape, count } of machine?.grant?.pods ?? []) {

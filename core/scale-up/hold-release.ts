@@ -5,6 +5,7 @@ import { countsTowardSize, type Machine } from '../fleet/machine.js';
 import { placeSpareDemand, simulateWorkloads, type World } from '../forecast/cluster-forecast.js';
 import { nodeOf } from '../forecast/expected-nodes.js';
 import { choiceOf } from '../forecast/option.js';
+import { reservedMachines } from '../forecast/reserved-room.js';
 import { holdDeadlineOf, isHeld, isUsable, type Node } from '../scheduling/node.js';
 import { isMovable, type Pod } from '../scheduling/pod.js';
 import { couldHost } from '../scheduling/quick-check.js';
@@ -42,6 +43,8 @@ interface HeldNode {
   deadline: number;
   /** When it is released if its pods cannot be given tolerations. */
   withPlanAt: number;
+  /** It keeps room for a drain, whose own timeout ends the hold. */
+  isReserved?: boolean;
 }
 
 /** Where the forecast puts the pods that have no node. */
@@ -67,7 +70,7 @@ export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
   const admit: HoldRelease['admit'] = [];
   const release: HoldRelease['release'] = [];
   const later: number[] = [];
-  for (const { node, usable, deadline, withPlanAt } of held) {
+  for (const { node, usable, deadline, withPlanAt, isReserved } of held) {
     const pods = (usable && placements?.planned.get(node.name)) || [];
     const value = holdValueOf(node);
     // An unusable node is also released at its deadline, because it may be waiting for a DaemonSet,
@@ -76,13 +79,15 @@ export function planHoldRelease(world: HoldReleaseWorld): HoldRelease {
     if (usable && placements && value && mayPatchPods) {
       const lacking = pods.filter(({ toleratedHolds }) => !toleratedHolds?.includes(value));
       const allowed = lacking.filter(({ uid }) => !refusedPods?.has(uid));
-      if (allowed.length === lacking.length) at = needsHold(node, placements) ? deadline : now;
+      if (allowed.length === lacking.length) {
+        at = isReserved ? Infinity : needsHold(node, placements) ? deadline : now;
+      }
       if (at > now) admit.push(...allowed.map((pod) => ({ pod, value })));
     }
     if (at > now) later.push(at);
     else release.push({ node: node.name, nominate: pods.filter(isUnschedulable) });
   }
-  return { admit, release, recheckAt: minBy(later, (at) => at) };
+  return { admit, release, recheckAt: minBy(later.filter(Number.isFinite), (at) => at) };
 }
 
 /**
@@ -168,19 +173,21 @@ function heldNodesOf({ cluster, fleet }: World): HeldNode[] {
     members.filter(({ machine }) => countsTowardSize(machine)),
     ({ machine }) => machine.grant?.plan ?? machine.key,
   );
+  const reserved = reservedMachines(fleet.machines);
   return [
     ...orphans.map((node) => {
       const deadline = mayBeMatched ? holdDeadlineOf(node) : 0;
       return { node, usable: false, deadline, withPlanAt: deadline };
     }),
-    ...[...plans.values()].flatMap(heldNodesOfPlan),
+    ...[...plans.values()].flatMap((plan) => heldNodesOfPlan(plan, reserved)),
   ];
 }
 
-function heldNodesOfPlan(members: Member[]): HeldNode[] {
-  const held = members.flatMap(({ node, usable }) =>
-    node && isHeld(node) ? { node, usable, deadline: holdDeadlineOf(node) } : [],
-  );
+function heldNodesOfPlan(members: Member[], reserved: Set<string>): HeldNode[] {
+  const held = members.flatMap(({ machine, node, usable }) => {
+    if (!node || !isHeld(node)) return [];
+    return { node, usable, deadline: holdDeadlineOf(node), isReserved: reserved.has(machine.key) };
+  });
   const changes = members.flatMap(({ node, machine }) => [
     node?.createdAt ?? 0,
     node?.readySince ?? 0,

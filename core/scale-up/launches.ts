@@ -27,7 +27,7 @@ export interface Launch {
   /** Without placeholder pods, except those of the ProvisioningRequest that it is for. */
   pods: Pod[];
   /** The pods by class, for `grant.pods`. Placeholder pods are counted too. */
-  shapes: { shape: string; count: number }[];
+  shapes: NonNullable<Grant['pods']>;
   reason: string;
   /** The clause that ends `reason` and says what preferences cost, if they do. */
   note?: string;

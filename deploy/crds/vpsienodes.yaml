@@ -145,6 +145,8 @@ spec:
                         properties:
                           shape:
                             type: string
+                          workload:
+                            type: string
                           count:
                             type: integer
                             minimum: 0

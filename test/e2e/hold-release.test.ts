@@ -97,6 +97,22 @@ test('each node of a tight plan takes its own pods once it is Ready, so one roun
   expect(stage.adds).toHaveLength(3);
 });
 
+test('the last place under maxNodes replaces a small machine, whose pod gets in before a flood', async () => {
+  const sizes = { kubeSizeID: undefined, offeringIDs: ['small', 'large'] };
+  await stage.applyGroup('web', { ...sizes, maxNodes: 2 });
+  await stage.deploy('shop', 1);
+  await untilPlaced(1);
+  await stage.patchGroup('web', { paused: true });
+  await deployPending({ flood: [12, '1500m'] });
+  await stage.patchGroup('web', { paused: false });
+
+  await untilPlaced(10);
+  await untilNoHolds();
+  expect(stage.adds.map(({ offering }) => offering)).toEqual(['small', 'large', 'large']);
+  const { status } = (await stage.records()).find(({ spec }) => spec.grant.replaces);
+  expect((await stage.pods('shop')).map(({ spec }) => spec.nodeName)).toEqual([status.nodeName]);
+});
+
 test("a ProvisioningRequest's nodes wait for its pods, in a cluster that gains the CRD", async () => {
   const path = '/apis/autoscaling.x-k8s.io/v1/namespaces/default/provisioningrequests';
   const untilCondition = (type, value) =>
