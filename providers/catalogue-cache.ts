@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { monotonicNow } from '../adapters/clock.js';
 import { ensure } from '../core/collections.js';
+import type { BuyingGroup } from '../core/fleet/group.js';
 import { ProviderError, type Catalogue } from '../core/fleet/provider.js';
 import { MINUTE, SECOND } from '../core/time.js';
 import type { LocationSpec } from './provider.js';
@@ -38,16 +39,20 @@ export abstract class CatalogueCache<Facts> {
   /** Specs with the same key have the same facts. */
   protected abstract factsKey(spec: LocationSpec): string;
   protected abstract readFacts(spec: LocationSpec): Promise<Facts>;
-  protected abstract toCatalogue(spec: LocationSpec, facts: Facts): Catalogue;
+  protected abstract toCatalogue(spec: LocationSpec, facts: Facts, group?: BuyingGroup): Catalogue;
 
-  async catalogue(spec: LocationSpec): Promise<Catalogue> {
+  async catalogue(spec: LocationSpec, group?: BuyingGroup): Promise<Catalogue> {
+    return this.toCatalogue(spec, await this.factsOf(spec), group);
+  }
+
+  protected async factsOf(spec: LocationSpec): Promise<Facts> {
     const key = this.factsKey(spec);
     const fetched = this.cache.fetch(key, { context: spec });
     const firstWait = ensure(this.firstWaits, key, () =>
       sleep(LONGEST_WAIT, undefined, { ref: false }),
     );
     const entry = this.cache.peek(key) ?? (await Promise.race([fetched, firstWait]));
-    if (entry?.facts) return this.toCatalogue(spec, entry.facts);
+    if (entry?.facts) return entry.facts;
     throw (
       entry?.error ?? new ProviderError('Transient', 'The provider has not listed its sizes yet.')
     );
@@ -78,9 +83,10 @@ export abstract class CatalogueCache<Facts> {
   private async refresh(spec: LocationSpec, known: Facts | undefined): Promise<Entry<Facts>> {
     try {
       const facts = await this.readFacts(spec);
+      // What was worked out from the known facts stays valid for as long as they are the same object.
+      if (isDeepStrictEqual(known, facts)) return { facts: known };
       // The listener is called later, so that it finds the new facts in the cache.
-      if (known && !isDeepStrictEqual(known, facts))
-        setImmediate(() => this.cacheOptions.onChange?.());
+      if (known) setImmediate(() => this.cacheOptions.onChange?.());
       return { facts };
     } catch (error) {
       // The known sizes stay on sale during an outage, but a refusal must reach the user.

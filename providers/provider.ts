@@ -8,7 +8,7 @@ import type { GroupDefaults } from '../core/api/autoscaler-config.js';
 import type { NodeGroupSpec } from '../core/api/node-group.js';
 import type { Doubt, MachineRequest, VpsieNode, VpsieNodeSpec } from '../core/api/vpsie-node.js';
 import type { Check } from '../core/checks.js';
-import type { Group, SizeChoice } from '../core/fleet/group.js';
+import type { BuyingGroup, Group, SizeChoice } from '../core/fleet/group.js';
 import type { Offering } from '../core/fleet/offering.js';
 import type { Catalogue, ListedMachine, ProviderLocation } from '../core/fleet/provider.js';
 import type { AuditResult } from '../core/inventory/audit-result.js';
@@ -193,8 +193,12 @@ export interface Provider {
    * until its Node has no VolumeAttachment.
    */
   readonly needsVolumesDetached?: boolean;
-  /** What a group can buy, and where. Answers from a cache when it can. */
-  catalogue(spec: LocationSpec): Promise<Catalogue>;
+  /**
+   * What a group can buy, and where. Answers from a cache when it can.
+   *
+   * @param group Without it, pools that the group could create are left out.
+   */
+  catalogue(spec: LocationSpec, group?: BuyingGroup): Promise<Catalogue>;
   /** Whatever must exist before `launch`. Safe to repeat. */
   prepare(record: VpsieNode): Promise<Preparation>;
   /**

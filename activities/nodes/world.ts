@@ -9,6 +9,7 @@ import type { ProviderFor } from '../../providers/provider.js';
 import { fleetRules, termsOf } from '../../core/config/policy.js';
 import { messageOf } from '../../core/errors.js';
 import type { ClusterLimits, Fleet } from '../../core/fleet/fleet.js';
+import { keyOf } from '../../core/api/names.js';
 import { haltOf, type Group, type SizeChoice } from '../../core/fleet/group.js';
 import { groupKeyOf, phaseOf, toMachine, type Machine } from '../../core/fleet/machine.js';
 import { atListPrice, isUnconfirmed, listedOffering } from '../../core/groups/authority.js';
@@ -148,7 +149,11 @@ export async function resolve(sources: WorldSources, resource: NodeGroup): Promi
   const { providerFor, defaultSizes, stopSwitch } = sources;
   const terms = termsOf(resource, sources.policy.current);
   const catalogue = await providerFor(resource.spec)
-    .catalogue(terms.spec)
+    .catalogue(terms.spec, {
+      key: keyOf(resource.metadata),
+      spec: terms.spec,
+      status: resource.status ?? {},
+    })
     .catch((error: unknown) => ({ error: messageOf(error) }));
   const group = resolveGroup(resource, {
     catalogue,

@@ -6,6 +6,7 @@ import { nodeLabels, optional, taints, text, timestamp } from './fields.js';
 import { forecastStatus } from './forecast-fields.js';
 import { gkeSpec } from './gke-fields.js';
 import type { Stored } from './object.js';
+import { ownPoolStatus } from './own-pool-fields.js';
 import { requirements } from './requirement-fields.js';
 import { notAbove, notBoth, withRules } from './rules.js';
 import { scheduleBoundsRules, scheduleSpec, scheduleStatus } from './schedule-fields.js';
@@ -145,6 +146,7 @@ export const nodeGroupStatus = z
       ),
     conditions,
     ...capacityStatus,
+    ...ownPoolStatus,
     ...scheduleStatus,
     ...forecastStatus,
     ...disruptionStatus,

@@ -24,6 +24,9 @@ export interface Group {
   halted?: { code: 'Paused' | 'Stopped' | 'Unmanaged' | 'Deleting' | 'Broken'; reason: string };
 }
 
+/** What a provider needs to know of a group to say what it can buy. */
+export type BuyingGroup = Pick<Group, 'key' | 'spec' | 'status'>;
+
 /** Where a group's schedules stand at one moment. */
 export interface Scheduled {
   /** The spec's own values, which hold while no schedule is open. */

@@ -39,8 +39,8 @@ export interface Offering {
   version?: string;
   /** Only a group that names it buys it, as with a pool that a person made. */
   onlyIfNamed?: boolean;
-  /** It is bought only for pods that none of the group's other offerings could run. */
-  onlyIfNeeded?: boolean;
+  /** How unusual it is. It is bought only for pods that no less unusual offering could run. */
+  onlyIfNeeded?: number;
   /** Its pool does not exist yet, so its first machine takes longer. */
   needsPool?: boolean;
   /** The provider is changing such nodes itself just now. */

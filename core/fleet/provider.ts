@@ -43,6 +43,8 @@ export interface Unavailable {
   message: string;
   /** Set if it is known to be a Spot size. */
   spot?: boolean;
+  /** The group is told of it, though it does not name the size. */
+  concernsGroup?: boolean;
 }
 
 /** Whether a machine could be deleted again, judged by the machines that are there. */

@@ -21,7 +21,10 @@ export function defaultOption(
   planned: Choice[],
 ): Option | undefined {
   const isAllowed = (option: Option): boolean =>
-    option.group === group && !option.fallback?.awaitedSpot.length && !blockingCap(caps, option);
+    option.group === group &&
+    !option.onlyFor &&
+    !option.fallback?.awaitedSpot.length &&
+    !blockingCap(caps, option);
   const [tier] = tiersOf(purchaseOptions.onSale(isAllowed));
   if (!tier) return undefined;
   const name = sizeChoiceOf(group).preferredInstanceType ?? '';

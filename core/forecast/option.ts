@@ -21,6 +21,8 @@ export interface Option extends Choice {
   fallback?: Fallback;
   /** A GcpGkeNodePool is draining the pool that it would join. */
   isDrained?: boolean;
+  /** Set on an unusual offering: the ids of the pod classes that it may be bought for. */
+  onlyFor?: ReadonlySet<string>;
   /** The pod classes that did not run on it after a purchase, and until when each is ruled out. */
   unhelpful: ReadonlyMap<string, number>;
 }

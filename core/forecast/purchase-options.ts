@@ -16,6 +16,7 @@ import type { Option, Purchase } from './option.js';
 import { Predictor, renamed } from './prediction.js';
 import { Shortages } from './shortages.js';
 import { withFallbacks } from './spot.js';
+import { neededOptions, podsThatMayAsk } from './unusual-offerings.js';
 
 export type Unhelpful = NonNullable<Group['status']['unhelpful']>[number];
 
@@ -99,7 +100,11 @@ export class PurchaseOptions {
     const shortages = new Shortages(this.world, (id) => this.podClassOf(id));
     const options = fleet.groups.flatMap((group) => {
       try {
-        const own = allowedOfferings(group).map((each) => this.toOption(group, each, backoffs));
+        const own = neededOptions(
+          allowedOfferings(group),
+          (each) => this.toOption(group, each, backoffs),
+          () => this.classesOf(podsThatMayAsk(group, this.world)),
+        );
         return withFallbacks(group, shortages.mark(own), now);
       } catch (error) {
         this.faults.set(group.key, messageOf(error));
@@ -111,6 +116,10 @@ export class PurchaseOptions {
       ({ offering }) => offering.cpu,
       (option) => option.emptyNode.name,
     ]);
+  }
+
+  private classesOf(pods: Pod[]): PodClass[] {
+    return [...new Set(pods.map((pod) => this.simulation.podClasses.of(pod)))];
   }
 
   private podClassOf(id: string): PodClass | undefined {

@@ -52,7 +52,8 @@ export function resolveGroup(resource: NodeGroup, input: ResolveInput): Resolved
   const spec = withSizes(own, input.defaultSizes);
   const source = 'error' in input.catalogue ? undefined : input.catalogue;
   const named = sizeChoiceOf({ spec, status }).offeringIDs ?? [];
-  const unavailable = source?.unavailable?.filter(({ id }) => named.includes(id)) ?? [];
+  const unavailable =
+    source?.unavailable?.filter((one) => one.concernsGroup ?? named.includes(one.id)) ?? [];
   const catalogue = source?.offerings ?? [];
   const group = { key: keyOf(metadata), spec, status, catalogue, resource, source, unavailable };
   const problem = validationProblem(own) ?? problemOf(group, input.catalogue);

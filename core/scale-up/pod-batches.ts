@@ -46,7 +46,9 @@ interface SpreadRequest extends PodBatch {
 }
 
 /** Whether the option may be bought for such pods. Their size is not checked. */
-export function admits({ emptyNode, unhelpful, fallback }: Option, podClass: PodClass): boolean {
+export function admits(option: Option, podClass: PodClass): boolean {
+  const { emptyNode, unhelpful, fallback, onlyFor } = option;
+  if (onlyFor && !onlyFor.has(podClass.id)) return false;
   if (fallback?.awaitedSpot.some((spot) => couldHost(podClass, spot))) return false;
   if (emptyNode.whyNoDevices(podClass)) return false;
   return !quickCheck(podClass, emptyNode, SIZE_INDEPENDENT_FILTERS) && !unhelpful.has(podClass.id);

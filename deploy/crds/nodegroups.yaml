@@ -1509,6 +1509,63 @@ spec:
                       - offering
                       - shape
                       - until
+                ownPools:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      requestedAt:
+                        description: Written before it is asked for, and kept until it is listed.
+                        type: string
+                        format: date-time
+                      emptySince:
+                        description: Since when it has had no machine.
+                        type: string
+                        format: date-time
+                      retiredAt:
+                        description: When it was chosen for deletion. Nothing is bought in it after.
+                        type: string
+                        format: date-time
+                      deletedAt:
+                        description: When it was seen to be gone. Its name is not used for an hour.
+                        type: string
+                        format: date-time
+                    required:
+                      - name
+                  description: The pools that the group has created.
+                skippedOfferings:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      machineType:
+                        description: "Unset: every type."
+                        type: string
+                      accelerator:
+                        description: "Unset: with or without any."
+                        type: string
+                      zone:
+                        description: "Unset: every zone."
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      revision:
+                        type: string
+                        description: It holds only for these requirements and this template.
+                      until:
+                        type: string
+                        format: date-time
+                    required:
+                      - reason
+                      - message
+                      - revision
+                      - until
+                  description: What the provider would not create a pool for. It is not tried
+                    again for a while.
                 schedules:
                   type: array
                   items:

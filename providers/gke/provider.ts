@@ -6,6 +6,8 @@ import {
 } from '../../core/fleet/provider.js';
 import { poolNotFound, toCatalogue, whyRefused, zonesOf } from './core/offerings.js';
 import type { ClusterFacts } from './core/offerings.js';
+import { rememberedCatalogueOf } from './group-catalogues.js';
+import type { BuyingGroup } from '../../core/fleet/group.js';
 import { mayHaveSuccessor } from './core/succession.js';
 import type { GkeSpec } from '../../core/api/gke-fields.js';
 import type { AuditResult } from '../../core/inventory/audit-result.js';
@@ -46,8 +48,8 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
     return this.readings.facts(gkeOf(spec));
   }
 
-  protected toCatalogue(spec: LocationSpec, facts: ClusterFacts): Catalogue {
-    return toCatalogue(gkeOf(spec), facts);
+  protected toCatalogue(spec: LocationSpec, facts: ClusterFacts, group?: BuyingGroup): Catalogue {
+    return group ? rememberedCatalogueOf(group, facts) : toCatalogue(gkeOf(spec), facts);
   }
 
   /** The catalogue may be a while old, so the pool is looked at again. */

@@ -70,6 +70,7 @@ export class Readings {
       pools,
       features,
       kubeEnvs,
+      newPools: found.newPools,
       prices: builtInPrices(regionOf(found.location)),
       machineTypes: types.flatMap((type) => type ?? []),
     };

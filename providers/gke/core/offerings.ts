@@ -3,6 +3,7 @@ import type { Offering } from '../../../core/fleet/offering.js';
 import type { Catalogue, Unavailable } from '../../../core/fleet/provider.js';
 import type { GkeLocation, GkeSpec } from '../../../core/api/gke-fields.js';
 import { parseGroupUrl, type ClusterFeatures, type MachineType, type NodePool } from './api.js';
+import type { GkeCluster } from './api.js';
 import { isInBlueGreen } from './blue-green.js';
 import type { KubeEnv } from './kube-env.js';
 import { gpuDevices, usesGpuDriver } from './dra.js';
@@ -21,6 +22,10 @@ export interface ClusterFacts {
   kubeEnvs: Map<string, KubeEnv>;
   /** The region's prices, the best source first. */
   prices: PriceList[];
+  /** What the cluster gives a new pool. Without it, the zones are guessed from the location. */
+  newPools?: GkeCluster['newPools'];
+  /** Tells the pools that we created from all others. Without it, none is ours. */
+  installation?: string;
 }
 
 const TAKES_NODES = ['RUNNING', 'RECONCILING', 'RUNNING_WITH_ERROR'];
@@ -45,10 +50,7 @@ export function toCatalogue(spec: GkeSpec, facts: ClusterFacts): Catalogue {
       unavailable.push({ ...(refusal ?? priceUnknown(pool)), ...(isSpot(pool) && { spot: true }) });
     }
   }
-  const listed = spec.nodePools
-    ? offerings
-    : offerings.map((one) => ({ ...one, onlyIfNamed: true }));
-  return { location: { gke: location }, offerings: listed, unavailable };
+  return { location: { gke: location }, offerings, unavailable };
 }
 
 export function zonesOf({ instanceGroupUrls }: NodePool): string[] {
@@ -81,11 +83,15 @@ function priceUnknown({ name: id, config }: NodePool): Unavailable {
   return { id, reason: 'PriceUnknown', message };
 }
 
-function offeringsOf(facts: PoolFacts, price: Price): Offering[] {
+export function offeringsOf(
+  facts: PoolFacts,
+  price: Price,
+  zones = zonesOf(facts.pool),
+): Offering[] {
   const { pool, type } = facts;
   const gpus = usesGpuDriver(pool.config.labels) && gpusOf(pool, type)?.count;
   const devices = gpus && gpuDevices(gpus);
-  return zonesOf(pool).map((zone) => ({
+  return zones.map((zone) => ({
     id: pool.name,
     machineType: type.name,
     zone,
@@ -95,7 +101,7 @@ function offeringsOf(facts: PoolFacts, price: Price): Offering[] {
     memoryMB: type.memoryMb,
     ...nodeTemplateOf(facts, zone),
     ...(devices && { devices }),
-    version: `v${pool.version}`,
+    ...(pool.version && { version: `v${pool.version}` }),
     upgrading: pool.status !== 'RUNNING',
     ...(isInBlueGreen(pool) && {
       removalsWaitFor: `GKE's blue-green upgrade of pool ${pool.name}`,

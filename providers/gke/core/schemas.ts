@@ -63,6 +63,7 @@ const nodeConfig = z.object({
       cpuCfsQuotaPeriod: z.string(),
       /** A number, in a string. */
       podPidsLimit: z.string(),
+      insecureKubeletReadonlyPortEnabled: z.boolean(),
     })
     .partial()
     .optional(),
@@ -74,6 +75,11 @@ const nodeConfig = z.object({
   /** GKE_METADATA for Workload Identity, or GCE_METADATA. */
   workloadMetadataConfig: z.object({ mode: word }).optional(),
   loggingConfig: loggingConfig.optional(),
+  bootDiskKmsKey: word,
+  shieldedInstanceConfig: z
+    .object({ enableSecureBoot: flag, enableIntegrityMonitoring: flag })
+    .optional(),
+  confidentialNodes: z.object({ enabled: flag }).optional(),
 });
 
 /** Present during a blue-green upgrade. The blue groups hold the old nodes. */
@@ -109,7 +115,9 @@ export const nodePool = z.object({
     .prefault({}),
   etag: text,
   instanceGroupUrls: texts,
-  networkConfig: z.object({ enablePrivateNodes: z.boolean().optional() }).optional(),
+  networkConfig: z
+    .object({ enablePrivateNodes: z.boolean().optional(), podRange: word, subnetwork: word })
+    .optional(),
   updateInfo: z.object({ blueGreenInfo: blueGreenInfo.optional() }).optional(),
   conditions: list(codedMessage),
   /** PROVISIONING, RUNNING, RUNNING_WITH_ERROR, RECONCILING, STOPPING or ERROR. */
@@ -122,6 +130,8 @@ export const cluster = z
     location: z.string(),
     locations: texts,
     autopilot: enabled,
+    currentMasterVersion: text,
+    defaultMaxPodsConstraint: nodePool.shape.maxPodsConstraint,
     nodePools: list(nodePool),
     workloadIdentityConfig: z.object({ workloadPool: text }).prefault({}),
     networkConfig: z
@@ -142,6 +152,11 @@ export const cluster = z
     locations,
     nodePools,
     autopilot: autopilot.enabled,
+    newPools: {
+      zones: locations,
+      version: all.currentMasterVersion,
+      maxPodsConstraint: all.defaultMaxPodsConstraint,
+    },
     /** The settings that decide the nodes' labels and system pods, under our own names. */
     features: {
       workloadIdentity: all.workloadIdentityConfig.workloadPool !== '',
