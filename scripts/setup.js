@@ -61,7 +61,12 @@ function filesUnder(path) {
 }
 
 function digestOfSources() {
-  const settings = ['tsconfig.json', 'package-lock.json', 'scripts/bundle-workflows.js'];
+  const settings = [
+    'tsconfig.json',
+    'package-lock.json',
+    'scripts/compile.js',
+    'scripts/bundle-workflows.js',
+  ];
   const hash = createHash('sha256');
   for (const file of [...readJson('tsconfig.json').include, ...settings].flatMap(filesUnder)) {
     hash.update(`${file}\0`).update(fs.readFileSync(file));
