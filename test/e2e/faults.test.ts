@@ -20,7 +20,7 @@ test.concurrent('the audit finds a planted blind retry', async () => {
   const { violations } = await runSeed({
     seed: 1,
     workerEnv: {
-      NODE_OPTIONS: `--import=${new URL('fixtures/blind-retry.js', import.meta.url)}`,
+      NODE_OPTIONS: `${process.env.NODE_OPTIONS} --import=${new URL('fixtures/blind-retry.js', import.meta.url)}`,
     },
     arm: ({ injector }) =>
       injector.set({

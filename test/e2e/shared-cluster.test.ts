@@ -7,6 +7,7 @@ import { installSecret } from '../../sandbox/install.js';
 import { projectPath } from '../../sandbox/manifests.js';
 import { howToInstall } from '../../workers/preflight.js';
 import { startBareCluster, type BareCluster } from '../support/bare-cluster.js';
+import { LEAN_ENV } from '../support/lean-env.js';
 import { commandsOf, shell } from '../support/manual.js';
 
 const SECRETS = '/api/v1/namespaces/kube-system/secrets';
@@ -56,7 +57,7 @@ beforeAll(async () => {
   cluster = await startBareCluster();
   const PATH = [...Object.values(programs).map(dirname), process.env.PATH].join(delimiter);
   const values = { IMAGE: 'example/scaler', VPSIE_TOKEN: 'ours', VPSIE_CLUSTER: 'uuid' };
-  const env = { PATH, HOME: cluster.dir, KUBECONFIG: cluster.kubeconfig, ...values };
+  const env = { ...LEAN_ENV, PATH, HOME: cluster.dir, KUBECONFIG: cluster.kubeconfig, ...values };
   sh = (script) => shell(script, { env });
 
   await installSecret(cluster.api, VPSIE_KEYS);

@@ -13,6 +13,7 @@ import { startControlPlane } from './sandbox.js';
 import { Kubelets } from '../../sandbox/kubelets.js';
 import { projectPath } from '../../sandbox/manifests.js';
 import { VpsieSimulator } from '../../sandbox/vpsie/simulator.js';
+import { LEAN_ENV } from './lean-env.js';
 import { shell } from './manual.js';
 
 const ADDRESS_FLAGS = {
@@ -56,7 +57,9 @@ export async function startChartCluster() {
   const tools = [programs.helm, programs.kubectl, image.command].map((file) => dirname(file));
   const PATH = [...tools, process.env.PATH].join(delimiter);
   const sh = (script: string, variables = {}) =>
-    shell(script, { env: { PATH, HOME: dir, KUBECONFIG: plane.kubeconfig, ...variables } });
+    shell(script, {
+      env: { ...LEAN_ENV, PATH, HOME: dir, KUBECONFIG: plane.kubeconfig, ...variables },
+    });
 
   async function secretData(namespace: string, name: string) {
     const { data = {} } = await api.get(`/api/v1/namespaces/${namespace}/secrets/${name}`);
@@ -93,6 +96,7 @@ export async function startChartCluster() {
     const local = await mount(namespace, pod);
 
     const variables = {
+      ...LEAN_ENV,
       PATH: [image.bin, dirname(process.execPath)].join(delimiter),
       KUBECONFIG: await plane.kubeconfigFor(namespace, pod.serviceAccountName),
     };

@@ -5,6 +5,7 @@ import { parseAllDocuments } from 'yaml';
 import { findPrograms } from '../../programs/find.js';
 import { projectPath } from '../../sandbox/manifests.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
+import { LEAN_ENV } from './lean-env.js';
 
 export const CHART = projectPath('deploy/chart');
 
@@ -39,7 +40,7 @@ const programs = findPrograms(['helm']);
 
 /** With no cluster. Rejects with what Helm printed. */
 export async function helm(args: string[], input = '') {
-  const env = { HOME: '/nonexistent' };
+  const env = { ...LEAN_ENV, HOME: '/nonexistent' };
   const running = promisify(execFile)((await programs).helm, args, { env, maxBuffer: Infinity });
   running.child.stdin.on('error', () => {}).end(input);
   return (await running).stdout;
