@@ -158,7 +158,7 @@ groups:
     rules:
       - alert: VpsieAutoscalerGoogleFailing
         expr: >-
-          sum by (api, reason) (rate(vpsie_autoscaler_google_api_errors_total{reason!~"NotFound|AlreadyExists|Busy"}[10m]))
+          sum by (api, reason) (rate(vpsie_autoscaler_google_api_errors_total{api!="billing",reason!~"NotFound|AlreadyExists|Busy"}[10m]))
           / on (api) group_left sum by (api) (rate(vpsie_autoscaler_google_api_requests_total[10m])) > 0.25
         for: 15m
         labels: { severity: critical }

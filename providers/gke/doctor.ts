@@ -3,6 +3,8 @@ import { isStatus } from '../../adapters/kubernetes/client.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { groupBy, uniqBy } from '../../core/collections.js';
+import { messageOf } from '../../core/errors.js';
+import { TABLE } from './core/prices/table.js';
 import { hasReason } from './core/failures.js';
 import { POOL_PERMISSIONS, SCALING_PERMISSIONS, TEMPLATE_PERMISSION } from './core/permissions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
@@ -24,6 +26,7 @@ const FOR_GROUPS = [...SCALING_PERMISSIONS, TEMPLATE_PERMISSION];
 
 export async function checkGoogle(settings: GkeSettings, context: DoctorContext): Promise<Check[]> {
   let clusters: Check = { check: 'GKE cluster', ...skipped('It needs the permissions.') };
+  let prices: Check = { ...clusters, check: 'Google prices' };
 
   const permissions = await run('Google permissions', async () => {
     const uses = await usesOf(context, settings.extraProject);
@@ -34,13 +37,14 @@ export async function checkGoogle(settings: GkeSettings, context: DoctorContext)
       const verdict = await checkPermissions(google.client, uses);
       if (verdict.result !== 'failed') {
         clusters = await run(clusters.check, () => checkClusters(google.client, uses));
+        prices = await run(prices.check, () => checkPrices(google.client));
       }
       return verdict;
     } finally {
       google.stop();
     }
   });
-  return [permissions, clusters];
+  return [permissions, clusters, prices];
 }
 
 async function usesOf({ kube, features }: DoctorContext, project?: string): Promise<Use[]> {
@@ -97,6 +101,20 @@ export async function checkPermissions(client: GoogleClient, uses: Use[]): Promi
   return ok(
     `Google accepts the credentials, with all it takes in ${[...byProject.keys()].join(', ')}.`,
   );
+}
+
+export async function checkPrices({ billing }: GoogleClient): Promise<Verdict> {
+  const fallback = `Prices come from the built-in table of ${TABLE.date}.`;
+  if (!billing) return skipped(`${fallback} For today's, pass --google-billing-url.`);
+  try {
+    await billing.readPage(1);
+    return ok("Prices come from Google's Cloud Billing Catalog.");
+  } catch (error) {
+    const cause = hasReason(error, 'ApiDisabled')
+      ? "For today's, run `gcloud services enable cloudbilling.googleapis.com` in the project of the worker's Google account."
+      : messageOf(error);
+    return warning(`${fallback} ${cause}`);
+  }
 }
 
 async function checkClusters(client: GoogleClient, uses: Use[]): Promise<Verdict> {

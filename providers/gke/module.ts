@@ -9,7 +9,9 @@ import { inDrainedPool, POOL_LABEL } from './core/drained-pools.js';
 export interface GkeSettings {
   /** Holds a service account's key. With none, Workload Identity was asked for. */
   secret?: ObjectName;
-  urls: { container: string; compute: string; resourceManager: string; token: string };
+  urls: Record<'container' | 'compute' | 'resourceManager' | 'token', string> & {
+    billing?: string;
+  };
   /** A project for `doctor` to check, though no resource names it. */
   extraProject?: string;
 }
@@ -22,8 +24,11 @@ interface GkeFlags {
   googleComputeUrl: string;
   googleResourceManagerUrl: string;
   googleTokenUrl: string;
+  googleBillingUrl?: string;
   googleProject?: string;
 }
+
+const BILLING_URL = 'https://cloudbilling.googleapis.com/v1';
 
 const FLAGS: ProviderFlag[] = [
   {
@@ -66,6 +71,11 @@ const FLAGS: ProviderFlag[] = [
     help: 'Where a key is exchanged for tokens',
     type: 'apiUrl',
     default: 'https://oauth2.googleapis.com/token',
+  },
+  {
+    usage: '--google-billing-url <url>',
+    help: `The Cloud Billing API, for prices. Unset: ${BILLING_URL}, or none if another Google URL is changed`,
+    type: 'apiUrl',
   },
 ];
 
@@ -129,14 +139,18 @@ function readSettings(flags: GkeFlags): GkeSettings | undefined {
       '--google-project needs --google-secret-name or --google-workload-identity.',
     );
   }
+  const urls = {
+    container: flags.googleContainerUrl,
+    compute: flags.googleComputeUrl,
+    resourceManager: flags.googleResourceManagerUrl,
+    token: flags.googleTokenUrl,
+  };
+  // Whoever sends the other calls elsewhere does not expect one to go to Google, with their token.
+  const isRedirected = Object.values(urls).some((url) => !FLAGS.some((one) => one.default === url));
+  const billing = flags.googleBillingUrl ?? (isRedirected ? undefined : BILLING_URL);
   return {
     secret: name ? { namespace, name } : undefined,
-    urls: {
-      container: flags.googleContainerUrl,
-      compute: flags.googleComputeUrl,
-      resourceManager: flags.googleResourceManagerUrl,
-      token: flags.googleTokenUrl,
-    },
+    urls: { ...urls, billing },
     extraProject: flags.googleProject,
   };
 }

@@ -17,12 +17,15 @@ import type { GoogleClient } from './google/client.js';
 import type { AuditInput, Preparation, Provider, LocationSpec } from '../provider.js';
 import { audit, auditPeriod } from './auditor.js';
 import { InstanceWriter, noGroup, type Deletion, type Order } from './instance-writer.js';
+import { PriceLists } from './price-lists.js';
 import { FRESH, listingOf, poolZoneOf, Readings, RECENT } from './readings.js';
 
 interface GkeProviderOptions extends CatalogueOptions {
   client: GoogleClient;
   /** Every VPSieNode, as last seen. */
   records: () => VpsieNode[];
+  /** The default is the built-in table alone. */
+  prices?: PriceLists;
 }
 
 /** Adds named instances to the instance groups of GKE's node pools, and deletes them by name. */
@@ -30,13 +33,20 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
   readonly auditPeriod = auditPeriod;
   readonly mayHaveSuccessor = mayHaveSuccessor;
   readonly listingOf = listingOf;
+  private readonly prices: PriceLists;
   private readonly readings: Readings;
   private readonly writer: InstanceWriter;
 
   constructor(options: GkeProviderOptions) {
     super(options);
-    this.readings = new Readings(options.client);
+    this.prices = options.prices ?? new PriceLists();
+    this.readings = new Readings(options.client, this.prices);
     this.writer = new InstanceWriter(options.client.compute, this.readings, options.records);
+  }
+
+  override async catalogue(...asked: Parameters<Provider['catalogue']>): Promise<Catalogue> {
+    await this.prices.ready();
+    return super.catalogue(...asked);
   }
 
   protected factsKey(spec: LocationSpec): string {

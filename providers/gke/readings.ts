@@ -5,7 +5,6 @@ import { locationKey } from '../../core/fleet/location.js';
 import * as api from './core/api.js';
 import { unlessMissing } from './core/failures.js';
 import { regionOf } from './core/locations.js';
-import { builtInPrices } from './core/prices/built-in.js';
 import { zonesOf, type ClusterFacts } from './core/offerings.js';
 import type { GkeLocation, GkeSpec } from '../../core/api/gke-fields.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
@@ -13,6 +12,7 @@ import { SECOND } from '../../core/time.js';
 import type { GoogleClient } from './google/client.js';
 import { SharedReading, type Reading } from '../../adapters/shared-reading.js';
 import { ListingQuota } from './listing-quota.js';
+import type { PriceLists } from './price-lists.js';
 import { Templates } from './templates.js';
 
 /** One zone of one pool. */
@@ -49,7 +49,10 @@ export class Readings {
   private readonly quotas = new Map<string, ListingQuota>();
   private readonly templates: Templates;
 
-  constructor(private readonly client: GoogleClient) {
+  constructor(
+    private readonly client: GoogleClient,
+    private readonly prices: PriceLists,
+  ) {
     this.templates = new Templates(client.compute);
   }
 
@@ -71,7 +74,7 @@ export class Readings {
       features,
       kubeEnvs,
       newPools: found.newPools,
-      prices: builtInPrices(regionOf(found.location)),
+      prices: this.prices.in(regionOf(found.location)),
       machineTypes: types.flatMap((type) => type ?? []),
     };
   }

@@ -54,6 +54,7 @@ export class Templates {
     const template = ref && (await this.compute.getTemplate(ref));
     // While a pool is being changed, a group may still have the template of its old machine type.
     const isCurrent = template?.machineType === pool.config.machineType;
-    return isCurrent ? parseKubeEnv(template.autoscalerEnvVars) : undefined;
+    const kubeEnv = isCurrent ? parseKubeEnv(template.autoscalerEnvVars) : undefined;
+    return kubeEnv && { ...kubeEnv, threadsPerCore: template?.threadsPerCore };
   }
 }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { MINUTE, toTimestamp } from '../../core/time.js';
 import type { Call } from '../cloud-simulator.js';
 import { kubeEnvOf } from './hosts.js';
-import { machineType } from './machine-types.js';
+import { machineType, zoneSells } from './machine-types.js';
 import { COMPUTE, wanted, zoneUrl, type CodedMessage, type Group, type Instance } from './model.js';
 import { alreadyExists, invalid, notFound, rateLimited } from './refusals.js';
 import { parse, RFC_1035 } from './requests.js';
@@ -83,10 +83,9 @@ export const COMPUTE_ROUTES = {
   getMachineType: route(
     `GET ${ZONE}/machineTypes/{type}`,
     'compute.machineTypes.get',
-    (_, { params }) => {
-      const type = machineType(params.type ?? '') ?? notFound(`machine type ${params.type}`);
-      const { name, guestCpus, memoryMb, isSharedCpu, architecture, accelerators } = type;
-      return { name, guestCpus, memoryMb, isSharedCpu, architecture, accelerators };
+    ({ switches }, { params: { zone = '', type = '' } }) => {
+      const sold = zoneSells(zone, type, switches) ? machineType(type) : undefined;
+      return { ...(sold ?? notFound(`machine type ${type}`)), family: undefined };
     },
   ),
   getInstanceTemplate: route(
@@ -98,8 +97,9 @@ export const COMPUTE_ROUTES = {
       const pool = groupsOf(cloud, call).find((group) => templateUrl(group) === url)?.pool;
       if (!pool) notFound(`instance template ${name}`);
       const items = [{ key: 'kube-env', value: kubeEnvOf(pool) }];
-      const { machineType } = pool.settings.config;
-      return { name, properties: { machineType, metadata: { items } } };
+      const { machineType, advancedMachineFeatures: features } = pool.settings.config;
+      const advancedMachineFeatures = { threadsPerCore: Number(features?.threadsPerCore ?? 0) };
+      return { name, properties: { machineType, advancedMachineFeatures, metadata: { items } } };
     },
   ),
 };

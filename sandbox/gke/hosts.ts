@@ -1,9 +1,20 @@
 // The Node that GKE makes of an instance.
 import { dump } from 'js-yaml';
 import type { DeviceSet } from '../../core/api/device-fields.js';
+import { gpuDevices } from '../../providers/gke/core/dra.js';
 import type { Host, Resources } from '../node-objects.js';
 import type { Taint } from '../objects.js';
-import { diskLabels, gpuOf, osOf, platformLabels, templateLabels, typeOf } from './labels.js';
+import { sharesOf } from './gpus.js';
+import {
+  diskLabels,
+  ephemeralSsdsOf,
+  gpuOf,
+  osOf,
+  platformLabels,
+  templateLabels,
+  typeOf,
+} from './labels.js';
+import { localSsdSize } from './machine-types.js';
 import { GKE_VERSION, type Instance, type Pool } from './model.js';
 
 /** Up to each limit, this share is reserved. */
@@ -59,8 +70,8 @@ function devicesOf(pool: Pool): DeviceSet[] | undefined {
   const gpu = gpuOf(pool);
   const label = pool.settings.config.labels?.['cloud.google.com/gke-nvidia-gpu-dra-driver'];
   if (!gpu || label !== 'true') return undefined;
-  const attributes = { type: { string: 'gpu' }, productName: { string: gpu.type } };
-  return [{ driver: 'gpu.nvidia.com', count: Number(gpu.count), attributes }];
+  const [model] = gpuDevices({ type: gpu.type, count: Number(gpu.count) });
+  return [{ ...model!, attributes: { ...model!.attributes, productName: { string: gpu.type } } }];
 }
 
 /** The `kube-env` of the pool's instance template. It is YAML. */
@@ -68,11 +79,13 @@ export function kubeEnvOf(pool: Pool): string {
   const { cpu, memory, disk } = reservedOn(pool);
   const labels = Object.entries(templateLabels(pool)).map(([key, value]) => `${key}=${value}`);
   const taints = taintsOf(pool).map(({ key, value = '', effect }) => `${key}=${value}:${effect}`);
+  const ssds = ephemeralSsdsOf(pool);
   const variables = [
     `kube_reserved=cpu=${cpu}m,memory=${memory}Mi,ephemeral-storage=${disk}Gi`,
     `node_labels=${labels.sort().join(',')}`,
     ...(taints.length > 0 ? [`node_taints=${taints.join(',')}`] : []),
     `os=${osOf(pool)}`,
+    ...(ssds > 0 ? [`ephemeral_storage_local_ssd_count=${ssds}`] : []),
     'evictionHard=memory.available=100Mi,nodefs.available=10%,nodefs.inodesFree=5%',
   ];
   const env = { ALLOCATE_NODE_CIDRS: 'true', AUTOSCALER_ENV_VARS: variables.join(';') };
@@ -94,22 +107,31 @@ function taintsOf(pool: Pool): Taint[] {
 
 /** In millicores, MiB and GiB. */
 function reservedOn(pool: Pool): { cpu: number; memory: number; disk: number } {
-  const { guestCpus, memoryMb, isSharedCpu } = typeOf(pool);
+  const { memoryMb, isSharedCpu } = typeOf(pool);
   const { config, maxPodsConstraint } = pool.settings;
   const forPods = +maxPodsConstraint.maxPodsPerNode > 110 ? 400 : 0;
+  const forImages = config.gcfsConfig?.enabled ? 1.04 : 1;
+  const ssds = ephemeralSsdsOf(pool);
+  const onBootDisk = Math.min(config.diskSizeGb / 2, 6 + 0.35 * config.diskSizeGb, 100);
   return {
-    cpu: isSharedCpu ? 1060 : Math.round(reserve(guestCpus * 1000, CPU_BRACKETS)) + forPods,
-    memory: memoryMb <= 1000 ? 255 : Math.floor(reserve(memoryMb, MEMORY_BRACKETS)),
-    disk: Math.floor(Math.min(config.diskSizeGb / 2, 6 + 0.35 * config.diskSizeGb, 100)),
+    cpu: isSharedCpu ? 1060 : Math.round(reserve(cpusOf(pool) * 1000, CPU_BRACKETS)) + forPods,
+    memory: memoryMb <= 1000 ? 255 : Math.floor(reserve(memoryMb, MEMORY_BRACKETS) * forImages),
+    disk: [Math.floor(onBootDisk), 50, 75][ssds] ?? 100,
   };
+}
+
+/** With one thread a core, the kubelet sees half of the vCPUs. */
+function cpusOf(pool: Pool): number {
+  const hasOneThread = pool.settings.config.advancedMachineFeatures?.threadsPerCore === '1';
+  return Math.ceil(typeOf(pool).guestCpus / (hasOneThread ? 2 : 1));
 }
 
 function resourcesOf(pool: Pool): { capacity: Resources; allocatable: Resources } {
   const { config, maxPodsConstraint } = pool.settings;
-  const { guestCpus, memoryMb } = typeOf(pool);
+  const { memoryMb } = typeOf(pool);
   const reserved = reservedOn(pool);
   const pods = maxPodsConstraint.maxPodsPerNode;
-  const cpu = guestCpus * 1000;
+  const cpu = cpusOf(pool) * 1000;
   const kernel =
     memoryMb / 64 +
     16 +
@@ -117,8 +139,10 @@ function resourcesOf(pool: Pool): { capacity: Resources; allocatable: Resources 
     (memoryMb > 3072 ? 64 : 0) +
     (memoryMb <= 8192 ? 8 : 0);
   const memory = memoryMb - kernel;
-  const disk = config.diskSizeGb * (1 - 0.016) - 4.2;
-  const gpus = devicesOf(pool) ? undefined : gpuOf(pool)?.count;
+  const onSsds = ephemeralSsdsOf(pool) * localSsdSize(typeOf(pool));
+  const disk = onSsds ? onSsds * (1 - 0.016) - 1 : config.diskSizeGb * (1 - 0.016) - 4.2;
+  const gpu = devicesOf(pool) ? undefined : gpuOf(pool);
+  const gpus = gpu && `${Number(gpu.count) * sharesOf(config.accelerators[0])}`;
   const resources = (milliCpu: number, mib: number, gib: number): Resources => ({
     cpu: `${Math.round(milliCpu)}m`,
     memory: `${Math.floor(mib * 1024)}Ki`,

@@ -1,5 +1,5 @@
 // The labels of a GKE node, by where each comes from.
-import { machineType, type MachineType } from './machine-types.js';
+import { machineType, type SoldType } from './machine-types.js';
 import type { Pool } from './model.js';
 
 type Labels = Record<string, string>;
@@ -16,12 +16,36 @@ const DISKS: Record<string, string[]> = {
   n4: hyperdisks(...HYPERDISKS),
   c4: hyperdisks(...HYPERDISKS, 'extreme'),
   c4a: hyperdisks(...HYPERDISKS, 'extreme'),
+  n4a: hyperdisks(...HYPERDISKS),
+  n4d: hyperdisks(...HYPERDISKS),
+  c4d: hyperdisks('balanced', 'balanced-high-availability', 'extreme', 'ml'),
+  c4n: hyperdisks(...HYPERDISKS, 'extreme'),
+  g4: hyperdisks('balanced', 'balanced-high-availability', 'extreme', 'throughput'),
+  a2: [...PERSISTENT_DISKS, ...hyperdisks('ml')],
+  a3: ['pd-balanced', 'pd-ssd', ...hyperdisks(...HYPERDISKS, 'extreme')],
+  a4: hyperdisks('balanced', 'extreme', 'ml'),
+  a4x: hyperdisks('balanced', 'extreme', 'ml'),
+  h3: ['pd-balanced', ...hyperdisks('balanced', 'throughput')],
+  h4d: hyperdisks('balanced', 'balanced-high-availability'),
+  m1: [...PERSISTENT_DISKS, ...hyperdisks('balanced', 'extreme')],
+  m2: [...PERSISTENT_DISKS, ...hyperdisks('balanced', 'extreme')],
+  m3: [
+    ...PERSISTENT_DISKS,
+    ...hyperdisks('balanced', 'balanced-high-availability', 'extreme', 'throughput'),
+  ],
+  m4: hyperdisks('balanced', 'extreme'),
+  m4n: hyperdisks('balanced'),
+  z3: [
+    'pd-balanced',
+    'pd-ssd',
+    ...hyperdisks('balanced', 'balanced-high-availability', 'extreme', 'throughput'),
+  ],
   c3: ['pd-balanced', 'pd-extreme', 'pd-ssd', ...hyperdisks(...HYPERDISKS, 'extreme')],
   c3d: ['pd-balanced', 'pd-ssd', ...hyperdisks(...HYPERDISKS, 'extreme')],
 };
 
-export function typeOf({ settings }: Pool): MachineType {
-  return machineType(settings.config.machineType) as MachineType;
+export function typeOf({ settings }: Pool): SoldType {
+  return machineType(settings.config.machineType) as SoldType;
 }
 
 export function osOf({ settings }: Pool): 'linux' | 'windows' {
@@ -35,6 +59,13 @@ export function gpuOf(pool: Pool): { type: string; count: string } | undefined {
   return own && { type: own.guestAcceleratorType, count: `${own.guestAcceleratorCount}` };
 }
 
+/** How many local SSDs hold the pods' ephemeral storage. */
+export function ephemeralSsdsOf(pool: Pool): number {
+  const { ephemeralStorageLocalSsdConfig, localNvmeSsdBlockConfig } = pool.settings.config;
+  const builtIn = localNvmeSsdBlockConfig ? 0 : typeOf(pool).bundledLocalSsds?.partitionCount;
+  return ephemeralStorageLocalSsdConfig?.localSsdCount || (builtIn ?? 0);
+}
+
 /** The labels that the pool's instance template names. */
 export function templateLabels(pool: Pool): Labels {
   const { name, config, maxPodsConstraint } = pool.settings;
@@ -45,6 +76,7 @@ export function templateLabels(pool: Pool): Labels {
   return {
     ...config.labels,
     ...addonLabels(pool),
+    ...hardwareLabels(pool),
     'cloud.google.com/gke-nodepool': name,
     'cloud.google.com/machine-family': type.family,
     'cloud.google.com/gke-os-distribution': distribution,
@@ -83,9 +115,26 @@ export function platformLabels(pool: Pool, zone: string): Labels {
   };
 }
 
-export function diskLabels({ family }: MachineType): Labels {
+export function diskLabels({ family }: SoldType): Labels {
   const disks = DISKS[family] ?? PERSISTENT_DISKS;
   return Object.fromEntries(disks.map((disk) => [`disk-type.gke.io/${disk}`, 'true']));
+}
+
+function hardwareLabels(pool: Pool): Labels {
+  const { accelerators, localSsdCount, localNvmeSsdBlockConfig, gcfsConfig } = pool.settings.config;
+  const { gpuPartitionSize, gpuSharingConfig: sharing } = accelerators[0] ?? {};
+  const values = Object.entries({
+    'gpu-partition-size': gpuPartitionSize,
+    'gpu-sharing-strategy': sharing?.gpuSharingStrategy.toLowerCase().replace('_', '-'),
+    'max-shared-clients-per-gpu': sharing?.maxSharedClientsPerGpu,
+    'ephemeral-storage-local-ssd': ephemeralSsdsOf(pool) > 0,
+    'local-nvme-ssd': Boolean(localNvmeSsdBlockConfig),
+    'local-ssd': Boolean(localSsdCount),
+    'image-streaming': gcfsConfig?.enabled,
+  });
+  return Object.fromEntries(
+    values.flatMap(([key, value]) => (value ? [[`cloud.google.com/gke-${key}`, `${value}`]] : [])),
+  );
 }
 
 /** Each lets one of GKE's DaemonSets onto the node. */

@@ -1,65 +1,43 @@
-export interface MachineType {
-  name: string;
-  family: string;
-  guestCpus: number;
-  memoryMb: number;
-  isSharedCpu: boolean;
-  architecture: 'X86_64' | 'ARM64';
-  /** The GPUs that come with the machine type. */
-  accelerators: { guestAcceleratorType: string; guestAcceleratorCount: number }[];
-  /** On demand. */
-  monthlyPrice: number;
+// What the simulated Compute Engine sells. The sizes and regions are Google's, from the built-in table.
+import type { MachineType } from '../../providers/gke/core/api.js';
+import {
+  isKnownRegion,
+  isSoldIn,
+  machineTypeNamed,
+} from '../../providers/gke/core/machine-types.js';
+import type { Switches } from './switches.js';
+
+export type SoldType = MachineType & { family: string };
+
+const HYPERDISK = 'hyperdisk-balanced';
+/** The boot disks of the types that cannot take all three Persistent Disks. The first is the default. */
+const BOOT_DISKS: [types: RegExp, disks: [string, ...string[]]][] = [
+  [/^(a3-ultragpu|a4x?|c4[adn]?|g4|h4d|m4n?|n4[ad]?)-|-metal$/, [HYPERDISK]],
+  [/^(a3|c3d?|z3)-/, ['pd-balanced', 'pd-ssd', HYPERDISK]],
+  [/^g2-/, ['pd-balanced', 'pd-ssd']],
+  [/^h3-/, ['pd-balanced', HYPERDISK]],
+  [/^m[123]-/, ['pd-balanced', 'pd-ssd', 'pd-standard', HYPERDISK]],
+];
+
+export function machineType(name: string): SoldType | undefined {
+  const type = machineTypeNamed(name);
+  return type && { ...type, family: name.startsWith('custom-') ? 'n1' : name.split('-')[0]! };
 }
 
-/** Dollars an hour for a vCPU and for a GiB: near Google's, and only for the sandbox's bill. */
-const RATES: Record<string, [number, number]> = {
-  e2: [0.021811, 0.002923],
-  n1: [0.031611, 0.004237],
-  n2: [0.031611, 0.004237],
-  n2d: [0.027502, 0.003686],
-  c2: [0.03398, 0.00455],
-  n4: [0.030821, 0.004131],
-  c3: [0.03398, 0.00456],
-  c3d: [0.02956, 0.003956],
-  c4: [0.03465, 0.003938],
-  c4a: [0.03086, 0.00351],
-  g2: [0.165, 0.002927],
-  t2d: [0.027502, 0.003686],
-  t2a: [0.0249, 0.0034],
-  z3: [0.0496, 0.0066],
-};
-const HOURS_A_MONTH = 730;
-const GIB_PER_CPU: Record<string, number> = { standard: 4, highmem: 8, highcpu: 1 };
-const N1_GIB_PER_CPU: Record<string, number> = { standard: 3.75, highmem: 6.5, highcpu: 0.9 };
-/** They show two CPUs, and are billed for a share of them. */
-const SHARED_CORE_GIB: Record<string, number> = { 'e2-micro': 1, 'e2-small': 2, 'e2-medium': 4 };
-
-export function machineType(name: string): MachineType | undefined {
-  const [family = '', kind = '', cpus] = name.split('-');
-  const sharedGib = SHARED_CORE_GIB[name];
-  const guestCpus = sharedGib ? 2 : Number(cpus);
-  const gib =
-    sharedGib ?? guestCpus * ((family === 'n1' ? N1_GIB_PER_CPU : GIB_PER_CPU)[kind] ?? 0);
-  const rates = RATES[family];
-  if (!rates || !gib) return undefined;
-  const hourly = (sharedGib ? sharedGib / 4 : guestCpus) * rates[0] + gib * rates[1];
-  return {
-    name,
-    family,
-    guestCpus,
-    memoryMb: Math.round(gib * 1024),
-    isSharedCpu: !!sharedGib,
-    architecture: ['t2a', 'c4a'].includes(family) ? 'ARM64' : 'X86_64',
-    accelerators:
-      family === 'g2' ? [{ guestAcceleratorType: 'nvidia-l4', guestAcceleratorCount: 1 }] : [],
-    monthlyPrice: hourly * HOURS_A_MONTH,
-  };
-}
-
-/** The types of boot disk that a machine type can have. The first is its default. */
 export function bootDisksOf(name: string): [string, ...string[]] {
-  if (/^(n4|c4)[ad]?-/.test(name)) return ['hyperdisk-balanced'];
-  if (/^(c3d?|z3)-/.test(name)) return ['pd-balanced', 'pd-ssd', 'hyperdisk-balanced'];
-  if (name.startsWith('g2-')) return ['pd-balanced', 'pd-ssd'];
-  return ['pd-balanced', 'pd-ssd', 'pd-standard'];
+  const found = BOOT_DISKS.find(([types]) => types.test(name));
+  return found?.[1] ?? ['pd-balanced', 'pd-ssd', 'pd-standard'];
+}
+
+/** Takes a machine type or a GPU. A region that Google does not have sells all that exists. */
+export function zoneSells(zone: string, name: string, { unsold }: Switches): boolean {
+  const region = zone.slice(0, zone.lastIndexOf('-'));
+  if (unsold.some((one) => one.name === name && (one.zone ?? zone) === zone)) return false;
+  return !isKnownRegion(region) || isSoldIn(region, name);
+}
+
+/** In GiB. */
+export function localSsdSize({ name, family }: SoldType): number {
+  if (name.endsWith('-metal')) return family === 'z3' ? 6000 : 3000;
+  return ['z3', 'a4x'].includes(family) ? 3000 : 375;
 }

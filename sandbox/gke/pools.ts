@@ -4,7 +4,7 @@ import type { Timers } from '../timers.js';
 import { hostOf } from './hosts.js';
 import type { Instances } from './instances.js';
 import { newGroup, poolPath, wanted, type Actor, type Cluster, type Pool } from './model.js';
-import { checkBootDisk, refuseManagedKeys, withGkeTaints } from './pool-rules.js';
+import { checkMachine, refuseManagedKeys, withGkeTaints } from './pool-rules.js';
 import { alreadyExists, busy, invalid, tooManyOperations } from './refusals.js';
 import type { PoolSettings, Update } from './requests.js';
 import type { Switches } from './switches.js';
@@ -52,7 +52,7 @@ export class Pools {
       throw alreadyExists(poolPath({ cluster, settings }));
     }
     checkZones(cluster, settings.locations);
-    checkBootDisk(config);
+    checkMachine(config, settings.locations, this.switches);
     const pool: Pool = { cluster, settings, status: 'RUNNING', conditions: [], groups: [] };
     cluster.pools.push(pool);
     this.spread(pool, settings.initialNodeCount, by);
@@ -78,7 +78,8 @@ export class Pools {
   /** New labels and taints reach every Node at once, so a NoExecute taint deletes pods at once. */
   update(pool: Pool, { upgradeSettings, locations, ...config }: Omit<Update, 'etag'>): Operation {
     if (locations) checkZones(pool.cluster, locations);
-    checkBootDisk({ ...pool.settings.config, ...config });
+    const zones = locations ?? pool.settings.locations!;
+    checkMachine({ ...pool.settings.config, ...config }, zones, this.switches);
     return this.change(pool, 'UPGRADE_NODES', () => {
       const { settings, groups } = pool;
       const hosts = groups.flatMap(wanted).map((instance) => [instance, hostOf(instance)] as const);

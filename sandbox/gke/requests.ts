@@ -64,10 +64,18 @@ const accelerator = z.strictObject({
   acceleratorType: z.string(),
   acceleratorCount: int64,
   gpuPartitionSize: z.string().optional(),
+  gpuSharingConfig: z
+    .strictObject({
+      gpuSharingStrategy: z.enum(['TIME_SHARING', 'MPS']),
+      maxSharedClientsPerGpu: int64,
+    })
+    .optional(),
   gpuDriverInstallationConfig: z
     .strictObject({ gpuDriverVersion: z.enum(['DEFAULT', 'LATEST', 'INSTALLATION_DISABLED']) })
     .optional(),
 });
+
+const localSsds = z.strictObject({ localSsdCount: count.optional() });
 
 const config = z.strictObject({
   machineType: knownMachineType.default('e2-medium'),
@@ -84,6 +92,11 @@ const config = z.strictObject({
   preemptible: z.boolean().default(false),
   taints: taints.default([]),
   accelerators: z.array(accelerator).default([]),
+  advancedMachineFeatures: z.strictObject({ threadsPerCore: z.enum(['1', '2']) }).optional(),
+  localSsdCount: count.optional(),
+  localNvmeSsdBlockConfig: localSsds.optional(),
+  ephemeralStorageLocalSsdConfig: localSsds.optional(),
+  gcfsConfig: z.strictObject({ enabled: z.boolean().default(false) }).optional(),
   kubeletConfig: kubeletConfig.optional(),
   linuxNodeConfig: linuxNodeConfig.optional(),
   sandboxConfig: z.strictObject({ type: z.enum(['GVISOR']) }).optional(),

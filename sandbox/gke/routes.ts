@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { router } from '../cloud-simulator.js';
+import { listSkus } from './billing-routes.js';
 import { COMPUTE_ROUTES } from './compute-routes.js';
 import { CONTAINER_ROUTES } from './container-routes.js';
 import { apiDisabled } from './refusals.js';
@@ -15,7 +16,7 @@ const testIamPermissions: Route = {
   },
 };
 
-export const ROUTES = { ...CONTAINER_ROUTES, ...COMPUTE_ROUTES, testIamPermissions };
+export const ROUTES = { ...CONTAINER_ROUTES, ...COMPUTE_ROUTES, testIamPermissions, listSkus };
 
 export type RouteName = keyof typeof ROUTES | 'token';
 

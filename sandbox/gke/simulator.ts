@@ -5,13 +5,13 @@ import { Auth } from './auth.js';
 import { BlueGreenUpgrade } from './blue-green.js';
 import { FAULTS, type FaultKind } from './faults.js';
 import { Instances, type Hosts } from './instances.js';
-import { machineType } from './machine-types.js';
 import type { Cluster, Instance, Pool } from './model.js';
 import { Pools } from './pools.js';
 import { denied, invalid, Refusal, unauthenticated } from './refusals.js';
 import { nodePool, parse, type PoolInput } from './requests.js';
 import { omitEmpty, type Cloud } from './route.js';
 import { matchRoute, ROUTES, type RouteName } from './routes.js';
+import { monthlyPriceOf } from './skus.js';
 import { Switches } from './switches.js';
 
 interface GkeSimulatorOptions {
@@ -20,10 +20,7 @@ interface GkeSimulatorOptions {
   kubelets?: Hosts;
 }
 
-/** What a Spot VM costs, against one on demand. */
-const SPOT_PRICE = 0.3;
-
-/** The GKE and Compute Engine APIs and Google's token exchange, over HTTP on loopback. */
+/** The GKE, Compute Engine and Cloud Billing APIs and Google's token exchange, over HTTP on loopback. */
 export class GkeSimulator extends CloudSimulator<RouteName, FaultKind> {
   readonly project = 'sandbox-project';
   readonly clusterName = 'sandbox';
@@ -54,22 +51,24 @@ export class GkeSimulator extends CloudSimulator<RouteName, FaultKind> {
     return new GkeSimulator(options).listen();
   }
 
-  get urls(): Record<'container' | 'compute' | 'resourceManager' | 'token', string> {
+  get urls(): Record<'container' | 'compute' | 'resourceManager' | 'billing' | 'token', string> {
     const { origin } = this;
     return {
       container: `${origin}/v1`,
       compute: `${origin}/compute/v1`,
       resourceManager: `${origin}/resourcemanager/v1`,
+      billing: `${origin}/billing/v1`,
       token: `${origin}/token`,
     };
   }
 
   /** These flags point a command at this simulator. It still needs credentials. */
   flags(): string[] {
-    const { container, compute, resourceManager, token } = this.urls;
+    const { container, compute, resourceManager, billing, token } = this.urls;
     return [
       ...['--google-container-url', container, '--google-compute-url', compute],
       ...['--google-resource-manager-url', resourceManager, '--google-token-url', token],
+      ...['--google-billing-url', billing],
     ];
   }
 
@@ -88,9 +87,7 @@ export class GkeSimulator extends CloudSimulator<RouteName, FaultKind> {
     const running = this.instances.filter(({ status }) => status && status !== 'TERMINATED');
     return running.map(({ name, group }) => {
       const { config } = group.pool.settings;
-      const full = machineType(config.machineType)?.monthlyPrice ?? NaN;
-      const price = full * (config.spot || config.preemptible ? SPOT_PRICE : 1);
-      const monthlyPrice = Math.round(price * 100) / 100;
+      const monthlyPrice = monthlyPriceOf(group.pool, this.switches);
       return { provider: 'gke', id: name, offering: config.machineType, monthlyPrice };
     });
   }

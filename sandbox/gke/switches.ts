@@ -1,3 +1,5 @@
+import type { Rates } from '../../providers/gke/core/prices/rates.js';
+
 /** An error for every instance that matches. A field that is left out matches any. */
 export interface Shortage {
   zone?: string;
@@ -37,4 +39,10 @@ export class Switches {
   deniedPermissions: string[] = [];
   /** Whether the project has enabled the Cloud Resource Manager API, which GKE does not need. */
   resourceManagerEnabled = true;
+  /** Whether it has enabled the Cloud Billing API, which has the prices. */
+  billingEnabled = true;
+  /** Rates that stand in for the list prices, such as `{ 'e2.cpu': [0.02, 0.01] }`. */
+  prices: Rates = {};
+  /** Machine types and GPUs that a zone does not sell, though its region does. Unset: every zone. */
+  unsold: { name: string; zone?: string }[] = [];
 }

@@ -14,7 +14,7 @@ const THEIRS = {
   upgradeSettings: { maxSurge: 4, maxUnavailable: 2 },
   maxPodsConstraint: { maxPodsPerNode: '32' },
   config: {
-    machineType: 'n2-standard-4',
+    machineType: 'n1-standard-4',
     diskType: 'pd-ssd',
     diskSizeGb: 50,
     spot: true,
@@ -88,7 +88,11 @@ describe('an adopted pool', () => {
 
   test.each([
     ['Windows', { imageType: 'WINDOWS_LTSC_CONTAINERD' }, 'node.kubernetes.io/os'],
-    ['gVisor', { sandboxConfig: { type: 'GVISOR' } }, 'sandbox.gke.io/runtime'],
+    [
+      'gVisor',
+      { machineType: 'e2-standard-2', sandboxConfig: { type: 'GVISOR' } },
+      'sandbox.gke.io/runtime',
+    ],
     ['TPU', { taints: [taint('google.com/tpu', 'present')] }, 'google.com/tpu'],
   ])('keeps the taints and labels that GKE gives a %s pool', async (_, config, key) => {
     await rig.addPool({ config });

@@ -3,7 +3,9 @@ import { compareVersions } from '../../../core/fleet/version.js';
 import { MIB } from '../../../core/scheduling/quantity.js';
 import { usesGpuDriver } from './dra.js';
 import type { MachineType, NodePool } from './api.js';
-import { gpusOf, osOf, tpusOf, USUAL_DISK_GB } from './hardware.js';
+import { localSsdSizeGiB } from './families.js';
+import { gpuSharingLabels, sharesOfGpu } from './gpu-sharing.js';
+import { ephemeralSsdsOf, gpusOf, osOf, tpusOf, USUAL_DISK_GB, visibleCpusOf } from './hardware.js';
 import type { KubeEnv } from './kube-env.js';
 
 /** The share that is reserved of the part of an amount below each bound. */
@@ -22,6 +24,8 @@ const RESERVED_MEMORY_MB: Brackets = [
   { below: 128_000, share: 0.06 },
   { below: Infinity, share: 0.02 },
 ];
+/** Image streaming adds this share to the memory that is reserved, for its cache. */
+const IMAGE_STREAMING_SHARE = 0.04;
 const SHARED_CORE_RESERVE = 1060;
 const DENSE_NODE_RESERVE = 400;
 const EVICTION_MEMORY_MB = 100;
@@ -37,43 +41,73 @@ export const GPU = 'nvidia.com/gpu';
 export const TPU = 'google.com/tpu';
 
 interface Known {
-  /** As the pool's instance template states it, which wins over the rules. */
-  reserved?: KubeEnv['reserved'];
+  /** What the pool's instance template states wins over the rules. */
+  kubeEnv?: KubeEnv;
   /** It is a static pod, so no DaemonSet accounts for it. */
   runsKubeProxy?: boolean;
 }
 
+const whole = (amount: number): number => Math.max(0, Math.floor(amount));
+const inUnits = (amount: number | undefined, unit: number): number | undefined =>
+  amount && amount / unit;
+
 export function predictAllocatable(
   pool: NodePool,
   type: MachineType,
-  { reserved: stated = {}, runsKubeProxy = false }: Known = {},
+  { kubeEnv, runsKubeProxy = false }: Known = {},
 ): Record<string, string> {
-  const inUnits = (amount: number | undefined, unit: number): number | undefined =>
-    amount && amount / unit;
-  const disk = pool.config.diskSizeGb || USUAL_DISK_GB;
+  const stated = kubeEnv?.reserved ?? {};
+  const cpus = visibleCpusOf(pool, type, kubeEnv?.threadsPerCore);
   const millicores =
-    type.guestCpus * 1000 -
-    Math.round(stated.cpu ?? reservedMillicores(pool, type)) -
+    cpus * 1000 -
+    Math.round(stated.cpu ?? reservedMillicores(pool, { ...type, guestCpus: cpus })) -
     (runsKubeProxy ? KUBE_PROXY_MILLICORES : 0);
+  const { hugepageSize2m = 0, hugepageSize1g = 0 } = pool.config.linuxNodeConfig?.hugepages ?? {};
   const memoryMB =
     memoryAfterKernel(type.memoryMb) -
     (inUnits(stated.memory, MIB) ?? reservedMemoryMB(pool, type)) -
-    (inUnits(stated.evictionMemory, MIB) ?? EVICTION_MEMORY_MB);
-  const diskGB =
-    0.9 * (disk - SYSTEM_DISK.gib - SYSTEM_DISK.share * disk) -
-    (inUnits(stated.disk, 1024 * MIB) ?? Math.min(disk / 2, 6 + 0.35 * disk, 100));
-  // With a DRA driver, a node offers its chips as devices and not as a resource.
-  const gpus = !usesGpuDriver(pool.config.labels) && gpusOf(pool, type)?.count;
-  const tpus = pool.config.labels['cloud.google.com/gke-tpu-dra-driver'] !== 'true' && tpusOf(type);
-  const whole = (amount: number): number => Math.max(0, Math.floor(amount));
+    (inUnits(stated.evictionMemory, MIB) ?? EVICTION_MEMORY_MB) -
+    (2 * hugepageSize2m + 1024 * hugepageSize1g);
   return {
     cpu: `${whole(millicores)}m`,
     memory: `${whole(memoryMB)}Mi`,
-    'ephemeral-storage': `${whole(diskGB * 1024)}Mi`,
+    'ephemeral-storage': `${whole(storageGiB(pool, type, kubeEnv) * 1024)}Mi`,
     pods: String(maxPodsOf(pool) - (runsKubeProxy ? 1 : 0)),
-    ...(gpus && { [GPU]: String(gpus) }),
+    ...chipsOf(pool, type, {
+      ...gpuSharingLabels(pool),
+      ...kubeEnv?.labels,
+      ...pool.config.labels,
+    }),
+    ...(hugepageSize2m > 0 && { 'hugepages-2Mi': `${2 * hugepageSize2m}Mi` }),
+    ...(hugepageSize1g > 0 && { 'hugepages-1Gi': `${hugepageSize1g}Gi` }),
+  };
+}
+
+/** With a DRA driver, a node offers its chips as devices and not as a resource. */
+function chipsOf(
+  pool: NodePool,
+  type: MachineType,
+  labels: Record<string, string>,
+): Record<string, string> {
+  const gpus = usesGpuDriver(labels) ? undefined : gpusOf(pool, type);
+  const tpus = labels['cloud.google.com/gke-tpu-dra-driver'] !== 'true' && tpusOf(type);
+  return {
+    ...(gpus?.count && { [GPU]: String(gpus.count * sharesOfGpu(gpus.type, labels)) }),
     ...(tpus && { [TPU]: String(tpus) }),
   };
+}
+
+/** The kubelet evicts pods once less than a tenth of the storage is free. */
+function storageGiB(pool: NodePool, type: MachineType, kubeEnv?: KubeEnv): number {
+  const stated = inUnits(kubeEnv?.reserved.disk, 1024 * MIB);
+  const ssds = kubeEnv?.ephemeralSsds ?? ephemeralSsdsOf(pool, type);
+  if (ssds > 0) {
+    const formatted = ssds * localSsdSizeGiB(type) * (1 - SYSTEM_DISK.share) - 1;
+    return 0.9 * formatted - (stated ?? Math.min(25 + 25 * ssds, 100));
+  }
+  const disk = pool.config.diskSizeGb || USUAL_DISK_GB;
+  const formatted = disk - SYSTEM_DISK.gib - SYSTEM_DISK.share * disk;
+  return 0.9 * formatted - (stated ?? Math.min(disk / 2, 6 + 0.35 * disk, 100));
 }
 
 export function maxPodsOf({ maxPodsConstraint }: NodePool): number {
@@ -93,9 +127,12 @@ function reservedMillicores(pool: NodePool, { guestCpus, isSharedCpu }: MachineT
 }
 
 function reservedMemoryMB(pool: NodePool, { memoryMb }: MachineType): number {
-  const usual = memoryMb <= 1000 ? 255 : reserved(memoryMb, RESERVED_MEMORY_MB);
+  if (memoryMb <= 1000) return 255;
+  const usual = reserved(memoryMb, RESERVED_MEMORY_MB);
+  const forImages = pool.config.gcfsConfig?.enabled ? usual * IMAGE_STREAMING_SHARE : 0;
   const base = /^ubuntu/i.test(pool.config.imageType) ? CAP.ubuntuMemoryMB : CAP.memoryMB;
-  return isCapped(pool) ? Math.min(usual, base + CAP.memoryMBPerPod * maxPodsOf(pool)) : usual;
+  const ceiling = isCapped(pool) ? base + CAP.memoryMBPerPod * maxPodsOf(pool) : Infinity;
+  return Math.min(usual, ceiling) + forImages;
 }
 
 /**

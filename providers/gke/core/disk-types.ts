@@ -21,7 +21,7 @@ const DISKS: [families: string, disks: string[]][] = [
   ['ct5l ct5lp ct5p', ['pd-balanced', 'pd-ssd', ML]],
   ['ct6e', [BALANCED, ML]],
   ['e2', [...PERSISTENT, REGIONAL, THROUGHPUT]],
-  ['e4 n4 n4a', [BALANCED, REGIONAL, ML, THROUGHPUT]],
+  ['e4 n4 n4a n4d', [BALANCED, REGIONAL, ML, THROUGHPUT]],
   ['e4a', [BALANCED, ML, THROUGHPUT]],
   ['g2', ['pd-balanced', 'pd-ssd', 'pd-standard', ML, THROUGHPUT]],
   ['g4', [BALANCED, REGIONAL, EXTREME, THROUGHPUT]],

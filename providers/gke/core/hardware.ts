@@ -35,9 +35,10 @@ export function tpusOf({ name }: MachineType): number {
 }
 
 /** The CPUs that the kubelet sees. All of the type's vCPUs are billed, whatever this is. */
-export function visibleCpusOf({ config }: NodePool, type: MachineType): number {
+export function visibleCpusOf({ config }: NodePool, type: MachineType, stated?: number): number {
   const usual = threadsPerCoreOf(type);
-  const threads = Math.min(usual, Number(config.advancedMachineFeatures?.threadsPerCore) || usual);
+  const asked = stated || Number(config.advancedMachineFeatures?.threadsPerCore);
+  const threads = Math.min(usual, asked || usual);
   return Math.max(1, Math.floor((type.guestCpus * threads) / usual));
 }
 

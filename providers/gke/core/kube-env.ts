@@ -7,6 +7,10 @@ export interface KubeEnv {
   taints: Taint[];
   /** What the kubelet keeps from pods, in millicores and bytes. Each is missing if it is not stated. */
   reserved: { cpu?: number; memory?: number; disk?: number; evictionMemory?: number };
+  /** How many local SSDs hold the pods' ephemeral storage, if that is stated. */
+  ephemeralSsds?: number;
+  /** From the template's machine settings. GKE lowers it by itself for gVisor on some machines. */
+  threadsPerCore?: number;
 }
 
 /**
@@ -29,6 +33,7 @@ export function parseKubeEnv(line: string): KubeEnv | undefined {
       disk: amount('kube_reserved', 'ephemeral-storage'),
       evictionMemory: amount('evictionHard', 'memory.available'),
     },
+    ephemeralSsds: Number(variables.get('ephemeral_storage_local_ssd_count')) || undefined,
   };
 }
 

@@ -14,7 +14,9 @@ import {
 import { diskTypeLabels } from './disk-types.js';
 import type { KubeEnv } from './kube-env.js';
 import { familyOf } from './families.js';
-import { gpusOf, isSpot, osOf, tpusOf } from './hardware.js';
+import { gpuDevices, usesGpuDriver } from './dra.js';
+import { gpuSharingLabels } from './gpu-sharing.js';
+import { ephemeralSsdsOf, gpusOf, isSpot, osOf, tpusOf } from './hardware.js';
 import { POOL_LABEL } from './drained-pools.js';
 
 type Labels = Record<string, string>;
@@ -28,7 +30,8 @@ export interface PoolFacts {
 
 type NodeTemplate = Required<
   Pick<Offering, 'allocatable' | 'labels' | 'taints' | 'template' | 'readyAnnotation'>
->;
+> &
+  Pick<Offering, 'devices'>;
 
 const ARCH = 'kubernetes.io/arch';
 const SANDBOX = 'sandbox.gke.io/runtime';
@@ -41,8 +44,9 @@ export function nodeTemplateOf(facts: PoolFacts, zone: string): NodeTemplate {
   const { pool, type, features, kubeEnv } = facts;
   const kind = kindLabels(pool, type);
   const runsKubeProxy = !features.dataplaneV2 && osOf(pool) === 'linux';
+  const gpus = usesGpuDriver({ ...kubeEnv?.labels, ...pool.config.labels }) && gpusOf(pool, type);
   return {
-    allocatable: predictAllocatable(pool, type, { reserved: kubeEnv?.reserved, runsKubeProxy }),
+    allocatable: predictAllocatable(pool, type, { kubeEnv, runsKubeProxy }),
     labels: {
       ...kind,
       ...diskTypeLabels(familyOf(type), pool.config.diskType),
@@ -51,6 +55,7 @@ export function nodeTemplateOf(facts: PoolFacts, zone: string): NodeTemplate {
       ...placeLabels(type, zone),
     },
     taints: taintsOf(facts),
+    ...(gpus && { devices: gpuDevices(gpus) }),
     // What was learned is stored under this, so it must not depend on whether kube-env was read.
     template: digest(JSON.stringify([predictAllocatable(pool, type), kind])),
     readyAnnotation: LAST_APPLIED_LABELS,
@@ -95,6 +100,8 @@ function predictedLabels(facts: PoolFacts): Labels {
   return {
     ...(osOf(pool) === 'linux' && addonLabels(facts)),
     ...(sandbox && { [SANDBOX]: sandbox }),
+    ...gpuSharingLabels(pool),
+    ...storageLabels(facts),
     'cloud.google.com/gke-os-distribution': pool.config.imageType
       .toLowerCase()
       .replace('_containerd', ''),
@@ -112,14 +119,28 @@ function predictedLabels(facts: PoolFacts): Labels {
 function addonLabels({ pool, features }: PoolFacts): Labels {
   const { workloadIdentity, dataplaneV2, calico, nodeLocalDns } = features;
   const usesNodeAccount = pool.config.workloadMetadataConfig?.mode === 'GCE_METADATA';
-  const gates = Object.entries({
+  return labelsThatAreOn({
     'iam.gke.io/gke-metadata-server-enabled': workloadIdentity && !usesNodeAccount,
     'cloud.google.com/gke-netd-ready': workloadIdentity || dataplaneV2,
     'addon.gke.io/node-local-dns-ds-ready': nodeLocalDns,
     'projectcalico.org/ds-ready': calico,
     'node.kubernetes.io/masq-agent-ds-ready': calico,
   });
-  return Object.fromEntries(gates.filter(([, isOn]) => isOn).map(([key]) => [key, 'true']));
+}
+
+function storageLabels({ pool, type }: PoolFacts): Labels {
+  const { localSsdCount, localNvmeSsdBlockConfig, gcfsConfig } = pool.config;
+  return labelsThatAreOn({
+    'cloud.google.com/gke-ephemeral-storage-local-ssd': ephemeralSsdsOf(pool, type) > 0,
+    'cloud.google.com/gke-local-nvme-ssd': localNvmeSsdBlockConfig,
+    'cloud.google.com/gke-local-ssd': localSsdCount,
+    'cloud.google.com/gke-image-streaming': gcfsConfig?.enabled,
+  });
+}
+
+function labelsThatAreOn(settings: Record<string, unknown>): Labels {
+  const on = Object.keys(settings).filter((key) => settings[key]);
+  return Object.fromEntries(on.map((key) => [key, 'true']));
 }
 
 function taintsOf(facts: PoolFacts): Taint[] {

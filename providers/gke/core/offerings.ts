@@ -6,9 +6,8 @@ import { parseGroupUrl, type ClusterFeatures, type MachineType, type NodePool } 
 import type { GkeCluster } from './api.js';
 import { isInBlueGreen } from './blue-green.js';
 import type { KubeEnv } from './kube-env.js';
-import { gpuDevices, usesGpuDriver } from './dra.js';
 import { nodeTemplateOf, type PoolFacts } from './node-template.js';
-import { gpusOf, isSpot } from './hardware.js';
+import { isSpot } from './hardware.js';
 import { priceOfPool, type Price } from './prices.js';
 import type { PriceList } from './prices/rates.js';
 
@@ -89,8 +88,6 @@ export function offeringsOf(
   zones = zonesOf(facts.pool),
 ): Offering[] {
   const { pool, type } = facts;
-  const gpus = usesGpuDriver(pool.config.labels) && gpusOf(pool, type)?.count;
-  const devices = gpus && gpuDevices(gpus);
   return zones.map((zone) => ({
     id: pool.name,
     machineType: type.name,
@@ -100,7 +97,6 @@ export function offeringsOf(
     cpu: type.guestCpus,
     memoryMB: type.memoryMb,
     ...nodeTemplateOf(facts, zone),
-    ...(devices && { devices }),
     ...(pool.version && { version: `v${pool.version}` }),
     upgrading: pool.status !== 'RUNNING',
     ...(isInBlueGreen(pool) && {

@@ -67,7 +67,16 @@ const nodeConfig = z.object({
     })
     .partial()
     .optional(),
-  linuxNodeConfig: z.looseObject({ sysctls: map }).optional(),
+  linuxNodeConfig: z
+    .looseObject({
+      sysctls: map,
+      /** Each is a number of pages. */
+      hugepages: z
+        .object({ hugepageSize2m: z.number(), hugepageSize1g: z.number() })
+        .partial()
+        .optional(),
+    })
+    .optional(),
   /** The type is GVISOR for GKE Sandbox. */
   sandboxConfig: z.object({ type: word }).optional(),
   /** NONE leaves the architecture taint off Arm nodes. */

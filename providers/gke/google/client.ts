@@ -1,6 +1,7 @@
 import { HttpClient } from '../../../adapters/http/client.js';
 import { proxiesOf } from '../../../adapters/http/proxies.js';
 import type { GkeSettings } from '../module.js';
+import { BillingApi } from './billing.js';
 import { ComputeApi } from './compute.js';
 import { Connection, path, type ConnectionOptions } from './connection.js';
 import { ContainerApi } from './container.js';
@@ -15,15 +16,18 @@ type GoogleClientOptions = Pick<TokenOptions, 'credentials'> &
 export class GoogleClient {
   readonly container: ContainerApi;
   readonly compute: ComputeApi;
+  /** Missing where the flags give no address for it. */
+  readonly billing?: BillingApi;
   private readonly resourceManager: Connection;
 
   constructor({ urls, onRequest, timeoutMs, credentials }: GoogleClientOptions) {
     const http = new HttpClient({ proxies: proxiesOf() });
     const tokens = new Tokens({ credentials, http, tokenUrl: urls.token });
     const connect = (api: keyof GoogleUrls): Connection =>
-      new Connection({ api, root: urls[api], tokens, http, onRequest, timeoutMs });
+      new Connection({ api, root: urls[api]!, tokens, http, onRequest, timeoutMs });
     this.container = new ContainerApi(connect('container'));
     this.compute = new ComputeApi(connect('compute'));
+    if (urls.billing) this.billing = new BillingApi(connect('billing'));
     this.resourceManager = connect('resourceManager');
   }
 

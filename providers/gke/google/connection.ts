@@ -38,6 +38,7 @@ export interface Call<T> {
   query?: Record<string, string | undefined>;
   body?: object;
   reply: z.ZodType<T>;
+  signal?: AbortSignal;
 }
 
 const TIMEOUT = 30 * SECOND;
@@ -79,7 +80,8 @@ export class Connection {
       if (value !== undefined) url.searchParams.set(key, value);
     }
     const headers = { authorization: `Bearer ${token}` };
-    return http.send({ method: call.method, url, headers, body: call.body, timeout });
+    const { method, body, signal } = call;
+    return http.send({ method, url, headers, body, timeout, signal });
   }
 
   private read<T>(call: Call<T>, answer: Reply | NoReply, token: string): T | GoogleError {

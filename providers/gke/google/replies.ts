@@ -41,13 +41,15 @@ export const instanceTemplate = z
   .object({
     properties: z.object({
       machineType: text,
+      advancedMachineFeatures: z.object({ threadsPerCore: z.number() }).partial().prefault({}),
       metadata: z.object({ items: list(z.object({ key: text, value: text })) }).prefault({}),
     }),
   })
-  .transform(({ properties: { machineType, metadata } }) => {
+  .transform(({ properties: { machineType, metadata, advancedMachineFeatures } }) => {
     const kubeEnv = metadata.items.find(({ key }) => key === 'kube-env')?.value ?? '';
     const line = readKubeEnv(kubeEnv)?.AUTOSCALER_ENV_VARS;
-    return { machineType, autoscalerEnvVars: typeof line === 'string' ? line : '' };
+    const autoscalerEnvVars = typeof line === 'string' ? line : '';
+    return { machineType, autoscalerEnvVars, ...advancedMachineFeatures };
   });
 
 export const managedInstances = z.object({

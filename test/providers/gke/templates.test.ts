@@ -12,6 +12,9 @@ import { fleet, group, NOW, rawPods } from '../../support/builders.js';
 import { until } from '../../../sandbox/until.js';
 import { onGke } from '../../support/provider-rigs.js';
 
+const sharedBy = (maxSharedClientsPerGpu, gpuSharingStrategy = 'TIME_SHARING') => ({
+  gpuSharingConfig: { maxSharedClientsPerGpu, gpuSharingStrategy },
+});
 const POOLS = {
   small: { machineType: 'e2-medium', labels: { tier: 'web' }, diskSizeGb: 30 },
   usual: { machineType: 'n2-standard-4' },
@@ -30,6 +33,30 @@ const POOLS = {
     accelerators: [{ acceleratorType: 'nvidia-tesla-t4', acceleratorCount: '2' }],
     labels: { 'cloud.google.com/gke-nvidia-gpu-dra-driver': 'true' },
   },
+  'shared-gpu': {
+    machineType: 'n1-standard-4',
+    accelerators: [{ acceleratorType: 'nvidia-tesla-t4', acceleratorCount: '1', ...sharedBy('8') }],
+  },
+  'cut-gpu': {
+    machineType: 'a2-highgpu-2g',
+    accelerators: [
+      {
+        acceleratorType: 'nvidia-tesla-a100',
+        acceleratorCount: '2',
+        gpuPartitionSize: '2g.10gb',
+        ...sharedBy('5', 'MPS'),
+      },
+    ],
+  },
+  'one-thread': { machineType: 'c2-standard-8', advancedMachineFeatures: { threadsPerCore: '1' } },
+  'added-ssds': {
+    machineType: 'n2-standard-4',
+    ephemeralStorageLocalSsdConfig: { localSsdCount: 2 },
+  },
+  'built-in-ssds': { machineType: 'c4a-standard-16-lssd' },
+  'raw-ssds': { machineType: 'c3-standard-8-lssd', localNvmeSsdBlockConfig: { localSsdCount: 2 } },
+  streaming: { machineType: 'n4d-highmem-16', gcfsConfig: { enabled: true } },
+  custom: { machineType: 'n2-custom-6-12288' },
   hyperdisk: { machineType: 'n4-standard-4', diskType: 'hyperdisk-balanced' },
   arm: { machineType: 't2a-standard-4' },
   'open-arm': { machineType: 't2a-standard-4', taintConfig: { architectureTaintBehavior: 'NONE' } },
@@ -40,7 +67,6 @@ const POOLS = {
     workloadMetadataConfig: { mode: 'GCE_METADATA' },
   },
 };
-const prices = { nodePools: { arm: 1, 'open-arm': 1, 'built-in-gpu': 1 } };
 
 describe.each([
   ['from its instance template', []],
@@ -50,7 +76,7 @@ describe.each([
   const readAgain = async () => {
     rig.provider.forgetCatalogues();
     // On a busy host the first read can outlast the time for which a caller waits.
-    const read = () => rig.provider.catalogue({ gke: { ...gke, prices } }).catch(() => undefined);
+    const read = () => rig.provider.catalogue({ gke }).catch(() => undefined);
     ({ offerings } = await until('the catalogue', read));
   };
   beforeAll(async () => {
@@ -79,6 +105,15 @@ describe.each([
       expect(node.allocatable[resource]).toBeLessThanOrEqual(free);
       expect(node.allocatable[resource]).toBeGreaterThan(free * 0.999);
     }
+  });
+
+  test.each([
+    ['shared-gpu', 'nvidia.com/gpu', '8'],
+    ['cut-gpu', 'nvidia.com/gpu', '30'],
+    ['dra-gpu', 'nvidia.com/gpu', undefined],
+    ['one-thread', 'cpu', '3820m'],
+  ])('a node of %s has as its %s: %s', (name, resource, amount) => {
+    expect(offerings.find(({ id }) => id === name).allocatable[resource]).toBe(amount);
   });
 
   test.each([

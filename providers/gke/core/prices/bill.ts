@@ -28,6 +28,11 @@ const SHARED_CPUS = new Map([
 ]);
 /** A custom type's memory beyond so many GiB for each vCPU costs more. */
 const USUAL_MEMORY_A_CPU = { n1: 6.5, other: 8 };
+/** The catalog may have rates of their own for these kinds of A3. */
+const A3_SERIES = new Map([
+  ['a3-megagpu', 'a3plus'],
+  ['a3-ultragpu', 'a3ultra'],
+]);
 const G4_CPUS_A_GPU = 48;
 
 const hourly = (item: string, amount: number): Line => ({
@@ -45,7 +50,12 @@ export function machineLines(type: MachineType, asPredefined = false): Line[] {
   const cpus = SHARED_CPUS.get(/^e2-(?:custom-)?([a-z]+)/.exec(name)?.[1] ?? '') ?? guestCpus;
   const memory = memoryMb / 1024;
   if (!name.includes('custom-') || asPredefined) {
-    return [hourly(`${family}.cpu`, cpus), hourly(`${family}.memory`, memory)];
+    const series = [A3_SERIES.get(name.replace(/-[^-]+$/, '')) ?? [], family].flat();
+    const line = (part: string, amount: number): Line => ({
+      items: series.map((one) => `${one}.${part}`),
+      amount: amount * HOURS_A_MONTH,
+    });
+    return [line('cpu', cpus), line('memory', memory)];
   }
   const limit = guestCpus * USUAL_MEMORY_A_CPU[family === 'n1' ? 'n1' : 'other'];
   const extended = name.endsWith('-ext') ? Math.max(0, memory - limit) : 0;
