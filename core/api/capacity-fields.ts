@@ -1,7 +1,7 @@
 // The NodeGroup fields that steer purchases.
 import { z } from 'zod';
 import { groupDevices, learnedDevices } from './device-fields.js';
-import { count, optional, quantity, stringMap, taints, timestamp } from './fields.js';
+import { count, labelAliases, optional, quantity, stringMap, taints, timestamp } from './fields.js';
 
 export const capacitySpec = {
   priority: z
@@ -12,6 +12,7 @@ export const capacitySpec = {
     .strictObject({
       cpu: quantity.optional().describe('Total cores of the machines.'),
       memory: quantity.optional().describe('Total memory of the machines.'),
+      'nvidia.com/gpu': optional.count('Total GPUs of the machines, as their nodes offer them.'),
       monthlyCost: z.number().min(0).optional().describe('Total monthly price of the machines.'),
     })
     .optional()
@@ -36,6 +37,12 @@ export const capacitySpec = {
     .optional()
     .describe('Spare room, kept without placeholder pods.'),
   devices: groupDevices.optional(),
+  labelAliases: labelAliases
+    .optional()
+    .describe(
+      'Each key is put on every node, with the value of the label that it names. ' +
+        "For pods that select on another autoscaler's labels.",
+    ),
   startupTaints: taints
     .optional()
     .describe('Taints that a new node carries until something else, such as a CNI, lifts them.'),

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { parseQuantity } from '../scheduling/quantity.js';
 import { DURATION_PATTERN } from '../time.js';
-import { keysMatch, withRules } from './rules.js';
+import { keysMatch, withRules, type Rule } from './rules.js';
 
 const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 export const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -65,14 +65,23 @@ export const deletionPolicy = z.enum(['Delete', 'Retain']);
 
 export const labelValue = text(LABEL_VALUE, 'must be a valid label value');
 
-export const nodeLabels = withRules(
-  z.record(z.string(), labelValue).meta({ maxProperties: 64 }),
+const NODE_LABEL_KEYS: Rule<object>[] = [
   keysMatch(LABEL_KEY, 'a valid label key, such as example.com/tier'),
   {
     cel: "self.all(key, !key.startsWith('kubernetes.io/') && !key.startsWith('k8s.io/'))",
     holds: (labels) => !Object.keys(labels).some((key) => matches(RESERVED_KEY, key)),
     message: 'keys under kubernetes.io/ and k8s.io/ are reserved',
   },
+];
+
+export const nodeLabels = withRules(
+  z.record(z.string(), labelValue).meta({ maxProperties: 64 }),
+  ...NODE_LABEL_KEYS,
+);
+
+export const labelAliases = withRules(
+  z.record(z.string(), text(LABEL_KEY, 'must be a label key', 317)).meta({ maxProperties: 16 }),
+  ...NODE_LABEL_KEYS,
 );
 
 const taint = withRules(

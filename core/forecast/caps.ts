@@ -6,13 +6,15 @@ import type { Offering } from '../fleet/offering.js';
 import { isControlPlane, type Node } from '../scheduling/node.js';
 import { formatAmount, MIB, parseQuantity } from '../scheduling/quantity.js';
 
+const GPU = 'nvidia.com/gpu';
+
 type Size = Pick<Offering, 'cpu' | 'memoryMB' | 'monthlyPrice'>;
 
 /** One limit on what may be bought. */
 export interface Cap {
   /** Absent for a cluster-wide cap. */
   group?: string;
-  measure: keyof Size | 'nodes' | 'spot';
+  measure: keyof Size | 'nodes' | 'spot' | 'gpus';
   left: number;
   /** For `spot`: the allowed spot share, which every machine of the group adds to `left`. */
   share?: number;
@@ -44,7 +46,11 @@ export function capsOf({ groups, machines, limits }: Fleet, foreignNodes: Node[]
       memoryMB: memory === undefined ? undefined : (parseQuantity(memory) ?? 0) / MIB,
       monthlyCost,
     };
-    const caps = [...measured(bounds, own, 'its'), ...spotShareCaps(owner, own)];
+    const caps = [
+      ...measured(bounds, own, 'its'),
+      ...gpuCap(owner, own),
+      ...spotShareCaps(owner, own),
+    ];
     if (spec.replicas !== undefined) {
       const { max } = sizeBounds(spec);
       const left = max - own.filter(countsTowardSize).length;
@@ -59,6 +65,20 @@ export function capsOf({ groups, machines, limits }: Fleet, foreignNodes: Node[]
   ];
 }
 
+/** A record does not say how many GPUs it has, so a size that is off sale counts as the largest. */
+function gpuCap({ spec, catalogue }: Group, machines: Machine[]): Cap[] {
+  const limit = spec.limits?.[GPU];
+  if (limit === undefined) return [];
+  const byId = new Map(catalogue.map((offering) => [offering.id, gpusOf(offering)]));
+  const most = Math.max(0, ...byId.values());
+  const left = limit - sumOf(machines, ({ offering }) => byId.get(offering) ?? most);
+  return [{ measure: 'gpus', left, reason: `would pass its cap of ${limit} GPUs` }];
+}
+
+function gpusOf({ allocatable }: Offering): number {
+  return parseQuantity(allocatable[GPU] ?? 0) ?? 0;
+}
+
 function workerCap({ workers }: Fleet['limits'], used: number): Cap[] {
   if (workers === undefined) return [];
   const reason = `is at the cluster's maxClusterWorkers of ${workers}`;
@@ -69,6 +89,7 @@ function workerCap({ workers }: Fleet['limits'], used: number): Cap[] {
 export function capUsage({ group, measure, share = 0 }: Cap, choice: Choice): number {
   if (group !== undefined && group !== choice.group.key) return 0;
   if (measure === 'spot') return Number(choice.offering.spot ?? false) - share;
+  if (measure === 'gpus') return gpusOf(choice.offering);
   return measure === 'nodes' ? 1 : choice.offering[measure];
 }
 

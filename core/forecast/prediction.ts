@@ -4,6 +4,7 @@ import type { Taint } from '../api/object.js';
 import { copyOf, memoized } from '../collections.js';
 import type { Group } from '../fleet/group.js';
 import type { Machine } from '../fleet/machine.js';
+import { aliasedLabels } from '../fleet/label-aliases.js';
 import { groupLabels } from '../fleet/node-template.js';
 import { KUBELET_LABELS } from '../fleet/requirements.js';
 import type { Cluster, CsiNode } from '../scheduling/cluster.js';
@@ -152,7 +153,7 @@ export class Predictor {
     );
     labels[Label.hostname] = name;
     for (const [old, key] of OLD_LABELS) labels[old] = labels[key]!;
-    return labels;
+    return Object.assign(labels, aliasedLabels(labels, group.spec.labelAliases));
   }
 
   /** The labels that a CSI driver is expected to put on a machine's node, and has not yet. */

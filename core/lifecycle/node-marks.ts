@@ -1,6 +1,7 @@
 // The labels, annotations and taints that we put on a Node, and take off again.
 import { Annotation, API_GROUP, Label, TaintKey } from '../api/names.js';
 import type { ObjectMeta, Taint } from '../api/object.js';
+import { aliasedLabels } from '../fleet/label-aliases.js';
 import { toTimestamp } from '../time.js';
 
 export interface MarkedNode {
@@ -10,6 +11,7 @@ export interface MarkedNode {
 
 export interface NodeTemplate {
   labels: Record<string, string>;
+  labelAliases?: Record<string, string>;
   taints: Taint[];
   /** No pod on the Node would be deleted by a NoExecute taint, so new ones may go on. */
   mayEvict?: boolean;
@@ -42,6 +44,9 @@ export function withNodeTemplate(node: MarkedNode, template: NodeTemplate): Mark
     (key) => !(template.isUnproven && isTheirs(key)),
   );
   for (const key of keys) labels[key] = template.labels[key]!;
+  const aliased = aliasedLabels(labels, template.labelAliases);
+  Object.assign(labels, aliased);
+  keys.push(...Object.keys(aliased));
 
   const taints = template.mayEvict ? template.taints : withNoScheduleInstead(template.taints, node);
   const ours = new Set([...(old?.taints ?? []), ...taints.map(taintId)]);

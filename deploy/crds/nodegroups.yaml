@@ -722,6 +722,11 @@ spec:
                       x-kubernetes-int-or-string: true
                       pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                       maxLength: 32
+                    nvidia.com/gpu:
+                      description: Total GPUs of the machines, as their nodes offer them.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
                     monthlyCost:
                       description: Total monthly price of the machines.
                       type: number
@@ -825,6 +830,22 @@ spec:
                       - driver
                   description: The devices that new nodes will publish in ResourceSlices. What a
                     node has shown replaces them.
+                labelAliases:
+                  description: Each key is put on every node, with the value of the label that it
+                    names. For pods that select on another autoscaler's labels.
+                  type: object
+                  additionalProperties:
+                    type: string
+                    maxLength: 317
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                  maxProperties: 16
+                  x-kubernetes-validations:
+                    - rule: self.all(key,
+                        key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: every key must be a valid label key, such as example.com/tier
+                    - rule: self.all(key, !key.startsWith('kubernetes.io/') &&
+                        !key.startsWith('k8s.io/'))
+                      message: keys under kubernetes.io/ and k8s.io/ are reserved
                 startupTaints:
                   description: Taints that a new node carries until something else, such as a CNI,
                     lifts them.

@@ -94,5 +94,6 @@ export function nodeTemplateOf(
   const machines = (): Machine[] => cache.records.all().map(machineOf);
   const held = timings.holdTimeout > 0 && !status?.readyAt && startsHeld(spec.grant, machines);
   const holdUntil = held ? clock.now() + timings.holdTimeout : undefined;
-  return { labels, taints, holdUntil, isUnproven: isUnproven(record) };
+  const { labelAliases } = terms.spec;
+  return { labels, labelAliases, taints, holdUntil, isUnproven: isUnproven(record) };
 }

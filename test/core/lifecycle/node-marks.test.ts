@@ -119,3 +119,10 @@ describe('a NoExecute taint', () => {
     ).toEqual([theirs, taint]);
   });
 });
+
+test("an alias copies a label of the Node or of the group, and goes with the group's field", () => {
+  const labelAliases = { place: 'zone', level: 'tier', absent: 'nothing', zone: 'tier' };
+  const node = withNodeTemplate(bare(), { labels: { tier: 'web' }, labelAliases, taints: [] });
+  expect(node.metadata.labels).toEqual({ zone: 'a', tier: 'web', place: 'a', level: 'web' });
+  expect(withNodeTemplate(node, { labels: {}, taints: [] }).metadata.labels).toEqual({ zone: 'a' });
+});

@@ -176,6 +176,17 @@ describe('room that exists or is coming', () => {
 describe('caps', () => {
   const burst = rawPods('a', 20, { cpu: 2 });
 
+  test('on GPUs count a machine whose size is off sale as the largest', () => {
+    const gpu = offering('gpu');
+    const catalogue = [{ ...gpu, allocatable: { ...gpu.allocatable, 'nvidia.com/gpu': '2' } }];
+    const result = plan(burst, {
+      ...only({ limits: { 'nvidia.com/gpu': 7 } }, { catalogue }),
+      machines: [machine('n', { state: 'arriving', offering: 'retired' })],
+    });
+    expect(sizes(result)).toEqual(['gpu', 'gpu']);
+    expect(result.unschedulable[0].reason).toContain('would pass its cap of 7 GPUs');
+  });
+
   test.each([
     [only({ maxNodes: 2 }), 80, 'kube-system/web is at its cap of 2 nodes'],
     [only({ limits: { cpu: '10' } }), 60, 'kube-system/web would pass its cap of 10 cores'],
