@@ -16,6 +16,9 @@ export interface ConvertOptions {
   namespace?: string;
   /** For manifests that leave it to Planton's provider settings. */
   project?: string;
+  /** These two stand in for a reference to a cluster that is not in the input. */
+  cluster?: string;
+  location?: string;
   adopt?: boolean;
   dropUnsupported?: boolean;
 }
@@ -113,7 +116,8 @@ class Converter {
   }
 
   convert(): Document {
-    const { fields, strays, defaults } = this.read();
+    const { fields, strays, notes, defaults } = this.read();
+    for (const note of notes) this.note(note);
     for (const path of strays) this.refuseOrDrop(path);
     this.resolveReferences(fields);
     this.fillIn(fields, defaults);
@@ -156,14 +160,19 @@ class Converter {
       const valueFrom = { kind: 'GcpGkeCluster', ...parent, fieldPath: 'spec.project_id' };
       fields.set('clusterProjectId', { value: { valueFrom }, path: ['spec', 'clusterName'] });
     }
+    const { cluster, location } = this.context;
+    const given: Record<string, string | undefined> = {
+      clusterName: cluster,
+      clusterLocation: location,
+    };
     for (const [field, implied] of Object.entries(REFERRING)) {
       const origin = fields.get(field);
       if (!origin) continue;
       try {
         origin.value = this.context.references.resolve(origin.value, implied);
       } catch (error) {
-        if (error instanceof Unresolved) this.fail(origin.path, error.message);
-        throw error;
+        if (!(error instanceof Unresolved)) throw error;
+        origin.value = given[field] ?? this.fail(origin.path, error.message);
       }
     }
   }

@@ -4,7 +4,8 @@ import { valueAt } from '../manifests/validate.js';
 
 /** These maps hold the user's own keys and values, which must not be respelled. */
 const MAPS = ['labels', 'annotations', 'nodeLabels', 'resourceLabels', 'sysctls'];
-const NUMBERS = /^(count|nodeCount|diskSizeGb|podPidsLimit|maxSurge|maxUnavailable|\w+Nodes)$/;
+const NUMBERS =
+  /^(count|nodeCount|initialNodeCount|diskSizeGb|podPidsLimit|maxSurge|maxUnavailable|\w+Nodes)$/;
 
 export function camelCase(key: string): string {
   return key.replace(/_([a-z0-9])/g, (_, letter: string) => letter.toUpperCase());

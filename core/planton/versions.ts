@@ -12,6 +12,8 @@ export interface Reading {
   fields: Map<string, Origin>;
   /** Fields that have no counterpart. */
   strays: Path[];
+  /** What was changed or left out on the way, as sentences. */
+  notes: string[];
   /** Planton's defaults for a new pool, where they differ from ours. */
   defaults?: Record<string, unknown>;
 }
@@ -20,6 +22,7 @@ type Spec = Record<string, unknown>;
 /** Planton's name for a field, and ours if it is another. */
 type Names = (string | [theirs: string, ours: string])[];
 
+const GKE_NODE_COUNT = 3;
 const SIZE_AND_NAME = ['clusterName', 'nodePoolName', 'nodeCount', 'autoscaling', 'management'];
 const MACHINE = ['machineType', 'diskSizeGb', 'diskType', 'imageType', 'serviceAccount', 'spot'];
 
@@ -31,14 +34,14 @@ export const VERSIONS: Record<string, (spec: Spec) => Reading> = {
 };
 
 function readFlat(spec: Spec): Reading {
-  const reading: Reading = { fields: new Map(), strays: [] };
+  const reading: Reading = { fields: new Map(), strays: [], notes: [] };
   const names = ['clusterProjectId', 'clusterLocation', 'nodeLabels', ...SIZE_AND_NAME, ...MACHINE];
   take(reading, { value: spec, path: ['spec'] }, names);
   return reading;
 }
 
 function readNested(spec: Spec): Reading {
-  const reading: Reading = { fields: new Map(), strays: [] };
+  const reading: Reading = { fields: new Map(), strays: [], notes: [] };
   const { fields } = reading;
   const open = (section: string, names: Names): void => {
     const origin = fields.get(section);
@@ -56,6 +59,8 @@ function readNested(spec: Spec): Reading {
     'upgradeSettings',
     'deletionPolicy',
     'nodeConfig',
+    'initialNodeCount',
+    'ignoreNodeCountChanges',
     ['projectId', 'clusterProjectId'],
     ['location', 'clusterLocation'],
   ]);
@@ -68,13 +73,53 @@ function readNested(spec: Spec): Reading {
     ['labels', 'nodeLabels'],
     ['tags', 'networkTags'],
     'linuxNodeConfig',
+    'workloadMetadataMode',
   ]);
   open('linuxNodeConfig', ['sysctls']);
   edit('upgradeSettings', withSurgeSpeltOut);
   edit('management', asDisablers);
   edit('taints', (taints) => (Array.isArray(taints) ? taints.map(withKubernetesEffect) : taints));
+  if (fields.get('deletionPolicy')?.value === 'PREVENT') {
+    reading.notes.push(
+      'deletionPolicy PREVENT becomes Retain, the nearest: deleting the resource is allowed, and leaves the pool.',
+    );
+  }
   edit('deletionPolicy', (policy) => DELETION_POLICIES.get(policy) ?? policy);
-  return { ...reading, defaults: gkeDefaults(fields.get('machineType')?.value) };
+  leaveOutNeedless(reading);
+  const nodeCount = takeInitialCount(reading);
+  return { ...reading, defaults: { ...gkeDefaults(fields.get('machineType')?.value), nodeCount } };
+}
+
+/** Fields whose loss changes nothing about the pool. */
+function leaveOutNeedless({ fields, strays, notes }: Reading): void {
+  const mode = fields.get('workloadMetadataMode');
+  fields.delete('workloadMetadataMode');
+  if (mode?.value === 'GKE_METADATA') {
+    notes.push(
+      'workloadMetadataMode is left out, since GKE_METADATA is what a pool gets in a cluster with Workload Identity.',
+    );
+  } else if (mode) {
+    strays.push(mode.path);
+  }
+  if (fields.delete('ignoreNodeCountChanges')) {
+    notes.push("ignoreNodeCountChanges is Planton's own, and left out.");
+  }
+}
+
+/** The size of a new pool whose manifest has neither nodeCount nor autoscaling. */
+function takeInitialCount({ fields, notes }: Reading): unknown {
+  const initial = fields.get('initialNodeCount');
+  fields.delete('initialNodeCount');
+  if (fields.has('nodeCount') || fields.has('autoscaling')) {
+    if (initial) notes.push('initialNodeCount is left out: a new pool starts at its minimum size.');
+    return undefined;
+  }
+  notes.push(
+    initial
+      ? 'initialNodeCount becomes the nodeCount of a new pool. An adopted pool keeps its size.'
+      : `has no size, which for a new pool means GKE's ${GKE_NODE_COUNT} nodes a zone.`,
+  );
+  return initial?.value ?? GKE_NODE_COUNT;
 }
 
 /** The nested version leaves these to GKE. A machine that takes no pd-standard gets GKE's disk from us too. */
@@ -99,6 +144,7 @@ function take({ fields, strays }: Reading, { value, path }: Origin, names: Names
 const DELETION_POLICIES = new Map<unknown, string>([
   ['DELETE', 'Delete'],
   ['ABANDON', 'Retain'],
+  ['PREVENT', 'Retain'],
 ]);
 
 function withSurgeSpeltOut(settings: unknown): unknown {

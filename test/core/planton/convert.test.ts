@@ -185,3 +185,43 @@ test('a reference that is ambiguous or circular is named', () => {
   );
   expect(() => convert(text('openmcf'), {}, circle)).toThrow('in a circle');
 });
+
+describe("Planton's current fields", () => {
+  const current = (fields, options = {}, clusterName = { value: 'main' }) => {
+    const spec = { projectId: { value: 'shop' }, clusterName, ...fields };
+    const pool = {
+      apiVersion: 'gcp.planton.dev/v1alpha1',
+      kind: 'GcpGkeNodePool',
+      metadata: { name: 'a' },
+      spec,
+    };
+    return convert(JSON.stringify(pool), options, '');
+  };
+
+  test('Workload Identity converts, and a pool that opts out of it does not', () => {
+    const withMode = (workloadMetadataMode) =>
+      current({ nodeCount: 1, nodeConfig: { workloadMetadataMode } });
+    expect(withMode('GKE_METADATA').notes).toEqual([expect.stringContaining('Workload Identity')]);
+    expect(() => withMode('GCE_METADATA')).toThrow(
+      'workloadMetadataMode is not a field that can be',
+    );
+  });
+
+  test("a new pool gets its initialNodeCount or GKE's three, and an adopted one keeps its size", () => {
+    expect(current({ initialNodeCount: 5 }).spec.nodeCount).toBe(5);
+    expect(current({}).spec.nodeCount).toBe(3);
+    expect(current({ initialNodeCount: 5 }, { adopt: true }).spec).not.toHaveProperty('nodeCount');
+    expect(current({ initialNodeCount: 1, autoscaling: { maxNodes: 2 } }).spec).not.toHaveProperty(
+      'nodeCount',
+    );
+  });
+
+  test('a pool that may not be deleted is retained', () => {
+    expect(current({ nodeCount: 1, deletionPolicy: 'PREVENT' }).spec.deletionPolicy).toBe('Retain');
+  });
+
+  test('an option stands in for a cluster that is not in the input', () => {
+    const reference = { valueFrom: { name: 'elsewhere' } };
+    expect(current({ nodeCount: 1 }, { cluster: 'prod' }, reference).spec.clusterName).toBe('prod');
+  });
+});
