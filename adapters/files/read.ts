@@ -19,10 +19,10 @@ const SYSTEM_ERRORS: Record<string, string> = {
 };
 
 /** The documents in a file, in standard input, or (as with kubectl) in a folder's own files. */
-export async function readDocuments(path: string): Promise<Document[]> {
+export async function readDocuments(path: string, parse = parseDocuments): Promise<Document[]> {
   const stats = path === STANDARD_INPUT ? undefined : await stat(path).catch(cannotRead(path));
   if (stats?.isDirectory()) return readFolder(path);
-  return parseDocuments(await readText(path), nameOf(path));
+  return parse(await readText(path), nameOf(path));
 }
 
 /** The text of a file or of standard input. */
@@ -38,10 +38,10 @@ export function nameOf(path: string): string {
 }
 
 /** An empty file is what a failed export leaves, and a result for nothing would hide that. */
-export async function readAll(paths: string[]): Promise<Document[]> {
+export async function readAll(paths: string[], parse = parseDocuments): Promise<Document[]> {
   refuseSecondStandardInput(paths);
   const perFile = [];
-  for (const path of paths) perFile.push(await readDocuments(path));
+  for (const path of paths) perFile.push(await readDocuments(path, parse));
   if (perFile.some(({ length }) => length > 0)) return perFile.flat();
   throw new UserError(`${paths.map(nameOf).join(', ')}: there are no objects in it`);
 }

@@ -2,7 +2,7 @@ import type { ObjectName } from '../../core/api/names.js';
 import { UserError } from '../../core/errors.js';
 import { sortedJson } from '../../core/json.js';
 import type { ProviderFlag, ProviderModule } from '../provider.js';
-import { GVISOR, withResourceTolerations } from './core/admission.js';
+import { GVISOR, withClassToleration, withResourceTolerations } from './core/admission.js';
 import { LAST_APPLIED_LABELS } from './core/api.js';
 import { inDrainedPool, POOL_LABEL } from './core/drained-pools.js';
 
@@ -113,7 +113,11 @@ export const gke: ProviderModule<GkeSettings> = {
     ...(Object.keys(poolTemplate).length > 0 && { poolTemplate: sortedJson(poolTemplate) }),
   }),
   inDrainedPool,
-  admission: { nodeLabel: POOL_LABEL, runtimeClasses: [GVISOR], admit: withResourceTolerations },
+  admission: {
+    nodeLabel: POOL_LABEL,
+    runtimeClasses: [GVISOR],
+    admit: (spec) => withClassToleration(withResourceTolerations(spec)),
+  },
   offlinePrices: async () =>
     (await import(/* webpackIgnore: true */ './core/offline.js')).offlinePrices,
 

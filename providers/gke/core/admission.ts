@@ -3,6 +3,7 @@ import type { RawPodSpec, RuntimeClass } from '../../../core/scheduling/objects.
 import { isExtended } from '../../../core/scheduling/quantity.js';
 
 const SANDBOX = 'sandbox.gke.io/runtime';
+const COMPUTE_CLASS = 'cloud.google.com/compute-class';
 export const GVISOR: RuntimeClass = {
   metadata: { name: 'gvisor' },
   scheduling: {
@@ -22,4 +23,12 @@ export function withResourceTolerations(spec: RawPodSpec): RawPodSpec {
   return added.length > 0
     ? { ...spec, tolerations: [...(spec.tolerations ?? []), ...added] }
     : spec;
+}
+
+/** GKE lets a pod that selects a ComputeClass onto the nodes that are tainted for that class. */
+export function withClassToleration(spec: RawPodSpec): RawPodSpec {
+  const value = spec.nodeSelector?.[COMPUTE_CLASS];
+  if (value === undefined) return spec;
+  const added = { key: COMPUTE_CLASS, value, effect: 'NoSchedule' };
+  return { ...spec, tolerations: [...(spec.tolerations ?? []), added] };
 }

@@ -1,0 +1,26 @@
+import { runCli } from '../support/cli.js';
+
+const FIXTURES = 'test/core/convert/fixtures';
+const SITE = ['--project', 'acme', '--cluster', 'prod', '--location', 'us-central1'];
+
+test('what only the user knows is left blank, and is refused until it is filled in', async () => {
+  const { status, stdout, stderr } = await runCli(['convert', '--', '--nodes=1:10:web']);
+  expect(status).toBe(0);
+  expect(stderr).toContain('Fill in <PROJECT>, <CLUSTER>, <LOCATION>');
+  const plan = await runCli(['plan', '-f', '-'], stdout);
+  expect(plan).toMatchObject({ status: 2, stderr: expect.stringContaining('<PROJECT>') });
+});
+
+test('formats may be mixed, and a command line may come on standard input', async () => {
+  const files = [
+    `${FIXTURES}/compute-class.yaml`,
+    'test/core/planton/fixtures/first-version.yaml',
+    '-',
+  ];
+  const { stdout } = await runCli(
+    ['convert', '-f', ...files, ...SITE],
+    'cluster-autoscaler --nodes=1:3:web',
+  );
+  const kinds = [...stdout.matchAll(/^kind: (.*)/gm)].map(([, kind]) => kind);
+  expect(kinds).toEqual(['GcpGkeNodePool', ...Array(4).fill('NodeGroup'), 'AutoscalerConfig']);
+});
