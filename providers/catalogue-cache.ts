@@ -58,6 +58,14 @@ export abstract class CatalogueCache<Facts> {
     );
   }
 
+  /** Reads the facts again, unless a read is under way, and keeps them for later catalogues. */
+  protected async freshFactsOf(spec: LocationSpec): Promise<Facts> {
+    const options = { context: spec, forceRefresh: true, allowStale: false };
+    const entry = await this.cache.fetch(this.factsKey(spec), options);
+    if (entry?.facts && !entry.error) return entry.facts;
+    throw entry?.error ?? new ProviderError('Transient', 'The provider did not list its sizes.');
+  }
+
   /** New credentials may see other clusters and sizes. A read that is under way is not kept either. */
   forgetCatalogues(): void {
     this.cache = this.emptyCache();

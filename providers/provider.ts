@@ -15,6 +15,7 @@ import type { AuditResult } from '../core/inventory/audit-result.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import type { Cluster, Node } from '../core/scheduling/cluster.js';
 import type { RawPodSpec, RuntimeClass } from '../core/scheduling/objects.js';
+import type { OwnPools } from './own-pools.js';
 
 /** What its clusters do to new pods, which `plan` must do to the pods in files. */
 export interface ProviderAdmission {
@@ -65,6 +66,8 @@ export interface ProviderModule<Settings = unknown> {
   defaultSizes?(flags: object): SizeChoice;
   /** What to set on a spec so that it names its sizes as planning expects. */
   sizesOf(spec: NodeGroupSpec, fromFlags: SizeChoice): SizeChoice;
+  /** The pools that a spec relies on by name, which are therefore never deleted. */
+  poolsNamedBy?(spec: NodeGroupSpec): string[];
   /** Adds to offerings from a file what the live ones would say. Its guesses go in `notes`. */
   completeOfferings?(group: Group, cluster: Cluster, notes: Set<string>): Group;
   /** Given the cluster's nodes, tells whether a new node would join a pool that is being drained. */
@@ -193,6 +196,8 @@ export interface Provider {
    * until its Node has no VolumeAttachment.
    */
   readonly needsVolumesDetached?: boolean;
+  /** Set where a group can create its own pools. */
+  readonly ownPools?: OwnPools;
   /**
    * What a group can buy, and where. Answers from a cache when it can.
    *

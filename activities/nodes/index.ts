@@ -4,6 +4,7 @@ import type { Dependencies } from './dependencies.js';
 import { adoptGroup, findSuccessor } from './group/adopt.js';
 import { announceScaling } from './group/announcements.js';
 import { applyCommand } from './group/commands.js';
+import { deletePool } from './group/own-pools.js';
 import { reviewGroup } from './group/review.js';
 import { scaleGroup } from './group/scale.js';
 import { auditInventory, readInventoryState } from './inventory/audit.js';
@@ -38,6 +39,7 @@ export function createActivities({ deciding, launching, stepping, removing, stee
     findSuccessor: findSuccessor.bind(null, deciding),
     applyCommand: applyCommand.bind(null, deciding),
     reviewGroup: reviewGroup.bind(null, deciding),
+    deletePool: deletePool.bind(null, removing),
     auditInventory: auditInventory.bind(null, deciding),
     recordInventory: recordInventory.bind(null, deciding),
     readInventoryState: readInventoryState.bind(null, deciding),

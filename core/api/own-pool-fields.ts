@@ -6,7 +6,9 @@ const ownPool = z.object({
   name: z.string(),
   requestedAt: optional.timestamp('Written before it is asked for, and kept until it is listed.'),
   emptySince: optional.timestamp('Since when it has had no machine.'),
+  occupiedAt: optional.timestamp('When it was last found to hold a machine that is not ours.'),
   retiredAt: optional.timestamp('When it was chosen for deletion. Nothing is bought in it after.'),
+  retryAt: optional.timestamp('When a refused deletion is tried again.'),
   deletedAt: optional.timestamp('When it was seen to be gone. Its name is not used for an hour.'),
 });
 

@@ -17,6 +17,7 @@ const grant = z.strictObject({
   machineType: optional.string("Set where the offering's id is not the type."),
   template: optional.string('A fingerprint of the offering at the time.'),
   version: optional.string('The Kubernetes version that the offering had.'),
+  ownPool: optional.boolean('Its pool is one that the group creates.'),
   adoptedUnder: optional.string(
     "Set if someone else bought it: a fingerprint of its group's sizes at the time.",
   ),
@@ -125,6 +126,7 @@ export const vpsieNodeStatus = z
       .enum(['Waiting', 'Granted'])
       .describe('Sizes that look alike are requested one size at a time.'),
     turnAt: timestamp.describe('When this request was allowed to be sent.'),
+    poolAwaitedSince: timestamp.describe('Since when it has waited for its pool to be created.'),
     request: request.describe('Written before the provider is called, and at most once.'),
     granted: z
       .string()

@@ -41,6 +41,8 @@ export interface Offering {
   onlyIfNamed?: boolean;
   /** How unusual it is. It is bought only for pods that no less unusual offering could run. */
   onlyIfNeeded?: number;
+  /** Its id names a pool that the group creates, and deletes once it has long been empty. */
+  ownPool?: boolean;
   /** Its pool does not exist yet, so its first machine takes longer. */
   needsPool?: boolean;
   /** The provider is changing such nodes itself just now. */
@@ -57,7 +59,8 @@ export function offeringKey({ id, zone }: Pick<Offering, 'id' | 'zone'>): string
 /** What a VPSieNode's grant remembers of it. */
 export function grantFieldsOf(offering: Offering): Omit<Grant, 'plan' | 'reason'> {
   const { zone, monthlyPrice, cpu, memoryMB, spot, machineType, template, version } = offering;
-  return { zone, monthlyPrice, cpu, memoryMB, spot, machineType, template, version };
+  const fields = { zone, monthlyPrice, cpu, memoryMB, spot, machineType, template, version };
+  return offering.ownPool ? { ...fields, ownPool: true } : fields;
 }
 
 export function answersTo(offering: Offering, name: string): boolean {

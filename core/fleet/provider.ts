@@ -55,7 +55,18 @@ export interface Deletability {
   message: string;
 }
 
+/** A pool that this installation has created, and has not been handed to another autoscaler. */
+export interface CreatedPool {
+  name: string;
+  /** The NodeGroup that it was created for, as `namespace/name`. */
+  group: string;
+  /** It is broken, or keeps other pools from being created, so it is deleted sooner. */
+  isInTheWay?: boolean;
+}
+
 export interface Catalogue {
+  /** Set where groups can create pools. The time that one may be empty is in milliseconds. */
+  ownPools?: { created: CreatedPool[]; deleteAfter: number };
   location: ProviderLocation;
   offerings: Offering[];
   unavailable?: Unavailable[];

@@ -1,5 +1,5 @@
 import type { History } from '../api/forecast-fields.js';
-import { sumOf } from '../collections.js';
+import { minBy, sumOf } from '../collections.js';
 import { countsUntil, stepStartAt } from '../demand/forecast/history.js';
 import { sizeChoiceOf, type Group } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
@@ -7,6 +7,7 @@ import { CPU, MEMORY } from '../scheduling/pod-class.js';
 import { MIB } from '../scheduling/quantity.js';
 import { blockingCap, type Cap, type Choice } from './caps.js';
 import type { ClusterForecast } from './cluster-forecast.js';
+import { NEARLY_AS_CHEAP, needsNewPool } from './new-pools.js';
 import { tiersOf, type Option } from './option.js';
 import { ZoneBalance } from './zones.js';
 
@@ -34,8 +35,11 @@ export function defaultOption(
   const candidates =
     [preferred, largeEnough(viable, group, world.now), viable].find(({ length }) => length > 0) ??
     tier;
-  const price = candidates[0]?.offering.monthlyPrice;
-  const cheapest = candidates.filter(({ offering }) => offering.monthlyPrice === price);
+  const isNew = needsNewPool(world.fleet.machines, planned);
+  const priceOf = (option: Option): number =>
+    option.offering.monthlyPrice * (isNew(option) ? NEARLY_AS_CHEAP : 1);
+  const price = priceOf(minBy(candidates, priceOf)!);
+  const cheapest = candidates.filter((option) => priceOf(option) === price);
   return new ZoneBalance(world.fleet.machines, planned).pick(cheapest[0]!, cheapest);
 }
 

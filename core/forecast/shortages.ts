@@ -26,6 +26,8 @@ const MOST_FAILED_ROUNDS = 2;
 const SLOW_ROUND = 15 * SECOND;
 /** On-demand machines are likelier to be had, so they get this many failed rounds for each of Spot. */
 const ON_DEMAND_TRIES = 2;
+/** A family that is over its quota comes after one that has merely failed in the same zone. */
+const QUOTA_WEIGHT = 2;
 /** How long a failure affects what is bought for pods. */
 const AVOIDED_FOR = 30 * MINUTE;
 const FIRST_SAVINGS_WAIT = 5 * MINUTE;
@@ -107,12 +109,15 @@ function rankOf(offering: Offering, failures: FailedPurchase[]): Shortage {
   const otherType = failures.filter((one) => one.spot !== spot);
   const inFamily = roundsOf(sameType.filter((one) => one.family === family));
   const inZone = roundsOf(sameType.filter((one) => zone !== undefined && one.zone === zone));
+  // A quota holds for a family in all zones, so a new pool of that family would be made in vain.
+  const overQuota = sameType.filter((one) => one.family === family && one.code === 'OverQuota');
+  const inVain = offering.ownPool ? roundsOf(overQuota) : 0;
   const isUrgent =
     roundsOf(failures) >= MOST_FAILED_ROUNDS ||
     failures.some(({ at, boughtAt }) => at - boughtAt >= SLOW_ROUND);
   return {
     isSpotOut: spot && isUrgent && roundsOf(sameType) * ON_DEMAND_TRIES >= roundsOf(otherType),
-    relatedRounds: isUrgent ? inFamily + inZone : 0,
+    relatedRounds: inVain * QUOTA_WEIGHT + (isUrgent ? inFamily + inZone : 0),
     // Another zone seldom costs more. Another family may, so only the last try of Spot asks for one.
     nearbyRounds: spot ? inFamily + inZone : inZone,
   };

@@ -48,6 +48,10 @@ export function statusSummaryOf(record: VpsieNode): StatusSummary {
   }
   if (taintDrain) return { code: 'Tainting', reason: taintDrain.reason };
   if (phase === 'Ready' && verdict) return { code: verdict.code, reason: verdict.reason };
+  if (phase === 'Pending' && record.status?.poolAwaitedSince) {
+    const reason = `waiting for the node pool ${record.spec.instanceType} to be created`;
+    return { code: 'CreatingPool', reason };
+  }
   if (phase === 'Provisioning' && request?.outcome === 'Unresolved') {
     return { code: 'Unresolved', reason: 'the answer was lost, and no machine has shown up' };
   }

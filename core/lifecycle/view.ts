@@ -37,6 +37,9 @@ export interface MachineView {
   workerStartedAt?: number;
 }
 
+/** A machine whose pool must be created first may be Pending for this many provisioning timeouts. */
+const WITH_POOL = 3;
+
 export function phaseBegan(record: VpsieNode): number {
   const { metadata, status = {} } = record;
   const began: Record<Phase, string | undefined> = {
@@ -82,7 +85,8 @@ export function isBilled({ status }: VpsieNode): boolean {
 function deadlineOf(record: VpsieNode, since: number, timings: Timings): number | undefined {
   switch (phaseOf(record)) {
     case 'Pending':
-      return record.status?.turn === 'Waiting' ? undefined : since + timings.provisionTimeout;
+      if (record.status?.turn === 'Waiting') return undefined;
+      return since + timings.provisionTimeout * (record.status?.poolAwaitedSince ? WITH_POOL : 1);
     case 'Provisioning':
       return since + timings.provisionTimeout;
     case 'Provisioned':

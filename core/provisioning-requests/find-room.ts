@@ -9,6 +9,7 @@ import { buyCheapest, type BuyRequest } from '../scale-up/buy.js';
 import { whyIneligible } from '../scale-up/eligibility.js';
 import { explain } from '../scale-up/explain.js';
 import type { PlannedPurchase } from '../scale-up/launches.js';
+import { buyWithFewNewPools } from '../scale-up/existing-pools.js';
 import { buyPreferring } from '../scale-up/preferences.js';
 import type { Booking } from './bookings.js';
 import { isFor } from './machines.js';
@@ -67,7 +68,8 @@ function buyRest(forecast: ClusterForecast, booking: Booking, caps: Cap[]): Room
   const useless = uselessSizes(forecast, request);
   const allows = (option: Option): boolean =>
     growsOnDemand(option) && !useless.has(sizeKey(option.group.key, option.offering.id));
-  const buy = (order: BuyRequest): Purchase[] => buyCheapest(forecast, order).purchases;
+  const buy = (order: BuyRequest): Purchase[] =>
+    buyWithFewNewPools(forecast, order, (each) => buyCheapest(forecast, each).purchases);
   const purchases = buyPreferring(forecast, { pods, caps, allows }, buy);
   const [left] = booking.placeOn(purchases);
   if (!left) return { purchases };

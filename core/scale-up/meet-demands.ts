@@ -8,7 +8,9 @@ import { defaultOption } from '../forecast/default-option.js';
 import { costOf, growsOnDemand, type Purchase } from '../forecast/option.js';
 import { placeAll, placeGranted, unplaced } from '../forecast/placement.js';
 import type { Pod } from '../scheduling/pod.js';
+import type { BuyRequest } from './buy.js';
 import { whyIneligible } from './eligibility.js';
+import { buyWithFewNewPools } from './existing-pools.js';
 import { whyCannotBuy } from './explain.js';
 import type { PlannedPurchase } from './launches.js';
 import { buyPreferring } from './preferences.js';
@@ -35,13 +37,13 @@ export function meetDemands(
       (pod) => !alreadyGranted?.has(pod) && !whyIneligible(forecast, pod),
     ),
   );
+  const buy = (request: BuyRequest): Purchase[] =>
+    buyWithFewNewPools(forecast, request, (each) => buyAhead(forecast, each, demands));
   const attempt = (first: 'minimums' | 'pods'): Result => {
     const purchases = first === 'minimums' ? buyMinimums(forecast, demands, earlier).purchases : [];
     const caps = capsAfter(forecast.caps, [...earlier, ...purchases]);
     const request = { pods, earlier: purchases, caps, allows: growsOnDemand };
-    purchases.push(
-      ...buyPreferring(forecast, request, (each) => buyAhead(forecast, each, demands)),
-    );
+    purchases.push(...buyPreferring(forecast, request, buy));
     const forMinimums = buyMinimums(forecast, demands, [...earlier, ...purchases]);
     purchases.push(...forMinimums.purchases);
     const simNodes = purchases.map(({ simNode }) => simNode);

@@ -61,6 +61,7 @@ export interface DisruptionBudget {
 
 export interface Namespace {
   name: string;
+  uid?: string;
   labels: Labels;
 }
 
@@ -107,5 +108,5 @@ export function toDisruptionBudget(raw: RawDisruptionBudget): DisruptionBudget {
 }
 
 export function toNamespace({ metadata }: KubeObject): Namespace {
-  return { name: metadata.name, labels: metadata.labels ?? {} };
+  return { name: metadata.name, uid: metadata.uid, labels: metadata.labels ?? {} };
 }

@@ -21,6 +21,7 @@ export async function openGke(settings: GkeSettings, context: CloudContext): Pro
     client: google.client,
     prices,
     records: () => cache.records.all(),
+    installation: () => cache.cluster.namespaces.get('kube-system')?.uid,
     catalogueLife: Math.min(CATALOGUE_LIFE, sweepPeriod),
     onChange,
   });

@@ -6,6 +6,7 @@ import { groupBy, uniqBy } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
 import { TABLE } from './core/prices/table.js';
 import { hasReason } from './core/failures.js';
+import { ACT_AS_PERMISSION, OWN_POOL_PERMISSIONS } from './core/permissions.js';
 import { POOL_PERMISSIONS, SCALING_PERMISSIONS, TEMPLATE_PERMISSION } from './core/permissions.js';
 import type { GkeNodePool } from '../../core/api/gke-node-pool.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
@@ -23,6 +24,14 @@ interface Use {
 }
 
 const FOR_GROUPS = [...SCALING_PERMISSIONS, TEMPLATE_PERMISSION];
+
+/** The permissions whose absence from the project need not be a fault. */
+const WARNINGS: Record<string, (project: string) => string> = {
+  [TEMPLATE_PERMISSION]: (project) =>
+    `Grant the worker's Google account ${TEMPLATE_PERMISSION} on ${project}. Until then, the labels and size of an empty pool's nodes are predicted from its settings.`,
+  [ACT_AS_PERMISSION]: (project) =>
+    `The worker's Google account lacks ${ACT_AS_PERMISSION} on ${project} as a whole. To create pools, it needs that on the nodes' service account, which this check cannot see.`,
+};
 
 export async function checkGoogle(settings: GkeSettings, context: DoctorContext): Promise<Check[]> {
   let clusters: Check = { check: 'GKE cluster', ...skipped('It needs the permissions.') };
@@ -62,7 +71,11 @@ async function usesOf({ kube, features }: DoctorContext, project?: string): Prom
     ...(features.gkeNodePools ? POOL_PERMISSIONS : []),
   ];
   return [
-    ...groups.flatMap(({ spec: { gke } }) => (gke ? { ...gke, permissions: FOR_GROUPS } : [])),
+    ...groups.flatMap(({ spec: { gke } }) =>
+      gke
+        ? { ...gke, permissions: [...FOR_GROUPS, ...(gke.nodePools ? [] : OWN_POOL_PERMISSIONS)] }
+        : [],
+    ),
     ...pools.map(({ spec }) => ({
       project: spec.clusterProjectId,
       cluster: spec.clusterName,
@@ -87,14 +100,12 @@ export async function checkPermissions(client: GoogleClient, uses: Use[]): Promi
         `The permissions on ${project} are not known, since only the Cloud Resource Manager API can tell. The worker does not need it. ` +
           "To check them, run `gcloud services enable cloudresourcemanager.googleapis.com` in the project of the worker's Google account.",
       );
-    } else if (missing.some((permission) => permission !== TEMPLATE_PERMISSION)) {
+    } else if (missing.some((permission) => !Object.hasOwn(WARNINGS, permission))) {
       return failed(
         `Grant the worker's Google account these on ${project}: ${missing.join(', ')}.`,
       );
-    } else if (missing.length > 0) {
-      warnings.push(
-        `Grant the worker's Google account ${TEMPLATE_PERMISSION} on ${project}. Until then, the labels and size of an empty pool's nodes are predicted from its settings.`,
-      );
+    } else {
+      warnings.push(...missing.map((permission) => WARNINGS[permission]!(project)));
     }
   }
   if (warnings.length > 0) return warning(warnings.join(' '));

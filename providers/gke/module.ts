@@ -112,6 +112,10 @@ export const gke: ProviderModule<GkeSettings> = {
     offeringIDs: nodePools,
     ...(Object.keys(poolTemplate).length > 0 && { poolTemplate: sortedJson(poolTemplate) }),
   }),
+  poolsNamedBy: ({ gke: { nodePools = [], adoptedPools = [] } = {} }) => [
+    ...nodePools,
+    ...adoptedPools.map(({ name }) => name),
+  ],
   inDrainedPool,
   admission: {
     nodeLabel: POOL_LABEL,

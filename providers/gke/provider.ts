@@ -18,12 +18,15 @@ import type { AuditInput, Preparation, Provider, LocationSpec } from '../provide
 import { audit, auditPeriod } from './auditor.js';
 import { InstanceWriter, noGroup, type Deletion, type Order } from './instance-writer.js';
 import { PriceLists } from './price-lists.js';
+import { PoolWriter } from './pool-writer.js';
 import { FRESH, listingOf, poolZoneOf, Readings, RECENT } from './readings.js';
 
 interface GkeProviderOptions extends CatalogueOptions {
   client: GoogleClient;
   /** Every VPSieNode, as last seen. */
   records: () => VpsieNode[];
+  /** Tells the pools that we create from those of any other cluster's autoscaler. */
+  installation?: () => string | undefined;
   /** The default is the built-in table alone. */
   prices?: PriceLists;
 }
@@ -34,6 +37,8 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
   readonly mayHaveSuccessor = mayHaveSuccessor;
   readonly listingOf = listingOf;
   private readonly prices: PriceLists;
+  readonly ownPools: PoolWriter;
+  private readonly installation: () => string | undefined;
   private readonly readings: Readings;
   private readonly writer: InstanceWriter;
 
@@ -42,6 +47,13 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
     this.prices = options.prices ?? new PriceLists();
     this.readings = new Readings(options.client, this.prices);
     this.writer = new InstanceWriter(options.client.compute, this.readings, options.records);
+    this.installation = options.installation ?? (() => undefined);
+    this.ownPools = new PoolWriter({
+      client: options.client,
+      readings: this.readings,
+      installation: this.installation,
+      factsOf: ({ spec }, isFresh) => (isFresh ? this.freshFactsOf(spec) : this.factsOf(spec)),
+    });
   }
 
   override async catalogue(...asked: Parameters<Provider['catalogue']>): Promise<Catalogue> {
@@ -54,8 +66,8 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
     return JSON.stringify([project, cluster, location]);
   }
 
-  protected readFacts(spec: LocationSpec): Promise<ClusterFacts> {
-    return this.readings.facts(gkeOf(spec));
+  protected async readFacts(spec: LocationSpec): Promise<ClusterFacts> {
+    return { ...(await this.readings.facts(gkeOf(spec))), installation: this.installation() };
   }
 
   protected toCatalogue(spec: LocationSpec, facts: ClusterFacts, group?: BuyingGroup): Catalogue {

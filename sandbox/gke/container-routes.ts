@@ -104,6 +104,8 @@ function clusterRecord(cluster: Cluster): object {
     location,
     locations,
     status: 'RUNNING',
+    currentMasterVersion: GKE_VERSION,
+    defaultMaxPodsConstraint: { maxPodsPerNode: '110' },
     autopilot: { enabled: autopilot },
     nodePools: pools.map(poolRecord),
   };

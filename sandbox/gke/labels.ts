@@ -87,7 +87,9 @@ export function templateLabels(pool: Pool): Labels {
     'cloud.google.com/gke-logging-variant': 'DEFAULT',
     'cloud.google.com/gke-max-pods-per-node': maxPodsConstraint.maxPodsPerNode,
     'cloud.google.com/gke-stack-type': 'IPV4',
-    'cloud.google.com/private-node': 'false',
+    'cloud.google.com/private-node': String(
+      pool.settings.networkConfig?.enablePrivateNodes ?? false,
+    ),
     'cloud.google.com/gke-provisioning': provisioning,
     ...(provisioning !== 'standard' && { [`cloud.google.com/gke-${provisioning}`]: 'true' }),
     ...(gpu && { 'cloud.google.com/gke-accelerator': gpu.type }),

@@ -5,7 +5,7 @@ import { hostOf } from './hosts.js';
 import type { Instances } from './instances.js';
 import { newGroup, poolPath, wanted, type Actor, type Cluster, type Pool } from './model.js';
 import { checkMachine, refuseManagedKeys, withGkeTaints } from './pool-rules.js';
-import { alreadyExists, busy, invalid, tooManyOperations } from './refusals.js';
+import { alreadyExists, busy, invalid, noAccessTo, tooManyOperations } from './refusals.js';
 import type { PoolSettings, Update } from './requests.js';
 import type { Switches } from './switches.js';
 
@@ -22,6 +22,8 @@ export interface Operation {
 
 const MAX_OPERATIONS = 5;
 const RESOURCE_EXHAUSTED = 8;
+const INTERNAL = 13;
+const ACT_AS = 'iam.serviceAccounts.actAs';
 /** A change to one of these gives the pool new nodes. */
 const ROLLING = [
   'resourceLabels',
@@ -36,6 +38,8 @@ const ROLLING = [
 /** What GKE does with node pools: one operation on each at a time. */
 export class Pools {
   readonly operations: Operation[] = [];
+  /** Each pool that was deleted through the API, with the instances that went with it. */
+  readonly deletions: { pool: Pool; instances: string[] }[] = [];
 
   constructor(
     private readonly switches: Switches,
@@ -62,9 +66,22 @@ export class Pools {
   /** A creation that fails for lack of machines leaves the pool behind, in error. */
   create(cluster: Cluster, settings: PoolSettings): Operation {
     this.refuseIfBusy(cluster);
+    if (this.switches.deniedPermissions.includes(ACT_AS))
+      throw noAccessTo(settings.config.serviceAccount);
     refuseManagedKeys(settings.config);
     const pool = this.add(cluster, settings, 'gke');
     return this.operate(pool, 'CREATE_NODE_POOL', 'PROVISIONING', () => {
+      const error = this.switches.poolErrors.find(
+        ({ machineType = settings.config.machineType }) =>
+          machineType === settings.config.machineType,
+      );
+      if (error) {
+        Object.assign(pool, {
+          status: 'ERROR',
+          conditions: [{ code: error.code, message: error.message }],
+        });
+        return { code: INTERNAL, message: error.message };
+      }
       const starved = pool.groups.filter((group) => group.instances.some(({ id }) => !id));
       const shortage = starved.map((group) => this.instances.shortageIn(group)).find(Boolean);
       if (!shortage) return undefined;
@@ -120,7 +137,12 @@ export class Pools {
 
   delete(pool: Pool): Operation {
     this.refuseIfBusy(pool.cluster, pool);
-    return this.operate(pool, 'DELETE_NODE_POOL', 'STOPPING', () => void this.remove(pool, 'gke'));
+    return this.operate(pool, 'DELETE_NODE_POOL', 'STOPPING', () => {
+      const instances = pool.groups.flatMap(wanted).map(({ name }) => name);
+      this.deletions.push({ pool, instances });
+      this.remove(pool, 'gke');
+      return undefined;
+    });
   }
 
   /** Removes the pool at once, with no operation. */

@@ -32,6 +32,11 @@ export const unauthenticated = (): Refusal =>
 export const denied = (permission: string): Refusal =>
   new Refusal(403, 'PERMISSION_DENIED', `Required "${permission}" permission(s).`);
 
+export const noAccessTo = (account: string): Refusal =>
+  invalid(
+    `The user does not have access to service account "${account}". Ask a project owner to grant you the iam.serviceAccountUser role on the service account.`,
+  );
+
 export function busy(operation: string): Refusal {
   const message = `Cluster is running incompatible operation ${operation}.`;
   const details = [

@@ -29,6 +29,7 @@ const kubeletConfig = z.strictObject({
   cpuCfsQuota: z.boolean().optional(),
   cpuCfsQuotaPeriod: z.string().optional(),
   podPidsLimit: int64.optional(),
+  insecureKubeletReadonlyPortEnabled: z.boolean().optional(),
 });
 const linuxNodeConfig = z.strictObject({
   sysctls: z.record(z.string().regex(/^(net|kernel|vm|fs)\./), z.string()).optional(),
@@ -104,6 +105,8 @@ const config = z.strictObject({
     .strictObject({ mode: z.enum(['GCE_METADATA', 'GKE_METADATA']) })
     .optional(),
   taintConfig: z.strictObject({ architectureTaintBehavior: z.enum(['NONE', 'ARM']) }).optional(),
+  bootDiskKmsKey: z.string().optional(),
+  confidentialNodes: z.strictObject({ enabled: z.boolean() }).optional(),
   shieldedInstanceConfig: z
     .strictObject({ enableSecureBoot: z.boolean(), enableIntegrityMonitoring: z.boolean() })
     .partial()
@@ -124,6 +127,10 @@ export const nodePool = z.strictObject({
   upgradeSettings: upgradeSettings.prefault({ maxSurge: 1 }),
   maxPodsConstraint: z.strictObject({ maxPodsPerNode: int64 }).prefault({ maxPodsPerNode: '110' }),
   autoscaling: autoscaling.prefault({}),
+  networkConfig: z
+    .strictObject({ enablePrivateNodes: z.boolean(), podRange: z.string(), subnetwork: z.string() })
+    .partial()
+    .optional(),
 });
 
 export type PoolSettings = z.output<typeof nodePool>;

@@ -30,6 +30,8 @@ export class Switches {
   /** The longest page, whatever was asked for. */
   pageSize = 500;
   shortages: Shortage[] = [];
+  /** A new pool of a type that matches is accepted, and then fails and stays behind in error. */
+  poolErrors: { machineType?: string; code: string; message: string }[] = [];
   /** The deletion of an instance that matches is accepted, and then its operation fails. */
   deletionErrors: Shortage[] = [];
   /** How many listings of instances Compute answers in one minute. */

@@ -1,7 +1,11 @@
 import { GoogleClient } from '../../providers/gke/google/client.js';
 import { parseKeySecret } from '../../providers/gke/google/credentials.js';
 import { checkPermissions } from '../../providers/gke/doctor.js';
-import { SCALING_PERMISSIONS, TEMPLATE_PERMISSION } from '../../providers/gke/core/permissions.js';
+import {
+  OWN_POOL_PERMISSIONS,
+  SCALING_PERMISSIONS,
+  TEMPLATE_PERMISSION,
+} from '../../providers/gke/core/permissions.js';
 import { GkeSimulator } from '../../sandbox/gke/simulator.js';
 
 let cloud, client;
@@ -17,6 +21,8 @@ test.each([
   [{}, 'ok', 'all it takes'],
   [{ resourceManagerEnabled: false }, 'warning', 'enable cloudresourcemanager.googleapis.com'],
   [{ deniedPermissions: [TEMPLATE_PERMISSION] }, 'warning', TEMPLATE_PERMISSION],
+  [{ deniedPermissions: ['iam.serviceAccounts.actAs'] }, 'warning', "nodes' service account"],
+  [{ deniedPermissions: ['container.clusters.update'] }, 'failed', 'clusters.update'],
   [
     { deniedPermissions: [TEMPLATE_PERMISSION, 'compute.machineTypes.get'] },
     'failed',
@@ -24,7 +30,7 @@ test.each([
   ],
 ])("with %j, doctor's verdict on the permissions is %s", async (switches, result, words) => {
   Object.assign(cloud.switches, switches);
-  const permissions = [...SCALING_PERMISSIONS, TEMPLATE_PERMISSION];
+  const permissions = [...SCALING_PERMISSIONS, TEMPLATE_PERMISSION, ...OWN_POOL_PERMISSIONS];
   expect(await checkPermissions(client, [{ project: cloud.project, permissions }])).toEqual({
     result,
     message: expect.stringContaining(words),

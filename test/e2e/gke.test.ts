@@ -258,3 +258,21 @@ test("a pool that GKE's autoscaler manages is refused until that is turned off",
   google().pool(pool).settings.autoscaling.enabled = false;
   await stage.untilReady(1);
 });
+
+test('a group that names no pools creates one for its pods, and deletes it once empty', async () => {
+  const own = () => google().cluster.pools.filter(({ settings }) => /^n2-/.test(settings.name));
+  const gke = { project: google().project, cluster: google().clusterName };
+  await stage.applyGroup('web', {
+    kubeSizeID: undefined,
+    gke: { ...gke, deleteEmptyPoolsAfter: '1s' },
+    requirements: [{ key: 'cloud.google.com/machine-family', operator: 'In', values: ['n2'] }],
+  });
+  await deploy(1, { nodeSelector: { [Label.cpu]: '4', [Label.capacityType]: 'on-demand' } });
+  await stage.untilRunning('web', 1);
+  expect(own().map(({ settings }) => settings.config.machineType)).toEqual(['n2-highcpu-4']);
+
+  await stage.scale('web', 0);
+  await until('the pool to be deleted', () => own().length === 0);
+  expect([calls('createPool').length, calls('deletePool').length]).toEqual([1, 1]);
+  expect(google().cloud.pools.deletions).toMatchObject([{ instances: [] }]);
+});

@@ -61,6 +61,7 @@ const groupFacts = ({ metadata, status = {} }: NodeGroup): unknown => [
   metadata.finalizers,
   status.lastScaleTime,
   blockingError(status),
+  status.ownPools?.map(({ deletedAt, occupiedAt }) => [deletedAt, occupiedAt]),
 ];
 
 /** The fields of a group's status that both its own workflow and the decisions act on. */
@@ -68,6 +69,7 @@ const decisionFacts = ({ status = {} }: NodeGroup): unknown => [
   status.rollout,
   status.proposal,
   status.slowestBoot,
+  status.skippedOfferings,
   status.forecast?.room?.pods,
 ];
 

@@ -20,6 +20,7 @@ import { Changes, historyIsLong } from '../changes.js';
 import { plain, showFacets } from '../display.js';
 import { acceptCommands, markUnordered, type QueuedCommand } from './group/commands.js';
 import { groupDetails } from './group/details.js';
+import { PoolDeleter } from './group/pool-deleter.js';
 import { ScaleLoop } from './group/scale-loop.js';
 import { SECOND } from '../../core/time.js';
 import { takeOverCommands } from '../handover.js';
@@ -100,6 +101,7 @@ interface Run {
 /** Applies commands and reviews the group, until it is gone. */
 async function manage(run: Run): Promise<void> {
   const { group, commands, changes, scaleLoop, memory } = run;
+  const poolDeleter = new PoolDeleter(group);
   while (!isTimeForNewRun(run)) {
     await applyInOrder(run);
     const review = await unlessFailed(
@@ -111,6 +113,7 @@ async function manage(run: Run): Promise<void> {
       memory.signalled = review.signalled;
       appendToLog((memory.log ??= []), review.summary.join(' '));
       setCurrentDetails(groupDetails(review, memory));
+      poolDeleter.start(review.poolsToDelete);
     }
     const timerName = review?.awaitsSchedule ? 'Next change of a schedule' : 'Next review';
     if (historyIsLong()) await condition(() => scaleLoop.isIdle() || commands.length > 0);

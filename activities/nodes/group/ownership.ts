@@ -46,6 +46,7 @@ export async function finalizeGroup(
   { groups, records }: Dependencies,
   group: NodeGroup,
   members: VpsieNode[],
+  { awaitsPools = false } = {},
 ): Promise<boolean> {
   const { uid, finalizers } = group.metadata;
   const owned = members.filter(({ metadata }) =>
@@ -60,7 +61,7 @@ export async function finalizeGroup(
     if (orphaning) await records.edit(refOf(record), orphan);
     else if (!record.metadata.deletionTimestamp) await records.delete(refOf(record));
   });
-  if (owned.length > 0 && !orphaning) return false;
+  if ((owned.length > 0 && !orphaning) || awaitsPools) return false;
   await groups.removeFinalizer(refOf(group), Finalizer.nodeGroup);
   return true;
 }

@@ -5,6 +5,7 @@ import { ineffectiveFields } from '../../../core/groups/ineffective-fields.js';
 import { awaitsProvider, type ResolvedGroup } from '../../../core/groups/resolve.js';
 import { findReverts, type Signalled } from '../../../core/groups/reverts.js';
 import { machineListOf, type MachineList } from '../../../core/groups/overview.js';
+import { reviewPools, type PoolFacts } from '../../../core/groups/own-pools.js';
 import { nextScheduleChange } from '../../../core/groups/schedules.js';
 import { countedStatus, groupConditions, summarizeGroup } from '../../../core/groups/status.js';
 import { reviewRollout, type RolloutEvent } from '../../../core/scale-down/rollout.js';
@@ -16,6 +17,7 @@ import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import { isGoRecord } from '../../../core/migration/go-records.js';
 import type { Dependencies } from '../dependencies.js';
 import { resolve } from '../world.js';
+import { mayDeletePools, poolFactsOf } from './own-pools.js';
 import { finalizeGroup, ownMachines } from './ownership.js';
 
 export type GroupReport = NodeGroupStatus & { paused: boolean };
@@ -28,6 +30,7 @@ export interface GroupReview {
   /** It is a schedule that calls for the next review. */
   awaitsSchedule?: boolean;
   signalled: Signalled;
+  poolsToDelete?: string[];
 }
 
 /** The machines of a large group would swell the history; kubectl lists them all. */
@@ -46,13 +49,18 @@ export async function reviewGroup(
   await cache.records.catchUp();
   const members = cache.records.all().filter((record) => groupKeyOf(record) === keyOf(ref));
   const group = await resolve(dependencies, resource);
+  const poolFacts = poolFactsOf(dependencies, group);
+  const pools = reviewPools(group.status, poolFacts);
   if (resource.metadata.deletionTimestamp) {
-    if (await finalizeGroup(dependencies, resource, members)) return undefined;
+    const hasPools = isManaged(resource.metadata) && dependencies.providerFor(group.spec).ownPools;
+    const awaitsPools = Boolean(hasPools) && pools.isAwaited;
+    if (await finalizeGroup(dependencies, resource, members, { awaitsPools })) return undefined;
   } else {
     if (!isManaged(resource.metadata)) return undefined;
     if (!termsOf(resource, policy.current).idle) await ownMachines(dependencies, resource, members);
   }
-  const { status = {}, spec } = await writeStatus(dependencies, group, members);
+  const { status = {}, spec } = await writeStatus(dependencies, group, members, poolFacts);
+  const mayDelete = mayDeletePools(group);
   const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
   const period = awaitsProvider(group) ? RETRY_PERIOD : Infinity;
   const resyncAt = clock.now() + Math.min(period, timings.syncPeriod);
@@ -61,8 +69,9 @@ export async function reviewGroup(
     report: { ...status, nodes, paused: spec.paused ?? false },
     summary: summarizeGroup({ ...group, status }),
     machineList: machineListOf(members),
-    recheckAt: Math.min(resyncAt, scheduleAt),
+    recheckAt: Math.min(resyncAt, scheduleAt, mayDelete ? pools.recheckAt : Infinity),
     awaitsSchedule: scheduleAt <= resyncAt || undefined,
+    ...(mayDelete && pools.due.length > 0 && { poolsToDelete: pools.due }),
     signalled: warnOfReverts(dependencies, resource, signalled),
   };
 }
@@ -71,6 +80,7 @@ async function writeStatus(
   { groups, events, policy, clock }: Dependencies,
   group: ResolvedGroup,
   members: VpsieNode[],
+  poolFacts: PoolFacts,
 ): Promise<NodeGroup> {
   const { resource, problem } = group;
   // The Go autoscaler's records name no real size, so they would seem to need a rollout.
@@ -87,7 +97,8 @@ async function writeStatus(
       ...review.conditionUpdates,
     ];
     const conditions = mergeConditions(status.conditions, updates, now);
-    return { ...status, ...countedStatus(group, members), rollout, conditions };
+    const pools = reviewPools(status, poolFacts).status;
+    return { ...status, ...pools, ...countedStatus(group, members), rollout, conditions };
   };
   const edited = await groups.editStatus(resource.metadata, reviewed, resource);
   if (!edited) return resource;

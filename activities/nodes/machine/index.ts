@@ -3,6 +3,7 @@ import { cordonNode, finishDrain, holdFailedMachine, undoDrain } from './drain.j
 import { drainRound } from './drain-round.js';
 import { failIfOverdue, initializeNode, inspectMachine } from './initialization.js';
 import { prepareRequest, requestMachine } from './launch.js';
+import { createPool } from './own-pool.js';
 import { reconcileNode } from './reconcile.js';
 import { retainMachine } from './retain.js';
 import { confirmDeletion, dropRecord, requestDeletion } from './termination.js';
@@ -16,6 +17,7 @@ export function createMachineActivities(
   return {
     inspectMachine: inspectMachine.bind(null, launching),
     prepareRequest: prepareRequest.bind(null, launching),
+    createPool: createPool.bind(null, launching),
     requestMachine: requestMachine.bind(null, launching),
     initializeNode: initializeNode.bind(null, launching),
     failIfOverdue: failIfOverdue.bind(null, launching),

@@ -17,6 +17,7 @@ import { notYet } from '../../drain/attempts.js';
 import { groupOf, haltReasonFor, isOverCap } from '../world.js';
 import type { Dependencies } from '../dependencies.js';
 import { applyEffects } from './effects.js';
+import { isPoolRetired, startAwaitingPool } from './own-pool.js';
 import { recordGroupEvent, reportProblem, updateStatus, view } from './status.js';
 
 /** Thrown from the last check, so that the provider sends nothing. */
@@ -26,7 +27,7 @@ class NotOursToSend extends Error {}
 export async function prepareRequest(
   dependencies: Dependencies,
   ref: ObjectRef,
-): Promise<{ view?: MachineView; ready: boolean }> {
+): Promise<{ view?: MachineView; ready: boolean; needsPool?: boolean }> {
   const stored = await readRecent(dependencies, ref);
   if (!stored) return { ready: false };
   const group = await groupOf(dependencies, stored);
@@ -36,11 +37,14 @@ export async function prepareRequest(
     attempt: activityInfo().attempt,
   });
   if (action.kind === 'awaitConfirmation') throw notYet('The grant is not confirmed yet.');
-  const { record, ready = false } =
-    action.kind === 'launch'
-      ? await prepareAtProvider(dependencies, stored)
-      : { record: await applyEffects(dependencies, stored, action.effects) };
-  return { ready, view: await view(dependencies, record) };
+  const {
+    record,
+    ready = false,
+    needsPool,
+  } = action.kind === 'launch'
+    ? await prepareAtProvider(dependencies, stored)
+    : { record: await applyEffects(dependencies, stored, action.effects) };
+  return { ready, needsPool, view: await view(dependencies, record) };
 }
 
 /**
@@ -82,9 +86,17 @@ export async function readRecent(
 async function prepareAtProvider(
   dependencies: Dependencies,
   record: VpsieNode,
-): Promise<{ record?: VpsieNode; ready?: boolean }> {
+): Promise<{ record?: VpsieNode; ready?: boolean; needsPool?: boolean }> {
+  const provider = dependencies.providerFor(record.spec);
+  const pools = record.spec.grant?.ownPool ? provider.ownPools : undefined;
+  if (pools && (await isPoolRetired(dependencies, record))) {
+    return { record: await applyEffects(dependencies, record, [{ kind: 'withdraw' }]) };
+  }
   try {
-    const { needsTurn, createdGroup } = await dependencies.providerFor(record.spec).prepare(record);
+    if (pools && !(await pools.isReady(record))) {
+      return { record: await startAwaitingPool(dependencies, record), needsPool: true };
+    }
+    const { needsTurn, createdGroup } = await provider.prepare(record);
     if (createdGroup) {
       const message = `Created the group ${createdGroup} at the provider`;
       recordGroupEvent(dependencies, record, { reason: 'VPSieNodeGroupCreated', message });

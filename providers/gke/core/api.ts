@@ -40,7 +40,7 @@ export interface GroupRef extends ZoneRef {
 }
 
 export type NewNodePool = Pick<NodePool, 'name' | 'initialNodeCount'> &
-  Partial<Pick<NodePool, 'locations' | 'management' | 'autoscaling'>> & {
+  Partial<Pick<NodePool, 'locations' | 'management' | 'autoscaling' | 'networkConfig'>> & {
     upgradeSettings?: Partial<UpgradeSettings>;
     config: Partial<NodeConfig>;
   };

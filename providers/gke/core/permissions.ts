@@ -20,3 +20,9 @@ export const SCALING_PERMISSIONS = [...TO_LOOK, ...TO_CHANGE_INSTANCES, 'compute
 
 /** Scaling works without it, from a prediction of what the instance templates say. */
 export const TEMPLATE_PERMISSION = 'compute.instanceTemplates.get';
+
+/** It is usually granted on the nodes' service account alone, where a check of the project cannot see it. */
+export const ACT_AS_PERMISSION = 'iam.serviceAccounts.actAs';
+
+/** What a group that names no pools needs besides, to create and delete its own. */
+export const OWN_POOL_PERMISSIONS = ['container.clusters.update', ACT_AS_PERMISSION];

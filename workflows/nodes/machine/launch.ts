@@ -2,6 +2,7 @@ import { condition, sleep } from '@temporalio/workflow';
 import { nextLookAt } from '../../../core/lifecycle/next-look.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import { historyIsLong, timeUntil } from '../../changes.js';
+import { plain } from '../../display.js';
 import { remoteSteps, localSteps, unlessFailed } from '../../steps.js';
 import type { TrackedNode } from './tracked-node.js';
 
@@ -41,7 +42,20 @@ async function tryToRequest(node: TrackedNode): Promise<void> {
   }
   node.see(prepared.view);
   if (prepared.ready) await request(node);
+  else if (prepared.needsPool && node.isIn('Pending')) await awaitPool(node);
   else if (node.isIn('Pending')) await node.changedInTime();
+}
+
+/** The retry policy is the poll, and the record's deadline ends it. */
+async function awaitPool(node: TrackedNode): Promise<void> {
+  const { deadline, offering } = node.view!;
+  const { createPool } = remoteSteps({
+    scheduleToCloseTimeout: deadline && timeUntil(deadline),
+    retry: { initialInterval: '1s', backoffCoefficient: 1.3, maximumInterval: '5s' },
+    summary: plain(`Create the node pool ${offering}`),
+  });
+  const hasEnded = await unlessFailed(createPool(node.ref).then(() => true));
+  if (!hasEnded) await sleep('3s', { summary: 'The pool was not created' });
 }
 
 /**

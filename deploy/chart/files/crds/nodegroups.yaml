@@ -1545,8 +1545,16 @@ spec:
                         description: Since when it has had no machine.
                         type: string
                         format: date-time
+                      occupiedAt:
+                        description: When it was last found to hold a machine that is not ours.
+                        type: string
+                        format: date-time
                       retiredAt:
                         description: When it was chosen for deletion. Nothing is bought in it after.
+                        type: string
+                        format: date-time
+                      retryAt:
+                        description: When a refused deletion is tried again.
                         type: string
                         format: date-time
                       deletedAt:

@@ -130,6 +130,9 @@ spec:
                     version:
                       description: The Kubernetes version that the offering had.
                       type: string
+                    ownPool:
+                      description: Its pool is one that the group creates.
+                      type: boolean
                     adoptedUnder:
                       description: "Set if someone else bought it: a fingerprint of its group's sizes
                         at the time."
@@ -246,6 +249,10 @@ spec:
                   type: string
                   format: date-time
                   description: When this request was allowed to be sent.
+                poolAwaitedSince:
+                  type: string
+                  format: date-time
+                  description: Since when it has waited for its pool to be created.
                 request:
                   type: object
                   properties:

@@ -2,13 +2,14 @@
 import { minBy, sortBy } from '../../../../core/collections.js';
 import type { BuyingGroup } from '../../../../core/fleet/group.js';
 import type { Offering } from '../../../../core/fleet/offering.js';
-import type { Catalogue } from '../../../../core/fleet/provider.js';
+import type { Catalogue, CreatedPool } from '../../../../core/fleet/provider.js';
 import { meeting } from '../../../../core/fleet/requirements.js';
+import { HOUR, parseDuration } from '../../../../core/time.js';
 import type { NodePool } from '../api.js';
 import { offeringsOf, toCatalogue, type ClusterFacts } from '../offerings.js';
 import { priceOfPool } from '../prices.js';
 import { ownerOf } from './identity.js';
-import { PoolPlanner, type PlannedPool } from './planner.js';
+import { MOST_POOLS, PoolPlanner, type PlannedPool } from './planner.js';
 import type { PoolRequest } from './request.js';
 import { shapeOf, type Shape } from './shapes.js';
 
@@ -19,11 +20,15 @@ interface Candidate {
   offerings: Offering[];
 }
 
+const EMPTY_FOR = HOUR;
+
 /** It needs no credentials: `facts` may come from the built-in table, and have no pools. */
 export function catalogueOf(group: BuyingGroup, facts: ClusterFacts): Catalogue {
   const planner = new PoolPlanner(facts, group);
   const gke = group.spec.gke!;
-  const listed = toCatalogue({ ...gke, nodePools: gke.nodePools ?? [] }, facts);
+  const deleteAfter = parseDuration(gke.deleteEmptyPoolsAfter ?? '') ?? EMPTY_FOR;
+  const ownPools = { created: createdPoolsIn(facts), deleteAfter };
+  const listed = { ...toCatalogue(gke, facts), ownPools };
   if (!planner.createsPools) return listed;
 
   const candidates = candidatesOf(planner, group, facts);
@@ -32,7 +37,12 @@ export function catalogueOf(group: BuyingGroup, facts: ClusterFacts): Catalogue 
   const describe = (offering: Offering, shape: Shape): Offering => {
     const surprises = planner.surprisesOf(shape) - fewest;
     const aliases = shape.gpus ? undefined : [shape.type.name];
-    return { ...offering, aliases, ...(surprises > 0 && { onlyIfNeeded: surprises }) };
+    return {
+      ...offering,
+      aliases,
+      ownPool: true,
+      ...(surprises > 0 && { onlyIfNeeded: surprises }),
+    };
   };
   const adopted = new Set(gke.adoptedPools?.map(({ name }) => name));
   const existing = facts.pools.flatMap((pool) => {
@@ -132,6 +142,14 @@ function predicted(
   };
   const price = priceOfPool(pool, type, prices, spec.gke?.prices);
   return price ? offeringsOf({ pool, type, features }, price, request.locations) : [];
+}
+
+function createdPoolsIn({ pools, installation }: ClusterFacts): CreatedPool[] {
+  return pools.flatMap((pool) => {
+    const group = ownerOf(pool, installation);
+    const isInTheWay = pool.status === 'ERROR' || pools.length >= MOST_POOLS;
+    return group ? { name: pool.name, group, isInTheWay } : [];
+  });
 }
 
 function onlyIfNamed(offering: Offering): Offering {
