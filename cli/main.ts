@@ -3,7 +3,9 @@ import { FEATURES } from '../workers/features.js';
 import { adoptCommand } from './adopt/command.js';
 import { convertCommand } from './convert.js';
 import { doctorCommand } from './doctor/command.js';
+import { dryRunReportCommand } from './dry-run-report.js';
 import { explainCommand } from './explain.js';
+import { handBackCommand } from './hand-back/command.js';
 import { offeringsCommand } from './offerings/command.js';
 import { planCommand } from './plan.js';
 import { runProgram } from './program.js';
@@ -22,7 +24,9 @@ await runProgram(FEATURES, [
   pauseCommand(),
   resumeCommand(),
   resizeCommand(),
+  dryRunReportCommand(),
   adoptCommand(),
+  handBackCommand(),
   convertCommand(),
   doctorCommand(FEATURES),
   releaseCommand(),

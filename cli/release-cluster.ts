@@ -1,27 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit from 'p-limit';
 import { monotonicNow } from '../adapters/clock.js';
 import type { KubeClient } from '../adapters/kubernetes/client.js';
-import { patchDeletionCost } from '../adapters/kubernetes/deletion-cost.js';
 import type { Lease } from '../adapters/kubernetes/lease.js';
 import { Resource, type ResourceType } from '../adapters/kubernetes/paths.js';
-import { isRefused } from '../adapters/kubernetes/refusals.js';
 import { Store } from '../adapters/kubernetes/store.js';
-import { messageOf, UserError } from '../core/errors.js';
+import { UserError } from '../core/errors.js';
 import { phaseOf } from '../core/fleet/machine.js';
-import {
-  hasOurDeletionCost,
-  releasedNode,
-  withoutOurFinalizers,
-} from '../core/lifecycle/handover.js';
+import { releasedNode, withoutOurFinalizers } from '../core/lifecycle/handover.js';
 import { isBilled } from '../core/lifecycle/view.js';
+import { adoptedPoolsOf } from '../core/migration/adopted-pools.js';
 import { DEFINITIONS } from '../core/api/definitions.js';
 import { keyOf } from '../core/api/names.js';
 import type { KubeObject } from '../core/api/object.js';
 import type { VpsieNode } from '../core/api/vpsie-node.js';
 import { SECOND } from '../core/time.js';
-import { withCluster } from './cluster.js';
+import { visibleGroups, withCluster } from './cluster.js';
 import { counted, print, printNote } from './print.js';
+import { releasePods } from './release-pods.js';
 
 export interface ReleaseOptions {
   kubeconfig?: string;
@@ -32,19 +27,20 @@ export interface ReleaseOptions {
 }
 
 const LOOK_AGAIN = SECOND / 4;
-const PARALLEL_WRITES = 8;
-const MOST_CONFLICTS = 8;
 
 export function releaseCluster(options: ReleaseOptions): Promise<void> {
   return withCluster(options, { readOnly: options.dryRun, crds: [] }, async ({ kube }) => {
     if (!options.dryRun) await refuseWhileRunning(kube, options);
     await noteUnsettledMachines(kube);
+    await noteAdoptedPools(kube);
     let count = await releaseAll(kube, Resource.nodes, releasedNode);
     for (const { group, version, plural, kind } of DEFINITIONS) {
       const type = { apiVersion: `${group}/${version}`, plural, kind };
       if (await kube.serves(type)) count += await releaseAll(kube, type, withoutOurFinalizers);
     }
-    count += await releasePods(kube);
+    const pods = await releasePods(kube);
+    for (const pod of pods) print(`Pod ${pod}`);
+    count += pods.length;
     const done = options.dryRun ? 'Would release' : 'Released';
     print(`${done} ${counted(count, 'object')}. Machines stay, and are billed.`);
   });
@@ -84,6 +80,16 @@ async function noteUnsettledMachines(kube: KubeClient): Promise<void> {
   }
 }
 
+async function noteAdoptedPools(kube: KubeClient): Promise<void> {
+  for (const { metadata, spec } of await visibleGroups(kube)) {
+    for (const { name } of adoptedPoolsOf(spec).filter(({ autoscaling }) => autoscaling)) {
+      printNote(
+        `Nothing scales the pool ${name} now. Before you delete its NodeGroup, restore its autoscaling with: vpsie-autoscaler hand-back ${keyOf(metadata)}`,
+      );
+    }
+  }
+}
+
 async function releaseAll<T extends KubeObject>(
   kube: KubeClient,
   type: ResourceType,
@@ -95,36 +101,4 @@ async function releaseAll<T extends KubeObject>(
     print(`${type.kind} ${keyOf(object.metadata)}`);
   }
   return marked.length;
-}
-
-/** A pod that refuses is named, and fails the command only after the others are released. */
-async function releasePods(kube: KubeClient): Promise<number> {
-  const pods = await kube.list<KubeObject>(Resource.pods, { metadataOnly: true });
-  let count = 0;
-  await pLimit(PARALLEL_WRITES).map(pods.filter(hasOurDeletionCost), async (pod) => {
-    try {
-      if (!kube.readOnly && !(await removeOurCost(kube, pod))) return;
-      print(`Pod ${keyOf(pod.metadata)}`);
-      count++;
-    } catch (error) {
-      if (!isRefused(error)) throw error;
-      printNote(`Pod ${keyOf(pod.metadata)} keeps its deletion cost: ${messageOf(error)}`);
-      process.exitCode = 1;
-    }
-  });
-  return count;
-}
-
-/** False if the pod has gone, or has been given a user's own cost, since it was listed. */
-async function removeOurCost(kube: KubeClient, listed: KubeObject): Promise<boolean> {
-  let pod: KubeObject | undefined = listed;
-  for (let conflicts = 0; pod && hasOurDeletionCost(pod); conflicts++) {
-    if (conflicts > MOST_CONFLICTS) {
-      throw new UserError(`Pod ${keyOf(pod.metadata)} keeps changing. Run release again.`);
-    }
-    const result = await patchDeletionCost(kube, pod.metadata, undefined);
-    if (result !== 'conflict') return result === 'written';
-    pod = await kube.get<KubeObject>(Resource.pods, listed.metadata);
-  }
-  return false;
 }

@@ -20,6 +20,14 @@ export function sandboxCommand(): Command {
         .choices(['vpsie', 'gke'])
         .default('vpsie'),
     )
+    .addOption(
+      new Option(
+        '--autoscaled-pools',
+        'Start GKE with two pools that it autoscales, running workloads, and no worker',
+      )
+        .implies({ provider: 'gke', worker: false })
+        .conflicts(['metrics', 'once']),
+    )
     .option('--boot-seconds <n>', 'From a purchase until the Node registers', parseSeconds, 2)
     .option('--offerings <file>', 'The sizes and prices on sale, as for `plan`')
     .action(async (options: RunOptions) => {
@@ -27,6 +35,9 @@ export function sandboxCommand(): Command {
         throw new UserError(
           "--offerings sets VPSie's sizes. On GKE, the node pools are the sizes.",
         );
+      }
+      if (options.autoscaledPools && options.provider !== 'gke') {
+        throw new UserError('--autoscaled-pools is for --provider gke.');
       }
       const { runSandbox } = await import('../sandbox/run.js');
       await runSandbox(options);

@@ -15,6 +15,7 @@ import type { AuditResult } from '../core/inventory/audit-result.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import type { Cluster, Node } from '../core/scheduling/cluster.js';
 import type { RawPodSpec, RuntimeClass } from '../core/scheduling/objects.js';
+import type { ExistingPools } from './existing-pools.js';
 import type { OwnPools } from './own-pools.js';
 
 /** What its clusters do to new pods, which `plan` must do to the pods in files. */
@@ -196,6 +197,8 @@ export interface Provider {
    * until its Node has no VolumeAttachment.
    */
   readonly needsVolumesDetached?: boolean;
+  /** Set where machines are in pools that the provider's own autoscaler can manage. */
+  readonly existingPools?: ExistingPools;
   /** Set where a group can create its own pools. */
   readonly ownPools?: OwnPools;
   /**

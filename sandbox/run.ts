@@ -7,6 +7,7 @@ import { GKE_POOLS, onGke, PODS_SCRIPT, runDemo } from './demo/demo.js';
 import { createDisplay } from './demo/display.js';
 import { METRICS_SCRIPT } from './demo/metrics.js';
 import { quote, tour } from './demo/tour.js';
+import { AUTOSCALED_POOLS, prepareAutoscaledCluster } from './gke/autoscaled-cluster.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
 
 export interface RunOptions extends Pick<
@@ -18,6 +19,7 @@ export interface RunOptions extends Pick<
   /** Plays the demo of external metrics. */
   metrics?: boolean;
   once?: boolean;
+  autoscaledPools?: boolean;
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGQUIT', 'SIGHUP'] as const;
@@ -61,7 +63,8 @@ function abortOnSignals(): AbortController {
 async function startUnlessStopped(options: RunOptions, signal: AbortSignal): Promise<Sandbox> {
   const sweeper = setInterval(() => signal.aborted && void killAllSupervised(), SWEEP_MS);
   try {
-    const cloud = options.provider === 'gke' && { gke: { pools: GKE_POOLS } };
+    const pools = options.autoscaledPools ? AUTOSCALED_POOLS : GKE_POOLS;
+    const cloud = options.provider === 'gke' && { gke: { pools } };
     return await startSandbox({ ...options, ...EVERY_FEATURE, ...cloud, signal, onProgress: say });
   } finally {
     clearInterval(sweeper);
@@ -83,7 +86,10 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
     await Promise.race([runDemo({ sandbox, display, signal }, script), workerEnded.then(fail)]);
   }
   const toApply = afterDemo ? [] : [...script.files, ...(script.workloads ?? [])];
-  say(`\n${await tour(sandbox, { toApply, metrics: options.metrics })}\n`);
+  const next = options.autoscaledPools
+    ? `To follow docs/switch-gke.md in another terminal:\n  source ${quote(await prepareAutoscaledCluster(sandbox))}`
+    : await tour(sandbox, { toApply, metrics: options.metrics });
+  say(`\n${next}\n`);
   if (options.once)
     return say('Stopping. Without --once, the sandbox stays up for these commands.');
 

@@ -1,5 +1,6 @@
 // Names, labels and buckets are the Go autoscaler's, so that its queries keep working.
 import { collectDefaultMetrics, exponentialBuckets, linearBuckets, Registry } from 'prom-client';
+import { DRY_RUN_METRICS } from './dry-run-metrics.js';
 import { GOOGLE_METRICS } from './google-metrics.js';
 import { HEALTH_METRICS } from './health-metrics.js';
 import { EXTERNAL_METRICS } from './external-metrics.js';
@@ -43,6 +44,7 @@ const DEFINITIONS = {
     ['controller'],
     exponentialBuckets(0.001, 2, 15),
   ),
+  ...DRY_RUN_METRICS,
   ...GOOGLE_METRICS,
   vpsieApiRequestsTotal: counter('Requests to VPSie, by HTTP method and status.', [
     'method',

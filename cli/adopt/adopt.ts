@@ -1,72 +1,68 @@
-// Writes a VPSieNode for each worker. The autoscaler's worker then takes them over.
-import { recordsAsAdopted, resolve, resolveAll } from '../../activities/nodes/world.js';
-import { unlessStatus } from '../../adapters/kubernetes/client.js';
+// Takes pools over from their provider's autoscaler, and writes a VPSieNode for each node. The
+// autoscaler's worker then takes those over. Each step can be repeated, and leaves no pod without an
+// autoscaler, so the command may be interrupted anywhere.
+import { unlessStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { Store } from '../../adapters/kubernetes/store.js';
-import { UserError } from '../../core/errors.js';
-import { allowedOfferings } from '../../core/fleet/group.js';
 import { toRecord, type NewMachine } from '../../core/groups/grants.js';
 import type { MarkedNode } from '../../core/lifecycle/node-marks.js';
+import { outlookOf, planAdoption, type AdoptionPlan } from '../../core/migration/adoption-plan.js';
 import { naming } from '../../core/migration/authority.js';
-import { adoptWorkers, clusterToAdoptFrom } from '../../core/migration/existing-workers.js';
-import type { Candidates } from '../../core/migration/existing-workers.js';
-import type { NodeGroup } from '../../core/api/node-group.js';
-import { VpsieCloud } from '../../providers/vpsie/cloud.js';
 import { readLive } from '../../workers/live-world.js';
 import type { Sources } from '../../workers/nodes/sources.js';
 import type { ClusterOptions } from '../../workers/options.js';
 import { withCluster } from '../cluster.js';
 import type { GroupName } from '../flags.js';
-import { counted, money, print, printNote } from '../print.js';
-import { table } from '../table.js';
+import { counted, print, printNote } from '../print.js';
 import type { AdoptFlags } from './command.js';
+import { lookForCandidates } from './look.js';
+import { confirm, refuseDeclaredAutoscaling, takePoolsOver } from './pools.js';
+import { showPlan } from './preview.js';
 
 export function adoptInto(
   name: GroupName,
   nodes: string[] | 'all',
-  { dryRun = false, ...options }: ClusterOptions & AdoptFlags,
+  { dryRun = false, yes = false, pool: pools = [], ...options }: ClusterOptions & AdoptFlags,
 ): Promise<void> {
   return withCluster(options, { readOnly: dryRun }, async ({ kube, findGroup }) => {
-    const resource = await findGroup(name);
-    const candidates = await readLive(options, (sources) => look(sources, resource));
-    const adoptions = adoptWorkers(nodes, candidates);
-    const { key } = candidates.group;
-    if (adoptions.length === 0) return print(`There is no worker left to adopt into ${key}.`);
-    for (const adoption of dryRun ? [] : adoptions) {
-      // The worker adopts a record only if the Node's label names it, which takes a cluster-wide right.
-      const node = { name: adoption.spec.nodeName ?? '' };
-      await new Store<MarkedNode>(kube, Resource.nodes).edit(node, (old) => naming(old, adoption));
-      await unlessStatus(kube.create(Resource.vpsieNodes, toRecord(adoption)), 409);
+    const look = async (sources: Sources): ReturnType<typeof lookForCandidates> =>
+      lookForCandidates(sources, await findGroup(name), pools);
+
+    let plan = await readLive(options, async (sources) => {
+      const { candidates, world } = await look(sources);
+      const first = planAdoption({ nodes, pools }, candidates, world);
+      await refuseDeclaredAutoscaling(kube, first);
+      showPlan(first, outlookOf(first, world), { dryRun });
+      if (dryRun) return first;
+      if (turnsAutoscalingOff(first) && !yes) await confirm();
+      await takePoolsOver(kube, sources, first);
+      return first;
+    });
+    if (dryRun) return;
+
+    if (turnsAutoscalingOff(plan)) {
+      // The provider's autoscaler may have added or removed nodes until it stopped.
+      const { candidates, world } = await readLive(options, look);
+      const { skipped } = plan;
+      plan = planAdoption({ nodes, pools }, candidates, world);
+      plan.skipped
+        .filter((why) => !skipped.includes(why))
+        .forEach((why) => printNote(`Left out: ${why}`));
     }
-    const verb = dryRun ? 'Would adopt' : 'Adopted';
-    const title = `${verb} ${counted(adoptions.length, 'worker')} into ${key}:`;
-    print(table(title, adoptions.map(toRow)));
-    noteOtherSizes(adoptions, candidates);
+    for (const adoption of plan.adoptions) await writeRecord(kube, adoption);
+    if (plan.adoptions.length === 0) return;
+    print(`Adopted ${counted(plan.adoptions.length, 'worker')} into ${plan.group.key}.`);
   });
 }
 
-async function look(sources: Sources, resource: NodeGroup): Promise<Candidates> {
-  const group = await resolve(sources, resource);
-  const clusterId = clusterToAdoptFrom(group);
-  const vpsie = sources.clouds.inUse().find((cloud) => cloud instanceof VpsieCloud);
-  if (!vpsie) throw new UserError('Only workers of VPSie can be adopted, and VPSie is turned off.');
-  const { workers } = await vpsie.client.getCluster(clusterId);
-  // The records must be no older than the workers, or one that we bought would look free.
-  await sources.cache.records.catchUp();
-  const records = recordsAsAdopted(sources, await resolveAll(sources));
-  return { group, workers, records, nodes: sources.cache.cluster.nodes.all() };
+function turnsAutoscalingOff({ pools }: AdoptionPlan): boolean {
+  return pools.some(({ autoscaling }) => autoscaling);
 }
 
-function toRow({ name, spec }: NewMachine): Record<string, string> {
-  const price = money(spec.grant?.monthlyPrice ?? 0);
-  return { NODE: spec.nodeName ?? '', SIZE: spec.instanceType, MONTHLY: price, VPSIENODE: name };
-}
-
-function noteOtherSizes(adoptions: NewMachine[], { group }: Candidates): void {
-  const allowed = new Set(allowedOfferings(group).map(({ id }) => id));
-  for (const { spec } of adoptions.filter(({ spec }) => !allowed.has(spec.instanceType))) {
-    printNote(
-      `${spec.nodeName} has a size that the group does not buy. The next change of its sizes replaces it.`,
-    );
-  }
+/** The worker adopts a record only if the Node's label names it, which takes a cluster-wide right. */
+async function writeRecord(kube: KubeClient, adoption: NewMachine): Promise<void> {
+  const node = { name: adoption.spec.nodeName ?? '' };
+  const nodes = new Store<MarkedNode>(kube, Resource.nodes);
+  if (!(await nodes.edit(node, (old) => naming(old, adoption)))) return;
+  await unlessStatus(kube.create(Resource.vpsieNodes, toRecord(adoption)), 409);
 }

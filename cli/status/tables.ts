@@ -6,6 +6,7 @@ import { PHASES } from '../../core/api/phases.js';
 import { HOUR, MINUTE, SECOND } from '../../core/time.js';
 import { counted, money, type Palette } from '../print.js';
 import { table } from '../table.js';
+import { unmanagedSummary, unmanagedTable } from './unmanaged-table.js';
 
 export const PALETTE: Palette = {
   Ready: 'green',
@@ -23,6 +24,7 @@ export const PALETTE: Palette = {
 export function toTables(overview: Overview, now: number): string {
   const sections = [
     machines(overview, now),
+    unmanagedTable(overview.unmanaged),
     groups(overview),
     schedules(overview),
     forecasts(overview),
@@ -106,7 +108,7 @@ function questions({ questions: all }: Overview): string {
   return all.length > 0 ? [`${counted(all.length, 'question')}:`, ...lines].join('\n') : '';
 }
 
-function summary({ groups, machines, monthlyCost, stopped }: Overview): string {
+function summary({ groups, machines, monthlyCost, stopped, unmanaged }: Overview): string {
   const byPhase = groupBy(machines, ({ phase }) => phase);
   const phases = PHASES.filter((phase) => byPhase.has(phase))
     .map((phase) => `${byPhase.get(phase)?.length} ${phase}`)
@@ -114,6 +116,7 @@ function summary({ groups, machines, monthlyCost, stopped }: Overview): string {
   const fleet = `${counted(machines.length, 'machine')}${phases && ` (${phases})`}`;
   return [
     `${counted(groups.length, 'group')}, ${fleet}, ${money(monthlyCost)} a month.`,
+    unmanagedSummary(unmanaged),
     groups.some(({ state }) => state === 'Unseen') &&
       'No worker has looked at an Unseen group yet. If that lasts: vpsie-autoscaler doctor',
     stopped && 'The stop switch is set. To clear it: vpsie-autoscaler resume --all',

@@ -9,6 +9,7 @@ import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { toPod } from '../../core/scheduling/pod.js';
+import { UnmanagedWatch } from './unmanaged.js';
 
 interface PodEvent {
   involvedObject: { uid?: string };
@@ -45,8 +46,14 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
   const pods = watch(Resource.pods, { fieldSelector: 'spec.nodeName=' }, (raw) => toPod(raw));
   const events = watch<PodEvent>(Resource.events, { fieldSelector: 'reason=NotTriggerScaleUp' });
   const stopSwitch = new StopSwitch(kube, scope.stopSwitchNamespace, log);
+  const nodes = new UnmanagedWatch(kube, {
+    groups,
+    records,
+    namespace,
+    secretNamespace: scope.stopSwitchNamespace,
+  });
   // A pending pod belongs to no group.
-  const extras = { 'the stop switch': stopSwitch.watch, ...(!group && { pods, events }) };
+  const extras = { 'the stop switch': stopSwitch.watch, nodes, ...(!group && { pods, events }) };
 
   const stop = (): void => [groups, records, ...Object.values(extras)].forEach((one) => one.stop());
   const forbidden: string[] = [];
@@ -60,6 +67,7 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
     stop();
     throw error;
   });
+  await nodes.loadPrices();
 
   return {
     stop,
@@ -71,6 +79,7 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
         records: records.all().filter(({ spec }) => !group || spec.nodeGroupName === group),
         pods: pods.all(),
         refusals: latestMessages(events.all()),
+        unmanaged: nodes.read(),
         stopSwitch: stopSwitch.lastSeenSet,
         now: Date.now(),
       }),

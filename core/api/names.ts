@@ -35,6 +35,8 @@ export const Annotation = {
   applied: `${API_GROUP}/applied`,
   /** On a Node: its VPSieNode was deleted and the machine kept. */
   retained: `${API_GROUP}/retained`,
+  /** On a VPSieNode: `hand-back` deletes it, so its Node loses the group's labels and taints. */
+  handedBack: `${API_GROUP}/handed-back`,
   /** On a NodeGroup: the latest signals that were applied, so that none is applied twice. */
   commands: `${API_GROUP}/commands`,
   /** On a NodeGroup: what signals and the CLI last set in its spec, to tell that from other edits. */

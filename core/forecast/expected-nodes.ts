@@ -112,7 +112,7 @@ function withoutHold(node: Node): Node {
   return copyOf(node, { taints: node.taints.filter((taint) => !isHoldTaint(taint)) });
 }
 
-function isHealthy({ ready, terminatingAt, taints }: Node): boolean {
+export function isHealthy({ ready, terminatingAt, taints }: Node): boolean {
   const isBeingRemoved = taints.some(({ key }) => REMOVAL_TAINTS.includes(key));
   return ready && terminatingAt === undefined && !isBeingRemoved;
 }

@@ -112,6 +112,7 @@ export function scalerOf<Group extends Pick<NodeGroup, 'spec'>>(
       gke?.project === ref.project &&
       gke.cluster === ref.cluster &&
       (!gke.location || !ref.location || gke.location === ref.location) &&
-      gke.nodePools?.includes(ref.pool),
+      (gke.nodePools?.includes(ref.pool) ||
+        gke.adoptedPools?.some(({ name }) => name === ref.pool)),
   );
 }

@@ -17,6 +17,7 @@ import { needsNode, type Pod } from '../scheduling/pod.js';
 import { scheduleStatusOf } from './schedule-status.js';
 import { withSchedules } from './schedules.js';
 import { tally, troublesOf, type Tally } from './status.js';
+import type { Unmanaged } from './unmanaged.js';
 
 interface OverviewInput {
   groups: NodeGroup[];
@@ -24,6 +25,7 @@ interface OverviewInput {
   pods: Pod[];
   /** Why the autoscaler buys nothing for a pod, by the pod's UID. */
   refusals: Map<string, string>;
+  unmanaged?: Unmanaged;
   stopSwitch: boolean;
   now: number;
 }
@@ -57,6 +59,8 @@ export interface Overview {
   monthlyCost: number;
   groups: GroupOverview[];
   machines: MachineOverview[];
+  /** Absent if the user may not list Nodes. */
+  unmanaged?: Unmanaged;
   questions: Question[];
   pendingPods: { pod: string; reason: string | null }[];
 }
@@ -76,6 +80,7 @@ export function overviewOf(input: OverviewInput): Overview {
     monthlyCost: toCents(sumOf(machines, ({ monthlyPrice }) => monthlyPrice)),
     groups: sortBy(groups, ['name']),
     machines,
+    unmanaged: input.unmanaged,
     questions: sortBy(questions, ['machine']),
     pendingPods: sortBy(pendingPods, ['pod']),
   };

@@ -1,6 +1,7 @@
 // The labels, annotations and taints that we put on a Node, and take off again.
 import { Annotation, API_GROUP, Label, TaintKey } from '../api/names.js';
 import type { ObjectMeta, Taint } from '../api/object.js';
+import { uniqBy } from '../collections.js';
 import { aliasedLabels } from '../fleet/label-aliases.js';
 import { toTimestamp } from '../time.js';
 
@@ -27,6 +28,8 @@ interface Applied {
   taints: string[];
   /** The drain marks that we set, as opposed to ones that were there already. */
   closed?: ('cordon' | 'loadBalancers')[];
+  /** The Node's own labels and taints that have the same key as one of ours. */
+  had?: Pick<NodeTemplate, 'labels' | 'taints'>;
 }
 
 /** Keeps the pods that were evicted for a NoExecute taint from landing on the node again. */
@@ -55,7 +58,42 @@ export function withNodeTemplate(node: MarkedNode, template: NodeTemplate): Mark
   setTaints(next, [...(next.spec.taints ?? []).filter(stays), ...missing]);
   if (!old && template.holdUntil !== undefined) addHold(next, template.holdUntil);
   const applied = { labels: keys.sort(), taints: taints.map(taintId) };
-  return remember(next, { ...applied, closed: old?.closed });
+  return remember(next, { ...applied, closed: old?.closed, had: coveredBy(applied, node) });
+}
+
+/** What the Node has of its own under the keys that we apply, and what was noted so before. */
+function coveredBy(applied: Applied, node: MarkedNode): Applied['had'] {
+  const old = appliedTo(node);
+  // The labels that describe the machine are never taken off, and ours are not the Node's own.
+  const isOwn = (key: string): boolean =>
+    !old?.labels.includes(key) &&
+    !key.startsWith(`${API_GROUP}/`) &&
+    key !== Label.zone &&
+    key !== Label.instanceType;
+  const labels = Object.entries(node.metadata.labels ?? {}).filter(
+    ([key]) => applied.labels.includes(key) && isOwn(key),
+  );
+  const taints = (node.spec.taints ?? []).filter(
+    (taint) => applied.taints.includes(taintId(taint)) && !old?.taints.includes(taintId(taint)),
+  );
+  if (labels.length + taints.length === 0) return old?.had;
+  return {
+    labels: { ...old?.had?.labels, ...Object.fromEntries(labels) },
+    taints: uniqBy([...taints, ...(old?.had?.taints ?? [])], taintId),
+  };
+}
+
+/** Puts back the labels and taints that `marked` had of its own before we applied the same keys. */
+export function withWhatItHad(node: MarkedNode, marked: MarkedNode): MarkedNode {
+  const { labels = {}, taints = [] } = appliedTo(marked)?.had ?? {};
+  const next = structuredClone(node);
+  next.metadata.labels = { ...labels, ...next.metadata.labels };
+  // A NoExecute taint that the Node no longer has would evict pods past their disruption budgets.
+  const harmless = taints.filter(
+    (taint) => withheldTaints([taint], marked.spec.taints).length === 0,
+  );
+  setTaints(next, uniqBy([...(next.spec.taints ?? []), ...harmless], taintId));
+  return next;
 }
 
 /** The NoExecute taints among `asked` that the Node lacks, or has with another value. */
@@ -187,8 +225,8 @@ function appliedTo(node: MarkedNode): Applied | undefined {
   }
 }
 
-function remember(node: MarkedNode, { labels, taints, closed }: Applied): MarkedNode {
-  annotate(node, Annotation.applied, JSON.stringify({ labels, taints, closed }));
+function remember(node: MarkedNode, { labels, taints, closed, had }: Applied): MarkedNode {
+  annotate(node, Annotation.applied, JSON.stringify({ labels, taints, closed, had }));
   return node;
 }
 

@@ -22,13 +22,13 @@ export function driftIn(group: Group): (machine: Machine) => string | undefined 
     // If no size is allowed, the cause may be a typo or a broken catalogue, so nothing has drifted.
     if (allowed.size === 0) return undefined;
     const isExcluded = listed.has(offering) ? !allowed.has(offering) : excludesUnlisted;
-    // Adoption alone replaces nothing: such a machine stays until the group's sizes change.
-    if (grant?.adoptedUnder !== revision) {
-      const requirement = unmet(machine);
-      if (requirement) {
-        return `it does not meet the requirement ${describeRequirement(requirement)} of ${group.key}`;
-      }
-      if (isExcluded) return `its size ${offering} is no longer allowed in ${group.key}`;
+    const requirement = unmet(machine);
+    if (requirement) {
+      return `it does not meet the requirement ${describeRequirement(requirement)} of ${group.key}`;
+    }
+    // An adopted machine that merely has another size stays until the group's sizes change.
+    if (isExcluded && grant?.adoptedUnder !== revision) {
+      return `its size ${offering} is no longer allowed in ${group.key}`;
     }
     const version = versions.get(offering);
     if (version && isBehind(machine, version)) {

@@ -12,6 +12,8 @@ const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 const SAFE_VOLUMES = 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes';
 const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
 const DELAY_DELETION = 'delay-deletion.cluster-autoscaler.kubernetes.io/';
+/** GKE's own pods keep only certificates and scratch files in local volumes, and GKE undoes any annotation on them. */
+const GKE_COMPONENT = 'components.gke.io/component-name';
 const DAY = 24 * HOUR;
 
 /** How long an empty node waits for `deletionDelay`, as in Cluster Autoscaler. */
@@ -95,7 +97,7 @@ export function podProtection(
   if (belongsToNode || annotations[SAFE_TO_EVICT] === 'true' || isExpendable(pod)) return undefined;
   if (!pod.owner) return because('BarePod', 'has no controller to restart it');
   const volumes = deleteEmptyDirData ? pod.hostPaths : pod.localVolumes;
-  if (volumes.length === 0) return undefined;
+  if (volumes.length === 0 || GKE_COMPONENT in annotations) return undefined;
   const safe = annotations[SAFE_VOLUMES]?.split(',').map((name) => name.trim());
   const volume = volumes.find((name) => !safe?.includes(name));
   if (volume === undefined) return undefined;

@@ -65,6 +65,7 @@ const ANNOTATION_PREFIXES = [
   'cluster-autoscaler.kubernetes.io/',
   'autoscaling.x-k8s.io/',
   'karpenter.sh/',
+  'components.gke.io/component-name',
   `${API_GROUP}/`,
 ];
 const DAEMON_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';

@@ -16,6 +16,7 @@ import { CatalogueCache, type CatalogueOptions } from '../catalogue-cache.js';
 import type { GoogleClient } from './google/client.js';
 import type { AuditInput, Preparation, Provider, LocationSpec } from '../provider.js';
 import { audit, auditPeriod } from './auditor.js';
+import { GkePools } from './existing-pools.js';
 import { InstanceWriter, noGroup, type Deletion, type Order } from './instance-writer.js';
 import { PriceLists } from './price-lists.js';
 import { PoolWriter } from './pool-writer.js';
@@ -36,6 +37,7 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
   readonly auditPeriod = auditPeriod;
   readonly mayHaveSuccessor = mayHaveSuccessor;
   readonly listingOf = listingOf;
+  readonly existingPools: GkePools;
   private readonly prices: PriceLists;
   readonly ownPools: PoolWriter;
   private readonly installation: () => string | undefined;
@@ -47,6 +49,9 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
     this.prices = options.prices ?? new PriceLists();
     this.readings = new Readings(options.client, this.prices);
     this.writer = new InstanceWriter(options.client.compute, this.readings, options.records);
+    this.existingPools = new GkePools(options.client.container, this.readings, (spec) =>
+      this.factsOf(spec),
+    );
     this.installation = options.installation ?? (() => undefined);
     this.ownPools = new PoolWriter({
       client: options.client,

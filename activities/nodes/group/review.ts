@@ -14,9 +14,11 @@ import { keyOf, type ObjectRef } from '../../../core/api/names.js';
 import type { NodeGroup, NodeGroupStatus } from '../../../core/api/node-group.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
+import { adoptedPoolsOf } from '../../../core/migration/adopted-pools.js';
 import { isGoRecord } from '../../../core/migration/go-records.js';
 import type { Dependencies } from '../dependencies.js';
 import { resolve } from '../world.js';
+import { restoreAdoptedPools } from './adopted-pools.js';
 import { mayDeletePools, poolFactsOf } from './own-pools.js';
 import { finalizeGroup, ownMachines } from './ownership.js';
 
@@ -54,7 +56,9 @@ export async function reviewGroup(
   if (resource.metadata.deletionTimestamp) {
     const hasPools = isManaged(resource.metadata) && dependencies.providerFor(group.spec).ownPools;
     const awaitsPools = Boolean(hasPools) && pools.isAwaited;
-    if (await finalizeGroup(dependencies, resource, members, { awaitsPools })) return undefined;
+    const mayGo = await restoreAdoptedPools(dependencies, group);
+    if (mayGo && (await finalizeGroup(dependencies, resource, members, { awaitsPools })))
+      return undefined;
   } else {
     if (!isManaged(resource.metadata)) return undefined;
     if (!termsOf(resource, policy.current).idle) await ownMachines(dependencies, resource, members);
@@ -62,7 +66,8 @@ export async function reviewGroup(
   const { status = {}, spec } = await writeStatus(dependencies, group, members, poolFacts);
   const mayDelete = mayDeletePools(group);
   const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
-  const period = awaitsProvider(group) ? RETRY_PERIOD : Infinity;
+  const isRestoring = resource.metadata.deletionTimestamp && adoptedPoolsOf(spec).length > 0;
+  const period = awaitsProvider(group) || isRestoring ? RETRY_PERIOD : Infinity;
   const resyncAt = clock.now() + Math.min(period, timings.syncPeriod);
   const scheduleAt = nextScheduleChange([group]);
   return {

@@ -9,6 +9,7 @@ import { disown } from '../../../core/lifecycle/node-marks.js';
 import type { MachineView } from '../../../core/lifecycle/view.js';
 import { wasCollectedAfterRestore } from '../../../core/lifecycle/retirement.js';
 import { naming } from '../../../core/migration/authority.js';
+import { handedBack, isHandedBack } from '../../../core/migration/hand-back.js';
 import { Finalizer, keyOf, nameFromKey, type ObjectRef } from '../../../core/api/names.js';
 import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { Dependencies } from '../dependencies.js';
@@ -23,7 +24,8 @@ export async function retainMachine(
   const record = await records.read(ref);
   if (!record || !(await isKept(dependencies, record))) return view(dependencies, record);
   if (!(await replaceRestored(dependencies, record))) {
-    await editNode(dependencies, record, (node) => disown(withUnprovenMark(node), keyOf(ref)));
+    const release = isHandedBack(record) ? handedBack : disown;
+    await editNode(dependencies, record, (node) => release(withUnprovenMark(node), keyOf(ref)));
     const machine = record.status?.hostname ?? 'Any machine that was requested';
     const message = `${machine} is kept, and billed, but no longer managed`;
     events.record(record, { reason: 'NodeRetained', message });

@@ -1,5 +1,5 @@
 import { resolveGroup } from '../../../core/groups/resolve.js';
-import { adoptWorkers, clusterToAdoptFrom } from '../../../core/migration/existing-workers.js';
+import { adoptWorkers, checkMayAdopt } from '../../../core/migration/existing-workers.js';
 import { Label } from '../../../core/api/names.js';
 import { toNode } from '../../../core/scheduling/node.js';
 import { fingerprints } from '../../../core/inventory/fingerprints.js';
@@ -62,18 +62,18 @@ test('a group never adopts more than it would keep', () => {
 });
 
 test('a paused group may adopt; an unmanaged or broken one may not', () => {
-  expect(clusterToAdoptFrom(web({ paused: true }))).toBe('c');
+  expect(() => checkMayAdopt(web({ paused: true }))).not.toThrow();
   const unmanaged = web({}, { labels: { [Label.managed]: 'false' } });
-  expect(() => clusterToAdoptFrom(unmanaged)).toThrow('managed=false');
+  expect(() => checkMayAdopt(unmanaged)).toThrow('managed=false');
   const broken = web({}, {}, { catalogue: { error: 'VPSie is down.' } });
-  expect(() => clusterToAdoptFrom(broken)).toThrow('VPSie is down.');
+  expect(() => checkMayAdopt(broken)).toThrow('VPSie is down.');
 });
 
 test.each([false, true])(
   'a group that is being deleted may not adopt (stop switch: %s)',
   (stopped) => {
     const going = web({}, { deletionTimestamp: ago(5) }, { stopped });
-    expect(() => clusterToAdoptFrom(going)).toThrow('is being deleted');
+    expect(() => checkMayAdopt(going)).toThrow('is being deleted');
   },
 );
 

@@ -1,0 +1,73 @@
+// Prices Nodes that have no record. Each source is loaded only once a Node needs it.
+import { Command } from 'commander';
+import type { KubeClient } from '../../adapters/kubernetes/client.js';
+import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
+import { silentLogger } from '../../adapters/telemetry/logger.js';
+import type { NodeGroupSpec } from '../../core/api/node-group.js';
+import { mayBeFrom } from '../../core/fleet/node-template.js';
+import type { Offering } from '../../core/fleet/offering.js';
+import type { PricedSize } from '../../core/groups/unmanaged.js';
+import { sizeOfWorker } from '../../core/migration/adopted-size.js';
+import type { Node } from '../../core/scheduling/node.js';
+import type { OfflinePrices } from '../../providers/provider.js';
+import { moduleFor, PROVIDERS } from '../../providers/registry.js';
+import { Clouds } from '../../workers/nodes/clouds.js';
+import { addClusterFlags, clusterOptions } from '../../workers/options.js';
+
+/** A spec that names no provider selects the one that is on by default. */
+const DEFAULT_SPEC: NodeGroupSpec = { minNodes: 0, maxNodes: 1 };
+
+export class NodePrices {
+  private builtIn: OfflinePrices[] = [];
+  private onSale: Offering[] = [];
+  private readonly loads: { builtIn?: Promise<void>; onSale?: Promise<void> } = {};
+
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly cache: ClusterCache,
+    private readonly secretNamespace: string,
+  ) {}
+
+  /** Never rejects: a source that fails leaves its Nodes without a price. */
+  async loadFor(nodes: Node[], specs: NodeGroupSpec[]): Promise<void> {
+    if (nodes.length === 0) return;
+    await (this.loads.builtIn ??= this.loadBuiltIn());
+    if (!nodes.some(isOfDefaultProvider)) return;
+    await (this.loads.onSale ??= this.loadOnSale(specs).catch(() => {}));
+  }
+
+  /** A group's spec holds the user's own prices and discounts. */
+  sizeOf(node: Node, specs: NodeGroupSpec[]): PricedSize | undefined {
+    const spec = specs.find((one) => mayBeFrom({ spec: one }, node));
+    const known = this.builtIn.map((prices) => prices.offeringOfNode(node, spec)).find(Boolean);
+    if (known ?? !isOfDefaultProvider(node)) return known;
+    const { id } = sizeOfWorker(
+      { key: '', spec: DEFAULT_SPEC, status: {}, catalogue: this.onSale },
+      node,
+    );
+    return this.onSale.find((offering) => offering.id === id);
+  }
+
+  private async loadBuiltIn(): Promise<void> {
+    this.builtIn = await Promise.all(PROVIDERS.flatMap((module) => module.offlinePrices?.() ?? []));
+  }
+
+  /** Asks the default provider, with the credentials in its Secret if the user may read that. */
+  private async loadOnSale(specs: NodeGroupSpec[]): Promise<void> {
+    const { kube, cache, secretNamespace } = this;
+    const flags = ['--vpsie-secret-namespace', secretNamespace];
+    const options = clusterOptions(addClusterFlags(new Command()).parse(flags, { from: 'user' }));
+    const clouds = new Clouds({ kube, cache, options, log: silentLogger() });
+    try {
+      await clouds.start();
+      const spec = specs.find((one) => moduleFor(one) === moduleFor(DEFAULT_SPEC)) ?? DEFAULT_SPEC;
+      this.onSale = (await clouds.providerFor(spec).catalogue(spec)).offerings;
+    } finally {
+      clouds.stop();
+    }
+  }
+}
+
+function isOfDefaultProvider(node: Node): boolean {
+  return mayBeFrom({ spec: DEFAULT_SPEC }, node);
+}

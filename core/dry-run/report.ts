@@ -1,0 +1,57 @@
+// Reads a dry run's log back.
+import { groupBy, sortBy, sumOf, uniqBy } from '../collections.js';
+import { entry, isNews, type Entry } from './entry.js';
+
+export interface DryRunReport {
+  from: number;
+  to: number;
+  /** Less than the time between the two if the worker was down. */
+  watchedMs: number;
+  /** Money over that time. */
+  cost: { actual: number; planned: number };
+  /** The nodes that neither cost includes. */
+  unpriced: string[];
+  changes: Entry[];
+}
+
+/** A line may have a prefix, as from `kubectl logs --timestamps` or `--log-format=console`. */
+export function entriesIn(log: string): Entry[] {
+  return log.split('\n').flatMap((line) => {
+    if (!line.includes('"comparison"')) return [];
+    try {
+      const text = line.slice(line.indexOf('{'), line.lastIndexOf('}') + 1);
+      return entry.parse((JSON.parse(text) as { comparison?: unknown }).comparison);
+    } catch {
+      // A log that is cut off or rotated may hold half a line.
+      return [];
+    }
+  });
+}
+
+/** Undefined with no entry. Replicas watch side by side, so only one counts at any time. */
+export function reportOn(entries: Entry[]): DryRunReport | undefined {
+  const inOrder = sortBy(
+    uniqBy(entries, (one) => JSON.stringify(one)),
+    ['startedAt', 'at'],
+  );
+  const runs: { lines: Entry[]; first: Entry | undefined; last: Entry }[] = [];
+  for (const all of groupBy(inOrder, ({ startedAt }) => startedAt).values()) {
+    const coveredUntil = runs.at(-1)?.last.at ?? -Infinity;
+    const lines = all.filter(({ at }) => at >= coveredUntil);
+    const last = lines.at(-1);
+    if (last)
+      runs.push({ lines, last, first: last.startedAt < coveredUntil ? lines[0] : undefined });
+  }
+  const lines = runs.flatMap((run) => run.lines);
+  if (!lines[0]) return undefined;
+  const costOf = (side: 'actual' | 'planned'): number =>
+    sumOf(runs, ({ first, last }) => last[side].cost - (first?.[side].cost ?? 0));
+  return {
+    from: lines[0].startedAt,
+    to: lines.at(-1)!.at,
+    watchedMs: sumOf(runs, ({ first, last }) => last.at - (first?.at ?? last.startedAt)),
+    cost: { actual: costOf('actual'), planned: costOf('planned') },
+    unpriced: [...new Set(lines.flatMap(({ unpriced }) => unpriced))].sort(),
+    changes: lines.filter((line, at) => isNews(line, lines[at - 1])),
+  };
+}
