@@ -43,10 +43,12 @@ export class Auditor {
   count(call: Call, answer: Answer | undefined): void {
     this.blindPurchases += this.cloud.blindPurchases(call, answer);
     this.checkPurchases();
+    this.checkPools();
   }
 
   /** What is wrong with a snapshot that has settled. An Event or a taint may just be a moment late. */
   async problemsIn({ group, records, nodes }: Snapshot): Promise<string[]> {
+    this.checkPools();
     const events = await this.api.list<{ reason: string; message: string }>(Path.events);
     const reports = events.filter(({ reason }) => /^(Surplus|Unmanaged)Workers$/.test(reason));
     const proven = records.filter((record) => !isUnproven(record));
@@ -74,7 +76,12 @@ export class Auditor {
       left.length > awaited && `bought, and then lost track of: ${names(left)}`,
       taken.length > 0 && `someone else's, and taken for ours: ${names(taken)}`,
       closed.length > 0 && `left tainted or cordoned: ${closed.join(', ')}`,
+      ...(this.cloud.pools?.problems(group !== undefined) ?? []),
     ].filter((problem) => problem !== false);
+  }
+
+  private checkPools(): void {
+    for (const violation of this.cloud.pools?.violations() ?? []) this.violations.add(violation);
   }
 
   private checkPurchases(): void {
@@ -95,7 +102,12 @@ export class Auditor {
 
 /** Someone else's machine is reported on a NodeGroup, so only if the group buys in its pool. */
 function buysBeside(group: Snapshot['group'], { pool }: BilledMachine): boolean {
-  return Boolean(group && (pool === undefined || group.spec.gke?.nodePools?.includes(pool)));
+  if (!group || pool === undefined) return Boolean(group);
+  const [type] = group.spec.requirements?.[0]?.values ?? [];
+  const own = group.status?.ownPools?.filter(
+    ({ name, retiredAt }) => name.startsWith(`${type}-`) && !retiredAt,
+  );
+  return (group.spec.gke?.nodePools ?? own?.map(({ name }) => name) ?? []).includes(pool);
 }
 
 function isClosed({ spec, status }: Node): boolean {

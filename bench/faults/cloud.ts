@@ -19,14 +19,24 @@ export interface BilledMachine {
 
 export type CloudFault = (random: Random, injector: Injector) => void | Promise<void>;
 
+/** Judges the pools that the group creates, by the simulator's own books. */
+export interface PoolChecks {
+  /** What must never happen. */
+  violations(): string[];
+  /** What must not be so once a stage has settled. */
+  problems(hasGroup: boolean): string[];
+}
+
 export interface FaultyCloud {
+  /** Set if the group creates its own pools. */
+  pools?: PoolChecks;
   /** Where the proxy relays to. */
   server: string;
   /** Points the workers' credentials at the proxy, and returns any flags that this takes. */
   connect(proxyUrl: string): Promise<string[]>;
   /** The NodeGroup's sizes before and after the rollout. */
   sizes: [object, object];
-  /** `cloud buy`, `cloud delete`, `cloud list` or `cloud other`. */
+  /** `cloud buy`, `cloud delete`, `cloud list`, `cloud create pool`, `cloud delete pool` or `cloud other`. */
   name(call: Call): string;
   /** How many machines a call asked for that the cloud cannot tell from a repeat. */
   blindPurchases(call: Call, answer: Answer | undefined): number;

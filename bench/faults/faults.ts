@@ -44,7 +44,8 @@ function aroundWrite(
       await lasting;
       return cut ? undefined : (answer ?? pass());
     };
-    const skip = random.between(0, write === 'PUT vpsienodes/status' ? 12 : 1);
+    const most = write === 'PUT vpsienodes/status' ? 12 : write.endsWith(' pool') ? 0 : 1;
+    const skip = random.between(0, most);
     environment.injector.once(write, fault, skip);
   };
 }
@@ -86,13 +87,12 @@ const badGateway: CallFault = (pass) => pass().then(() => ({ status: 502, body: 
 const hang = (): Promise<never> => new Promise(() => {});
 
 const killAtWrite = aroundWrite('kill -9', ({ workerPool }) => workerPool.kill(), true);
+const frozenAtWrite = aroundWrite('frozen', ({ workerPool }) => workerPool.freeze(FREEZE), false);
 
 const COMMON: Fault[] = [
   ...Array<Fault>(8).fill(killAtWrite),
   atRandom('kill -9 at random', ({ workerPool }) => workerPool.kill()),
-  ...Array<Fault>(2).fill(
-    aroundWrite('frozen', ({ workerPool }) => workerPool.freeze(FREEZE), false),
-  ),
+  ...Array<Fault>(2).fill(frozenAtWrite),
   atRandom('a second worker', ({ workerPool }) => workerPool.start()),
 
   outage('Temporal restarted', ({ temporalServer }) => temporalServer.restart()),
@@ -120,4 +120,23 @@ export function armRandomFault(environment: Environment, random: Random, writes:
     atRandom(what, () => fault(random, environment.injector), 8),
   );
   random.pick([...COMMON, ...own])(environment, random, writes);
+}
+
+/** A pool is written so seldom that a random fault would miss it, so each such write gets one. */
+export function armPoolFaults(environment: Environment, random: Random, writes: string[]): void {
+  for (const write of writes) {
+    const at = (name: string): boolean => name === write;
+    const loseHistories = ({ sandbox, workerPool, alone }: Environment): Promise<void> =>
+      alone(async () => {
+        await Promise.all([workerPool.kill(), sandbox.temporalServer.restart({ loseData: true })]);
+      });
+    const faults = [
+      killAtWrite,
+      frozenAtWrite,
+      aroundWrite("kill -9 and Temporal's database deleted", loseHistories, true),
+      inPlaceOf(`the reply to ${write} lost`, at, loseReply, 1),
+      inPlaceOf(`502 after ${write}`, at, badGateway, 1),
+    ];
+    random.pick(faults)(environment, random, [write]);
+  }
 }

@@ -8,6 +8,7 @@ import type { Sandbox } from '../../sandbox/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import type { Random } from '../planning/random.js';
 import { partialList, type BilledMachine, type FaultyCloud } from './cloud.js';
+import { withOwnPools } from './gke-own-pools.js';
 import { PROVISION_TIMEOUT } from './settings.js';
 import type { Injector } from './injector.js';
 
@@ -16,19 +17,22 @@ const NAMES: Partial<Record<RouteName, string>> = {
   createInstances: 'cloud buy',
   deleteInstances: 'cloud delete',
   listManagedInstances: 'cloud list',
+  createPool: 'cloud create pool',
+  deletePool: 'cloud delete pool',
 };
 
-export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
+export function faultyGke({ api, gke }: Sandbox, { ownPools = false } = {}): FaultyCloud {
   const { auth, books, switches, project, clusterName: cluster } = gke;
   const server = new URL(gke.urls.token).origin;
   const locations = gke.zones.slice(0, 2);
   for (const name of POOLS) {
     gke.addPool({ name, locations, initialNodeCount: 0, config: { machineType: name } });
   }
+  const own = ownPools ? withOwnPools(gke, POOLS, locations) : undefined;
   const usualBootMs = switches.bootMs;
   const keys = [gke.key()];
   const someoneAdds = (size: 0 | 1, random?: Random): string =>
-    gke.someoneAdds(POOLS[size], random?.pick(locations)).name;
+    gke.someoneAdds(own?.busyPoolOf(POOLS[size]) ?? POOLS[size], random?.pick(locations)).name;
   /** For each instance that an upgrade made, the first of the instances that it stands for. */
   const origins = new Map<string, string>();
   const originOf = (name: string): string => origins.get(name) ?? name;
@@ -56,7 +60,8 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
     server,
     connect: (proxyUrl) =>
       Promise.resolve(gke.flags().map((flag) => flag.replace(server, proxyUrl))),
-    sizes: [
+    pools: own?.pools,
+    sizes: own?.sizes ?? [
       { gke: { project, cluster, nodePools: [POOLS[0]] } },
       { gke: { project, cluster, nodePools: [POOLS[1]] } },
     ],
@@ -120,6 +125,7 @@ export function faultyGke({ api, gke }: Sandbox): FaultyCloud {
       'someone adds a machine': () => void someoneAdds(0),
       'someone deletes a machine': withOneOfOurs((name) => gke.someoneDeletes(name)),
       'GKE repairs a machine': withOneOfOurs((name) => gke.repair(name)),
+      ...own?.faults,
     },
   };
 }

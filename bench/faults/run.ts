@@ -13,7 +13,7 @@ import { STAGES, look, setUpCluster, type Stage, type Snapshot } from './stages.
 import { Auditor } from './auditor.js';
 import type { FaultyCloud } from './cloud.js';
 import { WorkerPool, proxiedKubeconfig } from './worker-pool.js';
-import { armRandomFault, type Environment } from './faults.js';
+import { armPoolFaults, armRandomFault, type Environment } from './faults.js';
 import { faultyGke } from './gke.js';
 import { findLeaks } from './leaks.js';
 import { Neighbours } from './neighbours.js';
@@ -52,13 +52,17 @@ const PATIENCE = 6 * MINUTE;
 const LOOK = { soonest: SECOND / 2, latest: 3 * SECOND, shareOfLull: 0.2 };
 const THINKING_TIME = 3 * SECOND;
 
-/** Every third seed plays on GKE; VPSie has more ways to go wrong. */
+/** Every third seed plays on GKE; VPSie has more ways to go wrong. Half of those create their pools. */
 export function runSeed(options: RunOptions): Promise<Outcome> {
   const provider = options.seed % 3 === 0 ? 'gke' : 'vpsie';
   const setup = { gke: provider === 'gke', worker: false, bootSeconds: 0.5 };
   return inSandbox({ ...setup, ...LEAN_CONTROL_PLANE }, async (sandbox) => {
-    const cloud = provider === 'gke' ? faultyGke(sandbox) : faultyVpsie(sandbox);
-    return { provider, ...(await new Run(sandbox, cloud, options).play()) };
+    const ownPools = options.seed % 6 === 0;
+    const cloud = provider === 'gke' ? faultyGke(sandbox, { ownPools }) : faultyVpsie(sandbox);
+    return {
+      provider: ownPools ? 'gke with its own pools' : provider,
+      ...(await new Run(sandbox, cloud, options).play()),
+    };
   });
 }
 
@@ -132,6 +136,7 @@ class Run {
       } else {
         await neighbours.begin(stage);
         for (const fault of [1, 2]) armRandomFault(environment, random(fault), stage.writes);
+        if (this.cloud.pools) armPoolFaults(environment, random(3), stage.poolWrites);
       }
       await this.settle(stage);
       for (const leak of await findLeaks(this.sandbox, this.cloud.secrets())) {

@@ -26,6 +26,8 @@ export interface Stage {
   name: string;
   /** Every write that it takes, but for Events and the Lease. */
   writes: string[];
+  /** The writes that it adds for a group that creates its own pools. */
+  poolWrites: string[];
   /** Which of the two sizes it buys. */
   size?: 0 | 1;
   begin(api: Api, cloud: FaultyCloud): Promise<unknown>;
@@ -43,12 +45,14 @@ export const STAGES: Stage[] = [
     name: 'growth',
     size: 0,
     writes: [...BUYING, 'PATCH pods/status', 'cloud buy', ...STATUSES],
+    poolWrites: ['cloud create pool'],
     begin: (api) => scale(api, MAX_NODES + 1),
     isOver: (snapshot) => serves(snapshot, MAX_NODES),
   },
   {
     name: 'shrinkage',
     writes: [...REMOVING, ...STATUSES],
+    poolWrites: [],
     begin: (api) => scale(api, 2),
     isOver: (snapshot) => serves(snapshot, 2),
   },
@@ -56,12 +60,14 @@ export const STAGES: Stage[] = [
     name: 'rollout',
     size: 1,
     writes: [...BUYING, 'POST pods/eviction', 'POST pods/eviction', ...REMOVING, ...STATUSES],
+    poolWrites: ['cloud create pool', 'cloud delete pool'],
     begin: (api, { sizes }) => api.patch(GROUP, { spec: sizes[1] }),
     isOver: (snapshot) => serves(snapshot, 2) && hasRolled(snapshot),
   },
   {
     name: 'deletion',
     writes: [...REMOVING, 'PUT nodegroups'],
+    poolWrites: ['cloud delete pool'],
     begin: (api) => api.delete(GROUP),
     release: (api) => persist(() => scale(api, 0)),
     isOver: ({ group, records }) => !group && records.length === 0,
@@ -149,9 +155,11 @@ function serves({ records, pods }: Snapshot, count: number): boolean {
 }
 
 function hasRolled({ group, records }: Snapshot): boolean {
-  const size = group?.spec.gke?.nodePools?.[0] ?? String(group?.spec.kubeSizeID);
+  const { gke, requirements, kubeSizeID } = group?.spec ?? {};
+  const size = gke?.nodePools?.[0] ?? requirements?.[0]?.values?.[0] ?? String(kubeSizeID);
   const isOld = (record: VpsieNode): boolean =>
-    phaseOf(record) !== 'Failed' && record.spec.instanceType !== size;
+    phaseOf(record) !== 'Failed' &&
+    (record.spec.grant?.machineType ?? record.spec.instanceType) !== size;
   if (records.some(isOld)) return false;
   const { rollout, observedGeneration } = group?.status ?? {};
   const isCurrent = observedGeneration === group?.metadata.generation;

@@ -6,7 +6,7 @@ import {
 } from '../../core/fleet/provider.js';
 import { poolNotFound, toCatalogue, whyRefused, zonesOf } from './core/offerings.js';
 import type { ClusterFacts } from './core/offerings.js';
-import { rememberedCatalogueOf } from './group-catalogues.js';
+import { GroupCatalogues } from './group-catalogues.js';
 import type { BuyingGroup } from '../../core/fleet/group.js';
 import { mayHaveSuccessor } from './core/succession.js';
 import type { GkeSpec } from '../../core/api/gke-fields.js';
@@ -41,6 +41,7 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
   private readonly prices: PriceLists;
   readonly ownPools: PoolWriter;
   private readonly installation: () => string | undefined;
+  private readonly groupCatalogues = new GroupCatalogues();
   private readonly readings: Readings;
   private readonly writer: InstanceWriter;
 
@@ -76,7 +77,7 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
   }
 
   protected toCatalogue(spec: LocationSpec, facts: ClusterFacts, group?: BuyingGroup): Catalogue {
-    return group ? rememberedCatalogueOf(group, facts) : toCatalogue(gkeOf(spec), facts);
+    return group ? this.groupCatalogues.of(group, facts) : toCatalogue(gkeOf(spec), facts);
   }
 
   /** The catalogue may be a while old, so the pool is looked at again. */

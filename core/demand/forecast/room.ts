@@ -145,7 +145,7 @@ function outlookOf(history: History, stepStart: number, settings: ForecastSettin
 /** The room's share of the price of the group's machines, or of its sizes while it has none. */
 function costOf({ pods }: Growth, history: History, machines: Machine[], group: Group): number {
   const sizes: Pick<Machine, 'cpu' | 'memoryMB' | 'monthlyPrice'>[] =
-    machines.length > 0 ? machines : group.catalogue;
+    machines.length > 0 ? machines : group.catalogue.filter(({ onlyIfNeeded }) => !onlyIfNeeded);
   const shapes = evenSample(history.shapes, pods);
   const share = Math.max(
     sumOf(shapes, ({ millicores }) => millicores / 1000) / sumOf(sizes, ({ cpu }) => cpu),

@@ -2,7 +2,7 @@
 import { minBy, sortBy } from '../../../../core/collections.js';
 import type { BuyingGroup } from '../../../../core/fleet/group.js';
 import type { Offering } from '../../../../core/fleet/offering.js';
-import type { Catalogue, CreatedPool } from '../../../../core/fleet/provider.js';
+import type { Catalogue, CreatedPool, Unavailable } from '../../../../core/fleet/provider.js';
 import { meeting } from '../../../../core/fleet/requirements.js';
 import { HOUR, parseDuration } from '../../../../core/time.js';
 import type { NodePool } from '../api.js';
@@ -13,73 +13,40 @@ import { MOST_POOLS, PoolPlanner, type PlannedPool } from './planner.js';
 import type { PoolRequest } from './request.js';
 import { shapeOf, type Shape } from './shapes.js';
 
+interface Context {
+  group: BuyingGroup;
+  facts: ClusterFacts;
+  planner: PoolPlanner;
+  predict: typeof offeringsOf;
+}
+
 interface Candidate {
   shape: Shape;
-  surprises: number;
   /** One for each zone. */
   offerings: Offering[];
 }
 
 const EMPTY_FOR = HOUR;
 
-/** It needs no credentials: `facts` may come from the built-in table, and have no pools. */
-export function catalogueOf(group: BuyingGroup, facts: ClusterFacts): Catalogue {
+/**
+ * It needs no credentials: `facts` may come from the built-in table, and have no pools.
+ *
+ * @param predict Most of the time goes into this, so a caller may pass one that remembers.
+ */
+export function catalogueOf(
+  group: BuyingGroup,
+  facts: ClusterFacts,
+  predict = offeringsOf,
+): Catalogue {
   const planner = new PoolPlanner(facts, group);
   const gke = group.spec.gke!;
   const deleteAfter = parseDuration(gke.deleteEmptyPoolsAfter ?? '') ?? EMPTY_FOR;
   const ownPools = { created: createdPoolsIn(facts), deleteAfter };
   const listed = { ...toCatalogue(gke, facts), ownPools };
   if (!planner.createsPools) return listed;
-
-  const candidates = candidatesOf(planner, group, facts);
-  // Whatever the requirements leave with the fewest surprises is the group's usual choice.
-  const fewest = minBy(candidates, ({ surprises }) => surprises)?.surprises ?? 0;
-  const describe = (offering: Offering, shape: Shape): Offering => {
-    const surprises = planner.surprisesOf(shape) - fewest;
-    const aliases = shape.gpus ? undefined : [shape.type.name];
-    return {
-      ...offering,
-      aliases,
-      ownPool: true,
-      ...(surprises > 0 && { onlyIfNeeded: surprises }),
-    };
-  };
-  const adopted = new Set(gke.adoptedPools?.map(({ name }) => name));
-  const existing = facts.pools.flatMap((pool) => {
-    const offerings = listed.offerings.filter(({ id }) => id === pool.name);
-    const type = facts.machineTypes.find(({ name }) => name === pool.config.machineType);
-    if (!type || !planner.isCurrent(pool, type)) {
-      return adopted.has(pool.name) ? offerings : offerings.map(onlyIfNamed);
-    }
-    const shape = shapeOf(pool, type);
-    const own = pool.status === 'PROVISIONING' ? predicted(pool, shape, group, facts) : offerings;
-    return own.map((offering) => describe(offering, shape));
-  });
-  const obstacle = planner.obstacle();
-  const planned = (obstacle ? [] : candidates).flatMap(({ shape, offerings }) =>
-    offerings
-      .filter(({ zone }) => planner.lacksPool(shape, zone!))
-      .map((offering) => ({ ...describe(offering, shape), needsPool: true })),
-  );
-  const offerings = [
-    ...existing,
-    ...sortBy(planned, [(one) => one.onlyIfNeeded ?? 0, 'monthlyPrice']),
-  ];
-
-  const isOurs = (id: string): boolean =>
-    adopted.has(id) ||
-    facts.pools.some(
-      (pool) =>
-        pool.name === id &&
-        pool.status === 'ERROR' &&
-        ownerOf(pool, facts.installation) === group.key,
-    );
-  const hasNothing = planned.length === 0 && existing.every((offering) => offering.onlyIfNamed);
-  const troubles = obstacle ? [obstacle] : hasNothing ? planner.refusals() : [];
-  const unavailable = [...troubles, ...(listed.unavailable ?? [])].map((one) =>
-    troubles.includes(one) || isOurs(one.id) ? { ...one, concernsGroup: true } : one,
-  );
-  return { ...listed, offerings, unavailable };
+  const context = { group, facts, planner, predict };
+  const offerings = ownOfferings(listed.offerings, context);
+  return { ...listed, offerings, unavailable: troublesOf(listed, offerings, context) };
 }
 
 /** The pool that an offering of the group's catalogue stands for, if it has yet to be created. */
@@ -92,45 +59,94 @@ export function plannedPoolOf(
   if (!planner.createsPools || planner.obstacle()) return undefined;
   const shape = planner.shapes({ narrowed: true }).find((one) => planner.nameOf(one) === name);
   if (!shape) return undefined;
-  const zones = meeting(planner.requirements, offeringsFor(shape, planner, group, facts))
+  const offerings = offeringsFor(shape, { group, facts, planner, predict: offeringsOf });
+  const zones = meeting(planner.requirements, offerings)
     .map(({ zone }) => zone!)
     .filter((zone) => planner.lacksPool(shape, zone));
   return zones.length > 0 ? planner.plan(shape, zones) : undefined;
+}
+
+/** Every pool that exists, and then those that the group could create. */
+function ownOfferings(listed: Offering[], context: Context): Offering[] {
+  const { group, facts, planner } = context;
+  const candidates = candidatesOf(context);
+  // Whatever the requirements leave with the fewest surprises is the group's usual choice.
+  const fewest =
+    minBy(
+      candidates.map(({ shape }) => planner.surprisesOf(shape)),
+      Number,
+    ) ?? 0;
+  const asOwn = (offerings: Offering[], shape: Shape, fields?: Partial<Offering>): Offering[] => {
+    const surprises = planner.surprisesOf(shape) - fewest;
+    const aliases = shape.gpus ? undefined : [shape.type.name];
+    const own = {
+      aliases,
+      ownPool: true,
+      ...(surprises > 0 && { onlyIfNeeded: surprises }),
+      ...fields,
+    };
+    return offerings.map((offering) => ({ ...offering, ...own }));
+  };
+  const existing = facts.pools.flatMap((pool) => {
+    const offerings = listed.filter(({ id }) => id === pool.name);
+    const type = facts.machineTypes.find(({ name }) => name === pool.config.machineType);
+    if (type && planner.isCurrent(pool, type)) {
+      const shape = shapeOf(pool, type);
+      return asOwn(
+        pool.status === 'PROVISIONING' ? predicted(pool, shape, context) : offerings,
+        shape,
+      );
+    }
+    return isAdopted(pool.name, group)
+      ? offerings
+      : offerings.map((one) => ({ ...one, onlyIfNamed: true }));
+  });
+  const planned = (planner.obstacle() ? [] : candidates).flatMap(({ shape, offerings }) => {
+    const missing = offerings.filter(({ zone }) => planner.lacksPool(shape, zone!));
+    return asOwn(missing, shape, { needsPool: true });
+  });
+  return [...existing, ...sortBy(planned, [(one) => one.onlyIfNeeded ?? 0, 'monthlyPrice'])];
+}
+
+/** Single types and zones that are skipped concern the group only if it has nothing else to buy. */
+function troublesOf(listed: Catalogue, offerings: Offering[], context: Context): Unavailable[] {
+  const { group, facts, planner } = context;
+  const obstacle = planner.obstacle();
+  const hasNothing = offerings.every(({ onlyIfNamed }) => onlyIfNamed);
+  const general = obstacle ? [obstacle] : hasNothing ? planner.refusals() : [];
+  const broken = facts.pools.filter(
+    (pool) => pool.status === 'ERROR' && ownerOf(pool, facts.installation) === group.key,
+  );
+  return [...general, ...(listed.unavailable ?? [])].map((one) => {
+    const isOurs = isAdopted(one.id, group) || broken.some(({ name }) => name === one.id);
+    return general.includes(one) || isOurs ? { ...one, concernsGroup: true } : one;
+  });
 }
 
 /**
  * Those that meet the requirements, since the planner gets a copy of the catalogue for every
  * decision. If none does, all are listed, so that the requirement to blame can be found.
  */
-function candidatesOf(planner: PoolPlanner, group: BuyingGroup, facts: ClusterFacts): Candidate[] {
+function candidatesOf(context: Context): Candidate[] {
+  const { planner } = context;
   const list = (narrowed: boolean): Candidate[] =>
     planner.shapes({ narrowed }).flatMap((shape) => {
-      const all = offeringsFor(shape, planner, group, facts);
+      const all = offeringsFor(shape, context);
       const offerings = narrowed ? meeting(planner.requirements, all) : all;
-      return offerings.length > 0
-        ? { shape, surprises: planner.surprisesOf(shape), offerings }
-        : [];
+      return offerings.length > 0 ? { shape, offerings } : [];
     });
   const narrowed = list(true);
   return narrowed.length > 0 ? narrowed : list(false);
 }
 
-function offeringsFor(
-  shape: Shape,
-  planner: PoolPlanner,
-  group: BuyingGroup,
-  facts: ClusterFacts,
-): Offering[] {
-  return predicted(planner.plan(shape, planner.zones).request, shape, group, facts);
+function offeringsFor(shape: Shape, context: Context): Offering[] {
+  const { planner } = context;
+  return predicted(planner.plan(shape, planner.zones).request, shape, context);
 }
 
 /** The offerings of a pool as it will be once it runs. There are none if its price is not known. */
-function predicted(
-  request: PoolRequest,
-  { type }: Shape,
-  { spec }: BuyingGroup,
-  { features, prices, newPools, pools }: ClusterFacts,
-): Offering[] {
+function predicted(request: PoolRequest, { type }: Shape, context: Context): Offering[] {
+  const { features, prices, newPools, pools } = context.facts;
   const pool: NodePool = {
     maxPodsConstraint: newPools?.maxPodsConstraint,
     version: newPools?.version || (pools[0]?.version ?? ''),
@@ -140,8 +156,8 @@ function predicted(
     ...request,
     status: 'RUNNING',
   };
-  const price = priceOfPool(pool, type, prices, spec.gke?.prices);
-  return price ? offeringsOf({ pool, type, features }, price, request.locations) : [];
+  const price = priceOfPool(pool, type, prices, context.group.spec.gke?.prices);
+  return price ? context.predict({ pool, type, features }, price, request.locations) : [];
 }
 
 function createdPoolsIn({ pools, installation }: ClusterFacts): CreatedPool[] {
@@ -152,6 +168,6 @@ function createdPoolsIn({ pools, installation }: ClusterFacts): CreatedPool[] {
   });
 }
 
-function onlyIfNamed(offering: Offering): Offering {
-  return { ...offering, onlyIfNamed: true };
+function isAdopted(pool: string, { spec }: BuyingGroup): boolean {
+  return spec.gke?.adoptedPools?.some(({ name }) => name === pool) ?? false;
 }
