@@ -62,6 +62,7 @@ function expand({ zones, ...size }: z.infer<typeof entry>): Offering[] {
   const allocatable = Object.entries({ pods: KUBELET_MAX_PODS, ...size.allocatable });
   const offering: Offering = {
     ...size,
+    ...(size.labels?.[Label.capacityType] === 'spot' && { spot: true }),
     ...(size.machineType && { labels: { ...size.labels, [Label.instanceType]: size.machineType } }),
     cpu: size.cpu ?? Math.ceil(cpu / 1000),
     memoryMB: size.memoryMB ?? Math.ceil(memory / MIB),
