@@ -26,7 +26,7 @@ export function namespaceFlag(help = "The NodeGroup's namespace. Unset: the cont
 }
 
 export function stopSwitchFlag(): Option {
-  const help = "The worker's flag of this name: the stop switch is beside that Secret";
+  const help = 'Where the worker keeps the stop switch and its status, if no NodeGroup says so';
   return flag('--vpsie-secret-namespace <name>', help, namespaceName, 'kube-system');
 }
 

@@ -4,8 +4,9 @@ import { adoptCommand } from './adopt/command.js';
 import { convertCommand } from './convert.js';
 import { doctorCommand } from './doctor/command.js';
 import { dryRunReportCommand } from './dry-run-report.js';
-import { explainCommand } from './explain.js';
+import { explainCommand } from './explain/command.js';
 import { handBackCommand } from './hand-back/command.js';
+import { historyCommand } from './history/command.js';
 import { offeringsCommand } from './offerings/command.js';
 import { planCommand } from './plan.js';
 import { runProgram } from './program.js';
@@ -19,6 +20,7 @@ await runProgram(FEATURES, [
   statusCommand(),
   planCommand(),
   explainCommand(),
+  historyCommand(),
   simulateCommand(),
   offeringsCommand(),
   pauseCommand(),

@@ -6,7 +6,9 @@ import { ProgramError } from '../programs/errors.js';
 import type { FeatureModule } from '../workers/feature.js';
 import { addWorkerFlags, workerOptions } from '../workers/options.js';
 import { version } from '../workers/version.js';
+import { shortenHelp } from './help.js';
 import { ignoreClosedPipes, printError } from './print.js';
+import { learnOfWorker } from './worker.js';
 
 const EXIT = { failure: 1, badInput: 2 };
 /** These are a user's mistake or another system's failure, so no stack trace is printed. */
@@ -15,15 +17,17 @@ const SELF_EXPLAINING = [UserError, ProgramError, KubeError, ProviderError];
 /** With no command, the program is the worker, and runs the features that are on. */
 export async function runProgram(features: FeatureModule[], commands: Command[]): Promise<void> {
   ignoreClosedPipes();
-  const program = new Command('vpsie-autoscaler')
+  const program: Command = new Command('vpsie-autoscaler')
     .description('A Kubernetes node autoscaler on Temporal. With no command, runs the worker.')
     .version(version(), '--version')
     .helpCommand(true)
     .enablePositionalOptions()
     .allowExcessArguments()
-    .hook('preSubcommand', passFlagsOn);
+    .hook('preSubcommand', passFlagsOn)
+    .hook('preAction', (_, command) => (command === program ? undefined : learnOfWorker(command)));
   addWorkerFlags(program).action(() => work(program, features));
   for (const command of commands) program.addCommand(command);
+  shortenHelp(program);
   throwOnMistakes(program);
 
   try {

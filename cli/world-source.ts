@@ -1,13 +1,20 @@
 // Where commands get their view: files, or a live cluster. Each is loaded only if used.
 import type { Command } from 'commander';
+import { keyOf } from '../core/api/names.js';
+import { pick } from '../core/collections.js';
 import { UserError } from '../core/errors.js';
 import type { DeclaredPool } from '../core/gke-node-pools/preview.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
 import type { Offering } from '../core/fleet/offering.js';
 import type { Document } from '../core/manifests/document.js';
-import { PROVIDERS } from '../providers/registry.js';
+import type { ProviderModule } from '../providers/provider.js';
+import { moduleFor, PROVIDERS } from '../providers/registry.js';
+import { isGiven } from '../workers/inherited-flags.js';
+import type { ClusterOptions } from '../workers/options.js';
 import { addClusterFlags, clusterOptions, limitOptions } from '../workers/options.js';
+import { stopSwitchFlag } from './flags.js';
 import { printNote } from './print.js';
+import { noteIfNoWorker, workerOf } from './worker.js';
 
 interface FileFlags {
   filename?: string[];
@@ -41,7 +48,43 @@ export async function readWorld(command: Command): Promise<SourcedWorld> {
     throw new UserError("--offerings goes with -f. A live cluster's sizes come from its provider.");
   }
   const { readLiveWorld } = await import('../workers/live-world.js');
-  return readLiveWorld(clusterOptions(command));
+  noteIfNoWorker(command);
+  return readLiveWorld(liveOptions(command));
+}
+
+/**
+ * Turns off each provider whose catalogues the worker has recorded, so that the command sees what the
+ * worker sees and needs no right to its Secret. A provider's flag on the command line keeps it on.
+ */
+export function liveOptions(command: Command): ClusterOptions {
+  const options = clusterOptions(command);
+  const { status, state, groups } = workerOf(command);
+  if (!status || state === 'Down') return options;
+  const isNeeded = (module: ProviderModule): boolean =>
+    command.options.some(
+      (option) =>
+        option.helpGroupHeading === `${module.flags.heading}:` &&
+        option.long !== stopSwitchFlag().long &&
+        isGiven(command, option.attributeName()),
+    ) ||
+    groups.some(
+      ({ spec, metadata }) => moduleFor(spec) === module && !status.catalogues[keyOf(metadata)],
+    );
+  const providers = pick(
+    options.providers,
+    PROVIDERS.filter(isNeeded).map(({ name }) => name),
+  );
+  return { ...options, providers };
+}
+
+/** The groups whose sizes neither this command nor a worker's status knows. */
+export function groupsOfUnknownSizes(command: Command): string[] {
+  if (isOffline(command)) return [];
+  const { providers, catalogues = {} } = clusterOptions(command);
+  return workerOf(command)
+    .groups.filter(({ spec }) => providers[moduleFor(spec).name] === undefined)
+    .map(({ metadata }) => keyOf(metadata))
+    .filter((key) => !catalogues[key]);
 }
 
 function refuseLiveFlags(command: Command): void {

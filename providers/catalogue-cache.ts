@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { monotonicNow } from '../adapters/clock.js';
 import { ensure } from '../core/collections.js';
 import type { BuyingGroup } from '../core/fleet/group.js';
-import { ProviderError, type Catalogue } from '../core/fleet/provider.js';
+import { NOT_LISTED_YET, ProviderError, type Catalogue } from '../core/fleet/provider.js';
 import { MINUTE, SECOND } from '../core/time.js';
 import type { LocationSpec } from './provider.js';
 
@@ -53,9 +53,7 @@ export abstract class CatalogueCache<Facts> {
     );
     const entry = this.cache.peek(key) ?? (await Promise.race([fetched, firstWait]));
     if (entry?.facts) return entry.facts;
-    throw (
-      entry?.error ?? new ProviderError('Transient', 'The provider has not listed its sizes yet.')
-    );
+    throw entry?.error ?? new ProviderError('Transient', NOT_LISTED_YET);
   }
 
   /** Reads the facts again, unless a read is under way, and keeps them for later catalogues. */

@@ -107,6 +107,8 @@ interface ProviderWords {
 export interface ProviderFlag {
   usage: string;
   help: string;
+  /** It selects credentials that exist only in the worker's pod, so no command takes it over. */
+  isPodIdentity?: boolean;
   /** workers/flag-values.ts has a reader for each. */
   type:
     | 'boolean'

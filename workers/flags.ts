@@ -14,6 +14,22 @@ const port = read.integerFrom(0, 65535);
 const anyDuration = read.durationFrom(0);
 const timeout = read.durationFrom(SECOND / 10);
 
+/** The flags that `--help` shows. `--help-all` and docs/reference/flags.md have the rest. */
+export const COMMON_FLAGS = [
+  '--external-metrics',
+  '--kubeconfig',
+  '--context',
+  '--vpsie',
+  '--vpsie-secret-name',
+  '--google-secret-name',
+  '--google-workload-identity',
+  '--max-nodes-total',
+  '--max-monthly-cost',
+  '--temporal-address',
+  '--dry-run',
+  '--log-level',
+];
+
 /** Read them with `workerOptions`. */
 export function addWorkerFlags(command: Command): Command {
   addGroup(command, 'Features', [

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { Catalogues } from '../adapters/kubernetes/worker-status.js';
 import type { LogOptions } from '../adapters/telemetry/logger.js';
 import type { EmbeddedSettings, TemporalSettings } from '../adapters/temporal/settings.js';
 import { pick } from '../core/collections.js';
@@ -9,6 +10,7 @@ import type { Timings } from '../core/lifecycle/timings.js';
 import { externalMetricOptions, type ExternalMetricOptions } from './external-metrics/options.js';
 import { textOf, type ListenAddress } from './flag-values.js';
 import { inertFlags, processFlags, timingFlags } from './flags.js';
+import { sharedFlagsOf } from './inherited-flags.js';
 import { metricsApiOptions, type MetricsApiOptions } from './metrics-api/options.js';
 import { nodePoolOptions, type NodePoolOptions } from './gke-node-pools/flags.js';
 import { requestOptions, type RequestOptions } from './provisioning-requests/flags.js';
@@ -34,6 +36,8 @@ export interface ClusterOptions {
   /** Undefined when ProvisioningRequests are not served. */
   provisioningRequests?: RequestOptions;
   limits: ClusterLimits;
+  /** Only in a command: what the worker has found on sale. */
+  catalogues?: Catalogues;
 }
 
 /** The options that are a flag's value as it stands. The flag's reader has checked it. */
@@ -64,6 +68,8 @@ export interface WorkerOptions extends ClusterOptions, PlainOptions, NodePoolOpt
   embedded: EmbeddedSettings;
   /** Flags that were given and have no effect, each with the reason. */
   ignoredFlags: string[];
+  /** The flags that were given and that commands take over, for the worker's status. */
+  sharedFlags: Record<string, unknown>;
 }
 
 function numberOf(command: Command, key: string): number | undefined {
@@ -91,6 +97,7 @@ export function clusterOptions(command: Command): ClusterOptions {
     google: googleOptions(command),
     provisioningRequests: requestOptions(command),
     limits: limitOptions(command),
+    catalogues: flags.catalogues,
   };
 }
 
@@ -149,6 +156,7 @@ export function workerOptions(command: Command): WorkerOptions {
     logFormat: flags.development && !given('logFormat') ? 'console' : flags.logFormat,
     temporal: temporalOptions(command),
     embedded: embeddedOptions(command),
+    sharedFlags: sharedFlagsOf(command),
     ignoredFlags: inertFlags()
       .filter((option) => command.getOptionValue(option.attributeName()))
       .map((option) => `${option.long} (${option.description})`),

@@ -31,7 +31,8 @@ const DRY_RUN: RunMode = {
 /** Runs until SIGINT, SIGTERM or SIGQUIT. The caller then ends the process. */
 export async function runWorker(options: WorkerOptions, features: FeatureModule[]): Promise<void> {
   const modules = features.filter((module) => module.isOn(options));
-  if (modules.length === 0) throw new UserError('Every feature is off: see Features in --help.');
+  if (modules.length === 0)
+    throw new UserError('Every feature is off: see Features in --help-all.');
   tuneV8();
   const log = createLogger({ level: options.logLevel, format: options.logFormat });
   const stopping = stopSignal(log);
@@ -72,7 +73,8 @@ function createContext(options: WorkerOptions, log: Logger): WorkerContext {
     context: config.context,
     server: new URL(config.server).origin,
   };
-  const { ignoredFlags, ...effective } = options;
+  const { ignoredFlags } = options;
+  const effective = { ...options, ignoredFlags: undefined, sharedFlags: undefined };
   log.info({ version: version(), kubeconfig, options: effective }, 'Starting vpsie-autoscaler');
   if (ignoredFlags.length > 0) log.warn(`These flags have no effect: ${ignoredFlags.join(', ')}`);
 

@@ -5,6 +5,7 @@ import { KubeError } from '../../adapters/kubernetes/errors.js';
 import type { PolicySource } from '../../adapters/kubernetes/policy-source.js';
 import type { RequestCache } from '../../adapters/kubernetes/request-cache.js';
 import type { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
+import type { Catalogues } from '../../adapters/kubernetes/worker-status.js';
 import type { ProviderFor } from '../../providers/provider.js';
 import { fleetRules, termsOf } from '../../core/config/policy.js';
 import { messageOf } from '../../core/errors.js';
@@ -35,6 +36,8 @@ export interface WorldSources {
   stopSwitch: StopSwitch;
   policy: PolicySource;
   providerFor: ProviderFor;
+  /** Only a command has this. It stands in for a provider that the command does not ask itself. */
+  recordedCatalogue?: (group: NodeGroup) => Catalogues[string] | undefined;
   limits: ClusterLimits;
   defaultSizes: SizeChoice;
 }
@@ -146,15 +149,9 @@ export function resolveAll(sources: WorldSources): Promise<ResolvedGroup[]> {
 }
 
 export async function resolve(sources: WorldSources, resource: NodeGroup): Promise<ResolvedGroup> {
-  const { providerFor, defaultSizes, stopSwitch } = sources;
+  const { defaultSizes, stopSwitch } = sources;
   const terms = termsOf(resource, sources.policy.current);
-  const catalogue = await providerFor(resource.spec)
-    .catalogue(terms.spec, {
-      key: keyOf(resource.metadata),
-      spec: terms.spec,
-      status: resource.status ?? {},
-    })
-    .catch((error: unknown) => ({ error: messageOf(error) }));
+  const catalogue = await catalogueOf(sources, resource, terms.spec);
   const group = resolveGroup(resource, {
     catalogue,
     defaultSizes,
@@ -162,6 +159,20 @@ export async function resolve(sources: WorldSources, resource: NodeGroup): Promi
     stopped: stopSwitch.lastSeenSet,
   });
   return withSchedules(group, (sources.clock ?? systemClock).now());
+}
+
+export async function catalogueOf(
+  sources: WorldSources,
+  resource: NodeGroup,
+  spec = termsOf(resource, sources.policy.current).spec,
+): Promise<Catalogues[string]> {
+  return (
+    sources.recordedCatalogue?.(resource) ??
+    sources
+      .providerFor(resource.spec)
+      .catalogue(spec, { key: keyOf(resource.metadata), spec, status: resource.status ?? {} })
+      .catch((error: unknown) => ({ error: messageOf(error) }))
+  );
 }
 
 export async function groupOf(

@@ -28,7 +28,7 @@ interface Config {
   current?: string;
 }
 
-const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+export const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export function loadKubeconfig(
   { path, context }: { path?: string; context?: string } = {},

@@ -17,7 +17,11 @@ export class StopSwitch {
   readonly watch: Informer<ConfigMap, boolean>;
   private readonly reading: SharedReading<ConfigMap | undefined>;
 
-  constructor(kube: KubeClient, namespace: string, log: Logger) {
+  constructor(
+    kube: KubeClient,
+    readonly namespace: string,
+    log: Logger,
+  ) {
     const fieldSelector = `metadata.name=${STOP_SWITCH_NAME}`;
     const options = { namespace, fieldSelector, convert: isOn, log };
     this.watch = new Informer<ConfigMap, boolean>(kube, Resource.configMaps, options);

@@ -53,6 +53,23 @@ export function countCompleted({ events }: History, activityType: string): numbe
   return count;
 }
 
+/** What each activity that succeeded has returned, local ones included, in order. */
+export function activityResults({ events }: History): { at: number; result: unknown }[] {
+  return (events ?? []).flatMap((event) => {
+    const remote = event.activityTaskCompletedEventAttributes?.result;
+    const payload = (remote ?? event.markerRecordedEventAttributes?.details?.result)?.payloads?.[0];
+    return payload ? { at: millisecondsOf(event.eventTime), result: decode(payload) } : [];
+  });
+}
+
+/** Undefined unless the run ended by returning. */
+export function completedAt({ events }: History): number | undefined {
+  const last = events?.at(-1);
+  return last?.workflowExecutionCompletedEventAttributes
+    ? millisecondsOf(last.eventTime)
+    : undefined;
+}
+
 /** False for a run that no worker has executed yet, which any release can therefore take. */
 export async function hasBegun(
   client: Client,
@@ -61,6 +78,11 @@ export async function hasBegun(
 ): Promise<boolean> {
   const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
   return events?.some((event) => event.workflowTaskCompletedEventAttributes) ?? false;
+}
+
+/** Takes a timestamp or a duration of Temporal's API. */
+export function millisecondsOf(time?: { seconds?: unknown; nanos?: number | null } | null): number {
+  return Number(time?.seconds ?? 0) * 1000 + Math.floor((time?.nanos ?? 0) / 1e6);
 }
 
 function decode(payload: Payload): unknown {

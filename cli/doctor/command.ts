@@ -7,6 +7,7 @@ import { addWorkerFlags, workerOptions } from '../../workers/options.js';
 import { addExamples, namespaceFlag, outputFlag, type OutputFormat } from '../flags.js';
 import { counted, print, type Palette } from '../print.js';
 import { table } from '../table.js';
+import { workerOf } from '../worker.js';
 
 interface DoctorFlags {
   namespace?: string;
@@ -21,7 +22,7 @@ export function doctorCommand(features: FeatureModule[]): Command {
     .summary('Check the installation, and say how to fix it')
     .description(
       'Check the kubeconfig, CRDs, RBAC, admission policies, cloud credentials, cluster id, Google permissions, the APIService and Temporal, ' +
-        'and say how to fix each. Changes nothing. Pass the flags that your worker has.',
+        'and say how to fix each. Changes nothing. It takes the cloud flags of a worker that has run; pass any others that yours has.',
     )
     .addOption(namespaceFlag("The namespace of the worker's service account. Unset: kube-system"))
     .addOption(
@@ -43,7 +44,7 @@ export function doctorCommand(features: FeatureModule[]): Command {
     const options = workerOptions(command);
     const { examine } = await import('./examine.js');
     const account = { namespace: flags.namespace, name: flags.serviceAccount };
-    const checks = await examine(options, features, account);
+    const checks = await examine(options, features, account, workerOf(command).status);
     const healthy = checks.every(({ result }) => result !== 'failed');
     if (flags.output === 'json') print(JSON.stringify({ healthy, checks }, null, 2));
     else print(toTable(checks), PALETTE);

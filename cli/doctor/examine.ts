@@ -2,9 +2,13 @@ import { KubeClient, KubeError } from '../../adapters/kubernetes/client.js';
 import { PATCH_PODS } from '../../adapters/kubernetes/deletion-cost.js';
 import { loadKubeconfig } from '../../adapters/kubernetes/kubeconfig.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
+import type { WorkerStatus } from '../../adapters/kubernetes/worker-status.js';
 import { messageOf } from '../../core/errors.js';
 import type { ObjectName } from '../../core/api/names.js';
+import type { ProviderModule } from '../../providers/provider.js';
+import { PROVIDERS } from '../../providers/registry.js';
 import type { FeatureModule } from '../../workers/feature.js';
+import { providerFlag } from '../../workers/flag-values.js';
 import { patchesPods } from '../../workers/nodes/module.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { explainKubeError, needsOf } from '../../workers/preflight.js';
@@ -21,6 +25,7 @@ export async function examine(
   options: WorkerOptions,
   features: FeatureModule[],
   account: Partial<ObjectName>,
+  worker?: WorkerStatus,
 ): Promise<Check[]> {
   const { kube, check } = await connect(options);
   if (!kube) {
@@ -38,7 +43,8 @@ export async function examine(
       ? run('APIService', () => checkApiService(kube, options.metricsApi))
       : [],
     checkProviders(kube, options),
-    run('Temporal', () => checkTemporal(options, kube)),
+    providersLeftOut(options, worker),
+    run('Temporal', () => checkTemporal(options, kube, worker?.temporal)),
     run('Worker', () => checkLease(kube, options)),
   ]);
   kube.close();
@@ -62,6 +68,24 @@ async function checkProviders(kube: KubeClient, options: WorkerOptions): Promise
     ),
   );
   return checks.flatMap((some) => some ?? []);
+}
+
+/** The worker reaches these in a way that only its own pod can, or at an address that the user must name. */
+function providersLeftOut(options: WorkerOptions, worker?: WorkerStatus): Check[] {
+  const isOnInWorker = ({ flags }: ProviderModule): boolean =>
+    flags.shared.some(
+      (one) =>
+        (one.isPodIdentity ?? one.type === 'apiUrl') &&
+        worker?.flags[providerFlag(one).attributeName()],
+    );
+  return PROVIDERS.filter((one) => !options.providers[one.name] && isOnInWorker(one)).map(
+    ({ words: { title } }) => ({
+      check: title,
+      ...skipped(
+        `The worker uses ${title} with settings that no command takes over. Run doctor in its pod, with its flags.`,
+      ),
+    }),
+  );
 }
 
 async function connect(options: WorkerOptions): Promise<{ kube?: KubeClient; check: Check }> {

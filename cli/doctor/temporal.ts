@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { unlessStatus, type KubeClient } from '../../adapters/kubernetes/client.js';
 import { Resource } from '../../adapters/kubernetes/paths.js';
+import type { WorkerTemporal } from '../../adapters/kubernetes/worker-status.js';
 import { connectTemporal, TASK_QUEUE } from '../../adapters/temporal/client.js';
 import {
   checkClaim,
@@ -12,8 +13,17 @@ import type { KubeObject } from '../../core/api/object.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { ok, skipped, warning, type Verdict } from '../../core/checks.js';
 
-export async function checkTemporal(options: WorkerOptions, kube?: KubeClient): Promise<Verdict> {
+export async function checkTemporal(
+  options: WorkerOptions,
+  kube?: KubeClient,
+  ofWorker?: WorkerTemporal,
+): Promise<Verdict> {
   const { address, namespace } = options.temporal;
+  if (!address && ofWorker && !ofWorker.isEmbedded) {
+    return skipped(
+      `The worker uses ${ofWorker.address}. To check it, pass that or a forwarded port as --temporal-address.`,
+    );
+  }
   if (!address) {
     return skipped('The worker runs its own. For any other server, pass --temporal-address.');
   }

@@ -10,6 +10,7 @@ import {
   type KubectlFlags,
   type OutputFormat,
 } from '../flags.js';
+import { workerOf } from '../worker.js';
 
 export interface StatusFlags extends KubectlFlags {
   output: OutputFormat;
@@ -33,7 +34,7 @@ export function statusCommand(): Command {
   return addKubeconfigFlags(command).action(
     async (group: GroupName | undefined, flags: StatusFlags) => {
       const { showStatus } = await import('./show.js');
-      await showStatus(group, flags);
+      await showStatus(group, flags, workerOf(command).lease);
     },
   );
 }

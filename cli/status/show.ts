@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ObjectName } from '../../core/api/names.js';
 import { SECOND } from '../../core/time.js';
 import { withCluster } from '../cluster.js';
 import type { GroupName, OutputFormat } from '../flags.js';
@@ -10,13 +11,18 @@ import { watchStatus, type StatusWatches } from './watches.js';
 /** A burst of changes makes one redraw. */
 const REDRAW_PERIOD = SECOND / 2;
 
-export function showStatus(name: GroupName | undefined, flags: StatusFlags): Promise<void> {
+export function showStatus(
+  name: GroupName | undefined,
+  flags: StatusFlags,
+  lease?: ObjectName,
+): Promise<void> {
   return withCluster(flags, { readOnly: true }, async ({ kube, findGroup }) => {
     const group = name && (await findGroup(name)).metadata;
     const watches = await watchStatus(kube, {
       namespace: group?.namespace ?? flags.namespace,
       group: group?.name,
       stopSwitchNamespace: flags.vpsieSecretNamespace,
+      lease,
     });
     try {
       const { forbidden } = watches;

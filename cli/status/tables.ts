@@ -1,11 +1,11 @@
 import { describeRoom } from '../../core/demand/forecast/room.js';
 import { groupBy } from '../../core/collections.js';
 import type { Overview } from '../../core/groups/overview.js';
-import { nameFromKey } from '../../core/api/names.js';
+import { NO_WORKER } from '../../core/groups/worker-state.js';
 import { PHASES } from '../../core/api/phases.js';
-import { HOUR, MINUTE, SECOND } from '../../core/time.js';
 import { counted, money, type Palette } from '../print.js';
 import { table } from '../table.js';
+import { failuresTable, machinesTable } from './machines.js';
 import { unmanagedSummary, unmanagedTable } from './unmanaged-table.js';
 
 export const PALETTE: Palette = {
@@ -23,8 +23,9 @@ export const PALETTE: Palette = {
 /** Problems come last, so that a long list of machines does not push them off the screen. */
 export function toTables(overview: Overview, now: number): string {
   const sections = [
-    machines(overview, now),
+    machinesTable(overview, now),
     unmanagedTable(overview.unmanaged),
+    failuresTable(overview, now),
     groups(overview),
     schedules(overview),
     forecasts(overview),
@@ -62,20 +63,6 @@ function forecasts(overview: Overview): string {
   return table('Forecasts:', rows);
 }
 
-function machines(overview: Overview, now: number): string {
-  const rows = overview.machines.map((machine) => ({
-    GROUP: machine.nodeGroup,
-    MACHINE: nameFromKey(machine.name).name,
-    NODE: machine.node ?? '-',
-    SIZE: machine.zone ? `${machine.offering}@${machine.zone}` : machine.offering,
-    PHASE: machine.phase,
-    AGE: age(now - Date.parse(machine.createdAt)),
-    MONTHLY: money(machine.monthlyPrice),
-    WHY: machine.code === machine.phase ? machine.reason : `${machine.code}: ${machine.reason}`,
-  }));
-  return table('Machines:', rows);
-}
-
 function blockers(overview: Overview): string {
   const rows = overview.groups.flatMap(({ name, state, blockers }) => [
     ...(state === 'Deleting' ? [{ GROUP: name, WHY: whyNotDeleted(name, overview) }] : []),
@@ -85,7 +72,7 @@ function blockers(overview: Overview): string {
 }
 
 function whyNotDeleted(group: string, { machines }: Overview): string {
-  const left = machines.filter(({ nodeGroup }) => nodeGroup === group).length;
+  const left = machines.filter(({ nodeGroup, gone }) => nodeGroup === group && !gone).length;
   return left > 0
     ? `Deleting: It waits for ${counted(left, 'machine')} to go. For why, see Machines above`
     : 'Deleting: It waits for its finalizers. If that lasts: vpsie-autoscaler doctor';
@@ -108,7 +95,15 @@ function questions({ questions: all }: Overview): string {
   return all.length > 0 ? [`${counted(all.length, 'question')}:`, ...lines].join('\n') : '';
 }
 
-function summary({ groups, machines, monthlyCost, stopped, unmanaged }: Overview): string {
+function summary({
+  groups,
+  monthlyCost,
+  stopped,
+  worker,
+  unmanaged,
+  ...overview
+}: Overview): string {
+  const machines = overview.machines.filter(({ gone }) => !gone);
   const byPhase = groupBy(machines, ({ phase }) => phase);
   const phases = PHASES.filter((phase) => byPhase.has(phase))
     .map((phase) => `${byPhase.get(phase)?.length} ${phase}`)
@@ -117,17 +112,12 @@ function summary({ groups, machines, monthlyCost, stopped, unmanaged }: Overview
   return [
     `${counted(groups.length, 'group')}, ${fleet}, ${money(monthlyCost)} a month.`,
     unmanagedSummary(unmanaged),
-    groups.some(({ state }) => state === 'Unseen') &&
+    worker !== 'Down' &&
+      groups.some(({ state }) => state === 'Unseen') &&
       'No worker has looked at an Unseen group yet. If that lasts: vpsie-autoscaler doctor',
+    worker === 'Down' && NO_WORKER,
     stopped && 'The stop switch is set. To clear it: vpsie-autoscaler resume --all',
   ]
     .filter(Boolean)
     .join('\n');
-}
-
-/** One unit, as in kubectl's AGE. */
-function age(ms: number): string {
-  const units = { d: 24 * HOUR, h: HOUR, m: MINUTE };
-  const [unit, length] = Object.entries(units).find(([, one]) => ms >= 2 * one) ?? ['s', SECOND];
-  return `${Math.max(0, Math.floor(ms / length))}${unit}`;
 }

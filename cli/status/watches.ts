@@ -1,10 +1,14 @@
 import { isStatus, type KubeClient, type Selection } from '../../adapters/kubernetes/client.js';
 import { Informer } from '../../adapters/kubernetes/informer.js';
+import { unlessStatus } from '../../adapters/kubernetes/errors.js';
+import type { Lease } from '../../adapters/kubernetes/lease.js';
 import { Resource, type ResourceType } from '../../adapters/kubernetes/paths.js';
 import { StopSwitch } from '../../adapters/kubernetes/stop-switch.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { sortBy } from '../../core/collections.js';
 import { overviewOf, type Overview } from '../../core/groups/overview.js';
+import { workerStateOf } from '../../core/groups/worker-state.js';
+import type { ObjectName } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
@@ -21,6 +25,8 @@ interface Scope {
   namespace?: string;
   group?: string;
   stopSwitchNamespace: string;
+  /** The worker's, if it holds one. */
+  lease?: ObjectName;
 }
 
 export interface StatusWatches {
@@ -55,7 +61,15 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
   // A pending pod belongs to no group.
   const extras = { 'the stop switch': stopSwitch.watch, nodes, ...(!group && { pods, events }) };
 
-  const stop = (): void => [groups, records, ...Object.values(extras)].forEach((one) => one.stop());
+  const leases = [scope.lease ?? []].flat().map((lease) =>
+    watch<Lease>(Resource.leases, {
+      namespace: lease.namespace,
+      fieldSelector: `metadata.name=${lease.name}`,
+    }),
+  );
+
+  const all = [groups, records, ...leases, ...Object.values(extras)];
+  const stop = (): void => all.forEach((one) => one.stop());
   const forbidden: string[] = [];
   const starts = Object.entries(extras).map(([name, extra]) =>
     extra.start().catch((error: unknown) => {
@@ -63,10 +77,13 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
       forbidden.push(name);
     }),
   );
-  await Promise.all([groups.start(), records.start(), ...starts]).catch((error: unknown) => {
-    stop();
-    throw error;
-  });
+  const leaseStarts = leases.map((lease) => unlessStatus(lease.start(), 403));
+  await Promise.all([groups.start(), records.start(), ...starts, ...leaseStarts]).catch(
+    (error: unknown) => {
+      stop();
+      throw error;
+    },
+  );
   await nodes.loadPrices();
 
   return {
@@ -81,6 +98,9 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
         refusals: latestMessages(events.all()),
         unmanaged: nodes.read(),
         stopSwitch: stopSwitch.lastSeenSet,
+        worker: leases[0]?.healthy
+          ? workerStateOf(leases[0].all()[0]?.spec, Date.now())
+          : 'Unknown',
         now: Date.now(),
       }),
   };

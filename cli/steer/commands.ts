@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { UserError } from '../../core/errors.js';
 import type { Command as GroupCommand } from '../../core/groups/command-input.js';
 import { flag, integerFrom } from '../../workers/flag-values.js';
-import { addKubeconfigFlags } from '../../workers/shared-flags.js';
+import { addClusterFlags, addKubeconfigFlags } from '../../workers/shared-flags.js';
 import {
   addExamples,
   groupName,
@@ -11,6 +11,7 @@ import {
   type GroupName,
   type KubectlFlags,
 } from '../flags.js';
+import { noteIfNoWorker } from '../worker.js';
 
 const MOST_NODES = 1000;
 
@@ -56,6 +57,7 @@ function switchCommand(command: Command, meaningOfAll: string): Command {
       }
       const { steerEverything, steerGroups } = await import('./steer.js');
       await (flags.all ? steerEverything(name, flags) : steerGroups(groups, [{ name }], flags));
+      if (name === 'resume' && !flags.all) noteIfNoWorker(command);
     },
   );
 }
@@ -63,26 +65,31 @@ function switchCommand(command: Command, meaningOfAll: string): Command {
 export function resizeCommand(): Command {
   const command = new Command('resize')
     .summary("Pin a group's size, unpin it, or change its bounds")
-    .description("Pin a group's size, let it follow demand again, or change its bounds.")
+    .description(
+      "Pin a group's size, let it follow demand again, or change its bounds. It first shows what that buys and removes.",
+    )
     .argument('<group>', 'NAME or NAMESPACE/NAME', groupName)
     .argument('[size]', 'A number of machines, or auto to follow demand', (text) =>
       text === 'auto' ? text : integerFrom(0, MOST_NODES)(text),
     )
     .addOption(flag('--min <count>', 'The new minNodes', integerFrom(0, MOST_NODES)))
     .addOption(flag('--max <count>', 'The new maxNodes', integerFrom(1, MOST_NODES)))
+    .option('--dry-run', 'Show what would be bought and removed, and change nothing')
     .addOption(namespaceFlag());
   addExamples(command, [
     ['resize web 5', 'Keep exactly five machines'],
+    ['resize web 2 --dry-run', 'See which nodes would go, and what holds the others'],
     ['resize web auto', 'Follow demand again'],
     ['resize web --min 2 --max 20', 'Change the bounds'],
   ]);
-  return addKubeconfigFlags(command).action(resize);
+  return addClusterFlags(command).action(resize);
 }
 
 async function resize(
   group: GroupName,
   size: number | 'auto' | undefined,
-  { min, max, ...flags }: KubectlFlags & { min?: number; max?: number },
+  { min, max }: { min?: number; max?: number },
+  command: Command,
 ): Promise<void> {
   const bounds = {
     ...(min !== undefined && { minNodes: min }),
@@ -94,6 +101,6 @@ async function resize(
     payload === undefined ? [] : [{ name: 'resize', payload }],
   );
   if (commands.length === 0) throw new UserError('Give a size, auto, --min or --max.');
-  const { steerGroups } = await import('./steer.js');
-  await steerGroups([group], commands, flags);
+  const { resizeGroup } = await import('./resize.js');
+  await resizeGroup(group, commands, command);
 }

@@ -33,28 +33,44 @@ export function steerGroups(
   });
 }
 
-async function steer(kube: KubeClient, group: NodeGroup, commands: Command[]): Promise<void> {
+export async function steer(
+  kube: KubeClient,
+  group: NodeGroup,
+  commands: Command[],
+): Promise<void> {
   const key = keyOf(group.metadata);
-  let messages: string[] = [];
+  let message = '';
   const edit = (current: NodeGroup): NodeGroup => {
-    messages = [];
-    let next = current;
-    for (const command of commands) {
-      const { spec, status = {} } = next;
-      const result = resultOfCommand(command, { key, spec, status }, Date.now());
-      messages.push(result.message);
-      next = withCommanded(next, result.spec);
-    }
-    return isSameJson(next.spec, current.spec) ? current : next;
+    const result = afterCommands(current, commands);
+    message = result.message;
+    return result.group;
   };
   const edited = await new Store<NodeGroup>(kube, Resource.nodeGroups).edit(refOf(group), edit);
   if (!edited) throw new UserError(`The NodeGroup ${key} has just been deleted.`);
-  print(`${key}: ${messages.join('. ')}${edited.changed ? '' : ' (unchanged)'}.`);
+  print(`${key}: ${message}${edited.changed ? '' : ' (unchanged)'}.`);
   if (commands[0]?.name !== 'pause') caveats(edited.after).forEach(printNote);
 }
 
+/** @throws UserError when a command is refused. */
+export function afterCommands(
+  current: NodeGroup,
+  commands: Command[],
+): { group: NodeGroup; message: string } {
+  const key = keyOf(current.metadata);
+  const messages: string[] = [];
+  let next = current;
+  for (const command of commands) {
+    const { spec, status = {} } = next;
+    const result = resultOfCommand(command, { key, spec, status }, Date.now());
+    messages.push(result.message);
+    next = withCommanded(next, result.spec);
+  }
+  const group = isSameJson(next.spec, current.spec) ? current : next;
+  return { group, message: messages.join('. ') };
+}
+
 /** Why the group may not do what the person now expects. */
-function caveats(group: NodeGroup): string[] {
+export function caveats(group: NodeGroup): string[] {
   const { metadata, status = {} } = group;
   const { spec } = withSchedules({ spec: group.spec, status }, Date.now());
   const halt = haltOf(metadata, spec);

@@ -116,6 +116,9 @@ export const nodeGroupStatus = z
     selector: z.string().describe("Selects the group's VPSieNodes, for the scale subresource."),
     vpsieGroupID: z.int().describe("VPSie's own group, when the machines share one."),
     observedGeneration: z.int(),
+    workerNamespace: z
+      .string()
+      .describe('Where the worker keeps the stop switch and its status, for the commands.'),
     lastScaleTime: timestamp,
     lastScaleUpTime: timestamp,
     lastScaleDownTime: timestamp,

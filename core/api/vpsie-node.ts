@@ -26,6 +26,9 @@ const grant = z.strictObject({
     .array(z.strictObject({ shape: z.string(), workload: optional.string(), count }))
     .optional()
     .describe('How many pending pods of each kind the plan put here.'),
+  workloads: optional.strings(
+    'The workloads that it was bought for, as namespace/name, if there are several. At most 20.',
+  ),
   replaces: optional.strings(
     'The VPSieNodes, as namespace/name, that go once this machine is usable.',
   ),

@@ -64,6 +64,8 @@ export interface CreatedPool {
   isInTheWay?: boolean;
 }
 
+export const NOT_LISTED_YET = 'The provider has not listed its sizes yet.';
+
 export interface Catalogue {
   /** Set where groups can create pools. The time that one may be empty is in milliseconds. */
   ownPools?: { created: CreatedPool[]; deleteAfter: number };

@@ -6,7 +6,7 @@ import { pick } from '../collections.js';
 import { digest } from '../digest.js';
 import type { Machine } from '../fleet/machine.js';
 import { grantFieldsOf } from '../fleet/offering.js';
-import type { Launch } from '../scale-up/launches.js';
+import { workloadOf, type Launch } from '../scale-up/launches.js';
 import type { ResolvedGroup } from './resolve.js';
 
 /** A machine that a decision has granted. Keep it small, since it goes into workflow histories. */
@@ -34,6 +34,7 @@ export interface NewMachine {
 
 /** A VPSieNode's name is also a label value, of 63 characters at most. */
 const LONGEST_STEM = 54;
+const MOST_WORKLOADS = 20;
 
 export function recordName(groupName: string, seed: string): string {
   const stem = groupName.slice(0, LONGEST_STEM).replace(/[.-]+$/, '');
@@ -44,11 +45,22 @@ export function recordName(groupName: string, seed: string): string {
 export function grantOf(launch: Launch, plan: string, index: number): GrantedMachine {
   const { group, offering, reason, hold, shapes, replaces } = launch;
   const { namespace, name } = nameFromKey(group);
+  const workloads = [...new Set(launch.pods.map(workloadOf))].slice(0, MOST_WORKLOADS);
+  // The reason names only one.
+  const forSeveral = workloads.length > 1 && !replaces && { workloads };
   return {
     key: keyOf({ namespace, name: recordName(name, `${plan}/${index}`) }),
     group,
     offering: offering.id,
-    grant: { plan, reason, ...grantFieldsOf(offering), hold, pods: shapes, replaces },
+    grant: {
+      plan,
+      reason,
+      ...grantFieldsOf(offering),
+      hold,
+      pods: shapes,
+      replaces,
+      ...forSeveral,
+    },
   };
 }
 

@@ -4,8 +4,7 @@ import { haltOf } from '../fleet/group.js';
 import { countsAgainstCaps, groupKeyOf, phaseOf, toMachine } from '../fleet/machine.js';
 import { toCents } from '../fleet/offering.js';
 import { questionOf, type Question } from '../inventory/questions.js';
-import { statusSummaryOf, type StatusSummary } from '../lifecycle/status-summary.js';
-import { blockerCosts } from '../scale-down/remedies.js';
+import type { StatusSummary } from '../lifecycle/status-summary.js';
 import { findCondition } from '../api/conditions.js';
 import type { Room } from '../api/forecast-fields.js';
 import { keyOf } from '../api/names.js';
@@ -14,10 +13,12 @@ import type { Phase } from '../api/phases.js';
 import type { ScheduleStatus } from '../api/schedule-fields.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import { needsNode, type Pod } from '../scheduling/pod.js';
+import { groupBlockers, machineSummaryOf } from './group-blockers.js';
 import { scheduleStatusOf } from './schedule-status.js';
 import { withSchedules } from './schedules.js';
-import { tally, troublesOf, type Tally } from './status.js';
+import { tally, type Tally } from './status.js';
 import type { Unmanaged } from './unmanaged.js';
+import type { WorkerState } from './worker-state.js';
 
 interface OverviewInput {
   groups: NodeGroup[];
@@ -27,6 +28,7 @@ interface OverviewInput {
   refusals: Map<string, string>;
   unmanaged?: Unmanaged;
   stopSwitch: boolean;
+  worker?: WorkerState;
   now: number;
 }
 
@@ -52,10 +54,14 @@ interface MachineOverview extends StatusSummary {
   monthlyPrice: number;
   boughtFor: string | null;
   createdAt: string;
+  failedAt: string | null;
+  /** Only its record is left. */
+  gone: boolean;
 }
 
 export interface Overview {
   stopped: boolean;
+  worker: WorkerState;
   monthlyCost: number;
   groups: GroupOverview[];
   machines: MachineOverview[];
@@ -77,6 +83,7 @@ export function overviewOf(input: OverviewInput): Overview {
     .map(({ key, uid }) => ({ pod: key, reason: input.refusals.get(uid) ?? null }));
   return {
     stopped: input.stopSwitch || input.groups.some(reportsStopSwitch),
+    worker: input.worker ?? 'Unknown',
     monthlyCost: toCents(sumOf(machines, ({ monthlyPrice }) => monthlyPrice)),
     groups: sortBy(groups, ['name']),
     machines,
@@ -94,10 +101,10 @@ export interface MachineList {
 /** The list goes into a workflow's history at every review, so it is kept short. */
 const LIST_LENGTH = 12;
 
-/** A group's machines for the Temporal UI. Those that simply serve are the first left out. */
+/** A group's machines for the Temporal UI. Those that are gone or simply serve are the first left out. */
 export function machineListOf(records: VpsieNode[]): MachineList {
   const isQuiet = ({ code }: StatusSummary): boolean => code === 'Needed' || code === 'Ready';
-  const shown = sortBy(records.map(machineOverview), [isQuiet, 'name'])
+  const shown = sortBy(records.map(machineOverview), [({ gone }) => gone, isQuiet, 'name'])
     .slice(0, LIST_LENGTH)
     .map((machine) => pick(machine, ['name', 'offering', 'phase', 'reason', 'boughtFor']));
   return { shown, more: records.length - shown.length };
@@ -136,8 +143,7 @@ function groupOverview(
     ...counts,
     blockers: [
       ...(halt?.code === 'Unmanaged' ? [halt] : []),
-      ...troublesOf(status),
-      ...blockerCosts(records.map(machineOverview)),
+      ...groupBlockers(status, records, now),
     ],
   };
 }
@@ -164,6 +170,8 @@ function machineOverview(record: VpsieNode): MachineOverview {
     monthlyPrice: countsAgainstCaps(machine) ? machine.monthlyPrice : 0,
     boughtFor: machine.grant?.reason ?? null,
     createdAt: record.metadata.creationTimestamp,
-    ...statusSummaryOf(record),
+    failedAt: record.status?.failure?.at ?? null,
+    gone: !countsAgainstCaps(machine),
+    ...machineSummaryOf(record),
   };
 }

@@ -70,7 +70,8 @@ export function awaitsProvider({ problem, unavailable }: ResolvedGroup): boolean
 }
 
 export function describeUnavailable(all: Unavailable[]): GroupProblem | undefined {
-  return all[0] && { reason: all[0].reason, message: all.map(({ message }) => message).join(' ') };
+  const messages = new Set(all.map(({ message }) => message));
+  return all[0] && { reason: all[0].reason, message: [...messages].join(' ') };
 }
 
 function validationProblem(spec: NodeGroupSpec): GroupProblem | undefined {

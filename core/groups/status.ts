@@ -59,7 +59,12 @@ export function countedStatus(group: ResolvedGroup, records: VpsieNode[]): NodeG
   };
 }
 
-export function groupConditions(group: ResolvedGroup, records: VpsieNode[]): ConditionUpdate[] {
+/** @param hasPendingPods Whether any pod in the cluster waits for a node. */
+export function groupConditions(
+  group: ResolvedGroup,
+  records: VpsieNode[],
+  hasPendingPods = true,
+): ConditionUpdate[] {
   const { desiredNodes, currentNodes, readyNodes } = tally(group.spec, records);
   const { minNodes, maxNodes, replicas } = group.spec;
   const settled = readyNodes === desiredNodes && currentNodes === desiredNodes;
@@ -67,7 +72,8 @@ export function groupConditions(group: ResolvedGroup, records: VpsieNode[]): Con
     reason: settled ? 'ScalingComplete' : 'Reconciling',
     message: `${readyNodes} ready and ${currentNodes} in all, of ${desiredNodes} desired`,
   };
-  const trouble = group.problem ?? blockingError(group.status) ?? machineTrouble(records);
+  const isShort = hasPendingPods || readyNodes < desiredNodes;
+  const trouble = group.problem ?? blockingError(group.status) ?? machineTrouble(records, isShort);
   const when = (holds: boolean, type: string, reason: string, why?: string): ConditionUpdate =>
     holds ? { type, holds, reason, message: why } : { type, holds, reason: 'NotApplicable' };
   const deletable = group.source?.deletable;
@@ -99,12 +105,34 @@ const GROUP_REASONS: Record<string, string> = {
   VPSDeleteFailed: 'ScaleDownFailed',
 };
 
+/** These say only that the provider had no machine to spare just then. */
+const SHORTAGES = ['OutOfStock', 'OverQuota', 'Preempted'];
+/** The reason of a replacement ends in the code of its removal. These do not merely save money. */
+const NEEDED_REPLACEMENT = /\((Drifted|Expired|Unhealthy|Resized)\)/;
+
+/** Whether the record is of a shortage, which matters only while something waits for a machine. */
+export function isShortage({ status }: VpsieNode): boolean {
+  const error = findCondition(status?.conditions, 'Error')?.reason ?? '';
+  // A machine that cannot be removed is trouble, however it came to fail.
+  return (
+    SHORTAGES.includes(status?.failure?.code ?? '') && GROUP_REASONS[error] !== 'ScaleDownFailed'
+  );
+}
+
+/** A replacement that would only have saved money, such as a move back to Spot, leaves all as it was. */
+function isHarmless(record: VpsieNode, isShort: boolean): boolean {
+  const { grant, readyAt } = toMachine(record);
+  if (!isShortage(record)) return false;
+  return !readyAt && grant?.replaces ? !NEEDED_REPLACEMENT.test(grant.reason) : !isShort;
+}
+
 /** The latest thing wrong with a machine. A failure counts until a later machine is Ready. */
-function machineTrouble(records: VpsieNode[]): GroupProblem | undefined {
+function machineTrouble(records: VpsieNode[], isShort: boolean): GroupProblem | undefined {
   const readyTimes = records.map(({ status }) => status?.readyAt ?? '');
   const lastSuccess = readyTimes.sort().at(-1) ?? '';
   const [latest] = records
     .filter(({ status }) => !status?.failure || status.failure.at > lastSuccess)
+    .filter((record) => !isHarmless(record, isShort))
     // Anyone may write a VPSieNode that names the group, which says nothing about the group.
     .filter(({ status }) => status?.failure?.code !== 'NotOurs')
     .flatMap(({ metadata, status }) => {
@@ -129,9 +157,17 @@ const TROUBLES: Record<string, string> = {
   SchedulesValid: 'False',
 };
 
-/** The reasons, in words, for which a group is not following demand. */
-export function troublesOf(status: NodeGroupStatus): StatusSummary[] {
-  const { conditions = [], proposal } = status;
+/**
+ * The reasons, in words, for which a group is not following demand.
+ *
+ * @param without The types of the conditions that the caller reports in its own way.
+ */
+export function troublesOf(
+  status: NodeGroupStatus,
+  { without = [] }: { without?: string[] } = {},
+): StatusSummary[] {
+  const { proposal } = status;
+  const conditions = status.conditions?.filter(({ type }) => !without.includes(type)) ?? [];
   const isFull = findCondition(conditions, 'AtMaxCapacity')?.status === 'True';
   return [
     ...conditions

@@ -17,7 +17,10 @@ export interface RemovalSummary {
 export function removalSummaryOf(view: MachineView, now: number): RemovalSummary {
   const ending = view.retained
     ? { code: 'Retained', reason: 'its VPSieNode was deleted, and the machine kept' }
-    : (view.retirement ?? { code: view.phase, reason: view.note ?? 'the purchase was called off' });
+    : (view.retirement ?? {
+        code: view.failure ?? view.phase,
+        reason: view.note?.replace(/\.$/, '') ?? 'the purchase was called off',
+      });
   return {
     node: view.nodeName,
     code: ending.code,
@@ -34,10 +37,11 @@ export function removalSummaryOf(view: MachineView, now: number): RemovalSummary
 export function describeRemoval(summary: RemovalSummary): string {
   const { node, code, reason, requestedBy, evicted, evictedCount, monthlySaving } = summary;
   const more = evictedCount > evicted.length ? ` and ${evictedCount - evicted.length} more` : '';
+  const none = code === 'Preempted' ? 'Its pods stopped with it.' : 'No pod was evicted.';
   return [
     `Removed node ${node} (${code}): ${reason}.`,
     requestedBy && `Asked by ${requestedBy}.`,
-    evictedCount > 0 ? `Evicted ${evicted.join(', ')}${more}.` : 'No pod was evicted.',
+    evictedCount > 0 ? `Evicted ${evicted.join(', ')}${more}.` : none,
     monthlySaving && describeSaving(monthlySaving),
     summary.payback && `${summary.payback}.`,
   ]

@@ -1,4 +1,5 @@
 import { groupKeyOf, phaseOf } from '../fleet/machine.js';
+import { samplePods } from '../history/pod-names.js';
 import { isUnchecked } from '../inventory/claims.js';
 import { hasOpenAdd } from '../inventory/requests.js';
 import type { Phase } from '../api/phases.js';
@@ -12,8 +13,16 @@ export interface MachineView {
   phase: Phase;
   group: string;
   offering: string;
+  zone?: string;
   monthlyPrice?: number;
   boughtFor?: string;
+  /** The workloads that it is for, if several. Only while it is Pending, to keep the history small. */
+  workloads?: string[];
+  createdAt?: number;
+  adoptedAt?: number;
+  deletedAt?: number;
+  /** The code of its failure. */
+  failure?: string;
   nodeName?: string;
   /** The phase in words. */
   step?: string;
@@ -30,7 +39,7 @@ export interface MachineView {
   /** It names a machine that it has not been shown to own, so no step may act on it yet. */
   unchecked?: boolean;
   retirement?: Retirement;
-  /** Only the first few pods, to keep the history small. */
+  /** Only a few pods, and one of each workload, to keep the history small. */
   evicted?: string[];
   evictedCount?: number;
   /** When the worker that read the record started, which tells one worker from the next. */
@@ -55,7 +64,8 @@ export function phaseBegan(record: VpsieNode): number {
   return Date.parse(began[phaseOf(record)] ?? metadata.creationTimestamp);
 }
 
-export function viewOf(record: VpsieNode, timings: Timings): MachineView {
+/** Without the worker's timings, it has no deadline. */
+export function viewOf(record: VpsieNode, timings?: Timings): MachineView {
   const { spec, status = {} } = record;
   const phase = phaseOf(record);
   const since = phaseBegan(record);
@@ -63,17 +73,23 @@ export function viewOf(record: VpsieNode, timings: Timings): MachineView {
     phase,
     group: groupKeyOf(record),
     offering: spec.instanceType,
+    zone: spec.grant?.zone,
     monthlyPrice: spec.grant?.monthlyPrice,
     boughtFor: spec.grant?.reason,
+    workloads: phase === 'Pending' ? spec.grant?.workloads : undefined,
+    createdAt: Date.parse(status.createdAt ?? record.metadata.creationTimestamp),
+    adoptedAt: fromTimestamp(status.adoptedAt),
+    deletedAt: fromTimestamp(status.deletedAt),
+    failure: status.failure?.code,
     nodeName: status.nodeName,
     step: stepOf(record),
     since,
-    deadline: deadlineOf(record, since, timings),
+    deadline: timings && deadlineOf(record, since, timings),
     note: phase === 'Failed' ? status.lastError : undefined,
     billed: isBilled(record),
     unchecked: isUnchecked(record) || undefined,
     retirement: status.retirement,
-    evicted: status.evictedPods?.slice(0, 20),
+    evicted: status.evictedPods && samplePods(status.evictedPods),
     evictedCount: status.evictedPods?.length,
   };
 }

@@ -1,6 +1,8 @@
 // The reasons to keep a node that can be checked without simulating its removal.
+import { sortBy, uniqBy } from '../collections.js';
 import { podBlocker } from '../drain/can-finish.js';
 import { whyNotAgain, type DrainSubject } from '../drain/drain-failure.js';
+import { isEvicted, stopsWithMachine } from '../drain/drained-pods.js';
 import type { Group } from '../fleet/group.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import { isHeld } from '../scheduling/node.js';
@@ -9,13 +11,15 @@ import { MINUTE } from '../time.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
 import type { Candidate } from './candidates.js';
 import type { PodBudgets } from './pod-budgets.js';
-import { deviceBlocker, nodeMark, nodeRestriction } from './protection.js';
+import { deviceBlocker, isLeftToFinish, nodeMark, nodeMarks } from './protection.js';
+import { nodeRestriction, podProtections } from './protection.js';
 import { drainSettings } from './settings.js';
 import type { Blocker } from './verdicts.js';
 import { lastScaleDown } from './waits.js';
 
 /** How long evicted pods may take to be Ready again before their PDB counts as a blocker. */
 const POD_RECOVERY = 5 * MINUTE;
+const CORDONED: Blocker = { code: 'ProtectedNode', reason: 'someone has cordoned it' };
 
 /** A halted group removes nothing, unless it is `Broken`, which only stops it buying. */
 export function haltedRemovals({ key, halted }: Group): Blocker | undefined {
@@ -53,9 +57,62 @@ export class Blockers {
   }
 
   /** What rules out every removal, even a repair or a resize. */
-  absolute({ machine, group, node, running }: Candidate): Blocker | undefined {
-    const halt = haltedRemovals(group);
-    if (halt) return halt;
+  absolute(candidate: Candidate): Blocker | undefined {
+    const { group, node } = candidate;
+    return (
+      haltedRemovals(group) ??
+      this.ofOwnership(candidate) ??
+      (node && nodeMark(node)) ??
+      this.ofLastDrain(candidate)
+    );
+  }
+
+  /**
+   * Every blocker, for people. No decision calls this, since it does not stop at the first.
+   *
+   * @param isShrink The group is above its size, which overrides what only bars voluntary removals.
+   */
+  all(candidate: Candidate, { isShrink }: { isShrink: boolean }): Blocker[] {
+    const { group, node } = candidate;
+    const absolute = [
+      haltedRemovals(group),
+      this.ofOwnership(candidate),
+      ...(node ? nodeMarks(node) : []),
+      this.ofLastDrain(candidate),
+    ];
+    const voluntary = node?.ready &&
+      !isShrink && [
+        node.unschedulable ? CORDONED : undefined,
+        nodeRestriction(node, this.now),
+        this.expected(candidate),
+      ];
+    const isForced = isShrink && drainSettings(group.spec).force;
+    const ofPods = node?.ready && !isForced ? this.ofEveryPod(candidate) : [];
+    const found = [...absolute, ...(voluntary || []), this.ofProvider(candidate), ...ofPods];
+    return uniqBy(
+      found.filter((blocker) => blocker !== undefined),
+      ({ reason }) => reason,
+    );
+  }
+
+  private ofEveryPod(candidate: Candidate): (Blocker | undefined)[] {
+    const { group, node, running, pods } = candidate;
+    const settings = drainSettings(group.spec);
+    const leaving = sortBy(
+      running.filter((pod) => !isLeftToFinish(pod, settings)),
+      ['key'],
+    );
+    const budgets = this.podBudgets;
+    return [
+      ...leaving.flatMap((pod) => podProtections(pod, this.now, settings)),
+      ...leaving.filter(isEvicted).map((pod) => budgets.refusal(pod)),
+      budgets.lossOf(leaving.filter(stopsWithMachine)),
+      this.ofPods(candidate),
+      ...pods.map((pod) => deviceBlocker(this.forecast.simulation, pod, node)),
+    ];
+  }
+
+  private ofOwnership({ machine, node }: Candidate): Blocker | undefined {
     if (machine.unproven) {
       return { code: 'Unproven', reason: "it may be someone else's, and no one has confirmed it" };
     }
@@ -65,15 +122,18 @@ export class Blockers {
       const reason = `Node ${name} is not the one that it registered, and may be another machine`;
       return { code: 'UnknownNode', reason };
     }
+    return undefined;
+  }
+
+  private ofLastDrain({ machine, group, node, running }: Candidate): Blocker | undefined {
     const { world } = this.forecast;
-    const subject = { machine, group, node, pods: running, budgets: this.podBudgets, world };
-    return (node && nodeMark(node)) ?? whyNotAgain(subject);
+    return whyNotAgain({ machine, group, node, pods: running, budgets: this.podBudgets, world });
   }
 
   /** What rules out a removal that we choose to make. */
   voluntary(candidate: Candidate): Blocker | undefined {
     const { node } = candidate;
-    if (node?.unschedulable) return { code: 'ProtectedNode', reason: 'someone has cordoned it' };
+    if (node?.unschedulable) return CORDONED;
     return (
       (node && nodeRestriction(node, this.now)) ??
       this.ofProvider(candidate) ??

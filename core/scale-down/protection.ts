@@ -41,9 +41,14 @@ const WORKLOAD_MARKS = [
 ] as const;
 
 /** A mark that blocks every removal of the node, except by deleting its VPSieNode. */
-export function nodeMark({ labels, annotations }: Node): Blocker | undefined {
-  const mark = NODE_MARKS.find(([key, value]) => (annotations[key] ?? labels[key]) === value);
-  return mark && { code: 'ProtectedNode', reason: `it is marked ${mark.join('=')}` };
+export function nodeMark(node: Node): Blocker | undefined {
+  return nodeMarks(node)[0];
+}
+
+export function nodeMarks({ labels, annotations }: Node): Blocker[] {
+  return NODE_MARKS.filter(([key, value]) => (annotations[key] ?? labels[key]) === value).map(
+    (mark) => ({ code: 'ProtectedNode', reason: `it is marked ${mark.join('=')}` }),
+  );
 }
 
 /** The annotation by which another controller asks for time between the drain and the deletion. */
@@ -74,34 +79,54 @@ function nextWindowStart(hours: string, now: number): number | undefined {
   return sinceStart < length ? undefined : now + DAY - sinceStart;
 }
 
-/** Why a running pod must not be evicted, PodDisruptionBudgets aside. */
+/** The first reason why a running pod must not be evicted, PodDisruptionBudgets aside. */
 export function podProtection(
   pod: Pod,
   now: number,
-  { deleteEmptyDirData }: Partial<DrainSettings> = {},
+  settings: Partial<DrainSettings> = {},
 ): Blocker | undefined {
-  const { annotations, key } = pod;
-  const because = (code: Blocker['code'], words: string): Blocker => {
-    return { code, reason: `pod ${key} ${words}`, pod: key };
-  };
-  const belongsToNode = pod.daemon || pod.mirror;
-  const marks = belongsToNode ? ANY_POD_MARKS : WORKLOAD_MARKS;
+  return podMark(pod, now) ?? lackOfController(pod) ?? localData(pod, settings);
+}
+
+/** Every such reason, for people. */
+export function podProtections(pod: Pod, now: number, settings: DrainSettings): Blocker[] {
+  return [podMark(pod, now), lackOfController(pod), localData(pod, settings)].flatMap(
+    (blocker) => blocker ?? [],
+  );
+}
+
+function ofPod({ key }: Pod, code: Blocker['code'], words: string): Blocker {
+  return { code, reason: `pod ${key} ${words}`, pod: key };
+}
+
+function podMark(pod: Pod, now: number): Blocker | undefined {
+  const { annotations } = pod;
+  const marks = pod.daemon || pod.mirror ? ANY_POD_MARKS : WORKLOAD_MARKS;
   const mark = marks.find(([name, value]) => annotations[name] === value);
-  if (mark) return because('ProtectedPod', `is marked ${mark.join('=')}`);
+  if (mark) return ofPod(pod, 'ProtectedPod', `is marked ${mark.join('=')}`);
   const duration = parseDuration(annotations[DO_NOT_DISRUPT]);
   const until = duration ? (pod.startedAt ?? now) + duration : -Infinity;
-  if (until > now) {
-    const words = `is marked ${DO_NOT_DISRUPT}=${annotations[DO_NOT_DISRUPT]}`;
-    return { ...because('ProtectedPod', words), until };
-  }
-  if (belongsToNode || annotations[SAFE_TO_EVICT] === 'true' || isExpendable(pod)) return undefined;
-  if (!pod.owner) return because('BarePod', 'has no controller to restart it');
+  if (until <= now) return undefined;
+  const words = `is marked ${DO_NOT_DISRUPT}=${annotations[DO_NOT_DISRUPT]}`;
+  return { ...ofPod(pod, 'ProtectedPod', words), until };
+}
+
+function mayBeLost(pod: Pod): boolean {
+  return pod.daemon || pod.mirror || pod.annotations[SAFE_TO_EVICT] === 'true' || isExpendable(pod);
+}
+
+function lackOfController(pod: Pod): Blocker | undefined {
+  if (pod.owner || mayBeLost(pod)) return undefined;
+  return ofPod(pod, 'BarePod', 'has no controller to restart it');
+}
+
+function localData(pod: Pod, { deleteEmptyDirData }: Partial<DrainSettings>): Blocker | undefined {
   const volumes = deleteEmptyDirData ? pod.hostPaths : pod.localVolumes;
-  if (volumes.length === 0 || GKE_COMPONENT in annotations) return undefined;
-  const safe = annotations[SAFE_VOLUMES]?.split(',').map((name) => name.trim());
+  if (volumes.length === 0 || mayBeLost(pod) || GKE_COMPONENT in pod.annotations) return undefined;
+  const safe = pod.annotations[SAFE_VOLUMES]?.split(',').map((name) => name.trim());
   const volume = volumes.find((name) => !safe?.includes(name));
   if (volume === undefined) return undefined;
-  return because('LocalStorage', `keeps data in its local volume ${volume}`);
+  return ofPod(pod, 'LocalStorage', `keeps data in its local volume ${volume}`);
 }
 
 /** For the shrink of a GKE pool, which has other nodes to choose from. */

@@ -138,7 +138,7 @@ function boughtFor(pods: Pod[]): string {
 }
 
 /** People know a ReplicaSet by its Deployment's name. */
-function workloadOf({ namespace, name, owner, labels }: Pod): string {
+export function workloadOf({ namespace, name, owner, labels }: Pod): string {
   const suffix = `-${labels['pod-template-hash']}`;
   const full = asName(owner?.name ?? name);
   return `${namespace}/${full.endsWith(suffix) ? full.slice(0, -suffix.length) : full}`;

@@ -1321,6 +1321,10 @@ spec:
                   description: VPSie's own group, when the machines share one.
                 observedGeneration:
                   type: integer
+                workerNamespace:
+                  type: string
+                  description: Where the worker keeps the stop switch and its status, for the
+                    commands.
                 lastScaleTime:
                   type: string
                   format: date-time

@@ -350,6 +350,10 @@ rules:
   - apiGroups: ['']
     resources: [configmaps]
     verbs: [create]
+  - apiGroups: ['']
+    resourceNames: [vpsie-autoscaler-status]
+    resources: [configmaps]
+    verbs: [get, update]
 ---
 # Source: vpsie-autoscaler/templates/rbac/vpsie-credentials.yaml
 apiVersion: rbac.authorization.k8s.io/v1

@@ -45,6 +45,7 @@ const FLAGS: ProviderFlag[] = [
   {
     usage: '--google-workload-identity',
     help: "Turns GKE on, with the pod's own identity",
+    isPodIdentity: true,
     type: 'boolean',
     default: 'false',
   },

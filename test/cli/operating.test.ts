@@ -23,7 +23,7 @@ test.each([
   });
 });
 
-test.each(['status', 'pause', 'resume', 'resize', 'offerings', 'doctor'])(
+test.each(['status', 'pause', 'resume', 'resize', 'offerings', 'doctor', 'history', 'explain'])(
   'the help of %s has --context, -n and examples',
   async (name) => {
     const { stdout } = await run(`${name} --help`);
@@ -50,4 +50,15 @@ test('a reader that stops early, such as head, causes no error', async () => {
   child.stdout.destroy();
   const [errors, [status]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
   expect([errors, status]).toEqual(['', 0]);
+});
+
+test('--help shows a dozen flags in groups, and --help-all every one', async () => {
+  const [short, all, plan] = await Promise.all(['--help', '--help-all', 'plan --help'].map(run));
+  const flagsIn = ({ stdout }) => stdout.match(/^ {2}--(?!help|version)[\w-]+/gm);
+  expect(flagsIn(short)).toHaveLength(12);
+  expect(short.stdout).toMatch(/^Temporal:\n {2}--temporal-address/m);
+  expect(short.stdout).toContain(`the other ${flagsIn(all).length - 12} flags`);
+  expect(all).toMatchObject({ status: 0, stdout: expect.stringContaining('--join-timeout') });
+  expect(plan.stdout).toContain('--max-monthly-cost');
+  expect(plan.stdout).not.toContain('--google-token-url');
 });

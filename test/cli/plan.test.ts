@@ -150,6 +150,8 @@ describe('explain', () => {
     ['pod/default/web-0', 'has room on the node n1', items],
     ['pod/default/web-1', 'needs a new machine: small from kube-system/any, at 20.10', items],
     ['pod/default/big-0', 'gets no machine (TooLarge): needs 24Gi', items],
+    ['deployment/web', 'has 3 pods: 1 on 1 node, 2 pending', items],
+    ['nodegroup/any', 'Buy 1 of size small, at 20.10 a month', items],
     ['node/theirs', 'no NodeGroup owns it', items],
     ['node/n3', 'will go (Empty)', quiet],
     ['node/n1', 'stays (MinNodes)', [nodeGroup('any', { minNodes: 1 }), node('n1')]],
@@ -157,8 +159,11 @@ describe('explain', () => {
     expect((await run(['explain', subject], input)).stdout).toContain(words);
   });
 
-  test.each(['pod/default/none', 'node/none'])('%s is not there', async (subject) => {
-    const stderr = expect.stringContaining('There is no');
-    expect(await run(['explain', subject], items)).toMatchObject({ status: 2, stderr });
-  });
+  test.each(['pod/default/none', 'node/none', 'deployment/none', 'nodegroup/none'])(
+    '%s is not there',
+    async (subject) => {
+      const stderr = expect.stringContaining('There is no');
+      expect(await run(['explain', subject], items)).toMatchObject({ status: 2, stderr });
+    },
+  );
 });

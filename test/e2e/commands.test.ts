@@ -93,6 +93,13 @@ describe('pause, resume and resize', () => {
     expect((await stage.group('web')).spec).not.toHaveProperty('replicas');
   });
 
+  test('resize --dry-run shows what would be bought, and changes nothing', async () => {
+    const before = (await stage.group('web')).spec;
+    const { status, stdout } = await run('resize web 4 --dry-run');
+    expect(stdout).toContain('The group goes from 3 machines to 4, which adds 20.00 a month.');
+    expect([status, (await stage.group('web')).spec]).toEqual([0, before]);
+  });
+
   test('--all sets and clears the stop switch, and waits for the worker to see it', async () => {
     expect((await run('pause --all')).stdout).toContain('The worker confirms');
     expect(await json('status')).toMatchObject({ stopped: true, groups: [{ state: 'Stopped' }] });
@@ -145,6 +152,8 @@ async function doctor(flags = '') {
   return { status, ...Object.fromEntries(lines) };
 }
 const says = (pattern) => expect.stringMatching(pattern);
+/** The worker has Google's flags, which doctor takes from its status. */
+const GOOGLE_UNUSED = { 'Google permissions': says(/^skipped/), 'GKE cluster': says(/^skipped/) };
 
 describe('doctor', () => {
   test('finds a sound installation sound', async () => {
@@ -160,6 +169,7 @@ describe('doctor', () => {
       NodeGroups: says(/^ok/),
       Temporal: says(/^ok/),
       Worker: says(/^ok/),
+      ...GOOGLE_UNUSED,
     });
   });
 
@@ -185,6 +195,7 @@ describe('doctor', () => {
       NodeGroups: says(/^failed: default\/web/),
       Temporal: says(/^failed.*no namespace "x": create it/),
       Worker: says(/^warning: Nobody holds the Lease/),
+      ...GOOGLE_UNUSED,
     });
     expect(await api.find(FIRST_START)).toBeUndefined();
     await installCrds(api);

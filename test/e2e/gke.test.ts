@@ -72,6 +72,11 @@ test('0 → 6 → 0: from predicted nodes, spread over the zones, and deleted by
     [Label.instanceType]: 'e2-standard-2',
   });
 
+  // A laptop has none of the worker's flags, and sees what is on sale all the same.
+  const explained = await runCli(['explain', 'web', '--kubeconfig', stage.sandbox.kubeconfig]);
+  expect(explained).toMatchObject({ status: 0, stderr: '' });
+  expect(explained.stdout).toContain('Nothing keeps it from buying');
+
   await stage.scale('web', 0);
   await stage.untilReady(0);
   expect(google().instances).toEqual([]);

@@ -51,14 +51,19 @@ test('plan changes nothing, and explain follows a machine from its purchase to i
 
   await sandbox.temporal('workflow', 'result', '-w', `node/kube-system/${record.metadata.name}`);
   await api.delete(`/api/v1/namespaces/kube-system/events/${event.metadata.name}`);
-  expect(await run('explain', `node/${nodeName}`)).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining('pass --temporal-address'),
-  });
-  // Temporal's listing lags its workflows.
+  // Temporal's listing lags its workflows. The worker's status says where Temporal is.
   const fromHistory = await until('the workflow to be listed as closed', () =>
-    said('explain', `node/${nodeName}`, '--temporal-address', sandbox.temporalAddress),
+    said('explain', `node/${nodeName}`),
   );
   expect(fromHistory).toContain(story);
   expect(fromHistory).toContain('Saves 20.00 a month');
+
+  const history = async (...args) => JSON.parse(await said('history', '-o', 'json', ...args));
+  const [ofNode, ofWorkload] = await Promise.all([
+    history(`node/${nodeName}`, '--temporal-address', sandbox.temporalAddress),
+    history('deployment/web'),
+  ]);
+  const bought = { type: 'Bought', node: nodeName, monthlyPrice: 20 };
+  expect(ofNode).toMatchObject({ events: [bought, { type: 'Removed', code: 'Empty' }], gaps: [] });
+  expect(ofWorkload).toMatchObject({ events: [bought], gaps: [{ code: 'Beginning' }] });
 });

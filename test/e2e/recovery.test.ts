@@ -1,5 +1,6 @@
 // Whatever happens to the worker, to Temporal or to a reply, each machine is bought once.
 import { findLeaks } from '../../bench/faults/leaks.js';
+import { runCli } from '../support/cli.js';
 import { GROUPS, NEVER, RECORDS, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
@@ -118,6 +119,10 @@ test("losing Temporal's database while machines are on their way buys and delete
   await stage.sandbox.temporalServer.restart({ loseData: true });
   for (const { identifier } of stage.adds) stage.vpsie.arrive(identifier);
   await untilAllRun(await expectExactly(2));
+
+  const { stdout } = await runCli(['history', '--kubeconfig', stage.sandbox.kubeconfig]);
+  expect(stdout).toContain('Bought 2 machines');
+  expect(stdout).toMatch(/There is a gap .* an earlier one was lost/);
 });
 
 test('two workers at once buy each machine once', async () => {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { startSandbox } from '../support/sandbox.js';
 import { HISTORY_FORMAT } from '../../workflows/history-format.js';
+import { runCli } from '../support/cli.js';
 import { RELEASES, runsOf, unpackDatabase } from '../support/releases.js';
 import { restoreRelease } from '../support/restore-release.js';
 import { describeOnFailure, GROUPS, PODS, RECORDS, Stage, until } from '../support/stage.js';
@@ -133,6 +134,15 @@ describe.each(RELEASES)('the upgrade from %s', (release) => {
     }
     expect((await readdir(dataDir)).filter((name) => name.startsWith('damaged'))).toEqual([]);
     expect(worker.logs()).not.toMatch(/"level":"(error|fatal)"|nondeterminism/i);
+  });
+
+  test("history tells of the release's machines, across its runs and ours", async () => {
+    const args = ['history', '--since', '2020-01-01', '-o', 'json', '--kubeconfig'];
+    const { events } = JSON.parse((await runCli([...args, sandbox.kubeconfig])).stdout);
+    const storyOf = (group) =>
+      events.filter(({ nodeGroup }) => nodeGroup === `default/${group}`).map(({ type }) => type);
+    expect(storyOf('terminating')).toEqual(['Bought', 'Removed']);
+    expect(storyOf('pending')).toEqual(['Bought']);
   });
 
   test('can still delete the machines that the release bought', async () => {

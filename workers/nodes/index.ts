@@ -1,3 +1,4 @@
+import type { Connection } from '@temporalio/client';
 import { STEERING_CONNECTIONS } from '../../activities/nodes/autoscaler/steering-writer.js';
 import type { Dependencies } from '../../activities/nodes/dependencies.js';
 import { createActivities } from '../../activities/nodes/index.js';
@@ -19,6 +20,7 @@ import { Leader } from './leader.js';
 import { refuseGoCrds, tellOfInheritance } from './migration.js';
 import { Observer } from './observer.js';
 import { openSources, type Sources } from './sources.js';
+import { StatusReporter } from './status-reporter.js';
 import { listen, type ChangeListener } from './triggers.js';
 
 /** Machines get few connections, so that plans, claims and the lease go first on a busy API server. */
@@ -51,6 +53,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
   const lane = (): Dependencies => wire(kube.lane(MACHINE_CONNECTIONS));
   // A hold must be on before its Node is Ready, so it may not queue behind other writes.
   const holding = wire(kube.lane(HOLD_CONNECTIONS));
+  const reporter = new StatusReporter(context, sources);
   exportGauges(metrics, sources);
   warnOfBadSecret(sources, context);
   tellOfInheritance(sources.policy.current, log);
@@ -86,6 +89,7 @@ export async function startNodeScaling(context: WorkerContext): Promise<Feature>
       holdNewNodes(holding, until);
       void leader.run();
       void reportOnConfigs(dependencies, until);
+      void reporter.run((temporal.connection as Connection).options.address, until);
     },
     observe(until) {
       const observer = new Observer(dependencies);

@@ -9,11 +9,13 @@ import { to, WATCH } from '../access.js';
 import type { WorkerContext } from '../feature.js';
 import type { ClusterOptions, WorkerOptions } from '../options.js';
 
+export const FIRST_START_NAME = 'vpsie-autoscaler-first-start';
+
 /** A command has none of the worker's own options: it looks for the usual Lease, and writes nothing. */
 export function policyOptions(options: ClusterOptions & Partial<WorkerOptions>): PolicyOptions {
   return {
     requireManagedLabel: options.requireManagedLabel,
-    memory: { namespace: options.vpsieSecretNamespace, name: 'vpsie-autoscaler-first-start' },
+    memory: { namespace: options.vpsieSecretNamespace, name: FIRST_START_NAME },
     lease: {
       namespace: options.leaderElectionNamespace ?? 'kube-system',
       name: options.leaderElectionId ?? 'vpsie-autoscaler-leader',

@@ -2,6 +2,7 @@ import type { Access } from '../../adapters/kubernetes/client.js';
 import { PATCH_PODS } from '../../adapters/kubernetes/deletion-cost.js';
 import { OPTIONAL_PLANNING_TYPES, Resource } from '../../adapters/kubernetes/paths.js';
 import { STOP_SWITCH_NAME } from '../../adapters/kubernetes/stop-switch.js';
+import { WORKER_STATUS_NAME } from '../../adapters/kubernetes/worker-status.js';
 import { WorkflowTypes } from '../../workflows/ids.js';
 import { READ, to, WATCH } from '../access.js';
 import type { FeatureModule } from '../feature.js';
@@ -28,6 +29,7 @@ export const nodeScaling: FeatureModule = {
     accessInUse: [
       ...OPTIONAL_PLANNING_TYPES.flatMap((type) => to(WATCH, type)),
       ...(patchesPods(options) ? [PATCH_PODS] : []),
+      ...(options.dryRun ? [] : statusAccess(options)),
     ],
   }),
   start: async (context) => (await import('./index.js')).startNodeScaling(context),
@@ -49,6 +51,10 @@ function readAccess(options: WorkerOptions): Access[] {
     ...providerAccess(options.providers),
     ...to(READ, Resource.configMaps, stopSwitch),
   ];
+}
+
+function statusAccess({ vpsieSecretNamespace: namespace }: WorkerOptions): Access[] {
+  return to(['get', 'update'], Resource.configMaps, { namespace, name: WORKER_STATUS_NAME });
 }
 
 function writeAccess(): Access[] {

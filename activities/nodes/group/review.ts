@@ -7,7 +7,8 @@ import { findReverts, type Signalled } from '../../../core/groups/reverts.js';
 import { machineListOf, type MachineList } from '../../../core/groups/overview.js';
 import { reviewPools, type PoolFacts } from '../../../core/groups/own-pools.js';
 import { nextScheduleChange } from '../../../core/groups/schedules.js';
-import { countedStatus, groupConditions, summarizeGroup } from '../../../core/groups/status.js';
+import { countedStatus, groupConditions, isShortage } from '../../../core/groups/status.js';
+import { summarizeGroup } from '../../../core/groups/status.js';
 import { reviewRollout, type RolloutEvent } from '../../../core/scale-down/rollout.js';
 import { findCondition, mergeConditions } from '../../../core/api/conditions.js';
 import { keyOf, type ObjectRef } from '../../../core/api/names.js';
@@ -16,6 +17,8 @@ import type { VpsieNode } from '../../../core/api/vpsie-node.js';
 import { RETRY_PERIOD } from '../../../core/decisions/scale-up.js';
 import { adoptedPoolsOf } from '../../../core/migration/adopted-pools.js';
 import { isGoRecord } from '../../../core/migration/go-records.js';
+import { needsNode } from '../../../core/scheduling/pod.js';
+import { MINUTE } from '../../../core/time.js';
 import type { Dependencies } from '../dependencies.js';
 import { resolve } from '../world.js';
 import { restoreAdoptedPools } from './adopted-pools.js';
@@ -67,7 +70,10 @@ export async function reviewGroup(
   const mayDelete = mayDeletePools(group);
   const nodes = status.nodes?.slice(0, MOST_NODES_REPORTED);
   const isRestoring = resource.metadata.deletionTimestamp && adoptedPoolsOf(spec).length > 0;
-  const period = awaitsProvider(group) || isRestoring ? RETRY_PERIOD : Infinity;
+  // No watch tells a group that the pods which a shortage left pending have gone.
+  const isShort =
+    findCondition(status.conditions, 'Error')?.status === 'True' && members.some(isShortage);
+  const period = awaitsProvider(group) || isRestoring ? RETRY_PERIOD : isShort ? MINUTE : Infinity;
   const resyncAt = clock.now() + Math.min(period, timings.syncPeriod);
   const scheduleAt = nextScheduleChange([group]);
   return {
@@ -82,7 +88,7 @@ export async function reviewGroup(
 }
 
 async function writeStatus(
-  { groups, events, policy, clock }: Dependencies,
+  { groups, events, policy, clock, stopSwitch, cache }: Dependencies,
   group: ResolvedGroup,
   members: VpsieNode[],
   poolFacts: PoolFacts,
@@ -90,20 +96,29 @@ async function writeStatus(
   const { resource, problem } = group;
   // The Go autoscaler's records name no real size, so they would seem to need a rollout.
   const machines = members.filter((record) => !isGoRecord(record)).map(toMachine);
+  const hasPendingPods = members.some(isShortage) && cache.cluster.pods.all().some(needsNode);
   let rolloutEvents: RolloutEvent[] = [];
   const reviewed = ({ status = {} }: NodeGroup): NodeGroupStatus => {
     const now = clock.now();
     const { rollout, ...review } = reviewRollout({ group: { ...group, status }, machines, now });
     rolloutEvents = review.events;
     const updates = [
-      ...groupConditions({ ...group, status }, members),
+      ...groupConditions({ ...group, status }, members, hasPendingPods),
       ...ineffectiveFields(group),
       ...termsOf(resource, policy.current).conditionUpdates,
       ...review.conditionUpdates,
     ];
     const conditions = mergeConditions(status.conditions, updates, now);
     const pools = reviewPools(status, poolFacts).status;
-    return { ...status, ...pools, ...countedStatus(group, members), rollout, conditions };
+    const workerNamespace = stopSwitch.namespace;
+    return {
+      ...status,
+      ...pools,
+      ...countedStatus(group, members),
+      workerNamespace,
+      rollout,
+      conditions,
+    };
   };
   const edited = await groups.editStatus(resource.metadata, reviewed, resource);
   if (!edited) return resource;

@@ -114,7 +114,9 @@ export async function undoDrain(
   if (after && ['Ready', 'Joining', 'Failed'].includes(phaseOf(after))) {
     await editNode(dependencies, after, uncordonFor);
   }
-  return view(dependencies, after);
+  // The record forgets the pods of an undone drain, and the workflow's history is to keep them.
+  const { evictedPods } = record.status ?? {};
+  return view(dependencies, after && { ...after, status: { ...after.status, evictedPods } });
 }
 
 /** `emptyFor` is in milliseconds. Without it, only the waits that have no timeout count. */

@@ -1,5 +1,6 @@
 import { toTables } from '../../../cli/status/tables.js';
-import { explainNode, explainPod } from '../../../cli/explanations.js';
+import { explainNode } from '../../../cli/explain/node.js';
+import { explainPod } from '../../../cli/explain/pods.js';
 import { nodeGroupSpec } from '../../../core/api/node-group.js';
 import { NO_MEMORY } from '../../../core/decisions/memory.js';
 import { decideScaleDown } from '../../../core/decisions/scale-down.js';

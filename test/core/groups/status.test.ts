@@ -29,6 +29,24 @@ test('counts follow what each machine is to the group and to the bill', () => {
   expect(tally({ minNodes: 4, maxNodes: 9 }, records).desiredNodes).toBe(4);
 });
 
+test('a shortage is an Error only while something waits for a machine', () => {
+  const soldOut = (grant = {}, reason = 'OutOfStock') =>
+    record('a', {
+      grant,
+      phase: 'Failed',
+      failure: { code: 'OutOfStock', at: ago(10) },
+      conditions: [{ type: 'Error', status: 'True', reason, message: 'none left' }],
+    });
+  const replacing = (code) => ({ replaces: ['default/b'], reason: `to replace b (${code})` });
+  const isError = (failed, hasPendingPods) =>
+    finding(groupConditions(resolved(), [failed], hasPendingPods), 'Error').holds;
+  expect(isError(soldOut(), true)).toBe(true);
+  expect(isError(soldOut(), false)).toBe(false);
+  expect(isError(soldOut(replacing('Consolidated')), true)).toBe(false);
+  expect(isError(soldOut(replacing('Unhealthy')), false)).toBe(true);
+  expect(isError(soldOut({}, 'VPSDeleteFailed'), false)).toBe(true);
+});
+
 test("a machine's failure is the group's Error until a later machine is Ready", () => {
   const conditions = [{ type: 'Error', status: 'True', reason: 'JoiningTimeout', message: 'late' }];
   const failed = record('a', {

@@ -1,4 +1,4 @@
-import { explainNode } from '../../../cli/explanations.js';
+import { explainNode } from '../../../cli/explain/node.js';
 import { NO_MEMORY } from '../../../core/decisions/memory.js';
 import { decideScaleDown } from '../../../core/decisions/scale-down.js';
 import { HOUR, MINUTE, toTimestamp } from '../../../core/time.js';

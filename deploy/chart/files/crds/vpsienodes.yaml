@@ -157,6 +157,12 @@ spec:
                         required:
                           - shape
                           - count
+                    workloads:
+                      description: The workloads that it was bought for, as namespace/name, if there
+                        are several. At most 20.
+                      type: array
+                      items:
+                        type: string
                     replaces:
                       description: The VPSieNodes, as namespace/name, that go once this machine is
                         usable.

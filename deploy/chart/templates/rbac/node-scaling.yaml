@@ -75,6 +75,11 @@
 - apiGroups: ['']
   resources: [configmaps]
   verbs: [create]
+# The worker's flags and what is on sale, for the commands that people run.
+- apiGroups: ['']
+  resources: [configmaps]
+  resourceNames: [vpsie-autoscaler-status]
+  verbs: [get, update]
 {{- end }}
 
 {{- if .Values.nodeScaling.enabled }}
