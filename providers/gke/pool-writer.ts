@@ -130,7 +130,7 @@ export class PoolWriter implements OwnPools {
       return { state: 'Waiting', note: 'GKE is creating or deleting other pools of the cluster.' };
     }
     const facts = await this.sources.factsOf(group, true);
-    if (!facts.installation) throw new ProviderError('Transient', 'The cluster is not read yet.');
+    if (!facts.installation) throw new ProviderError('Transient', 'No pool can be marked as ours.');
     if (facts.pools.some((pool) => pool.name === name)) return BEING_CREATED;
     const planned = plannedPoolOf(name, group, facts);
     if (!planned?.request.locations.includes(poolZone.zone)) return { state: 'Obsolete' };

@@ -40,7 +40,7 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
   readonly existingPools: GkePools;
   private readonly prices: PriceLists;
   readonly ownPools: PoolWriter;
-  private readonly installation: () => string | undefined;
+  private readonly installation?: () => string | undefined;
   private readonly groupCatalogues = new GroupCatalogues();
   private readonly readings: Readings;
   private readonly writer: InstanceWriter;
@@ -53,11 +53,11 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
     this.existingPools = new GkePools(options.client.container, this.readings, (spec) =>
       this.factsOf(spec),
     );
-    this.installation = options.installation ?? (() => undefined);
+    this.installation = options.installation;
     this.ownPools = new PoolWriter({
       client: options.client,
       readings: this.readings,
-      installation: this.installation,
+      installation: () => this.installation?.(),
       factsOf: ({ spec }, isFresh) => (isFresh ? this.freshFactsOf(spec) : this.factsOf(spec)),
     });
   }
@@ -73,7 +73,12 @@ export class GkeProvider extends CatalogueCache<ClusterFacts> implements Provide
   }
 
   protected async readFacts(spec: LocationSpec): Promise<ClusterFacts> {
-    return { ...(await this.readings.facts(gkeOf(spec))), installation: this.installation() };
+    const installation = this.installation?.();
+    // Without it our pools would seem to be someone else's, and all of their nodes would drift.
+    if (this.installation && !installation) {
+      throw new ProviderError('Transient', 'The namespace kube-system has not been read yet.');
+    }
+    return { ...(await this.readings.facts(gkeOf(spec))), installation };
   }
 
   protected toCatalogue(spec: LocationSpec, facts: ClusterFacts, group?: BuyingGroup): Catalogue {

@@ -2,6 +2,7 @@ import { planPurchases } from '../../../core/scale-up/plan-purchases.js';
 import { toCluster } from '../../../core/scheduling/cluster.js';
 import { HOUR, SECOND } from '../../../core/time.js';
 import { fleet, group, machine, NOW, offering, rawPods } from '../../support/builders.js';
+import { Scene } from '../scale-down/scene.js';
 
 const existing = (id, fields) => offering(id, { ownPool: true, ...fields });
 const unmade = (id, fields) => existing(id, { needsPool: true, ...fields });
@@ -62,4 +63,11 @@ test('a family that is over its quota gets no new pool while another family will
   const machines = [machine('failed', failed)];
   expect(bought(catalogue, onePod, { machines })).toEqual(['e2-4']);
   expect(bought(catalogue, onePod, { machines, now: NOW + 2 * HOUR })).toEqual(['n2-4']);
+});
+
+test('consolidation later moves the pods to the cheaper pool that they did not wait for', () => {
+  const catalogue = [existing('medium', {}), unmade('new', { monthlyPrice: 34 })];
+  expect(bought(catalogue, onePod)).toEqual(['medium']);
+  const scene = new Scene({}, { catalogue }).node('a', { pods: [3] });
+  expect(scene.plan().steps).toEqual(['Consolidated a -> new']);
 });

@@ -35,10 +35,9 @@ describe('offerings', () => {
   test('all have names that GKE accepts, which contain the type and tell the pools apart', () => {
     const requirements = [need(Label.capacityType, 'In', 'spot', 'on-demand')];
     const inOneZone = ownGroup({ requirements }).catalogue.filter((one) => one.zone!.endsWith('a'));
-    for (const { id, machineType } of inOneZone) {
-      expect(id).toMatch(/^[a-z][a-z0-9-]{0,38}[a-z0-9]$/);
-      expect(id).toContain(machineType);
-    }
+    const isGood = ({ id, machineType }) =>
+      /^[a-z][a-z0-9-]{0,38}[a-z0-9]$/.test(id) && id.includes(machineType);
+    expect(inOneZone.filter((one) => !isGood(one))).toEqual([]);
     expect(new Set(inOneZone.map(({ id }) => id)).size).toBe(inOneZone.length);
   });
 
@@ -196,6 +195,13 @@ describe('an existing pool', () => {
     const [after] = allowedOfferings(ownGroup(spec, {}, factsOf([pool])));
     expect({ ...after, needsPool: true }).toEqual(before);
     expect(idsWith([pool])).toEqual([pool.name]);
+  });
+
+  test('keeps its name and marks from release to release, or every node would be replaced', () => {
+    expect([pool.name, pool.config.metadata['vpsie-autoscaler-settings']]).toEqual([
+      'n2-standard-4-ac5988',
+      '7b2444011d84fe',
+    ]);
   });
 
   test('is ours only with marks that name this installation and this very pool', () => {
