@@ -1,6 +1,8 @@
 import { compareText, groupBy, sumOf } from '../core/collections.js';
 import { countsAgainstCaps } from '../core/fleet/machine.js';
 import type { Offering } from '../core/fleet/offering.js';
+import { describePrices, withAges, type PricesUsed } from '../core/fleet/price-sources.js';
+import { priceSourcesIn } from '../core/groups/current-prices.js';
 import type { PoolPlan } from '../core/gke-node-pools/preview.js';
 import { PurchaseOptions } from '../core/forecast/purchase-options.js';
 import type { World } from '../core/forecast/cluster-forecast.js';
@@ -12,7 +14,7 @@ import { counted, money } from './print.js';
 import { table } from './table.js';
 
 /** The form that scripts rely on; docs/plan.md describes it. */
-export function toJson(plan: Preview, pools: PoolPlan[], allNotes: string[]): string {
+export function toJson(plan: Preview, world: World, pools: PoolPlan[], allNotes: string[]): string {
   const launch = plan.launch.map(({ group, offering, pods }) => ({
     nodeGroup: group,
     offering: offering.id,
@@ -31,7 +33,18 @@ export function toJson(plan: Preview, pools: PoolPlan[], allNotes: string[]): st
   const monthlyCost = Number(priceOf(plan.launch).toFixed(6));
   const nodePools = pools.length > 0 ? pools : undefined;
   const notes = allNotes.length > 0 ? allNotes : undefined;
-  return JSON.stringify({ launch, remove, unschedulable, monthlyCost, nodePools, notes }, null, 2);
+  const used = pricesOf(plan, world);
+  const prices = used.length > 0 ? used : undefined;
+  return JSON.stringify(
+    { launch, remove, unschedulable, monthlyCost, prices, nodePools, notes },
+    null,
+    2,
+  );
+}
+
+function pricesOf({ launch }: Preview, { fleet, now }: World): PricesUsed[] {
+  const purchases = launch.map(({ offering }) => offering);
+  return withAges(priceSourcesIn(fleet.groups, fleet.machines, purchases), now);
 }
 
 export function toTables(plan: Preview, world: World): string {
@@ -40,6 +53,7 @@ export function toTables(plan: Preview, world: World): string {
     removals(plan),
     blocked(plan, world),
     unschedulable(plan),
+    describePrices(pricesOf(plan, world)),
     summary(plan, world),
   ];
   return sections.filter(Boolean).join('\n\n');
@@ -47,7 +61,7 @@ export function toTables(plan: Preview, world: World): string {
 
 /** `3 (large)` where the provider's id says little. */
 export function sizeName({ id, aliases }: Offering): string {
-  return aliases?.[0] ? `${id} (${aliases[0]})` : id;
+  return aliases?.[0] && !id.includes(aliases[0]) ? `${id} (${aliases[0]})` : id;
 }
 
 function launches({ launch }: Preview, world: World): string {

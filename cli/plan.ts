@@ -27,7 +27,8 @@ export function planCommand(): Command {
     ];
     notes.forEach(printNote);
     const pools = await planPools(world, command);
-    if (output === 'json') return print(toJson(plan, pools, [...(world.notes ?? []), ...notes]));
+    if (output === 'json')
+      return print(toJson(plan, world, pools, [...(world.notes ?? []), ...notes]));
     const hasNodes =
       pools.length === 0 || world.fleet.groups.length > 0 || plan.unschedulable.length > 0;
     print([poolTable(pools), hasNodes && toTables(plan, world)].filter(Boolean).join('\n\n'));

@@ -8,7 +8,7 @@ import type { World } from '../core/forecast/cluster-forecast.js';
 import type { Offering } from '../core/fleet/offering.js';
 import type { Document } from '../core/manifests/document.js';
 import type { ProviderModule } from '../providers/provider.js';
-import { moduleFor, PROVIDERS } from '../providers/registry.js';
+import { loadBuiltInPrices, moduleFor, PROVIDERS, type BuiltInPrices } from '../providers/registry.js';
 import { isGiven } from '../workers/inherited-flags.js';
 import type { ClusterOptions } from '../workers/options.js';
 import { addClusterFlags, clusterOptions, limitOptions } from '../workers/options.js';
@@ -30,7 +30,10 @@ export function addWorldFlags(command: Command): Command {
       '-f, --filename <files...>',
       'Manifests: YAML or JSON files, folders of them, or - for standard input. Unset: a live cluster',
     )
-    .option('--offerings <file>', 'The sizes on sale and their prices, to go with -f');
+    .option(
+      '--offerings <file>',
+      "The sizes on sale and their prices, to go with -f. Unset: on GKE, Google's list prices",
+    );
   return addClusterFlags(command);
 }
 
@@ -105,14 +108,20 @@ function refuseLiveFlags(command: Command): void {
 export async function readManifests(
   files: string[],
   offeringsFile: string | undefined,
-): Promise<{ documents: Document[]; offerings: Offering[]; notes: string[] }> {
+): Promise<{
+  documents: Document[];
+  offerings: Offering[];
+  builtIn?: BuiltInPrices;
+  notes: string[];
+}> {
   const { readAll, refuseSecondStandardInput } = await import('../adapters/files/read.js');
   const { toOfferings } = await import('../core/manifests/offerings.js');
   const { convertPools } = await import('../core/planton/convert.js');
   refuseSecondStandardInput([...files, offeringsFile]);
   const offerings = offeringsFile === undefined ? [] : toOfferings(await readAll([offeringsFile]));
+  const builtIn = offeringsFile === undefined ? await loadBuiltInPrices() : undefined;
   const { documents, notes } = convertPools(await readAll(files));
-  return { documents, offerings, notes };
+  return { documents, offerings, builtIn, notes };
 }
 
 async function readFiles(
@@ -121,13 +130,15 @@ async function readFiles(
   command: Command,
 ): Promise<SourcedWorld> {
   const { toWorld } = await import('../core/manifests/world.js');
-  const { documents, offerings, notes: conversions } = await readManifests(files, offeringsFile);
+  const { notes: conversions, ...input } = await readManifests(files, offeringsFile);
 
   const now = Date.now();
-  const world = toWorld({ documents, offerings, limits: limitOptions(command), now });
+  const world = toWorld({ ...input, limits: limitOptions(command), now });
   const notes = [...world.notes];
   const isPoolsOnly = world.nodePools.length > 0 && world.fleet.groups.length === 0;
-  if (offerings.length === 0 && !isPoolsOnly)
+  const hasOfferings =
+    input.offerings.length > 0 || world.fleet.groups.some(({ catalogue }) => catalogue.length > 0);
+  if (!hasOfferings && !isPoolsOnly)
     notes.push('Nothing is on sale. List sizes and prices in --offerings.');
   [...conversions, ...notes].forEach(printNote);
   return { ...world, notes, now };

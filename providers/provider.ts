@@ -5,6 +5,7 @@ import type { Resource } from '../adapters/kubernetes/paths.js';
 import type { Logger } from '../adapters/telemetry/logger.js';
 import type { Metrics } from '../adapters/telemetry/metrics.js';
 import type { GroupDefaults } from '../core/api/autoscaler-config.js';
+import type { GkeNodePool } from '../core/api/gke-node-pool.js';
 import type { NodeGroupSpec } from '../core/api/node-group.js';
 import type { Doubt, MachineRequest, VpsieNode, VpsieNodeSpec } from '../core/api/vpsie-node.js';
 import type { Check } from '../core/checks.js';
@@ -34,6 +35,16 @@ export interface OfflinePrices {
    * another provider's. A group's spec, if given, supplies the user's own prices and discounts.
    */
   offeringOfNode(node: Node, spec?: LocationSpec): Offering | undefined;
+  /** What the group could buy, as far as its spec and the scene tell. */
+  catalogue(group: BuyingGroup, scene: OfflineScene): Catalogue;
+}
+
+/** What is known of a cluster without asking its provider. */
+export interface OfflineScene {
+  cluster: Pick<Cluster, 'nodes' | 'daemonSets'>;
+  nodePools?: GkeNodePool[];
+  /** What had to be assumed goes here. */
+  notes: Set<string>;
 }
 
 /** Describes one provider. Only `open` and `diagnose` do I/O, and they import their code lazily. */

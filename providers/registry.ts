@@ -1,6 +1,6 @@
 // Decisions and workflows import this file, so it and every module.ts hold only pure, light code.
 import { gke } from './gke/module.js';
-import type { ProviderModule } from './provider.js';
+import type { OfflinePrices, ProviderModule } from './provider.js';
 import { vpsie } from './vpsie/module.js';
 
 export const PROVIDERS: ProviderModule[] = [vpsie, gke];
@@ -13,4 +13,15 @@ export function moduleFor(spec: object): ProviderModule {
   const selects = ({ specField }: ProviderModule): boolean =>
     specField !== undefined && Boolean(Reflect.get(spec, specField));
   return PROVIDERS.find(selects) ?? DEFAULT_PROVIDER;
+}
+
+export type BuiltInPrices = Map<ProviderModule, OfflinePrices>;
+
+/** For commands that have neither credentials nor a file of offerings. */
+export async function loadBuiltInPrices(): Promise<BuiltInPrices> {
+  const loaded: BuiltInPrices = new Map();
+  for (const module of PROVIDERS) {
+    if (module.offlinePrices) loaded.set(module, await module.offlinePrices());
+  }
+  return loaded;
 }

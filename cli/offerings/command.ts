@@ -22,7 +22,7 @@ export function offeringsCommand(): Command {
       const { readListings } = await import('./listings.js');
       const { toJson, toTable } = await import('./output.js');
       const listings = await readListings(clusterOptions(command), group, flags.namespace);
-      print(flags.output === 'json' ? toJson(listings) : toTable(listings));
+      print(flags.output === 'json' ? toJson(listings) : toTable(listings, Date.now()));
     },
   );
 }

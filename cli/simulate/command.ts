@@ -6,7 +6,7 @@ import { addExamples } from '../flags.js';
 
 export interface SimulateFlags {
   filename: string[];
-  offerings: string;
+  offerings?: string;
   load?: string;
   compare?: string[];
   events?: string;
@@ -34,7 +34,10 @@ export function simulateCommand(): Command {
       '-f, --filename <files...>',
       'Manifests: YAML or JSON files, folders of them, or - for standard input',
     )
-    .requiredOption('--offerings <file>', 'The sizes on sale and their prices, as for `plan`')
+    .option(
+      '--offerings <file>',
+      'The sizes on sale and their prices, as for `plan`. Not needed on GKE',
+    )
     .option('--load <file>', 'CSV: time_s,workload,replicas, or a trace of single pods')
     .option('--compare <files...>', "One more run for each file, with its NodeGroups for -f's")
     .option('--events <file>', "Write the first run's events there, one JSON object a line")

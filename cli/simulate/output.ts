@@ -1,4 +1,5 @@
 // The totals of the runs, for people and for scripts.
+import { describePrices, type PricesUsed } from '../../core/fleet/price-sources.js';
 import { DAY } from '../../core/load/load.js';
 import { formatDuration, MONTH, SECOND } from '../../core/time.js';
 import type { Totals } from '../../simulator/meter.js';
@@ -48,20 +49,26 @@ export const COLUMNS: Column[] = [
   },
 ];
 
-export function toTable(runs: Run[]): string {
+export function toTable(runs: Run[], prices: PricesUsed[] = []): string {
   const rows = runs.map(({ name, totals }) => ({
     RUN: name,
     ...Object.fromEntries(COLUMNS.map(({ heading, cell }) => [heading, cell(totals)])),
   }));
-  return table(`Over ${formatSeconds(runs[0]!.totals.seconds)}:`, rows);
+  const totals = table(`Over ${formatSeconds(runs[0]!.totals.seconds)}:`, rows);
+  return [totals, describePrices(prices)].filter(Boolean).join('\n\n');
 }
 
 /** The form that scripts rely on; docs/simulate.md describes it. */
-export function toJson(runs: Run[]): string {
+export function toJson(runs: Run[], used: PricesUsed[] = []): string {
   const compared = runs
     .filter(({ isCompared }) => isCompared)
     .map(({ name, totals }) => ({ name, ...totals }));
-  const result = { ...runs[0]!.totals, compared: compared.length > 0 ? compared : undefined };
+  const prices = used.length > 0 ? used : undefined;
+  const result = {
+    ...runs[0]!.totals,
+    prices,
+    compared: compared.length > 0 ? compared : undefined,
+  };
   return JSON.stringify(result, withoutNoise(9), 2);
 }
 

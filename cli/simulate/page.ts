@@ -1,5 +1,6 @@
 // Fills page.html with the runs and the charting library, so that the page needs nothing else.
 import { readFile } from 'node:fs/promises';
+import { describePrices, type PricesUsed } from '../../core/fleet/price-sources.js';
 import { SECOND } from '../../core/time.js';
 import { chartsOf } from './charts.js';
 import type { SimulateFlags } from './command.js';
@@ -11,6 +12,7 @@ const TEMPLATE = new URL('../../../cli/simulate/page.html', import.meta.url);
 interface Setting extends Pick<SimulateFlags, 'boot' | 'seed' | 'stockOuts' | 'spotLifetime'> {
   /** When the load began, if it has dates. */
   start?: number;
+  prices?: PricesUsed[];
 }
 
 export async function toPage(runs: Run[], setting: Setting): Promise<string> {
@@ -46,7 +48,7 @@ function read(url: string | URL): Promise<string> {
 }
 
 function summaryOf(seconds: number, setting: Setting): string {
-  const { boot, seed, stockOuts, spotLifetime, start } = setting;
+  const { boot, seed, stockOuts, spotLifetime, start, prices = [] } = setting;
   const from = start === undefined ? '' : ` from ${new Date(start).toUTCString()}`;
   return [
     `${formatSeconds(seconds)} of load${from}`,
@@ -54,6 +56,7 @@ function summaryOf(seconds: number, setting: Setting): string {
     stockOuts && `sizes are sold out in ${Number((stockOuts * 100).toFixed(2))}% of hours`,
     spotLifetime && `Spot machines last ${formatSeconds(spotLifetime / SECOND)} on average`,
     `seed ${seed}`,
+    describePrices(prices),
   ]
     .filter(Boolean)
     .join(' · ');

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { JsonLinesFile } from '../../adapters/files/json-lines.js';
 import { PrometheusError } from '../../adapters/prometheus/errors.js';
 import { UserError } from '../../core/errors.js';
+import { priceSourcesOf, withAges } from '../../core/fleet/price-sources.js';
 import { simulate, type LoadStep } from '../../simulator/simulate.js';
 import { counted, print, printError, printNote } from '../print.js';
 import type { SimulateFlags } from './command.js';
@@ -34,8 +35,9 @@ async function simulateAll(command: Command): Promise<void> {
     play(run, steps, { ...flags, events: index === 0 ? flags.events : undefined }),
   );
   printNotesOf(runs);
-  if (flags.output === 'html') return print(await toPage(runs, { ...flags, start }));
-  print(flags.output === 'json' ? toJson(runs) : toTable(runs));
+  const prices = withAges(priceSourcesOf(planned[0]!.scenario.offerings), Date.now());
+  if (flags.output === 'html') return print(await toPage(runs, { ...flags, start, prices }));
+  print(flags.output === 'json' ? toJson(runs, prices) : toTable(runs, prices));
 }
 
 function play(
@@ -87,7 +89,7 @@ function refuseToOverwriteInput({
   load,
   compare = [],
 }: SimulateFlags): void {
-  const inputs = [...filename, offerings, load ?? [], ...compare].flat();
+  const inputs = [...filename, offerings ?? [], load ?? [], ...compare].flat();
   if (events !== undefined && inputs.some((input) => resolve(input) === resolve(events))) {
     throw new UserError(`--events would overwrite ${events}, which is an input.`);
   }

@@ -1,5 +1,6 @@
 import { describeRoom } from '../../core/demand/forecast/room.js';
 import { groupBy } from '../../core/collections.js';
+import { describePrices } from '../../core/fleet/price-sources.js';
 import type { Overview } from '../../core/groups/overview.js';
 import { NO_WORKER } from '../../core/groups/worker-state.js';
 import { PHASES } from '../../core/api/phases.js';
@@ -32,6 +33,7 @@ export function toTables(overview: Overview, now: number): string {
     blockers(overview),
     pendingPods(overview),
     questions(overview),
+    describePrices(overview.prices),
     summary(overview),
   ];
   return sections.filter(Boolean).join('\n\n');

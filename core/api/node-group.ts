@@ -7,6 +7,7 @@ import { forecastStatus } from './forecast-fields.js';
 import { gkeSpec } from './gke-fields.js';
 import type { Stored } from './object.js';
 import { ownPoolStatus } from './own-pool-fields.js';
+import { priceSource } from './price-fields.js';
 import { requirements } from './requirement-fields.js';
 import { notAbove, notBoth, withRules } from './rules.js';
 import { scheduleBoundsRules, scheduleSpec, scheduleStatus } from './schedule-fields.js';
@@ -113,6 +114,7 @@ export const nodeGroupStatus = z
     desiredNodes: count.describe('The size that the group is heading for.'),
     readyNodes: count,
     monthlyCost: z.number().describe('The price of every machine that is being billed.'),
+    prices: z.array(priceSource).describe('Where the prices came from.'),
     selector: z.string().describe("Selects the group's VPSieNodes, for the scale subresource."),
     vpsieGroupID: z.int().describe("VPSie's own group, when the machines share one."),
     observedGeneration: z.int(),
@@ -128,6 +130,10 @@ export const nodeGroupStatus = z
         vpsID: z.int(),
         instanceType: z.string(),
         status: z.string().describe('The phase.'),
+        monthlyPrice: z
+          .number()
+          .optional()
+          .describe("Set where the machine is billed at today's price."),
         ipAddress: optional.string(),
         createdAt: optional.timestamp(),
         readyAt: optional.timestamp(),

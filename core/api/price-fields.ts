@@ -4,9 +4,7 @@ import { z } from 'zod';
 export const priceSource = z.object({
   kind: z
     .string()
-    .describe(
-      "Live for the provider's API, BuiltIn for our table, Stated for the user's own, or File.",
-    ),
+    .describe("Live for the provider's API, BuiltIn for our table, or Stated for the user's own."),
   description: z.string().describe('The source, in words.'),
   asOf: z.string().optional().describe('The day on which the prices were read from the provider.'),
 });

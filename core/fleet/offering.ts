@@ -17,6 +17,8 @@ export interface Offering {
   monthlyPrice: number;
   /** Where the price came from. Each of its parts may have another source. */
   priceSources?: PriceSource[];
+  /** A running machine costs this price too, whatever it cost when it was bought. */
+  billedAsListed?: boolean;
   /** Cores, as sold. This and `memoryMB` are what caps count. */
   cpu: number;
   /** MiB, as sold. */

@@ -48,7 +48,10 @@ export function listedOffering(machine: Machine, { catalogue }: Group): Offering
 }
 
 /** A spec can be edited, so caps never count a machine for less than the provider's own figures. */
-export function atListPrice(machine: Machine, offering: Offering | undefined): Machine {
+export function atListPrice(recorded: Machine, offering: Offering | undefined): Machine {
+  // At its old price, a machine would seem worth replacing with its like whenever prices fall.
+  const isOutdated = offering?.billedAsListed && recorded.monthlyPrice > offering.monthlyPrice;
+  const machine = isOutdated ? { ...recorded, monthlyPrice: offering.monthlyPrice } : recorded;
   const measures = ['monthlyPrice', 'cpu', 'memoryMB'] as const;
   return measures.reduce((result, measure) => {
     const least = offering?.[measure] ?? 0;

@@ -3,6 +3,7 @@ import { groupBy, pick, sortBy, sumOf } from '../collections.js';
 import { haltOf } from '../fleet/group.js';
 import { countsAgainstCaps, groupKeyOf, phaseOf, toMachine } from '../fleet/machine.js';
 import { toCents } from '../fleet/offering.js';
+import { priceSourcesOf, withAges, type PricesUsed } from '../fleet/price-sources.js';
 import { questionOf, type Question } from '../inventory/questions.js';
 import type { StatusSummary } from '../lifecycle/status-summary.js';
 import { findCondition } from '../api/conditions.js';
@@ -13,6 +14,7 @@ import type { Phase } from '../api/phases.js';
 import type { ScheduleStatus } from '../api/schedule-fields.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import { needsNode, type Pod } from '../scheduling/pod.js';
+import { atCurrentPrices } from './current-prices.js';
 import { groupBlockers, machineSummaryOf } from './group-blockers.js';
 import { scheduleStatusOf } from './schedule-status.js';
 import { withSchedules } from './schedules.js';
@@ -63,6 +65,7 @@ export interface Overview {
   stopped: boolean;
   worker: WorkerState;
   monthlyCost: number;
+  prices: PricesUsed[];
   groups: GroupOverview[];
   machines: MachineOverview[];
   /** Absent if the user may not list Nodes. */
@@ -72,8 +75,9 @@ export interface Overview {
 }
 
 export function overviewOf(input: OverviewInput): Overview {
-  const members = groupBy(input.records, groupKeyOf);
-  const machines = sortBy(input.records.map(machineOverview), ['name']);
+  const records = atCurrentPrices(input.records, input.groups);
+  const members = groupBy(records, groupKeyOf);
+  const machines = sortBy(records.map(machineOverview), ['name']);
   const groups = input.groups.map((group) =>
     groupOverview(group, members.get(keyOf(group.metadata)) ?? [], input),
   );
@@ -85,6 +89,10 @@ export function overviewOf(input: OverviewInput): Overview {
     stopped: input.stopSwitch || input.groups.some(reportsStopSwitch),
     worker: input.worker ?? 'Unknown',
     monthlyCost: toCents(sumOf(machines, ({ monthlyPrice }) => monthlyPrice)),
+    prices: withAges(
+      priceSourcesOf(input.groups.map(({ status }) => ({ priceSources: status?.prices }))),
+      input.now,
+    ),
     groups: sortBy(groups, ['name']),
     machines,
     unmanaged: input.unmanaged,

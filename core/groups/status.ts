@@ -9,6 +9,7 @@ import { Label } from '../api/names.js';
 import type { NodeGroupSpec, NodeGroupStatus } from '../api/node-group.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import { blockingError } from '../decisions/blocked-groups.js';
+import { currentPricesIn, entryNameOf, priceSourcesIn, withPrice } from './current-prices.js';
 import type { ResolvedGroup } from './resolve.js';
 import { describeSchedules, scheduleConditions, scheduleStatusOf } from './schedule-status.js';
 
@@ -39,8 +40,14 @@ function isReady(record: VpsieNode): boolean {
 export function countedStatus(group: ResolvedGroup, records: VpsieNode[]): NodeGroupStatus {
   const { metadata } = group.resource;
   const [groupId, ...otherIds] = new Set(records.flatMap(({ spec }) => spec.vpsieGroupID ?? []));
+  const priceOf = currentPricesIn(group);
+  const prices = priceSourcesIn([group], records.map(toMachine));
   return {
-    ...tally(group.spec, records),
+    ...tally(
+      group.spec,
+      records.map((record) => withPrice(record, priceOf(record))),
+    ),
+    ...(prices.length > 0 && { prices }),
     schedules: scheduleStatusOf(group),
     observedGeneration: metadata.generation,
     selector: `${Label.nodeGroup}=${metadata.name}`,
@@ -48,10 +55,11 @@ export function countedStatus(group: ResolvedGroup, records: VpsieNode[]): NodeG
     nodes: records
       .toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name))
       .map((record) => ({
-        nodeName: record.status?.nodeName ?? record.metadata.name,
+        nodeName: entryNameOf(record),
         vpsID: record.spec.vpsieInstanceID ?? 0,
         instanceType: record.spec.instanceType,
         status: phaseOf(record),
+        monthlyPrice: priceOf(record),
         ipAddress: record.spec.ipAddress,
         createdAt: record.metadata.creationTimestamp,
         readyAt: record.status?.readyAt,

@@ -1,9 +1,11 @@
 import { memoized } from '../collections.js';
 import { CONFIG_NAME, termsOf, type Policy } from '../config/policy.js';
 import { UserError } from '../errors.js';
-import { haltOf, type Group } from '../fleet/group.js';
+import { haltOf, type BuyingGroup, type Group } from '../fleet/group.js';
 import { toMachine, type Machine } from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
+import type { Catalogue } from '../fleet/provider.js';
+import { atListPrice, listedOffering } from '../groups/authority.js';
 import { unaskedSpot } from '../groups/ineffective-fields.js';
 import { unmetRequirements, withSizes } from '../groups/resolve.js';
 import { withSchedules } from '../groups/schedules.js';
@@ -30,12 +32,24 @@ export function policyOf(manifests: Manifests): Policy {
   return { requireManagedLabel: false, inheritance: NO_INHERITANCE, config };
 }
 
-export function groupsOf(manifests: Manifests, catalogue: Offering[], now: number): Group[] {
+export type OnSale = Pick<Catalogue, 'offerings' | 'unavailable'>;
+
+export function groupsOf(
+  manifests: Manifests,
+  onSale: (group: BuyingGroup) => OnSale,
+  now: number,
+): Group[] {
   const policy = policyOf(manifests);
   return manifests.all<NodeGroup>('NodeGroup').map((resource) => {
     const { metadata, status = {} } = resource;
     const spec = withSizes(termsOf(resource, policy).spec, {});
-    const group = { key: keyOf(metadata), spec, status, catalogue, halted: haltOf(metadata, spec) };
+    const buyer = { key: keyOf(metadata), spec, status };
+    const { offerings: catalogue, unavailable: all = [] } = onSale(buyer);
+    const unavailable = all.filter(
+      (one) => one.concernsGroup ?? spec.offeringIDs?.includes(one.id),
+    );
+    for (const { message } of unavailable) manifests.notes.add(message);
+    const group = { ...buyer, catalogue, unavailable, halted: haltOf(metadata, spec) };
     for (const unused of unaskedSpot(group)) {
       manifests.notes.add(`NodeGroup ${group.key} does not use ${unused}.`);
     }
@@ -81,9 +95,11 @@ export function machinesOf(
 
 /** A record with no grant does not say what its machine costs. */
 function withPrice(machine: Machine, groups: Group[], notes: Notes): Machine {
+  const group = groups.find(({ key }) => key === machine.group);
+  const listed = group && listedOffering(machine, group);
+  if (listed?.billedAsListed) return atListPrice(machine, listed);
   if (machine.grant || machine.state === 'gone') return machine;
-  const { catalogue = [] } = groups.find(({ key }) => key === machine.group) ?? {};
-  const offering = catalogue.find((each) => answersTo(each, machine.offering));
+  const offering = group?.catalogue.find((each) => answersTo(each, machine.offering));
   if (!offering) notes.addAbout(machine.offering, UNPRICED);
   return { ...machine, monthlyPrice: offering?.monthlyPrice ?? 0 };
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { offeringKey, type Offering } from '../fleet/offering.js';
 import { offeringDevices } from '../api/device-fields.js';
 import { Label } from '../api/names.js';
+import { priceSource } from '../api/price-fields.js';
 import { MIB, toResources } from '../scheduling/quantity.js';
 import { inputError, isRecord, partOf, type Document } from './document.js';
 import { labels, quantities, taints, text } from './fields.js';
@@ -30,6 +31,11 @@ const entry = z.strictObject({
   devices: offeringDevices.optional(),
   cpu: amount.optional(),
   memoryMB: amount.optional(),
+  priceSources: z.array(priceSource).optional(),
+  billedAsListed: z.boolean().optional(),
+  onlyIfNamed: z.boolean().optional(),
+  onlyIfNeeded: z.int().min(0).optional(),
+  needsPool: z.boolean().optional(),
 });
 
 /** Reads `[{id, monthlyPrice, allocatable, zones?, labels?}]`, giving one offering for each zone. */

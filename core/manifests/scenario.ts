@@ -94,7 +94,7 @@ export function toScenario(input: ScenarioInput): Scenario {
     budgets: manifests
       .all<RawDisruptionBudget>('PodDisruptionBudget')
       .map((budget) => ({ ...budget, status: undefined })),
-    offerings: input.offerings,
+    offerings: input.builtIn ? fleet.groups.flatMap(allowedOfferings) : input.offerings,
     notes: manifests.notes.list(),
   };
 }

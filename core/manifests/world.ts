@@ -1,6 +1,7 @@
 import { fleetRules } from '../config/policy.js';
 import { withoutEndedHolders } from '../devices/unsettled.js';
 import type { ClusterLimits, Fleet } from '../fleet/fleet.js';
+import type { BuyingGroup } from '../fleet/group.js';
 import type { Offering } from '../fleet/offering.js';
 import type { DeclaredPool } from '../gke-node-pools/preview.js';
 import type { GkeNodePool } from '../api/gke-node-pool.js';
@@ -14,19 +15,21 @@ import { controllersOf } from './controllers.js';
 import { disruptionBudgetsOf } from './disruption-budgets.js';
 import type { Document } from './document.js';
 import { applyEdits } from './edits.js';
-import { groupsOf, machinesOf, policyOf } from './fleet.js';
+import { groupsOf, machinesOf, policyOf, type OnSale } from './fleet.js';
 import { Manifests } from './manifests.js';
 import { withPoolLabels } from './node-offering.js';
 import { KUBELET_MAX_PODS } from './offerings.js';
 import { podsOf } from './pods.js';
 import { storageOf } from './storage.js';
 import { noteUnpriced } from './unpriced.js';
-import { moduleFor } from '../../providers/registry.js';
+import { moduleFor, type BuiltInPrices } from '../../providers/registry.js';
 import type { Workload } from './workloads.js';
 
 export interface OfflineInput {
   documents: Document[];
   offerings: Offering[];
+  /** A group whose provider is here buys from its built-in prices, and not from `offerings`. */
+  builtIn?: BuiltInPrices;
   limits?: ClusterLimits;
   now: number;
 }
@@ -81,7 +84,14 @@ export function toWorld(
   };
   noteUnpriced(manifests, cluster);
   noteMissingSlices(manifests, cluster);
-  const groups = groupsOf(manifests, offerings, now)
+  const scene = {
+    cluster,
+    nodePools: manifests.all<GkeNodePool>('GcpGkeNodePool'),
+    notes: manifests.notes,
+  };
+  const onSale = (group: BuyingGroup): OnSale =>
+    input.builtIn?.get(moduleFor(group.spec))?.catalogue(group, scene) ?? { offerings };
+  const groups = groupsOf(manifests, onSale, now)
     .map(withPoolLabels)
     .map(
       (group) =>

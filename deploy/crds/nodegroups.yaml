@@ -1313,6 +1313,25 @@ spec:
                 monthlyCost:
                   type: number
                   description: The price of every machine that is being billed.
+                prices:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      kind:
+                        type: string
+                        description: Live for the provider's API, BuiltIn for our table, Stated for the
+                          user's own, or File.
+                      description:
+                        type: string
+                        description: The source, in words.
+                      asOf:
+                        description: The day on which the prices were read from the provider.
+                        type: string
+                    required:
+                      - kind
+                      - description
+                  description: Where the prices came from.
                 selector:
                   type: string
                   description: Selects the group's VPSieNodes, for the scale subresource.
@@ -1348,6 +1367,9 @@ spec:
                       status:
                         type: string
                         description: The phase.
+                      monthlyPrice:
+                        description: Set where the machine is billed at today's price.
+                        type: number
                       ipAddress:
                         type: string
                       createdAt:

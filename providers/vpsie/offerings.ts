@@ -26,6 +26,9 @@ interface Fallbacks {
 
 export type Sizes = Required<Pick<Catalogue, 'offerings' | 'unavailable'>>;
 
+const LISTED = { kind: 'Live', description: "VPSie's current list of sizes" };
+const STATED = { kind: 'Stated', description: '--vpsie-prices' };
+
 /** A size that cannot be measured or priced is not sold, since no cap could count it. */
 export function toSizes(offers: Offer[], datacenterId: string, fallbacks: Fallbacks = {}): Sizes {
   const result: Sizes = { offerings: [], unavailable: [] };
@@ -45,7 +48,9 @@ export function toSizes(offers: Offer[], datacenterId: string, fallbacks: Fallba
       const message = `VPSie gives no price for size ${id}. State it with --vpsie-prices ${id}=MONTHLY_PRICE.`;
       result.unavailable.push({ id, reason: 'PriceUnknown', message });
     } else {
-      result.offerings.push(toOffering({ ...offer, cpu, ram, ssd }, price, datacenterId));
+      const isStated = !offer.price && !byTheHour && price > 0;
+      const offering = toOffering({ ...offer, cpu, ram, ssd }, price, datacenterId);
+      result.offerings.push({ ...offering, priceSources: [isStated ? STATED : LISTED] });
     }
   }
   return result;

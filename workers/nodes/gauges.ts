@@ -6,6 +6,7 @@ import { groupBy, sumOf } from '../../core/collections.js';
 import { lastCount } from '../../core/demand/forecast/history.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { countsAgainstCaps, groupKeyOf, phaseOf, toMachine } from '../../core/fleet/machine.js';
+import { atCurrentPrices } from '../../core/groups/current-prices.js';
 import { withSchedules } from '../../core/groups/schedules.js';
 import { tally } from '../../core/groups/status.js';
 import { statusSummaryOf } from '../../core/lifecycle/status-summary.js';
@@ -42,7 +43,7 @@ export function exportGauges(metrics: Metrics, { cache, stopSwitch }: WorldSourc
     metrics.pendingPodsOldestSeconds,
   ];
   metrics.onScrape(() => {
-    const members = groupBy(cache.records.all(), groupKeyOf);
+    const members = groupBy(atCurrentPrices(cache.records.all(), cache.groups.all()), groupKeyOf);
     for (const gauge of gauges) gauge.reset();
     metrics.stopSwitch.set(Number(stopSwitch.lastSeenSet));
     const podsOn = groupBy(cache.cluster.pods.all().filter(holdsResources), (pod) => pod.nodeName);

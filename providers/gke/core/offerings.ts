@@ -94,6 +94,7 @@ export function offeringsOf(
     zone,
     ...(isSpot(pool) && { spot: true }),
     ...price,
+    billedAsListed: true,
     cpu: type.guestCpus,
     memoryMB: type.memoryMb,
     ...nodeTemplateOf(facts, zone),
