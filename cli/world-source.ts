@@ -8,7 +8,12 @@ import type { World } from '../core/forecast/cluster-forecast.js';
 import type { Offering } from '../core/fleet/offering.js';
 import type { Document } from '../core/manifests/document.js';
 import type { ProviderModule } from '../providers/provider.js';
-import { loadBuiltInPrices, moduleFor, PROVIDERS, type BuiltInPrices } from '../providers/registry.js';
+import {
+  loadBuiltInPrices,
+  moduleFor,
+  PROVIDERS,
+  type BuiltInPrices,
+} from '../providers/registry.js';
 import { isGiven } from '../workers/inherited-flags.js';
 import type { ClusterOptions } from '../workers/options.js';
 import { addClusterFlags, clusterOptions, limitOptions } from '../workers/options.js';

@@ -1320,8 +1320,8 @@ spec:
                     properties:
                       kind:
                         type: string
-                        description: Live for the provider's API, BuiltIn for our table, Stated for the
-                          user's own, or File.
+                        description: Live for the provider's API, BuiltIn for our table, or Stated for
+                          the user's own.
                       description:
                         type: string
                         description: The source, in words.
