@@ -1,11 +1,12 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { UserError } from '../core/errors.js';
 import type { RunOptions } from '../sandbox/run.js';
+import { addFaultCommands } from './sandbox-faults.js';
 
 const MAX_BOOT_SECONDS = 86_400;
 
 export function sandboxCommand(): Command {
-  return new Command('sandbox')
+  return addFaultCommands(new Command('sandbox'))
     .description('Run the autoscaler on a local Kubernetes and Temporal, with a simulated cloud')
     .option(
       '--dir <folder>',

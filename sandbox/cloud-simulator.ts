@@ -49,6 +49,8 @@ interface Fault {
  */
 export abstract class CloudSimulator<Route, FaultKind extends string> extends HttpSimulator {
   readonly requests: LoggedRequest<Route, FaultKind>[] = [];
+  /** While it is set, every call fails in this way, as in an outage. */
+  faultOfEveryCall: FaultKind | undefined;
   protected readonly timers = new Timers();
   private faults: (Fault & { route: Route; kind: FaultKind })[] = [];
 
@@ -58,13 +60,13 @@ export abstract class CloudSimulator<Route, FaultKind extends string> extends Ht
 
   /** Makes the next call to a route fail. Faults for one route are used in order. */
   failNext(route: Route, kind: FaultKind, options: Partial<Fault> = {}): void {
-    const usual = { times: 1, takesEffect: kind === 'lost-reply', message: 'Something went wrong' };
-    this.faults.push({ route, kind, ...usual, ...options });
+    this.faults.push({ route, ...usualFault(kind), ...options });
   }
 
   /** Drops every fault. Each cloud also puts its switches back to their defaults. */
   reset(): void {
     this.faults = [];
+    this.faultOfEveryCall = undefined;
   }
 
   override stop(): Promise<void> {
@@ -88,8 +90,7 @@ export abstract class CloudSimulator<Route, FaultKind extends string> extends Ht
     const { pathname: path, searchParams: query } = new URL(request.url ?? '/', this.origin);
     const { route, params = {} } = this.match(method, path) ?? {};
     const call = { headers, params, query, ...(await readBody(request)) };
-    const fault = this.faults.find((each) => each.route === route && each.times > 0);
-    if (fault) fault.times--;
+    const fault = this.takeFault(route);
     const logged: LoggedRequest<Route, FaultKind> = {
       at: Date.now(),
       method,
@@ -113,6 +114,17 @@ export abstract class CloudSimulator<Route, FaultKind extends string> extends Ht
     logged.status = reply?.status;
     return reply;
   }
+
+  private takeFault(route: Route | undefined): (Fault & { kind: FaultKind }) | undefined {
+    if (this.faultOfEveryCall) return usualFault(this.faultOfEveryCall);
+    const fault = this.faults.find((each) => each.route === route && each.times > 0);
+    if (fault) fault.times--;
+    return fault;
+  }
+}
+
+function usualFault<Kind extends string>(kind: Kind): Fault & { kind: Kind } {
+  return { kind, times: 1, takesEffect: kind === 'lost-reply', message: 'Something went wrong' };
 }
 
 export type Match<Route> = Pick<Call, 'params'> & { route: Route };

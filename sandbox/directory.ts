@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf, UserError } from '../core/errors.js';
 
+export const STATE_FOLDER = 'sandbox-state';
+
 /** A sandbox's folder. It touches only `sandbox.json` and `sandbox-state/` there. */
 export interface Directory {
   path: string;
@@ -16,11 +18,11 @@ export interface Directory {
 /** Without a path, makes a temporary folder. */
 export async function claimDirectory(wanted: string | undefined): Promise<Directory> {
   const path = wanted ? resolve(wanted) : await mkdtemp(join(tmpdir(), 'vpsie-sandbox-'));
-  const state = join(path, 'sandbox-state');
+  const state = join(path, STATE_FOLDER);
   const description = join(path, 'sandbox.json');
   const pidFile = join(state, 'pid');
 
-  const owner = Number(await readFile(pidFile, 'utf8').catch(() => 0));
+  const owner = await ownerOf(state);
   if (isRunning(owner)) {
     throw new UserError(
       `Another sandbox (process ${owner}) is using ${path}. Stop it, or choose another --dir. ` +
@@ -50,6 +52,14 @@ export async function claimDirectory(wanted: string | undefined): Promise<Direct
       }
     },
   };
+}
+
+export async function isInUse(stateDir: string): Promise<boolean> {
+  return isRunning(await ownerOf(stateDir));
+}
+
+async function ownerOf(stateDir: string): Promise<number> {
+  return Number(await readFile(join(stateDir, 'pid'), 'utf8').catch(() => 0));
 }
 
 function isRunning(pid: number): boolean {

@@ -7,6 +7,8 @@ import { GKE_POOLS, onGke, PODS_SCRIPT, runDemo } from './demo/demo.js';
 import { createDisplay } from './demo/display.js';
 import { METRICS_SCRIPT } from './demo/metrics.js';
 import { quote, tour } from './demo/tour.js';
+import { Faults } from './faults/faults.js';
+import { FaultServer } from './faults/server.js';
 import { AUTOSCALED_POOLS, prepareAutoscaledCluster } from './gke/autoscaled-cluster.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from './sandbox.js';
 
@@ -93,6 +95,7 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
   if (options.once)
     return say('Stopping. Without --once, the sandbox stays up for these commands.');
 
+  const faults = await FaultServer.start(new Faults(sandbox, options.provider), sandbox.stateDir);
   say('Ctrl-C stops the sandbox.');
   // Users are invited to kill the worker, so the sandbox keeps running without it.
   const { command, env } = sandbox.worker;
@@ -100,6 +103,7 @@ async function use(sandbox: Sandbox, options: RunOptions, signal: AbortSignal): 
   const again = `To start another:\n  ${[...settings, ...command.map(quote)].join(' ')}`;
   void workerEnded?.then(() => signal.aborted || say(`The worker has ended. ${again}`));
   if (!signal.aborted) await once(signal, 'abort');
+  await faults.stop();
 }
 
 function say(message: string): void {

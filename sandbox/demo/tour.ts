@@ -1,4 +1,4 @@
-import { mkdir, symlink } from 'node:fs/promises';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { projectPath } from '../manifests.js';
 import type { Sandbox } from '../sandbox.js';
@@ -33,6 +33,9 @@ export async function tour(
     '',
     'To try in another terminal:',
     ...commands.map((command) => `  ${command}`),
+    '',
+    'To break it, with a stock-out, a dead node or an outage, follow docs/tour.md or run:',
+    '  vpsie-autoscaler sandbox --help',
   ].join('\n');
 }
 
@@ -41,6 +44,8 @@ async function linkPrograms({ stateDir, programs }: Sandbox): Promise<string> {
   const bin = join(stateDir, 'bin');
   await mkdir(bin);
   for (const [name, path] of Object.entries(programs)) await symlink(path, join(bin, name));
+  const main = [process.execPath, projectPath('dist/cli/main.js')].map(quote).join(' ');
+  await writeFile(join(bin, 'vpsie-autoscaler'), `#!/bin/sh\nexec ${main} "$@"\n`, { mode: 0o755 });
   return bin;
 }
 

@@ -4,12 +4,14 @@ import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { projectPath } from '../../sandbox/manifests.js';
 
-export function commandsOf(page: string, heading: string) {
+export const commandsOf = (page: string, heading: string) => blocksOf(page, heading).join('');
+
+export function blocksOf(page: string, heading: string) {
   const sections = readFileSync(projectPath(page), 'utf8').split(/^## /m);
   const section = sections.find((text) => text.startsWith(`${heading}\n`)) ?? '';
   const blocks = [...section.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
   if (blocks.length === 0) throw new Error(`${page} has no commands under "${heading}"`);
-  return blocks.join('');
+  return blocks;
 }
 
 /** Resolves to what the script printed, on either stream, and rejects with the same. */

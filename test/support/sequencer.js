@@ -3,7 +3,7 @@ import Sequencer from '@jest/test-sequencer';
 
 const SLOWEST = [
   /e2e\/(package|install)\./,
-  /e2e\/(faults|sandbox|failures|recovery)\./,
+  /e2e\/(faults|sandbox|tour|failures|recovery)\./,
   /e2e\/(scaling|drain|worker|gke|gke-node-pools|replacement|repair|external-metrics)\./,
   /test\/e2e\//,
   /test\/(workflows|cli|deploy)\/|(properties|contract|provider)\.test/,
