@@ -66,8 +66,14 @@ test('a family that is over its quota gets no new pool while another family will
 });
 
 test('consolidation later moves the pods to the cheaper pool that they did not wait for', () => {
-  const catalogue = [existing('medium', {}), unmade('new', { monthlyPrice: 34 })];
+  const catalogue = [
+    existing('medium', { monthlyPrice: 400 }),
+    unmade('new', { monthlyPrice: 340 }),
+  ];
   expect(bought(catalogue, onePod)).toEqual(['medium']);
-  const scene = new Scene({}, { catalogue }).node('a', { pods: [3] });
+  const scene = new Scene({}, { catalogue }).node('a', {
+    pods: [3],
+    machine: { monthlyPrice: 400 },
+  });
   expect(scene.plan().steps).toEqual(['Consolidated a -> new']);
 });
