@@ -14,6 +14,7 @@ import { keyOf } from '../../core/api/names.js';
 import { haltOf, type Group, type SizeChoice } from '../../core/fleet/group.js';
 import { groupKeyOf, phaseOf, toMachine, type Machine } from '../../core/fleet/machine.js';
 import { atListPrice, isUnconfirmed, listedOffering } from '../../core/groups/authority.js';
+import { atCurrentPrices } from '../../core/groups/current-prices.js';
 import { resolveGroup, STOPPED, type ResolvedGroup } from '../../core/groups/resolve.js';
 import { withSchedules } from '../../core/groups/schedules.js';
 import { memoized } from '../../core/collections.js';
@@ -197,7 +198,8 @@ function isNoLongerWanted(sources: WorldSources, record: VpsieNode): boolean {
 /** Whether the caps, as they are this moment, have no room for this record's machine. */
 export function isOverCap(sources: WorldSources, record: VpsieNode, group: Group): boolean {
   const { cache, policy, limits } = sources;
-  const machines = cache.records.all().map(machineOf);
+  // The plan counted today's prices. At older, higher ones, its grant would be withdrawn again and again.
+  const machines = atCurrentPrices(cache.records.all(), cache.groups.all()).map(machineOf);
   const fleet = { groups: [group], machines, ...fleetRules(policy.current, limits) };
   return wouldPassCap(machineOf(record), fleet, cache.cluster.nodes.all());
 }

@@ -5,7 +5,13 @@ import { keyOf } from '../api/names.js';
 import type { PriceSource } from '../api/price-fields.js';
 import type { VpsieNode } from '../api/vpsie-node.js';
 import { allowedOfferings, type Group } from '../fleet/group.js';
-import { countsAgainstCaps, groupKeyOf, toMachine, type Machine } from '../fleet/machine.js';
+import {
+  countsAgainstCaps,
+  groupKeyOf,
+  phaseOf,
+  toMachine,
+  type Machine,
+} from '../fleet/machine.js';
 import { answersTo, type Offering } from '../fleet/offering.js';
 import { priceSourcesOf } from '../fleet/price-sources.js';
 import { listedOffering } from './authority.js';
@@ -35,7 +41,9 @@ export function atCurrentPrices(records: VpsieNode[], groups: NodeGroup[]): Vpsi
 
 export function withPrice(record: VpsieNode, monthlyPrice: number | undefined): VpsieNode {
   const { spec } = record;
-  if (monthlyPrice === undefined || !spec.grant) return record;
+  // A Pending record is confirmed by a digest of its grant, and is not billed yet.
+  if (!spec.grant || phaseOf(record) === 'Pending') return record;
+  if (monthlyPrice === undefined || monthlyPrice === spec.grant.monthlyPrice) return record;
   return { ...record, spec: { ...spec, grant: { ...spec.grant, monthlyPrice } } };
 }
 

@@ -54,7 +54,8 @@ export function failPending(code: string, message: string): MachineEffect {
 /** The caps were checked at the price of the grant, so a higher one takes a new plan. */
 export function hasPriceRisen(record: VpsieNode, group: Group): boolean {
   const machine = toMachine(record);
-  return atListPrice(machine, listedOffering(machine, group)) !== machine;
+  const listed = atListPrice(machine, listedOffering(machine, group));
+  return (['monthlyPrice', 'cpu', 'memoryMB'] as const).some((one) => listed[one] > machine[one]);
 }
 
 export function maySend(record: VpsieNode): boolean {

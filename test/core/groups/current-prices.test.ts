@@ -4,7 +4,7 @@ import { countedStatus } from '../../../core/groups/status.js';
 import { nodeGroup, record } from '../../support/records.js';
 
 const source = { kind: 'Live', description: 'a catalog', asOf: '2030-01-01' };
-const bought = record('web-1', { grant: { monthlyPrice: 40 } });
+const bought = record('web-1', { phase: 'Ready', grant: { monthlyPrice: 40 } });
 
 function reviewed(resource, offering) {
   const { instanceType: id, grant } = bought.spec;

@@ -10,7 +10,7 @@ const granted = (fields = {}) => {
   return { ...pending, status: { ...pending.status, ...confirmation(pending) } };
 };
 const sellingAt = (monthlyPrice) => ({
-  catalogue: [{ id: '1', cpu: 2, memoryMB: 4096, monthlyPrice }],
+  catalogue: [{ id: '1', cpu: 2, memoryMB: 4096, monthlyPrice, billedAsListed: true }],
 });
 const request = { sentAt: ago(90), outcome: 'Unclear' };
 
@@ -33,6 +33,7 @@ describe('a Pending machine', () => {
     ['is withdrawn by a pause', granted(), { group: { ...sellingAt(20), halted: {} } }, withdrawn],
     ['is withdrawn over a cap', granted(), { isOverCap: true }, withdrawn],
     ['is withdrawn at a higher price', granted(), { group: sellingAt(30) }, withdrawn],
+    ['is launched at a lower price', granted(), { group: sellingAt(10) }, { kind: 'launch' }],
   ])('%s', (_, pending, facts, action) => {
     const usual = { group: sellingAt(20), isOverCap: false, attempt: 1 };
     expect(nextLaunchAction(pending, { ...usual, ...facts })).toMatchObject(action);
