@@ -25,7 +25,7 @@ const OTHER_KINDS = {
 
 /** The features of one cloud, which alone may reach into its provider's folder. */
 const FEATURES_OF = {
-  gke: /^(\w+\/gke-node-pools\/|workers\/google\.|sandbox\/)/,
+  gke: /^(\w+\/gke-node-pools\/|core\/convert\/|workers\/google\.|sandbox\/)/,
   vpsie: /^(core\/migration\/|cli\/adopt\/|sandbox\/)/,
 };
 

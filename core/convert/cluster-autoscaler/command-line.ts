@@ -12,7 +12,7 @@ export function isProgram(word: string): boolean {
 
 /** Whether a file holds a command line or a script, and not YAML or JSON. */
 export function isCommandLine(text: string): boolean {
-  const first = text.split('\n').find((line) => !/^\s*(#|$)/.test(line)) ?? '';
+  const first = text.split(/[\r\n]/).find((line) => !/^\s*(#|$)/.test(line)) ?? '';
   return !YAML_OR_JSON.test(first) && argumentsIn(text).length > 0;
 }
 
@@ -30,7 +30,7 @@ export function argumentsIn(script: string): string[] {
 /** Splits as a shell does, but expands nothing. A line that starts with a flag goes on from the last. */
 function wordsOf(script: string): string[] {
   const joined = script
-    .split(/\r?\n/)
+    .split(/[\r\n]/)
     .map((line) => line.replace(/(^|\s)#.*/, '').trim())
     .filter(Boolean)
     .join('\n')

@@ -25,6 +25,15 @@ interface Found {
 }
 
 const INSTANCE_GROUP = /projects\/([^/]+)\/zones\/([^/]+)\/instanceGroup(?:Manager)?s\/([^/]+)$/;
+const EXPANDERS = [
+  'priority',
+  'price',
+  'least-waste',
+  'least-nodes',
+  'most-pods',
+  'random',
+  'grpc',
+];
 const VARIABLE = /[$<{[]|^[A-Z_]+$/;
 
 export function convertFlags(
@@ -64,6 +73,8 @@ export function convertPriorities(priorities: Priorities, options: PeerOptions):
 
 function prioritiesInUse(flags: Flags, priorities?: Priorities): Priorities | undefined {
   const expanders = flags.text('expander')?.split(',') ?? [];
+  if (!expanders.every((name) => EXPANDERS.includes(name)))
+    flags.from.fail([], `--expander must be one or more of ${EXPANDERS.join(', ')}`);
   const others = expanders.filter((name) => name !== 'priority' && name !== 'price');
   if (others.length > 0) {
     flags.from.note(
@@ -134,6 +145,7 @@ function ofNodesFlag(text: string, from: Fields, { cluster }: PeerOptions): Foun
     from.note('each name in --nodes is taken for a node pool of the cluster, which must exist.');
   else if (pool)
     from.note(`the instance group ${name} is taken for the node pool ${pool}. Check that name.`);
+  else from.note(`${name} is not the name of a node pool, so that is left to be filled in.`);
   return {
     name: [pool ?? name, zone].filter(Boolean).join('-'),
     id,

@@ -1,12 +1,12 @@
 // Turns the requirements of a NodePool, on the labels of any of Karpenter's providers, into ours.
-import { z } from 'zod';
-import { labelValue } from '../../api/fields.js';
 import { uniqBy } from '../../collections.js';
 import { describeRequirement } from '../../fleet/requirements.js';
 import { pausedFor, type DraftSpec, type Requirement } from '../draft.js';
 import type { Fields } from '../fields.js';
 import { Key, oneOf } from '../labels.js';
+import { isOnGcpName, machinesMeeting } from './gcp-names.js';
 import { impliedBy, needsNeuron } from './other-clouds.js';
+import { readRequirement } from './read-requirement.js';
 
 export const CAPACITY_TYPE = 'karpenter.sh/capacity-type';
 const GCP = 'karpenter.k8s.gcp';
@@ -31,14 +31,12 @@ const MEMORY_IN_MIB = /^(karpenter|eks)\..*\/(instance|sku)-memory$/;
 const CLOUD_LABEL =
   /^(karpenter\.[a-z0-9.]+|eks\.amazonaws\.com|kubernetes\.azure\.com|topology\.[a-z0-9.]+|cloud\.google\.com|[a-z.-]+\.gke\.io|((node|beta)\.)?(kubernetes|k8s)\.io)\//;
 
-const operators = z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt', 'Gte', 'Lte']);
-const valueList = z.array(z.union([z.string(), z.number(), z.boolean()]).transform(String));
-
 /** What the requirements of one NodePool come to. */
 export class Requirements {
   /** The user's own labels, each with the values that a pod may choose from. */
   readonly choices = new Map<string, string[]>();
   private readonly kept: Requirement[] = [];
+  private readonly onGcpName: Requirement[] = [];
   private readonly aliases: Record<string, string> = { [CAPACITY_TYPE]: Key.capacityType };
   private capacityTypes?: string[];
   private pause: Partial<DraftSpec> = {};
@@ -69,6 +67,7 @@ export class Requirements {
     else if (ours) this.addAs(ours, requirement);
     else if (MEMORY_IN_MIB.test(key)) this.kept.push(inGib(requirement));
     else if (key.startsWith('disk-type.gke.io/')) this.kept.push(requirement);
+    else if (isOnGcpName(requirement)) this.addOnGcpName(requirement);
     else if (CLOUD_LABEL.test(key)) this.approximate(requirement);
     else this.addOwnLabel(requirement);
   }
@@ -95,7 +94,8 @@ export class Requirements {
       );
     }
     const types = this.capacityTypes ?? ['spot', 'on-demand'];
-    const all = [oneOf(Key.capacityType, types), ...this.kept];
+    const listed = this.onGcpName.length > 0 ? machinesMeeting(this.onGcpName, this.kept) : [];
+    const all = [oneOf(Key.capacityType, types), ...this.kept, ...listed];
     return {
       ...this.pause,
       requirements: uniqBy(all, describeRequirement),
@@ -139,25 +139,29 @@ export class Requirements {
     }
   }
 
+  private addOnGcpName(requirement: Requirement): void {
+    this.onGcpName.push(requirement);
+    this.explain(requirement, "becomes a list of today's machines that meet it", true);
+  }
+
   private approximate(requirement: Requirement): void {
-    const { key, operator, values = [] } = requirement;
-    const implied = key.startsWith(GCP) ? [] : impliedBy(requirement);
+    const implied = requirement.key.startsWith(GCP) ? [] : impliedBy(requirement);
     this.kept.push(...implied);
-    const outcome =
-      implied.length > 0
-        ? `is kept only as ${implied.map(describeRequirement).join(' and ')}`
-        : 'is left out';
-    // With one value, every node of the NodePool had this label, and pods may well select on it.
+    const isKept = implied.length > 0;
+    const outcome = isKept
+      ? `kept only as ${implied.map(describeRequirement).join(' and ')}`
+      : 'left out';
+    this.explain(requirement, `has no counterpart, and is ${outcome}`, isKept);
+  }
+
+  /** With one value, every node of the NodePool had the label, and pods may well select on it. */
+  private explain(requirement: Requirement, outcome: string, isKept: boolean): void {
+    const { key, operator, values = [] } = requirement;
     const isLabel =
-      implied.length > 0 &&
-      operator === 'In' &&
-      values.length === 1 &&
-      !key.includes('kubernetes.io/');
+      isKept && operator === 'In' && values.length === 1 && !key.includes('kubernetes.io/');
     if (isLabel) this.choices.set(key, values);
     const forPods = isLabel ? 'Nodes still get that label.' : 'Pods must not select on it.';
-    this.pool.note(
-      `the requirement ${describeRequirement(requirement)} has no counterpart on GKE, and ${outcome}. ${forPods}`,
-    );
+    this.pool.note(`the requirement ${describeRequirement(requirement)} ${outcome}. ${forPods}`);
   }
 
   private addOwnLabel(requirement: Requirement): void {
@@ -170,28 +174,6 @@ export class Requirements {
       );
     }
   }
-}
-
-function readRequirement(item: Fields): Requirement {
-  const key = item.require('key', z.string());
-  const operator = item.require('operator', operators);
-  const values = item.read('values', valueList) ?? [];
-  if (operator === 'Exists' || operator === 'DoesNotExist') return { key, operator };
-  if (operator === 'In' || operator === 'NotIn') {
-    item.require('values', valueList.pipe(z.array(labelValue).min(1)));
-    if (/-(cpu|memory|count)$/.test(key) && CLOUD_LABEL.test(key) && !values.every(isWhole))
-      item.fail('values', 'must be whole numbers');
-    return { key, operator, values };
-  }
-  if (values.length !== 1 || !values.every(isWhole))
-    item.fail('values', 'must be one whole number');
-  const bound = Number(values[0]) + { Gt: 0, Lt: 0, Gte: -1, Lte: 1 }[operator];
-  if (bound < 0) return { key, operator: 'Exists' };
-  return { key, operator: operator.startsWith('G') ? 'Gt' : 'Lt', values: [String(bound)] };
-}
-
-function isWhole(value: string): boolean {
-  return /^\d+$/.test(value);
 }
 
 /** A bound is rounded so that it allows the same whole numbers of GiB as before. */

@@ -46,6 +46,10 @@ test.each([
     'a script',
     '#!/bin/sh\nset -e\nexec /cluster-autoscaler \\\n  --nodes="1:10:web" \\\n  --scale-down-enabled=false\necho --nodes=0:1:x',
   ],
+  [
+    'lines that end in a carriage return',
+    'cluster-autoscaler \\\r--nodes=1:10:web \\\r--scale-down-enabled=f',
+  ],
   ['a list', ['--nodes=1:10:web', '--scale-down-enabled=false']],
   [
     "an image's arguments",
@@ -123,6 +127,7 @@ test("no secret of Helm's values is shown", () => {
 
 test.each([
   ['--nodes=10:web', '--nodes must be MIN:MAX:NAME'],
+  ['--expander=Priority', '--expander must be one or more of'],
   ['--nodes=5:1:web', 'minimum above its maximum'],
   ['--scale-down-unneeded-time=10', 'must be a duration'],
   ['--scale-down-utilization-threshold=50', 'must be a number from 0 to 1'],

@@ -163,6 +163,28 @@ test.each([
   expect(notes).toContain(`the requirement "${key} ${operator}`);
 });
 
+test("requirements on the parts of a GCE machine's name become the machines that meet them", () => {
+  const gcp = (name, operator, ...values) => ({
+    key: `karpenter.k8s.gcp/instance-${name}`,
+    operator,
+    values,
+  });
+  const specOf = (...requirements) => convert(nodePool({}, { requirements })).spec;
+  const families = gcp('family', 'In', 'n1', 'n2', 'c3d');
+  expect(
+    specOf(families, gcp('generation', 'Gt', '1'))
+      .requirements.at(-1)
+      .values.sort(),
+  ).toEqual(['c3d', 'n2']);
+  const highmem = specOf(families, gcp('shape', 'In', 'highmem'), gcp('size', 'In', '2'));
+  expect(required(highmem).at(-1)).toBe('instance-type In n1-highmem-2 n2-highmem-2');
+  expect(highmem.labels['karpenter.k8s.gcp/instance-shape']).toBe('highmem');
+  expect(specOf(gcp('shape', 'NotIn', 'micro')).requirements.at(-1)).toMatchObject({
+    operator: 'NotIn',
+    values: expect.arrayContaining(['e2-micro']),
+  });
+});
+
 test("each value of the user's own label gets a group, and the limits are shared out", () => {
   const limits = { cpu: 101, memory: '4Gi', nodes: 9, 'nvidia.com/gpu': 5 };
   const { names, specs } = convert(requiring('team', 'In', ['a', 'b'], { limits }));
