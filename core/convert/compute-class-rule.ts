@@ -103,6 +103,8 @@ function pauseOf(rule: Fields): Partial<DraftSpec> {
   const isFlexStart = rule.peek('flexStart.enabled', z.boolean());
   if (isFlexStart === false) rule.skip('flexStart');
   if (rule.has('tpu')) return pausedFor(rule, 'tpu', 'the machines would have no TPU');
+  if (/^(ct\d|tpu)/.test(rule.peek('machineType', z.string()) ?? ''))
+    return pausedFor(rule, 'machineType', 'the machines would have no TPU');
   if (isFlexStart) return pausedFor(rule, 'flexStart', 'the group would pay the on-demand price');
   if (affinity === 'Specific' || affinity === 'AnyThenFail')
     return pausedFor(rule, 'reservations', 'the group would buy outside the reservation');

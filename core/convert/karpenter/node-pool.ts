@@ -45,6 +45,7 @@ export function convertNodePool(pool: Fields, classes: NodeClasses, options: Pee
   // A group only expects its start-up taints, so its pools must put them on. One that is lifted by
   // another cloud's agent would never go.
   const poolTemplate = {
+    ...(requirements.isWindowsOnly() && { imageType: 'WINDOWS_LTSC_CONTAINERD' }),
     ...nodeClass.spec.gke?.poolTemplate,
     taints: nodeClass.isGcp ? startupTaints : [],
   };

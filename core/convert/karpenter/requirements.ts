@@ -87,6 +87,13 @@ export class Requirements {
     this.aliases[`${GCP}/instance-gpu-count`] = Key.gpuCount;
   }
 
+  isWindowsOnly(): boolean {
+    return this.kept.some(
+      ({ key, operator, values }) =>
+        key === Key.os && operator === 'In' && String(values) === 'windows',
+    );
+  }
+
   toSpec(): Partial<DraftSpec> {
     if (!this.capacityTypes) {
       this.pool.note(

@@ -185,6 +185,11 @@ test("requirements on the parts of a GCE machine's name become the machines that
   });
 });
 
+test("a NodePool for Windows gets GKE's Windows image", () => {
+  const { gke } = convert(requiring('kubernetes.io/os', 'In', ['windows'])).spec;
+  expect(gke.poolTemplate).toEqual({ imageType: 'WINDOWS_LTSC_CONTAINERD' });
+});
+
 test("each value of the user's own label gets a group, and the limits are shared out", () => {
   const limits = { cpu: 101, memory: '4Gi', nodes: 9, 'nvidia.com/gpu': 5 };
   const { names, specs } = convert(requiring('team', 'In', ['a', 'b'], { limits }));
