@@ -14,6 +14,7 @@ import { runExternalMetricsBenchmark } from './sandbox/external-metrics.js';
 import { runLatencyBenchmark } from './sandbox/latency.js';
 import { runStateMonitorBenchmark } from './sandbox/state-monitor.js';
 import { runStockOutBenchmark } from './sandbox/stock-out.js';
+import { runSavingsBenchmark } from './savings/index.js';
 import { runChurnBenchmark } from './scale/churn.js';
 import { runFailoverBenchmark } from './scale/failover.js';
 import { runBurstBenchmark, runRoundTripBenchmark } from './scale/round-trip.js';
@@ -22,6 +23,7 @@ import { runShrinkingBenchmark, runSteadyBenchmark } from './scale/steady.js';
 const SUITES = {
   planning: runPlanningBenchmarks,
   removals: runRemovalBenchmarks,
+  savings: runSavingsBenchmark,
   'changing-load': runChangingLoadBenchmark,
   'waiting-curve': runWaitingCurveBenchmark,
   'simulator-agreement': runAgreementBenchmark,

@@ -12,6 +12,7 @@ import { planCommand } from './plan.js';
 import { runProgram } from './program.js';
 import { releaseCommand } from './release.js';
 import { sandboxCommand } from './sandbox.js';
+import { savingsCommand } from './savings/command.js';
 import { simulateCommand } from './simulate/command.js';
 import { statusCommand } from './status/command.js';
 import { pauseCommand, resizeCommand, resumeCommand } from './steer/commands.js';
@@ -21,6 +22,7 @@ await runProgram(FEATURES, [
   planCommand(),
   explainCommand(),
   historyCommand(),
+  savingsCommand(),
   simulateCommand(),
   offeringsCommand(),
   pauseCommand(),

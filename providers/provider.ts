@@ -47,6 +47,16 @@ export interface OfflineScene {
   notes: Set<string>;
 }
 
+/** How to write a first NodeGroup for Nodes of a provider that has pools. */
+export interface Starter {
+  /** Matches the keys of the labels that the provider puts on nodes itself. */
+  systemLabels: RegExp;
+  /** The fields of a spec that say where these Nodes are. What they do not tell is a placeholder. */
+  locationOf(nodes: Node[]): Partial<NodeGroupSpec>;
+  /** Narrows its catalogue to the machines that these Nodes' pods can be expected to run on. */
+  requirementsFor(nodes: Node[]): NonNullable<NodeGroupSpec['requirements']>;
+}
+
 /** Describes one provider. Only `open` and `diagnose` do I/O, and they import their code lazily. */
 export interface ProviderModule<Settings = unknown> {
   name: string;
@@ -87,6 +97,7 @@ export interface ProviderModule<Settings = unknown> {
   /** Its own labels for the Node of a machine, from the group's spec and the record's. */
   nodeLabels?(group: LocationSpec, record: ProviderLocation): Record<string, string>;
   admission?: ProviderAdmission;
+  starter?: Starter;
   /** Loads its built-in prices, which are too large for every process to hold. */
   offlinePrices?(): Promise<OfflinePrices>;
 

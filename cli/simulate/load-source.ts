@@ -10,7 +10,7 @@ import { DAY, MAX_DAYS, type Load } from '../../core/load/load.js';
 import { fromPodTrace, POD_TRACE } from '../../core/load/pod-trace.js';
 import { fromReplicaCounts, REPLICA_COUNTS } from '../../core/load/replica-counts.js';
 import type { SimulateFlags } from './command.js';
-import { Progress } from './progress.js';
+import { Progress } from '../progress.js';
 
 const DEFAULT_SINCE = 7 * DAY;
 

@@ -1,13 +1,10 @@
 // Fills page.html with the runs and the charting library, so that the page needs nothing else.
-import { readFile } from 'node:fs/promises';
 import { describePrices, type PricesUsed } from '../../core/fleet/price-sources.js';
 import { SECOND } from '../../core/time.js';
+import { readAsset, toDocument } from '../page/document.js';
 import { chartsOf } from './charts.js';
 import type { SimulateFlags } from './command.js';
 import { COLUMNS, formatSeconds, withoutNoise, type Run } from './output.js';
-
-/** Relative to dist/cli/simulate/, where this file runs. */
-const TEMPLATE = new URL('../../../cli/simulate/page.html', import.meta.url);
 
 interface Setting extends Pick<SimulateFlags, 'boot' | 'seed' | 'stockOuts' | 'spotLifetime'> {
   /** When the load began, if it has dates. */
@@ -35,16 +32,12 @@ export async function toPage(runs: Run[], setting: Setting): Promise<string> {
   // With no `<` in it, no name can end the script element.
   const json = JSON.stringify(data, withoutNoise(2)).replaceAll('<', '\\u003c');
   const parts = [
-    `<style>${await read(import.meta.resolve('uplot/dist/uPlot.min.css'))}</style>`,
-    `<script>${await read(import.meta.resolve('uplot/dist/uPlot.iife.min.js'))}</script>`,
+    `<style>${await readAsset(import.meta.resolve('uplot/dist/uPlot.min.css'))}</style>`,
+    `<script>${await readAsset(import.meta.resolve('uplot/dist/uPlot.iife.min.js'))}</script>`,
     `<script id="data" type="application/json">${json}</script>`,
   ];
-  const template = await read(TEMPLATE);
-  return template.replace('<!-- The library and the data go here. -->', () => parts.join('\n'));
-}
-
-function read(url: string | URL): Promise<string> {
-  return readFile(new URL(url), 'utf8');
+  const body = await readAsset('cli/simulate/page.html');
+  return toDocument({ title: 'Simulation', head: parts.join('\n'), body });
 }
 
 function summaryOf(seconds: number, setting: Setting): string {

@@ -10,7 +10,7 @@ import type { SimulateFlags } from './command.js';
 import { readInputs, type PlannedRun } from './inputs.js';
 import { toJson, toTable, type Run } from './output.js';
 import { toPage } from './page.js';
-import { Progress } from './progress.js';
+import { Progress } from '../progress.js';
 
 export async function runSimulate(command: Command): Promise<void> {
   try {

@@ -55,7 +55,7 @@ export function offeringFinder(group: Group): (labels: Labels) => Offering | und
   };
 }
 
-function isSpot(labels: Labels): boolean {
+export function isSpot(labels: Labels): boolean {
   return Object.entries(labels).some(
     ([key, value]) =>
       (value === 'true' && SPOT_FLAG.test(key)) || (value === 'spot' && SPOT_VALUE.test(key)),

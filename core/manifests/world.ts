@@ -61,29 +61,7 @@ export function toWorld(
   manifests = new Manifests(input.documents),
 ): OfflineWorld {
   const { offerings, limits = {}, now } = input;
-  const bound = manifests.all<RawPod>('Pod').filter(({ spec }) => spec?.nodeName);
-  applyEdits(manifests);
-  const provider = providerAdmission(manifests);
-  const setting = {
-    ...toCluster(TAKEN_AS_WRITTEN.flatMap((kind) => manifests.all(kind))),
-    nodes: manifests.all<RawNode>('Node').map(withKubeletDefaults),
-    daemonSets: manifests.all<Workload>('DaemonSet').map(({ metadata, spec: { template } }) => {
-      const classed = withClasses(template.spec ?? {}, manifests, provider);
-      const spec = provider?.admit(classed) ?? classed;
-      return toDaemonSet({ metadata, spec: { template: { ...template, spec } } });
-    }),
-  };
-  const { pods, claims } = podsOf(manifests, setting);
-  const cluster: Cluster = {
-    ...setting,
-    ...storageOf(manifests, claims),
-    ...controllersOf(manifests, pods),
-    pods,
-    resourceClaims: claimsAfterEdits(setting.resourceClaims, bound, pods),
-    disruptionBudgets: disruptionBudgetsOf(manifests.all('PodDisruptionBudget'), pods),
-  };
-  noteUnpriced(manifests, cluster);
-  noteMissingSlices(manifests, cluster);
+  const cluster = clusterOf(manifests);
   const scene = {
     cluster,
     nodePools: manifests.all<GkeNodePool>('GcpGkeNodePool'),
@@ -107,6 +85,34 @@ export function toWorld(
     limits: fleetRules(policyOf(manifests), limits).limits,
   };
   return { cluster, fleet, nodePools: nodePoolsOf(manifests), notes: manifests.notes.list() };
+}
+
+/** The Kubernetes objects alone, without our groups and machines. */
+export function clusterOf(manifests: Manifests): Cluster {
+  const bound = manifests.all<RawPod>('Pod').filter(({ spec }) => spec?.nodeName);
+  applyEdits(manifests);
+  const provider = providerAdmission(manifests);
+  const setting = {
+    ...toCluster(TAKEN_AS_WRITTEN.flatMap((kind) => manifests.all(kind))),
+    nodes: manifests.all<RawNode>('Node').map(withKubeletDefaults),
+    daemonSets: manifests.all<Workload>('DaemonSet').map(({ metadata, spec: { template } }) => {
+      const classed = withClasses(template.spec ?? {}, manifests, provider);
+      const spec = provider?.admit(classed) ?? classed;
+      return toDaemonSet({ metadata, spec: { template: { ...template, spec } } });
+    }),
+  };
+  const { pods, claims } = podsOf(manifests, setting);
+  const cluster: Cluster = {
+    ...setting,
+    ...storageOf(manifests, claims),
+    ...controllersOf(manifests, pods),
+    pods,
+    resourceClaims: claimsAfterEdits(setting.resourceClaims, bound, pods),
+    disruptionBudgets: disruptionBudgetsOf(manifests.all('PodDisruptionBudget'), pods),
+  };
+  noteUnpriced(manifests, cluster);
+  noteMissingSlices(manifests, cluster);
+  return cluster;
 }
 
 /** A pod that has finished, or that an edit replaces, gives its devices back. */

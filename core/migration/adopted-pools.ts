@@ -20,7 +20,7 @@ export function isPoolOf(group: Group, pool: ExistingPool): boolean {
 }
 
 /** Settings that are remembered already stay while the autoscaler is off, so this is safe to repeat. */
-export function remembering(spec: NodeGroupSpec, pools: ExistingPool[]): NodeGroupSpec {
+export function remembering(spec: NodeGroupSpec, pools: AdoptedPool[]): NodeGroupSpec {
   const found = pools.map(({ name, autoscaling }) => ({
     name,
     ...(autoscaling && { autoscaling }),

@@ -1,4 +1,4 @@
-import type { World } from '../forecast/cluster-forecast.js';
+import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
 import { proposalsFor, type GroupProposal } from './approvals.js';
 import { Blockers } from './blockers.js';
 import { BRAKE_REASON, isBrakeOn } from './brake.js';
@@ -38,8 +38,11 @@ export interface RemovalPlan {
   recheckAt?: number;
 }
 
-/** Which machines to take away, and why the others stay. The same input gives the same plan. */
-export function planRemovals(request: RemovalRequest): RemovalPlan {
+/**
+ * Which machines to take away, and why the others stay. The same input gives the same plan. A
+ * forecast that is given is left with the granted removals carried out.
+ */
+export function planRemovals(request: RemovalRequest, given?: ClusterForecast): RemovalPlan {
   const { fleet, now } = request;
   const serving = fleet.machines.filter(({ state }) => state === 'serving');
   const allStay = ({ code, reason }: Blocker): Verdict[] =>
@@ -50,7 +53,7 @@ export function planRemovals(request: RemovalRequest): RemovalPlan {
     return { actions: [], verdicts, proposals: [], brake: BRAKE_REASON };
   }
 
-  const forecast = simulateRescheduling(request);
+  const forecast = given ?? simulateRescheduling(request);
   const plan = new PlanBuilder(forecast, request);
   const blockers = new Blockers(forecast, plan.podBudgets);
   const prices = new EvictionPrices(request.cluster.pods, plan.podBudgets, request);

@@ -167,6 +167,11 @@ export class RemovalSimulator {
     return { blocker };
   }
 
+  /** Later scenarios start only once the nodes of the committed ones are gone. */
+  finishDrains(): void {
+    this.draining = [];
+  }
+
   /** Commits the scenario even if some pods find no node. */
   force(scenario: Scenario): Purchase[] {
     return this.commit(scenario, this.simulate(scenario).purchases);

@@ -5,6 +5,7 @@ import type { ProviderFlag, ProviderModule } from '../provider.js';
 import { GVISOR, withClassToleration, withResourceTolerations } from './core/admission.js';
 import { LAST_APPLIED_LABELS } from './core/api.js';
 import { inDrainedPool, POOL_LABEL } from './core/drained-pools.js';
+import { starter } from './core/starter.js';
 
 export interface GkeSettings {
   /** Holds a service account's key. With none, Workload Identity was asked for. */
@@ -123,6 +124,7 @@ export const gke: ProviderModule<GkeSettings> = {
     runtimeClasses: [GVISOR],
     admit: (spec) => withClassToleration(withResourceTolerations(spec)),
   },
+  starter,
   offlinePrices: async () =>
     (await import(/* webpackIgnore: true */ './core/offline.js')).offlinePrices,
 

@@ -1,7 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Progress } from '../../cli/simulate/progress.js';
+import { Progress } from '../../cli/progress.js';
 import { MAIN, runCli } from '../support/cli.js';
 import { nodeGroup, offerings, workload } from '../support/manifests.js';
 import { commandsOf, shell } from '../support/manual.js';

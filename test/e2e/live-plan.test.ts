@@ -1,9 +1,11 @@
-// `plan` and `explain` against the sandbox, through one machine's life.
+// `plan` and `explain` against the sandbox, through one machine's life, and `savings` as a viewer.
 import { Path } from '../../sandbox/objects.js';
 import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { runCli } from '../support/cli.js';
+import { gkePool } from '../support/gke-dump.js';
 import { nodeGroup, workload } from '../support/manifests.js';
+import { commandsOf } from '../support/manual.js';
 
 let sandbox;
 beforeAll(async () => {
@@ -66,4 +68,55 @@ test('plan changes nothing, and explain follows a machine from its purchase to i
   const bought = { type: 'Bought', node: nodeName, monthlyPrice: 20 };
   expect(ofNode).toMatchObject({ events: [bought, { type: 'Removed', code: 'Empty' }], gaps: [] });
   expect(ofWorkload).toMatchObject({ events: [bought], gaps: [{ code: 'Beginning' }] });
+});
+
+test('savings needs only the right to list three kinds, and agrees with the dump of the manual', async () => {
+  const { api } = sandbox;
+  const metadata = { name: 'viewer' };
+  const account = { kind: 'ServiceAccount', name: 'viewer', namespace: 'default' };
+  const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata };
+  const resources = ['nodes', 'pods', 'poddisruptionbudgets'];
+  await api.apply({
+    apiVersion: 'v1',
+    kind: account.kind,
+    metadata: { ...metadata, namespace: 'default' },
+  });
+  await api.apply({
+    ...rbac,
+    kind: 'ClusterRole',
+    rules: [{ apiGroups: ['', 'policy'], resources, verbs: ['list'] }],
+  });
+  await api.apply({
+    ...rbac,
+    kind: 'ClusterRoleBinding',
+    subjects: [account],
+    roleRef: { kind: 'ClusterRole', ...metadata },
+  });
+  const [node] = gkePool('default-pool', 'n2-standard-8', 1).objects;
+  await api.create(Path.nodes, node);
+  const containers = [{ name: 'app', image: 'app', resources: { requests: { cpu: '1' } } }];
+  const spec = { nodeName: node.metadata.name, containers };
+  await api.apply({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'shell', namespace: 'default' },
+    spec,
+  });
+
+  const kubeconfig = await sandbox.kubeconfigFor('default', 'viewer');
+  const live = await until('the rights to take effect', async () => {
+    const { stdout } = await runCli(['savings', '--kubeconfig', kubeconfig, '-o', 'json']);
+    return stdout && JSON.parse(stdout);
+  });
+  expect(live.namespaces).toEqual([{ name: 'default', monthlyCost: expect.any(Number) }]);
+  expect(live.blockers).toMatchObject([{ code: 'BarePod', monthlyCost: live.monthlyCost.now }]);
+  expect(live.notes).toContainEqual(expect.stringContaining('may not list them: daemonsets'));
+
+  const [, words] = /^kubectl (.*) > dump.json$/m.exec(commandsOf('docs/savings.md', 'On a dump'));
+  const dump = await sandbox.kubectl(...words.split(' '));
+  const { stdout } = await runCli(['savings', '-f', '-', '-o', 'json'], dump);
+  expect(JSON.parse(stdout)).toMatchObject({
+    monthlyCost: live.monthlyCost,
+    namespaces: live.namespaces,
+  });
 });

@@ -1,4 +1,4 @@
-// `simulate` with the real Prometheus, and its page in a real browser.
+// `simulate` with the real Prometheus, and its page and that of `savings` in a real browser.
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { request as forward } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -8,6 +8,7 @@ import { DAY } from '../../core/load/load.js';
 import { HOUR, MINUTE } from '../../core/time.js';
 import { until } from '../../sandbox/until.js';
 import { findBrowser, NO_BROWSER, openBrowser } from '../support/browser.js';
+import { rawNode, rawPod } from '../support/builders.js';
 import { runCli } from '../support/cli.js';
 import { listen } from '../support/http-server.js';
 import { nodeGroup, offerings, workload } from '../support/manifests.js';
@@ -147,8 +148,25 @@ const isLeftOut = !findBrowser() && !process.env.REQUIRE_BROWSER;
 if (isLeftOut) process.stderr.write(`\nThe test of simulate's page was left out. ${NO_BROWSER}\n`);
 
 (isLeftOut ? describe.skip : describe)('the page', () => {
-  let browser, server;
+  let browser, server, served;
+  beforeAll(async () => {
+    server = await listen((_, response) =>
+      response.setHeader('content-type', 'text/html').end(served),
+    );
+    browser = await openBrowser();
+  });
   afterAll(() => Promise.all([browser?.close(), server?.stop()]));
+
+  async function show(html) {
+    served = html;
+    const { page } = browser;
+    const [requests, errors] = [[], []];
+    page.on('request', (request) => requests.push(request.url()));
+    page.on('pageerror', (error) => errors.push(error));
+    page.on('console', (message) => errors.push(message.text()));
+    await page.goto(server.url);
+    return { page, requests, errors };
+  }
 
   test('plots each run with no network, and keeps names as text', async () => {
     const size = '</script><img src=x>$&';
@@ -158,16 +176,7 @@ if (isLeftOut) process.stderr.write(`\nThe test of simulate's page was left out.
       ['--load', '-', '--compare', compared, '-o', 'html'],
       'time_s,workload,replicas\n0,web,3\n600,web,3',
     );
-    server = await listen((_, response) =>
-      response.setHeader('content-type', 'text/html').end(stdout),
-    );
-    browser = await openBrowser();
-    const { page } = browser;
-    const [requests, errors] = [[], []];
-    page.on('request', (request) => requests.push(request.url()));
-    page.on('pageerror', (error) => errors.push(error));
-    page.on('console', (message) => errors.push(message.text()));
-    await page.goto(server.url);
+    const { page, requests, errors } = await show(stdout);
 
     expect(await page.getByRole('rowheader').allTextContents()).toEqual(
       expect.arrayContaining(['baseline', compared]),
@@ -180,6 +189,29 @@ if (isLeftOut) process.stderr.write(`\nThe test of simulate's page was left out.
     await until('the legend to show values', async () => (await valuesOf('Bill'))[1]);
     expect(await valuesOf('Bill')).toEqual(['40.2', '40.2']);
     expect(await valuesOf(size)).toEqual(['2', '2']);
+    expect({ requests, errors }).toEqual({ requests: [`${server.url}/`], errors: [] });
+  });
+
+  test('of savings draws its charts with no network, and keeps names as text', async () => {
+    const name = '</pre><img src=x>$&';
+    const sizes = [{ id: name, monthlyPrice: 1500, allocatable: { cpu: 4, memory: '8Gi' } }];
+    const pod = rawPod(name, { nodeName: 'a', owner: null, cpu: 1, memory: '2Gi' });
+    const dump = JSON.stringify([rawNode('a'), rawNode('b'), rawNode(name, { cpu: 9 }), pod]);
+    const flags = ['-f', '-', '--offerings', await file('sizes.json', sizes), '-o', 'html'];
+    const { page, requests, errors } = await show(
+      (await runCli(['savings', ...flags], dump)).stdout,
+    );
+
+    expect(await page.locator('.tiles strong').allTextContents()).toEqual([
+      '3,000.00',
+      '2,625.00',
+      '1,500.00',
+      '1,500.00',
+    ]);
+    expect(await page.getByRole('rowheader', { name }).count()).toBe(2);
+    expect(await page.locator('img').count()).toBe(0);
+    const widthOf = async (at) => (await page.locator('.bars rect').nth(at).boundingBox()).width;
+    expect((await widthOf(1)) / (await widthOf(0))).toBeCloseTo(0.5, 1);
     expect({ requests, errors }).toEqual({ requests: [`${server.url}/`], errors: [] });
   });
 });

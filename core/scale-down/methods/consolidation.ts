@@ -18,7 +18,7 @@ const EFFORT = {
   steady: { batchSize: 12, trialsPerBatch: 48 },
   changing: { batchSize: 6, trialsPerBatch: 4 },
 };
-const LARGEST_SET = 4;
+export const LARGEST_SET = 4;
 /** The search ends after this many batches with no saving, or after moving `MAX_WORK` pods. */
 const MAX_FAILED_BATCHES = 2;
 const MAX_WORK = 12_000;
@@ -254,7 +254,7 @@ function mayBuyToSave(option: Option): boolean {
 }
 
 /** Pods are never moved to a group with a lower priority. */
-function mayReplace(toRemove: Candidate[]): (option: Option) => boolean {
+export function mayReplace(toRemove: Candidate[]): (option: Option) => boolean {
   const priority = Math.max(...toRemove.map(({ group }) => group.spec.priority ?? 0));
   return (option) => mayBuyToSave(option) && (option.group.spec.priority ?? 0) >= priority;
 }
@@ -264,7 +264,7 @@ function savedShare({ toRemove, options }: Scenario): number {
 }
 
 /** This is always above zero, or a node could be swapped for an equal one without end. */
-function minimumSaving(toRemove: Candidate[]): number {
+export function minimumSaving(toRemove: Candidate[]): number {
   return Math.max(0.01, ...toRemove.map(({ settings }) => settings.minMonthlySavings));
 }
 

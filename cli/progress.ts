@@ -1,8 +1,8 @@
-import { monotonicNow } from '../../adapters/clock.js';
-import { withoutControls } from '../../core/text.js';
-import { formatDuration, SECOND } from '../../core/time.js';
+import { monotonicNow } from '../adapters/clock.js';
+import { withoutControls } from '../core/text.js';
+import { formatDuration, SECOND } from '../core/time.js';
 
-const PAUSE = { onTerminal: SECOND / 2, inLog: 10 * SECOND };
+const PAUSE_ON_TERMINAL = SECOND / 2;
 const ERASE_LINE = '\r\x1b[K';
 
 type Output = Pick<NodeJS.WriteStream, 'isTTY' | 'columns' | 'write'>;
@@ -19,6 +19,7 @@ export class Progress {
     private readonly title: string,
     private readonly output: Output = process.stderr,
     private readonly now: () => number = monotonicNow,
+    private readonly pauseInLog = 10 * SECOND,
   ) {
     this.startedAt = this.shownAt = now();
   }
@@ -27,7 +28,7 @@ export class Progress {
   show(share: number): void {
     const { isTTY, columns } = this.output;
     const now = this.now();
-    if (now - this.shownAt < (isTTY ? PAUSE.onTerminal : PAUSE.inLog)) return;
+    if (now - this.shownAt < (isTTY ? PAUSE_ON_TERMINAL : this.pauseInLog)) return;
     this.shownAt = now;
     const left = ((now - this.startedAt) * (1 - share)) / share;
     const estimate = share >= 0.01 && left >= SECOND ? `, about ${formatDuration(left)} left` : '';

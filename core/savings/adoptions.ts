@@ -1,0 +1,53 @@
+// Which NodeGroup would adopt which of a cluster's nodes.
+import { moduleFor } from '../../providers/registry.js';
+import { Label } from '../api/names.js';
+import { groupBy, maxBy } from '../collections.js';
+import { allowsOnlySpot } from '../fleet/requirements.js';
+import { hasLabels } from '../scheduling/selectors.js';
+import { formatTaint } from '../scheduling/taints.js';
+import { nodeSetsOf, type NodeSet } from './marks.js';
+import type { PricedNode } from './nodes.js';
+import { MOST_NODES_IN_A_GROUP, type GroupManifest } from './starter-groups.js';
+
+export interface Adoption {
+  manifest: GroupManifest;
+  pools: string[];
+  members: PricedNode[];
+}
+
+/** One for each group. A node that suits no group is in none of them. */
+export function adoptionsOf(manifests: GroupManifest[], priced: PricedNode[]): Adoption[] {
+  const byGroup = groupBy(nodeSetsOf(priced), (set) => groupFor(set, manifests));
+  return manifests.map((manifest) => {
+    const sets = byGroup.get(manifest) ?? [];
+    return {
+      manifest,
+      pools: sets.flatMap(({ pool }) => pool ?? []).sort(),
+      members: sets.flatMap(({ members }) => members).slice(0, MOST_NODES_IN_A_GROUP),
+    };
+  });
+}
+
+/** The group that names the pool, or else the one whose labels and taints suit the nodes best. */
+function groupFor(set: NodeSet, manifests: GroupManifest[]): GroupManifest | undefined {
+  const { provider, pool, members } = set;
+  const own = manifests.filter(({ spec }) => moduleFor(spec) === provider);
+  const poolsOf = ({ spec }: GroupManifest): string[] => provider.poolsNamedBy?.(spec) ?? [];
+  const suitable = own.filter((group) => poolsOf(group).length === 0 && suits(group, set));
+  return (
+    own.find((group) => pool && poolsOf(group).includes(pool)) ??
+    maxBy(suitable, ({ spec }) => Object.keys(spec.labels ?? {}).length) ??
+    own.find(({ metadata }) => metadata.name === members[0]!.node.labels[Label.nodeGroup])
+  );
+}
+
+function suits({ spec }: GroupManifest, { labels, taints, spot }: NodeSet): boolean {
+  const [wanted, present] = [spec.taints ?? [], taints].map((all) =>
+    all.map(formatTaint).sort().join(),
+  );
+  return (
+    wanted === present &&
+    hasLabels(labels, spec.labels) &&
+    allowsOnlySpot(spec.requirements) === spot
+  );
+}
