@@ -114,6 +114,8 @@ test('from a dry run to adoption to one NodeGroup, and back', async () => {
   await until('the nodes to be consolidated', async () => {
     const pools = (await api.list(RECORDS)).map(({ spec }) => spec.instanceType);
     return pools.length === 2 && !pools.includes('default-pool') && ready.size === 4;
+  }, 45000).catch(async (error) => {
+    throw new Error(`${error.message}\n${await run('vpsie-autoscaler status; tail -n 40 worker.log')}`);
   });
   watch.stop();
   expect(fewestReady).toBe(3);
