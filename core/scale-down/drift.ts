@@ -34,7 +34,9 @@ export function driftIn(group: Group): (machine: Machine) => string | undefined 
     if (version && isBehind(machine, version)) {
       return `it runs ${kubeletVersion}, and new nodes of ${offering} run ${version}`;
     }
-    return createdAt < rollAt ? `it is older than the last roll of ${group.key}` : undefined;
+    // A roll that was asked for before an adoption was not meant for the adopted machine.
+    const joinedAt = grant?.adoptedUnder === undefined ? createdAt : (machine.readyAt ?? createdAt);
+    return joinedAt < rollAt ? `it is older than the last roll of ${group.key}` : undefined;
   };
 }
 

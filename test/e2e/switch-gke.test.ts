@@ -88,7 +88,7 @@ test('from a dry run to adoption to one NodeGroup, and back', async () => {
   const nodesBefore = await api.list(NODES);
   await run('kubectl patch nodegroup main --type merge -p \'{"spec":{"paused":true}}\'');
   const noted = step('4. Take over').replace(/&$/m, '& echo $! > worker.pid');
-  const adoption = await run(noted).finally(async () => {
+  const adoption = await run(`worker+=(--drain-settle=100ms)\n${noted}`).finally(async () => {
     workerPid = Number(await readFile(join(sandbox.dir, 'worker.pid'), 'utf8'));
   });
   expect(adoption).toContain('Is turned off. Remembered: 2 to 5 nodes in each zone, BALANCED');
@@ -114,8 +114,10 @@ test('from a dry run to adoption to one NodeGroup, and back', async () => {
   await until('the nodes to be consolidated', async () => {
     const pools = (await api.list(RECORDS)).map(({ spec }) => spec.instanceType);
     return pools.length === 2 && !pools.includes('default-pool') && ready.size === 4;
-  }, 45000).catch(async (error) => {
-    throw new Error(`${error.message}\n${await run('vpsie-autoscaler status; tail -n 40 worker.log')}`);
+  }).catch(async (error) => {
+    throw new Error(
+      `${error.message}\n${await run('vpsie-autoscaler status; tail -n 40 worker.log')}`,
+    );
   });
   watch.stop();
   expect(fewestReady).toBe(3);

@@ -2,7 +2,7 @@ import { adoptedPoolsOf, remembering } from '../../../core/migration/adopted-poo
 import { outlookOf, planAdoption } from '../../../core/migration/adoption-plan.js';
 import { FAMILY, PER_ZONE, pool, POOL_LABEL, scene } from '../../support/adoption.js';
 import { rawDaemonSet, rawPod } from '../../support/builders.js';
-import { record } from '../../support/records.js';
+import { ago, record } from '../../support/records.js';
 
 const ONLY_E2 = { requirements: [{ key: FAMILY, operator: 'In', values: ['e2'] }] };
 const plan = ({ candidates, world }, pools = ['old'], nodes = []) =>
@@ -128,6 +128,12 @@ describe('the preview says what will become of each node', () => {
     expect(fates(scene(pools, { pods: [on('old-0')], spec: ONLY_E2 }))['old-0']).toMatch(
       /^Replaced by the group's rules: it does not meet the requirement .*machine-family/,
     );
+  });
+
+  test('a roll that was asked for earlier replaces none', () => {
+    const given = scene([pool('old', { size: 1, cpu: 2 })], { pods: [on('old-0')] });
+    given.group.resource.status = { rollout: { requestedAt: ago(60) } };
+    expect(fates(given)['old-0']).toMatch(/^Stays: it is not underused/);
   });
 
   test("a local volume keeps a node for a user's pod, and not for one of GKE's own", () => {
