@@ -34,7 +34,6 @@ afterAll(async () => {
 
 const run = (script: string) => shell(`source '${settings}'\n${script}`, { cwd: sandbox.dir });
 const step = (heading: string) => commandsOf('docs/switch-gke.md', heading);
-const status = async () => JSON.parse(await run('vpsie-autoscaler status -o json'));
 const bill = () => sumOf(sandbox.gke.billed(), ({ monthlyPrice }) => monthlyPrice);
 const machines = () => sandbox.gke.billed().map(({ id }) => id);
 const autoscaling = (pool: string) => sandbox.gke.pool(pool).settings.autoscaling;
@@ -65,7 +64,8 @@ test('from a dry run to adoption to one NodeGroup, and back', async () => {
   const { api, gke } = sandbox;
   const firstBill = bill();
   const firstPods = await podUids();
-  expect(await run(step('1. Start a cluster to try it on'))).toContain('Not managed: 4 nodes');
+  const status = await run(step('1. Start a cluster to try it on'));
+  const [, unmanagedCost] = /Not managed: 4 nodes, ([\d.]+) a month/.exec(status);
   await run(step('2. Say what you need'));
 
   // The page's loop would wait for ever on a worker that has failed to start.
@@ -77,7 +77,7 @@ test('from a dry run to adoption to one NodeGroup, and back', async () => {
   const [actual, planned] = [...report.matchAll(/which is ([\d.]+) a month/g)].map(([, cost]) =>
     Number(cost),
   );
-  expect(actual).toBeCloseTo((await status()).unmanaged.monthlyCost, 0);
+  expect(actual).toBeCloseTo(Number(unmanagedCost), 0);
   expect(planned).toBeLessThan(actual / 2);
   expect(await readFile(join(sandbox.dir, 'dry-run.log'), 'utf8')).not.toMatch(
     /"level":"(warn|error)"/,
