@@ -23,7 +23,7 @@ export async function checkApiService(
   if (other) {
     return failed(
       `${API_SERVICE_NAME} points at ${other}, not at ${keyOf(service)}, and a cluster can have one provider. ` +
-        'To keep that one, turn --external-metrics off: see docs/metrics-api.md. If it is ours, pass --external-metrics-service.',
+        'To keep that one, turn --external-metrics off: see docs/external-metrics.md. If it is ours, pass --external-metrics-service.',
     );
   }
   const available = found.status?.conditions?.find(({ type }) => type === 'Available');
