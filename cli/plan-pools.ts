@@ -1,5 +1,6 @@
 // The part of `plan` that is about GcpGkeNodePools.
 import type { Command } from 'commander';
+import { isStatus } from '../adapters/kubernetes/errors.js';
 import { planOffline, type PoolPlan } from '../core/gke-node-pools/preview.js';
 import { clusterOptions } from '../workers/options.js';
 import { counted } from './print.js';
@@ -14,7 +15,12 @@ export async function planPools(world: SourcedWorld, command: Command): Promise<
     return declared.map((pool) => planOffline(pool, fleet.groups));
   const { planLivePools } = await import('../workers/gke-node-pools/live-plan.js');
   const resources = declared?.map(({ resource }) => resource);
-  return planLivePools(options, resources);
+  return planLivePools(options, resources).catch((error: unknown) => {
+    // Google may be on only because the worker has it on, and this user may not read its Secret.
+    const isInherited = command.getOptionValueSource('googleSecretName') === 'config';
+    if (!isInherited || !isStatus(error, 403, 404)) throw error;
+    return planLivePools({ ...options, google: undefined }, resources);
+  });
 }
 
 export function poolTable(plans: PoolPlan[]): string {

@@ -12,6 +12,7 @@ import type { ListedMachine, ProviderLocation } from '../../core/fleet/provider.
 import type { ResolvedGroup } from '../../core/groups/resolve.js';
 import { isPoolOf } from '../../core/migration/adopted-pools.js';
 import type { Candidates } from '../../core/migration/existing-workers.js';
+import { moduleFor } from '../../providers/registry.js';
 import { VpsieCloud } from '../../providers/vpsie/cloud.js';
 import type { Sources } from '../../workers/nodes/sources.js';
 
@@ -23,6 +24,13 @@ interface GroupAtProvider {
 }
 
 export async function lookAtGroup(sources: Sources, resource: NodeGroup): Promise<GroupAtProvider> {
+  // The worker's status says what is on sale, but only the provider can list or change its machines.
+  if (sources.recordedCatalogue?.(resource)) {
+    const { words, flags } = moduleFor(resource.spec);
+    throw new UserError(
+      `This command needs credentials of its own for ${words.title}: see the ${flags.heading} flags in --help-all.`,
+    );
+  }
   const group = await resolve(sources, resource);
   if (!group.source)
     throw new UserError(`${group.key} cannot reach its provider: ${group.problem?.message}`);

@@ -34,7 +34,7 @@ export function statusCommand(): Command {
   return addKubeconfigFlags(command).action(
     async (group: GroupName | undefined, flags: StatusFlags) => {
       const { showStatus } = await import('./show.js');
-      await showStatus(group, flags, workerOf(command).lease);
+      await showStatus(group, flags, workerOf(command));
     },
   );
 }

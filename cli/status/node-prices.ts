@@ -2,8 +2,10 @@
 import { Command } from 'commander';
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import type { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
+import type { WorkerStatus } from '../../adapters/kubernetes/worker-status.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import type { NodeGroupSpec } from '../../core/api/node-group.js';
+import { pick } from '../../core/collections.js';
 import { mayBeFrom } from '../../core/fleet/node-template.js';
 import type { Offering } from '../../core/fleet/offering.js';
 import type { PricedSize } from '../../core/groups/unmanaged.js';
@@ -11,6 +13,7 @@ import { sizeOfWorker } from '../../core/migration/adopted-size.js';
 import type { Node } from '../../core/scheduling/node.js';
 import type { OfflinePrices } from '../../providers/provider.js';
 import { moduleFor, PROVIDERS } from '../../providers/registry.js';
+import { inheritFlags } from '../../workers/inherited-flags.js';
 import { Clouds } from '../../workers/nodes/clouds.js';
 import { addClusterFlags, clusterOptions } from '../../workers/options.js';
 
@@ -26,6 +29,7 @@ export class NodePrices {
     private readonly kube: KubeClient,
     private readonly cache: ClusterCache,
     private readonly secretNamespace: string,
+    private readonly worker?: WorkerStatus,
   ) {}
 
   /** Never rejects: a source that fails leaves its Nodes without a price. */
@@ -56,7 +60,10 @@ export class NodePrices {
   private async loadOnSale(specs: NodeGroupSpec[]): Promise<void> {
     const { kube, cache, secretNamespace } = this;
     const flags = ['--vpsie-secret-namespace', secretNamespace];
-    const options = clusterOptions(addClusterFlags(new Command()).parse(flags, { from: 'user' }));
+    const command = addClusterFlags(new Command()).parse(flags, { from: 'user' });
+    inheritFlags(command, this.worker?.flags ?? {});
+    const all = clusterOptions(command);
+    const options = { ...all, providers: pick(all.providers, [moduleFor(DEFAULT_SPEC).name]) };
     const clouds = new Clouds({ kube, cache, options, log: silentLogger() });
     try {
       await clouds.start();

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ObjectName } from '../../core/api/names.js';
 import { SECOND } from '../../core/time.js';
 import { withCluster } from '../cluster.js';
 import type { GroupName, OutputFormat } from '../flags.js';
 import { print, printNote } from '../print.js';
+import type { KnownWorker } from '../worker.js';
 import type { StatusFlags } from './command.js';
 import { PALETTE, toTables } from './tables.js';
 import { watchStatus, type StatusWatches } from './watches.js';
@@ -14,7 +14,7 @@ const REDRAW_PERIOD = SECOND / 2;
 export function showStatus(
   name: GroupName | undefined,
   flags: StatusFlags,
-  lease?: ObjectName,
+  worker: KnownWorker,
 ): Promise<void> {
   return withCluster(flags, { readOnly: true }, async ({ kube, findGroup }) => {
     const group = name && (await findGroup(name)).metadata;
@@ -22,7 +22,7 @@ export function showStatus(
       namespace: group?.namespace ?? flags.namespace,
       group: group?.name,
       stopSwitchNamespace: flags.vpsieSecretNamespace,
-      lease,
+      worker,
     });
     try {
       const { forbidden } = watches;

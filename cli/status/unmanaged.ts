@@ -1,6 +1,7 @@
 // The part of `status` about the nodes that are in no group.
 import type { KubeClient } from '../../adapters/kubernetes/client.js';
 import { ClusterCache } from '../../adapters/kubernetes/cluster-cache.js';
+import type { WorkerStatus } from '../../adapters/kubernetes/worker-status.js';
 import { silentLogger } from '../../adapters/telemetry/logger.js';
 import type { NodeGroup, NodeGroupSpec } from '../../core/api/node-group.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
@@ -14,6 +15,8 @@ interface Sources {
   /** Set if those two hold only one namespace's. */
   namespace?: string;
   secretNamespace: string;
+  /** Its flags name the Secret, and may give prices. */
+  worker?: WorkerStatus;
 }
 
 export class UnmanagedWatch {
@@ -27,7 +30,7 @@ export class UnmanagedWatch {
     private readonly sources: Sources,
   ) {
     this.cache = new ClusterCache(kube, silentLogger());
-    this.prices = new NodePrices(kube, this.cache, sources.secretNamespace);
+    this.prices = new NodePrices(kube, this.cache, sources.secretNamespace, sources.worker);
   }
 
   async start(): Promise<void> {

@@ -8,11 +8,11 @@ import { silentLogger } from '../../adapters/telemetry/logger.js';
 import { sortBy } from '../../core/collections.js';
 import { overviewOf, type Overview } from '../../core/groups/overview.js';
 import { workerStateOf } from '../../core/groups/worker-state.js';
-import type { ObjectName } from '../../core/api/names.js';
 import type { NodeGroup } from '../../core/api/node-group.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { toPod } from '../../core/scheduling/pod.js';
+import type { KnownWorker } from '../worker.js';
 import { UnmanagedWatch } from './unmanaged.js';
 
 interface PodEvent {
@@ -25,8 +25,7 @@ interface Scope {
   namespace?: string;
   group?: string;
   stopSwitchNamespace: string;
-  /** The worker's, if it holds one. */
-  lease?: ObjectName;
+  worker: KnownWorker;
 }
 
 export interface StatusWatches {
@@ -57,11 +56,12 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
     records,
     namespace,
     secretNamespace: scope.stopSwitchNamespace,
+    worker: scope.worker.status,
   });
   // A pending pod belongs to no group.
   const extras = { 'the stop switch': stopSwitch.watch, nodes, ...(!group && { pods, events }) };
 
-  const leases = [scope.lease ?? []].flat().map((lease) =>
+  const leases = [scope.worker.lease ?? []].flat().map((lease) =>
     watch<Lease>(Resource.leases, {
       namespace: lease.namespace,
       fieldSelector: `metadata.name=${lease.name}`,

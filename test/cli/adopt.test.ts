@@ -20,3 +20,11 @@ test('adopt takes an empty flag as unset, as the worker does', async () => {
   ]);
   expect(adoptInto.mock.calls[0][2].defaultSizes).toEqual({});
 });
+
+test("the worker's record of what is on sale does not stand in for the provider itself", async () => {
+  const { lookAtGroup } = await import('../../cli/adopt/look.js');
+  const sources = { recordedCatalogue: () => ({ offerings: [] }) };
+  await expect(lookAtGroup(sources, { spec: { gke: {} } })).rejects.toThrow(
+    'needs credentials of its own for GKE',
+  );
+});

@@ -36,6 +36,7 @@ async function planAll(
     throw error;
   });
   const resources = declared?.map((pool) => asApplied(pool, neighbours.pools)) ?? neighbours.pools;
+  if (resources.length === 0) return [];
   if (!options.google) return resources.map((pool) => planOf(pool, 'blocked', NO_CREDENTIALS));
 
   const google = await openGoogle(kube, options.google, { log });
