@@ -57,7 +57,24 @@ export async function readWorld(command: Command): Promise<SourcedWorld> {
   }
   const { readLiveWorld } = await import('../workers/live-world.js');
   noteIfNoWorker(command);
-  return readLiveWorld(liveOptions(command));
+  return withUnknownSizes(await readLiveWorld(liveOptions(command)), groupsOfUnknownSizes(command));
+}
+
+export const SIZES_UNKNOWN = 'may be able to buy, but this command cannot see its sizes';
+
+/** Such a group looks broken from here, and may well be scaling. */
+function withUnknownSizes(world: World, keys: string[]): World {
+  if (keys.length === 0) return world;
+  printNote(
+    `This command cannot see what ${keys.join(' and ')} can buy, so the worker may do more than it says. ` +
+      "There is no worker's status that you may read, so pass the cloud's flags: see --help-all.",
+  );
+  const groups = world.fleet.groups.map((group) =>
+    keys.includes(group.key) && group.halted?.code === 'Broken'
+      ? { ...group, halted: { ...group.halted, reason: SIZES_UNKNOWN } }
+      : group,
+  );
+  return { ...world, fleet: { ...world.fleet, groups } };
 }
 
 /**

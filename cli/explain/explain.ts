@@ -11,7 +11,6 @@ import { statusSummaryOf } from '../../core/lifecycle/status-summary.js';
 import { needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { lookAtCluster } from '../../workers/live-world.js';
 import { clusterOptions, temporalOptions } from '../../workers/options.js';
-import { printNote } from '../print.js';
 import { describeSubject } from '../subject.js';
 import { groupsOfUnknownSizes, isOffline, readWorld } from '../world-source.js';
 import { explainGroup } from './group.js';
@@ -38,7 +37,7 @@ export async function explain(subject: Subject, command: Command): Promise<strin
 function aboutPod({ namespace, name }: Subject, world: World, command: Command): string {
   const key = `${namespace}/${name}`;
   const pods = world.cluster.pods.filter((pod) => pod.key === key);
-  noteUnknownSizes(pods, command);
+  failIfInDoubt(pods, command);
   const explanation = explainPod(key, world);
   if (explanation) return explanation;
   throw new UserError(`There is no pod ${key}, or it has finished.`);
@@ -48,7 +47,7 @@ function aboutWorkload(subject: Subject, world: World, command: Command): string
   const found = podsOfWorkloads(subject, world);
   const [key, pods] = theOne(subject, [...found], ([one]) => one) ?? [];
   if (!pods) throw new UserError(`There is no ${describeSubject(subject)} that has any pods.`);
-  noteUnknownSizes(pods, command);
+  failIfInDoubt(pods, command);
   return explainWorkload(`${subject.workloadKind} ${key}`, pods, world);
 }
 
@@ -61,7 +60,7 @@ function aboutGroup(subject: Subject, world: World, command: Command): string {
     const hint = keys.length > 0 ? ` Choose from: ${keys.join(', ')}.` : '';
     throw new UserError(`There is no ${describeSubject(subject)}.${hint}`);
   }
-  if (groupsOfUnknownSizes(command).includes(group.key)) printNote(unknownSizes([group.key]));
+  if (groupsOfUnknownSizes(command).includes(group.key)) process.exitCode = 1;
   // Files do not say how long a node has been idle.
   return explainGroup(group, world, { ignoreWaits: isOffline(command) });
 }
@@ -79,7 +78,6 @@ async function aboutNode(name: string, world: World, command: Command): Promise<
   const record = records?.find(({ metadata }) => keyOf(metadata) === machine?.key);
   if (record && machine && groupsOfUnknownSizes(command).includes(machine.group)) {
     const { code, reason } = statusSummaryOf(record);
-    printNote(unknownSizes([machine.group]));
     return sentence(`Of node ${name}, the worker has recorded ${code}: ${reason}`);
   }
   const { explainRecord, explainRemoval } = await import('./removed-node.js');
@@ -99,11 +97,7 @@ function theOne<T>(subject: Subject, found: T[], keyOf: (one: T) => string): T |
   );
 }
 
-function noteUnknownSizes(pods: Pod[], command: Command): void {
-  const groups = groupsOfUnknownSizes(command);
-  if (groups.length > 0 && pods.some(needsNode)) printNote(unknownSizes(groups));
-}
-
-function unknownSizes(groups: string[]): string {
-  return `This command does not know what ${groups.join(' and ')} can buy, so the worker may do more than this says.`;
+/** The answer rests on sizes that this command cannot see, which a script must not take for a verdict. */
+function failIfInDoubt(pods: Pod[], command: Command): void {
+  if (groupsOfUnknownSizes(command).length > 0 && pods.some(needsNode)) process.exitCode = 1;
 }

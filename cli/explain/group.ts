@@ -12,6 +12,7 @@ import type { Blocker, Verdict } from '../../core/scale-down/verdicts.js';
 import { planPurchases } from '../../core/scale-up/plan-purchases.js';
 import { sizeName } from '../plan-output.js';
 import { counted, money } from '../print.js';
+import { SIZES_UNKNOWN } from '../world-source.js';
 import { describeKeepers, listNames, nameOf, section, sentence, type Keeper } from './lines.js';
 
 const STATE_WORDS: Record<string, string> = {
@@ -31,7 +32,9 @@ export function explainGroup(
     (one) => one.group === key && countsAgainstCaps(one),
   );
   const { verdicts } = planRemovals({ ...world, ...options });
-  const growth = growthBlockers(group, world);
+  const growth = growthBlockers(group, world).map((one) =>
+    one.reason.endsWith(SIZES_UNKNOWN) ? { ...one, code: 'Unknown' } : one,
+  );
   // The caps say the same more exactly, and each node's blockers say why a resize is held up.
   const troubles = troublesOf(status, { without: ['AtMaxCapacity', 'ResizeBlocked'] }).filter(
     ({ reason }) => !growth.some((one) => one.reason.includes(reason)),

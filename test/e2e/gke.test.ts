@@ -76,6 +76,11 @@ test('0 → 6 → 0: from predicted nodes, spread over the zones, and deleted by
   const explained = await runCli(['explain', 'web', '--kubeconfig', stage.sandbox.kubeconfig]);
   expect(explained).toMatchObject({ status: 0, stderr: '' });
   expect(explained.stdout).toContain('Nothing keeps it from buying');
+  const elsewhere = ['--vpsie-secret-namespace=default', '--kubeconfig', stage.sandbox.kubeconfig];
+  expect(await runCli(['explain', 'web', ...elsewhere])).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('Unknown: it may be able to buy'),
+  });
 
   await stage.scale('web', 0);
   await stage.untilReady(0);
