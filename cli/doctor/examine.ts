@@ -43,12 +43,11 @@ export async function examine(
       ? run('APIService', () => checkApiService(kube, options.metricsApi))
       : [],
     checkProviders(kube, options),
-    providersLeftOut(options, worker),
     run('Temporal', () => checkTemporal(options, kube, worker?.temporal)),
     run('Worker', () => checkLease(kube, options)),
   ]);
   kube.close();
-  return [check, ...checks.flat()];
+  return [check, ...checks.flat(), ...providersLeftOut(options, worker)];
 }
 
 async function checkAdmission(

@@ -4,7 +4,7 @@ import { SECOND } from '../time.js';
 /** `Unknown` where there is no Lease, or no right to read it. */
 export type WorkerState = 'Running' | 'Down' | 'Unknown';
 
-export interface LeaseSpec {
+interface LeaseSpec {
   holderIdentity?: string;
   renewTime?: string;
 }

@@ -153,7 +153,11 @@ async function doctor(flags = '') {
 }
 const says = (pattern) => expect.stringMatching(pattern);
 /** The worker has Google's flags, which doctor takes from its status. */
-const GOOGLE_UNUSED = { 'Google permissions': says(/^skipped/), 'GKE cluster': says(/^skipped/) };
+const GOOGLE_UNUSED = {
+  'Google permissions': says(/^skipped/),
+  'GKE cluster': says(/^skipped/),
+  'Google prices': says(/^skipped/),
+};
 
 describe('doctor', () => {
   test('finds a sound installation sound', async () => {
