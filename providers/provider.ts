@@ -12,12 +12,12 @@ import type { Check } from '../core/checks.js';
 import type { BuyingGroup, Group, SizeChoice } from '../core/fleet/group.js';
 import type { Offering } from '../core/fleet/offering.js';
 import type { Catalogue, ListedMachine, ProviderLocation } from '../core/fleet/provider.js';
+import type { PoolProgress, PoolState } from '../core/fleet/pool-progress.js';
 import type { AuditResult } from '../core/inventory/audit-result.js';
 import type { Timings } from '../core/lifecycle/timings.js';
 import type { Cluster, Node } from '../core/scheduling/cluster.js';
 import type { RawPodSpec, RuntimeClass } from '../core/scheduling/objects.js';
 import type { ExistingPools } from './existing-pools.js';
-import type { OwnPools } from './own-pools.js';
 
 /** What its clusters do to new pods, which `plan` must do to the pods in files. */
 export interface ProviderAdmission {
@@ -212,6 +212,18 @@ export interface AuditInput {
   /** Brings `records` up to date. With records older than the listing, a machine of ours would seem unmanaged. */
   catchUp(): Promise<void>;
   timings: Timings;
+}
+
+/** The pools that groups create. Every call is safe to repeat, and takes one step at most. */
+export interface OwnPools {
+  /** Whether the record's pool is its group's own, and takes machines in the record's zone. */
+  isReady(record: VpsieNode): Promise<boolean>;
+  /** Awaits `commit` just before a request goes out, and sends nothing if that throws. */
+  create(record: VpsieNode, group: BuyingGroup, commit: () => Promise<void>): Promise<PoolProgress>;
+  /** By a reading that begins after this call. */
+  stateOf(group: BuyingGroup, pool: string): Promise<PoolState>;
+  /** Asks for a deletion only if `stateOf` says Empty, and returns that state. It awaits `commit`. */
+  delete(group: BuyingGroup, pool: string, commit: () => Promise<void>): Promise<PoolState>;
 }
 
 /** A cloud that sells machines. Every failure is a ProviderError. */

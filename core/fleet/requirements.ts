@@ -35,7 +35,7 @@ export function sizeLabels(offering: Labelled): Labels {
 }
 
 /** Every label that a requirement can name. */
-export const labelsOf = memoized((offering: Labelled): Labels => {
+const labelsOf = memoized((offering: Labelled): Labels => {
   const type = offering.machineType && { [Label.instanceType]: offering.machineType };
   return { ...KUBELET_LABELS, ...type, ...offering.labels, ...sizeLabels(offering) };
 });

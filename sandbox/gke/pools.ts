@@ -95,7 +95,7 @@ export class Pools {
   /** New labels and taints reach every Node at once, so a NoExecute taint deletes pods at once. */
   update(pool: Pool, { upgradeSettings, locations, ...config }: Omit<Update, 'etag'>): Operation {
     if (locations) checkZones(pool.cluster, locations);
-    const zones = locations ?? pool.settings.locations!;
+    const zones = locations ?? pool.settings.locations;
     checkMachine({ ...pool.settings.config, ...config }, zones, this.switches);
     return this.change(pool, 'UPGRADE_NODES', () => {
       const { settings, groups } = pool;

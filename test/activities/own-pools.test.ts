@@ -12,9 +12,9 @@ import { GoogleClient } from '../../providers/gke/google/client.js';
 import { parseKeySecret } from '../../providers/gke/google/credentials.js';
 import { GkeProvider } from '../../providers/gke/provider.js';
 import { GkeSimulator } from '../../sandbox/gke/simulator.js';
+import { need } from '../support/builders.js';
 import { DrainRig } from '../support/drain-rig.js';
 import { asActivity } from '../support/drain-rounds.js';
-import { need } from '../support/own-pools.js';
 import { nodeGroup, record } from '../support/records.js';
 
 const TYPES = ['e2-standard-2', 'e2-standard-4', 'e2-standard-8', 'n2-standard-4'];

@@ -9,6 +9,8 @@ import type { ObjectMeta, Taint } from '../../core/api/object.js';
 import type * as Raw from '../../core/scheduling/objects.js';
 import { HOUR, toTimestamp } from '../../core/time.js';
 
+type Requirement = NonNullable<NodeGroupSpec['requirements']>[number];
+
 export const NOW = Date.parse('2026-01-15T12:00:00Z');
 const LONG_AGO = NOW - 24 * HOUR;
 
@@ -147,6 +149,15 @@ export function group(
     catalogue: [offering('small', { cpu: 2 }), offering('medium'), offering('large', { cpu: 8 })],
     ...overrides,
   };
+}
+
+/** One of a NodeGroup's requirements. */
+export function need(
+  key: string,
+  operator: Requirement['operator'],
+  ...values: string[]
+): Requirement {
+  return { key, operator, values };
 }
 
 /** A medium machine of kube-system/web. While it serves or leaves, its Node is `rawNode(name)`. */

@@ -11,13 +11,7 @@ const SITE = { project: 'p', cluster: 'c', location: 'us-central1' };
 const ZONES = ['a', 'b', 'c'].map((letter) => `us-central1-${letter}`);
 const VERSION = '1.34.1-gke.100';
 
-export const need = (key: string, operator: string, ...values: string[]): any => ({
-  key,
-  operator,
-  values,
-});
-
-function running(pool: any) {
+function running(pool) {
   const instanceGroupUrls = pool.locations.map(
     (zone: string) => `projects/p/zones/${zone}/instanceGroupManagers/${pool.name}`,
   );
@@ -53,7 +47,7 @@ export function factsOf(pools: ClusterFacts['pools'] = []): ClusterFacts {
 /** The group kube-system/web, with its catalogue. */
 export function ownGroup(fields: object = {}, gke: object = {}, facts = factsOf(), status = {}) {
   const spec = { minNodes: 0, maxNodes: 100, gke: { ...SITE, ...gke }, ...fields };
-  const resource: any = { metadata: { namespace: 'kube-system', name: 'web' }, spec, status };
+  const resource = { metadata: { namespace: 'kube-system', name: 'web' }, spec, status };
   const catalogue = catalogueOf({ key: 'kube-system/web', spec, status }, facts);
   return resolveGroup(resource, { catalogue, defaultSizes: {}, stopped: false });
 }

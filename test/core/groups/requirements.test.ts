@@ -5,7 +5,7 @@ import { allowedOfferings, isAllSpot, revisionOf } from '../../../core/fleet/gro
 import { groupLabels } from '../../../core/fleet/node-template.js';
 import { unmetRequirements, withSizes } from '../../../core/groups/resolve.js';
 import { driftIn } from '../../../core/scale-down/drift.js';
-import { group, machine, offering } from '../../support/builders.js';
+import { group, machine, need, offering } from '../../support/builders.js';
 
 const FAMILY = 'cloud.google.com/machine-family';
 const catalogue = ['a', 'b'].flatMap((zone) => [
@@ -13,13 +13,8 @@ const catalogue = ['a', 'b'].flatMap((zone) => [
   offering('n2-4-spot', { zone, spot: true, labels: { [FAMILY]: 'n2' } }),
   offering('e2-16', { zone, cpu: 16, labels: { [FAMILY]: 'e2' } }),
 ]);
-const need = (key: string, operator: string, ...values: string[]): any => ({
-  key,
-  operator,
-  values,
-});
-const requiring = (...requirements: any[]) => group('web', { requirements }, { catalogue });
-const ids = (...requirements: any[]) => [
+const requiring = (...requirements) => group('web', { requirements }, { catalogue });
+const ids = (...requirements) => [
   ...new Set(allowedOfferings(requiring(...requirements)).map(({ id }) => id)),
 ];
 

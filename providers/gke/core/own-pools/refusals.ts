@@ -1,6 +1,6 @@
 // What a refused pool says about the next one.
 import { HOUR, MINUTE } from '../../../../core/time.js';
-import type { Lesson, PoolProgress } from '../../../own-pools.js';
+import type { Lesson, PoolProgress } from '../../../../core/fleet/pool-progress.js';
 import type { GoogleError } from '../failures.js';
 import { builtInGpusOf } from '../hardware.js';
 import type { Shape } from './shapes.js';

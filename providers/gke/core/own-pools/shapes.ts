@@ -16,8 +16,8 @@ export interface Shape {
   gpus?: { type: string; count: number };
 }
 
-export const FAMILY = 'cloud.google.com/machine-family';
-export const ACCELERATOR = 'cloud.google.com/gke-accelerator';
+const FAMILY = 'cloud.google.com/machine-family';
+const ACCELERATOR = 'cloud.google.com/gke-accelerator';
 export const GPU_COUNT = `${API_GROUP}/gpu-count`;
 const ARCH = 'kubernetes.io/arch';
 

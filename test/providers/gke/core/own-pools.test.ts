@@ -6,15 +6,15 @@ import { planPurchases } from '../../../../core/scale-up/plan-purchases.js';
 import { toCluster } from '../../../../core/scheduling/cluster.js';
 import { plannedPoolOf } from '../../../../providers/gke/core/own-pools/catalogue.js';
 import { creatorOf, ownerOf } from '../../../../providers/gke/core/own-pools/identity.js';
-import { fleet, machine, NOW, rawPods, type PodOptions } from '../../../support/builders.js';
-import { created, factsOf, need, ownGroup, personsPool } from '../../../support/own-pools.js';
+import { fleet, machine, need, NOW, rawPods, type PodOptions } from '../../../support/builders.js';
+import { created, factsOf, ownGroup, personsPool } from '../../../support/own-pools.js';
 
 const FAMILY = 'cloud.google.com/machine-family';
 const GPU = 'nvidia.com/gpu';
 const ANY_TAINT = [{ operator: 'Exists' }];
 
-function bought(group: any, count: number, pod: PodOptions) {
-  const cluster = toCluster(rawPods('web', count, pod) as any);
+function bought(group, count: number, pod: PodOptions) {
+  const cluster = toCluster(rawPods('web', count, pod));
   const { launch } = planPurchases({ cluster, fleet: fleet({ groups: [group] }), now: NOW });
   return launch.map(({ offering }) => offering);
 }
@@ -107,7 +107,7 @@ test('requirements that leave only unusual machines get those for their minimum'
 });
 
 describe('a new pool', () => {
-  const requestIn = (facts: any, type = 'n2-standard-4', gke = {}) => {
+  const requestIn = (facts, type = 'n2-standard-4', gke = {}) => {
     const group = ownGroup({ requirements: [need(Label.instanceType, 'In', type)] }, gke, facts);
     return plannedPoolOf(allowedOfferings(group)[0]!.id, group, facts)!.request;
   };
@@ -186,7 +186,7 @@ describe('a new pool', () => {
 describe('an existing pool', () => {
   const spec = { requirements: [need(Label.instanceType, 'In', 'n2-standard-4')] };
   const pool = created(ownGroup(spec), 'n2-standard-4');
-  const idsWith = (pools: any[], gke = {}) => [
+  const idsWith = (pools, gke = {}) => [
     ...new Set(allowedOfferings(ownGroup(spec, gke, factsOf(pools))).map(({ id }) => id)),
   ];
 
