@@ -1,11 +1,13 @@
 import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { LOOPBACK, reservePort } from './ports.js';
 import { supervise, untilReady, type Supervised } from './process.js';
 
 export interface TemporalServerOptions {
   /** The path of the Temporal CLI. */
   program: string;
+  /** A program that runs it, and takes its path as the first argument. */
+  launcher?: string;
   /** Without it, histories are kept in memory. */
   dbFile?: string;
   /** Both ports default to free ones, as does 0. */
@@ -37,14 +39,17 @@ const SETTINGS = [
 
 /** A Temporal server and its web UI in one process, on loopback. */
 export async function startTemporalServer(options: TemporalServerOptions): Promise<TemporalServer> {
+  const { program, launcher } = options;
   const port = options.port || (await reservePort());
   const uiPort = options.uiPort || (await reservePort());
   const httpPort = await reservePort();
   if (options.dbFile) await mkdir(dirname(options.dbFile), { recursive: true });
 
   const child = supervise({
-    command: options.program,
+    name: basename(program),
+    command: launcher ?? program,
     args: [
+      ...(launcher ? [program] : []),
       'server',
       'start-dev',
       `--ip=${LOOPBACK}`,

@@ -59,6 +59,8 @@ export interface SandboxOptions
   offerings?: string;
   /** False leaves `vpsie-secret` out, as in an installation for GKE alone. */
   vpsieSecret?: boolean;
+  /** A program that runs the Temporal server. */
+  temporalLauncher?: string;
   onProgress?: OnProgress;
   /** Makes a start that is under way fail, at its next step, and clean up. */
   signal?: AbortSignal;
@@ -137,7 +139,9 @@ async function assemble(
   const programs = await findPrograms(['kubectl', 'temporal'], onProgress);
 
   onProgress?.('Starting Temporal');
-  const temporalServer = keep(await SandboxTemporal.start(programs.temporal, directory.state));
+  const temporalServer = keep(
+    await SandboxTemporal.start(programs.temporal, directory.state, options.temporalLauncher),
+  );
 
   onProgress?.('Starting etcd, the API server, the scheduler and the controller manager');
   const prepare = async (admin: Api): Promise<void> => {

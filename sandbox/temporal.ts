@@ -28,10 +28,11 @@ export class SandboxTemporal {
     this.follow(server);
   }
 
-  static async start(program: string, dir: string): Promise<SandboxTemporal> {
+  static async start(program: string, dir: string, launcher?: string): Promise<SandboxTemporal> {
     const dataDir = join(dir, 'temporal');
     const options = {
       program,
+      launcher,
       dbFile: join(dataDir, 'temporal.db'),
       logFile: join(dir, 'logs', 'temporal.log'),
       port: await reservePort(),

@@ -3,6 +3,7 @@ import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { projectPath } from '../../sandbox/manifests.js';
+import { LEAN_NPM } from '../support/lean-env.js';
 import { commandsOf, shell } from '../support/manual.js';
 
 const TIMEOUT = 600_000;
@@ -13,6 +14,7 @@ const env = Object.fromEntries(
 );
 
 const QUICK_NPM = {
+  ...LEAN_NPM,
   npm_config_prefer_offline: 'true',
   npm_config_audit: 'false',
   npm_config_fund: 'false',

@@ -13,7 +13,7 @@ import { startControlPlane } from './sandbox.js';
 import { Kubelets } from '../../sandbox/kubelets.js';
 import { projectPath } from '../../sandbox/manifests.js';
 import { VpsieSimulator } from '../../sandbox/vpsie/simulator.js';
-import { LEAN_ENV } from './lean-env.js';
+import { LEAN_ENV, LEAN_NPM } from './lean-env.js';
 import { shell } from './manual.js';
 
 const ADDRESS_FLAGS = {
@@ -34,7 +34,7 @@ async function probe(address: string, { scheme, path }) {
 async function assembleImage(root: string) {
   const dockerfile = await readFile(projectPath('deploy/Dockerfile'), 'utf8');
   const [, script, folder] = /^RUN (scripts\/\S+) (\S+)$/m.exec(dockerfile);
-  await shell(`${script} "${root}${folder}"`);
+  await shell(`${script} "${root}${folder}"`, { env: { ...process.env, ...LEAN_NPM } });
   const bin = root + /^ENV .*PATH=(\S+):\$PATH/m.exec(dockerfile)[1];
   await shell(`"${bin}/temporal" --version`);
   const [entrypoint] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)[1]);

@@ -1,6 +1,7 @@
 // The sandbox and the control plane as tests start them, with less work in the background.
 import * as controlPlane from '../../sandbox/control-plane.js';
 import * as sandbox from '../../sandbox/sandbox.js';
+import { quickTemporalLauncher } from './quick-temporal.js';
 
 function lean(options) {
   return {
@@ -11,8 +12,8 @@ function lean(options) {
   };
 }
 
-export const startSandbox = (options: sandbox.SandboxOptions = {}) =>
-  sandbox.startSandbox(lean(options));
+export const startSandbox = async (options: sandbox.SandboxOptions = {}) =>
+  sandbox.startSandbox({ ...lean(options), temporalLauncher: await quickTemporalLauncher() });
 
 export const startControlPlane = (options: controlPlane.ControlPlaneOptions) =>
   controlPlane.startControlPlane(lean(options));

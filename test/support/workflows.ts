@@ -3,6 +3,7 @@ import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
 import { findPrograms } from '../../programs/find.js';
 import { startTemporalServer } from '../../programs/temporal-server.js';
+import { quickTemporalLauncher } from './quick-temporal.js';
 import { SharedWorker } from './shared-worker.js';
 
 const SETTINGS = [
@@ -23,7 +24,11 @@ export function useWorkflows() {
     Runtime.install({ logger: new DefaultLogger('ERROR', () => {}) });
     const { temporal: program } = await findPrograms(['temporal']);
     const extraArgs = SETTINGS.map((setting) => `--dynamic-config-value=${setting}`);
-    server = await startTemporalServer({ program, extraArgs });
+    server = await startTemporalServer({
+      program,
+      launcher: await quickTemporalLauncher(),
+      extraArgs,
+    });
     connection = await NativeConnection.connect({ address: server.address });
     client = new Client({ connection: await Connection.connect({ address: server.address }) });
   });
