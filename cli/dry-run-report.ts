@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import type { Side } from '../core/dry-run/entry.js';
 import type { DryRunReport } from '../core/dry-run/report.js';
 import { UserError } from '../core/errors.js';
+import { describePrices } from '../core/fleet/price-sources.js';
 import { formatDuration, MONTH, SECOND, toTimestamp } from '../core/time.js';
 import { addExamples, outputFlag, type OutputFormat } from './flags.js';
 import { counted, money, print } from './print.js';
@@ -40,7 +41,8 @@ async function readReport(files: string[]): Promise<DryRunReport> {
   );
 }
 
-function describe({ changes, cost, from, to, unpriced, watchedMs }: DryRunReport): string {
+function describe(report: DryRunReport): string {
+  const { changes, cost, from, to, unpriced, prices, watchedMs } = report;
   const rows = changes.map(({ at, actual, planned, pendingPods }) => ({
     TIME: toTimestamp(at),
     PENDING: pendingPods,
@@ -61,6 +63,7 @@ function describe({ changes, cost, from, to, unpriced, watchedMs }: DryRunReport
     `In ${watched} the nodes cost ${money(cost.actual)}, which is ${monthly('actual')} a month.`,
     `With our plans they would have cost ${money(cost.planned)}, which is ${monthly('planned')} a month.`,
     'Each plan is counted as if carried out at once, with no waiting period and no later step.',
+    ...[describePrices(prices) ?? []].flat(),
     ...(unpriced.length > 0
       ? [
           `Neither figure includes ${counted(unpriced.length, 'node')} of unknown price: ${unpriced.join(', ')}.`,

@@ -4,6 +4,7 @@ import type { Preview } from '../decisions/preview.js';
 import { countsAgainstCaps } from '../fleet/machine.js';
 import { toCents } from '../fleet/offering.js';
 import type { World } from '../forecast/cluster-forecast.js';
+import { priceSourcesIn } from '../groups/current-prices.js';
 import { needsNode } from '../scheduling/pod.js';
 import { MONTH } from '../time.js';
 import type { Entry, Side } from './entry.js';
@@ -14,6 +15,7 @@ export interface Look {
   /** The nodes of the watched pools, and the groups' own machines. */
   nodes: WatchedNode[];
   pendingPods: number;
+  prices?: Entry['prices'];
   plan: Pick<Preview, 'launch' | 'removals'>;
 }
 
@@ -32,12 +34,17 @@ export function lookOf(real: World, watched: WatchedNode[], plan: Look['plan']):
   return {
     nodes: [...own, ...watched],
     pendingPods: real.cluster.pods.filter(needsNode).length,
+    prices: priceSourcesIn(
+      real.fleet.groups,
+      real.fleet.machines,
+      plan.launch.map(({ offering }) => offering),
+    ),
     plan,
   };
 }
 
 export function compare(before: Comparison | undefined, look: Look, now: number): Comparison {
-  const { nodes, pendingPods, plan } = look;
+  const { nodes, pendingPods, prices, plan } = look;
   const removed = plan.removals.actions.flatMap(({ machines }) => machines);
   const monthlyCost = sumOf(nodes, ({ monthlyPrice }) => monthlyPrice ?? 0);
   const spent = before && carriedOn(before.entry, now);
@@ -46,6 +53,7 @@ export function compare(before: Comparison | undefined, look: Look, now: number)
     startedAt: before?.entry.startedAt ?? now,
     at: now,
     pendingPods,
+    prices,
     unpriced: nodes
       .filter(({ monthlyPrice }) => monthlyPrice === undefined)
       .map(({ name }) => name),

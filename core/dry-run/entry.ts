@@ -1,5 +1,6 @@
 // A dry run may write nothing to the cluster, so its record is in its log, one entry to a line.
 import { z } from 'zod';
+import { priceSource } from '../api/price-fields.js';
 import { isSameJson } from '../json.js';
 
 const byOffering = z.record(z.string(), z.number());
@@ -20,6 +21,7 @@ export const entry = z.object({
   pendingPods: z.number(),
   /** The nodes that neither side's cost includes. */
   unpriced: z.array(z.string()),
+  prices: z.array(priceSource).optional(),
   /** The cluster as it is, with what has come and gone since the last look. */
   actual: side,
   /** The cluster with our plan carried out. */

@@ -1,5 +1,6 @@
 // Reads a dry run's log back.
 import { groupBy, sortBy, sumOf, uniqBy } from '../collections.js';
+import { withAges, type PricesUsed } from '../fleet/price-sources.js';
 import { entry, isNews, type Entry } from './entry.js';
 
 export interface DryRunReport {
@@ -11,6 +12,8 @@ export interface DryRunReport {
   cost: { actual: number; planned: number };
   /** The nodes that neither cost includes. */
   unpriced: string[];
+  /** The prices of the last entry, with their ages at that time. */
+  prices: PricesUsed[];
   changes: Entry[];
 }
 
@@ -52,6 +55,7 @@ export function reportOn(entries: Entry[]): DryRunReport | undefined {
     watchedMs: sumOf(runs, ({ first, last }) => last.at - (first?.at ?? last.startedAt)),
     cost: { actual: costOf('actual'), planned: costOf('planned') },
     unpriced: [...new Set(lines.flatMap(({ unpriced }) => unpriced))].sort(),
+    prices: withAges(lines.at(-1)!.prices ?? [], lines.at(-1)!.at),
     changes: lines.filter((line, at) => isNews(line, lines[at - 1])),
   };
 }
