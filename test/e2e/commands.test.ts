@@ -246,8 +246,10 @@ describe('on GKE', () => {
     const [table, sound] = await Promise.all([run(`offerings pools ${flags()}`), doctor(flags())]);
     const row = /^ +cheap +us-central1-[ab] +4 +16Gi .*default\/pools +e2-standard-4, spot$/gm;
     expect(table.stdout.match(row)).toHaveLength(2);
+    expect(table.stdout).toMatch(/Prices come from Google's Cloud Billing Catalog for us-central1/);
     expect(sound).toMatchObject({
       'Google permissions': says(/^ok/),
+      'Google prices': says(/^ok/),
       'GKE cluster': says(/^ok: Found sandbox in us-central1/),
     });
 

@@ -36,7 +36,6 @@ const pool = (name, { config = {}, ...fields } = {}) => ({
 });
 const E2 = type('e2-standard-4', 4, 16);
 const ARM = type('t2a-standard-4', 4, 16, { architecture: 'ARM64' });
-const gpu = (acceleratorType) => ({ accelerators: [{ acceleratorType, acceleratorCount: '2' }] });
 
 const LOCATION = { project: 'p', cluster: 'c', location: 'us-east1' };
 const offeringOf = (one, machineType, { features = {}, kubeEnv = undefined } = {}) => {
