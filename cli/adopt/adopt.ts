@@ -52,6 +52,8 @@ export function adoptInto(
     for (const adoption of plan.adoptions) await writeRecord(kube, adoption);
     if (plan.adoptions.length === 0) return;
     print(`Adopted ${counted(plan.adoptions.length, 'worker')} into ${plan.group.key}.`);
+    if (plan.pools.length > 0)
+      print('It can take a minute until status shows that their autoscaling is off.');
   });
 }
 

@@ -66,8 +66,8 @@ test('a dynamic group is made for pods that no group suits, and for no hopeless 
 });
 
 test('adopt fills a group with workers that exist, and the group can then remove them', async () => {
-  const adopt = (...args) =>
-    runCli(['adopt', 'web', '--kubeconfig', stage.sandbox.kubeconfig, ...args]);
+  const run = (...args) => runCli([...args, '--kubeconfig', stage.sandbox.kubeconfig]);
+  const adopt = (...args) => run('adopt', 'web', ...args);
   const names = [Size.small, Size.medium].map((size) => stage.vpsie.someoneAdds(size).nodeName);
   await stage.applyGroup('web', { minNodes: 2, paused: true, scaleDownPolicy: NEVER }, MANAGED);
   await until('both Nodes to be Ready', async () => {
@@ -75,10 +75,13 @@ test('adopt fills a group with workers that exist, and the group can then remove
     return conditions.filter(({ type, status }) => type === 'Ready' && status === 'True')[1];
   });
 
-  const [refused, rehearsed] = await Promise.all([
+  const [refused, rehearsed, overview] = await Promise.all([
     adopt(names[0], 'typo'),
     adopt('--all', '--dry-run'),
+    run('status', '-o', 'json'),
   ]);
+  const bill = stage.vpsie.billed().reduce((sum, { monthlyPrice }) => sum + monthlyPrice, 0);
+  expect(JSON.parse(overview.stdout).unmanaged).toMatchObject({ monthlyCost: bill, unpriced: [] });
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining('no Node typo') });
   expect(rehearsed.stdout).toContain('Would adopt 2 workers into default/web');
   expect(await stage.records()).toEqual([]);
@@ -99,4 +102,9 @@ test('adopt fills a group with workers that exist, and the group can then remove
   await stage.api.delete(`${RECORDS}/${metadata.name}`);
   await stage.untilGone(`${RECORDS}/${metadata.name}`);
   expect(stage.deletes.map(({ nodeName }) => nodeName)).toEqual([names[0]]);
+
+  expect((await run('hand-back', 'web')).stdout).toContain('Handed back 1 machine.');
+  const kept = await stage.api.get(`${NODES}/${names[1]}`);
+  expect(Object.keys(kept.metadata.labels)).not.toContain(Label.nodeGroup);
+  expect([await stage.records(), stage.deletes.length]).toEqual([[], 1]);
 });
