@@ -20,7 +20,7 @@ import {
 } from './existing-workers.js';
 import { describePods, strandedPods } from './stranded-pods.js';
 
-export interface AdoptionRequest {
+interface AdoptionRequest {
   nodes: string[] | 'all';
   /** Their nodes are adopted, and the provider's autoscaler is turned off in them. */
   pools: string[];

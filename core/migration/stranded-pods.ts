@@ -13,7 +13,7 @@ import { selectsNode } from '../scheduling/simulated-node.js';
 import { Simulation } from '../scheduling/simulation.js';
 
 /** Who adds nodes to the cluster. */
-export interface Autoscalers {
+interface Autoscalers {
   groups: Group[];
   /** The pools that the provider's own autoscaler manages. */
   pools: ExistingPool[];
