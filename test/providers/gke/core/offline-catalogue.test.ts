@@ -5,8 +5,7 @@ import { preview } from '../../../../core/decisions/preview.js';
 import { toOfferings } from '../../../../core/manifests/offerings.js';
 import { toWorld } from '../../../../core/manifests/world.js';
 import { loadBuiltInPrices } from '../../../../providers/registry.js';
-import { NOW, rawPods } from '../../../support/builders.js';
-import { need } from '../../../support/builders.js';
+import { need, NOW, rawPods } from '../../../support/builders.js';
 
 const apiVersion = 'autoscaler.vpsie.com/v1alpha1';
 const FAMILY = 'cloud.google.com/machine-family';
