@@ -52,7 +52,7 @@ function tiles(savings: Savings): Markup {
     </div>`;
   const all = [
     tile('A month now', now, `on ${counted(nodeCount(savings, 'now'), 'node')}`),
-    tile('Idle now', idle, `No pod requests ${percent(idle, now)} of the bill`),
+    tile('Idle now', idle, `${percent(idle, now)} of the bill`),
     tile(
       'A month with the autoscaler',
       after,

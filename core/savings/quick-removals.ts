@@ -1,9 +1,9 @@
 // The worker tries dozens of sets of nodes for each that it replaces, and has hours to do so. For a
-// large cluster this tries each node in one set only. Every move passes the worker's own checks.
-import { sortBy, sumOf } from '../collections.js';
+// large cluster this tries each node in one set, and then alone. Every move passes the worker's own checks.
+import { evenSample, sortBy, sumOf } from '../collections.js';
 import { capUsage } from '../forecast/caps.js';
 import type { ClusterForecast } from '../forecast/cluster-forecast.js';
-import { choiceOf, costOf } from '../forecast/option.js';
+import { choiceOf, costOf, type Option } from '../forecast/option.js';
 import { Blockers } from '../scale-down/blockers.js';
 import { isBrakeOn } from '../scale-down/brake.js';
 import { candidatesOf, priceOf, utilization, type Candidate } from '../scale-down/candidates.js';
@@ -12,8 +12,10 @@ import { EvictionPrices } from '../scale-down/eviction-price.js';
 import { LARGEST_SET, mayReplace, minimumSaving } from '../scale-down/methods/consolidation.js';
 import { PlanBuilder, type RemovalAction } from '../scale-down/plan-builder.js';
 import { RemovalSimulator, type Scenario } from '../scale-down/removal-simulator.js';
+import { NODE_FILTERS, quickCheck } from '../scheduling/quick-check.js';
 
 const MOST_FAILED_DELETES = 100;
+const SAMPLE_SIZE = 60;
 
 /** Leaves the forecast with the removals carried out. `onProgress` gets a share from 0 to 1. */
 export function quickRemovals(
@@ -30,12 +32,22 @@ export function quickRemovals(
     if (!isGone) failures++;
     return !isGone;
   });
-  const queue = pass.mostWastefulFirst(staying);
-  for (let at = 0; at < queue.length; at += LARGEST_SET) {
-    onProgress((1 + at / queue.length) / 2);
-    pass.replace(queue.slice(at, at + LARGEST_SET));
-  }
+  pass.replaceAll(pass.mostWastefulFirst(staying), (share) => onProgress((1 + share) / 2));
   return pass.plan.actions;
+}
+
+/** What replacing the nodes would save in a month, as an even sample of them shows it. */
+export function sampledSaving(
+  forecast: ClusterForecast,
+  onProgress: (share: number) => void,
+): number {
+  if (isBrakeOn(forecast.world)) return 0;
+  const pass = new QuickPass(forecast);
+  const all = sortBy(pass.candidates(), [({ machine }) => machine.monthlyPrice]);
+  const sample = evenSample(all, Math.min(all.length, SAMPLE_SIZE));
+  pass.replaceAll(sample, onProgress);
+  const saving = sumOf(pass.plan.actions, ({ monthlySaving }) => monthlySaving);
+  return saving > 0 ? (saving * priceOf(all)) / priceOf(sample) : 0;
 }
 
 class QuickPass {
@@ -71,19 +83,38 @@ class QuickPass {
     );
   }
 
-  replace(toRemove: Candidate[]): void {
+  replaceAll(queue: Candidate[], onProgress: (share: number) => void): void {
+    for (let at = 0; at < queue.length; at += LARGEST_SET) {
+      onProgress(at / queue.length);
+      const set = queue.slice(at, at + LARGEST_SET);
+      if (!this.replaceTogether(set)) set.forEach((candidate) => this.replaceAlone(candidate));
+    }
+  }
+
+  private replaceTogether(toRemove: Candidate[]): boolean {
     const { simulator } = this;
     const pods = simulator.podsOn(toRemove);
     const isTooMany = ({ group }: Candidate): boolean =>
       toRemove.length > this.plan.budgetsOf(group).largestConsolidation;
-    if (toRemove.some(isTooMany)) return;
-    if (!this.estimator.mayFitWithin(pods, this.priceLimit(toRemove))) return;
-    const allows = mayReplace(toRemove);
-    const mix = simulator.buyFor({ toRemove, options: [] }, pods, allows);
-    if (!mix || !this.savesEnough(mix) || this.take(mix)) return;
-    // The scheduler does not pack as tightly as a purchase plan does.
-    const larger = simulator.buyFor(mix, simulator.strandedBy(mix), allows);
-    if (larger) this.take(larger);
+    if (toRemove.some(isTooMany)) return false;
+    if (!this.estimator.mayFitWithin(pods, this.priceLimit(toRemove))) return false;
+    const mix = simulator.buyFor({ toRemove, options: [] }, pods, mayReplace(toRemove));
+    return mix !== undefined && this.take(mix);
+  }
+
+  /** A machine in the same zone suits the node's volumes and spreads as well as the node does. */
+  private replaceAlone(candidate: Candidate): void {
+    const toRemove = [candidate];
+    const { podClasses } = this.simulator.simulation;
+    const classes = [...new Set(candidate.pods.map((pod) => podClasses.of(pod)))];
+    const suits = (option: Option): boolean =>
+      option.offering.zone === candidate.machine.zone &&
+      mayReplace(toRemove)(option) &&
+      !classes.some((podClass) => quickCheck(podClass, option.emptyNode, NODE_FILTERS));
+    const option = [...this.estimator.singleReplacements(toRemove, this.priceLimit(toRemove))].find(
+      suits,
+    );
+    if (option) this.take({ toRemove, options: [option] });
   }
 
   private take(scenario: Scenario): boolean {

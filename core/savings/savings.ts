@@ -24,7 +24,7 @@ import { withImpliedDaemonSets } from './daemon-sets.js';
 import { fleetOf, type Setting } from './fleet.js';
 import { nodePricer, type PricedNode, type PriceLists } from './nodes.js';
 import { obstaclesOf, type Obstacle } from './obstacles.js';
-import { afterPurchases, roughlySettled, settle } from './settle.js';
+import { afterPurchases, roughSaving, settle } from './settle.js';
 import { starterGroups, type GroupManifest } from './starter-groups.js';
 
 export interface SavingsInput {
@@ -51,7 +51,7 @@ export interface Savings extends Bill {
 }
 
 /** The share of the work that comes before the look at Spot. */
-const BEFORE_SPOT = 0.75;
+const BEFORE_SPOT = 0.9;
 
 export function estimateSavings(input: SavingsInput): Savings {
   const { prices, now, onProgress = () => {} } = input;
@@ -70,9 +70,9 @@ export function estimateSavings(input: SavingsInput): Savings {
   const grown = afterPurchases(start);
   const settled = settle(grown, (share) => onProgress(share * BEFORE_SPOT));
   const onSpot = askingForSpot(settled.world, adoptions, setting);
-  const spotSettled =
-    onSpot &&
-    roughlySettled(onSpot, (share) => onProgress(BEFORE_SPOT + share * (1 - BEFORE_SPOT)));
+  const onSpotProgress = (share: number): void =>
+    onProgress(BEFORE_SPOT + share * (1 - BEFORE_SPOT));
+  const spotSaving = onSpot ? roughSaving(onSpot, onSpotProgress) : 0;
 
   const sizesIn = ({ fleet }: World): Size[] => [
     ...unmanaged.map(({ offering }) => offering),
@@ -80,7 +80,7 @@ export function estimateSavings(input: SavingsInput): Savings {
   ];
   const costOf = (world: World): number => totalOf(sizesIn(world));
   const after = costOf(settled.world);
-  const withSpot = spotSettled ? costOf(spotSettled) : after;
+  const withSpot = toCents(after - spotSaving);
   const monthlyCost = { now: costOf(start), after, ...(withSpot < after && { withSpot }) };
   const purchases = toCents(costOf(grown) - monthlyCost.now);
   noteCaveats(setting.notes, { start, settled, unmanaged, monthlyCost, purchases });

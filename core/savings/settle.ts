@@ -1,5 +1,5 @@
 // Carries out the planners' decisions on a copy of the cluster, until they find nothing more to do.
-import { copyOf } from '../collections.js';
+import { copyOf, sumOf } from '../collections.js';
 import { withoutEndedHolders } from '../devices/unsettled.js';
 import type { Machine } from '../fleet/machine.js';
 import type { ClusterForecast, World } from '../forecast/cluster-forecast.js';
@@ -13,7 +13,7 @@ import { planPurchases } from '../scale-up/plan-purchases.js';
 import type { CsiNode, Node, Pod } from '../scheduling/cluster.js';
 import { isWorthMoving } from '../scheduling/pod.js';
 import { HOUR } from '../time.js';
-import { quickRemovals } from './quick-removals.js';
+import { quickRemovals, sampledSaving } from './quick-removals.js';
 
 export interface Settled {
   world: World;
@@ -33,12 +33,12 @@ interface Change {
   nodeOf: (pod: Pod) => string | undefined;
 }
 
-/** Beyond this many pods, the worker's own search would take minutes to come to rest. */
-const MOST_PODS_TO_SEARCH = 1000;
+/** Beyond this many pods, the worker's own search takes too long to come to rest. */
+const MOST_PODS_TO_SEARCH = 300;
 const QUICK_PASSES = 2;
 const MOST_ROUNDS = 30;
 /** The rounds times the pods, which bounds the time that the worker's search is given. */
-const MOST_WORK = 15_000;
+const MOST_WORK = 6000;
 
 /** The cluster once its pending pods have machines, and its groups their minimum sizes. */
 export function afterPurchases(world: World): World {
@@ -65,9 +65,11 @@ export function settle(start: World, onProgress: OnProgress): Settled {
   }
 }
 
-/** As `settle`, with less effort for a large cluster, and with no reasons for the nodes that stay. */
-export function roughlySettled(world: World, onProgress: OnProgress): World {
-  return isLarge(world) ? afterQuickPass(world, onProgress) : settle(world, onProgress).world;
+/** What settling would save in a month. For a large cluster, a sample of its nodes has to tell. */
+export function roughSaving(world: World, onProgress: OnProgress): number {
+  if (isLarge(world)) return sampledSaving(simulateRescheduling(world), onProgress);
+  const costOf = ({ fleet }: World): number => sumOf(fleet.machines, (one) => one.monthlyPrice);
+  return costOf(world) - costOf(settle(world, onProgress).world);
 }
 
 function isLarge({ cluster }: World): boolean {
