@@ -8,6 +8,7 @@ import { clusterOf } from '../../core/manifests/world.js';
 import type { SavingsInput } from '../../core/savings/savings.js';
 import type { GroupManifest } from '../../core/savings/starter-groups.js';
 import { loadBuiltInPrices } from '../../providers/registry.js';
+import { printNote } from '../print.js';
 import type { SavingsFlags } from './command.js';
 
 type Inputs = Pick<SavingsInput, 'cluster' | 'prices' | 'nodeGroups'> & { notes: string[] };
@@ -34,7 +35,11 @@ async function readDump(files: string[]): Promise<Omit<Inputs, 'prices'>> {
   const cluster = clusterOf(manifests);
   // With no pods every node would look idle, and the whole bill would look like a saving.
   const missing = (['nodes', 'pods'] as const).find((kind) => cluster[kind].length === 0);
-  if (missing) throw new UserError(`The input has no ${missing}. Make a dump with: ${DUMP}`);
+  if (missing) {
+    // A note may name the cause, such as a misspelt kind.
+    manifests.notes.list().forEach(printNote);
+    throw new UserError(`The input has no ${missing}. Make a dump with: ${DUMP}`);
+  }
   if (cluster.disruptionBudgets.length === 0) {
     manifests.notes.add('The input has no PodDisruptionBudgets, so none is taken to keep a node.');
   }

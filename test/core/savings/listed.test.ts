@@ -104,6 +104,21 @@ describe('the cost after', () => {
     expect(notes).toEqual(['Control-plane nodes stay, and are in both figures: control.']);
   });
 
+  test('does without a broken node, and keeps a cordoned one', () => {
+    const nodes = [large('a'), large('b', { ready: false }), large('c', { unschedulable: true })];
+    const result = run([...nodes, ...web()]);
+    expect(typesAfter(result)).toEqual({ large: 1, small: 1 });
+    expect(result.blockers).toMatchObject([{ code: 'ProtectedNode', nodes: ['c'] }]);
+    expect(result.notes).toEqual([]);
+  });
+
+  test('promises nothing while many nodes are unready', () => {
+    const nodes = NAMES.map((name) => large(name, { ready: name === 'a' }));
+    const { monthlyCost, notes } = run([...nodes, ...web()]);
+    expect(monthlyCost.after).toBe(240);
+    expect(notes).toEqual([expect.stringContaining('Nothing would be saved yet')]);
+  });
+
   test('says why it is higher when pods are pending', () => {
     const { monthlyCost, notes } = run([
       ...NODES,
