@@ -56,8 +56,12 @@ export class NodePrices {
     this.builtIn = await Promise.all(PROVIDERS.flatMap((module) => module.offlinePrices?.() ?? []));
   }
 
-  /** Asks the default provider, with the credentials in its Secret if the user may read that. */
+  /** Without the worker's record, it asks the default provider, if the user may read its Secret. */
   private async loadOnSale(specs: NodeGroupSpec[]): Promise<void> {
+    this.onSale = Object.values(this.worker?.catalogues ?? {}).flatMap((one) =>
+      'error' in one || moduleFor(one.location) !== moduleFor(DEFAULT_SPEC) ? [] : one.offerings,
+    );
+    if (this.onSale.length > 0) return;
     const { kube, cache, secretNamespace } = this;
     const flags = ['--vpsie-secret-namespace', secretNamespace];
     const command = addClusterFlags(new Command()).parse(flags, { from: 'user' });
