@@ -44,7 +44,7 @@ export function choose(candidates: Target[], name: string | undefined, what: str
 }
 
 /** What to take off sale: some of VPSie's sizes, or whatever matches on GKE. */
-export interface SoldOut {
+interface SoldOut {
   description: string;
   sizeIds?: number[];
   onGke?: Omit<Shortage, 'code'>;
