@@ -34,10 +34,7 @@ export async function lookAtGroup(sources: Sources, resource: NodeGroup): Promis
   const group = await resolve(sources, resource);
   if (!group.source)
     throw new UserError(`${group.key} cannot reach its provider: ${group.problem?.message}`);
-  const provider = sources.providerFor(group.spec);
-  // The group's catalogue may be the worker's record. Changing pools takes credentials of our own.
-  await provider.catalogue(group.spec);
-  const { existingPools } = provider;
+  const { existingPools } = sources.providerFor(group.spec);
   const pools = await existingPools?.list(group, sources.cache.cluster.nodes.all());
   return { group, location: group.source.location, pools };
 }
