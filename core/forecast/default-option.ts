@@ -1,6 +1,5 @@
-import type { History } from '../api/forecast-fields.js';
-import { minBy, sumOf } from '../collections.js';
-import { countsUntil, stepStartAt } from '../demand/forecast/history.js';
+import { minBy } from '../collections.js';
+import { peakOf } from '../demand/forecast/history.js';
 import { sizeChoiceOf, type Group } from '../fleet/group.js';
 import { answersTo } from '../fleet/offering.js';
 import { CPU, MEMORY } from '../scheduling/pod-class.js';
@@ -45,18 +44,13 @@ export function defaultOption(
 
 /**
  * A machine takes one of the places under `maxNodes`, and pods fill it before larger ones are
- * bought. So it must hold its share of the most pods that the group has lately run, or else be the largest.
+ * bought. So it must hold its share of the most pods that the group has lately had, or else be the largest.
  */
 function largeEnough(options: Option[], { spec, status }: Group, now: number): Option[] {
-  const history = status.forecast?.history;
-  if (!history || history.shapes.length === 0) return options;
-  const peak = Math.max(...countsUntil(history, stepStartAt(history, now)));
-  const mean = (amountOf: (shape: History['shapes'][number]) => number): number =>
-    sumOf(history.shapes, amountOf) / history.shapes.length;
-  const cpu = mean(({ millicores }) => millicores);
-  const memory = mean(({ memoryMiB }) => memoryMiB * MIB);
+  const peak = peakOf(status.forecast?.history, now);
+  if (!peak) return options;
   const podsOn = ({ emptyNode: { free } }: Option): number =>
-    Math.min(free[CPU]! / (cpu || 1), free[MEMORY]! / (memory || 1));
-  const share = Math.min(peak / spec.maxNodes, Math.max(...options.map(podsOn)));
+    Math.min(free[CPU]! / (peak.millicores || 1), free[MEMORY]! / (peak.memoryMiB * MIB || 1));
+  const share = Math.min(peak.pods / spec.maxNodes, Math.max(...options.map(podsOn)));
   return options.filter((option) => podsOn(option) >= share);
 }

@@ -2,6 +2,7 @@
 // of nodes can never swap small machines for large ones. When more room will be needed, the last
 // place therefore goes to a machine that also takes over from the smallest ones, and frees theirs.
 import { groupBy, maxBy, minBy, sortBy, sumOf } from '../collections.js';
+import { peakOf } from '../demand/forecast/history.js';
 import { allowedOfferings, type Group } from '../fleet/group.js';
 import { countsAgainstCaps } from '../fleet/machine.js';
 import type { Offering } from '../fleet/offering.js';
@@ -11,6 +12,7 @@ import { growsOnDemand, tiersOf, type Option } from '../forecast/option.js';
 import { placeAll, unplaced } from '../forecast/placement.js';
 import type { Launch } from '../scale-up/launches.js';
 import type { PurchasePlan } from '../scale-up/plan-purchases.js';
+import { isExpectedToGrow } from '../scale-up/ramp.js';
 import { isExpendable, workloadKey, type Pod } from '../scheduling/pod.js';
 import { couldHost } from '../scheduling/quick-check.js';
 import { MIB } from '../scheduling/quantity.js';
@@ -44,7 +46,8 @@ export function planUpsizing(world: World & Clock, plan: PurchasePlan): Upsizing
 }
 
 /** This is quick to see, and nearly always false. */
-function mayOutgrowCap(group: Group, { fleet }: World, plan: PurchasePlan): boolean {
+function mayOutgrowCap(group: Group, world: World, plan: PurchasePlan): boolean {
+  const { fleet, now } = world;
   const { key, spec, status, scheduled } = group;
   const machines = fleet.machines.filter((one) => one.group === key && countsAgainstCaps(one));
   const bought = plan.launch.filter((launch) => launch.group === key);
@@ -52,11 +55,25 @@ function mayOutgrowCap(group: Group, { fleet }: World, plan: PurchasePlan): bool
   const isRaised = scheduled !== undefined && spec.minNodes > (scheduled.own.minNodes ?? 0);
   const needsMore =
     plan.unschedulable.some(({ code }) => code === 'AtCap') ||
-    (isFull && (isRaised || status.forecast?.room !== undefined));
+    (isFull &&
+      (isRaised ||
+        status.forecast?.room !== undefined ||
+        isBelowPeak([...machines, ...bought.map(({ offering }) => offering)], group, now) ||
+        isExpectedToGrow(world, group)));
   if (!needsMore || spec.replicas !== undefined) return false;
   const offerings = allowedOfferings(group);
   return machines.some(
     (machine) => machine.state === 'serving' && offerings.some((one) => isMuchLarger(one, machine)),
+  );
+}
+
+/** Whether these machines could not hold the most pods that the group has lately had. */
+function isBelowPeak(sizes: Size[], { status }: Group, now: number): boolean {
+  const peak = peakOf(status.forecast?.history, now);
+  return (
+    peak !== undefined &&
+    (peak.pods * peak.millicores > sumOf(sizes, ({ cpu }) => cpu * 1000) ||
+      peak.pods * peak.memoryMiB > sumOf(sizes, ({ memoryMB }) => memoryMB))
   );
 }
 

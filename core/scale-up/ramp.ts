@@ -93,6 +93,11 @@ export function buyAhead(
   return used;
 }
 
+/** Whether the group's pods have lately come in a way that says that more will. */
+export function isExpectedToGrow(world: World, group: Group): boolean {
+  return expectedPods(world, group, 0).length > 0;
+}
+
 /** Copies of the group's pods, in its own mix of workloads, for the growth beyond the room that is held. */
 function expectedPods({ cluster, fleet, now }: World, group: Group, held: number): Pod[] {
   const { loadStepMs } = removalSettings(group.spec);

@@ -46,6 +46,43 @@ describe.each(['Balanced', 'Cost'])(
   },
 );
 
+test('a steady rise gets larger machines, though the group is too small to hold room ahead', () => {
+  const ramp = Array.from({ length: 24 }, (_, at) => [HOUR + 400 * at, 'web', 3 + at]);
+  const rows = [[0, 'web', 2], ...ramp, [4 * HOUR, 'web', 26]];
+  const run = play([nodeGroup('any', { maxNodes: 4 }), app('web')], rows);
+  expect(running(run).at(-1).web).toBe(26);
+  expect(mostMachines(run)).toBe(4);
+});
+
+describe('after a day on which pods waited at the cap, they all run', () => {
+  const twoDays = (steps) =>
+    [0, 24].flatMap((day) => steps.map(([hour, pods]) => [(day + hour) * HOUR, 'web', pods]));
+
+  test('if a schedule takes every place', () => {
+    const rows = twoDays([
+      [0, 2],
+      [7, 22],
+      [8, 22],
+    ]);
+    const run = play([nodeGroup('any', { maxNodes: 5, ...raised }), app('web')], rows);
+    expect(running(run).at(-1).web).toBe(22);
+    expect(mostMachines(run)).toBe(5);
+  });
+
+  test('if small bursts come before the large one', () => {
+    const rows = twoDays([
+      [0, 2],
+      [4, 4],
+      [8, 6],
+      [12, 18],
+      [13, 18],
+    ]);
+    const run = play([nodeGroup('any', { maxNodes: 3 }), app('web')], rows);
+    expect(running(run).at(-1).web).toBe(18);
+    expect(mostMachines(run)).toBe(3);
+  });
+});
+
 describe('under a flood of pods of the same shape', () => {
   const group = nodeGroup('any', { maxNodes: 3 });
   const rows = [

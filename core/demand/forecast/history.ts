@@ -1,6 +1,6 @@
 // A group's count of pods in each step of time. It is written only when the count changes.
 import type { History, Series } from '../../api/forecast-fields.js';
-import { evenSample, sortBy } from '../../collections.js';
+import { evenSample, sortBy, sumOf } from '../../collections.js';
 import type { Pod } from '../../scheduling/pod.js';
 import { MIB } from '../../scheduling/quantity.js';
 import { SECOND, toTimestamp } from '../../time.js';
@@ -23,6 +23,20 @@ export function countsUntil(
   });
   const flatSteps = (stepStart - Date.parse(changedAt)) / (stepSeconds * SECOND);
   return [...counts, ...repeated(counts.at(-1) ?? 0, flatSteps)].slice(-MOST_STEPS);
+}
+
+/** The most pods that the history has counted, and the mean requests of one. */
+export function peakOf(
+  history: History | undefined,
+  now: number,
+): (History['shapes'][number] & { pods: number }) | undefined {
+  if (!history || history.shapes.length === 0) return undefined;
+  const { shapes } = history;
+  return {
+    pods: Math.max(...countsUntil(history, stepStartAt(history, now))),
+    millicores: sumOf(shapes, ({ millicores }) => millicores) / shapes.length,
+    memoryMiB: sumOf(shapes, ({ memoryMiB }) => memoryMiB) / shapes.length,
+  };
 }
 
 export function lastCount({ podCounts }: Series): number {

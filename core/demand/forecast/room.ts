@@ -6,7 +6,7 @@ import { countsTowardSize, type Machine } from '../../fleet/machine.js';
 import { toCents } from '../../fleet/offering.js';
 import type { World } from '../../forecast/cluster-forecast.js';
 import type { Pod } from '../../scheduling/pod.js';
-import { givingWay } from './give-way.js';
+import { givingWay, isAtLimit } from './give-way.js';
 import { podsByGroup } from './group-pods.js';
 import {
   expectedGrowth,
@@ -71,14 +71,17 @@ export function describeRoom({ pods, method, monthlyCost, usedPercent }: Room): 
   return `${room}. While it is held, it costs ${monthlyCost.toFixed(2)} a month.${score}`;
 }
 
-/** The history counts the pods that have a node, and a rise counts the pending ones too. */
+/**
+ * A rise counts the pending pods. The history counts them only while a cap holds them back, since
+ * it would otherwise never learn that the group's machines were too small.
+ */
 function updateForecast(
   group: Group,
   withPending: Pod[],
   machines: Machine[],
   now: number,
 ): Updated {
-  const pods = withPending.filter(({ nodeName }) => nodeName);
+  const pods = isAtLimit(group) ? withPending : withPending.filter(({ nodeName }) => nodeName);
   const settings = forecastSettings(group, machines);
   const old = group.status.forecast;
   if (!settings || (!old && pods.length === 0)) return { recheckAt: Infinity };
