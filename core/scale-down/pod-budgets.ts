@@ -125,6 +125,24 @@ export class PodBudgets {
   }
 }
 
+/** The budgets as they will stand once these pending pods are Ready. */
+export function onceReady(budgets: DisruptionBudget[], pods: Pod[]): DisruptionBudget[] {
+  return budgets.map((budget) => {
+    const gained = pods.filter(
+      ({ namespace, labels }) =>
+        namespace === budget.namespace && matchesSelector(budget.selector, labels),
+    ).length;
+    if (gained === 0) return budget;
+    const currentHealthy = budget.currentHealthy + gained;
+    const spare = Math.min(currentHealthy - budget.desiredHealthy, fullAllowance(budget));
+    return {
+      ...budget,
+      currentHealthy,
+      disruptionsAllowed: Math.max(budget.disruptionsAllowed, spare),
+    };
+  });
+}
+
 function blocker({ key }: Pod, reason: string): Blocker {
   return { code: 'PodDisruptionBudget', reason, pod: key };
 }

@@ -13,13 +13,14 @@ import { placeAll, unplaced } from '../forecast/placement.js';
 import type { Launch } from '../scale-up/launches.js';
 import type { PurchasePlan } from '../scale-up/plan-purchases.js';
 import { isExpectedToGrow } from '../scale-up/ramp.js';
-import { isExpendable, workloadKey, type Pod } from '../scheduling/pod.js';
+import { isExpendable, needsNode, workloadKey, type Pod } from '../scheduling/pod.js';
 import { couldHost } from '../scheduling/quick-check.js';
 import { MIB } from '../scheduling/quantity.js';
 import { Blockers } from './blockers.js';
 import { isBrakeOn } from './brake.js';
 import { candidatesOf, oldEnoughAt, type Candidate } from './candidates.js';
 import { PlanBuilder, type RemovalAction } from './plan-builder.js';
+import { onceReady } from './pod-budgets.js';
 import { RemovalSimulator } from './removal-simulator.js';
 import { simulateRescheduling } from './rescheduling.js';
 import type { Clock } from './waits.js';
@@ -39,7 +40,17 @@ export function planUpsizing(world: World & Clock, plan: PurchasePlan): Upsizing
     const own = launches.get(group.key)?.filter(({ attempt }) => !attempt) ?? [];
     const last = minBy(own, ({ pods }) => pods.length);
     if (!last || !mayOutgrowCap(group, world, plan) || isBrakeOn(world)) continue;
-    const action = new Upsizer(simulateRescheduling(world), world, group, plan, last).action();
+    // A growing workload's own pending pods use up its budget, but they run before the drain begins.
+    const starting = plan.launch.flatMap(({ pods }) => pods).filter(needsNode);
+    const disruptionBudgets = onceReady(world.cluster.disruptionBudgets, starting);
+    const cluster = { ...world.cluster, disruptionBudgets };
+    const action = new Upsizer(
+      simulateRescheduling({ ...world, cluster }),
+      world,
+      group,
+      plan,
+      last,
+    ).action();
     if (action) return { instead: last, action };
   }
   return undefined;

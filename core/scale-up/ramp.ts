@@ -11,7 +11,7 @@ import { placeAll } from '../forecast/placement.js';
 import { removalSettings } from '../scale-down/settings.js';
 import type { PodClass } from '../scheduling/pod-class.js';
 import { isWorthMoving, workloadKey, type Pod } from '../scheduling/pod.js';
-import { fromTimestamp } from '../time.js';
+import { fromTimestamp, MINUTE } from '../time.js';
 import { buyCheapest, type BuyRequest } from './buy.js';
 import { sizesForMix } from './sizes-for-mix.js';
 
@@ -93,9 +93,16 @@ export function buyAhead(
   return used;
 }
 
-/** Whether the group's pods have lately come in a way that says that more will. */
+/** Whether a group that is buying now has lately grown in a way that says that it will go on. */
 export function isExpectedToGrow(world: World, group: Group): boolean {
-  return expectedPods(world, group, 0).length > 0;
+  // A steep rise buys several times before its pods have come in enough steps to show a ramp.
+  const since = world.now - STEPS * removalSettings(group.spec).loadStepMs;
+  const machines = world.fleet.machines.filter((one) => one.group === group.key);
+  const firstAt = Math.min(...machines.map(({ createdAt }) => createdAt));
+  const hasJustGrown = machines.some(
+    ({ createdAt }) => createdAt > Math.max(since, firstAt + MINUTE),
+  );
+  return hasJustGrown || expectedPods(world, group, 0).length > 0;
 }
 
 /** Copies of the group's pods, in its own mix of workloads, for the growth beyond the room that is held. */

@@ -46,9 +46,20 @@ describe.each(['Balanced', 'Cost'])(
   },
 );
 
-test('a steady rise gets larger machines, though the group is too small to hold room ahead', () => {
+test.each([
+  ['the group is too small to hold room ahead', []],
+  ['its pending pods use up its budget', [podBudget('web', { maxUnavailable: 1 })]],
+])('a steady rise gets larger machines, though %s', (_, budgets) => {
   const ramp = Array.from({ length: 24 }, (_, at) => [HOUR + 400 * at, 'web', 3 + at]);
   const rows = [[0, 'web', 2], ...ramp, [4 * HOUR, 'web', 26]];
+  const run = play([nodeGroup('any', { maxNodes: 4 }), app('web'), ...budgets], rows);
+  expect(running(run).at(-1).web).toBe(26);
+  expect(mostMachines(run)).toBe(4);
+});
+
+test('so does a rise that takes every place within minutes', () => {
+  const ramp = Array.from({ length: 24 }, (_, at) => [HOUR + 60 * at, 'web', 3 + at]);
+  const rows = [[0, 'web', 2], ...ramp, [2 * HOUR, 'web', 26]];
   const run = play([nodeGroup('any', { maxNodes: 4 }), app('web')], rows);
   expect(running(run).at(-1).web).toBe(26);
   expect(mostMachines(run)).toBe(4);
