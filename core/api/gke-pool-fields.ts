@@ -25,8 +25,12 @@ const celSurge = Object.entries(DEFAULT_SURGE)
 
 export const upgradeSettings = withRules(
   z.strictObject({
-    maxSurge: optional.count('Extra nodes while GKE replaces nodes. Default 2.'),
-    maxUnavailable: optional.count('Nodes that may be down meanwhile. Default 1.'),
+    maxSurge: optional.count(
+      'Extra nodes while GKE replaces nodes. Default 2, or 1 in a poolTemplate.',
+    ),
+    maxUnavailable: optional.count(
+      'Nodes that may be down meanwhile. Default 1, or 0 in a poolTemplate.',
+    ),
     strategy: z.enum(['SURGE', 'BLUE_GREEN']).optional().describe('Default SURGE.'),
   }),
   {

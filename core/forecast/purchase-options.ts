@@ -37,6 +37,7 @@ export class PurchaseOptions {
   readonly predictor: Predictor;
   /** Why a group's offerings could not be read, by its key. */
   readonly faults = new Map<string, string>();
+  private readonly considered = new Map<Group, Option[]>();
   private readonly daemons: Pod[];
   private readonly drainedPools: ((node: Node) => boolean)[];
   private listed?: Option[];
@@ -56,6 +57,12 @@ export class PurchaseOptions {
   /** Every allowed offering, cheapest first, even of groups that may not buy now. */
   get all(): Option[] {
     return (this.listed ??= this.list());
+  }
+
+  /** The group's options, with the unusual ones that were tried for a pod and left out of `all`. */
+  consideredBy(group: Group): Option[] {
+    this.listed ??= this.list();
+    return this.considered.get(group) ?? [];
   }
 
   /** Its group is not halted, and it is neither in back-off nor being drained. */
@@ -100,9 +107,14 @@ export class PurchaseOptions {
     const shortages = new Shortages(this.world, (id) => this.podClassOf(id));
     const options = fleet.groups.flatMap((group) => {
       try {
+        const considered: Option[] = [];
+        this.considered.set(group, considered);
         const own = neededOptions(
           allowedOfferings(group),
-          (each) => this.toOption(group, each, backoffs),
+          (each) => {
+            considered.push(this.toOption(group, each, backoffs));
+            return considered.at(-1)!;
+          },
           () => this.classesOf(podsThatMayAsk(group, this.world)),
         );
         return withFallbacks(group, shortages.mark(own), now);

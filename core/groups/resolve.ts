@@ -112,9 +112,11 @@ export function unmetRequirements(group: Group): string | undefined {
   const listed = listedOfferings(group);
   if (listed.length === 0 || requirements.length === 0) return undefined;
   if (allowedOfferings(group).length > 0) return undefined;
+  const cause = spotPolicy(group.spec).enabled
+    ? 'the group does not ask for Spot'
+    : 'spotConfig.enabled is false';
   return (
-    whyNoneMeets(requirements, listed) ??
-    `Only Spot machines meet the requirements, and the group does not ask for Spot.`
+    whyNoneMeets(requirements, listed) ?? `Only Spot machines meet the requirements, and ${cause}.`
   );
 }
 

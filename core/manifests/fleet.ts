@@ -53,7 +53,8 @@ export function groupsOf(
     for (const unused of unaskedSpot(group)) {
       manifests.notes.add(`NodeGroup ${group.key} does not use ${unused}.`);
     }
-    const unmet = unmetRequirements(group);
+    // What is missing from the catalogue is a better reason than the requirement that asks for it.
+    const unmet = unavailable.length === 0 && unmetRequirements(group);
     if (unmet) manifests.notes.add(`NodeGroup ${group.key} buys nothing. ${unmet}`);
     return withSchedules(group, now);
   });

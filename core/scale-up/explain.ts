@@ -49,7 +49,14 @@ function explainGroup(forecast: ClusterForecast, pod: Pod, group: Group): Refusa
   if (options.length === 0) return whyNoOptions(forecast, group);
   const largeEnough = options.filter(({ emptyNode }) => couldHost(podClass, emptyNode));
   const [smallest] = largeEnough;
-  if (!smallest) return whyNoSizeFits(forecast.simulation, podClass, options);
+  if (!smallest) {
+    const unusual = forecast.purchaseOptions
+      .consideredBy(group)
+      .filter(
+        ({ offering, emptyNode }) => offering.onlyIfNeeded && !couldHost(podClass, emptyNode),
+      );
+    return whyNoSizeFits(forecast.simulation, podClass, [...options, ...unusual]);
+  }
   const isUnhelpful = ({ unhelpful }: Option): boolean => unhelpful.has(podClass.id);
   const ranked = [...largeEnough.filter(({ lastBackoff }) => lastBackoff), ...largeEnough];
   const usable = ranked.find((option) => !isUnhelpful(option) && !misfitOn(forecast, pod, option));

@@ -332,12 +332,14 @@ spec:
                   type: object
                   properties:
                     maxSurge:
-                      description: Extra nodes while GKE replaces nodes. Default 2.
+                      description: Extra nodes while GKE replaces nodes. Default 2, or 1 in a
+                        poolTemplate.
                       type: integer
                       minimum: 0
                       maximum: 2147483647
                     maxUnavailable:
-                      description: Nodes that may be down meanwhile. Default 1.
+                      description: Nodes that may be down meanwhile. Default 1, or 0 in a
+                        poolTemplate.
                       type: integer
                       minimum: 0
                       maximum: 2147483647

@@ -2,7 +2,12 @@ import type { ObjectName } from '../../core/api/names.js';
 import { UserError } from '../../core/errors.js';
 import { sortedJson } from '../../core/json.js';
 import type { ProviderFlag, ProviderModule } from '../provider.js';
-import { GVISOR, withClassToleration, withResourceTolerations } from './core/admission.js';
+import {
+  GVISOR,
+  withArmToleration,
+  withClassToleration,
+  withResourceTolerations,
+} from './core/admission.js';
 import { LAST_APPLIED_LABELS } from './core/api.js';
 import { inDrainedPool, POOL_LABEL } from './core/drained-pools.js';
 import { starter } from './core/starter.js';
@@ -122,7 +127,7 @@ export const gke: ProviderModule<GkeSettings> = {
   admission: {
     nodeLabel: POOL_LABEL,
     runtimeClasses: [GVISOR],
-    admit: (spec) => withClassToleration(withResourceTolerations(spec)),
+    admit: (spec) => withArmToleration(withClassToleration(withResourceTolerations(spec))),
   },
   starter,
   offlinePrices: async () =>

@@ -4,6 +4,7 @@ import { isExtended } from '../../../core/scheduling/quantity.js';
 
 const SANDBOX = 'sandbox.gke.io/runtime';
 const COMPUTE_CLASS = 'cloud.google.com/compute-class';
+const ARCH = 'kubernetes.io/arch';
 export const GVISOR: RuntimeClass = {
   metadata: { name: 'gvisor' },
   scheduling: {
@@ -23,6 +24,22 @@ export function withResourceTolerations(spec: RawPodSpec): RawPodSpec {
   return added.length > 0
     ? { ...spec, tolerations: [...(spec.tolerations ?? []), ...added] }
     : spec;
+}
+
+/** GKE lets a pod onto Arm nodes if its selector or its required affinity names that architecture. */
+export function withArmToleration(spec: RawPodSpec): RawPodSpec {
+  const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  const namesArm =
+    spec.nodeSelector?.[ARCH] === 'arm64' ||
+    (required?.nodeSelectorTerms ?? [])
+      .flatMap(({ matchExpressions = [] }) => matchExpressions)
+      .some(
+        ({ key, operator, values }) =>
+          key === ARCH && operator === 'In' && values?.includes('arm64'),
+      );
+  if (!namesArm) return spec;
+  const added = { key: ARCH, value: 'arm64', effect: 'NoSchedule' };
+  return { ...spec, tolerations: [...(spec.tolerations ?? []), added] };
 }
 
 /** GKE lets a pod that selects a ComputeClass onto the nodes that are tainted for that class. */

@@ -39,6 +39,10 @@ export function offlineCatalogue(group: BuyingGroup, scene: OfflineScene): Catal
     notes.add(`NodeGroup ${group.key} has no gke.location, so it is priced in ${location}.`);
   } else if (!isKnownRegion(region)) {
     notes.add(`The built-in table has no region ${region}. Check the location of ${group.key}.`);
+  } else if (location !== region && !zonesIn(region).includes(location)) {
+    notes.add(
+      `The zones of ${region} are ${zonesIn(region).join(', ')}. Check the location of ${group.key}.`,
+    );
   }
   if (!cluster.daemonSets.some(({ namespace }) => namespace === 'kube-system')) {
     notes.add(

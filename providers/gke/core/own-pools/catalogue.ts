@@ -7,7 +7,7 @@ import { meeting } from '../../../../core/fleet/requirements.js';
 import { HOUR, parseDuration } from '../../../../core/time.js';
 import type { NodePool } from '../api.js';
 import { offeringsOf, toCatalogue, type ClusterFacts } from '../offerings.js';
-import { priceOfPool } from '../prices.js';
+import { priceOfPool, type Price } from '../prices.js';
 import { ownerOf } from './identity.js';
 import { MOST_POOLS, PoolPlanner, type PlannedPool } from './planner.js';
 import type { PoolRequest } from './request.js';
@@ -114,6 +114,7 @@ function troublesOf(listed: Catalogue, offerings: Offering[], context: Context):
   const obstacle = planner.obstacle();
   const hasNothing = offerings.every(({ onlyIfNamed }) => onlyIfNamed);
   const general = obstacle ? [obstacle] : hasNothing ? planner.refusals() : [];
+  general.push(...whyNoneIsMade(offerings, context));
   const broken = facts.pools.filter(
     (pool) => pool.status === 'ERROR' && ownerOf(pool, facts.installation) === group.key,
   );
@@ -121,6 +122,28 @@ function troublesOf(listed: Catalogue, offerings: Offering[], context: Context):
     const isOurs = isAdopted(one.id, group) || broken.some(({ name }) => name === one.id);
     return general.includes(one) || isOurs ? { ...one, concernsGroup: true } : one;
   });
+}
+
+/** Where Google sells what the requirements ask for, they are not to blame that the group has nothing. */
+function whyNoneIsMade(offerings: Offering[], context: Context): Unavailable[] {
+  const { group, planner } = context;
+  const meets = (some: Offering[]): boolean => meeting(planner.requirements, some).length > 0;
+  if (meets(offerings.filter(({ onlyIfNamed }) => !onlyIfNamed))) return [];
+  const asked = planner.shapesOnSale({ narrowed: true }).filter((shape) => {
+    const { request } = planner.plan(shape, planner.zones);
+    return meets(predicted(request, shape, context, { monthlyPrice: 0, priceSources: [] }));
+  });
+  const because = (reason: string, { type }: Shape, words: string): Unavailable[] => {
+    const message = `NodeGroup ${group.key} can create no pool that meets its requirements: ${type.name} ${words}.`;
+    return [{ id: '', reason, message }];
+  };
+  const possible = asked.filter((shape) => !planner.whyNotMade(shape));
+  if (possible.some((shape) => offeringsFor(shape, context).length > 0)) return [];
+  if (possible[0]) {
+    const words = "has no known price. Google's catalog may have it, or give it in spec.gke.prices";
+    return because('PriceUnknown', possible[0], words);
+  }
+  return asked[0] ? because('RequirementsUnmet', asked[0], planner.whyNotMade(asked[0])!) : [];
 }
 
 /**
@@ -145,7 +168,12 @@ function offeringsFor(shape: Shape, context: Context): Offering[] {
 }
 
 /** The offerings of a pool as it will be once it runs. There are none if its price is not known. */
-function predicted(request: PoolRequest, { type }: Shape, context: Context): Offering[] {
+function predicted(
+  request: PoolRequest,
+  { type }: Shape,
+  context: Context,
+  assumed?: Price,
+): Offering[] {
   const { features, prices, newPools, pools } = context.facts;
   const pool: NodePool = {
     maxPodsConstraint: newPools?.maxPodsConstraint,
@@ -156,7 +184,7 @@ function predicted(request: PoolRequest, { type }: Shape, context: Context): Off
     ...request,
     status: 'RUNNING',
   };
-  const price = priceOfPool(pool, type, prices, context.group.spec.gke?.prices);
+  const price = assumed ?? priceOfPool(pool, type, prices, context.group.spec.gke?.prices);
   return price ? context.predict({ pool, type, features }, price, request.locations) : [];
 }
 

@@ -19,7 +19,14 @@ import type { ClusterFacts } from '../offerings.js';
 import { defaultsFrom } from './defaults.js';
 import { creatorOf, marksOf, ownerOf, poolNameOf, settingsMarkOf, type Owner } from './identity.js';
 import { poolRequestOf, type PoolRequest, type Recipe } from './request.js';
-import { ADDED_GPU_TYPES, shapeLabelsOf, shapeOf, shapesOf, surprisesOf } from './shapes.js';
+import {
+  ADDED_GPU_TYPES,
+  shapeLabelsOf,
+  shapeOf,
+  shapesOf,
+  surprisesOf,
+  whyNotMade,
+} from './shapes.js';
 import type { Shape } from './shapes.js';
 
 export interface PlannedPool {
@@ -87,9 +94,19 @@ export class PoolPlanner {
     return isPreferred ? 0 : surprisesOf(shape, this.requirements);
   }
 
+  whyNotMade({ type }: Shape): string | undefined {
+    const { template, defaults } = this.recipe;
+    return whyNotMade(type, { template, confidential: defaults.confidential });
+  }
+
+  /** Those of `shapesOnSale` that the group could create a pool of. */
+  shapes(options: { narrowed: boolean }): Shape[] {
+    return this.shapesOnSale(options).filter((shape) => !this.whyNotMade(shape));
+  }
+
   /** Every shape in the region. With `narrowed`, less those that a requirement plainly rules out. */
-  shapes({ narrowed }: { narrowed: boolean }): Shape[] {
-    const { requirements, recipe } = this;
+  shapesOnSale({ narrowed }: { narrowed: boolean }): Shape[] {
+    const { requirements } = this;
     const { spotConfig } = this.group.spec;
     const region = regionOf(this.facts.location.location);
     // A custom type is on offer only to a group that names it.
@@ -103,11 +120,7 @@ export class PoolPlanner {
     const gpus = ADDED_GPU_TYPES.filter((gpu) => isSoldIn(region, gpu));
     const spot =
       namesSpot(requirements) || (spotConfig !== undefined && spotConfig.enabled !== false);
-    const all = shapesOf(types, gpus, {
-      ...recipe,
-      spot,
-      confidential: recipe.defaults.confidential,
-    });
+    const all = shapesOf(types, gpus, spot);
     const mayMeet = (labels: Record<string, string>): boolean =>
       requirements.every((one) => !(one.key in labels) || meetsAll([one], labels));
     return narrowed ? all.filter((shape) => mayMeet(shapeLabelsOf(shape))) : all;

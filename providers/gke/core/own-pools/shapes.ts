@@ -37,18 +37,17 @@ const CONFIDENTIAL_FAMILIES = /^(n2d|c[234]d)$/;
 const NEVER = /^(f1|g1|a4x)-|-metal$/;
 const LARGEST_USUAL = { cpus: 32, memoryMb: 256 * 1024 };
 
-interface Wanted {
+interface Settings {
   template: PoolTemplate;
-  spot: boolean;
   /** The cluster's nodes are Confidential VMs. */
   confidential: boolean;
 }
 
-export function shapesOf(types: MachineType[], gpuTypes: string[], wanted: Wanted): Shape[] {
-  const onDemand = types
-    .filter((type) => canBeMade(type, wanted))
-    .flatMap((type) => [undefined, ...gpusFor(type, gpuTypes)].map((gpus) => ({ type, gpus })));
-  return (wanted.spot ? [false, true] : [false]).flatMap((spot) =>
+export function shapesOf(types: MachineType[], gpuTypes: string[], withSpot: boolean): Shape[] {
+  const onDemand = types.flatMap((type) =>
+    [undefined, ...gpusFor(type, gpuTypes)].map((gpus) => ({ type, gpus })),
+  );
+  return (withSpot ? [false, true] : [false]).flatMap((spot) =>
     onDemand.map((shape) => ({ ...shape, spot })),
   );
 }
@@ -95,14 +94,39 @@ export function surprisesOf({ type, gpus }: Shape, requirements: Requirement[]):
   return surprises.filter(Boolean).length;
 }
 
-function canBeMade(type: MachineType, { template, confidential }: Wanted): boolean {
+/** Why the group can create no pool of this type, in words that follow the type's name. */
+export function whyNotMade(
+  type: MachineType,
+  { template, confidential }: Settings,
+): string | undefined {
   const { diskType, localSsdCount } = template;
-  if (NEVER.test(type.name) || tpusOf(type) > 0) return false;
-  if (confidential && !CONFIDENTIAL_FAMILIES.test(familyOf(type))) return false;
-  if (diskType && !bootsFrom(type, diskType)) return false;
-  if (!localSsdCount) return true;
+  if (NEVER.test(type.name) || tpusOf(type) > 0) {
+    return 'needs a pool that you make and name in spec.gke.nodePools';
+  }
+  if (type.name.includes('custom-') && !isCustomSize(type)) {
+    return 'is no size that Google makes. Its memory must be a multiple of 256 MiB, from 0.5 to 8 GiB for each vCPU';
+  }
+  if (confidential && !CONFIDENTIAL_FAMILIES.test(familyOf(type))) {
+    return "cannot be a Confidential VM, as the cluster's nodes are";
+  }
+  if (diskType && !bootsFrom(type, diskType)) {
+    return `cannot boot from ${diskType}, which is spec.gke.poolTemplate.diskType`;
+  }
+  if (localSsdCount && !takesLocalSsds(type, localSsdCount)) {
+    return `cannot have the local SSDs of spec.gke.poolTemplate.localSsdCount`;
+  }
+  return undefined;
+}
+
+/** These are the limits that all families share. Google's refusal tells us of a family's own. */
+function isCustomSize({ name, guestCpus, memoryMb }: MachineType): boolean {
+  const perCpu = memoryMb / guestCpus;
+  return memoryMb % 256 === 0 && perCpu >= 512 && (perCpu <= 8192 || name.endsWith('-ext'));
+}
+
+function takesLocalSsds(type: MachineType, count: number): boolean {
   const bundled = type.bundledLocalSsds?.partitionCount;
-  return bundled ? bundled === localSsdCount : TAKES_LOCAL_SSDS.test(familyOf(type));
+  return bundled ? bundled === count : TAKES_LOCAL_SSDS.test(familyOf(type));
 }
 
 function bootsFrom(type: MachineType, disk: string): boolean {

@@ -151,3 +151,30 @@ test('saved offerings keep their source, and which of them must be asked for', a
   expect(marks(toOfferings(parseDocuments(saved, 'saved.json')))).toEqual(marks(catalogue));
   expect(catalogue.some(({ onlyIfNeeded }) => onlyIfNeeded)).toBe(true);
 });
+
+const armOrNot = { matchExpressions: [need('kubernetes.io/arch', 'In', 'arm64', 'amd64')] };
+const required = {
+  requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [armOrNot] },
+};
+
+test.each([
+  [{ nodeSelector: { 'kubernetes.io/arch': 'arm64' } }, 1],
+  [{ affinity: { nodeAffinity: required } }, 1],
+  [{}, 0],
+])("a pod gets GKE's toleration for Arm nodes only if it names Arm: %j", async (fields, count) => {
+  const spec = { containers: [{ name: 'web' }], ...fields };
+  const deployment = {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name: 'web' },
+    spec: { template: { spec } },
+  };
+  const requirements = [need(FAMILY, 'In', 't2a')];
+  const { bought } = await planOf({ location: 'us-central1' }, [deployment], { requirements });
+  expect(bought).toHaveLength(count);
+});
+
+test('a location in a zone that the region lacks gets a note', async () => {
+  const { notes } = await planOf({ location: 'europe-west1-a' }, pending());
+  expect(notes).toContain('The zones of europe-west1 are europe-west1-b, ');
+});

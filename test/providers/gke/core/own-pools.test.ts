@@ -57,6 +57,33 @@ describe('offerings', () => {
     expect(families('pd-standard')).not.toContain('c3');
   });
 
+  test.each([
+    [
+      need(FAMILY, 'In', 'n4'),
+      { diskType: 'pd-ssd' },
+      'RequirementsUnmet',
+      /n4-.* pd-ssd.*diskType/,
+    ],
+    [need(FAMILY, 'In', 'e2'), { localSsdCount: 1 }, 'RequirementsUnmet', /e2-.*localSsdCount/],
+    [need(Label.instanceType, 'In', 'c3-standard-192-metal'), {}, 'RequirementsUnmet', /nodePools/],
+    [need(Label.instanceType, 'In', 'e2-custom-4-9999'), {}, 'RequirementsUnmet', /256 MiB/],
+    [
+      need('cloud.google.com/gke-accelerator', 'In', 'nvidia-h200-141gb'),
+      {},
+      'PriceUnknown',
+      /a3-ultragpu-8g/,
+    ],
+  ])('that Google sells for %j say why they are left out', (one, poolTemplate, reason, words) => {
+    const { problem } = ownGroup({ requirements: [one] }, { poolTemplate });
+    expect(problem).toEqual({ reason, message: expect.stringMatching(words) });
+  });
+
+  test('that are all Spot blame spotConfig if it rules them out', () => {
+    const requirements = [need(Label.capacityType, 'In', 'spot')];
+    const group = ownGroup({ requirements, spotConfig: { enabled: false } });
+    expect(unmetRequirements(group)).toContain('spotConfig.enabled is false');
+  });
+
   test('that are none name the requirement to blame', () => {
     const group = ownGroup({ requirements: [need(FAMILY, 'In', 'n22')] });
     expect(unmetRequirements(group)).toMatch(
@@ -98,6 +125,15 @@ describe('a group with no requirements', () => {
     expect(typesBought(group, 1, { ...pod, tolerations: ANY_TAINT })).toEqual([
       expect.stringMatching(type),
     ]);
+  });
+
+  test.each<[PodOptions, RegExp]>([
+    [{ nodeSelector: { 'kubernetes.io/arch': 'arm64' } }, /taint kubernetes.io\/arch=arm64/],
+    [{ requests: { [GPU]: '32' }, tolerations: ANY_TAINT }, /largest size .* leaves 16$/],
+  ])('explains %j by the unusual machine that comes nearest', (pod, words) => {
+    const cluster = toCluster(rawPods('web', 1, pod));
+    const plan = planPurchases({ cluster, fleet: fleet({ groups: [group] }), now: NOW });
+    expect(plan.unschedulable).toMatchObject([{ reason: expect.stringMatching(words) }]);
   });
 });
 
