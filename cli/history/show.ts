@@ -3,12 +3,12 @@ import { unlessStatus, type KubeClient } from '../../adapters/kubernetes/client.
 import { Resource } from '../../adapters/kubernetes/paths.js';
 import { TemporalUnreachable } from '../../adapters/temporal/client.js';
 import { checkClaim, isClaimed } from '../../adapters/temporal/namespace.js';
-import { keyOf } from '../../core/api/names.js';
+import { Annotation, keyOf } from '../../core/api/names.js';
 import type { KubeObject } from '../../core/api/object.js';
 import type { VpsieNode } from '../../core/api/vpsie-node.js';
 import { minBy } from '../../core/collections.js';
 import { UserError } from '../../core/errors.js';
-import type { MachineLog, Span } from '../../core/history/events.js';
+import { withKeptMachines, type MachineLog, type Span } from '../../core/history/events.js';
 import { gapsIn, type Gap } from '../../core/history/gaps.js';
 import { isNamed, selectEvents, type Subject } from '../../core/history/selection.js';
 import { viewOf } from '../../core/lifecycle/view.js';
@@ -32,6 +32,8 @@ interface Question {
 interface ClusterFacts {
   uid?: string;
   records: VpsieNode[];
+  /** The VPSieNodes that are gone, and whose Nodes were kept. */
+  keptFrom?: Set<string>;
   installedAt?: number;
 }
 
@@ -65,7 +67,11 @@ async function readReport(command: Command, question: Question): Promise<Report>
   });
   const now = Date.now();
   const logs = withRecords(histories instanceof Error ? [] : histories.logs, facts.records, now);
-  const selected = selectEvents(logs, question.span, subject);
+  const selected = selectEvents(
+    withKeptMachines(logs, facts.keptFrom ?? new Set()),
+    question.span,
+    subject,
+  );
   const span = { ...question.span, until: Math.min(question.span.until, now) };
 
   // No gap before a machine's purchase can hide anything about it.
@@ -122,13 +128,17 @@ async function readCluster(command: Command): Promise<ClusterFacts> {
   const flags = command.opts<KubectlFlags & { temporalAddress?: string }>();
   const read = async (kube: KubeClient): Promise<ClusterFacts> => {
     const firstStart = { namespace: flags.vpsieSecretNamespace, name: FIRST_START_NAME };
-    const [system, mark, records] = await Promise.all([
+    const [system, mark, records, nodes] = await Promise.all([
       unlessStatus(kube.get<KubeObject>(Resource.namespaces, { name: 'kube-system' }), 403),
       unlessStatus(kube.get<KubeObject>(Resource.configMaps, firstStart), 403),
       unlessStatus(kube.list<VpsieNode>(Resource.vpsieNodes), 403, 404),
+      unlessStatus(kube.list<KubeObject>(Resource.nodes), 403),
     ]);
+    const keptFrom = new Set(
+      nodes?.flatMap(({ metadata }) => metadata.annotations?.[Annotation.retained] ?? []),
+    );
     const installedAt = fromTimestamp(mark?.metadata.creationTimestamp);
-    return { uid: system?.metadata.uid, installedAt, records: records ?? [] };
+    return { uid: system?.metadata.uid, installedAt, records: records ?? [], keptFrom };
   };
   const connection = { readOnly: true, crds: [] };
   return withCluster(flags, connection, ({ kube }) => read(kube)).catch((error: unknown) => {

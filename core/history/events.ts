@@ -67,6 +67,19 @@ export function isMachineView(value: unknown): value is MachineView {
   return [phase, group, offering].every((one) => typeof one === 'string') && Number.isFinite(since);
 }
 
+/**
+ * A workflow that found its VPSieNode gone cannot know that the machine was kept, as happens when it
+ * is handed back while no worker runs. `keptFrom` has the VPSieNodes whose Nodes say so.
+ */
+export function withKeptMachines(logs: MachineLog[], keptFrom: Set<string>): MachineLog[] {
+  return logs.map((log) => {
+    const last = log.sightings.at(-1);
+    if (!log.endedAt || !last?.view.billed || !keptFrom.has(log.key)) return log;
+    const kept = { at: log.endedAt, view: { ...last.view, retained: true } };
+    return { ...log, sightings: [...log.sightings, kept] };
+  });
+}
+
 /** Oldest first. */
 export function eventsOf(log: MachineLog): HistoryEvent[] {
   const views = log.sightings.map(({ view }) => view);
@@ -140,7 +153,9 @@ function failure(views: MachineView[]): Happening[] {
   const failed = views.find(({ phase }) => phase === 'Failed');
   if (!failed) return [];
   const code = views.find((view) => view.failure)?.failure;
-  return [{ at: failed.since, type: 'Failed', code, reason: failed.step ?? failed.note ?? 'it failed' }];
+  return [
+    { at: failed.since, type: 'Failed', code, reason: failed.step ?? failed.note ?? 'it failed' },
+  ];
 }
 
 function undoneRemovals({ sightings }: MachineLog): Happening[] {

@@ -1,4 +1,5 @@
 import { ApplicationFailure } from '@temporalio/common';
+import { activityResults } from '../../adapters/temporal/history.js';
 import { until } from '../../sandbox/until.js';
 import { machineStatusQuery } from '../../workflows/nodes/machine/tracked-node.js';
 import { rawNode } from '../support/builders.js';
@@ -33,6 +34,19 @@ describe('with fake activities', () => {
       failIfOverdue: async () => view('Failed', inAnHour()),
     };
     await untilPhase(await workflows.start('vpsieNode', activities, ref), 'Failed');
+  });
+
+  test('stores that a machine is kept before it lets the record go', async () => {
+    let stored;
+    const activities = {
+      inspectMachine: async () => ({ ...view('Ready'), retained: true }),
+      retainMachine: async () => {
+        stored = activityResults(await (await starting).fetchHistory());
+      },
+    };
+    const starting = workflows.start('vpsieNode', activities, ref);
+    await (await starting).result();
+    expect(stored).toMatchObject([{ result: { retained: true } }]);
   });
 
   test('waits, and does not spin, in a phase that it does not know', async () => {

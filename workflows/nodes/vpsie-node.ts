@@ -4,13 +4,15 @@ import { PHASES } from '../../core/api/phases.js';
 import type { RemovalSummary } from '../../core/lifecycle/removal-summary.js';
 import { historyIsLong } from '../changes.js';
 import { isResumable } from '../drain/drain.js';
-import { localSteps } from '../steps.js';
+import { localSteps, remoteSteps } from '../steps.js';
 import { initialize, launch } from './machine/launch.js';
 import { cleanUpFailure, drainMachine, terminate } from './machine/termination.js';
 import type { MachineDrainState } from './machine/termination.js';
 import { TrackedNode } from './machine/tracked-node.js';
 
-const { inspectMachine, reconcileNode, retainMachine } = localSteps();
+const { inspectMachine, reconcileNode } = localSteps();
+// Once the record is gone, only the history says that its machine was kept, so that is stored first.
+const { retainMachine } = remoteSteps();
 
 /**
  * The life of one machine. Each step returns at once unless the VPSieNode is in its phase, so a

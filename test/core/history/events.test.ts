@@ -1,4 +1,4 @@
-import { eventsOf } from '../../../core/history/events.js';
+import { eventsOf, withKeptMachines } from '../../../core/history/events.js';
 import { gapsIn, withTerm } from '../../../core/history/gaps.js';
 import { isPodOf, samplePods } from '../../../core/history/pod-names.js';
 import { selectEvents } from '../../../core/history/selection.js';
@@ -34,6 +34,14 @@ const log = (views, endedAt = undefined) => ({
   }),
 });
 const story = (...args) => eventsOf(log(...args)).map(({ at, type }) => `${at} ${type}`);
+
+test('a machine whose VPSieNode went unseen is not counted as removed if its Node says that it was kept', () => {
+  const ending = (one, kept) => eventsOf(withKeptMachines([one], new Set(kept))[0]).at(-1).type;
+  expect(ending(log([ready], 25), ['shop/web-1'])).toBe('Retained');
+  expect(ending(log([ready], 25), ['shop/web-2'])).toBe('Removed');
+  expect(ending(log([ready]), ['shop/web-1'])).toBe('Bought');
+  expect(ending(log([ready, draining, deleted], 45), ['shop/web-1'])).toBe('Removed');
+});
 
 describe("a machine's events", () => {
   const failed = (failure, more) => ({ phase: 'Failed', failure, note: 'No.', ...more });
