@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { keepsAdoptedPools } from './adoption-fields.js';
 import { capacitySpec, capacityStatus } from './capacity-fields.js';
 import { disruptionSpec, disruptionStatus } from './disruption-fields.js';
 import { conditions, count, deletionPolicy, kubernetesVersion } from './fields.js';
@@ -100,6 +101,7 @@ export const nodeGroupSpec = withRules(
   }),
   notAbove('minNodes', 'maxNodes', []),
   ...scheduleBoundsRules,
+  keepsAdoptedPools,
   ...VPSIE_ONLY.map((field) => ({
     field,
     ...notBoth('gke', field, `${field} is for VPSie, and cannot be set together with gke`),

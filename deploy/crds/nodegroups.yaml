@@ -1283,6 +1283,12 @@ spec:
                     has(s.minNodes) || s.maxNodes >= self.minNodes)"
                   message: a schedule whose maxNodes is below spec.minNodes must set minNodes too
                   fieldPath: .schedules
+                - rule: "!has(oldSelf.gke) || !has(oldSelf.gke.adoptedPools) || (has(self.gke) &&
+                    has(self.gke.adoptedPools)) || (has(oldSelf.paused) &&
+                    oldSelf.paused && has(self.paused) && self.paused)"
+                  message: "without gke.adoptedPools, those pools would have no autoscaler: copy
+                    the field into your manifest, use kubectl apply, or run
+                    vpsie-autoscaler hand-back"
                 - rule: "!has(self.gke) || !has(self.resourceIdentifier)"
                   message: resourceIdentifier is for VPSie, and cannot be set together with gke
                   fieldPath: .resourceIdentifier

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
+import { keepsAdoptedPools } from '../../core/api/adoption-fields.js';
 import { toCrd } from '../../core/api/crd.js';
 import { DEFINITIONS } from '../../core/api/definitions.js';
 import { API_VERSION } from '../../core/api/names.js';
@@ -115,13 +116,22 @@ test.each(MISTAKES)(
   },
 );
 
-test('those mistakes break every CEL rule', () => {
+test('those mistakes, and dropping adopted pools, break every CEL rule', async () => {
   const messages = new Set<string>();
   JSON.stringify(toCrd(DEFINITIONS[0]!), (key, value) => {
     if (key === 'x-kubernetes-validations') for (const rule of value) messages.add(rule.message);
     return value;
   });
-  expect(new Set(MISTAKES.flatMap(([, spec]) => brokenRules(spec)))).toEqual(messages);
+  const broken = MISTAKES.flatMap(([, spec]) => brokenRules(spec));
+  expect(new Set([...broken, keepsAdoptedPools.message])).toEqual(messages);
+
+  // That rule is about a change, so it takes a group that exists.
+  const adopted = gke({ adoptedPools: [{ name: 'a' }] });
+  await apply('adopter', adopted);
+  const refusal = await apply('adopter', gke()).catch((error) => error.stderr);
+  expect(refusal).toContain(keepsAdoptedPools.message);
+  await apply('adopter', { ...adopted, paused: true });
+  await apply('adopter', { ...gke(), paused: true });
 });
 
 test('a group needs only its bounds, and gains no other field', async () => {
