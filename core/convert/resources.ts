@@ -7,6 +7,7 @@ import { CONFIG_NAME } from '../config/policy.js';
 import { isRecord } from '../manifests/document.js';
 import { validate } from '../manifests/validate.js';
 import { BLANK, MOST_NODES, type Draft, type PeerOptions } from './draft.js';
+import { noteUnbootable } from './pool-template.js';
 
 const LONGEST_NAME = 63;
 const nodeGroup = z.object({ spec: nodeGroupSpec });
@@ -24,6 +25,7 @@ export function toNodeGroups(drafts: Draft[], options: PeerOptions, notes: Set<s
   const names = new Set<string>();
   const blanks = new Set<string>();
   const groups = drafts.map((draft) => {
+    noteUnbootable(draft);
     const { minNodes, maxNodes, gke, ...rest } = draft.spec;
     const project = options.project ?? gke?.project ?? BLANK.project;
     const { cluster = BLANK.cluster, namespace } = options;

@@ -66,6 +66,11 @@ test('a NodePool and its GCE node class become one group', () => {
   ]);
 });
 
+test('a family that cannot boot from the disk of the node class is named', () => {
+  const { notes } = convert(fixture('karpenter').replace(/\bn2\b/, 'n4'));
+  expect(notes).toContain('NodePool shop: n4 cannot boot from pd-ssd, and will not be bought.');
+});
+
 test("Karpenter's defaults are written out where ours differ", () => {
   const { spec, notes } = convert(nodePool());
   expect(spec.scaleDownPolicy).toEqual({ stabilizationWindowSeconds: 0 });

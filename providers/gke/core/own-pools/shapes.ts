@@ -129,13 +129,13 @@ function takesLocalSsds(type: MachineType, count: number): boolean {
   return bundled ? bundled === count : TAKES_LOCAL_SSDS.test(familyOf(type));
 }
 
-function bootsFrom(type: MachineType, disk: string): boolean {
+export function bootsFrom(type: Pick<MachineType, 'name'>, disk: string): boolean {
   const usual = usualBootDiskOf(type);
   if (disk === usual || disk === defaultDiskType(type.name)) return true;
   return disk !== 'pd-standard' && usual === 'pd-balanced' && attaches(type, disk);
 }
 
-function attaches(type: MachineType, disk: string): boolean {
+function attaches(type: Pick<MachineType, 'name'>, disk: string): boolean {
   return `disk-type.gke.io/${disk}` in diskTypeLabels(familyOf(type), usualBootDiskOf(type));
 }
 
