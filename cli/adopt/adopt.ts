@@ -50,10 +50,13 @@ export function adoptInto(
         .forEach((why) => printNote(`Left out: ${why}`));
     }
     for (const adoption of plan.adoptions) await writeRecord(kube, adoption);
-    if (plan.adoptions.length === 0) return;
-    print(`Adopted ${counted(plan.adoptions.length, 'worker')} into ${plan.group.key}.`);
-    if (plan.pools.length > 0)
-      print('It can take a minute until status shows that their autoscaling is off.');
+    const { adoptions, group } = plan;
+    if (adoptions.length === 0) return;
+    print(`Adopted ${counted(adoptions.length, 'worker')} into ${group.key}.`);
+    if (plan.pools.length === 0) return;
+    print('It can take a minute until status shows that their autoscaling is off.');
+    if (group.spec.paused)
+      print(`Nothing scales these pools until you run: vpsie-autoscaler resume ${group.key}`);
   });
 }
 

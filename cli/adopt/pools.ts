@@ -25,6 +25,9 @@ export async function takePoolsOver(
   if (pools.length === 0) return;
   const groups = new Store<NodeGroup>(kube, Resource.nodeGroups);
   const ref = refOf(group.resource);
+  const autoscaled = pools.filter(({ autoscaling }) => autoscaling);
+  // A group that no worker has seen, as during a dry run, is refused before anything is written.
+  if (autoscaled.length > 0) await awaitWorker(groups, group.resource);
   const edited = await groups.edit(ref, (old) => ({ ...old, spec: remembering(old.spec, pools) }));
   if (!edited) throw new UserError(`The NodeGroup ${group.key} has just been deleted.`);
   // An API server drops a field that its CRD does not have, and the settings would be lost.
@@ -34,22 +37,24 @@ export async function takePoolsOver(
     );
   }
 
-  const autoscaled = pools.filter(({ autoscaling }) => autoscaling);
   if (autoscaled.length === 0) return;
-  const { generation = 0 } = edited.after.metadata;
-  const isSeen = async (): Promise<boolean> =>
-    ((await groups.read(ref))?.status?.observedGeneration ?? 0) >= generation;
-  if (!(await waitFor(isSeen, WORKER_WAIT))) {
-    throw new UserError(
-      `Nothing was adopted, and the pools' autoscaling is still on, since no worker has looked at ${group.key}. ` +
-        'Start one without --dry-run, and run this again.',
-    );
-  }
+  await awaitWorker(groups, edited.after);
   for (const { name: pool } of autoscaled) {
     print(`Turning autoscaling off in the pool ${pool}. This can take some minutes.`);
     const address = { location: group.source!.location, pool };
     await providerFor(group.spec).existingPools?.setAutoscaling(address, undefined, { wait: true });
   }
+}
+
+async function awaitWorker(groups: Store<NodeGroup>, group: NodeGroup): Promise<void> {
+  const { generation = 0 } = group.metadata;
+  const isSeen = async (): Promise<boolean> =>
+    ((await groups.read(refOf(group)))?.status?.observedGeneration ?? 0) >= generation;
+  if (await waitFor(isSeen, WORKER_WAIT)) return;
+  throw new UserError(
+    `Nothing was adopted, and the pools' autoscaling is still on, since no worker has looked at ${keyOf(group.metadata)}. ` +
+      'Start one without --dry-run, and run this again.',
+  );
 }
 
 export async function refuseDeclaredAutoscaling(

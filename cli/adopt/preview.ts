@@ -3,7 +3,11 @@ import { allowedOfferings, sizeBounds } from '../../core/fleet/group.js';
 import type { NewMachine } from '../../core/groups/grants.js';
 import { withoutEviction } from '../../core/migration/adopted-node.js';
 import { describeAutoscaling } from '../../core/migration/adopted-pools.js';
-import type { AdoptionPlan, Outlook } from '../../core/migration/adoption-plan.js';
+import {
+  whyNotBought,
+  type AdoptionPlan,
+  type Outlook,
+} from '../../core/migration/adoption-plan.js';
 import { formatTaint } from '../../core/scheduling/taints.js';
 import { sumOf } from '../../core/collections.js';
 import { counted, money, print, printNote } from '../print.js';
@@ -19,7 +23,7 @@ export function showPlan(
   const rows = adoptions.map((adoption) => toRow(adoption, outlook));
   const sections =
     adoptions.length === 0
-      ? [poolTable(plan), `There is no worker left to adopt into ${group.key}.`]
+      ? [poolTable(plan), nothingLeft(plan)]
       : [
           poolTable(plan),
           table(`${dryRun ? 'Would adopt' : 'Adopting'} ${workers}:`, rows),
@@ -35,17 +39,25 @@ export function showPlan(
   }
 }
 
+function nothingLeft({ group, otherPools }: AdoptionPlan): string {
+  const advice =
+    otherPools.length > 0
+      ? ` Other pools have nodes: ${otherPools.join(', ')}. Name one with --pool to take it over.`
+      : '';
+  return `There is no worker left to adopt into ${group.key}.${advice}`;
+}
+
 function poolTable({ group, pools }: AdoptionPlan): string {
-  const allowed = new Set(allowedOfferings(group).map(({ id }) => id));
-  const rows = pools.map(({ name, autoscaling }) => ({
-    POOL: name,
-    'ITS OWN AUTOSCALING': autoscaling
-      ? `Is turned off. Remembered: ${describeAutoscaling(autoscaling)}`
-      : 'Is off already',
-    'NEW NODES': allowed.has(name)
-      ? 'The group may add them'
-      : 'None: the group does not buy such nodes',
-  }));
+  const rows = pools.map((pool) => {
+    const cause = whyNotBought(group, pool);
+    return {
+      POOL: pool.name,
+      'ITS OWN AUTOSCALING': pool.autoscaling
+        ? `Is turned off. Remembered: ${describeAutoscaling(pool.autoscaling)}`
+        : 'Is off already',
+      'NEW NODES': cause ? `None: ${cause}` : 'The group may add them',
+    };
+  });
   const { min, max } = sizeBounds(group.spec);
   return table(`Pools, which the group's ${min} to ${max} nodes will bound together:`, rows);
 }

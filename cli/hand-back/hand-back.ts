@@ -73,14 +73,15 @@ async function showAndCheck(
     (one) => one.group === group.key && one.state !== 'gone',
   );
   const count = counted(machines.length, 'machine');
+  const stranded = pools ? strandedByHandBack(group, pools, world) : [];
+  const isRefused = stranded.length > 0 && !force;
   const sections = [
     table('Pools:', poolReturns(group, pools ?? []).map(toRow)),
-    `${dryRun ? 'Would hand' : 'Handing'} back ${count} of ${group.key}. They keep running, and their Nodes lose the group's labels and taints.`,
+    `${dryRun || isRefused ? 'Would hand' : 'Handing'} back ${count} of ${group.key}. They keep running, and their Nodes lose the group's labels and taints.`,
   ];
   print(sections.filter(Boolean).join('\n\n'));
 
   if (!pools) return printNote('The provider has no autoscaler of its own to take them over.');
-  const stranded = strandedByHandBack(group, pools, world);
   if (stranded.length === 0) return;
   const problem = `No autoscaler could add a node for ${describePods(stranded)} any more.`;
   if (force) return printNote(problem);

@@ -4,13 +4,15 @@ import { keyOf } from '../api/names.js';
 import { sumOf } from '../collections.js';
 import { UserError } from '../errors.js';
 import type { ExistingPool } from '../fleet/existing-pool.js';
+import { allowedOfferings, listedOfferings, namedOfferings } from '../fleet/group.js';
+import { meeting } from '../fleet/requirements.js';
 import type { World } from '../forecast/cluster-forecast.js';
 import { daemonPodsOf } from '../forecast/purchase-options.js';
 import type { NewMachine } from '../groups/grants.js';
 import type { ResolvedGroup } from '../groups/resolve.js';
 import { driftIn } from '../scale-down/drift.js';
 import { selectsNode } from '../scheduling/simulated-node.js';
-import { hasAdopted, withPools } from './adopted-pools.js';
+import { hasAdopted, isPoolOf, withPools } from './adopted-pools.js';
 import { asIfAdopted, asMember } from './as-if-adopted.js';
 import {
   adoptWorkers,
@@ -33,6 +35,8 @@ export interface AdoptionPlan {
   adoptions: NewMachine[];
   /** Why each other node of those pools is left out. */
   skipped: string[];
+  /** The pools with nodes that the group does not have, and is not to have. */
+  otherPools: string[];
 }
 
 export interface Outlook {
@@ -70,6 +74,9 @@ export function planAdoption(
     pools,
     adoptions: adoptWorkers(names, after),
     skipped: [...skipped.values()],
+    otherPools: (freed ?? [])
+      .filter((pool) => pool.nodes.length > 0 && !isPoolOf(group, pool))
+      .map(({ name }) => name),
   };
   refuse([...stoppedDaemons(plan, world), ...podsWithoutAutoscaler(plan, candidates, world)]);
   return plan;
@@ -157,13 +164,30 @@ function stoppedDaemons({ group, adoptions }: AdoptionPlan, { cluster }: World):
 function podsWithoutAutoscaler(plan: AdoptionPlan, candidates: Candidates, world: World): string[] {
   const autoscaled = candidates.pools?.filter((pool) => pool.autoscaling) ?? [];
   const left = autoscaled.filter((pool) => !plan.pools.includes(pool));
-  if (left.length === autoscaled.length) return [];
+  // A pool of a fixed size counts too if the group would remove its spare nodes and never add one.
+  const given = plan.pools.filter((pool) => pool.autoscaling ?? whyNotBought(plan.group, pool));
+  if (given.length === 0) return [];
   const { groups } = asIfAdopted(world, plan.group, []).fleet;
-  const stranded = strandedPods(world, { groups: [], pools: autoscaled }, { groups, pools: left });
+  const before = { groups: [], pools: [...left, ...given] };
+  const stranded = strandedPods(world, before, { groups, pools: left });
   if (stranded.length === 0) return [];
   return [
-    `No autoscaler could add a node for ${describePods(stranded)} any more. ` +
-      `Let ${plan.group.key} buy from their pool (see its requirements, nodePools and spotConfig), ` +
-      'check that they tolerate its taints, or leave that pool out.',
+    `No autoscaler could add a node for ${describePods(stranded)} any more.`,
+    ...plan.pools.flatMap((pool) => {
+      const cause = whyNotBought(plan.group, pool);
+      return cause ? `The group would not buy from ${pool.name}, since ${cause}.` : [];
+    }),
+    `Let ${plan.group.key} buy from their pool, check that they tolerate its taints, or leave that pool out.`,
   ];
+}
+
+/** Undefined if the group may add nodes to the pool. */
+export function whyNotBought(group: ResolvedGroup, { name }: ExistingPool): string | undefined {
+  const isAmong = (offerings: { id: string }[]): boolean => offerings.some(({ id }) => id === name);
+  if (isAmong(allowedOfferings(group))) return undefined;
+  if (isAmong(namedOfferings(group))) return 'it is Spot, which takes spotConfig.enabled: true';
+  if (!isAmong(listedOfferings(group))) return 'it is not in gke.nodePools';
+  return isAmong(meeting(group.spec.requirements, group.catalogue))
+    ? 'allowMixedInstances is false'
+    : 'the requirements rule it out';
 }

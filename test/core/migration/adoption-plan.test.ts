@@ -1,5 +1,5 @@
 import { adoptedPoolsOf, remembering } from '../../../core/migration/adopted-pools.js';
-import { outlookOf, planAdoption } from '../../../core/migration/adoption-plan.js';
+import { outlookOf, planAdoption, whyNotBought } from '../../../core/migration/adoption-plan.js';
 import { FAMILY, PER_ZONE, pool, POOL_LABEL, scene } from '../../support/adoption.js';
 import { rawDaemonSet, rawPod } from '../../support/builders.js';
 import { ago, record } from '../../support/records.js';
@@ -46,6 +46,7 @@ test('a second run adopts what is left, and keeps the settings that the first on
 test('no node is taken from a pool that the user has not named', () => {
   const given = scene([pool('old'), pool('fixed', { autoscaling: undefined })]);
   expect(adopted(plan(given, [], 'all'))).toEqual([]);
+  expect(plan(given, [], 'all').otherPools).toEqual(['old', 'fixed']);
   expect(() => plan(given, [], ['old-0'])).toThrow('pass --pool old');
   expect(() => plan(given, [], ['fixed-0'])).toThrow('pass --pool fixed');
 });
@@ -57,6 +58,18 @@ test('an instance that another record has asked for is not adopted', () => {
     record('db-1', { spec: { nodeGroupName: 'db' }, phase: 'Provisioning', request }),
   );
   expect(adopted(plan(given))).toEqual(['old-1']);
+});
+
+test.each([
+  [{}, false, undefined],
+  [{}, true, 'it is Spot, which takes spotConfig.enabled: true'],
+  [{ spec: { spotConfig: { enabled: true } } }, true, undefined],
+  [{ spec: ONLY_E2 }, false, 'the requirements rule it out'],
+  [{ gke: { nodePools: ['small'] } }, false, 'it is not in gke.nodePools'],
+])('why a group with %j buys no node of an adopted pool (Spot: %s): %s', (fields, spot, cause) => {
+  const old = pool('old');
+  old.offerings[0].spot = spot;
+  expect(whyNotBought(plan(scene([old], fields)).group, old)).toBe(cause);
 });
 
 describe('nothing is adopted', () => {
@@ -76,6 +89,11 @@ describe('nothing is adopted', () => {
       'if pods need a pool that the requirements rule out',
       scene([pool('old')], { spec: ONLY_E2, pods: selecting }),
       'No autoscaler could add a node for default/web-old-0',
+    ],
+    [
+      'if pods need a pool of a fixed size, which the group could shrink and never grow',
+      scene([pool('old', { autoscaling: undefined })], { spec: ONLY_E2, pods: selecting }),
+      'would not buy from old, since the requirements rule it out',
     ],
     [
       "if the group's taints leave system pods nowhere to go",
