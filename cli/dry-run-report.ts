@@ -3,9 +3,10 @@ import type { Side } from '../core/dry-run/entry.js';
 import type { DryRunReport } from '../core/dry-run/report.js';
 import { UserError } from '../core/errors.js';
 import { describePrices } from '../core/fleet/price-sources.js';
+import { counted } from '../core/text.js';
 import { formatDuration, MONTH, SECOND, toTimestamp } from '../core/time.js';
 import { addExamples, outputFlag, type OutputFormat } from './flags.js';
-import { counted, money, print } from './print.js';
+import { money, print } from './print.js';
 import { table } from './table.js';
 
 export function dryRunReportCommand(): Command {

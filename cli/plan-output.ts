@@ -10,7 +10,8 @@ import type { Launch } from '../core/scale-up/plan-purchases.js';
 import { blockerCosts, remedyFor } from '../core/scale-down/remedies.js';
 import { Simulation } from '../core/scheduling/simulation.js';
 import type { Preview } from '../core/decisions/preview.js';
-import { counted, money } from './print.js';
+import { counted } from '../core/text.js';
+import { money } from './print.js';
 import { table } from './table.js';
 
 /** The form that scripts rely on; docs/plan.md describes it. */

@@ -2,8 +2,8 @@
 import type { Command } from 'commander';
 import { isStatus } from '../adapters/kubernetes/errors.js';
 import { planOffline, type PoolPlan } from '../core/gke-node-pools/preview.js';
+import { counted } from '../core/text.js';
 import { clusterOptions } from '../workers/options.js';
-import { counted } from './print.js';
 import { table } from './table.js';
 import type { SourcedWorld } from './world-source.js';
 

@@ -42,10 +42,6 @@ export function printError(message: string): void {
   process.stderr.write(`error: ${withoutControls(message)}\n`);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function money(amount: number): string {
   return amount.toFixed(2);
 }

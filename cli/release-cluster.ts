@@ -13,9 +13,10 @@ import { DEFINITIONS } from '../core/api/definitions.js';
 import { keyOf } from '../core/api/names.js';
 import type { KubeObject } from '../core/api/object.js';
 import type { VpsieNode } from '../core/api/vpsie-node.js';
+import { counted } from '../core/text.js';
 import { SECOND } from '../core/time.js';
 import { visibleGroups, withCluster } from './cluster.js';
-import { counted, print, printNote } from './print.js';
+import { print, printNote } from './print.js';
 import { releasePods } from './release-pods.js';
 
 export interface ReleaseOptions {

@@ -26,3 +26,7 @@ export function escapeMarkdown(text: string): string {
       .replace(/(?<=:)(?=\/\/)|(?<=\bwww)(?=\.)|(?<=@)(?=\w)/gi, '\u2060')
   );
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

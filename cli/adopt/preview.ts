@@ -10,7 +10,8 @@ import {
 } from '../../core/migration/adoption-plan.js';
 import { formatTaint } from '../../core/scheduling/taints.js';
 import { sumOf } from '../../core/collections.js';
-import { counted, money, print, printNote } from '../print.js';
+import { counted } from '../../core/text.js';
+import { money, print, printNote } from '../print.js';
 import { table } from '../table.js';
 
 export function showPlan(

@@ -1,11 +1,12 @@
 import { Command } from 'commander';
 import type { Check } from '../../core/checks.js';
+import { counted } from '../../core/text.js';
 import { PROVIDERS } from '../../providers/registry.js';
 import type { FeatureModule } from '../../workers/feature.js';
 import { flag, objectName, providerFlag } from '../../workers/flag-values.js';
 import { addWorkerFlags, workerOptions } from '../../workers/options.js';
 import { addExamples, namespaceFlag, outputFlag, type OutputFormat } from '../flags.js';
-import { counted, print, type Palette } from '../print.js';
+import { print, type Palette } from '../print.js';
 import { table } from '../table.js';
 import { workerOf } from '../worker.js';
 

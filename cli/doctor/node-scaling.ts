@@ -5,8 +5,8 @@ import { messageOf } from '../../core/errors.js';
 import { isManaged } from '../../core/fleet/group.js';
 import { openSources, type Sources } from '../../workers/nodes/sources.js';
 import type { WorkerOptions } from '../../workers/options.js';
-import { counted } from '../print.js';
 import { failed, ok, run, skipped, warning, type Check, type Verdict } from '../../core/checks.js';
+import { counted } from '../../core/text.js';
 
 /** Opens the same watches and providers as the worker, so that it meets the same failures. */
 export async function checkNodeScaling(kube: KubeClient, options: WorkerOptions): Promise<Check[]> {

@@ -10,8 +10,9 @@ import { troublesOf } from '../../core/groups/status.js';
 import { planRemovals } from '../../core/scale-down/plan-removals.js';
 import type { Blocker, Verdict } from '../../core/scale-down/verdicts.js';
 import { planPurchases } from '../../core/scale-up/plan-purchases.js';
+import { counted } from '../../core/text.js';
 import { sizeName } from '../plan-output.js';
-import { counted, money } from '../print.js';
+import { money } from '../print.js';
 import { SIZES_UNKNOWN } from '../world-source.js';
 import { describeKeepers, listNames, nameOf, section, sentence, type Keeper } from './lines.js';
 

@@ -5,7 +5,8 @@ import type { Machine } from '../../core/fleet/machine.js';
 import { nameFromKey } from '../../core/api/names.js';
 import { remedyFor } from '../../core/scale-down/remedies.js';
 import type { Blocker } from '../../core/scale-down/verdicts.js';
-import { counted, money } from '../print.js';
+import { counted } from '../../core/text.js';
+import { money } from '../print.js';
 
 export type Keeper = Blocker & { machine: Machine };
 

@@ -7,8 +7,9 @@ import type { Subject } from '../../core/history/selection.js';
 import { workloadOf } from '../../core/scale-up/launches.js';
 import { planPurchases, type PurchasePlan } from '../../core/scale-up/plan-purchases.js';
 import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
+import { counted } from '../../core/text.js';
 import { sizeName } from '../plan-output.js';
-import { counted, money } from '../print.js';
+import { money } from '../print.js';
 import { describeKeepers, section, sentence } from './lines.js';
 
 /** Undefined when there is no such pod. */

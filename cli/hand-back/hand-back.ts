@@ -15,13 +15,14 @@ import {
   type PoolReturn,
 } from '../../core/migration/hand-back.js';
 import { describePods } from '../../core/migration/stranded-pods.js';
+import { counted } from '../../core/text.js';
 import { readLive } from '../../workers/live-world.js';
 import type { Sources } from '../../workers/nodes/sources.js';
 import type { ClusterOptions } from '../../workers/options.js';
 import { lookAtGroup } from '../adopt/look.js';
 import { withCluster } from '../cluster.js';
 import type { GroupName } from '../flags.js';
-import { counted, print, printNote } from '../print.js';
+import { print, printNote } from '../print.js';
 import { table } from '../table.js';
 import type { HandBackFlags } from './command.js';
 import { GroupMachines } from './machines.js';

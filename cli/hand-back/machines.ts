@@ -11,8 +11,9 @@ import { groupKeyOf, phaseOf } from '../../core/fleet/machine.js';
 import type { MarkedNode } from '../../core/lifecycle/node-marks.js';
 import { adoptionName } from '../../core/migration/existing-workers.js';
 import { handedBack, isUnderWay, markedForHandBack } from '../../core/migration/hand-back.js';
+import { counted } from '../../core/text.js';
 import { MINUTE, SECOND } from '../../core/time.js';
-import { counted, print, printNote } from '../print.js';
+import { print, printNote } from '../print.js';
 import { releasePods } from '../release-pods.js';
 import { waitFor } from '../wait.js';
 

@@ -4,8 +4,9 @@ import { offeringKey, toCents } from '../../core/fleet/offering.js';
 import type { HistoryEvent, Span } from '../../core/history/events.js';
 import type { Gap } from '../../core/history/gaps.js';
 import type { Selected, Subject } from '../../core/history/selection.js';
+import { counted } from '../../core/text.js';
 import { toTimestamp } from '../../core/time.js';
-import { counted, money, type Palette } from '../print.js';
+import { money, type Palette } from '../print.js';
 import { describeSubject } from '../subject.js';
 import { table } from '../table.js';
 

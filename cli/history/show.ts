@@ -12,11 +12,12 @@ import { withKeptMachines, type MachineLog, type Span } from '../../core/history
 import { gapsIn, type Gap } from '../../core/history/gaps.js';
 import { isNamed, selectEvents, type Subject } from '../../core/history/selection.js';
 import { viewOf } from '../../core/lifecycle/view.js';
+import { counted } from '../../core/text.js';
 import { fromTimestamp } from '../../core/time.js';
 import { FIRST_START_NAME } from '../../workers/nodes/migration.js';
 import { withCluster } from '../cluster.js';
 import type { KubectlFlags, OutputFormat } from '../flags.js';
-import { counted, print, printNote } from '../print.js';
+import { print, printNote } from '../print.js';
 import { describeSubject } from '../subject.js';
 import { workerOf } from '../worker.js';
 import { PALETTE, toJson, toText, type Report } from './output.js';

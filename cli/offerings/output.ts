@@ -2,8 +2,9 @@ import { groupBy, pick } from '../../core/collections.js';
 import { offeringKey } from '../../core/fleet/offering.js';
 import { describePrices, priceSourcesOf, withAges } from '../../core/fleet/price-sources.js';
 import { MIB, toResources } from '../../core/scheduling/quantity.js';
+import { counted } from '../../core/text.js';
 import { sizeName } from '../plan-output.js';
-import { counted, money } from '../print.js';
+import { money } from '../print.js';
 import { table } from '../table.js';
 import type { Listing } from './listings.js';
 

@@ -1,10 +1,10 @@
 // The report as one page. It has no script, so it also shows in a mail preview and prints well.
 import type { Share } from '../../core/savings/bill.js';
 import type { Savings } from '../../core/savings/savings.js';
+import { counted } from '../../core/text.js';
 import { toTimestamp } from '../../core/time.js';
 import { readAsset, toDocument } from '../page/document.js';
 import { markup, type Content, type Markup } from '../page/markup.js';
-import { counted } from '../print.js';
 import { BLOCKERS_EXPLAINED, describeBasis, describeKept, describeUnpriced } from './words.js';
 import {
   headline,

@@ -5,7 +5,8 @@ import { describePrices } from '../../core/fleet/price-sources.js';
 import type { MachineCounts, Share } from '../../core/savings/bill.js';
 import type { Obstacle } from '../../core/savings/obstacles.js';
 import type { Savings } from '../../core/savings/savings.js';
-import { counted, money } from '../print.js';
+import { counted } from '../../core/text.js';
+import { money } from '../print.js';
 
 export const SPOT_STEP =
   'Spot machines can be taken away at any time. That figure is for "spotConfig: { maxSpotPercentage: 100 }" in each NodeGroup; a lower share is safer.';

@@ -2,8 +2,9 @@
 import { nameFromKey } from '../../core/api/names.js';
 import { groupBy, maxBy } from '../../core/collections.js';
 import type { Overview } from '../../core/groups/overview.js';
+import { counted } from '../../core/text.js';
 import { HOUR, MINUTE, SECOND } from '../../core/time.js';
-import { counted, money } from '../print.js';
+import { money } from '../print.js';
 import { table } from '../table.js';
 
 type Machine = Overview['machines'][number];

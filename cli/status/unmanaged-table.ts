@@ -1,6 +1,7 @@
 import { describePrices } from '../../core/fleet/price-sources.js';
 import type { Unmanaged } from '../../core/groups/unmanaged.js';
-import { counted, money } from '../print.js';
+import { counted } from '../../core/text.js';
+import { money } from '../print.js';
 import { table } from '../table.js';
 
 export function unmanagedTable(unmanaged: Unmanaged | undefined): string {

@@ -8,10 +8,11 @@ import type { World } from '../../core/forecast/cluster-forecast.js';
 import { asMachine, grantOf } from '../../core/groups/grants.js';
 import type { Launch } from '../../core/scale-up/launches.js';
 import { isMovable } from '../../core/scheduling/pod.js';
+import { counted } from '../../core/text.js';
 import { keepersOf } from '../explain/group.js';
 import { describeKeepers, nameOf, section, sentence } from '../explain/lines.js';
 import { sizeName } from '../plan-output.js';
-import { counted, money } from '../print.js';
+import { money } from '../print.js';
 import { table } from '../table.js';
 
 /** @param world The group has its new spec in it. */

@@ -11,9 +11,9 @@ import { explain } from '../scale-up/explain.js';
 import type { PlannedPurchase } from '../scale-up/launches.js';
 import { buyWithFewNewPools } from '../scale-up/existing-pools.js';
 import { buyPreferring } from '../scale-up/preferences.js';
+import { counted } from '../text.js';
 import type { Booking } from './bookings.js';
 import { isFor } from './machines.js';
-import { counted } from './outcomes.js';
 import { isRetiring, isUsable } from './progress.js';
 import type { Request } from './request.js';
 

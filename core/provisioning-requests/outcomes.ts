@@ -1,6 +1,7 @@
 // What a plan tells a request, in each case. A message holds no figure that keeps changing.
 import type { ConditionUpdate } from '../api/conditions.js';
 import { keyOf, refOf } from '../api/names.js';
+import { counted } from '../text.js';
 import { MINUTE, toTimestamp } from '../time.js';
 import type { Request } from './request.js';
 import { CONSUMED } from './resource.js';
@@ -82,10 +83,6 @@ export function describeOutcomes(all: RequestOutcome[]): string[] {
     const { reason, message } = conditions.at(-1) ?? {};
     return reason ? `ProvisioningRequest ${keyOf(request)}: ${reason}. ${message}` : [];
   });
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function retryNotice(at: number): string {

@@ -5,9 +5,10 @@ import type { ClusterForecast } from '../forecast/cluster-forecast.js';
 import type { ForecastNode } from '../forecast/placement.js';
 import { isSpoiledByOpenRoom } from '../scale-up/launches.js';
 import { couldHost } from '../scheduling/quick-check.js';
+import { counted } from '../text.js';
 import type { Booking } from './bookings.js';
 import { isFor } from './machines.js';
-import { counted, onItsWay, provisioned } from './outcomes.js';
+import { onItsWay, provisioned } from './outcomes.js';
 import type { RequestOutcome } from './status.js';
 
 /** A request holds no more nodes than this only to keep its own pods off them. */
