@@ -15,10 +15,13 @@ kind: Deployment
 metadata: { name: web, namespace: shop }
 spec:
   replicas: 10
+  selector: { matchLabels: { app: web } }
   template:
+    metadata: { labels: { app: web } }
     spec:
       containers:
         - name: web
+          image: example/web
           resources: { requests: { cpu: 1, memory: 3Gi } }
 ---
 apiVersion: batch/v1
@@ -27,7 +30,9 @@ metadata: { name: captions, namespace: shop }
 spec:
   template:
     spec:
+      restartPolicy: Never
       nodeSelector: { cloud.google.com/gke-accelerator: nvidia-l4 }
       containers:
         - name: model
+          image: example/captions
           resources: { requests: { cpu: 2, memory: 8Gi }, limits: { nvidia.com/gpu: 1 } }

@@ -185,12 +185,12 @@ describe('doctor', () => {
     await stage.sandbox.kubectl('create', 'serviceaccount', 'powerless');
     await stage.sandbox.kubectl(
       ...['patch', 'crd', 'nodegroups.autoscaler.vpsie.com', '--type=json', '-p'],
-      '[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/paused"}]',
+      '[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/optimizeFor"}]',
     );
     expect(await doctor('-n default --service-account powerless --temporal-namespace x')).toEqual({
       status: 1,
       Kubeconfig: says(/^ok/),
-      CRDs: says(/^failed.*NodeGroup.spec.paused.*kubectl apply -f deploy\/crds/),
+      CRDs: says(/^failed.*NodeGroup.spec.optimizeFor.*kubectl apply -f deploy\/crds/),
       RBAC: says(/^failed.*may not get nodegroups.*deploy\/rbac/),
       'VPSie credentials': says(/^ok/),
       'VPSie cluster id': says(`^failed.*no-such-cluster.*clusters: ${vpsie.clusterId}`),

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { parseAllDocuments } from 'yaml';
+import { loadAll } from 'js-yaml';
 import { METRICS_API_PATH } from '../../sandbox/aggregation.js';
 import { installRequestCrd } from '../../sandbox/install.js';
 import { projectPath, readFolder } from '../../sandbox/manifests.js';
@@ -25,16 +25,13 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 async function apply(yaml) {
-  const items = parseAllDocuments(yaml, { version: '1.1' })
-    .map((document) => document.toJS())
-    .filter(Boolean);
+  const items = loadAll(yaml).filter(Boolean);
   for (const name of new Set(items.flatMap(({ metadata }) => metadata?.namespace ?? []))) {
     await cluster.api.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
   }
   // Stored, one example could stand in the way of another of the same name.
   const flags = ['--dry-run=server', '--validate=strict', '--server-side', '--force-conflicts'];
-  const list = { apiVersion: 'v1', kind: 'List', items };
-  const applied = await cluster.kubectl(['apply', ...flags, '-o', 'name', '-f', '-'], list);
+  const applied = await cluster.kubectl(['apply', ...flags, '-o', 'name', '-f', '-'], yaml);
   expect(applied.trim().split('\n')).toHaveLength(items.length);
 }
 

@@ -28,6 +28,7 @@ test('plan changes nothing, and explain follows a machine from its purchase to i
 
   expect(JSON.parse(await said('plan', '-o', 'json'))).toEqual({
     launch: [{ nodeGroup: 'kube-system/any', offering: '1', zone: null, pods: [pod] }],
+    prices: [{ kind: 'Live', description: "VPSie's current list of sizes" }],
     remove: [],
     unschedulable: [],
     monthlyCost: 20,

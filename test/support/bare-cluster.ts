@@ -13,10 +13,10 @@ export async function startBareCluster() {
   const programs = await findPrograms(['kubectl']);
 
   /** Rejects, with what kubectl printed, when it fails. */
-  async function kubectl(args: string[], input?: object) {
+  async function kubectl(args: string[], input?: object | string) {
     const flags = [`--kubeconfig=${plane.kubeconfig}`, `--cache-dir=${join(dir, 'cache')}`];
     const running = promisify(execFile)(programs.kubectl, [...flags, ...args]);
-    running.child.stdin?.end(input && JSON.stringify(input));
+    running.child.stdin?.end(typeof input === 'object' ? JSON.stringify(input) : input);
     return (await running).stdout;
   }
 
