@@ -24,10 +24,12 @@ export function shortenHelp(program: Command): void {
 function hideUnlessAsked(command: Command, isRare: (option: Option) => boolean): void {
   const rare = command.options.filter((option) => !option.hidden && isRare(option));
   // A flag or two take no more room than the offer to show them.
-  if (rare.length <= 2) return;
-  let showsAll = false;
+  const hidesSome = rare.length > 2;
+  let showsAll = !hidesSome;
   command
-    .addOption(new Option('--help-all', `Show the other ${rare.length} flags too`))
+    .addOption(
+      new Option('--help-all', `Show the other ${rare.length} flags too`).hideHelp(!hidesSome),
+    )
     .on('option:help-all', () => {
       showsAll = true;
       command.help();

@@ -62,3 +62,9 @@ test('--help shows a dozen flags in groups, and --help-all every one', async () 
   expect(plan.stdout).toContain('--max-monthly-cost');
   expect(plan.stdout).not.toContain('--google-token-url');
 });
+
+test('a command that hides no flag takes --help-all too', async () => {
+  const { status, stdout } = await run('convert --help-all');
+  expect({ status, stdout }).toEqual({ status: 0, stdout: expect.stringContaining('--filename') });
+  expect(stdout).not.toContain('--help-all');
+});
