@@ -34,6 +34,8 @@ export const Resource = {
   deployments: type('apps/v1', 'Deployment'),
   statefulSets: type('apps/v1', 'StatefulSet'),
   replicaSets: type('apps/v1', 'ReplicaSet'),
+  jobs: type('batch/v1', 'Job'),
+  cronJobs: type('batch/v1', 'CronJob'),
   disruptionBudgets: type('policy/v1', 'PodDisruptionBudget'),
   volumes: type('v1', 'PersistentVolume'),
   claims: type('v1', 'PersistentVolumeClaim'),

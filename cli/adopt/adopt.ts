@@ -16,6 +16,7 @@ import { withCluster } from '../cluster.js';
 import type { GroupName } from '../flags.js';
 import { print, printNote } from '../print.js';
 import type { AdoptFlags } from './command.js';
+import { readIdlePods } from './idle-pods.js';
 import { lookForCandidates } from './look.js';
 import { confirm, refuseDeclaredAutoscaling, takePoolsOver } from './pools.js';
 import { showPlan } from './preview.js';
@@ -31,7 +32,8 @@ export function adoptInto(
 
     let plan = await readLive(options, async (sources) => {
       const { candidates, world } = await look(sources);
-      const first = planAdoption({ nodes, pools }, candidates, world);
+      const idlePods = pools.length > 0 ? await readIdlePods(kube, world) : [];
+      const first = planAdoption({ nodes, pools }, candidates, world, idlePods);
       await refuseDeclaredAutoscaling(kube, first);
       showPlan(first, outlookOf(first, world), { dryRun });
       if (dryRun) return first;

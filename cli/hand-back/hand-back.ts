@@ -19,6 +19,7 @@ import { counted } from '../../core/text.js';
 import { readLive } from '../../workers/live-world.js';
 import type { Sources } from '../../workers/nodes/sources.js';
 import type { ClusterOptions } from '../../workers/options.js';
+import { readIdlePods } from '../adopt/idle-pods.js';
 import { lookAtGroup } from '../adopt/look.js';
 import { withCluster } from '../cluster.js';
 import type { GroupName } from '../flags.js';
@@ -35,7 +36,7 @@ export function handBack(
     const resource = await findGroup(name);
     const edit = editorOf(kube, resource);
     await readLive(options, async (sources) => {
-      await showAndCheck(sources, resource, { dryRun, force });
+      await showAndCheck(kube, sources, resource, { dryRun, force });
       if (dryRun) return;
       await edit((group) => withCommanded(group, { paused: true }));
       await returnPools(sources, resource);
@@ -64,6 +65,7 @@ function editorOf(
 }
 
 async function showAndCheck(
+  kube: KubeClient,
   sources: Sources,
   resource: NodeGroup,
   { dryRun, force }: HandBackFlags,
@@ -74,7 +76,9 @@ async function showAndCheck(
     (one) => one.group === group.key && one.state !== 'gone',
   );
   const count = counted(machines.length, 'machine');
-  const stranded = pools ? strandedByHandBack(group, pools, world) : [];
+  const stranded = pools
+    ? strandedByHandBack(group, pools, world, await readIdlePods(kube, world))
+    : [];
   const isRefused = stranded.length > 0 && !force;
   const sections = [
     table('Pools:', poolReturns(group, pools ?? []).map(toRow)),

@@ -11,6 +11,7 @@ import { daemonPodsOf } from '../forecast/purchase-options.js';
 import type { NewMachine } from '../groups/grants.js';
 import type { ResolvedGroup } from '../groups/resolve.js';
 import { driftIn } from '../scale-down/drift.js';
+import type { Pod } from '../scheduling/pod.js';
 import { selectsNode } from '../scheduling/simulated-node.js';
 import { hasAdopted, isPoolOf, withPools } from './adopted-pools.js';
 import { asIfAdopted, asMember } from './as-if-adopted.js';
@@ -53,6 +54,7 @@ export function planAdoption(
   request: AdoptionRequest,
   candidates: Candidates,
   world: World,
+  idlePods: Pod[] = [],
 ): AdoptionPlan {
   const pools = [...new Set(request.pools)].map((name) => findPool(name, candidates));
   refuse(pools.flatMap((pool) => obstacleTo(pool, candidates.group, world) ?? []));
@@ -78,7 +80,10 @@ export function planAdoption(
       .filter((pool) => pool.nodes.length > 0 && !isPoolOf(group, pool))
       .map(({ name }) => name),
   };
-  refuse([...stoppedDaemons(plan, world), ...podsWithoutAutoscaler(plan, candidates, world)]);
+  refuse([
+    ...stoppedDaemons(plan, world),
+    ...podsWithoutAutoscaler(plan, candidates, world, idlePods),
+  ]);
   return plan;
 }
 
@@ -161,7 +166,12 @@ function stoppedDaemons({ group, adoptions }: AdoptionPlan, { cluster }: World):
   });
 }
 
-function podsWithoutAutoscaler(plan: AdoptionPlan, candidates: Candidates, world: World): string[] {
+function podsWithoutAutoscaler(
+  plan: AdoptionPlan,
+  candidates: Candidates,
+  world: World,
+  idlePods: Pod[],
+): string[] {
   const autoscaled = candidates.pools?.filter((pool) => pool.autoscaling) ?? [];
   const left = autoscaled.filter((pool) => !plan.pools.includes(pool));
   // A pool of a fixed size counts too if the group would remove its spare nodes and never add one.
@@ -169,7 +179,7 @@ function podsWithoutAutoscaler(plan: AdoptionPlan, candidates: Candidates, world
   if (given.length === 0) return [];
   const { groups } = asIfAdopted(world, plan.group, []).fleet;
   const before = { groups: [], pools: [...left, ...given] };
-  const stranded = strandedPods(world, before, { groups, pools: left });
+  const stranded = strandedPods(world, idlePods, before, { groups, pools: left });
   if (stranded.length === 0) return [];
   return [
     `No autoscaler could add a node for ${describePods(stranded)} any more.`,

@@ -33,13 +33,18 @@ export function poolReturns(group: Group, pools: ExistingPool[]): PoolReturn[] {
 }
 
 /** The pods that only this group could add a node for. */
-export function strandedByHandBack(group: Group, pools: ExistingPool[], world: World): Pod[] {
+export function strandedByHandBack(
+  group: Group,
+  pools: ExistingPool[],
+  world: World,
+  idlePods: Pod[] = [],
+): Pod[] {
   const returned = poolReturns(group, pools).flatMap(({ pool, autoscaling }) =>
     autoscaling ? pool : [],
   );
   const groups = world.fleet.groups.filter(({ key }) => key !== group.key);
   const after = { groups, pools: [...returned, ...pools.filter((pool) => pool.autoscaling)] };
-  return strandedPods(world, { groups: [group], pools: [] }, after);
+  return strandedPods(world, idlePods, { groups: [group], pools: [] }, after);
 }
 
 /** Whether its machine is being bought or removed, which only a worker can see through. */

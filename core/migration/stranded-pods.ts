@@ -21,11 +21,16 @@ interface Autoscalers {
 
 const MOST_NAMED = 5;
 
-export function strandedPods(world: World, before: Autoscalers, after: Autoscalers): Pod[] {
+export function strandedPods(
+  world: World,
+  idlePods: Pod[],
+  before: Autoscalers,
+  after: Autoscalers,
+): Pod[] {
   const simulation = new Simulation(world.cluster);
   const isServed = servedBy(before, simulation, world);
   const staysServed = servedBy(after, simulation, world);
-  return world.cluster.pods
+  return [...world.cluster.pods, ...idlePods]
     .filter(isWorthMoving)
     .filter((pod) => isServed(pod) && !staysServed(pod));
 }

@@ -1,5 +1,6 @@
 import { adoptedPoolsOf, remembering } from '../../../core/migration/adopted-pools.js';
 import { outlookOf, planAdoption, whyNotBought } from '../../../core/migration/adoption-plan.js';
+import { idlePodsOf } from '../../../core/migration/idle-workloads.js';
 import { FAMILY, PER_ZONE, pool, POOL_LABEL, scene } from '../../support/adoption.js';
 import { rawDaemonSet, rawPod } from '../../support/builders.js';
 import { ago, record } from '../../support/records.js';
@@ -107,6 +108,27 @@ describe('nothing is adopted', () => {
     ],
   ])('%s', (_, given, cause) => {
     expect(() => plan(given)).toThrow(cause);
+  });
+
+  const template = { spec: { nodeSelector: { [POOL_LABEL]: 'old' }, containers: [{}] } };
+  const planWith = (fields, kind, spec) => {
+    const { candidates, world } = scene([pool('old')], fields);
+    const workload = { kind, metadata: { namespace: 'shop', name: 'report' }, spec };
+    const idlePods = idlePodsOf([workload], [], world);
+    return planAdoption({ nodes: [], pools: ['old'] }, candidates, world, idlePods);
+  };
+
+  test.each([
+    ['CronJob', { jobTemplate: { spec: { template } } }],
+    ['Job', { suspend: true, template }],
+    ['Deployment', { replicas: 0, template }],
+  ])('if a %s that has no pod now will need a pool that is ruled out', (kind, spec) => {
+    expect(() => planWith({ spec: ONLY_E2 }, kind, spec)).toThrow('a node for shop/report any');
+    expect(adopted(planWith({}, kind, spec))).toHaveLength(2);
+  });
+
+  test('but a Job that has ended is no obstacle', () => {
+    expect(adopted(planWith({ spec: ONLY_E2 }, 'Job', { template }))).toHaveLength(2);
   });
 
   test('from a pool that another group has adopted', () => {
