@@ -77,7 +77,12 @@ async function convert(words: string[], { filename = [], ...options }: Flags): P
   const resources = [...planton.pools.map(({ value }) => value), ...peers.resources];
   if (resources.length === 0) throw new UserError(`${filename.join(', ')}: ${FORMATS}`);
   [...planton.notes, ...peers.notes].forEach(printNote);
-  print(resources.map(dumpYaml).join('---\n').trimEnd());
+  print(
+    resources
+      .map((one) => dumpYaml(one))
+      .join('---\n')
+      .trimEnd(),
+  );
 }
 
 async function readInput(files: string[], words: string[]): Promise<Document[]> {

@@ -1,4 +1,5 @@
 // Which of our files may import which. ESLint applies this, and docs/architecture.md gives the reasons.
+import { readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -35,6 +36,15 @@ const REGISTRY = /^providers\/registry\./;
 const INTERFACE = /^providers\/provider\./;
 /** These may load no code that does I/O. The sandbox must not share a client's mistakes. */
 const PURE = [/^(core|workflows|sandbox)\//, PROVIDER_CORE, PROVIDER_MODULE, REGISTRY];
+
+const { devDependencies } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url)));
+
+/** Tests run in a checkout, so they would not notice a package that an installation lacks. */
+function packageProblem(from, specifier, kind) {
+  const [name] = /^(@[^/]+\/)?[^/]+/.exec(specifier);
+  if (kind === 'type' || from.startsWith('bench/') || !(name in devDependencies)) return undefined;
+  return `${name} is a development dependency, which an installation does not have.`;
+}
 
 const providerOf = (path) => /^providers\/([^/]+)\//.exec(path)?.[1];
 
@@ -78,11 +88,13 @@ export const importRule = {
     const file = relative(join(fileURLToPath(import.meta.url), '../..'), context.filename);
     const check = (node, kind) => {
       const specifier = node.source?.value;
-      if (!specifier?.startsWith('.')) return;
+      if (!specifier) return;
       const [from, to] = [file, join(dirname(file), specifier)].map((path) =>
         path.replaceAll(sep, '/'),
       );
-      const message = importProblem(from, to, kind);
+      const message = specifier.startsWith('.')
+        ? importProblem(from, to, kind)
+        : packageProblem(from, specifier, kind);
       if (message) context.report({ node, message });
     };
     return {

@@ -1,5 +1,5 @@
 // This uses js-yaml because the `yaml` package needs minutes and gigabytes for a large cluster dump.
-import jsYaml, { type LoadOptions } from 'js-yaml';
+import jsYaml, { type DumpOptions, type LoadOptions } from 'js-yaml';
 import type { Path } from '../../core/manifests/document.js';
 
 export const MAX_DEPTH = 100;
@@ -49,9 +49,9 @@ const outputSchema = jsYaml.DEFAULT_SCHEMA.extend({
   implicit: [scalar('number', (text) => /^[-+]?[\d.][\w.+-]*$/.test(text) && text.includes('_'))],
 });
 
-export function dumpYaml(value: unknown): string {
+export function dumpYaml(value: unknown, options?: DumpOptions): string {
   const style = { noRefs: true, lineWidth: -1, quotingType: '"' } as const;
-  return jsYaml.dump(value, { schema: outputSchema, ...style });
+  return jsYaml.dump(value, { schema: outputSchema, ...style, ...options });
 }
 
 interface Child {

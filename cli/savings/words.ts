@@ -1,5 +1,5 @@
 // The sentences that the tables and the page share.
-import { Document, isSeq, visit } from 'yaml';
+import { dumpYaml } from '../../adapters/files/yaml.js';
 import { sumOf } from '../../core/collections.js';
 import { describePrices } from '../../core/fleet/price-sources.js';
 import type { MachineCounts, Share } from '../../core/savings/bill.js';
@@ -67,15 +67,9 @@ function adoptCommand({ nodeGroup, pools, nodes }: Savings['adoptions'][number])
 
 export function nodeGroupsYaml({ nodeGroups, adoptions }: Savings): string {
   const texts = nodeGroups.map((group, at) => {
-    // kubectl reads YAML 1.1, in which a label value such as `yes` needs quotes.
-    const document = new Document(group, { version: '1.1', aliasDuplicateObjects: false });
-    if (adoptions[at]?.nodes.length) document.comment = ` ${adoptCommand(adoptions[at])}`;
-    visit(document, {
-      Map(_, map, path) {
-        map.flow = isSeq(path.at(-1));
-      },
-    });
-    return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+    // Each requirement and taint is three levels deep, and reads best on one line.
+    const text = dumpYaml(group, { flowLevel: 3 });
+    return adoptions[at]?.nodes.length ? `${text}\n# ${adoptCommand(adoptions[at])}\n` : text;
   });
   return texts.join('---\n').trimEnd();
 }

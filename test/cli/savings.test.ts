@@ -1,4 +1,4 @@
-import { parseAllDocuments } from 'yaml';
+import { loadYaml } from '../../adapters/files/yaml.js';
 import { nodeGroupSpec } from '../../core/api/node-group.js';
 import { rawNode, rawPod } from '../support/builders.js';
 import { runCli } from '../support/cli.js';
@@ -13,10 +13,7 @@ const savings = (items, ...flags) =>
 test('the printed NodeGroups are valid, and give the printed figures', async () => {
   const { status, stdout } = await savings(mixedCluster());
   expect(status).toBe(0);
-  const texts = parseAllDocuments(stdout.slice(stdout.indexOf('# A NodeGroup')), {
-    version: '1.1',
-  });
-  const groups = texts.map((document) => document.toJS());
+  const groups = loadYaml(stdout.slice(stdout.indexOf('# A NodeGroup')));
   expect(groups.map(({ spec }) => nodeGroupSpec.parse(spec))).toHaveLength(3);
 
   const again = JSON.parse((await savings([...mixedCluster(), ...groups], '-o', 'json')).stdout);
