@@ -28,9 +28,9 @@ export function nodeSetsOf(priced: PricedNode[]): NodeSet[] {
     const { provider, pool, offering } = members[0]!;
     const nodes = members.map(({ node }) => node);
     const labels = sharedLabels(nodes).filter(([key]) => !isSystemLabel(key, provider));
-    // A provider that has pools taints the nodes that have GPUs or Arm processors itself.
-    const isProviders = ({ key }: Taint): boolean =>
-      isAccelerator(key) || isSystemLabel(key, provider);
+    // A provider that has pools taints the nodes that have GPUs or Arm processors itself. A taint
+    // under its own domain, such as the usual one for Spot, is a person's, and new pools lack it.
+    const isProviders = ({ key }: Taint): boolean => isAccelerator(key) || SYSTEM_LABEL.test(key);
     const taints = sharedTaints(nodes).filter((taint) => !pool || !isProviders(taint));
     return {
       ...{ members, provider, pool, spot: Boolean(offering.spot) },

@@ -96,6 +96,23 @@ test('no Spot machine is bought for pods that run on demand', () => {
   expect(monthlyCost.withSpot).toBeLessThan(monthlyCost.after);
 });
 
+test("the group for a Spot pool keeps its taint, although the key is Google's", () => {
+  const labels = { 'cloud.google.com/gke-spot': 'true' };
+  const taints = [{ key: 'cloud.google.com/gke-spot', value: 'true', effect: 'NoSchedule' }];
+  const plain = gkePool('plain', 'e2-standard-2', 1);
+  const spot = gkePool('cheap', 'n2-standard-16', 1, { labels, taints });
+  const { nodeGroups, notes, machines } = estimate([
+    ...[...plain.objects, ...spot.objects, ...replicasOn(plain.names, 'shop/web')],
+    ...replicasOn(spot.names, 'batch/etl', {
+      nodeSelector: labels,
+      tolerations: [{ operator: 'Exists' }],
+    }),
+  ]);
+  expect(nodeGroups.map(({ spec }) => spec.taints)).toEqual([undefined, taints]);
+  expect(machines.filter(({ spot, after }) => !spot && after.nodes > 0)).toHaveLength(1);
+  expect(notes).not.toContainEqual(expect.stringContaining('free room on Spot'));
+});
+
 test('pending pods that select a pool get a node of that pool', () => {
   const { names, objects } = gkePool('pay', 'n2-standard-4', 1);
   const pods = replicasOn([...names, undefined], 'pay/ledger', {
