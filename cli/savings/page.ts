@@ -7,6 +7,7 @@ import { readAsset, toDocument } from '../page/document.js';
 import { markup, type Content, type Markup } from '../page/markup.js';
 import { BLOCKERS_EXPLAINED, describeBasis, describeKept, describeUnpriced } from './words.js';
 import {
+  describeAmounts,
   headline,
   leading,
   nodeCount,
@@ -29,6 +30,7 @@ export async function toPage(savings: Savings, now: number): Promise<string> {
   const body = markup`
     <h1>Savings</h1>
     <p class="lead">${headline(savings, amount)}</p>
+    ${isPriced && markup`<p class="amounts">${describeAmounts(savings)}</p>`}
     ${isPriced ? [tiles(savings), notes(savings), charts(savings), blockers(savings)] : notes(savings)}
     ${nodeGroups(savings)}
     <p class="basis">
@@ -159,6 +161,8 @@ function blockers({ blockers: all }: Savings): Content {
 function nodeGroups(savings: Savings): Content {
   if (savings.nodeGroups.length === 0) return '';
   return markup`<h2>A NodeGroup to start from</h2>
-    <p>The figures above are for these settings.</p>
-    <pre class="card">${nodeGroupsYaml(savings)}</pre>`;
+    <details>
+      <summary>The figures above are for these settings.</summary>
+      <pre class="card">${nodeGroupsYaml(savings)}</pre>
+    </details>`;
 }

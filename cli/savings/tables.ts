@@ -4,6 +4,7 @@ import { money } from '../print.js';
 import { table } from '../table.js';
 import { BLOCKERS_EXPLAINED, describeBasis, describeKept, describeUnpriced } from './words.js';
 import {
+  describeAmounts,
   headline,
   leading,
   nodeCount,
@@ -17,8 +18,9 @@ const MOST_ROWS = 15;
 const MOST_BLOCKERS = 10;
 
 export function toTables(savings: Savings): string {
-  const { monthlyCost, namespaces, workloads, idleMonthlyCost, nodeGroups, notes } = savings;
-  if (nodeCount(savings, 'now') === 0) return `${headline(savings)}\n\n${unpricedSection(savings)}`;
+  const { monthlyCost, namespaces, workloads, idleMonthlyCost, nodeGroups } = savings;
+  const caveats = [unpricedSection(savings), notesSection(savings)].filter(Boolean);
+  if (nodeCount(savings, 'now') === 0) return [headline(savings), ...caveats].join('\n\n');
   const shares = (heading: string, all: Share[]): Record<string, string>[] =>
     all.map(({ name, monthlyCost: cost }) => ({
       [heading]: name,
@@ -27,11 +29,10 @@ export function toTables(savings: Savings): string {
     }));
   const idle = { name: '(idle)', monthlyCost: idleMonthlyCost };
   return [
-    headline(savings),
+    `${headline(savings)}\n${describeAmounts(savings)}`,
     monthlyCost.withSpot !== undefined &&
       `As a further step, Spot would bring that to ${money(monthlyCost.withSpot)}.\n${SPOT_STEP}`,
-    unpricedSection(savings),
-    notes.length > 0 && ['Notes', ...notes.map((note) => `  ${note}`)].join('\n'),
+    ...caveats,
     machinesSection(savings, 'now', 'Machines now'),
     machinesSection(savings, 'after', 'Machines with the autoscaler'),
     table('Cost now, by namespace', shares('NAMESPACE', [...leading(namespaces, MOST_ROWS), idle])),
@@ -61,6 +62,10 @@ function unpricedSection(savings: Savings): string {
   if (unpriced.length === 0) return '';
   const names = unpriced.slice(0, MOST_ROWS).map((name) => `  ${name}`);
   return [describeUnpriced(savings), ...names, ...more(unpriced, MOST_ROWS)].join('\n');
+}
+
+function notesSection({ notes }: Savings): string {
+  return notes.length > 0 ? ['Notes', ...notes.map((note) => `  ${note}`)].join('\n') : '';
 }
 
 function blockersSection({ blockers }: Savings): string {

@@ -11,7 +11,7 @@ import { money } from '../print.js';
 export const SPOT_STEP =
   'Spot machines can be taken away at any time. That figure is for "spotConfig: { maxSpotPercentage: 100 }" in each NodeGroup; a lower share is safer.';
 export const BLOCKERS_EXPLAINED =
-  'Those that keep the most idle room come first. A node goes only once all that keeps it is lifted.';
+  'The causes with the highest idle cost come first. A node can go only once all of its causes are fixed.';
 
 export function nodeCount({ machines }: Savings, when: 'now' | 'after'): number {
   return sumOf(machines, (row) => row[when].nodes);
@@ -31,8 +31,19 @@ export function headline(savings: Savings, format = money): string {
   return `${start} With the autoscaler they would cost ${format(after)}, which is ${change} ${after < now ? 'less' : 'more'}.`;
 }
 
-export function describeUnpriced({ unpriced }: Savings): string {
-  return `The price of ${counted(unpriced.length, 'node')} is not known, and is in neither figure. List the sizes and their prices in --offerings.`;
+export function describeUnpriced({ unpriced, unpricedSizes }: Savings): string {
+  return `The figures leave out ${counted(unpriced.length, 'node')}, as no price is known for ${unpricedSizes.join(', ')}. To price every node, list all of the cluster's sizes in --offerings.`;
+}
+
+/** Whoever compares the figures with an invoice has to know why they differ. */
+export function describeAmounts({ prices }: Savings): string {
+  const kinds = prices.map(({ kind }) => kind);
+  if (!kinds.includes('BuiltIn'))
+    return 'Amounts are for nodes alone, in the currency of the offerings.';
+  const discounts = kinds.includes('Stated')
+    ? 'with only the discounts that the NodeGroups state'
+    : 'at list prices, without sustained use or committed use discounts';
+  return `Amounts are in US dollars, for nodes and their boot disks, ${discounts}.`;
 }
 
 export function describeBasis({ prices }: Savings): string {

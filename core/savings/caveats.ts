@@ -16,8 +16,17 @@ interface Outcome {
   purchases: number;
 }
 
+const OTHER_CLOUD = /^(aws|azure):/;
+
 export function noteCaveats(notes: Notes, outcome: Outcome): void {
   const { start, settled, unmanaged } = outcome;
+  for (const { name, providerId = '' } of start.cluster.nodes) {
+    if (!OTHER_CLOUD.test(providerId)) continue;
+    notes.addAbout(
+      name,
+      'The autoscaler runs only on GKE and VPSie, so it cannot manage these nodes',
+    );
+  }
   noteRise(notes, outcome);
   if (settled.plan.brake) notes.add(`Nothing would be saved yet: ${settled.plan.brake}.`);
   if (!settled.isAtRest) {

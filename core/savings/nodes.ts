@@ -10,7 +10,9 @@ import { answersTo, type Offering } from '../fleet/offering.js';
 import { isSpot, offeringFinder } from '../manifests/node-offering.js';
 import { sizeOfWorker } from '../migration/adopted-size.js';
 import type { Node } from '../scheduling/node.js';
+import { MIB } from '../scheduling/quantity.js';
 import { formatTaint, isStartupTaint } from '../scheduling/taints.js';
+import { counted } from '../text.js';
 
 /** The user's list of offerings, or else each provider's built-in prices. */
 export interface PriceLists {
@@ -85,6 +87,14 @@ function finderIn(
     // A Spot machine costs a fraction of its on-demand twin, so neither price stands in for the other.
     return Boolean(found?.spot) === isSpot(labels) ? found : undefined;
   };
+}
+
+/** Its machine type, or its capacity if no label gives the type. */
+export function describeSize({ labels, capacity }: Node): string {
+  const cores = counted(Math.round((capacity.cpu ?? 0) / 1000), 'CPU');
+  const memory = ((capacity.memory ?? 0) / (1024 * MIB)).toFixed(1);
+  const size = labels[Label.instanceType] ?? `${cores} with ${memory} GiB`;
+  return isSpot(labels) ? `${size} (Spot)` : size;
 }
 
 /** The taints that a new node like this one would have too. */

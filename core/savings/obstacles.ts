@@ -63,7 +63,7 @@ export function obstaclesOf({ world, plan }: Settled): Obstacle[] {
     const hard = [...causes.ofNode(node), ...causes.ofPods(pods, spec)];
     const isWasteful = idle >= removalSettings(spec).minMonthlySavings;
     const soft = isWasteful
-      ? [...causes.ofSelectors(pods, machine), ...ofVerdict(verdicts.get(machine.key))]
+      ? [...causes.ofSelectors(pods, machine), ...causes.ofVerdict(verdicts.get(machine.key))]
       : [];
     return uniqBy([...hard, ...soft], keyOf).map((cause) => ({
       cause,
@@ -91,20 +91,17 @@ function keyOf({ code, workload }: Cause): string {
   return `${code} ${workload}`;
 }
 
-function ofVerdict(verdict: Verdict | undefined): Cause[] {
-  if (!verdict || !FROM_VERDICTS.includes(verdict.code)) return [];
-  return [{ code: verdict.code, reason: verdict.reason }];
-}
-
 class Causes {
   private readonly budgets: PodBudgets;
   /** One node of each offering on sale. */
   private readonly onSale: Node[];
+  private readonly podsByKey: Map<string, Pod>;
   private readonly typesByShape = new Map<Shape, Set<string | undefined>>();
 
   constructor(private readonly world: World) {
     const predictor = new Predictor(world.cluster);
     this.budgets = new PodBudgets(world.cluster.disruptionBudgets);
+    this.podsByKey = new Map(world.cluster.pods.map((pod) => [pod.key, pod]));
     this.onSale = world.fleet.groups.flatMap((group) =>
       allowedOfferings(group).map((offering) => predictor.node({ group, offering }, '')),
     );
@@ -128,6 +125,14 @@ class Causes {
         ? { code: blocker.code, reason: blocker.reason, workload: workloadOf(pod) }
         : [];
     });
+  }
+
+  /** A verdict names the pod that is to blame only in its reason. */
+  ofVerdict(verdict: Verdict | undefined): Cause[] {
+    if (!verdict || !FROM_VERDICTS.includes(verdict.code)) return [];
+    const { code, reason } = verdict;
+    const pod = this.podsByKey.get(/\bpod ([\w./-]+)/.exec(reason)?.[1] ?? '');
+    return [{ code, reason, ...(pod && { workload: workloadOf(pod) }) }];
   }
 
   /** A pod that needs an accelerator has few machine types to choose from in any case. */

@@ -22,7 +22,7 @@ import { adoptionsOf, type Adoption } from './adoptions.js';
 import { noteCaveats } from './caveats.js';
 import { withImpliedDaemonSets } from './daemon-sets.js';
 import { fleetOf, type Setting } from './fleet.js';
-import { nodePricer, type PricedNode, type PriceLists } from './nodes.js';
+import { describeSize, nodePricer, type PricedNode, type PriceLists } from './nodes.js';
 import { obstaclesOf, type Obstacle } from './obstacles.js';
 import { afterPurchases, roughSaving, settle } from './settle.js';
 import { starterGroups, type GroupManifest } from './starter-groups.js';
@@ -41,6 +41,8 @@ export interface Savings extends Bill {
   /** `withSpot` is set only where Spot machines would lower `after` further. */
   monthlyCost: { now: number; after: number; withSpot?: number };
   unpriced: string[];
+  /** What a list of offerings would need in order to price those nodes. */
+  unpricedSizes: string[];
   machines: MachineCounts[];
   blockers: Obstacle[];
   nodeGroups: GroupManifest[];
@@ -84,10 +86,12 @@ export function estimateSavings(input: SavingsInput): Savings {
   const monthlyCost = { now: costOf(start), after, ...(withSpot < after && { withSpot }) };
   const purchases = toCents(costOf(grown) - monthlyCost.now);
   noteCaveats(setting.notes, { start, settled, unmanaged, monthlyCost, purchases });
+  const unpriced = cluster.nodes.filter((node) => !isPriced.has(node));
   return {
     monthlyCost,
     ...billOf(priced, cluster.pods),
-    unpriced: cluster.nodes.filter((node) => !isPriced.has(node)).map(({ name }) => name),
+    unpriced: unpriced.map(({ name }) => name),
+    unpricedSizes: [...new Set(unpriced.map(describeSize))].sort(),
     machines: machineCounts(sizesIn(start), sizesIn(settled.world)),
     blockers: obstaclesOf(settled),
     nodeGroups: adoptions.map(({ manifest }) => manifest),

@@ -63,7 +63,22 @@ describe('the cost now', () => {
 
   test('does not take the on-demand price for a Spot node', () => {
     const spot = large('a', { labels: { [Label.capacityType]: 'spot' } });
-    expect(run([spot, ...web()]).unpriced).toEqual(['a']);
+    expect(run([spot, ...web()])).toMatchObject({
+      unpriced: ['a'],
+      unpricedSizes: ['large (Spot)'],
+    });
+  });
+
+  test('gives the capacity of a node that has no size label and matches no size', () => {
+    const node = rawNode('a', { cpu: '6', memory: '16000Mi' });
+    expect(run([node, ...web()]).unpricedSizes).toEqual(['6 CPUs with 15.6 GiB']);
+  });
+
+  test("says that another cloud's nodes cannot be managed", () => {
+    const node = { ...large('a'), spec: { providerID: 'aws:///us-east-1a/i-0abc' } };
+    expect(run([node, rawPod('web', { nodeName: 'a' })]).notes).toEqual([
+      'The autoscaler runs only on GKE and VPSie, so it cannot manage these nodes: a.',
+    ]);
   });
 });
 
@@ -224,6 +239,9 @@ describe('what stands in the way', () => {
     const { monthlyCost, blockers } = run(objects);
     expect(monthlyCost.after).toBe(after);
     expect(blockers[0]).toMatchObject({ code, fix: expect.stringMatching(/\w/) });
+    expect(blockers[0].workload ?? 'no workload').toMatch(
+      code === 'ProtectedNode' ? 'no workload' : ' shop/web',
+    );
   });
 
   test('every cause of a node is listed, and the most idle room comes first', () => {
