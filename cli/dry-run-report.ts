@@ -6,7 +6,7 @@ import { describePrices } from '../core/fleet/price-sources.js';
 import { counted } from '../core/text.js';
 import { formatDuration, MONTH, SECOND, toTimestamp } from '../core/time.js';
 import { addExamples, outputFlag, type OutputFormat } from './flags.js';
-import { money, print } from './print.js';
+import { money, print, printNote } from './print.js';
 import { table } from './table.js';
 
 export function dryRunReportCommand(): Command {
@@ -34,7 +34,13 @@ async function readReport(files: string[]): Promise<DryRunReport> {
   const { nameOf, readText, refuseSecondStandardInput } = await import('../adapters/files/read.js');
   const { entriesIn, reportOn } = await import('../core/dry-run/report.js');
   refuseSecondStandardInput(files);
-  const report = reportOn((await Promise.all(files.map(readText))).flatMap(entriesIn));
+  const found = (await Promise.all(files.map(readText))).flatMap(entriesIn);
+  const entries = found.filter((one) => one !== undefined);
+  const damaged = found.length - entries.length;
+  if (damaged > 0) {
+    printNote(`The report leaves out ${counted(damaged, 'cut-off or damaged record')} of the log.`);
+  }
+  const report = reportOn(entries);
   if (report) return report;
   throw new UserError(
     `${files.map(nameOf).join(', ')}: there is no record of a dry run in it. ` +

@@ -17,18 +17,33 @@ export interface DryRunReport {
   changes: Entry[];
 }
 
-/** A line may have a prefix, as from `kubectl logs --timestamps` or `--log-format=console`. */
-export function entriesIn(log: string): Entry[] {
-  return log.split('\n').flatMap((line) => {
-    if (!line.includes('"comparison"')) return [];
-    try {
-      const text = line.slice(line.indexOf('{'), line.lastIndexOf('}') + 1);
-      return entry.parse((JSON.parse(text) as { comparison?: unknown }).comparison);
-    } catch {
-      // A log that is cut off or rotated may hold half a line.
-      return [];
-    }
-  });
+const ENTRY_KEY = /"comparison"\s*:/;
+const STRING_OR_BRACE = /"(?:[^"\\\n]|\\.)*"|[{}]/g;
+
+/**
+ * Entries are found by their key, since a line may have a prefix, and `jq` and Cloud Logging's
+ * exports spread an entry over many lines. One that is cut off or damaged is undefined.
+ */
+export function entriesIn(log: string): (Entry | undefined)[] {
+  return log
+    .split(ENTRY_KEY)
+    .slice(1)
+    .map((text) => {
+      try {
+        return entry.parse(JSON.parse(leadingObject(text)));
+      } catch {
+        return undefined;
+      }
+    });
+}
+
+function leadingObject(text: string): string {
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(STRING_OR_BRACE)) {
+    if (token === '{') depth++;
+    if (token === '}' && --depth === 0) return text.slice(0, index + 1);
+  }
+  return '';
 }
 
 /** Undefined with no entry. Replicas watch side by side, so only one counts at any time. */

@@ -86,8 +86,21 @@ describe('the report', () => {
 
   test('is read from a log with prefixes, CRLF, other lines and a line that is cut off', () => {
     const [first, second, third] = run(NOW).map(line);
-    const log = [first.slice(5), 'Starting', `[pod/a] 2026-01-15T12:00:00Z ${second}`, third, ''];
-    expect(entriesIn(log.join('\r\n'))).toEqual(run(NOW).slice(1));
-    expect(reportOn(entriesIn('{"comparison":1}'))).toBeUndefined();
+    const log = [
+      first.slice(0, 90),
+      'Starting',
+      `[pod/a] 2026-01-15T12:00:00Z ${second}`,
+      third,
+      '',
+    ];
+    expect(entriesIn(log.join('\r\n'))).toEqual([undefined, ...run(NOW).slice(1)]);
+    expect(entriesIn('{"comparison":1}')).toEqual([undefined]);
+    expect(reportOn([])).toBeUndefined();
+  });
+
+  test("is read from Cloud Logging's export, which is an indented list with the newest first", () => {
+    const entries = run(NOW).map((one) => ({ ...one, unpriced: ['a"}'] }));
+    const list = entries.toReversed().map((comparison) => ({ jsonPayload: { comparison } }));
+    expect(reportOn(entriesIn(JSON.stringify(list, null, 2)))).toEqual(reportOn(entries));
   });
 });
