@@ -110,8 +110,8 @@ function summary(events: HistoryEvent[]): string {
   const failed = count('NotDelivered');
   return [
     `Bought ${counted(count('Bought'), 'machine')}, removed ${count('Removed')}, and evicted ${counted(evicted, 'pod')}.`,
-    failed > 0 && `${counted(failed, 'purchase')} brought no machine.`,
     change !== 0 && `That ${change > 0 ? 'adds' : 'saves'} ${money(Math.abs(change))} a month.`,
+    failed > 0 && `${counted(failed, 'purchase')} brought no machine.`,
   ]
     .filter(Boolean)
     .join(' ');

@@ -23,13 +23,19 @@ const BOUGHT_FOR = /bought for \d+ pods? of ([^\s;]+)(?: and (\d+) other)?/;
 
 export function selectEvents(logs: MachineLog[], span: Span, subject?: Subject): Selected {
   const own = subject?.kind === 'Node' ? logs.filter((log) => hasName(log, subject.name)) : logs;
-  const inSpan = own.flatMap(eventsOf).filter(({ at }) => at >= span.since && at <= span.until);
+  const lives = own.map(eventsOf);
+  const inSpan = lives.flat().filter(({ at }) => at >= span.since && at <= span.until);
   const all = sortBy(inSpan, ['at']);
   if (!subject || subject.kind === 'Node') return { events: all, uncertain: 0 };
   if (subject.kind === 'NodeGroup') {
     return { events: all.filter(({ nodeGroup }) => isNamed(nodeGroup, subject)), uncertain: 0 };
   }
-  const events = all.filter((event) => involves(event, subject));
+  // A machine that was bought for the subject counts to its end, or its price would never come off.
+  const boughtFor = lives.filter((life) =>
+    life.some((event) => event.type === 'Bought' && involves(event, subject)),
+  );
+  const ofItsMachines = new Set(boughtFor.flat());
+  const events = all.filter((event) => ofItsMachines.has(event) || involves(event, subject));
   const chosen = new Set(events);
   const uncertain = all.filter((event) => !chosen.has(event) && isCutShort(event, subject)).length;
   return { events, uncertain };

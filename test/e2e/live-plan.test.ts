@@ -68,7 +68,10 @@ test('plan changes nothing, and explain follows a machine from its purchase to i
   ]);
   const bought = { type: 'Bought', node: nodeName, monthlyPrice: 20 };
   expect(ofNode).toMatchObject({ events: [bought, { type: 'Removed', code: 'Empty' }], gaps: [] });
-  expect(ofWorkload).toMatchObject({ events: [bought], gaps: [{ code: 'Beginning' }] });
+  expect(ofWorkload).toMatchObject({
+    events: [bought, { type: 'Removed' }],
+    gaps: [{ code: 'Beginning' }],
+  });
 });
 
 test('savings needs only the right to list three kinds, and agrees with the dump of the manual', async () => {

@@ -132,6 +132,13 @@ describe('selecting events', () => {
     [deployment('ap'), []],
   ])('of %j', (subject, expected) => expect(types(subject)).toEqual(expected));
 
+  test('a machine that was bought for a workload is followed to its end, though it evicted nothing', () => {
+    const views = [pending, ready, { ...deleted, evicted: [], evictedCount: 0 }];
+    expect(types(deployment('api'), ever, views)).toEqual(['Bought', 'Removed']);
+    expect(types(deployment('api'), { since: 11, until: 99 }, views)).toEqual(['Removed']);
+    expect(types(deployment('mail'), ever, views)).toEqual([]);
+  });
+
   test('in a span', () => {
     expect(types(undefined, { since: 11, until: 40 })).toEqual(['Removed']);
     expect(types(undefined, { since: 0, until: 39 })).toEqual(['Bought']);
