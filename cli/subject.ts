@@ -20,7 +20,7 @@ const KINDS: [RegExp, Kind][] = [
 const NAME = /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/;
 
 export const SUBJECT_FORMS =
-  'pod/NAMESPACE/NAME, node/NAME, nodegroup/[NAMESPACE/]NAME or deployment/[NAMESPACE/]NAME';
+  'pod/[NAMESPACE/]NAME, node/NAME, nodegroup/[NAMESPACE/]NAME or deployment/[NAMESPACE/]NAME';
 
 /**
  * Takes `kind/name` and `kind name`. With no kind, it is a group, as in the other commands.
@@ -36,10 +36,7 @@ export function parseSubject(words: string[], flagged: string | undefined, verb:
   const subject: Subject = { kind: 'NodeGroup', ...(hasKind && kind), name };
   const namespace = given ?? flagged;
   const isValid =
-    names.length <= 2 &&
-    names.every((one) => NAME.test(one)) &&
-    (hasKind || words.length === 1) &&
-    (subject.kind !== 'Pod' || namespace !== undefined);
+    names.length <= 2 && names.every((one) => NAME.test(one)) && (hasKind || words.length === 1);
   if (!isValid) throw new UserError(`Cannot ${verb} "${words.join(' ')}": give ${SUBJECT_FORMS}.`);
   if (given && flagged && given !== flagged) {
     throw new UserError(`${given}/${name} and -n ${flagged} name different namespaces.`);

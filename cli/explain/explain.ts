@@ -34,13 +34,13 @@ export async function explain(subject: Subject, command: Command): Promise<strin
   }
 }
 
-function aboutPod({ namespace, name }: Subject, world: World, command: Command): string {
-  const key = `${namespace}/${name}`;
-  const pods = world.cluster.pods.filter((pod) => pod.key === key);
-  failIfInDoubt(pods, command);
-  const explanation = explainPod(key, world);
+function aboutPod(subject: Subject, world: World, command: Command): string {
+  const named = world.cluster.pods.filter(({ key }) => isNamed(key, subject));
+  const pod = theOne(subject, named, ({ key }) => key);
+  failIfInDoubt(named, command);
+  const explanation = pod && explainPod(pod.key, world);
   if (explanation) return explanation;
-  throw new UserError(`There is no pod ${key}, or it has finished.`);
+  throw new UserError(`There is no ${describeSubject(subject)}, or it has finished.`);
 }
 
 function aboutWorkload(subject: Subject, world: World, command: Command): string {

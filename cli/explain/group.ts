@@ -9,12 +9,22 @@ import { scheduleNotes } from '../../core/groups/schedule-status.js';
 import { troublesOf } from '../../core/groups/status.js';
 import { planRemovals } from '../../core/scale-down/plan-removals.js';
 import type { Blocker, Verdict } from '../../core/scale-down/verdicts.js';
-import { planPurchases } from '../../core/scale-up/plan-purchases.js';
+import { planPurchases, type PurchasePlan } from '../../core/scale-up/plan-purchases.js';
 import { counted } from '../../core/text.js';
 import { sizeName } from '../plan-output.js';
 import { money } from '../print.js';
 import { SIZES_UNKNOWN } from '../world-source.js';
-import { describeKeepers, listNames, nameOf, section, sentence, type Keeper } from './lines.js';
+import {
+  describeKeepers,
+  describeProblem,
+  errorOf,
+  listNames,
+  nameOf,
+  section,
+  sentence,
+  whyHeldUp,
+  type Keeper,
+} from './lines.js';
 
 const STATE_WORDS: Record<string, string> = {
   serving: 'serving',
@@ -40,20 +50,20 @@ export function explainGroup(
   const troubles = troublesOf(status, { without: ['AtMaxCapacity', 'ResizeBlocked'] }).filter(
     ({ reason }) => !growth.some((one) => one.reason.includes(reason)),
   );
-  const say = ({ code, reason }: { code: string; reason: string }): string =>
-    `${code}: ${sentence(reason)}`;
+  const plan = planPurchases(world);
+  const isFree = growth.length === 0 && !errorOf(group);
   return [
     headline(group, machines),
     ...scheduleNotes([group]),
     ...(!halted && status.forecast?.room ? [describeRoom(status.forecast.room)] : []),
-    ...section('The worker reports:', troubles.map(say)),
+    ...section('The worker reports:', troubles.map(describeProblem)),
+    ...section('Pending pods that no group buys a machine for:', refusals(plan)),
     ...section('What it is about to do:', [
-      ...purchases(group, world),
+      ...purchases(group, plan),
       ...removals(machines, verdicts),
     ]),
-    ...(growth.length > 0
-      ? section('What holds back its purchases:', growth.map(say))
-      : ['Nothing keeps it from buying when pods need room.']),
+    ...section('What holds back its purchases:', growth.map(describeProblem)),
+    ...(isFree ? ['Nothing keeps it from buying when pods need room.'] : []),
     ...section('What keeps its nodes:', describeKeepers(keepersOf(machines, verdicts, world))),
   ].join('\n');
 }
@@ -68,8 +78,14 @@ function headline({ key, spec }: Group, machines: Machine[]): string {
   return `NodeGroup ${key} has ${counted(machines.length, 'machine')}${states && ` (${states})`}, at ${cost} a month, and ${size}.`;
 }
 
-function purchases({ key }: Group, world: World): string[] {
-  const own = planPurchases(world).launch.filter(({ group }) => group === key);
+function refusals({ unschedulable }: PurchasePlan): string[] {
+  return [...groupBy(unschedulable, ({ code, reason }) => `(${code}): ${sentence(reason)}`)].map(
+    ([why, same]) => `${listNames(same.map(({ pod }) => pod.key))} ${why}`,
+  );
+}
+
+function purchases({ key }: Group, plan: PurchasePlan): string[] {
+  const own = plan.launch.filter(({ group }) => group === key);
   return [...groupBy(own, ({ offering, reason }) => `${sizeName(offering)}\n${reason}`)].map(
     ([, same]) => {
       const { offering, reason } = same[0]!;
@@ -81,11 +97,12 @@ function purchases({ key }: Group, world: World): string[] {
 
 function removals(machines: Machine[], verdicts: Verdict[]): string[] {
   const byKey = new Map(verdicts.map((verdict) => [verdict.machine, verdict]));
-  const whyOf = ({ key, state, retirement, failure }: Machine): string => {
+  const whyOf = (machine: Machine): string => {
+    const { key, state, retirement, failure } = machine;
     const verdict = byKey.get(key);
     const why = retirement ?? (verdict?.removable ? verdict : undefined);
     if (why) return `(${why.code}): ${sentence(why.reason)}`;
-    return state === 'leaving' ? `(${failure?.code ?? 'Deleted'}).` : '';
+    return state === 'leaving' ? `(${failure?.code ?? 'Deleted'}).${whyHeldUp(machine)}` : '';
   };
   return [...groupBy(machines, whyOf)].flatMap(([why, same]) =>
     why ? `Remove ${listNames(same.map(nameOf))} ${why}` : [],

@@ -1,8 +1,11 @@
 // The wording that the explanations share.
+import { findCondition } from '../../core/api/conditions.js';
 import { sumOf, uniqBy } from '../../core/collections.js';
 import { groupAlike } from '../../core/explain/node-blockers.js';
+import type { Group } from '../../core/fleet/group.js';
 import type { Machine } from '../../core/fleet/machine.js';
 import { nameFromKey } from '../../core/api/names.js';
+import type { StatusSummary } from '../../core/lifecycle/status-summary.js';
 import { remedyFor } from '../../core/scale-down/remedies.js';
 import type { Blocker } from '../../core/scale-down/verdicts.js';
 import { counted } from '../../core/text.js';
@@ -29,12 +32,28 @@ export function nameOf({ nodeName, key }: Machine): string {
   return nodeName ?? nameFromKey(key).name;
 }
 
+export function describeProblem({ code, reason }: StatusSummary): string {
+  return `${code}: ${sentence(reason)}`;
+}
+
+/** What the worker has recorded as going wrong, which a plan made here cannot foresee. */
+export function errorOf({ status }: Group): StatusSummary | undefined {
+  const error = findCondition(status.conditions, 'Error');
+  if (error?.status !== 'True') return undefined;
+  return { code: error.reason ?? 'Error', reason: error.message ?? '' };
+}
+
+/** A sentence to follow the news that a machine is leaving. A failed drain ends any other removal. */
+export function whyHeldUp({ state, retirement, drainFailure }: Machine): string {
+  const isHeldUp = state === 'leaving' && !retirement;
+  return isHeldUp && drainFailure ? ` Its last drain failed: ${sentence(drainFailure.reason)}` : '';
+}
+
 /** One sentence for blockers that say the same of several pods. */
 export function describeAlike(alike: Blocker[]): string {
-  const { code, reason } = alike[0]!;
   const others = new Set(alike.map(({ pod }) => pod)).size - 1;
   const more = others > 0 ? ` The same goes for ${counted(others, 'more pod')}.` : '';
-  return `${code}: ${sentence(reason)}${more}`;
+  return `${describeProblem(alike[0]!)}${more}`;
 }
 
 /** Each remedy is given once, after the first blocker that it lifts. */

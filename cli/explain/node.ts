@@ -11,7 +11,7 @@ import { planRemovals } from '../../core/scale-down/plan-removals.js';
 import { remedyFor } from '../../core/scale-down/remedies.js';
 import type { Verdict } from '../../core/scale-down/verdicts.js';
 import { money } from '../print.js';
-import { describeAlike, remedyOnce, section, sentence } from './lines.js';
+import { describeAlike, remedyOnce, section, sentence, whyHeldUp } from './lines.js';
 
 interface Options {
   ignoreWaits: boolean;
@@ -56,19 +56,18 @@ function progressOf(machine: Machine, { record }: Options): string[] {
   const fate = fateOf(machine);
   const step =
     record && statusSummaryOf(record).reason.replace(`${machine.retirement?.reason}; `, '');
-  return step && !fate.includes(step) ? [fate, sentence(`Its status says: ${step}`)] : [fate];
+  const status = step && !fate.includes(step) ? [sentence(`Its status says: ${step}`)] : [];
+  const isSaid = machine.drainFailure && step?.includes(machine.drainFailure.reason);
+  return [`${sentence(fate)}${isSaid ? '' : whyHeldUp(machine)}`, ...status];
 }
 
-function fateOf({ state, retirement, failure, drainFailure }: Machine): string {
+function fateOf({ state, retirement, failure }: Machine): string {
   if (retirement) {
     const { code, reason, requestedBy, monthlySaving = 0, payback } = retirement;
     const saving = monthlySaving > 0 ? `, saving ${money(monthlySaving)} a month` : '';
     return `is leaving (${code}): ${reason}. Asked by ${requestedBy}${saving}${payback ? `.\n${payback}` : ''}`;
   }
-  if (state === 'leaving') {
-    const held = drainFailure ? `. Its last drain failed: ${drainFailure.reason}` : '';
-    return `is leaving (${failure?.code ?? 'Deleted'})${held}`;
-  }
+  if (state === 'leaving') return `is leaving (${failure?.code ?? 'Deleted'})`;
   if (state === 'arriving') return 'is on its way';
   return 'was requested, and the provider has not shown it yet';
 }
@@ -104,5 +103,7 @@ function ifLoadStays(machine: Machine, world: World): string {
   const { verdicts } = planRemovals({ ...world, ignoreWaits: true });
   const verdict = verdicts.find((each) => each.machine === machine.key);
   if (!verdict?.removable) return '';
+  if (verdict.code === 'Unhealthy')
+    return `.\nUnless it recovers, it will go once ${verdict.reason}`;
   return `.\nIf the load stays as it is, it will go later, since ${verdict.reason}${sumBehind(verdict)}`;
 }

@@ -10,15 +10,37 @@ import { isFinished, needsNode, type Pod } from '../../core/scheduling/pod.js';
 import { counted } from '../../core/text.js';
 import { sizeName } from '../plan-output.js';
 import { money } from '../print.js';
-import { describeKeepers, section, sentence } from './lines.js';
+import {
+  describeKeepers,
+  describeProblem,
+  errorOf,
+  section,
+  sentence,
+  whyHeldUp,
+  type Keeper,
+} from './lines.js';
 
 /** Undefined when there is no such pod. */
 export function explainPod(key: string, world: World): string | undefined {
   const pod = world.cluster.pods.find((each) => each.key === key);
   if (!pod) return undefined;
-  if (!needsNode(pod)) return `Pod ${key} ${whyNoNeed(pod)}.`;
-  const planned = whatIsPlanned(pod, planPurchases(world), world);
-  return [sentence(`Pod ${key} ${planned}`), ...openSchedules(world)].join('\n');
+  if (!needsNode(pod)) {
+    const placed = pod.nodeName && !isFinished(pod) ? [pod] : [];
+    return [
+      `Pod ${key} ${whyNoNeed(pod)}.`,
+      ...troubledNodes(placed, world),
+      ...section(
+        'It keeps that node from being removed:',
+        describeKeepers(keepersAmong(placed, world)),
+      ),
+    ].join('\n');
+  }
+  const plan = planPurchases(world);
+  return [
+    sentence(`Pod ${key} ${whatIsPlanned(pod, plan, world)}`),
+    ...delays([pod], plan, world),
+    ...openSchedules(world),
+  ].join('\n');
 }
 
 /** The pods that have not finished, by the `namespace/name` of each workload that fits the subject. */
@@ -53,31 +75,60 @@ export function explainWorkload(title: string, pods: Pod[], world: World): strin
     ...(pods.length > live.length ? [`${pods.length - live.length} being deleted`] : []),
   ];
 
-  const own = new Set(placed.map(({ key }) => key));
-  const machines = world.fleet.machines.filter(({ nodeName }) => nodeName && nodes.has(nodeName));
-  const blockers = nodeBlockers(world, (machine) => nodes.has(machine.nodeName));
-  const keepers = machines.flatMap((machine) =>
-    (blockers.get(machine.key) ?? [])
-      .filter(({ pod }) => own.has(pod ?? ''))
-      .map((blocker) => ({ ...blocker, machine })),
-  );
-  const leaving = machines
-    .filter(({ state }) => state === 'leaving')
-    .map(({ nodeName, retirement, failure }) => {
-      const count = placed.filter((pod) => pod.nodeName === nodeName).length;
-      const why = retirement?.code ?? failure?.code ?? 'Deleted';
-      return `${nodeName} is leaving (${why}), with ${counted(count, 'pod')}.`;
-    });
+  const keepers = keepersAmong(placed, world);
   return [
     `${title} has ${counted(pods.length, 'pod')}: ${parts.join(', ')}.`,
     ...section('Its pending pods:', pendingLines(pending, world)),
-    ...section('Its pods that are about to be moved:', leaving),
+    ...section('Its nodes that are down or leaving:', troubledNodes(placed, world)),
     ...section('What its pods do to keep nodes from being removed:', describeKeepers(keepers)),
     ...(placed.length > 0 && keepers.length === 0
       ? ['Its pods block the removal of no node.']
       : []),
     ...(pending.length > 0 ? openSchedules(world) : []),
   ].join('\n');
+}
+
+/** The blockers that these pods cause on their nodes. */
+function keepersAmong(placed: Pod[], world: World): Keeper[] {
+  const own = new Set(placed.map(({ key }) => key));
+  const nodes = new Set(placed.map(({ nodeName }) => nodeName));
+  const blockers = nodeBlockers(world, (machine) => nodes.has(machine.nodeName));
+  return world.fleet.machines.flatMap((machine) =>
+    (blockers.get(machine.key) ?? [])
+      .filter(({ pod }) => own.has(pod ?? ''))
+      .map((blocker) => ({ ...blocker, machine })),
+  );
+}
+
+/** A pod on a dead node can still look Ready, so the Node's own state is given. */
+function troubledNodes(placed: Pod[], { cluster, fleet }: World): string[] {
+  const down = new Set(cluster.nodes.filter(({ ready }) => !ready).map(({ name }) => name));
+  const leaving = new Map(
+    fleet.machines.filter(({ state }) => state === 'leaving').map((one) => [one.nodeName, one]),
+  );
+  return [...groupBy(placed, ({ nodeName = '' }) => nodeName)].flatMap(([name, { length }]) => {
+    const machine = leaving.get(name);
+    const why = machine?.retirement?.code ?? machine?.failure?.code ?? 'Deleted';
+    const states = [down.has(name) && 'NotReady', machine && `leaving (${why})`].filter(Boolean);
+    if (states.length === 0) return [];
+    const pods = placed.length > 1 ? `, with ${counted(length, 'pod')}` : '';
+    return `${name} is ${states.join(' and ')}${pods}.${machine ? whyHeldUp(machine) : ''}`;
+  });
+}
+
+/** A machine counts as on its way even while the provider fails every call for it. */
+function delays(pods: Pod[], { waiting }: PurchasePlan, { fleet }: World): string[] {
+  const own = new Set(pods);
+  const hosts = new Set(waiting.filter(({ pod }) => own.has(pod)).map(({ on }) => on));
+  const buyers = new Set(
+    fleet.machines
+      .filter(({ state, nodeName, key }) => state === 'arriving' && hosts.has(nodeName ?? key))
+      .map(({ group }) => group),
+  );
+  return fleet.groups.flatMap((group) => {
+    const error = buyers.has(group.key) && errorOf(group);
+    return error ? `The worker reports of ${group.key}: ${describeProblem(error)}` : [];
+  });
 }
 
 function pendingLines(pods: Pod[], world: World): string[] {
@@ -119,6 +170,7 @@ function pendingLines(pods: Pod[], world: World): string[] {
       const more = others.length > 0 ? ` The same goes for ${others.length} more.` : '';
       return `${sentence(`${first?.name} ${fate}`)}${more}`;
     }),
+    ...delays(pods, plan, world),
   ];
 }
 

@@ -94,7 +94,10 @@ export function whyNotOnSale(forecast: ClusterForecast, option: Option): Refusal
   }
   if (!lastBackoff || forecast.purchaseOptions.isOnSale(option)) return undefined;
   const words = FAILURE_WORDS[lastBackoff.code] ?? 'failed';
-  return refusal('BackOff', `${group.key} waits to try ${offering.id} again, as it ${words}`);
+  return refusal(
+    'BackOff',
+    `${group.key} waits to try the size ${offering.id} again, as it ${words}`,
+  );
 }
 
 /** Why the group can buy no machine at all. */

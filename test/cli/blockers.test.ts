@@ -1,11 +1,12 @@
 import { explainGroup } from '../../cli/explain/group.js';
 import { explainNode } from '../../cli/explain/node.js';
-import { explainWorkload } from '../../cli/explain/pods.js';
+import { explainPod, explainWorkload } from '../../cli/explain/pods.js';
 import { explainRecord } from '../../cli/explain/removed-node.js';
 import { toTables } from '../../cli/plan-output.js';
 import { describeResize } from '../../cli/steer/preview.js';
 import { preview } from '../../core/decisions/preview.js';
 import { podBudget, Scene } from '../core/scale-down/scene.js';
+import { NOW, rawPod } from '../support/builders.js';
 import { ago, record } from '../support/records.js';
 
 const pods = [{ volumes: [{ name: 'cache', emptyDir: {} }] }];
@@ -101,4 +102,48 @@ test('a preempted node is explained by its record, unless a stranger has its nam
     `Removed node n1 (Preempted): Google has taken it back. Its pods stopped with it.\nIt went at ${ago(30)}.`,
   );
   expect(explainRecord('n1', [gone], 'theirs')).toBeUndefined();
+});
+
+describe('in a cluster in trouble', () => {
+  const live = { ignoreWaits: false };
+  const ofGroup = (seen) => explainGroup(seen.fleet.groups[0], seen, live);
+  const ofWorkload = (seen) => explainWorkload('Deployment default/web', seen.cluster.pods, seen);
+
+  test("the cloud's error is given to whoever waits for the machine", () => {
+    const error = { type: 'Error', status: 'True', reason: 'VPSieAPIError', message: 'HTTP 503.' };
+    const seen = new Scene({}, { status: { conditions: [error] } })
+      .node('a', { machine: { state: 'arriving', nodeName: undefined }, node: null })
+      .add(rawPod('p', { cpu: 1 }))
+      .world();
+    for (const text of [explainPod('default/p', seen), ofWorkload(seen), ofGroup(seen)]) {
+      expect(text).toContain('VPSieAPIError: HTTP 503.');
+      expect(text).not.toContain('Nothing keeps it from buying');
+    }
+  });
+
+  test('a group names the pods that get no machine', () => {
+    const seen = new Scene().add(rawPod('huge', { cpu: 200 })).world();
+    expect(ofGroup(seen)).toContain('default/huge (TooLarge): needs 200 of cpu');
+  });
+
+  test('a pod that runs says what it blocks', () => {
+    expect(explainPod('default/a-0', world)).toMatch(/is on the node a.\n.*\n {2}LocalStorage:/);
+  });
+
+  test('a dead node is named, and is not said to have been dead for longer than it has', () => {
+    const seen = new Scene().node('a', { pods: [1, 1] }).world();
+    Object.assign(seen.cluster.nodes[0], { ready: false, readySince: NOW });
+    expect(ofWorkload(seen)).toContain('a is NotReady, with 2 pods.');
+    expect(explainPod('default/a-0', seen)).toContain('a is NotReady.');
+    expect(explainNode('a', seen, live)).toContain('Unless it recovers, it will go once it is');
+  });
+
+  test('a deleted machine whose drain is blocked says so', () => {
+    const drainFailure = { code: 'PodDisruptionBudget', reason: 'the budget allows no eviction' };
+    const machine = { state: 'leaving', drainFailure };
+    const seen = new Scene().node('a', { pods: [1], machine }).world();
+    for (const text of [ofGroup(seen), ofWorkload(seen), explainNode('a', seen, live)]) {
+      expect(text).toContain('Its last drain failed: the budget allows no eviction.');
+    }
+  });
 });

@@ -132,7 +132,7 @@ test.each([
   [['plan', '-f', '-', '--context', 'prod'], '', '--context is for a live cluster'],
   [['plan', '--offerings', 'sizes.json'], '', '--offerings goes with -f'],
   [['plan'], '', 'No cluster to connect to'],
-  [['explain', 'pod/web-0'], '', 'give pod/NAMESPACE/NAME'],
+  [['explain', 'pod/a/b/c'], '', 'give pod/[NAMESPACE/]NAME'],
 ])('%j is bad input', async (args, input, message) => {
   const { status, stdout, stderr } = await runCli(args, input);
   expect({ status, stdout }).toEqual({ status: 2, stdout: '' });
@@ -148,6 +148,7 @@ describe('explain', () => {
   test.each([
     ['pod/default/web-5d9c-n1', 'is on the node n1', items],
     ['pod/default/web-0', 'has room on the node n1', items],
+    ['pod/web-0', 'Pod default/web-0 has room', items],
     ['pod/default/web-1', 'needs a new machine: small from kube-system/any, at 20.10', items],
     ['pod/default/big-0', 'gets no machine (TooLarge): needs 24Gi', items],
     ['deployment/web', 'has 3 pods: 1 on 1 node, 2 pending', items],

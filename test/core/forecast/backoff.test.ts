@@ -51,7 +51,10 @@ test('with nothing else on sale, the plan says when to try again', () => {
   const stuck = { groups: [group('web', { offeringIDs: ['medium'] })], machines: rounds(1) };
   const { unschedulable, recheckAt } = plan([pod], stuck);
   expect(unschedulable).toMatchObject([
-    { code: 'BackOff', reason: 'kube-system/web waits to try medium again, as it is out of stock' },
+    {
+      code: 'BackOff',
+      reason: 'kube-system/web waits to try the size medium again, as it is out of stock',
+    },
   ]);
   expect(recheckAt).toBe(NOW + 30 * SECOND);
   expect(sizes(plan([pod], { ...stuck, now: recheckAt }))).toEqual(['medium']);
