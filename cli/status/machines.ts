@@ -21,10 +21,13 @@ export function machinesTable(overview: Overview, now: number): string {
     MACHINE: nameFromKey(machine.name).name,
     NODE: machine.node ?? '-',
     SIZE: sizeOf(machine),
-    PHASE: machine.phase,
+    PHASE: shownPhase(machine),
     AGE: age(now - Date.parse(machine.createdAt)),
     MONTHLY: money(machine.monthlyPrice),
-    WHY: shared.get(machine.code)?.[0]?.reason === machine.reason ? machine.code : why(machine),
+    WHY:
+      shared.get(machine.code)?.[0]?.reason === machine.reason
+        ? machine.code
+        : why(machine, overview),
   }));
   const legend = [...shared].map(
     ([code, same]) => `  ${code}: ${same[0]?.reason} (${counted(same.length, 'machine')})`,
@@ -43,11 +46,10 @@ function sharedReasons(machines: Machine[]): Map<string, Machine[]> {
   return new Map(commonest.filter(([, { length }]) => length >= SHARED_BY));
 }
 
-export function failuresTable({ machines, groups }: Overview, now: number): string {
-  const failed = machines.filter(({ gone, phase }) => gone && phase === 'Failed');
+export function failuresTable(overview: Overview, now: number): string {
+  const failed = overview.machines.filter(({ gone, phase }) => gone && phase === 'Failed');
   const failedAt = (machine: Machine): number => Date.parse(machine.failedAt ?? machine.createdAt);
   const alike = groupBy(failed, ({ nodeGroup, code }) => `${nodeGroup} ${code}`);
-  const blockers = groups.flatMap((group) => group.blockers);
   const rows = [...alike.values()].map((same) => {
     const latest = maxBy(same, failedAt)!;
     const sizes = [...new Set(same.map(({ offering }) => offering))];
@@ -57,9 +59,7 @@ export function failuresTable({ machines, groups }: Overview, now: number): stri
       SIZES: sizes.slice(0, MOST_SIZES).join(',') + (sizes.length > MOST_SIZES ? ',…' : ''),
       LATEST: nameFromKey(latest.name).name,
       AGE: age(now - failedAt(latest)),
-      WHY: blockers.some(({ reason }) => reason.endsWith(latest.reason))
-        ? `${latest.code}: see Blockers`
-        : why(latest),
+      WHY: why(latest, overview),
     };
   });
   return table('Recent failures, for which no machine is billed:', rows);
@@ -69,7 +69,17 @@ function sizeOf({ offering, zone }: Machine): string {
   return zone ? `${offering}@${zone}` : offering;
 }
 
-function why({ code, phase, reason }: Machine): string {
+/** Nobody should read "Ready" beside a node that kubectl shows as NotReady. */
+export function shownPhase({ phase, ready }: Machine): string {
+  return phase === 'Ready' && !ready ? 'NotReady' : phase;
+}
+
+/** A machine's error may be its group's blocker too, and is then written only there. */
+function why({ code, phase, reason }: Machine, { groups }: Overview): string {
+  const isBlocker = groups.some(({ blockers }) =>
+    blockers.some((one) => one.reason.endsWith(`: ${reason}`)),
+  );
+  if (isBlocker) return `${code}: see Blockers`;
   return code === phase ? reason : `${code}: ${reason}`;
 }
 

@@ -7,7 +7,7 @@ import { PHASES } from '../../core/api/phases.js';
 import { counted } from '../../core/text.js';
 import { money, type Palette } from '../print.js';
 import { table } from '../table.js';
-import { failuresTable, machinesTable } from './machines.js';
+import { failuresTable, machinesTable, shownPhase } from './machines.js';
 import { unmanagedSummary, unmanagedTable } from './unmanaged-table.js';
 
 export const PALETTE: Palette = {
@@ -20,6 +20,7 @@ export const PALETTE: Palette = {
   Stopped: 'red',
   Error: 'red',
   Failed: 'red',
+  NotReady: 'red',
 };
 
 /** Problems come last, so that a long list of machines does not push them off the screen. */
@@ -29,12 +30,12 @@ export function toTables(overview: Overview, now: number): string {
     unmanagedTable(overview.unmanaged),
     failuresTable(overview, now),
     groups(overview),
+    describePrices(overview.prices),
     schedules(overview),
     forecasts(overview),
     blockers(overview),
     pendingPods(overview),
     questions(overview),
-    describePrices(overview.prices),
     summary(overview),
   ];
   return sections.filter(Boolean).join('\n\n');
@@ -107,8 +108,9 @@ function summary({
   ...overview
 }: Overview): string {
   const machines = overview.machines.filter(({ gone }) => !gone);
-  const byPhase = groupBy(machines, ({ phase }) => phase);
-  const phases = PHASES.filter((phase) => byPhase.has(phase))
+  const byPhase = groupBy(machines, shownPhase);
+  const phases = [...PHASES, 'NotReady']
+    .filter((phase) => byPhase.has(phase))
     .map((phase) => `${byPhase.get(phase)?.length} ${phase}`)
     .join(', ');
   const fleet = `${counted(machines.length, 'machine')}${phases && ` (${phases})`}`;

@@ -18,7 +18,7 @@ import { atCurrentPrices } from './current-prices.js';
 import { groupBlockers, machineSummaryOf } from './group-blockers.js';
 import { scheduleStatusOf } from './schedule-status.js';
 import { withSchedules } from './schedules.js';
-import { tally, type Tally } from './status.js';
+import { isReady, tally, type Tally } from './status.js';
 import type { Unmanaged } from './unmanaged.js';
 import type { WorkerState } from './worker-state.js';
 
@@ -52,6 +52,8 @@ interface MachineOverview extends StatusSummary {
   offering: string;
   zone: string | null;
   phase: Phase;
+  /** The phase stays `Ready` while its Node is NotReady, and then this is false. */
+  ready: boolean;
   /** Zero once it is no longer billed. */
   monthlyPrice: number;
   boughtFor: string | null;
@@ -82,9 +84,6 @@ export function overviewOf(input: OverviewInput): Overview {
     groupOverview(group, members.get(keyOf(group.metadata)) ?? [], input),
   );
   const questions = input.records.flatMap((record) => questionOf(record) ?? []);
-  const pendingPods = input.pods
-    .filter(needsNode)
-    .map(({ key, uid }) => ({ pod: key, reason: input.refusals.get(uid) ?? null }));
   return {
     stopped: input.stopSwitch || input.groups.some(reportsStopSwitch),
     worker: input.worker ?? 'Unknown',
@@ -97,8 +96,26 @@ export function overviewOf(input: OverviewInput): Overview {
     machines,
     unmanaged: input.unmanaged,
     questions: sortBy(questions, ['machine']),
-    pendingPods: sortBy(pendingPods, ['pod']),
+    pendingPods: sortBy(pendingPodsOf(input), ['pod']),
   };
+}
+
+/**
+ * No Event withdraws a refusal, so it is dropped once machines are coming for all pods of its shape.
+ * A grant lists pods with volumes or devices under another id, so those keep their last refusal.
+ */
+function pendingPodsOf({ pods, records, refusals }: OverviewInput): Overview['pendingPods'] {
+  const planned = records
+    .map(toMachine)
+    .flatMap(({ state, grant }) => (state === 'arriving' ? (grant?.pods ?? []) : []));
+  const places = groupBy(planned, ({ shape }) => shape);
+  return [...groupBy(pods.filter(needsNode), ({ shape }) => shape.id)].flatMap(([shape, alike]) => {
+    const isProvided = sumOf(places.get(shape) ?? [], ({ count }) => count) >= alike.length;
+    return alike.map(({ key, uid }) => ({
+      pod: key,
+      reason: isProvided ? null : (refusals.get(uid) ?? null),
+    }));
+  });
 }
 
 export interface MachineList {
@@ -175,6 +192,7 @@ function machineOverview(record: VpsieNode): MachineOverview {
     offering: machine.offering,
     zone: machine.zone ?? null,
     phase: phaseOf(record),
+    ready: isReady(record),
     monthlyPrice: countsAgainstCaps(machine) ? machine.monthlyPrice : 0,
     boughtFor: machine.grant?.reason ?? null,
     createdAt: record.metadata.creationTimestamp,

@@ -32,7 +32,7 @@ export function tally(spec: NodeGroupSpec, records: VpsieNode[]): Tally {
   };
 }
 
-function isReady(record: VpsieNode): boolean {
+export function isReady(record: VpsieNode): boolean {
   const nodeReady = findCondition(record.status?.conditions, 'NodeReady');
   return phaseOf(record) === 'Ready' && nodeReady?.status !== 'False';
 }

@@ -18,6 +18,8 @@ export async function tour(
     `export TEMPORAL_ADDRESS=${sandbox.temporalAddress}`,
     ...toApply.map((file) => `kubectl apply -f ${quote(projectPath('examples', file))}`),
     ...(metrics ? metricCommands(sandbox) : ['kubectl scale deployment web --replicas 20']),
+    'vpsie-autoscaler status',
+    'vpsie-autoscaler history',
     'kubectl get nodegroups,vpsienodes,nodes',
     `temporal workflow query ${WORKFLOW} --name status`,
     `temporal workflow signal ${WORKFLOW} --name pause`,
