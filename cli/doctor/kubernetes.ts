@@ -5,7 +5,8 @@ import { groupOf, Resource, type ResourceType } from '../../adapters/kubernetes/
 import { toOpenApi } from '../../core/api/crd.js';
 import { DEFINITIONS } from '../../core/api/definitions.js';
 import { keyOf, type ObjectName } from '../../core/api/names.js';
-import { formatDuration, MINUTE } from '../../core/time.js';
+import { workerStateOf } from '../../core/groups/worker-state.js';
+import { formatDuration } from '../../core/time.js';
 import type { WorkerOptions } from '../../workers/options.js';
 import { checkCrds, checkPermissions, howToInstall } from '../../workers/preflight.js';
 import { failed, ok, skipped, warning, type Verdict } from '../../core/checks.js';
@@ -23,8 +24,6 @@ interface Crd {
 type Account = Required<ObjectName>;
 
 const USUAL_ACCOUNT = { namespace: 'kube-system', name: 'vpsie-autoscaler' };
-/** This is much longer than a Lease lasts, since our clock and the worker's may differ. */
-const LEASE_SILENCE = MINUTE;
 
 export async function checkDefinitions(kube: KubeClient, types: ResourceType[]): Promise<Verdict> {
   await checkCrds(kube, types);
@@ -107,7 +106,10 @@ export async function checkLease(kube: KubeClient, options: WorkerOptions): Prom
     (await kube.get<Lease>(Resource.leases, name))?.spec ?? {};
   const fix = 'Start the worker, or read its log to see why it stopped.';
   if (!holderIdentity) return warning(`Nobody holds the Lease ${keyOf(name)}. ${fix}`);
-  const silence = Date.now() - Date.parse(renewTime);
-  if (silence < LEASE_SILENCE) return ok(`${holderIdentity} leads.`);
+  const now = Date.now();
+  if (workerStateOf({ holderIdentity, renewTime }, now) === 'Running') {
+    return ok(`${holderIdentity} leads.`);
+  }
+  const silence = now - Date.parse(renewTime);
   return warning(`${holderIdentity} has been silent for ${formatDuration(silence)}. ${fix}`);
 }
