@@ -88,7 +88,7 @@ async function readWorker(kube: KubeClient, command: Command): Promise<KnownWork
 }
 
 /** A group that is no longer managed may still name the namespace of an earlier installation. */
-function namespaceOfWorker(groups: NodeGroup[]): string {
+export function namespaceOfWorker(groups: NodeGroup[]): string {
   const isCurrent = ({ metadata, status }: NodeGroup): boolean =>
     status?.observedGeneration === metadata.generation;
   const named = [...groups.filter(isCurrent), ...groups].map(

@@ -51,6 +51,8 @@ export interface OfflineScene {
 export interface Starter {
   /** Matches the keys of the labels that the provider puts on nodes itself. */
   systemLabels: RegExp;
+  /** The key of the label that names a node's GPU model. */
+  gpuLabel: string;
   /** The fields of a spec that say where these Nodes are. What they do not tell is a placeholder. */
   locationOf(nodes: Node[]): Partial<NodeGroupSpec>;
   /** Narrows its catalogue to the machines that these Nodes' pods can be expected to run on. */

@@ -1,13 +1,14 @@
 // Reads the cluster, from a dump or through a kubeconfig, and the prices.
 import { readAll, refuseSecondStandardInput } from '../../adapters/files/read.js';
 import { API_VERSION } from '../../core/api/names.js';
+import type { NodeGroup } from '../../core/api/node-group.js';
 import { UserError } from '../../core/errors.js';
 import { Manifests } from '../../core/manifests/manifests.js';
 import { toOfferings } from '../../core/manifests/offerings.js';
 import { clusterOf } from '../../core/manifests/world.js';
 import type { SavingsInput } from '../../core/savings/savings.js';
 import type { GroupManifest } from '../../core/savings/starter-groups.js';
-import { loadBuiltInPrices } from '../../providers/registry.js';
+import { loadBuiltInPrices, moduleFor } from '../../providers/registry.js';
 import { printNote } from '../print.js';
 import type { SavingsFlags } from './command.js';
 
@@ -27,7 +28,17 @@ export async function readInputs(
       : { listed: toOfferings(await readAll([offerings])) };
   if (filename) return { ...(await readDump(filename)), prices };
   const { readLiveCluster } = await import('./live-cluster.js');
-  return { ...(await readLiveCluster(flags, onProgress)), nodeGroups: [], prices };
+  const { installation, ...live } = await readLiveCluster(flags, onProgress);
+  const { groups, offerings: listed } = installation;
+  const lacksPrices = ({ spec }: NodeGroup): boolean =>
+    prices.builtIn?.has(moduleFor(spec)) === false;
+  const usesWorkers = listed.length > 0 && groups.some(lacksPrices);
+  return { ...live, nodeGroups: groups.map(toManifest), prices: usesWorkers ? { listed } : prices };
+}
+
+function toManifest({ metadata, spec }: Pick<NodeGroup, 'metadata' | 'spec'>): GroupManifest {
+  const { name, namespace = 'default' } = metadata;
+  return { apiVersion: API_VERSION, kind: 'NodeGroup', metadata: { name, namespace }, spec };
 }
 
 async function readDump(files: string[]): Promise<Omit<Inputs, 'prices'>> {
@@ -43,9 +54,6 @@ async function readDump(files: string[]): Promise<Omit<Inputs, 'prices'>> {
   if (cluster.disruptionBudgets.length === 0) {
     manifests.notes.add('The input has no PodDisruptionBudgets, so none is taken to keep a node.');
   }
-  const nodeGroups = manifests.all<GroupManifest>('NodeGroup').map(({ metadata, spec }) => {
-    const { name, namespace } = metadata;
-    return { apiVersion: API_VERSION, kind: 'NodeGroup', metadata: { name, namespace }, spec };
-  });
+  const nodeGroups = manifests.all<NodeGroup>('NodeGroup').map(toManifest);
   return { cluster, nodeGroups, notes: manifests.notes.list() };
 }

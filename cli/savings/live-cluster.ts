@@ -6,6 +6,7 @@ import type { KubeObject } from '../../core/api/object.js';
 import { toCluster, type Cluster } from '../../core/scheduling/cluster.js';
 import { withCluster } from '../cluster.js';
 import type { SavingsFlags } from './command.js';
+import { readInstallation, type Installation } from './installation.js';
 
 const OPTIONAL = [
   ...[Resource.daemonSets, Resource.namespaces, Resource.limitRanges],
@@ -16,7 +17,7 @@ const OPTIONAL = [
 export function readLiveCluster(
   flags: SavingsFlags,
   onProgress: (share: number) => void,
-): Promise<{ cluster: Cluster; notes: string[] }> {
+): Promise<{ cluster: Cluster; installation: Installation; notes: string[] }> {
   return withCluster(flags, { readOnly: true, crds: [] }, async ({ kube }) => {
     const nodes = await kube.list<KubeObject>(Resource.nodes);
     // Without the budgets, the estimate would promise removals that they forbid.
@@ -28,6 +29,7 @@ export function readLiveCluster(
     const refused = OPTIONAL.filter((_, at) => !optional[at]).map(({ plural }) => plural);
     return {
       cluster: toCluster([nodes, budgets, pods, ...optional].flatMap((list) => list ?? [])),
+      installation: await readInstallation(kube),
       notes:
         refused.length > 0
           ? [`These are left out, as you may not list them: ${refused.join(', ')}.`]

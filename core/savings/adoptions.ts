@@ -28,26 +28,39 @@ export function adoptionsOf(manifests: GroupManifest[], priced: PricedNode[]): A
   });
 }
 
-/** The group that names the pool, or else the one whose labels and taints suit the nodes best. */
+/** The group that has the nodes or names their pool, or else the one that suits them best. */
 function groupFor(set: NodeSet, manifests: GroupManifest[]): GroupManifest | undefined {
   const { provider, pool, members } = set;
   const own = manifests.filter(({ spec }) => moduleFor(spec) === provider);
   const poolsOf = ({ spec }: GroupManifest): string[] => provider.poolsNamedBy?.(spec) ?? [];
   const suitable = own.filter((group) => poolsOf(group).length === 0 && suits(group, set));
   return (
+    own.find((group) => isMember(members[0]!, group)) ??
     own.find((group) => pool && poolsOf(group).includes(pool)) ??
-    maxBy(suitable, ({ spec }) => Object.keys(spec.labels ?? {}).length) ??
-    own.find(({ metadata }) => metadata.name === members[0]!.node.labels[Label.nodeGroup])
+    maxBy(suitable, ({ spec }) => Object.keys(spec.labels ?? {}).length + gpusOf(spec).length)
   );
 }
 
-function suits({ spec }: GroupManifest, { labels, taints, spot }: NodeSet): boolean {
+export function isMember({ node }: PricedNode, { metadata }: GroupManifest): boolean {
+  return node.labels[Label.nodeGroup] === metadata.name;
+}
+
+/** The GPU models that the group asks for. */
+function gpusOf(spec: GroupManifest['spec']): string[] {
+  const key = moduleFor(spec).starter?.gpuLabel;
+  const named = spec.requirements?.find((one) => one.key === key && one.operator === 'In');
+  return named?.values ?? [];
+}
+
+function suits({ spec }: GroupManifest, { labels, taints, spot, gpu }: NodeSet): boolean {
+  const gpus = gpusOf(spec);
   const [wanted, present] = [spec.taints ?? [], taints].map((all) =>
     all.map(formatTaint).sort().join(),
   );
   return (
     wanted === present &&
     hasLabels(labels, spec.labels) &&
+    (gpus.length === 0 || gpus.includes(gpu?.value ?? '')) &&
     allowsOnlySpot(spec.requirements) === spot
   );
 }

@@ -16,6 +16,8 @@ export interface NodeSet {
   provider: ProviderModule;
   pool?: string;
   spot: boolean;
+  /** The label that names their GPU model. */
+  gpu?: { key: string; value: string };
   /** Those that a person set, and that all of the nodes have. */
   labels: Labels;
   taints: Taint[];
@@ -32,8 +34,11 @@ export function nodeSetsOf(priced: PricedNode[]): NodeSet[] {
     // under its own domain, such as the usual one for Spot, is a person's, and new pools lack it.
     const isProviders = ({ key }: Taint): boolean => isAccelerator(key) || SYSTEM_LABEL.test(key);
     const taints = sharedTaints(nodes).filter((taint) => !pool || !isProviders(taint));
+    const key = provider.starter?.gpuLabel ?? '';
+    const value = nodes[0]!.labels[key];
     return {
       ...{ members, provider, pool, spot: Boolean(offering.spot) },
+      gpu: value ? { key, value } : undefined,
       labels: Object.fromEntries(labels.sort()),
       taints: sortBy(taints, [formatTaint]),
     };

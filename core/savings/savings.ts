@@ -18,7 +18,7 @@ import {
   type MachineCounts,
   type Size,
 } from './bill.js';
-import { adoptionsOf, type Adoption } from './adoptions.js';
+import { adoptionsOf, isMember, type Adoption } from './adoptions.js';
 import { noteCaveats } from './caveats.js';
 import { withImpliedDaemonSets } from './daemon-sets.js';
 import { fleetOf, type Setting } from './fleet.js';
@@ -96,10 +96,11 @@ export function estimateSavings(input: SavingsInput): Savings {
     blockers: obstaclesOf(settled),
     nodeGroups: adoptions.map(({ manifest }) => manifest),
     adoptions: adoptions.map(({ manifest, pools, members }) => {
+      const toAdopt = members.filter((one) => !isMember(one, manifest));
       return {
         nodeGroup: keyOf(manifest.metadata),
-        pools,
-        nodes: members.map(({ node }) => node.name),
+        pools: pools.filter((pool) => toAdopt.some((one) => one.pool === pool)),
+        nodes: toAdopt.map(({ node }) => node.name),
       };
     }),
     prices: withAges(priceSourcesOf(priced.map(({ offering }) => offering)), now),

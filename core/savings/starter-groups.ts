@@ -25,7 +25,8 @@ const MOST_CORES = 32;
 /**
  * One group for each set of taints and of labels that pods select, which for most clusters is one
  * in all. Spot nodes have groups with a lower priority, so that no Spot machine is bought to replace
- * an on-demand one.
+ * an on-demand one. Each GPU model has a group too, since
+ * only a group that names it compares its sizes.
  */
 export function starterGroups(
   priced: PricedNode[],
@@ -34,20 +35,21 @@ export function starterGroups(
 ): GroupManifest[] {
   const selected = [...selectedKeys(cluster)].sort();
   const sets = nodeSetsOf(priced).map((set) => ({ ...set, labels: pick(set.labels, selected) }));
-  const kinds = groupBy(sets, ({ provider, spot, labels, taints }) =>
-    JSON.stringify([provider.name, spot, labels, taints]),
+  const kinds = groupBy(sets, ({ provider, spot, gpu, labels, taints }) =>
+    JSON.stringify([provider.name, spot, !hasOwnList && gpu, labels, taints]),
   );
-  const specs = [...kinds.values()]
-    .map((alike) => specFor(alike, hasOwnList))
+  const drafts = [...kinds.values()]
+    .map((alike) => ({ spec: specFor(alike, hasOwnList), hasGpu: !hasOwnList && !!alike[0]!.gpu }))
     // Nodes with a mark that no NodeGroup may set, such as a taint under kubernetes.io/, get none.
-    .filter((spec) => nodeGroupSpec.safeParse(spec).success);
+    .filter(({ spec }) => nodeGroupSpec.safeParse(spec).success);
   const uses = new Map<string, number>();
-  return sortBy(specs, (spec) => [
+  return sortBy(drafts, ({ spec, hasGpu }) => [
     -(spec.priority ?? 0),
+    hasGpu,
     spec.taints?.length ?? 0,
     -spec.maxNodes,
-  ]).map((spec) => {
-    const stem = nameFor(spec);
+  ]).map(({ spec, hasGpu }) => {
+    const stem = hasGpu ? 'gpu' : nameFor(spec);
     const serial = tally(uses, stem, 1);
     const name = serial > 1 ? `${stem}-${serial}` : stem;
     return {
@@ -67,9 +69,10 @@ function nameFor({ priority, taints = [] }: NodeGroupSpec): string {
 }
 
 function specFor(sets: NodeSet[], hasOwnList: boolean): NodeGroupSpec {
-  const { provider, spot, labels, taints } = sets[0]!;
+  const { provider, spot, gpu, labels, taints } = sets[0]!;
   const members = sets.flatMap((set) => set.members);
   const requirements = hasOwnList ? [] : limitsFor(members);
+  if (gpu && !hasOwnList) requirements.push({ key: gpu.key, operator: 'In', values: [gpu.value] });
   if (spot) requirements.push({ key: Label.capacityType, operator: 'In', values: ['spot'] });
   const wanted = Math.max(members.length * ROOM_TO_GROW, LEAST_MAX_NODES);
   return {

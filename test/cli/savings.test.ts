@@ -14,7 +14,7 @@ test('the printed NodeGroups are valid, and give the printed figures', async () 
   const { status, stdout } = await savings(mixedCluster());
   expect(status).toBe(0);
   const groups = loadYaml(stdout.slice(stdout.indexOf('# A NodeGroup')));
-  expect(groups.map(({ spec }) => nodeGroupSpec.parse(spec))).toHaveLength(3);
+  expect(groups.map(({ spec }) => nodeGroupSpec.parse(spec))).toHaveLength(4);
 
   const again = JSON.parse((await savings([...mixedCluster(), ...groups], '-o', 'json')).stdout);
   const { now, after } = again.monthlyCost;

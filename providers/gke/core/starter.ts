@@ -3,6 +3,7 @@ import { Label } from '../../../core/api/names.js';
 import type { Node } from '../../../core/scheduling/node.js';
 import type { Starter } from '../../provider.js';
 import { POOL_LABEL } from './drained-pools.js';
+import { ACCELERATOR } from './gpu-sharing.js';
 
 const FAMILY = 'cloud.google.com/machine-family';
 /** These x86 families are for general use, and can attach the disks that most clusters have. */
@@ -10,6 +11,7 @@ const USUAL_FAMILIES = ['e2', 'n2', 'n2d', 't2d'];
 
 export const starter: Starter = {
   systemLabels: /(^|\.)(google\.com|gke\.io|projectcalico\.org)\//,
+  gpuLabel: ACCELERATOR,
   locationOf: (nodes) => ({ gke: { project: projectOf(nodes), cluster: clusterOf(nodes) } }),
   requirementsFor(nodes) {
     const inUse = nodes.flatMap((node) => familyOf(node) ?? []);

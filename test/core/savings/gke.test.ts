@@ -1,4 +1,5 @@
 // Estimates for GKE, from the built-in prices.
+import { Label } from '../../../core/api/names.js';
 import { rawDaemonSet } from '../../support/builders.js';
 import {
   gkeDaemonSets,
@@ -44,14 +45,41 @@ describe('a cluster with some of everything', () => {
     ]);
   });
 
-  test('gets a group for the plain pools, for the tainted one and for Spot', () => {
+  test('gets a group for the plain pools, for the tainted one, for GPUs and for Spot', () => {
     expect(result.adoptions.map(({ pools }) => pools)).toEqual([
-      ['default-pool', 'gpu'],
+      ['default-pool'],
       ['pay'],
+      ['gpu'],
       ['batch'],
     ]);
     expect(result.nodeGroups[0].spec.gke).toEqual({ project: 'acme-prod', cluster: 'prod' });
   });
+});
+
+test('a GPU that is attached to a machine moves to a smaller one', () => {
+  const { names, objects } = gkePool('t4', 'n1-standard-8', 1, {
+    labels: { 'cloud.google.com/gke-accelerator': 'nvidia-tesla-t4' },
+    allocatable: { 'nvidia.com/gpu': '1' },
+    taints: [{ key: 'nvidia.com/gpu', value: 'present', effect: 'NoSchedule' }],
+  });
+  const pods = replicasOn(names, 'ml/serve', {
+    cpu: '1',
+    memory: '4Gi',
+    requests: { 'nvidia.com/gpu': '1' },
+    tolerations: [{ key: 'nvidia.com/gpu', operator: 'Exists' }],
+  });
+  expect(typesAfter(estimate([...objects, ...pods]))).toEqual({ 'n1-standard-2': 1 });
+});
+
+test('nodes that a group has already are not proposed for adoption', () => {
+  const own = gkePool('own', 'e2-standard-4', 1, { labels: { [Label.nodeGroup]: 'web' } });
+  const other = gkePool('other', 'e2-standard-4', 1);
+  const spec = { minNodes: 0, maxNodes: 5, gke: { project: 'acme-prod', cluster: 'prod' } };
+  const nodeGroups = ['first', 'web'].map((name) => ({ metadata: { namespace: 'a', name }, spec }));
+  expect(estimate([...own.objects, ...other.objects], { nodeGroups }).adoptions).toEqual([
+    { nodeGroup: 'a/first', pools: ['other'], nodes: other.names },
+    { nodeGroup: 'a/web', pools: [], nodes: [] },
+  ]);
 });
 
 test('a zonal disk keeps a machine in its zone', () => {
