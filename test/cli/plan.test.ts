@@ -1,4 +1,4 @@
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { runCli } from '../support/cli.js';
@@ -113,13 +113,6 @@ describe('plan', () => {
     const agent = workload('DaemonSet', 'agent', { pod: podSpec({ cpu: '500m', memory: '1Gi' }) });
     const { stdout } = await run(['plan'], [nodeGroup(), web(1), agent]);
     expect(stdout).toMatch(/small +- +20\.10 +1 +75% +25% /);
-  });
-
-  test('the manual shows what its example prints', async () => {
-    const files = ['-f', 'examples/plan/shop.yaml', '--offerings', 'examples/plan/offerings.yaml'];
-    const { stdout } = await runCli(['plan', ...files]);
-    expect(stdout).toContain('Launch');
-    expect(await readFile('docs/plan.md', 'utf8')).toContain(stdout);
   });
 });
 

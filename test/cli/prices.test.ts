@@ -9,14 +9,10 @@ const BUILT_IN = {
 };
 
 test('plan prices a GKE group with no offerings, and says by which prices', async () => {
-  const [json, table] = await Promise.all([
-    runCli(['plan', ...GKE, '-o', 'json']),
-    runCli(['plan', ...GKE]),
-  ]);
+  const json = await runCli(['plan', ...GKE, '-o', 'json']);
   const { launch, unschedulable, prices } = JSON.parse(json.stdout);
   expect(launch.map(({ offering }) => offering).join()).toMatch(/g2-standard-4/);
   expect([unschedulable, prices]).toEqual([[], [BUILT_IN]]);
-  expect(table.stdout).toMatch(/^Prices come from the built-in table .* \(.*\)\.$/m);
 });
 
 test('simulate does so too, and asks for offerings where there are no built-in ones', async () => {

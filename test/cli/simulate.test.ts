@@ -2,9 +2,8 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Progress } from '../../cli/progress.js';
-import { MAIN, runCli } from '../support/cli.js';
+import { runCli } from '../support/cli.js';
 import { nodeGroup, offerings, workload } from '../support/manifests.js';
-import { commandsOf, shell } from '../support/manual.js';
 
 const LOAD = 'time_s,workload,replicas\n0,web,1\n300,web,1\n';
 const web = workload('Deployment', 'web');
@@ -24,14 +23,6 @@ async function simulate(items, ...flags) {
   const inputs = ['-f', '-', '--offerings', await file('sizes.json', offerings)];
   return runCli(['simulate', ...inputs, ...flags], JSON.stringify(items));
 }
-
-test('the command in the docs prints a row for each run', async () => {
-  const program = `vpsie-autoscaler() { "${process.execPath}" "${MAIN}" "$@"; }\n`;
-  const output = await shell(program + commandsOf('docs/simulate.md', 'Try it'));
-  expect(output).toMatch(
-    /^Over 2h:\n +RUN +COST.*\n +baseline +0\.\d\d .*\n +\S+only.yaml +0\.\d\d .*\n$/,
-  );
-});
 
 test('the JSON and the events are those of the first run, whatever saved the load', async () => {
   const saved = `\uFEFF${LOAD.replaceAll(',', '\t').replaceAll('\n', '\r\n')}`;

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
 import { API_VERSION, Label } from '../../core/api/names.js';
 import { runCli } from '../support/cli.js';
+import { followEach } from '../support/manual.js';
 import { GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
 
 const CONFIGS = `/apis/${API_VERSION}/autoscalerconfigs`;
@@ -67,7 +68,6 @@ test('a dynamic group is made for pods that no group suits, and for no hopeless 
 
 test('adopt fills a group with workers that exist, and the group can then remove them', async () => {
   const run = (...args) => runCli([...args, '--kubeconfig', stage.sandbox.kubeconfig]);
-  const adopt = (...args) => run('adopt', 'web', ...args);
   const names = [Size.small, Size.medium].map((size) => stage.vpsie.someoneAdds(size).nodeName);
   await stage.applyGroup('web', { minNodes: 2, paused: true, scaleDownPolicy: NEVER }, MANAGED);
   await until('both Nodes to be Ready', async () => {
@@ -75,19 +75,24 @@ test('adopt fills a group with workers that exist, and the group can then remove
     return conditions.filter(({ type, status }) => type === 'Ready' && status === 'True')[1];
   });
 
-  const [refused, rehearsed, overview] = await Promise.all([
-    adopt(names[0], 'typo'),
-    adopt('--all', '--dry-run'),
+  const [refused, overview] = await Promise.all([
+    run('adopt', 'web', names[0], 'typo'),
     run('status', '-o', 'json'),
   ]);
   const bill = stage.vpsie.billed().reduce((sum, { monthlyPrice }) => sum + monthlyPrice, 0);
   expect(JSON.parse(overview.stdout).unmanaged).toMatchObject({ monthlyCost: bill, unpriced: [] });
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining('no Node typo') });
-  expect(rehearsed.stdout).toContain('Would adopt 2 workers into default/web');
-  expect(await stage.records()).toEqual([]);
 
-  const { status, stderr } = await adopt(...names);
-  expect([status, stderr]).toEqual([0, expect.stringContaining(`${names[1]} has a size that`)]);
+  const [rehearsed, adopted] = await followEach(
+    'docs/migration.md#adopting-other-workers',
+    stage.sh,
+    {
+      fill: { 'kube-system': 'default', 'hel-kubernetes-49ab-slave-11cc': names.join(' ') },
+      after: { 0: async () => expect(await stage.records()).toEqual([]) },
+    },
+  );
+  expect(rehearsed).toContain('Would adopt 2 workers into default/web');
+  expect(adopted).toContain(`${names[1]} has a size that`);
   await stage.patchGroup('web', { paused: false });
   const records = await stage.untilReady(2);
   await stage.untilPlanned();

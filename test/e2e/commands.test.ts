@@ -2,23 +2,33 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
+import { MINUTE } from '../../core/time.js';
 import { supervise } from '../../programs/process.js';
 import { installCrds, installSecret } from '../../sandbox/install.js';
 import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { MAIN, runCli } from '../support/cli.js';
-import { NEVER, Stage } from '../support/stage.js';
+import { listen } from '../support/http-server.js';
+import { follow, followEach } from '../support/manual.js';
+import { startPrometheus } from '../support/prometheus.js';
+import { GROUPS, NEVER, Stage } from '../support/stage.js';
 
 const FIRST_START = '/api/v1/namespaces/kube-system/configmaps/vpsie-autoscaler-first-start';
 
 const stage = new Stage([]);
+let exporter, prometheus;
 beforeAll(async () => {
+  // A Prometheus with no data yet takes samples from the past, if one scrape brings them all.
+  const series = 'kube_deployment_spec_replicas{namespace="default",deployment="shop"}';
+  const scrapes = [[10, 5, 0].map((ago) => `${series} 3 ${Date.now() - ago * MINUTE}\n`).join('')];
+  exporter = await listen((_, response) => response.end(scrapes.pop()));
+  prometheus = await startPrometheus({ targets: [exporter.host], interval: '3s' });
   stage.sandbox = await startSandbox({ bootSeconds: 0.3, gke: true });
   await stage.applyGroup('web', { maxNodes: 2, scaleDownPolicy: NEVER });
   await stage.deploy('shop', 3);
   await stage.untilReady(2);
 });
-afterAll(() => stage.sandbox?.stop());
+afterAll(() => Promise.all([stage.sandbox, prometheus, exporter].map((part) => part?.stop())));
 
 const run = (line, variables = {}) =>
   runCli(line.split(' '), '', {
@@ -62,6 +72,17 @@ describe('status', () => {
   });
 });
 
+test('the three commands of troubleshooting.md say why a pod waits, and what was bought', async () => {
+  const { metadata } = (await stage.pods('shop')).find(({ spec }) => !spec.nodeName);
+  const [status, explanation, history] = await followEach(
+    'docs/troubleshooting.md#troubleshooting',
+    stage.sh,
+    { fill: { 'shop/web-0': `default/${metadata.name}` } },
+  );
+  for (const output of [status, explanation]) expect(output).toContain('at its cap of 2 nodes');
+  expect(history.match(/ Bought /g)).toHaveLength(2);
+});
+
 describe('pause, resume and resize', () => {
   test('a paused group buys nothing until it is resumed, as status --watch shows', async () => {
     const watch = supervise({
@@ -101,11 +122,44 @@ describe('pause, resume and resize', () => {
   });
 
   test('--all sets and clears the stop switch, and waits for the worker to see it', async () => {
-    expect((await run('pause --all')).stdout).toContain('The worker confirms');
-    expect(await json('status')).toMatchObject({ stopped: true, groups: [{ state: 'Stopped' }] });
-    expect(await run('resume --all')).toMatchObject({ status: 0, stderr: '' });
-    const { conditions } = (await stage.group('web')).status;
-    expect(conditions).toContainEqual(expect.objectContaining({ type: 'Paused', status: 'False' }));
+    await stage.applyGroup('batch');
+    await stage.untilCondition('batch', 'Ready', () => true);
+    const [paused, stopped, resumed] = await followEach(
+      'docs/commands.md#pause-and-resume',
+      stage.sh,
+      {
+        fill: { shop: 'default' },
+        after: {
+          1: async () =>
+            expect(await json('status')).toMatchObject({
+              stopped: true,
+              groups: Array(2).fill({ state: 'Stopped' }),
+            }),
+        },
+      },
+    );
+    expect(paused).toBe('default/web: Paused.\ndefault/batch: Paused.\n');
+    expect(stopped).toContain('The worker confirms');
+    expect(resumed).toMatch(/default\/batch, default\/web/);
+    expect(resumed).not.toContain('warning');
+    await stage.api.delete(`${GROUPS}/batch`);
+    await stage.untilGone(`${GROUPS}/batch`);
+    await stage.untilCondition('web', 'Paused', ({ reason }) => reason === 'Paused');
+  });
+
+  test('resize pins, unpins and widens, and previews a paused group as if it were resumed', async () => {
+    await stage.patchGroup('web', { maxNodes: 5 });
+    const sizes = [];
+    const note = async () => {
+      const { replicas, maxNodes } = (await stage.group('web')).spec;
+      sizes.push(`${replicas} of ${maxNodes}`);
+    };
+    const outputs = await followEach('docs/commands.md#resize', stage.sh, {
+      after: Array(4).fill(note),
+    });
+    expect(sizes).toEqual(['5 of 5', 'undefined of 5', '30 of 30', '30 of 30']);
+    expect(outputs[3]).toContain('would find no other node');
+    await stage.patchGroup('web', { replicas: null, maxNodes: 4, paused: false });
   });
 
   test("a mistake changes nothing, and a name is looked for in the context's namespace", async () => {
@@ -129,17 +183,23 @@ describe('pause, resume and resize', () => {
   });
 });
 
-test('offerings lists the sizes, cheapest first, and its JSON is what plan reads', async () => {
-  const [table, all, allowed] = await Promise.all([
+test('offerings lists the sizes, cheapest first, and its JSON is what plan and simulate read', async () => {
+  await until('the scrape', async () => (await prometheus.query('up == 1')).length > 0);
+  await follow('docs/plan.md#manifests', stage.sh);
+  const [table, allowed, simulation] = await Promise.all([
     run('offerings'),
-    json('offerings'),
     json('offerings web'),
+    follow('docs/simulate.md#from-prometheus', stage.sh, {
+      'http://localhost:9090': prometheus.url,
+    }),
   ]);
+  const file = join(stage.sandbox.dir, 'terminal/sizes.json');
+  const all = JSON.parse(readFileSync(file, 'utf8'));
   expect(table.stdout).toMatch(/^ +1 \(small\) +- +2 +4Gi +1920m, 3.7Gi +20.00 +default\/web$/m);
   expect(all.map(({ monthlyPrice }) => monthlyPrice)).toEqual([20, 38, 58, 74, 86, 152, 600]);
   expect(allowed).toEqual([all[0]]);
 
-  const file = write('offerings.json', JSON.stringify(all));
+  expect(simulation).toMatch(/^Over \d+m.*:\n.*\n +baseline +0\.0[1-9] /m);
   const plan = await json(`plan -f examples/plan/shop.yaml --offerings ${file}`);
   expect(plan.launch.length).toBeGreaterThan(0);
 });

@@ -4,9 +4,10 @@ import { METRICS_API_PATH } from '../../sandbox/aggregation.js';
 import { installRequestCrd } from '../../sandbox/install.js';
 import { projectPath, readFolder } from '../../sandbox/manifests.js';
 import { until } from '../../sandbox/until.js';
-import { startBareCluster } from '../support/bare-cluster.js';
+import { openCrd, startBareCluster } from '../support/bare-cluster.js';
 import { runCli } from '../support/cli.js';
 import { ALONE, CHART, helm, render } from '../support/helm.js';
+import { followEach, terminalOf } from '../support/manual.js';
 
 const files = readdirSync(projectPath('examples'), { recursive: true })
   .map((name) => `examples/${name}`)
@@ -53,6 +54,24 @@ test('the API server stores each CRD as it is written, so GitOps sees no drift',
   for (const crd of (await Promise.all(FOLDERS.map(readFolder))).flat()) {
     expect(await cluster.api.get(await cluster.api.pathOf(crd))).toMatchObject(crd);
   }
+});
+
+test("Karpenter's NodePools are read from the cluster, converted, planned and applied", async () => {
+  const items = [
+    openCrd('karpenter.sh/v1', 'NodePool', 'nodepools', 'Cluster'),
+    openCrd('karpenter.k8s.gcp/v1alpha1', 'GCENodeClass', 'gcenodeclasses', 'Cluster'),
+  ];
+  const crds = { apiVersion: 'v1', kind: 'List', items };
+  await cluster.kubectl(['create', '-f', '-'], crds);
+  await cluster.kubectl(['wait', '--for=condition=Established', '-f', '-'], crds);
+  await cluster.kubectl(['create', '-f', 'test/core/convert/fixtures/karpenter.yaml']);
+  const sh = terminalOf(cluster);
+  await sh(`mkdir workloads
+    { cat examples/deployment.yaml; echo '      tolerations: [{ operator: Exists }]'; } > workloads/web.yaml`);
+
+  const [, plan, applied] = await followEach('docs/convert.md#converting-your-settings', sh);
+  expect(plan).toMatch(/default\/shop .* pods of default\/web/);
+  expect(applied).toBe('nodegroup.autoscaler.vpsie.com/shop created\n');
 });
 
 describe("beside another provider's APIService", () => {

@@ -16,6 +16,7 @@ import { runDemo } from '../../sandbox/demo/demo.js';
 import { METRICS_SCRIPT } from '../../sandbox/demo/metrics.js';
 import { HPAS, metricsOn, QUERIES } from '../support/external-metrics.js';
 import { listen } from '../support/http-server.js';
+import { follow } from '../support/manual.js';
 import { startPrometheus } from '../support/prometheus.js';
 import { until, useStage } from '../support/stage.js';
 import { GATEWAY_NAME, writeCertificates } from '../support/tls-gateway.js';
@@ -104,7 +105,8 @@ test('an HPA follows a Datadog metric up and down, and holds while it is stale',
     query: 'avg:Queue.depth{queue:orders}.rollup(30)',
     seconds: 300,
   });
-  expect(await read('queue.depth', 'queue=orders')).toBe('50');
+  const reply = await follow('docs/external-metrics.md#when-a-metric-fails', stage.sh);
+  expect(JSON.parse(reply).items).toMatchObject([{ value: '50' }]);
   expect(await read('queue.depth', 'queue=mail')).toMatch(/^404 /);
   expect(await read('queue.depth', 'queue=orders', 'kube-public')).toMatch(/^404 /);
 

@@ -1,5 +1,6 @@
-import { parseAllDocuments } from 'yaml';
+import { projectPath } from '../../sandbox/manifests.js';
 import { runCli } from '../support/cli.js';
+import { follow, followEach } from '../support/manual.js';
 import { POOLS, usePoolStage } from '../support/node-pools.js';
 import { BUDGETS, DEPLOYMENTS } from '../support/stage.js';
 
@@ -63,6 +64,16 @@ test('a pool is created with the defaults, and at rest adds no history', async (
   expect(await stage.metrics()).toMatch(
     /google_api_requests_total\{api="container",method="POST",status="200"\} 1/,
   );
+});
+
+test('the example works as it is', async () => {
+  expect(await follow('docs/gke-node-pools.md#gke-node-pools', stage.sh)).toContain(
+    'condition met',
+  );
+  expect(stage.gke.pool('batch').settings).toMatchObject({
+    config: { machineType: 'e2-standard-4', spot: true },
+    autoscaling: { enabled: true, maxNodeCount: 5 },
+  });
 });
 
 test('each kind of update goes in a request of its own', async () => {
@@ -262,10 +273,17 @@ test('a pool in use that is adopted at size 0 loses only the nodes that its budg
 
 test('every version of Planton’s manifest becomes a pool, here of another cluster', async () => {
   const east = stage.gke.addCluster({ project: 'acme-staging', name: 'east' });
-  const { stdout } = await runCli(['convert', '-f', 'test/core/planton/fixtures']);
-  const manifests = parseAllDocuments(stdout).map((document) => document.toJS());
-  for (const manifest of manifests) await stage.api.apply(manifest);
-  for (const { metadata } of manifests) await stage.untilSynced(metadata.name);
+  await stage.sh(`cp -R "${projectPath('test/core/planton/fixtures')}" pools
+    mv pools/referenced.yaml cluster.yaml`);
+  const secret = '--google-secret-name';
+  const [, plan] = await followEach('docs/convert.md#project-planton', stage.sh, {
+    fill: { [secret]: [...stage.gke.flags(), secret].join(' ') },
+  });
+  expect(plan.match(/ create /gi)).toHaveLength(4);
+  for (const { metadata, spec } of await stage.api.list(POOLS)) {
+    expect(spec.adoptExisting).toBe(true);
+    await stage.untilSynced(metadata.name);
+  }
   expect(east.pools.map(({ settings }) => settings.name).sort()).toEqual([
     'crawlers',
     'front-end',

@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { Annotation, TaintKey } from '../../core/api/names.js';
 import { sumOf } from '../../core/collections.js';
 import { installRequestCrd } from '../../sandbox/install.js';
+import { follow, followEach } from '../support/manual.js';
 import { conditionsOf, rawRequest, rawTemplate } from '../support/requests.js';
 import { GROUPS, NEVER, NODES, PODS, Size, until, useStage } from '../support/stage.js';
 import { deviceClass, DRIVER, fromTemplate, template } from '../support/devices.js';
@@ -138,6 +140,19 @@ test("a ProvisioningRequest's nodes wait for its pods, in a cluster that gains t
   await stage.api.delete(`${path}/job`);
 });
 
+test("the manual's training job starts on the machines of its request", async () => {
+  await installRequestCrd(stage.api);
+  const outputs = await followEach(
+    'docs/gpu-and-batch.md#all-or-nothing-provisioningrequest',
+    stage.sh,
+  );
+  expect(outputs.at(-1)).toMatch(/^provisioningrequest\S+\/training .*True/m);
+  const bought = stage.adds.length;
+  await untilPlaced(6);
+  expect(stage.adds).toHaveLength(bought);
+  await stage.sandbox.kubectl('delete', '-f', 'examples/provisioning-request.yaml');
+});
+
 test('real allocatable is learned from a joined node, and a useless purchase is not repeated', async () => {
   // A small machine is sold with 4096 MB and is thought to leave 3588Mi; these leave 3076Mi.
   stage.vpsie.switches.visibleMemory = 0.8;
@@ -189,6 +204,12 @@ test('pods with claims wait for the devices of one machine, which the group then
   expect(message).toContain('ResourceClaimTemplate default/missing does not exist');
 });
 
+test("the manual's six pods get their five GPUs on three machines", async () => {
+  expect(await follow('docs/gpu-and-batch.md#devices', stage.sh)).toMatch(/shared-gpu +pending/);
+  await untilPlaced(6);
+  expect(stage.adds.map(({ offering }) => offering)).toEqual(['gpu', 'gpu', 'gpu']);
+});
+
 test('a size whose nodes turn out to refuse a pod is not bought for it again', async () => {
   const taint = { key: 'example.com/surprise', effect: 'NoSchedule' };
   stage.vpsie.switches.sizes[Size.small] = { startupTaints: [taint] };
@@ -237,6 +258,10 @@ test('--dry-run reports what it would buy, and changes nothing', async () => {
   const machine = { nodeGroup: 'default/trial', offering: String(Size.small), monthlyPrice: 20 };
   expect(JSON.parse(report).launch).toMatchObject([machine, machine, machine]);
   await worker.stop();
+  // The sandbox runs the worker outside the cluster, and keeps its log in a file.
+  const log = join(stage.sandbox.logDir, `worker-${stage.sandbox.workers.length}.log`);
+  const fill = { 'kubectl logs -n kube-system deployment/vpsie-autoscaler': `cat "${log}"` };
+  expect(await follow('docs/worker.md#the-dry-run', stage.sh, fill)).toContain('60.00');
 
   expect(await stage.api.list(GROUPS)).toMatchObject([
     { metadata: { resourceVersion: group.metadata.resourceVersion } },

@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { cordon } from '../../core/lifecycle/node-marks.js';
 import { API_VERSION, TaintKey } from '../../core/api/names.js';
+import { reservePort } from '../../programs/ports.js';
 import { lastOutput } from '../../programs/process.js';
 import { startTemporalServer } from '../../programs/temporal-server.js';
 import { METRICS_API_PATH } from '../../sandbox/aggregation.js';
@@ -12,7 +13,7 @@ import { installSecret } from '../../sandbox/install.js';
 import { until as poll } from '../../sandbox/until.js';
 import { startChartCluster } from '../support/chart-cluster.js';
 import { EVERY_FEATURE } from '../support/helm.js';
-import { commandsOf } from '../support/manual.js';
+import { follow } from '../support/manual.js';
 import { GATEWAY_NAME, startGateway, writeCertificates } from '../support/tls-gateway.js';
 
 const IMAGE = 'example/vpsie-autoscaler';
@@ -35,8 +36,10 @@ const until = (what, check) =>
     const state = await sh('kubectl get nodegroups,vpsienodes,nodes,pods -A -o wide');
     throw new Error(`${error.message}\n${state}${lastOutput(worker)}`);
   });
-const follow = (heading, variables = {}) =>
-  sh(commandsOf('docs/install.md', heading), { IMAGE, ...variables });
+const shWith =
+  (variables = {}) =>
+  (script) =>
+    sh(script, { IMAGE, ...variables });
 
 let failedStep;
 /** After a failure, the later steps fail at once instead of each waiting in vain. */
@@ -85,7 +88,10 @@ step('a wrong value fails the install by name, and installs nothing', async () =
 
 step('the default install buys a machine, with an embedded Temporal on an emptyDir', async () => {
   await installSecret(api, cluster.vpsie.ownSecret());
-  const output = await follow('Install', { VPSIE_CLUSTER: cluster.vpsie.clusterId });
+  const output = await follow(
+    'docs/install.md#install',
+    shWith({ VPSIE_CLUSTER: cluster.vpsie.clusterId }),
+  );
   expect(output).toContain('histories are on an emptyDir');
   expect(await api.list(CLAIMS)).toEqual([]);
 
@@ -124,7 +130,9 @@ step('it does not drain away its own pod when there is no other node', async () 
 });
 
 step('release refuses while the autoscaler runs', async () => {
-  await expect(follow('Leave for good')).rejects.toThrow(/status 2:\n.*Uninstall it first/);
+  await expect(follow('docs/install.md#leave-for-good', sh)).rejects.toThrow(
+    /status 2:\n.*Uninstall it first/,
+  );
   expect((await api.get(GROUP)).metadata.finalizers).toHaveLength(1);
 });
 
@@ -135,11 +143,14 @@ step(
     const { pem, files } = await writeCertificates(cluster.dir);
     temporal = await startTemporalServer({ program: cluster.programs.temporal });
     gateway = await startGateway({ upstream: temporal.address, pem, mutual: true, apiKey: 'k3y' });
-    await follow('Production', {
-      TEMPORAL_ADDRESS: gateway.address,
-      TEMPORAL_NAMESPACE: 'default',
-      TEMPORAL_API_KEY: 'k3y',
-    });
+    await follow(
+      'docs/install.md#production',
+      shWith({
+        TEMPORAL_ADDRESS: gateway.address,
+        TEMPORAL_NAMESPACE: 'default',
+        TEMPORAL_API_KEY: 'k3y',
+      }),
+    );
     await sh(`
     kubectl create secret generic ca -n kube-system --from-file=ca.crt="${files.ca}"
     kubectl create secret tls client -n kube-system --cert="${files.cert}" --key="${files.key}"
@@ -165,7 +176,7 @@ step('an upgrade updates the CRDs', async () => {
     grep -v -- '- ngs' deploy/chart/files/crds/nodegroups.yaml > "$HOME/older/files/crds/nodegroups.yaml"
     ${UPGRADE.replace('deploy/chart', '"$HOME/older"')}`);
   expect((await api.get(CRD)).spec.names.shortNames).toEqual(['ng']);
-  await follow('Upgrade');
+  await follow('docs/install.md#upgrade', sh);
   expect((await api.get(CRD)).spec.names.shortNames).toEqual(['ng', 'ngs']);
 });
 
@@ -206,12 +217,15 @@ step("with every feature on, the worker serves a metric, beside Datadog's own CR
   const values = {
     ...EVERY_FEATURE,
     gke: { secretName: 'google' },
-    externalMetrics: { enabled: true, datadog: { keysSecret: 'datadog' } },
+    externalMetrics: {
+      enabled: true,
+      datadog: { keysSecret: 'datadog' },
+      prometheus: { url: `http://127.0.0.1:${await reservePort()}` },
+    },
     env: [{ name: 'DD_EXTERNAL_METRICS_PROVIDER_ENDPOINT', value: datadog.url }],
     flags: Object.fromEntries([...flags].map(([, name, url]) => [name, url])),
     temporal: { storage: { type: 'emptyDir' } },
   };
-  const upgrade = `${UPGRADE} -f - <<< "$VALUES"`;
   const variables = { VALUES: JSON.stringify(values), GOOGLE_KEY: gke.key() };
   await sh(
     `
@@ -219,7 +233,7 @@ step("with every feature on, the worker serves a metric, beside Datadog's own CR
     kubectl create secret generic datadog -n kube-system \\
       --from-literal=api-key=${datadog.apiKey} --from-literal=app-key=${datadog.appKey}
     kubectl create -f deploy/datadog-crds/datadogmetrics.yaml
-    ${upgrade}
+    ${UPGRADE} -f - <<< "$VALUES"
     kubectl create -f examples/statemonitor.yaml -f examples/external-metrics/hpa.yaml`,
     variables,
   );
@@ -230,8 +244,12 @@ step("with every feature on, the worker serves a metric, beside Datadog's own CR
     const { spec } = await api.get(METRICS_API_PATH);
     return spec.caBundle && spec;
   });
-  await sh(upgrade, variables);
+  await follow('docs/external-metrics.md#prometheus', sh);
   expect((await api.get(METRICS_API_PATH)).spec.caBundle).toBe(caBundle);
+  const { containers, volumes } = (await api.get(DEPLOYMENT)).spec.template.spec;
+  const { name } = volumes.find(({ secret }) => secret?.secretName === 'prometheus-headers');
+  const { mountPath } = containers[0].volumeMounts.find((mount) => mount.name === name);
+  expect(containers[0].args).toContain(`--prometheus-headers-dir=${mountPath}`);
 
   await cluster.routeMetricsApi(worker);
   await until('the HPA to scale', async () => {
@@ -244,7 +262,7 @@ step("with every feature on, the worker serves a metric, beside Datadog's own CR
 });
 
 step('an uninstall keeps the CRDs, the NodeGroup and its machines, and no APIService', async () => {
-  await follow('Uninstall');
+  await follow('docs/install.md#uninstall', sh);
   expect(await api.find(METRICS_API_PATH)).toBeUndefined();
   expect((await api.get('/api/v1/namespaces/monitoring')).status.phase).toBe('Active');
   expect(await api.find(DEPLOYMENT)).toBeUndefined();
@@ -297,7 +315,7 @@ step(
 );
 
 step('leaving for good removes the CRDs and no machine', async () => {
-  await follow('Leave for good');
+  await follow('docs/install.md#leave-for-good', sh);
   expect(await api.find(CRD)).toBeUndefined();
   expect(await sh('kubectl get validatingadmissionpolicies -o name')).toBe('');
   expect(cluster.vpsie.billed()).toHaveLength(2);
@@ -305,7 +323,7 @@ step('leaving for good removes the CRDs and no machine', async () => {
 });
 
 step('the plain manifests give a worker that starts', async () => {
-  await follow('Without Helm');
+  await follow('docs/install.md#without-helm', shWith());
   await sh('kubectl wait --for=condition=Established --all crd');
   const { spec } = await api.get(DEPLOYMENT);
   expect(spec.template.spec.containers[0].image).toMatch(`${IMAGE}:`);
@@ -319,7 +337,7 @@ step(
     await sh('kubectl apply -f examples/real-nodegroup.yaml');
     await api.patch(CRD, { spec: { names: { shortNames: ['old'] } } });
     await expect(sh('helm install vpsie-autoscaler deploy/chart')).rejects.toThrow('ownership');
-    await follow('Existing CRDs');
+    await follow('docs/install.md#existing-crds', shWith());
     expect((await api.get(CRD)).spec.names.shortNames).toEqual(['ng', 'ngs']);
     expect(await api.find(GROUP)).toBeDefined();
   },

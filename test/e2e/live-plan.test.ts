@@ -1,15 +1,21 @@
 // `plan` and `explain` against the sandbox, through one machine's life, and `savings` as a viewer.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { HOUR, toTimestamp } from '../../core/time.js';
 import { Path } from '../../sandbox/objects.js';
 import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
 import { runCli } from '../support/cli.js';
 import { gkePool } from '../support/gke-dump.js';
-import { nodeGroup, workload } from '../support/manifests.js';
-import { commandsOf } from '../support/manual.js';
+import { workload } from '../support/manifests.js';
+import { follow, followEach, terminalOf } from '../support/manual.js';
 
-let sandbox;
+const GROUP = '/apis/autoscaler.vpsie.com/v1alpha1/namespaces/kube-system/nodegroups/workers';
+
+let sandbox, sh;
 beforeAll(async () => {
   sandbox = await startSandbox({ worker: false });
+  sh = terminalOf(sandbox);
 });
 afterAll(() => sandbox?.stop());
 
@@ -19,7 +25,13 @@ const said = async (...args) => (await run(...args)).stdout;
 test('plan changes nothing, and explain follows a machine from its purchase to its removal', async () => {
   const { api, vpsie } = sandbox;
   const scaleDownPolicy = { stabilizationWindowSeconds: 0, cooldownSeconds: 0 };
-  await api.apply(nodeGroup('any', { scaleDownPolicy, disruption: { minNodeAge: '0' } }));
+  // The README's worker starts later, once `plan` has been seen to change nothing.
+  let workerFlags;
+  await followEach('README.md#run-it-on-a-cluster', sh, {
+    fill: { YOUR_CLUSTER_UUID: vpsie.clusterId },
+    startWorker: (flags) => (workerFlags = flags),
+  });
+  await api.patch(GROUP, { spec: { scaleDownPolicy, disruption: { minNodeAge: '0' } } });
   await api.apply(workload('Deployment', 'web'));
   const { metadata } = await until('a pod to be found unschedulable', async () =>
     (await api.list(Path.pods)).find(({ status }) => status.conditions),
@@ -27,8 +39,8 @@ test('plan changes nothing, and explain follows a machine from its purchase to i
   const pod = `default/${metadata.name}`;
 
   expect(JSON.parse(await said('plan', '-o', 'json'))).toEqual({
-    launch: [{ nodeGroup: 'kube-system/any', offering: '1', zone: null, pods: [pod] }],
     prices: [{ kind: 'Live', description: "VPSie's current list of sizes" }],
+    launch: [{ nodeGroup: 'kube-system/workers', offering: '1', zone: null, pods: [pod] }],
     remove: [],
     unschedulable: [],
     monthlyCost: 20,
@@ -37,13 +49,17 @@ test('plan changes nothing, and explain follows a machine from its purchase to i
   expect(await api.list(Path.vpsieNodes)).toEqual([]);
   expect([...vpsie.requestsTo('addGroup'), ...vpsie.requestsTo('addWorker')]).toEqual([]);
 
-  await sandbox.startWorker(['--drain-settle=0']);
+  await sandbox.startWorker([...workerFlags, '--drain-settle=0']);
   const record = await until('the machine to be Ready', async () =>
     (await api.list(Path.vpsieNodes)).find(({ status }) => status?.phase === 'Ready'),
   );
   const { nodeName } = record.status;
   await until('the pod to be bound', async () => (await api.list(Path.pods))[0].spec.nodeName);
-  expect(await said('explain', `node/${nodeName}`)).toContain(`Node ${nodeName} stays (`);
+  const [ofPod, ofItsNode] = await followEach('docs/plan.md#explain', sh, {
+    fill: { 'shop/web-0': pod, 'worker-3': nodeName },
+  });
+  expect(ofPod).toContain(nodeName);
+  expect(ofItsNode).toContain(`Node ${nodeName} stays (`);
 
   await api.apply(workload('Deployment', 'web', { replicas: 0 }));
   const event = await until('the Event of the removal', async () =>
@@ -72,6 +88,18 @@ test('plan changes nothing, and explain follows a machine from its purchase to i
     events: [bought, { type: 'Removed' }],
     gaps: [{ code: 'Beginning' }],
   });
+
+  const [ofDay, ofGroup, ofPeriod, ofLife] = await followEach('docs/commands.md#history', sh, {
+    fill: {
+      'nodegroup/web': 'nodegroup/workers',
+      'shop/web': 'default/web',
+      '2026-03-01T22:00': toTimestamp(Date.now() - HOUR),
+      '2026-03-02T07:00': toTimestamp(Date.now() + HOUR),
+      'worker-3': nodeName,
+    },
+  });
+  for (const table of [ofDay, ofGroup, ofLife]) expect(table).toMatch(/Bought .*Removed .*Empty/s);
+  expect(ofPeriod).toMatch(new RegExp(`Bought .*${nodeName}`));
 });
 
 test('savings needs only the right to list three kinds, and agrees with the dump of the manual', async () => {
@@ -116,11 +144,17 @@ test('savings needs only the right to list three kinds, and agrees with the dump
   expect(live.blockers).toMatchObject([{ code: 'BarePod', monthlyCost: live.monthlyCost.now }]);
   expect(live.notes).toContainEqual(expect.stringContaining('may not list them: daemonsets'));
 
-  const [, words] = /^kubectl (.*) > dump.json$/m.exec(commandsOf('docs/savings.md', 'On a dump'));
-  const dump = await sandbox.kubectl(...words.split(' '));
-  const { stdout } = await runCli(['savings', '-f', '-', '-o', 'json'], dump);
-  expect(JSON.parse(stdout)).toMatchObject({
-    monthlyCost: live.monthlyCost,
-    namespaces: live.namespaces,
-  });
+  const asViewer = terminalOf({ ...sandbox, kubeconfig });
+  const [ofCluster, ofReadme, [, ofDump]] = await Promise.all([
+    follow('docs/savings.md#on-a-live-cluster', asViewer),
+    follow('README.md#see-what-you-would-save', asViewer),
+    followEach('docs/savings.md#on-a-dump', sh),
+  ]);
+  // The notes say what each input lacks, and the tables follow them.
+  const tables = (output) => /^Machines now.*/ms.exec(output)[0];
+  expect([ofReadme, ofDump].map(tables)).toEqual([ofCluster, ofCluster].map(tables));
+  const page = await readFile(join(sandbox.dir, 'terminal/savings.html'), 'utf8');
+  for (const report of [ofCluster, ofDump, page])
+    expect(report).toContain(live.monthlyCost.now.toFixed(2));
+  expect(page).not.toContain('<script');
 });

@@ -15,21 +15,21 @@ import { LOOPBACK, reservePort } from '../../programs/ports.js';
 import { killAllSupervised, supervise } from '../../programs/process.js';
 import { startTemporalServer } from '../../programs/temporal-server.js';
 import {
-  installMetricsApi,
   METRICS_API_PATH,
   METRICS_API_SERVICE,
   untilMetricsApi,
 } from '../../sandbox/aggregation.js';
-import { installRbac } from '../../sandbox/install.js';
 import { until } from '../../sandbox/until.js';
 import { startBareCluster, type BareCluster } from '../support/bare-cluster.js';
 import { recordingLogger } from '../support/logs.js';
+import { follow, followEach, terminalOf } from '../support/manual.js';
 import { writeCertificates } from '../support/tls-gateway.js';
 
 const API = '/apis/external.metrics.k8s.io/v1beta1';
 const METRIC = `${API}/namespaces/shop/n42`;
 const HOST = 'vpsie-autoscaler-metrics-api.kube-system.svc';
 const SECRET = '/api/v1/namespaces/kube-system/secrets/vpsie-autoscaler-metrics-api-tls';
+const SERVICE = '/api/v1/namespaces/kube-system/services/vpsie-autoscaler-metrics-api';
 const CONFIG = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
 const DAY = 24 * HOUR;
 
@@ -43,20 +43,29 @@ let frontProxy: { cert: Buffer; key: Buffer };
 beforeAll(async () => {
   cluster = await startBareCluster();
   temporalPort = await reservePort();
-  const port = await reservePort();
-  await Promise.all([installRbac(cluster.api), installMetricsApi(cluster.api, port)]);
-  kubeconfig = await cluster.kubeconfigFor('kube-system', 'vpsie-autoscaler');
   const file = (name: string) => readFile(join(cluster.dir, 'control-plane', name));
   frontProxy = { cert: await file('front-proxy.crt'), key: await file('front-proxy.key') };
-  [main, second] = await Promise.all([startReplica([], port), startReplica([])]);
-  await untilMetricsApi(cluster.api);
+  const outputs = await followEach('docs/external-metrics.md#setting-it-up', terminalOf(cluster), {
+    startWorker: startReplicas,
+  });
+  expect(outputs.at(-1)).toMatch(/kube-system\/vpsie-autoscaler-metrics-api +True/);
 });
 afterAll(async () => {
   await cluster?.stop();
   await killAllSupervised();
 });
 
-function launch(flags: string[]) {
+/** There is no pod network, so the example's Service is made to lead to a port of this machine. */
+async function startReplicas(flags: string[], env: Record<string, string>) {
+  const port = await reservePort();
+  await cluster.api.patch(SERVICE, { spec: { type: 'ExternalName', externalName: 'localhost' } });
+  await cluster.api.patch(METRICS_API_PATH, { spec: { service: { port } } });
+  kubeconfig = await cluster.kubeconfigFor('kube-system', 'vpsie-autoscaler');
+  [main, second] = await Promise.all([startReplica(flags, env, port), startReplica(flags, env)]);
+  await untilMetricsApi(cluster.api);
+}
+
+function launch(flags: string[], env = {}) {
   return supervise({
     command: process.execPath,
     args: [
@@ -67,12 +76,13 @@ function launch(flags: string[]) {
       '--health-addr=0',
       ...flags,
     ],
+    env: { ...process.env, ...env },
   });
 }
 
-async function startReplica(flags: string[], chosenPort?: number) {
+async function startReplica(flags: string[], env = {}, chosenPort?: number) {
   const port = chosenPort ?? (await reservePort());
-  const child = launch([`--external-metrics-addr=${LOOPBACK}:${port}`, ...flags]);
+  const child = launch([`--external-metrics-addr=${LOOPBACK}:${port}`, ...flags], env);
   let ended = false;
   void child.exited.then(() => (ended = true));
   const logged = (line: string) =>
@@ -225,6 +235,17 @@ describe('certificates', () => {
     expect(await caBundle()).toBe(renewed.ca);
     expect(renewed.ca).toContain(old.ca.trim());
     await untilMetricsApi(cluster.api);
+  });
+
+  test('emptying the Secret replaces the key, and ends the trust in the old one', async () => {
+    const old = await stored();
+    await follow('docs/external-metrics.md#certificates', terminalOf(cluster));
+    await until('a new certificate', async () => (await cluster.api.get(SECRET)).data);
+    const { cert, ca } = await stored();
+    await Promise.all([main.presents(cert), second.presents(cert)]);
+    expect(await caBundle()).toBe(ca);
+    expect(new X509Certificate(old.cert).verify(new X509Certificate(ca).publicKey)).toBe(false);
+    expect(ca.match(/BEGIN CERTIFICATE/g)).toHaveLength(1);
   });
 
   test("another adapter's APIService is left alone", async () => {

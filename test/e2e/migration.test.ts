@@ -4,6 +4,7 @@ import { ownedBy } from '../../core/groups/grants.js';
 import { Annotation, API_GROUP, API_VERSION, Label } from '../../core/api/names.js';
 import { runCli } from '../support/cli.js';
 import { GO_LEASE, goConfig, goGroup, goRecord } from '../support/go-cluster.js';
+import { follow } from '../support/manual.js';
 import { GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
 
 const CONFIGS = `/apis/${API_VERSION}/autoscalerconfigs`;
@@ -68,6 +69,13 @@ test('records in every phase carry on, and the switch buys and deletes nothing',
   await until('the next second', () => Date.now() > Date.parse(strangerAt) + 1000);
   await leaveRecord('web-provisioning', 'Provisioning');
   const late = stage.vpsie.someoneAdds(Size.small, { joinsAfterMs: Infinity });
+
+  await follow('docs/migration.md#steps', stage.sh);
+  const kinds = await stage.sh("grep -h '^ *kind: ' resources.yaml crds.yaml secret.yaml");
+  const saved = (kind) => kinds.match(new RegExp(`^ {0,2}kind: ${kind}$`, 'gm')).length;
+  expect(['NodeGroup', 'VPSieNode', 'CustomResourceDefinition', 'Secret'].map(saved)).toEqual([
+    1, 10, 3, 1,
+  ]);
 
   const preview = await runCli(['plan', '--kubeconfig', stage.sandbox.kubeconfig, '-o', 'json']);
   expect(JSON.parse(preview.stdout)).toMatchObject({ launch: [], remove: [] });
@@ -206,10 +214,16 @@ test('what it ignored stays without effect, across a restart, until the user opt
     expect.arrayContaining(['WorkerCapHeld', 'ConcurrencyHeld', 'DynamicGroupsHeld']),
   );
 
-  await optIn(`${GROUPS}/web`, 'all');
-  await until('the holds to end', async () => (await heldOn(`${GROUPS}/web`)).length === 0);
   await stage.api.patch(`${GROUPS}/sample`, { metadata: { labels: { [Label.managed]: 'true' } } });
   await stage.untilReady(3);
+
+  const untilHeld = (path, types) =>
+    until(`${path} to hold [${types}]`, async () => String(await heldOn(path)) === String(types));
+  await follow('docs/migration.md#opting-in', stage.sh, { 'kube-system': 'default' });
+  await untilHeld(`${GROUPS}/web`, ['CostOptimizationHeld']);
+  await untilHeld(`${CONFIGS}/default`, []);
+  await optIn(`${GROUPS}/web`, 'all');
+  await untilHeld(`${GROUPS}/web`, []);
 });
 
 test("the worker refuses the Go autoscaler's CRDs, which have no scale subresource", async () => {

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { projectPath } from '../../sandbox/manifests.js';
 import { LEAN_NPM } from '../support/lean-env.js';
-import { commandsOf, shell } from '../support/manual.js';
+import { follow, shell } from '../support/manual.js';
 
 const TIMEOUT = 600_000;
 /** Under `npm test`, these would point npm back at the checkout. */
@@ -41,7 +41,7 @@ async function gitUrl() {
 }
 
 /** Follows the manual in a project that both tests use, so that the dependencies are resolved once. */
-async function install(source, commands) {
+async function install(source, fill?) {
   const cwd = join(dir, 'project');
   for (const earlier of ['vpsie-autoscaler', '.bin/vpsie-autoscaler', '.package-lock.json']) {
     await rm(join(cwd, 'node_modules', earlier), { recursive: true, force: true });
@@ -49,15 +49,14 @@ async function install(source, commands) {
   await mkdir(cwd, { recursive: true });
   await writeFile(join(cwd, 'package.json'), '{}');
   const variables = { ...env, ...QUICK_NPM, TARBALL_OR_GIT_URL: source };
-  return shell(commands, { cwd, env: variables });
+  const sh = (script) => shell(script, { cwd, env: variables });
+  return follow('docs/install.md#the-command', sh, fill);
 }
-
-const COMMANDS = commandsOf('docs/install.md', 'The command');
 
 test(
   'installed from a git URL, it grows and shrinks a cluster',
   async () => {
-    const output = await install(await gitUrl(), COMMANDS);
+    const output = await install(await gitUrl());
     expect(output).toMatch(/30 running, 0 waiting.*0 running, 0 waiting. Machines billed: 0/s);
   },
   TIMEOUT,
@@ -68,7 +67,7 @@ test(
   async () => {
     const fromGit = join(dir, 'from-git');
     await cp(join(dir, 'project/node_modules/vpsie-autoscaler'), fromGit, { recursive: true });
-    const output = await install(await tarball(), COMMANDS.replace('sandbox --once', '--help'));
+    const output = await install(await tarball(), { 'sandbox --once': '--help' });
     expect(output).toContain('sandbox');
     // The workflow bundle's source map names the folder in which it was built.
     expect(

@@ -1,5 +1,6 @@
 // Which nodes are taken away to save money or to follow their group, and at what pace.
 import { pathOf, useDrains } from '../support/drains.js';
+import { follow } from '../support/manual.js';
 import { AT_ONCE, PODS, RECORDS, Size, until } from '../support/stage.js';
 
 const { stage, drains } = useDrains({ workerArgs: ['--join-timeout=8s'] });
@@ -39,7 +40,7 @@ test('a consolidation that needs approval waits in the status and the UI, then s
   expect(await drains.metric('cost_savings_estimated_monthly', 'source="proposed"')).toBe(54);
   expect(stage.adds).toHaveLength(1);
 
-  await stage.signal('web', 'approve', proposal.id);
+  await follow('docs/disruption.md#consolidation', stage.sh, { 'kube-system': 'default' });
   await stage.untilGone(pathOf(record));
   await stage.untilRunning('shop', 1);
   expect(billed()).toEqual(['small']);

@@ -1,5 +1,6 @@
 import { Label, TaintKey } from '../../core/api/names.js';
 import { DELETION_COST } from '../../core/scheduling/pod.js';
+import { followEach } from '../support/manual.js';
 import { AT_ONCE, GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
@@ -275,14 +276,17 @@ test('a missing or wrong Secret is a condition, and a corrected one works withou
 test('the stop switch holds back purchases and deletions until it is cleared', async () => {
   await stage.applyGroup('web', { minNodes: 1 });
   const [{ metadata }] = await stage.untilReady(1);
-  await stage.setStopSwitch(true);
-  await stage.untilCondition('web', 'Paused', ({ reason }) => reason === 'Stopped');
-  await stage.api.delete(`${RECORDS}/${metadata.name}`);
-  await stage.untilEvent(metadata.name, 'NodeTerminationFailed');
-  await stage.untilPlanned();
-  expect([stage.adds.length, stage.deletes.length]).toEqual([1, 0]);
+  async function whileStopped() {
+    await stage.untilCondition('web', 'Paused', ({ reason }) => reason === 'Stopped');
+    await stage.api.delete(`${RECORDS}/${metadata.name}`);
+    await stage.untilEvent(metadata.name, 'NodeTerminationFailed');
+    await stage.untilPlanned();
+    expect([stage.adds.length, stage.deletes.length]).toEqual([1, 0]);
+  }
+  await followEach('docs/node-groups.md#stopping-everything', stage.sh, {
+    after: { 0: whileStopped },
+  });
 
-  await stage.setStopSwitch(false);
   await stage.untilGone(`${RECORDS}/${metadata.name}`);
   await stage.untilReady(1);
   expect([stage.adds.length, stage.deletes.length]).toEqual([2, 1]);

@@ -5,10 +5,11 @@ import { Resource } from '../../adapters/kubernetes/paths.js';
 import { findPrograms } from '../../programs/find.js';
 import { installSecret } from '../../sandbox/install.js';
 import { projectPath } from '../../sandbox/manifests.js';
+import { until } from '../../sandbox/until.js';
 import { howToInstall } from '../../workers/preflight.js';
-import { startBareCluster, type BareCluster } from '../support/bare-cluster.js';
+import { openCrd, startBareCluster, type BareCluster } from '../support/bare-cluster.js';
 import { LEAN_ENV } from '../support/lean-env.js';
-import { commandsOf, shell } from '../support/manual.js';
+import { follow, followEach, shell } from '../support/manual.js';
 
 const SECRETS = '/api/v1/namespaces/kube-system/secrets';
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
@@ -29,27 +30,16 @@ const theirs = () =>
 const names = async (path: string) =>
   (await cluster.api.list(path)).map(({ metadata }) => metadata.name);
 /** Nothing runs pods here, so Helm must not wait for them. */
-const withoutWaiting = (script: string) => script.replaceAll(' --wait', '');
+const NO_WAITING = { ' --wait': '' };
+/** This cluster has no cloud for a worker to talk to. live-plan.test.ts starts the README's. */
+const followReadme = () => followEach('README.md#run-it-on-a-cluster', sh, { startWorker() {} });
 
-function kubectlCommandsOfReadme() {
-  const readme = readFileSync(projectPath('README.md'), 'utf8');
-  return /^```sh\n(kubectl .*?)^npm run autoscaler/ms.exec(readme)[1];
-}
-
-function datadogCrd({ plural, kind }) {
-  const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-  const version = { name: 'v1alpha1', served: true, storage: true, schema: { openAPIV3Schema } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.datadoghq.com` },
-    spec: {
-      group: 'datadoghq.com',
-      scope: 'Namespaced',
-      names: { plural, kind },
-      versions: [version],
-    },
-  };
+/** Asks what the admission policies ask. */
+async function isTrusted(name: string) {
+  const right = { group: 'autoscaler.vpsie.com', resource: 'namespaces', verb: 'manage-machines' };
+  const spec = { groups: ['system:authenticated'], resourceAttributes: { ...right, name } };
+  const reviews = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
+  return (await cluster.api.create(reviews, { spec })).status.allowed;
 }
 
 beforeAll(async () => {
@@ -61,7 +51,7 @@ beforeAll(async () => {
   sh = (script) => shell(script, { env });
 
   await installSecret(cluster.api, VPSIE_KEYS);
-  const items = DATADOG.map(datadogCrd);
+  const items = DATADOG.map(({ plural, kind }) => openCrd('datadoghq.com/v1alpha1', kind, plural));
   await cluster.kubectl(['apply', '-f', '-'], { apiVersion: 'v1', kind: 'List', items });
   await cluster.kubectl(['wait', '--for=condition=Established', '--all', 'crd']);
   before = await theirs();
@@ -69,7 +59,7 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 test("the README's commands bring the admission policies, and change nothing of theirs", async () => {
-  await sh(kubectlCommandsOfReadme());
+  await followReadme();
   expect(await names('/apis/autoscaler.vpsie.com/v1alpha1/nodegroups')).toEqual(['workers']);
   expect(await names(POLICIES)).toContain('machines.autoscaler.vpsie.com');
   expect(await names(SECRETS)).toEqual(['vpsie-secret']);
@@ -78,9 +68,8 @@ test("the README's commands bring the admission policies, and change nothing of 
 
 test("the command for our stand-ins refuses to replace Datadog's CRDs", async () => {
   const advised = [...howToInstall(DATADOG).matchAll(/`(.*?)`/g)].map(([, command]) => command);
-  for (const command of [commandsOf('docs/install.md', "Datadog's CRDs"), ...advised]) {
-    await expect(sh(command)).rejects.toThrow('conflict');
-  }
+  await expect(follow('docs/install.md#datadogs-crds', sh)).rejects.toThrow('conflict');
+  for (const command of advised) await expect(sh(command)).rejects.toThrow('conflict');
   expect(await theirs()).toEqual(before);
 });
 
@@ -94,19 +83,18 @@ test('no page advises taking over whatever is in the way, or making a vpsie-secr
 
 test('the chart takes our CRDs alone, and makes a Secret of another name', async () => {
   const features = '--set watermark.enabled=true,vpsie.credentials.token=ours';
-  const commands = withoutWaiting(commandsOf('docs/install.md', 'Existing CRDs'));
-  await sh(`${commands.trim()} ${features}`);
+  await follow('docs/install.md#existing-crds', sh, { '--wait': features });
   const { data } = await cluster.api.get(`${SECRETS}/vpsie-autoscaler-credentials`);
   expect(data).toEqual({ token: btoa('ours') });
   expect(await names(POLICIES)).toContain('machines.vpsie-autoscaler.kube-system');
-  await sh(withoutWaiting(commandsOf('docs/install.md', 'Uninstall')));
+  await follow('docs/install.md#uninstall', sh, NO_WAITING);
   expect(await names(SECRETS)).toEqual(['vpsie-secret']);
   expect(await theirs()).toEqual(before);
 });
 
 test("without VPSie's Secret, the README makes one of our own", async () => {
   await cluster.api.delete(`${SECRETS}/vpsie-secret`);
-  await sh(kubectlCommandsOfReadme());
+  await followReadme();
   expect(await names(SECRETS)).toEqual(['vpsie-autoscaler-credentials']);
   await cluster.api.delete(`${SECRETS}/vpsie-autoscaler-credentials`);
 });
@@ -121,11 +109,17 @@ test('a vpsie-secret that an older release owned outlives upgrades and the unins
     helm install vpsie-autoscaler "$older" -n kube-system --set vpsie.credentials.token=old`);
   const path = `${SECRETS}/vpsie-secret`;
   const { metadata, data } = await cluster.api.patch(path, { stringData: VPSIE_KEYS });
-  const upgrade = `helm upgrade ${RELEASE} --reset-then-reuse-values`;
-  for (const command of [upgrade, upgrade, 'helm uninstall vpsie-autoscaler -n kube-system']) {
-    await sh(command);
-    expect(await cluster.api.get(path)).toMatchObject({ metadata: { uid: metadata.uid }, data });
-  }
+  const kept = { metadata: { uid: metadata.uid }, data };
+  await follow('docs/install.md#upgrade', sh, NO_WAITING);
+  expect(await cluster.api.get(path)).toMatchObject(kept);
+
+  await follow('docs/permissions.md#trusting-a-namespace', sh);
+  expect(await cluster.api.get(path)).toMatchObject(kept);
+  await until('the namespace to be trusted', () => isTrusted('platform'));
+  expect(await isTrusted('default')).toBe(false);
+
+  await follow('docs/install.md#uninstall', sh, NO_WAITING);
+  expect(await cluster.api.get(path)).toMatchObject(kept);
 });
 
 test("helm template, as documented, leaves out Datadog's CRDs and refuses KEDA's APIService", async () => {

@@ -1,4 +1,5 @@
 import { API_VERSION } from '../../core/api/names.js';
+import { followEach } from '../support/manual.js';
 import { GROUPS, Size, until, useStage } from '../support/stage.js';
 
 const stage = useStage();
@@ -78,13 +79,29 @@ test('a bad payload changes nothing, is an Event, and leaves the workflow runnin
   });
 });
 
-test('an update returns after the patch, or refuses its caller', async () => {
-  await runningGroup();
-  await temporal('update', 'execute', '-w', ID, '--name', 'pause');
+test('the CLI lists, signals and queries, and an update returns after the patch or refuses', async () => {
+  stage.vpsie.nextMachine({ neverReady: true });
+  await runningGroup({ minNodes: 1 });
+  const { metadata } = await stage.untilRecord(
+    'a joining node',
+    ({ phase }) => phase === 'Joining',
+  );
+  const joining = `node/default/${metadata.name}`;
+  // Temporal's listing lags its workflows.
+  await until('its phase to be listed', async () =>
+    (await temporal('list', '-q', "Phase = 'Joining'")).includes(joining),
+  );
+
+  const [list, , status] = await followEach('docs/temporal.md#temporal', stage.sh, {
+    fill: { demo: 'web' },
+    after: { 1: () => untilSpec('the size', ({ replicas }) => replicas === 5) },
+  });
   expect((await stage.group('web')).spec.paused).toBe(true);
+  expect(list.match(/node\S+/g)).toEqual([joining]);
+  expect(status).toContain('"paused":false');
   await expect(
     temporal('update', 'execute', '-w', ID, '--name', 'resize', '--input', '50'),
-  ).rejects.toThrow(/outside minNodes 0 and maxNodes 10/);
+  ).rejects.toThrow(/outside minNodes 1 and maxNodes 10/);
 });
 
 test("the web UI's own API sends a signal", async () => {
@@ -120,22 +137,24 @@ describe('temporal workflow start', () => {
     );
 
   test('creates the group from a manifest and hands over to the canonical workflow', async () => {
-    const spec = { minNodes: 1, maxNodes: 2, kubeSizeID: Size.small };
-    await start('execute', {
-      apiVersion: API_VERSION,
-      kind: 'NodeGroup',
-      metadata: { name: 'web' },
-      spec,
+    const [, second] = await followEach('docs/temporal.md#starting-a-group', stage.sh, {
+      after: { 0: () => stage.untilReady(1) },
     });
-    await stage.untilReady(1);
-    await start('execute', { namespace: 'default', name: 'web' });
+    expect(await temporal('result', '-w', /WorkflowId +(\S+)/.exec(second)[1])).toContain(
+      'COMPLETED',
+    );
     await until('the canonical workflow', async () => (await queryStatus()).readyNodes === 1);
     expect(stage.adds).toHaveLength(1);
   });
 
   test('refuses a new spec for a group that exists, and the schedule that it advises works', async () => {
     const spec = { minNodes: 0, maxNodes: 1, kubeSizeID: Size.small };
-    await start('execute', { metadata: { name: 'web' }, spec });
+    await start('execute', {
+      apiVersion: API_VERSION,
+      kind: 'NodeGroup',
+      metadata: { name: 'web' },
+      spec,
+    });
     await expect(
       start('execute', { metadata: { name: 'web' }, spec: { ...spec, minNodes: 1 } }),
     ).rejects.toMatchObject({ stdout: expect.stringMatching(/spec.minNodes.*spec.schedules/) });

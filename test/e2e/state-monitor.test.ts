@@ -3,6 +3,7 @@ import { readManifests } from '../../sandbox/manifests.js';
 import { PodAnnotation } from '../../sandbox/pod-runner.js';
 import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
+import { followEach, terminalOf } from '../support/manual.js';
 import { monitorManifest, MONITORS } from '../support/monitors.js';
 import { AT_ONCE, GROUPS, NODES, RECORDS, Size } from '../support/stage.js';
 
@@ -18,13 +19,22 @@ const changes = [];
 
 beforeAll(async () => {
   // `later` does not exist yet. The resync is off, so that it cannot hide a change that a watch missed.
-  const flags = ['--monitor-namespaces=monitoring,later', '--monitor-sync-period=1h'];
+  const flags = [
+    '--monitor-namespaces=monitoring,later',
+    '--monitor-sync-period=1h',
+    '--leader-election=false',
+    '--drain-settle=100ms',
+  ];
   sandbox = await startSandbox({
-    stateMonitor: true,
-    workerArgs: [...flags, '--leader-election=false', '--drain-settle=100ms'],
+    worker: false,
     switches: { joinsAfterMs: 100, listedAfterMs: 0 },
   });
   api = sandbox.api;
+  const outputs = await followEach('docs/state-monitor.md#statemonitor', terminalOf(sandbox), {
+    startWorker: async (own) => (await sandbox.startWorker([...own, ...flags])).ready,
+  });
+  expect(outputs.at(-1)).toMatch(/^NAME .*\ndefault /);
+  await api.delete(MONITORS);
   sandbox.kubelets.switches.readyAfterMs = 0;
   await api.watch(PODS, (type, pod) => changes.push({ type, ...pod })).synced;
 });
@@ -382,21 +392,6 @@ test('it stands down while an HPA has its target, and counts no node that was ne
   await sandbox.kubelets.removeNode('late', { drain: true });
 });
 
-test('the shipped RBAC gives no right to pods outside the monitoring namespaces', async () => {
-  const may = async (account, verb, resource, namespace) => {
-    const user = `system:serviceaccount:kube-system:${account}`;
-    const spec = { user, resourceAttributes: { verb, resource, namespace } };
-    const review = await api.create('/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
-    return review.status.allowed;
-  };
-  expect(await may('vpsie-autoscaler', 'create', 'pods', 'default')).toBe(false);
-  expect(await may('state-monitor-operator', 'create', 'pods', 'monitoring')).toBe(true);
-  for (const verb of ['create', 'delete', 'list']) {
-    expect(await may('state-monitor-operator', verb, 'pods', 'default')).toBe(false);
-  }
-  expect(await may('state-monitor-operator', 'get', 'secrets', 'kube-system')).toBe(false);
-});
-
 test('after a kill, a worker that runs alone keeps the pods, catches up and resyncs', async () => {
   await setNodes(3);
   await apply('alone', { nodesPerMonitor: 1, podDisruptionBudget: {} });
@@ -413,13 +408,17 @@ test('after a kill, a worker that runs alone keeps the pods, catches up and resy
   await api.delete(`${crds}?fieldSelector=metadata.name!%3Dstatemonitors.monitor.example.com`);
   await until('the other CRDs to go', async () => (await api.list(crds)).length === 1);
 
-  const worker = await sandbox.startWorker([
-    `--kubeconfig=${await sandbox.kubeconfigFor('kube-system', 'state-monitor-operator')}`,
-    '--node-scaling=false',
-    '--leader-election-id=state-monitor-operator',
-    '--monitor-sync-period=1s',
-  ]);
-  await worker.ready;
+  await followEach('docs/state-monitor.md#running-without-node-scaling', terminalOf(sandbox), {
+    // The page's first block has created the namespace.
+    fill: { 'create namespace': 'get namespace' },
+    async startWorker(flags) {
+      const kubeconfig = await sandbox.kubeconfigFor('kube-system', 'state-monitor-operator');
+      const more = [`--kubeconfig=${kubeconfig}`, '--monitor-sync-period=1s'];
+      await (
+        await sandbox.startWorker([...flags, ...more])
+      ).ready;
+    },
+  });
   await until("node scaling's workflows to be ended", async () => {
     return (
       await sandbox.temporal('workflow', 'describe', '-w', 'autoscaler', '-o', 'json')
@@ -442,4 +441,19 @@ test('after a kill, a worker that runs alone keeps the pods, catches up and resy
     'status',
   );
   expect(query).toContain('"currentReplicas":4');
+});
+
+test('the shipped RBAC gives no right to pods outside the monitoring namespaces', async () => {
+  const may = async (account, verb, resource, namespace) => {
+    const user = `system:serviceaccount:kube-system:${account}`;
+    const spec = { user, resourceAttributes: { verb, resource, namespace } };
+    const review = await api.create('/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
+    return review.status.allowed;
+  };
+  expect(await may('vpsie-autoscaler', 'create', 'pods', 'default')).toBe(false);
+  expect(await may('state-monitor-operator', 'create', 'pods', 'monitoring')).toBe(true);
+  for (const verb of ['create', 'delete', 'list']) {
+    expect(await may('state-monitor-operator', verb, 'pods', 'default')).toBe(false);
+  }
+  expect(await may('state-monitor-operator', 'get', 'secrets', 'kube-system')).toBe(false);
 });

@@ -10,7 +10,7 @@ import {
 } from '../../sandbox/gke/autoscaled-cluster.js';
 import { until } from '../../sandbox/until.js';
 import { render } from '../support/helm.js';
-import { commandsOf, shell } from '../support/manual.js';
+import { follow, shell } from '../support/manual.js';
 import { startSandbox } from '../support/sandbox.js';
 import { NODES, PODS, RECORDS } from '../support/stage.js';
 
@@ -33,7 +33,10 @@ afterAll(async () => {
 });
 
 const run = (script: string) => shell(`source '${settings}'\n${script}`, { cwd: sandbox.dir });
-const step = (heading: string) => commandsOf('docs/switch-gke.md', heading);
+const runAfter =
+  (...lines: string[]) =>
+  (script: string) =>
+    run([...lines, script].join('\n'));
 const bill = () => sumOf(sandbox.gke.billed(), ({ monthlyPrice }) => monthlyPrice);
 const machines = () => sandbox.gke.billed().map(({ id }) => id);
 const autoscaling = (pool: string) => sandbox.gke.pool(pool).settings.autoscaling;
@@ -64,15 +67,15 @@ test('from a dry run to adoption to one NodeGroup, and back', async () => {
   const { api, gke } = sandbox;
   const firstBill = bill();
   const firstPods = await podUids();
-  const status = await run(step('1. Start a cluster to try it on'));
+  const status = await follow('docs/switch-gke.md#1-start-a-cluster-to-try-it-on', run);
   const [, unmanagedCost] = /Not managed: 4 nodes, ([\d.]+) a month/.exec(status);
-  await run(step('2. Say what you need'));
+  await follow('docs/switch-gke.md#2-say-what-you-need', run);
 
   // The page's loop would wait for ever on a worker that has failed to start.
   const impatient = 'sleep() { kill -0 $! || { cat dry-run.log; exit 1; }; command sleep 0.2; }';
   const asReader = `worker+=(--kubeconfig '${await readOnlyKubeconfig()}')`;
   gke.switches.deniedPermissions = WRITES;
-  const report = await run([impatient, asReader, step('3. Watch')].join('\n'));
+  const report = await follow('docs/switch-gke.md#3-watch', runAfter(impatient, asReader));
   gke.switches.deniedPermissions = [];
   const [actual, planned] = [...report.matchAll(/which is ([\d.]+) a month/g)].map(([, cost]) =>
     Number(cost),
@@ -87,12 +90,17 @@ test('from a dry run to adoption to one NodeGroup, and back', async () => {
   // The pause holds consolidation back until it is known that adoption itself restarts nothing.
   const nodesBefore = await api.list(NODES);
   await run('kubectl patch nodegroup main --type merge -p \'{"spec":{"paused":true}}\'');
-  const noted = step('4. Take over').replace(/&$/m, '& echo $! > worker.pid');
-  const adoption = await run(`worker+=(--drain-settle=100ms)\n${noted}`).finally(async () => {
+  const preview = await follow(
+    'docs/switch-gke.md#4-take-over',
+    runAfter('worker+=(--drain-settle=100ms)'),
+    { 'worker.log &': 'worker.log & echo $! > worker.pid' },
+  ).finally(async () => {
     workerPid = Number(await readFile(join(sandbox.dir, 'worker.pid'), 'utf8'));
   });
-  expect(adoption).toContain('Is turned off. Remembered: 2 to 5 nodes in each zone, BALANCED');
-  expect(adoption).toMatch(/Replaced to save money[^]*Adopted 4 workers into default\/main/);
+  expect(preview).toContain('Is turned off. Remembered: 2 to 5 nodes in each zone, BALANCED');
+  expect(preview).toContain('Replaced to save money');
+  const adoption = await follow('docs/switch-gke.md#4-take-over 2', run);
+  expect(adoption).toContain('Adopted 4 workers into default/main');
   expect(AUTOSCALED_POOLS.map(({ name }) => autoscaling(name).enabled)).toEqual([false, false]);
   await until('four Ready machines', async () => {
     const records = await api.list(RECORDS);
@@ -124,7 +132,7 @@ test('from a dry run to adoption to one NodeGroup, and back', async () => {
   expect(bill()).toBeLessThan(firstBill / 2);
 
   const [lastMachines, lastPods] = [machines(), await api.list(PODS)];
-  await run(step('5. Hand back'));
+  await follow('docs/switch-gke.md#5-hand-back', run);
   expect(await api.list(RECORDS)).toEqual([]);
   expect(machines()).toEqual(lastMachines);
   const uids = lastPods

@@ -1,5 +1,6 @@
 // What VPSie's CSI driver and its uncertain worker ids ask of a real worker.
 import { readManifests } from '../../sandbox/manifests.js';
+import { follow } from '../support/manual.js';
 import { GROUPS, Size, until, useStage } from '../support/stage.js';
 
 const DB = '/apis/apps/v1/namespaces/default/statefulsets/db';
@@ -21,7 +22,7 @@ test('where VPSie gives no dates and lists late, a burst is proven and deleted w
   expect([stage.adds.length, stage.vpsie.billed()]).toEqual([4, []]);
 });
 
-test('pods with volumes get machines from zero, seven to a machine, and move to another size', async () => {
+test('pods with volumes get machines from zero, seven to a machine, and move to another size and off a dead node', async () => {
   const [db] = await readManifests('examples', 'statefulset.yaml');
   Object.assign(db.spec, { replicas: 8, podManagementPolicy: 'Parallel' });
   db.spec.template.spec.containers[0].resources.requests = { cpu: '10m', memory: '16Mi' };
@@ -41,7 +42,20 @@ test('pods with volumes get machines from zero, seven to a machine, and move to 
   await until('the small machines to go', () => stage.deletes.length === 2);
   const [pod] = await stage.untilRunning('db', 1);
   expect(stage.adds.slice(2)).toMatchObject([{ nodeName: pod.spec.nodeName, offering: 'medium' }]);
-  expect(stage.vpsie.crashes).toEqual([]);
+
+  // A dead node's machine is kept for its volume, until the node is marked out of service.
+  const { nodeName } = pod.spec;
+  await stage.untilReady(1);
+  await stage.patchGroup('web', { disruption: { repair: { notReadyAfter: '1s' } } });
+  await stage.sandbox.kubelets.setReady(nodeName, false);
+  stage.sandbox.kubelets.stopNode(nodeName);
+  await stage.untilRecord('the advice', ({ conditions }) =>
+    conditions?.some(({ message }) => message.includes(`kubectl taint node ${nodeName}`)),
+  );
+  expect(stage.deletes).toHaveLength(2);
+  await follow('docs/disruption.md#volumes', stage.sh, { NAME: nodeName });
+  await until('the machine to be deleted', () => stage.deletes.length === 3);
+  expect([stage.deletes[2].nodeName, stage.vpsie.crashes]).toEqual([nodeName, []]);
 });
 
 test('with no worker ids nothing is bought, and the group says why and still shrinks', async () => {

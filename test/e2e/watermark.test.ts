@@ -2,12 +2,14 @@ import { untilMetricsApi } from '../../sandbox/aggregation.js';
 import { readManifests } from '../../sandbox/manifests.js';
 import { startSandbox } from '../support/sandbox.js';
 import { until } from '../../sandbox/until.js';
-import { HPAS } from '../support/external-metrics.js';
+import { HPAS, metricsOn } from '../support/external-metrics.js';
+import { follow, followEach } from '../support/manual.js';
 import { startMetricsServer } from '../support/metrics-server.js';
 import { DEPLOYMENTS, Stage } from '../support/stage.js';
 
 const WPAS = '/apis/datadoghq.com/v1alpha1/namespaces/default/watermarkpodautoscalers';
 const METRIC = 'nginx.net.request_per_s';
+const PAUSED = 'autoscaler.vpsie.com/paused';
 const SHORT_WINDOWS = {
   upscaleForbiddenWindowSeconds: 1,
   downscaleForbiddenWindowSeconds: 1,
@@ -139,6 +141,31 @@ describe('on a Datadog metric', () => {
     await apply('dry');
     await untilReplicas('dry', 3);
   });
+});
+
+test("the manual's example reads its metric, and is paused by an annotation or a signal", async () => {
+  await sandbox.api.delete(`${DEPLOYMENTS}/web`);
+  // A step on the last test's value would open the example's forbidden window of a minute.
+  setLoad('web', 6 * 70);
+  await until('the load', async () => (await metricsOn(stage).read(METRIC, 'app=web')) === '420');
+  await sandbox.api.delete(`${WPAS}/web`);
+  await workflow('web', 'result');
+  const output = await follow('docs/watermark.md#watermarkpodautoscaler', stage.sh);
+  expect(output).toMatch(/^web .* 40 +80 +2 +20 .*High Watermark: +80/ms);
+  await untilValue('web', '70');
+
+  await follow('docs/watermark.md#pausing-a-wpa', stage.sh);
+  await untilCondition('web', 'Paused', 'Paused');
+  const isPaused = async () =>
+    (await sandbox.api.get(`${WPAS}/web`)).metadata.annotations[PAUSED] === 'true';
+  await sandbox.api.patch(`${WPAS}/web`, { metadata: { annotations: { [PAUSED]: null } } });
+  const [, , status] = await followEach('docs/watermark.md#pausing-a-wpa 2', stage.sh, {
+    after: [
+      () => until('the annotation', isPaused),
+      () => until('the annotation to go', async () => !(await isPaused())),
+    ],
+  });
+  expect(status).toContain('"reason":"within"');
 });
 
 test('it stands down for an HPA, and for an older WPA, until they have gone', async () => {

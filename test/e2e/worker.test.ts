@@ -11,6 +11,7 @@ import { until } from '../../sandbox/until.js';
 import { startBareCluster, type BareCluster } from '../support/bare-cluster.js';
 import { startCable } from '../support/cable.js';
 import { soundDatabase, withRuinedTable } from '../support/databases.js';
+import { followEach, terminalOf } from '../support/manual.js';
 import { GATEWAY_NAME, startGateway, writeCertificates } from '../support/tls-gateway.js';
 
 const SECRET = 'do-not-print-me';
@@ -22,6 +23,8 @@ let kubeconfig: string;
 let shared: string;
 let certificates: Awaited<ReturnType<typeof writeCertificates>>;
 let withoutCrds: string;
+/** The flags of the three workers at the top of docs/worker.md. */
+let asInManual: Record<'dryRun' | 'embedded' | 'shared', string[]>;
 let workers: Supervised[] = [];
 let cleanUps: (() => unknown)[] = [];
 
@@ -36,7 +39,14 @@ beforeAll(async () => {
   shared = `--temporal-address=${temporal.address}`;
   certificates = await writeCertificates(cluster.dir);
   withoutCrds = await refusal([shared]);
-  await cluster.installCrds();
+  const lines = [];
+  await followEach('docs/worker.md#the-worker', terminalOf(cluster), {
+    fill: { 'temporal:7233': temporal.address },
+    startWorker: (flags) => lines.push(flags),
+  });
+  expect(lines).toHaveLength(3);
+  asInManual = { dryRun: lines[0], embedded: lines[1], shared: lines[2] };
+  await cluster.kubectl(['wait', '--for=condition=Established', '--all', 'crd']);
 });
 afterEach(async () => {
   await Promise.all(workers.map((worker) => worker.stop(0)));
@@ -168,7 +178,7 @@ describe('with a shared Temporal', () => {
 
   test('every replica works, one leads, and each signal passes the lease on', async () => {
     const client = await clientOf(temporal.address);
-    let waiting = [startWorker([shared]), startWorker([shared]), startWorker([shared])];
+    let waiting = [1, 2, 3].map(() => startWorker(asInManual.shared));
     for (const worker of waiting) await untilPolledBy(client, worker);
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGQUIT'] as const) {
       const leaders = () => waiting.filter((worker) => worker.entries('Leading').length > 0);
@@ -190,18 +200,31 @@ describe('with a shared Temporal', () => {
 });
 
 describe('with a Temporal behind TLS', () => {
-  async function gateway(options: { mutual?: boolean; apiKey?: string }) {
+  /** The two workers of docs/worker.md, for a gateway whose CA is private. */
+  async function workersBehind(options: { mutual?: boolean; apiKey?: string }, NAME: string) {
     const { pem, files } = certificates;
     const { address, close } = await startGateway({ upstream: temporal.address, pem, ...options });
     cleanUps.push(close);
     const trust = [`--temporal-tls-ca=${files.ca}`, `--temporal-tls-server-name=${GATEWAY_NAME}`];
-    return [`--temporal-address=${address}`, ...trust];
+    const lines = [];
+    await followEach('docs/worker.md#temporal', terminalOf(cluster), {
+      fill: {
+        NAME,
+        '...': SECRET,
+        'HOST:7233': address,
+        'client.pem': files.cert,
+        'client.key': files.key,
+      },
+      startWorker: (flags, env) => lines.push({ flags: [...flags, ...trust], env }),
+    });
+    expect(lines).toHaveLength(2);
+    return lines;
   }
 
   test('presents an API key, and works without search attributes if it may not add them', async () => {
     const client = await newNamespace('cloud');
-    const flags = [...(await gateway({ apiKey: SECRET })), '--temporal-namespace=cloud'];
-    const worker = startWorker([...flags, '--log-level=debug'], { TEMPORAL_API_KEY: SECRET });
+    const [{ flags, env }] = await workersBehind({ apiKey: SECRET }, 'cloud');
+    const worker = startWorker([...flags, '--log-level=debug'], env);
     expect(await worker.logged('Leading')).toMatchObject({ searchAttributes: false });
     await untilPolledBy(client, worker);
     expect(worker.logs()).not.toContain(SECRET);
@@ -211,14 +234,9 @@ describe('with a Temporal behind TLS', () => {
   });
 
   test('presents a client certificate, and leads at once without an election', async () => {
-    const { cert, key } = certificates.files;
-    const flags = [...(await gateway({ mutual: true })), '--leader-election=false'];
-    const refused = refusal(flags);
-    const worker = startWorker([
-      ...flags,
-      `--temporal-tls-cert=${cert}`,
-      `--temporal-tls-key=${key}`,
-    ]);
+    const [without, withCertificate] = await workersBehind({ mutual: true }, 'default');
+    const refused = refusal([...without.flags, '--leader-election=false']);
+    const worker = startWorker([...withCertificate.flags, '--leader-election=false']);
     await worker.logged('Leading');
     await untilPolledBy(await clientOf(temporal.address), worker);
     expect(await holder()).toBeUndefined();
@@ -232,7 +250,7 @@ describe('with the embedded Temporal', () => {
     (await clientOf(address)).workflow.getHandle(CLAIM_WORKFLOW_ID).describe();
 
   test('only the leader runs it, and its workflows outlive the leader', async () => {
-    const first = startWorker(anyPorts);
+    const first = startWorker([...asInManual.embedded, ...anyPorts]);
     await first.logged('Leading');
     const { address, uiUrl } = await first.logged('embedded Temporal');
     expect((await fetch(uiUrl)).status).toBe(200);
@@ -293,6 +311,12 @@ test('a dry run writes nothing, takes no lease and needs no Temporal', async () 
   await worker.stopBy('SIGTERM');
   expect(await holder()).toBeUndefined();
   expect(await cluster.api.list('/api/v1/events?fieldSelector=reason=Observed')).toEqual([]);
+});
+
+test("the manual's dry run logs for a person to read", async () => {
+  const worker = startWorker(asInManual.dryRun);
+  await until('a refused write', () => worker.logs().includes('Read-only: refused to DELETE'));
+  expect(worker.logs()).not.toMatch(/^\{/m);
 });
 
 test('a worker that is stuck starting is alive, is not ready, and can be stopped', async () => {

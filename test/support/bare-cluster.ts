@@ -23,6 +23,7 @@ export async function startBareCluster() {
   return {
     ...plane,
     dir,
+    programs,
     kubectl,
     async installCrds() {
       await kubectl(['apply', '-f', 'deploy/crds', '-f', 'deploy/datadog-crds']);
@@ -32,6 +33,19 @@ export async function startBareCluster() {
       await plane.stop();
       await rm(dir, { recursive: true, force: true });
     },
+  };
+}
+
+/** Another project's CRD, which accepts any content. */
+export function openCrd(apiVersion: string, kind: string, plural: string, scope = 'Namespaced') {
+  const [group, name] = apiVersion.split('/');
+  const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const version = { name, served: true, storage: true, schema: { openAPIV3Schema } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, scope, names: { plural, kind }, versions: [version] },
   };
 }
 

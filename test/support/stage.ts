@@ -2,6 +2,7 @@
 import { API_VERSION } from '../../core/api/names.js';
 import type { Sandbox, SandboxOptions } from '../../sandbox/sandbox.js';
 import { until as poll } from '../../sandbox/until.js';
+import { terminalOf } from './manual.js';
 import { startSandbox } from './sandbox.js';
 
 let current: Stage | undefined;
@@ -44,6 +45,10 @@ export class Stage {
 
   get vpsie() {
     return this.sandbox.vpsie;
+  }
+
+  get sh() {
+    return terminalOf(this.sandbox);
   }
 
   get worker() {
