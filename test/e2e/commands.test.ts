@@ -72,6 +72,17 @@ describe('status', () => {
   });
 });
 
+test("savings takes an installation's groups, and the prices that its worker has seen", async () => {
+  const savings = await until('the worker to publish its prices', async () => {
+    const seen = await json('savings');
+    return seen.unpriced.length === 0 && seen;
+  });
+  expect(savings).toMatchObject({
+    monthlyCost: { now: 40 },
+    adoptions: [{ nodeGroup: 'default/web', pools: [], nodes: [] }],
+  });
+});
+
 test('the three commands of troubleshooting.md say why a pod waits, and what was bought', async () => {
   const { metadata } = (await stage.pods('shop')).find(({ spec }) => !spec.nodeName);
   const [status, explanation, history] = await followEach(
