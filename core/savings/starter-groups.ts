@@ -25,8 +25,8 @@ const MOST_CORES = 32;
 /**
  * One group for each set of taints and of labels that pods select, which for most clusters is one
  * in all. Spot nodes have groups with a lower priority, so that no Spot machine is bought to replace
- * an on-demand one. Each GPU model has a group too, since
- * only a group that names it compares its sizes.
+ * an on-demand one. Each GPU model has a group too, since only a group that names the model compares
+ * the machine types that can have it.
  */
 export function starterGroups(
   priced: PricedNode[],
@@ -34,12 +34,17 @@ export function starterGroups(
   hasOwnList: boolean,
 ): GroupManifest[] {
   const selected = [...selectedKeys(cluster)].sort();
-  const sets = nodeSetsOf(priced).map((set) => ({ ...set, labels: pick(set.labels, selected) }));
+  const sets = nodeSetsOf(priced).map((set) => ({
+    ...set,
+    labels: pick(set.labels, selected),
+    // A user's own list of offerings may not say which GPU a size has.
+    gpu: hasOwnList ? undefined : set.gpu,
+  }));
   const kinds = groupBy(sets, ({ provider, spot, gpu, labels, taints }) =>
-    JSON.stringify([provider.name, spot, !hasOwnList && gpu, labels, taints]),
+    JSON.stringify([provider.name, spot, gpu, labels, taints]),
   );
   const drafts = [...kinds.values()]
-    .map((alike) => ({ spec: specFor(alike, hasOwnList), hasGpu: !hasOwnList && !!alike[0]!.gpu }))
+    .map((alike) => ({ spec: specFor(alike, hasOwnList), hasGpu: Boolean(alike[0]!.gpu) }))
     // Nodes with a mark that no NodeGroup may set, such as a taint under kubernetes.io/, get none.
     .filter(({ spec }) => nodeGroupSpec.safeParse(spec).success);
   const uses = new Map<string, number>();
@@ -72,7 +77,7 @@ function specFor(sets: NodeSet[], hasOwnList: boolean): NodeGroupSpec {
   const { provider, spot, gpu, labels, taints } = sets[0]!;
   const members = sets.flatMap((set) => set.members);
   const requirements = hasOwnList ? [] : limitsFor(members);
-  if (gpu && !hasOwnList) requirements.push({ key: gpu.key, operator: 'In', values: [gpu.value] });
+  if (gpu) requirements.push({ key: gpu.key, operator: 'In', values: [gpu.value] });
   if (spot) requirements.push({ key: Label.capacityType, operator: 'In', values: ['spot'] });
   const wanted = Math.max(members.length * ROOM_TO_GROW, LEAST_MAX_NODES);
   return {

@@ -7,6 +7,7 @@ import type { MachineType, NodePool } from '../api.js';
 import { diskTypeLabels } from '../disk-types.js';
 import { familyOf } from '../families.js';
 import { builtInGpusOf, isSpot, tpusOf, usualBootDiskOf } from '../hardware.js';
+import { ACCELERATOR } from '../gpu-sharing.js';
 
 /** What tells a group's pools apart. */
 export interface Shape {
@@ -17,7 +18,6 @@ export interface Shape {
 }
 
 const FAMILY = 'cloud.google.com/machine-family';
-const ACCELERATOR = 'cloud.google.com/gke-accelerator';
 export const GPU_COUNT = `${API_GROUP}/gpu-count`;
 const ARCH = 'kubernetes.io/arch';
 
