@@ -25,6 +25,30 @@ test('under a steady climb, fewer pods wait than with no forecast', () => {
   expect(balanced.cost).toBeLessThan(none.cost * 1.05);
 });
 
+test('a first climb after a flat day stops waiting once it has lasted three steps', () => {
+  const climb = Array.from({ length: 35 }, (_, at) => [DAY + 60 + at * 120, 208 + 8 * at]);
+  const { all } = run([[0, 200], ...climb, [DAY + 2 * HOUR, 480]]);
+  const boundAt = new Map(all('bound').map(({ pod, t }) => [pod, t]));
+  const late = all('created').filter(({ t }) => t > DAY + 33 * 60);
+  expect(late.length).toBeGreaterThan(100);
+  expect(late.filter(({ pod, t }) => boundAt.get(pod) > t + 10)).toEqual([]);
+});
+
+test.each(['Balanced', 'Latency'])(
+  'a burst that a step divides buys no room, under %s',
+  (optimizeFor) => {
+    const rows = [
+      [0, 16],
+      [3 * HOUR, 100],
+      [3 * HOUR + 120, 200],
+      [5 * HOUR, 200],
+    ];
+    const { all } = run(rows, { optimizeFor });
+    const used = new Set(all('bound').map(({ machine }) => machine));
+    expect(all('launched').filter(({ machine }) => !used.has(machine))).toEqual([]);
+  },
+);
+
 test('after two like mornings, the machine is Ready for the third, in a group with no pods', () => {
   const { all, totals } = run(mornings([0, 1, 2, 3]), { optimizeFor: 'Latency' });
   const fourth = 3 * DAY + 9 * HOUR + 300;

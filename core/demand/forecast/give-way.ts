@@ -47,7 +47,7 @@ function underReachedCaps({ cluster, fleet }: World): Group[] {
 }
 
 /** Only a plan can tell whether a group would buy more, so this reads what the last one found. */
-export function isAtLimit({ status }: Group): boolean {
+function isAtLimit({ status }: Group): boolean {
   const condition = findCondition(status.conditions, 'ScaleUpBlocked');
   return condition?.status === 'True' && condition.reason === 'CapacityLimitReached';
 }

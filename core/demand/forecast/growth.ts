@@ -15,6 +15,8 @@ const BURST_STEPS = 36;
 export const SCORED_STEPS = 144;
 /** A method is not judged by fewer forecasts than this. */
 const FEWEST_SCORED = 4;
+/** These ask for growth on several days or in several steps in a row, so they are used until they score badly. */
+const BELIEVED_AT_FIRST: Room['method'][] = ['Pattern', 'Trend'];
 
 const METHODS: Record<Room['method'], Method> = {
   /** The next step counts too, so that machines are Ready when it begins. */
@@ -76,8 +78,7 @@ export function expectedGrowth(counts: number[], settings: ForecastSettings): Ex
   const trusted = settings.methods.flatMap((method) => {
     const forecasts = steps.map((at) => METHODS[method](gains, at, settings));
     const used = usedShare(forecasts, outcomesOf(method, gains.slice(steps[0])));
-    // A pattern has proved itself on earlier days, and the other methods must score first.
-    const score = used ?? (method === 'Pattern' ? 1 : 0);
+    const score = used ?? (BELIEVED_AT_FIRST.includes(method) ? 1 : 0);
     return score < settings.leastUsed ? [] : { method, forecasts, used };
   });
   const best = maxBy(trusted, ({ forecasts }) => forecasts.at(-1)!);
@@ -86,7 +87,8 @@ export function expectedGrowth(counts: number[], settings: ForecastSettings): Ex
     Math.max(...trusted.map(({ forecasts }) => forecasts[at]!)),
   );
   if (asked === 0) return { heldShare: 0 };
-  const total = sumOf(counts.slice(-SCORED_STEPS), Number);
+  // The limit is for a whole day, so a history that is shorter counts as a day at its mean.
+  const total = (sumOf(steps, (at) => counts[at]!) / steps.length) * SCORED_STEPS;
   const share = Math.min(settings.shareOfStep, (total * settings.mostShare) / asked);
   const pods = Math.min(Math.floor(best.forecasts.at(-1)! * share), MOST_ROOM);
   const usedPercent = best.used === undefined ? undefined : Math.round(best.used * 100);

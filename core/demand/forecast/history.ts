@@ -57,7 +57,9 @@ export function recorded(
 ): History {
   const series = withCount(old, pods.length, { now, stepMs, mostSteps: MOST_STEPS });
   if (old && series === old) return old;
-  return { ...series, shapes: pods.length > 0 ? sampleOf(pods) : (old?.shapes ?? []) };
+  // A group's first pods are growth too, so its history begins with a step that had none.
+  const podCounts = old ? series.podCounts : `0 ${series.podCounts}`;
+  return { ...series, podCounts, shapes: pods.length > 0 ? sampleOf(pods) : (old?.shapes ?? []) };
 }
 
 /** Returns `old` itself if the count is the same, or if the present step has one already. */

@@ -6,7 +6,7 @@ import { countsTowardSize, type Machine } from '../../fleet/machine.js';
 import { toCents } from '../../fleet/offering.js';
 import type { World } from '../../forecast/cluster-forecast.js';
 import type { Pod } from '../../scheduling/pod.js';
-import { givingWay, isAtLimit } from './give-way.js';
+import { givingWay } from './give-way.js';
 import { podsByGroup } from './group-pods.js';
 import {
   expectedGrowth,
@@ -71,17 +71,7 @@ export function describeRoom({ pods, method, monthlyCost, usedPercent }: Room): 
   return `${room}. While it is held, it costs ${monthlyCost.toFixed(2)} a month.${score}`;
 }
 
-/**
- * A rise counts the pending pods. The history counts them only while a cap holds them back, since
- * it would otherwise never learn that the group's machines were too small.
- */
-function updateForecast(
-  group: Group,
-  withPending: Pod[],
-  machines: Machine[],
-  now: number,
-): Updated {
-  const pods = isAtLimit(group) ? withPending : withPending.filter(({ nodeName }) => nodeName);
+function updateForecast(group: Group, pods: Pod[], machines: Machine[], now: number): Updated {
   const settings = forecastSettings(group, machines);
   const old = group.status.forecast;
   if (!settings || (!old && pods.length === 0)) return { recheckAt: Infinity };
@@ -90,14 +80,11 @@ function updateForecast(
   const stepStart = stepStartAt(history, now);
   const rise =
     settings.recent && outlookOf(history, stepStart, settings.history).growsOften
-      ? followRise(old?.recent, withPending.length, settings.recent, now)
+      ? followRise(old?.recent, pods.length, settings.recent, now)
       : NO_RISE;
   const outlook = outlookOf(history, stepStart, leftAfter(rise, settings.history));
   const counts = { history, ...(rise.recent && { recent: rise.recent }) };
-  const growth = maxBy(
-    [stillToCome(outlook, withPending.length), rise.growth],
-    (one) => one?.pods ?? 0,
-  );
+  const growth = maxBy([stillToCome(outlook, pods.length), rise.growth], (one) => one?.pods ?? 0);
   const steps = lastCount(history) === pods.length ? outlook.stepsUntilChange : 1;
   const recheckAt = Math.min(stepStart + steps * stepMs, rise.recheckAt);
   // Only a pattern can say that pods will come to a group that has none.

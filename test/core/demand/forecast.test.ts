@@ -36,8 +36,8 @@ describe('the history', () => {
     expect(record(first, 0.9, 5)).toBe(first);
     expect(record(first, 500, 2)).toBe(first);
     const second = record(first, 3.5, 5);
-    expect(second.podCounts).toBe('2x3 5');
-    expect(countsUntil(second, NOW + 4 * stepMs)).toEqual([2, 2, 2, 5, 5]);
+    expect(second.podCounts).toBe('0 2x3 5');
+    expect(countsUntil(second, NOW + 4 * stepMs)).toEqual([0, 2, 2, 2, 5, 5]);
   });
 
   test('keeps 15 days, and the shapes of a group that has emptied', () => {
@@ -55,9 +55,10 @@ test('three steps of growth are a trend, and a burst over two is not', () => {
   expect(growthAfter([100, 100, 150, 200], { leastUsed: 0 })).toBeUndefined();
 });
 
-test('a trend is believed once four of its forecasts have come true', () => {
+test('a first trend is believed at once, and has a score after four forecasts', () => {
   const climb = (length) => Array.from({ length }, (_, at) => 100 + 5 * at);
-  expect(growthAfter(climb(7))).toBeUndefined();
+  expect(growthAfter(climb(4))).toEqual({ pods: 5, method: 'Trend' });
+  expect(growthAfter(climb(7))).toEqual({ pods: 5, method: 'Trend' });
   expect(growthAfter(climb(8))).toEqual({ pods: 5, method: 'Trend', usedPercent: 100 });
 });
 
@@ -108,8 +109,10 @@ test('a trend that has kept ending as it was seen is no longer believed', () => 
 });
 
 test("the room is bounded by a share of the day's pods", () => {
-  expect(growthAfter([100, 200, 300, 400], { mostShare: 0.01, leastUsed: 0 })).toMatchObject({
-    pods: 10,
+  // A day at the mean of 250 pods has 36,000 in its 144 steps.
+  expect(growthAfter([100, 200, 300, 400], { mostShare: 0.001 })).toMatchObject({ pods: 36 });
+  expect(growthAfter([...flat(141), 200, 300, 400], { mostShare: 0.001 })).toMatchObject({
+    pods: 15,
   });
 });
 
