@@ -15,8 +15,9 @@ import { toPod } from '../../core/scheduling/pod.js';
 import type { KnownWorker } from '../worker.js';
 import { UnmanagedWatch } from './unmanaged.js';
 
-interface PodEvent {
+interface PodEvent extends KubeObject {
   involvedObject: { uid?: string };
+  reason: string;
   message: string;
   lastTimestamp?: string;
 }
@@ -37,6 +38,8 @@ export interface StatusWatches {
   stop(): void;
 }
 
+const OUR_POD_EVENTS = 'source=vpsie-autoscaler,involvedObject.kind=Pod';
+
 export async function watchStatus(kube: KubeClient, scope: Scope): Promise<StatusWatches> {
   const { namespace, group } = scope;
   const log = silentLogger();
@@ -49,7 +52,7 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
   const groups = watch<NodeGroup>(Resource.nodeGroups);
   const records = watch<VpsieNode>(Resource.vpsieNodes);
   const pods = watch(Resource.pods, { fieldSelector: 'spec.nodeName=' }, (raw) => toPod(raw));
-  const events = watch<PodEvent>(Resource.events, { fieldSelector: 'reason=NotTriggerScaleUp' });
+  const events = watch<PodEvent>(Resource.events, { fieldSelector: OUR_POD_EVENTS });
   const stopSwitch = new StopSwitch(kube, scope.stopSwitchNamespace, log);
   const nodes = new UnmanagedWatch(kube, {
     groups,
@@ -95,7 +98,7 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
         groups: groups.all().filter(({ metadata }) => !group || metadata.name === group),
         records: records.all().filter(({ spec }) => !group || spec.nodeGroupName === group),
         pods: pods.all(),
-        refusals: latestMessages(events.all()),
+        refusals: currentRefusals(events.all()),
         unmanaged: nodes.read(),
         stopSwitch: stopSwitch.lastSeenSet,
         worker: leases[0]?.healthy
@@ -106,7 +109,20 @@ export async function watchStatus(kube: KubeClient, scope: Scope): Promise<Statu
   };
 }
 
-function latestMessages(events: PodEvent[]): Map<string, string> {
-  const inOrder = sortBy(events, [({ lastTimestamp }) => lastTimestamp ?? '']);
-  return new Map(inOrder.map(({ involvedObject, message }) => [involvedObject.uid ?? '', message]));
+/** A later Event of ours withdraws a refusal. Timestamps are in seconds, so the names settle a tie. */
+function currentRefusals(events: PodEvent[]): Map<string, string> {
+  const refusals = new Map<string, string>();
+  const inOrder = sortBy(events, ({ lastTimestamp = '', metadata }) => [
+    lastTimestamp,
+    metadata.name,
+  ]);
+  for (const {
+    involvedObject: { uid = '' },
+    reason,
+    message,
+  } of inOrder) {
+    if (reason === 'NotTriggerScaleUp') refusals.set(uid, message);
+    else refusals.delete(uid);
+  }
+  return refusals;
 }

@@ -100,22 +100,10 @@ export function overviewOf(input: OverviewInput): Overview {
   };
 }
 
-/**
- * No Event withdraws a refusal, so it is dropped once machines are coming for all pods of its shape.
- * A grant lists pods with volumes or devices under another id, so those keep their last refusal.
- */
-function pendingPodsOf({ pods, records, refusals }: OverviewInput): Overview['pendingPods'] {
-  const planned = records
-    .map(toMachine)
-    .flatMap(({ state, grant }) => (state === 'arriving' ? (grant?.pods ?? []) : []));
-  const places = groupBy(planned, ({ shape }) => shape);
-  return [...groupBy(pods.filter(needsNode), ({ shape }) => shape.id)].flatMap(([shape, alike]) => {
-    const isProvided = sumOf(places.get(shape) ?? [], ({ count }) => count) >= alike.length;
-    return alike.map(({ key, uid }) => ({
-      pod: key,
-      reason: isProvided ? null : (refusals.get(uid) ?? null),
-    }));
-  });
+function pendingPodsOf({ pods, refusals }: OverviewInput): Overview['pendingPods'] {
+  return pods
+    .filter(needsNode)
+    .map(({ key, uid }) => ({ pod: key, reason: refusals.get(uid) ?? null }));
 }
 
 export interface MachineList {

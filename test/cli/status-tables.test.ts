@@ -1,7 +1,6 @@
 import { toTables } from '../../cli/status/tables.js';
 import { overviewOf } from '../../core/groups/overview.js';
-import { toPod } from '../../core/scheduling/pod.js';
-import { NOW, rawPod } from '../support/builders.js';
+import { NOW } from '../support/builders.js';
 import { ago, nodeGroup, record } from '../support/records.js';
 
 const deleted = nodeGroup({}, { deletionTimestamp: '2026-01-01T00:00:00Z' });
@@ -103,23 +102,4 @@ test("a machine's error that blocks its group is written once", () => {
   const text = status(group, [record('a', { phase: 'Pending', conditions: [error] })]);
   expect(text.match(/HTTP 503/g)).toHaveLength(1);
   expect(text).toContain('VPSieAPIError: see Blockers');
-});
-
-test.each([
-  ['Pending', 2, null],
-  ['Pending', 1, 'out of stock'],
-  ['Failed', 2, 'out of stock'],
-])('beside a %s machine for %d of two pods, their old refusal is %s', (phase, count, reason) => {
-  const pods = ['p', 'q'].map((name) => toPod(rawPod(name, { cpu: 1 })));
-  const machine = record('a', { phase });
-  machine.spec.grant = { ...machine.spec.grant, pods: [{ shape: pods[0].shape.id, count }] };
-  const { pendingPods } = overviewOf({
-    groups: [nodeGroup()],
-    records: [machine],
-    pods,
-    refusals: new Map(pods.map(({ uid }) => [uid, 'out of stock'])),
-    stopSwitch: false,
-    now: NOW,
-  });
-  expect(pendingPods.map((one) => one.reason)).toEqual([reason, reason]);
 });

@@ -1,5 +1,6 @@
 import { Label, TaintKey } from '../../core/api/names.js';
 import { DELETION_COST } from '../../core/scheduling/pod.js';
+import { runCli } from '../support/cli.js';
 import { followEach } from '../support/manual.js';
 import { AT_ONCE, GROUPS, NEVER, NODES, RECORDS, Size, until, useStage } from '../support/stage.js';
 
@@ -143,7 +144,7 @@ test('a node that was there before us is room, is not in the size, and is never 
   expect((await stage.untilEvent('web', 'UnmanagedWorkers')).message).toContain(theirs.nodeName);
 });
 
-test('a pod beyond the cap is told why, once', async () => {
+test('a pod beyond the cap is told why, once, until a machine is on its way', async () => {
   await stage.applyGroup('web', { maxNodes: 2 });
   await stage.deploy('shop', 3);
   await stage.untilReady(2);
@@ -161,6 +162,18 @@ test('a pod beyond the cap is told why, once', async () => {
   await stage.untilPlanned();
   expect(await told()).toBe(before);
   expect(stage.adds).toHaveLength(2);
+
+  stage.vpsie.switches.neverReady = true;
+  await stage.applyGroup('web', { maxNodes: 3 });
+  await stage.untilEvent(left, 'TriggeredScaleUp');
+  const { stdout } = await runCli([
+    'status',
+    '-o',
+    'json',
+    '--kubeconfig',
+    stage.sandbox.kubeconfig,
+  ]);
+  expect(JSON.parse(stdout).pendingPods).toEqual([{ pod: `default/${left}`, reason: null }]);
 });
 
 test('a sold-out size is set aside for the next best', async () => {

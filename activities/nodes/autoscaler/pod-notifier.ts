@@ -5,18 +5,22 @@ import { needsNode, type Pod } from '../../../core/scheduling/pod.js';
 import type { Dependencies } from '../dependencies.js';
 import type { ResolvedWorld } from '../world.js';
 
-/** Tells each pending pod why it gets no machine: once, and again only when the reason changes. */
+const UNBLOCKED = 'A node has room for it, or a machine is on its way';
+
+/** Tells each pending pod why it gets no machine: once, and again when the reason changes or ends. */
 export class PodNotifier {
   /** What each pod (by UID) and each group (by key) was last told. */
   private told = new Map<string, string>();
 
-  constructor(private readonly dependencies: Pick<Dependencies, 'events' | 'metrics'>) {}
+  constructor(
+    private readonly dependencies: Pick<Dependencies, 'events' | 'metrics' | 'startedAt'>,
+  ) {}
 
   explain(
     plan: Omit<PurchasePlan, 'monthlyCost' | 'learned'> & { faults: Fault[] },
     { cluster, fleet }: ResolvedWorld,
   ): void {
-    const { events, metrics } = this.dependencies;
+    const { events, metrics, startedAt } = this.dependencies;
     const before = this.told;
     this.told = new Map();
     const isNews = (id: string, message: string): boolean => {
@@ -32,6 +36,10 @@ export class PodNotifier {
     for (const pod of [...planned, ...plan.waiting.map(({ pod }) => pod)]) {
       count(pod, 'unknown');
       this.told.set(pod.uid, '');
+      // A pod that has been pending since before this worker started may have been told by the last.
+      const wasRefused = before.get(pod.uid) ?? (pod.unschedulableAt ?? Infinity) < startedAt;
+      if (wasRefused)
+        events.record(asObject(pod), { reason: 'TriggeredScaleUp', message: UNBLOCKED });
     }
     const leftOut = plan.faults.flatMap(({ shape, message: reason }) =>
       cluster.pods
