@@ -5,6 +5,9 @@ import { isSameJson } from '../json.js';
 
 const byOffering = z.record(z.string(), z.number());
 
+/** The lower bound, in 1973, refuses a time that a log pipeline has rewritten as seconds. */
+const epochMilliseconds = z.number().min(1e11).max(8.64e15);
+
 const side = z.object({
   nodes: z.number(),
   monthlyCost: z.number(),
@@ -15,9 +18,8 @@ const side = z.object({
 });
 
 export const entry = z.object({
-  /** Both are epoch milliseconds. */
-  startedAt: z.number().min(0).max(8.64e15),
-  at: z.number().min(0).max(8.64e15),
+  startedAt: epochMilliseconds,
+  at: epochMilliseconds,
   pendingPods: z.number(),
   /** The nodes that neither side's cost includes. */
   unpriced: z.array(z.string()),

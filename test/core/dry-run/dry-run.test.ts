@@ -98,6 +98,12 @@ describe('the report', () => {
     expect(reportOn([])).toBeUndefined();
   });
 
+  test('counts an entry whose times are in seconds as damaged', () => {
+    const [{ startedAt, at, ...rest }] = run(NOW);
+    const inSeconds = { ...rest, startedAt: startedAt / 1000, at: at / 1000 };
+    expect(entriesIn(line(inSeconds))).toEqual([undefined]);
+  });
+
   test("is read from Cloud Logging's export, which is an indented list with the newest first", () => {
     const entries = run(NOW).map((one) => ({ ...one, unpriced: ['a"}'] }));
     const list = entries.toReversed().map((comparison) => ({ jsonPayload: { comparison } }));
