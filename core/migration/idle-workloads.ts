@@ -4,7 +4,7 @@ import type { World } from '../forecast/cluster-forecast.js';
 import { admitted } from '../provisioning-requests/admission.js';
 import type { RawPodTemplate, RuntimeClass } from '../scheduling/objects.js';
 import { toPod, type Pod } from '../scheduling/pod.js';
-import { withPodDefaults } from '../scheduling/templates.js';
+import { withoutEphemeralVolumes, withPodDefaults } from '../scheduling/templates.js';
 
 export interface Workload extends KubeObject {
   kind: string;
@@ -28,11 +28,9 @@ export function idlePodsOf(
     if (!template) return [];
     const owner = { apiVersion: '', kind, name, uid: '', controller: true };
     const { metadata, spec: podSpec = {} } = admitted(template, runtimeClasses, fleet.groups);
-    // The claim of an ephemeral volume is made with its pod, and would look missing until then.
-    const volumes = podSpec.volumes?.filter(({ ephemeral }) => !ephemeral);
     const pod = {
       metadata: { namespace, name, labels: metadata?.labels, ownerReferences: [owner] },
-      spec: { ...podSpec, volumes },
+      spec: withoutEphemeralVolumes(podSpec),
     };
     return toPod(withPodDefaults(pod, cluster.limitRanges));
   });

@@ -5,7 +5,11 @@ import { messageOf } from '../errors.js';
 import type { RawPod, RawPodSpec, RawPodTemplate } from '../scheduling/objects.js';
 import { toPod, type Pod } from '../scheduling/pod.js';
 import { ShapeInterner } from '../scheduling/shape.js';
-import { withPodDefaults, type LimitRange } from '../scheduling/templates.js';
+import {
+  withoutEphemeralVolumes,
+  withPodDefaults,
+  type LimitRange,
+} from '../scheduling/templates.js';
 import { shortened } from '../text.js';
 import { cannotCreatePods, type ProvisioningRequest, type RequestProblem } from './resource.js';
 
@@ -72,14 +76,12 @@ function podOf(
 
 function schedulable({ nodeName, ...spec }: RawPodSpec): RawPodSpec {
   return {
-    ...spec,
+    ...withoutEphemeralVolumes(spec),
     nodeSelector: nodeName
       ? { ...spec.nodeSelector, [Label.hostname]: nodeName }
       : spec.nodeSelector,
     // Nothing checks the priority in a template, so it cannot be used to go before real pods.
     priority: Math.min(spec.priority ?? 0, 0),
     schedulingGates: undefined,
-    // The claim of an ephemeral volume is made with its pod, and would look missing until then.
-    volumes: spec.volumes?.filter(({ ephemeral }) => !ephemeral),
   };
 }

@@ -73,6 +73,11 @@ export function withPodDefaults(pod: RawPod, limitRanges: LimitRange[]): RawPod 
   return { ...pod, spec };
 }
 
+/** The claim of an ephemeral volume is made with its pod, and would look missing until then. */
+export function withoutEphemeralVolumes(spec: RawPodSpec): RawPodSpec {
+  return { ...spec, volumes: spec.volumes?.filter(({ ephemeral }) => !ephemeral) };
+}
+
 /** The pod that the DaemonSet would put on any node that admits it. */
 export function daemonPod(daemonSet: DaemonSet, limitRanges: LimitRange[]): Pod {
   const { name, namespace, template } = daemonSet;
