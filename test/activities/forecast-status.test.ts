@@ -51,7 +51,7 @@ test('a trend and a boot time are learned though every decision is by a new work
   expect(resource.status).toMatchObject({
     learned: [{ offering: 'medium', bootSeconds: 200 }],
     forecast: {
-      history: { podCounts: '60 64 68 72 76 80 84 88' },
+      history: { podCounts: '0 60 64 68 72 76 80 84 88' },
       recent: { stepSeconds: 60 },
       room: { pods: 5, method: 'Trend' },
     },
