@@ -18,8 +18,18 @@ export function madeAt({ listed }: Worker, listedAt: number): number | undefined
 /** Only a call that VPSie accepted counts, since any other may have made nothing. */
 export function isDatedTo(worker: Worker, request: MachineRequest, listedAt: number): boolean {
   const time = madeAt(worker, listedAt);
-  if (request.outcome !== 'Accepted' || time === undefined) return false;
+  return request.outcome === 'Accepted' && time !== undefined && isDuring(time, callOf(request));
+}
+
+/** True unless its date rules the call out. A call whose answer is not on record may still be going on. */
+export function mayDateFrom(worker: Worker, request: MachineRequest, listedAt: number): boolean {
+  const time = madeAt(worker, listedAt);
   const { start, end } = callOf(request);
+  const isUnanswered = request.outcome === 'Unclear' && !request.answeredAt;
+  return time === undefined || isDuring(time, { start, end: isUnanswered ? Infinity : end });
+}
+
+function isDuring(time: number, { start, end }: { start: number; end: number }): boolean {
   // VPSie may give whole seconds.
   const latest = time % SECOND === 0 ? time + SECOND - 1 : time;
   return latest >= start && time <= end;

@@ -1,14 +1,14 @@
 // Decides which new worker belongs to which add.
-import { groupBy, sumOf } from '../../../core/collections.js';
+import { groupBy, sortBy, sumOf } from '../../../core/collections.js';
 import type { StatusUpdates } from '../../../core/inventory/audit-result.js';
 import { wasOursBefore } from '../../../core/inventory/claims.js';
 import { isWatchOver, timeoutOf } from '../../../core/inventory/timeouts.js';
 import type { Timings } from '../../../core/lifecycle/timings.js';
 import { refOf } from '../../../core/api/names.js';
-import type { VpsieNode } from '../../../core/api/vpsie-node.js';
+import type { MachineRequest, VpsieNode } from '../../../core/api/vpsie-node.js';
 import type { OpenAdd } from './adds.js';
 import type { Counts } from './counts.js';
-import { isDatedTo } from './dating.js';
+import { isDatedTo, mayDateFrom } from './dating.js';
 import { lookAlike } from './sizes.js';
 import type { ClusterListing, Worker } from './workers.js';
 
@@ -41,10 +41,10 @@ export function matchWorkers(input: MatchInput): Matches {
   );
   const pairs = pairLikeliest(adds, fresh, listing.listedAt);
   const requests = input.records.flatMap(({ status }) => status?.request ?? []);
-  const isOurs = (worker: Worker): boolean =>
-    requests.some((request) => isDatedTo(worker, request, listing.listedAt));
+  const mayBeOurs = (worker: Worker): boolean =>
+    requests.some((one) => mayHaveWorked(one) && mayDateFrom(worker, one, listing.listedAt));
   const paired = new Set(pairs.values());
-  const leftOver = fresh.filter((worker) => !paired.has(worker) && isOurs(worker));
+  const leftOver = fresh.filter((worker) => !paired.has(worker) && mayBeOurs(worker));
   makeRoomFor(leftOver, pairs, adds);
   const taken = new Set(pairs.values());
   const surplus = fresh.filter((worker) => !taken.has(worker));
@@ -67,6 +67,10 @@ export function matchWorkers(input: MatchInput): Matches {
     timeouts: timeoutsOf(input, pairs, surplus),
     surplus,
   };
+}
+
+function mayHaveWorked({ outcome }: MachineRequest): boolean {
+  return outcome === 'Accepted' || outcome === 'Unclear';
 }
 
 function couldOwn(add: OpenAdd, worker: Worker): boolean {
@@ -126,11 +130,13 @@ function pair(adds: OpenAdd[], workers: Worker[], listedAt: number): Map<OpenAdd
 /**
  * Where calls overlap, later workers may have taken every add that could have made an earlier one,
  * which would then seem to be someone else's. So those workers move on to other adds that suit them.
+ * Their own adds may not show an answer yet, and a claim cannot be moved once the answer has come.
  */
 function makeRoomFor(workers: Worker[], pairs: Matches['pairs'], adds: OpenAdd[]): void {
-  const accepted = adds.filter(({ request }) => request.outcome === 'Accepted');
+  const possible = adds.filter(({ request }) => mayHaveWorked(request));
+  const likeliestFirst = sortBy(possible, [unlikelihoodOf]);
   const place = (worker: Worker, tried: Set<OpenAdd>): boolean => {
-    const owners = accepted.filter((add) => !tried.has(add) && couldOwn(add, worker));
+    const owners = likeliestFirst.filter((add) => !tried.has(add) && couldOwn(add, worker));
     for (const add of owners) tried.add(add);
     const owner =
       owners.find((add) => !pairs.has(add)) ?? owners.find((add) => place(pairs.get(add)!, tried));

@@ -388,48 +388,73 @@ function isAsked({ status }) {
   return status.unproven;
 }
 
-test('in a burst of slow calls that overlap, every worker is claimed and proven', () => {
-  const delay = (max) => fc.integer({ min: 1, max });
+describe.each([
+  ['to the millisecond', 1],
+  ['to the second', 1000],
+])('in a burst of slow calls that overlap, dated %s', (_, unit) => {
+  const delay = (max) => fc.noBias(fc.integer({ min: 1, max }));
   const call = fc.record({
     sent: delay(4000),
     made: delay(1500),
     answered: delay(1500),
-    listed: delay(1000),
-    joined: delay(3000),
+    // A busy worker writes the answer to the record long after it came.
+    recorded: delay(3000),
+    listed: delay(2000),
+    joined: delay(2000),
   });
-  const audits = fc.array(delay(10_000), { maxLength: 4 });
-  const property = fc.property(fc.array(call, { maxLength: 8 }), audits, (calls, auditTimes) => {
+  const audits = fc.array(delay(8000), { minLength: 2, maxLength: 6 });
+  const burst = fc.array(call, { minLength: 2, maxLength: 10 });
+
+  /** Someone else adds a worker at `strangerAt`, if that is given. */
+  function play(calls, auditTimes, strangerAt = undefined) {
     const scene = new Cluster();
     const start = scene.now;
-    const steps = calls.flatMap(({ sent, made, answered, listed, joined }, at) => {
+    const add = (hostname, state) =>
+      scene.theyAdd(hostname, { ...state, createdAt: scene.now - (scene.now % unit) }, 0);
+    const steps = calls.flatMap(({ sent, made, answered, recorded, listed, joined }, at) => {
       const [name, hostname] = [`r${at}`, `k-${at}`];
       const send = () => {
-        const seen = [...scene.workers].filter(([, one]) => one.listed).map(([key]) => key);
+        const seen = [...scene.workers].filter(([, one]) => one.listed || one.joined);
         const sentAt = toTimestamp(scene.now);
-        const request = { sentAt, outcome: 'Unclear', workersBefore: fingerprints(seen) };
+        const workersBefore = fingerprints(seen.map(([key]) => key));
+        const request = { sentAt, outcome: 'Unclear', workersBefore };
         const grant = { memoryMB: SIZES[0].memoryMB };
         const spec = { instanceType: '1' };
         scene.records.push(record(name, { phase: 'Provisioning', request, grant, spec }));
       };
       const answer = () => {
         const { status } = scene.records.find(({ metadata }) => metadata.name === name);
-        const answeredAt = toTimestamp(scene.now);
+        const answeredAt = toTimestamp(scene.now - recorded);
         status.request = { ...status.request, outcome: 'Accepted', answeredAt };
       };
       return [
         [sent, send],
-        [sent + made, () => scene.theyAdd(hostname, { listed: false }, 0)],
-        [sent + made + answered, answer],
+        [sent + made, () => add(hostname, { listed: false })],
+        [sent + made + answered + recorded, answer],
         [sent + made + listed, () => (scene.workers.get(hostname).listed = true)],
-        [sent + made + listed + joined, () => (scene.workers.get(hostname).joined = true)],
+        [sent + made + joined, () => (scene.workers.get(hostname).joined = true)],
       ];
     });
+    if (strangerAt) steps.push([strangerAt, () => add('k-theirs', JOINED)]);
     steps.push(...auditTimes.map((time) => [time, () => scene.review()]));
     for (const [time, step] of steps.sort(([first], [second]) => first - second)) {
       scene.now = start + time;
       step();
     }
-    expect(scene.wait(5).wait(5).deletable).toHaveLength(calls.length);
+    return scene.wait(5).wait(5);
+  }
+
+  test('every worker is claimed and proven', () => {
+    const property = fc.property(burst, audits, (calls, auditTimes) => {
+      expect(play(calls, auditTimes).deletable).toHaveLength(calls.length);
+    });
+    fc.assert(property, { seed: 1, numRuns: 400 });
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+
+  test("someone else's worker is not proven", () => {
+    const property = fc.property(burst, audits, delay(6000), (calls, auditTimes, strangerAt) => {
+      expect(play(calls, auditTimes, strangerAt).deletable).not.toContain('k-theirs');
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
 });
