@@ -1,6 +1,5 @@
 import { refOf } from '../api/names.js';
 import { pick } from '../collections.js';
-import { withForecasts } from '../demand/forecast/room.js';
 import { isSameJson } from '../json.js';
 import type { Fleet } from '../fleet/fleet.js';
 import { nextScheduleChange } from '../groups/schedules.js';
@@ -15,6 +14,7 @@ import { blockedReasonOf } from '../scale-down/verdicts.js';
 import { SECOND } from '../time.js';
 import type { Decision, Effect } from './effects.js';
 import { isolatingFaults, type Fault } from './isolation.js';
+import { lookAhead } from './look-ahead.js';
 import { retireMachines } from './machine-effects.js';
 import { withMemory } from './memory.js';
 import type { DecisionInput } from './scale-up.js';
@@ -42,7 +42,7 @@ const LONGEST_PAUSE = 30 * SECOND;
 export function decideScaleDown(input: ScaleDownInput): ScaleDownDecision {
   const { world } = withMemory(input, input.memory);
   // The stored room may be out of date, and both decisions must hold the same.
-  const { fleet } = withForecasts(world).world;
+  const { fleet } = lookAhead(world).world;
   const planned = isolatingFaults(planRemovals)({ ...world, fleet });
   const plan = { ...planned, verdicts: withBookingsNamed(planned.verdicts, world) };
   const unneeded = plan.verdicts.filter(({ removable }) => removable).length;

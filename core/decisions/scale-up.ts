@@ -1,4 +1,3 @@
-import { withForecasts } from '../demand/forecast/room.js';
 import { isSameJson } from '../json.js';
 import { isOursToUpdate } from '../fleet/group.js';
 import type { World } from '../forecast/cluster-forecast.js';
@@ -14,6 +13,7 @@ import { SECOND } from '../time.js';
 import { blockedCondition } from './blocked-groups.js';
 import type { Decision, Effect, UpdateGroup } from './effects.js';
 import { isolatingFaults, type Fault } from './isolation.js';
+import { lookAhead } from './look-ahead.js';
 import { createMachines, retireMachines } from './machine-effects.js';
 import { withMemory, type Memory } from './memory.js';
 import { groupStatusAfter } from './status-changes.js';
@@ -37,7 +37,7 @@ export const RETRY_PERIOD = 15 * SECOND;
 /** Which machines to buy now. The same input gives the same decision. */
 export function decideScaleUp(input: DecisionInput): Decision<ScaleUpPlan> {
   const { world, refusals } = withMemory(input, input.memory);
-  const ahead = withForecasts(world);
+  const ahead = lookAhead(world);
   const planned = isolatingFaults(planWithUpsizing)(
     input.ignoreWaits ? withoutPauses(ahead.world) : ahead.world,
   );

@@ -34,6 +34,44 @@ test('a first climb after a flat day stops waiting once it has lasted three step
   expect(late.filter(({ pod, t }) => boundAt.get(pod) > t + 10)).toEqual([]);
 });
 
+test('a climb of one pod every five minutes gets room too', () => {
+  const climb = Array.from({ length: 36 }, (_, at) => [HOUR + at * 300 + 30, 41 + at]);
+  const { all } = run([[0, 40], ...climb]);
+  const boundAt = new Map(all('bound').map(({ pod, t }) => [pod, t]));
+  const late = all('created').filter(({ t }) => t > HOUR + 40 * 60);
+  expect(late.length).toBeGreaterThan(20);
+  expect(late.filter(({ pod, t }) => boundAt.get(pod) > t + 10)).toEqual([]);
+});
+
+describe.each(['Balanced', 'Latency'])('under %s, pods that no machine could take', (mode) => {
+  const apart = {
+    topologyKey: 'kubernetes.io/os',
+    labelSelector: { matchLabels: { app: 'solo' } },
+  };
+  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } };
+  const solo = workload('Deployment', 'solo', {
+    replicas: 0,
+    pod: podSpec({ cpu: '900m' }, { affinity }),
+  });
+  const climb = Array.from({ length: 60 }, (_, at) => [HOUR + at * 60, 2 + at]);
+  const daily = [0, 1, 2, 3].flatMap((day) => [
+    [day * DAY + 9 * HOUR, 30],
+    [day * DAY + 10 * HOUR, 1],
+  ]);
+
+  test.each([
+    ['keep coming', climb],
+    ['come every day', daily],
+  ])('buy nothing if they %s', (_, rows) => {
+    const { all } = play(
+      [nodeGroup('any', { maxNodes: 50, optimizeFor: mode }), solo],
+      [[0, 1], ...rows].map(([t, replicas]) => [t, 'solo', replicas]),
+    );
+    expect(all('bound')).toHaveLength(1);
+    expect(all('launched')).toHaveLength(1);
+  });
+});
+
 test.each(['Balanced', 'Latency'])(
   'a burst that a step divides buys no room, under %s',
   (optimizeFor) => {

@@ -5,11 +5,16 @@ import { isWorthMoving, workloadKey, type Pod } from '../../scheduling/pod.js';
 
 /**
  * By group key. A pod with no node counts where other pods of its workload run, since a rise would
- * otherwise be seen only a boot later.
+ * otherwise be seen only a boot later. It does not count while it is gated, or its workload `stuck`.
  */
-export function podsByGroup({ cluster, fleet }: World): Map<string | undefined, Pod[]> {
+export function podsByGroup(
+  { cluster, fleet }: World,
+  stuck: ReadonlySet<string>,
+): Map<string | undefined, Pod[]> {
   const owners = new Map(fleet.machines.map(({ nodeName, group }) => [nodeName, group]));
-  const pods = cluster.pods.filter(isWorthMoving);
+  const canRun = (pod: Pod): boolean =>
+    !!pod.nodeName || (!pod.gated && !stuck.has(workloadKey(pod)));
+  const pods = cluster.pods.filter((pod) => isWorthMoving(pod) && canRun(pod));
   const waiting = new Set(pods.filter(({ nodeName }) => !nodeName).map(workloadKey));
   const homes = new Map<string, string>();
   for (const pod of waiting.size > 0 ? pods : []) {

@@ -89,8 +89,12 @@ export function expectedGrowth(counts: number[], settings: ForecastSettings): Ex
   if (asked === 0) return { heldShare: 0 };
   // The limit is for a whole day, so a history that is shorter counts as a day at its mean.
   const total = (sumOf(steps, (at) => counts[at]!) / steps.length) * SCORED_STEPS;
-  const share = Math.min(settings.shareOfStep, (total * settings.mostShare) / asked);
-  const pods = Math.min(Math.floor(best.forecasts.at(-1)! * share), MOST_ROOM);
+  const affordable = (total * settings.mostShare) / asked;
+  const gain = best.forecasts.at(-1)!;
+  // Only the limit is rounded down, since a slow climb would otherwise get no room at all.
+  const wanted = Math.round(gain * settings.shareOfStep);
+  const pods = Math.min(wanted, Math.floor(gain * affordable), MOST_ROOM);
+  const share = Math.min(settings.shareOfStep, affordable);
   const usedPercent = best.used === undefined ? undefined : Math.round(best.used * 100);
   return {
     growth: pods > 0 ? { pods, method: best.method, usedPercent } : undefined,

@@ -39,11 +39,20 @@ interface Outlook {
   growsOften: boolean;
 }
 
-/** The world with each group's forecast as it is to be now. */
-export function withForecasts(world: World): { world: World; recheckAt: number } {
+export interface Forecasted {
+  world: World;
+  recheckAt: number;
+}
+
+/**
+ * The world with each group's forecast as it is to be now.
+ *
+ * @param stuck The workloads whose pending pods no machine could take.
+ */
+export function withForecasts(world: World, stuck: ReadonlySet<string> = new Set()): Forecasted {
   const { fleet, now } = world;
   const members = groupBy(fleet.machines.filter(countsTowardSize), ({ group }) => group);
-  const podsIn = podsByGroup(world);
+  const podsIn = podsByGroup(world, stuck);
   const capped = givingWay(world);
   let recheckAt = Infinity;
   const groups = fleet.groups.map((group) => {

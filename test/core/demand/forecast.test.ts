@@ -1,4 +1,5 @@
 import { expectedGrowth, stepsUntilChange } from '../../../core/demand/forecast/growth.js';
+import { podsByGroup } from '../../../core/demand/forecast/group-pods.js';
 import { countsUntil, recorded } from '../../../core/demand/forecast/history.js';
 import { describeRoom } from '../../../core/demand/forecast/room.js';
 import { followRise } from '../../../core/demand/forecast/rise.js';
@@ -22,6 +23,14 @@ const flat = (steps, count = 100) => Array(steps).fill(count);
 const busyDay = [...flat(50), ...flat(10, 110), ...flat(84)];
 const growthAfter = (counts, changes = {}) =>
   expectedGrowth(counts, { ...settings, ...changes }).growth;
+
+test("a group's pods include the pending pods of its workloads, unless they are gated", () => {
+  const [running, pending, gated] = rawPods('web', 3).map((raw) => toPod(raw));
+  const pods = [{ ...running, nodeName: 'a' }, pending, { ...gated, gated: true }];
+  const fleet = { machines: [{ nodeName: 'a', group: 'default/web' }] };
+  const counted = podsByGroup({ cluster: { pods }, fleet }, new Set());
+  expect(counted.get('default/web')).toEqual(pods.slice(0, 2));
+});
 
 describe('the history', () => {
   const record = (old, steps, count) =>
