@@ -45,7 +45,7 @@ export class Autoscaler {
     });
     groups.onChange((before, after) => {
       const [was, is] = [before, after].map((group) => [
-        group?.status.slowestBoot,
+        group?.spec.schedules && group.status.slowestBoot,
         group?.status.forecast?.room?.pods,
       ]);
       if (!isSameJson(was, is)) this.wake();

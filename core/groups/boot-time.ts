@@ -21,15 +21,14 @@ export function leadTime({ slowestBoot }: NodeGroupStatus): number {
 
 /**
  * The value for `status.slowestBoot`, if it must change. It is stored because a group often has no
- * machine left to measure when its schedule comes round again.
+ * machine left to measure when a schedule is added, or comes round again.
  */
 export function newSlowestBoot(
   { key, status, scheduled }: Group,
   machines: Machine[],
 ): NodeGroupStatus['slowestBoot'] {
-  if (!scheduled) return undefined;
   // A lead that got shorter during an early start would undo it, and free the machines just bought.
-  if (scheduled.readyBy !== undefined) return undefined;
+  if (scheduled?.readyBy !== undefined) return undefined;
   const measured = machines.flatMap(({ group, grant, createdAt, readyAt }) => {
     const wasBought = grant !== undefined && grant.plan !== 'adopted';
     if (group !== key || !wasBought || readyAt === undefined || readyAt < createdAt) return [];

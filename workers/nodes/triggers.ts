@@ -65,10 +65,10 @@ const groupFacts = ({ metadata, status = {} }: NodeGroup): unknown => [
 ];
 
 /** The fields of a group's status that both its own workflow and the decisions act on. */
-const decisionFacts = ({ status = {} }: NodeGroup): unknown => [
+const decisionFacts = ({ spec, status = {} }: NodeGroup): unknown => [
   status.rollout,
   status.proposal,
-  status.slowestBoot,
+  spec?.schedules && status.slowestBoot,
   status.skippedOfferings,
   status.forecast?.room?.pods,
 ];

@@ -175,9 +175,12 @@ describe('the boot time', () => {
     expect(newSlowestBoot(after(9), [booted(60, NOW)])).toEqual(stored(60, NOW));
   });
 
-  test('is not stored during an early start, nor for a group with no schedules', () => {
+  test('is not stored during an early start', () => {
     expect(newSlowestBoot(at(NOW - MINUTE), [booted(60, NOW - MINUTE)])).toBeUndefined();
-    expect(newSlowestBoot(group(), [booted(60, NOW)])).toBeUndefined();
+  });
+
+  test("is stored before the group's first schedule, which then starts in time", () => {
+    expect(newSlowestBoot(group(), [booted(480, NOW)])).toEqual(stored(480, NOW));
   });
 });
 
